@@ -1,0 +1,14 @@
+//! Lets the crate link against the OpenCL loader alone, without its development package.
+
+use std::{env, fs, io, path::PathBuf};
+
+fn main() -> io::Result<()> {
+    println!("cargo::rerun-if-changed=build.rs");
+    if env::var("CARGO_CFG_TARGET_OS").is_ok_and(|os| os == "linux") {
+        let folder = PathBuf::from(env::var_os("OUT_DIR").ok_or(io::ErrorKind::NotFound)?);
+        // A linker script stands in for the `libOpenCL.so` symlink that only -dev packages ship.
+        fs::write(folder.join("libOpenCL.so"), "INPUT(-l:libOpenCL.so.1)\n")?;
+        println!("cargo::rustc-link-search=native={}", folder.display());
+    }
+    Ok(())
+}

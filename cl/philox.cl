@@ -1,0 +1,23 @@
+// Philox4x32-10 of Salmon, Moraes, Dror and Shaw, SC 2011: 128 random bits for each counter and key.
+
+uint4 philox(uint4 counter, uint2 key) {
+#pragma unroll
+    for (int round = 0; round < 10; round++) {
+        const ulong a = 0xD2511F53ul * counter.x, b = 0xCD9E8D57ul * counter.z;
+        counter = (uint4)((uint)(b >> 32) ^ counter.y ^ key.x, (uint)b,
+                          (uint)(a >> 32) ^ counter.w ^ key.y, (uint)a);
+        key += (uint2)(0x9E3779B9u, 0xBB67AE85u);
+    }
+    return counter;
+}
+
+// Uniform in [0, 1), from the upper 24 bits.
+float uniform_from(const uint bits) { return (bits >> 8) * 0x1p-24f; }
+
+// A further uniform number, from the low bytes that uniform_from leaves over in y, z and w.
+float uniform_left_over(const uint4 bits) {
+    return ((bits.y & 255) << 16 | (bits.z & 255) << 8 | (bits.w & 255)) * 0x1p-24f;
+}
+
+// Exponential with mean 1. All 32 bits go in, which carries the tail out to 23.
+float exponential_from(const uint bits) { return -log(fma((float)bits, 0x1p-32f, 0x1p-33f)); }

@@ -1,0 +1,65 @@
+// A photon as memory holds it, in SI. The bits of its history come from the prelude.
+
+#define NONE (-1)
+
+// Six vectors, so that it moves in six accesses.
+typedef struct {
+    float4 position_time;
+    float4 residual_wavelength;
+    float4 direction_history;
+    float4 polarization_draws;
+    uint4 name;  // its number in the event, low word first; the event; unused
+    int4 last;   // the triangle and solid it last met; its medium; the scene that medium is in
+} PhotonRecord;
+
+typedef struct {
+    float3 position;  // relative to the origin that it was unpacked with
+    float3 direction;
+    float3 polarization;
+    float time;
+    float wavelength;
+    uint history;
+    uint draws;
+    uint3 name;
+    int triangle;
+    int solid;
+    int medium;
+} Photon;
+
+INLINE uint history_of(global const PhotonRecord *record) { return as_uint(record->direction_history.w); }
+
+INLINE Photon unpack(const PhotonRecord r, const float3 origin, const int scene) {
+    const Photon photon = {
+        relative_to(origin, r.position_time.xyz, r.residual_wavelength.xyz),
+        r.direction_history.xyz,
+        r.polarization_draws.xyz,
+        r.position_time.w,
+        r.residual_wavelength.w,
+        as_uint(r.direction_history.w),
+        as_uint(r.polarization_draws.w),
+        r.name.xyz,
+        r.last.x,
+        r.last.y,
+        r.last.w == scene ? r.last.z : NONE,
+    };
+    return photon;
+}
+
+INLINE PhotonRecord pack(const Photon *p, const float3 origin, const int scene) {
+    const float3 position = origin + p->position;
+    const PhotonRecord record = {
+        (float4)(position, p->time),
+        (float4)(rounding_of(origin, p->position, position), p->wavelength),
+        (float4)(p->direction, as_float(p->history)),
+        (float4)(p->polarization, as_float(p->draws)),
+        (uint4)(p->name, 0),
+        (int4)(p->triangle, p->solid, p->medium, scene),
+    };
+    return record;
+}
+
+// The photon's next random bits. They depend on nothing but the seed, its name and its count of
+// draws, so neither the batch nor the work-item can change its history.
+INLINE uint4 random_bits(const Photon *p, const ulong seed) {
+    return philox((uint4)(p->name, p->draws), (uint2)((uint)seed, (uint)(seed >> 32)));
+}

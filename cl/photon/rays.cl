@@ -1,0 +1,30 @@
+// The nearest surface along each of an array of rays, a work-item for each.
+
+typedef struct {
+    float4 position, residual, direction;
+} RayRecord;
+
+typedef struct {
+    float distance;
+    int triangle;
+    int solid;
+    int part_front;  // twice the part, plus one if the front of the triangle was met
+} RayResult;
+
+kernel void cast_rays(global const RayRecord *restrict rays, const uint count, GEOMETRY_PARAMETERS,
+                      global const Facet *restrict facets, global RayResult *restrict results) {
+    if (get_global_id(0) >= count) return;
+    const Geometry geometry = GEOMETRY;
+    const RayRecord ray = rays[get_global_id(0)];
+    const float3 origin = relative_to(geometry.origin, ray.position.xyz, ray.residual.xyz);
+    const Hit hit = trace(&geometry, origin, ray.direction.xyz, INFINITY, false);
+    RayResult result = {INFINITY, -1, -1, 0};
+    if (hit.triangle >= 0) {
+        const Facet facet = facets[hit.triangle];
+        result.distance = hit.distance;
+        result.triangle = facet.number;
+        result.solid = instances[hit.instance].solid;
+        result.part_front = 2 * facet.part + (hit.entering <= hit.leaving);
+    }
+    results[get_global_id(0)] = result;
+}

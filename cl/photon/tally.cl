@@ -1,0 +1,36 @@
+// Counts fates and histories, and gathers the detected photons. Integer sums do not depend on order.
+
+typedef struct {
+    float4 position_time;
+    float4 residual_wavelength;
+    float4 direction_history;
+    uint4 name_solid;
+} HitRecord;
+
+// `counts` has a word for each bit of the history, and then one for the photons still alive.
+kernel void count_histories(global const PhotonRecord *restrict photons, const uint count,
+                            global uint *restrict counts) {
+    uint own[HISTORY_BITS + 1] = {0};
+    // A GPU wants neighbouring work-items on neighbouring photons; a CPU has few, far apart.
+    for (size_t n = get_global_id(0); n < count; n += get_global_size(0)) {
+        const uint history = history_of(photons + n);
+#pragma unroll
+        for (int bit = 0; bit < HISTORY_BITS; bit++) own[bit] += history >> bit & 1;
+        own[HISTORY_BITS] += !(history & ENDED);
+    }
+#pragma unroll
+    for (int bit = 0; bit <= HISTORY_BITS; bit++) {
+        if (own[bit]) atomic_add(counts + bit, own[bit]);
+    }
+}
+
+// Gathers from `count` photons that start at `first`. `hits` has room for them all.
+kernel void gather_hits(global const PhotonRecord *restrict photons, const uint first,
+                        const uint count, global HitRecord *restrict hits, global uint *restrict found) {
+    if (get_global_id(0) >= count) return;
+    global const PhotonRecord *photon = photons + first + get_global_id(0);
+    if (!(history_of(photon) & DETECTED)) return;
+    const HitRecord hit = {photon->position_time, photon->residual_wavelength, photon->direction_history,
+                           (uint4)(photon->name.xyz, photon->last.y)};
+    hits[atomic_inc(found)] = hit;
+}

@@ -1,0 +1,78 @@
+//! D3Q19 with BGK in a periodic cube, on a shear wave whose decay gives the viscosity.
+
+use std::f64::consts::TAU;
+
+use super::{Benchmark, Work, verify};
+use crate::device::Device;
+use crate::error::Result;
+use crate::lattice::{Collision, Lattice, Precision, Region, Site, Storage, Tuning};
+
+const SIDE: usize = 256;
+const VISCOSITY: f64 = 0.1;
+
+/// The wave runs along a diagonal, so that it needs the streaming along all three axes. It is short
+/// enough to change by several units of half precision in each step.
+const WAVES: [f64; 3] = [5.0, 4.0, 3.0];
+const SHEAR: [f64; 3] = [0.02, -0.04, 0.02];
+
+struct ShearWave {
+    lattice: Lattice,
+    steps: u64,
+}
+
+fn phase(at: [f64; 3]) -> f64 {
+    (0..3).map(|k| TAU * WAVES[k] * at[k] / SIDE as f64).sum()
+}
+
+pub(super) fn shear_wave(
+    device: &Device,
+    name: &str,
+    storage: Storage,
+    precision: Precision,
+    tuning: Option<Tuning>,
+) -> Result<Benchmark> {
+    let before = device.memory_in_use().total();
+    let builder = Lattice::builder(&[SIDE; 3]).storage(storage).precision(precision);
+    let mut lattice =
+        tuning.into_iter().fold(builder, |builder, tuning| builder.tuning(tuning)).build(device)?;
+    lattice.schedule(Collision::bgk(0.5 + 3.0 * VISCOSITY), Site::Bulk)?;
+    lattice.initialize(|at| (1.0, SHEAR.map(|u| u * phase(at).sin())))?;
+    lattice.evolve(0)?;
+
+    let cells = lattice.cell_count() as f64;
+    let memory = Some(((device.memory_in_use().total() - before) as f64 / cells, "B/cell"));
+    let steps = if device.info().is_cpu() { 4 } else { 100 };
+    let size = format!("{SIDE}³ cells, {steps} steps");
+    let benchmark = Benchmark::of(device, name, size, ShearWave { lattice, steps });
+    Ok(Benchmark { memory, ..benchmark.rate(cells * steps as f64 / 1e6, "MLUP/s") })
+}
+
+impl ShearWave {
+    fn amplitude(&mut self) -> Result<f64> {
+        let plane = self.lattice.moments_in(&Region::new(&[0, 0, SIDE - 1], &[SIDE; 3])?)?;
+        let projected = plane.indexed_iter().filter(|(index, _)| index[3] > 0).map(|(index, u)| {
+            u * SHEAR[index[3] - 1]
+                * phase([index[0], index[1], SIDE - 1].map(|c| c as f64 + 0.5)).sin()
+        });
+        Ok(projected.sum())
+    }
+}
+
+impl Work for ShearWave {
+    fn run(&mut self) -> Result<()> {
+        self.lattice.evolve(self.steps)?;
+        self.lattice.sync()
+    }
+
+    fn check(&mut self) -> Result<()> {
+        // The wave may have died away, so it is made anew, and given some steps to build its stress.
+        self.lattice.initialize(|at| (1.0, SHEAR.map(|u| u * phase(at).sin())))?;
+        self.lattice.evolve(6)?;
+        let before = self.amplitude()?;
+        self.lattice.evolve(15)?;
+        let wavenumber_squared: f64 =
+            WAVES.iter().map(|waves| (TAU * waves / SIDE as f64).powi(2)).sum();
+        let viscosity = (before / self.amplitude()?).ln() / (15.0 * wavenumber_squared);
+        verify("the viscosity", viscosity, VISCOSITY, 0.01 * VISCOSITY)
+    }
+}

@@ -1,0 +1,43 @@
+//! The `schlieren` command: arguments and exit statuses.
+
+mod bench;
+mod console;
+mod devices;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use schlieren::Error;
+
+/// Simulates flow (lattice Boltzmann) and light (photon Monte Carlo) on any OpenCL device.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "Exit status: 0 done, 2 bad input or does not fit, 3 diverged, 1 anything else."
+)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List the OpenCL devices
+    Devices,
+    /// Measure the speed of a device
+    Bench(bench::Arguments),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Arguments::parse().command {
+        Command::Devices => devices::list(),
+        Command::Bench(arguments) => bench::run(&arguments),
+    };
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    console::note(format_args!("error: {error}"));
+    ExitCode::from(match error {
+        Error::Input(_) | Error::Memory(_) => 2,
+        Error::Diverged { .. } => 3,
+        _ => 1,
+    })
+}

@@ -1,0 +1,183 @@
+//! Finds the devices of every OpenCL platform.
+
+use std::fmt;
+use std::ptr;
+use std::sync::OnceLock;
+
+use ocl::core::{self, DeviceId, DeviceInfo as Query, PlatformId, PlatformInfo};
+
+use super::failure;
+use crate::error::{Error, Result};
+use crate::text;
+
+/// The class of a device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum DeviceKind {
+    /// The host's processor.
+    Cpu,
+    /// Anything that is neither a CPU nor a GPU.
+    Accelerator,
+    /// A graphics processor.
+    Gpu,
+}
+
+impl fmt::Display for DeviceKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Cpu => "CPU",
+            Self::Accelerator => "accelerator",
+            Self::Gpu => "GPU",
+        })
+    }
+}
+
+/// What a device is and what it has.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct DeviceInfo {
+    /// Its place in [`list`].
+    pub index: usize,
+    /// Its name, as the driver gives it.
+    pub name: String,
+    /// The name of its platform.
+    pub platform: String,
+    /// The version of its driver.
+    pub driver: String,
+    /// Its class.
+    pub kind: DeviceKind,
+    /// Global memory in bytes.
+    pub memory: u64,
+    /// The size of the largest single buffer in bytes.
+    pub largest_buffer: u64,
+    /// Cores or multiprocessors.
+    pub compute_units: usize,
+    /// The most work-items in one work-group.
+    pub largest_work_group: usize,
+    /// Whether it computes in double precision.
+    pub has_f64: bool,
+    pub(crate) float_lanes: usize,
+    shares_host_memory: bool,
+    clock_mhz: u64,
+    pub(super) id: DeviceId,
+    pub(super) platform_id: PlatformId,
+}
+
+impl DeviceInfo {
+    /// Whether the device is the host's processor, which wants other shapes of work than a GPU.
+    pub fn is_cpu(&self) -> bool {
+        self.kind == DeviceKind::Cpu
+    }
+}
+
+impl fmt::Display for DeviceInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { index, name, kind, platform, .. } = self;
+        write!(f, "{index}: {name} ({kind}, {}, {platform})", text::bytes(self.memory as f64))
+    }
+}
+
+/// Every device of every platform, or [`Error::NoDevice`].
+pub fn list() -> Result<Vec<DeviceInfo>> {
+    // Drivers crash when several threads make their first query at once.
+    static DEVICES: OnceLock<Result<Vec<DeviceInfo>, String>> = OnceLock::new();
+    match DEVICES.get_or_init(|| enumerate().map_err(|error| error.to_string())) {
+        Ok(devices) if devices.is_empty() => Err(Error::NoDevice),
+        Ok(devices) => Ok(devices.clone()),
+        Err(message) => Err(Error::Device(message.clone())),
+    }
+}
+
+/// A GPU before a CPU, a card with its own memory before an integrated one, then the largest.
+pub(super) fn best(devices: &[DeviceInfo]) -> Option<usize> {
+    let rank = |d: &&DeviceInfo| {
+        (d.kind, !d.shares_host_memory, d.compute_units as u64 * d.clock_mhz, d.memory)
+    };
+    devices.iter().rev().max_by_key(rank).map(|device| device.index)
+}
+
+fn enumerate() -> Result<Vec<DeviceInfo>> {
+    let mut count = 0;
+    // Without a platform the `ocl` crate retries for ten seconds, so ask the loader first.
+    // SAFETY: with no room for platforms, the call only writes their number.
+    let status = unsafe { ocl::ffi::clGetPlatformIDs(0, ptr::null_mut(), &mut count) };
+    let mut devices = Vec::new();
+    if status != 0 || count == 0 {
+        return Ok(devices);
+    }
+    for platform in core::get_platform_ids().map_err(failure("listing platforms"))? {
+        // A driver whose hardware is absent answers with an error: it has no devices.
+        for id in core::get_device_ids(platform, None, None).unwrap_or_default() {
+            let info = describe(devices.len(), platform, id);
+            devices.push(info.map_err(failure("asking a device for its properties"))?);
+        }
+    }
+    Ok(devices)
+}
+
+fn describe(index: usize, platform_id: PlatformId, id: DeviceId) -> core::Result<DeviceInfo> {
+    let raw = |query: Query| core::get_device_info_raw(id, query as u32);
+    let text = |query| {
+        raw(query).map(|b| String::from_utf8_lossy(&b).trim_matches(['\0', ' ']).to_owned())
+    };
+    let number = |query| {
+        raw(query).map(|bytes| match bytes.len() {
+            4 => bytemuck::pod_read_unaligned::<u32>(&bytes).into(),
+            8 => bytemuck::pod_read_unaligned::<u64>(&bytes),
+            _ => 0,
+        })
+    };
+    let class = core::DeviceType::from_bits_truncate(number(Query::Type)?);
+    // A simulator claims every class at once, and is as slow as a CPU.
+    let kind = if class.contains(core::DeviceType::CPU) {
+        DeviceKind::Cpu
+    } else if class.contains(core::DeviceType::GPU) {
+        DeviceKind::Gpu
+    } else {
+        DeviceKind::Accelerator
+    };
+    Ok(DeviceInfo {
+        index,
+        name: text(Query::Name)?,
+        platform: core::get_platform_info(platform_id, PlatformInfo::Name)?.to_string(),
+        driver: text(Query::DriverVersion)?,
+        kind,
+        memory: number(Query::GlobalMemSize)?,
+        largest_buffer: number(Query::MaxMemAllocSize)?,
+        compute_units: number(Query::MaxComputeUnits)?.max(1) as usize,
+        largest_work_group: number(Query::MaxWorkGroupSize)?.max(1) as usize,
+        has_f64: text(Query::Extensions)?.contains("cl_khr_fp64"),
+        float_lanes: number(Query::NativeVectorWidthFloat)?.max(1) as usize,
+        shares_host_memory: number(Query::HostUnifiedMemory)? != 0,
+        clock_mhz: number(Query::MaxClockFrequency)?,
+        id,
+        platform_id,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_card_is_preferred_to_the_cpu_and_the_integrated_gpu_listed_before_it() {
+        let like = |index, kind, shares_host_memory, compute_units| DeviceInfo {
+            index,
+            kind,
+            shares_host_memory,
+            compute_units,
+            clock_mhz: 1000,
+            ..list().unwrap()[0].clone()
+        };
+        let devices = [
+            like(0, DeviceKind::Cpu, true, 256),
+            like(1, DeviceKind::Gpu, true, 96),
+            like(2, DeviceKind::Gpu, false, 20),
+            like(3, DeviceKind::Gpu, false, 40),
+            like(4, DeviceKind::Gpu, false, 40),
+        ];
+        assert_eq!(best(&devices), Some(3));
+        assert_eq!(best(&devices[..2]), Some(1));
+        assert_eq!(best(&devices[..1]), Some(0));
+    }
+}

@@ -1,0 +1,140 @@
+//! A recursive-descent parser for formulas.
+
+use std::f64::consts::PI;
+
+use super::{Operation, Term, VARIABLES};
+use crate::error::{Error, Result, invalid, suggestion};
+use crate::units::leading_number;
+
+/// Both bound the depth of the tree, and so the stack of whatever walks it. OpenCL compilers
+/// refuse more than 256 nested brackets.
+const MOST_NESTING: usize = 64;
+const MOST_OPERATIONS: usize = 200;
+
+/// Operators that associate to the left, loosest first.
+const LEVELS: [&[&str]; 3] = [&["<=", ">=", "<", ">"], &["+", "-"], &["*", "/"]];
+
+pub(super) fn parse(text: &str) -> Result<Term> {
+    let mut parser = Parser { text, rest: text.trim_start(), nesting: 0, operations: 0 };
+    let term = parser.binary(0)?;
+    match parser.rest {
+        "" => Ok(term),
+        _ => Err(parser.fault("expected an operator; a product needs its `*`")),
+    }
+}
+
+struct Parser<'a> {
+    text: &'a str,
+    rest: &'a str,
+    nesting: usize,
+    operations: usize,
+}
+
+impl Parser<'_> {
+    fn fault(&self, cause: &str) -> Error {
+        let column = self.text[..self.text.len() - self.rest.len()].chars().count() + 1;
+        invalid!("in the formula at column {column}: {cause}")
+    }
+
+    fn eat(&mut self, token: &str) -> bool {
+        let rest = self.rest.strip_prefix(token);
+        self.rest = rest.map_or(self.rest, str::trim_start);
+        rest.is_some()
+    }
+
+    fn close(&mut self) -> Result<()> {
+        if self.eat(")") { Ok(()) } else { Err(self.fault("expected `)`")) }
+    }
+
+    fn apply(&mut self, operation: &'static Operation, operands: Vec<Term>) -> Result<Term> {
+        self.operations += 1;
+        if self.operations > MOST_OPERATIONS {
+            return Err(self.fault(&format!("at most {MOST_OPERATIONS} operations are allowed")));
+        }
+        Ok(Term::apply(operation, operands))
+    }
+
+    fn binary(&mut self, level: usize) -> Result<Term> {
+        let Some(operators) = LEVELS.get(level) else { return self.signed() };
+        let mut left = self.binary(level + 1)?;
+        while let Some(symbol) = operators.iter().find(|symbol| self.eat(symbol)) {
+            let right = self.binary(level + 1)?;
+            left = self.apply(Operation::operator(symbol), vec![left, right])?;
+        }
+        Ok(left)
+    }
+
+    fn signed(&mut self) -> Result<Term> {
+        self.nesting += 1;
+        if self.nesting > MOST_NESTING {
+            return Err(self.fault(&format!("at most {MOST_NESTING} levels may be nested")));
+        }
+        let term = if self.eat("-") {
+            let operand = self.signed()?;
+            self.apply(Operation::operator("*"), vec![Term::Number(-1.0), operand])?
+        } else if self.eat("+") {
+            self.signed()?
+        } else {
+            self.power()?
+        };
+        self.nesting -= 1;
+        Ok(term)
+    }
+
+    fn power(&mut self) -> Result<Term> {
+        let base = self.atom()?;
+        if self.eat("^") || self.eat("**") {
+            let exponent = self.signed()?;
+            return self.apply(Operation::operator("^"), vec![base, exponent]);
+        }
+        Ok(base)
+    }
+
+    fn atom(&mut self) -> Result<Term> {
+        if self.eat("(") {
+            let term = self.binary(0)?;
+            return self.close().map(|()| term);
+        }
+        if let Some((number, rest)) = leading_number(self.rest) {
+            self.rest = rest.trim_start();
+            return Ok(Term::Number(number));
+        }
+        let end = self.rest.find(|c: char| !c.is_alphanumeric() && c != '_');
+        let (name, rest) = self.rest.split_at(end.unwrap_or(self.rest.len()));
+        if name.is_empty() {
+            return Err(self.fault("expected a number, a name or `(`"));
+        }
+        if let Some(arguments) = rest.trim_start().strip_prefix('(') {
+            let operation = Operation::named(name).ok_or_else(|| {
+                let hint = suggestion(name, &Operation::function_names());
+                self.fault(&format!("unknown function `{name}`; {hint}"))
+            })?;
+            self.rest = arguments.trim_start();
+            return self.call(operation);
+        }
+        let term = match VARIABLES.iter().position(|&variable| variable == name) {
+            Some(index) => Term::Variable(index),
+            None if name == "pi" || name == "π" => Term::Number(PI),
+            None => {
+                let hint =
+                    "a formula is in SI, without units, and knows `x`, `y`, `z`, `t` and `pi`";
+                return Err(self.fault(&format!("unknown name `{name}`; {hint}")));
+            }
+        };
+        self.rest = rest.trim_start();
+        Ok(term)
+    }
+
+    fn call(&mut self, operation: &'static Operation) -> Result<Term> {
+        let mut operands = vec![self.binary(0)?];
+        while self.eat(",") {
+            operands.push(self.binary(0)?);
+        }
+        if operands.len() != operation.arity {
+            let Operation { name, arity, .. } = operation;
+            return Err(self.fault(&format!("`{name}` takes {arity}, not {}", operands.len())));
+        }
+        self.close()?;
+        self.apply(operation, operands)
+    }
+}

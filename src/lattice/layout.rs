@@ -1,0 +1,222 @@
+//! How a lattice lies in device memory, and the kernel prelude that says so.
+
+use std::fmt;
+
+use super::Descriptor;
+use crate::device::{DeviceInfo, MemoryPlan, Range, Source, embedded};
+
+/// What the flag byte of a cell says.
+#[derive(Clone, Copy)]
+pub(super) enum Flag {
+    Bulk,
+    Listed,
+    Solid,
+}
+
+/// Fields pass between host and device in portions of at most this many cells.
+const STAGED_CELLS: usize = 1 << 20;
+
+/// Bytes from one plane's start to the next on a CPU: some pages and some cache lines.
+const PLANE_SKEW: usize = 4 * 4096 + 256;
+
+/// How many bits a population takes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Precision {
+    /// 64-bit storage and arithmetic.
+    F64,
+    /// 32-bit storage and arithmetic.
+    #[default]
+    F32,
+    /// 16-bit storage with 32-bit arithmetic: half the memory, twice the speed, three digits.
+    F16,
+}
+
+impl Precision {
+    /// Every precision.
+    pub const ALL: &[Self] = &[Self::F64, Self::F32, Self::F16];
+
+    fn stored_bytes(self) -> usize {
+        match self {
+            Self::F64 => 8,
+            Self::F32 => 4,
+            Self::F16 => 2,
+        }
+    }
+
+    pub(super) fn real_bytes(self) -> usize {
+        self.stored_bytes().max(4)
+    }
+
+    /// Values as the kernels' `real`.
+    pub(super) fn encode(self, values: &[f64]) -> Vec<u8> {
+        match self {
+            Self::F64 => bytemuck::cast_slice(values).to_vec(),
+            _ => values.iter().flat_map(|&value| (value as f32).to_ne_bytes()).collect(),
+        }
+    }
+
+    pub(super) fn decode(self, bytes: &[u8], values: &mut Vec<f64>) {
+        let reals = bytes.chunks_exact(self.real_bytes());
+        match self {
+            Self::F64 => values.extend(reals.map(bytemuck::pod_read_unaligned::<f64>)),
+            _ => values.extend(reals.map(bytemuck::pod_read_unaligned::<f32>).map(f64::from)),
+        }
+    }
+}
+
+impl fmt::Display for Precision {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "f{}", 8 * self.stored_bytes())
+    }
+}
+
+/// How populations stream. Both schemes give the same bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Storage {
+    /// From one set of buffers to another.
+    PingPong,
+    /// Within one set, in half the memory.
+    #[default]
+    InPlace,
+}
+
+impl Storage {
+    /// Every scheme.
+    pub const ALL: &[Self] = &[Self::PingPong, Self::InPlace];
+}
+
+impl fmt::Display for Storage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::PingPong => "ping-pong",
+            Self::InPlace => "in-place",
+        })
+    }
+}
+
+/// The shape of the bulk's work. It changes the speed and never the result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tuning {
+    pub(super) lanes: usize,
+    pub(super) group: usize,
+}
+
+impl Tuning {
+    /// `lanes` cells (1, 2, 4, 8 or 16) to a work-item, and `group` work-items to a work-group.
+    pub fn new(lanes: usize, group: usize) -> Self {
+        Self { lanes, group }
+    }
+
+    /// The fastest in `schlieren bench --sweep` on an H100 and on pocl.
+    pub(super) fn default_for(device: &DeviceInfo, storage: Storage, precision: Precision) -> Self {
+        let lanes = match (storage, precision) {
+            _ if device.is_cpu() => (4 * device.float_lanes / precision.real_bytes()).clamp(4, 16),
+            (_, Precision::F64) | (Storage::InPlace, Precision::F16) => 2,
+            _ => 4,
+        };
+        Self::new(lanes, device.largest_work_group.min(128))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Layout {
+    pub size: [usize; 3],
+    pub descriptor: Descriptor,
+    pub precision: Precision,
+    pub storage: Storage,
+    pub tuning: Tuning,
+    pub on_cpu: bool,
+}
+
+impl Layout {
+    pub fn dimensions(&self) -> usize {
+        self.descriptor.dimensions()
+    }
+
+    pub fn directions(&self) -> usize {
+        self.descriptor.weights().len()
+    }
+
+    /// The length of a row, padded to whole vectors.
+    pub fn pitch(&self) -> usize {
+        self.size[0].next_multiple_of(self.tuning.lanes)
+    }
+
+    /// Saturates, so that an absurd grid is refused for its memory.
+    pub fn padded_cells(&self) -> usize {
+        self.pitch().saturating_mul(self.size[1]).saturating_mul(self.size[2])
+    }
+
+    fn skew(&self) -> usize {
+        let outgrows_cache = self.padded_cells() > 1 << 15;
+        if self.on_cpu && outgrows_cache { PLANE_SKEW } else { 0 }
+    }
+
+    pub fn plane_bytes(&self) -> usize {
+        let bytes = self.padded_cells().saturating_mul(self.precision.stored_bytes());
+        bytes.saturating_add(self.directions() * self.skew())
+    }
+
+    pub fn staged_cells(&self) -> usize {
+        self.padded_cells().min(STAGED_CELLS)
+    }
+
+    pub fn staging_bytes(&self) -> usize {
+        4 * self.precision.real_bytes() * self.staged_cells()
+    }
+
+    pub fn memory_plan(&self) -> MemoryPlan {
+        let planes = self.directions() * if self.storage == Storage::PingPong { 2 } else { 1 };
+        let mut plan = MemoryPlan::default();
+        plan.add("populations", self.plane_bytes().saturating_mul(planes) as u64);
+        plan.add("flags", self.padded_cells() as u64);
+        plan.add("field staging", self.staging_bytes() as u64);
+        plan
+    }
+
+    /// Groups run along x, and take in more rows where rows are short.
+    pub fn bulk_range(&self) -> Range {
+        let (vectors, group) = (self.pitch() / self.tuning.lanes, self.tuning.group);
+        let width = if self.on_cpu {
+            vectors.div_ceil(vectors.div_ceil(group))
+        } else {
+            let widths = [1, 2, 4].map(|parts| (group / parts).max(32).min(group));
+            widths.into_iter().min_by_key(|&w| vectors.next_multiple_of(w)).unwrap_or(group)
+        };
+        let rows = (group / width).min(self.size[1]);
+        Range::grid([vectors, self.size[1], self.size[2]], [width, rows, 1])
+    }
+
+    /// The prelude and the files that all lattice kernels share.
+    pub fn source(&self, lanes: usize) -> Source {
+        let listed = |items: Vec<String>| format!("{{{}}}", items.join(", "));
+        let velocities = self.descriptor.velocities().iter();
+        let velocities = velocities.map(|c| listed(c.map(|c| c.to_string()).into())).collect();
+        let weights = self.descriptor.weights().iter().map(|w| format!("REAL({w:e})")).collect();
+        let planes: Vec<String> = (0..self.directions()).map(|i| format!("DO({i})")).collect();
+        Source::new()
+            .define("D", self.dimensions())
+            .define("Q", self.directions())
+            .define("VELOCITIES", listed(velocities))
+            .define("WEIGHTS", listed(weights))
+            .define("FOR_PLANES(DO)", planes.join(" "))
+            .define("NX", self.size[0])
+            .define("NY", self.size[1])
+            .define("NZ", self.size[2])
+            .define("PITCH", self.pitch())
+            .define("PLANE_SKEW", self.skew() / self.precision.stored_bytes())
+            .define("INDEX", if self.padded_cells() <= 1 << 32 { "uint" } else { "ulong" })
+            .define("BITS", 8 * self.precision.stored_bytes())
+            .define("LANES", lanes)
+            .define("FLAG_BULK", Flag::Bulk as u8)
+            .define("FLAG_SOLID", Flag::Solid as u8)
+            .switch("IN_PLACE", self.storage == Storage::InPlace)
+            .switch("UNALIGNED_VECTORS", self.on_cpu && lanes > 1)
+            .file(embedded!("lattice/lanes.cl"))
+            .file(embedded!("lattice/collision.cl"))
+            .file(embedded!("lattice/storage.cl"))
+            .file(embedded!("lattice/alarm.cl"))
+    }
+}

@@ -1,0 +1,116 @@
+//! Between SI and lattice units.
+
+use crate::Formula;
+use crate::error::{Result, require};
+use crate::mesh::{Shape, Transform};
+
+/// The size of a cell, the length of a step and the density of the fluid, in SI.
+///
+/// ```
+/// // Water at up to 1.5 mm/s, on cells of 0.5 mm, at a lattice Mach number of 0.05.
+/// let scales = schlieren::lattice::Scales::new(0.5e-3, 1.5e-3, 0.05, 1000.0)?;
+/// assert!((scales.relaxation_time(1e-6) - 0.6155).abs() < 1e-4);
+/// # Ok::<(), schlieren::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Scales {
+    cell: f64,
+    time_step: f64,
+    density: f64,
+    origin: [f64; 3],
+    reference_pressure: f64,
+}
+
+impl Scales {
+    /// Scales at which `speed`, the highest expected, has the Mach number `mach` on the lattice.
+    pub fn new(cell: f64, speed: f64, mach: f64, density: f64) -> Result<Self> {
+        let time_step = mach * cell / (3f64.sqrt() * speed);
+        let scales = Self { cell, time_step, density, origin: [0.0; 3], reference_pressure: 0.0 };
+        require!(
+            [cell, speed, mach, density, time_step, scales.pressure()]
+                .iter()
+                .all(|v| v.is_normal() && *v > 0.0),
+            "the cell, speed, Mach number and density must be positive, and of a physical size"
+        );
+        Ok(scales)
+    }
+
+    /// Puts the grid's lowest corner here.
+    #[must_use]
+    pub fn with_origin(self, origin: [f64; 3]) -> Self {
+        Self { origin, ..self }
+    }
+
+    /// Sets the pressure that lattice density 1 stands for. Choose one that occurs in the flow.
+    #[must_use]
+    pub fn with_reference_pressure(self, reference_pressure: f64) -> Self {
+        Self { reference_pressure, ..self }
+    }
+
+    /// Metres in a cell.
+    pub fn cell(&self) -> f64 {
+        self.cell
+    }
+
+    /// Seconds in a step.
+    pub fn time_step(&self) -> f64 {
+        self.time_step
+    }
+
+    /// Metres per second in one cell per step.
+    pub fn speed(&self) -> f64 {
+        self.cell / self.time_step
+    }
+
+    /// Pascals in one unit of lattice pressure.
+    pub fn pressure(&self) -> f64 {
+        self.density * self.speed().powi(2)
+    }
+
+    /// The pressure that lattice density 1 stands for.
+    pub fn reference_pressure(&self) -> f64 {
+        self.reference_pressure
+    }
+
+    /// The relaxation time that gives a kinematic viscosity.
+    pub fn relaxation_time(&self, viscosity: f64) -> f64 {
+        0.5 + 3.0 * viscosity * self.time_step / self.cell.powi(2)
+    }
+
+    /// The pressure in pascals at a lattice density.
+    pub fn pressure_of(&self, density: f64) -> f64 {
+        self.reference_pressure + (density - 1.0) / 3.0 * self.pressure()
+    }
+
+    /// A point in lattice units, in metres.
+    pub fn point_to_si(&self, point: [f64; 3]) -> [f64; 3] {
+        [0, 1, 2].map(|k| self.origin[k] + point[k] * self.cell)
+    }
+
+    /// A point in metres, in lattice units.
+    pub fn point_to_lattice(&self, point: [f64; 3]) -> [f64; 3] {
+        [0, 1, 2].map(|k| (point[k] - self.origin[k]) / self.cell)
+    }
+
+    /// A shape in metres, in lattice units.
+    pub fn shape_to_lattice(&self, shape: &Shape) -> Result<Shape> {
+        let shift = Transform::translation(self.origin.map(|c| -c));
+        Ok(shape.transformed(&shift.then(&Transform::scaling([1.0 / self.cell; 3])?)))
+    }
+
+    /// A component of a velocity as a formula in SI, in lattice units.
+    pub fn velocity_to_lattice(&self, formula: &Formula) -> Formula {
+        self.in_lattice_variables(formula).scaled(1.0 / self.speed(), 0.0)
+    }
+
+    /// A pressure as a formula in SI, in lattice units.
+    pub fn pressure_to_lattice(&self, formula: &Formula) -> Formula {
+        let gauge = self.in_lattice_variables(formula).scaled(1.0, -self.reference_pressure);
+        gauge.scaled(1.0 / self.pressure(), 0.0)
+    }
+
+    fn in_lattice_variables(&self, formula: &Formula) -> Formula {
+        let [x, y, z] = self.origin;
+        formula.remapped([self.cell, self.cell, self.cell, self.time_step], [x, y, z, 0.0])
+    }
+}

@@ -1,0 +1,187 @@
+//! Geometry on the host: triangle meshes, simple shapes and transforms, for flow and light alike.
+
+mod obj;
+mod repair;
+mod shape;
+mod stl;
+mod topology;
+mod transform;
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::Path;
+
+use glam::DVec3;
+
+pub use repair::Repairs;
+pub(crate) use shape::Form;
+pub use shape::Shape;
+pub(crate) use topology::Edges;
+pub use topology::Hole;
+pub use transform::Transform;
+
+use crate::error::{Error, Result, invalid, require};
+
+/// A box along the axes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Bounds {
+    /// The lowest corner.
+    pub min: [f64; 3],
+    /// The highest corner.
+    pub max: [f64; 3],
+}
+
+impl Bounds {
+    pub(crate) fn around(points: impl IntoIterator<Item = DVec3>) -> Self {
+        let empty = (DVec3::INFINITY, DVec3::NEG_INFINITY);
+        let (min, max) = points.into_iter().fold(empty, |(lo, hi), p| (lo.min(p), hi.max(p)));
+        Self { min: min.into(), max: max.into() }
+    }
+
+    /// The middle.
+    pub fn center(&self) -> [f64; 3] {
+        DVec3::from(self.min).midpoint(self.max.into()).into()
+    }
+
+    /// The length along each axis.
+    pub fn size(&self) -> [f64; 3] {
+        (DVec3::from(self.max) - DVec3::from(self.min)).into()
+    }
+
+    pub(crate) fn corners(&self) -> [DVec3; 8] {
+        let corner = |n: usize| [0, 1, 2].map(|k| [self.min[k], self.max[k]][(n >> k) & 1]);
+        std::array::from_fn(|n| corner(n).into())
+    }
+}
+
+/// Triangles over shared vertices, counter-clockwise as seen from outside.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mesh {
+    vertices: Vec<[f64; 3]>,
+    triangles: Vec<[u32; 3]>,
+    /// Whether the triangles are known to face outward.
+    oriented: bool,
+}
+
+impl Mesh {
+    /// A mesh from vertices and triples of indices into them. Equal vertices are merged.
+    pub fn new(vertices: &[[f64; 3]], triangles: &[[u32; 3]]) -> Result<Self> {
+        for (number, triangle) in triangles.iter().enumerate() {
+            let count = vertices.len();
+            require!(
+                triangle.iter().all(|&index| (index as usize) < count),
+                "triangle {number} is {triangle:?}, but there are only {count} vertices"
+            );
+        }
+        Self::from_triangles(triangles.iter().map(|t| t.map(|index| vertices[index as usize])))
+    }
+
+    /// A mesh from the corners of each triangle. Equal corners are merged.
+    pub fn from_triangles(corners: impl IntoIterator<Item = [[f64; 3]; 3]>) -> Result<Self> {
+        let mut mesh = Self { vertices: Vec::new(), triangles: Vec::new(), oriented: false };
+        let mut known = HashMap::new();
+        for (number, triangle) in corners.into_iter().enumerate() {
+            require!(
+                triangle.as_flattened().iter().all(|c| c.is_finite()),
+                "triangle {} has a corner that is not finite: {triangle:?}",
+                number + 1
+            );
+            require!(number < 1 << 30, "a mesh has at most 2^30 triangles");
+            let indices = triangle.map(|corner| {
+                // Adding zero makes a negative zero positive.
+                *known.entry(corner.map(|c| (c + 0.0).to_bits())).or_insert_with(|| {
+                    mesh.vertices.push(corner);
+                    mesh.vertices.len() as u32 - 1
+                })
+            });
+            mesh.triangles.push(indices);
+        }
+        require!(!mesh.triangles.is_empty(), "there are no triangles");
+        Ok(mesh)
+    }
+
+    /// Reads an STL file, binary or ASCII, or an OBJ file. See also [`Mesh::repair`].
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        let parse = match extension.as_str() {
+            "stl" => stl::parse,
+            "obj" => obj::parse,
+            _ => return Err(invalid!("{}: a mesh is an .stl or an .obj file", path.display())),
+        };
+        let bytes = fs::read(path).map_err(|cause| Error::unreadable(path, cause))?;
+        parse(&bytes).and_then(Self::from_triangles).map_err(|error| error.within(path.display()))
+    }
+
+    /// Sweeps a profile of `[r, z]` points about the z axis. Listed from the top down, the surface
+    /// faces outward.
+    pub fn revolve(profile: &[[f64; 2]], segments: usize) -> Result<Self> {
+        require!((3..=4096).contains(&segments), "a surface needs from 3 to 4096 segments");
+        require!(profile.iter().all(|[r, _]| *r >= 0.0), "a profile's radii cannot be negative");
+        let point = |[r, z]: [f64; 2], segment: usize| {
+            let angle = std::f64::consts::TAU * (segment % segments) as f64 / segments as f64;
+            [r * angle.cos(), r * angle.sin(), z]
+        };
+        let mut triangles = Vec::new();
+        for band in profile.windows(2) {
+            let (top, bottom) = (band[0], band[1]);
+            for k in 0..segments {
+                if bottom[0] > 0.0 {
+                    triangles.push([point(top, k), point(bottom, k), point(bottom, k + 1)]);
+                }
+                if top[0] > 0.0 {
+                    triangles.push([point(top, k), point(bottom, k + 1), point(top, k + 1)]);
+                }
+            }
+        }
+        Self::from_triangles(triangles)
+    }
+
+    /// The vertices.
+    pub fn vertices(&self) -> &[[f64; 3]] {
+        &self.vertices
+    }
+
+    /// The triangles, as indices of vertices.
+    pub fn triangles(&self) -> &[[u32; 3]] {
+        &self.triangles
+    }
+
+    /// The smallest box around the mesh.
+    pub fn bounds(&self) -> Bounds {
+        Bounds::around(self.vertices.iter().map(|&vertex| vertex.into()))
+    }
+
+    /// The volume of a closed mesh; negative if it faces inward.
+    pub fn volume(&self) -> f64 {
+        self.volume_of(0..self.triangles.len())
+    }
+
+    /// The mesh after a transform. It still faces outward after a mirroring.
+    #[must_use]
+    pub fn transformed(&self, transform: &Transform) -> Self {
+        let mirrored = transform.mirrors();
+        let turn = |&[a, b, c]: &[u32; 3]| if mirrored { [a, c, b] } else { [a, b, c] };
+        Self {
+            vertices: self.vertices.iter().map(|&vertex| transform.apply(vertex)).collect(),
+            triangles: self.triangles.iter().map(turn).collect(),
+            oriented: self.oriented,
+        }
+    }
+
+    pub(crate) fn corners(&self, triangle: usize) -> [DVec3; 3] {
+        self.triangles[triangle].map(|index| self.vertices[index as usize].into())
+    }
+
+    fn volume_of(&self, triangles: impl IntoIterator<Item = usize>) -> f64 {
+        // Measured from a vertex, so that a mesh far from the origin keeps its digits.
+        let mut apex = None;
+        let cone = |triangle| {
+            let [a, b, c] = self.corners(triangle);
+            let apex = *apex.get_or_insert(a);
+            (a - apex).dot((b - apex).cross(c - apex)) / 6.0
+        };
+        triangles.into_iter().map(cone).sum()
+    }
+}

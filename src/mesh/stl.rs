@@ -1,0 +1,97 @@
+//! STL files, binary and ASCII, as exporters really write them.
+
+use crate::error::{Result, invalid, require};
+use crate::text;
+
+type Triangle = [[f64; 3]; 3];
+
+const HEADER: usize = 84;
+const RECORD: usize = 50;
+
+pub(super) fn parse(bytes: &[u8]) -> Result<Vec<Triangle>> {
+    // Binary headers may begin with `solid` too, so only the length tells the two apart. Text that
+    // is read as a count asks for gigabytes.
+    let stated =
+        bytes.get(80..HEADER).map(|b| u32::from_le_bytes([b[0], b[1], b[2], b[3]]) as usize);
+    let held = bytes.len().saturating_sub(HEADER) / RECORD;
+    if let Some(count) = stated.filter(|&count| count > 0 && count <= held) {
+        return Ok(bytes[HEADER..].chunks_exact(RECORD).take(count).map(binary_triangle).collect());
+    }
+    let text = text::decode_lossy(bytes);
+    if let Some(count) = stated.filter(|_| {
+        text.trim_end_matches('\0').contains('\0')
+            || bytes[HEADER - 1] == 0 && !text.contains("facet")
+    }) {
+        return Err(invalid!(
+            "this binary STL states {count} triangles but holds {held}; export or copy it again"
+        ));
+    }
+    ascii(&text)
+}
+
+fn binary_triangle(record: &[u8]) -> Triangle {
+    let float = |at: usize| f32::from_le_bytes(std::array::from_fn(|b| record[at + b]));
+    // The stored normal is ignored: the order of the corners says the same, and more reliably.
+    [12, 24, 36].map(|corner| [0, 4, 8].map(|axis| float(corner + axis).into()))
+}
+
+fn ascii(text: &str) -> Result<Vec<Triangle>> {
+    let (mut triangles, mut corners) = (Vec::new(), Vec::new());
+    let (mut in_solid, mut in_facet) = (false, false);
+    let lines = text.split('\n').zip(1..).flat_map(|(l, n)| l.split('\r').map(move |l| (l, n)));
+    for (line, number) in lines {
+        let mut words = line.trim_matches(['\0', '\x1a']).split_whitespace().peekable();
+        while let Some(word) = words.next() {
+            match word.to_ascii_lowercase().as_str() {
+                keyword @ ("solid" | "endsolid") => {
+                    require!(!in_facet, "line {number}: the facet before this has no `endfacet`");
+                    in_solid = keyword == "solid";
+                    // A name fills the line, unless the whole file is on that line.
+                    let one_line = line.to_ascii_lowercase().contains("vertex");
+                    let opens =
+                        |w: &&str| ["facet", "solid"].iter().any(|k| w.eq_ignore_ascii_case(k));
+                    while words.next_if(|word| !(one_line && opens(word))).is_some() {}
+                }
+                _ if !in_solid => {
+                    let word: String = word.chars().take(20).collect();
+                    return Err(invalid!(
+                        "line {number}: expected `solid`, found {word:?}; is this an STL file?"
+                    ));
+                }
+                "facet" => {
+                    require!(!in_facet, "line {number}: the facet before this has no `endfacet`");
+                    in_facet = true;
+                }
+                "normal" | "color" => words.by_ref().take(3).for_each(drop),
+                "outer" | "loop" | "endloop" => {}
+                "vertex" if in_facet => {
+                    let mut corner = [0.0; 3];
+                    for coordinate in &mut corner {
+                        let word = words.next().unwrap_or_default();
+                        *coordinate =
+                            word.parse().ok().filter(|c: &f64| c.is_finite()).ok_or_else(|| {
+                                invalid!(
+                                    "line {number}: a vertex is three finite numbers, not `{word}`"
+                                )
+                            })?;
+                    }
+                    corners.push(corner);
+                }
+                "endfacet" => {
+                    let count = corners.len();
+                    require!(count == 3, "line {number}: this facet has {count} vertices, not 3");
+                    triangles.push([corners[0], corners[1], corners[2]]);
+                    corners.clear();
+                    in_facet = false;
+                }
+                _ => {
+                    return Err(invalid!(
+                        "line {number}: `{word}` does not belong here in an STL file"
+                    ));
+                }
+            }
+        }
+    }
+    require!(!in_facet, "the file ends inside a facet; export or copy it again");
+    Ok(triangles)
+}

@@ -1,0 +1,162 @@
+//! Photons on the host, as one array for each property.
+
+use glam::DVec3;
+use ndarray::{Array1, Array2, ArrayRef2};
+
+use super::history;
+use super::optics::require_wavelength;
+use super::record::{Motion, NONE, PhotonRecord, split};
+use crate::error::{Result, invalid, require};
+
+/// A polarisation is made exactly perpendicular if its cosine with the direction is below this.
+const NEARLY_PERPENDICULAR: f64 = 1e-3;
+
+/// Photons on the host, in SI. Vectors have the shape `(n, 3)`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct PhotonArrays {
+    /// Where each is.
+    pub position: Array2<f64>,
+    /// Where it is going.
+    pub direction: Array2<f64>,
+    /// Its electric field, perpendicular to the direction.
+    pub polarization: Array2<f64>,
+    /// Its wavelength in vacuum.
+    pub wavelength: Array1<f64>,
+    /// Its time.
+    pub time: Array1<f64>,
+    /// What has happened to it: see [`history`].
+    pub history: Array1<u32>,
+    /// The triangle that it last met, counted through the parts of a body, or −1.
+    pub last_triangle: Array1<i32>,
+    /// The solid that it last met, or −1.
+    pub last_solid: Array1<i32>,
+    /// Its event. With the seed and its number, this chooses its random numbers.
+    pub event: Array1<u32>,
+    /// Its number within the event.
+    pub number: Array1<u64>,
+    /// How far it has got in its random numbers.
+    pub draws: Array1<u32>,
+}
+
+impl PhotonArrays {
+    /// Photons at time zero with no history, numbered in order within event 0.
+    pub fn new(
+        position: Array2<f64>,
+        direction: Array2<f64>,
+        polarization: Array2<f64>,
+        wavelength: Array1<f64>,
+    ) -> Self {
+        let count = wavelength.len();
+        Self {
+            position,
+            direction,
+            polarization,
+            wavelength,
+            time: Array1::zeros(count),
+            history: Array1::zeros(count),
+            last_triangle: Array1::from_elem(count, NONE),
+            last_solid: Array1::from_elem(count, NONE),
+            event: Array1::zeros(count),
+            number: (0..count as u64).collect(),
+            draws: Array1::zeros(count),
+        }
+    }
+
+    /// The number of photons, or an error if the arrays disagree about it.
+    pub(super) fn count(&self) -> Result<usize> {
+        let count = self.wavelength.len();
+        let vectors = [
+            ("position", &self.position),
+            ("direction", &self.direction),
+            ("polarization", &self.polarization),
+        ];
+        vectors
+            .iter()
+            .try_for_each(|(name, array)| require_rows(name, array.shape(), &[count, 3]))?;
+        let scalars = [
+            ("time", self.time.shape()),
+            ("history", self.history.shape()),
+            ("last_triangle", self.last_triangle.shape()),
+            ("last_solid", self.last_solid.shape()),
+            ("event", self.event.shape()),
+            ("number", self.number.shape()),
+            ("draws", self.draws.shape()),
+        ];
+        scalars.iter().try_for_each(|(name, shape)| require_rows(name, shape, &[count]))?;
+        Ok(count)
+    }
+
+    pub(super) fn record(&self, n: usize) -> Result<PhotonRecord> {
+        let [position, residual] = split(row("position", &self.position, n)?.into());
+        let direction = unit_row("direction", &self.direction, n)?;
+        let polarization =
+            perpendicular(unit_row("polarization", &self.polarization, n)?, direction);
+        let polarization =
+            polarization.map_err(|error| error.within(format_args!("photon {n}")))?;
+        require_wavelength(self.wavelength[n])
+            .map_err(|error| error.within(format_args!("photon {n}")))?;
+        let (time, history) = (self.time[n] as f32, self.history[n]);
+        require!(time.is_finite(), "the time of photon {n} is {}", self.time[n]);
+        require!(
+            (history & history::ENDINGS).count_ones() <= 1,
+            "the history of photon {n} has more than one ending"
+        );
+        let (wavelength, direction) = (self.wavelength[n] as f32, direction.as_vec3().into());
+        Ok(PhotonRecord {
+            motion: Motion { position, time, residual, wavelength, direction, history },
+            polarization: polarization.as_vec3().into(),
+            draws: self.draws[n],
+            number: self.number[n],
+            event: self.event[n],
+            unused: 0,
+            triangle: self.last_triangle[n],
+            solid: self.last_solid[n],
+            medium: NONE,
+            scene: NONE,
+        })
+    }
+
+    pub(super) fn from_records(records: &[PhotonRecord]) -> Self {
+        let vectors = |of: fn(&PhotonRecord) -> [f64; 3]| {
+            Array2::from(records.iter().map(of).collect::<Vec<_>>())
+        };
+        Self {
+            position: vectors(|r| r.motion.position()),
+            direction: vectors(|r| r.motion.direction.map(f64::from)),
+            polarization: vectors(|r| r.polarization.map(f64::from)),
+            wavelength: records.iter().map(|r| f64::from(r.motion.wavelength)).collect(),
+            time: records.iter().map(|r| f64::from(r.motion.time)).collect(),
+            history: records.iter().map(|r| r.motion.history).collect(),
+            last_triangle: records.iter().map(|r| r.triangle).collect(),
+            last_solid: records.iter().map(|r| r.solid).collect(),
+            event: records.iter().map(|r| r.event).collect(),
+            number: records.iter().map(|r| r.number).collect(),
+            draws: records.iter().map(|r| r.draws).collect(),
+        }
+    }
+}
+
+pub(super) fn require_rows(name: &str, shape: &[usize], expected: &[usize]) -> Result<()> {
+    require!(shape == expected, "`{name}` has the shape {shape:?}, not {expected:?}");
+    Ok(())
+}
+
+pub(super) fn row(name: &str, array: &ArrayRef2<f64>, n: usize) -> Result<DVec3> {
+    let vector = DVec3::new(array[[n, 0]], array[[n, 1]], array[[n, 2]]);
+    require!(vector.as_vec3().is_finite(), "the {name} in row {n} is {vector}");
+    Ok(vector)
+}
+
+pub(super) fn unit_row(name: &str, array: &ArrayRef2<f64>, n: usize) -> Result<DVec3> {
+    row(name, array, n)?.try_normalize().ok_or_else(|| invalid!("the {name} in row {n} is zero"))
+}
+
+/// Takes two unit vectors, and returns the first made exactly perpendicular to the second.
+pub(super) fn perpendicular(polarization: DVec3, direction: DVec3) -> Result<DVec3> {
+    require!(
+        polarization.dot(direction).abs() < NEARLY_PERPENDICULAR,
+        "the polarization must be perpendicular to the direction"
+    );
+    Ok(polarization.reject_from_normalized(direction).normalize())
+}

@@ -1,0 +1,96 @@
+//! The things that a scene is made of.
+
+use super::{Material, Surface};
+use crate::error::{Result, require};
+use crate::mesh::{Hole, Mesh, Transform};
+
+/// A mesh with what lies on either side of it and on it.
+///
+/// A closed mesh needs neither side named: outside is whatever surrounds it, and inside is the
+/// same unless it is given. An open mesh names both sides or neither.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Part {
+    pub(super) mesh: Mesh,
+    pub(super) inside: Option<Material>,
+    pub(super) outside: Option<Material>,
+    pub(super) surface: Option<Surface>,
+}
+
+impl Part {
+    /// A part that does nothing to light yet. Triangles that face the wrong way are turned.
+    pub fn new(mut mesh: Mesh) -> Self {
+        mesh.orient();
+        Self { mesh, inside: None, outside: None, surface: None }
+    }
+
+    /// Sets the material behind the triangles.
+    pub fn inside(self, material: &Material) -> Self {
+        Self { inside: Some(material.clone()), ..self }
+    }
+
+    /// Sets the material in front of the triangles.
+    pub fn outside(self, material: &Material) -> Self {
+        Self { outside: Some(material.clone()), ..self }
+    }
+
+    /// Sets the surface.
+    pub fn surface(self, surface: &Surface) -> Self {
+        Self { surface: Some(surface.clone()), ..self }
+    }
+
+    /// An error if the mesh is open and only one side is named. Building a scene checks this too.
+    pub fn validate(&self) -> Result<()> {
+        if self.inside.is_some() != self.outside.is_some() {
+            let holes = self.mesh.holes();
+            require!(
+                holes.is_empty(),
+                "the mesh is open, with {}; close it, or name both `inside` and `outside`",
+                Hole::list(&holes)
+            );
+        }
+        Ok(())
+    }
+}
+
+/// Parts that are stored once and may be placed many times. Each placement is a solid.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Body {
+    pub(super) name: String,
+    pub(super) parts: Vec<Part>,
+    pub(super) placements: Option<Vec<Transform>>,
+}
+
+impl Body {
+    /// A body with no parts yet. It stands where its meshes are, unless it is given placements.
+    pub fn new(name: &str) -> Self {
+        Self { name: name.to_owned(), parts: Vec::new(), placements: None }
+    }
+
+    /// Adds a part. The body's triangles are numbered through its parts in order.
+    pub fn part(mut self, part: Part) -> Self {
+        self.parts.push(part);
+        self
+    }
+
+    /// Places the body once for each transform. These may only turn and shift.
+    pub fn placements(self, placements: impl IntoIterator<Item = Transform>) -> Self {
+        Self { placements: Some(placements.into_iter().collect()), ..self }
+    }
+
+    pub(super) fn places(&self) -> &[Transform] {
+        self.placements.as_deref().unwrap_or(&[Transform::IDENTITY])
+    }
+
+    pub(super) fn validate(&self) -> Result<()> {
+        require!(!self.parts.is_empty(), "it has no part");
+        require!(!self.places().is_empty(), "its list of placements is empty");
+        if let Some(number) = self.places().iter().position(|place| !place.is_rigid()) {
+            return Err(crate::error::invalid!(
+                "placement {number} does more than turn and shift; scale the mesh instead"
+            ));
+        }
+        self.parts.iter().try_for_each(Part::validate)
+    }
+}

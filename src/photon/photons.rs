@@ -1,0 +1,166 @@
+//! Photons on a device, and the tasks that make and move them.
+
+use std::fmt;
+
+use rayon::prelude::*;
+
+use super::record::{self, PhotonRecord};
+use super::{Emission, PhotonArrays, Scene};
+use crate::device::{Buffer, Device, Program, Range, Zeroable, embedded};
+use crate::error::{Result, require};
+use crate::schedule::{Launch, Schedule, Task, WorkQueue};
+
+pub(super) const GROUP: usize = 64;
+
+/// Photons are converted and sent in portions that stay in the host's cache.
+const UPLOADED_AT_ONCE: usize = 1 << 18;
+
+/// Steps in one launch for each compute unit: some tenths of a second, which a display survives.
+const STEPS_PER_UNIT: usize = 1 << 20;
+
+/// `Ticket` in `cl/photon/propagate.cl`.
+type Ticket = [u32; 2];
+
+/// An array of photons on a device. Clones are handles to the same photons.
+#[derive(Clone)]
+pub struct Photons {
+    pub(super) device: Device,
+    pub(super) records: Buffer<PhotonRecord>,
+    queue: WorkQueue<Ticket>,
+    len: usize,
+    seed: u64,
+}
+
+impl Photons {
+    /// The device memory that one photon takes.
+    pub(super) const BYTES: usize = size_of::<PhotonRecord>() + 2 * size_of::<Ticket>();
+
+    /// Room for `count` photons. They count as aborted until [`Photons::emit`] has made them.
+    pub fn new(device: &Device, count: usize) -> Result<Self> {
+        let photons = Self::allocate(device, count)?;
+        photons.records.clear()?;
+        let launch =
+            Launch::new(&photons.source_program()?, "mark_unmade", Range::linear(count, GROUP));
+        launch.buffer(&photons.records).value(count as u32).builtin()?.run()?;
+        Ok(photons)
+    }
+
+    /// Copies photons to a device.
+    pub fn from_arrays(device: &Device, arrays: &PhotonArrays) -> Result<Self> {
+        let photons = Self::allocate(device, arrays.count()?)?;
+        let mut portion = vec![PhotonRecord::zeroed(); photons.len.min(UPLOADED_AT_ONCE)];
+        for first in (0..photons.len).step_by(UPLOADED_AT_ONCE) {
+            portion.truncate(photons.len - first);
+            let records = portion.par_iter_mut().enumerate();
+            records
+                .try_for_each(|(n, record)| arrays.record(first + n).map(|made| *record = made))?;
+            photons.records.write(first, &portion)?;
+        }
+        Ok(photons)
+    }
+
+    fn allocate(device: &Device, len: usize) -> Result<Self> {
+        require!(
+            len <= 1 << 31,
+            "at most 2^31 photons fit in one array; `Transport` runs more in batches"
+        );
+        let (records, queue) =
+            (Buffer::new(device, "photons", len)?, WorkQueue::new(device, "photon queue", len)?);
+        Ok(Self { device: device.clone(), records, queue, len, seed: 0 })
+    }
+
+    /// Sets the seed of the tasks that are made from now on. The default is 0.
+    #[must_use]
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// The number of photons.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// A handle to the first `count` photons, or to all if there are fewer.
+    #[must_use]
+    pub fn first(&self, count: usize) -> Self {
+        Self { len: self.len.min(count), ..self.clone() }
+    }
+
+    /// Waits for the queued work and copies the photons to the host.
+    pub fn to_arrays(&self) -> Result<PhotonArrays> {
+        Ok(PhotonArrays::from_records(&self.records.first(self.len)?))
+    }
+
+    /// A new array with `copies` copies of these photons, one after another, made on the device.
+    /// Copy k of event e becomes event `e * copies + k`, so each goes its own way.
+    pub fn copies(&self, copies: u32) -> Result<Self> {
+        let made =
+            Self::allocate(&self.device, self.len.saturating_mul(copies as usize))?.seed(self.seed);
+        let launch =
+            Launch::new(&self.source_program()?, "copy_photons", Range::linear(made.len, GROUP));
+        launch
+            .buffer(&self.records)
+            .value(self.len as u32)
+            .value(copies)
+            .buffer(&made.records)
+            .builtin()?
+            .run()?;
+        Ok(made)
+    }
+
+    /// The work of replacing these photons by those of an emission, from its `first` on.
+    pub fn emit(&self, emission: &Emission, first: u64) -> Result<Schedule> {
+        let emitters = Buffer::from_slice(&self.device, "sources", &emission.emitters()?)?;
+        let (count, total) = (self.len as u64, emission.photons());
+        require!(
+            first.saturating_add(count) <= total,
+            "the emission has {total} photons, too few for {count} from {first} on"
+        );
+        let launch = Launch::new(&self.source_program()?, "emit", Range::linear(self.len, GROUP))
+            .buffer(&self.records)
+            .value(self.len as u32)
+            .value(first)
+            .buffer(&emitters)
+            .value(emitters.len() as u32)
+            .value(self.seed);
+        Ok(launch.builtin()?.into())
+    }
+
+    /// The work of following each photon until it ends or has taken `max_steps` more steps. A step
+    /// is one flight and what ends it. Running this again goes on from there, and gives the same
+    /// result as running once with the sum of the steps. See [`history`](super::history) for the endings.
+    pub fn propagate(&self, scene: &Scene, max_steps: u32) -> Result<Schedule> {
+        self.device.require_same(scene.device(), "the scene")?;
+        let (program, info) = (scene.transport_program()?, self.device.info());
+        let begin = Launch::new(&program, "queue_photons", Range::linear(self.len, GROUP));
+        let begin: Task = begin.value(self.len as u32).produce(&self.queue).builtin()?;
+
+        // Enough persistent work-items to fill the device. On a CPU a group runs as one thread.
+        let (per_unit, group) = if info.is_cpu() {
+            (4, 1)
+        } else {
+            (super::tuned("ITEMS", 1024), super::tuned("GROUP", GROUP))
+        };
+        let range = Range::linear(self.len.min(per_unit * info.compute_units), group);
+        let launch = Launch::new(&program, "propagate", range).buffer(&self.records);
+        let budget = u32::try_from(STEPS_PER_UNIT * info.compute_units).unwrap_or(u32::MAX);
+        let launch = scene.bind(launch.consume(&self.queue).produce(&self.queue));
+        let steps = launch.value(self.seed).value(max_steps).value(budget).builtin()?;
+        Ok(self.queue.round(begin).then(self.queue.drain(steps)))
+    }
+
+    fn source_program(&self) -> Result<Program> {
+        Program::build(&self.device, &record::source().file(embedded!("photon/source.cl")))
+    }
+}
+
+impl fmt::Debug for Photons {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Photons({}, seed {})", self.len, self.seed)
+    }
+}

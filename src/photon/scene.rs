@@ -1,0 +1,159 @@
+//! Bodies, materials and surfaces, ready on a device.
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI32, Ordering};
+
+use ndarray::{Array1, ArrayView2};
+
+use super::geometry::Geometry;
+use super::sides::{self, SURROUNDING, Sides};
+use super::tables::{Catalogue, NEVER, Tables};
+use super::{Body, Material, Rays, Timing};
+use crate::device::{Buffer, Device, Program, embedded};
+use crate::error::Result;
+use crate::schedule::{Launch, QUEUE_HEADER};
+
+/// Builds a [`Scene`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct SceneBuilder {
+    medium: Material,
+    bodies: Vec<Body>,
+    timing: Timing,
+}
+
+impl SceneBuilder {
+    /// Adds a body. Solids are numbered through the placements of the bodies in this order.
+    pub fn body(mut self, body: Body) -> Self {
+        self.bodies.push(body);
+        self
+    }
+
+    /// Sets which velocity gives a photon's time. The default is the group velocity.
+    pub fn timing(self, timing: Timing) -> Self {
+        Self { timing, ..self }
+    }
+
+    /// Builds the trees and the tables, and puts them on the device.
+    pub fn build(&self, device: &Device) -> Result<Scene> {
+        static SCENES: AtomicI32 = AtomicI32::new(0);
+        for body in &self.bodies {
+            body.validate().map_err(|error| error.within(format_args!("body `{}`", body.name)))?;
+        }
+        let mut catalogue = Catalogue::default();
+        catalogue.material(&self.medium)?;
+        let named = sides::named(&self.bodies, &mut catalogue)?;
+        let tables = catalogue.upload(device, self.timing)?;
+        let geometry = Geometry::new(device, &self.bodies)?;
+        let sides = sides::resolve(device, &geometry, &self.bodies, &named)?;
+        let solids = self.bodies.iter().enumerate().flat_map(|(body, own)| {
+            (0..own.places().len()).map(move |placement| Solid { body, placement })
+        });
+        Ok(Scene(Arc::new(Loaded {
+            device: device.clone(),
+            tag: SCENES.fetch_add(1, Ordering::Relaxed) & i32::MAX,
+            sides: Buffer::from_slice(device, "scene", &sides)?,
+            solids: solids.collect(),
+            geometry,
+            tables,
+        })))
+    }
+}
+
+/// One placement of one body.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Solid {
+    /// The body, counted in the order in which they were added.
+    pub body: usize,
+    /// The placement, counted within that body.
+    pub placement: usize,
+}
+
+/// Everything that photons can meet, on one device. Clones share it, and any number may exist.
+#[derive(Clone)]
+pub struct Scene(Arc<Loaded>);
+
+struct Loaded {
+    device: Device,
+    /// Tells whether the medium that a photon remembers is one of this scene's.
+    tag: i32,
+    geometry: Geometry,
+    sides: Buffer<Sides>,
+    tables: Tables,
+    solids: Vec<Solid>,
+}
+
+impl Scene {
+    /// Starts to describe a scene in which `medium` surrounds all bodies, out to infinity.
+    pub fn builder(medium: &Material) -> SceneBuilder {
+        SceneBuilder { medium: medium.clone(), bodies: Vec::new(), timing: Timing::default() }
+    }
+
+    /// The device that it is on.
+    pub fn device(&self) -> &Device {
+        &self.0.device
+    }
+
+    /// The solids, indexed by the ids that photons and rays report.
+    pub fn solids(&self) -> &[Solid] {
+        &self.0.solids
+    }
+
+    /// The distance to the nearest triangle along each ray, or infinity. Both arrays have the
+    /// shape `(n, 3)`. [`Rays`] keeps rays on the device and tells what they met.
+    pub fn distance_to_mesh(
+        &self,
+        origins: ArrayView2<'_, f64>,
+        directions: ArrayView2<'_, f64>,
+    ) -> Result<Array1<f64>> {
+        let rays = Rays::from_arrays(self.device(), origins, directions)?;
+        rays.cast(self)?.run(1)?;
+        Ok(rays.hits()?.distance)
+    }
+
+    /// An error that names the table, unless every table of the scene has this wavelength.
+    pub fn require_wavelength(&self, wavelength: f64) -> Result<()> {
+        self.0.tables.require_covered(wavelength)
+    }
+
+    pub(super) fn geometry(&self) -> &Geometry {
+        &self.0.geometry
+    }
+
+    pub(super) fn transport_program(&self) -> Result<Program> {
+        let source = (self.0.geometry.source())
+            .define("NEVER", format_args!("{NEVER:e}f"))
+            .define("SURROUNDING", SURROUNDING)
+            .switch("SCATTERING", self.0.tables.scattering)
+            .file(QUEUE_HEADER)
+            .file(embedded!("photon/optics.cl"))
+            .file(embedded!("photon/propagate.cl"));
+        Program::build(self.device(), &source)
+    }
+
+    /// Binds the scene's parameters of the kernel `propagate`.
+    pub(super) fn bind(&self, launch: Launch) -> Launch {
+        let Loaded { geometry, sides, tables, tag, .. } = &*self.0;
+        let intervals = tables.knots.len() as u32 - 1;
+        geometry
+            .bind(launch)
+            .buffer(sides)
+            .buffer(&tables.knots)
+            .value(intervals)
+            .buffer(&tables.rows)
+            .value(*tag)
+    }
+}
+
+impl fmt::Debug for Scene {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "Scene({} solids, {} stored triangles)",
+            self.solids().len(),
+            self.0.geometry.facets.len()
+        )
+    }
+}

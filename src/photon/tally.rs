@@ -1,0 +1,151 @@
+//! What became of photons: counts of all, and a record of each detected one.
+
+use std::ops::AddAssign;
+
+use bytemuck::{Pod, Zeroable};
+use rayon::prelude::*;
+
+use super::photons::GROUP;
+use super::record::{self, Motion};
+use super::{Photons, history};
+use crate::device::{Buffer, Program, Range, embedded};
+use crate::error::Result;
+use crate::schedule::{Launch, Schedule, Task};
+
+/// `HitRecord` in `cl/photon/tally.cl`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct HitRecord {
+    motion: Motion,
+    number: u64,
+    event: u32,
+    solid: i32,
+}
+
+/// A detected photon, in SI.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Hit {
+    /// Its event.
+    pub event: u32,
+    /// Its number within the event.
+    pub number: u64,
+    /// The index into [`Scene::solids`](super::Scene::solids) of what detected it.
+    pub solid: i32,
+    /// Where.
+    pub position: [f64; 3],
+    /// When.
+    pub time: f32,
+    /// The way it was going.
+    pub direction: [f32; 3],
+    /// Its wavelength in vacuum.
+    pub wavelength: f32,
+    /// What happened to it on the way: see [`history`].
+    pub history: u32,
+}
+
+/// Counts of photons by their history.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    photons: u64,
+    alive: u64,
+    by_bit: [u64; history::BITS],
+}
+
+impl Tally {
+    /// All photons.
+    pub fn photons(&self) -> u64 {
+        self.photons
+    }
+
+    /// Those that have not ended. With the five endings they add up to all.
+    pub fn alive(&self) -> u64 {
+        self.alive
+    }
+
+    /// Those that have a bit of [`history`]. For several bits it is the sum of their counts.
+    pub fn count(&self, bits: u32) -> u64 {
+        (0..history::BITS).filter(|bit| bits >> bit & 1 == 1).map(|bit| self.by_bit[bit]).sum()
+    }
+}
+
+impl AddAssign for Tally {
+    fn add_assign(&mut self, other: Self) {
+        self.photons += other.photons;
+        self.alive += other.alive;
+        self.by_bit.iter_mut().zip(other.by_bit).for_each(|(sum, count)| *sum += count);
+    }
+}
+
+impl Photons {
+    /// Waits for the queued work and counts the photons by their history.
+    pub fn tally(&self) -> Result<Tally> {
+        let counts = Buffer::<u32>::zeroed(&self.device, "tallies", history::BITS + 1)?;
+        let info = self.device.info();
+        let range = if info.is_cpu() {
+            Range::linear(1, 1)
+        } else {
+            Range::linear(1024 * info.compute_units, GROUP)
+        };
+        let launch = Launch::new(&self.tally_program()?, "count_histories", range);
+        launch.buffer(&self.records).value(self.len() as u32).buffer(&counts).builtin()?.run()?;
+        let counts = counts.to_vec()?;
+        let by_bit = std::array::from_fn(|bit| counts[bit].into());
+        Ok(Tally { photons: self.len() as u64, alive: counts[history::BITS].into(), by_bit })
+    }
+
+    /// Waits for the queued work and returns the detected photons, ordered by event and number.
+    pub fn hits(&self) -> Result<Vec<Hit>> {
+        let detected = self.tally()?.count(history::DETECTED) as usize;
+        self.gather_hits(&Buffer::new(&self.device, "hits", detected)?, detected)
+    }
+
+    /// `detected` is their number. If `room` is too small for them, they come in portions.
+    pub(super) fn gather_hits(
+        &self,
+        room: &Buffer<HitRecord>,
+        detected: usize,
+    ) -> Result<Vec<Hit>> {
+        let (program, found) =
+            (self.tally_program()?, Buffer::<u32>::new(&self.device, "tallies", 1)?);
+        let portion = if detected <= room.len() { self.len() } else { room.len() }.max(1);
+        let mut hits = Vec::with_capacity(detected);
+        for first in (0..self.len()).step_by(portion).filter(|_| detected > 0) {
+            let count = portion.min(self.len() - first);
+            let launch = Launch::new(&program, "gather_hits", Range::linear(count, GROUP))
+                .buffer(&self.records);
+            let gather = launch
+                .value(first as u32)
+                .value(count as u32)
+                .buffer(room)
+                .buffer(&found)
+                .builtin()?;
+            Schedule::from(Task::fill(&found, 0)).then(gather).run(1)?;
+            hits.par_extend(
+                room.first(found.to_vec()?[0] as usize)?.into_par_iter().map(Hit::from_record),
+            );
+        }
+        hits.par_sort_unstable_by_key(|hit| (hit.event, hit.number));
+        Ok(hits)
+    }
+
+    fn tally_program(&self) -> Result<Program> {
+        Program::build(&self.device, &record::source().file(embedded!("photon/tally.cl")))
+    }
+}
+
+impl Hit {
+    fn from_record(HitRecord { motion, number, event, solid }: HitRecord) -> Self {
+        let Motion { time, direction, wavelength, history, .. } = motion;
+        Self {
+            event,
+            number,
+            solid,
+            position: motion.position(),
+            time,
+            direction,
+            wavelength,
+            history,
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Buffers that trade roles at each flip.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::device::{Buffer, Device, Pod};
+use crate::error::Result;
+
+/// A count that clones share.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Counter(Arc<AtomicU64>);
+
+impl Counter {
+    pub fn get(&self) -> u64 {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    /// Adds one and returns the new count.
+    pub fn advance(&self) -> u64 {
+        self.0.fetch_add(1, Ordering::Relaxed) + 1
+    }
+
+    pub fn parity(&self) -> usize {
+        (self.get() % 2) as usize
+    }
+}
+
+/// A current and a next set of buffers, which a flip exchanges. Clones share both and their parity.
+///
+/// Each set has one buffer per plane, so the whole may be larger than the device's largest buffer.
+#[derive(Clone, Debug)]
+pub struct Memory<T> {
+    pub(super) sides: [Vec<Buffer<T>>; 2],
+    pub(super) flips: Counter,
+}
+
+impl<T: Pod> Memory<T> {
+    /// Two cleared sets of `planes` buffers with `len` elements each.
+    pub fn ping_pong(device: &Device, label: &str, planes: usize, len: usize) -> Result<Self> {
+        let side = || Self::side(device, label, planes, len);
+        Ok(Self { sides: [side()?, side()?], flips: Counter::default() })
+    }
+
+    /// One cleared set that is both current and next. Flips change only the parity.
+    pub fn in_place(device: &Device, label: &str, planes: usize, len: usize) -> Result<Self> {
+        let side = Self::side(device, label, planes, len)?;
+        Ok(Self { sides: [side.clone(), side], flips: Counter::default() })
+    }
+
+    fn side(device: &Device, label: &str, planes: usize, len: usize) -> Result<Vec<Buffer<T>>> {
+        (0..planes).map(|_| Buffer::zeroed(device, label, len)).collect()
+    }
+
+    /// The number of buffers in each set.
+    pub fn planes(&self) -> usize {
+        self.sides[0].len()
+    }
+
+    /// The buffer of a plane that the next task will read.
+    ///
+    /// # Panics
+    /// If there is no such plane.
+    pub fn current(&self, plane: usize) -> &Buffer<T> {
+        &self.sides[self.flips.parity()][plane]
+    }
+
+    /// The buffer of a plane that the next task will write.
+    ///
+    /// # Panics
+    /// If there is no such plane.
+    pub fn next(&self, plane: usize) -> &Buffer<T> {
+        &self.sides[1 - self.flips.parity()][plane]
+    }
+
+    /// How many flips have been queued.
+    pub fn flips(&self) -> u64 {
+        self.flips.get()
+    }
+}

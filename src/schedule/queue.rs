@@ -1,0 +1,72 @@
+//! A queue of work that kernels fill and empty, with its length on the device.
+
+use super::task::Action;
+use super::{Memory, Schedule, Task};
+use crate::device::{Buffer, Device, Pod, embedded};
+use crate::error::{Error, Result, require};
+
+/// The OpenCL side of a [`WorkQueue`], for [`Source::file`](crate::device::Source::file).
+pub const QUEUE_HEADER: (&str, &str) = embedded!("schedule/queue.cl");
+
+/// Items that one round of kernels produces and the next consumes.
+///
+/// A kernel declares `QUEUE_INPUT(T, name)` for [`Launch::consume`](super::Launch::consume) and
+/// `QUEUE_OUTPUT(T, name)` for [`Launch::produce`](super::Launch::produce). [`QUEUE_HEADER`] has
+/// these, and the macros that take and push items.
+#[derive(Clone, Debug)]
+pub struct WorkQueue<T> {
+    pub(super) items: Memory<T>,
+    pub(super) counts: Counts,
+}
+
+impl<T: Pod> WorkQueue<T> {
+    /// An empty queue with room for `capacity` items in each round.
+    pub fn new(device: &Device, label: &str, capacity: usize) -> Result<Self> {
+        // Idle work-items count past the end, so the counters need room to spare.
+        require!(capacity <= 1 << 31, "{label} has room for at most 2^31 items");
+        let counts = Counts {
+            cursors: Memory::ping_pong(device, label, 1, 1)?,
+            limits: Buffer::from_slice(device, label, &[[capacity as u32, 0]])?,
+        };
+        Ok(Self { items: Memory::ping_pong(device, label, 1, capacity)?, counts })
+    }
+
+    /// One round: empties the next side, runs `work`, and makes what it produced current.
+    pub fn round(&self, work: impl Into<Schedule>) -> Schedule {
+        let cursors = &self.counts.cursors;
+        let [even, odd] = [1, 0].map(|side| Task::fill(&cursors.sides[side][0], [0; 2]));
+        Schedule::from(Task::alternate(cursors, even, odd))
+            .then(work)
+            .then(Task::flip(&self.items))
+            .then(Task::flip(cursors))
+    }
+
+    /// Repeats rounds of `work` until one produces nothing. It may see an empty queue a few times.
+    /// Running it is an [`Error::Memory`] if an item found no room.
+    pub fn drain(&self, work: impl Into<Schedule>) -> Schedule {
+        Task(Action::Drain { counts: self.counts.clone(), work: self.round(work) }).into()
+    }
+}
+
+/// The part of a queue that does not depend on the type of its items.
+#[derive(Clone, Debug)]
+pub(super) struct Counts {
+    /// Items pushed and items taken in each round.
+    pub cursors: Memory<[u32; 2]>,
+    /// The capacity, and the items that ever found no room.
+    pub limits: Buffer<[u32; 2]>,
+}
+
+impl Counts {
+    /// Waits for the device and tells whether the queue is empty.
+    pub fn drained(&self) -> Result<bool> {
+        let [capacity, lost] = self.limits.to_vec()?[0];
+        if lost > 0 {
+            let label = self.limits.raw().label();
+            return Err(Error::Memory(format!(
+                "{label} overflowed: it has room for {capacity} items, and {lost} more were pushed"
+            )));
+        }
+        Ok(self.cursors.current(0).to_vec()?[0][0] == 0)
+    }
+}

@@ -1,0 +1,293 @@
+//! Quantities such as `0.5 mm` or `1e-6 m^2/s`, checked for their dimension and turned into SI.
+
+use std::f64::consts::PI;
+use std::fmt;
+
+use crate::error::{Result, invalid, require};
+
+/// The powers of metre, kilogram, second, kelvin, radian and byte in a quantity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Dimension([i32; 6]);
+
+impl Dimension {
+    /// A pure number.
+    pub const NUMBER: Self = Self([0; 6]);
+    /// Metres.
+    pub const LENGTH: Self = Self([1, 0, 0, 0, 0, 0]);
+    /// Kilograms.
+    pub const MASS: Self = Self([0, 1, 0, 0, 0, 0]);
+    /// Seconds.
+    pub const TIME: Self = Self([0, 0, 1, 0, 0, 0]);
+    /// Kelvins.
+    pub const TEMPERATURE: Self = Self([0, 0, 0, 1, 0, 0]);
+    /// Radians.
+    pub const ANGLE: Self = Self([0, 0, 0, 0, 1, 0]);
+    /// Bytes.
+    pub const MEMORY: Self = Self([0, 0, 0, 0, 0, 1]);
+    /// Hertz.
+    pub const RATE: Self = Self([0, 0, -1, 0, 0, 0]);
+    /// Metres per second.
+    pub const SPEED: Self = Self([1, 0, -1, 0, 0, 0]);
+    /// Square metres per second.
+    pub const DIFFUSIVITY: Self = Self([2, 0, -1, 0, 0, 0]);
+    /// Kilograms per cubic metre.
+    pub const DENSITY: Self = Self([-3, 1, 0, 0, 0, 0]);
+    /// Pascals.
+    pub const PRESSURE: Self = Self([-1, 1, -2, 0, 0, 0]);
+    /// Watts.
+    pub const POWER: Self = Self([2, 1, -3, 0, 0, 0]);
+
+    /// A quantity of this dimension as it could be written, for messages.
+    pub(crate) fn example(self) -> Option<&'static str> {
+        NAMED.iter().find(|named| named.0 == self).map(|named| named.2)
+    }
+}
+
+const NAMED: [(Dimension, &str, &str); 14] = [
+    (Dimension::NUMBER, "a pure number", "0.5"),
+    (Dimension::LENGTH, "a length", "\"0.5 mm\""),
+    (Dimension::MASS, "a mass", "\"2 kg\""),
+    (Dimension::TIME, "a time", "\"10 s\""),
+    (Dimension::TEMPERATURE, "a temperature", "\"300 K\""),
+    (Dimension::ANGLE, "an angle", "\"30 deg\""),
+    (Dimension::MEMORY, "an amount of memory", "\"256 MB\""),
+    (Dimension::RATE, "a rate", "\"1 kHz\""),
+    (Dimension::SPEED, "a speed", "\"2 mm/s\""),
+    (Dimension::DIFFUSIVITY, "a kinematic viscosity or diffusivity", "\"1e-6 m^2/s\""),
+    (Dimension::DENSITY, "a density", "\"1000 kg/m^3\""),
+    (Dimension::PRESSURE, "a pressure", "\"100 Pa\""),
+    (Dimension::POWER, "a power", "\"40 mW\""),
+    (Dimension([-1, 1, -1, 0, 0, 0]), "a dynamic viscosity", "\"1 mPa s\""),
+];
+
+impl fmt::Display for Dimension {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(named) = NAMED.iter().find(|named| named.0 == *self) {
+            return f.write_str(named.1);
+        }
+        f.write_str("a quantity in")?;
+        for (symbol, power) in ["m", "kg", "s", "K", "rad", "B"].iter().zip(self.0) {
+            match power {
+                0 => {}
+                1 => write!(f, " {symbol}")?,
+                _ => write!(f, " {symbol}^{power}")?,
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Units that take a prefix: symbol, size in SI, dimension.
+const PREFIXED: [(&str, f64, Dimension); 15] = [
+    ("m", 1.0, Dimension::LENGTH),
+    ("g", 1e-3, Dimension::MASS),
+    ("s", 1.0, Dimension::TIME),
+    ("K", 1.0, Dimension::TEMPERATURE),
+    ("rad", 1.0, Dimension::ANGLE),
+    ("B", 1.0, Dimension::MEMORY),
+    ("Hz", 1.0, Dimension::RATE),
+    ("N", 1.0, Dimension([1, 1, -2, 0, 0, 0])),
+    ("J", 1.0, Dimension([2, 1, -2, 0, 0, 0])),
+    ("W", 1.0, Dimension::POWER),
+    ("Pa", 1.0, Dimension::PRESSURE),
+    ("bar", 1e5, Dimension::PRESSURE),
+    ("St", 1e-4, Dimension::DIFFUSIVITY),
+    ("L", 1e-3, Dimension([3, 0, 0, 0, 0, 0])),
+    ("l", 1e-3, Dimension([3, 0, 0, 0, 0, 0])),
+];
+
+const PLAIN: [(&str, f64, Dimension); 14] = [
+    ("1", 1.0, Dimension::NUMBER),
+    ("%", 0.01, Dimension::NUMBER),
+    ("in", 0.0254, Dimension::LENGTH),
+    ("inch", 0.0254, Dimension::LENGTH),
+    ("ft", 0.3048, Dimension::LENGTH),
+    ("min", 60.0, Dimension::TIME),
+    ("h", 3600.0, Dimension::TIME),
+    ("deg", PI / 180.0, Dimension::ANGLE),
+    ("°", PI / 180.0, Dimension::ANGLE),
+    ("atm", 101_325.0, Dimension::PRESSURE),
+    ("psi", 6_894.757_293_168, Dimension::PRESSURE),
+    ("KiB", 1024.0, Dimension::MEMORY),
+    ("MiB", 1_048_576.0, Dimension::MEMORY),
+    ("GiB", 1_073_741_824.0, Dimension::MEMORY),
+];
+
+/// The micro sign and the Greek letter look alike, and keyboards give either.
+const PREFIXES: [(&str, i32); 14] = [
+    ("", 0),
+    ("p", -12),
+    ("n", -9),
+    ("u", -6),
+    ("\u{B5}", -6),
+    ("\u{3BC}", -6),
+    ("m", -3),
+    ("c", -2),
+    ("d", -1),
+    ("h", 2),
+    ("k", 3),
+    ("M", 6),
+    ("G", 9),
+    ("T", 12),
+];
+
+/// A unit of measure, such as `mm` or `kg/m^3`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Unit {
+    factor: f64,
+    /// Kept apart from `factor`, so that `300 nm` is the same number as `300e-9`.
+    decade: i32,
+    offset: f64,
+    dimension: Dimension,
+}
+
+impl Unit {
+    /// The SI unit of a dimension.
+    pub const fn si(dimension: Dimension) -> Self {
+        Self { factor: 1.0, decade: 0, offset: 0.0, dimension }
+    }
+
+    /// Reads a product of units with integer powers. A `/` divides by the next unit only.
+    pub fn parse(text: &str) -> Result<Self> {
+        let text = text.trim();
+        if matches!(text, "°C" | "degC" | "℃") {
+            return Ok(Self { offset: 273.15, ..Self::si(Dimension::TEMPERATURE) });
+        }
+        let mut unit = Self::si(Dimension::NUMBER);
+        let spaced = text.replace("**", "^").replace('/', " / ").replace(['*', '·', '⋅'], " ");
+        let mut sign = 1;
+        for word in spaced.split_whitespace() {
+            if word == "/" {
+                require!(sign == 1, "`{text}` has two `/` in a row");
+                sign = -1;
+                continue;
+            }
+            let (symbol, power) = split_power(word)?;
+            let (factor, decade, dimension) = look_up(symbol).ok_or_else(|| {
+                invalid!("unknown unit `{symbol}`; write SI symbols, such as `mm`, `m/s` or `kPa`")
+            })?;
+            let power = power * std::mem::replace(&mut sign, 1);
+            unit.factor *= factor.powi(power);
+            unit.decade += decade * power;
+            for (sum, part) in unit.dimension.0.iter_mut().zip(dimension.0) {
+                *sum += part * power;
+            }
+        }
+        require!(sign == 1, "`{text}` ends in `/`");
+        Ok(unit)
+    }
+
+    /// The unit itself if it measures `dimension`, and an error that names both if not.
+    pub fn measuring(self, dimension: Dimension) -> Result<Self> {
+        require!(self.dimension == dimension, "expected {dimension}, found {}", self.dimension);
+        Ok(self)
+    }
+
+    /// Converts a value in this unit to SI.
+    pub fn to_si(self, value: f64) -> f64 {
+        let shifted = format!("{value}e{}", self.decade).parse().unwrap_or(value);
+        shifted * self.factor + self.offset
+    }
+}
+
+fn split_power(word: &str) -> Result<(&str, i32)> {
+    let is_power = |c: char| c.is_ascii_digit() || "^-⁻¹²³".contains(c);
+    let Some((at, _)) = word.char_indices().skip(1).find(|&(_, c)| is_power(c)) else {
+        return Ok((word, 1));
+    };
+    let plain = |c| "⁻¹²³".chars().zip("-123".chars()).find(|p| p.0 == c).map_or(c, |p| p.1);
+    let digits: String = word[at..].trim_start_matches('^').chars().map(plain).collect();
+    let power: i8 =
+        digits.parse().map_err(|_| invalid!("the power in `{word}` is not a whole number"))?;
+    Ok((&word[..at], power.into()))
+}
+
+fn look_up(symbol: &str) -> Option<(f64, i32, Dimension)> {
+    let plain = PLAIN.iter().find(|unit| unit.0 == symbol).map(|unit| (unit.1, 0, unit.2));
+    plain.or_else(|| {
+        PREFIXES.iter().find_map(|&(prefix, decade)| {
+            let base = symbol.strip_prefix(prefix)?;
+            PREFIXED.iter().find(|unit| unit.0 == base).map(|unit| (unit.1, decade, unit.2))
+        })
+    })
+}
+
+/// Splits a leading decimal number from the text that follows it.
+pub(crate) fn leading_number(text: &str) -> Option<(f64, &str)> {
+    let numeric = text.find(|c: char| !c.is_ascii_digit() && !"+-.eE".contains(c));
+    // No number is longer, and the bound keeps a line of digits from taking quadratic time.
+    let longest = numeric.unwrap_or(text.len()).min(400);
+    (1..=longest).rev().find_map(|end| Some((text[..end].parse().ok()?, &text[end..])))
+}
+
+/// Reads a number with a unit, such as `0.5 mm`, and returns it in SI. A bare number is SI.
+///
+/// ```
+/// use schlieren::units::{Dimension, quantity};
+///
+/// assert_eq!(quantity("1.5 mm/s", Dimension::SPEED)?, 1.5e-3);
+/// assert!(quantity("3 ns", Dimension::LENGTH).is_err());
+/// # Ok::<(), schlieren::Error>(())
+/// ```
+pub fn quantity(text: &str, dimension: Dimension) -> Result<f64> {
+    let (number, unit) = leading_number(text.trim())
+        .ok_or_else(|| invalid!("expected {dimension}, but `{text}` starts with no number"))?;
+    require!(!unit.starts_with(','), "`{text}` has a comma; write decimals with a point");
+    let value = match unit.trim() {
+        "" => number,
+        unit => Unit::parse(unit)?.measuring(dimension)?.to_si(number),
+    };
+    require!(value.is_finite(), "`{text}` is too large");
+    Ok(value)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quantities_come_out_in_si_however_they_are_spelt() {
+        for (text, dimension, si) in [
+            ("10mm", Dimension::LENGTH, 0.01),
+            ("10 um", Dimension::LENGTH, 1e-5),
+            ("10 µm", Dimension::LENGTH, 1e-5),
+            ("2 in", Dimension::LENGTH, 0.0508),
+            ("1e-6 m^2/s", Dimension::DIFFUSIVITY, 1e-6),
+            ("1 mm²/s", Dimension::DIFFUSIVITY, 1e-6),
+            ("1 cSt", Dimension::DIFFUSIVITY, 1e-6),
+            ("1 g/cm3", Dimension::DENSITY, 1000.0),
+            ("1000 kg·m⁻³", Dimension::DENSITY, 1000.0),
+            ("36 km/h", Dimension::SPEED, 10.0),
+            ("2 1/ms", Dimension::RATE, 2000.0),
+            ("2 min", Dimension::TIME, 120.0),
+            ("20 °C", Dimension::TEMPERATURE, 293.15),
+            ("180 deg", Dimension::ANGLE, PI),
+            ("256 MB", Dimension::MEMORY, 256e6),
+            ("-1.5", Dimension::PRESSURE, -1.5),
+        ] {
+            let value = quantity(text, dimension).unwrap();
+            assert!((value / si - 1.0).abs() < 4.0 * f64::EPSILON, "{text} gave {value}");
+        }
+    }
+
+    #[test]
+    fn a_prefix_gives_the_same_bits_as_an_exponent() {
+        assert_eq!(quantity("300 nm", Dimension::LENGTH).unwrap(), 300e-9);
+    }
+
+    #[test]
+    fn faults_are_named() {
+        for (text, words) in [
+            ("3 ns", "expected a length, found a time"),
+            ("3 parsec", "unknown unit `parsec`"),
+            ("0,5 mm", "comma"),
+            ("1 m^x", "whole number"),
+            ("1 m/", "ends in"),
+            ("1e999 m", "too large"),
+            ("nan", "no number"),
+        ] {
+            let message = quantity(text, Dimension::LENGTH).unwrap_err().to_string();
+            assert!(message.contains(words), "{text}: {message}");
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! Helpers that the test binaries share.
+#![allow(dead_code, reason = "each test binary uses some of them")]
+
+use std::fmt::Debug;
+
+use schlieren::device::Device;
+
+/// With no device the tests fail: a skipped test would pass for the wrong reason.
+pub fn device() -> Device {
+    Device::preferred().unwrap_or_else(|error| panic!("{error}"))
+}
+
+#[track_caller]
+pub fn assert_near(what: &str, got: f64, expected: f64, within: f64) {
+    assert!((got - expected).abs() <= within, "{what}: {got}, expected {expected} within {within}");
+}
+
+/// Compares a count with a probability at four standard deviations of the binomial distribution.
+#[track_caller]
+pub fn assert_share(what: &str, count: u64, total: u64, probability: f64) {
+    let sigma = (probability * (1.0 - probability) / total as f64).sqrt();
+    assert_near(what, count as f64 / total as f64, probability, 4.0 * sigma);
+}
+
+#[track_caller]
+pub fn assert_refused<T: Debug>(result: schlieren::Result<T>, words: &str) {
+    let message = result.expect_err(words).to_string();
+    assert!(message.contains(words), "expected `{words}` in: {message}");
+}
+
+/// SplitMix64 (Steele, Lea and Flood 2014): test data that is the same in every run.
+pub struct Random(pub u64);
+
+impl Random {
+    pub fn uniform(&mut self) -> f64 {
+        self.0 = self.0.wrapping_add(0x9E37_79B9_7F4A_7C15);
+        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
+        ((mixed ^ mixed >> 31) >> 11) as f64 / (1u64 << 53) as f64
+    }
+
+    pub fn direction(&mut self) -> [f64; 3] {
+        let (z, angle) = (2.0 * self.uniform() - 1.0, std::f64::consts::TAU * self.uniform());
+        let across = (1.0 - z * z).sqrt();
+        [across * angle.cos(), across * angle.sin(), z]
+    }
+}
