@@ -1,9 +1,21 @@
+//! Simulates flow (lattice Boltzmann) and light (photon Monte Carlo) on any OpenCL device.
+//!
+//! | To | Start at |
+//! |---|---|
+//! | run a TOML case file | [`case`] |
+//! | simulate a flow | [`lattice`] |
+//! | trace photons | [`photon`] |
+//! | load and place geometry | [`mesh`] |
+//! | choose a device, or run kernels of your own | [`device`], [`schedule`] |
+
 pub mod bench;
+pub mod case;
 pub mod device;
 mod error;
 mod formula;
 pub mod lattice;
 pub mod mesh;
+mod output;
 pub mod photon;
 pub mod schedule;
 pub mod text;

@@ -11,7 +11,6 @@ typedef struct {
 kernel void count_histories(global const PhotonRecord *restrict photons, const uint count,
                             global uint *restrict counts) {
     uint own[HISTORY_BITS + 1] = {0};
-    // A GPU wants neighbouring work-items on neighbouring photons; a CPU has few, far apart.
     for (size_t n = get_global_id(0); n < count; n += get_global_size(0)) {
         const uint history = history_of(photons + n);
 #pragma unroll

@@ -3,6 +3,8 @@
 mod bench;
 mod console;
 mod devices;
+mod progress;
+mod run;
 
 use std::process::ExitCode;
 
@@ -22,6 +24,8 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run a case file
+    Run(run::Arguments),
     /// List the OpenCL devices
     Devices,
     /// Measure the speed of a device
@@ -30,6 +34,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
+        Command::Run(arguments) => run::run(&arguments),
         Command::Devices => devices::list(),
         Command::Bench(arguments) => bench::run(&arguments),
     };

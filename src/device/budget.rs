@@ -87,7 +87,23 @@ impl Ledger {
     }
 }
 
+/// Puts the earlier budget back when it is dropped.
+pub(crate) struct Limit(Device, u64);
+
+impl Drop for Limit {
+    fn drop(&mut self) {
+        self.0.limit_memory(self.1);
+    }
+}
+
 impl Device {
+    /// Lowers the budget for as long as the result is kept.
+    pub(crate) fn limit_memory_for_now(&self, bytes: u64) -> Limit {
+        let earlier = lock(&self.0.ledger).budget;
+        self.limit_memory(bytes.min(earlier));
+        Limit(self.clone(), earlier)
+    }
+
     /// Limits the sum of our buffers on this device. The device's own size still applies.
     pub fn limit_memory(&self, bytes: u64) {
         lock(&self.0.ledger).budget = bytes.min(self.info().memory);

@@ -30,6 +30,11 @@ impl Face {
         self as usize / 2
     }
 
+    /// Whether it lies at the upper end of its axis.
+    pub fn is_upper(self) -> bool {
+        self as usize % 2 == 1
+    }
+
     /// The face on the other side.
     #[must_use]
     pub fn opposite(self) -> Self {

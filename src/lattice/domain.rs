@@ -122,7 +122,7 @@ impl Domain {
     /// The number of fluid cells that touch a face.
     pub fn cells_on(&self, face: Face) -> usize {
         let axis = face.axis();
-        let layer = if face as usize % 2 == 0 { 0 } else { self.size[axis] - 1 };
+        let layer = if face.is_upper() { self.size[axis] - 1 } else { 0 };
         let solid = self.solid_runs().map(|run| match axis {
             0 => usize::from((run.start..run.end).contains(&layer)),
             _ => usize::from([run.y, run.z][axis - 1] == layer) * (run.end - run.start),

@@ -70,6 +70,16 @@ impl Shape {
         Self { form: self.form.clone(), transform: self.transform.then(transform) }
     }
 
+    /// Whether it is a sphere or a cylinder, and not made of triangles.
+    pub fn is_round(&self) -> bool {
+        !matches!(self.form, Form::Mesh(_))
+    }
+
+    /// Whether it has an inside, which a mesh with holes does not.
+    pub fn is_closed(&self) -> bool {
+        !matches!(&self.form, Form::Mesh(mesh) if !mesh.holes().is_empty())
+    }
+
     /// The smallest box around the shape.
     pub fn bounds(&self) -> Bounds {
         let DAffine3 { matrix3, translation } = self.transform.0;

@@ -21,6 +21,7 @@
 //! ```
 
 mod arrays;
+mod arrivals;
 mod body;
 mod bvh;
 mod facets;
@@ -38,6 +39,7 @@ mod tally;
 mod transport;
 
 pub use arrays::PhotonArrays;
+pub use arrivals::Arrivals;
 pub use body::{Body, Part};
 pub use optics::{Material, Spectrum, Surface, Timing};
 pub use photons::Photons;

@@ -101,6 +101,11 @@ impl Scene {
         &self.0.solids
     }
 
+    /// The number of triangles in memory. A body counts once, however often it is placed.
+    pub fn stored_triangles(&self) -> usize {
+        self.0.geometry.facets.len()
+    }
+
     /// The distance to the nearest triangle along each ray, or infinity. Both arrays have the
     /// shape `(n, 3)`. [`Rays`] keeps rays on the device and tells what they met.
     pub fn distance_to_mesh(
@@ -153,7 +158,7 @@ impl fmt::Debug for Scene {
             f,
             "Scene({} solids, {} stored triangles)",
             self.solids().len(),
-            self.0.geometry.facets.len()
+            self.stored_triangles()
         )
     }
 }

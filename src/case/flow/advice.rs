@@ -1,0 +1,116 @@
+//! When a flow's numbers are unsafe, and what to change.
+
+use super::Flow;
+use crate::case::report::Report;
+use crate::error::Error;
+use crate::lattice::Precision;
+use crate::text::{figure, significant};
+
+/// Errors of compressibility go as the square of the Mach number, and reach about a tenth here.
+const HIGHEST_MACH: f64 = 0.3;
+/// Above this Reynolds number on one cell, shear layers are thinner than cells.
+const HIGHEST_CELL_REYNOLDS: f64 = 20.0;
+/// Above this, populations travel several cells between collisions, and the fluid is rarefied.
+const LONGEST_RELAXATION: f64 = 2.0;
+/// A share of the lattice's own pressure, 1/3.
+const LARGEST_PRESSURE: f64 = 0.1;
+
+impl Flow {
+    /// Warnings before the run.
+    pub(super) fn advise(&self, report: &mut Report<'_>) {
+        let (grid, tau, last) = (&self.grid, self.relaxation_time(), self.stop.last_step());
+        if self.mach > HIGHEST_MACH {
+            report.warn(format_args!(
+                "Mach {} on the lattice makes the fluid compressible; lower `flow.mach` to 0.1",
+                figure(self.mach)
+            ));
+        }
+        let cell_reynolds = self.speed * grid.scales.cell() / self.viscosity;
+        if cell_reynolds > HIGHEST_CELL_REYNOLDS {
+            report.warn(format_args!(
+                "the relaxation time is {} and the Reynolds number of a cell {}, so the flow may diverge; {}",
+                significant(tau, 7),
+                figure(cell_reynolds),
+                self.finer_cells()
+            ));
+        }
+        if tau > LONGEST_RELAXATION {
+            let mach = significant(self.mach * 0.5 / (tau - 0.5), 2);
+            report.warn(format_args!(
+                "the relaxation time is {}, too long to be accurate; lower `flow.mach` to {mach}",
+                figure(tau)
+            ));
+        }
+        for side in &self.sides {
+            let speed = side.top_speed(grid, last);
+            if speed > 1.05 * self.speed {
+                let (speed, mach) = (figure(speed), figure(self.mach * speed / self.speed));
+                report.warn(format_args!("{}: it reaches {speed} m/s, Mach {mach} on the lattice; raise `flow.speed` to that", side.place));
+            }
+            let share = 3.0 * side.top_pressure(grid, last) / grid.scales.pressure();
+            if share > LARGEST_PRESSURE {
+                let percent = significant(100.0 * share, 2);
+                report.warn(format_args!(
+                    "{}: its pressure compresses the fluid by {percent} %; lower `flow.mach`",
+                    side.place
+                ));
+            }
+        }
+        if self.sides.iter().all(|side| side.pressure.is_none()) && self.inflow_is_unbalanced() {
+            report.warn("the faces' velocities do not balance and none holds a pressure, so the pressure will drift; make the outlet a `pressure` face");
+        }
+        let resolved = match self.precision {
+            Precision::F16 => 1e-3,
+            Precision::F32 => 1e-7,
+            _ => 1e-15,
+        };
+        if self.stop.steady.is_some_and(|steady| steady < resolved) {
+            let precision = self.precision;
+            report.warn(format_args!("rounding in {precision} may keep the change above `flow.stop.steady`; use {resolved:e} or more"));
+        }
+    }
+
+    /// A warning after the run, from the highest speed found in m/s.
+    pub(super) fn review(&self, speed: f64, report: &mut Report<'_>) {
+        let mach = self.mach * speed / self.speed;
+        if mach > HIGHEST_MACH && self.mach <= HIGHEST_MACH {
+            let (speed, mach) = (figure(speed), figure(mach));
+            report.warn(format_args!("the flow reached {speed} m/s, Mach {mach} on the lattice; raise `flow.speed` to that and run again"));
+        }
+    }
+
+    /// Puts a divergence in the terms of the case file.
+    pub(super) fn explain(&self, error: Error) -> Error {
+        let Error::Diverged { step, cell, .. } = error else { return error };
+        let place =
+            self.grid.describe([0, 1, 2].map(|k| cell.get(k).map_or(0.0, |&c| c as f64 + 0.5)));
+        let time = figure(step as f64 * self.grid.scales.time_step());
+        let remedy = match self.speed * self.grid.scales.cell() / self.viscosity > HIGHEST_CELL_REYNOLDS / 2.0 {
+            true => format!("The cells are too coarse for this viscosity: {}", self.finer_cells()),
+            false => "The flow there got too fast for the lattice: raise `flow.speed`, lower `flow.mach`, or use smaller cells".to_owned(),
+        };
+        Error::Diverged { step, cell, advice: format!(", at {place} and t = {time} s. {remedy}") }
+    }
+
+    fn finer_cells(&self) -> String {
+        let cell = significant(HIGHEST_CELL_REYNOLDS / 2.0 * self.viscosity / self.speed, 2);
+        format!("use cells of {cell} m or less, or a higher viscosity")
+    }
+
+    fn inflow_is_unbalanced(&self) -> bool {
+        let (grid, time) =
+            (&self.grid, self.stop.last_step().unwrap_or(0) as f64 * self.grid.scales.time_step());
+        let inflow = self.sides.iter().filter_map(|side| {
+            let (normal, points) = (side.velocity.get(side.face.axis())?, side.points(grid));
+            let mean = points.iter().map(|&at| normal.evaluate(at, time)).sum::<f64>()
+                / points.len() as f64;
+            Some(
+                mean * if side.face.is_upper() { -1.0 } else { 1.0 }
+                    / grid.size[side.face.axis()] as f64,
+            )
+        });
+        let (net, gross) = inflow
+            .fold((0.0, 0.0), |(net, gross): (f64, f64), flux| (net + flux, gross + flux.abs()));
+        net.abs() > 0.01 * gross && gross > 1e-9 * self.speed
+    }
+}

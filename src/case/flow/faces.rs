@@ -1,0 +1,194 @@
+//! `[flow.faces]`: what lies beyond each side of the domain.
+
+use super::Grid;
+use crate::Formula;
+use crate::case::document::{Node, Place};
+use crate::case::values::demand;
+use crate::error::Result;
+use crate::lattice::{Boundary, Face};
+use crate::text::figure;
+use crate::units::Dimension;
+
+const TYPES: [(&str, &[&str]); 4] = [
+    ("wall", &["velocity"]),
+    ("velocity", &["velocity"]),
+    ("pressure", &["pressure"]),
+    ("periodic", &[]),
+];
+/// Formulas are tried at up to this many places along each axis, and at as many times.
+const SAMPLES: usize = 33;
+
+/// One face, in SI.
+#[derive(Debug)]
+pub(super) struct Side {
+    pub place: Place,
+    pub face: Face,
+    pub kind: &'static str,
+    /// Empty at rest.
+    pub velocity: Vec<Formula>,
+    pub pressure: Option<Formula>,
+}
+
+impl Side {
+    pub fn read_all(node: &Node, grid: &Grid) -> Result<Vec<Self>> {
+        let faces = &Face::ALL[..2 * grid.dimensions()];
+        let table = node.table(&faces.iter().map(|face| face.name()).collect::<Vec<_>>())?;
+        let sides = faces
+            .iter()
+            .map(|&face| Self::read(face, table.need(face.name())?, grid))
+            .collect::<Result<Vec<_>>>()?;
+        for side in sides.iter().filter(|side| side.kind == "periodic") {
+            let other = side.face.opposite();
+            demand!(
+                side,
+                sides[other as usize].kind == "periodic",
+                "periodic faces come in pairs; make {other} periodic too"
+            );
+        }
+        Ok(sides)
+    }
+
+    fn read(face: Face, node: &Node, grid: &Grid) -> Result<Self> {
+        demand!(
+            node,
+            node.text().is_err(),
+            "a face is a table; write {{ type = {:?} }}",
+            node.text()?
+        );
+        let (kind, table) = node.typed(&[], &TYPES)?;
+        let velocity =
+            if kind == "velocity" { Some(table.need("velocity")?) } else { table.get("velocity") };
+        let velocity = velocity
+            .map(|node| grid.formulas(node, Dimension::SPEED, &["t"]))
+            .transpose()?
+            .unwrap_or_default();
+        let through =
+            velocity.get(face.axis()).is_some_and(|normal| normal.constant() != Some(0.0));
+        demand!(
+            node,
+            !(kind == "wall" && through),
+            "a wall only slides along itself; for flow through it use the type `velocity`"
+        );
+        let pressure = (kind == "pressure")
+            .then(|| table.need("pressure")?.formula(Dimension::PRESSURE, &grid.variables(&["t"])));
+        Ok(Self {
+            place: node.place.clone(),
+            face,
+            kind,
+            velocity,
+            pressure: pressure.transpose()?,
+        })
+    }
+
+    /// In lattice units. A periodic face has none.
+    pub fn boundary(&self, grid: &Grid) -> Option<Boundary> {
+        let velocity = self.velocity.iter().map(|u| grid.scales.velocity_to_lattice(u));
+        match (self.kind, &self.pressure) {
+            ("periodic", _) => None,
+            ("wall", _) => Some(Boundary::moving_wall(velocity)),
+            (_, Some(pressure)) => {
+                Some(Boundary::pressure(grid.scales.pressure_to_lattice(pressure)))
+            }
+            _ => Some(Boundary::velocity(velocity)),
+        }
+    }
+
+    /// Places spread evenly over the face, in metres.
+    pub fn points(&self, grid: &Grid) -> Vec<[f64; 3]> {
+        let along = |k: usize| -> Vec<f64> {
+            match grid.size.get(k) {
+                None => vec![0.0],
+                Some(&cells) if k == self.face.axis() => {
+                    vec![(cells * usize::from(self.face.is_upper())) as f64]
+                }
+                Some(&cells) => {
+                    (0..SAMPLES).map(|n| (n as f64 + 0.5) * cells as f64 / SAMPLES as f64).collect()
+                }
+            }
+        };
+        let [xs, ys, zs] = [0, 1, 2].map(along);
+        let points = xs
+            .iter()
+            .flat_map(|&x| ys.iter().map(move |&y| (x, y)))
+            .flat_map(|(x, y)| zs.iter().map(move |&z| [x, y, z]));
+        points.map(|point| grid.scales.point_to_si(point)).collect()
+    }
+
+    /// Those places at times spread over the run.
+    fn events(&self, grid: &Grid, last_step: Option<u64>) -> Vec<([f64; 3], f64)> {
+        let unsteady = self.velocity.iter().chain(&self.pressure).any(|formula| formula.uses("t"));
+        let steps = last_step.filter(|_| unsteady).map_or(vec![0.5], |last| {
+            (0..SAMPLES)
+                .map(|n| 0.5 + last.saturating_sub(1) as f64 * n as f64 / (SAMPLES - 1) as f64)
+                .collect()
+        });
+        let points = self.points(grid);
+        steps
+            .iter()
+            .flat_map(|step| points.iter().map(move |&at| (at, step * grid.scales.time_step())))
+            .collect()
+    }
+
+    fn speed(&self, at: [f64; 3], time: f64) -> f64 {
+        self.velocity.iter().map(|u| u.evaluate(at, time).powi(2)).sum::<f64>().sqrt()
+    }
+
+    pub fn top_speed(&self, grid: &Grid, last_step: Option<u64>) -> f64 {
+        self.events(grid, last_step)
+            .into_iter()
+            .map(|(at, time)| self.speed(at, time))
+            .fold(0.0, f64::max)
+    }
+
+    /// The largest difference from the reference pressure.
+    pub fn top_pressure(&self, grid: &Grid, last_step: Option<u64>) -> f64 {
+        let gauge = |(at, time)| {
+            Some(
+                (self.pressure.as_ref()?.evaluate(at, time) - grid.scales.reference_pressure())
+                    .abs(),
+            )
+        };
+        self.events(grid, last_step).into_iter().filter_map(gauge).fold(0.0, f64::max)
+    }
+
+    /// An error if a formula is not finite, or asks for more than the lattice can carry.
+    pub fn check(&self, grid: &Grid, last_step: Option<u64>) -> Result<()> {
+        for (at, time) in self.events(grid, last_step) {
+            let (speed, pressure) = (
+                self.speed(at, time),
+                self.pressure.as_ref().map_or(0.0, |p| p.evaluate(at, time)),
+            );
+            let place = || {
+                format!(
+                    "at {} and t = {} s",
+                    grid.describe(grid.scales.point_to_lattice(at)),
+                    figure(time)
+                )
+            };
+            demand!(
+                self,
+                speed.is_finite() && pressure.is_finite(),
+                "the formula is not finite {}",
+                place()
+            );
+            demand!(
+                self,
+                3.0 * (speed / grid.scales.speed()).powi(2) < 1.0,
+                "{} m/s {} is supersonic on the lattice; set `flow.speed` to the highest speed",
+                figure(speed),
+                place()
+            );
+        }
+        Ok(())
+    }
+}
+
+/// The mean over the faces that hold a pressure, at the start.
+pub(super) fn mean_pressure(sides: &[Side], grid: &Grid) -> Option<f64> {
+    let at_middle = |side: &Side| {
+        let points = side.points(grid);
+        Some(side.pressure.as_ref()?.evaluate(points[points.len() / 2], 0.0))
+    };
+    let pressures: Vec<f64> = sides.iter().filter_map(at_middle).collect();
+    (!pressures.is_empty()).then(|| pressures.iter().sum::<f64>() / pressures.len() as f64)
+}

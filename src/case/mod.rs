@@ -1,0 +1,127 @@
+//! Simulations described in TOML. `docs/case-file.md` lists the keys.
+//!
+//! ```no_run
+//! use schlieren::case::{Case, Run};
+//! use schlieren::device::Device;
+//!
+//! let case = Case::read_with("examples/cavity.toml", &["flow.viscosity=0.01"])?;
+//! let summary = Run::new(&case, &Device::preferred()?, "results/cavity").start()?;
+//! println!("{:?} steps", summary.number("flow.steps"));
+//! # Ok::<(), schlieren::Error>(())
+//! ```
+
+mod body;
+mod document;
+mod flow;
+mod light;
+mod report;
+mod run;
+mod shape;
+mod sheet;
+mod values;
+
+use std::path::Path;
+
+pub use report::{Event, Progress};
+pub use run::{Run, Summary};
+
+use crate::error::Result;
+use crate::text;
+use crate::units::Dimension;
+use document::Node;
+use flow::Flow;
+use light::Light;
+use values::demand;
+
+/// The version of the case file that this crate reads.
+const FORMAT: u64 = 1;
+
+/// A case file that has been read and checked, with the meshes and tables that it names.
+#[derive(Debug)]
+pub struct Case {
+    title: String,
+    resolved: serde_json::Value,
+    memory: Option<u64>,
+    remarks: Vec<String>,
+    flow: Option<Flow>,
+    light: Option<Light>,
+}
+
+/// What the readers of all tables share.
+struct Context<'a> {
+    /// Paths are relative to this.
+    folder: &'a Path,
+    /// Whether the case is only a flow in two dimensions.
+    planar: bool,
+    /// What was mended in the input.
+    remarks: Vec<String>,
+}
+
+impl Case {
+    /// Reads a case file.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        Self::read_with::<&str>(path, &[])
+    }
+
+    /// Reads a case file and changes it, each `KEY=VALUE` in turn, as `--set` does.
+    pub fn read_with<S: AsRef<str>>(path: impl AsRef<Path>, changes: &[S]) -> Result<Self> {
+        let path = path.as_ref();
+        let mut document = Node::parse(&text::read(path)?, path)?;
+        changes.iter().try_for_each(|change| document.set(change.as_ref()))?;
+        // A later format may have other keys, so this comes before they are checked.
+        let format =
+            document.entries()?.iter().find(|entry| entry.0 == "format").map(|entry| &entry.1);
+        let format = format.ok_or_else(|| {
+            document.place.fault(format_args!("a case file starts with `format = {FORMAT}`"))
+        })?;
+        demand!(
+            format,
+            format.count(1..=u64::MAX)? == FORMAT,
+            "this version reads format {FORMAT}; update schlieren"
+        );
+
+        let case = document.table(&[
+            "format", "title", "device", "material", "surface", "body", "flow", "light",
+        ])?;
+        let (flow, light) =
+            (case.optional("flow", |node| node.table(&flow::KEYS))?, case.get("light"));
+        demand!(
+            case,
+            flow.is_some() || light.is_some(),
+            "there is nothing to run; add [flow] or [light]"
+        );
+        let dimensions =
+            flow.map(|flow| flow.need("size")?.components(2..=3).map(<[_]>::len)).transpose()?;
+        let mut context = Context {
+            folder: path.parent().unwrap_or(Path::new("")),
+            planar: dimensions == Some(2) && light.is_none(),
+            remarks: Vec::new(),
+        };
+        let bodies = case.each("body", |name, node| context.body(name, node))?;
+        if light.is_none() {
+            let reason = "only light uses this, and the case has no [light]";
+            case.forbid(&["material", "surface"], reason)?;
+            bodies
+                .iter()
+                .flat_map(|body| &body.parts)
+                .try_for_each(|part| part.1.forbid(&body::OPTICAL_KEYS, reason))?;
+        }
+        let memory = case.optional("device", |node| {
+            node.table(&["memory"])?.need("memory")?.positive(Dimension::MEMORY)
+        })?;
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        Ok(Self {
+            title: case.or("title", &*stem, Node::text)?.to_owned(),
+            flow: flow.map(|table| Flow::read(&context, table, &bodies)).transpose()?,
+            light: light.map(|node| Light::read(&context, case, node, &bodies)).transpose()?,
+            memory: memory.map(|bytes| bytes as u64),
+            remarks: context.remarks,
+            resolved: document.resolved(),
+        })
+    }
+
+    /// Its title, or the name of its file.
+    pub fn title(&self) -> &str {
+        &self.title
+    }
+}

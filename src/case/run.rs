@@ -1,0 +1,138 @@
+//! One run of a case: checks everything, then does the work and writes the summary.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use serde_json::{Value as Json, json};
+
+use super::report::Report;
+use super::{Case, Event};
+use crate::device::Device;
+use crate::error::{Error, Result};
+use crate::output::Folder;
+
+/// Describes a run of a [`Case`] into a folder.
+#[must_use = "a run does nothing until it is started"]
+pub struct Run<'a> {
+    case: &'a Case,
+    device: Device,
+    folder: PathBuf,
+    overwrite: bool,
+    report: Report<'a>,
+}
+
+impl<'a> Run<'a> {
+    /// A silent run that refuses a folder with results in it.
+    pub fn new(case: &'a Case, device: &Device, folder: impl AsRef<Path>) -> Self {
+        let report = Report { observer: Box::new(drop), warnings: Vec::new() };
+        Self {
+            case,
+            device: device.clone(),
+            folder: folder.as_ref().to_owned(),
+            overwrite: false,
+            report,
+        }
+    }
+
+    /// Whether to replace the results of an earlier run. Other files in the folder stay.
+    pub fn overwrite(self, overwrite: bool) -> Self {
+        Self { overwrite, ..self }
+    }
+
+    /// Sets who hears of derived numbers, warnings and progress.
+    pub fn observer(mut self, observer: impl FnMut(Event) + 'a) -> Self {
+        self.report.observer = Box::new(observer);
+        self
+    }
+
+    /// Runs the flow and then the light. Nothing is written until both have been found sound.
+    pub fn start(self) -> Result<Summary> {
+        let Self { case, device, folder, overwrite, mut report } = self;
+        let start = Instant::now();
+        if !overwrite {
+            Folder::require_unused(&folder)?;
+        }
+        let _budget = case.memory.map(|bytes| device.limit_memory_for_now(bytes));
+        report.fact("case", &case.title);
+        report.fact("device", device.info());
+        case.remarks.iter().for_each(|remark| report.fact("repaired", remark));
+        let flow = case.flow.as_ref().map(|flow| flow.prepare(&device, &mut report)).transpose()?;
+        let light =
+            case.light.as_ref().map(|light| light.prepare(&device, &mut report)).transpose()?;
+        let memory = device.memory_in_use();
+        report.fact("memory", &memory);
+
+        let folder = Folder::open(&folder)?;
+        folder.clear()?;
+        let info = device.info();
+        let mut summary = json!({
+            "version": env!("CARGO_PKG_VERSION"),
+            "status": "done",
+            "device": { "index": info.index, "name": info.name, "platform": info.platform, "driver": info.driver },
+            "memory": memory.entries().collect::<Json>(),
+            "ranks": 1,
+            "seed": case.light.as_ref().map(|light| light.seed),
+        });
+        let work = || {
+            if let Some(flow) = flow {
+                summary["flow"] = flow.run(&case.title, &folder, &mut report)?;
+            }
+            if let Some(light) = light {
+                summary["light"] = light.run(&case.title, &folder, &mut report)?;
+            }
+            Ok(())
+        };
+        let outcome: Result<()> = { work }();
+        if let Err(error) = &outcome {
+            summary["status"] =
+                if matches!(error, Error::Diverged { .. }) { "diverged" } else { "failed" }.into();
+            summary["error"] = error.to_string().into();
+        }
+        summary["seconds"] = start.elapsed().as_secs_f64().into();
+        summary["warnings"] = report.warnings.into();
+        summary["case"] = case.resolved.clone();
+        let summary = Summary(summary);
+        let written = folder.write("summary.json", format!("{summary}\n").as_bytes());
+        outcome.and(written).map(|()| summary)
+    }
+}
+
+impl fmt::Debug for Run<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Run({:?} into {})", self.case.title, self.folder.display())
+    }
+}
+
+/// What `summary.json` holds. It prints as that file does.
+#[derive(Clone, Debug)]
+pub struct Summary(Json);
+
+impl Summary {
+    /// The number at a dotted key, such as `light.fate.detected` or `flow.mean_velocity.0`.
+    pub fn number(&self, key: &str) -> Option<f64> {
+        self.at(key)?.as_f64()
+    }
+
+    /// The text at a dotted key, such as `flow.stopped_by`.
+    pub fn text(&self, key: &str) -> Option<&str> {
+        self.at(key)?.as_str()
+    }
+
+    /// The reasons to doubt the result.
+    pub fn warnings(&self) -> impl Iterator<Item = &str> {
+        self.0["warnings"].as_array().into_iter().flatten().filter_map(Json::as_str)
+    }
+
+    fn at(&self, key: &str) -> Option<&Json> {
+        key.split('.').try_fold(&self.0, |value, part| {
+            value.get(part).or_else(|| value.get(part.parse::<usize>().ok()?))
+        })
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:#}", self.0)
+    }
+}

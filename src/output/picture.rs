@@ -1,0 +1,266 @@
+//! PNG pictures: a field in colour, and curves. Both have axes with units.
+
+use std::error::Error as AnyError;
+use std::io;
+use std::ops::Range;
+use std::sync::Once;
+
+use ndarray::Array2;
+use plotters::coord::Shift;
+use plotters::prelude::*;
+
+use super::Draft;
+use crate::error::Result;
+use crate::text::significant;
+
+type Canvas<'a> = DrawingArea<BitMapBackend<'a>, Shift>;
+type Drawn = Result<(), Box<dyn AnyError + Send + Sync>>;
+
+const FONT: &str = "DejaVu Sans";
+const NO_VALUE: RGBColor = RGBColor(150, 150, 150);
+/// The room around the plotting area, in pixels: for the title, and for the two axes.
+const TOP: u32 = 50;
+const BOTTOM: u32 = 60;
+const LEFT: u32 = 90;
+
+/// A quantity with its unit.
+#[derive(Clone, Debug)]
+pub(crate) struct Axis {
+    name: String,
+    unit: &'static str,
+}
+
+impl Axis {
+    pub fn new(name: &str, unit: &'static str) -> Self {
+        Self { name: name.to_owned(), unit }
+    }
+
+    /// The label, and the size of its unit, with the prefix that suits these values.
+    fn scaled(&self, values: &Range<f64>) -> (String, f64) {
+        const PREFIXES: [&str; 7] = ["p", "n", "µ", "m", "", "k", "M"];
+        let Self { name, unit } = self;
+        let largest = values.start.abs().max(values.end.abs());
+        let thousands = match *unit {
+            "" => return (name.clone(), 1.0),
+            "m" | "m/s" | "Pa" | "N" => (largest.log10() / 3.0).floor().clamp(-4.0, 2.0),
+            "s" => (largest.log10() / 3.0).floor().clamp(-4.0, 0.0),
+            _ => 0.0,
+        };
+        (format!("{name} ({}{unit})", PREFIXES[(thousands + 4.0) as usize]), 1e3f64.powf(thousands))
+    }
+}
+
+/// Values over a rectangle, drawn to scale with a colour bar. NaN is grey.
+pub(crate) struct Map {
+    pub title: String,
+    pub axes: [(Axis, Range<f64>); 2],
+    pub quantity: Axis,
+    /// Whether the colours diverge from zero.
+    pub signed: bool,
+    /// Indexed along the two axes.
+    pub values: Array2<f64>,
+}
+
+impl Map {
+    pub fn write(&self, draft: Draft) -> Result<()> {
+        const BAR: u32 = 170;
+        let [width, height] = self.axes.each_ref().map(|(_, range)| range.end - range.start);
+        let pixels = (1200.0 / width).min(720.0 / height);
+        // A very slender field is widened, or it could not be seen.
+        let [width, height] = [width, height].map(|side| ((side * pixels) as u32).max(120));
+        render(
+            draft,
+            &self.title,
+            [(LEFT + width + BAR).max(760), TOP + height + BOTTOM],
+            |canvas| {
+                let (field, bar) = canvas.split_horizontally(LEFT + width);
+                let range = self.range();
+                let [(x, along_x), (y, along_y)] = &self.axes;
+                let (columns, rows) = self.values.dim();
+                paint(&field, (x, along_x), (y, along_y), true, |across, up| {
+                    self.colour(
+                        self.values
+                            [[(across * columns as f64) as usize, (up * rows as f64) as usize]],
+                        &range,
+                    )
+                })?;
+                let bar = bar.split_horizontally(BAR - 25).0.margin(0, 0, 30, 0);
+                paint(
+                    &bar,
+                    (&Axis::new("", ""), &(0.0..1.0)),
+                    (&self.quantity, &range),
+                    false,
+                    |_, up| self.colour(range.start + up * (range.end - range.start), &range),
+                )
+            },
+        )
+    }
+
+    /// Signed fields are singular in corners, so their rarest values are left off the scale.
+    fn range(&self) -> Range<f64> {
+        let finite = self.values.iter().copied().filter(|value| value.is_finite());
+        if !self.signed {
+            return span(finite);
+        }
+        let mut sizes: Vec<f64> = finite.map(f64::abs).filter(|&size| size > 0.0).collect();
+        sizes.sort_by(f64::total_cmp);
+        let reach = sizes.get(sizes.len() * 99 / 100).copied().unwrap_or(1.0);
+        -reach..reach
+    }
+
+    fn colour(&self, value: f64, range: &Range<f64>) -> RGBColor {
+        let share = ((value - range.start) / (range.end - range.start)).clamp(0.0, 1.0);
+        let colour = match self.signed {
+            _ if value.is_nan() => return NO_VALUE,
+            true => colorous::RED_BLUE.eval_continuous(1.0 - share),
+            false => colorous::VIRIDIS.eval_continuous(share),
+        };
+        RGBColor(colour.r, colour.g, colour.b)
+    }
+}
+
+/// Draws axes, and inside them the colour at each pair of shares of their lengths.
+fn paint(
+    canvas: &Canvas<'_>,
+    x: (&Axis, &Range<f64>),
+    y: (&Axis, &Range<f64>),
+    ticks_on_x: bool,
+    colour: impl Fn(f64, f64) -> RGBColor,
+) -> Drawn {
+    let [(x_label, x_range), (y_label, y_range)] = [x, y].map(|(axis, range)| {
+        let (label, unit) = axis.scaled(range);
+        (label, range.start / unit..range.end / unit)
+    });
+    let mut chart = frame(canvas).build_cartesian_2d(x_range, y_range)?;
+    let area = chart.plotting_area().strip_coord_spec();
+    let (width, height) = area.dim_in_pixel();
+    for (column, row) in (0..height).flat_map(|row| (0..width).map(move |column| (column, row))) {
+        let share = |pixel: u32, of: u32| (f64::from(pixel) + 0.5) / f64::from(of);
+        area.draw_pixel(
+            (column as i32, row as i32),
+            &colour(share(column, width), 1.0 - share(row, height)),
+        )?;
+    }
+    let mut mesh = chart.configure_mesh();
+    mesh.disable_mesh().x_desc(x_label).y_desc(y_label).label_style((FONT, 16));
+    mesh.x_labels(if ticks_on_x { (width as usize / 80).max(3) } else { 0 })
+        .y_labels((height as usize / 50).max(4));
+    Ok(mesh.x_label_formatter(&tick).y_label_formatter(&tick).draw()?)
+}
+
+/// A named line through points.
+pub(crate) struct Curve {
+    pub name: String,
+    pub points: Vec<[f64; 2]>,
+}
+
+/// Curves over common axes.
+pub(crate) struct Plot {
+    pub title: String,
+    pub axes: [Axis; 2],
+    /// Whether the second axis is logarithmic. Its values must then be positive.
+    pub logarithmic: bool,
+    pub curves: Vec<Curve>,
+}
+
+impl Plot {
+    pub fn write(&self, draft: Draft) -> Result<()> {
+        let height = |y: f64| if self.logarithmic { y.log10() } else { y };
+        let points = || self.curves.iter().flat_map(|curve| &curve.points);
+        let (across, up) = (span(points().map(|p| p[0])), span(points().map(|p| height(p[1]))));
+        let ((x_label, x_unit), (y_label, y_unit)) =
+            (self.axes[0].scaled(&across), self.axes[1].scaled(&up));
+        let margin = 0.04 * (up.end - up.start);
+        render(draft, &self.title, [1000, 600], |canvas| {
+            let ranges = (
+                across.start / x_unit..across.end / x_unit,
+                (up.start - margin) / y_unit..(up.end + margin) / y_unit,
+            );
+            let mut chart =
+                frame(canvas).margin_right(40).build_cartesian_2d(ranges.0, ranges.1)?;
+            let y_tick =
+                |y: &f64| if self.logarithmic { significant(10f64.powf(*y), 2) } else { tick(y) };
+            let mut mesh = chart.configure_mesh();
+            mesh.max_light_lines(0).x_desc(x_label).y_desc(y_label).label_style((FONT, 16));
+            if self.logarithmic {
+                mesh.y_labels((up.end - up.start) as usize + 2);
+            }
+            mesh.x_label_formatter(&tick).y_label_formatter(&y_tick).draw()?;
+            for (curve, colour) in self.curves.iter().zip(colorous::CATEGORY10.iter().cycle()) {
+                let style = RGBColor(colour.r, colour.g, colour.b).stroke_width(2);
+                let line = curve.points.iter().map(|&[x, y]| (x / x_unit, height(y) / y_unit));
+                let drawn =
+                    chart.draw_series([PathElement::new(line.collect::<Vec<_>>(), style)])?;
+                drawn
+                    .label(&curve.name)
+                    .legend(move |(x, y)| PathElement::new([(x, y), (x + 20, y)], style));
+            }
+            if self.curves.len() > 1 {
+                chart
+                    .configure_series_labels()
+                    .label_font((FONT, 16))
+                    .background_style(WHITE)
+                    .border_style(BLACK)
+                    .draw()?;
+            }
+            Ok(())
+        })
+    }
+}
+
+fn frame<'a, 'b, 'c>(canvas: &'a Canvas<'c>) -> ChartBuilder<'a, 'b, BitMapBackend<'c>> {
+    let mut builder = ChartBuilder::on(canvas);
+    builder.margin_top(TOP).x_label_area_size(BOTTOM).y_label_area_size(LEFT);
+    builder
+}
+
+fn tick(value: &f64) -> String {
+    significant(*value, 6)
+}
+
+/// From the least to the greatest value, and widened if that is nothing.
+fn span(values: impl Iterator<Item = f64>) -> Range<f64> {
+    let (low, high) =
+        values.fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), high.max(value)));
+    match (high - low, 1e-5 * high.abs()) {
+        (width, least) if width > least => low..high,
+        (width, least) if width >= 0.0 && least > 0.0 => low - least..high + least,
+        _ => 0.0..1.0,
+    }
+}
+
+fn render(
+    mut draft: Draft,
+    title: &str,
+    [width, height]: [u32; 2],
+    draw: impl FnOnce(&Canvas<'_>) -> Drawn,
+) -> Result<()> {
+    static FONT_KNOWN: Once = Once::new();
+    // If this fails, so does drawing the first text.
+    FONT_KNOWN.call_once(|| {
+        drop(plotters::style::register_font(FONT, FontStyle::Normal, dejavu::sans::regular()))
+    });
+    let mut pixels = vec![255; 3 * (width * height) as usize];
+    let paint_and_encode = || -> Drawn {
+        {
+            let canvas =
+                BitMapBackend::with_buffer(&mut pixels, (width, height)).into_drawing_area();
+            let title: String =
+                title.chars().take(200).map(|c| if c.is_control() { ' ' } else { c }).collect();
+            let fitting = 1.8 * f64::from(width - 40) / title.chars().count().max(1) as f64;
+            canvas.draw_text(
+                &title,
+                &(FONT, fitting.min(22.0)).into_text_style(&canvas),
+                (20, 12),
+            )?;
+            draw(&canvas)?;
+        }
+        let mut encoder = png::Encoder::new(&mut draft, width, height);
+        encoder.set_color(png::ColorType::Rgb);
+        let mut writer = encoder.write_header()?;
+        writer.write_image_data(&pixels)?;
+        Ok(writer.finish()?)
+    };
+    paint_and_encode().map_err(|cause| draft.fault(io::Error::other(cause)))?;
+    draft.commit()
+}

@@ -1,0 +1,127 @@
+//! VTK image files (`.vti`) with raw appended data, and the collection (`.pvd`) that times them.
+
+use std::fmt::Write;
+use std::io;
+
+use super::Draft;
+use crate::error::Result;
+
+/// Evenly spaced points, in metres.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Grid {
+    pub points: [usize; 3],
+    pub first: [f64; 3],
+    pub spacing: f64,
+}
+
+/// How the values of an array are stored.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Number {
+    UInt8,
+    Float32,
+    Float64,
+}
+
+impl Number {
+    fn bytes(self) -> u64 {
+        match self {
+            Self::UInt8 => 1,
+            Self::Float32 => 4,
+            Self::Float64 => 8,
+        }
+    }
+
+    pub fn encode(self, values: impl Iterator<Item = f64>) -> Vec<u8> {
+        let mut bytes = Vec::with_capacity(values.size_hint().0 * self.bytes() as usize);
+        match self {
+            Self::UInt8 => bytes.extend(values.map(|value| value as u8)),
+            Self::Float32 => values.for_each(|value| bytes.extend((value as f32).to_le_bytes())),
+            Self::Float64 => values.for_each(|value| bytes.extend(value.to_le_bytes())),
+        }
+        bytes
+    }
+}
+
+/// A file whose arrays are filled side by side, a slab at a time, so that no field is held whole.
+pub(crate) struct ImageFile {
+    draft: Draft,
+    /// The bytes of each array that are still to be written.
+    missing: Vec<std::ops::Range<u64>>,
+}
+
+impl ImageFile {
+    /// Each array has a name, a number of components and a type.
+    pub fn create(
+        mut draft: Draft,
+        grid: Grid,
+        time: f64,
+        arrays: &[(String, usize, Number)],
+    ) -> Result<Self> {
+        let Grid { points, first: [x, y, z], spacing } = grid;
+        let extent = points.map(|count| format!("0 {}", count - 1)).join(" ");
+        let count = points.iter().product::<usize>() as u64;
+        let sizes: Vec<u64> =
+            arrays.iter().map(|array| count * array.1 as u64 * array.2.bytes()).collect();
+        let (mut listed, mut offset) = (String::new(), 0);
+        for ((name, components, number), size) in arrays.iter().zip(&sizes) {
+            let name = escaped(name);
+            let _ = writeln!(
+                listed,
+                r#"<DataArray type="{number:?}" Name="{name}" NumberOfComponents="{components}" format="appended" offset="{offset}"/>"#
+            );
+            offset += 8 + size;
+        }
+        let header = format!(
+            r#"<?xml version="1.0"?>
+<VTKFile type="ImageData" version="1.0" byte_order="LittleEndian" header_type="UInt64">
+<ImageData WholeExtent="{extent}" Origin="{x:?} {y:?} {z:?}" Spacing="{spacing:?} {spacing:?} {spacing:?}">
+<FieldData><DataArray type="Float64" Name="TimeValue" NumberOfTuples="1" format="ascii">{time:?}</DataArray></FieldData>
+<Piece Extent="{extent}"><PointData>
+{listed}</PointData></Piece>
+</ImageData>
+<AppendedData encoding="raw">_"#
+        );
+        draft.write_at(0, header.as_bytes())?;
+        let (mut missing, mut end) = (Vec::new(), header.len() as u64);
+        for size in sizes {
+            draft.write_at(end, &size.to_le_bytes())?;
+            missing.push(end + 8..end + 8 + size);
+            end += 8 + size;
+        }
+        draft.write_at(end, b"\n</AppendedData>\n</VTKFile>\n")?;
+        Ok(Self { draft, missing })
+    }
+
+    /// Adds encoded values to each array in turn: components vary fastest, then x, y and z.
+    pub fn append(&mut self, slabs: &[Vec<u8>]) -> Result<()> {
+        for (missing, slab) in self.missing.iter_mut().zip(slabs) {
+            self.draft.write_at(missing.start, slab)?;
+            missing.start += slab.len() as u64;
+        }
+        Ok(())
+    }
+
+    pub fn finish(self) -> Result<()> {
+        if self.missing.iter().any(|missing| missing.start != missing.end) {
+            return Err(self.draft.fault(io::Error::other("an array does not fill the grid")));
+        }
+        self.draft.commit()
+    }
+}
+
+/// The text of a `.pvd` file for pairs of a time and a file name.
+pub(crate) fn collection(files: impl IntoIterator<Item = (f64, String)>) -> String {
+    let entry = |(time, file): (f64, String)| {
+        format!("<DataSet timestep=\"{time:?}\" file=\"{}\"/>\n", escaped(&file))
+    };
+    let entries: String = files.into_iter().map(entry).collect();
+    format!(
+        "<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"1.0\"><Collection>\n{entries}</Collection></VTKFile>\n"
+    )
+}
+
+fn escaped(text: &str) -> String {
+    let escape =
+        |c: char| if "&<>\"".contains(c) { format!("&#{};", c as u32) } else { c.to_string() };
+    text.chars().map(escape).collect()
+}
