@@ -81,7 +81,7 @@ INLINE storeds load_lanes(global const stored *row, const INDEX start, const int
     if (shift == 0) return load_aligned(row + (start + x));
     if (UNALIGNED_VECTORS && !wraps(x, shift)) return GATHER(row + (start + x + shift));
     stored lanes[LANES + 2];
-    if (LANES > 1 && IN_PLACE == 0) {
+    if (IN_PLACE ? false : LANES > 1) {
         const int outer = shift < 0 ? 0 : LANES - 1;
         SCATTER(load_aligned(row + (start + x)), lanes + 1 - shift);
         lanes[1 + outer] = row[start + lane_x(x, outer, shift)];

@@ -86,7 +86,9 @@ impl fmt::Debug for Program {
 fn compile(device: &Device, source: &str) -> Result<core::Program> {
     let extra = std::env::var(EXTRA_OPTIONS).unwrap_or_default();
     let terminated = |text: &str| CString::new(text).map_err(|_| invalid!("a kernel holds a NUL"));
-    let options = terminated(&format!("-cl-std=CL1.2 {extra}"))?;
+    // pocl prints a count of its warnings, which is noise to anyone who has not asked for the log.
+    let options = if extra.is_empty() { "-w" } else { &extra };
+    let options = terminated(&format!("-cl-std=CL1.2 {options}"))?;
     let program = core::create_program_with_source(&device.0.context, &[terminated(source)?])
         .map_err(failure("reading kernel source"))?;
     let id = device.info().id;

@@ -205,7 +205,7 @@ mod tests {
     fn faults_name_the_column() {
         for (text, words) in [
             ("2 * (x + 1", "column 11: expected `)`"),
-            ("sine(x)", "did you mean `sin`?"),
+            ("sqr(x)", "did you mean `sqrt`?"),
             ("2 * r", "column 5: unknown name `r`"),
             ("2 x", "column 3: expected an operator"),
             ("min(x)", "takes 2"),

@@ -168,15 +168,16 @@ impl Domain {
         Ok(())
     }
 
-    /// Each component is the mean over the walls that can slide that way. A cell's links then add
-    /// no mass, in the corners too.
+    /// An edge only slides along itself. Any other motion would carry fluid through one of its
+    /// walls, which costs a lid-driven cavity an order of accuracy.
     fn joint_wall(&self, walls: &[(Face, usize)]) -> Boundary {
         Boundary::moving_wall((0..self.dimensions).map(|k| {
-            let sliding: Vec<Formula> = (walls.iter().filter(|wall| wall.0.axis() != k))
-                .map(|wall| self.boundaries[wall.1].0.state()[k].clone())
-                .collect();
-            let sum = sliding.iter().fold(Formula::from(0.0), |sum, part| sum.plus(part));
-            sum.scaled(1.0 / sliding.len().max(1) as f64, 0.0)
+            if walls.iter().any(|wall| wall.0.axis() == k) {
+                return Formula::from(0.0);
+            }
+            let parts = walls.iter().map(|wall| self.boundaries[wall.1].0.state()[k].clone());
+            let sum = parts.fold(Formula::from(0.0), |sum, part| sum.plus(&part));
+            sum.scaled(1.0 / walls.len() as f64, 0.0)
         }))
     }
 }

@@ -47,7 +47,7 @@ fn ascii(text: &str) -> Result<Vec<Triangle>> {
                     require!(!in_facet, "line {number}: the facet before this has no `endfacet`");
                     in_solid = keyword == "solid";
                     // A name fills the line, unless the whole file is on that line.
-                    let one_line = line.to_ascii_lowercase().contains("vertex");
+                    let one_line = line.to_ascii_lowercase().contains("endfacet");
                     let opens =
                         |w: &&str| ["facet", "solid"].iter().any(|k| w.eq_ignore_ascii_case(k));
                     while words.next_if(|word| !(one_line && opens(word))).is_some() {}

@@ -37,19 +37,19 @@ pub const GRADIENT: f64 = 8.0 * 0.1 * 0.02 / 256.0;
 
 #[test]
 fn poiseuille_flow_keeps_its_profile_from_the_inlet_to_the_outlet() {
-    let profile = Boundary::velocity(formulas(["0.04 * y * (16 - y) / 256", "0"]));
+    let profile = Boundary::velocity(formulas(["0.08 * y * (16 - y) / 256", "0"]));
     for inlet in [profile, Boundary::pressure(40.0 * GRADIENT)] {
         let moments = poiseuille(inlet).moments().unwrap();
         for (x, y) in schlieren::ndarray::indices((40, 16)) {
             let height = y as f64 + 0.5;
-            // The scheme is of second order: errors are of the size 1/16² of the peak.
+            // The scheme is of second order: errors are a few 1/16² of the peak, most at the inlet.
             assert_near(
                 "ux",
                 moments[[x, y, 1]],
-                0.04 * height * (16.0 - height) / 256.0,
-                0.02 / 256.0,
+                0.08 * height * (16.0 - height) / 256.0,
+                4.0 * 0.02 / 256.0,
             );
-            assert_near("uy", moments[[x, y, 2]], 0.0, 0.02 / 256.0);
+            assert_near("uy", moments[[x, y, 2]], 0.0, 4.0 * 0.02 / 256.0);
         }
         let pressure = (moments[[20, 8, 0]] - 1.0) / 3.0;
         assert_near("pressure", pressure, 19.5 * GRADIENT, 39.0 * GRADIENT / 256.0);

@@ -84,10 +84,10 @@ fn a_probe_is_exact_in_linear_flow_up_to_the_walls() {
 
 #[test]
 fn a_probe_reads_the_inlet_and_the_outlet() {
-    let mut lattice = poiseuille(Boundary::velocity(formulas(["0.04 * y * (16 - y) / 256", "0"])));
+    let mut lattice = poiseuille(Boundary::velocity(formulas(["0.08 * y * (16 - y) / 256", "0"])));
     let probe = lattice.probe([[0.0, 8.0], [40.0, 8.0]]).unwrap();
     let values = lattice.read(&probe).unwrap();
-    assert_near("speed at the inlet", values[[0, 1]], 0.01, 1e-15);
+    assert_near("speed at the inlet", values[[0, 1]], 0.02, 1e-15);
     assert_near("density at the outlet", values[[1, 0]], 1.0, 1e-15);
     // The inlet disturbs the pressure beside it, by less than the drop over one cell.
     assert_near("pressure at the inlet", (values[[0, 0]] - 1.0) / 3.0, 40.0 * GRADIENT, GRADIENT);

@@ -76,11 +76,8 @@ fn divergence_is_reported_with_its_step_and_cell_in_every_precision() {
         let mut lattice = lattice(precision);
         lattice.schedule(Collision::bgk(0.8), Site::Bulk).unwrap();
         lattice.schedule(Boundary::wall(), Face::YMin).unwrap();
-        // Step 41 sees t = 40.5. Both diagonal links of column 7 then carry a supersonic wall.
-        let lid = formulas([
-            "if(t > 40, if(x < 7.5, 2.5, 0) * (x > 6.5) + 2.5 * (x > 7.5) * (x < 8.5), 0)",
-            "0",
-        ]);
+        // Step 41 sees t = 40.5. Only column 7 then has the wall on both its diagonal links.
+        let lid = formulas(["if(t > 40, 2.0 * (x > 6.5) * (x < 8.5), 0)", "0"]);
         lattice.schedule(Boundary::moving_wall(lid), Face::YMax).unwrap();
         lattice.evolve(40).unwrap();
         lattice.sync().unwrap();

@@ -1,0 +1,155 @@
+use super::*;
+use crate::common::assert_near;
+
+#[test]
+fn a_channel_carries_poiseuilles_flow_in_every_storage_and_precision() {
+    let desk = Desk::with(CHANNEL);
+    // The inlet's parabola is integrated over ten cells; half precision adds its three digits.
+    for (storage, precision, within) in
+        [("ping-pong", "f64", 0.01), ("in-place", "f32", 0.01), ("in-place", "f16", 0.04)]
+    {
+        desk.run(&[
+            &format!("flow.storage={storage}"),
+            &format!("flow.precision={precision}"),
+            "flow.faces.x_max.pressure=1 atm",
+        ]);
+        assert_eq!(
+            (desk.summary("flow.storage"), desk.summary("flow.precision")),
+            (storage.into(), precision.into())
+        );
+        let rows = desk.rows("probes/axis.csv");
+        assert_near("speed", rows[1]["ux"], 60.0 * 0.0045 * 0.0055, 1.5e-3 * within);
+        assert_near(
+            "pressure drop",
+            rows[0]["p"] - rows[2]["p"],
+            0.12 * 0.01,
+            1.2e-3 * 2.0 * within,
+        );
+        assert_near("pressure", rows[2]["p"], 101_325.0 + 0.12 * 0.005, 1e-4);
+    }
+}
+
+#[test]
+fn a_run_says_what_its_numbers_come_to() {
+    let desk = Desk::with(CHANNEL);
+    let outcome = desk.run(&["flow.stop={steps=7}"]);
+    let time_step = 0.05 * 1e-3 / (3f64.sqrt() * 1.5e-3);
+    for words in [
+        "device",
+        "populations",
+        "0.01925 s",
+        "0.557735",
+        "15 at 0.0015 m/s over 0.01 m",
+        "velocity, 10 cells",
+        "wall, 20 cells",
+    ] {
+        assert!(outcome.said.contains(words), "no `{words}` in:\n{}", outcome.said);
+    }
+    assert!(
+        outcome.errors.contains("flow: 100 %") && !outcome.errors.contains("warning"),
+        "{}",
+        outcome.errors
+    );
+    assert_near("time", desk.number("flow.time"), 7.0 * time_step, 1e-12);
+    assert_eq!(desk.summary("version"), env!("CARGO_PKG_VERSION"));
+    assert_eq!(
+        (desk.number("case.flow.cell"), desk.summary("case.flow.collision")),
+        (1e-3, "trt".into())
+    );
+}
+
+#[test]
+fn the_cavity_settles_on_the_profile_of_ghia_ghia_and_shin() {
+    let desk = Desk::with(include_str!("../../examples/cavity.toml"));
+    desk.run(&["flow.viscosity=1e-4", "flow.cell=0.003125", "flow.probe.centre_line.points=129"]);
+    assert_eq!(desk.summary("flow.stopped_by"), "steady");
+    let line = desk.rows("probes/centre_line.csv");
+    // J. Comput. Phys. 48, 387 (1982), table I, Re 100. Our grid has 32 cells to their 128.
+    for (point, u) in [
+        (0, 0.0),
+        (13, -0.06434),
+        (36, -0.15662),
+        (58, -0.21090),
+        (79, -0.13641),
+        (109, 0.23151),
+        (122, 0.68717),
+        (128, 1.0),
+    ] {
+        assert_near("u", line[point]["ux"] / 0.1, u, if point % 128 == 0 { 1e-9 } else { 0.01 });
+    }
+}
+
+#[test]
+fn an_oscillating_wall_drags_stokes_layer_along() {
+    let desk = Desk::with(CHANNEL);
+    desk.run(&[
+        "flow.origin=[1, 2]",
+        "flow.size=[0.001, 0.01]",
+        "flow.cell=0.25 mm",
+        "flow.faces={x_min.type='periodic', x_max.type='periodic', y_max.type='wall', y_min={type='wall', velocity=['1e-3 * sin(t)', 0]}}",
+        "flow.probe={layer={at=[1, 2.001], every=0.5}}",
+        "flow.stop.time=60",
+    ]);
+    let (rows, depth) = (desk.rows("probes/layer.csv"), 1e-3 / f64::sqrt(2e-6));
+    assert_eq!((rows.len(), rows[0]["time"]), (121, 0.0));
+    // The layer is six cells thick, which second order resolves to 1 %.
+    for row in &rows[100..] {
+        assert_near("u", row["ux"], 1e-3 * (-depth).exp() * (row["time"] - depth).sin(), 1e-5);
+    }
+}
+
+#[test]
+fn bodies_are_scaled_turned_and_placed() {
+    let desk = Desk::with(CHANNEL);
+    desk.write(
+        "brick.obj",
+        "v 0 0 -1\nv 4 0 -1\nv 4 1 -1\nv 0 1 -1\nv 0 0 1\nv 4 0 1\nv 4 1 1\nv 0 1 1\n\
+        f 1 2 3 4\nf 5 6 7 8\nf 1 2 6 5\nf 2 3 7 6\nf 3 4 8 7\n",
+    );
+    desk.write("posts.csv", "x,y\n15,2\n15,8\n");
+    let outcome = desk.run(&[
+        "body.brick={shape={type='mesh', file='brick.obj', unit='cm'}, scale=0.2, rotation='90 deg', position=['6 mm', '1 mm']}",
+        "body.post={shape={type='box', min=[0, -0.001], max=[0.003, 0.001]}, placements={file='posts.csv', unit='mm'}}",
+        "flow.probe={inside.at=['5 mm', '8 mm']}",
+        "flow.stop.steps=2",
+    ]);
+    assert_eq!(
+        (desk.number("flow.bodies.brick.cells"), desk.number("flow.bodies.post.cells")),
+        (16.0, 12.0)
+    );
+    assert!(outcome.said.contains("2 triangles turned"), "{}", outcome.said);
+    outcome.expect(0, &["a hole at (0.005, 0.001, 0)", "inside a body"]);
+}
+
+#[test]
+fn unsafe_numbers_are_warned_of() {
+    let desk = Desk::with(CHANNEL);
+    for (option, words) in [
+        ("flow.mach=0.4", "compressible"),
+        ("flow.viscosity=1e-8", "may diverge"),
+        ("flow.viscosity=1e-4", "too long"),
+        ("flow.speed=1e-3", "raise `flow.speed`"),
+        ("flow.faces.x_max={type='wall'}", "pressure will drift"),
+        ("flow.stop.steady=1e-3", "not yet steady"),
+        ("body.far.shape={type='circle', center=[5, 5], radius=1}", "the flow does not see it"),
+    ] {
+        desk.run(&["flow.stop.steps=2", "flow.output={fields=[], pictures=[]}", option])
+            .expect(0, &["warning", words]);
+        assert!(desk.summary("warnings").to_string().contains(words));
+    }
+}
+
+#[test]
+fn divergence_ends_with_status_3_the_step_the_place_and_a_remedy() {
+    for precision in ["f32", "f16"] {
+        let desk = Desk::with(include_str!("../../examples/cavity.toml"));
+        let options = [
+            "flow.viscosity=1e-9",
+            "flow.collision=bgk",
+            "flow.cell=5 mm",
+            &format!("flow.precision={precision}"),
+        ];
+        desk.attempt(&options).expect(3, &["diverged at step", ") m and t = ", "use cells of"]);
+        assert_eq!(desk.summary("status"), "diverged");
+    }
+}

@@ -1,0 +1,72 @@
+//! Light against theory.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod geometry;
+mod leaks;
+mod optics;
+mod transport;
+
+use glam::DVec3;
+use ndarray::{Array1, Array2};
+use schlieren::mesh::{Mesh, Shape};
+use schlieren::photon::{Body, Emission, Material, Part, PhotonArrays, Photons, Scene, Source};
+
+const GREEN: f64 = 500e-9;
+
+fn vacuum() -> Material {
+    Material::new("vacuum", 1.0)
+}
+
+fn cuboid(min: [f64; 3], max: [f64; 3]) -> Mesh {
+    Shape::cuboid(min, max).unwrap().to_mesh(3).unwrap()
+}
+
+fn ball(center: [f64; 3], radius: f64, segments: usize) -> Mesh {
+    Shape::sphere(center, radius).unwrap().to_mesh(segments).unwrap()
+}
+
+/// A slab from x = 0 to x = 1, wide enough for any beam in these tests.
+fn slab() -> Part {
+    Part::new(cuboid([0.0, -50.0, -50.0], [1.0, 50.0, 50.0]))
+}
+
+fn scene_of(medium: &Material, parts: impl IntoIterator<Item = Part>) -> Scene {
+    let add =
+        |scene: schlieren::photon::SceneBuilder, part| scene.body(Body::new("body").part(part));
+    parts.into_iter().fold(Scene::builder(medium), add).build(&common::device()).unwrap()
+}
+
+/// Photons from a source after at most so many steps.
+fn traced(scene: &Scene, source: Source, count: usize, steps: u32) -> Photons {
+    let photons = Photons::new(scene.device(), count).unwrap().seed(7);
+    let emit = photons.emit(&Emission::new(source, count as u64), 0).unwrap();
+    emit.then(photons.propagate(scene, steps).unwrap()).run(1).unwrap();
+    photons
+}
+
+fn vectors(array: &Array2<f64>) -> Vec<DVec3> {
+    array.rows().into_iter().map(|row| DVec3::new(row[0], row[1], row[2])).collect()
+}
+
+fn rows(vectors: impl IntoIterator<Item = DVec3>) -> Array2<f64> {
+    vectors.into_iter().map(|v| v.to_array()).collect::<Vec<_>>().into()
+}
+
+/// Green photons from pairs of a position and a direction.
+fn photons_along(rays: &[(DVec3, DVec3)]) -> PhotonArrays {
+    PhotonArrays::new(
+        rows(rays.iter().map(|ray| ray.0)),
+        rows(rays.iter().map(|ray| ray.1)),
+        rows(rays.iter().map(|ray| ray.1.normalize().any_orthonormal_vector())),
+        Array1::from_elem(rays.len(), GREEN),
+    )
+}
+
+/// Compares the mean of a sample with theory, at four of its standard errors.
+#[track_caller]
+fn assert_mean(what: &str, sample: impl IntoIterator<Item = f64>, expected: f64) {
+    let sample: Array1<f64> = sample.into_iter().collect();
+    let error = sample.std(1.0) / (sample.len() as f64).sqrt();
+    common::assert_near(what, sample.mean().unwrap(), expected, 4.0 * error);
+}
