@@ -71,3 +71,18 @@ fn philox_gives_its_authors_test_vectors() {
     ];
     assert_eq!(counters.to_vec().unwrap(), expected);
 }
+
+/// `.ci/oclgrind` expects a finding here, as a check of its own.
+#[test]
+fn planted_race_leaves_one_writers_value() {
+    let device = device();
+    let kernel = "kernel void race(global int *last) { *last = get_global_id(0) + 1; }";
+    let program = Program::build(&device, &Source::new().file(("race.cl", kernel))).unwrap();
+    let last = Buffer::<i32>::zeroed(&device, "last", 1).unwrap();
+    // SAFETY: all work-items write the buffer's one element.
+    unsafe { Launch::new(&program, "race", Range::linear(8, 4)).buffer(&last).task() }
+        .unwrap()
+        .run()
+        .unwrap();
+    assert!((1..=8).contains(&last.to_vec().unwrap()[0]));
+}

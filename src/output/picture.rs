@@ -21,7 +21,8 @@ const NO_VALUE: RGBColor = RGBColor(150, 150, 150);
 /// The room around the plotting area, in pixels: for the title, and for the two axes.
 const TOP: u32 = 50;
 const BOTTOM: u32 = 60;
-const LEFT: u32 = 90;
+const LEFT: u32 = 100;
+const EDGE: u32 = 14;
 
 /// A quantity with its unit.
 #[derive(Clone, Debug)]
@@ -84,7 +85,7 @@ impl Map {
                         &range,
                     )
                 })?;
-                let bar = bar.split_horizontally(BAR - 25).0.margin(0, 0, 30, 0);
+                let bar = bar.split_horizontally(BAR - 25).0.margin(0, 0, 20, 0);
                 paint(
                     &bar,
                     (&Axis::new("", ""), &(0.0..1.0)),
@@ -142,7 +143,11 @@ fn paint(
         )?;
     }
     let mut mesh = chart.configure_mesh();
-    mesh.disable_mesh().x_desc(x_label).y_desc(y_label).label_style((FONT, 16));
+    mesh.set_all_tick_mark_size(5)
+        .disable_mesh()
+        .x_desc(x_label)
+        .y_desc(y_label)
+        .label_style((FONT, 18));
     mesh.x_labels(if ticks_on_x { (width as usize / 80).max(3) } else { 0 })
         .y_labels((height as usize / 50).max(4));
     Ok(mesh.x_label_formatter(&tick).y_label_formatter(&tick).draw()?)
@@ -181,7 +186,7 @@ impl Plot {
             let y_tick =
                 |y: &f64| if self.logarithmic { significant(10f64.powf(*y), 2) } else { tick(y) };
             let mut mesh = chart.configure_mesh();
-            mesh.max_light_lines(0).x_desc(x_label).y_desc(y_label).label_style((FONT, 16));
+            mesh.max_light_lines(0).x_desc(x_label).y_desc(y_label).label_style((FONT, 18));
             if self.logarithmic {
                 mesh.y_labels((up.end - up.start) as usize + 2);
             }
@@ -198,7 +203,7 @@ impl Plot {
             if self.curves.len() > 1 {
                 chart
                     .configure_series_labels()
-                    .label_font((FONT, 16))
+                    .label_font((FONT, 18))
                     .background_style(WHITE)
                     .border_style(BLACK)
                     .draw()?;
@@ -210,7 +215,8 @@ impl Plot {
 
 fn frame<'a, 'b, 'c>(canvas: &'a Canvas<'c>) -> ChartBuilder<'a, 'b, BitMapBackend<'c>> {
     let mut builder = ChartBuilder::on(canvas);
-    builder.margin_top(TOP).x_label_area_size(BOTTOM).y_label_area_size(LEFT);
+    builder.margin_top(TOP).x_label_area_size(BOTTOM - EDGE).y_label_area_size(LEFT - EDGE);
+    builder.margin_bottom(EDGE).margin_left(EDGE);
     builder
 }
 
