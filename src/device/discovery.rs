@@ -56,7 +56,6 @@ pub struct DeviceInfo {
     pub largest_work_group: usize,
     /// Whether it computes in double precision.
     pub has_f64: bool,
-    pub(crate) float_lanes: usize,
     shares_host_memory: bool,
     clock_mhz: u64,
     pub(super) id: DeviceId,
@@ -147,7 +146,6 @@ fn describe(index: usize, platform_id: PlatformId, id: DeviceId) -> core::Result
         compute_units: number(Query::MaxComputeUnits)?.max(1) as usize,
         largest_work_group: number(Query::MaxWorkGroupSize)?.max(1) as usize,
         has_f64: text(Query::Extensions)?.contains("cl_khr_fp64"),
-        float_lanes: number(Query::NativeVectorWidthFloat)?.max(1) as usize,
         shares_host_memory: number(Query::HostUnifiedMemory)? != 0,
         clock_mhz: number(Query::MaxClockFrequency)?,
         id,

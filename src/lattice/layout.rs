@@ -112,7 +112,7 @@ impl Tuning {
     /// The fastest in `schlieren bench --sweep` on an H100 and on pocl.
     pub(super) fn default_for(device: &DeviceInfo, storage: Storage, precision: Precision) -> Self {
         let lanes = match (storage, precision) {
-            _ if device.is_cpu() => (4 * device.float_lanes / precision.real_bytes()).clamp(4, 16),
+            _ if device.is_cpu() => 32 / precision.real_bytes(),
             (_, Precision::F64) | (Storage::InPlace, Precision::F16) => 2,
             _ => 4,
         };
