@@ -1,4 +1,4 @@
-// Philox4x32-10 of Salmon, Moraes, Dror and Shaw, SC 2011: 128 random bits for each counter and key.
+// Philox4x32-10 of Salmon, Moraes, Dror and Shaw, SC 2011: 128 random bits for a counter and a key.
 
 uint4 philox(uint4 counter, uint2 key) {
 #pragma unroll

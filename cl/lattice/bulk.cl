@@ -8,7 +8,8 @@ INLINE void update_lanes(const Populations *p, const ulong step, global const uc
     const int3 cell = (int3)(get_global_id(0) * LANES, get_global_id(1), get_global_id(2));
     if (cell.x >= PITCH || cell.y >= NY) return;
 
-    const WIDE(uchar) flag = *(global const WIDE(uchar) *)(flags + (row_start(cell.y, cell.z) + cell.x));
+    const WIDE(uchar) flag =
+        *(global const WIDE(uchar) *)(flags + (row_start(cell.y, cell.z) + cell.x));
     const truths active = PASTE(convert_, WIDE(TRUTH_TYPE))(flag) == FLAG_BULK;
     // Waiting for the flags delays every other load, which pays only if much is solid.
     if (SKIP_SOLID && !ANY(active)) return;

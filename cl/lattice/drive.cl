@@ -20,8 +20,10 @@ kernel void drive_links(global const DrivenLink *links, const uint count, const 
     const int i = link.direction;
     // Populations meet the boundary halfway along the link and halfway through the step.
     real at[3];
-    for (int k = 0; k < 3; k++) at[k] = k < D ? link.place[k] + REAL(0.5) * (1 - VELOCITY[i][k]) : 0;
+    for (int k = 0; k < 3; k++)
+        at[k] = k < D ? link.place[k] + REAL(0.5) * (1 - VELOCITY[i][k]) : 0;
     const real4 state = boundary_state(link.condition, at[0], at[1], at[2], step + REAL(0.5));
-    const real along = VELOCITY[i][0] * state.x + VELOCITY[i][1] * state.y + VELOCITY[i][2] * state.z;
+    const real along =
+        VELOCITY[i][0] * state.x + VELOCITY[i][1] * state.y + VELOCITY[i][2] * state.z;
     drive[link.link] = WEIGHT[i] * (6 * along + 2 * state.w);
 }

@@ -12,7 +12,8 @@ typedef struct {
 
 INLINE int3 cell_in(const Portion *portion) {
     const ulong n = portion->first + get_global_id(0), row = n / portion->size[0];
-    const uint3 steps = (uint3)(n % portion->size[0], row % portion->size[1], row / portion->size[1]);
+    const uint3 steps =
+        (uint3)(n % portion->size[0], row % portion->size[1], row / portion->size[1]);
     return convert_int3(vload3(0, portion->start) + steps * vload3(0, portion->stride));
 }
 
@@ -29,7 +30,8 @@ INLINE real4 moments_at(const Populations *p, global const uchar *flags, const i
 }
 
 // Stores as the last step would have, so the host binds the memory the other way round.
-kernel void set_equilibrium(POPULATION_PARAMETERS, const Portion portion, global const real4 *fields) {
+kernel void set_equilibrium(POPULATION_PARAMETERS, const Portion portion,
+                            global const real4 *fields) {
     if (get_global_id(0) >= portion.count) return;
     const Populations p = POPULATIONS(!(step & 1));
     const real4 given = fields[get_global_id(0)];
@@ -46,8 +48,8 @@ kernel void sample_moments(POPULATION_PARAMETERS, global const uchar *flags, con
     fields[get_global_id(0)] = moments_at(&p, flags, cell_in(&portion));
 }
 
-kernel void gather_moments(POPULATION_PARAMETERS, global const uchar *flags, global const uint *cells,
-                           const uint count, global real4 *fields) {
+kernel void gather_moments(POPULATION_PARAMETERS, global const uchar *flags,
+                           global const uint *cells, const uint count, global real4 *fields) {
     if (get_global_id(0) >= count) return;
     const Populations p = POPULATIONS(step & 1);
     fields[get_global_id(0)] = moments_at(&p, flags, convert_int3(vload3(get_global_id(0), cells)));
@@ -71,8 +73,8 @@ INLINE real4 derivative(const Populations *p, global const uchar *flags, const u
     return 0;
 }
 
-kernel void sample_vorticity(POPULATION_PARAMETERS, global const uchar *flags, const Portion portion,
-                             global real4 *fields, const uint periodic) {
+kernel void sample_vorticity(POPULATION_PARAMETERS, global const uchar *flags,
+                             const Portion portion, global real4 *fields, const uint periodic) {
     if (get_global_id(0) >= portion.count) return;
     const Populations p = POPULATIONS(step & 1);
     const int3 cell = cell_in(&portion);

@@ -1,4 +1,5 @@
-// One step of listed cells, a work-item each: those beside a boundary, and those with their own task.
+// One step of listed cells, a work-item each: those beside a boundary, and those with their own
+// task.
 //
 // A link is cut where a population would stream in from a solid or from beyond a face. It arrives
 // as `pending + drive`: what the cell sent down that link in the last step, plus what the boundary
@@ -32,14 +33,16 @@ INLINE void reflect(const ListedCell *cell, const real *f, const real *out, cons
     UNROLL for (int k = 0; k < 3; k++) {
         const int a = (k + 1) % 3, b = (k + 2) % 3;
         shear[k] = -2 * m->u[a] * m->u[b];
-        FOR_DIRECTIONS(i) shear[k] = add_signed(shear[k], VELOCITY[i][a] * VELOCITY[i][b], f[i] + out[i]);
+        FOR_DIRECTIONS(i)
+            shear[k] = add_signed(shear[k], VELOCITY[i][a] * VELOCITY[i][b], f[i] + out[i]);
     }
     Moments flow = *m;
     flow.excess = 0;
     FOR_DIRECTIONS(i) {
         real stress = NOTHING;
         UNROLL for (int k = 0; k < 3; k++) {
-            stress = add_signed(stress, VELOCITY[i][(k + 1) % 3] * VELOCITY[i][(k + 2) % 3], shear[k]);
+            stress =
+                add_signed(stress, VELOCITY[i][(k + 1) % 3] * VELOCITY[i][(k + 2) % 3], shear[k]);
         }
         const real even = fma(9 * WEIGHT[i], stress, even_equilibrium(i, &flow, 2));
         if (cell->open >> i & 1) back[i] = even - back[i];
@@ -52,7 +55,8 @@ INLINE void update_listed(const Populations *p, const ulong step, const ListedCe
     real f[Q], out[Q], back[Q];
     FOR_DIRECTIONS(i) {
         const uint link = link_of(cell, i);
-        f[i] = cell->cut >> i & 1 ? pending[link] + drive[link] : load_population(p, place_of(cell), i, 1);
+        f[i] = cell->cut >> i & 1 ? pending[link] + drive[link]
+                                  : load_population(p, place_of(cell), i, 1);
     }
     const Moments m = moments_of(f);
     collide(f, &m, rates, out);

@@ -41,7 +41,8 @@ INLINE int wrap(const int coordinate, const int shift, const int size) {
 INLINE INDEX row_start(const int y, const int z) { return ((INDEX)z * NY + y) * PITCH; }
 
 INLINE INDEX row_along(const int3 cell, const int i, const int steps) {
-    return row_start(wrap(cell.y, steps * VELOCITY[i][1], NY), wrap(cell.z, steps * VELOCITY[i][2], NZ));
+    return row_start(wrap(cell.y, steps * VELOCITY[i][1], NY),
+                     wrap(cell.z, steps * VELOCITY[i][2], NZ));
 }
 
 // Whole vectors wrap at the padded end of a row. The cells where that differs from NX are listed.
@@ -77,7 +78,8 @@ INLINE storeds load_aligned(global const stored *at) {
 }
 
 // The lanes from x + shift on. In place, no slot of another work-item may be touched.
-INLINE storeds load_lanes(global const stored *row, const INDEX start, const int x, const int shift) {
+INLINE storeds load_lanes(global const stored *row, const INDEX start, const int x,
+                          const int shift) {
     if (shift == 0) return load_aligned(row + (start + x));
     if (UNALIGNED_VECTORS && !wraps(x, shift)) return GATHER(row + (start + x + shift));
     stored lanes[LANES + 2];

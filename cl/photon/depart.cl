@@ -4,7 +4,7 @@
 typedef struct {
     uint part;     // among its body's parts
     int number;    // among its body's triangles
-    float margin;  // this far from its edges, a point just off it is clear of the sharpest fold there
+    float margin;  // this far from its edges, a point just off it is clear of any fold there
     uint unused;
 } Facet;
 
@@ -23,7 +23,8 @@ INLINE float3 inset(const Triangle *t, const float margin, const float3 point) {
 
     const float3 ab = corners[1] - corners[0], ac = corners[2] - corners[0];
     const float perimeter = lengths[0] + lengths[1] + lengths[2];
-    const float3 incentre = along(along(corners[0], lengths[1] / perimeter, ab), lengths[2] / perimeter, ac);
+    const float3 incentre =
+        along(along(corners[0], lengths[1] / perimeter, ab), lengths[2] / perimeter, ac);
     const float shrink = fmin(1.0f, margin * perimeter / fabs(inner(outer(ab, ac), normal)));
     float3 nearest = incentre;
 #pragma unroll
@@ -42,7 +43,8 @@ INLINE float3 inset(const Triangle *t, const float margin, const float3 point) {
 // The point of a hit, in the body's frame, put back on its triangle.
 INLINE float3 landing(const Instance *solid, const Triangle *t, const float3 origin,
                       const float3 direction, const float distance) {
-    const float3 point = along(into_body(solid, origin - position_of(solid)), distance, into_body(solid, direction));
+    const float3 point =
+        along(into_body(solid, origin - position_of(solid)), distance, into_body(solid, direction));
     return along(point, -inner(normal_of(t), point - t->a.xyz), normal_of(t));
 }
 
@@ -50,5 +52,6 @@ INLINE float3 landing(const Instance *solid, const Triangle *t, const float3 ori
 INLINE float3 departure(const Instance *solid, const Triangle *t, const float margin,
                         const float3 point, const float side) {
     const float3 start = side == 0 ? point : inset(t, margin, point);
-    return position_of(solid) + out_of_body(solid, along(start, 2 * side * doubt_of(t, solid->slack), normal_of(t)));
+    return position_of(solid) +
+           out_of_body(solid, along(start, 2 * side * doubt_of(t, solid->slack), normal_of(t)));
 }

@@ -29,10 +29,12 @@ INLINE Colour colour_of(global const float *knots, const uint intervals, const f
 }
 
 // A table holds four values at the start and at the end of each interval.
-INLINE float4 look_up(global const float8 *tables, const uint intervals, const int table, const Colour c) {
+INLINE float4 look_up(global const float8 *tables, const uint intervals, const int table,
+                      const Colour c) {
     const float8 ends = tables[(size_t)table * intervals + c.interval];
     // From the nearer end, so that a knot beside an enormous length keeps its own value.
-    return c.share < 0.5f ? fma(ends.hi - ends.lo, c.share, ends.lo) : fma(ends.lo - ends.hi, 1 - c.share, ends.hi);
+    return c.share < 0.5f ? fma(ends.hi - ends.lo, c.share, ends.lo)
+                          : fma(ends.lo - ends.hi, 1 - c.share, ends.hi);
 }
 
 // From the index, the index that sets the speed, and the lengths of absorption and scattering.
@@ -57,7 +59,8 @@ INLINE void scatter_rayleigh(Photon *p, const uint4 bits) {
     const float cosine = 2 * sinpi(asinpi(fma(2.0f, uniform_from(bits.z), 0x1p-24f - 1)) / 3);
     const float sine = sqrt(fmax(fma(-cosine, cosine, 1.0f), 0.0f));
     const float3 radial = around(p->polarization, uniform_from(bits.w));
-    turn(p, along(sine * radial, cosine, p->polarization), along(-cosine * radial, sine, p->polarization));
+    turn(p, along(sine * radial, cosine, p->polarization),
+         along(-cosine * radial, sine, p->polarization));
 }
 
 // Below, `normal` faces the photon.
@@ -70,7 +73,9 @@ INLINE void reflect_diffusely(Photon *p, const float3 normal, const uint4 bits) 
     p->polarization = around(p->direction, uniform_left_over(bits));
 }
 
-INLINE float3 mirrored(const float3 v, const float3 normal) { return along(v, -2 * inner(v, normal), normal); }
+INLINE float3 mirrored(const float3 v, const float3 normal) {
+    return along(v, -2 * inner(v, normal), normal);
+}
 
 INLINE void reflect_specularly(Photon *p, const float3 normal) {
     turn(p, mirrored(p->direction, normal), mirrored(p->polarization, normal));
@@ -84,7 +89,8 @@ INLINE float2 after_total_reflection(const float2 field, const float cos_in, con
     // Each amplitude is conj(z) / z, so their phases differ by twice the angle between the two z.
     const float2 s = (float2)(ratio * cos_in, decay), p = (float2)(cos_in, ratio * decay);
     const float overlap = s.x * p.x + s.y * p.y;
-    const float cos_shift = 2 * overlap * overlap / ((s.x * s.x + s.y * s.y) * (p.x * p.x + p.y * p.y)) - 1;
+    const float cos_shift =
+        2 * overlap * overlap / ((s.x * s.x + s.y * s.y) * (p.x * p.x + p.y * p.y)) - 1;
     const float q = field.x * field.x - field.y * field.y, u = 2 * field.x * field.y * cos_shift;
     const float degree = sqrt(q * q + u * u) + 1e-9f;
     const float2 major = q >= 0 ? (float2)(degree + q, u) : (float2)(u, degree - q);
@@ -92,24 +98,29 @@ INLINE float2 after_total_reflection(const float2 field, const float cos_in, con
 }
 
 // Fresnel's equations, with `ratio` the photon's index over the other. True if it is reflected.
-INLINE bool meet_interface(Photon *photon, const float3 normal, const float ratio, const uint4 bits) {
+INLINE bool meet_interface(Photon *photon, const float3 normal, const float ratio,
+                           const uint4 bits) {
     const float3 d = photon->direction, across = outer(d, normal);
     const float cos_in = fabs(inner(d, normal)), sin_squared = inner(across, across);
     // At normal incidence any direction serves as s.
     const float3 s = sin_squared > 1e-7f ? unit(across) : photon->polarization;
-    float2 field = (float2)(inner(photon->polarization, s), inner(photon->polarization, outer(s, d)));
+    float2 field =
+        (float2)(inner(photon->polarization, s), inner(photon->polarization, outer(s, d)));
 
-    const float cos_out_squared = fma(-ratio * ratio, sin_squared, 1.0f), cos_out = sqrt(fabs(cos_out_squared));
+    const float cos_out_squared = fma(-ratio * ratio, sin_squared, 1.0f),
+                cos_out = sqrt(fabs(cos_out_squared));
     bool reflected = true;
     if (cos_out_squared <= 0) {
         field = after_total_reflection(field, cos_in, cos_out, ratio, uniform_from(bits.w));
     } else {
-        const float2 in = (float2)(ratio * cos_in, cos_in), out = (float2)(cos_out, ratio * cos_out);
+        const float2 in = (float2)(ratio * cos_in, cos_in),
+                     out = (float2)(cos_out, ratio * cos_out);
         const float2 back = field * (in - out) / (in + out);
         reflected = uniform_from(bits.z) < back.x * back.x + back.y * back.y;
         field = reflected ? back : field / (in + out);
     }
-    const float3 direction = reflected ? mirrored(d, normal) : along(ratio * d, fma(ratio, cos_in, -cos_out), normal);
+    const float3 direction =
+        reflected ? mirrored(d, normal) : along(ratio * d, fma(ratio, cos_in, -cos_out), normal);
     turn(photon, direction, along(field.x * s, field.y, outer(s, direction)));
     return reflected;
 }

@@ -26,7 +26,9 @@ typedef struct {
     int medium;
 } Photon;
 
-INLINE uint history_of(global const PhotonRecord *record) { return as_uint(record->direction_history.w); }
+INLINE uint history_of(global const PhotonRecord *record) {
+    return as_uint(record->direction_history.w);
+}
 
 INLINE Photon unpack(const PhotonRecord r, const float3 origin, const int scene) {
     const Photon photon = {

@@ -1,5 +1,5 @@
 // Photon transport. A step is one flight and what ends it. Work-items are persistent: each takes a
-// photon from the queue, steps it in registers, and takes the next, so none idles beside a long life.
+// photon from the queue, steps it in registers, and takes the next, so that none idles.
 //
 // No photon leaks, because each ray starts where its side of every triangle is beyond doubt:
 //   - a photon leaves a surface from a point clear of it and of its folds (depart.cl);
@@ -43,7 +43,8 @@ typedef struct {
 #define GOLDEN_TURN 0.381966f
 
 INLINE Sides sides_of(const World *w, const Hit *hit) {
-    return w->sides[w->geometry.instances[hit->instance].first_side + w->facets[hit->triangle].part];
+    const uint first = w->geometry.instances[hit->instance].first_side;
+    return w->sides[first + w->facets[hit->triangle].part];
 }
 
 INLINE Medium medium_at(const World *w, const int medium, const Colour colour) {
@@ -78,7 +79,8 @@ INLINE void meet_surface(const World *w, Photon *p, const Colour colour, const f
     p->solid = solid.solid;
 
     // The running sums of the chances to detect, absorb, and reflect diffusely and specularly.
-    const float4 odds = sides.surface == NONE ? (float4)0 : look_up(w->tables, w->intervals, sides.surface, colour);
+    const float4 odds =
+        sides.surface == NONE ? (float4)0 : look_up(w->tables, w->intervals, sides.surface, colour);
     const float draw = uniform_from(bits.y);
     float side = facing;
     if (p->medium != (front ? sides.outside : sides.inside)) {
@@ -123,8 +125,10 @@ INLINE bool fly(const World *w, Photon *p, const Colour colour, Retry *retry) {
             p->history |= ABORTED;
             return true;
         }
-        const float angle = fmin(ROUNDING * (1 + w->geometry.extent / hit.distance) * (1 << retry->nudges), 0.1f);
-        const float3 sideways = around(p->direction, uniform_left_over(bits) + GOLDEN_TURN * retry->nudges);
+        const float angle =
+            fmin(ROUNDING * (1 + w->geometry.extent / hit.distance) * (1 << retry->nudges), 0.1f);
+        const float3 sideways =
+            around(p->direction, uniform_left_over(bits) + GOLDEN_TURN * retry->nudges);
         turn(p, along(p->direction, angle, sideways), p->polarization);
         return false;
     }
@@ -199,7 +203,9 @@ kernel void propagate(global PhotonRecord *restrict photons, QUEUE_INPUT(Ticket,
         }
         if (steps_left == 0) {
             photons[ticket.photon] = pack(&photon, world.geometry.origin, scene);
-            if (!(photon.history & ENDED) && ticket.steps < max_steps) QUEUE_PUSH(unfinished, ticket);
+            if (!(photon.history & ENDED) && ticket.steps < max_steps) {
+                QUEUE_PUSH(unfinished, ticket);
+            }
         }
     }
 }

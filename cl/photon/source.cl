@@ -26,8 +26,9 @@ kernel void emit(global PhotonRecord *restrict photons, const uint count, const 
     }
     const Emitter source = emitters[low];
 
-    Photon p = {source.residual.xyz, source.direction.xyz, source.polarization.xyz, source.position_time.w,
-                0, 0, 0, (uint3)((uint)number, (uint)(number >> 32), (uint)event), NONE, NONE, NONE};
+    const uint3 name = (uint3)((uint)number, (uint)(number >> 32), (uint)event);
+    Photon p = {source.residual.xyz, source.direction.xyz, source.polarization.xyz,
+                source.position_time.w, 0, 0, 0, name, NONE, NONE, NONE};
     const uint4 bits = random_bits(&p, seed);
     p.draws++;
     const float u = uniform_from(bits.x), v = uniform_from(bits.y);
@@ -35,10 +36,14 @@ kernel void emit(global PhotonRecord *restrict photons, const uint count, const 
         const float cosine = fma(2.0f, u, 0x1p-24f - 1), sine = sqrt(fma(-cosine, cosine, 1.0f));
         p.direction = (float3)(sine * cospi(2 * v), sine * sinpi(2 * v), cosine);
     } else {
-        const float2 offset = source.round ? sqrt(u) * (float2)(cospi(2 * v), sinpi(2 * v)) : 2 * (float2)(u, v) - 1;
-        p.position = along(along(p.position, offset.x, source.spans[0].xyz), offset.y, source.spans[1].xyz);
+        const float2 offset =
+            source.round ? sqrt(u) * (float2)(cospi(2 * v), sinpi(2 * v)) : 2 * (float2)(u, v) - 1;
+        p.position =
+            along(along(p.position, offset.x, source.spans[0].xyz), offset.y, source.spans[1].xyz);
     }
-    if (inner(p.polarization, p.polarization) == 0) p.polarization = around(p.direction, uniform_from(bits.z));
+    if (inner(p.polarization, p.polarization) == 0) {
+        p.polarization = around(p.direction, uniform_from(bits.z));
+    }
     const float shortest = source.wavelengths[0], longest = source.wavelengths[1];
     p.wavelength = fmin(fma(longest - shortest, uniform_from(bits.w), shortest), longest);
     photons[get_global_id(0)] = pack(&p, source.position_time.xyz, NONE);

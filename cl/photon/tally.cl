@@ -1,4 +1,4 @@
-// Counts fates and histories, and gathers the detected photons. Integer sums do not depend on order.
+// Counts fates and histories, and gathers the detected photons. Integer sums know no order.
 
 typedef struct {
     float4 position_time;
@@ -25,11 +25,12 @@ kernel void count_histories(global const PhotonRecord *restrict photons, const u
 
 // Gathers from `count` photons that start at `first`. `hits` has room for them all.
 kernel void gather_hits(global const PhotonRecord *restrict photons, const uint first,
-                        const uint count, global HitRecord *restrict hits, global uint *restrict found) {
+                        const uint count, global HitRecord *restrict hits,
+                        global uint *restrict found) {
     if (get_global_id(0) >= count) return;
     global const PhotonRecord *photon = photons + first + get_global_id(0);
     if (!(history_of(photon) & DETECTED)) return;
-    const HitRecord hit = {photon->position_time, photon->residual_wavelength, photon->direction_history,
-                           (uint4)(photon->name.xyz, photon->last.y)};
+    const HitRecord hit = {photon->position_time, photon->residual_wavelength,
+                           photon->direction_history, (uint4)(photon->name.xyz, photon->last.y)};
     hits[atomic_inc(found)] = hit;
 }

@@ -5,8 +5,8 @@
 // a length: every tolerance is a bound on rounding, a multiple of ROUNDING times a coordinate.
 
 typedef struct {
-    uint4 frame;   // the lowest corner; the exponents of the three scales, and the mask of inner nodes
-    uint4 family;  // the first inner child; the first leaf item; eight bytes that say what each child is
+    uint4 frame;   // the lowest corner; the three scales' exponents, and the mask of inner nodes
+    uint4 family;  // the first inner child; the first leaf item; a byte on each child
     uint4 x, y, z; // eight lower planes, then eight upper planes, a byte each
 } Node;
 
@@ -59,7 +59,9 @@ INLINE bool is_ambiguous(const Hit *hit) {
     return hit->triangle >= 0 && fmax(hit->entering, hit->leaving) <= hit->limit;
 }
 
-INLINE float3 position_of(const Instance *s) { return (float3)(s->axes[0].w, s->axes[1].w, s->axes[2].w); }
+INLINE float3 position_of(const Instance *s) {
+    return (float3)(s->axes[0].w, s->axes[1].w, s->axes[2].w);
+}
 
 INLINE float3 into_body(const Instance *s, const float3 v) {
     return (float3)(inner(s->axes[0].xyz, v), inner(s->axes[1].xyz, v), inner(s->axes[2].xyz, v));
@@ -83,10 +85,17 @@ INLINE Ray make_ray(const float3 origin, const float3 d) {
     const bool by_x = size.x >= fmax(size.y, size.z), by_y = !by_x && size.y >= size.z;
     const float3 slope = -d * (by_x ? inverse.x : by_y ? inverse.y : inverse.z);
     const Ray ray = {
-        origin, d, inverse,
-        {by_x ? (float3)(slope.y, 1, 0) : by_y ? (float3)(1, slope.x, 0) : (float3)(1, 0, slope.x),
-         by_x ? (float3)(slope.z, 0, 1) : by_y ? (float3)(0, slope.z, 1) : (float3)(0, 1, slope.y)},
-        (inverse.x < 0 ? 0 : 0x04040404) | (inverse.y < 0 ? 0 : 0x02020202) | (inverse.z < 0 ? 0 : 0x01010101),
+        origin,
+        d,
+        inverse,
+        {by_x   ? (float3)(slope.y, 1, 0)
+         : by_y ? (float3)(1, slope.x, 0)
+                : (float3)(1, 0, slope.x),
+         by_x   ? (float3)(slope.z, 0, 1)
+         : by_y ? (float3)(0, slope.z, 1)
+                : (float3)(0, 1, slope.y)},
+        (inverse.x < 0 ? 0 : 0x04040404) | (inverse.y < 0 ? 0 : 0x02020202) |
+            (inverse.z < 0 ? 0 : 0x01010101),
     };
     return ray;
 }
@@ -103,7 +112,8 @@ INLINE float4 planes(const uint bytes) { return convert_float4(as_uchar4(bytes))
 #define PLANE_BIAS 1.0f
 // 1 + byte / 256, made by moving bits: a GPU converts integers at a fraction of that speed.
 INLINE float4 planes(const uint bytes) {
-    return as_float4(((uint4)(bytes << 15, bytes << 7, bytes >> 1, bytes >> 9) & 0x7F8000) | 0x3F800000);
+    return as_float4(((uint4)(bytes << 15, bytes << 7, bytes >> 1, bytes >> 9) & 0x7F8000) |
+                     0x3F800000);
 }
 #else
 #define PLANE_UNIT 32768.0f
@@ -122,12 +132,14 @@ INLINE float4 planes(const uint bytes) {
 // the nearest highest.
 INLINE uint intersect_node(const Node *node, const Ray *ray, const float limit) {
     const uint exponents = node->frame.w;
-    const float3 scale = as_float3((uint3)(exponents << 23, exponents << 15, exponents << 7) & 0x7F800000);
+    const float3 scale =
+        as_float3((uint3)(exponents << 23, exponents << 15, exponents << 7) & 0x7F800000);
     const float3 step = scale * ray->inverse * PLANE_UNIT;
     const float3 corner = (as_float3(node->frame.xyz) - ray->origin) * ray->inverse;
     // Boxes are padded for the rounding of their own coordinates. This is for that of the distance.
     const float3 base = along(corner, -PLANE_BIAS, step);
-    const float3 early = along(base, -2 * ROUNDING, fabs(base)), late = along(base, 2 * ROUNDING, fabs(base));
+    const float3 early = along(base, -2 * ROUNDING, fabs(base)),
+                 late = along(base, 2 * ROUNDING, fabs(base));
     const uint4 x = ray->inverse.x < 0 ? node->x.zwxy : node->x;
     const uint4 y = ray->inverse.y < 0 ? node->y.zwxy : node->y;
     const uint4 z = ray->inverse.z < 0 ? node->z.zwxy : node->z;
@@ -135,12 +147,12 @@ INLINE uint intersect_node(const Node *node, const Ray *ray, const float limit) 
     uint met = 0;
 #pragma unroll
     for (int second = 0; second < 2; second++) {
-        const float4 near = fmax(
-            fmax(fma(planes(second ? x.y : x.x), step.x, early.x), fma(planes(second ? y.y : y.x), step.y, early.y)),
-            fmax(fma(planes(second ? z.y : z.x), step.z, early.z), 0.0f));
-        const float4 far = fmin(
-            fmin(fma(planes(second ? x.w : x.z), step.x, late.x), fma(planes(second ? y.w : y.z), step.y, late.y)),
-            fmin(fma(planes(second ? z.w : z.z), step.z, late.z), limit));
+        const float4 near = fmax(fmax(fma(planes(second ? x.y : x.x), step.x, early.x),
+                                      fma(planes(second ? y.y : y.x), step.y, early.y)),
+                                 fmax(fma(planes(second ? z.y : z.x), step.z, early.z), 0.0f));
+        const float4 far = fmin(fmin(fma(planes(second ? x.w : x.z), step.x, late.x),
+                                     fma(planes(second ? y.w : y.z), step.y, late.y)),
+                                fmin(fma(planes(second ? z.w : z.z), step.z, late.z), limit));
         // A child's byte holds its bits of the mask in the top three, and their place in the low
         // five. Inner nodes have places from 24 on, which the octant puts in order of distance.
         const uint kinds = second ? node->family.w : node->family.z;
@@ -155,17 +167,19 @@ INLINE uint intersect_node(const Node *node, const Ray *ray, const float limit) 
 }
 
 // Whether the point at `reach` along the ray is too close to the triangle to start a ray from.
-INLINE bool crowds(const Triangle *t, const Ray *ray, const float reach, const float gap, const float slack) {
+INLINE bool crowds(const Triangle *t, const Ray *ray, const float reach, const float gap,
+                   const float slack) {
     const float3 rounded = along(fabs(t->a.xyz - ray->origin), reach, fabs(ray->direction));
     const float doubt = fma(ROUNDING, inner(fabs(normal_of(t)), rounded), doubt_of(t, slack));
     const float3 end = along(ray->origin, reach, ray->direction);
-    const float3 low = fmin(t->a.xyz, fmin(t->b.xyz, t->c.xyz)), high = fmax(t->a.xyz, fmax(t->b.xyz, t->c.xyz));
+    const float3 low = fmin(t->a.xyz, fmin(t->b.xyz, t->c.xyz)),
+                 high = fmax(t->a.xyz, fmax(t->b.xyz, t->c.xyz));
     const float3 outside = fmax(low - end, end - high) - ROUNDING * (rounded + fabs(end));
     return gap <= doubt && fmax(outside.x, fmax(outside.y, outside.z)) <= doubt;
 }
 
-INLINE void intersect_triangle(const Geometry *g, const int slot, const int instance, const Ray *ray,
-                               const float reach, const bool stops, Hit *hit) {
+INLINE void intersect_triangle(const Geometry *g, const int slot, const int instance,
+                               const Ray *ray, const float reach, const bool stops, Hit *hit) {
     const Triangle t = g->triangles[slot];
     const float3 a = t.a.xyz - ray->origin, b = t.b.xyz - ray->origin, c = t.c.xyz - ray->origin;
     const float height = inner(normal_of(&t), a), cosine = inner(normal_of(&t), ray->direction);
@@ -178,16 +192,20 @@ INLINE void intersect_triangle(const Geometry *g, const int slot, const int inst
 
     // A vertex lands on the same point for every triangle that has it, and without fma an edge's
     // area only changes sign between its two triangles. So no ray slips between them.
-    const float3 x = (float3)(inner(a, ray->shear[0]), inner(b, ray->shear[0]), inner(c, ray->shear[0]));
-    const float3 y = (float3)(inner(a, ray->shear[1]), inner(b, ray->shear[1]), inner(c, ray->shear[1]));
+    const float3 x =
+        (float3)(inner(a, ray->shear[0]), inner(b, ray->shear[0]), inner(c, ray->shear[0]));
+    const float3 y =
+        (float3)(inner(a, ray->shear[1]), inner(b, ray->shear[1]), inner(c, ray->shear[1]));
     const float3 areas = x * y.yzx - y * x.yzx;
     const bool negative = fmin(areas.x, fmin(areas.y, areas.z)) < 0;
     const bool positive = fmax(areas.x, fmax(areas.y, areas.z)) > 0;
     if (negative == positive) return;
 
     // Seen almost edge on, the plane says little about the distance, but the corners still do.
-    const float3 depths = (float3)(inner(a, ray->direction), inner(b, ray->direction), inner(c, ray->direction));
-    const float first = fmin(depths.x, fmin(depths.y, depths.z)), last = fmax(depths.x, fmax(depths.y, depths.z));
+    const float3 depths =
+        (float3)(inner(a, ray->direction), inner(b, ray->direction), inner(c, ray->direction));
+    const float first = fmin(depths.x, fmin(depths.y, depths.z)),
+                last = fmax(depths.x, fmax(depths.y, depths.z));
     const float secant = 1 / cosine, distance = fmin(fmax(height * secant, first), last);
     if (!(distance > 0 && distance < reach)) return;
 
@@ -236,14 +254,18 @@ INLINE Hit trace(const Geometry *g, const float3 origin, const float3 direction,
 
         uint waiting = items.y;
         if (instance >= 0) {
-            while (waiting) intersect_triangle(g, items.x + take_highest(&waiting), instance, &ray, reach, stops, &hit);
+            while (waiting) {
+                const int slot = items.x + take_highest(&waiting);
+                intersect_triangle(g, slot, instance, &ray, reach, stops, &hit);
+            }
         } else if (waiting) {
             instance = items.x + take_highest(&waiting);
             if (nodes.y & INNER_NODES) stack[depth++] = nodes;
             if (waiting) stack[depth++] = (uint2)(items.x, waiting);
             depth_at_entry = depth;
             const Instance solid = g->instances[instance];
-            ray = make_ray(into_body(&solid, origin - position_of(&solid)), into_body(&solid, direction));
+            ray = make_ray(into_body(&solid, origin - position_of(&solid)),
+                           into_body(&solid, direction));
             nodes = (uint2)(solid.root, 1u << 31);
         }
 

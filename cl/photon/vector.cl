@@ -3,7 +3,9 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
-INLINE float inner(const float3 a, const float3 b) { return fma(a.x, b.x, fma(a.y, b.y, a.z * b.z)); }
+INLINE float inner(const float3 a, const float3 b) {
+    return fma(a.x, b.x, fma(a.y, b.y, a.z * b.z));
+}
 
 INLINE float3 outer(const float3 a, const float3 b) { return fma(a.yzx, b.zxy, -a.zxy * b.yzx); }
 
