@@ -100,24 +100,12 @@ INLINE Ray make_ray(const float3 origin, const float3 d) {
     return ray;
 }
 
-#ifndef PLANE_MODE
-#define PLANE_MODE 1
-#endif
-#if PLANE_MODE == 0
-#define PLANE_UNIT 1.0f
-#define PLANE_BIAS 0.0f
-INLINE float4 planes(const uint bytes) { return convert_float4(as_uchar4(bytes)); }
-#elif PLANE_MODE == 1
-#define PLANE_UNIT 256.0f
-#define PLANE_BIAS 1.0f
-// 1 + byte / 256, made by moving bits: a GPU converts integers at a fraction of that speed.
-INLINE float4 planes(const uint bytes) {
-    return as_float4(((uint4)(bytes << 15, bytes << 7, bytes >> 1, bytes >> 9) & 0x7F8000) |
-                     0x3F800000);
-}
-#else
+// Four bytes as numbers, each PLANE_BIAS + byte / PLANE_UNIT.
+#ifdef __NV_CL_C_VERSION
 #define PLANE_UNIT 32768.0f
 #define PLANE_BIAS 1.0f
+// Moving each byte into the mantissa of 1 is faster than converting it, by an instruction that
+// OpenCL C has no word for.
 INLINE float4 planes(const uint bytes) {
     uint4 r;
     asm("prmt.b32 %0, %1, 0x3F800000, 0x7604;" : "=r"(r.x) : "r"(bytes));
@@ -126,6 +114,10 @@ INLINE float4 planes(const uint bytes) {
     asm("prmt.b32 %0, %1, 0x3F800000, 0x7634;" : "=r"(r.w) : "r"(bytes));
     return as_float4(r);
 }
+#else
+#define PLANE_UNIT 1.0f
+#define PLANE_BIAS 0.0f
+INLINE float4 planes(const uint bytes) { return convert_float4(as_uchar4(bytes)); }
 #endif
 
 // The children that the ray meets: leaf items in the low 24 bits, and inner nodes in the high 8,

@@ -94,7 +94,7 @@ fn compile(device: &Device, source: &str) -> Result<core::Program> {
     let id = device.info().id;
     let outcome = core::build_program(&program, Some(&[id]), &options, None, None);
     let log = match core::get_program_build_info(&program, id, ProgramBuildInfo::BuildLog) {
-        Ok(ProgramBuildInfoResult::BuildLog(log)) => log.trim().to_owned(),
+        Ok(ProgramBuildInfoResult::BuildLog(log)) => with_file_names(log.trim(), source),
         _ => String::new(),
     };
     // The `ocl` crate takes a failed build with an empty log for a success.
@@ -112,5 +112,31 @@ fn compile(device: &Device, source: &str) -> Result<core::Program> {
         Err(error) if log.is_empty() => Err(Error::Build(error.to_string())),
         _ if log.is_empty() => Err(Error::Build("the compiler gave no reason".to_owned())),
         _ => Err(Error::Build(log)),
+    }
+}
+
+/// NVIDIA's compiler ignores `#line`, and counts the lines of the whole source as `<kernel>`.
+fn with_file_names(log: &str, source: &str) -> String {
+    let locate = |message: &str| {
+        let (number, rest) = message.strip_prefix("<kernel>:")?.split_once(':')?;
+        let before: Vec<&str> = source.lines().take(number.parse().ok()?).collect();
+        before.iter().rev().enumerate().find_map(|(line, text)| {
+            Some(format!("{}:{line}:{rest}", text.strip_prefix("#line 1 ")?.trim_matches('"')))
+        })
+    };
+    let lines = log.lines().map(|message| locate(message).unwrap_or_else(|| message.to_owned()));
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_of_the_whole_source_is_traced_to_its_file() {
+        let source = Source::new().file(("a.cl", "one\ntwo\n")).file(("b.cl", "one\ntwo\nfault"));
+        let line = 1 + source.0.lines().position(|line| line == "fault").unwrap();
+        let log = with_file_names(&format!("<kernel>:{line}:1: error\nfault"), &source.0);
+        assert_eq!(log, "b.cl:3:1: error\nfault");
     }
 }

@@ -84,7 +84,7 @@ impl LatticeBuilder {
             info.name
         );
         let Self { precision, storage, .. } = *self;
-        let tuning = self.tuning.unwrap_or(Tuning::default_for(info, storage, precision));
+        let tuning = self.tuning.unwrap_or(Tuning::default_for(info, precision));
         require!(
             [1, 2, 4, 8, 16].contains(&tuning.lanes),
             "a work-item has 1, 2, 4, 8 or 16 lanes"

@@ -110,12 +110,8 @@ impl Tuning {
     }
 
     /// The fastest in `schlieren bench --sweep` on an H100 and on pocl.
-    pub(super) fn default_for(device: &DeviceInfo, storage: Storage, precision: Precision) -> Self {
-        let lanes = match (storage, precision) {
-            _ if device.is_cpu() => 32 / precision.real_bytes(),
-            (_, Precision::F64) | (Storage::InPlace, Precision::F16) => 2,
-            _ => 4,
-        };
+    pub(super) fn default_for(device: &DeviceInfo, precision: Precision) -> Self {
+        let lanes = if device.is_cpu() { 32 } else { 16 } / precision.real_bytes();
         Self::new(lanes, device.largest_work_group.min(128))
     }
 }

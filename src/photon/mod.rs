@@ -48,7 +48,3 @@ pub use scene::{Scene, SceneBuilder, Solid};
 pub use source::{Emission, Source};
 pub use tally::{Hit, Tally};
 pub use transport::{Batch, Batches, Transport};
-
-fn tuned(name: &str, default: usize) -> usize {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}

@@ -141,11 +141,7 @@ impl Photons {
         let begin: Task = begin.value(self.len as u32).produce(&self.queue).builtin()?;
 
         // Enough persistent work-items to fill the device. On a CPU a group runs as one thread.
-        let (per_unit, group) = if info.is_cpu() {
-            (4, 1)
-        } else {
-            (super::tuned("ITEMS", 1024), super::tuned("GROUP", GROUP))
-        };
+        let (per_unit, group) = if info.is_cpu() { (4, 1) } else { (1024, GROUP) };
         let range = Range::linear(self.len.min(per_unit * info.compute_units), group);
         let launch = Launch::new(&program, "propagate", range).buffer(&self.records);
         let budget = u32::try_from(STEPS_PER_UNIT * info.compute_units).unwrap_or(u32::MAX);

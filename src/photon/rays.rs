@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::Scene;
 use super::arrays::{require_rows, row, unit_row};
 use super::geometry::Geometry;
+use super::photons::GROUP;
 use super::record::{split, with_fourth};
 use crate::device::{Buffer, Device, Program, Range, embedded};
 use crate::error::{Result, require};
@@ -104,8 +105,7 @@ impl Rays {
         let program =
             Program::build(&self.device, &geometry.source().file(embedded!("photon/rays.cl")))?;
         let count = self.rays.len();
-        let launch =
-            Launch::new(&program, "cast_rays", Range::linear(count, super::tuned("RAYGROUP", 64)));
+        let launch = Launch::new(&program, "cast_rays", Range::linear(count, GROUP));
         Ok(geometry
             .bind(launch.buffer(&self.rays).value(count as u32))
             .buffer(&self.results)
