@@ -17,17 +17,25 @@ pub enum Error {
     /// The job needs more memory than the device or the budget allows.
     #[error("{0}")]
     Memory(String),
-    /// The flow became supersonic or stopped being finite.
-    #[error("the flow diverged at step {step} in cell {cell:?}{advice}")]
+    /// The flow became supersonic, or it or a scalar stopped being finite.
+    #[error(
+        "{} diverged at step {step} in cell {cell:?}{advice}",
+        scalar.as_ref().map_or("the flow".to_owned(), |name| format!("the scalar `{name}`"))
+    )]
     #[non_exhaustive]
     Diverged {
         /// The step, counted from 1, in which it first happened.
         step: u64,
         /// A cell in which it happened during that step.
         cell: Vec<usize>,
+        /// The scalar, if it was not the flow itself.
+        scalar: Option<String>,
         /// The rest of the message: what to change.
         advice: String,
     },
+    /// A run was asked to stop. The text says what was saved.
+    #[error("interrupted{0}")]
+    Interrupted(String),
     /// No OpenCL device is installed.
     #[error(
         "no OpenCL device found. Install your GPU's driver, which brings its OpenCL runtime, or \

@@ -11,6 +11,7 @@
 pub mod bench;
 pub mod case;
 pub mod device;
+mod draft;
 mod error;
 mod formula;
 pub mod lattice;

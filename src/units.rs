@@ -37,13 +37,25 @@ impl Dimension {
     /// Watts.
     pub const POWER: Self = Self([2, 1, -3, 0, 0, 0]);
 
+    /// Square metres.
+    pub const AREA: Self = Self([2, 0, 0, 0, 0, 0]);
+    /// Metres per second squared.
+    pub const ACCELERATION: Self = Self([1, 0, -2, 0, 0, 0]);
+    /// Radians per second.
+    pub const SPIN: Self = Self([0, 0, -1, 0, 1, 0]);
+
+    /// This dimension times a power of another.
+    pub(crate) fn times(self, other: Self, power: i32) -> Self {
+        Self(std::array::from_fn(|k| self.0[k] + power * other.0[k]))
+    }
+
     /// A quantity of this dimension as it could be written, for messages.
     pub(crate) fn example(self) -> Option<&'static str> {
         NAMED.iter().find(|named| named.0 == self).map(|named| named.2)
     }
 }
 
-const NAMED: [(Dimension, &str, &str); 14] = [
+const NAMED: [(Dimension, &str, &str); 17] = [
     (Dimension::NUMBER, "a pure number", "0.5"),
     (Dimension::LENGTH, "a length", "\"0.5 mm\""),
     (Dimension::MASS, "a mass", "\"2 kg\""),
@@ -56,6 +68,9 @@ const NAMED: [(Dimension, &str, &str); 14] = [
     (Dimension::DIFFUSIVITY, "a kinematic viscosity or diffusivity", "\"1e-6 m^2/s\""),
     (Dimension::DENSITY, "a density", "\"1000 kg/m^3\""),
     (Dimension::PRESSURE, "a pressure", "\"100 Pa\""),
+    (Dimension::AREA, "an area", "\"2 cm^2\""),
+    (Dimension::ACCELERATION, "an acceleration", "\"9.81 m/s^2\""),
+    (Dimension::SPIN, "an angular speed", "\"0.1 rad/s\""),
     (Dimension::POWER, "a power", "\"40 mW\""),
     (Dimension([-1, 1, -1, 0, 0, 0]), "a dynamic viscosity", "\"1 mPa s\""),
 ];
@@ -96,7 +111,8 @@ const PREFIXED: [(&str, f64, Dimension); 15] = [
     ("l", 1e-3, Dimension([3, 0, 0, 0, 0, 0])),
 ];
 
-const PLAIN: [(&str, f64, Dimension); 14] = [
+const PLAIN: [(&str, f64, Dimension); 15] = [
+    ("rpm", PI / 30.0, Dimension::SPIN),
     ("1", 1.0, Dimension::NUMBER),
     ("%", 0.01, Dimension::NUMBER),
     ("in", 0.0254, Dimension::LENGTH),
@@ -181,6 +197,11 @@ impl Unit {
     pub fn measuring(self, dimension: Dimension) -> Result<Self> {
         require!(self.dimension == dimension, "expected {dimension}, found {}", self.dimension);
         Ok(self)
+    }
+
+    /// What the unit measures.
+    pub fn dimension(self) -> Dimension {
+        self.dimension
     }
 
     /// Converts a value in this unit to SI.

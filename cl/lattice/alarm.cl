@@ -1,16 +1,13 @@
-// Records the step and the cell in which the flow first becomes supersonic or stops being finite.
+// Records the step and the cell in which a run first goes wrong.
 
 typedef struct {
     ulong step;
     uint cell[3];
-    uint raised;
+    uint culprit;  // 0 for none, 1 for the fluid, and from 2 on a scalar
 } Alarm;
 
-// A comparison with NaN is false, so this catches it too, and an overflow of half precision.
-INLINE truths diverged(const Moments *m) { return !(speed_squared(m) < (reals)(REAL(1.0) / 3)); }
-
-void raise_alarm(global Alarm *alarm, const ulong step, const int3 cell) {
-    if (atomic_xchg(&alarm->raised, 1) == 0) {
+void raise_alarm(global Alarm *alarm, const uint culprit, const ulong step, const int3 cell) {
+    if (atomic_cmpxchg(&alarm->culprit, 0, culprit) == 0) {
         alarm->step = step + 1;
         vstore3(convert_uint3(cell), 0, alarm->cell);
     }

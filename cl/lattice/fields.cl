@@ -1,87 +1,146 @@
-// Between populations and fields, a work-item for each cell, in lattice units.
+// Between the fluid's populations and its fields, a work-item for each cell, in lattice units.
 // Moments travel as (ux, uy, uz, density - 1), and are zero in solids.
 
-// Evenly spaced cells, numbered with x fastest. A launch takes `count` of them from `first` on.
+#define VIEW_PARAMETERS \
+    POPULATION_PARAMETERS, global const uchar *flags, const uint periodic, const uint started, \
+    INPUT_PARAMETERS
+#define VIEW {POPULATIONS(step & 1), flags, periodic, started, step, INPUTS}
+
 typedef struct {
-    ulong first;
-    uint count;
-    uint start[3];
-    uint size[3];
-    uint stride[3];
-} Portion;
+    Populations populations;
+    global const uchar *flags;
+    uint periodic;  // a bit for each axis
+    bool started;   // whether the populations are half a step of the force ahead of the velocity
+    real time;
+    Inputs inputs;  // of the acceleration
+} View;
 
-INLINE int3 cell_in(const Portion *portion) {
-    const ulong n = portion->first + get_global_id(0), row = n / portion->size[0];
-    const uint3 steps =
-        (uint3)(n % portion->size[0], row % portion->size[1], row / portion->size[1]);
-    return convert_int3(vload3(0, portion->start) + steps * vload3(0, portion->stride));
+INLINE bool is_solid(const View *view, const int3 cell) {
+    return view->flags[index_of(cell)] == FLAG_SOLID;
 }
 
-INLINE bool is_solid(global const uchar *flags, const int3 cell) {
-    return flags[row_start(cell.y, cell.z) + cell.x] == FLAG_SOLID;
-}
-
-INLINE real4 moments_at(const Populations *p, global const uchar *flags, const int3 cell) {
-    if (is_solid(flags, cell)) return 0;
-    real f[Q];
-    load_own(p, cell, f);
-    const Moments m = moments_of(f);
+INLINE real4 moments_at(const View *view, const int3 cell) {
+    if (is_solid(view, cell)) return 0;
+    real f[Q], force[3];
+    load_own(&view->populations, cell, f);
+    Moments m = moments_of(f);
+    if (FORCED && view->started) {
+        evaluate(&view->inputs, cell, view->time, force);
+        FOR_AXES(k) m.u[k] -= force[k] / 2;
+    }
     return (real4)(m.u[0], m.u[1], D == 3 ? m.u[2] : 0, m.excess);
 }
 
-// Stores as the last step would have, so the host binds the memory the other way round.
-kernel void set_equilibrium(POPULATION_PARAMETERS, const Portion portion,
-                            global const real4 *fields) {
+kernel void set_equilibrium(POPULATION_PARAMETERS, PORTION_PARAMETERS) {
     if (get_global_id(0) >= portion.count) return;
-    const Populations p = POPULATIONS(!(step & 1));
-    const real4 given = fields[get_global_id(0)];
+    const Populations p = POPULATIONS(step & 1);
+    const real4 given = staged[get_global_id(0)];
     const Moments m = {given.w, {given.x, given.y, given.z}};
     real f[Q];
     equilibrium(&m, f);
-    store_outgoing(&p, cell_in(&portion), f);
+    replace_own(&p, cell_in(&portion), f);
 }
 
-kernel void sample_moments(POPULATION_PARAMETERS, global const uchar *flags, const Portion portion,
-                           global real4 *fields) {
+// Leaves a fluid that has just been set as a step would have left it.
+kernel void start_fluid(VIEW_PARAMETERS PUBLISHED_PARAMETERS) {
+    const int3 cell = (int3)(get_global_id(0), get_global_id(1), get_global_id(2));
+    if (cell.x >= NX || cell.y >= NY) return;
+    const View view = VIEW;
+    global real *const planes[D + 3] = PUBLISHED;
+    real f[Q], force[3];
+    load_own(&view.populations, cell, f);
+    const Moments m = moments_of(f);
+    publish(planes, cell, !is_solid(&view, cell), &m, 0);
+    if (!FORCED || is_solid(&view, cell)) return;
+    evaluate(&view.inputs, cell, view.time, force);
+    FOR_DIRECTIONS(i) f[i] = fma(REAL(1.5) * WEIGHT[i], along(i, force), f[i]);
+    replace_own(&view.populations, cell, f);
+}
+
+kernel void sample_moments(VIEW_PARAMETERS, PORTION_PARAMETERS) {
     if (get_global_id(0) >= portion.count) return;
-    const Populations p = POPULATIONS(step & 1);
-    fields[get_global_id(0)] = moments_at(&p, flags, cell_in(&portion));
+    const View view = VIEW;
+    staged[get_global_id(0)] = moments_at(&view, cell_in(&portion));
 }
 
-kernel void gather_moments(POPULATION_PARAMETERS, global const uchar *flags,
-                           global const uint *cells, const uint count, global real4 *fields) {
+kernel void gather_moments(VIEW_PARAMETERS, global const uint *cells, const uint count,
+                           global real4 *staged) {
     if (get_global_id(0) >= count) return;
-    const Populations p = POPULATIONS(step & 1);
-    fields[get_global_id(0)] = moments_at(&p, flags, convert_int3(vload3(get_global_id(0), cells)));
+    const View view = VIEW;
+    staged[get_global_id(0)] = moments_at(&view, convert_int3(vload3(get_global_id(0), cells)));
 }
 
-// The derivative of the moments along an axis, to second order where the fluid is wide enough:
-// central if there is fluid on both sides, and otherwise from the side that has it.
-INLINE real4 derivative(const Populations *p, global const uchar *flags, const uint periodic,
-                        const int3 cell, const int axis) {
+kernel void total_moments(VIEW_PARAMETERS, PORTION_PARAMETERS) {
+    if (get_global_id(0) >= portion.count) return;
+    const View view = VIEW;
+    real4 sum = 0;
+    FOR_COLUMN(cell) sum += moments_at(&view, cell);
+    staged[get_global_id(0)] = sum;
+}
+
+#define AVERAGE_PARAMETERS(k) global real *mean##k, global real *squares##k
+
+// The density, then the velocity. In two dimensions the last pair is not touched.
+kernel void average_moments(VIEW_PARAMETERS, const ulong n, AVERAGE_PARAMETERS(0),
+                            AVERAGE_PARAMETERS(1), AVERAGE_PARAMETERS(2), AVERAGE_PARAMETERS(3)) {
+    const int3 cell = (int3)(get_global_id(0), get_global_id(1), get_global_id(2));
+    if (cell.x >= NX || cell.y >= NY) return;
+    const View view = VIEW;
+    const real4 m = moments_at(&view, cell);
+    const INDEX at = index_of(cell);
+    average_in(mean0 + at, squares0 + at, m.w, n);
+    average_in(mean1 + at, squares1 + at, m.x, n);
+    average_in(mean2 + at, squares2 + at, m.y, n);
+    if (D == 3) average_in(mean3 + at, squares3 + at, m.z, n);
+}
+
+// The derivative of the moments along an axis: central if there is fluid on both sides, and
+// otherwise from the side that has it. The order is four, two or one, as the fluid's width allows.
+INLINE real4 derivative(const View *view, const int3 cell, const int axis) {
     const int3 size = (int3)(NX, NY, NZ), unit = (int3)(axis == 0, axis == 1, axis == 2);
     real4 line[5];
     bool fluid[5];
     for (int n = 0; n < 5; n++) {
         const int3 beyond = cell + (n - 2) * unit, wrapped = (beyond + 2 * size) % size;
-        fluid[n] = (periodic >> axis & 1 || all(beyond == wrapped)) && !is_solid(flags, wrapped);
-        line[n] = moments_at(p, flags, wrapped);
+        const bool exists = view->periodic >> axis & 1 || all(beyond == wrapped);
+        fluid[n] = exists && !is_solid(view, wrapped);
+        line[n] = moments_at(view, wrapped);
     }
-    if (fluid[1] && fluid[3]) return (line[3] - line[1]) / 2;
+    const real4 across = line[3] - line[1];
+    if (fluid[1] && fluid[3]) {
+        return fluid[0] && fluid[4] ? (8 * across - (line[4] - line[0])) / 12 : across / 2;
+    }
     if (fluid[3]) return fluid[4] ? (4 * line[3] - 3 * line[2] - line[4]) / 2 : line[3] - line[2];
     if (fluid[1]) return fluid[0] ? (3 * line[2] - 4 * line[1] + line[0]) / 2 : line[2] - line[1];
     return 0;
 }
 
-kernel void sample_vorticity(POPULATION_PARAMETERS, global const uchar *flags,
-                             const Portion portion, global real4 *fields, const uint periodic) {
-    if (get_global_id(0) >= portion.count) return;
-    const Populations p = POPULATIONS(step & 1);
-    const int3 cell = cell_in(&portion);
-    real4 along[3] = {(real4)0, (real4)0, (real4)0};
-    for (int axis = 0; axis < D && !is_solid(flags, cell); axis++) {
-        along[axis] = derivative(&p, flags, periodic, cell, axis);
+// The vorticity, then the Q-criterion of Hunt, Wray and Moin (1988).
+INLINE real4 rotation_at(const View *view, const int3 cell) {
+    real4 by[3] = {(real4)0, (real4)0, (real4)0};
+    for (int axis = 0; axis < D && !is_solid(view, cell); axis++) {
+        by[axis] = derivative(view, cell, axis);
     }
-    fields[get_global_id(0)] =
-        (real4)(along[1].z - along[2].y, along[2].x - along[0].z, along[0].y - along[1].x, 0);
+    const real stretch = by[0].x * by[0].x + by[1].y * by[1].y + by[2].z * by[2].z;
+    const real shear = by[0].y * by[1].x + by[0].z * by[2].x + by[1].z * by[2].y;
+    return (real4)(by[1].z - by[2].y, by[2].x - by[0].z, by[0].y - by[1].x, -stretch / 2 - shear);
+}
+
+kernel void sample_rotation(VIEW_PARAMETERS, PORTION_PARAMETERS) {
+    if (get_global_id(0) >= portion.count) return;
+    const View view = VIEW;
+    staged[get_global_id(0)] = rotation_at(&view, cell_in(&portion));
+}
+
+// The squares of the speed and of the vorticity.
+kernel void total_squares(VIEW_PARAMETERS, PORTION_PARAMETERS) {
+    if (get_global_id(0) >= portion.count) return;
+    const View view = VIEW;
+    real4 speed = 0, curl = 0;
+    FOR_COLUMN(cell) {
+        const real4 m = moments_at(&view, cell), rotation = rotation_at(&view, cell);
+        speed = fma(m, m, speed);
+        curl = fma(rotation, rotation, curl);
+    }
+    staged[get_global_id(0)] = (real4)(speed.x + speed.y + speed.z, curl.x + curl.y + curl.z, 0, 0);
 }

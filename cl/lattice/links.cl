@@ -1,104 +1,103 @@
-// One step of listed cells, a work-item each: those beside a boundary, and those with their own
-// task.
+// Boundaries, a work-item for each link that one cuts.
 //
-// A link is cut where a population would stream in from a solid or from beyond a face. It arrives
-// as `pending + drive`: what the cell sent down that link in the last step, plus what the boundary
-// adds. Both are kept per link, so a boundary reads no other cell and suits every storage scheme.
-//
-//   wall, velocity  bounce-back halfway along the link; Ladd, J. Fluid Mech. 271, 285 (1994)
-//   pressure        anti-bounce-back; Ginzburg et al., Commun. Comput. Phys. 3, 427 (2008)
+// Before a step, `gather_links` works out what arrives along each link, and `scatter_links` puts it
+// where the cell will look for it. The sweep then needs to know of no boundary. What arrives is a
+// weighted sum of what the cell sent down the link, one other population, and what the boundary
+// gives; `src/lattice/links.rs` has the weights.
 
 typedef struct {
-    uint place[3];
-    uint cut;         // bit i: population i comes from a boundary
-    uint open;        // bit i: that boundary holds the pressure
-    uint first_link;  // the cell's links follow each other in the order of their directions
-} ListedCell;
+    uint cell[3];
+    uint boundary;
+    uint pool;
+    uchar direction;  // of the population that arrives
+    uchar other;      // the direction of the other population
+    uchar offset;     // and the way to its cell, in base 3
+    uchar open;       // whether that cell's density is to be replaced by the boundary's
+} Link;
 
-INLINE int3 place_of(const ListedCell *cell) { return convert_int3(vload3(0, cell->place)); }
+typedef struct {
+    real sent;
+    real other;
+    real given;     // the boundary's whole part if it is steady, and the factor of that if not
+    real fraction;  // of the link that lies in the fluid
+} Weights;
 
-INLINE uint link_of(const ListedCell *cell, const int i) {
-    return cell->first_link + popcount(cell->cut & ((1u << i) - 1));
+typedef struct {
+    real arriving;
+    real sent;
+} Traffic;
+
+// Links that share one further term, their direction's weight times `offset`. See exchange.cl.
+typedef struct {
+    uint gained[2];
+    long calm;
+    float offset;
+    float weight;
+    float rate;
+    uint started;
+} Pool;
+
+INLINE int3 cell_of(const Link *link) { return convert_int3(vload3(0, link->cell)); }
+
+INLINE int3 velocity_of(const int i) {
+    return (int3)(VELOCITY[i][0], VELOCITY[i][1], VELOCITY[i][2]);
 }
 
-// Works out what comes back along each cut link, from the populations before and after collision.
-INLINE void reflect(const ListedCell *cell, const real *f, const real *out, const Moments *m,
-                    real *back) {
-    FOR_DIRECTIONS(i) back[i] = out[opposite(i)];
-    if (cell->open == 0) return;
-
-    // Plain anti-bounce-back forces the shear stress to zero and bends the profile at an outlet.
-    // Handing the cell's own stress back lets a developed flow leave unchanged.
-    real shear[3];
-    UNROLL for (int k = 0; k < 3; k++) {
-        const int a = (k + 1) % 3, b = (k + 2) % 3;
-        shear[k] = -2 * m->u[a] * m->u[b];
-        FOR_DIRECTIONS(i)
-            shear[k] = add_signed(shear[k], VELOCITY[i][a] * VELOCITY[i][b], f[i] + out[i]);
-    }
-    Moments flow = *m;
-    flow.excess = 0;
-    FOR_DIRECTIONS(i) {
-        real stress = NOTHING;
-        UNROLL for (int k = 0; k < 3; k++) {
-            stress =
-                add_signed(stress, VELOCITY[i][(k + 1) % 3] * VELOCITY[i][(k + 2) % 3], shear[k]);
-        }
-        const real even = fma(9 * WEIGHT[i], stress, even_equilibrium(i, &flow, 2));
-        if (cell->open >> i & 1) back[i] = even - back[i];
-    }
+INLINE real arriving_along(const Link *link, const Traffic traffic, global const Pool *pools) {
+    return fma(WEIGHT[link->direction], (real)pools[link->pool].offset, traffic.arriving);
 }
 
-INLINE void update_listed(const Populations *p, const ulong step, const ListedCell *cell,
-                          global real *pending, global const real *drive, const Rates rates,
-                          global Alarm *alarm) {
-    real f[Q], out[Q], back[Q];
-    FOR_DIRECTIONS(i) {
-        const uint link = link_of(cell, i);
-        f[i] = cell->cut >> i & 1 ? pending[link] + drive[link]
-                                  : load_population(p, place_of(cell), i, 1);
+// Populations meet a boundary halfway through the step.
+INLINE real given_by(const Link *link, const Weights *weights, const int3 offset, const ulong step,
+                     global const real *number) {
+    const int3 c = velocity_of(link->direction), aside = link->open ? offset : (int3)0;
+    const int3 cell = cell_of(link) + aside, inward = c + aside;
+    const real x = cell.x + REAL(0.5) - weights->fraction * inward.x;
+    const real y = cell.y + REAL(0.5) - weights->fraction * inward.y;
+    const real z = D == 3 ? cell.z + REAL(0.5) - weights->fraction * inward.z : 0;
+    const real t = step + REAL(0.5);
+    real4 state;  // a velocity, and the excess density or the scalar
+    switch (link->boundary) {
+        UNSTEADY_CASES
+        default: return weights->given;
     }
-    const Moments m = moments_of(f);
-    collide(f, &m, rates, out);
-    store_outgoing(p, place_of(cell), out);
-    reflect(cell, f, out, &m, back);
-    FOR_DIRECTIONS(i) if (cell->cut >> i & 1) pending[link_of(cell, i)] = back[i];
-    if (diverged(&m)) raise_alarm(alarm, step, place_of(cell));
+    return weights->given * (3 * (c.x * state.x + c.y * state.y + c.z * state.z) + state.w);
 }
 
-#define LINK_PARAMETERS \
-    global const ListedCell *restrict cells, const uint count, global real *restrict pending, \
-    global const real *restrict drive
-
-#define LISTED_KERNEL(name, odd)                                                                \
-    kernel void name(POPULATION_PARAMETERS, LINK_PARAMETERS, const Rates rates,                 \
-                     global Alarm *alarm) {                                                     \
-        if (get_global_id(0) >= count) return;                                                  \
-        const Populations p = POPULATIONS(odd);                                                 \
-        const ListedCell cell = cells[get_global_id(0)];                                        \
-        update_listed(&p, step, &cell, pending, drive, rates, alarm);                           \
-    }
-
-LISTED_KERNEL(listed_even, false)
-#if IN_PLACE
-LISTED_KERNEL(listed_odd, true)
-#endif
-
-// Sets `pending` from the populations as they stand, before the first step with these links.
-kernel void start_links(POPULATION_PARAMETERS, LINK_PARAMETERS, const uint sudden) {
+kernel void gather_links(POPULATION_PARAMETERS, global const Link *restrict links, const uint count,
+                         global Traffic *restrict traffic, global const Weights *restrict all,
+                         global const real *restrict number, const ulong sudden_step) {
     if (get_global_id(0) >= count) return;
     const Populations p = POPULATIONS(step & 1);
-    const ListedCell cell = cells[get_global_id(0)];
-    real own[Q], back[Q];
-    load_own(&p, place_of(&cell), own);
-    const Moments m = moments_of(own);
-    reflect(&cell, own, own, &m, back);
-    FOR_DIRECTIONS(i) {
-        if (cell.cut >> i & 1) {
-            const uint link = link_of(&cell, i);
-            // The lattice conserves a momentum that alternates from cell to cell and from step to
-            // step, so nothing damps it. Applying half of a sudden start leaves it unexcited.
-            pending[link] = sudden ? (back[i] + own[i] - drive[link]) / 2 : back[i];
-        }
+    const Link link = links[get_global_id(0)];
+    const Weights weights = all[get_global_id(0)];
+    const int3 cell = cell_of(&link);
+    const int3 offset = (int3)(link.offset % 3, link.offset / 3 % 3, link.offset / 9) - 1;
+
+    const real sent = load_population(&p, cell, opposite(link.direction), 0);
+    real arriving = fma(weights.sent, sent, given_by(&link, &weights, offset, step, number));
+    if (weights.other != 0) {
+        const real other = load_population(&p, neighbour(cell, offset), link.other, 0);
+        arriving = fma(weights.other, other, arriving);
     }
+    if (link.open) {
+        real f[Q];
+        load_own(&p, neighbour(cell, offset), f);
+        arriving = fma(-2 * WEIGHT[link.direction], moments_of(f).excess, arriving);
+    }
+    // The lattice conserves a momentum that alternates from cell to cell and from step to step, so
+    // nothing damps it. Applying half of a sudden start leaves it unexcited.
+    if (step == sudden_step) arriving = (arriving + load_population(&p, cell, link.direction, 0)) / 2;
+    const Traffic found = {arriving, sent};
+    traffic[get_global_id(0)] = found;
+}
+
+kernel void scatter_links(POPULATION_PARAMETERS, global const Link *restrict links,
+                          const uint count, global const Traffic *restrict traffic,
+                          global const Pool *restrict pools) {
+    if (get_global_id(0) >= count) return;
+    const Populations p = POPULATIONS(step & 1);
+    const Link link = links[get_global_id(0)];
+    const real arriving = arriving_along(&link, traffic[get_global_id(0)], pools);
+    replace_population(&p, cell_of(&link), link.direction, 1, arriving);
 }

@@ -10,12 +10,11 @@
 // In place is the AA pattern of Bailey et al., ICPP 2009: a cell writes exactly the slots that it
 // read, so cells can be updated in any order.
 
-#if IN_PLACE
 #define SOURCE_PARAMETER(i) global stored *restrict source##i,
+#if IN_PLACE
 #define TARGET_PARAMETER(i)
 #define TARGET(i) SOURCE(i)
 #else
-#define SOURCE_PARAMETER(i) global const stored *restrict source##i,
 #define TARGET_PARAMETER(i) global stored *restrict target##i,
 #define TARGET(i) target##i + i * PLANE_SKEW,
 #endif
@@ -27,7 +26,7 @@
 #define POPULATIONS(odd) {{FOR_PLANES(SOURCE)}, {FOR_PLANES(TARGET)}, odd}
 
 typedef struct {
-    global const stored *source[Q];
+    global stored *source[Q];
     global stored *target[Q];
     bool odd;
 } Populations;
@@ -39,6 +38,12 @@ INLINE int wrap(const int coordinate, const int shift, const int size) {
 }
 
 INLINE INDEX row_start(const int y, const int z) { return ((INDEX)z * NY + y) * PITCH; }
+
+INLINE INDEX index_of(const int3 cell) { return row_start(cell.y, cell.z) + cell.x; }
+
+INLINE int3 neighbour(const int3 cell, const int3 by) {
+    return (int3)(wrap(cell.x, by.x, NX), wrap(cell.y, by.y, NY), wrap(cell.z, by.z, NZ));
+}
 
 INLINE INDEX row_along(const int3 cell, const int i, const int steps) {
     return row_start(wrap(cell.y, steps * VELOCITY[i][1], NY),
@@ -83,7 +88,7 @@ INLINE storeds load_lanes(global const stored *row, const INDEX start, const int
     if (shift == 0) return load_aligned(row + (start + x));
     if (UNALIGNED_VECTORS && !wraps(x, shift)) return GATHER(row + (start + x + shift));
     stored lanes[LANES + 2];
-    if (IN_PLACE ? false : LANES > 1) {
+    if (!IN_PLACE && LANES > 1) {
         const int outer = shift < 0 ? 0 : LANES - 1;
         SCATTER(load_aligned(row + (start + x)), lanes + 1 - shift);
         lanes[1 + outer] = row[start + lane_x(x, outer, shift)];
@@ -120,11 +125,27 @@ INLINE void store_lanes(global stored *row, const INDEX start, const int x, cons
     }
 }
 
+// Choosing among the planes keeps their addresses in registers, where indexing would not.
+INLINE global stored *plane_holding(const Populations *p, const int i) {
+    const int wanted = IN_PLACE && !p->odd ? opposite(i) : i;
+    global stored *plane = p->source[0];
+    FOR_DIRECTIONS(j) plane = j == wanted ? p->source[j] : plane;
+    return plane;
+}
+
 // Population i of the cell `back` steps behind `cell` along c_i, as the last step left it.
 INLINE reals load_population(const Populations *p, const int3 cell, const int i, const int back) {
     const int steps = (IN_PLACE && p->odd) - back;
-    global const stored *plane = IN_PLACE && !p->odd ? p->source[opposite(i)] : p->source[i];
-    return decode(load_lanes(plane, row_along(cell, i, steps), cell.x, steps * VELOCITY[i][0]));
+    const INDEX start = row_along(cell, i, steps);
+    return decode(load_lanes(plane_holding(p, i), start, cell.x, steps * VELOCITY[i][0]));
+}
+
+// Changes that population, between two steps.
+INLINE void replace_population(const Populations *p, const int3 cell, const int i, const int back,
+                               const reals value) {
+    const int steps = (IN_PLACE && p->odd) - back;
+    const INDEX start = row_along(cell, i, steps);
+    store_lanes(plane_holding(p, i), start, cell.x, steps * VELOCITY[i][0], encode(value));
 }
 
 // What streams into the cell in this step.
@@ -145,3 +166,10 @@ INLINE void store_outgoing(const Populations *p, const int3 cell, const reals *f
         store_lanes(plane, row_along(cell, i, steps), cell.x, steps * VELOCITY[i][0], encode(f[i]));
     }
 }
+
+INLINE void replace_own(const Populations *p, const int3 cell, const reals *f) {
+    FOR_DIRECTIONS(i) replace_population(p, cell, i, 0, f[i]);
+}
+
+// A plane of reals has one for each cell, in rows like those of the populations.
+#define LANES_OF(plane, cell) (*(global reals *)((plane) + index_of(cell)))

@@ -4,6 +4,8 @@ mod copy;
 pub mod detector;
 mod flow;
 mod light;
+mod tunnel;
+mod voxels;
 
 use std::time::Instant;
 
@@ -64,8 +66,9 @@ impl Benchmark {
     /// The names of the benchmarks that a device can run.
     pub fn names(device: &Device) -> Vec<String> {
         let flows = flows().filter(|flow| flow.2 != Precision::F64 || device.info().has_f64);
-        let lights = light::NAMES.map(str::to_owned);
-        ["copy".to_owned()].into_iter().chain(flows.map(|flow| flow.0)).chain(lights).collect()
+        let others =
+            [tunnel::NAME, voxels::NAME].into_iter().chain(light::NAMES).map(str::to_owned);
+        ["copy".to_owned()].into_iter().chain(flows.map(|flow| flow.0)).chain(others).collect()
     }
 
     /// Sets a benchmark up. A tuning overrides the shape of the work in those of the flow.
@@ -74,6 +77,8 @@ impl Benchmark {
             Some((_, storage, precision)) => {
                 flow::shear_wave(device, name, storage, precision, tuning)
             }
+            None if name == tunnel::NAME => tunnel::sphere(device, tuning),
+            None if name == voxels::NAME => voxels::sphere(device),
             None if name == "copy" => copy::buffers(device),
             None if light::NAMES.contains(&name) => light::in_detector(device, name),
             None => Err(invalid!(

@@ -12,6 +12,8 @@ use crate::units::Dimension;
 
 /// The keys of a part that only light looks at.
 pub(super) const OPTICAL_KEYS: [&str; 4] = ["inside", "outside", "surface", "segments"];
+/// The keys of a body that only flow looks at.
+pub(super) const FLOW_KEYS: [&str; 5] = ["fluid", "velocity", "spin", "ramp", "scalars"];
 const POSE_KEYS: [&str; 6] = ["center", "position", "rotation", "scale", "placements", "part"];
 const MATRIX: [&str; 9] = ["r00", "r01", "r02", "r10", "r11", "r12", "r20", "r21", "r22"];
 
@@ -35,7 +37,7 @@ impl Body<'_> {
 impl Context<'_> {
     pub fn body<'a>(&mut self, name: &'a str, node: &'a Node) -> Result<Body<'a>> {
         let part_keys = [&["shape"][..], &OPTICAL_KEYS].concat();
-        let table = node.table(&[&part_keys[..], &POSE_KEYS].concat())?;
+        let table = node.table(&[&part_keys[..], &POSE_KEYS, &FLOW_KEYS].concat())?;
         let mut tables = table.each("part", |_, part| part.table(&part_keys))?;
         if tables.is_empty() {
             tables.push(table);

@@ -197,6 +197,22 @@ impl Node {
         Ok(())
     }
 
+    /// The path of keys to each value that is written out, and to each empty table.
+    pub fn given(&self) -> Vec<Vec<String>> {
+        match &self.value {
+            Value::Table(entries) if !entries.is_empty() => {
+                let below = |(name, node): &(String, Self)| -> Vec<Vec<String>> {
+                    node.given()
+                        .into_iter()
+                        .map(|path| [vec![name.clone()], path].concat())
+                        .collect()
+                };
+                entries.iter().flat_map(below).collect()
+            }
+            _ => vec![Vec::new()],
+        }
+    }
+
     /// The value as it was understood: in SI, and with its defaults.
     pub fn resolved(&self) -> Json {
         match (&self.value, self.reading.borrow().clone()) {

@@ -41,6 +41,7 @@ const FORMAT: u64 = 1;
 pub struct Case {
     title: String,
     resolved: serde_json::Value,
+    given: Vec<Vec<String>>,
     memory: Option<u64>,
     remarks: Vec<String>,
     flow: Option<Flow>,
@@ -106,6 +107,10 @@ impl Case {
                 .flat_map(|body| &body.parts)
                 .try_for_each(|part| part.1.forbid(&body::OPTICAL_KEYS, reason))?;
         }
+        if flow.is_none() {
+            let reason = "only flow uses this, and the case has no [flow]";
+            bodies.iter().try_for_each(|body| body.table.forbid(&body::FLOW_KEYS, reason))?;
+        }
         let memory = case.optional("device", |node| {
             node.table(&["memory"])?.need("memory")?.positive(Dimension::MEMORY)
         })?;
@@ -117,6 +122,7 @@ impl Case {
             memory: memory.map(|bytes| bytes as u64),
             remarks: context.remarks,
             resolved: document.resolved(),
+            given: document.given(),
         })
     }
 

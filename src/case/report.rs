@@ -1,6 +1,8 @@
 //! What a run tells its caller while it goes.
 
 use std::fmt::Display;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 /// Something that a run has to say.
 #[derive(Clone, Debug)]
@@ -37,9 +39,14 @@ impl Progress {
 pub(super) struct Report<'a> {
     pub observer: Box<dyn FnMut(Event) + 'a>,
     pub warnings: Vec<String>,
+    pub interrupt: Arc<AtomicBool>,
 }
 
 impl Report<'_> {
+    pub fn interrupted(&self) -> bool {
+        self.interrupt.load(Ordering::Relaxed)
+    }
+
     pub fn fact(&mut self, label: &str, value: impl Display) {
         (self.observer)(Event::Fact(label.to_owned(), value.to_string()));
     }

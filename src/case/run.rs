@@ -2,14 +2,17 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
 use serde_json::{Value as Json, json};
 
+use super::flow::Resumed;
 use super::report::Report;
 use super::{Case, Event};
 use crate::device::Device;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, require};
 use crate::output::Folder;
 
 /// Describes a run of a [`Case`] into a folder.
@@ -19,18 +22,21 @@ pub struct Run<'a> {
     device: Device,
     folder: PathBuf,
     overwrite: bool,
+    resume: bool,
     report: Report<'a>,
 }
 
 impl<'a> Run<'a> {
     /// A silent run that refuses a folder with results in it.
     pub fn new(case: &'a Case, device: &Device, folder: impl AsRef<Path>) -> Self {
-        let report = Report { observer: Box::new(drop), warnings: Vec::new() };
+        let report =
+            Report { observer: Box::new(drop), warnings: Vec::new(), interrupt: Arc::default() };
         Self {
             case,
             device: device.clone(),
             folder: folder.as_ref().to_owned(),
             overwrite: false,
+            resume: false,
             report,
         }
     }
@@ -38,6 +44,18 @@ impl<'a> Run<'a> {
     /// Whether to replace the results of an earlier run. Other files in the folder stay.
     pub fn overwrite(self, overwrite: bool) -> Self {
         Self { overwrite, ..self }
+    }
+
+    /// Whether to go on from the checkpoint in the folder, which must be of the same case.
+    pub fn resume(self, resume: bool) -> Self {
+        Self { resume, ..self }
+    }
+
+    /// Once this flag is raised, the run writes a checkpoint of its flow and ends with
+    /// [`Error::Interrupted`].
+    pub fn interrupt(mut self, flag: Arc<AtomicBool>) -> Self {
+        self.report.interrupt = flag;
+        self
     }
 
     /// Sets who hears of derived numbers, warnings and progress.
@@ -48,23 +66,32 @@ impl<'a> Run<'a> {
 
     /// Runs the flow and then the light. Nothing is written until both have been found sound.
     pub fn start(self) -> Result<Summary> {
-        let Self { case, device, folder, overwrite, mut report } = self;
+        let Self { case, device, folder, overwrite, resume, mut report } = self;
         let start = Instant::now();
-        if !overwrite {
+        require!(!(resume && overwrite), "a run either resumes or overwrites; choose one");
+        let resumed = resume.then(|| Resumed::open(case, &folder)).transpose()?;
+        if !overwrite && !resume {
             Folder::require_unused(&folder)?;
         }
         let _budget = case.memory.map(|bytes| device.limit_memory_for_now(bytes));
         report.fact("case", &case.title);
         report.fact("device", device.info());
         case.remarks.iter().for_each(|remark| report.fact("repaired", remark));
-        let flow = case.flow.as_ref().map(|flow| flow.prepare(&device, &mut report)).transpose()?;
+        let flow = case
+            .flow
+            .as_ref()
+            .map(|flow| flow.prepare(&device, resumed, &mut report))
+            .transpose()?;
         let light =
             case.light.as_ref().map(|light| light.prepare(&device, &mut report)).transpose()?;
         let memory = device.memory_in_use();
         report.fact("memory", &memory);
 
+        if report.interrupted() {
+            return Err(Error::Interrupted(" before the start; nothing was written".to_owned()));
+        }
         let folder = Folder::open(&folder)?;
-        folder.clear()?;
+        if resume { folder.remove("summary.json") } else { folder.clear() }?;
         let info = device.info();
         let mut summary = json!({
             "version": env!("CARGO_PKG_VERSION"),
@@ -76,7 +103,7 @@ impl<'a> Run<'a> {
         });
         let work = || {
             if let Some(flow) = flow {
-                summary["flow"] = flow.run(&case.title, &folder, &mut report)?;
+                summary["flow"] = flow.run(case, &folder, &mut report)?;
             }
             if let Some(light) = light {
                 summary["light"] = light.run(&case.title, &folder, &mut report)?;
@@ -85,8 +112,12 @@ impl<'a> Run<'a> {
         };
         let outcome: Result<()> = { work }();
         if let Err(error) = &outcome {
-            summary["status"] =
-                if matches!(error, Error::Diverged { .. }) { "diverged" } else { "failed" }.into();
+            summary["status"] = match error {
+                Error::Diverged { .. } => "diverged",
+                Error::Interrupted(_) => "interrupted",
+                _ => "failed",
+            }
+            .into();
             summary["error"] = error.to_string().into();
         }
         summary["seconds"] = start.elapsed().as_secs_f64().into();

@@ -12,6 +12,8 @@ use crate::Formula;
 use crate::error::{Error, Result, suggestion};
 use crate::units::{self, Dimension, Unit};
 
+const PLACE_AND_TIME: [&str; 4] = ["x", "y", "z", "t"];
+
 /// Returns an error at a node's or a table's place unless the condition holds.
 macro_rules! demand {
     ($at:expr, $condition:expr, $($message:tt)*) => {
@@ -79,10 +81,12 @@ impl Node {
     pub fn formula(&self, dimension: Dimension, variables: &[&str]) -> Result<Formula> {
         let example =
             dimension.example().map_or(String::new(), |example| format!(" such as {example}"));
+        let fields: Vec<&str> =
+            variables.iter().copied().filter(|v| !PLACE_AND_TIME.contains(v)).collect();
         let formula = match &self.value {
             Value::Integer(number) => Formula::from(*number as f64),
             Value::Float(number) => Formula::from(*number),
-            Value::Text(text) => self.place.blame(read_text(text, dimension))?,
+            Value::Text(text) => self.place.blame(read_text(text, dimension, &fields))?,
             _ => return Err(self.unexpected(format_args!("{dimension}{example}"))),
         };
         if let Some(value) = formula.constant() {
@@ -90,7 +94,7 @@ impl Node {
             self.read_as(value);
         }
         if let Some(name) =
-            ["x", "y", "z", "t"].iter().find(|name| formula.uses(name) && !variables.contains(name))
+            PLACE_AND_TIME.iter().find(|name| formula.uses(name) && !variables.contains(name))
         {
             return Err(self.place.fault(match variables {
                 [] => format!("this is a constant, and cannot depend on `{name}`"),
@@ -101,6 +105,12 @@ impl Node {
             }));
         }
         Ok(formula)
+    }
+
+    /// What it measures, if it is written with a unit.
+    pub fn dimension(&self) -> Option<Dimension> {
+        let unit = unit_of(self.text().ok()?).filter(|unit| !unit.is_empty())?;
+        Unit::parse(unit).ok().map(Unit::dimension)
     }
 
     pub fn quantity(&self, dimension: Dimension) -> Result<f64> {
@@ -215,14 +225,15 @@ impl Node {
 }
 
 /// Text is a quantity if a unit follows its number, and a formula otherwise.
-fn read_text(text: &str, dimension: Dimension) -> Result<Formula> {
+fn unit_of(text: &str) -> Option<&str> {
     let rest = units::leading_number(text.trim()).map(|(_, rest)| rest.trim_start());
-    let has_unit =
-        rest.is_some_and(|rest| !rest.starts_with(['+', '-', '*', '/', '^', '<', '>', '=']));
-    if has_unit {
-        units::quantity(text, dimension).map(Formula::from)
-    } else {
-        Formula::parse(text)
+    rest.filter(|rest| !rest.starts_with(['+', '-', '*', '/', '^', '<', '>', '=']))
+}
+
+fn read_text(text: &str, dimension: Dimension, fields: &[&str]) -> Result<Formula> {
+    match unit_of(text) {
+        Some(_) => units::quantity(text, dimension).map(Formula::from),
+        None => Formula::parse_with(text, fields),
     }
 }
 

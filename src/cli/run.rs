@@ -1,9 +1,13 @@
 //! `schlieren run`.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use schlieren::Result;
 use schlieren::case::{Case, Event, Run};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag;
 
 use crate::console::{note, say};
 use crate::devices::Choice;
@@ -22,6 +26,9 @@ pub struct Arguments {
     /// Replace the results of an earlier run in the folder
     #[arg(long)]
     overwrite: bool,
+    /// Go on from the checkpoint in the folder
+    #[arg(long, conflicts_with = "overwrite")]
+    resume: bool,
     #[command(flatten)]
     device: Choice,
 }
@@ -37,10 +44,26 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         Event::Progress(progress) => meter.show(&progress),
         _ => {}
     };
+    // This must come before the device is opened: pocl's compiler chains to the handlers it finds.
+    let interrupt = catch_signals();
     Run::new(&case, &arguments.device.open()?, &folder)
         .overwrite(arguments.overwrite)
+        .resume(arguments.resume)
+        .interrupt(interrupt)
         .observer(observer)
         .start()?;
     say(format_args!("{:16} {}", "results", folder.display()));
     Ok(())
+}
+
+/// A second Ctrl-C ends the process at once. A second SIGTERM does not: batch systems repeat it.
+fn catch_signals() -> Arc<AtomicBool> {
+    let raised = Arc::<AtomicBool>::default();
+    let caught = flag::register_conditional_default(SIGINT, raised.clone())
+        .and_then(|_| flag::register(SIGINT, raised.clone()))
+        .and_then(|_| flag::register(SIGTERM, raised.clone()));
+    if let Err(cause) = caught {
+        note(format_args!("warning: Ctrl-C will write no checkpoint: {cause}"));
+    }
+    raised
 }

@@ -1,12 +1,14 @@
-//! Formulas of place and time, evaluated on the host or emitted as OpenCL C.
+//! Formulas of place, time and fields, evaluated on the host or emitted as OpenCL C.
 
+mod emit;
 mod operation;
 mod parse;
 
 use std::fmt;
 
 use crate::error::Result;
-use operation::{Notation, Operation};
+pub(crate) use emit::Emitter;
+use operation::Operation;
 
 /// The variables of a formula, in the order in which [`Formula::evaluate`] takes them.
 const VARIABLES: [&str; 4] = ["x", "y", "z", "t"];
@@ -15,12 +17,20 @@ const VARIABLES: [&str; 4] = ["x", "y", "z", "t"];
 enum Term {
     Number(f64),
     Variable(usize),
+    Field(String),
     Apply(&'static Operation, Vec<Term>),
 }
 
 impl Term {
     /// Applies an operation, at once if all its operands are known.
     fn apply(operation: &'static Operation, operands: Vec<Term>) -> Self {
+        // `(x + 300) - 300` must keep the digits of x in single precision.
+        if let [Self::Apply(inner, parts), Self::Number(b)] = &operands[..]
+            && let ("+", "+" | "-", [x, Self::Number(a)]) = (inner.name, operation.name, &parts[..])
+        {
+            let offset = Self::Number((operation.evaluate)([*a, *b, 0.0]));
+            return Self::Apply(inner, vec![x.clone(), offset]);
+        }
         let known = operands.iter().all(|operand| matches!(operand, Self::Number(_)));
         let term = Self::Apply(operation, operands);
         if known { Self::Number(term.evaluate(&[0.0; 4])) } else { term }
@@ -30,6 +40,7 @@ impl Term {
         match self {
             Self::Number(value) => *value,
             Self::Variable(index) => at[*index],
+            Self::Field(_) => f64::NAN,
             Self::Apply(operation, operands) => {
                 let mut values = [0.0; 3];
                 for (value, operand) in values.iter_mut().zip(operands) {
@@ -40,42 +51,25 @@ impl Term {
         }
     }
 
-    fn uses(&self, variable: usize) -> bool {
+    /// The variables and fields, as often as they occur.
+    fn names(&self) -> Vec<&str> {
         match self {
-            Self::Number(_) => false,
-            Self::Variable(index) => *index == variable,
-            Self::Apply(_, operands) => operands.iter().any(|operand| operand.uses(variable)),
+            Self::Number(_) => Vec::new(),
+            Self::Variable(index) => vec![VARIABLES[*index]],
+            Self::Field(name) => vec![name],
+            Self::Apply(_, operands) => operands.iter().flat_map(Self::names).collect(),
         }
     }
 
-    fn substitute(&self, values: &[Formula; 4]) -> Self {
+    fn remap(&self, scale: &impl Fn(&str) -> (f64, f64)) -> Self {
         match self {
             Self::Number(_) => self.clone(),
-            Self::Variable(index) => values[*index].0.clone(),
-            Self::Apply(operation, operands) => {
-                Self::apply(operation, operands.iter().map(|o| o.substitute(values)).collect())
+            Self::Variable(_) | Self::Field(_) => {
+                let (factor, offset) = scale(self.names()[0]);
+                Formula(self.clone()).scaled(factor, offset).0
             }
-        }
-    }
-
-    fn to_opencl(&self) -> String {
-        match self {
-            Self::Number(value) if value.is_finite() => format!("REAL({value:e})"),
-            Self::Number(value) if value.is_nan() => "((real)NAN)".to_owned(),
-            Self::Number(value) => format!("(REAL({:e}) * INFINITY)", value.signum()),
-            Self::Variable(index) => VARIABLES[*index].to_owned(),
             Self::Apply(operation, operands) => {
-                let parts: Vec<String> = operands.iter().map(Self::to_opencl).collect();
-                match operation.opencl {
-                    Notation::Infix => format!("({} {} {})", parts[0], operation.name, parts[1]),
-                    Notation::Comparison => {
-                        format!("((real)({} {} {}))", parts[0], operation.name, parts[1])
-                    }
-                    Notation::Choice => {
-                        format!("({} != 0 ? {} : {})", parts[0], parts[1], parts[2])
-                    }
-                    Notation::Call(name) => format!("{name}({})", parts.join(", ")),
-                }
+                Self::apply(operation, operands.iter().map(|o| o.remap(scale)).collect())
             }
         }
     }
@@ -87,6 +81,7 @@ impl fmt::Display for Term {
             Self::Number(value) if *value < 0.0 => write!(f, "({value})"),
             Self::Number(value) => write!(f, "{value}"),
             Self::Variable(index) => f.write_str(VARIABLES[*index]),
+            Self::Field(name) => f.write_str(name),
             Self::Apply(operation, operands) => {
                 let parts: Vec<String> = operands.iter().map(Self::to_string).collect();
                 if operation.is_function() {
@@ -112,10 +107,15 @@ pub struct Formula(Term);
 impl Formula {
     /// Reads a formula. `^` binds tighter than a sign, and to the right: `-2^2` is −4.
     pub fn parse(text: &str) -> Result<Self> {
-        parse::parse(text).map(Self)
+        Self::parse_with(text, &[])
     }
 
-    /// The value at a place and a time.
+    /// Reads a formula that may also name these fields, such as a lattice's scalars.
+    pub fn parse_with(text: &str, fields: &[&str]) -> Result<Self> {
+        parse::parse(text, fields).map(Self)
+    }
+
+    /// The value at a place and a time. Only a device knows the fields, which count as NaN here.
     pub fn evaluate(&self, [x, y, z]: [f64; 3], t: f64) -> f64 {
         self.0.evaluate(&[x, y, z, t])
     }
@@ -128,15 +128,16 @@ impl Formula {
         }
     }
 
-    /// Whether the variable of this name occurs.
+    /// Whether the variable or field of this name occurs.
     pub fn uses(&self, variable: &str) -> bool {
-        VARIABLES.iter().position(|&name| name == variable).is_some_and(|index| self.0.uses(index))
+        self.0.names().contains(&variable)
     }
 
     /// `self * factor + offset`.
     pub(crate) fn scaled(&self, factor: f64, offset: f64) -> Self {
         let product = match factor {
             1.0 => self.clone(),
+            0.0 => 0.0.into(),
             _ => self.combined("*", &factor.into()),
         };
         if offset == 0.0 { product } else { product.combined("+", &offset.into()) }
@@ -144,19 +145,39 @@ impl Formula {
 
     /// `self + other`.
     pub(crate) fn plus(&self, other: &Self) -> Self {
-        self.combined("+", other)
+        if self.constant() == Some(0.0) { other.clone() } else { self.combined("+", other) }
     }
 
-    /// The formula in other coordinates: each variable `v` becomes `v * factor + offset`.
-    pub(crate) fn remapped(&self, factors: [f64; 4], offsets: [f64; 4]) -> Self {
-        let values =
-            std::array::from_fn(|v| Self(Term::Variable(v)).scaled(factors[v], offsets[v]));
-        Self(self.0.substitute(&values))
+    /// `self * other`.
+    pub(crate) fn times(&self, other: &Self) -> Self {
+        if self.constant() == Some(0.0) { self.clone() } else { self.combined("*", other) }
     }
 
-    /// An OpenCL C expression of type `real`, in the variables' own names.
-    pub(crate) fn to_opencl(&self) -> String {
-        self.0.to_opencl()
+    /// `x`, `y` or `z`.
+    pub(crate) fn coordinate(axis: usize) -> Self {
+        Self(Term::Variable(axis))
+    }
+
+    /// Half a cosine from 0 at the start to 1 after `duration`, and 1 from then on.
+    pub(crate) fn rise(duration: f64) -> Self {
+        let share = Self(Term::Variable(3)).scaled(1.0 / duration.max(f64::EPSILON), 0.0);
+        let angle = share.combined("min", &1.0.into()).scaled(std::f64::consts::PI, 0.0);
+        Self(Term::apply(Operation::operator("cos"), vec![angle.0])).scaled(-0.5, 0.5)
+    }
+
+    /// The value of a field, whatever its name.
+    pub(crate) fn field(name: &str) -> Self {
+        Self(Term::Field(name.to_owned()))
+    }
+
+    /// The fields that occur.
+    pub(crate) fn fields(&self) -> impl Iterator<Item = &str> {
+        self.0.names().into_iter().filter(|name| !VARIABLES.contains(name))
+    }
+
+    /// The formula in other units: `scale` gives each name `v` the parts of `v * factor + offset`.
+    pub(crate) fn remapped(&self, scale: impl Fn(&str) -> (f64, f64)) -> Self {
+        Self(self.0.remap(&scale))
     }
 
     fn combined(&self, operator: &str, other: &Self) -> Self {

@@ -14,8 +14,8 @@ const MOST_OPERATIONS: usize = 200;
 /// Operators that associate to the left, loosest first.
 const LEVELS: [&[&str]; 3] = [&["<=", ">=", "<", ">"], &["+", "-"], &["*", "/"]];
 
-pub(super) fn parse(text: &str) -> Result<Term> {
-    let mut parser = Parser { text, rest: text.trim_start(), nesting: 0, operations: 0 };
+pub(super) fn parse(text: &str, fields: &[&str]) -> Result<Term> {
+    let mut parser = Parser { text, fields, rest: text.trim_start(), nesting: 0, operations: 0 };
     let term = parser.binary(0)?;
     match parser.rest {
         "" => Ok(term),
@@ -25,6 +25,7 @@ pub(super) fn parse(text: &str) -> Result<Term> {
 
 struct Parser<'a> {
     text: &'a str,
+    fields: &'a [&'a str],
     rest: &'a str,
     nesting: usize,
     operations: usize,
@@ -115,9 +116,11 @@ impl Parser<'_> {
         let term = match VARIABLES.iter().position(|&variable| variable == name) {
             Some(index) => Term::Variable(index),
             None if name == "pi" || name == "π" => Term::Number(PI),
+            None if self.fields.contains(&name) => Term::Field(name.to_owned()),
             None => {
+                let known = [&VARIABLES, self.fields].concat().join("`, `");
                 let hint =
-                    "a formula is in SI, without units, and knows `x`, `y`, `z`, `t` and `pi`";
+                    format!("a formula is in SI, without units, and knows `{known}` and `pi`");
                 return Err(self.fault(&format!("unknown name `{name}`; {hint}")));
             }
         };

@@ -1,7 +1,7 @@
 //! The choices that are made before a lattice is allocated.
 
 use super::layout::Layout;
-use super::{Descriptor, Lattice, Precision, Storage, Tuning};
+use super::{Descriptor, Lattice, Precision, Scalar, Storage, Tuning};
 use crate::device::{Device, MemoryPlan};
 use crate::error::{Error, Result, require};
 
@@ -17,12 +17,20 @@ pub struct LatticeBuilder {
     precision: Precision,
     storage: Storage,
     tuning: Option<Tuning>,
+    scalars: Vec<Scalar>,
 }
 
 impl LatticeBuilder {
     pub(super) fn new(size: &[usize]) -> Self {
         let (precision, storage) = Default::default();
-        Self { size: size.to_vec(), descriptor: None, precision, storage, tuning: None }
+        Self {
+            size: size.to_vec(),
+            descriptor: None,
+            precision,
+            storage,
+            tuning: None,
+            scalars: Vec::new(),
+        }
     }
 
     /// Sets the velocity set.
@@ -40,24 +48,39 @@ impl LatticeBuilder {
         Self { storage, ..self }
     }
 
+    /// Adds a scalar that the flow carries.
+    pub fn scalar(mut self, scalar: Scalar) -> Self {
+        self.scalars.push(scalar);
+        self
+    }
+
     /// Overrides the shape of the work that is chosen for the device.
     pub fn tuning(self, tuning: Tuning) -> Self {
         Self { tuning: Some(tuning), ..self }
     }
 
-    /// The memory that the grid will take. Boundaries add about 64 bytes for each cell beside one.
+    /// The memory that the grid will take. Boundaries add 48 bytes for each link they cut.
     pub fn memory_plan(&self, device: &Device) -> Result<MemoryPlan> {
-        Ok(self.layout(device)?.memory_plan())
+        let layout = self.layout(device)?;
+        let mut plan = MemoryPlan::default();
+        plan.add("populations", layout.population_bytes());
+        plan.add("flags", layout.padded_cells() as u64);
+        plan.add("field staging", layout.staging_bytes() as u64);
+        if !self.scalars.is_empty() {
+            plan.add("scalars", Scalar::bytes(&layout, self.scalars.len()));
+        }
+        Ok(plan)
     }
 
     /// Allocates the lattice, at rest and with density 1.
     pub fn build(&self, device: &Device) -> Result<Lattice> {
         let layout = self.layout(device)?;
-        device.admit(&layout.memory_plan()).map_err(|error| {
+        Scalar::check_all(&self.scalars, layout.dimensions())?;
+        device.admit(&self.memory_plan(device)?).map_err(|error| {
             let remedy = "larger cells, in-place storage or f16 need less";
             Error::Memory(format!("for {:?} cells there is {error}; {remedy}", self.size))
         })?;
-        Lattice::allocate(device, layout)
+        Lattice::allocate(device, layout, &self.scalars)
     }
 
     fn layout(&self, device: &Device) -> Result<Layout> {

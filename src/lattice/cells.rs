@@ -4,7 +4,8 @@ use std::fmt;
 
 use rayon::slice::ParallelSliceMut;
 
-use super::voxel;
+use super::passage::Surface;
+use super::{Obstacle, voxel};
 use crate::error::{Result, invalid, require};
 use crate::mesh::Shape;
 
@@ -99,7 +100,8 @@ impl Cells {
     /// A centre exactly on a mesh belongs to the solid on its upper side, so meshes that touch
     /// share no cell and leave none out.
     pub fn inside(shape: &Shape, size: &[usize]) -> Result<Self> {
-        voxel::fill(shape, padded(size, 1)?, size.len()).map(Self::from_runs)
+        voxel::require_closed(shape)?;
+        Ok(voxel::fill(&Surface::new(shape, padded(size, 1)?, size.len())?))
     }
 
     /// The number of cells.
@@ -141,6 +143,10 @@ impl Cells {
         &self.runs
     }
 
+    pub(super) fn contains(&self, [x, y, z]: [usize; 3]) -> bool {
+        self.meeting(Run { z, y, start: x, end: x + 1 }).next().is_some()
+    }
+
     /// A cell that is in both sets.
     pub(super) fn shared_with(&self, other: &Self) -> Option<[usize; 3]> {
         self.runs.iter().find_map(|&run| {
@@ -153,7 +159,7 @@ impl Cells {
         self.runs[first..].iter().take_while(move |r| r.row() == run.row() && r.start < run.end)
     }
 
-    fn from_runs(mut runs: Vec<Run>) -> Self {
+    pub(super) fn from_runs(mut runs: Vec<Run>) -> Self {
         runs.retain(|run| run.start < run.end);
         runs.par_sort_unstable();
         runs.dedup_by(|run, earlier| {
@@ -177,7 +183,7 @@ pub(super) fn padded(indices: &[usize], third: usize) -> Result<[usize; 3]> {
 }
 
 /// Where a task of a lattice acts.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Site {
     /// Every cell that no other task has.
@@ -186,6 +192,20 @@ pub enum Site {
     Face(Face),
     /// These cells. Under a boundary they stop being fluid.
     Cells(Cells),
+    /// The surface of a body, wherever it lies between the cells' centres.
+    Obstacle(Obstacle),
+}
+
+impl From<Obstacle> for Site {
+    fn from(obstacle: Obstacle) -> Self {
+        Self::Obstacle(obstacle)
+    }
+}
+
+impl From<Shape> for Site {
+    fn from(shape: Shape) -> Self {
+        Obstacle::new([shape]).into()
+    }
 }
 
 impl From<Face> for Site {

@@ -105,6 +105,28 @@ impl Descriptor {
         &self.weights
     }
 
+    /// D2Q5 or D3Q7, which suffice for a scalar.
+    pub(super) fn along_axes(dimensions: usize) -> Self {
+        let axis = |k: usize| [1, -1].map(|sign| [0, 1, 2].map(|j| if j == k { sign } else { 0 }));
+        let velocities: Vec<_> =
+            [[0; 3]].into_iter().chain((0..dimensions).flat_map(axis)).collect();
+        let mut weights = vec![0.5 / (dimensions + 1) as f64; velocities.len()];
+        weights[0] *= 2.0;
+        Self { name: format!("D{dimensions}Q{}", weights.len()), dimensions, velocities, weights }
+    }
+
+    /// The number of a direction.
+    pub(super) fn direction(&self, velocity: [i32; 3]) -> Option<usize> {
+        self.velocities.iter().position(|&c| c == velocity)
+    }
+
+    /// Whether it is D2Q9 or D3Q27: a set of three velocities along each axis by itself.
+    pub(super) fn is_product(&self) -> bool {
+        let rest = (2.0f64 / 3.0).powi(self.dimensions as i32);
+        self.weights.len() == 3usize.pow(self.dimensions as u32)
+            && (self.weights[0] - rest).abs() < TOLERANCE
+    }
+
     fn pair_up(name: String, listed: &[(Vec<i32>, f64)]) -> Result<Self> {
         let dimensions = listed.first().map_or(0, |first| first.0.len());
         require!(matches!(dimensions, 2 | 3), "a velocity has two or three components");

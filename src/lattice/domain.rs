@@ -1,13 +1,17 @@
-//! What the scheduled tasks make of each cell, and of what lies beyond the faces.
+//! What the scheduled tasks make of each cell and each link, and of what lies beyond the faces.
 
+use glam::{DVec3, IVec3, Vec3};
+
+use super::boundary::Kind;
 use super::cells::Run;
-use super::rule::BoundaryKind;
-use super::{Boundary, Collision, Face, Rule, Site};
+use super::obstacle::Cut;
+use super::tasks::Place;
+use super::{Boundary, Cells, Collision, Face, Rule};
 use crate::Formula;
 use crate::error::{Result, invalid, require};
 
 /// What holds a run of cells.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Owner {
     /// An index into [`Domain::collisions`].
     Collision(usize),
@@ -19,9 +23,42 @@ pub(super) enum Owner {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Found {
     /// This cell, after wrapping around periodic axes.
-    Fluid([usize; 3]),
+    Fluid(IVec3),
     /// An index into [`Domain::boundaries`].
     Boundary(usize),
+}
+
+/// Where a link ends on a boundary.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Shore {
+    /// An index into [`Domain::boundaries`].
+    pub boundary: usize,
+    /// The share of the link that lies in the fluid.
+    pub fraction: f64,
+    /// Toward the fluid.
+    pub normal: Vec3,
+}
+
+impl Shore {
+    /// The area of the surface that a link along an axis stands for.
+    pub fn facing(&self, axis: [i32; 3]) -> f64 {
+        self.normal.dot(IVec3::from(axis).as_vec3()).abs().into()
+    }
+}
+
+/// A boundary, and where it acts.
+pub(super) struct Border {
+    pub boundary: Boundary,
+    pub task: usize,
+    pub face: Option<Face>,
+}
+
+impl Border {
+    /// For messages.
+    pub fn name(&self) -> String {
+        self.face
+            .map_or_else(|| format!("the boundary of task {}", self.task), |face| face.to_string())
+    }
 }
 
 pub(super) struct Domain {
@@ -30,49 +67,66 @@ pub(super) struct Domain {
     pub periodic: [bool; 3],
     /// The bulk's comes first, if there is one.
     pub collisions: Vec<Option<Collision>>,
-    /// Each with where it acts, for messages.
-    pub boundaries: Vec<(Boundary, String)>,
+    pub boundaries: Vec<Border>,
+    /// Sorted by cell.
+    pub cuts: Vec<Cut>,
     /// The boundary beyond each set of faces, with a bit for each face.
     beyond: [Option<usize>; 64],
     runs: Vec<(Run, Owner)>,
 }
 
 impl Domain {
-    pub fn new(size: [usize; 3], dimensions: usize, tasks: &[(Rule, Site)]) -> Result<Self> {
+    pub fn new(size: [usize; 3], dimensions: usize, tasks: &[(Rule, Place)]) -> Result<Self> {
         let mut domain = Self {
             size,
             dimensions,
             periodic: [true; 3],
             collisions: vec![None],
             boundaries: Vec::new(),
+            cuts: Vec::new(),
             beyond: [None; 64],
             runs: Vec::new(),
         };
-        for (number, (rule, site)) in tasks.iter().enumerate() {
-            let owner = match (rule, site) {
-                (Rule::Collision(collision), Site::Bulk) => {
+        let mut claims: Vec<(&Cells, Owner)> = Vec::new();
+        for (task, (rule, place)) in tasks.iter().enumerate() {
+            let face = if let Place::Face(face) = place { Some(*face) } else { None };
+            let (index, owner) = match (rule, place) {
+                (Rule::Collision(collision), Place::Bulk) => {
                     domain.collisions[0] = Some(*collision);
                     continue;
                 }
                 (Rule::Collision(collision), _) => {
                     domain.collisions.push(Some(*collision));
-                    Owner::Collision(domain.collisions.len() - 1)
+                    (0, Owner::Collision(domain.collisions.len() - 1))
                 }
-                (Rule::Boundary(boundary), Site::Face(face)) => {
-                    domain.periodic[face.axis()] = false;
-                    domain.beyond[1 << *face as usize] =
-                        Some(domain.add(boundary.clone(), face.to_string()));
-                    continue;
+                (Rule::Boundary(boundary), _) => {
+                    let index = domain.add(Border { boundary: boundary.clone(), task, face });
+                    (index, Owner::Boundary(index))
                 }
-                (Rule::Boundary(boundary), _) => Owner::Boundary(
-                    domain.add(boundary.clone(), format!("the cells of task {number}")),
-                ),
             };
-            if let Site::Cells(cells) = site {
-                domain.runs.extend(cells.runs().iter().map(|&run| (run, owner)));
+            match place {
+                Place::Bulk => {}
+                Place::Face(face) => {
+                    domain.periodic[face.axis()] = false;
+                    domain.beyond[1 << *face as usize] = Some(index);
+                }
+                Place::Cells(cells) => claims.push((cells, owner)),
+                Place::Obstacle(solid) => {
+                    claims.push((&solid.cells, owner));
+                    domain.cuts.extend(
+                        solid.cuts.iter().map(|&cut| Cut { boundary: index as u32, ..cut }),
+                    );
+                }
             }
         }
+        claims.sort_by_key(|claim| matches!(claim.1, Owner::Collision(_)));
+        let mut taken = Cells::default();
+        for (cells, owner) in claims {
+            domain.runs.extend(cells.without(&taken).runs().iter().map(|&run| (run, owner)));
+            taken = Cells::union([&taken, cells]);
+        }
         domain.runs.sort_by_key(|entry| entry.0);
+        Cut::keep_nearest(&mut domain.cuts);
         domain.join_faces()?;
         Ok(domain)
     }
@@ -81,11 +135,27 @@ impl Domain {
         self.collisions[0].ok_or_else(|| invalid!("schedule a collision on `Site::Bulk` first"))
     }
 
+    pub fn boundary(&self, index: usize) -> &Boundary {
+        &self.boundaries[index].boundary
+    }
+
+    /// The centre of a cell in lattice units.
+    pub fn centre(&self, cell: IVec3) -> DVec3 {
+        cell.as_dvec3() + DVec3::new(0.5, 0.5, if self.dimensions == 3 { 0.5 } else { 0.0 })
+    }
+
     /// The runs of one row, in order.
     pub fn row(&self, y: usize, z: usize) -> &[(Run, Owner)] {
         let first = self.runs.partition_point(|entry| entry.0.row() < (z, y));
         let rest = &self.runs[first..];
         &rest[..rest.iter().take_while(|entry| entry.0.row() == (z, y)).count()]
+    }
+
+    /// The cuts of so many cells along x, from this one on.
+    pub fn cuts_from(&self, cell: IVec3, cells: usize) -> &[Cut] {
+        let [start, end] = [cell, cell + cells as i32 * IVec3::X].map(|c| Cut::key(c.as_uvec3()));
+        let rest = &self.cuts[self.cuts.partition_point(|cut| Cut::key(cut.cell) < start)..];
+        &rest[..rest.iter().take_while(|cut| Cut::key(cut.cell) < end).count()]
     }
 
     pub fn owner(&self, [x, y, z]: [usize; 3]) -> Owner {
@@ -96,46 +166,76 @@ impl Domain {
         }
     }
 
-    pub fn find(&self, place: [i64; 3]) -> Found {
-        let mut crossed = 0;
-        let cell = [0, 1, 2].map(|k| {
-            let size = self.size[k] as i64;
-            if (0..size).contains(&place[k]) {
-                return place[k] as usize;
-            }
-            if !self.periodic[k] {
-                crossed |= 1 << (2 * k + usize::from(place[k] > 0));
-            }
-            place[k].rem_euclid(size) as usize
-        });
-        match self.beyond[crossed].map_or_else(|| self.owner(cell), Owner::Boundary) {
+    /// The faces, other than periodic ones, that a place lies beyond: a bit for each.
+    pub fn crossed(&self, place: IVec3) -> usize {
+        let beyond =
+            |&k: &usize| !self.periodic[k] && !(0..self.size[k] as i32).contains(&place[k]);
+        (0..3).filter(beyond).map(|k| 1 << (2 * k + usize::from(place[k] > 0))).sum()
+    }
+
+    pub fn kind_of(&self, face: Face) -> Option<Kind> {
+        self.beyond[1 << face as usize].map(|index| self.boundary(index).kind)
+    }
+
+    pub fn wrapped(&self, place: IVec3) -> IVec3 {
+        place.rem_euclid(self.size.map(|n| n as i32).into())
+    }
+
+    pub fn find(&self, place: IVec3) -> Found {
+        let cell = self.wrapped(place);
+        let inside = || self.owner(cell.as_usizevec3().into());
+        match self.beyond[self.crossed(place)].map_or_else(inside, Owner::Boundary) {
             Owner::Boundary(index) => Found::Boundary(index),
             Owner::Collision(_) => Found::Fluid(cell),
         }
     }
 
+    /// The boundary that cuts a link from a fluid cell, if any does.
+    pub fn shore(&self, cell: IVec3, step: IVec3) -> Option<Shore> {
+        self.shore_among(self.cuts_from(cell, 1), cell, step)
+    }
+
+    /// The same, given the cell's cuts.
+    pub fn shore_among(&self, cuts: &[Cut], cell: IVec3, step: IVec3) -> Option<Shore> {
+        let cut = cuts.iter().find(|cut| cut.step == step.as_i8vec3().to_array());
+        if let Some(cut) = cut.filter(|_| self.crossed(cell + step) == 0) {
+            let (boundary, fraction) = (cut.boundary as usize, cut.fraction.into());
+            return Some(Shore { boundary, fraction, normal: cut.normal });
+        }
+        let Found::Boundary(boundary) = self.find(cell + step) else { return None };
+        Some(Shore { boundary, fraction: 0.5, normal: -step.as_vec3().normalize() })
+    }
+
     /// The number of cells that are not fluid.
     pub fn solid_cells(&self) -> usize {
-        self.solid_runs().map(|run| run.end - run.start).sum()
+        self.solid_runs().map(|(run, _)| run.end - run.start).sum()
+    }
+
+    pub fn solid_cells_of(&self, task: usize) -> usize {
+        self.solid_runs().filter(|entry| entry.1 == task).map(|(run, _)| run.end - run.start).sum()
     }
 
     /// The number of fluid cells that touch a face.
     pub fn cells_on(&self, face: Face) -> usize {
         let axis = face.axis();
         let layer = if face.is_upper() { self.size[axis] - 1 } else { 0 };
-        let solid = self.solid_runs().map(|run| match axis {
+        let solid = self.solid_runs().map(|(run, _)| match axis {
             0 => usize::from((run.start..run.end).contains(&layer)),
             _ => usize::from([run.y, run.z][axis - 1] == layer) * (run.end - run.start),
         });
         self.size.iter().product::<usize>() / self.size[axis] - solid.sum::<usize>()
     }
 
-    fn solid_runs(&self) -> impl Iterator<Item = Run> {
-        self.runs.iter().filter(|entry| matches!(entry.1, Owner::Boundary(_))).map(|entry| entry.0)
+    /// Each with its task.
+    fn solid_runs(&self) -> impl Iterator<Item = (Run, usize)> {
+        self.runs.iter().filter_map(|&(run, owner)| match owner {
+            Owner::Boundary(index) => Some((run, self.boundaries[index].task)),
+            Owner::Collision(_) => None,
+        })
     }
 
-    fn add(&mut self, boundary: Boundary, place: String) -> usize {
-        self.boundaries.push((boundary, place));
+    fn add(&mut self, border: Border) -> usize {
+        self.boundaries.push(border);
         self.boundaries.len() - 1
     }
 
@@ -155,12 +255,13 @@ impl Domain {
             else {
                 continue;
             };
-            let kind = |entry: &&(Face, usize)| self.boundaries[entry.1].0.kind;
-            let walls: Vec<(Face, usize)> =
-                met.iter().filter(|m| kind(m) == BoundaryKind::Wall).copied().collect();
+            let kind = |entry: &&(Face, usize)| self.boundary(entry.1).kind;
+            let tight: Vec<(Face, usize)> =
+                met.iter().filter(|m| self.boundary(m.1).is_tight()).copied().collect();
             self.beyond[crossed] = match met.iter().min_by_key(kind) {
-                Some(first) if kind(&first) == BoundaryKind::Wall && walls.len() > 1 => {
-                    Some(self.add(self.joint_wall(&walls), format!("an edge of {}", first.0)))
+                Some(first) if kind(&first) == Kind::Wall && tight.len() > 1 => {
+                    let boundary = self.joint_wall(&tight);
+                    Some(self.add(Border { boundary, ..self.boundaries[first.1] }))
                 }
                 first => first.map(|entry| entry.1),
             };
@@ -170,14 +271,16 @@ impl Domain {
 
     /// An edge only slides along itself. Any other motion would carry fluid through one of its
     /// walls, which costs a lid-driven cavity an order of accuracy.
-    fn joint_wall(&self, walls: &[(Face, usize)]) -> Boundary {
+    fn joint_wall(&self, tight: &[(Face, usize)]) -> Boundary {
+        let walls =
+            tight.iter().map(|entry| self.boundary(entry.1)).filter(|b| b.kind == Kind::Wall);
+        let states: Vec<[Formula; 4]> = walls.map(Boundary::state).collect();
         Boundary::moving_wall((0..self.dimensions).map(|k| {
-            if walls.iter().any(|wall| wall.0.axis() == k) {
+            if tight.iter().any(|entry| entry.0.axis() == k) {
                 return Formula::from(0.0);
             }
-            let parts = walls.iter().map(|wall| self.boundaries[wall.1].0.state()[k].clone());
-            let sum = parts.fold(Formula::from(0.0), |sum, part| sum.plus(&part));
-            sum.scaled(1.0 / walls.len() as f64, 0.0)
+            let sum = states.iter().fold(Formula::from(0.0), |sum, state| sum.plus(&state[k]));
+            sum.scaled(1.0 / states.len() as f64, 0.0)
         }))
     }
 }

@@ -1,88 +1,27 @@
-//! Fields into and out of a lattice, in portions, so that they need little device memory.
+//! The fluid's fields into and out of a lattice, in portions, so that they need little memory.
 
-use bytemuck::{Pod, Zeroable};
-use ndarray::{ArrayD, ArrayViewD, IxDyn};
+use ndarray::{ArrayD, ArrayViewD};
 use rayon::prelude::*;
 
-use super::Lattice;
-use super::cells::padded;
 use super::domain::Owner;
-use super::step::LIST_GROUP;
-use crate::device::{Buffer, Program, Range, embedded};
-use crate::error::{Result, invalid, require};
-
-/// Evenly spaced cells of a lattice.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Region {
-    start: [usize; 3],
-    size: [usize; 3],
-    stride: [usize; 3],
-}
-
-impl Region {
-    /// The cells from `min` up to `max`, which is not among them.
-    pub fn new(min: &[usize], max: &[usize]) -> Result<Self> {
-        let (start, end) = (padded(min, 0)?, padded(max, 1)?);
-        require!((0..3).all(|k| start[k] < end[k]), "there is no cell from {min:?} up to {max:?}");
-        Ok(Self { start, size: [0, 1, 2].map(|k| end[k] - start[k]), stride: [1; 3] })
-    }
-
-    /// Every `stride`-th of these cells along each axis.
-    #[must_use]
-    pub fn every(self, stride: usize) -> Self {
-        let stride = stride.max(1);
-        let widened = [0, 1, 2].map(|k| self.stride[k] * stride.min(self.size[k]));
-        Self { size: self.size.map(|n| n.div_ceil(stride)), stride: widened, ..self }
-    }
-
-    fn len(&self) -> usize {
-        self.size.iter().product()
-    }
-
-    /// The n-th cell, with x varying fastest.
-    fn cell(&self, n: usize) -> [usize; 3] {
-        let [nx, ny, _] = self.size;
-        let steps = [n % nx, n / nx % ny, n / nx / ny];
-        [0, 1, 2].map(|k| self.start[k] + steps[k] * self.stride[k])
-    }
-
-    fn portions(self, most: usize) -> impl Iterator<Item = Portion> {
-        let [start, size, stride] =
-            [self.start, self.size, self.stride].map(|v| v.map(|n| n as u32));
-        (0..self.len()).step_by(most).map(move |first| Portion {
-            first: first as u64,
-            count: (self.len() - first).min(most) as u32,
-            start,
-            size,
-            stride,
-        })
-    }
-}
-
-/// `Portion` in `cl/lattice/fields.cl`.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Portion {
-    first: u64,
-    count: u32,
-    start: [u32; 3],
-    size: [u32; 3],
-    stride: [u32; 3],
-}
+use super::formulas::CellFormulas;
+use super::populations::LIST_GROUP;
+use super::step::Step;
+use super::{Lattice, Region};
+use crate::device::{Program, Range, embedded};
+use crate::error::{Error, Result, require};
+use crate::schedule::Launch;
 
 impl Lattice {
     /// All cells.
     pub fn region(&self) -> Region {
-        Region { start: [0; 3], size: self.layout.size, stride: [1; 3] }
+        Region::whole(self.layout.size)
     }
 
     /// Puts every cell at the equilibrium of the density and velocity that `state` gives for its
     /// centre. In two dimensions z is 0, and the third component of the velocity must be.
     pub fn initialize(&mut self, state: impl Fn([f64; 3]) -> (f64, [f64; 3]) + Sync) -> Result<()> {
-        let dimensions = self.layout.dimensions();
-        self.set_equilibrium(|cell| {
-            state([0, 1, 2].map(|k| if k < dimensions { cell[k] as f64 + 0.5 } else { 0.0 }))
-        })
+        self.set_equilibrium(|_, centre| state(centre))
     }
 
     /// Puts every cell at the equilibrium of moments in the form that [`Lattice::moments`] returns.
@@ -94,7 +33,7 @@ impl Lattice {
             "the moments have the shape {:?}, not {shape:?}",
             moments.shape()
         );
-        self.set_equilibrium(|[x, y, z]| {
+        self.set_equilibrium(|[x, y, z], _| {
             let moment =
                 |n| if dimensions == 2 { moments[[x, y, n]] } else { moments[[x, y, z, n]] };
             (moment(0), [1, 2, 3].map(|n| if n <= dimensions { moment(n) } else { 0.0 }))
@@ -109,61 +48,94 @@ impl Lattice {
 
     /// The same for some of the cells.
     pub fn moments_in(&mut self, region: &Region) -> Result<ArrayD<f64>> {
-        let dimensions = self.layout.dimensions();
-        self.sample(region, None, dimensions + 1, |[ux, uy, uz, excess]| [1.0 + excess, ux, uy, uz])
+        let select = |[ux, uy, uz, excess]: [f64; 4]| [1.0 + excess, ux, uy, uz];
+        self.sample("sample_moments", region, self.size().len() + 1, select)
     }
 
     /// The curl of the velocity, indexed like the moments. In two dimensions it has one component.
     pub fn vorticity_in(&mut self, region: &Region) -> Result<ArrayD<f64>> {
-        let periodic = self.prepared()?.domain.periodic;
-        let periodic = Some((0..3).map(|k| u32::from(periodic[k]) << k).sum());
-        match self.layout.dimensions() {
-            2 => self.sample(region, periodic, 1, |curl| [curl[2]; 4]),
-            _ => self.sample(region, periodic, 3, |curl| curl),
+        match self.size().len() {
+            2 => self.sample("sample_rotation", region, 1, |curl| [curl[2]; 4]),
+            _ => self.sample("sample_rotation", region, 3, |curl| curl),
         }
+    }
+
+    /// The Q-criterion, with one component: positive where rotation outweighs strain, in a vortex.
+    pub fn q_criterion_in(&mut self, region: &Region) -> Result<ArrayD<f64>> {
+        self.sample("sample_rotation", region, 1, |rotation| [rotation[3]; 4])
     }
 
     /// Which cells are not fluid, indexed like the moments, with one component.
     pub fn solid_in(&mut self, region: &Region) -> Result<ArrayD<bool>> {
-        self.require_inside(region)?;
+        region.require_inside(self.size())?;
         let domain = &self.prepared()?.domain;
         let solid = |n| matches!(domain.owner(region.cell(n)), Owner::Boundary(_));
-        let values = (0..region.len()).into_par_iter().map(solid).collect();
-        self.arrange(region, 1, values)
+        region.arrange(self.size().len(), (0..region.len()).into_par_iter().map(solid).collect())
     }
 
-    /// The velocity and the excess density of each listed cell, given as three indices each.
-    pub(super) fn gather(&mut self, cells: &Buffer<u32>, fields: &Buffer<u8>) -> Result<Vec<f64>> {
-        self.prepared()?;
-        let count = cells.len() / 3;
-        let launch =
-            self.launch(&self.field_program()?, "gather_moments", Range::linear(count, LIST_GROUP));
-        launch
-            .buffer(&self.flags)
-            .buffer(cells)
-            .value(count as u32)
-            .buffer(fields)
-            .builtin()?
-            .run()?;
+    /// A launch of a kernel in `cl/lattice/fields.cl`, with `VIEW_PARAMETERS` bound.
+    pub(super) fn view(&self, step: &Step, kernel: &str, range: Range) -> Result<Launch> {
+        let periodic: u32 = (0..3).map(|k| u32::from(step.domain.periodic[k]) << k).sum();
+        let launch = self.fluid.launch(&self.field_program(&step.acceleration)?, kernel, range);
+        let launch = launch.buffer(&self.flags).value(periodic).value(u32::from(self.started));
+        Ok(step.acceleration.bind(launch))
+    }
+
+    /// Runs a kernel that ends in `PORTION_PARAMETERS` over a region, and hands on each result.
+    pub(super) fn stage(
+        &self,
+        region: &Region,
+        launch: impl Fn(Range) -> Result<Launch>,
+        mut take: impl FnMut([f64; 4]),
+    ) -> Result<()> {
         self.sync()?;
-        let mut values = Vec::new();
-        self.layout.precision.decode(&fields.to_vec()?, &mut values);
+        let (precision, mut fields) = (self.layout.precision, Vec::new());
+        for portion in region.portions(self.layout.staged_cells()) {
+            let count = portion.count as usize;
+            let launch = launch(Range::linear(count, LIST_GROUP))?;
+            launch.value(portion).buffer(&self.staging).builtin()?.run()?;
+            fields.clear();
+            precision.decode(&self.staging.first(4 * precision.real_bytes() * count)?, &mut fields);
+            // The kernels see an overflow of half precision only in the step after it.
+            if let Some(n) = fields.iter().position(|value| !value.is_finite()) {
+                let cell = region.cell(portion.first as usize + n / 4);
+                return Err(self.divergence(self.steps(), cell, None));
+            }
+            fields.as_chunks::<4>().0.iter().for_each(|&field| take(field));
+        }
+        Ok(())
+    }
+
+    /// Room for so many values of each cell of a region, which must lie in the grid.
+    pub(super) fn room_for(&self, region: &Region, components: usize) -> Result<Vec<f64>> {
+        region.require_inside(self.size())?;
+        let (mut values, cells) = (Vec::new(), region.len());
+        values.try_reserve_exact(cells * components).map_err(|_| {
+            Error::Memory(format!(
+                "the host has no memory for {cells} cells; read a region at a time"
+            ))
+        })?;
         Ok(values)
     }
 
-    fn field_program(&self) -> Result<Program> {
-        Program::build(&self.device, &self.layout.source(1).file(embedded!("lattice/fields.cl")))
+    fn field_program(&self, acceleration: &CellFormulas) -> Result<Program> {
+        let source = acceleration.define(self.layout.source(1).switch("FORCED", acceleration.acts));
+        let source = self.define_published(source).file(embedded!("lattice/portion.cl"));
+        Program::build(&self.device, &source.file(embedded!("lattice/fields.cl")))
     }
 
     fn set_equilibrium(
         &mut self,
-        state: impl Fn([usize; 3]) -> (f64, [f64; 3]) + Sync,
+        state: impl Fn([usize; 3], [f64; 3]) -> (f64, [f64; 3]) + Sync,
     ) -> Result<()> {
-        let (program, region, dimensions) =
-            (self.field_program()?, self.region(), self.layout.dimensions());
+        (self.step, self.pools, self.set_at, self.started) = (None, None, self.steps(), false);
+        self.scalars.iter_mut().for_each(|carried| carried.started = false);
+        self.alarm.clear()?;
+        let program = self.field_program(&self.compile(&self.total_acceleration())?)?;
+        let (region, dimensions) = (self.region(), self.size().len());
         let moments = |n: usize| {
             let cell = region.cell(n);
-            let (density, [ux, uy, uz]) = state(cell);
+            let (density, [ux, uy, uz]) = state(cell, self.centre(cell));
             let subsonic = ux * ux + uy * uy + uz * uz < 1.0 / 3.0;
             require!(
                 subsonic && density.is_finite() && (dimensions == 3 || uz == 0.0),
@@ -174,9 +146,6 @@ impl Lattice {
             );
             Ok([ux, uy, uz, density - 1.0])
         };
-        self.step = None;
-        self.sudden = true;
-        self.alarm.clear()?;
         for portion in region.portions(self.layout.staged_cells()) {
             let (first, count) = (portion.first as usize, portion.count as usize);
             let mut fields = vec![[0.0; 4]; count];
@@ -186,77 +155,22 @@ impl Lattice {
                 .try_for_each(|(n, field)| moments(first + n).map(|m| *field = m))?;
             self.staging.write(0, &self.layout.precision.encode(fields.as_flattened()))?;
             let launch =
-                self.launch_backward(&program, "set_equilibrium", Range::linear(count, LIST_GROUP));
+                self.fluid.launch(&program, "set_equilibrium", Range::linear(count, LIST_GROUP));
             launch.value(portion).buffer(&self.staging).builtin()?.run()?;
         }
         Ok(())
     }
 
-    /// Samples the vorticity if `periodic` is given, and the moments if not.
     fn sample(
         &mut self,
+        kernel: &str,
         region: &Region,
-        periodic: Option<u32>,
         components: usize,
         select: impl Fn([f64; 4]) -> [f64; 4],
     ) -> Result<ArrayD<f64>> {
-        self.require_inside(region)?;
-        self.prepared()?;
-        self.sync()?;
-        let (program, precision) = (self.field_program()?, self.layout.precision);
-        let kernel = if periodic.is_some() { "sample_vorticity" } else { "sample_moments" };
-        let mut values = Vec::new();
-        values.try_reserve_exact(region.len() * components).map_err(|_| {
-            crate::Error::Memory(format!(
-                "the host has no memory for {} cells; read a region at a time",
-                region.len()
-            ))
-        })?;
-        let mut fields = Vec::new();
-        for portion in region.portions(self.layout.staged_cells()) {
-            let count = portion.count as usize;
-            let launch = self.launch(&program, kernel, Range::linear(count, LIST_GROUP));
-            let launch = launch.buffer(&self.flags).value(portion).buffer(&self.staging);
-            periodic
-                .into_iter()
-                .fold(launch, |launch, bits| launch.value(bits))
-                .builtin()?
-                .run()?;
-            fields.clear();
-            precision.decode(&self.staging.first(4 * precision.real_bytes() * count)?, &mut fields);
-            // The kernels see an overflow of half precision only in the step after it.
-            if let Some(n) = fields.iter().position(|value| !value.is_finite()) {
-                return Err(
-                    self.divergence(self.steps(), region.cell(portion.first as usize + n / 4))
-                );
-            }
-            for &field in fields.as_chunks::<4>().0 {
-                values.extend_from_slice(&select(field)[..components]);
-            }
-        }
-        self.arrange(region, components, values)
-    }
-
-    fn require_inside(&self, region: &Region) -> Result<()> {
-        let last = [0, 1, 2].map(|k| region.start[k] + (region.size[k] - 1) * region.stride[k]);
-        require!(
-            (0..3).all(|k| last[k] < self.layout.size[k]),
-            "the region reaches cell {last:?}, outside the grid of {:?}",
-            self.size()
-        );
-        Ok(())
-    }
-
-    /// Views values that lie with components fastest, then x, as `[x, y, (z,) component]`.
-    fn arrange<T>(&self, region: &Region, components: usize, values: Vec<T>) -> Result<ArrayD<T>> {
-        let dimensions = self.layout.dimensions();
-        let axes: Vec<usize> = (0..dimensions).rev().chain([dimensions]).collect();
-        let shape: Vec<usize> = axes
-            .iter()
-            .map(|&k| if k < dimensions { region.size[k] } else { components })
-            .collect();
-        let array =
-            ArrayD::from_shape_vec(IxDyn(&shape), values).map_err(|fault| invalid!("{fault}"))?;
-        Ok(array.permuted_axes(IxDyn(&axes)))
+        let (mut values, step) = (self.room_for(region, components)?, self.prepared()?);
+        let take = |field| values.extend_from_slice(&select(field)[..components]);
+        self.stage(region, |range| self.view(&step, kernel, range), take)?;
+        region.arrange(self.size().len(), values)
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::Descriptor;
-use crate::device::{DeviceInfo, MemoryPlan, Range, Source, embedded};
+use crate::device::{DeviceInfo, Range, Source, embedded};
 
 /// What the flag byte of a cell says.
 #[derive(Clone, Copy)]
@@ -36,7 +36,7 @@ impl Precision {
     /// Every precision.
     pub const ALL: &[Self] = &[Self::F64, Self::F32, Self::F16];
 
-    fn stored_bytes(self) -> usize {
+    pub(super) fn stored_bytes(self) -> usize {
         match self {
             Self::F64 => 8,
             Self::F32 => 4,
@@ -156,20 +156,33 @@ impl Layout {
     }
 
     pub fn staged_cells(&self) -> usize {
-        self.padded_cells().min(STAGED_CELLS)
+        self.padded_cells().clamp(64, STAGED_CELLS)
     }
 
     pub fn staging_bytes(&self) -> usize {
         4 * self.precision.real_bytes() * self.staged_cells()
     }
 
-    pub fn memory_plan(&self) -> MemoryPlan {
+    pub fn population_bytes(&self) -> u64 {
         let planes = self.directions() * if self.storage == Storage::PingPong { 2 } else { 1 };
-        let mut plan = MemoryPlan::default();
-        plan.add("populations", self.plane_bytes().saturating_mul(planes) as u64);
-        plan.add("flags", self.padded_cells() as u64);
-        plan.add("field staging", self.staging_bytes() as u64);
-        plan
+        self.plane_bytes().saturating_mul(planes) as u64
+    }
+
+    /// The size of a plane with one real for each cell.
+    pub fn field_bytes(&self) -> usize {
+        self.padded_cells().saturating_mul(self.precision.real_bytes())
+    }
+
+    /// The layout of this lattice's scalars, whose small changes f16 would lose.
+    pub fn for_scalars(&self) -> Self {
+        let precision =
+            if self.precision == Precision::F16 { Precision::F32 } else { self.precision };
+        Self { descriptor: Descriptor::along_axes(self.dimensions()), precision, ..self.clone() }
+    }
+
+    /// A work-item for each cell.
+    pub fn cell_range(&self) -> Range {
+        Range::grid(self.size, [32, 2, 1])
     }
 
     /// Groups run along x, and take in more rows where rows are short.
@@ -191,13 +204,12 @@ impl Layout {
         let velocities = self.descriptor.velocities().iter();
         let velocities = velocities.map(|c| listed(c.map(|c| c.to_string()).into())).collect();
         let weights = self.descriptor.weights().iter().map(|w| format!("REAL({w:e})")).collect();
-        let planes: Vec<String> = (0..self.directions()).map(|i| format!("DO({i})")).collect();
         Source::new()
             .define("D", self.dimensions())
             .define("Q", self.directions())
             .define("VELOCITIES", listed(velocities))
             .define("WEIGHTS", listed(weights))
-            .define("FOR_PLANES(DO)", planes.join(" "))
+            .define("FOR_PLANES(DO)", for_each(self.directions()))
             .define("NX", self.size[0])
             .define("NY", self.size[1])
             .define("NZ", self.size[2])
@@ -211,8 +223,12 @@ impl Layout {
             .switch("IN_PLACE", self.storage == Storage::InPlace)
             .switch("UNALIGNED_VECTORS", self.on_cpu && lanes > 1)
             .file(embedded!("lattice/lanes.cl"))
-            .file(embedded!("lattice/collision.cl"))
+            .file(embedded!("lattice/moments.cl"))
             .file(embedded!("lattice/storage.cl"))
-            .file(embedded!("lattice/alarm.cl"))
     }
+}
+
+/// The body of a macro that applies `DO` to each number below `count`.
+pub(super) fn for_each(count: usize) -> String {
+    (0..count).map(|n| format!("DO({n}) ")).collect()
 }

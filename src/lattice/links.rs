@@ -1,151 +1,165 @@
-//! Lists the cells that the bulk cannot update, and the links that boundaries cut.
+//! What each kind of boundary sends along a cut link, as weights for `cl/lattice/links.cl`.
+//!
+//! | Boundary | Rule | After |
+//! |---|---|---|
+//! | wall, velocity | bounce-back, interpolated | Bouzidi, Firdaouss and Lallemand, Phys. Fluids 13, 3452 (2001) |
+//! | pressure | the next cell's population, with its density mirrored | Guo, Zheng and Shi, Chin. Phys. 11, 366 (2002) |
+//! | slip | the mirror image | |
+//! | a scalar's value | anti-bounce-back, interpolated | Ginzburg, Adv. Water Resour. 28, 1196 (2005) |
+//! | a scalar's flux | bounce-back, plus the link's share of the surface | |
 
 use bytemuck::{Pod, Zeroable};
+use glam::{DVec3, IVec3};
 use rayon::prelude::*;
 
-use super::domain::{Domain, Found, Owner};
-use super::layout::{Flag, Layout};
-use crate::error::{Error, Result, require};
+use super::boundary::{Held, Kind};
+use super::domain::Domain;
+use super::survey::CutLink;
+use super::{Descriptor, Scalar};
+use crate::Formula;
+use crate::error::{Result, require};
 
-/// `ListedCell` in `cl/lattice/links.cl`.
+/// `Link` in `cl/lattice/links.cl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct ListedCell {
-    place: [u32; 3],
-    cut: u32,
-    open: u32,
-    first_link: u32,
+pub(super) struct Link {
+    pub cell: [u32; 3],
+    pub boundary: u32,
+    pub pool: u32,
+    pub direction: u8,
+    other: u8,
+    offset: u8,
+    open: u8,
 }
 
-/// `DrivenLink` in `cl/lattice/drive.cl`.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct DrivenLink {
-    place: [u32; 3],
-    direction: u32,
-    link: u32,
-    condition: u32,
-}
-
-#[derive(Default)]
+/// The links of the fluid or of one scalar.
 pub(super) struct Links {
-    /// Each with the index of its collision.
-    pub cells: Vec<(usize, ListedCell)>,
-    /// What each link's boundary adds to the population, in the coming step.
-    pub drives: Vec<f64>,
-    /// The links whose drive changes with time.
-    pub driven: Vec<DrivenLink>,
+    /// Each with its `Weights`.
+    pub links: Vec<(Link, [f64; 4])>,
+    /// The state of each boundary that changes with time.
+    pub unsteady: Vec<(usize, [Formula; 4])>,
 }
+
+/// The factors of the population that was sent, of the other one, and of the boundary's state.
+type Factors = [f64; 3];
+
+/// For a wall at `fraction` of the link. `sign` is −1 where the population is to return negated.
+fn interpolated(fraction: f64, sign: f64) -> Factors {
+    match 2.0 * fraction {
+        near if near < 1.0 => [sign * near, sign * (1.0 - near), 1.0],
+        far => [sign / far, 1.0 - 1.0 / far, 1.0 / far],
+    }
+}
+
+const COPIED: Factors = [0.0, 1.0, 1.0];
 
 impl Links {
-    /// Returns the links and the flag of every cell, for the step after `steps`.
-    pub fn find(layout: &Layout, domain: &Domain, steps: u64) -> Result<(Self, Vec<u8>)> {
-        let survey = Survey { layout, domain, time: steps as f64 + 0.5 };
-        let mut flags = vec![Flag::Bulk as u8; layout.padded_cells()];
-        let rows = flags.par_chunks_mut(layout.pitch()).enumerate();
-        let parts: Vec<Result<Self>> = rows
-            .try_fold(Self::default, |mut links, (row, flags)| {
-                survey
-                    .row(row % layout.size[1], row / layout.size[1], flags, &mut links)
-                    .map(|()| links)
-            })
-            .collect();
-        let mut links = Self::default();
-        for part in parts {
-            links.append(part?)?;
-        }
-        Ok((links, flags))
+    pub fn of_fluid(domain: &Domain, descriptor: &Descriptor, cut: &[CutLink]) -> Result<Self> {
+        let states = domain.boundaries.iter().map(|border| border.boundary.state());
+        let weigher = Weigher::new(domain, descriptor, states);
+        let links = cut.par_iter().map(|cut| {
+            let boundary = domain.boundary(cut.shore.boundary);
+            let bounces = boundary.kind <= Kind::Wall;
+            let factors = if bounces { interpolated(cut.shore.fraction, 1.0) } else { COPIED };
+            weigher.link(cut, factors, boundary.is_open())
+        });
+        Ok(weigher.finish(links.collect::<Result<_>>()?))
     }
 
-    fn append(&mut self, mut more: Self) -> Result<()> {
-        if self.drives.len() + more.drives.len() + self.cells.len() + more.cells.len() >= 1 << 32 {
-            return Err(Error::Memory("boundaries cut more than 2^32 links".to_owned()));
-        }
-        let offset = self.drives.len() as u32;
-        more.cells.iter_mut().for_each(|(_, cell)| cell.first_link += offset);
-        more.driven.iter_mut().for_each(|driven| driven.link += offset);
-        self.cells.append(&mut more.cells);
-        self.drives.append(&mut more.drives);
-        self.driven.append(&mut more.driven);
-        Ok(())
+    /// `cut` has the directions of the `fluid`, among which the scalar's are those along the axes.
+    pub fn of_scalar(
+        domain: &Domain,
+        [fluid, descriptor]: [&Descriptor; 2],
+        scalar: &Scalar,
+        cut: &[CutLink],
+    ) -> Result<Self> {
+        let state = |held: Option<&Held>| {
+            let given = match held {
+                Some(Held::Value(value)) => value.scaled(1.0, -scalar.reference),
+                Some(Held::Flux(flux)) => flux.clone(),
+                None => 0.0.into(),
+            };
+            [0.0.into(), 0.0.into(), 0.0.into(), given]
+        };
+        let states =
+            domain.boundaries.iter().map(|border| state(border.boundary.held(&scalar.name)));
+        let weigher = Weigher::new(domain, descriptor, states);
+        let own = |direction: u8| descriptor.direction(fluid.velocities()[direction as usize]);
+        let links = cut.par_iter().filter_map(|cut| {
+            let (direction, boundary) = (own(cut.direction)?, domain.boundary(cut.shore.boundary));
+            let other = (own(cut.other.0)? as u8, cut.other.1);
+            let factors = match boundary.held(&scalar.name) {
+                Some(Held::Value(_)) => interpolated(cut.shore.fraction, -1.0),
+                _ if boundary.is_tight() => {
+                    let share = cut.shore.facing(descriptor.velocities()[direction]);
+                    [1.0, 0.0, share / (2.0 * descriptor.weights()[direction])]
+                }
+                _ => COPIED,
+            };
+            let other = if factors == COPIED { (direction as u8, [0; 3]) } else { other };
+            Some(weigher.link(
+                &CutLink { direction: direction as u8, other, ..*cut },
+                factors,
+                false,
+            ))
+        });
+        Ok(weigher.finish(links.collect::<Result<_>>()?))
     }
 }
 
-struct Survey<'a> {
-    layout: &'a Layout,
+struct Weigher<'a> {
     domain: &'a Domain,
-    time: f64,
+    descriptor: &'a Descriptor,
+    /// Of each boundary, with whether it is steady.
+    states: Vec<([Formula; 4], bool)>,
 }
 
-impl Survey<'_> {
-    fn row(&self, y: usize, z: usize, flags: &mut [u8], links: &mut Links) -> Result<()> {
-        let Domain { size: [nx, ny, nz], periodic, .. } = *self.domain;
-        // First every cell that might have a cut link is marked, then each is looked at.
-        let mut mark = |start: usize, end: usize, flag: Flag| flags[start..end].fill(flag as u8);
-        let on_face =
-            |k: usize, at: usize, size: usize| !periodic[k] && (at == 0 || at == size - 1);
-        if on_face(1, y, ny) || on_face(2, z, nz) {
-            mark(0, nx, Flag::Listed);
-        }
-        mark(0, 1, Flag::Listed);
-        mark(nx - 1, nx, Flag::Listed);
-        for n in 0..9 {
-            for (run, _) in self.domain.row((y + ny + n % 3 - 1) % ny, (z + nz + n / 3 - 1) % nz) {
-                mark(run.start.saturating_sub(1), (run.end + 1).min(nx), Flag::Listed);
-            }
-        }
-        for (run, owner) in self.domain.row(y, z) {
-            if let Owner::Boundary(_) = owner {
-                mark(run.start, run.end, Flag::Solid);
-            }
-        }
-        mark(nx, self.layout.pitch(), Flag::Solid);
-
-        for (x, flag) in flags.iter_mut().enumerate().filter(|entry| *entry.1 == Flag::Listed as u8)
-        {
-            let Owner::Collision(collision) = self.domain.owner([x, y, z]) else { continue };
-            let cell = self.cell([x, y, z], links)?;
-            // Vectors wrap at the padded end of the row, which is the wrong place for these two.
-            let on_seam = self.layout.pitch() != nx && (x == 0 || x == nx - 1);
-            if cell.cut != 0 || collision != 0 || on_seam {
-                links.cells.push((collision, cell));
-            } else {
-                *flag = Flag::Bulk as u8;
-            }
-        }
-        Ok(())
+impl<'a> Weigher<'a> {
+    fn new(
+        domain: &'a Domain,
+        descriptor: &'a Descriptor,
+        states: impl Iterator<Item = [Formula; 4]>,
+    ) -> Self {
+        let judged = |state: [Formula; 4]| {
+            let steady = !state.iter().any(|formula| formula.uses("t"));
+            (state, steady)
+        };
+        Self { domain, descriptor, states: states.map(judged).collect() }
     }
 
-    fn cell(&self, cell: [usize; 3], links: &mut Links) -> Result<ListedCell> {
-        let place = cell.map(|c| c as u32);
-        let mut listed =
-            ListedCell { place, cut: 0, open: 0, first_link: links.drives.len() as u32 };
-        let (descriptor, dimensions) = (&self.layout.descriptor, self.domain.dimensions);
-        for ((c, weight), direction) in
-            descriptor.velocities().iter().zip(descriptor.weights()).zip(0..)
-        {
-            let from = [0, 1, 2].map(|k| cell[k] as i64 - i64::from(c[k]));
-            let Found::Boundary(index) = self.domain.find(from) else { continue };
-            let (boundary, name) = &self.domain.boundaries[index];
-            listed.cut |= 1 << direction;
-            listed.open |= u32::from(boundary.is_open()) << direction;
-            if !boundary.is_steady() {
-                let (link, condition) = (links.drives.len() as u32, index as u32);
-                links.driven.push(DrivenLink { place, direction, link, condition });
-            }
-            let halfway = |k: usize| cell[k] as f64 + 0.5 * f64::from(1 - c[k]);
-            let state = boundary.evaluate(
-                [0, 1, 2].map(|k| if k < dimensions { halfway(k) } else { 0.0 }),
-                self.time,
-            );
-            require!(
-                state.iter().all(|value| value.is_finite()),
-                "the formula on {name} is not finite beside cell {:?}",
-                &cell[..dimensions]
-            );
-            let along: f64 = (0..3).map(|k| f64::from(c[k]) * state[k]).sum();
-            links.drives.push(weight * (6.0 * along + 2.0 * state[3]));
-        }
-        Ok(listed)
+    fn link(&self, cut: &CutLink, factors: Factors, open: bool) -> Result<(Link, [f64; 4])> {
+        let CutLink { cell, direction, shore, other: (other, offset) } = *cut;
+        let c = IVec3::from(self.descriptor.velocities()[direction as usize]);
+        let aside = if open { offset.map(i32::from).into() } else { IVec3::ZERO };
+        let at = self.domain.centre(cell + aside) - shore.fraction * (c + aside).as_dvec3();
+        let (state, steady) = &self.states[shore.boundary];
+        let [ux, uy, uz, level] = state.each_ref().map(|formula| formula.evaluate(at.into(), 0.5));
+        let given = 3.0 * c.as_dvec3().dot(DVec3::new(ux, uy, uz)) + level;
+        require!(
+            given.is_finite(),
+            "the formula on {} is not finite beside cell {:?}",
+            self.domain.boundaries[shore.boundary].name(),
+            &cell.to_array()[..self.domain.dimensions]
+        );
+        let gain = 2.0 * self.descriptor.weights()[direction as usize] * factors[2];
+        let link = Link {
+            cell: cell.as_uvec3().into(),
+            boundary: shore.boundary as u32,
+            pool: 0,
+            direction,
+            other,
+            offset: (13 + offset[0] + 3 * offset[1] + 9 * offset[2]) as u8,
+            open: open.into(),
+        };
+        Ok((
+            link,
+            [factors[0], factors[1], if *steady { gain * given } else { gain }, shore.fraction],
+        ))
+    }
+
+    fn finish(&self, mut links: Vec<(Link, [f64; 4])>) -> Links {
+        links.par_sort_by_key(|entry| entry.0.boundary);
+        let unsteady = self.states.iter().enumerate().filter(|(_, entry)| !entry.1);
+        Links { links, unsteady: unsteady.map(|(index, entry)| (index, entry.0.clone())).collect() }
     }
 }

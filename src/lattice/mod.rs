@@ -18,17 +18,35 @@
 //! # Ok::<(), schlieren::Error>(())
 //! ```
 
+mod averages;
+mod boundary;
 mod builder;
 mod cells;
+mod checkpoint;
+mod collision;
 mod descriptor;
 mod domain;
+mod exchange;
 mod fields;
+mod fit;
+mod formulas;
 mod layout;
 mod links;
+mod loads;
+mod obstacle;
+mod passage;
+mod planes;
+mod pools;
+mod populations;
 mod probe;
-mod rule;
+mod region;
+mod scalar;
 mod scales;
+mod stencil;
 mod step;
+mod survey;
+mod tasks;
+mod totals;
 mod voxel;
 
 use std::fmt;
@@ -36,20 +54,33 @@ use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 
+pub use boundary::Boundary;
 pub use builder::LatticeBuilder;
 pub use cells::{Cells, Face, Site};
+pub use checkpoint::Checkpoint;
+pub use collision::Collision;
 pub use descriptor::Descriptor;
-pub use fields::Region;
 pub use layout::{Precision, Storage, Tuning};
+pub use loads::{Load, Loads};
+pub use obstacle::{Obstacle, Wetted};
 pub use probe::Probe;
-pub use rule::{Boundary, Collision, Rule};
+pub use region::Region;
+pub use scalar::Scalar;
 pub use scales::Scales;
+pub use tasks::{Rule, TaskId};
+pub use totals::Energy;
 
+use crate::Formula;
 use crate::device::{Buffer, Device};
-use crate::error::{Error, Result, invalid, require};
+use crate::error::{Error, Result};
 use crate::schedule::{Memory, Schedule};
-use domain::Domain;
+use averages::Averages;
 use layout::Layout;
+use pools::Pool;
+use populations::Populations;
+use scalar::Carried;
+use step::Step;
+use tasks::Place;
 
 /// `Alarm` in `cl/lattice/alarm.cl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -57,32 +88,31 @@ use layout::Layout;
 struct Alarm {
     step: u64,
     cell: [u32; 3],
-    raised: u32,
-}
-
-/// A task that has been scheduled on a lattice.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct TaskId(usize);
-
-/// The tasks as the device runs them.
-struct Step {
-    domain: Domain,
-    schedule: Schedule,
+    culprit: u32,
 }
 
 /// A grid of populations on a device, with the tasks that advance it.
 pub struct Lattice {
     device: Device,
     layout: Layout,
-    populations: Memory<u8>,
+    fluid: Populations,
+    scalars: Vec<Carried>,
+    /// The planes of `cl/lattice/published.cl`.
+    published: Vec<Memory<u8>>,
+    averages: Option<Averages>,
     flags: Buffer<u8>,
     staging: Buffer<u8>,
     alarm: Buffer<Alarm>,
-    tasks: Vec<(Rule, Site)>,
+    tasks: Vec<(Rule, Place)>,
+    acceleration: Vec<Formula>,
     /// Made when it is first needed, and again after a change.
-    step: Option<Step>,
-    /// Whether the fluid was set, and has not been advanced since.
-    sudden: bool,
+    step: Option<Arc<Step>>,
+    /// The last step's, whose state the next one takes over.
+    pools: Option<Buffer<Pool>>,
+    /// The step after which the fluid was last set.
+    set_at: u64,
+    /// Whether the fluid has been made ready for a step since then.
+    started: bool,
     /// Replaced when boundaries change, which outdates probes.
     revision: Arc<()>,
 }
@@ -93,22 +123,28 @@ impl Lattice {
         LatticeBuilder::new(size)
     }
 
-    fn allocate(device: &Device, layout: Layout) -> Result<Self> {
-        let memory = match layout.storage {
-            Storage::PingPong => Memory::ping_pong,
-            Storage::InPlace => Memory::in_place,
-        };
+    fn allocate(device: &Device, layout: Layout, scalars: &[Scalar]) -> Result<Self> {
+        let planes = if scalars.is_empty() { 0 } else { layout.dimensions() + 2 };
+        let plane = |_| Memory::in_place(device, "scalars", 1, layout.field_bytes());
         Ok(Self {
-            // Populations are kept as differences from rest, so cleared memory is an equilibrium.
-            populations: memory(device, "populations", layout.directions(), layout.plane_bytes())?,
+            fluid: Populations::new(device, "populations", layout.clone())?,
+            scalars: scalars
+                .iter()
+                .map(|s| Carried::new(device, &layout, s))
+                .collect::<Result<_>>()?,
+            published: (0..planes).map(plane).collect::<Result<_>>()?,
+            averages: None,
             flags: Buffer::new(device, "flags", layout.padded_cells())?,
             staging: Buffer::new(device, "field staging", layout.staging_bytes())?,
             alarm: Buffer::zeroed(device, "flags", 1)?,
             device: device.clone(),
             layout,
             tasks: Vec::new(),
+            acceleration: Vec::new(),
             step: None,
-            sudden: true,
+            pools: None,
+            set_at: 0,
+            started: false,
             revision: Arc::default(),
         })
     }
@@ -125,61 +161,14 @@ impl Lattice {
 
     /// The number of steps queued so far.
     pub fn steps(&self) -> u64 {
-        self.populations.flips()
-    }
-
-    /// Adds a task to every step from now on. No two tasks may share a cell or a face.
-    pub fn schedule(&mut self, rule: impl Into<Rule>, site: impl Into<Site>) -> Result<TaskId> {
-        let (rule, site) = (rule.into(), site.into());
-        self.check(&rule, &site)?;
-        for (number, (_, taken)) in self.tasks.iter().enumerate() {
-            let shared = match (&site, taken) {
-                (Site::Cells(new), Site::Cells(old)) => new
-                    .shared_with(old)
-                    .map(|cell| format!("cell {:?}", &cell[..self.size().len()])),
-                (Site::Face(face), _) if site == *taken => Some(face.to_string()),
-                _ => (site == *taken).then(|| "the bulk".to_owned()),
-            };
-            require!(
-                shared.is_none(),
-                "the tasks overlap: {} already belongs to task {number}",
-                shared.unwrap_or_default()
-            );
-        }
-        self.changed(&rule);
-        self.tasks.push((rule, site));
-        Ok(TaskId(self.tasks.len() - 1))
-    }
-
-    /// Gives a task other parameters. Numbers are kernel arguments, so this compiles nothing
-    /// unless a formula of time changes.
-    pub fn replace(&mut self, task: TaskId, rule: impl Into<Rule>) -> Result<()> {
-        let rule = rule.into();
-        let (old, site) =
-            self.tasks.get(task.0).ok_or(invalid!("the task belongs to another lattice"))?;
-        self.check(&rule, site)?;
-        require!(
-            std::mem::discriminant(old) == std::mem::discriminant(&rule),
-            "a collision can only replace a collision, and a boundary a boundary"
-        );
-        self.changed(&rule);
-        self.tasks[task.0].0 = rule;
-        Ok(())
-    }
-
-    /// The number of fluid cells that touch a face.
-    pub fn cells_on(&mut self, face: Face) -> Result<usize> {
-        Ok(self.prepared()?.domain.cells_on(face))
+        self.fluid.memory.flips()
     }
 
     /// One time step, to join with other work. Ask for it again after changing the tasks or
     /// setting the fluid.
     pub fn step(&mut self) -> Result<Schedule> {
-        let step = self.prepared()?;
-        step.domain.bulk_collision()?;
-        let schedule = step.schedule.clone();
-        self.sudden = false;
-        Ok(schedule)
+        self.prepared()?.domain.bulk_collision()?;
+        Ok(self.start()?.schedule.clone())
     }
 
     /// Queues time steps and returns without waiting for them.
@@ -190,63 +179,54 @@ impl Lattice {
     /// Waits for the queued steps. It is an [`Error::Diverged`] if the flow did in any of them.
     pub fn sync(&self) -> Result<()> {
         match self.alarm.to_vec()?[0] {
-            Alarm { raised: 0, .. } => Ok(()),
-            Alarm { step, cell, .. } => Err(self.divergence(step, cell.map(|c| c as usize))),
+            Alarm { culprit: 0, .. } => Ok(()),
+            Alarm { step, cell, culprit } => Err(self.divergence(
+                step,
+                cell.map(|c| c as usize),
+                (culprit as usize).checked_sub(2),
+            )),
         }
     }
 
-    fn divergence(&self, step: u64, cell: [usize; 3]) -> Error {
-        let advice = "; move the relaxation time away from 0.5, or lower the speed".to_owned();
-        Error::Diverged { step, cell: cell[..self.size().len()].to_vec(), advice }
-    }
-
-    fn check(&self, rule: &Rule, site: &Site) -> Result<()> {
-        let [nx, ny, nz] = self.layout.size;
-        match (rule, site) {
-            (Rule::Boundary(_), Site::Bulk) => {
-                return Err(invalid!("the bulk takes a collision, not a boundary"));
-            }
-            (Rule::Collision(_), Site::Face(face)) => {
-                return Err(invalid!("{face} takes a boundary, not a collision"));
-            }
-            (_, Site::Face(face)) => {
-                require!(
-                    face.axis() < self.size().len(),
-                    "a two-dimensional lattice has no {face}"
-                );
-            }
-            (_, Site::Cells(cells)) => {
-                if let Some(run) =
-                    cells.runs().iter().find(|run| run.end > nx || run.y >= ny || run.z >= nz)
-                {
-                    let cell = [run.end - 1, run.y, run.z];
-                    return Err(invalid!(
-                        "cell {cell:?} lies outside the grid of {:?}",
-                        self.size()
-                    ));
-                }
-            }
-            _ => {}
-        }
-        rule.check(self.size().len())
-    }
-
-    fn changed(&mut self, rule: &Rule) {
-        self.step = None;
-        if let Rule::Boundary(_) = rule {
-            self.revision = Arc::default();
-        }
-    }
-
-    fn prepared(&mut self) -> Result<&Step> {
-        let step = match self.step.take() {
-            Some(step) => step,
-            None => {
-                let domain = Domain::new(self.layout.size, self.size().len(), &self.tasks)?;
-                Step { schedule: self.plan_step(&domain, self.sudden)?, domain }
-            }
+    fn divergence(&self, step: u64, cell: [usize; 3], scalar: Option<usize>) -> Error {
+        let advice = match scalar {
+            Some(_) => "; check its formulas, or raise its diffusivity",
+            None => "; move the relaxation time away from 0.5, or lower the speed",
         };
-        Ok(self.step.insert(step))
+        let scalar = scalar.map(|index| self.scalars[index].scalar.name.clone());
+        Error::Diverged {
+            step,
+            cell: cell[..self.size().len()].to_vec(),
+            scalar,
+            advice: advice.to_owned(),
+        }
+    }
+
+    /// The centre of a cell in lattice units.
+    fn centre(&self, cell: [usize; 3]) -> [f64; 3] {
+        [0, 1, 2].map(|k| if k < self.size().len() { cell[k] as f64 + 0.5 } else { 0.0 })
+    }
+
+    fn prepared(&mut self) -> Result<Arc<Step>> {
+        let step = self.step.take().map_or_else(|| self.plan_step().map(Arc::new), Ok)?;
+        self.pools = Some(step.exchanges[0].pools.clone());
+        Ok(self.step.insert(step).clone())
+    }
+
+    /// Prepares, and makes what has been set since the last step ready for the next.
+    fn start(&mut self) -> Result<Arc<Step>> {
+        let step = self.prepared()?;
+        if !self.started && (step.acceleration.acts || !self.scalars.is_empty()) {
+            let launch = self.view(&step, "start_fluid", self.layout.cell_range())?;
+            self.bind_published(launch).builtin()?.run()?;
+        }
+        self.started = true;
+        for (carried, start) in self.scalars.iter_mut().zip(&step.scalar_starts) {
+            if !std::mem::replace(&mut carried.started, true) {
+                start.clone().run()?;
+            }
+        }
+        Ok(step)
     }
 }
 

@@ -62,6 +62,21 @@ impl Scales {
         self.cell / self.time_step
     }
 
+    /// Metres per second squared in one cell per step squared.
+    pub fn acceleration(&self) -> f64 {
+        self.speed() / self.time_step
+    }
+
+    /// Square metres per second in one unit of viscosity or diffusivity.
+    pub fn diffusivity(&self) -> f64 {
+        self.speed() * self.cell
+    }
+
+    /// Newtons in one unit of force; in two dimensions, newtons per metre of depth.
+    pub fn force(&self, dimensions: usize) -> f64 {
+        self.pressure() * self.cell.powi(dimensions as i32 - 1)
+    }
+
     /// Pascals in one unit of lattice pressure.
     pub fn pressure(&self) -> f64 {
         self.density * self.speed().powi(2)
@@ -100,7 +115,7 @@ impl Scales {
 
     /// A component of a velocity as a formula in SI, in lattice units.
     pub fn velocity_to_lattice(&self, formula: &Formula) -> Formula {
-        self.in_lattice_variables(formula).scaled(1.0 / self.speed(), 0.0)
+        self.formula_to_lattice(formula, self.speed())
     }
 
     /// A pressure as a formula in SI, in lattice units.
@@ -109,8 +124,21 @@ impl Scales {
         gauge.scaled(1.0 / self.pressure(), 0.0)
     }
 
+    /// Any formula in SI, in lattice units, given the SI value of one lattice unit of its result.
+    /// The fields `ux`, `uy`, `uz` and `p` are converted, and scalars keep their units.
+    pub fn formula_to_lattice(&self, formula: &Formula, unit: f64) -> Formula {
+        self.in_lattice_variables(formula).scaled(1.0 / unit, 0.0)
+    }
+
     fn in_lattice_variables(&self, formula: &Formula) -> Formula {
-        let [x, y, z] = self.origin;
-        formula.remapped([self.cell, self.cell, self.cell, self.time_step], [x, y, z, 0.0])
+        formula.remapped(|name| match name {
+            "x" => (self.cell, self.origin[0]),
+            "y" => (self.cell, self.origin[1]),
+            "z" => (self.cell, self.origin[2]),
+            "t" => (self.time_step, 0.0),
+            "ux" | "uy" | "uz" => (self.speed(), 0.0),
+            "p" => (self.pressure(), self.reference_pressure),
+            _ => (1.0, 0.0),
+        })
     }
 }

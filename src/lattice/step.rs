@@ -1,131 +1,165 @@
 //! Turns a lattice's tasks into the schedule of one time step.
-
-use rayon::prelude::*;
+//!
+//! The scalars go first, in the velocity of the last step, so that their buoyancy is up to date.
 
 use super::domain::Domain;
-use super::links::{DrivenLink, Links, ListedCell};
-use super::{Collision, Lattice, Precision, Storage};
-use crate::device::{Buffer, Program, Range, embedded};
+use super::exchange::Exchange;
+use super::formulas::CellFormulas;
+use super::links::Links;
+use super::pools::Pools;
+use super::populations::Sweep;
+use super::scalar::Carried;
+use super::survey::Survey;
+use super::{Collision, Lattice};
+use crate::Formula;
+use crate::device::{Buffer, Program, Source, embedded};
 use crate::error::Result;
 use crate::schedule::{Launch, Schedule, Task};
-
-pub(super) const LIST_GROUP: usize = 64;
 
 /// From this share of solid cells on, the bulk looks at the flags before it loads populations.
 const MUCH_SOLID: f64 = 0.03;
 
+/// The tasks as the device runs them.
+pub(super) struct Step {
+    pub domain: Domain,
+    pub schedule: Schedule,
+    pub acceleration: CellFormulas,
+    /// The fluid's, then each scalar's.
+    pub exchanges: Vec<Exchange>,
+    /// The wetted area of each boundary.
+    pub areas: Vec<f64>,
+    /// Makes each scalar's populations from its values.
+    pub scalar_starts: Vec<Task>,
+}
+
 impl Lattice {
-    /// `sudden` says that the fluid has not met these boundaries before.
-    pub(super) fn plan_step(&self, domain: &Domain, sudden: bool) -> Result<Schedule> {
-        let (device, layout) = (&self.device, &self.layout);
-        let (links, flags) = Links::find(layout, domain, self.steps())?;
+    pub(super) fn plan_step(&self) -> Result<Step> {
+        let (device, layout, dimensions) = (&self.device, &self.layout, self.size().len());
+        let domain = Domain::new(layout.size, dimensions, &self.tasks)?;
+        let (survey, flags) = Survey::of(layout, &domain)?;
         self.flags.write(0, &flags)?;
         drop(flags);
 
-        let mut step = Schedule::new();
-        if let Some(collision) = domain.collisions[0] {
-            let much_solid = domain.solid_cells() as f64 > MUCH_SOLID * self.cell_count() as f64;
-            let source = layout.source(layout.tuning.lanes).switch("SKIP_SOLID", much_solid);
-            let program = Program::build(device, &source.file(embedded!("lattice/bulk.cl")))?;
-            step = step.then(self.by_parity("bulk", collision, |name| {
-                self.launch(&program, name, layout.bulk_range()).buffer(&self.flags)
-            })?);
-        }
-        if !links.cells.is_empty() {
-            step = step.then(self.plan_listed(domain, &links, sudden)?);
-        }
-        Ok(step.then(Task::flip(&self.populations)))
-    }
-
-    fn plan_listed(&self, domain: &Domain, links: &Links, sudden: bool) -> Result<Schedule> {
-        let (device, layout) = (&self.device, &self.layout);
-        let program =
-            Program::build(device, &layout.source(1).file(embedded!("lattice/links.cl")))?;
-        let drives =
-            Buffer::from_slice(device, "boundaries", &layout.precision.encode(&links.drives))?;
-        let pending = Buffer::<u8>::new(device, "boundaries", drives.len())?;
-        let mut schedule = self.plan_drive(domain, &links.driven, &drives)?;
+        let mut lists = Vec::new();
         for (index, collision) in domain.collisions.iter().enumerate() {
-            let own = links.cells.par_iter().filter(|entry| entry.0 == index);
-            let cells: Vec<ListedCell> = own.map(|entry| entry.1).collect();
-            let Some(collision) = collision.filter(|_| !cells.is_empty()) else { continue };
-            let cells = Buffer::from_slice(device, "boundaries", &cells)?;
-            let launch = |name: &str| {
-                (self.launch(&program, name, Range::linear(cells.len(), LIST_GROUP)))
-                    .buffer(&cells)
-                    .value(cells.len() as u32)
-                    .buffer(&pending)
-                    .buffer(&drives)
-            };
-            launch("start_links").value(u32::from(sudden)).builtin()?.run()?;
-            schedule = schedule.then(self.by_parity("listed", collision, launch)?);
+            let own = survey.listed.iter().filter(|entry| entry.0 == index);
+            let cells: Vec<[u32; 3]> = own.map(|entry| entry.1).collect();
+            if let Some(collision) = collision.filter(|_| !cells.is_empty()) {
+                lists.push((collision, Buffer::from_slice(device, "listed cells", &cells)?));
+            }
         }
-        Ok(schedule)
+        let skip_solid = domain.solid_cells() as f64 > MUCH_SOLID * self.cell_count() as f64;
+        let bulk =
+            domain.collisions[0].map(|c| (c, Sweep::Bulk { flags: &self.flags, skip_solid }));
+        let listed = lists.iter().map(|(collision, cells)| (*collision, Sweep::Listed(cells)));
+        let sweeps: Vec<(Collision, Sweep<'_>)> = bulk.into_iter().chain(listed).collect();
+
+        let mut links = Links::of_fluid(&domain, &layout.descriptor, &survey.links)?;
+        let mut pools = Pools::form(&domain, &layout.descriptor, &mut links);
+        if let Some(earlier) = self.pools.as_ref().map(Buffer::to_vec).transpose()? {
+            let same = pools.pools.iter_mut().zip(earlier).filter(|(new, old)| new.matches(old));
+            same.for_each(|(new, old)| *new = old);
+        }
+        let boundaries = domain.boundaries.len();
+        let mut exchanges =
+            vec![Exchange::plan(device, &self.fluid, (links, pools), boundaries, self.set_at)?];
+
+        let (mut schedule, mut scalar_starts) = (Schedule::new(), Vec::new());
+        for (number, carried) in self.scalars.iter().enumerate() {
+            let populations = &carried.populations;
+            let descriptors = [&layout.descriptor, &populations.layout.descriptor];
+            let links = Links::of_scalar(&domain, descriptors, &carried.scalar, &survey.links)?;
+            let exchange = Exchange::plan(
+                device,
+                populations,
+                (links, Pools::default()),
+                boundaries,
+                u64::MAX,
+            )?;
+            let (sweeps, start) = self.plan_scalar(carried, 2 + number as u32, &sweeps)?;
+            schedule = schedule.then(exchange.schedule.clone()).then(sweeps);
+            exchanges.push(exchange);
+            scalar_starts.push(start);
+        }
+        for carried in &self.scalars {
+            schedule = schedule.then(Task::flip(&carried.values));
+        }
+
+        let acceleration = self.compile(&self.total_acceleration())?;
+        schedule = schedule
+            .then(exchanges[0].schedule.clone())
+            .then(self.plan_fluid(&acceleration, &sweeps)?);
+        let mut areas = vec![0.0; boundaries];
+        for link in &survey.links {
+            let c = layout.descriptor.velocities()[link.direction as usize];
+            if c.iter().map(|c| c.abs()).sum::<i32>() == 1 {
+                areas[link.shore.boundary] += link.shore.facing(c);
+            }
+        }
+        Ok(Step { domain, schedule, acceleration, exchanges, areas, scalar_starts })
     }
 
-    fn plan_drive(
-        &self,
-        domain: &Domain,
-        links: &[DrivenLink],
-        drives: &Buffer<u8>,
-    ) -> Result<Schedule> {
-        if links.is_empty() {
-            return Ok(Schedule::new());
-        }
-        let unsteady =
-            domain.boundaries.iter().enumerate().filter(|(_, entry)| !entry.0.is_steady());
-        let cases: Vec<String> = unsteady
-            .map(|(index, (boundary, _))| {
-                let state = boundary.state().map(|formula| formula.to_opencl());
-                format!("case {index}: return (real4)({});", state.join(", "))
-            })
-            .collect();
-        let source = self.layout.source(1).define("CONDITION_CASES", cases.join(" "));
-        let program = Program::build(&self.device, &source.file(embedded!("lattice/drive.cl")))?;
-        let launch = Launch::new(&program, "drive_links", Range::linear(links.len(), LIST_GROUP))
-            .buffer(&Buffer::from_slice(&self.device, "boundaries", links)?)
-            .value(links.len() as u32)
-            .flips(&self.populations)
-            .buffer(drives);
-        Ok(launch.builtin()?.into())
-    }
-
-    /// The even and the odd kernel of an update. Ping-pong has only the even one.
-    fn by_parity(
-        &self,
-        kernel: &str,
-        collision: Collision,
-        launch: impl Fn(&str) -> Launch,
-    ) -> Result<Task> {
-        let task = |parity: &str| {
-            let (launch, rates) = (launch(&format!("{kernel}_{parity}")), collision.rates());
-            let launch = match self.layout.precision {
-                Precision::F64 => launch.value(rates),
-                _ => launch.value(rates.map(|rate| rate as f32)),
-            };
-            launch.buffer(&self.alarm).builtin()
+    pub(super) fn total_acceleration(&self) -> Vec<Formula> {
+        let along = |k: usize| {
+            let given = self.acceleration.get(k).cloned().unwrap_or(0.0.into());
+            let lifts = self.scalars.iter().map(|carried| carried.scalar.lift(k));
+            lifts.fold(given, |sum, lift| lift.plus(&sum))
         };
-        match self.layout.storage {
-            Storage::PingPong => task("even"),
-            Storage::InPlace => Ok(Task::alternate(&self.populations, task("even")?, task("odd")?)),
-        }
+        (0..self.size().len()).map(along).collect()
     }
 
-    /// A launch with `POPULATION_PARAMETERS` bound.
-    pub(super) fn launch(&self, program: &Program, name: &str, range: Range) -> Launch {
-        let launch = Launch::new(program, name, range).current(&self.populations);
-        match self.layout.storage {
-            Storage::PingPong => launch.next(&self.populations).flips(&self.populations),
-            Storage::InPlace => launch.flips(&self.populations),
+    fn plan_fluid(
+        &self,
+        acceleration: &CellFormulas,
+        sweeps: &[(Collision, Sweep<'_>)],
+    ) -> Result<Schedule> {
+        let mut schedule = Schedule::new();
+        for &(collision, sweep) in sweeps {
+            let update = |source: Source| {
+                let source = collision.define(source).switch("FORCED", acceleration.acts);
+                self.define_published(acceleration.define(source))
+                    .file(embedded!("lattice/collision.cl"))
+                    .file(embedded!("lattice/fluid.cl"))
+            };
+            let bind = |launch: Launch| {
+                let rates = self.layout.precision.encode(&collision.rates());
+                self.bind_published(
+                    acceleration.bind(launch.buffer(&self.alarm).value(1u32).bytes(rates)),
+                )
+            };
+            schedule =
+                schedule.then(self.fluid.sweep(&self.device, "fluid", sweep, update, bind)?);
         }
+        Ok(schedule.then(Task::flip(&self.fluid.memory)))
     }
 
-    /// The same, for a kernel that writes the current populations and not the next.
-    pub(super) fn launch_backward(&self, program: &Program, name: &str, range: Range) -> Launch {
-        let launch = Launch::new(program, name, range).next(&self.populations);
-        match self.layout.storage {
-            Storage::PingPong => launch.current(&self.populations).flips(&self.populations),
-            Storage::InPlace => launch.flips(&self.populations),
+    /// Returns its sweeps, and the task that starts it.
+    fn plan_scalar(
+        &self,
+        Carried { scalar, populations, values, .. }: &Carried,
+        culprit: u32,
+        sweeps: &[(Collision, Sweep<'_>)],
+    ) -> Result<(Schedule, Task)> {
+        let formulas = self.compile(std::slice::from_ref(&scalar.source))?;
+        let subgrid = sweeps.iter().any(|(collision, _)| collision.has_subgrid());
+        let update = |source: Source| {
+            let source = self.define_published(formulas.define(source.switch("SUBGRID", subgrid)));
+            source.file(embedded!("lattice/scalar.cl"))
+        };
+        let diffusion = self.layout.precision.encode(&scalar.diffusion(self.size().len()));
+        let bind = |launch: Launch| {
+            let launch = launch.buffer(&self.alarm).value(culprit).bytes(diffusion.clone());
+            self.bind_published(formulas.bind(launch.next(values)))
+        };
+        let mut schedule = Schedule::new();
+        for &(_, sweep) in sweeps {
+            schedule =
+                schedule.then(populations.sweep(&self.device, "scalar", sweep, update, bind)?);
         }
+        let program = Program::build(&self.device, &update(populations.layout.source(1)))?;
+        let start = populations.launch(&program, "start_scalar", self.layout.cell_range());
+        let start = start.buffer(&self.flags).bytes(diffusion.clone()).current(values);
+        let start = self.bind_published(formulas.bind(start)).builtin()?;
+        Ok((schedule.then(Task::flip(&populations.memory)), start))
     }
 }

@@ -30,6 +30,13 @@ impl<S: Send + 'static> Background<S> {
         }
     }
 
+    /// Waits for the jobs so far.
+    pub fn wait(&mut self) -> Result<()> {
+        let (done, signal) = sync_channel(1);
+        self.submit(move |_| Ok(done.send(()).unwrap_or_default()))?;
+        signal.recv().or_else(|_| self.finish().map(drop))
+    }
+
     /// Waits for all jobs and hands the state back.
     pub fn finish(&mut self) -> Result<S> {
         let stopped = || Error::Device("the thread that writes results has stopped".to_owned());

@@ -2,18 +2,27 @@
 
 use std::collections::HashSet;
 use std::fs::{self, File, TryLockError};
-use std::io::{self, BufWriter, Seek, SeekFrom, Write};
+use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use crate::device::lock;
+use crate::draft::Draft;
 use crate::error::{Error, Result, invalid, require};
 
 const MANIFEST: &str = ".schlieren-files";
 /// The names that a run may write at the top of its folder.
-const RESULTS: [&str; 6] =
-    ["summary.json", "hits.parquet", "fields.pvd", "fields", "probes", "pictures"];
-const UNFINISHED: &str = ".partial";
+const RESULTS: [&str; 9] = [
+    "summary.json",
+    "checkpoint.bin",
+    "series.csv",
+    "hits.parquet",
+    "fields.pvd",
+    "fields",
+    "forces",
+    "probes",
+    "pictures",
+];
 /// File systems take 255 bytes, and our own endings need some.
 const LONGEST_NAME: usize = 200;
 
@@ -44,7 +53,7 @@ impl Folder {
         match RESULTS.iter().find(|name| path.join(name).symlink_metadata().is_ok()) {
             None => Ok(()),
             Some(name) => Err(invalid!(
-                "{} already holds `{name}`; choose another folder, or pass --overwrite",
+                "{} already holds `{name}`; choose another folder, or pass --overwrite or --resume",
                 path.display()
             )),
         }
@@ -82,23 +91,28 @@ impl Folder {
     /// Removes the files of earlier runs.
     pub fn clear(&self) -> Result<()> {
         let (file, names) = &mut *lock(&self.manifest);
-        for name in names.drain() {
-            for path in [self.path.join(&name), self.path.join(name + UNFINISHED)] {
-                match fs::remove_file(&path) {
-                    Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
-                        return Err(Error::unwritable(&path, cause));
-                    }
-                    _ => {}
-                }
-            }
-        }
-        // This only succeeds for folders that are now empty.
-        RESULTS.iter().for_each(|name| drop(fs::remove_dir(self.path.join(name))));
+        names.drain().try_for_each(|name| self.remove(&name))?;
         file.set_len(0).map_err(|cause| Error::unwritable(&self.path, cause))
     }
 
+    /// Removes one of our files if it is there, and the folders that this leaves empty.
+    pub fn remove(&self, name: &str) -> Result<()> {
+        let path = self.path.join(name);
+        for path in [&Draft::unfinished(&path), &path] {
+            match fs::remove_file(path) {
+                Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
+                    return Err(Error::unwritable(path, cause));
+                }
+                _ => {}
+            }
+        }
+        let parents = path.ancestors().skip(1).take(Path::new(name).components().count() - 1);
+        parents.for_each(|parent| drop(fs::remove_dir(parent)));
+        Ok(())
+    }
+
     /// Lists a file as ours, makes its folder, and returns its path.
-    pub(super) fn claim(&self, name: &str) -> Result<PathBuf> {
+    pub fn claim(&self, name: &str) -> Result<PathBuf> {
         let path = self.path.join(name);
         let (file, names) = &mut *lock(&self.manifest);
         let listed = if names.insert(name.to_owned()) {
@@ -113,10 +127,7 @@ impl Folder {
 
     /// Starts a file that gets its name only when it is whole.
     pub fn draft(&self, name: &str) -> Result<Draft> {
-        let path = self.claim(name)?;
-        let unfinished = self.path.join(format!("{name}{UNFINISHED}"));
-        let file = File::create(&unfinished).map_err(|cause| Error::unwritable(&path, cause))?;
-        Ok(Draft { file: BufWriter::new(file), unfinished, path })
+        Draft::create(&self.claim(name)?)
     }
 
     /// Writes a whole file, or leaves the old one.
@@ -124,49 +135,5 @@ impl Folder {
         let mut draft = self.draft(name)?;
         draft.write_all(content).map_err(|cause| draft.fault(cause))?;
         draft.commit()
-    }
-}
-
-/// A file under a temporary name, which is removed unless it is committed.
-pub(crate) struct Draft {
-    file: BufWriter<File>,
-    unfinished: PathBuf,
-    path: PathBuf,
-}
-
-impl Draft {
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
-    pub fn fault(&self, cause: io::Error) -> Error {
-        Error::unwritable(&self.path, cause)
-    }
-
-    pub fn write_at(&mut self, offset: u64, bytes: &[u8]) -> Result<()> {
-        let written =
-            self.file.seek(SeekFrom::Start(offset)).and_then(|_| self.file.write_all(bytes));
-        written.map_err(|cause| self.fault(cause))
-    }
-
-    pub fn commit(mut self) -> Result<()> {
-        let named = self.file.flush().and_then(|()| fs::rename(&self.unfinished, &self.path));
-        named.map_err(|cause| self.fault(cause))
-    }
-}
-
-impl Write for Draft {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file.write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.file.flush()
-    }
-}
-
-impl Drop for Draft {
-    fn drop(&mut self) {
-        let _ = fs::remove_file(&self.unfinished);
     }
 }

@@ -7,8 +7,9 @@ mod picture;
 mod series;
 mod vtk;
 
+use crate::draft::Draft;
 pub(crate) use background::Background;
-pub(crate) use folder::{Draft, Folder, file_name};
+pub(crate) use folder::{Folder, file_name};
 pub(crate) use hits::HitFile;
 pub(crate) use picture::{Axis, Curve, Map, Plot};
 pub(crate) use series::Series;

@@ -10,20 +10,40 @@ use crate::error::{Error, Result};
 pub(crate) struct Series {
     file: File,
     path: PathBuf,
-    length: u64,
+    name: String,
+    /// Kept for plots and checkpoints, which then do not depend on what becomes of the file.
+    text: String,
 }
 
 impl Series {
-    pub fn create(folder: &Folder, name: &str, columns: &[String]) -> Result<Self> {
+    /// A series that is resumed starts with its `earlier` text.
+    pub fn create(
+        folder: &Folder,
+        name: &str,
+        columns: &[String],
+        earlier: Option<&String>,
+    ) -> Result<Self> {
         let path = folder.claim(name)?;
         let file = File::create(&path).map_err(|cause| Error::unwritable(&path, cause))?;
-        let mut series = Self { file, path, length: 0 };
+        let mut series = Self { file, path, name: name.to_owned(), text: String::new() };
         let quoted = |name: &String| match name.contains([',', '"', '\n', '\r']) {
             true => format!("\"{}\"", name.replace('"', "\"\"")),
             false => name.clone(),
         };
-        series.add(&(columns.iter().map(quoted).collect::<Vec<_>>().join(",") + "\n"))?;
+        let header = columns.iter().map(quoted).collect::<Vec<_>>().join(",") + "\n";
+        series.add(earlier.unwrap_or(&header))?;
         Ok(series)
+    }
+
+    /// Its name in the folder, and all that it holds.
+    pub fn text(&self) -> (&str, &str) {
+        (&self.name, &self.text)
+    }
+
+    /// The numbers of each row.
+    pub fn rows(&self) -> Vec<Vec<f64>> {
+        let rows = csv::Reader::from_reader(self.text.as_bytes()).into_deserialize();
+        rows.filter_map(Result::ok).collect()
     }
 
     /// Numbers are written with all the digits that it takes to read them back exactly.
@@ -40,10 +60,10 @@ impl Series {
     fn add(&mut self, lines: &str) -> Result<()> {
         if let Err(cause) = self.file.write_all(lines.as_bytes()) {
             // A full disk must not leave half a row.
-            let _ = self.file.set_len(self.length);
+            let _ = self.file.set_len(self.text.len() as u64);
             return Err(Error::unwritable(&self.path, cause));
         }
-        self.length += lines.len() as u64;
+        self.text += lines;
         Ok(())
     }
 }

@@ -34,7 +34,12 @@ impl Launch {
 
     /// Passes a scalar, a vector or a struct.
     pub fn value<T: Pod>(self, value: T) -> Self {
-        self.with([Argument::Value(bytemuck::bytes_of(&value).to_vec())])
+        self.bytes(bytemuck::bytes_of(&value).to_vec())
+    }
+
+    /// Passes a value whose type is known only when the program is built.
+    pub(crate) fn bytes(self, bytes: Vec<u8>) -> Self {
+        self.with([Argument::Value(bytes)])
     }
 
     /// Passes a buffer.

@@ -20,6 +20,10 @@ impl Counter {
         self.0.fetch_add(1, Ordering::Relaxed) + 1
     }
 
+    fn set(&self, count: u64) {
+        self.0.store(count, Ordering::Relaxed);
+    }
+
     pub fn parity(&self) -> usize {
         (self.get() % 2) as usize
     }
@@ -70,6 +74,11 @@ impl<T: Pod> Memory<T> {
     /// If there is no such plane.
     pub fn next(&self, plane: usize) -> &Buffer<T> {
         &self.sides[1 - self.flips.parity()][plane]
+    }
+
+    /// Counts on from here, as a run that is resumed does.
+    pub(crate) fn set_flips(&self, flips: u64) {
+        self.flips.set(flips);
     }
 
     /// How many flips have been queued.

@@ -26,6 +26,7 @@ pub(super) enum Action {
     Copy { from: RawBuffer, to: RawBuffer },
     Flip(Counter),
     Alternate { flips: Counter, work: [Schedule; 2] },
+    Periodic { flips: Counter, period: u64, work: Schedule },
     Repeat { times: u64, work: Schedule },
     Every { interval: u64, passes: Counter, work: Schedule },
     Drain { counts: Counts, work: Schedule },
@@ -57,6 +58,12 @@ impl Task {
         Self(Action::Alternate { flips: memory.flips.clone(), work: [even.into(), odd.into()] })
     }
 
+    /// Runs `work` when the memory's flips are a multiple of `period`. Unlike
+    /// [`Schedule::every`], this keeps its rhythm when a schedule is made anew.
+    pub fn periodic<T>(memory: &Memory<T>, period: u64, work: impl Into<Schedule>) -> Self {
+        Self(Action::Periodic { flips: memory.flips.clone(), period, work: work.into() })
+    }
+
     /// Queues the task once.
     pub fn run(self) -> Result<()> {
         Schedule::from(self).run(1)
@@ -71,6 +78,7 @@ impl fmt::Debug for Task {
             Action::Copy { from, to } => write!(f, "copy {} to {}", from.label(), to.label()),
             Action::Flip(_) => f.write_str("flip"),
             Action::Alternate { work, .. } => write!(f, "alternate {work:?}"),
+            Action::Periodic { period, work, .. } => write!(f, "periodic {period} {work:?}"),
             Action::Repeat { times, work } => write!(f, "repeat {times} {work:?}"),
             Action::Every { interval, work, .. } => write!(f, "every {interval} {work:?}"),
             Action::Drain { work, .. } => write!(f, "drain {work:?}"),
@@ -112,6 +120,13 @@ impl Replay {
                 Ok(())
             }
             Action::Alternate { flips, work } => self.pass(&work[flips.parity()]),
+            Action::Periodic { flips, period, work } => {
+                if flips.get().is_multiple_of(*period) {
+                    self.pass(work)
+                } else {
+                    Ok(())
+                }
+            }
             Action::Repeat { times, work } => (0..*times).try_for_each(|_| self.pass(work)),
             Action::Every { interval, passes, work } => {
                 if passes.advance().is_multiple_of(*interval) { self.pass(work) } else { Ok(()) }

@@ -1,10 +1,16 @@
 //! The flow solver against theory, through the library.
 
+mod averages;
 mod boundaries;
+mod checkpoints;
+mod collisions;
 #[path = "../common/mod.rs"]
 mod common;
+mod curved;
 mod descriptors;
 mod fields;
+mod openings;
+mod scalars;
 mod streaming;
 mod tasks;
 mod twin;

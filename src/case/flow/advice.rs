@@ -1,6 +1,7 @@
 //! When a flow's numbers are unsafe, and what to change.
 
 use super::Flow;
+use super::scalars::Species;
 use crate::case::report::Report;
 use crate::error::Error;
 use crate::lattice::Precision;
@@ -12,6 +13,10 @@ const HIGHEST_MACH: f64 = 0.3;
 const HIGHEST_CELL_REYNOLDS: f64 = 20.0;
 /// Above this, populations travel several cells between collisions, and the fluid is rarefied.
 const LONGEST_RELAXATION: f64 = 2.0;
+/// The same for a scalar, which is stable beyond it but no longer smooth.
+const HIGHEST_CELL_PECLET: f64 = 50.0;
+/// A step's gain from a body force must be this many roundings for the flow to be right to 1 %.
+const LEAST_PUSH: f64 = 100.0;
 /// A share of the lattice's own pressure, 1/3.
 const LARGEST_PRESSURE: f64 = 0.1;
 
@@ -26,11 +31,16 @@ impl Flow {
             ));
         }
         let cell_reynolds = self.speed * grid.scales.cell() / self.viscosity;
-        if cell_reynolds > HIGHEST_CELL_REYNOLDS {
+        if cell_reynolds > HIGHEST_CELL_REYNOLDS && self.smagorinsky.is_none() {
             report.warn(format_args!(
-                "the relaxation time is {} and the Reynolds number of a cell {}, so the flow may diverge; {}",
+                "the relaxation time is {} and the Reynolds number of a cell {}, so {}; {}",
                 significant(tau, 7),
                 figure(cell_reynolds),
+                if matches!(self.collision, "bgk" | "trt") {
+                    "the flow may diverge"
+                } else {
+                    "its finest parts are not resolved"
+                },
                 self.finer_cells()
             ));
         }
@@ -59,13 +69,66 @@ impl Flow {
         if self.sides.iter().all(|side| side.pressure.is_none()) && self.inflow_is_unbalanced() {
             report.warn("the faces' velocities do not balance and none holds a pressure, so the pressure will drift; make the outlet a `pressure` face");
         }
+        self.advise_on_scalars(report);
+        self.advise_on_rounding(report);
+    }
+
+    fn advise_on_scalars(&self, report: &mut Report<'_>) {
+        let scales = &self.grid.scales;
+        for Species { place, diffusivity, .. } in &self.scalars {
+            let peclet = self.speed * scales.cell() / diffusivity;
+            if peclet > HIGHEST_CELL_PECLET && self.smagorinsky.is_none() {
+                report.warn(format_args!(
+                    "{place}: the Péclet number of a cell is {}, so sharp fronts will ripple and overshoot; use smaller cells or a higher diffusivity",
+                    figure(peclet)
+                ));
+            }
+            let tau =
+                0.5 + (self.grid.dimensions() + 1) as f64 * diffusivity / scales.diffusivity();
+            if tau > 2.0 * LONGEST_RELAXATION {
+                report.warn(format_args!(
+                    "{place}: its relaxation time is {}, too long to follow changes accurately; lower `flow.mach`",
+                    figure(tau)
+                ));
+            }
+        }
+    }
+
+    /// The largest acceleration in SI, at some places along the domain's diagonal.
+    fn top_acceleration(&self) -> f64 {
+        let (grid, last) = (&self.grid, self.grid.time(self.stop.last_step().unwrap_or(0)));
+        let along =
+            |share: f64| [0, 1, 2].map(|k| grid.size.get(k).map_or(0.0, |&n| share * n as f64));
+        let samples = (0..16).map(|n| (f64::from(n) + 0.5) / 16.0).flat_map(|share| {
+            let at = grid.scales.point_to_si(along(share));
+            self.acceleration.iter().map(move |a| a.evaluate(at, share * last).abs())
+        });
+        let held = || self.sides.iter().flat_map(|side| side.held(grid));
+        samples
+            .chain(self.scalars.iter().map(|species| species.top_lift(held(), grid)))
+            .fold(0.0, f64::max)
+    }
+
+    fn advise_on_rounding(&self, report: &mut Report<'_>) {
+        let (precision, push) =
+            (self.precision, self.top_acceleration() * self.grid.scales.time_step());
+        let rounding = match precision {
+            Precision::F16 => 2f64.powi(-11),
+            Precision::F32 => 2f64.powi(-24),
+            _ => 2f64.powi(-53),
+        };
+        if push > 0.0 && push < LEAST_PUSH * rounding * self.speed {
+            report.warn(format_args!(
+                "the precision is too low for the body force: a step adds {:.1e} of the speed, and {precision} rounds by {rounding:.0e}; raise `flow.precision`",
+                push / self.speed
+            ));
+        }
         let resolved = match self.precision {
             Precision::F16 => 1e-3,
             Precision::F32 => 1e-7,
             _ => 1e-15,
         };
         if self.stop.steady.is_some_and(|steady| steady < resolved) {
-            let precision = self.precision;
             report.warn(format_args!("rounding in {precision} may keep the change above `flow.stop.steady`; use {resolved:e} or more"));
         }
     }
@@ -81,20 +144,30 @@ impl Flow {
 
     /// Puts a divergence in the terms of the case file.
     pub(super) fn explain(&self, error: Error) -> Error {
-        let Error::Diverged { step, cell, .. } = error else { return error };
+        let Error::Diverged { step, cell, scalar, .. } = error else { return error };
         let place =
             self.grid.describe([0, 1, 2].map(|k| cell.get(k).map_or(0.0, |&c| c as f64 + 0.5)));
         let time = figure(step as f64 * self.grid.scales.time_step());
         let remedy = match self.speed * self.grid.scales.cell() / self.viscosity > HIGHEST_CELL_REYNOLDS / 2.0 {
+            _ if scalar.is_some() => "Check its formulas: a source must be finite, and slow beside the time step".to_owned(),
             true => format!("The cells are too coarse for this viscosity: {}", self.finer_cells()),
             false => "The flow there got too fast for the lattice: raise `flow.speed`, lower `flow.mach`, or use smaller cells".to_owned(),
         };
-        Error::Diverged { step, cell, advice: format!(", at {place} and t = {time} s. {remedy}") }
+        Error::Diverged {
+            step,
+            cell,
+            scalar,
+            advice: format!(", at {place} and t = {time} s. {remedy}"),
+        }
     }
 
     fn finer_cells(&self) -> String {
         let cell = significant(HIGHEST_CELL_REYNOLDS / 2.0 * self.viscosity / self.speed, 2);
-        format!("use cells of {cell} m or less, or a higher viscosity")
+        let model = match self.smagorinsky {
+            None => "`flow.subgrid = \"smagorinsky\"` with `flow.collision = \"regularized\"`",
+            Some(_) => "a larger subgrid `constant` and `flow.collision = \"cumulant\"`",
+        };
+        format!("use cells of {cell} m or less, or for a turbulent flow {model}")
     }
 
     fn inflow_is_unbalanced(&self) -> bool {

@@ -1,6 +1,7 @@
 //! `[flow.faces]`: what lies beyond each side of the domain.
 
 use super::Grid;
+use super::scalars::{Conditions, Species, Units};
 use crate::Formula;
 use crate::case::document::{Node, Place};
 use crate::case::values::demand;
@@ -9,10 +10,13 @@ use crate::lattice::{Boundary, Face};
 use crate::text::figure;
 use crate::units::Dimension;
 
-const TYPES: [(&str, &[&str]); 4] = [
-    ("wall", &["velocity"]),
-    ("velocity", &["velocity"]),
-    ("pressure", &["pressure"]),
+const TYPES: [(&str, &[&str]); 7] = [
+    ("wall", &["velocity", "ramp", "scalars"]),
+    ("slip", &["scalars"]),
+    ("symmetry", &[]),
+    ("velocity", &["velocity", "ramp", "scalars"]),
+    ("pressure", &["pressure", "ramp", "scalars"]),
+    ("outflow", &["pressure", "scalars"]),
     ("periodic", &[]),
 ];
 /// Formulas are tried at up to this many places along each axis, and at as many times.
@@ -27,15 +31,17 @@ pub(super) struct Side {
     /// Empty at rest.
     pub velocity: Vec<Formula>,
     pub pressure: Option<Formula>,
+    ramp: Option<f64>,
+    conditions: Conditions,
 }
 
 impl Side {
-    pub fn read_all(node: &Node, grid: &Grid) -> Result<Vec<Self>> {
+    pub fn read_all(node: &Node, grid: &Grid, units: &Units<'_>) -> Result<Vec<Self>> {
         let faces = &Face::ALL[..2 * grid.dimensions()];
         let table = node.table(&faces.iter().map(|face| face.name()).collect::<Vec<_>>())?;
         let sides = faces
             .iter()
-            .map(|&face| Self::read(face, table.need(face.name())?, grid))
+            .map(|&face| Self::read(face, table.need(face.name())?, grid, units))
             .collect::<Result<Vec<_>>>()?;
         for side in sides.iter().filter(|side| side.kind == "periodic") {
             let other = side.face.opposite();
@@ -48,7 +54,7 @@ impl Side {
         Ok(sides)
     }
 
-    fn read(face: Face, node: &Node, grid: &Grid) -> Result<Self> {
+    fn read(face: Face, node: &Node, grid: &Grid, units: &Units<'_>) -> Result<Self> {
         demand!(
             node,
             node.text().is_err(),
@@ -69,28 +75,56 @@ impl Side {
             !(kind == "wall" && through),
             "a wall only slides along itself; for flow through it use the type `velocity`"
         );
-        let pressure = (kind == "pressure")
+        let pressure = matches!(kind, "pressure" | "outflow")
             .then(|| table.need("pressure")?.formula(Dimension::PRESSURE, &grid.variables(&["t"])));
+        if velocity.is_empty() && pressure.is_none() {
+            table.forbid(&["ramp"], "a wall at rest has nothing to ramp up")?;
+        }
         Ok(Self {
             place: node.place.clone(),
             face,
             kind,
             velocity,
             pressure: pressure.transpose()?,
+            ramp: table.optional("ramp", |node| node.positive(Dimension::TIME))?,
+            conditions: units.conditions(table, grid, matches!(kind, "wall" | "slip"))?,
         })
+    }
+
+    /// The scalars that it holds at a value, with that value in its middle at the start.
+    pub fn held(&self, grid: &Grid) -> Vec<(&str, f64)> {
+        let points = self.points(grid);
+        self.conditions.values_at(points[points.len() / 2])
+    }
+
+    /// Whether fluid may pass.
+    pub fn is_open(&self) -> bool {
+        matches!(self.kind, "velocity" | "pressure" | "outflow")
+    }
+
+    /// Fluid that is blown in has each scalar's initial value, unless the face gives another.
+    pub fn supply(&mut self, scalars: &[Species], grid: &Grid, last_step: Option<u64>) {
+        let Some(normal) = self.velocity.get(self.face.axis()) else { return };
+        let inward = if self.face.is_upper() { -1.0 } else { 1.0 };
+        if self.events(grid, last_step).iter().any(|&(at, t)| inward * normal.evaluate(at, t) > 0.0)
+        {
+            self.conditions.complete(scalars);
+        }
     }
 
     /// In lattice units. A periodic face has none.
     pub fn boundary(&self, grid: &Grid) -> Option<Boundary> {
         let velocity = self.velocity.iter().map(|u| grid.scales.velocity_to_lattice(u));
-        match (self.kind, &self.pressure) {
-            ("periodic", _) => None,
-            ("wall", _) => Some(Boundary::moving_wall(velocity)),
-            (_, Some(pressure)) => {
-                Some(Boundary::pressure(grid.scales.pressure_to_lattice(pressure)))
-            }
-            _ => Some(Boundary::velocity(velocity)),
-        }
+        let pressure = self.pressure.as_ref().map(|p| grid.scales.pressure_to_lattice(p));
+        let boundary = match self.kind {
+            "wall" => Boundary::moving_wall(velocity),
+            "slip" | "symmetry" => Boundary::slip(),
+            "velocity" => Boundary::velocity(velocity),
+            "outflow" => Boundary::outflow(pressure?),
+            _ => Boundary::pressure(pressure?),
+        };
+        let ramp = self.ramp.map(|time| time / grid.scales.time_step());
+        Some(self.conditions.apply(ramp.into_iter().fold(boundary, Boundary::ramp), grid))
     }
 
     /// Places spread evenly over the face, in metres.

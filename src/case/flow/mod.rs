@@ -1,12 +1,23 @@
 //! `[flow]`: the grid, the fluid and when to stop.
 
 mod advice;
+mod checkpoint;
 mod faces;
 mod fields;
+mod forces;
+mod obstacles;
+mod pace;
+mod pictures;
 mod probes;
+mod quantities;
+mod recorder;
 mod run;
+mod scalars;
+mod series;
 mod setup;
 mod stop;
+mod strouhal;
+mod summary;
 
 use super::Context;
 use super::body::Body;
@@ -15,15 +26,19 @@ use super::values::{Table, demand};
 use crate::Formula;
 use crate::error::Result;
 use crate::lattice::{Collision, Descriptor, Lattice, LatticeBuilder, Precision, Scales, Storage};
-use crate::mesh::{Shape, Transform};
 use crate::text::{figure, significant};
 use crate::units::Dimension;
+pub(super) use checkpoint::Resumed;
 use faces::Side;
 use fields::Output;
-use probes::Line;
+use forces::Balance;
+use obstacles::Solid;
+use probes::{Line, Slice};
+use quantities::Catalogue;
+use scalars::{Species, Units};
 use stop::Stop;
 
-pub(super) const KEYS: [&str; 16] = [
+pub(super) const KEYS: [&str; 24] = [
     "descriptor",
     "collision",
     "precision",
@@ -40,6 +55,14 @@ pub(super) const KEYS: [&str; 16] = [
     "stop",
     "probe",
     "output",
+    "acceleration",
+    "subgrid",
+    "walls",
+    "scalar",
+    "force",
+    "average",
+    "series",
+    "checkpoint",
 ];
 /// A side may miss a whole number of cells by this much of one, as when a third is written out.
 const MISFIT: f64 = 0.01;
@@ -65,6 +88,12 @@ impl Grid {
         node.vector(dimension, self.dimensions()..=self.dimensions())
     }
 
+    /// A vector of any length, made a unit one.
+    fn direction(&self, node: &Node) -> Result<glam::DVec3> {
+        let vector = glam::DVec3::from(self.vector(node, Dimension::NUMBER)?);
+        vector.try_normalize().ok_or_else(|| node.place.fault("a direction cannot be zero"))
+    }
+
     /// A formula for each component.
     fn formulas(&self, node: &Node, dimension: Dimension, more: &[&str]) -> Result<Vec<Formula>> {
         let components = node.components(self.dimensions()..=self.dimensions())?;
@@ -76,19 +105,42 @@ impl Grid {
         Ok(((node.positive(Dimension::TIME)? / self.scales.time_step()).round() as u64).max(1))
     }
 
+    /// The table's `every`, or so many steps.
+    fn every(&self, table: Table<'_>, default: u64) -> Result<u64> {
+        let seconds = default as f64 * self.scales.time_step();
+        table.or("every", seconds, |node| node.positive(Dimension::TIME))?;
+        Ok(table.optional("every", |node| self.interval(node))?.unwrap_or(default))
+    }
+
+    /// A time since the start, as the first step that is not before it.
+    fn moment(&self, node: &Node) -> Result<u64> {
+        let time = node.quantity(Dimension::TIME)?;
+        demand!(node, time >= 0.0, "the run starts at 0 s, and this is {time} s");
+        Ok((time / self.scales.time_step() - 1e-6).ceil() as u64)
+    }
+
+    /// In seconds.
+    fn time(&self, steps: u64) -> f64 {
+        steps as f64 * self.scales.time_step()
+    }
+
+    /// In metres.
+    fn middle(&self) -> [f64; 3] {
+        self.scales
+            .point_to_si([0, 1, 2].map(|k| self.size.get(k).map_or(0.0, |&n| n as f64 / 2.0)))
+    }
+
     /// A point in lattice units, as text in metres.
     fn describe(&self, point: [f64; 3]) -> String {
         format!("{} m", crate::text::point(&self.scales.point_to_si(point)[..self.dimensions()]))
     }
 }
 
-/// A body as the flow sees it.
-#[derive(Debug)]
-struct Obstacle {
-    name: String,
-    place: Place,
-    parts: Vec<Shape>,
-    placements: Vec<Transform>,
+/// `[flow.average]`, in steps.
+#[derive(Clone, Copy, Debug)]
+struct Averaging {
+    after: u64,
+    every: u64,
 }
 
 #[derive(Debug)]
@@ -105,9 +157,21 @@ pub(super) struct Flow {
     /// The velocity and the pressure in lattice units, unless the fluid starts at rest.
     initial: Option<(Place, Vec<Formula>, Formula)>,
     sides: Vec<Side>,
-    obstacles: Vec<Obstacle>,
+    obstacles: Vec<Solid>,
+    staircase: bool,
+    smagorinsky: Option<f64>,
+    /// In SI; empty if there is none.
+    acceleration: Vec<Formula>,
+    scalars: Vec<Species>,
     stop: Stop,
     probes: Vec<Line>,
+    slices: Vec<Slice>,
+    balances: Vec<Balance>,
+    averaging: Option<Averaging>,
+    /// The steps between two rows of `series.csv`.
+    series: Option<u64>,
+    /// Whether there are checkpoints, and the steps between them.
+    checkpoints: Option<Option<u64>>,
     output: Output,
 }
 
@@ -137,17 +201,16 @@ impl Flow {
         grid.scales =
             grid.scales.with_origin([0, 1, 2].map(|k| origin.get(k).copied().unwrap_or(0.0)));
 
-        let sides = Side::read_all(table.need("faces")?, &grid)?;
+        let units = Units::new(table)?;
+        let mut sides = Side::read_all(table.need("faces")?, &grid, &units)?;
         let initial = table.optional("initial", |node| node.table(&["velocity", "pressure"]))?;
         let start = initial.and_then(|initial| initial.get("pressure"));
         let start = start
             .map(|node| node.formula(Dimension::PRESSURE, &grid.variables(&[])))
             .transpose()?;
-        let middle = grid.scales.point_to_si(
-            [0, 1, 2].map(|k| grid.size.get(k).map_or(0.0, |&cells| cells as f64 / 2.0)),
-        );
+
         let reference = faces::mean_pressure(&sides, &grid)
-            .or(start.as_ref().map(|start| start.evaluate(middle, 0.0)));
+            .or(start.as_ref().map(|start| start.evaluate(grid.middle(), 0.0)));
         grid.scales =
             grid.scales.with_reference_pressure(reference.filter(|p| p.is_finite()).unwrap_or(0.0));
         let initial = initial.map(|initial| {
@@ -161,39 +224,70 @@ impl Flow {
 
         let stop = Stop::read(table.need("stop")?, &grid)?;
         sides.iter().try_for_each(|side| side.check(&grid, stop.last_step()))?;
-        let obstacle = |body: &Body<'_>| Obstacle {
-            name: body.name.to_owned(),
-            place: body.place(),
-            parts: body.parts.iter().map(|part| part.0.clone()).collect(),
-            placements: body
-                .placements
-                .as_ref()
-                .map_or(vec![Transform::IDENTITY], |all| all.iter().map(|p| p.0).collect()),
-        };
+        let smagorinsky = table.optional("subgrid", subgrid)?.flatten();
+        let scalars = table.each("scalar", |name, node| {
+            Species::read(name, node, &grid, &units, smagorinsky.is_some())
+        })?;
+        sides.iter_mut().for_each(|side| side.supply(&scalars, &grid, stop.last_step()));
+        let staircase = table.one_of("walls", "curved", &["curved", "staircase"])? == "staircase";
+        let obstacles = bodies.iter().map(|body| Solid::read(body, &grid, &units));
+        let obstacles = obstacles.collect::<Result<Vec<_>>>()?;
+        let acceleration = table.optional("acceleration", |node| {
+            grid.formulas(node, Dimension::ACCELERATION, &[&["t"], &units.names()[..]].concat())
+        })?;
+        // By default about once for each cell that the flow passes.
+        let crossing = (grid.scales.speed() / speed).round() as u64 | 1;
+        let averaging = table.optional("average", |node| {
+            let table = node.table(&["after", "every"])?;
+            Ok(Averaging {
+                after: grid.moment(table.need("after")?)?,
+                every: grid.every(table, crossing)?,
+            })
+        })?;
+        let catalogue = Catalogue::new(&scalars, averaging.is_some())?;
+        let (probes, slices) = probes::read_all(table, &grid, &catalogue)?;
+        let shortest =
+            grid.size.iter().copied().filter(|&cells| cells > 1).min().unwrap_or(1) as u64;
+        let descriptor = descriptor(context, table, grid.dimensions())?;
+        let collision =
+            table.one_of("collision", "trt", &["bgk", "trt", "regularized", "cumulant"])?;
         Ok(Self {
             place: table.place.clone(),
-            descriptor: descriptor(context, table, grid.dimensions())?,
+            descriptor,
             precision: table.one_of("precision", Precision::default(), Precision::ALL)?,
             storage: table.one_of("storage", Storage::default(), Storage::ALL)?,
-            collision: table.one_of("collision", "trt", &["bgk", "trt"])?,
+            collision,
             viscosity,
             speed,
             mach,
             initial: initial.transpose()?,
             sides,
-            obstacles: bodies.iter().map(obstacle).collect(),
+            balances: table
+                .each("force", |name, node| Balance::read(name, node, &grid, &obstacles, speed))?,
+            obstacles,
+            staircase,
+            smagorinsky,
+            acceleration: acceleration.unwrap_or_default(),
+            scalars,
+            averaging,
+            series: table.optional("series", |node| {
+                grid.every(node.table(&["every"])?, (crossing * shortest / 50) | 1)
+            })?,
+            checkpoints: table.optional("checkpoint", |node| {
+                node.table(&["every"])?.optional("every", |node| grid.interval(node))
+            })?,
             stop,
-            probes: table.each("probe", |name, node| Line::read(name, node, &grid))?,
-            output: Output::read(table, &grid)?,
+            probes,
+            slices,
+            output: Output::read(table, &grid, &catalogue)?,
             grid,
         })
     }
 
     fn builder(&self) -> LatticeBuilder {
-        Lattice::builder(&self.grid.size)
-            .descriptor(self.descriptor.clone())
-            .precision(self.precision)
-            .storage(self.storage)
+        let builder = Lattice::builder(&self.grid.size).descriptor(self.descriptor.clone());
+        let scalars = self.scalars.iter().map(|species| species.scalar.clone());
+        scalars.fold(builder.precision(self.precision), LatticeBuilder::scalar)
     }
 
     fn relaxation_time(&self) -> f64 {
@@ -201,11 +295,24 @@ impl Flow {
     }
 
     fn bulk(&self) -> Collision {
-        match self.collision {
-            "bgk" => Collision::bgk(self.relaxation_time()),
-            _ => Collision::trt(self.relaxation_time()),
-        }
+        let model = match self.collision {
+            "bgk" => Collision::bgk,
+            "regularized" => Collision::regularized,
+            "cumulant" => Collision::cumulant,
+            _ => Collision::trt,
+        };
+        self.smagorinsky.into_iter().fold(model(self.relaxation_time()), Collision::smagorinsky)
     }
+}
+
+/// `"smagorinsky"`, or a table with its constant.
+fn subgrid(node: &Node) -> Result<Option<f64>> {
+    if node.text().is_ok() {
+        let options = [("smagorinsky", Some(Collision::LILLY)), ("none", None)];
+        return node.choice("subgrid model", &options).copied();
+    }
+    let (_, table) = node.typed(&[], &[("smagorinsky", &["constant"])])?;
+    table.or("constant", Collision::LILLY, |node| node.positive(Dimension::NUMBER)).map(Some)
 }
 
 fn cells_along(side: &Node, cell: f64) -> Result<usize> {
@@ -224,8 +331,12 @@ fn cells_along(side: &Node, cell: f64) -> Result<usize> {
 }
 
 fn descriptor(context: &Context<'_>, table: Table<'_>, dimensions: usize) -> Result<Descriptor> {
-    let name =
-        table.or("descriptor", if dimensions == 2 { "D2Q9" } else { "D3Q19" }, Node::text)?;
+    let default = match table.optional("collision", Node::text)? {
+        _ if dimensions == 2 => "D2Q9",
+        Some("cumulant") => "D3Q27",
+        _ => "D3Q19",
+    };
+    let name = table.or("descriptor", default, Node::text)?;
     let Some(node) = table.get("descriptor") else { return Descriptor::builtin(name) };
     let is_path = name.contains(['.', '/', '\\']);
     let descriptor = node.place.blame(if is_path {

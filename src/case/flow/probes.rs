@@ -1,12 +1,14 @@
-//! `[flow.probe.*]`: points and lines, each written to a CSV file.
+//! `[flow.probe.*]`: points and lines, written to CSV files, and slices, written for ParaView.
 
-use super::Grid;
-use crate::case::document::{Node, Place};
+use super::fields::{FieldFiles, plane};
+use super::quantities::Catalogue;
+use super::{Flow, Grid};
+use crate::case::document::Place;
 use crate::case::report::Report;
-use crate::case::values::demand;
+use crate::case::values::{Table, demand};
 use crate::error::Result;
 use crate::lattice::{Lattice, Probe};
-use crate::output::{Folder, Series, file_name};
+use crate::output::{Series, file_name};
 use crate::units::Dimension;
 
 /// A point may miss the domain by this much of a cell, as far as a side may miss its length.
@@ -15,15 +17,47 @@ const OVERSHOOT: f64 = super::MISFIT;
 #[derive(Debug)]
 pub(super) struct Line {
     place: Place,
-    file: String,
+    pub file: String,
     /// In metres.
     points: Vec<[f64; 3]>,
     pub every: Option<u64>,
 }
 
+#[derive(Debug)]
+pub(super) struct Slice {
+    pub files: FieldFiles,
+    pub every: Option<u64>,
+}
+
+pub(super) fn read_all(
+    flow: Table<'_>,
+    grid: &Grid,
+    catalogue: &Catalogue,
+) -> Result<(Vec<Line>, Vec<Slice>)> {
+    let (mut lines, mut slices) = (Vec::new(), Vec::new());
+    flow.each("probe", |name, node| {
+        let table = node.table(&["at", "from", "to", "points", "slice", "fields", "every"])?;
+        let name = node.place.blame(file_name(name))?;
+        let every = table.optional("every", |node| grid.interval(node))?;
+        if let Some(node) = table.get("slice") {
+            table.forbid(
+                &["at", "from", "to", "points"],
+                "a probe is a `slice` or has points, not both",
+            )?;
+            let files =
+                FieldFiles::slice(&name, catalogue.fields(table)?, plane(node, grid)?, grid);
+            slices.push(Slice { files, every });
+        } else {
+            table.forbid(&["fields"], "only a `slice` chooses its fields")?;
+            lines.push(Line::read(&name, table, grid, every)?);
+        }
+        Ok(())
+    })?;
+    Ok((lines, slices))
+}
+
 impl Line {
-    pub fn read(name: &str, node: &Node, grid: &Grid) -> Result<Self> {
-        let table = node.table(&["at", "from", "to", "points", "every"])?;
+    fn read(name: &str, table: Table<'_>, grid: &Grid, every: Option<u64>) -> Result<Self> {
         let point = |key| {
             let node = table.need(key)?;
             let point = grid.vector(node, Dimension::LENGTH)?;
@@ -41,7 +75,7 @@ impl Line {
         demand!(
             table,
             table.get("at").or(table.get("from")).is_some(),
-            "give a point `at`, or a line `from` and `to`"
+            "give a point `at`, a line `from` and `to`, or a `slice`"
         );
         let points = if table.get("at").is_some() {
             table
@@ -58,12 +92,7 @@ impl Line {
             };
             (0..count - 1).map(between).chain([to]).collect()
         };
-        Ok(Self {
-            place: node.place.clone(),
-            file: format!("probes/{}.csv", node.place.blame(file_name(name))?),
-            points,
-            every: table.optional("every", |node| grid.interval(node))?,
-        })
+        Ok(Self { place: table.place.clone(), file: format!("probes/{name}.csv"), points, every })
     }
 
     pub fn attach(
@@ -91,33 +120,39 @@ impl Line {
         Ok(probe)
     }
 
-    pub fn open(&self, folder: &Folder, grid: &Grid) -> Result<Series> {
-        let axes = grid.variables(&[]);
-        let columns = ["time"].into_iter().chain(axes.iter().copied()).map(str::to_owned);
-        let columns =
-            columns.chain(axes.iter().map(|axis| format!("u{axis}"))).chain(["p".to_owned()]);
-        Series::create(folder, &self.file, &columns.collect::<Vec<_>>())
+    pub fn columns(flow: &Flow) -> Vec<String> {
+        let place = ["time"].into_iter().chain(flow.grid.variables(&[])).map(str::to_owned);
+        place.chain(flow.state_columns()).collect()
     }
 
     pub fn record(
         &self,
+        flow: &Flow,
         lattice: &mut Lattice,
         probe: &Probe,
-        grid: &Grid,
         series: &mut Series,
     ) -> Result<()> {
-        let (moments, scales) = (lattice.read(probe)?, &grid.scales);
-        let time = lattice.steps() as f64 * scales.time_step();
-        series.append(self.points.iter().zip(moments.rows()).map(|(point, moments)| {
-            let (pressure, velocity) = (
-                scales.pressure_of(moments[0]),
-                moments.into_iter().skip(1).map(|u| u * scales.speed()),
-            );
-            [time]
-                .into_iter()
-                .chain(point[..grid.dimensions()].iter().copied())
-                .chain(velocity)
-                .chain([pressure])
+        let (states, time) = (lattice.read(probe)?, flow.grid.time(lattice.steps()));
+        series.append(self.points.iter().zip(states.rows()).map(|(point, state)| {
+            [&[time], &point[..flow.grid.dimensions()], &flow.state_in_si(&state.to_vec())].concat()
         }))
+    }
+}
+
+impl Flow {
+    /// The velocity, the pressure and the scalars.
+    pub(super) fn state_columns(&self) -> impl Iterator<Item = String> {
+        let velocity = self.grid.variables(&[]).into_iter().map(|axis| format!("u{axis}"));
+        velocity
+            .chain(["p".to_owned()])
+            .chain(self.scalars.iter().map(|species| species.name.clone()))
+    }
+
+    /// Those columns, from the lattice's density, velocity and scalars.
+    pub(super) fn state_in_si(&self, state: &[f64]) -> Vec<f64> {
+        let (scales, (moments, scalars)) =
+            (&self.grid.scales, state.split_at(self.grid.dimensions() + 1));
+        let velocity = moments[1..].iter().map(|u| u * scales.speed());
+        velocity.chain([scales.pressure_of(moments[0])]).chain(scalars.iter().copied()).collect()
     }
 }

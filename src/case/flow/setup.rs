@@ -1,111 +1,127 @@
 //! Makes the lattice of a case, and says what it comes to.
 
-use rayon::prelude::*;
-
 use super::run::Prepared;
-use super::{Flow, Obstacle};
+use super::{Flow, Resumed};
 use crate::case::report::Report;
 use crate::case::values::demand;
 use crate::device::Device;
 use crate::error::{Error, Result};
-use crate::lattice::{Boundary, Cells, Site};
-use crate::mesh::{Hole, Mesh, Shape};
+use crate::lattice::{Lattice, Site, Storage, TaskId};
 use crate::text::figure;
 
+/// The tasks of the faces that have one, and of the bodies.
+pub(super) struct Tasks {
+    pub faces: Vec<Option<TaskId>>,
+    pub bodies: Vec<TaskId>,
+}
+
 impl Flow {
-    pub fn prepare(&self, device: &Device, report: &mut Report<'_>) -> Result<Prepared<'_>> {
+    pub fn prepare(
+        &self,
+        device: &Device,
+        resumed: Option<Resumed>,
+        report: &mut Report<'_>,
+    ) -> Result<Prepared<'_>> {
         let grid = &self.grid;
-        let mut lattice =
-            self.place.blame(self.builder().build(device)).map_err(|error| match error {
-                Error::Memory(cause) => Error::Memory(format!("{}: {cause}", self.place)),
-                other => other,
-            })?;
-        self.place.blame(lattice.schedule(self.bulk(), Site::Bulk))?;
-        for (side, boundary) in
-            self.sides.iter().filter_map(|side| Some((side, side.boundary(grid)?)))
-        {
-            side.place.blame(lattice.schedule(boundary, side.face))?;
+        let storage = resumed.as_ref().map_or(self.storage, |resumed| resumed.checkpoint.storage());
+        let locate = |error| match error {
+            Error::Memory(cause) => Error::Memory(format!("{}: {cause}", self.place)),
+            other => other.within(&self.place),
+        };
+        let mut lattice = self.builder().storage(storage).build(device).map_err(locate)?;
+        if self.averaging.is_some() {
+            lattice.reset_averages().map_err(locate)?;
         }
-        self.describe(report);
+        lattice.schedule(self.bulk(), Site::Bulk).map_err(locate)?;
+        if !self.acceleration.is_empty() {
+            let unit = grid.scales.acceleration();
+            let acceleration =
+                self.acceleration.iter().map(|a| grid.scales.formula_to_lattice(a, unit));
+            lattice.set_acceleration(acceleration).map_err(locate)?;
+        }
+        self.describe(storage, report);
 
-        // Where bodies overlap, the first has the cells.
-        let (mut taken, mut body_cells) = (Cells::default(), Vec::new());
-        for obstacle in &self.obstacles {
-            let cells = obstacle.place.blame(self.cells_of(obstacle, report))?.without(&taken);
-            report.fact(&format!("body {}", obstacle.name), format_args!("{} cells", cells.len()));
-            if cells.is_empty() {
-                report.warn(format_args!(
-                    "{}: it covers no cell of its own, so the flow does not see it; check its place and unit, or use smaller cells",
-                    obstacle.place
-                ));
+        let mut tasks = Tasks { faces: Vec::new(), bodies: Vec::new() };
+        for side in &self.sides {
+            let task = side.boundary(grid).map(|boundary| lattice.schedule(boundary, side.face));
+            tasks.faces.push(side.place.blame(task.transpose())?);
+        }
+        for solid in &self.obstacles {
+            let task = solid.obstacle(grid, report).and_then(|obstacle| {
+                lattice.schedule(solid.boundary(grid), obstacle.staircase(self.staircase))
+            });
+            tasks.bodies.push(solid.place.blame(task)?);
+        }
+        match &resumed {
+            Some(resumed) => {
+                lattice.restore(&resumed.checkpoint).map_err(locate)?;
+                let (steps, time) = (lattice.steps(), figure(grid.time(lattice.steps())));
+                report.fact(
+                    "resumed",
+                    format_args!("at step {steps}, t = {time} s, with the checkpoint's storage"),
+                );
             }
-            taken = Cells::union([&taken, &cells]);
-            body_cells.push(cells.len());
-            lattice.schedule(Boundary::wall(), cells)?;
+            None => self.initialize(&mut lattice)?,
         }
-        demand!(
-            self,
-            taken.len() < lattice.cell_count(),
-            "the bodies fill the whole domain; check their units"
-        );
+        self.survey(&mut lattice, &tasks, report)?;
+        let probes = self.probes.iter().map(|line| line.attach(&mut lattice, grid, report));
+        let probes = probes.collect::<Result<_>>()?;
+        self.advise(report);
+        Ok(Prepared {
+            flow: self,
+            lattice,
+            storage,
+            tasks,
+            probes,
+            resumed: resumed.map(|r| r.notes),
+        })
+    }
 
+    fn initialize(&self, lattice: &mut Lattice) -> Result<()> {
         if let Some((place, velocity, pressure)) = &self.initial {
             place.blame(lattice.initialize(|at| {
-                (
-                    1.0 + 3.0 * pressure.evaluate(at, 0.0),
-                    [0, 1, 2].map(|k| velocity.get(k).map_or(0.0, |u| u.evaluate(at, 0.0))),
-                )
+                let velocity =
+                    [0, 1, 2].map(|k| velocity.get(k).map_or(0.0, |u| u.evaluate(at, 0.0)));
+                (1.0 + 3.0 * pressure.evaluate(at, 0.0), velocity)
             }))?;
         }
-        let mut face_cells = Vec::new();
+        for species in self.scalars.iter().filter(|species| species.initial.constant().is_none()) {
+            let value = |at| species.initial.evaluate(self.grid.scales.point_to_si(at), 0.0);
+            species.place.blame(lattice.initialize_scalar(&species.name, value))?;
+        }
+        Ok(())
+    }
+
+    /// Says how many cells each boundary has, and warns of those that the flow will not meet.
+    fn survey(&self, lattice: &mut Lattice, tasks: &Tasks, report: &mut Report<'_>) -> Result<()> {
+        let (loads, mut solid_cells) = (self.place.blame(lattice.loads())?, 0);
+        for (solid, &task) in self.obstacles.iter().zip(&tasks.bodies) {
+            let cells = lattice.cells_of(task)?;
+            report.fact(&format!("body {}", solid.name), format_args!("{cells} cells"));
+            solid_cells += cells;
+            demand!(
+                self,
+                solid_cells < lattice.cell_count(),
+                "the bodies fill the whole domain; check their units"
+            );
+            if loads.on(task)?.area == 0.0 {
+                report.warn(format_args!(
+                    "{}: no part of it lies between two cells of fluid, so the flow does not see it; check its place and unit, or use smaller cells",
+                    solid.place
+                ));
+            }
+        }
         for side in &self.sides {
-            let cells = self.place.blame(lattice.cells_on(side.face))?;
+            let cells = lattice.cells_on(side.face)?;
             report.fact(side.face.name(), format_args!("{}, {cells} cells", side.kind));
-            if cells == 0 && matches!(side.kind, "velocity" | "pressure") {
+            if cells == 0 && side.is_open() {
                 report.warn(format_args!(
                     "{}: bodies cover all of this face, so nothing passes through it",
                     side.place
                 ));
             }
-            face_cells.push(cells);
         }
-        let probes = self
-            .probes
-            .iter()
-            .map(|line| line.attach(&mut lattice, grid, report))
-            .collect::<Result<_>>()?;
-        self.advise(report);
-        Ok(Prepared { flow: self, lattice, probes, body_cells, face_cells })
-    }
-
-    fn cells_of(&self, obstacle: &Obstacle, report: &mut Report<'_>) -> Result<Cells> {
-        // Open parts may close each other, as the two halves of a tube do.
-        let (open, mut shapes): (Vec<Shape>, Vec<Shape>) =
-            obstacle.parts.iter().cloned().partition(|shape| !shape.is_closed());
-        if !open.is_empty() {
-            let meshes = open.iter().map(|shape| shape.to_mesh(3)).collect::<Result<Vec<_>>>()?;
-            let corners = meshes.iter().flat_map(|mesh| {
-                (0..mesh.triangles().len()).map(|t| mesh.corners(t).map(Into::into))
-            });
-            let joined = Mesh::from_triangles(corners)?;
-            let holes = joined.holes();
-            if !holes.is_empty() {
-                report.warn(format_args!(
-                    "{}: its mesh is open, and was capped for the flow: {} (in metres)",
-                    obstacle.place,
-                    Hole::list(&holes)
-                ));
-            }
-            shapes.push(joined.capped().into());
-        }
-        let placed = obstacle
-            .placements
-            .par_iter()
-            .flat_map_iter(|place| shapes.iter().map(move |shape| shape.transformed(place)));
-        let cells = placed.map(|shape| {
-            Cells::inside(&self.grid.scales.shape_to_lattice(&shape)?, &self.grid.size)
-        });
-        Ok(Cells::union(&cells.collect::<Result<Vec<_>>>()?))
+        Ok(())
     }
 
     /// The Reynolds number on the first body's width across the main flow, or else on the domain's
@@ -133,13 +149,17 @@ impl Flow {
         (self.speed * length / self.viscosity, length)
     }
 
-    fn describe(&self, report: &mut Report<'_>) {
-        let Self { grid, descriptor, collision, precision, storage, .. } = self;
+    fn describe(&self, storage: Storage, report: &mut Report<'_>) {
+        let Self { grid, descriptor, collision, precision, .. } = self;
+        let subgrid =
+            self.smagorinsky.map_or(String::new(), |c| format!(" with Smagorinsky's {c}"));
         let size: Vec<String> = grid.size.iter().map(usize::to_string).collect();
         let (size, cell, name) = (size.join(" x "), figure(grid.scales.cell()), descriptor.name());
         report.fact(
             "grid",
-            format_args!("{size} cells of {cell} m; {name}, {collision}, {precision}, {storage}"),
+            format_args!(
+                "{size} cells of {cell} m; {name}, {collision}{subgrid}, {precision}, {storage}"
+            ),
         );
         let steps = self
             .stop

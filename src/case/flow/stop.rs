@@ -1,12 +1,13 @@
 //! `[flow.stop]`, and the test for a steady state.
 
-use ndarray::{ArrayD, Axis, Slice};
+use serde::{Deserialize, Serialize};
 
-use super::Grid;
+use super::quantities::flat;
+use super::{Flow, Grid};
 use crate::case::document::Node;
 use crate::case::values::demand;
 use crate::error::Result;
-use crate::lattice::Lattice;
+use crate::lattice::{Lattice, Region};
 use crate::units::Dimension;
 
 /// Larger grids are compared at evenly spaced cells.
@@ -53,48 +54,78 @@ impl Stop {
     }
 }
 
-/// The velocity at up to about a million cells, with components along the last axis.
-pub(super) fn sample_velocity(lattice: &mut Lattice) -> Result<ArrayD<f64>> {
+/// Up to about a million evenly spaced cells.
+fn compared_cells(lattice: &Lattice) -> Region {
     let count = |stride: usize| {
         lattice.size().iter().map(|cells| cells.div_ceil(stride)).product::<usize>()
     };
     // An odd stride does not fall in step with patterns of two or four cells.
     let stride = (1..).step_by(2).find(|&stride| count(stride) <= COMPARED_CELLS).unwrap_or(1);
-    let mut moments = lattice.moments_in(&lattice.region().every(stride))?;
-    moments.slice_axis_inplace(Axis(moments.ndim() - 1), Slice::from(1..));
-    Ok(moments)
+    lattice.region().every(stride)
 }
 
-/// Compares the velocity with what it was one passage through the domain before.
+/// The velocity in those cells, with components varying fastest.
+pub(super) fn sample_velocity(lattice: &mut Lattice) -> Result<Vec<f64>> {
+    let moments = flat(lattice.moments_in(&compared_cells(lattice))?);
+    Ok(moments.chunks(lattice.size().len() + 1).flat_map(|cell| &cell[1..]).copied().collect())
+}
+
+/// Compares the velocity and the scalars with what they were one passage through the domain before.
+#[derive(Serialize, Deserialize)]
 pub(super) struct Watch {
     /// Even, so that a mode that alternates from step to step is not taken for change.
-    pub interval: u64,
-    previous: ArrayD<f64>,
-    /// The root mean square of the last change over that of the velocity.
+    interval: u64,
+    /// The step of the last look.
+    since: u64,
+    /// What it saw: the velocity, then each scalar's difference from its reference.
+    #[serde(skip)]
+    pub seen: Vec<f64>,
+    /// The root mean square of the last change over that of the field, for the one that changed most.
     pub change: Option<f64>,
 }
 
 impl Watch {
-    /// `speed` is in lattice units.
-    pub fn new(lattice: &mut Lattice, speed: f64) -> Result<Self> {
-        let passage = lattice.size().iter().copied().max().unwrap_or(1) as f64 / speed;
+    pub fn new(flow: &Flow, lattice: &mut Lattice) -> Result<Self> {
+        let longest = lattice.size().iter().copied().max().unwrap_or(1) as f64;
+        let passage = longest * flow.grid.scales.speed() / flow.speed;
         Ok(Self {
             interval: 2 * ((passage / 2.0).round() as u64).clamp(1, MOST_STEPS),
-            previous: sample_velocity(lattice)?,
+            since: lattice.steps(),
+            seen: Self::fields(flow, lattice)?.concat(),
             change: None,
         })
     }
 
-    pub fn look(&mut self, lattice: &mut Lattice) -> Result<f64> {
-        let now = sample_velocity(lattice)?;
-        let moved: f64 =
-            now.iter().zip(&self.previous).map(|(now, before)| (now - before).powi(2)).sum();
-        let size: f64 = now
-            .iter()
-            .zip(&self.previous)
-            .map(|(now, before)| (now * now + before * before) / 2.0)
-            .sum();
-        self.previous = now;
-        Ok(*self.change.insert(if moved == 0.0 { 0.0 } else { (moved / size).sqrt() }))
+    pub fn next_look(&self) -> u64 {
+        self.since + self.interval
+    }
+
+    /// Looks if that is due, and tells whether the flow has been found steady at this step.
+    pub fn finds_steady(&mut self, flow: &Flow, lattice: &mut Lattice) -> Result<bool> {
+        if lattice.steps() >= self.next_look() {
+            let (fields, mut seen) = (Self::fields(flow, lattice)?, self.seen.iter());
+            let changes = fields.iter().map(|field| {
+                let (moved, size) =
+                    field.iter().zip(&mut seen).fold((0.0, 0.0), |sums, (now, before)| {
+                        (
+                            sums.0 + (now - before).powi(2),
+                            sums.1 + (now * now + before * before) / 2.0,
+                        )
+                    });
+                if moved == 0.0 { 0.0 } else { f64::sqrt(moved / size) }
+            });
+            self.change = Some(changes.fold(0.0, f64::max));
+            (self.seen, self.since) = (fields.concat(), lattice.steps());
+        }
+        Ok(self.since == lattice.steps() && self.change.is_some() && self.change < flow.stop.steady)
+    }
+
+    fn fields(flow: &Flow, lattice: &mut Lattice) -> Result<Vec<Vec<f64>>> {
+        let mut fields = vec![sample_velocity(lattice)?];
+        for species in &flow.scalars {
+            let values = lattice.scalar_in(&species.name, &compared_cells(lattice))?;
+            fields.push(flat(values - species.reference));
+        }
+        Ok(fields)
     }
 }

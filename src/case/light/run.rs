@@ -9,7 +9,7 @@ use serde_json::{Map as Object, Value as Json, json};
 use super::Light;
 use crate::case::report::{Progress, Report};
 use crate::device::Device;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::output::{Axis, Background, Curve, Folder, HitFile, Map, Plot};
 use crate::photon::{Arrivals, Batches, Emission, Hit, Scene, Tally, Transport, history};
 use crate::text::figure;
@@ -80,6 +80,11 @@ impl Prepared<'_> {
             (Background::spawn(file, 1), Background::spawn(Detected::new(light, &scene), 1));
         let (mut tally, start) = (Tally::default(), Instant::now());
         for batch in batches {
+            if report.interrupted() {
+                return Err(Error::Interrupted(
+                    "; light has no checkpoint, and starts anew".to_owned(),
+                ));
+            }
             let batch = batch?;
             tally += batch.tally;
             let hits = std::sync::Arc::new(batch.hits);

@@ -1,0 +1,25 @@
+// Up to three formulas of place, time and fields. The prelude holds their text.
+
+#define INPUT_PARAMETER(k) , global const real *restrict input##k
+#define INPUT(k) input##k,
+#define INPUT_PARAMETERS global const real *restrict number FOR_INPUTS(INPUT_PARAMETER)
+#define INPUTS {number, {FOR_INPUTS(INPUT) 0}}
+
+typedef struct {
+    global const real *number;
+    global const real *field[INPUT_COUNT + 1];
+} Inputs;
+
+#define FIELD(k) inputs->field[k][index_of(cell) + lane]
+
+// Their values at the centres of LANES cells.
+INLINE void evaluate(const Inputs *inputs, const int3 cell, const real t, reals *values) {
+    global const real *number = inputs->number;
+    const real y = cell.y + REAL(0.5), z = D == 3 ? cell.z + REAL(0.5) : 0;
+    real lanes[3][LANES];
+    UNROLL for (int lane = 0; lane < LANES; lane++) {
+        const real x = cell.x + lane + REAL(0.5), formulas[3] = {FORMULAS};
+        UNROLL for (int k = 0; k < 3; k++) lanes[k][lane] = formulas[k];
+    }
+    UNROLL for (int k = 0; k < 3; k++) values[k] = GATHER(lanes[k]);
+}

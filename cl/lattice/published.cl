@@ -1,0 +1,15 @@
+// What the fluid leaves in planes of reals for its scalars, if it has any: the D components of the
+// velocity, the pressure, and the eddy viscosity.
+
+#define PUBLISHED_PARAMETER(k) , global real *restrict published##k
+#define PUBLISHED_PLANE(k) published##k,
+#define PUBLISHED_PARAMETERS FOR_PUBLISHED(PUBLISHED_PARAMETER)
+#define PUBLISHED {FOR_PUBLISHED(PUBLISHED_PLANE) 0}
+
+INLINE void publish(global real *const *planes, const int3 cell, const truths active,
+                    const Moments *m, const reals eddy) {
+    if (PUBLISHED_COUNT == 0) return;
+    FOR_AXES(k) LANES_OF(planes[k], cell) = select((reals)0, m->u[k], active);
+    LANES_OF(planes[D], cell) = select((reals)0, m->excess * (REAL(1.0) / 3), active);
+    LANES_OF(planes[D + 1], cell) = select((reals)0, eddy, active);
+}

@@ -1,0 +1,61 @@
+// One step of the fluid or of a scalar: streams, calls `update_cell`, and stores.
+//
+// The bulk's launch is dense, and a work-item takes LANES neighbouring cells of a row. A lane whose
+// flag is not FLAG_BULK hands each population back the way it came. In place that leaves its slots
+// as they were, for the launch over listed cells, which has a work-item for each.
+
+INLINE void sweep(const Populations *p, const ulong step, const int3 cell, const truths active,
+                  const Update *update, global Alarm *alarm, const uint culprit) {
+    reals f[Q], out[Q];
+    load_incoming(p, cell, f);
+    const truths failed = active & update_cell(update, cell, step, active, f, out);
+    FOR_DIRECTIONS(i) out[i] = select(f[opposite(i)], out[i], active);
+    store_outgoing(p, cell, out);
+
+    if (ANY(failed)) {
+        TRUTH_TYPE lanes[LANES];
+        SCATTER(failed, lanes);
+        int first = 0;
+        UNROLL for (int lane = LANES - 1; lane >= 0; lane--) first = lanes[lane] ? lane : first;
+        raise_alarm(alarm, culprit, step, cell + (int3)(first, 0, 0));
+    }
+}
+
+#if LISTED
+#define SITE_PARAMETERS global const uint *restrict cells, const uint count
+#define SITE cells, count
+
+INLINE bool find_work(SITE_PARAMETERS, int3 *cell, truths *active) {
+    if (get_global_id(0) >= count) return false;
+    *cell = convert_int3(vload3(get_global_id(0), cells));
+    *active = true;
+    return true;
+}
+#else
+#define SITE_PARAMETERS global const uchar *restrict flags
+#define SITE flags
+
+INLINE bool find_work(SITE_PARAMETERS, int3 *cell, truths *active) {
+    *cell = (int3)(get_global_id(0) * LANES, get_global_id(1), get_global_id(2));
+    if (cell->x >= PITCH || cell->y >= NY) return false;
+    const WIDE(uchar) flag = *(global const WIDE(uchar) *)(flags + index_of(*cell));
+    *active = PASTE(convert_, WIDE(TRUTH_TYPE))(flag) == FLAG_BULK;
+    // Waiting for the flags delays every other load, which pays only if much is solid.
+    return !SKIP_SOLID || ANY(*active);
+}
+#endif
+
+#define SWEEP_KERNEL(parity, odd)                                                                \
+    kernel void PASTE(SWEEP, parity)(POPULATION_PARAMETERS, SITE_PARAMETERS, global Alarm *alarm, \
+                                     const uint culprit, UPDATE_PARAMETERS) {                    \
+        const Populations p = POPULATIONS(odd);                                                  \
+        const Update update = UPDATE;                                                            \
+        int3 cell;                                                                               \
+        truths active;                                                                           \
+        if (find_work(SITE, &cell, &active)) sweep(&p, step, cell, active, &update, alarm, culprit); \
+    }
+
+SWEEP_KERNEL(_even, false)
+#if IN_PLACE
+SWEEP_KERNEL(_odd, true)
+#endif

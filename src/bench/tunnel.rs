@@ -1,0 +1,68 @@
+//! A sphere in a wind tunnel, with all that an engineer's run has.
+
+use super::{Benchmark, Work, verify};
+use crate::device::Device;
+use crate::error::Result;
+use crate::lattice::{Boundary, Collision, Face, Lattice, Site, TaskId, Tuning};
+use crate::mesh::Shape;
+
+pub(super) const NAME: &str = "flow/tunnel";
+
+const SPEED: f64 = 0.05;
+const REYNOLDS: f64 = 1e4;
+/// A case file reads the force this often by default.
+const STEPS_PER_READING: u64 = 25;
+
+struct Tunnel {
+    lattice: Lattice,
+    boundaries: Vec<TaskId>,
+    readings: u64,
+}
+
+pub(super) fn sphere(device: &Device, tuning: Option<Tuning>) -> Result<Benchmark> {
+    let (diameter, readings) = if device.info().is_cpu() { (24, 1) } else { (64, 4) };
+    let (size, d) = ([8, 4, 4].map(|n| n * diameter), diameter as f64);
+    let mut lattice =
+        tuning.into_iter().fold(Lattice::builder(&size), |b, t| b.tuning(t)).build(device)?;
+    let tau = 0.5 + 3.0 * SPEED * d / REYNOLDS;
+    lattice.schedule(Collision::regularized(tau).smagorinsky(Collision::LILLY), Site::Bulk)?;
+    let mut boundaries = vec![
+        lattice.schedule(Boundary::wall(), Shape::sphere([2.0 * d; 3], d / 2.0)?)?,
+        lattice.schedule(Boundary::velocity([SPEED, 0.0, 0.0]), Face::XMin)?,
+        lattice.schedule(Boundary::outflow(0.0), Face::XMax)?,
+    ];
+    for &face in &Face::ALL[2..] {
+        boundaries.push(lattice.schedule(Boundary::slip(), face)?);
+    }
+    lattice.initialize(|_| (1.0, [SPEED, 0.0, 0.0]))?;
+
+    let ([nx, ny, nz], steps) = (size, readings * STEPS_PER_READING);
+    let updates = lattice.cell_count() as f64 * steps as f64;
+    let size = format!("{nx} x {ny} x {nz} cells, {steps} steps");
+    Ok(Benchmark::of(device, NAME, size, Tunnel { lattice, boundaries, readings })
+        .rate(updates / 1e6, "MLUP/s"))
+}
+
+impl Work for Tunnel {
+    fn run(&mut self) -> Result<()> {
+        (0..self.readings).try_for_each(|_| {
+            self.lattice.evolve(STEPS_PER_READING)?;
+            self.lattice.loads().map(drop)
+        })
+    }
+
+    /// Newton's third law: the fluid loses the momentum that its boundaries gain.
+    fn check(&mut self) -> Result<()> {
+        let (loads, cells) = (self.lattice.loads()?, self.lattice.cell_count() as f64);
+        let forces = self.boundaries.iter().map(|&task| Ok(loads.on(task)?.force[0]));
+        let (gained, before) = (forces.sum::<Result<f64>>()?, self.lattice.means()?[1]);
+        self.lattice.evolve(1)?;
+        let lost = cells * (before - self.lattice.means()?[1]);
+        verify(
+            "the momentum that the fluid lost",
+            lost,
+            gained,
+            cells * SPEED * f64::from(f32::EPSILON),
+        )
+    }
+}

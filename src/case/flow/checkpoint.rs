@@ -1,0 +1,132 @@
+//! What a run keeps in its checkpoint beside the lattice, and whether another case may resume it.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value as Json, json};
+
+use super::Flow;
+use super::stop::Watch;
+use crate::case::Case;
+use crate::error::{Result, invalid, require};
+use crate::lattice::Checkpoint;
+
+pub(super) const FILE: &str = "checkpoint.bin";
+
+/// These leave the flow and its series as they are, so they may change. `*` is any name.
+const FREE_KEYS: [&str; 11] = [
+    "title",
+    "device",
+    "light",
+    "material",
+    "surface",
+    "flow.stop",
+    "flow.storage",
+    "flow.output",
+    "flow.checkpoint",
+    "flow.force.*.after",
+    "format",
+];
+
+/// A line of JSON, followed by what the watch for a steady state has seen as raw `f64`.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Notes {
+    case: Json,
+    /// Only keys that either case writes out are compared, so later versions may add defaults.
+    given: Vec<Vec<String>>,
+    fingerprints: BTreeMap<String, u32>,
+    /// The text of each CSV file.
+    pub series: BTreeMap<String, String>,
+    /// The steps that each `.pvd` file lists.
+    pub written: BTreeMap<String, Vec<u64>>,
+    pub watch: Option<Watch>,
+}
+
+impl Notes {
+    pub fn new(case: &Case, flow: &Flow) -> Result<Self> {
+        let fingerprints =
+            flow.obstacles.iter().map(|body| Ok((body.name.clone(), body.fingerprint()?)));
+        Ok(Self {
+            case: case.resolved.clone(),
+            given: case.given.clone(),
+            fingerprints: fingerprints.collect::<Result<_>>()?,
+            series: BTreeMap::new(),
+            written: BTreeMap::new(),
+            watch: None,
+        })
+    }
+
+    pub fn encode(&self) -> Vec<u8> {
+        let seen =
+            self.watch.iter().flat_map(|watch| &watch.seen).flat_map(|value| value.to_le_bytes());
+        format!("{}\n", json!(self)).into_bytes().into_iter().chain(seen).collect()
+    }
+
+    fn decode(bytes: &[u8]) -> Option<Self> {
+        let end = bytes.iter().position(|&byte| byte == b'\n')?;
+        let mut notes: Self = serde_json::from_slice(&bytes[..end]).ok()?;
+        if let Some(watch) = &mut notes.watch {
+            watch.seen =
+                bytes[end + 1..].as_chunks().0.iter().map(|&b| f64::from_le_bytes(b)).collect();
+        }
+        Some(notes)
+    }
+
+    /// The first difference that matters, in words.
+    fn difference(&self, now: &Self) -> Option<String> {
+        let is_free = |path: &[String]| {
+            FREE_KEYS.iter().map(|key| key.split('.').collect::<Vec<_>>()).any(|free| {
+                path.len() >= free.len() && free.iter().zip(path).all(|(&a, b)| a == "*" || a == b)
+            })
+        };
+        let changed =
+            now.given.iter().chain(&self.given).filter(|path| !is_free(path)).find_map(|path| {
+                let values = [self, now]
+                    .map(|notes| path.iter().try_fold(&notes.case, |value, key| value.get(key)));
+                let same = match values {
+                    [Some(Json::Object(_)), Some(Json::Object(_))] => true,
+                    [before, here] => before == here,
+                };
+                let [before, here] =
+                    values.map(|value| value.map_or("not set".to_owned(), Json::to_string));
+                (!same).then(|| format!("`{}` was {before}, and is now {here}", path.join(".")))
+            });
+        let reshaped =
+            now.fingerprints.iter().find(|&(name, sum)| self.fingerprints.get(name) != Some(sum));
+        changed.or(reshaped.map(|(name, _)| format!("a file of the body `{name}` has changed")))
+    }
+}
+
+/// A checkpoint that has been found to be of the present case.
+pub(in crate::case) struct Resumed {
+    pub(super) checkpoint: Checkpoint,
+    pub(super) notes: Notes,
+}
+
+impl Resumed {
+    pub fn open(case: &Case, folder: &Path) -> Result<Self> {
+        let (path, flow) = (folder.join(FILE), case.flow.as_ref());
+        let flow =
+            flow.ok_or(invalid!("only a flow can be resumed, and the case has no [flow]"))?;
+        require!(
+            path.exists(),
+            "there is no {} to resume from; a run writes it if it has [flow.checkpoint] or is interrupted",
+            path.display()
+        );
+        let (checkpoint, name) = (Checkpoint::open(&path)?, path.display());
+        let notes = Notes::decode(checkpoint.notes())
+            .ok_or_else(|| invalid!("{name} was not written by a case"))?;
+        if let Some(difference) = notes.difference(&Notes::new(case, flow)?) {
+            return Err(invalid!(
+                "{name} is of another case: {difference}. Undo that, or start anew"
+            ));
+        }
+        let (last, steps) = (flow.stop.last_step().unwrap_or(u64::MAX), checkpoint.steps());
+        require!(
+            last >= steps,
+            "{name} is at step {steps}, past `flow.stop` at step {last}; stop later"
+        );
+        Ok(Self { checkpoint, notes })
+    }
+}

@@ -1,0 +1,155 @@
+//! The `flow` part of the summary, and the warnings that need the finished flow.
+
+use serde_json::{Map as Object, Value as Json, json};
+
+use super::recorder::Recorder;
+use super::run::Prepared;
+use super::stop::sample_velocity;
+use super::{Flow, forces};
+use crate::case::report::Report;
+use crate::error::Result;
+use crate::lattice::{Load, Loads};
+use crate::text::{figure, significant};
+
+/// With cells of more wall units than this, no cell lies well inside the viscous layer.
+const COARSEST_WALL: f64 = 4.0;
+
+pub(super) struct Ending {
+    pub stopped_by: &'static str,
+    pub resumed_from: Option<u64>,
+    pub mlups: f64,
+}
+
+impl Prepared<'_> {
+    pub(super) fn summarize(
+        &mut self,
+        recorder: &Recorder<'_>,
+        ending: Ending,
+        report: &mut Report<'_>,
+    ) -> Result<Json> {
+        let (flow, Ending { stopped_by, resumed_from, mlups }) = (self.flow, ending);
+        let (grid, steps) = (&flow.grid, self.lattice.steps());
+        let (time, rate) = (figure(grid.time(steps)), figure(mlups));
+        report.fact(
+            "stopped",
+            format_args!("by `{stopped_by}` at step {steps}, t = {time} s; {rate} MLUP/s"),
+        );
+
+        let velocity = sample_velocity(&mut self.lattice)?;
+        let squares = velocity.chunks(grid.dimensions()).map(|u| u.iter().map(|u| u * u).sum());
+        let top_speed = squares.fold(0.0, f64::max).sqrt() * grid.scales.speed();
+        flow.review(top_speed, report);
+        let change = recorder.notes.watch.as_ref().and_then(|watch| watch.change);
+        if flow.stop.steady.is_some() && stopped_by != "steady" {
+            let change = change
+                .map_or(String::new(), |change| format!(": its last change was {change:.1e}"));
+            report.warn(format_args!("the flow was not yet steady when it stopped{change}"));
+        }
+        if flow.averaging.is_some() && self.lattice.samples() == 0 {
+            report.warn("the run ended before `flow.average.after`, so there are no averages");
+        }
+
+        let (loads, means) = (self.lattice.loads()?, flow.state_in_si(&self.lattice.means()?));
+        let (mean_velocity, means) = means.split_at(grid.dimensions());
+        Ok(json!({
+            "descriptor": flow.descriptor.name(),
+            "collision": flow.collision,
+            "storage": self.storage.to_string(),
+            "precision": flow.precision.to_string(),
+            "blocks": 1,
+            "cells": grid.size,
+            "time_step": grid.scales.time_step(),
+            "relaxation_time": flow.relaxation_time(),
+            "reynolds": flow.reynolds().0,
+            "mach": flow.mach,
+            "steps": steps,
+            "time": grid.time(steps),
+            "resumed_from_step": resumed_from,
+            "stopped_by": stopped_by,
+            "change": change,
+            "mlups": mlups,
+            "top_speed": top_speed,
+            "mean_velocity": mean_velocity,
+            "mean_pressure": means[0],
+            "mean_scalars": flow.by_scalar(means[1..].iter().copied()),
+            "averaged_samples": self.lattice.samples(),
+            "bodies": self.bodies(recorder, &loads, report)?,
+            "faces": self.faces(&loads)?,
+        }))
+    }
+
+    fn bodies(
+        &mut self,
+        recorder: &Recorder<'_>,
+        loads: &Loads,
+        report: &mut Report<'_>,
+    ) -> Result<Json> {
+        let (flow, mut bodies) = (self.flow, Object::new());
+        for (index, (solid, &task)) in flow.obstacles.iter().zip(&self.tasks.bodies).enumerate() {
+            let balance =
+                flow.balances.iter().zip(&recorder.forces).find(|entry| entry.0.body == index);
+            let (load, center) =
+                (loads.on(task)?, balance.map_or(solid.center, |entry| entry.0.center));
+            let ([force, torque], y_plus) =
+                (forces::in_si(load, center, &flow.grid), self.lattice.wall_units(task)?);
+            let mut summary = json!({
+                "cells": self.lattice.cells_of(task)?,
+                "area": flow.area(load),
+                "force": force,
+                "torque": if let [about_z] = torque[..] { json!(about_z) } else { json!(torque) },
+                "y_plus": y_plus,
+                "flux": flow.fluxes(load),
+            });
+            if let Some((balance, series)) = balance {
+                balance.summarize(&series.rows(), &flow.grid, &mut summary, &solid.name, report);
+                if let Some(y_plus) = y_plus.filter(|&y_plus| y_plus > COARSEST_WALL) {
+                    report.warn(format_args!(
+                        "{}: a cell at its wall has y+ = {} or more, too coarse for the force to be believed; the boundary layer needs cells of {} m or less",
+                        solid.place,
+                        significant(y_plus, 2),
+                        significant(flow.grid.scales.cell() * COARSEST_WALL / y_plus, 2)
+                    ));
+                }
+            }
+            bodies.insert(solid.name.clone(), summary);
+        }
+        Ok(bodies.into())
+    }
+
+    fn faces(&mut self, loads: &Loads) -> Result<Json> {
+        let (flow, mut faces) = (self.flow, Object::new());
+        for (side, task) in flow.sides.iter().zip(&self.tasks.faces) {
+            let mut summary =
+                json!({ "type": side.kind, "cells": self.lattice.cells_on(side.face)? });
+            if let Some(load) = task.map(|task| loads.on(task)).transpose()? {
+                let (scales, through) =
+                    (&flow.grid.scales, if side.is_open() { load.inflow } else { 0.0 });
+                summary["area"] = flow.area(load).into();
+                summary["inflow"] = (through
+                    * scales.speed()
+                    * scales.cell().powi(flow.grid.dimensions() as i32 - 1))
+                .into();
+                summary["force"] = json!(forces::in_si(load, [0.0; 3], &flow.grid)[0]);
+                summary["flux"] = flow.fluxes(load);
+            }
+            faces.insert(side.face.name().to_owned(), summary);
+        }
+        Ok(faces.into())
+    }
+}
+
+impl Flow {
+    fn by_scalar(&self, values: impl Iterator<Item = f64>) -> Json {
+        self.scalars.iter().map(|species| &species.name).zip(values).collect()
+    }
+
+    fn area(&self, load: &Load) -> f64 {
+        load.area * self.grid.scales.cell().powi(self.grid.dimensions() as i32 - 1)
+    }
+
+    /// Means per area, into the fluid.
+    fn fluxes(&self, load: &Load) -> Json {
+        let per_area = if load.area > 0.0 { self.grid.scales.speed() / load.area } else { 0.0 };
+        self.by_scalar(load.scalar_inflows.iter().map(|inflow| inflow * per_area))
+    }
+}

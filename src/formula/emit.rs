@@ -1,0 +1,66 @@
+//! Formulas as OpenCL C.
+
+use super::operation::Notation;
+use super::{Formula, Term, VARIABLES};
+
+/// Writes formulas for one kernel, and collects what they need as its arguments.
+#[derive(Default)]
+pub(crate) struct Emitter {
+    /// The values of `number[k]`. They stay out of the text, so that new ones need no compiler.
+    pub numbers: Vec<f64>,
+    /// The names of `FIELD(k)`.
+    pub fields: Vec<String>,
+}
+
+impl Emitter {
+    /// An expression of type `real` in `x`, `y`, `z` and `t`.
+    pub fn emit(&mut self, formula: &Formula) -> String {
+        self.term(&formula.0)
+    }
+
+    fn term(&mut self, term: &Term) -> String {
+        match term {
+            // The compiler makes much of a zero, or of a small power.
+            Term::Number(value) if value.fract() == 0.0 && value.abs() <= 4.0 => {
+                format!("REAL({value:e})")
+            }
+            Term::Number(value) => {
+                self.numbers.push(*value);
+                format!("number[{}]", self.numbers.len() - 1)
+            }
+            Term::Variable(index) => VARIABLES[*index].to_owned(),
+            Term::Field(name) => {
+                let known = self.fields.iter().position(|field| field == name);
+                let index = known.unwrap_or(self.fields.len());
+                self.fields.extend(known.is_none().then(|| name.clone()));
+                format!("FIELD({index})")
+            }
+            Term::Apply(operation, operands) => {
+                let parts: Vec<String> = operands.iter().map(|term| self.term(term)).collect();
+                let infix = || format!("({} {} {})", parts[0], operation.name, parts[1]);
+                match operation.opencl {
+                    Notation::Infix => infix(),
+                    Notation::Comparison => format!("((real){})", infix()),
+                    Notation::Choice => {
+                        format!("({} != 0 ? {} : {})", parts[0], parts[1], parts[2])
+                    }
+                    Notation::Call(name) => format!("{name}({})", parts.join(", ")),
+                }
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reference_value_cancels_before_single_precision_can_round_it() {
+        let formula = Formula::parse_with("0.5 * (heat - 300)", &["heat"]).unwrap();
+        let mut emitter = Emitter::default();
+        let text = emitter.emit(&formula.remapped(|_| (1.0, 300.25)));
+        assert_eq!(text, "(number[0] * (FIELD(0) + number[1]))");
+        assert_eq!((emitter.numbers, emitter.fields), (vec![0.5, 0.25], vec!["heat".to_owned()]));
+    }
+}

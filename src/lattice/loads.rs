@@ -1,0 +1,109 @@
+//! What the fluid does to each boundary, and what passes through it.
+
+use glam::{DVec3, IVec3};
+
+use super::domain::Found;
+use super::{Lattice, TaskId};
+use crate::error::{Result, invalid};
+
+/// The wall's shear is estimated at up to about this many places.
+const SHEAR_SAMPLES: usize = 4096;
+
+/// The exchange between the fluid and one boundary in one step, in lattice units.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Load {
+    /// The force on the boundary, from the shear and from the pressure's difference from 0.
+    pub force: [f64; 3],
+    /// The volume that enters the fluid.
+    pub inflow: f64,
+    /// How much of each scalar enters, by diffusion and with the flow.
+    pub scalar_inflows: Vec<f64>,
+    /// The wetted area.
+    pub area: f64,
+    /// About the origin.
+    torque: DVec3,
+}
+
+impl Load {
+    /// The torque on the boundary about a point.
+    pub fn torque(&self, about: [f64; 3]) -> [f64; 3] {
+        (self.torque - DVec3::from(about).cross(self.force.into())).into()
+    }
+}
+
+/// The [`Load`] of each task. Those that are no boundary have none.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Loads(Vec<Load>);
+
+impl Loads {
+    /// The load on a task's boundary.
+    pub fn on(&self, task: TaskId) -> Result<&Load> {
+        self.0.get(task.0).ok_or(invalid!("the task is not among those that were measured"))
+    }
+}
+
+impl Lattice {
+    /// Waits for the queued steps, and measures the next one's exchange at every boundary.
+    pub fn loads(&mut self) -> Result<Loads> {
+        let step = self.start()?;
+        let sums =
+            step.exchanges.iter().map(|exchange| exchange.measure()).collect::<Result<Vec<_>>>()?;
+        self.sync()?;
+        let none = Load { scalar_inflows: vec![0.0; self.scalars.len()], ..Load::default() };
+        let mut loads = vec![none; self.tasks.len()];
+        for (index, border) in step.domain.boundaries.iter().enumerate() {
+            let (load, [inflow, fx, fy, fz, tx, ty, tz, _]) =
+                (&mut loads[border.task], sums[0][index]);
+            let force = DVec3::new(fx, fy, fz);
+            load.force = (DVec3::from(load.force) + force).into();
+            load.torque += DVec3::new(tx, ty, tz) + step.domain.centre(IVec3::ZERO).cross(force);
+            load.inflow += inflow;
+            load.area += step.areas[index];
+            // A scalar's lattice carries only its difference from the reference.
+            let through = if border.boundary.is_tight() { 0.0 } else { inflow };
+            for (n, carried) in self.scalars.iter().enumerate() {
+                load.scalar_inflows[n] +=
+                    sums[n + 1][index][0] + carried.scalar.reference * through;
+            }
+        }
+        Ok(Loads(loads))
+    }
+
+    /// The size of a cell in wall units (y⁺), as a mean over an obstacle's surface, if the fluid
+    /// touches it. The shear is taken from the nearest cells' speed, so a large value is a lower
+    /// bound: the viscous layer, about 5 thick, is then not resolved, and nor is the force.
+    pub fn wall_units(&mut self, task: TaskId) -> Result<Option<f64>> {
+        self.task(task)?;
+        let step = self.start()?;
+        let (domain, time) = (&step.domain, self.steps() as f64);
+        let places: Vec<_> = (domain.cuts.iter())
+            .filter_map(|cut| {
+                let (mut cell, way) = (cut.cell.as_ivec3(), IVec3::from(cut.step.map(i32::from)));
+                let (border, normal) =
+                    (&domain.boundaries[cut.boundary as usize], cut.normal.as_dvec3());
+                let (mut links, slope) = (f64::from(cut.fraction), -normal.dot(way.as_dvec3()));
+                let wetted = || {
+                    matches!(domain.find(cell), Found::Fluid(_)) && domain.crossed(cell + way) == 0
+                };
+                if border.task != task.0 || way.length_squared() != 1 || slope < 0.57 || !wetted() {
+                    return None;
+                }
+                let wall =
+                    border.boundary.velocity_at(domain.centre(cell) + links * way.as_dvec3(), time);
+                if links < 0.5 && domain.shore(cell, -way).is_none() {
+                    (cell, links) = (domain.wrapped(cell - way), links + 1.0);
+                }
+                Some((cell, links.max(0.5) * slope, normal, wall))
+            })
+            .collect();
+        let places: Vec<_> = places.iter().step_by(places.len() / SHEAR_SAMPLES + 1).collect();
+        let values = self.gather(&self.listing(places.iter().map(|place| place.0))?)?;
+        let viscosity = domain.bulk_collision()?.viscosity();
+        let units = places.iter().zip(values.rows()).map(|(&&(_, distance, normal, wall), row)| {
+            let slip = (DVec3::new(row[0], row[1], row[2]) - wall).reject_from_normalized(normal);
+            (slip.length() / (distance * viscosity)).sqrt()
+        });
+        Ok((!places.is_empty()).then(|| units.sum::<f64>() / places.len() as f64))
+    }
+}

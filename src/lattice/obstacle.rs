@@ -1,0 +1,184 @@
+//! Bodies with their true surface: the cells that they cover, and the links that they cut.
+
+use glam::{IVec3, UVec3, Vec3};
+use rayon::prelude::*;
+
+use super::layout::Layout;
+use super::passage::{Passage, Surface};
+use super::{Cells, voxel};
+use crate::error::{Result, require};
+use crate::mesh::Shape;
+
+/// A surface within this much of a cell from a face of the grid counts as lying on it.
+const ON_FACE: f64 = 0.01;
+
+/// Two parts that are closer than this much of a link touch.
+const TOUCHING: f64 = 1e-3;
+
+/// Which side of an obstacle's surface is fluid.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Wetted {
+    /// The shapes are solid.
+    #[default]
+    Outside,
+    /// The shapes hold the fluid, as a pipe does, and all else is solid.
+    Inside,
+    /// The shapes are sheets without thickness, and need not be closed.
+    Both,
+}
+
+/// Shapes in lattice units that the fluid meets as one body. A two-dimensional lattice cuts them at
+/// z = 0. A part blocks the flow however thin it is, wherever it lies between two cells' centres.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Obstacle {
+    shapes: Vec<Shape>,
+    wetted: Wetted,
+    staircase: bool,
+}
+
+impl Obstacle {
+    /// The union of some shapes.
+    pub fn new(shapes: impl IntoIterator<Item = Shape>) -> Self {
+        Self { shapes: shapes.into_iter().collect(), wetted: Wetted::Outside, staircase: false }
+    }
+
+    /// Sets where the fluid is.
+    pub fn wetted(self, wetted: Wetted) -> Self {
+        Self { wetted, ..self }
+    }
+
+    /// Whether to put the wall halfway along every link that it cuts, which is of first order.
+    pub fn staircase(self, staircase: bool) -> Self {
+        Self { staircase, ..self }
+    }
+}
+
+/// The place where a link from a cell first meets a surface.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Cut {
+    pub cell: UVec3,
+    pub step: [i8; 3],
+    /// The share of the link that lies before the surface.
+    pub fraction: f32,
+    /// Toward the cell's side.
+    pub normal: Vec3,
+    /// Set once all obstacles are known.
+    pub boundary: u32,
+}
+
+impl Cut {
+    /// Sorts like the cells in memory.
+    pub fn key(cell: UVec3) -> [u32; 3] {
+        [cell.z, cell.y, cell.x]
+    }
+
+    /// Sorts cuts, and keeps the nearest on each link.
+    pub fn keep_nearest(cuts: &mut Vec<Self>) {
+        let link = |cut: &Self| (Self::key(cut.cell), cut.step);
+        cuts.par_sort_by(|a, b| link(a).cmp(&link(b)).then(a.fraction.total_cmp(&b.fraction)));
+        cuts.dedup_by_key(|cut| link(cut));
+    }
+}
+
+/// An obstacle on one grid. Links wrap around every axis, since the faces are not yet known.
+pub(super) struct Solid {
+    pub cells: Cells,
+    pub cuts: Vec<Cut>,
+}
+
+impl Solid {
+    pub fn new(obstacle: &Obstacle, layout: &Layout) -> Result<Self> {
+        let (size, dimensions) = (layout.size, layout.dimensions());
+        require!(!obstacle.shapes.is_empty(), "an obstacle needs a shape");
+        let surface = |shape| {
+            if obstacle.wetted != Wetted::Both {
+                voxel::require_closed(shape)?;
+            }
+            Surface::new(shape, size, dimensions)
+        };
+        let surfaces = obstacle.shapes.par_iter().map(surface).collect::<Result<Vec<_>>>()?;
+        let inside = || Cells::union(&surfaces.par_iter().map(voxel::fill).collect::<Vec<_>>());
+        let cells = match obstacle.wetted {
+            Wetted::Outside => inside(),
+            Wetted::Inside => Cells::block(&[0; 3], &size)?.without(&inside()),
+            Wetted::Both => Cells::default(),
+        };
+
+        let mut cuts = Vec::new();
+        for along in directions(layout) {
+            let mut passages: Vec<Passage> =
+                surfaces.par_iter().flat_map_iter(|surface| surface.passages(along)).collect();
+            if obstacle.wetted == Wetted::Inside {
+                keep_outermost(&mut passages);
+            }
+            let both_ends =
+                passages.par_iter().filter_map(|p| cut_link(p, along, layout)).flatten_iter();
+            cuts.par_extend(
+                both_ends.filter(|cut| !cells.contains(cut.cell.as_usizevec3().into())),
+            );
+        }
+        Cut::keep_nearest(&mut cuts);
+        for cut in cuts.iter_mut().filter(|_| obstacle.staircase) {
+            (cut.fraction, cut.normal) = (0.5, -Vec3::from(cut.step.map(f32::from)).normalize());
+        }
+        Ok(Self { cells, cuts })
+    }
+}
+
+/// One of each pair of directions, with their shadows on the faces, along which a face passes
+/// populations on.
+fn directions(layout: &Layout) -> Vec<IVec3> {
+    let shadows = |c: &[i32; 3]| {
+        [[1, 1, 1], [0, 1, 1], [1, 0, 1], [1, 1, 0]].map(|kept| [0, 1, 2].map(|k| c[k] * kept[k]))
+    };
+    let mut all: Vec<[i32; 3]> = layout.descriptor.velocities().iter().flat_map(shadows).collect();
+    all.retain(|&c| c > [0; 3]);
+    all.sort_unstable();
+    all.dedup();
+    all.into_iter().map(IVec3::from).collect()
+}
+
+/// Drops the surfaces that lie inside the union of the parts, where they would dam the fluid.
+fn keep_outermost(passages: &mut Vec<Passage>) {
+    let at = |p: &Passage| p.at - if p.entering { TOUCHING } else { 0.0 };
+    passages.par_sort_by(|a, b| {
+        a.origin.to_array().cmp(&b.origin.to_array()).then(at(a).total_cmp(&at(b)))
+    });
+    let mut depth = 0;
+    passages.retain(|passage| {
+        let before = depth;
+        depth += if passage.entering { 1 } else { -1 };
+        before == 0 || depth == 0
+    });
+}
+
+/// The cut as each end of its link sees it, unless it lies outside the grid.
+fn cut_link(passage: &Passage, along: IVec3, layout: &Layout) -> Option<[Cut; 2]> {
+    let size = IVec3::from(layout.size.map(|n| n as i32));
+    let point = passage.origin.as_dvec3() + passage.at * along.as_dvec3() + 0.5;
+    for k in 0..layout.dimensions() {
+        let depth = point[k].min(f64::from(size[k]) - point[k]);
+        // The flat end of a pipe that is as long as a periodic grid must not close it.
+        if depth < -ON_FACE || (depth < ON_FACE && passage.normal[k].abs() > 0.999) {
+            return None;
+        }
+    }
+    let flat = if layout.dimensions() == 2 { Vec3::ONE - Vec3::Z } else { Vec3::ONE };
+    let facing =
+        (passage.normal * flat).normalize_or_zero() * if passage.entering { 1.0 } else { -1.0 };
+    let before = passage.origin + passage.after * along;
+    let fraction = (passage.at - f64::from(passage.after)).clamp(0.0, 1.0) as f32;
+    let cut = |cell: IVec3, step: IVec3, fraction, normal| Cut {
+        cell: cell.rem_euclid(size).as_uvec3(),
+        step: step.as_i8vec3().into(),
+        fraction,
+        normal,
+        boundary: 0,
+    };
+    Some([
+        cut(before, along, fraction, facing),
+        cut(before + along, -along, 1.0 - fraction, -facing),
+    ])
+}

@@ -1,0 +1,102 @@
+//! Evenly spaced cells, and the portions in which they pass between host and device.
+
+use bytemuck::{Pod, Zeroable};
+use ndarray::{ArrayD, IxDyn};
+
+use super::cells::padded;
+use crate::error::{Result, invalid, require};
+
+/// So few values add up without loss in single precision.
+const COLUMN: usize = 64;
+
+/// Evenly spaced cells of a lattice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Region {
+    start: [usize; 3],
+    size: [usize; 3],
+    stride: [usize; 3],
+}
+
+impl Region {
+    /// The cells from `min` up to `max`, which is not among them.
+    pub fn new(min: &[usize], max: &[usize]) -> Result<Self> {
+        let (start, end) = (padded(min, 0)?, padded(max, 1)?);
+        require!((0..3).all(|k| start[k] < end[k]), "there is no cell from {min:?} up to {max:?}");
+        Ok(Self { start, size: [0, 1, 2].map(|k| end[k] - start[k]), stride: [1; 3] })
+    }
+
+    /// Every `stride`-th of these cells along each axis.
+    #[must_use]
+    pub fn every(self, stride: usize) -> Self {
+        let stride = stride.max(1);
+        let widened = [0, 1, 2].map(|k| self.stride[k] * stride.min(self.size[k]));
+        Self { size: self.size.map(|n| n.div_ceil(stride)), stride: widened, ..self }
+    }
+
+    pub(super) fn whole(size: [usize; 3]) -> Self {
+        Self { start: [0; 3], size, stride: [1; 3] }
+    }
+
+    /// The first cells of the columns along y into which a total is split.
+    pub(super) fn columns(size: [usize; 3]) -> Self {
+        Self {
+            size: [size[0], size[1].div_ceil(COLUMN), size[2]],
+            stride: [1, COLUMN, 1],
+            start: [0; 3],
+        }
+    }
+
+    pub(super) fn require_inside(&self, size: &[usize]) -> Result<()> {
+        let last = self.cell(self.len() - 1);
+        require!(
+            (0..3).all(|k| last[k] < size.get(k).copied().unwrap_or(1)),
+            "the region reaches cell {last:?}, outside the grid of {size:?}"
+        );
+        Ok(())
+    }
+
+    /// Views values that lie with components fastest, then x, as `[x, y, (z,) component]`.
+    pub(super) fn arrange<T>(&self, dimensions: usize, values: Vec<T>) -> Result<ArrayD<T>> {
+        let axes: Vec<usize> = (0..dimensions).rev().chain([dimensions]).collect();
+        let length =
+            |&k: &usize| if k < dimensions { self.size[k] } else { values.len() / self.len() };
+        let shape: Vec<usize> = axes.iter().map(length).collect();
+        let array =
+            ArrayD::from_shape_vec(IxDyn(&shape), values).map_err(|fault| invalid!("{fault}"))?;
+        Ok(array.permuted_axes(IxDyn(&axes)))
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.size.iter().product()
+    }
+
+    /// The n-th cell, with x varying fastest.
+    pub(super) fn cell(&self, n: usize) -> [usize; 3] {
+        let [nx, ny, _] = self.size;
+        let steps = [n % nx, n / nx % ny, n / nx / ny];
+        [0, 1, 2].map(|k| self.start[k] + steps[k] * self.stride[k])
+    }
+
+    pub(super) fn portions(self, most: usize) -> impl Iterator<Item = Portion> {
+        let [start, size, stride] =
+            [self.start, self.size, self.stride].map(|v| v.map(|n| n as u32));
+        (0..self.len()).step_by(most).map(move |first| Portion {
+            first: first as u64,
+            count: (self.len() - first).min(most) as u32,
+            start,
+            size,
+            stride,
+        })
+    }
+}
+
+/// `Portion` in `cl/lattice/portion.cl`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Portion {
+    pub first: u64,
+    pub count: u32,
+    start: [u32; 3],
+    size: [u32; 3],
+    stride: [u32; 3],
+}

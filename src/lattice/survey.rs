@@ -1,0 +1,152 @@
+//! Finds the flag of each cell, the cells that the bulk cannot update, and the links that are cut.
+
+use glam::IVec3;
+use rayon::prelude::*;
+
+use super::Face;
+use super::boundary::Kind;
+use super::domain::{Domain, Owner, Shore};
+use super::layout::{Flag, Layout};
+use crate::error::{Error, Result};
+
+/// A link along which a population comes to a cell from a boundary.
+#[derive(Clone, Copy)]
+pub(super) struct CutLink {
+    pub cell: IVec3,
+    pub direction: u8,
+    pub shore: Shore,
+    /// The other population that the boundary needs: its direction, and the way to its cell.
+    pub other: (u8, [i8; 3]),
+}
+
+#[derive(Default)]
+pub(super) struct Survey {
+    /// Each with the index of its collision.
+    pub listed: Vec<(usize, [u32; 3])>,
+    /// In the order of their cells.
+    pub links: Vec<CutLink>,
+}
+
+impl Survey {
+    /// Returns the flags too.
+    pub fn of(layout: &Layout, domain: &Domain) -> Result<(Self, Vec<u8>)> {
+        let surveyor = Surveyor { layout, domain };
+        let mut flags = vec![Flag::Bulk as u8; layout.padded_cells()];
+        let rows = flags.par_chunks_mut(layout.pitch()).enumerate();
+        let parts = rows.fold(Self::default, |mut survey, (row, flags)| {
+            surveyor.row(row % layout.size[1], row / layout.size[1], flags, &mut survey);
+            survey
+        });
+        let mut survey = Self::default();
+        for mut part in parts.collect::<Vec<_>>() {
+            survey.listed.append(&mut part.listed);
+            survey.links.append(&mut part.links);
+        }
+        if survey.listed.len().max(survey.links.len()) >= 1 << 32 {
+            return Err(Error::Memory(
+                "there are more than 2^32 cut links or listed cells".to_owned(),
+            ));
+        }
+        Ok((survey, flags))
+    }
+}
+
+struct Surveyor<'a> {
+    layout: &'a Layout,
+    domain: &'a Domain,
+}
+
+impl Surveyor<'_> {
+    fn row(&self, y: usize, z: usize, flags: &mut [u8], survey: &mut Survey) {
+        let (domain, Domain { size: [nx, ny, nz], periodic, .. }) = (self.domain, self.domain);
+        let (nx, ny, nz, first) = (*nx, *ny, *nz, IVec3::new(0, y as i32, z as i32));
+        // First every cell that might have a cut link is marked, then each is looked at.
+        let mut mark = |start: usize, end: usize, flag: Flag| flags[start..end].fill(flag as u8);
+        let on_face =
+            |k: usize, at: usize, size: usize| !periodic[k] && (at == 0 || at == size - 1);
+        if on_face(1, y, ny) || on_face(2, z, nz) {
+            mark(0, nx, Flag::Listed);
+        }
+        let cut = domain.cuts_from(first, nx).iter().map(|cut| cut.cell.x as usize);
+        cut.chain([0, nx - 1]).for_each(|x| mark(x, x + 1, Flag::Listed));
+        let own = domain.row(y, z);
+        for n in 0..9 {
+            for (run, _) in domain.row((y + ny + n % 3 - 1) % ny, (z + nz + n / 3 - 1) % nz) {
+                mark(run.start.saturating_sub(1), (run.end + 1).min(nx), Flag::Listed);
+            }
+        }
+        for (run, _) in own.iter().filter(|entry| matches!(entry.1, Owner::Boundary(_))) {
+            mark(run.start, run.end, Flag::Solid);
+        }
+        mark(nx, self.layout.pitch(), Flag::Solid);
+
+        for (x, flag) in flags.iter_mut().enumerate().filter(|entry| *entry.1 == Flag::Listed as u8)
+        {
+            let Owner::Collision(collision) = domain.owner([x, y, z]) else { continue };
+            let cell = first.with_x(x as i32);
+            let cuts = domain.cuts_from(cell, 1);
+            for (direction, &c) in self.layout.descriptor.velocities().iter().enumerate().skip(1) {
+                let shore = domain.shore_among(cuts, cell, -IVec3::from(c));
+                survey.links.extend(shore.map(|shore| self.link(cell, direction, shore)));
+            }
+            // Vectors wrap at the padded end of the row, which is the wrong place for these two.
+            let on_seam = self.layout.pitch() != nx && (x == 0 || x == nx - 1);
+            if collision != 0 || on_seam {
+                survey.listed.push((collision, cell.as_uvec3().into()));
+            } else {
+                *flag = Flag::Bulk as u8;
+            }
+        }
+    }
+
+    fn link(&self, cell: IVec3, direction: usize, mut shore: Shore) -> CutLink {
+        let (domain, descriptor) = (self.domain, &self.layout.descriptor);
+        let c = IVec3::from(descriptor.velocities()[direction]);
+        let link = |shore, velocity: IVec3, offset: IVec3| {
+            let other = descriptor.direction(velocity.into()).unwrap_or(direction);
+            CutLink {
+                cell,
+                direction: direction as u8,
+                shore,
+                other: (other as u8, offset.as_i8vec3().into()),
+            }
+        };
+        if domain.boundary(shore.boundary).kind > Kind::Wall {
+            let (velocity, aside) = self.image(cell, c, shore.boundary);
+            match domain.shore(cell, aside) {
+                None => return link(shore, velocity, aside),
+                // A wall that reaches the boundary goes on beyond it.
+                Some(wall) if domain.boundary(wall.boundary).kind <= Kind::Wall => shore = wall,
+                Some(_) => return link(shore, velocity, IVec3::ZERO),
+            }
+        }
+        if shore.fraction < 0.5 {
+            if domain.shore(cell, c).is_none() {
+                return link(shore, -c, c);
+            }
+            // In a gap of one cell there is nothing to interpolate from.
+            shore.fraction = 0.5;
+        }
+        link(shore, c, IVec3::ZERO)
+    }
+
+    /// A population that comes through an opening or a mirror is the image of one beside the cell.
+    /// Returns that one's velocity, and the way to its cell.
+    fn image(&self, cell: IVec3, c: IVec3, boundary: usize) -> (IVec3, IVec3) {
+        let (crossed, mut velocity, mut aside) = (self.domain.crossed(cell - c), c, -c);
+        for face in Face::ALL.into_iter().filter(|&face| crossed >> face as usize & 1 == 1) {
+            aside[face.axis()] = 0;
+            if self.domain.kind_of(face) == Some(Kind::Slip) {
+                velocity[face.axis()] *= -1;
+            }
+        }
+        if crossed == 0 {
+            let faces_it = |&k: &usize| {
+                self.domain.shore(cell, -c * IVec3::AXES[k]).is_some_and(|s| s.boundary == boundary)
+            };
+            let normal = (0..3).find(faces_it);
+            aside *= normal.map_or(IVec3::ZERO, |k| IVec3::ONE - IVec3::AXES[k]);
+        }
+        (velocity, aside)
+    }
+}
