@@ -1,5 +1,11 @@
 // Sums over links of what crosses them. They are in fixed point, so their order does not matter.
-// A work-item takes LINKS_PER_ITEM links, and adds to a sum once it leaves that sum's links.
+//
+// A work-group takes a block of links. It adds up those that share a sum with the block's first,
+// which is nearly all of them, so that few work-items contend for that sum.
+
+#define BLOCK (SUM_GROUP * LINKS_PER_ITEM)
+#define FOR_BLOCK(n, first, stop) \
+    for (size_t n = first + get_local_id(0); n < min(first + BLOCK, (size_t)stop); n += SUM_GROUP)
 
 INLINE long fixed(const real value) { return convert_long_sat_rte(value * FIXED_ONE); }
 
@@ -8,6 +14,16 @@ INLINE void add_to(global uint *sum, const long value) {
     const uint low = (uint)value, carry = atomic_add(sum, low) + low < low;
     const uint high = (uint)(value >> 32) + carry;
     if (high != 0) atomic_add(sum + 1, high);
+}
+
+// Adds up `count` parts of each work-item, which lie side by side in `parts`.
+INLINE void add_for_group(global uint *sums, local const long *parts, const int count) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    const int k = get_local_id(0);
+    if (k >= count) return;
+    long sum = 0;
+    for (int item = 0; item < SUM_GROUP; item++) sum += parts[count * item + k];
+    add_to(sums + 2 * k, sum);
 }
 
 // What the memory will hold of the population that arrives, which in f16 is not all of it.
@@ -20,42 +36,42 @@ INLINE long kept(const Link *link, const Traffic traffic, global const Pool *poo
 kernel void sum_loads(global const Link *restrict links, const uint count,
                       global const Traffic *restrict traffic, global const Pool *restrict pools,
                       global uint *sums) {
-    const size_t first = get_global_id(0) * LINKS_PER_ITEM;
-    const size_t end = min(first + LINKS_PER_ITEM, (size_t)count);
+    local long parts[7 * SUM_GROUP];
+    const size_t first = get_group_id(0) * BLOCK;
+    const uint shared = links[first].boundary;
     long own[7] = {0};
-    for (size_t n = first; n < end; n++) {
+    FOR_BLOCK(n, first, count) {
         const Link link = links[n];
         const long arriving = kept(&link, traffic[n], pools), sent = fixed(traffic[n].sent);
         const long3 force = -convert_long3(velocity_of(link.direction)) * (arriving + sent);
         const long3 arm = convert_long3(cell_of(&link));
         const long3 torque = arm.yzx * force.zxy - arm.zxy * force.yzx;
-        const long parts[7] = {arriving - sent, force.x,  force.y, force.z,
-                               torque.x,        torque.y, torque.z};
-        const bool last = n + 1 == end || links[n + 1].boundary != link.boundary;
+        const long load[7] = {arriving - sent, force.x,  force.y, force.z,
+                              torque.x,        torque.y, torque.z};
         UNROLL for (int k = 0; k < 7; k++) {
-            own[k] += parts[k];
-            if (last) {
-                add_to(sums + 2 * (8 * link.boundary + k), own[k]);
-                own[k] = 0;
-            }
+            if (link.boundary == shared) own[k] += load[k];
+            else add_to(sums + 2 * (8 * link.boundary + k), load[k]);
         }
     }
+    UNROLL for (int k = 0; k < 7; k++) parts[7 * get_local_id(0) + k] = own[k];
+    add_for_group(sums + 2 * 8 * shared, parts, 7);
 }
 
 // What enters the fluid through the links from `start` up to `stop`, for each of their pools.
 kernel void sum_pools(global const Link *restrict links, const uint start, const uint stop,
                       global const Traffic *restrict traffic, global Pool *pools) {
-    const size_t first = start + get_global_id(0) * LINKS_PER_ITEM;
-    const size_t end = min(first + LINKS_PER_ITEM, (size_t)stop);
-    long gained = 0;
-    for (size_t n = first; n < end; n++) {
+    local long parts[SUM_GROUP];
+    const size_t first = start + get_group_id(0) * BLOCK;
+    const uint shared = links[first].pool;
+    long own = 0;
+    FOR_BLOCK(n, first, stop) {
         const Link link = links[n];
-        gained += kept(&link, traffic[n], pools) - fixed(traffic[n].sent);
-        if (n + 1 == end || links[n + 1].pool != link.pool) {
-            add_to(pools[link.pool].gained, gained);
-            gained = 0;
-        }
+        const long gained = kept(&link, traffic[n], pools) - fixed(traffic[n].sent);
+        if (link.pool == shared) own += gained;
+        else add_to(pools[link.pool].gained, gained);
     }
+    parts[get_local_id(0)] = own;
+    add_for_group(pools[shared].gained, parts, 1);
 }
 
 INLINE long take_gain(global Pool *pool) {

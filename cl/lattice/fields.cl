@@ -16,7 +16,7 @@ typedef struct {
 } View;
 
 INLINE bool is_solid(const View *view, const int3 cell) {
-    return view->flags[index_of(cell)] == FLAG_SOLID;
+    return view->flags[index_of(view->populations.grid, cell)] == FLAG_SOLID;
 }
 
 INLINE real4 moments_at(const View *view, const int3 cell) {
@@ -25,7 +25,7 @@ INLINE real4 moments_at(const View *view, const int3 cell) {
     load_own(&view->populations, cell, f);
     Moments m = moments_of(f);
     if (FORCED && view->started) {
-        evaluate(&view->inputs, cell, view->time, force);
+        evaluate(&view->inputs, cell, index_of(view->populations.grid, cell), view->time, force);
         FOR_AXES(k) m.u[k] -= force[k] / 2;
     }
     return (real4)(m.u[0], m.u[1], D == 3 ? m.u[2] : 0, m.excess);
@@ -43,16 +43,17 @@ kernel void set_equilibrium(POPULATION_PARAMETERS, PORTION_PARAMETERS) {
 
 // Leaves a fluid that has just been set as a step would have left it.
 kernel void start_fluid(VIEW_PARAMETERS PUBLISHED_PARAMETERS) {
-    const int3 cell = (int3)(get_global_id(0), get_global_id(1), get_global_id(2));
-    if (cell.x >= NX || cell.y >= NY) return;
+    int3 cell;
+    if (!find_cell(grid, &cell)) return;
+    const INDEX at = index_of(grid, cell);
     const View view = VIEW;
     global real *const planes[D + 3] = PUBLISHED;
     real f[Q], force[3];
     load_own(&view.populations, cell, f);
     const Moments m = moments_of(f);
-    publish(planes, cell, !is_solid(&view, cell), &m, 0);
+    publish(planes, at, !is_solid(&view, cell), &m, 0);
     if (!FORCED || is_solid(&view, cell)) return;
-    evaluate(&view.inputs, cell, view.time, force);
+    evaluate(&view.inputs, cell, at, view.time, force);
     FOR_DIRECTIONS(i) f[i] = fma(REAL(1.5) * WEIGHT[i], along(i, force), f[i]);
     replace_own(&view.populations, cell, f);
 }
@@ -83,11 +84,11 @@ kernel void total_moments(VIEW_PARAMETERS, PORTION_PARAMETERS) {
 // The density, then the velocity. In two dimensions the last pair is not touched.
 kernel void average_moments(VIEW_PARAMETERS, const ulong n, AVERAGE_PARAMETERS(0),
                             AVERAGE_PARAMETERS(1), AVERAGE_PARAMETERS(2), AVERAGE_PARAMETERS(3)) {
-    const int3 cell = (int3)(get_global_id(0), get_global_id(1), get_global_id(2));
-    if (cell.x >= NX || cell.y >= NY) return;
+    int3 cell;
+    if (!find_cell(grid, &cell)) return;
+    const INDEX at = index_of(grid, cell);
     const View view = VIEW;
     const real4 m = moments_at(&view, cell);
-    const INDEX at = index_of(cell);
     average_in(mean0 + at, squares0 + at, m.w, n);
     average_in(mean1 + at, squares1 + at, m.x, n);
     average_in(mean2 + at, squares2 + at, m.y, n);
@@ -97,7 +98,9 @@ kernel void average_moments(VIEW_PARAMETERS, const ulong n, AVERAGE_PARAMETERS(0
 // The derivative of the moments along an axis: central if there is fluid on both sides, and
 // otherwise from the side that has it. The order is four, two or one, as the fluid's width allows.
 INLINE real4 derivative(const View *view, const int3 cell, const int axis) {
-    const int3 size = (int3)(NX, NY, NZ), unit = (int3)(axis == 0, axis == 1, axis == 2);
+    const Grid grid = view->populations.grid;
+    const int3 size = (int3)(grid.nx, grid.ny, grid.nz);
+    const int3 unit = (int3)(axis == 0, axis == 1, axis == 2);
     real4 line[5];
     bool fluid[5];
     for (int n = 0; n < 5; n++) {

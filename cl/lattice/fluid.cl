@@ -14,21 +14,23 @@ typedef struct {
 INLINE void add_half_force(const Moments *m, const reals *force, const reals *f, reals *out) {
     reals power = NOTHING;
     FOR_AXES(k) power = fma(m->u[k], force[k], power);
+    out[0] = f[0];
     FOR_PAIRS(i) {
         const reals odd = REAL(1.5) * WEIGHT[i] * along(i, force);
         const reals even = fma(3 * odd, along(i, m->u), REAL(-1.5) * WEIGHT[i] * power);
         out[i] = f[i] + (even + odd);
         out[i + 1] = f[i + 1] + (even - odd);
+        out[0] = fma((reals)-2, even, out[0]);
     }
 }
 
 // Returns the lanes that are supersonic or not finite.
-INLINE truths update_cell(const Update *update, const int3 cell, const ulong step,
+INLINE truths update_cell(const Update *update, const int3 cell, const INDEX at, const ulong step,
                           const truths active, const reals *f, reals *out) {
     Moments m = moments_of(f);
 #if FORCED
     reals force[3], pushed[Q];
-    evaluate(&update->inputs, cell, step + 1, force);
+    evaluate(&update->inputs, cell, at, step + 1, force);
     FOR_AXES(k) m.u[k] = fma(force[k], (reals)REAL(0.5), m.u[k]);
     add_half_force(&m, force, f, pushed);
     const reals eddy = collide(pushed, &m, update->rates, out);
@@ -36,11 +38,7 @@ INLINE truths update_cell(const Update *update, const int3 cell, const ulong ste
 #else
     const reals eddy = collide(f, &m, update->rates, out);
 #endif
-    // The rest population takes the remainder, so rounded weights cannot make the mass drift.
-    reals moving = NOTHING;
-    FOR_PAIRS(i) moving += out[i] + out[i + 1];
-    out[0] = m.excess - moving;
-    publish(update->published, cell, active, &m, eddy);
+    publish(update->published, at, active, &m, eddy);
     // A comparison with NaN is false, so this catches it too, and an overflow of half precision.
     return !(speed_squared(&m) < (reals)(REAL(1.0) / 3));
 }

@@ -10,10 +10,11 @@ typedef struct {
     global const real *field[INPUT_COUNT + 1];
 } Inputs;
 
-#define FIELD(k) inputs->field[k][index_of(cell) + lane]
+#define FIELD(k) inputs->field[k][at + lane]
 
-// Their values at the centres of LANES cells.
-INLINE void evaluate(const Inputs *inputs, const int3 cell, const real t, reals *values) {
+// Their values at the centres of LANES cells. `at` is the index of the first.
+INLINE void evaluate(const Inputs *inputs, const int3 cell, const INDEX at, const real t,
+                     reals *values) {
     global const real *number = inputs->number;
     const real y = cell.y + REAL(0.5), z = D == 3 ? cell.z + REAL(0.5) : 0;
     real lanes[3][LANES];

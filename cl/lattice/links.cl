@@ -43,6 +43,10 @@ INLINE int3 velocity_of(const int i) {
     return (int3)(VELOCITY[i][0], VELOCITY[i][1], VELOCITY[i][2]);
 }
 
+INLINE real own_population(const Populations *p, const int3 cell, const int i) {
+    return load_from(p, choose_plane(p, i), cell, i, 0);
+}
+
 INLINE real arriving_along(const Link *link, const Traffic traffic, global const Pool *pools) {
     return fma(WEIGHT[link->direction], (real)pools[link->pool].offset, traffic.arriving);
 }
@@ -74,20 +78,20 @@ kernel void gather_links(POPULATION_PARAMETERS, global const Link *restrict link
     const int3 cell = cell_of(&link);
     const int3 offset = (int3)(link.offset % 3, link.offset / 3 % 3, link.offset / 9) - 1;
 
-    const real sent = load_population(&p, cell, opposite(link.direction), 0);
+    const real sent = own_population(&p, cell, opposite(link.direction));
     real arriving = fma(weights.sent, sent, given_by(&link, &weights, offset, step, number));
     if (weights.other != 0) {
-        const real other = load_population(&p, neighbour(cell, offset), link.other, 0);
+        const real other = own_population(&p, neighbour(grid, cell, offset), link.other);
         arriving = fma(weights.other, other, arriving);
     }
     if (link.open) {
         real f[Q];
-        load_own(&p, neighbour(cell, offset), f);
+        load_own(&p, neighbour(grid, cell, offset), f);
         arriving = fma(-2 * WEIGHT[link.direction], moments_of(f).excess, arriving);
     }
     // The lattice conserves a momentum that alternates from cell to cell and from step to step, so
     // nothing damps it. Applying half of a sudden start leaves it unexcited.
-    if (step == sudden_step) arriving = (arriving + load_population(&p, cell, link.direction, 0)) / 2;
+    if (step == sudden_step) arriving = (arriving + own_population(&p, cell, link.direction)) / 2;
     const Traffic found = {arriving, sent};
     traffic[get_global_id(0)] = found;
 }
@@ -99,5 +103,5 @@ kernel void scatter_links(POPULATION_PARAMETERS, global const Link *restrict lin
     const Populations p = POPULATIONS(step & 1);
     const Link link = links[get_global_id(0)];
     const real arriving = arriving_along(&link, traffic[get_global_id(0)], pools);
-    replace_population(&p, cell_of(&link), link.direction, 1, arriving);
+    replace_in(&p, choose_plane(&p, link.direction), cell_of(&link), link.direction, 1, arriving);
 }

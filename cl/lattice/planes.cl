@@ -1,28 +1,29 @@
 // Reads and averages planes of reals, and copies populations to and from a checkpoint.
 
-kernel void sample_plane(global const real *plane, PORTION_PARAMETERS) {
+kernel void sample_plane(const Grid grid, global const real *plane, PORTION_PARAMETERS) {
     if (get_global_id(0) >= portion.count) return;
-    staged[get_global_id(0)] = plane[index_of(cell_in(&portion))];
+    staged[get_global_id(0)] = plane[index_of(grid, cell_in(&portion))];
 }
 
-kernel void total_plane(global const real *plane, PORTION_PARAMETERS) {
+kernel void total_plane(const Grid grid, global const real *plane, PORTION_PARAMETERS) {
     if (get_global_id(0) >= portion.count) return;
     real sum = 0;
-    FOR_COLUMN(cell) sum += plane[index_of(cell)];
+    FOR_COLUMN(cell) sum += plane[index_of(grid, cell)];
     staged[get_global_id(0)] = sum;
 }
 
-kernel void gather_plane(global const real *plane, global const uint *cells, const uint count,
-                         global real4 *staged) {
+kernel void gather_plane(const Grid grid, global const real *plane, global const uint *cells,
+                         const uint count, global real4 *staged) {
     if (get_global_id(0) >= count) return;
-    staged[get_global_id(0)] = plane[index_of(convert_int3(vload3(get_global_id(0), cells)))];
+    staged[get_global_id(0)] = plane[index_of(grid, convert_int3(vload3(get_global_id(0), cells)))];
 }
 
-kernel void average_plane(global const real *plane, const ulong n, global real *mean,
-                          global real *squares) {
-    const int3 cell = (int3)(get_global_id(0), get_global_id(1), get_global_id(2));
-    if (cell.x >= NX || cell.y >= NY) return;
-    average_in(mean + index_of(cell), squares + index_of(cell), plane[index_of(cell)], n);
+kernel void average_plane(const Grid grid, global const real *plane, const ulong n,
+                          global real *mean, global real *squares) {
+    int3 cell;
+    if (!find_cell(grid, &cell)) return;
+    const INDEX at = index_of(grid, cell);
+    average_in(mean + at, squares + at, plane[at], n);
 }
 
 // Each cell's own populations side by side, which no longer shows how they were stored.
@@ -31,10 +32,10 @@ kernel void export_populations(POPULATION_PARAMETERS, global const uchar *flags,
     if (get_global_id(0) >= portion.count) return;
     const Populations p = POPULATIONS(step & 1);
     const int3 cell = cell_in(&portion);
-    const bool solid = flags[index_of(cell)] == FLAG_SOLID;
-    FOR_DIRECTIONS(i) {
-        staged[Q * get_global_id(0) + i] = encode(solid ? 0 : load_population(&p, cell, i, 0));
-    }
+    const bool solid = flags[index_of(grid, cell)] == FLAG_SOLID;
+    real f[Q];
+    load_own(&p, cell, f);
+    FOR_DIRECTIONS(i) staged[Q * get_global_id(0) + i] = encode(solid ? 0 : f[i]);
 }
 
 kernel void import_populations(POPULATION_PARAMETERS, const Portion portion,

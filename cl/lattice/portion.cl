@@ -21,7 +21,7 @@ INLINE int3 cell_in(const Portion *portion) {
 // For a total, each work-item adds up the cells from its own to the next one's along y.
 #define FOR_COLUMN(cell) \
     for (int3 cell = cell_in(&portion), top = cell + (int)portion.stride[1]; \
-         cell.y < min(top.y, NY); cell.y++)
+         cell.y < min(top.y, grid.ny); cell.y++)
 
 // Welford's update of a mean and of the sum of the squares about it, with the n-th value.
 INLINE void average_in(global real *mean, global real *squares, const real value, const real n) {

@@ -6,10 +6,10 @@
 #define PUBLISHED_PARAMETERS FOR_PUBLISHED(PUBLISHED_PARAMETER)
 #define PUBLISHED {FOR_PUBLISHED(PUBLISHED_PLANE) 0}
 
-INLINE void publish(global real *const *planes, const int3 cell, const truths active,
+INLINE void publish(global real *const *planes, const INDEX at, const truths active,
                     const Moments *m, const reals eddy) {
     if (PUBLISHED_COUNT == 0) return;
-    FOR_AXES(k) LANES_OF(planes[k], cell) = select((reals)0, m->u[k], active);
-    LANES_OF(planes[D], cell) = select((reals)0, m->excess * (REAL(1.0) / 3), active);
-    LANES_OF(planes[D + 1], cell) = select((reals)0, eddy, active);
+    FOR_AXES(k) LANES_OF(planes[k], at) = select((reals)0, m->u[k], active);
+    LANES_OF(planes[D], at) = select((reals)0, m->excess * (REAL(1.0) / 3), active);
+    LANES_OF(planes[D + 1], at) = select((reals)0, eddy, active);
 }

@@ -1,8 +1,10 @@
 // The update of a scalar in a cell, for sweep.cl. The first formula is its source.
 //
-// Advection and diffusion with a linear equilibrium and two relaxation times. Their rates add up to
-// 2, which Ginzburg, d'Humieres and Kuzmin show to be the most stable: J. Stat. Phys. 139, 1090
-// (2010). The populations add up to the scalar's difference from its reference.
+// Advection and diffusion with a linear equilibrium and two relaxation times. Where diffusion is
+// fast their rates add up to 2, after Ginzburg, d'Humieres and Kuzmin, J. Stat. Phys. 139, 1090
+// (2010). Where it is slow that would leave the even part undamped, and an inlet's value off by
+// many cells, so there the rates are equal, which is as stable. The populations add up to the
+// scalar's difference from its reference.
 
 typedef struct {
     real tau;   // of the odd part, from the molecular diffusivity
@@ -20,10 +22,10 @@ typedef struct {
     global real *published[D + 3];
 } Update;
 
-INLINE void relax(const Update *update, const int3 cell, const reals *f, const reals value,
+INLINE void relax(const Update *update, const INDEX at, const reals *f, const reals value,
                   const reals source, const reals even_rate, const reals odd_rate, reals *out) {
     reals u[3], moving = NOTHING;
-    FOR_AXES(k) u[k] = LANES_OF(update->published[k], cell);
+    FOR_AXES(k) u[k] = LANES_OF(update->published[k], at);
     FOR_PAIRS(i) {
         const reals even = fma((1 - even_rate) / 2, f[i] + f[i + 1],
                                WEIGHT[i] * fma(even_rate, value, source));
@@ -36,29 +38,30 @@ INLINE void relax(const Update *update, const int3 cell, const reals *f, const r
 }
 
 // Returns the lanes that are not finite.
-INLINE truths update_cell(const Update *update, const int3 cell, const ulong step,
+INLINE truths update_cell(const Update *update, const int3 cell, const INDEX at, const ulong step,
                           const truths active, const reals *f, reals *out) {
     const reals value = moments_of(f).excess;
     reals source[3], tau = update->diffusion.tau;
-    evaluate(&update->inputs, cell, step + REAL(0.5), source);
+    evaluate(&update->inputs, cell, at, step + REAL(0.5), source);
 #if SUBGRID
-    tau = fma((reals)update->diffusion.eddy, LANES_OF(update->published[D + 1], cell), tau);
+    tau = fma((reals)update->diffusion.eddy, LANES_OF(update->published[D + 1], at), tau);
 #endif
-    relax(update, cell, f, value, source[0], 2 - 1 / tau, 1 / tau, out);
-    LANES_OF(update->values, cell) = select((reals)0, value + source[0], active);
+    relax(update, at, f, value, source[0], fmax(2 - 1 / tau, 1 / tau), 1 / tau, out);
+    LANES_OF(update->values, at) = select((reals)0, value + source[0], active);
     return !isfinite(value + source[0]);
 }
 
 #if LANES == 1
 // Puts the populations at the equilibrium of the values, a work-item for each cell.
 kernel void start_scalar(POPULATION_PARAMETERS, global const uchar *flags, UPDATE_PARAMETERS) {
-    const int3 cell = (int3)(get_global_id(0), get_global_id(1), get_global_id(2));
-    if (cell.x >= NX || cell.y >= NY) return;
+    int3 cell;
+    if (!find_cell(grid, &cell)) return;
+    const INDEX at = index_of(grid, cell);
     const Populations p = POPULATIONS(step & 1);
     const Update update = UPDATE;
-    if (flags[index_of(cell)] == FLAG_SOLID) values[index_of(cell)] = 0;
+    if (flags[at] == FLAG_SOLID) values[at] = 0;
     real none[Q] = {0}, f[Q];
-    relax(&update, cell, none, values[index_of(cell)], 0, 1, 1, f);
+    relax(&update, at, none, values[at], 0, 1, 1, f);
     replace_own(&p, cell, f);
 }
 #endif

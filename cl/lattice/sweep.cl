@@ -8,7 +8,8 @@ INLINE void sweep(const Populations *p, const ulong step, const int3 cell, const
                   const Update *update, global Alarm *alarm, const uint culprit) {
     reals f[Q], out[Q];
     load_incoming(p, cell, f);
-    const truths failed = active & update_cell(update, cell, step, active, f, out);
+    const INDEX at = index_of(p->grid, cell);
+    const truths failed = active & update_cell(update, cell, at, step, active, f, out);
     FOR_DIRECTIONS(i) out[i] = select(f[opposite(i)], out[i], active);
     store_outgoing(p, cell, out);
 
@@ -25,7 +26,7 @@ INLINE void sweep(const Populations *p, const ulong step, const int3 cell, const
 #define SITE_PARAMETERS global const uint *restrict cells, const uint count
 #define SITE cells, count
 
-INLINE bool find_work(SITE_PARAMETERS, int3 *cell, truths *active) {
+INLINE bool find_work(const Grid grid, SITE_PARAMETERS, int3 *cell, truths *active) {
     if (get_global_id(0) >= count) return false;
     *cell = convert_int3(vload3(get_global_id(0), cells));
     *active = true;
@@ -35,10 +36,10 @@ INLINE bool find_work(SITE_PARAMETERS, int3 *cell, truths *active) {
 #define SITE_PARAMETERS global const uchar *restrict flags
 #define SITE flags
 
-INLINE bool find_work(SITE_PARAMETERS, int3 *cell, truths *active) {
+INLINE bool find_work(const Grid grid, SITE_PARAMETERS, int3 *cell, truths *active) {
     *cell = (int3)(get_global_id(0) * LANES, get_global_id(1), get_global_id(2));
-    if (cell->x >= PITCH || cell->y >= NY) return false;
-    const WIDE(uchar) flag = *(global const WIDE(uchar) *)(flags + index_of(*cell));
+    if (cell->x >= grid.pitch || cell->y >= grid.ny) return false;
+    const WIDE(uchar) flag = *(global const WIDE(uchar) *)(flags + index_of(grid, *cell));
     *active = PASTE(convert_, WIDE(TRUTH_TYPE))(flag) == FLAG_BULK;
     // Waiting for the flags delays every other load, which pays only if much is solid.
     return !SKIP_SOLID || ANY(*active);
@@ -46,13 +47,15 @@ INLINE bool find_work(SITE_PARAMETERS, int3 *cell, truths *active) {
 #endif
 
 #define SWEEP_KERNEL(parity, odd)                                                                \
-    kernel void PASTE(SWEEP, parity)(POPULATION_PARAMETERS, SITE_PARAMETERS, global Alarm *alarm, \
-                                     const uint culprit, UPDATE_PARAMETERS) {                    \
+    kernel void PASTE(SWEEP, parity)(POPULATION_PARAMETERS, SITE_PARAMETERS,                     \
+                                     global Alarm *alarm, const uint culprit,                    \
+                                     UPDATE_PARAMETERS) {                                        \
         const Populations p = POPULATIONS(odd);                                                  \
         const Update update = UPDATE;                                                            \
         int3 cell;                                                                               \
         truths active;                                                                           \
-        if (find_work(SITE, &cell, &active)) sweep(&p, step, cell, active, &update, alarm, culprit); \
+        if (!find_work(p.grid, SITE, &cell, &active)) return;                                    \
+        sweep(&p, step, cell, active, &update, alarm, culprit);                                  \
     }
 
 SWEEP_KERNEL(_even, false)

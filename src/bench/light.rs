@@ -5,7 +5,7 @@ use super::{Benchmark, Work, verify};
 use crate::device::Device;
 use crate::error::Result;
 use crate::photon::{Emission, PhotonArrays, Photons, Rays, Scene, SceneBuilder, history};
-use crate::schedule::Schedule;
+use crate::schedule::{Profile, Schedule};
 
 pub(super) const NAMES: [&str; 4] = ["light/setup", "light/rays", "light/load", "light/propagate"];
 
@@ -152,6 +152,10 @@ impl Work for Propagate {
     fn reset(&mut self) -> Result<()> {
         self.emit.run(1)?;
         self.device.finish()
+    }
+
+    fn profile(&mut self) -> Result<Profile> {
+        self.propagate.profile(1)
     }
 
     fn run(&mut self) -> Result<()> {

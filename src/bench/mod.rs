@@ -14,6 +14,7 @@ use serde::Serialize;
 use crate::device::Device;
 use crate::error::{Error, Result, invalid, suggestion};
 use crate::lattice::{Precision, Storage, Tuning};
+use crate::schedule::Profile;
 
 const TIMED_RUNS: usize = 7;
 
@@ -44,6 +45,11 @@ trait Work {
 
     /// Does the work once and waits for it.
     fn run(&mut self) -> Result<()>;
+
+    /// The device's time for each task of one run, where that is one schedule.
+    fn profile(&mut self) -> Result<Profile> {
+        Ok(Profile::default())
+    }
 
     /// Compares what the runs left with theory or a reference.
     fn check(&mut self) -> Result<()>;
@@ -103,6 +109,12 @@ impl Benchmark {
         let start = Instant::now();
         self.work.run()?;
         Ok(start.elapsed())
+    }
+
+    /// Runs once more, and returns the device's time for each kernel, if it has several.
+    pub fn profile(&mut self) -> Result<Profile> {
+        self.work.reset()?;
+        self.work.profile()
     }
 
     /// An error unless the runs so far gave the right result.

@@ -5,6 +5,7 @@ use crate::device::Device;
 use crate::error::Result;
 use crate::lattice::{Boundary, Collision, Face, Lattice, Site, TaskId, Tuning};
 use crate::mesh::Shape;
+use crate::schedule::Profile;
 
 pub(super) const NAME: &str = "flow/tunnel";
 
@@ -49,6 +50,10 @@ impl Work for Tunnel {
             self.lattice.evolve(STEPS_PER_READING)?;
             self.lattice.loads().map(drop)
         })
+    }
+
+    fn profile(&mut self) -> Result<Profile> {
+        self.lattice.step()?.profile(self.readings * STEPS_PER_READING)
     }
 
     /// Newton's third law: the fluid loses the momentum that its boundaries gain.

@@ -19,6 +19,9 @@ pub struct Arguments {
     /// Time the flow with each width of vector and size of work-group
     #[arg(long)]
     sweep: bool,
+    /// Print the time of each kernel too, for the benchmarks that have several
+    #[arg(long)]
+    profile: bool,
     #[command(flatten)]
     device: Choice,
 }
@@ -54,7 +57,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             if arguments.sweep && name.starts_with("flow") { &shapes[..] } else { &[None] }
         {
             let tuning = shape.map(|(lanes, group)| Tuning::new(lanes, group));
-            let mut figures = Benchmark::new(&device, &name, tuning)?.measure()?;
+            let mut benchmark = Benchmark::new(&device, &name, tuning)?;
+            let mut figures = benchmark.measure()?;
             if let Some((lanes, group)) = shape {
                 figures.truncate(1);
                 figures[0].size += &format!(", {lanes} lanes, groups of {group}");
@@ -66,6 +70,13 @@ pub fn run(arguments: &Arguments) -> Result<()> {
                     figure(*spread)
                 );
                 if arguments.json { note(line) } else { say(line) }
+            }
+            if arguments.profile {
+                benchmark
+                    .profile()?
+                    .to_string()
+                    .lines()
+                    .for_each(|line| note(format_args!("  {line}")));
             }
             all.extend(figures);
         }

@@ -44,7 +44,7 @@ impl Collision {
         Self { model: Model::Trt { magic }, ..Self::bgk(tau) }
     }
 
-    /// Relaxes the stress and drops all that lies beyond it, which is stabler at a low viscosity.
+    /// Relaxes the stress and rebuilds the rest from it, which is stabler at a low viscosity.
     pub fn regularized(tau: f64) -> Self {
         Self { model: Model::Regularized, ..Self::bgk(tau) }
     }

@@ -120,6 +120,14 @@ impl Descriptor {
         self.velocities.iter().position(|&c| c == velocity)
     }
 
+    /// `THIRD_ORDER` in `cl/lattice/collision.cl`.
+    pub(super) fn third_order(&self) -> [f64; 3] {
+        let corners = self.velocities.iter().zip(&self.weights).filter(|(c, _)| !c.contains(&0));
+        let corners = if self.dimensions == 2 { 1.0 / 27.0 } else { corners.map(|(_, w)| w).sum() };
+        let norms = [2.0 * (1.0 / 27.0 + corners), 2.0 * (1.0 / 9.0 - corners), corners];
+        norms.map(|norm: f64| if norm > TOLERANCE { 1.0 / norm } else { 0.0 })
+    }
+
     /// Whether it is D2Q9 or D3Q27: a set of three velocities along each axis by itself.
     pub(super) fn is_product(&self) -> bool {
         let rest = (2.0f64 / 3.0).powi(self.dimensions as i32);

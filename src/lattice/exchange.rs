@@ -11,7 +11,7 @@ use crate::schedule::{Launch, Schedule, Task};
 /// Sums are in units of one over this. That resolves the slowest flow, and holds the torque on a
 /// wall of a million cells.
 const FIXED_ONE: f64 = (1u64 << 34) as f64;
-const LINKS_PER_ITEM: usize = 16;
+const LINKS_PER_ITEM: usize = 8;
 
 /// Steps between two looks at what curved walls lose. It is odd, so as to see both parities.
 const SEALING_PERIOD: u64 = 15;
@@ -41,9 +41,10 @@ impl Exchange {
             format!("case {index}: state = (real4)({state}); break; ")
         });
         let source = layout
-            .source(1)
+            .source()
             .define("UNSTEADY_CASES", cases.collect::<String>())
             .define("FIXED_ONE", format_args!("{FIXED_ONE:e}f"))
+            .define("SUM_GROUP", LIST_GROUP)
             .define("LINKS_PER_ITEM", LINKS_PER_ITEM)
             .file(embedded!("lattice/links.cl"))
             .file(embedded!("lattice/exchange.cl"));

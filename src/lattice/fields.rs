@@ -119,7 +119,7 @@ impl Lattice {
     }
 
     fn field_program(&self, acceleration: &CellFormulas) -> Result<Program> {
-        let source = acceleration.define(self.layout.source(1).switch("FORCED", acceleration.acts));
+        let source = acceleration.define(self.layout.source().switch("FORCED", acceleration.acts));
         let source = self.define_published(source).file(embedded!("lattice/portion.cl"));
         Program::build(&self.device, &source.file(embedded!("lattice/fields.cl")))
     }

@@ -145,9 +145,17 @@ impl Layout {
         self.pitch().saturating_mul(self.size[1]).saturating_mul(self.size[2])
     }
 
+    /// `Grid` in `cl/lattice/storage.cl`.
+    pub fn grid(&self) -> [u32; 4] {
+        [self.size[0], self.size[1], self.size[2], self.pitch()].map(|n| n as u32)
+    }
+
+    fn is_large(&self) -> bool {
+        self.padded_cells() > 1 << 15
+    }
+
     fn skew(&self) -> usize {
-        let outgrows_cache = self.padded_cells() > 1 << 15;
-        if self.on_cpu && outgrows_cache { PLANE_SKEW } else { 0 }
+        if self.on_cpu && self.is_large() { PLANE_SKEW } else { 0 }
     }
 
     pub fn plane_bytes(&self) -> usize {
@@ -189,31 +197,46 @@ impl Layout {
     pub fn bulk_range(&self) -> Range {
         let (vectors, group) = (self.pitch() / self.tuning.lanes, self.tuning.group);
         let width = if self.on_cpu {
-            vectors.div_ceil(vectors.div_ceil(group))
+            // pocl compiles anew for each shape of group, so small grids all take the same.
+            if self.is_large() { vectors.div_ceil(vectors.div_ceil(group)) } else { 1 }
         } else {
             let widths = [1, 2, 4].map(|parts| (group / parts).max(32).min(group));
             widths.into_iter().min_by_key(|&w| vectors.next_multiple_of(w)).unwrap_or(group)
         };
-        let rows = (group / width).min(self.size[1]);
+        let rows = if self.on_cpu && !self.is_large() {
+            group.min(8)
+        } else {
+            (group / width).min(self.size[1])
+        };
         Range::grid([vectors, self.size[1], self.size[2]], [width, rows, 1])
     }
 
-    /// The prelude and the files that all lattice kernels share.
-    pub fn source(&self, lanes: usize) -> Source {
+    /// The prelude and the files that all lattice kernels share, for one cell to a work-item.
+    pub fn source(&self) -> Source {
+        self.source_with(1, "grid")
+    }
+
+    /// The same for the bulk. Only there is it worth a compilation to know the grid's size.
+    pub fn bulk_source(&self) -> Source {
+        let [nx, ny, nz, pitch] = self.grid();
+        let known = format!("{{{nx}, {ny}, {nz}, {pitch}}}");
+        self.source_with(self.tuning.lanes, if self.is_large() { &known } else { "grid" })
+    }
+
+    fn source_with(&self, lanes: usize, grid: &str) -> Source {
         let listed = |items: Vec<String>| format!("{{{}}}", items.join(", "));
         let velocities = self.descriptor.velocities().iter();
         let velocities = velocities.map(|c| listed(c.map(|c| c.to_string()).into())).collect();
-        let weights = self.descriptor.weights().iter().map(|w| format!("REAL({w:e})")).collect();
+        let reals =
+            |values: &[f64]| listed(values.iter().map(|v| format!("REAL({v:e})")).collect());
         Source::new()
             .define("D", self.dimensions())
             .define("Q", self.directions())
             .define("VELOCITIES", listed(velocities))
-            .define("WEIGHTS", listed(weights))
+            .define("WEIGHTS", reals(self.descriptor.weights()))
+            .define("THIRD_ORDER", reals(&self.descriptor.third_order()))
             .define("FOR_PLANES(DO)", for_each(self.directions()))
-            .define("NX", self.size[0])
-            .define("NY", self.size[1])
-            .define("NZ", self.size[2])
-            .define("PITCH", self.pitch())
+            .define("GRID", grid)
             .define("PLANE_SKEW", self.skew() / self.precision.stored_bytes())
             .define("INDEX", if self.padded_cells() <= 1 << 32 { "uint" } else { "ulong" })
             .define("BITS", 8 * self.precision.stored_bytes())

@@ -11,7 +11,7 @@ use crate::schedule::Launch;
 impl Lattice {
     /// `cl/lattice/planes.cl` for the populations of this layout.
     pub(super) fn plane_program(&self, layout: &Layout) -> Result<Program> {
-        let source = layout.source(1).file(embedded!("lattice/portion.cl"));
+        let source = layout.source().file(embedded!("lattice/portion.cl"));
         Program::build(&self.device, &source.file(embedded!("lattice/planes.cl")))
     }
 
@@ -21,7 +21,9 @@ impl Lattice {
         plane: &Buffer<u8>,
         range: Range,
     ) -> Result<Launch> {
-        Ok(Launch::new(&self.plane_program(&self.layout)?, kernel, range).buffer(plane))
+        Ok(Launch::new(&self.plane_program(&self.layout)?, kernel, range)
+            .value(self.layout.grid())
+            .buffer(plane))
     }
 
     pub(super) fn sample_plane(&self, plane: &Buffer<u8>, region: &Region) -> Result<Vec<f64>> {

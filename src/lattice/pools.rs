@@ -89,6 +89,7 @@ impl Pools {
                 weights[index].0 += descriptor.weights()[link.direction as usize];
                 link.pool = first + index as u32;
             }
+            links[range.clone()].par_sort_by_key(|entry| entry.0.pool);
             formed.pools.extend(weights.iter().map(|&(weight, rate)| Pool {
                 weight: weight as f32,
                 rate: rate as f32,

@@ -40,10 +40,11 @@ impl Populations {
     /// A launch with `POPULATION_PARAMETERS` bound.
     pub fn launch(&self, program: &Program, name: &str, range: Range) -> Launch {
         let launch = Launch::new(program, name, range).current(&self.memory);
-        match self.layout.storage {
-            Storage::PingPong => launch.next(&self.memory).flips(&self.memory),
-            Storage::InPlace => launch.flips(&self.memory),
-        }
+        let launch = match self.layout.storage {
+            Storage::PingPong => launch.next(&self.memory),
+            Storage::InPlace => launch,
+        };
+        launch.flips(&self.memory).value(self.layout.grid())
     }
 
     /// `update` appends the source of `update_cell`, and `bind` the arguments from the alarm on.
@@ -56,13 +57,13 @@ impl Populations {
         bind: impl Fn(Launch) -> Launch,
     ) -> Result<Task> {
         let layout = &self.layout;
-        let (name, lanes, range) = match sweep {
-            Sweep::Bulk { .. } => (name.to_owned(), layout.tuning.lanes, layout.bulk_range()),
+        let (name, source, range) = match sweep {
+            Sweep::Bulk { .. } => (name.to_owned(), layout.bulk_source(), layout.bulk_range()),
             Sweep::Listed(cells) => {
-                (format!("listed_{name}"), 1, Range::linear(cells.len(), LIST_GROUP))
+                (format!("listed_{name}"), layout.source(), Range::linear(cells.len(), LIST_GROUP))
             }
         };
-        let source = update(layout.source(lanes))
+        let source = update(source)
             .define("SWEEP", &name)
             .switch("LISTED", matches!(sweep, Sweep::Listed(_)))
             .switch("SKIP_SOLID", matches!(sweep, Sweep::Bulk { skip_solid: true, .. }))

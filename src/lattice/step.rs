@@ -156,7 +156,7 @@ impl Lattice {
             schedule =
                 schedule.then(populations.sweep(&self.device, "scalar", sweep, update, bind)?);
         }
-        let program = Program::build(&self.device, &update(populations.layout.source(1)))?;
+        let program = Program::build(&self.device, &update(populations.layout.source()))?;
         let start = populations.launch(&program, "start_scalar", self.layout.cell_range());
         let start = start.buffer(&self.flags).bytes(diffusion.clone()).current(values);
         let start = self.bind_published(formulas.bind(start)).builtin()?;

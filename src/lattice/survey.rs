@@ -121,8 +121,12 @@ impl Surveyor<'_> {
             }
         }
         if shore.fraction < 0.5 {
-            if domain.shore(cell, c).is_none() {
-                return link(shore, -c, c);
+            let Some(behind) = domain.shore(cell, c) else { return link(shore, -c, c) };
+            let (velocity, aside) = self.image(cell, -c, behind.boundary);
+            if domain.boundary(behind.boundary).kind == Kind::Slip
+                && domain.shore(cell, aside).is_none()
+            {
+                return link(shore, velocity, aside);
             }
             // In a gap of one cell there is nothing to interpolate from.
             shore.fraction = 0.5;

@@ -4,8 +4,11 @@
 mod common;
 mod files;
 mod flow;
+mod forces;
+mod heat;
 mod light;
 mod refusals;
+mod restart;
 
 use std::collections::HashMap;
 use std::path::PathBuf;

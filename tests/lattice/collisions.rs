@@ -86,7 +86,7 @@ fn the_cumulant_collision_leaves_the_central_moments_of_a_gaussian() {
         f.iter().zip(set.velocities()).map(|(f, c)| f * product(c)).sum()
     };
     let u = [0, 1, 2].map(|k| moment(&[k], [0.0; 3]));
-    assert!(moment(&[0, 1], u).abs() > 1e-4);
+    assert!([[0, 1], [0, 2], [1, 2]].iter().all(|axes| moment(axes, u).abs() > 1e-6));
 
     // Isserlis's theorem: each is the sum over all pairings of its axes.
     fn pairings(axes: &[usize], covariance: &dyn Fn(usize, usize) -> f64) -> f64 {
@@ -100,6 +100,27 @@ fn the_cumulant_collision_leaves_the_central_moments_of_a_gaussian() {
         let axes: Vec<usize> = (0..3).flat_map(|k| vec![k; n / 3usize.pow(k as u32) % 3]).collect();
         let expected = pairings(&axes, &|a, b| moment(&[a, b], u));
         assert_near(&format!("moment {axes:?}"), moment(&axes, u), expected, 1e-14);
+    }
+}
+
+#[test]
+fn ripples_in_a_fast_stream_do_not_grow_at_a_low_viscosity() {
+    for (size, descriptor, model) in [
+        (&[16, 16][..], "D2Q9", COLLISIONS[2]),
+        (&[16, 6, 6], "D3Q19", COLLISIONS[2]),
+        (&[16, 6, 6], "D3Q27", COLLISIONS[2]),
+        (&[16, 6, 6], "D3Q27", COLLISIONS[3]),
+    ] {
+        let (mut lattice, ripples) = (periodic(size, descriptor, model(0.5001)), rough(size.len()));
+        lattice
+            .initialize(|at| {
+                let [ux, uy, uz] = ripples(at).1.map(|u| 1e-3 * u);
+                (1.0, [0.1 + ux, uy, uz])
+            })
+            .unwrap();
+        let before = lattice.energy().unwrap().enstrophy;
+        lattice.evolve(1000).unwrap();
+        assert!(lattice.energy().unwrap().enstrophy < before, "{descriptor}");
     }
 }
 

@@ -15,12 +15,12 @@ fn a_quarter_of_a_symmetric_flow_between_slip_faces_is_that_flow() {
         for (face, side) in Face::ALL[2..].iter().filter_map(|&face| Some((face, sides.clone()?))) {
             lattice.schedule(side, face).unwrap();
         }
-        let ball = lattice
-            .schedule(Boundary::wall(), Shape::sphere([8.0, 6.0, 6.0], 3.2).unwrap())
+        let block = lattice
+            .schedule(Boundary::wall(), Shape::cuboid([5.8, 3.1, 2.7], [9.35, 8.9, 9.3]).unwrap())
             .unwrap();
         lattice.evolve(150).unwrap();
         let quarter = lattice.moments_in(&Region::new(&[0; 3], &[20, 6, 6]).unwrap()).unwrap();
-        (quarter, lattice.loads().unwrap().on(ball).unwrap().force[0])
+        (quarter, lattice.loads().unwrap().on(block).unwrap().force[0])
     };
     let (whole, quarter) = (run(12, None), run(6, Some(Boundary::slip())));
     // Link fractions and the walls' seal are kept in single precision.
@@ -109,6 +109,12 @@ fn what_enters_a_channel_with_an_obstacle_leaves_it_and_the_pressure_settles() {
         let (loads, end) = (lattice.loads().unwrap(), lattice.probe([[48.0, 10.0]]).unwrap());
         assert_near("inflow", loads.on(inlet).unwrap().inflow / 0.8, 1.0, within);
         assert_near("outflow", loads.on(outlet).unwrap().inflow / 0.8, -1.0, within);
-        assert_near("density", lattice.read(&end).unwrap()[[0, 0]], 1.006, within / 4.0);
+        // The wake is still changing at the outlet, which bends the pressure by some of 3 u².
+        assert_near(
+            "density",
+            lattice.read(&end).unwrap()[[0, 0]],
+            1.006,
+            0.05 * 3.0 * 0.04 * 0.04,
+        );
     }
 }

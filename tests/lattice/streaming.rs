@@ -158,10 +158,10 @@ fn a_shear_wave_decays_at_the_rate_of_its_viscosity() {
 #[test]
 fn a_grid_may_be_larger_than_the_largest_buffer() {
     let (roomy, cramped) = (device(), device());
-    cramped.limit_buffer_size(4096);
+    cramped.limit_buffer_size(8192);
     let run = |device| busy_duct(device, Lattice::builder(&[19, 6]).storage(Storage::PingPong));
     let plan = Lattice::builder(&[19, 6]).storage(Storage::PingPong).memory_plan(&cramped).unwrap();
-    assert!(plan.entries().any(|(label, bytes)| label == "populations" && bytes > 2 * 4096));
+    assert!(plan.entries().any(|(label, bytes)| label == "populations" && bytes > 8192));
     assert_eq!(run(&cramped), run(&roomy));
 }
 

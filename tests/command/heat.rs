@@ -1,0 +1,77 @@
+//! Scalars from a case file.
+
+use super::*;
+use crate::common::assert_near;
+
+/// Ra 1000 and Pr 0.71.
+const CAVITY: &str = r#"format = 1
+[flow]
+size = [1, 1]
+cell = 0.03125
+viscosity = 0.0071
+speed = 0.05
+mach = 0.05
+stop = { steady = 1e-4 }
+[flow.scalar.temperature]
+diffusivity = 0.01
+initial = "20.5 °C"
+buoyancy = { expansion = "0.0071 1/K", reference = "20.5 °C", gravity = [0, -10] }
+[flow.faces]
+x_min = { type = "wall", scalars = { temperature = "21 °C" } }
+x_max = { type = "wall", scalars = { temperature = "20 °C" } }
+y_min = { type = "wall" }
+y_max = { type = "wall" }
+[flow.probe.vertical]
+from = [0.5, 0]
+to = [0.5, 1]
+points = 65
+"#;
+
+/// De Vahl Davis, Int. J. Numer. Meth. Fluids 3, 249 (1983).
+#[test]
+fn a_heated_cavity_has_its_nusselt_number_and_its_speed() {
+    let desk = Desk::with(CAVITY);
+    desk.run(&[]);
+    let rows = desk.rows("probes/vertical.csv");
+    // Errors are of second order in a quarter of the side, which is 8 cells.
+    assert_near("Nu", desk.number("flow.faces.x_min.flux.temperature") / 0.01118, 1.0, 0.015);
+    assert_near("Nu", desk.number("flow.faces.x_max.flux.temperature") / 0.01118, -1.0, 0.015);
+    assert_near("u", rows.iter().map(|row| row["ux"]).fold(0.0, f64::max) / 0.03649, 1.0, 0.015);
+    assert_near("middle", rows[32]["temperature"], 293.65, 1e-4);
+    assert!(desk.path("out/pictures/temperature.png").exists());
+}
+
+#[test]
+fn conduction_in_a_fluid_at_rest_is_not_steady_until_it_is() {
+    let desk = Desk::with(CAVITY);
+    desk.run(&[
+        "flow.scalar.temperature={diffusivity=0.01, initial='300 K', source='0.02 K/s'}",
+        "flow.faces.x_min.scalars.temperature={flux='0.03 K m/s'}",
+        "flow.faces.x_max.scalars.temperature=300",
+    ]);
+    let middle = 300.0 + 0.03 * 0.5 / 0.01 + 0.02 * 0.75 / (2.0 * 0.01);
+    assert_near(
+        "middle",
+        desk.rows("probes/vertical.csv")[5]["temperature"],
+        middle,
+        2.25 / 1024.0,
+    );
+    assert_near("flux", desk.number("flow.faces.x_max.flux.temperature"), -0.05, 1e-5);
+}
+
+#[test]
+fn an_inlet_brings_the_initial_value_unless_it_gives_another() {
+    let desk = Desk::with(CHANNEL);
+    let scalars = [
+        "flow.scalar.age={diffusivity=1e-7, initial=2, source=1}",
+        "flow.scalar.dye={diffusivity=1e-7, initial=0}",
+    ];
+    desk.run(&[&scalars[..], &["flow.faces.x_min.scalars.dye=3", "flow.stop.time=400"]].concat());
+    // All the fluid ages by a second each second, and that leaves through the two ends.
+    let ends = desk.number("flow.faces.x_min.flux.age") + desk.number("flow.faces.x_max.flux.age");
+    assert_near("balance", ends, -0.02, 2e-5);
+    let axis = desk.rows("probes/axis.csv");
+    assert_near("dye", axis[2]["dye"], 3.0, 1e-3);
+    // Diffusion from the slow layers at the walls adds a little.
+    assert_near("age", axis[0]["age"], 2.0 + 0.005 / 1.485e-3, 0.15);
+}
