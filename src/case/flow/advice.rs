@@ -44,6 +44,10 @@ impl Flow {
                 self.finer_cells()
             ));
         }
+        let undamped = matches!(self.collision, "bgk" | "trt") && self.smagorinsky.is_some();
+        if undamped && cell_reynolds > 10.0 * HIGHEST_CELL_REYNOLDS {
+            report.warn("at this Reynolds number `bgk` and `trt` leave noise from cell to cell; set `flow.collision = \"regularized\"`");
+        }
         if tau > LONGEST_RELAXATION {
             let mach = significant(self.mach * 0.5 / (tau - 0.5), 2);
             report.warn(format_args!(
