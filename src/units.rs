@@ -179,6 +179,10 @@ impl Unit {
                 continue;
             }
             let (symbol, power) = split_power(word)?;
+            require!(
+                !matches!(symbol, "°C" | "degC" | "℃"),
+                "`{symbol}` stands alone; within a unit write `K`"
+            );
             let (factor, decade, dimension) = look_up(symbol).ok_or_else(|| {
                 invalid!("unknown unit `{symbol}`; write SI symbols, such as `mm`, `m/s` or `kPa`")
             })?;

@@ -39,6 +39,10 @@ typedef struct {
 
 INLINE int3 cell_of(const Link *link) { return convert_int3(vload3(0, link->cell)); }
 
+INLINE int3 offset_of(const Link *link) {
+    return (int3)(link->offset % 3, link->offset / 3 % 3, link->offset / 9) - 1;
+}
+
 INLINE int3 velocity_of(const int i) {
     return (int3)(VELOCITY[i][0], VELOCITY[i][1], VELOCITY[i][2]);
 }
@@ -76,7 +80,7 @@ kernel void gather_links(POPULATION_PARAMETERS, global const Link *restrict link
     const Link link = links[get_global_id(0)];
     const Weights weights = all[get_global_id(0)];
     const int3 cell = cell_of(&link);
-    const int3 offset = (int3)(link.offset % 3, link.offset / 3 % 3, link.offset / 9) - 1;
+    const int3 offset = offset_of(&link);
 
     const real sent = own_population(&p, cell, opposite(link.direction));
     real arriving = fma(weights.sent, sent, given_by(&link, &weights, offset, step, number));

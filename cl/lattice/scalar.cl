@@ -11,12 +11,19 @@ typedef struct {
     real eddy;  // what a unit of eddy viscosity adds to it
 } Diffusion;
 
+// The velocity is free of divergence along the fluid's links, but not along a scalar's fewer ones,
+// and least of all beside a body. With ADVECTIVE, each population that comes in is therefore given
+// the cell's own velocity for the cell's own value. A uniform scalar then stays exactly so.
+
 #define UPDATE_PARAMETERS \
-    const Diffusion diffusion, global real *restrict values, INPUT_PARAMETERS PUBLISHED_PARAMETERS
-#define UPDATE {diffusion, values, INPUTS, PUBLISHED}
+    const Diffusion diffusion, global const real *restrict before, global real *restrict values, \
+    INPUT_PARAMETERS PUBLISHED_PARAMETERS
+#define UPDATE {grid, diffusion, before, values, INPUTS, PUBLISHED}
 
 typedef struct {
+    Grid grid;
     Diffusion diffusion;
+    global const real *before;
     global real *values;
     Inputs inputs;
     global real *published[D + 3];
@@ -39,7 +46,19 @@ INLINE void relax(const Update *update, const INDEX at, const reals *f, const re
 
 // Returns the lanes that are not finite.
 INLINE truths update_cell(const Update *update, const int3 cell, const INDEX at, const ulong step,
-                          const truths active, const reals *f, reals *out) {
+                          const truths active, const reals *incoming, reals *out) {
+    reals f[Q];
+    FOR_DIRECTIONS(i) f[i] = incoming[i];
+#if ADVECTIVE
+    const reals before = LANES_OF(update->before, at);
+    UNROLL for (int i = 1; i < Q; i++) {
+        const int k = (i - 1) / 2;
+        global const real *u = update->published[k];
+        const INDEX start = row_along(update->grid, cell, i, -1);
+        const reals behind = load_lanes(update->grid, u, start, cell.x, -VELOCITY[i][0]);
+        f[i] = fma(REAL(0.5) * VELOCITY[i][k] * before, LANES_OF(u, at) - behind, f[i]);
+    }
+#endif
     const reals value = moments_of(f).excess;
     reals source[3], tau = update->diffusion.tau;
     evaluate(&update->inputs, cell, at, step + REAL(0.5), source);

@@ -1,12 +1,13 @@
 //! The tasks that carry populations across the cut links of the fluid or of one scalar.
 
+use super::Lattice;
 use super::links::{Link, Links};
 use super::pools::{Pool, Pools, Share};
 use super::populations::{LIST_GROUP, Populations};
-use crate::device::{Buffer, Device, Program, Range, embedded};
+use crate::device::{Buffer, Program, Range, embedded};
 use crate::error::Result;
 use crate::formula::Emitter;
-use crate::schedule::{Launch, Schedule, Task};
+use crate::schedule::{Launch, Memory, Schedule, Task};
 
 /// Sums are in units of one over this. That resolves the slowest flow, and holds the torque on a
 /// wall of a million cells.
@@ -26,15 +27,18 @@ pub(super) struct Exchange {
 }
 
 impl Exchange {
-    /// The fluid meets its boundaries unprepared in the step after `sudden`.
+    /// `advected` has the values of a scalar that is in its advective form.
     pub fn plan(
-        device: &Device,
+        lattice: &Lattice,
         populations: &Populations,
         (links, pools): (Links, Pools),
         boundaries: usize,
-        sudden: u64,
+        advected: Option<&Memory<u8>>,
     ) -> Result<Self> {
-        let (layout, label) = (&populations.layout, "boundaries");
+        let (device, layout, label) = (&lattice.device, &populations.layout, "boundaries");
+        // Only the fluid has a pattern that a sudden start would leave behind.
+        let sudden =
+            if std::ptr::eq(populations, &lattice.fluid) { lattice.set_at } else { u64::MAX };
         let mut emitter = Emitter::default();
         let cases = links.unsteady.iter().map(|(index, state)| {
             let state = state.each_ref().map(|formula| emitter.emit(formula)).join(", ");
@@ -48,6 +52,10 @@ impl Exchange {
             .define("LINKS_PER_ITEM", LINKS_PER_ITEM)
             .file(embedded!("lattice/links.cl"))
             .file(embedded!("lattice/exchange.cl"));
+        let source = match advected {
+            Some(_) => lattice.define_published(source).file(embedded!("lattice/advect.cl")),
+            None => source,
+        };
         let states = Buffer::from_slice(device, label, &pools.pools)?;
         let (sums, count) = (Buffer::zeroed(device, label, boundaries)?, links.links.len());
         let mut exchange = Self {
@@ -85,7 +93,8 @@ impl Exchange {
             Ok(Schedule::from(sum.buffer(&traffic).buffer(states).builtin()?)
                 .then(adjust.builtin()?))
         };
-        let gather = over_links("gather_links").buffer(&reals(weights.as_flattened())?);
+        let weights = reals(weights.as_flattened())?;
+        let gather = over_links("gather_links").buffer(&weights);
         let gather =
             Schedule::from(gather.buffer(&reals(&emitter.numbers)?).value(sudden).builtin()?);
         let prepare = |states: &Buffer<Pool>| -> Result<Schedule> {
@@ -93,8 +102,15 @@ impl Exchange {
             Ok((gather.clone().then(adjust("absorb_waves", &pools.outflows, states)?))
                 .then(Task::periodic(&populations.memory, SEALING_PERIOD, seal)))
         };
-        exchange.schedule =
-            prepare(&states)?.then(over_links("scatter_links").buffer(&states).builtin()?);
+        let mut schedule = prepare(&states)?;
+        if let Some(values) = advected {
+            let launch = Launch::new(&program, "advect_links", Range::linear(count, LIST_GROUP));
+            let launch =
+                launch.value(layout.grid()).buffer(&links).value(count as u32).buffer(&traffic);
+            schedule = schedule
+                .then(lattice.bind_published(launch.buffer(&weights).current(values)).builtin()?);
+        }
+        exchange.schedule = schedule.then(over_links("scatter_links").buffer(&states).builtin()?);
         let sum = in_runs("sum_loads", count).buffer(&links).value(count as u32).buffer(&traffic);
         // Measuring must leave the run as it is, so it adjusts a copy of the pools.
         let copy = Buffer::new(device, label, states.len())?;

@@ -70,6 +70,25 @@ impl Lattice {
         Ok(Loads(loads))
     }
 
+    /// The share of a wall's speed that points through an obstacle's surface at a time, as a mean
+    /// over it. A wall lets nothing through, so this should be near zero.
+    pub fn wall_crossing(&mut self, task: TaskId, time: f64) -> Result<f64> {
+        self.task(task)?;
+        let domain = &self.prepared()?.domain;
+        let (mut across, mut all) = (0.0, f64::MIN_POSITIVE);
+        for cut in domain.cuts.iter().step_by((domain.cuts.len() / SHEAR_SAMPLES) | 1) {
+            let (border, cell) = (&domain.boundaries[cut.boundary as usize], cut.cell.as_ivec3());
+            if border.task == task.0 && matches!(domain.find(cell), Found::Fluid(_)) {
+                let at = domain.centre(cell)
+                    + f64::from(cut.fraction) * DVec3::from(cut.step.map(f64::from));
+                let velocity = border.boundary.velocity_at(at, time);
+                across += velocity.dot(cut.normal.as_dvec3()).abs();
+                all += velocity.length();
+            }
+        }
+        Ok(across / all)
+    }
+
     /// The size of a cell in wall units (y⁺), as a mean over an obstacle's surface, if the fluid
     /// touches it. The shear is taken from the nearest cells' speed, so a large value is a lower
     /// bound: the viscous layer, about 5 thick, is then not resolved, and nor is the force.

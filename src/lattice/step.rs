@@ -62,21 +62,25 @@ impl Lattice {
         }
         let boundaries = domain.boundaries.len();
         let mut exchanges =
-            vec![Exchange::plan(device, &self.fluid, (links, pools), boundaries, self.set_at)?];
+            vec![Exchange::plan(self, &self.fluid, (links, pools), boundaries, None)?];
 
+        // In a bare closed box the plain form does little harm, and conserves a scalar exactly.
+        let advective =
+            domain.boundaries.iter().any(|b| b.face.is_none() || !b.boundary.is_tight());
         let (mut schedule, mut scalar_starts) = (Schedule::new(), Vec::new());
         for (number, carried) in self.scalars.iter().enumerate() {
             let populations = &carried.populations;
             let descriptors = [&layout.descriptor, &populations.layout.descriptor];
             let links = Links::of_scalar(&domain, descriptors, &carried.scalar, &survey.links)?;
             let exchange = Exchange::plan(
-                device,
+                self,
                 populations,
                 (links, Pools::default()),
                 boundaries,
-                u64::MAX,
+                advective.then_some(&carried.values),
             )?;
-            let (sweeps, start) = self.plan_scalar(carried, 2 + number as u32, &sweeps)?;
+            let (sweeps, start) =
+                self.plan_scalar(carried, 2 + number as u32, advective, &sweeps)?;
             schedule = schedule.then(exchange.schedule.clone()).then(sweeps);
             exchanges.push(exchange);
             scalar_starts.push(start);
@@ -138,18 +142,21 @@ impl Lattice {
         &self,
         Carried { scalar, populations, values, .. }: &Carried,
         culprit: u32,
+        advective: bool,
         sweeps: &[(Collision, Sweep<'_>)],
     ) -> Result<(Schedule, Task)> {
         let formulas = self.compile(std::slice::from_ref(&scalar.source))?;
         let subgrid = sweeps.iter().any(|(collision, _)| collision.has_subgrid());
         let update = |source: Source| {
-            let source = self.define_published(formulas.define(source.switch("SUBGRID", subgrid)));
+            let source = self.define_published(
+                formulas.define(source.switch("SUBGRID", subgrid).switch("ADVECTIVE", advective)),
+            );
             source.file(embedded!("lattice/scalar.cl"))
         };
         let diffusion = self.layout.precision.encode(&scalar.diffusion(self.size().len()));
         let bind = |launch: Launch| {
             let launch = launch.buffer(&self.alarm).value(culprit).bytes(diffusion.clone());
-            self.bind_published(formulas.bind(launch.next(values)))
+            self.bind_published(formulas.bind(launch.current(values).next(values)))
         };
         let mut schedule = Schedule::new();
         for &(_, sweep) in sweeps {
@@ -158,7 +165,7 @@ impl Lattice {
         }
         let program = Program::build(&self.device, &update(populations.layout.source()))?;
         let start = populations.launch(&program, "start_scalar", self.layout.cell_range());
-        let start = start.buffer(&self.flags).bytes(diffusion.clone()).current(values);
+        let start = start.buffer(&self.flags).bytes(diffusion.clone()).next(values).current(values);
         let start = self.bind_published(formulas.bind(start)).builtin()?;
         Ok((schedule.then(Task::flip(&populations.memory)), start))
     }

@@ -34,6 +34,13 @@ impl From<Boundary> for Rule {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TaskId(pub(super) usize);
 
+/// As messages name it.
+impl std::fmt::Display for TaskId {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "task {}", self.0)
+    }
+}
+
 /// A [`Site`] on one grid.
 pub(super) enum Place {
     Bulk,

@@ -102,3 +102,14 @@ fn a_driven_channel_has_its_peak_speed_or_a_warning_of_the_precision() {
         }
     }
 }
+
+#[test]
+fn a_blocked_channel_and_a_surface_that_blows_are_warned_of() {
+    let desk = Desk::with(CHANNEL);
+    desk.run(&[
+        "body.gate={shape={type='box', min=[0.01, -1], max=[0.0103, 1]}, velocity=[1e-4, 0]}",
+    ]);
+    assert!(warns(&desk, "has a way to an outlet") && warns(&desk, "moves through itself"));
+    desk.attempt(&["--overwrite", "body.a={shape={type='circle', center=[0.01, 0.005], radius=0.002}, velocity=['sqrt(x - 1)', 0]}"])
+        .expect(2, &["body.a: a formula is not finite"]);
+}

@@ -57,7 +57,7 @@ fn conduction_in_a_fluid_at_rest_is_not_steady_until_it_is() {
         2.25 / 1024.0,
     );
     // What is left of the approach is a few times the last change.
-assert_near("flux", desk.number("flow.faces.x_max.flux.temperature") / -0.05, 1.0, 5e-4);
+    assert_near("flux", desk.number("flow.faces.x_max.flux.temperature") / -0.05, 1.0, 5e-4);
 }
 
 #[test]
@@ -67,13 +67,23 @@ fn an_inlet_brings_the_initial_value_unless_it_gives_another() {
         "flow.scalar.age={diffusivity=1e-7, initial=2, source=1}",
         "flow.scalar.dye={diffusivity=1e-7, initial=0}",
     ];
-    desk.run(&[&scalars[..], &["flow.faces.x_min.scalars.dye=3", "flow.stop.time=400"]].concat());
+    desk.run(
+        &[
+            &scalars[..],
+            &[
+                "flow.faces.x_min.scalars.dye=3",
+                "flow.stop={steady=1e-5}",
+                "flow.faces.x_min.velocity=['60 * y * (0.01 - y) * min(max(t - 1, 0), 1)', 0]",
+            ],
+        ]
+        .concat(),
+    );
     // All the fluid ages by a second each second, and that leaves through the two ends.
     let ends = desk.number("flow.faces.x_min.flux.age") + desk.number("flow.faces.x_max.flux.age");
-    assert_near("balance", ends, -0.02, 2e-5);
-    let axis = desk.rows("probes/axis.csv");
     // Errors are of second order in the width of 10 cells.
-assert_near("dye", axis[2]["dye"], 3.0, 3.0 / 100.0);
+    assert_near("balance", ends, -0.02, 0.02 / 100.0);
+    let axis = desk.rows("probes/axis.csv");
+    assert_near("dye", axis[2]["dye"], 3.0, 1e-3);
     // Diffusion from the slow layers at the walls adds a little.
     assert_near("age", axis[0]["age"], 2.0 + 0.005 / 1.485e-3, 0.15);
 }

@@ -117,6 +117,43 @@ fn one_scalar_decays_into_another_on_its_way_from_the_inlet_to_the_outlet() {
 }
 
 #[test]
+fn a_uniform_scalar_stays_so_round_a_spinning_body_however_far_it_is_from_its_reference() {
+    let mut lattice = carrying(&[30, 16], [Scalar::new("heat", 0.005).reference(300.0)]);
+    lattice.schedule(Boundary::velocity([0.04, 0.0]).scalar("heat", 400.0), Face::XMin).unwrap();
+    lattice.schedule(Boundary::pressure(0.0), Face::XMax).unwrap();
+    let [rod, post] = [[9.2, 8.3], [21.0, 3.6]].map(|center| Shape::circle(center, 3.4).unwrap());
+    lattice.schedule(Boundary::spinning_wall(&[9.2, 8.3], [0.0, 0.0, 0.01]), rod).unwrap();
+    lattice.schedule(Boundary::wall().scalar("heat", 400.0), post).unwrap();
+    lattice.evolve(12_000).unwrap();
+    let (heat, solid) =
+        (lattice.scalar_in("heat", &lattice.region()), lattice.solid_in(&lattice.region()));
+    for (&heat, _) in heat.unwrap().iter().zip(solid.unwrap()).filter(|cell| !cell.1) {
+        assert_near("heat", heat, 400.0, 1e-3);
+    }
+}
+
+#[test]
+fn a_spinning_cylinder_passes_the_heat_of_one_at_rest() {
+    let (center, flux) = ([17.2, 17.6], 0.05 * 5.0 / (8.0 * 2f64.ln()));
+    let mut lattice = carrying(&[35, 35], [Scalar::new("heat", 0.05)]);
+    let inner = Boundary::spinning_wall(&center, [0.0, 0.0, 0.005]).scalar_flux("heat", flux);
+    lattice.schedule(inner, Shape::circle(center, 8.0).unwrap()).unwrap();
+    let shell = pipe(Shape::circle(center, 16.0).unwrap());
+    let shell = lattice.schedule(Boundary::wall().scalar("heat", 300.0), shell).unwrap();
+    lattice.evolve(10_000).unwrap();
+    // Errors are of second order in the gap of 8 cells.
+    let taken = lattice.loads().unwrap().on(shell).unwrap().scalar_inflows[0];
+    assert_near("flow of heat", taken / (flux * TAU * 8.0), -1.0, 2.0 / 64.0);
+    let probe = lattice.probe([[center[0] + 12.0, center[1]]]).unwrap();
+    assert_near(
+        "heat",
+        lattice.read(&probe).unwrap()[[0, 3]],
+        300.0 + 5.0 * (16.0f64 / 12.0).log2(),
+        5.0 / 64.0,
+    );
+}
+
+#[test]
 fn buoyancy_drives_the_cubic_profile_between_a_hot_and_a_cold_wall() {
     let mut lattice = carrying(
         &[20, 2],

@@ -146,6 +146,18 @@ impl Flow {
         }
     }
 
+    /// The same, from the mean pressure in Pa.
+    pub(super) fn review_pressure(&self, pressure: f64, report: &mut Report<'_>) {
+        let scales = &self.grid.scales;
+        let share = 3.0 * (pressure - scales.reference_pressure()).abs() / scales.pressure();
+        if share > LARGEST_PRESSURE {
+            report.warn(format_args!(
+                "the mean pressure compresses the fluid by {} %; check that each inlet has a way to an outlet, or lower `flow.mach`",
+                significant(100.0 * share, 2)
+            ));
+        }
+    }
+
     /// Puts a divergence in the terms of the case file.
     pub(super) fn explain(&self, error: Error) -> Error {
         let Error::Diverged { step, cell, scalar, .. } = error else { return error };

@@ -103,11 +103,14 @@ impl Side {
     }
 
     /// Fluid that is blown in has each scalar's initial value, unless the face gives another.
-    pub fn supply(&mut self, scalars: &[Species], grid: &Grid, last_step: Option<u64>) {
+    pub fn supply(&mut self, scalars: &[Species], grid: &Grid) {
         let Some(normal) = self.velocity.get(self.face.axis()) else { return };
         let inward = if self.face.is_upper() { -1.0 } else { 1.0 };
-        if self.events(grid, last_step).iter().any(|&(at, t)| inward * normal.evaluate(at, t) > 0.0)
-        {
+        // The times must not depend on the stop, or a resumed run could decide otherwise.
+        let moments = if normal.uses("t") { 0..160 } else { 0..1 };
+        let (mut times, points) =
+            (moments.map(|n| grid.time(1) * 1.2f64.powi(n) / 2.0), self.points(grid));
+        if times.any(|t| points.iter().any(|&at| inward * normal.evaluate(at, t) > 0.0)) {
             self.conditions.complete(scalars);
         }
     }

@@ -228,7 +228,7 @@ impl Flow {
         let scalars = table.each("scalar", |name, node| {
             Species::read(name, node, &grid, &units, smagorinsky.is_some())
         })?;
-        sides.iter_mut().for_each(|side| side.supply(&scalars, &grid, stop.last_step()));
+        sides.iter_mut().for_each(|side| side.supply(&scalars, &grid));
         let staircase = table.one_of("walls", "curved", &["curved", "staircase"])? == "staircase";
         let obstacles = bodies.iter().map(|body| Solid::read(body, &grid, &units));
         let obstacles = obstacles.collect::<Result<Vec<_>>>()?;

@@ -9,6 +9,9 @@ use crate::error::{Error, Result};
 use crate::lattice::{Lattice, Site, Storage, TaskId};
 use crate::text::figure;
 
+/// The facets of a round mesh that spins point this far from their motion at most.
+const MOST_CROSSING: f64 = 0.15;
+
 /// The tasks of the faces that have one, and of the bodies.
 pub(super) struct Tasks {
     pub faces: Vec<Option<TaskId>>,
@@ -94,7 +97,17 @@ impl Flow {
 
     /// Says how many cells each boundary has, and warns of those that the flow will not meet.
     fn survey(&self, lattice: &mut Lattice, tasks: &Tasks, report: &mut Report<'_>) -> Result<()> {
-        let (loads, mut solid_cells) = (self.place.blame(lattice.loads())?, 0);
+        let blame = |error: Error| {
+            let told = error.to_string();
+            let mut bodies = self.obstacles.iter().zip(&tasks.bodies);
+            match bodies.find_map(|(solid, task)| {
+                Some((solid, told.split_once(&format!("the boundary of {task} "))?))
+            }) {
+                Some((solid, (_, cause))) => solid.place.fault(format_args!("a formula {cause}")),
+                None => error.within(&self.place),
+            }
+        };
+        let (loads, mut solid_cells) = (lattice.loads().map_err(blame)?, 0);
         for (solid, &task) in self.obstacles.iter().zip(&tasks.bodies) {
             let cells = lattice.cells_of(task)?;
             report.fact(&format!("body {}", solid.name), format_args!("{cells} cells"));
@@ -104,6 +117,18 @@ impl Flow {
                 solid_cells < lattice.cell_count(),
                 "the bodies fill the whole domain; check their units"
             );
+            let crossing = [0.5, 1e3, 1e6].map(|time| lattice.wall_crossing(task, time));
+            if crossing
+                .into_iter()
+                .collect::<Result<Vec<_>>>()?
+                .iter()
+                .any(|&share| share > MOST_CROSSING)
+            {
+                report.warn(format_args!(
+                    "{}: its surface moves through itself, which a body that stays in place cannot do; no fluid enters there. For blowing, use a `velocity` face",
+                    solid.place
+                ));
+            }
             if loads.on(task)?.area == 0.0 {
                 report.warn(format_args!(
                     "{}: no part of it lies between two cells of fluid, so the flow does not see it; check its place and unit, or use smaller cells",

@@ -51,6 +51,7 @@ impl Prepared<'_> {
 
         let (loads, means) = (self.lattice.loads()?, flow.state_in_si(&self.lattice.means()?));
         let (mean_velocity, means) = means.split_at(grid.dimensions());
+        flow.review_pressure(means[0], report);
         Ok(json!({
             "descriptor": flow.descriptor.name(),
             "collision": flow.collision,
