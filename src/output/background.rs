@@ -33,7 +33,7 @@ impl<S: Send + 'static> Background<S> {
     /// Waits for the jobs so far.
     pub fn wait(&mut self) -> Result<()> {
         let (done, signal) = sync_channel(1);
-        self.submit(move |_| Ok(done.send(()).unwrap_or_default()))?;
+        self.submit(move |_| done.send(()).or(Ok(())))?;
         signal.recv().or_else(|_| self.finish().map(drop))
     }
 

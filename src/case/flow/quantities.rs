@@ -1,6 +1,6 @@
 //! The fields that can be written or drawn, by name, and their values in SI.
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 
 use ndarray::ArrayD;
 
@@ -198,13 +198,13 @@ impl<'a> Sample<'a> {
             }
             _ => {}
         }
-        if !states.contains_key(&statistic) {
+        if let Entry::Vacant(slot) = states.entry(statistic) {
             let state = match statistic {
                 Statistic::Now => lattice.moments_in(region),
                 Statistic::Mean => lattice.mean_in(region),
                 Statistic::Rms => lattice.rms_in(region),
             };
-            states.insert(statistic, flat(state?));
+            slot.insert(flat(state?));
         }
         let scalars = if statistic == Statistic::Now { 0 } else { flow.scalars.len() };
         let cells = states[&statistic].chunks_exact(1 + dimensions + scalars);
