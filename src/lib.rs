@@ -16,9 +16,11 @@ mod error;
 mod formula;
 pub mod lattice;
 pub mod mesh;
+mod npz;
 mod output;
 pub mod photon;
 pub mod schedule;
+mod sheet;
 pub mod text;
 pub mod units;
 

@@ -37,6 +37,8 @@ impl Dimension {
     /// Watts.
     pub const POWER: Self = Self([2, 1, -3, 0, 0, 0]);
 
+    /// Joules.
+    pub const ENERGY: Self = Self([2, 1, -2, 0, 0, 0]);
     /// Square metres.
     pub const AREA: Self = Self([2, 0, 0, 0, 0, 0]);
     /// Metres per second squared.
@@ -55,7 +57,8 @@ impl Dimension {
     }
 }
 
-const NAMED: [(Dimension, &str, &str); 17] = [
+const NAMED: [(Dimension, &str, &str); 18] = [
+    (Dimension::ENERGY, "an energy", "\"100 MeV\""),
     (Dimension::NUMBER, "a pure number", "0.5"),
     (Dimension::LENGTH, "a length", "\"0.5 mm\""),
     (Dimension::MASS, "a mass", "\"2 kg\""),
@@ -93,7 +96,8 @@ impl fmt::Display for Dimension {
 }
 
 /// Units that take a prefix: symbol, size in SI, dimension.
-const PREFIXED: [(&str, f64, Dimension); 15] = [
+const PREFIXED: [(&str, f64, Dimension); 16] = [
+    ("eV", 1.602_176_634e-19, Dimension::ENERGY),
     ("m", 1.0, Dimension::LENGTH),
     ("g", 1e-3, Dimension::MASS),
     ("s", 1.0, Dimension::TIME),
@@ -102,7 +106,7 @@ const PREFIXED: [(&str, f64, Dimension); 15] = [
     ("B", 1.0, Dimension::MEMORY),
     ("Hz", 1.0, Dimension::RATE),
     ("N", 1.0, Dimension([1, 1, -2, 0, 0, 0])),
-    ("J", 1.0, Dimension([2, 1, -2, 0, 0, 0])),
+    ("J", 1.0, Dimension::ENERGY),
     ("W", 1.0, Dimension::POWER),
     ("Pa", 1.0, Dimension::PRESSURE),
     ("bar", 1e5, Dimension::PRESSURE),

@@ -2,9 +2,6 @@
 
 #define SPEED_OF_LIGHT 299792458.0f
 
-#define OPTICS_PARAMETERS \
-    global const float *restrict knots, const uint intervals, global const float8 *restrict tables
-
 // All tables of a scene share their knots, so a photon searches them once.
 typedef struct {
     uint interval;

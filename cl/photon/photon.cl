@@ -60,8 +60,28 @@ INLINE PhotonRecord pack(const Photon *p, const float3 origin, const int scene) 
     return record;
 }
 
+INLINE uint2 key_of(const ulong seed) { return (uint2)((uint)seed, (uint)(seed >> 32)); }
+
 // The photon's next random bits. They depend on nothing but the seed, its name and its count of
 // draws, so neither the batch nor the work-item can change its history.
 INLINE uint4 random_bits(const Photon *p, const ulong seed) {
-    return philox((uint4)(p->name, p->draws), (uint2)((uint)seed, (uint)(seed >> 32)));
+    return philox((uint4)(p->name, p->draws), key_of(seed));
+}
+
+// No photon's number reaches the top two bits of a counter's second word, so they tell the other
+// streams of random numbers from the photons' own.
+#define DAQ_STREAM 0x40000000u
+#define CHANNEL_STREAM 0x80000000u
+#define SOURCE_STREAM 0xC0000000u
+
+INLINE float3 isotropic(const uint first, const uint second) {
+    const float cosine = fma(2.0f, uniform_from(first), 0x1p-24f - 1);
+    const float sine = sqrt(fma(-cosine, cosine, 1.0f)), turns = 2 * uniform_from(second);
+    return (float3)(sine * cospi(turns), sine * sinpi(turns), cosine);
+}
+
+INLINE uint4 next_bits(Photon *p, const ulong seed) {
+    const uint4 bits = random_bits(p, seed);
+    p->draws++;
+    return bits;
 }

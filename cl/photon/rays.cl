@@ -1,14 +1,10 @@
 // The nearest surface along each of an array of rays, a work-item for each.
 
 typedef struct {
-    float4 position, residual, direction;
-} RayRecord;
-
-typedef struct {
     float distance;
     int triangle;
     int solid;
-    int part_front;  // twice the part, plus one if the front of the triangle was met
+    int unused;
 } RayResult;
 
 kernel void cast_rays(global const RayRecord *restrict rays, const uint count, GEOMETRY_PARAMETERS,
@@ -24,7 +20,6 @@ kernel void cast_rays(global const RayRecord *restrict rays, const uint count, G
         result.distance = hit.distance;
         result.triangle = facet.number;
         result.solid = instances[hit.instance].solid;
-        result.part_front = 2 * facet.part + (hit.entering <= hit.leaving);
     }
     results[get_global_id(0)] = result;
 }

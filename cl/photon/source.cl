@@ -1,63 +1,105 @@
-// Makes photons, a work-item for each: from sources, or as copies of others.
+// Makes the photons of lamps and of lists, a work-item for each.
+
+#define ELSEWHERE 0  // another kernel makes this source's photons
+#define DISC 1
+#define RECTANGLE 2
+#define BALL 3
+#define ROD 4
+#define TRIANGLES 5
 
 typedef struct {
-    float4 position_time;
+    float4 position;
     float4 residual;
-    float4 direction;     // zero for a point that shines all around
+    float4 direction;     // zero for all around; then one minus the cosine of the cone's half angle
     float4 polarization;  // zero for unpolarised light
-    float4 spans[2];      // the half axes of a beam's cross-section
-    float wavelengths[2];
-    uint round;           // whether that is an ellipse and not a rectangle
-    uint unused;
-    ulong end;            // the photons of one event from this source and those before it
-    ulong unused_too;
+    float4 spans[3];      // the half axes of the region
+    uint region;
+    uint spectrum;  // places in the pool
+    uint time;
+    uint triangles;  // where they start in the pool: a count, the running shares, then the corners
 } Emitter;
 
-// `first` numbers the photons of all events in one sequence.
-kernel void emit(global PhotonRecord *restrict photons, const uint count, const ulong first,
-                 global const Emitter *restrict emitters, const uint sources, const ulong seed) {
-    if (get_global_id(0) >= count) return;
-    const ulong per_event = emitters[sources - 1].end, serial = first + get_global_id(0);
-    const ulong event = serial / per_event, number = serial - event * per_event;
-    uint low = 0, high = sources - 1;
+// A point on some triangles, and the direction of Lambert's law about the normal there.
+INLINE void shine_from_surface(global const float *own, const uint4 bits, const uint4 way,
+                               Photon *p) {
+    const uint count = as_uint(own[0]);
+    uint low = 0, high = count - 1;
     while (low < high) {
         const uint middle = (low + high) / 2;
-        if (emitters[middle].end <= number) low = middle + 1; else high = middle;
+        if (as_uint(own[1 + middle]) < bits.z) low = middle + 1; else high = middle;
     }
-    const Emitter source = emitters[low];
+    global const float *corners = own + 1 + count + 9 * (size_t)low;
+    const float3 a = vload3(0, corners), ab = vload3(1, corners) - a, ac = vload3(2, corners) - a;
+    const float reach = sqrt(uniform_from(bits.x)), v = uniform_from(bits.y);
+    p->position += along(along(a, reach * v, ab), reach * (1 - v), ac);
+    const float3 normal = unit(outer(unit(ab), unit(ac)));
+    const float sine_squared = uniform_from(way.x);
+    const float3 sideways = sqrt(sine_squared) * around(normal, uniform_from(way.y));
+    p->direction = unit(along(sideways, sqrt(1 - sine_squared), normal));
+}
 
-    const uint3 name = (uint3)((uint)number, (uint)(number >> 32), (uint)event);
-    Photon p = {source.residual.xyz, source.direction.xyz, source.polarization.xyz,
-                source.position_time.w, 0, 0, 0, name, NONE, NONE, NONE};
-    const uint4 bits = random_bits(&p, seed);
-    p.draws++;
-    const float u = uniform_from(bits.x), v = uniform_from(bits.y);
-    if (inner(p.direction, p.direction) == 0) {
-        const float cosine = fma(2.0f, u, 0x1p-24f - 1), sine = sqrt(fma(-cosine, cosine, 1.0f));
-        p.direction = (float3)(sine * cospi(2 * v), sine * sinpi(2 * v), cosine);
+// A point in the region of half axes 1.
+INLINE float3 point_in(const uint region, const uint4 bits) {
+    const float3 u = (float3)(uniform_from(bits.x), uniform_from(bits.y), uniform_from(bits.z));
+    if (region == RECTANGLE) return 2 * u - 1;
+    if (region == BALL) return cbrt(u.z) * isotropic(bits.x, bits.y);
+    return (float3)(sqrt(u.x) * (float2)(cospi(2 * u.y), sinpi(2 * u.y)), 2 * u.z - 1);
+}
+
+// `shifts` has a vector for each event, by which all its lamps are moved.
+kernel void emit(BATCH_PARAMETERS, global const Emitter *restrict emitters,
+                 global const float *restrict pool, global const float4 *restrict shifts,
+                 const uint shifted, const ulong seed) {
+    Slot slot;
+    if (!FIND_SLOT(&slot) || emitters[slot.source].region == ELSEWHERE) return;
+    const Emitter source = emitters[slot.source];
+    Photon p = newborn(&slot);
+    const uint4 place = next_bits(&p, seed), way = next_bits(&p, seed),
+                values = next_bits(&p, seed);
+
+    p.position = source.residual.xyz + (shifted ? shifts[slot.event].xyz : (float3)0);
+    const float3 axis = source.direction.xyz;
+    if (source.region == TRIANGLES) {
+        shine_from_surface(pool + source.triangles, place, way, &p);
+        // Clear of a face of the scene that the lamp may lie on.
+        p.position = along(p.position, source.residual.w, p.direction);
     } else {
-        const float2 offset =
-            source.round ? sqrt(u) * (float2)(cospi(2 * v), sinpi(2 * v)) : 2 * (float2)(u, v) - 1;
-        p.position =
-            along(along(p.position, offset.x, source.spans[0].xyz), offset.y, source.spans[1].xyz);
+        const float3 at = point_in(source.region, place);
+        p.position +=
+            at.x * source.spans[0].xyz + at.y * source.spans[1].xyz + at.z * source.spans[2].xyz;
+        const float drop = source.direction.w * uniform_from(way.x);
+        p.direction = inner(axis, axis) == 0 ? isotropic(way.x, way.y)
+                                             : along((1 - drop) * axis, sqrt(drop * (2 - drop)),
+                                                     around(axis, uniform_from(way.y)));
     }
-    if (inner(p.polarization, p.polarization) == 0) {
-        p.polarization = around(p.direction, uniform_from(bits.z));
-    }
-    const float shortest = source.wavelengths[0], longest = source.wavelengths[1];
-    p.wavelength = fmin(fma(longest - shortest, uniform_from(bits.w), shortest), longest);
-    photons[get_global_id(0)] = pack(&p, source.position_time.xyz, NONE);
+    const float3 field = source.polarization.xyz;
+    p.polarization = inner(field, field) == 0 ? around(p.direction, uniform_from(way.z)) : field;
+    p.wavelength = draw_from(pool, source.spectrum, values.xy);
+    p.time = draw_from(pool, source.time, values.zw);
+    photons[get_global_id(0)] = pack(&p, source.position.xyz, NONE);
 }
 
-// Each copy is an event of its own, and so draws its own random numbers.
-kernel void copy_photons(global const PhotonRecord *restrict originals, const uint count,
-                         const uint copies, global PhotonRecord *restrict photons) {
-    if (get_global_id(0) >= count * copies) return;
-    PhotonRecord photon = originals[get_global_id(0) % count];
-    photon.name.z = photon.name.z * copies + get_global_id(0) / count;
-    photons[get_global_id(0)] = photon;
+// `starts` has the place in the list of each event's first photon.
+kernel void emit_listed(BATCH_PARAMETERS, const uint source,
+                        global const PhotonRecord *restrict list,
+                        global const ulong *restrict starts, const ulong seed) {
+    Slot slot;
+    if (!FIND_SLOT(&slot) || slot.source != source) return;
+    PhotonRecord record = list[starts[slot.event] + slot.rank];
+    Photon p = newborn(&slot);
+    const float3 drawn = around(record.direction_history.xyz, uniform_from(next_bits(&p, seed).x));
+    const float3 given = record.polarization_draws.xyz;
+    record.polarization_draws =
+        (float4)(inner(given, given) == 0 ? drawn : given, as_float(p.draws));
+    record.name.xyz = slot.name;
+    photons[get_global_id(0)] = record;
 }
 
-kernel void mark_unmade(global PhotonRecord *restrict photons, const uint count) {
-    if (get_global_id(0) < count) photons[get_global_id(0)].direction_history.w = as_float(ABORTED);
+// How many photons a lamp whose number is a mean gives in each event.
+kernel void draw_counts(const uint events, const uint first_event, const uint source,
+                        const float mean, const ulong seed, global uint *restrict counts) {
+    const uint event = get_global_id(0);
+    if (event >= events) return;
+    counts[event] =
+        poisson_from(mean, source_counter(source, first_event + event, 0), key_of(seed));
 }

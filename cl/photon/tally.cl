@@ -34,3 +34,11 @@ kernel void gather_hits(global const PhotonRecord *restrict photons, const uint 
                            photon->direction_history, (uint4)(photon->name.xyz, photon->last.y)};
     hits[atomic_inc(found)] = hit;
 }
+
+// Counts the photons with one of these bits of history by the solid that they last met.
+kernel void count_by_solid(global const PhotonRecord *restrict photons, const uint count,
+                           const uint bits, global uint *restrict counts, const uint solids) {
+    if (get_global_id(0) >= count || !(history_of(photons + get_global_id(0)) & bits)) return;
+    const uint solid = photons[get_global_id(0)].last.y;
+    if (solid < solids) atomic_inc(counts + solid);
+}

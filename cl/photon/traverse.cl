@@ -54,6 +54,14 @@ typedef struct {
     bool crowded;    // the ray's end is within rounding of a triangle
 } Hit;
 
+// Every triangle that a ray crosses, for a caller who wants more than the nearest.
+#define MOST_CROSSINGS 6
+typedef struct {
+    int count;
+    int triangle[MOST_CROSSINGS], instance[MOST_CROSSINGS];
+    bool entering[MOST_CROSSINGS];
+} Crossings;
+
 // Rounding may have put a front face and a back face in the wrong order, as on a silhouette.
 INLINE bool is_ambiguous(const Hit *hit) {
     return hit->triangle >= 0 && fmax(hit->entering, hit->leaving) <= hit->limit;
@@ -171,7 +179,8 @@ INLINE bool crowds(const Triangle *t, const Ray *ray, const float reach, const f
 }
 
 INLINE void intersect_triangle(const Geometry *g, const int slot, const int instance,
-                               const Ray *ray, const float reach, const bool stops, Hit *hit) {
+                               const Ray *ray, const float reach, const bool stops, Hit *hit,
+                               Crossings *all) {
     const Triangle t = g->triangles[slot];
     const float3 a = t.a.xyz - ray->origin, b = t.b.xyz - ray->origin, c = t.c.xyz - ray->origin;
     const float height = inner(normal_of(&t), a), cosine = inner(normal_of(&t), ray->direction);
@@ -200,6 +209,13 @@ INLINE void intersect_triangle(const Geometry *g, const int slot, const int inst
                 last = fmax(depths.x, fmax(depths.y, depths.z));
     const float secant = 1 / cosine, distance = fmin(fmax(height * secant, first), last);
     if (!(distance > 0 && distance < reach)) return;
+    if (all) {
+        if (all->count == MOST_CROSSINGS) return;
+        all->triangle[all->count] = slot;
+        all->instance[all->count] = instance;
+        all->entering[all->count++] = cosine < 0;
+        return;
+    }
 
     const float3 rounded = along(fabs(a), distance, fabs(ray->direction));
     const float error = fmin(inner(fabs(normal_of(&t)), rounded) * fabs(secant) * ROUNDING,
@@ -223,8 +239,8 @@ INLINE int take_highest(uint *bits) {
 }
 
 // Looks as far as `reach`. If a new ray is to start there, `stops` asks whether that is safe.
-INLINE Hit trace(const Geometry *g, const float3 origin, const float3 direction, const float reach,
-                 const bool stops) {
+INLINE Hit trace_all(const Geometry *g, const float3 origin, const float3 direction,
+                     const float reach, const bool stops, Crossings *all) {
     Hit hit = {reach, -1, -1, reach, INFINITY, INFINITY, false};
     Ray ray = make_ray(origin, direction);
     // An entry is the first of some siblings, and a mask of those still to visit.
@@ -248,7 +264,7 @@ INLINE Hit trace(const Geometry *g, const float3 origin, const float3 direction,
         if (instance >= 0) {
             while (waiting) {
                 const int slot = items.x + take_highest(&waiting);
-                intersect_triangle(g, slot, instance, &ray, reach, stops, &hit);
+                intersect_triangle(g, slot, instance, &ray, reach, stops, &hit, all);
             }
         } else if (waiting) {
             instance = items.x + take_highest(&waiting);
@@ -269,4 +285,9 @@ INLINE Hit trace(const Geometry *g, const float3 origin, const float3 direction,
         }
         nodes = stack[--depth];
     }
+}
+
+INLINE Hit trace(const Geometry *g, const float3 origin, const float3 direction, const float reach,
+                 const bool stops) {
+    return trace_all(g, origin, direction, reach, stops, 0);
 }

@@ -6,7 +6,9 @@ use glam::DVec3;
 
 use crate::error::Result;
 use crate::mesh::{Mesh, Transform};
-use crate::photon::{Body, Material, Part, Scene, SceneBuilder, Source, Spectrum, Surface, Timing};
+use crate::photon::{
+    Body, Distribution, Material, Part, Scene, SceneBuilder, Source, Spectrum, Surface, Timing,
+};
 
 /// The bulb's two half axes, the neck's radius, and the length from the bulb's middle to the base.
 const TUBE: [f64; 4] = [0.101, 0.075, 0.042, 0.2];
@@ -28,7 +30,7 @@ pub fn tank_radius(tubes: usize) -> f64 {
 
 /// A flash in the middle, evenly from 300 to 600 nm.
 pub fn flash() -> Source {
-    Source::point([0.0; 3], 300e-9).up_to(600e-9)
+    Source::point([0.0; 3], Distribution::uniform(300e-9, 600e-9))
 }
 
 /// The detector, with 40,000 triangles in its tank and 4,992 in each tube. Body 0 is the tank and

@@ -7,13 +7,14 @@ use crate::error::Result;
 use crate::photon::{Emission, PhotonArrays, Photons, Rays, Scene, SceneBuilder, history};
 use crate::schedule::{Profile, Schedule};
 
-pub(super) const NAMES: [&str; 4] = ["light/setup", "light/rays", "light/load", "light/propagate"];
+pub(super) const NAMES: [&str; 5] =
+    ["light/setup", "light/rays", "light/load", "light/propagate", "light/histogram"];
 
 const TUBES: usize = 10_000;
-const MAX_STEPS: u32 = 100;
+pub(super) const MAX_STEPS: u32 = 100;
 
 /// Chroma's shares in this detector, from 1e8 photons.
-const CHROMA: [(&str, u32, f64); 5] = [
+pub(super) const CHROMA: [(&str, u32, f64); 5] = [
     ("detected", history::DETECTED, 0.020622),
     ("absorbed in the bulk", history::BULK_ABSORBED, 0.372079),
     ("scattered", history::RAYLEIGH, 0.088350),
@@ -31,10 +32,13 @@ pub(super) fn in_detector(device: &Device, name: &str) -> Result<Benchmark> {
             ..Benchmark::of(device, name, format!("{TUBES} tubes"), Setup { builder, scene })
         });
     }
+    if name == "light/histogram" {
+        return super::histogram::events(name, &scene);
+    }
     let power = if device.info().is_cpu() { 19 } else { 24 };
     let (photons, size) =
         (Photons::new(device, 1 << power)?.seed(1), format!("2^{power}, {TUBES} tubes"));
-    let emit = photons.emit(&Emission::new(flash(), 1 << power), 0)?;
+    let emit = photons.emit(&Emission::new(flash(), 1 << power).prepare(&scene, 0..1, 1)?, 0)?;
     let on_host = || emit.run(1).and_then(|()| photons.to_arrays());
     let benchmark = match name {
         "light/rays" => {
@@ -179,7 +183,13 @@ impl Work for Propagate {
 }
 
 /// Allows four standard deviations, and `slack` times the share.
-fn verify_share(what: &str, count: u64, total: u64, share: f64, slack: f64) -> Result<()> {
+pub(super) fn verify_share(
+    what: &str,
+    count: u64,
+    total: u64,
+    share: f64,
+    slack: f64,
+) -> Result<()> {
     let sigma = (share * (1.0 - share) / total as f64).sqrt();
     verify(
         &format!("the share {what}"),

@@ -3,6 +3,7 @@
 mod copy;
 pub mod detector;
 mod flow;
+mod histogram;
 mod light;
 mod tunnel;
 mod voxels;

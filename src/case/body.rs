@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use super::Context;
 use super::document::{Node, Place, Value};
-use super::sheet::Sheet;
 use super::values::{Table, demand};
 use crate::error::{Result, invalid};
 use crate::mesh::{Bounds, Shape, Transform};
+use crate::sheet::Sheet;
 use crate::units::Dimension;
 
 /// The keys of a part that only light looks at.

@@ -14,10 +14,10 @@ mod body;
 mod document;
 mod flow;
 mod light;
+mod render;
 mod report;
 mod run;
 mod shape;
-mod sheet;
 mod values;
 
 use std::path::Path;
@@ -46,6 +46,7 @@ pub struct Case {
     remarks: Vec<String>,
     flow: Option<Flow>,
     light: Option<Light>,
+    view: render::View,
 }
 
 /// What the readers of all tables share.
@@ -82,7 +83,7 @@ impl Case {
         );
 
         let case = document.table(&[
-            "format", "title", "device", "material", "surface", "body", "flow", "light",
+            "format", "title", "device", "material", "surface", "body", "flow", "light", "render",
         ])?;
         let (flow, light) =
             (case.optional("flow", |node| node.table(&flow::KEYS))?, case.get("light"));
@@ -118,7 +119,8 @@ impl Case {
         Ok(Self {
             title: case.or("title", &*stem, Node::text)?.to_owned(),
             flow: flow.map(|table| Flow::read(&context, table, &bodies)).transpose()?,
-            light: light.map(|node| Light::read(&context, case, node, &bodies)).transpose()?,
+            light: light.map(|node| Light::read(&mut context, case, node, &bodies)).transpose()?,
+            view: render::View::read(case, &bodies)?,
             memory: memory.map(|bytes| bytes as u64),
             remarks: context.remarks,
             resolved: document.resolved(),

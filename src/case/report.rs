@@ -24,7 +24,7 @@ pub struct Progress {
     pub stage: &'static str,
     /// Steps or photons so far.
     pub done: u64,
-    /// The most there will be, if that is known.
+    /// The most there will be, if that is known or can be estimated.
     pub total: Option<u64>,
     /// The rate, in words.
     pub rate: String,

@@ -9,7 +9,8 @@ use crate::error::Result;
 use crate::mesh::{Bounds, Mesh, Shape, Transform};
 use crate::units::{self, Dimension};
 
-const TYPES: [(&str, &[&str]); 5] = [
+const TYPES: [(&str, &[&str]); 6] = [
+    ("revolved", &["profile", "segments"]),
     ("box", &["min", "max"]),
     ("sphere", &["center", "radius"]),
     ("circle", &["center", "radius"]),
@@ -49,6 +50,18 @@ impl Context<'_> {
                 Shape::circle([x, y], radius()?)
             }
             "cylinder" => Shape::cylinder(point("from")?, point("to")?, radius()?),
+            "revolved" => {
+                let profile = table
+                    .need("profile")?
+                    .list()?
+                    .iter()
+                    .map(|node| node.vector(Dimension::LENGTH, 2..=2));
+                let profile = profile
+                    .map(|point| point.map(|[r, z, _]| [r, z]))
+                    .collect::<Result<Vec<_>>>()?;
+                let segments = table.or("segments", 64, |node| node.count(3..=4096))?;
+                Mesh::revolve(&profile, segments as usize).map(Shape::from)
+            }
             _ => return self.mesh(table),
         };
         node.place.blame(shape)

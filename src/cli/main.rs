@@ -4,6 +4,7 @@ mod bench;
 mod console;
 mod devices;
 mod progress;
+mod render;
 mod run;
 
 use std::process::ExitCode;
@@ -26,6 +27,8 @@ struct Arguments {
 enum Command {
     /// Run a case file
     Run(run::Arguments),
+    /// Draw the bodies of a case, or an event in its detector
+    Render(render::Arguments),
     /// List the OpenCL devices
     Devices,
     /// Measure the speed of a device
@@ -35,6 +38,7 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Run(arguments) => run::run(&arguments),
+        Command::Render(arguments) => render::run(&arguments),
         Command::Devices => devices::list(),
         Command::Bench(arguments) => bench::run(&arguments),
     };

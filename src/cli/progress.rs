@@ -41,6 +41,7 @@ impl Meter {
         }
         let since_line = stage.last_line.unwrap_or(stage.first.0).elapsed();
         if !stage.bar.is_hidden() {
+            progress.total.into_iter().for_each(|total| stage.bar.set_length(total));
             stage.bar.set_position(done);
             stage.bar.set_message(words);
         } else if since_line >= (elapsed / 10).clamp(BETWEEN_LINES[0], BETWEEN_LINES[1])

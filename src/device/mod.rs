@@ -4,6 +4,7 @@ mod budget;
 mod buffer;
 mod discovery;
 mod kernel;
+mod pinned;
 mod program;
 mod stream;
 
@@ -35,6 +36,8 @@ pub struct Device(Arc<Shared>);
 
 struct Shared {
     info: DeviceInfo,
+    /// Made when first needed.
+    pinned: Mutex<Vec<pinned::Pinned>>,
     stream: stream::Stream,
     programs: Mutex<HashMap<String, core::Program>>,
     ledger: Mutex<budget::Ledger>,
@@ -60,6 +63,7 @@ impl Device {
         Ok(Self(Arc::new(Shared {
             stream: stream::Stream::new(&context, info.id)?,
             programs: Mutex::default(),
+            pinned: Mutex::default(),
             ledger: Mutex::new(budget::Ledger::new(&info)),
             info,
             context,

@@ -12,7 +12,13 @@ use crate::error::{Error, Result, invalid, require};
 
 const MANIFEST: &str = ".schlieren-files";
 /// The names that a run may write at the top of its folder.
-const RESULTS: [&str; 9] = [
+const RESULTS: [&str; 15] = [
+    "channels.parquet",
+    "solids.csv",
+    "histogram.npz",
+    "likelihood.csv",
+    "light_map.npz",
+    "tracks.vtp",
     "summary.json",
     "checkpoint.bin",
     "series.csv",

@@ -2,15 +2,17 @@
 
 mod background;
 mod folder;
-mod hits;
+mod parquet;
 mod picture;
+mod polylines;
 mod series;
 mod vtk;
 
 use crate::draft::Draft;
 pub(crate) use background::Background;
 pub(crate) use folder::{Folder, file_name};
-pub(crate) use hits::HitFile;
-pub(crate) use picture::{Axis, Curve, Map, Plot};
+pub(crate) use parquet::{Row, TableFile};
+pub(crate) use picture::{Axis, Curve, Map, Photo, Plot};
+pub(crate) use polylines::write_tracks;
 pub(crate) use series::Series;
 pub(crate) use vtk::{Grid, ImageFile, Number, collection};

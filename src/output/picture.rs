@@ -11,6 +11,7 @@ use plotters::prelude::*;
 
 use super::Draft;
 use crate::error::Result;
+use crate::photon::Image;
 use crate::text::significant;
 
 type Canvas<'a> = DrawingArea<BitMapBackend<'a>, Shift>;
@@ -23,6 +24,7 @@ const TOP: u32 = 50;
 const BOTTOM: u32 = 60;
 const LEFT: u32 = 100;
 const EDGE: u32 = 14;
+const BAR: u32 = 170;
 
 /// A quantity with its unit.
 #[derive(Clone, Debug)]
@@ -64,7 +66,6 @@ pub(crate) struct Map {
 
 impl Map {
     pub fn write(&self, draft: Draft) -> Result<()> {
-        const BAR: u32 = 170;
         let [width, height] = self.axes.each_ref().map(|(_, range)| range.end - range.start);
         let pixels = (1200.0 / width).min(720.0 / height);
         // A very slender field is widened, or it could not be seen.
@@ -85,14 +86,9 @@ impl Map {
                         &range,
                     )
                 })?;
-                let bar = bar.split_horizontally(BAR - 25).0.margin(0, 0, 20, 0);
-                paint(
-                    &bar,
-                    (&Axis::new("", ""), &(0.0..1.0)),
-                    (&self.quantity, &range),
-                    false,
-                    |_, up| self.colour(range.start + up * (range.end - range.start), &range),
-                )
+                colour_bar(&bar, &self.quantity, &range, |up| {
+                    self.colour(range.start + up * (range.end - range.start), &range)
+                })
             },
         )
     }
@@ -151,6 +147,43 @@ fn paint(
     mesh.x_labels(if ticks_on_x { (width as usize / 80).max(3) } else { 0 })
         .y_labels((height as usize / 50).max(4));
     Ok(mesh.x_label_formatter(&tick).y_label_formatter(&tick).draw()?)
+}
+
+/// A rendered scene, with a colour bar if its colours stand for a quantity.
+pub(crate) struct Photo {
+    pub title: String,
+    pub image: Image,
+    pub bar: Option<(Axis, Range<f64>)>,
+}
+
+impl Photo {
+    pub fn write(&self, draft: Draft) -> Result<()> {
+        let [width, height] = self.image.size.map(|side| side as u32);
+        let whole = [width.max(200) + self.bar.as_ref().map_or(0, |_| BAR), TOP + height.max(200)];
+        render(draft, &self.title, whole, |canvas| {
+            for (n, &[red, green, blue, _]) in (0..).zip(&self.image.pixels) {
+                canvas.draw_pixel(
+                    ((n % width) as i32, (TOP + n / width) as i32),
+                    &RGBColor(red, green, blue),
+                )?;
+            }
+            let Some((quantity, range)) = &self.bar else { return Ok(()) };
+            let colour = |up| colorous::VIRIDIS.eval_continuous(up).as_tuple();
+            colour_bar(&canvas.split_horizontally(whole[0] - BAR).1, quantity, range, |up| {
+                RGBColor(colour(up).0, colour(up).1, colour(up).2)
+            })
+        })
+    }
+}
+
+fn colour_bar(
+    canvas: &Canvas<'_>,
+    quantity: &Axis,
+    range: &Range<f64>,
+    colour: impl Fn(f64) -> RGBColor,
+) -> Drawn {
+    let bar = canvas.split_horizontally(BAR - 25).0.margin(0, 0, 20, 0);
+    paint(&bar, (&Axis::new("", ""), &(0.0..1.0)), (quantity, range), false, |_, up| colour(up))
 }
 
 /// A named line through points.

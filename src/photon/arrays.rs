@@ -1,12 +1,16 @@
 //! Photons on the host, as one array for each property.
 
+use std::path::Path;
+
 use glam::DVec3;
 use ndarray::{Array1, Array2, ArrayRef2};
 
 use super::history;
-use super::optics::require_wavelength;
 use super::record::{Motion, NONE, PhotonRecord, split};
+use super::spectrum::require_wavelength;
 use crate::error::{Result, invalid, require};
+use crate::sheet::Sheet;
+use crate::units::Dimension;
 
 /// A polarisation is made exactly perpendicular if its cosine with the direction is below this.
 const NEARLY_PERPENDICULAR: f64 = 1e-3;
@@ -63,6 +67,35 @@ impl PhotonArrays {
         }
     }
 
+    /// Reads a Parquet, CSV or `.npz` file with the columns `x y z`, `dx dy dz` and `wavelength`,
+    /// and optionally `time`, `event` and a polarisation `px py pz`, which is otherwise zero. A
+    /// column is in SI unless it ends in a unit, as `x_mm` does. Others must be `ignored`.
+    pub fn read(path: impl AsRef<Path>, ignored: &[&str]) -> Result<Self> {
+        const COLUMNS: [&str; 12] =
+            ["x", "y", "z", "dx", "dy", "dz", "px", "py", "pz", "wavelength", "time", "event"];
+        // These let a run's hits be read back.
+        let ignored = [ignored, &["photon", "body", "channel", "history"]].concat();
+        let sheet = Sheet::read_with_units(path.as_ref(), &COLUMNS, &ignored)?;
+        let vectors = |names: &[&str], dimension| sheet.vectors(names, dimension).map(Array2::from);
+        let polarized = COLUMNS[6..9].iter().any(|name| sheet.has(name));
+        let mut arrays = Self::new(
+            vectors(&COLUMNS[..3], Dimension::LENGTH)?,
+            vectors(&COLUMNS[3..6], Dimension::NUMBER)?,
+            if polarized {
+                vectors(&COLUMNS[6..9], Dimension::NUMBER)?
+            } else {
+                Array2::zeros((sheet.rows(), 3))
+            },
+            sheet.quantity("wavelength", Dimension::LENGTH, None)?.into(),
+        );
+        arrays.time = sheet.quantity("time", Dimension::TIME, Some(0.0))?.into();
+        arrays.event = sheet.events()?.into();
+        (0..sheet.rows()).try_for_each(|n| {
+            arrays.record(n, true).map(drop).map_err(|error| sheet.blame(n, error))
+        })?;
+        Ok(arrays)
+    }
+
     /// The number of photons, or an error if the arrays disagree about it.
     pub(super) fn count(&self) -> Result<usize> {
         let count = self.wavelength.len();
@@ -87,11 +120,14 @@ impl PhotonArrays {
         Ok(count)
     }
 
-    pub(super) fn record(&self, n: usize) -> Result<PhotonRecord> {
+    /// If it `may_be_unpolarized`, a polarisation of zero is left so.
+    pub(super) fn record(&self, n: usize, may_be_unpolarized: bool) -> Result<PhotonRecord> {
         let [position, residual] = split(row("position", &self.position, n)?.into());
         let direction = unit_row("direction", &self.direction, n)?;
-        let polarization =
-            perpendicular(unit_row("polarization", &self.polarization, n)?, direction);
+        let polarization = match row("polarization", &self.polarization, n)? {
+            DVec3::ZERO if may_be_unpolarized => Ok(DVec3::ZERO),
+            _ => perpendicular(unit_row("polarization", &self.polarization, n)?, direction),
+        };
         let polarization =
             polarization.map_err(|error| error.within(format_args!("photon {n}")))?;
         require_wavelength(self.wavelength[n])

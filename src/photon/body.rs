@@ -83,6 +83,11 @@ impl Body {
         self.placements.as_deref().unwrap_or(&[Transform::IDENTITY])
     }
 
+    pub(super) fn detects(&self) -> bool {
+        let mut surfaces = self.parts.iter().filter_map(|part| part.surface.as_ref());
+        surfaces.any(|surface| surface.outcomes().any(|chances| *chances[0] != 0.0.into()))
+    }
+
     pub(super) fn validate(&self) -> Result<()> {
         require!(!self.parts.is_empty(), "it has no part");
         require!(!self.places().is_empty(), "its list of placements is empty");

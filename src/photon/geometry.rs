@@ -17,6 +17,9 @@ use crate::schedule::Launch;
 /// corners of its body's box, which is looser and much faster.
 const MOST_VERTICES_PLACED: usize = 1 << 27;
 
+/// The share of the scene's size that rounds even in a plane through its origin.
+pub(super) const LEAST_SLACK: f64 = 1.0 / 65536.0;
+
 /// Squares of areas must stay in the range of an `f32`.
 const SCENE_SIZES: std::ops::Range<f64> = 1e-9..1e9;
 
@@ -36,7 +39,8 @@ pub(super) struct Geometry {
     triangles: Buffer<Triangle>,
     instances: Buffer<Instance>,
     pub facets: Buffer<Facet>,
-    origin: Vec3,
+    pub origin: Vec3,
+    pub bounds: Option<Bounds>,
     /// Bounds the sum of the coordinates of any vertex, relative to the origin.
     pub extent: f64,
     stack_depth: usize,
@@ -116,6 +120,7 @@ impl Geometry {
             instances: Buffer::from_slice(device, "scene", &leaves)?,
             facets: Buffer::from_slice(device, "scene", &facets)?,
             origin: origin.as_vec3(),
+            bounds: (!boxes.is_empty()).then_some(whole),
             extent: 2.0 * reach,
             // Rounded up so that most scenes share one program.
             stack_depth: (top.map_or(0, |tree| tree.depth) + 1 + below).next_multiple_of(24),
@@ -144,7 +149,7 @@ impl Stored {
         let (origin, slack) = match body.placements {
             // Nothing rounds on the way into the scene's own frame, but a plane through its origin
             // still needs some thickness.
-            None => (scene_origin, scene_reach / 65536.0),
+            None => (scene_origin, scene_reach * LEAST_SLACK),
             Some(_) => (origin_for(&Bounds::around(vertices(body))), scene_reach),
         };
         Ok(Self { facets: Facets::new(&body.parts, origin, slack)?, origin, slack })

@@ -28,13 +28,21 @@ bits! {
     SPECULAR = 9,
     /// It was reflected diffusely at least once.
     DIFFUSE = 10,
+    /// It was taken in and given out again at least once, by a material or a surface.
+    REEMITTED = 11,
+    /// It began as Cherenkov light.
+    CHERENKOV = 12,
+    /// It began as scintillation.
+    SCINTILLATION = 13,
+    /// In a channel's history: there was a pulse that no photon made.
+    DARK_NOISE = 14,
 }
 
 /// The bits of which a photon gets one when it ends.
 pub const ENDINGS: u32 = DETECTED | BULK_ABSORBED | SURFACE_ABSORBED | ESCAPED | ABORTED;
 
 /// The bits in use all lie below this one.
-pub(super) const BITS: usize = 11;
+pub(super) const BITS: usize = 15;
 
 pub(super) fn define(source: Source) -> Source {
     let source = source.define("HISTORY_BITS", BITS).define("ENDED", format_args!("{ENDINGS}u"));

@@ -5,15 +5,12 @@ use std::fmt;
 use rayon::prelude::*;
 
 use super::record::{self, PhotonRecord};
-use super::{Emission, PhotonArrays, Scene};
-use crate::device::{Buffer, Device, Program, Range, Zeroable, embedded};
+use super::{PhotonArrays, Scene};
+use crate::device::{Buffer, Device, Program, Range, embedded};
 use crate::error::{Result, require};
 use crate::schedule::{Launch, Schedule, Task, WorkQueue};
 
 pub(super) const GROUP: usize = 64;
-
-/// Photons are converted and sent in portions that stay in the host's cache.
-const UPLOADED_AT_ONCE: usize = 1 << 18;
 
 /// Steps in one launch for each compute unit: some tenths of a second, which a display survives.
 const STEPS_PER_UNIT: usize = 1 << 20;
@@ -48,18 +45,16 @@ impl Photons {
     /// Copies photons to a device.
     pub fn from_arrays(device: &Device, arrays: &PhotonArrays) -> Result<Self> {
         let photons = Self::allocate(device, arrays.count()?)?;
-        let mut portion = vec![PhotonRecord::zeroed(); photons.len.min(UPLOADED_AT_ONCE)];
-        for first in (0..photons.len).step_by(UPLOADED_AT_ONCE) {
-            portion.truncate(photons.len - first);
-            let records = portion.par_iter_mut().enumerate();
-            records
-                .try_for_each(|(n, record)| arrays.record(first + n).map(|made| *record = made))?;
-            photons.records.write(first, &portion)?;
-        }
+        photons.records.fill_from(|first, records| {
+            let records = records.par_iter_mut().with_min_len(1024).enumerate();
+            records.try_for_each(|(n, record)| {
+                arrays.record(first + n, false).map(|made| *record = made)
+            })
+        })?;
         Ok(photons)
     }
 
-    fn allocate(device: &Device, len: usize) -> Result<Self> {
+    pub(super) fn allocate(device: &Device, len: usize) -> Result<Self> {
         require!(
             len <= 1 << 31,
             "at most 2^31 photons fit in one array; `Transport` runs more in batches"
@@ -113,24 +108,6 @@ impl Photons {
         Ok(made)
     }
 
-    /// The work of replacing these photons by those of an emission, from its `first` on.
-    pub fn emit(&self, emission: &Emission, first: u64) -> Result<Schedule> {
-        let emitters = Buffer::from_slice(&self.device, "sources", &emission.emitters()?)?;
-        let (count, total) = (self.len as u64, emission.photons());
-        require!(
-            first.saturating_add(count) <= total,
-            "the emission has {total} photons, too few for {count} from {first} on"
-        );
-        let launch = Launch::new(&self.source_program()?, "emit", Range::linear(self.len, GROUP))
-            .buffer(&self.records)
-            .value(self.len as u32)
-            .value(first)
-            .buffer(&emitters)
-            .value(emitters.len() as u32)
-            .value(self.seed);
-        Ok(launch.builtin()?.into())
-    }
-
     /// The work of following each photon until it ends or has taken `max_steps` more steps. A step
     /// is one flight and what ends it. Running this again goes on from there, and gives the same
     /// result as running once with the sum of the steps. See [`history`](super::history) for the endings.
@@ -145,13 +122,13 @@ impl Photons {
         let range = Range::linear(self.len.min(per_unit * info.compute_units), group);
         let launch = Launch::new(&program, "propagate", range).buffer(&self.records);
         let budget = u32::try_from(STEPS_PER_UNIT * info.compute_units).unwrap_or(u32::MAX);
-        let launch = scene.bind(launch.consume(&self.queue).produce(&self.queue));
-        let steps = launch.value(self.seed).value(max_steps).value(budget).builtin()?;
+        let launch = scene.bind(launch.consume(&self.queue).produce(&self.queue), self.seed);
+        let steps = launch.value(max_steps).value(budget).builtin()?;
         Ok(self.queue.round(begin).then(self.queue.drain(steps)))
     }
 
     fn source_program(&self) -> Result<Program> {
-        Program::build(&self.device, &record::source().file(embedded!("photon/source.cl")))
+        Program::build(&self.device, &record::source().file(embedded!("photon/copies.cl")))
     }
 }
 

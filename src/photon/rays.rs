@@ -2,39 +2,29 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
-use ndarray::{Array1, ArrayView2};
+use ndarray::{Array1, Array2, ArrayView2};
 use rayon::prelude::*;
 
 use super::Scene;
 use super::arrays::{require_rows, row, unit_row};
-use super::geometry::Geometry;
 use super::photons::GROUP;
-use super::record::{split, with_fourth};
+use super::record::{self, float4, float4_pair};
 use crate::device::{Buffer, Device, Program, Range, embedded};
 use crate::error::{Result, require};
-use crate::schedule::{Launch, Schedule};
+use crate::mesh::Transform;
+use crate::schedule::{Launch, Schedule, Task};
 
-/// `RayRecord` in `cl/photon/rays.cl`.
+/// `RayRecord` in `cl/photon/bundle.cl`.
 type RayRecord = [[f32; 4]; 3];
 
 /// `RayResult` in `cl/photon/rays.cl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct RayResult {
+struct RayResult {
     distance: f32,
     triangle: i32,
-    pub solid: i32,
-    part_front: u32,
-}
-
-impl RayResult {
-    pub fn part(&self) -> usize {
-        self.part_front as usize / 2
-    }
-
-    pub fn front(&self) -> bool {
-        self.part_front % 2 == 1
-    }
+    solid: i32,
+    unused: u32,
 }
 
 /// What each of some rays met first.
@@ -52,9 +42,9 @@ pub struct RayHits {
 /// Rays on a device, with room for what they meet.
 #[derive(Debug)]
 pub struct Rays {
-    device: Device,
-    rays: Buffer<RayRecord>,
-    pub(super) results: Buffer<RayResult>,
+    pub(super) device: Device,
+    pub(super) rays: Buffer<RayRecord>,
+    results: Buffer<RayResult>,
 }
 
 impl Rays {
@@ -67,50 +57,83 @@ impl Rays {
         let count = origins.nrows();
         require_rows("origins", origins.shape(), &[count, 3])?;
         require_rows("directions", directions.shape(), &[count, 3])?;
-        Self::upload(device, count, |n| {
-            Ok((row("origin", &origins, n)?, unit_row("direction", &directions, n)?))
-        })
+        let rays = Self::allocate(device, count)?;
+        rays.rays.fill_from(|first, records| {
+            records.par_iter_mut().enumerate().try_for_each(|(n, record)| {
+                let [position, residual] = float4_pair(row("origin", &origins, first + n)?);
+                *record = [
+                    position,
+                    residual,
+                    float4(unit_row("direction", &directions, first + n)?, 0.0),
+                ];
+                Ok(())
+            })
+        })?;
+        Ok(rays)
     }
 
-    pub(super) fn upload(
-        device: &Device,
-        count: usize,
-        ray: impl Fn(usize) -> Result<(DVec3, DVec3)> + Sync,
-    ) -> Result<Self> {
+    pub(super) fn allocate(device: &Device, count: usize) -> Result<Self> {
         require!(count <= 1 << 31, "at most 2^31 rays can be cast at once");
-        let mut records = vec![RayRecord::default(); count];
-        records.par_iter_mut().enumerate().try_for_each(|(n, record)| {
-            let (origin, direction) = ray(n)?;
-            let [position, residual] = split(origin.into());
-            *record = [position, residual, direction.as_vec3().into()].map(|v| with_fourth(v, 0.0));
-            Ok::<_, crate::Error>(())
-        })?;
         let results = Buffer::new(device, "rays", count)?;
-        let miss = RayResult { distance: f32::INFINITY, triangle: -1, solid: -1, part_front: 0 };
-        crate::schedule::Task::fill(&results, miss).run()?;
-        Ok(Self {
-            device: device.clone(),
-            rays: Buffer::from_slice(device, "rays", &records)?,
-            results,
-        })
+        Task::fill(
+            &results,
+            RayResult { distance: f32::INFINITY, triangle: -1, solid: -1, unused: 0 },
+        )
+        .run()?;
+        Ok(Self { device: device.clone(), rays: Buffer::new(device, "rays", count)?, results })
+    }
+
+    /// Waits for the queued work and returns the origins and the unit directions.
+    pub fn to_arrays(&self) -> Result<[Array2<f64>; 2]> {
+        let rays = self.rays.to_vec()?;
+        let part = |of: fn(&RayRecord, usize) -> f64| {
+            Array2::from_shape_fn((rays.len(), 3), |(n, k)| of(&rays[n], k))
+        };
+        Ok([
+            part(|ray, k| f64::from(ray[0][k]) + f64::from(ray[1][k])),
+            part(|ray, k| ray[2][k].into()),
+        ])
+    }
+
+    /// The work of moving the rays.
+    pub fn translate(&self, by: [f64; 3]) -> Result<Schedule> {
+        require!(DVec3::from(by).as_vec3().is_finite(), "a shift must be finite");
+        self.change(self.launch("shift_rays")?, &float4_pair(by.into()))
+    }
+
+    /// The work of turning the rays by an angle in radians about an axis through the origin.
+    pub fn rotate(&self, axis: [f64; 3], angle: f64) -> Result<Schedule> {
+        self.rotate_about([0.0; 3], axis, angle)
+    }
+
+    /// The same about an axis through a point.
+    pub fn rotate_about(&self, point: [f64; 3], axis: [f64; 3], angle: f64) -> Result<Schedule> {
+        require!(DVec3::from(point).as_vec3().is_finite(), "a pivot must be finite");
+        let turn = Transform::rotation(axis, angle)?.0.matrix3;
+        let rows = [0, 1, 2].map(|k| float4(turn.row(k), 0.0));
+        self.change(self.launch("move_rays")?, &[&float4_pair(point.into())[..], &rows].concat())
+    }
+
+    /// A kernel of `cl/photon/bundle.cl`, with the rays bound.
+    pub(super) fn launch(&self, kernel: &str) -> Result<Launch> {
+        let program =
+            Program::build(&self.device, &record::source().file(embedded!("photon/bundle.cl")))?;
+        Ok(Launch::new(&program, kernel, Range::linear(self.rays.len(), GROUP)).buffer(&self.rays))
+    }
+
+    pub(super) fn change(&self, launch: Launch, vectors: &[[f32; 4]]) -> Result<Schedule> {
+        let vectors = Buffer::from_slice(&self.device, "rays", vectors)?;
+        Ok(launch.value(self.rays.len() as u32).buffer(&vectors).builtin()?.into())
     }
 
     /// The work of finding what each ray meets first.
     pub fn cast(&self, scene: &Scene) -> Result<Schedule> {
         self.device.require_same(scene.device(), "the scene")?;
-        self.cast_in(scene.geometry())
-    }
-
-    pub(super) fn cast_in(&self, geometry: &Geometry) -> Result<Schedule> {
-        let program =
-            Program::build(&self.device, &geometry.source().file(embedded!("photon/rays.cl")))?;
-        let count = self.rays.len();
-        let launch = Launch::new(&program, "cast_rays", Range::linear(count, GROUP));
-        Ok(geometry
-            .bind(launch.buffer(&self.rays).value(count as u32))
-            .buffer(&self.results)
-            .builtin()?
-            .into())
+        let source = scene.geometry().source().file(embedded!("photon/bundle.cl"));
+        let program = Program::build(&self.device, &source.file(embedded!("photon/rays.cl")))?;
+        let launch = Launch::new(&program, "cast_rays", Range::linear(self.rays.len(), GROUP));
+        let launch = scene.geometry().bind(launch.buffer(&self.rays).value(self.rays.len() as u32));
+        Ok(launch.buffer(&self.results).builtin()?.into())
     }
 
     /// Waits for the last cast and returns its results. Before any, all rays miss.

@@ -57,6 +57,17 @@ pub(super) fn with_fourth([x, y, z]: [f32; 3], fourth: f32) -> [f32; 4] {
 pub(super) fn source() -> Source {
     history::define(Source::new())
         .file(embedded!("philox.cl"))
+        .file(embedded!("distribution.cl"))
         .file(embedded!("photon/vector.cl"))
         .file(embedded!("photon/photon.cl"))
+}
+
+/// A vector as a `float4`.
+pub(super) fn float4(vector: glam::DVec3, fourth: f64) -> [f32; 4] {
+    vector.extend(fourth).as_vec4().into()
+}
+
+/// A position as two `float4`, whose sum it is.
+pub(super) fn float4_pair(position: glam::DVec3) -> [[f32; 4]; 2] {
+    split(position.into()).map(|part| with_fourth(part, 0.0))
 }

@@ -7,11 +7,13 @@ use std::sync::atomic::{AtomicI32, Ordering};
 use ndarray::{Array1, ArrayView2};
 
 use super::geometry::Geometry;
+use super::record::NONE;
 use super::sides::{self, SURROUNDING, Sides};
 use super::tables::{Catalogue, NEVER, Tables};
 use super::{Body, Material, Rays, Timing};
-use crate::device::{Buffer, Device, Program, embedded};
+use crate::device::{Buffer, Device, Program, Source, embedded};
 use crate::error::Result;
+use crate::mesh::Bounds;
 use crate::schedule::{Launch, QUEUE_HEADER};
 
 /// Builds a [`Scene`].
@@ -46,15 +48,23 @@ impl SceneBuilder {
         let named = sides::named(&self.bodies, &mut catalogue)?;
         let tables = catalogue.upload(device, self.timing)?;
         let geometry = Geometry::new(device, &self.bodies)?;
-        let sides = sides::resolve(device, &geometry, &self.bodies, &named)?;
+        let sides = sides::resolve(&geometry, &self.bodies, &named, &catalogue)?;
         let solids = self.bodies.iter().enumerate().flat_map(|(body, own)| {
             (0..own.places().len()).map(move |placement| Solid { body, placement })
         });
+        let solids: Vec<Solid> = solids.collect();
+        let senses: Vec<bool> = self.bodies.iter().map(Body::detects).collect();
+        let channels: Vec<usize> = (0..solids.len()).filter(|&n| senses[solids[n].body]).collect();
+        let mut channel_of = vec![NONE; solids.len()];
+        channels.iter().zip(0..).for_each(|(&solid, channel)| channel_of[solid] = channel);
         Ok(Scene(Arc::new(Loaded {
+            touching: sides.iter().any(|sides| sides.contact > 0.0),
+            channel_of: Buffer::from_slice(device, "scene", &channel_of)?,
+            channels,
             device: device.clone(),
             tag: SCENES.fetch_add(1, Ordering::Relaxed) & i32::MAX,
             sides: Buffer::from_slice(device, "scene", &sides)?,
-            solids: solids.collect(),
+            solids,
             geometry,
             tables,
         })))
@@ -83,6 +93,9 @@ struct Loaded {
     sides: Buffer<Sides>,
     tables: Tables,
     solids: Vec<Solid>,
+    channels: Vec<usize>,
+    channel_of: Buffer<i32>,
+    touching: bool,
 }
 
 impl Scene {
@@ -99,6 +112,16 @@ impl Scene {
     /// The solids, indexed by the ids that photons and rays report.
     pub fn solids(&self) -> &[Solid] {
         &self.0.solids
+    }
+
+    /// The solids that can detect light. A channel's number is its place in this list.
+    pub fn channels(&self) -> &[usize] {
+        &self.0.channels
+    }
+
+    /// A box around all solids, unless there are none.
+    pub fn bounds(&self) -> Option<Bounds> {
+        self.0.geometry.bounds
     }
 
     /// The number of triangles in memory. A body counts once, however often it is placed.
@@ -120,35 +143,52 @@ impl Scene {
 
     /// An error that names the table, unless every table of the scene has this wavelength.
     pub fn require_wavelength(&self, wavelength: f64) -> Result<()> {
-        self.0.tables.require_covered(wavelength)
+        self.0.tables.coverage.require_covered(wavelength)
     }
 
     pub(super) fn geometry(&self) -> &Geometry {
         &self.0.geometry
     }
 
-    pub(super) fn transport_program(&self) -> Result<Program> {
-        let source = (self.0.geometry.source())
-            .define("NEVER", format_args!("{NEVER:e}f"))
-            .define("SURROUNDING", SURROUNDING)
-            .switch("SCATTERING", self.0.tables.scattering)
-            .file(QUEUE_HEADER)
-            .file(embedded!("photon/optics.cl"))
-            .file(embedded!("photon/propagate.cl"));
-        Program::build(self.device(), &source)
+    pub(super) fn tables(&self) -> &Tables {
+        &self.0.tables
     }
 
-    /// Binds the scene's parameters of the kernel `propagate`.
-    pub(super) fn bind(&self, launch: Launch) -> Launch {
+    pub(super) fn channel_of(&self) -> &Buffer<i32> {
+        &self.0.channel_of
+    }
+
+    /// The source up to `cl/photon/world.cl`.
+    pub(super) fn source(&self) -> Source {
+        (self.0.tables.define(self.0.geometry.source()))
+            .define("NEVER", format_args!("{NEVER:e}f"))
+            .define("SURROUNDING", SURROUNDING)
+            .switch("TOUCHING", self.0.touching)
+            .file(embedded!("photon/optics.cl"))
+            .file(embedded!("photon/world.cl"))
+    }
+
+    pub(super) fn transport_program(&self) -> Result<Program> {
+        Program::build(
+            self.device(),
+            &self.source().file(QUEUE_HEADER).file(embedded!("photon/propagate.cl")),
+        )
+    }
+
+    /// Binds `WORLD_PARAMETERS`.
+    pub(super) fn bind(&self, launch: Launch, seed: u64) -> Launch {
         let Loaded { geometry, sides, tables, tag, .. } = &*self.0;
-        let intervals = tables.knots.len() as u32 - 1;
-        geometry
+        let launch = geometry
             .bind(launch)
             .buffer(sides)
             .buffer(&tables.knots)
-            .value(intervals)
+            .value(tables.knots.len() as u32 - 1);
+        launch
             .buffer(&tables.rows)
+            .buffer(&tables.traits)
+            .buffer(&tables.pool)
             .value(*tag)
+            .value(seed)
     }
 }
 

@@ -1,32 +1,28 @@
-//! Works out which material lies on the sides of each part that does not say.
+//! Works out which material lies on the sides of each part, and checks those that it names.
 
 use bytemuck::{Pod, Zeroable};
-use glam::DVec3;
 use rayon::prelude::*;
 
-use super::facets::ROUNDING;
+use super::Body;
+use super::atlas::{Atlas, Item, Outline, depth};
+use super::contact::Contacts;
 use super::geometry::Geometry;
 use super::record::NONE;
 use super::tables::Catalogue;
-use super::{Body, Rays};
-use crate::device::Device;
-use crate::error::Result;
+use crate::error::{Result, require};
 
 /// The material around all bodies has this index.
 pub(super) const SURROUNDING: i32 = 0;
 
-/// No axis or diagonal, so that a ray along it is unlikely to run along a face.
-const LOOKOUT: DVec3 =
-    DVec3::new(0.801_783_725_737_273, 0.537_194_096_243_973, 0.261_869_336_513_937);
-
-/// `Sides` in `cl/photon/propagate.cl`.
+/// `Sides` in `cl/photon/world.cl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Sides {
     inside: i32,
     outside: i32,
     surface: i32,
-    unused: i32,
+    pub contact: f32,
+    volume: f32,
 }
 
 /// The sides that each part of each body names.
@@ -39,57 +35,84 @@ pub(super) fn named<'a>(
             inside: part.inside.as_ref().map_or(Ok(NONE), |m| catalogue.material(m))?,
             outside: part.outside.as_ref().map_or(Ok(NONE), |m| catalogue.material(m))?,
             surface: part.surface.as_ref().map_or(Ok(NONE), |s| catalogue.surface(s))?,
-            unused: 0,
+            contact: 0.0,
+            volume: 0.0,
         })
     };
     bodies.iter().map(|body| body.parts.iter().map(&mut of_part).collect()).collect()
 }
 
 /// The sides of each part of each solid.
-///
-/// A ray from a part's farthest vertex in some direction sees what surrounds the part. It can only
-/// meet parts that reach farther still, so those are settled first.
 pub(super) fn resolve(
-    device: &Device,
     geometry: &Geometry,
     bodies: &[Body],
     named: &[Vec<Sides>],
+    catalogue: &Catalogue<'_>,
 ) -> Result<Vec<Sides>> {
-    let (mut sides, mut first_sides, mut unsettled) = (Vec::new(), Vec::new(), Vec::new());
-    for (body, named) in bodies.iter().zip(named) {
-        for place in body.places() {
-            first_sides.push(sides.len());
-            for (part, &own) in body.parts.iter().zip(named) {
-                if own.outside == NONE {
-                    unsettled.push((sides.len(), place, &part.mesh));
-                }
-                sides.push(own);
-            }
+    let outlines = Outline::all(bodies);
+    let atlas = Atlas::new(bodies, &outlines);
+    let contacts = Contacts { atlas: &atlas, geometry };
+    let gaps = contacts.gaps()?;
+    let copies = bodies.iter().zip(named).map(|(body, named)| named.repeat(body.places().len()));
+    let named: Vec<Sides> = copies.flatten().collect();
+
+    let settle = |(index, item): (usize, &Item<'_>)| {
+        let (mut own, Outline { closed, active, volume, .. }) = (named[index], item.outline);
+        if *closed || !active {
+            let around = surrounding(&contacts, &named, index);
+            require!(
+                [NONE, around].contains(&own.outside),
+                "{} names {} as its outside, but lies in {}",
+                item.name(),
+                catalogue.title(own.outside),
+                catalogue.title(around)
+            );
+            (own.outside, own.inside) =
+                (around, if own.inside == NONE { around } else { own.inside });
+        }
+        let volume = (*volume as f32).max(f32::MIN_POSITIVE);
+        Ok(Sides {
+            contact: gaps[index] as f32,
+            volume: if *active { volume } else { -volume },
+            ..own
+        })
+    };
+    atlas.items.par_iter().enumerate().map(settle).collect::<Vec<_>>().into_iter().collect()
+}
+
+/// The material that a part lies in, as a ray from just inside it finds: that of the smallest closed
+/// part around it, unless the ray first meets an open one, which names both its sides.
+fn surrounding(contacts: &Contacts<'_>, named: &[Sides], index: usize) -> i32 {
+    let (items, own) = (&contacts.atlas.items, &contacts.atlas.items[index]);
+    let area = |&t: &usize| {
+        let [a, b, c] = own.outline.mesh.corners(t);
+        (b - a).cross(c - a).length_squared()
+    };
+    let largest =
+        (0..own.outline.mesh.triangles().len().min(64)).max_by(|a, b| area(a).total_cmp(&area(b)));
+    let Some(start) = largest.and_then(|t| contacts.beneath(own, t)) else { return SURROUNDING };
+
+    let (mut parent, mut within, mut ahead) = (None::<usize>, 0, Vec::new());
+    for other in contacts.atlas.seen_from(start).into_iter().filter(|&n| items[n].outline.active) {
+        let (outline, crossings) = (items[other].outline, items[other].crossings(start));
+        let larger = !own.outline.closed || outline.volume > own.outline.volume * (1.0 - 1e-6);
+        let encloses = outline.closed && depth(&crossings) > 0 && other != index && larger;
+        if encloses && parent.is_none_or(|known| outline.volume < items[known].outline.volume) {
+            parent = Some(other);
+        }
+        within += if outline.closed && !encloses { depth(&crossings) } else { 0 };
+        ahead.extend(
+            crossings.into_iter().map(|(distance, enters)| (distance, enters, other, encloses)),
+        );
+    }
+    ahead.sort_by(|a, b| a.0.total_cmp(&b.0));
+    for (_, enters, other, _) in ahead.into_iter().take_while(|crossing| !crossing.3) {
+        if items[other].outline.closed {
+            within += if enters { 1 } else { -1 };
+        } else if within == 0 {
+            return if enters { named[other].outside } else { named[other].inside };
         }
     }
-    let mut lookouts: Vec<(usize, DVec3)> = (unsettled.into_par_iter())
-        .map(|(index, place, mesh)| {
-            let toward = place.0.matrix3.transpose() * LOOKOUT;
-            let vertices =
-                mesh.vertices().iter().map(|&vertex| (toward.dot(vertex.into()), vertex));
-            let farthest = vertices.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default().1;
-            (index, place.apply(farthest).into())
-        })
-        .collect();
-    lookouts.sort_by(|a, b| b.1.dot(LOOKOUT).total_cmp(&a.1.dot(LOOKOUT)));
-
-    let clear = 2.0 * ROUNDING * geometry.extent * LOOKOUT;
-    let rays = Rays::upload(device, lookouts.len(), |n| Ok((lookouts[n].1 + clear, LOOKOUT)))?;
-    rays.cast_in(geometry)?.run(1)?;
-    for (&(index, _), seen) in lookouts.iter().zip(rays.results.to_vec()?) {
-        let around = usize::try_from(seen.solid).map_or(SURROUNDING, |solid| {
-            let met = sides[first_sides[solid] + seen.part()];
-            // Only a part that coincides with this one can still be unsettled.
-            if seen.front() { met.outside } else { met.inside }.max(SURROUNDING)
-        });
-        let own = &mut sides[index];
-        own.outside = around;
-        own.inside = if own.inside == NONE { around } else { own.inside };
-    }
-    Ok(sides)
+    let inside = |sides: Sides| if sides.inside == NONE { sides.outside } else { sides.inside };
+    parent.map_or(SURROUNDING, |parent| inside(named[parent]))
 }

@@ -2,9 +2,13 @@
 
 use std::collections::HashMap;
 
-use super::optics::{SUM_ROUNDING, WAVELENGTHS, nanometres};
-use super::{Material, Spectrum, Surface, Timing};
-use crate::device::{Buffer, Device, MemoryPlan};
+use bytemuck::{Pod, Zeroable};
+
+use super::distribution::Pool;
+use super::spectrum::{WAVELENGTHS, nanometres};
+use super::surface::SUM_ROUNDING;
+use super::{Distribution, MEV, Material, Reemission, Spectrum, Surface, Timing};
+use crate::device::{Buffer, Device, MemoryPlan, Source};
 use crate::error::{Result, require};
 
 /// A length of this or more means never.
@@ -27,15 +31,38 @@ impl<'a> Entry<'a> {
         }
     }
 
-    fn spectra(self) -> Vec<&'a Spectrum> {
+    fn reemission(self) -> Option<&'a Reemission> {
         match self {
-            Self::Material(material) => material.spectra().into(),
-            Self::Surface(surface) => surface.chances.iter().collect(),
+            Self::Material(material) => material.reemission.as_ref(),
+            Self::Surface(surface) => surface.reemission.as_ref(),
         }
     }
 
-    fn row(self, ends: [f64; 2], timing: Timing) -> Result<Row> {
+    fn spectra(self) -> Vec<&'a Spectrum> {
         match self {
+            Self::Material(material) => material
+                .spectra()
+                .into_iter()
+                .chain(self.reemission().map(|r| &r.probability))
+                .collect(),
+            Self::Surface(surface) => surface.outcomes().flatten().collect(),
+        }
+    }
+
+    /// Two for a material, and two for each angle of a surface. The second is for re-emission.
+    fn tables(self) -> usize {
+        match self {
+            Self::Material(_) => 2,
+            Self::Surface(surface) => 2 * surface.outcomes().count(),
+        }
+    }
+
+    fn row(self, table: usize, ends: [f64; 2], timing: Timing) -> Result<Row> {
+        match self {
+            Self::Material(_) if table == 1 => {
+                Ok(ends
+                    .map(|at| [self.reemission().map_or(0.0, |r| r.probability.at(at) as f32); 4]))
+            }
             Self::Material(material) => {
                 let [low, high] = ends.map(|wavelength| material.index.at(wavelength));
                 // Where the index is linear in the wavelength, the group index is constant.
@@ -53,22 +80,71 @@ impl<'a> Entry<'a> {
                     [index, pace, absorption, rayleigh].map(|value| (value as f32).min(NEVER))
                 }))
             }
-            Self::Surface(surface) => Ok(ends.map(|wavelength| {
-                let mut sum = 0.0;
-                surface.chances.each_ref().map(|chance| {
-                    sum += chance.at(wavelength);
+            Self::Surface(surface) => {
+                let chances = surface.outcomes().nth(table / 2).unwrap_or_default();
+                let up_to = |count: usize, at: f64| {
+                    let sum: f64 = chances.iter().take(count).map(|chance| chance.at(at)).sum();
                     // A sum that is meant to be 1 must let nothing through.
                     if sum > 1.0 - SUM_ROUNDING { 1.0 } else { sum as f32 }
-                })
-            })),
+                };
+                Ok(ends.map(|at| [1, 2, 3, 4].map(|n| up_to(4 * (table % 2) + n, at))))
+            }
         }
+    }
+
+    /// `wavelengths` adds a distribution of those to the pool.
+    fn traits(
+        self,
+        pool: &mut Pool,
+        wavelengths: impl Fn(&mut Pool, &Distribution) -> Result<u32>,
+    ) -> Result<Traits> {
+        let mut traits = Traits::zeroed();
+        if let Some(Reemission { wavelength, delay, .. }) = self.reemission() {
+            traits.reemission = [wavelengths(pool, wavelength)?, pool.add(delay)?];
+        }
+        match self {
+            Self::Surface(surface) => {
+                traits.angles = [
+                    pool.extend(surface.angles.iter().map(|a| a.0 as f32)),
+                    surface.angles.len() as u32,
+                ];
+                traits.roughness = surface.roughness as f32;
+            }
+            Self::Material(material) => {
+                if let Some(own) = &material.scintillation {
+                    traits.scintillation =
+                        [own.light_yield, own.birks].map(|per_joule| (per_joule * MEV) as f32);
+                    traits.flash = [wavelengths(pool, &own.wavelength)?, pool.add(&own.delay)?];
+                }
+                if let Some(m) = material.matter {
+                    traits.matter =
+                        [m.density / 1e3 * m.z_over_a, m.excitation / MEV, m.radiation_length]
+                            .map(|v| v as f32);
+                }
+            }
+        }
+        Ok(traits)
     }
 }
 
-/// Gives each material and surface an index, the same for equal ones.
+/// `Traits` in `cl/photon/world.cl`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Traits {
+    reemission: [u32; 2],
+    angles: [u32; 2],
+    roughness: f32,
+    scintillation: [f32; 2],
+    flash: [u32; 2],
+    matter: [f32; 3],
+}
+
+/// Gives each material and surface the index of its first table, the same for equal ones.
 #[derive(Default)]
 pub(super) struct Catalogue<'a> {
     entries: Vec<Entry<'a>>,
+    starts: Vec<usize>,
+    tables: usize,
     by_name: HashMap<&'a str, Vec<usize>>,
 }
 
@@ -83,14 +159,22 @@ impl<'a> Catalogue<'a> {
         Ok(self.index(&surface.name, Entry::Surface(surface)))
     }
 
+    /// The entry with this index, for messages.
+    pub fn title(&self, index: i32) -> String {
+        self.entries[self.starts.partition_point(|&start| start < index as usize)].title()
+    }
+
     fn index(&mut self, name: &'a str, entry: Entry<'a>) -> i32 {
         let namesakes = self.by_name.entry(name).or_default();
         let known = namesakes.iter().copied().find(|&index| self.entries[index] == entry);
-        known.unwrap_or_else(|| {
+        let number = known.unwrap_or_else(|| {
             namesakes.push(self.entries.len());
             self.entries.push(entry);
+            self.starts.push(self.tables);
+            self.tables += entry.tables();
             self.entries.len() - 1
-        }) as i32
+        });
+        self.starts[number] as i32
     }
 
     /// Using the knots of all tables together keeps each exactly as it was written.
@@ -124,23 +208,43 @@ impl<'a> Catalogue<'a> {
         knots.dedup_by_key(|knot| *knot as f32);
 
         let mut plan = MemoryPlan::default();
-        plan.add("optical tables", (self.entries.len() * knots.len() * size_of::<Row>()) as u64);
+        plan.add("optical tables", (self.tables * knots.len() * size_of::<Row>()) as u64);
         device.admit(&plan)?;
-        let rows = self
+        let tables = self
             .entries
             .iter()
-            .flat_map(|e| knots.windows(2).map(move |k| e.row([k[0], k[1]], timing)));
+            .flat_map(|&entry| (0..entry.tables()).map(move |table| (entry, table)));
+        let rows = tables.flat_map(|(e, table)| {
+            knots.windows(2).map(move |k| e.row(table, [k[0], k[1]], timing))
+        });
         let rows = rows.collect::<Result<Vec<Row>>>()?;
-        let scatters = |entry: &Entry<'_>| matches!(entry, Entry::Material(m) if knots.iter().any(|&k| m.rayleigh_length.at(k) < NEVER.into()));
+
+        let (coverage, mut pool, mut traits) = (Coverage(range), Pool::default(), Vec::new());
+        for entry in &self.entries {
+            let own = entry
+                .traits(&mut pool, |pool, wavelengths| pool.add(&coverage.admit(wavelengths)?));
+            traits.extend(vec![own.map_err(|error| error.within(entry.title()))?; entry.tables()]);
+        }
+        let scatters = |m: &Material| knots.iter().any(|&k| m.rayleigh_length.at(k) < NEVER.into());
+        let any = |has: &dyn Fn(Entry<'_>) -> bool| self.entries.iter().any(|&entry| has(entry));
+        let label = "optical tables";
         Ok(Tables {
-            scattering: self.entries.iter().any(scatters),
+            features: [
+                ("SCATTERING", any(&|e| matches!(e, Entry::Material(m) if scatters(m)))),
+                ("REEMISSION", any(&|e| e.reemission().is_some())),
+                ("ANGLES", any(&|e| e.tables() > 2)),
+                ("ROUGHNESS", any(&|e| matches!(e, Entry::Surface(s) if s.roughness > 0.0))),
+            ],
+            has_matter: any(&|e| matches!(e, Entry::Material(m) if m.matter.is_some())),
             knots: Buffer::from_slice(
                 device,
-                "optical tables",
+                label,
                 &knots.iter().map(|&k| k as f32).collect::<Vec<_>>(),
             )?,
-            rows: Buffer::from_slice(device, "optical tables", &rows)?,
-            range,
+            rows: Buffer::from_slice(device, label, &rows)?,
+            traits: Buffer::from_slice(device, label, &traits)?,
+            pool: pool.upload(device, label)?,
+            coverage,
         })
     }
 }
@@ -148,14 +252,33 @@ impl<'a> Catalogue<'a> {
 pub(super) struct Tables {
     pub knots: Buffer<f32>,
     pub rows: Buffer<Row>,
-    pub scattering: bool,
-    /// The wavelengths that all tables cover, each with the table that ends there.
-    range: [(f64, String); 2],
+    pub traits: Buffer<Traits>,
+    pub pool: Buffer<f32>,
+    pub has_matter: bool,
+    pub coverage: Coverage,
+    /// What no entry uses is left out of the kernels.
+    features: [(&'static str, bool); 4],
 }
 
 impl Tables {
+    pub fn define(&self, source: Source) -> Source {
+        self.features.iter().fold(source, |source, &(name, on)| source.switch(name, on))
+    }
+}
+
+/// The wavelengths that all tables cover, each with the table that ends there.
+pub(super) struct Coverage([(f64, String); 2]);
+
+impl Coverage {
+    /// The distribution in the form that wavelengths take, if all of it is covered.
+    pub fn admit(&self, wavelengths: &Distribution) -> Result<Distribution> {
+        let bounded = wavelengths.as_wavelengths()?;
+        bounded.bounds().into_iter().try_for_each(|end| self.require_covered(end))?;
+        Ok(bounded)
+    }
+
     pub fn require_covered(&self, wavelength: f64) -> Result<()> {
-        let [(shortest, first), (longest, last)] = &self.range;
+        let [(shortest, first), (longest, last)] = &self.0;
         let asked = nanometres(wavelength);
         let (from, to) = (nanometres(*shortest), nanometres(*longest));
         require!(

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::photons::GROUP;
 use super::record::{self, Motion};
-use super::{Photons, history};
+use super::{Photons, Scene, history};
 use crate::device::{Buffer, Program, Range, embedded};
 use crate::error::Result;
 use crate::schedule::{Launch, Schedule, Task};
@@ -98,6 +98,17 @@ impl Photons {
     pub fn hits(&self) -> Result<Vec<Hit>> {
         let detected = self.tally()?.count(history::DETECTED) as usize;
         self.gather_hits(&Buffer::new(&self.device, "hits", detected)?, detected)
+    }
+
+    /// Waits for the queued work, and counts the photons that have one of these bits of
+    /// [`history`] by the solid that they last met.
+    pub fn count_by_solid(&self, scene: &Scene, bits: u32) -> Result<Vec<u32>> {
+        let counts = Buffer::<u32>::zeroed(&self.device, "tallies", scene.solids().len())?;
+        let launch =
+            Launch::new(&self.tally_program()?, "count_by_solid", Range::linear(self.len(), GROUP));
+        let launch = launch.buffer(&self.records).value(self.len() as u32).value(bits);
+        launch.buffer(&counts).value(counts.len() as u32).builtin()?.run()?;
+        counts.to_vec()
     }
 
     /// `detected` is their number. If `room` is too small for them, they come in portions.

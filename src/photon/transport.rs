@@ -1,10 +1,13 @@
 //! Any number of photons from sources to their ends, in batches of bounded memory.
 
+use ndarray::Array2;
+
+use super::readout::Record;
 use super::record::PhotonRecord;
 use super::tally::HitRecord;
-use super::{Emission, Hit, Photons, Scene, Tally, history};
+use super::{Daq, Emission, Events, Hit, Photons, Readout, Scene, Tally, history};
 use crate::device::Buffer;
-use crate::error::{Result, require};
+use crate::error::{Result, invalid, require};
 
 /// Each batch ends with a few long-lived photons on an idle device, so a GPU wants many.
 const GPU_BATCH: usize = 1 << 24;
@@ -13,18 +16,20 @@ const CPU_BATCH_PER_CORE: usize = 1 << 17;
 /// There is room for one hit in this many photons. More are fetched in portions.
 const PHOTONS_PER_HIT: usize = 8;
 
-/// Left free for sources and counters.
-const SPARE_BYTES: u64 = 1 << 16;
+/// The share of the free memory that photons take. The rest is for counters and channels' hits.
+const PHOTONS_SHARE: f64 = 0.75;
 
 /// Describes a run of an [`Emission`] through a [`Scene`].
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Transport {
-    scene: Scene,
-    emission: Emission,
-    seed: u64,
-    max_steps: u32,
+    pub(super) scene: Scene,
+    pub(super) emission: Emission,
+    pub(super) seed: u64,
+    pub(super) max_steps: u32,
     batch: Option<usize>,
+    daq: Option<Daq>,
+    hits: bool,
 }
 
 impl Transport {
@@ -33,7 +38,15 @@ impl Transport {
 
     /// A run with seed 0.
     pub fn new(scene: &Scene, emission: Emission) -> Self {
-        Self { scene: scene.clone(), emission, seed: 0, max_steps: Self::MAX_STEPS, batch: None }
+        Self {
+            scene: scene.clone(),
+            emission,
+            seed: 0,
+            max_steps: Self::MAX_STEPS,
+            batch: None,
+            daq: None,
+            hits: true,
+        }
     }
 
     /// Sets the seed.
@@ -51,37 +64,94 @@ impl Transport {
         Self { batch: Some(photons), ..self }
     }
 
+    /// Digitises the events. See [`Batch::readout`].
+    pub fn daq(self, daq: Daq) -> Self {
+        Self { daq: Some(daq), ..self }
+    }
+
+    /// Whether each batch brings its detected photons to the host, as it does by default.
+    pub fn hits(self, hits: bool) -> Self {
+        Self { hits, ..self }
+    }
+
     /// Allocates a batch. Each item of the iterator then traces the next.
     pub fn batches(self) -> Result<Batches> {
-        self.emission.emitters()?;
-        self.emission.sources.iter().try_for_each(|(source, _)| source.validate(&self.scene))?;
         require!(self.batch != Some(0), "a batch needs at least one photon");
-        let (device, total) = (self.scene.device(), self.emission.photons());
-        let wanted = self.batch.unwrap_or_else(|| {
-            let info = device.info();
-            let usual =
-                if info.is_cpu() { CPU_BATCH_PER_CORE * info.compute_units } else { GPU_BATCH };
-            // Other programs and the driver need some of a card's memory too.
-            let free = device.memory_available().saturating_sub(SPARE_BYTES).min(info.memory / 2);
-            let fitting = free / (Photons::BYTES + size_of::<HitRecord>() / PHOTONS_PER_HIT) as u64;
-            let in_one_buffer = device.largest_buffer() / size_of::<PhotonRecord>() as u64;
-            usual.min(fitting.min(in_one_buffer) as usize).max(1024)
-        });
-        let size = wanted.min(usize::try_from(total).unwrap_or(usize::MAX));
-        let photons = Photons::new(device, size)?.seed(self.seed);
+        let (device, info) = (self.scene.device().clone(), self.scene.device().info());
+        // Other programs and the driver need some of a card's memory too.
+        let free = || device.memory_available().min(info.memory / 2) as f64;
+        let usual = if info.is_cpu() { CPU_BATCH_PER_CORE * info.compute_units } else { GPU_BATCH };
+        let records =
+            self.daq.as_ref().map_or(0, |daq| daq.takes as usize * self.scene.channels().len());
+        let readable = usual.min((free() / 8.0) as usize / size_of::<Record>()) / records.max(1);
+        let per_block = self.emission.events_per_block().min(readable).max(1) as u32;
+        let block = self.block(0, per_block)?;
+
+        let fitting = free() * PHOTONS_SHARE
+            / (Photons::BYTES + size_of::<HitRecord>() / PHOTONS_PER_HIT) as f64;
+        let in_one_buffer = device.largest_buffer() as usize / size_of::<PhotonRecord>();
+        let most = self.batch.unwrap_or(usual.min(in_one_buffer).min(fitting as usize).max(1024));
+        // Later blocks may have more photons than the first.
+        let is_all = block.0.range() == self.emission.event_range();
+        let size = if is_all {
+            most.min(usize::try_from(block.0.photons()).unwrap_or(usize::MAX))
+        } else {
+            most
+        };
+        let photons = Photons::new(&device, size)?.seed(self.seed);
         self.scene.transport_program()?;
-        let room = Buffer::new(device, "hits", size.div_ceil(PHOTONS_PER_HIT))?;
-        Ok(Batches { transport: self, photons, room, next: 0 })
+        let room = self
+            .hits
+            .then(|| Buffer::new(&device, "hits", size.div_ceil(PHOTONS_PER_HIT)))
+            .transpose()?;
+        Ok(Batches {
+            transport: self,
+            photons,
+            room,
+            per_block,
+            block: Some(block),
+            next_event: 0,
+            next: 0,
+        })
     }
 
     /// Traces every photon and counts what became of them.
     pub fn tally(self) -> Result<Tally> {
-        let mut tally = Tally::default();
-        let mut batches = self.batches()?;
-        while let Some(photons) = batches.trace_next()? {
-            tally += photons.tally()?;
+        self.hits(false).batches()?.try_fold(Tally::default(), |mut tally, batch| {
+            tally += batch?.tally;
+            Ok(tally)
+        })
+    }
+
+    /// A light map, indexed `[event, channel]`: the chance that one of an event's photons is
+    /// detected there. [`Emission::shifted_by_event`] moves the sources over a grid. `each` sees
+    /// every batch.
+    pub fn light_map(self, mut each: impl FnMut(&Batch) -> Result<()>) -> Result<Array2<f64>> {
+        let (events, photons) =
+            (self.emission.event_range().len(), self.emission.photons().unwrap_or(0));
+        require!(photons > 0, "a light map needs sources with a fixed number of photons");
+        let (channels, mut map) = (self.scene.channels().len(), Vec::new());
+        require!(
+            map.try_reserve_exact(events.saturating_mul(channels)).is_ok(),
+            "the host has no memory for that map"
+        );
+        map.resize(events * channels, 0.0);
+        for batch in self.daq(Daq::default()).hits(false).batches()? {
+            let batch = batch?;
+            each(&batch)?;
+            for hit in batch.readout.map_or(Ok(Vec::new()), |readout| readout.hits())? {
+                map[hit.event as usize * channels + hit.channel] =
+                    f64::from(hit.charge) * events as f64 / photons as f64;
+            }
         }
-        Ok(tally)
+        Array2::from_shape_vec((events, channels), map).map_err(|fault| invalid!("{fault}"))
+    }
+
+    fn block(&self, first: u32, most: u32) -> Result<(Events, Option<Readout>)> {
+        let range = first..first.saturating_add(most).min(self.emission.event_range().end);
+        let readout =
+            self.daq.as_ref().map(|daq| Readout::new(daq, &self.scene, range.clone(), self.seed));
+        Ok((self.emission.prepare(&self.scene, range, self.seed)?, readout.transpose()?))
     }
 }
 
@@ -93,6 +163,12 @@ pub struct Batch {
     pub tally: Tally,
     /// The detected photons. Those of all batches in turn are ordered by event and number.
     pub hits: Vec<Hit>,
+    /// With a DAQ, the events that this batch completes, if any. Each event is in one readout.
+    pub readout: Option<Readout>,
+    /// The photons themselves, until the next batch takes their place.
+    pub photons: Photons,
+    /// The share of the run that is done with this batch.
+    pub done: f64,
 }
 
 /// The batches of a [`Transport`], each traced when it is asked for.
@@ -100,21 +176,46 @@ pub struct Batch {
 pub struct Batches {
     transport: Transport,
     photons: Photons,
-    room: Buffer<HitRecord>,
+    room: Option<Buffer<HitRecord>>,
+    per_block: u32,
+    block: Option<(Events, Option<Readout>)>,
+    /// The first event of the block, and the next of its photons.
+    next_event: u32,
     next: u64,
 }
 
 impl Batches {
-    fn trace_next(&mut self) -> Result<Option<Photons>> {
+    fn trace_next(&mut self) -> Result<Batch> {
         let Transport { scene, emission, max_steps, .. } = &self.transport;
-        let (first, left) = (self.next, emission.photons() - self.next);
-        if left == 0 {
-            return Ok(None);
-        }
-        let photons = self.photons.first(usize::try_from(left).unwrap_or(usize::MAX));
+        let (events, readout) = self
+            .block
+            .take()
+            .map_or_else(|| self.transport.block(self.next_event, self.per_block), Ok)?;
+        let photons =
+            self.photons.first(usize::try_from(events.photons() - self.next).unwrap_or(usize::MAX));
+        let work = photons.emit(&events, self.next)?.then(photons.propagate(scene, *max_steps)?);
+        readout
+            .iter()
+            .try_fold(work, |work, readout| readout.acquire(&photons).map(|daq| work.then(daq)))?
+            .run(1)?;
+        let tally = photons.tally()?;
+        let detected = tally.count(history::DETECTED) as usize;
+        let hits = self
+            .room
+            .as_ref()
+            .map_or(Ok(Vec::new()), |room| photons.gather_hits(room, detected))?;
+
         self.next += photons.len() as u64;
-        photons.emit(emission, first)?.then(photons.propagate(scene, *max_steps)?).run(1)?;
-        Ok(Some(photons))
+        let (range, share) =
+            (events.range(), (self.next + 1) as f64 / (events.photons() + 1) as f64);
+        let done = (f64::from(range.start) + share * range.len() as f64)
+            / f64::from(emission.event_range().end);
+        if self.next < events.photons() {
+            self.block = Some((events, readout));
+            return Ok(Batch { tally, hits, readout: None, photons, done });
+        }
+        (self.next_event, self.next) = (range.end, 0);
+        Ok(Batch { tally, hits, readout, photons, done })
     }
 }
 
@@ -122,13 +223,7 @@ impl Iterator for Batches {
     type Item = Result<Batch>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let photons = self.trace_next().transpose()?;
-        Some(photons.and_then(|photons| {
-            let tally = photons.tally()?;
-            Ok(Batch {
-                tally,
-                hits: photons.gather_hits(&self.room, tally.count(history::DETECTED) as usize)?,
-            })
-        }))
+        let end = self.transport.emission.event_range().end;
+        (self.next_event < end).then(|| self.trace_next().inspect_err(|_| self.next_event = end))
     }
 }

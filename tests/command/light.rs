@@ -59,10 +59,10 @@ fn photons_that_are_cut_off_or_aborted_raise_a_warning() {
     let desk = Desk::with(BEAM);
     desk.run(&["light.max_steps=1", "light.source.laser.photons=10"])
         .expect(0, &["10 photons were still alive", "max_steps"]);
-    let options =
-        ["body.block.outside=water", "body.block.inside=water", "light.source.laser.photons=10"];
-    let lying = "body.wrong={shape={type='box', min=[2, -1, -1], max=[3, 1, 1]}, inside='water', outside='dark_glass'}";
-    desk.run(&[&options[..], &[lying]].concat()).expect(0, &["10 photons were aborted"]);
+    desk.write("sheet.obj", "v -0.5 -9 -9\nv -0.5 9 -9\nv -0.5 0 9\nf 1 2 3\n");
+    let lying = "body.wrong={shape={type='mesh', file='sheet.obj', unit='m'}, inside='water', outside='oil'}";
+    desk.run(&["light.source.laser.photons=10", "material.oil.refractive_index=1.33", lying])
+        .expect(0, &["10 photons were aborted", "`block`"]);
 }
 
 #[test]

@@ -2,15 +2,25 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod contact;
+mod daq;
 mod geometry;
 mod leaks;
 mod optics;
+mod particles;
+mod pdfs;
+mod pictures;
+mod samplers;
+mod surfaces;
 mod transport;
 
 use glam::DVec3;
 use ndarray::{Array1, Array2};
-use schlieren::mesh::{Mesh, Shape};
-use schlieren::photon::{Body, Emission, Material, Part, PhotonArrays, Photons, Scene, Source};
+use schlieren::mesh::{Mesh, Shape, Transform};
+use schlieren::photon::{
+    Body, ChannelHit, Daq, Distribution, Emission, Material, Part, PhotonArrays, Photons, Readout,
+    Scene, Source, Surface, Transport, history,
+};
 
 const GREEN: f64 = 500e-9;
 
@@ -40,7 +50,9 @@ fn scene_of(medium: &Material, parts: impl IntoIterator<Item = Part>) -> Scene {
 /// Photons from a source after at most so many steps.
 fn traced(scene: &Scene, source: Source, count: usize, steps: u32) -> Photons {
     let photons = Photons::new(scene.device(), count).unwrap().seed(7);
-    let emit = photons.emit(&Emission::new(source, count as u64), 0).unwrap();
+    let emit = photons
+        .emit(&Emission::new(source, count as u64).prepare(scene, 0..1, 7).unwrap(), 0)
+        .unwrap();
     emit.then(photons.propagate(scene, steps).unwrap()).run(1).unwrap();
     photons
 }
@@ -69,4 +81,35 @@ fn assert_mean(what: &str, sample: impl IntoIterator<Item = f64>, expected: f64)
     let sample: Array1<f64> = sample.into_iter().collect();
     let error = sample.std(1.0) / (sample.len() as f64).sqrt();
     common::assert_near(what, sample.mean().unwrap(), expected, 4.0 * error);
+}
+
+/// All photons of an emission, as they start.
+fn emitted(scene: &Scene, emission: &Emission) -> PhotonArrays {
+    let events = emission.prepare(scene, emission.event_range(), 7).unwrap();
+    let photons = Photons::new(scene.device(), events.photons() as usize).unwrap();
+    photons.emit(&events, 0).unwrap().run(1).unwrap();
+    photons.to_arrays().unwrap()
+}
+
+/// Three ideal sensors in a row along y, with their fronts at x = 0.
+fn sensors() -> Scene {
+    let part = Part::new(cuboid([0.0, -0.4, -0.4], [0.1, 0.4, 0.4]));
+    let places = (0..3).map(|n| Transform::translation([0.0, n.into(), 0.0]));
+    let body = Body::new("sensor").part(part.surface(&Surface::new("ideal").detect(1.0)));
+    Scene::builder(&vacuum()).body(body.placements(places)).build(&common::device()).unwrap()
+}
+
+/// Photons that reach one of those within 4e-14 s of this time.
+fn on_sensor(channel: u32, time: impl Into<Distribution>) -> Source {
+    Source::beam([-1e-5, channel.into(), 0.0], [1.0, 0.0, 0.0], GREEN).time(time)
+}
+
+fn readouts(transport: Transport) -> impl Iterator<Item = Readout> {
+    transport.hits(false).batches().unwrap().filter_map(|batch| batch.unwrap().readout)
+}
+
+/// The channels that an emission hits among those sensors.
+fn digitized(emission: &Emission, daq: Daq) -> Vec<ChannelHit> {
+    let transport = Transport::new(&sensors(), emission.clone()).daq(daq);
+    readouts(transport).flat_map(|readout| readout.hits().unwrap()).collect()
 }

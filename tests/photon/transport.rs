@@ -118,7 +118,7 @@ fn small_arrays_come_back_as_they_went_and_copies_go_their_own_ways() {
 fn sources_fill_their_directions_cross_sections_and_wavelengths_evenly() {
     let scene = scene_of(&vacuum(), []);
     let made = |source| traced(&scene, source, 100_000, 0).to_arrays().unwrap();
-    let point = made(Source::point([1.0, 2.0, 3.0], 300e-9).up_to(600e-9));
+    let point = made(Source::point([1.0, 2.0, 3.0], Distribution::uniform(300e-9, 600e-9)));
     for k in 0..3 {
         assert_mean("direction", point.direction.column(k).iter().copied(), 0.0);
         assert_mean("its square", point.direction.column(k).iter().map(|c| c * c), 1.0 / 3.0);

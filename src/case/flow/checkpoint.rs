@@ -15,7 +15,8 @@ use crate::lattice::Checkpoint;
 pub(super) const FILE: &str = "checkpoint.bin";
 
 /// These leave the flow and its series as they are, so they may change. `*` is any name.
-const FREE_KEYS: [&str; 11] = [
+const FREE_KEYS: [&str; 12] = [
+    "render",
     "title",
     "device",
     "light",

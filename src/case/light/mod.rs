@@ -1,49 +1,48 @@
 //! `[light]`: the scene and its sources.
 
+mod analysis;
+mod arrivals;
+mod daq;
 mod optics;
 mod run;
+mod sources;
 
 use super::Context;
 use super::body::Body as Geometry;
-use super::document::{Node, Place, Value};
+use super::document::{Node, Place};
 use super::values::{Table, demand};
 use crate::error::Result;
 use crate::photon::{
-    Body, Material, Part, Scene, SceneBuilder, Source, Surface, Timing, Transport,
+    Body, Emission, Material, Part, Scene, SceneBuilder, Surface, Timing, Transport,
 };
-use crate::units::Dimension;
+pub(super) use daq::Electronics;
+use sources::{Lamp, Map, Tracks};
 
 /// Facets around a round shape. Its radius is then short by 0.03 % at most.
-const SEGMENTS: u64 = 128;
-const SOURCES: [(&str, &[&str]); 2] =
-    [("point", &[]), ("beam", &["direction", "radius", "width", "polarization"])];
+pub(super) const SEGMENTS: u64 = 128;
 
 #[derive(Debug)]
 pub(super) struct Light {
-    place: Place,
-    scene: SceneBuilder,
+    pub place: Place,
+    pub scene: SceneBuilder,
     /// Each body's name, and the channel of each of its placements.
     bodies: Vec<(String, Vec<i64>)>,
     sources: Vec<Lamp>,
-    events: u32,
+    pub emission: Emission,
+    pub electronics: Option<Electronics>,
+    map: Option<Map>,
+    tracks: Option<Tracks>,
     pub seed: u64,
-    max_steps: u32,
+    pub max_steps: u32,
     batch: Option<usize>,
     write_hits: bool,
+    write_channels: bool,
     write_pictures: bool,
-}
-
-#[derive(Debug)]
-struct Lamp {
-    place: Place,
-    source: Source,
-    position: [f64; 3],
-    photons: u64,
 }
 
 impl Light {
     pub fn read(
-        context: &Context<'_>,
+        context: &mut Context<'_>,
         case: Table<'_>,
         node: &Node,
         bodies: &[Geometry<'_>],
@@ -57,6 +56,11 @@ impl Light {
             "batch",
             "source",
             "output",
+            "daq",
+            "histogram",
+            "likelihood",
+            "map",
+            "tracks",
         ])?;
         let materials =
             case.each("material", |name, node| Ok((name, context.material(name, node)?)))?;
@@ -74,23 +78,59 @@ impl Light {
         let channels = |body: &Geometry<'_>| {
             body.placements.as_ref().map_or(vec![0], |all| all.iter().map(|p| p.1).collect())
         };
-        let sources = table.each("source", |_, node| Lamp::read(node))?;
-        demand!(table, !sources.is_empty(), "there is no source; add a [light.source.NAME] table");
-        let output = table.optional("output", |node| node.table(&["hits", "pictures"]))?;
+        let sources = table.each("source", |_, node| context.lamp(node, bodies))?;
+        let electronics = context.electronics(table)?;
+        demand!(
+            table,
+            !sources.is_empty() || electronics.is_some(),
+            "there is no source; add a [light.source.NAME] table"
+        );
+        let output =
+            table.optional("output", |node| node.table(&["hits", "channels", "pictures"]))?;
         let switch = |key| output.map_or(Ok(true), |output| output.or(key, true, Node::boolean));
         let up_to_u32 = |node: &Node| node.count(1..=u32::MAX.into());
+        let mut emission = sources
+            .iter()
+            .fold(Emission::default(), |all, lamp| all.and_all(lamp.emission.clone()));
+        let map = table.optional("map", Map::read)?;
+        if let Some(map) = &map {
+            table.forbid(
+                &["events", "daq", "tracks"],
+                "a light map has an event for each point, and ideal channels",
+            )?;
+            output
+                .map_or(Ok(()), |output| output.forbid(&["hits"], "a light map keeps no hits"))?;
+            demand!(
+                table,
+                sources.len() == 1 && emission.photons().is_some(),
+                "a light map moves one source, with a fixed number of `photons`"
+            );
+            emission = emission.shifted_by_event(&map.shifts(sources[0].position));
+        } else {
+            let events = table.or("events", emission.event_range().end.into(), up_to_u32)?;
+            emission = emission.events(events as u32);
+        }
+        if electronics.is_none() {
+            output.map_or(Ok(()), |output| {
+                output.forbid(&["channels"], "channels need a [light.daq] table")
+            })?;
+        }
         Ok(Self {
             place: node.place.clone(),
             scene,
             bodies: bodies.iter().map(|body| (body.name.to_owned(), channels(body))).collect(),
             sources,
-            events: table.or("events", 1, up_to_u32)? as u32,
+            emission,
+            write_channels: electronics.is_some() && switch("channels")?,
+            write_hits: map.is_none() && switch("hits")?,
+            electronics,
+            map,
+            tracks: table.optional("tracks", Tracks::read)?,
             seed: table.or("seed", 0, |node| node.count(0..=u64::MAX))?,
             max_steps: table.or("max_steps", Transport::MAX_STEPS.into(), up_to_u32)? as u32,
             batch: table
                 .optional("batch", |node| node.count(1..=1 << 31))?
                 .map(|batch| batch as usize),
-            write_hits: switch("hits")?,
             write_pictures: switch("pictures")?,
         })
     }
@@ -127,48 +167,4 @@ fn optical_body(
         Some(placements) => body.placements(placements.iter().map(|placement| placement.0)),
         None => body,
     })
-}
-
-impl Lamp {
-    fn read(node: &Node) -> Result<Self> {
-        let (kind, table) = node.typed(&["position", "wavelength", "photons", "time"], &SOURCES)?;
-        let position = table.need("position")?.vector(Dimension::LENGTH, 3..=3)?;
-        let wavelength = table.need("wavelength")?;
-        let [shortest, longest] = match wavelength.value {
-            Value::Table(_) => {
-                let range = wavelength.table(&["from", "to"])?;
-                [range.need("from")?, range.need("to")?]
-            }
-            _ => [wavelength; 2],
-        }
-        .map(|node| node.positive(Dimension::LENGTH));
-        let mut source = match kind {
-            "point" => Source::point(position, shortest?),
-            _ => Source::beam(
-                position,
-                table.need("direction")?.vector(Dimension::NUMBER, 3..=3)?,
-                shortest?,
-            ),
-        };
-        source = source
-            .up_to(longest?)
-            .time(table.or("time", 0.0, |node| node.quantity(Dimension::TIME))?);
-        if let Some(node) = table.get("radius") {
-            table.forbid(&["width"], "give a beam a `radius` or a `width`, not both")?;
-            source = source.radius(node.quantity(Dimension::LENGTH)?);
-        }
-        if let Some(node) = table.get("width") {
-            let [first, second, _] = node.vector(Dimension::LENGTH, 2..=2)?;
-            source = source.width([first, second]);
-        }
-        if let Some(node) = table.get("polarization") {
-            source = source.polarization(node.vector(Dimension::NUMBER, 3..=3)?);
-        }
-        Ok(Self {
-            place: node.place.clone(),
-            source,
-            position,
-            photons: table.need("photons")?.count(1..=1 << 62)?,
-        })
-    }
 }

@@ -1,17 +1,20 @@
 //! Traces the light of a case and sums up what arrives.
 
+use std::sync::Arc;
 use std::time::Instant;
 
-use glam::DVec3;
-use ndarray::{Array2, s};
 use serde_json::{Map as Object, Value as Json, json};
 
 use super::Light;
+use super::analysis::Analysis;
+use super::arrivals::Detected;
+use super::sources::Map;
 use crate::case::report::{Progress, Report};
 use crate::device::Device;
-use crate::error::{Error, Result};
-use crate::output::{Axis, Background, Curve, Folder, HitFile, Map, Plot};
-use crate::photon::{Arrivals, Batches, Emission, Hit, Scene, Tally, Transport, history};
+use crate::error::{Error, Result, invalid};
+use crate::npz::Npz;
+use crate::output::{Background, Folder, Row, TableFile, write_tracks};
+use crate::photon::{Batch, Batches, Scene, Tally, Track, Transport, history};
 use crate::text::figure;
 
 const FATES: [(&str, u32); 5] = [
@@ -21,120 +24,273 @@ const FATES: [(&str, u32); 5] = [
     ("escaped", history::ESCAPED),
     ("aborted", history::ABORTED),
 ];
-const HISTORIES: [(&str, u32); 3] = [
+const HISTORIES: [(&str, u32); 6] = [
     ("rayleigh", history::RAYLEIGH),
     ("specular", history::SPECULAR),
     ("diffuse", history::DIFFUSE),
+    ("reemitted", history::REEMITTED),
+    ("cherenkov", history::CHERENKOV),
+    ("scintillation", history::SCINTILLATION),
 ];
 
 /// Light that is checked and allocated, and has not been traced.
 pub(in crate::case) struct Prepared<'a> {
     light: &'a Light,
     scene: Scene,
-    batches: Batches,
-    photons: u64,
+    transport: Transport,
+    /// None for a light map, which runs its own.
+    batches: Option<Batches>,
+    analysis: Option<Analysis>,
+    tracks: Option<Vec<Track>>,
+}
+
+/// What became of the photons so far, in all and by solid.
+struct Counts {
+    tally: Tally,
+    detected: Vec<u64>,
+    aborted: Vec<u64>,
+    start: Instant,
+}
+
+impl Counts {
+    fn add(&mut self, batch: &Batch, scene: &Scene, report: &mut Report<'_>) -> Result<()> {
+        if report.interrupted() {
+            return Err(Error::Interrupted(
+                "; light has no checkpoint, and starts anew".to_owned(),
+            ));
+        }
+        self.tally += batch.tally;
+        for (sums, bit) in
+            [(&mut self.detected, history::DETECTED), (&mut self.aborted, history::ABORTED)]
+        {
+            if batch.tally.count(bit) > 0 {
+                let counts = batch.photons.count_by_solid(scene, bit)?;
+                sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum += u64::from(count));
+            }
+        }
+        let (done, rate) = (self.tally.photons(), figure(self.rate() / 1e6));
+        let total = (done as f64 / batch.done).round() as u64;
+        if total > 0 {
+            report.progress(Progress::new(
+                "light",
+                done,
+                Some(total),
+                format!("{rate} M photons/s"),
+            ));
+        }
+        Ok(())
+    }
+
+    fn rate(&self) -> f64 {
+        self.tally.photons() as f64 / self.start.elapsed().as_secs_f64()
+    }
+}
+
+/// A thread that writes a Parquet file, if it is wanted.
+struct Sink<R>(Background<Option<TableFile<R>>>);
+
+impl<R: Row + Send + Sync + 'static> Sink<R> {
+    fn new(wanted: bool, folder: &Folder, name: &str, labels: &[(&str, i64)]) -> Result<Self> {
+        let file = wanted.then(|| TableFile::create(folder.draft(name)?, labels.iter().copied()));
+        Ok(Self(Background::spawn(file.transpose()?, 1)))
+    }
+
+    fn append(&mut self, rows: Arc<Vec<R>>) -> Result<()> {
+        self.0.submit(move |file| file.as_mut().map_or(Ok(()), |file| file.append(&rows)))
+    }
+
+    fn finish(mut self) -> Result<()> {
+        self.0.finish()?.map_or(Ok(()), TableFile::finish)
+    }
 }
 
 impl Light {
     pub fn prepare(&self, device: &Device, report: &mut Report<'_>) -> Result<Prepared<'_>> {
         let scene = self.place.blame(self.scene.build(device))?;
-        self.sources.iter().try_for_each(|lamp| lamp.place.blame(lamp.source.validate(&scene)))?;
-        let first = Emission::new(self.sources[0].source.clone(), self.sources[0].photons);
-        let emission = self.sources[1..]
+        self.sources
             .iter()
-            .fold(first, |sum, lamp| sum.and(lamp.source.clone(), lamp.photons));
-        let emission = emission.events(self.events);
-        let photons = emission.photons();
-        let transport = Transport::new(&scene, emission).seed(self.seed).max_steps(self.max_steps);
-        let batches =
-            self.place.blame(self.batch.into_iter().fold(transport, Transport::batch).batches())?;
+            .try_for_each(|lamp| lamp.place.blame(lamp.emission.validate(&scene)))?;
+        let transport =
+            Transport::new(&scene, self.emission.clone()).seed(self.seed).max_steps(self.max_steps);
+        let mut transport = self.batch.into_iter().fold(transport, Transport::batch);
+        let tracks = self
+            .tracks
+            .as_ref()
+            .map(|own| own.place.blame(transport.tracks(own.event, |all| own.choose(all))));
+        let analysis = self
+            .electronics
+            .as_ref()
+            .map(|own| Analysis::new(own, &scene, &self.channel_labels(&scene)));
+        let (tracks, analysis) = (tracks.transpose()?, analysis.transpose()?);
+        if let Some(electronics) = &self.electronics {
+            transport = transport.daq(electronics.daq.clone());
+        }
+        if self.map.is_some() && scene.channels().is_empty() {
+            return Err(self
+                .place
+                .fault("a light map needs channels; give a body a surface that has `detect`"));
+        }
+        let batches = self
+            .place
+            .blame(self.map.is_none().then(|| transport.clone().batches()).transpose())?;
+
+        let (solids, triangles, channels) =
+            (scene.solids().len(), scene.stored_triangles(), scene.channels().len());
         report.fact(
             "scene",
-            format_args!(
-                "{} solids, {} stored triangles",
-                scene.solids().len(),
-                scene.stored_triangles()
-            ),
+            format_args!("{solids} solids, {channels} channels, {triangles} stored triangles"),
         );
+        let photons =
+            self.emission.photons().map_or("as they come".to_owned(), |count| count.to_string());
+        let (events, seed, steps) = (self.emission.event_range().end, self.seed, self.max_steps);
         report.fact(
             "photons",
-            format_args!("{photons}, seed {}, at most {} steps each", self.seed, self.max_steps),
+            format_args!("{photons}; events {events}, seed {seed}, at most {steps} steps each"),
         );
-        Ok(Prepared { light: self, scene, batches, photons })
+        Ok(Prepared { light: self, scene, transport, batches, analysis, tracks })
+    }
+
+    /// The body and the channel of each solid.
+    fn labels(&self, scene: &Scene) -> Vec<(&str, i64)> {
+        scene
+            .solids()
+            .iter()
+            .map(|solid| (&*self.bodies[solid.body].0, self.bodies[solid.body].1[solid.placement]))
+            .collect()
+    }
+
+    fn channel_labels(&self, scene: &Scene) -> Vec<(&str, i64)> {
+        let labels = self.labels(scene);
+        scene.channels().iter().map(|&solid| labels[solid]).collect()
     }
 }
 
 impl Prepared<'_> {
     /// Returns the `light` part of the summary.
-    pub fn run(self, title: &str, folder: &Folder, report: &mut Report<'_>) -> Result<Json> {
-        let Self { light, scene, batches, photons } = self;
-        let solids = scene.solids().iter().map(|solid| {
-            let (name, channels) = &light.bodies[solid.body];
-            (name.as_str(), channels[solid.placement])
-        });
-        let file = light
-            .write_hits
-            .then(|| HitFile::create(folder.draft("hits.parquet")?, solids))
-            .transpose()?;
-        let (mut writer, mut detected) =
-            (Background::spawn(file, 1), Background::spawn(Detected::new(light, &scene), 1));
-        let (mut tally, start) = (Tally::default(), Instant::now());
-        for batch in batches {
-            if report.interrupted() {
-                return Err(Error::Interrupted(
-                    "; light has no checkpoint, and starts anew".to_owned(),
-                ));
-            }
-            let batch = batch?;
-            tally += batch.tally;
-            let hits = std::sync::Arc::new(batch.hits);
-            let same = hits.clone();
-            writer.submit(move |file| file.as_mut().map_or(Ok(()), |file| file.append(&hits)))?;
-            detected.submit(move |detected| {
-                same.iter().for_each(|hit| detected.add(hit));
-                Ok(())
-            })?;
-            let rate = tally.photons() as f64 / start.elapsed().as_secs_f64();
-            report.progress(Progress::new(
-                "light",
-                tally.photons(),
-                Some(photons),
-                format!("{} M photons/s", figure(rate / 1e6)),
-            ));
-        }
-        writer.finish()?.map_or(Ok(()), HitFile::finish)?;
-        let (detected, seconds) = (detected.finish()?, start.elapsed().as_secs_f64());
+    pub fn run(mut self, title: &str, folder: &Folder, report: &mut Report<'_>) -> Result<Json> {
+        let (light, solids) = (self.light, self.scene.solids().len());
+        let mut counts = Counts {
+            tally: Tally::default(),
+            detected: vec![0; solids],
+            aborted: vec![0; solids],
+            start: Instant::now(),
+        };
+        let detected = match &light.map {
+            Some(map) => self
+                .map(map, &mut counts, folder, report)
+                .map(|()| Detected::new(light, &self.scene))?,
+            None => self.trace(&mut counts, folder, report)?,
+        };
+        let rate = counts.rate();
         if light.write_pictures {
             detected.draw(title, folder)?;
         }
-        light.review(&tally, report);
+        self.tracks.iter().try_for_each(|tracks| write_tracks(folder, "tracks.vtp", tracks))?;
+        self.write_solids(&counts.detected, folder)?;
+        light.review(&counts, &self.scene, report);
 
-        let counts = |bits: &[(&str, u32)]| -> Json {
+        let tally = counts.tally;
+        let by_bit = |bits: &[(&str, u32)]| -> Json {
             bits.iter().map(|&(name, bit)| (name, tally.count(bit))).collect()
         };
-        let mut fate = counts(&FATES);
+        let mut fate = by_bit(&FATES);
         fate["alive"] = tally.alive().into();
         let quantile = |share| detected.arrivals.quantile(share).map(|time| time * 1e9);
-        let bodies = light.bodies.iter().zip(&detected.by_body).map(|((name, _), &(count, sum))| {
-            (name.clone(), json!({ "detected": count, "centroid": (count > 0).then(|| (sum / count as f64).to_array()) }))
+        let mut by_body = vec![0; light.bodies.len()];
+        self.scene
+            .solids()
+            .iter()
+            .zip(&counts.detected)
+            .for_each(|(solid, count)| by_body[solid.body] += count);
+        let bodies = light.bodies.iter().zip(by_body).zip(&detected.by_body).map(|(((name, _), all), &(count, sum))| {
+            (name.clone(), json!({ "detected": all, "centroid": (count > 0).then(|| (sum / count as f64).to_array()) }))
         });
-        Ok(json!({
+        let mut summary = json!({
+            "events": light.emission.event_range().end,
             "photons": tally.photons(),
-            "photons_per_second": tally.photons() as f64 / seconds,
+            "photons_per_second": rate,
             "workers": 1,
             "fate": fate,
-            "history": counts(&HISTORIES),
+            "history": by_bit(&HISTORIES),
             "arrival_ns": {
                 "mean": detected.arrivals.mean().map(|time| time * 1e9),
                 "p10": quantile(0.1), "p50": quantile(0.5), "p90": quantile(0.9),
             },
             "bodies": bodies.collect::<Object<_, _>>(),
-        }))
+        });
+        self.analysis.map_or(Ok(()), |analysis| analysis.finish(folder, &mut summary, report))?;
+        Ok(summary)
+    }
+
+    fn trace(
+        &mut self,
+        counts: &mut Counts,
+        folder: &Folder,
+        report: &mut Report<'_>,
+    ) -> Result<Detected> {
+        let (light, scene) = (self.light, &self.scene);
+        let mut hits = Sink::new(light.write_hits, folder, "hits.parquet", &light.labels(scene))?;
+        let mut channels = Sink::new(
+            light.write_channels,
+            folder,
+            "channels.parquet",
+            &light.channel_labels(scene),
+        )?;
+        let mut detected = Background::spawn(Detected::new(light, scene), 1);
+        for batch in self.batches.take().into_iter().flatten() {
+            let batch = batch?;
+            counts.add(&batch, scene, report)?;
+            if let Some((analysis, readout)) = self.analysis.as_mut().zip(batch.readout) {
+                channels.append(analysis.add(&readout)?.into())?;
+            }
+            let own = Arc::new(batch.hits);
+            hits.append(own.clone())?;
+            detected.submit(move |detected| {
+                own.iter().for_each(|hit| detected.add(hit));
+                Ok(())
+            })?;
+        }
+        hits.finish().and(channels.finish()).and(detected.finish())
+    }
+
+    fn map(
+        &self,
+        Map([x, y, z]): &Map,
+        counts: &mut Counts,
+        folder: &Folder,
+        report: &mut Report<'_>,
+    ) -> Result<()> {
+        let map =
+            self.transport.clone().light_map(|batch| counts.add(batch, &self.scene, report))?;
+        let map =
+            map.into_shape_with_order((x.len(), y.len(), z.len(), self.scene.channels().len()));
+        let file = Npz::create(&folder.claim("light_map.npz")?)?
+            .add("probability", &map.map_err(|fault| invalid!("{fault}"))?)?;
+        file.add("x", x)?.add("y", y)?.add("z", z)?.finish()
+    }
+
+    fn write_solids(&self, detected: &[u64], folder: &Folder) -> Result<()> {
+        let row = |(solid, (body, channel)): (usize, (&str, i64))| {
+            let index = self
+                .scene
+                .channels()
+                .binary_search(&solid)
+                .map_or(String::new(), |index| index.to_string());
+            format!("\"{}\",{channel},{index},{}\n", body.replace('"', "\"\""), detected[solid])
+        };
+        let rows: String =
+            self.light.labels(&self.scene).into_iter().enumerate().map(row).collect();
+        folder.write("solids.csv", format!("body,channel,index,detected\n{rows}").as_bytes())
     }
 }
 
 impl Light {
-    fn review(&self, tally: &Tally, report: &mut Report<'_>) {
+    fn review(
+        &self,
+        Counts { tally, aborted, .. }: &Counts,
+        scene: &Scene,
+        report: &mut Report<'_>,
+    ) {
         let fates = FATES.iter().filter(|fate| tally.count(fate.1) > 0).map(|&(name, bit)| {
             format!(
                 "{} % {}",
@@ -142,7 +298,11 @@ impl Light {
                 name.replace('_', " ")
             )
         });
-        report.fact("fates", fates.collect::<Vec<_>>().join(", "));
+        if tally.photons() > 0 {
+            report.fact("fates", fates.collect::<Vec<_>>().join(", "));
+        } else if !self.sources.is_empty() {
+            report.warn("the sources gave no photon; check that the particles are fast enough, and in a material that shines");
+        }
         if tally.alive() > 0 {
             report.warn(format_args!(
                 "{} photons were still alive after {} steps; raise `light.max_steps` to follow them to their end",
@@ -151,94 +311,15 @@ impl Light {
             ));
         }
         if tally.count(history::ABORTED) > 0 {
+            let at = self.labels(scene).into_iter().zip(aborted).filter(|entry| *entry.1 > 0);
+            let mut names: Vec<String> = at.map(|((body, _), _)| format!("`{body}`")).collect();
+            names.dedup();
             report.warn(format_args!(
-                "{} photons were aborted at faces that coincide or disagree about the material between them; \
-                 look for bodies that overlap, and check each `inside` and `outside`",
-                tally.count(history::ABORTED)
+                "{} photons were aborted at faces of {} that coincide or disagree about the material between them; \
+                 check each `inside` and `outside`, of open meshes above all",
+                tally.count(history::ABORTED),
+                names.join(", ")
             ));
         }
-    }
-}
-
-/// Sums over the detected photons.
-struct Detected {
-    body_of: Vec<usize>,
-    /// The count and the sum of the positions.
-    by_body: Vec<(u64, DVec3)>,
-    arrivals: Arrivals,
-    viewpoint: DVec3,
-    /// The count and the sum of the times in each degree of azimuth and elevation.
-    sky: Array2<[f64; 2]>,
-}
-
-impl Detected {
-    fn new(light: &Light, scene: &Scene) -> Self {
-        Self {
-            body_of: scene.solids().iter().map(|solid| solid.body).collect(),
-            by_body: vec![Default::default(); light.bodies.len()],
-            arrivals: Arrivals::default(),
-            viewpoint: light.sources[0].position.into(),
-            sky: Array2::default((360, 180)),
-        }
-    }
-
-    fn add(&mut self, hit: &Hit) {
-        let (count, sum) = &mut self.by_body[self.body_of[hit.solid as usize]];
-        *count += 1;
-        *sum += DVec3::from(hit.position);
-        self.arrivals.add(hit.time);
-        let seen = (DVec3::from(hit.position) - self.viewpoint).as_vec3();
-        let (azimuth, elevation) = (
-            seen.y.atan2(seen.x).to_degrees(),
-            seen.z.atan2(seen.truncate().length()).to_degrees(),
-        );
-        let bin = &mut self.sky
-            [[((azimuth + 180.0) as usize).min(359), ((elevation + 90.0) as usize).min(179)]];
-        *bin = [bin[0] + 1.0, bin[1] + f64::from(hit.time)];
-    }
-
-    fn draw(&self, title: &str, folder: &Folder) -> Result<()> {
-        const BINS: usize = 200;
-        let (Some(first), Some(last)) =
-            (self.arrivals.quantile(0.0), self.arrivals.quantile(0.999))
-        else {
-            return Ok(());
-        };
-        let margin = (0.03 * (last - first)).max(2e-3 * last.abs()).max(1e-15);
-        let (start, width) = (first - margin, (last - first + 2.0 * margin) / BINS as f64);
-        let steps =
-            self.arrivals.histogram(start, last + margin, BINS).into_iter().enumerate().flat_map(
-                |(bin, count)| {
-                    [bin, bin + 1]
-                        .map(|edge| [start + edge as f64 * width, (count as f64).max(0.5)])
-                },
-            );
-        Plot {
-            title: title.to_owned(),
-            axes: [
-                Axis::new("arrival time", "s"),
-                Axis::new(&format!("detected photons in {} ns", figure(width * 1e9)), ""),
-            ],
-            logarithmic: true,
-            curves: vec![Curve { name: "detected".to_owned(), points: steps.collect() }],
-        }
-        .write(folder.draft("pictures/arrival.png")?)?;
-
-        let lit =
-            || self.sky.indexed_iter().filter(|(_, bin)| bin[0] > 0.0).map(|((x, y), _)| [x, y]);
-        let [across, up] = [0, 1].map(|k| {
-            lit().map(|at| at[k]).min().unwrap_or(0)..lit().map(|at| at[k] + 1).max().unwrap_or(1)
-        });
-        Map {
-            title: format!("{title}, as seen from the first source"),
-            axes: [
-                (Axis::new("azimuth", "°"), across.start as f64 - 180.0..across.end as f64 - 180.0),
-                (Axis::new("elevation", "°"), up.start as f64 - 90.0..up.end as f64 - 90.0),
-            ],
-            quantity: Axis::new("mean arrival time", "s"),
-            signed: false,
-            values: self.sky.slice(s![across, up]).mapv(|[count, sum]| sum / count),
-        }
-        .write(folder.draft("pictures/arrival_map.png")?)
     }
 }

@@ -1,0 +1,111 @@
+// The electronics: detected photons and dark pulses become one record for each channel.
+// Every update is a minimum, an OR or an integer sum, so their order does not matter.
+
+// Rows of these, one for each take of each event, with a record for each channel.
+typedef struct {
+    uint time;       // of the first pulse, as a rank
+    uint history;    // of all its photons; PULSED tells that there was a pulse at all
+    uint charge[2];  // in fixed point, low word first
+} Channel;
+
+typedef struct {
+    uint channels, takes, first_event, events;
+    uint time_spread, charge;  // places in the pool
+    float efficiency, dark_pulses, opens, closes, threshold;
+} Daq;
+
+#define PULSED 0x80000000u
+#define CHARGE_ONE 0x1p20f
+
+// The bits of a time, changed so that they sort as times do, negative ones included.
+INLINE uint rank_of(const float time) {
+    return signbit(time) ? ~as_uint(time) : as_uint(time) | 0x80000000u;
+}
+
+INLINE float time_of(const Channel *c) {
+    return as_float(c->time >> 31 ? c->time ^ 0x80000000u : ~c->time);
+}
+
+INLINE float charge_of(const Channel *c) {
+    return upsample(c->charge[1], c->charge[0]) / CHARGE_ONE;
+}
+
+INLINE bool is_hit(const Channel *c, const Daq *daq) {
+    return c->history & PULSED && charge_of(c) >= daq->threshold;
+}
+
+INLINE ulong draw_charge(const Daq *daq, global const float *pool, const uint2 bits) {
+    return convert_ulong_sat_rte(draw_from(pool, daq->charge, bits) * CHARGE_ONE);
+}
+
+// Empties each record, and adds its dark pulses. A work-item for each.
+kernel void open_channels(global Channel *restrict records, const Daq daq,
+                          global const float *restrict pool, const ulong seed) {
+    const size_t n = get_global_id(0), row = n / daq.channels;
+    if (row >= (size_t)daq.events * daq.takes) return;
+    Channel record = {UINT_MAX, 0, {0, 0}};
+    uint4 counter = (uint4)(n % daq.channels, CHANNEL_STREAM | row % daq.takes,
+                            daq.first_event + row / daq.takes, 0);
+    const uint pulses = poisson_from(daq.dark_pulses, counter, key_of(seed));
+    ulong charge = 0;
+    for (uint pulse = 0; pulse < pulses; pulse++) {
+        counter.w = ~pulse;
+        const uint4 bits = philox(counter, key_of(seed));
+        record.time = min(record.time, rank_of(mix(daq.opens, daq.closes, uniform_from(bits.x))));
+        record.history = PULSED | DARK_NOISE;
+        charge += draw_charge(&daq, pool, bits.zw);
+    }
+    record.charge[0] = charge;
+    record.charge[1] = charge >> 32;
+    records[n] = record;
+}
+
+// A work-item for each photon. Those of other events, or on no channel, are counted as strays.
+kernel void digitize(global Channel *restrict records, const Daq daq,
+                     global const float *restrict pool, const ulong seed,
+                     global const PhotonRecord *restrict photons, const uint count,
+                     global const int *restrict channel_of, const uint solids,
+                     global uint *strays) {
+    if (get_global_id(0) >= count) return;
+    global const PhotonRecord *photon = photons + get_global_id(0);
+    if (!(history_of(photon) & DETECTED)) return;
+    const uint event = photon->name.z - daq.first_event, solid = photon->last.y;
+    if (event >= daq.events || solid >= solids || channel_of[solid] == NONE) {
+        atomic_inc(strays);
+        return;
+    }
+    for (uint take = 0; take < daq.takes; take++) {
+        uint4 counter =
+            (uint4)(photon->name.x, photon->name.y | DAQ_STREAM, photon->name.z, 2 * take);
+        const uint4 bits = philox(counter, key_of(seed));
+        counter.w++;
+        if (uniform_from(philox(counter, key_of(seed)).x) >= daq.efficiency) continue;
+        const float time = photon->position_time.w + draw_from(pool, daq.time_spread, bits.xy);
+        if (!(time >= daq.opens && time < daq.closes)) continue;
+
+        global Channel *record =
+            records + ((size_t)event * daq.takes + take) * daq.channels + channel_of[solid];
+        atomic_min(&record->time, rank_of(time));
+        atomic_or(&record->history, PULSED | history_of(photon));
+        const ulong charge = draw_charge(&daq, pool, bits.zw);
+        const uint low = charge, carry = atomic_add(record->charge, low) + low < low;
+        if ((charge >> 32) + carry) atomic_add(record->charge + 1, (uint)(charge >> 32) + carry);
+    }
+}
+
+typedef struct {
+    uint record;
+    float time, charge;
+    uint history;
+} Pulse;
+
+// Gathers the hit channels among `count` records from `first` on.
+kernel void gather_channels(global const Channel *restrict records, const Daq daq, const uint first,
+                            const uint count, global Pulse *restrict pulses, global uint *found) {
+    if (get_global_id(0) >= count) return;
+    const Channel record = records[first + get_global_id(0)];
+    if (!is_hit(&record, &daq)) return;
+    const Pulse pulse = {first + get_global_id(0), time_of(&record), charge_of(&record),
+                         record.history & ~PULSED};
+    pulses[atomic_inc(found)] = pulse;
+}

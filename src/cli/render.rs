@@ -1,0 +1,36 @@
+//! `schlieren render`.
+
+use std::path::{Path, PathBuf};
+
+use schlieren::Result;
+use schlieren::case::Case;
+
+use crate::console::say;
+use crate::devices::Choice;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The case file. Its [render] table, if any, sets the camera and the colours
+    case: PathBuf,
+    /// The picture, which is replaced if it exists [default: results/NAME.png, after the case file]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Change a key of the case, as in render.color_by=time; may be given many times
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+    #[command(flatten)]
+    device: Choice,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let case = Case::read_with(&arguments.case, &arguments.set)?;
+    let default = || {
+        Path::new("results")
+            .join(arguments.case.file_stem().unwrap_or_default())
+            .with_added_extension("png")
+    };
+    let path = arguments.out.clone().unwrap_or_else(default);
+    case.render(&arguments.device.open()?, &path)?;
+    say(path.display());
+    Ok(())
+}

@@ -1,0 +1,108 @@
+//! A gun for electrons and muons, which stands in for a full simulation of their passage.
+
+use std::ops;
+
+use glam::DVec3;
+
+use super::events::Block;
+use super::photons::GROUP;
+use super::record::float4;
+use super::steps::Loaded;
+use super::{MEV, Scene, Step};
+use crate::device::{Buffer, Range};
+use crate::error::{Result, require};
+use crate::schedule::Launch;
+
+/// The steps of one track.
+pub(super) const GUN_STEPS: usize = 256;
+
+/// What a [`Gun`] fires. The sign of its charge makes no difference.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Particle {
+    /// An electron.
+    Electron,
+    /// A muon.
+    Muon,
+}
+
+/// Fires one particle in each event. In materials that have [`Matter`](super::Matter) it loses the
+/// mean energy by ionisation, and is scattered. It makes no secondaries: there are no showers, delta
+/// rays or decays.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[must_use]
+pub struct Gun {
+    particle: Particle,
+    energy: f64,
+    position: [f64; 3],
+    direction: Option<[f64; 3]>,
+    time: f64,
+}
+
+impl Gun {
+    /// With a kinetic energy in joules, as in `100.0 * MEV`, and a random direction.
+    pub fn new(particle: Particle, energy: f64, position: [f64; 3]) -> Self {
+        Self { particle, energy, position, direction: None, time: 0.0 }
+    }
+
+    /// Sets the direction.
+    pub fn direction(self, direction: [f64; 3]) -> Self {
+        Self { direction: Some(direction), ..self }
+    }
+
+    /// Sets the time at which it is fired.
+    pub fn time(self, time: f64) -> Self {
+        Self { time, ..self }
+    }
+
+    /// The steps that it makes in these events, as the first source of an emission with this seed.
+    pub fn steps(&self, scene: &Scene, events: ops::Range<u32>, seed: u64) -> Result<Vec<Step>> {
+        self.validate(scene)?;
+        let (records, origin) =
+            (Block { scene, events, seed }.fire(0, self)?.0, scene.geometry().origin.as_dvec3());
+        let steps = records
+            .to_vec()?
+            .iter()
+            .map(|record| Step::from_record(record, origin))
+            .collect::<Vec<_>>();
+        Ok(steps.into_iter().filter(|step| step.beta > 0.0).collect())
+    }
+
+    pub(super) fn validate(&self, scene: &Scene) -> Result<()> {
+        require!(
+            (1e-2..=1e6).contains(&(self.energy / MEV)),
+            "a gun's energy is from 10 keV to 1 TeV; a bare number is in joules"
+        );
+        require!(
+            DVec3::from(self.position).extend(self.time).as_vec4().is_finite(),
+            "a gun's position and time must be finite"
+        );
+        require!(
+            self.direction.is_none_or(|d| DVec3::from(d).try_normalize().is_some()),
+            "a direction cannot be zero"
+        );
+        require!(
+            scene.tables().has_matter,
+            "no material has `matter`, so nothing would slow the particle; give it one, such as \"water\""
+        );
+        Ok(())
+    }
+}
+
+impl Block<'_> {
+    pub fn fire(&self, source: u32, gun: &Gun) -> Result<Loaded> {
+        let (count, origin) = (self.events.len(), self.scene.geometry().origin.as_dvec3());
+        let steps = Buffer::new(self.scene.device(), "sources", count * GUN_STEPS)?;
+        let launch = Launch::new(&self.step_program()?, "fire", Range::linear(count, GROUP));
+        let launch = self
+            .scene
+            .bind(launch.buffer(&steps).value(count as u32).value(self.events.start), self.seed);
+        let direction =
+            gun.direction.map_or(DVec3::ZERO, |direction| DVec3::from(direction).normalize());
+        let mass: f32 = if gun.particle == Particle::Electron { 0.510_998_95 } else { 105.658_37 };
+        let launch =
+            launch.value(source).value(float4(DVec3::from(gun.position) - origin, gun.time));
+        launch.value(float4(direction, gun.energy / MEV)).value(mass).builtin()?.run()?;
+        Ok((steps, vec![GUN_STEPS; count]))
+    }
+}

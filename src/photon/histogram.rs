@@ -1,0 +1,163 @@
+//! The density of each channel's time and charge, as a histogram.
+
+use std::fs::File;
+use std::path::Path;
+
+use ndarray::{Array0, Array1, Array3, arr0};
+use ndarray_npy::{NpzReader, ReadNpzError};
+
+use super::{Readout, Scene};
+use crate::device::Buffer;
+use crate::error::{Error, Result, invalid, require};
+use crate::npz::Npz;
+
+/// The version of the arrays in a saved histogram.
+const FORMAT: u32 = 1;
+
+/// Equal bins.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Bins {
+    from: f64,
+    to: f64,
+    count: usize,
+}
+
+impl Bins {
+    /// So many from one value up to another, which is not among them.
+    pub fn new(from: f64, to: f64, count: usize) -> Result<Self> {
+        require!(
+            ((to - from) as f32).is_finite() && (from as f32) < to as f32,
+            "bins go from a smaller value to a larger"
+        );
+        require!((1..=1 << 20).contains(&count), "there are from 1 to 2^20 bins");
+        Ok(Self { from, to, count })
+    }
+
+    /// One more than there are bins.
+    pub fn edges(&self) -> Array1<f64> {
+        Array1::linspace(self.from, self.to, self.count + 1)
+    }
+
+    /// `Axis` in `cl/photon/pdf.cl`.
+    fn axis(&self) -> [u32; 3] {
+        [(self.from as f32).to_bits(), (self.to as f32).to_bits(), self.count as u32]
+    }
+}
+
+/// A histogram on the host.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct HistogramArrays {
+    /// Indexed `[channel, time, charge]`.
+    pub counts: Array3<u32>,
+    /// How often each channel was hit, inside the bins or not.
+    pub hits: Array1<u32>,
+    /// The events that went in. Each take counts as one.
+    pub events: u64,
+    /// The edges of the bins of time.
+    pub time_edges: Array1<f64>,
+    /// The edges of the bins of charge.
+    pub charge_edges: Array1<f64>,
+}
+
+impl HistogramArrays {
+    /// Writes an `.npz` file with an array for each field, and its `format`.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let file = Npz::create(path.as_ref())?
+            .add("format", &arr0(FORMAT))?
+            .add("counts", &self.counts)?;
+        let file = file.add("hits", &self.hits)?.add("events", &arr0(self.events))?;
+        file.add("time_edges", &self.time_edges)?.add("charge_edges", &self.charge_edges)?.finish()
+    }
+
+    /// Reads such a file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let fault =
+            |cause: ReadNpzError| invalid!("{} is not a saved histogram: {cause}", path.display());
+        let mut file =
+            NpzReader::new(File::open(path).map_err(|cause| Error::unreadable(path, cause))?)
+                .map_err(fault)?;
+        let format: Array0<u32> = file.by_name("format").map_err(fault)?;
+        require!(
+            format[()] == FORMAT,
+            "{} has format {format}, and this version reads format {FORMAT}",
+            path.display()
+        );
+        let events: Array0<u64> = file.by_name("events").map_err(fault)?;
+        Ok(Self {
+            counts: file.by_name("counts").map_err(fault)?,
+            hits: file.by_name("hits").map_err(fault)?,
+            events: events[()],
+            time_edges: file.by_name("time_edges").map_err(fault)?,
+            charge_edges: file.by_name("charge_edges").map_err(fault)?,
+        })
+    }
+}
+
+/// Counts of each channel's hits by time and charge, on the device.
+#[derive(Debug)]
+pub struct Histogram {
+    bins: [Bins; 2],
+    counts: Buffer<u32>,
+    hits: Buffer<u32>,
+    events: u64,
+}
+
+impl Histogram {
+    /// An empty one for the channels of a scene.
+    pub fn new(scene: &Scene, time: Bins, charge: Bins) -> Result<Self> {
+        let (device, channels) = (scene.device(), scene.channels().len());
+        let counts = Buffer::zeroed(
+            device,
+            "histogram",
+            channels.saturating_mul(time.count * charge.count),
+        )?;
+        Ok(Self {
+            bins: [time, charge],
+            counts,
+            hits: Buffer::zeroed(device, "histogram", channels)?,
+            events: 0,
+        })
+    }
+
+    /// Adds every take of every event of a readout.
+    pub fn add(&mut self, readout: &Readout) -> Result<()> {
+        require!(
+            readout.settings.channels as usize == self.hits.len(),
+            "the readout is of a scene with other channels"
+        );
+        require!(
+            self.events + readout.rows() <= u32::MAX.into(),
+            "a histogram holds under 2^32 events"
+        );
+        readout.require_no_strays()?;
+        let launch = readout
+            .over_records("fill_histogram")
+            .value(self.bins[0].axis())
+            .value(self.bins[1].axis());
+        launch.buffer(&self.counts).buffer(&self.hits).builtin()?.run()?;
+        self.events += readout.rows();
+        Ok(())
+    }
+
+    /// Empties it.
+    pub fn clear(&mut self) -> Result<()> {
+        self.events = 0;
+        self.counts.clear().and(self.hits.clear())
+    }
+
+    /// Waits for the queued work and copies it to the host.
+    pub fn to_arrays(&self) -> Result<HistogramArrays> {
+        let ([time, charge], channels) = (self.bins, self.hits.len());
+        let counts =
+            Array3::from_shape_vec((channels, time.count, charge.count), self.counts.to_vec()?);
+        Ok(HistogramArrays {
+            counts: counts.map_err(|fault| invalid!("{fault}"))?,
+            hits: self.hits.to_vec()?.into(),
+            events: self.events,
+            time_edges: time.edges(),
+            charge_edges: charge.edges(),
+        })
+    }
+}

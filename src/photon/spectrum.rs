@@ -1,0 +1,96 @@
+//! Values by wavelength, in SI.
+
+use crate::error::{Result, require};
+use crate::text::figure;
+
+/// A value that may depend on the wavelength.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Spectrum {
+    /// Ascending. A constant has one point, whose wavelength means nothing.
+    points: Vec<(f64, f64)>,
+}
+
+impl Spectrum {
+    /// Interpolates linearly between pairs of a wavelength in metres and a value, in any order.
+    pub fn table(points: impl IntoIterator<Item = (f64, f64)>) -> Result<Self> {
+        let mut points: Vec<(f64, f64)> = points.into_iter().collect();
+        require!(
+            points.len() > 1,
+            "a table needs at least two rows; give a constant as one number"
+        );
+        for &(wavelength, _) in &points {
+            require_wavelength(wavelength)?;
+        }
+        points.sort_by(|a, b| a.0.total_cmp(&b.0));
+        for pair in points.windows(2) {
+            require!(
+                pair[0].0 as f32 != pair[1].0 as f32,
+                "{} is listed twice",
+                nanometres(pair[0].0)
+            );
+        }
+        Ok(Self { points })
+    }
+
+    /// The value at a wavelength. Beyond a table it is that at the table's end.
+    pub fn at(&self, wavelength: f64) -> f64 {
+        let after = self.points.partition_point(|point| point.0 <= wavelength);
+        let (from, to) =
+            (self.points[after.max(1) - 1], self.points[after.min(self.points.len() - 1)]);
+        if from.0 == to.0 || from.0 == wavelength || from.1 == to.1 {
+            return from.1;
+        }
+        let share = (wavelength - from.0) / (to.0 - from.0);
+        from.1 * (1.0 - share) + to.1 * share
+    }
+
+    /// The wavelengths of the table; none for a constant.
+    pub(super) fn knots(&self) -> impl Iterator<Item = f64> {
+        self.points.iter().filter(|_| self.points.len() > 1).map(|point| point.0)
+    }
+
+    pub(super) fn require(
+        &self,
+        name: &str,
+        demand: &str,
+        holds: impl Fn(f64) -> bool,
+    ) -> Result<()> {
+        for &(wavelength, value) in &self.points {
+            require!(
+                holds(value),
+                "{name} must be {demand}, but is {value}{}",
+                self.place(wavelength)
+            );
+        }
+        Ok(())
+    }
+
+    fn place(&self, wavelength: f64) -> String {
+        if self.points.len() > 1 {
+            format!(" at {}", nanometres(wavelength))
+        } else {
+            String::new()
+        }
+    }
+}
+
+impl From<f64> for Spectrum {
+    fn from(value: f64) -> Self {
+        Self { points: vec![(0.0, value)] }
+    }
+}
+
+pub(super) fn nanometres(wavelength: f64) -> String {
+    format!("{} nm", figure(wavelength * 1e9))
+}
+
+/// The range is wide; its purpose is to catch a number of nanometres that was given as metres.
+pub(super) const WAVELENGTHS: [f64; 2] = [1e-12, 0.01];
+
+pub(super) fn require_wavelength(wavelength: f64) -> Result<()> {
+    require!(
+        (WAVELENGTHS[0]..=WAVELENGTHS[1]).contains(&wavelength),
+        "a wavelength of {wavelength} m is not light; a bare number is in metres, so write \"500 nm\" or 500e-9"
+    );
+    Ok(())
+}
