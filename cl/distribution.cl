@@ -1,15 +1,12 @@
 // Draws from the distributions of `src/photon/distribution.rs`, which lie one after another in a
 // pool of floats: the kind, a shift, a count, and then the kind's own numbers.
 
+#include <schlieren/random.cl>
+
 #define FIXED 0
 #define GAUSSIAN 1
 #define DECAY 2
 #define TABLE 3
-
-// From two words of random bits, by Box and Muller.
-float gaussian_from(const uint2 bits) {
-    return sqrt(2 * exponential_from(bits.x)) * cospi(2 * uniform_from(bits.y));
-}
 
 float draw_from(global const float *pool, const uint at, const uint2 bits) {
     global const float *own = pool + at + 3;

@@ -4,9 +4,10 @@ mod common;
 
 use common::{assert_refused, device};
 use schlieren::device::{Buffer, Device, Program, Range, Source};
-use schlieren::schedule::{Launch, Memory, QUEUE_HEADER, Schedule, Task, WorkQueue};
+use schlieren::schedule::{Launch, Memory, Schedule, Task, WorkQueue};
 
 const KERNELS: &str = "
+#include <schlieren/queue.cl>
 kernel void fibonacci(global const ulong *a, global const ulong *b, global ulong *c, global ulong *d) {
     *c = *b;
     *d = *a + *b;
@@ -23,9 +24,7 @@ kernel void collatz(QUEUE_INPUT(uint, numbers), QUEUE_OUTPUT(uint, next), global
 }";
 
 fn launch(device: &Device, name: &str, items: usize) -> Launch {
-    let program =
-        Program::build(device, &Source::new().file(QUEUE_HEADER).file(("tests.cl", KERNELS)))
-            .unwrap();
+    let program = Program::build(device, &Source::new().file(("tests.cl", KERNELS))).unwrap();
     Launch::new(&program, name, Range::linear(items, items.min(32)))
 }
 

@@ -44,7 +44,8 @@ INLINE float spread_after(const float lengths) {
 
 kernel void fire(global Step *restrict steps, const uint events, const uint first_event,
                  WORLD_PARAMETERS, const uint source, const float4 position_time,
-                 const float4 direction_energy, const float mass) {
+                 const float4 direction_energy, const float mass, const uint room,
+                 global uint *unfinished) {
     if (get_global_id(0) >= events) return;
     const World world = WORLD;
     const uint event = first_event + get_global_id(0);
@@ -58,12 +59,12 @@ kernel void fire(global Step *restrict steps, const uint events, const uint firs
     float energy = direction_energy.w, lengths = 0;
     int medium = medium_around(&world, at.xyz);
 
-    for (uint rank = 0; rank < GUN_STEPS; rank++) {
+    for (uint rank = 0, left = GUN_STEPS; rank < room; rank++) {
         Step step = {at, at, 0, 1, 0, event, rank, NONE, 0, 0};
         const Traits matter = traits[medium];
         const bool empty = matter.electrons == 0;
-        // The energy is shared among the steps that are left, with some to spare for boundaries.
-        float loss = empty ? 0 : energy / fmax(1.0f, 0.8f * (GUN_STEPS - rank) - 1);
+        // The energy is shared among the steps that are left. One that ends at a face is extra.
+        float loss = empty ? 0 : energy / max(left, 1u);
         float path = empty ? INFINITY : loss / stopping_power(&matter, mass, energy - loss / 2);
         Face face;
         float distance;
@@ -81,6 +82,8 @@ kernel void fire(global Step *restrict steps, const uint events, const uint firs
                           at.w + path / (step.beta * SPEED_OF_LIGHT));
             step.to_time = at;
             energy -= loss;
+            left -= !crosses;
+            if (rank == room - 1 && energy > 0) atomic_inc(unfinished);
             if (crosses) {
                 at.xyz = leave(&world, &face, -1);
                 medium = face.beyond;
@@ -97,6 +100,6 @@ kernel void fire(global Step *restrict steps, const uint events, const uint firs
                                        around(direction, uniform_from(bits.y))));
             }
         }
-        steps[get_global_id(0) * GUN_STEPS + rank] = step;
+        steps[get_global_id(0) * room + rank] = step;
     }
 }

@@ -2,14 +2,16 @@
 
 // Equal bins from `from` up to `to`.
 typedef struct {
-    float from, to;
+    float from, to, width;
     uint bins;
 } Axis;
 
 // -1 outside the axis.
 INLINE int bin_of(const Axis axis, const float value) {
     if (!(value >= axis.from && value < axis.to)) return -1;
-    return min((uint)((value - axis.from) / (axis.to - axis.from) * axis.bins), axis.bins - 1);
+    // A quotient may round across an edge, where whole charges lie, so the nearest edge decides.
+    const float edge = rint((value - axis.from) / axis.width);
+    return clamp((int)edge - (value < fma(edge, axis.width, axis.from)), 0, (int)axis.bins - 1);
 }
 
 // A work-item for each record. `hits` counts all hits, inside the axes or not.

@@ -6,6 +6,8 @@
 //   - it does not scatter within rounding of a triangle, but flies on;
 //   - if rounding could have swapped two faces, its ray is turned by a hair and traced again.
 
+#include <schlieren/queue.cl>
+
 typedef struct {
     uint photon;
     uint steps;  // taken in this call of propagate

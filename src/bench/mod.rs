@@ -5,6 +5,7 @@ pub mod detector;
 mod flow;
 mod histogram;
 mod light;
+mod toolkit;
 mod tunnel;
 mod voxels;
 
@@ -73,8 +74,11 @@ impl Benchmark {
     /// The names of the benchmarks that a device can run.
     pub fn names(device: &Device) -> Vec<String> {
         let flows = flows().filter(|flow| flow.2 != Precision::F64 || device.info().has_f64);
-        let others =
-            [tunnel::NAME, voxels::NAME].into_iter().chain(light::NAMES).map(str::to_owned);
+        let others = [tunnel::NAME, voxels::NAME]
+            .into_iter()
+            .chain(light::NAMES)
+            .chain(toolkit::NAMES)
+            .map(str::to_owned);
         ["copy".to_owned()].into_iter().chain(flows.map(|flow| flow.0)).chain(others).collect()
     }
 
@@ -87,6 +91,7 @@ impl Benchmark {
             None if name == tunnel::NAME => tunnel::sphere(device, tuning),
             None if name == voxels::NAME => voxels::sphere(device),
             None if name == "copy" => copy::buffers(device),
+            None if toolkit::NAMES.contains(&name) => toolkit::set_up(device, name),
             None if light::NAMES.contains(&name) => light::in_detector(device, name),
             None => Err(invalid!(
                 "no benchmark is called `{name}`; {}",

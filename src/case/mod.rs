@@ -118,7 +118,7 @@ impl Case {
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         Ok(Self {
             title: case.or("title", &*stem, Node::text)?.to_owned(),
-            flow: flow.map(|table| Flow::read(&context, table, &bodies)).transpose()?,
+            flow: flow.map(|table| Flow::read(&mut context, table, &bodies)).transpose()?,
             light: light.map(|node| Light::read(&mut context, case, node, &bodies)).transpose()?,
             view: render::View::read(case, &bodies)?,
             memory: memory.map(|bytes| bytes as u64),

@@ -184,6 +184,9 @@ impl Case {
         );
         let _budget = self.memory.map(|bytes| device.limit_memory_for_now(bytes));
         let scene = match &self.light {
+            Some(light) if view.display.is_none() => {
+                light.place.blame(light.scene.hollow().build(device))?
+            }
             Some(light) => light.place.blame(light.scene.build(device))?,
             None => view.place.blame(view.bare_scene(device))?,
         };

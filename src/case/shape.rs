@@ -59,7 +59,8 @@ impl Context<'_> {
                 let profile = profile
                     .map(|point| point.map(|[r, z, _]| [r, z]))
                     .collect::<Result<Vec<_>>>()?;
-                let segments = table.or("segments", 64, |node| node.count(3..=4096))?;
+                let segments =
+                    table.or("segments", super::light::SEGMENTS, |node| node.count(3..=4096))?;
                 Mesh::revolve(&profile, segments as usize).map(Shape::from)
             }
             _ => return self.mesh(table),

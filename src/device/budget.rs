@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::pool::Pool;
 use super::{Device, DeviceInfo, lock};
 use crate::error::{Error, Result};
 use crate::text::bytes;
@@ -44,11 +45,17 @@ pub(super) struct Ledger {
     budget: u64,
     largest_buffer: u64,
     in_use: MemoryPlan,
+    pub pool: Pool,
 }
 
 impl Ledger {
     pub fn new(info: &DeviceInfo) -> Self {
-        Self { budget: info.memory, largest_buffer: info.largest_buffer, in_use: <_>::default() }
+        Self {
+            budget: info.memory,
+            largest_buffer: info.largest_buffer,
+            in_use: <_>::default(),
+            pool: Pool::default(),
+        }
     }
 
     fn available(&self) -> u64 {
@@ -76,6 +83,10 @@ impl Ledger {
             )));
         }
         self.in_use.add(label, size);
+        // Idle blocks may hold half of what is free, which leaves room for the driver and others.
+        if self.pool.statistics.idle_bytes > self.available() / 2 {
+            self.pool.release();
+        }
         Ok(())
     }
 
@@ -117,6 +128,13 @@ impl Device {
     /// Our buffers on this device, by label.
     pub fn memory_in_use(&self) -> MemoryPlan {
         lock(&self.0.ledger).in_use.clone()
+    }
+
+    /// Our buffers by label and the pool's idle blocks, against the budget, as a line of text.
+    pub fn memory_report(&self) -> String {
+        let Ledger { budget, in_use, pool, .. } = &*lock(&self.0.ledger);
+        let [budget, idle] = [*budget, pool.statistics.idle_bytes].map(|size| bytes(size as f64));
+        format!("{in_use} in use and {idle} idle in the pool, of {budget}")
     }
 
     /// The bytes that are left in the budget.

@@ -56,10 +56,26 @@ pub struct DeviceInfo {
     pub largest_work_group: usize,
     /// Whether it computes in double precision.
     pub has_f64: bool,
+    /// The local memory of one work-group in bytes.
+    pub local_memory: u64,
+    /// The size of the largest `constant` argument in bytes.
+    pub constant_memory: u64,
+    /// Whether kernels may write to an `image3d_t`.
+    pub writes_3d_images: bool,
+    pub(super) largest_images: Option<ImageLimits>,
     shares_host_memory: bool,
     clock_mhz: u64,
     pub(super) id: DeviceId,
     pub(super) platform_id: PlatformId,
+}
+
+/// In texels.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct ImageLimits {
+    pub over_buffer: usize,
+    pub plane: [usize; 2],
+    pub layers: usize,
+    pub volume: [usize; 3],
 }
 
 impl DeviceInfo {
@@ -135,7 +151,19 @@ fn describe(index: usize, platform_id: PlatformId, id: DeviceId) -> core::Result
     } else {
         DeviceKind::Accelerator
     };
+    let texels = |query| number(query).unwrap_or(0) as usize;
+    let images = ImageLimits {
+        over_buffer: texels(Query::ImageMaxBufferSize),
+        plane: [Query::Image2dMaxWidth, Query::Image2dMaxHeight].map(texels),
+        layers: texels(Query::ImageMaxArraySize),
+        volume: [Query::Image3dMaxWidth, Query::Image3dMaxHeight, Query::Image3dMaxDepth]
+            .map(texels),
+    };
     Ok(DeviceInfo {
+        local_memory: number(Query::LocalMemSize)?,
+        constant_memory: number(Query::MaxConstantBufferSize)?,
+        writes_3d_images: text(Query::Extensions)?.contains("cl_khr_3d_image_writes"),
+        largest_images: (number(Query::ImageSupport)? != 0).then_some(images),
         index,
         name: text(Query::Name)?,
         platform: core::get_platform_info(platform_id, PlatformInfo::Name)?.to_string(),

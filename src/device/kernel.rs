@@ -1,9 +1,14 @@
 //! One kernel with its arguments, and the range of work-items it is launched over.
 
-use ocl::core::{self, ArgVal, KernelInfo, KernelInfoResult};
+use std::ptr;
 
-use super::{Device, Event, Program, RawBuffer, failure};
-use crate::error::{Result, invalid, require};
+use ocl::core;
+use ocl::ffi::{self, cl_mem};
+
+use super::signature::{Parameter, Signature};
+use super::{Argument, Device, Event, Program, Stream, checked, failure};
+use crate::error::{Error, Result, invalid, require, suggestion};
+use crate::text::bytes;
 
 /// The work-items of a launch. There is no default work-group size: pocl's overflows its stack.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,75 +26,189 @@ impl Range {
     /// At least `items` work-items along each axis. The kernel must skip the surplus.
     pub fn grid(items: [usize; 3], group: [usize; 3]) -> Self {
         let group = group.map(|size| size.max(1));
-        Self { items: std::array::from_fn(|k| items[k].next_multiple_of(group[k])), group }
+        Self {
+            items: std::array::from_fn(|k| items[k].div_ceil(group[k]).saturating_mul(group[k])),
+            group,
+        }
+    }
+}
+
+impl Program {
+    fn signature(&self, kernel: &str) -> Result<&Signature> {
+        let all = &self.built.signatures;
+        let hint = || suggestion(kernel, &all.keys().collect::<Vec<_>>());
+        all.get(kernel).ok_or_else(|| invalid!("the program has no kernel `{kernel}`; {}", hint()))
+    }
+
+    pub(crate) fn parameters(&self, kernel: &str) -> Result<&[Parameter]> {
+        Ok(&self.signature(kernel)?.parameters)
     }
 }
 
 pub(crate) struct Kernel {
-    name: String,
+    pub name: String,
     handle: core::Kernel,
-    device: Device,
+    program: Program,
+    range: Range,
+    /// So many of the first arguments are the crate's own. See [`Argument::check`].
+    trusted: usize,
 }
 
 impl Kernel {
-    pub fn new(program: &Program, name: &str, arguments: usize) -> Result<Self> {
-        let handle = core::create_kernel(&program.handle, name)
-            .map_err(|_| invalid!("the program has no kernel `{name}`"))?;
-        if let Ok(KernelInfoResult::NumArgs(count)) =
-            core::get_kernel_info(&handle, KernelInfo::NumArgs)
-        {
-            require!(
-                count as usize == arguments,
-                "`{name}` takes {count} arguments, not {arguments}"
-            );
+    /// Checks the arguments and sets them. The caller keeps them alive.
+    pub fn new<'a>(
+        program: &Program,
+        name: &str,
+        range: Range,
+        arguments: impl ExactSizeIterator<Item = &'a Argument> + Clone,
+        trusted: usize,
+    ) -> Result<Self> {
+        let (parameters, given) = (program.parameters(name)?, arguments.len());
+        let count = format!("`{name}` takes {} arguments, not {given}", parameters.len());
+        match (parameters.get(given), parameters.last()) {
+            (Some(missing), _) => return Err(invalid!("{count}: `{missing}` is missing")),
+            (None, Some(last)) if given > parameters.len() => {
+                return Err(invalid!("{count}: its last is `{last}`"));
+            }
+            _ => {
+                require!(given == parameters.len(), "{count}");
+            }
         }
-        Ok(Self { name: name.to_owned(), handle, device: program.device.clone() })
+        let most = program.device().info().largest_work_group;
+        require!(
+            range.group.iter().fold(1usize, |all, &n| all.saturating_mul(n)) <= most,
+            "`{name}` has work-groups of {:?}, and the device takes at most {most} work-items in one",
+            range.group
+        );
+        let handle = core::create_kernel(&program.built.handle, name)
+            .map_err(failure(format_args!("making `{name}`")))?;
+        let mut kernel =
+            Self { name: name.to_owned(), handle, program: program.clone(), range, trusted };
+        kernel.require_room(arguments.clone())?;
+        for (index, argument) in arguments.enumerate() {
+            kernel.check(index, argument).and_then(|()| kernel.set(index, argument))?;
+        }
+        Ok(kernel)
+    }
+
+    /// Queues one of the device layer's own kernels once.
+    pub(super) fn run_builtin(
+        program: &Program,
+        name: &str,
+        range: Range,
+        arguments: &[Argument],
+    ) -> Result<()> {
+        let (mut kernel, stream) = (
+            Self::new(program, name, range, arguments.iter(), arguments.len())?,
+            program.device().stream(),
+        );
+        // SAFETY: those kernels check each index against a length, and Oclgrind checks them in CI.
+        unsafe { kernel.enqueue(&stream, false) }.and_then(|_| stream.flush())
     }
 
     pub fn device(&self) -> &Device {
-        &self.device
+        self.program.device()
     }
 
-    /// The caller keeps the buffer alive for as long as it is bound.
-    pub fn set_buffer(&mut self, index: usize, buffer: &RawBuffer) -> Result<()> {
-        self.device.require_same(buffer.device(), buffer.label())?;
-        self.set(index, ArgVal::mem(buffer.mem()))
+    pub fn index_of(&self, parameter: &str) -> Result<usize> {
+        let names: Vec<&str> =
+            self.program.parameters(&self.name)?.iter().map(|p| p.name.as_str()).collect();
+        let unknown = || {
+            invalid!(
+                "`{}` has no argument `{parameter}`; {}",
+                self.name,
+                suggestion(parameter, &names)
+            )
+        };
+        names.iter().position(|&name| name == parameter).ok_or_else(unknown)
     }
 
-    pub fn set_value(&mut self, index: usize, bytes: &[u8]) -> Result<()> {
-        // SAFETY: the pointer and the size are one slice's, which OpenCL copies at once.
-        self.set(index, unsafe { ArgVal::from_raw(bytes.len(), bytes.as_ptr().cast(), false) })
+    pub fn check(&self, index: usize, argument: &Argument) -> Result<()> {
+        let parameter = &self.program.parameters(&self.name)?[index];
+        let place = format_args!("argument {} of `{}` is `{parameter}`", index + 1, self.name);
+        argument
+            .check(parameter, &self.program, index < self.trusted)
+            .map_err(|error| error.within(place))
     }
 
-    fn set(&mut self, index: usize, value: ArgVal<'_>) -> Result<()> {
-        core::set_kernel_arg(&self.handle, index as u32, value)
-            .map_err(failure(format_args!("setting argument {index} of `{}`", self.name)))
+    fn require_room<'a>(&self, arguments: impl Iterator<Item = &'a Argument>) -> Result<()> {
+        let add = |sum: u64, argument: &Argument| match argument {
+            Argument::Local(count, element) => {
+                sum.saturating_add(count.saturating_mul(element.size) as u64)
+            }
+            _ => sum,
+        };
+        let needed = arguments.fold(self.program.signature(&self.name)?.local_bytes, add);
+        let most = self.device().info().local_memory;
+        if needed > most {
+            let [needed, most] = [needed as f64, most as f64].map(bytes);
+            return Err(Error::Memory(format!(
+                "`{}` asks for {needed} of local memory, and a work-group has {most}",
+                self.name
+            )));
+        }
+        Ok(())
+    }
+
+    /// The argument has passed [`Kernel::check`], and the caller keeps it alive.
+    pub fn set(&mut self, index: usize, argument: &Argument) -> Result<()> {
+        match argument {
+            Argument::Value(bytes, element)
+                if element.number.is_some_and(|number| number.1 == 3) && self.is_vector(index) =>
+            {
+                self.set_bytes(index, &[bytes, &bytes[..bytes.len() / 3]].concat())
+            }
+            Argument::Value(bytes, _) => self.set_bytes(index, bytes),
+            Argument::Local(count, element) => {
+                self.set_raw(index, count.max(&1) * element.size, ptr::null())
+            }
+            Argument::Buffer(memory, _) | Argument::Image(memory, _) => {
+                self.set_raw(index, size_of::<cl_mem>(), ptr::from_ref(&memory.handle()).cast())
+            }
+        }
+    }
+
+    fn is_vector(&self, index: usize) -> bool {
+        self.program.parameters(&self.name).is_ok_and(|all| all[index].number().is_some())
+    }
+
+    pub fn set_bytes(&mut self, index: usize, bytes: &[u8]) -> Result<()> {
+        self.set_raw(index, bytes.len(), bytes.as_ptr())
+    }
+
+    fn set_raw(&mut self, index: usize, size: usize, value: *const u8) -> Result<()> {
+        // SAFETY: the callers above pass null or so many bytes, which OpenCL copies at once.
+        let status =
+            unsafe { ffi::clSetKernelArg(self.handle.as_ptr(), index as u32, size, value.cast()) };
+        checked(status, &format_args!("setting argument {} of `{}`", index + 1, self.name))
     }
 
     /// Queues the kernel; an empty range queues nothing.
     ///
     /// # Safety
     /// With its present arguments the kernel must stay inside its buffers.
-    pub unsafe fn enqueue(&mut self, range: Range, timed: bool) -> Result<Option<Event>> {
-        if range.items.contains(&0) {
+    pub unsafe fn enqueue(&mut self, stream: &Stream, timed: bool) -> Result<Option<Event>> {
+        let (Range { items, group }, kernel) = (&self.range, self.handle.as_ptr());
+        if items.contains(&0) {
             return Ok(None);
         }
-        self.device.0.stream.enqueue(timed, |queue, event| {
-            let (group, no_wait) = (Some(range.group), None::<&core::Event>);
-            // SAFETY: passed on to the caller.
-            unsafe {
-                core::enqueue_kernel(
+        // SAFETY: passed on to the caller.
+        stream.queue.enqueue(
+            &format_args!("launching `{}`", self.name),
+            timed,
+            |queue, event| unsafe {
+                ffi::clEnqueueNDRangeKernel(
                     queue,
-                    &self.handle,
+                    kernel,
                     3,
-                    None,
-                    &range.items,
-                    group,
-                    no_wait,
+                    ptr::null(),
+                    items.as_ptr(),
+                    group.as_ptr(),
+                    0,
+                    ptr::null(),
                     event,
                 )
-            }
-            .map_err(failure(format_args!("launching `{}`", self.name)))
-        })
+            },
+        )
     }
 }

@@ -1,45 +1,71 @@
 //! OpenCL devices, their memory and their programs. No other module uses OpenCL directly.
+//!
+//! Kernels are launched through [`schedule`](crate::schedule). `docs/kernels.md` teaches both.
 
+mod allocation;
+mod argument;
+mod array;
+mod bare;
 mod budget;
 mod buffer;
+mod cache;
+mod command;
 mod discovery;
+mod image;
 mod kernel;
 mod pinned;
+mod pool;
 mod program;
+mod signature;
+mod source;
+mod staging;
 mod stream;
 
 use std::collections::HashMap;
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use ocl::core;
 
+pub(crate) use allocation::Allocation;
+pub(crate) use argument::Argument;
+pub use array::{Array, Number};
+pub(crate) use bare::BareLaunch;
 pub use budget::MemoryPlan;
-pub use buffer::Buffer;
-pub(crate) use buffer::RawBuffer;
+pub use buffer::{Buffer, View};
 pub use bytemuck::{Pod, Zeroable};
+pub(crate) use command::Command;
+pub use command::Pitched;
 pub use discovery::{DeviceInfo, DeviceKind, list};
+pub use image::{Extent, Image, Texel};
 pub(crate) use kernel::Kernel;
 pub use kernel::Range;
-pub(crate) use program::embedded;
-pub use program::{Program, Source};
-pub(crate) use stream::Event;
+pub use pinned::{Pinned, Transfer};
+pub use pool::{PoolStatistics, bin_size};
+pub use program::Program;
+pub(crate) use signature::{Element, Space};
+pub use source::Source;
+pub(crate) use source::embedded;
+pub use stream::{Event, Stream};
 
 use crate::error::{Error, Result, invalid};
 
 /// Names the device that [`Device::preferred`] opens, by its index in [`list`].
 const CHOICE: &str = "SCHLIEREN_DEVICE";
 
-/// An open device with one in-order command queue. Clones share both.
+/// An open device, with a context and a [`Stream`] of its own. Clones share them, and whatever was
+/// made on it keeps it open.
 #[derive(Clone)]
 pub struct Device(Arc<Shared>);
 
 struct Shared {
     info: DeviceInfo,
-    /// Made when first needed.
-    pinned: Mutex<Vec<pinned::Pinned>>,
-    stream: stream::Stream,
-    programs: Mutex<HashMap<String, core::Program>>,
+    /// For large transfers; made when first needed.
+    portions: Mutex<Vec<Pinned<u8>>>,
+    queue: Arc<stream::Queue>,
+    programs: Mutex<HashMap<String, Arc<program::Built>>>,
+    cache: Mutex<Option<PathBuf>>,
     ledger: Mutex<budget::Ledger>,
     context: core::Context,
 }
@@ -61,9 +87,10 @@ impl Device {
         let context = core::create_context(Some(&properties), &[info.id], None, None)
             .map_err(failure("opening the device"))?;
         Ok(Self(Arc::new(Shared {
-            stream: stream::Stream::new(&context, info.id)?,
+            queue: stream::Queue::new(&context, info.id)?,
             programs: Mutex::default(),
-            pinned: Mutex::default(),
+            portions: Mutex::default(),
+            cache: Mutex::new(cache::default_folder()),
             ledger: Mutex::new(budget::Ledger::new(&info)),
             info,
             context,
@@ -75,14 +102,9 @@ impl Device {
         &self.0.info
     }
 
-    /// Waits until all queued work is done.
+    /// Waits until the work on its own stream is done.
     pub fn finish(&self) -> Result<()> {
-        self.0.stream.finish()
-    }
-
-    /// Sends queued work on its way without waiting for it.
-    pub(crate) fn flush(&self) -> Result<()> {
-        self.0.stream.flush()
+        self.0.queue.finish()
     }
 
     /// An error unless `other`, on which `what` lives, is a clone of this device.
@@ -120,12 +142,37 @@ pub fn preferred_index() -> Result<usize> {
 /// Turns an OpenCL status into our error, saying what was being done.
 fn failure(doing: impl fmt::Display) -> impl FnOnce(core::Error) -> Error {
     move |error| match error.api_status() {
-        Some(core::Status::CL_MEM_OBJECT_ALLOCATION_FAILURE) => Error::Memory(format!(
-            "the device ran out of memory while {doing}; another program may be using it"
-        )),
-        Some(status) => Error::Device(format!("OpenCL reported {status:?} while {doing}")),
+        Some(status) => reported(status as _, doing),
         None => Error::Device(format!("OpenCL failed while {doing}: {error}")),
     }
+}
+
+/// The same for the status of a direct call.
+#[inline]
+fn checked(status: ocl::ffi::cl_int, doing: &dyn fmt::Display) -> Result<()> {
+    if status == 0 {
+        return Ok(());
+    }
+    Err(reported(status, doing))
+}
+
+fn reported(status: ocl::ffi::cl_int, doing: impl fmt::Display) -> Error {
+    let meaning = match status {
+        ocl::ffi::CL_MEM_OBJECT_ALLOCATION_FAILURE | ocl::ffi::CL_OUT_OF_HOST_MEMORY => {
+            return Error::Memory(format!(
+                "memory ran out while {doing}; another program may be using it"
+            ));
+        }
+        ocl::ffi::CL_OUT_OF_RESOURCES => {
+            ": a kernel left its buffers, or needs too much for its work-group"
+        }
+        ocl::ffi::CL_MEM_COPY_OVERLAP => ": the source and the target overlap",
+        ocl::ffi::CL_INVALID_WORK_GROUP_SIZE | ocl::ffi::CL_INVALID_WORK_ITEM_SIZE => {
+            ": the work-group does not suit the kernel"
+        }
+        _ => "",
+    };
+    Error::Device(format!("OpenCL reported status {status} while {doing}{meaning}"))
 }
 
 /// Locks a mutex whose data stays whole even if another thread panicked while holding it.

@@ -1,79 +1,73 @@
-//! Kernel source, put together from `.cl` files and a generated prelude, and compiled.
+//! Compiles source, or finds that it has been compiled before.
 
 use std::ffi::CString;
-use std::fmt::{self, Display, Write};
+use std::fmt;
+use std::sync::Arc;
 
 use ocl::core::{self, ProgramBuildInfo, ProgramBuildInfoResult};
 
-use super::{Device, failure, lock};
-use crate::error::{Error, Result, invalid};
+use super::cache::Entry;
+use super::signature::{self, Signatures};
+use super::{Device, Source, failure, lock};
+use crate::error::{Error, Result, invalid, require};
 
 /// Further compiler options, such as `-cl-nv-verbose`. Setting it prints the compiler's log.
 const EXTRA_OPTIONS: &str = "SCHLIEREN_BUILD_OPTIONS";
 
-/// The name and text of a file under `cl/`, for [`Source::file`].
-macro_rules! embedded {
-    ($path:literal) => {
-        (concat!("cl/", $path), include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/cl/", $path)))
-    };
-}
-pub(crate) use embedded;
-
-/// OpenCL C 1.2 source that remembers which file each line came from.
-///
-/// Contraction is off, so only an explicit `fma` fuses and no result depends on how the compiler
-/// shapes the work.
-#[derive(Clone, Debug)]
-pub struct Source(String);
-
-impl Source {
-    /// An empty source.
-    pub fn new() -> Self {
-        Self("#line 1 \"prelude\"\n#pragma OPENCL FP_CONTRACT OFF\n".to_owned())
-    }
-
-    /// Appends `#define name value`.
-    #[must_use]
-    pub fn define(mut self, name: &str, value: impl Display) -> Self {
-        let _ = writeln!(self.0, "#define {name} {value}");
-        self
-    }
-
-    /// Appends a definition as 1 or 0, for `#if`.
-    #[must_use]
-    pub fn switch(self, name: &str, on: bool) -> Self {
-        self.define(name, u8::from(on))
-    }
-
-    /// Appends a `(name, text)`. Build errors give that name and the line within the text.
-    #[must_use]
-    pub fn file(mut self, (name, text): (&str, &str)) -> Self {
-        let name = name.replace('\\', "/").replace(['"', '\n', '\r'], "_");
-        let _ = writeln!(self.0, "#line 1 \"{name}\"\n{text}\n#line 1 \"prelude\"");
-        self
-    }
-}
-
-impl Default for Source {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
-/// Compiled kernels on one device.
+/// Compiled kernels on one device. Clones share them.
 #[derive(Clone)]
 pub struct Program {
     pub(super) device: Device,
-    pub(super) handle: core::Program,
+    pub(super) built: Arc<Built>,
+}
+
+pub(super) struct Built {
+    pub handle: core::Program,
+    pub signatures: Signatures,
+    pub source: Source,
+    from_disk: bool,
 }
 
 impl Program {
-    /// Compiles the source, unless this device has done so before.
+    /// Compiles the source, unless this device or its [cache](Device::set_cache) has the result.
     pub fn build(device: &Device, source: &Source) -> Result<Self> {
-        let known = lock(&device.0.programs).get(&source.0).cloned();
-        let handle = known.map_or_else(|| compile(device, &source.0), Ok)?;
-        lock(&device.0.programs).entry(source.0.clone()).or_insert_with(|| handle.clone());
-        Ok(Self { device: device.clone(), handle })
+        require!(
+            !source.options.iter().any(|option| option.trim_start().starts_with("-I")),
+            "the cache cannot see what `-I` finds; use `Source::include_folder`"
+        );
+        let extra = std::env::var(EXTRA_OPTIONS).unwrap_or_default();
+        // pocl prints a count of its warnings, which is noise to anyone who has not asked for the log.
+        let options = if extra.is_empty() { "-w" } else { &extra };
+        let options =
+            format!("-cl-std=CL1.2 -cl-kernel-arg-info {options} {}", source.options.join(" "));
+        let key = format!("{options}\n{}", source.text);
+        if let Some(built) = lock(&device.0.programs).get(&key) {
+            return Ok(Self { device: device.clone(), built: built.clone() });
+        }
+
+        let entry = Entry::of(device, &key).filter(|_| extra.is_empty());
+        let stored = entry.as_ref().and_then(|entry| load(device, entry, &options));
+        let from_disk = stored.is_some();
+        let (handle, signatures) =
+            stored.map_or_else(|| compile(device, source, &options, !extra.is_empty()), Ok)?;
+        if let Some(entry) = entry.filter(|_| !from_disk) {
+            entry.write(&handle, &signatures);
+        }
+        let built = Arc::new(Built { handle, signatures, source: source.clone(), from_disk });
+        Ok(Self {
+            device: device.clone(),
+            built: lock(&device.0.programs).entry(key).or_insert(built).clone(),
+        })
+    }
+
+    /// The device that it is for.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// Whether it came from the cache on the disk, and not from the compiler.
+    pub fn is_from_cache(&self) -> bool {
+        self.built.from_disk
     }
 }
 
@@ -83,60 +77,58 @@ impl fmt::Debug for Program {
     }
 }
 
-fn compile(device: &Device, source: &str) -> Result<core::Program> {
-    let extra = std::env::var(EXTRA_OPTIONS).unwrap_or_default();
-    let terminated = |text: &str| CString::new(text).map_err(|_| invalid!("a kernel holds a NUL"));
-    // pocl prints a count of its warnings, which is noise to anyone who has not asked for the log.
-    let options = if extra.is_empty() { "-w" } else { &extra };
-    let options = terminated(&format!("-cl-std=CL1.2 {options}"))?;
-    let program = core::create_program_with_source(&device.0.context, &[terminated(source)?])
+fn terminated(text: &str) -> Result<CString> {
+    CString::new(text).map_err(|_| invalid!("a kernel holds a NUL"))
+}
+
+fn load(device: &Device, entry: &Entry, options: &str) -> Option<(core::Program, Signatures)> {
+    let (binary, signatures) = entry.read()?;
+    let program =
+        core::create_program_with_binary(&device.0.context, &[device.info().id], &[&binary])
+            .ok()?;
+    link(device, &program, options).ok().map(|_| (program, signatures))
+}
+
+fn compile(
+    device: &Device,
+    source: &Source,
+    options: &str,
+    tell: bool,
+) -> Result<(core::Program, Signatures)> {
+    let program = core::create_program_with_source(&device.0.context, &[terminated(&source.text)?])
         .map_err(failure("reading kernel source"))?;
+    let log = link(device, &program, options).map_err(|error| match error {
+        Error::Build(log) if log.contains("too much shared data") => Error::Memory(format!(
+            "a kernel declares more local memory than a work-group has:\n{log}"
+        )),
+        Error::Build(log) => Error::Build(source.with_file_names(&log)),
+        other => other,
+    })?;
+    if tell && !log.is_empty() {
+        eprintln!("{}", source.with_file_names(&log));
+    }
+    signature::of_kernels(&program, device).map(|signatures| (program, signatures))
+}
+
+/// Returns the compiler's log.
+fn link(device: &Device, program: &core::Program, options: &str) -> Result<String> {
     let id = device.info().id;
-    let outcome = core::build_program(&program, Some(&[id]), &options, None, None);
-    let log = match core::get_program_build_info(&program, id, ProgramBuildInfo::BuildLog) {
-        Ok(ProgramBuildInfoResult::BuildLog(log)) => with_file_names(log.trim(), source),
+    let outcome = core::build_program(program, Some(&[id]), &terminated(options)?, None, None);
+    let log = match core::get_program_build_info(program, id, ProgramBuildInfo::BuildLog) {
+        Ok(ProgramBuildInfoResult::BuildLog(log)) => log.trim().to_owned(),
         _ => String::new(),
     };
     // The `ocl` crate takes a failed build with an empty log for a success.
     let built = matches!(
-        core::get_program_build_info(&program, id, ProgramBuildInfo::BuildStatus),
+        core::get_program_build_info(program, id, ProgramBuildInfo::BuildStatus),
         Ok(ProgramBuildInfoResult::BuildStatus(core::ProgramBuildStatus::Success))
     );
     match outcome {
-        Ok(()) if built => {
-            if !extra.is_empty() && !log.is_empty() {
-                eprintln!("{log}");
-            }
-            Ok(program)
-        }
+        Ok(()) if built => Ok(log),
         Err(error) if log.is_empty() => Err(Error::Build(error.to_string())),
-        _ if log.is_empty() => Err(Error::Build("the compiler gave no reason".to_owned())),
+        _ if log.is_empty() => {
+            Err(Error::Build(format!("the compiler gave no reason; its options were {options}")))
+        }
         _ => Err(Error::Build(log)),
-    }
-}
-
-/// NVIDIA's compiler ignores `#line`, and counts the lines of the whole source as `<kernel>`.
-fn with_file_names(log: &str, source: &str) -> String {
-    let locate = |message: &str| {
-        let (number, rest) = message.strip_prefix("<kernel>:")?.split_once(':')?;
-        let before: Vec<&str> = source.lines().take(number.parse().ok()?).collect();
-        before.iter().rev().enumerate().find_map(|(line, text)| {
-            Some(format!("{}:{line}:{rest}", text.strip_prefix("#line 1 ")?.trim_matches('"')))
-        })
-    };
-    let lines = log.lines().map(|message| locate(message).unwrap_or_else(|| message.to_owned()));
-    lines.collect::<Vec<_>>().join("\n")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_line_of_the_whole_source_is_traced_to_its_file() {
-        let source = Source::new().file(("a.cl", "one\ntwo\n")).file(("b.cl", "one\ntwo\nfault"));
-        let line = 1 + source.0.lines().position(|line| line == "fault").unwrap();
-        let log = with_file_names(&format!("<kernel>:{line}:1: error\nfault"), &source.0);
-        assert_eq!(log, "b.cl:3:1: error\nfault");
     }
 }

@@ -30,6 +30,7 @@ mod exchange;
 mod fields;
 mod fit;
 mod formulas;
+mod kernels;
 mod layout;
 mod links;
 mod loads;
@@ -105,6 +106,8 @@ pub struct Lattice {
     alarm: Buffer<Alarm>,
     tasks: Vec<(Rule, Place)>,
     acceleration: Vec<Formula>,
+    /// The user's own work.
+    afterwards: Schedule,
     /// Made when it is first needed, and again after a change.
     step: Option<Arc<Step>>,
     /// The last step's, whose state the next one takes over.
@@ -141,6 +144,7 @@ impl Lattice {
             layout,
             tasks: Vec::new(),
             acceleration: Vec::new(),
+            afterwards: Schedule::new(),
             step: None,
             pools: None,
             set_at: 0,
@@ -168,7 +172,7 @@ impl Lattice {
     /// setting the fluid.
     pub fn step(&mut self) -> Result<Schedule> {
         self.prepared()?.domain.bulk_collision()?;
-        Ok(self.start()?.schedule.clone())
+        Ok(self.start()?.schedule.clone().then(self.afterwards.clone()))
     }
 
     /// Queues time steps and returns without waiting for them.

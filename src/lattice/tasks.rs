@@ -134,7 +134,7 @@ impl Lattice {
         self.tasks.get(task.0).ok_or(invalid!("the task belongs to another lattice"))
     }
 
-    fn check(&self, rule: &Rule, place: &Place) -> Result<()> {
+    pub(super) fn require_inside(&self, place: &Place) -> Result<()> {
         let ([nx, ny, nz], size) = (self.layout.size, self.size());
         match place {
             Place::Face(face) => {
@@ -150,6 +150,11 @@ impl Lattice {
             }
             _ => {}
         }
+        Ok(())
+    }
+
+    fn check(&self, rule: &Rule, place: &Place) -> Result<()> {
+        self.require_inside(place)?;
         match (rule, place) {
             (Rule::Collision(_), Place::Face(face)) => {
                 Err(invalid!("{face} takes a boundary, not a collision"))
@@ -170,7 +175,7 @@ impl Lattice {
                     !(matches!(place, Place::Obstacle(_)) && boundary.is_open()),
                     "a pressure is held on a face or on listed cells, not on an obstacle"
                 );
-                boundary.check(size.len(), &self.scalar_names())
+                boundary.check(self.size().len(), &self.scalar_names())
             }
         }
     }

@@ -2,18 +2,20 @@
 
 use std::path::Path;
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 use ndarray::{Array1, Array2, ArrayRef2};
 
 use super::history;
 use super::record::{Motion, NONE, PhotonRecord, split};
-use super::spectrum::require_wavelength;
+use super::spectrum::{WAVELENGTHS, require_wavelength};
 use crate::error::{Result, invalid, require};
 use crate::sheet::Sheet;
 use crate::units::Dimension;
 
 /// A polarisation is made exactly perpendicular if its cosine with the direction is below this.
 const NEARLY_PERPENDICULAR: f64 = 1e-3;
+/// Unit vectors that are right to a few roundings of an `f32` are taken as they are.
+const AS_GOOD_AS_EXACT: f32 = 5e-7;
 
 /// Photons on the host, in SI. Vectors have the shape `(n, 3)`.
 #[derive(Clone, Debug, PartialEq)]
@@ -122,7 +124,7 @@ impl PhotonArrays {
 
     /// If it `may_be_unpolarized`, a polarisation of zero is left so.
     pub(super) fn record(&self, n: usize, may_be_unpolarized: bool) -> Result<PhotonRecord> {
-        let [position, residual] = split(row("position", &self.position, n)?.into());
+        let position = row("position", &self.position, n)?;
         let direction = unit_row("direction", &self.direction, n)?;
         let polarization = match row("polarization", &self.polarization, n)? {
             DVec3::ZERO if may_be_unpolarized => Ok(DVec3::ZERO),
@@ -138,10 +140,50 @@ impl PhotonArrays {
             (history & history::ENDINGS).count_ones() <= 1,
             "the history of photon {n} has more than one ending"
         );
-        let (wavelength, direction) = (self.wavelength[n] as f32, direction.as_vec3().into());
-        Ok(PhotonRecord {
+        Ok(self.assemble(n, position.into(), direction.as_vec3(), polarization.as_vec3()))
+    }
+
+    /// The records of the photons from `first` on. Sound photons in plain rows take a short way.
+    pub(super) fn fill(&self, first: usize, records: &mut [PhotonRecord]) -> Result<()> {
+        let vectors = [&self.position, &self.direction, &self.polarization];
+        let vectors =
+            vectors.map(|array| array.as_slice().map_or(&[][..], |all| all.as_chunks::<3>().0));
+        for (record, n) in records.iter_mut().zip(first..) {
+            let quick = || {
+                let [direction, field] =
+                    [vectors[1].get(n)?, vectors[2].get(n)?].map(|&v| DVec3::from(v).as_vec3());
+                let made = self.assemble(n, *vectors[0].get(n)?, direction, field);
+                let is_unit = |v: Vec3| (v.length_squared() - 1.0).abs() < AS_GOOD_AS_EXACT;
+                let sound = is_unit(direction)
+                    & is_unit(field)
+                    & (direction.dot(field).abs() < AS_GOOD_AS_EXACT)
+                    & Vec3::from(made.motion.position).extend(made.motion.time).is_finite()
+                    & (WAVELENGTHS[0]..=WAVELENGTHS[1]).contains(&self.wavelength[n])
+                    & ((made.motion.history & history::ENDINGS).count_ones() <= 1);
+                sound.then_some(made)
+            };
+            *record = match quick() {
+                Some(made) => made,
+                None => self.record(n, false)?,
+            };
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn assemble(
+        &self,
+        n: usize,
+        position: [f64; 3],
+        direction: Vec3,
+        polarization: Vec3,
+    ) -> PhotonRecord {
+        let ([position, residual], direction) = (split(position), direction.into());
+        let (time, wavelength, history) =
+            (self.time[n] as f32, self.wavelength[n] as f32, self.history[n]);
+        PhotonRecord {
             motion: Motion { position, time, residual, wavelength, direction, history },
-            polarization: polarization.as_vec3().into(),
+            polarization: polarization.into(),
             draws: self.draws[n],
             number: self.number[n],
             event: self.event[n],
@@ -150,7 +192,7 @@ impl PhotonArrays {
             solid: self.last_solid[n],
             medium: NONE,
             scene: NONE,
-        })
+        }
     }
 
     pub(super) fn from_records(records: &[PhotonRecord]) -> Self {

@@ -77,6 +77,8 @@ impl BoxTree {
 /// A part of a body, whatever its placements.
 pub(super) struct Outline<'a> {
     pub body: &'a Body,
+    /// Of the body among all, and of the part in it.
+    pub body_number: usize,
     pub number: usize,
     pub mesh: &'a Mesh,
     pub bounds: Bounds,
@@ -89,9 +91,10 @@ pub(super) struct Outline<'a> {
 
 impl<'a> Outline<'a> {
     pub fn all(bodies: &'a [Body]) -> Vec<Vec<Self>> {
-        let of = |body: &'a Body| {
+        let of = |(body_number, body): (usize, &'a Body)| {
             let parts = body.parts.par_iter().enumerate().map(|(number, part)| Self {
                 body,
+                body_number,
                 number,
                 mesh: &part.mesh,
                 bounds: part.mesh.bounds(),
@@ -102,7 +105,7 @@ impl<'a> Outline<'a> {
             });
             parts.collect()
         };
-        bodies.par_iter().map(of).collect()
+        bodies.par_iter().enumerate().map(of).collect()
     }
 
     pub fn tree(&self) -> &BoxTree {

@@ -96,6 +96,14 @@ impl Body {
                 "placement {number} does more than turn and shift; scale the mesh instead"
             ));
         }
+        let mut seen = std::collections::HashMap::new();
+        for (number, place) in self.places().iter().enumerate() {
+            if let Some(first) =
+                seen.insert(place.0.to_cols_array().map(|v| (v + 0.0).to_bits()), number)
+            {
+                return Err(crate::error::invalid!("placements {first} and {number} are the same"));
+            }
+        }
         self.parts.iter().try_for_each(Part::validate)
     }
 }

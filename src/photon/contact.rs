@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::atlas::{Atlas, Item, depth, extent};
 use super::facets::ROUNDING;
-use super::geometry::{Geometry, LEAST_SLACK};
+use super::geometry::Geometry;
 use crate::error::{Result, invalid};
 use crate::text;
 
@@ -52,11 +52,12 @@ impl Contacts<'_> {
 
     /// The bound that `doubt_of` in `cl/photon/traverse.cl` has for a triangle, or more.
     pub fn doubt(&self, item: &Item<'_>, corners: [DVec3; 3], normal: DVec3) -> f64 {
-        let Geometry { origin, extent, .. } = self.geometry;
+        let (origin, slack) =
+            (self.geometry.origin, self.geometry.slacks[item.outline.body_number]);
         let largest =
             corners.iter().fold(DVec3::ZERO, |most, c| most.max((c - origin.as_dvec3()).abs()));
         let placed = item.outline.body.placements.is_some();
-        ROUNDING * if placed { *extent } else { normal.abs().dot(largest) + extent * LEAST_SLACK }
+        ROUNDING * (slack + if placed { slack } else { normal.abs().dot(largest) })
     }
 
     /// A point just behind one of its triangles, and off any line of symmetry.
@@ -66,8 +67,9 @@ impl Contacts<'_> {
         Some(0.31 * a + 0.332 * b + 0.358 * c - 8.0 * self.doubt(item, corners, normal) * normal)
     }
 
+    /// No faces that are farther apart than this count as touching.
     fn widest(&self) -> f64 {
-        4.0 * ROUNDING * self.geometry.extent
+        16.0 * ROUNDING * self.geometry.extent
     }
 
     fn between(&self, pair: [&Item<'_>; 2]) -> Result<f64> {
@@ -79,13 +81,16 @@ impl Contacts<'_> {
         let overlap = |at: DVec3| {
             let (names, at) = (pair.map(Item::name), text::point(&at.to_array()));
             invalid!(
-                "{} and {} overlap near {at} m; bodies may touch, or lie one inside the other",
+                "{} and {} overlap near {at} m; bodies may touch, or lie one inside the other, and round ones that touch need the same `segments`",
                 names[0],
                 names[1]
             )
         };
         let (into_small, matters) =
             (small.place.inverse(), small.outline.active || large.outline.active);
+        // A ray that has crossed either part cannot tell nearer faces apart than this, along each axis.
+        let [a, b] = pair.map(|item| item.extent_in(DAffine3::IDENTITY));
+        let blur = 4.0 * ROUNDING * (a[1] - a[0]).max(b[1] - b[0]);
         let mut gap = 0.0f64;
         for theirs in
             large.outline.tree().near(small.extent_in(large.place.inverse()), self.widest())
@@ -102,13 +107,16 @@ impl Contacts<'_> {
                 .into_iter()
                 .map(|t| small.corners(t))
             {
-                let within =
-                    2.0 * (self.doubt(large, one, normal) + self.doubt(small, other, normal));
-                if lie_on_each_other(one, other, normal, within) {
-                    gap = gap.max(2.0 * within);
+                let within = |normal: DVec3| {
+                    2.0 * (self.doubt(large, one, normal) + self.doubt(small, other, normal))
+                        + blur.dot(normal.abs())
+                };
+                let margin = within(DVec3::ONE);
+                if lie_on_each_other(one, other, normal, within(normal)) {
+                    gap = gap.max(2.0 * within(normal));
                 } else if matters
-                    && let Some(at) =
-                        pierce(one, other, self.widest()).or(pierce(other, one, self.widest()))
+                    && let Some(at) = pierce(large, one, other, margin)
+                        .or_else(|| pierce(small, other, one, margin))
                 {
                     return Err(overlap(at));
                 }
@@ -159,13 +167,25 @@ fn lie_on_each_other(one: [DVec3; 3], other: [DVec3; 3], normal: DVec3, within: 
         && reaches(other, own, one)
 }
 
-/// Where an edge of `edges` passes through the inside of `face`, by more than `margin`.
-fn pierce(face: [DVec3; 3], edges: [DVec3; 3], margin: f64) -> Option<DVec3> {
+/// Where an edge of `edges` passes through `face`, a triangle of `item`, by more than `margin`.
+fn pierce(item: &Item<'_>, face: [DVec3; 3], edges: [DVec3; 3], margin: f64) -> Option<DVec3> {
     let normal = (face[1] - face[0]).cross(face[2] - face[0]).try_normalize()?;
     let heights = edges.map(|point| normal.dot(point - face[0]));
     [(0, 1), (1, 2), (2, 0)].into_iter().find_map(|(a, b)| {
-        let at = edges[a].lerp(edges[b], heights[a] / (heights[a] - heights[b]));
+        let share =
+            |height: f64| ((heights[a] - height) / (heights[a] - heights[b])).clamp(0.0, 1.0);
+        let at_height = |height: f64| edges[a].lerp(edges[b], share(height));
         let passes = heights[a].min(heights[b]) < -margin && heights[a].max(heights[b]) > margin;
-        (passes && insets(face, normal, at).iter().all(|&inset| inset > margin)).then_some(at)
+        let inset = insets(face, normal, at_height(0.0)).into_iter().fold(f64::MAX, f64::min);
+        // On the triangle's rim, it may only brush the item. Points around it tell.
+        let lies = |inside: bool| {
+            let point = at_height(if inside { -4.0 } else { 4.0 } * margin);
+            let mut around = DVec3::AXES.into_iter().flat_map(|axis| [axis, -axis]);
+            around.all(|axis| (depth(&item.crossings(point + margin * axis)) > 0) == inside)
+        };
+        let enters = || {
+            inset > margin || inset > -margin && item.outline.closed && lies(true) && lies(false)
+        };
+        (passes && enters()).then(|| at_height(0.0))
     })
 }

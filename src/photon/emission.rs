@@ -160,6 +160,16 @@ impl Emission {
         0..self.events.or(own.max()).unwrap_or(1)
     }
 
+    /// How many events the first list or table of steps has anything for.
+    pub(crate) fn listed_events(&self) -> Option<usize> {
+        let events = self.feeds.iter().find_map(|feed| match feed {
+            Feed::List(list, _) => Some(&list.events),
+            Feed::Steps(steps, _) => Some(&steps.events),
+            _ => None,
+        });
+        events.map(|events| events.chunk_by(|a, b| a == b).count())
+    }
+
     /// The photons in all events together, if no source draws its number or reads it from a list.
     pub fn photons(&self) -> Option<u64> {
         let fixed =

@@ -7,7 +7,7 @@ use bytemuck::Zeroable;
 use super::distribution::Pool;
 use super::emission::Feed;
 use super::geometry::Geometry;
-use super::gun::GUN_STEPS;
+use super::gun::ROOMS;
 use super::photons::GROUP;
 use super::record::{self, float4};
 use super::source::Emitter;
@@ -132,7 +132,7 @@ impl Emission {
         let items = self.feeds.iter().map(|feed| match feed {
             Feed::List(list, _) => list.most_in_an_event(),
             Feed::Steps(steps, _) => steps.most_in_an_event(),
-            Feed::Gun(..) => GUN_STEPS,
+            Feed::Gun(..) => ROOMS[0],
             _ => 1,
         });
         (ITEMS_PER_BLOCK / items.sum::<usize>().max(1)).max(1)

@@ -18,7 +18,7 @@ use crate::schedule::Launch;
 const MOST_VERTICES_PLACED: usize = 1 << 27;
 
 /// The share of the scene's size that rounds even in a plane through its origin.
-pub(super) const LEAST_SLACK: f64 = 1.0 / 65536.0;
+const LEAST_SLACK: f64 = 1.0 / 65536.0;
 
 /// Squares of areas must stay in the range of an `f32`.
 const SCENE_SIZES: std::ops::Range<f64> = 1e-9..1e9;
@@ -43,6 +43,8 @@ pub(super) struct Geometry {
     pub bounds: Option<Bounds>,
     /// Bounds the sum of the coordinates of any vertex, relative to the origin.
     pub extent: f64,
+    /// For each body, the size of the coordinates that round on the way into its frame.
+    pub slacks: Vec<f64>,
     stack_depth: usize,
 }
 
@@ -122,6 +124,7 @@ impl Geometry {
             origin: origin.as_vec3(),
             bounds: (!boxes.is_empty()).then_some(whole),
             extent: 2.0 * reach,
+            slacks: stored.iter().map(|stored| stored.slack).collect(),
             // Rounded up so that most scenes share one program.
             stack_depth: (top.map_or(0, |tree| tree.depth) + 1 + below).next_multiple_of(24),
         })
@@ -150,7 +153,19 @@ impl Stored {
             // Nothing rounds on the way into the scene's own frame, but a plane through its origin
             // still needs some thickness.
             None => (scene_origin, scene_reach * LEAST_SLACK),
-            Some(_) => (origin_for(&Bounds::around(vertices(body))), scene_reach),
+            Some(_) => {
+                let own = Bounds::around(vertices(body));
+                let (origin, corners) = (origin_for(&own), own.corners());
+                let placed = body
+                    .places()
+                    .iter()
+                    .flat_map(|place| corners.map(|c| place.0.transform_point3(c) - scene_origin));
+                let farthest = placed
+                    .chain(corners.map(|c| c - origin))
+                    .map(DVec3::length)
+                    .fold(0.0, f64::max);
+                (origin, farthest.clamp(scene_reach * LEAST_SLACK, scene_reach))
+            }
         };
         Ok(Self { facets: Facets::new(&body.parts, origin, slack)?, origin, slack })
     }

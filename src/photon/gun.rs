@@ -10,11 +10,12 @@ use super::record::float4;
 use super::steps::Loaded;
 use super::{MEV, Scene, Step};
 use crate::device::{Buffer, Range};
-use crate::error::{Result, require};
+use crate::error::{Result, invalid, require};
 use crate::schedule::Launch;
 
-/// The steps of one track.
-pub(super) const GUN_STEPS: usize = 256;
+/// The steps in which a particle stops, and the room for them and for those that end at a face.
+pub(super) const GUN_STEPS: usize = 200;
+pub(super) const ROOMS: [usize; 4] = [256, 1024, 4096, 16_384];
 
 /// What a [`Gun`] fires. The sign of its charge makes no difference.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,7 +71,7 @@ impl Gun {
 
     pub(super) fn validate(&self, scene: &Scene) -> Result<()> {
         require!(
-            (1e-2..=1e6).contains(&(self.energy / MEV)),
+            (0.999e-2..=1.001e6).contains(&(self.energy / MEV)),
             "a gun's energy is from 10 keV to 1 TeV; a bare number is in joules"
         );
         require!(
@@ -91,8 +92,20 @@ impl Gun {
 
 impl Block<'_> {
     pub fn fire(&self, source: u32, gun: &Gun) -> Result<Loaded> {
+        let found =
+            ROOMS.into_iter().find_map(|room| self.fire_within(source, gun, room).transpose());
+        found.unwrap_or_else(|| {
+            Err(invalid!(
+                "the gun's particle crosses over 16,000 faces; take its steps from a file"
+            ))
+        })
+    }
+
+    /// None if a track has more steps. The room changes none of them.
+    fn fire_within(&self, source: u32, gun: &Gun, room: usize) -> Result<Option<Loaded>> {
+        let unfinished = Buffer::<u32>::zeroed(self.scene.device(), "sources", 1)?;
         let (count, origin) = (self.events.len(), self.scene.geometry().origin.as_dvec3());
-        let steps = Buffer::new(self.scene.device(), "sources", count * GUN_STEPS)?;
+        let steps = Buffer::new(self.scene.device(), "sources", count * room)?;
         let launch = Launch::new(&self.step_program()?, "fire", Range::linear(count, GROUP));
         let launch = self
             .scene
@@ -102,7 +115,13 @@ impl Block<'_> {
         let mass: f32 = if gun.particle == Particle::Electron { 0.510_998_95 } else { 105.658_37 };
         let launch =
             launch.value(source).value(float4(DVec3::from(gun.position) - origin, gun.time));
-        launch.value(float4(direction, gun.energy / MEV)).value(mass).builtin()?.run()?;
-        Ok((steps, vec![GUN_STEPS; count]))
+        launch
+            .value(float4(direction, gun.energy / MEV))
+            .value(mass)
+            .value(room as u32)
+            .buffer(&unfinished)
+            .builtin()?
+            .run()?;
+        Ok((unfinished.to_vec()? == [0]).then(|| (steps, vec![room; count])))
     }
 }

@@ -39,8 +39,10 @@ impl Bins {
     }
 
     /// `Axis` in `cl/photon/pdf.cl`.
-    fn axis(&self) -> [u32; 3] {
-        [(self.from as f32).to_bits(), (self.to as f32).to_bits(), self.count as u32]
+    fn axis(&self) -> [u32; 4] {
+        let [from, to, width] = [self.from, self.to, (self.to - self.from) / self.count as f64]
+            .map(|v| (v as f32).to_bits());
+        [from, to, width, self.count as u32]
     }
 }
 

@@ -6,11 +6,14 @@ use rayon::prelude::*;
 
 use super::record::{self, PhotonRecord};
 use super::{PhotonArrays, Scene};
-use crate::device::{Buffer, Device, Program, Range, embedded};
+use crate::device::{Buffer, Device, Program, Range, Source, embedded};
 use crate::error::{Result, require};
 use crate::schedule::{Launch, Schedule, Task, WorkQueue};
 
 pub(super) const GROUP: usize = 64;
+
+/// The photons that one core converts at a time.
+const CHUNK: usize = 4096;
 
 /// Steps in one launch for each compute unit: some tenths of a second, which a display survives.
 const STEPS_PER_UNIT: usize = 1 << 20;
@@ -46,10 +49,8 @@ impl Photons {
     pub fn from_arrays(device: &Device, arrays: &PhotonArrays) -> Result<Self> {
         let photons = Self::allocate(device, arrays.count()?)?;
         photons.records.fill_from(|first, records| {
-            let records = records.par_iter_mut().with_min_len(1024).enumerate();
-            records.try_for_each(|(n, record)| {
-                arrays.record(first + n, false).map(|made| *record = made)
-            })
+            let chunks = records.par_chunks_mut(CHUNK).enumerate();
+            chunks.try_for_each(|(n, chunk)| arrays.fill(first + n * CHUNK, chunk))
         })?;
         Ok(photons)
     }
@@ -60,7 +61,7 @@ impl Photons {
             "at most 2^31 photons fit in one array; `Transport` runs more in batches"
         );
         let (records, queue) =
-            (Buffer::new(device, "photons", len)?, WorkQueue::new(device, "photon queue", len)?);
+            (Buffer::pooled(device, "photons", len)?, WorkQueue::new(device, "photon queue", len)?);
         Ok(Self { device: device.clone(), records, queue, len, seed: 0 })
     }
 
@@ -125,6 +126,22 @@ impl Photons {
         let launch = scene.bind(launch.consume(&self.queue).produce(&self.queue), self.seed);
         let steps = launch.value(max_steps).value(budget).builtin()?;
         Ok(self.queue.round(begin).then(self.queue.drain(steps)))
+    }
+
+    /// A launch of your kernel with a work-item for each photon. It starts with `PHOTON_PARAMETERS`,
+    /// which are bound; pass its other arguments. `docs/kernels.md` has what it sees of the photons.
+    pub fn launch(&self, source: &Source, kernel: &str) -> Result<Launch> {
+        let source = record::source().file(embedded!("photon/user.cl")).then(source);
+        let launch = Launch::new(
+            &Program::build(&self.device, &source)?,
+            kernel,
+            Range::linear(self.len, GROUP),
+        );
+        launch
+            .buffer(&self.records)
+            .value(self.len as u32)
+            .value(self.seed)
+            .opened("photon_seed", "PHOTON_PARAMETERS")
     }
 
     fn source_program(&self) -> Result<Program> {

@@ -74,13 +74,13 @@ impl Rays {
 
     pub(super) fn allocate(device: &Device, count: usize) -> Result<Self> {
         require!(count <= 1 << 31, "at most 2^31 rays can be cast at once");
-        let results = Buffer::new(device, "rays", count)?;
+        let results = Buffer::pooled(device, "rays", count)?;
         Task::fill(
             &results,
             RayResult { distance: f32::INFINITY, triangle: -1, solid: -1, unused: 0 },
         )
         .run()?;
-        Ok(Self { device: device.clone(), rays: Buffer::new(device, "rays", count)?, results })
+        Ok(Self { device: device.clone(), rays: Buffer::pooled(device, "rays", count)?, results })
     }
 
     /// Waits for the queued work and returns the origins and the unit directions.

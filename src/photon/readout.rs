@@ -82,9 +82,9 @@ impl Readout {
             record::source().file(embedded!("photon/daq.cl")).file(embedded!("photon/pdf.cl"));
         let readout = Self {
             settings: daq.settings(channels, events, &mut pool)?,
-            records: Buffer::new(device, "channels", records)?,
+            records: Buffer::pooled(device, "channels", records)?,
             pool: pool.upload(device, "channels")?,
-            strays: Buffer::new(device, "channels", 1)?,
+            strays: Buffer::pooled(device, "channels", 1)?,
             program: Program::build(device, &source)?,
             scene: scene.clone(),
             seed,
@@ -118,8 +118,8 @@ impl Readout {
     pub fn hits(&self) -> Result<Vec<ChannelHit>> {
         self.require_no_strays()?;
         let (device, all) = (self.scene.device(), self.records.len());
-        let room = Buffer::<Pulse>::new(device, "channels", all.min(GATHERED_AT_ONCE))?;
-        let (found, mut pulses) = (Buffer::<u32>::new(device, "channels", 1)?, Vec::new());
+        let room = Buffer::<Pulse>::pooled(device, "channels", all.min(GATHERED_AT_ONCE))?;
+        let (found, mut pulses) = (Buffer::<u32>::pooled(device, "channels", 1)?, Vec::new());
         for first in (0..all).step_by(GATHERED_AT_ONCE) {
             let count = room.len().min(all - first);
             let gather =

@@ -43,6 +43,7 @@ impl Motion {
 }
 
 /// A position as the sum of two `f32`.
+#[inline]
 pub(super) fn split(position: [f64; 3]) -> [[f32; 3]; 2] {
     let leading = position.map(|c| c as f32);
     [leading, [0, 1, 2].map(|k| (position[k] - f64::from(leading[k])) as f32)]
@@ -56,7 +57,6 @@ pub(super) fn with_fourth([x, y, z]: [f32; 3], fourth: f32) -> [f32; 4] {
 /// The prelude and the files that all photon kernels share.
 pub(super) fn source() -> Source {
     history::define(Source::new())
-        .file(embedded!("philox.cl"))
         .file(embedded!("distribution.cl"))
         .file(embedded!("photon/vector.cl"))
         .file(embedded!("photon/photon.cl"))

@@ -122,7 +122,7 @@ impl Renderer {
             Launch::new(&Program::build(device, &source)?, "shade", Range::linear(count, GROUP));
         let (colors, pixels) = (
             Buffer::from_slice(device, "picture", &self.colors)?,
-            Buffer::new(device, "picture", count)?,
+            Buffer::pooled(device, "picture", count)?,
         );
         let launch =
             self.scene.bind(launch.buffer(&rays.rays).value(count as u32), 0).buffer(&colors);

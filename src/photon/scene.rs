@@ -14,7 +14,7 @@ use super::{Body, Material, Rays, Timing};
 use crate::device::{Buffer, Device, Program, Source, embedded};
 use crate::error::Result;
 use crate::mesh::Bounds;
-use crate::schedule::{Launch, QUEUE_HEADER};
+use crate::schedule::Launch;
 
 /// Builds a [`Scene`].
 #[derive(Clone, Debug)]
@@ -35,6 +35,14 @@ impl SceneBuilder {
     /// Sets which velocity gives a photon's time. The default is the group velocity.
     pub fn timing(self, timing: Timing) -> Self {
         Self { timing, ..self }
+    }
+
+    /// The same bodies with nothing inside them, which may overlap.
+    pub(crate) fn hollow(&self) -> Self {
+        let mut hollow = self.clone();
+        let parts = hollow.bodies.iter_mut().flat_map(|body| &mut body.parts);
+        parts.for_each(|part| (part.inside, part.outside) = (None, None));
+        hollow
     }
 
     /// Builds the trees and the tables, and puts them on the device.
@@ -169,10 +177,7 @@ impl Scene {
     }
 
     pub(super) fn transport_program(&self) -> Result<Program> {
-        Program::build(
-            self.device(),
-            &self.source().file(QUEUE_HEADER).file(embedded!("photon/propagate.cl")),
-        )
+        Program::build(self.device(), &self.source().file(embedded!("photon/propagate.cl")))
     }
 
     /// Binds `WORLD_PARAMETERS`.

@@ -96,7 +96,8 @@ impl Step {
             [from, to, [time, charge, 0.0]].as_flattened().iter().all(|&v| (v as f32).is_finite()),
             "its places, time and charge must be finite"
         );
-        require!((0.0..=1.0).contains(&beta), "`beta` is from 0 to 1, not {beta}");
+        // A speed that was worked out in single precision may be a hair above 1.
+        require!((0.0..=1.000_001).contains(&beta), "`beta` is from 0 to 1, not {beta}");
         // Keeps a step's photons within 32 bits.
         require!(
             (0.0..=4e3 * MEV).contains(&deposit)

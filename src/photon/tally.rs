@@ -97,7 +97,7 @@ impl Photons {
     /// Waits for the queued work and returns the detected photons, ordered by event and number.
     pub fn hits(&self) -> Result<Vec<Hit>> {
         let detected = self.tally()?.count(history::DETECTED) as usize;
-        self.gather_hits(&Buffer::new(&self.device, "hits", detected)?, detected)
+        self.gather_hits(&Buffer::pooled(&self.device, "hits", detected)?, detected)
     }
 
     /// Waits for the queued work, and counts the photons that have one of these bits of
@@ -118,7 +118,7 @@ impl Photons {
         detected: usize,
     ) -> Result<Vec<Hit>> {
         let (program, found) =
-            (self.tally_program()?, Buffer::<u32>::new(&self.device, "tallies", 1)?);
+            (self.tally_program()?, Buffer::<u32>::pooled(&self.device, "tallies", 1)?);
         let portion = if detected <= room.len() { self.len() } else { room.len() }.max(1);
         let mut hits = Vec::with_capacity(detected);
         for first in (0..self.len()).step_by(portion).filter(|_| detected > 0) {

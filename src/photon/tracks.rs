@@ -46,6 +46,7 @@ impl Transport {
             one.emit(&events, number)?.run(1)?;
             photons.records.write(slot, &one.records.to_vec()?)?;
         }
+        self.emitted.on(&photons)?.run(1)?;
         let mut tracks: Vec<Track> =
             numbers.iter().map(|&number| Track { number, vertices: Vec::new() }).collect();
         let goes_on = |track: &Track| {

@@ -1,5 +1,7 @@
 //! Any number of photons from sources to their ends, in batches of bounded memory.
 
+use std::sync::Arc;
+
 use ndarray::Array2;
 
 use super::readout::Record;
@@ -8,6 +10,7 @@ use super::tally::HitRecord;
 use super::{Daq, Emission, Events, Hit, Photons, Readout, Scene, Tally, history};
 use crate::device::Buffer;
 use crate::error::{Result, invalid, require};
+use crate::schedule::Schedule;
 
 /// Each batch ends with a few long-lived photons on an idle device, so a GPU wants many.
 const GPU_BATCH: usize = 1 << 24;
@@ -30,6 +33,26 @@ pub struct Transport {
     batch: Option<usize>,
     daq: Option<Daq>,
     hits: bool,
+    pub(super) emitted: Stages,
+    propagated: Stages,
+}
+
+type Stage = dyn Fn(&Photons) -> Result<Schedule> + Send + Sync;
+
+/// Work of the user's own on each batch.
+#[derive(Clone, Default)]
+pub(super) struct Stages(Vec<Arc<Stage>>);
+
+impl Stages {
+    pub fn on(&self, photons: &Photons) -> Result<Schedule> {
+        self.0.iter().try_fold(Schedule::new(), |all, stage| Ok(all.then(stage(photons)?)))
+    }
+}
+
+impl std::fmt::Debug for Stages {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} stages", self.0.len())
+    }
 }
 
 impl Transport {
@@ -46,6 +69,8 @@ impl Transport {
             batch: None,
             daq: None,
             hits: true,
+            emitted: Stages::default(),
+            propagated: Stages::default(),
         }
     }
 
@@ -72,6 +97,24 @@ impl Transport {
     /// Whether each batch brings its detected photons to the host, as it does by default.
     pub fn hits(self, hits: bool) -> Self {
         Self { hits, ..self }
+    }
+
+    /// Adds work on each batch before it is propagated, such as a task from [`Photons::launch`].
+    pub fn after_emission(
+        mut self,
+        stage: impl Fn(&Photons) -> Result<Schedule> + Send + Sync + 'static,
+    ) -> Self {
+        self.emitted.0.push(Arc::new(stage));
+        self
+    }
+
+    /// Adds work on each batch before it is counted and digitised.
+    pub fn after_propagation(
+        mut self,
+        stage: impl Fn(&Photons) -> Result<Schedule> + Send + Sync + 'static,
+    ) -> Self {
+        self.propagated.0.push(Arc::new(stage));
+        self
     }
 
     /// Allocates a batch. Each item of the iterator then traces the next.
@@ -186,14 +229,15 @@ pub struct Batches {
 
 impl Batches {
     fn trace_next(&mut self) -> Result<Batch> {
-        let Transport { scene, emission, max_steps, .. } = &self.transport;
+        let Transport { scene, emission, max_steps, emitted, propagated, .. } = &self.transport;
         let (events, readout) = self
             .block
             .take()
             .map_or_else(|| self.transport.block(self.next_event, self.per_block), Ok)?;
         let photons =
             self.photons.first(usize::try_from(events.photons() - self.next).unwrap_or(usize::MAX));
-        let work = photons.emit(&events, self.next)?.then(photons.propagate(scene, *max_steps)?);
+        let work = photons.emit(&events, self.next)?.then(emitted.on(&photons)?);
+        let work = work.then(photons.propagate(scene, *max_steps)?).then(propagated.on(&photons)?);
         readout
             .iter()
             .try_fold(work, |work, readout| readout.acquire(&photons).map(|daq| work.then(daq)))?

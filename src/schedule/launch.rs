@@ -1,50 +1,99 @@
 //! Binds a kernel to its arguments.
 
 use std::fmt;
-use std::sync::{Arc, Mutex};
 
-use super::memory::Counter;
-use super::task::Action;
-use super::{Memory, Task, WorkQueue};
-use crate::device::{Buffer, Device, Event, Kernel, Pod, Program, Range, RawBuffer, lock};
-use crate::error::Result;
-
-enum Argument {
-    Value(Vec<u8>),
-    Buffer(RawBuffer),
-    /// One buffer for each parity of the counter.
-    Alternating([RawBuffer; 2], Counter),
-    Count(Counter),
-}
+use super::prepared::Binding;
+use super::{Memory, Prepared, Task, WorkQueue};
+use crate::device::{Argument, Buffer, Element, Image, Pod, Program, Range, Space, Texel, View};
+use crate::error::{Result, invalid, require, suggestion};
 
 /// A kernel launch being described. Arguments are given in the kernel's order.
 #[must_use = "a launch does nothing until it is made a task and scheduled"]
 pub struct Launch {
-    program: Program,
-    name: String,
-    range: Range,
-    arguments: Vec<Argument>,
+    pub(super) program: Program,
+    pub(super) name: String,
+    pub(super) range: Range,
+    pub(super) arguments: Vec<Binding>,
+    /// So many of the first are the crate's own.
+    pub(super) trusted: usize,
 }
 
 impl Launch {
     /// A launch of the kernel `name` over `range`.
     pub fn new(program: &Program, name: &str, range: Range) -> Self {
-        Self { program: program.clone(), name: name.to_owned(), range, arguments: Vec::new() }
+        Self {
+            program: program.clone(),
+            name: name.to_owned(),
+            range,
+            arguments: Vec::new(),
+            trusted: 0,
+        }
     }
 
-    /// Passes a scalar, a vector or a struct.
+    /// Passes a scalar, a struct, or an array as a vector. One of three is padded to four.
     pub fn value<T: Pod>(self, value: T) -> Self {
-        self.bytes(bytemuck::bytes_of(&value).to_vec())
+        self.fixed(Argument::value(value))
     }
 
     /// Passes a value whose type is known only when the program is built.
     pub(crate) fn bytes(self, bytes: Vec<u8>) -> Self {
-        self.with([Argument::Value(bytes)])
+        self.fixed(Argument::Value(bytes, Element::of::<u8>()))
     }
 
-    /// Passes a buffer.
+    /// Passes each of the remaining arguments from a list of names and numbers, as the scalar type
+    /// that the kernel declares for it.
+    pub fn numbers<S: AsRef<str>>(mut self, numbers: &[(S, f64)]) -> Result<Self> {
+        let (program, kernel) = (self.program.clone(), self.name.clone());
+        let wanted = program.parameters(&kernel)?.get(self.arguments.len()..).unwrap_or_default();
+        let names: Vec<&str> = wanted.iter().map(|parameter| parameter.name.as_str()).collect();
+        if let Some(name) = numbers.iter().map(|n| n.0.as_ref()).find(|name| !names.contains(name))
+        {
+            return Err(invalid!(
+                "`{kernel}` has no argument `{name}`; {}",
+                suggestion(name, &names)
+            ));
+        }
+        for parameter in wanted {
+            let given = numbers.iter().find(|number| number.0.as_ref() == parameter.name);
+            let value =
+                given.ok_or_else(|| invalid!("`{kernel}` needs a value for `{parameter}`"))?.1;
+            self = match (parameter.space, parameter.type_name.as_str()) {
+                (Space::Private, "float") if (value as f32).is_finite() => self.value(value as f32),
+                (Space::Private, "double") => self.value(value),
+                (Space::Private, "int") if f64::from(value as i32) == value => {
+                    self.value(value as i32)
+                }
+                (Space::Private, "uint") if f64::from(value as u32) == value => {
+                    self.value(value as u32)
+                }
+                _ => {
+                    return Err(invalid!(
+                        "`{parameter}` of `{kernel}` cannot take {value}; a number is a float, double, int or uint"
+                    ));
+                }
+            };
+        }
+        Ok(self)
+    }
+
+    /// Passes a buffer, to a `global` or a `constant` pointer.
     pub fn buffer<T: Pod>(self, buffer: &Buffer<T>) -> Self {
-        self.with([Argument::Buffer(buffer.raw().clone())])
+        self.fixed(Argument::buffer(buffer))
+    }
+
+    /// Passes two arguments: the view's buffer, and as a `ulong` the element at which it starts.
+    pub fn view<T: Pod>(self, view: &View<T>) -> Self {
+        self.buffer(&view.buffer).value(view.offset as u64)
+    }
+
+    /// Passes an image, to read or to write.
+    pub fn image<T: Texel>(self, image: &Image<T>) -> Self {
+        self.fixed(image.argument())
+    }
+
+    /// Gives a `local` pointer room for `count` elements in each work-group.
+    pub fn local<T: Pod>(self, count: usize) -> Self {
+        self.fixed(Argument::Local(count, Element::of::<T>()))
     }
 
     /// Passes each plane of the set that is current when the task is queued.
@@ -59,7 +108,7 @@ impl Launch {
 
     /// Passes, as a `ulong`, how often the memory has been flipped when the task is queued.
     pub fn flips<T>(self, memory: &Memory<T>) -> Self {
-        self.with([Argument::Count(memory.flips.clone())])
+        self.with([Binding::Count(Argument::value(0u64), memory.flips.clone())])
     }
 
     /// Passes the waiting items of a queue. See [`WorkQueue`].
@@ -72,37 +121,50 @@ impl Launch {
         self.next(&queue.items).next(&queue.counts.cursors).buffer(&queue.counts.limits)
     }
 
-    /// Makes the task.
+    /// Checks the arguments against the kernel's and makes the task.
     ///
     /// # Safety
-    /// The arguments must have the types that the kernel declares, and the kernel must stay inside
-    /// its buffers: on a CPU device they lie in this process's memory.
+    /// The kernel must stay inside its buffers: on a CPU device they lie in this process's memory.
     pub unsafe fn task(self) -> Result<Task> {
-        let mut kernel = Kernel::new(&self.program, &self.name, self.arguments.len())?;
-        for (index, argument) in self.arguments.iter().enumerate() {
-            argument.bind(&mut kernel, index)?;
-        }
-        Ok(Task(Action::Launch(Arc::new(Bound {
-            device: kernel.device().clone(),
-            kernel: Mutex::new(kernel),
-            launch: self,
-        }))))
+        Ok(Prepared::new(self)?.task())
     }
 
-    /// Makes the task of one of the crate's own kernels.
+    /// The same, with arguments that can be changed later.
+    ///
+    /// # Safety
+    /// As for [`Launch::task`], with every argument that it is ever given.
+    pub unsafe fn prepare(self) -> Result<Prepared> {
+        Prepared::new(self)
+    }
+
+    /// Makes the task of one of the crate's own kernels. It sizes their buffers itself, and
+    /// Oclgrind checks them in CI.
     pub(crate) fn builtin(self) -> Result<Task> {
-        // SAFETY: the crate sizes these kernels' buffers itself, and Oclgrind checks them in CI.
-        unsafe { self.task() }
+        Ok(Prepared::new(Self { trusted: self.arguments.len(), ..self })?.task())
+    }
+
+    /// Marks the arguments so far as the crate's own, for a user to add others. Their kernel must
+    /// have declared them by a macro, whose `last` parameter has this name.
+    pub(crate) fn opened(self, last: &str, by: &str) -> Result<Self> {
+        let trusted = self.arguments.len();
+        let found =
+            self.program.parameters(&self.name)?.get(trusted - 1).is_some_and(|p| p.name == last);
+        require!(found, "the parameters of `{}` must start with {by}", self.name);
+        Ok(Self { trusted, ..self })
+    }
+
+    fn fixed(self, argument: Argument) -> Self {
+        self.with([Binding::Fixed(argument)])
     }
 
     fn side<T: Pod>(self, memory: &Memory<T>, side: usize) -> Self {
         let pairs = memory.sides[side].iter().zip(&memory.sides[1 - side]);
         self.with(pairs.map(|(even, odd)| {
-            Argument::Alternating([even.raw().clone(), odd.raw().clone()], memory.flips.clone())
+            Binding::Alternating([even, odd].map(Argument::buffer), memory.flips.clone())
         }))
     }
 
-    fn with(mut self, arguments: impl IntoIterator<Item = Argument>) -> Self {
+    fn with(mut self, arguments: impl IntoIterator<Item = Binding>) -> Self {
         self.arguments.extend(arguments);
         self
     }
@@ -111,40 +173,5 @@ impl Launch {
 impl fmt::Debug for Launch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Launch({}, {:?})", self.name, self.range)
-    }
-}
-
-impl Argument {
-    fn bind(&self, kernel: &mut Kernel, index: usize) -> Result<()> {
-        match self {
-            Self::Value(bytes) => kernel.set_value(index, bytes),
-            Self::Buffer(buffer) => kernel.set_buffer(index, buffer),
-            Self::Alternating(pair, flips) => kernel.set_buffer(index, &pair[flips.parity()]),
-            Self::Count(counter) => kernel.set_value(index, &counter.get().to_ne_bytes()),
-        }
-    }
-}
-
-/// A launch whose kernel exists and whose fixed arguments are set.
-pub(super) struct Bound {
-    pub device: Device,
-    kernel: Mutex<Kernel>,
-    launch: Launch,
-}
-
-impl Bound {
-    pub fn name(&self) -> &str {
-        &self.launch.name
-    }
-
-    pub fn enqueue(&self, timed: bool) -> Result<Option<Event>> {
-        let mut kernel = lock(&self.kernel);
-        for (index, argument) in self.launch.arguments.iter().enumerate() {
-            if matches!(argument, Argument::Alternating(..) | Argument::Count(_)) {
-                argument.bind(&mut kernel, index)?;
-            }
-        }
-        // SAFETY: promised by the caller of `Launch::task`.
-        unsafe { kernel.enqueue(self.launch.range, timed) }
     }
 }

@@ -51,6 +51,10 @@ impl<T: Pod> Memory<T> {
         Ok(Self { sides: [side.clone(), side], flips: Counter::default() })
     }
 
+    pub(super) fn of_pair(buffers: [Buffer<T>; 2]) -> Self {
+        Self { sides: buffers.map(|buffer| vec![buffer]), flips: Counter::default() }
+    }
+
     fn side(device: &Device, label: &str, planes: usize, len: usize) -> Result<Vec<Buffer<T>>> {
         (0..planes).map(|_| Buffer::zeroed(device, label, len)).collect()
     }

@@ -23,18 +23,23 @@
 //! # Ok::<(), schlieren::Error>(())
 //! ```
 
+mod call;
 mod launch;
 mod memory;
+mod prepared;
 mod profile;
 mod queue;
 mod task;
 
+pub use call::Call;
 pub use launch::Launch;
 pub use memory::Memory;
+pub use prepared::Prepared;
 pub use profile::{Profile, TaskTime};
-pub use queue::{QUEUE_HEADER, WorkQueue};
+pub use queue::WorkQueue;
 pub use task::Task;
 
+use crate::device::Stream;
 use crate::error::Result;
 use memory::Counter;
 use profile::Recorder;
@@ -74,16 +79,26 @@ impl Schedule {
     /// The host waits only when it is several hundred commands ahead of the device, and for the
     /// length of a [`WorkQueue`] that is being drained.
     pub fn run(&self, passes: u64) -> Result<()> {
-        self.replay(passes, None).map(drop)
+        self.replay(passes, None, None).map(drop)
+    }
+
+    /// The same on a stream other than the device's own.
+    pub fn run_on(&self, stream: &Stream, passes: u64) -> Result<()> {
+        self.replay(passes, Some(stream), None).map(drop)
     }
 
     /// Runs `passes` passes, waits for them, and returns the device's time for each named task.
     pub fn profile(&self, passes: u64) -> Result<Profile> {
-        self.replay(passes, Some(Recorder::default()))?.unwrap_or_default().finish()
+        self.replay(passes, None, Some(Recorder::default()))?.unwrap_or_default().finish()
     }
 
-    fn replay(&self, passes: u64, recorder: Option<Recorder>) -> Result<Option<Recorder>> {
-        let mut replay = Replay::new(recorder);
+    fn replay(
+        &self,
+        passes: u64,
+        stream: Option<&Stream>,
+        recorder: Option<Recorder>,
+    ) -> Result<Option<Recorder>> {
+        let mut replay = Replay::new(stream, recorder);
         (0..passes).try_for_each(|_| replay.pass(self))?;
         replay.submit()
     }

@@ -2,16 +2,13 @@
 
 use super::task::Action;
 use super::{Memory, Schedule, Task};
-use crate::device::{Buffer, Device, Pod, embedded};
+use crate::device::{Buffer, Device, Pod, Stream};
 use crate::error::{Error, Result, require};
-
-/// The OpenCL side of a [`WorkQueue`], for [`Source::file`](crate::device::Source::file).
-pub const QUEUE_HEADER: (&str, &str) = embedded!("schedule/queue.cl");
 
 /// Items that one round of kernels produces and the next consumes.
 ///
 /// A kernel declares `QUEUE_INPUT(T, name)` for [`Launch::consume`](super::Launch::consume) and
-/// `QUEUE_OUTPUT(T, name)` for [`Launch::produce`](super::Launch::produce). [`QUEUE_HEADER`] has
+/// `QUEUE_OUTPUT(T, name)` for [`Launch::produce`](super::Launch::produce). `<schlieren/queue.cl>` has
 /// these, and the macros that take and push items.
 #[derive(Clone, Debug)]
 pub struct WorkQueue<T> {
@@ -24,11 +21,19 @@ impl<T: Pod> WorkQueue<T> {
     pub fn new(device: &Device, label: &str, capacity: usize) -> Result<Self> {
         // Idle work-items count past the end, so the counters need room to spare.
         require!(capacity <= 1 << 31, "{label} has room for at most 2^31 items");
+        let side = || Buffer::pooled(device, label, capacity);
         let counts = Counts {
             cursors: Memory::ping_pong(device, label, 1, 1)?,
             limits: Buffer::from_slice(device, label, &[[capacity as u32, 0]])?,
         };
-        Ok(Self { items: Memory::ping_pong(device, label, 1, capacity)?, counts })
+        Ok(Self { items: Memory::of_pair([side()?, side()?]), counts })
+    }
+
+    /// Waits for the device's own stream, and returns the items that the last round produced, in
+    /// any order. It is an [`Error::Memory`] if one found no room.
+    pub fn items(&self) -> Result<Vec<T>> {
+        self.counts.drained(&self.counts.limits.device().stream())?;
+        self.items.current(0).first(self.counts.cursors.current(0).to_vec()?[0][0] as usize)
     }
 
     /// One round: empties the next side, runs `work`, and makes what it produced current.
@@ -58,15 +63,18 @@ pub(super) struct Counts {
 }
 
 impl Counts {
-    /// Waits for the device and tells whether the queue is empty.
-    pub fn drained(&self) -> Result<bool> {
-        let [capacity, lost] = self.limits.to_vec()?[0];
+    /// Waits for the stream and tells whether the queue is empty. Lost items are reported once.
+    pub fn drained(&self, stream: &Stream) -> Result<bool> {
+        let (mut limits, mut cursor) = ([[0; 2]], [[0; 2]]);
+        self.limits.read_on(stream, 0, &mut limits)?;
+        let [[capacity, lost]] = limits;
         if lost > 0 {
             let label = self.limits.raw().label();
+            self.limits.write(0, &[[capacity, 0]])?;
             return Err(Error::Memory(format!(
                 "{label} overflowed: it has room for {capacity} items, and {lost} more were pushed"
             )));
         }
-        Ok(self.cursors.current(0).to_vec()?[0][0] == 0)
+        self.cursors.current(0).read_on(stream, 0, &mut cursor).map(|()| cursor[0][0] == 0)
     }
 }

@@ -3,12 +3,12 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::launch::Bound;
 use super::memory::Counter;
+use super::prepared::Bound;
 use super::profile::Recorder;
 use super::queue::Counts;
 use super::{Memory, Schedule};
-use crate::device::{Buffer, Device, Event, Pod, RawBuffer};
+use crate::device::{Buffer, Command, Device, Event, Image, Pitched, Pod, Stream, Texel, View};
 use crate::error::Result;
 
 /// Reading a queue's length makes the host wait, while a round over an empty queue costs little.
@@ -22,8 +22,7 @@ pub struct Task(pub(super) Action);
 #[derive(Clone)]
 pub(super) enum Action {
     Launch(Arc<Bound>),
-    Fill { buffer: RawBuffer, pattern: Vec<u8> },
-    Copy { from: RawBuffer, to: RawBuffer },
+    Commands(Arc<[Command]>),
     Flip(Counter),
     Alternate { flips: Counter, work: [Schedule; 2] },
     Periodic { flips: Counter, period: u64, work: Schedule },
@@ -33,15 +32,35 @@ pub(super) enum Action {
 }
 
 impl Task {
-    /// Sets every element of a buffer. The size of `T` must be a power of two up to 128.
-    pub fn fill<T: Pod>(buffer: &Buffer<T>, value: T) -> Self {
-        let pattern = bytemuck::bytes_of(&value).to_vec();
-        Self(Action::Fill { buffer: buffer.raw().clone(), pattern })
+    /// Sets every element of a buffer or a view. The size of `T` must be a power of two up to 128.
+    pub fn fill<T: Pod>(target: impl Into<View<T>>, value: T) -> Self {
+        let target = target.into();
+        Self::of([Command::fill(target.buffer.raw(), target.bytes(), bytemuck::bytes_of(&value))])
     }
 
-    /// Copies a buffer into another of the same length.
-    pub fn copy<T: Pod>(from: &Buffer<T>, to: &Buffer<T>) -> Self {
-        Self(Action::Copy { from: from.raw().clone(), to: to.raw().clone() })
+    /// Copies a buffer or a view into another of the same length.
+    pub fn copy<T: Pod>(from: impl Into<View<T>>, to: impl Into<View<T>>) -> Self {
+        Self::of([Command::copy(&from.into(), &to.into())])
+    }
+
+    /// Copies a box of `[x, y, z]` elements from one grid to another. Running it is an error unless
+    /// the box lies inside both.
+    pub fn copy_box<T: Pod>(from: &Pitched<T>, to: &Pitched<T>, size: [usize; 3]) -> Self {
+        Self::of([Command::copy_box(from, to, size)])
+    }
+
+    /// Copies a buffer into an image of as many values.
+    pub fn copy_to_image<T: Texel>(from: &Buffer<T>, to: &Image<T>) -> Result<Self> {
+        to.copies(from, true).map(Self::of)
+    }
+
+    /// Copies an image into a buffer of as many values.
+    pub fn copy_from_image<T: Texel>(from: &Image<T>, to: &Buffer<T>) -> Result<Self> {
+        from.copies(to, false).map(Self::of)
+    }
+
+    fn of(commands: impl Into<Arc<[Command]>>) -> Self {
+        Self(Action::Commands(commands.into()))
     }
 
     /// Exchanges the current and the next set of a memory.
@@ -73,9 +92,10 @@ impl Task {
 impl fmt::Debug for Task {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
-            Action::Launch(bound) => write!(f, "launch {}", bound.name()),
-            Action::Fill { buffer, .. } => write!(f, "fill {}", buffer.label()),
-            Action::Copy { from, to } => write!(f, "copy {} to {}", from.label(), to.label()),
+            Action::Launch(bound) => write!(f, "launch {}", bound.name),
+            Action::Commands(all) => {
+                f.debug_list().entries(all.iter().map(ToString::to_string)).finish()
+            }
             Action::Flip(_) => f.write_str("flip"),
             Action::Alternate { work, .. } => write!(f, "alternate {work:?}"),
             Action::Periodic { period, work, .. } => write!(f, "periodic {period} {work:?}"),
@@ -89,12 +109,14 @@ impl fmt::Debug for Task {
 /// The state of one run of a schedule.
 pub(super) struct Replay {
     recorder: Option<Recorder>,
-    devices: Vec<Device>,
+    /// The one that was asked for, or else each device's own.
+    streams: Vec<Stream>,
+    chosen: bool,
 }
 
 impl Replay {
-    pub fn new(recorder: Option<Recorder>) -> Self {
-        Self { recorder, devices: Vec::new() }
+    pub fn new(stream: Option<&Stream>, recorder: Option<Recorder>) -> Self {
+        Self { recorder, streams: stream.cloned().into_iter().collect(), chosen: stream.is_some() }
     }
 
     pub fn pass(&mut self, schedule: &Schedule) -> Result<()> {
@@ -103,18 +125,21 @@ impl Replay {
 
     /// Makes sure that the devices start on what was queued.
     pub fn submit(self) -> Result<Option<Recorder>> {
-        self.devices.iter().try_for_each(Device::flush)?;
+        self.streams.iter().try_for_each(Stream::flush)?;
         Ok(self.recorder)
     }
 
     fn enqueue(&mut self, action: &Action) -> Result<()> {
         let timed = self.recorder.is_some();
         match action {
-            Action::Launch(bound) => self.note(&bound.device, bound.name(), bound.enqueue(timed)?),
-            Action::Fill { buffer, pattern } => {
-                self.note(buffer.device(), "fill", buffer.fill(pattern, timed)?)
+            Action::Launch(bound) => {
+                let event = bound.enqueue(self.stream_for(&bound.device)?, timed)?;
+                self.note(&bound.name, event)
             }
-            Action::Copy { from, to } => self.note(from.device(), "copy", from.copy_to(to, timed)?),
+            Action::Commands(commands) => commands.iter().try_for_each(|command| {
+                let event = command.enqueue(self.stream_for(command.device())?, timed)?;
+                self.note(command.name, event)
+            }),
             Action::Flip(flips) => {
                 flips.advance();
                 Ok(())
@@ -133,17 +158,26 @@ impl Replay {
             }
             Action::Drain { counts, work } => loop {
                 (0..ROUNDS_PER_LOOK).try_for_each(|_| self.pass(work))?;
-                if counts.drained()? {
+                if counts.drained(self.stream_for(counts.limits.device())?)? {
                     return Ok(());
                 }
             },
         }
     }
 
-    fn note(&mut self, device: &Device, name: &str, event: Option<Event>) -> Result<()> {
-        if !self.devices.contains(device) {
-            self.devices.push(device.clone());
+    fn stream_for(&mut self, device: &Device) -> Result<&Stream> {
+        if self.chosen {
+            device.require_same(self.streams[0].device(), "the stream")?;
         }
+        let index =
+            self.streams.iter().position(|stream| stream.device() == device).unwrap_or_else(|| {
+                self.streams.push(device.stream());
+                self.streams.len() - 1
+            });
+        Ok(&self.streams[index])
+    }
+
+    fn note(&mut self, name: &str, event: Option<Event>) -> Result<()> {
         match (&mut self.recorder, event) {
             (Some(recorder), Some(event)) => recorder.record(name, event),
             _ => Ok(()),

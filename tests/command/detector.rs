@@ -158,3 +158,28 @@ fn an_event_is_drawn_and_its_tracks_are_written() {
     assert!(by_time.starts_with(b"\x89PNG") && by_time != fs::read(desk.path("ring.png")).unwrap());
     render("render.body.tnak.opacity=0").expect(2, &["no such body", "`tank`"]);
 }
+
+#[test]
+fn files_are_read_as_numpy_pandas_and_geant4_write_them_and_doubtful_ones_are_told() {
+    let (desk, list) = (Desk::with(BALL), source("type='list', file='list.csv'"));
+    let names = "x,y,z,dx,dy,dz,wavelength_nm,time,event";
+    let geant4: String = names.split(',').map(|name| format!("#column double {name}\n")).collect();
+    for header in
+        [format!("# {names}\n"), format!(",{names}\n0,"), format!("#separator 44\n{geant4}")]
+    {
+        desk.write("list.csv", format!("{header}0,0.5,0,0,1,0,400,0,0\n"));
+        desk.run(&[&list]);
+        assert_near("arrival", desk.number("light.arrival_ns.mean"), FLIGHT / 2.0, 0.01);
+    }
+    let mut file = NpzWriter::new(fs::File::create(desk.path("list.npz")).unwrap());
+    file.add_array("pos_mm", &array![[0f32, 500.0, 0.0]]).unwrap();
+    file.add_array("dir", &array![[0u8, 1, 0]]).unwrap();
+    file.add_array("wavelengths_nm", &array![400u16]).unwrap();
+    file.finish().unwrap();
+    desk.run(&[&source("type='list', file='list.npz'")]);
+    assert_near("arrival", desk.number("light.arrival_ns.mean"), FLIGHT / 2.0, 0.01);
+
+    desk.write("list.csv", format!("{names}\n0,0,0,0,1,0,400,4,1001\n"));
+    desk.run(&[&list]).expect(0, &["as late as 4 s", "makes 1002, of which only 1 have light"]);
+    desk.attempt(&["light.daq.time_spread=1.2"]).expect(2, &["1.2 ns"]);
+}

@@ -153,3 +153,26 @@ fn divergence_ends_with_status_3_the_step_the_place_and_a_remedy() {
         assert_eq!(desk.summary("status"), "diverged");
     }
 }
+
+#[test]
+fn a_kernel_that_the_case_names_drags_its_cells() {
+    let (desk, text) = (
+        Desk::with(include_str!("../../examples/porous.toml")),
+        include_str!("../../examples/porous.cl"),
+    );
+    desk.write("porous.cl", text);
+    let all = "flow.kernel.porous={file='porous.cl', parameters={drag='2 1/s'}}";
+    desk.run(&[all, "flow.stop.time=5", "flow.checkpoint={}"]);
+    // Far from the walls, Darcy's law. Taking the drag after the step costs 1.5 times its share.
+    assert_near("speed", desk.rows("probes/across.csv")[9]["ux"], 0.5e-3, 0.5e-3 * 0.008);
+
+    desk.write("porous.cl", text.replace("-(real)", "-2 * (real)"));
+    desk.attempt(&[all, "flow.stop.time=6", "--resume"])
+        .expect(2, &["kernel `porous` has changed"]);
+    let refused =
+        |change: &str, words: &[&str]| desk.attempt(&[change, "--overwrite"]).expect(2, words);
+    refused("flow.kernel.porous.parameters={}", &["flow.kernel.porous", "`float drag`"]);
+    refused("flow.kernel.porous.parameters.darg=1", &["did you mean `drag`"]);
+    desk.write("porous.cl", text.replace("Cell cell;", "Cell cel;"));
+    refused("title=broken", &["porous.cl:5"]);
+}

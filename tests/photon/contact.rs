@@ -93,7 +93,7 @@ fn stacks_of_flush_and_nested_blocks_lose_no_photon() {
 fn overlaps_and_wrong_outsides_are_refused_by_name() {
     let block =
         |from: [f64; 3]| Part::new(cuboid(from, from.map(|c| c + 1.0))).inside(&glass("crown"));
-    for shift in [[0.5, 0.3, 0.2], [0.5, 0.0, 0.0], [0.0; 3]] {
+    for shift in [[0.5, 0.3, 0.2], [0.5; 3], [0.5, 0.0, 0.0], [0.0; 3]] {
         assert_refused(
             build([("lens", block([0.0; 3])), ("mount", block(shift))]),
             "body `lens` and body `mount` overlap",
@@ -105,9 +105,42 @@ fn overlaps_and_wrong_outsides_are_refused_by_name() {
         Scene::builder(&vacuum()).body(tubes).build(&device()),
         "(placement 1) and body `tube` (placement 2)",
     );
+    let doubled = Body::new("tube").part(slab()).placements([places[1], places[0], places[1]]);
+    assert_refused(Scene::builder(&vacuum()).body(doubled).build(&device()), "placements 0 and 2");
     let bubble = Part::new(ball([0.5; 3], 0.2, 8)).inside(&vacuum()).outside(&glass("flint"));
     assert_refused(
         build([("lens", block([0.0; 3])), ("bubble", bubble)]),
         "body `bubble` names material `flint` as its outside, but lies in material `crown`",
     );
+}
+
+#[test]
+fn a_narrow_gap_is_kept_or_closed_but_never_aborts_however_large_the_hall() {
+    let black = Surface::new("black").absorb(1.0);
+    for (gap, hall, is_kept) in
+        [(5e-5, 20.0, true), (1e-5, 0.5, true), (3e-7, 0.5, false), (1e-7, 20.0, false)]
+    {
+        let block = Body::new("block")
+            .part(Part::new(cuboid([-0.2, -0.1, -0.1], [0.0, 0.1, 0.1])).inside(&glass("crown")));
+        let pair =
+            block.placements([0.0, 0.2 + gap].map(|x| Transform::translation([x, 0.0, 0.0])));
+        let hall = Body::new("hall").part(Part::new(cuboid([-hall; 3], [hall; 3])).surface(&black));
+        let scene = Scene::builder(&vacuum()).body(pair).body(hall).build(&device()).unwrap();
+        let beam = Source::beam([-0.05, -0.09, 0.0], [0.5, 0.866, 0.0], GREEN).radius(0.005);
+        let reflected = traced(&scene, beam, 1000, 1).tally().unwrap().count(history::SPECULAR);
+        assert_eq!(reflected, if is_kept { 1000 } else { 0 }, "{gap}");
+    }
+    for gap in (0..12).map(|n| 5e-8 * 1.6f64.powi(n)) {
+        let block = |from: f64| {
+            (
+                "block",
+                Part::new(cuboid([from, -0.1, -0.1], [from + 0.2, 0.1, 0.1]))
+                    .inside(&glass("crown")),
+            )
+        };
+        let scene = build([block(-0.2), block(gap)]).unwrap();
+        let tally =
+            traced(&scene, Source::point([-0.17, 0.01, 0.02], GREEN), 5000, 30).tally().unwrap();
+        assert_eq!(tally.count(history::ABORTED), 0, "{gap}");
+    }
 }

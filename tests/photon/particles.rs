@@ -110,3 +110,22 @@ fn a_muon_leaves_a_slab_with_highlands_spread() {
     assert!(light.position.column(0).iter().all(|x| (-1e-6..1.000_001).contains(x)));
     assert_refused(gun.steps(&scene_of(&vacuum(), []), 0..1, 1), "no material has `matter`");
 }
+
+#[test]
+fn a_muon_crosses_hundreds_of_thin_plates_in_a_large_hall() {
+    let plate = Part::new(cuboid([0.0, -0.2, -0.2], [1e-3, 0.2, 0.2])).inside(&water());
+    let plates = Body::new("plate")
+        .part(plate)
+        .placements((0..300).map(|n| Transform::translation([2e-3 * f64::from(n), 0.0, 0.0])));
+    let hall = Body::new("hall").part(Part::new(cuboid([-20.0; 3], [20.0; 3])));
+    let scene = Scene::builder(&vacuum()).body(plates).body(hall).build(&common::device()).unwrap();
+    let gun = Gun::new(Particle::Muon, 4000.0 * MEV, [-0.1, 0.0, 0.0]).direction([1.0, 0.0, 0.0]);
+    let in_water: f64 = gun
+        .steps(&scene, 0..1, 1)
+        .unwrap()
+        .iter()
+        .filter(|step| step.deposit > 0.0)
+        .map(length)
+        .sum();
+    assert_near("track in water", in_water, 0.3, 6e-4);
+}

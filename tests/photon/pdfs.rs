@@ -116,3 +116,24 @@ fn small_likelihoods_multiply_hits_densities_and_misses() {
     let stray = [[ChannelHit::new(3, 0.0, 1.0)]];
     assert_refused(Evaluation::new(&scene, stray, Window::time(0.0, 1.0, 0.1)), "no channel 3");
 }
+
+#[test]
+fn a_whole_charge_falls_into_the_bin_that_it_opens() {
+    let scene = sensors();
+    let mut histogram = Histogram::new(
+        &scene,
+        Bins::new(-1.0, 1.0, 1).unwrap(),
+        Bins::new(0.0, 100.0, 100).unwrap(),
+    )
+    .unwrap();
+    let emission = Emission::default().and_poisson(on_sensor(0, 0.0), 55.0).events(2000);
+    let mut expected = vec![0; 100];
+    for readout in readouts(Transport::new(&scene, emission).daq(Daq::default())) {
+        histogram.add(&readout).unwrap();
+        readout.hits().unwrap().iter().for_each(|hit| expected[hit.charge as usize] += 1);
+    }
+    assert_eq!(
+        histogram.to_arrays().unwrap().counts.slice(ndarray::s![0, 0, ..]).to_vec(),
+        expected
+    );
+}

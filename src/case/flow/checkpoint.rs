@@ -46,12 +46,18 @@ pub(super) struct Notes {
 
 impl Notes {
     pub fn new(case: &Case, flow: &Flow) -> Result<Self> {
-        let fingerprints =
-            flow.obstacles.iter().map(|body| Ok((body.name.clone(), body.fingerprint()?)));
+        let fingerprints = flow
+            .obstacles
+            .iter()
+            .map(|body| Ok((format!("body `{}`", body.name), body.fingerprint()?)));
+        let kernels = flow
+            .kernels
+            .iter()
+            .map(|kernel| Ok((format!("kernel `{}`", kernel.name), kernel.fingerprint())));
         Ok(Self {
             case: case.resolved.clone(),
             given: case.given.clone(),
-            fingerprints: fingerprints.collect::<Result<_>>()?,
+            fingerprints: fingerprints.chain(kernels).collect::<Result<_>>()?,
             series: BTreeMap::new(),
             written: BTreeMap::new(),
             watch: None,
@@ -95,7 +101,7 @@ impl Notes {
             });
         let reshaped =
             now.fingerprints.iter().find(|&(name, sum)| self.fingerprints.get(name) != Some(sum));
-        changed.or(reshaped.map(|(name, _)| format!("a file of the body `{name}` has changed")))
+        changed.or(reshaped.map(|(name, _)| format!("a file of the {name} has changed")))
     }
 }
 

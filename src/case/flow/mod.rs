@@ -5,6 +5,7 @@ mod checkpoint;
 mod faces;
 mod fields;
 mod forces;
+mod kernels;
 mod obstacles;
 mod pace;
 mod pictures;
@@ -38,7 +39,8 @@ use quantities::Catalogue;
 use scalars::{Species, Units};
 use stop::Stop;
 
-pub(super) const KEYS: [&str; 24] = [
+pub(super) const KEYS: [&str; 25] = [
+    "kernel",
     "descriptor",
     "collision",
     "precision",
@@ -163,6 +165,7 @@ pub(super) struct Flow {
     /// In SI; empty if there is none.
     acceleration: Vec<Formula>,
     scalars: Vec<Species>,
+    kernels: Vec<kernels::Kernel>,
     stop: Stop,
     probes: Vec<Line>,
     slices: Vec<Slice>,
@@ -176,7 +179,7 @@ pub(super) struct Flow {
 }
 
 impl Flow {
-    pub fn read(context: &Context<'_>, table: Table<'_>, bodies: &[Body<'_>]) -> Result<Self> {
+    pub fn read(context: &mut Context<'_>, table: Table<'_>, bodies: &[Body<'_>]) -> Result<Self> {
         let cell = table.need("cell")?.positive(Dimension::LENGTH)?;
         let size =
             table.need("size")?.components(2..=3)?.iter().map(|side| cells_along(side, cell));
@@ -269,6 +272,8 @@ impl Flow {
             smagorinsky,
             acceleration: acceleration.unwrap_or_default(),
             scalars,
+            kernels: table
+                .each("kernel", |name, node| kernels::Kernel::read(context, name, node, &grid))?,
             averaging,
             series: table.optional("series", |node| {
                 grid.every(node.table(&["every"])?, (crossing * shortest / 50) | 1)

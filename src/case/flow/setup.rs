@@ -67,6 +67,7 @@ impl Flow {
             None => self.initialize(&mut lattice)?,
         }
         self.survey(&mut lattice, &tasks, report)?;
+        self.kernels.iter().try_for_each(|kernel| kernel.schedule(&mut lattice, report))?;
         let probes = self.probes.iter().map(|line| line.attach(&mut lattice, grid, report));
         let probes = probes.collect::<Result<_>>()?;
         self.advise(report);

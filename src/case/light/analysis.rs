@@ -12,6 +12,8 @@ use crate::text::figure;
 pub(super) struct Analysis {
     histogram: Option<Histogram>,
     evaluation: Option<Evaluation>,
+    /// The hits of its event.
+    observed: usize,
     /// Events times takes, the channels hit in them, and their charge.
     rows: u64,
     hits: u64,
@@ -31,6 +33,7 @@ impl Analysis {
         Ok(Self {
             histogram: histogram.transpose()?,
             evaluation: evaluation.transpose()?,
+            observed: electronics.likelihood.as_ref().map_or(0, |own| own.observed.len()),
             rows: 0,
             hits: 0,
             charge: 0.0,
@@ -84,6 +87,11 @@ impl Analysis {
                 ]
             }),
         )?;
+        let outside =
+            self.observed - densities.iter().filter(|density| density.pdf.is_some()).count();
+        if outside > 0 {
+            report.warn(format_args!("{outside} of {} observed hits lie outside the likelihood's range, and count as none; a column `time` is in seconds, and `time_ns` in nanoseconds", self.observed));
+        }
         let unknown =
             densities.iter().filter(|density| density.pdf.is_some() && density.hits < 3).count();
         if unknown > 0 {

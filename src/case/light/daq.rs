@@ -19,7 +19,7 @@ pub(in crate::case) struct Electronics {
 pub(super) struct Likelihood {
     pub place: Place,
     pub window: Window,
-    observed: Vec<ChannelHit>,
+    pub observed: Vec<ChannelHit>,
     /// Whether their `channel` is already the scene's, and not that of a placement.
     indexed: bool,
 }
@@ -50,7 +50,15 @@ impl Context<'_> {
         if let Some(node) = table.get("time_spread") {
             daq = daq.time_spread(match node.value {
                 Value::List(_) | Value::Table(_) => self.distribution(node, Dimension::TIME)?,
-                _ => Distribution::gaussian(0.0, node.quantity(Dimension::TIME)?),
+                _ => {
+                    let sigma = node.quantity(Dimension::TIME)?;
+                    demand!(
+                        node,
+                        sigma < 1e-3 || node.dimension().is_some(),
+                        "a bare number is in seconds; write it like \"{sigma} ns\""
+                    );
+                    Distribution::gaussian(0.0, sigma)
+                }
             });
         }
         if let Some(node) = table.get("charge") {
@@ -66,7 +74,9 @@ impl Context<'_> {
             let table = node.table(&["time", "charge"])?;
             Ok([
                 bins(table.need("time")?, Dimension::TIME)?,
-                bins(table.need("charge")?, Dimension::NUMBER)?,
+                table
+                    .optional("charge", |node| bins(node, Dimension::NUMBER))?
+                    .map_or(Bins::new(0.0, 1e13, 1), Ok)?,
             ])
         })?;
         Ok(Some(Electronics {

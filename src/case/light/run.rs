@@ -33,6 +33,9 @@ const HISTORIES: [(&str, u32); 6] = [
     ("scintillation", history::SCINTILLATION),
 ];
 
+/// Times are `f32`, and from here on coarser than a tenth of a nanosecond.
+const LATEST_SHARP_TIME: f64 = 1e-3;
+
 /// Light that is checked and allocated, and has not been traced.
 pub(in crate::case) struct Prepared<'a> {
     light: &'a Light,
@@ -110,6 +113,12 @@ impl Light {
         self.sources
             .iter()
             .try_for_each(|lamp| lamp.place.blame(lamp.emission.validate(&scene)))?;
+        for lamp in &self.sources {
+            let (all, lit) = (lamp.emission.event_range().len(), lamp.emission.listed_events());
+            if let Some(lit) = lit.filter(|&lit| 2 * lit < all) {
+                report.warn(format_args!("{}: events count from 0, so the file makes {all}, of which only {lit} have light", lamp.place));
+            }
+        }
         let transport =
             Transport::new(&scene, self.emission.clone()).seed(self.seed).max_steps(self.max_steps);
         let mut transport = self.batch.into_iter().fold(transport, Transport::batch);
@@ -188,6 +197,15 @@ impl Prepared<'_> {
         self.tracks.iter().try_for_each(|tracks| write_tracks(folder, "tracks.vtp", tracks))?;
         self.write_solids(&counts.detected, folder)?;
         light.review(&counts, &self.scene, report);
+
+        let extremes = [0.0, 1.0].into_iter().filter_map(|share| detected.arrivals.quantile(share));
+        let latest = extremes.fold(0.0, |most: f64, time| most.max(time.abs()));
+        if latest > LATEST_SHARP_TIME {
+            report.warn(format_args!(
+                "photons arrive as late as {} s, where times are only good to {} ns; check the unit of `time`, or count it from each event's start",
+                figure(latest), figure(latest * 1e9 * f64::from(f32::EPSILON))
+            ));
+        }
 
         let tally = counts.tally;
         let by_bit = |bits: &[(&str, u32)]| -> Json {

@@ -1,4 +1,5 @@
 // The device's side of a WorkQueue: one round pushes items, and the next takes them in any order.
+#pragma once
 
 typedef struct {
     uint length;

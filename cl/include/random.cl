@@ -1,4 +1,5 @@
 // Philox4x32-10 of Salmon, Moraes, Dror and Shaw, SC 2011: 128 random bits for a counter and a key.
+#pragma once
 
 uint4 philox(uint4 counter, uint2 key) {
 #pragma unroll
@@ -21,3 +22,28 @@ float uniform_left_over(const uint4 bits) {
 
 // Exponential with mean 1. All 32 bits go in, which carries the tail out to 23.
 float exponential_from(const uint bits) { return -log(fma((float)bits, 0x1p-32f, 0x1p-33f)); }
+
+// From two words of random bits, by Box and Muller.
+float gaussian_from(const uint2 bits) {
+    return sqrt(2 * exponential_from(bits.x)) * cospi(2 * uniform_from(bits.y));
+}
+
+// A stream of random numbers, which depends on nothing but its seed and its own number.
+typedef struct {
+    uint4 counter;
+    uint2 key;
+} Random;
+
+Random random_stream(const ulong seed, const ulong stream) {
+    const Random random = {(uint4)(as_uint2(stream), 0, 0), as_uint2(seed)};
+    return random;
+}
+
+uint4 random_words(Random *random) {
+    const uint4 bits = philox(random->counter, random->key);
+    random->counter.w += ++random->counter.z == 0;
+    return bits;
+}
+
+float random_uniform(Random *random) { return uniform_from(random_words(random).x); }
+float random_gaussian(Random *random) { return gaussian_from(random_words(random).xy); }

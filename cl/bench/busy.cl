@@ -1,0 +1,10 @@
+// Kernels that take no time, and much, for the benchmarks of launches and of streams.
+
+kernel void count(global uint *launches) { ++*launches; }
+
+kernel void stir(global uint *words, const uint length, const uint rounds) {
+    const uint n = get_global_id(0);
+    uint word = n;
+    for (uint round = 0; round < rounds; round++) word = word * word + n;
+    if (n < length) words[n] = word;
+}

@@ -1,0 +1,71 @@
+// What a user's kernel sees of a lattice, whatever its storage, precision and parity.
+//
+//   kernel void brake(CELL_PARAMETERS, const float rate) {
+//       Cell cell;
+//       if (!LOAD_CELL(&cell)) return;
+//       accelerate(&cell, -(real)rate * velocity_of(&cell));
+//       STORE_CELL(&cell);
+//   }
+//
+// All is in lattice units. `real` is float or double. There are D dimensions and Q directions, each
+// with its VELOCITY[i][axis], its WEIGHT[i] and its opposite(i).
+
+typedef PASTE(REAL_TYPE, 3) real3;
+
+typedef struct {
+    size_t rank;     // in the list, for arrays of the user's own
+    int3 index;
+    real3 position;  // of its centre; z is zero in a plane
+    ulong step;      // the steps that are done
+    real f[Q];       // after the collision, each less its WEIGHT
+} Cell;
+
+#define CELL_PARAMETERS                                                          \
+    POPULATION_PARAMETERS, global const uchar *restrict lattice_flags,           \
+        global const uint *restrict lattice_cells, const uint lattice_cell_count
+
+// False for a solid cell, and for a work-item that has none.
+#define LOAD_CELL(cell)                                                               \
+    load_cell((Populations)POPULATIONS(step & 1), step, lattice_flags, lattice_cells, \
+              lattice_cell_count, cell)
+#define STORE_CELL(cell) store_cell((Populations)POPULATIONS(step & 1), cell)
+
+INLINE void store_cell(const Populations p, const Cell *cell) {
+    replace_own(&p, cell->index, cell->f);
+}
+
+INLINE bool load_cell(const Populations p, const ulong step, global const uchar *flags,
+                      global const uint *cells, const uint count, Cell *cell) {
+    cell->rank = get_global_id(0);
+    if (cell->rank >= count) return false;
+    const int3 index = cell->index = convert_int3(vload3(cell->rank, cells));
+    if (flags[index_of(p.grid, index)] == FLAG_SOLID) return false;
+    cell->position = (real3)(index.x, index.y, index.z) + (real3)(1, 1, D - 2) / 2;
+    cell->step = step;
+    load_own(&p, index, cell->f);
+    return true;
+}
+
+INLINE real density_of(const Cell *cell) { return 1 + moments_of(cell->f).excess; }
+
+INLINE real3 velocity_of(const Cell *cell) {
+    const Moments m = moments_of(cell->f);
+    return (real3)(m.u[0], m.u[1], m.u[2]);
+}
+
+INLINE void set_equilibrium(Cell *cell, const real density, const real3 velocity) {
+    const Moments m = {density - 1, {velocity.x, velocity.y, velocity.z}};
+    equilibrium(&m, cell->f);
+}
+
+// Adds to the velocity and keeps the density and the stress: the exact difference method of
+// Kupershtokh, Medvedev and Karpov, Comput. Math. Appl. 58, 965 (2009).
+INLINE void accelerate(Cell *cell, const real3 change) {
+    const Moments before = moments_of(cell->f);
+    const Moments after = {
+        before.excess, {before.u[0] + change.x, before.u[1] + change.y, before.u[2] + change.z}};
+    real from[Q], to[Q];
+    equilibrium(&before, from);
+    equilibrium(&after, to);
+    FOR_DIRECTIONS(i) cell->f[i] += to[i] - from[i];
+}
