@@ -5,14 +5,17 @@
 //! | run a TOML case file | [`case`] |
 //! | simulate a flow | [`lattice`] |
 //! | trace photons | [`photon`] |
+//! | let the two act on each other | [`field`], [`coupling`] |
 //! | load and place geometry | [`mesh`] |
 //! | choose a device, or run kernels of your own | [`device`], [`schedule`] |
 
 pub mod bench;
 pub mod case;
+pub mod coupling;
 pub mod device;
 mod draft;
 mod error;
+pub mod field;
 mod formula;
 pub mod lattice;
 pub mod mesh;

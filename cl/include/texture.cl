@@ -3,8 +3,10 @@
 
 // Coordinates count texels, and the middle of the first is at 0.5. Beyond an edge lies the edge's
 // texel. LINEAR is for read_imagef; a GPU interpolates with 8 bits of the fraction.
-constant sampler_t NEAREST = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
-constant sampler_t LINEAR = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
+constant sampler_t NEAREST =
+    CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+constant sampler_t LINEAR =
+    CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
 
 // A complex f32 is an Image<f32> of two channels, for read_imagef and write_imagef.
 float2 unpack_complex(const float4 texel) { return texel.xy; }

@@ -2,10 +2,13 @@
 
 // The photons of a block of events are numbered in one sequence: by event, then by source. `ends`
 // has the end of each source's share of each event, and the batch starts at `first`.
-#define BATCH_PARAMETERS \
+// Each `round` of a schedule that is run again and again has events of its own.
+#define BATCH_PARAMETERS                                                        \
     global PhotonRecord *restrict photons, const uint count, const ulong first, \
-    global const ulong *restrict ends, const uint events, const uint sources, const uint first_event
-#define FIND_SLOT(slot) find_slot(count, first, ends, events, sources, first_event, slot)
+        global const ulong *restrict ends, const uint events, const uint sources, \
+        const uint first_event, const ulong round
+#define FIND_SLOT(slot) \
+    find_slot(count, first, ends, events, sources, first_event + round * events, slot)
 
 typedef struct {
     uint event;  // within the block
@@ -37,11 +40,6 @@ INLINE bool find_slot(const uint count, const ulong first, global const ulong *e
     const ulong number = serial - end_before(ends, share - slot->source);
     slot->name = (uint3)((uint)number, (uint)(number >> 32), first_event + slot->event);
     return true;
-}
-
-INLINE Photon newborn(const Slot *slot) {
-    const Photon p = {(float3)0, (float3)0, (float3)0, 0, 0, 0, 0, slot->name, NONE, NONE, NONE};
-    return p;
 }
 
 // For what a source draws once in an event, or once for each of its items there.

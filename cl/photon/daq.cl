@@ -5,7 +5,7 @@
 typedef struct {
     uint time;       // of the first pulse, as a rank
     uint history;    // of all its photons; PULSED tells that there was a pulse at all
-    uint charge[2];  // in fixed point, low word first
+    ulong charge;  // in fixed point
 } Channel;
 
 typedef struct {
@@ -27,7 +27,7 @@ INLINE float time_of(const Channel *c) {
 }
 
 INLINE float charge_of(const Channel *c) {
-    return upsample(c->charge[1], c->charge[0]) / CHARGE_ONE;
+    return c->charge / CHARGE_ONE;
 }
 
 INLINE bool is_hit(const Channel *c, const Daq *daq) {
@@ -43,20 +43,17 @@ kernel void open_channels(global Channel *restrict records, const Daq daq,
                           global const float *restrict pool, const ulong seed) {
     const size_t n = get_global_id(0), row = n / daq.channels;
     if (row >= (size_t)daq.events * daq.takes) return;
-    Channel record = {UINT_MAX, 0, {0, 0}};
+    Channel record = {UINT_MAX, 0, 0};
     uint4 counter = (uint4)(n % daq.channels, CHANNEL_STREAM | row % daq.takes,
                             daq.first_event + row / daq.takes, 0);
     const uint pulses = poisson_from(daq.dark_pulses, counter, key_of(seed));
-    ulong charge = 0;
     for (uint pulse = 0; pulse < pulses; pulse++) {
         counter.w = ~pulse;
         const uint4 bits = philox(counter, key_of(seed));
         record.time = min(record.time, rank_of(mix(daq.opens, daq.closes, uniform_from(bits.x))));
         record.history = PULSED | DARK_NOISE;
-        charge += draw_charge(&daq, pool, bits.zw);
+        record.charge += draw_charge(&daq, pool, bits.zw);
     }
-    record.charge[0] = charge;
-    record.charge[1] = charge >> 32;
     records[n] = record;
 }
 
@@ -87,9 +84,7 @@ kernel void digitize(global Channel *restrict records, const Daq daq,
             records + ((size_t)event * daq.takes + take) * daq.channels + channel_of[solid];
         atomic_min(&record->time, rank_of(time));
         atomic_or(&record->history, PULSED | history_of(photon));
-        const ulong charge = draw_charge(&daq, pool, bits.zw);
-        const uint low = charge, carry = atomic_add(record->charge, low) + low < low;
-        if ((charge >> 32) + carry) atomic_add(record->charge + 1, (uint)(charge >> 32) + carry);
+        add_to(&record->charge, draw_charge(&daq, pool, bits.zw));
     }
 }
 

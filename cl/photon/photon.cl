@@ -8,7 +8,7 @@ typedef struct {
     float4 residual_wavelength;
     float4 direction_history;
     float4 polarization_draws;
-    uint4 name;  // its number in the event, low word first; the event; unused
+    uint4 name;  // its number in the event, low word first; the event; its weight
     int4 last;   // the triangle and solid it last met; its medium; the scene that medium is in
 } PhotonRecord;
 
@@ -24,7 +24,13 @@ typedef struct {
     int triangle;
     int solid;
     int medium;
+    float weight;
 } Photon;
+
+INLINE Photon unborn(const uint3 name) {
+    const Photon p = {(float3)0, (float3)0, (float3)0, 0, 0, 0, 0, name, NONE, NONE, NONE, 1};
+    return p;
+}
 
 INLINE uint history_of(global const PhotonRecord *record) {
     return as_uint(record->direction_history.w);
@@ -43,6 +49,7 @@ INLINE Photon unpack(const PhotonRecord r, const float3 origin, const int scene)
         r.last.x,
         r.last.y,
         r.last.w == scene ? r.last.z : NONE,
+        as_float(r.name.w),
     };
     return photon;
 }
@@ -54,7 +61,7 @@ INLINE PhotonRecord pack(const Photon *p, const float3 origin, const int scene) 
         (float4)(rounding_of(origin, p->position, position), p->wavelength),
         (float4)(p->direction, as_float(p->history)),
         (float4)(p->polarization, as_float(p->draws)),
-        (uint4)(p->name, 0),
+        (uint4)(p->name, as_uint(p->weight)),
         (int4)(p->triangle, p->solid, p->medium, scene),
     };
     return record;

@@ -53,7 +53,7 @@ kernel void emit(BATCH_PARAMETERS, global const Emitter *restrict emitters,
     Slot slot;
     if (!FIND_SLOT(&slot) || emitters[slot.source].region == ELSEWHERE) return;
     const Emitter source = emitters[slot.source];
-    Photon p = newborn(&slot);
+    Photon p = unborn(slot.name);
     const uint4 place = next_bits(&p, seed), way = next_bits(&p, seed),
                 values = next_bits(&p, seed);
 
@@ -86,7 +86,7 @@ kernel void emit_listed(BATCH_PARAMETERS, const uint source,
     Slot slot;
     if (!FIND_SLOT(&slot) || slot.source != source) return;
     PhotonRecord record = list[starts[slot.event] + slot.rank];
-    Photon p = newborn(&slot);
+    Photon p = unborn(slot.name);
     const float3 drawn = around(record.direction_history.xyz, uniform_from(next_bits(&p, seed).x));
     const float3 given = record.polarization_draws.xyz;
     record.polarization_draws =

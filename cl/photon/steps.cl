@@ -78,7 +78,7 @@ kernel void emit_along_steps(BATCH_PARAMETERS, const uint source, global const S
     const World world = WORLD;
     const uint share = first_above(step_ends, 2 * step_count, starts[slot.event] + slot.rank);
     const Step step = steps[share / 2];
-    Photon p = newborn(&slot);
+    Photon p = unborn(slot.name);
     const uint4 bits = next_bits(&p, seed);
     const float4 start = mix(step.from_time, step.to_time, uniform_from(bits.w));
     p.position = start.xyz;

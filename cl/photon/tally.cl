@@ -23,6 +23,23 @@ kernel void count_histories(global const PhotonRecord *restrict photons, const u
     }
 }
 
+// The same for the weights, with a sum for each way to end.
+kernel void sum_weights(global const PhotonRecord *restrict photons, const uint count,
+                        global ulong *restrict sums) {
+    ulong own[ENDINGS + 1] = {0};
+    for (size_t n = get_global_id(0); n < count; n += get_global_size(0)) {
+        const uint history = history_of(photons + n);
+        const ulong weight = fixed(as_float(photons[n].name.w), WEIGHT_ONE);
+#pragma unroll
+        for (int bit = 0; bit < ENDINGS; bit++) own[bit] += history >> bit & 1 ? weight : 0;
+        own[ENDINGS] += history & ENDED ? 0 : weight;
+    }
+#pragma unroll
+    for (int bit = 0; bit <= ENDINGS; bit++) {
+        if (own[bit]) add_to(sums + bit, own[bit]);
+    }
+}
+
 // Gathers from `count` photons that start at `first`. `hits` has room for them all.
 kernel void gather_hits(global const PhotonRecord *restrict photons, const uint first,
                         const uint count, global HitRecord *restrict hits,

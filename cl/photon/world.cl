@@ -23,14 +23,21 @@ typedef struct {
     float electrons;         // the density times Z / A, in mol/cm^3
     float excitation;        // MeV
     float radiation_length;  // metres
+    float anisotropy;        // of Henyey and Greenstein's phase function,
+    uint phase;              // unless this is a table of the cosine, and not UINT_MAX
+    uint voxels;             // where its grid starts; zero if it does not vary
 } Traits;
 
 #define WORLD_PARAMETERS                                                                          \
     GEOMETRY_PARAMETERS, global const Facet *restrict facets, global const Sides *restrict sides, \
         global const float *restrict knots, const uint intervals,                                 \
         global const float8 *restrict tables, global const Traits *restrict traits,               \
-        global const float *restrict pool, const int scene, const ulong seed
-#define WORLD {GEOMETRY, facets, sides, knots, intervals, tables, traits, pool, seed}
+        global const float *restrict pool, global const float4 *restrict voxels, const float8 box, \
+        const int scene, const ulong seed
+#define WORLD                                                                \
+    {GEOMETRY, facets, sides, knots, intervals, tables, traits, pool, voxels, \
+     {box.s012, box.s456, (int)box.s3, box.s7}, seed}
+#define VOLUMES (DOMAIN || VARYING)
 
 typedef struct {
     Geometry geometry;
@@ -41,6 +48,8 @@ typedef struct {
     global const float8 *tables;
     global const Traits *traits;
     global const float *pool;
+    global const float4 *voxels;
+    Domain domain;
     ulong seed;
 } World;
 
@@ -61,6 +70,17 @@ INLINE float4 table_at(const World *w, const int table, const Colour colour) {
 
 INLINE Medium medium_at(const World *w, const int medium, const Colour colour) {
     return medium_of(table_at(w, medium, colour));
+}
+
+INLINE Voxels voxels_of(const World *w, const int medium) {
+    return voxels_at(w->voxels + w->traits[medium].voxels);
+}
+
+INLINE float index_in(const World *w, const int medium, const Colour colour, const float3 point) {
+    const float own = medium_at(w, medium, colour).index;
+    if (!BENDING || !w->traits[medium].voxels) return own;
+    const Voxels voxels = voxels_of(w, medium);
+    return own + index_field(&voxels, point).w;
 }
 
 INLINE uint side_of(const World *w, const Hit *hit) {
@@ -180,5 +200,6 @@ INLINE bool first_face(const World *w, const float3 origin, const float3 directi
 INLINE int medium_around(const World *w, const float3 point) {
     Face face;
     float distance;
-    return first_face(w, point, LOOKOUT, INFINITY, &face, &distance) ? face.before : SURROUNDING;
+    const bool sees = first_face(w, point, LOOKOUT, INFINITY, &face, &distance);
+    return ambient(&w->domain, sees ? face.before : SURROUNDING, point);
 }

@@ -17,7 +17,7 @@ struct Filling {
     events: u32,
     arrays: PhotonArrays,
     histogram: Histogram,
-    filled: Option<HistogramArrays>,
+    filled: HistogramArrays,
 }
 
 pub(super) fn events(name: &str, scene: &Scene) -> Result<Benchmark> {
@@ -32,8 +32,8 @@ pub(super) fn events(name: &str, scene: &Scene) -> Result<Benchmark> {
         scene: scene.clone(),
         events,
         arrays: photons.to_arrays()?,
+        filled: histogram.to_arrays()?,
         histogram,
-        filled: None,
     };
     let size = format!("{events} x {COPIES} events of {PHOTONS_PER_EVENT} photons");
     Ok(Benchmark::of(device, name, size, work).rate((events * COPIES).into(), "events/s"))
@@ -41,7 +41,6 @@ pub(super) fn events(name: &str, scene: &Scene) -> Result<Benchmark> {
 
 impl Work for Filling {
     fn run(&mut self) -> Result<()> {
-        self.filled = None;
         self.histogram.clear()?;
         let photons = Photons::from_arrays(self.scene.device(), &self.arrays)?.copies(COPIES)?;
         let daq = Daq::default()
@@ -50,12 +49,11 @@ impl Work for Filling {
         let readout = Readout::new(&daq, &self.scene, 0..self.events * COPIES, 1)?;
         photons.propagate(&self.scene, MAX_STEPS)?.then(readout.acquire(&photons)?).run(1)?;
         self.histogram.add(&readout)?;
-        self.filled = Some(self.histogram.to_arrays()?);
-        Ok(())
+        self.histogram.read_into(&mut self.filled)
     }
 
     fn check(&mut self) -> Result<()> {
-        let Some(filled) = &self.filled else { return verify("the number of runs", 0.0, 1.0, 0.0) };
+        let filled = &self.filled;
         // The copies of an event go the same way at first, so only the events are independent.
         let (hits, channels) = (filled.hits.sum(), filled.hits.len() as u64);
         let chance = 1.0 - (-CHROMA[0].2 * PHOTONS_PER_EVENT as f64 / channels as f64).exp();

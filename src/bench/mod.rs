@@ -1,6 +1,7 @@
 //! The benchmarks of `schlieren bench`. Each times the library's own calls and checks the result.
 
 mod copy;
+mod cube;
 pub mod detector;
 mod flow;
 mod histogram;
@@ -77,6 +78,7 @@ impl Benchmark {
         let others = [tunnel::NAME, voxels::NAME]
             .into_iter()
             .chain(light::NAMES)
+            .chain(cube::NAMES)
             .chain(toolkit::NAMES)
             .map(str::to_owned);
         ["copy".to_owned()].into_iter().chain(flows.map(|flow| flow.0)).chain(others).collect()
@@ -92,6 +94,7 @@ impl Benchmark {
             None if name == voxels::NAME => voxels::sphere(device),
             None if name == "copy" => copy::buffers(device),
             None if toolkit::NAMES.contains(&name) => toolkit::set_up(device, name),
+            None if cube::NAMES.contains(&name) => cube::turbid(device, name),
             None if light::NAMES.contains(&name) => light::in_detector(device, name),
             None => Err(invalid!(
                 "no benchmark is called `{name}`; {}",

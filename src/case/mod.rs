@@ -10,6 +10,7 @@
 //! # Ok::<(), schlieren::Error>(())
 //! ```
 
+mod arrays;
 mod body;
 mod document;
 mod flow;
@@ -57,6 +58,8 @@ struct Context<'a> {
     planar: bool,
     /// What was mended in the input.
     remarks: Vec<String>,
+    /// What the formulas of materials may name, each with a typical value.
+    fields: Vec<(String, f64)>,
 }
 
 impl Case {
@@ -84,6 +87,7 @@ impl Case {
 
         let case = document.table(&[
             "format", "title", "device", "material", "surface", "body", "flow", "light", "render",
+            "field",
         ])?;
         let (flow, light) =
             (case.optional("flow", |node| node.table(&flow::KEYS))?, case.get("light"));
@@ -98,11 +102,13 @@ impl Case {
             folder: path.parent().unwrap_or(Path::new("")),
             planar: dimensions == Some(2) && light.is_none(),
             remarks: Vec::new(),
+            fields: ["x", "y", "z"].map(|axis| (axis.to_owned(), 0.0)).into(),
         };
         let bodies = case.each("body", |name, node| context.body(name, node))?;
         if light.is_none() {
             let reason = "only light uses this, and the case has no [light]";
-            case.forbid(&["material", "surface"], reason)?;
+            case.forbid(&["material", "surface", "field"], reason)?;
+            flow.map_or(Ok(()), |flow| flow.forbid(&["material", "depth"], reason))?;
             bodies
                 .iter()
                 .flat_map(|body| &body.parts)
@@ -116,10 +122,17 @@ impl Case {
             node.table(&["memory"])?.need("memory")?.positive(Dimension::MEMORY)
         })?;
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        let material = flow.and_then(|flow| flow.get("material"));
+        let flow = flow
+            .map(|table| Flow::read(&mut context, table, &bodies, light.is_some()))
+            .transpose()?;
+        let beside = flow.as_ref().map(|flow| (flow, material));
         Ok(Self {
             title: case.or("title", &*stem, Node::text)?.to_owned(),
-            flow: flow.map(|table| Flow::read(&mut context, table, &bodies)).transpose()?,
-            light: light.map(|node| Light::read(&mut context, case, node, &bodies)).transpose()?,
+            light: light
+                .map(|node| Light::read(&mut context, case, node, &bodies, beside))
+                .transpose()?,
+            flow,
             view: render::View::read(case, &bodies)?,
             memory: memory.map(|bytes| bytes as u64),
             remarks: context.remarks,

@@ -167,7 +167,8 @@ fn hits_of(light: &Light, scene: &Scene, event: u32) -> Result<Vec<ChannelHit>> 
         .seed(light.seed);
     for first in (0..events.photons()).step_by(PHOTONS_AT_ONCE as usize) {
         let photons = room.first((events.photons() - first) as usize);
-        let trace = photons.emit(&events, first)?.then(photons.propagate(scene, light.max_steps)?);
+        let trace =
+            photons.emit(&events, first)?.then(photons.propagate(scene, light.tracking.clone())?);
         trace.then(readout.acquire(&photons)?).run(1)?;
     }
     readout.hits()
@@ -187,7 +188,7 @@ impl Case {
             Some(light) if view.display.is_none() => {
                 light.place.blame(light.scene.hollow().build(device))?
             }
-            Some(light) => light.place.blame(light.scene.build(device))?,
+            Some(light) => light.scene(device, None)?,
             None => view.place.blame(view.bare_scene(device))?,
         };
         let (mut renderer, mut title, mut bar) = (Renderer::new(&scene), self.title.clone(), None);

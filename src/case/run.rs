@@ -77,13 +77,17 @@ impl<'a> Run<'a> {
         report.fact("case", &case.title);
         report.fact("device", device.info());
         case.remarks.iter().for_each(|remark| report.fact("repaired", remark));
-        let flow = case
+        let is_seen = case.light.as_ref().is_some_and(|light| !light.flow_fields.is_empty());
+        let mut flow = case
             .flow
             .as_ref()
-            .map(|flow| flow.prepare(&device, resumed, &mut report))
+            .map(|flow| flow.prepare(&device, resumed, is_seen, &mut report))
             .transpose()?;
-        let light =
-            case.light.as_ref().map(|light| light.prepare(&device, &mut report)).transpose()?;
+        let light = case
+            .light
+            .as_ref()
+            .map(|light| light.prepare(&device, flow.as_mut().map(|flow| flow.host()), &mut report))
+            .transpose()?;
         let memory = device.memory_in_use();
         report.fact("memory", &memory);
 
@@ -103,7 +107,11 @@ impl<'a> Run<'a> {
         });
         let work = || {
             if let Some(flow) = flow {
-                summary["flow"] = flow.run(case, &folder, &mut report)?;
+                let film = |step| {
+                    light.iter().try_for_each(|light| light.shoot(Some(step), &folder).map(drop))
+                };
+                let visit = case.light.as_ref().and_then(|light| Some((light.every?, &film as _)));
+                summary["flow"] = flow.run(case, visit, &folder, &mut report)?;
             }
             if let Some(light) = light {
                 summary["light"] = light.run(&case.title, &folder, &mut report)?;

@@ -143,6 +143,23 @@ impl Formula {
         if offset == 0.0 { product } else { product.combined("+", &offset.into()) }
     }
 
+    /// `self - value`. It is taken from a constant term if there is one, so that what is left keeps
+    /// its digits in single precision.
+    pub(crate) fn less(&self, value: f64) -> Self {
+        let Term::Apply(operation, operands) = &self.0 else { return self.scaled(1.0, -value) };
+        let [a, b] = [0, 1].map(|n| Self(operands.get(n).cloned().unwrap_or(Term::Number(0.0))));
+        match operation.name {
+            "+" if b.constant().is_some() => a.combined("+", &b.less(value)),
+            "+" | "-" if operands.len() == 2 => a.less(value).combined(operation.name, &b),
+            _ => self.scaled(1.0, -value),
+        }
+    }
+
+    /// `1 / self`.
+    pub(crate) fn inverse(&self) -> Self {
+        Self::from(1.0).combined("/", self)
+    }
+
     /// `self + other`.
     pub(crate) fn plus(&self, other: &Self) -> Self {
         if self.constant() == Some(0.0) { other.clone() } else { self.combined("+", other) }

@@ -17,7 +17,9 @@ pub struct LatticeBuilder {
     precision: Precision,
     storage: Storage,
     tuning: Option<Tuning>,
-    scalars: Vec<Scalar>,
+    pub(super) scalars: Vec<Scalar>,
+    pub(super) inputs: Vec<String>,
+    publish: bool,
 }
 
 impl LatticeBuilder {
@@ -30,6 +32,8 @@ impl LatticeBuilder {
             storage,
             tuning: None,
             scalars: Vec::new(),
+            inputs: Vec::new(),
+            publish: false,
         }
     }
 
@@ -54,6 +58,23 @@ impl LatticeBuilder {
         self
     }
 
+    /// Adds a field that others write through [`Lattice::field`], and that the sources of scalars
+    /// may name. It starts at zero.
+    pub fn input(mut self, name: &str) -> Self {
+        self.inputs.push(name.to_owned());
+        self
+    }
+
+    /// Keeps the velocity and the pressure of every step in planes, for tracers and for
+    /// [`Lattice::field`]. With a scalar that is always so.
+    pub fn publish(self, publish: bool) -> Self {
+        Self { publish, ..self }
+    }
+
+    pub(super) fn published_planes(&self) -> usize {
+        if self.publish || !self.scalars.is_empty() { self.size.len() + 2 } else { 0 }
+    }
+
     /// Overrides the shape of the work that is chosen for the device.
     pub fn tuning(self, tuning: Tuning) -> Self {
         Self { tuning: Some(tuning), ..self }
@@ -66,8 +87,13 @@ impl LatticeBuilder {
         plan.add("populations", layout.population_bytes());
         plan.add("flags", layout.padded_cells() as u64);
         plan.add("field staging", layout.staging_bytes() as u64);
-        if !self.scalars.is_empty() {
-            plan.add("scalars", Scalar::bytes(&layout, self.scalars.len()));
+        let planes = (self.published_planes() + self.inputs.len() + 2 * self.scalars.len()) as u64;
+        if planes > 0 {
+            plan.add(
+                "scalars",
+                layout.for_scalars().population_bytes().saturating_mul(self.scalars.len() as u64),
+            );
+            plan.add("scalars", planes.saturating_mul(layout.field_bytes() as u64));
         }
         Ok(plan)
     }
@@ -75,12 +101,12 @@ impl LatticeBuilder {
     /// Allocates the lattice, at rest and with density 1.
     pub fn build(&self, device: &Device) -> Result<Lattice> {
         let layout = self.layout(device)?;
-        Scalar::check_all(&self.scalars, layout.dimensions())?;
+        Scalar::check_all(&self.scalars, &self.inputs, layout.dimensions())?;
         device.admit(&self.memory_plan(device)?).map_err(|error| {
             let remedy = "larger cells, in-place storage or f16 need less";
             Error::Memory(format!("for {:?} cells there is {error}; {remedy}", self.size))
         })?;
-        Lattice::allocate(device, layout, &self.scalars)
+        Lattice::allocate(device, layout, self)
     }
 
     fn layout(&self, device: &Device) -> Result<Layout> {

@@ -10,7 +10,8 @@
 //! | notes | the caller's own bytes |
 //! | pools | the state of outflows and curved walls, 32 bytes each |
 //! | populations | of the fluid and of each scalar: every cell's own, after collision, as stored |
-//! | planes | a real for each cell: what the fluid publishes, each scalar, and the averages |
+//! | planes | a real for each cell: what the fluid publishes, each scalar, each input, and the averages |
+//! | tracers | 48 bytes each |
 //! | u32 | the CRC-32 of all before it |
 
 use std::fs::File;
@@ -165,6 +166,9 @@ impl Lattice {
             }
         }
         self.all_planes().try_for_each(|plane| self.read_plane(plane, &mut put))?;
+        self.tracers
+            .iter()
+            .try_for_each(|tracers| put(bytemuck::cast_slice(&tracers.to_vec()?)))?;
         let Summed(mut draft, sum) = file;
         draft.write_all(&sum.finalize().to_le_bytes()).map_err(|cause| draft.fault(cause))?;
         draft.commit_to_disk()
@@ -220,6 +224,14 @@ impl Lattice {
         for plane in self.all_planes() {
             self.write_plane(plane, |cells| take(cells.len() * real_bytes))?;
         }
+        for tracers in &self.tracers {
+            tracers.write(
+                0,
+                &bytemuck::pod_collect_to_vec(&take(
+                    tracers.len() * size_of::<super::tracers::Record>(),
+                )?),
+            )?;
+        }
         self.step.take_if(|_| self.set_at != header.set_at);
         (self.set_at, self.started) = (header.set_at, true);
         self.scalars.iter_mut().for_each(|carried| carried.started = true);
@@ -238,6 +250,8 @@ impl Lattice {
             ("directions", json!(self.layout.directions())),
             ("velocities", json!(self.layout.descriptor.velocities())),
             ("scalars", scalars.collect()),
+            ("planes", json!([self.published.len(), self.input_names()])),
+            ("tracers", self.tracers.iter().map(Buffer::len).collect()),
             ("solid cells", json!(step.domain.solid_cells())),
             ("cut links", json!(step.exchanges[0].link_count)),
         ];
@@ -251,7 +265,12 @@ impl Lattice {
     fn all_planes(&self) -> impl Iterator<Item = &Buffer<u8>> {
         let scalars = self.scalars.iter().map(|carried| &carried.values);
         let averages = self.averages.iter().flat_map(|averages| averages.planes.as_flattened());
-        self.published.iter().chain(scalars).map(|plane| plane.current(0)).chain(averages)
+        self.published
+            .iter()
+            .chain(scalars)
+            .chain(self.inputs.iter().map(|input| &input.1))
+            .map(|plane| plane.current(0))
+            .chain(averages)
     }
 
     /// Each with its work-items and its bytes.

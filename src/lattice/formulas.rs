@@ -40,24 +40,19 @@ impl CellFormulas {
 impl Lattice {
     /// Up to three formulas, whose fields have been checked.
     pub(super) fn compile(&self, formulas: &[Formula]) -> Result<CellFormulas> {
-        let scalar = |name: &str| self.scalars.iter().find(|carried| carried.scalar.name == name);
         let mut emitter = Emitter::default();
         let parts = formulas.iter().map(|formula| {
             emitter.emit(
-                &formula.remapped(|name| (1.0, scalar(name).map_or(0.0, |s| s.scalar.reference))),
+                &formula.remapped(|name| (1.0, self.plane_of(name).map_or(0.0, |plane| plane.1))),
             )
         });
         let text = parts.collect::<Vec<_>>().join(", ");
-        let own = fluid_fields(self.size().len());
-        let plane = |name: &String| match own.iter().position(|field| field == name) {
-            Some(index) => self.published.get(index),
-            None => scalar(name).map(|carried| &carried.values),
-        };
+        let plane = |name: &String| self.plane_of(name).map(|plane| plane.0.clone());
         let numbers = self.layout.precision.encode(&emitter.numbers);
         Ok(CellFormulas {
             text,
             numbers: Buffer::from_slice(&self.device, "formulas", &numbers)?,
-            fields: emitter.fields.iter().filter_map(plane).cloned().collect(),
+            fields: emitter.fields.iter().map(plane).collect::<Result<_>>()?,
             acts: formulas.iter().any(|formula| formula.constant() != Some(0.0)),
         })
     }

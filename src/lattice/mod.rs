@@ -48,6 +48,8 @@ mod step;
 mod survey;
 mod tasks;
 mod totals;
+mod tracers;
+mod views;
 mod voxel;
 
 use std::fmt;
@@ -70,6 +72,7 @@ pub use scalar::Scalar;
 pub use scales::Scales;
 pub use tasks::{Rule, TaskId};
 pub use totals::Energy;
+pub use tracers::{Doses, Release, Tracer, Tracers};
 
 use crate::Formula;
 use crate::device::{Buffer, Device};
@@ -100,6 +103,9 @@ pub struct Lattice {
     scalars: Vec<Carried>,
     /// The planes of `cl/lattice/published.cl`.
     published: Vec<Memory<u8>>,
+    /// Planes that others write, by name.
+    inputs: Vec<(String, Memory<u8>)>,
+    tracers: Vec<Buffer<tracers::Record>>,
     averages: Option<Averages>,
     flags: Buffer<u8>,
     staging: Buffer<u8>,
@@ -126,16 +132,22 @@ impl Lattice {
         LatticeBuilder::new(size)
     }
 
-    fn allocate(device: &Device, layout: Layout, scalars: &[Scalar]) -> Result<Self> {
-        let planes = if scalars.is_empty() { 0 } else { layout.dimensions() + 2 };
-        let plane = |_| Memory::in_place(device, "scalars", 1, layout.field_bytes());
+    fn allocate(device: &Device, layout: Layout, builder: &LatticeBuilder) -> Result<Self> {
+        let (scalars, planes) = (&builder.scalars, builder.published_planes());
+        let plane = || Memory::in_place(device, "scalars", 1, layout.field_bytes());
         Ok(Self {
             fluid: Populations::new(device, "populations", layout.clone())?,
             scalars: scalars
                 .iter()
                 .map(|s| Carried::new(device, &layout, s))
                 .collect::<Result<_>>()?,
-            published: (0..planes).map(plane).collect::<Result<_>>()?,
+            published: (0..planes).map(|_| plane()).collect::<Result<_>>()?,
+            inputs: builder
+                .inputs
+                .iter()
+                .map(|name| Ok((name.clone(), plane()?)))
+                .collect::<Result<_>>()?,
+            tracers: Vec::new(),
             averages: None,
             flags: Buffer::new(device, "flags", layout.padded_cells())?,
             staging: Buffer::new(device, "field staging", layout.staging_bytes())?,
@@ -220,7 +232,7 @@ impl Lattice {
     /// Prepares, and makes what has been set since the last step ready for the next.
     fn start(&mut self) -> Result<Arc<Step>> {
         let step = self.prepared()?;
-        if !self.started && (step.acceleration.acts || !self.scalars.is_empty()) {
+        if !self.started && (step.acceleration.acts || !self.published.is_empty()) {
             let launch = self.view(&step, "start_fluid", self.layout.cell_range())?;
             self.bind_published(launch).builtin()?.run()?;
         }

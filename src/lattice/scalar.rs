@@ -51,7 +51,7 @@ impl Scalar {
         Self { reference, ..self }
     }
 
-    /// Sets what is added in each step: a formula of place, time, the scalars, `ux`, `uy`, `uz`
+    /// Sets what is added in each step: a formula of place, time, the scalars, the inputs, `ux`, `uy`, `uz`
     /// and `p`.
     pub fn source(self, source: impl Into<Formula>) -> Self {
         Self { source: source.into(), ..self }
@@ -80,16 +80,16 @@ impl Scalar {
         [0.5 + per_diffusivity * self.diffusivity, per_diffusivity / self.turbulent_schmidt]
     }
 
-    /// The memory of so many scalars, with the planes that the fluid publishes for them.
-    pub(super) fn bytes(layout: &Layout, count: usize) -> u64 {
-        let planes = (2 * count + layout.dimensions() + 2) as u64;
-        let populations = layout.for_scalars().population_bytes().saturating_mul(count as u64);
-        populations.saturating_add(planes.saturating_mul(layout.field_bytes() as u64))
-    }
-
-    pub(super) fn check_all(scalars: &[Self], dimensions: usize) -> Result<()> {
+    pub(super) fn check_all(scalars: &[Self], inputs: &[String], dimensions: usize) -> Result<()> {
         let names: Vec<&str> = scalars.iter().map(|scalar| scalar.name.as_str()).collect();
-        let known = [&names[..], &fluid_fields(dimensions)].concat();
+        let mut known = [&names[..], &fluid_fields(dimensions)].concat();
+        for input in inputs {
+            require!(
+                !known.contains(&&**input) && !RESERVED.contains(&&**input),
+                "formulas know `{input}`; give the input another name"
+            );
+            known.push(input);
+        }
         for (index, scalar) in scalars.iter().enumerate() {
             let name = names[index];
             require!(

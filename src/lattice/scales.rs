@@ -2,6 +2,7 @@
 
 use crate::Formula;
 use crate::error::{Result, require};
+use crate::field::Grid;
 use crate::mesh::{Shape, Transform};
 
 /// The size of a cell, the length of a step and the density of the fluid, in SI.
@@ -18,6 +19,7 @@ pub struct Scales {
     time_step: f64,
     density: f64,
     origin: [f64; 3],
+    depth: f64,
     reference_pressure: f64,
 }
 
@@ -25,7 +27,14 @@ impl Scales {
     /// Scales at which `speed`, the highest expected, has the Mach number `mach` on the lattice.
     pub fn new(cell: f64, speed: f64, mach: f64, density: f64) -> Result<Self> {
         let time_step = mach * cell / (3f64.sqrt() * speed);
-        let scales = Self { cell, time_step, density, origin: [0.0; 3], reference_pressure: 0.0 };
+        let scales = Self {
+            cell,
+            time_step,
+            density,
+            origin: [0.0; 3],
+            depth: cell,
+            reference_pressure: 0.0,
+        };
         require!(
             [cell, speed, mach, density, time_step, scales.pressure()]
                 .iter()
@@ -39,6 +48,23 @@ impl Scales {
     #[must_use]
     pub fn with_origin(self, origin: [f64; 3]) -> Self {
         Self { origin, ..self }
+    }
+
+    /// Sets how far a flow in a plane reaches along z for light: half of this to either side of the
+    /// origin. The default is one cell.
+    #[must_use]
+    pub fn with_depth(self, depth: f64) -> Self {
+        Self { depth, ..self }
+    }
+
+    /// The cells of a lattice of this size, in metres.
+    pub fn grid(&self, size: &[usize]) -> Result<Grid> {
+        let cells = super::cells::padded(size, 1)?;
+        let (mut from, mut to) = (self.origin, self.point_to_si(cells.map(|n| n as f64)));
+        if size.len() == 2 {
+            [from[2], to[2]] = [-0.5, 0.5].map(|side| self.origin[2] + side * self.depth);
+        }
+        Grid::new(from, to, cells)
     }
 
     /// Sets the pressure that lattice density 1 stands for. Choose one that occurs in the flow.

@@ -12,7 +12,11 @@ use crate::error::{Error, Result, invalid, require};
 
 const MANIFEST: &str = ".schlieren-files";
 /// The names that a run may write at the top of its folder.
-const RESULTS: [&str; 15] = [
+const RESULTS: [&str; 19] = [
+    "cameras",
+    "fluence.npz",
+    "fluence.vti",
+    "tracers.csv",
     "channels.parquet",
     "solids.csv",
     "histogram.npz",

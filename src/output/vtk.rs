@@ -11,7 +11,7 @@ use crate::error::Result;
 pub(crate) struct Grid {
     pub points: [usize; 3],
     pub first: [f64; 3],
-    pub spacing: f64,
+    pub spacing: [f64; 3],
 }
 
 /// How the values of an array are stored.
@@ -57,7 +57,7 @@ impl ImageFile {
         time: f64,
         arrays: &[(String, usize, Number)],
     ) -> Result<Self> {
-        let Grid { points, first: [x, y, z], spacing } = grid;
+        let Grid { points, first: [x, y, z], spacing: [dx, dy, dz] } = grid;
         let extent = points.map(|count| format!("0 {}", count - 1)).join(" ");
         let count = points.iter().product::<usize>() as u64;
         let sizes: Vec<u64> =
@@ -74,7 +74,7 @@ impl ImageFile {
         let header = format!(
             r#"<?xml version="1.0"?>
 <VTKFile type="ImageData" version="1.0" byte_order="LittleEndian" header_type="UInt64">
-<ImageData WholeExtent="{extent}" Origin="{x:?} {y:?} {z:?}" Spacing="{spacing:?} {spacing:?} {spacing:?}">
+<ImageData WholeExtent="{extent}" Origin="{x:?} {y:?} {z:?}" Spacing="{dx:?} {dy:?} {dz:?}">
 <FieldData><DataArray type="Float64" Name="TimeValue" NumberOfTuples="1" format="ascii">{time:?}</DataArray></FieldData>
 <Piece Extent="{extent}"><PointData>
 {listed}</PointData></Piece>

@@ -43,6 +43,8 @@ pub struct PhotonArrays {
     pub number: Array1<u64>,
     /// How far it has got in its random numbers.
     pub draws: Array1<u32>,
+    /// What is left of it, from 0 to 1: see [`Tracking::weights`](super::Tracking::weights).
+    pub weight: Array1<f32>,
 }
 
 impl PhotonArrays {
@@ -66,6 +68,7 @@ impl PhotonArrays {
             event: Array1::zeros(count),
             number: (0..count as u64).collect(),
             draws: Array1::zeros(count),
+            weight: Array1::ones(count),
         }
     }
 
@@ -117,6 +120,7 @@ impl PhotonArrays {
             ("event", self.event.shape()),
             ("number", self.number.shape()),
             ("draws", self.draws.shape()),
+            ("weight", self.weight.shape()),
         ];
         scalars.iter().try_for_each(|(name, shape)| require_rows(name, shape, &[count]))?;
         Ok(count)
@@ -135,6 +139,10 @@ impl PhotonArrays {
         require_wavelength(self.wavelength[n])
             .map_err(|error| error.within(format_args!("photon {n}")))?;
         let (time, history) = (self.time[n] as f32, self.history[n]);
+        require!(
+            (0.0..=1.0).contains(&self.weight[n]),
+            "the weight of photon {n} is not from 0 to 1"
+        );
         require!(time.is_finite(), "the time of photon {n} is {}", self.time[n]);
         require!(
             (history & history::ENDINGS).count_ones() <= 1,
@@ -158,6 +166,7 @@ impl PhotonArrays {
                     & is_unit(field)
                     & (direction.dot(field).abs() < AS_GOOD_AS_EXACT)
                     & Vec3::from(made.motion.position).extend(made.motion.time).is_finite()
+                    & (0.0..=1.0).contains(&made.weight)
                     & (WAVELENGTHS[0]..=WAVELENGTHS[1]).contains(&self.wavelength[n])
                     & ((made.motion.history & history::ENDINGS).count_ones() <= 1);
                 sound.then_some(made)
@@ -187,7 +196,7 @@ impl PhotonArrays {
             draws: self.draws[n],
             number: self.number[n],
             event: self.event[n],
-            unused: 0,
+            weight: self.weight[n],
             triangle: self.last_triangle[n],
             solid: self.last_solid[n],
             medium: NONE,
@@ -211,6 +220,7 @@ impl PhotonArrays {
             event: records.iter().map(|r| r.event).collect(),
             number: records.iter().map(|r| r.number).collect(),
             draws: records.iter().map(|r| r.draws).collect(),
+            weight: records.iter().map(|r| r.weight).collect(),
         }
     }
 }

@@ -14,7 +14,7 @@ use super::source::Emitter;
 use super::{Body, Emission, Part, Photons, Scene};
 use crate::device::{Buffer, Program, Range, embedded};
 use crate::error::{Result, require};
-use crate::schedule::{Launch, Schedule};
+use crate::schedule::{Launch, Schedule, Task};
 
 /// A block has up to about this many listed photons, steps or counts.
 const ITEMS_PER_BLOCK: usize = 1 << 19;
@@ -151,7 +151,7 @@ impl Block<'_> {
     fn keep_inside(&self, source: u32, mesh: crate::mesh::Mesh) -> Result<Maker> {
         let (device, seed, half_sides) =
             (self.scene.device(), self.seed, float4(mesh.bounds().max.into(), 0.0));
-        let geometry = Geometry::new(device, &[Body::new("source").part(Part::new(mesh))])?;
+        let geometry = Geometry::new(device, &[Body::new("source").part(Part::new(mesh))], None)?;
         let text = geometry
             .source()
             .file(embedded!("photon/batch.cl"))
@@ -183,20 +183,36 @@ impl std::fmt::Debug for Events {
 impl Photons {
     /// The work of replacing these photons by those of some events, from their `first` on.
     pub fn emit(&self, events: &Events, first: u64) -> Result<Schedule> {
+        self.emit_in_round(events, first, |launch| launch.value(0u64))
+    }
+
+    /// `round` passes a `ulong`.
+    pub(super) fn emit_in_round(
+        &self,
+        events: &Events,
+        first: u64,
+        round: impl Fn(Launch) -> Launch,
+    ) -> Result<Schedule> {
         let (count, total) = (self.len() as u64, events.photons);
         require!(
             first.saturating_add(count) <= total,
             "the events have {total} photons, too few for {count} from {first} on"
         );
-        events.makers.iter().try_fold(Schedule::new(), |schedule, (program, kernel, bind)| {
-            let launch = Launch::new(program, kernel, Range::linear(self.len(), GROUP));
-            let launch =
-                launch.buffer(&self.records).value(count as u32).value(first).buffer(&events.ends);
-            let launch = launch
-                .value(events.range.len() as u32)
-                .value(events.sources)
-                .value(events.range.start);
-            Ok(schedule.then(bind(launch).builtin()?))
-        })
+        events.makers.iter().try_fold(
+            Schedule::from(Task::fill(&self.ledger, 0)),
+            |schedule, (program, kernel, bind)| {
+                let launch = Launch::new(program, kernel, Range::linear(self.len(), GROUP));
+                let launch = launch
+                    .buffer(&self.records)
+                    .value(count as u32)
+                    .value(first)
+                    .buffer(&events.ends);
+                let launch = launch
+                    .value(events.range.len() as u32)
+                    .value(events.sources)
+                    .value(events.range.start);
+                Ok(schedule.then(bind(round(launch)).builtin()?))
+            },
+        )
     }
 }

@@ -41,6 +41,8 @@ pub(super) struct Geometry {
     pub facets: Buffer<Facet>,
     pub origin: Vec3,
     pub bounds: Option<Bounds>,
+    /// Those and the domain.
+    pub everything: Option<Bounds>,
     /// Bounds the sum of the coordinates of any vertex, relative to the origin.
     pub extent: f64,
     /// For each body, the size of the coordinates that round on the way into its frame.
@@ -59,14 +61,16 @@ struct Stored {
 impl Geometry {
     /// Solids are numbered through the placements of the bodies in order, and sides through the
     /// parts of the solids.
-    pub fn new(device: &Device, bodies: &[Body]) -> Result<Self> {
+    pub fn new(device: &Device, bodies: &[Body], domain: Option<Bounds>) -> Result<Self> {
         let boxes: Vec<Bounds> = bodies.iter().flat_map(solid_boxes).collect();
-        let whole = Bounds::around(boxes.iter().flat_map(|b| [b.min.into(), b.max.into()]));
-        let origin =
-            if boxes.is_empty() { DVec3::ZERO } else { origin_for(&whole).as_vec3().as_dvec3() };
+        let around = |more: Option<&Bounds>| {
+            Bounds::around(boxes.iter().chain(more).flat_map(|b| [b.min.into(), b.max.into()]))
+        };
+        let (whole, is_empty) = (around(domain.as_ref()), boxes.is_empty() && domain.is_none());
+        let origin = if is_empty { DVec3::ZERO } else { origin_for(&whole).as_vec3().as_dvec3() };
         let shifted =
             |b: &Bounds| Bounds::around([DVec3::from(b.min) - origin, DVec3::from(b.max) - origin]);
-        let reach = if boxes.is_empty() { 1.0 } else { largest(&shifted(&whole)).length() };
+        let reach = if is_empty { 1.0 } else { largest(&shifted(&whole)).length() };
         require!(
             SCENE_SIZES.contains(&reach),
             "the scene is {reach:e} m in radius; check the units of its bodies"
@@ -122,7 +126,8 @@ impl Geometry {
             instances: Buffer::from_slice(device, "scene", &leaves)?,
             facets: Buffer::from_slice(device, "scene", &facets)?,
             origin: origin.as_vec3(),
-            bounds: (!boxes.is_empty()).then_some(whole),
+            bounds: (!boxes.is_empty()).then(|| around(None)),
+            everything: (!is_empty).then_some(whole),
             extent: 2.0 * reach,
             slacks: stored.iter().map(|stored| stored.slack).collect(),
             // Rounded up so that most scenes share one program.
@@ -181,7 +186,7 @@ fn vertices(body: &Body) -> impl Iterator<Item = DVec3> {
     body.parts.iter().flat_map(|part| part.mesh.vertices()).map(|&vertex| vertex.into())
 }
 
-fn solid_boxes(body: &Body) -> Vec<Bounds> {
+pub(super) fn solid_boxes(body: &Body) -> Vec<Bounds> {
     let mut hull: Vec<DVec3> = vertices(body).collect();
     if hull.len().saturating_mul(body.places().len()) > MOST_VERTICES_PLACED {
         hull = Bounds::around(hull).corners().into();

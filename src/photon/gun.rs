@@ -83,6 +83,10 @@ impl Gun {
             "a direction cannot be zero"
         );
         require!(
+            !scene.has_domain(),
+            "a gun's particle does not see the walls of a domain; put the material inside a body"
+        );
+        require!(
             scene.tables().has_matter,
             "no material has `matter`, so nothing would slow the particle; give it one, such as \"water\""
         );

@@ -17,9 +17,9 @@ const FORMAT: u32 = 1;
 /// Equal bins.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bins {
-    from: f64,
-    to: f64,
-    count: usize,
+    pub(super) from: f64,
+    pub(super) to: f64,
+    pub(super) count: usize,
 }
 
 impl Bins {
@@ -161,5 +161,16 @@ impl Histogram {
             time_edges: time.edges(),
             charge_edges: charge.edges(),
         })
+    }
+
+    /// The same into arrays that it has returned before, which spares a fit their allocation.
+    pub fn read_into(&self, arrays: &mut HistogramArrays) -> Result<()> {
+        let edges = self.bins.map(|bins| bins.edges());
+        require!(
+            [&arrays.time_edges, &arrays.charge_edges] == edges.each_ref(),
+            "the arrays are of a histogram with other bins"
+        );
+        arrays.events = self.events;
+        self.counts.read_array(&mut arrays.counts).and(self.hits.read_array(&mut arrays.hits))
     }
 }

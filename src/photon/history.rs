@@ -1,4 +1,4 @@
-//! The bits of a photon's history. At most one of the first five is set: that is how it ended.
+//! The bits of a photon's history. At most one of the first seven is set: that is how it ended.
 
 use crate::device::Source;
 
@@ -22,6 +22,10 @@ bits! {
     /// It met faces that coincide or that disagree about the material it is in, or its wavelength
     /// is beyond a table.
     ABORTED = 4,
+    /// Its time ran out.
+    TIMED_OUT = 5,
+    /// It lost at the roulette.
+    ROULETTE = 6,
     /// It was Rayleigh-scattered at least once.
     RAYLEIGH = 8,
     /// It was reflected specularly at least once, by a surface or a change of index.
@@ -36,15 +40,23 @@ bits! {
     SCINTILLATION = 13,
     /// In a channel's history: there was a pulse that no photon made.
     DARK_NOISE = 14,
+    /// It was scattered at least once by a material's phase function.
+    SCATTERED = 15,
 }
 
 /// The bits of which a photon gets one when it ends.
-pub const ENDINGS: u32 = DETECTED | BULK_ABSORBED | SURFACE_ABSORBED | ESCAPED | ABORTED;
+pub const ENDINGS: u32 =
+    DETECTED | BULK_ABSORBED | SURFACE_ABSORBED | ESCAPED | ABORTED | TIMED_OUT | ROULETTE;
 
 /// The bits in use all lie below this one.
-pub(super) const BITS: usize = 15;
+pub(super) const BITS: usize = 16;
+/// And the endings below this one.
+pub(super) const ENDING_BITS: usize = 7;
 
 pub(super) fn define(source: Source) -> Source {
-    let source = source.define("HISTORY_BITS", BITS).define("ENDED", format_args!("{ENDINGS}u"));
+    let source = source
+        .define("HISTORY_BITS", BITS)
+        .define("ENDINGS", ENDING_BITS)
+        .define("ENDED", format_args!("{ENDINGS}u"));
     NAMED.iter().fold(source, |source, (name, bit)| source.define(name, format_args!("{bit}u")))
 }

@@ -1,6 +1,7 @@
 //! What fills a volume, by wavelength and in SI.
 
 use super::{Distribution, MEV, Spectrum};
+use crate::Formula;
 use crate::error::{Result, invalid, require, suggestion};
 
 /// What fills a volume. Unless lengths are given it neither absorbs nor scatters.
@@ -11,6 +12,11 @@ pub struct Material {
     pub(super) index: Spectrum,
     pub(super) absorption_length: Spectrum,
     pub(super) rayleigh_length: Spectrum,
+    pub(super) scattering_length: Spectrum,
+    pub(super) phase: PhaseFunction,
+    /// Of the index, and of the coefficients of absorption and scattering.
+    pub(super) formulas: [Option<Formula>; 3],
+    pub(super) cell: Option<f64>,
     pub(super) reemission: Option<Reemission>,
     pub(super) scintillation: Option<Scintillation>,
     pub(super) matter: Option<Matter>,
@@ -24,7 +30,11 @@ impl Material {
             name: name.to_owned(),
             index,
             absorption_length: never.clone(),
-            rayleigh_length: never,
+            rayleigh_length: never.clone(),
+            scattering_length: never,
+            phase: PhaseFunction::HenyeyGreenstein(0.0),
+            formulas: Default::default(),
+            cell: None,
             reemission: None,
             scintillation: None,
             matter: None,
@@ -39,6 +49,47 @@ impl Material {
     /// Sets the mean distance to Rayleigh scattering.
     pub fn rayleigh_length(self, length: impl Into<Spectrum>) -> Self {
         Self { rayleigh_length: length.into(), ..self }
+    }
+
+    /// Sets the mean distance to scattering by a phase function, which leaves light unpolarised.
+    pub fn scattering(self, length: impl Into<Spectrum>, phase: PhaseFunction) -> Self {
+        Self { scattering_length: length.into(), phase, ..self }
+    }
+
+    /// Makes the index a formula of place and of the scene's [fields](super::SceneBuilder::field), in
+    /// which rays curve. Differences from its own index are stored, so make that a typical value.
+    pub fn index_formula(self, index: Formula) -> Self {
+        self.with_formula(0, index)
+    }
+
+    /// Adds such a formula to its coefficient of absorption, per metre.
+    pub fn absorption_formula(self, coefficient: Formula) -> Self {
+        self.with_formula(1, coefficient)
+    }
+
+    /// Adds one to its coefficient of scattering by its phase function.
+    pub fn scattering_formula(self, coefficient: Formula) -> Self {
+        self.with_formula(2, coefficient)
+    }
+
+    /// Sets the size of the cells in which its formulas are worked out. By default they are those of
+    /// the first field that it names, or else 128 span what it fills.
+    pub fn cell(self, cell: f64) -> Self {
+        Self { cell: Some(cell), ..self }
+    }
+
+    fn with_formula(mut self, property: usize, formula: Formula) -> Self {
+        self.formulas[property] = Some(formula);
+        self
+    }
+
+    pub(super) fn varies(&self) -> bool {
+        self.formulas.iter().any(Option::is_some)
+    }
+
+    /// Whether a formula names this field.
+    pub(crate) fn uses(&self, field: &str) -> bool {
+        self.formulas.iter().flatten().any(|formula| formula.uses(field))
     }
 
     /// Gives some of the absorbed photons out again.
@@ -63,6 +114,21 @@ impl Material {
                 .require("refractive_index", "from 0.001 to 1000", |n| (1e-3..=1e3).contains(&n))?;
             self.absorption_length
                 .require("absorption_length", "positive", |length| length > 1e-30)?;
+            self.scattering_length
+                .require("the length of scattering", "positive", |length| length > 1e-30)?;
+            self.phase.cosines()?;
+            require!(
+                !self.uses("t"),
+                "its formulas may depend on place and on fields, but not on `t`"
+            );
+            require!(
+                self.formulas[0].is_none() || self.index.knots().next().is_none(),
+                "an index that is a formula cannot be a table too"
+            );
+            require!(
+                self.cell.is_none_or(|cell| cell > 0.0 && self.varies()),
+                "`cell` is a positive length, for a material with a formula"
+            );
             self.reemission.iter().try_for_each(Reemission::validate)?;
             self.scintillation.iter().try_for_each(Scintillation::validate)?;
             self.matter.iter().try_for_each(Matter::validate)?;
@@ -73,6 +139,40 @@ impl Material {
 
     pub(super) fn spectra(&self) -> [&Spectrum; 3] {
         [&self.index, &self.absorption_length, &self.rayleigh_length]
+    }
+}
+
+/// How scattered light is spread over the angle from the way that it came.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum PhaseFunction {
+    /// That of Henyey and Greenstein, with its mean cosine g. Zero is isotropic.
+    HenyeyGreenstein(f64),
+    /// Pairs of an ascending angle in radians and a value per solid angle, in any unit. It is linear
+    /// in the cosine between them, and zero beyond.
+    Table(Vec<(f64, f64)>),
+}
+
+impl PhaseFunction {
+    /// The distribution of the cosine, if it is a table.
+    pub(super) fn cosines(&self) -> Result<Option<Distribution>> {
+        match self {
+            Self::HenyeyGreenstein(g) => {
+                require!(g.abs() <= 0.9999, "g lies between -1 and 1, and is not {g}");
+                Ok(None)
+            }
+            Self::Table(points) => {
+                let angles = 0.0..=std::f64::consts::PI + 1e-6;
+                require!(
+                    points.iter().all(|point| angles.contains(&point.0)),
+                    "a phase function's angles are from 0 to 180 deg"
+                );
+                let cosines = Distribution::table(
+                    points.iter().rev().map(|&(angle, value)| (angle.cos(), value)),
+                );
+                cosines.validate().map(|()| Some(cosines))
+            }
+        }
     }
 }
 

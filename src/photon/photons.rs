@@ -1,11 +1,13 @@
 //! Photons on a device, and the tasks that make and move them.
 
 use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rayon::prelude::*;
 
 use super::record::{self, PhotonRecord};
-use super::{PhotonArrays, Scene};
+use super::{Fluence, PhotonArrays, Scene, Tracking};
 use crate::device::{Buffer, Device, Program, Range, Source, embedded};
 use crate::error::{Result, require};
 use crate::schedule::{Launch, Schedule, Task, WorkQueue};
@@ -14,9 +16,6 @@ pub(super) const GROUP: usize = 64;
 
 /// The photons that one core converts at a time.
 const CHUNK: usize = 4096;
-
-/// Steps in one launch for each compute unit: some tenths of a second, which a display survives.
-const STEPS_PER_UNIT: usize = 1 << 20;
 
 /// `Ticket` in `cl/photon/propagate.cl`.
 type Ticket = [u32; 2];
@@ -27,6 +26,10 @@ pub struct Photons {
     pub(super) device: Device,
     pub(super) records: Buffer<PhotonRecord>,
     queue: WorkQueue<Ticket>,
+    /// The weight that materials have absorbed since they were made, and that won at the roulette.
+    pub(super) ledger: Buffer<u64>,
+    /// Whether they have ever been given weights.
+    pub(super) weighted: Arc<AtomicBool>,
     len: usize,
     seed: u64,
 }
@@ -62,7 +65,17 @@ impl Photons {
         );
         let (records, queue) =
             (Buffer::pooled(device, "photons", len)?, WorkQueue::new(device, "photon queue", len)?);
-        Ok(Self { device: device.clone(), records, queue, len, seed: 0 })
+        let ledger = Buffer::pooled(device, "tallies", 2)?;
+        ledger.clear()?;
+        Ok(Self {
+            device: device.clone(),
+            records,
+            queue,
+            ledger,
+            weighted: Arc::default(),
+            len,
+            seed: 0,
+        })
     }
 
     /// Sets the seed of the tasks that are made from now on. The default is 0.
@@ -109,12 +122,14 @@ impl Photons {
         Ok(made)
     }
 
-    /// The work of following each photon until it ends or has taken `max_steps` more steps. A step
-    /// is one flight and what ends it. Running this again goes on from there, and gives the same
+    /// The work of following each photon until it ends or has taken so many more steps: a number, or
+    /// a [`Tracking`] with further rules. Running this again goes on from there, and gives the same
     /// result as running once with the sum of the steps. See [`history`](super::history) for the endings.
-    pub fn propagate(&self, scene: &Scene, max_steps: u32) -> Result<Schedule> {
+    pub fn propagate(&self, scene: &Scene, tracking: impl Into<Tracking>) -> Result<Schedule> {
+        let tracking = tracking.into();
+        self.weighted.fetch_or(tracking.roulette.is_some(), Ordering::Relaxed);
         self.device.require_same(scene.device(), "the scene")?;
-        let (program, info) = (scene.transport_program()?, self.device.info());
+        let (program, info) = (tracking.program(scene)?, self.device.info());
         let begin = Launch::new(&program, "queue_photons", Range::linear(self.len, GROUP));
         let begin: Task = begin.value(self.len as u32).produce(&self.queue).builtin()?;
 
@@ -122,9 +137,13 @@ impl Photons {
         let (per_unit, group) = if info.is_cpu() { (4, 1) } else { (1024, GROUP) };
         let range = Range::linear(self.len.min(per_unit * info.compute_units), group);
         let launch = Launch::new(&program, "propagate", range).buffer(&self.records);
-        let budget = u32::try_from(STEPS_PER_UNIT * info.compute_units).unwrap_or(u32::MAX);
+        let budget = u32::try_from((scene.steps_per_launch() * info.compute_units as f64) as u64)
+            .unwrap_or(u32::MAX);
         let launch = scene.bind(launch.consume(&self.queue).produce(&self.queue), self.seed);
-        let steps = launch.value(max_steps).value(budget).builtin()?;
+        let launch = launch.value(tracking.max_steps).value(budget).value(tracking.max_time as f32);
+        let launch = launch.value(tracking.roulette.unwrap_or(0.0) as f32).buffer(&self.ledger);
+        let steps =
+            Fluence::bind(tracking.fluence.as_ref(), launch, scene, &self.ledger).builtin()?;
         Ok(self.queue.round(begin).then(self.queue.drain(steps)))
     }
 

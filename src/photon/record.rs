@@ -8,6 +8,9 @@ use crate::device::{Source, embedded};
 /// The index of no triangle, solid, material or scene.
 pub(super) const NONE: i32 = -1;
 
+/// `WEIGHT_ONE` in `cl/photon/sums.cl`.
+pub(super) const WEIGHT_ONE: f64 = (1 << 30) as f64;
+
 /// `PhotonRecord` in `cl/photon/photon.cl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -17,7 +20,7 @@ pub(super) struct PhotonRecord {
     pub draws: u32,
     pub number: u64,
     pub event: u32,
-    pub unused: u32,
+    pub weight: f32,
     pub triangle: i32,
     pub solid: i32,
     pub medium: i32,
@@ -59,6 +62,7 @@ pub(super) fn source() -> Source {
     history::define(Source::new())
         .file(embedded!("distribution.cl"))
         .file(embedded!("photon/vector.cl"))
+        .file(embedded!("photon/sums.cl"))
         .file(embedded!("photon/photon.cl"))
 }
 

@@ -6,15 +6,18 @@ use std::sync::atomic::{AtomicI32, Ordering};
 
 use ndarray::{Array1, ArrayView2};
 
+use super::facets::ROUNDING;
 use super::geometry::Geometry;
-use super::record::NONE;
+use super::record::{NONE, float4};
 use super::sides::{self, SURROUNDING, Sides};
 use super::tables::{Catalogue, NEVER, Tables};
+use super::volumes::{Domain, Volumes};
 use super::{Body, Material, Rays, Timing};
-use crate::device::{Buffer, Device, Program, Source, embedded};
-use crate::error::Result;
+use crate::device::{Buffer, Device, Source, embedded};
+use crate::error::{Result, require};
+use crate::field::{Field, Grid};
 use crate::mesh::Bounds;
-use crate::schedule::Launch;
+use crate::schedule::{Launch, Schedule};
 
 /// Builds a [`Scene`].
 #[derive(Clone, Debug)]
@@ -23,6 +26,8 @@ pub struct SceneBuilder {
     medium: Material,
     bodies: Vec<Body>,
     timing: Timing,
+    domain: Option<Domain>,
+    fields: Vec<(String, Field)>,
 }
 
 impl SceneBuilder {
@@ -37,9 +42,22 @@ impl SceneBuilder {
         Self { timing, ..self }
     }
 
+    /// Fills the box between two corners with a material in place of the surrounding one, as a flow
+    /// fills its domain. Light refracts at its walls, and bodies may stand in it or pass through them.
+    pub fn domain(self, [min, max]: [[f64; 3]; 2], material: &Material) -> Self {
+        Self { domain: Some((Bounds { min, max }, material.clone())), ..self }
+    }
+
+    /// Gives a field the name by which the formulas of materials know it.
+    pub fn field(mut self, name: &str, field: &Field) -> Self {
+        self.fields.retain(|known| known.0 != name);
+        self.fields.push((name.to_owned(), field.clone()));
+        self
+    }
+
     /// The same bodies with nothing inside them, which may overlap.
     pub(crate) fn hollow(&self) -> Self {
-        let mut hollow = self.clone();
+        let mut hollow = Self { domain: None, ..self.clone() };
         let parts = hollow.bodies.iter_mut().flat_map(|body| &mut body.parts);
         parts.for_each(|part| (part.inside, part.outside) = (None, None));
         hollow
@@ -52,10 +70,32 @@ impl SceneBuilder {
             body.validate().map_err(|error| error.within(format_args!("body `{}`", body.name)))?;
         }
         let mut catalogue = Catalogue::default();
-        catalogue.material(&self.medium)?;
+        require!(
+            !self.medium.varies(),
+            "material `{}` varies, so it cannot go on for ever; put it inside a body or a domain",
+            self.medium.name
+        );
+        let in_domain = match &self.domain {
+            Some((bounds, material)) => {
+                Grid::new(bounds.min, bounds.max, [1; 3])
+                    .map_err(|error| error.within("the domain"))?;
+                catalogue.ambient(&self.medium)?;
+                catalogue.ambient(material)?
+            }
+            None => catalogue.material(&self.medium).map(|_| NONE)?,
+        };
         let named = sides::named(&self.bodies, &mut catalogue)?;
-        let tables = catalogue.upload(device, self.timing)?;
-        let geometry = Geometry::new(device, &self.bodies)?;
+        let bounds = self.domain.as_ref().map(|domain| domain.0);
+        let geometry = Geometry::new(device, &self.bodies, bounds)?;
+        let volumes =
+            Volumes::new(device, &geometry, &self.bodies, self.domain.as_ref(), &self.fields)?;
+        volumes.refresh.run(1).and_then(|()| volumes.require_physical())?;
+        let tables = catalogue.upload(device, self.timing, &volumes)?;
+        let walls = bounds.map_or([[0.0; 4]; 2], |Bounds { min, max }| {
+            let [low, high] =
+                [min, max].map(|corner| glam::DVec3::from(corner) - geometry.origin.as_dvec3());
+            [float4(low, in_domain.into()), float4(high, 8.0 * ROUNDING * geometry.extent)]
+        });
         let sides = sides::resolve(&geometry, &self.bodies, &named, &catalogue)?;
         let solids = self.bodies.iter().enumerate().flat_map(|(body, own)| {
             (0..own.places().len()).map(move |placement| Solid { body, placement })
@@ -73,6 +113,9 @@ impl SceneBuilder {
             tag: SCENES.fetch_add(1, Ordering::Relaxed) & i32::MAX,
             sides: Buffer::from_slice(device, "scene", &sides)?,
             solids,
+            volumes,
+            walls,
+            has_domain: bounds.is_some(),
             geometry,
             tables,
         })))
@@ -104,12 +147,22 @@ struct Loaded {
     channels: Vec<usize>,
     channel_of: Buffer<i32>,
     touching: bool,
+    volumes: Volumes,
+    /// `box` of `WORLD_PARAMETERS`.
+    walls: [[f32; 4]; 2],
+    has_domain: bool,
 }
 
 impl Scene {
     /// Starts to describe a scene in which `medium` surrounds all bodies, out to infinity.
     pub fn builder(medium: &Material) -> SceneBuilder {
-        SceneBuilder { medium: medium.clone(), bodies: Vec::new(), timing: Timing::default() }
+        SceneBuilder {
+            medium: medium.clone(),
+            bodies: Vec::new(),
+            timing: Timing::default(),
+            domain: None,
+            fields: Vec::new(),
+        }
     }
 
     /// The device that it is on.
@@ -154,6 +207,31 @@ impl Scene {
         self.0.tables.coverage.require_covered(wavelength)
     }
 
+    /// The work of bringing the varying materials up to date with their fields. A
+    /// [`Transport`](super::Transport) and a camera do this themselves.
+    pub fn refresh(&self) -> Schedule {
+        self.0.volumes.refresh.clone()
+    }
+
+    /// Waits for the queued refreshes. It is an error if a formula was not physical in one.
+    pub fn sync(&self) -> Result<()> {
+        self.0.volumes.require_physical()
+    }
+
+    pub(super) fn has_domain(&self) -> bool {
+        self.0.has_domain
+    }
+
+    /// For each compute unit: some tenths of a second, which a display survives.
+    pub(super) fn steps_per_launch(&self) -> f64 {
+        let power = match (self.0.tables.has("VARYING"), self.solids().is_empty()) {
+            (true, _) => 15,
+            (false, true) => 23,
+            (false, false) => 20,
+        };
+        f64::from(1 << power)
+    }
+
     pub(super) fn geometry(&self) -> &Geometry {
         &self.0.geometry
     }
@@ -172,17 +250,16 @@ impl Scene {
             .define("NEVER", format_args!("{NEVER:e}f"))
             .define("SURROUNDING", SURROUNDING)
             .switch("TOUCHING", self.0.touching)
+            .switch("DOMAIN", self.0.has_domain)
+            .switch("BODIES", !self.solids().is_empty())
             .file(embedded!("photon/optics.cl"))
+            .file(embedded!("photon/volumes.cl"))
             .file(embedded!("photon/world.cl"))
-    }
-
-    pub(super) fn transport_program(&self) -> Result<Program> {
-        Program::build(self.device(), &self.source().file(embedded!("photon/propagate.cl")))
     }
 
     /// Binds `WORLD_PARAMETERS`.
     pub(super) fn bind(&self, launch: Launch, seed: u64) -> Launch {
-        let Loaded { geometry, sides, tables, tag, .. } = &*self.0;
+        let Loaded { geometry, sides, tables, tag, volumes, walls, .. } = &*self.0;
         let launch = geometry
             .bind(launch)
             .buffer(sides)
@@ -192,6 +269,8 @@ impl Scene {
             .buffer(&tables.rows)
             .buffer(&tables.traits)
             .buffer(&tables.pool)
+            .buffer(&volumes.voxels)
+            .value(*walls)
             .value(*tag)
             .value(seed)
     }

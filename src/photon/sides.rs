@@ -58,6 +58,11 @@ pub(super) fn resolve(
 
     let settle = |(index, item): (usize, &Item<'_>)| {
         let (mut own, Outline { closed, active, volume, .. }) = (named[index], item.outline);
+        if catalogue.is_like_ambient(own.outside)
+            && surrounding(&contacts, &named, index) == SURROUNDING
+        {
+            own.outside = SURROUNDING;
+        }
         if *closed || !active {
             let around = surrounding(&contacts, &named, index);
             require!(

@@ -7,7 +7,8 @@ use bytemuck::{Pod, Zeroable};
 use super::distribution::Pool;
 use super::spectrum::{WAVELENGTHS, nanometres};
 use super::surface::SUM_ROUNDING;
-use super::{Distribution, MEV, Material, Reemission, Spectrum, Surface, Timing};
+use super::volumes::Volumes;
+use super::{Distribution, MEV, Material, PhaseFunction, Reemission, Spectrum, Surface, Timing};
 use crate::device::{Buffer, Device, MemoryPlan, Source};
 use crate::error::{Result, require};
 
@@ -43,13 +44,15 @@ impl<'a> Entry<'a> {
             Self::Material(material) => material
                 .spectra()
                 .into_iter()
+                .chain([&material.scattering_length])
                 .chain(self.reemission().map(|r| &r.probability))
                 .collect(),
             Self::Surface(surface) => surface.outcomes().flatten().collect(),
         }
     }
 
-    /// Two for a material, and two for each angle of a surface. The second is for re-emission.
+    /// Two for a material, and two for each angle of a surface. The second is for re-emission,
+    /// and has the length of scattering by a phase function too.
     fn tables(self) -> usize {
         match self {
             Self::Material(_) => 2,
@@ -59,10 +62,11 @@ impl<'a> Entry<'a> {
 
     fn row(self, table: usize, ends: [f64; 2], timing: Timing) -> Result<Row> {
         match self {
-            Self::Material(_) if table == 1 => {
-                Ok(ends
-                    .map(|at| [self.reemission().map_or(0.0, |r| r.probability.at(at) as f32); 4]))
-            }
+            Self::Material(material) if table == 1 => Ok(ends.map(|at| {
+                let revived = self.reemission().map_or(0.0, |r| r.probability.at(at));
+                [revived, material.scattering_length.at(at), 0.0, 0.0]
+                    .map(|value| (value as f32).min(NEVER))
+            })),
             Self::Material(material) => {
                 let [low, high] = ends.map(|wavelength| material.index.at(wavelength));
                 // Where the index is linear in the wavelength, the group index is constant.
@@ -96,6 +100,7 @@ impl<'a> Entry<'a> {
     fn traits(
         self,
         pool: &mut Pool,
+        volumes: &Volumes,
         wavelengths: impl Fn(&mut Pool, &Distribution) -> Result<u32>,
     ) -> Result<Traits> {
         let mut traits = Traits::zeroed();
@@ -111,6 +116,12 @@ impl<'a> Entry<'a> {
                 traits.roughness = surface.roughness as f32;
             }
             Self::Material(material) => {
+                if let PhaseFunction::HenyeyGreenstein(g) = material.phase {
+                    traits.anisotropy = g as f32;
+                }
+                traits.phase =
+                    material.phase.cosines()?.map_or(Ok(u32::MAX), |cosines| pool.add(&cosines))?;
+                traits.voxels = volumes.start_of(material);
                 if let Some(own) = &material.scintillation {
                     traits.scintillation =
                         [own.light_yield, own.birks].map(|per_joule| (per_joule * MEV) as f32);
@@ -137,6 +148,9 @@ pub(super) struct Traits {
     scintillation: [f32; 2],
     flash: [u32; 2],
     matter: [f32; 3],
+    anisotropy: f32,
+    phase: u32,
+    voxels: u32,
 }
 
 /// Gives each material and surface the index of its first table, the same for equal ones.
@@ -145,6 +159,8 @@ pub(super) struct Catalogue<'a> {
     entries: Vec<Entry<'a>>,
     starts: Vec<usize>,
     tables: usize,
+    /// So many of the first are from [`Catalogue::ambient`].
+    ambient: usize,
     by_name: HashMap<&'a str, Vec<usize>>,
 }
 
@@ -157,6 +173,20 @@ impl<'a> Catalogue<'a> {
     pub fn surface(&mut self, surface: &'a Surface) -> Result<i32> {
         surface.validate()?;
         Ok(self.index(&surface.name, Entry::Surface(surface)))
+    }
+
+    /// An entry that no body gets by naming the material, for the two sides of a domain's walls.
+    pub fn ambient(&mut self, material: &'a Material) -> Result<i32> {
+        let index = self.material(material)?;
+        self.by_name.clear();
+        self.ambient += 1;
+        Ok(index)
+    }
+
+    /// Whether the entry with this index is the same as one of those.
+    pub fn is_like_ambient(&self, index: i32) -> bool {
+        let own = self.starts.iter().position(|&start| start as i32 == index);
+        own.is_some_and(|own| self.entries[..self.ambient].contains(&self.entries[own]))
     }
 
     /// The entry with this index, for messages.
@@ -178,7 +208,7 @@ impl<'a> Catalogue<'a> {
     }
 
     /// Using the knots of all tables together keeps each exactly as it was written.
-    pub fn upload(&self, device: &Device, timing: Timing) -> Result<Tables> {
+    pub fn upload(&self, device: &Device, timing: Timing, volumes: &Volumes) -> Result<Tables> {
         let mut range = WAVELENGTHS.map(|wavelength| (wavelength, String::new()));
         let mut knots = Vec::new();
         for (entry, spectrum) in
@@ -221,21 +251,32 @@ impl<'a> Catalogue<'a> {
 
         let (coverage, mut pool, mut traits) = (Coverage(range), Pool::default(), Vec::new());
         for entry in &self.entries {
-            let own = entry
-                .traits(&mut pool, |pool, wavelengths| pool.add(&coverage.admit(wavelengths)?));
+            let own = entry.traits(&mut pool, volumes, |pool, wavelengths| {
+                pool.add(&coverage.admit(wavelengths)?)
+            });
             traits.extend(vec![own.map_err(|error| error.within(entry.title()))?; entry.tables()]);
         }
         let scatters = |m: &Material| knots.iter().any(|&k| m.rayleigh_length.at(k) < NEVER.into());
         let any = |has: &dyn Fn(Entry<'_>) -> bool| self.entries.iter().any(|&entry| has(entry));
+        let any_material =
+            |has: &dyn Fn(&Material) -> bool| any(&|e| matches!(e, Entry::Material(m) if has(m)));
+        let turbid = |m: &Material| {
+            m.formulas[2].is_some()
+                || knots.iter().any(|&k| m.scattering_length.at(k) < NEVER.into())
+        };
         let label = "optical tables";
         Ok(Tables {
             features: [
-                ("SCATTERING", any(&|e| matches!(e, Entry::Material(m) if scatters(m)))),
+                ("SCATTERING", any_material(&scatters)),
+                ("PHASE", any_material(&turbid)),
+                ("PHASE_TABLES", any_material(&|m| matches!(m.phase, PhaseFunction::Table(_)))),
+                ("VARYING", any_material(&Material::varies)),
+                ("BENDING", any_material(&|m| m.formulas[0].is_some())),
                 ("REEMISSION", any(&|e| e.reemission().is_some())),
                 ("ANGLES", any(&|e| e.tables() > 2)),
                 ("ROUGHNESS", any(&|e| matches!(e, Entry::Surface(s) if s.roughness > 0.0))),
             ],
-            has_matter: any(&|e| matches!(e, Entry::Material(m) if m.matter.is_some())),
+            has_matter: any_material(&|m| m.matter.is_some()),
             knots: Buffer::from_slice(
                 device,
                 label,
@@ -257,10 +298,14 @@ pub(super) struct Tables {
     pub has_matter: bool,
     pub coverage: Coverage,
     /// What no entry uses is left out of the kernels.
-    features: [(&'static str, bool); 4],
+    features: [(&'static str, bool); 8],
 }
 
 impl Tables {
+    pub fn has(&self, feature: &str) -> bool {
+        self.features.contains(&(feature, true))
+    }
+
     pub fn define(&self, source: Source) -> Source {
         self.features.iter().fold(source, |source, &(name, on)| source.switch(name, on))
     }

@@ -1,12 +1,13 @@
 //! What became of photons: counts of all, and a record of each detected one.
 
 use std::ops::AddAssign;
+use std::sync::atomic::Ordering;
 
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
 use super::photons::GROUP;
-use super::record::{self, Motion};
+use super::record::{self, Motion, WEIGHT_ONE};
 use super::{Photons, Scene, history};
 use crate::device::{Buffer, Program, Range, embedded};
 use crate::error::Result;
@@ -50,6 +51,8 @@ pub struct Tally {
     photons: u64,
     alive: u64,
     by_bit: [u64; history::BITS],
+    /// In fixed point: of each ending, and of the living.
+    weights: [i128; history::ENDING_BITS + 1],
 }
 
 impl Tally {
@@ -58,7 +61,7 @@ impl Tally {
         self.photons
     }
 
-    /// Those that have not ended. With the five endings they add up to all.
+    /// Those that have not ended. With the endings they add up to all.
     pub fn alive(&self) -> u64 {
         self.alive
     }
@@ -67,12 +70,28 @@ impl Tally {
     pub fn count(&self, bits: u32) -> u64 {
         (0..history::BITS).filter(|bit| bits >> bit & 1 == 1).map(|bit| self.by_bit[bit]).sum()
     }
+
+    /// The weight that went to some endings, in photons. It is their count, unless photons have
+    /// [weights](super::Tracking::weights). That of the roulette is its losses less its gains.
+    pub fn weight(&self, endings: u32) -> f64 {
+        (0..history::ENDING_BITS)
+            .filter(|bit| endings >> bit & 1 == 1)
+            .map(|bit| self.weights[bit])
+            .sum::<i128>() as f64
+            / WEIGHT_ONE
+    }
+
+    /// The weight of those that have not ended.
+    pub fn alive_weight(&self) -> f64 {
+        self.weights[history::ENDING_BITS] as f64 / WEIGHT_ONE
+    }
 }
 
 impl AddAssign for Tally {
     fn add_assign(&mut self, other: Self) {
         self.photons += other.photons;
         self.alive += other.alive;
+        self.weights.iter_mut().zip(other.weights).for_each(|(sum, weight)| *sum += weight);
         self.by_bit.iter_mut().zip(other.by_bit).for_each(|(sum, count)| *sum += count);
     }
 }
@@ -80,7 +99,8 @@ impl AddAssign for Tally {
 impl Photons {
     /// Waits for the queued work and counts the photons by their history.
     pub fn tally(&self) -> Result<Tally> {
-        let counts = Buffer::<u32>::zeroed(&self.device, "tallies", history::BITS + 1)?;
+        let counts = Buffer::<u32>::pooled(&self.device, "tallies", history::BITS + 1)?;
+        counts.clear()?;
         let info = self.device.info();
         let range = if info.is_cpu() {
             Range::linear(1, 1)
@@ -90,8 +110,23 @@ impl Photons {
         let launch = Launch::new(&self.tally_program()?, "count_histories", range);
         launch.buffer(&self.records).value(self.len() as u32).buffer(&counts).builtin()?.run()?;
         let counts = counts.to_vec()?;
-        let by_bit = std::array::from_fn(|bit| counts[bit].into());
-        Ok(Tally { photons: self.len() as u64, alive: counts[history::BITS].into(), by_bit })
+        let (by_bit, alive): ([u64; history::BITS], u64) =
+            (std::array::from_fn(|bit| counts[bit].into()), counts[history::BITS].into());
+        let mut weights = std::array::from_fn(|bit| {
+            i128::from(if bit < history::ENDING_BITS { by_bit[bit] } else { alive })
+                * WEIGHT_ONE as i128
+        });
+        if self.weighted.load(Ordering::Relaxed) {
+            let sums = Buffer::<u64>::zeroed(&self.device, "tallies", weights.len())?;
+            let launch =
+                Launch::new(&self.tally_program()?, "sum_weights", range).buffer(&self.records);
+            launch.value(self.len() as u32).buffer(&sums).builtin()?.run()?;
+            let (sums, ledger) = (sums.to_vec()?, self.ledger.to_vec()?);
+            weights = std::array::from_fn(|bit| sums[bit].into());
+            weights[history::BULK_ABSORBED.ilog2() as usize] += i128::from(ledger[0]);
+            weights[history::ROULETTE.ilog2() as usize] -= i128::from(ledger[1]);
+        }
+        Ok(Tally { photons: self.len() as u64, alive, by_bit, weights })
     }
 
     /// Waits for the queued work and returns the detected photons, ordered by event and number.

@@ -1,6 +1,6 @@
 //! The whole paths of chosen photons.
 
-use super::{Photons, Transport, history};
+use super::{Photons, Tracking, Transport, history};
 use crate::error::{Result, require};
 
 /// Where a photon was at the start of its life or the end of a step.
@@ -46,15 +46,20 @@ impl Transport {
             one.emit(&events, number)?.run(1)?;
             photons.records.write(slot, &one.records.to_vec()?)?;
         }
-        self.emitted.on(&photons)?.run(1)?;
+        self.scene.refresh().then(self.emitted.on(&photons)?).run(1)?;
         let mut tracks: Vec<Track> =
             numbers.iter().map(|&number| Track { number, vertices: Vec::new() }).collect();
         let goes_on = |track: &Track| {
             track.vertices.last().is_none_or(|last| last.history & history::ENDINGS == 0)
         };
-        let (step, beyond) =
-            (photons.propagate(&self.scene, 1)?, self.scene.geometry().extent / 4.0);
-        for _ in 0..=self.max_steps {
+        let (step, beyond) = (
+            photons.propagate(
+                &self.scene,
+                Tracking { fluence: None, max_steps: 1, ..self.tracking.clone() },
+            )?,
+            self.scene.geometry().extent / 4.0,
+        );
+        for _ in 0..=self.tracking.max_steps {
             for (track, record) in
                 tracks.iter_mut().zip(photons.records.to_vec()?).filter(|pair| goes_on(pair.0))
             {

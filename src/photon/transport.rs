@@ -7,10 +7,10 @@ use ndarray::Array2;
 use super::readout::Record;
 use super::record::PhotonRecord;
 use super::tally::HitRecord;
-use super::{Daq, Emission, Events, Hit, Photons, Readout, Scene, Tally, history};
+use super::{Daq, Emission, Events, Hit, Photons, Readout, Scene, Tally, Tracking, history};
 use crate::device::Buffer;
 use crate::error::{Result, invalid, require};
-use crate::schedule::Schedule;
+use crate::schedule::{Memory, Schedule};
 
 /// Each batch ends with a few long-lived photons on an idle device, so a GPU wants many.
 const GPU_BATCH: usize = 1 << 24;
@@ -29,7 +29,7 @@ pub struct Transport {
     pub(super) scene: Scene,
     pub(super) emission: Emission,
     pub(super) seed: u64,
-    pub(super) max_steps: u32,
+    pub(super) tracking: Tracking,
     batch: Option<usize>,
     daq: Option<Daq>,
     hits: bool,
@@ -56,16 +56,13 @@ impl std::fmt::Debug for Stages {
 }
 
 impl Transport {
-    /// The default of [`Transport::max_steps`].
-    pub const MAX_STEPS: u32 = 1000;
-
     /// A run with seed 0.
     pub fn new(scene: &Scene, emission: Emission) -> Self {
         Self {
             scene: scene.clone(),
             emission,
             seed: 0,
-            max_steps: Self::MAX_STEPS,
+            tracking: Tracking::default(),
             batch: None,
             daq: None,
             hits: true,
@@ -79,9 +76,21 @@ impl Transport {
         Self { seed, ..self }
     }
 
-    /// Sets the steps after which a photon is given up, and counted as alive.
-    pub fn max_steps(self, max_steps: u32) -> Self {
-        Self { max_steps, ..self }
+    /// Sets the rules, or just the steps after which a photon is given up and counted as alive.
+    pub fn tracking(self, tracking: impl Into<Tracking>) -> Self {
+        Self { tracking: tracking.into(), ..self }
+    }
+
+    pub(crate) fn rules(&self) -> &Tracking {
+        &self.tracking
+    }
+
+    pub(crate) fn scene(&self) -> &Scene {
+        &self.scene
+    }
+
+    pub(crate) fn emission(&self) -> &Emission {
+        &self.emission
     }
 
     /// Sets the photons in a batch, which changes no result. The default fits the device's memory.
@@ -123,7 +132,7 @@ impl Transport {
         let (device, info) = (self.scene.device().clone(), self.scene.device().info());
         // Other programs and the driver need some of a card's memory too.
         let free = || device.memory_available().min(info.memory / 2) as f64;
-        let usual = if info.is_cpu() { CPU_BATCH_PER_CORE * info.compute_units } else { GPU_BATCH };
+        let usual = self.usual_batch();
         let records =
             self.daq.as_ref().map_or(0, |daq| daq.takes as usize * self.scene.channels().len());
         let readable = usual.min((free() / 8.0) as usize / size_of::<Record>()) / records.max(1);
@@ -142,7 +151,7 @@ impl Transport {
             most
         };
         let photons = Photons::new(&device, size)?.seed(self.seed);
-        self.scene.transport_program()?;
+        self.tracking.program(&self.scene)?;
         let room = self
             .hits
             .then(|| Buffer::new(&device, "hits", size.div_ceil(PHOTONS_PER_HIT)))
@@ -155,6 +164,38 @@ impl Transport {
             block: Some(block),
             next_event: 0,
             next: 0,
+        })
+    }
+
+    /// The whole run as work that leaves nothing but what its [`Tracking`] scores, to join with
+    /// other work. It has new random numbers whenever `clock` has been flipped.
+    pub fn schedule<T>(&self, clock: &Memory<T>) -> Result<Schedule> {
+        require!(self.batch != Some(0), "a batch needs at least one photon");
+        let (scene, events) = (
+            &self.scene,
+            self.emission.prepare(&self.scene, self.emission.event_range(), self.seed)?,
+        );
+        let fitting = scene.device().memory_available().min(scene.device().largest_buffer())
+            as usize
+            / 4
+            / Photons::BYTES;
+        let usual = self.usual_batch();
+        let size = (self.batch.unwrap_or(usual.min(fitting).max(1024)) as u64)
+            .min(events.photons().max(1));
+        require!(
+            events.photons() / size < 1 << 16,
+            "a schedule has under 65,536 batches; trace fewer photons in each pass"
+        );
+        let room = Photons::allocate(scene.device(), size as usize)?.seed(self.seed);
+        (0..events.photons()).step_by(size as usize).try_fold(scene.refresh(), |all, first| {
+            let photons = room.first((events.photons() - first).min(size) as usize);
+            let made = photons
+                .emit_in_round(&events, first, |launch| launch.flips(clock))?
+                .then(self.emitted.on(&photons)?);
+            Ok(all
+                .then(made)
+                .then(photons.propagate(scene, self.tracking.clone())?)
+                .then(self.propagated.on(&photons)?))
         })
     }
 
@@ -188,6 +229,15 @@ impl Transport {
             }
         }
         Array2::from_shape_vec((events, channels), map).map_err(|fault| invalid!("{fault}"))
+    }
+
+    fn usual_batch(&self) -> usize {
+        match self.scene.device().info() {
+            info if info.is_cpu() => CPU_BATCH_PER_CORE * info.compute_units,
+            // Each takes at least one step in a launch, and these steps are long.
+            _ if self.scene.tables().has("VARYING") => GPU_BATCH / 8,
+            _ => GPU_BATCH,
+        }
     }
 
     fn block(&self, first: u32, most: u32) -> Result<(Events, Option<Readout>)> {
@@ -229,7 +279,10 @@ pub struct Batches {
 
 impl Batches {
     fn trace_next(&mut self) -> Result<Batch> {
-        let Transport { scene, emission, max_steps, emitted, propagated, .. } = &self.transport;
+        let Transport { scene, emission, tracking, emitted, propagated, .. } = &self.transport;
+        if (self.next_event, self.next) == (0, 0) {
+            scene.refresh().run(1).and_then(|()| scene.sync())?;
+        }
         let (events, readout) = self
             .block
             .take()
@@ -237,7 +290,8 @@ impl Batches {
         let photons =
             self.photons.first(usize::try_from(events.photons() - self.next).unwrap_or(usize::MAX));
         let work = photons.emit(&events, self.next)?.then(emitted.on(&photons)?);
-        let work = work.then(photons.propagate(scene, *max_steps)?).then(propagated.on(&photons)?);
+        let work =
+            work.then(photons.propagate(scene, tracking.clone())?).then(propagated.on(&photons)?);
         readout
             .iter()
             .try_fold(work, |work, readout| readout.acquire(&photons).map(|daq| work.then(daq)))?

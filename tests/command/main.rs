@@ -2,6 +2,7 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod coupled;
 mod detector;
 mod files;
 mod flow;

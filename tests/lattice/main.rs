@@ -13,5 +13,6 @@ mod openings;
 mod scalars;
 mod streaming;
 mod tasks;
+mod tracers;
 mod twin;
 mod voxels;

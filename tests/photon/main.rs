@@ -5,6 +5,7 @@ mod common;
 mod contact;
 mod daq;
 mod geometry;
+mod graded;
 mod leaks;
 mod optics;
 mod particles;
@@ -13,6 +14,7 @@ mod pictures;
 mod samplers;
 mod surfaces;
 mod transport;
+mod turbid;
 
 use glam::DVec3;
 use ndarray::{Array1, Array2};

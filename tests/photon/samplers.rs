@@ -2,7 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use schlieren::photon::{MEV, Reemission, Scintillation, Spectrum, Step};
+use schlieren::photon::{MEV, PhaseFunction, Reemission, Scintillation, Spectrum, Step};
 
 use super::*;
 use crate::common::assert_near;
@@ -190,5 +190,28 @@ fn no_two_photons_events_or_seeds_share_their_random_numbers() {
         let pairs = || one.iter().zip(&other);
         assert_mean("alignment", pairs().map(|(a, b)| a.normalize().dot(b.normalize())), 0.0);
         assert_mean("flights", pairs().map(|(a, b)| (a.length() - 1.0) * (b.length() - 1.0)), 0.0);
+    }
+}
+
+#[test]
+fn phase_functions_are_followed_and_leave_light_unpolarised() {
+    let henyey = |g: f64| move |c: f64| (1.0 + g * g - 2.0 * g * c).powf(-1.5);
+    let table = PhaseFunction::Table(vec![(0.0, 5.0), (PI / 2.0, 1.0), (PI, 2.0)]);
+    let laws: [(PhaseFunction, &dyn Fn(f64) -> f64); 3] = [
+        (PhaseFunction::HenyeyGreenstein(0.9), &henyey(0.9)),
+        (PhaseFunction::HenyeyGreenstein(-0.3), &henyey(-0.3)),
+        (table, &|c| if c > 0.0 { 1.0 + 4.0 * c } else { 1.0 - c }),
+    ];
+    for (phase, density) in laws {
+        let fog = scene_of(&vacuum().scattering(1.0, phase), []);
+        let after = traced(&fog, polarized_beam(), DRAWS, 1).to_arrays().unwrap();
+        let (directions, fields) = (vectors(&after.direction), vectors(&after.polarization));
+        assert_follows("cosine", directions.iter().map(|d| d.x), [-1.0, 1.0], density);
+        assert_follows("azimuth", directions.iter().map(|d| d.z.atan2(d.y)), [-PI, PI], even);
+        let across = directions
+            .iter()
+            .zip(fields)
+            .map(|(d, field)| field.dot(d.cross(DVec3::Z).normalize()).powi(2));
+        assert_mean("polarisation", across, 0.5);
     }
 }

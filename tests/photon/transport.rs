@@ -21,7 +21,7 @@ fn collected(transport: Transport) -> (Tally, Vec<Hit>) {
 #[test]
 fn the_sphere_detector_gives_chromas_shares_and_times() {
     let (tally, hits) =
-        collected(Transport::new(&detector(), Emission::new(flash(), 1_000_000)).max_steps(100));
+        collected(Transport::new(&detector(), Emission::new(flash(), 1_000_000)).tracking(100));
     // Chroma's figures for 100 tubes, from 1e8 photons. It draws pure s or p at each interface,
     // which is allowed 0.3 % beside the four standard deviations.
     for (bit, share) in [

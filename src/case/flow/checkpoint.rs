@@ -15,13 +15,15 @@ use crate::lattice::Checkpoint;
 pub(super) const FILE: &str = "checkpoint.bin";
 
 /// These leave the flow and its series as they are, so they may change. `*` is any name.
-const FREE_KEYS: [&str; 12] = [
+const FREE_KEYS: [&str; 14] = [
+    "light.camera",
+    "light.output",
+    "light.grid",
+    "flow.tracers.inactivation",
+    "light.tracks",
     "render",
     "title",
     "device",
-    "light",
-    "material",
-    "surface",
     "flow.stop",
     "flow.storage",
     "flow.output",
@@ -29,6 +31,10 @@ const FREE_KEYS: [&str; 12] = [
     "flow.force.*.after",
     "format",
 ];
+
+/// So do these, unless light acts on the flow.
+const OPTICAL_KEYS: [&str; 6] =
+    ["light", "material", "surface", "field", "flow.material", "flow.depth"];
 
 /// A line of JSON, followed by what the watch for a steady state has seen as raw `f64`.
 #[derive(Serialize, Deserialize)]
@@ -54,10 +60,18 @@ impl Notes {
             .kernels
             .iter()
             .map(|kernel| Ok((format!("kernel `{}`", kernel.name), kernel.fingerprint())));
+        let arrays =
+            case.light.iter().filter(|_| flow.is_lit()).flat_map(|light| &light.arrays).map(
+                |own| {
+                    let bytes: Vec<u8> =
+                        own.values.iter().flat_map(|value| value.to_le_bytes()).collect();
+                    Ok((format!("field `{}`", own.name), crc32fast::hash(&bytes)))
+                },
+            );
         Ok(Self {
             case: case.resolved.clone(),
             given: case.given.clone(),
-            fingerprints: fingerprints.chain(kernels).collect::<Result<_>>()?,
+            fingerprints: fingerprints.chain(kernels).chain(arrays).collect::<Result<_>>()?,
             series: BTreeMap::new(),
             written: BTreeMap::new(),
             watch: None,
@@ -81,11 +95,16 @@ impl Notes {
     }
 
     /// The first difference that matters, in words.
-    fn difference(&self, now: &Self) -> Option<String> {
+    fn difference(&self, now: &Self, is_lit: bool) -> Option<String> {
         let is_free = |path: &[String]| {
-            FREE_KEYS.iter().map(|key| key.split('.').collect::<Vec<_>>()).any(|free| {
-                path.len() >= free.len() && free.iter().zip(path).all(|(&a, b)| a == "*" || a == b)
-            })
+            FREE_KEYS
+                .iter()
+                .chain(OPTICAL_KEYS.iter().filter(|_| !is_lit))
+                .map(|key| key.split('.').collect::<Vec<_>>())
+                .any(|free| {
+                    path.len() >= free.len()
+                        && free.iter().zip(path).all(|(&a, b)| a == "*" || a == b)
+                })
         };
         let changed =
             now.given.iter().chain(&self.given).filter(|path| !is_free(path)).find_map(|path| {
@@ -124,7 +143,7 @@ impl Resumed {
         let (checkpoint, name) = (Checkpoint::open(&path)?, path.display());
         let notes = Notes::decode(checkpoint.notes())
             .ok_or_else(|| invalid!("{name} was not written by a case"))?;
-        if let Some(difference) = notes.difference(&Notes::new(case, flow)?) {
+        if let Some(difference) = notes.difference(&Notes::new(case, flow)?, flow.is_lit()) {
             return Err(invalid!(
                 "{name} is of another case: {difference}. Undo that, or start anew"
             ));

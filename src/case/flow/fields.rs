@@ -125,7 +125,8 @@ impl FieldFiles {
             [0, 1, 2].map(|k| if k <= last { (max[k] - min[k]).div_ceil(stride) } else { 1 });
         let first =
             grid.scales.point_to_si([0, 1, 2].map(|k| min.get(k).map_or(0.0, |&n| n as f64 + 0.5)));
-        let image = output::Grid { points, first, spacing: grid.scales.cell() * stride as f64 };
+        let image =
+            output::Grid { points, first, spacing: [grid.scales.cell() * stride as f64; 3] };
         let solid = Field::new("solid", Quantity::Solid);
         let fields: Vec<&Field> =
             self.fields.iter().filter(|f| f.exists(lattice)).chain([&solid]).collect();

@@ -6,6 +6,7 @@ mod faces;
 mod fields;
 mod forces;
 mod kernels;
+mod light;
 mod obstacles;
 mod pace;
 mod pictures;
@@ -19,12 +20,14 @@ mod setup;
 mod stop;
 mod strouhal;
 mod summary;
+mod tracers;
 
 use super::Context;
 use super::body::Body;
 use super::document::{Node, Place};
 use super::values::{Table, demand};
 use crate::Formula;
+use crate::coupling::{ABSORBED_POWER, FLUENCE_RATE};
 use crate::error::Result;
 use crate::lattice::{Collision, Descriptor, Lattice, LatticeBuilder, Precision, Scales, Storage};
 use crate::text::{figure, significant};
@@ -33,13 +36,17 @@ pub(super) use checkpoint::Resumed;
 use faces::Side;
 use fields::Output;
 use forces::Balance;
+pub(super) use light::Host;
 use obstacles::Solid;
 use probes::{Line, Slice};
 use quantities::Catalogue;
 use scalars::{Species, Units};
 use stop::Stop;
 
-pub(super) const KEYS: [&str; 25] = [
+pub(super) const KEYS: [&str; 28] = [
+    "material",
+    "depth",
+    "tracers",
     "kernel",
     "descriptor",
     "collision",
@@ -166,6 +173,10 @@ pub(super) struct Flow {
     acceleration: Vec<Formula>,
     scalars: Vec<Species>,
     kernels: Vec<kernels::Kernel>,
+    dosimetry: Option<tracers::Dosimetry>,
+    /// The fields that it needs of light.
+    inputs: Vec<&'static str>,
+    has_depth: bool,
     stop: Stop,
     probes: Vec<Line>,
     slices: Vec<Slice>,
@@ -179,7 +190,12 @@ pub(super) struct Flow {
 }
 
 impl Flow {
-    pub fn read(context: &mut Context<'_>, table: Table<'_>, bodies: &[Body<'_>]) -> Result<Self> {
+    pub fn read(
+        context: &mut Context<'_>,
+        table: Table<'_>,
+        bodies: &[Body<'_>],
+        has_light: bool,
+    ) -> Result<Self> {
         let cell = table.need("cell")?.positive(Dimension::LENGTH)?;
         let size =
             table.need("size")?.components(2..=3)?.iter().map(|side| cells_along(side, cell));
@@ -204,7 +220,16 @@ impl Flow {
         grid.scales =
             grid.scales.with_origin([0, 1, 2].map(|k| origin.get(k).copied().unwrap_or(0.0)));
 
+        if let Some(node) = table.get("depth") {
+            demand!(node, grid.dimensions() == 2, "only a flow in a plane has a depth");
+            grid.scales = grid.scales.with_depth(node.positive(Dimension::LENGTH)?);
+        }
+
         let units = Units::new(table)?;
+        let of_light = if has_light { vec![FLUENCE_RATE, ABSORBED_POWER] } else { Vec::new() };
+        let fields =
+            [&["t"], &["ux", "uy", "uz"][..grid.dimensions()], &["p"], &units.names(), &of_light]
+                .concat();
         let mut sides = Side::read_all(table.need("faces")?, &grid, &units)?;
         let initial = table.optional("initial", |node| node.table(&["velocity", "pressure"]))?;
         let start = initial.and_then(|initial| initial.get("pressure"));
@@ -229,9 +254,19 @@ impl Flow {
         sides.iter().try_for_each(|side| side.check(&grid, stop.last_step()))?;
         let smagorinsky = table.optional("subgrid", subgrid)?.flatten();
         let scalars = table.each("scalar", |name, node| {
-            Species::read(name, node, &grid, &units, smagorinsky.is_some())
+            Species::read(name, node, &grid, &units, &fields, smagorinsky.is_some())
         })?;
         sides.iter_mut().for_each(|side| side.supply(&scalars, &grid));
+        let dosimetry = table
+            .optional("tracers", |node| tracers::Dosimetry::read(node, &grid, &sides, &fields))?;
+        let rates = || {
+            scalars
+                .iter()
+                .map(|species| &species.source)
+                .chain(dosimetry.iter().map(|own| &own.rate))
+        };
+        let inputs =
+            of_light.into_iter().filter(|name| rates().any(|rate| rate.uses(name))).collect();
         let staircase = table.one_of("walls", "curved", &["curved", "staircase"])? == "staircase";
         let obstacles = bodies.iter().map(|body| Solid::read(body, &grid, &units));
         let obstacles = obstacles.collect::<Result<Vec<_>>>()?;
@@ -274,6 +309,9 @@ impl Flow {
             scalars,
             kernels: table
                 .each("kernel", |name, node| kernels::Kernel::read(context, name, node, &grid))?,
+            dosimetry,
+            inputs,
+            has_depth: table.get("depth").is_some(),
             averaging,
             series: table.optional("series", |node| {
                 grid.every(node.table(&["every"])?, (crossing * shortest / 50) | 1)
@@ -292,6 +330,7 @@ impl Flow {
     fn builder(&self) -> LatticeBuilder {
         let builder = Lattice::builder(&self.grid.size).descriptor(self.descriptor.clone());
         let scalars = self.scalars.iter().map(|species| species.scalar.clone());
+        let builder = self.inputs.iter().fold(builder, |builder, name| builder.input(name));
         scalars.fold(builder.precision(self.precision), LatticeBuilder::scalar)
     }
 

@@ -8,6 +8,7 @@ use super::Flow;
 use super::scalars::Species;
 use crate::case::document::Node;
 use crate::case::values::{Table, demand};
+use crate::coupling::{ABSORBED_POWER, FLUENCE_RATE};
 use crate::error::Result;
 use crate::lattice::{Lattice, Region};
 
@@ -99,7 +100,8 @@ impl Catalogue {
                 .chain(&catalogue.pictures)
                 .filter(|f| f.name == species.name);
             let taken = uses.count() > 2
-                || ["time", "solid", "kinetic_energy", "enstrophy"].contains(&&*species.name);
+                || ["time", "solid", "kinetic_energy", "enstrophy", FLUENCE_RATE, ABSORBED_POWER]
+                    .contains(&&*species.name);
             demand!(
                 species,
                 !taken,

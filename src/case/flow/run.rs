@@ -14,7 +14,7 @@ use super::summary::Ending;
 use crate::case::Case;
 use crate::case::report::{Progress, Report};
 use crate::error::{Error, Result};
-use crate::lattice::{Lattice, Probe, Storage};
+use crate::lattice::{Lattice, Probe, Storage, Tracers};
 use crate::output::Folder;
 use crate::text::figure;
 
@@ -25,16 +25,32 @@ pub(in crate::case) struct Prepared<'a> {
     pub(super) storage: Storage,
     pub(super) tasks: Tasks,
     pub(super) probes: Vec<Probe>,
+    pub(super) tracers: Option<Tracers>,
     pub(super) resumed: Option<Notes>,
 }
 
+/// An interval in steps, and what to do at each of its multiples.
+pub(in crate::case) type Visit<'a> = (u64, &'a dyn Fn(u64) -> Result<()>);
+
 impl Prepared<'_> {
     /// Returns the `flow` part of the summary.
-    pub fn run(mut self, case: &Case, folder: &Folder, report: &mut Report<'_>) -> Result<Json> {
-        self.advance(case, folder, report).map_err(|error| self.flow.explain(error))
+    pub fn run(
+        mut self,
+        case: &Case,
+        visit: Option<Visit<'_>>,
+        folder: &Folder,
+        report: &mut Report<'_>,
+    ) -> Result<Json> {
+        self.advance(case, visit, folder, report).map_err(|error| self.flow.explain(error))
     }
 
-    fn advance(&mut self, case: &Case, folder: &Folder, report: &mut Report<'_>) -> Result<Json> {
+    fn advance(
+        &mut self,
+        case: &Case,
+        visit: Option<Visit<'_>>,
+        folder: &Folder,
+        report: &mut Report<'_>,
+    ) -> Result<Json> {
         let (flow, first_step) = (self.flow, self.lattice.steps());
         let resumed_from = self.resumed.as_ref().map(|_| first_step);
         let mut notes = Notes::new(case, flow)?;
@@ -67,12 +83,18 @@ impl Prepared<'_> {
                 recorder.checkpoint(lattice)?;
             }
             recorder.record(self, stopped_by.is_some())?;
+            visit
+                .iter()
+                .filter(|visit| step.is_multiple_of(visit.0))
+                .try_for_each(|visit| visit.1(step))?;
             if let Some(reason) = stopped_by {
                 break reason;
             }
 
             let watch = recorder.notes.watch.as_ref();
             let stops = flow.stop.last_step().into_iter().chain(watch.map(Watch::next_look));
+            let stops =
+                stops.chain(visit.map(|visit| (step / visit.0 + 1).saturating_mul(visit.0)));
             pace.advance(
                 &mut self.lattice,
                 stops.fold(recorder.next_after(step), u64::min) - step,
@@ -92,6 +114,15 @@ impl Prepared<'_> {
             }
         };
         recorder.finish()?;
-        self.summarize(&recorder, Ending { stopped_by, resumed_from, mlups: pace.mlups() }, report)
+        let mut summary = self.summarize(
+            &recorder,
+            Ending { stopped_by, resumed_from, mlups: pace.mlups() },
+            report,
+        )?;
+        if let Some((dosimetry, tracers)) = flow.dosimetry.as_ref().zip(self.tracers.as_ref()) {
+            summary["tracers"] =
+                dosimetry.finish(tracers, &flow.grid, &case.title, folder, report)?;
+        }
+        Ok(summary)
     }
 }

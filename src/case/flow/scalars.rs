@@ -101,6 +101,7 @@ pub(super) struct Species {
     pub place: Place,
     pub diffusivity: f64,
     pub initial: Formula,
+    pub source: Formula,
     /// The initial value in the middle of the domain.
     pub reference: f64,
     pub is_temperature: bool,
@@ -115,6 +116,7 @@ impl Species {
         node: &Node,
         grid: &Grid,
         units: &Units<'_>,
+        fields: &[&str],
         subgrid: bool,
     ) -> Result<Self> {
         let table =
@@ -127,12 +129,11 @@ impl Species {
             Some(initial.evaluate(grid.middle(), 0.0)).filter(|r| r.is_finite()).unwrap_or(0.0);
         let mut scalar = Scalar::new(name, diffusivity / scales.diffusivity()).reference(reference);
 
-        if let Some(node) = table.get("source") {
-            let fields =
-                [&["t"], &["ux", "uy", "uz"][..grid.dimensions()], &["p"], &units.names()].concat();
-            let source = units.read(name, node, (1, Dimension::RATE), &grid.variables(&fields))?;
-            scalar = scalar.source(scales.formula_to_lattice(&source, 1.0 / scales.time_step()));
-        }
+        let source = table.optional("source", |node| {
+            units.read(name, node, (1, Dimension::RATE), &grid.variables(fields))
+        })?;
+        let source = source.unwrap_or(0.0.into());
+        scalar = scalar.source(scales.formula_to_lattice(&source, 1.0 / scales.time_step()));
         let buoyancy = table.optional("buoyancy", |node| {
             let table = node.table(&["expansion", "reference", "gravity"])?;
             let number = |key, relation| {
@@ -165,7 +166,17 @@ impl Species {
         let is_temperature =
             units.0.iter().any(|e| e.0 == name && e.1.get() == Some(Dimension::TEMPERATURE));
         let (name, place) = (name.to_owned(), node.place.clone());
-        Ok(Self { name, place, diffusivity, initial, reference, is_temperature, buoyancy, scalar })
+        Ok(Self {
+            name,
+            place,
+            diffusivity,
+            initial,
+            source,
+            reference,
+            is_temperature,
+            buoyancy,
+            scalar,
+        })
     }
 
     /// The largest buoyant acceleration at the values that faces hold, and at two corners at the start.

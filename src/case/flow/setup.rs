@@ -19,10 +19,12 @@ pub(super) struct Tasks {
 }
 
 impl Flow {
+    /// Light that uses its fields has to see it.
     pub fn prepare(
         &self,
         device: &Device,
         resumed: Option<Resumed>,
+        is_seen: bool,
         report: &mut Report<'_>,
     ) -> Result<Prepared<'_>> {
         let grid = &self.grid;
@@ -31,7 +33,12 @@ impl Flow {
             Error::Memory(cause) => Error::Memory(format!("{}: {cause}", self.place)),
             other => other.within(&self.place),
         };
-        let mut lattice = self.builder().storage(storage).build(device).map_err(locate)?;
+        let mut lattice = self
+            .builder()
+            .publish(is_seen || self.dosimetry.is_some())
+            .storage(storage)
+            .build(device)
+            .map_err(locate)?;
         if self.averaging.is_some() {
             lattice.reset_averages().map_err(locate)?;
         }
@@ -55,6 +62,11 @@ impl Flow {
             });
             tasks.bodies.push(solid.place.blame(task)?);
         }
+        let tracers = self
+            .dosimetry
+            .as_ref()
+            .map(|own| own.place.blame(lattice.release(&own.release)))
+            .transpose()?;
         match &resumed {
             Some(resumed) => {
                 lattice.restore(&resumed.checkpoint).map_err(locate)?;
@@ -77,6 +89,7 @@ impl Flow {
             storage,
             tasks,
             probes,
+            tracers,
             resumed: resumed.map(|r| r.notes),
         })
     }

@@ -154,7 +154,7 @@ impl Likelihood {
     }
 }
 
-fn bins(node: &Node, dimension: Dimension) -> Result<Bins> {
+pub(super) fn bins(node: &Node, dimension: Dimension) -> Result<Bins> {
     let table = node.table(&["from", "to", "bins"])?;
     let (from, to) =
         (table.need("from")?.quantity(dimension)?, table.need("to")?.quantity(dimension)?);

@@ -2,20 +2,29 @@
 
 mod analysis;
 mod arrivals;
+mod cameras;
 mod daq;
+mod grid;
 mod optics;
 mod run;
+mod setup;
 mod sources;
 
 use super::Context;
+use super::arrays::UserField;
 use super::body::Body as Geometry;
 use super::document::{Node, Place};
+use super::flow::Flow;
 use super::values::{Table, demand};
 use crate::error::Result;
+use crate::field::Field;
 use crate::photon::{
-    Body, Emission, Material, Part, Scene, SceneBuilder, Surface, Timing, Transport,
+    Body, Emission, Material, Part, Scene, SceneBuilder, Surface, Timing, Tracking,
 };
+use crate::units::Dimension;
+use cameras::Camera;
 pub(super) use daq::Electronics;
+use grid::Scoring;
 use sources::{Lamp, Map, Tracks};
 
 /// Facets around a round shape. Its radius is then short by 0.03 % at most.
@@ -33,7 +42,17 @@ pub(super) struct Light {
     map: Option<Map>,
     tracks: Option<Tracks>,
     pub seed: u64,
-    pub max_steps: u32,
+    max_steps: u32,
+    pub tracking: Tracking,
+    pub arrays: Vec<UserField>,
+    /// Those that its materials name.
+    pub flow_fields: Vec<String>,
+    /// Of all sources together, in watts.
+    power: Option<f64>,
+    /// The flow's steps between two traces.
+    pub every: Option<u64>,
+    scoring: Option<Scoring>,
+    cameras: Vec<Camera>,
     batch: Option<usize>,
     write_hits: bool,
     write_channels: bool,
@@ -41,11 +60,13 @@ pub(super) struct Light {
 }
 
 impl Light {
+    /// `beside` is the case's flow, with the name of its material.
     pub fn read(
         context: &mut Context<'_>,
         case: Table<'_>,
         node: &Node,
         bodies: &[Geometry<'_>],
+        beside: Option<(&Flow, Option<&Node>)>,
     ) -> Result<Self> {
         let table = node.table(&[
             "medium",
@@ -61,11 +82,29 @@ impl Light {
             "likelihood",
             "map",
             "tracks",
+            "max_time",
+            "weights",
+            "every",
+            "grid",
+            "camera",
+            "domain",
         ])?;
+        let flow = beside.map(|beside| beside.0);
+        flow.iter().for_each(|flow| context.fields = flow.typical_values());
+        let of_flow: Vec<String> =
+            context.fields[3..].iter().map(|field| field.0.clone()).collect();
+        let arrays = case.each("field", |name, node| context.user_field(name, node))?;
+        context
+            .fields
+            .extend(arrays.iter().map(|own| (own.name.clone(), Field::offset_for(&own.values))));
         let materials =
             case.each("material", |name, node| Ok((name, context.material(name, node)?)))?;
         let surfaces =
             case.each("surface", |name, node| Ok((name, context.surface(name, node)?)))?;
+        let is_used = |field: &str| materials.iter().any(|(_, material)| material.uses(field));
+        for own in &arrays {
+            demand!(own, is_used(&own.name), "no material's formula names this field");
+        }
         let timing = match table.one_of("timing", "group", &["group", "phase"])? {
             "group" => Timing::Group,
             _ => Timing::Phase,
@@ -75,14 +114,48 @@ impl Light {
         for body in bodies {
             scene = scene.body(optical_body(body, &materials, &surfaces)?);
         }
+        if let Some((flow, Some(node))) = beside {
+            table.forbid(
+                &["domain"],
+                "the flow's `material` fills the one domain that a scene has",
+            )?;
+            scene = scene.domain(flow.cells()?.corners(), node.choice("material", &materials)?);
+        } else if let Some(domain) =
+            table.optional("domain", |node| node.table(&["from", "to", "material"]))?
+        {
+            let corner = |key| domain.need(key)?.vector(Dimension::LENGTH, 3..=3);
+            scene = scene.domain(
+                [corner("from")?, corner("to")?],
+                domain.need("material")?.choice("material", &materials)?,
+            );
+        }
         let channels = |body: &Geometry<'_>| {
             body.placements.as_ref().map_or(vec![0], |all| all.iter().map(|p| p.1).collect())
         };
         let sources = table.each("source", |_, node| context.lamp(node, bodies))?;
         let electronics = context.electronics(table)?;
+        let (cameras, power) =
+            (table.each("camera", Camera::read)?, sources::total_power(&sources)?);
+        let lit = flow.filter(|flow| flow.is_lit());
+        let flow_fields: Vec<String> = of_flow.into_iter().filter(|field| is_used(field)).collect();
+        flow.filter(|_| !flow_fields.is_empty()).map(Flow::cells).transpose()?;
         demand!(
             table,
-            !sources.is_empty() || electronics.is_some(),
+            lit.is_none() || power.is_some(),
+            "the flow uses the light, so each source needs a `power`"
+        );
+        let usual = lit
+            .map(|flow| flow.cells().map(|cells| Scoring::on(cells, &node.place)))
+            .transpose()?;
+        let scoring = table.optional("grid", |node| Scoring::read(node, flow))?.or(usual);
+        let every = table.optional("every", |node| match flow {
+Some(flow) if lit.is_some() || !cameras.is_empty() => flow.interval(node),
+_ => Err(node.place.fault("this is for cameras that watch a flow, and for a flow that uses `fluence_rate` or `absorbed_power`")),
+})?;
+        demand!(table, scoring.is_none() || !sources.is_empty(), "a grid needs a source");
+        demand!(
+            table,
+            !sources.is_empty() || electronics.is_some() || !cameras.is_empty(),
             "there is no source; add a [light.source.NAME] table"
         );
         let output =
@@ -95,7 +168,7 @@ impl Light {
         let map = table.optional("map", Map::read)?;
         if let Some(map) = &map {
             table.forbid(
-                &["events", "daq", "tracks"],
+                &["events", "daq", "tracks", "grid"],
                 "a light map has an event for each point, and ideal channels",
             )?;
             output
@@ -115,25 +188,43 @@ impl Light {
                 output.forbid(&["channels"], "channels need a [light.daq] table")
             })?;
         }
+        let max_steps = table.or("max_steps", Tracking::MAX_STEPS.into(), up_to_u32)? as u32;
         Ok(Self {
+            tracking: tracking(table, max_steps)?,
+            arrays,
+            flow_fields,
+            power,
+            every,
+            scoring,
+            cameras,
+            write_hits: map.is_none() && !sources.is_empty() && switch("hits")?,
             place: node.place.clone(),
             scene,
             bodies: bodies.iter().map(|body| (body.name.to_owned(), channels(body))).collect(),
             sources,
             emission,
             write_channels: electronics.is_some() && switch("channels")?,
-            write_hits: map.is_none() && switch("hits")?,
             electronics,
             map,
             tracks: table.optional("tracks", Tracks::read)?,
             seed: table.or("seed", 0, |node| node.count(0..=u64::MAX))?,
-            max_steps: table.or("max_steps", Transport::MAX_STEPS.into(), up_to_u32)? as u32,
+            max_steps,
             batch: table
                 .optional("batch", |node| node.count(1..=1 << 31))?
                 .map(|batch| batch as usize),
             write_pictures: switch("pictures")?,
         })
     }
+}
+
+fn tracking(table: Table<'_>, max_steps: u32) -> Result<Tracking> {
+    let max_time = table.optional("max_time", |node| node.quantity(Dimension::TIME))?;
+    let roulette = table.optional("weights", |node| match node.entries() {
+        Ok(_) => node.table(&["roulette"])?.need("roulette")?.positive(Dimension::NUMBER).map(Some),
+        Err(_) => Ok(node.boolean()?.then_some(Tracking::ROULETTE)),
+    })?;
+    let timed = max_time.into_iter().fold(Tracking::from(max_steps), Tracking::max_time);
+    Ok(roulette.flatten().into_iter().fold(timed, Tracking::weights))
 }
 
 fn optical_body(

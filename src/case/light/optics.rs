@@ -1,10 +1,13 @@
 //! `[material.*]` and `[surface.*]`.
 
+use crate::Formula;
 use crate::case::Context;
 use crate::case::document::{Node, Value};
 use crate::case::values::{Table, demand};
 use crate::error::Result;
-use crate::photon::{Distribution, Material, Matter, Reemission, Scintillation, Spectrum, Surface};
+use crate::photon::{
+    Distribution, Material, Matter, PhaseFunction, Reemission, Scintillation, Spectrum, Surface,
+};
 use crate::sheet::Sheet;
 use crate::units::{Dimension, Unit};
 
@@ -22,14 +25,39 @@ const SURFACE: [(&str, Dimension); 4] = [
 
 impl Context<'_> {
     pub(super) fn material(&self, name: &str, node: &Node) -> Result<Material> {
-        let table = keys(node, &MATERIAL, &["reemission", "scintillation", "matter"])?;
-        let [index, absorption, rayleigh] = self.spectra(table, MATERIAL)?;
+        let table = keys(
+            node,
+            &MATERIAL,
+            &["scattering", "cell", "reemission", "scintillation", "matter"],
+        )?;
+        let index_formula = self.varying(table.get("refractive_index"), Dimension::NUMBER)?;
+        let absorption_formula = self.varying(table.get("absorption_length"), Dimension::LENGTH)?;
+        let [index, absorption, rayleigh] = self.spectra(
+            table,
+            MATERIAL,
+            &[("refractive_index", &index_formula), ("absorption_length", &absorption_formula)],
+        )?;
+        let index =
+            index_formula.as_ref().map(|formula| self.typical_index(formula).into()).or(index);
         let index =
             index.ok_or_else(|| node.place.fault("`refractive_index` is missing; add it"))?;
         let never = || f64::INFINITY.into();
         let material = Material::new(name, index)
             .absorption_length(absorption.unwrap_or_else(never))
             .rayleigh_length(rayleigh.unwrap_or_else(never));
+        let material = index_formula.into_iter().fold(material, Material::index_formula);
+        let material = absorption_formula
+            .iter()
+            .map(Formula::inverse)
+            .fold(material, Material::absorption_formula);
+        let material = table
+            .optional("cell", |node| node.positive(Dimension::LENGTH))?
+            .into_iter()
+            .fold(material, Material::cell);
+        let material = table
+            .get("scattering")
+            .into_iter()
+            .try_fold(material, |material, node| self.scattering(material, node))?;
         let material = self.reemission(table)?.into_iter().fold(material, Material::reemission);
         let scintillation = table.optional("scintillation", |node| self.scintillation(node))?;
         let material = scintillation.into_iter().fold(material, Material::scintillation);
@@ -41,7 +69,7 @@ impl Context<'_> {
     pub(super) fn surface(&self, name: &str, node: &Node) -> Result<Surface> {
         let plain = |table| {
             let [detect, absorb, diffuse, specular] =
-                self.spectra(table, SURFACE)?.map(|s| s.unwrap_or(0.0.into()));
+                self.spectra(table, SURFACE, &[])?.map(|s| s.unwrap_or(0.0.into()));
             Ok::<_, crate::Error>(
                 Surface::new(name)
                     .detect(detect)
@@ -64,6 +92,51 @@ impl Context<'_> {
                 surface.at_angle(table.need("angle")?.quantity(Dimension::ANGLE)?, &plain(table)?);
         }
         node.place.blame(surface.validate()).map(|()| surface)
+    }
+
+    /// The value, if it is a formula of place or of fields.
+    fn varying(&self, node: Option<&Node>, dimension: Dimension) -> Result<Option<Formula>> {
+        let names: Vec<&str> = self.fields.iter().map(|field| field.0.as_str()).collect();
+        let formula = node
+            .filter(|node| node.text().is_ok())
+            .map(|node| node.formula(dimension, &names))
+            .transpose()?;
+        Ok(formula.filter(|formula| formula.constant().is_none()))
+    }
+
+    fn typical_index(&self, formula: &Formula) -> f64 {
+        let typical = |name: &str| {
+            (0.0, self.fields.iter().find(|field| field.0 == name).map_or(0.0, |field| field.1))
+        };
+        formula
+            .remapped(typical)
+            .constant()
+            .filter(|index| (0.5..10.0).contains(index))
+            .unwrap_or(1.0)
+    }
+
+    fn scattering(&self, material: Material, node: &Node) -> Result<Material> {
+        let table = node.table(&["length", "g", "phase"])?;
+        let phase = match table.optional("phase", Node::list)? {
+            Some(points) => {
+                table.forbid(&["g"], "give `g` or a `phase` table, not both")?;
+                let point = |node: &Node| {
+                    node.components(2..=2).and_then(|p| {
+                        Ok((p[0].quantity(Dimension::ANGLE)?, p[1].quantity(Dimension::NUMBER)?))
+                    })
+                };
+                PhaseFunction::Table(points.iter().map(point).collect::<Result<_>>()?)
+            }
+            None => PhaseFunction::HenyeyGreenstein(
+                table.or("g", 0.0, |node| node.quantity(Dimension::NUMBER))?,
+            ),
+        };
+        Ok(match self.varying(table.get("length"), Dimension::LENGTH)? {
+            Some(length) => {
+                material.scattering(f64::INFINITY, phase).scattering_formula(length.inverse())
+            }
+            None => material.scattering(inline(table.need("length")?, Dimension::LENGTH)?, phase),
+        })
     }
 
     fn delay(&self, table: Table<'_>) -> Result<Distribution> {
@@ -97,11 +170,13 @@ impl Context<'_> {
             .birks(birks))
     }
 
-    /// Each property, from its own key or from a column of the `table` file.
+    /// Each property, from its own key or from a column of the `table` file, unless it is among
+    /// the `formulas`.
     fn spectra<const N: usize>(
         &self,
         table: Table<'_>,
         properties: [(&str, Dimension); N],
+        formulas: &[(&str, &Option<Formula>)],
     ) -> Result<[Option<Spectrum>; N]> {
         let names = properties.map(|property| property.0);
         let file = table.optional("table", |node| {
@@ -113,7 +188,9 @@ impl Context<'_> {
         })?;
         let mut spectra = [const { None }; N];
         for (spectrum, (name, dimension)) in spectra.iter_mut().zip(properties) {
-            *spectrum = table.optional(name, |node| inline(node, dimension))?;
+            if !formulas.iter().any(|formula| formula.0 == name && formula.1.is_some()) {
+                *spectrum = table.optional(name, |node| inline(node, dimension))?;
+            }
             if let Some((sheet, file)) = file.as_ref().filter(|file| file.0.column(name).is_some())
             {
                 table.forbid(&[name], "this is a column of the table too; give it once")?;

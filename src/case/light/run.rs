@@ -10,21 +10,23 @@ use super::analysis::Analysis;
 use super::arrivals::Detected;
 use super::sources::Map;
 use crate::case::report::{Progress, Report};
-use crate::device::Device;
 use crate::error::{Error, Result, invalid};
 use crate::npz::Npz;
 use crate::output::{Background, Folder, Row, TableFile, write_tracks};
-use crate::photon::{Batch, Batches, Scene, Tally, Track, Transport, history};
+use crate::photon::{Batch, Batches, Exposure, Fluence, Scene, Tally, Transport, history};
 use crate::text::figure;
 
-const FATES: [(&str, u32); 5] = [
+const FATES: [(&str, u32); 7] = [
     ("detected", history::DETECTED),
     ("bulk_absorbed", history::BULK_ABSORBED),
     ("surface_absorbed", history::SURFACE_ABSORBED),
     ("escaped", history::ESCAPED),
     ("aborted", history::ABORTED),
+    ("timed_out", history::TIMED_OUT),
+    ("roulette", history::ROULETTE),
 ];
-const HISTORIES: [(&str, u32); 6] = [
+const HISTORIES: [(&str, u32); 7] = [
+    ("scattered", history::SCATTERED),
     ("rayleigh", history::RAYLEIGH),
     ("specular", history::SPECULAR),
     ("diffuse", history::DIFFUSE),
@@ -38,13 +40,14 @@ const LATEST_SHARP_TIME: f64 = 1e-3;
 
 /// Light that is checked and allocated, and has not been traced.
 pub(in crate::case) struct Prepared<'a> {
-    light: &'a Light,
-    scene: Scene,
-    transport: Transport,
+    pub(super) light: &'a Light,
+    pub(super) scene: Scene,
+    pub(super) transport: Transport,
     /// None for a light map, which runs its own.
-    batches: Option<Batches>,
-    analysis: Option<Analysis>,
-    tracks: Option<Vec<Track>>,
+    pub(super) batches: Option<Batches>,
+    pub(super) analysis: Option<Analysis>,
+    pub(super) fluence: Option<Fluence>,
+    pub(super) exposures: Vec<Exposure>,
 }
 
 /// What became of the photons so far, in all and by solid.
@@ -107,77 +110,23 @@ impl<R: Row + Send + Sync + 'static> Sink<R> {
     }
 }
 
-impl Light {
-    pub fn prepare(&self, device: &Device, report: &mut Report<'_>) -> Result<Prepared<'_>> {
-        let scene = self.place.blame(self.scene.build(device))?;
-        self.sources
-            .iter()
-            .try_for_each(|lamp| lamp.place.blame(lamp.emission.validate(&scene)))?;
-        for lamp in &self.sources {
-            let (all, lit) = (lamp.emission.event_range().len(), lamp.emission.listed_events());
-            if let Some(lit) = lit.filter(|&lit| 2 * lit < all) {
-                report.warn(format_args!("{}: events count from 0, so the file makes {all}, of which only {lit} have light", lamp.place));
-            }
-        }
-        let transport =
-            Transport::new(&scene, self.emission.clone()).seed(self.seed).max_steps(self.max_steps);
-        let mut transport = self.batch.into_iter().fold(transport, Transport::batch);
-        let tracks = self
-            .tracks
-            .as_ref()
-            .map(|own| own.place.blame(transport.tracks(own.event, |all| own.choose(all))));
-        let analysis = self
-            .electronics
-            .as_ref()
-            .map(|own| Analysis::new(own, &scene, &self.channel_labels(&scene)));
-        let (tracks, analysis) = (tracks.transpose()?, analysis.transpose()?);
-        if let Some(electronics) = &self.electronics {
-            transport = transport.daq(electronics.daq.clone());
-        }
-        if self.map.is_some() && scene.channels().is_empty() {
-            return Err(self
-                .place
-                .fault("a light map needs channels; give a body a surface that has `detect`"));
-        }
-        let batches = self
-            .place
-            .blame(self.map.is_none().then(|| transport.clone().batches()).transpose())?;
-
-        let (solids, triangles, channels) =
-            (scene.solids().len(), scene.stored_triangles(), scene.channels().len());
-        report.fact(
-            "scene",
-            format_args!("{solids} solids, {channels} channels, {triangles} stored triangles"),
-        );
-        let photons =
-            self.emission.photons().map_or("as they come".to_owned(), |count| count.to_string());
-        let (events, seed, steps) = (self.emission.event_range().end, self.seed, self.max_steps);
-        report.fact(
-            "photons",
-            format_args!("{photons}; events {events}, seed {seed}, at most {steps} steps each"),
-        );
-        Ok(Prepared { light: self, scene, transport, batches, analysis, tracks })
-    }
-
-    /// The body and the channel of each solid.
-    fn labels(&self, scene: &Scene) -> Vec<(&str, i64)> {
-        scene
-            .solids()
-            .iter()
-            .map(|solid| (&*self.bodies[solid.body].0, self.bodies[solid.body].1[solid.placement]))
-            .collect()
-    }
-
-    fn channel_labels(&self, scene: &Scene) -> Vec<(&str, i64)> {
-        let labels = self.labels(scene);
-        scene.channels().iter().map(|&solid| labels[solid]).collect()
-    }
-}
-
 impl Prepared<'_> {
+    /// Takes a picture with each camera, and returns those that saw no light.
+    pub fn shoot(&self, step: Option<u64>, folder: &Folder) -> Result<Vec<String>> {
+        self.light.place.blame(self.scene.sync())?;
+        let mut dark = Vec::new();
+        for (camera, exposure) in self.light.cameras.iter().zip(&self.exposures) {
+            dark.extend((!camera.shoot(exposure, step, folder)?).then(|| camera.place.to_string()));
+        }
+        Ok(dark)
+    }
+
     /// Returns the `light` part of the summary.
     pub fn run(mut self, title: &str, folder: &Folder, report: &mut Report<'_>) -> Result<Json> {
         let (light, solids) = (self.light, self.scene.solids().len());
+        for camera in self.shoot(None, folder)? {
+            report.warn(format_args!("{camera}: no light has reached it; is a body in the way, or does the medium absorb for ever?"));
+        }
         let mut counts = Counts {
             tally: Tally::default(),
             detected: vec![0; solids],
@@ -194,7 +143,10 @@ impl Prepared<'_> {
         if light.write_pictures {
             detected.draw(title, folder)?;
         }
-        self.tracks.iter().try_for_each(|tracks| write_tracks(folder, "tracks.vtp", tracks))?;
+        light
+            .tracks(&self.transport)?
+            .iter()
+            .try_for_each(|tracks| write_tracks(folder, "tracks.vtp", tracks))?;
         self.write_solids(&counts.detected, folder)?;
         light.review(&counts, &self.scene, report);
 
@@ -213,6 +165,10 @@ impl Prepared<'_> {
         };
         let mut fate = by_bit(&FATES);
         fate["alive"] = tally.alive().into();
+        let share = |weight: f64| weight / tally.photons().max(1) as f64;
+        let mut weight: Json =
+            FATES.iter().map(|&(name, bit)| (name, share(tally.weight(bit)))).collect();
+        weight["alive"] = share(tally.alive_weight()).into();
         let quantile = |share| detected.arrivals.quantile(share).map(|time| time * 1e9);
         let mut by_body = vec![0; light.bodies.len()];
         self.scene
@@ -228,7 +184,9 @@ impl Prepared<'_> {
             "photons": tally.photons(),
             "photons_per_second": rate,
             "workers": 1,
+            "power": light.power,
             "fate": fate,
+            "weight": weight,
             "history": by_bit(&HISTORIES),
             "arrival_ns": {
                 "mean": detected.arrivals.mean().map(|time| time * 1e9),
@@ -236,6 +194,14 @@ impl Prepared<'_> {
             },
             "bodies": bodies.collect::<Object<_, _>>(),
         });
+        if let Some((scoring, fluence)) = light.scoring.as_ref().zip(self.fluence.as_ref()) {
+            summary["grid"] = scoring.write(
+                fluence,
+                share(light.power.unwrap_or(1.0)),
+                light.write_pictures.then_some(title),
+                folder,
+            )?;
+        }
         self.analysis.map_or(Ok(()), |analysis| analysis.finish(folder, &mut summary, report))?;
         Ok(summary)
     }
@@ -309,13 +275,16 @@ impl Light {
         scene: &Scene,
         report: &mut Report<'_>,
     ) {
-        let fates = FATES.iter().filter(|fate| tally.count(fate.1) > 0).map(|&(name, bit)| {
-            format!(
-                "{} % {}",
-                figure(100.0 * tally.count(bit) as f64 / tally.photons() as f64),
-                name.replace('_', " ")
-            )
-        });
+        let fates = FATES
+            .iter()
+            .filter(|fate| tally.weight(fate.1) > 0.0 && fate.1 != history::ROULETTE)
+            .map(|&(name, bit)| {
+                format!(
+                    "{} % {}",
+                    figure(100.0 * tally.weight(bit) / tally.photons() as f64),
+                    name.replace('_', " ")
+                )
+            });
         if tally.photons() > 0 {
             report.fact("fates", fates.collect::<Vec<_>>().join(", "));
         } else if !self.sources.is_empty() {

@@ -13,13 +13,14 @@ use crate::sheet::Sheet;
 use crate::units::Dimension;
 
 const TYPES: [(&str, &[&str]); 8] = [
-    ("point", &["position", "wavelength", "photons", "time"]),
+    ("point", &["position", "wavelength", "photons", "power", "time"]),
     (
         "beam",
         &[
             "position",
             "wavelength",
             "photons",
+            "power",
             "time",
             "direction",
             "radius",
@@ -33,6 +34,7 @@ const TYPES: [(&str, &[&str]); 8] = [
             "position",
             "wavelength",
             "photons",
+            "power",
             "time",
             "direction",
             "radius",
@@ -40,8 +42,8 @@ const TYPES: [(&str, &[&str]); 8] = [
             "half_angle",
         ],
     ),
-    ("volume", &["shape", "body", "wavelength", "photons", "time"]),
-    ("surface", &["shape", "body", "wavelength", "photons", "time"]),
+    ("volume", &["shape", "body", "wavelength", "photons", "power", "time"]),
+    ("surface", &["shape", "body", "wavelength", "photons", "power", "time"]),
     ("list", &["file", "ignore"]),
     ("steps", &["file", "ignore", "wavelength"]),
     ("gun", &["particle", "energy", "position", "direction", "time", "wavelength"]),
@@ -57,6 +59,28 @@ pub(super) struct Lamp {
     pub emission: Emission,
     /// Where it is, or where its first photon or step is.
     pub position: [f64; 3],
+    power: Option<f64>,
+}
+
+/// Of all lamps together. Every photon carries the same share of it, which makes the least noise.
+pub(super) fn total_power(lamps: &[Lamp]) -> Result<Option<f64>> {
+    let Some((first, watts)) = lamps.iter().find_map(|lamp| Some((lamp, lamp.power?))) else {
+        return Ok(None);
+    };
+    let share = |lamp: &Lamp| {
+        let unfit = || {
+            lamp.place.fault("if one source has a `power`, each is a lamp with one, and with a fixed number of `photons`")
+        };
+        let (power, photons) = lamp.power.zip(lamp.emission.photons()).ok_or_else(unfit)?;
+        let fair = first.emission.photons().unwrap_or(photons) as f64 * power / watts;
+        demand!(
+            lamp,
+            (photons as f64 - fair).abs() <= (1e-4 * fair).max(0.5),
+            "`photons` are in proportion to `power`, so this source needs {fair:.0}"
+        );
+        Ok(power)
+    };
+    lamps.iter().map(share).sum::<Result<f64>>().map(Some)
 }
 
 fn point(node: &Node) -> Result<[f64; 3]> {
@@ -192,7 +216,12 @@ impl Context<'_> {
                 }
             }
         };
-        Ok(Lamp { place: node.place.clone(), emission, position })
+        Ok(Lamp {
+            place: node.place.clone(),
+            emission,
+            position,
+            power: table.optional("power", |node| node.positive(Dimension::POWER))?,
+        })
     }
 
     fn source(&mut self, kind: &str, table: Table<'_>, bodies: &[Body<'_>]) -> Result<Source> {

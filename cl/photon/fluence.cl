@@ -1,0 +1,78 @@
+// The track-length estimator: each cell sums the weighted paths through it, and what they lose.
+
+typedef struct {
+    float4 low;        // of the grid; then the time at which the first gate opens
+    float4 per_metre;  // then gates per second
+    int4 size;         // then the gates
+    uint groups;       // photons are dealt into these, whose scatter gives the error
+    float path_one;    // per metre
+    uint unused[2];
+} Score;
+
+#define SCORE_PARAMETERS \
+    global ulong *restrict paths, global ulong *restrict losses, const Score score
+
+typedef struct {
+    global ulong *paths, *losses;
+    Score score;
+    // Most flights start in the cell that the last ended in, so its sums wait here.
+    uint pending;
+    ulong path, loss;
+} Scorer;
+
+INLINE void flush(Scorer *s) {
+    if (s->path) add_to(s->paths + s->pending, s->path);
+    if (LOSSES && s->loss) add_to(s->losses + s->pending, s->loss);
+    s->path = s->loss = 0;
+}
+
+// The mean of exp(-x) from 0 to `depth`.
+INLINE float mean_transmission(const float depth) {
+    if (depth > 0.05f) return (1 - exp(-depth)) / depth;
+    return fma(depth, fma(depth, fma(depth, -1 / 24.0f, 1 / 6.0f), -0.5f), 1.0f);
+}
+
+// Walks the cells along a flight as Amanatides and Woo do, Eurographics 1987, with time as a fourth
+// axis. The weight fades by `fading` per metre, and light is lost by `absorption`.
+INLINE void score_flight(Scorer *s, const Photon *p, const float3 direction, const float distance,
+                         const float slowness, const float absorption, const float fading) {
+    const Score *g = &s->score;
+    const float4 at = ((float4)(p->position, GATES ? p->time : 0) - g->low) * g->per_metre;
+    const float4 pace = (float4)(direction, GATES ? slowness : 0) * g->per_metre;
+    const float4 inverse = 1 / copysign(fmax(fabs(pace), 1e-20f), pace);
+    // A ray that runs along a cell's face belongs to the cell above it.
+    const float4 a = -at * inverse, b = (convert_float4(g->size) - at) * inverse;
+    const float4 near = fmin(a, b), far = fmax(a, b);
+    float done = fmax(fmax(near.x, near.y), fmax(near.z, GATES ? fmax(near.w, 0.0f) : 0));
+    const float end =
+        fmin(fmin(far.x, far.y), fmin(far.z, GATES ? fmin(far.w, distance) : distance));
+    if (!(done < end)) return;
+
+    const float4 top = convert_float4(g->size - 1), way = copysign((float4)1, pace);
+    float4 cell = clamp(floor(fma(pace, done, at)), (float4)0, top);
+    float weight = WEIGHTS && done > 0 ? p->weight * exp(-fading * done) : p->weight;
+    const uint group = (p->name.x + p->name.z) & (g->groups - 1);
+    while (true) {
+        const float4 exits = (cell + fmax(way, 0.0f) - at) * inverse;
+        const float next =
+            fmin(fmin(exits.x, exits.y), fmin(exits.z, GATES ? fmin(exits.w, end) : end));
+        const float length = fmax(next - done, 0.0f);
+        const float path =
+            WEIGHTS ? weight * length * mean_transmission(fading * length) : weight * length;
+        const int4 c = convert_int4(cell);
+        const uint index =
+            (((group * g->size.w + (GATES ? c.w : 0)) * g->size.z + c.z) * g->size.y + c.y) *
+                g->size.x +
+            c.x;
+        if (index != s->pending) flush(s);
+        s->pending = index;
+        s->path += fixed(path, g->path_one);
+        if (LOSSES) s->loss += fixed(path * absorption, WEIGHT_ONE);
+        if (next >= end) return;
+        if (WEIGHTS)
+            weight = fading * length > 0.05f ? weight * exp(-fading * length)
+                                             : fma(-fading, path, weight);
+        done = fmax(next, done);
+        cell = select(cell, cell + way, exits <= next);
+    }
+}

@@ -1,0 +1,229 @@
+//! The fluence rate and the absorbed power on a grid, from the paths of photons.
+
+use bytemuck::{Pod, Zeroable};
+use glam::DVec3;
+use ndarray::{Array4, ShapeBuilder};
+
+use super::photons::GROUP;
+use super::record::{WEIGHT_ONE, float4};
+use super::{Bins, Estimate, Scene};
+use crate::device::{Buffer, Device, Program, Range, Source, embedded};
+use crate::error::{Result, invalid, require};
+use crate::field::{Field, Grid};
+use crate::schedule::{Launch, Schedule, Task};
+
+/// What a path of the shortest side of a cell adds to a sum.
+const PATH_ONE: f64 = (1 << 22) as f64;
+
+/// `Score` in `cl/photon/fluence.cl`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Score {
+    low: [f32; 4],
+    per_metre: [f32; 4],
+    size: [u32; 4],
+    groups: u32,
+    path_one: f32,
+    unused: [u32; 2],
+}
+
+/// Builds a [`Fluence`].
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct FluenceBuilder {
+    grid: Grid,
+    gates: Option<Bins>,
+    absorbed: bool,
+    groups: usize,
+}
+
+impl FluenceBuilder {
+    /// Keeps the light of each of these spans of time apart.
+    pub fn gates(self, gates: Bins) -> Self {
+        Self { gates: Some(gates), ..self }
+    }
+
+    /// Whether to score the absorbed power too, as it does by default.
+    pub fn absorbed(self, absorbed: bool) -> Self {
+        Self { absorbed, ..self }
+    }
+
+    /// Sets into how many groups the photons are dealt: 1, 2, 4, 8 (the default), 16, 32 or 64. Their
+    /// scatter gives the errors, and each takes 8 bytes for each cell, gate and quantity.
+    pub fn groups(self, groups: usize) -> Self {
+        Self { groups, ..self }
+    }
+
+    /// Allocates it, empty.
+    pub fn build(&self, device: &Device) -> Result<Fluence> {
+        let Self { grid, gates, absorbed, groups } = *self;
+        require!(
+            groups.is_power_of_two() && groups <= 64,
+            "there are 1, 2, 4, 8, 16, 32 or 64 groups"
+        );
+        let count = grid.cell_count() * gates.map_or(1, |gates| gates.count) * groups;
+        require!(count < 1 << 31, "the cells times the gates and the groups must be under 2^31");
+        let sums = || Buffer::zeroed(device, "fluence", count);
+        Ok(Fluence {
+            grid,
+            gates,
+            groups,
+            paths: sums()?,
+            losses: absorbed.then(sums).transpose()?,
+        })
+    }
+}
+
+/// Sums over the paths of photons through a grid, in integers that do not saturate. Give it to
+/// [`Tracking::fluence`](super::Tracking::fluence). Clones are handles to the same sums.
+#[derive(Clone, Debug)]
+pub struct Fluence {
+    grid: Grid,
+    pub(super) gates: Option<Bins>,
+    groups: usize,
+    paths: Buffer<u64>,
+    pub(super) losses: Option<Buffer<u64>>,
+}
+
+/// A quantity indexed `[x, y, z, gate]`. A gate has the part of the steady value that is brought by
+/// photons of its ages.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Scored {
+    /// The mean over each cell.
+    pub value: Array4<f64>,
+    /// Its standard error, unless there is only one group.
+    pub error: Option<Array4<f64>>,
+    /// The integral over all cells and gates. Its uncertainty is infinite with one group.
+    pub total: Estimate,
+}
+
+impl Fluence {
+    /// Starts to describe one on this grid.
+    pub fn builder(grid: Grid) -> FluenceBuilder {
+        FluenceBuilder { grid, gates: None, absorbed: true, groups: 8 }
+    }
+
+    /// Where its cells lie.
+    pub fn grid(&self) -> Grid {
+        self.grid
+    }
+
+    /// The work of emptying it.
+    pub fn clear(&self) -> Schedule {
+        self.losses
+            .iter()
+            .chain([&self.paths])
+            .fold(Schedule::new(), |all, sums| all.then(Task::fill(sums, 0)))
+    }
+
+    /// Waits for the queued work, and returns the fluence rate in W/m², if each photon stands for so
+    /// many watts: the sources' power over the photons that were traced.
+    pub fn rate(&self, watts_per_photon: f64) -> Result<Scored> {
+        self.read(&self.paths, watts_per_photon / self.path_one())
+    }
+
+    /// The same for the absorbed power, in W/m³.
+    pub fn absorbed(&self, watts_per_photon: f64) -> Result<Scored> {
+        self.read(self.losses()?, watts_per_photon / WEIGHT_ONE)
+    }
+
+    /// The work of writing that fluence rate, over all gates, into a field on the same grid.
+    pub fn rate_into(&self, field: &Field, watts_per_photon: f64) -> Result<Task> {
+        self.publish(&self.paths, field, watts_per_photon / self.path_one())
+    }
+
+    /// The same for the absorbed power.
+    pub fn absorbed_into(&self, field: &Field, watts_per_photon: f64) -> Result<Task> {
+        self.publish(self.losses()?, field, watts_per_photon / WEIGHT_ONE)
+    }
+
+    /// Binds `SCORE_PARAMETERS`. Where there is nothing to score, any buffer stands in.
+    pub(super) fn bind(
+        own: Option<&Self>,
+        launch: Launch,
+        scene: &Scene,
+        any: &Buffer<u64>,
+    ) -> Launch {
+        let Some(own) = own else { return launch.buffer(any).buffer(any).value(Score::zeroed()) };
+        let ([nx, ny, nz], gates) = (own.grid.cells(), own.gates);
+        let low = DVec3::from(own.grid.corners()[0]) - scene.geometry().origin.as_dvec3();
+        let per_second = gates.map_or(0.0, |gates| gates.count as f64 / (gates.to - gates.from));
+        launch.buffer(&own.paths).buffer(own.losses.as_ref().unwrap_or(any)).value(Score {
+            low: float4(low, gates.map_or(0.0, |gates| gates.from)),
+            per_metre: float4(DVec3::from(own.grid.spacing()).recip(), per_second),
+            size: [nx, ny, nz, gates.map_or(1, |gates| gates.count)].map(|n| n as u32),
+            groups: own.groups as u32,
+            path_one: own.path_one() as f32,
+            unused: [0; 2],
+        })
+    }
+
+    fn losses(&self) -> Result<&Buffer<u64>> {
+        self.losses.as_ref().ok_or(invalid!("the absorbed power was not scored"))
+    }
+
+    fn path_one(&self) -> f64 {
+        PATH_ONE / DVec3::from(self.grid.spacing()).min_element()
+    }
+
+    fn cell_volume(&self) -> f64 {
+        self.grid.spacing().iter().product()
+    }
+
+    fn read(&self, sums: &Buffer<u64>, unit: f64) -> Result<Scored> {
+        let (sums, [nx, ny, nz], groups) = (sums.to_vec()?, self.grid.cells(), self.groups as f64);
+        require!(
+            sums.iter().all(|sum| sum >> 63 == 0),
+            "a cell's sum is nearly full; use more groups or fewer photons"
+        );
+        let each = sums.len() / self.groups;
+        let estimate = |parts: &mut dyn Iterator<Item = f64>| {
+            let first = parts.next().unwrap_or(0.0);
+            let [sum, squares] = parts.fold([0.0; 2], |[sum, squares], part| {
+                [sum + part - first, squares + (part - first).powi(2)]
+            });
+            [
+                sum + groups * first,
+                ((groups * squares - sum * sum).max(0.0) / (groups - 1.0)).sqrt(),
+            ]
+            .map(|v| v * unit)
+        };
+        let cells: Vec<[f64; 2]> = (0..each)
+            .map(|n| estimate(&mut sums[n..].iter().step_by(each).map(|&sum| sum as f64)))
+            .collect();
+        let [value, uncertainty] =
+            estimate(&mut sums.chunks(each).map(|group| group.iter().map(|&sum| sum as f64).sum()));
+        let array = |part: usize| {
+            let values = cells.iter().map(|cell| cell[part] / self.cell_volume()).collect();
+            Array4::from_shape_vec((nx, ny, nz, each / (nx * ny * nz)).f(), values)
+                .map_err(|fault| invalid!("{fault}"))
+        };
+        let total = Estimate {
+            value,
+            uncertainty: if self.groups > 1 { uncertainty } else { f64::INFINITY },
+        };
+        Ok(Scored {
+            value: array(0)?,
+            error: (self.groups > 1).then(|| array(1)).transpose()?,
+            total,
+        })
+    }
+
+    fn publish(&self, sums: &Buffer<u64>, field: &Field, unit: f64) -> Result<Task> {
+        require!(
+            field.grid == self.grid,
+            "the field lies on {:?}, and the fluence on {:?}",
+            field.grid,
+            self.grid
+        );
+        let source = Source::new().switch("WIDE", field.wide).file(embedded!("photon/publish.cl"));
+        let (program, cells) = (Program::build(sums.device(), &source)?, self.grid.cell_count());
+        let launch = Launch::new(&program, "publish", Range::linear(cells, GROUP)).buffer(sums);
+        let launch = launch.value(cells as u32).value((sums.len() / cells) as u32);
+        let [factor, offset] =
+            [unit / self.cell_volume(), -field.offset].map(|v| (v / field.scale) as f32);
+        let launch = launch.value(factor).value(offset).current(&field.values);
+        launch.value(self.grid.cells()[0] as u32).value(field.pitch as u32).builtin()
+    }
+}

@@ -1,0 +1,170 @@
+//! Flow and light in one case.
+
+use ndarray::{Array2, Array3, Array4};
+use ndarray_npy::NpzReader;
+
+use super::*;
+use crate::common::{assert_near, assert_share};
+
+/// A beam of 2 W into 20 mm of dyed water between insulated walls, with a screen behind.
+const CELL: &str = r#"format = 1
+material.outside.refractive_index = 1.37
+material.water = { refractive_index = 1.37, absorption_length = "10 mm" }
+surface.sensor.detect = 1
+body.screen = { shape = { type = "box", min = [1.02, -1, -1], max = [1.1, 1, 1] }, surface = "sensor" }
+[flow]
+material = "water"
+origin = [0, "-5 mm", "-5 mm"]
+size = ["20 mm", "10 mm", "10 mm"]
+cell = "1 mm"
+viscosity = 1e-6
+speed = "1 mm/s"
+stop.steps = 40
+scalar.heat = { diffusivity = 1e-7, initial = 0, source = "absorbed_power" }
+scalar.dose = { diffusivity = 1e-9, initial = 0, source = "fluence_rate" }
+probe.depth = { from = ["4.5 mm", 0, 0], to = ["14.5 mm", 0, 0], points = 2 }
+[flow.faces]
+x_min.type = "wall"
+x_max.type = "wall"
+y_min.type = "wall"
+y_max.type = "wall"
+z_min.type = "wall"
+z_max.type = "wall"
+[light]
+medium = "outside"
+every = "0.5 s"
+weights = true
+[light.source.lamp]
+type = "beam"
+position = [-0.01, 0, 0]
+direction = [1, 0, 0]
+width = ["6 mm", "6 mm"]
+power = "2 W"
+wavelength = "254 nm"
+photons = 2e4
+"#;
+
+fn array<T: ndarray_npy::ReadableElement, D: ndarray::Dimension>(
+    desk: &Desk,
+    file: &str,
+    name: &str,
+) -> ndarray::Array<T, D> {
+    NpzReader::new(fs::File::open(desk.path("out").join(file)).unwrap())
+        .unwrap()
+        .by_name(name)
+        .unwrap()
+}
+
+#[test]
+fn an_insulated_box_gains_the_heat_that_the_light_loses_and_the_dose_of_beer_and_lambert() {
+    let desk = Desk::with(CELL);
+    desk.run(&["light.grid.gates={from=0, to='1 ns', bins=5}"]);
+    let (time, watts) = (desk.number("flow.time"), 2.0 * (1.0 - f64::exp(-2.0)));
+    assert_near("heat", desk.number("flow.mean_scalars.heat") * 2e-6 / (watts * time), 1.0, 1e-3);
+    assert_near("ledger", 2.0 * desk.number("light.weight.bulk_absorbed"), watts, 1e-4);
+    assert_near("grid", desk.number("light.grid.absorbed_power"), watts, 1e-4);
+    for row in desk.rows("probes/depth.csv") {
+        // Four cells of 550 photons each, in five traces.
+        assert_near(
+            "dose",
+            row["dose"] / (2.0 / 36e-6 * time * (-row["x"] / 0.01).exp()),
+            1.0,
+            0.04,
+        );
+    }
+    let (absorbed, error): (Array4<f64>, Array4<f64>) = (
+        array(&desk, "fluence.npz", "absorbed_power"),
+        array(&desk, "fluence.npz", "fluence_rate_error"),
+    );
+    assert_eq!((absorbed.dim(), error.dim()), ((20, 10, 10, 5), (20, 10, 10, 5)));
+    assert_near("file", absorbed.sum() * 1e-9, watts, 1e-4);
+    assert!(desk.path("out/fluence.vti").exists());
+}
+
+#[test]
+fn a_layered_scalar_bends_the_beam_and_a_camera_films_it() {
+    let desk = Desk::with(CELL);
+    desk.run(&[
+        "flow.scalar={heat={diffusivity=1e-6, initial='300 + 1000 * y'}}",
+"flow.faces.y_min.scalars={heat=295}",
+"flow.faces.y_max.scalars={heat=305}",
+        "material.water={refractive_index='1.37 - 1.37e-6 * (heat - 300)'}",
+        "light.source.lamp.width=[1e-6, 1e-6]",
+        "light.camera.eye={look_at=[0.01,0,0], direction=[1,0,0], width=[0.004,0.002], size=[4,2], knife={direction=[0,-1,0], source=1e-4}}",
+        "body.screen.shape={type='box', min=[1.02,-1e-3,-1e-5], max=[1.1,1e-3,1e-5]}",
+    ]);
+    assert_near("shift", desk.number("light.bodies.screen.centroid.1"), -2e-5 * 1.01, 2e-7);
+    for file in ["eye_000000000", "eye_000000036", "eye"] {
+        let picture: Array2<f32> = array(&desk, &format!("cameras/{file}.npz"), "brightness");
+        picture.for_each(|&seen| assert_near(file, seen.into(), 0.5 + 2e-5 / 1e-4, 2e-3));
+        assert!(desk.path(&format!("out/cameras/{file}.png")).exists());
+    }
+}
+
+#[test]
+fn a_case_that_is_coupled_both_ways_resumes_to_the_same_bits() {
+    let desk = Desk::with(CELL);
+    let coupled = [
+        "material.water.absorption_length=0.01 + 1e-9 * heat",
+        "flow.faces.x_min={type='velocity', velocity=['1 mm/s', 0, 0]}",
+        "flow.faces.x_max={type='pressure', pressure=0}",
+        "flow.tracers={rate='fluence_rate', count=500, diffusivity=1e-8, inactivation=1e-5}",
+        "flow.checkpoint={}",
+    ];
+    let results = || {
+        ["tracers.csv", "fluence.npz", "hits.parquet"]
+            .map(|file| fs::read(desk.path("out").join(file)).unwrap())
+    };
+    desk.run(&coupled).expect(0, &["has not left"]);
+    let (unbroken, heat) = (results(), desk.number("flow.mean_scalars.heat"));
+    assert!(
+        desk.number("light.weight.bulk_absorbed") < 0.8
+            && desk.number("flow.tracers.log_reduction") > 0.0
+    );
+    desk.run(&[&coupled[..], &["flow.stop.steps=22"]].concat());
+    desk.attempt(&[&coupled[..], &["--resume", "light.source.lamp.power=3"]].concat())
+        .expect(2, &["power"]);
+    desk.attempt(&[&coupled[..], &["--resume"]].concat()).expect(0, &[]);
+    assert!(results() == unbroken && desk.number("flow.mean_scalars.heat") == heat);
+}
+
+#[test]
+fn an_array_of_the_users_absorbs_in_a_domain_until_the_time_is_up() {
+    let desk = Desk::with(BEAM);
+    ndarray_npy::write_npy(
+        desk.path("dye.npy"),
+        &Array3::from_shape_fn((4, 1, 1), |(x, _, _)| 1.0 + x as f32),
+    )
+    .unwrap();
+    let options = [
+        "field.dye={file='dye.npy', from=[-0.8,-1,-1], to=[-0.4,1,1]}",
+        "material.ink={refractive_index=1.33, absorption_length='1 / dye'}",
+        "light.domain={from=[-0.8,-1,-1], to=[-0.4,1,1], material='ink'}",
+        "light.max_time=4 ns",
+    ];
+    desk.run(&options);
+    assert_share("through", desk.number("light.fate.timed_out") as u64, 400_000, f64::exp(-1.0));
+    desk.attempt(&[&options[..1], &["--overwrite"]].concat())
+        .expect(2, &["field.dye", "no material"]);
+}
+
+#[test]
+fn couplings_that_cannot_work_are_refused() {
+    let desk = Desk::with(CELL);
+    let second = "light.source.other={type='point', position=[0,0,0], wavelength='254 nm', photons=2e4, power='1 W'}";
+    for (change, words) in [
+        (
+            "light.source.lamp={type='point', position=[0,0,0], wavelength='254 nm', photons=9}",
+            "needs a `power`",
+        ),
+        (second, "this source needs 10000"),
+        ("flow.scalar={}", "light.every"),
+        ("material.water.refractive_index=1.37 + haet", "unknown name `haet`"),
+        ("material.outside.refractive_index=1 + x^2", "cannot go on for ever"),
+        ("material.water.absorption_length=0.01 - 1e-8 * heat", "its absorption is negative"),
+        ("material.water.scattering={length=1, g=1}", "g lies between"),
+        ("flow.tracers={rate=1}", "open face"),
+    ] {
+        desk.attempt(&[change, "--overwrite"]).expect(2, &[words]);
+    }
+}
