@@ -38,11 +38,10 @@ pub(super) fn set_up(device: &Device, name: &str) -> Result<Benchmark> {
     }
     if name.starts_with("launch") {
         let count = Buffer::zeroed(device, "count", 1)?;
+        // SAFETY: the kernel touches the buffer's one element.
+        let bare = || unsafe { BareLaunch::new(&program()?, "count", &count) };
         let work = Launches {
-            // SAFETY: the kernel touches the buffer's one element.
-            bare: (name == "launch/bare")
-                .then(|| unsafe { BareLaunch::new(&program()?, "count", &count) })
-                .transpose()?,
+            bare: (name == "launch/bare").then(bare).transpose()?,
             scheduled: Launch::new(&program()?, "count", Range::linear(1, 1))
                 .buffer(&count)
                 .builtin()?
