@@ -46,7 +46,8 @@ pub struct Coupling {
 
 impl Coupling {
     /// The light's sources have `power` watts together, and a fixed number of photons. The lattice
-    /// has one or both of the inputs above.
+    /// has one or both of the inputs above. The light's [workers](Transport::workers) and the
+    /// lattice's ranks take equal shares of the photons.
     pub fn new(
         lattice: &mut Lattice,
         scales: &Scales,
@@ -66,13 +67,16 @@ impl Coupling {
             .groups(1)
             .build(light.scene().device())?;
         let tracking = light.rules().clone().fluence(&fluence);
-        let mut trace = fluence.clear().then(light.tracking(tracking).schedule(lattice.clock())?);
-        if lit {
-            trace = trace.then(fluence.rate_into(&lattice.field(FLUENCE_RATE, scales)?, watts)?);
-        }
-        if heated {
-            trace =
-                trace.then(fluence.absorbed_into(&lattice.field(ABSORBED_POWER, scales)?, watts)?);
+        let (device, ranks) = (light.scene().device().clone(), lattice.cluster().ranks().clone());
+        let mut trace = (Schedule::from(lattice.gather_fields()).then(fluence.clear()))
+            .then(light.tracking(tracking).ranks(&ranks).schedule(lattice.clock())?);
+        for (name, _) in
+            [(FLUENCE_RATE, lit), (ABSORBED_POWER, heated)].into_iter().filter(|own| own.1)
+        {
+            let (field, handed_on) = lattice.input_on(&device, name, scales)?;
+            let publish =
+                if name == FLUENCE_RATE { Fluence::rate_into } else { Fluence::absorbed_into };
+            trace = trace.then(publish(&fluence, &field, watts)?).then(handed_on);
         }
         Ok(Self { trace })
     }

@@ -7,10 +7,12 @@
 //! | trace photons | [`photon`] |
 //! | let the two act on each other | [`field`], [`coupling`] |
 //! | load and place geometry | [`mesh`] |
+//! | use several devices or machines | [`cluster`] |
 //! | choose a device, or run kernels of your own | [`device`], [`schedule`] |
 
 pub mod bench;
 pub mod case;
+pub mod cluster;
 pub mod coupling;
 pub mod device;
 mod draft;

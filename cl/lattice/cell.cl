@@ -22,7 +22,7 @@ typedef struct {
 
 #define CELL_PARAMETERS                                                          \
     POPULATION_PARAMETERS, global const uchar *restrict lattice_flags,           \
-        global const uint *restrict lattice_cells, const uint lattice_cell_count
+        global const uint *restrict lattice_cells, const uint2 lattice_cell_count
 
 // False for a solid cell, and for a work-item that has none.
 #define LOAD_CELL(cell)                                                               \
@@ -35,10 +35,10 @@ INLINE void store_cell(const Populations p, const Cell *cell) {
 }
 
 INLINE bool load_cell(const Populations p, const ulong step, global const uchar *flags,
-                      global const uint *cells, const uint count, Cell *cell) {
-    cell->rank = get_global_id(0);
-    if (cell->rank >= count) return false;
-    const int3 index = cell->index = convert_int3(vload3(cell->rank, cells));
+                      global const uint *cells, const uint2 before_and_own, Cell *cell) {
+    if (get_global_id(0) >= before_and_own.y) return false;
+    cell->rank = before_and_own.x + get_global_id(0);
+    const int3 index = cell->index = convert_int3(vload3(get_global_id(0), cells));
     if (flags[index_of(p.grid, index)] == FLAG_SOLID) return false;
     cell->position = (real3)(index.x, index.y, index.z) + (real3)(1, 1, D - 2) / 2;
     cell->step = step;

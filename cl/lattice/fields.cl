@@ -21,9 +21,8 @@ INLINE bool is_solid(const View *view, const int3 cell) {
 
 INLINE real4 moments_at(const View *view, const int3 cell) {
     if (is_solid(view, cell)) return 0;
-    real f[Q], force[3];
-    load_own(&view->populations, cell, f);
-    Moments m = moments_of(f);
+    real force[3];
+    Moments m = own_moments(&view->populations, cell);
     if (FORCED && view->started) {
         evaluate(&view->inputs, cell, index_of(view->populations.grid, cell), view->time, force);
         FOR_AXES(k) m.u[k] -= force[k] / 2;
@@ -41,8 +40,9 @@ kernel void set_equilibrium(POPULATION_PARAMETERS, PORTION_PARAMETERS) {
     replace_own(&p, cell_in(&portion), f);
 }
 
-// Leaves a fluid that has just been set as a step would have left it.
-kernel void start_fluid(VIEW_PARAMETERS PUBLISHED_PARAMETERS) {
+// Leaves a fluid that has just been set as a step would have left it. The regularised collision
+// leaves a third order, so with that the start is the same in every storage.
+kernel void start_fluid(VIEW_PARAMETERS, const uint regularized PUBLISHED_PARAMETERS) {
     int3 cell;
     if (!find_cell(grid, &cell)) return;
     const INDEX at = index_of(grid, cell);
@@ -52,9 +52,12 @@ kernel void start_fluid(VIEW_PARAMETERS PUBLISHED_PARAMETERS) {
     load_own(&view.populations, cell, f);
     const Moments m = moments_of(f);
     publish(planes, at, !is_solid(&view, cell), &m, 0);
-    if (!FORCED || is_solid(&view, cell)) return;
+    if (!(FORCED || regularized) || is_solid(&view, cell)) return;
+    const Stress stress = stress_from(second_moments(f), &m);
     evaluate(&view.inputs, cell, at, view.time, force);
     FOR_DIRECTIONS(i) f[i] = fma(REAL(1.5) * WEIGHT[i], along(i, force), f[i]);
+    const Moments pushed = moments_of(f);
+    if (regularized) rebuild_regularized(&pushed, &stress, f);
     replace_own(&view.populations, cell, f);
 }
 
@@ -75,7 +78,7 @@ kernel void total_moments(VIEW_PARAMETERS, PORTION_PARAMETERS) {
     if (get_global_id(0) >= portion.count) return;
     const View view = VIEW;
     real4 sum = 0;
-    FOR_COLUMN(cell) sum += moments_at(&view, cell);
+    FOR_COMB(cell) sum += moments_at(&view, cell);
     staged[get_global_id(0)] = sum;
 }
 
@@ -106,8 +109,9 @@ INLINE real4 derivative(const View *view, const int3 cell, const int axis) {
     for (int n = 0; n < 5; n++) {
         const int3 beyond = cell + (n - 2) * unit, wrapped = (beyond + 2 * size) % size;
         const bool exists = view->periodic >> axis & 1 || all(beyond == wrapped);
-        fluid[n] = exists && !is_solid(view, wrapped);
-        line[n] = moments_at(view, wrapped);
+        const int3 near = near_image(grid, wrapped);
+        fluid[n] = exists && !is_solid(view, near);
+        line[n] = moments_at(view, near);
     }
     const real4 across = line[3] - line[1];
     if (fluid[1] && fluid[3]) {
@@ -140,7 +144,7 @@ kernel void total_squares(VIEW_PARAMETERS, PORTION_PARAMETERS) {
     if (get_global_id(0) >= portion.count) return;
     const View view = VIEW;
     real4 speed = 0, curl = 0;
-    FOR_COLUMN(cell) {
+    FOR_COMB(cell) {
         const real4 m = moments_at(&view, cell), rotation = rotation_at(&view, cell);
         speed = fma(m, m, speed);
         curl = fma(rotation, rotation, curl);

@@ -1,4 +1,4 @@
-// The update of the fluid in a cell, for sweep.cl. The formulas are its acceleration.
+// The update of the fluid in a cell. The formulas are its acceleration.
 
 #define UPDATE_PARAMETERS const Rates rates, INPUT_PARAMETERS PUBLISHED_PARAMETERS
 #define UPDATE {rates, INPUTS, PUBLISHED}
@@ -10,7 +10,7 @@ typedef struct {
 } Update;
 
 // Half of the source term of Guo, Zheng and Shi, Phys. Rev. E 65, 046308 (2002). One half before a
-// collision and one after it make the force of second order, whatever the collision.
+// collision and one after it make the force of second order.
 INLINE void add_half_force(const Moments *m, const reals *force, const reals *f, reals *out) {
     reals power = NOTHING;
     FOR_AXES(k) power = fma(m->u[k], force[k], power);
@@ -24,21 +24,59 @@ INLINE void add_half_force(const Moments *m, const reals *force, const reals *f,
     }
 }
 
-// Returns the lanes that are supersonic or not finite.
-INLINE truths update_cell(const Update *update, const int3 cell, const INDEX at, const ulong step,
-                          const truths active, const reals *f, reals *out) {
-    Moments m = moments_of(f);
-#if FORCED
-    reals force[3], pushed[Q];
+// Gives the force, and adds half of it to the velocity.
+INLINE void push(const Update *update, const int3 cell, const INDEX at, const ulong step,
+                 Moments *m, reals *force) {
+    if (!FORCED) return;
     evaluate(&update->inputs, cell, at, step + 1, force);
-    FOR_AXES(k) m.u[k] = fma(force[k], (reals)REAL(0.5), m.u[k]);
-    add_half_force(&m, force, f, pushed);
-    const reals eddy = collide(pushed, &m, update->rates, out);
-    add_half_force(&m, force, out, out);
+    FOR_AXES(k) m->u[k] = fma(force[k], (reals)REAL(0.5), m->u[k]);
+}
+
+// The lanes that are supersonic. A comparison with NaN is false, so this catches that too, and an
+// overflow of half precision.
+INLINE truths has_failed(const Moments *m) {
+    return !(speed_squared(m) < (reals)(REAL(1.0) / 3));
+}
+
+// A collision that needs only the moments up to the second. It leaves the stress in their place.
+INLINE truths relax_moments(const Update *update, const int3 cell, const INDEX at, const ulong step,
+                            const truths active, Moments *m, Stress *second) {
+    reals force[3], rate = update->rates.even;
+    push(update, cell, at, step, m, force);
+    FOR_TRIANGLE(a, b) if (FORCED) {
+        const reals work = fma(m->u[a], force[b], m->u[b] * force[a]);
+        second->at[a][b] = fma(work, (reals)REAL(0.5), second->at[a][b]);
+    }
+    *second = stress_from(*second, m);
+    publish(update->published, at, active, m, add_eddies(second, update->rates, &rate));
+    FOR_TRIANGLE(a, b) second->at[a][b] *= 1 - rate;
+    const truths failed = has_failed(m);
+    FOR_AXES(k) if (FORCED) m->u[k] = fma(force[k], (reals)REAL(0.5), m->u[k]);
+    return failed;
+}
+
+// Returns the lanes that have failed.
+INLINE truths update_cell(const Update *update, const int3 cell, const INDEX at, const ulong step,
+                          const truths active, const reals *incoming, reals *out) {
+    Moments m = moments_of(incoming);
+#if REGULARIZED || CUMULANT
+    Stress stress = second_moments(incoming);
+    const truths failed = relax_moments(update, cell, at, step, active, &m, &stress);
+#if REGULARIZED
+    rebuild_regularized(&m, &stress, out);
 #else
-    const reals eddy = collide(f, &m, update->rates, out);
+    rebuild_cumulant(&m, &stress, out);
 #endif
-    publish(update->published, at, active, &m, eddy);
-    // A comparison with NaN is false, so this catches it too, and an overflow of half precision.
-    return !(speed_squared(&m) < (reals)(REAL(1.0) / 3));
+    return failed;
+#else
+    reals force[3], pushed[Q], rate = update->rates.even;
+    push(update, cell, at, step, &m, force);
+    if (FORCED) add_half_force(&m, force, incoming, pushed);
+    const reals *f = FORCED ? pushed : incoming;
+    const Stress stress = stress_from(second_moments(f), &m);
+    publish(update->published, at, active, &m, add_eddies(&stress, update->rates, &rate));
+    collide_trt(f, &m, rate, SUBGRID ? rate : (reals)update->rates.odd, out);
+    if (FORCED) add_half_force(&m, force, out, out);
+    return has_failed(&m);
+#endif
 }

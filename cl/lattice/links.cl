@@ -47,10 +47,6 @@ INLINE int3 velocity_of(const int i) {
     return (int3)(VELOCITY[i][0], VELOCITY[i][1], VELOCITY[i][2]);
 }
 
-INLINE real own_population(const Populations *p, const int3 cell, const int i) {
-    return load_from(p, choose_plane(p, i), cell, i, 0);
-}
-
 INLINE real arriving_along(const Link *link, const Traffic traffic, global const Pool *pools) {
     return fma(WEIGHT[link->direction], (real)pools[link->pool].offset, traffic.arriving);
 }
@@ -89,9 +85,8 @@ kernel void gather_links(POPULATION_PARAMETERS, global const Link *restrict link
         arriving = fma(weights.other, other, arriving);
     }
     if (link.open) {
-        real f[Q];
-        load_own(&p, neighbour(grid, cell, offset), f);
-        arriving = fma(-2 * WEIGHT[link.direction], moments_of(f).excess, arriving);
+        const real excess = own_moments(&p, neighbour(grid, cell, offset)).excess;
+        arriving = fma(-2 * WEIGHT[link.direction], excess, arriving);
     }
     // The lattice conserves a momentum that alternates from cell to cell and from step to step, so
     // nothing damps it. Applying half of a sudden start leaves it unexcited.
@@ -100,12 +95,18 @@ kernel void gather_links(POPULATION_PARAMETERS, global const Link *restrict link
     traffic[get_global_id(0)] = found;
 }
 
+// Moments have no place for a population, so there each link has a slot among the `arrivals`.
 kernel void scatter_links(POPULATION_PARAMETERS, global const Link *restrict links,
                           const uint count, global const Traffic *restrict traffic,
-                          global const Pool *restrict pools) {
+                          global const Pool *restrict pools, global const uint *restrict slots,
+                          global real *restrict arrivals) {
     if (get_global_id(0) >= count) return;
-    const Populations p = POPULATIONS(step & 1);
     const Link link = links[get_global_id(0)];
     const real arriving = arriving_along(&link, traffic[get_global_id(0)], pools);
+#if MOMENTS
+    arrivals[slots[get_global_id(0)]] = arriving;
+#else
+    const Populations p = POPULATIONS(step & 1);
     replace_in(&p, choose_plane(&p, link.direction), cell_of(&link), link.direction, 1, arriving);
+#endif
 }

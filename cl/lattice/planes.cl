@@ -8,7 +8,7 @@ kernel void sample_plane(const Grid grid, global const real *plane, PORTION_PARA
 kernel void total_plane(const Grid grid, global const real *plane, PORTION_PARAMETERS) {
     if (get_global_id(0) >= portion.count) return;
     real sum = 0;
-    FOR_COLUMN(cell) sum += plane[index_of(grid, cell)];
+    FOR_COMB(cell) sum += plane[index_of(grid, cell)];
     staged[get_global_id(0)] = sum;
 }
 
@@ -26,23 +26,24 @@ kernel void average_plane(const Grid grid, global const real *plane, const ulong
     average_in(mean + at, squares + at, plane[at], n);
 }
 
-// Each cell's own populations side by side, which no longer shows how they were stored.
+// Each cell's own values side by side, which no longer shows how they were streamed.
 kernel void export_populations(POPULATION_PARAMETERS, global const uchar *flags,
                                const Portion portion, global stored *staged) {
     if (get_global_id(0) >= portion.count) return;
     const Populations p = POPULATIONS(step & 1);
     const int3 cell = cell_in(&portion);
     const bool solid = flags[index_of(grid, cell)] == FLAG_SOLID;
-    real f[Q];
-    load_own(&p, cell, f);
-    FOR_DIRECTIONS(i) staged[Q * get_global_id(0) + i] = encode(solid ? 0 : f[i]);
+    UNROLL for (int k = 0; k < PLANES; k++) {
+        staged[PLANES * get_global_id(0) + k] = encode(solid ? 0 : load_kept(&p, cell, k));
+    }
 }
 
 kernel void import_populations(POPULATION_PARAMETERS, const Portion portion,
                                global const stored *staged) {
     if (get_global_id(0) >= portion.count) return;
     const Populations p = POPULATIONS(step & 1);
-    real f[Q];
-    FOR_DIRECTIONS(i) f[i] = decode(staged[Q * get_global_id(0) + i]);
-    replace_own(&p, cell_in(&portion), f);
+    const int3 cell = cell_in(&portion);
+    UNROLL for (int k = 0; k < PLANES; k++) {
+        replace_kept(&p, cell, k, decode(staged[PLANES * get_global_id(0) + k]));
+    }
 }

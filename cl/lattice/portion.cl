@@ -18,10 +18,9 @@ INLINE int3 cell_in(const Portion *portion) {
     return convert_int3(vload3(0, portion->start) + steps * vload3(0, portion->stride));
 }
 
-// For a total, each work-item adds up the cells from its own to the next one's along y.
-#define FOR_COLUMN(cell) \
-    for (int3 cell = cell_in(&portion), top = cell + (int)portion.stride[1]; \
-         cell.y < min(top.y, grid.ny); cell.y++)
+// For a total, a few work-items share each row, and each adds up the cells that fall to it in turn.
+#define FOR_COMB(cell) \
+    for (int3 cell = cell_in(&portion); cell.x < grid.nx; cell.x += portion.size[0])
 
 // Welford's update of a mean and of the sum of the squares about it, with the n-th value.
 INLINE void average_in(global real *mean, global real *squares, const real value, const real n) {

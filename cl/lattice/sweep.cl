@@ -12,14 +12,7 @@ INLINE void sweep(const Populations *p, const ulong step, const int3 cell, const
     const truths failed = active & update_cell(update, cell, at, step, active, f, out);
     FOR_DIRECTIONS(i) out[i] = select(f[opposite(i)], out[i], active);
     store_outgoing(p, cell, out);
-
-    if (ANY(failed)) {
-        TRUTH_TYPE lanes[LANES];
-        SCATTER(failed, lanes);
-        int first = 0;
-        UNROLL for (int lane = LANES - 1; lane >= 0; lane--) first = lanes[lane] ? lane : first;
-        raise_alarm(alarm, culprit, step, cell + (int3)(first, 0, 0));
-    }
+    raise_alarm(alarm, failed, culprit, step, cell);
 }
 
 #if LISTED
@@ -33,14 +26,15 @@ INLINE bool find_work(const Grid grid, SITE_PARAMETERS, int3 *cell, truths *acti
     return true;
 }
 #else
-#define SITE_PARAMETERS global const uchar *restrict flags
-#define SITE flags
+#define SITE_PARAMETERS global const uchar *restrict flags, const Layers layers
+#define SITE flags, layers
 
 INLINE bool find_work(const Grid grid, SITE_PARAMETERS, int3 *cell, truths *active) {
-    *cell = (int3)(get_global_id(0) * LANES, get_global_id(1), get_global_id(2));
-    if (cell->x >= grid.pitch || cell->y >= grid.ny) return false;
-    const WIDE(uchar) flag = *(global const WIDE(uchar) *)(flags + index_of(grid, *cell));
-    *active = PASTE(convert_, WIDE(TRUTH_TYPE))(flag) == FLAG_BULK;
+    const int x = get_global_id(0) * LANES;
+    const int layer = layers.from + (int)get_global_id(LAST) * layers.stride;
+    *cell = D == 3 ? (int3)(x, get_global_id(1), layer) : (int3)(x, layer, 0);
+    if (x >= grid.pitch || cell->y >= (D == 3 ? grid.ny : layers.to)) return false;
+    *active = is_bulk(FLAGS_OF(flags, index_of(grid, *cell)));
     // Waiting for the flags delays every other load, which pays only if much is solid.
     return !SKIP_SOLID || ANY(*active);
 }

@@ -1,4 +1,6 @@
 // Particles that go with the flow and add up a rate on their way, a work-item for each.
+//
+// Every block has all of them, and moves those in its own layers. It hands on each that leaves these.
 
 #include <schlieren/random.cl>
 
@@ -12,7 +14,8 @@ typedef struct {
     float4 within;  // then its dose
     float weight;
     float age;
-    uint unused[2];
+    uint number;  // only while it is handed on
+    uint unused;
 } Tracer;
 
 typedef struct {
@@ -31,11 +34,15 @@ typedef struct {
 
 INLINE int3 sizes(const Grid grid) { return (int3)(grid.nx, grid.ny, grid.nz); }
 
+INLINE INDEX stored_at(const Stream *s, const int3 cell) {
+    return index_of(s->grid, near_image(s->grid, cell));
+}
+
 // Wraps a cell along the periodic axes, and tells whether it is fluid.
 INLINE bool is_fluid(const Stream *s, int3 *cell) {
     const int3 size = sizes(s->grid);
     *cell = select(*cell, (*cell % size + size) % size, ((int3)s->periodic & (int3)(1, 2, 4)) != 0);
-    return all(*cell >= 0 && *cell < size) && s->flags[index_of(s->grid, *cell)] != FLAG_SOLID;
+    return all(*cell >= 0 && *cell < size) && s->flags[stored_at(s, *cell)] != FLAG_SOLID;
 }
 
 // Linear between the centres of the fluid cells around.
@@ -47,7 +54,7 @@ INLINE float3 velocity_at(const Stream *s, const int3 cell, const float3 within)
         int3 own = cell + convert_int3(lower) + upper;
         if (!is_fluid(s, &own)) continue;
         const float3 weights = select(1 - share, share, upper != 0);
-        const INDEX at = index_of(s->grid, own);
+        const INDEX at = stored_at(s, own);
         const float4 u =
             (float4)(s->published[0][at], s->published[1][at], D == 3 ? s->published[2][at] : 0, 1);
         sum += weights.x * weights.y * weights.z * u;
@@ -70,6 +77,8 @@ INLINE void release(const Stream *s, const uint face, Tracer *tracer) {
     cell[axis] = face % 2 * (size[axis] - 1);
     within[axis] = face % 2 * (1 - 0x1p-24f);
     int3 own = vload3(0, cell);
+    tracer->cell = (int4)(own, MOVING);
+    if (!is_own(s->grid, own)) return;
     tracer->within = (float4)(vload3(0, within), 0);
     const float3 u = velocity_at(s, own, tracer->within.xyz);
     const float inward = (face % 2 ? -1 : 1) * (axis == 0 ? u.x : axis == 1 ? u.y : u.z);
@@ -105,7 +114,7 @@ INLINE float move(const Stream *s, const uint open, const float3 by, Tracer *tra
 
 kernel void move_tracers(const Grid grid, const ulong step, global const uchar *flags,
                          global Tracer *restrict tracers, const uint count, const Release plan,
-                         INPUT_PARAMETERS PUBLISHED_PARAMETERS) {
+                         global Tracer *restrict leaving, global uint *left, INPUT_PARAMETERS PUBLISHED_PARAMETERS) {
     if (get_global_id(0) >= count || step < plan.start) return;
     global real *const planes[D + 3] = PUBLISHED;
     const Stream stream = {grid, plan.periodic, flags, planes};
@@ -115,16 +124,16 @@ kernel void move_tracers(const Grid grid, const ulong step, global const uchar *
         if (step - plan.start < plan.duration * get_global_id(0) / count) return;
         release(&stream, plan.face, &tracer);
     }
-    if (tracer.cell.w == MOVING) {
-        // The midpoint rule.
-        const float3 ahead =
-            plan.interval / 2 * velocity_at(&stream, tracer.cell.xyz, tracer.within.xyz);
+    if (tracer.cell.w == MOVING && is_own(grid, tracer.cell.xyz)) {
+        // The midpoint rule. No move goes further than a block can see.
+        const float3 speed = velocity_at(&stream, tracer.cell.xyz, tracer.within.xyz);
+        const float3 ahead = fmin(fmax(plan.interval / 2 * speed, -1.0f), 1.0f);
         float3 by =
             plan.interval * velocity_at(&stream, tracer.cell.xyz, tracer.within.xyz + ahead);
         int3 middle = tracer.cell.xyz + convert_int3_sat_rtn(tracer.within.xyz + ahead);
         if (!is_fluid(&stream, &middle)) middle = tracer.cell.xyz;
         real rate[3];
-        evaluate(&inputs, middle, index_of(grid, middle), step, rate);
+        evaluate(&inputs, middle, stored_at(&stream, middle), step, rate);
         if (plan.diffusivity > 0) {
             Random random = random_stream(step, get_global_id(0));
             float3 kick;
@@ -133,11 +142,24 @@ kernel void move_tracers(const Grid grid, const ulong step, global const uchar *
             kick.z = random_gaussian(&random);
             by += sqrt(2 * plan.diffusivity * plan.interval) * kick;
         }
-        // A flow that has diverged must not keep the loop of a move going.
-        const float time =
-            plan.interval * move(&stream, plan.open, all(fabs(by) < 64) ? by : (float3)0, &tracer);
+        by = fmin(fmax(by, 0.01f - REACH), REACH - 0.01f);
+        const float time = plan.interval * move(&stream, plan.open, by, &tracer);
         tracer.within.w += time * rate[0];
         tracer.age += time;
+        if (!is_own(grid, tracer.cell.xyz)) {
+            Tracer migrant = tracer;
+            migrant.number = get_global_id(0);
+            leaving[atomic_inc(left)] = migrant;
+        }
     }
     tracers[get_global_id(0)] = tracer;
+}
+
+kernel void adopt_tracers(global Tracer *restrict tracers, global const Tracer *restrict migrants,
+                          const uint count) {
+    if (get_global_id(0) >= count) return;
+    Tracer tracer = migrants[get_global_id(0)];
+    const uint number = tracer.number;
+    tracer.number = 0;
+    tracers[number] = tracer;
 }

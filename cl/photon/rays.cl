@@ -8,10 +8,12 @@ typedef struct {
 } RayResult;
 
 kernel void cast_rays(global const RayRecord *restrict rays, const uint count, GEOMETRY_PARAMETERS,
-                      global const Facet *restrict facets, global RayResult *restrict results) {
+                      global const Facet *restrict facets, global RayResult *restrict results,
+                      global const uint *restrict order, const uint is_sorted) {
     if (get_global_id(0) >= count) return;
     const Geometry geometry = GEOMETRY;
-    const RayRecord ray = rays[get_global_id(0)];
+    const uint n = is_sorted ? order[get_global_id(0)] : get_global_id(0);
+    const RayRecord ray = rays[n];
     const float3 origin = relative_to(geometry.origin, ray.position.xyz, ray.residual.xyz);
     const Hit hit = trace(&geometry, origin, ray.direction.xyz, INFINITY, false);
     RayResult result = {INFINITY, -1, -1, 0};
@@ -21,5 +23,5 @@ kernel void cast_rays(global const RayRecord *restrict rays, const uint count, G
         result.triangle = facet.number;
         result.solid = instances[hit.instance].solid;
     }
-    results[get_global_id(0)] = result;
+    results[n] = result;
 }

@@ -1,12 +1,16 @@
-//! D3Q19 with BGK in a periodic cube, on a shear wave whose decay gives the viscosity.
+//! D3Q19 in a periodic cube, on a shear wave whose decay gives the viscosity.
 
 use std::f64::consts::TAU;
 
 use super::{Benchmark, Work, verify};
-use crate::device::Device;
+use crate::cluster::Cluster;
 use crate::error::Result;
 use crate::lattice::{Collision, Lattice, Precision, Region, Site, Storage, Tuning};
+use crate::schedule::Profile;
 
+pub(super) const BLOCKS: [&str; 2] = ["flow/blocks/1", "flow/blocks/2"];
+
+/// The wave repeats after so many cells.
 const SIDE: usize = 256;
 const VISCOSITY: f64 = 0.1;
 
@@ -25,24 +29,33 @@ fn phase(at: [f64; 3]) -> f64 {
 }
 
 pub(super) fn shear_wave(
-    device: &Device,
+    cluster: &Cluster,
     name: &str,
     storage: Storage,
     precision: Precision,
     tuning: Option<Tuning>,
 ) -> Result<Benchmark> {
-    let before = device.memory_in_use().total();
-    let builder = Lattice::builder(&[SIDE; 3]).storage(storage).precision(precision);
+    let (device, has_moments) = (&cluster.devices()[0], storage == Storage::Moments);
+    let is_large = !device.info().is_cpu() && (has_moments || BLOCKS.contains(&name));
+    let (before, side) = (device.memory_in_use().total(), if is_large { 2 * SIDE } else { SIDE });
+    let builder = Lattice::builder(&[side; 3]).storage(storage).precision(precision);
     let mut lattice =
-        tuning.into_iter().fold(builder, |builder, tuning| builder.tuning(tuning)).build(device)?;
-    lattice.schedule(Collision::bgk(0.5 + 3.0 * VISCOSITY), Site::Bulk)?;
+        tuning.into_iter().fold(builder, |builder, own| builder.tuning(own)).build(cluster)?;
+    let model = if has_moments { Collision::regularized } else { Collision::bgk };
+    lattice.schedule(model(0.5 + 3.0 * VISCOSITY), Site::Bulk)?;
     lattice.initialize(|at| (1.0, SHEAR.map(|u| u * phase(at).sin())))?;
     lattice.evolve(0)?;
 
     let cells = lattice.cell_count() as f64;
     let memory = Some(((device.memory_in_use().total() - before) as f64 / cells, "B/cell"));
-    let steps = if device.info().is_cpu() { 4 } else { 100 };
-    let size = format!("{SIDE}³ cells, {steps} steps");
+    let steps = if device.info().is_cpu() {
+        4
+    } else if is_large {
+        24
+    } else {
+        100
+    };
+    let size = format!("{side}³ cells, {steps} steps");
     let benchmark = Benchmark::of(device, name, size, ShearWave { lattice, steps });
     Ok(Benchmark { memory, ..benchmark.rate(cells * steps as f64 / 1e6, "MLUP/s") })
 }
@@ -59,6 +72,10 @@ impl ShearWave {
 }
 
 impl Work for ShearWave {
+    fn profile(&mut self) -> Result<Profile> {
+        self.lattice.step()?.profile(self.steps)
+    }
+
     fn run(&mut self) -> Result<()> {
         self.lattice.evolve(self.steps)?;
         self.lattice.sync()

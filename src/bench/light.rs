@@ -4,13 +4,13 @@ use super::detector::{flash, sphere_detector, tank_radius, tube_radius};
 use super::{Benchmark, Work, verify};
 use crate::device::Device;
 use crate::error::Result;
-use crate::photon::{Emission, PhotonArrays, Photons, Rays, Scene, SceneBuilder, history};
+use crate::photon::{Emission, PhotonArrays, Photons, Rays, Scene, SceneBuilder, Tally, history};
 use crate::schedule::{Profile, Schedule};
 
 pub(super) const NAMES: [&str; 5] =
     ["light/setup", "light/rays", "light/load", "light/propagate", "light/histogram"];
 
-const TUBES: usize = 10_000;
+pub(super) const TUBES: usize = 10_000;
 pub(super) const MAX_STEPS: u32 = 100;
 
 /// Chroma's shares in this detector, from 1e8 photons.
@@ -97,6 +97,10 @@ struct Cast {
 }
 
 impl Work for Cast {
+    fn profile(&mut self) -> Result<Profile> {
+        self.cast.profile(1)
+    }
+
     fn run(&mut self) -> Result<()> {
         self.cast.run(1)?;
         self.device.finish()
@@ -168,18 +172,21 @@ impl Work for Propagate {
     }
 
     fn check(&mut self) -> Result<()> {
-        let tally = self.photons.tally()?;
-        verify(
-            "the number that leaked",
-            tally.count(history::ESCAPED | history::ABORTED) as f64,
-            0.0,
-            0.0,
-        )?;
-        // Chroma draws pure s or p at each interface, which moves its shares a little.
-        CHROMA.iter().try_for_each(|&(what, bit, share)| {
-            verify_share(what, tally.count(bit), tally.photons(), share, 0.003)
-        })
+        verify_fates(&self.photons.tally()?)
     }
+}
+
+pub(super) fn verify_fates(tally: &Tally) -> Result<()> {
+    verify(
+        "the number that leaked",
+        tally.count(history::ESCAPED | history::ABORTED) as f64,
+        0.0,
+        0.0,
+    )?;
+    // Chroma draws pure s or p at each interface, which moves its shares a little.
+    CHROMA.iter().try_for_each(|&(what, bit, share)| {
+        verify_share(what, tally.count(bit), tally.photons(), share, 0.003)
+    })
 }
 
 /// Allows four standard deviations, and `slack` times the share.

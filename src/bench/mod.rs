@@ -9,11 +9,13 @@ mod light;
 mod toolkit;
 mod tunnel;
 mod voxels;
+mod workers;
 
 use std::time::Instant;
 
 use serde::Serialize;
 
+use crate::cluster::Cluster;
 use crate::device::Device;
 use crate::error::{Error, Result, invalid, suggestion};
 use crate::lattice::{Precision, Storage, Tuning};
@@ -75,21 +77,33 @@ impl Benchmark {
     /// The names of the benchmarks that a device can run.
     pub fn names(device: &Device) -> Vec<String> {
         let flows = flows().filter(|flow| flow.2 != Precision::F64 || device.info().has_f64);
-        let others = [tunnel::NAME, voxels::NAME]
-            .into_iter()
+        let others = (flow::BLOCKS.into_iter().chain([tunnel::NAME, voxels::NAME]))
             .chain(light::NAMES)
+            .chain(workers::NAMES)
             .chain(cube::NAMES)
             .chain(toolkit::NAMES)
             .map(str::to_owned);
         ["copy".to_owned()].into_iter().chain(flows.map(|flow| flow.0)).chain(others).collect()
     }
 
+    /// The shapes of the work among which a benchmark's solver chooses, if it has any.
+    pub fn tunings(device: &Device, name: &str) -> Vec<Tuning> {
+        let flow = flows().find(|flow| flow.0 == name);
+        flow.map_or(Vec::new(), |flow| Tuning::candidates(device.info(), flow.1, flow.2))
+    }
+
     /// Sets a benchmark up. A tuning overrides the shape of the work in those of the flow.
     pub fn new(device: &Device, name: &str, tuning: Option<Tuning>) -> Result<Self> {
         match flows().find(|flow| flow.0 == name) {
             Some((_, storage, precision)) => {
-                flow::shear_wave(device, name, storage, precision, tuning)
+                flow::shear_wave(&device.into(), name, storage, precision, tuning)
             }
+            None if flow::BLOCKS.contains(&name) => {
+                let cluster =
+                    Cluster::new(vec![device.clone(); 1 + usize::from(name == flow::BLOCKS[1])])?;
+                flow::shear_wave(&cluster, name, Storage::InPlace, Precision::F32, tuning)
+            }
+            None if workers::NAMES.contains(&name) => workers::workers(device, name),
             None if name == tunnel::NAME => tunnel::sphere(device, tuning),
             None if name == voxels::NAME => voxels::sphere(device),
             None if name == "copy" => copy::buffers(device),

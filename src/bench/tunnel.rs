@@ -23,10 +23,12 @@ struct Tunnel {
 pub(super) fn sphere(device: &Device, tuning: Option<Tuning>) -> Result<Benchmark> {
     let (diameter, readings) = if device.info().is_cpu() { (24, 1) } else { (64, 4) };
     let (size, d) = ([8, 4, 4].map(|n| n * diameter), diameter as f64);
-    let mut lattice =
-        tuning.into_iter().fold(Lattice::builder(&size), |b, t| b.tuning(t)).build(device)?;
-    let tau = 0.5 + 3.0 * SPEED * d / REYNOLDS;
-    lattice.schedule(Collision::regularized(tau).smagorinsky(Collision::LILLY), Site::Bulk)?;
+    let collision =
+        Collision::regularized(0.5 + 3.0 * SPEED * d / REYNOLDS).smagorinsky(Collision::LILLY);
+    let builder = tuning.into_iter().fold(Lattice::builder(&size), |b, t| b.tuning(t));
+    let storage = builder.fastest_storage(&collision, device)?;
+    let mut lattice = builder.storage(storage).build(device)?;
+    lattice.schedule(collision, Site::Bulk)?;
     let mut boundaries = vec![
         lattice.schedule(Boundary::wall(), Shape::sphere([2.0 * d; 3], d / 2.0)?)?,
         lattice.schedule(Boundary::velocity([SPEED, 0.0, 0.0]), Face::XMin)?,
@@ -39,7 +41,7 @@ pub(super) fn sphere(device: &Device, tuning: Option<Tuning>) -> Result<Benchmar
 
     let ([nx, ny, nz], steps) = (size, readings * STEPS_PER_READING);
     let updates = lattice.cell_count() as f64 * steps as f64;
-    let size = format!("{nx} x {ny} x {nz} cells, {steps} steps");
+    let size = format!("{nx} x {ny} x {nz} cells, {storage}, {steps} steps");
     Ok(Benchmark::of(device, NAME, size, Tunnel { lattice, boundaries, readings })
         .rate(updates / 1e6, "MLUP/s"))
 }

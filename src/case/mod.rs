@@ -44,6 +44,8 @@ pub struct Case {
     resolved: serde_json::Value,
     given: Vec<Vec<String>>,
     memory: Option<u64>,
+    /// Of the flow, for each device.
+    shares: Vec<f64>,
     remarks: Vec<String>,
     flow: Option<Flow>,
     light: Option<Light>,
@@ -118,8 +120,12 @@ impl Case {
             let reason = "only flow uses this, and the case has no [flow]";
             bodies.iter().try_for_each(|body| body.table.forbid(&body::FLOW_KEYS, reason))?;
         }
-        let memory = case.optional("device", |node| {
-            node.table(&["memory"])?.need("memory")?.positive(Dimension::MEMORY)
+        let device = case.optional("device", |node| node.table(&["memory", "shares"]))?;
+        let key = |name| device.and_then(|device| device.get(name));
+        let memory = key("memory").map(|node| node.positive(Dimension::MEMORY)).transpose()?;
+        let shares = key("shares").map_or(Ok(Vec::new()), |node| {
+            demand!(node, flow.is_some(), "only a flow is shared out beforehand");
+            node.list()?.iter().map(|share| share.positive(Dimension::NUMBER)).collect()
         })?;
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         let material = flow.and_then(|flow| flow.get("material"));
@@ -135,6 +141,7 @@ impl Case {
             flow,
             view: render::View::read(case, &bodies)?,
             memory: memory.map(|bytes| bytes as u64),
+            shares,
             remarks: context.remarks,
             resolved: document.resolved(),
             given: document.given(),

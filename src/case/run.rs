@@ -11,7 +11,7 @@ use serde_json::{Value as Json, json};
 use super::flow::Resumed;
 use super::report::Report;
 use super::{Case, Event};
-use crate::device::Device;
+use crate::cluster::Cluster;
 use crate::error::{Error, Result, require};
 use crate::output::Folder;
 
@@ -19,7 +19,7 @@ use crate::output::Folder;
 #[must_use = "a run does nothing until it is started"]
 pub struct Run<'a> {
     case: &'a Case,
-    device: Device,
+    cluster: Cluster,
     folder: PathBuf,
     overwrite: bool,
     resume: bool,
@@ -27,13 +27,14 @@ pub struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    /// A silent run that refuses a folder with results in it.
-    pub fn new(case: &'a Case, device: &Device, folder: impl AsRef<Path>) -> Self {
+    /// A silent run on a device or a [`Cluster`], which refuses a folder with results in it. Of
+    /// several ranks, the first writes the summary and is the only one to know what the light did.
+    pub fn new(case: &'a Case, on: impl Into<Cluster>, folder: impl AsRef<Path>) -> Self {
         let report =
             Report { observer: Box::new(drop), warnings: Vec::new(), interrupt: Arc::default() };
         Self {
             case,
-            device: device.clone(),
+            cluster: on.into(),
             folder: folder.as_ref().to_owned(),
             overwrite: false,
             resume: false,
@@ -66,55 +67,76 @@ impl<'a> Run<'a> {
 
     /// Runs the flow and then the light. Nothing is written until both have been found sound.
     pub fn start(self) -> Result<Summary> {
-        let Self { case, device, folder, overwrite, resume, mut report } = self;
-        let start = Instant::now();
+        let Self { case, cluster, folder, overwrite, resume, mut report } = self;
+        let (start, ranks) = (Instant::now(), cluster.ranks());
         require!(!(resume && overwrite), "a run either resumes or overwrites; choose one");
-        let resumed = resume.then(|| Resumed::open(case, &folder)).transpose()?;
+        let resumed = resume.then(|| Resumed::open(case, &folder, ranks)).transpose()?;
         if !overwrite && !resume {
             Folder::require_unused(&folder)?;
         }
-        let _budget = case.memory.map(|bytes| device.limit_memory_for_now(bytes));
+        let limit =
+            |bytes| Vec::from_iter(cluster.distinct().map(|own| own.limit_memory_for_now(bytes)));
+        let _budgets = case.memory.map(limit);
         report.fact("case", &case.title);
-        report.fact("device", device.info());
+        cluster.devices().iter().for_each(|device| report.fact("device", device.info()));
+        if ranks.count() > 1 {
+            report.fact(
+                "ranks",
+                format_args!("{}; the device and the memory are the first's", ranks.count()),
+            );
+        }
         case.remarks.iter().for_each(|remark| report.fact("repaired", remark));
         let is_seen = case.light.as_ref().is_some_and(|light| !light.flow_fields.is_empty());
         let mut flow = case
             .flow
             .as_ref()
-            .map(|flow| flow.prepare(&device, resumed, is_seen, &mut report))
+            .map(|flow| flow.prepare((&cluster, &case.shares), resumed, is_seen, &mut report))
             .transpose()?;
         let light = case
             .light
             .as_ref()
-            .map(|light| light.prepare(&device, flow.as_mut().map(|flow| flow.host()), &mut report))
+            .map(|light| {
+                light.prepare(&cluster, flow.as_mut().map(|flow| flow.host()), &mut report)
+            })
             .transpose()?;
-        let memory = device.memory_in_use();
-        report.fact("memory", &memory);
+        cluster.distinct().for_each(|device| report.fact("memory", device.memory_in_use()));
 
-        if report.interrupted() {
+        if ranks.any(report.interrupted())? {
             return Err(Error::Interrupted(" before the start; nothing was written".to_owned()));
         }
-        let folder = Folder::open(&folder)?;
-        if resume { folder.remove("summary.json") } else { folder.clear() }?;
-        let info = device.info();
+        let open = || {
+            let folder = Folder::open(&folder)?;
+            if resume { folder.remove("summary.json") } else { folder.clear() }.map(|()| folder)
+        };
+        let folder =
+            ranks.agree(if ranks.leads() { open() } else { Ok(Folder::visit(&folder)) })?;
+        let (info, memory) = (cluster.devices()[0].info(), cluster.devices()[0].memory_in_use());
         let mut summary = json!({
             "version": env!("CARGO_PKG_VERSION"),
             "status": "done",
             "device": { "index": info.index, "name": info.name, "platform": info.platform, "driver": info.driver },
             "memory": memory.entries().collect::<Json>(),
-            "ranks": 1,
+            "devices": cluster.devices().iter().map(|device| device.info().index).collect::<Json>(),
+            "ranks": ranks.count(),
             "seed": case.light.as_ref().map(|light| light.seed),
         });
+        let mut is_in_step = true;
         let work = || {
             if let Some(flow) = flow {
                 let film = |step| {
                     light.iter().try_for_each(|light| light.shoot(Some(step), &folder).map(drop))
                 };
                 let visit = case.light.as_ref().and_then(|light| Some((light.every?, &film as _)));
-                summary["flow"] = flow.run(case, visit, &folder, &mut report)?;
+                summary["flow"] =
+                    flow.run(case, visit, &folder, &mut report).inspect_err(|error| {
+                        is_in_step =
+                            matches!(error, Error::Diverged { .. } | Error::Interrupted(_));
+                    })?;
             }
             if let Some(light) = light {
-                summary["light"] = light.run(&case.title, &folder, &mut report)?;
+                summary["light"] = light
+                    .run(&case.title, &folder, &mut report)
+                    .inspect_err(|_| is_in_step = false)?;
             }
             Ok(())
         };
@@ -132,7 +154,11 @@ impl<'a> Run<'a> {
         summary["warnings"] = report.warnings.into();
         summary["case"] = case.resolved.clone();
         let summary = Summary(summary);
-        let written = folder.write("summary.json", format!("{summary}\n").as_bytes());
+        let written =
+            ranks.leads().then(|| folder.write("summary.json", format!("{summary}\n").as_bytes()));
+        // After an error of its own, a rank cannot know where the others are.
+        let written = written.unwrap_or(Ok(()));
+        let written = if is_in_step { ranks.agree(written) } else { written };
         outcome.and(written).map(|()| summary)
     }
 }

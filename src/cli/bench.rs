@@ -1,7 +1,6 @@
 //! `schlieren bench`.
 
 use schlieren::bench::{Benchmark, Measurement};
-use schlieren::lattice::Tuning;
 use schlieren::text::figure;
 use schlieren::{Error, Result};
 
@@ -16,7 +15,7 @@ pub struct Arguments {
     /// Print a JSON list of {name, value, unit, spread, device, size}
     #[arg(long)]
     json: bool,
-    /// Time the flow with each width of vector and size of work-group
+    /// Time the flow also with each shape of work that its trial compares
     #[arg(long)]
     sweep: bool,
     /// Print the time of each kernel too, for the benchmarks that have several
@@ -42,26 +41,15 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     });
     note(format_args!("device {}", device.info()));
 
-    let (widths, groups): (&[usize], &[usize]) = if device.info().is_cpu() {
-        (&[4, 8, 16], &[128])
-    } else {
-        (&[1, 2, 4, 8], &[64, 128, 256])
-    };
-    let shapes: Vec<_> = widths
-        .iter()
-        .flat_map(|&lanes| groups.iter().map(move |&group| Some((lanes, group))))
-        .collect();
     let mut all = Vec::new();
     for name in names {
-        for &shape in
-            if arguments.sweep && name.starts_with("flow") { &shapes[..] } else { &[None] }
-        {
-            let tuning = shape.map(|(lanes, group)| Tuning::new(lanes, group));
+        let shapes = Benchmark::tunings(&device, &name).into_iter().filter(|_| arguments.sweep);
+        for tuning in [None].into_iter().chain(shapes.map(Some)) {
             let mut benchmark = Benchmark::new(&device, &name, tuning)?;
             let mut figures = benchmark.measure()?;
-            if let Some((lanes, group)) = shape {
+            if let Some(tuning) = tuning {
                 figures.truncate(1);
-                figures[0].size += &format!(", {lanes} lanes, groups of {group}");
+                figures[0].size += &format!(", {tuning}");
             }
             for Measurement { name, value, unit, spread, size, .. } in &figures {
                 let line = format!(

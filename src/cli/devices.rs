@@ -1,5 +1,6 @@
 //! `schlieren devices`, and the `--device` option of the other commands.
 
+use schlieren::cluster::{Cluster, Ranks};
 use schlieren::device::{self, Device};
 use schlieren::text::bytes;
 use schlieren::{Error, Result};
@@ -8,19 +9,42 @@ use crate::console::say;
 
 #[derive(clap::Args)]
 pub struct Choice {
-    /// The index of the device, from `schlieren devices` [default: the best GPU, else a CPU]
-    #[arg(long, value_name = "INDEX", value_delimiter = ',')]
-    device: Vec<usize>,
+    /// Indices from `schlieren devices`, such as 0 or 0,1; or `all` for every GPU [default: the best
+    /// GPU, else a CPU]
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    device: Vec<String>,
 }
 
 impl Choice {
+    /// For a command that uses one.
     pub fn open(&self) -> Result<Device> {
-        match self.device[..] {
-            [] => Device::preferred(),
+        match self.indices()?[..] {
             [index] => Device::open(index),
-            _ => {
-                Err(Error::Input("a case runs on one device; give `--device` one index".to_owned()))
-            }
+            _ => Err(Error::Input("this runs on one device; give `--device` one index".to_owned())),
+        }
+    }
+
+    pub fn cluster(&self, ranks: &Ranks) -> Result<Cluster> {
+        let is_unsaid = self.device.is_empty() && std::env::var_os("SCHLIEREN_DEVICE").is_none();
+        match ranks.count() {
+            1 => Cluster::open(&self.indices()?),
+            _ if is_unsaid => Cluster::of_rank(ranks, &device::best_indices()?),
+            _ => Cluster::of_rank(ranks, &self.indices()?),
+        }
+    }
+
+    fn indices(&self) -> Result<Vec<usize>> {
+        let index = |word: &String| {
+            word.trim().parse().map_err(|_| {
+                Error::Input(format!(
+                    "`--device` takes indices from `schlieren devices`, or `all`; not `{word}`"
+                ))
+            })
+        };
+        match &self.device[..] {
+            [] => Ok(vec![device::preferred_index()?]),
+            [word] if word == "all" => device::best_indices(),
+            words => words.iter().map(index).collect(),
         }
     }
 }

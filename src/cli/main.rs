@@ -11,6 +11,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use schlieren::Error;
+use schlieren::cluster::Ranks;
 
 /// Simulates flow (lattice Boltzmann) and light (photon Monte Carlo) on any OpenCL device.
 #[derive(Parser)]
@@ -36,17 +37,22 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let outcome = match Arguments::parse().command {
-        Command::Run(arguments) => run::run(&arguments),
+    let (command, mut ranks) = (Arguments::parse().command, Ranks::alone());
+    let outcome = match command {
+        Command::Run(arguments) => Ranks::join().and_then(|joined| {
+            ranks = joined;
+            run::run(&arguments, &ranks)
+        }),
         Command::Render(arguments) => render::run(&arguments),
         Command::Devices => devices::list(),
         Command::Bench(arguments) => bench::run(&arguments),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
-    console::note(format_args!("error: {error}"));
-    ExitCode::from(match error {
+    let status = match error {
         Error::Input(_) | Error::Memory(_) => 2,
         Error::Diverged { .. } => 3,
         _ => 1,
-    })
+    };
+    ranks.fail(&error, status, |message| console::note(format_args!("error: {message}")));
+    ExitCode::from(status)
 }

@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicBool;
 
 use schlieren::Result;
 use schlieren::case::{Case, Event, Run};
+use schlieren::cluster::Ranks;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 
@@ -33,12 +34,13 @@ pub struct Arguments {
     device: Choice,
 }
 
-pub fn run(arguments: &Arguments) -> Result<()> {
+pub fn run(arguments: &Arguments, ranks: &Ranks) -> Result<()> {
     let case = Case::read_with(&arguments.case, &arguments.set)?;
     let default = || Path::new("results").join(arguments.case.file_stem().unwrap_or_default());
     let folder = arguments.out.clone().unwrap_or_else(default);
     let mut meter = Meter::default();
     let observer = move |event| match event {
+        _ if !ranks.leads() => {}
         Event::Fact(label, value) => meter.pause(|| say(format_args!("{label:16} {value}"))),
         Event::Warning(warning) => meter.pause(|| note(format_args!("warning: {warning}"))),
         Event::Progress(progress) => meter.show(&progress),
@@ -46,13 +48,15 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     };
     // This must come before the device is opened: pocl's compiler chains to the handlers it finds.
     let interrupt = catch_signals();
-    Run::new(&case, &arguments.device.open()?, &folder)
+    Run::new(&case, arguments.device.cluster(ranks)?, &folder)
         .overwrite(arguments.overwrite)
         .resume(arguments.resume)
         .interrupt(interrupt)
         .observer(observer)
         .start()?;
-    say(format_args!("{:16} {}", "results", folder.display()));
+    if ranks.leads() {
+        say(format_args!("{:16} {}", "results", folder.display()));
+    }
     Ok(())
 }
 
@@ -62,6 +66,9 @@ fn catch_signals() -> Arc<AtomicBool> {
     let caught = flag::register_conditional_default(SIGINT, raised.clone())
         .and_then(|_| flag::register(SIGINT, raised.clone()))
         .and_then(|_| flag::register(SIGTERM, raised.clone()));
+    // `mpirun` passes this one on, and leaves the ranks the time to write.
+    #[cfg(unix)]
+    let caught = caught.and_then(|_| flag::register(signal_hook::consts::SIGUSR1, raised.clone()));
     if let Err(cause) = caught {
         note(format_args!("warning: Ctrl-C will write no checkpoint: {cause}"));
     }

@@ -38,6 +38,19 @@ impl Device {
     pub fn set_cache(&self, folder: Option<&Path>) {
         *lock(&self.0.cache) = folder.map(Path::to_owned);
     }
+
+    /// The answer that `find` has given to this question before, in any run, or else now.
+    pub(crate) fn remembered(&self, question: &str, find: impl FnOnce() -> u8) -> u8 {
+        let entry = Entry::of(self, question);
+        let known = lock(&self.0.answers).get(question).copied();
+        let answer =
+            known.or_else(|| entry.as_ref()?.read()?.0.first().copied()).unwrap_or_else(|| {
+                let answer = find();
+                entry.and_then(|entry| entry.put(&[answer], &Signatures::default()));
+                answer
+            });
+        *lock(&self.0.answers).entry(question.to_owned()).or_insert(answer)
+    }
 }
 
 pub(super) struct Entry {
@@ -68,16 +81,20 @@ impl Entry {
     }
 
     pub fn write(&self, program: &core::Program, signatures: &Signatures) -> Option<()> {
-        let folder = self.path.parent()?;
-        fs::create_dir_all(folder).ok()?;
-        let mut file = tempfile::NamedTempFile::new_in(folder).ok()?;
+        fs::create_dir_all(self.path.parent()?).ok()?;
         let Ok(ProgramInfoResult::Binaries(binaries)) =
             core::get_program_info(program, ProgramInfo::Binaries)
         else {
             return None;
         };
-        let rest = [self.key.as_bytes(), &serde_json::to_vec(signatures).ok()?, binaries.first()?]
-            .join(&0);
+        self.put(binaries.first()?, signatures)
+    }
+
+    fn put(&self, binary: &[u8], signatures: &Signatures) -> Option<()> {
+        let folder = self.path.parent()?;
+        fs::create_dir_all(folder).ok()?;
+        let mut file = tempfile::NamedTempFile::new_in(folder).ok()?;
+        let rest = [self.key.as_bytes(), &serde_json::to_vec(signatures).ok()?, binary].join(&0);
         file.write_all(&[&crc32fast::hash(&rest).to_le_bytes()[..], &rest].concat()).ok()?;
         file.persist(&self.path).ok()?;
         trim(folder)

@@ -111,6 +111,12 @@ pub(super) fn best(devices: &[DeviceInfo]) -> Option<usize> {
     devices.iter().rev().max_by_key(rank).map(|device| device.index)
 }
 
+/// The devices of the same class as one of them, itself included.
+pub(super) fn peers(devices: &[DeviceInfo], of: usize) -> Vec<usize> {
+    let class = |d: &DeviceInfo| (d.kind, d.shares_host_memory, d.is_cpu().then_some(d.index));
+    devices.iter().filter(|d| class(d) == class(&devices[of])).map(|d| d.index).collect()
+}
+
 fn enumerate() -> Result<Vec<DeviceInfo>> {
     let mut count = 0;
     // Without a platform the `ocl` crate retries for ten seconds, so ask the loader first.

@@ -65,6 +65,7 @@ struct Shared {
     portions: Mutex<Vec<Pinned<u8>>>,
     queue: Arc<stream::Queue>,
     programs: Mutex<HashMap<String, Arc<program::Built>>>,
+    answers: Mutex<HashMap<String, u8>>,
     cache: Mutex<Option<PathBuf>>,
     ledger: Mutex<budget::Ledger>,
     context: core::Context,
@@ -89,6 +90,7 @@ impl Device {
         Ok(Self(Arc::new(Shared {
             queue: stream::Queue::new(&context, info.id)?,
             programs: Mutex::default(),
+            answers: Mutex::default(),
             portions: Mutex::default(),
             cache: Mutex::new(cache::default_folder()),
             ledger: Mutex::new(budget::Ledger::new(&info)),
@@ -137,6 +139,12 @@ pub fn preferred_index() -> Result<usize> {
         }),
         _ => discovery::best(&list()?).ok_or(Error::NoDevice),
     }
+}
+
+/// The indices of all devices of the best kind: every card, or else the preferred device alone.
+pub fn best_indices() -> Result<Vec<usize>> {
+    let devices = list()?;
+    Ok(discovery::peers(&devices, discovery::best(&devices).ok_or(Error::NoDevice)?))
 }
 
 /// Turns an OpenCL status into our error, saying what was being done.

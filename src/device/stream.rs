@@ -103,6 +103,15 @@ impl Stream {
         self.queue.enqueue(&"waiting for an event", false, wait).map(drop)
     }
 
+    /// Holds it back until another has done what is queued there so far.
+    pub(crate) fn follow(&self, other: &Self) -> Result<()> {
+        if Arc::ptr_eq(&self.queue, &other.queue) {
+            Ok(())
+        } else {
+            self.wait_for(&other.record()?)
+        }
+    }
+
     /// Waits until its queued work is done.
     pub fn finish(&self) -> Result<()> {
         self.queue.finish()

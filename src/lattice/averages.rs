@@ -4,58 +4,58 @@ use ndarray::ArrayD;
 
 use super::{Lattice, Region};
 use crate::device::{Buffer, MemoryPlan};
-use crate::error::{Result, invalid};
-
-pub(super) struct Averages {
-    pub samples: u64,
-    /// For the density, the velocity and each scalar: the mean, and the sum of the squares about it.
-    pub planes: Vec<[Buffer<u8>; 2]>,
-}
+use crate::error::{Result, require};
 
 impl Lattice {
     /// Makes room for averages over time, or empties them.
     pub fn reset_averages(&mut self) -> Result<()> {
-        self.averages = None;
-        let (count, bytes) =
-            (1 + self.size().len() + self.scalars.len(), self.layout.field_bytes());
-        let mut plan = MemoryPlan::default();
-        plan.add("averages", 2 * (count * bytes) as u64);
-        self.device.admit(&plan)?;
-        let plane = || Buffer::zeroed(&self.device, "averages", bytes);
-        let planes = (0..count).map(|_| Ok([plane()?, plane()?])).collect::<Result<_>>()?;
-        self.averages = Some(Averages { samples: 0, planes });
+        self.drop_averages();
+        let count = 1 + self.size().len() + self.scalars().len();
+        for block in &mut self.blocks {
+            let (bytes, mut plan) = (block.layout.field_bytes(), MemoryPlan::default());
+            plan.add("averages", 2 * (count * bytes) as u64);
+            block.device.admit(&plan)?;
+            let plane = || Buffer::zeroed(&block.device, "averages", bytes);
+            block.averages = (0..count).map(|_| Ok([plane()?, plane()?])).collect::<Result<_>>()?;
+        }
+        self.samples = Some(0);
         Ok(())
+    }
+
+    pub(super) fn drop_averages(&mut self) {
+        self.samples = None;
+        self.blocks.iter_mut().for_each(|block| block.averages.clear());
     }
 
     /// Queues adding the flow, as the steps queued so far will leave it, to the averages.
     pub fn accumulate(&mut self) -> Result<()> {
-        if self.averages.is_none() {
+        if self.samples.is_none() {
             self.reset_averages()?;
         }
-        let (step, range, dimensions) =
-            (self.start()?, self.layout.cell_range(), self.size().len());
-        let samples = self.samples() + 1;
-        let planes = self.averages.as_ref().map_or(&[][..], |averages| &averages.planes);
-        let launch = self.view(&step, "average_moments", range)?.value(samples);
-        let moments = (0..4).flat_map(|n| &planes[n.min(dimensions)]);
-        moments.fold(launch, |launch, plane| launch.buffer(plane)).builtin()?.run()?;
-        for (carried, [mean, squares]) in self.scalars.iter().zip(&planes[dimensions + 1..]) {
-            let launch = self.over_plane("average_plane", carried.values.current(0), range)?;
-            launch.value(samples).buffer(mean).buffer(squares).builtin()?.run()?;
+        let (step, dimensions, samples) = (self.start()?, self.size().len(), self.samples() + 1);
+        for (n, block) in self.blocks.iter().enumerate() {
+            let (range, planes) = (block.layout.cell_range(), &block.averages);
+            let launch = self.view(&step, n, "average_moments", range)?.value(samples);
+            let moments = (0..4).flat_map(|n| &planes[n.min(dimensions)]);
+            moments.fold(launch, |launch, plane| launch.buffer(plane)).builtin()?.run()?;
+            for (carried, [mean, squares]) in block.scalars.iter().zip(&planes[dimensions + 1..]) {
+                let launch = block.over_plane("average_plane", carried.values.current(0), range)?;
+                launch.value(samples).buffer(mean).buffer(squares).builtin()?.run()?;
+            }
         }
-        self.averages.iter_mut().for_each(|averages| averages.samples = samples);
+        self.samples = Some(samples);
         Ok(())
     }
 
     /// How many states the averages hold.
     pub fn samples(&self) -> u64 {
-        self.averages.as_ref().map_or(0, |averages| averages.samples)
+        self.samples.unwrap_or(0)
     }
 
     /// The means over time, indexed like the moments, with each scalar after the velocity.
     pub fn mean_in(&mut self, region: &Region) -> Result<ArrayD<f64>> {
         let velocity = std::iter::repeat_n(0.0, self.size().len());
-        let references = self.scalars.iter().map(|carried| carried.scalar.reference);
+        let references = self.scalars().iter().map(|carried| carried.scalar.reference);
         let offsets: Vec<f64> = [1.0].into_iter().chain(velocity).chain(references).collect();
         self.averaged(region, 0, |component, mean| offsets[component] + mean)
     }
@@ -72,14 +72,13 @@ impl Lattice {
         which: usize,
         finish: impl Fn(usize, f64) -> f64,
     ) -> Result<ArrayD<f64>> {
-        let averages = self.averages.as_ref().filter(|averages| averages.samples > 0);
-        let planes =
-            &averages.ok_or(invalid!("there is no average yet; call `accumulate`"))?.planes;
-        let mut values = self.room_for(region, planes.len())?;
-        values.resize(region.len() * planes.len(), 0.0);
-        for (component, pair) in planes.iter().enumerate() {
-            let slots = values.iter_mut().skip(component).step_by(planes.len());
-            for (slot, value) in slots.zip(self.sample_plane(&pair[which], region)?) {
+        require!(self.samples() > 0, "there is no average yet; call `accumulate`");
+        let count = self.blocks[0].averages.len();
+        let mut values = self.room_for(region, count)?;
+        values.resize(region.len() * count, 0.0);
+        for component in 0..count {
+            let own = self.sample_plane(|block| &block.averages[component][which], region)?;
+            for (slot, value) in values.iter_mut().skip(component).step_by(count).zip(own) {
                 *slot = finish(component, value);
             }
         }

@@ -1,7 +1,9 @@
 //! The choices that are made before a lattice is allocated.
 
-use super::layout::Layout;
-use super::{Descriptor, Lattice, Precision, Scalar, Storage, Tuning};
+use super::block::Block;
+use super::layout::{Layout, REACH};
+use super::{Collision, Descriptor, Lattice, Precision, Scalar, Storage, Tuning};
+use crate::cluster::Cluster;
 use crate::device::{Device, MemoryPlan};
 use crate::error::{Error, Result, require};
 
@@ -20,6 +22,7 @@ pub struct LatticeBuilder {
     pub(super) scalars: Vec<Scalar>,
     pub(super) inputs: Vec<String>,
     publish: bool,
+    shares: Vec<f64>,
 }
 
 impl LatticeBuilder {
@@ -34,6 +37,7 @@ impl LatticeBuilder {
             scalars: Vec::new(),
             inputs: Vec::new(),
             publish: false,
+            shares: Vec::new(),
         }
     }
 
@@ -47,7 +51,7 @@ impl LatticeBuilder {
         Self { precision, ..self }
     }
 
-    /// Sets the streaming scheme.
+    /// Sets how the fluid is kept.
     pub fn storage(self, storage: Storage) -> Self {
         Self { storage, ..self }
     }
@@ -80,36 +84,115 @@ impl LatticeBuilder {
         Self { tuning: Some(tuning), ..self }
     }
 
-    /// The memory that the grid will take. Boundaries add 48 bytes for each link they cut.
-    pub fn memory_plan(&self, device: &Device) -> Result<MemoryPlan> {
-        let layout = self.layout(device)?;
-        let mut plan = MemoryPlan::default();
-        plan.add("populations", layout.population_bytes());
-        plan.add("flags", layout.padded_cells() as u64);
-        plan.add("field staging", layout.staging_bytes() as u64);
-        let planes = (self.published_planes() + self.inputs.len() + 2 * self.scalars.len()) as u64;
-        if planes > 0 {
-            plan.add(
-                "scalars",
-                layout.for_scalars().population_bytes().saturating_mul(self.scalars.len() as u64),
-            );
-            plan.add("scalars", planes.saturating_mul(layout.field_bytes() as u64));
+    /// Gives the blocks of a [`Cluster`] layers in these proportions, for devices of unequal speed.
+    pub fn shares(self, shares: &[f64]) -> Self {
+        Self { shares: shares.to_vec(), ..self }
+    }
+
+    /// The fastest storage that can hold this collision, if it leaves a tenth of the memory free.
+    pub fn fastest_storage(
+        &self,
+        collision: &Collision,
+        on: impl Into<Cluster>,
+    ) -> Result<Storage> {
+        let (cluster, cells) = (on.into(), self.size.iter().map(|&n| n as f64).product::<f64>());
+        let on_gpus = cluster.devices().iter().all(|device| !device.info().is_cpu());
+        // Cells at a face cost moments ten times as much, and a small grid cannot fill a GPU with tiles.
+        let at_faces: f64 = self.size.iter().map(|&n| 2.0 / n as f64).sum();
+        let is_roomy = cells >= 2e6 * cluster.size() as f64 && at_faces < 0.06;
+        let fits = |storage| {
+            let plans = self.clone().storage(storage).plans(&cluster)?;
+            Ok::<_, Error>(
+                plans.iter().all(|(on, plan)| plan.total() <= on.memory_available() / 10 * 9),
+            )
+        };
+        let choice = match () {
+            _ if !on_gpus => Storage::InPlace,
+            _ if collision.is_regularized() && is_roomy && fits(Storage::Moments)? => {
+                Storage::Moments
+            }
+            // Only 16 bits make a GPU slower at the unaligned stores of streaming in place.
+            _ if self.precision == Precision::F16 && fits(Storage::PingPong)? => Storage::PingPong,
+            _ => Storage::InPlace,
+        };
+        let all = cluster.ranks().concat(vec![choice as u8])?;
+        Ok(if all.iter().all(|&other| other == choice as u8) { choice } else { Storage::InPlace })
+    }
+
+    /// The memory that the grid will take on the device that needs most. Boundaries add 48 bytes for
+    /// each link that they cut, and with moments 20 more and 20 for each cell beside them.
+    pub fn memory_plan(&self, on: impl Into<Cluster>) -> Result<MemoryPlan> {
+        let cluster = on.into();
+        Ok(self
+            .plans(&cluster)?
+            .into_iter()
+            .map(|entry| entry.1)
+            .max_by_key(MemoryPlan::total)
+            .unwrap_or_default())
+    }
+
+    /// Allocates the lattice, at rest and with density 1. On a [`Cluster`] it is cut across its last
+    /// axis into a block for each device.
+    pub fn build(&self, on: impl Into<Cluster>) -> Result<Lattice> {
+        let cluster = on.into();
+        let (whole, cuts) = (self.layout(&cluster.devices()[0], None)?, self.cuts(cluster.size())?);
+        Scalar::check_all(&self.scalars, &self.inputs, whole.dimensions())?;
+        for (device, plan) in self.plans(&cluster)? {
+            device.admit(&plan).map_err(|error| {
+                let remedy = "larger cells, in-place storage, f16 or more devices need less";
+                Error::Memory(format!("for {:?} cells there is {error}; {remedy}", self.size))
+            })?;
         }
-        Ok(plan)
+        // Trials come before any block takes the memory.
+        let mut layouts = self.layouts(&cluster)?;
+        for (device, layout) in layouts.iter_mut().filter(|_| self.tuning.is_none()) {
+            layout.tuning = Tuning::by_trial(layout, device);
+        }
+        let blocks = layouts.into_iter().map(|(device, layout)| Block::new(device, layout, self));
+        let blocks = blocks.collect::<Result<_>>()?;
+        Ok(Lattice::new(cluster, whole, cuts, blocks))
     }
 
-    /// Allocates the lattice, at rest and with density 1.
-    pub fn build(&self, device: &Device) -> Result<Lattice> {
-        let layout = self.layout(device)?;
-        Scalar::check_all(&self.scalars, &self.inputs, layout.dimensions())?;
-        device.admit(&self.memory_plan(device)?).map_err(|error| {
-            let remedy = "larger cells, in-place storage or f16 need less";
-            Error::Memory(format!("for {:?} cells there is {error}; {remedy}", self.size))
-        })?;
-        Lattice::allocate(device, layout, self)
+    fn plans<'a>(&self, cluster: &'a Cluster) -> Result<Vec<(&'a Device, MemoryPlan)>> {
+        let layouts = self.layouts(cluster)?;
+        let plan = |device| {
+            let mut plan = MemoryPlan::default();
+            let own = layouts.iter().filter(|entry| entry.0 == device);
+            own.for_each(|(_, layout)| Block::plan(layout, self, &mut plan));
+            (device, plan)
+        };
+        Ok(cluster.distinct().map(plan).collect())
     }
 
-    fn layout(&self, device: &Device) -> Result<Layout> {
+    fn layouts<'a>(&self, cluster: &'a Cluster) -> Result<Vec<(&'a Device, Layout)>> {
+        self.layout(&cluster.devices()[0], None)?;
+        let cuts = self.cuts(cluster.size())?;
+        let own = cluster.devices().iter().zip(cuts[cluster.first()..].windows(2));
+        own.map(|(device, ends)| Ok((device, self.layout(device, Some(ends[0]..ends[1]))?)))
+            .collect()
+    }
+
+    /// The first layer of each block, and the end of the last.
+    fn cuts(&self, blocks: usize) -> Result<Vec<usize>> {
+        let shares = if self.shares.is_empty() { vec![1.0; blocks] } else { self.shares.clone() };
+        require!(
+            shares.len() == blocks && shares.iter().all(|share| share.is_finite() && *share > 0.0),
+            "there are {blocks} blocks, and each needs a positive share; these are {shares:?}"
+        );
+        let (layers, all) = (self.size[self.size.len() - 1], shares.iter().sum::<f64>());
+        let cut =
+            |n: usize| (shares[..n].iter().sum::<f64>() / all * layers as f64).round() as usize;
+        let cuts: Vec<usize> = (0..=blocks).map(cut).collect();
+        require!(
+            blocks == 1 || cuts.windows(2).all(|ends| ends[1] - ends[0] >= REACH),
+            "{layers} cells along {} are too few for {blocks} blocks of at least {REACH}; use fewer \
+             devices, or put the longest side last",
+            ["y", "z"][self.size.len() - 2]
+        );
+        Ok(cuts)
+    }
+
+    fn layout(&self, device: &Device, layers: Option<std::ops::Range<usize>>) -> Result<Layout> {
         let (size, info) = (&self.size, device.info());
         let dimensions = size.len();
         require!(matches!(dimensions, 2 | 3), "a lattice has two or three sizes, not {size:?}");
@@ -132,15 +215,17 @@ impl LatticeBuilder {
             "{} has no double precision; use f32 or another device",
             info.name
         );
-        let Self { precision, storage, .. } = *self;
-        let tuning = self.tuning.unwrap_or(Tuning::default_for(info, precision));
-        require!(
-            [1, 2, 4, 8, 16].contains(&tuning.lanes),
-            "a work-item has 1, 2, 4, 8 or 16 lanes"
-        );
-        let most = info.largest_work_group;
-        require!((1..=most).contains(&tuning.group), "a work-group has from 1 to {most} items");
-        let size = [0, 1, 2].map(|k| size.get(k).copied().unwrap_or(1));
-        Ok(Layout { size, descriptor, precision, storage, tuning, on_cpu: info.is_cpu() })
+        let mut layout = Layout {
+            size: [0, 1, 2].map(|k| size.get(k).copied().unwrap_or(1)),
+            layers: layers.unwrap_or(0..size[dimensions - 1]),
+            descriptor,
+            precision: self.precision,
+            storage: self.storage,
+            tuning: Tuning::new(1, 1),
+            on_cpu: info.is_cpu(),
+            compute_units: info.compute_units,
+        };
+        layout.tuning = self.tuning.unwrap_or_else(|| Tuning::usual(&layout, info));
+        Tuning::check(&layout, info).map(|()| layout)
     }
 }

@@ -1,6 +1,6 @@
 //! A lattice's whole state in one file, from which a run goes on bit for bit.
 //!
-//! Format 1, little-endian. Cells are in order with x fastest, whatever the storage scheme.
+//! Format 1, little-endian. Cells are in order with x fastest, however the grid was cut.
 //!
 //! | Part | Content |
 //! |---|---|
@@ -9,55 +9,67 @@
 //! | header | JSON: the grid, the step, and the lengths of the next two parts |
 //! | notes | the caller's own bytes |
 //! | pools | the state of outflows and curved walls, 32 bytes each |
-//! | populations | of the fluid and of each scalar: every cell's own, after collision, as stored |
-//! | planes | a real for each cell: what the fluid publishes, each scalar, each input, and the averages |
 //! | tracers | 48 bytes each |
+//! | populations | of the fluid and of each scalar: every cell's own, or its moments, after collision, as stored |
+//! | planes | a real for each cell: what the fluid publishes, each scalar, each input, and the averages |
 //! | u32 | the CRC-32 of all before it |
 
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
+use crc32fast::Hasher;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 
-use super::pools::Pool;
-use super::populations::{LIST_GROUP, Populations};
-use super::region::Portion;
-use super::{Lattice, Storage};
-use crate::device::{Buffer, Range};
-use crate::draft::Draft;
+use super::Storage;
+use crate::cluster::Ranks;
 use crate::error::{Error, Result, invalid, require};
 
 const MAGIC: &[u8; 16] = b"schlieren state\n";
 const FORMAT: u32 = 1;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Header {
+pub(super) struct Header {
     /// What must be the same in the lattice that takes the state.
-    lattice: serde_json::Map<String, Json>,
-    storage: String,
-    steps: u64,
-    set_at: u64,
-    samples: Option<u64>,
-    notes: usize,
-    pools: usize,
+    pub lattice: serde_json::Map<String, Json>,
+    pub storage: String,
+    pub steps: u64,
+    pub set_at: u64,
+    pub samples: Option<u64>,
+    pub notes: usize,
+    pub pools: usize,
+}
+
+impl Header {
+    /// The file up to its notes.
+    pub fn encode(&self) -> Vec<u8> {
+        let text = serde_json::json!(self).to_string();
+        let [format, length] = [FORMAT, text.len() as u32].map(u32::to_le_bytes);
+        [MAGIC, &format[..], &length, text.as_bytes()].concat()
+    }
 }
 
 /// A checkpoint file that has been found whole.
 #[derive(Debug)]
 pub struct Checkpoint {
-    path: PathBuf,
-    file: File,
-    header: Header,
+    pub(super) path: PathBuf,
+    pub(super) file: File,
+    pub(super) header: Header,
     notes: Vec<u8>,
     /// Where the pools start.
-    state: u64,
+    pub(super) state: u64,
 }
 
 impl Checkpoint {
-    /// Opens a file that [`Lattice::save`] wrote, and reads all of it to check its sum.
+    /// Opens a file that [`Lattice::save`](super::Lattice::save) wrote, and reads all of it to check
+    /// its sum.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::open_on(path, &Ranks::alone())
+    }
+
+    /// The same on every rank, each of which reads a share.
+    pub fn open_on(path: impl AsRef<Path>, ranks: &Ranks) -> Result<Self> {
         let path = path.as_ref();
         let unreadable = |cause| Error::unreadable(path, cause);
         let damaged =
@@ -77,13 +89,16 @@ impl Checkpoint {
             path.display()
         );
 
-        let (mut summed, mut sum) = (Summed(io::sink(), crc32fast::Hasher::new()), [0; 4]);
+        let share = (length - 4).div_ceil(ranks.count() as u64);
+        let [from, to] = [0, 1].map(|n| (share * (ranks.rank() as u64 + n)).min(length - 4));
+        let (mut summed, mut sum) = (Summed::new(io::sink(), from), [0; 4]);
         let mut reader = BufReader::with_capacity(1 << 20, &file);
-        (reader.rewind())
-            .and_then(|()| io::copy(&mut (&mut reader).take(length - 4), &mut summed))
+        (reader.seek(SeekFrom::Start(from)))
+            .and_then(|_| io::copy(&mut (&mut reader).take(to - from), &mut summed))
+            .and_then(|_| reader.seek(SeekFrom::End(-4)))
             .and_then(|_| reader.read_exact(&mut sum))
             .map_err(unreadable)?;
-        if summed.1.finalize().to_le_bytes() != sum {
+        if whole_sum(ranks.concat(vec![summed.piece()])?).to_le_bytes() != sum {
             return Err(damaged());
         }
 
@@ -116,172 +131,45 @@ impl Checkpoint {
     }
 }
 
-/// Passes bytes on, and sums them.
-struct Summed<W>(W, crc32fast::Hasher);
+/// A stretch of a file: its offset, its length and its CRC.
+pub(super) type Piece = [u64; 3];
 
-impl<W: Write> Write for Summed<W> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.1.update(bytes);
-        self.0.write_all(bytes).map(|()| bytes.len())
+/// The CRC of a file that these pieces fill.
+pub(super) fn whole_sum(mut pieces: Vec<Piece>) -> u32 {
+    pieces.sort_unstable();
+    let mut whole = Hasher::new();
+    for [_, length, sum] in pieces {
+        whole.combine(&Hasher::new_with_initial_len(sum as u32, length));
+    }
+    whole.finalize()
+}
+
+/// Passes the bytes of a piece on, and sums them.
+pub(super) struct Summed<W> {
+    inner: W,
+    offset: u64,
+    length: u64,
+    sum: Hasher,
+}
+
+impl<W> Summed<W> {
+    pub fn new(inner: W, offset: u64) -> Self {
+        Self { inner, offset, length: 0, sum: Hasher::new() }
     }
 
-    fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
+    pub fn piece(self) -> Piece {
+        [self.offset, self.length, self.sum.finalize().into()]
     }
 }
 
-impl Lattice {
-    /// Writes the fluid, its scalars and its averages to a file, with any bytes of your own. An
-    /// earlier file there stays until the new one is whole and on the disk, and a state that has
-    /// diverged is not written.
-    pub fn save(&mut self, path: impl AsRef<Path>, notes: &[u8]) -> Result<()> {
-        let (path, pools) = (path.as_ref(), self.start()?.exchanges[0].pools.to_vec()?);
-        self.sync()?;
-        let header = Header {
-            lattice: self.identity()?,
-            storage: self.layout.storage.to_string(),
-            steps: self.steps(),
-            set_at: self.set_at,
-            samples: self.averages.as_ref().map(|averages| averages.samples),
-            notes: notes.len(),
-            pools: pools.len(),
-        };
-        let header = json!(header).to_string();
-        // The sweep judges what goes into a collision, and this what came out of the last one.
-        self.means()?;
-
-        let mut file = Summed(Draft::create(path)?, crc32fast::Hasher::new());
-        let mut put =
-            |bytes: &[u8]| file.write_all(bytes).map_err(|cause| Error::unwritable(path, cause));
-        let [format, length] = [FORMAT, header.len() as u32].map(u32::to_le_bytes);
-        let start =
-            [MAGIC, &format[..], &length, header.as_bytes(), notes, bytemuck::cast_slice(&pools)];
-        start.into_iter().try_for_each(&mut put)?;
-        for populations in self.all_populations() {
-            let program = self.plane_program(&populations.layout)?;
-            for (portion, range, bytes) in self.portions_of(populations) {
-                let launch = populations.launch(&program, "export_populations", range);
-                launch.buffer(&self.flags).value(portion).buffer(&self.staging).builtin()?.run()?;
-                put(&self.staging.first(bytes)?)?;
-            }
-        }
-        self.all_planes().try_for_each(|plane| self.read_plane(plane, &mut put))?;
-        self.tracers
-            .iter()
-            .try_for_each(|tracers| put(bytemuck::cast_slice(&tracers.to_vec()?)))?;
-        let Summed(mut draft, sum) = file;
-        draft.write_all(&sum.finalize().to_le_bytes()).map_err(|cause| draft.fault(cause))?;
-        draft.commit_to_disk()
+impl<W: Write> Write for Summed<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.sum.update(bytes);
+        self.length += bytes.len() as u64;
+        self.inner.write_all(bytes).map(|()| bytes.len())
     }
 
-    /// Takes the state and the step count from a checkpoint. The lattice must have been built and
-    /// given its tasks as the one that was saved; its storage scheme and tuning may differ.
-    pub fn restore(&mut self, checkpoint: &Checkpoint) -> Result<()> {
-        let Checkpoint { path, header, .. } = checkpoint;
-        let here = self.identity()?;
-        if let Some((key, here)) =
-            here.iter().find(|(key, here)| header.lattice.get(*key) != Some(here))
-        {
-            let there = header.lattice.get(key).unwrap_or(&Json::Null);
-            return Err(invalid!(
-                "{} is of another lattice: `{key}` is {there} there, and {here} here",
-                path.display()
-            ));
-        }
-        let mut file = &checkpoint.file;
-        file.seek(SeekFrom::Start(checkpoint.state))
-            .map_err(|cause| Error::unreadable(path, cause))?;
-        let mut take = |bytes: usize| {
-            let mut part = vec![0; bytes];
-            file.read_exact(&mut part)
-                .map(|()| part)
-                .map_err(|cause| Error::unreadable(path, cause))
-        };
-        let pools = self.prepared()?.exchanges[0].pools.clone();
-        require!(
-            pools.len() == header.pools,
-            "{} is of a lattice with other boundaries",
-            path.display()
-        );
-        pools.write(0, &bytemuck::pod_collect_to_vec(&take(header.pools * size_of::<Pool>())?))?;
-
-        self.averages = None;
-        if let Some(samples) = header.samples {
-            self.reset_averages()?;
-            self.averages.iter_mut().for_each(|averages| averages.samples = samples);
-        }
-        self.scalars.iter().for_each(|carried| carried.values.set_flips(header.steps));
-        for populations in self.all_populations() {
-            populations.memory.set_flips(header.steps);
-            let program = self.plane_program(&populations.layout)?;
-            for (portion, range, bytes) in self.portions_of(populations) {
-                self.staging.write(0, &take(bytes)?)?;
-                let launch = populations.launch(&program, "import_populations", range);
-                launch.value(portion).buffer(&self.staging).builtin()?.run()?;
-            }
-        }
-        let real_bytes = self.layout.precision.real_bytes();
-        for plane in self.all_planes() {
-            self.write_plane(plane, |cells| take(cells.len() * real_bytes))?;
-        }
-        for tracers in &self.tracers {
-            tracers.write(
-                0,
-                &bytemuck::pod_collect_to_vec(&take(
-                    tracers.len() * size_of::<super::tracers::Record>(),
-                )?),
-            )?;
-        }
-        self.step.take_if(|_| self.set_at != header.set_at);
-        (self.set_at, self.started) = (header.set_at, true);
-        self.scalars.iter_mut().for_each(|carried| carried.started = true);
-        self.alarm.clear()
-    }
-
-    fn identity(&mut self) -> Result<serde_json::Map<String, Json>> {
-        let step = self.prepared()?;
-        let scalars = self
-            .scalars
-            .iter()
-            .map(|carried| json!([carried.scalar.name, carried.scalar.reference]));
-        let parts = [
-            ("cells", json!(self.size())),
-            ("precision", json!(self.layout.precision.to_string())),
-            ("directions", json!(self.layout.directions())),
-            ("velocities", json!(self.layout.descriptor.velocities())),
-            ("scalars", scalars.collect()),
-            ("planes", json!([self.published.len(), self.input_names()])),
-            ("tracers", self.tracers.iter().map(Buffer::len).collect()),
-            ("solid cells", json!(step.domain.solid_cells())),
-            ("cut links", json!(step.exchanges[0].link_count)),
-        ];
-        Ok(parts.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
-    }
-
-    fn all_populations(&self) -> impl Iterator<Item = &Populations> {
-        [&self.fluid].into_iter().chain(self.scalars.iter().map(|carried| &carried.populations))
-    }
-
-    fn all_planes(&self) -> impl Iterator<Item = &Buffer<u8>> {
-        let scalars = self.scalars.iter().map(|carried| &carried.values);
-        let averages = self.averages.iter().flat_map(|averages| averages.planes.as_flattened());
-        self.published
-            .iter()
-            .chain(scalars)
-            .chain(self.inputs.iter().map(|input| &input.1))
-            .map(|plane| plane.current(0))
-            .chain(averages)
-    }
-
-    /// Each with its work-items and its bytes.
-    fn portions_of(
-        &self,
-        Populations { layout, .. }: &Populations,
-    ) -> impl Iterator<Item = (Portion, Range, usize)> {
-        let per_cell = layout.directions() * layout.precision.stored_bytes();
-        self.region().portions(self.staging.len() / per_cell).map(move |portion| {
-            let count = portion.count as usize;
-            (portion, Range::linear(count, LIST_GROUP), count * per_cell)
-        })
+    fn flush(&mut self) -> io::Result<()> {
+        self.inner.flush()
     }
 }

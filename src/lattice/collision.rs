@@ -65,6 +65,10 @@ impl Collision {
         (self.tau - 0.5) / 3.0
     }
 
+    pub(super) fn is_regularized(&self) -> bool {
+        self.model == Model::Regularized
+    }
+
     pub(super) fn has_subgrid(&self) -> bool {
         self.smagorinsky.is_some()
     }

@@ -1,13 +1,18 @@
 //! The tasks that carry populations across the cut links of the fluid or of one scalar.
 
-use super::Lattice;
+use super::block::Block;
+use super::domain::Domain;
 use super::links::{Link, Links};
-use super::pools::{Pool, Pools, Share};
+use super::pools::{Pool, Pools, Sort};
 use super::populations::{LIST_GROUP, Populations};
+use super::survey::Survey;
+use super::sweeps::Sweeps;
+use super::{Lattice, Storage};
+use crate::cluster::Ranks;
 use crate::device::{Buffer, Program, Range, embedded};
 use crate::error::Result;
 use crate::formula::Emitter;
-use crate::schedule::{Launch, Memory, Schedule, Task};
+use crate::schedule::{Launch, Schedule, Task};
 
 /// Sums are in units of one over this. That resolves the slowest flow, and holds the torque on a
 /// wall of a million cells.
@@ -17,113 +22,209 @@ const LINKS_PER_ITEM: usize = 8;
 /// Steps between two looks at what curved walls lose. It is odd, so as to see both parities.
 const SEALING_PERIOD: u64 = 15;
 
+const LABEL: &str = "boundaries";
+
+/// Whose populations these are. Lists have an entry for each block.
+#[derive(Clone, Copy)]
+pub(super) enum Passengers<'a> {
+    Fluid { surveys: &'a [Survey], sweeps: &'a [Sweeps] },
+    Scalar { number: usize, advective: bool },
+}
+
 pub(super) struct Exchange {
     /// To be run before the sweep.
     pub schedule: Schedule,
-    pub pools: Buffer<Pool>,
-    pub link_count: usize,
+    /// Every block has all pools, in the same state.
+    pub pools: Vec<Buffer<Pool>>,
     measure: Schedule,
-    sums: Buffer<[i64; 8]>,
+    sums: Vec<Buffer<[i64; 8]>>,
+    ranks: Ranks,
+}
+
+/// The links of one block.
+struct Crossing<'a> {
+    block: &'a Block,
+    populations: &'a Populations,
+    program: Program,
+    links: Buffer<Link>,
+    weights: Buffer<u8>,
+    numbers: Buffer<u8>,
+    traffic: Buffer<u8>,
+    /// For moments: each link's place among the arrivals, and those.
+    slots: Buffer<u32>,
+    arrivals: Buffer<u8>,
 }
 
 impl Exchange {
-    /// `advected` has the values of a scalar that is in its advective form.
     pub fn plan(
         lattice: &Lattice,
-        populations: &Populations,
-        (links, pools): (Links, Pools),
-        boundaries: usize,
-        advected: Option<&Memory<u8>>,
+        domain: &Domain,
+        passengers: Passengers<'_>,
+        links: Vec<Links>,
+        pools: &Pools,
     ) -> Result<Self> {
-        let (device, layout, label) = (&lattice.device, &populations.layout, "boundaries");
-        // Only the fluid has a pattern that a sudden start would leave behind.
-        let sudden =
-            if std::ptr::eq(populations, &lattice.fluid) { lattice.set_at } else { u64::MAX };
-        let mut emitter = Emitter::default();
-        let cases = links.unsteady.iter().map(|(index, state)| {
-            let state = state.each_ref().map(|formula| emitter.emit(formula)).join(", ");
-            format!("case {index}: state = (real4)({state}); break; ")
-        });
-        let source = layout
-            .source()
-            .define("UNSTEADY_CASES", cases.collect::<String>())
-            .define("FIXED_ONE", format_args!("{FIXED_ONE:e}f"))
-            .define("SUM_GROUP", LIST_GROUP)
-            .define("LINKS_PER_ITEM", LINKS_PER_ITEM)
-            .file(embedded!("lattice/links.cl"))
-            .file(embedded!("lattice/exchange.cl"));
-        let source = match advected {
-            Some(_) => lattice.define_published(source).file(embedded!("lattice/advect.cl")),
-            None => source,
+        let (blocks, ranks) = (&lattice.blocks, lattice.cluster.ranks().clone());
+        let states = || -> Result<Vec<_>> {
+            blocks
+                .iter()
+                .map(|block| Buffer::from_slice(&block.device, LABEL, &pools.pools))
+                .collect()
         };
-        let states = Buffer::from_slice(device, label, &pools.pools)?;
-        let (sums, count) = (Buffer::zeroed(device, label, boundaries)?, links.links.len());
+        let sums = blocks
+            .iter()
+            .map(|block| Buffer::zeroed(&block.device, LABEL, domain.boundaries.len()));
         let mut exchange = Self {
             schedule: Schedule::new(),
-            pools: states.clone(),
-            link_count: count,
+            pools: states()?,
             measure: Schedule::new(),
-            sums: sums.clone(),
+            sums: sums.collect::<Result<_>>()?,
+            ranks,
         };
-        if count == 0 {
+        if domain.boundaries.is_empty() {
             return Ok(exchange);
         }
+        let crossings = links.into_iter().enumerate();
+        let crossings = crossings.map(|(n, links)| Crossing::new(&blocks[n], n, passengers, links));
+        let crossings = crossings.collect::<Result<Vec<_>>>()?;
+        let each = |task: &dyn Fn(usize, &Crossing<'_>) -> Result<Task>| {
+            let mut all = crossings.iter().enumerate();
+            all.try_fold(Schedule::new(), |all, (n, own)| task(n, own).map(|task| all.then(task)))
+        };
 
-        let program = Program::build(device, &source)?;
-        let reals =
-            |values: &[f64]| Buffer::from_slice(device, label, &layout.precision.encode(values));
-        let (links, weights): (Vec<Link>, Vec<[f64; 4]>) = links.links.into_iter().unzip();
-        let links = Buffer::from_slice(device, label, &links)?;
-        let traffic = Buffer::<u8>::new(device, label, 2 * layout.precision.real_bytes() * count)?;
-        let over_links = |name| {
-            let launch = populations.launch(&program, name, Range::linear(count, LIST_GROUP));
-            launch.buffer(&links).value(count as u32).buffer(&traffic)
+        // Only the fluid has a pattern that a sudden start would leave behind.
+        let sudden =
+            if let Passengers::Fluid { .. } = passengers { lattice.set_at } else { u64::MAX };
+        let gather = each(&|_, own| {
+            let launch = own.over_links("gather_links").buffer(&own.weights).buffer(&own.numbers);
+            launch.value(sudden).builtin()
+        })?;
+        let adjust = |sort: Sort, kernel: &str, states: &[Buffer<Pool>]| -> Result<Schedule> {
+            let range = pools.of(sort);
+            if range.is_empty() {
+                return Ok(Schedule::new());
+            }
+            let sum = each(&|n, own| {
+                let links = pools.links_of(n, sort);
+                let launch =
+                    own.in_runs("sum_pools", links.len()).value(links.start).value(links.end);
+                launch.buffer(&own.traffic).buffer(&states[n]).builtin()
+            })?;
+            let adjust = each(&|n, own| {
+                let launch =
+                    Launch::new(&own.program, kernel, Range::linear(range.len(), LIST_GROUP));
+                launch.buffer(&states[n]).value(range.start).value(range.end).builtin()
+            })?;
+            let merge = (lattice.block_count() > 1).then(|| Pool::merge(states, &exchange.ranks));
+            Ok(merge.into_iter().fold(sum, Schedule::then).then(adjust))
         };
-        let in_runs = |name, links: usize| {
-            Launch::new(&program, name, Range::linear(links.div_ceil(LINKS_PER_ITEM), LIST_GROUP))
+        let prepare = |states: &[Buffer<Pool>]| -> Result<Schedule> {
+            let (clock, seal) =
+                (&crossings[0].populations.memory, adjust(Sort::Wall, "seal_walls", states)?);
+            let absorb = adjust(Sort::Outflow, "absorb_waves", states)?;
+            Ok(gather.clone().then(absorb).then(Task::periodic(clock, SEALING_PERIOD, seal)))
         };
-        let adjust = |name,
-                      Share { pools, links: own }: &Share,
-                      states: &Buffer<Pool>|
-         -> Result<Schedule> {
-            let sum =
-                in_runs("sum_pools", own.len()).buffer(&links).value(own.start).value(own.end);
-            let adjust = Launch::new(&program, name, Range::linear(pools.len(), LIST_GROUP));
-            let adjust = adjust.buffer(states).value(pools.start).value(pools.end);
-            Ok(Schedule::from(sum.buffer(&traffic).buffer(states).builtin()?)
-                .then(adjust.builtin()?))
-        };
-        let weights = reals(weights.as_flattened())?;
-        let gather = over_links("gather_links").buffer(&weights);
-        let gather =
-            Schedule::from(gather.buffer(&reals(&emitter.numbers)?).value(sudden).builtin()?);
-        let prepare = |states: &Buffer<Pool>| -> Result<Schedule> {
-            let seal = adjust("seal_walls", &pools.walls, states)?;
-            Ok((gather.clone().then(adjust("absorb_waves", &pools.outflows, states)?))
-                .then(Task::periodic(&populations.memory, SEALING_PERIOD, seal)))
-        };
-        let mut schedule = prepare(&states)?;
-        if let Some(values) = advected {
-            let launch = Launch::new(&program, "advect_links", Range::linear(count, LIST_GROUP));
-            let launch =
-                launch.value(layout.grid()).buffer(&links).value(count as u32).buffer(&traffic);
-            schedule = schedule
-                .then(lattice.bind_published(launch.buffer(&weights).current(values)).builtin()?);
+        let mut schedule = prepare(&exchange.pools)?;
+        if let Passengers::Scalar { number, advective: true } = passengers {
+            schedule = schedule.then(each(&|_, own| own.advect(number))?);
         }
-        exchange.schedule = schedule.then(over_links("scatter_links").buffer(&states).builtin()?);
-        let sum = in_runs("sum_loads", count).buffer(&links).value(count as u32).buffer(&traffic);
+        let schedule = schedule.then(each(&|n, own| {
+            let launch = own.over_links("scatter_links").buffer(&exchange.pools[n]);
+            launch.buffer(&own.slots).buffer(&own.arrivals).builtin()
+        })?);
         // Measuring must leave the run as it is, so it adjusts a copy of the pools.
-        let copy = Buffer::new(device, label, states.len())?;
-        exchange.measure = Schedule::from(Task::copy(&states, &copy))
-            .then(prepare(&copy)?)
-            .then(Task::fill(&sums, [0; 8]))
-            .then(sum.buffer(&copy).buffer(&sums).builtin()?);
-        Ok(exchange)
+        let copies = states()?;
+        exchange.measure = each(&|n, _| Ok(Task::copy(&exchange.pools[n], &copies[n])))?
+            .then(prepare(&copies)?)
+            .then(each(&|n, _| Ok(Task::fill(&exchange.sums[n], [0; 8])))?)
+            .then(each(&|n, own| {
+                let launch =
+                    own.in_runs("sum_loads", own.links.len()).value(own.links.len() as u32);
+                launch.buffer(&own.traffic).buffer(&copies[n]).buffer(&exchange.sums[n]).builtin()
+            })?);
+        Ok(Self { schedule, ..exchange })
     }
 
     /// The sums of `sum_loads` in `cl/lattice/exchange.cl`, for the step to come.
     pub fn measure(&self) -> Result<Vec<[f64; 8]>> {
         self.measure.run(1)?;
-        Ok(self.sums.to_vec()?.iter().map(|sums| sums.map(|sum| sum as f64 / FIXED_ONE)).collect())
+        let mut total = vec![[0i64; 8]; self.sums[0].len()];
+        for sums in &self.sums {
+            let parts = total.as_flattened_mut().iter_mut().zip(sums.to_vec()?.into_flattened());
+            parts.for_each(|(sum, part)| *sum = sum.wrapping_add(part));
+        }
+        self.ranks.sum(&mut total)?;
+        Ok(total.iter().map(|sums| sums.map(|sum| sum as f64 / FIXED_ONE)).collect())
+    }
+}
+
+impl<'a> Crossing<'a> {
+    fn new(
+        block: &'a Block,
+        index: usize,
+        passengers: Passengers<'_>,
+        links: Links,
+    ) -> Result<Self> {
+        let (device, mut emitter) = (&block.device, Emitter::default());
+        let cases = links.unsteady.iter().map(|(index, state)| {
+            let state = state.each_ref().map(|formula| emitter.emit(formula)).join(", ");
+            format!("case {index}: state = (real4)({state}); break; ")
+        });
+        let cases: String = cases.collect();
+        let (links, weights): (Vec<Link>, Vec<[f64; 4]>) = links.links.into_iter().unzip();
+        let (populations, slots, arrivals) = match passengers {
+            Passengers::Fluid { surveys, sweeps } => {
+                let has_moments = block.layout.storage == Storage::Moments;
+                let slots = if has_moments { surveys[index].slots_of(&links) } else { Vec::new() };
+                (&block.fluid, slots, sweeps[index].arrivals.clone())
+            }
+            Passengers::Scalar { number, .. } => {
+                (&block.scalars[number].populations, Vec::new(), Buffer::new(device, LABEL, 0)?)
+            }
+        };
+        let layout = &populations.layout;
+        let source = (layout.source().define("UNSTEADY_CASES", cases))
+            .define("FIXED_ONE", format_args!("{FIXED_ONE:e}f"))
+            .define("SUM_GROUP", LIST_GROUP)
+            .define("LINKS_PER_ITEM", LINKS_PER_ITEM)
+            .file(embedded!("lattice/links.cl"))
+            .file(embedded!("lattice/exchange.cl"));
+        let source = match passengers {
+            Passengers::Scalar { advective: true, .. } => {
+                block.define_published(source).file(embedded!("lattice/advect.cl"))
+            }
+            _ => source,
+        };
+        let reals =
+            |values: &[f64]| Buffer::from_slice(device, LABEL, &layout.precision.encode(values));
+        Ok(Self {
+            block,
+            populations,
+            program: Program::build(device, &source)?,
+            weights: reals(weights.as_flattened())?,
+            numbers: reals(&emitter.numbers)?,
+            traffic: Buffer::new(device, LABEL, 2 * layout.precision.real_bytes() * links.len())?,
+            links: Buffer::from_slice(device, LABEL, &links)?,
+            slots: Buffer::from_slice(device, LABEL, &slots)?,
+            arrivals,
+        })
+    }
+
+    fn over_links(&self, kernel: &str) -> Launch {
+        let range = Range::linear(self.links.len(), LIST_GROUP);
+        let launch = self.populations.launch(&self.program, kernel, range);
+        launch.buffer(&self.links).value(self.links.len() as u32).buffer(&self.traffic)
+    }
+
+    fn in_runs(&self, kernel: &str, links: usize) -> Launch {
+        let range = Range::linear(links.div_ceil(LINKS_PER_ITEM), LIST_GROUP);
+        Launch::new(&self.program, kernel, range).buffer(&self.links)
+    }
+
+    fn advect(&self, scalar: usize) -> Result<Task> {
+        let (count, values) = (self.links.len(), &self.block.scalars[scalar].values);
+        let launch = Launch::new(&self.program, "advect_links", Range::linear(count, LIST_GROUP));
+        let launch = launch.value(self.block.layout.grid()).buffer(&self.links).value(count as u32);
+        let launch = launch.buffer(&self.traffic).buffer(&self.weights).current(values);
+        self.block.bind_published(launch).builtin()
     }
 }

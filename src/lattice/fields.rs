@@ -1,15 +1,16 @@
-//! The fluid's fields into and out of a lattice, in portions, so that they need little memory.
+//! The fluid's fields into and out of a lattice.
 
 use ndarray::{ArrayD, ArrayViewD};
 use rayon::prelude::*;
 
+use super::block::Block;
 use super::domain::Owner;
 use super::formulas::CellFormulas;
 use super::populations::LIST_GROUP;
 use super::step::Step;
 use super::{Lattice, Region};
 use crate::device::{Program, Range, embedded};
-use crate::error::{Error, Result, require};
+use crate::error::{Result, require};
 use crate::schedule::Launch;
 
 impl Lattice {
@@ -46,7 +47,7 @@ impl Lattice {
         self.moments_in(&self.region())
     }
 
-    /// The same for some of the cells.
+    /// The same for some of the cells. Each rank may ask for others.
     pub fn moments_in(&mut self, region: &Region) -> Result<ArrayD<f64>> {
         let select = |[ux, uy, uz, excess]: [f64; 4]| [1.0 + excess, ux, uy, uz];
         self.sample("sample_moments", region, self.size().len() + 1, select)
@@ -73,55 +74,13 @@ impl Lattice {
         region.arrange(self.size().len(), (0..region.len()).into_par_iter().map(solid).collect())
     }
 
-    /// A launch of a kernel in `cl/lattice/fields.cl`, with `VIEW_PARAMETERS` bound.
-    pub(super) fn view(&self, step: &Step, kernel: &str, range: Range) -> Result<Launch> {
+    /// A launch of a kernel in `cl/lattice/fields.cl` on the n-th block, with `VIEW_PARAMETERS` bound.
+    pub(super) fn view(&self, step: &Step, n: usize, kernel: &str, range: Range) -> Result<Launch> {
+        let (block, acceleration) = (&self.blocks[n], &step.accelerations[n]);
         let periodic: u32 = (0..3).map(|k| u32::from(step.domain.periodic[k]) << k).sum();
-        let launch = self.fluid.launch(&self.field_program(&step.acceleration)?, kernel, range);
-        let launch = launch.buffer(&self.flags).value(periodic).value(u32::from(self.started));
-        Ok(step.acceleration.bind(launch))
-    }
-
-    /// Runs a kernel that ends in `PORTION_PARAMETERS` over a region, and hands on each result.
-    pub(super) fn stage(
-        &self,
-        region: &Region,
-        launch: impl Fn(Range) -> Result<Launch>,
-        mut take: impl FnMut([f64; 4]),
-    ) -> Result<()> {
-        self.sync()?;
-        let (precision, mut fields) = (self.layout.precision, Vec::new());
-        for portion in region.portions(self.layout.staged_cells()) {
-            let count = portion.count as usize;
-            let launch = launch(Range::linear(count, LIST_GROUP))?;
-            launch.value(portion).buffer(&self.staging).builtin()?.run()?;
-            fields.clear();
-            precision.decode(&self.staging.first(4 * precision.real_bytes() * count)?, &mut fields);
-            // The kernels see an overflow of half precision only in the step after it.
-            if let Some(n) = fields.iter().position(|value| !value.is_finite()) {
-                let cell = region.cell(portion.first as usize + n / 4);
-                return Err(self.divergence(self.steps(), cell, None));
-            }
-            fields.as_chunks::<4>().0.iter().for_each(|&field| take(field));
-        }
-        Ok(())
-    }
-
-    /// Room for so many values of each cell of a region, which must lie in the grid.
-    pub(super) fn room_for(&self, region: &Region, components: usize) -> Result<Vec<f64>> {
-        region.require_inside(self.size())?;
-        let (mut values, cells) = (Vec::new(), region.len());
-        values.try_reserve_exact(cells * components).map_err(|_| {
-            Error::Memory(format!(
-                "the host has no memory for {cells} cells; read a region at a time"
-            ))
-        })?;
-        Ok(values)
-    }
-
-    fn field_program(&self, acceleration: &CellFormulas) -> Result<Program> {
-        let source = acceleration.define(self.layout.source().switch("FORCED", acceleration.acts));
-        let source = self.define_published(source).file(embedded!("lattice/portion.cl"));
-        Program::build(&self.device, &source.file(embedded!("lattice/fields.cl")))
+        let launch = block.fluid.launch(&block.field_program(acceleration)?, kernel, range);
+        let launch = launch.buffer(&block.flags).value(periodic).value(u32::from(self.started));
+        Ok(acceleration.bind(launch))
     }
 
     fn set_equilibrium(
@@ -129,11 +88,9 @@ impl Lattice {
         state: impl Fn([usize; 3], [f64; 3]) -> (f64, [f64; 3]) + Sync,
     ) -> Result<()> {
         (self.step, self.pools, self.set_at, self.started) = (None, None, self.steps(), false);
-        self.scalars.iter_mut().for_each(|carried| carried.started = false);
-        self.alarm.clear()?;
-        let program = self.field_program(&self.compile(&self.total_acceleration())?)?;
-        let (region, dimensions) = (self.region(), self.size().len());
-        let moments = |n: usize| {
+        self.scalars_started.fill(false);
+        let (acceleration, dimensions) = (self.total_acceleration(), self.size().len());
+        let moments = |region: &Region, n: usize| {
             let cell = region.cell(n);
             let (density, [ux, uy, uz]) = state(cell, self.centre(cell));
             let subsonic = ux * ux + uy * uy + uz * uz < 1.0 / 3.0;
@@ -146,19 +103,24 @@ impl Lattice {
             );
             Ok([ux, uy, uz, density - 1.0])
         };
-        for portion in region.portions(self.layout.staged_cells()) {
-            let (first, count) = (portion.first as usize, portion.count as usize);
-            let mut fields = vec![[0.0; 4]; count];
-            fields
-                .par_iter_mut()
-                .enumerate()
-                .try_for_each(|(n, field)| moments(first + n).map(|m| *field = m))?;
-            self.staging.write(0, &self.layout.precision.encode(fields.as_flattened()))?;
-            let launch =
-                self.fluid.launch(&program, "set_equilibrium", Range::linear(count, LIST_GROUP));
-            launch.value(portion).buffer(&self.staging).builtin()?.run()?;
-        }
-        Ok(())
+        self.cluster.ranks().agree(self.blocks.iter().try_for_each(|block| {
+            block.alarm.clear()?;
+            let (program, region) =
+                (block.field_program(&block.compile(&acceleration)?)?, block.region());
+            region.portions(block.layout.staged_cells()).try_for_each(|portion| {
+                let (first, count) = (portion.first as usize, portion.count as usize);
+                let mut fields = vec![[0.0; 4]; count];
+                (fields.par_iter_mut().enumerate())
+                    .try_for_each(|(n, field)| moments(&region, first + n).map(|m| *field = m))?;
+                block.staging.write(0, &block.layout.precision.encode(fields.as_flattened()))?;
+                let launch = block.fluid.launch(
+                    &program,
+                    "set_equilibrium",
+                    Range::linear(count, LIST_GROUP),
+                );
+                launch.value(portion).buffer(&block.staging).builtin()?.run()
+            })
+        }))
     }
 
     fn sample(
@@ -168,9 +130,19 @@ impl Lattice {
         components: usize,
         select: impl Fn([f64; 4]) -> [f64; 4],
     ) -> Result<ArrayD<f64>> {
-        let (mut values, step) = (self.room_for(region, components)?, self.prepared()?);
-        let take = |field| values.extend_from_slice(&select(field)[..components]);
-        self.stage(region, |range| self.view(&step, kernel, range), take)?;
-        region.arrange(self.size().len(), values)
+        let step = self.prepared()?;
+        if kernel == "sample_rotation" {
+            self.deepen_ghosts(&step)?;
+        }
+        let sampler = |n, range| self.view(&step, n, kernel, range);
+        region.arrange(self.size().len(), self.collect(region, &sampler, components, select)?)
+    }
+}
+
+impl Block {
+    fn field_program(&self, acceleration: &CellFormulas) -> Result<Program> {
+        let source = acceleration.define(self.layout.source().switch("FORCED", acceleration.acts));
+        let source = self.define_published(source).file(embedded!("lattice/portion.cl"));
+        Program::build(&self.device, &source.file(embedded!("lattice/fields.cl")))
     }
 }

@@ -1,6 +1,6 @@
 //! Formulas that kernels evaluate in every cell, bound to the planes of the fields that they name.
 
-use super::Lattice;
+use super::block::Block;
 use super::layout::for_each;
 use crate::Formula;
 use crate::device::{Buffer, Source, embedded};
@@ -37,9 +37,9 @@ impl CellFormulas {
     }
 }
 
-impl Lattice {
+impl Block {
     /// Up to three formulas, whose fields have been checked.
-    pub(super) fn compile(&self, formulas: &[Formula]) -> Result<CellFormulas> {
+    pub fn compile(&self, formulas: &[Formula]) -> Result<CellFormulas> {
         let mut emitter = Emitter::default();
         let parts = formulas.iter().map(|formula| {
             emitter.emit(
@@ -58,7 +58,7 @@ impl Lattice {
     }
 
     /// Appends `cl/lattice/published.cl`.
-    pub(super) fn define_published(&self, source: Source) -> Source {
+    pub fn define_published(&self, source: Source) -> Source {
         source
             .define("PUBLISHED_COUNT", self.published.len())
             .define("FOR_PUBLISHED(DO)", for_each(self.published.len()))
@@ -66,7 +66,7 @@ impl Lattice {
     }
 
     /// Binds `PUBLISHED_PARAMETERS`.
-    pub(super) fn bind_published(&self, launch: Launch) -> Launch {
+    pub fn bind_published(&self, launch: Launch) -> Launch {
         self.published.iter().fold(launch, |launch, plane| launch.buffer(plane.current(0)))
     }
 }

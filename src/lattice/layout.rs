@@ -1,9 +1,12 @@
 //! How a lattice lies in device memory, and the kernel prelude that says so.
 
-use std::fmt;
+use std::{fmt, ops};
 
-use super::Descriptor;
-use crate::device::{DeviceInfo, Range, Source, embedded};
+use bytemuck::{Pod, Zeroable};
+use rayon::prelude::*;
+
+use super::{Descriptor, Tuning};
+use crate::device::{Range, Source, embedded};
 
 /// What the flag byte of a cell says.
 #[derive(Clone, Copy)]
@@ -12,6 +15,9 @@ pub(super) enum Flag {
     Listed,
     Solid,
 }
+
+/// The layers of ghosts that may be filled. In place, the outermost spills into one more.
+pub(super) const REACH: usize = 2;
 
 /// Fields pass between host and device in portions of at most this many cells.
 const STAGED_CELLS: usize = 1 << 20;
@@ -52,7 +58,12 @@ impl Precision {
     pub(super) fn encode(self, values: &[f64]) -> Vec<u8> {
         match self {
             Self::F64 => bytemuck::cast_slice(values).to_vec(),
-            _ => values.iter().flat_map(|&value| (value as f32).to_ne_bytes()).collect(),
+            _ => values
+                .par_iter()
+                .with_min_len(1 << 14)
+                .map(|&v| (v as f32).to_ne_bytes())
+                .collect::<Vec<_>>()
+                .into_flattened(),
         }
     }
 
@@ -71,7 +82,7 @@ impl fmt::Display for Precision {
     }
 }
 
-/// How populations stream. Both schemes give the same bits.
+/// How the fluid is kept in memory. The two schemes for populations give the same bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Storage {
@@ -80,11 +91,14 @@ pub enum Storage {
     /// Within one set, in half the memory.
     #[default]
     InPlace,
+    /// Only the moments up to the stress, from which each step rebuilds the populations. That moves
+    /// half the bytes, and needs the regularised collision, whose results it gives to rounding.
+    Moments,
 }
 
 impl Storage {
     /// Every scheme.
-    pub const ALL: &[Self] = &[Self::PingPong, Self::InPlace];
+    pub const ALL: &[Self] = &[Self::PingPong, Self::InPlace, Self::Moments];
 }
 
 impl fmt::Display for Storage {
@@ -92,38 +106,45 @@ impl fmt::Display for Storage {
         f.write_str(match self {
             Self::PingPong => "ping-pong",
             Self::InPlace => "in-place",
+            Self::Moments => "moments",
         })
     }
 }
 
-/// The shape of the bulk's work. It changes the speed and never the result.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Tuning {
-    pub(super) lanes: usize,
-    pub(super) group: usize,
+/// `Layers` in `cl/lattice/grid.cl`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Stretch {
+    pub from: u32,
+    pub to: u32,
+    /// It has only every so many of those layers.
+    stride: u32,
+    length: u32,
 }
 
-impl Tuning {
-    /// `lanes` cells (1, 2, 4, 8 or 16) to a work-item, and `group` work-items to a work-group.
-    pub fn new(lanes: usize, group: usize) -> Self {
-        Self { lanes, group }
-    }
-
-    /// The fastest in `schlieren bench --sweep` on an H100 and on pocl.
-    pub(super) fn default_for(device: &DeviceInfo, precision: Precision) -> Self {
-        let lanes = if device.is_cpu() { 32 } else { 16 } / precision.real_bytes();
-        Self::new(lanes, device.largest_work_group.min(128))
+impl Stretch {
+    pub fn has(&self, layer: u32) -> bool {
+        (self.from..self.to).contains(&layer) && (layer - self.from).is_multiple_of(self.stride)
     }
 }
 
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Grid([u32; 7]);
+
+/// Of the whole lattice, or of one block.
 #[derive(Clone, Debug)]
 pub(super) struct Layout {
+    /// Of the whole grid.
     pub size: [usize; 3],
+    /// Those along the last axis that it holds.
+    pub layers: ops::Range<usize>,
     pub descriptor: Descriptor,
     pub precision: Precision,
     pub storage: Storage,
     pub tuning: Tuning,
     pub on_cpu: bool,
+    pub compute_units: usize,
 }
 
 impl Layout {
@@ -135,6 +156,37 @@ impl Layout {
         self.descriptor.weights().len()
     }
 
+    /// The axis across which the grid is cut.
+    pub fn last(&self) -> usize {
+        self.dimensions() - 1
+    }
+
+    /// The values that are stored of each cell.
+    pub fn planes(&self) -> usize {
+        let d = self.dimensions();
+        if self.storage == Storage::Moments { d + d * (d + 1) / 2 } else { self.directions() }
+    }
+
+    /// The bytes of a cell that the next layer needs that way along the last axis; for 0, all.
+    pub fn crossing_bytes(&self, way: i32) -> usize {
+        let crossing = self.descriptor.velocities().iter().filter(|c| c[self.last()] == way);
+        let is_all = way == 0 || self.storage == Storage::Moments;
+        self.precision.stored_bytes() * if is_all { self.planes() } else { crossing.count() }
+    }
+
+    /// The layers on each side that mirror other blocks.
+    pub fn ghosts(&self) -> usize {
+        if self.layers.len() < self.size[self.last()] { REACH + 1 } else { 0 }
+    }
+
+    pub fn rows_per_layer(&self) -> usize {
+        if self.dimensions() == 3 { self.size[1] } else { 1 }
+    }
+
+    pub fn layer_cells(&self) -> usize {
+        self.size[0] * self.rows_per_layer()
+    }
+
     /// The length of a row, padded to whole vectors.
     pub fn pitch(&self) -> usize {
         self.size[0].next_multiple_of(self.tuning.lanes)
@@ -142,12 +194,27 @@ impl Layout {
 
     /// Saturates, so that an absurd grid is refused for its memory.
     pub fn padded_cells(&self) -> usize {
-        self.pitch().saturating_mul(self.size[1]).saturating_mul(self.size[2])
+        let layers = self.layers.len() + 2 * self.ghosts();
+        self.pitch().saturating_mul(self.rows_per_layer()).saturating_mul(layers)
     }
 
-    /// `Grid` in `cl/lattice/storage.cl`.
-    pub fn grid(&self) -> [u32; 4] {
-        [self.size[0], self.size[1], self.size[2], self.pitch()].map(|n| n as u32)
+    /// `Grid` in `cl/lattice/grid.cl`.
+    pub fn grid(&self) -> Grid {
+        let ([nx, ny, nz], layers) = (self.size, &self.layers);
+        Grid([nx, ny, nz, self.pitch(), layers.start, layers.end, self.ghosts()].map(|n| n as u32))
+    }
+
+    /// The layers at the cuts, and the rest.
+    pub fn stretches(&self) -> [Stretch; 2] {
+        let (from, to) = (self.layers.start as u32, self.layers.end as u32);
+        let all = Stretch { from, to, stride: 1, length: 1 };
+        match self.ghosts() {
+            0 => [Stretch { to: from, ..all }, all],
+            _ => [
+                Stretch { stride: to - from - 1, ..all },
+                Stretch { from: from + 1, to: to - 1, ..all },
+            ],
+        }
     }
 
     fn is_large(&self) -> bool {
@@ -160,7 +227,7 @@ impl Layout {
 
     pub fn plane_bytes(&self) -> usize {
         let bytes = self.padded_cells().saturating_mul(self.precision.stored_bytes());
-        bytes.saturating_add(self.directions() * self.skew())
+        bytes.saturating_add(self.planes() * self.skew())
     }
 
     pub fn staged_cells(&self) -> usize {
@@ -172,7 +239,7 @@ impl Layout {
     }
 
     pub fn population_bytes(&self) -> u64 {
-        let planes = self.directions() * if self.storage == Storage::PingPong { 2 } else { 1 };
+        let planes = self.planes() * if self.storage == Storage::InPlace { 1 } else { 2 };
         self.plane_bytes().saturating_mul(planes) as u64
     }
 
@@ -185,17 +252,55 @@ impl Layout {
     pub fn for_scalars(&self) -> Self {
         let precision =
             if self.precision == Precision::F16 { Precision::F32 } else { self.precision };
-        Self { descriptor: Descriptor::along_axes(self.dimensions()), precision, ..self.clone() }
+        let (storage, tuning) = match self.storage {
+            Storage::Moments => {
+                (Storage::InPlace, Tuning::new(self.tuning.lanes, self.tuning.group.min(128)))
+            }
+            own => (own, self.tuning),
+        };
+        let descriptor = Descriptor::along_axes(self.dimensions());
+        Self { descriptor, precision, storage, tuning, ..self.clone() }
     }
 
     /// A work-item for each cell.
     pub fn cell_range(&self) -> Range {
-        Range::grid(self.size, [32, 2, 1])
+        let mut size = self.size;
+        size[self.last()] = self.layers.len();
+        Range::grid(size, [32, 2, 1])
     }
 
-    /// Groups run along x, and take in more rows where rows are short.
-    pub fn bulk_range(&self) -> Range {
+    /// For moments, the directions that change their row in a layer, and those that move along it.
+    pub fn traded(&self) -> [usize; 2] {
+        let changes_row = |c: &&[i32; 3]| self.dimensions() == 3 && c[1] != 0;
+        let all = || self.descriptor.velocities().iter();
+        [all().filter(changes_row).count(), all().filter(|c| !changes_row(c) && c[0] != 0).count()]
+    }
+
+    /// For moments, the work-items of a tile and its rim.
+    pub fn tile_items(&self) -> usize {
+        let [across, rows] = self.tuning.tile(self.dimensions());
+        (across + 2) * (rows + 2 * (self.dimensions() - 2))
+    }
+
+    /// The bulk's work-items, and its layers as they take them.
+    pub fn bulk_range(&self, mut stretch: Stretch) -> (Range, Stretch) {
         let (vectors, group) = (self.pitch() / self.tuning.lanes, self.tuning.group);
+        let count =
+            |stretch: &Stretch| (stretch.to - stretch.from).div_ceil(stretch.stride) as usize;
+        if self.storage == Storage::Moments {
+            let ([across, rows], items) = (self.tuning.tile(self.dimensions()), self.tile_items());
+            let tiles = [vectors.div_ceil(across), self.rows_per_layer().div_ceil(rows)];
+            if stretch.stride == 1 {
+                // A march rebuilds two layers more than it updates, but a device needs many groups.
+                let length = tiles[0] * tiles[1] * count(&stretch) / (24 * self.compute_units);
+                (stretch.stride, stretch.length) = [length.clamp(8, 64) as u32; 2].into();
+            }
+            return (
+                Range::grid([tiles[0] * items, tiles[1], count(&stretch)], [items, 1, 1]),
+                stretch,
+            );
+        }
+        // Groups run along x, and take in more rows where rows are short.
         let width = if self.on_cpu {
             // pocl compiles anew for each shape of group, so small grids all take the same.
             if self.is_large() { vectors.div_ceil(vectors.div_ceil(group)) } else { 1 }
@@ -208,7 +313,9 @@ impl Layout {
         } else {
             (group / width).min(self.size[1])
         };
-        Range::grid([vectors, self.size[1], self.size[2]], [width, rows, 1])
+        let mut size = [vectors, self.size[1], 1];
+        size[self.last()] = count(&stretch);
+        (Range::grid(size, [width, rows, 1]), stretch)
     }
 
     /// The prelude and the files that all lattice kernels share, for one cell to a work-item.
@@ -218,8 +325,10 @@ impl Layout {
 
     /// The same for the bulk. Only there is it worth a compilation to know the grid's size.
     pub fn bulk_source(&self) -> Source {
-        let [nx, ny, nz, pitch] = self.grid();
-        let known = format!("{{{nx}, {ny}, {nz}, {pitch}}}");
+        let Grid([nx, ny, nz, pitch, first, end, ghosts]) = self.grid();
+        let layers =
+            if ghosts > 0 { "grid.first, grid.end".to_owned() } else { format!("{first}, {end}") };
+        let known = format!("{{{nx}, {ny}, {nz}, {pitch}, {layers}, {ghosts}}}");
         self.source_with(self.tuning.lanes, if self.is_large() { &known } else { "grid" })
     }
 
@@ -235,7 +344,9 @@ impl Layout {
             .define("VELOCITIES", listed(velocities))
             .define("WEIGHTS", reals(self.descriptor.weights()))
             .define("THIRD_ORDER", reals(&self.descriptor.third_order()))
-            .define("FOR_PLANES(DO)", for_each(self.directions()))
+            .define("PLANES", self.planes())
+            .define("FOR_PLANES(DO)", for_each(self.planes()))
+            .define("REACH", REACH)
             .define("GRID", grid)
             .define("PLANE_SKEW", self.skew() / self.precision.stored_bytes())
             .define("INDEX", if self.padded_cells() <= 1 << 32 { "uint" } else { "ulong" })
@@ -244,10 +355,17 @@ impl Layout {
             .define("FLAG_BULK", Flag::Bulk as u8)
             .define("FLAG_SOLID", Flag::Solid as u8)
             .switch("IN_PLACE", self.storage == Storage::InPlace)
+            .switch("MOMENTS", self.storage == Storage::Moments)
             .switch("UNALIGNED_VECTORS", self.on_cpu && lanes > 1)
             .file(embedded!("lattice/lanes.cl"))
             .file(embedded!("lattice/moments.cl"))
-            .file(embedded!("lattice/storage.cl"))
+            .file(embedded!("lattice/stress.cl"))
+            .file(embedded!("lattice/grid.cl"))
+            .file(embedded!("lattice/memory.cl"))
+            .file(match self.storage {
+                Storage::Moments => embedded!("lattice/moment_storage.cl"),
+                _ => embedded!("lattice/storage.cl"),
+            })
     }
 }
 

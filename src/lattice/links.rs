@@ -32,6 +32,14 @@ pub(super) struct Link {
     open: u8,
 }
 
+impl Link {
+    /// At an opening, the cell whose density it needs, before wrapping.
+    pub fn mirrored_cell(&self) -> Option<IVec3> {
+        let offset = IVec3::from([1, 3, 9].map(|unit| i32::from(self.offset) / unit % 3 - 1));
+        (self.open != 0).then(|| glam::UVec3::from(self.cell).as_ivec3() + offset)
+    }
+}
+
 /// The links of the fluid or of one scalar.
 pub(super) struct Links {
     /// Each with its `Weights`.

@@ -50,7 +50,7 @@ impl Lattice {
         let sums =
             step.exchanges.iter().map(|exchange| exchange.measure()).collect::<Result<Vec<_>>>()?;
         self.sync()?;
-        let none = Load { scalar_inflows: vec![0.0; self.scalars.len()], ..Load::default() };
+        let none = Load { scalar_inflows: vec![0.0; self.scalars().len()], ..Load::default() };
         let mut loads = vec![none; self.tasks.len()];
         for (index, border) in step.domain.boundaries.iter().enumerate() {
             let (load, [inflow, fx, fy, fz, tx, ty, tz, _]) =
@@ -62,7 +62,7 @@ impl Lattice {
             load.area += step.areas[index];
             // A scalar's lattice carries only its difference from the reference.
             let through = if border.boundary.is_tight() { 0.0 } else { inflow };
-            for (n, carried) in self.scalars.iter().enumerate() {
+            for (n, carried) in self.scalars().iter().enumerate() {
                 load.scalar_inflows[n] +=
                     sums[n + 1][index][0] + carried.scalar.reference * through;
             }

@@ -19,17 +19,21 @@
 //! ```
 
 mod averages;
+mod block;
 mod boundary;
 mod builder;
 mod cells;
 mod checkpoint;
+mod collect;
 mod collision;
 mod descriptor;
 mod domain;
+mod doses;
 mod exchange;
 mod fields;
 mod fit;
 mod formulas;
+mod halo;
 mod kernels;
 mod layout;
 mod links;
@@ -41,21 +45,22 @@ mod pools;
 mod populations;
 mod probe;
 mod region;
+mod restart;
 mod scalar;
 mod scales;
 mod stencil;
 mod step;
 mod survey;
+mod sweeps;
 mod tasks;
 mod totals;
 mod tracers;
+mod tuning;
 mod views;
 mod voxel;
 
 use std::fmt;
 use std::sync::Arc;
-
-use bytemuck::{Pod, Zeroable};
 
 pub use boundary::Boundary;
 pub use builder::LatticeBuilder;
@@ -63,7 +68,8 @@ pub use cells::{Cells, Face, Site};
 pub use checkpoint::Checkpoint;
 pub use collision::Collision;
 pub use descriptor::Descriptor;
-pub use layout::{Precision, Storage, Tuning};
+pub use doses::{Doses, Tracer};
+pub use layout::{Precision, Storage};
 pub use loads::{Load, Loads};
 pub use obstacle::{Obstacle, Wetted};
 pub use probe::Probe;
@@ -72,44 +78,36 @@ pub use scalar::Scalar;
 pub use scales::Scales;
 pub use tasks::{Rule, TaskId};
 pub use totals::Energy;
-pub use tracers::{Doses, Release, Tracer, Tracers};
+pub use tracers::{Release, Tracers};
+pub use tuning::Tuning;
 
 use crate::Formula;
-use crate::device::{Buffer, Device};
-use crate::error::{Error, Result};
-use crate::schedule::{Memory, Schedule};
-use averages::Averages;
+use crate::cluster::Cluster;
+use crate::device::Buffer;
+use crate::error::Result;
+use crate::schedule::Schedule;
+use block::{Alarm, Block};
 use layout::Layout;
 use pools::Pool;
-use populations::Populations;
 use scalar::Carried;
 use step::Step;
 use tasks::Place;
 
-/// `Alarm` in `cl/lattice/alarm.cl`.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Alarm {
-    step: u64,
-    cell: [u32; 3],
-    culprit: u32,
-}
-
-/// A grid of populations on a device, with the tasks that advance it.
+/// A grid of fluid on one device or several, with the tasks that advance it.
+///
+/// Cells have the same indices however the grid is cut. With several ranks, each makes every call,
+/// and gets the whole answer.
 pub struct Lattice {
-    device: Device,
+    cluster: Cluster,
     layout: Layout,
-    fluid: Populations,
-    scalars: Vec<Carried>,
-    /// The planes of `cl/lattice/published.cl`.
-    published: Vec<Memory<u8>>,
-    /// Planes that others write, by name.
-    inputs: Vec<(String, Memory<u8>)>,
-    tracers: Vec<Buffer<tracers::Record>>,
-    averages: Option<Averages>,
-    flags: Buffer<u8>,
-    staging: Buffer<u8>,
-    alarm: Buffer<Alarm>,
+    /// The first layer of each block of any rank, and the end of the last.
+    cuts: Vec<usize>,
+    /// Those of this rank.
+    blocks: Vec<Block>,
+    tracers: Vec<Tracers>,
+    mirrors: views::Mirrors,
+    /// How many states the averages hold, if there is room for any.
+    samples: Option<u64>,
     tasks: Vec<(Rule, Place)>,
     acceleration: Vec<Formula>,
     /// The user's own work.
@@ -122,6 +120,12 @@ pub struct Lattice {
     set_at: u64,
     /// Whether the fluid has been made ready for a step since then.
     started: bool,
+    /// The same for each scalar.
+    scalars_started: Vec<bool>,
+    /// Whether the ghosts hold what the next step needs.
+    has_ghosts: bool,
+    /// Whether the user has kernels that may change the fluid at any time.
+    is_shared: bool,
     /// Replaced when boundaries change, which outdates probes.
     revision: Arc<()>,
 }
@@ -132,28 +136,18 @@ impl Lattice {
         LatticeBuilder::new(size)
     }
 
-    fn allocate(device: &Device, layout: Layout, builder: &LatticeBuilder) -> Result<Self> {
-        let (scalars, planes) = (&builder.scalars, builder.published_planes());
-        let plane = || Memory::in_place(device, "scalars", 1, layout.field_bytes());
-        Ok(Self {
-            fluid: Populations::new(device, "populations", layout.clone())?,
-            scalars: scalars
-                .iter()
-                .map(|s| Carried::new(device, &layout, s))
-                .collect::<Result<_>>()?,
-            published: (0..planes).map(|_| plane()).collect::<Result<_>>()?,
-            inputs: builder
-                .inputs
-                .iter()
-                .map(|name| Ok((name.clone(), plane()?)))
-                .collect::<Result<_>>()?,
-            tracers: Vec::new(),
-            averages: None,
-            flags: Buffer::new(device, "flags", layout.padded_cells())?,
-            staging: Buffer::new(device, "field staging", layout.staging_bytes())?,
-            alarm: Buffer::zeroed(device, "flags", 1)?,
-            device: device.clone(),
+    fn new(cluster: Cluster, layout: Layout, cuts: Vec<usize>, blocks: Vec<Block>) -> Self {
+        Self {
+            cluster,
             layout,
+            cuts,
+            scalars_started: vec![false; blocks[0].scalars.len()],
+            blocks,
+            tracers: Vec::new(),
+            mirrors: <_>::default(),
+            samples: None,
+            has_ghosts: false,
+            is_shared: false,
             tasks: Vec::new(),
             acceleration: Vec::new(),
             afterwards: Schedule::new(),
@@ -162,7 +156,7 @@ impl Lattice {
             set_at: 0,
             started: false,
             revision: Arc::default(),
-        })
+        }
     }
 
     /// The number of cells along each axis.
@@ -175,16 +169,35 @@ impl Lattice {
         self.size().iter().product()
     }
 
+    /// The devices and the ranks that it is on.
+    pub fn cluster(&self) -> &Cluster {
+        &self.cluster
+    }
+
+    /// The number of blocks on all ranks together.
+    pub fn block_count(&self) -> usize {
+        self.cuts.len() - 1
+    }
+
+    /// The layers across the last axis that a rank holds. There are none beyond the last rank.
+    pub fn layers_of(&self, rank: usize) -> std::ops::Range<usize> {
+        let cut =
+            |rank: usize| self.cuts[rank.saturating_mul(self.blocks.len()).min(self.block_count())];
+        cut(rank)..cut(rank.saturating_add(1))
+    }
+
     /// The number of steps queued so far.
     pub fn steps(&self) -> u64 {
-        self.fluid.memory.flips()
+        self.clock().flips()
     }
 
     /// One time step, to join with other work. Ask for it again after changing the tasks or
     /// setting the fluid.
     pub fn step(&mut self) -> Result<Schedule> {
         self.prepared()?.domain.bulk_collision()?;
-        Ok(self.start()?.schedule.clone().then(self.afterwards.clone()))
+        let step = self.start()?;
+        let schedule = step.schedule.clone().then(self.afterwards.clone());
+        Ok(if self.is_shared { schedule.then(step.halo.exchange()) } else { schedule })
     }
 
     /// Queues time steps and returns without waiting for them.
@@ -192,30 +205,22 @@ impl Lattice {
         self.step()?.run(steps)
     }
 
-    /// Waits for the queued steps. It is an [`Error::Diverged`] if the flow did in any of them.
+    /// Waits for the queued steps. It is an [`Error::Diverged`](crate::Error::Diverged) if the flow did in any of them.
     pub fn sync(&self) -> Result<()> {
-        match self.alarm.to_vec()?[0] {
-            Alarm { culprit: 0, .. } => Ok(()),
-            Alarm { step, cell, culprit } => Err(self.divergence(
-                step,
-                cell.map(|c| c as usize),
-                (culprit as usize).checked_sub(2),
-            )),
+        let own = self.blocks.iter().map(|block| Ok(block.alarm.to_vec()?[0]));
+        let all = self.cluster.ranks().concat(own.collect::<Result<_>>()?)?;
+        match all.into_iter().filter(|alarm| alarm.culprit != 0).min_by_key(|alarm| alarm.step) {
+            None => Ok(()),
+            Some(Alarm { step, cell, culprit }) => {
+                let (cell, scalar) = (cell.map(|c| c as usize), (culprit as usize).checked_sub(2));
+                Err(self.blocks[0].divergence(step, cell, scalar))
+            }
         }
     }
 
-    fn divergence(&self, step: u64, cell: [usize; 3], scalar: Option<usize>) -> Error {
-        let advice = match scalar {
-            Some(_) => "; check its formulas, or raise its diffusivity",
-            None => "; move the relaxation time away from 0.5, or lower the speed",
-        };
-        let scalar = scalar.map(|index| self.scalars[index].scalar.name.clone());
-        Error::Diverged {
-            step,
-            cell: cell[..self.size().len()].to_vec(),
-            scalar,
-            advice: advice.to_owned(),
-        }
+    /// What all blocks have alike of them.
+    fn scalars(&self) -> &[Carried] {
+        &self.blocks[0].scalars
     }
 
     /// The centre of a cell in lattice units.
@@ -224,23 +229,31 @@ impl Lattice {
     }
 
     fn prepared(&mut self) -> Result<Arc<Step>> {
+        self.has_ghosts &= self.step.is_some();
         let step = self.step.take().map_or_else(|| self.plan_step().map(Arc::new), Ok)?;
-        self.pools = Some(step.exchanges[0].pools.clone());
+        self.pools = Some(step.exchanges[0].pools[0].clone());
         Ok(self.step.insert(step).clone())
     }
 
     /// Prepares, and makes what has been set since the last step ready for the next.
     fn start(&mut self) -> Result<Arc<Step>> {
         let step = self.prepared()?;
-        if !self.started && (step.acceleration.acts || !self.published.is_empty()) {
-            let launch = self.view(&step, "start_fluid", self.layout.cell_range())?;
-            self.bind_published(launch).builtin()?.run()?;
-        }
-        self.started = true;
-        for (carried, start) in self.scalars.iter_mut().zip(&step.scalar_starts) {
-            if !std::mem::replace(&mut carried.started, true) {
-                start.clone().run()?;
+        let regularized = step.domain.collisions[0].is_some_and(|own| own.is_regularized());
+        for (n, block) in self.blocks.iter().enumerate().filter(|_| !self.started) {
+            if regularized || step.accelerations[n].acts || !block.published.is_empty() {
+                let launch = self.view(&step, n, "start_fluid", block.layout.cell_range())?;
+                block.bind_published(launch.value(u32::from(regularized))).builtin()?.run()?;
             }
+        }
+        self.has_ghosts &= std::mem::replace(&mut self.started, true) && !self.is_shared;
+        for (started, start) in self.scalars_started.iter_mut().zip(&step.scalar_starts) {
+            if !std::mem::replace(started, true) {
+                self.has_ghosts = false;
+                start.run(1)?;
+            }
+        }
+        if !std::mem::replace(&mut self.has_ghosts, true) {
+            step.halo.exchange().run(1)?;
         }
         Ok(step)
     }

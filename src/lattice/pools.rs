@@ -1,6 +1,5 @@
 //! Links that are adjusted together: those of an outflow, and those of a stretch of curved wall.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
@@ -11,16 +10,23 @@ use super::Descriptor;
 use super::boundary::Kind;
 use super::domain::Domain;
 use super::links::{Link, Links};
+use crate::cluster::Ranks;
+use crate::device::Buffer;
+use crate::error::Result;
+use crate::schedule::Task;
 
 /// How fast an outflow returns to its pressure, in crossings of the grid by sound. Poinsot and
 /// Lele, J. Comput. Phys. 101, 104 (1992), find a quarter to a half best.
 const SETTLING: f64 = 0.3;
 
+/// Weights are added up in units of one over this, so that their order does not matter.
+const WEIGHT_ONE: f64 = (1u64 << 32) as f64;
+
 /// `Pool` in `cl/lattice/links.cl`.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Pool {
-    gained: [u32; 2],
+    gained: i64,
     calm: i64,
     offset: f32,
     weight: f32,
@@ -33,89 +39,139 @@ impl Pool {
     pub fn matches(&self, other: &Self) -> bool {
         (self.weight, self.rate) == (other.weight, other.rate)
     }
+
+    /// The work of giving each block's pools what all blocks' have gained. It waits for the devices.
+    pub fn merge(states: &[Buffer<Self>], ranks: &Ranks) -> Task {
+        let (states, ranks) = (states.to_vec(), ranks.clone());
+        Task::host(move || {
+            let (mut pools, mut gains) = (Vec::new(), vec![0i64; states[0].len()]);
+            for own in &states {
+                pools = own.to_vec()?;
+                gains
+                    .iter_mut()
+                    .zip(&pools)
+                    .for_each(|(sum, pool)| *sum = sum.wrapping_add(pool.gained));
+            }
+            ranks.sum(&mut gains)?;
+            pools.iter_mut().zip(gains).for_each(|(pool, gained)| pool.gained = gained);
+            states.iter().try_for_each(|own| own.write(0, &pools))
+        })
+    }
 }
 
-/// The pools of one sort, and their links.
-#[derive(Clone, Default)]
-pub(super) struct Share {
-    pub pools: Range<u32>,
-    pub links: Range<u32>,
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Sort {
+    Outflow,
+    Wall,
+    Neither,
 }
 
+/// Those of the whole lattice, in an order that does not depend on how it is cut.
 pub(super) struct Pools {
     /// The first is for the links that are in none.
     pub pools: Vec<Pool>,
-    pub outflows: Share,
-    pub walls: Share,
-}
-
-impl Default for Pools {
-    fn default() -> Self {
-        Self { pools: vec![Pool::default()], outflows: Share::default(), walls: Share::default() }
-    }
+    /// Where the pools of each sort start.
+    starts: [u32; 3],
+    /// The same for the links of each block.
+    link_starts: Vec<[u32; 3]>,
 }
 
 impl Pools {
-    /// Gives the fluid's links their pools, and puts those of one sort side by side.
-    pub fn form(domain: &Domain, descriptor: &Descriptor, Links { links, .. }: &mut Links) -> Self {
-        let mut leaky: Vec<bool> = domain.boundaries.iter().map(|b| b.boundary.moves()).collect();
-        for (link, _) in links.iter().filter(|(_, weights)| weights[1] != 0.0) {
-            leaky[link.boundary as usize] = true;
-        }
-        let sort = |link: &Link| {
-            let border = &domain.boundaries[link.boundary as usize];
-            match border.boundary.kind {
-                Kind::Outflow => 0,
-                Kind::Wall if border.face.is_none() && leaky[link.boundary as usize] => 1,
-                _ => 2,
-            }
-        };
-        links.par_sort_by_key(|entry| sort(&entry.0));
-        let [outflows, walls] = [1, 2].map(|n| links.partition_point(|entry| sort(&entry.0) < n));
-        let stretches = stretches(domain, descriptor, &links[outflows..walls]);
+    pub fn none(blocks: usize) -> Self {
+        Self { pools: vec![Pool::default()], starts: [1; 3], link_starts: vec![[0; 3]; blocks] }
+    }
 
-        let mut formed = Self::default();
-        let mut gather = |range: Range<usize>, key: &dyn Fn(usize, &Link) -> u32| {
-            let (first, mut known) = (formed.pools.len() as u32, HashMap::new());
-            let mut weights = Vec::new();
-            for (n, (link, _)) in links[range.clone()].iter_mut().enumerate() {
-                let index = *known.entry(key(n, link)).or_insert_with(|| {
-                    let border = &domain.boundaries[link.boundary as usize];
-                    let length =
-                        border.face.map_or(f64::INFINITY, |f| domain.size[f.axis()] as f64);
-                    weights.push((0.0, SETTLING / 3f64.sqrt() / length));
-                    weights.len() - 1
-                });
-                weights[index].0 += descriptor.weights()[link.direction as usize];
-                link.pool = first + index as u32;
+    pub fn of(&self, sort: Sort) -> Range<u32> {
+        self.starts[sort as usize]..self.starts[sort as usize + 1]
+    }
+
+    pub fn links_of(&self, block: usize, sort: Sort) -> Range<u32> {
+        self.link_starts[block][sort as usize]..self.link_starts[block][sort as usize + 1]
+    }
+
+    /// Gives the fluid's links in each block their pools, and puts those of one sort side by side.
+    pub fn form(
+        domain: &Domain,
+        descriptor: &Descriptor,
+        ranks: &Ranks,
+        blocks: &mut [Links],
+    ) -> Result<Self> {
+        // Of each boundary: its links, and those that interpolate.
+        let mut counts = vec![[0u64; 2]; domain.boundaries.len()];
+        for (link, weights) in blocks.iter().flat_map(|own| &own.links) {
+            let [all, leaky] = &mut counts[link.boundary as usize];
+            (*all, *leaky) = (*all + 1, *leaky + u64::from(weights[1] != 0.0));
+        }
+        ranks.sum(&mut counts)?;
+        let sorts =
+            domain.boundaries.iter().zip(&counts).map(|(border, &[all, leaky])| {
+                match border.boundary.kind {
+                    Kind::Outflow if all > 0 => Sort::Outflow,
+                    Kind::Wall
+                        if border.face.is_none() && (leaky > 0 || border.boundary.moves()) =>
+                    {
+                        Sort::Wall
+                    }
+                    _ => Sort::Neither,
+                }
+            });
+        let sorts: Vec<Sort> = sorts.collect();
+        let sort = |link: &Link| sorts[link.boundary as usize];
+
+        let outflows: Vec<usize> =
+            (0..sorts.len()).filter(|&n| sorts[n] == Sort::Outflow).collect();
+        let links = blocks.iter().flat_map(|own| &own.links).map(|entry| &entry.0);
+        let mut cells: Vec<_> =
+            links.filter(|link| sort(link) == Sort::Wall).map(|link| link.cell).collect();
+        cells.dedup();
+        let mut cells = ranks.concat(cells)?;
+        cells.par_sort_unstable();
+        cells.dedup();
+        let roots = stretches(domain, descriptor, &cells);
+        let walls: Vec<usize> = (0..cells.len()).filter(|&n| roots[n] == n).collect();
+        let starts = [1, 1 + outflows.len(), 1 + outflows.len() + walls.len()];
+
+        let (mut weights, mut link_starts) = (vec![0u64; starts[2]], Vec::new());
+        for Links { links, .. } in blocks {
+            links.par_iter_mut().for_each(|(link, _)| {
+                link.pool = match sort(link) {
+                    Sort::Outflow => {
+                        starts[0] + outflows.partition_point(|&n| n < link.boundary as usize)
+                    }
+                    Sort::Wall => {
+                        let root = roots[cells.partition_point(|&cell| cell < link.cell)];
+                        starts[1] + walls.partition_point(|&n| n < root)
+                    }
+                    Sort::Neither => 0,
+                } as u32;
+            });
+            links.par_sort_by_key(|entry| (sort(&entry.0), entry.0.pool));
+            let start = |own| links.partition_point(|entry| sort(&entry.0) < own) as u32;
+            link_starts.push([Sort::Outflow, Sort::Wall, Sort::Neither].map(start));
+            for (link, _) in links.iter().filter(|entry| entry.0.pool > 0) {
+                let weight = descriptor.weights()[link.direction as usize];
+                weights[link.pool as usize] += (weight * WEIGHT_ONE).round() as u64;
             }
-            links[range.clone()].par_sort_by_key(|entry| entry.0.pool);
-            formed.pools.extend(weights.iter().map(|&(weight, rate)| Pool {
-                weight: weight as f32,
+        }
+        ranks.sum(&mut weights)?;
+        let pool = |(n, &weight): (usize, &u64)| {
+            let face = n.checked_sub(1).and_then(|n| domain.boundaries[*outflows.get(n)?].face);
+            let rate =
+                face.map_or(0.0, |face| SETTLING / 3f64.sqrt() / domain.size[face.axis()] as f64);
+            Pool {
+                weight: (weight as f64 / WEIGHT_ONE) as f32,
                 rate: rate as f32,
                 ..Pool::default()
-            }));
-            Share {
-                pools: first..formed.pools.len() as u32,
-                links: range.start as u32..range.end as u32,
             }
         };
-        let shares = (
-            gather(0..outflows, &|_, link| link.boundary),
-            gather(outflows..walls, &|n, _| stretches[n]),
-        );
-        (formed.outflows, formed.walls) = shares;
-        formed
+        let pools = weights.iter().enumerate().map(pool).collect();
+        Ok(Self { pools, starts: starts.map(|n| n as u32), link_starts })
     }
 }
 
-/// A label for each link, equal where fluid joins their cells. The two sides of a thin wall differ,
-/// so what one loses is never given to the other.
-fn stretches(domain: &Domain, descriptor: &Descriptor, links: &[(Link, [f64; 4])]) -> Vec<u32> {
-    let mut cells: Vec<[u32; 3]> = links.iter().map(|entry| entry.0.cell).collect();
-    cells.dedup();
-    cells.par_sort_unstable();
-    cells.dedup();
+/// For each of some sorted cells, the first of those that fluid joins it to. The two sides of a thin
+/// wall differ, so what one loses is never given to the other.
+fn stretches(domain: &Domain, descriptor: &Descriptor, cells: &[[u32; 3]]) -> Vec<usize> {
     let number = |cell: [u32; 3]| cells.binary_search(&cell).ok();
     let joins = cells.par_iter().enumerate().flat_map_iter(|(own, &cell)| {
         let cell = UVec3::from(cell).as_ivec3();
@@ -135,6 +191,5 @@ fn stretches(domain: &Domain, descriptor: &Descriptor, links: &[(Link, [f64; 4])
         let [a, b] = pair.map(|n| root(&mut parents, n));
         parents[a.max(b)] = a.min(b);
     }
-    let roots: Vec<u32> = (0..cells.len()).map(|n| root(&mut parents, n) as u32).collect();
-    links.par_iter().map(|entry| number(entry.0.cell).map_or(0, |n| roots[n])).collect()
+    (0..cells.len()).map(|n| root(&mut parents, n)).collect()
 }

@@ -1,7 +1,7 @@
 //! The populations of the fluid or of one scalar, and the launches that sweep over them.
 
 use super::Storage;
-use super::layout::Layout;
+use super::layout::{Layout, Stretch};
 use crate::device::{Buffer, Device, Program, Range, Source, embedded};
 use crate::error::Result;
 use crate::schedule::{Launch, Memory, Task};
@@ -14,35 +14,35 @@ pub(super) struct Populations {
 }
 
 /// The cells of one sweep.
-#[derive(Clone, Copy)]
-pub(super) enum Sweep<'a> {
+pub(super) enum Sweep {
     /// Those that the flags give to the bulk. With `skip_solid` it looks at them before it loads.
-    Bulk {
-        flags: &'a Buffer<u8>,
-        skip_solid: bool,
-    },
-    Listed(&'a Buffer<[u32; 3]>),
+    Bulk { flags: Buffer<u8>, skip_solid: bool, stretch: Stretch },
+    /// For moments, with the `cuts` and the `arrivals` of `cl/lattice/march.cl`.
+    Listed { cells: Buffer<[u32; 3]>, cuts: Option<(Buffer<[u32; 2]>, Buffer<u8>)> },
 }
 
 impl Populations {
     /// Populations are kept as differences from rest, so cleared memory is an equilibrium.
     pub fn new(device: &Device, label: &str, layout: Layout) -> Result<Self> {
         let memory = match layout.storage {
-            Storage::PingPong => Memory::ping_pong,
             Storage::InPlace => Memory::in_place,
+            _ => Memory::ping_pong,
         };
-        Ok(Self {
-            memory: memory(device, label, layout.directions(), layout.plane_bytes())?,
-            layout,
-        })
+        Ok(Self { memory: memory(device, label, layout.planes(), layout.plane_bytes())?, layout })
     }
 
     /// A launch with `POPULATION_PARAMETERS` bound.
     pub fn launch(&self, program: &Program, name: &str, range: Range) -> Launch {
-        let launch = Launch::new(program, name, range).current(&self.memory);
+        self.launch_ahead(program, name, range, false)
+    }
+
+    /// The same, with the buffers as they will be after the next flip if it is `ahead`.
+    pub fn launch_ahead(&self, program: &Program, name: &str, range: Range, ahead: bool) -> Launch {
+        let (launch, memory) = (Launch::new(program, name, range), &self.memory);
         let launch = match self.layout.storage {
-            Storage::PingPong => launch.next(&self.memory),
-            Storage::InPlace => launch,
+            Storage::InPlace => launch.current(memory),
+            _ if ahead => launch.next(memory).current(memory),
+            _ => launch.current(memory).next(memory),
         };
         launch.flips(&self.memory).value(self.layout.grid())
     }
@@ -52,35 +52,51 @@ impl Populations {
         &self,
         device: &Device,
         name: &str,
-        sweep: Sweep<'_>,
+        sweep: &Sweep,
         update: impl Fn(Source) -> Source,
         bind: impl Fn(Launch) -> Launch,
     ) -> Result<Task> {
-        let layout = &self.layout;
-        let (name, source, range) = match sweep {
-            Sweep::Bulk { .. } => (name.to_owned(), layout.bulk_source(), layout.bulk_range()),
-            Sweep::Listed(cells) => {
-                (format!("listed_{name}"), layout.source(), Range::linear(cells.len(), LIST_GROUP))
-            }
+        let (layout, has_moments) = (&self.layout, self.layout.storage == Storage::Moments);
+        let (name, source) = match sweep {
+            Sweep::Bulk { .. } => (name.to_owned(), layout.bulk_source()),
+            Sweep::Listed { .. } => (format!("listed_{name}"), layout.source()),
         };
         let source = update(source)
             .define("SWEEP", &name)
-            .switch("LISTED", matches!(sweep, Sweep::Listed(_)))
-            .switch("SKIP_SOLID", matches!(sweep, Sweep::Bulk { skip_solid: true, .. }))
-            .file(embedded!("lattice/alarm.cl"))
-            .file(embedded!("lattice/sweep.cl"));
+            .switch("LISTED", matches!(sweep, Sweep::Listed { .. }))
+            .file(embedded!("lattice/alarm.cl"));
+        let source = if has_moments {
+            let ([across, rows], [whole, outer]) =
+                (layout.tuning.tile(layout.dimensions()), layout.traded());
+            (source.define("TILE_X", across).define("TILE_Y", rows))
+                .define("CHANGE_ROW", whole)
+                .define("STAY_IN_ROW", outer)
+                .file(embedded!("lattice/march.cl"))
+        } else {
+            (source.switch("SKIP_SOLID", matches!(sweep, Sweep::Bulk { skip_solid: true, .. })))
+                .file(embedded!("lattice/sweep.cl"))
+        };
         let program = Program::build(device, &source)?;
         let task = |parity: &str| {
-            let launch = self.launch(&program, &format!("{name}_{parity}"), range);
+            let launch = |range| self.launch(&program, &format!("{name}_{parity}"), range);
             bind(match sweep {
-                Sweep::Bulk { flags, .. } => launch.buffer(flags),
-                Sweep::Listed(cells) => launch.buffer(cells).value(cells.len() as u32),
+                Sweep::Bulk { flags, stretch, .. } => {
+                    let (range, stretch) = layout.bulk_range(*stretch);
+                    launch(range).buffer(flags).value(stretch)
+                }
+                Sweep::Listed { cells, cuts } => {
+                    let launch = launch(Range::linear(cells.len(), LIST_GROUP)).buffer(cells);
+                    let own = cuts.iter().filter(|_| has_moments);
+                    own.fold(launch.value(cells.len() as u32), |launch, (cuts, arrivals)| {
+                        launch.buffer(cuts).buffer(arrivals)
+                    })
+                }
             })
             .builtin()
         };
         match layout.storage {
-            Storage::PingPong => task("even"),
             Storage::InPlace => Ok(Task::alternate(&self.memory, task("even")?, task("odd")?)),
+            _ => task("even"),
         }
     }
 }

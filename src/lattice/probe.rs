@@ -6,6 +6,7 @@ use glam::IVec3;
 use ndarray::Array2;
 
 use super::Lattice;
+use super::block::Block;
 use super::populations::LIST_GROUP;
 use super::stencil::{Blend, PRESSURE, Stencil};
 use crate::Formula;
@@ -13,8 +14,15 @@ use crate::device::{Buffer, Range};
 use crate::error::{Result, require};
 use crate::schedule::Launch;
 
-/// Cells on the device, with room for four reals from each.
+/// Cells to read.
 pub(super) struct Listing {
+    cells: Vec<IVec3>,
+    parts: Vec<Part>,
+}
+
+/// Those in one block, with their places among all and room for four reals from each.
+struct Part {
+    places: Vec<usize>,
     cells: Buffer<[u32; 3]>,
     staged: Buffer<u8>,
 }
@@ -47,7 +55,7 @@ impl Lattice {
     /// Prepares to read the flow at points in lattice units, on faces and curved walls too.
     pub fn probe<P: AsRef<[f64]>>(&mut self, points: impl IntoIterator<Item = P>) -> Result<Probe> {
         let step = self.prepared()?;
-        let scalars: Vec<_> = self.scalars.iter().map(|carried| &carried.scalar).collect();
+        let scalars: Vec<_> = self.scalars().iter().map(|carried| &carried.scalar).collect();
         let mut stencil = Stencil::new(&step.domain, &self.layout.descriptor, &scalars);
         let points =
             points.into_iter().map(|point| stencil.point(point.as_ref())).collect::<Result<_>>()?;
@@ -65,7 +73,7 @@ impl Lattice {
         let (fields, time) = (self.gather(&probe.listing)?, self.steps() as f64);
         let velocity = (0..self.size().len()).map(|k| (k, 0.0));
         let scalars =
-            (PRESSURE + 1..).zip(self.scalars.iter().map(|carried| carried.scalar.reference));
+            (PRESSURE + 1..).zip(self.scalars().iter().map(|carried| carried.scalar.reference));
         let columns: Vec<_> =
             [(PRESSURE, 1.0)].into_iter().chain(velocity).chain(scalars).collect();
         Ok(Array2::from_shape_fn((probe.points.len(), columns.len()), |(point, column)| {
@@ -83,36 +91,49 @@ impl Lattice {
     }
 
     pub(super) fn listing(&self, cells: impl IntoIterator<Item = IVec3>) -> Result<Listing> {
-        let cells: Vec<[u32; 3]> = cells.into_iter().map(|cell| cell.as_uvec3().into()).collect();
-        let bytes = 4 * self.layout.precision.real_bytes() * cells.len();
-        let staged = Buffer::new(&self.device, "probes", bytes)?;
-        Ok(Listing { cells: Buffer::from_slice(&self.device, "probes", &cells)?, staged })
+        let (cells, last): (Vec<IVec3>, _) = (cells.into_iter().collect(), self.layout.last());
+        let part = |Block { device, layout, .. }: &Block| {
+            let is_own = |&n: &usize| layout.layers.contains(&(cells[n][last] as usize));
+            let places: Vec<usize> = (0..cells.len()).filter(is_own).collect();
+            let own: Vec<[u32; 3]> = places.iter().map(|&n| cells[n].as_uvec3().into()).collect();
+            let staged =
+                Buffer::new(device, "probes", 4 * layout.precision.real_bytes() * own.len())?;
+            Ok(Part { places, cells: Buffer::from_slice(device, "probes", &own)?, staged })
+        };
+        Ok(Listing { parts: self.blocks.iter().map(part).collect::<Result<_>>()?, cells })
     }
 
     /// A row for each cell: three components of the velocity, the excess density, and the scalars'
     /// differences from their references.
-    pub(super) fn gather(&mut self, Listing { cells, staged }: &Listing) -> Result<Array2<f64>> {
-        let step = self.prepared()?;
+    pub(super) fn gather(&mut self, listing: &Listing) -> Result<Array2<f64>> {
+        let (step, width) = (self.prepared()?, 4 + self.scalars().len());
         self.sync()?;
-        let range = Range::linear(cells.len(), LIST_GROUP);
-        let fetch = |launch: Launch| -> Result<Vec<f64>> {
-            launch.buffer(cells).value(cells.len() as u32).buffer(staged).builtin()?.run()?;
-            let mut values = Vec::new();
-            self.layout.precision.decode(&staged.to_vec()?, &mut values);
-            Ok(values)
-        };
-        let moments = fetch(self.view(&step, "gather_moments", range)?)?;
-        if let Some(n) = moments.iter().position(|value| !value.is_finite()) {
-            let cell = cells.to_vec()?[n / 4].map(|c| c as usize);
-            return Err(self.divergence(self.steps(), cell, None));
+        let mut rows = vec![0.0; listing.cells.len() * width];
+        for (n, (block, Part { places, cells, staged })) in
+            self.blocks.iter().zip(&listing.parts).enumerate()
+        {
+            let range = Range::linear(cells.len(), LIST_GROUP);
+            let mut fetch = |launch: Launch, columns: std::ops::Range<usize>| -> Result<()> {
+                launch.buffer(cells).value(cells.len() as u32).buffer(staged).builtin()?.run()?;
+                let mut values = Vec::new();
+                self.layout.precision.decode(&staged.to_vec()?, &mut values);
+                for (place, own) in places.iter().zip(values.chunks(4)) {
+                    rows[place * width..][columns.clone()].copy_from_slice(&own[..columns.len()]);
+                }
+                Ok(())
+            };
+            fetch(self.view(&step, n, "gather_moments", range)?, 0..4)?;
+            for (carried, column) in block.scalars.iter().zip(4..) {
+                let launch = block.over_plane("gather_plane", carried.values.current(0), range)?;
+                fetch(launch, column..column + 1)?;
+            }
         }
-        let scalars = (self.scalars.iter())
-            .map(|carried| {
-                fetch(self.over_plane("gather_plane", carried.values.current(0), range)?)
-            })
-            .collect::<Result<Vec<_>>>()?;
-        Ok(Array2::from_shape_fn((cells.len(), 4 + scalars.len()), |(n, k)| {
-            if k < 4 { moments[4 * n + k] } else { scalars[k - 4][4 * n] }
-        }))
+        self.cluster.ranks().sum(&mut rows)?;
+        if let Some(n) = rows.chunks(width).position(|row| row[..4].iter().any(|v| !v.is_finite()))
+        {
+            let cell = listing.cells[n].as_usizevec3().into();
+            return Err(self.blocks[0].divergence(self.steps(), cell, None));
+        }
+        Ok(Array2::from_shape_fn((listing.cells.len(), width), |(n, k)| rows[n * width + k]))
     }
 }

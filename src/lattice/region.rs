@@ -1,5 +1,7 @@
 //! Evenly spaced cells, and the portions in which they pass between host and device.
 
+use std::ops::Range;
+
 use bytemuck::{Pod, Zeroable};
 use ndarray::{ArrayD, IxDyn};
 
@@ -7,7 +9,7 @@ use super::cells::padded;
 use crate::error::{Result, invalid, require};
 
 /// So few values add up without loss in single precision.
-const COLUMN: usize = 64;
+const COMB: usize = 64;
 
 /// Evenly spaced cells of a lattice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,13 +39,32 @@ impl Region {
         Self { start: [0; 3], size, stride: [1; 3] }
     }
 
-    /// The first cells of the columns along y into which a total is split.
-    pub(super) fn columns(size: [usize; 3]) -> Self {
-        Self {
-            size: [size[0], size[1].div_ceil(COLUMN), size[2]],
-            stride: [1, COLUMN, 1],
-            start: [0; 3],
-        }
+    pub(super) fn layers(size: [usize; 3], axis: usize, layers: Range<usize>) -> Self {
+        let mut own = Self::whole(size);
+        (own.start[axis], own.size[axis]) = (layers.start, layers.len());
+        own
+    }
+
+    /// The first cells of the combs into which a total is split: see `cl/lattice/portion.cl`.
+    pub(super) fn combs([nx, ny, nz]: [usize; 3]) -> Self {
+        Self::whole([nx.div_ceil(COMB).max(nx.min(8)), ny, nz])
+    }
+
+    /// Those of its cells that lie in some layers across an axis.
+    pub(super) fn within(mut self, axis: usize, layers: Range<usize>) -> Option<Self> {
+        let (start, size, stride) = (self.start[axis], self.size[axis], self.stride[axis]);
+        let [from, to] =
+            [layers.start, layers.end].map(|n| n.saturating_sub(start).div_ceil(stride).min(size));
+        (self.start[axis], self.size[axis]) = (start + from * stride, to - from);
+        (from < to).then_some(self)
+    }
+
+    pub(super) fn to_words(self) -> [[usize; 3]; 3] {
+        [self.start, self.size, self.stride]
+    }
+
+    pub(super) fn from_words([start, size, stride]: [[usize; 3]; 3]) -> Self {
+        Self { start, size, stride }
     }
 
     pub(super) fn require_inside(&self, size: &[usize]) -> Result<()> {

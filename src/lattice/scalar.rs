@@ -125,8 +125,6 @@ pub(super) struct Carried {
     pub populations: Populations,
     /// Differences from the reference; zero in solids.
     pub values: Memory<u8>,
-    /// Whether the populations have been made from the values.
-    pub started: bool,
 }
 
 impl Carried {
@@ -135,7 +133,6 @@ impl Carried {
             scalar: scalar.clone(),
             populations: Populations::new(device, "scalars", layout.for_scalars())?,
             values: Memory::ping_pong(device, "scalars", 1, layout.field_bytes())?,
-            started: false,
         })
     }
 }
@@ -143,7 +140,7 @@ impl Carried {
 impl Lattice {
     /// The names of the scalars, in the order in which they were added.
     pub fn scalar_names(&self) -> Vec<&str> {
-        self.scalars.iter().map(|carried| carried.scalar.name.as_str()).collect()
+        self.scalars().iter().map(|carried| carried.scalar.name.as_str()).collect()
     }
 
     /// Gives a scalar the value that `value` returns for the centre of each cell.
@@ -154,9 +151,9 @@ impl Lattice {
     ) -> Result<()> {
         let (index, region, dimensions) =
             (self.scalar_index(name)?, self.region(), self.size().len());
-        self.scalars[index].started = false;
-        let Carried { scalar, values, .. } = &self.scalars[index];
-        self.write_plane(values.current(0), |cells| {
+        self.scalars_started[index] = false;
+        let scalar = &self.scalars()[index].scalar;
+        let give = |cells: std::ops::Range<usize>| {
             let deviations = cells.into_par_iter().map(|n| {
                 let cell = region.cell(n);
                 let value = value(self.centre(cell));
@@ -168,7 +165,10 @@ impl Lattice {
                 Ok(value - scalar.reference)
             });
             Ok(self.layout.precision.encode(&deviations.collect::<Result<Vec<_>>>()?))
-        })
+        };
+        self.cluster.ranks().agree(self.blocks.iter().try_for_each(|block| {
+            block.layout.write_plane(block.scalars[index].values.current(0), give)
+        }))
     }
 
     /// A scalar's values, indexed like the moments, with one component. Solid cells have its
@@ -176,9 +176,8 @@ impl Lattice {
     pub fn scalar_in(&mut self, name: &str, region: &Region) -> Result<ArrayD<f64>> {
         let index = self.scalar_index(name)?;
         self.start()?;
-        let Carried { scalar, values, .. } = &self.scalars[index];
-        let values = self.sample_plane(values.current(0), region)?;
-        Ok(region.arrange(self.size().len(), values)? + scalar.reference)
+        let values = self.sample_plane(|block| block.scalars[index].values.current(0), region)?;
+        Ok(region.arrange(self.size().len(), values)? + self.scalars()[index].scalar.reference)
     }
 
     pub(super) fn scalar_index(&self, name: &str) -> Result<usize> {

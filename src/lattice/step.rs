@@ -1,172 +1,167 @@
 //! Turns a lattice's tasks into the schedule of one time step.
 //!
 //! The scalars go first, in the velocity of the last step, so that their buoyancy is up to date.
+//! The fluid's layers at the cuts go next, and travel while the rest is swept.
+
+use std::sync::OnceLock;
 
 use super::domain::Domain;
-use super::exchange::Exchange;
-use super::formulas::CellFormulas;
+use super::exchange::{Exchange, Passengers};
+use super::formulas::{CellFormulas, fluid_fields};
+use super::halo::{Freight, Halo, Streamed};
 use super::links::Links;
 use super::pools::Pools;
-use super::populations::Sweep;
-use super::scalar::Carried;
 use super::survey::Survey;
-use super::{Collision, Lattice};
+use super::sweeps::Sweeps;
+use super::{Lattice, Storage};
 use crate::Formula;
-use crate::device::{Buffer, Program, Source, embedded};
 use crate::error::Result;
-use crate::schedule::{Launch, Schedule, Task};
+use crate::schedule::{Schedule, Task};
 
-/// From this share of solid cells on, the bulk looks at the flags before it loads populations.
-const MUCH_SOLID: f64 = 0.03;
+/// Areas are added up in units of one over this, so that their order does not matter.
+const AREA_ONE: f64 = (1 << 24) as f64;
 
-/// The tasks as the device runs them.
+/// The tasks as the devices run them.
 pub(super) struct Step {
     pub domain: Domain,
     pub schedule: Schedule,
-    pub acceleration: CellFormulas,
+    /// For each block.
+    pub accelerations: Vec<CellFormulas>,
     /// The fluid's, then each scalar's.
     pub exchanges: Vec<Exchange>,
     /// The wetted area of each boundary.
     pub areas: Vec<f64>,
+    pub link_count: u64,
     /// Makes each scalar's populations from its values.
-    pub scalar_starts: Vec<Task>,
+    pub scalar_starts: Vec<Schedule>,
+    /// What the next step needs of the neighbours.
+    pub halo: Halo,
+    /// What derivatives need of them; made when it is first needed.
+    pub deep_halo: OnceLock<Halo>,
 }
 
 impl Lattice {
     pub(super) fn plan_step(&self) -> Result<Step> {
-        let (device, layout, dimensions) = (&self.device, &self.layout, self.size().len());
-        let domain = Domain::new(layout.size, dimensions, &self.tasks)?;
-        let (survey, flags) = Survey::of(layout, &domain)?;
-        self.flags.write(0, &flags)?;
-        drop(flags);
-
-        let mut lists = Vec::new();
-        for (index, collision) in domain.collisions.iter().enumerate() {
-            let own = survey.listed.iter().filter(|entry| entry.0 == index);
-            let cells: Vec<[u32; 3]> = own.map(|entry| entry.1).collect();
-            if let Some(collision) = collision.filter(|_| !cells.is_empty()) {
-                lists.push((collision, Buffer::from_slice(device, "listed cells", &cells)?));
-            }
+        let domain = Domain::new(self.layout.size, self.size().len(), &self.tasks)?;
+        let (ranks, descriptor) = (self.cluster.ranks(), &self.layout.descriptor);
+        let (mut surveys, mut sweeps, mut links) = (Vec::new(), Vec::new(), Vec::new());
+        for block in &self.blocks {
+            let (survey, flags) = Survey::of(&block.layout, &domain)?;
+            block.flags.write(0, &flags)?;
+            sweeps.push(Sweeps::new(block, &domain, &survey)?);
+            links.push(Links::of_fluid(&domain, descriptor, &survey.links)?);
+            surveys.push(survey);
         }
-        let skip_solid = domain.solid_cells() as f64 > MUCH_SOLID * self.cell_count() as f64;
-        let bulk =
-            domain.collisions[0].map(|c| (c, Sweep::Bulk { flags: &self.flags, skip_solid }));
-        let listed = lists.iter().map(|(collision, cells)| (*collision, Sweep::Listed(cells)));
-        let sweeps: Vec<(Collision, Sweep<'_>)> = bulk.into_iter().chain(listed).collect();
-
-        let mut links = Links::of_fluid(&domain, &layout.descriptor, &survey.links)?;
-        let mut pools = Pools::form(&domain, &layout.descriptor, &mut links);
-        if let Some(earlier) = self.pools.as_ref().map(Buffer::to_vec).transpose()? {
+        let halo = self.plan_halo(&domain, &links)?;
+        let mut pools = Pools::form(&domain, descriptor, ranks, &mut links)?;
+        if let Some(earlier) = self.pools.as_ref().map(|pools| pools.to_vec()).transpose()? {
             let same = pools.pools.iter_mut().zip(earlier).filter(|(new, old)| new.matches(old));
             same.for_each(|(new, old)| *new = old);
         }
-        let boundaries = domain.boundaries.len();
-        let mut exchanges =
-            vec![Exchange::plan(self, &self.fluid, (links, pools), boundaries, None)?];
+        let passengers = Passengers::Fluid { surveys: &surveys, sweeps: &sweeps };
+        let mut exchanges = vec![Exchange::plan(self, &domain, passengers, links, &pools)?];
 
         // In a bare closed box the plain form does little harm, and conserves a scalar exactly.
         let advective =
             domain.boundaries.iter().any(|b| b.face.is_none() || !b.boundary.is_tight());
         let (mut schedule, mut scalar_starts) = (Schedule::new(), Vec::new());
-        for (number, carried) in self.scalars.iter().enumerate() {
-            let populations = &carried.populations;
-            let descriptors = [&layout.descriptor, &populations.layout.descriptor];
-            let links = Links::of_scalar(&domain, descriptors, &carried.scalar, &survey.links)?;
-            let exchange = Exchange::plan(
-                self,
-                populations,
-                (links, Pools::default()),
-                boundaries,
-                advective.then_some(&carried.values),
-            )?;
-            let (sweeps, start) =
-                self.plan_scalar(carried, 2 + number as u32, advective, &sweeps)?;
-            schedule = schedule.then(exchange.schedule.clone()).then(sweeps);
-            exchanges.push(exchange);
-            scalar_starts.push(start);
+        for (number, carried) in self.scalars().iter().enumerate() {
+            let descriptors = [descriptor, &carried.populations.layout.descriptor];
+            let own = |survey: &Survey| {
+                Links::of_scalar(&domain, descriptors, &carried.scalar, &survey.links)
+            };
+            let links = surveys.iter().map(own).collect::<Result<_>>()?;
+            let (passengers, none) =
+                (Passengers::Scalar { number, advective }, Pools::none(surveys.len()));
+            exchanges.push(Exchange::plan(self, &domain, passengers, links, &none)?);
+            schedule = schedule.then(exchanges[number + 1].schedule.clone());
+            let mut starts = Schedule::new();
+            for (block, sweeps) in self.blocks.iter().zip(&sweeps) {
+                let (sweep, start) = sweeps.of_scalar(block, number, advective)?;
+                (schedule, starts) = (schedule.then(sweep), starts.then(start));
+            }
+            scalar_starts.push(starts);
         }
-        for carried in &self.scalars {
+        for carried in self.blocks.iter().flat_map(|block| &block.scalars) {
             schedule = schedule.then(Task::flip(&carried.values));
         }
 
-        let acceleration = self.compile(&self.total_acceleration())?;
-        schedule = schedule
-            .then(exchanges[0].schedule.clone())
-            .then(self.plan_fluid(&acceleration, &sweeps)?);
-        let mut areas = vec![0.0; boundaries];
-        for link in &survey.links {
-            let c = layout.descriptor.velocities()[link.direction as usize];
-            if c.iter().map(|c| c.abs()).sum::<i32>() == 1 {
-                areas[link.shore.boundary] += link.shore.facing(c);
-            }
+        schedule = schedule.then(exchanges[0].schedule.clone());
+        let (mut interiors, mut accelerations) = (Schedule::new(), Vec::new());
+        for (block, sweeps) in self.blocks.iter().zip(&sweeps) {
+            let acceleration = block.compile(&self.total_acceleration())?;
+            let [outer, inner] = sweeps.of_fluid(block, &acceleration)?;
+            schedule = schedule.then(outer);
+            interiors = interiors.then(inner).then(Task::flip(&block.fluid.memory));
+            accelerations.push(acceleration);
         }
-        Ok(Step { domain, schedule, acceleration, exchanges, areas, scalar_starts })
+        let schedule =
+            schedule.then(halo.send_early.clone()).then(interiors).then(halo.receive.clone());
+        let (areas, link_count) = self.measure_links(&domain, &surveys)?;
+        let deep_halo = OnceLock::new();
+        Ok(Step {
+            domain,
+            schedule,
+            accelerations,
+            exchanges,
+            areas,
+            link_count,
+            scalar_starts,
+            halo,
+            deep_halo,
+        })
     }
 
     pub(super) fn total_acceleration(&self) -> Vec<Formula> {
         let along = |k: usize| {
             let given = self.acceleration.get(k).cloned().unwrap_or(0.0.into());
-            let lifts = self.scalars.iter().map(|carried| carried.scalar.lift(k));
+            let lifts = self.scalars().iter().map(|carried| carried.scalar.lift(k));
             lifts.fold(given, |sum, lift| lift.plus(&sum))
         };
         (0..self.size().len()).map(along).collect()
     }
 
-    fn plan_fluid(
-        &self,
-        acceleration: &CellFormulas,
-        sweeps: &[(Collision, Sweep<'_>)],
-    ) -> Result<Schedule> {
-        let mut schedule = Schedule::new();
-        for &(collision, sweep) in sweeps {
-            let update = |source: Source| {
-                let source = collision.define(source).switch("FORCED", acceleration.acts);
-                self.define_published(acceleration.define(source))
-                    .file(embedded!("lattice/collision.cl"))
-                    .file(embedded!("lattice/fluid.cl"))
-            };
-            let bind = |launch: Launch| {
-                let rates = self.layout.precision.encode(&collision.rates());
-                self.bind_published(
-                    acceleration.bind(launch.buffer(&self.alarm).value(1u32).bytes(rates)),
-                )
-            };
-            schedule =
-                schedule.then(self.fluid.sweep(&self.device, "fluid", sweep, update, bind)?);
+    fn plan_halo(&self, domain: &Domain, links: &[Links]) -> Result<Halo> {
+        let (last, has_scalars) = (self.layout.last(), !self.scalars().is_empty());
+        // An opening mirrors the density of the cell beside it, which takes all its populations.
+        let mut wanted = Vec::new();
+        let is_needed = self.block_count() > 1 && self.layout.storage != Storage::Moments;
+        for (n, (block, links)) in self.blocks.iter().zip(links).enumerate().filter(|_| is_needed) {
+            for beside in links.links.iter().filter_map(|entry| entry.0.mirrored_cell()) {
+                let (mut cell, layers) = (domain.wrapped(beside), &block.layout.layers);
+                cell[last] = beside[last];
+                let sides = [cell[last] < layers.start as i32, cell[last] >= layers.end as i32];
+                let side = sides.iter().position(|&beyond| beyond);
+                let port = side.map(|side| (2 * (self.cluster.first() + n) + side) as i32);
+                wanted.extend(port.map(|port| [port, cell.x, cell.y, cell.z]));
+            }
         }
-        Ok(schedule.then(Task::flip(&self.fluid.memory)))
+        wanted.sort_unstable();
+        wanted.dedup();
+        // A scalar reads the velocity behind each cell, even around a face that is not periodic.
+        let speed = [fluid_fields(self.size().len())[last]];
+        Halo::new(
+            self,
+            &Freight {
+                streamed: Streamed::Crossing,
+                planes: if has_scalars { &speed } else { &[] },
+                wanted: &self.cluster.ranks().concat(wanted)?,
+                closed: domain.periodic[last] || has_scalars,
+            },
+        )
     }
 
-    /// Returns its sweeps, and the task that starts it.
-    fn plan_scalar(
-        &self,
-        Carried { scalar, populations, values, .. }: &Carried,
-        culprit: u32,
-        advective: bool,
-        sweeps: &[(Collision, Sweep<'_>)],
-    ) -> Result<(Schedule, Task)> {
-        let formulas = self.compile(std::slice::from_ref(&scalar.source))?;
-        let subgrid = sweeps.iter().any(|(collision, _)| collision.has_subgrid());
-        let update = |source: Source| {
-            let source = self.define_published(
-                formulas.define(source.switch("SUBGRID", subgrid).switch("ADVECTIVE", advective)),
-            );
-            source.file(embedded!("lattice/scalar.cl"))
-        };
-        let diffusion = self.layout.precision.encode(&scalar.diffusion(self.size().len()));
-        let bind = |launch: Launch| {
-            let launch = launch.buffer(&self.alarm).value(culprit).bytes(diffusion.clone());
-            self.bind_published(formulas.bind(launch.current(values).next(values)))
-        };
-        let mut schedule = Schedule::new();
-        for &(_, sweep) in sweeps {
-            schedule =
-                schedule.then(populations.sweep(&self.device, "scalar", sweep, update, bind)?);
+    /// The area of each boundary, and the number of links.
+    fn measure_links(&self, domain: &Domain, surveys: &[Survey]) -> Result<(Vec<f64>, u64)> {
+        let mut sums = vec![0u64; 1 + domain.boundaries.len()];
+        for link in surveys.iter().flat_map(|survey| &survey.links) {
+            let c = self.layout.descriptor.velocities()[link.direction as usize];
+            sums[0] += 1;
+            if c.iter().map(|c| c.abs()).sum::<i32>() == 1 {
+                sums[1 + link.shore.boundary] += (link.shore.facing(c) * AREA_ONE).round() as u64;
+            }
         }
-        let program = Program::build(&self.device, &update(populations.layout.source()))?;
-        let start = populations.launch(&program, "start_scalar", self.layout.cell_range());
-        let start = start.buffer(&self.flags).bytes(diffusion.clone()).next(values).current(values);
-        let start = self.bind_published(formulas.bind(start)).builtin()?;
-        Ok((schedule.then(Task::flip(&populations.memory)), start))
+        self.cluster.ranks().sum(&mut sums)?;
+        Ok((sums[1..].iter().map(|&sum| sum as f64 / AREA_ONE).collect(), sums[0]))
     }
 }

@@ -3,10 +3,12 @@
 use glam::IVec3;
 use rayon::prelude::*;
 
-use super::Face;
 use super::boundary::Kind;
 use super::domain::{Domain, Owner, Shore};
 use super::layout::{Flag, Layout};
+use super::links::Link;
+use super::obstacle::Cut;
+use super::{Face, Storage};
 use crate::error::{Error, Result};
 
 /// A link along which a population comes to a cell from a boundary.
@@ -34,7 +36,20 @@ impl Survey {
         let mut flags = vec![Flag::Bulk as u8; layout.padded_cells()];
         let rows = flags.par_chunks_mut(layout.pitch()).enumerate();
         let parts = rows.fold(Self::default, |mut survey, (row, flags)| {
-            surveyor.row(row % layout.size[1], row / layout.size[1], flags, &mut survey);
+            let (per_layer, count) = (layout.rows_per_layer(), layout.size[layout.last()]);
+            let beyond =
+                layout.layers.start + row / per_layer + layout.ghosts() * count - layout.ghosts();
+            let [y, z] = if layout.last() == 2 {
+                [row % per_layer, beyond % count]
+            } else {
+                [beyond % count, 0]
+            };
+            if (layout.ghosts()..layout.ghosts() + layout.layers.len()).contains(&(row / per_layer))
+            {
+                surveyor.row(y, z, flags, &mut survey);
+            } else {
+                surveyor.mark_solid(y, z, flags);
+            }
             survey
         });
         let mut survey = Self::default();
@@ -48,6 +63,27 @@ impl Survey {
             ));
         }
         Ok((survey, flags))
+    }
+
+    /// The place of each of these among the links.
+    pub fn slots_of(&self, links: &[Link]) -> Vec<u32> {
+        links.par_iter().map(|link| self.slot(link.cell, link.direction) as u32).collect()
+    }
+
+    /// For each cell, a bit for each direction that is cut, and the place of its first link.
+    pub fn cuts_of(&self, cells: &[[u32; 3]]) -> Vec<[u32; 2]> {
+        let cuts = |&cell: &[u32; 3]| {
+            let first = self.slot(cell, 0);
+            let own =
+                self.links[first..].iter().take_while(|link| link.cell.as_uvec3() == cell.into());
+            [own.map(|link| 1 << link.direction).sum(), first as u32]
+        };
+        cells.par_iter().map(cuts).collect()
+    }
+
+    fn slot(&self, cell: [u32; 3], direction: u8) -> usize {
+        let key = (Cut::key(cell.into()), direction);
+        self.links.partition_point(|link| (Cut::key(link.cell.as_uvec3()), link.direction) < key)
     }
 }
 
@@ -69,34 +105,41 @@ impl Surveyor<'_> {
         }
         let cut = domain.cuts_from(first, nx).iter().map(|cut| cut.cell.x as usize);
         cut.chain([0, nx - 1]).for_each(|x| mark(x, x + 1, Flag::Listed));
-        let own = domain.row(y, z);
         for n in 0..9 {
             for (run, _) in domain.row((y + ny + n % 3 - 1) % ny, (z + nz + n / 3 - 1) % nz) {
                 mark(run.start.saturating_sub(1), (run.end + 1).min(nx), Flag::Listed);
             }
         }
-        for (run, _) in own.iter().filter(|entry| matches!(entry.1, Owner::Boundary(_))) {
-            mark(run.start, run.end, Flag::Solid);
-        }
-        mark(nx, self.layout.pitch(), Flag::Solid);
+        self.mark_solid(y, z, flags);
 
         for (x, flag) in flags.iter_mut().enumerate().filter(|entry| *entry.1 == Flag::Listed as u8)
         {
             let Owner::Collision(collision) = domain.owner([x, y, z]) else { continue };
             let cell = first.with_x(x as i32);
-            let cuts = domain.cuts_from(cell, 1);
+            let (cuts, earlier) = (domain.cuts_from(cell, 1), survey.links.len());
             for (direction, &c) in self.layout.descriptor.velocities().iter().enumerate().skip(1) {
                 let shore = domain.shore_among(cuts, cell, -IVec3::from(c));
                 survey.links.extend(shore.map(|shore| self.link(cell, direction, shore)));
             }
             // Vectors wrap at the padded end of the row, which is the wrong place for these two.
             let on_seam = self.layout.pitch() != nx && (x == 0 || x == nx - 1);
-            if collision != 0 || on_seam {
+            let needs_arrivals =
+                self.layout.storage == Storage::Moments && survey.links.len() > earlier;
+            if collision != 0 || on_seam || needs_arrivals {
                 survey.listed.push((collision, cell.as_uvec3().into()));
             } else {
                 *flag = Flag::Bulk as u8;
             }
         }
+    }
+
+    fn mark_solid(&self, y: usize, z: usize, flags: &mut [u8]) {
+        for (run, _) in
+            self.domain.row(y, z).iter().filter(|own| matches!(own.1, Owner::Boundary(_)))
+        {
+            flags[run.start..run.end].fill(Flag::Solid as u8);
+        }
+        flags[self.layout.size[0]..].fill(Flag::Solid as u8);
     }
 
     fn link(&self, cell: IVec3, direction: usize, mut shore: Shore) -> CutLink {

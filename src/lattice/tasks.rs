@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::boundary::Kind;
 use super::obstacle::Solid;
-use super::{Boundary, Cells, Collision, Face, Lattice, Site};
+use super::{Boundary, Cells, Collision, Face, Lattice, Site, Storage};
 use crate::Formula;
 use crate::error::{Result, invalid, require, suggestion};
 
@@ -162,7 +162,14 @@ impl Lattice {
             (Rule::Collision(_), Place::Obstacle(_)) => {
                 Err(invalid!("an obstacle takes a boundary; for a collision use `Cells::inside`"))
             }
-            (Rule::Collision(collision), _) => collision.check(&self.layout.descriptor),
+            (Rule::Collision(collision), _) => {
+                require!(
+                    self.layout.storage != Storage::Moments || collision.is_regularized(),
+                    "moments hold only what the `regularized` collision leaves; choose that, or \
+                     another storage"
+                );
+                collision.check(&self.layout.descriptor)
+            }
             (Rule::Boundary(_), Place::Bulk) => {
                 Err(invalid!("the bulk takes a collision, not a boundary"))
             }

@@ -1,9 +1,7 @@
 //! Means over the whole grid, in which solid cells count as fluid at rest.
 
-use super::{Lattice, Region};
-use crate::device::Range;
+use super::Lattice;
 use crate::error::Result;
-use crate::schedule::Launch;
 
 /// Means over the grid, per mass.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,12 +20,14 @@ impl Lattice {
         let step = self.start()?;
         let cells = self.cell_count() as f64;
         let fluid = (cells - step.domain.solid_cells() as f64).max(1.0);
-        let sums = self.total(|range| self.view(&step, "total_moments", range))?;
+        let sums = self.total(&|n, range| self.view(&step, n, "total_moments", range))?;
         let mut means = vec![1.0 + sums[3] / fluid];
         means.extend(sums[..self.size().len()].iter().map(|sum| sum / cells));
-        for carried in &self.scalars {
-            let sums = self
-                .total(|range| self.over_plane("total_plane", carried.values.current(0), range))?;
+        for (index, carried) in self.scalars().iter().enumerate() {
+            let sums = self.total(&|n, range| {
+                let block = &self.blocks[n];
+                block.over_plane("total_plane", block.scalars[index].values.current(0), range)
+            })?;
             means.push(carried.scalar.reference + sums[0] / fluid);
         }
         Ok(means)
@@ -36,16 +36,8 @@ impl Lattice {
     /// The kinetic energy and the enstrophy.
     pub fn energy(&mut self) -> Result<Energy> {
         let (step, cells) = (self.prepared()?, self.cell_count() as f64);
-        let sums = self.total(|range| self.view(&step, "total_squares", range))?;
+        self.deepen_ghosts(&step)?;
+        let sums = self.total(&|n, range| self.view(&step, n, "total_squares", range))?;
         Ok(Energy { kinetic: sums[0] / cells / 2.0, enstrophy: sums[1] / cells / 2.0 })
-    }
-
-    /// The device adds up short columns, and the host those, always in the same order.
-    fn total(&self, launch: impl Fn(Range) -> Result<Launch>) -> Result<[f64; 4]> {
-        let mut sums = [0.0; 4];
-        let add =
-            |column: [f64; 4]| sums.iter_mut().zip(column).for_each(|(sum, part)| *sum += part);
-        self.stage(&Region::columns(self.layout.size), launch, add)?;
-        Ok(sums)
     }
 }

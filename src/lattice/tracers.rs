@@ -2,16 +2,22 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::block::Block;
 use super::boundary::Kind;
+use super::formulas::fluid_fields;
+use super::halo::{Freight, Halo, Streamed};
 use super::populations::LIST_GROUP;
-use super::{Face, Lattice};
+use super::{Doses, Face, Lattice, Tracer};
 use crate::Formula;
+use crate::cluster::Ranks;
 use crate::device::{Buffer, Program, Range, embedded};
 use crate::error::{Result, require};
-use crate::schedule::{Launch, Task};
+use crate::schedule::{Launch, Schedule, Task};
 
 /// The steps between two moves, in which a particle goes a fraction of a cell.
 const INTERVAL: u64 = 4;
+/// A move is cut off at two cells. With this diffusivity, that is four sigma of one step's walk.
+const MOST_DIFFUSIVITY: f64 = 0.125;
 
 /// `Tracer` in `cl/lattice/tracers.cl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -67,25 +73,22 @@ impl Release {
 
 /// Tracers on a lattice. They move in its steps, and are part of its checkpoints.
 #[derive(Clone, Debug)]
-pub struct Tracers(Buffer<Record>);
-
-/// One tracer, in lattice units.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Tracer {
-    /// Its share of the flow that came in.
-    pub weight: f64,
-    /// What it has gathered.
-    pub dose: f64,
-    /// The steps that it has spent in the domain.
-    pub age: f64,
-    /// Whether it has left. If not, its dose is only that so far.
-    pub has_left: bool,
+pub struct Tracers {
+    parts: Vec<Part>,
+    last_axis: usize,
+    ranks: Ranks,
 }
 
-/// The tracers that have come in with the flow, from the lowest dose to the highest.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Doses(Vec<Tracer>);
+/// One block's copy of them all.
+#[derive(Clone, Debug)]
+struct Part {
+    program: Program,
+    layers: std::ops::Range<usize>,
+    records: Buffer<Record>,
+    /// Those that have just left its layers, and their number.
+    leaving: Buffer<Record>,
+    left: Buffer<u32>,
+}
 
 impl Lattice {
     /// Adds tracers, after the boundaries. The fluid must be
@@ -93,15 +96,15 @@ impl Lattice {
     pub fn release(&mut self, release: &Release) -> Result<Tracers> {
         let Release { face, count, rate, start, duration, diffusivity } = release;
         require!(
-            !self.published.is_empty(),
+            !self.blocks[0].published.is_empty(),
             "tracers need a lattice that was built with `publish`"
         );
         require!((1..=1 << 30).contains(count), "there are from 1 to 2^30 tracers");
         require!(
-            (0.0..=4.0).contains(diffusivity),
-            "the tracers diffuse by several cells in a step"
+            (0.0..=MOST_DIFFUSIVITY).contains(diffusivity),
+            "the tracers would diffuse by over half a cell in a step; use a shorter time step"
         );
-        rate.fields().try_for_each(|name| self.plane_of(name).map(drop))?;
+        rate.fields().try_for_each(|name| self.blocks[0].plane_of(name).map(drop))?;
         let step = self.prepared()?;
         let is_open = |face: Face| {
             matches!(
@@ -112,38 +115,96 @@ impl Lattice {
         require!(is_open(*face), "no flow comes in through {face}");
         let open = Face::ALL.into_iter().map(|face| u32::from(is_open(face)) << face as u32).sum();
         let periodic = (0..3).map(|k| u32::from(step.domain.periodic[k]) << k).sum();
-        let numbers = [*duration as f32, INTERVAL as f32, *diffusivity as f32];
+        let interval = if *diffusivity > MOST_DIFFUSIVITY / 8.0 { 1 } else { INTERVAL };
+        let numbers = [*duration as f32, interval as f32, *diffusivity as f32];
         let plan = Plan { start: *start, bits: [*face as u32, periodic, open], numbers };
 
-        let (rate, records) = (
-            self.compile(std::slice::from_ref(rate))?,
-            Buffer::zeroed(&self.device, "tracers", *count)?,
-        );
-        let source = self
-            .define_published(rate.define(self.layout.source()))
-            .file(embedded!("lattice/tracers.cl"));
-        let launch = Launch::new(
-            &Program::build(&self.device, &source)?,
-            "move_tracers",
-            Range::linear(*count, LIST_GROUP),
-        );
-        let launch = launch
-            .value(self.layout.grid())
-            .flips(self.clock())
-            .buffer(&self.flags)
-            .buffer(&records);
-        let task =
-            self.bind_published(rate.bind(launch.value(*count as u32).value(plan))).builtin()?;
-        self.after_each_step(Task::periodic(self.clock(), INTERVAL, task));
-        self.tracers.push(records.clone());
-        Ok(Tracers(records))
+        let (mut moves, mut parts, is_cut) = (Schedule::new(), Vec::new(), self.block_count() > 1);
+        for block @ Block { device, layout, .. } in &self.blocks {
+            let rate = block.compile(std::slice::from_ref(rate))?;
+            let source = block.define_published(rate.define(layout.source()));
+            let part = Part {
+                program: Program::build(device, &source.file(embedded!("lattice/tracers.cl")))?,
+                layers: layout.layers.clone(),
+                records: Buffer::zeroed(device, "tracers", *count)?,
+                leaving: Buffer::new(device, "tracers", if is_cut { *count } else { 0 })?,
+                left: Buffer::zeroed(device, "tracers", 1)?,
+            };
+            let launch =
+                Launch::new(&part.program, "move_tracers", Range::linear(*count, LIST_GROUP));
+            let launch = launch.value(layout.grid()).flips(self.clock()).buffer(&block.flags);
+            let launch = launch.buffer(&part.records).value(*count as u32).value(plan);
+            let launch = launch.buffer(&part.leaving).buffer(&part.left);
+            moves = moves.then(block.bind_published(rate.bind(launch)).builtin()?);
+            parts.push(part);
+        }
+        let tracers =
+            Tracers { parts, last_axis: self.layout.last(), ranks: self.cluster.ranks().clone() };
+        if is_cut {
+            let mut planes = fluid_fields(self.size().len())[..self.size().len()].to_vec();
+            planes.extend(rate.fields());
+            let freight =
+                Freight { streamed: Streamed::None, planes: &planes, wanted: &[], closed: true };
+            let own = tracers.clone();
+            moves = Halo::new(self, &freight)?
+                .exchange()
+                .then(moves)
+                .then(Task::host(move || own.migrate()));
+        }
+        self.after_each_step(Task::periodic(self.clock(), interval, moves));
+        self.tracers.push(tracers.clone());
+        Ok(tracers)
     }
 }
 
 impl Tracers {
+    pub(super) fn count(&self) -> usize {
+        self.parts[0].records.len()
+    }
+
+    /// Each from the block that it is in. One that has not started is zero in all.
+    pub(super) fn records(&self) -> Result<Vec<Record>> {
+        let mut all = vec![Record::zeroed(); self.count()];
+        for Part { layers, records, .. } in &self.parts {
+            for (slot, record) in all.iter_mut().zip(records.to_vec()?) {
+                if layers.contains(&(record.cell[self.last_axis] as usize)) {
+                    *slot = record;
+                }
+            }
+        }
+        self.ranks.sum(&mut all).map(|()| all)
+    }
+
+    pub(super) fn set_records(&self, records: &[Record]) -> Result<()> {
+        self.parts.iter().try_for_each(|part| part.records.write(0, records))
+    }
+
+    fn migrate(&self) -> Result<()> {
+        let mut migrants = Vec::new();
+        for Part { leaving, left, .. } in &self.parts {
+            migrants.extend(leaving.first(left.to_vec()?[0] as usize)?);
+            left.clear()?;
+        }
+        let migrants = self.ranks.concat(migrants)?;
+        self.parts.iter().filter(|_| !migrants.is_empty()).try_for_each(|part| {
+            part.leaving.write(0, &migrants)?;
+            let launch = Launch::new(
+                &part.program,
+                "adopt_tracers",
+                Range::linear(migrants.len(), LIST_GROUP),
+            );
+            launch
+                .buffer(&part.records)
+                .buffer(&part.leaving)
+                .value(migrants.len() as u32)
+                .builtin()?
+                .run()
+        })
+    }
+
     /// Waits for the queued steps and returns their doses.
     pub fn doses(&self) -> Result<Doses> {
-        let mut records = self.0.to_vec()?;
+        let mut records = self.records()?;
         records.retain(|record| record.weight > 0.0);
         require!(
             records.iter().all(|record| record.dose.is_finite()),
@@ -158,35 +219,5 @@ impl Tracers {
             has_left: r.state == 2,
         };
         Ok(Doses(records.iter().map(tracer).collect()))
-    }
-}
-
-impl Doses {
-    /// Each tracer.
-    pub fn tracers(&self) -> &[Tracer] {
-        &self.0
-    }
-
-    /// The mean of anything over the flow that came in.
-    pub fn mean(&self, of: impl Fn(&Tracer) -> f64) -> f64 {
-        self.0.iter().map(|tracer| tracer.weight * of(tracer)).sum()
-    }
-
-    /// The dose that this share of the flow stays below, unless no tracer has come in.
-    pub fn quantile(&self, share: f64) -> Option<f64> {
-        let mut below = 0.0;
-        let reached = self.0.iter().find(|tracer| {
-            below += tracer.weight;
-            below >= share
-        });
-        reached.or(self.0.last()).map(|tracer| tracer.dose)
-    }
-
-    /// By how many powers of ten something falls that survives a dose with `exp(-rate * dose)`.
-    pub fn log_reduction(&self, rate: f64) -> f64 {
-        // From the least dose on, since the sum itself may underflow.
-        let least = self.quantile(0.0).unwrap_or(0.0);
-        (rate * least - self.mean(|tracer| (rate * (least - tracer.dose)).exp()).ln())
-            / std::f64::consts::LN_10
     }
 }

@@ -50,11 +50,14 @@ pub(crate) fn file_name(name: &str) -> Result<String> {
     Ok(escaped)
 }
 
-/// Clones share the folder, which is locked against other runs while any is alive.
+type Manifest = (File, HashSet<String>);
+
+/// Clones share the folder, which is locked against other runs while any is alive. Of several ranks
+/// the first keeps it, and the others only add pieces to it.
 #[derive(Clone)]
 pub(crate) struct Folder {
     path: PathBuf,
-    manifest: Arc<Mutex<(File, HashSet<String>)>>,
+    manifest: Option<Arc<Mutex<Manifest>>>,
 }
 
 impl Folder {
@@ -95,12 +98,23 @@ impl Folder {
             .filter(inside)
             .map(str::to_owned)
             .collect();
-        Ok(Self { path: path.to_owned(), manifest: Arc::new(Mutex::new((file, names))) })
+        Ok(Self { path: path.to_owned(), manifest: Some(Arc::new(Mutex::new((file, names)))) })
+    }
+
+    /// The folder that another rank keeps.
+    pub fn visit(path: &Path) -> Self {
+        Self { path: path.to_owned(), manifest: None }
+    }
+
+    /// Whether this rank writes what is not written in pieces.
+    pub fn is_ours(&self) -> bool {
+        self.manifest.is_some()
     }
 
     /// Removes the files of earlier runs.
     pub fn clear(&self) -> Result<()> {
-        let (file, names) = &mut *lock(&self.manifest);
+        let Some(manifest) = &self.manifest else { return Ok(()) };
+        let (file, names) = &mut *lock(manifest);
         names.drain().try_for_each(|name| self.remove(&name))?;
         file.set_len(0).map_err(|cause| Error::unwritable(&self.path, cause))
     }
@@ -124,12 +138,14 @@ impl Folder {
     /// Lists a file as ours, makes its folder, and returns its path.
     pub fn claim(&self, name: &str) -> Result<PathBuf> {
         let path = self.path.join(name);
-        let (file, names) = &mut *lock(&self.manifest);
-        let listed = if names.insert(name.to_owned()) {
-            file.write_all(format!("{name}\n").as_bytes())
-        } else {
-            Ok(())
-        };
+        let listed = self.manifest.iter().try_for_each(|manifest| {
+            let (file, names) = &mut *lock(manifest);
+            if names.insert(name.to_owned()) {
+                file.write_all(format!("{name}\n").as_bytes())
+            } else {
+                Ok(())
+            }
+        });
         let made = listed.and_then(|()| path.parent().map_or(Ok(()), fs::create_dir_all));
         made.map_err(|cause| Error::unwritable(&path, cause))?;
         Ok(path)

@@ -15,4 +15,4 @@ pub(crate) use parquet::{Row, TableFile};
 pub(crate) use picture::{Axis, Curve, Map, Photo, Plot};
 pub(crate) use polylines::write_tracks;
 pub(crate) use series::Series;
-pub(crate) use vtk::{Grid, ImageFile, Number, collection};
+pub(crate) use vtk::{Grid, ImageFile, Number, collection, pieces};

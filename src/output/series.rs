@@ -8,7 +8,8 @@ use super::Folder;
 use crate::error::{Error, Result};
 
 pub(crate) struct Series {
-    file: File,
+    /// Only the rank that keeps the folder has one.
+    file: Option<File>,
     path: PathBuf,
     name: String,
     /// Kept for plots and checkpoints, which then do not depend on what becomes of the file.
@@ -24,7 +25,11 @@ impl Series {
         earlier: Option<&String>,
     ) -> Result<Self> {
         let path = folder.claim(name)?;
-        let file = File::create(&path).map_err(|cause| Error::unwritable(&path, cause))?;
+        let file = folder
+            .is_ours()
+            .then(|| File::create(&path))
+            .transpose()
+            .map_err(|cause| Error::unwritable(&path, cause))?;
         let mut series = Self { file, path, name: name.to_owned(), text: String::new() };
         let quoted = |name: &String| match name.contains([',', '"', '\n', '\r']) {
             true => format!("\"{}\"", name.replace('"', "\"\"")),
@@ -58,9 +63,11 @@ impl Series {
     }
 
     fn add(&mut self, lines: &str) -> Result<()> {
-        if let Err(cause) = self.file.write_all(lines.as_bytes()) {
+        if let Some(file) = &mut self.file
+            && let Err(cause) = file.write_all(lines.as_bytes())
+        {
             // A full disk must not leave half a row.
-            let _ = self.file.set_len(self.text.len() as u64);
+            let _ = file.set_len(self.text.len() as u64);
             return Err(Error::unwritable(&self.path, cause));
         }
         self.text += lines;

@@ -12,6 +12,24 @@ pub(crate) struct Grid {
     pub points: [usize; 3],
     pub first: [f64; 3],
     pub spacing: [f64; 3],
+    /// In a piece of a larger image, the index there of its first point, which is not at `first`.
+    pub start: [usize; 3],
+}
+
+impl Grid {
+    fn extent(&self) -> String {
+        [0, 1, 2]
+            .map(|k| format!("{} {}", self.start[k], self.start[k] + self.points[k] - 1))
+            .join(" ")
+    }
+
+    fn attributes(&self) -> String {
+        let Self { first: [x, y, z], spacing: [dx, dy, dz], .. } = self;
+        format!(
+            r#"WholeExtent="{}" Origin="{x:?} {y:?} {z:?}" Spacing="{dx:?} {dy:?} {dz:?}""#,
+            self.extent()
+        )
+    }
 }
 
 /// How the values of an array are stored.
@@ -57,9 +75,8 @@ impl ImageFile {
         time: f64,
         arrays: &[(String, usize, Number)],
     ) -> Result<Self> {
-        let Grid { points, first: [x, y, z], spacing: [dx, dy, dz] } = grid;
-        let extent = points.map(|count| format!("0 {}", count - 1)).join(" ");
-        let count = points.iter().product::<usize>() as u64;
+        let (extent, attributes) = (grid.extent(), grid.attributes());
+        let count = grid.points.iter().product::<usize>() as u64;
         let sizes: Vec<u64> =
             arrays.iter().map(|array| count * array.1 as u64 * array.2.bytes()).collect();
         let (mut listed, mut offset) = (String::new(), 0);
@@ -74,7 +91,7 @@ impl ImageFile {
         let header = format!(
             r#"<?xml version="1.0"?>
 <VTKFile type="ImageData" version="1.0" byte_order="LittleEndian" header_type="UInt64">
-<ImageData WholeExtent="{extent}" Origin="{x:?} {y:?} {z:?}" Spacing="{dx:?} {dy:?} {dz:?}">
+<ImageData {attributes}>
 <FieldData><DataArray type="Float64" Name="TimeValue" NumberOfTuples="1" format="ascii">{time:?}</DataArray></FieldData>
 <Piece Extent="{extent}"><PointData>
 {listed}</PointData></Piece>
@@ -107,6 +124,36 @@ impl ImageFile {
         }
         self.draft.commit()
     }
+}
+
+/// The text of a `.pvti` file, which makes one image of pieces that share their outer points.
+pub(crate) fn pieces(
+    whole: Grid,
+    arrays: &[(String, usize, Number)],
+    pieces: &[(Grid, String)],
+) -> String {
+    let array = |(name, components, number): &(String, usize, Number)| {
+        let name = escaped(name);
+        format!(
+            "<PDataArray type=\"{number:?}\" Name=\"{name}\" NumberOfComponents=\"{components}\"/>\n"
+        )
+    };
+    let piece = |(grid, file): &(Grid, String)| {
+        format!("<Piece Extent=\"{}\" Source=\"{}\"/>\n", grid.extent(), escaped(file))
+    };
+    let (arrays, pieces): (String, String) =
+        (arrays.iter().map(array).collect(), pieces.iter().map(piece).collect());
+    format!(
+        r#"<?xml version="1.0"?>
+<VTKFile type="PImageData" version="1.0" byte_order="LittleEndian" header_type="UInt64">
+<PImageData {} GhostLevel="0">
+<PPointData>
+{arrays}</PPointData>
+{pieces}</PImageData>
+</VTKFile>
+"#,
+        whole.attributes()
+    )
 }
 
 /// The text of a `.pvd` file for pairs of a time and a file name.

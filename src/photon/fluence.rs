@@ -1,5 +1,7 @@
 //! The fluence rate and the absorbed power on a grid, from the paths of photons.
 
+use std::sync::Mutex;
+
 use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
 use ndarray::{Array4, ShapeBuilder};
@@ -7,7 +9,8 @@ use ndarray::{Array4, ShapeBuilder};
 use super::photons::GROUP;
 use super::record::{WEIGHT_ONE, float4};
 use super::{Bins, Estimate, Scene};
-use crate::device::{Buffer, Device, Program, Range, Source, embedded};
+use crate::cluster::Ranks;
+use crate::device::{Buffer, Device, Program, Range, Source, embedded, lock};
 use crate::error::{Result, invalid, require};
 use crate::field::{Field, Grid};
 use crate::schedule::{Launch, Schedule, Task};
@@ -136,6 +139,41 @@ impl Fluence {
     /// The same for the absorbed power.
     pub fn absorbed_into(&self, field: &Field, watts_per_photon: f64) -> Result<Task> {
         self.publish(self.losses()?, field, watts_per_photon / WEIGHT_ONE)
+    }
+
+    /// An empty one like it, for a worker.
+    pub(super) fn twin(&self, device: &Device) -> Result<Self> {
+        let Self { grid, gates, groups, .. } = *self;
+        FluenceBuilder { grid, gates, groups, absorbed: self.losses.is_some() }.build(device)
+    }
+
+    /// Adds its sums to those on the host, or fails and adds nothing.
+    pub(super) fn add_to(&self, all: &Mutex<Vec<u64>>) -> Result<()> {
+        let own = self
+            .losses
+            .iter()
+            .chain([&self.paths])
+            .map(Buffer::to_vec)
+            .collect::<Result<Vec<_>>>()?;
+        let mut all = lock(all);
+        all.resize(own.len() * self.paths.len(), 0);
+        all.iter_mut()
+            .zip(own.iter().flatten())
+            .for_each(|(sum, part)| *sum = sum.wrapping_add(*part));
+        Ok(())
+    }
+
+    /// Adds such sums of all ranks to its own.
+    pub(super) fn take_in(&self, all: &mut Vec<u64>, ranks: &Ranks) -> Result<()> {
+        all.resize((1 + self.losses.iter().len()) * self.paths.len(), 0);
+        ranks.sum(all)?;
+        self.losses.iter().chain([&self.paths]).zip(all.chunks(self.paths.len())).try_for_each(
+            |(own, more)| {
+                let sums =
+                    own.to_vec()?.into_iter().zip(more).map(|(sum, part)| sum.wrapping_add(*part));
+                own.write(0, &sums.collect::<Vec<_>>())
+            },
+        )
     }
 
     /// Binds `SCORE_PARAMETERS`. Where there is nothing to score, any buffer stands in.

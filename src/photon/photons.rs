@@ -7,10 +7,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use rayon::prelude::*;
 
 use super::record::{self, PhotonRecord};
+use super::sorting::Sorter;
 use super::{Fluence, PhotonArrays, Scene, Tracking};
 use crate::device::{Buffer, Device, Program, Range, Source, embedded};
 use crate::error::{Result, require};
-use crate::schedule::{Launch, Schedule, Task, WorkQueue};
+use crate::schedule::{Launch, Schedule, WorkQueue};
 
 pub(super) const GROUP: usize = 64;
 
@@ -130,21 +131,40 @@ impl Photons {
         self.weighted.fetch_or(tracking.roulette.is_some(), Ordering::Relaxed);
         self.device.require_same(scene.device(), "the scene")?;
         let (program, info) = (tracking.program(scene)?, self.device.info());
-        let begin = Launch::new(&program, "queue_photons", Range::linear(self.len, GROUP));
-        let begin: Task = begin.value(self.len as u32).produce(&self.queue).builtin()?;
-
         // Enough persistent work-items to fill the device. On a CPU a group runs as one thread.
         let (per_unit, group) = if info.is_cpu() { (4, 1) } else { (1024, GROUP) };
-        let range = Range::linear(self.len.min(per_unit * info.compute_units), group);
-        let launch = Launch::new(&program, "propagate", range).buffer(&self.records);
-        let budget = u32::try_from((scene.steps_per_launch() * info.compute_units as f64) as u64)
-            .unwrap_or(u32::MAX);
-        let launch = scene.bind(launch.consume(&self.queue).produce(&self.queue), self.seed);
-        let launch = launch.value(tracking.max_steps).value(budget).value(tracking.max_time as f32);
-        let launch = launch.value(tracking.roulette.unwrap_or(0.0) as f32).buffer(&self.ledger);
-        let steps =
-            Fluence::bind(tracking.fluence.as_ref(), launch, scene, &self.ledger).builtin()?;
-        Ok(self.queue.round(begin).then(self.queue.drain(steps)))
+        let per_unit = std::env::var("ZZ_UNIT").map_or(per_unit, |v| v.parse().unwrap());
+        let (range, queue) =
+            (Range::linear(self.len.min(per_unit * info.compute_units), group), &self.queue);
+        let steps = |budget: u32| {
+            let launch = Launch::new(&program, "propagate", range).buffer(&self.records);
+            let launch = scene.bind(launch.consume(queue).produce(queue), self.seed);
+            let launch =
+                launch.value(tracking.max_steps).value(budget).value(tracking.max_time as f32);
+            let launch = launch.value(tracking.roulette.unwrap_or(0.0) as f32).buffer(&self.ledger);
+            Fluence::bind(tracking.fluence.as_ref(), launch, scene, &self.ledger).builtin()
+        };
+        let begin = match Sorter::new(scene, self.len)? {
+            // Neighbours stay neighbours only while they go step by step together.
+            Some(sorter) => (queue
+                .round(sorter.rank("rank_photons", &self.records, |own| own.produce(queue))?))
+            .then(queue.round(sorter.order(
+                "order_photons",
+                |own| own.consume(queue),
+                |own| own.produce(queue),
+            )?))
+            .then(
+                queue
+                    .round(steps(0)?)
+                    .repeat(std::env::var("ZZ_ROUNDS").map_or(1, |v| v.parse().unwrap())),
+            ),
+            None => {
+                let launch = Launch::new(&program, "queue_photons", Range::linear(self.len, GROUP));
+                queue.round(launch.value(self.len as u32).produce(queue).builtin()?)
+            }
+        };
+        let budget = scene.steps_per_launch() * info.compute_units as f64;
+        Ok(begin.then(queue.drain(steps(budget as u32)?)))
     }
 
     /// A launch of your kernel with a work-item for each photon. It starts with `PHOTON_PARAMETERS`,

@@ -9,6 +9,7 @@ use super::Scene;
 use super::arrays::{require_rows, row, unit_row};
 use super::photons::GROUP;
 use super::record::{self, float4, float4_pair};
+use super::sorting::Sorter;
 use crate::device::{Buffer, Device, Program, Range, embedded};
 use crate::error::{Result, require};
 use crate::mesh::Transform;
@@ -133,7 +134,19 @@ impl Rays {
         let program = Program::build(&self.device, &source.file(embedded!("photon/rays.cl")))?;
         let launch = Launch::new(&program, "cast_rays", Range::linear(self.rays.len(), GROUP));
         let launch = scene.geometry().bind(launch.buffer(&self.rays).value(self.rays.len() as u32));
-        Ok(launch.buffer(&self.results).builtin()?.into())
+        let (sorter, count) = (Sorter::new(scene, self.rays.len())?, self.rays.len());
+        let order =
+            Buffer::<u32>::pooled(&self.device, "sorting", sorter.as_ref().map_or(0, |_| count))?;
+        let sort = sorter.iter().try_fold(Schedule::new(), |_, sorter| {
+            let ranks = Buffer::<[u32; 2]>::pooled(&self.device, "sorting", count)?;
+            let place =
+                sorter.order("order_rays", |own| own.buffer(&ranks), |own| own.buffer(&order))?;
+            sorter
+                .rank("rank_rays", &self.rays, |own| own.buffer(&ranks))
+                .map(|rank| rank.then(place))
+        })?;
+        let launch = launch.buffer(&self.results).buffer(&order).value(u32::from(sorter.is_some()));
+        Ok(sort.then(launch.builtin()?))
     }
 
     /// Waits for the last cast and returns its results. Before any, all rays miss.

@@ -8,7 +8,8 @@ use rayon::prelude::*;
 use super::daq::Settings;
 use super::distribution::Pool;
 use super::photons::GROUP;
-use super::{Daq, Photons, Scene, record};
+use super::record::{self, PhotonRecord};
+use super::{Daq, Hit, Photons, Scene};
 use crate::device::{Buffer, Program, Range, embedded};
 use crate::error::{Result, require};
 use crate::schedule::{Launch, Schedule, Task};
@@ -106,11 +107,28 @@ impl Readout {
 
     /// The work of adding the detected photons. An event's photons may come in any number of parts.
     pub fn acquire(&self, photons: &Photons) -> Result<Schedule> {
-        let launch = self.launch("digitize", photons.len()).buffer(&self.pool).value(self.seed);
-        let launch = launch
-            .buffer(&photons.records)
-            .value(photons.len() as u32)
-            .buffer(self.scene.channel_of());
+        self.digitize(&photons.records, photons.len())
+    }
+
+    /// Queues adding photons that were detected on any device, with the same result.
+    pub fn add_hits(&self, hits: &[Hit]) -> Result<()> {
+        hits.chunks(GATHERED_AT_ONCE / 4).try_for_each(|hits| {
+            let record = |hit @ &Hit { number, event, solid, .. }: &Hit| PhotonRecord {
+                motion: hit.motion(),
+                number,
+                event,
+                solid,
+                ..PhotonRecord::zeroed()
+            };
+            let records = Buffer::pooled(self.scene.device(), "hits", hits.len())?;
+            records.write(0, &hits.par_iter().map(record).collect::<Vec<_>>())?;
+            self.digitize(&records, hits.len())?.run(1)
+        })
+    }
+
+    fn digitize(&self, records: &Buffer<PhotonRecord>, count: usize) -> Result<Schedule> {
+        let launch = self.launch("digitize", count).buffer(&self.pool).value(self.seed);
+        let launch = launch.buffer(records).value(count as u32).buffer(self.scene.channel_of());
         Ok(launch.value(self.scene.solids().len() as u32).buffer(&self.strays).builtin()?.into())
     }
 

@@ -19,6 +19,10 @@ use crate::field::{Field, Grid};
 use crate::mesh::Bounds;
 use crate::schedule::{Launch, Schedule};
 
+/// Each batch ends with a few long-lived photons on an idle device, so a GPU wants many.
+const GPU_BATCH: usize = 1 << 24;
+const CPU_BATCH_PER_CORE: usize = 1 << 17;
+
 /// Builds a [`Scene`].
 #[derive(Clone, Debug)]
 #[must_use]
@@ -216,6 +220,35 @@ impl Scene {
     /// Waits for the queued refreshes. It is an error if a formula was not physical in one.
     pub fn sync(&self) -> Result<()> {
         self.0.volumes.require_physical()
+    }
+
+    /// Whether the other is a clone.
+    pub(super) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    /// An error unless there are some, and they look like one scene on several devices.
+    pub(super) fn require_alike(scenes: &[Self]) -> Result<()> {
+        require!(!scenes.is_empty(), "there is no scene, and so no worker");
+        let alike = |pair: &[Self]| {
+            let [a, b] =
+                [0, 1].map(|n| (pair[n].solids(), pair[n].channels(), pair[n].stored_triangles()));
+            a == b
+        };
+        require!(
+            scenes.windows(2).all(alike),
+            "the workers' scenes differ; build all from one builder"
+        );
+        Ok(())
+    }
+
+    pub(super) fn usual_batch(&self) -> usize {
+        match self.device().info() {
+            info if info.is_cpu() => CPU_BATCH_PER_CORE * info.compute_units,
+            // Each takes at least one step in a launch, and these steps are long.
+            _ if self.tables().has("VARYING") => GPU_BATCH / 8,
+            _ => GPU_BATCH,
+        }
     }
 
     pub(super) fn has_domain(&self) -> bool {

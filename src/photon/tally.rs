@@ -87,6 +87,21 @@ impl Tally {
     }
 }
 
+impl Tally {
+    pub(super) fn to_words(self) -> Vec<i128> {
+        let counts = [self.photons, self.alive].into_iter().chain(self.by_bit).map(i128::from);
+        counts.chain(self.weights).collect()
+    }
+
+    pub(super) fn from_words(words: &[i128]) -> Self {
+        let mut words = words.iter().copied();
+        let mut next = || words.next().unwrap_or(0);
+        let (photons, alive, by_bit) =
+            (next() as u64, next() as u64, std::array::from_fn(|_| next() as u64));
+        Self { photons, alive, by_bit, weights: std::array::from_fn(|_| next()) }
+    }
+}
+
 impl AddAssign for Tally {
     fn add_assign(&mut self, other: Self) {
         self.photons += other.photons;
@@ -181,7 +196,22 @@ impl Photons {
 }
 
 impl Hit {
-    fn from_record(HitRecord { motion, number, event, solid }: HitRecord) -> Self {
+    pub(super) fn motion(&self) -> Motion {
+        let (Self { time, direction, wavelength, history, .. }, [position, residual]) =
+            (*self, record::split(self.position));
+        Motion { position, time, residual, wavelength, direction, history }
+    }
+
+    pub(super) fn record(&self) -> HitRecord {
+        HitRecord {
+            motion: self.motion(),
+            number: self.number,
+            event: self.event,
+            solid: self.solid,
+        }
+    }
+
+    pub(super) fn from_record(HitRecord { motion, number, event, solid }: HitRecord) -> Self {
         let Motion { time, direction, wavelength, history, .. } = motion;
         Self {
             event,

@@ -1,26 +1,16 @@
 //! Any number of photons from sources to their ends, in batches of bounded memory.
 
-use std::sync::Arc;
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+use std::thread;
 
 use ndarray::Array2;
 
-use super::readout::Record;
-use super::record::PhotonRecord;
-use super::tally::HitRecord;
-use super::{Daq, Emission, Events, Hit, Photons, Readout, Scene, Tally, Tracking, history};
-use crate::device::Buffer;
-use crate::error::{Result, invalid, require};
-use crate::schedule::{Memory, Schedule};
-
-/// Each batch ends with a few long-lived photons on an idle device, so a GPU wants many.
-const GPU_BATCH: usize = 1 << 24;
-const CPU_BATCH_PER_CORE: usize = 1 << 17;
-
-/// There is room for one hit in this many photons. More are fetched in portions.
-const PHOTONS_PER_HIT: usize = 8;
-
-/// The share of the free memory that photons take. The rest is for counters and channels' hits.
-const PHOTONS_SHARE: f64 = 0.75;
+use super::{Batch, Batches, Daq, Emission, Events, Photons, Readout, Scene, Tally, Tracking};
+use crate::cluster::Ranks;
+use crate::device::lock;
+use crate::error::{Error, Result, invalid, require};
+use crate::schedule::{Memory, Schedule, Task};
 
 /// Describes a run of an [`Emission`] through a [`Scene`].
 #[derive(Clone, Debug)]
@@ -30,11 +20,14 @@ pub struct Transport {
     pub(super) emission: Emission,
     pub(super) seed: u64,
     pub(super) tracking: Tracking,
-    batch: Option<usize>,
-    daq: Option<Daq>,
-    hits: bool,
+    pub(super) batch: Option<usize>,
+    pub(super) daq: Option<Daq>,
+    pub(super) hits: bool,
     pub(super) emitted: Stages,
-    propagated: Stages,
+    pub(super) propagated: Stages,
+    /// The scenes of the workers after the first.
+    others: Vec<Scene>,
+    pub(super) ranks: Ranks,
 }
 
 type Stage = dyn Fn(&Photons) -> Result<Schedule> + Send + Sync;
@@ -68,6 +61,8 @@ impl Transport {
             hits: true,
             emitted: Stages::default(),
             propagated: Stages::default(),
+            others: Vec::new(),
+            ranks: Ranks::alone(),
         }
     }
 
@@ -98,6 +93,19 @@ impl Transport {
         Self { batch: Some(photons), ..self }
     }
 
+    /// Adds a worker for each of these scenes, which are the first one on other devices, or on the
+    /// same. Workers take batches from one queue. The batch of one that fails goes to another.
+    pub fn workers(mut self, scenes: impl IntoIterator<Item = Scene>) -> Self {
+        self.others.extend(scenes);
+        self
+    }
+
+    /// Deals the batches out to ranks in turn. The first gets all their results, and the others only
+    /// the fluence.
+    pub fn ranks(self, ranks: &Ranks) -> Self {
+        Self { ranks: ranks.clone(), ..self }
+    }
+
     /// Digitises the events. See [`Batch::readout`].
     pub fn daq(self, daq: Daq) -> Self {
         Self { daq: Some(daq), ..self }
@@ -126,69 +134,64 @@ impl Transport {
         self
     }
 
-    /// Allocates a batch. Each item of the iterator then traces the next.
+    /// Allocates a batch for each worker. The iterator then traces them.
     pub fn batches(self) -> Result<Batches> {
-        require!(self.batch != Some(0), "a batch needs at least one photon");
-        let (device, info) = (self.scene.device().clone(), self.scene.device().info());
-        // Other programs and the driver need some of a card's memory too.
-        let free = || device.memory_available().min(info.memory / 2) as f64;
-        let usual = self.usual_batch();
-        let records =
-            self.daq.as_ref().map_or(0, |daq| daq.takes as usize * self.scene.channels().len());
-        let readable = usual.min((free() / 8.0) as usize / size_of::<Record>()) / records.max(1);
-        let per_block = self.emission.events_per_block().min(readable).max(1) as u32;
-        let block = self.block(0, per_block)?;
-
-        let fitting = free() * PHOTONS_SHARE
-            / (Photons::BYTES + size_of::<HitRecord>() / PHOTONS_PER_HIT) as f64;
-        let in_one_buffer = device.largest_buffer() as usize / size_of::<PhotonRecord>();
-        let most = self.batch.unwrap_or(usual.min(in_one_buffer).min(fitting as usize).max(1024));
-        // Later blocks may have more photons than the first.
-        let is_all = block.0.range() == self.emission.event_range();
-        let size = if is_all {
-            most.min(usize::try_from(block.0.photons()).unwrap_or(usize::MAX))
-        } else {
-            most
-        };
-        let photons = Photons::new(&device, size)?.seed(self.seed);
-        self.tracking.program(&self.scene)?;
-        let room = self
-            .hits
-            .then(|| Buffer::new(&device, "hits", size.div_ceil(PHOTONS_PER_HIT)))
-            .transpose()?;
-        Ok(Batches {
-            transport: self,
-            photons,
-            room,
-            per_block,
-            block: Some(block),
-            next_event: 0,
-            next: 0,
-        })
+        Scene::require_alike(&self.scenes())?;
+        Batches::new(self)
     }
 
     /// The whole run as work that leaves nothing but what its [`Tracking`] scores, to join with
     /// other work. It has new random numbers whenever `clock` has been flipped.
     pub fn schedule<T>(&self, clock: &Memory<T>) -> Result<Schedule> {
         require!(self.batch != Some(0), "a batch needs at least one photon");
-        let (scene, events) = (
-            &self.scene,
-            self.emission.prepare(&self.scene, self.emission.event_range(), self.seed)?,
-        );
+        let (scenes, parts) = (self.scenes(), self.worker_count());
+        Scene::require_alike(&scenes)?;
+        if parts == 1 {
+            return self.share(clock, 0, 1);
+        }
+        let share = |(scene, part)| {
+            let own = self.for_worker(scene)?;
+            let clear =
+                own.tracking.fluence.as_ref().map(super::Fluence::clear).unwrap_or_default();
+            Ok((clear.then(own.share(clock, part, parts)?), own.tracking.fluence))
+        };
+        let shares = scenes.iter().zip(scenes.len() * self.ranks.rank()..).map(share);
+        let shares = shares.collect::<Result<Vec<_>>>()?;
+        let (fluence, ranks) = (self.tracking.fluence.clone(), self.ranks.clone());
+        let trace = move || {
+            let sums = Mutex::default();
+            let run = |(work, own): &(Schedule, Option<super::Fluence>)| {
+                work.run(1).and_then(|()| own.iter().try_for_each(|own| own.add_to(&sums)))
+            };
+            thread::scope(|scope| {
+                let threads: Vec<_> =
+                    shares.iter().map(|share| scope.spawn(|| run(share))).collect();
+                let stopped = |_| Err(Error::Device("a worker's thread has stopped".to_owned()));
+                threads.into_iter().try_for_each(|thread| thread.join().unwrap_or_else(stopped))
+            })?;
+            fluence.iter().try_for_each(|own| own.take_in(&mut lock(&sums), &ranks))
+        };
+        Ok(Task::host(trace).into())
+    }
+
+    /// One of so many equal parts of the photons, on the first scene.
+    fn share<T>(&self, clock: &Memory<T>, part: usize, parts: usize) -> Result<Schedule> {
+        let (scene, events) = (&self.scene, self.block(0, u32::MAX)?);
+        let each = events.photons().div_ceil(parts as u64);
+        let [start, end] = [part, part + 1].map(|n| (each * n as u64).min(events.photons()));
         let fitting = scene.device().memory_available().min(scene.device().largest_buffer())
             as usize
             / 4
             / Photons::BYTES;
-        let usual = self.usual_batch();
-        let size = (self.batch.unwrap_or(usual.min(fitting).max(1024)) as u64)
-            .min(events.photons().max(1));
+        let usual = scene.usual_batch();
+        let size = (self.batch.unwrap_or(usual.min(fitting).max(1024)) as u64).min(each.max(1));
         require!(
-            events.photons() / size < 1 << 16,
+            each / size < 1 << 16,
             "a schedule has under 65,536 batches; trace fewer photons in each pass"
         );
         let room = Photons::allocate(scene.device(), size as usize)?.seed(self.seed);
-        (0..events.photons()).step_by(size as usize).try_fold(scene.refresh(), |all, first| {
-            let photons = room.first((events.photons() - first).min(size) as usize);
+        (start..end).step_by(size as usize).try_fold(scene.refresh(), |all, first| {
+            let photons = room.first((end - first).min(size) as usize);
             let made = photons
                 .emit_in_round(&events, first, |launch| launch.flips(clock))?
                 .then(self.emitted.on(&photons)?);
@@ -231,97 +234,35 @@ impl Transport {
         Array2::from_shape_vec((events, channels), map).map_err(|fault| invalid!("{fault}"))
     }
 
-    fn usual_batch(&self) -> usize {
-        match self.scene.device().info() {
-            info if info.is_cpu() => CPU_BATCH_PER_CORE * info.compute_units,
-            // Each takes at least one step in a launch, and these steps are long.
-            _ if self.scene.tables().has("VARYING") => GPU_BATCH / 8,
-            _ => GPU_BATCH,
-        }
+    /// Those of this rank's workers.
+    pub(super) fn scenes(&self) -> Vec<Scene> {
+        [&self.scene].into_iter().chain(&self.others).cloned().collect()
     }
 
-    fn block(&self, first: u32, most: u32) -> Result<(Events, Option<Readout>)> {
+    /// On all ranks together.
+    pub(crate) fn worker_count(&self) -> usize {
+        (1 + self.others.len()) * self.ranks.count()
+    }
+
+    /// The same on one scene alone, with a fluence of its own.
+    pub(super) fn for_worker(&self, scene: &Scene) -> Result<Self> {
+        let mut own = Self {
+            scene: scene.clone(),
+            others: Vec::new(),
+            ranks: Ranks::alone(),
+            ..self.clone()
+        };
+        own.tracking.fluence =
+            own.tracking.fluence.map(|own| own.twin(scene.device())).transpose()?;
+        Ok(own)
+    }
+
+    pub(super) fn block(&self, first: u32, most: u32) -> Result<Arc<Events>> {
         let range = first..first.saturating_add(most).min(self.emission.event_range().end);
-        let readout =
-            self.daq.as_ref().map(|daq| Readout::new(daq, &self.scene, range.clone(), self.seed));
-        Ok((self.emission.prepare(&self.scene, range, self.seed)?, readout.transpose()?))
+        self.emission.prepare(&self.scene, range, self.seed).map(Arc::new)
     }
-}
 
-/// What became of one batch.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Batch {
-    /// The counts.
-    pub tally: Tally,
-    /// The detected photons. Those of all batches in turn are ordered by event and number.
-    pub hits: Vec<Hit>,
-    /// With a DAQ, the events that this batch completes, if any. Each event is in one readout.
-    pub readout: Option<Readout>,
-    /// The photons themselves, until the next batch takes their place.
-    pub photons: Photons,
-    /// The share of the run that is done with this batch.
-    pub done: f64,
-}
-
-/// The batches of a [`Transport`], each traced when it is asked for.
-#[derive(Debug)]
-pub struct Batches {
-    transport: Transport,
-    photons: Photons,
-    room: Option<Buffer<HitRecord>>,
-    per_block: u32,
-    block: Option<(Events, Option<Readout>)>,
-    /// The first event of the block, and the next of its photons.
-    next_event: u32,
-    next: u64,
-}
-
-impl Batches {
-    fn trace_next(&mut self) -> Result<Batch> {
-        let Transport { scene, emission, tracking, emitted, propagated, .. } = &self.transport;
-        if (self.next_event, self.next) == (0, 0) {
-            scene.refresh().run(1).and_then(|()| scene.sync())?;
-        }
-        let (events, readout) = self
-            .block
-            .take()
-            .map_or_else(|| self.transport.block(self.next_event, self.per_block), Ok)?;
-        let photons =
-            self.photons.first(usize::try_from(events.photons() - self.next).unwrap_or(usize::MAX));
-        let work = photons.emit(&events, self.next)?.then(emitted.on(&photons)?);
-        let work =
-            work.then(photons.propagate(scene, tracking.clone())?).then(propagated.on(&photons)?);
-        readout
-            .iter()
-            .try_fold(work, |work, readout| readout.acquire(&photons).map(|daq| work.then(daq)))?
-            .run(1)?;
-        let tally = photons.tally()?;
-        let detected = tally.count(history::DETECTED) as usize;
-        let hits = self
-            .room
-            .as_ref()
-            .map_or(Ok(Vec::new()), |room| photons.gather_hits(room, detected))?;
-
-        self.next += photons.len() as u64;
-        let (range, share) =
-            (events.range(), (self.next + 1) as f64 / (events.photons() + 1) as f64);
-        let done = (f64::from(range.start) + share * range.len() as f64)
-            / f64::from(emission.event_range().end);
-        if self.next < events.photons() {
-            self.block = Some((events, readout));
-            return Ok(Batch { tally, hits, readout: None, photons, done });
-        }
-        (self.next_event, self.next) = (range.end, 0);
-        Ok(Batch { tally, hits, readout, photons, done })
-    }
-}
-
-impl Iterator for Batches {
-    type Item = Result<Batch>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        let end = self.transport.emission.event_range().end;
-        (self.next_event < end).then(|| self.trace_next().inspect_err(|_| self.next_event = end))
+    pub(super) fn readout(&self, events: Range<u32>) -> Result<Option<Readout>> {
+        self.daq.as_ref().map(|daq| Readout::new(daq, &self.scene, events, self.seed)).transpose()
     }
 }

@@ -24,6 +24,7 @@ pub(super) enum Action {
     Launch(Arc<Bound>),
     Commands(Arc<[Command]>),
     Flip(Counter),
+    Host(Arc<dyn Fn() -> Result<()> + Send + Sync>),
     Alternate { flips: Counter, work: [Schedule; 2] },
     Periodic { flips: Counter, period: u64, work: Schedule },
     Repeat { times: u64, work: Schedule },
@@ -63,6 +64,12 @@ impl Task {
         Self(Action::Commands(commands.into()))
     }
 
+    /// Work for the host, which does it when the task's turn comes to be queued. The devices go on
+    /// with what was queued before; a transfer within it waits for that.
+    pub fn host(work: impl Fn() -> Result<()> + Send + Sync + 'static) -> Self {
+        Self(Action::Host(Arc::new(work)))
+    }
+
     /// Exchanges the current and the next set of a memory.
     pub fn flip<T>(memory: &Memory<T>) -> Self {
         Self(Action::Flip(memory.flips.clone()))
@@ -97,6 +104,7 @@ impl fmt::Debug for Task {
                 f.debug_list().entries(all.iter().map(ToString::to_string)).finish()
             }
             Action::Flip(_) => f.write_str("flip"),
+            Action::Host(_) => f.write_str("host"),
             Action::Alternate { work, .. } => write!(f, "alternate {work:?}"),
             Action::Periodic { period, work, .. } => write!(f, "periodic {period} {work:?}"),
             Action::Repeat { times, work } => write!(f, "repeat {times} {work:?}"),
@@ -143,6 +151,9 @@ impl Replay {
             Action::Flip(flips) => {
                 flips.advance();
                 Ok(())
+            }
+            Action::Host(work) => {
+                self.streams.iter().try_for_each(Stream::flush).and_then(|()| work())
             }
             Action::Alternate { flips, work } => self.pass(&work[flips.parity()]),
             Action::Periodic { flips, period, work } => {

@@ -7,7 +7,7 @@ use super::*;
 use crate::common::{assert_near, assert_share};
 
 /// A beam of 2 W into 20 mm of dyed water between insulated walls, with a screen behind.
-const CELL: &str = r#"format = 1
+pub const CELL: &str = r#"format = 1
 material.outside.refractive_index = 1.37
 material.water = { refractive_index = 1.37, absorption_length = "10 mm" }
 surface.sensor.detect = 1
@@ -43,6 +43,14 @@ power = "2 W"
 wavelength = "254 nm"
 photons = 2e4
 "#;
+
+pub const BOTH_WAYS: [&str; 5] = [
+    "material.water.absorption_length=0.01 + 1e-9 * heat",
+    "flow.faces.x_min={type='velocity', velocity=['1 mm/s', 0, 0]}",
+    "flow.faces.x_max={type='pressure', pressure=0}",
+    "flow.tracers={rate='fluence_rate', count=500, diffusivity=1e-8, inactivation=1e-5}",
+    "flow.checkpoint={}",
+];
 
 fn array<T: ndarray_npy::ReadableElement, D: ndarray::Dimension>(
     desk: &Desk,
@@ -104,13 +112,7 @@ fn a_layered_scalar_bends_the_beam_and_a_camera_films_it() {
 #[test]
 fn a_case_that_is_coupled_both_ways_resumes_to_the_same_bits() {
     let desk = Desk::with(CELL);
-    let coupled = [
-        "material.water.absorption_length=0.01 + 1e-9 * heat",
-        "flow.faces.x_min={type='velocity', velocity=['1 mm/s', 0, 0]}",
-        "flow.faces.x_max={type='pressure', pressure=0}",
-        "flow.tracers={rate='fluence_rate', count=500, diffusivity=1e-8, inactivation=1e-5}",
-        "flow.checkpoint={}",
-    ];
+    let coupled = BOTH_WAYS;
     let results = || {
         ["tracers.csv", "fluence.npz", "hits.parquet"]
             .map(|file| fs::read(desk.path("out").join(file)).unwrap())

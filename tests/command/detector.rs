@@ -10,7 +10,7 @@ use super::*;
 use crate::common::{assert_near, assert_share};
 
 /// A ball of water, all of whose wall is one channel.
-const BALL: &str = r#"format = 1
+pub const BALL: &str = r#"format = 1
 material.water = { refractive_index = 1.33, matter = "water" }
 surface.sensor.detect = 1
 [body.wall]

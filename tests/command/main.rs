@@ -11,6 +11,7 @@ mod heat;
 mod light;
 mod refusals;
 mod restart;
+mod split;
 
 use std::collections::HashMap;
 use std::path::PathBuf;

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::*;
 
-const BUSY: &str = r#"format = 1
+pub const BUSY: &str = r#"format = 1
 [body.ball]
 shape = { type = "sphere", center = [6, 4.2, 3], radius = 2 }
 spin = { axis = [0, 0, 1], rate = "0.1 rad/s" }
@@ -35,7 +35,7 @@ z_max = { type = "symmetry" }
 "#;
 
 /// Every file below a folder but the summary and the checkpoint, which tell how the run went.
-fn results(folder: &Path, prefix: &str) -> BTreeMap<String, Vec<u8>> {
+pub fn results(folder: &Path, prefix: &str) -> BTreeMap<String, Vec<u8>> {
     let mut files = BTreeMap::new();
     for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
         let name = format!("{prefix}{}", entry.file_name().display());

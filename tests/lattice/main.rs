@@ -1,6 +1,7 @@
 //! The flow solver against theory, through the library.
 
 mod averages;
+mod blocks;
 mod boundaries;
 mod checkpoints;
 mod collisions;
@@ -9,6 +10,7 @@ mod common;
 mod curved;
 mod descriptors;
 mod fields;
+mod moments;
 mod openings;
 mod scalars;
 mod streaming;

@@ -126,8 +126,9 @@ fn the_shape_of_the_work_changes_no_bit_on_a_periodic_grid() {
         };
         let scalar = run(Storage::PingPong, 1, 64);
         let shapes: &[_] = if size[0] == 48 { &[(2, 32), (4, 7), (16, 64)] } else { &[(4, 64)] };
-        for (&(lanes, group), &storage) in
-            shapes.iter().flat_map(|s| Storage::ALL.iter().map(move |t| (s, t)))
+        for (&(lanes, group), &storage) in shapes
+            .iter()
+            .flat_map(|s| [Storage::PingPong, Storage::InPlace].iter().map(move |t| (s, t)))
         {
             assert_eq!(run(storage, lanes, group), scalar, "{size:?}, {storage}, {lanes} lanes");
         }
@@ -177,7 +178,7 @@ fn a_grid_that_does_not_fit_is_refused_before_anything_is_allocated() {
 #[test]
 fn small_duct_conserves_mass_in_both_schemes() {
     let device = device();
-    for &storage in Storage::ALL {
+    for storage in [Storage::PingPong, Storage::InPlace] {
         let builder = Lattice::builder(&[19, 6]).storage(storage).tuning(Tuning::new(4, 8));
         let mut lattice = builder.build(&device).unwrap();
         lattice.schedule(Collision::trt(0.7), Site::Bulk).unwrap();

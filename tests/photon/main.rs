@@ -15,6 +15,7 @@ mod samplers;
 mod surfaces;
 mod transport;
 mod turbid;
+mod workers;
 
 use glam::DVec3;
 use ndarray::{Array1, Array2};

@@ -7,8 +7,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 use super::Flow;
+use super::fields::Written;
 use super::stop::Watch;
 use crate::case::Case;
+use crate::cluster::Ranks;
 use crate::error::{Result, invalid, require};
 use crate::lattice::Checkpoint;
 
@@ -46,7 +48,7 @@ pub(super) struct Notes {
     /// The text of each CSV file.
     pub series: BTreeMap<String, String>,
     /// The steps that each `.pvd` file lists.
-    pub written: BTreeMap<String, Vec<u64>>,
+    pub written: BTreeMap<String, Vec<Written>>,
     pub watch: Option<Watch>,
 }
 
@@ -131,7 +133,7 @@ pub(in crate::case) struct Resumed {
 }
 
 impl Resumed {
-    pub fn open(case: &Case, folder: &Path) -> Result<Self> {
+    pub fn open(case: &Case, folder: &Path, ranks: &Ranks) -> Result<Self> {
         let (path, flow) = (folder.join(FILE), case.flow.as_ref());
         let flow =
             flow.ok_or(invalid!("only a flow can be resumed, and the case has no [flow]"))?;
@@ -140,7 +142,7 @@ impl Resumed {
             "there is no {} to resume from; a run writes it if it has [flow.checkpoint] or is interrupted",
             path.display()
         );
-        let (checkpoint, name) = (Checkpoint::open(&path)?, path.display());
+        let (checkpoint, name) = (Checkpoint::open_on(&path, ranks)?, path.display());
         let notes = Notes::decode(checkpoint.notes())
             .ok_or_else(|| invalid!("{name} was not written by a case"))?;
         if let Some(difference) = notes.difference(&Notes::new(case, flow)?, flow.is_lit()) {

@@ -1,5 +1,7 @@
 //! `[flow.output]`, and fields written for ParaView.
 
+use rayon::prelude::*;
+
 use super::quantities::{Catalogue, Field, Quantity, Sample, Statistic, names};
 use super::{Flow, Grid};
 use crate::case::document::Node;
@@ -14,6 +16,9 @@ const SLAB_CELLS: usize = 1 << 21;
 
 /// The thread that writes fields and pictures, with the file that it is at.
 pub(super) type Writer = Background<Option<ImageFile>>;
+
+/// The step of a file, and whether it is in pieces.
+pub(super) type Written = (u64, bool);
 
 /// An axis, and a layer of cells across it.
 pub(super) type Plane = (usize, usize);
@@ -107,14 +112,14 @@ impl FieldFiles {
         format!("{}{}.pvd", self.parent, self.name)
     }
 
-    /// Hands the present fields to the writer. `written` has the steps of the files so far.
+    /// Hands the present fields to the writer. `written` has the files so far.
     pub fn write(
         &self,
         flow: &Flow,
         lattice: &mut Lattice,
         folder: &Folder,
         writer: &mut Writer,
-        written: &mut Vec<u64>,
+        written: &mut Vec<Written>,
     ) -> Result<()> {
         if self.fields.is_empty() {
             return Ok(());
@@ -125,40 +130,93 @@ impl FieldFiles {
             [0, 1, 2].map(|k| if k <= last { (max[k] - min[k]).div_ceil(stride) } else { 1 });
         let first =
             grid.scales.point_to_si([0, 1, 2].map(|k| min.get(k).map_or(0.0, |&n| n as f64 + 0.5)));
-        let image =
-            output::Grid { points, first, spacing: [grid.scales.cell() * stride as f64; 3] };
+        let spacing = [grid.scales.cell() * stride as f64; 3];
+        let image = output::Grid { points, first, spacing, start: [0; 3] };
         let solid = Field::new("solid", Quantity::Solid);
         let fields: Vec<&Field> =
             self.fields.iter().filter(|f| f.exists(lattice)).chain([&solid]).collect();
         let arrays: Vec<_> = fields.iter().map(|field| array(flow, field)).collect();
 
-        let entry = |step: u64| (grid.time(step), format!("{}_{step:09}.vti", self.stem));
-        written.push(lattice.steps());
-        let (time, name) = entry(lattice.steps());
-        let (own, name, listed) =
-            (folder.clone(), format!("{}{name}", self.parent), arrays.clone());
-        writer.submit(move |file| {
-            ImageFile::create(own.draft(&name)?, image, time, &listed)
-                .map(|made| *file = Some(made))
-        })?;
-        let layers = stride * (SLAB_CELLS / points[..last].iter().product::<usize>()).max(1);
-        for start in (min[last]..max[last]).step_by(layers) {
-            let [mut min, mut max] = self.corners.clone();
-            (min[last], max[last]) = (start, max[last].min(start + layers));
-            let mut sample = Sample::new(flow, lattice, Region::new(&min, &max)?.every(stride));
-            let slabs = fields
-                .iter()
-                .zip(&arrays)
-                .map(|(field, array)| Ok(array.2.encode(sample.values(field)?.into_iter())));
-            let slabs = slabs.collect::<Result<Vec<_>>>()?;
-            writer.submit(move |file| file.as_mut().map_or(Ok(()), |file| file.append(&slabs)))?;
+        let (step, rank) = (lattice.steps(), lattice.cluster().ranks().rank());
+        let pieces = self.pieces(lattice, image);
+        let in_pieces = pieces.len() > 1;
+        let file = |step: u64, ending: &str| format!("{}_{step:09}{ending}", self.stem);
+        let name_of = |rank: usize| {
+            file(step, &if in_pieces { format!("_{rank}.vti") } else { ".vti".to_owned() })
+        };
+        for (rank, _) in &pieces {
+            folder.claim(&format!("{}{}", self.parent, name_of(*rank)))?;
         }
-        let (folder, name) = (folder.clone(), self.collection());
-        let collection = output::collection(written.iter().map(|&step| entry(step)));
+        let own = pieces.iter().find(|piece| piece.0 == rank).map(|piece| piece.1);
+        if let Some(own) = own {
+            let (folder, name) = (folder.clone(), format!("{}{}", self.parent, name_of(rank)));
+            let (time, arrays) = (grid.time(step), arrays.clone());
+            writer.submit(move |file| {
+                ImageFile::create(folder.draft(&name)?, own, time, &arrays)
+                    .map(|made| *file = Some(made))
+            })?;
+        }
+        // Ranks read together, so one that has nothing left to write asks for a single cell.
+        let at_once = (SLAB_CELLS / points[..last].iter().product::<usize>()).max(1);
+        let most = pieces.iter().map(|piece| piece.1.points[last]).max().unwrap_or(0);
+        for done in (0..most).step_by(at_once) {
+            let (own, [mut min, mut max]) =
+                (own.filter(|own| done < own.points[last]), self.corners.clone());
+            match own {
+                Some(own) => {
+                    min[last] += stride * (own.start[last] + done);
+                    max[last] = min[last] + stride * (at_once.min(own.points[last] - done) - 1) + 1;
+                }
+                None => max = min.iter().map(|n| n + 1).collect(),
+            }
+            let mut sample = Sample::new(flow, lattice, Region::new(&min, &max)?.every(stride));
+            let slabs =
+                fields.iter().map(|field| sample.values(field)).collect::<Result<Vec<_>>>()?;
+            let numbers: Vec<Number> = arrays.iter().map(|array| array.2).collect();
+            let encode = |(values, number): (Vec<f64>, Number)| number.encode(values.into_iter());
+            let slabs: Vec<_> = slabs.into_par_iter().zip(numbers).map(encode).collect();
+            if own.is_some() {
+                writer
+                    .submit(move |file| file.as_mut().map_or(Ok(()), |file| file.append(&slabs)))?;
+            }
+        }
+
+        written.push((step, in_pieces));
+        let entry = |&(step, in_pieces): &Written| {
+            (grid.time(step), file(step, if in_pieces { ".pvti" } else { ".vti" }))
+        };
+        let beside =
+            |&(rank, piece): &(usize, _)| (piece, name_of(rank).rsplit('/').take(1).collect());
+        let joint = in_pieces.then(|| {
+            (
+                file(step, ".pvti"),
+                output::pieces(image, &arrays, &Vec::from_iter(pieces.iter().map(beside))),
+            )
+        });
+        let lists = joint
+            .into_iter()
+            .chain([(self.collection(), output::collection(written.iter().map(entry)))]);
+        let (lists, folder): (Vec<_>, _) =
+            (lists.filter(|_| folder.is_ours()).collect(), folder.clone());
         writer.submit(move |file| {
             file.take().map_or(Ok(()), ImageFile::finish)?;
-            folder.write(&name, collection.as_bytes())
+            lists.iter().try_for_each(|(name, text)| folder.write(name, text.as_bytes()))
         })
+    }
+
+    /// Each rank that writes, with its part of the image. A slice is small, and goes to the first.
+    fn pieces(&self, lattice: &Lattice, image: output::Grid) -> Vec<(usize, output::Grid)> {
+        let (last, ranks) = (lattice.size().len() - 1, lattice.cluster().ranks().count());
+        let piece = |rank: usize| {
+            let (layers, mut piece) = (lattice.layers_of(rank), image);
+            let [from, to] = [layers.start, layers.end]
+                .map(|n| n.div_ceil(self.stride).min(image.points[last] - 1));
+            (piece.start[last], piece.points[last]) = (from, to - from + 1);
+            (from < to).then_some((rank, piece))
+        };
+        let pieces: Vec<_> =
+            (0..ranks).filter(|_| self.parent.is_empty()).filter_map(piece).collect();
+        if pieces.len() > 1 { pieces } else { vec![(0, image)] }
     }
 }
 

@@ -9,6 +9,7 @@ use crate::device::Source;
 use crate::error::{Error, Result};
 use crate::lattice::{Cells, Lattice};
 use crate::mesh::Shape;
+use crate::schedule::Launch;
 use crate::units::Dimension;
 
 #[derive(Debug)]
@@ -70,16 +71,16 @@ impl Kernel {
             !cells.is_empty(),
             "its `shape` holds no cell's centre; check its place and unit"
         );
-        let launch = lattice
-            .launch(&self.source, &self.function, &cells)
-            .and_then(|launch| launch.numbers(&self.parameters));
-        // SAFETY: whoever runs a case answers for the kernels that it names, as the manual says.
-        let task =
-            launch.and_then(|launch| unsafe { launch.task() }).map_err(|error| match error {
-                Error::Build(_) => self.place.fault(error),
-                other => other.within(&self.place),
-            })?;
-        lattice.after_each_step(task);
+        let tasks = lattice.launches(&self.source, &self.function, &cells).and_then(|launches| {
+            // SAFETY: whoever runs a case answers for the kernels that it names, as the manual says.
+            let task = |launch: Launch| unsafe { launch.numbers(&self.parameters)?.task() };
+            launches.into_iter().map(task).collect::<Result<Vec<_>>>()
+        });
+        let tasks = tasks.map_err(|error| match error {
+            Error::Build(_) => self.place.fault(error),
+            other => other.within(&self.place),
+        })?;
+        tasks.into_iter().for_each(|task| lattice.after_each_step(task));
         report.fact(&format!("kernel {}", self.name), format_args!("{} cells", cells.len()));
         Ok(())
     }

@@ -158,7 +158,8 @@ pub(super) struct Flow {
     grid: Grid,
     descriptor: Descriptor,
     precision: Precision,
-    storage: Storage,
+    /// None for the fastest.
+    storage: Option<Storage>,
     collision: &'static str,
     viscosity: f64,
     speed: f64,
@@ -287,13 +288,17 @@ impl Flow {
         let shortest =
             grid.size.iter().copied().filter(|&cells| cells > 1).min().unwrap_or(1) as u64;
         let descriptor = descriptor(context, table, grid.dimensions())?;
-        let collision =
-            table.one_of("collision", "trt", &["bgk", "trt", "regularized", "cumulant"])?;
+        let has_moments = table.optional("storage", Node::text)? == Some("moments");
+        let collision = table.one_of(
+            "collision",
+            if has_moments { "regularized" } else { "trt" },
+            &["bgk", "trt", "regularized", "cumulant"],
+        )?;
         Ok(Self {
             place: table.place.clone(),
             descriptor,
             precision: table.one_of("precision", Precision::default(), Precision::ALL)?,
-            storage: table.one_of("storage", Storage::default(), Storage::ALL)?,
+            storage: storage(table, collision)?,
             collision,
             viscosity,
             speed,
@@ -347,6 +352,19 @@ impl Flow {
         };
         self.smagorinsky.into_iter().fold(model(self.relaxation_time()), Collision::smagorinsky)
     }
+}
+
+fn storage(table: Table<'_>, collision: &str) -> Result<Option<Storage>> {
+    let name =
+        table.one_of("storage", "fastest", &["fastest", "in-place", "ping-pong", "moments"])?;
+    if let Some(node) = table.get("storage").filter(|_| name == "moments") {
+        demand!(
+            node,
+            collision == "regularized",
+            "moments need the `regularized` collision, not `{collision}`"
+        );
+    }
+    Ok(Storage::ALL.iter().copied().find(|storage| storage.to_string() == name))
 }
 
 /// `"smagorinsky"`, or a table with its constant.

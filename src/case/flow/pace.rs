@@ -30,7 +30,8 @@ impl Pace {
 
     /// Runs at most this many steps.
     pub fn advance(&mut self, lattice: &mut Lattice, most: u64) -> Result<()> {
-        let (steps, start) = (most.min(self.at_once), Instant::now());
+        let (steps, start) =
+            (lattice.cluster().ranks().least(most.min(self.at_once))?, Instant::now());
         lattice.evolve(steps)?;
         lattice.sync()?;
         let spent = start.elapsed();

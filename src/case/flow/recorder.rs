@@ -121,6 +121,9 @@ impl<'a> Recorder<'a> {
     /// Draws the plots, and waits until everything is written.
     pub fn finish(&mut self) -> Result<()> {
         let (flow, folder) = (self.flow, self.folder);
+        if !folder.is_ours() {
+            return self.writer.finish().map(drop);
+        }
         for (balance, series) in flow.balances.iter().zip(&self.forces) {
             let title = format!("{}; {}", self.title, flow.obstacles[balance.body].name);
             let draft = folder.draft(&format!("forces/{}.png", balance.file_name))?;
@@ -147,7 +150,9 @@ impl<'a> Recorder<'a> {
                 let name = format!("pictures/{}{number}.png", file_name(&field.name)?);
                 let (map, folder) =
                     (self.flow.picture(lattice, field, self.title)?, self.folder.clone());
-                self.writer.submit(move |_| map.write(folder.draft(&name)?))?;
+                if folder.is_ours() {
+                    self.writer.submit(move |_| map.write(folder.draft(&name)?))?;
+                }
             }
         }
         Ok(())

@@ -70,7 +70,7 @@ impl Prepared<'_> {
                 recorder.notes.watch.as_mut().map(|watch| watch.finds_steady(flow, lattice));
             let limit = flow.stop.limit.filter(|limit| step >= limit.0).map(|limit| limit.1);
             let stopped_by = if steady.transpose()? == Some(true) { Some("steady") } else { limit };
-            if report.interrupted() && stopped_by.is_none() {
+            if lattice.cluster().ranks().any(report.interrupted())? && stopped_by.is_none() {
                 let path = recorder.checkpoint(lattice)?;
                 return Err(Error::Interrupted(format!(
                     " at step {step}; --resume goes on from {}",
@@ -83,10 +83,11 @@ impl Prepared<'_> {
                 recorder.checkpoint(lattice)?;
             }
             recorder.record(self, stopped_by.is_some())?;
-            visit
-                .iter()
-                .filter(|visit| step.is_multiple_of(visit.0))
-                .try_for_each(|visit| visit.1(step))?;
+            let visit_now = visit.filter(|visit| step.is_multiple_of(visit.0));
+            if visit_now.is_some() || stopped_by.is_some() {
+                self.lattice.gather_fields().run()?;
+            }
+            visit_now.iter().try_for_each(|visit| visit.1(step))?;
             if let Some(reason) = stopped_by {
                 break reason;
             }
@@ -113,7 +114,7 @@ impl Prepared<'_> {
                 told = Instant::now();
             }
         };
-        recorder.finish()?;
+        self.lattice.cluster().ranks().agree(recorder.finish())?;
         let mut summary = self.summarize(
             &recorder,
             Ending { stopped_by, resumed_from, mlups: pace.mlups() },

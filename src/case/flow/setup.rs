@@ -4,7 +4,7 @@ use super::run::Prepared;
 use super::{Flow, Resumed};
 use crate::case::report::Report;
 use crate::case::values::demand;
-use crate::device::Device;
+use crate::cluster::Cluster;
 use crate::error::{Error, Result};
 use crate::lattice::{Lattice, Site, Storage, TaskId};
 use crate::text::figure;
@@ -22,23 +22,23 @@ impl Flow {
     /// Light that uses its fields has to see it.
     pub fn prepare(
         &self,
-        device: &Device,
+        (cluster, shares): (&Cluster, &[f64]),
         resumed: Option<Resumed>,
         is_seen: bool,
         report: &mut Report<'_>,
     ) -> Result<Prepared<'_>> {
         let grid = &self.grid;
-        let storage = resumed.as_ref().map_or(self.storage, |resumed| resumed.checkpoint.storage());
         let locate = |error| match error {
             Error::Memory(cause) => Error::Memory(format!("{}: {cause}", self.place)),
             other => other.within(&self.place),
         };
-        let mut lattice = self
-            .builder()
-            .publish(is_seen || self.dosimetry.is_some())
-            .storage(storage)
-            .build(device)
+        let builder = self.builder().publish(is_seen || self.dosimetry.is_some()).shares(shares);
+        let storage = resumed.as_ref().map(|resumed| resumed.checkpoint.storage()).or(self.storage);
+        let storage = storage
+            .map_or_else(|| builder.fastest_storage(&self.bulk(), cluster), Ok)
             .map_err(locate)?;
+        let mut lattice =
+            cluster.ranks().agree(builder.storage(storage).build(cluster).map_err(locate))?;
         if self.averaging.is_some() {
             lattice.reset_averages().map_err(locate)?;
         }
@@ -50,6 +50,10 @@ impl Flow {
             lattice.set_acceleration(acceleration).map_err(locate)?;
         }
         self.describe(storage, report);
+        if lattice.block_count() > 1 {
+            let axis = ["y", "z"][grid.dimensions() - 2];
+            report.fact("blocks", format_args!("{}, cut across {axis}", lattice.block_count()));
+        }
 
         let mut tasks = Tasks { faces: Vec::new(), bodies: Vec::new() };
         for side in &self.sides {

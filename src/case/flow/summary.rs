@@ -57,7 +57,7 @@ impl Prepared<'_> {
             "collision": flow.collision,
             "storage": self.storage.to_string(),
             "precision": flow.precision.to_string(),
-            "blocks": 1,
+            "blocks": self.lattice.block_count(),
             "cells": grid.size,
             "time_step": grid.scales.time_step(),
             "relaxation_time": flow.relaxation_time(),

@@ -97,8 +97,10 @@ impl Dosimetry {
         let points = shares.filter_map(|share| Some([doses.quantile(share)?, share])).collect();
         let axes = [Axis::new("dose, in SI", ""), Axis::new("share of the flow with less", "")];
         let curves = vec![Curve { name: "tracers".to_owned(), points }];
-        Plot { title: title.to_owned(), axes, logarithmic: false, curves }
-            .write(folder.draft("pictures/tracer_doses.png")?)?;
+        if folder.is_ours() {
+            let plot = Plot { title: title.to_owned(), axes, logarithmic: false, curves };
+            plot.write(folder.draft("pictures/tracer_doses.png")?)?;
+        }
 
         let (left, mean) =
             (doses.mean(|tracer| tracer.has_left.into()), doses.mean(|tracer| tracer.dose));

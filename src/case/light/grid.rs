@@ -137,6 +137,7 @@ impl Scoring {
             points: self.grid.cells(),
             first: self.grid.center_of([0; 3]),
             spacing: self.grid.spacing(),
+            start: [0; 3],
         };
         let listed: Vec<_> = arrays
             .iter()

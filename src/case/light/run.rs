@@ -10,6 +10,7 @@ use super::analysis::Analysis;
 use super::arrivals::Detected;
 use super::sources::Map;
 use crate::case::report::{Progress, Report};
+use crate::cluster::Failure;
 use crate::error::{Error, Result, invalid};
 use crate::npz::Npz;
 use crate::output::{Background, Folder, Row, TableFile, write_tracks};
@@ -59,20 +60,22 @@ struct Counts {
 }
 
 impl Counts {
-    fn add(&mut self, batch: &Batch, scene: &Scene, report: &mut Report<'_>) -> Result<()> {
+    fn add(&mut self, batch: &Batch, report: &mut Report<'_>) -> Result<()> {
         if report.interrupted() {
             return Err(Error::Interrupted(
                 "; light has no checkpoint, and starts anew".to_owned(),
             ));
         }
         self.tally += batch.tally;
-        for (sums, bit) in
-            [(&mut self.detected, history::DETECTED), (&mut self.aborted, history::ABORTED)]
+        for (sums, counts) in
+            [(&mut self.detected, &batch.detected), (&mut self.aborted, &batch.aborted)]
         {
-            if batch.tally.count(bit) > 0 {
-                let counts = batch.photons.count_by_solid(scene, bit)?;
-                sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum += u64::from(count));
-            }
+            sums.iter_mut().zip(counts).for_each(|(sum, &count)| *sum += u64::from(count));
+        }
+        for Failure { worker, error } in &batch.failures {
+            report.warn(format_args!(
+                "worker {worker} has failed, and the others have done its work: {error}"
+            ));
         }
         let (done, rate) = (self.tally.photons(), figure(self.rate() / 1e6));
         let total = (done as f64 / batch.done).round() as u64;
@@ -124,6 +127,9 @@ impl Prepared<'_> {
     /// Returns the `light` part of the summary.
     pub fn run(mut self, title: &str, folder: &Folder, report: &mut Report<'_>) -> Result<Json> {
         let (light, solids) = (self.light, self.scene.solids().len());
+        if !folder.is_ours() {
+            return self.serve().map(|()| Json::Null);
+        }
         for camera in self.shoot(None, folder)? {
             report.warn(format_args!("{camera}: no light has reached it; is a body in the way, or does the medium absorb for ever?"));
         }
@@ -183,7 +189,7 @@ impl Prepared<'_> {
             "events": light.emission.event_range().end,
             "photons": tally.photons(),
             "photons_per_second": rate,
-            "workers": 1,
+            "workers": self.transport.worker_count(),
             "power": light.power,
             "fate": fate,
             "weight": weight,
@@ -206,6 +212,14 @@ impl Prepared<'_> {
         Ok(summary)
     }
 
+    /// Traces this rank's share for the first.
+    fn serve(self) -> Result<()> {
+        match self.batches {
+            Some(mut batches) => batches.try_for_each(|batch| batch.map(drop)),
+            None => self.transport.light_map(|_| Ok(())).map(drop),
+        }
+    }
+
     fn trace(
         &mut self,
         counts: &mut Counts,
@@ -223,7 +237,7 @@ impl Prepared<'_> {
         let mut detected = Background::spawn(Detected::new(light, scene), 1);
         for batch in self.batches.take().into_iter().flatten() {
             let batch = batch?;
-            counts.add(&batch, scene, report)?;
+            counts.add(&batch, report)?;
             if let Some((analysis, readout)) = self.analysis.as_mut().zip(batch.readout) {
                 channels.append(analysis.add(&readout)?.into())?;
             }
@@ -244,8 +258,7 @@ impl Prepared<'_> {
         folder: &Folder,
         report: &mut Report<'_>,
     ) -> Result<()> {
-        let map =
-            self.transport.clone().light_map(|batch| counts.add(batch, &self.scene, report))?;
+        let map = self.transport.clone().light_map(|batch| counts.add(batch, report))?;
         let map =
             map.into_shape_with_order((x.len(), y.len(), z.len(), self.scene.channels().len()));
         let file = Npz::create(&folder.claim("light_map.npz")?)?

@@ -5,6 +5,7 @@ use super::analysis::Analysis;
 use super::run::Prepared;
 use crate::case::flow::Host;
 use crate::case::report::Report;
+use crate::cluster::Cluster;
 use crate::coupling::Coupling;
 use crate::device::Device;
 use crate::error::Result;
@@ -27,18 +28,23 @@ impl Light {
                 ))
             };
             let Host { lattice, scales, .. } = flow.as_mut().ok_or_else(no_flow)?;
-            scene = scene.field(name, &lattice.field(name, scales)?);
+            scene = scene.field(name, &lattice.field_on(device, name, scales)?);
         }
         self.place.blame(scene.build(device))
     }
 
     pub fn prepare(
         &self,
-        device: &Device,
+        cluster: &Cluster,
         mut flow: Option<Host<'_>>,
         report: &mut Report<'_>,
     ) -> Result<Prepared<'_>> {
-        let scene = self.scene(device, flow.as_mut())?;
+        let mut scenes: Vec<Scene> = Vec::new();
+        for device in cluster.devices() {
+            let known = scenes.iter().find(|scene| scene.device() == device).cloned();
+            scenes.push(known.map_or_else(|| self.scene(device, flow.as_mut()), Ok)?);
+        }
+        let (scene, device) = (scenes.remove(0), &cluster.devices()[0]);
         for lamp in &self.sources {
             lamp.place.blame(lamp.emission.validate(&scene))?;
             let (all, lit) = (lamp.emission.event_range().len(), lamp.emission.listed_events());
@@ -47,6 +53,8 @@ impl Light {
             }
         }
         let transport = Transport::new(&scene, self.emission.clone())
+            .workers(scenes)
+            .ranks(cluster.ranks())
             .seed(self.seed)
             .tracking(self.tracking.clone());
         let mut transport = self.batch.into_iter().fold(transport, Transport::batch);
@@ -68,7 +76,12 @@ impl Light {
         let prepare = |own: &super::Camera| {
             own.place.blame(own.camera.prepare(&scene, self.tracking.clone()))
         };
-        let exposures = self.cameras.iter().map(prepare).collect::<Result<_>>()?;
+        let exposures = self
+            .cameras
+            .iter()
+            .filter(|_| cluster.ranks().leads())
+            .map(prepare)
+            .collect::<Result<_>>()?;
         let fluence = self.scoring.as_ref().map(|scoring| scoring.allocate(device)).transpose()?;
         if let Some(fluence) = &fluence {
             transport = transport.tracking(self.tracking.clone().fluence(fluence));

@@ -1,0 +1,80 @@
+// Moments in place of populations, for the regularised collision, after which they are all that a
+// cell holds. This is the moment representation of Vardhan et al., SC19, and Ferrari et al., Int.
+// J. Numer. Meth. Fluids 95, 1076 (2023). The calls at the end are those of storage.cl.
+//
+// The planes are the excess density, the velocity, and the stress but for its last component. The
+// collision leaves the stress no trace, so that one follows: 9 planes in 3D, and 5 in 2D.
+
+typedef struct {
+    Moments m;
+    Stress stress;
+} State;
+
+#define FOR_KEPT_STRESS(a, b) FOR_TRIANGLE(a, b) if (a < LAST)
+
+INLINE int stress_plane(const int a, const int b) { return 1 + D + a * LAST + b; }
+
+INLINE void fetch_state(const Populations *p, const INDEX at, storeds *bits) {
+    UNROLL for (int k = 0; k < PLANES; k++) bits[k] = load_aligned(p->source[k] + at);
+}
+
+INLINE State decode_state(const storeds *bits) {
+    State s;
+    reals trace = NOTHING;
+    s.m.excess = decode(bits[0]);
+    FOR_AXES(k) s.m.u[k] = decode(bits[1 + k]);
+    FOR_KEPT_STRESS(a, b) s.stress.at[a][b] = decode(bits[stress_plane(a, b)]);
+    FOR_AXES(a) if (a < LAST) trace += s.stress.at[a][a];
+    s.stress.at[LAST][LAST] = -trace;
+    return s;
+}
+
+INLINE State load_state(const Populations *p, const int3 cell) {
+    storeds bits[PLANES];
+    fetch_state(p, index_of(p->grid, cell), bits);
+    return decode_state(bits);
+}
+
+INLINE void store_state(const Grid grid, global stored *const *planes, const INDEX at,
+                        const State *s) {
+    store_lanes(grid, planes[0], at, 0, 0, encode(s->m.excess));
+    FOR_AXES(k) store_lanes(grid, planes[1 + k], at, 0, 0, encode(s->m.u[k]));
+    FOR_KEPT_STRESS(a, b) {
+        store_lanes(grid, planes[stress_plane(a, b)], at, 0, 0, encode(s->stress.at[a][b]));
+    }
+}
+
+INLINE void load_own(const Populations *p, const int3 cell, reals *f) {
+    const State s = load_state(p, cell);
+    rebuild_regularized(&s.m, &s.stress, f);
+}
+
+// What lies beyond their moments is lost.
+INLINE void replace_own(const Populations *p, const int3 cell, const reals *f) {
+    State s = {moments_of(f)};
+    s.stress = stress_from(second_moments(f), &s.m);
+    store_state(p->grid, p->source, index_of(p->grid, cell), &s);
+}
+
+INLINE Moments own_moments(const Populations *p, const int3 cell) {
+    const State s = load_state(p, cell);
+    const Moments m = {s.m.excess, {s.m.u[0], s.m.u[1], D == 3 ? s.m.u[2] : 0}};
+    return m;
+}
+
+INLINE reals own_population(const Populations *p, const int3 cell, const int i) {
+    reals f[Q], chosen = 0;
+    load_own(p, cell, f);
+    FOR_DIRECTIONS(j) chosen = i == j ? f[j] : chosen;
+    return chosen;
+}
+
+INLINE reals load_kept(const Populations *p, const int3 cell, const int k) {
+    return decode(load_aligned(p->source[k] + index_of(p->grid, cell)));
+}
+
+INLINE void replace_kept(const Populations *p, const int3 cell, const int k, const reals value) {
+    store_lanes(p->grid, p->source[k], index_of(p->grid, cell), 0, 0, encode(value));
+}
+
+INLINE bool crosses(const int k, const int way) { return true; }

@@ -1,0 +1,49 @@
+//! What tracers have gathered.
+
+/// One tracer, in lattice units.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Tracer {
+    /// Its share of the flow that came in.
+    pub weight: f64,
+    /// What it has gathered.
+    pub dose: f64,
+    /// The steps that it has spent in the domain.
+    pub age: f64,
+    /// Whether it has left. If not, its dose is only that so far.
+    pub has_left: bool,
+}
+
+/// The tracers that have come in with the flow, from the lowest dose to the highest.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Doses(pub(super) Vec<Tracer>);
+
+impl Doses {
+    /// Each tracer.
+    pub fn tracers(&self) -> &[Tracer] {
+        &self.0
+    }
+
+    /// The mean of anything over the flow that came in.
+    pub fn mean(&self, of: impl Fn(&Tracer) -> f64) -> f64 {
+        self.0.iter().map(|tracer| tracer.weight * of(tracer)).sum()
+    }
+
+    /// The dose that this share of the flow stays below, unless no tracer has come in.
+    pub fn quantile(&self, share: f64) -> Option<f64> {
+        let mut below = 0.0;
+        let reached = self.0.iter().find(|tracer| {
+            below += tracer.weight;
+            below >= share
+        });
+        reached.or(self.0.last()).map(|tracer| tracer.dose)
+    }
+
+    /// By how many powers of ten something falls that survives a dose with `exp(-rate * dose)`.
+    pub fn log_reduction(&self, rate: f64) -> f64 {
+        // From the least dose on, since the sum itself may underflow.
+        let least = self.quantile(0.0).unwrap_or(0.0);
+        (rate * least - self.mean(|tracer| (rate * (least - tracer.dose)).exp()).ln())
+            / std::f64::consts::LN_10
+    }
+}

@@ -1,0 +1,194 @@
+//! The batches of a run in their order, from one device or from the workers of many.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+
+use super::tally::HitRecord;
+use super::worker::{Planner, Portion, Worker};
+use super::{Hit, Readout, Tally, Transport};
+use crate::cluster::{Failure, Job, Ranks, Workers};
+use crate::device::lock;
+use crate::error::Result;
+
+/// What became of one batch.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Batch {
+    /// The counts.
+    pub tally: Tally,
+    /// The detected photons. Those of all batches in turn are ordered by event and number.
+    pub hits: Vec<Hit>,
+    /// How many each of [`Scene::solids`](super::Scene::solids) has detected; empty for none at all.
+    pub detected: Vec<u32>,
+    /// The same for the photons that were aborted there.
+    pub aborted: Vec<u32>,
+    /// With a DAQ, the events that this batch completes, if any. Each event is in one readout.
+    pub readout: Option<Readout>,
+    /// The share of the run that is done with this batch.
+    pub done: f64,
+    /// The workers that have stopped since the last batch.
+    pub failures: Vec<Failure>,
+}
+
+/// The batches of a [`Transport`]. One device traces each when it is asked for, and several work
+/// a little ahead.
+pub struct Batches {
+    planner: Planner,
+    crew: Crew,
+    readout: Option<Readout>,
+    has_begun: bool,
+    has_ended: bool,
+}
+
+enum Crew {
+    One(Box<Worker>),
+    Many(Team),
+}
+
+/// Workers keep nothing from one batch to the next, so one that fails loses nothing. Their hits are
+/// digitised on the first device.
+struct Team {
+    workers: Workers<Worker, Batch>,
+    /// The portions that have been planned and not received, each with its rank.
+    planned: VecDeque<(Portion, usize)>,
+    count: usize,
+    /// Of the fluence, over this rank's batches.
+    sums: Arc<Mutex<Vec<u64>>>,
+}
+
+impl Batches {
+    pub(super) fn new(transport: Transport) -> Result<Self> {
+        let planner = Planner::new(transport)?;
+        let (transport, size) = (&planner.transport, planner.size);
+        let crew = if transport.worker_count() == 1 {
+            Crew::One(Box::new(Worker::new(transport.clone(), size)?))
+        } else {
+            let worker = |scene| {
+                let hits = transport.hits || transport.daq.is_some();
+                Worker::new(transport.for_worker(scene)?.hits(hits), size)
+            };
+            let workers =
+                Workers::spawn(transport.scenes().iter().map(worker).collect::<Result<_>>()?);
+            Crew::Many(Team { workers, planned: VecDeque::new(), count: 0, sums: Arc::default() })
+        };
+        let mut batches = Self { planner, crew, readout: None, has_begun: false, has_ended: false };
+        batches.readout = batches.planner.transport.readout(batches.planner.first_block())?;
+        Ok(batches)
+    }
+
+    fn trace_next(&mut self) -> Result<Option<Batch>> {
+        let (planner, earlier) = (&mut self.planner, self.readout.take());
+        if !std::mem::replace(&mut self.has_begun, true) {
+            for scene in planner.transport.scenes() {
+                scene.refresh().run(1).and_then(|()| scene.sync())?;
+            }
+        }
+        let open = |transport: &Transport, portion: &Portion| {
+            earlier.map_or_else(|| transport.readout(portion.events.clone()), |own| Ok(Some(own)))
+        };
+        let (portion, mut batch, readout) = match &mut self.crew {
+            Crew::One(worker) => {
+                let Some((portion, events)) = planner.next()? else { return Ok(None) };
+                let readout = open(&planner.transport, &portion)?;
+                let batch = worker.trace(&portion, Some(&events), readout.as_ref())?;
+                (portion, batch, readout)
+            }
+            Crew::Many(team) => {
+                let Some((portion, mut batch)) = team.next(planner)? else { return Ok(None) };
+                let readout = open(&planner.transport, &portion)?;
+                readout.iter().try_for_each(|readout| readout.add_hits(&batch.hits))?;
+                batch.hits.retain(|_| planner.transport.hits);
+                (portion, batch, readout)
+            }
+        };
+        *(if portion.completes { &mut batch.readout } else { &mut self.readout }) = readout;
+        Ok(Some(batch))
+    }
+}
+
+impl Team {
+    /// Ranks other than the first send all their batches there, and return none.
+    fn next(&mut self, planner: &mut Planner) -> Result<Option<(Portion, Batch)>> {
+        let (Self { workers, planned, count, sums }, ranks) =
+            (self, planner.transport.ranks.clone());
+        let fluence = planner.transport.tracking.fluence.clone();
+        let mut plan = |planned: &mut VecDeque<_>| {
+            while let Some((portion, events)) = planner.next()? {
+                let rank = std::mem::replace(count, *count + 1) % ranks.count();
+                planned.push_back((portion.clone(), rank));
+                if rank != ranks.rank() {
+                    continue;
+                }
+                let (scene, sums) = (planner.transport.scene.clone(), sums.clone());
+                return Ok(Some::<Job<Worker, Batch>>(Box::new(move |worker| {
+                    let (known, own) = (
+                        worker.transport.scene.is(&scene),
+                        worker.transport.tracking.fluence.clone(),
+                    );
+                    own.iter().try_for_each(|own| own.clear().run(1))?;
+                    let batch = worker.trace(&portion, known.then_some(&events), None)?;
+                    own.iter().try_for_each(|own| own.add_to(&sums)).map(|()| batch)
+                })));
+            }
+            Ok(None)
+        };
+        loop {
+            if planned.is_empty() {
+                plan(planned)?.into_iter().for_each(|job| workers.submit(job));
+            }
+            let Some((portion, rank)) = planned.pop_front() else {
+                return fluence
+                    .iter()
+                    .try_for_each(|own| own.take_in(&mut lock(sums), &ranks))
+                    .map(|()| None);
+            };
+            let batch = match rank {
+                _ if rank == ranks.rank() => workers.receive(|| plan(planned))?,
+                _ if ranks.leads() => Some(Batch::receive(&ranks, rank, portion.done)?),
+                _ => None,
+            };
+            match batch {
+                Some(batch) if ranks.leads() => {
+                    return Ok(Some((portion, Batch { failures: workers.failures(), ..batch })));
+                }
+                batch => batch.iter().try_for_each(|batch| batch.send(&ranks))?,
+            }
+        }
+    }
+}
+
+impl Batch {
+    fn send(&self, ranks: &Ranks) -> Result<()> {
+        ranks.send(0, &self.tally.to_words())?;
+        ranks.send(0, &self.hits.iter().map(Hit::record).collect::<Vec<_>>())?;
+        ranks.send(0, &self.detected).and_then(|()| ranks.send(0, &self.aborted))
+    }
+
+    fn receive(ranks: &Ranks, from: usize, done: f64) -> Result<Self> {
+        Ok(Self {
+            tally: Tally::from_words(&ranks.receive(from)?),
+            hits: ranks.receive::<HitRecord>(from)?.into_iter().map(Hit::from_record).collect(),
+            detected: ranks.receive(from)?,
+            aborted: ranks.receive(from)?,
+            readout: None,
+            done,
+            failures: Vec::new(),
+        })
+    }
+}
+
+impl Iterator for Batches {
+    type Item = Result<Batch>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let next = (!self.has_ended).then(|| self.trace_next().transpose()).flatten();
+        self.has_ended = !matches!(next, Some(Ok(_)));
+        next
+    }
+}
+
+impl std::fmt::Debug for Batches {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Batches(of {} photons)", self.planner.size)
+    }
+}

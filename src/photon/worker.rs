@@ -1,0 +1,173 @@
+//! Cuts a run into portions of photons, and traces one on a device.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::readout::Record;
+use super::record::PhotonRecord;
+use super::tally::HitRecord;
+use super::{Batch, Events, Photons, Readout, Transport, history};
+use crate::device::Buffer;
+use crate::error::{Result, require};
+
+/// There is room for one hit in this many photons. More are fetched in portions.
+const PHOTONS_PER_HIT: usize = 8;
+
+/// The share of the free memory that photons take. The rest is for counters and channels' hits.
+const PHOTONS_SHARE: f64 = 0.75;
+
+/// Sharing a run out is not worth batches smaller than this.
+const SMALLEST_SHARE: u64 = 1 << 14;
+
+/// Some consecutive photons of a block of events.
+#[derive(Clone, Debug)]
+pub(super) struct Portion {
+    pub events: Range<u32>,
+    first: u64,
+    count: usize,
+    /// Whether it is the last of those events.
+    pub completes: bool,
+    /// The share of the run that is done with it.
+    pub done: f64,
+}
+
+/// The portions of a run in their order, which every rank finds alike.
+#[derive(Debug)]
+pub(super) struct Planner {
+    pub transport: Transport,
+    pub size: usize,
+    per_block: u32,
+    block: Option<Arc<Events>>,
+    /// The first event of the block, and the next of its photons.
+    next_event: u32,
+    next: u64,
+}
+
+impl Planner {
+    pub fn new(transport: Transport) -> Result<Self> {
+        require!(transport.batch != Some(0), "a batch needs at least one photon");
+        let (scenes, ranks) = (transport.scenes(), &transport.ranks);
+        // Other programs and the driver need some of a card's memory too.
+        let free = |device: &crate::device::Device| {
+            device.memory_available().min(device.info().memory / 2)
+        };
+        let (lead, daq) = (&transport.scene, transport.daq.as_ref());
+        let records = daq.map_or(0, |daq| daq.takes as usize * lead.channels().len());
+        let readable =
+            lead.usual_batch().min(free(lead.device()) as usize / 8 / size_of::<Record>());
+        let per_block = transport.emission.events_per_block().min(readable / records.max(1)).max(1);
+        let per_block = ranks.least(per_block as u64)? as u32;
+        let block = transport.block(0, per_block)?;
+
+        let bytes = Photons::BYTES + size_of::<HitRecord>() / PHOTONS_PER_HIT;
+        let fitting = scenes.iter().map(|scene| {
+            let (device, usual) = (scene.device(), scene.usual_batch());
+            let sharers = scenes.iter().filter(|other| other.device() == device).count();
+            let fitting = free(device) as f64 * PHOTONS_SHARE / (bytes * sharers) as f64;
+            usual
+                .min(device.largest_buffer() as usize / size_of::<PhotonRecord>())
+                .min(fitting as usize)
+        });
+        let mut size = ranks.least(fitting.min().unwrap_or(0).max(1024) as u64)?;
+        // Later blocks may have more photons than the first.
+        let all = (block.range() == transport.emission.event_range()).then(|| block.photons());
+        if let Some(all) = all.filter(|_| transport.worker_count() > 1) {
+            size = size.min(all.div_ceil(2 * transport.worker_count() as u64).max(SMALLEST_SHARE));
+        }
+        let size = transport.batch.map_or(size, |batch| batch as u64).min(all.unwrap_or(u64::MAX));
+        Ok(Self {
+            transport,
+            size: size as usize,
+            per_block,
+            block: Some(block),
+            next_event: 0,
+            next: 0,
+        })
+    }
+
+    pub fn first_block(&self) -> Range<u32> {
+        0..self.per_block.min(self.transport.emission.event_range().end)
+    }
+
+    /// With its events on the transport's first scene.
+    pub fn next(&mut self) -> Result<Option<(Portion, Arc<Events>)>> {
+        let end = self.transport.emission.event_range().end;
+        if self.next_event == end {
+            return Ok(None);
+        }
+        let events = self
+            .block
+            .take()
+            .map_or_else(|| self.transport.block(self.next_event, self.per_block), Ok)?;
+        let (range, first, all) = (events.range(), self.next, events.photons());
+        let count = (all - first).min(self.size as u64);
+        let (completes, share) =
+            (first + count == all, (first + count + 1) as f64 / (all + 1) as f64);
+        let done = (f64::from(range.start) + share * range.len() as f64) / f64::from(end);
+        self.block = (!completes).then(|| events.clone());
+        (self.next_event, self.next) =
+            if completes { (range.end, 0) } else { (range.start, first + count) };
+        Ok(Some((Portion { events: range, first, count: count as usize, completes, done }, events)))
+    }
+}
+
+/// Room for a batch on one device.
+#[derive(Debug)]
+pub(super) struct Worker {
+    pub transport: Transport,
+    photons: Photons,
+    room: Option<Buffer<HitRecord>>,
+    events: Option<Arc<Events>>,
+}
+
+impl Worker {
+    pub fn new(transport: Transport, size: usize) -> Result<Self> {
+        let device = transport.scene.device();
+        let photons = Photons::new(device, size)?.seed(transport.seed);
+        transport.tracking.program(&transport.scene)?;
+        let room =
+            transport.hits.then(|| Buffer::new(device, "hits", size.div_ceil(PHOTONS_PER_HIT)));
+        Ok(Self { room: room.transpose()?, photons, transport, events: None })
+    }
+
+    /// `known` has the portion's events, if they are on this worker's scene.
+    pub fn trace(
+        &mut self,
+        portion: &Portion,
+        known: Option<&Arc<Events>>,
+        readout: Option<&Readout>,
+    ) -> Result<Batch> {
+        let Transport { scene, tracking, emitted, propagated, .. } = &self.transport;
+        let events =
+            known.cloned().or(self.events.take()).filter(|own| own.range() == portion.events);
+        let events = events.map_or_else(
+            || self.transport.block(portion.events.start, portion.events.len() as u32),
+            Ok,
+        )?;
+        let photons = self.photons.first(portion.count);
+        let work = photons.emit(&events, portion.first)?.then(emitted.on(&photons)?);
+        let work =
+            work.then(photons.propagate(scene, tracking.clone())?).then(propagated.on(&photons)?);
+        let digitize = readout.map(|readout| readout.acquire(&photons)).transpose()?;
+        work.then(digitize.unwrap_or_default()).run(1)?;
+        self.events = Some(events).filter(|_| !portion.completes);
+
+        let tally = photons.tally()?;
+        let by_solid = |bit| {
+            if tally.count(bit) > 0 { photons.count_by_solid(scene, bit) } else { Ok(Vec::new()) }
+        };
+        let detected = tally.count(history::DETECTED) as usize;
+        Ok(Batch {
+            hits: self
+                .room
+                .as_ref()
+                .map_or(Ok(Vec::new()), |room| photons.gather_hits(room, detected))?,
+            detected: by_solid(history::DETECTED)?,
+            aborted: by_solid(history::ABORTED)?,
+            tally,
+            readout: None,
+            done: portion.done,
+            failures: Vec::new(),
+        })
+    }
+}

@@ -1,0 +1,153 @@
+//! One case on several devices or ranks gives the files that it gives on one.
+
+use super::coupled::{BOTH_WAYS, CELL};
+use super::detector::BALL;
+use super::restart::{BUSY, results};
+use super::*;
+
+const DAQ: [&str; 5] = [
+    "light.daq={efficiency=0.5, time_spread='1 ns'}",
+    "light.histogram={time={from='-10 ns', to='20 ns', bins=30}}",
+    "light.source.flash.photons={poisson=700}",
+    "light.events=20",
+    "light.batch=1000",
+];
+
+fn both_ways() -> Vec<&'static str> {
+    [&BOTH_WAYS[..], &["light.camera.side={look_at=[0.01,0,0], direction=[0,1,0], width=[0.02,0.01], size=[8,4]}"]].concat()
+}
+
+fn twice() -> String {
+    let index = schlieren::device::preferred_index().unwrap();
+    format!("--device={index},{index}")
+}
+
+/// `fields` tells whether those are in the same files.
+#[track_caller]
+fn assert_as_on_one(desk: &Desk, case: &str, options: &[&str], fields: bool) {
+    let one = Desk::with(case);
+    one.run(options);
+    let [expected, found] = [&one, desk].map(|desk| results(&desk.path("out"), ""));
+    assert!(expected.len() > 4);
+    for (name, content) in expected.iter().filter(|entry| fields || !entry.0.starts_with("fields"))
+    {
+        assert!(found.get(name) == Some(content), "{name} differs");
+    }
+}
+
+#[test]
+fn two_blocks_and_two_workers_write_the_same_bytes() {
+    for (case, options, key) in [
+        (BUSY, vec!["flow.stop.steps=80"], "flow.blocks"),
+        (BALL, DAQ.into(), "light.workers"),
+        (CELL, both_ways(), "light.workers"),
+    ] {
+        let desk = Desk::with(case);
+        let said = desk.run(&[&options[..], &[&twice()]].concat()).said;
+        assert_eq!((desk.number(key), said.contains("whole fields")), (2.0, case == CELL));
+        assert_as_on_one(&desk, case, &options, true);
+    }
+    let desk = Desk::with(BUSY);
+    desk.attempt(&["--device=first"]).expect(2, &["`first`"]);
+    desk.attempt(&[&twice(), "device.shares=[1,9]"]).expect(2, &["too few for 2 blocks"]);
+}
+
+#[cfg(not(feature = "mpi"))]
+#[test]
+fn without_mpi_copies_under_a_launcher_refuse_to_run() {
+    let desk = Desk::with(CHANNEL);
+    let mut command = desk.command(&["flow.stop={steps=1}"]);
+    Outcome::of(command.env("OMPI_COMM_WORLD_SIZE", "4"))
+        .expect(2, &["4 processes", "--features mpi"]);
+    assert!(!desk.path("out").exists());
+    Outcome::of(command.env("SCHLIEREN_MPI", "off")).expect(0, &[]);
+}
+
+#[cfg(feature = "mpi")]
+mod ranks {
+    use std::process::Stdio;
+    use std::time::{Duration, Instant};
+
+    use super::*;
+
+    fn mpirun(desk: &Desk, ranks: usize, options: &[&str]) -> Command {
+        let (own, mut command) = (desk.command(options), Command::new("mpirun"));
+        command.args(["-n", &ranks.to_string()]).arg(own.get_program()).args(own.get_args());
+        command
+    }
+
+    /// The bytes of the first array of an image file.
+    fn first_array(desk: &Desk, name: &str) -> Vec<u8> {
+        let bytes = fs::read(desk.path("out/fields").join(name)).unwrap();
+        let start = bytes.windows(7).position(|text| text == b"\"raw\">_").unwrap() + 7;
+        let length = u64::from_le_bytes(bytes[start..start + 8].try_into().unwrap());
+        bytes[start + 8..][..length as usize].to_vec()
+    }
+
+    #[test]
+    fn light_and_coupled_cases_write_the_same_bytes_on_two_ranks() {
+        for (case, options) in [(BALL, DAQ.into()), (CELL, both_ways())] {
+            let desk = Desk::with(case);
+            Outcome::of(&mut mpirun(&desk, 2, &options)).expect(0, &[]);
+            assert_eq!((desk.number("ranks"), desk.number("light.workers")), (2.0, 2.0));
+            assert_as_on_one(&desk, case, &options, false);
+        }
+    }
+
+    #[test]
+    fn a_run_on_two_ranks_of_which_one_is_killed_resumes_on_three() {
+        let desk = Desk::with(BUSY);
+        let mut command = mpirun(&desk, 2, &["flow.stop={steps=1e9}", "device.shares=[1,2]"]);
+        let mut launcher = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let start = Instant::now();
+        while !desk.path("out/checkpoint.bin").exists() {
+            assert!(launcher.try_wait().unwrap().is_none() && start.elapsed().as_secs() < 600);
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        let kill = ["-KILL", "-n", "-P", &launcher.id().to_string()];
+        assert!(Command::new("pkill").args(kill).status().unwrap().success());
+        assert!(!launcher.wait().unwrap().success());
+
+        let last =
+            schlieren::lattice::Checkpoint::open(desk.path("out/checkpoint.bin")).unwrap().steps()
+                + 60;
+        let stop = format!("flow.stop={{steps={last}}}");
+        Outcome::of(&mut mpirun(&desk, 3, &["--resume", &stop])).expect(0, &[]);
+        assert_as_on_one(&desk, BUSY, &[&stop], false);
+
+        // Each piece repeats the first layer of the next.
+        let (one, layer) = (Desk::with(BUSY), 16 * 8 * 3 * 4);
+        one.run(&[&stop]);
+        let whole = first_array(&one, &format!("flow_{last:09}.vti"));
+        let list =
+            fs::read_to_string(desk.path(&format!("out/fields/flow_{last:09}.pvti"))).unwrap();
+        for (rank, [from, to]) in [[0, 2], [2, 4], [4, 5]].into_iter().enumerate() {
+            let name = format!("flow_{last:09}_{rank}.vti");
+            assert!(list.contains(&format!("Extent=\"0 15 0 7 {from} {to}\" Source=\"{name}\"")));
+            assert!(first_array(&desk, &name) == whole[from * layer..(to + 1) * layer]);
+        }
+    }
+
+    #[test]
+    fn an_error_on_one_rank_or_on_all_is_told_once() {
+        let desk = Desk::with(CHANNEL);
+        let upper_inlet = "flow.faces.x_min.velocity=['sqrt(0.008 - y)', 0]";
+        let too_fast = "flow.faces.x_min.velocity=[0.1, 0]";
+        for (option, status, words) in [
+            (upper_inlet, 2, "not finite"),
+            ("flow.viscosty=1", 2, "viscosty"),
+            (too_fast, 3, "diverged"),
+        ] {
+            let errors =
+                Outcome::of(&mut mpirun(&desk, 2, &[option])).expect(status, &[words]).errors;
+            assert_eq!(errors.matches("error: ").count(), 1, "{errors}");
+        }
+        assert_eq!(desk.summary("status"), "diverged");
+
+        let blocked = Desk::with(CHANNEL);
+        fs::create_dir_all(blocked.path("out/probes/axis.csv")).unwrap();
+        let outcome = Outcome::of(&mut mpirun(&blocked, 2, &["--overwrite"]))
+            .expect(1, &["on rank 0", "axis.csv"]);
+        assert_eq!(outcome.errors.matches("error: ").count(), 1);
+    }
+}
