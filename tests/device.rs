@@ -16,7 +16,7 @@ mod solvers;
 #[path = "device/streams.rs"]
 mod streams;
 
-use common::{Random, assert_near, assert_refused, device};
+use common::{Random, assert_near, assert_refused, own_device as device};
 use schlieren::Error;
 use schlieren::device::{Buffer, Device, Pod, Program, Range, Source};
 use schlieren::schedule::{Launch, Schedule, Task};

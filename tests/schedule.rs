@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::{assert_refused, device};
+use common::{assert_refused, own_device as device};
 use schlieren::device::{Buffer, Device, Program, Range, Source};
 use schlieren::schedule::{Launch, Memory, Schedule, Task, WorkQueue};
 

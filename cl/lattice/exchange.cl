@@ -28,8 +28,7 @@ INLINE void add_for_group(global uint *sums, local const long *parts, const int 
 
 // What the memory will hold of the population that arrives, which in f16 is not all of it.
 INLINE long kept(const Link *link, const Traffic traffic, global const Pool *pools) {
-    const real arriving = arriving_along(link, traffic, pools);
-    return fixed(MOMENTS ? arriving : decode(encode(arriving)));
+    return fixed(decode(encode(arriving_along(link, traffic, pools))));
 }
 
 // For each boundary, eight sums: what enters the fluid; the force on the boundary, by momentum

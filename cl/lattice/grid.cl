@@ -100,7 +100,7 @@ INLINE storeds load_lanes(const Grid grid, global const stored *row, const INDEX
     if (shift == 0) return load_aligned(row + (start + x));
     if (UNALIGNED_VECTORS && !wraps(grid, x, shift)) return GATHER(row + (start + x + shift));
     stored lanes[LANES + 2];
-    if (!IN_PLACE && LANES > 1) {
+    if (LANES > 1 && !IN_PLACE) {
         const int outer = shift < 0 ? 0 : LANES - 1;
         SCATTER(load_aligned(row + (start + x)), lanes + 1 - shift);
         lanes[1 + outer] = row[start + lane_x(grid, x, outer, shift)];

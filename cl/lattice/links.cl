@@ -70,7 +70,8 @@ INLINE real given_by(const Link *link, const Weights *weights, const int3 offset
 
 kernel void gather_links(POPULATION_PARAMETERS, global const Link *restrict links, const uint count,
                          global Traffic *restrict traffic, global const Weights *restrict all,
-                         global const real *restrict number, const ulong sudden_step) {
+                         global const real *restrict number, const ulong sudden_step,
+                         const uint measuring) {
     if (get_global_id(0) >= count) return;
     const Populations p = POPULATIONS(step & 1);
     const Link link = links[get_global_id(0)];
@@ -78,7 +79,8 @@ kernel void gather_links(POPULATION_PARAMETERS, global const Link *restrict link
     const int3 cell = cell_of(&link);
     const int3 offset = offset_of(&link);
 
-    const real sent = own_population(&p, cell, opposite(link.direction));
+    const bool counts = weights.sent != 0 || link.pool != 0 || measuring;
+    const real sent = counts ? own_population(&p, cell, opposite(link.direction)) : 0;
     real arriving = fma(weights.sent, sent, given_by(&link, &weights, offset, step, number));
     if (weights.other != 0) {
         const real other = own_population(&p, neighbour(grid, cell, offset), link.other);
@@ -95,18 +97,26 @@ kernel void gather_links(POPULATION_PARAMETERS, global const Link *restrict link
     traffic[get_global_id(0)] = found;
 }
 
-// Moments have no place for a population, so there each link has a slot among the `arrivals`.
+// Moments have no place for a population. There the link of a listed cell has a slot among the
+// `arrivals`, and any other comes from the shell.
 kernel void scatter_links(POPULATION_PARAMETERS, global const Link *restrict links,
                           const uint count, global const Traffic *restrict traffic,
                           global const Pool *restrict pools, global const uint *restrict slots,
-                          global real *restrict arrivals) {
+                          global real *restrict arrivals, const uint closed) {
     if (get_global_id(0) >= count) return;
     const Link link = links[get_global_id(0)];
     const real arriving = arriving_along(&link, traffic[get_global_id(0)], pools);
-#if MOMENTS
-    arrivals[slots[get_global_id(0)]] = arriving;
-#else
     const Populations p = POPULATIONS(step & 1);
+#if MOMENTS
+    const uint slot = slots[get_global_id(0)];
+    if (slot != UINT_MAX) {
+        arrivals[slot] = decode(encode(arriving));
+        return;
+    }
+    int axis;
+    const INDEX at = origin_of(grid, closed, cell_of(&link) - velocity_of(link.direction), &axis);
+    any_plane(&p, shell_plane(link.direction, axis))[at] = encode(arriving);
+#else
     replace_in(&p, choose_plane(&p, link.direction), cell_of(&link), link.direction, 1, arriving);
 #endif
 }

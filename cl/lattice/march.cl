@@ -5,8 +5,8 @@
 // memory, and adds them to the moments of three layers, which wait in registers. A rim of further
 // work-items rebuilds what enters the tile.
 //
-// Cells at a boundary are listed, and done again afterwards by a work-item each. Both ways add in
-// the same order, so it changes no bit which of them a cell takes.
+// Cells at a body are listed, and done again afterwards by a work-item each. Both ways add in the
+// same order, so it changes no bit which of them a cell takes.
 
 // Moments of the populations that have arrived so far.
 INLINE State no_sums(void) {
@@ -64,9 +64,9 @@ kernel void PASTE(SWEEP, _even)(POPULATION_PARAMETERS, global const uint *restri
     FOR_DIRECTIONS(i) {
         const int3 back = -(int3)(VELOCITY[i][0], VELOCITY[i][1], VELOCITY[i][2]);
         real theirs[Q];
-        load_own(&p, neighbour(p.grid, cell, back), theirs);
+        if (cut.x >> i & 1) theirs[i] = arrivals[cut.y + popcount(cut.x & ((1u << i) - 1))];
+        else load_own(&p, neighbour(p.grid, cell, back), theirs);
         f[i] = theirs[i];
-        if (cut.x >> i & 1) f[i] = arrivals[cut.y + popcount(cut.x & ((1u << i) - 1))];
     }
     State sums = no_sums();
     add_arrivals(&sums, f, 1);
@@ -79,9 +79,6 @@ kernel void PASTE(SWEEP, _even)(POPULATION_PARAMETERS, global const uint *restri
 #define RIM (D == 3)
 #define WIDTH (TILE_X + 2)
 #define ITEMS (WIDTH * (TILE_Y + 2 * RIM))
-#ifndef PREFETCH
-#define PREFETCH 1
-#endif
 
 // The tile's work-items come first, so that few of a GPU's warps have both kinds.
 INLINE int2 place_in_tile(const int item) {
@@ -129,42 +126,54 @@ INLINE void collect(local const Market *market, const int slot, reals *f) {
     }
 }
 
-kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void PASTE(SWEEP, _even)(
-    POPULATION_PARAMETERS, global const uchar *restrict flags, const Layers layers,
-    global Alarm *alarm, const uint culprit, UPDATE_PARAMETERS) {
+INLINE void populations_from(const storeds *bits, const int axis, reals *f) {
+    if (axis == NO_AXIS) {
+        const State state = decode_state(bits);
+        rebuild_regularized(&state.m, &state.stress, f);
+        return;
+    }
+    FOR_DIRECTIONS(i) f[i] = 0;
+    FOR_AXES(k) FOR_DIRECTIONS(i) {
+        if (VELOCITY[i][k] != 0 && axis == k) f[i] = decode(bits[shell_plane(i, k)]);
+    }
+}
+
+// CLOSED is `closed`, or the same compiled in.
+kernel void PASTE(SWEEP, _even)(POPULATION_PARAMETERS, global const uchar *restrict flags,
+                                const Layers layers, const uint closed, global Alarm *alarm,
+                                const uint culprit, UPDATE_PARAMETERS) {
     local Market market;
     const Populations p = POPULATIONS(false);
     const Update update = UPDATE;
     const int2 place = place_in_tile(get_local_id(0));
     const int slot = (place.y + RIM) * WIDTH + place.x + 1;
-    const int x = ((int)get_group_id(0) * TILE_X + place.x) * LANES;
-    const int y = (int)get_group_id(1) * TILE_Y + place.y;
+    const int x = min(((int)get_group_id(0) * TILE_X + place.x) * LANES, p.grid.pitch);
+    const int y = min((int)get_group_id(1) * TILE_Y + place.y, p.grid.ny);
     const bool updates = get_local_id(0) < TILE_X * TILE_Y && x < p.grid.pitch && y < p.grid.ny;
     const int start = layers.from + (int)get_group_id(2) * layers.stride;
     const int count = min(layers.length, layers.to - start);
-    const int3 first = (int3)((x + p.grid.pitch) % p.grid.pitch,
-                              D == 3 ? (y + p.grid.ny) % p.grid.ny : 0, 0) + start * UP;
+    const int3 first = (int3)(x, y, 0) + start * UP;
 
+    // Each layer is fetched while the one before it is worked on. Only the first and the last can
+    // be out of step with the others.
     storeds bits[PLANES];
+    int side, axis;
+    const INDEX stride = origin_of(p.grid, CLOSED, first + UP, &side) - origin_of(p.grid, CLOSED, first, &side);
+    INDEX next = origin_of(p.grid, CLOSED, first, &side);
+    fetch_state(&p, origin_of(p.grid, CLOSED, first - UP, &axis), bits);
     State behind = no_sums(), level = no_sums();
-    if (PREFETCH) fetch_state(&p, index_of(p.grid, neighbour(p.grid, first, -UP)), bits);
     for (int n = -1; n <= count; n++) {
-        // The layer after this one is rebuilt, which completes it.
+        // The layer after this cell is rebuilt, which completes it.
         const int3 cell = first + (n - 1) * UP;
-        if (!PREFETCH) {
-            const int3 own = n < 0 ? neighbour(p.grid, first, -UP) : n == 0 ? first : neighbour(p.grid, cell, UP);
-            fetch_state(&p, index_of(p.grid, own), bits);
-        }
-        const State state = decode_state(bits);
-        if (PREFETCH && n < count) {
-            const int3 next = n < 0 ? first : neighbour(p.grid, cell + UP, UP);
-            fetch_state(&p, index_of(p.grid, next), bits);
-        }
         WIDE(uchar) flag = FLAG_SOLID;
         if (updates && n > 0) flag = FLAGS_OF(flags, index_of(p.grid, cell));
         reals f[Q];
+        populations_from(bits, CLOSED ? axis : NO_AXIS, f);
+        axis = side;
+        if (n + 1 == count) next = origin_of(p.grid, CLOSED, first + count * UP, &axis);
+        if (n < count) fetch_state(&p, next, bits);
+        next += stride;
         barrier(CLK_LOCAL_MEM_FENCE);
-        rebuild_regularized(&state.m, &state.stress, f);
         offer(&market, slot, f);
         barrier(CLK_LOCAL_MEM_FENCE);
         if (updates) {

@@ -25,3 +25,11 @@ typedef struct {
     Grid grid;
     bool odd;
 } Populations;
+
+// For a k that is not known when compiling. Indexing, or a choice that the compiler turns into that,
+// pushes the planes' addresses out of a GPU's registers and costs four times the time.
+INLINE global stored *any_plane(const Populations *p, const int k) {
+    size_t plane = 0;
+    UNROLL for (int j = 0; j < PLANES; j++) plane |= (size_t)p->source[j] & -(size_t)(j == k);
+    return (global stored *)plane;
+}

@@ -16,13 +16,9 @@ INLINE global stored *plane_of(const Populations *p, const int i) {
     return IN_PLACE && !p->odd ? other : own;
 }
 
-// The same for an i that is not known when compiling. Indexing, or a choice that the compiler turns
-// into that, pushes the planes' addresses out of a GPU's registers and costs four times the time.
+// The same for an i that is not known when compiling.
 INLINE global stored *choose_plane(const Populations *p, const int i) {
-    const int wanted = IN_PLACE && !p->odd ? opposite(i) : i;
-    size_t plane = 0;
-    FOR_DIRECTIONS(j) plane |= (size_t)p->source[j] & -(size_t)(j == wanted);
-    return (global stored *)plane;
+    return any_plane(p, IN_PLACE && !p->odd ? opposite(i) : i);
 }
 
 // Population i, in its plane, of the cell `back` steps behind `cell` along c_i.

@@ -26,10 +26,16 @@ INLINE void flush(Scorer *s) {
     s->path = s->loss = 0;
 }
 
+// Up to this depth a series is as good as the exponential.
+#define THIN 0.05f
+
+INLINE float thin_transmission(const float depth) {
+    return fma(depth, fma(depth, fma(depth, -1 / 24.0f, 1 / 6.0f), -0.5f), 1.0f);
+}
+
 // The mean of exp(-x) from 0 to `depth`.
 INLINE float mean_transmission(const float depth) {
-    if (depth > 0.05f) return (1 - exp(-depth)) / depth;
-    return fma(depth, fma(depth, fma(depth, -1 / 24.0f, 1 / 6.0f), -0.5f), 1.0f);
+    return depth > THIN ? (1 - exp(-depth)) / depth : thin_transmission(depth);
 }
 
 // Walks the cells along a flight as Amanatides and Woo do, Eurographics 1987, with time as a fourth
@@ -39,7 +45,7 @@ INLINE void score_flight(Scorer *s, const Photon *p, const float3 direction, con
     const Score *g = &s->score;
     const float4 at = ((float4)(p->position, GATES ? p->time : 0) - g->low) * g->per_metre;
     const float4 pace = (float4)(direction, GATES ? slowness : 0) * g->per_metre;
-    const float4 inverse = 1 / copysign(fmax(fabs(pace), 1e-20f), pace);
+    const float4 inverse = ROUGH_INVERSE(copysign(fmax(fabs(pace), 1e-20f), pace));
     // A ray that runs along a cell's face belongs to the cell above it.
     const float4 a = -at * inverse, b = (convert_float4(g->size) - at) * inverse;
     const float4 near = fmin(a, b), far = fmax(a, b);
@@ -49,30 +55,36 @@ INLINE void score_flight(Scorer *s, const Photon *p, const float3 direction, con
     if (!(done < end)) return;
 
     const float4 top = convert_float4(g->size - 1), way = copysign((float4)1, pace);
-    float4 cell = clamp(floor(fma(pace, done, at)), (float4)0, top);
+    const float4 cell = clamp(floor(fma(pace, done, at)), (float4)0, top);
     float weight = WEIGHTS && done > 0 ? p->weight * exp(-fading * done) : p->weight;
+    const int4 c = convert_int4(cell);
+    const int4 apart = (int4)(1, g->size.x, g->size.x * g->size.y, g->size.x * g->size.y * g->size.z);
+    const int4 strides = select(apart, -apart, way < 0);
     const uint group = (p->name.x + p->name.z) & (g->groups - 1);
-    while (true) {
-        const float4 exits = (cell + fmax(way, 0.0f) - at) * inverse;
-        const float next =
-            fmin(fmin(exits.x, exits.y), fmin(exits.z, GATES ? fmin(exits.w, end) : end));
-        const float length = fmax(next - done, 0.0f);
-        const float path =
-            WEIGHTS ? weight * length * mean_transmission(fading * length) : weight * length;
-        const int4 c = convert_int4(cell);
-        const uint index =
-            (((group * g->size.w + (GATES ? c.w : 0)) * g->size.z + c.z) * g->size.y + c.y) *
-                g->size.x +
-            c.x;
+    uint index = (group * g->size.w + (GATES ? c.w : 0)) * apart.w + c.z * apart.z + c.y * apart.y + c.x;
+    float4 walls = cell + fmax(way, 0.0f);
+    // The same product as for `end`, so the walk cannot leave the grid.
+    float next;
+    do {
+        const float4 exits = (walls - at) * inverse;
+        next = fmin(fmin(exits.x, exits.y), fmin(exits.z, GATES ? fmin(exits.w, end) : end));
+        const float length = fmax(next - done, 0.0f), depth = WEIGHTS ? fading * length : 0;
+        float path = weight * length;
+        if (depth > THIN) {
+            path *= mean_transmission(depth);
+            weight *= exp(-depth);
+        } else if (WEIGHTS) {
+            path *= thin_transmission(depth);
+            weight = fma(-fading, path, weight);
+        }
         if (index != s->pending) flush(s);
         s->pending = index;
         s->path += fixed(path, g->path_one);
         if (LOSSES) s->loss += fixed(path * absorption, WEIGHT_ONE);
-        if (next >= end) return;
-        if (WEIGHTS)
-            weight = fading * length > 0.05f ? weight * exp(-fading * length)
-                                             : fma(-fading, path, weight);
         done = fmax(next, done);
-        cell = select(cell, cell + way, exits <= next);
-    }
+        const int4 leaves = exits <= next;
+        const int4 by = select((int4)0, strides, leaves);
+        walls = select(walls, walls + way, leaves);
+        index += by.x + by.y + by.z + (GATES ? by.w : 0);
+    } while (next < end);
 }

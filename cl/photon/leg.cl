@@ -80,7 +80,10 @@ INLINE Leg plan_leg(const World *w, const Photon *p, Optics optics, const uint4 
         limit = fmin(limit, wall);
     }
 
-    const float path = extinction > 0 ? exponential_from(bits.x) / extinction : INFINITY;
+    // Where most draws end in a scattering, no short path needs all its digits.
+    const float depth = PHASE ? fmax(-ROUGH_LOG(fma((float)bits.x, 0x1p-32f, 0x1p-33f)), 0.0f)
+                              : exponential_from(bits.x);
+    const float path = extinction > 0 ? depth / extinction : INFINITY;
     if (!(VOLUMES || WEIGHTS) || path <= limit) {
         const float draw = uniform_from(bits.y) * extinction - m->scattering;
         leg.event = SCATTERING && draw < 0                         ? RAYLEIGH
@@ -116,7 +119,7 @@ INLINE void scatter_by_phase(const World *w, Photon *p, const uint4 bits) {
     const float g = w->traits[p->medium].anisotropy,
                 u = fma(2.0f, uniform_from(bits.z), 0x1p-24f - 1);
     // The usual inverse, rearranged so that it holds down to g = 0.
-    const float shifted = (u + g) / fma(g, u, 1.0f);
+    const float shifted = (u + g) * ROUGH_INVERSE(fma(g, u, 1.0f));
     float cosine = fma(g / 2, fma(-shifted, shifted, 1.0f), shifted);
     const uint table = w->traits[p->medium].phase;
     if (PHASE_TABLES && table != UINT_MAX)
@@ -125,7 +128,7 @@ INLINE void scatter_by_phase(const World *w, Photon *p, const uint4 bits) {
                 turns = 2 * uniform_from(bits.w);
     const float3 d = p->direction;
     const float3 radial =
-        along(cospi(turns) * p->polarization, sinpi(turns), outer(d, p->polarization));
+        along(ROUGH_COSPI(turns) * p->polarization, ROUGH_SINPI(turns), outer(d, p->polarization));
     turn(p, along(cosine * d, sine, radial),
          bits.w & 1 ? along(cosine * radial, -sine, d) : outer(d, radial));
 }

@@ -55,10 +55,9 @@ INLINE void gamble(const World *w, Photon *p, const float prize, Books *books) {
 // and then `distance` is how far it got.
 INLINE bool travel(Photon *p, const Leg *leg, float *distance, Books *books) {
     const Medium *m = &leg->medium;
-    const float allowed =
-        TIME_LIMIT ? fmax(books->max_time - p->time, 0.0f) / m->slowness : INFINITY;
-    const bool in_time = !TIME_LIMIT || *distance <= allowed;
-    if (!in_time) *distance = allowed;
+    const float time_left = fmax(books->max_time - p->time, 0.0f);
+    const bool in_time = !TIME_LIMIT || *distance * m->slowness <= time_left;
+    if (!in_time) *distance = fmin(*distance, time_left / m->slowness);
     if (SCORING)
         score_flight(&books->scorer, p, leg->direction, *distance, m->slowness, m->absorption,
                      leg->fading);
@@ -66,9 +65,9 @@ INLINE bool travel(Photon *p, const Leg *leg, float *distance, Books *books) {
     p->time = fma(*distance, m->slowness, p->time);
     if (WEIGHTS) {
         const float depth = leg->fading * *distance;
-        const float left = depth > 0.05f
+        const float left = depth > THIN
                                ? p->weight * exp(-depth)
-                               : fma(-p->weight * depth, mean_transmission(depth), p->weight);
+                               : fma(-p->weight * depth, thin_transmission(depth), p->weight);
         books->absorbed += fixed(p->weight - left, WEIGHT_ONE);
         p->weight = left;
     }
@@ -179,17 +178,29 @@ INLINE bool fly(const World *w, Photon *p, Colour *colour, Optics *optics, Retry
     return retry->legs == MOST_LEGS;
 }
 
+// False if it has ended, or ends now because no table has its wavelength.
+INLINE bool take_up(const World *w, const int scene, global PhotonRecord *record, Photon *p,
+                    Colour *colour) {
+    *p = unpack(*record, w->geometry.origin, scene);
+    if (p->history & ENDED) return false;
+    const bool known = p->wavelength >= w->knots[0] && p->wavelength <= w->knots[w->intervals];
+    if (known) *colour = colour_of(w->knots, w->intervals, p->wavelength);
+    else record->direction_history.w = as_float(p->history | ABORTED);
+    return known;
+}
+
 kernel void queue_photons(const uint count, QUEUE_OUTPUT(Ticket, tickets)) {
     const Ticket ticket = {get_global_id(0), 0};
     if (ticket.photon < count) tickets[ticket.photon] = ticket;
     if (ticket.photon == 0) tickets_cursor->length = count;
 }
 
-// A launch takes about `budget` steps in all, and queues the photons that need more. The
+// A launch takes about `budget` steps in all, and queues the photons that need more. A warp takes
+// new ones once `fewest` of its work-items are idle, since the rest have to wait for that. The
 // `ledger` has the weight that materials have absorbed, and that won at the roulette.
 kernel void propagate(global PhotonRecord *restrict photons, QUEUE_INPUT(Ticket, tickets),
                       QUEUE_OUTPUT(Ticket, unfinished), WORLD_PARAMETERS, const uint max_steps,
-                      const uint budget, const float max_time, const float roulette,
+                      const uint budget, const int fewest, const float max_time, const float roulette,
                       global ulong *restrict ledger, SCORE_PARAMETERS) {
     const World world = WORLD;
     const uint waiting = QUEUE_LENGTH(tickets);
@@ -204,36 +215,33 @@ kernel void propagate(global PhotonRecord *restrict photons, QUEUE_INPUT(Ticket,
     Optics optics;
     Retry retry = fresh;
     uint steps_left = 0;
-    while (true) {
-        while (steps_left == 0) {
+    bool has_more = true;
+    // With one way round the loop and none out of its middle, a warp stays together.
+    while (count_in_warp(has_more || steps_left > 0) > 0) {
+        if (count_in_warp(steps_left == 0) >= fewest && steps_left == 0 && has_more) {
             const uint next = QUEUE_TAKE(tickets);
-            if (next >= waiting) {
-                if (SCORING) flush(&books.scorer);
-                if (WEIGHTS) add_to(ledger, books.absorbed);
-                if (WEIGHTS) add_to(ledger + 1, books.won);
-                return;
-            }
-            ticket = tickets[next];
-            photon = unpack(photons[ticket.photon], world.geometry.origin, scene);
-            if (photon.history & ENDED) continue;
-            if (photon.wavelength >= knots[0] && photon.wavelength <= knots[intervals]) {
-                colour = colour_of(knots, intervals, photon.wavelength);
+            has_more = next < waiting;
+            if (has_more) {
+                ticket = tickets[next];
                 optics.of = NONE;
-                steps_left = min(share, max_steps - ticket.steps);
-            } else {
-                photons[ticket.photon].direction_history.w = as_float(photon.history | ABORTED);
+                const bool lives = take_up(&world, scene, photons + ticket.photon, &photon, &colour);
+                steps_left = lives ? min(share, max_steps - ticket.steps) : 0;
             }
         }
-        if (fly(&world, &photon, &colour, &optics, &retry, &books)) {
+        rejoin_warp();
+        if (steps_left > 0 && fly(&world, &photon, &colour, &optics, &retry, &books)) {
             retry = fresh;
             ticket.steps++;
             steps_left = photon.history & ENDED ? 0 : steps_left - 1;
-        }
-        if (steps_left == 0) {
-            photons[ticket.photon] = pack(&photon, world.geometry.origin, scene);
-            if (!(photon.history & ENDED) && ticket.steps < max_steps) {
-                QUEUE_PUSH(unfinished, ticket);
+            if (steps_left == 0) {
+                photons[ticket.photon] = pack(&photon, world.geometry.origin, scene);
+                if (!(photon.history & ENDED) && ticket.steps < max_steps) {
+                    QUEUE_PUSH(unfinished, ticket);
+                }
             }
         }
     }
+    if (SCORING) flush(&books.scorer);
+    if (WEIGHTS) add_to(ledger, books.absorbed);
+    if (WEIGHTS) add_to(ledger + 1, books.won);
 }

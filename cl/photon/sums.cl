@@ -3,7 +3,12 @@
 // A photon's whole weight.
 #define WEIGHT_ONE 0x1p30f
 
-#ifdef cl_khr_int64_base_atomics
+#ifdef __NV_CL_C_VERSION
+// Unlike `atom_add` this waits for no answer, which halves the time of a fluence.
+INLINE void add_to(global ulong *sum, const ulong amount) {
+    asm volatile("red.global.add.u64 [%0], %1;" ::"l"(sum), "l"(amount));
+}
+#elif defined(cl_khr_int64_base_atomics)
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 INLINE void add_to(global ulong *sum, const ulong amount) { atom_add(sum, amount); }
 #else

@@ -3,6 +3,20 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
+// NVIDIA states that its fast inverse is good to the last place, and the others to about 2^-21;
+// other makers need not. The angles are from 0 to 2 half turns.
+#ifdef __NV_CL_C_VERSION
+#define ROUGH_INVERSE(x) native_recip(x)
+#define ROUGH_LOG(x) native_log(x)
+#define ROUGH_COSPI(x) (-native_cos(M_PI_F * ((x) - 1)))
+#define ROUGH_SINPI(x) (-native_sin(M_PI_F * ((x) - 1)))
+#else
+#define ROUGH_INVERSE(x) (1 / (x))
+#define ROUGH_LOG(x) log(x)
+#define ROUGH_COSPI(x) cospi(x)
+#define ROUGH_SINPI(x) sinpi(x)
+#endif
+
 INLINE float inner(const float3 a, const float3 b) {
     return fma(a.x, b.x, fma(a.y, b.y, a.z * b.z));
 }

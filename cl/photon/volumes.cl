@@ -17,7 +17,7 @@ INLINE int ambient(const Domain *domain, const int medium, const float3 point) {
 // triangle still lies on it. Which side a ray starts on is known, and not taken from its place.
 INLINE float next_wall(const Domain *domain, const bool inside, const float3 from,
                        const float3 direction, float3 *normal, float *beyond) {
-    const float3 inverse = 1 / copysign(fmax(fabs(direction), 1e-20f), direction);
+    const float3 inverse = ROUGH_INVERSE(copysign(fmax(fabs(direction), 1e-20f), direction));
     const float3 a = (domain->low - from) * inverse, b = (domain->high - from) * inverse;
     const float3 near = fmin(a, b), far = fmax(a, b), walls = inside ? far : near;
     const float exit = fmin(far.x, fmin(far.y, far.z));

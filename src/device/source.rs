@@ -58,6 +58,14 @@ impl Source {
         self
     }
 
+    /// Limits the registers of a work-item, where the device's compiler takes such a wish.
+    pub(crate) fn registers(self, device: &super::Device, most: usize) -> Self {
+        match device.info().platform.contains("NVIDIA") {
+            true => self.option(&format!("-cl-nv-maxrregcount={most}")),
+            false => self,
+        }
+    }
+
     /// Lets the files that are appended from now on include this `(name, text)`.
     pub fn header(mut self, (name, text): (&str, &str)) -> Self {
         self.headers.push((name.to_owned(), text.to_owned()));

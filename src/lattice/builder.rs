@@ -97,9 +97,8 @@ impl LatticeBuilder {
     ) -> Result<Storage> {
         let (cluster, cells) = (on.into(), self.size.iter().map(|&n| n as f64).product::<f64>());
         let on_gpus = cluster.devices().iter().all(|device| !device.info().is_cpu());
-        // Cells at a face cost moments ten times as much, and a small grid cannot fill a GPU with tiles.
-        let at_faces: f64 = self.size.iter().map(|&n| 2.0 / n as f64).sum();
-        let is_roomy = cells >= 2e6 * cluster.size() as f64 && at_faces < 0.06;
+        // A small grid cannot fill a GPU with tiles, and a thin one fills them mostly with their rims.
+        let is_roomy = cells >= 2e6 * cluster.size() as f64 && self.size.iter().all(|&n| n >= 32);
         let fits = |storage| {
             let plans = self.clone().storage(storage).plans(&cluster)?;
             Ok::<_, Error>(
@@ -120,7 +119,7 @@ impl LatticeBuilder {
     }
 
     /// The memory that the grid will take on the device that needs most. Boundaries add 48 bytes for
-    /// each link that they cut, and with moments 20 more and 20 for each cell beside them.
+    /// each link that they cut, and with moments 8 more, and 20 for each cell beside a body.
     pub fn memory_plan(&self, on: impl Into<Cluster>) -> Result<MemoryPlan> {
         let cluster = on.into();
         Ok(self

@@ -173,6 +173,11 @@ impl Domain {
         (0..3).filter(beyond).map(|k| 1 << (2 * k + usize::from(place[k] > 0))).sum()
     }
 
+    /// A bit for each axis that is not periodic.
+    pub fn closed(&self) -> u32 {
+        (0..3).map(|k| u32::from(!self.periodic[k]) << k).sum()
+    }
+
     pub fn kind_of(&self, face: Face) -> Option<Kind> {
         self.beyond[1 << face as usize].map(|index| self.boundary(index).kind)
     }

@@ -94,10 +94,13 @@ impl Exchange {
         // Only the fluid has a pattern that a sudden start would leave behind.
         let sudden =
             if let Passengers::Fluid { .. } = passengers { lattice.set_at } else { u64::MAX };
-        let gather = each(&|_, own| {
-            let launch = own.over_links("gather_links").buffer(&own.weights).buffer(&own.numbers);
-            launch.value(sudden).builtin()
-        })?;
+        let gather = |measuring: bool| {
+            each(&|_, own| {
+                let launch =
+                    own.over_links("gather_links").buffer(&own.weights).buffer(&own.numbers);
+                launch.value(sudden).value(u32::from(measuring)).builtin()
+            })
+        };
         let adjust = |sort: Sort, kernel: &str, states: &[Buffer<Pool>]| -> Result<Schedule> {
             let range = pools.of(sort);
             if range.is_empty() {
@@ -117,24 +120,24 @@ impl Exchange {
             let merge = (lattice.block_count() > 1).then(|| Pool::merge(states, &exchange.ranks));
             Ok(merge.into_iter().fold(sum, Schedule::then).then(adjust))
         };
-        let prepare = |states: &[Buffer<Pool>]| -> Result<Schedule> {
+        let prepare = |states: &[Buffer<Pool>], measuring| -> Result<Schedule> {
             let (clock, seal) =
                 (&crossings[0].populations.memory, adjust(Sort::Wall, "seal_walls", states)?);
             let absorb = adjust(Sort::Outflow, "absorb_waves", states)?;
-            Ok(gather.clone().then(absorb).then(Task::periodic(clock, SEALING_PERIOD, seal)))
+            Ok(gather(measuring)?.then(absorb).then(Task::periodic(clock, SEALING_PERIOD, seal)))
         };
-        let mut schedule = prepare(&exchange.pools)?;
+        let mut schedule = prepare(&exchange.pools, false)?;
         if let Passengers::Scalar { number, advective: true } = passengers {
             schedule = schedule.then(each(&|_, own| own.advect(number))?);
         }
         let schedule = schedule.then(each(&|n, own| {
             let launch = own.over_links("scatter_links").buffer(&exchange.pools[n]);
-            launch.buffer(&own.slots).buffer(&own.arrivals).builtin()
+            launch.buffer(&own.slots).buffer(&own.arrivals).value(domain.closed()).builtin()
         })?);
         // Measuring must leave the run as it is, so it adjusts a copy of the pools.
         let copies = states()?;
         exchange.measure = each(&|n, _| Ok(Task::copy(&exchange.pools[n], &copies[n])))?
-            .then(prepare(&copies)?)
+            .then(prepare(&copies, true)?)
             .then(each(&|n, _| Ok(Task::fill(&exchange.sums[n], [0; 8])))?)
             .then(each(&|n, own| {
                 let launch =

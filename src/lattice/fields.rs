@@ -77,7 +77,7 @@ impl Lattice {
     /// A launch of a kernel in `cl/lattice/fields.cl` on the n-th block, with `VIEW_PARAMETERS` bound.
     pub(super) fn view(&self, step: &Step, n: usize, kernel: &str, range: Range) -> Result<Launch> {
         let (block, acceleration) = (&self.blocks[n], &step.accelerations[n]);
-        let periodic: u32 = (0..3).map(|k| u32::from(step.domain.periodic[k]) << k).sum();
+        let periodic = !step.domain.closed();
         let launch = block.fluid.launch(&block.field_program(acceleration)?, kernel, range);
         let launch = launch.buffer(&block.flags).value(periodic).value(u32::from(self.started));
         Ok(acceleration.bind(launch))

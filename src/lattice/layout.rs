@@ -19,6 +19,9 @@ pub(super) enum Flag {
 /// The layers of ghosts that may be filled. In place, the outermost spills into one more.
 pub(super) const REACH: usize = 2;
 
+/// Of one of NVIDIA's multiprocessors.
+const REGISTERS: usize = 1 << 16;
+
 /// Fields pass between host and device in portions of at most this many cells.
 const STAGED_CELLS: usize = 1 << 20;
 
@@ -198,6 +201,19 @@ impl Layout {
         self.pitch().saturating_mul(self.rows_per_layer()).saturating_mul(layers)
     }
 
+    /// For moments, with the places of `cl/lattice/shell.cl`.
+    fn stored_cells(&self) -> usize {
+        let (layers, rows, rim) =
+            (self.layers.len() + 2, self.rows_per_layer(), self.dimensions() - 2);
+        let shell =
+            layers * (rows + 2 * rim) * self.tuning.lanes + (layers * rim + rows) * self.pitch();
+        self.padded_cells().saturating_add(if self.storage == Storage::Moments {
+            shell.saturating_mul(2)
+        } else {
+            0
+        })
+    }
+
     /// `Grid` in `cl/lattice/grid.cl`.
     pub fn grid(&self) -> Grid {
         let ([nx, ny, nz], layers) = (self.size, &self.layers);
@@ -217,7 +233,7 @@ impl Layout {
         }
     }
 
-    fn is_large(&self) -> bool {
+    pub fn is_large(&self) -> bool {
         self.padded_cells() > 1 << 15
     }
 
@@ -226,7 +242,7 @@ impl Layout {
     }
 
     pub fn plane_bytes(&self) -> usize {
-        let bytes = self.padded_cells().saturating_mul(self.precision.stored_bytes());
+        let bytes = self.stored_cells().saturating_mul(self.precision.stored_bytes());
         bytes.saturating_add(self.planes() * self.skew())
     }
 
@@ -280,6 +296,15 @@ impl Layout {
     pub fn tile_items(&self) -> usize {
         let [across, rows] = self.tuning.tile(self.dimensions());
         (across + 2) * (rows + 2 * (self.dimensions() - 2))
+    }
+
+    /// The registers of a work-item with which a multiprocessor holds as many tiles as it can.
+    pub fn tile_registers(&self) -> usize {
+        let words = self.tuning.lanes * self.precision.real_bytes() / 4;
+        let (least, items) =
+            (words * (self.directions() + 45), self.tile_items().next_multiple_of(32));
+        let share = REGISTERS / items;
+        (share / (share / least).max(1) / 8 * 8).min(255)
     }
 
     /// The bulk's work-items, and its layers as they take them.
@@ -338,7 +363,7 @@ impl Layout {
         let velocities = velocities.map(|c| listed(c.map(|c| c.to_string()).into())).collect();
         let reals =
             |values: &[f64]| listed(values.iter().map(|v| format!("REAL({v:e})")).collect());
-        Source::new()
+        let source = Source::new()
             .define("D", self.dimensions())
             .define("Q", self.directions())
             .define("VELOCITIES", listed(velocities))
@@ -349,7 +374,7 @@ impl Layout {
             .define("REACH", REACH)
             .define("GRID", grid)
             .define("PLANE_SKEW", self.skew() / self.precision.stored_bytes())
-            .define("INDEX", if self.padded_cells() <= 1 << 32 { "uint" } else { "ulong" })
+            .define("INDEX", if self.stored_cells() <= 1 << 32 { "uint" } else { "ulong" })
             .define("BITS", 8 * self.precision.stored_bytes())
             .define("LANES", lanes)
             .define("FLAG_BULK", Flag::Bulk as u8)
@@ -361,11 +386,13 @@ impl Layout {
             .file(embedded!("lattice/moments.cl"))
             .file(embedded!("lattice/stress.cl"))
             .file(embedded!("lattice/grid.cl"))
-            .file(embedded!("lattice/memory.cl"))
-            .file(match self.storage {
-                Storage::Moments => embedded!("lattice/moment_storage.cl"),
-                _ => embedded!("lattice/storage.cl"),
-            })
+            .file(embedded!("lattice/memory.cl"));
+        match self.storage {
+            Storage::Moments => (source.define("BULK_LANES", self.tuning.lanes))
+                .file(embedded!("lattice/moment_storage.cl"))
+                .file(embedded!("lattice/shell.cl")),
+            _ => source.file(embedded!("lattice/storage.cl")),
+        }
     }
 }
 

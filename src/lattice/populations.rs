@@ -16,7 +16,7 @@ pub(super) struct Populations {
 /// The cells of one sweep.
 pub(super) enum Sweep {
     /// Those that the flags give to the bulk. With `skip_solid` it looks at them before it loads.
-    Bulk { flags: Buffer<u8>, skip_solid: bool, stretch: Stretch },
+    Bulk { flags: Buffer<u8>, skip_solid: bool, stretch: Stretch, closed: u32 },
     /// For moments, with the `cuts` and the `arrivals` of `cl/lattice/march.cl`.
     Listed { cells: Buffer<[u32; 3]>, cuts: Option<(Buffer<[u32; 2]>, Buffer<u8>)> },
 }
@@ -68,7 +68,16 @@ impl Populations {
         let source = if has_moments {
             let ([across, rows], [whole, outer]) =
                 (layout.tuning.tile(layout.dimensions()), layout.traded());
-            (source.define("TILE_X", across).define("TILE_Y", rows))
+            let closed = match sweep {
+                Sweep::Bulk { closed, .. } if layout.is_large() => closed.to_string(),
+                _ => "closed".to_owned(),
+            };
+            let source = if matches!(sweep, Sweep::Bulk { .. }) {
+                source.registers(device, layout.tile_registers())
+            } else {
+                source
+            };
+            (source.define("CLOSED", closed).define("TILE_X", across).define("TILE_Y", rows))
                 .define("CHANGE_ROW", whole)
                 .define("STAY_IN_ROW", outer)
                 .file(embedded!("lattice/march.cl"))
@@ -80,9 +89,10 @@ impl Populations {
         let task = |parity: &str| {
             let launch = |range| self.launch(&program, &format!("{name}_{parity}"), range);
             bind(match sweep {
-                Sweep::Bulk { flags, stretch, .. } => {
+                Sweep::Bulk { flags, stretch, closed, .. } => {
                     let (range, stretch) = layout.bulk_range(*stretch);
-                    launch(range).buffer(flags).value(stretch)
+                    let launch = launch(range).buffer(flags).value(stretch);
+                    if has_moments { launch.value(*closed) } else { launch }
                 }
                 Sweep::Listed { cells, cuts } => {
                     let launch = launch(Range::linear(cells.len(), LIST_GROUP)).buffer(cells);

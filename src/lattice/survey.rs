@@ -65,9 +65,15 @@ impl Survey {
         Ok((survey, flags))
     }
 
-    /// The place of each of these among the links.
+    /// The place of each of these among the links if its cell is listed, and else the largest number.
     pub fn slots_of(&self, links: &[Link]) -> Vec<u32> {
-        links.par_iter().map(|link| self.slot(link.cell, link.direction) as u32).collect()
+        let slot = |link: &Link| {
+            let listed = self
+                .listed
+                .binary_search_by_key(&Cut::key(link.cell.into()), |own| Cut::key(own.1.into()));
+            listed.map_or(u32::MAX, |_| self.slot(link.cell, link.direction) as u32)
+        };
+        links.par_iter().map(slot).collect()
     }
 
     /// For each cell, a bit for each direction that is cut, and the place of its first link.
@@ -123,8 +129,15 @@ impl Surveyor<'_> {
             }
             // Vectors wrap at the padded end of the row, which is the wrong place for these two.
             let on_seam = self.layout.pitch() != nx && (x == 0 || x == nx - 1);
-            let needs_arrivals =
-                self.layout.storage == Storage::Moments && survey.links.len() > earlier;
+            let meets_body = |link: &CutLink| {
+                domain.crossed(
+                    cell - IVec3::from(
+                        self.layout.descriptor.velocities()[link.direction as usize],
+                    ),
+                ) == 0
+            };
+            let needs_arrivals = self.layout.storage == Storage::Moments
+                && survey.links[earlier..].iter().any(meets_body);
             if collision != 0 || on_seam || needs_arrivals {
                 survey.listed.push((collision, cell.as_uvec3().into()));
             } else {

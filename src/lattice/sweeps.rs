@@ -33,8 +33,17 @@ impl Sweeps {
         let skip_solid = domain.solid_cells() as f64 > MUCH_SOLID * cells as f64;
         let stage = |stretch: Stretch| {
             let bulk = domain.collisions[0].filter(|_| stretch.to > stretch.from);
-            let bulk =
-                bulk.map(|own| (own, Sweep::Bulk { flags: flags.clone(), skip_solid, stretch }));
+            let bulk = bulk.map(|own| {
+                (
+                    own,
+                    Sweep::Bulk {
+                        flags: flags.clone(),
+                        skip_solid,
+                        stretch,
+                        closed: domain.closed(),
+                    },
+                )
+            });
             let mut sweeps = Vec::from_iter(bulk);
             for (index, collision) in domain.collisions.iter().enumerate() {
                 let own =

@@ -114,7 +114,7 @@ impl Lattice {
         };
         require!(is_open(*face), "no flow comes in through {face}");
         let open = Face::ALL.into_iter().map(|face| u32::from(is_open(face)) << face as u32).sum();
-        let periodic = (0..3).map(|k| u32::from(step.domain.periodic[k]) << k).sum();
+        let periodic = !step.domain.closed();
         let interval = if *diffusivity > MOST_DIFFUSIVITY / 8.0 { 1 } else { INTERVAL };
         let numbers = [*duration as f32, interval as f32, *diffusivity as f32];
         let plan = Plan { start: *start, bits: [*face as u32, periodic, open], numbers };

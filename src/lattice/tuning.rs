@@ -37,21 +37,10 @@ impl Tuning {
         let shapes: &[_] = match (device.is_cpu(), storage) {
             (true, Storage::Moments) => &[(8, 32, 4)],
             (true, _) => &[(8, 128, 8), (4, 128, 8), (16, 128, 8)],
-            (false, Storage::Moments) => &[
-                (2, 256, 8),
-                (2, 128, 4),
-                (2, 128, 8),
-                (2, 256, 4),
-                (2, 320, 10),
-                (2, 256, 16),
-                (1, 256, 4),
-                (1, 256, 8),
-                (1, 512, 8),
-                (4, 128, 8),
-                (4, 192, 12),
-                (4, 128, 4),
-                (4, 64, 4),
-            ],
+            (false, Storage::Moments) if precision == Precision::F16 => {
+                &[(1, 384, 12), (1, 192, 6)]
+            }
+            (false, Storage::Moments) => &[(1, 256, 4), (1, 320, 10), (1, 192, 6)],
             (false, _) => &[(4, 128, 8), (2, 128, 8), (2, 256, 8), (4, 256, 8)],
         };
         let narrower = precision.real_bytes() / 4;

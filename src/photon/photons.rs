@@ -18,6 +18,12 @@ pub(super) const GROUP: usize = 64;
 /// The photons that one core converts at a time.
 const CHUNK: usize = 4096;
 
+/// Sorted photons take so many steps together before each goes at its own pace.
+const ROUNDS_IN_STEP: u64 = 3;
+/// The idle work-items for which a warp fetches photons, in those rounds and after them.
+const IDLE_IN_STEP: i32 = 16;
+const IDLE: i32 = 4;
+
 /// `Ticket` in `cl/photon/propagate.cl`.
 type Ticket = [u32; 2];
 
@@ -133,14 +139,16 @@ impl Photons {
         let (program, info) = (tracking.program(scene)?, self.device.info());
         // Enough persistent work-items to fill the device. On a CPU a group runs as one thread.
         let (per_unit, group) = if info.is_cpu() { (4, 1) } else { (1024, GROUP) };
-        let per_unit = std::env::var("ZZ_UNIT").map_or(per_unit, |v| v.parse().unwrap());
         let (range, queue) =
             (Range::linear(self.len.min(per_unit * info.compute_units), group), &self.queue);
-        let steps = |budget: u32| {
+        let steps = |budget: u32, fewest: i32| {
             let launch = Launch::new(&program, "propagate", range).buffer(&self.records);
             let launch = scene.bind(launch.consume(queue).produce(queue), self.seed);
-            let launch =
-                launch.value(tracking.max_steps).value(budget).value(tracking.max_time as f32);
+            let launch = launch
+                .value(tracking.max_steps)
+                .value(budget)
+                .value(fewest)
+                .value(tracking.max_time as f32);
             let launch = launch.value(tracking.roulette.unwrap_or(0.0) as f32).buffer(&self.ledger);
             Fluence::bind(tracking.fluence.as_ref(), launch, scene, &self.ledger).builtin()
         };
@@ -153,18 +161,14 @@ impl Photons {
                 |own| own.consume(queue),
                 |own| own.produce(queue),
             )?))
-            .then(
-                queue
-                    .round(steps(0)?)
-                    .repeat(std::env::var("ZZ_ROUNDS").map_or(1, |v| v.parse().unwrap())),
-            ),
+            .then(queue.round(steps(0, IDLE_IN_STEP)?).repeat(ROUNDS_IN_STEP)),
             None => {
                 let launch = Launch::new(&program, "queue_photons", Range::linear(self.len, GROUP));
                 queue.round(launch.value(self.len as u32).produce(queue).builtin()?)
             }
         };
         let budget = scene.steps_per_launch() * info.compute_units as f64;
-        Ok(begin.then(queue.drain(steps(budget as u32)?)))
+        Ok(begin.then(queue.drain(steps(budget as u32, IDLE)?)))
     }
 
     /// A launch of your kernel with a work-item for each photon. It starts with `PHOTON_PARAMETERS`,

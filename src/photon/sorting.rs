@@ -27,13 +27,11 @@ pub(super) struct Sorter {
 impl Sorter {
     /// None if it is not worth it.
     pub fn new(scene: &Scene, count: usize) -> Result<Option<Self>> {
-        let is_worth = std::env::var("ZZ_NOSORT").is_err()
-            && count >= FEWEST_RAYS
-            && scene.stored_triangles() + scene.solids().len() >= FEWEST_PARTS;
+        let is_worth =
+            count >= FEWEST_RAYS && scene.stored_triangles() + scene.solids().len() >= FEWEST_PARTS;
         let Some(bounds) = scene.bounds().filter(|_| is_worth) else { return Ok(None) };
-        let per_bin = std::env::var("ZZ_BIN").map_or(RAYS_PER_BIN, |v| v.parse().unwrap());
         let (size, bits) =
-            (DVec3::from(bounds.size()), (count / per_bin / 6).ilog2().div_ceil(2).min(9));
+            (DVec3::from(bounds.size()), (count / RAYS_PER_BIN / 6).ilog2().div_ceil(2).min(9));
         let per_metre = size.max(DVec3::splat(1e-3 * size.max_element())).recip();
         let source = record::source().define("PATCH", PATCH).file(embedded!("photon/sorting.cl"));
         Ok(Some(Self {

@@ -70,7 +70,13 @@ impl Tracking {
             .file(embedded!("photon/surfaces.cl"))
             .file(embedded!("photon/leg.cl"))
             .file(embedded!("photon/fluence.cl"))
+            .file(embedded!("photon/warp.cl"))
             .file(embedded!("photon/propagate.cl"));
-        Program::build(scene.device(), &source)
+        // More work-items at once gain more than the spills cost.
+        let is_plain = scene.solids().is_empty() && !scene.tables().has("VARYING");
+        Program::build(
+            scene.device(),
+            &source.registers(scene.device(), if is_plain { 64 } else { 128 }),
+        )
     }
 }

@@ -131,10 +131,10 @@ mod ranks {
     #[test]
     fn an_error_on_one_rank_or_on_all_is_told_once() {
         let desk = Desk::with(CHANNEL);
-        let upper_inlet = "flow.faces.x_min.velocity=['sqrt(0.008 - y)', 0]";
-        let too_fast = "flow.faces.x_min.velocity=[0.1, 0]";
+        let upper_half = "flow.initial.velocity=['0.001 * sqrt(0.008 - y)', 0]";
+        let too_fast = "flow.acceleration=['if(y > 0.008, 0.1, 0)', 0]";
         for (option, status, words) in [
-            (upper_inlet, 2, "not finite"),
+            (upper_half, 2, "on rank 1"),
             ("flow.viscosty=1", 2, "viscosty"),
             (too_fast, 3, "diverged"),
         ] {

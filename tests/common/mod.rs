@@ -2,12 +2,27 @@
 #![allow(dead_code, reason = "each test binary uses some of them")]
 
 use std::fmt::Debug;
+use std::sync::OnceLock;
 
 use schlieren::device::Device;
 
 /// With no device the tests fail: a skipped test would pass for the wrong reason.
-pub fn device() -> Device {
+pub fn own_device() -> Device {
     Device::preferred().unwrap_or_else(|error| panic!("{error}"))
+}
+
+/// One for all tests, which then share its compiled programs.
+pub fn device() -> Device {
+    static SHARED: OnceLock<Device> = OnceLock::new();
+    unsafe extern "C" {
+        safe fn atexit(call: extern "C" fn()) -> i32;
+    }
+    // A static is never dropped, and pocl crashes if the process ends while it compiles.
+    extern "C" fn finish() {
+        SHARED.get().map(Device::finish);
+    }
+    let open = || Some(own_device()).inspect(|_| assert_eq!(atexit(finish), 0)).unwrap();
+    SHARED.get_or_init(open).clone()
 }
 
 #[track_caller]

@@ -9,7 +9,7 @@ use schlieren::lattice::{
 use schlieren::mesh::Shape;
 use schlieren::ndarray::ArrayD;
 
-use crate::common::{assert_refused, device};
+use crate::common::{assert_refused, device, own_device};
 use crate::streaming::rough;
 
 pub fn blocks(count: usize) -> Cluster {
@@ -98,7 +98,7 @@ fn a_duct_in_half_precision_is_the_same_on_devices_that_share_no_memory() {
         lattice.initialize(rough(3)).unwrap();
         [16, 1].map(|steps| advance(&mut lattice, steps))
     };
-    assert!(run(Cluster::new([device(), device()]).unwrap()) == run(blocks(1)));
+    assert!(run(Cluster::new([device(), own_device()]).unwrap()) == run(blocks(1)));
 }
 
 fn with_tracers(count: usize) -> (Lattice, Tracers) {

@@ -9,7 +9,7 @@ use schlieren::lattice::{
 };
 use schlieren::ndarray::ArrayD;
 
-use crate::common::{assert_near, assert_refused, device};
+use crate::common::{assert_near, assert_refused, device, own_device};
 use crate::twin::Twin;
 
 /// Different in every cell and every moment, with no symmetry to hide a wrong index.
@@ -158,7 +158,7 @@ fn a_shear_wave_decays_at_the_rate_of_its_viscosity() {
 
 #[test]
 fn a_grid_may_be_larger_than_the_largest_buffer() {
-    let (roomy, cramped) = (device(), device());
+    let (roomy, cramped) = (device(), own_device());
     cramped.limit_buffer_size(8192);
     let run = |device| busy_duct(device, Lattice::builder(&[19, 6]).storage(Storage::PingPong));
     let plan = Lattice::builder(&[19, 6]).storage(Storage::PingPong).memory_plan(&cramped).unwrap();
@@ -168,7 +168,7 @@ fn a_grid_may_be_larger_than_the_largest_buffer() {
 
 #[test]
 fn a_grid_that_does_not_fit_is_refused_before_anything_is_allocated() {
-    let device = device();
+    let device = own_device();
     assert_refused(Lattice::builder(&[1 << 28; 3]).build(&device), "not enough device memory");
     device.limit_memory(1 << 20);
     assert_refused(Lattice::builder(&[64; 3]).build(&device), "populations");

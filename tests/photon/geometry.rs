@@ -79,7 +79,7 @@ fn scenes_on_one_device_do_not_disturb_each_other() {
 
 #[test]
 fn a_body_is_stored_once_however_often_it_is_placed() {
-    let (device, mesh) = (device(), ball([0.0; 3], 0.4, 64));
+    let (device, mesh) = (crate::common::own_device(), ball([0.0; 3], 0.4, 64));
     let places = (0..1000).map(|n| Transform::translation([n.into(), 0.0, 0.0]));
     let scene = Scene::builder(&vacuum())
         .body(Body::new("ball").part(Part::new(mesh.clone())).placements(places))

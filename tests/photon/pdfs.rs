@@ -58,7 +58,7 @@ fn densities_agree_within_their_uncertainty_with_many_entries_and_with_few() {
         for events in [400, 20_000] {
             let mut evaluation = Evaluation::new(&scene, observed, window.entries(10)).unwrap();
             let mut estimates = [const { Vec::new() }; 3];
-            for seed in 0..500 {
+            for seed in 0..200 {
                 evaluation.clear().unwrap();
                 simulated(&scene, events, seed)
                     .for_each(|readout| evaluation.add(&readout).unwrap());

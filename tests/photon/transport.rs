@@ -59,10 +59,9 @@ fn a_seed_gives_the_same_hits_at_any_batch_size() {
 
 #[test]
 fn more_photons_than_the_budget_holds_all_arrive() {
-    let scene = scene_of(
-        &vacuum(),
-        [Part::new(ball([0.0; 3], 1.0, 8)).surface(&Surface::new("sensor").detect(1.0))],
-    );
+    let wall = Part::new(ball([0.0; 3], 1.0, 8)).surface(&Surface::new("sensor").detect(1.0));
+    let scene = Scene::builder(&vacuum()).body(Body::new("wall").part(wall));
+    let scene = scene.build(&crate::common::own_device()).unwrap();
     scene.device().limit_memory(1 << 20);
     let (_, hits) =
         collected(Transport::new(&scene, Emission::new(Source::point([0.0; 3], GREEN), 100_000)));

@@ -13,7 +13,7 @@ use schlieren::photon::{
 };
 use schlieren::schedule::Schedule;
 
-use crate::common::{Random, assert_refused, assert_share, device};
+use crate::common::{Random, assert_refused, assert_share, device, own_device};
 
 /// A ball of 2 m that detects half of the light, in water with an absorption length of 4 m.
 fn ball(device: &Device) -> Scene {
@@ -62,7 +62,7 @@ fn workers_give_the_bits_of_one_device_even_if_some_fail_on_the_way() {
     // One batch of this size is sorted, and the workers' are not.
     let (alone, _) = trace(&scene, |own| own).unwrap();
     assert_share("detected", alone.tally.count(history::DETECTED), 140_000, 0.5 * f64::exp(-0.5));
-    let shared = |own: Transport| own.batch(9_000).workers([scene.clone(), ball(&device())]);
+    let shared = |own: Transport| own.batch(9_000).workers([scene.clone(), ball(&own_device())]);
     assert!(
         trace(&scene, shared).unwrap()
             == (trace(&scene, |own| own.batch(9_000)).unwrap().0, vec![])
@@ -86,7 +86,7 @@ fn workers_give_the_bits_of_one_device_even_if_some_fail_on_the_way() {
 
 #[test]
 fn a_pool_answers_in_order_and_passes_the_job_of_a_failed_worker_on() {
-    let (small, mut random) = (device(), Random(1));
+    let (small, mut random) = (own_device(), Random(1));
     let mut pool = Pool::new([ball(&small), ball(&device())]).unwrap();
     small.limit_memory(small.memory_in_use().total());
     let directions = Array2::from(Vec::from_iter((0..140_000).map(|_| random.direction())));

@@ -36,6 +36,8 @@ pub(super) struct Solid {
     placements: Vec<Transform>,
     /// The middle of the box around all copies, or the point on the axis of its spin.
     pub center: [f64; 3],
+    /// Whether light meets it, so that it has a use even where the flow does not.
+    pub is_optical: bool,
     wetted: Wetted,
     motion: Motion,
     ramp: Option<f64>,
@@ -76,6 +78,10 @@ impl Solid {
         }
         Ok(Self {
             name: body.name.to_owned(),
+            is_optical: body
+                .parts
+                .iter()
+                .any(|part| ["inside", "surface"].iter().any(|key| part.1.get(key).is_some())),
             place: body.place(),
             parts,
             placements,

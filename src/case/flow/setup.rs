@@ -147,7 +147,7 @@ impl Flow {
                     solid.place
                 ));
             }
-            if loads.on(task)?.area == 0.0 {
+            if loads.on(task)?.area == 0.0 && !solid.is_optical {
                 report.warn(format_args!(
                     "{}: no part of it lies between two cells of fluid, so the flow does not see it; check its place and unit, or use smaller cells",
                     solid.place
