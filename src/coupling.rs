@@ -68,7 +68,7 @@ impl Coupling {
             .build(light.scene().device())?;
         let tracking = light.rules().clone().fluence(&fluence);
         let (device, ranks) = (light.scene().device().clone(), lattice.cluster().ranks().clone());
-        let mut trace = (Schedule::from(lattice.gather_fields()).then(fluence.clear()))
+        let mut trace = (Schedule::from(lattice.gather_fields()).then(fluence.reset()))
             .then(light.tracking(tracking).ranks(&ranks).schedule(lattice.clock())?);
         for (name, _) in
             [(FLUENCE_RATE, lit), (ABSORBED_POWER, heated)].into_iter().filter(|own| own.1)

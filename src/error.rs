@@ -75,7 +75,9 @@ impl Error {
         Self::Input(format!("cannot read {}: {cause}", path.display()))
     }
 
-    pub(crate) fn unwritable(path: &Path, source: io::Error) -> Self {
+    /// For the binary; no part of the API.
+    #[doc(hidden)]
+    pub fn unwritable(path: &Path, source: io::Error) -> Self {
         Self::Write { path: path.to_owned(), source }
     }
 }

@@ -10,6 +10,7 @@
 //! | use several devices or machines | [`cluster`] |
 //! | choose a device, or run kernels of your own | [`device`], [`schedule`] |
 
+#[doc(hidden)]
 pub mod bench;
 pub mod case;
 pub mod cluster;
@@ -19,13 +20,16 @@ mod draft;
 mod error;
 pub mod field;
 mod formula;
+mod input;
 pub mod lattice;
+mod limits;
 pub mod mesh;
 mod npz;
 mod output;
 pub mod photon;
 pub mod schedule;
 mod sheet;
+#[doc(hidden)]
 pub mod text;
 pub mod units;
 

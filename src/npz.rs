@@ -1,14 +1,21 @@
-//! Arrays for NumPy, in a file that appears only when it is whole.
+//! NumPy's `.npy` and `.npz` files.
 
-use std::io;
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use ndarray::{ArrayBase, Data, Dimension};
-use ndarray_npy::{NpzWriter, WritableElement};
+use ndarray::{Array, ArrayBase, ArrayD, Data, Dimension};
+use ndarray_npy::npy::header::Header;
+use ndarray_npy::{NpzWriter, ReadNpyExt, ReadableElement, WritableElement};
+use zip::ZipArchive;
 
 use crate::draft::Draft;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, invalid, require, suggestion};
+use crate::input;
+use crate::limits::DATA_BYTES;
 
+/// A file that appears only when it is whole.
 pub(crate) struct Npz(NpzWriter<Draft>, PathBuf);
 
 impl Npz {
@@ -32,5 +39,88 @@ impl Npz {
             .finish()
             .map_err(|cause| Error::unwritable(&self.1, io::Error::other(cause)))?
             .commit()
+    }
+}
+
+/// An `.npz` file that is being read.
+pub(crate) struct Archive(ZipArchive<File>, PathBuf);
+
+impl Archive {
+    pub fn open(path: &Path) -> Result<Self> {
+        let zip = ZipArchive::new(input::open(path)?);
+        Ok(Self(zip.map_err(|cause| Error::unreadable(path, cause))?, path.to_owned()))
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        self.0.file_names().flatten().map(|name| name.trim_end_matches(".npy").to_owned()).collect()
+    }
+
+    /// The array of this name, which has at `most` so many bytes.
+    pub fn npy(&mut self, name: &str, most: u64) -> Result<Npy> {
+        let (place, mut bytes) = (format!("{}: `{name}`", self.1.display()), Vec::new());
+        let names = self.names();
+        let index = self.0.index_for_name(&format!("{name}.npy")).or(self.0.index_for_name(name));
+        let index =
+            index.ok_or_else(|| invalid!("{place} is missing; {}", suggestion(name, &names)))?;
+        let fault = |cause: &dyn Display| invalid!("{place} is damaged: {cause}");
+        let entry = self.0.by_index(index).map_err(|cause| fault(&cause))?;
+        let size = entry.size();
+        require!(size <= most, "{place} is over the limit of {}", crate::text::bytes(most as f64));
+        entry.take(size + 1).read_to_end(&mut bytes).map_err(|cause| fault(&cause))?;
+        Npy::new(bytes, place)
+    }
+}
+
+/// The bytes of one array, whose header asks for no more memory than they can fill.
+pub(crate) struct Npy {
+    bytes: Vec<u8>,
+    place: String,
+}
+
+impl Npy {
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::new(input::bytes(path, DATA_BYTES)?, path.display().to_string())
+    }
+
+    fn new(bytes: Vec<u8>, place: String) -> Result<Self> {
+        // The header's parser takes a time that doubles with each bracket, and a plain array has two.
+        let header = bytes.get(12..).and_then(|text| text.split(|&byte| byte == b'\n').next());
+        let brackets = |text: &[u8]| text.iter().filter(|byte| b"([{".contains(byte)).count();
+        require!(
+            header.is_some_and(|text| text.len() < 1000 && brackets(text) <= 2)
+                && (bytes[6] == 1 || bytes[10..12] == [0, 0])
+                && usize::from(u16::from_le_bytes([bytes[8], bytes[9]]))
+                    <= header.map_or(0, <[u8]>::len) + 3,
+            "{place} is not a plain array of NumPy's"
+        );
+        let header = Header::from_reader(&mut &bytes[..]);
+        let shape =
+            header.map_err(|cause| invalid!("{place} is not an array of NumPy's: {cause}"))?.shape;
+        let count = shape.iter().fold(1, |count: usize, &side| count.saturating_mul(side));
+        require!(count <= bytes.len(), "{place} is cut short: it states the shape {shape:?}");
+        Ok(Self { bytes, place })
+    }
+
+    pub fn typed<T: ReadableElement, D: Dimension>(&self) -> Result<Array<T, D>> {
+        Array::read_npy(&self.bytes[..]).map_err(|cause| invalid!("{}: {cause}", self.place))
+    }
+
+    /// Floats or integers of any width.
+    pub fn numbers(&self) -> Result<ArrayD<f64>> {
+        (self.typed())
+            .or_else(|_| self.widened::<f32>(f64::from))
+            .or_else(|_| self.widened::<i64>(|value| value as f64))
+            .or_else(|_| self.widened::<u64>(|value| value as f64))
+            .or_else(|_| self.widened::<i32>(f64::from))
+            .or_else(|_| self.widened::<u32>(f64::from))
+            .or_else(|_| self.widened::<i16>(f64::from))
+            .or_else(|_| self.widened::<u16>(f64::from))
+            .or_else(|_| self.widened::<i8>(f64::from))
+            .or_else(|_| self.widened::<u8>(f64::from))
+            .map_err(|_| invalid!("{} is not a whole array of floats or integers", self.place))
+    }
+
+    fn widened<T: ReadableElement + Copy>(&self, widen: fn(T) -> f64) -> Result<ArrayD<f64>> {
+        self.typed().map(|array| array.mapv(widen))
     }
 }

@@ -48,7 +48,7 @@ pub(super) fn turbid(device: &Device, name: &str) -> Result<Benchmark> {
 
 impl Work for Cube {
     fn run(&mut self) -> Result<()> {
-        self.fluence.clear().run(1)?;
+        self.fluence.reset().run(1)?;
         self.transport.clone().tally().map(|tally| self.tally = tally)
     }
 

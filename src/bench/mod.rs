@@ -1,4 +1,5 @@
 //! The benchmarks of `schlieren bench`. Each times the library's own calls and checks the result.
+//! The binary and `benches/` share them; they are no part of the API.
 
 mod copy;
 mod cube;

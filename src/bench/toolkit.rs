@@ -26,7 +26,7 @@ pub(super) fn set_up(device: &Device, name: &str) -> Result<Benchmark> {
     let program = || Program::build(device, &Source::new().file(embedded!("bench/busy.cl")));
     if name.starts_with("array") {
         let ramp = |period: usize| {
-            Array::from_host(device, &Array1::from_shape_fn(len, |n| (n % period) as f32))
+            Array::from_array(device, &Array1::from_shape_fn(len, |n| (n % period) as f32))
         };
         let work = Arithmetic {
             a: ramp(7)?,

@@ -1,15 +1,15 @@
 //! `[field.*]`: arrays of the user's, which the formulas of materials may name.
 
-use std::fs::File;
-
 use ndarray::Array3;
-use ndarray_npy::{NpzReader, ReadNpyExt};
 
 use super::Context;
 use super::document::{Node, Place};
 use super::values::demand;
 use crate::Formula;
-use crate::error::{Error, Result, invalid};
+use crate::error::Result;
+use crate::input;
+use crate::limits::DATA_BYTES;
+use crate::npz::{Archive, Npy};
 use crate::units::Dimension;
 
 #[derive(Debug)]
@@ -35,30 +35,22 @@ impl Context<'_> {
         let (file, corner) =
             (table.need("file")?, |key| table.need(key)?.vector(Dimension::LENGTH, 3..=3));
         let path = file.path(self.folder)?;
-        let open = || File::open(&path).map_err(|cause| Error::unreadable(&path, cause));
-        let unfit = |cause: &dyn std::fmt::Display| {
-            invalid!("{} has no such array of floats with three axes: {cause}", path.display())
-        };
-        let widen = |narrow: Array3<f32>| narrow.mapv(f64::from);
-        let values = if path.extension().is_some_and(|end| end.eq_ignore_ascii_case("npz")) {
+        let array = if input::extension(&path) == "npz" {
             let array = table.or("array", name, Node::text)?;
-            open().and_then(|file| {
-                let mut all = NpzReader::new(file).map_err(|cause| unfit(&cause))?;
-                all.by_name(array)
-                    .map(widen)
-                    .or_else(|_| all.by_name(array))
-                    .map_err(|cause| unfit(&format_args!("`{array}`: {cause}")))
-            })
+            Archive::open(&path).and_then(|mut all| all.npy(array, DATA_BYTES))
         } else {
             table.forbid(&["array"], "only an .npz file has several arrays")?;
-            let wide = |_| Array3::read_npy(open()?).map_err(|cause| unfit(&cause));
-            open().and_then(|file| Array3::read_npy(file).map(widen).or_else(wide))
+            Npy::read(&path)
         };
+        let values = file.place.blame(array.and_then(|array| array.numbers()))?;
+        let axes = values.ndim();
+        let flat =
+            |_| file.place.fault(format_args!("a field has three axes, and this array {axes}"));
         Ok(UserField {
             name: name.to_owned(),
             place: node.place.clone(),
             corners: [corner("from")?, corner("to")?],
-            values: file.place.blame(values)?,
+            values: values.into_dimensionality().map_err(flat)?,
         })
     }
 }

@@ -6,9 +6,10 @@ use super::Context;
 use super::document::{Node, Place, Value};
 use super::values::{Table, demand};
 use crate::error::{Result, invalid};
+use crate::limits::PLACEMENTS;
 use crate::mesh::{Bounds, Shape, Transform};
-use crate::sheet::Sheet;
-use crate::units::Dimension;
+use crate::sheet::{Expected, Sheet};
+use crate::units::{Dimension, Unit};
 
 /// The keys of a part that only light looks at.
 pub(super) const OPTICAL_KEYS: [&str; 4] = ["inside", "outside", "surface", "segments"];
@@ -79,14 +80,15 @@ impl Context<'_> {
             }
             _ => {
                 let table = node.table(&["file", "unit"])?;
-                let (file, unit) =
-                    (table.need("file")?, table.need("unit")?.unit(Dimension::LENGTH)?);
+                let (file, columns) =
+                    (table.need("file")?, [&["x", "y", "z", "channel"][..], &MATRIX].concat());
                 let sheet = Sheet::read(
                     &file.path(self.folder)?,
-                    &[&["channel", "x", "y", "z"][..], &MATRIX].concat(),
+                    Expected::columns(&columns).most_rows(PLACEMENTS),
                 );
+                let sheet = file.place.blame(sheet)?;
                 file.place.blame(
-                    sheet.and_then(|sheet| self.listed_placements(&sheet, unit.to_si(1.0))),
+                    self.listed_placements(&sheet, table.length_unit(&sheet, &columns[..3])?),
                 )?
             }
         };
@@ -104,18 +106,18 @@ impl Context<'_> {
         }
     }
 
-    fn listed_placements(&self, sheet: &Sheet, metres: f64) -> Result<Vec<Placement>> {
-        let z = if self.planar { sheet.column("z") } else { Some(sheet.need("z")?) };
-        let position = [Some(sheet.need("x")?), Some(sheet.need("y")?), z];
-        let turned = MATRIX.iter().any(|name| sheet.column(name).is_some());
-        let matrix = MATRIX
-            .iter()
-            .filter(|_| turned)
-            .map(|name| sheet.need(name))
-            .collect::<Result<Vec<_>>>()?;
+    fn listed_placements(&self, sheet: &Sheet, unit: Unit) -> Result<Vec<Placement>> {
+        let numbers = |name: &str| sheet.quantity(name, Dimension::NUMBER, None);
+        let z = (!self.planar || sheet.has("z")).then(|| sheet.measured("z", unit)).transpose()?;
+        let position = [Some(sheet.measured("x", unit)?), Some(sheet.measured("y", unit)?), z];
+        let turned = MATRIX.iter().any(|name| sheet.has(name));
+        let matrix =
+            MATRIX.into_iter().filter(|_| turned).map(numbers).collect::<Result<Vec<_>>>()?;
+        let channels = sheet.has("channel").then(|| numbers("channel")).transpose()?;
         let placement = |row: usize| {
-            let position = position.map(|column| column.map_or(0.0, |column| column[row] * metres));
-            let channel = sheet.column("channel").map_or(row as f64, |column| column[row]);
+            let position =
+                position.each_ref().map(|column| column.as_ref().map_or(0.0, |column| column[row]));
+            let channel = channels.as_ref().map_or(row as f64, |column| column[row]);
             if !position.iter().all(|c| c.is_finite())
                 || channel.fract() != 0.0
                 || !(0.0..9e15).contains(&channel)

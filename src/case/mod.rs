@@ -15,19 +15,24 @@ mod body;
 mod document;
 mod flow;
 mod light;
+mod page;
 mod render;
 mod report;
 mod run;
+mod schema;
 mod shape;
+mod summary;
 mod values;
 
 use std::path::Path;
 
 pub use report::{Event, Progress};
-pub use run::{Run, Summary};
+pub use run::Run;
+pub use summary::Summary;
 
 use crate::error::Result;
-use crate::text;
+use crate::input;
+use crate::limits::TYPED_BYTES;
 use crate::units::Dimension;
 use document::Node;
 use flow::Flow;
@@ -46,7 +51,8 @@ pub struct Case {
     memory: Option<u64>,
     /// Of the flow, for each device.
     shares: Vec<f64>,
-    remarks: Vec<String>,
+    remarks: Vec<report::Fact>,
+    is_planar: bool,
     flow: Option<Flow>,
     light: Option<Light>,
     view: render::View,
@@ -58,8 +64,8 @@ struct Context<'a> {
     folder: &'a Path,
     /// Whether the case is only a flow in two dimensions.
     planar: bool,
-    /// What was mended in the input.
-    remarks: Vec<String>,
+    /// What the mesh files hold, and what was mended in them.
+    remarks: Vec<report::Fact>,
     /// What the formulas of materials may name, each with a typical value.
     fields: Vec<(String, f64)>,
 }
@@ -73,7 +79,7 @@ impl Case {
     /// Reads a case file and changes it, each `KEY=VALUE` in turn, as `--set` does.
     pub fn read_with<S: AsRef<str>>(path: impl AsRef<Path>, changes: &[S]) -> Result<Self> {
         let path = path.as_ref();
-        let mut document = Node::parse(&text::read(path)?, path)?;
+        let mut document = Node::parse(&input::text(path, TYPED_BYTES)?, path)?;
         changes.iter().try_for_each(|change| document.set(change.as_ref()))?;
         // A later format may have other keys, so this comes before they are checked.
         let format =
@@ -142,6 +148,7 @@ impl Case {
             view: render::View::read(case, &bodies)?,
             memory: memory.map(|bytes| bytes as u64),
             shares,
+            is_planar: context.planar,
             remarks: context.remarks,
             resolved: document.resolved(),
             given: document.given(),

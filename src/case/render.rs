@@ -13,6 +13,7 @@ use super::values::{Table, demand};
 use crate::device::Device;
 use crate::draft::Draft;
 use crate::error::{Error, Result, require, suggestion};
+use crate::input;
 use crate::mesh::{Shape, Transform};
 use crate::output::{Axis, Photo};
 use crate::photon::{
@@ -104,6 +105,10 @@ impl View {
         Ok(view)
     }
 
+    pub fn has_bodies(&self) -> bool {
+        !self.bodies.is_empty()
+    }
+
     fn style(&mut self, name: &str, node: &Node) -> Result<()> {
         let names: Vec<String> = self.bodies.iter().map(|body| body.name.clone()).collect();
         let unknown = || {
@@ -175,17 +180,26 @@ fn hits_of(light: &Light, scene: &Scene, event: u32) -> Result<Vec<ChannelHit>> 
 }
 
 impl Case {
-    /// Draws the bodies as its `[render]` table says, into a PNG file.
+    /// Draws the bodies as its `[render]` table says, into a PNG file. It replaces one that is there.
     pub fn render(&self, device: &Device, path: impl AsRef<Path>) -> Result<()> {
-        let (view, path) = (&self.view, path.as_ref());
-        require!(
-            path.extension().is_some_and(|end| end.eq_ignore_ascii_case("png")),
-            "{} must end in .png",
-            path.display()
-        );
+        let path = path.as_ref();
+        require!(input::extension(path) == "png", "{} must end in .png", path.display());
+        let photo = self.photograph(device, self.view.display)?;
+        path.parent()
+            .map_or(Ok(()), fs::create_dir_all)
+            .map_err(|cause| Error::unwritable(path, cause))?;
+        photo.write(Draft::create(path)?)
+    }
+
+    pub(super) fn photograph(
+        &self,
+        device: &Device,
+        display: Option<(bool, u32)>,
+    ) -> Result<Photo> {
+        let view = &self.view;
         let _budget = self.memory.map(|bytes| device.limit_memory_for_now(bytes));
         let scene = match &self.light {
-            Some(light) if view.display.is_none() => {
+            Some(light) if display.is_none() => {
                 light.place.blame(light.scene.hollow().build(device))?
             }
             Some(light) => light.scene(device, None)?,
@@ -200,7 +214,7 @@ impl Case {
         if let Some([point, normal]) = view.cut {
             view.place.blame(renderer.cut(point, normal))?;
         }
-        if let Some(((by_time, event), light)) = view.display.zip(self.light.as_ref()) {
+        if let Some(((by_time, event), light)) = display.zip(self.light.as_ref()) {
             let (hits, value) =
                 (view.place.blame(hits_of(light, &scene, event))?, |hit: &ChannelHit| {
                     if by_time { hit.time } else { hit.charge }
@@ -220,9 +234,6 @@ impl Case {
             bar = (ends[0] < ends[1]).then(|| (quantity, ends[0].into()..ends[1].into()));
         }
         let image = view.place.blame(renderer.render(&view.camera(&scene)?))?;
-        path.parent()
-            .map_or(Ok(()), fs::create_dir_all)
-            .map_err(|cause| Error::unwritable(path, cause))?;
-        Photo { title, image, bar }.write(Draft::create(path)?)
+        Ok(Photo { title, image, bar })
     }
 }

@@ -36,18 +36,32 @@ impl Progress {
     }
 }
 
+/// A label, and a value in words.
+pub(super) type Fact = (String, String);
+
 pub(super) struct Report<'a> {
     pub observer: Box<dyn FnMut(Event) + 'a>,
+    pub facts: Vec<Fact>,
     pub warnings: Vec<String>,
     pub interrupt: Arc<AtomicBool>,
 }
 
 impl Report<'_> {
+    pub fn silent() -> Self {
+        Self {
+            observer: Box::new(drop),
+            facts: Vec::new(),
+            warnings: Vec::new(),
+            interrupt: Arc::default(),
+        }
+    }
+
     pub fn interrupted(&self) -> bool {
         self.interrupt.load(Ordering::Relaxed)
     }
 
     pub fn fact(&mut self, label: &str, value: impl Display) {
+        self.facts.push((label.to_owned(), value.to_string()));
         (self.observer)(Event::Fact(label.to_owned(), value.to_string()));
     }
 

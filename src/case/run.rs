@@ -8,12 +8,16 @@ use std::time::Instant;
 
 use serde_json::{Value as Json, json};
 
-use super::flow::Resumed;
+use super::flow::{self, Resumed};
+use super::page::{self, Page};
 use super::report::Report;
-use super::{Case, Event};
+use super::{Case, Event, Summary, light};
 use crate::cluster::Cluster;
+use crate::device::Limit;
 use crate::error::{Error, Result, require};
 use crate::output::Folder;
+
+const SUMMARY: &str = "summary.json";
 
 /// Describes a run of a [`Case`] into a folder.
 #[must_use = "a run does nothing until it is started"]
@@ -26,20 +30,19 @@ pub struct Run<'a> {
     report: Report<'a>,
 }
 
+/// A case that has been found sound, and lies on the devices.
+struct Ready<'a> {
+    flow: Option<flow::Prepared<'a>>,
+    light: Option<light::Prepared<'a>>,
+    _budgets: Vec<Limit>,
+}
+
 impl<'a> Run<'a> {
     /// A silent run on a device or a [`Cluster`], which refuses a folder with results in it. Of
     /// several ranks, the first writes the summary and is the only one to know what the light did.
     pub fn new(case: &'a Case, on: impl Into<Cluster>, folder: impl AsRef<Path>) -> Self {
-        let report =
-            Report { observer: Box::new(drop), warnings: Vec::new(), interrupt: Arc::default() };
-        Self {
-            case,
-            cluster: on.into(),
-            folder: folder.as_ref().to_owned(),
-            overwrite: false,
-            resume: false,
-            report,
-        }
+        let (cluster, folder) = (on.into(), folder.as_ref().to_owned());
+        Self { case, cluster, folder, overwrite: false, resume: false, report: Report::silent() }
     }
 
     /// Whether to replace the results of an earlier run. Other files in the folder stay.
@@ -65,62 +68,41 @@ impl<'a> Run<'a> {
         self
     }
 
-    /// Runs the flow and then the light. Nothing is written until both have been found sound.
-    pub fn start(self) -> Result<Summary> {
-        let Self { case, cluster, folder, overwrite, resume, mut report } = self;
-        let (start, ranks) = (Instant::now(), cluster.ranks());
-        require!(!(resume && overwrite), "a run either resumes or overwrites; choose one");
-        let resumed = resume.then(|| Resumed::open(case, &folder, ranks)).transpose()?;
-        if !overwrite && !resume {
-            Folder::require_unused(&folder)?;
+    /// Sets the case up as a run does, and advances nothing. It draws the geometry into the folder's
+    /// `geometry`, where each check replaces the last, and returns the pictures' paths.
+    pub fn check(mut self) -> Result<Vec<PathBuf>> {
+        require!(self.cluster.ranks().count() == 1, "a check runs on one rank");
+        let (case, ready) = (self.case, self.prepare(None, false)?);
+        let folder = Folder::open(&self.folder.join("geometry"))?;
+        folder.clear()?;
+        ready.flow.map_or(Ok(()), |mut flow| flow.draw_cells(&case.title, &folder))?;
+        drop(ready.light);
+        if case.view.has_bodies() && !case.is_planar {
+            let photo = case.photograph(&self.cluster.devices()[0], None)?;
+            photo.write(folder.draft("bodies.png")?)?;
         }
-        let limit =
-            |bytes| Vec::from_iter(cluster.distinct().map(|own| own.limit_memory_for_now(bytes)));
-        let _budgets = case.memory.map(limit);
-        report.fact("case", &case.title);
-        cluster.devices().iter().for_each(|device| report.fact("device", device.info()));
-        if ranks.count() > 1 {
-            report.fact(
-                "ranks",
-                format_args!("{}; the device and the memory are the first's", ranks.count()),
-            );
-        }
-        case.remarks.iter().for_each(|remark| report.fact("repaired", remark));
-        let is_seen = case.light.as_ref().is_some_and(|light| !light.flow_fields.is_empty());
-        let mut flow = case
-            .flow
-            .as_ref()
-            .map(|flow| flow.prepare((&cluster, &case.shares), resumed, is_seen, &mut report))
-            .transpose()?;
-        let light = case
-            .light
-            .as_ref()
-            .map(|light| {
-                light.prepare(&cluster, flow.as_mut().map(|flow| flow.host()), &mut report)
-            })
-            .transpose()?;
-        cluster.distinct().for_each(|device| report.fact("memory", device.memory_in_use()));
+        folder.names().iter().map(|name| folder.claim(name)).collect()
+    }
 
-        if ranks.any(report.interrupted())? {
+    /// Runs the flow and then the light. Nothing is written until both have been found sound.
+    pub fn start(mut self) -> Result<Summary> {
+        let (start, case, ranks) = (Instant::now(), self.case, &self.cluster.ranks().clone());
+        require!(
+            !(self.resume && self.overwrite),
+            "a run either resumes or overwrites; choose one"
+        );
+        let resumed = self.resume.then(|| Resumed::open(case, &self.folder, ranks)).transpose()?;
+        if !self.overwrite && !self.resume {
+            Folder::require_unused(&self.folder)?;
+        }
+        let Ready { flow, light, _budgets } = self.prepare(resumed, true)?;
+        if ranks.any(self.report.interrupted())? {
             return Err(Error::Interrupted(" before the start; nothing was written".to_owned()));
         }
-        let open = || {
-            let folder = Folder::open(&folder)?;
-            if resume { folder.remove("summary.json") } else { folder.clear() }.map(|()| folder)
-        };
         let folder =
-            ranks.agree(if ranks.leads() { open() } else { Ok(Folder::visit(&folder)) })?;
-        let (info, memory) = (cluster.devices()[0].info(), cluster.devices()[0].memory_in_use());
-        let mut summary = json!({
-            "version": env!("CARGO_PKG_VERSION"),
-            "status": "done",
-            "device": { "index": info.index, "name": info.name, "platform": info.platform, "driver": info.driver },
-            "memory": memory.entries().collect::<Json>(),
-            "devices": cluster.devices().iter().map(|device| device.info().index).collect::<Json>(),
-            "ranks": ranks.count(),
-            "seed": case.light.as_ref().map(|light| light.seed),
-        });
-        let mut is_in_step = true;
+            if ranks.leads() { self.open_folder() } else { Ok(Folder::visit(&self.folder)) };
+        let (folder, mut summary, mut report) = (ranks.agree(folder)?, self.heading(), self.report);
+        let (setup, mut is_in_step) = (std::mem::take(&mut report.facts), true);
         let work = || {
             if let Some(flow) = flow {
                 let film = |step| {
@@ -153,51 +135,69 @@ impl<'a> Run<'a> {
         summary["seconds"] = start.elapsed().as_secs_f64().into();
         summary["warnings"] = report.warnings.into();
         summary["case"] = case.resolved.clone();
-        let summary = Summary(summary);
-        let written =
-            ranks.leads().then(|| folder.write("summary.json", format!("{summary}\n").as_bytes()));
+        let write = || {
+            folder.write(SUMMARY, format!("{summary:#}\n").as_bytes())?;
+            Page { title: &case.title, summary: &summary, setup: &setup, results: &report.facts }
+                .write(&folder)
+        };
+        let written = if ranks.leads() { write() } else { Ok(()) };
         // After an error of its own, a rank cannot know where the others are.
-        let written = written.unwrap_or(Ok(()));
         let written = if is_in_step { ranks.agree(written) } else { written };
-        outcome.and(written).map(|()| summary)
+        outcome.and(written).map(|()| Summary(summary))
+    }
+
+    fn prepare(&mut self, resumed: Option<Resumed>, will_run: bool) -> Result<Ready<'a>> {
+        let (case, cluster, report) = (self.case, &self.cluster, &mut self.report);
+        let limit = |bytes| cluster.distinct().map(move |own| own.limit_memory_for_now(bytes));
+        let _budgets = case.memory.into_iter().flat_map(limit).collect();
+        report.fact("case", &case.title);
+        cluster.devices().iter().for_each(|device| report.fact("device", device.info()));
+        if let count @ 2.. = cluster.ranks().count() {
+            report
+                .fact("ranks", format_args!("{count}; the device and the memory are the first's"));
+        }
+        case.remarks.iter().for_each(|(label, remark)| report.fact(label, remark));
+        let is_seen = case.light.as_ref().is_some_and(|light| !light.flow_fields.is_empty());
+        let needs_light = will_run && resumed.is_none();
+        let flow = case
+            .flow
+            .as_ref()
+            .map(|flow| flow.prepare((cluster, &case.shares), resumed, is_seen, report));
+        let mut flow = flow.transpose()?;
+        let host = flow.as_mut().map(|flow| flow.host(needs_light));
+        let light =
+            case.light.as_ref().map(|light| light.prepare(cluster, host, report)).transpose()?;
+        cluster.distinct().for_each(|device| report.fact("memory", device.memory_in_use()));
+        Ok(Ready { flow, light, _budgets })
+    }
+
+    fn open_folder(&self) -> Result<Folder> {
+        let folder = Folder::open(&self.folder)?;
+        match self.resume {
+            true => [SUMMARY, page::FILE].iter().try_for_each(|name| folder.remove(name))?,
+            false => folder.clear()?,
+        }
+        Ok(folder)
+    }
+
+    /// What the summary starts with.
+    fn heading(&self) -> Json {
+        let devices = self.cluster.devices();
+        let info = devices[0].info();
+        json!({
+            "version": env!("CARGO_PKG_VERSION"),
+            "status": "done",
+            "device": { "index": info.index, "name": info.name, "platform": info.platform, "driver": info.driver },
+            "memory": devices[0].memory_in_use().entries().collect::<Json>(),
+            "devices": devices.iter().map(|device| device.info().index).collect::<Json>(),
+            "ranks": self.cluster.ranks().count(),
+            "seed": self.case.light.as_ref().map(|light| light.seed),
+        })
     }
 }
 
 impl fmt::Debug for Run<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Run({:?} into {})", self.case.title, self.folder.display())
-    }
-}
-
-/// What `summary.json` holds. It prints as that file does.
-#[derive(Clone, Debug)]
-pub struct Summary(Json);
-
-impl Summary {
-    /// The number at a dotted key, such as `light.fate.detected` or `flow.mean_velocity.0`.
-    pub fn number(&self, key: &str) -> Option<f64> {
-        self.at(key)?.as_f64()
-    }
-
-    /// The text at a dotted key, such as `flow.stopped_by`.
-    pub fn text(&self, key: &str) -> Option<&str> {
-        self.at(key)?.as_str()
-    }
-
-    /// The reasons to doubt the result.
-    pub fn warnings(&self) -> impl Iterator<Item = &str> {
-        self.0["warnings"].as_array().into_iter().flatten().filter_map(Json::as_str)
-    }
-
-    fn at(&self, key: &str) -> Option<&Json> {
-        key.split('.').try_fold(&self.0, |value, part| {
-            value.get(part).or_else(|| value.get(part.parse::<usize>().ok()?))
-        })
-    }
-}
-
-impl fmt::Display for Summary {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:#}", self.0)
     }
 }

@@ -7,6 +7,7 @@ use super::document::{Node, Value};
 use super::values::{Table, demand};
 use crate::error::Result;
 use crate::mesh::{Bounds, Mesh, Shape, Transform};
+use crate::text::figure;
 use crate::units::{self, Dimension};
 
 const TYPES: [(&str, &[&str]); 6] = [
@@ -79,8 +80,14 @@ impl Context<'_> {
         let metres = table.need("unit")?.unit(Dimension::LENGTH)?.to_si(1.0);
         let repairs = mesh.repair();
         demand!(file, !mesh.triangles().is_empty(), "none of its triangles has an area");
+        let (name, holes) = (file.text()?, mesh.holes().len());
+        let size = mesh.bounds().size().map(|side| figure(side * metres)).join(" x ");
+        let state =
+            if holes == 0 { "closed".to_owned() } else { format!("open in {holes} places") };
+        let about = format!("{name}: {} triangles, {size} m, {state}", mesh.triangles().len());
+        self.remarks.push(("mesh".to_owned(), about));
         if repairs != Default::default() {
-            self.remarks.push(format!("{}: {repairs}", file.text()?));
+            self.remarks.push(("repaired".to_owned(), format!("{name}: {repairs}")));
         }
         Ok(Shape::from(mesh).transformed(&table.place.blame(Transform::scaling([metres; 3]))?))
     }

@@ -10,6 +10,7 @@ use serde_json::{Value as Json, json};
 use super::document::{Node, Place, Value};
 use crate::Formula;
 use crate::error::{Error, Result, suggestion};
+use crate::sheet::Sheet;
 use crate::units::{self, Dimension, Unit};
 
 const PLACE_AND_TIME: [&str; 4] = ["x", "y", "z", "t"];
@@ -129,7 +130,7 @@ impl Node {
 
     /// A path, taken from the folder of the case file.
     pub fn path(&self, folder: &Path) -> Result<PathBuf> {
-        Ok(folder.join(self.text()?))
+        self.place.blame(crate::input::locate(folder, self.text()?))
     }
 
     pub fn list(&self) -> Result<&[Node]> {
@@ -297,6 +298,25 @@ impl<'a> Table<'a> {
     ) -> Result<Vec<T>> {
         let entries = self.optional(key, Node::entries)?.unwrap_or_default();
         entries.iter().map(|(name, node)| read(name, node)).collect()
+    }
+
+    /// The unit of a file's columns of lengths, where their titles have none.
+    pub fn length_unit(&self, sheet: &Sheet, columns: &[&str]) -> Result<Unit> {
+        let (given, mut is_used) =
+            (self.optional("unit", |node| node.unit(Dimension::LENGTH))?, false);
+        for name in columns.iter().filter(|name| sheet.has(name)) {
+            let unit = sheet.unit(name).or(given);
+            demand!(
+                self,
+                unit.is_some(),
+                "`{name}` needs the unit of the file's lengths; add one, such as unit = \"m\""
+            );
+            is_used |= unit == given;
+        }
+        if !is_used {
+            self.forbid(&["unit"], "no column of lengths in the file is in this unit; wavelengths are in nm unless their title has a unit")?;
+        }
+        Ok(given.unwrap_or(Unit::si(Dimension::LENGTH)))
     }
 
     /// An error if any of these keys is there, since it would have no effect.

@@ -12,7 +12,10 @@ use crate::console::note;
 const BETWEEN_LINES: [Duration; 2] = [Duration::from_secs(2), Duration::from_secs(60)];
 
 #[derive(Default)]
-pub struct Meter(Option<Stage>);
+pub struct Meter {
+    stage: Option<Stage>,
+    is_bar_only: bool,
+}
 
 struct Stage {
     name: &'static str,
@@ -23,9 +26,14 @@ struct Stage {
 }
 
 impl Meter {
+    /// One that leaves no lines behind.
+    pub fn bar_only() -> Self {
+        Self { stage: None, is_bar_only: true }
+    }
+
     pub fn show(&mut self, progress: &Progress) {
-        self.0.take_if(|stage| stage.name != progress.stage);
-        let stage = self.0.get_or_insert_with(|| Stage::new(progress));
+        self.stage.take_if(|stage| stage.name != progress.stage);
+        let stage = self.stage.get_or_insert_with(|| Stage::new(progress));
         let (elapsed, done) = (stage.first.0.elapsed(), progress.done);
         let mut words = match progress.total {
             Some(total) => {
@@ -44,8 +52,9 @@ impl Meter {
             progress.total.into_iter().for_each(|total| stage.bar.set_length(total));
             stage.bar.set_position(done);
             stage.bar.set_message(words);
-        } else if since_line >= (elapsed / 10).clamp(BETWEEN_LINES[0], BETWEEN_LINES[1])
-            || progress.total == Some(done)
+        } else if !self.is_bar_only
+            && (since_line >= (elapsed / 10).clamp(BETWEEN_LINES[0], BETWEEN_LINES[1])
+                || progress.total == Some(done))
         {
             note(format_args!("{}: {words}", stage.name));
             stage.last_line = Some(Instant::now());
@@ -54,7 +63,7 @@ impl Meter {
 
     /// Takes the bar away while something else is printed.
     pub fn pause(&self, print: impl FnOnce()) {
-        match &self.0 {
+        match &self.stage {
             Some(stage) => stage.bar.suspend(print),
             None => print(),
         }

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use schlieren::Result;
 use schlieren::case::Case;
+use schlieren::{Error, Result};
 
 use crate::console::say;
 use crate::devices::Choice;
@@ -12,12 +12,15 @@ use crate::devices::Choice;
 pub struct Arguments {
     /// The case file. Its [render] table, if any, sets the camera and the colours
     case: PathBuf,
-    /// The picture, which is replaced if it exists [default: results/NAME.png, after the case file]
+    /// The picture [default: results/NAME.png, after the case file]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
     /// Change a key of the case, as in render.color_by=time; may be given many times
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
+    /// Replace the picture if it exists
+    #[arg(long)]
+    overwrite: bool,
     #[command(flatten)]
     device: Choice,
 }
@@ -30,6 +33,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             .with_added_extension("png")
     };
     let path = arguments.out.clone().unwrap_or_else(default);
+    if path.exists() && !arguments.overwrite {
+        return Err(Error::Input(format!(
+            "{} exists; choose another name, or pass --overwrite",
+            path.display()
+        )));
+    }
     case.render(&arguments.device.open()?, &path)?;
     say(path.display());
     Ok(())

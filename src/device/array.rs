@@ -35,7 +35,7 @@ pub trait Number: Pod + sealed::Sealed {
 /// ```
 /// use schlieren::device::{Array, Device};
 ///
-/// let a = Array::from_host(&Device::preferred()?, &schlieren::ndarray::array![1.0f32, 2.0, 3.0])?;
+/// let a = Array::from_array(&Device::preferred()?, &schlieren::ndarray::array![1.0f32, 2.0, 3.0])?;
 /// let squares = (&a * &a)?;
 /// assert_eq!((10.0 - &squares)?.sum()?, 16.0);
 /// # Ok::<(), schlieren::Error>(())
@@ -60,7 +60,7 @@ impl<T: Number> Array<T> {
     }
 
     /// A copy of an array on the host.
-    pub fn from_host<D: Dimension>(device: &Device, host: &ArrayRef<T, D>) -> Result<Self> {
+    pub fn from_array<D: Dimension>(device: &Device, host: &ArrayRef<T, D>) -> Result<Self> {
         let array = Self::allocate(device, host.shape())?;
         array.buffer.write_array(host).map(|()| array)
     }
@@ -73,7 +73,7 @@ impl<T: Number> Array<T> {
     }
 
     /// Waits for the queued work and copies it to the host.
-    pub fn to_host(&self) -> Result<ArrayD<T>> {
+    pub fn to_array(&self) -> Result<ArrayD<T>> {
         self.buffer.to_array(&self.shape[..])
     }
 

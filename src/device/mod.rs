@@ -32,8 +32,10 @@ pub(crate) use allocation::Allocation;
 pub(crate) use argument::Argument;
 pub use array::{Array, Number};
 pub(crate) use bare::BareLaunch;
+pub(crate) use budget::Limit;
 pub use budget::MemoryPlan;
 pub use buffer::{Buffer, View};
+#[doc(no_inline)]
 pub use bytemuck::{Pod, Zeroable};
 pub(crate) use command::Command;
 pub use command::Pitched;

@@ -4,6 +4,8 @@ use std::fmt::{Display, Write};
 use std::path::{Path, PathBuf};
 
 use crate::error::Result;
+use crate::input;
+use crate::limits::TYPED_BYTES;
 
 /// The name and text of a file under `cl/`, for [`Source::file`].
 macro_rules! embedded {
@@ -90,7 +92,7 @@ impl Source {
         let path = path.as_ref();
         self.append(
             &path.to_string_lossy(),
-            &crate::text::read(path)?,
+            &input::text(path, TYPED_BYTES)?,
             path.parent(),
             &mut Vec::new(),
         );
@@ -112,7 +114,7 @@ impl Source {
     }
 
     fn mark(&mut self, line: usize, name: &str) {
-        let name = name.replace('\\', "/").replace(['"', '\n', '\r'], "_");
+        let name = name.replace('\\', "/").replace(['"', '?', '\n', '\r'], "_");
         let _ = writeln!(self.text, "#line {line} \"{name}\"");
     }
 
@@ -167,7 +169,7 @@ impl Source {
             .map(|folder| folder.join(name))
             .find(|path| path.is_file())
             .ok_or("there is no such file")?;
-        crate::text::read(&path).map(|text| (path, text)).map_err(|error| error.to_string())
+        input::text(&path, TYPED_BYTES).map(|text| (path, text)).map_err(|error| error.to_string())
     }
 
     /// NVIDIA's compiler ignores `#line`, and counts the lines of the whole source as `<kernel>`.

@@ -4,12 +4,8 @@ use std::f64::consts::PI;
 
 use super::{Operation, Term, VARIABLES};
 use crate::error::{Error, Result, invalid, suggestion};
+use crate::limits::{FORMULA_NESTING, FORMULA_OPERATIONS};
 use crate::units::leading_number;
-
-/// Both bound the depth of the tree, and so the stack of whatever walks it. OpenCL compilers
-/// refuse more than 256 nested brackets.
-const MOST_NESTING: usize = 64;
-const MOST_OPERATIONS: usize = 200;
 
 /// Operators that associate to the left, loosest first.
 const LEVELS: [&[&str]; 3] = [&["<=", ">=", "<", ">"], &["+", "-"], &["*", "/"]];
@@ -49,8 +45,8 @@ impl Parser<'_> {
 
     fn apply(&mut self, operation: &'static Operation, operands: Vec<Term>) -> Result<Term> {
         self.operations += 1;
-        if self.operations > MOST_OPERATIONS {
-            return Err(self.fault(&format!("at most {MOST_OPERATIONS} operations are allowed")));
+        if self.operations > FORMULA_OPERATIONS {
+            return Err(self.fault(&format!("at most {FORMULA_OPERATIONS} operations are allowed")));
         }
         Ok(Term::apply(operation, operands))
     }
@@ -67,8 +63,8 @@ impl Parser<'_> {
 
     fn signed(&mut self) -> Result<Term> {
         self.nesting += 1;
-        if self.nesting > MOST_NESTING {
-            return Err(self.fault(&format!("at most {MOST_NESTING} levels may be nested")));
+        if self.nesting > FORMULA_NESTING {
+            return Err(self.fault(&format!("at most {FORMULA_NESTING} levels may be nested")));
         }
         let term = if self.eat("-") {
             let operand = self.signed()?;

@@ -5,7 +5,8 @@ use std::path::Path;
 use serde::Deserialize;
 
 use crate::error::{Result, invalid, require, suggestion};
-use crate::{Formula, text};
+use crate::limits::TYPED_BYTES;
+use crate::{Formula, input};
 
 macro_rules! builtin {
     ($($name:literal),*) => {
@@ -62,7 +63,7 @@ impl Descriptor {
     /// Reads a descriptor file.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        Self::parse(&text::read(path)?).map_err(|error| error.within(path.display()))
+        Self::parse(&input::text(path, TYPED_BYTES)?).map_err(|error| error.within(path.display()))
     }
 
     /// Reads the text of a descriptor file: a `name`, and a `[[shell]]` with a `weight` and its

@@ -46,14 +46,14 @@ impl Scales {
 
     /// Puts the grid's lowest corner here.
     #[must_use]
-    pub fn with_origin(self, origin: [f64; 3]) -> Self {
+    pub fn origin(self, origin: [f64; 3]) -> Self {
         Self { origin, ..self }
     }
 
     /// Sets how far a flow in a plane reaches along z for light: half of this to either side of the
     /// origin. The default is one cell.
     #[must_use]
-    pub fn with_depth(self, depth: f64) -> Self {
+    pub fn depth(self, depth: f64) -> Self {
         Self { depth, ..self }
     }
 
@@ -69,7 +69,7 @@ impl Scales {
 
     /// Sets the pressure that lattice density 1 stands for. Choose one that occurs in the flow.
     #[must_use]
-    pub fn with_reference_pressure(self, reference_pressure: f64) -> Self {
+    pub fn reference(self, reference_pressure: f64) -> Self {
         Self { reference_pressure, ..self }
     }
 

@@ -33,7 +33,11 @@ impl Tuning {
     }
 
     /// The shapes that a trial compares. The first is the fastest on an H100, or on pocl.
-    pub fn candidates(device: &DeviceInfo, storage: Storage, precision: Precision) -> Vec<Self> {
+    pub(crate) fn candidates(
+        device: &DeviceInfo,
+        storage: Storage,
+        precision: Precision,
+    ) -> Vec<Self> {
         let shapes: &[_] = match (device.is_cpu(), storage) {
             (true, Storage::Moments) => &[(8, 32, 4)],
             (true, _) => &[(8, 128, 8), (4, 128, 8), (16, 128, 8)],

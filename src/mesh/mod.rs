@@ -8,7 +8,6 @@ mod topology;
 mod transform;
 
 use std::collections::HashMap;
-use std::fs;
 use std::path::Path;
 
 use glam::DVec3;
@@ -20,7 +19,9 @@ pub(crate) use topology::Edges;
 pub use topology::Hole;
 pub use transform::Transform;
 
-use crate::error::{Error, Result, invalid, require};
+use crate::error::{Result, invalid, require};
+use crate::input;
+use crate::limits::{MESH_BYTES, TRIANGLES};
 
 /// A box along the axes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -56,6 +57,13 @@ impl Bounds {
 }
 
 /// Triangles over shared vertices, counter-clockwise as seen from outside.
+///
+/// ```
+/// // A cone of radius 1 and height 3, whose facets fall a little short of its volume π.
+/// let cone = schlieren::mesh::Mesh::revolve(&[[0.0, 3.0], [1.0, 0.0], [0.0, 0.0]], 256)?;
+/// assert!(cone.holes().is_empty() && (cone.volume() - std::f64::consts::PI).abs() < 1e-3);
+/// # Ok::<(), schlieren::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Mesh {
     vertices: Vec<[f64; 3]>,
@@ -87,7 +95,7 @@ impl Mesh {
                 "triangle {} has a corner that is not finite: {triangle:?}",
                 number + 1
             );
-            require!(number < 1 << 30, "a mesh has at most 2^30 triangles");
+            require!(number < TRIANGLES, "a mesh has at most {TRIANGLES} triangles");
             let indices = triangle.map(|corner| {
                 // Adding zero makes a negative zero positive.
                 *known.entry(corner.map(|c| (c + 0.0).to_bits())).or_insert_with(|| {
@@ -104,13 +112,12 @@ impl Mesh {
     /// Reads an STL file, binary or ASCII, or an OBJ file. See also [`Mesh::repair`].
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        let parse = match extension.as_str() {
+        let parse = match input::extension(path).as_str() {
             "stl" => stl::parse,
             "obj" => obj::parse,
             _ => return Err(invalid!("{}: a mesh is an .stl or an .obj file", path.display())),
         };
-        let bytes = fs::read(path).map_err(|cause| Error::unreadable(path, cause))?;
+        let bytes = input::bytes(path, MESH_BYTES)?;
         parse(&bytes).and_then(Self::from_triangles).map_err(|error| error.within(path.display()))
     }
 
@@ -118,6 +125,10 @@ impl Mesh {
     /// faces outward.
     pub fn revolve(profile: &[[f64; 2]], segments: usize) -> Result<Self> {
         require!((3..=4096).contains(&segments), "a surface needs from 3 to 4096 segments");
+        require!(
+            2 * segments * profile.len() <= TRIANGLES,
+            "a mesh has at most {TRIANGLES} triangles; use fewer points or segments"
+        );
         require!(profile.iter().all(|[r, _]| *r >= 0.0), "a profile's radii cannot be negative");
         let point = |[r, z]: [f64; 2], segment: usize| {
             let angle = std::f64::consts::TAU * (segment % segments) as f64 / segments as f64;

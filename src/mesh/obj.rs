@@ -2,11 +2,20 @@
 
 use glam::DVec3;
 
-use crate::error::{Result, invalid};
-use crate::text;
+use crate::error::{Result, invalid, require};
+use crate::input;
+use crate::limits::{CORNERS, TRIANGLES};
 
 pub(super) fn parse(bytes: &[u8]) -> Result<Vec<[[f64; 3]; 3]>> {
-    let text = text::decode_lossy(bytes);
+    let text = input::decode_lossy(bytes);
+    let mut count = 0;
+    for (number, line) in (1..).zip(text.lines()) {
+        let corners =
+            line.trim_start().strip_prefix('f').map_or(0, |rest| rest.split_whitespace().count());
+        count += corners.saturating_sub(2);
+        require!(corners <= CORNERS, "line {number}: a face has at most {CORNERS} corners");
+        require!(count <= TRIANGLES, "line {number}: a mesh has at most {TRIANGLES} triangles");
+    }
     let options = tobj::LoadOptions { ignore_points: true, ignore_lines: true, ..<_>::default() };
     let mut unread = text.as_bytes();
     let loaded = tobj::load_obj_buf(&mut unread, &options, |_| Ok(Default::default()));

@@ -75,6 +75,11 @@ impl Shape {
         !matches!(self.form, Form::Mesh(_))
     }
 
+    /// None in a round shape.
+    pub(crate) fn triangle_count(&self) -> usize {
+        if let Form::Mesh(mesh) = &self.form { mesh.triangles.len() } else { 0 }
+    }
+
     /// Whether it has an inside, which a mesh with holes does not.
     pub fn is_closed(&self) -> bool {
         !matches!(&self.form, Form::Mesh(mesh) if !mesh.holes().is_empty())

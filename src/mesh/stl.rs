@@ -1,7 +1,7 @@
 //! STL files, binary and ASCII, as exporters really write them.
 
 use crate::error::{Result, invalid, require};
-use crate::text;
+use crate::input;
 
 type Triangle = [[f64; 3]; 3];
 
@@ -17,7 +17,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Vec<Triangle>> {
     if let Some(count) = stated.filter(|&count| count > 0 && count <= held) {
         return Ok(bytes[HEADER..].chunks_exact(RECORD).take(count).map(binary_triangle).collect());
     }
-    let text = text::decode_lossy(bytes);
+    let text = input::decode_lossy(bytes);
     if let Some(count) = stated.filter(|_| {
         text.trim_end_matches('\0').contains('\0')
             || bytes[HEADER - 1] == 0 && !text.contains("facet")

@@ -1,6 +1,6 @@
 //! The folder of one run. It lists the files that are ours, so that no other is ever removed.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
@@ -12,7 +12,8 @@ use crate::error::{Error, Result, invalid, require};
 
 const MANIFEST: &str = ".schlieren-files";
 /// The names that a run may write at the top of its folder.
-const RESULTS: [&str; 19] = [
+const RESULTS: [&str; 20] = [
+    "report.html",
     "cameras",
     "fluence.npz",
     "fluence.vti",
@@ -50,7 +51,7 @@ pub(crate) fn file_name(name: &str) -> Result<String> {
     Ok(escaped)
 }
 
-type Manifest = (File, HashSet<String>);
+type Manifest = (File, BTreeSet<String>);
 
 /// Clones share the folder, which is locked against other runs while any is alive. Of several ranks
 /// the first keeps it, and the others only add pieces to it.
@@ -111,11 +112,22 @@ impl Folder {
         self.manifest.is_some()
     }
 
+    /// The files that are listed as ours, in order.
+    pub fn names(&self) -> Vec<String> {
+        let listed = self.manifest.iter().flat_map(|manifest| lock(manifest).1.clone());
+        listed.collect()
+    }
+
+    /// One of them, if it has been finished.
+    pub fn read(&self, name: &str) -> Option<Vec<u8>> {
+        fs::read(self.path.join(name)).ok()
+    }
+
     /// Removes the files of earlier runs.
     pub fn clear(&self) -> Result<()> {
         let Some(manifest) = &self.manifest else { return Ok(()) };
         let (file, names) = &mut *lock(manifest);
-        names.drain().try_for_each(|name| self.remove(&name))?;
+        std::mem::take(names).into_iter().try_for_each(|name| self.remove(&name))?;
         file.set_len(0).map_err(|cause| Error::unwritable(&self.path, cause))
     }
 

@@ -5,6 +5,7 @@ mod folder;
 mod parquet;
 mod picture;
 mod polylines;
+mod quoting;
 mod series;
 mod vtk;
 
@@ -14,5 +15,6 @@ pub(crate) use folder::{Folder, file_name};
 pub(crate) use parquet::{Row, TableFile};
 pub(crate) use picture::{Axis, Curve, Map, Photo, Plot};
 pub(crate) use polylines::write_tracks;
+pub(crate) use quoting::{csv_field, escaped};
 pub(crate) use series::Series;
 pub(crate) use vtk::{Grid, ImageFile, Number, collection, pieces};

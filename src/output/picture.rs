@@ -11,7 +11,7 @@ use plotters::prelude::*;
 
 use super::Draft;
 use crate::error::Result;
-use crate::photon::Image;
+use crate::photon::Picture;
 use crate::text::significant;
 
 type Canvas<'a> = DrawingArea<BitMapBackend<'a>, Shift>;
@@ -78,13 +78,8 @@ impl Map {
                 let (field, bar) = canvas.split_horizontally(LEFT + width);
                 let range = self.range();
                 let [(x, along_x), (y, along_y)] = &self.axes;
-                let (columns, rows) = self.values.dim();
-                paint(&field, (x, along_x), (y, along_y), true, |across, up| {
-                    self.colour(
-                        self.values
-                            [[(across * columns as f64) as usize, (up * rows as f64) as usize]],
-                        &range,
-                    )
+                paint(&field, (x, along_x), (y, along_y), true, self.values.dim(), |cell| {
+                    self.colour(self.values[cell], &range)
                 })?;
                 colour_bar(&bar, &self.quantity, &range, |up| {
                     self.colour(range.start + up * (range.end - range.start), &range)
@@ -116,13 +111,14 @@ impl Map {
     }
 }
 
-/// Draws axes, and inside them the colour at each pair of shares of their lengths.
+/// Draws axes, and inside them the colour of each of so many cells.
 fn paint(
     canvas: &Canvas<'_>,
     x: (&Axis, &Range<f64>),
     y: (&Axis, &Range<f64>),
     ticks_on_x: bool,
-    colour: impl Fn(f64, f64) -> RGBColor,
+    (columns, rows): (usize, usize),
+    colour: impl Fn((usize, usize)) -> RGBColor,
 ) -> Drawn {
     let [(x_label, x_range), (y_label, y_range)] = [x, y].map(|(axis, range)| {
         let (label, unit) = axis.scaled(range);
@@ -131,13 +127,20 @@ fn paint(
     let mut chart = frame(canvas).build_cartesian_2d(x_range, y_range)?;
     let area = chart.plotting_area().strip_coord_spec();
     let (width, height) = area.dim_in_pixel();
-    for (column, row) in (0..height).flat_map(|row| (0..width).map(move |column| (column, row))) {
-        let share = |pixel: u32, of: u32| (f64::from(pixel) + 0.5) / f64::from(of);
-        area.draw_pixel(
-            (column as i32, row as i32),
-            &colour(share(column, width), 1.0 - share(row, height)),
-        )?;
+    let cell =
+        |pixel: u32, of: u32, cells: usize| (2 * pixel as usize + 1) * cells / (2 * of as usize);
+    let across: Vec<usize> = (0..width).map(|pixel| cell(pixel, width, columns)).collect();
+    let down: Vec<usize> = (0..height).rev().map(|pixel| cell(pixel, height, rows)).collect();
+    let mut pixels = Vec::new();
+    for band in down.chunk_by(|a, b| a == b) {
+        let mut line = Vec::new();
+        for run in across.chunk_by(|a, b| a == b) {
+            let RGBColor(red, green, blue) = colour((run[0], band[0]));
+            line.extend_from_slice(&[red, green, blue].repeat(run.len()));
+        }
+        pixels.extend_from_slice(&line.repeat(band.len()));
     }
+    blit(&area, (0, 0), (width, height), pixels)?;
     let mut mesh = chart.configure_mesh();
     mesh.set_all_tick_mark_size(5)
         .disable_mesh()
@@ -149,10 +152,15 @@ fn paint(
     Ok(mesh.x_label_formatter(&tick).y_label_formatter(&tick).draw()?)
 }
 
+fn blit(canvas: &Canvas<'_>, at: (i32, i32), size: (u32, u32), pixels: Vec<u8>) -> Drawn {
+    let bitmap: Option<BitMapElement<'_, _>> = BitMapElement::with_owned_buffer(at, size, pixels);
+    Ok(canvas.draw(&bitmap.ok_or("the pixels do not fill the picture")?)?)
+}
+
 /// A rendered scene, with a colour bar if its colours stand for a quantity.
 pub(crate) struct Photo {
     pub title: String,
-    pub image: Image,
+    pub image: Picture,
     pub bar: Option<(Axis, Range<f64>)>,
 }
 
@@ -161,12 +169,9 @@ impl Photo {
         let [width, height] = self.image.size.map(|side| side as u32);
         let whole = [width.max(200) + self.bar.as_ref().map_or(0, |_| BAR), TOP + height.max(200)];
         render(draft, &self.title, whole, |canvas| {
-            for (n, &[red, green, blue, _]) in (0..).zip(&self.image.pixels) {
-                canvas.draw_pixel(
-                    ((n % width) as i32, (TOP + n / width) as i32),
-                    &RGBColor(red, green, blue),
-                )?;
-            }
+            let pixels =
+                self.image.pixels.iter().flat_map(|&[red, green, blue, _]| [red, green, blue]);
+            blit(canvas, (0, TOP as i32), (width, height), pixels.collect())?;
             let Some((quantity, range)) = &self.bar else { return Ok(()) };
             let colour = |up| colorous::VIRIDIS.eval_continuous(up).as_tuple();
             colour_bar(&canvas.split_horizontally(whole[0] - BAR).1, quantity, range, |up| {
@@ -183,7 +188,9 @@ fn colour_bar(
     colour: impl Fn(f64) -> RGBColor,
 ) -> Drawn {
     let bar = canvas.split_horizontally(BAR - 25).0.margin(0, 0, 20, 0);
-    paint(&bar, (&Axis::new("", ""), &(0.0..1.0)), (quantity, range), false, |_, up| colour(up))
+    paint(&bar, (&Axis::new("", ""), &(0.0..1.0)), (quantity, range), false, (1, 256), |(_, up)| {
+        colour(up as f64 / 255.0)
+    })
 }
 
 /// A named line through points.

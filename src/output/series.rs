@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
 
-use super::Folder;
+use super::{Folder, csv_field};
 use crate::error::{Error, Result};
 
 pub(crate) struct Series {
@@ -31,11 +31,8 @@ impl Series {
             .transpose()
             .map_err(|cause| Error::unwritable(&path, cause))?;
         let mut series = Self { file, path, name: name.to_owned(), text: String::new() };
-        let quoted = |name: &String| match name.contains([',', '"', '\n', '\r']) {
-            true => format!("\"{}\"", name.replace('"', "\"\"")),
-            false => name.clone(),
-        };
-        let header = columns.iter().map(quoted).collect::<Vec<_>>().join(",") + "\n";
+        let header =
+            columns.iter().map(|name| csv_field(name)).collect::<Vec<_>>().join(",") + "\n";
         series.add(earlier.unwrap_or(&header))?;
         Ok(series)
     }

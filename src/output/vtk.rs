@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::io;
 
-use super::Draft;
+use super::{Draft, escaped};
 use crate::error::Result;
 
 /// Evenly spaced points, in metres.
@@ -165,10 +165,4 @@ pub(crate) fn collection(files: impl IntoIterator<Item = (f64, String)>) -> Stri
     format!(
         "<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"1.0\"><Collection>\n{entries}</Collection></VTKFile>\n"
     )
-}
-
-fn escaped(text: &str) -> String {
-    let escape =
-        |c: char| if "&<>\"".contains(c) { format!("&#{};", c as u32) } else { c.to_string() };
-    text.chars().map(escape).collect()
 }

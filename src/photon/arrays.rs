@@ -9,7 +9,7 @@ use super::history;
 use super::record::{Motion, NONE, PhotonRecord, split};
 use super::spectrum::{WAVELENGTHS, require_wavelength};
 use crate::error::{Result, invalid, require};
-use crate::sheet::Sheet;
+use crate::sheet::{Expected, Sheet};
 use crate::units::Dimension;
 
 /// A polarisation is made exactly perpendicular if its cosine with the direction is below this.
@@ -80,7 +80,7 @@ impl PhotonArrays {
             ["x", "y", "z", "dx", "dy", "dz", "px", "py", "pz", "wavelength", "time", "event"];
         // These let a run's hits be read back.
         let ignored = [ignored, &["photon", "body", "channel", "history"]].concat();
-        let sheet = Sheet::read_with_units(path.as_ref(), &COLUMNS, &ignored)?;
+        let sheet = Sheet::read(path.as_ref(), Expected::columns(&COLUMNS).ignoring(&ignored))?;
         let vectors = |names: &[&str], dimension| sheet.vectors(names, dimension).map(Array2::from);
         let polarized = COLUMNS[6..9].iter().any(|name| sheet.has(name));
         let mut arrays = Self::new(

@@ -125,7 +125,7 @@ impl Team {
                         worker.transport.scene.is(&scene),
                         worker.transport.tracking.fluence.clone(),
                     );
-                    own.iter().try_for_each(|own| own.clear().run(1))?;
+                    own.iter().try_for_each(|own| own.reset().run(1))?;
                     let batch = worker.trace(&portion, known.then_some(&events), None)?;
                     own.iter().try_for_each(|own| own.add_to(&sums)).map(|()| batch)
                 })));

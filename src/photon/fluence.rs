@@ -113,7 +113,7 @@ impl Fluence {
     }
 
     /// The work of emptying it.
-    pub fn clear(&self) -> Schedule {
+    pub fn reset(&self) -> Schedule {
         self.losses
             .iter()
             .chain([&self.paths])

@@ -1,15 +1,13 @@
 //! The density of each channel's time and charge, as a histogram.
 
-use std::fs::File;
 use std::path::Path;
 
 use ndarray::{Array0, Array1, Array3, arr0};
-use ndarray_npy::{NpzReader, ReadNpzError};
 
 use super::{Readout, Scene};
 use crate::device::Buffer;
-use crate::error::{Error, Result, invalid, require};
-use crate::npz::Npz;
+use crate::error::{Result, invalid, require};
+use crate::npz::{Archive, Npz};
 
 /// The version of the arrays in a saved histogram.
 const FORMAT: u32 = 1;
@@ -75,24 +73,22 @@ impl HistogramArrays {
     /// Reads such a file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let fault =
-            |cause: ReadNpzError| invalid!("{} is not a saved histogram: {cause}", path.display());
-        let mut file =
-            NpzReader::new(File::open(path).map_err(|cause| Error::unreadable(path, cause))?)
-                .map_err(fault)?;
-        let format: Array0<u32> = file.by_name("format").map_err(fault)?;
+        let mut file = Archive::open(path)?;
+        // What was saved opens again, however large it is.
+        let mut array = |name| file.npy(name, u64::MAX - 1);
+        let format: Array0<u32> = array("format")?.typed()?;
         require!(
             format[()] == FORMAT,
             "{} has format {format}, and this version reads format {FORMAT}",
             path.display()
         );
-        let events: Array0<u64> = file.by_name("events").map_err(fault)?;
+        let events: Array0<u64> = array("events")?.typed()?;
         Ok(Self {
-            counts: file.by_name("counts").map_err(fault)?,
-            hits: file.by_name("hits").map_err(fault)?,
+            counts: array("counts")?.typed()?,
+            hits: array("hits")?.typed()?,
             events: events[()],
-            time_edges: file.by_name("time_edges").map_err(fault)?,
-            charge_edges: file.by_name("charge_edges").map_err(fault)?,
+            time_edges: array("time_edges")?.typed()?,
+            charge_edges: array("charge_edges")?.typed()?,
         })
     }
 }

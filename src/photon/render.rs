@@ -21,14 +21,14 @@ const NOT_HIT: [f32; 4] = [0.75, 0.75, 0.75, 0.25];
 /// Pixels by rows from the top left, each red, green, blue and opacity.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Image {
+pub struct Picture {
     /// The width and the height.
     pub size: [usize; 2],
     /// The pixels.
     pub pixels: Vec<[u8; 4]>,
 }
 
-impl Image {
+impl Picture {
     /// Writes it as a PNG file.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let mut draft = Draft::create(path.as_ref())?;
@@ -106,8 +106,8 @@ impl Renderer {
     }
 
     /// What a camera sees.
-    pub fn render(&self, camera: &Camera) -> Result<Image> {
-        Ok(Image { size: camera.size, pixels: self.shade(&camera.rays(self.scene.device())?)? })
+    pub fn render(&self, camera: &Camera) -> Result<Picture> {
+        Ok(Picture { size: camera.size, pixels: self.shade(&camera.rays(self.scene.device())?)? })
     }
 
     /// The colour along each of some rays, which may have been moved on the device.

@@ -207,7 +207,7 @@ impl Scene {
     }
 
     /// An error that names the table, unless every table of the scene has this wavelength.
-    pub fn require_wavelength(&self, wavelength: f64) -> Result<()> {
+    pub(crate) fn require_wavelength(&self, wavelength: f64) -> Result<()> {
         self.0.tables.coverage.require_covered(wavelength)
     }
 

@@ -14,7 +14,7 @@ use super::record::float4;
 use crate::device::{Buffer, Program, Range, embedded};
 use crate::error::{Result, require};
 use crate::schedule::Launch;
-use crate::sheet::Sheet;
+use crate::sheet::{Expected, Sheet};
 use crate::units::Dimension;
 
 const SPEED_OF_LIGHT: f64 = 299_792_458.0;
@@ -68,7 +68,7 @@ impl Step {
         const COLUMNS: [&str; 11] = [
             "x", "y", "z", "end_x", "end_y", "end_z", "beta", "time", "charge", "deposit", "event",
         ];
-        let sheet = Sheet::read_with_units(path.as_ref(), &COLUMNS, ignored)?;
+        let sheet = Sheet::read(path.as_ref(), Expected::columns(&COLUMNS).ignoring(ignored))?;
         let (from, to) = (
             sheet.vectors(&COLUMNS[..3], Dimension::LENGTH)?,
             sheet.vectors(&COLUMNS[3..6], Dimension::LENGTH)?,

@@ -152,7 +152,7 @@ impl Transport {
         let share = |(scene, part)| {
             let own = self.for_worker(scene)?;
             let clear =
-                own.tracking.fluence.as_ref().map(super::Fluence::clear).unwrap_or_default();
+                own.tracking.fluence.as_ref().map(super::Fluence::reset).unwrap_or_default();
             Ok((clear.then(own.share(clock, part, parts)?), own.tracking.fluence))
         };
         let shares = scenes.iter().zip(scenes.len() * self.ranks.rank()..).map(share);

@@ -1,70 +1,49 @@
 //! Files of numbers in named columns.
 
-mod formats;
+mod binary;
+mod csv;
+mod header;
 
 use std::path::{Path, PathBuf};
 
-use crate::error::{Error, Result, invalid, require, suggestion};
+use crate::error::{Error, Result, invalid, require};
+use crate::input;
 use crate::units::{Dimension, Unit};
+use header::Column;
+pub(crate) use header::Expected;
+
+/// Up to so many rows, a prefix shifts the decimal exponent. That is slower than a product, and makes
+/// the 300 nm at the end of a table the very number that a source's `"300 nm"` is.
+const EXACT_ROWS: usize = 20_000;
 
 pub(crate) struct Sheet {
     path: PathBuf,
-    columns: formats::Columns,
+    columns: Vec<Column>,
     /// The line that each row stands on, in a text file.
     lines: Vec<u64>,
 }
 
-/// The unit that a column's name ends in after the quantity's own name; empty for SI.
-fn ending<'a>(column: &'a str, name: &str) -> Option<&'a str> {
-    match column.strip_prefix(name)? {
-        "" => Some(""),
-        rest => rest.strip_prefix('_').filter(|unit| !unit.is_empty() && Unit::parse(unit).is_ok()),
-    }
-}
-
 impl Sheet {
-    /// Reads a file that has no columns but these. It is CSV, unless it ends in `.parquet` or `.npz`.
-    pub fn read(path: &Path, known: &[&str]) -> Result<Self> {
-        Self::read_if(path, &|column| {
-            require!(
-                known.contains(&column),
-                "unknown column `{column}`; {}",
-                suggestion(column, known)
-            );
-            Ok(true)
-        })
-    }
-
-    /// The same, where each column's name may end in a unit, and some columns are passed over.
-    pub fn read_with_units(path: &Path, known: &[&str], ignored: &[&str]) -> Result<Self> {
-        Self::read_if(path, &|column| {
-            require!(
-                ignored.contains(&column)
-                    || known.iter().any(|name| ending(column, name).is_some()),
-                "unknown column `{column}`, which may be listed to `ignore`; {}",
-                suggestion(column, known)
-            );
-            Ok(!ignored.contains(&column))
-        })
-    }
-
-    fn read_if(path: &Path, wants: &dyn Fn(&str) -> Result<bool>) -> Result<Self> {
-        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-        let (columns, lines) = match extension.to_str() {
-            Some("parquet") => (formats::parquet(path, wants)?, Vec::new()),
-            Some("npz") => (formats::npz(path, wants)?, Vec::new()),
-            _ => formats::csv(path, wants)?,
+    /// The file is CSV, unless it ends in `.parquet` or `.npz`.
+    pub fn read(path: &Path, expected: Expected<'_>) -> Result<Self> {
+        let (columns, lines) = match input::extension(path).as_str() {
+            "parquet" => (binary::parquet(path, expected)?, Vec::new()),
+            "npz" => (binary::npz(path, expected)?, Vec::new()),
+            "xlsx" | "xls" | "ods" => {
+                return Err(invalid!("{}: save the sheet as CSV", path.display()));
+            }
+            _ => csv::read(path, expected)?,
         };
         let sheet = Self { path: path.to_owned(), columns, lines };
         require!(sheet.rows() > 0, "{} has no rows", path.display());
-        for (index, (name, values)) in sheet.columns.iter().enumerate() {
-            let twice = sheet.columns[..index].iter().any(|column| column.0 == *name);
+        for (index, Column { name, values, .. }) in sheet.columns.iter().enumerate() {
+            let twice = sheet.columns[..index].iter().any(|column| column.name == *name);
             require!(!twice, "{}: the column `{name}` is there twice", path.display());
             require!(
                 values.len() == sheet.rows(),
                 "{}: `{name}` is not as long as `{}`",
                 path.display(),
-                sheet.columns[0].0
+                sheet.columns[0].name
             );
             if let Some(row) = values.iter().position(|value| value.is_nan()) {
                 return Err(sheet.blame(row, invalid!("`{name}` is NaN")));
@@ -74,45 +53,46 @@ impl Sheet {
     }
 
     pub fn rows(&self) -> usize {
-        self.columns.first().map_or(0, |column| column.1.len())
+        self.columns.first().map_or(0, |column| column.values.len())
     }
 
-    pub fn column(&self, name: &str) -> Option<&[f64]> {
-        self.columns.iter().find(|column| column.0 == name).map(|column| &column.1[..])
+    fn column(&self, name: &str) -> Option<&Column> {
+        self.columns.iter().find(|column| column.name == name)
     }
 
-    pub fn need(&self, name: &str) -> Result<&[f64]> {
-        self.column(name)
-            .ok_or_else(|| invalid!("{}: the column `{name}` is missing", self.path.display()))
-    }
-
-    /// Whether there is a column of this name, with or without a unit.
     pub fn has(&self, name: &str) -> bool {
-        self.columns.iter().any(|column| ending(&column.0, name).is_some())
+        self.column(name).is_some()
     }
 
-    /// That column in SI, or else the default in every row.
+    /// The unit in a column's title.
+    pub fn unit(&self, name: &str) -> Option<Unit> {
+        self.column(name)?.unit
+    }
+
+    /// A column in SI. It is in the `assumed` unit unless its title has one.
+    pub fn measured(&self, name: &str, assumed: Unit) -> Result<Vec<f64>> {
+        let missing = || invalid!("{}: the column `{name}` is missing", self.path.display());
+        let Column { title, unit, values, .. } = self.column(name).ok_or_else(missing)?;
+        let unit = unit.unwrap_or(assumed).measuring(assumed.dimension());
+        let unit =
+            unit.map_err(|error| error.within(format_args!("{}: `{title}`", self.path.display())))?;
+        let (factor, is_short) = (unit.to_si(1.0), values.len() <= EXACT_ROWS);
+        Ok(values
+            .iter()
+            .map(|&value| if is_short { unit.to_si(value) } else { value * factor })
+            .collect())
+    }
+
+    /// The same with SI assumed, or else the default in every row.
     pub fn quantity(
         &self,
         name: &str,
         dimension: Dimension,
         default: Option<f64>,
     ) -> Result<Vec<f64>> {
-        let found: Vec<_> =
-            self.columns.iter().filter_map(|c| Some((c, ending(&c.0, name)?))).collect();
-        match (&found[..], default) {
-            ([], Some(default)) => Ok(vec![default; self.rows()]),
-            ([] | [(_, "")], _) => self.need(name).map(<[f64]>::to_vec),
-            ([((column, values), unit)], _) => {
-                let unit = Unit::parse(unit).and_then(|unit| unit.measuring(dimension));
-                let factor = unit
-                    .map_err(|error| {
-                        error.within(format_args!("{}: `{column}`", self.path.display()))
-                    })?
-                    .to_si(1.0);
-                Ok(values.iter().map(|value| value * factor).collect())
-            }
-            _ => Err(invalid!("{}: `{name}` is there in two units", self.path.display())),
+        match default.filter(|_| !self.has(name)) {
+            Some(default) => Ok(vec![default; self.rows()]),
+            None => self.measured(name, Unit::si(dimension)),
         }
     }
 

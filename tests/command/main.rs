@@ -5,6 +5,7 @@ mod common;
 mod coupled;
 mod detector;
 mod files;
+mod first_hour;
 mod flow;
 mod forces;
 mod heat;

@@ -34,14 +34,17 @@ z_min = { type = "symmetry" }
 z_max = { type = "symmetry" }
 "#;
 
-/// Every file below a folder but the summary and the checkpoint, which tell how the run went.
+/// Every file below a folder but the summary, the report and the checkpoint, which tell how the run went.
 pub fn results(folder: &Path, prefix: &str) -> BTreeMap<String, Vec<u8>> {
     let mut files = BTreeMap::new();
     for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
         let name = format!("{prefix}{}", entry.file_name().display());
         if entry.path().is_dir() {
             files.extend(results(&entry.path(), &format!("{name}/")));
-        } else if !["summary", "checkpoint", "."].iter().any(|start| name.starts_with(start)) {
+        } else if !["summary", "report", "checkpoint", "."]
+            .iter()
+            .any(|start| name.starts_with(start))
+        {
             files.insert(name, fs::read(entry.path()).unwrap());
         }
     }

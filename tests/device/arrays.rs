@@ -16,17 +16,17 @@ macro_rules! arithmetic {
                 Array2::from_shape_vec((67, 71).f(), values.collect()).unwrap().into_dyn()
             };
             let (x, y, seven) = (host(1), host(2), <$type>::from(7i16));
-            let [a, b] = [&x, &y].map(|host| Array::from_host(&device, host).unwrap());
+            let [a, b] = [&x, &y].map(|host| Array::from_array(&device, host).unwrap());
             // Results take their blocks from the pool, so these poison them.
             let mut zeros = Array::<$type>::zeros(&device, &[67, 71]).unwrap();
-            assert_eq!(zeros.to_host().unwrap(), &x - &x);
+            assert_eq!(zeros.to_array().unwrap(), &x - &x);
             zeros.fill(seven).unwrap();
-            assert_eq!(zeros.to_host().unwrap(), &x - &x + seven);
+            assert_eq!(zeros.to_array().unwrap(), &x - &x + seven);
             drop(zeros);
             let exact = [(&a + &b, &x + &y), (&a - &b, &x - &y), (&a * &b, &x * &y), (-&a, -&x), (&a + seven, &x + seven), (seven - &a, seven - &x), (&a * seven, &x * seven)];
-            exact.into_iter().for_each(|(got, expected)| assert_eq!(got.unwrap().to_host().unwrap(), expected));
+            exact.into_iter().for_each(|(got, expected)| assert_eq!(got.unwrap().to_array().unwrap(), expected));
             for (got, expected) in [(&a / &b, &x / &y), (&a / seven, &x / seven), (seven / &b, seven / &y)] {
-                let pairs = got.unwrap().to_host().unwrap().into_iter().zip(expected);
+                let pairs = got.unwrap().to_array().unwrap().into_iter().zip(expected);
                 pairs.for_each(|(got, expected)| assert_near("quotient", got as f64, expected as f64, $within * (expected as f64).abs()));
             }
             assert_eq!(a.sum().unwrap() as f64, x.mapv(|v| v as f64).sum());
@@ -46,11 +46,11 @@ arithmetic! {
 #[test]
 fn overflows_zeros_and_empty_arrays_have_plain_outcomes() {
     let device = device();
-    let ints = Array::from_host(&device, &array![i32::MIN, i32::MIN, 0]).unwrap();
+    let ints = Array::from_array(&device, &array![i32::MIN, i32::MIN, 0]).unwrap();
     assert_eq!((ints.sum().unwrap(), (&ints / -1).unwrap().min().unwrap()), (-(1 << 32), i32::MIN));
     assert_refused(1 / &ints, "divided by zero");
     assert_refused(&ints + &Array::zeros(&device, &[3, 1]).unwrap(), "[3] and [3, 1]");
-    let words = Array::from_host(&device, &array![u32::MAX, 6]).unwrap();
+    let words = Array::from_array(&device, &array![u32::MAX, 6]).unwrap();
     assert_eq!((&words / u32::MAX).unwrap().buffer().to_vec().unwrap(), [1, 0]);
 
     let empty = Array::<f32>::zeros(&device, &[4, 0]).unwrap();
@@ -60,10 +60,10 @@ fn overflows_zeros_and_empty_arrays_have_plain_outcomes() {
     let mut tenths = Array1::from_elem(20_000_000, 0.1f32);
     assert_near(
         "sum",
-        Array::from_host(&device, &tenths).unwrap().sum().unwrap().into(),
+        Array::from_array(&device, &tenths).unwrap().sum().unwrap().into(),
         2e6,
         10.0,
     );
     tenths[777] = f32::NAN;
-    assert!(Array::from_host(&device, &tenths).unwrap().min().unwrap().is_nan());
+    assert!(Array::from_array(&device, &tenths).unwrap().min().unwrap().is_nan());
 }

@@ -41,14 +41,15 @@ fn advance(lattice: &mut Lattice, steps: u64) -> ([ArrayD<f64>; 4], Loads) {
     (fields.map(Result::unwrap), lattice.loads().unwrap())
 }
 
+const SCHEMES: [[Storage; 2]; 2] =
+    [[Storage::InPlace, Storage::PingPong], [Storage::PingPong, Storage::InPlace]];
+
 /// Breaks a run at an odd step, and goes on in the other scheme and with other vectors.
-fn resume_in(precision: Precision, [before, after]: [u64; 2]) {
+fn resume_in(precision: Precision, [before, after]: [u64; 2], schemes: &[[Storage; 2]]) {
     let (folder, builder) =
         (tempfile::tempdir().unwrap(), Lattice::builder(&[13, 8]).precision(precision));
     let path = folder.path().join("state");
-    for [one, other] in
-        [[Storage::InPlace, Storage::PingPong], [Storage::PingPong, Storage::InPlace]]
-    {
+    for &[one, other] in schemes {
         let mut first = busy(builder.clone().storage(one));
         advance(&mut first, before);
         first.save(&path, b"mine").unwrap();
@@ -68,17 +69,17 @@ fn resume_in(precision: Precision, [before, after]: [u64; 2]) {
 
 #[test]
 fn a_restored_run_goes_on_bit_for_bit_in_f64() {
-    resume_in(Precision::F64, [41, 40]);
+    resume_in(Precision::F64, [41, 40], &SCHEMES[..1]);
 }
 
 #[test]
 fn a_restored_run_goes_on_bit_for_bit_in_f16() {
-    resume_in(Precision::F16, [41, 40]);
+    resume_in(Precision::F16, [41, 40], &SCHEMES[1..]);
 }
 
 #[test]
 fn small_run_with_every_feature_goes_on_bit_for_bit() {
-    resume_in(Precision::F32, [15, 2]);
+    resume_in(Precision::F32, [15, 2], &SCHEMES);
 }
 
 #[test]

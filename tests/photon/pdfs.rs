@@ -38,7 +38,7 @@ fn a_histogram_accumulates_clears_and_is_saved() {
     let mut bytes = std::fs::read(&path).unwrap();
     bytes.truncate(bytes.len() / 2);
     std::fs::write(&path, bytes).unwrap();
-    assert_refused(HistogramArrays::open(&path), "not a saved histogram");
+    assert_refused(HistogramArrays::open(&path), "cannot read");
 
     histogram.clear().unwrap();
     let cleared = histogram.to_arrays().unwrap();
@@ -58,7 +58,7 @@ fn densities_agree_within_their_uncertainty_with_many_entries_and_with_few() {
         for events in [400, 20_000] {
             let mut evaluation = Evaluation::new(&scene, observed, window.entries(10)).unwrap();
             let mut estimates = [const { Vec::new() }; 3];
-            for seed in 0..200 {
+            for seed in 0..500 {
                 evaluation.clear().unwrap();
                 simulated(&scene, events, seed)
                     .for_each(|readout| evaluation.add(&readout).unwrap());

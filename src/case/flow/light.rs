@@ -12,7 +12,8 @@ use crate::lattice::{Lattice, Scales};
 pub(in crate::case) struct Host<'a> {
     pub lattice: &'a mut Lattice,
     pub scales: Scales,
-    pub is_resumed: bool,
+    /// Whether light is to be traced before its first step.
+    pub needs_light: bool,
 }
 
 impl Flow {
@@ -51,11 +52,7 @@ impl Flow {
 }
 
 impl Prepared<'_> {
-    pub fn host(&mut self) -> Host<'_> {
-        Host {
-            lattice: &mut self.lattice,
-            scales: self.flow.grid.scales,
-            is_resumed: self.resumed.is_some(),
-        }
+    pub fn host(&mut self, needs_light: bool) -> Host<'_> {
+        Host { lattice: &mut self.lattice, scales: self.flow.grid.scales, needs_light }
     }
 }

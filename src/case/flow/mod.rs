@@ -5,6 +5,7 @@ mod checkpoint;
 mod faces;
 mod fields;
 mod forces;
+mod grid;
 mod kernels;
 mod light;
 mod obstacles;
@@ -13,6 +14,7 @@ mod pictures;
 mod probes;
 mod quantities;
 mod recorder;
+mod room;
 mod run;
 mod scalars;
 mod series;
@@ -36,10 +38,12 @@ pub(super) use checkpoint::Resumed;
 use faces::Side;
 use fields::Output;
 use forces::Balance;
+use grid::Grid;
 pub(super) use light::Host;
 use obstacles::Solid;
 use probes::{Line, Slice};
 use quantities::Catalogue;
+pub(super) use run::Prepared;
 use scalars::{Species, Units};
 use stop::Stop;
 
@@ -75,75 +79,6 @@ pub(super) const KEYS: [&str; 28] = [
 ];
 /// A side may miss a whole number of cells by this much of one, as when a third is written out.
 const MISFIT: f64 = 0.01;
-
-/// The cells, and what they stand for in SI.
-#[derive(Clone, Debug)]
-struct Grid {
-    size: Vec<usize>,
-    scales: Scales,
-}
-
-impl Grid {
-    fn dimensions(&self) -> usize {
-        self.size.len()
-    }
-
-    /// The coordinates that exist, followed by `more`.
-    fn variables<'a>(&self, more: &[&'a str]) -> Vec<&'a str> {
-        [&["x", "y", "z"][..self.dimensions()], more].concat()
-    }
-
-    fn vector(&self, node: &Node, dimension: Dimension) -> Result<[f64; 3]> {
-        node.vector(dimension, self.dimensions()..=self.dimensions())
-    }
-
-    /// A vector of any length, made a unit one.
-    fn direction(&self, node: &Node) -> Result<glam::DVec3> {
-        let vector = glam::DVec3::from(self.vector(node, Dimension::NUMBER)?);
-        vector.try_normalize().ok_or_else(|| node.place.fault("a direction cannot be zero"))
-    }
-
-    /// A formula for each component.
-    fn formulas(&self, node: &Node, dimension: Dimension, more: &[&str]) -> Result<Vec<Formula>> {
-        let components = node.components(self.dimensions()..=self.dimensions())?;
-        components.iter().map(|node| node.formula(dimension, &self.variables(more))).collect()
-    }
-
-    /// A time between two things, in steps.
-    fn interval(&self, node: &Node) -> Result<u64> {
-        Ok(((node.positive(Dimension::TIME)? / self.scales.time_step()).round() as u64).max(1))
-    }
-
-    /// The table's `every`, or so many steps.
-    fn every(&self, table: Table<'_>, default: u64) -> Result<u64> {
-        let seconds = default as f64 * self.scales.time_step();
-        table.or("every", seconds, |node| node.positive(Dimension::TIME))?;
-        Ok(table.optional("every", |node| self.interval(node))?.unwrap_or(default))
-    }
-
-    /// A time since the start, as the first step that is not before it.
-    fn moment(&self, node: &Node) -> Result<u64> {
-        let time = node.quantity(Dimension::TIME)?;
-        demand!(node, time >= 0.0, "the run starts at 0 s, and this is {time} s");
-        Ok((time / self.scales.time_step() - 1e-6).ceil() as u64)
-    }
-
-    /// In seconds.
-    fn time(&self, steps: u64) -> f64 {
-        steps as f64 * self.scales.time_step()
-    }
-
-    /// In metres.
-    fn middle(&self) -> [f64; 3] {
-        self.scales
-            .point_to_si([0, 1, 2].map(|k| self.size.get(k).map_or(0.0, |&n| n as f64 / 2.0)))
-    }
-
-    /// A point in lattice units, as text in metres.
-    fn describe(&self, point: [f64; 3]) -> String {
-        format!("{} m", crate::text::point(&self.scales.point_to_si(point)[..self.dimensions()]))
-    }
-}
 
 /// `[flow.average]`, in steps.
 #[derive(Clone, Copy, Debug)]
@@ -218,12 +153,11 @@ impl Flow {
         let origin = table.or("origin", vec![0.0; grid.dimensions()], |node| {
             Ok(grid.vector(node, Dimension::LENGTH)?.into())
         })?;
-        grid.scales =
-            grid.scales.with_origin([0, 1, 2].map(|k| origin.get(k).copied().unwrap_or(0.0)));
+        grid.scales = grid.scales.origin([0, 1, 2].map(|k| origin.get(k).copied().unwrap_or(0.0)));
 
         if let Some(node) = table.get("depth") {
             demand!(node, grid.dimensions() == 2, "only a flow in a plane has a depth");
-            grid.scales = grid.scales.with_depth(node.positive(Dimension::LENGTH)?);
+            grid.scales = grid.scales.depth(node.positive(Dimension::LENGTH)?);
         }
 
         let units = Units::new(table)?;
@@ -240,8 +174,7 @@ impl Flow {
 
         let reference = faces::mean_pressure(&sides, &grid)
             .or(start.as_ref().map(|start| start.evaluate(grid.middle(), 0.0)));
-        grid.scales =
-            grid.scales.with_reference_pressure(reference.filter(|p| p.is_finite()).unwrap_or(0.0));
+        grid.scales = grid.scales.reference(reference.filter(|p| p.is_finite()).unwrap_or(0.0));
         let initial = initial.map(|initial| {
             let velocity =
                 initial.optional("velocity", |node| grid.formulas(node, Dimension::SPEED, &[]))?;
@@ -332,8 +265,11 @@ impl Flow {
         })
     }
 
-    fn builder(&self) -> LatticeBuilder {
-        let builder = Lattice::builder(&self.grid.size).descriptor(self.descriptor.clone());
+    /// Light that uses its fields has to see it.
+    fn builder(&self, size: &[usize], is_seen: bool) -> LatticeBuilder {
+        let builder = Lattice::builder(size)
+            .descriptor(self.descriptor.clone())
+            .publish(is_seen || self.dosimetry.is_some());
         let scalars = self.scalars.iter().map(|species| species.scalar.clone());
         let builder = self.inputs.iter().fold(builder, |builder, name| builder.input(name));
         scalars.fold(builder.precision(self.precision), LatticeBuilder::scalar)
@@ -402,7 +338,7 @@ fn descriptor(context: &Context<'_>, table: Table<'_>, dimensions: usize) -> Res
     let Some(node) = table.get("descriptor") else { return Descriptor::builtin(name) };
     let is_path = name.contains(['.', '/', '\\']);
     let descriptor = node.place.blame(if is_path {
-        Descriptor::read(context.folder.join(name))
+        Descriptor::read(node.path(context.folder)?)
     } else {
         Descriptor::builtin(name)
     })?;

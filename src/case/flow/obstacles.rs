@@ -11,11 +11,16 @@ use crate::case::report::Report;
 use crate::case::values::demand;
 use crate::error::Result;
 use crate::lattice::{Boundary, Obstacle, Wetted};
+use crate::limits::TRIANGLES;
 use crate::mesh::{Bounds, Hole, Mesh, Shape, Transform};
+use crate::text::figure;
 use crate::units::Dimension;
 
 const SIDES: [(&str, Wetted); 3] =
     [("outside", Wetted::Outside), ("inside", Wetted::Inside), ("both", Wetted::Both)];
+
+/// A pipe or a floor may reach beyond the domain, but hardly by this factor.
+const MOST_OVERSIZE: f64 = 20.0;
 
 #[derive(Debug)]
 enum Motion {
@@ -36,6 +41,8 @@ pub(super) struct Solid {
     placements: Vec<Transform>,
     /// The middle of the box around all copies, or the point on the axis of its spin.
     pub center: [f64; 3],
+    /// Of the box around one copy.
+    pub size: [f64; 3],
     /// Whether light meets it, so that it has a use even where the flow does not.
     pub is_optical: bool,
     wetted: Wetted,
@@ -51,8 +58,15 @@ impl Solid {
         let placements = (body.placements.as_ref()).map_or(vec![Transform::IDENTITY], |all| {
             all.iter().map(|placement| placement.0).collect()
         });
-        let corners =
-            Bounds::around(parts.iter().flat_map(|part| part.bounds().corners())).corners();
+        let bounds = Bounds::around(parts.iter().flat_map(|part| part.bounds().corners()));
+        let (corners, triangles) =
+            (bounds.corners(), parts.iter().map(Shape::triangle_count).sum::<usize>());
+        demand!(
+            table,
+            triangles.saturating_mul(placements.len()) <= TRIANGLES,
+            "its {} copies of {triangles} triangles are over the {TRIANGLES} that a flow can meet in one body",
+            placements.len()
+        );
         let placed =
             placements.iter().flat_map(|place| corners.map(|c| place.apply(c.into()).into()));
         let mut center = Bounds::around(placed).center();
@@ -86,6 +100,7 @@ impl Solid {
             parts,
             placements,
             center,
+            size: bounds.size(),
             wetted: table
                 .optional("fluid", |node| node.choice("side", &SIDES).copied())?
                 .unwrap_or_default(),
@@ -114,8 +129,32 @@ impl Solid {
         self.conditions.apply(ramp.into_iter().fold(wall, Boundary::ramp), grid)
     }
 
+    pub fn copies(&self) -> usize {
+        self.placements.len()
+    }
+
+    /// A wrong unit makes a body a thousand times too large or too small.
+    fn review_size(&self, grid: &Grid, report: &mut Report<'_>) {
+        let (cell, across) = (
+            grid.scales.cell(),
+            self.size[..grid.dimensions()].iter().copied().fold(0.0, f64::max),
+        );
+        let domain = cell * grid.size.iter().copied().max().unwrap_or(1) as f64;
+        let verdict = match () {
+            _ if self.is_optical => return,
+            _ if across > MOST_OVERSIZE * domain => "far too large",
+            _ if across < cell => "far too small",
+            _ => return,
+        };
+        report.warn(format_args!(
+            "{}: it is {} m across, {verdict} for a domain of {} m in cells of {} m; check its unit",
+            self.place, figure(across), figure(domain), figure(cell)
+        ));
+    }
+
     /// In lattice units.
     pub fn obstacle(&self, grid: &Grid, report: &mut Report<'_>) -> Result<Obstacle> {
+        self.review_size(grid, report);
         // Open parts may close each other, as the two halves of a tube do.
         let needs_closing = |shape: &Shape| self.wetted != Wetted::Both && !shape.is_closed();
         let (open, mut shapes): (Vec<Shape>, Vec<Shape>) =

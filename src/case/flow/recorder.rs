@@ -148,8 +148,10 @@ impl<'a> Recorder<'a> {
         for field in &output.pictures {
             if field.exists(lattice) {
                 let name = format!("pictures/{}{number}.png", file_name(&field.name)?);
-                let (map, folder) =
-                    (self.flow.picture(lattice, field, self.title)?, self.folder.clone());
+                let (map, folder) = (
+                    self.flow.picture(lattice, field, output.plane, self.title)?,
+                    self.folder.clone(),
+                );
                 if folder.is_ours() {
                     self.writer.submit(move |_| map.write(folder.draft(&name)?))?;
                 }

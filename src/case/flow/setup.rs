@@ -27,12 +27,26 @@ impl Flow {
         is_seen: bool,
         report: &mut Report<'_>,
     ) -> Result<Prepared<'_>> {
+        self.build((cluster, shares), resumed, is_seen, report).map_err(|error| match error {
+            Error::Memory(cause) => {
+                let finest = self.finest_grid(cluster, shares, is_seen);
+                let advice = finest.map(|grid| format!(". The finest grid that fits has {grid}"));
+                Error::Memory(format!("{}: {cause}{}", self.place, advice.unwrap_or_default()))
+            }
+            other => other,
+        })
+    }
+
+    fn build(
+        &self,
+        (cluster, shares): (&Cluster, &[f64]),
+        resumed: Option<Resumed>,
+        is_seen: bool,
+        report: &mut Report<'_>,
+    ) -> Result<Prepared<'_>> {
         let grid = &self.grid;
-        let locate = |error| match error {
-            Error::Memory(cause) => Error::Memory(format!("{}: {cause}", self.place)),
-            other => other.within(&self.place),
-        };
-        let builder = self.builder().publish(is_seen || self.dosimetry.is_some()).shares(shares);
+        let locate = |error: Error| error.within(&self.place);
+        let builder = self.builder(&grid.size, is_seen).shares(shares);
         let storage = resumed.as_ref().map(|resumed| resumed.checkpoint.storage()).or(self.storage);
         let storage = storage
             .map_or_else(|| builder.fastest_storage(&self.bulk(), cluster), Ok)

@@ -4,7 +4,7 @@ use crate::case::document::{Node, Place};
 use crate::error::Result;
 use crate::npz::Npz;
 use crate::output::{Folder, file_name};
-use crate::photon::{Exposure, Image, SchlierenCamera};
+use crate::photon::{Exposure, Picture, SchlierenCamera};
 use crate::units::Dimension;
 
 const KEYS: [&str; 10] = [
@@ -91,7 +91,7 @@ impl Camera {
             let grey = (255.0 * value / white).round() as u8;
             [grey, grey, grey, 255]
         };
-        let image = Image {
+        let image = Picture {
             size: [brightness.ncols(), brightness.nrows()],
             pixels: brightness.iter().map(pixel).collect(),
         };

@@ -5,7 +5,7 @@ use crate::case::document::{Node, Place, Value};
 use crate::case::values::{Table, demand};
 use crate::error::{Result, invalid};
 use crate::photon::{Bins, ChannelHit, Daq, Distribution, Window};
-use crate::sheet::Sheet;
+use crate::sheet::{Expected, Sheet};
 use crate::units::Dimension;
 
 #[derive(Debug)]
@@ -105,12 +105,17 @@ impl Context<'_> {
             table.need("observed")?,
             table.or("event", 0, |node| node.count(0..=u32::MAX.into()))?,
         );
+        let path = file.path(self.folder)?;
         let read = || {
             let columns = ["event", "take", "channel", "index", "time", "charge"];
             let sheet =
-                Sheet::read_with_units(&file.path(self.folder)?, &columns, &["body", "history"])?;
+                Sheet::read(&path, Expected::columns(&columns).passing_over(&["body", "history"]))?;
             let (indexed, events) = (sheet.has("index"), sheet.events()?);
-            let channels = sheet.need(if indexed { "index" } else { "channel" })?;
+            let channels = sheet.quantity(
+                if indexed { "index" } else { "channel" },
+                Dimension::NUMBER,
+                None,
+            )?;
             let (times, takes) = (
                 sheet.quantity("time", Dimension::TIME, None)?,
                 sheet.quantity("take", Dimension::NUMBER, Some(0.0))?,

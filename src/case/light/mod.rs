@@ -25,6 +25,7 @@ use crate::units::Dimension;
 use cameras::Camera;
 pub(super) use daq::Electronics;
 use grid::Scoring;
+pub(super) use run::Prepared;
 use sources::{Lamp, Map, Tracks};
 
 /// Facets around a round shape. Its radius is then short by 0.03 % at most.

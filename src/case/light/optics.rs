@@ -4,11 +4,14 @@ use crate::Formula;
 use crate::case::Context;
 use crate::case::document::{Node, Value};
 use crate::case::values::{Table, demand};
-use crate::error::Result;
+use crate::error::{Result, invalid};
+use crate::input;
 use crate::photon::{
-    Distribution, Material, Matter, PhaseFunction, Reemission, Scintillation, Spectrum, Surface,
+    Distribution, Material, Matter, OpticalConstants, PhaseFunction, Reemission, Scintillation,
+    Spectrum, Surface,
 };
-use crate::sheet::Sheet;
+use crate::sheet::{Expected, Sheet};
+use crate::text::figure;
 use crate::units::{Dimension, Unit};
 
 const MATERIAL: [(&str, Dimension); 3] = [
@@ -178,38 +181,63 @@ impl Context<'_> {
         properties: [(&str, Dimension); N],
         formulas: &[(&str, &Option<Formula>)],
     ) -> Result<[Option<Spectrum>; N]> {
-        let names = properties.map(|property| property.0);
-        let file = table.optional("table", |node| {
-            let table = node.table(&["file", "unit"])?;
-            let file = table.need("file")?;
-            let sheet =
-                Sheet::read(&file.path(self.folder)?, &[&["wavelength"], &names[..]].concat());
-            Ok((file.place.blame(sheet)?, table))
-        })?;
-        let mut spectra = [const { None }; N];
+        let listed = table.optional("table", |node| self.listed(node, properties, table))?;
+        let mut spectra = listed.unwrap_or([const { None }; N]);
         for (spectrum, (name, dimension)) in spectra.iter_mut().zip(properties) {
-            if !formulas.iter().any(|formula| formula.0 == name && formula.1.is_some()) {
+            if spectrum.is_some() {
+                table.forbid(&[name], "this is a column of the table too; give it once")?;
+            } else if !formulas.iter().any(|formula| formula.0 == name && formula.1.is_some()) {
                 *spectrum = table.optional(name, |node| inline(node, dimension))?;
             }
-            if let Some((sheet, file)) = file.as_ref().filter(|file| file.0.column(name).is_some())
-            {
-                table.forbid(&[name], "this is a column of the table too; give it once")?;
-                *spectrum = Some(column(sheet, *file, name, dimension)?);
-            }
         }
-        if let Some((sheet, file)) = &file {
-            let has = |wanted: Option<Dimension>| {
-                properties
-                    .iter()
-                    .any(|p| wanted.is_none_or(|d| d == p.1) && sheet.column(p.0).is_some())
-            };
-            demand!(file, has(None), "the file has none of the columns `{}`", names.join("`, `"));
-            if !has(Some(Dimension::LENGTH)) {
-                file.forbid(
-                    &["unit"],
-                    "the file has no column of lengths, and its wavelengths are always in nm",
-                )?;
+        Ok(spectra)
+    }
+
+    /// The properties in the file that a material or a surface, the `owner`, names.
+    fn listed<const N: usize>(
+        &self,
+        node: &Node,
+        properties: [(&str, Dimension); N],
+        owner: Table<'_>,
+    ) -> Result<[Option<Spectrum>; N]> {
+        let (table, names) = (node.table(&["file", "unit"])?, properties.map(|own| own.0));
+        let (file, mut spectra) = (table.need("file")?, [const { None }; N]);
+        let path = file.path(self.folder)?;
+        if ["yml", "yaml"].contains(&input::extension(&path).as_str()) {
+            demand!(
+                file,
+                names[0] == MATERIAL[0].0,
+                "a file of refractiveindex.info is for a material"
+            );
+            table.forbid(&["unit"], "a file of refractiveindex.info is always in µm")?;
+            let constants = file.place.blame(OpticalConstants::read(&path))?;
+            // Its user cannot choose its columns, so a key takes the place of one.
+            let own = [constants.refractive_index, constants.absorption_length];
+            for ((spectrum, own), name) in spectra.iter_mut().zip(own).zip(names) {
+                *spectrum = own.filter(|_| owner.get(name).is_none());
             }
+            demand!(
+                file,
+                spectra.iter().any(Option::is_some),
+                "the material's keys replace all that this file has"
+            );
+            return Ok(spectra);
+        }
+        let sheet = Sheet::read(&path, Expected::columns(&[&["wavelength"], &names[..]].concat()));
+        let sheet = file.place.blame(sheet)?;
+        demand!(
+            file,
+            names.iter().any(|name| sheet.has(name)),
+            "the file has none of the columns `{}`",
+            names.join("`, `")
+        );
+        let lengths = properties.iter().filter(|own| own.1 == Dimension::LENGTH).map(|own| own.0);
+        let length = table.length_unit(&sheet, &lengths.collect::<Vec<_>>())?;
+        for (spectrum, (name, dimension)) in spectra.iter_mut().zip(properties) {
+            let unit = if dimension == Dimension::LENGTH { length } else { Unit::si(dimension) };
+            *spectrum = file
+                .place
+                .blame(sheet.has(name).then(|| column(&sheet, name, unit)).transpose())?;
         }
         Ok(spectra)
     }
@@ -248,30 +276,13 @@ fn inline(node: &Node, dimension: Dimension) -> Result<Spectrum> {
     node.place.blame(Spectrum::table(pairs.iter().map(pair).collect::<Result<Vec<_>>>()?))
 }
 
-fn column(sheet: &Sheet, file: Table<'_>, name: &str, dimension: Dimension) -> Result<Spectrum> {
-    let unit = match dimension {
-        Dimension::LENGTH => {
-            demand!(
-                file,
-                file.get("unit").is_some(),
-                "`{name}` needs the unit of the file's lengths; add one, such as unit = \"m\""
-            );
-            file.need("unit")?.unit(dimension)?
-        }
-        _ => Unit::si(dimension),
-    };
-    let read = || {
-        let (nanometres, wavelengths) = (Unit::parse("nm")?, sheet.need("wavelength")?);
-        if let Some(row) = wavelengths.iter().position(|nm| !(1e-3..=1e7).contains(nm)) {
-            return Err(sheet.blame(
-                row,
-                crate::error::invalid!("{} is not a wavelength of light in nm", wavelengths[row]),
-            ));
-        }
-        let rows = wavelengths.iter().zip(sheet.need(name)?);
-        Spectrum::table(
-            rows.map(|(&wavelength, &value)| (nanometres.to_si(wavelength), unit.to_si(value))),
-        )
-    };
-    file.place.blame(read())
+fn column(sheet: &Sheet, name: &str, unit: Unit) -> Result<Spectrum> {
+    let wavelengths = sheet.measured("wavelength", Unit::parse("nm")?)?;
+    // Below the X-rays, it is more likely that the numbers are µm or m.
+    let shortest = if sheet.unit("wavelength").is_some() { 1e-12 } else { 1e-9 };
+    if let Some(row) = wavelengths.iter().position(|length| !(shortest..=0.01).contains(length)) {
+        let nanometres = figure(wavelengths[row] * 1e9);
+        return Err(sheet.blame(row, invalid!("{nanometres} nm is not a wavelength of light; put its unit in the header, as in `wavelength (um)`")));
+    }
+    Spectrum::table(wavelengths.into_iter().zip(sheet.measured(name, unit)?))
 }

@@ -13,7 +13,7 @@ use crate::case::report::{Progress, Report};
 use crate::cluster::Failure;
 use crate::error::{Error, Result, invalid};
 use crate::npz::Npz;
-use crate::output::{Background, Folder, Row, TableFile, write_tracks};
+use crate::output::{Background, Folder, Row, TableFile, csv_field, write_tracks};
 use crate::photon::{Batch, Batches, Exposure, Fluence, Scene, Tally, Transport, history};
 use crate::text::figure;
 
@@ -273,7 +273,7 @@ impl Prepared<'_> {
                 .channels()
                 .binary_search(&solid)
                 .map_or(String::new(), |index| index.to_string());
-            format!("\"{}\",{channel},{index},{}\n", body.replace('"', "\"\""), detected[solid])
+            format!("{},{channel},{index},{}\n", csv_field(body), detected[solid])
         };
         let rows: String =
             self.light.labels(&self.scene).into_iter().enumerate().map(row).collect();

@@ -59,7 +59,7 @@ impl Light {
             .tracking(self.tracking.clone());
         let mut transport = self.batch.into_iter().fold(transport, Transport::batch);
         self.tracks(&transport)?;
-        if let Some(Host { lattice, scales, is_resumed }) =
+        if let Some(Host { lattice, scales, needs_light }) =
             flow.filter(|flow| !flow.lattice.input_names().is_empty())
         {
             let coupling = self.place.blame(Coupling::new(
@@ -68,7 +68,7 @@ impl Light {
                 transport.clone(),
                 self.power.unwrap_or(0.0),
             ))?;
-            if !is_resumed {
+            if needs_light {
                 coupling.trace().run(1)?;
             }
             self.every.iter().for_each(|&steps| coupling.every(steps, lattice));

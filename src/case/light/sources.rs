@@ -1,16 +1,18 @@
 //! `[light.source.*]`, with the distributions that it takes, `[light.map]` and `[light.tracks]`.
 
+use std::path::Path;
+
 use ndarray::Array1;
 
 use crate::case::Context;
 use crate::case::body::Body;
 use crate::case::document::{Node, Place, Value};
 use crate::case::values::{Table, demand};
-use crate::error::Result;
+use crate::error::{Result, require};
 use crate::mesh::Shape;
 use crate::photon::{Distribution, Emission, Gun, Particle, PhotonArrays, Source, Step};
-use crate::sheet::Sheet;
-use crate::units::Dimension;
+use crate::sheet::{Expected, Sheet};
+use crate::units::{Dimension, Unit};
 
 const TYPES: [(&str, &[&str]); 8] = [
     ("point", &["position", "wavelength", "photons", "power", "time"]),
@@ -91,6 +93,25 @@ fn direction(node: &Node) -> Result<[f64; 3]> {
     node.vector(Dimension::NUMBER, 3..=3)
 }
 
+/// The column of the values is `value`, or is named for what they are.
+fn densities(path: &Path, dimension: Dimension) -> Result<Vec<(f64, f64)>> {
+    let own = match dimension {
+        Dimension::LENGTH => "wavelength",
+        Dimension::TIME => "time",
+        _ => "charge",
+    };
+    let sheet = Sheet::read(path, Expected::columns(&["value", own, "density"]))?;
+    require!(
+        !(sheet.has(own) && sheet.has("value")),
+        "{} has both `value` and `{own}`",
+        path.display()
+    );
+    let values = sheet.quantity(if sheet.has(own) { own } else { "value" }, dimension, None)?;
+    // Only the shape counts, so the density may have any unit.
+    let unit = sheet.unit("density").unwrap_or(Unit::si(Dimension::NUMBER));
+    Ok(values.into_iter().zip(sheet.measured("density", unit)?).collect())
+}
+
 impl Context<'_> {
     /// A value, a list of pairs of a value and a density, or a table of one of four forms.
     pub(super) fn distribution(&self, node: &Node, dimension: Dimension) -> Result<Distribution> {
@@ -109,22 +130,8 @@ impl Context<'_> {
                 let value = |table: Table<'_>, key| table.need(key)?.quantity(dimension);
                 if let Some(file) = any.get("file") {
                     node.table(&["file"])?;
-                    let read = |sheet: Sheet| {
-                        Ok(sheet
-                            .quantity("value", dimension, None)?
-                            .into_iter()
-                            .zip(sheet.need("density")?.to_vec()))
-                    };
-                    Distribution::table(
-                        file.place.blame(
-                            Sheet::read_with_units(
-                                &file.path(self.folder)?,
-                                &["value", "density"],
-                                &[],
-                            )
-                            .and_then(read),
-                        )?,
-                    )
+                    let path = file.path(self.folder)?;
+                    Distribution::table(file.place.blame(densities(&path, dimension))?)
                 } else if let Some(decay) = any.get("decay") {
                     let after = node
                         .table(&["decay", "after"])?

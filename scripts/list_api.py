@@ -1,0 +1,75 @@
+#!/usr/bin/env python3
+"""Print all that users may rely on: the library's items, the command's flags, and a case's keys.
+
+Needs `cargo build` and `cargo doc --no-deps`. `.ci/run` holds the output against docs/api.txt.
+"""
+
+import html
+import json
+import os
+import re
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+TARGET = Path(os.environ.get("CARGO_TARGET_DIR", Path(__file__).parent.parent / "target"))
+DOCS = TARGET / "doc/schlieren"
+# The other traits that the compiler implements by itself are rarely relied on.
+AUTOMATIC = ("Send", "Sync")
+
+
+def plain(markup: str) -> str:
+    markup = re.sub(r"<summary.*?</summary>", "", markup, flags=re.S)
+    text = html.unescape(re.sub(r"<[^>]*>", "", markup.replace("<div", " <div")))
+    text = re.sub(r"\s+", " ", text.replace("ⓘ", "")).strip()
+    return re.sub(r",? ([)\]])", r"\1", text.replace("( ", "(")).rstrip(",")
+
+
+def members(page: str) -> Iterator[str]:
+    """The inherent methods, and each trait that is implemented."""
+    page = page.split('id="blanket-implementations"')[0].split('id="deref-methods')[0]
+    own, _, automatic = page.partition('id="synthetic-implementations"')
+    is_inherent = True
+    for level, header in re.findall(r'<h([34]) class="code-header">(.*?)</h\1>', own, re.S):
+        line = plain(header)
+        if level == "3":
+            is_inherent = " for " not in line
+        if "StructuralPartialEq" in line:
+            continue
+        if is_inherent == (level == "4") or (is_inherent and "<" in line):
+            yield line
+    yield ", ".join(name for name in AUTOMATIC if re.search(f'id="impl-{name}-for', automatic))
+
+
+def library() -> Iterator[str]:
+    for link in sorted(re.findall(r'<li><a href="([^"#]+\.html)"', (DOCS / "all.html").read_text())):
+        page = (DOCS / link).read_text()
+        path = "::".join(["schlieren", *link.split("/")[:-1], link.split(".")[-2]])
+        declaration = re.search(r'<pre class="rust item-decl">(.*?)</pre>', page, re.S)
+        yield f"\n{path}"
+        lines = [plain(declaration[1]) if declaration else "", *members(page)]
+        yield from (f"    {line}" for line in lines if line)
+
+
+def printed(*arguments: str) -> str:
+    return subprocess.check_output([TARGET / "debug/schlieren", *arguments], text=True)
+
+
+def command() -> Iterator[str]:
+    for name in re.findall(r"^  ([a-z]+)  ", printed("--help"), re.M):
+        if name != "help":
+            pattern = r"^ +(--(?!help)\S+(?: <\S+>)?|[<\[][A-Z]+[>\]]\S*)"
+            yield " ".join(["schlieren", name, *re.findall(pattern, printed(name, "-h"), re.M)])
+
+
+def keys() -> Iterator[str]:
+    schema = json.loads(printed("schema"))
+    for name, table in {"case": schema, **schema["definitions"]}.items():
+        if "properties" in table:
+            marked = (key + "!" * (key in table["required"]) for key in table["properties"])
+            yield f"[{name}] {' '.join(marked)}"
+
+
+if __name__ == "__main__":
+    heading = "Written by scripts/list_api.py. `!` marks a key that is required."
+    print(heading, "", *command(), "", *keys(), *library(), sep="\n")

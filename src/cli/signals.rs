@@ -1,0 +1,38 @@
+//! Ctrl-C, and the signals of batch systems.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::Duration;
+
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::{flag, low_level};
+
+use crate::console::note;
+
+/// A second Ctrl-C ends the process at once. A second SIGTERM does not: batch systems repeat it.
+pub fn catch() -> Arc<AtomicBool> {
+    let raised = Arc::<AtomicBool>::default();
+    let caught = flag::register_conditional_default(SIGINT, raised.clone())
+        .and_then(|_| flag::register(SIGINT, raised.clone()))
+        .and_then(|_| flag::register(SIGTERM, raised.clone()));
+    // `mpirun` passes this one on, and leaves the ranks the time to write.
+    #[cfg(unix)]
+    let caught = caught.and_then(|_| flag::register(signal_hook::consts::SIGUSR1, raised.clone()));
+    if let Err(cause) = caught {
+        note(format_args!("warning: Ctrl-C will write no checkpoint: {cause}"));
+    }
+    raised
+}
+
+/// For the commands that have nothing to save.
+pub fn exit_on(raised: Arc<AtomicBool>) {
+    thread::spawn(move || {
+        while !raised.load(Ordering::Relaxed) {
+            thread::sleep(Duration::from_millis(50));
+        }
+        note("error: interrupted");
+        // Drivers crash in their own exit handlers while they compile, so those are skipped.
+        low_level::exit(1);
+    });
+}

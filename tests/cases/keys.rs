@@ -1,0 +1,174 @@
+//! No key is accepted and then ignored.
+
+use serde_json::json;
+
+use super::*;
+
+impl Fixture {
+    /// All that a run or a rendering gives, but for what repeats the case or tells the time.
+    fn outcome(
+        &self,
+        document: &Json,
+        is_picture: bool,
+    ) -> schlieren::Result<BTreeMap<PathBuf, Vec<u8>>> {
+        let (case, out) = (self.read(document)?, self.path("out"));
+        let _ = fs::remove_dir_all(&out);
+        if is_picture {
+            return case.render(&common::device(), out.join("view.png")).map(|()| contents(&out));
+        }
+        let summary = Run::new(&case, &common::device(), &out).start()?;
+        let mut summary: Json = serde_json::from_str(&summary.to_string()).unwrap();
+        for pointer in [
+            "/case",
+            "/seconds",
+            "/seed",
+            "/memory",
+            "/warnings",
+            "/flow/mlups",
+            "/light/photons_per_second",
+        ] {
+            summary.pointer_mut(pointer).map(Json::take);
+        }
+        let mut files = contents(&out);
+        files.retain(|path, _| !path.ends_with("report.html") && !path.ends_with("checkpoint.bin"));
+        files.insert(out.join("summary.json"), summary.to_string().into());
+        Ok(files)
+    }
+}
+
+/// Other values of the same kind, the nearest first.
+fn others(value: &Json, property: &Json, words: &[Json]) -> Vec<Json> {
+    let scaled = |number: f64| {
+        [1.25, 0.8, 3.0, 0.2]
+            .map(|factor| if number == 0.0 { 0.1 * factor } else { factor * number })
+    };
+    match value {
+        Json::Bool(truth) => vec![json!(!truth)],
+        Json::Number(number) => match number.as_i64() {
+            Some(whole) => [whole + 1, whole - 1, 2 * whole, whole / 2].map(Json::from).into(),
+            None => scaled(number.as_f64().unwrap()).map(Json::from).into(),
+        },
+        Json::String(text) => {
+            let listed = property["enum"].as_array().or(property["anyOf"][0]["enum"].as_array());
+            let quantity =
+                text.split_once(' ').and_then(|(number, unit)| Some((number.parse().ok()?, unit)));
+            match quantity.filter(|parts| !parts.1.starts_with(['*', '/', '+'])) {
+                Some((number, unit)) => {
+                    scaled(number).map(|own| json!(format!("{own} {unit}"))).into()
+                }
+                None => [listed.map_or(words, Vec::as_slice), &[json!(format!("1.25 * ({text})"))]]
+                    .concat(),
+            }
+        }
+        Json::Array(items) if items.iter().all(Json::is_string) && items.len() != 2 => {
+            vec![json!([])]
+        }
+        Json::Array(items) => {
+            let with = |index: usize, item| {
+                Json::from_iter([&items[..index], &[item], &items[index + 1..]].concat())
+            };
+            let changed = |index: usize| {
+                others(&items[index], &Json::Null, words)
+                    .into_iter()
+                    .map(move |item| with(index, item))
+            };
+            (0..items.len()).flat_map(changed).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// A key is tried with other values until one changes the results. Returns the keys of which every
+/// other value was refused, and those of which none had an effect.
+fn sift(name: &str, skipped: &[&str]) -> [Vec<String>; 2] {
+    let (fixture, mut left) = (Fixture::open(name), [Vec::new(), Vec::new()]);
+    let names =
+        ["material", "surface", "body"].iter().filter_map(|key| fixture.document[key].as_object());
+    let mut words = Vec::from_iter(names.flat_map(|table| table.keys()).map(|name| json!(name)));
+    words.extend(["cm", "mm", "#aa0000", "second", "pressure"].map(Json::from));
+    let mut bases = [None, None];
+    for Key { pointer, property, .. } in keys_of(&fixture.document).unwrap() {
+        let value = fixture.document.pointer(&pointer).unwrap();
+        let is_table = value.is_object() || value[0].is_object();
+        if is_table || skipped.iter().any(|start| pointer.starts_with(start)) {
+            continue;
+        }
+        let is_picture = pointer.starts_with("/render");
+        let base = bases[usize::from(is_picture)].get_or_insert_with(|| {
+            let [first, again] =
+                [(); 2].map(|()| fixture.outcome(&fixture.document, is_picture).unwrap());
+            assert!(first == again, "{name} gives other results each time");
+            first
+        });
+        let mut is_accepted = false;
+        let matters = others(value, &property, &words)
+            .into_iter()
+            .filter(|other| other != value)
+            .any(|other| {
+                let mut document = fixture.document.clone();
+                *document.pointer_mut(&pointer).unwrap() = other;
+                fixture
+                    .outcome(&document, is_picture)
+                    .inspect(|_| is_accepted = true)
+                    .is_ok_and(|files| files != *base)
+            });
+        // A file's name, a function's and a `type` have no other value that is sound.
+        let is_fixed = ["/file", "/observed", "/function", "/type", "/format"]
+            .iter()
+            .any(|end| pointer.ends_with(end));
+        if !matters && (is_accepted || !is_fixed) {
+            left[usize::from(is_accepted)].push(pointer);
+        }
+    }
+    left
+}
+
+#[test]
+fn each_key_of_a_flow_in_a_plane_matters() {
+    assert_eq!(sift("0.1/plane.toml", &[]), [[""; 0].to_vec(), vec![]]);
+}
+
+#[test]
+fn each_key_of_a_long_flow_matters() {
+    assert_eq!(
+        sift(
+            "0.1/swing.toml",
+            &["/body", "/flow/faces", "/flow/size", "/flow/cell", "/flow/output"]
+        ),
+        [[""; 0].to_vec(), vec![]]
+    );
+}
+
+#[test]
+fn each_key_of_a_flow_in_a_volume_matters() {
+    assert_eq!(sift("0.1/volume.toml", &[]), [[""; 0].to_vec(), vec![]]);
+}
+
+#[test]
+fn each_key_of_a_detector_matters() {
+    assert_eq!(sift("0.1/light.toml", &[]), [[""; 0].to_vec(), vec![]]);
+}
+
+#[test]
+fn each_key_of_a_map_matters() {
+    assert_eq!(
+        sift("0.1/map.toml", &["/body", "/material", "/surface", "/light/output"]),
+        [[""; 0].to_vec(), vec![]]
+    );
+}
+
+#[test]
+fn each_key_of_a_turbid_medium_matters() {
+    assert_eq!(sift("0.1/turbid.toml", &[]), [[""; 0].to_vec(), vec![]]);
+}
+
+#[test]
+fn each_key_of_a_coupled_case_matters() {
+    assert_eq!(
+        sift(
+            "0.1/both.toml",
+            &["/flow/faces", "/flow/output", "/flow/probe", "/light/source", "/light/output"]
+        ),
+        [[""; 0].to_vec(), vec![]]
+    );
+}

@@ -1,0 +1,130 @@
+//! The commands around `run`, and its report.
+
+use std::process::Stdio;
+
+use super::*;
+
+impl Desk {
+    fn call(&self, arguments: &[&str]) -> Outcome {
+        Outcome::of(command().current_dir(self.path("")).args(arguments))
+    }
+}
+
+#[test]
+fn a_new_case_is_checked_and_runs_and_no_file_is_replaced() {
+    let desk = Desk::with(CHANNEL);
+    desk.call(&["new", "flow", "case.toml"]).expect(2, &["case.toml exists"]);
+    desk.call(&["new", "flaw"]).expect(2, &["'flow'"]);
+    desk.call(&["new", "light"]).expect(0, &[]);
+    let said =
+        desk.call(&["check", "light.toml", "--set", "render.size=[40,30]"]).expect(0, &[]).said;
+    assert!(said.contains("4 channels") && said.contains("memory"), "{said}");
+    assert!(desk.path("results/light/geometry/bodies.png").exists());
+    assert!(!desk.path("results/light/summary.json").exists());
+    desk.call(&["run", "light.toml", "--set", "light.events=5"]).expect(0, &[]);
+
+    desk.write("mine.png", "kept");
+    desk.call(&["render", "light.toml", "--out", "mine.png"]).expect(2, &["--overwrite"]);
+    assert_eq!(fs::read(desk.path("mine.png")).unwrap(), b"kept");
+}
+
+#[test]
+fn a_grid_that_does_not_fit_is_given_nearly_the_finest_that_does() {
+    let desk = Desk::with(CHANNEL);
+    let check = |cell: f64, memory: &str| {
+        desk.call(&[
+            "check",
+            "case.toml",
+            "--set",
+            &format!("flow.cell={cell}"),
+            "--set",
+            &format!("device.memory={memory}"),
+        ])
+    };
+    let errors = check(1e-6, "4 MB").expect(2, &["finest grid that fits has cell = "]).errors;
+    let cell: f64 = errors.rsplit("= ").next().unwrap().trim().parse().unwrap();
+    check(cell, "4 MB").expect(0, &[]);
+    check(cell, "3.3 MB").expect(2, &["memory"]);
+    assert!(desk.path("results/case/geometry/cells_xy.png").exists());
+}
+
+#[test]
+fn a_mesh_in_the_wrong_unit_is_told_with_its_size() {
+    let desk = Desk::with(CHANNEL);
+    desk.write(
+        "open.obj",
+        "v 4 4 -1\nv 8 4 -1\nv 4 8 -1\nv 4 4 2\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 1 4 3\n",
+    );
+    for (unit, verdict) in
+        [("m", "4 m across, far too large"), ("um", "4e-6 m across, far too small")]
+    {
+        let shape = format!("body.a.shape={{type='mesh', file='open.obj', unit='{unit}'}}");
+        let said = desk
+            .call(&["check", "case.toml", "--set", &shape])
+            .expect(0, &[verdict, "is open"])
+            .said;
+        assert!(said.contains("open.obj: 3 triangles") && said.contains("repaired"), "{said}");
+    }
+}
+
+#[test]
+fn names_stay_text_in_the_report_and_in_every_other_file() {
+    const NAME: &str = r#"=1+2,"</title><script>a</script>*/\u0001 ../é"#;
+    let desk = Desk::with(&format!(
+        "title = \"{0}\"\n{CHANNEL}[flow.scalar.\"{0}\"]\ndiffusivity = 1e-6\ninitial = 1\n",
+        NAME.replace('"', "\\\"")
+    ));
+    let said = desk.run(&["flow.stop={steps=4, steady=1e-9}", "flow.output.every=0.04"]).said;
+    assert!(!said.contains('\u{1}'));
+    let read = |name: &str| {
+        String::from_utf8_lossy(&fs::read(desk.path("out").join(name)).unwrap()).into_owned()
+    };
+    let (page, escaped) = (
+        read("report.html"),
+        "=1+2,&#34;&#60;/title&#62;&#60;script&#62;a&#60;/script&#62;*/\u{FFFD} ../é",
+    );
+    assert!(page.contains(&format!("<h1>{escaped}</h1>")) && !page.contains("<script"));
+    assert!(
+        page.contains("not yet steady")
+            && page.contains("Reynolds number")
+            && page.contains("flow.top_speed")
+    );
+    assert_eq!(page.matches("src=").count(), 2);
+    assert_eq!(page.matches("_000000004.png\" src=\"data:image/png;base64,iVBOR").count(), 2);
+    assert!(read("fields/flow_000000004.vti").contains(&format!("Name=\"{escaped}\"")));
+    assert_eq!(
+        desk.rows("probes/axis.csv")[0][&format!("'{}", NAME.replace("\\u0001", "\u{1}"))],
+        1.0
+    );
+}
+
+#[test]
+fn validate_prints_ours_beside_the_reference_and_fails_on_a_miss() {
+    let desk = Desk::with("");
+    let fewer = ["validate", "half-space", "--set", "light.source.pencil.photons=2e4"];
+    let said = desk.call(&fewer).expect(0, &[]).said;
+    assert!(said.contains(" 0.26 ") && said.contains("holds"), "{said}");
+    assert!(
+        desk.call(&[&fewer[..], &["--set", "light.max_steps=3"]].concat())
+            .expect(1, &[])
+            .said
+            .contains("MISSES")
+    );
+    desk.call(&["validate", "slab", "--set", "flow.mach=0.05"]).expect(2, &["needs a study"]);
+    desk.call(&["validate", "--out", "."]).expect(2, &["not empty"]);
+}
+
+#[test]
+fn output_that_goes_nowhere_is_told_and_costs_no_result() {
+    let desk = Desk::with(CHANNEL);
+    assert!(desk.call(&["completions", "bash"]).expect(0, &[]).said.contains("--overwrite"));
+    let schema: Value = serde_json::from_str(&desk.call(&["schema"]).expect(0, &[]).said).unwrap();
+    assert_eq!(schema["required"][0], "format");
+
+    let closed = || Stdio::from(std::io::pipe().unwrap().1);
+    Outcome::of(command().arg("schema").stdout(closed()))
+        .expect(1, &["cannot write to the standard output"]);
+    Outcome::of(desk.command(&["flow.stop.steps=3"]).stdout(closed()))
+        .expect(0, &["its results are whole"]);
+    assert_eq!(desk.number("flow.steps"), 3.0);
+}

@@ -1,0 +1,55 @@
+use std::fs::File;
+
+use schlieren::Formula;
+use schlieren::case::Case;
+use schlieren::mesh::Mesh;
+use schlieren::photon::PhotonArrays;
+
+use super::*;
+
+#[test]
+fn a_file_over_its_limit_is_refused_unread() {
+    let hollow = |name| {
+        let (path, folder) = saved(name, "");
+        File::options().write(true).open(&path).unwrap().set_len(1 << 40).unwrap();
+        (path, folder)
+    };
+    assert_refused(Case::read(&hollow("case.toml").0), "limit of 64 MB");
+    assert_refused(Mesh::read(&hollow("part.stl").0), "limit of 2.5 GB");
+    assert_refused(PhotonArrays::read(&hollow("list.csv").0, &[]), "limit of 4 GB");
+    assert_refused(PhotonArrays::read("/dev/zero", &[]), "limit of 64 MB");
+}
+
+#[test]
+fn nesting_and_counts_have_their_limits() {
+    assert_refused(Formula::parse(&"(".repeat(1_000_000)), "64 levels");
+    assert_refused(Formula::parse(&("x+".repeat(1_000_000) + "x")), "200 operations");
+    assert_refused(
+        Case::read(&saved("case.toml", "a = ".to_owned() + &"[".repeat(100_000)).0),
+        "not TOML",
+    );
+    assert_refused(Mesh::revolve(&[[1.0, 0.0]; 7000], 4096), "50000000 triangles");
+    assert_refused(
+        Mesh::read(&saved("face.obj", "v 0 0 0\nf".to_owned() + &" 1".repeat(5000)).0),
+        "4096 corners",
+    );
+
+    let (path, folder) = saved("places.csv", "x,y\n".to_owned() + &"0\n".repeat(10_000_001));
+    let case = format!(
+        "format = 1\nflow.size = [1, 1]\n[body.a]\nshape = {{ type = 'circle', center = [0, 0], radius = 1 }}\nplacements = {{ file = {path:?}, unit = 'm' }}"
+    );
+    fs::write(folder.path().join("case.toml"), case).unwrap();
+    assert_refused(Case::read(folder.path().join("case.toml")), "the limit is 10000000");
+}
+
+#[test]
+fn an_array_that_states_more_than_it_holds_takes_no_memory() {
+    let header = "{'descr': '<f8', 'fortran_order': False, 'shape': (100000, 100000, 100000), }\n";
+    let (path, folder) = saved(
+        "a.npy",
+        [b"\x93NUMPY\x01\0", &[header.len() as u8, 0][..], header.as_bytes()].concat(),
+    );
+    let case = format!("format = 1\nlight = {{}}\nfield.a.file = {path:?}");
+    fs::write(folder.path().join("case.toml"), case).unwrap();
+    assert_refused(Case::read(folder.path().join("case.toml")), "cut short");
+}

@@ -1,0 +1,77 @@
+//! What each parser owes any bytes: an error or a sound value, and never a panic. Each function takes
+//! a scratch folder, tells whether the bytes were accepted, and suits a fuzzer as it is.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use schlieren::Formula;
+use schlieren::case::Case;
+use schlieren::lattice::{Checkpoint, Descriptor};
+use schlieren::mesh::{Mesh, Shape};
+use schlieren::photon::{OpticalConstants, PhotonArrays};
+use schlieren::units::{Dimension, Unit, quantity};
+
+fn file(folder: &Path, name: &str, bytes: &[u8]) -> PathBuf {
+    fs::write(folder.join(name), bytes).unwrap();
+    folder.join(name)
+}
+
+pub fn mesh(folder: &Path, bytes: &[u8]) -> bool {
+    let name = if bytes.starts_with(b"v") { "mesh.obj" } else { "mesh.stl" };
+    let Ok(mut mesh) = Mesh::read(file(folder, name, bytes)) else { return false };
+    mesh.repair();
+    assert!(mesh.vertices().as_flattened().iter().all(|c| c.is_finite()));
+    assert!(mesh.triangles().as_flattened().iter().all(|&n| (n as usize) < mesh.vertices().len()));
+    Shape::from(mesh.capped()).is_closed();
+    true
+}
+
+pub fn unit(_: &Path, bytes: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(bytes);
+    if let Ok(unit) = Unit::parse(&text) {
+        assert!(unit.to_si(1.0).is_finite() && unit.to_si(1.0) > 0.0, "{text}");
+    }
+    let read = [Dimension::LENGTH, Dimension::DENSITY, Dimension::TEMPERATURE]
+        .map(|own| quantity(&text, own));
+    read.iter().flatten().inspect(|value| assert!(value.is_finite())).count() > 0
+}
+
+pub fn formula(_: &Path, bytes: &[u8]) -> bool {
+    let Ok(formula) = Formula::parse_with(&String::from_utf8_lossy(bytes), &["heat"]) else {
+        return false;
+    };
+    let value = formula.evaluate([0.3, -2.0, 0.0], 1.5);
+    assert!(formula.constant().is_none_or(|constant| constant == value || value.is_nan()));
+    !formula.to_string().is_empty()
+}
+
+pub fn table(folder: &Path, bytes: &[u8]) -> bool {
+    let name = match bytes {
+        [b'P', b'K', ..] => "list.npz",
+        [b'P', b'A', b'R', b'1', ..] => "list.parquet",
+        [b'D', b'A', ..] => {
+            return OpticalConstants::read(file(folder, "glass.yml", bytes)).is_ok();
+        }
+        _ => "list.csv",
+    };
+    let Ok(list) = PhotonArrays::read(file(folder, name, bytes), &["note"]) else { return false };
+    assert_eq!(list.position.nrows(), list.wavelength.len());
+    assert!(list.position.iter().chain(&list.wavelength).all(|value| value.is_finite()));
+    true
+}
+
+/// With its checksum made right, so that the damage reaches what lies behind that.
+pub fn checkpoint(folder: &Path, bytes: &[u8]) -> bool {
+    let content = &bytes[..bytes.len().saturating_sub(4)];
+    let sealed = [content, &crc32fast::hash(content).to_le_bytes()].concat();
+    let Ok(checkpoint) = Checkpoint::open(file(folder, "checkpoint.bin", &sealed)) else {
+        return false;
+    };
+    assert!(checkpoint.notes().len() < bytes.len());
+    true
+}
+
+pub fn case(folder: &Path, bytes: &[u8]) -> bool {
+    let path = file(folder, "case.toml", bytes);
+    Descriptor::read(&path).is_ok() | Case::read(&path).is_ok()
+}

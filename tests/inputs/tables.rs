@@ -1,0 +1,92 @@
+use schlieren::case::Case;
+use schlieren::photon::Step;
+
+use super::*;
+
+const HEADER: &str = "x,y,z,end_x,end_y,end_z,beta,deposit_MeV";
+const ROWS: &str = "0.25,-1.5,0,1,2,3,0.75,1.5\n0,0,0,0.001,0,0,0.5,2\n";
+
+fn steps(content: impl AsRef<[u8]>) -> schlieren::Result<Vec<Step>> {
+    Step::read(&saved("données de l'essai/Steps 1.CSV", content).0, &[])
+}
+
+#[test]
+fn a_table_means_the_same_however_it_was_saved() {
+    let clean = format!("{HEADER}\n{ROWS}");
+    let expected = steps(&clean).unwrap();
+    assert_eq!(
+        (expected.len(), expected[0].from, expected[1].to),
+        (2, [0.25, -1.5, 0.0], [1e-3, 0.0, 0.0])
+    );
+    assert_near("deposit", expected[0].deposit / 1.602176634e-13, 1.5, 1e-12);
+    let german = clean.replace(',', ";").replace('.', ",");
+    let quoted = |line: &str| format!("\"{}\"\n", line.replace(';', "\",\""));
+    let wide = |text: &str| {
+        [0xFEFF].into_iter().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect()
+    };
+    let texts = [
+        format!("\u{FEFF}{}", clean.replace('\n', "\r\n")),
+        clean.replace('\n', "\r"),
+        clean.replace(',', "\t"),
+        clean.replace(',', " , ").replace('-', "−"),
+        clean.replace('\n', ",,\n,,,,\n\n"),
+        clean.to_uppercase(),
+        german.clone(),
+        german.replace(';', "\t"),
+        german.lines().map(quoted).collect(),
+        format!("sep=;\nSteps, run 7;;;\n\nMade on;2026-01-02\n{german}"),
+        format!("# {HEADER}\n{ROWS}"),
+        "X [mm],Y (cm),z / m,End X (µm),end-y,End_Z,Beta (%),Deposit [keV]\n250,-150,0,1e6,2,3,75,1500\n0,0,0,1000,0,0,50,2000".to_owned(),
+    ];
+    for bytes in texts.map(String::into_bytes).into_iter().chain([wide(&clean.replace(',', "\t"))])
+    {
+        assert_eq!(steps(&bytes).unwrap(), expected, "{}", String::from_utf8_lossy(&bytes));
+    }
+}
+
+#[test]
+fn what_could_be_misread_is_refused_with_its_line() {
+    let semicolons = HEADER.replace(',', ";");
+    for (content, words) in [
+        (
+            format!("{semicolons}\n0;0;0;1.200;0;0;0,5;1"),
+            ":2: `0,5` has a comma, and `1.200` on line 2 a point",
+        ),
+        (
+            format!("{HEADER}\n0,0,0,\"1,200\",0,0,1,1"),
+            ":2: the comma in `1,200` may mark decimals or thousands",
+        ),
+        (format!("{HEADER}\n0,0,0,1,0,0,0,5,1"), ":2: the header names 8 columns"),
+        (format!("{HEADER}\n{ROWS}Total,,,,,,,3.5"), ":4: `Total` under `x`"),
+        (
+            format!("{}\n{ROWS}", HEADER.replacen('x', "x (ns)", 1)),
+            "`x (ns)`: expected a length, found a time",
+        ),
+        (format!("{}\n{ROWS}", HEADER.replacen('x', "x [furlong]", 1)), "unknown unit `furlong`"),
+        (format!("{}\n{ROWS}", HEADER.replacen('y', "X_mm", 1)), "`x` is there twice"),
+        (format!("0,0,0,1,0,0,1,1\n{HEADER}\n{ROWS}"), "there is no header"),
+    ] {
+        assert_refused(steps(content), words);
+    }
+    assert_refused(steps(b"x (\xB5m),y\n1,2"), ":1: this is not UTF-8");
+}
+
+#[test]
+fn paths_from_windows_are_found_or_explained() {
+    let (path, folder) =
+        saved("my tables/eau salée.csv", "Wavelength (µm);Refractive index\n0,7;1,33\n0,3;1,36");
+    let case = |file: &str, unit: &str| {
+        let text = format!(
+            "format = 1\nmaterial.water.table = {{ file = {file}{unit} }}\nlight.medium = 'water'\n\
+             light.source.a = {{ type = 'point', position = [0, 0, 0], wavelength = '0.5µm', photons = 1 }}"
+        );
+        fs::write(folder.path().join("case.toml"), text).unwrap();
+        Case::read(folder.path().join("case.toml"))
+    };
+    case(r"'.\my tables\eau salée.csv'", "").unwrap();
+    case(&format!("'{}'", path.display()), "").unwrap();
+    assert_refused(case(r"'C:\tables\water.csv'", ""), "on a Windows drive");
+    assert_refused(case(r#""my tables\table.csv""#, ""), "use single quotes");
+    assert_refused(case(r#""my tables\water.csv""#, ""), "in single quotes");
+    assert_refused(case("'my tables/eau salée.csv'", ", unit = 'mm'"), "no column of lengths");
+}
