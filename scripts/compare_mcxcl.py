@@ -21,8 +21,8 @@ NOISE_PHOTONS = 1_000_000
 Floats = NDArray[np.float64]
 
 
-def theirs(device: int, photons: int, reflects: bool, seed: int) -> Any:
-    return pmcxcl.run(
+def theirs(device: int, photons: int, reflects: bool, seed: int) -> dict[str, Any]:
+    result: dict[str, Any] = pmcxcl.run(
         nphoton=photons,
         vol=np.ones((60, 60, 60), dtype=np.uint8),
         prop=[[0, 0, 1, 1], [0.005, 1, 0.01, 1.37]],
@@ -38,6 +38,7 @@ def theirs(device: int, photons: int, reflects: bool, seed: int) -> Any:
         seed=seed,
         gpuid=device,
     )
+    return result
 
 
 def ours(binary: str, reflects: bool, seed: int) -> Floats:

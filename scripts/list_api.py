@@ -42,7 +42,9 @@ def members(page: str) -> Iterator[str]:
 
 
 def library() -> Iterator[str]:
-    for link in sorted(re.findall(r'<li><a href="([^"#]+\.html)"', (DOCS / "all.html").read_text())):
+    for link in sorted(
+        re.findall(r'<li><a href="([^"#]+\.html)"', (DOCS / "all.html").read_text())
+    ):
         page = (DOCS / link).read_text()
         path = "::".join(["schlieren", *link.split("/")[:-1], link.split(".")[-2]])
         declaration = re.search(r'<pre class="rust item-decl">(.*?)</pre>', page, re.S)

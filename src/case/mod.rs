@@ -64,6 +64,8 @@ struct Context<'a> {
     folder: &'a Path,
     /// Whether the case is only a flow in two dimensions.
     planar: bool,
+    /// Whether a light map places the lamp.
+    is_mapped: bool,
     /// What the mesh files hold, and what was mended in them.
     remarks: Vec<report::Fact>,
     /// What the formulas of materials may name, each with a typical value.
@@ -109,6 +111,7 @@ impl Case {
         let mut context = Context {
             folder: path.parent().unwrap_or(Path::new("")),
             planar: dimensions == Some(2) && light.is_none(),
+            is_mapped: false,
             remarks: Vec::new(),
             fields: ["x", "y", "z"].map(|axis| (axis.to_owned(), 0.0)).into(),
         };

@@ -121,7 +121,13 @@ impl Source {
     /// `within` has the checksums of the files that include this one.
     fn append(&mut self, name: &str, text: &str, folder: Option<&Path>, within: &mut Vec<u32>) {
         let is_once = |line: &str| line.split_whitespace().eq(["#pragma", "once"]);
-        let (sum, once) = (crc32fast::hash(text.as_bytes()), text.lines().any(is_once));
+        // Each batch of photons puts its sources together anew, so only the head goes line by line.
+        let ours = text.match_indices('#').filter_map(|(at, _)| {
+            let line = text[at..].split_inclusive('\n').next()?;
+            (included_by(line).is_some() || is_once(line)).then_some(at + line.len())
+        });
+        let (head, rest) = text.split_at(ours.last().unwrap_or(0));
+        let (sum, once) = (crc32fast::hash(text.as_bytes()), head.lines().any(is_once));
         if within.contains(&sum) {
             return;
         }
@@ -131,7 +137,7 @@ impl Source {
         }
         self.mark(1, name);
         let mut in_comment = false;
-        for (line, number) in text.lines().zip(1..) {
+        for (line, number) in head.lines().zip(1..) {
             match included_by(line)
                 .filter(|_| !in_comment)
                 .map(|wanted| (wanted, self.find(wanted, folder)))
@@ -152,6 +158,7 @@ impl Source {
                 (opens, closes) => opens > closes,
             };
         }
+        self.text.extend([rest, if rest.is_empty() || rest.ends_with('\n') { "" } else { "\n" }]);
         if once {
             self.text += "#endif\n";
         }

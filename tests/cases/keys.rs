@@ -1,8 +1,14 @@
 //! No key is accepted and then ignored.
 
+use std::collections::HashSet;
+
 use serde_json::json;
 
 use super::*;
+
+/// Of these, the fixtures allow no other value.
+const FIXED: [&str; 8] =
+    ["format", "type", "file", "observed", "function", "ignore", "outside", "body"];
 
 impl Fixture {
     /// All that a run or a rendering gives, but for what repeats the case or tells the time.
@@ -39,7 +45,7 @@ impl Fixture {
 /// Other values of the same kind, the nearest first.
 fn others(value: &Json, property: &Json, words: &[Json]) -> Vec<Json> {
     let scaled = |number: f64| {
-        [1.25, 0.8, 3.0, 0.2]
+        [1.25, 0.8, -1.0, 5.0, 0.2]
             .map(|factor| if number == 0.0 { 0.1 * factor } else { factor * number })
     };
     match value {
@@ -60,8 +66,8 @@ fn others(value: &Json, property: &Json, words: &[Json]) -> Vec<Json> {
                     .concat(),
             }
         }
-        Json::Array(items) if items.iter().all(Json::is_string) && items.len() != 2 => {
-            vec![json!([])]
+        Json::Array(items) if property["items"]["type"] == "string" => {
+            vec![items.get(1..).map_or(json!(["speed"]), |rest| json!(rest))]
         }
         Json::Array(items) => {
             let with = |index: usize, item| {
@@ -78,19 +84,25 @@ fn others(value: &Json, property: &Json, words: &[Json]) -> Vec<Json> {
     }
 }
 
-/// A key is tried with other values until one changes the results. Returns the keys of which every
-/// other value was refused, and those of which none had an effect.
-fn sift(name: &str, skipped: &[&str]) -> [Vec<String>; 2] {
-    let (fixture, mut left) = (Fixture::open(name), [Vec::new(), Vec::new()]);
+/// Tries each key with other values, until one changes the results or all have been refused. The
+/// `skipped` ones are tried in another fixture, unless a comment says otherwise.
+#[track_caller]
+fn assert_all_matter(name: &str, skipped: &[&str]) {
+    let (fixture, mut seen, mut idle) = (Fixture::open(name), HashSet::new(), Vec::new());
     let names =
         ["material", "surface", "body"].iter().filter_map(|key| fixture.document[key].as_object());
     let mut words = Vec::from_iter(names.flat_map(|table| table.keys()).map(|name| json!(name)));
     words.extend(["cm", "mm", "#aa0000", "second", "pressure"].map(Json::from));
     let mut bases = [None, None];
-    for Key { pointer, property, .. } in keys_of(&fixture.document).unwrap() {
-        let value = fixture.document.pointer(&pointer).unwrap();
+    for Key { pointer, table, property } in keys_of(&fixture.document).unwrap() {
+        let (value, (parent, key)) =
+            (fixture.document.pointer(&pointer).unwrap(), pointer.rsplit_once('/').unwrap());
+        let kind = fixture.document.pointer(&format!("{parent}/type")).map(Json::to_string);
         let is_table = value.is_object() || value[0].is_object();
-        if is_table || skipped.iter().any(|start| pointer.starts_with(start)) {
+        if is_table
+            || skipped.iter().any(|start| pointer.starts_with(start))
+            || !seen.insert((table, key.to_owned(), kind))
+        {
             continue;
         }
         let is_picture = pointer.starts_with("/render");
@@ -112,63 +124,62 @@ fn sift(name: &str, skipped: &[&str]) -> [Vec<String>; 2] {
                     .inspect(|_| is_accepted = true)
                     .is_ok_and(|files| files != *base)
             });
-        // A file's name, a function's and a `type` have no other value that is sound.
-        let is_fixed = ["/file", "/observed", "/function", "/type", "/format"]
-            .iter()
-            .any(|end| pointer.ends_with(end));
-        if !matters && (is_accepted || !is_fixed) {
-            left[usize::from(is_accepted)].push(pointer);
+        if !matters && (is_accepted || !FIXED.contains(&key)) {
+            idle.push((
+                pointer.clone(),
+                if is_accepted { "has no effect" } else { "needs a sound value to try" },
+            ));
         }
     }
-    left
+    assert_eq!(idle, []);
 }
+
+const GRID: [&str; 5] =
+    ["/flow/size", "/flow/cell", "/flow/viscosity", "/flow/speed", "/flow/faces/x_min/type"];
 
 #[test]
 fn each_key_of_a_flow_in_a_plane_matters() {
-    assert_eq!(sift("0.1/plane.toml", &[]), [[""; 0].to_vec(), vec![]]);
+    // A budget and shares change no result; `command::refusals` and `command::split` show their effect.
+    assert_all_matter("0.1/plane.toml", &["/device"]);
 }
 
 #[test]
 fn each_key_of_a_long_flow_matters() {
-    assert_eq!(
-        sift(
-            "0.1/swing.toml",
-            &["/body", "/flow/faces", "/flow/size", "/flow/cell", "/flow/output"]
-        ),
-        [[""; 0].to_vec(), vec![]]
-    );
+    // `command::restart` shows the checkpoints before the last.
+    let elsewhere = ["/body", "/flow/faces", "/flow/output", "/flow/stop/time", "/flow/checkpoint"];
+    assert_all_matter("0.1/swing.toml", &[GRID, elsewhere].concat());
 }
 
 #[test]
 fn each_key_of_a_flow_in_a_volume_matters() {
-    assert_eq!(sift("0.1/volume.toml", &[]), [[""; 0].to_vec(), vec![]]);
+    assert_all_matter("0.1/volume.toml", &GRID);
 }
 
 #[test]
 fn each_key_of_a_detector_matters() {
-    assert_eq!(sift("0.1/light.toml", &[]), [[""; 0].to_vec(), vec![]]);
+    // The batch must change no result, which `photon::transport` shows.
+    assert_all_matter("0.1/light.toml", &["/light/batch", "/body/tank/inside", "/light/medium"]);
 }
 
 #[test]
 fn each_key_of_a_map_matters() {
-    assert_eq!(
-        sift("0.1/map.toml", &["/body", "/material", "/surface", "/light/output"]),
-        [[""; 0].to_vec(), vec![]]
-    );
+    assert_all_matter("0.1/map.toml", &["/material", "/body/ball/surface", "/light/output"]);
 }
 
 #[test]
 fn each_key_of_a_turbid_medium_matters() {
-    assert_eq!(sift("0.1/turbid.toml", &[]), [[""; 0].to_vec(), vec![]]);
+    assert_all_matter("0.1/turbid.toml", &["/light/medium", "/light/source/laser/wavelength"]);
 }
 
 #[test]
 fn each_key_of_a_coupled_case_matters() {
-    assert_eq!(
-        sift(
-            "0.1/both.toml",
-            &["/flow/faces", "/flow/output", "/flow/probe", "/light/source", "/light/output"]
-        ),
-        [[""; 0].to_vec(), vec![]]
-    );
+    let elsewhere = [
+        "/flow/faces",
+        "/flow/output",
+        "/flow/probe",
+        "/light/source",
+        "/light/output",
+        "/light/medium",
+    ];
+    assert_all_matter("0.1/both.toml", &[&GRID[..], &elsewhere].concat());
 }

@@ -119,9 +119,7 @@ fn steps_and_the_gun_make_cherenkov_light_and_scintillation() {
 #[test]
 fn a_light_map_has_the_absorption_on_the_way() {
     let desk = Desk::with(BALL);
-    let beam = source(
-        "type='beam', position=[0,0,0], direction=[0,0,1], wavelength='400 nm', photons=4e4",
-    );
+    let beam = source("type='beam', direction=[0,0,1], wavelength='400 nm', photons=4e4");
     desk.run(&[
         &beam,
         "material.water.absorption_length=1",

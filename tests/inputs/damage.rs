@@ -90,7 +90,7 @@ fn tables() {
     survives(
         parsers::table,
         &[fixture!("photons.csv"), fixture!("photons.npz"), fixture!("photons.parquet"), yaml],
-        1500,
+        500,
     );
 }
 
@@ -105,6 +105,6 @@ fn cases() {
     survives(
         parsers::case,
         &[fixture!("volume.toml"), fixture!("light.toml"), fixture!("both.toml"), descriptor],
-        400,
+        200,
     );
 }

@@ -2,6 +2,7 @@
 
 use glam::DVec3;
 use ndarray::{Array2, s};
+use rayon::prelude::*;
 
 use super::Light;
 use crate::error::Result;
@@ -31,19 +32,26 @@ impl Detected {
         }
     }
 
-    pub fn add(&mut self, hit: &Hit) {
-        let (count, sum) = &mut self.by_body[self.body_of[hit.solid as usize]];
-        *count += 1;
-        *sum += DVec3::from(hit.position);
-        self.arrivals.add(hit.time);
-        let seen = (DVec3::from(hit.position) - self.viewpoint).as_vec3();
-        let (azimuth, elevation) = (
-            seen.y.atan2(seen.x).to_degrees(),
-            seen.z.atan2(seen.truncate().length()).to_degrees(),
-        );
-        let bin = &mut self.sky
-            [[((azimuth + 180.0) as usize).min(359), ((elevation + 90.0) as usize).min(179)]];
-        *bin = [bin[0] + 1.0, bin[1] + f64::from(hit.time)];
+    /// The angles are worked out on all cores, and the sums keep their order.
+    pub fn add(&mut self, hits: &[Hit]) {
+        let bin = |hit: &Hit| {
+            let seen = (DVec3::from(hit.position) - self.viewpoint).as_vec3();
+            let (azimuth, elevation) =
+                (seen.y.atan2(seen.x), seen.z.atan2(seen.truncate().length()));
+            [
+                ((azimuth.to_degrees() + 180.0) as u16).min(359),
+                ((elevation.to_degrees() + 90.0) as u16).min(179),
+            ]
+        };
+        let bins: Vec<_> = hits.par_iter().with_min_len(1 << 12).map(bin).collect();
+        for (hit, bin) in hits.iter().zip(bins) {
+            let (count, sum) = &mut self.by_body[self.body_of[hit.solid as usize]];
+            *count += 1;
+            *sum += DVec3::from(hit.position);
+            self.arrivals.add(hit.time);
+            let bin = &mut self.sky[bin.map(usize::from)];
+            *bin = [bin[0] + 1.0, bin[1] + f64::from(hit.time)];
+        }
     }
 
     pub fn draw(&self, title: &str, folder: &Folder) -> Result<()> {

@@ -133,6 +133,7 @@ impl Light {
         let channels = |body: &Geometry<'_>| {
             body.placements.as_ref().map_or(vec![0], |all| all.iter().map(|p| p.1).collect())
         };
+        context.is_mapped = table.get("map").is_some();
         let sources = table.each("source", |_, node| context.lamp(node, bodies))?;
         let electronics = context.electronics(table)?;
         let (cameras, power) =

@@ -244,7 +244,7 @@ impl Prepared<'_> {
             let own = Arc::new(batch.hits);
             hits.append(own.clone())?;
             detected.submit(move |detected| {
-                own.iter().for_each(|hit| detected.add(hit));
+                detected.add(&own);
                 Ok(())
             })?;
         }

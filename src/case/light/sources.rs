@@ -233,8 +233,13 @@ impl Context<'_> {
 
     fn source(&mut self, kind: &str, table: Table<'_>, bodies: &[Body<'_>]) -> Result<Source> {
         let wavelength = self.distribution(table.need("wavelength")?, Dimension::LENGTH)?;
-        let (position, axis) =
-            (|| point(table.need("position")?), || direction(table.need("direction")?));
+        let position = || match self.is_mapped {
+            true => table
+                .forbid(&["position"], "the map places the lamp; remove this")
+                .map(|()| [0.0; 3]),
+            false => point(table.need("position")?),
+        };
+        let axis = || direction(table.need("direction")?);
         let mut source = match kind {
             "point" => Source::point(position()?, wavelength),
             "beam" => Source::beam(position()?, axis()?, wavelength),
