@@ -82,8 +82,11 @@ impl Context<'_> {
         demand!(file, !mesh.triangles().is_empty(), "none of its triangles has an area");
         let (name, holes) = (file.text()?, mesh.holes().len());
         let size = mesh.bounds().size().map(|side| figure(side * metres)).join(" x ");
-        let state =
-            if holes == 0 { "closed".to_owned() } else { format!("open in {holes} places") };
+        let state = if holes == 0 {
+            "closed".to_owned()
+        } else {
+            format!("open, with {holes} hole{}", if holes == 1 { "" } else { "s" })
+        };
         let about = format!("{name}: {} triangles, {size} m, {state}", mesh.triangles().len());
         self.remarks.push(("mesh".to_owned(), about));
         if repairs != Default::default() {

@@ -122,11 +122,11 @@ impl Source {
     fn append(&mut self, name: &str, text: &str, folder: Option<&Path>, within: &mut Vec<u32>) {
         let is_once = |line: &str| line.split_whitespace().eq(["#pragma", "once"]);
         // Each batch of photons puts its sources together anew, so only the head goes line by line.
-        let ours = text.match_indices('#').filter_map(|(at, _)| {
+        let last = text.rmatch_indices('#').find_map(|(at, _)| {
             let line = text[at..].split_inclusive('\n').next()?;
             (included_by(line).is_some() || is_once(line)).then_some(at + line.len())
         });
-        let (head, rest) = text.split_at(ours.last().unwrap_or(0));
+        let (head, rest) = text.split_at(last.unwrap_or(0));
         let (sum, once) = (crc32fast::hash(text.as_bytes()), head.lines().any(is_once));
         if within.contains(&sum) {
             return;

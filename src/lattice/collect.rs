@@ -1,6 +1,8 @@
 //! Values from the blocks to the host, in portions so that they need little memory, and from the
 //! ranks that hold them to the ranks that ask.
 
+use rayon::prelude::*;
+
 use super::block::Block;
 use super::halo::{Freight, Halo, Streamed};
 use super::populations::LIST_GROUP;
@@ -10,16 +12,19 @@ use crate::device::Range;
 use crate::error::{Error, Result};
 use crate::schedule::Launch;
 
+/// Fewer values are not worth handing to another core.
+pub(crate) const PER_TASK: usize = 1 << 14;
+
 /// Makes a launch of a kernel that ends in `PORTION_PARAMETERS`, for the n-th block.
 pub(super) type Sampler<'a> = &'a dyn Fn(usize, Range) -> Result<Launch>;
 
 impl Block {
-    /// Runs a kernel over some of its cells, and hands on each result.
+    /// Runs a kernel over some of its cells, and hands on the results of each portion.
     fn stage(
         &self,
         region: &Region,
         launch: impl Fn(Range) -> Result<Launch>,
-        mut take: impl FnMut([f64; 4]),
+        mut take: impl FnMut(&[[f64; 4]]),
     ) -> Result<()> {
         let (precision, mut fields) = (self.layout.precision, Vec::new());
         for portion in region.portions(self.layout.staged_cells()) {
@@ -29,11 +34,13 @@ impl Block {
             fields.clear();
             precision.decode(&self.staging.first(4 * precision.real_bytes() * count)?, &mut fields);
             // The kernels see an overflow of half precision only in the step after it.
-            if let Some(n) = fields.iter().position(|value| !value.is_finite()) {
+            if let Some(n) =
+                fields.par_iter().with_min_len(PER_TASK).position_first(|value| !value.is_finite())
+            {
                 let cell = region.cell(portion.first as usize + n / 4);
                 return Err(self.divergence(self.fluid.memory.flips(), cell, None));
             }
-            fields.as_chunks::<4>().0.iter().for_each(|&field| take(field));
+            take(fields.as_chunks().0);
         }
         Ok(())
     }
@@ -47,7 +54,7 @@ impl Lattice {
         region: &Region,
         sampler: Sampler<'_>,
         components: usize,
-        select: impl Fn([f64; 4]) -> [f64; 4],
+        select: impl Fn([f64; 4]) -> [f64; 4] + Sync,
     ) -> Result<Vec<f64>> {
         let (ranks, last) = (self.cluster.ranks(), self.layout.last());
         let mut values = self.room_for(region, components)?;
@@ -57,7 +64,17 @@ impl Lattice {
                 let Some(part) = region.within(last, block.layout.layers.clone()) else {
                     return Ok(());
                 };
-                let take = |field| values.extend_from_slice(&select(field)[..components]);
+                let take = |fields: &[[f64; 4]]| {
+                    let start = values.len();
+                    values.par_extend(
+                        rayon::iter::repeat_n(0.0, fields.len() * components)
+                            .with_min_len(PER_TASK),
+                    );
+                    let cells = values[start..].par_chunks_exact_mut(components).zip(fields);
+                    cells.with_min_len(PER_TASK).for_each(|(cell, &field)| {
+                        cell.iter_mut().zip(select(field)).for_each(|(to, from)| *to = from);
+                    });
+                };
                 block.stage(&part, |range| sampler(n, range), take)
             })
         };
@@ -103,10 +120,12 @@ impl Lattice {
         let combs = Region::combs(self.layout.size);
         let (per_layer, mut count, mut layers) =
             (combs.len() / self.layout.size[last], 0, Vec::new());
-        let mut take = |parts| {
-            layers.resize(count / per_layer + 1, [0.0; 4]);
-            layers[count / per_layer] = add(layers[count / per_layer], parts);
-            count += 1;
+        let mut take = |all: &[[f64; 4]]| {
+            for &parts in all {
+                layers.resize(count / per_layer + 1, [0.0; 4]);
+                layers[count / per_layer] = add(layers[count / per_layer], parts);
+                count += 1;
+            }
         };
         ranks.agree(self.blocks.iter().enumerate().try_for_each(|(n, block)| {
             let part = combs.within(last, block.layout.layers.clone());

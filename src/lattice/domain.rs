@@ -166,6 +166,13 @@ impl Domain {
         }
     }
 
+    /// The cells of a row that boundaries fill.
+    pub fn solid_in_row(&self, y: usize, z: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
+        let first = self.runs.partition_point(|(run, _)| run.row() < (z, y));
+        let own = self.runs[first..].iter().take_while(move |(run, _)| run.row() == (z, y));
+        own.filter(|entry| matches!(entry.1, Owner::Boundary(_))).map(|(run, _)| run.start..run.end)
+    }
+
     /// The faces, other than periodic ones, that a place lies beyond: a bit for each.
     pub fn crossed(&self, place: IVec3) -> usize {
         let beyond =

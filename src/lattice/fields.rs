@@ -4,7 +4,6 @@ use ndarray::{ArrayD, ArrayViewD};
 use rayon::prelude::*;
 
 use super::block::Block;
-use super::domain::Owner;
 use super::formulas::CellFormulas;
 use super::populations::LIST_GROUP;
 use super::step::Step;
@@ -70,8 +69,16 @@ impl Lattice {
     pub fn solid_in(&mut self, region: &Region) -> Result<ArrayD<bool>> {
         region.require_inside(self.size())?;
         let domain = &self.prepared()?.domain;
-        let solid = |n| matches!(domain.owner(region.cell(n)), Owner::Boundary(_));
-        region.arrange(self.size().len(), (0..region.len()).into_par_iter().map(solid).collect())
+        let (mut solid, [width, stride]) = (vec![false; region.len()], region.along_x());
+        solid.par_chunks_mut(width).enumerate().for_each(|(row, solid)| {
+            let [first, y, z] = region.cell(row * width);
+            for run in domain.solid_in_row(y, z) {
+                let [from, to] = [run.start, run.end]
+                    .map(|x| x.saturating_sub(first).div_ceil(stride).min(width));
+                solid[from..to].fill(true);
+            }
+        });
+        region.arrange(self.size().len(), solid)
     }
 
     /// A launch of a kernel in `cl/lattice/fields.cl` on the n-th block, with `VIEW_PARAMETERS` bound.
@@ -128,7 +135,7 @@ impl Lattice {
         kernel: &str,
         region: &Region,
         components: usize,
-        select: impl Fn([f64; 4]) -> [f64; 4],
+        select: impl Fn([f64; 4]) -> [f64; 4] + Sync,
     ) -> Result<ArrayD<f64>> {
         let step = self.prepared()?;
         if kernel == "sample_rotation" {

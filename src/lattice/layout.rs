@@ -71,10 +71,10 @@ impl Precision {
     }
 
     pub(super) fn decode(self, bytes: &[u8], values: &mut Vec<f64>) {
-        let reals = bytes.chunks_exact(self.real_bytes());
+        let reals = bytes.par_chunks_exact(self.real_bytes()).with_min_len(super::PER_TASK);
         match self {
-            Self::F64 => values.extend(reals.map(bytemuck::pod_read_unaligned::<f64>)),
-            _ => values.extend(reals.map(bytemuck::pod_read_unaligned::<f32>).map(f64::from)),
+            Self::F64 => values.par_extend(reals.map(bytemuck::pod_read_unaligned::<f64>)),
+            _ => values.par_extend(reals.map(bytemuck::pod_read_unaligned::<f32>).map(f64::from)),
         }
     }
 }

@@ -66,6 +66,7 @@ pub use boundary::Boundary;
 pub use builder::LatticeBuilder;
 pub use cells::{Cells, Face, Site};
 pub use checkpoint::Checkpoint;
+pub(crate) use collect::PER_TASK;
 pub use collision::Collision;
 pub use descriptor::Descriptor;
 pub use doses::{Doses, Tracer};

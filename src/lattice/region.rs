@@ -91,6 +91,11 @@ impl Region {
         self.size.iter().product()
     }
 
+    /// The cells in a row, and their distance.
+    pub(super) fn along_x(&self) -> [usize; 2] {
+        [self.size[0], self.stride[0]]
+    }
+
     /// The n-th cell, with x varying fastest.
     pub(super) fn cell(&self, n: usize) -> [usize; 3] {
         let [nx, ny, _] = self.size;

@@ -3,6 +3,8 @@
 use std::fmt::Write;
 use std::io;
 
+use rayon::prelude::*;
+
 use super::{Draft, escaped};
 use crate::error::Result;
 
@@ -49,14 +51,18 @@ impl Number {
         }
     }
 
-    pub fn encode(self, values: impl Iterator<Item = f64>) -> Vec<u8> {
-        let mut bytes = Vec::with_capacity(values.size_hint().0 * self.bytes() as usize);
+    pub fn encode(self, values: &[f64]) -> Vec<u8> {
+        let values = values.par_iter().with_min_len(1 << 14);
         match self {
-            Self::UInt8 => bytes.extend(values.map(|value| value as u8)),
-            Self::Float32 => values.for_each(|value| bytes.extend((value as f32).to_le_bytes())),
-            Self::Float64 => values.for_each(|value| bytes.extend(value.to_le_bytes())),
+            Self::UInt8 => values.map(|&value| value as u8).collect(),
+            Self::Float32 => values
+                .map(|&value| (value as f32).to_le_bytes())
+                .collect::<Vec<_>>()
+                .into_flattened(),
+            Self::Float64 => {
+                values.map(|value| value.to_le_bytes()).collect::<Vec<_>>().into_flattened()
+            }
         }
-        bytes
     }
 }
 

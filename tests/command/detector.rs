@@ -152,8 +152,10 @@ fn an_event_is_drawn_and_its_tracks_are_written() {
     };
     render("render.color_by=time").expect(0, &[]);
     let by_time = fs::read(desk.path("ring.png")).unwrap();
+    fs::remove_file(desk.path("ring.png")).unwrap();
     render("render.color_by=charge").expect(0, &[]);
     assert!(by_time.starts_with(b"\x89PNG") && by_time != fs::read(desk.path("ring.png")).unwrap());
+    fs::remove_file(desk.path("ring.png")).unwrap();
     render("render.body.tnak.opacity=0").expect(2, &["no such body", "`tank`"]);
 }
 

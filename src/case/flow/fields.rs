@@ -173,7 +173,7 @@ impl FieldFiles {
             let slabs =
                 fields.iter().map(|field| sample.values(field)).collect::<Result<Vec<_>>>()?;
             let numbers: Vec<Number> = arrays.iter().map(|array| array.2).collect();
-            let encode = |(values, number): (Vec<f64>, Number)| number.encode(values.into_iter());
+            let encode = |(values, number): (Vec<f64>, Number)| number.encode(&values);
             let slabs: Vec<_> = slabs.into_par_iter().zip(numbers).map(encode).collect();
             if own.is_some() {
                 writer

@@ -3,6 +3,7 @@
 use std::collections::hash_map::{Entry, HashMap};
 
 use ndarray::ArrayD;
+use rayon::prelude::*;
 
 use super::Flow;
 use super::scalars::Species;
@@ -10,7 +11,7 @@ use crate::case::document::Node;
 use crate::case::values::{Table, demand};
 use crate::coupling::{ABSORBED_POWER, FLUENCE_RATE};
 use crate::error::Result;
-use crate::lattice::{Lattice, Region};
+use crate::lattice::{Lattice, PER_TASK, Region};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Quantity {
@@ -187,7 +188,11 @@ impl<'a> Sample<'a> {
         let (scales, dimensions) = (flow.grid.scales, flow.grid.dimensions());
         match (quantity, statistic) {
             (Quantity::Solid, _) => {
-                return Ok(flat(lattice.solid_in(region)?).into_iter().map(f64::from).collect());
+                return Ok(flat(lattice.solid_in(region)?)
+                    .into_par_iter()
+                    .with_min_len(PER_TASK)
+                    .map(f64::from)
+                    .collect());
             }
             (Quantity::Vorticity, _) => {
                 return Ok(flat(lattice.vorticity_in(region)? / scales.time_step()));
@@ -209,7 +214,8 @@ impl<'a> Sample<'a> {
             slot.insert(flat(state?));
         }
         let scalars = if statistic == Statistic::Now { 0 } else { flow.scalars.len() };
-        let cells = states[&statistic].chunks_exact(1 + dimensions + scalars);
+        let cells =
+            states[&statistic].par_chunks_exact(1 + dimensions + scalars).with_min_len(PER_TASK);
         let velocity = |cell: &[f64]| {
             [1, 2, 3].map(|k| if k <= dimensions { cell[k] * scales.speed() } else { 0.0 })
         };
@@ -219,7 +225,7 @@ impl<'a> Sample<'a> {
                 cells.map(|cell| cell[0] / 3.0 * scales.pressure()).collect()
             }
             (Quantity::Pressure, _) => cells.map(|cell| scales.pressure_of(cell[0])).collect(),
-            _ => cells.flat_map(velocity).collect(),
+            _ => cells.map(velocity).collect::<Vec<_>>().into_flattened(),
         })
     }
 }

@@ -145,7 +145,9 @@ impl Scoring {
             .collect();
         let mut file = ImageFile::create(folder.draft("fluence.vti")?, image, 0.0, &listed)?;
         let encode = |(_, array): &(String, &Array4<f64>)| {
-            Number::Float32.encode(array.view().permuted_axes([2, 1, 0, 3]).into_iter().copied())
+            Number::Float32.encode(&Vec::from_iter(
+                array.view().permuted_axes([2, 1, 0, 3]).into_iter().copied(),
+            ))
         };
         file.append(&arrays.iter().map(encode).collect::<Vec<_>>()).and_then(|()| file.finish())
     }
