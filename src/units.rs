@@ -170,6 +170,7 @@ impl Unit {
     /// Reads a product of units with integer powers. A `/` divides by the next unit only.
     pub fn parse(text: &str) -> Result<Self> {
         let text = text.trim();
+        require!(text.len() <= 100, "a unit has at most 100 characters");
         if matches!(text, "°C" | "degC" | "℃") {
             return Ok(Self { offset: 273.15, ..Self::si(Dimension::TEMPERATURE) });
         }
@@ -198,6 +199,7 @@ impl Unit {
             }
         }
         require!(sign == 1, "`{text}` ends in `/`");
+        require!(unit.to_si(1.0).is_normal(), "the unit `{text}` is too large or too small");
         Ok(unit)
     }
 
@@ -313,6 +315,7 @@ mod tests {
             ("1 m^x", "whole number"),
             ("1 m/", "ends in"),
             ("1e999 m", "too large"),
+            ("1 Tm^99 pm^-98", "too large or too small"),
             ("nan", "no number"),
         ] {
             let message = quantity(text, Dimension::LENGTH).unwrap_err().to_string();

@@ -7,7 +7,7 @@ use std::path::Path;
 use yaml_rust2::parser::{Event, Parser};
 
 use super::Spectrum;
-use super::spectrum::nanometres;
+use super::spectrum::{WAVELENGTHS, nanometres};
 use crate::error::{Result, invalid, require};
 use crate::input;
 use crate::limits::TYPED_BYTES;
@@ -42,7 +42,7 @@ impl OpticalConstants {
     /// Reads such a file.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let (path, mut constants) = (path.as_ref(), Self::default());
-        let items = items(&input::text(path, TYPED_BYTES)?);
+        let items = items(&data_alone(&input::text(path, TYPED_BYTES)?));
         let items = items.map_err(|error| error.within(path.display()))?;
         require!(
             !items.is_empty(),
@@ -64,7 +64,9 @@ impl OpticalConstants {
         };
         let (kind, micrometres) = (text("type")?, Unit::parse("um")?);
         let in_metres = |rows: Vec<(f64, f64)>| {
-            rows.into_iter().map(|(um, value)| (micrometres.to_si(um), value))
+            // Some tables go on into gamma rays or radio waves.
+            let all = rows.into_iter().map(|(um, value)| (micrometres.to_si(um), value));
+            all.filter(|row| row.0 <= 0.0 || (WAVELENGTHS[0]..=WAVELENGTHS[1]).contains(&row.0))
         };
         let (index, extinction) = match kind.split_once(' ') {
             Some(("tabulated", columns @ ("n" | "k" | "nk"))) => {
@@ -103,10 +105,22 @@ impl OpticalConstants {
     }
 }
 
+/// Empties the lines outside `DATA`, since the references of some files are not sound YAML.
+fn data_alone(text: &str) -> String {
+    let mut is_inside = false;
+    let kept = text.lines().flat_map(|line| {
+        if !line.is_empty() && !line.starts_with([' ', '\t', '-', '#']) {
+            is_inside = line.starts_with("DATA:");
+        }
+        [if is_inside { line } else { "" }, "\n"]
+    });
+    kept.collect()
+}
+
 /// Walks the parser's events and builds no tree, so that aliases and nesting cost nothing.
 fn items(text: &str) -> Result<Vec<Item>> {
     let (mut parser, mut items) = (Parser::new_from_str(text), Vec::<Item>::new());
-    let (mut depth, mut section, mut key) = (0, String::new(), None);
+    let (mut depth, mut key) = (0, None);
     loop {
         let (event, mark) =
             parser.next_token().map_err(|fault| invalid!("this is not YAML: {fault}"))?;
@@ -114,7 +128,7 @@ fn items(text: &str) -> Result<Vec<Item>> {
             Event::StreamEnd => return Ok(items),
             Event::MappingStart(..) | Event::SequenceStart(..) => {
                 depth += 1;
-                if section == "DATA" && depth > 2 {
+                if depth > 2 {
                     require!(
                         depth == 3,
                         "line {}: numbers are written with spaces between them, not as a list",
@@ -124,13 +138,10 @@ fn items(text: &str) -> Result<Vec<Item>> {
                 }
             }
             Event::MappingEnd | Event::SequenceEnd => depth -= 1,
-            Event::Scalar(word, ..) if depth == 1 => section = word,
-            Event::Scalar(word, ..) if depth == 3 && section == "DATA" => {
-                match (key.take(), items.last_mut()) {
-                    (Some(key), Some(item)) => drop(item.insert(key, (mark.line(), word))),
-                    _ => key = Some(word),
-                }
-            }
+            Event::Scalar(word, ..) if depth == 3 => match (key.take(), items.last_mut()) {
+                (Some(key), Some(item)) => drop(item.insert(key, (mark.line(), word))),
+                _ => key = Some(word),
+            },
             _ => {}
         }
     }

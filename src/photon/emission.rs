@@ -59,9 +59,7 @@ impl Feed {
                 band[0] <= band[1],
                 "a range of wavelengths goes from the shorter to the longer"
             );
-            band.iter().try_for_each(|&end| {
-                super::spectrum::require_wavelength(end).and(scene.require_wavelength(end))
-            })
+            scene.tables().coverage.require(*band)
         };
         match self {
             Self::Lamp(source, _) => source.validate(scene),

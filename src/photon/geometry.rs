@@ -12,6 +12,7 @@ use crate::device::{Buffer, Device, Source, embedded};
 use crate::error::{Result, require};
 use crate::mesh::{Bounds, Transform};
 use crate::schedule::Launch;
+use crate::text::figure;
 
 /// With more vertices than this in all placements together, a solid's box is taken from the
 /// corners of its body's box, which is looser and much faster.
@@ -59,6 +60,19 @@ struct Stored {
 }
 
 impl Geometry {
+    /// What has no triangles lies in the scene's single precision, and a ray would miss it if its
+    /// `sizes` were not so many `roundings` of that.
+    pub fn require_resolved(&self, what: &str, sizes: [f64; 3], roundings: f64) -> Result<()> {
+        let (size, least) = (DVec3::from(sizes).min_element(), roundings * ROUNDING * self.extent);
+        require!(
+            size >= least,
+            "{what} is {} m across, and in a scene this large it needs {} m; bring the farthest bodies nearer",
+            figure(size),
+            figure(least)
+        );
+        Ok(())
+    }
+
     /// Solids are numbered through the placements of the bodies in order, and sides through the
     /// parts of the solids.
     pub fn new(device: &Device, bodies: &[Body], domain: Option<Bounds>) -> Result<Self> {

@@ -291,6 +291,9 @@ impl Matter {
 #[non_exhaustive]
 pub enum Timing {
     /// c / (n − λ dn/dλ), at which a pulse travels.
+    ///
+    /// A source is refused if it reaches a stretch where the index rises too steeply to have one.
+    /// Photons that are loaded there by hand take the phase velocity.
     #[default]
     Group,
     /// c / n.

@@ -29,6 +29,7 @@ mod bvh;
 mod camera;
 mod constants;
 mod contact;
+mod coverage;
 mod daq;
 mod distribution;
 mod emission;

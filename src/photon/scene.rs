@@ -91,6 +91,9 @@ impl SceneBuilder {
         let named = sides::named(&self.bodies, &mut catalogue)?;
         let bounds = self.domain.as_ref().map(|domain| domain.0);
         let geometry = Geometry::new(device, &self.bodies, bounds)?;
+        bounds
+            .iter()
+            .try_for_each(|own| geometry.require_resolved("the domain", own.size(), 32.0))?;
         let volumes =
             Volumes::new(device, &geometry, &self.bodies, self.domain.as_ref(), &self.fields)?;
         volumes.refresh.run(1).and_then(|()| volumes.require_physical())?;
@@ -204,11 +207,6 @@ impl Scene {
         let rays = Rays::from_arrays(self.device(), origins, directions)?;
         rays.cast(self)?.run(1)?;
         Ok(rays.hits()?.distance)
-    }
-
-    /// An error that names the table, unless every table of the scene has this wavelength.
-    pub(crate) fn require_wavelength(&self, wavelength: f64) -> Result<()> {
-        self.0.tables.coverage.require_covered(wavelength)
     }
 
     /// The work of bringing the varying materials up to date with their fields. A

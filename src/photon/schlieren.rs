@@ -134,8 +134,7 @@ impl SchlierenCamera {
                 && (self.target + self.defocus).is_finite(),
             "a camera's widths and its lens's focal length and diameter are positive, and its place is finite"
         );
-        super::spectrum::require_wavelength(self.wavelength)
-            .and(scene.require_wavelength(self.wavelength))?;
+        scene.tables().coverage.require([self.wavelength; 2])?;
         let axis = self
             .direction
             .try_normalize()

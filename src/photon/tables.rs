@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use bytemuck::{Pod, Zeroable};
 
+use super::coverage::Coverage;
 use super::distribution::Pool;
 use super::spectrum::{WAVELENGTHS, nanometres};
 use super::surface::SUM_ROUNDING;
@@ -60,29 +61,21 @@ impl<'a> Entry<'a> {
         }
     }
 
-    fn row(self, table: usize, ends: [f64; 2], timing: Timing) -> Result<Row> {
+    fn row(self, table: usize, ends: [f64; 2], timing: Timing) -> Row {
         match self {
-            Self::Material(material) if table == 1 => Ok(ends.map(|at| {
+            Self::Material(material) if table == 1 => ends.map(|at| {
                 let revived = self.reemission().map_or(0.0, |r| r.probability.at(at));
                 [revived, material.scattering_length.at(at), 0.0, 0.0]
                     .map(|value| (value as f32).min(NEVER))
-            })),
+            }),
             Self::Material(material) => {
-                let [low, high] = ends.map(|wavelength| material.index.at(wavelength));
-                // Where the index is linear in the wavelength, the group index is constant.
-                let group = low - ends[0] * (high - low) / (ends[1] - ends[0]);
-                require!(
-                    timing == Timing::Phase || group > 0.0,
-                    "{}: its index rises so steeply after {} that it has no group velocity; use phase timing",
-                    self.title(),
-                    nanometres(ends[0])
-                );
-                Ok(ends.map(|wavelength| {
+                let group = group_index(material, ends).filter(|_| timing == Timing::Group);
+                ends.map(|wavelength| {
                     let [index, absorption, rayleigh] =
                         material.spectra().map(|s| s.at(wavelength));
-                    let pace = if timing == Timing::Group { group } else { index };
-                    [index, pace, absorption, rayleigh].map(|value| (value as f32).min(NEVER))
-                }))
+                    [index, group.unwrap_or(index), absorption, rayleigh]
+                        .map(|value| (value as f32).min(NEVER))
+                })
             }
             Self::Surface(surface) => {
                 let chances = surface.outcomes().nth(table / 2).unwrap_or_default();
@@ -91,7 +84,7 @@ impl<'a> Entry<'a> {
                     // A sum that is meant to be 1 must let nothing through.
                     if sum > 1.0 - SUM_ROUNDING { 1.0 } else { sum as f32 }
                 };
-                Ok(ends.map(|at| [1, 2, 3, 4].map(|n| up_to(4 * (table % 2) + n, at))))
+                ends.map(|at| [1, 2, 3, 4].map(|n| up_to(4 * (table % 2) + n, at)))
             }
         }
     }
@@ -247,9 +240,14 @@ impl<'a> Catalogue<'a> {
         let rows = tables.flat_map(|(e, table)| {
             knots.windows(2).map(move |k| e.row(table, [k[0], k[1]], timing))
         });
-        let rows = rows.collect::<Result<Vec<Row>>>()?;
+        let rows: Vec<Row> = rows.collect();
+        let steep = self.entries.iter().filter(|_| timing == Timing::Group).flat_map(|&entry| {
+            let is_steep = move |ends: &[f64; 2]| matches!(entry, Entry::Material(own) if group_index(own, *ends).is_none());
+            knots.array_windows().copied().filter(is_steep).map(move |ends| (ends, entry.title()))
+        });
 
-        let (coverage, mut pool, mut traits) = (Coverage(range), Pool::default(), Vec::new());
+        let (coverage, mut pool, mut traits) =
+            (Coverage { steep: steep.collect(), ends: range }, Pool::default(), Vec::new());
         for entry in &self.entries {
             let own = entry.traits(&mut pool, volumes, |pool, wavelengths| {
                 pool.add(&coverage.admit(wavelengths)?)
@@ -311,29 +309,9 @@ impl Tables {
     }
 }
 
-/// The wavelengths that all tables cover, each with the table that ends there.
-pub(super) struct Coverage([(f64, String); 2]);
-
-impl Coverage {
-    /// The distribution in the form that wavelengths take, if all of it is covered.
-    pub fn admit(&self, wavelengths: &Distribution) -> Result<Distribution> {
-        let bounded = wavelengths.as_wavelengths()?;
-        bounded.bounds().into_iter().try_for_each(|end| self.require_covered(end))?;
-        Ok(bounded)
-    }
-
-    pub fn require_covered(&self, wavelength: f64) -> Result<()> {
-        let [(shortest, first), (longest, last)] = &self.0;
-        let asked = nanometres(wavelength);
-        let (from, to) = (nanometres(*shortest), nanometres(*longest));
-        require!(
-            wavelength as f32 >= *shortest as f32,
-            "{asked} is beyond the table of {first}, which starts at {from}"
-        );
-        require!(
-            wavelength as f32 <= *longest as f32,
-            "{asked} is beyond the table of {last}, which ends at {to}"
-        );
-        Ok(())
-    }
+/// Where the index is linear in the wavelength, the group index is constant. There is none where the
+/// index rises steeply, as in an absorption band.
+fn group_index(material: &Material, ends: [f64; 2]) -> Option<f64> {
+    let [low, high] = ends.map(|wavelength| material.index.at(wavelength));
+    Some(low - ends[0] * (high - low) / (ends[1] - ends[0])).filter(|&group| group > 0.0)
 }

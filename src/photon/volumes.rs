@@ -61,6 +61,11 @@ impl Volumes {
                     grid_for(material, Bounds::around(own.flat_map(Bounds::corners)), fields);
                 let grid = grid
                     .map_err(|error| error.within(format_args!("material `{}`", material.name)))?;
+                geometry.require_resolved(
+                    &format!("a cell of `{}`", material.name),
+                    grid.spacing(),
+                    4.0,
+                )?;
                 volumes.push(Volume { material: material.clone(), grid, start: end });
                 end += HEAD + grid.cell_count();
             }

@@ -4,7 +4,7 @@ use super::*;
 
 fn read(data: &str) -> schlieren::Result<OpticalConstants> {
     let text = format!(
-        "# A comment\nREFERENCES: |\n  A: <b>1</b>\nDATA:\n{data}\nSPECS:\n  n_is_absolute: false\n  list:\n    - type: other\n"
+        "# A comment\nREFERENCES: \"A: <b>1</b>\nand B\"\nDATA:\n{data}\nSPECS:\n  n_is_absolute: false\n  list:\n    - type: other\n"
     );
     OpticalConstants::read(&saved("glass.yml", text.replace('\n', "\r\n")).0)
 }
@@ -51,7 +51,7 @@ fn the_other_formulas_agree_with_sums_by_hand_at_two_micrometres() {
 
 #[test]
 fn tables_give_the_index_and_the_absorption_length() {
-    let both = read("  - type: tabulated nk\n    data: |\n      0.6 1.3 1e-6\n      0.4 1.4 0\n      0.5 1.3 1e-8\n      0.5 1.4 1e-8").unwrap();
+    let both = read("  - type: tabulated nk\n    data: |\n      0.6 1.3 1e-6\n      0.4 1.4 0\n      0.5 1.3 1e-8\n      0.5 1.4 1e-8\n      1e7 9 0.1").unwrap();
     let (index, length) = (both.refractive_index.unwrap(), both.absorption_length.unwrap());
     assert_near("index", index.at(450e-9), 1.375, 1e-12);
     assert_near("length", length.at(600e-9), 0.6 / (4.0 * std::f64::consts::PI), 1e-12);

@@ -210,3 +210,14 @@ fn unphysical_optics_are_refused_by_name() {
         "beyond the table of material `filter`",
     );
 }
+
+#[test]
+fn an_absorption_band_has_no_group_velocity_and_hinders_only_the_light_in_it() {
+    let water = Spectrum::table([(0.4e-6, 1.34), (2.8e-6, 1.14), (3.1e-6, 1.47)]).unwrap();
+    let scene = Scene::builder(&Material::new("water", water)).build(&device()).unwrap();
+    Source::point([0.0; 3], GREEN).validate(&scene).unwrap();
+    assert_refused(
+        Source::point([0.0; 3], 3e-6).validate(&scene),
+        "after 2800 nm that it has no group velocity",
+    );
+}

@@ -192,3 +192,23 @@ fn photons_with_weights_are_detected_whole_and_as_often_as_without() {
     assert_near("absorbed", tally.weight(history::BULK_ABSORBED) / 1e5, 1.0 - f64::exp(-2.0), 1e-6);
     assert_books_balance(&tally);
 }
+
+#[test]
+fn a_domain_or_a_cell_too_thin_for_its_scene_is_refused_and_not_passed_through() {
+    let (slab, beam) = (
+        [[-1e-3, -1e-3, 0.0], [1e-3, 1e-3, 2e-4]],
+        Source::beam([0.0, 0.0, -1e-3], [0.0, 0.0, 1.0], GREEN),
+    );
+    let beside = |reach: f64, material: &Material| {
+        let wall =
+            Body::new("wall").part(Part::new(cuboid([-reach, -reach, 0.01], [reach, reach, 0.02])));
+        Scene::builder(&vacuum()).body(wall).domain(slab, material).build(&device())
+    };
+    let ink = Material::new("ink", 1.0).absorption_length(2e-4);
+    assert_refused(beside(100.0, &ink), "the domain is 2e-4 m across");
+    let graded = ink.clone().absorption_formula(schlieren::Formula::parse("1 + x").unwrap());
+    assert_refused(beside(2.0, &graded.cell(5e-6)), "a cell of `ink`");
+    let tally =
+        Transport::new(&beside(2.0, &ink).unwrap(), Emission::new(beam, 20_000)).tally().unwrap();
+    assert_share("transmitted", tally.count(history::ESCAPED), 20_000, (-1.0f64).exp());
+}
