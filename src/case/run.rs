@@ -159,10 +159,11 @@ impl<'a> Run<'a> {
         case.remarks.iter().for_each(|(label, remark)| report.fact(label, remark));
         let is_seen = case.light.as_ref().is_some_and(|light| !light.flow_fields.is_empty());
         let needs_light = will_run && resumed.is_none();
-        let flow = case
-            .flow
-            .as_ref()
-            .map(|flow| flow.prepare((cluster, &case.shares), resumed, is_seen, report));
+        let on = (cluster, &case.shares[..]);
+        let flow = case.flow.as_ref().map(|flow| {
+            flow.prepare(on, resumed, is_seen, report)
+                .map_err(|error| flow.explain_memory(error, on, is_seen))
+        });
         let mut flow = flow.transpose()?;
         let host = flow.as_mut().map(|flow| flow.host(needs_light));
         let light =

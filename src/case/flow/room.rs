@@ -2,6 +2,7 @@
 
 use super::Flow;
 use crate::cluster::Cluster;
+use crate::error::Error;
 use crate::lattice::{Precision, Storage};
 use crate::text::significant;
 
@@ -11,13 +12,21 @@ const LINK_BYTES: f64 = 56.0;
 const SPARE: f64 = 0.05;
 
 impl Flow {
-    /// A `cell` with which it would fit, and a `size` if that must change too.
-    pub(super) fn finest_grid(
+    /// Adds the place and a remedy to a lack of memory.
+    pub fn explain_memory(
         &self,
-        cluster: &Cluster,
-        shares: &[f64],
+        error: Error,
+        (cluster, shares): (&Cluster, &[f64]),
         is_seen: bool,
-    ) -> Option<String> {
+    ) -> Error {
+        let Error::Memory(cause) = error else { return error };
+        let finest = self.finest_grid(cluster, shares, is_seen);
+        let advice = finest.map(|grid| format!(". The finest grid that fits has {grid}"));
+        Error::Memory(format!("{}: {cause}{}", self.place, advice.unwrap_or_default()))
+    }
+
+    /// A `cell` with which it would fit, and a `size` if that must change too.
+    fn finest_grid(&self, cluster: &Cluster, shares: &[f64], is_seen: bool) -> Option<String> {
         let (size, cell) = (&self.grid.size, self.grid.scales.cell());
         let room = cluster.distinct().map(|device| device.memory_available()).min()? as f64;
         let cells_of = |side: f64| {

@@ -27,23 +27,6 @@ impl Flow {
         is_seen: bool,
         report: &mut Report<'_>,
     ) -> Result<Prepared<'_>> {
-        self.build((cluster, shares), resumed, is_seen, report).map_err(|error| match error {
-            Error::Memory(cause) => {
-                let finest = self.finest_grid(cluster, shares, is_seen);
-                let advice = finest.map(|grid| format!(". The finest grid that fits has {grid}"));
-                Error::Memory(format!("{}: {cause}{}", self.place, advice.unwrap_or_default()))
-            }
-            other => other,
-        })
-    }
-
-    fn build(
-        &self,
-        (cluster, shares): (&Cluster, &[f64]),
-        resumed: Option<Resumed>,
-        is_seen: bool,
-        report: &mut Report<'_>,
-    ) -> Result<Prepared<'_>> {
         let grid = &self.grid;
         let locate = |error: Error| error.within(&self.place);
         let builder = self.builder(&grid.size, is_seen).shares(shares);
