@@ -109,6 +109,10 @@ impl Checkpoint {
         };
         let header: Header =
             serde_json::from_slice(&part(header_bytes.into())?).map_err(|_| damaged())?;
+        let counts = [header.steps, header.samples.unwrap_or(0)];
+        if header.set_at > header.steps || counts.iter().any(|&count| count > 1 << 62) {
+            return Err(invalid!("{} is damaged: its counts of steps cannot be", path.display()));
+        }
         let notes = part(header.notes as u64)?;
         let state = reader.stream_position().map_err(unreadable)?;
         Ok(Self { path: path.to_owned(), file, header, notes, state })

@@ -118,7 +118,13 @@ impl Lattice {
         pools.iter().try_for_each(|own| own.write(0, &bytemuck::pod_collect_to_vec(&states)))?;
         for tracers in &self.tracers {
             let records = take(&mut start, tracers.count() * size_of::<Record>())?;
-            tracers.set_records(&bytemuck::pod_collect_to_vec(&records))?;
+            let records: Vec<Record> = bytemuck::pod_collect_to_vec(&records);
+            require!(
+                records.iter().all(|record| record.lies_in(self.layout.size)),
+                "{} is damaged: a tracer lies outside the grid",
+                path.display()
+            );
+            tracers.set_records(&records)?;
         }
 
         self.drop_averages();

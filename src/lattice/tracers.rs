@@ -32,6 +32,13 @@ pub(super) struct Record {
     unused: [u32; 2],
 }
 
+impl Record {
+    /// The kernel reads the cells around it without a check.
+    pub fn lies_in(&self, size: [usize; 3]) -> bool {
+        (0..3).all(|k| (self.cell[k] as usize) < size[k] && (0.0..=1.0).contains(&self.within[k]))
+    }
+}
+
 /// `Release` in `cl/lattice/tracers.cl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]

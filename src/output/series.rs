@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use super::{Folder, csv_field};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, require};
 
 pub(crate) struct Series {
     /// Only the rank that keeps the folder has one.
@@ -33,6 +33,10 @@ impl Series {
         let mut series = Self { file, path, name: name.to_owned(), text: String::new() };
         let header =
             columns.iter().map(|name| csv_field(name)).collect::<Vec<_>>().join(",") + "\n";
+        require!(
+            earlier.is_none_or(|text| text.starts_with(&header)),
+            "the checkpoint has other columns for {name}"
+        );
         series.add(earlier.unwrap_or(&header))?;
         Ok(series)
     }

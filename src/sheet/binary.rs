@@ -1,7 +1,9 @@
 //! Columns of numbers from Parquet and `.npz` files.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::cell::Cell;
+use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
+use std::sync::Once;
 
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::DataType;
@@ -54,9 +56,22 @@ pub(super) fn npz(path: &Path, expected: Expected<'_>) -> Result<Vec<Column>> {
     Ok(columns)
 }
 
+/// The decoder panics on some damage inside a page. That becomes an error, and is not printed.
 pub(super) fn parquet(path: &Path, expected: Expected<'_>) -> Result<Vec<Column>> {
-    // The decoder panics on some damage inside a page.
-    catch_unwind(AssertUnwindSafe(|| parquet_columns(path, expected)))
+    thread_local!(static IS_DECODING: Cell<bool> = const { Cell::new(false) });
+    static HOOKED: Once = Once::new();
+    HOOKED.call_once(|| {
+        let tell = panic::take_hook();
+        panic::set_hook(Box::new(move |about| {
+            if !IS_DECODING.get() {
+                tell(about)
+            }
+        }));
+    });
+    IS_DECODING.set(true);
+    let columns = panic::catch_unwind(AssertUnwindSafe(|| parquet_columns(path, expected)));
+    IS_DECODING.set(false);
+    columns
         .unwrap_or_else(|_| Err(invalid!("{} is damaged; write or copy it again", path.display())))
 }
 
@@ -72,6 +87,19 @@ fn parquet_columns(path: &Path, expected: Expected<'_>) -> Result<Vec<Column>> {
     }
     let fault = |cause| Error::unreadable(path, cause);
     let file = SerializedFileReader::new(input::open(path)?).map_err(fault)?;
+    let length = path.metadata().map_or(0, |about| about.len() as i64);
+    for chunk in file.metadata().row_groups().iter().flat_map(|group| group.columns()) {
+        let places = [
+            chunk.dictionary_page_offset().unwrap_or(0),
+            chunk.data_page_offset(),
+            chunk.compressed_size(),
+        ];
+        require!(
+            places.iter().all(|place| (0..=length).contains(place)),
+            "{} is damaged or cut short",
+            path.display()
+        );
+    }
     let groups = file.metadata().row_groups().iter().map(|group| group.num_rows() as usize);
     expected.admit(path, groups.fold(0, usize::saturating_add))?;
     let mut columns = Vec::new();

@@ -51,3 +51,22 @@ fn a_histogram_of_0_1_opens_whole() {
     assert_eq!((saved.time_edges[0], saved.charge_edges[4]), (-1e-9, 200.0));
     assert!((1..=saved.hits.sum()).contains(&saved.counts.sum()));
 }
+
+#[test]
+fn a_checkpoint_with_a_sound_sum_and_a_tracer_far_outside_is_refused() {
+    let fixture = Fixture::open("0.1/both.toml");
+    let mut bytes = fs::read(fixture.path("checkpoint.bin")).unwrap();
+    let notes =
+        schlieren::lattice::Checkpoint::open(fixture.path("checkpoint.bin")).unwrap().notes().len();
+    let header = u32::from_le_bytes(*bytes[20..].first_chunk().unwrap()) as usize;
+    // Two pools come first, and then the first tracer's x.
+    bytes[24 + header + notes + 2 * 32 + 3] = 0x70;
+    let (content, sum) = bytes.split_last_chunk_mut().unwrap();
+    *sum = crc32fast::hash(content).to_le_bytes();
+    fs::write(fixture.path("checkpoint.bin"), bytes).unwrap();
+    let case = fixture.read(&fixture.document).unwrap();
+    common::assert_refused(
+        Run::new(&case, &device(), fixture.path("")).resume(true).start(),
+        "a tracer lies outside",
+    );
+}

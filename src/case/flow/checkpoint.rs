@@ -144,6 +144,7 @@ impl Resumed {
         );
         let (checkpoint, name) = (Checkpoint::open_on(&path, ranks)?, path.display());
         let notes = Notes::decode(checkpoint.notes())
+            .filter(|notes| notes.watch.iter().all(|watch| watch.suits(checkpoint.steps())))
             .ok_or_else(|| invalid!("{name} was not written by a case"))?;
         if let Some(difference) = notes.difference(&Notes::new(case, flow)?, flow.is_lit()) {
             return Err(invalid!(

@@ -96,6 +96,13 @@ impl Watch {
         })
     }
 
+    /// Whether a run at this step can have left it so.
+    pub fn suits(&self, step: u64) -> bool {
+        (1..=2 * MOST_STEPS).contains(&self.interval)
+            && self.since <= step
+            && step < self.next_look()
+    }
+
     pub fn next_look(&self) -> u64 {
         self.since + self.interval
     }
