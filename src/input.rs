@@ -55,7 +55,11 @@ pub(crate) fn bytes(path: &Path, most: u64) -> Result<Vec<u8>> {
 
 /// The same for text in UTF-8 or, if it has a byte order mark, UTF-16.
 pub(crate) fn text(path: &Path, most: u64) -> Result<String> {
-    let mut bytes = bytes(path, most)?;
+    let text = decode(path, bytes(path, most)?)?;
+    Ok(if text.contains('\n') { text } else { text.replace('\r', "\n") })
+}
+
+fn decode(path: &Path, mut bytes: Vec<u8>) -> Result<String> {
     if let Some(text) = from_utf16(&bytes) {
         return Ok(text);
     }

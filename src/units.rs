@@ -189,7 +189,9 @@ impl Unit {
                 "`{symbol}` stands alone; within a unit write `K`"
             );
             let (factor, decade, dimension) = look_up(symbol).ok_or_else(|| {
-                invalid!("unknown unit `{symbol}`; write SI symbols, such as `mm`, `m/s` or `kPa`")
+                invalid!(
+                    "unknown unit `{symbol}`; write SI symbols, such as `mm`, `m/s`, `kPa` or `°C`"
+                )
             })?;
             let power = power * std::mem::replace(&mut sign, 1);
             unit.factor *= factor.powi(power);

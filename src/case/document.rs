@@ -141,6 +141,9 @@ impl Node {
                 Some((_, rest)) if rest.trim_start().starts_with(char::is_alphabetic) => {
                     "; a quantity with a unit goes in quotes"
                 }
+                _ if shown.contains('\u{A0}') => {
+                    "; it has a no-break space, which only looks like a space"
+                }
                 _ if shown.contains('\\') => "; write a path with `/`, or in single quotes",
                 _ if shown.contains(['“', '”', '‘', '’', '„']) => {
                     "; its quotes must be straight ones"

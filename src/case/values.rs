@@ -314,7 +314,7 @@ impl<'a> Table<'a> {
             is_used |= unit == given;
         }
         if !is_used {
-            self.forbid(&["unit"], "no column of lengths in the file is in this unit; wavelengths are in nm unless their title has a unit")?;
+            self.forbid(&["unit"], "no column of lengths in the file is in this unit, so remove it; a header's own unit comes first, and wavelengths are in nm")?;
         }
         Ok(given.unwrap_or(Unit::si(Dimension::LENGTH)))
     }

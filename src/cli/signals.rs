@@ -19,6 +19,9 @@ pub fn catch() -> Arc<AtomicBool> {
     // `mpirun` passes this one on, and leaves the ranks the time to write.
     #[cfg(unix)]
     let caught = caught.and_then(|_| flag::register(signal_hook::consts::SIGUSR1, raised.clone()));
+    // A write beyond `ulimit -f` then fails as one to a full disk does, and does not end the process.
+    #[cfg(unix)]
+    let caught = caught.and_then(|_| flag::register(signal_hook::consts::SIGXFSZ, Arc::default()));
     if let Err(cause) = caught {
         note(format_args!("warning: Ctrl-C will write no checkpoint: {cause}"));
     }

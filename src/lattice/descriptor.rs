@@ -75,8 +75,10 @@ impl Descriptor {
         for shell in file.shell {
             let weight = match shell.weight {
                 Weight::Number(weight) => weight,
-                Weight::Fraction(text) => (Formula::parse(&text)?.constant())
-                    .ok_or_else(|| invalid!("the weight `{text}` is not a constant"))?,
+                Weight::Fraction(text) => (Formula::parse(&text)
+                    .map_err(|error| error.within(format_args!("the weight `{text}`")))?
+                    .constant())
+                .ok_or_else(|| invalid!("the weight `{text}` is not a constant"))?,
             };
             require!(weight > 0.0, "weights must be positive, and one is {weight}");
             listed.extend(shell.velocities.into_iter().map(|velocity| (velocity, weight)));

@@ -94,10 +94,16 @@ impl SchlierenCamera {
         Self { knife: Some((bright.into(), cutoff, source)), ..self }
     }
 
-    /// Allocates its rays and its picture.
+    /// Allocates its rays, which always have weights, and its picture.
     pub fn prepare(&self, scene: &Scene, tracking: impl Into<Tracking>) -> Result<Exposure> {
         let (bench, device, [width, height]) = (self.bench(scene)?, scene.device(), self.size);
         let (tracking, rays) = (tracking.into(), (width + 2) * (height + 2) * self.samples.pow(2));
+        // Rays that were absorbed whole would leave black specks.
+        let tracking = if tracking.roulette.is_some() {
+            tracking
+        } else {
+            tracking.weights(Tracking::ROULETTE)
+        };
         let (room, pixels) = (
             Photons::allocate(device, rays.min(RAYS_AT_ONCE))?,
             Buffer::zeroed(device, "picture", width * height)?,

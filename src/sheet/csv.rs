@@ -65,8 +65,18 @@ pub(super) fn read(path: &Path, expected: Expected<'_>) -> Result<(Vec<Column>, 
     Ok((columns.into_iter().map(|entry| entry.1).collect(), lines))
 }
 
+/// A spreadsheet's errors, such as `#N/A` and `#DIV/0!`, start like comments and stand for lost numbers.
+fn is_comment(line: &str) -> bool {
+    let Some(rest) = line.strip_prefix('#') else { return false };
+    let is_error = |cell: &str| {
+        let is_loud = !cell.contains(|c: char| c.is_lowercase() || c == ' ');
+        is_loud && (cell == "NV" || cell.contains(['/', '!', '?', '#']))
+    };
+    !rest.split_once([',', ';', '\t']).is_some_and(|parts| is_error(parts.0))
+}
+
 fn is_blank(line: &str) -> bool {
-    line.starts_with('#') || line.chars().all(|c| c.is_whitespace() || ",;\"".contains(c))
+    is_comment(line) || line.chars().all(|c| c.is_whitespace() || ",;\"".contains(c))
 }
 
 fn splitter(delimiter: u8) -> csv_core::Reader {
@@ -115,7 +125,7 @@ fn header(content: &str, expected: Expected<'_>) -> Option<(u64, StringRecord, u
     let listed =
         above.iter().filter_map(|row| row.1.strip_prefix("#column ")?.split_whitespace().last());
     let listed = listed.collect::<Vec<_>>().join(",");
-    let last_comment = above.iter().rfind(|row| row.1.starts_with('#'));
+    let last_comment = above.iter().rfind(|row| is_comment(row.1));
     let commented = last_comment
         .map(|&(line, text)| (line, if listed.is_empty() { &text[1..] } else { &listed }));
     let plain = above.iter().copied().filter(|row| !is_blank(row.1));

@@ -52,6 +52,10 @@ impl Sheet {
         Ok(sheet)
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     pub fn rows(&self) -> usize {
         self.columns.first().map_or(0, |column| column.values.len())
     }

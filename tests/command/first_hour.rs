@@ -128,3 +128,15 @@ fn output_that_goes_nowhere_is_told_and_costs_no_result() {
         .expect(0, &["its results are whole"]);
     assert_eq!(desk.number("flow.steps"), 3.0);
 }
+
+#[test]
+fn light_that_misses_what_should_see_it_is_told() {
+    let warnings = Desk::with(BEAM).run(&[
+        "light.source.laser={type='beam', position=[-1,250,0], direction=[1,0,0], wavelength='500 nm', photons=100}",
+        "light.grid={from=[1,1,1], to=[2,2,2], cells=[2,2,2]}",
+        "light.camera.a={look_at=[0,40,0], direction=[0,0,1], width=[1,1], size=[4,4]}",
+        "light.output.pictures=false",
+    ]);
+    warnings
+        .expect(0, &["no photon was detected", "passed through the grid", "only the bare beam"]);
+}

@@ -61,6 +61,11 @@ fn a_bad_flow_is_refused_before_any_work() {
                 "flow.scalar.a={diffusivity=1e-6, initial='log(x - 0.01)'}",
                 &["flow.scalar.a", "cannot start"],
             ),
+            (
+                "flow.scalar.a={diffusivity=1e-6, initial=20, buoyancy={expansion=1e-3, reference='20 °C', gravity=[0,-9.8]}}",
+                &["a.initial", "in kelvins"],
+            ),
+            ("flow.cell=0.5", &["a bare `cell` is in metres"]),
             ("flow.probe.cut={slice={z=0}}", &["its own slice"]),
             ("--resume", &["checkpoint.bin to resume from"]),
             ("format=2", &["reads format 1"]),

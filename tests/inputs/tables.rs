@@ -57,6 +57,8 @@ fn what_could_be_misread_is_refused_with_its_line() {
             ":2: the comma in `1,200` may mark decimals or thousands",
         ),
         (format!("{HEADER}\n0,0,0,1,0,0,0,5,1"), ":2: the header names 8 columns"),
+        (format!("{HEADER}\n{ROWS}#N/A,0,0,1,0,0,1,1"), ":4: `#N/A` under `x`"),
+        (format!("{HEADER}\n#DIV/0!,0,0,1,0,0,1,1\n{ROWS}"), ":2: `#DIV/0!` under `x`"),
         (format!("{HEADER}\n{ROWS}Total,,,,,,,3.5"), ":4: `Total` under `x`"),
         (
             format!("{}\n{ROWS}", HEADER.replacen('x', "x (ns)", 1)),

@@ -315,6 +315,12 @@ fn subgrid(node: &Node) -> Result<Option<f64>> {
 
 fn cells_along(side: &Node, cell: f64) -> Result<usize> {
     let length = side.positive(Dimension::LENGTH)?;
+    demand!(
+        side,
+        length > 0.5 * cell,
+        "this is less than one cell of {} m; a bare `cell` is in metres",
+        figure(cell)
+    );
     let (exact, whole) = (length / cell, (length / cell).round().max(1.0));
     demand!(
         side,

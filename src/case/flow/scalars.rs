@@ -1,6 +1,6 @@
 //! `[flow.scalar.*]`, and what faces and bodies hold the scalars to.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 
 use glam::DVec3;
 
@@ -13,14 +13,28 @@ use crate::lattice::{Boundary, Scalar};
 use crate::output::file_name;
 use crate::units::Dimension;
 
-/// The name of each scalar, and its dimension once a value with a unit has told it.
-pub(super) struct Units<'a>(Vec<(&'a str, Cell<Option<Dimension>>)>);
+/// A bare number below this, beside values in °C, was hardly meant as kelvins.
+const COLDEST_BARE: f64 = 150.0;
+
+/// What the values of one scalar have told so far.
+#[derive(Default)]
+struct Told {
+    dimension: Cell<Option<Dimension>>,
+    has_celsius: Cell<bool>,
+    doubtful: OnceCell<Place>,
+}
+
+/// The scalars by name.
+pub(super) struct Units<'a>(Vec<(&'a str, Told)>);
 
 impl<'a> Units<'a> {
     pub fn new(flow: Table<'a>) -> Result<Self> {
         let initial =
             |node: &Node| node.entries().ok()?.iter().find(|e| e.0 == "initial")?.1.dimension();
-        flow.each("scalar", |name, node| Ok((name, Cell::new(initial(node))))).map(Self)
+        flow.each("scalar", |name, node| {
+            Ok((name, Told { dimension: initial(node).into(), ..Told::default() }))
+        })
+        .map(Self)
     }
 
     pub fn names(&self) -> Vec<&'a str> {
@@ -35,7 +49,9 @@ impl<'a> Units<'a> {
         (power, factor): (i32, Dimension),
         variables: &[&str],
     ) -> Result<Formula> {
-        let Some((_, known)) = self.0.iter().find(|entry| entry.0 == name) else {
+        let Some((_, Told { dimension: known, has_celsius, doubtful })) =
+            self.0.iter().find(|entry| entry.0 == name)
+        else {
             return Err(node.place.fault(format_args!(
                 "there is no such scalar; {}",
                 suggestion(name, &self.names())
@@ -44,7 +60,21 @@ impl<'a> Units<'a> {
         let told =
             node.dimension().map(|own| Dimension::NUMBER.times(own.times(factor, -1), power));
         known.set(known.get().or(told));
-        node.formula(factor.times(known.get().unwrap_or(Dimension::NUMBER), power), variables)
+        let formula =
+            node.formula(factor.times(known.get().unwrap_or(Dimension::NUMBER), power), variables)?;
+        if (power, factor) == VALUE {
+            has_celsius.update(|has| {
+                has || told.is_some() && node.text().is_ok_and(|text| text.ends_with(['C', '℃']))
+            });
+            if told.is_none() && formula.constant().is_some_and(|value| value < COLDEST_BARE) {
+                doubtful.get_or_init(|| node.place.clone());
+            }
+        }
+        match doubtful.get().filter(|_| has_celsius.get()) {
+            Some(place) => Err(place
+                .fault("a bare number is in kelvins, and other values are in °C; write its unit")),
+            None => Ok(formula),
+        }
     }
 
     /// The `scalars` of a face or a body. Only one that is `tight` can be given a flux.
@@ -163,8 +193,10 @@ impl Species {
         } else {
             table.forbid(&["turbulent_schmidt"], "this acts only with `flow.subgrid`")?;
         }
-        let is_temperature =
-            units.0.iter().any(|e| e.0 == name && e.1.get() == Some(Dimension::TEMPERATURE));
+        let is_temperature = units
+            .0
+            .iter()
+            .any(|e| e.0 == name && e.1.dimension.get() == Some(Dimension::TEMPERATURE));
         let (name, place) = (name.to_owned(), node.place.clone());
         Ok(Self {
             name,

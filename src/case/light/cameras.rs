@@ -72,9 +72,13 @@ impl Camera {
         })
     }
 
-    /// Takes a picture and writes it, numbered if it is one of a series. Returns whether any light
-    /// has arrived.
-    pub fn shoot(&self, exposure: &Exposure, step: Option<u64>, folder: &Folder) -> Result<bool> {
+    /// Takes a picture and writes it, numbered if it is one of a series. Returns a reason to doubt it.
+    pub fn shoot(
+        &self,
+        exposure: &Exposure,
+        step: Option<u64>,
+        folder: &Folder,
+    ) -> Result<Option<&str>> {
         let brightness =
             self.place.blame(exposure.schedule().run(1).and_then(|()| exposure.to_array()))?;
         let stem = format!(
@@ -96,6 +100,14 @@ impl Camera {
             pixels: brightness.iter().map(pixel).collect(),
         };
         image.save(folder.claim(&format!("{stem}.png"))?)?;
-        Ok(brightness.iter().any(|&value| value > 0.0))
+        Ok(if brightness.iter().all(|&value| value == 0.0) {
+            Some(
+                "no light has reached it; is a body in the way, or does the medium absorb for ever?",
+            )
+        } else {
+            let is_bare =
+                brightness.iter().all(|value| (value - exposure.background()).abs() < 1e-6);
+            is_bare.then_some("it sees only the bare beam; check `look_at`, and its unit")
+        })
     }
 }

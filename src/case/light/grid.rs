@@ -6,6 +6,7 @@ use serde_json::{Value as Json, json};
 use super::daq::bins;
 use crate::case::document::{Node, Place};
 use crate::case::flow::Flow;
+use crate::case::report::Report;
 use crate::coupling::{ABSORBED_POWER, FLUENCE_RATE};
 use crate::device::Device;
 use crate::error::Result;
@@ -81,11 +82,15 @@ impl Scoring {
         watts_per_photon: f64,
         title: Option<&str>,
         folder: &Folder,
+        report: &mut Report<'_>,
     ) -> Result<Json> {
         let (rate, absorbed) = (
             fluence.rate(watts_per_photon)?,
             self.absorbed.then(|| fluence.absorbed(watts_per_photon)).transpose()?,
         );
+        if rate.value.iter().all(|&value| value == 0.0) {
+            report.warn(format_args!("{}: no light has passed through the grid; check its corners, its gates and their units", self.place));
+        }
         let quantities = [(FLUENCE_RATE, Some(&rate)), (ABSORBED_POWER, absorbed.as_ref())];
         let arrays = quantities
             .into_iter()

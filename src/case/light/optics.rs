@@ -284,5 +284,6 @@ fn column(sheet: &Sheet, name: &str, unit: Unit) -> Result<Spectrum> {
         let nanometres = figure(wavelengths[row] * 1e9);
         return Err(sheet.blame(row, invalid!("{nanometres} nm is not a wavelength of light; put its unit in the header, as in `wavelength (um)`")));
     }
-    Spectrum::table(wavelengths.into_iter().zip(sheet.measured(name, unit)?))
+    let table = Spectrum::table(wavelengths.into_iter().zip(sheet.measured(name, unit)?));
+    table.map_err(|error| error.within(sheet.path().display()))
 }

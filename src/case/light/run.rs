@@ -114,14 +114,18 @@ impl<R: Row + Send + Sync + 'static> Sink<R> {
 }
 
 impl Prepared<'_> {
-    /// Takes a picture with each camera, and returns those that saw no light.
+    /// Takes a picture with each camera, and returns the warnings about them.
     pub fn shoot(&self, step: Option<u64>, folder: &Folder) -> Result<Vec<String>> {
         self.light.place.blame(self.scene.sync())?;
-        let mut dark = Vec::new();
+        let mut doubts = Vec::new();
         for (camera, exposure) in self.light.cameras.iter().zip(&self.exposures) {
-            dark.extend((!camera.shoot(exposure, step, folder)?).then(|| camera.place.to_string()));
+            doubts.extend(
+                camera
+                    .shoot(exposure, step, folder)?
+                    .map(|doubt| format!("{}: {doubt}", camera.place)),
+            );
         }
-        Ok(dark)
+        Ok(doubts)
     }
 
     /// Returns the `light` part of the summary.
@@ -130,9 +134,7 @@ impl Prepared<'_> {
         if !folder.is_ours() {
             return self.serve().map(|()| Json::Null);
         }
-        for camera in self.shoot(None, folder)? {
-            report.warn(format_args!("{camera}: no light has reached it; is a body in the way, or does the medium absorb for ever?"));
-        }
+        self.shoot(None, folder)?.into_iter().for_each(|doubt| report.warn(doubt));
         let mut counts = Counts {
             tally: Tally::default(),
             detected: vec![0; solids],
@@ -206,6 +208,7 @@ impl Prepared<'_> {
                 share(light.power.unwrap_or(1.0)),
                 light.write_pictures.then_some(title),
                 folder,
+                report,
             )?;
         }
         self.analysis.map_or(Ok(()), |analysis| analysis.finish(folder, &mut summary, report))?;
@@ -302,6 +305,12 @@ impl Light {
             report.fact("fates", fates.collect::<Vec<_>>().join(", "));
         } else if !self.sources.is_empty() {
             report.warn("the sources gave no photon; check that the particles are fast enough, and in a material that shines");
+        }
+        if tally.photons() > 0
+            && tally.count(history::DETECTED) == 0
+            && !scene.channels().is_empty()
+        {
+            report.warn("no photon was detected; check the places, sizes and units of the sources and the channels");
         }
         if tally.alive() > 0 {
             report.warn(format_args!(
