@@ -7,8 +7,8 @@ use serde_json::json;
 use super::*;
 
 /// Of these, the fixtures allow no other value.
-const FIXED: [&str; 8] =
-    ["format", "type", "file", "observed", "function", "ignore", "outside", "body"];
+const FIXED: [&str; 9] =
+    ["format", "type", "file", "observed", "function", "ignore", "outside", "body", "descriptor"];
 
 impl Fixture {
     /// All that a run or a rendering gives, but for what repeats the case or tells the time.
@@ -36,7 +36,11 @@ impl Fixture {
             summary.pointer_mut(pointer).map(Json::take);
         }
         let mut files = contents(&out);
-        files.retain(|path, _| !path.ends_with("report.html") && !path.ends_with("checkpoint.bin"));
+        files.retain(|path, _| {
+            !["report.html", "checkpoint.bin", ".schlieren-files"]
+                .iter()
+                .any(|name| path.ends_with(name))
+        });
         files.insert(out.join("summary.json"), summary.to_string().into());
         Ok(files)
     }
@@ -140,7 +144,11 @@ const GRID: [&str; 5] =
 #[test]
 fn each_key_of_a_flow_in_a_plane_matters() {
     // A budget and shares change no result; `command::refusals` and `command::split` show their effect.
-    assert_all_matter("0.1/plane.toml", &["/device"]);
+    // A plane cuts a sphere in that same circle.
+    assert_all_matter(
+        "0.1/plane.toml",
+        &["/device", "/body/rod/shape/type", "/flow/kernel/sponge/shape/type"],
+    );
 }
 
 #[test]
