@@ -49,6 +49,13 @@ fn a_grid_that_does_not_fit_is_given_nearly_the_finest_that_does() {
 }
 
 #[test]
+fn a_laminar_flow_as_moments_in_half_precision_is_doubted() {
+    let options =
+        ["check", "case.toml", "--set", "flow.storage=moments", "--set", "flow.precision=f16"];
+    Desk::with(CHANNEL).call(&options).expect(0, &["check it in f32"]);
+}
+
+#[test]
 fn a_mesh_in_the_wrong_unit_is_told_with_its_size() {
     let desk = Desk::with(CHANNEL);
     desk.write(

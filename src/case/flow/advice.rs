@@ -4,7 +4,7 @@ use super::Flow;
 use super::scalars::Species;
 use crate::case::report::Report;
 use crate::error::Error;
-use crate::lattice::Precision;
+use crate::lattice::{Precision, Storage};
 use crate::text::{figure, significant};
 
 /// Errors of compressibility go as the square of the Mach number, and reach about a tenth here.
@@ -126,6 +126,12 @@ impl Flow {
                 "the precision is too low for the body force: a step adds {:.1e} of the speed, and {precision} rounds by {rounding:.0e}; raise `flow.precision`",
                 push / self.speed
             ));
+        }
+        if precision == Precision::F16
+            && self.storage == Some(Storage::Moments)
+            && self.smagorinsky.is_none()
+        {
+            report.warn("moments in f16 round slow changes away, and a laminar flow may stall some 10 % from its true state; check it in f32");
         }
         let resolved = match self.precision {
             Precision::F16 => 1e-3,
