@@ -58,10 +58,9 @@ impl Archive {
     /// The array of this name, which has at `most` so many bytes.
     pub fn npy(&mut self, name: &str, most: u64) -> Result<Npy> {
         let (place, mut bytes) = (format!("{}: `{name}`", self.1.display()), Vec::new());
-        let names = self.names();
         let index = self.0.index_for_name(&format!("{name}.npy")).or(self.0.index_for_name(name));
-        let index =
-            index.ok_or_else(|| invalid!("{place} is missing; {}", suggestion(name, &names)))?;
+        let index = index
+            .ok_or_else(|| invalid!("{place} is missing; {}", suggestion(name, &self.names())))?;
         let fault = |cause: &dyn Display| invalid!("{place} is damaged: {cause}");
         let entry = self.0.by_index(index).map_err(|cause| fault(&cause))?;
         let size = entry.size();

@@ -1,6 +1,7 @@
 //! What the scheduled tasks make of each cell and each link, and of what lies beyond the faces.
 
 use glam::{DVec3, IVec3, Vec3};
+use rayon::prelude::*;
 
 use super::boundary::Kind;
 use super::cells::Run;
@@ -166,11 +167,20 @@ impl Domain {
         }
     }
 
-    /// The cells of a row that boundaries fill.
-    pub fn solid_in_row(&self, y: usize, z: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
-        let first = self.runs.partition_point(|(run, _)| run.row() < (z, y));
-        let own = self.runs[first..].iter().take_while(move |(run, _)| run.row() == (z, y));
-        own.filter(|entry| matches!(entry.1, Owner::Boundary(_))).map(|(run, _)| run.start..run.end)
+    /// Which cells of a region the boundaries fill, with x varying fastest.
+    pub fn solid_in(&self, region: &super::Region) -> Vec<bool> {
+        let (mut solid, [width, stride]) = (vec![false; region.len()], region.along_x());
+        solid.par_chunks_mut(width).enumerate().for_each(|(row, solid)| {
+            let [first, y, z] = region.cell(row * width);
+            let start = self.runs.partition_point(|(run, _)| run.row() < (z, y));
+            let own = self.runs[start..].iter().take_while(|(run, _)| run.row() == (z, y));
+            for (run, _) in own.filter(|entry| matches!(entry.1, Owner::Boundary(_))) {
+                let [from, to] = [run.start, run.end]
+                    .map(|x| x.saturating_sub(first).div_ceil(stride).min(width));
+                solid[from..to].fill(true);
+            }
+        });
+        solid
     }
 
     /// The faces, other than periodic ones, that a place lies beyond: a bit for each.

@@ -68,16 +68,7 @@ impl Lattice {
     /// Which cells are not fluid, indexed like the moments, with one component.
     pub fn solid_in(&mut self, region: &Region) -> Result<ArrayD<bool>> {
         region.require_inside(self.size())?;
-        let domain = &self.prepared()?.domain;
-        let (mut solid, [width, stride]) = (vec![false; region.len()], region.along_x());
-        solid.par_chunks_mut(width).enumerate().for_each(|(row, solid)| {
-            let [first, y, z] = region.cell(row * width);
-            for run in domain.solid_in_row(y, z) {
-                let [from, to] = [run.start, run.end]
-                    .map(|x| x.saturating_sub(first).div_ceil(stride).min(width));
-                solid[from..to].fill(true);
-            }
-        });
+        let solid = self.prepared()?.domain.solid_in(region);
         region.arrange(self.size().len(), solid)
     }
 

@@ -53,7 +53,7 @@ impl Precision {
         }
     }
 
-    pub(super) fn real_bytes(self) -> usize {
+    pub(crate) fn real_bytes(self) -> usize {
         self.stored_bytes().max(4)
     }
 

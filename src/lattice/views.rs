@@ -6,7 +6,6 @@
 use std::sync::{Arc, Mutex};
 
 use super::block::Block;
-use super::domain::Owner;
 use super::formulas::fluid_fields;
 use super::layout::{Flag, Layout};
 use super::{Lattice, Scales};
@@ -80,8 +79,7 @@ impl Lattice {
             Some(copy) => copy.values.clone(),
             None => Memory::in_place(device, LABEL, 1, region.len() * real_bytes)?,
         };
-        let is_solid = |n| matches!(step.domain.owner(region.cell(n)), Owner::Boundary(_));
-        let flags: Vec<u8> = (0..region.len()).map(|n| is_solid(n).into()).collect();
+        let flags: Vec<u8> = step.domain.solid_in(&region).into_iter().map(u8::from).collect();
         let solid = known.as_ref().and_then(|copy| copy.solid.clone());
         let solid = solid
             .map_or_else(|| Buffer::new(device, LABEL, flags.len()).map(|own| (own, 1)), Ok)?;

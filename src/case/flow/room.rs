@@ -3,7 +3,7 @@
 use super::Flow;
 use crate::cluster::Cluster;
 use crate::error::Error;
-use crate::lattice::{Precision, Storage};
+use crate::lattice::Storage;
 use crate::text::significant;
 
 /// For each link that a boundary cuts, with what moments add.
@@ -74,8 +74,7 @@ impl Flow {
         let crossing = self.descriptor.velocities().iter().filter(|c| c[0] == 1).count();
         let links = faces.chain(bodies).sum::<f64>() * (crossing + self.scalars.len()) as f64;
         let averages = self.averaging.map_or(0, |_| 2 * (dimensions + 1 + self.scalars.len()));
-        let real = if self.precision == Precision::F64 { 8 } else { 4 };
-        links * LINK_BYTES + cells * (averages * real) as f64
+        links * LINK_BYTES + cells * (averages * self.precision.real_bytes()) as f64
     }
 }
 
