@@ -34,7 +34,7 @@ impl Context<'_> {
         );
         let (file, corner) =
             (table.need("file")?, |key| table.need(key)?.vector(Dimension::LENGTH, 3..=3));
-        let path = file.path(self.folder)?;
+        let path = self.file(file)?;
         let array = if input::extension(&path) == "npz" {
             let array = table.or("array", name, Node::text)?;
             Archive::open(&path).and_then(|mut all| all.npy(array, DATA_BYTES))

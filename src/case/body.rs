@@ -14,7 +14,8 @@ use crate::units::{Dimension, Unit};
 /// The keys of a part that only light looks at.
 pub(super) const OPTICAL_KEYS: [&str; 4] = ["inside", "outside", "surface", "segments"];
 /// The keys of a body that only flow looks at.
-pub(super) const FLOW_KEYS: [&str; 5] = ["fluid", "velocity", "spin", "ramp", "scalars"];
+pub(super) const FLOW_KEYS: [&str; 6] =
+    ["fluid", "velocity", "spin", "ramp", "scalars", "periodic"];
 const POSE_KEYS: [&str; 6] = ["center", "position", "rotation", "scale", "placements", "part"];
 const MATRIX: [&str; 9] = ["r00", "r01", "r02", "r10", "r11", "r12", "r20", "r21", "r22"];
 
@@ -83,7 +84,7 @@ impl Context<'_> {
                 let (file, columns) =
                     (table.need("file")?, [&["x", "y", "z", "channel"][..], &MATRIX].concat());
                 let sheet = Sheet::read(
-                    &file.path(self.folder)?,
+                    &self.file(file)?,
                     Expected::columns(&columns).most_rows(PLACEMENTS),
                 );
                 let sheet = file.place.blame(sheet)?;

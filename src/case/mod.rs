@@ -24,7 +24,9 @@ mod shape;
 mod summary;
 mod values;
 
-use std::path::Path;
+use std::cell::RefCell;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
 
 pub use report::{Event, Progress};
 pub use run::Run;
@@ -34,7 +36,7 @@ use crate::error::Result;
 use crate::input;
 use crate::limits::TYPED_BYTES;
 use crate::units::Dimension;
-use document::Node;
+use document::{Node, Place};
 use flow::Flow;
 use light::Light;
 use values::demand;
@@ -52,6 +54,9 @@ pub struct Case {
     /// Of the flow, for each device.
     shares: Vec<f64>,
     remarks: Vec<report::Fact>,
+    warnings: Vec<String>,
+    /// The case file, and each file that it names.
+    inputs: Vec<PathBuf>,
     is_planar: bool,
     flow: Option<Flow>,
     light: Option<Light>,
@@ -70,6 +75,22 @@ struct Context<'a> {
     remarks: Vec<report::Fact>,
     /// What the formulas of materials may name, each with a typical value.
     fields: Vec<(String, f64)>,
+    warnings: RefCell<Vec<String>>,
+    inputs: RefCell<Vec<PathBuf>>,
+}
+
+impl Context<'_> {
+    /// The path of a file that the case names, which is noted as one of its inputs.
+    fn file(&self, node: &Node) -> Result<PathBuf> {
+        let path = node.place.blame(input::locate(self.folder, node.text()?))?;
+        self.inputs.borrow_mut().push(path.clone());
+        Ok(path)
+    }
+
+    /// Notes a doubt about a value, which every run and check of the case reports.
+    fn warn(&self, place: &Place, doubt: impl Display) {
+        self.warnings.borrow_mut().push(format!("{place}: {doubt}"));
+    }
 }
 
 impl Case {
@@ -114,6 +135,8 @@ impl Case {
             is_mapped: false,
             remarks: Vec::new(),
             fields: ["x", "y", "z"].map(|axis| (axis.to_owned(), 0.0)).into(),
+            warnings: RefCell::default(),
+            inputs: RefCell::new(vec![path.to_owned()]),
         };
         let bodies = case.each("body", |name, node| context.body(name, node))?;
         if light.is_none() {
@@ -153,6 +176,8 @@ impl Case {
             shares,
             is_planar: context.planar,
             remarks: context.remarks,
+            warnings: context.warnings.take(),
+            inputs: context.inputs.take(),
             resolved: document.resolved(),
             given: document.given(),
         })

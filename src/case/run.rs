@@ -157,6 +157,7 @@ impl<'a> Run<'a> {
                 .fact("ranks", format_args!("{count}; the device and the memory are the first's"));
         }
         case.remarks.iter().for_each(|(label, remark)| report.fact(label, remark));
+        case.warnings.iter().for_each(|warning| report.warn(warning));
         let is_seen = case.light.as_ref().is_some_and(|light| !light.flow_fields.is_empty());
         let needs_light = will_run && resumed.is_none();
         let on = (cluster, &case.shares[..]);

@@ -71,7 +71,7 @@ impl Context<'_> {
 
     fn mesh(&mut self, table: Table<'_>) -> Result<Shape> {
         let file = table.need("file")?;
-        let mut mesh = file.place.blame(Mesh::read(file.path(self.folder)?))?;
+        let mut mesh = file.place.blame(Mesh::read(self.file(file)?))?;
         demand!(
             table,
             table.get("unit").is_some(),

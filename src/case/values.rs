@@ -2,7 +2,6 @@
 
 use std::fmt::Display;
 use std::ops::RangeInclusive;
-use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde_json::{Value as Json, json};
@@ -126,11 +125,6 @@ impl Node {
 
     pub fn unit(&self, dimension: Dimension) -> Result<Unit> {
         self.place.blame(Unit::parse(self.text()?).and_then(|unit| unit.measuring(dimension)))
-    }
-
-    /// A path, taken from the folder of the case file.
-    pub fn path(&self, folder: &Path) -> Result<PathBuf> {
-        self.place.blame(crate::input::locate(folder, self.text()?))
     }
 
     pub fn list(&self) -> Result<&[Node]> {

@@ -41,7 +41,7 @@ impl Kernel {
         Ok(Self {
             name: name.to_owned(),
             place: node.place.clone(),
-            source: file.place.blame(source.read(file.path(context.folder)?))?,
+            source: file.place.blame(source.read(context.file(file)?))?,
             function: table.or("function", name, Node::text)?.to_owned(),
             shape: table
                 .optional("shape", |node| scales.shape_to_lattice(&context.shape(node)?))?,

@@ -344,7 +344,7 @@ fn descriptor(context: &Context<'_>, table: Table<'_>, dimensions: usize) -> Res
     let Some(node) = table.get("descriptor") else { return Descriptor::builtin(name) };
     let is_path = name.contains(['.', '/', '\\']);
     let descriptor = node.place.blame(if is_path {
-        Descriptor::read(node.path(context.folder)?)
+        Descriptor::read(context.file(node)?)
     } else {
         Descriptor::builtin(name)
     })?;

@@ -105,7 +105,7 @@ impl Context<'_> {
             table.need("observed")?,
             table.or("event", 0, |node| node.count(0..=u32::MAX.into()))?,
         );
-        let path = file.path(self.folder)?;
+        let path = self.file(file)?;
         let read = || {
             let columns = ["event", "take", "channel", "index", "time", "charge"];
             let sheet =

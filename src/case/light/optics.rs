@@ -202,7 +202,7 @@ impl Context<'_> {
     ) -> Result<[Option<Spectrum>; N]> {
         let (table, names) = (node.table(&["file", "unit"])?, properties.map(|own| own.0));
         let (file, mut spectra) = (table.need("file")?, [const { None }; N]);
-        let path = file.path(self.folder)?;
+        let path = self.file(file)?;
         if ["yml", "yaml"].contains(&input::extension(&path).as_str()) {
             demand!(
                 file,

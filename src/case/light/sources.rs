@@ -130,7 +130,7 @@ impl Context<'_> {
                 let value = |table: Table<'_>, key| table.need(key)?.quantity(dimension);
                 if let Some(file) = any.get("file") {
                     node.table(&["file"])?;
-                    let path = file.path(self.folder)?;
+                    let path = self.file(file)?;
                     Distribution::table(file.place.blame(densities(&path, dimension))?)
                 } else if let Some(decay) = any.get("decay") {
                     let after = node
@@ -173,8 +173,7 @@ impl Context<'_> {
         let (emission, position) = match kind {
             "list" => {
                 let file = table.need("file")?;
-                let photons =
-                    file.place.blame(PhotonArrays::read(file.path(self.folder)?, &ignored))?;
+                let photons = file.place.blame(PhotonArrays::read(self.file(file)?, &ignored))?;
                 (
                     file.place.blame(dark.and_list(&photons))?,
                     [0, 1, 2].map(|k| photons.position[[0, k]]),
@@ -182,7 +181,7 @@ impl Context<'_> {
             }
             "steps" => {
                 let file = table.need("file")?;
-                let steps = file.place.blame(Step::read(file.path(self.folder)?, &ignored))?;
+                let steps = file.place.blame(Step::read(self.file(file)?, &ignored))?;
                 (dark.and_steps(&steps, band()?)?, steps[0].from)
             }
             "gun" => {
