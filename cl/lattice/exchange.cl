@@ -1,4 +1,5 @@
 // Sums over links of what crosses them. They are in fixed point, so their order does not matter.
+// Each has a unit of its own, so that slow flows and scalars of any size keep their digits.
 //
 // A work-group takes a block of links. It adds up those that share a sum with the block's first,
 // which is nearly all of them, so that few work-items contend for that sum.
@@ -7,7 +8,13 @@
 #define FOR_BLOCK(n, first, stop) \
     for (size_t n = first + get_local_id(0); n < min(first + BLOCK, (size_t)stop); n += SUM_GROUP)
 
-INLINE long fixed(const real value) { return convert_long_sat_rte(value * FIXED_ONE); }
+// In units of 2^-shift.
+INLINE long fixed(const real value, const int shift) {
+    return convert_long_sat_rte(ldexp(value, shift));
+}
+
+// A pool gains less than 8 times its weight, which then fills 62 bits.
+INLINE int shift_of(global const Pool *pool) { return POOL_BITS - ilogb(pool->weight); }
 
 // OpenCL 1.2 has no atomics of 64 bits, so the carry is passed on by hand.
 INLINE void add_to(global uint *sum, const long value) {
@@ -27,24 +34,54 @@ INLINE void add_for_group(global uint *sums, local const long *parts, const int 
 }
 
 // What the memory will hold of the population that arrives, which in f16 is not all of it.
-INLINE long kept(const Link *link, const Traffic traffic, global const Pool *pools) {
-    return fixed(decode(encode(arriving_along(link, traffic, pools))));
+INLINE real kept(const Link *link, const Traffic traffic, global const Pool *pools) {
+    return decode(encode(arriving_along(link, traffic, pools)));
 }
 
-// For each boundary, eight sums: what enters the fluid; the force on the boundary, by momentum
-// exchange; its torque about the centre of cell 0; and one that is unused.
+// Each boundary has eight sums of two words. The last is the binary exponent of its largest
+// population, plus EXPONENT_BIAS.
+#define EXPONENT_OF(boundary) (sums + 2 * (8 * (size_t)(boundary) + 7))
+
+kernel void bound_loads(global const Link *restrict links, const uint count,
+                        global const Traffic *restrict traffic, global const Pool *restrict pools,
+                        global uint *sums) {
+    local uint parts[SUM_GROUP];
+    const size_t first = get_group_id(0) * BLOCK;
+    const uint shared = links[first].boundary;
+    uint own = 0;
+    FOR_BLOCK(n, first, count) {
+        const Link link = links[n];
+        const real size = fmax(fabs(kept(&link, traffic[n], pools)), fabs(traffic[n].sent));
+        const uint exponent = clamp(ilogb(size), -EXPONENT_BIAS, EXPONENT_BIAS) + EXPONENT_BIAS;
+        if (link.boundary == shared) own = max(own, exponent);
+        else atomic_max(EXPONENT_OF(link.boundary), exponent);
+    }
+    parts[get_local_id(0)] = own;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (get_local_id(0) > 0) return;
+    for (int item = 1; item < SUM_GROUP; item++) own = max(own, parts[item]);
+    atomic_max(EXPONENT_OF(shared), own);
+}
+
+// The other seven, with `bits` below that exponent: what enters the fluid; the force on the
+// boundary, by momentum exchange; and its torque about the centre of the cell at its `corner`. Arms
+// wrap around the grid from there, as a periodic body does.
 kernel void sum_loads(global const Link *restrict links, const uint count,
                       global const Traffic *restrict traffic, global const Pool *restrict pools,
-                      global uint *sums) {
+                      global uint *sums, const int bits, global const uint *restrict corners,
+                      const Grid grid) {
     local long parts[7 * SUM_GROUP];
     const size_t first = get_group_id(0) * BLOCK;
     const uint shared = links[first].boundary;
     long own[7] = {0};
     FOR_BLOCK(n, first, count) {
         const Link link = links[n];
-        const long arriving = kept(&link, traffic[n], pools), sent = fixed(traffic[n].sent);
+        const int shift = bits + EXPONENT_BIAS - (int)*EXPONENT_OF(link.boundary);
+        const long arriving = fixed(kept(&link, traffic[n], pools), shift);
+        const long sent = fixed(traffic[n].sent, shift);
         const long3 force = -convert_long3(velocity_of(link.direction)) * (arriving + sent);
-        const long3 arm = convert_long3(cell_of(&link));
+        const int3 way = cell_of(&link) - convert_int3(vload3(link.boundary, corners));
+        const long3 arm = convert_long3(way + ((int3)(grid.nx, grid.ny, grid.nz) & (way < 0)));
         const long3 torque = arm.yzx * force.zxy - arm.zxy * force.yzx;
         const long load[7] = {arriving - sent, force.x,  force.y, force.z,
                               torque.x,        torque.y, torque.z};
@@ -66,7 +103,9 @@ kernel void sum_pools(global const Link *restrict links, const uint start, const
     long own = 0;
     FOR_BLOCK(n, first, stop) {
         const Link link = links[n];
-        const long gained = kept(&link, traffic[n], pools) - fixed(traffic[n].sent);
+        const int shift = shift_of(pools + link.pool);
+        const long gained =
+            fixed(kept(&link, traffic[n], pools), shift) - fixed(traffic[n].sent, shift);
         if (link.pool == shared) own += gained;
         else add_to(pools[link.pool].gained, gained);
     }
@@ -85,7 +124,7 @@ INLINE long take_gain(global Pool *pool) {
 kernel void seal_walls(global Pool *pools, const uint start, const uint stop) {
     if (start + get_global_id(0) >= stop) return;
     global Pool *pool = pools + start + get_global_id(0);
-    pool->offset -= take_gain(pool) / (2 * FIXED_ONE * pool->weight);
+    pool->offset -= take_gain(pool) / ldexp(2 * pool->weight, shift_of(pool));
 }
 
 // In a plane wave that leaves, the density is the velocity's change over the wave's speed. An
@@ -98,7 +137,7 @@ kernel void absorb_waves(global Pool *pools, const uint start, const uint stop) 
     const long leaving = -take_gain(pool);
     if (!pool->started) pool->calm = leaving;
     pool->started = true;
-    const float per_speed = 6 * pool->weight * FIXED_ONE, u = pool->calm / per_speed;
+    const float per_speed = ldexp(6 * pool->weight, shift_of(pool)), u = pool->calm / per_speed;
     const float wave_speed = u + sqrt(fma(u, u, 1.0f / 3));
     const float change = (leaving - pool->calm) / per_speed + pool->offset / 6;
     pool->offset = change / (wave_speed / 2 + 1.0f / 6);

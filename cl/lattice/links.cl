@@ -2,8 +2,12 @@
 //
 // Before a step, `gather_links` works out what arrives along each link, and `scatter_links` puts it
 // where the cell will look for it. The sweep then needs to know of no boundary. What arrives is a
-// weighted sum of what the cell sent down the link, one other population, and what the boundary
-// gives; `src/lattice/links.rs` has the weights.
+// weighted sum of what the cell sent down the link, one other population, what the boundary gives,
+// and at some links a further term; `src/lattice/links.rs` has the weights and the terms.
+
+#define TERM_DENSITY 1
+#define TERM_OWN 2
+#define TERM_INLET 3
 
 typedef struct {
     uint cell[3];
@@ -12,7 +16,7 @@ typedef struct {
     uchar direction;  // of the population that arrives
     uchar other;      // the direction of the other population
     uchar offset;     // and the way to its cell, in base 3
-    uchar open;       // whether that cell's density is to be replaced by the boundary's
+    uchar term;
 } Link;
 
 typedef struct {
@@ -54,7 +58,8 @@ INLINE real arriving_along(const Link *link, const Traffic traffic, global const
 // Populations meet a boundary halfway through the step.
 INLINE real given_by(const Link *link, const Weights *weights, const int3 offset, const ulong step,
                      global const real *number) {
-    const int3 c = velocity_of(link->direction), aside = link->open ? offset : (int3)0;
+    const int3 c = velocity_of(link->direction);
+    const int3 aside = link->term == TERM_DENSITY ? offset : (int3)0;
     const int3 cell = cell_of(link) + aside, inward = c + aside;
     const real x = cell.x + REAL(0.5) - weights->fraction * inward.x;
     const real y = cell.y + REAL(0.5) - weights->fraction * inward.y;
@@ -86,10 +91,20 @@ kernel void gather_links(POPULATION_PARAMETERS, global const Link *restrict link
         const real other = own_population(&p, neighbour(grid, cell, offset), link.other);
         arriving = fma(weights.other, other, arriving);
     }
-    if (link.open) {
+    if (link.term == TERM_DENSITY) {
         const real excess = own_moments(&p, neighbour(grid, cell, offset)).excess;
         arriving = fma(-2 * WEIGHT[link.direction], excess, arriving);
     }
+#if OWN_TERMS
+    if (link.term >= TERM_OWN) {
+        real own = own_population(&p, cell, link.direction);
+        if (link.term == TERM_INLET) {
+            const Moments m = own_moments(&p, cell);
+            own = fma(-6 * WEIGHT[link.direction], along(link.direction, m.u), own);
+        }
+        arriving = fma(1 - weights.sent - weights.other, own, arriving);
+    }
+#endif
     // The lattice conserves a momentum that alternates from cell to cell and from step to step, so
     // nothing damps it. Applying half of a sudden start leaves it unexcited.
     if (step == sudden_step) arriving = (arriving + own_population(&p, cell, link.direction)) / 2;

@@ -18,12 +18,18 @@ kernel void gather_plane(const Grid grid, global const real *plane, global const
     staged[get_global_id(0)] = plane[index_of(grid, convert_int3(vload3(get_global_id(0), cells)))];
 }
 
+// Welford's update for a scalar. It keeps the root of the sum of the squares, since in single
+// precision the squares of 1e20 overflow and those of 1e-20 lose their digits.
 kernel void average_plane(const Grid grid, global const real *plane, const ulong n,
-                          global real *mean, global real *squares) {
+                          global real *mean, global real *root) {
     int3 cell;
     if (!find_cell(grid, &cell)) return;
     const INDEX at = index_of(grid, cell);
-    average_in(mean + at, squares + at, plane[at], n);
+    const real before = plane[at] - mean[at], count = n;
+    mean[at] += before / count;
+    const int exponent = ilogb(fmax(fmax(fabs(before), root[at]), (real)FLT_MIN));
+    const real old = ldexp(root[at], -exponent), added = ldexp(before, -exponent);
+    root[at] = ldexp(sqrt(fma(added * added, (count - 1) / count, old * old)), exponent);
 }
 
 // Each cell's own values side by side, which no longer shows how they were streamed.

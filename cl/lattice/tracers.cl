@@ -19,7 +19,7 @@ typedef struct {
 } Tracer;
 
 typedef struct {
-    ulong start;
+    ulong start, seed;
     uint face;
     uint periodic, open;  // a bit for each axis, and for each face
     float duration, interval, diffusivity;
@@ -62,10 +62,11 @@ INLINE float3 velocity_at(const Stream *s, const int3 cell, const float3 within)
     return sum.w > 0 ? sum.xyz / sum.w : (float3)0;
 }
 
-// Places on the face follow the R2 sequence of Roberts, which covers it evenly. Each particle
-// stands for the flow that enters there.
-INLINE void release(const Stream *s, const uint face, Tracer *tracer) {
-    const uint2 places = (uint)get_global_id(0) * (uint2)(3242174889u, 2447445414u) + 0x80000000u;
+// Places on the face follow the R2 sequence of Roberts, which covers it evenly, shifted by the seed.
+// Each particle stands for the flow that enters there.
+INLINE void release(const Stream *s, const uint face, const ulong seed, Tracer *tracer) {
+    const uint2 shift = as_uint2(seed).yx + 0x80000000u;
+    const uint2 places = (uint)get_global_id(0) * (uint2)(3242174889u, 2447445414u) + shift;
     const int axis = face / 2, size[3] = {s->grid.nx, s->grid.ny, s->grid.nz};
     int cell[3] = {0};
     float within[3] = {0.5f, 0.5f, 0.5f};
@@ -122,7 +123,7 @@ kernel void move_tracers(const Grid grid, const ulong step, global const uchar *
     Tracer tracer = tracers[get_global_id(0)];
     if (tracer.cell.w == WAITING) {
         if (step - plan.start < plan.duration * get_global_id(0) / count) return;
-        release(&stream, plan.face, &tracer);
+        release(&stream, plan.face, plan.seed, &tracer);
     }
     if (tracer.cell.w == MOVING && is_own(grid, tracer.cell.xyz)) {
         // The midpoint rule. No move goes further than a block can see.
@@ -139,7 +140,7 @@ kernel void move_tracers(const Grid grid, const ulong step, global const uchar *
         // Only the flow carries a particle out, as in Danckwerts' closed vessel. Otherwise many
         // would walk back out of the inlet with no dose.
         if (plan.diffusivity > 0 && tracer.cell.w == MOVING) {
-            Random random = random_stream(step, get_global_id(0));
+            Random random = random_stream(plan.seed + step, get_global_id(0));
             float3 kick;
             kick.x = random_gaussian(&random);
             kick.y = random_gaussian(&random);

@@ -1,8 +1,10 @@
 //! Formulas of place, time and fields, evaluated on the host or emitted as OpenCL C.
 
 mod emit;
+mod interval;
 mod operation;
 mod parse;
+mod periodic;
 
 use std::fmt;
 

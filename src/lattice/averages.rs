@@ -38,9 +38,9 @@ impl Lattice {
             let launch = self.view(&step, n, "average_moments", range)?.value(samples);
             let moments = (0..4).flat_map(|n| &planes[n.min(dimensions)]);
             moments.fold(launch, |launch, plane| launch.buffer(plane)).builtin()?.run()?;
-            for (carried, [mean, squares]) in block.scalars.iter().zip(&planes[dimensions + 1..]) {
+            for (carried, [mean, root]) in block.scalars.iter().zip(&planes[dimensions + 1..]) {
                 let launch = block.over_plane("average_plane", carried.values.current(0), range)?;
-                launch.value(samples).buffer(mean).buffer(squares).builtin()?.run()?;
+                launch.value(samples).buffer(mean).buffer(root).builtin()?.run()?;
             }
         }
         self.samples = Some(samples);
@@ -62,8 +62,12 @@ impl Lattice {
 
     /// The root mean squares of the differences from those means.
     pub fn rms_in(&mut self, region: &Region) -> Result<ArrayD<f64>> {
-        let samples = self.samples() as f64;
-        self.averaged(region, 1, |_, squares| (squares.max(0.0) / samples).sqrt())
+        let (samples, dimensions) = (self.samples() as f64, self.size().len());
+        // The fluid's planes have the sums of the squares, and the scalars' their roots.
+        self.averaged(region, 1, |component, kept| match component > dimensions {
+            true => kept / samples.sqrt(),
+            false => (kept.max(0.0) / samples).sqrt(),
+        })
     }
 
     fn averaged(

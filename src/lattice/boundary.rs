@@ -105,6 +105,18 @@ impl Boundary {
         self.scalars.iter().find(|entry| entry.0 == scalar).map(|entry| &entry.1)
     }
 
+    /// The same with each place moved into the period that starts at those cells.
+    pub(super) fn wrapped(&self, period: [Option<i32>; 3], size: [usize; 3]) -> Self {
+        let mut wrapped = self.clone();
+        let held = wrapped.scalars.iter_mut().map(|(_, Held::Value(own) | Held::Flux(own))| own);
+        for formula in wrapped.velocity.iter_mut().chain(held) {
+            for (axis, first) in (0..3).filter_map(|k| Some((k, period[k]?))) {
+                *formula = formula.wrapped(axis, first.into(), size[axis] as f64);
+            }
+        }
+        wrapped
+    }
+
     /// Whether it gives the pressure.
     pub(super) fn is_open(&self) -> bool {
         matches!(self.kind, Kind::Pressure | Kind::Outflow)
@@ -115,7 +127,11 @@ impl Boundary {
     }
 
     pub(super) fn moves(&self) -> bool {
-        self.velocity.iter().any(|u| u.constant() != Some(0.0))
+        (0..3).any(|axis| self.moves_along(axis))
+    }
+
+    pub(super) fn moves_along(&self, axis: usize) -> bool {
+        self.velocity.get(axis).is_some_and(|u| u.constant() != Some(0.0))
     }
 
     /// The three components of the velocity, then the excess density.

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use glam::IVec3;
 use rayon::slice::ParallelSliceMut;
 
 use super::passage::Surface;
@@ -45,6 +46,22 @@ impl Face {
     /// Its name in a case file, such as `x_min`.
     pub fn name(self) -> &'static str {
         ["x_min", "x_max", "y_min", "y_max", "z_min", "z_max"][self as usize]
+    }
+
+    /// The step that leaves the grid through it.
+    pub(super) fn outward(self) -> IVec3 {
+        IVec3::AXES[self.axis()] * if self.is_upper() { 1 } else { -1 }
+    }
+
+    /// The cells of a grid that touch it.
+    pub(super) fn cells(self, mut size: [usize; 3]) -> impl Iterator<Item = [usize; 3]> {
+        let layer = if self.is_upper() { size[self.axis()] - 1 } else { 0 };
+        size[self.axis()] = 1;
+        ndarray::indices(size).into_iter().map(move |(x, y, z)| {
+            let mut cell = [x, y, z];
+            cell[self.axis()] = layer;
+            cell
+        })
     }
 }
 

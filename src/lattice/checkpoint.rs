@@ -1,6 +1,6 @@
 //! A lattice's whole state in one file, from which a run goes on bit for bit.
 //!
-//! Format 1, little-endian. Cells are in order with x fastest, however the grid was cut.
+//! Format 2, little-endian. Cells are in order with x fastest, however the grid was cut.
 //!
 //! | Part | Content |
 //! |---|---|
@@ -13,6 +13,9 @@
 //! | populations | of the fluid and of each scalar: every cell's own, or its moments, after collision, as stored |
 //! | planes | a real for each cell: what the fluid publishes, each scalar, each input, and the averages |
 //! | u32 | the CRC-32 of all before it |
+//!
+//! Format 1 has the same parts. Its pools count in another unit, and its averages of scalars have
+//! sums of squares in place of their roots. Both are converted when it is restored.
 
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
@@ -27,7 +30,7 @@ use crate::cluster::Ranks;
 use crate::error::{Error, Result, invalid, require};
 
 const MAGIC: &[u8; 16] = b"schlieren state\n";
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Header {
@@ -55,6 +58,7 @@ impl Header {
 pub struct Checkpoint {
     pub(super) path: PathBuf,
     pub(super) file: File,
+    pub(super) format: u32,
     pub(super) header: Header,
     notes: Vec<u8>,
     /// Where the pools start.
@@ -84,8 +88,8 @@ impl Checkpoint {
         let [format, header_bytes] =
             [16, 20].map(|at| u32::from_le_bytes([0, 1, 2, 3].map(|n| start[at + n])));
         require!(
-            format == FORMAT,
-            "{} has format {format}, and this version reads format {FORMAT}; update schlieren",
+            (1..=FORMAT).contains(&format),
+            "{} has format {format}, and this version reads up to format {FORMAT}; update schlieren",
             path.display()
         );
 
@@ -115,7 +119,7 @@ impl Checkpoint {
         }
         let notes = part(header.notes as u64)?;
         let state = reader.stream_position().map_err(unreadable)?;
-        Ok(Self { path: path.to_owned(), file, header, notes, state })
+        Ok(Self { path: path.to_owned(), file, format, header, notes, state })
     }
 
     /// The steps that had been taken.

@@ -8,6 +8,11 @@ use crate::error::{Result, require};
 
 /// Puts a bounce-back wall exactly halfway in a channel, whatever the viscosity.
 const HALFWAY_MAGIC: f64 = 3.0 / 16.0;
+/// With that value a sheared stream from an inlet diverges at a cell Reynolds number of 10 to 16.
+/// From this one on, the magic parameter falls as its fourth power.
+const STEADY_CELL_REYNOLDS: f64 = 6.0;
+/// The odd relaxation time stays this far above ½, which damps the noise that BGK leaves.
+const LEAST_ODD_TIME: f64 = 0.05;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Model {
@@ -37,6 +42,16 @@ impl Collision {
     /// Two relaxation times, with the second chosen so that walls do not move with the viscosity.
     pub fn trt(tau: f64) -> Self {
         Self::trt_with_magic(tau, HALFWAY_MAGIC)
+    }
+
+    /// Two relaxation times for a stream that enters through an opening at up to this speed. It is
+    /// [`Collision::trt`] up to a cell Reynolds number of 6. Above that the magic parameter falls,
+    /// which keeps the stream as stable as BGK does, and puts walls where BGK puts them.
+    pub fn trt_for_stream(tau: f64, speed: f64) -> Self {
+        let cell_reynolds = speed.abs() / Self::bgk(tau).viscosity();
+        let stable = HALFWAY_MAGIC * (STEADY_CELL_REYNOLDS / cell_reynolds).powi(4);
+        let least = (tau - 0.5) * (tau - 0.5).max(LEAST_ODD_TIME);
+        Self::trt_with_magic(tau, stable.max(least).min(HALFWAY_MAGIC))
     }
 
     /// Two relaxation times, with `magic = (tau - 0.5) * (tau_odd - 0.5)`. The default is 3/16.
@@ -73,13 +88,20 @@ impl Collision {
         self.smagorinsky.is_some()
     }
 
+    /// The even and the odd relaxation time, if the collision keeps them apart.
+    pub(crate) fn two_times(&self) -> Option<[f64; 2]> {
+        match self.model {
+            Model::Trt { magic } if !self.has_subgrid() => {
+                Some([self.tau, 0.5 + magic / (self.tau - 0.5)])
+            }
+            _ => None,
+        }
+    }
+
     /// The fields of `Rates` in `cl/lattice/collision.cl`.
     pub(super) fn rates(&self) -> [f64; 3] {
-        let odd = match self.model {
-            Model::Trt { magic } => 0.5 + magic / (self.tau - 0.5),
-            _ => self.tau,
-        };
-        [1.0 / self.tau, 1.0 / odd, 18.0 * SQRT_2 * self.smagorinsky.unwrap_or(0.0).powi(2)]
+        let [even, odd] = self.two_times().unwrap_or([self.tau; 2]);
+        [1.0 / even, 1.0 / odd, 18.0 * SQRT_2 * self.smagorinsky.unwrap_or(0.0).powi(2)]
     }
 
     pub(super) fn define(&self, source: Source) -> Source {

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::block::Block;
 use super::domain::Domain;
 use super::links::{Link, Links};
-use super::pools::{Pool, Pools, Sort};
+use super::pools::{POOL_BITS, Pool, Pools, Sort};
 use super::populations::{LIST_GROUP, Populations};
 use super::survey::Survey;
 use super::sweeps::Sweeps;
@@ -16,9 +16,8 @@ use crate::error::Result;
 use crate::formula::Emitter;
 use crate::schedule::{Launch, Schedule, Task};
 
-/// Sums are in units of one over this. That resolves the slowest flow, and holds the torque on a
-/// wall of a million cells.
-const FIXED_ONE: f64 = (1u64 << 34) as f64;
+/// Makes the binary exponent of any `f64` positive.
+const EXPONENT_BIAS: i32 = 1100;
 const LINKS_PER_ITEM: usize = 8;
 
 /// Steps between two looks at what curved walls lose. It is odd, so as to see both parities.
@@ -38,8 +37,11 @@ pub(super) struct Exchange {
     pub schedule: Schedule,
     /// Every block has all pools, in the same state.
     pub pools: Vec<Buffer<Pool>>,
-    measure: Schedule,
+    /// Finds the size of each boundary's populations, and then adds them up.
+    measure: [Schedule; 2],
     sums: Vec<Buffer<[i64; 8]>>,
+    /// The binary digits that the largest population of a boundary keeps in those.
+    bits: i32,
     ranks: Ranks,
 }
 
@@ -64,6 +66,7 @@ impl Exchange {
         passengers: Passengers<'_>,
         links: Vec<Links>,
         pools: &Pools,
+        link_count: u64,
     ) -> Result<Self> {
         let (blocks, ranks) = (&lattice.blocks, lattice.cluster.ranks().clone());
         let states = || -> Result<Vec<_>> {
@@ -75,11 +78,15 @@ impl Exchange {
         let sums = blocks
             .iter()
             .map(|block| Buffer::zeroed(&block.device, LABEL, domain.boundaries.len()));
+        // A link's torque has two arms, each with two populations of under twice that size.
+        let longest = domain.size.into_iter().fold(1, usize::max);
+        let bits = 60 - (link_count.max(1).ilog2() + longest.ilog2() + 2) as i32;
         let mut exchange = Self {
             schedule: Schedule::new(),
             pools: states()?,
-            measure: Schedule::new(),
+            measure: [Schedule::new(), Schedule::new()],
             sums: sums.collect::<Result<_>>()?,
+            bits,
             ranks,
         };
         if domain.boundaries.is_empty() {
@@ -138,27 +145,52 @@ impl Exchange {
         })?);
         // Measuring must leave the run as it is, so it adjusts a copy of the pools.
         let copies = states()?;
-        exchange.measure = each(&|n, _| Ok(Task::copy(&exchange.pools[n], &copies[n])))?
+        let over_loads = |kernel: &str, n: usize, own: &Crossing<'_>| {
+            let launch = own.in_runs(kernel, own.links.len()).value(own.links.len() as u32);
+            launch.buffer(&own.traffic).buffer(&copies[n]).buffer(&exchange.sums[n])
+        };
+        let bound = each(&|n, _| Ok(Task::copy(&exchange.pools[n], &copies[n])))?
             .then(prepare(&copies, true)?)
             .then(each(&|n, _| Ok(Task::fill(&exchange.sums[n], [0; 8])))?)
-            .then(each(&|n, own| {
-                let launch =
-                    own.in_runs("sum_loads", own.links.len()).value(own.links.len() as u32);
-                launch.buffer(&own.traffic).buffer(&copies[n]).buffer(&exchange.sums[n]).builtin()
-            })?);
+            .then(each(&|n, own| over_loads("bound_loads", n, own).builtin())?);
+        let corners = domain.boundaries.iter().map(|border| domain.wrapped(border.corner));
+        let corners: Vec<[i32; 3]> = corners.map(Into::into).collect();
+        let sum = each(&|n, own| {
+            let corners = Buffer::from_slice(&own.block.device, LABEL, &corners)?;
+            let launch = over_loads("sum_loads", n, own).value(bits).buffer(&corners);
+            launch.value(own.block.layout.grid()).builtin()
+        })?;
+        exchange.measure = [bound, sum];
         Ok(Self { schedule, ..exchange })
     }
 
     /// The sums of `sum_loads` in `cl/lattice/exchange.cl`, for the step to come.
-    pub fn measure(&self) -> Result<Vec<[f64; 8]>> {
-        self.measure.run(1)?;
-        let mut total = vec![[0i64; 8]; self.sums[0].len()];
-        for sums in &self.sums {
-            let parts = total.as_flattened_mut().iter_mut().zip(sums.to_vec()?.into_flattened());
-            parts.for_each(|(sum, part)| *sum = sum.wrapping_add(part));
+    pub fn measure(&self) -> Result<Vec<[f64; 7]>> {
+        let [bound, sum] = &self.measure;
+        bound.run(1)?;
+        if self.sums.len() * self.ranks.count() > 1 {
+            self.share_exponents()?;
+        }
+        sum.run(1)?;
+        let parts = self.sums.iter().map(Buffer::to_vec).collect::<Result<Vec<_>>>()?;
+        let mut total = vec![[0i64; 7]; self.sums[0].len()];
+        for (sums, own) in parts.iter().flat_map(|part| part.iter().enumerate()) {
+            total[sums].iter_mut().zip(own).for_each(|(sum, own)| *sum = sum.wrapping_add(*own));
         }
         self.ranks.sum(&mut total)?;
-        Ok(total.iter().map(|sums| sums.map(|sum| sum as f64 / FIXED_ONE)).collect())
+        let unit = |own: &[i64; 8]| f64::from(own[7] as i32 - EXPONENT_BIAS - self.bits).exp2();
+        let scaled = total.iter().zip(&parts[0]);
+        Ok(scaled.map(|(sums, own)| sums.map(|sum| sum as f64 * unit(own))).collect())
+    }
+
+    /// Gives all blocks the same unit for each boundary, so that a cut changes no bit of the sums.
+    fn share_exponents(&self) -> Result<()> {
+        let own = self.sums.iter().map(Buffer::to_vec).collect::<Result<Vec<_>>>()?;
+        let mut largest = vec![[0i64; 8]; self.sums[0].len()];
+        for (n, sums) in (0..largest.len()).cycle().zip(self.ranks.concat(own.concat())?) {
+            largest[n][7] = largest[n][7].max(sums[7]);
+        }
+        self.sums.iter().try_for_each(|sums| sums.write(0, &largest))
     }
 }
 
@@ -188,7 +220,9 @@ impl<'a> Crossing<'a> {
         };
         let layout = &populations.layout;
         let source = (layout.source().define("UNSTEADY_CASES", cases))
-            .define("FIXED_ONE", format_args!("{FIXED_ONE:e}f"))
+            .switch("OWN_TERMS", links.par_iter().any(Link::has_own_term))
+            .define("POOL_BITS", POOL_BITS)
+            .define("EXPONENT_BIAS", EXPONENT_BIAS)
             .define("SUM_GROUP", LIST_GROUP)
             .define("LINKS_PER_ITEM", LINKS_PER_ITEM)
             .file(embedded!("lattice/links.cl"))

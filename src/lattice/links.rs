@@ -2,7 +2,7 @@
 //!
 //! | Boundary | Rule | After |
 //! |---|---|---|
-//! | wall, velocity | bounce-back, interpolated | Bouzidi, Firdaouss and Lallemand, Phys. Fluids 13, 3452 (2001) |
+//! | wall, velocity | bounce-back, interpolated | see `bounce_back.rs` |
 //! | pressure | the next cell's population, with its density mirrored | Guo, Zheng and Shi, Chin. Phys. 11, 366 (2002) |
 //! | slip | the mirror image | |
 //! | a scalar's value | anti-bounce-back, interpolated | Ginzburg, Adv. Water Resour. 28, 1196 (2005) |
@@ -12,10 +12,12 @@ use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, IVec3};
 use rayon::prelude::*;
 
+use super::bounce_back::{self, Factors, bouzidi};
 use super::boundary::{Held, Kind};
 use super::domain::Domain;
+use super::layout::Layout;
 use super::survey::CutLink;
-use super::{Descriptor, Scalar};
+use super::{Descriptor, Face, Precision, Scalar};
 use crate::Formula;
 use crate::error::{Result, require};
 
@@ -29,14 +31,31 @@ pub(super) struct Link {
     pub direction: u8,
     other: u8,
     offset: u8,
-    open: u8,
+    term: u8,
+}
+
+/// What a link adds to its weighted populations. `cl/lattice/links.cl` has the same numbers.
+#[derive(Clone, Copy, PartialEq)]
+enum Term {
+    None = 0,
+    /// The other cell's density is replaced by the boundary's.
+    Density = 1,
+    /// The cell's own population, with the weight that the others leave of 1.
+    Own = 2,
+    /// The same, less twice its odd equilibrium.
+    Inlet = 3,
 }
 
 impl Link {
+    /// Whether it needs the cell's own population as a further term.
+    pub fn has_own_term(&self) -> bool {
+        self.term >= Term::Own as u8
+    }
+
     /// At an opening, the cell whose density it needs, before wrapping.
     pub fn mirrored_cell(&self) -> Option<IVec3> {
         let offset = IVec3::from([1, 3, 9].map(|unit| i32::from(self.offset) / unit % 3 - 1));
-        (self.open != 0).then(|| glam::UVec3::from(self.cell).as_ivec3() + offset)
+        (self.term == Term::Density as u8).then(|| glam::UVec3::from(self.cell).as_ivec3() + offset)
     }
 }
 
@@ -48,28 +67,27 @@ pub(super) struct Links {
     pub unsteady: Vec<(usize, [Formula; 4])>,
 }
 
-/// The factors of the population that was sent, of the other one, and of the boundary's state.
-type Factors = [f64; 3];
-
-/// For a wall at `fraction` of the link. `sign` is −1 where the population is to return negated.
-fn interpolated(fraction: f64, sign: f64) -> Factors {
-    match 2.0 * fraction {
-        near if near < 1.0 => [sign * near, sign * (1.0 - near), 1.0],
-        far => [sign / far, 1.0 - 1.0 / far, 1.0 / far],
-    }
-}
-
 const COPIED: Factors = [0.0, 1.0, 1.0];
 
 impl Links {
-    pub fn of_fluid(domain: &Domain, descriptor: &Descriptor, cut: &[CutLink]) -> Result<Self> {
+    pub fn of_fluid(domain: &Domain, layout: &Layout, cut: &[CutLink]) -> Result<Self> {
         let states = domain.boundaries.iter().map(|border| border.boundary.state());
-        let weigher = Weigher::new(domain, descriptor, states);
+        let weigher = Weigher::new(domain, &layout.descriptor, states);
+        let most_at_inlet = if layout.precision == Precision::F16 { 2.0 } else { 16.0 };
+        let has_trt = domain.collisions.iter().flatten().any(|own| own.two_times().is_some());
         let links = cut.par_iter().map(|cut| {
-            let boundary = domain.boundary(cut.shore.boundary);
-            let bounces = boundary.kind <= Kind::Wall;
-            let factors = if bounces { interpolated(cut.shore.fraction, 1.0) } else { COPIED };
-            weigher.link(cut, factors, boundary.is_open())
+            let (boundary, fraction) = (domain.boundary(cut.shore.boundary), cut.shore.fraction);
+            if boundary.kind > Kind::Wall {
+                let term = if boundary.is_open() { Term::Density } else { Term::None };
+                return weigher.link(cut, COPIED, term);
+            }
+            match has_trt.then(|| domain.collision_at(cut.cell)?.two_times()).flatten() {
+                Some([_, odd]) if is_inlet(domain, cut) => {
+                    weigher.link(cut, bounce_back::inlet(odd, most_at_inlet), Term::Inlet)
+                }
+                Some([even, _]) => weigher.parametrized(cut, even),
+                None => weigher.link(cut, bouzidi(fraction, 1.0), Term::None),
+            }
         });
         Ok(weigher.finish(links.collect::<Result<_>>()?))
     }
@@ -97,7 +115,7 @@ impl Links {
             let (direction, boundary) = (own(cut.direction)?, domain.boundary(cut.shore.boundary));
             let other = (own(cut.other.0)? as u8, cut.other.1);
             let factors = match boundary.held(&scalar.name) {
-                Some(Held::Value(_)) => interpolated(cut.shore.fraction, -1.0),
+                Some(Held::Value(_)) => bouzidi(cut.shore.fraction, -1.0),
                 _ if boundary.is_tight() => {
                     let share = cut.shore.facing(descriptor.velocities()[direction]);
                     [1.0, 0.0, share / (2.0 * descriptor.weights()[direction])]
@@ -108,11 +126,24 @@ impl Links {
             Some(weigher.link(
                 &CutLink { direction: direction as u8, other, ..*cut },
                 factors,
-                false,
+                Term::None,
             ))
         });
         Ok(weigher.finish(links.collect::<Result<_>>()?))
     }
+}
+
+/// Whether fluid is blown through the link's face. Where two `velocity` faces meet, a cell's links
+/// are shared out between them, and the inlet's rule would not conserve mass.
+fn is_inlet(domain: &Domain, cut: &CutLink) -> bool {
+    let border = &domain.boundaries[cut.shore.boundary];
+    let touches = |face: &Face| {
+        domain.kind_of(*face) == Some(Kind::Velocity)
+            && domain.crossed(cut.cell + face.outward()) != 0
+    };
+    border.boundary.kind == Kind::Velocity
+        && border.face.is_some_and(|face| border.boundary.moves_along(face.axis()))
+        && Face::ALL.into_iter().filter(touches).count() == 1
 }
 
 struct Weigher<'a> {
@@ -135,10 +166,22 @@ impl<'a> Weigher<'a> {
         Self { domain, descriptor, states: states.map(judged).collect() }
     }
 
-    fn link(&self, cut: &CutLink, factors: Factors, open: bool) -> Result<(Link, [f64; 4])> {
-        let CutLink { cell, direction, shore, other: (other, offset) } = *cut;
+    /// The link of a wall that stays in place whatever the relaxation time.
+    fn parametrized(&self, cut: &CutLink, tau: f64) -> Result<(Link, [f64; 4])> {
+        match (cut.behind, bounce_back::parametrized(cut.shore.fraction, tau)) {
+            (Some(other), Some(factors)) => {
+                self.link(&CutLink { other, ..*cut }, factors, Term::Own)
+            }
+            (Some(_), None) => self.link(cut, bouzidi(cut.shore.fraction, 1.0), Term::None),
+            // In a gap of one cell that rule comes to plain bounce-back.
+            (None, _) => self.link(cut, bouzidi(0.5, 1.0), Term::None),
+        }
+    }
+
+    fn link(&self, cut: &CutLink, factors: Factors, term: Term) -> Result<(Link, [f64; 4])> {
+        let CutLink { cell, direction, shore, other: (other, offset), .. } = *cut;
         let c = IVec3::from(self.descriptor.velocities()[direction as usize]);
-        let aside = if open { offset.map(i32::from).into() } else { IVec3::ZERO };
+        let aside = if term == Term::Density { offset.map(i32::from).into() } else { IVec3::ZERO };
         let at = self.domain.centre(cell + aside) - shore.fraction * (c + aside).as_dvec3();
         let (state, steady) = &self.states[shore.boundary];
         let [ux, uy, uz, level] = state.each_ref().map(|formula| formula.evaluate(at.into(), 0.5));
@@ -157,7 +200,7 @@ impl<'a> Weigher<'a> {
             direction,
             other,
             offset: (13 + offset[0] + 3 * offset[1] + 9 * offset[2]) as u8,
-            open: open.into(),
+            term: term as u8,
         };
         Ok((
             link,

@@ -2,7 +2,9 @@
 
 use glam::{DVec3, IVec3};
 
+use super::boundary::Kind;
 use super::domain::Found;
+use super::tasks::Place;
 use super::{Lattice, TaskId};
 use crate::error::{Result, invalid};
 
@@ -53,11 +55,11 @@ impl Lattice {
         let none = Load { scalar_inflows: vec![0.0; self.scalars().len()], ..Load::default() };
         let mut loads = vec![none; self.tasks.len()];
         for (index, border) in step.domain.boundaries.iter().enumerate() {
-            let (load, [inflow, fx, fy, fz, tx, ty, tz, _]) =
+            let (load, [inflow, fx, fy, fz, tx, ty, tz]) =
                 (&mut loads[border.task], sums[0][index]);
             let force = DVec3::new(fx, fy, fz);
             load.force = (DVec3::from(load.force) + force).into();
-            load.torque += DVec3::new(tx, ty, tz) + step.domain.centre(IVec3::ZERO).cross(force);
+            load.torque += DVec3::new(tx, ty, tz) + step.domain.centre(border.corner).cross(force);
             load.inflow += inflow;
             load.area += step.areas[index];
             // A scalar's lattice carries only its difference from the reference.
@@ -89,23 +91,34 @@ impl Lattice {
         Ok(across / all)
     }
 
-    /// The size of a cell in wall units (y⁺), as a mean over an obstacle's surface, if the fluid
-    /// touches it. The shear is taken from the nearest cells' speed, so a large value is a lower
-    /// bound: the viscous layer, about 5 thick, is then not resolved, and nor is the force.
+    /// The size of a cell in wall units (y⁺), as a mean over an obstacle's surface or a face that is
+    /// a wall, if the fluid touches it. The shear is taken from the nearest cells' speed, so a large
+    /// value is a lower bound: the viscous layer, about 5 thick, is then not resolved, and nor is the
+    /// force.
     pub fn wall_units(&mut self, task: TaskId) -> Result<Option<f64>> {
         self.task(task)?;
         let step = self.start()?;
         let (domain, time) = (&step.domain, self.steps() as f64);
-        let places: Vec<_> = (domain.cuts.iter())
-            .filter_map(|cut| {
-                let (mut cell, way) = (cut.cell.as_ivec3(), IVec3::from(cut.step.map(i32::from)));
+        let links: Vec<(IVec3, IVec3)> = match self.task(task)?.1 {
+            Place::Face(face) if domain.kind_of(face) == Some(Kind::Wall) => {
+                let cells = face.cells(domain.size).map(|cell| cell.map(|c| c as i32).into());
+                cells.map(|cell| (cell, face.outward())).collect()
+            }
+            _ => (domain.cuts.iter())
+                .filter(|cut| domain.boundaries[cut.boundary as usize].task == task.0)
+                .map(|cut| (cut.cell.as_ivec3(), cut.step.map(i32::from).into()))
+                .collect(),
+        };
+        let places: Vec<_> = (links.into_iter())
+            .filter(|&(cell, way)| {
+                way.length_squared() == 1 && matches!(domain.find(cell), Found::Fluid(_))
+            })
+            .filter_map(|(mut cell, way)| {
+                let shore = domain.shore(cell, way)?;
                 let (border, normal) =
-                    (&domain.boundaries[cut.boundary as usize], cut.normal.as_dvec3());
-                let (mut links, slope) = (f64::from(cut.fraction), -normal.dot(way.as_dvec3()));
-                let wetted = || {
-                    matches!(domain.find(cell), Found::Fluid(_)) && domain.crossed(cell + way) == 0
-                };
-                if border.task != task.0 || way.length_squared() != 1 || slope < 0.57 || !wetted() {
+                    (&domain.boundaries[shore.boundary], shore.normal.as_dvec3());
+                let (mut links, slope) = (shore.fraction, -normal.dot(way.as_dvec3()));
+                if border.task != task.0 || slope < 0.57 {
                     return None;
                 }
                 let wall =
@@ -116,7 +129,9 @@ impl Lattice {
                 Some((cell, links.max(0.5) * slope, normal, wall))
             })
             .collect();
-        let places: Vec<_> = places.iter().step_by(places.len() / SHEAR_SAMPLES + 1).collect();
+        // An odd stride does not keep to a few columns of a face.
+        let stride = (places.len() / SHEAR_SAMPLES) | 1;
+        let places: Vec<_> = places.iter().step_by(stride).collect();
         let values = self.gather(&self.listing(places.iter().map(|place| place.0))?)?;
         let viscosity = domain.bulk_collision()?.viscosity();
         let units = places.iter().zip(values.rows()).map(|(&&(_, distance, normal, wall), row)| {

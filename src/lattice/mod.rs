@@ -20,6 +20,7 @@
 
 mod averages;
 mod block;
+mod bounce_back;
 mod boundary;
 mod builder;
 mod cells;
@@ -40,6 +41,7 @@ mod links;
 mod loads;
 mod obstacle;
 mod passage;
+mod periodic;
 mod planes;
 mod pools;
 mod populations;
@@ -53,6 +55,7 @@ mod step;
 mod survey;
 mod sweeps;
 mod tasks;
+mod ties;
 mod totals;
 mod tracers;
 mod tuning;

@@ -5,12 +5,13 @@ use rayon::prelude::*;
 
 use super::layout::Layout;
 use super::passage::{Passage, Surface};
-use super::{Cells, voxel};
+use super::ties::Perturbations;
+use super::{Cells, periodic, voxel};
 use crate::error::{Result, require};
 use crate::mesh::Shape;
 
 /// A surface within this much of a cell from a face of the grid counts as lying on it.
-const ON_FACE: f64 = 0.01;
+pub(super) const ON_FACE: f64 = 0.01;
 
 /// Two parts that are closer than this much of a link touch.
 const TOUCHING: f64 = 1e-3;
@@ -30,18 +31,21 @@ pub enum Wetted {
 
 /// Shapes in lattice units that the fluid meets as one body. A two-dimensional lattice cuts them at
 /// z = 0. A part blocks the flow however thin it is, wherever it lies between two cells' centres.
+/// A cell whose centre lies exactly on a mesh is solid.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Obstacle {
     shapes: Vec<Shape>,
     wetted: Wetted,
     staircase: bool,
+    periodic: [bool; 3],
 }
 
 impl Obstacle {
     /// The union of some shapes.
     pub fn new(shapes: impl IntoIterator<Item = Shape>) -> Self {
-        Self { shapes: shapes.into_iter().collect(), wetted: Wetted::Outside, staircase: false }
+        let shapes = shapes.into_iter().collect();
+        Self { shapes, wetted: Wetted::Outside, staircase: false, periodic: [false; 3] }
     }
 
     /// Sets where the fluid is.
@@ -52,6 +56,22 @@ impl Obstacle {
     /// Whether to put the wall halfway along every link that it cuts, which is of first order.
     pub fn staircase(self, staircase: bool) -> Self {
         Self { staircase, ..self }
+    }
+
+    /// Sets the axes along which it repeats with the grid's size, so that what leaves through one
+    /// periodic face comes back through the other. That part has the boundary's values and the
+    /// lever arm of the place that it came from.
+    pub fn periodic(self, periodic: [bool; 3]) -> Self {
+        Self { periodic, ..self }
+    }
+
+    /// Its shapes, or their periodic images on a grid.
+    pub(super) fn images(&self, layout: &Layout) -> Result<Vec<Shape>> {
+        periodic::images(&self.shapes, self.repeats(layout))
+    }
+
+    fn repeats(&self, layout: &Layout) -> periodic::Repeats {
+        [0, 1, 2].map(|k| (self.periodic[k] && k < layout.dimensions()).then_some(layout.size[k]))
     }
 }
 
@@ -74,10 +94,15 @@ impl Cut {
         [cell.z, cell.y, cell.x]
     }
 
-    /// Sorts cuts, and keeps the nearest on each link.
+    /// Sorts cuts, and keeps the nearest on each link. At an edge, that is the face which the link
+    /// meets most squarely.
     pub fn keep_nearest(cuts: &mut Vec<Self>) {
         let link = |cut: &Self| (Self::key(cut.cell), cut.step);
-        cuts.par_sort_by(|a, b| link(a).cmp(&link(b)).then(a.fraction.total_cmp(&b.fraction)));
+        let slope = |cut: &Self| cut.normal.dot(cut.step.map(f32::from).into());
+        cuts.par_sort_by(|a, b| {
+            let nearer = link(a).cmp(&link(b)).then(a.fraction.total_cmp(&b.fraction));
+            nearer.then_with(|| slope(a).total_cmp(&slope(b)))
+        });
         cuts.dedup_by_key(|cut| link(cut));
     }
 }
@@ -86,6 +111,8 @@ impl Cut {
 pub(super) struct Solid {
     pub cells: Cells,
     pub cuts: Vec<Cut>,
+    /// Along each axis on which it wraps, the first cell of the period that holds it whole.
+    pub period: [Option<i32>; 3],
 }
 
 impl Solid {
@@ -98,32 +125,44 @@ impl Solid {
             }
             Surface::new(shape, size, dimensions)
         };
-        let surfaces = obstacle.shapes.par_iter().map(surface).collect::<Result<Vec<_>>>()?;
+        let shapes = obstacle.images(layout)?;
+        let surfaces = shapes.par_iter().map(surface).collect::<Result<Vec<_>>>()?;
         let inside = || Cells::union(&surfaces.par_iter().map(voxel::fill).collect::<Vec<_>>());
-        let cells = match obstacle.wetted {
+        let mut cells = match obstacle.wetted {
             Wetted::Outside => inside(),
             Wetted::Inside => Cells::block(&[0; 3], &size)?.without(&inside()),
             Wetted::Both => Cells::default(),
         };
 
-        let mut cuts = Vec::new();
+        let (mut cuts, mut on_surface) = (Vec::new(), Vec::new());
+        let is_fluid = |cells: &Cells, cut: &Cut| !cells.contains(cut.cell.as_usizevec3().into());
         for along in directions(layout) {
             let mut passages: Vec<Passage> =
                 surfaces.par_iter().flat_map_iter(|surface| surface.passages(along)).collect();
             if obstacle.wetted == Wetted::Inside {
                 keep_outermost(&mut passages);
             }
+            let centres = passages.iter().filter(|passage| passage.is_on_centre);
+            let centres = centres.map(|p| (p.origin + p.at.round() as i32 * along).as_usizevec3());
+            on_surface
+                .extend(centres.filter(|cell| cell.cmplt(size.into()).all()).map(<[_; 3]>::from));
             let both_ends =
                 passages.par_iter().filter_map(|p| cut_link(p, along, layout)).flatten_iter();
-            cuts.par_extend(
-                both_ends.filter(|cut| !cells.contains(cut.cell.as_usizevec3().into())),
-            );
+            cuts.par_extend(both_ends.filter(|cut| is_fluid(&cells, cut)));
+        }
+        if !on_surface.is_empty() {
+            cells = Cells::union([&cells, &Cells::list(on_surface)?]);
+            cuts.retain(|cut| is_fluid(&cells, cut));
         }
         Cut::keep_nearest(&mut cuts);
         for cut in cuts.iter_mut().filter(|_| obstacle.staircase) {
             (cut.fraction, cut.normal) = (0.5, -Vec3::from(cut.step.map(f32::from)).normalize());
         }
-        Ok(Self { cells, cuts })
+        Ok(Self {
+            cells,
+            cuts,
+            period: periodic::period(&obstacle.shapes, obstacle.repeats(layout)),
+        })
     }
 }
 
@@ -146,12 +185,21 @@ fn keep_outermost(passages: &mut Vec<Passage>) {
     passages.par_sort_by(|a, b| {
         a.origin.to_array().cmp(&b.origin.to_array()).then(at(a).total_cmp(&at(b)))
     });
-    let mut depth = 0;
-    passages.retain(|passage| {
-        let before = depth;
-        depth += if passage.entering { 1 } else { -1 };
-        before == 0 || depth == 0
+    passages.par_chunk_by_mut(|a, b| a.origin == b.origin).for_each(|line| {
+        let is_tied = line.iter().any(|passage| passage.perturbations != Perturbations::ALL);
+        let tried = Perturbations::each().filter(|_| is_tied);
+        for these in tried.chain((!is_tied).then_some(Perturbations::ALL)) {
+            let mut depth = 0;
+            for passage in line.iter_mut().filter(|passage| passage.perturbations.meets(these)) {
+                let before = depth;
+                depth += if passage.entering { 1 } else { -1 };
+                if before != 0 && depth != 0 {
+                    passage.perturbations = passage.perturbations & !these;
+                }
+            }
+        }
     });
+    passages.retain(|passage| passage.perturbations != Perturbations::NONE);
 }
 
 /// The cut as each end of its link sees it, unless it lies outside the grid.

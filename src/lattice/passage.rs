@@ -1,15 +1,14 @@
 //! Where the lines through the cells' centres pass through a shape's surface.
 //!
 //! Here the centre of each cell lies on its index, and a flat grid in the plane z = 0. For a mesh
-//! the answer is exact. Ties are settled as if all centres were moved by (ε, ε², ε³), which is
-//! Edelsbrunner and Mücke's simulation of simplicity: a line meets exactly one of the triangles at
-//! an edge or a vertex, and the lines of all directions agree on which side of it a centre lies.
+//! the answer is exact, and `ties.rs` settles what lies on an edge or a centre.
 
 use std::ops::RangeInclusive;
 
 use glam::{DAffine3, DVec3, IVec3, Vec3};
 use rayon::prelude::*;
 
+use super::ties::Perturbations;
 use crate::error::{Result, require};
 use crate::mesh::{Bounds, Form, Shape, Transform};
 
@@ -17,11 +16,17 @@ use crate::mesh::{Bounds, Form, Shape, Transform};
 /// a face that was meant to pass through the centres does.
 const STEPS: i128 = 1 << 20;
 
+/// A coordinate within this much of a cell from a centre or a cell's side is put there, since a file
+/// in single precision misses its place by nearly that, and by another amount on each side.
+const ALIGNED: f64 = 1e-3;
+
 /// Products of three coordinates up to this many cells fit an `i128`.
 const FARTHEST: f64 = 5e5;
 
-/// A centre on a round surface is outside, however the rounding falls.
+/// However the rounding falls, a centre on a round surface is outside. One on a cylinder's flat end
+/// is inside, so that no gap opens between two cylinders that touch there.
 const JUST_INSIDE: f64 = 1.0 - 1e-9;
+const JUST_BEYOND: f64 = 1.0 + 1e-9;
 
 type Exact = [i128; 3];
 
@@ -34,6 +39,10 @@ pub(super) struct Passage {
     pub after: i32,
     pub normal: Vec3,
     pub entering: bool,
+    /// Under which of them the line meets the surface so.
+    pub perturbations: Perturbations,
+    /// Whether it meets a mesh exactly at a centre.
+    pub is_on_centre: bool,
 }
 
 enum Outline {
@@ -71,7 +80,15 @@ impl Surface {
             farthest <= FARTHEST,
             "the shape reaches {farthest:.1e} cells away; is its unit right?"
         );
-        let snap = |corner: DVec3| (corner * STEPS as f64).round().as_i64vec3().to_array();
+        let snap = |corner: DVec3| {
+            let aligned = (2.0 * corner).round() / 2.0;
+            let reach = DVec3::splat(ALIGNED).with_z(if dimensions == 3 { ALIGNED } else { 0.0 });
+            let is_near = (corner - aligned).abs().cmplt(reach);
+            let steps = (DVec3::select(is_near, aligned, corner) * STEPS as f64).round();
+            let [x, y, z] = steps.as_i64vec3().to_array();
+            // A flat grid cuts the mesh just above z = 0, where no vertex lies.
+            [x, y, z - i64::from(dimensions == 2 && z == 0)]
+        };
         let triangles =
             (0..mesh.triangles().len()).into_par_iter().map(|t| mesh.corners(t).map(snap));
         Ok(Self { outline: Outline::Triangles(triangles.collect()), size })
@@ -126,7 +143,8 @@ impl Lines {
         entering: bool,
     ) -> Passage {
         let after = after.clamp(-2.0, self.size[self.leading] as f64) as i32;
-        Passage { origin, at, after, normal: normal.normalize_or_zero().as_vec3(), entering }
+        let (normal, perturbations) = (normal.normalize_or_zero().as_vec3(), Perturbations::ALL);
+        Passage { origin, at, after, normal, entering, perturbations, is_on_centre: false }
     }
 
     fn through_round(self, shape: &Shape, to_form: &DAffine3) -> Vec<Passage> {
@@ -139,11 +157,14 @@ impl Lines {
         let through = move |origin: IVec3| {
             let from = to_form.transform_point3(origin.as_dvec3() + start * self.along.as_dvec3());
             // Each end of the chord comes with the part of the position that is the normal there.
-            let ends = |part: DVec3| Some(chord(from * part, along * part)?.map(|t| (t, part)));
+            let ends = |part: DVec3, reach| {
+                Some(chord(from * part, along * part, reach)?.map(|t| (t, part)))
+            };
             let [near, far] = match shape.form {
-                Form::Sphere => ends(DVec3::ONE)?,
+                Form::Sphere => ends(DVec3::ONE, JUST_INSIDE)?,
                 _ => {
-                    let (side, caps) = (ends(DVec3::ONE - DVec3::Z)?, ends(DVec3::Z)?);
+                    let side = ends(DVec3::ONE - DVec3::Z, JUST_INSIDE)?;
+                    let caps = ends(DVec3::Z, JUST_BEYOND)?;
                     let near = if side[0].0 > caps[0].0 { side[0] } else { caps[0] };
                     [near, if side[1].0 < caps[1].0 { side[1] } else { caps[1] }]
                 }
@@ -171,43 +192,45 @@ impl Lines {
                 let at = move |share: f64| a[0] + (b[0] - a[0]) * share.clamp(0.0, 1.0);
                 shares.into_iter().filter(move |_| !missed).map(at)
             });
-            self.span(0, ends).filter_map(move |u| self.pierce(corners, self.origin(u, v)))
+            let hits =
+                self.span(0, ends).filter_map(move |u| self.pierce(corners, self.origin(u, v)));
+            hits.flatten().filter(|passage| passage.perturbations != Perturbations::NONE)
         })
     }
 
-    fn pierce(&self, corners: [Exact; 3], origin: IVec3) -> Option<Passage> {
+    /// At a centre the surface comes just before it or just after, so there are two passages.
+    fn pierce(&self, corners: [Exact; 3], origin: IVec3) -> Option<[Passage; 2]> {
         let along = self.along.to_array().map(i128::from);
         let [a, b, c] = corners.map(|c| minus(c, origin.to_array().map(|o| i128::from(o) * STEPS)));
-        let sides = [(a, b), (b, c), (c, a)].map(|(from, to)| {
+        let [ab, bc, ca] = [(a, b), (b, c), (c, a)].map(|(from, to)| {
             let gradient = outer(along, minus(to, from));
-            let area = -inner(gradient, from);
-            if area == 0 { leaning(gradient) } else { area.signum() }
+            Perturbations::positive(-inner(gradient, from), gradient)
         });
-        if sides[0] == 0 || sides != [sides[0]; 3] {
+        let hits = (ab & bc & ca) | !(ab | bc | ca);
+        if hits == Perturbations::NONE {
             return None;
         }
         let normal = outer(minus(b, a), minus(c, a));
-        let slope = inner(normal, along);
+        let slope = Some(inner(normal, along)).filter(|&slope| slope != 0)?;
         let (height, step) = (inner(normal, a) * slope.signum(), slope.abs() * STEPS);
-        let just_passed = height % step == 0 && leaning(normal) == slope.signum();
-        let after = height.div_euclid(step) - i128::from(just_passed);
-        let normal = DVec3::from(normal.map(|n| n as f64));
-        Some(self.passage(origin, height as f64 / step as f64, after as f64, normal, slope < 0))
+        let beyond = height.rem_euclid(step);
+        let passed = Perturbations::positive(-beyond, normal.map(|n| n * slope.signum()));
+        let (at, normal) = (height as f64 / step as f64, DVec3::from(normal.map(|n| n as f64)));
+        Some([(0, !passed), (1, passed)].map(|(back, these)| Passage {
+            perturbations: hits & these,
+            is_on_centre: beyond == 0,
+            ..self.passage(origin, at, (height.div_euclid(step) - back) as f64, normal, slope < 0)
+        }))
     }
 }
 
-/// The values of t between which `from + t * along` is shorter than 1.
-fn chord(from: DVec3, along: DVec3) -> Option<[f64; 2]> {
+/// The values of t between which the square of `from + t * along` is below `reach`.
+fn chord(from: DVec3, along: DVec3, reach: f64) -> Option<[f64; 2]> {
     let rate = along.length_squared();
     let middle = if rate > 1e-30 { -from.dot(along) / rate } else { 0.0 };
-    let room = JUST_INSIDE - (from + middle * along).length_squared();
+    let room = reach - (from + middle * along).length_squared();
     let half = (room / rate).sqrt();
     (room > 0.0).then_some([middle - half, middle + half])
-}
-
-/// The sign of a vector's product with (ε, ε², ε³).
-fn leaning(vector: Exact) -> i128 {
-    vector.into_iter().find(|&c| c != 0).map_or(0, i128::signum)
 }
 
 fn minus(a: Exact, b: Exact) -> Exact {

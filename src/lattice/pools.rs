@@ -22,6 +22,9 @@ const SETTLING: f64 = 0.3;
 /// Weights are added up in units of one over this, so that their order does not matter.
 const WEIGHT_ONE: f64 = (1u64 << 32) as f64;
 
+/// A pool's sums have this many binary digits below the leading one of its weight.
+pub(super) const POOL_BITS: i32 = 58;
+
 /// `Pool` in `cl/lattice/links.cl`.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -35,9 +38,17 @@ pub(super) struct Pool {
 }
 
 impl Pool {
-    /// Whether it is the same pool at another time.
-    pub fn matches(&self, other: &Self) -> bool {
-        (self.weight, self.rate) == (other.weight, other.rate)
+    /// Gives each pool the state of an earlier one, if that is the same pool.
+    pub fn take_over(pools: &mut [Self], earlier: impl IntoIterator<Item = Self>) {
+        let is_same =
+            |(new, old): &(&mut Self, Self)| (new.weight, new.rate) == (old.weight, old.rate);
+        pools.iter_mut().zip(earlier).filter(is_same).for_each(|(new, old)| *new = old);
+    }
+
+    /// One from a checkpoint of format 1, in which every sum had 34 binary places.
+    pub fn upgraded(self) -> Self {
+        let shift = f64::from(POOL_BITS - 34) - f64::from(self.weight).log2().floor();
+        Self { calm: (self.calm as f64 * shift.exp2()) as i64, ..self }
     }
 
     /// The work of giving each block's pools what all blocks' have gained. It waits for the devices.

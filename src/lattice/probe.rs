@@ -7,6 +7,7 @@ use ndarray::Array2;
 
 use super::Lattice;
 use super::block::Block;
+use super::domain::Owner;
 use super::populations::LIST_GROUP;
 use super::stencil::{Blend, PRESSURE, Stencil};
 use crate::Formula;
@@ -88,6 +89,33 @@ impl Lattice {
                 weight => offset + cells.chain(given).sum::<f64>() / weight,
             }
         }))
+    }
+
+    /// What the wall of each solid cell prescribes there of a velocity's component or, from 3 on, of
+    /// a scalar: its present value, and whether that changes with time.
+    pub(crate) fn wall_values(
+        &mut self,
+        cells: impl Iterator<Item = [usize; 3]>,
+        component: usize,
+    ) -> Result<Vec<Option<(f64, bool)>>> {
+        let step = self.prepared()?;
+        let scalars: Vec<_> = self.scalars().iter().map(|carried| &carried.scalar).collect();
+        let given = Stencil::new(&step.domain, &self.layout.descriptor, &scalars).given;
+        let (quantity, offset) = match component.checked_sub(3) {
+            Some(scalar) => (PRESSURE + 1 + scalar, scalars[scalar].reference),
+            None => (component, 0.0),
+        };
+        let given: Vec<_> = given
+            .iter()
+            .map(|own| own[quantity].as_ref().map(|own| (own, own.uses("t"))))
+            .collect();
+        let value = |cell| {
+            let Owner::Boundary(wall) = step.domain.owner(cell) else { return None };
+            let (formula, is_unsteady) = given[wall]?;
+            let value = offset + formula.evaluate(self.centre(cell), self.steps() as f64);
+            value.is_finite().then_some((value, is_unsteady))
+        };
+        Ok(cells.map(value).collect())
     }
 
     pub(super) fn listing(&self, cells: impl IntoIterator<Item = IVec3>) -> Result<Listing> {

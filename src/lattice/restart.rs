@@ -8,6 +8,7 @@ use serde_json::{Value as Json, json};
 
 use super::block::Block;
 use super::checkpoint::{Header, Piece, Summed, whole_sum};
+use super::pools::Pool;
 use super::populations::{LIST_GROUP, Populations};
 use super::region::Portion;
 use super::tracers::Record;
@@ -21,7 +22,12 @@ use crate::schedule::Launch;
 enum Section<'a> {
     Populations(&'a Populations),
     Plane(&'a Buffer<u8>),
+    /// The spread of a scalar about its mean, which format 1 holds as its square.
+    Spread(&'a Buffer<u8>),
 }
+
+/// Format 1 settled surfaces through centres and edges otherwise, so these counts may differ.
+const GEOMETRY: [&str; 2] = ["solid cells", "cut links"];
 
 impl Lattice {
     /// Writes the fluid, its scalars and its averages to a file, with any bytes of your own. An
@@ -71,7 +77,9 @@ impl Lattice {
                 let mut summed = Summed::new(&mut writer, offset);
                 let mut put = |bytes: &[u8]| summed.write_all(bytes).map_err(unwritable);
                 match section {
-                    Section::Plane(plane) => block.layout.read_plane(plane, put)?,
+                    Section::Plane(plane) | Section::Spread(plane) => {
+                        block.layout.read_plane(plane, put)?
+                    }
                     Section::Populations(own) => {
                         for (portion, bytes) in block.portions_of(own) {
                             let launch = block
@@ -93,8 +101,10 @@ impl Lattice {
     /// populations stream may differ.
     pub fn restore(&mut self, checkpoint: &Checkpoint) -> Result<()> {
         let (Checkpoint { path, header, file, .. }, here) = (checkpoint, self.identity()?);
+        let is_old = checkpoint.format == 1;
+        let mut compared = here.iter().filter(|entry| !(is_old && GEOMETRY.contains(&&**entry.0)));
         if let Some((key, here)) =
-            here.iter().find(|(key, here)| header.lattice.get(*key) != Some(here))
+            compared.find(|(key, here)| header.lattice.get(*key) != Some(here))
         {
             let there = header.lattice.get(key).unwrap_or(&Json::Null);
             let meaning = if key == "planes" {
@@ -113,14 +123,20 @@ impl Lattice {
             *offset += bytes as u64;
             read.map(|()| part).map_err(|cause| Error::unreadable(path, cause))
         };
+        let room = file.metadata().map_err(|cause| Error::unreadable(path, cause))?.len();
         let (pools, mut start) = (self.prepared()?.exchanges[0].pools.clone(), checkpoint.state);
         require!(
-            pools[0].len() == header.pools,
+            pools[0].len() == header.pools || (is_old && header.pools as u64 <= room / 32),
             "{} is of a lattice with other boundaries",
             path.display()
         );
-        let states = take(&mut start, header.pools * size_of::<super::Pool>())?;
-        pools.iter().try_for_each(|own| own.write(0, &bytemuck::pod_collect_to_vec(&states)))?;
+        let mut states: Vec<Pool> =
+            bytemuck::pod_collect_to_vec(&take(&mut start, header.pools * size_of::<Pool>())?);
+        if is_old {
+            let earlier = std::mem::replace(&mut states, pools[0].to_vec()?);
+            Pool::take_over(&mut states, earlier.into_iter().map(Pool::upgraded));
+        }
+        pools.iter().try_for_each(|own| own.write(0, &states))?;
         for tracers in &self.tracers {
             let records = take(&mut start, tracers.count() * size_of::<Record>())?;
             let records: Vec<Record> = bytemuck::pod_collect_to_vec(&records);
@@ -135,15 +151,25 @@ impl Lattice {
         self.drop_averages();
         header.samples.map(|_| self.reset_averages()).transpose()?;
         self.samples = header.samples;
+        let (precision, width) = (self.layout.precision, self.layout.precision.real_bytes());
         for block in &self.blocks {
             let values = block.scalars.iter().map(|carried| &carried.values);
             (block.all_populations().map(|own| &own.memory).chain(values))
                 .for_each(|memory| memory.set_flips(header.steps));
             for (mut offset, section) in block.sections(start) {
                 match section {
-                    Section::Plane(plane) => block.layout.write_plane(plane, |cells| {
-                        take(&mut offset, cells.len() * block.layout.precision.real_bytes())
-                    })?,
+                    Section::Spread(plane) if is_old => {
+                        block.layout.write_plane(plane, |cells| {
+                            let mut squares = Vec::new();
+                            precision
+                                .decode(&take(&mut offset, cells.len() * width)?, &mut squares);
+                            squares.iter_mut().for_each(|own| *own = own.max(0.0).sqrt());
+                            Ok(precision.encode(&squares))
+                        })?
+                    }
+                    Section::Plane(plane) | Section::Spread(plane) => block
+                        .layout
+                        .write_plane(plane, |cells| take(&mut offset, cells.len() * width))?,
                     Section::Populations(own) => {
                         for (portion, bytes) in block.portions_of(own) {
                             block.staging.write(0, &take(&mut offset, bytes)?)?;
@@ -190,15 +216,17 @@ impl Block {
         let planes = (self.published.iter())
             .chain(self.scalars.iter().map(|carried| &carried.values))
             .chain(self.inputs.iter().map(|input| &input.1))
-            .map(|plane| plane.current(0))
-            .chain(self.averages.as_flattened());
-        let all =
-            self.all_populations().map(Section::Populations).chain(planes.map(Section::Plane));
+            .map(|plane| Section::Plane(plane.current(0)));
+        let averages = self.averages.iter().enumerate().flat_map(|(n, [mean, spread])| {
+            let kind = if n > self.layout.dimensions() { Section::Spread } else { Section::Plane };
+            [Section::Plane(mean), kind(spread)]
+        });
+        let all = self.all_populations().map(Section::Populations).chain(planes).chain(averages);
         all.map(move |section| {
             let layout = &self.layout;
             let per_cell = match section {
                 Section::Populations(own) => own.layout.crossing_bytes(0),
-                Section::Plane(_) => layout.precision.real_bytes(),
+                Section::Plane(_) | Section::Spread(_) => layout.precision.real_bytes(),
             };
             let per_layer = (per_cell * layout.layer_cells()) as u64;
             let offset = start + per_layer * layout.layers.start as u64;

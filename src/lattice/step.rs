@@ -10,7 +10,7 @@ use super::exchange::{Exchange, Passengers};
 use super::formulas::{CellFormulas, fluid_fields};
 use super::halo::{Freight, Halo, Streamed};
 use super::links::Links;
-use super::pools::Pools;
+use super::pools::{Pool, Pools};
 use super::survey::Survey;
 use super::sweeps::Sweeps;
 use super::{Lattice, Storage};
@@ -49,17 +49,18 @@ impl Lattice {
             let (survey, flags) = Survey::of(&block.layout, &domain)?;
             block.flags.write(0, &flags)?;
             sweeps.push(Sweeps::new(block, &domain, &survey)?);
-            links.push(Links::of_fluid(&domain, descriptor, &survey.links)?);
+            links.push(Links::of_fluid(&domain, &self.layout, &survey.links)?);
             surveys.push(survey);
         }
         let halo = self.plan_halo(&domain, &links)?;
+        let (areas, link_count) = self.measure_links(&domain, &surveys)?;
         let mut pools = Pools::form(&domain, descriptor, ranks, &mut links)?;
-        if let Some(earlier) = self.pools.as_ref().map(|pools| pools.to_vec()).transpose()? {
-            let same = pools.pools.iter_mut().zip(earlier).filter(|(new, old)| new.matches(old));
-            same.for_each(|(new, old)| *new = old);
+        if let Some(earlier) = &self.pools {
+            Pool::take_over(&mut pools.pools, earlier.to_vec()?);
         }
         let passengers = Passengers::Fluid { surveys: &surveys, sweeps: &sweeps };
-        let mut exchanges = vec![Exchange::plan(self, &domain, passengers, links, &pools)?];
+        let mut exchanges =
+            vec![Exchange::plan(self, &domain, passengers, links, &pools, link_count)?];
 
         // In a bare closed box the plain form does little harm, and conserves a scalar exactly.
         let advective =
@@ -73,7 +74,7 @@ impl Lattice {
             let links = surveys.iter().map(own).collect::<Result<_>>()?;
             let (passengers, none) =
                 (Passengers::Scalar { number, advective }, Pools::none(surveys.len()));
-            exchanges.push(Exchange::plan(self, &domain, passengers, links, &none)?);
+            exchanges.push(Exchange::plan(self, &domain, passengers, links, &none, link_count)?);
             schedule = schedule.then(exchanges[number + 1].schedule.clone());
             let mut starts = Schedule::new();
             for (block, sweeps) in self.blocks.iter().zip(&sweeps) {
@@ -97,7 +98,6 @@ impl Lattice {
         }
         let schedule =
             schedule.then(halo.send_early.clone()).then(interiors).then(halo.receive.clone());
-        let (areas, link_count) = self.measure_links(&domain, &surveys)?;
         let deep_halo = OnceLock::new();
         Ok(Step {
             domain,

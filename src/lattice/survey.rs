@@ -17,9 +17,14 @@ pub(super) struct CutLink {
     pub cell: IVec3,
     pub direction: u8,
     pub shore: Shore,
-    /// The other population that the boundary needs: its direction, and the way to its cell.
-    pub other: (u8, [i8; 3]),
+    /// The other population that the boundary needs.
+    pub other: Population,
+    /// At a wall that is not halfway, the one that follows the population sent toward it.
+    pub behind: Option<Population>,
 }
+
+/// A direction, and the way to a cell.
+pub(super) type Population = (u8, [i8; 3]);
 
 #[derive(Default)]
 pub(super) struct Survey {
@@ -161,36 +166,40 @@ impl Surveyor<'_> {
     fn link(&self, cell: IVec3, direction: usize, mut shore: Shore) -> CutLink {
         let (domain, descriptor) = (self.domain, &self.layout.descriptor);
         let c = IVec3::from(descriptor.velocities()[direction]);
-        let link = |shore, velocity: IVec3, offset: IVec3| {
+        let population = |velocity: IVec3, offset: IVec3| {
             let other = descriptor.direction(velocity.into()).unwrap_or(direction);
-            CutLink {
-                cell,
-                direction: direction as u8,
-                shore,
-                other: (other as u8, offset.as_i8vec3().into()),
-            }
+            (other as u8, offset.as_i8vec3().into())
+        };
+        let link = |shore, other, behind| CutLink {
+            cell,
+            direction: direction as u8,
+            shore,
+            other,
+            behind,
         };
         if domain.boundary(shore.boundary).kind > Kind::Wall {
             let (velocity, aside) = self.image(cell, c, shore.boundary);
             match domain.shore(cell, aside) {
-                None => return link(shore, velocity, aside),
+                None => return link(shore, population(velocity, aside), None),
                 // A wall that reaches the boundary goes on beyond it.
                 Some(wall) if domain.boundary(wall.boundary).kind <= Kind::Wall => shore = wall,
-                Some(_) => return link(shore, velocity, IVec3::ZERO),
+                Some(_) => return link(shore, population(velocity, IVec3::ZERO), None),
             }
         }
-        if shore.fraction < 0.5 {
-            let Some(behind) = domain.shore(cell, c) else { return link(shore, -c, c) };
-            let (velocity, aside) = self.image(cell, -c, behind.boundary);
-            if domain.boundary(behind.boundary).kind == Kind::Slip
-                && domain.shore(cell, aside).is_none()
-            {
-                return link(shore, velocity, aside);
+        let behind = (shore.fraction != 0.5).then(|| {
+            let Some(far) = domain.shore(cell, c) else { return Some(population(-c, c)) };
+            let (velocity, aside) = self.image(cell, -c, far.boundary);
+            let is_mirror = domain.boundary(far.boundary).kind == Kind::Slip;
+            (is_mirror && domain.shore(cell, aside).is_none()).then(|| population(velocity, aside))
+        });
+        match behind.flatten() {
+            Some(behind) if shore.fraction < 0.5 => link(shore, behind, Some(behind)),
+            behind => {
+                // In a gap of one cell there is nothing to interpolate a nearer wall from.
+                shore.fraction = shore.fraction.max(0.5);
+                link(shore, population(c, IVec3::ZERO), behind)
             }
-            // In a gap of one cell there is nothing to interpolate from.
-            shore.fraction = 0.5;
         }
-        link(shore, c, IVec3::ZERO)
     }
 
     /// A population that comes through an opening or a mirror is the image of one beside the cell.

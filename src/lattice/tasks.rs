@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use glam::DVec3;
+
 use super::boundary::Kind;
 use super::obstacle::Solid;
 use super::{Boundary, Cells, Collision, Face, Lattice, Site, Storage};
@@ -128,6 +130,18 @@ impl Lattice {
     /// The number of fluid cells that touch a face.
     pub fn cells_on(&mut self, face: Face) -> Result<usize> {
         Ok(self.prepared()?.domain.cells_on(face))
+    }
+
+    /// The middle of each cell's side on a face that no obstacle covers. This evaluates no formula.
+    pub(crate) fn wetted_points(&self, face: Face) -> Vec<[f64; 3]> {
+        let is_covered = |cell| {
+            let covers =
+                |place: &Place| matches!(place, Place::Obstacle(own) if own.cells.contains(cell));
+            self.tasks.iter().any(|task| covers(&task.1))
+        };
+        let centres = face.cells(self.layout.size).filter(|&cell| !is_covered(cell));
+        let side = |cell| DVec3::from(self.centre(cell)) + face.outward().as_dvec3() / 2.0;
+        centres.map(|cell| side(cell).into()).collect()
     }
 
     pub(super) fn task(&self, task: TaskId) -> Result<&(Rule, Place)> {

@@ -44,6 +44,7 @@ impl Record {
 #[repr(C)]
 struct Plan {
     start: u64,
+    seed: u64,
     bits: [u32; 3],
     numbers: [f32; 3],
 }
@@ -58,13 +59,14 @@ pub struct Release {
     start: u64,
     duration: u64,
     diffusivity: f64,
+    seed: u64,
 }
 
 impl Release {
     /// So many, spread evenly over a face. In each step their dose grows by `rate`, a formula like a
     /// scalar's source. The flow carries them out of any face that is open.
     pub fn new(face: Face, count: usize, rate: impl Into<Formula>) -> Self {
-        Self { face, count, rate: rate.into(), start: 0, duration: 0, diffusivity: 0.0 }
+        Self { face, count, rate: rate.into(), start: 0, duration: 0, diffusivity: 0.0, seed: 0 }
     }
 
     /// Lets them go one after another over `duration` steps from the step `start` on.
@@ -75,6 +77,11 @@ impl Release {
     /// Adds a random walk, which turns back from every face.
     pub fn diffusivity(self, diffusivity: f64) -> Self {
         Self { diffusivity, ..self }
+    }
+
+    /// Chooses the places at which they enter, and their random walks. The default is 0.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
     }
 }
 
@@ -101,7 +108,7 @@ impl Lattice {
     /// Adds tracers, after the boundaries. The fluid must be
     /// [published](super::LatticeBuilder::publish).
     pub fn release(&mut self, release: &Release) -> Result<Tracers> {
-        let Release { face, count, rate, start, duration, diffusivity } = release;
+        let Release { face, count, rate, start, duration, diffusivity, seed } = release;
         require!(
             !self.blocks[0].published.is_empty(),
             "tracers need a lattice that was built with `publish`"
@@ -124,7 +131,9 @@ impl Lattice {
         let periodic = !step.domain.closed();
         let interval = if *diffusivity > MOST_DIFFUSIVITY / 8.0 { 1 } else { INTERVAL };
         let numbers = [*duration as f32, interval as f32, *diffusivity as f32];
-        let plan = Plan { start: *start, bits: [*face as u32, periodic, open], numbers };
+        // Fibonacci hashing spreads neighbouring seeds over all bits.
+        let seed = seed.wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        let plan = Plan { start: *start, seed, bits: [*face as u32, periodic, open], numbers };
 
         let (mut moves, mut parts, is_cut) = (Schedule::new(), Vec::new(), self.block_count() > 1);
         for block @ Block { device, layout, .. } in &self.blocks {

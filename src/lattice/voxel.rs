@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use super::Cells;
 use super::cells::Run;
 use super::passage::Surface;
+use super::ties::Perturbations;
 use crate::error::{Result, require};
 use crate::mesh::{Form, Hole, Shape};
 
@@ -19,6 +20,7 @@ pub(super) fn require_closed(shape: &Shape) -> Result<()> {
 
 pub(super) fn fill(surface: &Surface) -> Cells {
     let mut passages = surface.passages(IVec3::X);
+    passages.retain(|passage| passage.perturbations.meets(Perturbations::UPWARD));
     passages
         .par_sort_unstable_by_key(|passage| (passage.origin.z, passage.origin.y, passage.after));
 

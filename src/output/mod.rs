@@ -1,6 +1,7 @@
 //! Result files: VTK for ParaView, Parquet, CSV and pictures.
 
 mod background;
+mod collection;
 mod folder;
 mod parquet;
 mod picture;
@@ -11,10 +12,11 @@ mod vtk;
 
 use crate::draft::Draft;
 pub(crate) use background::Background;
+pub(crate) use collection::Collection;
 pub(crate) use folder::{Folder, file_name};
 pub(crate) use parquet::{Row, TableFile};
 pub(crate) use picture::{Axis, Curve, Map, Photo, Plot};
 pub(crate) use polylines::write_tracks;
 pub(crate) use quoting::{csv_field, escaped};
-pub(crate) use series::Series;
-pub(crate) use vtk::{Grid, ImageFile, Number, collection, pieces};
+pub(crate) use series::{Saved, Series};
+pub(crate) use vtk::{Grid, ImageFile, Number, pieces};

@@ -111,6 +111,15 @@ impl Map {
     }
 }
 
+/// The label of each axis, and its range in that label's unit. Two lengths share their prefix.
+fn labelled([x, y]: [(&Axis, &Range<f64>); 2]) -> [(String, Range<f64>); 2] {
+    let both = x.1.start.min(y.1.start)..x.1.end.max(y.1.end);
+    [x, y].map(|(axis, range)| {
+        let (label, unit) = axis.scaled(if x.0.unit == y.0.unit { &both } else { range });
+        (label, range.start / unit..range.end / unit)
+    })
+}
+
 /// Draws axes, and inside them the colour of each of so many cells.
 fn paint(
     canvas: &Canvas<'_>,
@@ -120,10 +129,7 @@ fn paint(
     (columns, rows): (usize, usize),
     colour: impl Fn((usize, usize)) -> RGBColor,
 ) -> Drawn {
-    let [(x_label, x_range), (y_label, y_range)] = [x, y].map(|(axis, range)| {
-        let (label, unit) = axis.scaled(range);
-        (label, range.start / unit..range.end / unit)
-    });
+    let [(x_label, x_range), (y_label, y_range)] = labelled([x, y]);
     let mut chart = frame(canvas).build_cartesian_2d(x_range, y_range)?;
     let area = chart.plotting_area().strip_coord_spec();
     let (width, height) = area.dim_in_pixel();
@@ -309,4 +315,16 @@ fn render(
     };
     paint_and_encode().map_err(|cause| draft.fault(io::Error::other(cause)))?;
     draft.commit()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_two_lengths_of_a_slender_map_have_one_unit() {
+        let [x, z] = ["x", "z"].map(|name| Axis::new(name, "m"));
+        let labels = labelled([(&x, &(0.0..2.0)), (&z, &(0.0..0.5))]);
+        assert_eq!(labels, [("x (m)".to_owned(), 0.0..2.0), ("z (m)".to_owned(), 0.0..0.5)]);
+    }
 }

@@ -1,55 +1,107 @@
 //! A CSV file that grows by whole rows, so that it can be watched during a run.
 
 use std::fs::File;
-use std::io::Write;
-use std::path::PathBuf;
+use std::io::{BufRead, BufReader, Read, Seek, Write};
+use std::path::{Path, PathBuf};
+
+use crc32fast::Hasher;
+use serde::{Deserialize, Serialize};
 
 use super::{Folder, csv_field};
-use crate::error::{Error, Result, require};
+use crate::error::{Error, Result, invalid, require};
+
+/// What a checkpoint holds of a series.
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+pub(crate) enum Saved {
+    /// The length and the CRC-32 of the file at that time.
+    Start { bytes: u64, sum: u32 },
+    /// All its text, in format 1.
+    Text(String),
+}
+
+impl Saved {
+    /// Whether the series can go on. It is an error if its file is there, and has been changed.
+    pub fn is_found(&self, path: &Path) -> Result<bool> {
+        let &Self::Start { bytes, sum } = self else { return Ok(true) };
+        if !path.exists() {
+            return Ok(false);
+        }
+        let read = || -> std::io::Result<u32> {
+            let (mut file, mut found) =
+                (BufReader::new(File::open(path)?.take(bytes)), Hasher::new());
+            while let part @ [_, ..] = file.fill_buf()? {
+                let length = part.len();
+                found.update(part);
+                file.consume(length);
+            }
+            Ok(found.finalize())
+        };
+        require!(
+            read().map_err(|cause| Error::unreadable(path, cause))? == sum,
+            "{} has been changed since the checkpoint; put the old file back, or move this one away to start its series anew",
+            path.display()
+        );
+        Ok(true)
+    }
+}
 
 pub(crate) struct Series {
     /// Only the rank that keeps the folder has one.
     file: Option<File>,
     path: PathBuf,
     name: String,
-    /// Kept for plots and checkpoints, which then do not depend on what becomes of the file.
-    text: String,
+    bytes: u64,
+    sum: Hasher,
 }
 
 impl Series {
-    /// A series that is resumed starts with its `earlier` text.
+    /// A series that is resumed loses the rows that came after its checkpoint.
     pub fn create(
         folder: &Folder,
         name: &str,
         columns: &[String],
-        earlier: Option<&String>,
+        earlier: Option<&Saved>,
     ) -> Result<Self> {
-        let path = folder.claim(name)?;
-        let file = folder
-            .is_ours()
-            .then(|| File::create(&path))
-            .transpose()
-            .map_err(|cause| Error::unwritable(&path, cause))?;
-        let mut series = Self { file, path, name: name.to_owned(), text: String::new() };
         let header =
             columns.iter().map(|name| csv_field(name)).collect::<Vec<_>>().join(",") + "\n";
-        require!(
-            earlier.is_none_or(|text| text.starts_with(&header)),
-            "the checkpoint has other columns for {name}"
-        );
-        series.add(earlier.unwrap_or(&header))?;
-        Ok(series)
+        let (bytes, sum, text) = match earlier {
+            Some(&Saved::Start { bytes, sum }) => (bytes, sum, ""),
+            Some(Saved::Text(text)) => {
+                require!(text.starts_with(&header), "the checkpoint has other columns for {name}");
+                (0, 0, text.as_str())
+            }
+            None => (0, 0, header.as_str()),
+        };
+        let path = folder.claim(name)?;
+        let open = || {
+            let file = File::options().read(true).append(true).create(true).open(&path)?;
+            file.set_len(bytes).map(|()| file)
+        };
+        let file = folder.is_ours().then(open).transpose();
+        let file = file.map_err(|cause| Error::unwritable(&path, cause))?;
+        let sum = Hasher::new_with_initial(sum);
+        let mut series = Self { file, path, name: name.to_owned(), bytes, sum };
+        series.add(text).map(|()| series)
     }
 
-    /// Its name in the folder, and all that it holds.
-    pub fn text(&self) -> (&str, &str) {
-        (&self.name, &self.text)
+    /// Puts the rows so far on the disk, and returns the series' name and what it takes to go on.
+    pub fn save(&self) -> Result<(String, Saved)> {
+        let synced = self.file.iter().try_for_each(File::sync_data);
+        synced.map_err(|cause| Error::unwritable(&self.path, cause))?;
+        let saved = Saved::Start { bytes: self.bytes, sum: self.sum.clone().finalize() };
+        Ok((self.name.clone(), saved))
     }
 
-    /// The numbers of each row.
-    pub fn rows(&self) -> Vec<Vec<f64>> {
-        let rows = csv::Reader::from_reader(self.text.as_bytes()).into_deserialize();
-        rows.filter_map(Result::ok).collect()
+    /// Reads the numbers of each row back, on the rank that has the file.
+    pub fn for_each_row(&self, mut visit: impl FnMut(&[f64])) -> Result<()> {
+        let Some(mut file) = self.file.as_ref() else { return Ok(()) };
+        file.rewind().map_err(|cause| Error::unreadable(&self.path, cause))?;
+        for row in csv::Reader::from_reader(file).into_deserialize::<Vec<f64>>() {
+            let path = self.path.display();
+            visit(&row.map_err(|cause| invalid!("{path} was changed during the run: {cause}"))?);
+        }
+        Ok(())
     }
 
     /// Numbers are written with all the digits that it takes to read them back exactly.
@@ -63,15 +115,38 @@ impl Series {
         self.add(&rows.into_iter().map(line).collect::<String>())
     }
 
+    /// Some columns against the first, over a range of that. Each of some thousand stretches keeps
+    /// its lowest and its highest point, which draws the same line as all would.
+    pub fn curves(&self, columns: &[usize], [from, to]: [f64; 2]) -> Result<Vec<Vec<[f64; 2]>>> {
+        const STRETCHES: usize = 2048;
+        let mut extremes = vec![vec![None::<[[f64; 2]; 2]>; STRETCHES + 1]; columns.len()];
+        self.for_each_row(|row| {
+            let stretch =
+                (((row[0] - from) / (to - from) * STRETCHES as f64) as usize).min(STRETCHES);
+            for (own, &column) in extremes.iter_mut().zip(columns).filter(|_| row[0] >= from) {
+                let point = [row[0], row[column]];
+                let [low, high] = own[stretch].get_or_insert([point; 2]);
+                *low = if point[1] < low[1] { point } else { *low };
+                *high = if point[1] > high[1] { point } else { *high };
+            }
+        })?;
+        let in_order = |[a, b]: [[f64; 2]; 2]| if a[0] < b[0] { [a, b] } else { [b, a] };
+        Ok(extremes
+            .into_iter()
+            .map(|own| own.into_iter().flatten().flat_map(in_order).collect())
+            .collect())
+    }
+
     fn add(&mut self, lines: &str) -> Result<()> {
         if let Some(file) = &mut self.file
             && let Err(cause) = file.write_all(lines.as_bytes())
         {
             // A full disk must not leave half a row.
-            let _ = file.set_len(self.text.len() as u64);
+            let _ = file.set_len(self.bytes);
             return Err(Error::unwritable(&self.path, cause));
         }
-        self.text += lines;
+        self.bytes += lines.len() as u64;
+        self.sum.update(lines.as_bytes());
         Ok(())
     }
 }

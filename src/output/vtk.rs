@@ -1,4 +1,4 @@
-//! VTK image files (`.vti`) with raw appended data, and the collection (`.pvd`) that times them.
+//! VTK image files (`.vti`) with raw appended data.
 
 use std::fmt::Write;
 use std::io;
@@ -159,16 +159,5 @@ pub(crate) fn pieces(
 </VTKFile>
 "#,
         whole.attributes()
-    )
-}
-
-/// The text of a `.pvd` file for pairs of a time and a file name.
-pub(crate) fn collection(files: impl IntoIterator<Item = (f64, String)>) -> String {
-    let entry = |(time, file): (f64, String)| {
-        format!("<DataSet timestep=\"{time:?}\" file=\"{}\"/>\n", escaped(&file))
-    };
-    let entries: String = files.into_iter().map(entry).collect();
-    format!(
-        "<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"1.0\"><Collection>\n{entries}</Collection></VTKFile>\n"
     )
 }

@@ -19,10 +19,20 @@ const HIGHEST_CELL_PECLET: f64 = 50.0;
 const LEAST_PUSH: f64 = 100.0;
 /// A share of the lattice's own pressure, 1/3.
 const LARGEST_PRESSURE: f64 = 0.1;
+/// Walls that move with the time step may change the flow through their mean gap by this share. In
+/// the throats between grains it is two or three times as much.
+const MOST_SLIP: f64 = 0.0025;
+/// Below this share of `speed`, pressures and the sums over outflows and curved walls lose digits.
+const SLOWEST: f64 = 1e-11;
 
 impl Flow {
-    /// Warnings before the run.
-    pub(super) fn advise(&self, storage: Storage, report: &mut Report<'_>) {
+    /// Warnings before the run. `wetted` has the points of each face that the fluid touches.
+    pub(super) fn advise(
+        &self,
+        storage: Storage,
+        wetted: &[Vec<[f64; 3]>],
+        report: &mut Report<'_>,
+    ) {
         let (grid, tau, last) = (&self.grid, self.relaxation_time(), self.stop.last_step());
         if self.mach > HIGHEST_MACH {
             report.warn(format_args!(
@@ -51,17 +61,23 @@ impl Flow {
         if tau > LONGEST_RELAXATION {
             let mach = significant(self.mach * 0.5 / (tau - 0.5), 2);
             report.warn(format_args!(
-                "the relaxation time is {}, too long to be accurate; lower `flow.mach` to {mach}",
-                figure(tau)
+                "the relaxation time is {}, too long to {}; lower `flow.mach` to {mach}",
+                figure(tau),
+                if self.bulk().two_times().is_some() {
+                    "follow changes accurately"
+                } else {
+                    "be accurate"
+                }
             ));
         }
-        for side in &self.sides {
-            let speed = side.top_speed(grid, last);
+        for (side, wetted) in self.sides.iter().zip(wetted) {
+            let events = side.events(grid, wetted, last);
+            let speed = side.top_speed(&events);
             if speed > 1.05 * self.speed {
                 let (speed, mach) = (figure(speed), figure(self.mach * speed / self.speed));
                 report.warn(format_args!("{}: it reaches {speed} m/s, Mach {mach} on the lattice; raise `flow.speed` to that", side.place));
             }
-            let share = 3.0 * side.top_pressure(grid, last) / grid.scales.pressure();
+            let share = 3.0 * side.top_pressure(grid, &events) / grid.scales.pressure();
             if share > LARGEST_PRESSURE {
                 let percent = significant(100.0 * share, 2);
                 report.warn(format_args!(
@@ -70,11 +86,36 @@ impl Flow {
                 ));
             }
         }
-        if self.sides.iter().all(|side| side.pressure.is_none()) && self.inflow_is_unbalanced() {
+        if self.sides.iter().all(|side| side.pressure.is_none())
+            && self.inflow_is_unbalanced(wetted)
+        {
             report.warn("the faces' velocities do not balance and none holds a pressure, so the pressure will drift; make the outlet a `pressure` face");
         }
         self.advise_on_scalars(report);
         self.advise_on_rounding(storage, report);
+    }
+
+    /// Warns if the collision moves walls with the time step by enough to change the flow between
+    /// them. They are `gap` cells apart on average.
+    pub(super) fn advise_on_walls(&self, gap: f64, report: &mut Report<'_>) {
+        let even = self.relaxation_time() - 0.5;
+        let odd = match self.collision {
+            _ if self.bulk().two_times().is_some() => return,
+            "regularized" | "cumulant" => 0.5,
+            _ => even,
+        };
+        // A channel seems wider by 16/3 of this product in the square of its width (Ginzburg and
+        // d'Humières, Phys. Rev. E 68, 066614), and Bouzidi's rule adds a quarter to the odd factor.
+        let curved = if self.obstacles.is_empty() || self.staircase { 0.0 } else { 0.25 };
+        let share = 8.0 * even * (odd + curved) / (gap * gap);
+        if share > MOST_SLIP {
+            report.warn(format_args!(
+                "with `{}`{} the walls move with the relaxation time, which changes a permeability or a flow rate here by about {} % or more; use `flow.collision = \"trt\"` with no subgrid model, or lower `flow.mach`",
+                self.collision,
+                if self.smagorinsky.is_some() { " and a subgrid model" } else { "" },
+                significant(100.0 * share, 2)
+            ));
+        }
     }
 
     fn advise_on_scalars(&self, report: &mut Report<'_>) {
@@ -101,10 +142,8 @@ impl Flow {
     /// The largest acceleration in SI, at some places along the domain's diagonal.
     fn top_acceleration(&self) -> f64 {
         let (grid, last) = (&self.grid, self.grid.time(self.stop.last_step().unwrap_or(0)));
-        let along =
-            |share: f64| [0, 1, 2].map(|k| grid.size.get(k).map_or(0.0, |&n| share * n as f64));
-        let samples = (0..16).map(|n| (f64::from(n) + 0.5) / 16.0).flat_map(|share| {
-            let at = grid.scales.point_to_si(along(share));
+        let samples = (0..).zip(grid.diagonal(16)).flat_map(|(n, at)| {
+            let share = (f64::from(n) + 0.5) / 16.0;
             self.acceleration.iter().map(move |a| a.evaluate(at, share * last).abs())
         });
         let held = || self.sides.iter().flat_map(|side| side.held(grid));
@@ -148,6 +187,9 @@ impl Flow {
             let (speed, mach) = (figure(speed), figure(mach));
             report.warn(format_args!("the flow reached {speed} m/s, Mach {mach} on the lattice; raise `flow.speed` to that and run again"));
         }
+        if speed > 0.0 && speed < SLOWEST * self.speed && !self.acceleration.is_empty() {
+            report.warn(format_args!("the flow reached only {speed:.1e} m/s, too little beside `flow.speed` to keep its digits; drive it harder, and scale the results"));
+        }
     }
 
     /// The same, from the mean pressure in Pa.
@@ -190,20 +232,15 @@ impl Flow {
         format!("use cells of {cell} m or less, or for a turbulent flow {model}")
     }
 
-    fn inflow_is_unbalanced(&self) -> bool {
-        let (grid, time) =
-            (&self.grid, self.stop.last_step().unwrap_or(0) as f64 * self.grid.scales.time_step());
-        let inflow = self.sides.iter().filter_map(|side| {
-            let (normal, points) = (side.velocity.get(side.face.axis())?, side.points(grid));
-            let mean = points.iter().map(|&at| normal.evaluate(at, time)).sum::<f64>()
-                / points.len() as f64;
-            Some(
-                mean * if side.face.is_upper() { -1.0 } else { 1.0 }
-                    / grid.size[side.face.axis()] as f64,
-            )
+    fn inflow_is_unbalanced(&self, wetted: &[Vec<[f64; 3]>]) -> bool {
+        let time = self.grid.time(self.stop.last_step().unwrap_or(0));
+        let inflow = self.sides.iter().zip(wetted).filter_map(|(side, points)| {
+            let normal = side.velocity.get(side.face.axis())?;
+            let sum = points.iter().map(|&at| normal.evaluate(at, time)).sum::<f64>();
+            Some(if side.face.is_upper() { -sum } else { sum })
         });
         let (net, gross) = inflow
             .fold((0.0, 0.0), |(net, gross): (f64, f64), flux| (net + flux, gross + flux.abs()));
-        net.abs() > 0.01 * gross && gross > 1e-9 * self.speed
+        net.abs() > 0.01 * gross && gross > 1e-6 * self.speed
     }
 }

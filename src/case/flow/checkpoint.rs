@@ -13,6 +13,7 @@ use crate::case::Case;
 use crate::cluster::Ranks;
 use crate::error::{Result, invalid, require};
 use crate::lattice::Checkpoint;
+use crate::output::Saved;
 
 pub(super) const FILE: &str = "checkpoint.bin";
 
@@ -45,8 +46,8 @@ pub(super) struct Notes {
     /// Only keys that either case writes out are compared, so later versions may add defaults.
     given: Vec<Vec<String>>,
     fingerprints: BTreeMap<String, u32>,
-    /// The text of each CSV file.
-    pub series: BTreeMap<String, String>,
+    /// How far each CSV file has got.
+    pub series: BTreeMap<String, Saved>,
     /// The steps that each `.pvd` file lists.
     pub written: BTreeMap<String, Vec<Written>>,
     pub watch: Option<Watch>,
@@ -137,6 +138,8 @@ impl Notes {
 pub(in crate::case) struct Resumed {
     pub(super) checkpoint: Checkpoint,
     pub(super) notes: Notes,
+    /// The series whose files are gone.
+    pub(super) lost: Vec<String>,
 }
 
 impl Resumed {
@@ -150,7 +153,10 @@ impl Resumed {
             path.display()
         );
         let (checkpoint, name) = (Checkpoint::open_on(&path, ranks)?, path.display());
-        let notes = Notes::decode(checkpoint.notes())
+        let mut notes = Notes::decode(checkpoint.notes())
+            .filter(|notes| {
+                notes.written.values().flatten().all(|own| own.suits(checkpoint.steps()))
+            })
             .filter(|notes| notes.watch.iter().all(|watch| watch.suits(checkpoint.steps())))
             .ok_or_else(|| invalid!("{name} was not written by a case"))?;
         if let Some(difference) = notes.difference(&Notes::new(case, flow)?, flow.is_lit()) {
@@ -163,6 +169,14 @@ impl Resumed {
             last >= steps,
             "{name} is at step {steps}, past `flow.stop` at step {last}; stop later"
         );
-        Ok(Self { checkpoint, notes })
+        let mut lost = Vec::new();
+        let mut own = notes.series.iter().filter(|_| ranks.leads());
+        ranks.agree(own.try_for_each(|(name, saved)| {
+            saved
+                .is_found(&folder.join(name))
+                .map(|is_found| lost.extend((!is_found).then(|| name.clone())))
+        }))?;
+        notes.series.retain(|name, _| !lost.contains(name));
+        Ok(Self { checkpoint, notes, lost })
     }
 }

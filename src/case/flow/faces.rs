@@ -19,8 +19,11 @@ const TYPES: [(&str, &[&str]); 7] = [
     ("outflow", &["pressure", "scalars"]),
     ("periodic", &[]),
 ];
-/// Formulas are tried at up to this many places along each axis, and at as many times.
+/// Formulas are tried at so many times, and at about the square of that many places.
 const SAMPLES: usize = 33;
+
+/// A place and a time, in SI.
+pub(super) type Event = ([f64; 3], f64);
 
 /// One face, in SI.
 #[derive(Debug)]
@@ -93,8 +96,12 @@ impl Side {
 
     /// The scalars that it holds at a value, with that value in its middle at the start.
     pub fn held(&self, grid: &Grid) -> Vec<(&str, f64)> {
-        let points = self.points(grid);
-        self.conditions.values_at(points[points.len() / 2])
+        self.conditions.values_at(self.middle(grid))
+    }
+
+    /// All that it prescribes.
+    pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
+        self.velocity.iter().chain(&self.pressure).chain(self.conditions.formulas())
     }
 
     /// Whether fluid may pass.
@@ -102,21 +109,28 @@ impl Side {
         matches!(self.kind, "velocity" | "pressure" | "outflow")
     }
 
-    /// Fluid that is blown in has each scalar's initial value, unless the face gives another.
-    pub fn supply(&mut self, scalars: &[Species], grid: &Grid) {
-        let Some(normal) = self.velocity.get(self.face.axis()) else { return };
+    /// Whether fluid is ever blown in at one of these points.
+    fn blows_in(&self, grid: &Grid, wetted: &[[f64; 3]]) -> bool {
+        let Some(normal) = self.velocity.get(self.face.axis()) else { return false };
         let inward = if self.face.is_upper() { -1.0 } else { 1.0 };
         // The times must not depend on the stop, or a resumed run could decide otherwise.
         let moments = if normal.uses("t") { 0..160 } else { 0..1 };
-        let (mut times, points) =
-            (moments.map(|n| grid.time(1) * 1.2f64.powi(n) / 2.0), self.points(grid));
-        if times.any(|t| points.iter().any(|&at| inward * normal.evaluate(at, t) > 0.0)) {
-            self.conditions.complete(scalars);
-        }
+        let mut times = moments.map(|n| grid.time(1) * 1.2f64.powi(n) / 2.0);
+        times.any(|t| sampled(wetted).any(|at| inward * normal.evaluate(at, t) > 0.0))
     }
 
-    /// In lattice units. A periodic face has none.
-    pub fn boundary(&self, grid: &Grid) -> Option<Boundary> {
+    /// In lattice units. A periodic face has none. Fluid that is blown in at the `wetted` points has
+    /// each scalar's initial value, unless the face gives another.
+    pub fn boundary(
+        &self,
+        grid: &Grid,
+        scalars: &[Species],
+        wetted: &[[f64; 3]],
+    ) -> Option<Boundary> {
+        let mut conditions = self.conditions.clone();
+        if !scalars.is_empty() && self.blows_in(grid, wetted) {
+            conditions.complete(scalars);
+        }
         let velocity = self.velocity.iter().map(|u| grid.scales.velocity_to_lattice(u));
         let pressure = self.pressure.as_ref().map(|p| grid.scales.pressure_to_lattice(p));
         let boundary = match self.kind {
@@ -127,70 +141,47 @@ impl Side {
             _ => Boundary::pressure(pressure?),
         };
         let ramp = self.ramp.map(|time| time / grid.scales.time_step());
-        Some(self.conditions.apply(ramp.into_iter().fold(boundary, Boundary::ramp), grid))
+        Some(conditions.apply(ramp.into_iter().fold(boundary, Boundary::ramp), grid))
     }
 
-    /// Places spread evenly over the face, in metres.
-    pub fn points(&self, grid: &Grid) -> Vec<[f64; 3]> {
-        let along = |k: usize| -> Vec<f64> {
-            match grid.size.get(k) {
-                None => vec![0.0],
-                Some(&cells) if k == self.face.axis() => {
-                    vec![(cells * usize::from(self.face.is_upper())) as f64]
-                }
-                Some(&cells) => {
-                    (0..SAMPLES).map(|n| (n as f64 + 0.5) * cells as f64 / SAMPLES as f64).collect()
-                }
-            }
-        };
-        let [xs, ys, zs] = [0, 1, 2].map(along);
-        let points = xs
-            .iter()
-            .flat_map(|&x| ys.iter().map(move |&y| (x, y)))
-            .flat_map(|(x, y)| zs.iter().map(move |&z| [x, y, z]));
-        points.map(|point| grid.scales.point_to_si(point)).collect()
+    /// In metres.
+    fn middle(&self, grid: &Grid) -> [f64; 3] {
+        let mut middle = grid.far_corner().map(|side| side / 2.0);
+        middle[self.face.axis()] *= if self.face.is_upper() { 2.0 } else { 0.0 };
+        grid.scales.point_to_si(middle)
     }
 
-    /// Those places at times spread over the run.
-    fn events(&self, grid: &Grid, last_step: Option<u64>) -> Vec<([f64; 3], f64)> {
+    /// Some of the points that the fluid touches, at times spread over the run. A formula means
+    /// nothing where a body covers the face.
+    pub fn events(&self, grid: &Grid, wetted: &[[f64; 3]], last_step: Option<u64>) -> Vec<Event> {
         let unsteady = self.velocity.iter().chain(&self.pressure).any(|formula| formula.uses("t"));
         let steps = last_step.filter(|_| unsteady).map_or(vec![0.5], |last| {
             (0..SAMPLES)
                 .map(|n| 0.5 + last.saturating_sub(1) as f64 * n as f64 / (SAMPLES - 1) as f64)
                 .collect()
         });
-        let points = self.points(grid);
-        steps
-            .iter()
-            .flat_map(|step| points.iter().map(move |&at| (at, step * grid.scales.time_step())))
-            .collect()
+        let times = steps.iter().map(|step| step * grid.scales.time_step());
+        times.flat_map(|time| sampled(wetted).map(move |at| (at, time))).collect()
     }
 
     fn speed(&self, at: [f64; 3], time: f64) -> f64 {
         self.velocity.iter().map(|u| u.evaluate(at, time).powi(2)).sum::<f64>().sqrt()
     }
 
-    pub fn top_speed(&self, grid: &Grid, last_step: Option<u64>) -> f64 {
-        self.events(grid, last_step)
-            .into_iter()
-            .map(|(at, time)| self.speed(at, time))
-            .fold(0.0, f64::max)
+    pub fn top_speed(&self, events: &[Event]) -> f64 {
+        events.iter().map(|&(at, time)| self.speed(at, time)).fold(0.0, f64::max)
     }
 
     /// The largest difference from the reference pressure.
-    pub fn top_pressure(&self, grid: &Grid, last_step: Option<u64>) -> f64 {
-        let gauge = |(at, time)| {
-            Some(
-                (self.pressure.as_ref()?.evaluate(at, time) - grid.scales.reference_pressure())
-                    .abs(),
-            )
-        };
-        self.events(grid, last_step).into_iter().filter_map(gauge).fold(0.0, f64::max)
+    pub fn top_pressure(&self, grid: &Grid, events: &[Event]) -> f64 {
+        let pressures =
+            events.iter().filter_map(|&(at, t)| Some(self.pressure.as_ref()?.evaluate(at, t)));
+        pressures.map(|own| (own - grid.scales.reference_pressure()).abs()).fold(0.0, f64::max)
     }
 
     /// An error if a formula is not finite, or asks for more than the lattice can carry.
-    pub fn check(&self, grid: &Grid, last_step: Option<u64>) -> Result<()> {
-        for (at, time) in self.events(grid, last_step) {
+    pub fn check(&self, grid: &Grid, events: &[Event]) -> Result<()> {
+        for &(at, time) in events {
             let (speed, pressure) = (
                 self.speed(at, time),
                 self.pressure.as_ref().map_or(0.0, |p| p.evaluate(at, time)),
@@ -220,12 +211,13 @@ impl Side {
     }
 }
 
+fn sampled(points: &[[f64; 3]]) -> impl Iterator<Item = [f64; 3]> {
+    points.iter().step_by((points.len() / SAMPLES.pow(2)) | 1).copied()
+}
+
 /// The mean over the faces that hold a pressure, at the start.
 pub(super) fn mean_pressure(sides: &[Side], grid: &Grid) -> Option<f64> {
-    let at_middle = |side: &Side| {
-        let points = side.points(grid);
-        Some(side.pressure.as_ref()?.evaluate(points[points.len() / 2], 0.0))
-    };
+    let at_middle = |side: &Side| Some(side.pressure.as_ref()?.evaluate(side.middle(grid), 0.0));
     let pressures: Vec<f64> = sides.iter().filter_map(at_middle).collect();
     (!pressures.is_empty()).then(|| pressures.iter().sum::<f64>() / pressures.len() as f64)
 }

@@ -1,24 +1,63 @@
 //! `[flow.output]`, and fields written for ParaView.
 
-use rayon::prelude::*;
+use std::collections::HashMap;
 
-use super::quantities::{Catalogue, Field, Quantity, Sample, Statistic, names};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::quantities::{Catalogue, Field, Quantity, Statistic, names};
+use super::wall_values::Slab;
 use super::{Flow, Grid};
 use crate::case::document::Node;
 use crate::case::values::{Table, demand};
 use crate::error::Result;
-use crate::lattice::{Lattice, Precision, Region};
-use crate::output::{self, Background, Folder, ImageFile, Number};
+use crate::lattice::{Lattice, Precision};
+use crate::output::{self, Background, Collection, Folder, ImageFile, Number};
 use crate::units::Dimension;
 
 /// Fields go to the writer in slabs of about this many cells.
 const SLAB_CELLS: usize = 1 << 21;
 
-/// The thread that writes fields and pictures, with the file that it is at.
-pub(super) type Writer = Background<Option<ImageFile>>;
+/// The thread that writes fields and pictures.
+pub(super) type Writer = Background<OpenFiles>;
 
-/// The step of a file, and whether it is in pieces.
-pub(super) type Written = (u64, bool);
+/// The image that the writer is at, and each collection by its name.
+#[derive(Default)]
+pub(super) struct OpenFiles {
+    image: Option<ImageFile>,
+    collections: HashMap<String, Collection>,
+}
+
+/// Files at evenly spaced steps. Format 1 has only the first two fields, as a list.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Written {
+    first: u64,
+    in_pieces: bool,
+    #[serde(default)]
+    interval: u64,
+    #[serde(default)]
+    further: u64,
+}
+
+impl Written {
+    fn add(all: &mut Vec<Self>, step: u64, in_pieces: bool) {
+        match all.last_mut().filter(|own| own.in_pieces == in_pieces && own.first < step) {
+            Some(own) if own.further == 0 => (own.interval, own.further) = (step - own.first, 1),
+            Some(own) if step == own.step(own.further + 1) => own.further += 1,
+            _ => all.push(Self { first: step, in_pieces, interval: 0, further: 0 }),
+        }
+    }
+
+    fn step(&self, n: u64) -> u64 {
+        self.first + n * self.interval
+    }
+
+    /// Whether a run at this step can have written them.
+    pub fn suits(&self, step: u64) -> bool {
+        let length = self.interval.max(1).checked_mul(self.further);
+        length.and_then(|length| length.checked_add(self.first)).is_some_and(|last| last <= step)
+    }
+}
 
 /// An axis, and a layer of cells across it.
 pub(super) type Plane = (usize, usize);
@@ -108,6 +147,10 @@ impl FieldFiles {
         Self { parent: "probes/", name: name.to_owned(), stem: format!("{name}/slice"), ..files }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.fields.is_empty()
+    }
+
     pub fn collection(&self) -> String {
         format!("{}{}.pvd", self.parent, self.name)
     }
@@ -121,7 +164,7 @@ impl FieldFiles {
         writer: &mut Writer,
         written: &mut Vec<Written>,
     ) -> Result<()> {
-        if self.fields.is_empty() {
+        if self.is_empty() {
             return Ok(());
         }
         let (grid, [min, max], stride) = (&flow.grid, &self.corners, self.stride);
@@ -140,7 +183,7 @@ impl FieldFiles {
         let (step, rank) = (lattice.steps(), lattice.cluster().ranks().rank());
         let pieces = self.pieces(lattice, image);
         let in_pieces = pieces.len() > 1;
-        let file = |step: u64, ending: &str| format!("{}_{step:09}{ending}", self.stem);
+        let file = |step: u64, ending: &str| numbered(&self.stem, step, ending);
         let name_of = |rank: usize| {
             file(step, &if in_pieces { format!("_{rank}.vti") } else { ".vti".to_owned() })
         };
@@ -151,9 +194,9 @@ impl FieldFiles {
         if let Some(own) = own {
             let (folder, name) = (folder.clone(), format!("{}{}", self.parent, name_of(rank)));
             let (time, arrays) = (grid.time(step), arrays.clone());
-            writer.submit(move |file| {
+            writer.submit(move |open| {
                 ImageFile::create(folder.draft(&name)?, own, time, &arrays)
-                    .map(|made| *file = Some(made))
+                    .map(|made| open.image = Some(made))
             })?;
         }
         // Ranks read together, so one that has nothing left to write asks for a single cell.
@@ -169,22 +212,19 @@ impl FieldFiles {
                 }
                 None => max = min.iter().map(|n| n + 1).collect(),
             }
-            let mut sample = Sample::new(flow, lattice, Region::new(&min, &max)?.every(stride));
             let slabs =
-                fields.iter().map(|field| sample.values(field)).collect::<Result<Vec<_>>>()?;
+                Slab::new([min, max], &self.corners, stride).values(flow, lattice, &fields)?;
             let numbers: Vec<Number> = arrays.iter().map(|array| array.2).collect();
             let encode = |(values, number): (Vec<f64>, Number)| number.encode(&values);
             let slabs: Vec<_> = slabs.into_par_iter().zip(numbers).map(encode).collect();
             if own.is_some() {
-                writer
-                    .submit(move |file| file.as_mut().map_or(Ok(()), |file| file.append(&slabs)))?;
+                writer.submit(move |open| {
+                    open.image.as_mut().map_or(Ok(()), |file| file.append(&slabs))
+                })?;
             }
         }
 
-        written.push((step, in_pieces));
-        let entry = |&(step, in_pieces): &Written| {
-            (grid.time(step), file(step, if in_pieces { ".pvti" } else { ".vti" }))
-        };
+        Written::add(written, step, in_pieces);
         let beside =
             |&(rank, piece): &(usize, _)| (piece, name_of(rank).rsplit('/').take(1).collect());
         let joint = in_pieces.then(|| {
@@ -193,14 +233,29 @@ impl FieldFiles {
                 output::pieces(image, &arrays, &Vec::from_iter(pieces.iter().map(beside))),
             )
         });
-        let lists = joint
-            .into_iter()
-            .chain([(self.collection(), output::collection(written.iter().map(entry)))]);
-        let (lists, folder): (Vec<_>, _) =
-            (lists.filter(|_| folder.is_ours()).collect(), folder.clone());
-        writer.submit(move |file| {
-            file.take().map_or(Ok(()), ImageFile::finish)?;
-            lists.iter().try_for_each(|(name, text)| folder.write(name, text.as_bytes()))
+        let (name, stem, written) = (self.collection(), self.stem.clone(), written.clone());
+        let (folder, seconds) = (folder.clone(), grid.scales.time_step());
+        writer.submit(move |open| {
+            open.image.take().map_or(Ok(()), ImageFile::finish)?;
+            if !folder.is_ours() {
+                return Ok(());
+            }
+            joint.iter().try_for_each(|(name, text)| folder.write(name, text.as_bytes()))?;
+            let entry = |step: u64, in_pieces| {
+                (
+                    step as f64 * seconds,
+                    numbered(&stem, step, if in_pieces { ".pvti" } else { ".vti" }),
+                )
+            };
+            if let Some(collection) = open.collections.get_mut(&name) {
+                return collection.append(entry(step, in_pieces));
+            }
+            let all = written
+                .iter()
+                .flat_map(|own| (0..=own.further).map(|n| entry(own.step(n), own.in_pieces)));
+            let collection = Collection::create(&folder, &name, all)?;
+            open.collections.insert(name, collection);
+            Ok(())
         })
     }
 
@@ -218,6 +273,10 @@ impl FieldFiles {
             (0..ranks).filter(|_| self.parent.is_empty()).filter_map(piece).collect();
         if pieces.len() > 1 { pieces } else { vec![(0, image)] }
     }
+}
+
+fn numbered(stem: &str, step: u64, ending: &str) -> String {
+    format!("{stem}_{step:09}{ending}")
 }
 
 /// Its name, components and type in a file.

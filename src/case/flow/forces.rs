@@ -5,15 +5,17 @@ use std::f64::consts::PI;
 use glam::DVec3;
 use serde_json::{Value as Json, json};
 
+use super::Grid;
 use super::obstacles::Solid;
-use super::{Grid, strouhal};
+use super::sound::Acoustics;
+use super::statistics::{Signal, Statistics};
 use crate::case::document::Node;
 use crate::case::report::Report;
 use crate::case::values::demand;
 use crate::error::{Result, suggestion};
 use crate::lattice::Load;
-use crate::output::{Axis, Curve, Plot, file_name};
-use crate::text::figure;
+use crate::output::{Axis, Curve, Plot, Series, file_name};
+use crate::text::{figure, significant};
 use crate::units::Dimension;
 
 /// By default the force is read this often while the flow passes the body.
@@ -21,6 +23,9 @@ const READINGS_PER_PASSAGE: f64 = 50.0;
 
 /// A lift whose spread is below this share of the force is steady, whatever its rounding does.
 const LEAST_SWAY: f64 = 2e-3;
+
+/// Sound that swings a force by less than this share of it does not spoil its mean.
+const LEAST_RINGING: f64 = 0.01;
 
 /// What the coefficients refer to.
 #[derive(Clone, Copy, Debug)]
@@ -41,7 +46,7 @@ pub(super) struct Balance {
     pub file_name: String,
     pub center: [f64; 3],
     pub every: u64,
-    after: Option<f64>,
+    pub after: Option<f64>,
     reference: Option<Reference>,
 }
 
@@ -143,89 +148,96 @@ impl Balance {
             .collect()
     }
 
-    /// Adds the coefficients and the statistics of the series to a body's summary.
+    /// Adds the coefficients and the statistics of the series to a body's summary. `last` is its
+    /// last row.
     pub fn summarize(
         &self,
-        rows: &[Vec<f64>],
-        grid: &Grid,
+        (series, last): (&Series, &[f64]),
+        (body, acoustics): (&Solid, &Acoustics<'_>),
         summary: &mut Json,
-        name: &str,
         report: &mut Report<'_>,
-    ) {
-        let (Some(last), columns) = (rows.last(), self.columns(grid)) else { return };
-        if let ([.., cd, cl], Some(_)) = (&last[..], self.reference) {
+    ) -> Result<()> {
+        let grid = &acoustics.flow.grid;
+        if let ([.., cd, cl], Some(_)) = (last, self.reference) {
             (summary["cd"], summary["cl"]) = (json!(cd), json!(cl));
         }
-        let after = self.after.unwrap_or(last[0] / 2.0);
-        let rows = &rows[rows.partition_point(|row| row[0] < after)..];
-        if rows.is_empty() {
-            return report.warn(format_args!(
-                "the run ended before `flow.force.{name}.after`, so there are no means"
-            ));
+        let (columns, after) = (self.columns(grid), self.after.unwrap_or(last[0] / 2.0));
+        if after > last[0] {
+            return Ok(());
         }
-        let statistics: Vec<[f64; 4]> =
-            (0..columns.len()).map(|k| statistics(rows.iter().map(|row| row[k]))).collect();
+        let signals = Signal::read_all(series, columns.len(), after)?;
         summary["after"] = after.into();
-        for (n, key) in ["mean", "spread", "min", "max"].into_iter().enumerate() {
-            summary[key] =
-                columns.iter().zip(&statistics).skip(1).map(|(name, all)| (name, all[n])).collect();
+        let statistics: [(_, fn(&Statistics) -> f64); 4] = [
+            ("mean", |own| own.mean),
+            ("spread", Statistics::spread),
+            ("min", |own| own.min),
+            ("max", |own| own.max),
+        ];
+        for (key, statistic) in statistics {
+            let all = columns.iter().zip(&signals).skip(1);
+            summary[key] = all.map(|(name, own)| (name, statistic(&own.values))).collect();
         }
-        let shown = if self.reference.is_some() {
-            columns.len() - 2..columns.len()
-        } else {
-            1..1 + grid.dimensions()
-        };
-        let words = shown.map(|k| {
-            format!("{} {} ± {}", columns[k], figure(statistics[k][0]), figure(statistics[k][1]))
+        let words = self.shown(grid).into_iter().map(|k| {
+            let values = &signals[k].values;
+            format!("{} {} ± {}", columns[k], figure(values.mean), figure(values.spread()))
         });
         let mut words = words.collect::<Vec<_>>().join(", ");
-        if let ([.., drag, [mean, spread, ..]], Some(reference)) = (&statistics[..], self.reference)
-        {
-            let lift: Vec<[f64; 2]> = rows.iter().map(|row| [row[0], row[row.len() - 1]]).collect();
-            let frequency = strouhal::frequency(&lift, *mean, *spread)
-                .filter(|_| *spread > LEAST_SWAY * drag[0].hypot(*mean));
+
+        let forces = &signals[1..=grid.dimensions()];
+        let size = forces.iter().map(|own| own.values.mean.powi(2)).sum::<f64>().sqrt();
+        let rings = |&k: &usize| {
+            forces[k].values.spread() > LEAST_RINGING * size
+                && acoustics.is_sound(&forces[k], k, body)
+        };
+        let mut ringing = (0..forces.len()).find(rings).map(|k| k + 1);
+        if let (Some(lift), Some(reference)) = (signals.last(), self.reference) {
+            let sways =
+                lift.is_periodic() && lift.values.spread() * reference.force > LEAST_SWAY * size;
+            let is_sound =
+                sways && acoustics.is_sound(lift, reference.lift.abs().max_position(), body);
+            ringing = ringing.or(is_sound.then_some(columns.len() - 1));
+            let frequency = lift.frequency().filter(|_| sways && !is_sound);
             let number = frequency.map(|frequency| frequency * reference.length / reference.speed);
             words.extend(number.map(|number| format!(", St {}", figure(number))));
             summary["strouhal"] = json!(number);
         }
-        report.fact(
-            &format!("force {name}"),
-            format_args!("{words}, from t = {} s on", figure(after)),
-        );
+        let label = format!("force {}", body.name);
+        report.fact(&label, format_args!("{words}, from t = {} s on", figure(after)));
+        if let Some((k, frequency)) = ringing.and_then(|k| Some((k, signals[k].frequency()?))) {
+            report.warn(format_args!(
+                "{}: `{}` swings at {} Hz with sound that is trapped in the domain, so its spread and its last value are not the flow's; {}",
+                body.place,
+                columns[k],
+                significant(frequency, 3),
+                acoustics.cure()
+            ));
+        }
+        Ok(())
     }
 
-    /// The first twentieth is left out, since a start's shock would flatten all else.
-    pub fn plot(&self, rows: &[Vec<f64>], grid: &Grid, title: String) -> Plot {
-        let (columns, rows) = (self.columns(grid), &rows[rows.len() / 20..]);
-        let (shown, quantity) = match self.reference {
-            Some(_) => (columns.len() - 2..columns.len(), Axis::new("coefficient", "")),
-            None => (
-                1..1 + grid.dimensions(),
-                Axis::new("force", if grid.dimensions() == 2 { "N/m" } else { "N" }),
-            ),
+    /// The columns of the coefficients, or else of the force.
+    fn shown(&self, grid: &Grid) -> Vec<usize> {
+        let count = self.columns(grid).len();
+        Vec::from_iter(if self.reference.is_some() {
+            count - 2..count
+        } else {
+            1..1 + grid.dimensions()
+        })
+    }
+
+    /// The first twentieth of the run is left out, since a start's shock would flatten all else.
+    pub fn plot(&self, series: &Series, end: f64, grid: &Grid, title: String) -> Result<Plot> {
+        let (columns, shown) = (self.columns(grid), self.shown(grid));
+        let quantity = match self.reference {
+            Some(_) => Axis::new("coefficient", ""),
+            None => Axis::new("force", if grid.dimensions() == 2 { "N/m" } else { "N" }),
         };
-        let curve = |k: usize| Curve {
-            name: columns[k].clone(),
-            points: rows.iter().map(|row| [row[0], row[k]]).collect(),
-        };
-        Plot {
+        let curves = shown.iter().zip(series.curves(&shown, [end / 20.0, end])?);
+        Ok(Plot {
             title,
             axes: [Axis::new("time", "s"), quantity],
             logarithmic: false,
-            curves: shown.map(curve).collect(),
-        }
+            curves: curves.map(|(&k, points)| Curve { name: columns[k].clone(), points }).collect(),
+        })
     }
-}
-
-/// The mean, the standard deviation, the least and the greatest.
-fn statistics(values: impl ExactSizeIterator<Item = f64> + Clone) -> [f64; 4] {
-    let count = values.len() as f64;
-    let mean = values.clone().sum::<f64>() / count;
-    let variance = values.clone().map(|value| (value - mean).powi(2)).sum::<f64>() / count;
-    [
-        mean,
-        variance.sqrt(),
-        values.clone().fold(f64::MAX, f64::min),
-        values.fold(f64::MIN, f64::max),
-    ]
 }

@@ -71,8 +71,18 @@ impl Grid {
 
     /// In metres.
     pub fn middle(&self) -> [f64; 3] {
-        self.scales
-            .point_to_si([0, 1, 2].map(|k| self.size.get(k).map_or(0.0, |&n| n as f64 / 2.0)))
+        self.diagonal(1)[0]
+    }
+
+    /// So many places spread evenly along the domain's diagonal, in metres.
+    pub fn diagonal(&self, count: usize) -> Vec<[f64; 3]> {
+        let along = |n| self.far_corner().map(|side| side * (n as f64 + 0.5) / count as f64);
+        (0..count).map(|n| self.scales.point_to_si(along(n))).collect()
+    }
+
+    /// In lattice units.
+    pub fn far_corner(&self) -> [f64; 3] {
+        [0, 1, 2].map(|k| self.size.get(k).map_or(0.0, |&cells| cells as f64))
     }
 
     /// A point in lattice units, as text in metres.

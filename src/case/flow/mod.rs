@@ -5,9 +5,11 @@ mod checkpoint;
 mod faces;
 mod fields;
 mod forces;
+mod forcing;
 mod grid;
 mod kernels;
 mod light;
+mod no_effect;
 mod obstacles;
 mod pace;
 mod pictures;
@@ -19,10 +21,12 @@ mod run;
 mod scalars;
 mod series;
 mod setup;
+mod sound;
+mod statistics;
 mod stop;
-mod strouhal;
 mod summary;
 mod tracers;
+mod wall_values;
 
 use super::Context;
 use super::body::Body;
@@ -165,7 +169,7 @@ impl Flow {
         let fields =
             [&["t"], &["ux", "uy", "uz"][..grid.dimensions()], &["p"], &units.names(), &of_light]
                 .concat();
-        let mut sides = Side::read_all(table.need("faces")?, &grid, &units)?;
+        let sides = Side::read_all(table.need("faces")?, &grid, &units)?;
         let initial = table.optional("initial", |node| node.table(&["velocity", "pressure"]))?;
         let start = initial.and_then(|initial| initial.get("pressure"));
         let start = start
@@ -185,12 +189,10 @@ impl Flow {
         });
 
         let stop = Stop::read(table.need("stop")?, &grid)?;
-        sides.iter().try_for_each(|side| side.check(&grid, stop.last_step()))?;
         let smagorinsky = table.optional("subgrid", subgrid)?.flatten();
         let scalars = table.each("scalar", |name, node| {
             Species::read(name, node, &grid, &units, &fields, smagorinsky.is_some())
         })?;
-        sides.iter_mut().for_each(|side| side.supply(&scalars, &grid));
         let dosimetry = table
             .optional("tracers", |node| tracers::Dosimetry::read(node, &grid, &sides, &fields))?;
         let rates = || {
@@ -202,7 +204,7 @@ impl Flow {
         let inputs =
             of_light.into_iter().filter(|name| rates().any(|rate| rate.uses(name))).collect();
         let staircase = table.one_of("walls", "curved", &["curved", "staircase"])? == "staircase";
-        let obstacles = bodies.iter().map(|body| Solid::read(body, &grid, &units));
+        let obstacles = bodies.iter().map(|body| Solid::read(body, &grid, &units, &sides));
         let obstacles = obstacles.collect::<Result<Vec<_>>>()?;
         let acceleration = table.optional("acceleration", |node| {
             grid.formulas(node, Dimension::ACCELERATION, &[&["t"], &units.names()[..]].concat())
@@ -227,7 +229,7 @@ impl Flow {
             if has_moments { "regularized" } else { "trt" },
             &["bgk", "trt", "regularized", "cumulant"],
         )?;
-        Ok(Self {
+        let flow = Self {
             place: table.place.clone(),
             descriptor,
             precision: table.one_of("precision", Precision::default(), Precision::ALL)?,
@@ -262,7 +264,8 @@ impl Flow {
             slices,
             output: Output::read(table, &grid, &catalogue)?,
             grid,
-        })
+        };
+        flow.review_keys(context, table).map(|()| flow)
     }
 
     /// Light that uses its fields has to see it.
@@ -280,13 +283,15 @@ impl Flow {
     }
 
     fn bulk(&self) -> Collision {
+        let (tau, speed) = (self.relaxation_time(), self.speed / self.grid.scales.speed());
         let model = match self.collision {
-            "bgk" => Collision::bgk,
-            "regularized" => Collision::regularized,
-            "cumulant" => Collision::cumulant,
-            _ => Collision::trt,
+            "bgk" => Collision::bgk(tau),
+            "regularized" => Collision::regularized(tau),
+            "cumulant" => Collision::cumulant(tau),
+            _ if self.sides.iter().any(Side::is_open) => Collision::trt_for_stream(tau, speed),
+            _ => Collision::trt(tau),
         };
-        self.smagorinsky.into_iter().fold(model(self.relaxation_time()), Collision::smagorinsky)
+        self.smagorinsky.into_iter().fold(model, Collision::smagorinsky)
     }
 }
 

@@ -3,6 +3,7 @@
 use glam::DVec3;
 
 use super::Grid;
+use super::faces::Side;
 use super::scalars::{Conditions, Units};
 use crate::Formula;
 use crate::case::body::Body;
@@ -47,13 +48,22 @@ pub(super) struct Solid {
     pub is_optical: bool,
     wetted: Wetted,
     motion: Motion,
-    ramp: Option<f64>,
+    pub ramp: Option<f64>,
+    /// The axes along which it wraps around.
+    periodic: [bool; 3],
     conditions: Conditions,
 }
 
 impl Solid {
-    pub fn read(body: &Body<'_>, grid: &Grid, units: &Units<'_>) -> Result<Self> {
+    pub fn read(body: &Body<'_>, grid: &Grid, units: &Units<'_>, sides: &[Side]) -> Result<Self> {
         let table = body.table;
+        let periodic =
+            [0, 1, 2].map(|k| sides.get(2 * k).is_some_and(|side| side.kind == "periodic"));
+        let wraps = table.optional("periodic", |node| {
+            let wraps = node.boolean()?;
+            demand!(node, !wraps || periodic.contains(&true), "no face of the flow is `periodic`");
+            Ok(wraps)
+        })?;
         let parts: Vec<Shape> = body.parts.iter().map(|part| part.0.clone()).collect();
         let placements = (body.placements.as_ref()).map_or(vec![Transform::IDENTITY], |all| {
             all.iter().map(|placement| placement.0).collect()
@@ -105,6 +115,7 @@ impl Solid {
                 .optional("fluid", |node| node.choice("side", &SIDES).copied())?
                 .unwrap_or_default(),
             motion,
+            periodic: periodic.map(|is_periodic| is_periodic && wraps == Some(true)),
             ramp: table.optional("ramp", |node| node.positive(Dimension::TIME))?,
             conditions: units.conditions(table, grid, true)?,
         })
@@ -127,6 +138,19 @@ impl Solid {
         };
         let ramp = self.ramp.map(|time| time / scales.time_step());
         self.conditions.apply(ramp.into_iter().fold(wall, Boundary::ramp), grid)
+    }
+
+    /// That of its surface as formulas; empty if it rests or spins.
+    pub fn velocity(&self) -> &[Formula] {
+        match &self.motion {
+            Motion::Sliding(velocity) => velocity,
+            Motion::Spinning { .. } => &[],
+        }
+    }
+
+    /// All that it prescribes.
+    pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
+        self.velocity().iter().chain(self.conditions.formulas())
     }
 
     pub fn copies(&self) -> usize {
@@ -178,7 +202,9 @@ impl Solid {
         let placed = self.placements.iter().flat_map(|place| {
             shapes.iter().map(move |shape| grid.scales.shape_to_lattice(&shape.transformed(place)))
         });
-        Ok(Obstacle::new(placed.collect::<Result<Vec<_>>>()?).wetted(self.wetted))
+        Ok(Obstacle::new(placed.collect::<Result<Vec<_>>>()?)
+            .wetted(self.wetted)
+            .periodic(self.periodic))
     }
 
     /// A sum of what the body's files hold, to single precision.

@@ -62,7 +62,7 @@ impl Line {
             let node = table.need(key)?;
             let point = grid.vector(node, Dimension::LENGTH)?;
             let cells = grid.scales.point_to_lattice(point);
-            let far_corner = [0, 1, 2].map(|k| grid.size.get(k).map_or(0.0, |&cells| cells as f64));
+            let far_corner = grid.far_corner();
             demand!(
                 node,
                 (0..3).all(|k| (-OVERSHOOT..=far_corner[k] + OVERSHOOT).contains(&cells[k])),

@@ -38,7 +38,7 @@ impl<'a> Recorder<'a> {
             flow,
             title,
             folder,
-            writer: Writer::spawn(None, WAITING_SLABS),
+            writer: Writer::spawn(<_>::default(), WAITING_SLABS),
             probes: probes.collect::<Result<_>>()?,
             forces: forces.collect::<Result<_>>()?,
             totals: flow.series.map(|_| open(series::FILE, series::columns(flow))).transpose()?,
@@ -112,14 +112,14 @@ impl<'a> Recorder<'a> {
     /// Saves the run as it is before this step is recorded, and returns the file's path.
     pub fn checkpoint(&mut self, lattice: &mut Lattice) -> Result<PathBuf> {
         self.writer.wait()?;
-        let all = self.probes.iter().chain(&self.forces).chain(&self.totals).map(Series::text);
-        self.notes.series = all.map(|(name, text)| (name.to_owned(), text.to_owned())).collect();
+        let all = self.probes.iter().chain(&self.forces).chain(&self.totals).map(Series::save);
+        self.notes.series = lattice.cluster().ranks().agree(all.collect())?;
         let path = self.folder.claim(checkpoint::FILE)?;
         lattice.save(&path, &self.notes.encode()).map(|()| path)
     }
 
-    /// Draws the plots, and waits until everything is written.
-    pub fn finish(&mut self) -> Result<()> {
+    /// Draws the plots, and waits until everything is written. The run has ended at this time.
+    pub fn finish(&mut self, end: f64) -> Result<()> {
         let (flow, folder) = (self.flow, self.folder);
         if !folder.is_ours() {
             return self.writer.finish().map(drop);
@@ -127,11 +127,10 @@ impl<'a> Recorder<'a> {
         for (balance, series) in flow.balances.iter().zip(&self.forces) {
             let title = format!("{}; {}", self.title, flow.obstacles[balance.body].name);
             let draft = folder.draft(&format!("forces/{}.png", balance.file_name))?;
-            balance.plot(&series.rows(), &flow.grid, title).write(draft)?;
+            balance.plot(series, end, &flow.grid, title)?.write(draft)?;
         }
-        for (name, plot) in
-            self.totals.iter().flat_map(|totals| series::plots(&totals.rows(), self.title))
-        {
+        let plots = self.totals.as_ref().map(|totals| series::plots(totals, end, self.title));
+        for (name, plot) in plots.transpose()?.into_iter().flatten() {
             plot.write(folder.draft(&format!("pictures/{name}.png"))?)?;
         }
         self.writer.finish().map(drop)

@@ -9,6 +9,7 @@ use super::checkpoint::Notes;
 use super::pace::{BETWEEN_LOOKS, Pace};
 use super::recorder::Recorder;
 use super::setup::Tasks;
+use super::sound::Acoustics;
 use super::stop::Watch;
 use super::summary::Ending;
 use crate::case::Case;
@@ -63,6 +64,7 @@ impl Prepared<'_> {
         }
         let mut recorder = Recorder::new(flow, &case.title, folder, notes)?;
         let (mut pace, mut told) = (Pace::new(&self.lattice), Instant::now());
+        let mut acoustics = Acoustics::new(flow, first_step);
 
         let stopped_by = loop {
             let (step, lattice) = (self.lattice.steps(), &mut self.lattice);
@@ -82,6 +84,7 @@ impl Prepared<'_> {
             if wanted.is_some_and(|every| stopped_by.is_some() || every.is_some_and(periodic)) {
                 recorder.checkpoint(lattice)?;
             }
+            acoustics.listen(lattice)?;
             recorder.record(self, stopped_by.is_some())?;
             let visit_now = visit.filter(|visit| step.is_multiple_of(visit.0));
             if visit_now.is_some() || stopped_by.is_some() {
@@ -94,8 +97,8 @@ impl Prepared<'_> {
 
             let watch = recorder.notes.watch.as_ref();
             let stops = flow.stop.last_step().into_iter().chain(watch.map(Watch::next_look));
-            let stops =
-                stops.chain(visit.map(|visit| (step / visit.0 + 1).saturating_mul(visit.0)));
+            let visits = visit.map(|visit| (step / visit.0 + 1).saturating_mul(visit.0));
+            let stops = stops.chain(visits).chain(acoustics.next_sample());
             pace.advance(
                 &mut self.lattice,
                 stops.fold(recorder.next_after(step), u64::min) - step,
@@ -114,10 +117,13 @@ impl Prepared<'_> {
                 told = Instant::now();
             }
         };
-        self.lattice.cluster().ranks().agree(recorder.finish())?;
+        self.lattice
+            .cluster()
+            .ranks()
+            .agree(recorder.finish(flow.grid.time(self.lattice.steps())))?;
         let mut summary = self.summarize(
             &recorder,
-            Ending { stopped_by, resumed_from, mlups: pace.mlups() },
+            Ending { stopped_by, resumed_from, mlups: pace.mlups(), acoustics },
             report,
         )?;
         if let Some((dosimetry, tracers)) = flow.dosimetry.as_ref().zip(self.tracers.as_ref()) {

@@ -98,7 +98,7 @@ impl<'a> Units<'a> {
 const VALUE: (i32, Dimension) = (1, Dimension::NUMBER);
 
 /// For some scalars: the name, whether it is the flux that is given, and the formula in SI.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Conditions(Vec<(String, bool, Formula)>);
 
 impl Conditions {
@@ -109,6 +109,10 @@ impl Conditions {
                 self.0.push((name.clone(), false, initial.clone()));
             }
         }
+    }
+
+    pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
+        self.0.iter().map(|condition| &condition.2)
     }
 
     pub fn values_at(&self, at: [f64; 3]) -> Vec<(&str, f64)> {

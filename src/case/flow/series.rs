@@ -3,7 +3,7 @@
 use super::Flow;
 use crate::error::Result;
 use crate::lattice::Lattice;
-use crate::output::{Axis, Curve, Plot};
+use crate::output::{Axis, Curve, Plot, Series};
 
 pub(super) const FILE: &str = "series.csv";
 const ENERGIES: [(&str, &str); 2] = [("kinetic_energy", "m²/s²"), ("enstrophy", "1/s²")];
@@ -25,14 +25,11 @@ pub(super) fn row(flow: &Flow, lattice: &mut Lattice) -> Result<Vec<f64>> {
 }
 
 /// Each with its name.
-pub(super) fn plots(rows: &[Vec<f64>], title: &str) -> [(&'static str, Plot); 2] {
-    [0, 1].map(|n| {
-        let (name, unit) = ENERGIES[n];
-        let curves = vec![Curve {
-            name: name.to_owned(),
-            points: rows.iter().map(|row| [row[0], row[n + 1]]).collect(),
-        }];
+pub(super) fn plots(series: &Series, end: f64, title: &str) -> Result<Vec<(&'static str, Plot)>> {
+    let plot = |((name, unit), points): ((&'static str, _), _)| {
+        let curves = vec![Curve { name: name.to_owned(), points }];
         let axes = [Axis::new("time", "s"), Axis::new(&name.replace('_', " "), unit)];
         (name, Plot { title: title.to_owned(), axes, logarithmic: false, curves })
-    })
+    };
+    Ok(ENERGIES.into_iter().zip(series.curves(&[1, 2], [0.0, end])?).map(plot).collect())
 }

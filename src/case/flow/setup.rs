@@ -6,7 +6,7 @@ use crate::case::report::Report;
 use crate::case::values::demand;
 use crate::cluster::Cluster;
 use crate::error::{Error, Result};
-use crate::lattice::{Lattice, Precision, Site, Storage, TaskId};
+use crate::lattice::{Boundary, Lattice, Precision, Site, Storage, TaskId};
 use crate::text::figure;
 
 /// The facets of a round mesh that spins point this far from their motion at most.
@@ -55,17 +55,7 @@ impl Flow {
             report.fact("blocks", format_args!("{}, cut across {axis}", lattice.block_count()));
         }
 
-        let mut tasks = Tasks { faces: Vec::new(), bodies: Vec::new() };
-        for side in &self.sides {
-            let task = side.boundary(grid).map(|boundary| lattice.schedule(boundary, side.face));
-            tasks.faces.push(side.place.blame(task.transpose())?);
-        }
-        for solid in &self.obstacles {
-            let task = solid.obstacle(grid, report).and_then(|obstacle| {
-                lattice.schedule(solid.boundary(grid), obstacle.staircase(self.staircase))
-            });
-            tasks.bodies.push(solid.place.blame(task)?);
-        }
+        let (tasks, wetted) = self.schedule_boundaries(&mut lattice, report)?;
         let tracers = self
             .dosimetry
             .as_ref()
@@ -79,14 +69,21 @@ impl Flow {
                     "resumed",
                     format_args!("at step {steps}, t = {time} s, with the checkpoint's storage"),
                 );
+                for name in &resumed.lost {
+                    report.warn(format_args!(
+                        "{name} is not beside the checkpoint, so its rows and their statistics start anew at t = {time} s"
+                    ));
+                }
             }
             None => self.initialize(&mut lattice)?,
         }
-        self.survey(&mut lattice, &tasks, report)?;
+        let gap = self.survey(&mut lattice, &tasks, report)?;
         self.kernels.iter().try_for_each(|kernel| kernel.schedule(&mut lattice, report))?;
         let probes = self.probes.iter().map(|line| line.attach(&mut lattice, grid, report));
         let probes = probes.collect::<Result<_>>()?;
-        self.advise(storage, report);
+        self.advise(storage, &wetted, report);
+        self.advise_on_walls(gap, report);
+        self.advise_on_sound(&self.forcings(&wetted), gap * grid.scales.cell(), report);
         Ok(Prepared {
             flow: self,
             lattice,
@@ -96,6 +93,52 @@ impl Flow {
             tracers,
             resumed: resumed.map(|r| r.notes),
         })
+    }
+
+    /// Returns the points of each face that the fluid touches too, in metres.
+    fn schedule_boundaries(
+        &self,
+        lattice: &mut Lattice,
+        report: &mut Report<'_>,
+    ) -> Result<(Tasks, Vec<Vec<[f64; 3]>>)> {
+        let (grid, mut obstacles) = (&self.grid, Vec::new());
+        let mut tasks = Tasks { faces: Vec::new(), bodies: Vec::new() };
+        // Faces come first among the tasks, though what they hold is known only after the bodies.
+        for side in &self.sides {
+            let task =
+                (side.kind != "periodic").then(|| lattice.schedule(Boundary::wall(), side.face));
+            tasks.faces.push(task.transpose()?);
+        }
+        for solid in &self.obstacles {
+            let obstacle =
+                solid.place.blame(solid.obstacle(grid, report))?.staircase(self.staircase);
+            tasks
+                .bodies
+                .push(solid.place.blame(lattice.schedule(solid.boundary(grid), obstacle.clone()))?);
+            obstacles.push(obstacle);
+        }
+        let mut wetted = Vec::new();
+        for (side, task) in self.sides.iter().zip(&tasks.faces) {
+            let points =
+                side.formulas().next().map_or(Vec::new(), |_| lattice.wetted_points(side.face));
+            let points: Vec<_> = points.into_iter().map(|at| grid.scales.point_to_si(at)).collect();
+            side.check(grid, &side.events(grid, &points, self.stop.last_step()))?;
+            if let Some((task, boundary)) = task.zip(side.boundary(grid, &self.scalars, &points)) {
+                side.place.blame(lattice.replace(task, boundary))?;
+            }
+            wetted.push(points);
+        }
+        for axis in (0..grid.dimensions()).filter(|&k| self.sides[2 * k].kind == "periodic") {
+            let faces = self.obstacles.iter().zip(lattice.cut_off(&obstacles, axis)?);
+            for (solid, face) in faces.filter_map(|(solid, face)| Some((solid, face?))) {
+                report.warn(format_args!(
+                    "{}: the periodic face {face} cuts off a part of it that does not come back at {}; give it `periodic = true`, or make the two cuts alike",
+                    solid.place,
+                    face.opposite()
+                ));
+            }
+        }
+        Ok((tasks, wetted))
     }
 
     fn initialize(&self, lattice: &mut Lattice) -> Result<()> {
@@ -113,8 +156,9 @@ impl Flow {
         Ok(())
     }
 
-    /// Says how many cells each boundary has, and warns of those that the flow will not meet.
-    fn survey(&self, lattice: &mut Lattice, tasks: &Tasks, report: &mut Report<'_>) -> Result<()> {
+    /// Says how many cells each boundary has, and warns of those that the flow will not meet. Returns
+    /// the mean gap between no-slip walls in cells: twice the fluid's volume over their area.
+    fn survey(&self, lattice: &mut Lattice, tasks: &Tasks, report: &mut Report<'_>) -> Result<f64> {
         let blame = |error: Error| {
             let told = error.to_string();
             let mut bodies = self.obstacles.iter().zip(&tasks.bodies);
@@ -164,7 +208,10 @@ impl Flow {
                 ));
             }
         }
-        Ok(())
+        let faces = self.sides.iter().zip(&tasks.faces).filter(|entry| entry.0.kind == "wall");
+        let walls = faces.filter_map(|entry| *entry.1).chain(tasks.bodies.iter().copied());
+        let area = walls.map(|task| Ok(loads.on(task)?.area)).sum::<Result<f64>>()?;
+        Ok(2.0 * (lattice.cell_count() - solid_cells) as f64 / area.abs())
     }
 
     /// The Reynolds number on the first body's width across the main flow, or else on the domain's

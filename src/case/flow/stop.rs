@@ -54,19 +54,19 @@ impl Stop {
     }
 }
 
-/// Up to about a million evenly spaced cells.
-fn compared_cells(lattice: &Lattice) -> Region {
+/// Up to so many evenly spaced cells.
+pub(super) fn spaced_cells(lattice: &Lattice, most: usize) -> Region {
     let count = |stride: usize| {
         lattice.size().iter().map(|cells| cells.div_ceil(stride)).product::<usize>()
     };
     // An odd stride does not fall in step with patterns of two or four cells.
-    let stride = (1..).step_by(2).find(|&stride| count(stride) <= COMPARED_CELLS).unwrap_or(1);
+    let stride = (1..).step_by(2).find(|&stride| count(stride) <= most).unwrap_or(1);
     lattice.region().every(stride)
 }
 
-/// The velocity in those cells, with components varying fastest.
+/// The velocity in the compared cells, with components varying fastest.
 pub(super) fn sample_velocity(lattice: &mut Lattice) -> Result<Vec<f64>> {
-    let moments = flat(lattice.moments_in(&compared_cells(lattice))?);
+    let moments = flat(lattice.moments_in(&spaced_cells(lattice, COMPARED_CELLS))?);
     Ok(moments.chunks(lattice.size().len() + 1).flat_map(|cell| &cell[1..]).copied().collect())
 }
 
@@ -107,7 +107,8 @@ impl Watch {
         self.since + self.interval
     }
 
-    /// Looks if that is due, and tells whether the flow has been found steady at this step.
+    /// Looks if that is due, and tells whether the flow has been found steady at this step. It has
+    /// not while anything prescribed has changed since the look before, or is still to change.
     pub fn finds_steady(&mut self, flow: &Flow, lattice: &mut Lattice) -> Result<bool> {
         if lattice.steps() >= self.next_look() {
             let (fields, mut seen) = (Self::fields(flow, lattice)?, self.seen.iter());
@@ -124,13 +125,18 @@ impl Watch {
             self.change = Some(changes.fold(0.0, f64::max));
             (self.seen, self.since) = (fields.concat(), lattice.steps());
         }
-        Ok(self.since == lattice.steps() && self.change.is_some() && self.change < flow.stop.steady)
+        let is_still = self.change.is_some() && self.change < flow.stop.steady;
+        let is_settled = || {
+            flow.last_change().is_ok_and(|step| step.saturating_add(self.interval) <= self.since)
+        };
+        Ok(self.since == lattice.steps() && is_still && is_settled())
     }
 
     fn fields(flow: &Flow, lattice: &mut Lattice) -> Result<Vec<Vec<f64>>> {
         let mut fields = vec![sample_velocity(lattice)?];
         for species in &flow.scalars {
-            let values = lattice.scalar_in(&species.name, &compared_cells(lattice))?;
+            let values =
+                lattice.scalar_in(&species.name, &spaced_cells(lattice, COMPARED_CELLS))?;
             fields.push(flat(values - species.reference));
         }
         Ok(fields)

@@ -4,8 +4,10 @@ use serde_json::{Map as Object, Value as Json, json};
 
 use super::recorder::Recorder;
 use super::run::Prepared;
+use super::sound::Acoustics;
 use super::stop::sample_velocity;
 use super::{Flow, forces};
+use crate::case::document::Place;
 use crate::case::report::Report;
 use crate::error::Result;
 use crate::lattice::{Load, Loads};
@@ -14,20 +16,21 @@ use crate::text::{figure, significant};
 /// With cells of more wall units than this, no cell lies well inside the viscous layer.
 const COARSEST_WALL: f64 = 4.0;
 
-pub(super) struct Ending {
+pub(super) struct Ending<'a> {
     pub stopped_by: &'static str,
     pub resumed_from: Option<u64>,
     pub mlups: f64,
+    pub acoustics: Acoustics<'a>,
 }
 
 impl Prepared<'_> {
     pub(super) fn summarize(
         &mut self,
         recorder: &Recorder<'_>,
-        ending: Ending,
+        ending: Ending<'_>,
         report: &mut Report<'_>,
     ) -> Result<Json> {
-        let (flow, Ending { stopped_by, resumed_from, mlups }) = (self.flow, ending);
+        let (flow, Ending { stopped_by, resumed_from, mlups, acoustics }) = (self.flow, ending);
         let (grid, steps) = (&flow.grid, self.lattice.steps());
         let (time, rate) = (figure(grid.time(steps)), figure(mlups));
         report.fact(
@@ -41,12 +44,28 @@ impl Prepared<'_> {
         flow.review(top_speed, report);
         let change = recorder.notes.watch.as_ref().and_then(|watch| watch.change);
         if flow.stop.steady.is_some() && stopped_by != "steady" {
-            let change = change
-                .map_or(String::new(), |change| format!(": its last change was {change:.1e}"));
-            report.warn(format_args!("the flow was not yet steady when it stopped{change}"));
+            let cause = match change {
+                _ if !flow.last_change().is_ok_and(|last| last <= steps) => {
+                    ": something prescribed was still to change".to_owned()
+                }
+                Some(change) => format!(": its last change was {change:.1e}"),
+                None => String::new(),
+            };
+            report.warn(format_args!("the flow was not yet steady when it stopped{cause}"));
         }
-        if flow.averaging.is_some() && self.lattice.samples() == 0 {
+        // An `after` beyond the last step has had its warning before the run.
+        if stopped_by == "steady" && flow.averaging.is_some() && self.lattice.samples() == 0 {
             report.warn("the run ended before `flow.average.after`, so there are no averages");
+        }
+        for balance in flow
+            .balances
+            .iter()
+            .filter(|own| stopped_by == "steady" && own.after > Some(grid.time(steps)))
+        {
+            let name = &flow.obstacles[balance.body].name;
+            report.warn(format_args!(
+                "the run ended before `flow.force.{name}.after`, so there are no means"
+            ));
         }
 
         let (loads, means) = (self.lattice.loads()?, flow.state_in_si(&self.lattice.means()?));
@@ -74,14 +93,15 @@ impl Prepared<'_> {
             "mean_pressure": means[0],
             "mean_scalars": flow.by_scalar(means[1..].iter().copied()),
             "averaged_samples": self.lattice.samples(),
-            "bodies": self.bodies(recorder, &loads, report)?,
-            "faces": self.faces(&loads)?,
+            "bodies": self.bodies(recorder, &acoustics, &loads, report)?,
+            "faces": self.faces(&loads, report)?,
         }))
     }
 
     fn bodies(
         &mut self,
         recorder: &Recorder<'_>,
+        acoustics: &Acoustics<'_>,
         loads: &Loads,
         report: &mut Report<'_>,
     ) -> Result<Json> {
@@ -102,22 +122,23 @@ impl Prepared<'_> {
                 "flux": flow.fluxes(load),
             });
             if let Some((balance, series)) = balance {
-                balance.summarize(&series.rows(), &flow.grid, &mut summary, &solid.name, report);
-                if let Some(y_plus) = y_plus.filter(|&y_plus| y_plus > COARSEST_WALL) {
-                    report.warn(format_args!(
-                        "{}: a cell at its wall has y+ = {} or more, too coarse for the force to be believed; the boundary layer needs cells of {} m or less",
-                        solid.place,
-                        significant(y_plus, 2),
-                        significant(flow.grid.scales.cell() * COARSEST_WALL / y_plus, 2)
-                    ));
-                }
+                let last = balance.row(flow.grid.time(self.lattice.steps()), load, &flow.grid);
+                let ranks = self.lattice.cluster().ranks();
+                // Only the first rank has the series.
+                let own = ranks.leads().then(|| {
+                    balance.summarize((series, &last), (solid, acoustics), &mut summary, report)?;
+                    Ok(summary.to_string().into_bytes())
+                });
+                let text = ranks.concat(ranks.agree(own.unwrap_or(Ok(Vec::new())))?)?;
+                summary = serde_json::from_slice(&text).unwrap_or(summary);
             }
+            flow.review_wall(&solid.place, y_plus, report);
             bodies.insert(solid.name.clone(), summary);
         }
         Ok(bodies.into())
     }
 
-    fn faces(&mut self, loads: &Loads) -> Result<Json> {
+    fn faces(&mut self, loads: &Loads, report: &mut Report<'_>) -> Result<Json> {
         let (flow, mut faces) = (self.flow, Object::new());
         for (side, task) in flow.sides.iter().zip(&self.tasks.faces) {
             let mut summary =
@@ -133,6 +154,11 @@ impl Prepared<'_> {
                 summary["force"] = json!(forces::in_si(load, [0.0; 3], &flow.grid)[0]);
                 summary["flux"] = flow.fluxes(load);
             }
+            if let Some(task) = task.filter(|_| side.kind == "wall") {
+                let y_plus = self.lattice.wall_units(task)?;
+                summary["y_plus"] = json!(y_plus);
+                flow.review_wall(&side.place, y_plus, report);
+            }
             faces.insert(side.face.name().to_owned(), summary);
         }
         Ok(faces.into())
@@ -140,6 +166,16 @@ impl Prepared<'_> {
 }
 
 impl Flow {
+    fn review_wall(&self, place: &Place, y_plus: Option<f64>, report: &mut Report<'_>) {
+        if let Some(y_plus) = y_plus.filter(|&y_plus| y_plus > COARSEST_WALL) {
+            report.warn(format_args!(
+                "{place}: a cell at its wall has y+ = {} or more, too coarse for the force to be believed; the boundary layer needs cells of {} m or less",
+                significant(y_plus, 2),
+                significant(self.grid.scales.cell() * COARSEST_WALL / y_plus, 2)
+            ));
+        }
+    }
+
     fn by_scalar(&self, values: impl Iterator<Item = f64>) -> Json {
         self.scalars.iter().map(|species| &species.name).zip(values).collect()
     }

@@ -21,6 +21,8 @@ const QUANTILES: [(&str, f64); 5] =
 pub(super) struct Dosimetry {
     pub place: Place,
     pub release: Release,
+    /// The step at which the last one enters.
+    pub last_release: u64,
     /// In SI.
     pub rate: Formula,
     inactivation: Option<f64>,
@@ -37,6 +39,7 @@ impl Dosimetry {
             "during",
             "diffusivity",
             "inactivation",
+            "seed",
         ])?;
         let open: Vec<_> = sides
             .iter()
@@ -54,7 +57,8 @@ impl Dosimetry {
         let count = table.or("count", 20_000, |node| node.count(1..=1 << 24))?;
         let ramp = sides.iter().filter_map(|side| side.ramp).fold(0.0, f64::max);
         let after = table.or("after", ramp, |node| Ok(grid.time(grid.moment(node)?)))?;
-        let during = table.or("during", 0, |node| grid.moment(node));
+        let during = table.or("during", 0, |node| grid.moment(node))?;
+        let start = (after / scales.time_step()).round() as u64;
         let diffusivity =
             table.or("diffusivity", 0.0, |node| node.positive(Dimension::DIFFUSIVITY))?;
         let release = Release::new(
@@ -65,8 +69,10 @@ impl Dosimetry {
         Ok(Self {
             place: node.place.clone(),
             release: release
-                .between((after / scales.time_step()).round() as u64, during?)
-                .diffusivity(diffusivity / scales.diffusivity()),
+                .between(start, during)
+                .diffusivity(diffusivity / scales.diffusivity())
+                .seed(table.or("seed", 0, |node| node.count(0..=u64::MAX))?),
+            last_release: start.saturating_add(during),
             rate,
             inactivation: table
                 .optional("inactivation", |node| node.positive(in_any_unit(node)))?,

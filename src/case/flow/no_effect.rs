@@ -1,0 +1,76 @@
+//! Warnings for keys of `[flow]` that are sound, and in this case cannot do what they say.
+
+use super::Flow;
+use crate::case::Context;
+use crate::case::document::Node;
+use crate::case::values::Table;
+use crate::error::Result;
+use crate::text::figure;
+use crate::units::Dimension;
+
+fn child<'a>(node: &'a Node, key: &str) -> Option<&'a Node> {
+    node.entries().ok()?.iter().find(|entry| entry.0 == key).map(|entry| &entry.1)
+}
+
+impl Flow {
+    pub(super) fn review_keys(&self, context: &Context<'_>, table: Table<'_>) -> Result<()> {
+        let (grid, step) = (&self.grid, self.grid.scales.time_step());
+        let single =
+            ["average", "tracers", "output", "series", "checkpoint"].map(|key| table.get(key));
+        let named =
+            [table.each("probe", |_, node| Ok(node))?, table.each("force", |_, node| Ok(node))?];
+        for timed in single.into_iter().flatten().chain(named.concat()) {
+            if let Some((after, last)) = child(timed, "after").zip(self.stop.last_step())
+                && grid.moment(after)? > last
+            {
+                let stop = figure(grid.time(last));
+                context.warn(
+                    &after.place,
+                    format_args!("this has no effect, since the run stops before it, at {stop} s"),
+                );
+            }
+            if let Some(every) = child(timed, "every")
+                && every.positive(Dimension::TIME)? < step / 2.0
+            {
+                let step = figure(step);
+                context.warn(
+                    &every.place,
+                    format_args!(
+                        "this is less than a time step of {step} s, so every step is taken"
+                    ),
+                );
+            }
+        }
+
+        let output = |key| child(table.get("output")?, key);
+        let unused = [
+            (table.get("walls"), self.obstacles.is_empty(), "there is no body"),
+            (output("slice"), self.output.pictures.is_empty(), "there are no `pictures`"),
+            (output("stride"), self.output.files.is_empty(), "there are no `fields`"),
+        ];
+        for (node, _, reason) in unused.into_iter().filter(|entry| entry.1) {
+            node.iter().for_each(|node| {
+                context.warn(&node.place, format_args!("this has no effect, since {reason}"))
+            });
+        }
+        for side in self.sides.iter().filter(|side| side.ramp.is_some()) {
+            let pressure = side.pressure.as_ref().and_then(crate::Formula::constant);
+            if pressure == Some(grid.scales.reference_pressure()) {
+                context.warn(&side.place, "its `ramp` has no effect, since its pressure is the mean of all faces that hold one");
+            }
+        }
+        if let Some(steady) = table.get("stop").and_then(|stop| child(stop, "steady"))
+            && let Err(place) = self.last_change()
+        {
+            let cure = if self.stop.limit.is_none() { "; give a `time` too" } else { "" };
+            context.warn(
+                &steady.place,
+                format_args!(
+                    "this cannot end the run, since a formula of `{}` never stops changing{cure}",
+                    place.key
+                ),
+            );
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,84 @@
+//! How ties between a line and a mesh are settled, so that no side of a body is favoured.
+//!
+//! Edelsbrunner and Mücke's simulation of simplicity moves all lines by (ε, ε², ε³). A line then
+//! meets exactly one of the triangles at an edge or a vertex, and the lines of all directions agree
+//! on which side of the surface a centre lies. That move has 48 mirror images and rotations, and
+//! what holds under any of them is as symmetric as the body is.
+
+use std::ops::{BitAnd, BitOr, Not};
+
+const COUNT: usize = 48;
+const ORDERS: [[usize; 3]; 6] = [[0, 1, 2], [1, 0, 2], [0, 2, 1], [1, 2, 0], [2, 0, 1], [2, 1, 0]];
+
+/// For the signs of a vector in base 3, the perturbations with which its product is positive.
+const POSITIVE: [u64; 27] = {
+    let (mut table, mut entry) = ([0; 27], 0);
+    while entry < 27 * COUNT {
+        let (pattern, n) = (entry / COUNT, entry % COUNT);
+        let (digits, order) = ([pattern % 3, pattern / 3 % 3, pattern / 9], ORDERS[n / 8]);
+        let mut rank = 0;
+        while rank < 2 && digits[order[rank]] == 1 {
+            rank += 1;
+        }
+        if digits[order[rank]] == 2 - 2 * (n >> order[rank] & 1) {
+            table[pattern] |= 1 << n;
+        }
+        entry += 1;
+    }
+    table
+};
+
+/// Some of the 48 perturbations, with a bit for each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Perturbations(u64);
+
+impl Perturbations {
+    pub const NONE: Self = Self(0);
+    /// (ε, ε², ε³) itself.
+    pub const UPWARD: Self = Self(1);
+    pub const ALL: Self = Self((1 << COUNT) - 1);
+
+    /// Those under which a value is positive, given its gradient in the place of the line.
+    pub fn positive(value: i128, gradient: [i128; 3]) -> Self {
+        let [x, y, z] = gradient.map(|slope| (slope.signum() + 1) as usize);
+        match value.signum() {
+            0 => Self(POSITIVE[x + 3 * y + 9 * z]),
+            1 => Self::ALL,
+            _ => Self::NONE,
+        }
+    }
+
+    /// Each one alone.
+    pub fn each() -> impl Iterator<Item = Self> {
+        (0..COUNT).map(|n| Self(1 << n))
+    }
+
+    /// Whether any is in both sets.
+    pub fn meets(self, other: Self) -> bool {
+        self & other != Self::NONE
+    }
+}
+
+impl BitAnd for Perturbations {
+    type Output = Self;
+
+    fn bitand(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+}
+
+impl BitOr for Perturbations {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl Not for Perturbations {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        Self(Self::ALL.0 ^ self.0)
+    }
+}
