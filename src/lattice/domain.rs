@@ -135,8 +135,6 @@ impl Domain {
         domain.runs.sort_by_key(|entry| entry.0);
         Cut::keep_nearest(&mut domain.cuts);
         domain.join_faces()?;
-        domain.cuts =
-            domain.cuts.par_iter().filter(|cut| !domain.clips_edge(cut)).copied().collect();
         Ok(domain)
     }
 
@@ -273,27 +271,6 @@ impl Domain {
     fn add(&mut self, border: Border) -> usize {
         self.boundaries.push(border);
         self.boundaries.len() - 1
-    }
-
-    /// Whether a diagonal link between two fluid cells only clips the edge of a body: of the ways
-    /// along the axes from one to the other, the body bars some and not all. Such a link stays
-    /// open, or a box on the grid's lines would change its drag at the least change of its size.
-    fn clips_edge(&self, cut: &Cut) -> bool {
-        let (cell, step) = (cut.cell.as_ivec3(), IVec3::from(cut.step.map(i32::from)));
-        let is_fluid = |place| matches!(self.find(place), Found::Fluid(_));
-        step.length_squared() > 1
-            && is_fluid(cell + step)
-            && is_fluid(cell)
-            && (1..[1, 1, 2, 6][step.length_squared() as usize])
-                .contains(&self.open_ways(cell, step))
-    }
-
-    /// The number of ways from a fluid cell that go along each axis of a step in turn, and are not cut.
-    fn open_ways(&self, cell: IVec3, step: IVec3) -> usize {
-        let parts = IVec3::AXES.map(|axis| axis * step).into_iter();
-        let open = parts.filter(|&part| part != IVec3::ZERO && self.shore(cell, part).is_none());
-        let onward = |part| self.open_ways(self.wrapped(cell + part), step - part);
-        if step == IVec3::ZERO { 1 } else { open.map(onward).sum() }
     }
 
     /// Decides what a link meets that leaves through an edge or a corner of the grid.

@@ -50,6 +50,7 @@ mod region;
 mod restart;
 mod scalar;
 mod scales;
+mod snapping;
 mod stencil;
 mod step;
 mod survey;

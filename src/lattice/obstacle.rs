@@ -16,6 +16,9 @@ pub(super) const ON_FACE: f64 = 0.01;
 /// Two parts that are closer than this much of a link touch.
 const TOUCHING: f64 = 1e-3;
 
+/// The wall of a face that was aligned may lie a little beyond the end of its link.
+const FARTHEST_CUT: f32 = 1.1;
+
 /// Which side of an obstacle's surface is fluid.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -31,7 +34,7 @@ pub enum Wetted {
 
 /// Shapes in lattice units that the fluid meets as one body. A two-dimensional lattice cuts them at
 /// z = 0. A part blocks the flow however thin it is, wherever it lies between two cells' centres.
-/// A cell whose centre lies exactly on a mesh is solid.
+/// A cell whose centre lies on a mesh is solid.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Obstacle {
@@ -123,7 +126,12 @@ impl Solid {
             if obstacle.wetted != Wetted::Both {
                 voxel::require_closed(shape)?;
             }
-            Surface::new(shape, size, dimensions)
+            let mut surface = Surface::new(shape, size, dimensions)?;
+            // Parts that hold the fluid together must stay joined, and round ones are not aligned.
+            if obstacle.wetted != Wetted::Inside || obstacle.shapes.len() == 1 {
+                surface.align(dimensions);
+            }
+            Ok(surface)
         };
         let shapes = obstacle.images(layout)?;
         let surfaces = shapes.par_iter().map(surface).collect::<Result<Vec<_>>>()?;
@@ -205,7 +213,8 @@ fn keep_outermost(passages: &mut Vec<Passage>) {
 /// The cut as each end of its link sees it, unless it lies outside the grid.
 fn cut_link(passage: &Passage, along: IVec3, layout: &Layout) -> Option<[Cut; 2]> {
     let size = IVec3::from(layout.size.map(|n| n as i32));
-    let point = passage.origin.as_dvec3() + passage.at * along.as_dvec3() + 0.5;
+    let at = passage.at + f64::from(passage.offset);
+    let point = passage.origin.as_dvec3() + at * along.as_dvec3() + 0.5;
     for k in 0..layout.dimensions() {
         let depth = point[k].min(f64::from(size[k]) - point[k]);
         // The flat end of a pipe that is as long as a periodic grid must not close it.
@@ -217,11 +226,11 @@ fn cut_link(passage: &Passage, along: IVec3, layout: &Layout) -> Option<[Cut; 2]
     let facing =
         (passage.normal * flat).normalize_or_zero() * if passage.entering { 1.0 } else { -1.0 };
     let before = passage.origin + passage.after * along;
-    let fraction = (passage.at - f64::from(passage.after)).clamp(0.0, 1.0) as f32;
-    let cut = |cell: IVec3, step: IVec3, fraction, normal| Cut {
+    let fraction = (at - f64::from(passage.after)) as f32;
+    let cut = |cell: IVec3, step: IVec3, fraction: f32, normal| Cut {
         cell: cell.rem_euclid(size).as_uvec3(),
         step: step.as_i8vec3().into(),
-        fraction,
+        fraction: fraction.clamp(0.0, FARTHEST_CUT),
         normal,
         boundary: 0,
     };

@@ -8,17 +8,10 @@ use std::ops::RangeInclusive;
 use glam::{DAffine3, DVec3, IVec3, Vec3};
 use rayon::prelude::*;
 
+use super::snapping::{self, NearFaces, STEPS, Triangle};
 use super::ties::Perturbations;
 use crate::error::{Result, require};
 use crate::mesh::{Bounds, Form, Shape, Transform};
-
-/// Vertices are snapped to this many steps per cell. After that all arithmetic is on integers, and
-/// a face that was meant to pass through the centres does.
-const STEPS: i128 = 1 << 20;
-
-/// A coordinate within this much of a cell from a centre or a cell's side is put there, since a file
-/// in single precision misses its place by nearly that, and by another amount on each side.
-const ALIGNED: f64 = 1e-3;
 
 /// Products of three coordinates up to this many cells fit an `i128`.
 const FARTHEST: f64 = 5e5;
@@ -37,6 +30,8 @@ pub(super) struct Passage {
     /// How many steps from there the surface is, and the last centre before it.
     pub at: f64,
     pub after: i32,
+    /// How much further it was before its face was aligned.
+    pub offset: f32,
     pub normal: Vec3,
     pub entering: bool,
     /// Under which of them the line meets the surface so.
@@ -47,7 +42,7 @@ pub(super) struct Passage {
 
 enum Outline {
     Round { shape: Shape, to_form: DAffine3 },
-    Triangles(Vec<[[i64; 3]; 3]>),
+    Triangles(Vec<Triangle>, NearFaces),
 }
 
 /// A shape's surface on a grid.
@@ -80,18 +75,15 @@ impl Surface {
             farthest <= FARTHEST,
             "the shape reaches {farthest:.1e} cells away; is its unit right?"
         );
-        let snap = |corner: DVec3| {
-            let aligned = (2.0 * corner).round() / 2.0;
-            let reach = DVec3::splat(ALIGNED).with_z(if dimensions == 3 { ALIGNED } else { 0.0 });
-            let is_near = (corner - aligned).abs().cmplt(reach);
-            let steps = (DVec3::select(is_near, aligned, corner) * STEPS as f64).round();
-            let [x, y, z] = steps.as_i64vec3().to_array();
-            // A flat grid cuts the mesh just above z = 0, where no vertex lies.
-            [x, y, z - i64::from(dimensions == 2 && z == 0)]
-        };
-        let triangles =
-            (0..mesh.triangles().len()).into_par_iter().map(|t| mesh.corners(t).map(snap));
-        Ok(Self { outline: Outline::Triangles(triangles.collect()), size })
+        let triangles = snapping::triangles(&mesh, dimensions);
+        Ok(Self { outline: Outline::Triangles(triangles, NearFaces::default()), size })
+    }
+
+    /// Lets flat faces that nearly lie on the grid's planes count as if they did.
+    pub fn align(&mut self, dimensions: usize) {
+        if let Outline::Triangles(triangles, near) = &mut self.outline {
+            *near = NearFaces::of(triangles, dimensions);
+        }
     }
 
     /// Every passage of the lines along this direction that come near the grid.
@@ -101,8 +93,15 @@ impl Surface {
         let lines = Lines { along, leading, across, size: self.size };
         match &self.outline {
             Outline::Round { shape, to_form } => lines.through_round(shape, to_form),
-            Outline::Triangles(triangles) => {
-                triangles.par_iter().flat_map_iter(|&t| lines.through_triangle(t)).collect()
+            Outline::Triangles(triangles, near) => {
+                let through = |&own: &Triangle| {
+                    let aligned = near.align(own);
+                    lines.through_triangle(aligned).map(move |passage| match aligned == own {
+                        true => passage,
+                        false => Passage { offset: offset(&passage, along, own), ..passage },
+                    })
+                };
+                triangles.par_iter().flat_map_iter(through).collect()
             }
         }
     }
@@ -144,7 +143,16 @@ impl Lines {
     ) -> Passage {
         let after = after.clamp(-2.0, self.size[self.leading] as f64) as i32;
         let (normal, perturbations) = (normal.normalize_or_zero().as_vec3(), Perturbations::ALL);
-        Passage { origin, at, after, normal, entering, perturbations, is_on_centre: false }
+        Passage {
+            origin,
+            at,
+            after,
+            offset: 0.0,
+            normal,
+            entering,
+            perturbations,
+            is_on_centre: false,
+        }
     }
 
     fn through_round(self, shape: &Shape, to_form: &DAffine3) -> Vec<Passage> {
@@ -180,7 +188,7 @@ impl Lines {
         span(1).into_par_iter().flat_map_iter(row).collect()
     }
 
-    fn through_triangle(self, corners: [[i64; 3]; 3]) -> impl Iterator<Item = Passage> {
+    fn through_triangle(self, corners: Triangle) -> impl Iterator<Item = Passage> {
         let shadows = corners.map(|c| self.shadow(DVec3::from(c.map(|c| c as f64)) / STEPS as f64));
         let corners = corners.map(|corner| corner.map(i128::from));
         self.span(1, shadows.iter().map(|shadow| shadow[1])).flat_map(move |v| {
@@ -201,7 +209,8 @@ impl Lines {
     /// At a centre the surface comes just before it or just after, so there are two passages.
     fn pierce(&self, corners: [Exact; 3], origin: IVec3) -> Option<[Passage; 2]> {
         let along = self.along.to_array().map(i128::from);
-        let [a, b, c] = corners.map(|c| minus(c, origin.to_array().map(|o| i128::from(o) * STEPS)));
+        let [a, b, c] =
+            corners.map(|c| minus(c, origin.to_array().map(|o| i128::from(i64::from(o) * STEPS))));
         let [ab, bc, ca] = [(a, b), (b, c), (c, a)].map(|(from, to)| {
             let gradient = outer(along, minus(to, from));
             Perturbations::positive(-inner(gradient, from), gradient)
@@ -212,7 +221,7 @@ impl Lines {
         }
         let normal = outer(minus(b, a), minus(c, a));
         let slope = Some(inner(normal, along)).filter(|&slope| slope != 0)?;
-        let (height, step) = (inner(normal, a) * slope.signum(), slope.abs() * STEPS);
+        let (height, step) = (inner(normal, a) * slope.signum(), slope.abs() * i128::from(STEPS));
         let beyond = height.rem_euclid(step);
         let passed = Perturbations::positive(-beyond, normal.map(|n| n * slope.signum()));
         let (at, normal) = (height as f64 / step as f64, DVec3::from(normal.map(|n| n as f64)));
@@ -222,6 +231,14 @@ impl Lines {
             ..self.passage(origin, at, (height.div_euclid(step) - back) as f64, normal, slope < 0)
         }))
     }
+}
+
+/// The steps from a passage to the plane of a triangle.
+fn offset(passage: &Passage, along: IVec3, triangle: Triangle) -> f32 {
+    let [a, b, c] = triangle.map(|corner| DVec3::from(corner.map(|c| c as f64)) / STEPS as f64);
+    let (normal, along) = ((b - a).cross(c - a), along.as_dvec3());
+    let steps = normal.dot(a - passage.origin.as_dvec3()) / normal.dot(along) - passage.at;
+    if steps.is_finite() { steps as f32 } else { 0.0 }
 }
 
 /// The values of t between which the square of `from + t * along` is below `reach`.
