@@ -230,6 +230,10 @@ mod tests {
             ("24 / y / x", 4.0),
             ("1 + x * y < 8", 1.0),
             ("if(t >= 5, max(x, y), 0)", 3.0),
+            ("x == 2", 1.0),
+            ("x + 1 != y", 0.0),
+            ("x < y == z < t", 1.0),
+            ("if(floor(t / x) != 2, 7, 8)", 8.0),
             ("cos(pi)", -1.0),
         ] {
             let formula = Formula::parse(text).unwrap();
@@ -246,6 +250,7 @@ mod tests {
             ("sqr(x)", "did you mean `sqrt`?"),
             ("2 * r", "column 5: unknown name `r`"),
             ("2 x", "column 3: expected an operator"),
+            ("x = 1", "column 3: equality is written `==`"),
             ("min(x)", "takes 2"),
             ("", "expected a number"),
         ] {

@@ -53,7 +53,7 @@ const fn operation(
 
 use Notation::{Call, Choice, Comparison, Infix};
 
-static OPERATIONS: [Operation; 32] = [
+static OPERATIONS: [Operation; 34] = [
     operation("+", 2, Infix, |[a, b, _]| a + b),
     operation("-", 2, Infix, |[a, b, _]| a - b),
     operation("*", 2, Infix, |[a, b, _]| a * b),
@@ -63,6 +63,8 @@ static OPERATIONS: [Operation; 32] = [
     operation(">", 2, Comparison, |[a, b, _]| f64::from(a > b)),
     operation("<=", 2, Comparison, |[a, b, _]| f64::from(a <= b)),
     operation(">=", 2, Comparison, |[a, b, _]| f64::from(a >= b)),
+    operation("==", 2, Comparison, |[a, b, _]| f64::from(a == b)),
+    operation("!=", 2, Comparison, |[a, b, _]| f64::from(a != b)),
     operation("if", 3, Choice, |[a, b, c]| if a != 0.0 { b } else { c }),
     operation("abs", 1, Call("fabs"), |[a, ..]| a.abs()),
     operation("min", 2, Call("fmin"), |[a, b, _]| a.min(b)),

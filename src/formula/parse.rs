@@ -8,13 +8,14 @@ use crate::limits::{FORMULA_NESTING, FORMULA_OPERATIONS};
 use crate::units::leading_number;
 
 /// Operators that associate to the left, loosest first.
-const LEVELS: [&[&str]; 3] = [&["<=", ">=", "<", ">"], &["+", "-"], &["*", "/"]];
+const LEVELS: [&[&str]; 4] = [&["==", "!="], &["<=", ">=", "<", ">"], &["+", "-"], &["*", "/"]];
 
 pub(super) fn parse(text: &str, fields: &[&str]) -> Result<Term> {
     let mut parser = Parser { text, fields, rest: text.trim_start(), nesting: 0, operations: 0 };
     let term = parser.binary(0)?;
     match parser.rest {
         "" => Ok(term),
+        rest if rest.starts_with('=') => Err(parser.fault("equality is written `==`")),
         _ => Err(parser.fault("expected an operator; a product needs its `*`")),
     }
 }
