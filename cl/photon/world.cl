@@ -69,7 +69,14 @@ INLINE float4 table_at(const World *w, const int table, const Colour colour) {
 }
 
 INLINE Medium medium_at(const World *w, const int medium, const Colour colour) {
-    return medium_of(table_at(w, medium, colour));
+    const float4 values = table_at(w, medium, colour);
+    Medium own = medium_of(values);
+    // A table of the extinction coefficient k holds -4 pi k in place of the length of absorption.
+    if (K_TABLES && values.z <= 0) {
+        global const float *ends = w->knots + colour.interval;
+        own.absorption = fabs(values.z) / fma(ends[1] - ends[0], colour.share, ends[0]);
+    }
+    return own;
 }
 
 INLINE Voxels voxels_of(const World *w, const int medium) {

@@ -1,7 +1,6 @@
 //! The YAML files of refractiveindex.info (Polyanskiy, Sci. Data 11, 94, 2024).
 
 use std::collections::HashMap;
-use std::f64::consts::PI;
 use std::path::Path;
 
 use yaml_rust2::parser::{Event, Parser};
@@ -34,7 +33,7 @@ type Item = HashMap<String, (usize, String)>;
 pub struct OpticalConstants {
     /// From a table of n, or from one of the nine formulas over its range.
     pub refractive_index: Option<Spectrum>,
-    /// From a table of k: the wavelength over 4πk.
+    /// From a table of k: the wavelength over 4πk, where k is linear between the rows.
     pub absorption_length: Option<Spectrum>,
 }
 
@@ -88,13 +87,8 @@ impl OpticalConstants {
                 ));
             }
         };
-        // Some tables have a k a hair below zero, which is noise about no absorption.
-        let length = |(wavelength, k): (f64, f64)| {
-            (wavelength, if k > 0.0 { wavelength / (4.0 * PI * k) } else { f64::INFINITY })
-        };
         let index = index.map(|rows| Spectrum::table(in_metres(rows))).transpose()?;
-        let lengths =
-            extinction.map(|rows| Spectrum::table(in_metres(rows).map(length))).transpose()?;
+        let lengths = extinction.map(|rows| Spectrum::of_k(in_metres(rows))).transpose()?;
         for (own, new, name) in
             [(&mut self.refractive_index, index, "n"), (&mut self.absorption_length, lengths, "k")]
         {

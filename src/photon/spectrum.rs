@@ -1,5 +1,7 @@
 //! Values by wavelength, in SI.
 
+use std::f64::consts::PI;
+
 use crate::error::{Result, require};
 use crate::text::figure;
 
@@ -8,6 +10,8 @@ use crate::text::figure;
 pub struct Spectrum {
     /// Ascending. A constant has one point, whose wavelength means nothing.
     points: Vec<(f64, f64)>,
+    /// Whether the values are lengths of absorption, between which k is linear.
+    pub(super) is_of_k: bool,
 }
 
 impl Spectrum {
@@ -29,7 +33,17 @@ impl Spectrum {
                 nanometres(pair[0].0)
             );
         }
-        Ok(Self { points })
+        Ok(Self { points, is_of_k: false })
+    }
+
+    /// The length of absorption from a table of the extinction coefficient k. It is k that is
+    /// interpolated, since a straight line to the infinite length of k = 0 is infinite all the way.
+    pub(super) fn of_k(points: impl IntoIterator<Item = (f64, f64)>) -> Result<Self> {
+        // Some tables have a k a hair below zero, which is noise about no absorption.
+        let length = |(wavelength, k): (f64, f64)| {
+            (wavelength, if k > 0.0 { wavelength / (4.0 * PI * k) } else { f64::INFINITY })
+        };
+        Ok(Self { is_of_k: true, ..Self::table(points.into_iter().map(length))? })
     }
 
     /// The value at a wavelength. Beyond a table it is that at the table's end.
@@ -37,11 +51,21 @@ impl Spectrum {
         let after = self.points.partition_point(|point| point.0 <= wavelength);
         let (from, to) =
             (self.points[after.max(1) - 1], self.points[after.min(self.points.len() - 1)]);
-        if from.0 == to.0 || from.0 == wavelength || from.1 == to.1 {
+        if from.0 == to.0 || from.0 == wavelength || (from.1 == to.1 && !self.is_of_k) {
             return from.1;
         }
         let share = (wavelength - from.0) / (to.0 - from.0);
-        from.1 * (1.0 - share) + to.1 * share
+        let mix = |a: f64, b: f64| a * (1.0 - share) + b * share;
+        if self.is_of_k {
+            wavelength / mix(from.0 / from.1, to.0 / to.1)
+        } else {
+            mix(from.1, to.1)
+        }
+    }
+
+    /// Whether it has this value at every wavelength.
+    pub(super) fn is_always(&self, value: f64) -> bool {
+        self.points.iter().all(|point| point.1 == value)
     }
 
     /// The wavelengths of the table; none for a constant.
@@ -76,7 +100,7 @@ impl Spectrum {
 
 impl From<f64> for Spectrum {
     fn from(value: f64) -> Self {
-        Self { points: vec![(0.0, value)] }
+        Self { points: vec![(0.0, value)], is_of_k: false }
     }
 }
 

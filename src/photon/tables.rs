@@ -73,6 +73,9 @@ impl<'a> Entry<'a> {
                 ends.map(|wavelength| {
                     let [index, absorption, rayleigh] =
                         material.spectra().map(|s| s.at(wavelength));
+                    // The kernels take a value that is not positive for −4πk.
+                    let is_of_k = material.absorption_length.is_of_k;
+                    let absorption = if is_of_k { -wavelength / absorption } else { absorption };
                     [index, group.unwrap_or(index), absorption, rayleigh]
                         .map(|value| (value as f32).min(NEVER))
                 })
@@ -266,6 +269,7 @@ impl<'a> Catalogue<'a> {
         Ok(Tables {
             features: [
                 ("SCATTERING", any_material(&scatters)),
+                ("K_TABLES", any_material(&|m| m.absorption_length.is_of_k)),
                 ("PHASE", any_material(&turbid)),
                 ("PHASE_TABLES", any_material(&|m| matches!(m.phase, PhaseFunction::Table(_)))),
                 ("VARYING", any_material(&Material::varies)),
@@ -296,7 +300,7 @@ pub(super) struct Tables {
     pub has_matter: bool,
     pub coverage: Coverage,
     /// What no entry uses is left out of the kernels.
-    features: [(&'static str, bool); 8],
+    features: [(&'static str, bool); 9],
 }
 
 impl Tables {

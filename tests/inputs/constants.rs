@@ -56,6 +56,12 @@ fn tables_give_the_index_and_the_absorption_length() {
     assert_near("index", index.at(450e-9), 1.375, 1e-12);
     assert_near("length", length.at(600e-9), 0.6 / (4.0 * std::f64::consts::PI), 1e-12);
     assert_eq!(length.at(400e-9), f64::INFINITY);
+    assert_near(
+        "halfway from k = 0",
+        length.at(450e-9),
+        90.0 / (4.0 * std::f64::consts::PI),
+        1e-11,
+    );
     let k = "  - type: tabulated k\n    data: |\n      0.4 1e-8\n      0.6 1e-6\n";
     assert!(
         read(&(formula(5, "1.5") + k))
@@ -66,5 +72,7 @@ fn tables_give_the_index_and_the_absorption_length() {
     assert_refused(read(&k.replace(" k", " nk")), "needs 3 numbers");
     assert_refused(read(&k.replace(" k", " n2")), "the type `tabulated n2`");
     assert_refused(read(&formula(2, "0 1 0.25")), "no index at 400 nm");
+    assert_refused(read(&"  - ".repeat(100_000)), "not as a list");
+    assert_refused(read(&format!("  - {}", "[".repeat(100_000))), "glass.yml");
     assert_refused(read(""), "no list `DATA`");
 }
