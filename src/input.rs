@@ -1,12 +1,18 @@
 //! Users' files: where they are, how large they may be, and how editors encode them.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use toml_parser::lexer::TokenKind;
+
 use crate::error::{Error, Result, invalid, require};
-use crate::limits::TYPED_BYTES;
+use crate::limits::{TOML_NESTING, TYPED_BYTES};
 use crate::text;
+
+/// Takes what a reader doubts about a file that it accepts.
+pub(crate) type Warn<'a> = &'a dyn Fn(String);
 
 /// Finds a path that was written in a file in `folder`, perhaps on Windows.
 pub(crate) fn locate(folder: &Path, written: &str) -> Result<PathBuf> {
@@ -48,7 +54,13 @@ pub(crate) fn bytes(path: &Path, most: u64) -> Result<Vec<u8>> {
         )
     };
     require!(about.len() <= most, "{}", too_large());
-    let mut bytes = Vec::with_capacity(about.len() as usize);
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(about.len() as usize).map_err(|_| {
+        Error::unreadable(
+            path,
+            format_args!("its {} do not fit in memory", text::bytes(about.len() as f64)),
+        )
+    })?;
     file.take(most + 1).read_to_end(&mut bytes).map_err(unreadable)?;
     if bytes.len() as u64 > most { Err(too_large()) } else { Ok(bytes) }
 }
@@ -74,8 +86,40 @@ fn decode(path: &Path, mut bytes: Vec<u8>) -> Result<String> {
 }
 
 /// Decodes a format whose meaning lies in ASCII alone, so that a name in any encoding may pass.
-pub(crate) fn decode_lossy(bytes: &[u8]) -> String {
-    from_utf16(bytes).unwrap_or_else(|| String::from_utf8_lossy(without_mark(bytes)).into_owned())
+pub(crate) fn decode_lossy(bytes: &[u8]) -> Cow<'_, str> {
+    from_utf16(bytes).map_or_else(|| String::from_utf8_lossy(without_mark(bytes)), Cow::Owned)
+}
+
+/// The lines of a text with their numbers, whatever mix of line ends it has.
+pub(crate) fn lines(text: &str) -> impl Iterator<Item = (u64, &str)> {
+    (1..).zip(text.split('\n').flat_map(|line| line.trim_end_matches('\r').split('\r')))
+}
+
+/// Refuses TOML that is nested too deeply. The parser limits brackets and the parts of a dotted key
+/// each alone, and their product overflows the stack.
+pub(crate) fn require_shallow(toml: &str) -> Result<()> {
+    let (mut opened, mut depth) = (Vec::new(), 0);
+    for token in toml_parser::Source::new(toml).lex() {
+        match token.kind() {
+            TokenKind::Dot => depth += 1,
+            TokenKind::LeftCurlyBracket | TokenKind::LeftSquareBracket => {
+                depth += 1;
+                require!(
+                    depth <= TOML_NESTING,
+                    "line {}: at most {TOML_NESTING} levels of keys and lists may be nested",
+                    1 + toml[..token.span().start()].matches('\n').count()
+                );
+                opened.push(depth);
+            }
+            TokenKind::RightCurlyBracket | TokenKind::RightSquareBracket => {
+                depth = opened.pop().map_or(0, |own| own - 1)
+            }
+            TokenKind::Comma => depth = opened.last().copied().unwrap_or(0),
+            TokenKind::Newline if opened.is_empty() => depth = 0,
+            _ => {}
+        }
+    }
+    Ok(())
 }
 
 fn without_mark(bytes: &[u8]) -> &[u8] {

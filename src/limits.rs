@@ -1,4 +1,4 @@
-//! The most that an input may hold. `docs/limits.md` lists these for users.
+//! The most that an input may hold. `docs/files.md` lists these for users.
 
 /// Bytes of a file that people type: a case, a descriptor, a kernel or a material.
 pub const TYPED_BYTES: u64 = 64_000_000;
@@ -12,6 +12,8 @@ pub const TRIANGLES: usize = 50_000_000;
 pub const CORNERS: usize = 4096;
 /// Of one body.
 pub const PLACEMENTS: usize = 10_000_000;
+/// Levels of keys and lists around a bracket in a case or a descriptor.
+pub const TOML_NESTING: usize = 64;
 /// These two bound the depth of a formula's tree, and so the stack of whatever walks it. OpenCL
 /// compilers refuse more than 256 nested brackets.
 pub const FORMULA_NESTING: usize = 64;

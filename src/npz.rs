@@ -74,6 +74,8 @@ impl Archive {
 pub(crate) struct Npy {
     bytes: Vec<u8>,
     place: String,
+    /// The type of its elements, such as `<f8`.
+    dtype: String,
 }
 
 impl Npy {
@@ -93,11 +95,12 @@ impl Npy {
             "{place} is not a plain array of NumPy's"
         );
         let header = Header::from_reader(&mut &bytes[..]);
-        let shape =
-            header.map_err(|cause| invalid!("{place} is not an array of NumPy's: {cause}"))?.shape;
+        let Header { shape, type_descriptor, .. } =
+            header.map_err(|cause| invalid!("{place} is not an array of NumPy's: {cause}"))?;
         let count = shape.iter().fold(1, |count: usize, &side| count.saturating_mul(side));
         require!(count <= bytes.len(), "{place} is cut short: it states the shape {shape:?}");
-        Ok(Self { bytes, place })
+        let dtype = type_descriptor.as_string().cloned().unwrap_or_default();
+        Ok(Self { bytes, place, dtype })
     }
 
     pub fn typed<T: ReadableElement, D: Dimension>(&self) -> Result<Array<T, D>> {
@@ -106,17 +109,33 @@ impl Npy {
 
     /// Floats or integers of any width.
     pub fn numbers(&self) -> Result<ArrayD<f64>> {
-        (self.typed())
-            .or_else(|_| self.widened::<f32>(f64::from))
-            .or_else(|_| self.widened::<i64>(|value| value as f64))
-            .or_else(|_| self.widened::<u64>(|value| value as f64))
-            .or_else(|_| self.widened::<i32>(f64::from))
-            .or_else(|_| self.widened::<u32>(f64::from))
-            .or_else(|_| self.widened::<i16>(f64::from))
-            .or_else(|_| self.widened::<u16>(f64::from))
-            .or_else(|_| self.widened::<i8>(f64::from))
-            .or_else(|_| self.widened::<u8>(f64::from))
-            .map_err(|_| invalid!("{} is not a whole array of floats or integers", self.place))
+        match self.dtype.trim_start_matches(['<', '>', '|']) {
+            "f8" => self.typed(),
+            "f4" => self.widened::<f32>(f64::from),
+            "f2" => self.relabelled("u2")?.widened(|bits| half::f16::from_bits(bits).into()),
+            "i8" => self.widened::<i64>(|value| value as f64),
+            "u8" => self.widened::<u64>(|value| value as f64),
+            "i4" => self.widened::<i32>(f64::from),
+            "u4" => self.widened::<u32>(f64::from),
+            "i2" => self.widened::<i16>(f64::from),
+            "u2" => self.widened::<u16>(f64::from),
+            "i1" | "b" => self.widened::<i8>(f64::from),
+            "u1" | "B" => self.widened::<u8>(f64::from),
+            _ => Err(invalid!(
+                "{} has the dtype `{}`; save it as floats of up to 64 bits, or as integers",
+                self.place,
+                self.dtype
+            )),
+        }
+    }
+
+    /// The same bytes as another type of the same size, for a type that the reader lacks.
+    fn relabelled(&self, kind: &str) -> Result<Self> {
+        let (mut bytes, dtype) = (self.bytes.clone(), self.dtype.as_bytes());
+        if let Some(at) = bytes.windows(dtype.len()).position(|window| window == dtype) {
+            bytes[at + dtype.len() - kind.len()..][..kind.len()].copy_from_slice(kind.as_bytes());
+        }
+        Self::new(bytes, self.place.clone())
     }
 
     fn widened<T: ReadableElement + Copy>(&self, widen: fn(T) -> f64) -> Result<ArrayD<f64>> {

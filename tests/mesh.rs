@@ -2,7 +2,8 @@
 
 mod common;
 
-use common::{assert_near, assert_refused};
+use common::{Random, assert_near, assert_refused};
+use glam::DVec3;
 use schlieren::mesh::{Mesh, Shape, Transform};
 
 type Triangle = [[f64; 3]; 3];
@@ -52,6 +53,14 @@ fn stl_files_load_whoever_wrote_them() {
             "a.stl",
             [binary("solid part", &cube), b"\0\0end\n".to_vec()].concat(),
         ),
+        ("zeros after it", "a.stl", [binary("", &cube), vec![0; 100]].concat()),
+        ("a remark after it", "a.stl", [binary("", &cube), (30..130).collect()].concat()),
+        (
+            "too low a count",
+            "a.stl",
+            [&binary("", &cube[..5]), &binary("", &cube[5..])[84..], b"end"].concat(),
+        ),
+        ("a count of zero", "a.stl", [&binary("", &[]), &binary("", &cube)[84..]].concat()),
         ("no name", "a.stl", ascii("", &cube).into()),
         (
             "upper case and CRLF",
@@ -82,6 +91,29 @@ fn obj_files_may_have_polygons_groups_negative_indices_and_no_material_file() {
     let mesh = read("pyramid.obj", pyramid).unwrap();
     assert_eq!((mesh.triangles().len(), mesh.holes().len()), (6, 0));
     assert_near("volume", mesh.volume(), 4.0, 1e-12);
+}
+
+#[test]
+fn obj_files_may_have_continued_lines_comments_junk_and_any_line_ends() {
+    let plain = "v 0 0 0\nv 3 0 0\nv 0 2 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n";
+    let expected = read("plain.obj", plain).unwrap();
+    assert_near("volume", expected.volume(), 1.0, 1e-12);
+    for text in [
+        plain.replace(' ', " \\ \r\n\t"),
+        plain.replace(' ', "\\\n"),
+        plain.replace('\n', "# 1 2 \\\n"),
+        plain.replacen('\n', "\r", 5) + "\x1a",
+        plain.replace(
+            '\n',
+            "\nusemtl\nvn -1.#IND\nvt\ns ?\nl 9 99\nfoo 1 2 3\nmtllib C:\\parts\\\n",
+        ),
+        plain.replace("2 3 4", "2/9/9 3//0 4/").replace("v 3 0 0", "v 3 0 0 255 0 0"),
+        plain.replace("v 0 0 1\n", "") + "v 0 0 1",
+    ] {
+        assert_eq!(read("quirk.obj", &text).unwrap(), expected, "{text}");
+    }
+    assert_refused(read("a.obj", plain.replace("2 4", "2 \\\r5")), "line 6: `5` names no vertex");
+    assert_refused(read("a.obj", plain.replace("3 0 0", "3,5 0 0")), "line 2: a vertex is three");
 }
 
 #[test]
@@ -119,6 +151,96 @@ fn cracks_of_rounding_are_welded_and_doubles_dropped() {
     let mut mesh = Mesh::from_triangles(triangles).unwrap();
     let repairs = mesh.repair();
     assert_eq!((repairs.welded, repairs.dropped, mesh.holes().len()), (1, 1, 0));
+}
+
+/// The faces of a box, each with its own grid of so many squares a side, and so with T-junctions
+/// wherever two differ. Each triangle's corners are off by up to `gap` on each axis.
+fn patched(sides: [f64; 3], grids: &[usize], gap: f64, place: &Transform) -> Mesh {
+    let (mut random, mut triangles) = (Random(3), Vec::new());
+    for (face, &count) in grids.iter().enumerate() {
+        for square in 0..count * count {
+            let corner = |[u, v]: [usize; 2]| {
+                let mut point = [(face % 2) as f64; 3];
+                point[(face / 2 + 1 + face % 2) % 3] = (square % count + v) as f64 / count as f64;
+                point[(face / 2 + 2 - face % 2) % 3] = (square / count + u) as f64 / count as f64;
+                let point =
+                    [0, 1, 2].map(|k| point[k] * sides[k] + gap * (2.0 * random.uniform() - 1.0));
+                place.apply(point).map(|c| f64::from(c as f32))
+            };
+            let [a, b, c, d, e, f] = [[0, 0], [1, 0], [1, 1], [0, 0], [1, 1], [0, 1]].map(corner);
+            triangles.extend([[a, b, c], [d, e, f]]);
+        }
+    }
+    Mesh::from_triangles(triangles).unwrap()
+}
+
+#[test]
+fn seams_and_t_junctions_are_closed_at_any_tilt_size_and_place() {
+    let tilt = Transform::rotation([1.0, 2.0, 3.0], 0.7).unwrap();
+    for grids in [[1; 6], [1, 7, 2, 3, 5, 4]] {
+        for (sides, gap, offset) in [
+            ([1.0; 3], 0.0, 0.0),
+            ([1.0; 3], 1e-6, 0.0),
+            ([3e-4, 2e-4, 1e-4], 3e-10, 0.0),
+            ([500.0, 20.0, 20.0], 5e-4, 0.0),
+            ([1.0, 1.0, 1e-3], 1e-6, 0.0),
+            ([1.0; 3], 1e-6, 3000.0),
+        ] {
+            let place = tilt.then(&Transform::translation([offset, -offset, 0.0]));
+            let (mut mesh, what) =
+                (patched(sides, &grids, gap, &place), format!("{grids:?}, {sides:?}, {gap}"));
+            let repairs = mesh.repair();
+            assert_eq!(
+                (mesh.holes(), repairs.flipped, repairs.split > 0),
+                (vec![], 0, grids[1] > 1),
+                "{what}"
+            );
+            // No vertex is farther from its place than the gap and the rounding allow.
+            let [a, b, c] = sides;
+            let error = 2.0 * (gap + f64::from(f32::EPSILON) * (offset + a));
+            assert_near(&what, mesh.volume(), a * b * c, 2.0 * (a * b + b * c + c * a) * error);
+        }
+    }
+}
+
+#[test]
+fn a_seam_is_closed_where_an_edge_is_shorter_than_the_gap() {
+    // Near each pole lies a ring whose edges are lost in the gaps.
+    let profile = [[0.0, 1.0], [1e-7, 1.0], [1.0, 0.0], [1e-7, -1.0], [0.0, -1.0]];
+    let (whole, mut random) = (Mesh::revolve(&profile, 12).unwrap(), Random(5));
+    let mut shaken = |vertex: u32| {
+        whole.vertices()[vertex as usize].map(|c| c + 4e-6 * (random.uniform() - 0.5))
+    };
+    let mut mesh =
+        Mesh::from_triangles(whole.triangles().iter().map(|t| t.map(&mut shaken))).unwrap();
+    mesh.repair();
+    assert_eq!((mesh.holes(), mesh.triangles().len()), (vec![], 24));
+    // Two pyramids of height 1 stand on a dodecagon of area 3. Their surface is under 9.
+    assert_near("volume", mesh.volume(), 2.0, 9.0 * 4e-6);
+}
+
+#[test]
+fn closing_seams_keeps_thin_walls_narrow_tubes_and_true_gaps() {
+    // The wall is thinner than the widest seam.
+    let mut foil = patched([1.0, 1.0, 4e-6], &[1, 1, 1, 1, 3, 3], 1e-8, &Transform::IDENTITY);
+    foil.repair();
+    assert_eq!(foil.holes(), []);
+    assert_near("foil", foil.volume(), 4e-6, 2e-7);
+
+    let mut fibre = Mesh::revolve(&[[1e-3, 500.0], [1e-3, 0.0]], 16).unwrap();
+    assert_eq!((fibre.repair(), fibre.holes().len()), (Default::default(), 2));
+
+    let mut lidless = patched([1.0; 3], &[1, 2, 3, 4, 5], 1e-6, &Transform::IDENTITY);
+    lidless.repair();
+    let [ref hole] = lidless.holes()[..] else { panic!("expected one hole") };
+    assert_eq!(hole.edges, 1 + 2 + 3 + 4);
+
+    let lift = |triangle: Triangle| match triangle.iter().all(|corner| corner[2] == 1.0) {
+        true => triangle.map(|corner| (DVec3::from(corner) + 2e-5 * DVec3::Z).into()),
+        false => triangle,
+    };
+    let mut ajar = Mesh::from_triangles(cube(0.0, 1.0).into_iter().map(lift)).unwrap();
+    assert_eq!((ajar.repair(), ajar.holes().len()), (Default::default(), 2));
 }
 
 #[test]

@@ -83,11 +83,7 @@ impl Context<'_> {
                 let table = node.table(&["file", "unit"])?;
                 let (file, columns) =
                     (table.need("file")?, [&["x", "y", "z", "channel"][..], &MATRIX].concat());
-                let sheet = Sheet::read(
-                    &self.file(file)?,
-                    Expected::columns(&columns).most_rows(PLACEMENTS),
-                );
-                let sheet = file.place.blame(sheet)?;
+                let sheet = self.sheet(file, Expected::columns(&columns).most_rows(PLACEMENTS))?;
                 file.place.blame(
                     self.listed_placements(&sheet, table.length_unit(&sheet, &columns[..3])?),
                 )?

@@ -10,6 +10,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::error::{Error, Result, invalid, require};
+use crate::input;
 
 /// Where a value stands, for messages.
 #[derive(Clone, Debug)]
@@ -123,6 +124,7 @@ impl Node {
     }
 
     pub fn parse(text: &str, path: &Path) -> Result<Self> {
+        input::require_shallow(text).map_err(|error| error.within(path.display()))?;
         let starts =
             [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
         let origin =
@@ -192,6 +194,9 @@ impl Node {
             (node, nested) = (&mut entries[index].1, inner.into_inner());
         }
         let (place, text) = (origin.place(0, node.place.key.clone()), text.trim());
+        if text.starts_with(['[', '{']) {
+            place.blame(input::require_shallow(text))?;
+        }
         *node = match DeValue::parse(text) {
             Ok(value) => origin.node(&value, place)?,
             Err(fault) if text.starts_with(['[', '{', '"', '\'']) => {

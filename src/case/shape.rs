@@ -71,7 +71,7 @@ impl Context<'_> {
 
     fn mesh(&mut self, table: Table<'_>) -> Result<Shape> {
         let file = table.need("file")?;
-        let mut mesh = file.place.blame(Mesh::read(self.file(file)?))?;
+        let mut mesh = self.read(file, Mesh::read_with)?;
         demand!(
             table,
             table.get("unit").is_some(),

@@ -2,14 +2,17 @@
 
 use std::fmt::Display;
 use std::ops::RangeInclusive;
+use std::path::Path;
 
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
+use super::Context;
 use super::document::{Node, Place, Value};
 use crate::Formula;
 use crate::error::{Error, Result, suggestion};
-use crate::sheet::Sheet;
+use crate::input::Warn;
+use crate::sheet::{Expected, Sheet};
 use crate::units::{self, Dimension, Unit};
 
 const PLACE_AND_TIME: [&str; 4] = ["x", "y", "z", "t"];
@@ -219,10 +222,26 @@ impl Node {
     }
 }
 
+impl Context<'_> {
+    /// Reads the file that a node names. Its errors and its warnings get the node's place.
+    pub fn read<T>(
+        &self,
+        file: &Node,
+        read: impl FnOnce(&Path, Warn<'_>) -> Result<T>,
+    ) -> Result<T> {
+        file.place.blame(read(&self.file(file)?, &|doubt| self.warn(&file.place, doubt)))
+    }
+
+    /// The same for a table.
+    pub fn sheet(&self, file: &Node, expected: Expected<'_>) -> Result<Sheet> {
+        self.read(file, |path, warn| Sheet::read(path, expected, warn))
+    }
+}
+
 /// Text is a quantity if a unit follows its number, and a formula otherwise.
 fn unit_of(text: &str) -> Option<&str> {
     let rest = units::leading_number(text.trim()).map(|(_, rest)| rest.trim_start());
-    rest.filter(|rest| !rest.starts_with(['+', '-', '*', '/', '^', '<', '>', '=']))
+    rest.filter(|rest| !rest.starts_with(['+', '-', '*', '/', '^', '<', '>', '=', '!']))
 }
 
 fn read_text(text: &str, dimension: Dimension, fields: &[&str]) -> Result<Formula> {

@@ -1,7 +1,9 @@
 //! Geometry on the host: triangle meshes, simple shapes and transforms, for flow and light alike.
 
+mod kd_tree;
 mod obj;
 mod repair;
+mod seams;
 mod shape;
 mod stl;
 mod topology;
@@ -20,7 +22,7 @@ pub use topology::Hole;
 pub use transform::Transform;
 
 use crate::error::{Result, invalid, require};
-use crate::input;
+use crate::input::{self, Warn};
 use crate::limits::{MESH_BYTES, TRIANGLES};
 
 /// A box along the axes.
@@ -111,14 +113,20 @@ impl Mesh {
 
     /// Reads an STL file, binary or ASCII, or an OBJ file. See also [`Mesh::repair`].
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let parse = match input::extension(path).as_str() {
-            "stl" => stl::parse,
-            "obj" => obj::parse,
-            _ => return Err(invalid!("{}: a mesh is an .stl or an .obj file", path.display())),
+        Self::read_with(path.as_ref(), &drop)
+    }
+
+    pub(crate) fn read_with(path: &Path, warn: Warn<'_>) -> Result<Self> {
+        let (place, bytes) = (path.display(), || input::bytes(path, MESH_BYTES));
+        let triangles = match input::extension(path).as_str() {
+            "stl" => {
+                stl::admit(path)?;
+                stl::parse(&bytes()?, &|doubt| warn(format!("{place}: {doubt}")))
+            }
+            "obj" => obj::parse(&bytes()?),
+            _ => return Err(invalid!("{place}: a mesh is an .stl or an .obj file")),
         };
-        let bytes = input::bytes(path, MESH_BYTES)?;
-        parse(&bytes).and_then(Self::from_triangles).map_err(|error| error.within(path.display()))
+        triangles.and_then(Self::from_triangles).map_err(|error| error.within(place))
     }
 
     /// Sweeps a profile of `[r, z]` points about the z axis. Listed from the top down, the surface

@@ -1,53 +1,100 @@
 //! Wavefront OBJ files. Only the faces matter; all objects and groups form one mesh.
 
+use std::borrow::Cow;
+
 use glam::DVec3;
 
 use crate::error::{Result, invalid, require};
 use crate::input;
 use crate::limits::{CORNERS, TRIANGLES};
 
+/// A `v` or an `f` line, without its keyword and its comment.
+struct Statement<'a> {
+    line: u64,
+    is_face: bool,
+    text: Cow<'a, str>,
+}
+
+/// Other lines are passed over whatever they hold, so a path that ends in `\` continues nothing.
+fn statements(text: &str) -> impl Iterator<Item = Statement<'_>> {
+    fn bare(line: &str) -> &str {
+        let code = line.split_once('#').map_or(line, |parts| parts.0);
+        code.trim_matches(|c: char| c.is_whitespace() || c.is_control())
+    }
+    let mut lines = input::lines(text);
+    std::iter::from_fn(move || {
+        let mut statement = lines.find_map(|(line, text)| {
+            let (keyword, rest) = bare(text).split_at_checked(1)?;
+            let is_used = matches!(keyword, "v" | "f")
+                && rest.chars().next().is_none_or(|c| c.is_whitespace() || c == '\\');
+            is_used.then(|| Statement { line, is_face: keyword == "f", text: rest.into() })
+        })?;
+        while statement.text.ends_with('\\') {
+            let text = statement.text.to_mut();
+            text.pop();
+            text.extend([" ", lines.next().map_or("", |next| bare(next.1))]);
+        }
+        Some(statement)
+    })
+}
+
 pub(super) fn parse(bytes: &[u8]) -> Result<Vec<[[f64; 3]; 3]>> {
     let text = input::decode_lossy(bytes);
     let mut count = 0;
-    for (number, line) in (1..).zip(text.lines()) {
-        let corners =
-            line.trim_start().strip_prefix('f').map_or(0, |rest| rest.split_whitespace().count());
+    for Statement { line, text, .. } in statements(&text).filter(|own| own.is_face) {
+        let corners = text.split_whitespace().count();
         count += corners.saturating_sub(2);
-        require!(corners <= CORNERS, "line {number}: a face has at most {CORNERS} corners");
-        require!(count <= TRIANGLES, "line {number}: a mesh has at most {TRIANGLES} triangles");
+        require!(corners <= CORNERS, "line {line}: a face has at most {CORNERS} corners");
+        require!(count <= TRIANGLES, "line {line}: a mesh has at most {TRIANGLES} triangles");
     }
-    let options = tobj::LoadOptions { ignore_points: true, ignore_lines: true, ..<_>::default() };
-    let mut unread = text.as_bytes();
-    let loaded = tobj::load_obj_buf(&mut unread, &options, |_| Ok(Default::default()));
-    let (models, _) = loaded.map_err(|fault| {
-        let line = text[..text.len() - unread.len()].lines().count();
-        match fault {
-            // Indices are checked at the end of each object, not on their own line.
-            tobj::LoadError::FaceVertexOutOfBounds => {
-                invalid!("a face at or before line {line} names a vertex that does not exist")
-            }
-            _ => invalid!("line {line}: {fault}"),
-        }
-    })?;
-    let mut triangles = Vec::new();
-    for tobj::Model { mesh, .. } in models {
-        let vertex = |&index: &u32| DVec3::from_slice(&mesh.positions[3 * index as usize..]);
-        let mut corners = mesh.indices.iter().map(vertex);
-        // No arities are listed when every face is a triangle.
-        for arity in mesh.face_arities.iter().copied().chain(std::iter::repeat(3)) {
-            let face: Vec<DVec3> = corners.by_ref().take(arity as usize).collect();
-            if face.is_empty() {
-                break;
-            }
-            triangulate(face, &mut triangles);
+    // A face may name a vertex that comes after it.
+    let vertices = statements(&text).filter(|own| !own.is_face).map(|own| own.vertex());
+    let vertices = vertices.collect::<Result<Vec<_>>>()?;
+    let (mut triangles, mut before) = (Vec::new(), 0);
+    for statement in statements(&text) {
+        if statement.is_face {
+            triangulate(statement.face(&vertices, before)?, &mut triangles);
+        } else {
+            before += 1;
         }
     }
     Ok(triangles)
 }
 
+impl Statement<'_> {
+    /// A weight or a colour may follow the coordinates.
+    fn vertex(&self) -> Result<DVec3> {
+        let mut words = self.text.split_whitespace();
+        let mut coordinate = || {
+            let word = words.next().unwrap_or_default();
+            word.parse().map_err(|_| {
+                invalid!("line {}: a vertex is three numbers, not `{word}`", self.line)
+            })
+        };
+        Ok(DVec3::new(coordinate()?, coordinate()?, coordinate()?))
+    }
+
+    /// A negative index counts back from the vertices `before` the face.
+    fn face(&self, vertices: &[DVec3], before: usize) -> Result<Vec<DVec3>> {
+        let corner = |word: &str| {
+            let index: isize = word.split('/').next()?.parse().ok()?;
+            let index = if index < 0 {
+                before.checked_add_signed(index)
+            } else {
+                (index as usize).checked_sub(1)
+            };
+            vertices.get(index?).copied()
+        };
+        let missing = |word| {
+            invalid!("line {}: `{word}` names no vertex; there are {}", self.line, vertices.len())
+        };
+        self.text.split_whitespace().map(|word| corner(word).ok_or_else(|| missing(word))).collect()
+    }
+}
+
 /// Clips ears off a polygon. A plain fan would spill over the outline of a concave one.
 fn triangulate(mut face: Vec<DVec3>, triangles: &mut Vec<[[f64; 3]; 3]>) {
-    let first = face[0];
+    let Some(&first) = face.first() else { return };
     let normal: DVec3 = face.windows(2).map(|w| (w[0] - first).cross(w[1] - first)).sum();
     let turn = |a: DVec3, b: DVec3, c: DVec3| (b - a).cross(c - a).dot(normal);
     while face.len() >= 3 {

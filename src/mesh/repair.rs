@@ -1,6 +1,6 @@
-//! Mends what exporters commonly get wrong: cracks, doubled triangles and flipped ones.
+//! Mends what exporters commonly get wrong: seams, doubled triangles and flipped ones.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::f64::consts::PI;
 use std::fmt;
 
@@ -8,20 +8,18 @@ use glam::DVec3;
 
 use super::{Bounds, Edges, Mesh};
 
-/// Vertices on a rim that are closer than this share of the mesh's size are meant to be one:
-/// it is about the rounding of the `f32` in an STL file.
-const CRACK: f64 = 2e-7;
-
 /// What [`Mesh::repair`] changed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Repairs {
-    /// Vertices merged with one that differed only by rounding.
+    /// Vertices merged with one across a seam.
     pub welded: usize,
     /// Triangles dropped because they were doubled or had two equal corners.
     pub dropped: usize,
     /// Triangles turned to face outward.
     pub flipped: usize,
+    /// T-junctions, at which an edge was split by a vertex that lay on it.
+    pub split: usize,
 }
 
 impl fmt::Display for Repairs {
@@ -30,6 +28,7 @@ impl fmt::Display for Repairs {
             (self.flipped, "triangles turned to face outward"),
             (self.dropped, "doubled or empty triangles dropped"),
             (self.welded, "vertices welded"),
+            (self.split, "T-junctions closed"),
         ];
         let parts = parts.iter().filter(|part| part.0 > 0).map(|(n, what)| format!("{n} {what}"));
         f.write_str(&parts.collect::<Vec<_>>().join(", "))
@@ -43,39 +42,12 @@ struct Shell {
 }
 
 impl Mesh {
-    /// Closes cracks, drops useless triangles and turns the rest outward. A cavity keeps facing
+    /// Closes seams and T-junctions, drops useless triangles and turns the rest outward. A cavity keeps facing
     /// inward, and an open surface faces the way most of its triangles do.
     pub fn repair(&mut self) -> Repairs {
         self.oriented = false;
-        let welded = self.weld_cracks();
-        Repairs { welded, dropped: self.drop_useless(), flipped: self.orient() }
-    }
-
-    fn weld_cracks(&mut self) -> usize {
-        let bounds = self.bounds();
-        let reach = CRACK * DVec3::from(bounds.size()).max_element();
-        let mut rim: Vec<u32> = Edges::of(self).open().flat_map(|side| side.ends).collect();
-        rim.sort_unstable();
-        rim.dedup();
-        let position = |vertex: u32| DVec3::from(self.vertices[vertex as usize]);
-        let mut kept: HashMap<[i64; 3], u32> = HashMap::new();
-        let mut merged = HashMap::new();
-        for vertex in rim {
-            let cell =
-                ((position(vertex) - DVec3::from(bounds.min)) / reach).to_array().map(|c| c as i64);
-            let around = (0..27)
-                .map(|n| [cell[0] + n % 3 - 1, cell[1] + n / 3 % 3 - 1, cell[2] + n / 9 - 1]);
-            let close =
-                |other: &&u32| (position(**other) - position(vertex)).abs().max_element() <= reach;
-            match around.filter_map(|cell| kept.get(&cell)).find(close) {
-                Some(&other) => merged.insert(vertex, other),
-                None => kept.insert(cell, vertex),
-            };
-        }
-        for index in self.triangles.as_flattened_mut() {
-            *index = merged.get(index).copied().unwrap_or(*index);
-        }
-        merged.len()
+        let (welded, split) = self.close_seams();
+        Repairs { welded, split, dropped: self.drop_useless(), flipped: self.orient() }
     }
 
     fn drop_useless(&mut self) -> usize {

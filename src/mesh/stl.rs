@@ -1,21 +1,37 @@
 //! STL files, binary and ASCII, as exporters really write them.
 
+use std::path::Path;
+
 use crate::error::{Result, invalid, require};
-use crate::input;
+use crate::input::{self, Warn};
+use crate::limits::{MESH_BYTES, TRIANGLES};
+use crate::text;
 
 type Triangle = [[f64; 3]; 3];
 
 const HEADER: usize = 84;
 const RECORD: usize = 50;
 
-pub(super) fn parse(bytes: &[u8]) -> Result<Vec<Triangle>> {
+/// Refuses a file with room for too many triangles, unread. Text takes more room than records do.
+pub(super) fn admit(path: &Path) -> Result<()> {
+    let length = path.metadata().map_or(0, |about| about.len());
+    require!(
+        length < (HEADER + RECORD * (TRIANGLES + 1)) as u64,
+        "{} is over the limit of {}, or {TRIANGLES} triangles",
+        path.display(),
+        text::bytes(MESH_BYTES as f64)
+    );
+    Ok(())
+}
+
+pub(super) fn parse(bytes: &[u8], warn: Warn<'_>) -> Result<Vec<Triangle>> {
     // Binary headers may begin with `solid` too, so only the length tells the two apart. Text that
     // is read as a count asks for gigabytes.
     let stated =
         bytes.get(80..HEADER).map(|b| u32::from_le_bytes([b[0], b[1], b[2], b[3]]) as usize);
     let held = bytes.len().saturating_sub(HEADER) / RECORD;
-    if let Some(count) = stated.filter(|&count| count > 0 && count <= held) {
-        return Ok(bytes[HEADER..].chunks_exact(RECORD).take(count).map(binary_triangle).collect());
+    if let Some(count) = stated.filter(|&count| count <= held) {
+        return Ok(binary(&bytes[HEADER..], count, warn));
     }
     let text = input::decode_lossy(bytes);
     if let Some(count) = stated.filter(|_| {
@@ -29,6 +45,30 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Vec<Triangle>> {
     ascii(&text)
 }
 
+/// Records beyond the stated count are triangles if they go on as a mesh does, which shares its
+/// corners. Otherwise they are the padding or the remarks that some exporters append.
+fn binary(records: &[u8], count: usize, warn: Warn<'_>) -> Vec<Triangle> {
+    let mut triangles: Vec<Triangle> = records.chunks_exact(RECORD).map(binary_triangle).collect();
+    let mut surplus = triangles.split_off(count);
+    surplus.retain(|[a, b, c]| a != b && b != c && c != a);
+    let Some((first, later)) = surplus.split_first() else { return triangles };
+    // Padding looks like a corner at the origin.
+    let is_shared = |corner: &[f64; 3]| *corner != [0.0; 3] && first.contains(corner);
+    if triangles.iter().chain(later).flatten().any(is_shared) {
+        triangles.extend(surplus);
+        warn(format!(
+            "it states {count} triangles but holds {}, which were all read",
+            triangles.len()
+        ));
+    } else {
+        let bytes = records.len() - RECORD * count;
+        warn(format!(
+            "the {bytes} bytes after the {count} triangles that it states were passed over"
+        ));
+    }
+    triangles
+}
+
 fn binary_triangle(record: &[u8]) -> Triangle {
     let float = |at: usize| f32::from_le_bytes(std::array::from_fn(|b| record[at + b]));
     // The stored normal is ignored: the order of the corners says the same, and more reliably.
@@ -38,16 +78,17 @@ fn binary_triangle(record: &[u8]) -> Triangle {
 fn ascii(text: &str) -> Result<Vec<Triangle>> {
     let (mut triangles, mut corners) = (Vec::new(), Vec::new());
     let (mut in_solid, mut in_facet) = (false, false);
-    let lines = text.split('\n').zip(1..).flat_map(|(l, n)| l.split('\r').map(move |l| (l, n)));
-    for (line, number) in lines {
+    for (number, line) in input::lines(text) {
         let mut words = line.trim_matches(['\0', '\x1a']).split_whitespace().peekable();
+        let mut is_one_line = None;
         while let Some(word) = words.next() {
             match word.to_ascii_lowercase().as_str() {
                 keyword @ ("solid" | "endsolid") => {
                     require!(!in_facet, "line {number}: the facet before this has no `endfacet`");
                     in_solid = keyword == "solid";
                     // A name fills the line, unless the whole file is on that line.
-                    let one_line = line.to_ascii_lowercase().contains("endfacet");
+                    let one_line = *is_one_line
+                        .get_or_insert_with(|| line.to_ascii_lowercase().contains("endfacet"));
                     let opens =
                         |w: &&str| ["facet", "solid"].iter().any(|k| w.eq_ignore_ascii_case(k));
                     while words.next_if(|word| !(one_line && opens(word))).is_some() {}

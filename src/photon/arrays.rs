@@ -9,6 +9,7 @@ use super::history;
 use super::record::{Motion, NONE, PhotonRecord, split};
 use super::spectrum::{WAVELENGTHS, require_wavelength};
 use crate::error::{Result, invalid, require};
+use crate::input::Warn;
 use crate::sheet::{Expected, Sheet};
 use crate::units::Dimension;
 
@@ -43,7 +44,8 @@ pub struct PhotonArrays {
     pub number: Array1<u64>,
     /// How far it has got in its random numbers.
     pub draws: Array1<u32>,
-    /// What is left of it, from 0 to 1: see [`Tracking::weights`](super::Tracking::weights).
+    /// What is left of it, from 0 to 1. Fluences and a tally's weights count it so much, and it is
+    /// detected with that chance. [`Tracking::weights`](super::Tracking::weights) wears it down.
     pub weight: Array1<f32>,
 }
 
@@ -76,11 +78,15 @@ impl PhotonArrays {
     /// and optionally `time`, `event` and a polarisation `px py pz`, which is otherwise zero. A
     /// column is in SI unless it ends in a unit, as `x_mm` does. Others must be `ignored`.
     pub fn read(path: impl AsRef<Path>, ignored: &[&str]) -> Result<Self> {
+        Self::read_with(path.as_ref(), ignored, &drop)
+    }
+
+    pub(crate) fn read_with(path: &Path, ignored: &[&str], warn: Warn<'_>) -> Result<Self> {
         const COLUMNS: [&str; 12] =
             ["x", "y", "z", "dx", "dy", "dz", "px", "py", "pz", "wavelength", "time", "event"];
         // These let a run's hits be read back.
         let ignored = [ignored, &["photon", "body", "channel", "history"]].concat();
-        let sheet = Sheet::read(path.as_ref(), Expected::columns(&COLUMNS).ignoring(&ignored))?;
+        let sheet = Sheet::read(path, Expected::columns(&COLUMNS).ignoring(&ignored), warn)?;
         let vectors = |names: &[&str], dimension| sheet.vectors(names, dimension).map(Array2::from);
         let polarized = COLUMNS[6..9].iter().any(|name| sheet.has(name));
         let mut arrays = Self::new(

@@ -168,6 +168,18 @@ impl Emission {
         events.map(|events| events.chunk_by(|a, b| a == b).count())
     }
 
+    /// Those of all its tables.
+    pub(crate) fn steps(&self) -> impl Iterator<Item = &Step> {
+        self.feeds.iter().flat_map(|feed| match feed {
+            Feed::Steps(steps, _) => &steps.items[..],
+            _ => &[],
+        })
+    }
+
+    pub(crate) fn has_gun(&self) -> bool {
+        self.feeds.iter().any(|feed| matches!(feed, Feed::Gun(..)))
+    }
+
     /// The photons in all events together, if no source draws its number or reads it from a list.
     pub fn photons(&self) -> Option<u64> {
         let fixed =

@@ -125,7 +125,7 @@ impl SceneBuilder {
             solids,
             volumes,
             walls,
-            has_domain: bounds.is_some(),
+            domain: bounds,
             geometry,
             tables,
         })))
@@ -160,7 +160,7 @@ struct Loaded {
     volumes: Volumes,
     /// `box` of `WORLD_PARAMETERS`.
     walls: [[f32; 4]; 2],
-    has_domain: bool,
+    domain: Option<Bounds>,
 }
 
 impl Scene {
@@ -193,6 +193,12 @@ impl Scene {
     /// A box around all solids, unless there are none.
     pub fn bounds(&self) -> Option<Bounds> {
         self.0.geometry.bounds
+    }
+
+    /// The same around its domain too.
+    pub(crate) fn extent(&self) -> Option<Bounds> {
+        let boxes = self.bounds().into_iter().chain(self.0.domain);
+        boxes.reduce(|a, b| Bounds::around(a.corners().into_iter().chain(b.corners())))
     }
 
     /// The number of triangles in memory. A body counts once, however often it is placed.
@@ -254,7 +260,7 @@ impl Scene {
     }
 
     pub(super) fn has_domain(&self) -> bool {
-        self.0.has_domain
+        self.0.domain.is_some()
     }
 
     /// For each compute unit: some tenths of a second, which a display survives.
@@ -285,7 +291,7 @@ impl Scene {
             .define("NEVER", format_args!("{NEVER:e}f"))
             .define("SURROUNDING", SURROUNDING)
             .switch("TOUCHING", self.0.touching)
-            .switch("DOMAIN", self.0.has_domain)
+            .switch("DOMAIN", self.0.domain.is_some())
             .switch("BODIES", !self.solids().is_empty())
             .file(embedded!("photon/optics.cl"))
             .file(embedded!("photon/volumes.cl"))

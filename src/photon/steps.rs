@@ -13,6 +13,7 @@ use super::photons::GROUP;
 use super::record::float4;
 use crate::device::{Buffer, Program, Range, embedded};
 use crate::error::{Result, require};
+use crate::input::Warn;
 use crate::schedule::Launch;
 use crate::sheet::{Expected, Sheet};
 use crate::units::Dimension;
@@ -65,10 +66,14 @@ impl Step {
     /// and optionally `time`, `charge`, `deposit` and `event`. A column is in SI unless it ends in a
     /// unit, as `deposit_MeV` does. Others must be `ignored`.
     pub fn read(path: impl AsRef<Path>, ignored: &[&str]) -> Result<Vec<Self>> {
+        Self::read_with(path.as_ref(), ignored, &drop)
+    }
+
+    pub(crate) fn read_with(path: &Path, ignored: &[&str], warn: Warn<'_>) -> Result<Vec<Self>> {
         const COLUMNS: [&str; 11] = [
             "x", "y", "z", "end_x", "end_y", "end_z", "beta", "time", "charge", "deposit", "event",
         ];
-        let sheet = Sheet::read(path.as_ref(), Expected::columns(&COLUMNS).ignoring(ignored))?;
+        let sheet = Sheet::read(path, Expected::columns(&COLUMNS).ignoring(ignored), warn)?;
         let (from, to) = (
             sheet.vectors(&COLUMNS[..3], Dimension::LENGTH)?,
             sheet.vectors(&COLUMNS[3..6], Dimension::LENGTH)?,

@@ -4,27 +4,44 @@ use std::path::Path;
 
 use csv::StringRecord;
 
+use super::decimals::Decimals;
+use super::geant4::{self, Ntuple};
 use super::header::{Column, Expected};
-use crate::error::{Result, invalid, require};
-use crate::input;
+use crate::error::{Error, Result, invalid, require};
+use crate::input::{self, Warn};
 use crate::limits::DATA_BYTES;
 
 const DELIMITERS: [u8; 3] = [b',', b';', b'\t'];
 /// The header is looked for among so many rows.
 const MOST_TITLE_ROWS: usize = 100;
 
+struct Header<'a> {
+    line: u64,
+    titles: StringRecord,
+    delimiter: u8,
+    /// If Geant4 wrote it.
+    ntuple: Option<Ntuple<'a>>,
+}
+
 /// Returns the line of each row too.
-pub(super) fn read(path: &Path, expected: Expected<'_>) -> Result<(Vec<Column>, Vec<u64>)> {
-    let (mut content, place) = (input::text(path, DATA_BYTES)?, path.display());
-    if content.contains('\r') {
-        content = content.replace("\r\n", "\n").replace('\r', "\n");
-    }
-    let rows = || (1u64..).zip(content.lines()).filter(|row| !is_blank(row.1));
-    let (start, header, delimiter) = header(&content, expected).ok_or_else(|| {
-        invalid!("{place}: there is no header, such as `{}`", expected.known.join(","))
-    })?;
-    let rows = || rows().filter(|row| row.0 > start);
-    expected.admit(path, rows().count())?;
+pub(super) fn read(
+    path: &Path,
+    expected: Expected<'_>,
+    warn: Warn<'_>,
+) -> Result<(Vec<Column>, Vec<u64>)> {
+    let (content, place) = (input::text(path, DATA_BYTES)?, path.display());
+    let at_line = |fault: Error| invalid!("{place}:{fault}");
+    let Header { line: start, titles: header, delimiter, ntuple } = header(&content, expected)
+        .ok_or_else(|| {
+            invalid!("{place}: there is no header, such as `{}`", expected.known.join(","))
+        })?;
+    ntuple.iter().try_for_each(|own| own.require_alike(input::lines(&content))).map_err(at_line)?;
+    let is_row = |&(line, text): &(u64, &str)| {
+        line > start && !is_blank(text) && !(ntuple.is_some() && geant4::is_header(text))
+    };
+    let rows = || input::lines(&content).filter(is_row);
+    // Whether a line is a comment shows only once it is split.
+    expected.admit(path, rows().filter(|row| !row.1.starts_with('#')).count())?;
 
     let mut columns = Vec::new();
     for (index, title) in header.iter().enumerate() {
@@ -37,13 +54,28 @@ pub(super) fn read(path: &Path, expected: Expected<'_>) -> Result<(Vec<Column>, 
     }
     let width = (0..header.len()).rfind(|&n| !header[n].is_empty()).map_or(0, |last| last + 1);
     let (mut decimals, mut lines) = (Decimals::default(), Vec::new());
+    let (mut padded, mut kept) = (None, None);
     let (mut splitter, mut record) = (splitter(delimiter), StringRecord::new());
     for (line, text) in rows() {
         split(&mut splitter, text, &mut record);
         let unnamed = (1..record.len())
             .find(|&n| header.get(n).is_none_or(str::is_empty) && !record[n].is_empty());
+        let fits = record.len() >= width && unnamed.is_none();
+        if let Some(comment) = text.strip_prefix('#') {
+            // Files that NumPy wrote repeat their header when they are joined.
+            if !(fits || record.len() == header.len()) || cells(comment, delimiter) == header {
+                continue;
+            }
+            // A spreadsheet pads a comment with empty cells.
+            if record.iter().skip(1).all(str::is_empty) {
+                padded.get_or_insert(line);
+                continue;
+            }
+            // Its `#` is no error in a column that is not read.
+            kept.get_or_insert(line);
+        }
         require!(
-            record.len() >= width && unnamed.is_none(),
+            fits,
             "{place}:{line}: the header names {width} columns, and this row has {}",
             unnamed.map_or(record.len().to_string(), |n| format!(
                 "`{}` in column {}",
@@ -54,29 +86,30 @@ pub(super) fn read(path: &Path, expected: Expected<'_>) -> Result<(Vec<Column>, 
         for (index, column) in &mut columns {
             let (field, title) = (&record[*index], &column.title);
             column.values.push(decimals.number(field, line).ok_or_else(|| {
+                let hint = if text.starts_with('#') { "; a line with as many cells as the header is no comment" } else { "" };
                 invalid!(
-                    "{place}:{line}: `{field}` under `{title}` is not a number such as 1.5 or 2e-3"
+                    "{place}:{line}: `{field}` under `{title}` is not a number such as 1.5 or 2e-3{hint}"
                 )
             })?);
         }
         lines.push(line);
     }
-    decimals.check(delimiter).map_err(|(line, cause)| invalid!("{place}:{line}: {cause}"))?;
+    expected.admit(path, lines.len())?;
+    let hashes = [
+        (padded, "is otherwise empty, so it was passed over"),
+        (kept, "has as many cells as the header, so it was read"),
+    ];
+    let hashes = hashes
+        .into_iter()
+        .filter_map(|(line, fate)| Some(format!("{}: this row starts with `#` and {fate}", line?)));
+    for doubt in hashes.chain(decimals.doubt(delimiter).map_err(at_line)?) {
+        warn(format!("{place}:{doubt}"));
+    }
     Ok((columns.into_iter().map(|entry| entry.1).collect(), lines))
 }
 
-/// A spreadsheet's errors, such as `#N/A` and `#DIV/0!`, start like comments and stand for lost numbers.
-fn is_comment(line: &str) -> bool {
-    let Some(rest) = line.strip_prefix('#') else { return false };
-    let is_error = |cell: &str| {
-        let is_loud = !cell.contains(|c: char| c.is_lowercase() || c == ' ');
-        is_loud && (cell == "NV" || cell.contains(['/', '!', '?', '#']))
-    };
-    !rest.split_once([',', ';', '\t']).is_some_and(|parts| is_error(parts.0))
-}
-
 fn is_blank(line: &str) -> bool {
-    is_comment(line) || line.chars().all(|c| c.is_whitespace() || ",;\"".contains(c))
+    line.chars().all(|c| c.is_whitespace() || ",;\"".contains(c))
 }
 
 fn splitter(delimiter: u8) -> csv_core::Reader {
@@ -102,80 +135,44 @@ fn split(splitter: &mut csv_core::Reader, line: &str, record: &mut StringRecord)
     }
 }
 
-/// The line above the numbers that has most of the known names, its titles, and their delimiter.
-fn header(content: &str, expected: Expected<'_>) -> Option<(u64, StringRecord, u8)> {
-    let splits = |line: &str| {
-        DELIMITERS.map(|delimiter| {
-            let mut record = StringRecord::new();
-            split(&mut splitter(delimiter), line, &mut record);
-            (record, delimiter)
+fn cells(line: &str, delimiter: u8) -> StringRecord {
+    let mut record = StringRecord::new();
+    split(&mut splitter(delimiter), line, &mut record);
+    record
+}
+
+/// The line above the numbers that has most of the known names.
+fn header<'a>(content: &'a str, expected: Expected<'_>) -> Option<Header<'a>> {
+    let readings = |(line, text): (u64, &str)| {
+        DELIMITERS.map(|delimiter| Header {
+            line,
+            titles: cells(text, delimiter),
+            delimiter,
+            ntuple: None,
         })
+    };
+    let known = |header: &Header<'_>| {
+        header.titles.iter().filter(|title| expected.column(title).is_ok()).count()
     };
     let is_numbers = |line: &str| {
         let fields = line.split([',', ';', '\t']).map(|field| field.trim().trim_matches('"'));
         let mut fields = fields.filter(|field| !field.is_empty());
-        !is_blank(line)
-            && fields.clone().count() > 1
-            && fields.all(|field| field.parse::<f64>().is_ok())
+        fields.clone().count() > 1 && fields.all(|field| field.parse::<f64>().is_ok())
     };
-    let above = (1u64..).zip(content.lines()).take_while(|row| !is_numbers(row.1));
-    let above: Vec<_> =
-        above.filter(|row| !row.1.trim().is_empty()).take(MOST_TITLE_ROWS).collect();
-    // Geant4 lists the columns in comments, as `#column TYPE NAME`, and `numpy.savetxt` in one.
-    let listed =
-        above.iter().filter_map(|row| row.1.strip_prefix("#column ")?.split_whitespace().last());
-    let listed = listed.collect::<Vec<_>>().join(",");
-    let last_comment = above.iter().rfind(|row| is_comment(row.1));
-    let commented = last_comment
-        .map(|&(line, text)| (line, if listed.is_empty() { &text[1..] } else { &listed }));
-    let plain = above.iter().copied().filter(|row| !is_blank(row.1));
-    let candidates = plain
-        .chain(commented)
-        .flat_map(|(line, text)| splits(text).map(|(record, delimiter)| (line, record, delimiter)));
-    let rank = |record: &StringRecord| {
-        let known = record.iter().filter(|title| expected.column(title).is_ok()).count();
-        std::cmp::Reverse((known, record.iter().filter(|title| !title.is_empty()).count()))
-    };
-    candidates.min_by_key(|candidate| rank(&candidate.1))
-}
-
-/// Where a file has shown each way to write decimals.
-#[derive(Default)]
-struct Decimals {
-    point: Option<(u64, String)>,
-    comma: Option<(u64, String)>,
-    /// Whether some comma cannot be one between thousands.
-    is_clear: bool,
-}
-
-impl Decimals {
-    fn number(&mut self, field: &str, line: u64) -> Option<f64> {
-        if let Some((whole, part)) = field.split_once(',') {
-            let whole = whole.trim_start_matches(['-', '+', '−']);
-            self.is_clear |= part.len() != 3 || whole.len() > 3 || whole.starts_with('0');
-            self.comma.get_or_insert_with(|| (line, field.to_owned()));
-        } else if field.contains('.') {
-            self.point.get_or_insert_with(|| (line, field.to_owned()));
-        }
-        let number = field.parse().or_else(|_| field.replace(',', ".").replace('−', "-").parse());
-        number.ok().filter(|number: &f64| !number.is_nan())
-    }
-
-    fn check(self, delimiter: u8) -> Result<(), (u64, String)> {
-        match (self.comma, self.point) {
-            (Some((line, comma)), Some((other, point))) => Err((
-                line,
-                format!(
-                    "`{comma}` has a comma, and `{point}` on line {other} a point; use one decimal mark, and none between thousands"
-                ),
-            )),
-            (Some((line, comma)), None) if !self.is_clear && delimiter != b';' => Err((
-                line,
-                format!(
-                    "the comma in `{comma}` may mark decimals or thousands; write decimals with a point, and nothing between thousands"
-                ),
-            )),
-            _ => Ok(()),
-        }
-    }
+    let above = input::lines(content).take_while(|row| !is_numbers(row.1));
+    let above: Vec<_> = above.filter(|row| !is_blank(row.1)).take(MOST_TITLE_ROWS).collect();
+    let plain = above.iter().copied().filter(|row| !row.1.starts_with('#')).flat_map(readings);
+    let listed = Ntuple::among(&above).map(|own| Header {
+        line: own.line,
+        titles: own.titles.iter().collect(),
+        delimiter: own.delimiter,
+        ntuple: Some(own),
+    });
+    // `numpy.savetxt` writes the header as the last comment.
+    let comments =
+        above.iter().rev().filter_map(|&(line, text)| Some((line, text.strip_prefix('#')?)));
+    let commented = comments.map(readings).find(|all| all.iter().any(|own| known(own) > 0));
+    plain.chain(listed).chain(commented.into_iter().flatten()).min_by_key(|own| {
+        std::cmp::Reverse((known(own), own.titles.iter().filter(|title| !title.is_empty()).count()))
+    })
 }

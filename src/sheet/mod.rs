@@ -1,13 +1,17 @@
 //! Files of numbers in named columns.
 
-mod binary;
+mod arrow;
 mod csv;
+mod decimals;
+mod geant4;
 mod header;
+mod npz;
+mod parquet;
 
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result, invalid, require};
-use crate::input;
+use crate::input::{self, Warn};
 use crate::units::{Dimension, Unit};
 use header::Column;
 pub(crate) use header::Expected;
@@ -25,14 +29,14 @@ pub(crate) struct Sheet {
 
 impl Sheet {
     /// The file is CSV, unless it ends in `.parquet` or `.npz`.
-    pub fn read(path: &Path, expected: Expected<'_>) -> Result<Self> {
+    pub fn read(path: &Path, expected: Expected<'_>, warn: Warn<'_>) -> Result<Self> {
         let (columns, lines) = match input::extension(path).as_str() {
-            "parquet" => (binary::parquet(path, expected)?, Vec::new()),
-            "npz" => (binary::npz(path, expected)?, Vec::new()),
+            "parquet" => (parquet::read(path, expected, warn)?, Vec::new()),
+            "npz" => (npz::read(path, expected)?, Vec::new()),
             "xlsx" | "xls" | "ods" => {
                 return Err(invalid!("{}: save the sheet as CSV", path.display()));
             }
-            _ => csv::read(path, expected)?,
+            _ => csv::read(path, expected, warn)?,
         };
         let sheet = Self { path: path.to_owned(), columns, lines };
         require!(sheet.rows() > 0, "{} has no rows", path.display());
@@ -68,7 +72,7 @@ impl Sheet {
         self.column(name).is_some()
     }
 
-    /// The unit in a column's title.
+    /// The unit in a column's title, or that of its type.
     pub fn unit(&self, name: &str) -> Option<Unit> {
         self.column(name)?.unit
     }

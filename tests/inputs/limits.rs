@@ -9,11 +9,14 @@ use super::*;
 
 #[test]
 fn a_file_over_its_limit_is_refused_unread() {
-    let hollow = |name| {
+    let sized = |name, length| {
         let (path, folder) = saved(name, "");
-        File::options().write(true).open(&path).unwrap().set_len(1 << 40).unwrap();
+        File::options().write(true).open(&path).unwrap().set_len(length).unwrap();
         (path, folder)
     };
+    let hollow = |name| sized(name, 1 << 40);
+    assert_refused(Mesh::read(&sized("part.stl", 84 + 50 * 50_000_001).0), "50000000 triangles");
+    assert_refused(Mesh::read(&hollow("part.obj").0), "limit of 2.5 GB");
     assert_refused(Case::read(&hollow("case.toml").0), "limit of 64 MB");
     assert_refused(Mesh::read(&hollow("part.stl").0), "limit of 2.5 GB");
     assert_refused(PhotonArrays::read(&hollow("list.csv").0, &[]), "limit of 4 GB");
@@ -26,8 +29,25 @@ fn nesting_and_counts_have_their_limits() {
     assert_refused(Formula::parse(&("x+".repeat(1_000_000) + "x")), "200 operations");
     assert_refused(
         Case::read(&saved("case.toml", "a = ".to_owned() + &"[".repeat(100_000)).0),
-        "not TOML",
+        "line 1: at most 64 levels",
     );
+    let deep = format!("{{{}a = ", "a.".repeat(40)).repeat(70) + "1" + &"}".repeat(70);
+    assert_refused(
+        Case::read(&saved("case.toml", format!("\na = {deep}")).0),
+        "line 2: at most 64 levels",
+    );
+    let plain = saved("case.toml", "format = 1");
+    assert_refused(
+        Case::read_with(&plain.0, &[format!("a={deep}")]),
+        "--set a: line 1: at most 64 levels",
+    );
+    assert_refused(
+        Case::read_with(&plain.0, &["a.".repeat(100_000) + "a=1"]),
+        "expected a dotted key",
+    );
+    // Neither the items of a list nor the lines of a file add up.
+    let wide = format!("format = 1\na = [{}]\n", "0.5, [0.5, {b.c = 0.5}],\n".repeat(100));
+    assert_refused(Case::read(&saved("case.toml", wide).0), "unknown key");
     assert_refused(Mesh::revolve(&[[1.0, 0.0]; 7000], 4096), "50000000 triangles");
     assert_refused(
         Mesh::read(&saved("face.obj", "v 0 0 0\nf".to_owned() + &" 1".repeat(5000)).0),

@@ -7,6 +7,7 @@ mod damage;
 mod limits;
 mod parsers;
 mod tables;
+mod typed;
 
 use std::fs;
 use std::path::PathBuf;

@@ -36,6 +36,8 @@ fn a_table_means_the_same_however_it_was_saved() {
         german.lines().map(quoted).collect(),
         format!("sep=;\nSteps, run 7;;;\n\nMade on;2026-01-02\n{german}"),
         format!("# {HEADER}\n{ROWS}"),
+        format!("# {HEADER}\n{}", ROWS.replace('\n', &format!("\n# {HEADER}\n"))),
+        clean.replace('\n', "\n# checked, twice\n#,,,,,,,\r"),
         "X [mm],Y (cm),z / m,End X (µm),end-y,End_Z,Beta (%),Deposit [keV]\n250,-150,0,1e6,2,3,75,1500\n0,0,0,1000,0,0,50,2000".to_owned(),
     ];
     for bytes in texts.map(String::into_bytes).into_iter().chain([wide(&clean.replace(',', "\t"))])
@@ -59,6 +61,11 @@ fn what_could_be_misread_is_refused_with_its_line() {
         (format!("{HEADER}\n0,0,0,1,0,0,0,5,1"), ":2: the header names 8 columns"),
         (format!("{HEADER}\n{ROWS}#N/A,0,0,1,0,0,1,1"), ":4: `#N/A` under `x`"),
         (format!("{HEADER}\n#DIV/0!,0,0,1,0,0,1,1\n{ROWS}"), ":2: `#DIV/0!` under `x`"),
+        (format!("# {HEADER}\n#YOK,0,0,1,0,0,1,1\n{ROWS}"), ":2: `#YOK` under `x`"),
+        (
+            format!("{semicolons}\n#ERROR 7;0;0;1;0;0;1;1"),
+            "as many cells as the header is no comment",
+        ),
         (format!("{HEADER}\n{ROWS}Total,,,,,,,3.5"), ":4: `Total` under `x`"),
         (
             format!("{}\n{ROWS}", HEADER.replacen('x', "x (ns)", 1)),
@@ -71,6 +78,31 @@ fn what_could_be_misread_is_refused_with_its_line() {
         assert_refused(steps(content), words);
     }
     assert_refused(steps(b"x (\xB5m),y\n1,2"), ":1: this is not UTF-8");
+}
+
+#[test]
+fn the_files_of_geant4_s_threads_may_be_joined() {
+    let columns = "string name,double x [mm],double y (cm),float z,double end_x_mm,double end_y,double end_z,double beta";
+    let header = format!(
+        "#class tools::wcsv::ntuple\n#title a,b,c,d,e,f,g,h\n#separator 44\n#vector_separator 59\n#column {}\n",
+        columns.replace(',', "\n#column ")
+    );
+    let read = |text: String| Step::read(&saved("steps.csv", text).0, &["name"]);
+    let expected = [Step::new([0.25, -1.5, 1.0], [1.0, 2.0, 3.0], 0.75); 2];
+    // The first threads had no event, and the second name starts like a comment.
+    let joined = format!(
+        "{}e-,250,-150,1,1e3,2,3,0.75\n{header}#2,250,-150,1,1e3,2,3,0.75\n{header}",
+        header.repeat(20)
+    );
+    assert_eq!(read(joined.clone()).unwrap(), expected);
+    assert_eq!(
+        read(joined.replace(',', "\t").replace("separator 44", "separator 9")).unwrap(),
+        expected
+    );
+    assert_refused(
+        read(joined + &header.replace("[mm]", "[cm]")),
+        ":278: this header lists other columns",
+    );
 }
 
 #[test]

@@ -5,7 +5,7 @@ use crate::case::document::{Node, Place, Value};
 use crate::case::values::{Table, demand};
 use crate::error::{Result, invalid};
 use crate::photon::{Bins, ChannelHit, Daq, Distribution, Window};
-use crate::sheet::{Expected, Sheet};
+use crate::sheet::Expected;
 use crate::units::Dimension;
 
 #[derive(Debug)]
@@ -105,11 +105,10 @@ impl Context<'_> {
             table.need("observed")?,
             table.or("event", 0, |node| node.count(0..=u32::MAX.into()))?,
         );
-        let path = self.file(file)?;
+        let columns = ["event", "take", "channel", "index", "time", "charge"];
+        let sheet =
+            self.sheet(file, Expected::columns(&columns).passing_over(&["body", "history"]))?;
         let read = || {
-            let columns = ["event", "take", "channel", "index", "time", "charge"];
-            let sheet =
-                Sheet::read(&path, Expected::columns(&columns).passing_over(&["body", "history"]))?;
             let (indexed, events) = (sheet.has("index"), sheet.events()?);
             let channels = sheet.quantity(
                 if indexed { "index" } else { "channel" },

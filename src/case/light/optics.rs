@@ -223,8 +223,7 @@ impl Context<'_> {
             );
             return Ok(spectra);
         }
-        let sheet = Sheet::read(&path, Expected::columns(&[&["wavelength"], &names[..]].concat()));
-        let sheet = file.place.blame(sheet)?;
+        let sheet = self.sheet(file, Expected::columns(&[&["wavelength"], &names[..]].concat()))?;
         demand!(
             file,
             names.iter().any(|name| sheet.has(name)),

@@ -51,6 +51,9 @@ impl Light {
             if let Some(lit) = lit.filter(|&lit| 2 * lit < all) {
                 report.warn(format_args!("{}: events count from 0, so the file makes {all}, of which only {lit} have light", lamp.place));
             }
+            if let Some(doubt) = scene.extent().and_then(|extent| lamp.doubt_about_steps(extent)) {
+                report.warn(doubt);
+            }
         }
         let transport = Transport::new(&scene, self.emission.clone())
             .workers(scenes)

@@ -9,9 +9,11 @@ use crate::case::body::Body;
 use crate::case::document::{Node, Place, Value};
 use crate::case::values::{Table, demand};
 use crate::error::{Result, require};
-use crate::mesh::Shape;
+use crate::input::Warn;
+use crate::mesh::{Bounds, Shape};
 use crate::photon::{Distribution, Emission, Gun, Particle, PhotonArrays, Source, Step};
 use crate::sheet::{Expected, Sheet};
+use crate::text;
 use crate::units::{Dimension, Unit};
 
 const TYPES: [(&str, &[&str]); 8] = [
@@ -64,6 +66,25 @@ pub(super) struct Lamp {
     power: Option<f64>,
 }
 
+impl Lamp {
+    /// Millimetres that are read as metres put all steps outside the scene, but for a few near the origin.
+    pub fn doubt_about_steps(&self, Bounds { min, max }: Bounds) -> Option<String> {
+        let is_outside = |step: &&Step| {
+            (0..3).any(|k| {
+                step.from[k].max(step.to[k]) < min[k] || step.from[k].min(step.to[k]) > max[k]
+            })
+        };
+        let (all, outside) =
+            (self.emission.steps().count(), self.emission.steps().filter(is_outside).count());
+        (10 * outside > 9 * all).then(|| {
+            format!(
+                "{}: {outside} of its {all} steps lie outside the scene, which spans {} to {} m; a column is in metres unless its name has a unit, as `x_mm` has",
+                self.place, text::point(&min), text::point(&max)
+            )
+        })
+    }
+}
+
 /// Of all lamps together. Every photon carries the same share of it, which makes the least noise.
 pub(super) fn total_power(lamps: &[Lamp]) -> Result<Option<f64>> {
     let Some((first, watts)) = lamps.iter().find_map(|lamp| Some((lamp, lamp.power?))) else {
@@ -94,13 +115,13 @@ fn direction(node: &Node) -> Result<[f64; 3]> {
 }
 
 /// The column of the values is `value`, or is named for what they are.
-fn densities(path: &Path, dimension: Dimension) -> Result<Vec<(f64, f64)>> {
+fn densities(path: &Path, dimension: Dimension, warn: Warn<'_>) -> Result<Vec<(f64, f64)>> {
     let own = match dimension {
         Dimension::LENGTH => "wavelength",
         Dimension::TIME => "time",
         _ => "charge",
     };
-    let sheet = Sheet::read(path, Expected::columns(&["value", own, "density"]))?;
+    let sheet = Sheet::read(path, Expected::columns(&["value", own, "density"]), warn)?;
     require!(
         !(sheet.has(own) && sheet.has("value")),
         "{} has both `value` and `{own}`",
@@ -130,8 +151,9 @@ impl Context<'_> {
                 let value = |table: Table<'_>, key| table.need(key)?.quantity(dimension);
                 if let Some(file) = any.get("file") {
                     node.table(&["file"])?;
-                    let path = self.file(file)?;
-                    Distribution::table(file.place.blame(densities(&path, dimension))?)
+                    Distribution::table(
+                        self.read(file, |path, warn| densities(path, dimension, warn))?,
+                    )
                 } else if let Some(decay) = any.get("decay") {
                     let after = node
                         .table(&["decay", "after"])?
@@ -173,15 +195,17 @@ impl Context<'_> {
         let (emission, position) = match kind {
             "list" => {
                 let file = table.need("file")?;
-                let photons = file.place.blame(PhotonArrays::read(self.file(file)?, &ignored))?;
+                let photons =
+                    self.read(file, |path, warn| PhotonArrays::read_with(path, &ignored, warn))?;
                 (
                     file.place.blame(dark.and_list(&photons))?,
                     [0, 1, 2].map(|k| photons.position[[0, k]]),
                 )
             }
             "steps" => {
-                let file = table.need("file")?;
-                let steps = file.place.blame(Step::read(self.file(file)?, &ignored))?;
+                let steps = self.read(table.need("file")?, |path, warn| {
+                    Step::read_with(path, &ignored, warn)
+                })?;
                 (dark.and_steps(&steps, band()?)?, steps[0].from)
             }
             "gun" => {

@@ -1,0 +1,59 @@
+//! The header of Geant4's CSV files, which is a block of comments. Each thread writes a file, so
+//! joined files have it several times.
+
+use crate::error::{Result, require};
+
+const KEYWORDS: [&str; 5] = ["#class ", "#title ", "#separator ", "#vector_separator ", "#column "];
+
+/// What the first header in a file says.
+pub(super) struct Ntuple<'a> {
+    /// Of its last column.
+    pub line: u64,
+    pub titles: Vec<&'a str>,
+    pub delimiter: u8,
+}
+
+pub(super) fn is_header(line: &str) -> bool {
+    KEYWORDS.iter().any(|keyword| line.starts_with(keyword))
+}
+
+/// From `#column TYPE TITLE`.
+fn title(line: &str) -> Option<&str> {
+    let rest = line.strip_prefix("#column ")?.trim();
+    let rest = rest.strip_prefix("unsigned ").unwrap_or(rest);
+    Some(rest.split_once(' ').map_or(rest, |parts| parts.1.trim_start()))
+}
+
+/// The runs of columns in these lines, each with the number of its last line.
+fn lists<'a>(
+    lines: impl Iterator<Item = (u64, &'a str)>,
+) -> impl Iterator<Item = (u64, Vec<&'a str>)> {
+    let mut lines =
+        lines.filter(|line| !line.1.trim().is_empty()).map(|(number, text)| (number, title(text)));
+    std::iter::from_fn(move || {
+        let run = lines.by_ref().skip_while(|line| line.1.is_none());
+        let (numbers, titles): (Vec<u64>, _) =
+            run.map_while(|(number, title)| Some((number, title?))).unzip();
+        Some((*numbers.last()?, titles))
+    })
+}
+
+impl<'a> Ntuple<'a> {
+    pub fn among(lines: &[(u64, &'a str)]) -> Option<Self> {
+        let (line, titles) = lists(lines.iter().copied()).next()?;
+        let stated =
+            lines.iter().find_map(|line| line.1.strip_prefix("#separator ")?.trim().parse().ok());
+        Some(Self { line, titles, delimiter: stated.unwrap_or(b',') })
+    }
+
+    /// An error that starts with a line's number, unless all headers list the same columns.
+    pub fn require_alike(&self, lines: impl Iterator<Item = (u64, &'a str)>) -> Result<()> {
+        for (line, titles) in lists(lines) {
+            require!(
+                titles == self.titles,
+                "{line}: this header lists other columns than the first; join only files of one ntuple"
+            );
+        }
+        Ok(())
+    }
+}
