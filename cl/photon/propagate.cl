@@ -42,13 +42,12 @@ typedef struct {
 INLINE bool goes_on(const uint event) { return event != BULK_ABSORBED; }
 
 // Russian roulette: the photon takes this weight or ends, so that on average nothing changes.
-INLINE void gamble(const World *w, Photon *p, const float prize, Books *books) {
-    if (uniform_from(next_bits(p, w->seed).x) * prize < p->weight) {
-        books->won += fixed(prize, WEIGHT_ONE) - fixed(p->weight, WEIGHT_ONE);
-        p->weight = prize;
-    } else {
-        p->history = (p->history & ~DETECTED) | ROULETTE;
-    }
+// Returns the weight that it has won.
+INLINE ulong gamble(const World *w, Photon *p, const float prize) {
+    const float stake = p->weight;
+    if (uniform_from(next_bits(p, w->seed).x) * prize < stake) p->weight = prize;
+    else p->history = (p->history & ~DETECTED) | ROULETTE;
+    return fixed(p->weight, WEIGHT_ONE) - fixed(stake, WEIGHT_ONE);
 }
 
 // Takes a photon some way along a leg, but for its position. False if its time runs out on the way,
@@ -172,7 +171,7 @@ INLINE bool fly(const World *w, Photon *p, Colour *colour, Optics *optics, Retry
     // A photon is detected whole or not at all, so that hits need no weights.
     const bool detected = p->history & DETECTED;
     if (WEIGHTS && (detected || (!(p->history & ENDED) && p->weight < books->roulette))) {
-        gamble(w, p, detected ? 1 : fmin(10 * books->roulette, 1.0f), books);
+        books->won += gamble(w, p, detected ? 1 : fmin(10 * books->roulette, 1.0f));
     }
     if (!(VOLUMES || WEIGHTS) || meets || leg.event != ONWARD || p->history & ENDED) return true;
     *retry = (Retry){.legs = retry->legs + 1};
@@ -235,6 +234,9 @@ kernel void propagate(global PhotonRecord *restrict photons, QUEUE_INPUT(Ticket,
             ticket.steps++;
             steps_left = photon.history & ENDED ? 0 : steps_left - 1;
             if (steps_left == 0) {
+                // A weight that it came with is played for here, outside the work of each step.
+                if (!WEIGHTS && BODIES && photon.history & DETECTED && photon.weight < 1)
+                    add_to(ledger + 1, gamble(&world, &photon, 1));
                 photons[ticket.photon] = pack(&photon, world.geometry.origin, scene);
                 if (!(photon.history & ENDED) && ticket.steps < max_steps) {
                     QUEUE_PUSH(unfinished, ticket);

@@ -8,7 +8,8 @@
 //   }
 //
 // All is in SI. A Photon (photon.cl) has a position, a direction and a polarization, which must
-// stay perpendicular unit vectors, a time, a wavelength, a history, and the solid that it last met.
+// stay perpendicular unit vectors, a time, a wavelength, a history, a weight from 0 to 1, and
+// the solid that it last met.
 
 #define PHOTON_PARAMETERS \
     global PhotonRecord *restrict photon_records, const uint photon_count, const ulong photon_seed

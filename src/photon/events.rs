@@ -30,6 +30,8 @@ pub struct Events {
     photons: u64,
     ends: Buffer<u64>,
     makers: Vec<Maker>,
+    /// Whether a listed photon has a weight under 1.
+    weighted: bool,
 }
 
 /// What the sources of one block share.
@@ -69,6 +71,7 @@ impl Emission {
         let (program, mut pool) = (Program::build(device, &source)?, Pool::default());
         let (mut emitters, mut counts, mut makers) = (Vec::new(), Vec::new(), Vec::<Maker>::new());
 
+        let mut weighted = false;
         for (feed, index) in self.feeds.iter().zip(0u32..) {
             let mut emitter = Emitter::zeroed();
             if let Feed::Lamp(source, _) | Feed::Poisson(source, _) = feed {
@@ -86,6 +89,7 @@ impl Emission {
                         events.clone().map(|event| list.of(event).len() as u64).collect();
                     let records: Vec<_> =
                         events.clone().flat_map(|event| list.of(event)).copied().collect();
+                    weighted |= records.iter().any(|record| record.weight < 1.0);
                     let records = Buffer::from_slice(device, "sources", &records)?;
                     let starts = Buffer::from_slice(
                         device,
@@ -126,6 +130,7 @@ impl Emission {
             photons,
             ends: Buffer::from_slice(device, "sources", &ends)?,
             makers,
+            weighted,
         })
     }
 
@@ -200,6 +205,7 @@ impl Photons {
             first.saturating_add(count) <= total,
             "the events have {total} photons, too few for {count} from {first} on"
         );
+        self.note_weights(events.weighted);
         events.makers.iter().try_fold(
             Schedule::from(Task::fill(&self.ledger, 0)),
             |schedule, (program, kernel, bind)| {

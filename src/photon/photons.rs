@@ -63,6 +63,7 @@ impl Photons {
             let chunks = records.par_chunks_mut(CHUNK).enumerate();
             chunks.try_for_each(|(n, chunk)| arrays.fill(first + n * CHUNK, chunk))
         })?;
+        photons.note_weights(arrays.weight.fold(false, |any, &weight| any | (weight < 1.0)));
         Ok(photons)
     }
 
@@ -83,6 +84,11 @@ impl Photons {
             len,
             seed: 0,
         })
+    }
+
+    /// Weights are summed only once some may be under 1, since reading them slows the tally.
+    pub(super) fn note_weights(&self, has_weights: bool) {
+        self.weighted.fetch_or(has_weights, Ordering::Relaxed);
     }
 
     /// Sets the seed of the tasks that are made from now on. The default is 0.
@@ -126,6 +132,7 @@ impl Photons {
             .buffer(&made.records)
             .builtin()?
             .run()?;
+        made.note_weights(self.weighted.load(Ordering::Relaxed));
         Ok(made)
     }
 
@@ -134,7 +141,7 @@ impl Photons {
     /// result as running once with the sum of the steps. See [`history`](super::history) for the endings.
     pub fn propagate(&self, scene: &Scene, tracking: impl Into<Tracking>) -> Result<Schedule> {
         let tracking = tracking.into();
-        self.weighted.fetch_or(tracking.roulette.is_some(), Ordering::Relaxed);
+        self.note_weights(tracking.has_weights());
         self.device.require_same(scene.device(), "the scene")?;
         let (program, info) = (tracking.program(scene)?, self.device.info());
         // Enough persistent work-items to fill the device. On a CPU a group runs as one thread.
@@ -174,6 +181,7 @@ impl Photons {
     /// A launch of your kernel with a work-item for each photon. It starts with `PHOTON_PARAMETERS`,
     /// which are bound; pass its other arguments. `docs/kernels.md` has what it sees of the photons.
     pub fn launch(&self, source: &Source, kernel: &str) -> Result<Launch> {
+        self.note_weights(true);
         let source = record::source().file(embedded!("photon/user.cl")).then(source);
         let launch = Launch::new(
             &Program::build(&self.device, &source)?,

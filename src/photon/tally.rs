@@ -37,8 +37,8 @@ impl Tally {
         (0..history::BITS).filter(|bit| bits >> bit & 1 == 1).map(|bit| self.by_bit[bit]).sum()
     }
 
-    /// The weight that went to some endings, in photons. It is their count, unless photons have
-    /// [weights](super::Tracking::weights). That of the roulette is its losses less its gains.
+    /// The weight that went to some endings, in photons. It is their count, unless photons start with
+    /// weights or [get them](super::Tracking::weights). That of the roulette is its losses less its gains.
     pub fn weight(&self, endings: u32) -> f64 {
         (0..history::ENDING_BITS)
             .filter(|bit| endings >> bit & 1 == 1)

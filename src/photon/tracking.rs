@@ -54,6 +54,10 @@ impl Tracking {
         Self { fluence: Some(fluence.clone()), ..self }
     }
 
+    pub(crate) fn has_weights(&self) -> bool {
+        self.roulette.is_some()
+    }
+
     /// What it does not ask for is left out of the kernel.
     pub(super) fn program(&self, scene: &Scene) -> Result<Program> {
         require!(!self.max_time.is_nan(), "the time at which photons end cannot be NaN");
@@ -63,7 +67,7 @@ impl Tracking {
         );
         let scores = |has: fn(&Fluence) -> bool| self.fluence.as_ref().is_some_and(has);
         let source = (scene.source().switch("TIME_LIMIT", self.max_time < f64::INFINITY))
-            .switch("WEIGHTS", self.roulette.is_some())
+            .switch("WEIGHTS", self.has_weights())
             .switch("SCORING", scores(|_| true))
             .switch("LOSSES", scores(|fluence| fluence.losses.is_some()))
             .switch("GATES", scores(|fluence| fluence.gates.is_some()))

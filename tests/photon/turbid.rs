@@ -207,6 +207,32 @@ fn photons_with_weights_are_detected_whole_and_as_often_as_without() {
 }
 
 #[test]
+fn weights_that_photons_come_with_count_in_tallies_and_hits() {
+    const COUNT: usize = 20_000;
+    let screen = Part::new(cuboid([1.0, -1.0, -1.0], [2.0, 1.0, 1.0]));
+    let scene = scene_of(
+        &vacuum().absorption_length(1.0),
+        [screen.surface(&Surface::new("sensor").detect(1.0))],
+    );
+    let mut arrays = photons_along(&vec![(DVec3::ZERO, DVec3::X); COUNT]);
+    arrays.weight.fill(0.25);
+    let loaded = Photons::from_arrays(&device(), &arrays).unwrap().copies(1).unwrap();
+    loaded.propagate(&scene, 10).unwrap().run(1).unwrap();
+    let listed = Transport::new(&scene, Emission::default().and_list(&arrays).unwrap());
+    for tally in [loaded.tally().unwrap(), listed.tally().unwrap()] {
+        let (detected, absorbed) =
+            (tally.count(history::DETECTED), tally.count(history::BULK_ABSORBED));
+        assert_share("detected", detected, COUNT as u64, 0.25 * f64::exp(-1.0));
+        assert_share("absorbed", absorbed, COUNT as u64, 1.0 - f64::exp(-1.0));
+        assert_eq!(
+            [history::DETECTED, history::BULK_ABSORBED, history::ENDINGS]
+                .map(|bits| tally.weight(bits)),
+            [detected as f64, 0.25 * absorbed as f64, 0.25 * COUNT as f64]
+        );
+    }
+}
+
+#[test]
 fn a_domain_or_a_cell_too_thin_for_its_scene_is_refused_and_not_passed_through() {
     let (slab, beam) = (
         [[-1e-3, -1e-3, 0.0], [1e-3, 1e-3, 2e-4]],
