@@ -87,6 +87,15 @@ impl Material {
         self.formulas.iter().any(Option::is_some)
     }
 
+    pub(crate) fn absorbs(&self) -> bool {
+        self.formulas[1].is_some() || !self.absorption_length.is_always(f64::INFINITY)
+    }
+
+    /// Whether it scatters by its phase function.
+    pub(crate) fn is_turbid(&self) -> bool {
+        self.formulas[2].is_some() || !self.scattering_length.is_always(f64::INFINITY)
+    }
+
     /// Whether a formula names this field.
     pub(crate) fn uses(&self, field: &str) -> bool {
         self.formulas.iter().flatten().any(|formula| formula.uses(field))

@@ -104,6 +104,16 @@ impl Surface {
         })
     }
 
+    /// Whether any photon meets its mirror, or the change of index behind it.
+    pub(crate) fn has_specular_share(&self) -> bool {
+        self.outcomes().any(|mut chances| {
+            chances.remove(3);
+            let sum = |wavelength| chances.iter().map(|chance| chance.at(wavelength)).sum::<f64>();
+            let knots = chances.iter().flat_map(|chance| chance.knots());
+            knots.chain([0.0]).any(|knot| sum(knot) <= 1.0 - SUM_ROUNDING)
+        })
+    }
+
     fn with(mut self, outcome: usize, probability: Spectrum) -> Self {
         self.chances[outcome] = probability;
         self

@@ -75,3 +75,152 @@ fn the_example_tank_loses_no_photon() {
     );
     assert!(desk.path("out/pictures/arrival.png").exists());
 }
+
+#[test]
+fn k_is_linear_between_the_rows_of_its_table() {
+    let desk = Desk::with(BEAM);
+    desk.write("k.yml", "DATA:\n  - type: tabulated nk\n    data: |\n      0.3 1.33 1e-7\n      0.4 1.33 0\n      0.8 1.33 2e-7\n");
+    for (nanometres, k) in [(330.0, 7e-8), (400.0, 0.0), (500.0, 5e-8)] {
+        desk.run(&[
+            "material.dark_glass={table={file='k.yml'}}",
+            "light.source.laser.photons=20000",
+            &format!("light.source.laser.wavelength={nanometres} nm"),
+        ]);
+        let through = f64::exp(-4.0 * std::f64::consts::PI * k / (nanometres * 1e-9));
+        assert_share("through a metre", desk.number("light.fate.escaped") as u64, 20_000, through);
+    }
+}
+
+/// The warnings of a run of ten photons with these changes.
+fn warnings(desk: &Desk, options: &[&str]) -> String {
+    let quick = [
+        "light.source.laser.photons=10",
+        "light.source.laser.direction=[-1,0,0]",
+        "light.output.pictures=false",
+    ];
+    desk.run(&[&quick, options].concat());
+    desk.summary("warnings").to_string()
+}
+
+#[track_caller]
+fn assert_all_in(text: &str, words: &[&str]) {
+    words.iter().for_each(|word| assert!(text.contains(word), "expected `{word}` in: {text}"));
+}
+
+#[test]
+fn each_file_that_leaves_its_reading_open_is_named_with_the_line() {
+    let desk = Desk::with(BEAM);
+    let options = [
+        "body.screen.placements={file='places.csv', unit='mm'}",
+        "material.water={table={file='water.csv'}}",
+        "light.source.laser.wavelength={file='lamp.csv'}",
+        "light.source.list={type='list', file='list.csv'}",
+        "light.source.steps={type='steps', file='steps.csv'}",
+        "light.daq={}",
+        "light.likelihood={observed='seen.csv', time={from=0, to='9 ns', bin='1 ns'}}",
+    ];
+    let write = |[point, comma]: [&str; 2]| {
+        desk.write("places.csv", format!("x;y;z\n{point};0;0\n"));
+        desk.write("water.csv", format!("wavelength;refractive_index\n300;1\n600;{comma}\n"));
+        desk.write("lamp.csv", format!("wavelength_nm\tdensity\n400\t{point}\n500\t1\n"));
+        desk.write("list.csv", format!("x;y;z;dx;dy;dz;wavelength_nm\n-{point};0;0;1;0;0;500\n"));
+        desk.write("steps.csv", format!("x;y;z;end_x;end_y;end_z;beta\n-{comma};0;0;-1;0;0;0\n"));
+        desk.write("seen.csv", format!("channel;time_ns\n0;{point}\n"));
+    };
+    write(["1.2000", "1,20"]);
+    let clear = warnings(&desk, &options);
+    assert!(!clear.contains(".csv"), "{clear}");
+    write(["1.200", "1,200"]);
+    desk.write("seen.csv", "channel;time_ns\n0;1.200\n#N/A;\n");
+    desk.write("places.csv", ";x;y;z\n0;1.200;0;0\n#1;-5000;0;0\n");
+    assert_all_in(
+        &warnings(&desk, &options),
+        &[
+            "places.csv:2: the point in `1.200` was read as a decimal mark",
+            "places.csv:3: this row starts with `#` and has as many cells as the header, so it was read",
+            "water.csv:3: the comma in `1,200`",
+            "lamp.csv:2",
+            "list.csv:2",
+            "steps.csv:2",
+            "seen.csv:2",
+            "seen.csv:3: this row starts with `#`",
+        ],
+    );
+}
+
+#[test]
+fn an_stl_file_that_is_longer_than_its_count_raises_a_warning() {
+    let desk = Desk::with(BEAM);
+    let corners = [[0.0f32, 0.0, 0.0], [-2.0, 9.0, 0.0], [-2.0, -9.0, 9.0], [-2.0, -9.0, -9.0]];
+    let record = [bytemuck::cast_slice(&corners), &[0u8; 2][..]].concat();
+    for (rest, words) in [
+        (&record[..], "holds 2, which were all read"),
+        (&(0..60).collect::<Vec<u8>>(), "the 60 bytes after"),
+    ] {
+        desk.write("part.stl", [&[0; 80][..], &[1, 0, 0, 0], &record, rest].concat());
+        let said = warnings(&desk, &["body.screen.shape={type='mesh', file='part.stl', unit='m'}"]);
+        assert_all_in(&said, &["part.stl", words]);
+    }
+}
+
+#[test]
+fn steps_in_millimetres_under_bare_names_raise_a_warning() {
+    let desk = Desk::with(BEAM);
+    let mut said = ["x,y,z,end_x,end_y,end_z", "x_mm,y_mm,z_mm,end_x_mm,end_y_mm,end_z_mm"]
+        .into_iter()
+        .map(|names| {
+            desk.write(
+                "steps.csv",
+                format!("{names},beta\n100,0,0,101,0,0,0.1\n0,-200,0,0,-201,0,0.1\n"),
+            );
+            warnings(&desk, &["light.source.steps={type='steps', file='steps.csv'}"])
+        });
+    assert_all_in(&said.next().unwrap(), &["2 of its 2 steps lie outside the scene", "x_mm"]);
+    assert_eq!(said.next().unwrap(), "[]");
+}
+
+#[test]
+fn keys_that_can_have_no_effect_raise_a_warning() {
+    let desk = Desk::with(BEAM);
+    let keys = [
+        "material.water.reemission={probability=1, wavelength='600 nm'}",
+        "material.water.scattering={length=[['300 nm', inf], ['700 nm', inf]], g=0.5}",
+        "material.water.matter=water",
+        "material.water.scintillation={yield='1 1/MeV', wavelength='500 nm'}",
+        "surface.sensor.roughness=0.1",
+        "light.weights=true",
+    ];
+    let idle = [
+        "material.dark_glass={refractive_index=1.5}",
+        "surface.sensor={absorb=1}",
+        "light.source.laser.power=1",
+    ];
+    let said = warnings(&desk, &[&idle[..], &keys].concat());
+    for key in keys.iter().chain(&idle[2..]) {
+        assert_all_in(&said, &[&format!("{}: this has no effect", key.split('=').next().unwrap())]);
+    }
+    let cures = [
+        "material.water.absorption_length=9",
+        "material.water.scattering.length=9",
+        "surface.sensor.detect=0.5",
+        "light.source.gun={type='gun', particle='e-', energy='0.1 MeV', position=[-1, 0, 0]}",
+    ];
+    let said = warnings(&desk, &[&keys[..], &cures].concat());
+    assert!(!said.contains("no effect"), "{said}");
+}
+
+#[test]
+fn equality_holds_on_the_host_and_in_a_kernel() {
+    let desk = Desk::with(BEAM);
+    desk.run(&[
+        "material.dark_glass={refractive_index='1 != 2', cell=0.25, absorption_length='if(2 == floor(4 * x), 0.25, 1e9 * (x != 7))'}",
+        "material.water.refractive_index=2 == 2",
+        "light.source.laser.photons=20000",
+    ]);
+    assert_share(
+        "through one cell",
+        desk.number("light.fate.escaped") as u64,
+        20_000,
+        f64::exp(-1.0),
+    );
+}

@@ -5,6 +5,7 @@ mod arrivals;
 mod cameras;
 mod daq;
 mod grid;
+mod idle;
 mod optics;
 mod run;
 mod setup;
@@ -191,7 +192,7 @@ _ => Err(node.place.fault("this is for cameras that watch a flow, and for a flow
             })?;
         }
         let max_steps = table.or("max_steps", Tracking::MAX_STEPS.into(), up_to_u32)? as u32;
-        Ok(Self {
+        let light = Self {
             tracking: tracking(table, max_steps)?,
             arrays,
             flow_fields,
@@ -215,7 +216,9 @@ _ => Err(node.place.fault("this is for cameras that watch a flow, and for a flow
                 .optional("batch", |node| node.count(1..=1 << 31))?
                 .map(|batch| batch as usize),
             write_pictures: switch("pictures")?,
-        })
+        };
+        light.warn_of_idle_keys(context, case, &materials, &surfaces);
+        Ok(light)
     }
 }
 
