@@ -9,6 +9,7 @@ import json
 import os
 import re
 import subprocess
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,6 +17,8 @@ TARGET = Path(os.environ.get("CARGO_TARGET_DIR", Path(__file__).parent.parent / 
 DOCS = TARGET / "doc/schlieren"
 # The other traits that the compiler implements by itself are rarely relied on.
 AUTOMATIC = ("Send", "Sync")
+# Types that hold these are planted for `check_automatic`, and must be found to have these traits.
+PLANTED = {"u8": "Send, Sync", "std::cell::Cell<u8>": "Send", "*const u8": ""}
 
 
 def plain(markup: str) -> str:
@@ -38,7 +41,21 @@ def members(page: str) -> Iterator[str]:
             continue
         if is_inherent == (level == "4") or (is_inherent and "<" in line):
             yield line
-    yield ", ".join(name for name in AUTOMATIC if re.search(f'id="impl-{name}-for', automatic))
+    # A type that lacks one has a header too, with a `!` before the trait.
+    headers = plain(automatic)
+    yield ", ".join(name for name in AUTOMATIC if f" {name} for " in headers)
+
+
+def check_automatic() -> None:
+    """Fail unless the pages of the present rustdoc show which types lack an automatic trait."""
+    source = "".join(f"pub struct T{n}({field});" for n, field in enumerate(PLANTED))
+    with tempfile.TemporaryDirectory() as folder:
+        rustdoc = ["rustdoc", "-", "--crate-name", "planted", "-o", folder]
+        subprocess.run(rustdoc, input=source, text=True, check=True)
+        for n, (field, expected) in enumerate(PLANTED.items()):
+            *_, found = members(Path(folder, f"planted/struct.T{n}.html").read_text())
+            if found != expected:
+                raise SystemExit(f"a type that holds `{field}` is listed as `{found}`")
 
 
 def library() -> Iterator[str]:
@@ -73,5 +90,6 @@ def keys() -> Iterator[str]:
 
 
 if __name__ == "__main__":
+    check_automatic()
     heading = "Written by scripts/list_api.py. `!` marks a key that is required."
     print(heading, "", *command(), "", *keys(), *library(), sep="\n")
