@@ -4,7 +4,7 @@
 //! driver's binary. Drivers crash on a damaged binary, so none reaches them unchecked.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -32,11 +32,27 @@ pub(super) fn default_folder() -> Option<PathBuf> {
         .filter(|folder| folder != Path::new("off"))
 }
 
+/// Makes a folder if need be, and tries whether it takes a file.
+pub(super) fn make_writable(folder: &Path) -> io::Result<()> {
+    fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder)).map(drop)
+}
+
 impl Device {
     /// Sets the folder in which compiled programs are kept between runs, or none. The default is
     /// `SCHLIEREN_CACHE`, or else `schlieren` in the user's cache folder.
     pub fn set_cache(&self, folder: Option<&Path>) {
         *lock(&self.0.cache) = folder.map(Path::to_owned);
+    }
+
+    /// Why compiled programs cannot be kept, and what to do about it.
+    pub(crate) fn cache_fault(&self) -> Option<String> {
+        let folder = lock(&self.0.cache).clone()?;
+        let cause = make_writable(&folder).err()?.kind();
+        Some(format!(
+            "cannot write {}: {cause}. Each run compiles its kernels anew until {FOLDER} names a \
+             folder that you can write",
+            folder.display()
+        ))
     }
 
     /// The answer that `find` has given to this question before, in any run, or else now.
@@ -81,7 +97,8 @@ impl Entry {
     }
 
     pub fn write(&self, program: &core::Program, signatures: &Signatures) -> Option<()> {
-        fs::create_dir_all(self.path.parent()?).ok()?;
+        // Asking for the binary makes pocl compile again, which must not be in vain.
+        make_writable(self.path.parent()?).ok()?;
         let Ok(ProgramInfoResult::Binaries(binaries)) =
             core::get_program_info(program, ProgramInfo::Binaries)
         else {
@@ -104,7 +121,13 @@ impl Entry {
 fn trim(folder: &Path) -> Option<()> {
     let describe = |entry: fs::DirEntry| {
         let (facts, path) = (entry.metadata().ok()?, entry.path());
-        (path.extension()? == EXTENSION).then_some((facts.modified().ok()?, facts.len(), path))
+        let stem = path.file_stem()?.to_str()?;
+        let is_hash = stem.len() == 16 && stem.bytes().all(|byte| byte.is_ascii_hexdigit());
+        (is_hash && path.extension()? == EXTENSION).then_some((
+            facts.modified().ok()?,
+            facts.len(),
+            path,
+        ))
     };
     let mut entries: Vec<_> = fs::read_dir(folder).ok()?.flatten().filter_map(describe).collect();
     entries.sort();

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use ocl::core::{self, DeviceId, DeviceInfo as Query, PlatformId, PlatformInfo};
 
-use super::failure;
+use super::{failure, pocl};
 use crate::error::{Error, Result};
 use crate::text;
 
@@ -126,14 +126,21 @@ fn enumerate() -> Result<Vec<DeviceInfo>> {
     if status != 0 || count == 0 {
         return Ok(devices);
     }
+    let mut has_pocl = false;
     for platform in core::get_platform_ids().map_err(failure("listing platforms"))? {
+        let name = core::get_platform_info(platform, PlatformInfo::Name);
+        let is_pocl = name.is_ok_and(|name| name.to_string() == pocl::PLATFORM);
+        has_pocl |= is_pocl;
+        if is_pocl && pocl::would_abort() {
+            continue;
+        }
         // A driver whose hardware is absent answers with an error: it has no devices.
         for id in core::get_device_ids(platform, None, None).unwrap_or_default() {
             let info = describe(devices.len(), platform, id);
             devices.push(info.map_err(failure("asking a device for its properties"))?);
         }
     }
-    Ok(devices)
+    if devices.is_empty() && has_pocl { Err(pocl::why_no_device()) } else { Ok(devices) }
 }
 
 fn describe(index: usize, platform_id: PlatformId, id: DeviceId) -> core::Result<DeviceInfo> {

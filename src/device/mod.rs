@@ -14,6 +14,7 @@ mod discovery;
 mod image;
 mod kernel;
 mod pinned;
+mod pocl;
 mod pool;
 mod program;
 mod signature;
@@ -86,6 +87,9 @@ impl Device {
             let known: Vec<String> = devices.iter().map(|d| format!("\n  {d}")).collect();
             return Err(invalid!("there is no device {index}; choose one of{}", known.concat()));
         };
+        if info.platform == pocl::PLATFORM {
+            pocl::require_cache()?;
+        }
         let properties = core::ContextProperties::new().platform(info.platform_id);
         let context = core::create_context(Some(&properties), &[info.id], None, None)
             .map_err(failure("opening the device"))?;
