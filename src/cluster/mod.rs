@@ -15,6 +15,7 @@
 //! # Ok::<(), schlieren::Error>(())
 //! ```
 
+mod launcher;
 #[cfg(feature = "mpi")]
 mod mpi;
 mod ranks;

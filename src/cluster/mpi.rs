@@ -1,5 +1,6 @@
 //! The ranks' messages, through the system's MPI. No other module uses it.
 
+use std::sync::atomic::Ordering;
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
@@ -11,7 +12,7 @@ use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Source};
 use mpi::{Count, Threading};
 
-use super::ranks::{Inbound, Network, Outbound};
+use super::ranks::{IS_SILENT, Inbound, Network, Outbound};
 use crate::error::{Error, Result, require};
 
 /// MPI counts in 32 bits.
@@ -42,6 +43,7 @@ impl World {
              the MPI that this was built with, or `srun --mpi=pmix`",
             world.size()
         );
+        IS_SILENT.store(world.rank() != 0, Ordering::Relaxed);
         let local = world.split_shared(world.rank()).rank();
         let place = [world.rank(), world.size(), local].map(|n| n as usize);
         Ok(Self { place, thread: thread::current().id(), _universe: universe })
@@ -56,12 +58,21 @@ impl World {
     }
 }
 
+/// Whether another rank has said that it has failed.
+fn has_notice() -> bool {
+    SimpleCommunicator::world().any_process().immediate_probe_with_tag(FAILED).is_some()
+}
+
 fn finish<'a, D: ?Sized + 'a, S: Scope<'a>>(requests: impl IntoIterator<Item = Request<'a, D, S>>) {
     let (mut pending, start) = (Vec::from_iter(requests), Instant::now());
     loop {
         pending = pending.into_iter().filter_map(|request| request.test().err()).collect();
         match start.elapsed() {
             _ if pending.is_empty() => return,
+            waited if waited > 20 * SPIN && has_notice() => {
+                IS_SILENT.store(true, Ordering::Relaxed);
+                thread::sleep(20 * SPIN);
+            }
             waited if waited > SPIN => thread::sleep((waited / 16).min(20 * SPIN)),
             _ => {}
         }
@@ -135,7 +146,7 @@ impl Network for World {
         let (mut failed, start) = (vec![rank], Instant::now());
         while failed.len() < count {
             let is_first = failed.iter().all(|&other| other >= rank);
-            if world.any_process().immediate_probe_with_tag(FAILED).is_some() {
+            if has_notice() {
                 let (_, from) = world.any_process().receive_with_tag::<u8>(FAILED);
                 failed.push(from.source_rank() as usize);
             } else if start.elapsed() > if is_first { PATIENCE } else { 4 * PATIENCE } {

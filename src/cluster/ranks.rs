@@ -1,6 +1,7 @@
 //! The processes of one job, and what they tell each other.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::{env, fmt};
 
 use bytemuck::Pod;
@@ -10,9 +11,6 @@ use crate::error::{Error, Result};
 
 /// Set to `off`, it lets each process of a launcher run a job of its own.
 const SWITCH: &str = "SCHLIEREN_MPI";
-/// Where Open MPI, MPICH and its kin, and Slurm leave the number of processes.
-const SIZES: [&str; 4] =
-    ["OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"];
 
 /// Bytes for a rank. Those with the same tag arrive in order.
 pub(crate) type Outbound<'a> = (usize, u8, &'a [u8]);
@@ -21,6 +19,9 @@ pub(crate) type Inbound<'a> = (usize, u8, &'a mut [u8]);
 
 /// The tag of messages that need no other.
 const PLAIN: u8 = 255;
+
+/// Whether it is for another rank to say why the job ends.
+pub(super) static IS_SILENT: AtomicBool = AtomicBool::new(false);
 
 /// What is asked of MPI.
 pub(super) trait Network: Send + Sync {
@@ -46,8 +47,8 @@ impl Ranks {
     /// Joins the other processes of a launcher, if there are any. Call it once, and use the result
     /// on the same thread. Without the cargo feature `mpi` it is an error that there are others.
     pub fn join() -> Result<Self> {
-        let size = SIZES.iter().find_map(|name| env::var(name).ok()?.parse::<usize>().ok());
-        match size.filter(|&size| size > 1 && env::var(SWITCH).as_deref() != Ok("off")) {
+        let is_off = env::var(SWITCH).as_deref() == Ok("off");
+        match super::launcher::processes().filter(|&size| size > 1 && !is_off) {
             None => Ok(Self::alone()),
             #[cfg(feature = "mpi")]
             Some(size) => Ok(Self(Some(Arc::new(super::mpi::World::join(size)?)))),
@@ -88,6 +89,13 @@ impl Ranks {
             true => tell(&error.to_string()),
             false => tell(&format!("on rank {}: {error}", self.rank())),
         });
+    }
+
+    /// Whether this process should tell of a signal. All ranks get the same, and a launcher
+    /// sends one when a rank has failed. For the binary; no part of the API.
+    #[doc(hidden)]
+    pub fn tells_of_signals() -> bool {
+        !IS_SILENT.load(Ordering::Relaxed)
     }
 
     fn place(&self) -> [usize; 3] {
