@@ -17,9 +17,23 @@ pub(crate) struct Draft {
 }
 
 impl Draft {
+    /// Replaces what a killed run has left under the temporary name.
     pub fn create(path: &Path) -> Result<Self> {
-        let unfinished = Self::unfinished(path);
-        let file = File::create(&unfinished).map_err(|cause| Error::unwritable(path, cause))?;
+        Self::new(path, Self::unfinished(path), File::create)
+    }
+
+    /// For a place where that name may be the user's, or another process may write the same file.
+    pub fn among_others(path: &Path) -> Result<Self> {
+        let own = path.with_added_extension(std::process::id().to_string());
+        Self::new(path, Self::unfinished(&own), File::create_new)
+    }
+
+    fn new(
+        path: &Path,
+        unfinished: PathBuf,
+        open: fn(PathBuf) -> io::Result<File>,
+    ) -> Result<Self> {
+        let file = open(unfinished.clone()).map_err(|cause| Error::unwritable(path, cause))?;
         Ok(Self {
             file: BufWriter::with_capacity(BUFFER_BYTES, file),
             unfinished,

@@ -10,6 +10,7 @@
 //! # Ok::<(), schlieren::Error>(())
 //! ```
 
+mod abort;
 mod arrays;
 mod body;
 mod document;
@@ -18,6 +19,7 @@ mod light;
 mod page;
 mod render;
 mod report;
+mod results;
 mod run;
 mod schema;
 mod shape;
@@ -28,6 +30,8 @@ use std::cell::RefCell;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
+#[doc(hidden)]
+pub use abort::Abort;
 pub use report::{Event, Progress};
 pub use run::Run;
 pub use summary::Summary;
@@ -55,7 +59,7 @@ pub struct Case {
     shares: Vec<f64>,
     remarks: Vec<report::Fact>,
     warnings: Vec<String>,
-    /// The case file, and each file that it names.
+    /// The canonical paths of the case file, and of each file that it names.
     inputs: Vec<PathBuf>,
     is_planar: bool,
     flow: Option<Flow>,
@@ -177,7 +181,7 @@ impl Case {
             is_planar: context.planar,
             remarks: context.remarks,
             warnings: context.warnings.take(),
-            inputs: context.inputs.take(),
+            inputs: context.inputs.take().iter().flat_map(|path| path.canonicalize()).collect(),
             resolved: document.resolved(),
             given: document.given(),
         })

@@ -105,10 +105,6 @@ impl View {
         Ok(view)
     }
 
-    pub fn has_bodies(&self) -> bool {
-        !self.bodies.is_empty()
-    }
-
     fn style(&mut self, name: &str, node: &Node) -> Result<()> {
         let names: Vec<String> = self.bodies.iter().map(|body| body.name.clone()).collect();
         let unknown = || {
@@ -180,15 +176,26 @@ fn hits_of(light: &Light, scene: &Scene, event: u32) -> Result<Vec<ChannelHit>> 
 }
 
 impl Case {
-    /// Draws the bodies as its `[render]` table says, into a PNG file. It replaces one that is there.
+    /// Draws the bodies as its `[render]` table says, into a PNG file. It replaces one that is there,
+    /// unless the case reads it.
     pub fn render(&self, device: &Device, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         require!(input::extension(path) == "png", "{} must end in .png", path.display());
+        require!(
+            !path.canonicalize().is_ok_and(|own| self.inputs.contains(&own)),
+            "{} is an input of the case, and would be lost; choose another name",
+            path.display()
+        );
         let photo = self.photograph(device, self.view.display)?;
         path.parent()
             .map_or(Ok(()), fs::create_dir_all)
             .map_err(|cause| Error::unwritable(path, cause))?;
-        photo.write(Draft::create(path)?)
+        photo.write(Draft::among_others(path)?)
+    }
+
+    /// Whether a check draws them.
+    pub(super) fn draws_bodies(&self) -> bool {
+        !self.view.bodies.is_empty() && !self.is_planar
     }
 
     pub(super) fn photograph(

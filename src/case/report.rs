@@ -4,6 +4,8 @@ use std::fmt::Display;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::Abort;
+
 /// Something that a run has to say.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -44,6 +46,7 @@ pub(super) struct Report<'a> {
     pub facts: Vec<Fact>,
     pub warnings: Vec<String>,
     pub interrupt: Arc<AtomicBool>,
+    pub abort: Abort,
 }
 
 impl Report<'_> {
@@ -53,6 +56,7 @@ impl Report<'_> {
             facts: Vec::new(),
             warnings: Vec::new(),
             interrupt: Arc::default(),
+            abort: Abort::default(),
         }
     }
 
@@ -71,6 +75,7 @@ impl Report<'_> {
     }
 
     pub fn progress(&mut self, progress: Progress) {
+        self.abort.forbid();
         (self.observer)(Event::Progress(progress));
     }
 }

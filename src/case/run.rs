@@ -11,13 +11,12 @@ use serde_json::{Value as Json, json};
 use super::flow::{self, Resumed};
 use super::page::{self, Page};
 use super::report::Report;
-use super::{Case, Event, Summary, light};
+use super::results::{self, CHECKPOINT, SUMMARY};
+use super::{Abort, Case, Event, Summary, abort, light};
 use crate::cluster::Cluster;
 use crate::device::Limit;
 use crate::error::{Error, Result, require};
-use crate::output::Folder;
-
-const SUMMARY: &str = "summary.json";
+use crate::output::{Earlier, Folder, Plan, Reservation};
 
 /// Describes a run of a [`Case`] into a folder.
 #[must_use = "a run does nothing until it is started"]
@@ -45,7 +44,8 @@ impl<'a> Run<'a> {
         Self { case, cluster, folder, overwrite: false, resume: false, report: Report::silent() }
     }
 
-    /// Whether to replace the results of an earlier run. Other files in the folder stay.
+    /// Whether to replace the results of an earlier run. Other files in the folder stay, and so do
+    /// the case's inputs: a run that would replace one is refused.
     pub fn overwrite(self, overwrite: bool) -> Self {
         Self { overwrite, ..self }
     }
@@ -62,6 +62,13 @@ impl<'a> Run<'a> {
         self
     }
 
+    /// For the binary; no part of the API.
+    #[doc(hidden)]
+    pub fn abort(mut self, abort: Abort) -> Self {
+        self.report.abort = abort;
+        self
+    }
+
     /// Sets who hears of derived numbers, warnings and progress.
     pub fn observer(mut self, observer: impl FnMut(Event) + 'a) -> Self {
         self.report.observer = Box::new(observer);
@@ -72,16 +79,24 @@ impl<'a> Run<'a> {
     /// `geometry`, where each check replaces the last, and returns the pictures' paths.
     pub fn check(mut self) -> Result<Vec<PathBuf>> {
         require!(self.cluster.ranks().count() == 1, "a check runs on one rank");
-        let (case, ready) = (self.case, self.prepare(None, false)?);
-        let folder = Folder::open(&self.folder.join("geometry"))?;
-        folder.clear()?;
-        ready.flow.map_or(Ok(()), |mut flow| flow.draw_cells(&case.title, &folder))?;
-        drop(ready.light);
-        if case.view.has_bodies() && !case.is_planar {
-            let photo = case.photograph(&self.cluster.devices()[0], None)?;
-            photo.write(folder.draft("bodies.png")?)?;
-        }
-        folder.names().iter().map(|name| folder.claim(name)).collect()
+        let (case, path) = (self.case, self.folder.join("geometry"));
+        let plan = self.plan(results::of_check(case), Earlier::Replaced);
+        // Each check replaces the last, so several need not keep each other out during their set-up.
+        Reservation::new(&path, &plan)?;
+        let ready = self.prepare(None, false)?;
+        let folder = self.report.abort.begin(false, || Reservation::new(&path, &plan)?.open())?;
+        let draw = || {
+            ready.flow.map_or(Ok(()), |mut flow| flow.draw_cells(&case.title, &folder))?;
+            drop(ready.light);
+            if case.draws_bodies() {
+                let photo = case.photograph(&self.cluster.devices()[0], None)?;
+                photo.write(folder.draft(results::BODIES)?)?;
+            }
+            Ok(folder.names().iter().map(|name| path.join(name)).collect())
+        };
+        let pictures = draw();
+        self.report.abort.forbid();
+        pictures
     }
 
     /// Runs the flow and then the light. Nothing is written until both have been found sound.
@@ -91,16 +106,21 @@ impl<'a> Run<'a> {
             !(self.resume && self.overwrite),
             "a run either resumes or overwrites; choose one"
         );
+        let earlier = match (self.resume, self.overwrite) {
+            (true, _) => Earlier::Continued(vec![CHECKPOINT.to_owned()]),
+            (_, true) => Earlier::Replaced,
+            _ => Earlier::Refused,
+        };
+        let plan = self.plan(results::of_run(case)?, earlier);
+        let reservation = ranks.leads().then(|| Reservation::new(&self.folder, &plan));
+        let reservation = ranks.agree(reservation.transpose())?;
         let resumed = self.resume.then(|| Resumed::open(case, &self.folder, ranks)).transpose()?;
-        if !self.overwrite && !self.resume {
-            Folder::require_unused(&self.folder)?;
-        }
         let Ready { flow, light, _budgets } = self.prepare(resumed, true)?;
         if ranks.any(self.report.interrupted())? {
-            return Err(Error::Interrupted(" before the start; nothing was written".to_owned()));
+            return Err(abort::before_the_start());
         }
-        let folder =
-            if ranks.leads() { self.open_folder() } else { Ok(Folder::visit(&self.folder)) };
+        let is_new_flow = flow.is_some() && !self.resume;
+        let folder = self.report.abort.begin(is_new_flow, || self.open_folder(reservation));
         let (folder, mut summary, mut report) = (ranks.agree(folder)?, self.heading(), self.report);
         let (setup, mut is_in_step) = (std::mem::take(&mut report.facts), true);
         let work = || {
@@ -114,6 +134,7 @@ impl<'a> Run<'a> {
                         is_in_step =
                             matches!(error, Error::Diverged { .. } | Error::Interrupted(_));
                     })?;
+                report.abort.forbid();
             }
             if let Some(light) = light {
                 summary["light"] = light
@@ -123,6 +144,7 @@ impl<'a> Run<'a> {
             Ok(())
         };
         let outcome: Result<()> = { work }();
+        report.abort.forbid();
         if let Err(error) = &outcome {
             summary["status"] = match error {
                 Error::Diverged { .. } => "diverged",
@@ -152,6 +174,7 @@ impl<'a> Run<'a> {
         let _budgets = case.memory.into_iter().flat_map(limit).collect();
         report.fact("case", &case.title);
         cluster.devices().iter().for_each(|device| report.fact("device", device.info()));
+        cluster.devices()[0].cache_fault().iter().for_each(|fault| report.fact("cache", fault));
         if let count @ 2.. = cluster.ranks().count() {
             report
                 .fact("ranks", format_args!("{count}; the device and the memory are the first's"));
@@ -173,12 +196,16 @@ impl<'a> Run<'a> {
         Ok(Ready { flow, light, _budgets })
     }
 
-    fn open_folder(&self) -> Result<Folder> {
-        let folder = Folder::open(&self.folder)?;
-        match self.resume {
-            true => [SUMMARY, page::FILE].iter().try_for_each(|name| folder.remove(name))?,
-            false => folder.clear()?,
-        }
+    fn plan(&self, names: Vec<String>, earlier: Earlier) -> Plan<'a> {
+        let is_shared = self.cluster.ranks().count() > 1;
+        Plan { names, inputs: &self.case.inputs, earlier, is_shared }
+    }
+
+    /// Only the first rank has a reservation.
+    fn open_folder(&self, reservation: Option<Reservation<'_>>) -> Result<Folder> {
+        let folder = reservation.map_or(Ok(Folder::visit(&self.folder)), Reservation::open)?;
+        // Those of a run that is resumed would tell of an end that has not come.
+        [SUMMARY, page::FILE].iter().try_for_each(|name| folder.remove(name))?;
         Ok(folder)
     }
 

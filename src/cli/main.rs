@@ -18,6 +18,8 @@ use schlieren::Error;
 use schlieren::case::Case;
 use schlieren::cluster::Ranks;
 
+use signals::Signals;
+
 /// Simulates flow (lattice Boltzmann) and light (photon Monte Carlo) on any OpenCL device.
 #[derive(Parser)]
 #[command(
@@ -57,21 +59,23 @@ enum Command {
 fn main() -> ExitCode {
     let (command, mut ranks) = (Arguments::parse().command, Ranks::alone());
     let is_run = matches!(command, Command::Run(_));
-    // This must come before a device is opened: pocl's compiler chains to the handlers it finds.
-    let interrupt = signals::catch();
-    if !is_run && !matches!(command, Command::Validate(_)) {
-        signals::exit_on(interrupt.clone());
+    let signals = Signals::catch();
+    let has_set_up = is_run || matches!(command, Command::Check(_));
+    if has_set_up {
+        signals.abort_when_raised();
+    } else if !matches!(command, Command::Validate(_)) {
+        signals.exit_when_raised();
     }
     let outcome = match command {
         Command::New(arguments) => new::run(&arguments),
-        Command::Check(arguments) => run::check(&arguments),
+        Command::Check(arguments) => run::check(&arguments, &signals),
         Command::Run(arguments) => Ranks::join().and_then(|joined| {
             ranks = joined;
-            run::run(&arguments, &ranks, interrupt)
+            run::run(&arguments, &ranks, &signals)
         }),
         Command::Render(arguments) => render::run(&arguments),
         Command::Devices => devices::list(),
-        Command::Validate(arguments) => match validate::run(&arguments, &interrupt) {
+        Command::Validate(arguments) => match validate::run(&arguments, &signals.raised) {
             Ok(false) => return ExitCode::FAILURE,
             outcome => outcome.map(drop),
         },
@@ -99,6 +103,9 @@ fn main() -> ExitCode {
         None => {}
     }
     let Err(error) = outcome else { return ExitCode::SUCCESS };
+    if has_set_up {
+        signals.give_way();
+    }
     let status = match error {
         Error::Input(_) | Error::Memory(_) => 2,
         Error::Diverged { .. } => 3,

@@ -33,7 +33,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             .with_added_extension("png")
     };
     let path = arguments.out.clone().unwrap_or_else(default);
-    if path.exists() && !arguments.overwrite {
+    if path.symlink_metadata().is_ok() && !arguments.overwrite {
         return Err(Error::Input(format!(
             "{} exists; choose another name, or pass --overwrite",
             path.display()

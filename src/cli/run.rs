@@ -1,8 +1,6 @@
 //! `schlieren run` and `schlieren check`.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use schlieren::Result;
 use schlieren::case::{Case, Event, Run};
@@ -11,6 +9,7 @@ use schlieren::cluster::Ranks;
 use crate::console::{note, say};
 use crate::devices::Choice;
 use crate::progress::Meter;
+use crate::signals::Signals;
 
 #[derive(clap::Args)]
 pub struct Setup {
@@ -44,7 +43,7 @@ impl Setup {
         self.out.clone().unwrap_or_else(default)
     }
 
-    fn run<'a>(&self, case: &'a Case, ranks: &'a Ranks) -> Result<Run<'a>> {
+    fn run<'a>(&self, case: &'a Case, ranks: &'a Ranks, signals: &Signals) -> Result<Run<'a>> {
         let mut meter = Meter::default();
         let observer = move |event| match event {
             _ if !ranks.leads() => {}
@@ -53,7 +52,8 @@ impl Setup {
             Event::Progress(progress) => meter.show(&progress),
             _ => {}
         };
-        Ok(Run::new(case, self.device.cluster(ranks)?, self.folder()).observer(observer))
+        let run = Run::new(case, self.device.cluster(ranks)?, self.folder()).observer(observer);
+        Ok(run.interrupt(signals.raised.clone()).abort(signals.abort.clone()))
     }
 }
 
@@ -61,17 +61,18 @@ fn fact(label: &str, value: impl std::fmt::Display) {
     say(format_args!("{label:16} {value}"));
 }
 
-pub fn check(setup: &Setup) -> Result<()> {
+pub fn check(setup: &Setup, signals: &Signals) -> Result<()> {
     let (case, ranks) = (Case::read_with(&setup.case, &setup.set)?, Ranks::alone());
-    setup.run(&case, &ranks)?.check()?.iter().for_each(|path| fact("picture", path.display()));
+    let pictures = setup.run(&case, &ranks, signals)?.check()?;
+    pictures.iter().for_each(|path| fact("picture", path.display()));
     fact("checked", "it is ready to run");
     Ok(())
 }
 
-pub fn run(arguments: &Arguments, ranks: &Ranks, interrupt: Arc<AtomicBool>) -> Result<()> {
+pub fn run(arguments: &Arguments, ranks: &Ranks, signals: &Signals) -> Result<()> {
     let Arguments { setup, overwrite, resume } = arguments;
     let case = Case::read_with(&setup.case, &setup.set)?;
-    setup.run(&case, ranks)?.overwrite(*overwrite).resume(*resume).interrupt(interrupt).start()?;
+    setup.run(&case, ranks, signals)?.overwrite(*overwrite).resume(*resume).start()?;
     if ranks.leads() {
         fact("results", setup.folder().display());
         fact("report", setup.folder().join("report.html").display());

@@ -1,39 +1,17 @@
-//! The folder of one run. It lists the files that are ours, so that no other is ever removed.
+//! The folder of one run, in which only the files that a run wrote are ever replaced or removed.
 
-use std::collections::BTreeSet;
-use std::fs::{self, File, TryLockError};
-use std::io::{self, Write};
-use std::path::{Component, Path, PathBuf};
+use std::fs;
+use std::io::ErrorKind::{NotADirectory, NotFound};
+use std::io::Write;
+use std::mem::ManuallyDrop;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use super::manifest::{Manifest, parents};
 use crate::device::lock;
 use crate::draft::Draft;
-use crate::error::{Error, Result, invalid, require};
+use crate::error::{Error, Result, require};
 
-const MANIFEST: &str = ".schlieren-files";
-/// The names that a run may write at the top of its folder.
-const RESULTS: [&str; 20] = [
-    "report.html",
-    "cameras",
-    "fluence.npz",
-    "fluence.vti",
-    "tracers.csv",
-    "channels.parquet",
-    "solids.csv",
-    "histogram.npz",
-    "likelihood.csv",
-    "light_map.npz",
-    "tracks.vtp",
-    "summary.json",
-    "checkpoint.bin",
-    "series.csv",
-    "hits.parquet",
-    "fields.pvd",
-    "fields",
-    "forces",
-    "probes",
-    "pictures",
-];
 /// File systems take 255 bytes, and our own endings need some.
 const LONGEST_NAME: usize = 200;
 
@@ -51,8 +29,6 @@ pub(crate) fn file_name(name: &str) -> Result<String> {
     Ok(escaped)
 }
 
-type Manifest = (File, BTreeSet<String>);
-
 /// Clones share the folder, which is locked against other runs while any is alive. Of several ranks
 /// the first keeps it, and the others only add pieces to it.
 #[derive(Clone)]
@@ -62,44 +38,8 @@ pub(crate) struct Folder {
 }
 
 impl Folder {
-    /// An error if a run would overwrite something there.
-    pub fn require_unused(path: &Path) -> Result<()> {
-        match RESULTS.iter().find(|name| path.join(name).symlink_metadata().is_ok()) {
-            None => Ok(()),
-            Some(name) => Err(invalid!(
-                "{} already holds `{name}`; choose another folder, or pass --overwrite or --resume",
-                path.display()
-            )),
-        }
-    }
-
-    /// Makes the folder if need be, and leaves what is in it.
-    pub fn open(path: &Path) -> Result<Self> {
-        let unwritable = |cause| Error::unwritable(path, cause);
-        fs::create_dir_all(path).map_err(unwritable)?;
-        let mut file = File::options()
-            .read(true)
-            .append(true)
-            .create(true)
-            .open(path.join(MANIFEST))
-            .map_err(unwritable)?;
-        // Some network file systems have no locks, which is no reason to refuse them.
-        require!(
-            !matches!(file.try_lock(), Err(TryLockError::WouldBlock)),
-            "another run is writing to {}; choose another folder",
-            path.display()
-        );
-        let listed = io::read_to_string(&mut file).map_err(unwritable)?;
-        let inside = |name: &&str| {
-            Path::new(name).components().all(|part| matches!(part, Component::Normal(_)))
-        };
-        let names = listed
-            .lines()
-            .filter(|name| !name.is_empty())
-            .filter(inside)
-            .map(str::to_owned)
-            .collect();
-        Ok(Self { path: path.to_owned(), manifest: Some(Arc::new(Mutex::new((file, names)))) })
+    pub(super) fn keep(path: &Path, manifest: Manifest) -> Self {
+        Self { path: path.to_owned(), manifest: Some(Arc::new(Mutex::new(manifest))) }
     }
 
     /// The folder that another rank keeps.
@@ -112,10 +52,10 @@ impl Folder {
         self.manifest.is_some()
     }
 
-    /// The files that are listed as ours, in order.
+    /// The files that this run or an earlier one has written, in order.
     pub fn names(&self) -> Vec<String> {
-        let listed = self.manifest.iter().flat_map(|manifest| lock(manifest).1.clone());
-        listed.collect()
+        let written = |manifest: &Arc<_>| Manifest::written(&lock(manifest)).cloned().collect();
+        self.manifest.as_ref().map_or(Vec::new(), written)
     }
 
     /// One of them, if it has been finished.
@@ -124,41 +64,53 @@ impl Folder {
     }
 
     /// Removes the files of earlier runs.
-    pub fn clear(&self) -> Result<()> {
+    pub(super) fn clear(&self) -> Result<()> {
         let Some(manifest) = &self.manifest else { return Ok(()) };
-        let (file, names) = &mut *lock(manifest);
-        std::mem::take(names).into_iter().try_for_each(|name| self.remove(&name))?;
-        file.set_len(0).map_err(|cause| Error::unwritable(&self.path, cause))
+        let mut manifest = lock(manifest);
+        manifest.names().try_for_each(|name| self.erase(name, manifest.own_files(name)))?;
+        manifest.clear()
     }
 
-    /// Removes one of our files if it is there, and the folders that this leaves empty.
+    /// Removes a file and its draft, if a run wrote them.
     pub fn remove(&self, name: &str) -> Result<()> {
-        let path = self.path.join(name);
-        for path in [&Draft::unfinished(&path), &path] {
-            match fs::remove_file(path) {
-                Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
-                    return Err(Error::unwritable(path, cause));
+        let Some(manifest) = &self.manifest else { return Ok(()) };
+        self.erase(name, lock(manifest).own_files(name))
+    }
+
+    /// Removes this run's drafts, and perhaps its whole files, and lets it begin no more. This is
+    /// for a process that is about to end.
+    pub fn abandon(&self, whole_too: bool) -> Result<()> {
+        let Some(manifest) = &self.manifest else { return Ok(()) };
+        let manifest = ManuallyDrop::new(lock(manifest));
+        manifest.added().try_for_each(|name| {
+            let path = self.path.join(name);
+            self.erase(
+                name,
+                [Draft::unfinished(&path)].into_iter().chain(whole_too.then_some(path)),
+            )
+        })
+    }
+
+    /// Removes those that are there of a name's files, and the folders that this leaves empty.
+    fn erase(&self, name: &str, files: impl IntoIterator<Item = PathBuf>) -> Result<()> {
+        for path in files {
+            match fs::remove_file(&path) {
+                Err(cause) if !matches!(cause.kind(), NotFound | NotADirectory) => {
+                    return Err(Error::unwritable(&path, cause));
                 }
                 _ => {}
             }
         }
-        let parents = path.ancestors().skip(1).take(Path::new(name).components().count() - 1);
-        parents.for_each(|parent| drop(fs::remove_dir(parent)));
+        parents(&self.path.join(name), name).for_each(|parent| drop(fs::remove_dir(parent)));
         Ok(())
     }
 
-    /// Lists a file as ours, makes its folder, and returns its path.
+    /// Lists a file as ours, makes its folder, and returns its path. It is an error if a file that
+    /// no run wrote is in the way.
     pub fn claim(&self, name: &str) -> Result<PathBuf> {
         let path = self.path.join(name);
-        let listed = self.manifest.iter().try_for_each(|manifest| {
-            let (file, names) = &mut *lock(manifest);
-            if names.insert(name.to_owned()) {
-                file.write_all(format!("{name}\n").as_bytes())
-            } else {
-                Ok(())
-            }
-        });
-        let made = listed.and_then(|()| path.parent().map_or(Ok(()), fs::create_dir_all));
+        self.manifest.iter().try_for_each(|manifest| lock(manifest).claim(name))?;
+        let made = path.parent().map_or(Ok(()), fs::create_dir_all);
         made.map_err(|cause| Error::unwritable(&path, cause))?;
         Ok(path)
     }

@@ -2,10 +2,12 @@
 
 mod background;
 mod folder;
+mod manifest;
 mod parquet;
 mod picture;
 mod polylines;
 mod quoting;
+mod reservation;
 mod series;
 mod vtk;
 
@@ -16,5 +18,6 @@ pub(crate) use parquet::{Row, TableFile};
 pub(crate) use picture::{Axis, Curve, Map, Photo, Plot};
 pub(crate) use polylines::write_tracks;
 pub(crate) use quoting::{csv_field, escaped};
+pub(crate) use reservation::{Earlier, Plan, Reservation};
 pub(crate) use series::Series;
 pub(crate) use vtk::{Grid, ImageFile, Number, collection, pieces};

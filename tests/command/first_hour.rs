@@ -4,12 +4,6 @@ use std::process::Stdio;
 
 use super::*;
 
-impl Desk {
-    fn call(&self, arguments: &[&str]) -> Outcome {
-        Outcome::of(command().current_dir(self.path("")).args(arguments))
-    }
-}
-
 #[test]
 fn a_new_case_is_checked_and_runs_and_no_file_is_replaced() {
     let desk = Desk::with(CHANNEL);

@@ -7,16 +7,22 @@ mod detector;
 mod files;
 mod first_hour;
 mod flow;
+#[cfg(unix)]
+mod folder;
 mod forces;
 mod heat;
 mod light;
 mod refusals;
 mod restart;
+#[cfg(target_os = "linux")]
+mod signals;
 mod split;
+#[cfg(target_os = "linux")]
+mod surroundings;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, Output};
 use std::{env, fs};
 
 use serde_json::Value;
@@ -86,7 +92,10 @@ struct Outcome {
 
 impl Outcome {
     fn of(command: &mut Command) -> Self {
-        let output = command.output().unwrap();
+        Self::new(command.output().unwrap())
+    }
+
+    fn new(output: Output) -> Self {
         let [said, errors] =
             [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Self { status: output.status.code(), said, errors }
@@ -132,6 +141,11 @@ impl Desk {
 
     fn attempt(&self, options: &[&str]) -> Outcome {
         Outcome::of(&mut self.command(options))
+    }
+
+    /// Any command, called in this folder.
+    fn call(&self, arguments: &[&str]) -> Outcome {
+        Outcome::of(command().current_dir(self.path("")).args(arguments))
     }
 
     #[track_caller]

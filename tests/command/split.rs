@@ -52,25 +52,14 @@ fn two_blocks_and_two_workers_write_the_same_bytes() {
     desk.attempt(&[&twice(), "device.shares=[1,9]"]).expect(2, &["too few for 2 blocks"]);
 }
 
-#[cfg(not(feature = "mpi"))]
-#[test]
-fn without_mpi_copies_under_a_launcher_refuse_to_run() {
-    let desk = Desk::with(CHANNEL);
-    let mut command = desk.command(&["flow.stop={steps=1}"]);
-    Outcome::of(command.env("OMPI_COMM_WORLD_SIZE", "4"))
-        .expect(2, &["4 processes", "--features mpi"]);
-    assert!(!desk.path("out").exists());
-    Outcome::of(command.env("SCHLIEREN_MPI", "off")).expect(0, &[]);
-}
-
 #[cfg(feature = "mpi")]
-mod ranks {
+pub mod ranks {
     use std::process::Stdio;
     use std::time::{Duration, Instant};
 
     use super::*;
 
-    fn mpirun(desk: &Desk, ranks: usize, options: &[&str]) -> Command {
+    pub fn mpirun(desk: &Desk, ranks: usize, options: &[&str]) -> Command {
         let (own, mut command) = (desk.command(options), Command::new("mpirun"));
         command.args(["-n", &ranks.to_string()]).arg(own.get_program()).args(own.get_args());
         command
@@ -144,10 +133,10 @@ mod ranks {
         }
         assert_eq!(desk.summary("status"), "diverged");
 
-        let blocked = Desk::with(CHANNEL);
-        fs::create_dir_all(blocked.path("out/probes/axis.csv")).unwrap();
-        let outcome = Outcome::of(&mut mpirun(&blocked, 2, &["--overwrite"]))
-            .expect(1, &["on rank 0", "axis.csv"]);
+        let absent = Desk::with(CHANNEL).command(&[]);
+        let mut command = mpirun(&desk, 1, &["--overwrite"]);
+        command.args([":", "-n", "1"]).arg(absent.get_program()).args(absent.get_args());
+        let outcome = Outcome::of(&mut command).expect(2, &["on rank 1", "case.toml"]);
         assert_eq!(outcome.errors.matches("error: ").count(), 1);
     }
 }

@@ -1,0 +1,132 @@
+//! Whether a run may write into a folder, settled before its set-up and without writing anything.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use super::Folder;
+use super::manifest::{self, Manifest, require_free};
+use crate::error::{Error, Result, invalid, require};
+
+/// What becomes of the results that are in the folder.
+pub(crate) enum Earlier {
+    Refused,
+    Replaced,
+    /// They stay. The run itself checks the files with these names, so it may replace them
+    /// however they came there.
+    Continued(Vec<String>),
+}
+
+/// What a run means to do in its folder.
+pub(crate) struct Plan<'a> {
+    /// The files that it may write. A `*` in the last part is a step, perhaps with a rank.
+    pub names: Vec<String>,
+    /// The canonical paths of the files that it reads.
+    pub inputs: &'a [PathBuf],
+    pub earlier: Earlier,
+    /// Whether it has several ranks.
+    pub is_shared: bool,
+}
+
+/// A folder that suits a plan. If a run has used it before, it is locked already. Otherwise the
+/// first run to open it gets it, so that a set-up that fails leaves nothing behind.
+pub(crate) struct Reservation<'a> {
+    path: PathBuf,
+    plan: &'a Plan<'a>,
+    manifest: Option<Manifest>,
+}
+
+impl<'a> Reservation<'a> {
+    pub fn new(path: &Path, plan: &'a Plan<'a>) -> Result<Self> {
+        let manifest = match open_manifest(path, false) {
+            Ok(file) => Some(Manifest::lock(file, path, plan.is_shared)?),
+            Err(cause) if cause.kind() == ErrorKind::NotFound => None,
+            Err(cause) => return Err(Error::unwritable(path, cause)),
+        };
+        let reservation = Self { path: path.to_owned(), plan, manifest };
+        reservation.require_harmless().map(|()| reservation)
+    }
+
+    /// Makes the folder if need be, and removes the results that the plan replaces.
+    pub fn open(mut self) -> Result<Folder> {
+        let path = self.path.clone();
+        let taken = || {
+            invalid!(
+                "another run has taken {} while this one was set up; choose another folder",
+                path.display()
+            )
+        };
+        // The set-up may have taken long, and anything may have happened to the folder meanwhile.
+        let is_used = path.join(manifest::FILE).exists();
+        self.manifest.take_if(|_| !is_used);
+        require!(is_used == self.manifest.is_some(), "{}", taken());
+        self.require_harmless()?;
+        let create = || {
+            fs::create_dir_all(&path).map_err(|cause| Error::unwritable(&path, cause))?;
+            let file = open_manifest(&path, true).map_err(|cause| match cause.kind() {
+                ErrorKind::AlreadyExists => taken(),
+                _ => Error::unwritable(&path, cause),
+            })?;
+            Manifest::lock(file, &path, self.plan.is_shared)
+        };
+        let mut manifest = self.manifest.map_or_else(create, Ok)?;
+        if let Earlier::Continued(names) = &self.plan.earlier {
+            names.iter().try_for_each(|name| manifest.adopt(name))?;
+            return Ok(Folder::keep(&path, manifest));
+        }
+        let folder = Folder::keep(&path, manifest);
+        folder.clear().map(|()| folder)
+    }
+
+    fn require_harmless(&self) -> Result<()> {
+        let planned: Vec<String> =
+            self.plan.names.iter().flat_map(|pattern| self.expand(pattern)).collect();
+        let mut doomed: Vec<&String> = self.manifest.iter().flat_map(Manifest::written).collect();
+        let mut adopted = &[][..];
+        match &self.plan.earlier {
+            Earlier::Refused if !doomed.is_empty() => {
+                return Err(invalid!(
+                    "{} already holds `{}`; choose another folder, or pass --overwrite or --resume",
+                    self.path.display(),
+                    doomed[0]
+                ));
+            }
+            Earlier::Refused | Earlier::Replaced => {}
+            Earlier::Continued(names) => (doomed, adopted) = (planned.iter().collect(), names),
+        }
+        for path in doomed.into_iter().map(|name| self.path.join(name)) {
+            require!(
+                !path.canonicalize().is_ok_and(|own| self.plan.inputs.contains(&own)),
+                "{} is an input of the case, and would be lost; move it, or choose another folder",
+                path.display()
+            );
+        }
+        let mut others = planned.iter().filter(|name| !adopted.contains(name));
+        others.try_for_each(|name| require_free(&self.path, name, self.manifest.as_ref()))
+    }
+
+    /// The pattern itself, and the names that fit it of which there is a file or a draft.
+    fn expand(&self, pattern: &str) -> Vec<String> {
+        let mut names = vec![pattern.to_owned()];
+        let Some((start, end)) = pattern.split_once('*') else { return names };
+        let (parent, start) = start.split_at(start.rfind('/').map_or(0, |at| at + 1));
+        for entry in fs::read_dir(self.path.join(parent)).into_iter().flatten().flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            let name = name.strip_suffix(".partial").unwrap_or(&name);
+            if name.strip_prefix(start).and_then(|rest| rest.strip_suffix(end)).is_some_and(is_step)
+            {
+                names.push(format!("{parent}{name}"));
+            }
+        }
+        names
+    }
+}
+
+fn open_manifest(folder: &Path, is_new: bool) -> io::Result<File> {
+    File::options().read(true).append(true).create_new(is_new).open(folder.join(manifest::FILE))
+}
+
+fn is_step(text: &str) -> bool {
+    let (step, rank) = text.split_once('_').unwrap_or((text, "0"));
+    step.len() >= 9 && [step, rank].iter().all(|number| number.parse::<u64>().is_ok())
+}

@@ -1,0 +1,86 @@
+//! A signal ends a run that has nothing to save, wherever it is stuck.
+
+use std::fs::File;
+use std::process::{Child, Stdio};
+use std::time::{Duration, Instant};
+
+use super::*;
+
+const MESH: &str = "body.a.shape={type='mesh', file='endless.stl', unit='mm'}";
+const SPIN: &str = "kernel void spin(CELL_PARAMETERS) { for (volatile int on = 1; on;); }";
+
+fn spawn(command: &mut Command) -> Child {
+    command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap()
+}
+
+/// The limit only turns a hang into a failure.
+fn wait_until(child: &mut Child, mut holds: impl FnMut(&mut Child) -> bool) {
+    let start = Instant::now();
+    while !holds(child) {
+        if start.elapsed().as_secs() > 300 {
+            child.kill().unwrap();
+            panic!("the command hangs");
+        }
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+/// `kill` is a command that takes the id of the child.
+#[track_caller]
+fn assert_ends(mut child: Child, kill: &str, words: &str) {
+    let kill = format!("{kill} {}", child.id());
+    assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    wait_until(&mut child, |child| child.try_wait().unwrap().is_some());
+    let errors = Outcome::new(child.wait_with_output().unwrap()).expect(1, &[words]).errors;
+    assert_eq!(errors.matches("error: ").count(), 1, "{errors}");
+}
+
+/// Signals a command while it reads a mesh that never comes.
+#[track_caller]
+fn assert_set_up_ends(desk: &Desk, command: &mut Command, kill: &str) {
+    let pipe = desk.path("endless.stl");
+    assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    let mut child = spawn(command);
+    let writer = std::thread::spawn(|| File::create(pipe).unwrap());
+    wait_until(&mut child, |child| child.try_wait().unwrap().is_some() || writer.is_finished());
+    assert_ends(child, kill, "interrupted before the start; nothing was written");
+    assert!(!desk.path("out").exists());
+}
+
+#[test]
+fn a_set_up_that_never_ends_is_ended_by_each_signal() {
+    for kill in ["kill -TERM", "kill -INT", "kill -USR1"] {
+        for verb in ["run", "check"] {
+            let (desk, mut command) = (Desk::with(CHANNEL), command());
+            command.current_dir(desk.path("")).args([
+                verb,
+                "case.toml",
+                "--out=out",
+                "--set",
+                MESH,
+            ]);
+            assert_set_up_ends(&desk, &mut command, kill);
+        }
+    }
+}
+
+#[cfg(feature = "mpi")]
+#[test]
+fn two_ranks_end_their_set_up_with_one_message() {
+    let desk = Desk::with(CHANNEL);
+    assert_set_up_ends(&desk, &mut split::ranks::mpirun(&desk, 2, &[MESH]), "pkill -USR1 -P");
+}
+
+#[test]
+fn a_run_that_is_stuck_in_its_first_step_leaves_no_result() {
+    let desk = Desk::with(&format!("{CHANNEL}[flow.kernel.spin]\nfile = 'spin.cl'\n"));
+    desk.write("spin.cl", SPIN);
+    let mut child = spawn(&mut desk.command(&["flow.probe.axis.every=1"]));
+    let has_begun = || {
+        fs::read_to_string(desk.path("out/probes/axis.csv"))
+            .is_ok_and(|text| text.lines().count() > 1)
+    };
+    wait_until(&mut child, |child| child.try_wait().unwrap().is_some() || has_begun());
+    assert_ends(child, "kill -TERM", "interrupted before the start; there was nothing to save");
+    assert!(!desk.path("out/probes").exists());
+}
