@@ -3,10 +3,12 @@
 mod background;
 mod collection;
 mod folder;
+mod manifest;
 mod parquet;
 mod picture;
 mod polylines;
 mod quoting;
+mod reservation;
 mod series;
 mod vtk;
 
@@ -18,5 +20,6 @@ pub(crate) use parquet::{Row, TableFile};
 pub(crate) use picture::{Axis, Curve, Map, Photo, Plot};
 pub(crate) use polylines::write_tracks;
 pub(crate) use quoting::{csv_field, escaped};
+pub(crate) use reservation::{Earlier, Plan, Reservation};
 pub(crate) use series::{Saved, Series};
 pub(crate) use vtk::{Grid, ImageFile, Number, pieces};
