@@ -11,7 +11,7 @@ use serde_json::{Value as Json, json};
 use super::flow::{self, Resumed};
 use super::page::{self, Page};
 use super::report::Report;
-use super::results::{self, CHECKPOINT, SUMMARY};
+use super::results::{self, SUMMARY};
 use super::{Abort, Case, Event, Summary, abort, light};
 use crate::cluster::Cluster;
 use crate::device::Limit;
@@ -106,12 +106,13 @@ impl<'a> Run<'a> {
             !(self.resume && self.overwrite),
             "a run either resumes or overwrites; choose one"
         );
+        let names = results::of_run(case)?;
         let earlier = match (self.resume, self.overwrite) {
-            (true, _) => Earlier::Continued(vec![CHECKPOINT.to_owned()]),
+            (true, _) => Earlier::Continued(results::continued(&names)),
             (_, true) => Earlier::Replaced,
             _ => Earlier::Refused,
         };
-        let plan = self.plan(results::of_run(case)?, earlier);
+        let plan = self.plan(names, earlier);
         let reservation = ranks.leads().then(|| Reservation::new(&self.folder, &plan));
         let reservation = ranks.agree(reservation.transpose())?;
         let resumed = self.resume.then(|| Resumed::open(case, &self.folder, ranks)).transpose()?;

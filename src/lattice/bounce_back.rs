@@ -35,12 +35,12 @@ pub(super) fn parametrized(fraction: f64, tau: f64) -> Option<Factors> {
     ])
 }
 
-/// The rule for an inlet without the term in `n₋`, which with a long odd relaxation time drives
-/// the fluid toward the fastest part of the profile.
+/// The rule for an inlet without a `share` of the term in `n₋`, which with a long odd relaxation
+/// time drives the fluid toward the fastest part of the profile.
 ///
 /// The rest of 1 goes to the cell's own population less twice its odd equilibrium, which passes no
 /// mass through the face. As `odd_tau` nears 1 a collision leaves little of `n₋` to read, so the
 /// factor stops at `most`, before it magnifies rounding.
-pub(super) fn inlet(odd_tau: f64, most: f64) -> Factors {
-    [1.0 - ((odd_tau - 0.5) / (odd_tau - 1.0)).clamp(-most, most), 0.0, 1.0]
+pub(super) fn inlet(odd_tau: f64, share: f64, most: f64) -> Factors {
+    [1.0 - share * ((odd_tau - 0.5) / (odd_tau - 1.0)).clamp(-most, most), 0.0, 1.0]
 }

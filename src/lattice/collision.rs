@@ -17,7 +17,11 @@ const LEAST_ODD_TIME: f64 = 0.05;
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Model {
     Bgk,
-    Trt { magic: f64 },
+    Trt {
+        magic: f64,
+        /// The share of an inlet's correction for inertia that is applied.
+        inertia: f64,
+    },
     Regularized,
     Cumulant,
 }
@@ -44,19 +48,22 @@ impl Collision {
         Self::trt_with_magic(tau, HALFWAY_MAGIC)
     }
 
-    /// Two relaxation times for a stream that enters through an opening at up to this speed. It is
-    /// [`Collision::trt`] up to a cell Reynolds number of 6. Above that the magic parameter falls,
-    /// which keeps the stream as stable as BGK does, and puts walls where BGK puts them.
+    /// Two relaxation times for a stream that enters through an opening at up to this speed. Up to a
+    /// cell Reynolds number of 6 it has the magic parameter of [`Collision::trt`]. Above that the
+    /// parameter falls, which keeps the stream stabler than BGK does, with walls where BGK has them.
     pub fn trt_for_stream(tau: f64, speed: f64) -> Self {
         let cell_reynolds = speed.abs() / Self::bgk(tau).viscosity();
         let stable = HALFWAY_MAGIC * (STEADY_CELL_REYNOLDS / cell_reynolds).powi(4);
         let least = (tau - 0.5) * (tau - 0.5).max(LEAST_ODD_TIME);
-        Self::trt_with_magic(tau, stable.max(least).min(HALFWAY_MAGIC))
+        let magic = stable.max(least).min(HALFWAY_MAGIC);
+        // Creeping flow needs no correction, and without one no result depends on the time step.
+        let inertia = cell_reynolds.powi(2).min(1.0);
+        Self { model: Model::Trt { magic, inertia }, ..Self::bgk(tau) }
     }
 
     /// Two relaxation times, with `magic = (tau - 0.5) * (tau_odd - 0.5)`. The default is 3/16.
     pub fn trt_with_magic(tau: f64, magic: f64) -> Self {
-        Self { model: Model::Trt { magic }, ..Self::bgk(tau) }
+        Self { model: Model::Trt { magic, inertia: 1.0 }, ..Self::bgk(tau) }
     }
 
     /// Relaxes the stress and rebuilds the rest from it, which is stabler at a low viscosity.
@@ -91,11 +98,16 @@ impl Collision {
     /// The even and the odd relaxation time, if the collision keeps them apart.
     pub(crate) fn two_times(&self) -> Option<[f64; 2]> {
         match self.model {
-            Model::Trt { magic } if !self.has_subgrid() => {
+            Model::Trt { magic, .. } if !self.has_subgrid() => {
                 Some([self.tau, 0.5 + magic / (self.tau - 0.5)])
             }
             _ => None,
         }
+    }
+
+    /// The share of an inlet's correction for inertia that it needs.
+    pub(super) fn inertia(&self) -> f64 {
+        if let Model::Trt { inertia, .. } = self.model { inertia } else { 0.0 }
     }
 
     /// The fields of `Rates` in `cl/lattice/collision.cl`.
@@ -114,7 +126,7 @@ impl Collision {
     pub(super) fn check(&self, descriptor: &Descriptor) -> Result<()> {
         let Self { model, tau, smagorinsky } = *self;
         require!(tau > 0.5 && tau.is_finite(), "the relaxation time must be above 0.5, not {tau}");
-        if let Model::Trt { magic } = model {
+        if let Model::Trt { magic, .. } = model {
             require!(magic > 0.0 && magic.is_finite(), "the magic parameter must be positive");
         }
         require!(

@@ -69,6 +69,7 @@ impl Descriptor {
     /// Reads the text of a descriptor file: a `name`, and a `[[shell]]` with a `weight` and its
     /// `velocities` for each speed.
     pub fn parse(text: &str) -> Result<Self> {
+        crate::input::require_shallow(text)?;
         let file: File =
             toml::from_str(text).map_err(|fault| invalid!("{}", fault.to_string().trim()))?;
         let mut listed: Vec<(Vec<i32>, f64)> = Vec::new();

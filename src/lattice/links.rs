@@ -81,11 +81,12 @@ impl Links {
                 let term = if boundary.is_open() { Term::Density } else { Term::None };
                 return weigher.link(cut, COPIED, term);
             }
-            match has_trt.then(|| domain.collision_at(cut.cell)?.two_times()).flatten() {
-                Some([_, odd]) if is_inlet(domain, cut) => {
-                    weigher.link(cut, bounce_back::inlet(odd, most_at_inlet), Term::Inlet)
+            let collision = has_trt.then(|| domain.collision_at(cut.cell)).flatten();
+            match collision.and_then(|own| Some((own.two_times()?, own.inertia()))) {
+                Some(([_, odd], share)) if is_inlet(domain, cut) => {
+                    weigher.link(cut, bounce_back::inlet(odd, share, most_at_inlet), Term::Inlet)
                 }
-                Some([even, _]) => weigher.parametrized(cut, even),
+                Some(([even, _], _)) => weigher.parametrized(cut, even),
                 None => weigher.link(cut, bouzidi(fraction, 1.0), Term::None),
             }
         });

@@ -23,10 +23,16 @@ pub(crate) enum Saved {
 impl Saved {
     /// Whether the series can go on. It is an error if its file is there, and has been changed.
     pub fn is_found(&self, path: &Path) -> Result<bool> {
-        let &Self::Start { bytes, sum } = self else { return Ok(true) };
-        if !path.exists() {
-            return Ok(false);
-        }
+        let length = path.metadata().map(|about| about.len());
+        let (bytes, sum) = match (self, length) {
+            (_, Err(_)) => return Ok(matches!(self, Self::Text(_))),
+            (&Self::Start { bytes, sum }, _) => (bytes, sum),
+            // The text replaces the file, which may therefore be only a part of it.
+            (Self::Text(text), Ok(length)) => {
+                let shared = &text.as_bytes()[..text.len().min(length as usize)];
+                (shared.len() as u64, crc32fast::hash(shared))
+            }
+        };
         let read = || -> std::io::Result<u32> {
             let (mut file, mut found) =
                 (BufReader::new(File::open(path)?.take(bytes)), Hasher::new());

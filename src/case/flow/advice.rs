@@ -4,13 +4,17 @@ use super::Flow;
 use super::scalars::Species;
 use crate::case::report::Report;
 use crate::error::Error;
-use crate::lattice::{Precision, Storage};
+use crate::lattice::{Collision, Precision, Storage};
 use crate::text::{figure, significant};
 
 /// Errors of compressibility go as the square of the Mach number, and reach about a tenth here.
 const HIGHEST_MACH: f64 = 0.3;
 /// Above this Reynolds number on one cell, shear layers are thinner than cells.
 const HIGHEST_CELL_REYNOLDS: f64 = 20.0;
+/// Below this one, no collision diverges while the flow keeps to its `speed`.
+const LOWEST_DIVERGING: f64 = 5.0;
+/// Up to this one, the regularised collision carries a lid-driven cavity without a subgrid model.
+const HIGHEST_REGULARIZED: f64 = 50.0;
 /// Above this, populations travel several cells between collisions, and the fluid is rarefied.
 const LONGEST_RELAXATION: f64 = 2.0;
 /// The same for a scalar, which is stable beyond it but no longer smooth.
@@ -40,7 +44,7 @@ impl Flow {
                 figure(self.mach)
             ));
         }
-        let cell_reynolds = self.speed * grid.scales.cell() / self.viscosity;
+        let cell_reynolds = self.cell_reynolds();
         if cell_reynolds > HIGHEST_CELL_REYNOLDS && self.smagorinsky.is_none() {
             report.warn(format_args!(
                 "the relaxation time is {} and the Reynolds number of a cell {}, so {}; {}",
@@ -51,7 +55,7 @@ impl Flow {
                 } else {
                     "its finest parts are not resolved"
                 },
-                self.finer_cells()
+                self.cheapest_cure()
             ));
         }
         let undamped = matches!(self.collision, "bgk" | "trt") && self.smagorinsky.is_some();
@@ -210,9 +214,12 @@ impl Flow {
         let place =
             self.grid.describe([0, 1, 2].map(|k| cell.get(k).map_or(0.0, |&c| c as f64 + 0.5)));
         let time = figure(step as f64 * self.grid.scales.time_step());
-        let remedy = match self.speed * self.grid.scales.cell() / self.viscosity > HIGHEST_CELL_REYNOLDS / 2.0 {
+        let remedy = match self.cell_reynolds() > LOWEST_DIVERGING {
             _ if scalar.is_some() => "Check its formulas: a source must be finite, and slow beside the time step".to_owned(),
-            true => format!("The cells are too coarse for this viscosity: {}", self.finer_cells()),
+            true => format!(
+                "The viscosity is too low for these cells: {}. If the flow there is faster than `flow.speed`, raise that instead",
+                self.cheapest_cure()
+            ),
             false => "The flow there got too fast for the lattice: raise `flow.speed`, lower `flow.mach`, or use smaller cells".to_owned(),
         };
         Error::Diverged {
@@ -223,13 +230,30 @@ impl Flow {
         }
     }
 
-    fn finer_cells(&self) -> String {
-        let cell = significant(HIGHEST_CELL_REYNOLDS / 2.0 * self.viscosity / self.speed, 2);
-        let model = match self.smagorinsky {
-            None => "`flow.subgrid = \"smagorinsky\"` with `flow.collision = \"regularized\"`",
-            Some(_) => "a larger subgrid `constant` and `flow.collision = \"cumulant\"`",
+    /// Another collision costs nothing, a subgrid model some accuracy, and smaller cells most.
+    fn cheapest_cure(&self) -> String {
+        const REGULARIZED: &str = "`flow.collision = \"regularized\"`";
+        const SUBGRID: &str = "`flow.subgrid = \"smagorinsky\"`";
+        let cure = match (matches!(self.collision, "bgk" | "trt"), self.smagorinsky) {
+            (true, None) if self.cell_reynolds() > HIGHEST_REGULARIZED => {
+                format!("{REGULARIZED} with {SUBGRID}")
+            }
+            (true, _) => format!("{REGULARIZED}, which costs no more"),
+            (false, None) => format!("{SUBGRID} for a turbulent flow"),
+            (false, Some(constant)) => format!(
+                "a subgrid `constant` of {}",
+                figure((1.5 * constant).max(Collision::LILLY))
+            ),
         };
-        format!("use cells of {cell} m or less, or for a turbulent flow {model}")
+        let resolved = (HIGHEST_CELL_REYNOLDS / self.cell_reynolds()).min(1.0) / 2.0;
+        format!(
+            "set {cure}, or else use cells of {} m or less",
+            significant(resolved * self.grid.scales.cell(), 2)
+        )
+    }
+
+    fn cell_reynolds(&self) -> f64 {
+        self.speed * self.grid.scales.cell() / self.viscosity
     }
 
     fn inflow_is_unbalanced(&self, wetted: &[Vec<[f64; 3]>]) -> bool {

@@ -10,12 +10,11 @@ use super::Flow;
 use super::fields::Written;
 use super::stop::Watch;
 use crate::case::Case;
+use crate::case::results::CHECKPOINT;
 use crate::cluster::Ranks;
 use crate::error::{Result, invalid, require};
 use crate::lattice::Checkpoint;
 use crate::output::Saved;
-
-pub(super) const FILE: &str = "checkpoint.bin";
 
 /// These leave the flow and its series as they are, so they may change. `*` is any name.
 const FREE_KEYS: [&str; 14] = [
@@ -144,7 +143,7 @@ pub(in crate::case) struct Resumed {
 
 impl Resumed {
     pub fn open(case: &Case, folder: &Path, ranks: &Ranks) -> Result<Self> {
-        let (path, flow) = (folder.join(FILE), case.flow.as_ref());
+        let (path, flow) = (folder.join(CHECKPOINT), case.flow.as_ref());
         let flow =
             flow.ok_or(invalid!("only a flow can be resumed, and the case has no [flow]"))?;
         require!(

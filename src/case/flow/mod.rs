@@ -11,6 +11,7 @@ mod kernels;
 mod light;
 mod no_effect;
 mod obstacles;
+mod outlets;
 mod pace;
 mod pictures;
 mod probes;

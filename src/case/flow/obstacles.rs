@@ -188,7 +188,8 @@ impl Solid {
             let corners = meshes.iter().flat_map(|mesh| {
                 (0..mesh.triangles().len()).map(|t| mesh.corners(t).map(Into::into))
             });
-            let joined = Mesh::from_triangles(corners)?;
+            let mut joined = Mesh::from_triangles(corners)?;
+            joined.repair();
             let holes = joined.holes();
             if !holes.is_empty() {
                 report.warn(format_args!(

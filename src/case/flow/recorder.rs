@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::checkpoint::{self, Notes};
+use super::checkpoint::Notes;
 use super::fields::{FieldFiles, Writer};
 use super::probes::Line;
 use super::run::Prepared;
 use super::{Flow, series};
+use crate::case::results::CHECKPOINT;
 use crate::error::Result;
 use crate::lattice::Lattice;
 use crate::output::{Folder, Series, file_name};
@@ -114,7 +115,7 @@ impl<'a> Recorder<'a> {
         self.writer.wait()?;
         let all = self.probes.iter().chain(&self.forces).chain(&self.totals).map(Series::save);
         self.notes.series = lattice.cluster().ranks().agree(all.collect())?;
-        let path = self.folder.claim(checkpoint::FILE)?;
+        let path = self.folder.claim(CHECKPOINT)?;
         lattice.save(&path, &self.notes.encode()).map(|()| path)
     }
 

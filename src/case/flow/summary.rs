@@ -42,6 +42,7 @@ impl Prepared<'_> {
         let squares = velocity.chunks(grid.dimensions()).map(|u| u.iter().map(|u| u * u).sum());
         let top_speed = squares.fold(0.0, f64::max).sqrt() * grid.scales.speed();
         flow.review(top_speed, report);
+        flow.review_outlets(&mut self.lattice, top_speed, report)?;
         let change = recorder.notes.watch.as_ref().and_then(|watch| watch.change);
         if flow.stop.steady.is_some() && stopped_by != "steady" {
             let cause = match change {
