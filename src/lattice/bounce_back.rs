@@ -9,6 +9,10 @@
 /// wall stays where that rule has it here.
 const BOUZIDI_TIME: f64 = 0.025;
 
+/// Beside an opening, which extrapolates, the central rule diverges from a relaxation time of about
+/// 3 on. There γ grows to this share of Bouzidi's by then, which moves the wall of one layer a little.
+const AT_OPENING: f64 = 0.3;
+
 /// The factors of the population that was sent, of one other, and of the boundary's state.
 pub(super) type Factors = [f64; 3];
 
@@ -25,10 +29,12 @@ pub(super) fn bouzidi(fraction: f64, sign: f64) -> Factors {
 ///
 /// Its γ falls as 1 / (τ − ½), toward the central linear interpolation (CLI) that has none. The
 /// other population is the one that follows the sent one, and the cell's own takes the rest of 1.
-pub(super) fn parametrized(fraction: f64, tau: f64) -> Option<Factors> {
-    let gamma = -(fraction - 0.5).abs() * BOUZIDI_TIME / (tau - 0.5);
+pub(super) fn parametrized(fraction: f64, tau: f64, is_at_opening: bool) -> Option<Factors> {
+    let least = if is_at_opening { AT_OPENING * ((tau - 1.0) / 2.0).min(1.0) } else { 0.0 };
+    let share = (BOUZIDI_TIME / (tau - 0.5)).max(least);
+    let gamma = -share * (fraction - 0.5).abs();
     let alpha = 2.0 / (0.5 + fraction - gamma);
-    (tau - 0.5 > BOUZIDI_TIME && fraction != 0.5).then_some([
+    (share < 1.0 && fraction != 0.5).then_some([
         1.0 + alpha * gamma,
         1.0 - alpha * fraction,
         alpha / 2.0,

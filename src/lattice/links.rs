@@ -138,13 +138,16 @@ impl Links {
 /// are shared out between them, and the inlet's rule would not conserve mass.
 fn is_inlet(domain: &Domain, cut: &CutLink) -> bool {
     let border = &domain.boundaries[cut.shore.boundary];
-    let touches = |face: &Face| {
-        domain.kind_of(*face) == Some(Kind::Velocity)
-            && domain.crossed(cut.cell + face.outward()) != 0
-    };
     border.boundary.kind == Kind::Velocity
         && border.face.is_some_and(|face| border.boundary.moves_along(face.axis()))
-        && Face::ALL.into_iter().filter(touches).count() == 1
+        && faces_at(domain, cut.cell).filter(|&kind| kind == Kind::Velocity).count() == 1
+}
+
+/// The kinds of the faces that a cell touches.
+fn faces_at(domain: &Domain, cell: IVec3) -> impl Iterator<Item = Kind> {
+    let touched =
+        Face::ALL.into_iter().filter(move |face| domain.crossed(cell + face.outward()) != 0);
+    touched.filter_map(|face| domain.kind_of(face))
 }
 
 struct Weigher<'a> {
@@ -169,7 +172,9 @@ impl<'a> Weigher<'a> {
 
     /// The link of a wall that stays in place whatever the relaxation time.
     fn parametrized(&self, cut: &CutLink, tau: f64) -> Result<(Link, [f64; 4])> {
-        match (cut.behind, bounce_back::parametrized(cut.shore.fraction, tau)) {
+        let is_at_opening =
+            faces_at(self.domain, cut.cell).any(|kind| !matches!(kind, Kind::Wall | Kind::Slip));
+        match (cut.behind, bounce_back::parametrized(cut.shore.fraction, tau, is_at_opening)) {
             (Some(other), Some(factors)) => {
                 self.link(&CutLink { other, ..*cut }, factors, Term::Own)
             }

@@ -189,8 +189,10 @@ impl Surveyor<'_> {
         let behind = (shore.fraction != 0.5).then(|| {
             let Some(far) = domain.shore(cell, c) else { return Some(population(-c, c)) };
             let (velocity, aside) = self.image(cell, -c, far.boundary);
-            let is_mirror = domain.boundary(far.boundary).kind == Kind::Slip;
-            (is_mirror && domain.shore(cell, aside).is_none()).then(|| population(velocity, aside))
+            // The flow goes on beyond a mirror or an opening as it is beside the cell.
+            let border = &domain.boundaries[far.boundary];
+            let goes_on = border.face.is_some() && border.boundary.kind != Kind::Wall;
+            (goes_on && domain.shore(cell, aside).is_none()).then(|| population(velocity, aside))
         });
         match behind.flatten() {
             Some(behind) if shore.fraction < 0.5 => link(shore, behind, Some(behind)),

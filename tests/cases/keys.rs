@@ -153,8 +153,8 @@ fn each_key_of_a_flow_in_a_plane_matters() {
 
 #[test]
 fn each_key_of_a_long_flow_matters() {
-    // `command::restart` shows the checkpoints before the last.
-    let elsewhere = ["/body", "/flow/faces", "/flow/output", "/flow/stop/time", "/flow/checkpoint"];
+    // `command::restart` shows the checkpoints before the last. An inlet that swings is never steady.
+    let elsewhere = ["/body", "/flow/faces", "/flow/output", "/flow/stop", "/flow/checkpoint"];
     assert_all_matter("0.1/swing.toml", &[GRID, elsewhere].concat());
 }
 
@@ -190,4 +190,10 @@ fn each_key_of_a_coupled_case_matters() {
         "/light/medium",
     ];
     assert_all_matter("0.1/both.toml", &[&GRID[..], &elsewhere].concat());
+}
+
+#[test]
+fn each_key_of_a_wrapped_body_matters() {
+    let elsewhere = ["/flow/faces", "/flow/output", "/flow/stop/time", "/body/post/shape"];
+    assert_all_matter("0.2/wrapped.toml", &[&GRID[..], &elsewhere].concat());
 }

@@ -6,10 +6,6 @@ use crate::common::assert_near;
 const COUETTE: &str = include_str!("../../examples/couette_cell.toml");
 const CYLINDER: &str = include_str!("../../examples/validation/cylinder_2d2.toml");
 
-fn warns(desk: &Desk, words: &str) -> bool {
-    desk.summary("warnings").to_string().contains(words)
-}
-
 #[test]
 fn a_couette_cell_has_its_torque() {
     let desk = Desk::with(COUETTE);
@@ -21,7 +17,7 @@ fn a_couette_cell_has_its_torque() {
         desk.rows("forces/rotor.csv").last().unwrap()["torque"],
         desk.number("flow.bodies.rotor.torque")
     );
-    assert!(desk.path("out/forces/rotor.png").exists() && !warns(&desk, "y+"));
+    assert!(desk.path("out/forces/rotor.png").exists() && !desk.warns("y+"));
 }
 
 /// Schäfer and Turek's case 2D-1, with the values of Nabh (1998).
@@ -56,6 +52,7 @@ fn a_cylinder_sheds_vortices_at_its_strouhal_number() {
     desk.run(&[&coarse[..], &["flow.stop.time=6", "flow.force.cylinder.after=4.5"]].concat());
     // Here the layer is about 2 cells thick, which moves the frequency least.
     assert_near("St", desk.number("flow.bodies.cylinder.strouhal") / 0.30184, 1.0, 0.03);
+    assert!(!desk.warns("sound"));
     let [spread, low, high] =
         ["spread", "min", "max"].map(|key| desk.number(&format!("flow.bodies.cylinder.{key}.cl")));
     assert_near("the spread of a sine", spread / (high - low), 0.125f64.sqrt(), 0.02);
@@ -78,7 +75,7 @@ fn a_turbulent_wake_is_stable_with_the_subgrid_model_and_its_force_is_doubted() 
         desk.run(
             &[&turbulent[..], &["flow.subgrid=smagorinsky", &choices[0], &choices[1]]].concat(),
         );
-        assert!(warns(&desk, "too coarse for the force") && warns(&desk, "no means"));
+        assert!(desk.warns("too coarse for the force") && desk.warns("no means"));
     }
 }
 
@@ -97,7 +94,7 @@ fn a_driven_channel_has_its_peak_speed_or_a_warning_of_the_precision() {
         for mach in ["flow.mach=0.0866", "flow.mach=0.00866"] {
             desk.run(&[&driven[..], &[precision, mach]].concat());
             let right = (desk.rows("probes/axis.csv")[0]["ux"] / 1.485e-3 - 1.0).abs() < 0.01;
-            let warned = warns(&desk, "precision is too low");
+            let warned = desk.warns("precision is too low");
             assert!(if precision.ends_with("32") { right && !warned } else { right || warned });
         }
     }
@@ -109,7 +106,7 @@ fn a_blocked_channel_and_a_surface_that_blows_are_warned_of() {
     desk.run(&[
         "body.gate={shape={type='box', min=[0.01, -1], max=[0.0103, 1]}, velocity=[1e-4, 0]}",
     ]);
-    assert!(warns(&desk, "has a way to an outlet") && warns(&desk, "moves through itself"));
+    assert!(desk.warns("has a way to an outlet") && desk.warns("moves through itself"));
     desk.attempt(&["--overwrite", "body.a={shape={type='circle', center=[0.01, 0.005], radius=0.002}, velocity=['sqrt(x - 1)', 0]}"])
         .expect(2, &["body.a: a formula is not finite"]);
 }

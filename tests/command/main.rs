@@ -4,6 +4,8 @@
 mod common;
 mod coupled;
 mod detector;
+mod doubts;
+mod fields;
 mod files;
 mod first_hour;
 mod flow;
@@ -164,6 +166,10 @@ impl Desk {
     #[track_caller]
     fn number(&self, key: &str) -> f64 {
         self.summary(key).as_f64().expect(key)
+    }
+
+    fn warns(&self, words: &str) -> bool {
+        self.summary("warnings").to_string().contains(words)
     }
 
     fn rows(&self, file: &str) -> Vec<HashMap<String, f64>> {

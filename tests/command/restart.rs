@@ -68,12 +68,62 @@ fn assert_as_unbroken(desk: &Desk, options: &[&str]) {
 fn a_resumed_run_writes_the_files_of_an_unbroken_one_and_keeps_its_storage() {
     let desk = Desk::with(BUSY);
     desk.run(&["flow.stop.steps=151", "flow.storage=ping-pong"]);
-    // The checkpoint is all that it takes to get the series back.
-    fs::remove_file(desk.path("out/forces/ball.csv")).unwrap();
     desk.attempt(&["--resume"]).expect(0, &[]);
     assert_eq!(desk.number("flow.resumed_from_step"), 151.0);
     assert_eq!(desk.summary("flow.storage"), "ping-pong");
     assert_as_unbroken(&desk, &[]);
+}
+
+#[test]
+fn a_checkpoint_does_not_grow_with_its_series() {
+    let desk = Desk::with(BUSY);
+    let often = [
+        "flow.probe.wake.every=0.03",
+        "flow.probe.cut.every=0.15",
+        "flow.checkpoint={}",
+        "flow.output={fields=[], pictures=[]}",
+    ];
+    let [short, long] = [40, 400].map(|steps| {
+        desk.run(&[&often[..], &[&format!("flow.stop={{steps={steps}}}")]].concat());
+        fs::metadata(desk.path("out/checkpoint.bin")).unwrap().len()
+    });
+    // Only the digits of some counts differ.
+    assert!(long.abs_diff(short) < 30, "{short} and {long} bytes");
+    let listed = fs::read_to_string(desk.path("out/probes/cut.pvd")).unwrap();
+    assert!(listed.matches("<DataSet ").count() == 81 && listed.ends_with("</VTKFile>\n"));
+}
+
+#[test]
+fn a_series_that_was_changed_is_kept_and_one_that_is_gone_starts_anew() {
+    let desk = Desk::with(BUSY);
+    desk.run(&["flow.stop.steps=100"]);
+    let edited = fs::read_to_string(desk.path("out/probes/wake.csv")).unwrap().replace(',', ";");
+    desk.write("out/probes/wake.csv", &edited);
+    desk.attempt(&["--resume"]).expect(2, &["wake.csv has been changed since the checkpoint"]);
+    assert_eq!(fs::read_to_string(desk.path("out/probes/wake.csv")).unwrap(), edited);
+    fs::remove_file(desk.path("out/probes/wake.csv")).unwrap();
+    desk.attempt(&["--resume"]).expect(0, &["probes/wake.csv is not beside the checkpoint"]);
+    assert!(
+        desk.rows("probes/wake.csv")[0]["time"] > 2.8 && desk.rows("series.csv")[0]["time"] == 0.0
+    );
+}
+
+#[test]
+fn a_checkpoint_of_0_1_keeps_its_series_and_averages_though_a_body_has_gained_cells() {
+    let desk = Desk::with(include_str!("../fixtures/0.1/aligned.toml"));
+    fs::create_dir(desk.path("out")).unwrap();
+    desk.write("out/checkpoint.bin", include_bytes!("../fixtures/0.1/aligned.bin"));
+    desk.attempt(&["--resume", "flow.stop.steps=90"]).expect(0, &[]);
+    // The box has its faces through centres, and release 0.1 took four of its nine cells.
+    assert_eq!(desk.number("flow.bodies.block.cells"), 9.0);
+    assert_eq!(desk.rows("forces/block.csv").len(), 9);
+    let listed = fs::read_to_string(desk.path("out/fields.pvd")).unwrap();
+    assert_eq!(listed.matches("<DataSet ").count(), 6);
+    // The age is the time, of which there are 31 samples, three steps apart. The new cells
+    // disturb it by a little.
+    let rms = fields::array(&desk, "fields/flow_000000090.vti", "rms_age")[0];
+    let expected = 3.0 * desk.number("flow.time_step") * ((31.0 * 31.0 - 1.0) / 12f64).sqrt();
+    common::assert_near("rms", rms / expected, 1.0, 1e-4);
 }
 
 #[test]

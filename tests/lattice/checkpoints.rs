@@ -89,7 +89,7 @@ fn a_damaged_file_another_lattice_and_a_diverged_state_are_refused() {
     lattice.evolve(5).unwrap();
     lattice.save(&path, b"").unwrap();
     let good = fs::read(&path).unwrap();
-    let changed = |at: usize| [&good[..at], &[good[at] ^ 2], &good[at + 1..]].concat();
+    let changed = |at: usize| [&good[..at], &[good[at] ^ 1], &good[at + 1..]].concat();
     for (bytes, words) in [
         (changed(good.len() / 2), "checksum"),
         (good[..good.len() - 1].to_vec(), "checksum"),

@@ -81,7 +81,7 @@ fn a_closed_cell_with_curved_walls_keeps_its_mass() {
         lattice.evolve(steps).unwrap();
         lattice.means().unwrap()[0]
     });
-    // Sums have 34 bits after the point, so a step may lose that much on each of 300 links.
+    // The seal is in single precision, so a step may lose 2^-24 of a leak of under 2^-10 a cell.
     assert_near("the density's drift", late - early, 0.0, 8000.0 * 2f64.powi(-34));
 }
 
@@ -106,6 +106,45 @@ fn a_sphere_has_its_creeping_drag_as_a_formula_or_a_mesh_wherever_it_lies() {
     for shape in [sphere([12.0; 3]), sphere([12.5, 12.5, 11.8]).to_mesh(96).unwrap().into()] {
         // The error is of second order in the radius of 6 cells.
         assert_near("speed", through_spheres(shape), 1.0, 1.0 / 36.0);
+    }
+}
+
+#[test]
+fn the_permeability_of_a_packing_does_not_depend_on_the_relaxation_time() {
+    // The spheres overlap, which leaves gaps of one cell, and the discs nearly touch.
+    for (size, radius) in [(&[10, 10, 10][..], 5.4), (&[12, 12], 4.9)] {
+        let permeability = |tau: f64| {
+            let (mut lattice, viscosity) = (fluid(size, tau), (tau - 0.5) / 3.0);
+            let grain = Shape::sphere([3.2, 4.1, 5.3 * (size.len() - 2) as f64], radius).unwrap();
+            lattice.schedule(Boundary::wall(), Obstacle::new([grain]).periodic([true; 3])).unwrap();
+            lattice.set_acceleration([1e-8, 0.0, 0.0][..size.len()].to_vec()).unwrap();
+            lattice.evolve(2500).unwrap();
+            lattice.means().unwrap()[1] * viscosity / 1e-8
+        };
+        for tau in [0.6, 4.8] {
+            // The steady equations are the same, so only the start's remainder differs.
+            assert_near("ratio", permeability(tau) / permeability(1.0), 1.0, 1e-3);
+        }
+    }
+}
+
+#[test]
+fn a_short_pipe_between_two_pressures_has_poiseuilles_flow_at_any_relaxation_time() {
+    let flow = |tau: f64| {
+        let mut lattice = fluid(&[8, 14, 14], tau);
+        let inlet = lattice.schedule(Boundary::pressure(1e-6), Face::XMin).unwrap();
+        lattice.schedule(Boundary::pressure(0.0), Face::XMax).unwrap();
+        let tube = Shape::cylinder([-1.0, 7.2, 7.1], [9.0, 7.2, 7.1], 6.3).unwrap();
+        lattice.schedule(Boundary::wall(), pipe(tube)).unwrap();
+        lattice.evolve(2000).unwrap();
+        let exact = PI * 6.3f64.powi(4) * 1e-6 / 8.0 / (8.0 * (tau - 0.5) / 3.0);
+        lattice.loads().unwrap().on(inlet).unwrap().inflow / exact
+    };
+    let usual = flow(0.8);
+    // The error is of second order in the radius, and half a percent of it may follow the time step.
+    assert_near("flow", usual, 1.0, 1.0 / (6.3 * 6.3));
+    for tau in [0.6, 4.8] {
+        assert_near("ratio", flow(tau) / usual, 1.0, 0.005);
     }
 }
 

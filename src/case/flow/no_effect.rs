@@ -15,19 +15,25 @@ fn child<'a>(node: &'a Node, key: &str) -> Option<&'a Node> {
 impl Flow {
     pub(super) fn review_keys(&self, context: &Context<'_>, table: Table<'_>) -> Result<()> {
         let (grid, step) = (&self.grid, self.grid.scales.time_step());
-        let single =
-            ["average", "tracers", "output", "series", "checkpoint"].map(|key| table.get(key));
-        let named =
-            [table.each("probe", |_, node| Ok(node))?, table.each("force", |_, node| Ok(node))?];
-        for timed in single.into_iter().flatten().chain(named.concat()) {
+        let mut timed = Vec::new();
+        for (key, lacking) in [
+            ("average", "averages"),
+            ("tracers", "doses"),
+            ("output", ""),
+            ("series", ""),
+            ("checkpoint", ""),
+        ] {
+            timed.extend(table.get(key).map(|node| (node, lacking)));
+        }
+        for (key, lacking) in [("force", "means"), ("probe", "")] {
+            timed.extend(table.each(key, |_, node| Ok((node, lacking)))?);
+        }
+        for (timed, lacking) in timed {
             if let Some((after, last)) = child(timed, "after").zip(self.stop.last_step())
                 && grid.moment(after)? > last
             {
                 let stop = figure(grid.time(last));
-                context.warn(
-                    &after.place,
-                    format_args!("this has no effect, since the run stops before it, at {stop} s"),
-                );
+                context.warn(&after.place, format_args!("this has no effect, since the run stops at {stop} s, so there are no {lacking}"));
             }
             if let Some(every) = child(timed, "every")
                 && every.positive(Dimension::TIME)? < step / 2.0
