@@ -174,13 +174,18 @@ impl<'a> Weigher<'a> {
     fn parametrized(&self, cut: &CutLink, tau: f64) -> Result<(Link, [f64; 4])> {
         let is_at_opening =
             faces_at(self.domain, cut.cell).any(|kind| !matches!(kind, Kind::Wall | Kind::Slip));
+        let c = IVec3::from(self.descriptor.velocities()[cut.direction as usize]);
+        let is_in_gap = || {
+            let far = self.domain.shore(cut.cell, c);
+            far.is_some_and(|far| self.domain.boundary(far.boundary).is_tight())
+        };
         match (cut.behind, bounce_back::parametrized(cut.shore.fraction, tau, is_at_opening)) {
             (Some(other), Some(factors)) => {
                 self.link(&CutLink { other, ..*cut }, factors, Term::Own)
             }
-            (Some(_), None) => self.link(cut, bouzidi(cut.shore.fraction, 1.0), Term::None),
-            // In a gap of one cell that rule comes to plain bounce-back.
-            (None, _) => self.link(cut, bouzidi(0.5, 1.0), Term::None),
+            // Between two walls one cell apart that rule comes to plain bounce-back.
+            (None, _) if is_in_gap() => self.link(cut, bouzidi(0.5, 1.0), Term::None),
+            _ => self.link(cut, bouzidi(cut.shore.fraction, 1.0), Term::None),
         }
     }
 

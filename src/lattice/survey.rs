@@ -189,9 +189,14 @@ impl Surveyor<'_> {
         let behind = (shore.fraction != 0.5).then(|| {
             let Some(far) = domain.shore(cell, c) else { return Some(population(-c, c)) };
             let (velocity, aside) = self.image(cell, -c, far.boundary);
-            // The flow goes on beyond a mirror or an opening as it is beside the cell.
+            // The flow goes on beyond a mirror as it is before it, and beyond a pressure as it is in
+            // the next cell. Taking it from the cell itself, or beyond an inlet, would be unstable.
             let border = &domain.boundaries[far.boundary];
-            let goes_on = border.face.is_some() && border.boundary.kind != Kind::Wall;
+            let goes_on = match border.boundary.kind {
+                Kind::Slip => true,
+                Kind::Pressure | Kind::Outflow => border.face.is_some() && aside != IVec3::ZERO,
+                Kind::Velocity | Kind::Wall => false,
+            };
             (goes_on && domain.shore(cell, aside).is_none()).then(|| population(velocity, aside))
         });
         match behind.flatten() {
