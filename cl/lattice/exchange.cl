@@ -38,23 +38,30 @@ INLINE real kept(const Link *link, const Traffic traffic, global const Pool *poo
     return decode(encode(arriving_along(link, traffic, pools)));
 }
 
-// Each boundary has eight sums of two words. The last is the binary exponent of its largest
-// population, plus EXPONENT_BIAS.
+// Each boundary has eight sums of two words. The last is the binary exponent of a bound on its
+// populations, plus EXPONENT_BIAS.
 #define EXPONENT_OF(boundary) (sums + 2 * (8 * (size_t)(boundary) + 7))
+
+INLINE uint exponent_of(const Traffic traffic, const float offset) {
+    const real size = fmax(fabs(traffic.arriving) + fabs(offset), fabs(traffic.sent));
+    return clamp(ilogb(size), -EXPONENT_BIAS, EXPONENT_BIAS) + EXPONENT_BIAS;
+}
 
 kernel void bound_loads(global const Link *restrict links, const uint count,
                         global const Traffic *restrict traffic, global const Pool *restrict pools,
                         global uint *sums) {
     local uint parts[SUM_GROUP];
-    const size_t first = get_group_id(0) * BLOCK;
-    const uint shared = links[first].boundary;
+    const size_t first = get_group_id(0) * BLOCK, last = min(first + BLOCK, (size_t)count) - 1;
+    const uint shared = links[first].boundary, pool = links[first].pool;
     uint own = 0;
-    FOR_BLOCK(n, first, count) {
-        const Link link = links[n];
-        const real size = fmax(fabs(kept(&link, traffic[n], pools)), fabs(traffic[n].sent));
-        const uint exponent = clamp(ilogb(size), -EXPONENT_BIAS, EXPONENT_BIAS) + EXPONENT_BIAS;
-        if (link.boundary == shared) own = max(own, exponent);
-        else atomic_max(EXPONENT_OF(link.boundary), exponent);
+    // Links are sorted by pool and boundary, so most blocks need not read them.
+    if (links[last].boundary == shared && links[last].pool == pool) {
+        const float offset = pools[pool].offset;
+        FOR_BLOCK(n, first, count) own = max(own, exponent_of(traffic[n], offset));
+    } else FOR_BLOCK(n, first, count) {
+        const uint exponent = exponent_of(traffic[n], pools[links[n].pool].offset);
+        if (links[n].boundary == shared) own = max(own, exponent);
+        else atomic_max(EXPONENT_OF(links[n].boundary), exponent);
     }
     parts[get_local_id(0)] = own;
     barrier(CLK_LOCAL_MEM_FENCE);

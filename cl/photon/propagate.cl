@@ -43,9 +43,9 @@ INLINE bool goes_on(const uint event) { return event != BULK_ABSORBED; }
 
 // Russian roulette: the photon takes this weight or ends, so that on average nothing changes.
 // Returns the weight that it has won.
-INLINE ulong gamble(const World *w, Photon *p, const float prize) {
+INLINE ulong gamble(const ulong seed, Photon *p, const float prize) {
     const float stake = p->weight;
-    if (uniform_from(next_bits(p, w->seed).x) * prize < stake) p->weight = prize;
+    if (uniform_from(next_bits(p, seed).x) * prize < stake) p->weight = prize;
     else p->history = (p->history & ~DETECTED) | ROULETTE;
     return fixed(p->weight, WEIGHT_ONE) - fixed(stake, WEIGHT_ONE);
 }
@@ -171,7 +171,7 @@ INLINE bool fly(const World *w, Photon *p, Colour *colour, Optics *optics, Retry
     // A photon is detected whole or not at all, so that hits need no weights.
     const bool detected = p->history & DETECTED;
     if (WEIGHTS && (detected || (!(p->history & ENDED) && p->weight < books->roulette))) {
-        books->won += gamble(w, p, detected ? 1 : fmin(10 * books->roulette, 1.0f));
+        books->won += gamble(w->seed, p, detected ? 1 : fmin(10 * books->roulette, 1.0f));
     }
     if (!(VOLUMES || WEIGHTS) || meets || leg.event != ONWARD || p->history & ENDED) return true;
     *retry = (Retry){.legs = retry->legs + 1};
@@ -234,9 +234,6 @@ kernel void propagate(global PhotonRecord *restrict photons, QUEUE_INPUT(Ticket,
             ticket.steps++;
             steps_left = photon.history & ENDED ? 0 : steps_left - 1;
             if (steps_left == 0) {
-                // A weight that it came with is played for here, outside the work of each step.
-                if (!WEIGHTS && BODIES && photon.history & DETECTED && photon.weight < 1)
-                    add_to(ledger + 1, gamble(&world, &photon, 1));
                 photons[ticket.photon] = pack(&photon, world.geometry.origin, scene);
                 if (!(photon.history & ENDED) && ticket.steps < max_steps) {
                     QUEUE_PUSH(unfinished, ticket);
@@ -247,4 +244,19 @@ kernel void propagate(global PhotonRecord *restrict photons, QUEUE_INPUT(Ticket,
     if (SCORING) flush(&books.scorer, books.scorer.pending);
     if (WEIGHTS) add_to(ledger, books.absorbed);
     if (WEIGHTS) add_to(ledger + 1, books.won);
+}
+
+// Without WEIGHTS, a detected photon that came with a weight plays for a whole one here, so that
+// `propagate` costs other photons nothing. Its place keeps its bits.
+kernel void gamble_hits(global PhotonRecord *restrict photons, const uint count, const ulong seed,
+                        global ulong *restrict ledger) {
+    if (get_global_id(0) >= count) return;
+    global PhotonRecord *record = photons + get_global_id(0);
+    Photon p = unpack(*record, (float3)0, NONE);
+    if (!(p.history & DETECTED && p.weight < 1)) return;
+    add_to(ledger + 1, gamble(seed, &p, 1));
+    const PhotonRecord played = pack(&p, (float3)0, NONE);
+    record->direction_history = played.direction_history;
+    record->polarization_draws = played.polarization_draws;
+    record->name = played.name;
 }

@@ -46,6 +46,7 @@ pub struct PhotonArrays {
     pub draws: Array1<u32>,
     /// What is left of it, from 0 to 1. Fluences and a tally's weights count it so much, and it is
     /// detected with that chance. [`Tracking::weights`](super::Tracking::weights) wears it down.
+    /// Tallies count it in steps of 1e-9, so scale weights to make the largest 1.
     pub weight: Array1<f32>,
 }
 

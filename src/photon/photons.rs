@@ -1,8 +1,6 @@
 //! Photons on a device, and the tasks that make and move them.
 
 use std::fmt;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use rayon::prelude::*;
 
@@ -12,7 +10,7 @@ use super::tally::counters;
 use super::{Fluence, PhotonArrays, Scene, Tracking};
 use crate::device::{Buffer, Device, Program, Range, Source, embedded};
 use crate::error::{Result, require};
-use crate::schedule::{Launch, Schedule, WorkQueue};
+use crate::schedule::{Launch, Memory, Schedule, Task, WorkQueue};
 
 pub(super) const GROUP: usize = 64;
 
@@ -36,8 +34,8 @@ pub struct Photons {
     queue: WorkQueue<Ticket>,
     /// The weight that materials have absorbed since they were made, and that won at the roulette.
     pub(super) ledger: Buffer<u64>,
-    /// Whether they have ever been given weights.
-    pub(super) weighted: Arc<AtomicBool>,
+    /// Its parity is odd once they have been given weights, which tasks made before then see too.
+    weighted: Memory<u8>,
     len: usize,
     seed: u64,
 }
@@ -80,7 +78,7 @@ impl Photons {
             records,
             queue,
             ledger,
-            weighted: Arc::default(),
+            weighted: Memory::in_place(device, "photons", 0, 0)?,
             len,
             seed: 0,
         })
@@ -88,7 +86,13 @@ impl Photons {
 
     /// Weights are summed only once some may be under 1, since reading them slows the tally.
     pub(super) fn note_weights(&self, has_weights: bool) {
-        self.weighted.fetch_or(has_weights, Ordering::Relaxed);
+        if has_weights {
+            self.weighted.set_flips(1);
+        }
+    }
+
+    pub(super) fn has_weights(&self) -> bool {
+        self.weighted.flips() == 1
     }
 
     /// Sets the seed of the tasks that are made from now on. The default is 0.
@@ -132,7 +136,7 @@ impl Photons {
             .buffer(&made.records)
             .builtin()?
             .run()?;
-        made.note_weights(self.weighted.load(Ordering::Relaxed));
+        made.note_weights(self.has_weights());
         Ok(made)
     }
 
@@ -175,7 +179,13 @@ impl Photons {
             }
         };
         let budget = scene.steps_per_launch() * info.compute_units as f64;
-        Ok(begin.then(queue.drain(steps(budget as u32, IDLE)?)))
+        let hits = Launch::new(&program, "gamble_hits", Range::linear(self.len, GROUP));
+        let hits =
+            hits.buffer(&self.records).value(self.len as u32).value(self.seed).buffer(&self.ledger);
+        let hits = (!tracking.has_weights()).then(|| hits.builtin()).transpose()?;
+        let hits = hits.map(|hits| Task::alternate(&self.weighted, Schedule::new(), hits));
+        let steps = begin.then(queue.drain(steps(budget as u32, IDLE)?));
+        Ok(hits.into_iter().fold(steps, Schedule::then))
     }
 
     /// A launch of your kernel with a work-item for each photon. It starts with `PHOTON_PARAMETERS`,

@@ -1,7 +1,6 @@
 //! What became of photons, in counts and in weights.
 
 use std::ops::AddAssign;
-use std::sync::atomic::Ordering;
 
 use super::hits::HitRecord;
 use super::photons::GROUP;
@@ -105,7 +104,7 @@ impl Photons {
         solids: usize,
         room: Option<&Buffer<HitRecord>>,
     ) -> Result<Census> {
-        let (info, weighted) = (self.device.info(), self.weighted.load(Ordering::Relaxed));
+        let (info, weighted) = (self.device.info(), self.has_weights());
         let range = if info.is_cpu() {
             Range::linear(1, 1)
         } else {
