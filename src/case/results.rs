@@ -24,11 +24,11 @@ pub(super) fn of_run(case: &Case) -> Result<Vec<String>> {
     Ok(names)
 }
 
-/// Those of a run's files that a resumed run checks against each other: the checkpoint and the series.
-pub(super) fn continued(names: &[String]) -> Vec<String> {
+/// Those of a run's files that a resumed run appends to.
+pub(super) fn series(names: &[String]) -> Vec<String> {
     let is_series =
-        |name: &str| name == "series.csv" || (name.contains('/') && name.ends_with(".csv"));
-    names.iter().filter(|name| *name == CHECKPOINT || is_series(name)).cloned().collect()
+        |name: &&String| *name == "series.csv" || (name.contains('/') && name.ends_with(".csv"));
+    names.iter().filter(is_series).cloned().collect()
 }
 
 pub(super) fn of_check(case: &Case) -> Vec<String> {

@@ -108,7 +108,10 @@ impl<'a> Run<'a> {
         );
         let names = results::of_run(case)?;
         let earlier = match (self.resume, self.overwrite) {
-            (true, _) => Earlier::Continued(results::continued(&names)),
+            (true, _) => Earlier::Continued {
+                checkpoint: results::CHECKPOINT,
+                series: results::series(&names),
+            },
             (_, true) => Earlier::Replaced,
             _ => Earlier::Refused,
         };

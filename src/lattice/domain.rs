@@ -38,12 +38,14 @@ pub(super) struct Shore {
     pub fraction: f64,
     /// Toward the fluid.
     pub normal: Vec3,
+    /// How much of the cell's section the surface covers.
+    pub share: f32,
 }
 
 impl Shore {
     /// The area of the surface that a link along an axis stands for.
     pub fn facing(&self, axis: [i32; 3]) -> f64 {
-        self.normal.dot(IVec3::from(axis).as_vec3()).abs().into()
+        (self.share * self.normal.dot(IVec3::from(axis).as_vec3()).abs()).into()
     }
 }
 
@@ -80,10 +82,12 @@ pub(super) struct Domain {
 
 impl Domain {
     pub fn new(size: [usize; 3], dimensions: usize, tasks: &[(Rule, Place)]) -> Result<Self> {
+        let is_closed =
+            |k| tasks.iter().any(|task| matches!(task.1, Place::Face(face) if face.axis() == k));
         let mut domain = Self {
             size,
             dimensions,
-            periodic: [true; 3],
+            periodic: [0, 1, 2].map(|k| !is_closed(k)),
             collisions: vec![None],
             boundaries: Vec::new(),
             cuts: Vec::new(),
@@ -103,8 +107,13 @@ impl Domain {
                     (0, Owner::Collision(domain.collisions.len() - 1))
                 }
                 (Rule::Boundary(boundary), _) => {
-                    let period =
-                        if let Place::Obstacle(solid) = place { solid.period } else { [None; 3] };
+                    // A link that comes round a periodic face meets the body where the body is.
+                    let period = [0, 1, 2].map(|k| match place {
+                        Place::Obstacle(solid) if k < dimensions && domain.periodic[k] => {
+                            solid.period[k]
+                        }
+                        _ => None,
+                    });
                     let corner = period.map(|first| first.unwrap_or(0)).into();
                     let boundary = boundary.wrapped(period, size);
                     let index = domain.add(Border { boundary, task, face, corner });
@@ -113,10 +122,7 @@ impl Domain {
             };
             match place {
                 Place::Bulk => {}
-                Place::Face(face) => {
-                    domain.periodic[face.axis()] = false;
-                    domain.beyond[1 << *face as usize] = Some(index);
-                }
+                Place::Face(face) => domain.beyond[1 << *face as usize] = Some(index),
                 Place::Cells(cells) => claims.push((cells, owner)),
                 Place::Obstacle(solid) => {
                     claims.push((&solid.cells, owner));
@@ -234,10 +240,10 @@ impl Domain {
         let cut = cuts.iter().find(|cut| cut.step == step.as_i8vec3().to_array());
         if let Some(cut) = cut.filter(|_| self.crossed(cell + step) == 0) {
             let (boundary, fraction) = (cut.boundary as usize, cut.fraction.into());
-            return Some(Shore { boundary, fraction, normal: cut.normal });
+            return Some(Shore { boundary, fraction, normal: cut.normal, share: cut.share });
         }
         let Found::Boundary(boundary) = self.find(cell + step) else { return None };
-        Some(Shore { boundary, fraction: 0.5, normal: -step.as_vec3().normalize() })
+        Some(Shore { boundary, fraction: 0.5, normal: -step.as_vec3().normalize(), share: 1.0 })
     }
 
     /// The number of cells that are not fluid.

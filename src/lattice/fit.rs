@@ -28,9 +28,18 @@ impl Stencil<'_> {
     pub fn fit(&mut self, point: DVec3) -> Option<Vec<Blend>> {
         let domain = self.domain;
         let lowest = (point - domain.centre(IVec3::ZERO)).floor().as_ivec3();
-        let near = corners()
-            .map(|corner| lowest + corner)
-            .filter(|cell| domain.dimensions == 3 || cell.z == 0);
+        let is_fluid = |cell: IVec3| matches!(domain.find(cell), Found::Fluid(_));
+        let is_in_plane = |cell: &IVec3| domain.dimensions == 3 || cell.z == 0;
+        // A wall through the centres, or just short of them, has its fluid one cell further off.
+        let spread = if corners().map(|corner| lowest + corner).filter(is_in_plane).any(is_fluid) {
+            0
+        } else {
+            1
+        };
+        let side = 2 + 2 * spread;
+        let near = (0..side * side * side)
+            .map(|n| lowest - spread + IVec3::new(n % side, n / side % side, n / side / side))
+            .filter(is_in_plane);
         let cut = near.filter(|&cell| match domain.find(cell) {
             Found::Fluid(cell) => !domain.cuts_from(cell, 1).is_empty(),
             Found::Boundary(_) => false,

@@ -70,11 +70,9 @@ impl Obstacle {
 
     /// Its shapes, or their periodic images on a grid.
     pub(super) fn images(&self, layout: &Layout) -> Result<Vec<Shape>> {
-        periodic::images(&self.shapes, self.repeats(layout))
-    }
-
-    fn repeats(&self, layout: &Layout) -> periodic::Repeats {
-        [0, 1, 2].map(|k| (self.periodic[k] && k < layout.dimensions()).then_some(layout.size[k]))
+        let repeats =
+            |k: usize| (self.periodic[k] && k < layout.dimensions()).then_some(layout.size[k]);
+        periodic::images(&self.shapes, [0, 1, 2].map(repeats))
     }
 }
 
@@ -87,6 +85,8 @@ pub(super) struct Cut {
     pub fraction: f32,
     /// Toward the cell's side.
     pub normal: Vec3,
+    /// How much of the cell's section the surface covers: less than all if the link grazes an edge.
+    pub share: f32,
     /// Set once all obstacles are known.
     pub boundary: u32,
 }
@@ -106,7 +106,13 @@ impl Cut {
             let nearer = link(a).cmp(&link(b)).then(a.fraction.total_cmp(&b.fraction));
             nearer.then_with(|| slope(a).total_cmp(&slope(b)))
         });
-        cuts.dedup_by_key(|cut| link(cut));
+        cuts.dedup_by(|cut, nearest| {
+            let is_same = link(cut) == link(nearest);
+            if is_same && cut.fraction - nearest.fraction < TOUCHING as f32 {
+                nearest.share = (nearest.share + cut.share).min(1.0);
+            }
+            is_same
+        });
     }
 }
 
@@ -114,7 +120,7 @@ impl Cut {
 pub(super) struct Solid {
     pub cells: Cells,
     pub cuts: Vec<Cut>,
-    /// Along each axis on which it wraps, the first cell of the period that holds it whole.
+    /// Along each axis, the first cell of a period of the grid that holds it whole, if one does.
     pub period: [Option<i32>; 3],
 }
 
@@ -166,11 +172,7 @@ impl Solid {
         for cut in cuts.iter_mut().filter(|_| obstacle.staircase) {
             (cut.fraction, cut.normal) = (0.5, -Vec3::from(cut.step.map(f32::from)).normalize());
         }
-        Ok(Self {
-            cells,
-            cuts,
-            period: periodic::period(&obstacle.shapes, obstacle.repeats(layout)),
-        })
+        Ok(Self { cells, cuts, period: periodic::period(&obstacle.shapes, size) })
     }
 }
 
@@ -232,6 +234,7 @@ fn cut_link(passage: &Passage, along: IVec3, layout: &Layout) -> Option<[Cut; 2]
         step: step.as_i8vec3().into(),
         fraction: fraction.clamp(0.0, FARTHEST_CUT),
         normal,
+        share: passage.share,
         boundary: 0,
     };
     Some([

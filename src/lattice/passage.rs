@@ -36,6 +36,8 @@ pub(super) struct Passage {
     pub entering: bool,
     /// Under which of them the line meets the surface so.
     pub perturbations: Perturbations,
+    /// The share of them under which it meets this triangle at all, which at an edge is a half.
+    pub share: f32,
     /// Whether it meets a mesh exactly at a centre.
     pub is_on_centre: bool,
 }
@@ -151,6 +153,7 @@ impl Lines {
             normal,
             entering,
             perturbations,
+            share: 1.0,
             is_on_centre: false,
         }
     }
@@ -227,6 +230,7 @@ impl Lines {
         let (at, normal) = (height as f64 / step as f64, DVec3::from(normal.map(|n| n as f64)));
         Some([(0, !passed), (1, passed)].map(|(back, these)| Passage {
             perturbations: hits & these,
+            share: hits.share(),
             is_on_centre: beyond == 0,
             ..self.passage(origin, at, (height.div_euclid(step) - back) as f64, normal, slope < 0)
         }))

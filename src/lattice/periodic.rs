@@ -16,11 +16,9 @@ const MOST_IMAGES: f64 = 1000.0;
 /// Outlines on opposite faces that are within this much of a cell are the same.
 const SAME_OUTLINE: f64 = 0.1;
 
-/// The length of the period in cells, along each axis that has one.
-pub(super) type Repeats = [Option<usize>; 3];
-
-/// Each periodic image of the shapes that reaches the grid.
-pub(super) fn images(shapes: &[Shape], repeats: Repeats) -> Result<Vec<Shape>> {
+/// Each periodic image of the shapes that reaches the grid. `repeats` has the length of the period
+/// in cells, along each axis that has one.
+pub(super) fn images(shapes: &[Shape], repeats: [Option<usize>; 3]) -> Result<Vec<Shape>> {
     if repeats == [None; 3] {
         return Ok(shapes.to_vec());
     }
@@ -52,10 +50,10 @@ pub(super) fn images(shapes: &[Shape], repeats: Repeats) -> Result<Vec<Shape>> {
 }
 
 /// The first cell of the period that has the shapes in its middle, unless they are longer than one.
-pub(super) fn period(shapes: &[Shape], repeats: Repeats) -> [Option<i32>; 3] {
-    let bounds = || Bounds::around(shapes.iter().flat_map(|shape| shape.bounds().corners()));
+pub(super) fn period(shapes: &[Shape], size: [usize; 3]) -> [Option<i32>; 3] {
+    let bounds = Bounds::around(shapes.iter().flat_map(|shape| shape.bounds().corners()));
     [0, 1, 2].map(|k| {
-        let (length, bounds) = (repeats[k]? as f64, bounds());
+        let length = size[k] as f64;
         (bounds.size()[k] <= length).then(|| (bounds.center()[k] - length / 2.0).round() as i32)
     })
 }

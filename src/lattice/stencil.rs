@@ -118,7 +118,8 @@ impl<'a> Stencil<'a> {
             // What a boundary does not give is extrapolated to it, where there is fluid to tell.
             for k in (0..3).filter(|&k| !boundaries.is_empty() && node[k] % 2 == 0) {
                 let inward = IVec3::AXES[k] * (2 * place[k] + 1 - node[k]);
-                if domain.shore(cell, inward).is_none() {
+                let is_at_boundary = matches!(domain.find(place - inward), Found::Boundary(_));
+                if is_at_boundary && domain.shore(cell, inward).is_none() {
                     let inner = domain.wrapped(cell + inward);
                     from_fluid.extend([
                         (self.index(cell), share / 2.0),

@@ -53,6 +53,11 @@ impl Perturbations {
         (0..COUNT).map(|n| Self(1 << n))
     }
 
+    /// How many there are, as a share of all.
+    pub fn share(self) -> f32 {
+        self.0.count_ones() as f32 / COUNT as f32
+    }
+
     /// Whether any is in both sets.
     pub fn meets(self, other: Self) -> bool {
         self & other != Self::NONE

@@ -12,9 +12,13 @@ use crate::error::{Error, Result, invalid, require};
 pub(crate) enum Earlier {
     Refused,
     Replaced,
-    /// They stay. The run itself checks the files with these names, so it may replace them
-    /// however they came there.
-    Continued(Vec<String>),
+    /// They stay. The run itself checks its checkpoint, so it may replace that however it came there.
+    /// It checks only the start of each series, so it takes one that the folder does not list, but
+    /// none that has been changed since its run.
+    Continued {
+        checkpoint: &'static str,
+        series: Vec<String>,
+    },
 }
 
 /// What a run means to do in its folder.
@@ -69,20 +73,30 @@ impl<'a> Reservation<'a> {
             })?;
             Manifest::lock(file, &path, self.plan.is_shared)
         };
+        let adopted = self.adopted();
         let mut manifest = self.manifest.map_or_else(create, Ok)?;
-        if let Earlier::Continued(names) = &self.plan.earlier {
-            names.iter().try_for_each(|name| manifest.adopt(name))?;
+        if let Earlier::Continued { .. } = self.plan.earlier {
+            adopted.iter().try_for_each(|name| manifest.adopt(name))?;
             return Ok(Folder::keep(&path, manifest));
         }
         let folder = Folder::keep(&path, manifest);
         folder.clear().map(|()| folder)
     }
 
+    /// The files that the run may replace though no run here wrote them.
+    fn adopted(&self) -> Vec<String> {
+        let Earlier::Continued { checkpoint, series } = &self.plan.earlier else {
+            return Vec::new();
+        };
+        let is_new =
+            |name: &&String| self.manifest.iter().flat_map(Manifest::names).all(|own| own != *name);
+        series.iter().filter(is_new).cloned().chain([checkpoint.to_string()]).collect()
+    }
+
     fn require_harmless(&self) -> Result<()> {
         let planned: Vec<String> =
             self.plan.names.iter().flat_map(|pattern| self.expand(pattern)).collect();
         let mut doomed: Vec<&String> = self.manifest.iter().flat_map(Manifest::written).collect();
-        let mut adopted = &[][..];
         match &self.plan.earlier {
             Earlier::Refused if !doomed.is_empty() => {
                 return Err(invalid!(
@@ -92,7 +106,7 @@ impl<'a> Reservation<'a> {
                 ));
             }
             Earlier::Refused | Earlier::Replaced => {}
-            Earlier::Continued(names) => (doomed, adopted) = (planned.iter().collect(), names),
+            Earlier::Continued { .. } => doomed = planned.iter().collect(),
         }
         for path in doomed.into_iter().map(|name| self.path.join(name)) {
             require!(
@@ -101,6 +115,7 @@ impl<'a> Reservation<'a> {
                 path.display()
             );
         }
+        let adopted = self.adopted();
         let mut others = planned.iter().filter(|name| !adopted.contains(name));
         others.try_for_each(|name| require_free(&self.path, name, self.manifest.as_ref()))
     }

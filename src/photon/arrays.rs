@@ -130,6 +130,12 @@ impl PhotonArrays {
             ("weight", self.weight.shape()),
         ];
         scalars.iter().try_for_each(|(name, shape)| require_rows(name, shape, &[count]))?;
+        // Tallies count weights in steps of 2^-30.
+        require!(
+            self.weight.iter().any(|&own| own >= 1e-7 || own.is_nan())
+                || self.weight.iter().all(|&own| own <= 0.0),
+            "all weights are below 1e-7, too little to be tallied; scale them to make the largest 1"
+        );
         Ok(count)
     }
 

@@ -62,6 +62,19 @@ fn a_pulse_warns_of_sound_and_a_start_or_an_even_push_does_not() {
         (&["flow.faces.x_max.pressure=1e-3 * exp(-((t - 1) / 0.3)^2)"][..], true),
         (&["flow.acceleration=['1e-4 * sin(5 * t)', 0]"], true),
         (&["flow.faces.x_min.velocity=['1e-3 * min(t, 1)', 0]"], false),
+        (&["flow.faces.x_min.velocity=['1e-3 * (1 - exp(-2 * t))', 0]"], false),
+        (
+            &["flow.faces.x_min.velocity=['1e-3 * (t > 3)', 0]", "flow.faces.x_max.type=outflow"],
+            false,
+        ),
+        (&["flow.faces.x_min.velocity=[1e-3, '1e-4 * sin(9 * t) * (t < 1)']"], false),
+        (
+            &[
+                "flow.faces.y_min={type='velocity', velocity=[0, '1e-4 * sin(t / 2)']}",
+                "flow.size=['60 mm', '5 mm']",
+            ],
+            true,
+        ),
         (&["flow.acceleration=['1e-4 * sin(5 * t)', 0]", PERIODIC], false),
     ] {
         desk.run(&[options, &["flow.stop.time=4", QUIET]].concat());
@@ -78,6 +91,10 @@ fn trapped_sound_gives_a_warning_and_no_strouhal_number() {
     let frequency = number_after(&desk.summary("warnings").to_string(), "swings at ");
     assert_near("frequency", frequency / (14.0 / 24.0), 1.0, 0.05);
     assert_eq!(desk.summary("flow.bodies.rod.strouhal"), Value::Null);
+    let warnings = desk.summary("warnings");
+    desk.run(&["flow.stop.time=14.9", "flow.faces.x_min.ramp=1", "flow.checkpoint={}"]);
+    desk.attempt(&["flow.stop.time=15", "flow.faces.x_min.ramp=1", "--resume"]).expect(0, &[]);
+    assert_eq!(desk.summary("warnings"), warnings);
     // An outflow lets that wave leave, and not those across the stream.
     let across =
         ["flow.faces.x_max.type=outflow", "flow.initial.velocity=[1, '0.1 * cos(pi * y / 4)']"];
@@ -85,6 +102,23 @@ fn trapped_sound_gives_a_warning_and_no_strouhal_number() {
     assert_eq!(desk.summary("flow.bodies.rod.strouhal"), Value::Null);
     desk.run(&["flow.faces.x_max.type=outflow", "flow.faces.x_min.ramp=4", "flow.stop.time=16"]);
     assert!(!desk.warns("sound"));
+}
+
+#[test]
+fn sound_in_the_drag_is_told_from_the_vortices_that_swing_the_lift() {
+    let desk = Desk::with(TUNNEL);
+    let shedding = [
+        "flow.size=[12, 4]",
+        "flow.viscosity=0.008",
+        "flow.collision=regularized",
+        "flow.stop.time=40",
+    ];
+    desk.run(&shedding).expect(0, &["`fx` swings", "sound"]);
+    let ringing = desk.number("flow.bodies.rod.strouhal");
+    desk.run(&[&shedding[..], &["flow.faces.x_max.type=outflow"]].concat());
+    assert!(!desk.warns("sound"));
+    // The stream surges by some percent, and the frequency with it.
+    assert_near("St", ringing / desk.number("flow.bodies.rod.strouhal"), 1.0, 0.05);
 }
 
 #[test]
@@ -127,10 +161,14 @@ fn steady_waits_for_all_that_is_prescribed() {
             "{late}"
         );
     }
+    // What is left of this is a thousandth of its swing after about 8 s.
+    desk.run(
+        &[&still[..], &["flow.faces.x_min.velocity=[1e-3, '1e-3 * exp(-t) * sin(t)']"]].concat(),
+    );
+    assert!((7.0..40.0).contains(&desk.number("flow.time")));
     let endless =
         ["flow.faces.x_min.velocity=['1e-3 * (sin(t / 1e3) > 0.5)', 0]", "flow.stop.time=12"];
-    desk.run(&[&still[..], &endless].concat())
-        .expect(0, &["flow.faces.x_min` never stops changing"]);
+    desk.run(&[&still[..], &endless].concat()).expect(0, &["flow.faces.x_min` is still changing"]);
     assert_eq!(desk.summary("flow.stopped_by"), "time");
 }
 
@@ -180,6 +218,29 @@ fn a_permeability_that_depends_on_the_time_step_is_warned_of() {
             .concat(),
     );
     assert!(!desk.warns("not developed"));
+}
+
+#[test]
+fn trt_keeps_its_magic_parameter_in_a_closed_box_and_says_when_it_gave_it_up_for_nothing() {
+    let desk = Desk::with(CHANNEL);
+    let slow = [
+        "flow.size=['6 mm', '5 mm']",
+        "flow.probe={}",
+        "flow.faces.x_min={type='pressure', pressure=1e-4}",
+        "flow.stop.time=8",
+        QUIET,
+    ];
+    desk.run(&slow);
+    assert!(!desk.warns("made stable"));
+    desk.run(&[&slow[..], &["flow.speed=0.015", "flow.mach=0.1"]].concat())
+        .expect(0, &["made stable", "lower `flow.speed`"]);
+    let [wall, velocity] = ["wall", "velocity"].map(|kind| {
+        let lid = format!("flow.faces={{x_min.type='wall', x_max.type='wall', y_min.type='wall', y_max={{type='{kind}', velocity=['0.015 * sin(x / 0.02 * pi)^2', 0]}}}}");
+        desk.run(&[&lid, "flow.speed=0.015", "flow.stop.time=1", QUIET]);
+        desk.number("flow.top_speed")
+    });
+    // They differ only in the two corners, where the lid is at rest.
+    assert_near("the top speed", velocity / wall, 1.0, 1e-3);
 }
 
 #[test]

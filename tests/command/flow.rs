@@ -30,6 +30,15 @@ fn a_channel_carries_poiseuilles_flow_in_every_storage_and_precision() {
 }
 
 #[test]
+fn a_probe_on_an_outlet_reads_the_developed_flow_before_it() {
+    let desk = Desk::with(CHANNEL);
+    desk.run(&["flow.probe.axis={from=['19 mm', '5 mm'], to=['20 mm', '5 mm'], points=2}"]);
+    let rows = desk.rows("probes/axis.csv");
+    // What is left of the inlet's disturbance changes it by less than this over a cell.
+    assert_near("ux", rows[1]["ux"] / rows[0]["ux"], 1.0, 1e-3);
+}
+
+#[test]
 fn a_run_says_what_its_numbers_come_to() {
     let desk = Desk::with(CHANNEL);
     let outcome = desk.run(&["flow.stop={steps=7}"]);

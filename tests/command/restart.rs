@@ -87,8 +87,8 @@ fn a_checkpoint_does_not_grow_with_its_series() {
         desk.run(&[&often[..], &[&format!("flow.stop={{steps={steps}}}")]].concat());
         fs::metadata(desk.path("out/checkpoint.bin")).unwrap().len()
     });
-    // Only the digits of some counts differ.
-    assert!(long.abs_diff(short) < 30, "{short} and {long} bytes");
+    // Only the digits of some counts and sums differ.
+    assert!(long.abs_diff(short) < 100, "{short} and {long} bytes");
     let listed = fs::read_to_string(desk.path("out/probes/cut.pvd")).unwrap();
     assert!(listed.matches("<DataSet ").count() == 81 && listed.ends_with("</VTKFile>\n"));
 }
@@ -97,10 +97,20 @@ fn a_checkpoint_does_not_grow_with_its_series() {
 fn a_series_that_was_changed_is_kept_and_one_that_is_gone_starts_anew() {
     let desk = Desk::with(BUSY);
     desk.run(&["flow.stop.steps=100"]);
-    let edited = fs::read_to_string(desk.path("out/probes/wake.csv")).unwrap().replace(',', ";");
-    desk.write("out/probes/wake.csv", &edited);
-    desk.attempt(&["--resume"]).expect(2, &["wake.csv has been changed since the checkpoint"]);
-    assert_eq!(fs::read_to_string(desk.path("out/probes/wake.csv")).unwrap(), edited);
+    let written = fs::read_to_string(desk.path("out/probes/wake.csv")).unwrap();
+    desk.write("out/probes/wake.csv", written.clone() + "mine\n");
+    desk.attempt(&["--resume"]).expect(2, &["wake.csv", "changed since"]);
+
+    // A checkpoint and its series may move without the rest of the folder.
+    let moved = Desk::with(BUSY);
+    fs::create_dir_all(moved.path("out/probes")).unwrap();
+    fs::copy(desk.path("out/checkpoint.bin"), moved.path("out/checkpoint.bin")).unwrap();
+    moved.write("out/probes/wake.csv", written.replace(',', ";"));
+    moved.attempt(&["--resume"]).expect(2, &["wake.csv has been changed since the checkpoint"]);
+    moved.write("out/probes/wake.csv", &written);
+    moved.attempt(&["--resume"]).expect(0, &[]);
+    assert_eq!(moved.rows("probes/wake.csv")[0]["time"], 0.0);
+
     fs::remove_file(desk.path("out/probes/wake.csv")).unwrap();
     desk.attempt(&["--resume"]).expect(0, &["probes/wake.csv is not beside the checkpoint"]);
     assert!(

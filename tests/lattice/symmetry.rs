@@ -96,6 +96,21 @@ fn a_wall_that_nearly_passes_through_centres_stays_where_it_is() {
 }
 
 #[test]
+fn a_cube_through_centres_has_its_area_and_can_be_probed_on_its_faces() {
+    for half in [2.5, 2.47] {
+        let mut lattice = fluid(&[12; 3], 0.8);
+        let task = lattice.schedule(Boundary::wall(), centred(cube(half), 3)).unwrap();
+        lattice.initialize(|at| (1.0 + 1e-3 * at[0], [0.0; 3])).unwrap();
+        let probe = lattice.probe([6.0 - half, 6.0 + half].map(|x| [x, 6.2, 5.9])).unwrap();
+        let read = lattice.read(&probe).unwrap();
+        // The fit is exact for a linear field, but for its ridge.
+        assert_near("front", read[[0, 0]], 1.0 + 1e-3 * (6.0 - half), 1e-6);
+        assert_near("back", read[[1, 0]], 1.0 + 1e-3 * (6.0 + half), 1e-6);
+        assert_near("area", lattice.loads().unwrap().on(task).unwrap().area, 6.0 * 25.0, 1e-3);
+    }
+}
+
+#[test]
 fn a_sheet_through_centres_is_the_same_from_both_sides() {
     let [a, b, c, d] = [(3.5, -1.0), (8.5, -1.0), (8.5, 1.0), (3.5, 1.0)].map(|(y, z)| [5.5, y, z]);
     let sheet = Obstacle::new([Mesh::from_triangles([[a, b, c], [a, c, d]]).unwrap().into()]);
@@ -119,9 +134,9 @@ fn ducts_that_join_on_a_plane_of_centres_are_open() {
 
 #[test]
 fn a_periodic_body_has_the_same_load_wherever_the_faces_cut_it() {
-    let load = |center: [f64; 2]| {
+    let load = |center: [f64; 2], wraps: bool| {
         let mut lattice = fluid(&[14, 12], 0.8);
-        let body = Obstacle::new([Shape::circle(center, 3.7).unwrap()]).periodic([true; 3]);
+        let body = Obstacle::new([Shape::circle(center, 3.7).unwrap()]).periodic([wraps; 3]);
         let task =
             lattice.schedule(Boundary::spinning_wall(&center, [0.0, 0.0, 2e-3]), body).unwrap();
         lattice.set_acceleration([1e-5, 0.0]).unwrap();
@@ -130,9 +145,12 @@ fn a_periodic_body_has_the_same_load_wherever_the_faces_cut_it() {
         let load = loads.on(task).unwrap();
         [load.force[0], load.force[1], load.torque([center[0], center[1], 0.0])[2], load.area]
     };
-    let whole = load([7.3, 6.1]);
-    for center in [[0.3, 6.1], [13.3, 11.1], [-15.7, 25.1]] {
-        for (found, expected) in load(center).into_iter().zip(whole) {
+    let whole = load([7.3, 5.8], false);
+    // The last lies within the grid, and is met by links that come round its face.
+    for (center, wraps) in
+        [([0.3, 5.8], true), ([13.3, 10.8], true), ([-15.7, 24.8], true), ([7.3, 3.8], false)]
+    {
+        for (found, expected) in load(center, wraps).into_iter().zip(whole) {
             // A shift by whole cells changes only how fractions of links are rounded.
             assert_near("load", found / expected, 1.0, 1e-4);
         }

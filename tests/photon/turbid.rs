@@ -215,6 +215,8 @@ fn weights_that_photons_come_with_count_in_tallies_and_hits() {
         [screen.surface(&Surface::new("sensor").detect(1.0))],
     );
     let mut arrays = photons_along(&vec![(DVec3::ZERO, DVec3::X); COUNT]);
+    arrays.weight.fill(1e-12);
+    assert_refused(Photons::from_arrays(&device(), &arrays), "too little to be tallied");
     arrays.weight.fill(0.25);
     let loaded = Photons::from_arrays(&device(), &arrays).unwrap().copies(1).unwrap();
     loaded.propagate(&scene, 10).unwrap().run(1).unwrap();

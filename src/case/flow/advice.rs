@@ -122,6 +122,26 @@ impl Flow {
         }
     }
 
+    /// Warns after a run in which `trt` gave up its magic parameter for a `speed` that the flow,
+    /// with this top speed in m/s, came nowhere near.
+    pub(super) fn review_magic(&self, speed: f64, gap: f64, report: &mut Report<'_>) {
+        let magic = |collision: Collision| {
+            collision.two_times().map(|[even, odd]| (even - 0.5) * (odd - 0.5))
+        };
+        let enough =
+            Collision::trt_for_stream(self.relaxation_time(), speed / self.grid.scales.speed());
+        let Some((taken, enough)) = magic(self.bulk()).zip(magic(enough)) else { return };
+        let share = 8.0 * (enough - taken) / (gap * gap);
+        if share > MOST_SLIP && speed > 0.0 && speed < self.speed / 2.0 {
+            report.warn(format_args!(
+                "`trt` was made stable for {} m/s, which moves the walls and changes a permeability or a flow rate here by about {} %; the flow reached {} m/s, so lower `flow.speed` toward that",
+                figure(self.speed),
+                significant(100.0 * share, 2),
+                figure(speed)
+            ));
+        }
+    }
+
     fn advise_on_scalars(&self, report: &mut Report<'_>) {
         let scales = &self.grid.scales;
         for Species { place, diffusivity, .. } in &self.scalars {

@@ -8,6 +8,7 @@ use serde_json::{Value as Json, json};
 
 use super::Flow;
 use super::fields::Written;
+use super::sound::Acoustics;
 use super::stop::Watch;
 use crate::case::Case;
 use crate::case::results::CHECKPOINT;
@@ -50,6 +51,8 @@ pub(super) struct Notes {
     /// The steps that each `.pvd` file lists.
     pub written: BTreeMap<String, Vec<Written>>,
     pub watch: Option<Watch>,
+    #[serde(default)]
+    pub acoustics: Acoustics,
 }
 
 impl Notes {
@@ -77,6 +80,7 @@ impl Notes {
             series: BTreeMap::new(),
             written: BTreeMap::new(),
             watch: None,
+            acoustics: Acoustics::default(),
         })
     }
 

@@ -109,13 +109,18 @@ impl Side {
         matches!(self.kind, "velocity" | "pressure" | "outflow")
     }
 
+    /// Whether it does. A `velocity` along the face makes it a sliding wall.
+    pub fn passes_fluid(&self) -> bool {
+        self.pressure.is_some()
+            || self.velocity.get(self.face.axis()).is_some_and(|u| u.constant() != Some(0.0))
+    }
+
     /// Whether fluid is ever blown in at one of these points.
     fn blows_in(&self, grid: &Grid, wetted: &[[f64; 3]]) -> bool {
         let Some(normal) = self.velocity.get(self.face.axis()) else { return false };
         let inward = if self.face.is_upper() { -1.0 } else { 1.0 };
         // The times must not depend on the stop, or a resumed run could decide otherwise.
-        let moments = if normal.uses("t") { 0..160 } else { 0..1 };
-        let mut times = moments.map(|n| grid.time(1) * 1.2f64.powi(n) / 2.0);
+        let mut times = grid.all_times().take(if normal.uses("t") { usize::MAX } else { 1 });
         times.any(|t| sampled(wetted).any(|at| inward * normal.evaluate(at, t) > 0.0))
     }
 

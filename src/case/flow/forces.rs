@@ -5,10 +5,10 @@ use std::f64::consts::PI;
 use glam::DVec3;
 use serde_json::{Value as Json, json};
 
-use super::Grid;
 use super::obstacles::Solid;
-use super::sound::Acoustics;
+use super::sound::{Acoustics, LEAST_RINGING};
 use super::statistics::{Signal, Statistics};
+use super::{Flow, Grid};
 use crate::case::document::Node;
 use crate::case::report::Report;
 use crate::case::values::demand;
@@ -23,9 +23,6 @@ const READINGS_PER_PASSAGE: f64 = 50.0;
 
 /// A lift whose spread is below this share of the force is steady, whatever its rounding does.
 const LEAST_SWAY: f64 = 2e-3;
-
-/// Sound that swings a force by less than this share of it does not spoil its mean.
-const LEAST_RINGING: f64 = 0.01;
 
 /// What the coefficients refer to.
 #[derive(Clone, Copy, Debug)]
@@ -153,11 +150,11 @@ impl Balance {
     pub fn summarize(
         &self,
         (series, last): (&Series, &[f64]),
-        (body, acoustics): (&Solid, &Acoustics<'_>),
+        (flow, acoustics): (&Flow, &Acoustics),
         summary: &mut Json,
         report: &mut Report<'_>,
     ) -> Result<()> {
-        let grid = &acoustics.flow.grid;
+        let (grid, body) = (&flow.grid, &flow.obstacles[self.body]);
         if let ([.., cd, cl], Some(_)) = (last, self.reference) {
             (summary["cd"], summary["cl"]) = (json!(cd), json!(cl));
         }
@@ -187,14 +184,14 @@ impl Balance {
         let size = forces.iter().map(|own| own.values.mean.powi(2)).sum::<f64>().sqrt();
         let rings = |&k: &usize| {
             forces[k].values.spread() > LEAST_RINGING * size
-                && acoustics.is_sound(&forces[k], k, body)
+                && acoustics.is_sound(flow, &forces[k], k, body)
         };
         let mut ringing = (0..forces.len()).find(rings).map(|k| k + 1);
         if let (Some(lift), Some(reference)) = (signals.last(), self.reference) {
             let sways =
                 lift.is_periodic() && lift.values.spread() * reference.force > LEAST_SWAY * size;
             let is_sound =
-                sways && acoustics.is_sound(lift, reference.lift.abs().max_position(), body);
+                sways && acoustics.is_sound(flow, lift, reference.lift.abs().max_position(), body);
             ringing = ringing.or(is_sound.then_some(columns.len() - 1));
             let frequency = lift.frequency().filter(|_| sways && !is_sound);
             let number = frequency.map(|frequency| frequency * reference.length / reference.speed);
@@ -209,7 +206,7 @@ impl Balance {
                 body.place,
                 columns[k],
                 significant(frequency, 3),
-                acoustics.cure()
+                flow.cure_for_ringing()
             ));
         }
         Ok(())

@@ -12,13 +12,19 @@ const NEVER: u64 = 1 << 50;
 const TIMES: usize = 1 << 14;
 const PLACES: usize = 7;
 /// A run with no last step is taken to last this many passages through the domain.
-const PASSAGES: f64 = 100.0;
+const PASSAGES: f64 = 1000.0;
+/// A change that has this share of its way still to go has as good as ended.
+const TAIL: f64 = 0.01;
 
 /// A formula of time that moves the fluid along an axis, in SI.
 pub(super) struct Forcing<'a> {
     pub place: &'a Place,
     formula: &'a Formula,
     axis: usize,
+    /// A velocity along a face or a surface does not.
+    pub changes_flow_rate: bool,
+    /// The size of the body on which it acts, if it does.
+    body_size: Option<f64>,
     /// Some of the places where it acts.
     points: Vec<[f64; 3]>,
 }
@@ -27,26 +33,47 @@ impl Flow {
     /// `wetted` has the points of each face that the fluid touches.
     pub(super) fn forcings<'a>(&'a self, wetted: &[Vec<[f64; 3]>]) -> Vec<Forcing<'a>> {
         let mut all = Vec::new();
-        let mut add = |place, (axis, formula): (usize, &'a Formula), points: &[[f64; 3]]| {
+        let mut add = |place,
+                       (axis, formula): (usize, &'a Formula),
+                       (changes_flow_rate, body_size),
+                       points: &[[f64; 3]]| {
             let points = points.iter().step_by((points.len() / PLACES) | 1).copied().collect();
-            all.extend(formula.uses("t").then_some(Forcing { place, formula, axis, points }));
+            all.extend(formula.uses("t").then_some(Forcing {
+                place,
+                formula,
+                axis,
+                changes_flow_rate,
+                body_size,
+                points,
+            }));
         };
         for (side, points) in self.sides.iter().zip(wetted) {
             let pressure = side.pressure.iter().map(|pressure| (side.face.axis(), pressure));
             let formulas = side.velocity.iter().enumerate().chain(pressure);
-            formulas.for_each(|own| add(&side.place, own, points));
+            formulas
+                .for_each(|own| add(&side.place, own, (own.0 == side.face.axis(), None), points));
         }
         let diagonal = self.grid.diagonal(PLACES);
-        self.acceleration.iter().enumerate().for_each(|own| add(&self.place, own, &diagonal));
+        self.acceleration
+            .iter()
+            .enumerate()
+            .for_each(|own| add(&self.place, own, (true, None), &diagonal));
         for body in &self.obstacles {
             let points = [&diagonal[..], &[body.center]].concat();
-            body.velocity().iter().enumerate().for_each(|own| add(&body.place, own, &points));
+            let formulas = body.velocity().iter().enumerate();
+            formulas
+                .for_each(|own| add(&body.place, own, (false, Some(body.size[own.0])), &points));
         }
         all
     }
 
-    /// The step from which nothing prescribed changes, unless one thing never stops, with its place.
-    pub(super) fn last_change(&self) -> Result<u64, &Place> {
+    /// The steps of a run that is longer than anyone expects.
+    pub(super) fn long_run(&self) -> u64 {
+        (PASSAGES * self.grid.longest() as f64 * self.grid.scales.speed() / self.speed) as u64
+    }
+
+    /// The step from which nothing prescribed changes, and the place of the formula that sets it.
+    pub(super) fn last_change(&self) -> (u64, Option<&Place>) {
         let faces = self
             .sides
             .iter()
@@ -65,71 +92,83 @@ impl Flow {
         let ramps = ramps.flatten().map(|time| (time / self.grid.scales.time_step()).ceil() as u64);
         let known =
             ramps.chain(self.dosimetry.iter().map(|own| own.last_release)).max().unwrap_or(0);
-        faces.chain(bodies).chain(sources).chain(forces).try_fold(
-            known,
-            |last, (place, formula)| {
-                self.settling_step(formula).map(|own| own.max(last)).ok_or(place)
-            },
-        )
+        let formulas =
+            faces.chain(bodies).chain(sources).chain(forces).filter(|own| own.1.uses("t"));
+        let steps = formulas.map(|(place, formula)| (self.settling_step(formula), Some(place)));
+        steps.fold((known, None), |last, own| if own.0 > last.0 { own } else { last })
     }
 
-    /// The first step from which a formula keeps its value everywhere, found by bisection.
-    fn settling_step(&self, formula: &Formula) -> Option<u64> {
+    /// The first step from which a formula keeps its value everywhere, found by bisection. A smooth
+    /// tail has ended once it is as small, beside the formula's whole swing, as `steady` asks.
+    fn settling_step(&self, formula: &Formula) -> u64 {
         let (grid, far) = (&self.grid, self.grid.far_corner());
+        let swing = |point| {
+            let mut values = Statistics::default();
+            grid.all_times().for_each(|time| values.add(formula.evaluate(point, time)));
+            if values.mean.is_finite() { values.max - values.min } else { 0.0 }
+        };
+        let swing = grid.diagonal(PLACES).into_iter().map(swing).fold(0.0, f64::max);
+        let tolerance = swing * self.stop.steady.unwrap_or(TAIL).min(TAIL);
         let [low, high] = [[0.0; 3], far].map(|corner| grid.scales.point_to_si(corner));
         let [x, y, z] = [0, 1, 2].map(|k| [low[k], high[k]]);
-        let is_steady =
-            |step| formula.is_steady_in([x, y, z, [grid.time(step), grid.time(8 * NEVER)]]);
-        let (mut first, mut last) = (0, is_steady(NEVER).then_some(NEVER)?);
+        let is_steady = |step| {
+            formula.is_steady_in([x, y, z, [grid.time(step), grid.time(8 * NEVER)]], tolerance)
+        };
+        let (mut first, mut last) = (0, NEVER);
         while first < last {
             let middle = first.midpoint(last);
             (first, last) = if is_steady(middle) { (first, middle) } else { (middle + 1, last) };
         }
-        Some(last)
+        last
     }
 }
 
 impl Forcing<'_> {
-    /// The root mean square of its rate of change over that of its departure from its mean, which
-    /// for a sine is the angular frequency. A start that rises once to its final value has none.
+    /// Its mean rate of change over its mean departure from its mean, which for a sine is the
+    /// angular frequency. A start has none: it has ended before the run does, and either rises once
+    /// or only stirs the fluid.
     pub fn angular_frequency(&self, flow: &Flow) -> Option<f64> {
         let grid = &flow.grid;
-        let passage =
-            grid.size.iter().copied().fold(1, usize::max) as f64 * grid.scales.cell() / flow.speed;
-        let run = flow.stop.last_step().map_or(PASSAGES * passage, |last| grid.time(last));
-        let settled = flow.settling_step(self.formula).map(|step| grid.time(step));
-        let interval = settled.map_or(run, |time| (2.0 * time).min(run)) / TIMES as f64;
-        let (mut rates, mut departures, mut is_monotonic) = (0.0, 0.0, true);
+        let run = flow.stop.last_step().unwrap_or(flow.long_run());
+        let settled = flow.settling_step(self.formula);
+        let interval = grid.time(run.min(2 * settled)) / TIMES as f64;
+        let (mut path, mut departure, mut net, mut late) = (0.0, 0.0, 0.0, 0.0);
         for &point in &self.points {
-            let (mut values, mut changes) = (Statistics::default(), Statistics::default());
-            let mut before = self.formula.evaluate(point, interval / 2.0);
-            for n in 1..TIMES {
-                let value = self.formula.evaluate(point, (n as f64 + 0.5) * interval);
-                values.add(value);
-                changes.add(value - std::mem::replace(&mut before, value));
-            }
+            let at = |n| self.formula.evaluate(point, (n as f64 + 0.5) * interval);
+            let values: Vec<f64> = (0..TIMES).map(at).collect();
+            let mean = values.iter().sum::<f64>() / TIMES as f64;
+            let length = |values: &[f64]| {
+                values.windows(2).map(|pair| (pair[1] - pair[0]).abs()).sum::<f64>()
+            };
             // Fields and places outside a formula's range give no number.
-            if values.mean.is_finite() {
-                rates += changes.mean.powi(2) + changes.spread().powi(2);
-                departures += values.spread().powi(2);
-                is_monotonic &= changes.min >= 0.0 || changes.max <= 0.0;
+            if mean.is_finite() {
+                path += length(&values);
+                late += length(&values[TIMES - TIMES / 10..]);
+                net += (values[TIMES - 1] - values[0]).abs();
+                departure += values.iter().map(|value| (value - mean).abs()).sum::<f64>();
             }
         }
-        let ends_early =
-            settled.is_some_and(|time| time <= run / 2.0) || flow.stop.steady.is_some();
-        (departures > 0.0 && !(is_monotonic && ends_early))
-            .then(|| (rates / departures).sqrt() / interval)
+        let is_start =
+            late <= TAIL * path && (net >= (1.0 - TAIL) * path || !self.changes_flow_rate);
+        (departure > 0.0 && !is_start).then(|| path / departure / interval)
     }
 
-    /// The cells that its sound has to cross. Pushing evenly along a periodic axis makes none.
-    pub fn compressed_cells(&self, flow: &Flow) -> Option<usize> {
-        let (size, axis) = (&flow.grid.size, self.axis);
-        let is_even = flow.sides[2 * axis].kind == "periodic"
+    /// The length in metres that its sound has to cross. Pushing evenly along a periodic axis makes none.
+    pub fn compressed_length(&self, flow: &Flow) -> Option<f64> {
+        let (grid, axis) = (&flow.grid, self.axis);
+        let (ends, length) =
+            (&flow.sides[2 * axis..][..2], grid.size[axis] as f64 * grid.scales.cell());
+        let is_even = ends[0].kind == "periodic"
             && !self.formula.uses(["x", "y", "z"][axis])
-            && flow
-                .obstacles
-                .iter()
-                .all(|body| body.size[axis] >= 0.999 * size[axis] as f64 * flow.grid.scales.cell());
-        (!is_even).then_some(size[axis])
+            && flow.obstacles.iter().all(|body| body.size[axis] >= 0.999 * length);
+        let is_straight = ends.iter().all(Side::is_open) && flow.obstacles.is_empty();
+        (!is_even).then(|| match self.body_size {
+            Some(size) => size.min(length),
+            // What is pushed in must find its way to an outlet.
+            None if self.changes_flow_rate && !is_straight => {
+                grid.longest() as f64 * grid.scales.cell()
+            }
+            None => length,
+        })
     }
 }

@@ -80,6 +80,16 @@ impl Grid {
         (0..count).map(|n| self.scales.point_to_si(along(n))).collect()
     }
 
+    /// The most cells along any axis.
+    pub fn longest(&self) -> usize {
+        self.size.iter().copied().fold(1, usize::max)
+    }
+
+    /// Times from the first step to far beyond any run, each a fifth later than the one before.
+    pub fn all_times(&self) -> impl Iterator<Item = f64> {
+        (0..160).map(|n| self.time(1) * 1.2f64.powi(n) / 2.0)
+    }
+
     /// In lattice units.
     pub fn far_corner(&self) -> [f64; 3] {
         [0, 1, 2].map(|k| self.size.get(k).map_or(0.0, |&cells| cells as f64))

@@ -289,7 +289,7 @@ impl Flow {
             "bgk" => Collision::bgk(tau),
             "regularized" => Collision::regularized(tau),
             "cumulant" => Collision::cumulant(tau),
-            _ if self.sides.iter().any(Side::is_open) => Collision::trt_for_stream(tau, speed),
+            _ if self.sides.iter().any(Side::passes_fluid) => Collision::trt_for_stream(tau, speed),
             _ => Collision::trt(tau),
         };
         self.smagorinsky.into_iter().fold(model, Collision::smagorinsky)

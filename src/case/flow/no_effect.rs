@@ -66,16 +66,14 @@ impl Flow {
             }
         }
         if let Some(steady) = table.get("stop").and_then(|stop| child(stop, "steady"))
-            && let Err(place) = self.last_change()
+            && let (last, Some(place)) = self.last_change()
+            && last > self.stop.last_step().unwrap_or(self.long_run())
         {
-            let cure = if self.stop.limit.is_none() { "; give a `time` too" } else { "" };
-            context.warn(
-                &steady.place,
-                format_args!(
-                    "this cannot end the run, since a formula of `{}` never stops changing{cure}",
-                    place.key
-                ),
-            );
+            let (time, cure) = match self.stop.last_step() {
+                Some(stop) => (grid.time(stop), ""),
+                None => (grid.time(self.long_run()), "; give a `time` too"),
+            };
+            context.warn(&steady.place, format_args!("this cannot end the run by {} s, since a formula of `{}` is still changing then{cure}", figure(time), place.key));
         }
         Ok(())
     }

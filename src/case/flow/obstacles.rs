@@ -163,7 +163,7 @@ impl Solid {
             grid.scales.cell(),
             self.size[..grid.dimensions()].iter().copied().fold(0.0, f64::max),
         );
-        let domain = cell * grid.size.iter().copied().max().unwrap_or(1) as f64;
+        let domain = cell * grid.longest() as f64;
         let verdict = match () {
             _ if self.is_optical => return,
             _ if across > MOST_OVERSIZE * domain => "far too large",

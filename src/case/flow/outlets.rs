@@ -27,10 +27,8 @@ impl Flow {
     ) -> Result<()> {
         let (grid, scales) = (&self.grid, &self.grid.scales);
         let creeps = speed * scales.cell() < self.viscosity;
-        let settling = SETTLING * grid.size.iter().copied().fold(1, usize::max) as u64;
-        let has_settled =
-            self.last_change().is_ok_and(|last| last.saturating_add(settling) <= lattice.steps());
-        if !creeps || !has_settled || self.obstacles.is_empty() {
+        let settled = self.last_change().0.saturating_add(SETTLING * grid.longest() as u64);
+        if !creeps || lattice.steps() < settled || self.obstacles.is_empty() {
             return Ok(());
         }
         let mut pressures = Vec::new();

@@ -60,7 +60,14 @@ impl<'a> Recorder<'a> {
             })
         };
         let averages = flow.averaging.map(|averaging| next(averaging.after, averaging.every));
-        intervals.flatten().map(|every| next(0, every)).chain(averages).min().unwrap_or(u64::MAX)
+        let sound = flow.balances.first().map(|_| self.notes.acoustics.next_sample());
+        intervals
+            .flatten()
+            .map(|every| next(0, every))
+            .chain(averages)
+            .chain(sound)
+            .min()
+            .unwrap_or(u64::MAX)
     }
 
     /// At the `last` step everything is due.
@@ -82,6 +89,9 @@ impl<'a> Recorder<'a> {
             if due(line.every) {
                 line.record(flow, lattice, probe, series)?;
             }
+        }
+        if !flow.balances.is_empty() {
+            self.notes.acoustics.listen(flow, lattice)?;
         }
         // Before the first step the fluid has not yet met the bodies.
         let weighed = flow.balances.iter().zip(&mut self.forces);

@@ -9,7 +9,6 @@ use super::checkpoint::Notes;
 use super::pace::{BETWEEN_LOOKS, Pace};
 use super::recorder::Recorder;
 use super::setup::Tasks;
-use super::sound::Acoustics;
 use super::stop::Watch;
 use super::summary::Ending;
 use crate::case::Case;
@@ -25,6 +24,8 @@ pub(in crate::case) struct Prepared<'a> {
     pub(super) lattice: Lattice,
     pub(super) storage: Storage,
     pub(super) tasks: Tasks,
+    /// The mean distance between no-slip walls, in cells.
+    pub(super) gap: f64,
     pub(super) probes: Vec<Probe>,
     pub(super) tracers: Option<Tracers>,
     pub(super) resumed: Option<Notes>,
@@ -57,6 +58,7 @@ impl Prepared<'_> {
         let mut notes = Notes::new(case, flow)?;
         if let Some(earlier) = self.resumed.take() {
             (notes.series, notes.written) = (earlier.series, earlier.written);
+            notes.acoustics = earlier.acoustics;
             notes.watch = earlier.watch.filter(|_| flow.stop.steady.is_some());
         }
         if flow.stop.steady.is_some() && notes.watch.is_none() {
@@ -64,7 +66,6 @@ impl Prepared<'_> {
         }
         let mut recorder = Recorder::new(flow, &case.title, folder, notes)?;
         let (mut pace, mut told) = (Pace::new(&self.lattice), Instant::now());
-        let mut acoustics = Acoustics::new(flow, first_step);
 
         let stopped_by = loop {
             let (step, lattice) = (self.lattice.steps(), &mut self.lattice);
@@ -84,7 +85,6 @@ impl Prepared<'_> {
             if wanted.is_some_and(|every| stopped_by.is_some() || every.is_some_and(periodic)) {
                 recorder.checkpoint(lattice)?;
             }
-            acoustics.listen(lattice)?;
             recorder.record(self, stopped_by.is_some())?;
             let visit_now = visit.filter(|visit| step.is_multiple_of(visit.0));
             if visit_now.is_some() || stopped_by.is_some() {
@@ -98,7 +98,7 @@ impl Prepared<'_> {
             let watch = recorder.notes.watch.as_ref();
             let stops = flow.stop.last_step().into_iter().chain(watch.map(Watch::next_look));
             let visits = visit.map(|visit| (step / visit.0 + 1).saturating_mul(visit.0));
-            let stops = stops.chain(visits).chain(acoustics.next_sample());
+            let stops = stops.chain(visits);
             pace.advance(
                 &mut self.lattice,
                 stops.fold(recorder.next_after(step), u64::min) - step,
@@ -123,7 +123,7 @@ impl Prepared<'_> {
             .agree(recorder.finish(flow.grid.time(self.lattice.steps())))?;
         let mut summary = self.summarize(
             &recorder,
-            Ending { stopped_by, resumed_from, mlups: pace.mlups(), acoustics },
+            Ending { stopped_by, resumed_from, mlups: pace.mlups() },
             report,
         )?;
         if let Some((dosimetry, tracers)) = flow.dosimetry.as_ref().zip(self.tracers.as_ref()) {

@@ -89,6 +89,7 @@ impl Flow {
             lattice,
             storage,
             tasks,
+            gap,
             probes,
             tracers,
             resumed: resumed.map(|r| r.notes),

@@ -1,11 +1,17 @@
 //! Sound in the results. The lattice's fluid is weakly compressible: its sound travels at `speed`
 //! over `mach`, far slower than a real fluid's, and its faces reflect it.
 
+use std::collections::VecDeque;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde::{Deserialize, Serialize};
+
 use super::Flow;
 use super::forcing::Forcing;
 use super::obstacles::Solid;
 use super::quantities::flat;
-use super::statistics::Signal;
+use super::statistics::{Signal, Statistics};
 use super::stop::spaced_cells;
 use crate::case::report::Report;
 use crate::error::Result;
@@ -20,16 +26,56 @@ const OUTFLOW_LENGTHS: f64 = 3.3;
 /// That inertia may add this share to the pressure that friction takes.
 const MOST_INERTIA: f64 = 0.02;
 
-/// The flow is sampled so often toward the end of a run, in so many cells.
-const SAMPLES: u64 = 9;
-const SAMPLED_CELLS: usize = 1 << 14;
-/// They are this share of sound's crossing time apart, which is the period of no low mode.
+/// Sound that swings a force by less than this share of it does not spoil its mean.
+pub(super) const LEAST_RINGING: f64 = 0.01;
+
+/// The flow is sampled in so many cells, and so many of its last changes are kept.
+const SAMPLED_CELLS: usize = 1 << 11;
+const KEPT_CHANGES: usize = 8;
+/// Samples are this share of sound's crossing time apart, which is the period of no low mode.
 const SAMPLE_INTERVAL: f64 = 0.53;
 
 impl Flow {
     /// In m/s.
     fn speed_of_sound(&self) -> f64 {
         self.speed / self.mach
+    }
+
+    /// The frequency of the longest standing wave along an axis.
+    fn lowest_mode(&self, axis: usize) -> f64 {
+        let ends = &self.sides[2 * axis..][..2];
+        let lengths = match ends.iter().filter(|side| side.pressure.is_some()).count() {
+            _ if ends[0].kind == "periodic" => 1.0,
+            1 => 4.0,
+            _ => 2.0,
+        };
+        self.speed_of_sound() / (lengths * self.grid.size[axis] as f64 * self.grid.scales.cell())
+    }
+
+    /// The axis, if all the fluid goes from a `velocity` face to a `pressure` opposite it.
+    fn duct_axis(&self) -> Option<usize> {
+        match self.sides.iter().filter(|side| side.passes_fluid()).collect::<Vec<_>>()[..] {
+            [a, b]
+                if a.face == b.face.opposite()
+                    && matches!(
+                        [a.kind, b.kind],
+                        ["velocity", "pressure"] | ["pressure", "velocity"]
+                    ) =>
+            {
+                Some(a.face.axis())
+            }
+            _ => None,
+        }
+    }
+
+    /// How to keep sound out of the forces.
+    pub(super) fn cure_for_ringing(&self) -> String {
+        let has = |kind| self.sides.iter().any(|side| side.kind == kind);
+        let outlet =
+            if has("velocity") && has("pressure") { ", let it leave by an `outflow`" } else { "" };
+        format!(
+            "start from rest with a `ramp` of one passage through the domain{outlet}, or run longer"
+        )
     }
 
     /// Warns if something prescribed changes too fast for the fluid to be incompressible. `gap` is
@@ -40,17 +86,33 @@ impl Flow {
         gap: f64,
         report: &mut Report<'_>,
     ) {
-        let grid = &self.grid;
         let paced = forcings.iter().filter_map(|own| {
-            let (frequency, cells) = (own.angular_frequency(self)?, own.compressed_cells(self)?);
-            Some((own, frequency, cells as f64 * grid.scales.cell() / self.speed_of_sound()))
+            let length = own.compressed_length(self)?;
+            Some((own, own.angular_frequency(self)?, length / self.speed_of_sound()))
         });
-        let fastest = paced.max_by(|a, b| (a.1 * a.2).total_cmp(&(b.1 * b.2)));
-        let Some((forcing, frequency, crossing)) = fastest else { return };
+        let cures = paced.map(|(forcing, frequency, crossing)| {
+            (self.cures(forcing, frequency, crossing, gap), forcing, frequency, crossing)
+        });
+        let fastest = cures
+            .filter(|own| !own.0.is_empty())
+            .max_by(|a, b| (a.2 * a.3).total_cmp(&(b.2 * b.3)));
+        if let Some((cures, forcing, frequency, crossing)) = fastest {
+            report.warn(format_args!(
+                "{}: it changes as fast as a sine with a period of {} s, and the lattice's sound takes {} s to cross the flow, so the pressure will be wrong; {}",
+                forcing.place,
+                significant(std::f64::consts::TAU / frequency, 2),
+                figure(crossing),
+                cures.join(", and ")
+            ));
+        }
+    }
+
+    fn cures(&self, forcing: &Forcing<'_>, frequency: f64, crossing: f64, gap: f64) -> Vec<String> {
         let mut cures = Vec::new();
         let inertia = OUTFLOW_LENGTHS * frequency * gap * gap / (12.0 * self.viscosity);
         let outflow = self.sides.iter().find(|side| side.kind == "outflow");
-        if let Some(side) = outflow.filter(|_| inertia > MOST_INERTIA) {
+        if let Some(side) = outflow.filter(|_| forcing.changes_flow_rate && inertia > MOST_INERTIA)
+        {
             cures.push(format!(
                 "make {} a `pressure` face, since an `outflow` takes any change of the flow rate for sound",
                 side.face
@@ -61,90 +123,84 @@ impl Flow {
             let mach = 0.9 * self.mach * HIGHEST_HELMHOLTZ / (frequency * crossing);
             cures.push(format!("lower `flow.mach` to {}", significant(mach, 2)));
         }
-        if !cures.is_empty() {
-            report.warn(format_args!(
-                "{}: it changes with a period of about {} s, and the lattice's sound takes {} s to cross the domain, so the pressure will be wrong; {}",
-                forcing.place,
-                significant(std::f64::consts::TAU / frequency, 2),
-                figure(crossing),
-                cures.join(", and ")
-            ));
-        }
+        cures
     }
 }
 
 /// Tells sound from the flow's own oscillations.
 ///
 /// In sound the pressure changes by the speed of sound times the change of velocity, and in a wake
-/// only by the flow's speed times that. So a few samples at the end of a run show which prevails.
-pub(super) struct Acoustics<'a> {
-    pub flow: &'a Flow,
-    /// The steps of the samples to come, the next one last.
-    due: Vec<u64>,
-    last_sample: Vec<f64>,
-    /// The sums of the squared changes of the density and of the velocity.
-    changes: [f64; 2],
+/// only by the flow's speed times that. So the last few samples of a run show which prevails.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Acoustics {
+    /// The step of the next sample. It does not depend on the stop, so a resumed run takes the same.
+    next: u64,
+    /// The moments of the last one, as the bytes of `f64` in Base64.
+    sample: String,
+    /// The sums of the squared changes of the density and of the velocity, between the last samples.
+    changes: VecDeque<[f64; 2]>,
+    /// The mean velocity along a duct at those samples, which only sound can change.
+    means: VecDeque<f64>,
 }
 
-impl<'a> Acoustics<'a> {
-    pub fn new(flow: &'a Flow, first_step: u64) -> Self {
-        let crossing = 3f64.sqrt() * flow.grid.size.iter().copied().fold(1, usize::max) as f64;
-        let last = flow.stop.last_step().filter(|_| !flow.balances.is_empty()).unwrap_or(0);
-        // An even interval does not see the mode that alternates from step to step.
-        let interval = ((SAMPLE_INTERVAL * crossing) as u64).min(last / (2 * SAMPLES)) & !1;
-        let due = (0..SAMPLES).filter(|_| interval > 0).map(|n| last - n * interval);
-        let due = due.filter(|&step| step >= first_step).collect();
-        Self { flow, due, last_sample: Vec::new(), changes: [0.0; 2] }
-    }
-
-    pub fn next_sample(&self) -> Option<u64> {
-        self.due.last().copied()
+impl Acoustics {
+    pub fn next_sample(&self) -> u64 {
+        self.next
     }
 
     /// Takes a sample if one is due.
-    pub fn listen(&mut self, lattice: &mut Lattice) -> Result<()> {
-        if self.due.pop_if(|step| *step == lattice.steps()).is_some() {
-            let sample = flat(lattice.moments_in(&spaced_cells(lattice, SAMPLED_CELLS))?);
-            for (n, (now, before)) in sample.iter().zip(&self.last_sample).enumerate() {
-                let is_velocity = n % (lattice.size().len() + 1) > 0;
-                self.changes[usize::from(is_velocity)] += (now - before).powi(2);
-            }
-            self.last_sample = sample;
+    pub fn listen(&mut self, flow: &Flow, lattice: &mut Lattice) -> Result<()> {
+        let step = lattice.steps();
+        if step < self.next {
+            return Ok(());
         }
+        let sample = flat(lattice.moments_in(&spaced_cells(lattice, SAMPLED_CELLS))?);
+        let before: Vec<f64> =
+            bytemuck::pod_collect_to_vec(&STANDARD.decode(&self.sample).unwrap_or_default());
+        let mut change = [0.0; 2];
+        for (n, (now, before)) in sample.iter().zip(before).enumerate() {
+            let is_velocity = n % (lattice.size().len() + 1) > 0;
+            change[usize::from(is_velocity)] += (now - before).powi(2);
+        }
+        self.changes.push_front(change);
+        self.changes.truncate(KEPT_CHANGES);
+        if let Some(axis) = flow.duct_axis() {
+            self.means.push_front(lattice.means()?[1 + axis]);
+            self.means.truncate(KEPT_CHANGES);
+        }
+        self.sample = STANDARD.encode(bytemuck::cast_slice::<_, u8>(&sample));
+        // Those that are kept lie in the run's second half. An even interval does not see the mode
+        // that alternates from step to step.
+        let crossing = 3f64.sqrt() * flow.grid.longest() as f64;
+        let interval = ((SAMPLE_INTERVAL * crossing) as u64).min(step / (2 * KEPT_CHANGES as u64));
+        self.next = step + (interval & !1).max(2);
         Ok(())
     }
 
     /// Whether it is sound that makes a force on a body oscillate along an axis.
-    pub fn is_sound(&self, force: &Signal, axis: usize, body: &Solid) -> bool {
-        let (flow, Some(frequency)) = (self.flow, force.frequency()) else { return false };
+    pub fn is_sound(&self, flow: &Flow, force: &Signal, axis: usize, body: &Solid) -> bool {
+        let Some(frequency) = force.frequency() else { return false };
+        let [density, velocity] =
+            [0, 1].map(|n| self.changes.iter().map(|own| own[n]).sum::<f64>());
         // This is 1 for sound alone, and about the Mach number without any.
-        let compression = (self.changes[0] / 3.0 / self.changes[1].max(f64::MIN_POSITIVE)).sqrt();
+        let compression = (density / 3.0 / velocity.max(f64::MIN_POSITIVE)).sqrt();
         let thickness =
             body.size[..flow.grid.dimensions()].iter().copied().fold(f64::MAX, f64::min);
         // No body sheds vortices as fast as the flow passes its thickness.
         let outruns_flow = force.is_periodic() && frequency * thickness > flow.speed;
-        let has_mode = frequency > 0.8 * self.lowest_mode(axis);
-        compression > 0.9 || (has_mode && (compression > 0.5 || outruns_flow))
+        let has_mode = frequency > 0.8 * flow.lowest_mode(axis);
+        compression > 0.9
+            || (flow.duct_axis() == Some(axis) && self.surges(flow, &force.values))
+            || (has_mode && (compression > 0.5 || outruns_flow))
     }
 
-    /// The frequency of the longest standing wave along an axis.
-    fn lowest_mode(&self, axis: usize) -> f64 {
-        let (flow, ends) = (self.flow, &self.flow.sides[2 * axis..][..2]);
-        let lengths = match ends.iter().filter(|side| side.pressure.is_some()).count() {
-            _ if ends[0].kind == "periodic" => 1.0,
-            1 => 4.0,
-            _ => 2.0,
-        };
-        flow.speed_of_sound() / (lengths * flow.grid.size[axis] as f64 * flow.grid.scales.cell())
-    }
-
-    /// How to keep sound out of the forces.
-    pub fn cure(&self) -> String {
-        let has = |kind| self.flow.sides.iter().any(|side| side.kind == kind);
-        let outlet =
-            if has("velocity") && has("pressure") { ", let it leave by an `outflow`" } else { "" };
-        format!(
-            "start from rest with a `ramp` of one passage through the domain{outlet}, or run longer"
-        )
+    /// Whether a duct's stream swings by enough to account for half of a drag's spread, or for a
+    /// part of the drag that matters. The drag goes as the square of the speed.
+    fn surges(&self, flow: &Flow, drag: &Statistics) -> bool {
+        let mut stream = Statistics::default();
+        self.means.iter().for_each(|&mean| stream.add(mean));
+        let is_driven_steadily = flow.last_change().0 < self.next / 2;
+        let [stream, drag] = [&stream, drag].map(|own| own.spread() / own.mean.abs());
+        is_driven_steadily && 2.0 * stream > (drag / 2.0).min(LEAST_RINGING)
     }
 }

@@ -86,8 +86,7 @@ pub(super) struct Watch {
 
 impl Watch {
     pub fn new(flow: &Flow, lattice: &mut Lattice) -> Result<Self> {
-        let longest = lattice.size().iter().copied().max().unwrap_or(1) as f64;
-        let passage = longest * flow.grid.scales.speed() / flow.speed;
+        let passage = flow.grid.longest() as f64 * flow.grid.scales.speed() / flow.speed;
         Ok(Self {
             interval: 2 * ((passage / 2.0).round() as u64).clamp(1, MOST_STEPS),
             since: lattice.steps(),
@@ -126,9 +125,7 @@ impl Watch {
             (self.seen, self.since) = (fields.concat(), lattice.steps());
         }
         let is_still = self.change.is_some() && self.change < flow.stop.steady;
-        let is_settled = || {
-            flow.last_change().is_ok_and(|step| step.saturating_add(self.interval) <= self.since)
-        };
+        let is_settled = || flow.last_change().0.saturating_add(self.interval) <= self.since;
         Ok(self.since == lattice.steps() && is_still && is_settled())
     }
 

@@ -4,7 +4,6 @@ use serde_json::{Map as Object, Value as Json, json};
 
 use super::recorder::Recorder;
 use super::run::Prepared;
-use super::sound::Acoustics;
 use super::stop::sample_velocity;
 use super::{Flow, forces};
 use crate::case::document::Place;
@@ -16,21 +15,20 @@ use crate::text::{figure, significant};
 /// With cells of more wall units than this, no cell lies well inside the viscous layer.
 const COARSEST_WALL: f64 = 4.0;
 
-pub(super) struct Ending<'a> {
+pub(super) struct Ending {
     pub stopped_by: &'static str,
     pub resumed_from: Option<u64>,
     pub mlups: f64,
-    pub acoustics: Acoustics<'a>,
 }
 
 impl Prepared<'_> {
     pub(super) fn summarize(
         &mut self,
         recorder: &Recorder<'_>,
-        ending: Ending<'_>,
+        ending: Ending,
         report: &mut Report<'_>,
     ) -> Result<Json> {
-        let (flow, Ending { stopped_by, resumed_from, mlups, acoustics }) = (self.flow, ending);
+        let (flow, Ending { stopped_by, resumed_from, mlups }) = (self.flow, ending);
         let (grid, steps) = (&flow.grid, self.lattice.steps());
         let (time, rate) = (figure(grid.time(steps)), figure(mlups));
         report.fact(
@@ -42,11 +40,12 @@ impl Prepared<'_> {
         let squares = velocity.chunks(grid.dimensions()).map(|u| u.iter().map(|u| u * u).sum());
         let top_speed = squares.fold(0.0, f64::max).sqrt() * grid.scales.speed();
         flow.review(top_speed, report);
+        flow.review_magic(top_speed, self.gap, report);
         flow.review_outlets(&mut self.lattice, top_speed, report)?;
         let change = recorder.notes.watch.as_ref().and_then(|watch| watch.change);
         if flow.stop.steady.is_some() && stopped_by != "steady" {
             let cause = match change {
-                _ if !flow.last_change().is_ok_and(|last| last <= steps) => {
+                _ if flow.last_change().0 > steps => {
                     ": something prescribed was still to change".to_owned()
                 }
                 Some(change) => format!(": its last change was {change:.1e}"),
@@ -55,14 +54,12 @@ impl Prepared<'_> {
             report.warn(format_args!("the flow was not yet steady when it stopped{cause}"));
         }
         // An `after` beyond the last step has had its warning before the run.
-        if stopped_by == "steady" && flow.averaging.is_some() && self.lattice.samples() == 0 {
+        let last = flow.stop.last_step().map_or(f64::MAX, |last| grid.time(last));
+        let is_missed = |after: f64| grid.time(steps) < after && after <= last;
+        if flow.averaging.is_some_and(|own| is_missed(grid.time(own.after))) {
             report.warn("the run ended before `flow.average.after`, so there are no averages");
         }
-        for balance in flow
-            .balances
-            .iter()
-            .filter(|own| stopped_by == "steady" && own.after > Some(grid.time(steps)))
-        {
+        for balance in flow.balances.iter().filter(|own| own.after.is_some_and(is_missed)) {
             let name = &flow.obstacles[balance.body].name;
             report.warn(format_args!(
                 "the run ended before `flow.force.{name}.after`, so there are no means"
@@ -94,7 +91,7 @@ impl Prepared<'_> {
             "mean_pressure": means[0],
             "mean_scalars": flow.by_scalar(means[1..].iter().copied()),
             "averaged_samples": self.lattice.samples(),
-            "bodies": self.bodies(recorder, &acoustics, &loads, report)?,
+            "bodies": self.bodies(recorder, &loads, report)?,
             "faces": self.faces(&loads, report)?,
         }))
     }
@@ -102,7 +99,6 @@ impl Prepared<'_> {
     fn bodies(
         &mut self,
         recorder: &Recorder<'_>,
-        acoustics: &Acoustics<'_>,
         loads: &Loads,
         report: &mut Report<'_>,
     ) -> Result<Json> {
@@ -127,7 +123,12 @@ impl Prepared<'_> {
                 let ranks = self.lattice.cluster().ranks();
                 // Only the first rank has the series.
                 let own = ranks.leads().then(|| {
-                    balance.summarize((series, &last), (solid, acoustics), &mut summary, report)?;
+                    balance.summarize(
+                        (series, &last),
+                        (flow, &recorder.notes.acoustics),
+                        &mut summary,
+                        report,
+                    )?;
                     Ok(summary.to_string().into_bytes())
                 });
                 let text = ranks.concat(ranks.agree(own.unwrap_or(Ok(Vec::new())))?)?;
