@@ -17,7 +17,9 @@ fn a_couette_cell_has_its_torque() {
         desk.rows("forces/rotor.csv").last().unwrap()["torque"],
         desk.number("flow.bodies.rotor.torque")
     );
-    assert!(desk.path("out/forces/rotor.png").exists() && !desk.warns("y+"));
+    assert!(
+        desk.path("out/forces/rotor.png").exists() && !desk.warns("y+") && !desk.warns("sound")
+    );
 }
 
 /// Schäfer and Turek's case 2D-1, with the values of Nabh (1998).

@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 
 use super::Flow;
 use super::fields::Written;
-use super::sound::Acoustics;
+use super::ringing::Acoustics;
 use super::stop::Watch;
 use crate::case::Case;
 use crate::case::results::CHECKPOINT;

@@ -6,7 +6,7 @@ use glam::DVec3;
 use serde_json::{Value as Json, json};
 
 use super::obstacles::Solid;
-use super::sound::{Acoustics, LEAST_RINGING};
+use super::ringing::Acoustics;
 use super::statistics::{Signal, Statistics};
 use super::{Flow, Grid};
 use crate::case::document::Node;
@@ -164,15 +164,10 @@ impl Balance {
         }
         let signals = Signal::read_all(series, columns.len(), after)?;
         summary["after"] = after.into();
-        let statistics: [(_, fn(&Statistics) -> f64); 4] = [
-            ("mean", |own| own.mean),
-            ("spread", Statistics::spread),
-            ("min", |own| own.min),
-            ("max", |own| own.max),
-        ];
-        for (key, statistic) in statistics {
+        let statistics = |own: &Statistics| [own.mean, own.spread(), own.min, own.max];
+        for (n, key) in ["mean", "spread", "min", "max"].into_iter().enumerate() {
             let all = columns.iter().zip(&signals).skip(1);
-            summary[key] = all.map(|(name, own)| (name, statistic(&own.values))).collect();
+            summary[key] = all.map(|(name, own)| (name, statistics(&own.values)[n])).collect();
         }
         let words = self.shown(grid).into_iter().map(|k| {
             let values = &signals[k].values;
@@ -182,10 +177,7 @@ impl Balance {
 
         let forces = &signals[1..=grid.dimensions()];
         let size = forces.iter().map(|own| own.values.mean.powi(2)).sum::<f64>().sqrt();
-        let rings = |&k: &usize| {
-            forces[k].values.spread() > LEAST_RINGING * size
-                && acoustics.is_sound(flow, &forces[k], k, body)
-        };
+        let rings = |&k: &usize| acoustics.spoils(flow, &forces[k], k, (body, size));
         let mut ringing = (0..forces.len()).find(rings).map(|k| k + 1);
         if let (Some(lift), Some(reference)) = (signals.last(), self.reference) {
             let sways =

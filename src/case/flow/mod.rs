@@ -17,6 +17,7 @@ mod pictures;
 mod probes;
 mod quantities;
 mod recorder;
+mod ringing;
 mod room;
 mod run;
 mod scalars;
