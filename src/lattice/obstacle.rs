@@ -87,6 +87,8 @@ pub(super) struct Cut {
     pub normal: Vec3,
     /// How much of the cell's section the surface covers: less than all if the link grazes an edge.
     pub share: f32,
+    /// Whether it meets the surface from the solid's side.
+    pub is_from_behind: bool,
     /// Set once all obstacles are known.
     pub boundary: u32,
 }
@@ -101,14 +103,16 @@ impl Cut {
     /// meets most squarely.
     pub fn keep_nearest(cuts: &mut Vec<Self>) {
         let link = |cut: &Self| (Self::key(cut.cell), cut.step);
+        // A link that grazes an edge leaves the solid where it enters, or a little before.
+        let distance = |cut: &Self| cut.fraction + if cut.is_from_behind { 0.25 } else { 0.0 };
         let slope = |cut: &Self| cut.normal.dot(cut.step.map(f32::from).into());
         cuts.par_sort_by(|a, b| {
-            let nearer = link(a).cmp(&link(b)).then(a.fraction.total_cmp(&b.fraction));
+            let nearer = link(a).cmp(&link(b)).then(distance(a).total_cmp(&distance(b)));
             nearer.then_with(|| slope(a).total_cmp(&slope(b)))
         });
         cuts.dedup_by(|cut, nearest| {
             let is_same = link(cut) == link(nearest);
-            if is_same && cut.fraction - nearest.fraction < TOUCHING as f32 {
+            if is_same && distance(cut) - distance(nearest) < TOUCHING as f32 {
                 nearest.share = (nearest.share + cut.share).min(1.0);
             }
             is_same
@@ -160,8 +164,10 @@ impl Solid {
             let centres = centres.map(|p| (p.origin + p.at.round() as i32 * along).as_usizevec3());
             on_surface
                 .extend(centres.filter(|cell| cell.cmplt(size.into()).all()).map(<[_; 3]>::from));
-            let both_ends =
-                passages.par_iter().filter_map(|p| cut_link(p, along, layout)).flatten_iter();
+            let both_ends = passages
+                .par_iter()
+                .filter_map(|p| cut_link(p, along, obstacle.wetted, layout))
+                .flatten_iter();
             cuts.par_extend(both_ends.filter(|cut| is_fluid(&cells, cut)));
         }
         if !on_surface.is_empty() {
@@ -213,7 +219,7 @@ fn keep_outermost(passages: &mut Vec<Passage>) {
 }
 
 /// The cut as each end of its link sees it, unless it lies outside the grid.
-fn cut_link(passage: &Passage, along: IVec3, layout: &Layout) -> Option<[Cut; 2]> {
+fn cut_link(passage: &Passage, along: IVec3, wetted: Wetted, layout: &Layout) -> Option<[Cut; 2]> {
     let size = IVec3::from(layout.size.map(|n| n as i32));
     let at = passage.at + f64::from(passage.offset);
     let point = passage.origin.as_dvec3() + at * along.as_dvec3() + 0.5;
@@ -235,6 +241,11 @@ fn cut_link(passage: &Passage, along: IVec3, layout: &Layout) -> Option<[Cut; 2]
         fraction: fraction.clamp(0.0, FARTHEST_CUT),
         normal,
         share: passage.share,
+        is_from_behind: match wetted {
+            Wetted::Outside => passage.entering != (step == along),
+            Wetted::Inside => passage.entering == (step == along),
+            Wetted::Both => false,
+        },
         boundary: 0,
     };
     Some([
