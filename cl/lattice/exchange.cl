@@ -107,10 +107,11 @@ kernel void sum_pools(global const Link *restrict links, const uint start, const
     local long parts[SUM_GROUP];
     const size_t first = start + get_group_id(0) * BLOCK;
     const uint shared = links[first].pool;
+    const int usual = shift_of(pools + shared);
     long own = 0;
     FOR_BLOCK(n, first, stop) {
         const Link link = links[n];
-        const int shift = shift_of(pools + link.pool);
+        const int shift = link.pool == shared ? usual : shift_of(pools + link.pool);
         const long gained =
             fixed(kept(&link, traffic[n], pools), shift) - fixed(traffic[n].sent, shift);
         if (link.pool == shared) own += gained;

@@ -148,6 +148,11 @@ impl Domain {
         self.collisions[0].ok_or_else(|| invalid!("schedule a collision on `Site::Bulk` first"))
     }
 
+    /// Whether any cells collide with two relaxation times.
+    pub fn has_trt(&self) -> bool {
+        self.collisions.iter().flatten().any(|own| own.two_times().is_some())
+    }
+
     pub fn collision_at(&self, cell: IVec3) -> Option<Collision> {
         match self.owner(cell.as_usizevec3().into()) {
             Owner::Collision(index) => self.collisions[index],

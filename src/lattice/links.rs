@@ -74,7 +74,7 @@ impl Links {
         let states = domain.boundaries.iter().map(|border| border.boundary.state());
         let weigher = Weigher::new(domain, &layout.descriptor, states);
         let most_at_inlet = if layout.precision == Precision::F16 { 2.0 } else { 16.0 };
-        let has_trt = domain.collisions.iter().flatten().any(|own| own.two_times().is_some());
+        let has_trt = domain.has_trt();
         let links = cut.par_iter().map(|cut| {
             let (boundary, fraction) = (domain.boundary(cut.shore.boundary), cut.shore.fraction);
             if boundary.kind > Kind::Wall {

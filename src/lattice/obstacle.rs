@@ -160,10 +160,11 @@ impl Solid {
             if obstacle.wetted == Wetted::Inside {
                 keep_outermost(&mut passages);
             }
-            let centres = passages.iter().filter(|passage| passage.is_on_centre);
+            let centres = passages.par_iter().filter(|passage| passage.is_on_centre);
             let centres = centres.map(|p| (p.origin + p.at.round() as i32 * along).as_usizevec3());
-            on_surface
-                .extend(centres.filter(|cell| cell.cmplt(size.into()).all()).map(<[_; 3]>::from));
+            on_surface.par_extend(
+                centres.filter(|cell| cell.cmplt(size.into()).all()).map(<[_; 3]>::from),
+            );
             let both_ends = passages
                 .par_iter()
                 .filter_map(|p| cut_link(p, along, obstacle.wetted, layout))

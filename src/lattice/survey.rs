@@ -19,7 +19,7 @@ pub(super) struct CutLink {
     pub shore: Shore,
     /// The other population that the boundary needs.
     pub other: Population,
-    /// At a wall that is not halfway, the one that follows the population sent toward it.
+    /// Where a wall's rule may need it, the one that follows the population sent toward it.
     pub behind: Option<Population>,
 }
 
@@ -186,20 +186,10 @@ impl Surveyor<'_> {
                 Some(_) => return link(shore, population(velocity, IVec3::ZERO), None),
             }
         }
-        let behind = (shore.fraction != 0.5).then(|| {
-            let Some(far) = domain.shore(cell, c) else { return Some(population(-c, c)) };
-            let (velocity, aside) = self.image(cell, -c, far.boundary);
-            // The flow goes on beyond a mirror as it is before it, and beyond a pressure as it is in
-            // the next cell. Taking it from the cell itself, or beyond an inlet, would be unstable.
-            let border = &domain.boundaries[far.boundary];
-            let goes_on = match border.boundary.kind {
-                Kind::Slip => true,
-                Kind::Pressure | Kind::Outflow => border.face.is_some() && aside != IVec3::ZERO,
-                Kind::Velocity | Kind::Wall => false,
-            };
-            (goes_on && domain.shore(cell, aside).is_none()).then(|| population(velocity, aside))
-        });
-        match behind.flatten() {
+        // Only the rule for two relaxation times looks behind the cell for a wall beyond halfway.
+        let looks_behind = shore.fraction < 0.5 || (shore.fraction > 0.5 && domain.has_trt());
+        let behind = looks_behind.then(|| self.behind(cell, c)).flatten();
+        match behind.map(|(velocity, offset)| population(velocity, offset)) {
             Some(behind) if shore.fraction < 0.5 => link(shore, behind, Some(behind)),
             behind => {
                 // In a gap of one cell there is nothing to interpolate a nearer wall from.
@@ -207,6 +197,22 @@ impl Surveyor<'_> {
                 link(shore, population(c, IVec3::ZERO), behind)
             }
         }
+    }
+
+    /// The velocity of the population that follows the one sent against `c`, and the way to its cell.
+    fn behind(&self, cell: IVec3, c: IVec3) -> Option<(IVec3, IVec3)> {
+        let domain = self.domain;
+        let Some(far) = domain.shore(cell, c) else { return Some((-c, c)) };
+        let (velocity, aside) = self.image(cell, -c, far.boundary);
+        // The flow goes on beyond a mirror as it is before it, and beyond a pressure as it is in the
+        // next cell. Taking it from the cell itself, or beyond an inlet, would be unstable.
+        let border = &domain.boundaries[far.boundary];
+        let goes_on = match border.boundary.kind {
+            Kind::Slip => true,
+            Kind::Pressure | Kind::Outflow => border.face.is_some() && aside != IVec3::ZERO,
+            Kind::Velocity | Kind::Wall => false,
+        };
+        (goes_on && domain.shore(cell, aside).is_none()).then_some((velocity, aside))
     }
 
     /// A population that comes through an opening or a mirror is the image of one beside the cell.
