@@ -8,13 +8,12 @@
 #define FOR_BLOCK(n, first, stop) \
     for (size_t n = first + get_local_id(0); n < min(first + BLOCK, (size_t)stop); n += SUM_GROUP)
 
-// In units of 2^-shift.
-INLINE long fixed(const real value, const int shift) {
-    return convert_long_sat_rte(ldexp(value, shift));
-}
+INLINE long fixed(const real scaled) { return convert_long_sat_rte(scaled); }
 
-// A pool gains less than 8 times its weight, which then fills 62 bits.
-INLINE int shift_of(global const Pool *pool) { return POOL_BITS - ilogb(pool->weight); }
+// A pool gains less than 8 times its weight, which this scale makes fill 62 bits.
+INLINE float scale_of(global const Pool *pool) {
+    return ldexp(1.0f, POOL_BITS - ilogb(pool->weight));
+}
 
 // OpenCL 1.2 has no atomics of 64 bits, so the carry is passed on by hand.
 INLINE void add_to(global uint *sum, const long value) {
@@ -80,12 +79,14 @@ kernel void sum_loads(global const Link *restrict links, const uint count,
     local long parts[7 * SUM_GROUP];
     const size_t first = get_group_id(0) * BLOCK;
     const uint shared = links[first].boundary;
+    const uint usual = *EXPONENT_OF(shared);
     long own[7] = {0};
     FOR_BLOCK(n, first, count) {
         const Link link = links[n];
-        const int shift = bits + EXPONENT_BIAS - (int)*EXPONENT_OF(link.boundary);
-        const long arriving = fixed(kept(&link, traffic[n], pools), shift);
-        const long sent = fixed(traffic[n].sent, shift);
+        const uint exponent = link.boundary == shared ? usual : *EXPONENT_OF(link.boundary);
+        const int shift = bits + EXPONENT_BIAS - (int)exponent;
+        const long arriving = fixed(ldexp(kept(&link, traffic[n], pools), shift));
+        const long sent = fixed(ldexp(traffic[n].sent, shift));
         const long3 force = -convert_long3(velocity_of(link.direction)) * (arriving + sent);
         const int3 way = cell_of(&link) - convert_int3(vload3(link.boundary, corners));
         const long3 arm = convert_long3(way + ((int3)(grid.nx, grid.ny, grid.nz) & (way < 0)));
@@ -101,19 +102,32 @@ kernel void sum_loads(global const Link *restrict links, const uint count,
     add_for_group(sums + 2 * 8 * shared, parts, 7);
 }
 
+INLINE long gain_along(const Link link, const Traffic traffic, global const Pool *pools,
+                       const float scale) {
+    return fixed(scale * kept(&link, traffic, pools)) - fixed(scale * traffic.sent);
+}
+
 // What enters the fluid through the links from `start` up to `stop`, for each of their pools.
 kernel void sum_pools(global const Link *restrict links, const uint start, const uint stop,
                       global const Traffic *restrict traffic, global Pool *pools) {
     local long parts[SUM_GROUP];
     const size_t first = start + get_group_id(0) * BLOCK;
+    const size_t last = min(first + BLOCK, (size_t)stop) - 1;
     const uint shared = links[first].pool;
-    const int usual = shift_of(pools + shared);
     long own = 0;
-    FOR_BLOCK(n, first, stop) {
+    // Links are sorted by pool, so most blocks have one. A loop without branches lets their loads
+    // overlap, which matters since an outflow needs this at every step.
+    if (links[last].pool == shared) {
+        const float scale = scale_of(pools + shared);
+        UNROLL for (int k = 0; k < LINKS_PER_ITEM; k++) {
+            const size_t wanted = first + k * SUM_GROUP + get_local_id(0), n = min(wanted, last);
+            const Link link = {.pool = shared, .direction = links[n].direction};
+            const long gained = gain_along(link, traffic[n], pools, scale);
+            own += n == wanted ? gained : 0;
+        }
+    } else FOR_BLOCK(n, first, stop) {
         const Link link = links[n];
-        const int shift = link.pool == shared ? usual : shift_of(pools + link.pool);
-        const long gained =
-            fixed(kept(&link, traffic[n], pools), shift) - fixed(traffic[n].sent, shift);
+        const long gained = gain_along(link, traffic[n], pools, scale_of(pools + link.pool));
         if (link.pool == shared) own += gained;
         else add_to(pools[link.pool].gained, gained);
     }
@@ -132,7 +146,7 @@ INLINE long take_gain(global Pool *pool) {
 kernel void seal_walls(global Pool *pools, const uint start, const uint stop) {
     if (start + get_global_id(0) >= stop) return;
     global Pool *pool = pools + start + get_global_id(0);
-    pool->offset -= take_gain(pool) / ldexp(2 * pool->weight, shift_of(pool));
+    pool->offset -= take_gain(pool) / (2 * pool->weight * scale_of(pool));
 }
 
 // In a plane wave that leaves, the density is the velocity's change over the wave's speed. An
@@ -145,7 +159,7 @@ kernel void absorb_waves(global Pool *pools, const uint start, const uint stop) 
     const long leaving = -take_gain(pool);
     if (!pool->started) pool->calm = leaving;
     pool->started = true;
-    const float per_speed = ldexp(6 * pool->weight, shift_of(pool)), u = pool->calm / per_speed;
+    const float per_speed = 6 * pool->weight * scale_of(pool), u = pool->calm / per_speed;
     const float wave_speed = u + sqrt(fma(u, u, 1.0f / 3));
     const float change = (leaving - pool->calm) / per_speed + pool->offset / 6;
     pool->offset = change / (wave_speed / 2 + 1.0f / 6);
