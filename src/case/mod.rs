@@ -95,6 +95,10 @@ impl Context<'_> {
     fn warn(&self, place: &Place, doubt: impl Display) {
         self.warnings.borrow_mut().push(format!("{place}: {doubt}"));
     }
+
+    fn warn_of_no_effect(&self, key: &Node, reason: impl Display) {
+        self.warn(&key.place, format_args!("this has no effect, since {reason}"));
+    }
 }
 
 impl Case {
@@ -109,8 +113,7 @@ impl Case {
         let mut document = Node::parse(&input::text(path, TYPED_BYTES)?, path)?;
         changes.iter().try_for_each(|change| document.set(change.as_ref()))?;
         // A later format may have other keys, so this comes before they are checked.
-        let format =
-            document.entries()?.iter().find(|entry| entry.0 == "format").map(|entry| &entry.1);
+        let format = document.child("format");
         let format = format.ok_or_else(|| {
             document.place.fault(format_args!("a case file starts with `format = {FORMAT}`"))
         })?;

@@ -186,6 +186,11 @@ impl Node {
         }
     }
 
+    /// The value under a key, if this is a table that has it.
+    pub fn child(&self, key: &str) -> Option<&Node> {
+        Table { place: &self.place, node: self, entries: self.entries().ok()? }.get(key)
+    }
+
     /// A table that has no keys but these.
     pub fn table(&self, keys: &[&str]) -> Result<Table<'_>> {
         let entries = self.entries()?;

@@ -69,7 +69,7 @@ impl Flow {
 
     /// The steps of a run that is longer than anyone expects.
     pub(super) fn long_run(&self) -> u64 {
-        (PASSAGES * self.grid.longest() as f64 * self.grid.scales.speed() / self.speed) as u64
+        (PASSAGES * self.passage()) as u64
     }
 
     /// The step from which nothing prescribed changes, and the place of the formula that sets it.

@@ -284,6 +284,11 @@ impl Flow {
         self.grid.scales.relaxation_time(self.viscosity)
     }
 
+    /// The steps in which the flow passes the domain's longest side.
+    fn passage(&self) -> f64 {
+        self.grid.longest() as f64 * self.grid.scales.speed() / self.speed
+    }
+
     fn bulk(&self) -> Collision {
         let (tau, speed) = (self.relaxation_time(), self.speed / self.grid.scales.speed());
         let model = match self.collision {

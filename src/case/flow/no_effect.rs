@@ -2,15 +2,10 @@
 
 use super::Flow;
 use crate::case::Context;
-use crate::case::document::Node;
 use crate::case::values::Table;
 use crate::error::Result;
 use crate::text::figure;
 use crate::units::Dimension;
-
-fn child<'a>(node: &'a Node, key: &str) -> Option<&'a Node> {
-    node.entries().ok()?.iter().find(|entry| entry.0 == key).map(|entry| &entry.1)
-}
 
 impl Flow {
     pub(super) fn review_keys(&self, context: &Context<'_>, table: Table<'_>) -> Result<()> {
@@ -29,13 +24,16 @@ impl Flow {
             timed.extend(table.each(key, |_, node| Ok((node, lacking)))?);
         }
         for (timed, lacking) in timed {
-            if let Some((after, last)) = child(timed, "after").zip(self.stop.last_step())
+            if let Some((after, last)) = timed.child("after").zip(self.stop.last_step())
                 && grid.moment(after)? > last
             {
                 let stop = figure(grid.time(last));
-                context.warn(&after.place, format_args!("this has no effect, since the run stops at {stop} s, so there are no {lacking}"));
+                context.warn_of_no_effect(
+                    after,
+                    format_args!("the run stops at {stop} s, so there are no {lacking}"),
+                );
             }
-            if let Some(every) = child(timed, "every")
+            if let Some(every) = timed.child("every")
                 && every.positive(Dimension::TIME)? < step / 2.0
             {
                 let step = figure(step);
@@ -48,16 +46,14 @@ impl Flow {
             }
         }
 
-        let output = |key| child(table.get("output")?, key);
+        let output = |key| table.get("output")?.child(key);
         let unused = [
             (table.get("walls"), self.obstacles.is_empty(), "there is no body"),
             (output("slice"), self.output.pictures.is_empty(), "there are no `pictures`"),
             (output("stride"), self.output.files.is_empty(), "there are no `fields`"),
         ];
         for (node, _, reason) in unused.into_iter().filter(|entry| entry.1) {
-            node.iter().for_each(|node| {
-                context.warn(&node.place, format_args!("this has no effect, since {reason}"))
-            });
+            node.iter().for_each(|node| context.warn_of_no_effect(node, reason));
         }
         for side in self.sides.iter().filter(|side| side.ramp.is_some()) {
             let pressure = side.pressure.as_ref().and_then(crate::Formula::constant);
@@ -65,7 +61,7 @@ impl Flow {
                 context.warn(&side.place, "its `ramp` has no effect, since its pressure is the mean of all faces that hold one");
             }
         }
-        if let Some(steady) = table.get("stop").and_then(|stop| child(stop, "steady"))
+        if let Some(steady) = table.get("stop").and_then(|stop| stop.child("steady"))
             && let (last, Some(place)) = self.last_change()
             && last > self.stop.last_step().unwrap_or(self.long_run())
         {

@@ -86,9 +86,8 @@ pub(super) struct Watch {
 
 impl Watch {
     pub fn new(flow: &Flow, lattice: &mut Lattice) -> Result<Self> {
-        let passage = flow.grid.longest() as f64 * flow.grid.scales.speed() / flow.speed;
         Ok(Self {
-            interval: 2 * ((passage / 2.0).round() as u64).clamp(1, MOST_STEPS),
+            interval: 2 * ((flow.passage() / 2.0).round() as u64).clamp(1, MOST_STEPS),
             since: lattice.steps(),
             seen: Self::fields(flow, lattice)?.concat(),
             change: None,

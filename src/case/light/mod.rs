@@ -5,7 +5,7 @@ mod arrivals;
 mod cameras;
 mod daq;
 mod grid;
-mod idle;
+mod no_effect;
 mod optics;
 mod run;
 mod setup;
@@ -217,7 +217,7 @@ _ => Err(node.place.fault("this is for cameras that watch a flow, and for a flow
                 .map(|batch| batch as usize),
             write_pictures: switch("pictures")?,
         };
-        light.warn_of_idle_keys(context, case, &materials, &surfaces);
+        light.review_keys(context, case, &materials, &surfaces);
         Ok(light)
     }
 }

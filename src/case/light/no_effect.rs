@@ -8,13 +8,11 @@ use crate::photon::{Material, Surface};
 
 /// The value under some keys, one inside the other.
 fn find<'a>(table: Table<'a>, path: &[&str]) -> Option<&'a Node> {
-    path[1..].iter().try_fold(table.get(path[0])?, |node, key| {
-        node.entries().ok()?.iter().find(|entry| entry.0 == *key).map(|entry| &entry.1)
-    })
+    path[1..].iter().try_fold(table.get(path[0])?, |node, key| node.child(key))
 }
 
 impl Light {
-    pub(super) fn warn_of_idle_keys(
+    pub(super) fn review_keys(
         &self,
         context: &Context<'_>,
         case: Table<'_>,
@@ -23,7 +21,7 @@ impl Light {
     ) {
         let warn_if = |is_idle: bool, path: &[&str], reason: &str| {
             if let Some(node) = find(case, path).filter(|_| is_idle) {
-                context.warn(&node.place, format_args!("this has no effect, since {reason}"));
+                context.warn_of_no_effect(node, reason);
             }
         };
         let (has_gun, deposits) =
