@@ -4,6 +4,8 @@ use std::{env, fs, io, path::PathBuf};
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
+    // The whole folder is embedded, so a new kernel file must rebuild the crate.
+    println!("cargo::rerun-if-changed=cl");
     if env::var("CARGO_CFG_TARGET_OS").is_ok_and(|os| os == "linux") {
         let folder = PathBuf::from(env::var_os("OUT_DIR").ok_or(io::ErrorKind::NotFound)?);
         // A linker script stands in for the `libOpenCL.so` symlink that only -dev packages ship.

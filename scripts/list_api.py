@@ -59,14 +59,17 @@ def check_automatic() -> None:
 
 
 def library() -> Iterator[str]:
-    for link in sorted(
-        re.findall(r'<li><a href="([^"#]+\.html)"', (DOCS / "all.html").read_text())
-    ):
+    """Sorted by name, so that moving an item to another file changes nothing."""
+    links = re.findall(r'<li><a href="([^"#]+\.html)"', (DOCS / "all.html").read_text())
+    paths = {
+        "::".join(["schlieren", *own.split("/")[:-1], own.split(".")[-2]]): own for own in links
+    }
+    for path, link in sorted(paths.items()):
         page = (DOCS / link).read_text()
-        path = "::".join(["schlieren", *link.split("/")[:-1], link.split(".")[-2]])
         declaration = re.search(r'<pre class="rust item-decl">(.*?)</pre>', page, re.S)
         yield f"\n{path}"
-        lines = [plain(declaration[1]) if declaration else "", *members(page)]
+        *own, automatic = members(page)
+        lines = [plain(declaration[1]) if declaration else "", *sorted(set(own)), automatic]
         yield from (f"    {line}" for line in lines if line)
 
 
@@ -83,10 +86,10 @@ def command() -> Iterator[str]:
 
 def keys() -> Iterator[str]:
     schema = json.loads(printed("schema"))
-    for name, table in {"case": schema, **schema["definitions"]}.items():
+    for name, table in sorted({"case": schema, **schema["definitions"]}.items()):
         if "properties" in table:
             marked = (key + "!" * (key in table["required"]) for key in table["properties"])
-            yield f"[{name}] {' '.join(marked)}"
+            yield f"[{name}] {' '.join(sorted(marked))}"
 
 
 if __name__ == "__main__":

@@ -7,9 +7,9 @@ use super::document::{Node, Place};
 use super::values::demand;
 use crate::Formula;
 use crate::error::Result;
-use crate::input;
-use crate::limits::DATA_BYTES;
-use crate::npz::{Archive, Npy};
+use crate::io::input;
+use crate::io::limits::DATA_BYTES;
+use crate::io::npz::{Archive, Npy};
 use crate::units::Dimension;
 
 #[derive(Debug)]

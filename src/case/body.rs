@@ -6,9 +6,9 @@ use super::Context;
 use super::document::{Node, Place, Value};
 use super::values::{Table, demand};
 use crate::error::{Result, invalid};
-use crate::limits::PLACEMENTS;
+use crate::io::limits::PLACEMENTS;
+use crate::io::sheet::{Expected, Sheet};
 use crate::mesh::{Bounds, Shape, Transform};
-use crate::sheet::{Expected, Sheet};
 use crate::units::{Dimension, Unit};
 
 /// The keys of a part that only light looks at.

@@ -10,7 +10,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::error::{Error, Result, invalid, require};
-use crate::input;
+use crate::io::input;
 
 /// Where a value stands, for messages.
 #[derive(Clone, Debug)]

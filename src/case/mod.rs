@@ -37,8 +37,8 @@ pub use run::Run;
 pub use summary::Summary;
 
 use crate::error::Result;
-use crate::input;
-use crate::limits::TYPED_BYTES;
+use crate::io::input;
+use crate::io::limits::TYPED_BYTES;
 use crate::units::Dimension;
 use document::{Node, Place};
 use flow::Flow;

@@ -11,9 +11,9 @@ use super::document::{Node, Place};
 use super::light::{Light, SEGMENTS};
 use super::values::{Table, demand};
 use crate::device::Device;
-use crate::draft::Draft;
 use crate::error::{Error, Result, require, suggestion};
-use crate::input;
+use crate::io::draft::Draft;
+use crate::io::input;
 use crate::mesh::{Shape, Transform};
 use crate::output::{Axis, Photo};
 use crate::photon::{

@@ -11,8 +11,8 @@ use super::Context;
 use super::document::{Node, Place, Value};
 use crate::Formula;
 use crate::error::{Error, Result, suggestion};
-use crate::input::Warn;
-use crate::sheet::{Expected, Sheet};
+use crate::io::input::Warn;
+use crate::io::sheet::{Expected, Sheet};
 use crate::units::{self, Dimension, Unit};
 
 const PLACE_AND_TIME: [&str; 4] = ["x", "y", "z", "t"];

@@ -3,9 +3,11 @@
 use std::fmt::{Display, Write};
 use std::path::{Path, PathBuf};
 
+use include_dir::{Dir, File, include_dir};
+
 use crate::error::Result;
-use crate::input;
-use crate::limits::TYPED_BYTES;
+use crate::io::input;
+use crate::io::limits::TYPED_BYTES;
 
 /// The name and text of a file under `cl/`, for [`Source::file`].
 macro_rules! embedded {
@@ -14,6 +16,9 @@ macro_rules! embedded {
     };
 }
 pub(crate) use embedded;
+
+/// The crate's own kernel files.
+static KERNELS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/cl");
 
 /// What `#include <schlieren/NAME>` finds.
 const HEADERS: [(&str, (&str, &str)); 3] = [
@@ -34,13 +39,21 @@ pub struct Source {
     pub(super) options: Vec<String>,
     headers: Vec<(String, String)>,
     folders: Vec<PathBuf>,
+    /// The crate's own files that it has so far.
+    included: Vec<&'static str>,
 }
 
 impl Source {
     /// An empty source.
     pub fn new() -> Self {
         let text = "#line 1 \"prelude\"\n#pragma OPENCL FP_CONTRACT OFF\n".to_owned();
-        Self { text, options: Vec::new(), headers: Vec::new(), folders: Vec::new() }
+        Self {
+            text,
+            options: Vec::new(),
+            headers: Vec::new(),
+            folders: Vec::new(),
+            included: Vec::new(),
+        }
     }
 
     /// Appends `#define name value`.
@@ -85,6 +98,23 @@ impl Source {
         self.append(name, text, None, &mut Vec::new());
         self.mark(1, "prelude");
         self
+    }
+
+    /// Appends a file under `cl/`, after those that it names in `#include "folder/file.cl"`. Each
+    /// file is appended once, so such a line cannot stand inside an `#if`.
+    pub(crate) fn include(mut self, path: &'static str) -> Self {
+        if self.included.contains(&path) {
+            return self;
+        }
+        self.included.push(path);
+        let Some(text) = KERNELS.get_file(path).and_then(File::contents_utf8) else {
+            let _ = writeln!(self.text, "#error \"there is no cl/{path}\"");
+            return self;
+        };
+        const DIRECTIVE: &str = "#include \"";
+        let named = text.split(DIRECTIVE).skip(1).filter_map(|rest| rest.split('"').next());
+        let text = text.replace(DIRECTIVE, "// \"");
+        named.fold(self, Self::include).file((&format!("cl/{path}"), &text))
     }
 
     /// Appends a file from the disk, which may include those beside it.

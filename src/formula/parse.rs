@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 
 use super::{Operation, Term, VARIABLES};
 use crate::error::{Error, Result, invalid, suggestion};
-use crate::limits::{FORMULA_NESTING, FORMULA_OPERATIONS};
+use crate::io::limits::{FORMULA_NESTING, FORMULA_OPERATIONS};
 use crate::units::leading_number;
 
 /// Operators that associate to the left, loosest first.

@@ -4,9 +4,10 @@ use std::path::Path;
 
 use serde::Deserialize;
 
+use crate::Formula;
 use crate::error::{Result, invalid, require, suggestion};
-use crate::limits::TYPED_BYTES;
-use crate::{Formula, input};
+use crate::io::input;
+use crate::io::limits::TYPED_BYTES;
 
 macro_rules! builtin {
     ($($name:literal),*) => {
@@ -69,7 +70,7 @@ impl Descriptor {
     /// Reads the text of a descriptor file: a `name`, and a `[[shell]]` with a `weight` and its
     /// `velocities` for each speed.
     pub fn parse(text: &str) -> Result<Self> {
-        crate::input::require_shallow(text)?;
+        crate::io::input::require_shallow(text)?;
         let file: File =
             toml::from_str(text).map_err(|fault| invalid!("{}", fault.to_string().trim()))?;
         let mut listed: Vec<(Vec<i32>, f64)> = Vec::new();

@@ -7,7 +7,7 @@ use super::obstacle::{ON_FACE, Obstacle};
 use super::passage::Surface;
 use super::{Face, Lattice};
 use crate::error::{Result, require};
-use crate::limits::TRIANGLES;
+use crate::io::limits::TRIANGLES;
 use crate::mesh::{Bounds, Shape, Transform};
 
 /// A shape that overlaps this many periods of the grid has the wrong unit.

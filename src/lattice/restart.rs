@@ -14,8 +14,8 @@ use super::region::Portion;
 use super::tracers::Record;
 use super::{Checkpoint, Lattice, Storage, Tracers};
 use crate::device::{Buffer, Range};
-use crate::draft::Draft;
 use crate::error::{Error, Result, invalid, require};
+use crate::io::draft::Draft;
 use crate::schedule::Launch;
 
 /// One of the parts of the file that have so many bytes for each cell.

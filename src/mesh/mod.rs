@@ -22,8 +22,8 @@ pub use topology::Hole;
 pub use transform::Transform;
 
 use crate::error::{Result, invalid, require};
-use crate::input::{self, Warn};
-use crate::limits::{MESH_BYTES, TRIANGLES};
+use crate::io::input::{self, Warn};
+use crate::io::limits::{MESH_BYTES, TRIANGLES};
 
 /// A box along the axes.
 #[derive(Clone, Copy, Debug, PartialEq)]

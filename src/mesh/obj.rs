@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use glam::DVec3;
 
 use crate::error::{Result, invalid, require};
-use crate::input;
-use crate::limits::{CORNERS, TRIANGLES};
+use crate::io::input;
+use crate::io::limits::{CORNERS, TRIANGLES};
 
 /// A `v` or an `f` line, without its keyword and its comment.
 struct Statement<'a> {

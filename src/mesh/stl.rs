@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use crate::error::{Result, invalid, require};
-use crate::input::{self, Warn};
-use crate::limits::{MESH_BYTES, TRIANGLES};
+use crate::io::input::{self, Warn};
+use crate::io::limits::{MESH_BYTES, TRIANGLES};
 use crate::text;
 
 type Triangle = [[f64; 3]; 3];

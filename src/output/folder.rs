@@ -9,8 +9,8 @@ use std::sync::{Arc, Mutex};
 
 use super::manifest::{Manifest, parents};
 use crate::device::lock;
-use crate::draft::Draft;
 use crate::error::{Error, Result, require};
+use crate::io::draft::Draft;
 
 /// File systems take 255 bytes, and our own endings need some.
 const LONGEST_NAME: usize = 200;

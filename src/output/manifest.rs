@@ -9,8 +9,8 @@ use std::fs::{File, TryLockError};
 use std::io::{self, Read, Write};
 use std::path::{Component, Path, PathBuf};
 
-use crate::draft::Draft;
 use crate::error::{Error, Result, require};
+use crate::io::draft::Draft;
 
 pub(super) const FILE: &str = ".schlieren-files";
 /// Fields are too large to be read again, so a fingerprint is the length and a sum of the start.

@@ -12,7 +12,7 @@ mod reservation;
 mod series;
 mod vtk;
 
-use crate::draft::Draft;
+use crate::io::draft::Draft;
 pub(crate) use background::Background;
 pub(crate) use collection::Collection;
 pub(crate) use folder::{Folder, file_name};

@@ -9,8 +9,8 @@ use super::history;
 use super::record::{Motion, NONE, PhotonRecord, split};
 use super::spectrum::{WAVELENGTHS, require_wavelength};
 use crate::error::{Result, invalid, require};
-use crate::input::Warn;
-use crate::sheet::{Expected, Sheet};
+use crate::io::input::Warn;
+use crate::io::sheet::{Expected, Sheet};
 use crate::units::Dimension;
 
 /// A polarisation is made exactly perpendicular if its cosine with the direction is below this.

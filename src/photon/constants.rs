@@ -8,8 +8,8 @@ use yaml_rust2::parser::{Event, Parser};
 use super::Spectrum;
 use super::spectrum::{WAVELENGTHS, nanometres};
 use crate::error::{Result, invalid, require};
-use crate::input;
-use crate::limits::TYPED_BYTES;
+use crate::io::input;
+use crate::io::limits::TYPED_BYTES;
 use crate::units::Unit;
 
 /// A formula is tabulated at wavelengths that grow by this share. In a glass the index is then

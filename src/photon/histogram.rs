@@ -7,7 +7,7 @@ use ndarray::{Array0, Array1, Array3, arr0};
 use super::{Readout, Scene};
 use crate::device::Buffer;
 use crate::error::{Result, invalid, require};
-use crate::npz::{Archive, Npz};
+use crate::io::npz::{Archive, Npz};
 
 /// The version of the arrays in a saved histogram.
 const FORMAT: u32 = 1;

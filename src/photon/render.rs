@@ -9,8 +9,8 @@ use super::photons::GROUP;
 use super::record::float4;
 use super::{Camera, ChannelHit, Rays, Scene};
 use crate::device::{Buffer, Program, Range, embedded};
-use crate::draft::Draft;
 use crate::error::{Error, Result, invalid, require};
+use crate::io::draft::Draft;
 use crate::schedule::Launch;
 
 const BACKGROUND: [f32; 4] = [1.0; 4];

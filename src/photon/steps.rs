@@ -13,9 +13,9 @@ use super::photons::GROUP;
 use super::record::float4;
 use crate::device::{Buffer, Program, Range, embedded};
 use crate::error::{Result, require};
-use crate::input::Warn;
+use crate::io::input::Warn;
+use crate::io::sheet::{Expected, Sheet};
 use crate::schedule::Launch;
-use crate::sheet::{Expected, Sheet};
 use crate::units::Dimension;
 
 const SPEED_OF_LIGHT: f64 = 299_792_458.0;

@@ -25,6 +25,8 @@
 
 mod call;
 mod launch;
+#[cfg(test)]
+pub(crate) mod layout;
 mod memory;
 mod prepared;
 mod profile;

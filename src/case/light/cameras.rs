@@ -2,7 +2,7 @@
 
 use crate::case::document::{Node, Place};
 use crate::error::Result;
-use crate::npz::Npz;
+use crate::io::npz::Npz;
 use crate::output::{Folder, file_name};
 use crate::photon::{Exposure, Picture, SchlierenCamera};
 use crate::units::Dimension;

@@ -4,8 +4,8 @@ use crate::case::Context;
 use crate::case::document::{Node, Place, Value};
 use crate::case::values::{Table, demand};
 use crate::error::{Result, invalid};
+use crate::io::sheet::Expected;
 use crate::photon::{Bins, ChannelHit, Daq, Distribution, Window};
-use crate::sheet::Expected;
 use crate::units::Dimension;
 
 #[derive(Debug)]

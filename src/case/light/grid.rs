@@ -11,7 +11,7 @@ use crate::coupling::{ABSORBED_POWER, FLUENCE_RATE};
 use crate::device::Device;
 use crate::error::Result;
 use crate::field::Grid;
-use crate::npz::Npz;
+use crate::io::npz::Npz;
 use crate::output::{self, Axis, Folder, ImageFile, Map, Number};
 use crate::photon::{Bins, Fluence, Scored};
 use crate::units::Dimension;

@@ -5,12 +5,12 @@ use crate::case::Context;
 use crate::case::document::{Node, Value};
 use crate::case::values::{Table, demand};
 use crate::error::{Result, invalid};
-use crate::input;
+use crate::io::input;
+use crate::io::sheet::{Expected, Sheet};
 use crate::photon::{
     Distribution, Material, Matter, OpticalConstants, PhaseFunction, Reemission, Scintillation,
     Spectrum, Surface,
 };
-use crate::sheet::{Expected, Sheet};
 use crate::text::figure;
 use crate::units::{Dimension, Unit};
 

@@ -12,7 +12,7 @@ use super::sources::Map;
 use crate::case::report::{Progress, Report};
 use crate::cluster::Failure;
 use crate::error::{Error, Result, invalid};
-use crate::npz::Npz;
+use crate::io::npz::Npz;
 use crate::output::{Background, Folder, Row, TableFile, csv_field, write_tracks};
 use crate::photon::{Batch, Batches, Exposure, Fluence, Scene, Tally, Transport, history};
 use crate::text::figure;

@@ -9,10 +9,10 @@ use crate::case::body::Body;
 use crate::case::document::{Node, Place, Value};
 use crate::case::values::{Table, demand};
 use crate::error::{Result, require};
-use crate::input::Warn;
+use crate::io::input::Warn;
+use crate::io::sheet::{Expected, Sheet};
 use crate::mesh::{Bounds, Shape};
 use crate::photon::{Distribution, Emission, Gun, Particle, PhotonArrays, Source, Step};
-use crate::sheet::{Expected, Sheet};
 use crate::text;
 use crate::units::{Dimension, Unit};
 

@@ -8,8 +8,8 @@ use super::decimals::Decimals;
 use super::geant4::{self, Ntuple};
 use super::header::{Column, Expected};
 use crate::error::{Error, Result, invalid, require};
-use crate::input::{self, Warn};
-use crate::limits::DATA_BYTES;
+use crate::io::input::{self, Warn};
+use crate::io::limits::DATA_BYTES;
 
 const DELIMITERS: [u8; 3] = [b',', b';', b'\t'];
 /// The header is looked for among so many rows.

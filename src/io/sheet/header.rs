@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::error::{Result, invalid, require, suggestion};
-use crate::limits::DATA_BYTES;
+use crate::io::limits::DATA_BYTES;
 use crate::units::Unit;
 
 /// A column that is read.

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::header::{Column, Expected};
 use crate::error::{Result, require};
-use crate::limits::DATA_BYTES;
-use crate::npz::Archive;
+use crate::io::limits::DATA_BYTES;
+use crate::io::npz::Archive;
 
 /// Arrays of the shape `(n, 3)` that stand for three columns, and Chroma's names for the others.
 const NPZ_NAMES: [(&[&str], &[&str]); 6] = [

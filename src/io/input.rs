@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use toml_parser::lexer::TokenKind;
 
 use crate::error::{Error, Result, invalid, require};
-use crate::limits::{TOML_NESTING, TYPED_BYTES};
+use crate::io::limits::{TOML_NESTING, TYPED_BYTES};
 use crate::text;
 
 /// Takes what a reader doubts about a file that it accepts.

@@ -10,10 +10,10 @@ use ndarray_npy::npy::header::Header;
 use ndarray_npy::{NpzWriter, ReadNpyExt, ReadableElement, WritableElement};
 use zip::ZipArchive;
 
-use crate::draft::Draft;
 use crate::error::{Error, Result, invalid, require, suggestion};
-use crate::input;
-use crate::limits::DATA_BYTES;
+use crate::io::draft::Draft;
+use crate::io::input;
+use crate::io::limits::DATA_BYTES;
 
 /// A file that appears only when it is whole.
 pub(crate) struct Npz(NpzWriter<Draft>, PathBuf);

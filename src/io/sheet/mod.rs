@@ -11,7 +11,7 @@ mod parquet;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result, invalid, require};
-use crate::input::{self, Warn};
+use crate::io::input::{self, Warn};
 use crate::units::{Dimension, Unit};
 use header::Column;
 pub(crate) use header::Expected;

@@ -16,7 +16,7 @@ use parquet::schema::types::ColumnDescriptor;
 use super::arrow::{self, Meaning};
 use super::header::{Column, Expected};
 use crate::error::{Error, Result, invalid, require};
-use crate::input::{self, Warn};
+use crate::io::input::{self, Warn};
 use crate::units::Unit;
 
 /// Of Arrow's widest decimal.
