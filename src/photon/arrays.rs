@@ -9,7 +9,6 @@ use super::history;
 use super::record::{Motion, NONE, PhotonRecord, split};
 use super::spectrum::{WAVELENGTHS, require_wavelength};
 use crate::error::{Result, invalid, require};
-use crate::io::input::Warn;
 use crate::io::sheet::{Expected, Sheet};
 use crate::units::Dimension;
 
@@ -82,7 +81,8 @@ impl PhotonArrays {
         Self::read_with(path.as_ref(), ignored, &drop)
     }
 
-    pub(crate) fn read_with(path: &Path, ignored: &[&str], warn: Warn<'_>) -> Result<Self> {
+    /// Like [`Self::read`], and passes each warning about a file that it accepts to `warn`.
+    pub fn read_with(path: &Path, ignored: &[&str], warn: &dyn Fn(String)) -> Result<Self> {
         const COLUMNS: [&str; 12] =
             ["x", "y", "z", "dx", "dy", "dz", "px", "py", "pz", "wavelength", "time", "event"];
         // These let a run's hits be read back.

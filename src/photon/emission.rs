@@ -158,8 +158,9 @@ impl Emission {
         0..self.events.or(own.max()).unwrap_or(1)
     }
 
-    /// How many events the first list or table of steps has anything for.
-    pub(crate) fn listed_events(&self) -> Option<usize> {
+    /// The number of events that have an entry in the first photon list or table of steps, or `None`
+    /// if there is no such source.
+    pub fn listed_events(&self) -> Option<usize> {
         let events = self.feeds.iter().find_map(|feed| match feed {
             Feed::List(list, _) => Some(&list.events),
             Feed::Steps(steps, _) => Some(&steps.events),
@@ -168,15 +169,16 @@ impl Emission {
         events.map(|events| events.chunk_by(|a, b| a == b).count())
     }
 
-    /// Those of all its tables.
-    pub(crate) fn steps(&self) -> impl Iterator<Item = &Step> {
+    /// The charged-particle steps that were added with [`Emission::and_steps`].
+    pub fn steps(&self) -> impl Iterator<Item = &Step> {
         self.feeds.iter().flat_map(|feed| match feed {
             Feed::Steps(steps, _) => &steps.items[..],
             _ => &[],
         })
     }
 
-    pub(crate) fn has_gun(&self) -> bool {
+    /// Whether any of the sources is a [`Gun`].
+    pub fn has_gun(&self) -> bool {
         self.feeds.iter().any(|feed| matches!(feed, Feed::Gun(..)))
     }
 

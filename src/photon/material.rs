@@ -87,17 +87,18 @@ impl Material {
         self.formulas.iter().any(Option::is_some)
     }
 
-    pub(crate) fn absorbs(&self) -> bool {
+    /// Whether it has an absorption formula, or a finite absorption length at some wavelength.
+    pub fn absorbs(&self) -> bool {
         self.formulas[1].is_some() || !self.absorption_length.is_always(f64::INFINITY)
     }
 
-    /// Whether it scatters by its phase function.
-    pub(crate) fn is_turbid(&self) -> bool {
+    /// Whether it scatters by its phase function. Rayleigh scattering does not count.
+    pub fn is_turbid(&self) -> bool {
         self.formulas[2].is_some() || !self.scattering_length.is_always(f64::INFINITY)
     }
 
-    /// Whether a formula names this field.
-    pub(crate) fn uses(&self, field: &str) -> bool {
+    /// Whether any of its formulas depends on the field or variable of this name.
+    pub fn uses(&self, field: &str) -> bool {
         self.formulas.iter().flatten().any(|formula| formula.uses(field))
     }
 

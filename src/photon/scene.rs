@@ -62,8 +62,9 @@ impl SceneBuilder {
         self
     }
 
-    /// The same bodies with nothing inside them, which may overlap.
-    pub(crate) fn hollow(&self) -> Self {
+    /// A copy without the domain and without the bodies' materials. Such bodies may overlap, so a
+    /// scene that is refused for an overlap can still be rendered.
+    pub fn hollow(&self) -> Self {
         let mut hollow = Self { domain: None, ..self.clone() };
         let parts = hollow.bodies.iter_mut().flat_map(|body| &mut body.parts);
         parts.for_each(|part| (part.inside, part.outside) = (None, None));
@@ -195,8 +196,8 @@ impl Scene {
         self.0.geometry.bounds
     }
 
-    /// The same around its domain too.
-    pub(crate) fn extent(&self) -> Option<Bounds> {
+    /// The bounding box of all solids and the domain, or `None` if there are neither.
+    pub fn extent(&self) -> Option<Bounds> {
         let boxes = self.bounds().into_iter().chain(self.0.domain);
         boxes.reduce(|a, b| Bounds::around(a.corners().into_iter().chain(b.corners())))
     }

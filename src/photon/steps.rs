@@ -13,7 +13,6 @@ use super::photons::GROUP;
 use super::record::float4;
 use crate::device::{Buffer, Program, Range, embedded};
 use crate::error::{Result, require};
-use crate::io::input::Warn;
 use crate::io::sheet::{Expected, Sheet};
 use crate::schedule::Launch;
 use crate::units::Dimension;
@@ -69,7 +68,8 @@ impl Step {
         Self::read_with(path.as_ref(), ignored, &drop)
     }
 
-    pub(crate) fn read_with(path: &Path, ignored: &[&str], warn: Warn<'_>) -> Result<Vec<Self>> {
+    /// Like [`Self::read`], and passes each warning about a file that it accepts to `warn`.
+    pub fn read_with(path: &Path, ignored: &[&str], warn: &dyn Fn(String)) -> Result<Vec<Self>> {
         const COLUMNS: [&str; 11] = [
             "x", "y", "z", "end_x", "end_y", "end_z", "beta", "time", "charge", "deposit", "event",
         ];

@@ -104,8 +104,9 @@ impl Surface {
         })
     }
 
-    /// Whether any photon meets its mirror, or the change of index behind it.
-    pub(crate) fn has_specular_share(&self) -> bool {
+    /// Whether any photon is reflected specularly or reaches the Fresnel interface. Roughness
+    /// affects only those photons.
+    pub fn has_specular_share(&self) -> bool {
         self.outcomes().any(|mut chances| {
             chances.remove(3);
             let sum = |wavelength| chances.iter().map(|chance| chance.at(wavelength)).sum::<f64>();

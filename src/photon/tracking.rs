@@ -54,7 +54,8 @@ impl Tracking {
         Self { fluence: Some(fluence.clone()), ..self }
     }
 
-    pub(crate) fn has_weights(&self) -> bool {
+    /// Whether [`Tracking::weights`] has turned implicit capture on.
+    pub fn has_weights(&self) -> bool {
         self.roulette.is_some()
     }
 

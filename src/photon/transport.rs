@@ -76,15 +76,18 @@ impl Transport {
         Self { tracking: tracking.into(), ..self }
     }
 
-    pub(crate) fn rules(&self) -> &Tracking {
+    /// The rules that [`Transport::tracking`] has set.
+    pub fn rules(&self) -> &Tracking {
         &self.tracking
     }
 
-    pub(crate) fn scene(&self) -> &Scene {
+    /// The scene of the first worker.
+    pub fn scene(&self) -> &Scene {
         &self.scene
     }
 
-    pub(crate) fn emission(&self) -> &Emission {
+    /// The sources of the run.
+    pub fn emission(&self) -> &Emission {
         &self.emission
     }
 
@@ -239,8 +242,8 @@ impl Transport {
         [&self.scene].into_iter().chain(&self.others).cloned().collect()
     }
 
-    /// On all ranks together.
-    pub(crate) fn worker_count(&self) -> usize {
+    /// The number of workers on all ranks together.
+    pub fn worker_count(&self) -> usize {
         (1 + self.others.len()) * self.ranks.count()
     }
 
