@@ -4,4 +4,5 @@ pub(crate) mod draft;
 pub(crate) mod input;
 pub(crate) mod limits;
 pub(crate) mod npz;
+pub(crate) mod png;
 pub(crate) mod sheet;

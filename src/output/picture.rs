@@ -11,6 +11,7 @@ use plotters::prelude::*;
 
 use super::Draft;
 use crate::error::Result;
+use crate::io::png::{self, ColorType};
 use crate::photon::Picture;
 use crate::text::significant;
 
@@ -282,7 +283,7 @@ fn span(values: impl Iterator<Item = f64>) -> Range<f64> {
 }
 
 fn render(
-    mut draft: Draft,
+    draft: Draft,
     title: &str,
     [width, height]: [u32; 2],
     draw: impl FnOnce(&Canvas<'_>) -> Drawn,
@@ -293,28 +294,16 @@ fn render(
         drop(plotters::style::register_font(FONT, FontStyle::Normal, dejavu::sans::regular()))
     });
     let mut pixels = vec![255; 3 * (width * height) as usize];
-    let paint_and_encode = || -> Drawn {
-        {
-            let canvas =
-                BitMapBackend::with_buffer(&mut pixels, (width, height)).into_drawing_area();
-            let title: String =
-                title.chars().take(200).map(|c| if c.is_control() { ' ' } else { c }).collect();
-            let fitting = 1.8 * f64::from(width - 40) / title.chars().count().max(1) as f64;
-            canvas.draw_text(
-                &title,
-                &(FONT, fitting.min(22.0)).into_text_style(&canvas),
-                (20, 12),
-            )?;
-            draw(&canvas)?;
-        }
-        let mut encoder = png::Encoder::new(&mut draft, width, height);
-        encoder.set_color(png::ColorType::Rgb);
-        let mut writer = encoder.write_header()?;
-        writer.write_image_data(&pixels)?;
-        Ok(writer.finish()?)
+    let paint = || -> Drawn {
+        let canvas = BitMapBackend::with_buffer(&mut pixels, (width, height)).into_drawing_area();
+        let title: String =
+            title.chars().take(200).map(|c| if c.is_control() { ' ' } else { c }).collect();
+        let fitting = 1.8 * f64::from(width - 40) / title.chars().count().max(1) as f64;
+        canvas.draw_text(&title, &(FONT, fitting.min(22.0)).into_text_style(&canvas), (20, 12))?;
+        draw(&canvas)
     };
-    paint_and_encode().map_err(|cause| draft.fault(io::Error::other(cause)))?;
-    draft.commit()
+    paint().map_err(|cause| draft.fault(io::Error::other(cause)))?;
+    png::write(draft, [width, height], ColorType::Rgb, &pixels)
 }
 
 #[cfg(test)]
