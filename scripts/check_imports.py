@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""Check that no files or folders of one module import each other in a circle.
+"""Check the layers of the crate, and that no files or folders import each other in a cycle.
 
-An import of a name that a `mod.rs` re-exports counts as an import of the file that defines it.
-Arguments are folders of `src/` to which the report is limited.
+An import of a name that a `mod.rs` re-exports counts as an import of the file that defines it. A
+re-export of a module's own item is an import only if the module uses the item too. Unit tests and
+calls of methods are not seen. Arguments are modules of `src/` to which the report is limited.
 """
 
 import re
@@ -13,11 +14,38 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 SOURCE = Path(__file__).parent.parent / "src"
+# A module imports only from the rows above it, so `lattice` and `photon` never import each other.
+LAYERS = [
+    "error text",
+    "units",
+    "io",
+    "formula mesh",
+    "device",
+    "schedule",
+    "cluster",
+    "field",
+    "lattice photon",
+    "coupling",
+    "output",
+    "simulation",
+    "case",
+    "bench",
+    "cli",
+]
+# The binary is a crate of its own, in which `crate` means this folder.
+BINARY = "cli"
+COMMENT_OR_LITERAL = re.compile(
+    r'//[^\n]*|/\*.*?\*/|\bb?r(#*)".*?"\1|"(?:\\.|[^"\\])*"' r"|'(?:\\.[^']*|[^'\\])'", re.S
+)
+USE = re.compile(r"\b(pub(?:\([^)]*\))?\s+)?use\s+([\w{:$][^;]*);")
+ITEM = re.compile(r"(?<![\w'*])(?:struct|enum|trait|type|(?:const )?fn|const|static) (\w+)")
+# A lone word in lower case may be a variable or a field, so it counts only where it is called.
+PATH = re.compile(r"(?<![\w$])(?<!::)(?<!(?<!\.)\.)(?:\w+(?:::\w+)+|[A-Z]\w*|\w+(?=!?\())")
 Module = tuple[str, ...]
 
 
 def expanded(tree: str) -> Iterator[str]:
-    """`a::{b, c::d}` gives `a::b` and `a::c::d`."""
+    """Flatten a use tree: `a::{b, c::d}` gives `a::b` and `a::c::d`."""
     inner = re.search(r"([\w:]*)\{([^{}]*)\}", tree)
     if not inner:
         yield from filter(None, map(str.strip, tree.split(",")))
@@ -26,67 +54,119 @@ def expanded(tree: str) -> Iterator[str]:
     yield from expanded(tree[: inner.start()] + flat + tree[inner.end() :])
 
 
+class File:
+    """The names that a Rust file imports, defines and uses."""
+
+    def __init__(self, text: str) -> None:
+        code = re.split(r"^#\[cfg\(test\)\]\n(?:pub\S* )?mod \w+ \{", text, flags=re.M)[0]
+        code = COMMENT_OR_LITERAL.sub('""', code).replace("$crate", "crate")
+        # Each entry is a name, its path, and whether it is re-exported. A glob has the name `*`.
+        self.imports: list[tuple[str, str, bool]] = []
+        for visibility, tree in USE.findall(code):
+            for entry in expanded(tree):
+                path, _, alias = entry.partition(" as ")
+                path = path.removesuffix("::self")
+                self.imports.append((alias or path.split("::")[-1], path, bool(visibility)))
+        code = re.sub(r"pub\([^)]*\)|\bmod \w+;", "", USE.sub("", code))
+        self.items = set(ITEM.findall(code))
+        self.paths = set(PATH.findall(ITEM.sub("", code)))
+
+
 class Crate:
-    def __init__(self) -> None:
-        self.files: dict[Module, str] = {}
-        for path in SOURCE.rglob("*.rs"):
-            parts = path.relative_to(SOURCE).with_suffix("").parts
-            code = re.sub(r"//.*", "", path.read_text().split("#[cfg(test)]\nmod tests {")[0])
-            if parts[0] != "cli" and parts[-1] != "tests":
-                self.files[parts[:-1] if parts[-1] in ("mod", "lib") else parts] = code
+    def __init__(self, source: Path) -> None:
+        self.files: dict[Module, File] = {}
+        for path in source.rglob("*.rs"):
+            parts = path.relative_to(source).with_suffix("").parts
+            if "tests" not in parts:
+                module = parts[:-1] if parts[-1] in ("mod", "lib", "main") else parts
+                self.files[module] = File(path.read_text())
 
-    def imports(self, module: Module, prefix: str) -> Iterator[str]:
-        for tree in re.findall(rf"^\s*{prefix}use ([^;]*);", self.files[module], re.M):
-            yield from expanded(tree)
-
-    def defining(self, module: Module, written: str) -> Module | None:
-        """The file that defines what a path names, unless that is in another crate."""
-        first, *rest = written.split(" as ")[0].split("::")
-        if first == "crate":
-            module = ()
-        elif first in ("super", "self") or (*module, first) in self.files:
-            rest = [first, *rest]
-        else:
+    def look_up(self, module: Module, name: str, seen: frozenset[Module]) -> Module | None:
+        """The file that defines a name in the scope of a module, if the crate defines it."""
+        if (*module, name) in self.files:
+            return (*module, name)
+        if (*module, name) in seen:
             return None
-        for name in rest:
-            if name == "super":
+        seen |= {(*module, name)}
+        file = self.files[module]
+        for own, path, _ in file.imports:
+            # A macro is exported by a `use` of its bare name.
+            if own == name and path != name:
+                return self.resolve(module, path, seen)
+        if name in file.items:
+            return module
+        globs = (path for own, path, _ in file.imports if own == "*")
+        parents = (self.resolve(module, path.removesuffix("::*"), seen) for path in globs)
+        found = (self.look_up(parent, name, seen) for parent in parents if parent is not None)
+        return next((own for own in found if own is not None), None)
+
+    def resolve(
+        self, module: Module, path: str, seen: frozenset[Module] = frozenset()
+    ) -> Module | None:
+        """The file that defines what a path names, if the crate defines it."""
+        names = path.split("::")
+        for position, name in enumerate(names):
+            if name == "crate":
+                module = module[:1] if module[:1] == (BINARY,) else ()
+            elif name == "super":
                 module = module[:-1]
-            elif (*module, name) in self.files:
-                module = (*module, name)
             elif name != "self":
-                for own in self.imports(module, r"(?:pub(?:\([^)]*\))? )?"):
-                    if re.search(rf"\b{re.escape(name)}$", own):
-                        return self.defining(module, own)
-                break
+                found = self.look_up(module, name, seen)
+                if found is None:
+                    # An item that a macro defines is in the module that the path has reached.
+                    is_foreign = any(own == name for own, *_ in self.files[module].imports)
+                    return None if position == 0 or is_foreign else module
+                if found[-1:] != (name,):
+                    return found
+                module = found
         return module
+
+    def dependencies(self, module: Module) -> set[Module]:
+        file = self.files[module]
+        # A function may share its name with a module.
+        paths = {own for own in file.paths if "::" in own or (*module, own) not in self.files}
+        found = {self.resolve(module, path) for path in paths}
+        for name, path, is_reexport in file.imports:
+            target = None if name == "*" else self.resolve(module, path)
+            if target is not None and not (is_reexport and target[: len(module)] == module):
+                found.add(target)
+        return {own for own in found if own is not None and own != module}
 
     def graphs(self) -> dict[Module, dict[str, set[str]]]:
         """For each folder, which of its entries import which. Its `mod.rs` is an entry too."""
         graphs: dict[Module, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
-        for module, code in self.files.items():
-            code = re.sub(
-                r"^\s*(pub(\([^)]*\))? )?use [^;]*;|pub\(in [^)]*\)", "", code, flags=re.M
-            )
-            inline = re.findall(r"(?<![$\w:])(?:crate|super)(?:::\w+)+", code)
-            for written in [*self.imports(module, ""), *inline]:
-                target = self.defining(module, written)
-                if target is not None and target != module:
-                    a, b = (*module, "mod.rs"), (*target, "mod.rs")
-                    depth = next(n for n in range(len(a)) if a[n] != b[n])
-                    graphs[a[:depth]][a[depth]].add(b[depth])
+        for module in sorted(self.files):
+            for target in sorted(self.dependencies(module)):
+                a, b = (*module, "mod.rs"), (*target, "mod.rs")
+                depth = next(n for n in range(len(a)) if a[n] != b[n])
+                graphs[a[:depth]][a[depth]].add(b[depth])
         return graphs
 
 
-def main() -> None:
-    circles = []
-    for folder, graph in sorted(Crate().graphs().items()):
+def faults(crate: Crate) -> Iterator[tuple[list[str], str]]:
+    """Each fault, after the top-level modules that it concerns."""
+    for folder, graph in sorted(crate.graphs().items()):
         try:
-            TopologicalSorter(graph).prepare()
+            TopologicalSorter({name: sorted(graph[name]) for name in graph}).prepare()
         except CycleError as error:
-            if not sys.argv[1:] or folder[:1] in [(name,) for name in sys.argv[1:]]:
-                circles.append(f"{'/'.join(['src', *folder])}: {' -> '.join(error.args[1][::-1])}")
-    print(*circles, sep="\n", end="\n" * bool(circles))
-    sys.exit(bool(circles))
+            cycle = error.args[1][::-1]
+            yield list(folder[:1]) or cycle, f"{'/'.join(['src', *folder])}: {' -> '.join(cycle)}"
+    layer = {name: row for row, names in enumerate(LAYERS) for name in names.split()}
+    for name in sorted({module[0] for module in crate.files if module} - layer.keys()):
+        yield [name], f"src/{name} is missing from LAYERS"
+    for module in sorted(own for own in crate.files if own and own[0] in layer):
+        others = {target[0] for target in crate.dependencies(module) if target} - {module[0]}
+        for other in sorted(others & layer.keys()):
+            if layer[other] >= layer[module[0]]:
+                yield [module[0]], f"src/{'/'.join(module)} must not import `{other}`; see LAYERS"
+
+
+def main() -> None:
+    chosen = set(sys.argv[1:])
+    shown = [text for names, text in faults(Crate(SOURCE)) if not chosen or chosen & set(names)]
+    for text in shown:
+        print(text)
+    sys.exit(bool(shown))
 
 
 if __name__ == "__main__":

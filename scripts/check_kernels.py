@@ -14,9 +14,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 KERNELS = ROOT / "cl"
-# The macros of OpenCL C itself.
+# These macros belong to OpenCL C itself.
 BUILT_IN = re.compile(
-    r"(CLK|FLT|DBL|M|FP)_\w+|(U?(INT|LONG|SHRT|CHAR))_(MAX|MIN)|INFINITY|NAN|MAXFLOAT|_\w+|[A-Z]\d*"
+    r"(CLK|FLT|DBL|M|FP)_\w+|(U?(INT|LONG|SHRT|CHAR))_(MAX|MIN)|INFINITY|NAN|MAXFLOAT|_\w+"
 )
 DEFINITIONS = [
     r"^\s*#\s*define\s+(\w+)",
@@ -29,7 +29,7 @@ DEFINITIONS = [
 
 @cache
 def code_of(path: Path) -> str:
-    """Without comments, strings and pragmas."""
+    """The text of a file without its comments, strings, pragmas and includes."""
     return re.sub(r'//.*|/\*(?s:.*?)\*/|"[^"\n]*"|#\s*(pragma|include).*', "", path.read_text())
 
 
@@ -82,7 +82,7 @@ def faults_of(path: Path, everywhere: frozenset[str]) -> Iterator[str]:
 
 
 def shared_structs(paths: list[Path]) -> dict[str, Path]:
-    """Those in a device's memory or in a kernel's arguments, and those that they hold."""
+    """The structs in device memory or in a kernel's arguments, and the structs nested in them."""
     pattern = r"typedef struct[^{]*\{(.*?)\}\s*(\w+);"
     found = {
         name: (body, path)
