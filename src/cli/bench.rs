@@ -1,28 +1,28 @@
-//! `schlieren bench`.
+//! `schlieren bench`: times the solvers on one device.
 
 use schlieren::bench::{Benchmark, Measurement};
 use schlieren::text::figure;
 use schlieren::{Error, Result};
 
 use crate::console::{note, say};
-use crate::devices::Choice;
+use crate::devices::Selection;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Run only the benchmarks whose names start like this, such as `flow/in-place`
+    /// Run only the benchmarks whose names start with NAME, such as `flow/in-place`
     #[arg(value_name = "NAME")]
     names: Vec<String>,
-    /// Print a JSON list of {name, value, unit, spread, device, size}
+    /// Print the results as a JSON list of {name, value, unit, spread, device, size}
     #[arg(long)]
     json: bool,
-    /// Time the flow also with each shape of work that its trial compares
+    /// Also time the flow benchmarks with every work-group shape that the autotuner compares
     #[arg(long)]
     sweep: bool,
-    /// Print the time of each kernel too, for the benchmarks that have several
+    /// Also print the time of each kernel, for benchmarks that launch several
     #[arg(long)]
     profile: bool,
     #[command(flatten)]
-    device: Choice,
+    device: Selection,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
@@ -32,7 +32,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         arguments.names.iter().find(|&start| !names.iter().any(|name| name.starts_with(start)))
     {
         return Err(Error::Input(format!(
-            "no benchmark starts with `{unknown}`; there are {}",
+            "no benchmark starts with `{unknown}`; the benchmarks are {}",
             names.join(", ")
         )));
     }
@@ -43,15 +43,15 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
     let mut all = Vec::new();
     for name in names {
-        let shapes = Benchmark::tunings(&device, &name).into_iter().filter(|_| arguments.sweep);
-        for tuning in [None].into_iter().chain(shapes.map(Some)) {
+        let tunings = Benchmark::tunings(&device, &name).into_iter().filter(|_| arguments.sweep);
+        for tuning in [None].into_iter().chain(tunings.map(Some)) {
             let mut benchmark = Benchmark::new(&device, &name, tuning)?;
-            let mut figures = benchmark.measure()?;
+            let mut measurements = benchmark.measure()?;
             if let Some(tuning) = tuning {
-                figures.truncate(1);
-                figures[0].size += &format!(", {tuning}");
+                measurements.truncate(1);
+                measurements[0].size += &format!(", {tuning}");
             }
-            for Measurement { name, value, unit, spread, size, .. } in &figures {
+            for Measurement { name, value, unit, spread, size, .. } in &measurements {
                 let line = format!(
                     "{name:28}{:>9} {unit:7} spread {:<10} {size}",
                     figure(*value),
@@ -66,7 +66,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
                     .lines()
                     .for_each(|line| note(format_args!("  {line}")));
             }
-            all.extend(figures);
+            all.extend(measurements);
         }
     }
     if arguments.json {

@@ -1,29 +1,29 @@
-//! Lines for the user. A closed pipe is no reason to stop a run, so it is told at the end.
+//! Terminal output. A closed pipe must not stop a run, so a failed write is reported at the end.
 
 use std::fmt::Display;
 use std::io::{Write, stderr, stdout};
 use std::sync::OnceLock;
 
-static FAILURE: OnceLock<String> = OnceLock::new();
+static WRITE_ERROR: OnceLock<String> = OnceLock::new();
 
-/// What the user asked for, on standard output.
+/// Prints a line of results to standard output.
 pub fn say(line: impl Display) {
-    if let Err(cause) = writeln!(stdout(), "{}", plain(line)) {
-        FAILURE.get_or_init(|| format!("cannot write to the standard output: {cause}"));
+    if let Err(cause) = writeln!(stdout(), "{}", sanitized(line)) {
+        WRITE_ERROR.get_or_init(|| format!("cannot write to the standard output: {cause}"));
     }
 }
 
-/// Progress, warnings and errors, on standard error.
+/// Prints progress, a warning or an error to standard error.
 pub fn note(line: impl Display) {
-    let _ = writeln!(stderr(), "{}", plain(line));
+    let _ = writeln!(stderr(), "{}", sanitized(line));
 }
 
-/// Why something could not be said.
-pub fn failure() -> Option<&'static String> {
-    FAILURE.get()
+/// The message of the first failed write to standard output, if there was one.
+pub fn write_error() -> Option<&'static String> {
+    WRITE_ERROR.get()
 }
 
-/// Without the codes with which a name in a case could steer the terminal.
-fn plain(line: impl Display) -> String {
+/// Replaces control characters, so that a name in a case file cannot inject terminal escape codes.
+fn sanitized(line: impl Display) -> String {
     line.to_string().replace(|c: char| c.is_control() && !"\n\t".contains(c), "\u{FFFD}")
 }

@@ -8,27 +8,30 @@ use schlieren::{Error, Result};
 use crate::console::say;
 
 #[derive(clap::Args)]
-pub struct Choice {
-    /// Indices from `schlieren devices`, such as 0 or 0,1; or `all` for every GPU [default: the best
-    /// GPU, else a CPU]
+pub struct Selection {
+    /// The devices to use: indices from `schlieren devices`, such as 0 or 0,1, or `all` for every
+    /// GPU [default: the best GPU, or a CPU if there is no GPU]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     device: Vec<String>,
 }
 
-impl Choice {
-    /// For a command that uses one.
+impl Selection {
+    /// Opens the device of a command that runs on only one.
     pub fn open(&self) -> Result<Device> {
         match self.indices()?[..] {
             [index] => Device::open(index),
-            _ => Err(Error::Input("this runs on one device; give `--device` one index".to_owned())),
+            _ => Err(Error::Input(
+                "this command runs on one device; give `--device` a single index".to_owned(),
+            )),
         }
     }
 
+    /// Opens this process's devices. By default, MPI ranks share out the GPUs of their machine.
     pub fn cluster(&self, ranks: &Ranks) -> Result<Cluster> {
-        let is_unsaid = self.device.is_empty() && std::env::var_os("SCHLIEREN_DEVICE").is_none();
+        let is_default = self.device.is_empty() && std::env::var_os("SCHLIEREN_DEVICE").is_none();
         match ranks.count() {
             1 => Cluster::open(&self.indices()?),
-            _ if is_unsaid => Cluster::of_rank(ranks, &device::best_indices()?),
+            _ if is_default => Cluster::of_rank(ranks, &device::best_indices()?),
             _ => Cluster::of_rank(ranks, &self.indices()?),
         }
     }
@@ -37,7 +40,7 @@ impl Choice {
         let index = |word: &String| {
             word.trim().parse().map_err(|_| {
                 Error::Input(format!(
-                    "`--device` takes indices from `schlieren devices`, or `all`; not `{word}`"
+                    "`--device` takes indices from `schlieren devices`, or `all`; `{word}` is neither"
                 ))
             })
         };
@@ -54,10 +57,10 @@ pub fn list() -> Result<()> {
     for info in devices {
         say(format_args!("{info}{}", if info.index == preferred { ", the default" } else { "" }));
         say(format_args!(
-            "   {} compute units, buffers up to {}, {}, driver {}",
+            "   {} compute units, largest buffer {}, {}, driver {}",
             info.compute_units,
             bytes(info.largest_buffer as f64),
-            if info.has_f64 { "has f64" } else { "no f64" },
+            if info.has_f64 { "supports f64" } else { "no f64" },
             info.driver
         ));
     }

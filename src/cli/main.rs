@@ -24,7 +24,7 @@ use signals::Signals;
 #[derive(Parser)]
 #[command(
     version,
-    after_help = "Exit status: 0 done, 2 bad input or does not fit, 3 diverged, 1 anything else."
+    after_help = "Exit status: 0 success, 2 invalid input or not enough memory, 3 the flow diverged, 1 any other failure."
 )]
 struct Arguments {
     #[command(subcommand)]
@@ -33,25 +33,25 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Write a commented case file to start from
+    /// Create a commented case file from a template
     New(new::Arguments),
-    /// Set a case up without running it: its numbers, its memory, and pictures of its geometry
+    /// Check a case without running it: print its derived parameters and memory use, and draw its geometry
     Check(run::Setup),
-    /// Run a case file
+    /// Run a case file and write its results to a folder
     Run(run::Arguments),
-    /// Draw the bodies of a case, or an event in its detector
+    /// Render the geometry of a case, or an event display of its detector, to a PNG file
     Render(render::Arguments),
     /// List the OpenCL devices
     Devices,
-    /// Run published cases on your device, and print the results beside the reference
+    /// Run published validation cases and compare the results with their reference values
     Validate(validate::Arguments),
-    /// Measure the speed of a device
+    /// Run the performance benchmarks on a device
     Bench(bench::Arguments),
-    /// Print a JSON Schema of case files, for editors
+    /// Print the JSON Schema of case files, for completion and checking in editors
     Schema,
-    /// Print a script that lets a shell complete this command
+    /// Print a shell completion script
     Completions {
-        /// The shell
+        /// The shell to generate the script for
         shell: Shell,
     },
 }
@@ -59,9 +59,9 @@ enum Command {
 fn main() -> ExitCode {
     let (command, mut ranks) = (Arguments::parse().command, Ranks::alone());
     let is_run = matches!(command, Command::Run(_));
-    let signals = Signals::catch();
-    let has_set_up = is_run || matches!(command, Command::Check(_));
-    if has_set_up {
+    let signals = Signals::install();
+    let sets_up_case = is_run || matches!(command, Command::Check(_));
+    if sets_up_case {
         signals.abort_when_raised();
     } else if !matches!(command, Command::Validate(_)) {
         signals.exit_when_raised();
@@ -91,10 +91,11 @@ fn main() -> ExitCode {
             Ok(())
         }
     };
-    // A run's results are its files, and those of the other commands are what they print.
-    match console::failure().filter(|_| outcome.is_ok()) {
+    // A run's results are in its files, so lost output is only a warning. For the other commands
+    // the output is the result.
+    match console::write_error().filter(|_| outcome.is_ok()) {
         Some(cause) if is_run => console::note(format_args!(
-            "warning: {cause}; the run went on, and its results are whole"
+            "warning: {cause}; the run continued to its end, and its results are whole"
         )),
         Some(cause) => {
             console::note(format_args!("error: {cause}"));
@@ -103,8 +104,8 @@ fn main() -> ExitCode {
         None => {}
     }
     let Err(error) = outcome else { return ExitCode::SUCCESS };
-    if has_set_up {
-        signals.give_way();
+    if sets_up_case {
+        signals.abort_setup_if_raised();
     }
     let status = match error {
         Error::Input(_) | Error::Memory(_) => 2,

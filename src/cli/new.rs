@@ -1,59 +1,62 @@
-//! `schlieren new`.
+//! `schlieren new`: writes a case file from a template.
 
 use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 
-use clap::builder::{PossibleValue, PossibleValuesParser};
 use schlieren::{Error, Result};
 
 use crate::console::say;
 
-/// Each with what it shows.
-const TEMPLATES: [(&str, &str, &str); 6] = [
-    (
-        "flow",
-        "Vortices behind a post, with its drag and lift",
-        include_str!("../../examples/templates/flow.toml"),
-    ),
-    (
-        "tunnel",
-        "A body in a wind tunnel, in three dimensions",
-        include_str!("../../examples/templates/tunnel.toml"),
-    ),
-    (
-        "heat",
-        "Convection in a box with a warm wall",
-        include_str!("../../examples/templates/heat.toml"),
-    ),
-    (
-        "light",
-        "A flash in a tank of water with photomultipliers",
-        include_str!("../../examples/templates/light.toml"),
-    ),
-    (
-        "tissue",
-        "The fluence of a laser in a turbid medium",
-        include_str!("../../examples/templates/tissue.toml"),
-    ),
-    ("both", "A schlieren picture of warm air", include_str!("../../examples/templates/both.toml")),
-];
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Template {
+    /// Vortex shedding behind a cylinder in 2D, with drag and lift
+    Flow,
+    /// A body in a wind tunnel, in 3D
+    Tunnel,
+    /// Natural convection in a differentially heated cavity
+    Heat,
+    /// Light flashes in a water tank with photomultiplier tubes (PMTs)
+    Light,
+    /// The fluence rate of a laser beam in a turbid medium
+    Tissue,
+    /// Coupled flow and light: a schlieren image of warm air
+    Both,
+}
+
+impl Template {
+    /// The default file name, and the file's content.
+    fn file(self) -> (&'static str, &'static str) {
+        macro_rules! embedded {
+            ($name:literal) => {
+                ($name, include_str!(concat!("../../examples/templates/", $name)))
+            };
+        }
+        match self {
+            Self::Flow => embedded!("flow.toml"),
+            Self::Tunnel => embedded!("tunnel.toml"),
+            Self::Heat => embedded!("heat.toml"),
+            Self::Light => embedded!("light.toml"),
+            Self::Tissue => embedded!("tissue.toml"),
+            Self::Both => embedded!("both.toml"),
+        }
+    }
+}
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// What to start from
-    #[arg(value_parser = PossibleValuesParser::new(TEMPLATES.map(|own| PossibleValue::new(own.0).help(own.1))))]
-    template: String,
-    /// The file to write, which must not exist [default: TEMPLATE.toml]
+    /// The template to start from
+    template: Template,
+    /// The case file to create, which must not exist yet [default: TEMPLATE.toml]
     file: Option<PathBuf>,
 }
 
 pub fn run(Arguments { template, file }: &Arguments) -> Result<()> {
-    let text = TEMPLATES.iter().find(|own| own.0 == template).map_or("", |own| own.2);
-    let path = file.clone().unwrap_or_else(|| format!("{template}.toml").into());
+    let (name, text) = template.file();
+    let path = file.clone().unwrap_or_else(|| name.into());
     let mut file = File::create_new(&path).map_err(|cause| match cause.kind() {
         ErrorKind::AlreadyExists => Error::Input(format!(
-            "{} exists; give another name after the template's",
+            "{} exists; give another file name after the name of the template",
             path.display()
         )),
         _ => Error::unwritable(&path, cause),

@@ -1,4 +1,4 @@
-//! Progress with its rate and the time left: a bar on a terminal, and plain lines elsewhere.
+//! Shows progress, rate and remaining time: as a bar on a terminal, and as log lines elsewhere.
 
 use std::io::{IsTerminal, stderr};
 use std::time::{Duration, Instant};
@@ -8,11 +8,11 @@ use schlieren::case::Progress;
 
 use crate::console::note;
 
-/// Lines come at a tenth of the time so far, within these bounds, so that a log stays short.
-const BETWEEN_LINES: [Duration; 2] = [Duration::from_secs(2), Duration::from_secs(60)];
+/// Log lines are a tenth of the elapsed time apart, within these bounds, to keep the log short.
+const LOG_INTERVAL: [Duration; 2] = [Duration::from_secs(2), Duration::from_secs(60)];
 
 #[derive(Default)]
-pub struct Meter {
+pub struct ProgressDisplay {
     stage: Option<Stage>,
     is_bar_only: bool,
 }
@@ -20,13 +20,13 @@ pub struct Meter {
 struct Stage {
     name: &'static str,
     bar: ProgressBar,
-    /// When the first report came, and how much was done by then.
+    /// The time of the first report and the work done by then, for estimating the remaining time.
     first: (Instant, u64),
     last_line: Option<Instant>,
 }
 
-impl Meter {
-    /// One that leaves no lines behind.
+impl ProgressDisplay {
+    /// A display that shows the bar on a terminal and writes no log lines.
     pub fn bar_only() -> Self {
         Self { stage: None, is_bar_only: true }
     }
@@ -35,7 +35,7 @@ impl Meter {
         self.stage.take_if(|stage| stage.name != progress.stage);
         let stage = self.stage.get_or_insert_with(|| Stage::new(progress));
         let (elapsed, done) = (stage.first.0.elapsed(), progress.done);
-        let mut words = match progress.total {
+        let mut message = match progress.total {
             Some(total) => {
                 format!("{:3.0} %, {}", (100.0 * done as f64 / total as f64).floor(), progress.rate)
             }
@@ -45,23 +45,23 @@ impl Meter {
             let left =
                 elapsed.as_secs_f64() * (total - done) as f64 / (done - stage.first.1) as f64;
             let left = left.ceil() as u64;
-            words += &format!(", {}:{:02}:{:02} left", left / 3600, left / 60 % 60, left % 60);
+            message += &format!(", {}:{:02}:{:02} left", left / 3600, left / 60 % 60, left % 60);
         }
         let since_line = stage.last_line.unwrap_or(stage.first.0).elapsed();
         if !stage.bar.is_hidden() {
             progress.total.into_iter().for_each(|total| stage.bar.set_length(total));
             stage.bar.set_position(done);
-            stage.bar.set_message(words);
+            stage.bar.set_message(message);
         } else if !self.is_bar_only
-            && (since_line >= (elapsed / 10).clamp(BETWEEN_LINES[0], BETWEEN_LINES[1])
+            && (since_line >= (elapsed / 10).clamp(LOG_INTERVAL[0], LOG_INTERVAL[1])
                 || progress.total == Some(done))
         {
-            note(format_args!("{}: {words}", stage.name));
+            note(format_args!("{}: {message}", stage.name));
             stage.last_line = Some(Instant::now());
         }
     }
 
-    /// Takes the bar away while something else is printed.
+    /// Hides the bar while `print` writes other output.
     pub fn pause(&self, print: impl FnOnce()) {
         match &self.stage {
             Some(stage) => stage.bar.suspend(print),

@@ -1,4 +1,4 @@
-//! `schlieren render`.
+//! `schlieren render`: draws the geometry of a case, or one event.
 
 use std::path::{Path, PathBuf};
 
@@ -6,23 +6,23 @@ use schlieren::case::Case;
 use schlieren::{Error, Result};
 
 use crate::console::say;
-use crate::devices::Choice;
+use crate::devices::Selection;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The case file. Its [render] table, if any, sets the camera and the colours
+    /// The case file. Its optional [render] table sets the camera and the colours
     case: PathBuf,
-    /// The picture [default: results/NAME.png, after the case file]
+    /// The PNG file to write [default: results/NAME.png for the case file NAME.toml]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
-    /// Change a key of the case, as in render.color_by=time; may be given many times
+    /// Override a key of the case, as in render.color_by=time; may be repeated
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
-    /// Replace the picture if it exists
+    /// Replace the PNG file if it already exists
     #[arg(long)]
     overwrite: bool,
     #[command(flatten)]
-    device: Choice,
+    device: Selection,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {

@@ -7,32 +7,32 @@ use schlieren::case::{Case, Event, Run};
 use schlieren::cluster::Ranks;
 
 use crate::console::{note, say};
-use crate::devices::Choice;
-use crate::progress::Meter;
+use crate::devices::Selection;
+use crate::progress::ProgressDisplay;
 use crate::signals::Signals;
 
 #[derive(clap::Args)]
 pub struct Setup {
     /// The case file
     case: PathBuf,
-    /// The folder for the results [default: results/NAME, after the case file]
+    /// The results folder [default: results/NAME for the case file NAME.toml]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Change a key of the case, as in flow.mach=0.05; may be given many times
+    /// Override a key of the case, as in flow.mach=0.05; may be repeated
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
     #[command(flatten)]
-    device: Choice,
+    device: Selection,
 }
 
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
     setup: Setup,
-    /// Replace the results of an earlier run in the folder
+    /// Replace the results of an earlier run in the results folder
     #[arg(long)]
     overwrite: bool,
-    /// Go on from the checkpoint in the folder
+    /// Restart from the checkpoint in the results folder
     #[arg(long, conflicts_with = "overwrite")]
     resume: bool,
 }
@@ -44,12 +44,12 @@ impl Setup {
     }
 
     fn run<'a>(&self, case: &'a Case, ranks: &'a Ranks, signals: &Signals) -> Result<Run<'a>> {
-        let mut meter = Meter::default();
+        let mut display = ProgressDisplay::default();
         let observer = move |event| match event {
             _ if !ranks.leads() => {}
-            Event::Fact(label, value) => meter.pause(|| fact(&label, value)),
-            Event::Warning(warning) => meter.pause(|| note(format_args!("warning: {warning}"))),
-            Event::Progress(progress) => meter.show(&progress),
+            Event::Fact(label, value) => display.pause(|| fact(&label, value)),
+            Event::Warning(warning) => display.pause(|| note(format_args!("warning: {warning}"))),
+            Event::Progress(progress) => display.show(&progress),
             _ => {}
         };
         let run = Run::new(case, self.device.cluster(ranks)?, self.folder()).observer(observer);
@@ -65,7 +65,7 @@ pub fn check(setup: &Setup, signals: &Signals) -> Result<()> {
     let (case, ranks) = (Case::read_with(&setup.case, &setup.set)?, Ranks::alone());
     let pictures = setup.run(&case, &ranks, signals)?.check()?;
     pictures.iter().for_each(|path| fact("picture", path.display()));
-    fact("checked", "it is ready to run");
+    fact("checked", "the case is ready to run");
     Ok(())
 }
 

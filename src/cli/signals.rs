@@ -1,4 +1,4 @@
-//! Ctrl-C, and the signals of batch systems.
+//! Handles Ctrl-C (SIGINT), and the SIGTERM and SIGUSR1 that batch schedulers send.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -13,8 +13,8 @@ use signal_hook::{flag, low_level};
 
 use crate::console::note;
 
-/// How long a run that has only just begun is given to end by itself, with its summary.
-const GRACE: Duration = Duration::from_secs(1);
+/// How long a run that has made no progress yet is given to stop cleanly and write its summary.
+const GRACE_PERIOD: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Default)]
 pub struct Signals {
@@ -23,43 +23,45 @@ pub struct Signals {
 }
 
 impl Signals {
-    /// This must come before any thread is started.
-    pub fn catch() -> Self {
+    /// Starts to catch the signals. Call it before starting any thread, as threads inherit the mask.
+    pub fn install() -> Self {
         let signals = Self::default();
         if let Err(cause) = raise_on_signals(signals.raised.clone()) {
-            note(format_args!("warning: Ctrl-C will write no checkpoint: {cause}"));
+            note(format_args!(
+                "warning: cannot install the signal handlers, so Ctrl-C will not write a checkpoint: {cause}"
+            ));
         }
         signals
     }
 
-    /// For the commands that never have anything to save.
+    /// Exits on the first signal. This suits the commands that have no state to save.
     pub fn exit_when_raised(&self) {
         self.when_raised(|_| exit(Error::Interrupted(String::new())));
     }
 
-    /// For those that set a case up.
+    /// Exits on a signal during set-up, or if the run has made no progress after the grace period.
     pub fn abort_when_raised(&self) {
-        self.when_raised(|own| {
-            own.give_way();
-            thread::sleep(GRACE);
-            own.abort.before_progress(exit);
+        self.when_raised(|signals| {
+            signals.abort_setup_if_raised();
+            thread::sleep(GRACE_PERIOD);
+            signals.abort.before_progress(exit);
         });
     }
 
-    /// Ends a set-up that has got a signal. Of two threads that notice it, only one tells.
-    pub fn give_way(&self) {
+    /// Exits if a signal arrived during set-up. If two threads notice it, only one reports it.
+    pub fn abort_setup_if_raised(&self) {
         if self.raised.load(Ordering::SeqCst) {
             self.abort.during_set_up(exit);
         }
     }
 
-    fn when_raised(&self, answer: fn(&Self)) {
-        let own = self.clone();
+    fn when_raised(&self, handler: fn(&Self)) {
+        let signals = self.clone();
         thread::spawn(move || {
-            while !own.raised.load(Ordering::SeqCst) {
+            while !signals.raised.load(Ordering::SeqCst) {
                 thread::sleep(Duration::from_millis(50));
             }
-            answer(&own);
+            handler(&signals);
         });
     }
 }
@@ -68,16 +70,16 @@ fn exit(error: Error) {
     if Ranks::tells_of_signals() {
         note(format_args!("error: {error}"));
     }
-    // Drivers crash in their own exit handlers while they compile, so those are skipped.
+    // Exit handlers are skipped, because those of a driver crash while it is compiling.
     low_level::exit(1);
 }
 
-/// pocl's compiler installs handlers of its own, which remove the files that it is working on, and
-/// Ctrl-C would end the linker that it starts. So all threads block the signals, and one waits for
-/// them.
+/// Blocks the signals in all threads, and waits for them in a dedicated one. Ordinary handlers would
+/// not do: pocl's compiler installs its own, which delete its working files, and Ctrl-C would kill
+/// the linker that it starts.
 #[cfg(unix)]
 fn raise_on_signals(raised: Arc<AtomicBool>) -> io::Result<()> {
-    // SAFETY: the set is initialised before it is read, and the old mask is not asked for.
+    // SAFETY: the set is initialised before it is read, and the old mask is not requested.
     let (set, status) = unsafe {
         let mut set = std::mem::zeroed();
         libc::sigemptyset(&mut set);
@@ -93,13 +95,13 @@ fn raise_on_signals(raised: Arc<AtomicBool>) -> io::Result<()> {
         let mut signal = 0;
         // SAFETY: both pointers are to live values.
         while unsafe { libc::sigwait(&set, &mut signal) } == 0 {
-            // A second Ctrl-C ends the process at once. Batch systems repeat their own signals.
+            // Only a second Ctrl-C kills the process, since batch schedulers repeat their signals.
             if raised.swap(true, Ordering::SeqCst) && signal == SIGINT {
                 let _ = low_level::emulate_default_handler(SIGINT);
             }
         }
     });
-    // A write beyond `ulimit -f` then fails as one to a full disk does, and does not end the process.
+    // With SIGXFSZ caught, a write beyond `ulimit -f` returns an error and does not kill the process.
     flag::register(libc::SIGXFSZ, Arc::default()).map(drop)
 }
 

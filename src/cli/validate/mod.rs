@@ -1,4 +1,4 @@
-//! `schlieren validate`.
+//! `schlieren validate`: runs published cases and compares them with their reference values.
 
 mod studies;
 
@@ -13,32 +13,33 @@ use schlieren::text::significant;
 use schlieren::{Error, Result};
 
 use crate::console::say;
-use crate::devices::Choice;
-use crate::progress::Meter;
+use crate::devices::Selection;
+use crate::progress::ProgressDisplay;
 use studies::{FILES, STUDIES, Study};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The studies to run [default: the small ones, which take some minutes on a CPU]
+    /// The validation studies to run [default: the small ones, which take a few minutes on a CPU]
     #[arg(value_name = "NAME", value_parser = STUDIES.map(|study| study.name))]
     names: Vec<String>,
-    /// Run the large studies too, which need a GPU
+    /// Also run the large studies, which need a GPU
     #[arg(long, conflicts_with = "names")]
     large: bool,
-    /// Keep the cases and their results in this new folder
+    /// Keep the case files and their results in this folder, which must be new or empty
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Change a key of the flow or of the light in each case that has one, as in flow.storage=moments
+    /// Override a `flow` key in all flow studies or a `light` key in all light studies, as in
+    /// flow.storage=moments; may be repeated
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
     #[command(flatten)]
-    device: Choice,
+    device: Selection,
 }
 
-/// A result beside its reference.
-struct Figure {
-    what: &'static str,
-    found: f64,
+/// A computed value, its reference value and the largest accepted difference.
+struct Comparison {
+    quantity: &'static str,
+    computed: f64,
     reference: f64,
     tolerance: f64,
 }
@@ -56,19 +57,19 @@ struct Outcome {
     folder: PathBuf,
 }
 
-/// Returns whether every figure holds.
+/// Returns whether every result is within its tolerance.
 pub fn run(arguments: &Arguments, interrupt: &Arc<AtomicBool>) -> Result<bool> {
     let is_wanted = |study: &&Study| match &arguments.names[..] {
         [] => arguments.large || !study.is_large,
         names => names.iter().any(|name| name == study.name),
     };
     let studies: Vec<&Study> = STUDIES.iter().filter(is_wanted).collect();
-    let applies = |change: &str, study: &Study| change.trim_start().starts_with(study.table);
-    if let Some(idle) =
-        arguments.set.iter().find(|own| !studies.iter().any(|study| applies(own, study)))
+    let applies = |change: &str, study: &Study| change.trim_start().starts_with(study.key_prefix);
+    if let Some(unused) =
+        arguments.set.iter().find(|change| !studies.iter().any(|study| applies(change, study)))
     {
         return Err(Error::Input(format!(
-            "--set {idle}: a key here is under `flow` or `light`, and needs a study of that"
+            "--set {unused}: the key must start with `flow.` or `light.`, and needs a study of that kind among those selected"
         )));
     }
     let cluster = arguments.device.cluster(&Ranks::alone())?;
@@ -92,22 +93,29 @@ pub fn run(arguments: &Arguments, interrupt: &Arc<AtomicBool>) -> Result<bool> {
     let (mut runner, mut misses) =
         (Runner { cluster, folder, changes: Vec::new(), interrupt, runs: 0 }, 0);
     for study in studies {
-        say(format_args!("{}: {}", study.name, study.about));
-        runner.changes =
-            arguments.set.iter().map(String::as_str).filter(|own| applies(own, study)).collect();
-        for Figure { what, found, reference, tolerance } in (study.measure)(&mut runner)? {
-            let holds = (found - reference).abs() <= tolerance;
-            let [found, reference] = [found, reference].map(|value| significant(value, 5));
+        say(format_args!("{}: {}", study.name, study.description));
+        runner.changes = arguments
+            .set
+            .iter()
+            .map(String::as_str)
+            .filter(|change| applies(change, study))
+            .collect();
+        for Comparison { quantity, computed, reference, tolerance } in (study.measure)(&mut runner)?
+        {
+            let holds = (computed - reference).abs() <= tolerance;
+            let [computed, reference] = [computed, reference].map(|value| significant(value, 5));
             let (tolerance, verdict) =
                 (significant(tolerance, 2), if holds { "holds" } else { "MISSES" });
-            say(format_args!("  {what:30}{found:>12}{reference:>12}{tolerance:>11}  {verdict}"));
+            say(format_args!(
+                "  {quantity:30}{computed:>12}{reference:>12}{tolerance:>11}  {verdict}"
+            ));
             misses += usize::from(!holds);
         }
     }
     say(if misses == 0 {
-        "all figures hold".to_owned()
+        "all results are within tolerance".to_owned()
     } else {
-        format!("{misses} of the figures miss")
+        format!("results outside their tolerance: {misses}")
     });
     Ok(misses == 0)
 }
@@ -119,11 +127,11 @@ impl Runner<'_> {
             &[changes, &self.changes].concat(),
         )?;
         self.runs += 1;
-        let (folder, mut meter) =
-            (self.folder.join(format!("{:02}_{name}", self.runs)), Meter::bar_only());
+        let (folder, mut display) =
+            (self.folder.join(format!("{:02}_{name}", self.runs)), ProgressDisplay::bar_only());
         let observer = |event| {
             if let Event::Progress(progress) = event {
-                meter.show(&progress);
+                display.show(&progress);
             }
         };
         let run = Run::new(&case, &self.cluster, &folder).interrupt(self.interrupt.clone());
@@ -135,17 +143,18 @@ impl Runner<'_> {
 }
 
 impl Outcome {
-    /// A figure that the run did not give is NaN, and misses.
+    /// A value that the summary lacks is NaN, which fails every comparison.
     fn number(&self, key: &str) -> f64 {
         self.summary.number(key).unwrap_or(f64::NAN)
     }
 
     fn column(&self, file: &str, name: &str) -> Result<Vec<f64>> {
         let path = self.folder.join(file);
-        let fault = |cause| Error::Input(format!("cannot read {}: {cause}", path.display()));
-        let mut reader = csv::Reader::from_path(&path).map_err(fault)?;
-        let index = reader.headers().map_err(fault)?.iter().position(|title| title == name);
+        let unreadable = |cause| Error::Input(format!("cannot read {}: {cause}", path.display()));
+        let mut reader = csv::Reader::from_path(&path).map_err(unreadable)?;
+        let index = reader.headers().map_err(unreadable)?.iter().position(|title| title == name);
         let rows = reader.deserialize::<Vec<f64>>();
-        rows.map(|row| row.map(|row| index.map_or(f64::NAN, |n| row[n])).map_err(fault)).collect()
+        rows.map(|row| row.map(|row| index.map_or(f64::NAN, |n| row[n])).map_err(unreadable))
+            .collect()
     }
 }

@@ -1,8 +1,8 @@
-//! The published cases, with their references. `docs/validation.md` has the sources in full.
+//! The validation studies and their reference values. `docs/validation.md` cites the sources.
 
 use schlieren::Result;
 
-use super::{Figure, Outcome, Runner};
+use super::{Comparison, Outcome, Runner};
 
 macro_rules! embedded {
     ($($name:literal),*) => { [$(($name, include_bytes!(concat!("../../../examples/validation/", $name)))),*] };
@@ -25,71 +25,87 @@ pub const FILES: [(&str, &[u8]); 12] = embedded!(
 
 pub struct Study {
     pub name: &'static str,
-    pub about: &'static str,
-    /// The start of the keys that it has.
-    pub table: &'static str,
+    pub description: &'static str,
+    /// A `--set` option applies to this study if its key starts with this.
+    pub key_prefix: &'static str,
     pub is_large: bool,
     pub(super) measure: Measure,
 }
 
-type Measure = fn(&mut Runner<'_>) -> Result<Vec<Figure>>;
+type Measure = fn(&mut Runner<'_>) -> Result<Vec<Comparison>>;
 
-const fn flow(name: &'static str, about: &'static str, measure: Measure) -> Study {
-    Study { name, about, table: "flow.", is_large: false, measure }
+const fn flow(name: &'static str, description: &'static str, measure: Measure) -> Study {
+    Study { name, description, key_prefix: "flow.", is_large: false, measure }
 }
 
-const fn light(name: &'static str, about: &'static str, measure: Measure) -> Study {
-    Study { table: "light.", ..flow(name, about, measure) }
+const fn light(name: &'static str, description: &'static str, measure: Measure) -> Study {
+    Study { key_prefix: "light.", ..flow(name, description, measure) }
 }
 
-const fn large(name: &'static str, about: &'static str, measure: Measure) -> Study {
-    Study { is_large: true, ..flow(name, about, measure) }
+const fn large(name: &'static str, description: &'static str, measure: Measure) -> Study {
+    Study { is_large: true, ..flow(name, description, measure) }
 }
 
 pub const STUDIES: [Study; 11] = [
-    flow("cavity", "under a lid at Re 100; Ghia, Ghia and Shin 1982", cavity),
-    flow("cylinder", "in a channel at Re 20; Schäfer and Turek 1996, Nabh 1998", cylinder),
-    flow("heated-cavity", "at Ra 10,000; de Vahl Davis 1983", heated_cavity),
-    light("slab", "turbid, of optical depth 2; van de Hulst 1980", slab),
-    light("half-space", "turbid, of index 1.5; Giovanelli 1955", half_space),
-    light("cubes", "of Fang and Boas 2009; the values are MCX-CL's", cubes),
+    flow("cavity", "lid-driven cavity at Re 100; Ghia, Ghia and Shin 1982", cavity),
+    flow("cylinder", "cylinder in a channel at Re 20; Schäfer and Turek 1996, Nabh 1998", cylinder),
+    flow(
+        "heated-cavity",
+        "differentially heated cavity at Ra 10,000; de Vahl Davis 1983",
+        heated_cavity,
+    ),
+    light("slab", "turbid slab of optical depth 2; van de Hulst 1980", slab),
+    light(
+        "half-space",
+        "semi-infinite turbid medium of refractive index 1.5; Giovanelli 1955",
+        half_space,
+    ),
+    light("cubes", "turbid cubes of Fang and Boas 2009; reference values from MCX-CL", cubes),
     large(
         "shedding",
-        "behind a cylinder at Re 100; Schäfer and Turek 1996, FeatFlow 2014",
+        "vortex shedding behind a cylinder at Re 100; Schäfer and Turek 1996, FeatFlow 2014",
         shedding,
     ),
     large(
         "sphere",
-        "from an STL file at Re 100; Clift et al. 1978, Johnson and Patel 1999",
+        "drag of a sphere from an STL file at Re 100; Clift et al. 1978, Johnson and Patel 1999",
         sphere,
     ),
-    large("taylor-green", "vortex at Re 1600; Wang et al. 2013", taylor_green),
-    large("turbulent-sphere", "at Re 100,000, which must stay stable", turbulent_sphere),
-    large("long-channel", "for a million steps, which must keep its mass", long_channel),
+    large("taylor-green", "Taylor-Green vortex at Re 1600; Wang et al. 2013", taylor_green),
+    large("turbulent-sphere", "stability of an LES of a sphere at Re 100,000", turbulent_sphere),
+    large("long-channel", "mass conservation in a channel over a million steps", long_channel),
 ];
 
-/// For a flow the tolerance is a share: the error of this grid, or of the reference if that is more.
-fn within(what: &'static str, found: f64, reference: f64, share: f64) -> Figure {
-    Figure { what, found, reference, tolerance: share * reference.abs() }
+/// A flow result has a relative tolerance: the grid's discretisation error, or the uncertainty of the
+/// reference if that is larger.
+fn within(quantity: &'static str, computed: f64, reference: f64, relative: f64) -> Comparison {
+    Comparison { quantity, computed, reference, tolerance: relative * reference.abs() }
 }
 
-/// For light it is four sigma, and what the reference itself leaves open.
-fn counted(what: &'static str, run: &Outcome, found: f64, reference: f64, slack: f64) -> Figure {
+/// A fraction of the photons may differ by four binomial standard deviations plus the uncertainty of
+/// the reference.
+fn binomial(
+    quantity: &'static str,
+    run: &Outcome,
+    computed: f64,
+    reference: f64,
+    uncertainty: f64,
+) -> Comparison {
     let sigma = (reference * (1.0 - reference) / run.number("light.photons")).sqrt();
-    Figure { what, found, reference, tolerance: 4.0 * sigma + slack }
+    Comparison { quantity, computed, reference, tolerance: 4.0 * sigma + uncertainty }
 }
 
 fn largest(values: Vec<f64>) -> f64 {
     values.into_iter().fold(f64::NAN, f64::max)
 }
 
-fn cavity(runner: &mut Runner<'_>) -> Result<Vec<Figure>> {
+fn cavity(runner: &mut Runner<'_>) -> Result<Vec<Comparison>> {
     let u = largest(runner.run("cavity_re100", &[])?.column("probes/return.csv", "ux")?);
-    // Finer grids than theirs of 129² give 1.5 % more.
+    // Grids finer than the reference's 129² points give a speed that is 1.5 % higher.
     Ok(vec![within("u at (0.5, 0.4531)", u, -0.21090, 0.025)])
 }
 
-fn cylinder(runner: &mut Runner<'_>) -> Result<Vec<Figure>> {
+fn cylinder(runner: &mut Runner<'_>) -> Result<Vec<Comparison>> {
     let run = runner.run("cylinder_2d1", &[])?;
     let drop = run
         .column("probes/ends.csv", "p")?
@@ -98,11 +114,11 @@ fn cylinder(runner: &mut Runner<'_>) -> Result<Vec<Figure>> {
     Ok(vec![
         within("cd", run.number("flow.bodies.cylinder.mean.cd"), 5.57954, 0.01),
         within("cl", run.number("flow.bodies.cylinder.mean.cl"), 0.010619, 0.1),
-        within("drop of pressure", drop, 0.11752, 0.02),
+        within("pressure drop", drop, 0.11752, 0.02),
     ])
 }
 
-fn heated_cavity(runner: &mut Runner<'_>) -> Result<Vec<Figure>> {
+fn heated_cavity(runner: &mut Runner<'_>) -> Result<Vec<Comparison>> {
     let run = runner.run("heated_cavity", &[])?;
     Ok(vec![
         within("Nusselt number", run.number("flow.faces.x_min.flux.heat"), 2.243, 0.01),
@@ -111,26 +127,26 @@ fn heated_cavity(runner: &mut Runner<'_>) -> Result<Vec<Figure>> {
     ])
 }
 
-fn slab(runner: &mut Runner<'_>) -> Result<Vec<Figure>> {
+fn slab(runner: &mut Runner<'_>) -> Result<Vec<Comparison>> {
     let run = runner.run("slab", &[])?;
-    let share =
+    let fraction =
         |body| run.number(&format!("light.bodies.{body}.detected")) / run.number("light.photons");
     Ok(vec![
-        counted("reflected", &run, share("before"), 0.09739, 1e-4),
-        counted("transmitted", &run, share("behind"), 0.66096, 1e-4),
+        binomial("reflected", &run, fraction("before"), 0.09739, 1e-4),
+        binomial("transmitted", &run, fraction("behind"), 0.66096, 1e-4),
     ])
 }
 
-fn half_space(runner: &mut Runner<'_>) -> Result<Vec<Figure>> {
+fn half_space(runner: &mut Runner<'_>) -> Result<Vec<Comparison>> {
     let run = runner.run("half_space", &[])?;
-    Ok(vec![counted("reflected", &run, run.number("light.weight.escaped"), 0.2600, 1e-4)])
+    Ok(vec![binomial("reflected", &run, run.number("light.weight.escaped"), 0.2600, 1e-4)])
 }
 
-fn cubes(runner: &mut Runner<'_>) -> Result<Vec<Figure>> {
-    let cube = |(what, index, reference)| {
+fn cubes(runner: &mut Runner<'_>) -> Result<Vec<Comparison>> {
+    let cube = |(quantity, index, reference)| {
         let index = format!("material.outside.refractive_index={index}");
         let run = runner.run("cube60", &[&index, "light.source.beam.photons=5e5"])?;
-        Ok(counted(what, &run, run.number("light.weight.bulk_absorbed"), reference, 5e-4))
+        Ok(binomial(quantity, &run, run.number("light.weight.bulk_absorbed"), reference, 5e-4))
     };
     [("absorbed in cube60", 1.37, 0.1769), ("absorbed in cube60b", 1.0, 0.2722)]
         .into_iter()
@@ -138,7 +154,7 @@ fn cubes(runner: &mut Runner<'_>) -> Result<Vec<Figure>> {
         .collect()
 }
 
-fn shedding(runner: &mut Runner<'_>) -> Result<Vec<Figure>> {
+fn shedding(runner: &mut Runner<'_>) -> Result<Vec<Comparison>> {
     let run = runner.run("cylinder_2d2", &[])?;
     Ok(vec![
         within("largest cd", run.number("flow.bodies.cylinder.max.cd"), 3.22739, 0.015),
@@ -147,7 +163,7 @@ fn shedding(runner: &mut Runner<'_>) -> Result<Vec<Figure>> {
     ])
 }
 
-fn sphere(runner: &mut Runner<'_>) -> Result<Vec<Figure>> {
+fn sphere(runner: &mut Runner<'_>) -> Result<Vec<Comparison>> {
     let mut cd = |changes| {
         runner.run("sphere_re100", changes).map(|run| run.number("flow.bodies.sphere.mean.cd"))
     };
@@ -158,7 +174,7 @@ fn sphere(runner: &mut Runner<'_>) -> Result<Vec<Figure>> {
     ])
 }
 
-fn taylor_green(runner: &mut Runner<'_>) -> Result<Vec<Figure>> {
+fn taylor_green(runner: &mut Runner<'_>) -> Result<Vec<Comparison>> {
     let run = runner.run("taylor_green", &[])?;
     let (times, energies) =
         (run.column("series.csv", "time")?, run.column("series.csv", "kinetic_energy")?);
@@ -168,27 +184,30 @@ fn taylor_green(runner: &mut Runner<'_>) -> Result<Vec<Figure>> {
         .map(|(t, e)| ((e[0] - e[2]) / (t[2] - t[0]), (t[0] + t[2]) / 2.0));
     let (peak, time) = slopes.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or((f64::NAN, f64::NAN));
     Ok(vec![
-        within("peak of the dissipation", peak, 0.0128575, 0.05),
-        within("its time", time, 8.97, 0.045),
+        within("peak dissipation rate", peak, 0.0128575, 0.05),
+        within("time of the peak", time, 8.97, 0.045),
     ])
 }
 
-fn turbulent_sphere(runner: &mut Runner<'_>) -> Result<Vec<Figure>> {
-    let passes = |(what, change)| {
+fn turbulent_sphere(runner: &mut Runner<'_>) -> Result<Vec<Comparison>> {
+    let flow_throughs = |(quantity, change)| {
         Ok(within(
-            what,
+            quantity,
             runner.run("sphere_re1e5", &[change])?.number("flow.time") / 8.0,
             10.0,
             1e-3,
         ))
     };
-    [("passes in f32", "flow.precision=f32"), ("passes in f16", "flow.precision=f16")]
-        .into_iter()
-        .map(passes)
-        .collect()
+    [
+        ("flow-through times in f32", "flow.precision=f32"),
+        ("flow-through times in f16", "flow.precision=f16"),
+    ]
+    .into_iter()
+    .map(flow_throughs)
+    .collect()
 }
 
-fn long_channel(runner: &mut Runner<'_>) -> Result<Vec<Figure>> {
+fn long_channel(runner: &mut Runner<'_>) -> Result<Vec<Comparison>> {
     let run = runner.run("long_channel", &[])?;
     let [inflow, outflow] =
         ["x_min", "x_max"].map(|face| run.number(&format!("flow.faces.{face}.inflow")));
@@ -197,10 +216,15 @@ fn long_channel(runner: &mut Runner<'_>) -> Result<Vec<Figure>> {
         .last()
         .zip(pressures.get(pressures.len() / 10))
         .map_or(f64::NAN, |(last, early)| last - early);
-    // The lattice's density is 1 + 3 p / (cell / time step)², and the cell is 1 m.
+    // The lattice density is 1 + 3 p / (cell / time step)², and the cell size is 1 m.
     let drift = 3.0 * rise * run.number("flow.time_step").powi(2);
     Ok(vec![
         within("outflow over inflow", -outflow / inflow, 1.0, 1e-3),
-        Figure { what: "drift of the mean density", found: drift, reference: 0.0, tolerance: 1e-6 },
+        Comparison {
+            quantity: "drift of the mean density",
+            computed: drift,
+            reference: 0.0,
+            tolerance: 1e-6,
+        },
     ])
 }
