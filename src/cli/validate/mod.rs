@@ -1,5 +1,6 @@
 //! `schlieren validate`: runs published cases and compares them with their reference values.
 
+mod runner;
 mod studies;
 
 use std::fs;
@@ -7,15 +8,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use schlieren::case::{Case, Event, Run, Summary};
-use schlieren::cluster::{Cluster, Ranks};
+use schlieren::cluster::Ranks;
 use schlieren::text::significant;
 use schlieren::{Error, Result};
 
 use crate::console::say;
 use crate::devices::Selection;
-use crate::progress::ProgressDisplay;
-use studies::{FILES, STUDIES, Study};
+use runner::Runner;
+use studies::{Comparison, FILES, STUDIES, Study};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -34,27 +34,6 @@ pub struct Arguments {
     set: Vec<String>,
     #[command(flatten)]
     device: Selection,
-}
-
-/// A computed value, its reference value and the largest accepted difference.
-struct Comparison {
-    quantity: &'static str,
-    computed: f64,
-    reference: f64,
-    tolerance: f64,
-}
-
-struct Runner<'a> {
-    cluster: Cluster,
-    folder: PathBuf,
-    changes: Vec<&'a str>,
-    interrupt: &'a Arc<AtomicBool>,
-    runs: usize,
-}
-
-struct Outcome {
-    summary: Summary,
-    folder: PathBuf,
 }
 
 /// Returns whether every result is within its tolerance.
@@ -90,8 +69,7 @@ pub fn run(arguments: &Arguments, interrupt: &Arc<AtomicBool>) -> Result<bool> {
 
     cluster.devices().iter().for_each(|device| say(format_args!("device {}", device.info())));
     say(format_args!("{:32}{:>12}{:>12}{:>11}", "", "schlieren", "reference", "tolerance"));
-    let (mut runner, mut misses) =
-        (Runner { cluster, folder, changes: Vec::new(), interrupt, runs: 0 }, 0);
+    let (mut runner, mut misses) = (Runner::new(cluster, folder, interrupt), 0);
     for study in studies {
         say(format_args!("{}: {}", study.name, study.description));
         runner.changes = arguments
@@ -118,43 +96,4 @@ pub fn run(arguments: &Arguments, interrupt: &Arc<AtomicBool>) -> Result<bool> {
         format!("results outside their tolerance: {misses}")
     });
     Ok(misses == 0)
-}
-
-impl Runner<'_> {
-    fn run(&mut self, name: &str, changes: &[&str]) -> Result<Outcome> {
-        let case = Case::read_with(
-            self.folder.join(format!("{name}.toml")),
-            &[changes, &self.changes].concat(),
-        )?;
-        self.runs += 1;
-        let (folder, mut display) =
-            (self.folder.join(format!("{:02}_{name}", self.runs)), ProgressDisplay::bar_only());
-        let observer = |event| {
-            if let Event::Progress(progress) = event {
-                display.show(&progress);
-            }
-        };
-        let run = Run::new(&case, &self.cluster, &folder).interrupt(self.interrupt.clone());
-        match run.observer(observer).start() {
-            Err(Error::Interrupted(_)) => Err(Error::Interrupted(String::new())),
-            outcome => Ok(Outcome { summary: outcome?, folder }),
-        }
-    }
-}
-
-impl Outcome {
-    /// A value that the summary lacks is NaN, which fails every comparison.
-    fn number(&self, key: &str) -> f64 {
-        self.summary.number(key).unwrap_or(f64::NAN)
-    }
-
-    fn column(&self, file: &str, name: &str) -> Result<Vec<f64>> {
-        let path = self.folder.join(file);
-        let unreadable = |cause| Error::Input(format!("cannot read {}: {cause}", path.display()));
-        let mut reader = csv::Reader::from_path(&path).map_err(unreadable)?;
-        let index = reader.headers().map_err(unreadable)?.iter().position(|title| title == name);
-        let rows = reader.deserialize::<Vec<f64>>();
-        rows.map(|row| row.map(|row| index.map_or(f64::NAN, |n| row[n])).map_err(unreadable))
-            .collect()
-    }
 }

@@ -2,7 +2,7 @@
 
 use schlieren::Result;
 
-use super::{Comparison, Outcome, Runner};
+use super::runner::{Outcome, Runner};
 
 macro_rules! embedded {
     ($($name:literal),*) => { [$(($name, include_bytes!(concat!("../../../examples/validation/", $name)))),*] };
@@ -23,13 +23,21 @@ pub const FILES: [(&str, &[u8]); 12] = embedded!(
     "long_channel.toml"
 );
 
+/// A computed value, its reference value and the largest accepted difference.
+pub struct Comparison {
+    pub quantity: &'static str,
+    pub computed: f64,
+    pub reference: f64,
+    pub tolerance: f64,
+}
+
 pub struct Study {
     pub name: &'static str,
     pub description: &'static str,
     /// A `--set` option applies to this study if its key starts with this.
     pub key_prefix: &'static str,
     pub is_large: bool,
-    pub(super) measure: Measure,
+    pub measure: Measure,
 }
 
 type Measure = fn(&mut Runner<'_>) -> Result<Vec<Comparison>>;
