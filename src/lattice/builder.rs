@@ -98,6 +98,19 @@ impl LatticeBuilder {
         self.fastest_allowed(collision.is_regularized(), on.into())
     }
 
+    /// The same among the schemes that add no noise by stochastic rounding, which would keep a flow
+    /// from being found steady.
+    pub fn fastest_noiseless_storage(
+        &self,
+        collision: &Collision,
+        on: impl Into<Cluster>,
+    ) -> Result<Storage> {
+        self.fastest_allowed(
+            collision.is_regularized() && self.precision != Precision::F16,
+            on.into(),
+        )
+    }
+
     pub(crate) fn fastest_allowed(
         &self,
         allows_moments: bool,

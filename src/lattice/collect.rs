@@ -12,8 +12,9 @@ use crate::device::Range;
 use crate::error::{Error, Result};
 use crate::schedule::Launch;
 
-/// Fewer values are not worth handing to another core.
-pub(crate) const PER_TASK: usize = 1 << 14;
+/// A host loop over fewer cells than this is not worth handing to another thread.
+pub const MIN_CELLS_PER_THREAD: usize = 1 << 14;
+pub(crate) const PER_TASK: usize = MIN_CELLS_PER_THREAD;
 
 /// Makes a launch of a kernel that ends in `PORTION_PARAMETERS`, for the n-th block.
 pub(super) type Sampler<'a> = &'a dyn Fn(usize, Range) -> Result<Launch>;

@@ -83,7 +83,23 @@ impl Collision {
         Self { smagorinsky: Some(constant), ..self }
     }
 
-    pub(super) fn viscosity(&self) -> f64 {
+    /// Its operator.
+    pub fn model(&self) -> super::CollisionModel {
+        match self.model {
+            Model::Bgk => super::CollisionModel::Bgk,
+            Model::Trt { .. } => super::CollisionModel::Trt,
+            Model::Regularized => super::CollisionModel::Regularized,
+            Model::Cumulant => super::CollisionModel::Cumulant,
+        }
+    }
+
+    /// The relaxation time of the stress, without any eddy viscosity.
+    pub fn relaxation_time(&self) -> f64 {
+        self.tau
+    }
+
+    /// The kinematic viscosity, without any eddy viscosity.
+    pub fn viscosity(&self) -> f64 {
         (self.tau - 0.5) / 3.0
     }
 

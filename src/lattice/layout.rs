@@ -50,7 +50,8 @@ impl Precision {
         }
     }
 
-    pub(crate) fn real_bytes(self) -> usize {
+    /// The bytes of a number in arithmetic, which is also what a field takes for each cell.
+    pub fn real_bytes(self) -> usize {
         self.stored_bytes().max(4)
     }
 

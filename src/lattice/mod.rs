@@ -47,6 +47,7 @@ mod pools;
 mod populations;
 mod probe;
 mod region;
+mod registries;
 mod restart;
 mod scalar;
 mod scales;
@@ -70,6 +71,7 @@ pub use boundary::Boundary;
 pub use builder::LatticeBuilder;
 pub use cells::{Cells, Face, Site};
 pub use checkpoint::Checkpoint;
+pub use collect::MIN_CELLS_PER_THREAD;
 pub(crate) use collect::PER_TASK;
 pub use collision::Collision;
 pub use descriptor::Descriptor;
@@ -79,6 +81,9 @@ pub use loads::{Load, Loads};
 pub use obstacle::{Obstacle, Wetted};
 pub use probe::Probe;
 pub use region::Region;
+pub use registries::{
+    BoundaryFault, BoundaryKind, CollisionModel, DerivedField, Requirement, SubgridModel, WallValue,
+};
 pub use scalar::Scalar;
 pub use scales::Scales;
 pub use tasks::{Rule, TaskId};

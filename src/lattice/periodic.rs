@@ -64,7 +64,8 @@ type Point = ((usize, [i32; 3]), f64);
 impl Lattice {
     /// For each obstacle, a face across `axis` that cuts off a part of it which none of them
     /// continues at the opposite face.
-    pub(crate) fn cut_off(&self, obstacles: &[Obstacle], axis: usize) -> Result<Vec<Option<Face>>> {
+    pub fn cut_off(&self, obstacles: &[Obstacle], axis: usize) -> Result<Vec<Option<Face>>> {
+        require!(axis < self.size().len(), "the lattice has no axis {axis}");
         let (mut faces, length) = (vec![None; obstacles.len()], self.layout.size[axis] as f64);
         let shapes = obstacles.iter().map(|obstacle| obstacle.images(&self.layout));
         let shapes = shapes.collect::<Result<Vec<_>>>()?;

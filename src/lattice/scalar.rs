@@ -68,6 +68,11 @@ impl Scalar {
         Self { turbulent_schmidt, ..self }
     }
 
+    /// The relaxation time that gives its diffusivity on a grid of two or three dimensions.
+    pub fn relaxation_time(&self, dimensions: usize) -> f64 {
+        self.diffusion(dimensions)[0]
+    }
+
     pub(super) fn lift(&self, axis: usize) -> Formula {
         self.buoyancy.as_ref().map_or(0.0.into(), |(lift, neutral)| {
             Formula::field(&self.name).scaled(1.0, -neutral).scaled(lift[axis], 0.0)

@@ -133,7 +133,7 @@ impl Lattice {
     }
 
     /// The middle of each cell's side on a face that no obstacle covers. This evaluates no formula.
-    pub(crate) fn wetted_points(&self, face: Face) -> Vec<[f64; 3]> {
+    pub fn wetted_points(&self, face: Face) -> Vec<[f64; 3]> {
         let is_covered = |cell| {
             let covers =
                 |place: &Place| matches!(place, Place::Obstacle(own) if own.cells.contains(cell));
