@@ -7,8 +7,8 @@
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 #endif
 
-static inline __attribute__((always_inline)) void atomic_add_64(global ulong *sum,
-                                                                const ulong amount) {
+__attribute__((always_inline))
+static inline void atomic_add_64(global ulong *sum, const ulong amount) {
 #ifdef __NV_CL_C_VERSION
     // Unlike `atom_add`, a reduction does not wait for the old value. That halves the time that
     // scoring a fluence takes.

@@ -1,15 +1,19 @@
-// A photon as memory holds it, in SI. The bits of its history come from the prelude.
+// A photon in memory and in registers, in SI, and its counter-based random numbers.
+
+#include <schlieren/random.cl>
+
+#include "photon/vector.cl"
 
 #define NONE (-1)
 
-// Six vectors, so that it moves in six accesses.
+// A record is six vectors, so that it is loaded or stored in six accesses.
 typedef struct {
     float4 position_time;
     float4 residual_wavelength;
     float4 direction_history;
     float4 polarization_draws;
-    uint4 name;  // its number in the event, low word first; the event; its weight
-    int4 last;   // the triangle and solid it last met; its medium; the scene that medium is in
+    uint4 name;  // the number in the event (low word first), the event, and the weight
+    int4 last;   // the last triangle and solid, the medium, and the scene of that medium
 } PhotonRecord;
 
 typedef struct {
@@ -20,14 +24,14 @@ typedef struct {
     float wavelength;
     uint history;
     uint draws;
-    uint3 name;
+    uint3 name;  // identifies it: the number in the event (low word first), and the event
     int triangle;
     int solid;
     int medium;
     float weight;
 } Photon;
 
-INLINE Photon unborn(const uint3 name) {
+INLINE Photon new_photon(const uint3 name) {
     const Photon p = {(float3)0, (float3)0, (float3)0, 0, 0, 0, 0, name, NONE, NONE, NONE, 1};
     return p;
 }
@@ -58,7 +62,7 @@ INLINE PhotonRecord pack(const Photon *p, const float3 origin, const int scene) 
     const float3 position = origin + p->position;
     const PhotonRecord record = {
         (float4)(position, p->time),
-        (float4)(rounding_of(origin, p->position, position), p->wavelength),
+        (float4)(two_sum_error(origin, p->position, position), p->wavelength),
         (float4)(p->direction, as_float(p->history)),
         (float4)(p->polarization, as_float(p->draws)),
         (uint4)(p->name, as_uint(p->weight)),
@@ -69,14 +73,14 @@ INLINE PhotonRecord pack(const Photon *p, const float3 origin, const int scene) 
 
 INLINE uint2 key_of(const ulong seed) { return (uint2)((uint)seed, (uint)(seed >> 32)); }
 
-// The photon's next random bits. They depend on nothing but the seed, its name and its count of
-// draws, so neither the batch nor the work-item can change its history.
+// The photon's next random bits. They depend only on the seed, its name and its number of draws, so
+// neither the batch nor the work-item can change its history.
 INLINE uint4 random_bits(const Photon *p, const ulong seed) {
     return philox((uint4)(p->name, p->draws), key_of(seed));
 }
 
-// No photon's number reaches the top two bits of a counter's second word, so they tell the other
-// streams of random numbers from the photons' own.
+// A photon's number never reaches the top two bits of the counter's second word. Those bits keep
+// the other streams of random numbers apart from the photons' streams.
 #define DAQ_STREAM 0x40000000u
 #define CHANNEL_STREAM 0x80000000u
 #define SOURCE_STREAM 0xC0000000u

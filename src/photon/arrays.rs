@@ -6,26 +6,27 @@ use glam::{DVec3, Vec3};
 use ndarray::{Array1, Array2, ArrayRef2};
 
 use super::history;
-use super::record::{Motion, NONE, PhotonRecord, split};
-use super::spectrum::{WAVELENGTHS, require_wavelength};
+use super::record::{Kinematics, NONE, PhotonRecord};
+use super::vector::split;
 use crate::error::{Result, invalid, require};
 use crate::io::sheet::{Expected, Sheet};
+use crate::photon::optics::{WAVELENGTHS, require_wavelength};
 use crate::units::Dimension;
 
 /// A polarisation is made exactly perpendicular if its cosine with the direction is below this.
 const NEARLY_PERPENDICULAR: f64 = 1e-3;
-/// Unit vectors that are right to a few roundings of an `f32` are taken as they are.
-const AS_GOOD_AS_EXACT: f32 = 5e-7;
+/// Vectors that are unit and perpendicular to within a few `f32` roundings are used unchanged.
+const UNIT_TOLERANCE: f32 = 5e-7;
 
 /// Photons on the host, in SI. Vectors have the shape `(n, 3)`.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PhotonArrays {
-    /// Where each is.
+    /// Each photon's position.
     pub position: Array2<f64>,
-    /// Where it is going.
+    /// Its direction of travel.
     pub direction: Array2<f64>,
-    /// Its electric field, perpendicular to the direction.
+    /// The direction of its electric field, perpendicular to the direction of travel.
     pub polarization: Array2<f64>,
     /// Its wavelength in vacuum.
     pub wavelength: Array1<f64>,
@@ -37,15 +38,16 @@ pub struct PhotonArrays {
     pub last_triangle: Array1<i32>,
     /// The solid that it last met, or −1.
     pub last_solid: Array1<i32>,
-    /// Its event. With the seed and its number, this chooses its random numbers.
+    /// Its event. The seed, the event and the number together select its random numbers.
     pub event: Array1<u32>,
     /// Its number within the event.
     pub number: Array1<u64>,
-    /// How far it has got in its random numbers.
+    /// The number of random draws that it has made.
     pub draws: Array1<u32>,
-    /// What is left of it, from 0 to 1. Fluences and a tally's weights count it so much, and it is
-    /// detected with that chance. [`Tracking::weights`](super::Tracking::weights) wears it down.
-    /// Tallies count it in steps of 1e-9, so scale weights to make the largest 1.
+    /// Its statistical weight, from 0 to 1. It counts with this weight in fluences and in a tally's
+    /// weights, and is detected with this probability.
+    /// [`Tracking::weights`](crate::photon::Tracking::weights) reduces it along the way. Tallies
+    /// resolve steps of 1e-9, so scale the weights to make the largest 1.
     pub weight: Array1<f32>,
 }
 
@@ -76,7 +78,8 @@ impl PhotonArrays {
 
     /// Reads a Parquet, CSV or `.npz` file with the columns `x y z`, `dx dy dz` and `wavelength`,
     /// and optionally `time`, `event` and a polarisation `px py pz`, which is otherwise zero. A
-    /// column is in SI unless it ends in a unit, as `x_mm` does. Others must be `ignored`.
+    /// column is in SI unless its name ends in a unit, as `x_mm` does. Any other column must be
+    /// listed in `ignored`.
     pub fn read(path: impl AsRef<Path>, ignored: &[&str]) -> Result<Self> {
         Self::read_with(path.as_ref(), ignored, &drop)
     }
@@ -85,7 +88,7 @@ impl PhotonArrays {
     pub fn read_with(path: &Path, ignored: &[&str], warn: &dyn Fn(String)) -> Result<Self> {
         const COLUMNS: [&str; 12] =
             ["x", "y", "z", "dx", "dy", "dz", "px", "py", "pz", "wavelength", "time", "event"];
-        // These let a run's hits be read back.
+        // Ignoring these lets a run's file of hits be read back as a photon list.
         let ignored = [ignored, &["photon", "body", "channel", "history"]].concat();
         let sheet = Sheet::read(path, Expected::columns(&COLUMNS).ignoring(&ignored), warn)?;
         let vectors = |names: &[&str], dimension| sheet.vectors(names, dimension).map(Array2::from);
@@ -139,7 +142,8 @@ impl PhotonArrays {
         Ok(count)
     }
 
-    /// If it `may_be_unpolarized`, a polarisation of zero is left so.
+    /// Validates and converts photon `n`. With `may_be_unpolarized`, a zero polarisation stays
+    /// zero.
     pub(super) fn record(&self, n: usize, may_be_unpolarized: bool) -> Result<PhotonRecord> {
         let position = row("position", &self.position, n)?;
         let direction = unit_row("direction", &self.direction, n)?;
@@ -164,27 +168,28 @@ impl PhotonArrays {
         Ok(self.assemble(n, position.into(), direction.as_vec3(), polarization.as_vec3()))
     }
 
-    /// The records of the photons from `first` on. Sound photons in plain rows take a short way.
+    /// Fills in the records of the photons from `first` on. Valid photons in contiguous arrays take
+    /// a fast path.
     pub(super) fn fill(&self, first: usize, records: &mut [PhotonRecord]) -> Result<()> {
         let vectors = [&self.position, &self.direction, &self.polarization];
         let vectors =
             vectors.map(|array| array.as_slice().map_or(&[][..], |all| all.as_chunks::<3>().0));
         for (record, n) in records.iter_mut().zip(first..) {
-            let quick = || {
+            let fast_path = || {
                 let [direction, field] =
                     [vectors[1].get(n)?, vectors[2].get(n)?].map(|&v| DVec3::from(v).as_vec3());
                 let made = self.assemble(n, *vectors[0].get(n)?, direction, field);
-                let is_unit = |v: Vec3| (v.length_squared() - 1.0).abs() < AS_GOOD_AS_EXACT;
-                let sound = is_unit(direction)
+                let is_unit = |v: Vec3| (v.length_squared() - 1.0).abs() < UNIT_TOLERANCE;
+                let is_valid = is_unit(direction)
                     & is_unit(field)
-                    & (direction.dot(field).abs() < AS_GOOD_AS_EXACT)
-                    & Vec3::from(made.motion.position).extend(made.motion.time).is_finite()
+                    & (direction.dot(field).abs() < UNIT_TOLERANCE)
+                    & Vec3::from(made.kinematics.position).extend(made.kinematics.time).is_finite()
                     & (0.0..=1.0).contains(&made.weight)
                     & (WAVELENGTHS[0]..=WAVELENGTHS[1]).contains(&self.wavelength[n])
-                    & ((made.motion.history & history::ENDINGS).count_ones() <= 1);
-                sound.then_some(made)
+                    & ((made.kinematics.history & history::ENDINGS).count_ones() <= 1);
+                is_valid.then_some(made)
             };
-            *record = match quick() {
+            *record = match fast_path() {
                 Some(made) => made,
                 None => self.record(n, false)?,
             };
@@ -204,7 +209,7 @@ impl PhotonArrays {
         let (time, wavelength, history) =
             (self.time[n] as f32, self.wavelength[n] as f32, self.history[n]);
         PhotonRecord {
-            motion: Motion { position, time, residual, wavelength, direction, history },
+            kinematics: Kinematics { position, time, residual, wavelength, direction, history },
             polarization: polarization.into(),
             draws: self.draws[n],
             number: self.number[n],
@@ -222,12 +227,12 @@ impl PhotonArrays {
             Array2::from(records.iter().map(of).collect::<Vec<_>>())
         };
         Self {
-            position: vectors(|r| r.motion.position()),
-            direction: vectors(|r| r.motion.direction.map(f64::from)),
+            position: vectors(|r| r.kinematics.position()),
+            direction: vectors(|r| r.kinematics.direction.map(f64::from)),
             polarization: vectors(|r| r.polarization.map(f64::from)),
-            wavelength: records.iter().map(|r| f64::from(r.motion.wavelength)).collect(),
-            time: records.iter().map(|r| f64::from(r.motion.time)).collect(),
-            history: records.iter().map(|r| r.motion.history).collect(),
+            wavelength: records.iter().map(|r| f64::from(r.kinematics.wavelength)).collect(),
+            time: records.iter().map(|r| f64::from(r.kinematics.time)).collect(),
+            history: records.iter().map(|r| r.kinematics.history).collect(),
             last_triangle: records.iter().map(|r| r.triangle).collect(),
             last_solid: records.iter().map(|r| r.solid).collect(),
             event: records.iter().map(|r| r.event).collect(),

@@ -1,4 +1,5 @@
-//! The bits of a photon's history. At most one of the first seven is set: that is how it ended.
+//! The bits of a photon's history. At most one of the first seven is set, and it says how the
+//! photon ended.
 
 use crate::device::Source;
 
@@ -9,7 +10,7 @@ macro_rules! bits {
     };
 }
 
-// The gap is kept for further ways to end.
+// Bit 7 is reserved for a further ending.
 bits! {
     /// A surface detected it.
     DETECTED = 0,
@@ -17,44 +18,45 @@ bits! {
     BULK_ABSORBED = 1,
     /// A surface absorbed it.
     SURFACE_ABSORBED = 2,
-    /// It left the scene, and nothing would ever stop it.
+    /// It left the scene, with nothing ahead that could stop it.
     ESCAPED = 3,
     /// It met faces that coincide or that disagree about the material it is in, or its wavelength
-    /// is beyond a table.
+    /// is outside a table.
     ABORTED = 4,
-    /// Its time ran out.
+    /// It reached the time limit.
     TIMED_OUT = 5,
-    /// It lost at the roulette.
+    /// Russian roulette ended it.
     ROULETTE = 6,
     /// It was Rayleigh-scattered at least once.
     RAYLEIGH = 8,
-    /// It was reflected specularly at least once, by a surface or a change of index.
+    /// It was reflected specularly at least once, by a mirror or at a Fresnel interface.
     SPECULAR = 9,
     /// It was reflected diffusely at least once.
     DIFFUSE = 10,
-    /// It was taken in and given out again at least once, by a material or a surface.
+    /// It was absorbed and re-emitted at least once, by a material or a surface.
     REEMITTED = 11,
-    /// It began as Cherenkov light.
+    /// It was emitted as Cherenkov light.
     CHERENKOV = 12,
-    /// It began as scintillation.
+    /// It was emitted as scintillation light.
     SCINTILLATION = 13,
-    /// In a channel's history: there was a pulse that no photon made.
+    /// In a channel's history only: the channel had a dark pulse.
     DARK_NOISE = 14,
     /// It was scattered at least once by a material's phase function.
     SCATTERED = 15,
 }
 
-/// The bits of which a photon gets one when it ends.
+/// The bits that end a photon. An ended photon has exactly one of them.
 pub const ENDINGS: u32 =
     DETECTED | BULK_ABSORBED | SURFACE_ABSORBED | ESCAPED | ABORTED | TIMED_OUT | ROULETTE;
 
-/// The bits in use all lie below this one.
+/// The number of bits in use.
 pub(super) const BITS: usize = 16;
-/// And the endings below this one.
+/// The number of endings, which are the lowest bits.
 pub(super) const ENDING_BITS: usize = 7;
 
-pub(super) fn define(source: Source) -> Source {
-    let source = source
+/// The definitions that every photon program starts with.
+pub(super) fn prelude() -> Source {
+    let source = Source::new()
         .define("HISTORY_BITS", BITS)
         .define("ENDINGS", ENDING_BITS)
         .define("ENDED", format_args!("{ENDINGS}u"));

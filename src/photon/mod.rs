@@ -1,7 +1,7 @@
-//! Light by following single photons, in SI.
+//! Photon Monte Carlo transport of light, in SI.
 //!
 //! A [`Scene`] holds bodies, materials and surfaces. [`Transport`] sends any number of photons from
-//! sources through it. [`Photons`] is one array of them on the device, for work step by step.
+//! sources through it. [`Photons`] is one array of photons on the device, for working step by step.
 //!
 //! ```
 //! use schlieren::device::Device;
@@ -20,82 +20,29 @@
 //! # Ok::<(), schlieren::Error>(())
 //! ```
 
+// The photon itself, which all folders share.
 mod arrays;
-mod arrivals;
-mod atlas;
-mod batches;
-mod body;
-mod bvh;
-mod camera;
-mod constants;
-mod contact;
-mod coverage;
-mod daq;
-mod distribution;
-mod emission;
-mod events;
-mod facets;
-mod fluence;
-mod geometry;
-mod gun;
-mod histogram;
 pub mod history;
-mod hits;
-mod likelihood;
-mod material;
 mod photons;
-mod pool;
-mod rays;
-mod readout;
 mod record;
-mod render;
-mod scene;
-mod schlieren;
-mod sides;
-mod sorting;
+mod vector;
+
+// A folder imports only from those before it: optics, geometry, source, scoring, detector,
+// transport, imaging.
+mod detector;
+mod geometry;
+mod imaging;
+mod optics;
+mod scoring;
 mod source;
-mod spectrum;
-mod steps;
-mod surface;
-mod tables;
-mod tally;
-mod tracking;
-mod tracks;
 mod transport;
-mod volumes;
-mod worker;
 
 pub use arrays::PhotonArrays;
-pub use arrivals::Arrivals;
-pub use batches::{Batch, Batches};
-pub use body::{Body, Part};
-pub use camera::Camera;
-pub use constants::OpticalConstants;
-pub use daq::Daq;
-pub use distribution::Distribution;
-pub use emission::Emission;
-pub use events::Events;
-pub use fluence::{Fluence, FluenceBuilder, Scored};
-pub use gun::{Gun, Particle};
-pub use histogram::{Bins, Histogram, HistogramArrays};
-pub use hits::Hit;
-pub use likelihood::{Density, Estimate, Evaluation, Window};
-pub use material::{Material, Matter, PhaseFunction, Reemission, Scintillation, Timing};
+pub use detector::*;
+pub use geometry::*;
+pub use imaging::*;
+pub use optics::*;
 pub use photons::Photons;
-pub use pool::{Answer, Job, Pool};
-pub use rays::{RayHits, Rays};
-pub use readout::{ChannelHit, Readout};
-pub use render::{Picture, Renderer};
-pub use scene::{Scene, SceneBuilder, Solid};
-pub use schlieren::{Exposure, SchlierenCamera};
-pub use source::Source;
-pub use spectrum::Spectrum;
-pub use steps::Step;
-pub use surface::Surface;
-pub use tally::Tally;
-pub use tracking::Tracking;
-pub use tracks::{Track, Vertex};
-pub use transport::Transport;
-
-/// A megaelectronvolt in joules.
-pub const MEV: f64 = 1.602_176_634e-13;
+pub use scoring::*;
+pub use source::*;
+pub use transport::*;

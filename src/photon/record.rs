@@ -1,21 +1,21 @@
-//! A photon as device memory holds it, and the kernel source that says the same.
+//! A photon as it is stored in device memory.
 
 use bytemuck::{Pod, Zeroable};
 
-use super::history;
-use crate::device::{Source, embedded};
-
-/// The index of no triangle, solid, material or scene.
+/// The index that stands for no triangle, solid, material or scene.
 pub(super) const NONE: i32 = -1;
 
-/// `WEIGHT_ONE` in `cl/photon/sums.cl`.
+/// The work-group size of the photon kernels.
+pub(super) const GROUP: usize = 64;
+
+/// `WEIGHT_ONE` in `cl/photon/fixed_point.cl`.
 pub(super) const WEIGHT_ONE: f64 = (1 << 30) as f64;
 
 /// `PhotonRecord` in `cl/photon/photon.cl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct PhotonRecord {
-    pub motion: Motion,
+    pub kinematics: Kinematics,
     pub polarization: [f32; 3],
     pub draws: u32,
     pub number: u64,
@@ -27,10 +27,10 @@ pub(super) struct PhotonRecord {
     pub scene: i32,
 }
 
-/// What photons and hits have in common.
+/// The fields that photons and hits have in common.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Motion {
+pub(super) struct Kinematics {
     pub position: [f32; 3],
     pub time: f32,
     pub residual: [f32; 3],
@@ -39,39 +39,42 @@ pub(super) struct Motion {
     pub history: u32,
 }
 
-impl Motion {
+impl Kinematics {
     pub fn position(&self) -> [f64; 3] {
         [0, 1, 2].map(|k| f64::from(self.position[k]) + f64::from(self.residual[k]))
     }
 }
 
-/// A position as the sum of two `f32`.
-#[inline]
-pub(super) fn split(position: [f64; 3]) -> [[f32; 3]; 2] {
-    let leading = position.map(|c| c as f32);
-    [leading, [0, 1, 2].map(|k| (position[k] - f64::from(leading[k])) as f32)]
+#[cfg(test)]
+impl Kinematics {
+    /// The name, offset and size of each vector that holds these fields in the kernels.
+    pub fn vectors(start: usize) -> [(&'static str, usize, usize); 3] {
+        use std::mem::offset_of;
+        [
+            ("position_time", start + offset_of!(Self, position), 16),
+            ("residual_wavelength", start + offset_of!(Self, residual), 16),
+            ("direction_history", start + offset_of!(Self, direction), 16),
+        ]
+    }
 }
 
-/// Three floats and a fourth, as a `float4`.
-pub(super) fn with_fourth([x, y, z]: [f32; 3], fourth: f32) -> [f32; 4] {
-    [x, y, z, fourth]
-}
+#[cfg(test)]
+mod tests {
+    use std::mem::offset_of;
 
-/// The prelude and the files that all photon kernels share.
-pub(super) fn source() -> Source {
-    history::define(Source::new())
-        .file(embedded!("distribution.cl"))
-        .file(embedded!("photon/vector.cl"))
-        .file(embedded!("photon/sums.cl"))
-        .file(embedded!("photon/photon.cl"))
-}
+    use super::*;
+    use crate::photon::history;
+    use crate::schedule::layout::{assert_shared, layout};
 
-/// A vector as a `float4`.
-pub(super) fn float4(vector: glam::DVec3, fourth: f64) -> [f32; 4] {
-    vector.extend(fourth).as_vec4().into()
-}
-
-/// A position as two `float4`, whose sum it is.
-pub(super) fn float4_pair(position: glam::DVec3) -> [[f32; 4]; 2] {
-    split(position.into()).map(|part| with_fourth(part, 0.0))
+    #[test]
+    fn the_device_lays_out_a_photon_as_the_host_does() {
+        let mut photon = layout!(PhotonRecord as "PhotonRecord");
+        photon.fields.extend(Kinematics::vectors(offset_of!(PhotonRecord, kinematics)));
+        photon.fields.extend([
+            ("polarization_draws", offset_of!(PhotonRecord, polarization), 16),
+            ("name", offset_of!(PhotonRecord, number), 16),
+            ("last", offset_of!(PhotonRecord, triangle), 16),
+        ]);
+        assert_shared(history::prelude().include("photon/photon.cl"), &[photon]);
+    }
 }

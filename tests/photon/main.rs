@@ -1,21 +1,15 @@
-//! Light against theory.
+//! Tests of the photon Monte Carlo against theory.
 
+mod chi_square;
 #[path = "../common/mod.rs"]
 mod common;
-mod contact;
-mod daq;
+mod detector;
 mod geometry;
-mod graded;
-mod leaks;
+mod imaging;
 mod optics;
-mod particles;
-mod pdfs;
-mod pictures;
-mod samplers;
-mod surfaces;
+mod scoring;
+mod source;
 mod transport;
-mod turbid;
-mod workers;
 
 use glam::DVec3;
 use ndarray::{Array1, Array2};
@@ -50,7 +44,7 @@ fn scene_of(medium: &Material, parts: impl IntoIterator<Item = Part>) -> Scene {
     parts.into_iter().fold(Scene::builder(medium), add).build(&common::device()).unwrap()
 }
 
-/// Photons from a source after at most so many steps.
+/// Photons from a source after at most this many steps.
 fn traced(scene: &Scene, source: Source, count: usize, steps: u32) -> Photons {
     let photons = Photons::new(scene.device(), count).unwrap().seed(7);
     let emit = photons
@@ -86,7 +80,7 @@ fn assert_mean(what: &str, sample: impl IntoIterator<Item = f64>, expected: f64)
     common::assert_near(what, sample.mean().unwrap(), expected, 4.0 * error);
 }
 
-/// All photons of an emission, as they start.
+/// All photons of an emission, as they are emitted.
 fn emitted(scene: &Scene, emission: &Emission) -> PhotonArrays {
     let events = emission.prepare(scene, emission.event_range(), 7).unwrap();
     let photons = Photons::new(scene.device(), events.photons() as usize).unwrap();
@@ -102,7 +96,7 @@ fn sensors() -> Scene {
     Scene::builder(&vacuum()).body(body.placements(places)).build(&common::device()).unwrap()
 }
 
-/// Photons that reach one of those within 4e-14 s of this time.
+/// A beam that reaches one of those sensors within 4e-14 s of this time.
 fn on_sensor(channel: u32, time: impl Into<Distribution>) -> Source {
     Source::beam([-1e-5, channel.into(), 0.0], [1.0, 0.0, 0.0], GREEN).time(time)
 }
@@ -115,4 +109,18 @@ fn readouts(transport: Transport) -> impl Iterator<Item = Readout> {
 fn digitized(emission: &Emission, daq: Daq) -> Vec<ChannelHit> {
     let transport = Transport::new(&sensors(), emission.clone()).daq(daq);
     readouts(transport).flat_map(|readout| readout.hits().unwrap()).collect()
+}
+
+/// A beam toward the slab at this angle of incidence.
+fn oblique(angle: f64) -> Source {
+    Source::beam([-0.1, 0.0, 0.0], [angle.cos(), angle.sin(), 0.0], GREEN)
+}
+
+/// `chi_square::DRAWS` photons of a lamp in a vacuum, as they are emitted.
+fn lit(source: Source) -> PhotonArrays {
+    emitted(&scene_of(&vacuum(), []), &Emission::new(source, chi_square::DRAWS as u64))
+}
+
+fn polarized_beam() -> Source {
+    Source::beam([-1.0, 0.0, 0.0], [1.0, 0.0, 0.0], GREEN).polarization([0.0, 0.0, 1.0])
 }

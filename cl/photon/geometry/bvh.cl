@@ -1,0 +1,134 @@
+// Traverses the two-level bounding volume hierarchy (BVH) to find the nearest hit along a ray. The
+// traversal is that of Ylitie, Karras and Laine, HPG 2017. Only its call of `intersect_triangle`
+// depends on the kind of primitive.
+//
+// Expects:
+//   ROUNDING: a bound on the relative rounding error of a distance
+//   STACK_DEPTH: the entries of the traversal stack
+
+#include "photon/geometry/instances.cl"
+#include "photon/geometry/ray.cl"
+#include "photon/geometry/triangle.cl"
+#include "photon/vector.cl"
+
+// Converts four bytes to floats, each PLANE_BIAS + byte / PLANE_UNIT.
+#ifdef __NV_CL_C_VERSION
+#define PLANE_UNIT 32768.0f
+#define PLANE_BIAS 1.0f
+// Moving each byte into the mantissa of 1.0 is faster than converting it. OpenCL C has no built-in
+// for that instruction.
+INLINE float4 planes(const uint bytes) {
+    uint4 r;
+    asm("prmt.b32 %0, %1, 0x3F800000, 0x7604;" : "=r"(r.x) : "r"(bytes));
+    asm("prmt.b32 %0, %1, 0x3F800000, 0x7614;" : "=r"(r.y) : "r"(bytes));
+    asm("prmt.b32 %0, %1, 0x3F800000, 0x7624;" : "=r"(r.z) : "r"(bytes));
+    asm("prmt.b32 %0, %1, 0x3F800000, 0x7634;" : "=r"(r.w) : "r"(bytes));
+    return as_float4(r);
+}
+#else
+#define PLANE_UNIT 1.0f
+#define PLANE_BIAS 0.0f
+INLINE float4 planes(const uint bytes) { return convert_float4(as_uchar4(bytes)); }
+#endif
+
+// Returns a mask of the children that the ray hits. Leaf items are in the low 24 bits, and inner
+// nodes in the high 8, with the nearest highest.
+INLINE uint intersect_node(const BvhNode *node, const Ray *ray, const float limit) {
+    const uint exponents = node->frame.w;
+    const float3 scale =
+        as_float3((uint3)(exponents << 23, exponents << 15, exponents << 7) & 0x7F800000);
+    const float3 step = scale * ray->inverse * PLANE_UNIT;
+    const float3 corner = (as_float3(node->frame.xyz) - ray->origin) * ray->inverse;
+    // The host pads the boxes for the rounding of their coordinates. This margin covers the
+    // rounding of the distance.
+    const float3 base = along(corner, -PLANE_BIAS, step);
+    const float3 early = along(base, -2 * ROUNDING, fabs(base)),
+                 late = along(base, 2 * ROUNDING, fabs(base));
+    const uint4 x = ray->inverse.x < 0 ? node->x.zwxy : node->x;
+    const uint4 y = ray->inverse.y < 0 ? node->y.zwxy : node->y;
+    const uint4 z = ray->inverse.z < 0 ? node->z.zwxy : node->z;
+
+    uint mask = 0;
+#pragma unroll
+    for (int second = 0; second < 2; second++) {
+        const float4 near = fmax(fmax(fma(planes(second ? x.y : x.x), step.x, early.x),
+                                      fma(planes(second ? y.y : y.x), step.y, early.y)),
+                                 fmax(fma(planes(second ? z.y : z.x), step.z, early.z), 0.0f));
+        const float4 far = fmin(fmin(fma(planes(second ? x.w : x.z), step.x, late.x),
+                                     fma(planes(second ? y.w : y.z), step.y, late.y)),
+                                fmin(fma(planes(second ? z.w : z.z), step.z, late.z), limit));
+        // A child's byte holds its mask bits in the top three bits, and their position in the low
+        // five. Inner nodes have positions from 24 on, which the octant sorts by distance.
+        const uint kinds = second ? node->family.w : node->family.z;
+        const uint inner_nodes = ((kinds & kinds << 1) >> 4 & 0x01010101) * 7;
+        const uint places = kinds ^ (ray->octant & inner_nodes), bits = kinds >> 5 & 0x07070707;
+        const uint4 bytes = (uint4)(0, 8, 16, 24);
+        const uint4 masks = ((uint4)bits >> bytes & 255) << ((uint4)places >> bytes);
+        const uint4 hits = select((uint4)0, masks, near <= far);
+        mask |= hits.x | hits.y | hits.z | hits.w;
+    }
+    return mask;
+}
+
+#define INNER_NODES 0xFF000000u
+
+INLINE int take_highest(uint *bits) {
+    const int highest = 31 - clz(*bits);
+    *bits ^= 1u << highest;
+    return highest;
+}
+
+// Finds the nearest hit within `reach`, or collects `all` crossings if that is not null. With
+// `check_end` it also reports whether the ray's end is too near a triangle to start a new ray.
+INLINE Hit trace_all(const Geometry *g, const float3 origin, const float3 direction,
+                     const float reach, const bool check_end, Crossings *all) {
+    Hit hit = {reach, -1, -1, reach, INFINITY, INFINITY, false};
+    Ray ray = make_ray(origin, direction);
+    // A stack entry holds the first of some siblings, and a mask of those still to visit.
+    uint2 stack[STACK_DEPTH], nodes = (uint2)(0, 1u << 31);
+    int depth = 0, instance = -1, depth_at_entry = -1;
+    while (true) {
+        uint2 items = nodes;
+        if (nodes.y & INNER_NODES) {
+            uint waiting = nodes.y;
+            const uint child = (take_highest(&waiting) ^ ray.octant) & 7;
+            if (waiting & INNER_NODES) stack[depth++] = (uint2)(nodes.x, waiting);
+            const BvhNode node = g->nodes[nodes.x + popcount(waiting & ((1u << child) - 1))];
+            const uint mask = intersect_node(&node, &ray, hit.limit);
+            nodes = (uint2)(node.family.x, (mask & INNER_NODES) | node.frame.w >> 24);
+            items = (uint2)(node.family.y, mask & ~INNER_NODES);
+        } else {
+            nodes.y = 0;
+        }
+
+        uint waiting = items.y;
+        if (instance >= 0) {
+            while (waiting) {
+                const int slot = items.x + take_highest(&waiting);
+                intersect_triangle(g, slot, instance, &ray, reach, check_end, &hit, all);
+            }
+        } else if (waiting) {
+            instance = items.x + take_highest(&waiting);
+            if (nodes.y & INNER_NODES) stack[depth++] = nodes;
+            if (waiting) stack[depth++] = (uint2)(items.x, waiting);
+            depth_at_entry = depth;
+            const Instance solid = g->instances[instance];
+            ray = make_ray(into_body(&solid, origin - position_of(&solid)),
+                           into_body(&solid, direction));
+            nodes = (uint2)(solid.root, 1u << 31);
+        }
+
+        if (nodes.y & INNER_NODES) continue;
+        if (depth == 0) return hit;
+        if (depth == depth_at_entry) {
+            instance = depth_at_entry = -1;
+            ray = make_ray(origin, direction);
+        }
+        nodes = stack[--depth];
+    }
+}
+
+INLINE Hit trace(const Geometry *g, const float3 origin, const float3 direction, const float reach,
+                 const bool check_end) {
+    return trace_all(g, origin, direction, reach, check_end, 0);
+}

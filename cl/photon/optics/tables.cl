@@ -1,0 +1,104 @@
+// The optical properties of the materials and surfaces of a scene.
+//
+// Expects:
+//   NEVER: the length from which a process never happens
+//   K_TABLES: whether any absorption is tabulated as the extinction coefficient
+//   BENDING: whether any refractive index varies
+//   SURFACE_FIELDS: the declarations of the parameters of all surface models
+
+#include "photon/optics/voxel_media.cl"
+#include "photon/optics/wavelength_bin.cl"
+#include "photon/vector.cl"
+
+#define SPEED_OF_LIGHT 299792458.0f
+
+// The parameters of all surface models.
+typedef struct {
+    SURFACE_FIELDS
+} SurfaceParameters;
+
+typedef struct {
+    uint angles;  // the offset of the angles of incidence at which the surface is tabulated
+    int angle_count;
+    SurfaceParameters parameters;
+} SurfaceProperties;
+
+// A distribution is given by its offset in the buffer of distributions.
+typedef struct {
+    uint reemission_wavelength;
+    uint reemission_delay;
+    float light_yield;  // scintillation photons per MeV
+    float birks;        // metres per MeV
+    uint scintillation_wavelength;
+    uint scintillation_delay;
+    float electrons;         // the density times Z / A, in mol/cm^3
+    float excitation;        // MeV
+    float radiation_length;  // metres
+    float anisotropy;        // g of the Henyey-Greenstein phase function
+    uint phase;              // a tabulated phase function in place of that, or UINT_MAX
+    uint voxels;             // the offset of the voxel grid, or 0 for a uniform material
+} MaterialProperties;
+
+// The properties of a material or a surface that do not depend on the wavelength.
+typedef union {
+    MaterialProperties material;
+    SurfaceProperties surface;
+    uint reserved[15];  // so that a few more surface parameters do not change the size
+} OpticalProperties;
+
+// A material or a surface is known by the index of its first table.
+typedef struct {
+    global const float *knots;
+    uint intervals;
+    global const float8 *tables;
+    global const OpticalProperties *properties;
+    global const float *distributions;
+    global const float4 *voxels;
+} OpticalTables;
+
+// A material at one wavelength.
+typedef struct {
+    float index;
+    float slowness;    // seconds per metre
+    float absorption;  // per metre
+    float scattering;  // Rayleigh scattering, per metre
+} Medium;
+
+// `values` holds the phase index, the index that sets the speed, and the absorption and Rayleigh
+// scattering lengths.
+INLINE Medium medium_of(const float4 values) {
+    const Medium medium = {
+        values.x,
+        values.y * (1 / SPEED_OF_LIGHT),
+        values.z < NEVER ? 1 / values.z : 0,
+        values.w < NEVER ? 1 / values.w : 0,
+    };
+    return medium;
+}
+
+INLINE float4 table_at(const OpticalTables *optics, const int table, const WavelengthBin bin) {
+    return interpolate(optics->tables, optics->intervals, table, bin);
+}
+
+INLINE Medium medium_at(const OpticalTables *optics, const int medium, const WavelengthBin bin) {
+    const float4 values = table_at(optics, medium, bin);
+    Medium result = medium_of(values);
+    // A table of the extinction coefficient k holds -4 pi k in place of the absorption length.
+    if (K_TABLES && values.z <= 0) {
+        global const float *ends = optics->knots + bin.interval;
+        result.absorption = fabs(values.z) / fma(ends[1] - ends[0], bin.fraction, ends[0]);
+    }
+    return result;
+}
+
+INLINE Voxels voxels_of(const OpticalTables *optics, const int medium) {
+    return voxels_at(optics->voxels + optics->properties[medium].material.voxels);
+}
+
+INLINE float index_in(const OpticalTables *optics, const int medium, const WavelengthBin bin,
+                      const float3 point) {
+    const float index = medium_at(optics, medium, bin).index;
+    if (!BENDING || !optics->properties[medium].material.voxels) return index;
+    const Voxels voxels = voxels_of(optics, medium);
+    return index + index_field(&voxels, point).w;
+}

@@ -1,0 +1,147 @@
+// A segment is a straight piece of a flight, in one material with constant coefficients. In a
+// uniform material it is the whole flight. If a segment is cut short, the next one samples a new
+// free path, which is unbiased because the exponential distribution is memoryless.
+//
+// Expects:
+//   BULK_ABSORBED, RAYLEIGH, REEMITTED, SCATTERED: history bits
+//   NEVER: the length from which a process never happens
+//   SURROUNDING: the material around all bodies
+//   DOMAIN: whether the scene has a domain
+//   SCATTERING: whether any material has Rayleigh scattering
+//   PHASE: whether any material scatters by a phase function
+//   VARYING: whether any material varies on a voxel grid
+//   BENDING: whether any refractive index varies
+//   REEMISSION: whether any material or surface re-emits
+//   WEIGHTS: whether absorption reduces the weight (implicit capture)
+
+#include "photon/geometry/domain.cl"
+#include "photon/geometry/scene.cl"
+#include "photon/optics/direction.cl"
+#include "photon/optics/tables.cl"
+#include "photon/optics/voxel_media.cl"
+#include "photon/optics/wavelength_bin.cl"
+#include "photon/photon.cl"
+#include "photon/vector.cl"
+
+// Whether anything other than a face or an interaction can end a segment.
+#define VOLUMES (DOMAIN || VARYING)
+
+// These events end a segment but are not recorded in a photon's history.
+#define CONTINUES 0x40000000u
+#define AT_WALL 0x20000000u
+
+// In one segment a ray turns by at most this many radians, and drifts sideways by at most this
+// fraction of a cell.
+#define MAX_TURN 0.02f
+#define MAX_DRIFT 0.1f
+// With implicit capture, a segment ends after this optical depth so that the weight is checked.
+#define MAX_CAPTURE_DEPTH 10
+
+// The coefficients of one material at the photon's wavelength.
+typedef struct {
+    int material;
+    Medium medium;
+    float reemitted;         // the fraction of absorbed photons that is re-emitted
+    float phase_scattering;  // the coefficient of scattering by the phase function
+} Coefficients;
+
+typedef struct {
+    Medium medium;  // its absorption excludes what is re-emitted
+    float capture;  // the absorption that reduces the weight (implicit capture)
+    float3 direction;
+    float3 bend;    // the curvature at its start
+    float3 normal;  // of the wall
+    float beyond;   // how far past the wall to trace
+    float reach;
+    uint event;  // what happens at the distance `reach`
+} Segment;
+
+INLINE Coefficients coefficients_of(const World *w, const int medium, const WavelengthBin bin) {
+    const float4 second = REEMISSION || PHASE ? table_at(&w->optics, medium + 1, bin) : 0;
+    const Coefficients coefficients = {medium, medium_at(&w->optics, medium, bin), second.x,
+                                       PHASE && second.y < NEVER ? 1 / second.y : 0};
+    return coefficients;
+}
+
+// The ray equation: the curvature is the transverse gradient of the index divided by the index.
+INLINE float3 curvature(const float4 field, const float index, const float3 direction) {
+    return along(field.xyz, -fma_dot(field.xyz, direction), direction) / (index + field.w);
+}
+
+// Samples the free path and the event at its end. The photon has already flown the distance
+// `cleared` without an interaction.
+INLINE Segment sample_segment(const World *w, const Photon *p, Coefficients coefficients,
+                              const uint4 bits, const float cleared) {
+    Segment segment = {.medium = coefficients.medium,
+                       .direction = p->direction,
+                       .reach = INFINITY,
+                       .event = CONTINUES};
+    Medium *m = &segment.medium;
+    float limit = INFINITY;
+    if (VARYING && w->optics.properties[p->medium].material.voxels) {
+        const Voxels voxels = voxels_of(&w->optics, p->medium);
+        const float4 cell = cell_ahead(&voxels, p->position, p->direction, &limit);
+        m->absorption += cell.y;
+        coefficients.phase_scattering += cell.z;
+        if (BENDING && voxels.bends) {
+            segment.bend = curvature(index_field(&voxels, p->position), m->index, p->direction);
+            const float bend = sqrt(fma_dot(segment.bend, segment.bend));
+            const float across = fma_dot(fabs(segment.bend), voxels.per_metre);
+            if (bend > 0) limit = fmin(limit, fmin(MAX_TURN / bend, sqrt(2 * MAX_DRIFT / across)));
+            // A ray that runs along the faces of cells must still sample the index now and then.
+            limit = fmin(limit, w->geometry.extent);
+            if (bend > 0) segment.direction = unit(along(p->direction, limit / 2, segment.bend));
+        }
+    }
+    const float reemitted = REEMISSION ? coefficients.reemitted * m->absorption : 0;
+    const float extinction =
+        (WEIGHTS ? reemitted : m->absorption) + m->scattering + coefficients.phase_scattering;
+    m->absorption -= reemitted;
+    if (WEIGHTS) {
+        segment.capture = m->absorption;
+        if (segment.capture > 0) limit = fmin(limit, MAX_CAPTURE_DEPTH / segment.capture);
+    }
+    // In a turbid medium most paths end in scattering, so the fast logarithm is precise enough.
+    const float depth = PHASE ? fmax(-FAST_LOG(fma((float)bits.x, 0x1p-32f, 0x1p-33f)), 0.0f)
+                              : exponential_from(bits.x);
+    const float path = extinction > 0 ? depth / extinction : INFINITY;
+
+    const float3 from = along(p->position, cleared, segment.direction);
+    if (DOMAIN &&
+        (p->medium == SURROUNDING ||
+         (p->medium == w->domain.medium &&
+          !is_well_inside(&w->domain, along(from, fmin(path, limit), segment.direction))))) {
+        const float wall = next_wall(&w->domain, p->medium != SURROUNDING, from, segment.direction,
+                                     &segment.normal, &segment.beyond);
+        if (wall <= limit) segment.event = AT_WALL;
+        limit = fmin(limit, wall);
+    }
+    if (!(VOLUMES || WEIGHTS) || path <= limit) {
+        const float draw = uniform_from(bits.y) * extinction - m->scattering;
+        const float by_phase = coefficients.phase_scattering;
+        segment.event = SCATTERING && draw < 0                      ? RAYLEIGH
+                        : PHASE && draw < by_phase                  ? SCATTERED
+                        : REEMISSION && draw - by_phase < reemitted ? REEMITTED
+                        : WEIGHTS && path < INFINITY                ? CONTINUES
+                                                                    : BULK_ABSORBED;
+    }
+    segment.reach = cleared + fmin(path, limit);
+    return segment;
+}
+
+// Turns the photon by the mean of the curvatures at both ends of the segment that it has just
+// flown. Returns the difference between the local index at the end and the material's.
+INLINE float bend(const World *w, Photon *p, const Segment *segment, const float distance) {
+    if (!BENDING || !w->optics.properties[p->medium].material.voxels) return 0;
+    const Voxels voxels = voxels_of(&w->optics, p->medium);
+    if (!voxels.bends) return 0;
+    const float4 field = index_field(&voxels, p->position);
+    const float3 halfway = along(p->direction, distance / 2, segment->bend);
+    const float3 ahead = unit(along(p->direction, distance, segment->bend));
+    const float3 direction =
+        along(halfway, distance / 2, curvature(field, segment->medium.index, ahead));
+    if (any(direction != p->direction)) set_direction(p, direction, p->polarization);
+    const float slope = fma_dot(field.xyz, segment->direction);
+    p->time = fma(distance / SPEED_OF_LIGHT, fma(-distance / 2, slope, field.w), p->time);
+    return field.w;
+}

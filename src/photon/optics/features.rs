@@ -1,0 +1,64 @@
+//! Which optical processes a scene has. The kernels are compiled without the others.
+
+use super::material::Material;
+use super::phase_function::PhaseFunction;
+use super::spectrum::Spectrum;
+use super::surface::{Surface, SurfaceDispatch, parameter_declarations};
+use crate::device::Source;
+
+/// A process whose length is at least this never happens.
+pub(super) const NEVER: f32 = 1e30;
+
+pub(in crate::photon) struct OpticalFeatures {
+    rayleigh: bool,
+    extinction_tables: bool,
+    phase_functions: bool,
+    phase_tables: bool,
+    /// Whether any material varies on a voxel grid.
+    pub varying: bool,
+    graded_index: bool,
+    reemission: bool,
+    angles: bool,
+    /// Whether any material slows charged particles.
+    pub matter: bool,
+    pub surfaces: SurfaceDispatch,
+}
+
+impl OpticalFeatures {
+    pub fn new(materials: &[&Material], surfaces: &[&Surface], knots: &[f64]) -> Self {
+        let any = |has: &dyn Fn(&Material) -> bool| materials.iter().any(|material| has(material));
+        let is_finite = |length: &Spectrum| knots.iter().any(|&k| length.at(k) < NEVER.into());
+        let reemission =
+            any(&|m| m.reemission.is_some()) || surfaces.iter().any(|surface| surface.reemits());
+        Self {
+            rayleigh: any(&|m| is_finite(&m.rayleigh_length)),
+            extinction_tables: any(&|m| m.absorption_length.is_of_k),
+            phase_functions: any(&|m| {
+                m.has_scattering_formula() || is_finite(&m.scattering_length)
+            }),
+            phase_tables: any(&|m| matches!(m.phase, PhaseFunction::Table(_))),
+            varying: any(&Material::varies),
+            graded_index: any(&Material::has_graded_index),
+            reemission,
+            angles: surfaces.iter().any(|surface| surface.angles().len() > 1),
+            matter: any(&|m| m.matter.is_some()),
+            surfaces: SurfaceDispatch::new(surfaces, reemission),
+        }
+    }
+
+    /// Adds the definitions that the files of `cl/photon/optics` expect, apart from the surface
+    /// models' dispatch.
+    pub fn define(&self, source: Source) -> Source {
+        source
+            .define("NEVER", format_args!("{NEVER:e}f"))
+            .define("SURFACE_FIELDS", parameter_declarations())
+            .switch("SCATTERING", self.rayleigh)
+            .switch("K_TABLES", self.extinction_tables)
+            .switch("PHASE", self.phase_functions)
+            .switch("PHASE_TABLES", self.phase_tables)
+            .switch("VARYING", self.varying)
+            .switch("BENDING", self.graded_index)
+            .switch("REEMISSION", self.reemission)
+            .switch("ANGLES", self.angles)
+    }
+}

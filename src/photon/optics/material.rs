@@ -1,0 +1,174 @@
+//! Bulk optical materials, in SI.
+
+use super::matter::Matter;
+use super::phase_function::PhaseFunction;
+use super::reemission::Reemission;
+use super::scintillation::Scintillation;
+use super::spectrum::Spectrum;
+use crate::Formula;
+use crate::error::{Result, require};
+
+/// A bulk optical material. It neither absorbs nor scatters unless lengths are given for that.
+#[derive(Clone, Debug, PartialEq)]
+#[must_use]
+pub struct Material {
+    pub(in crate::photon) name: String,
+    pub(super) index: Spectrum,
+    pub(super) absorption_length: Spectrum,
+    pub(super) rayleigh_length: Spectrum,
+    pub(super) scattering_length: Spectrum,
+    pub(super) phase: PhaseFunction,
+    /// The formulas of the index, the absorption coefficient and the scattering coefficient.
+    pub(super) formulas: [Option<Formula>; 3],
+    pub(super) cell: Option<f64>,
+    pub(super) reemission: Option<Reemission>,
+    pub(super) scintillation: Option<Scintillation>,
+    pub(super) matter: Option<Matter>,
+}
+
+impl Material {
+    /// The positions in `formulas`.
+    const INDEX: usize = 0;
+    const ABSORPTION: usize = 1;
+    const SCATTERING: usize = 2;
+
+    /// A clear material. The name appears in messages.
+    pub fn new(name: &str, refractive_index: impl Into<Spectrum>) -> Self {
+        let (index, never) = (refractive_index.into(), Spectrum::from(f64::INFINITY));
+        Self {
+            name: name.to_owned(),
+            index,
+            absorption_length: never.clone(),
+            rayleigh_length: never.clone(),
+            scattering_length: never,
+            phase: PhaseFunction::HenyeyGreenstein(0.0),
+            formulas: Default::default(),
+            cell: None,
+            reemission: None,
+            scintillation: None,
+            matter: None,
+        }
+    }
+
+    /// Sets the absorption length, the mean free path to absorption.
+    pub fn absorption_length(self, length: impl Into<Spectrum>) -> Self {
+        Self { absorption_length: length.into(), ..self }
+    }
+
+    /// Sets the mean free path to Rayleigh scattering.
+    pub fn rayleigh_length(self, length: impl Into<Spectrum>) -> Self {
+        Self { rayleigh_length: length.into(), ..self }
+    }
+
+    /// Sets the mean free path to scattering by a phase function, which leaves light unpolarised.
+    pub fn scattering(self, length: impl Into<Spectrum>, phase: PhaseFunction) -> Self {
+        Self { scattering_length: length.into(), phase, ..self }
+    }
+
+    /// Makes it a graded-index material, in which rays curve. The formula may use the position and
+    /// the scene's [fields](crate::photon::SceneBuilder::field). Differences from the material's
+    /// own index are stored, so make that a typical value.
+    pub fn index_formula(self, index: Formula) -> Self {
+        self.with_formula(Self::INDEX, index)
+    }
+
+    /// Adds a formula of the position and the fields to its absorption coefficient, per metre.
+    pub fn absorption_formula(self, coefficient: Formula) -> Self {
+        self.with_formula(Self::ABSORPTION, coefficient)
+    }
+
+    /// Adds such a formula to its coefficient of scattering by the phase function, per metre.
+    pub fn scattering_formula(self, coefficient: Formula) -> Self {
+        self.with_formula(Self::SCATTERING, coefficient)
+    }
+
+    /// Sets the size of the voxels on which its formulas are evaluated. The default is the grid of
+    /// the first field that they use, or else 128 voxels across the region that the material fills.
+    pub fn cell(self, cell: f64) -> Self {
+        Self { cell: Some(cell), ..self }
+    }
+
+    fn with_formula(mut self, property: usize, formula: Formula) -> Self {
+        self.formulas[property] = Some(formula);
+        self
+    }
+
+    pub(super) fn has_graded_index(&self) -> bool {
+        self.formulas[Self::INDEX].is_some()
+    }
+
+    pub(super) fn has_scattering_formula(&self) -> bool {
+        self.formulas[Self::SCATTERING].is_some()
+    }
+
+    pub(in crate::photon) fn varies(&self) -> bool {
+        self.formulas.iter().any(Option::is_some)
+    }
+
+    /// Whether it has an absorption formula, or a finite absorption length at some wavelength.
+    pub fn absorbs(&self) -> bool {
+        self.formulas[Self::ABSORPTION].is_some()
+            || !self.absorption_length.is_always(f64::INFINITY)
+    }
+
+    /// Whether it scatters by its phase function. Rayleigh scattering does not count.
+    pub fn is_turbid(&self) -> bool {
+        self.formulas[Self::SCATTERING].is_some()
+            || !self.scattering_length.is_always(f64::INFINITY)
+    }
+
+    /// Whether any of its formulas depends on the field or variable of this name.
+    pub fn uses(&self, field: &str) -> bool {
+        self.formulas.iter().flatten().any(|formula| formula.uses(field))
+    }
+
+    /// Makes it re-emit some of the photons that it absorbs.
+    pub fn reemission(self, reemission: Reemission) -> Self {
+        Self { reemission: Some(reemission), ..self }
+    }
+
+    /// Makes it scintillate where charged particles deposit energy.
+    pub fn scintillation(self, scintillation: Scintillation) -> Self {
+        Self { scintillation: Some(scintillation), ..self }
+    }
+
+    /// Makes it slow and scatter the particles of a [`Gun`](crate::photon::Gun), which otherwise
+    /// see a vacuum.
+    pub fn matter(self, matter: Matter) -> Self {
+        Self { matter: Some(matter), ..self }
+    }
+
+    /// Checks that all values are physical. Building a scene checks this too.
+    pub fn validate(&self) -> Result<()> {
+        let check = || {
+            self.index
+                .require("refractive_index", "from 0.001 to 1000", |n| (1e-3..=1e3).contains(&n))?;
+            self.absorption_length
+                .require("absorption_length", "positive", |length| length > 1e-30)?;
+            self.scattering_length
+                .require("the scattering length", "positive", |length| length > 1e-30)?;
+            self.phase.cosines()?;
+            require!(
+                !self.uses("t"),
+                "its formulas may depend on place and on fields, but not on `t`"
+            );
+            require!(
+                self.formulas[Self::INDEX].is_none() || self.index.knots().next().is_none(),
+                "an index that is a formula cannot be a table too"
+            );
+            require!(
+                self.cell.is_none_or(|cell| cell > 0.0 && self.varies()),
+                "`cell` must be a positive length, and needs a material with a formula"
+            );
+            self.reemission.iter().try_for_each(Reemission::validate)?;
+            self.scintillation.iter().try_for_each(Scintillation::validate)?;
+            self.matter.iter().try_for_each(Matter::validate)?;
+            self.rayleigh_length.require("rayleigh_length", "positive", |length| length > 1e-30)
+        };
+        check().map_err(|error| error.within(format_args!("material `{}`", self.name)))
+    }
+
+    pub(super) fn spectra(&self) -> [&Spectrum; 3] {
+        [&self.index, &self.absorption_length, &self.rayleigh_length]
+    }
+}

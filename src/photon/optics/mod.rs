@@ -1,0 +1,32 @@
+//! Optical materials and surfaces, and the tables that the kernels read them from.
+
+mod coverage;
+mod distribution;
+mod features;
+mod material;
+mod matter;
+mod phase_function;
+mod properties;
+mod reemission;
+mod refractiveindex;
+mod scintillation;
+mod spectrum;
+mod surface;
+mod tables;
+mod timing;
+mod voxel_media;
+
+pub use distribution::Distribution;
+pub(super) use distribution::DistributionBuffer;
+pub use material::Material;
+pub use matter::{MEV, Matter};
+pub use phase_function::PhaseFunction;
+pub use reemission::Reemission;
+pub use refractiveindex::OpticalConstants;
+pub use scintillation::Scintillation;
+pub use spectrum::Spectrum;
+pub(super) use spectrum::{WAVELENGTHS, require_wavelength};
+pub use surface::*;
+pub(super) use tables::{OpticalTables, TableIndex};
+pub use timing::Timing;
+pub(super) use voxel_media::VoxelMedia;

@@ -1,0 +1,38 @@
+//! Phase functions for scattering in turbid media.
+
+use super::distribution::Distribution;
+use crate::error::{Result, require};
+
+/// The distribution of the scattering angle.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum PhaseFunction {
+    /// The Henyey–Greenstein phase function with its mean cosine g. Zero is isotropic.
+    HenyeyGreenstein(f64),
+    /// Pairs of an ascending angle in radians and a value per solid angle, in any unit. It is
+    /// linear in the cosine between them, and zero outside them.
+    Table(Vec<(f64, f64)>),
+}
+
+impl PhaseFunction {
+    /// The distribution of the cosine, if it is a table.
+    pub(super) fn cosines(&self) -> Result<Option<Distribution>> {
+        match self {
+            Self::HenyeyGreenstein(g) => {
+                require!(g.abs() <= 0.9999, "g lies between -0.9999 and 0.9999, and is not {g}");
+                Ok(None)
+            }
+            Self::Table(points) => {
+                let angles = 0.0..=std::f64::consts::PI + 1e-6;
+                require!(
+                    points.iter().all(|point| angles.contains(&point.0)),
+                    "a phase function's angles must be from 0 to 180 deg"
+                );
+                let cosines = Distribution::table(
+                    points.iter().rev().map(|&(angle, value)| (angle.cos(), value)),
+                );
+                cosines.validate().map(|()| Some(cosines))
+            }
+        }
+    }
+}

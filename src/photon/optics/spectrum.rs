@@ -1,0 +1,123 @@
+//! Properties as functions of the wavelength, in SI.
+
+use std::f64::consts::PI;
+
+use crate::error::{Result, require};
+use crate::text::figure;
+
+/// A value that may depend on the wavelength.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Spectrum {
+    /// The points in ascending order. A constant has one point, whose wavelength is ignored.
+    points: Vec<(f64, f64)>,
+    /// Whether the values are absorption lengths between which the extinction coefficient k is
+    /// linear.
+    pub(super) is_of_k: bool,
+}
+
+impl Spectrum {
+    /// Interpolates linearly between pairs of a wavelength in metres and a value, in any order.
+    pub fn table(points: impl IntoIterator<Item = (f64, f64)>) -> Result<Self> {
+        let mut points: Vec<(f64, f64)> = points.into_iter().collect();
+        require!(
+            points.len() > 1,
+            "a table needs at least two rows; give a constant as one number"
+        );
+        for &(wavelength, _) in &points {
+            require_wavelength(wavelength)?;
+        }
+        points.sort_by(|a, b| a.0.total_cmp(&b.0));
+        for pair in points.windows(2) {
+            require!(
+                pair[0].0 as f32 != pair[1].0 as f32,
+                "{} is listed twice",
+                nanometres(pair[0].0)
+            );
+        }
+        Ok(Self { points, is_of_k: false })
+    }
+
+    /// The absorption length from a table of the extinction coefficient k. It is k that is
+    /// interpolated, since interpolating toward the infinite length of k = 0 would make the whole
+    /// interval transparent.
+    pub(super) fn of_k(points: impl IntoIterator<Item = (f64, f64)>) -> Result<Self> {
+        // A k slightly below zero in a table is measurement noise, and means no absorption.
+        let length = |(wavelength, k): (f64, f64)| {
+            (wavelength, if k > 0.0 { wavelength / (4.0 * PI * k) } else { f64::INFINITY })
+        };
+        Ok(Self { is_of_k: true, ..Self::table(points.into_iter().map(length))? })
+    }
+
+    /// The value at a wavelength. Outside a table it is the value at the table's nearer end.
+    pub fn at(&self, wavelength: f64) -> f64 {
+        let after = self.points.partition_point(|point| point.0 <= wavelength);
+        let (from, to) =
+            (self.points[after.max(1) - 1], self.points[after.min(self.points.len() - 1)]);
+        if from.0 == to.0 || from.0 == wavelength || (from.1 == to.1 && !self.is_of_k) {
+            return from.1;
+        }
+        let fraction = (wavelength - from.0) / (to.0 - from.0);
+        let mix = |a: f64, b: f64| a * (1.0 - fraction) + b * fraction;
+        if self.is_of_k {
+            wavelength / mix(from.0 / from.1, to.0 / to.1)
+        } else {
+            mix(from.1, to.1)
+        }
+    }
+
+    /// Whether it has this value at every wavelength.
+    pub(super) fn is_always(&self, value: f64) -> bool {
+        self.points.iter().all(|point| point.1 == value)
+    }
+
+    /// The wavelengths of the table. A constant has none.
+    pub(super) fn knots(&self) -> impl Iterator<Item = f64> {
+        self.points.iter().filter(|_| self.points.len() > 1).map(|point| point.0)
+    }
+
+    pub(super) fn require(
+        &self,
+        name: &str,
+        requirement: &str,
+        holds: impl Fn(f64) -> bool,
+    ) -> Result<()> {
+        for &(wavelength, value) in &self.points {
+            require!(
+                holds(value),
+                "{name} must be {requirement}, but is {value}{}",
+                self.place(wavelength)
+            );
+        }
+        Ok(())
+    }
+
+    fn place(&self, wavelength: f64) -> String {
+        if self.points.len() > 1 {
+            format!(" at {}", nanometres(wavelength))
+        } else {
+            String::new()
+        }
+    }
+}
+
+impl From<f64> for Spectrum {
+    fn from(value: f64) -> Self {
+        Self { points: vec![(0.0, value)], is_of_k: false }
+    }
+}
+
+pub(super) fn nanometres(wavelength: f64) -> String {
+    format!("{} nm", figure(wavelength * 1e9))
+}
+
+/// The accepted wavelengths. The range is wide, and only catches nanometres that were given as
+/// metres.
+pub(in crate::photon) const WAVELENGTHS: [f64; 2] = [1e-12, 0.01];
+
+pub(in crate::photon) fn require_wavelength(wavelength: f64) -> Result<()> {
+    require!(
+        (WAVELENGTHS[0]..=WAVELENGTHS[1]).contains(&wavelength),
+        "a wavelength of {wavelength} m is not light; a bare number is in metres, so write \"500 nm\" or 500e-9"
+    );
+    Ok(())
+}

@@ -1,0 +1,24 @@
+//! Detection at a surface, such as the photocathode of a photomultiplier tube (PMT).
+
+use super::definition::Surface;
+use super::model::{Compiled, Probability, SurfaceModel, SurfaceRole};
+use crate::photon::optics::spectrum::Spectrum;
+
+pub(super) static MODEL: SurfaceModel = SurfaceModel {
+    name: "detection",
+    kernel: "photon/optics/surface/detection.cl",
+    role: SurfaceRole::Ending(Probability { label: "detect", by_angle: true }),
+    parameters: &[],
+    compiled: Compiled::Always,
+};
+
+impl Surface {
+    /// Sets the probability of detection: the quantum efficiency of a sensor.
+    pub fn detect(self, probability: impl Into<Spectrum>) -> Self {
+        self.with_probability(&MODEL, probability.into())
+    }
+
+    pub(in crate::photon) fn detects(&self) -> bool {
+        self.uses(&MODEL)
+    }
+}

@@ -1,0 +1,92 @@
+//! Copies hits to the host and sorts them.
+
+use rayon::prelude::*;
+
+use super::hit::{Hit, HitRecord};
+use super::tally::Tally;
+use crate::device::{Buffer, Stream};
+use crate::error::Result;
+use crate::photon::history;
+use crate::photon::photons::Photons;
+
+/// A parallel task of fewer hits would cost more than it saves.
+const PER_TASK: usize = 1 << 12;
+
+/// Hits that a tally has gathered on the device, in any order.
+#[derive(Debug)]
+pub(in crate::photon) struct DeviceHits {
+    pub buffer: Buffer<HitRecord>,
+    pub count: usize,
+    /// The stream on which they are copied.
+    pub stream: Stream,
+}
+
+impl DeviceHits {
+    /// Copies them to the host, ordered by event and number.
+    pub fn fetch(&self) -> Result<Vec<Hit>> {
+        let mut runs = SortedRuns::default();
+        self.add_to(&mut runs).map(|()| runs.into_order())
+    }
+
+    fn add_to(&self, all: &mut SortedRuns) -> Result<()> {
+        all.hits.reserve(self.count);
+        self.buffer.visit(&self.stream, 0..self.count, |records| all.add(records))
+    }
+}
+
+/// Hits in `count` runs, each of which is sorted.
+#[derive(Default)]
+struct SortedRuns {
+    hits: Vec<Hit>,
+    count: usize,
+}
+
+impl SortedRuns {
+    /// Sorting only the keys moves a quarter of the bytes.
+    fn add(&mut self, records: &[HitRecord]) {
+        let keys = records.par_iter().with_min_len(PER_TASK).enumerate();
+        let mut keys: Vec<_> = keys.map(|(n, hit)| (hit.event, hit.number, n as u32)).collect();
+        keys.par_sort_unstable_by_key(|key| (key.0, key.1));
+        let ordered = keys.par_iter().with_min_len(PER_TASK);
+        self.hits.par_extend(ordered.map(|key| Hit::from_record(records[key.2 as usize])));
+        self.count += 1;
+    }
+
+    fn into_order(mut self) -> Vec<Hit> {
+        if self.count > 1 {
+            self.hits.par_sort_unstable_by_key(|hit| (hit.event, hit.number));
+        }
+        self.hits
+    }
+}
+
+impl Photons {
+    /// Waits for the queued work and returns the detected photons, ordered by event and number.
+    pub fn hits(&self) -> Result<Vec<Hit>> {
+        self.hits_of(&self.tally()?)
+    }
+
+    /// Like [`Photons::hits`], for photons that have already been counted.
+    pub(in crate::photon) fn hits_of(&self, tally: &Tally) -> Result<Vec<Hit>> {
+        match tally.count(history::DETECTED) as usize {
+            0 => Ok(Vec::new()),
+            count => self.hits_through(&Buffer::pooled(&self.device, "hits", count)?, self.len()),
+        }
+    }
+
+    /// Like [`Photons::hits`], for `chunk` photons at a time, whose hits must fit in `buffer`.
+    pub(in crate::photon) fn hits_through(
+        &self,
+        buffer: &Buffer<HitRecord>,
+        chunk: usize,
+    ) -> Result<Vec<Hit>> {
+        let mut hits = SortedRuns::default();
+        for first in (0..self.len()).step_by(chunk.max(1)) {
+            let counts = self.count_range(first..self.len().min(first + chunk), 0, Some(buffer))?;
+            let count = counts.tally.count(history::DETECTED) as usize;
+            DeviceHits { buffer: buffer.clone(), count, stream: self.device.stream() }
+                .add_to(&mut hits)?;
+        }
+        Ok(hits.into_order())
+    }
+}

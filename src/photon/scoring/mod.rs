@@ -1,0 +1,19 @@
+//! What a run records: tallies, hits, arrival times and the fluence.
+
+mod arrivals;
+mod bins;
+mod estimate;
+mod fluence;
+mod hit;
+mod hit_readback;
+mod tally;
+
+pub use arrivals::Arrivals;
+pub use bins::Bins;
+pub use estimate::Estimate;
+pub use fluence::{Fluence, FluenceBuilder, Scored};
+pub use hit::Hit;
+pub(super) use hit::HitRecord;
+pub(super) use hit_readback::DeviceHits;
+pub(super) use tally::PhotonCounts;
+pub use tally::Tally;

@@ -1,0 +1,78 @@
+//! Photons that are given one by one.
+
+use std::sync::LazyLock;
+
+use super::by_event::ByEvent;
+use super::emission::Emission;
+use super::generator::{
+    EmitKernel, EventBlock, Generator, PreparedSource, require_band, running_sums,
+};
+use crate::device::{Buffer, Program, Source};
+use crate::error::{Result, require};
+use crate::photon::arrays::PhotonArrays;
+use crate::photon::geometry::Scene;
+use crate::photon::optics::DistributionBuffer;
+use crate::photon::record::PhotonRecord;
+use crate::schedule::Launch;
+
+static KERNELS: LazyLock<Source> =
+    LazyLock::new(|| Source::new().include("photon/source/photon_list.cl"));
+
+#[derive(Debug)]
+struct PhotonList {
+    photons: ByEvent<PhotonRecord>,
+    /// The shortest and the longest wavelength.
+    band: [f64; 2],
+}
+
+impl Emission {
+    /// Adds a list of photons, each in its `event`. They are numbered anew, and a photon whose
+    /// polarisation is zero gets a random one.
+    pub fn and_list(self, photons: &PhotonArrays) -> Result<Self> {
+        let record = |n: usize| Ok((photons.event[n], photons.record(n, true)?));
+        let records = (0..photons.count()?).map(record).collect::<Result<Vec<_>>>()?;
+        require!(!records.is_empty(), "the list has no photon");
+        let band =
+            photons.wavelength.fold([f64::MAX, 0.0], |[low, high], &w| [low.min(w), w.max(high)]);
+        Ok(self.with(PhotonList { photons: ByEvent::new(records), band }))
+    }
+}
+
+impl Generator for PhotonList {
+    fn validate(&self, scene: &Scene) -> Result<()> {
+        require_band(scene, self.band)
+    }
+
+    fn fixed_photons(&self) -> Option<u64> {
+        None
+    }
+
+    fn listed_events(&self) -> Option<&[u32]> {
+        Some(self.photons.events())
+    }
+
+    fn items_per_event(&self) -> usize {
+        self.photons.most_in_an_event()
+    }
+
+    fn prepare(
+        &self,
+        block: &EventBlock<'_>,
+        index: u32,
+        _: &mut DistributionBuffer,
+    ) -> Result<PreparedSource> {
+        let (device, seed) = (block.scene.device(), block.seed);
+        let by_event = || block.events.clone().map(|event| self.photons.of(event));
+        let counts: Vec<u64> = by_event().map(|photons| photons.len() as u64).collect();
+        let records: Vec<_> = by_event().flatten().copied().collect();
+        let weighted = records.iter().any(|record| record.weight < 1.0);
+        let records = Buffer::from_slice(device, "sources", &records)?;
+        let starts = [vec![0], running_sums(counts.iter().copied())].concat();
+        let starts = Buffer::from_slice(device, "sources", &starts)?;
+        let bind =
+            move |launch: Launch| launch.value(index).buffer(&records).buffer(&starts).value(seed);
+        let program = Program::build(device, &KERNELS)?;
+        let kernel = EmitKernel { program, name: "emit_listed", bind: Box::new(bind) };
+        Ok(PreparedSource { counts, kernel: Some(kernel), weighted, lamp: None })
+    }
+}

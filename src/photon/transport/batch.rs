@@ -1,0 +1,53 @@
+//! The results of one batch, and their transfer between ranks.
+
+use crate::cluster::{Failure, Ranks};
+use crate::error::{Error, Result};
+use crate::photon::detector::Readout;
+use crate::photon::scoring::{Hit, HitRecord, Tally};
+
+/// The results of one batch.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Batch {
+    /// The counts of its photons by history.
+    pub tally: Tally,
+    /// The detected photons. Over all batches in turn, they are ordered by event and number.
+    pub hits: Vec<Hit>,
+    /// The number of photons that each of [`Scene::solids`](crate::photon::Scene::solids) has
+    /// detected. It is empty if there were none at all.
+    pub detected: Vec<u32>,
+    /// The number of photons that were aborted at each solid, in the same form.
+    pub aborted: Vec<u32>,
+    /// With a DAQ, the events that this batch completes, if any. Each event is in one readout.
+    pub readout: Option<Readout>,
+    /// The fraction of the run that is done after this batch.
+    pub done: f64,
+    /// The workers that have stopped since the last batch.
+    pub failures: Vec<Failure>,
+}
+
+impl Batch {
+    pub(super) fn send(&self, ranks: &Ranks) -> Result<()> {
+        ranks.send(0, &self.tally.to_words())?;
+        ranks.send(0, &self.hits.iter().map(Hit::record).collect::<Vec<_>>())?;
+        ranks.send(0, &self.detected).and_then(|()| ranks.send(0, &self.aborted))?;
+        ranks.send(0, &self.failures.iter().map(|own| own.worker).collect::<Vec<_>>())?;
+        self.failures.iter().try_for_each(|own| ranks.send(0, own.error.to_string().as_bytes()))
+    }
+
+    pub(super) fn receive(ranks: &Ranks, from: usize, done: f64) -> Result<Self> {
+        let failure = |worker| {
+            let error = Error::Device(String::from_utf8_lossy(&ranks.receive(from)?).into_owned());
+            Ok(Failure { worker, error })
+        };
+        Ok(Self {
+            tally: Tally::from_words(&ranks.receive(from)?),
+            hits: ranks.receive::<HitRecord>(from)?.into_iter().map(Hit::from_record).collect(),
+            detected: ranks.receive(from)?,
+            aborted: ranks.receive(from)?,
+            readout: None,
+            done,
+            failures: ranks.receive(from)?.into_iter().map(failure).collect::<Result<_>>()?,
+        })
+    }
+}

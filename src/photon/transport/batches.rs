@@ -1,0 +1,239 @@
+//! The batches of a run in order, from one device or from many workers.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+use std::thread;
+
+use ndarray::Array2;
+
+use super::batch::Batch;
+use super::planner::{BatchPlanner, BatchRange};
+use super::run::Transport;
+use super::worker::BatchWorker;
+use crate::cluster::{Failure, Job, Workers};
+use crate::device::lock;
+use crate::error::{Error, Result, invalid, require};
+use crate::photon::detector::{Daq, Readout};
+use crate::photon::geometry::Scene;
+use crate::photon::scoring::{DeviceHits, Tally};
+
+/// The batches of a [`Transport`]. Devices work a little ahead of the batch that is asked for, so a
+/// [`Fluence`](crate::photon::Fluence) matches the batches only at the end.
+pub struct Batches {
+    planner: BatchPlanner,
+    executor: Executor,
+    readout: Option<Readout>,
+    /// The batch that was traced while the last batch's hits were being copied.
+    ahead: Option<Result<Option<Traced>>>,
+    has_begun: bool,
+    has_ended: bool,
+}
+
+/// A batch, and its hits if they are still on the device.
+type Traced = (Batch, Option<DeviceHits>);
+
+enum Executor {
+    One(Box<BatchWorker>),
+    Many(WorkerGroup),
+}
+
+/// Several workers. They keep no state between batches, so one that fails loses nothing. Their hits
+/// are digitised on the first device.
+struct WorkerGroup {
+    workers: Workers<BatchWorker, Batch>,
+    /// The batches that have been planned but not received, each with its rank.
+    planned: VecDeque<(BatchRange, usize)>,
+    count: usize,
+    /// The sums of the fluence over this rank's batches.
+    sums: Arc<Mutex<Vec<u64>>>,
+}
+
+impl Batches {
+    fn new(transport: Transport) -> Result<Self> {
+        let planner = BatchPlanner::new(transport)?;
+        let (transport, size) = (&planner.transport, planner.size);
+        let executor = if transport.worker_count() == 1 {
+            Executor::One(Box::new(BatchWorker::new(transport.clone(), size)?))
+        } else {
+            let worker = |scene| {
+                let hits = transport.hits || transport.daq.is_some();
+                BatchWorker::new(transport.for_worker(scene)?.hits(hits), size)
+            };
+            let workers =
+                Workers::spawn(transport.scenes().iter().map(worker).collect::<Result<_>>()?);
+            Executor::Many(WorkerGroup {
+                workers,
+                planned: VecDeque::new(),
+                count: 0,
+                sums: Arc::default(),
+            })
+        };
+        let mut batches = Self {
+            planner,
+            executor,
+            readout: None,
+            ahead: None,
+            has_begun: false,
+            has_ended: false,
+        };
+        batches.readout = batches.planner.transport.readout(batches.planner.first_block())?;
+        Ok(batches)
+    }
+
+    fn finish_next(&mut self) -> Result<Option<Batch>> {
+        let traced = self.ahead.take().unwrap_or_else(|| self.trace_next())?;
+        let Some((batch, Some(gathered))) = traced else { return Ok(traced.map(|own| own.0)) };
+        let hits = thread::scope(|scope| {
+            let fetching = scope.spawn(|| gathered.fetch());
+            self.ahead = Some(self.trace_next());
+            fetching.join()
+        });
+        let stopped = |_| Error::Device("the thread that fetches hits has stopped".to_owned());
+        Ok(Some(Batch { hits: hits.map_err(stopped)??, ..batch }))
+    }
+
+    fn trace_next(&mut self) -> Result<Option<Traced>> {
+        let (planner, earlier) = (&mut self.planner, self.readout.take());
+        if !std::mem::replace(&mut self.has_begun, true) {
+            for scene in planner.transport.scenes() {
+                scene.refresh().run(1).and_then(|()| scene.sync())?;
+            }
+        }
+        let open = |transport: &Transport, range: &BatchRange| {
+            earlier.map_or_else(|| transport.readout(range.events.clone()), |own| Ok(Some(own)))
+        };
+        let (range, (mut batch, gathered), readout) = match &mut self.executor {
+            Executor::One(worker) => {
+                let Some((range, events)) = planner.next()? else { return Ok(None) };
+                let readout = open(&planner.transport, &range)?;
+                let traced = worker.trace(&range, Some(&events), readout.as_ref())?;
+                (range, traced, readout)
+            }
+            Executor::Many(group) => {
+                let Some((range, mut batch)) = group.next(planner)? else { return Ok(None) };
+                let readout = open(&planner.transport, &range)?;
+                readout.iter().try_for_each(|readout| readout.add_hits(&batch.hits))?;
+                batch.hits.retain(|_| planner.transport.hits);
+                (range, (batch, None), readout)
+            }
+        };
+        *(if range.completes { &mut batch.readout } else { &mut self.readout }) = readout;
+        Ok(Some((batch, gathered)))
+    }
+}
+
+impl WorkerGroup {
+    /// Ranks other than the first send all their batches to the first, and return none.
+    fn next(&mut self, planner: &mut BatchPlanner) -> Result<Option<(BatchRange, Batch)>> {
+        let (Self { workers, planned, count, sums }, ranks) =
+            (self, planner.transport.ranks.clone());
+        let fluence = planner.transport.tracking.fluence.clone();
+        let first_worker = ranks.rank() * planner.transport.scenes().len();
+        let mut plan = |planned: &mut VecDeque<_>| {
+            while let Some((range, events)) = planner.next()? {
+                let rank = std::mem::replace(count, *count + 1) % ranks.count();
+                planned.push_back((range.clone(), rank));
+                if rank != ranks.rank() {
+                    continue;
+                }
+                let (scene, sums) = (planner.transport.scene.clone(), sums.clone());
+                return Ok(Some::<Job<BatchWorker, Batch>>(Box::new(move |worker| {
+                    let (known, own) = (
+                        worker.transport.scene.is(&scene),
+                        worker.transport.tracking.fluence.clone(),
+                    );
+                    own.iter().try_for_each(|own| own.reset().run(1))?;
+                    let (mut batch, gathered) =
+                        worker.trace(&range, known.then_some(&events), None)?;
+                    batch.hits = gathered.map_or(Ok(batch.hits), |hits| hits.fetch())?;
+                    own.iter().try_for_each(|own| own.add_to_host(&sums)).map(|()| batch)
+                })));
+            }
+            Ok(None)
+        };
+        loop {
+            if planned.is_empty() {
+                plan(planned)?.into_iter().for_each(|job| workers.submit(job));
+            }
+            let Some((range, rank)) = planned.pop_front() else {
+                return fluence
+                    .iter()
+                    .try_for_each(|own| own.merge_from_host(&mut lock(sums), &ranks))
+                    .map(|()| None);
+            };
+            let batch = match rank {
+                _ if rank == ranks.rank() => workers.receive(|| plan(planned))?.map(|batch| {
+                    let number =
+                        |own: Failure| Failure { worker: first_worker + own.worker, ..own };
+                    Batch {
+                        failures: workers.failures().into_iter().map(number).collect(),
+                        ..batch
+                    }
+                }),
+                _ if ranks.leads() => Some(Batch::receive(&ranks, rank, range.done)?),
+                _ => None,
+            };
+            match batch {
+                Some(batch) if ranks.leads() => return Ok(Some((range, batch))),
+                batch => batch.iter().try_for_each(|batch| batch.send(&ranks))?,
+            }
+        }
+    }
+}
+
+impl Iterator for Batches {
+    type Item = Result<Batch>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let next = (!self.has_ended).then(|| self.finish_next().transpose()).flatten();
+        self.has_ended = !matches!(next, Some(Ok(_)));
+        next
+    }
+}
+
+impl std::fmt::Debug for Batches {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Batches(of {} photons)", self.planner.size)
+    }
+}
+
+impl Transport {
+    /// Allocates a batch for each worker. The iterator then traces them.
+    pub fn batches(self) -> Result<Batches> {
+        Scene::require_alike(&self.scenes())?;
+        Batches::new(self)
+    }
+
+    /// Traces every photon and counts what became of them.
+    pub fn tally(self) -> Result<Tally> {
+        self.hits(false).batches()?.try_fold(Tally::default(), |mut tally, batch| {
+            tally += batch?.tally;
+            Ok(tally)
+        })
+    }
+
+    /// Computes a light map, indexed `[event, channel]`: the probability that a photon of an event
+    /// is detected in a channel.
+    /// [`Emission::shifted_by_event`](crate::photon::Emission::shifted_by_event) moves the sources
+    /// over a grid. `each` sees every batch.
+    pub fn light_map(self, mut each: impl FnMut(&Batch) -> Result<()>) -> Result<Array2<f64>> {
+        let (events, photons) =
+            (self.emission.event_range().len(), self.emission.photons().unwrap_or(0));
+        require!(photons > 0, "a light map needs sources with a fixed number of photons");
+        let (channels, mut map) = (self.scene.channels().len(), Vec::new());
+        require!(
+            map.try_reserve_exact(events.saturating_mul(channels)).is_ok(),
+            "the host has no memory for that map"
+        );
+        map.resize(events * channels, 0.0);
+        for batch in self.daq(Daq::default()).hits(false).batches()? {
+            let batch = batch?;
+            each(&batch)?;
+            for hit in batch.readout.map_or(Ok(Vec::new()), |readout| readout.hits())? {
+                map[hit.event as usize * channels + hit.channel] =
+                    f64::from(hit.charge) * events as f64 / photons as f64;
+            }
+        }
+        Array2::from_shape_vec((events, channels), map).map_err(|fault| invalid!("{fault}"))
+    }
+}

@@ -1,0 +1,122 @@
+//! Divides a run into batches that fit the devices.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::run::Transport;
+use crate::device::Device;
+use crate::error::{Result, require};
+use crate::photon::detector::ChannelRecord;
+use crate::photon::photons::Photons;
+use crate::photon::record::PhotonRecord;
+use crate::photon::scoring::{Fluence, HitRecord};
+use crate::photon::source::Events;
+
+/// Each of a worker's two hit buffers holds one hit for this many photons. More hits are copied in
+/// chunks.
+pub(super) const PHOTONS_PER_HIT: usize = 8;
+
+/// The fraction of the free memory that photons take. The rest is for counters and channels' hits.
+const PHOTON_MEMORY_FRACTION: f64 = 0.75;
+
+/// Batches are not made smaller than this to spread a run over workers.
+const MIN_SHARED_BATCH: u64 = 1 << 14;
+
+/// The consecutive photons of a block of events that make one batch.
+#[derive(Clone, Debug)]
+pub(super) struct BatchRange {
+    pub events: Range<u32>,
+    pub first: u64,
+    pub count: usize,
+    /// Whether it is the last batch of those events.
+    pub completes: bool,
+    /// The fraction of the run that is done after it.
+    pub done: f64,
+}
+
+/// Plans the batches of a run in order. Every rank arrives at the same plan.
+#[derive(Debug)]
+pub(super) struct BatchPlanner {
+    pub transport: Transport,
+    pub size: usize,
+    per_block: u32,
+    block: Option<Arc<Events>>,
+    /// The first event of the current block. `next` is the first of its photons that is not yet
+    /// planned.
+    next_event: u32,
+    next: u64,
+}
+
+impl BatchPlanner {
+    pub fn new(transport: Transport) -> Result<Self> {
+        require!(transport.batch != Some(0), "a batch needs at least one photon");
+        let (scenes, ranks) = (transport.scenes(), &transport.ranks);
+        // Other programs and the driver need some of a card's memory too.
+        let free = |device: &Device| device.memory_available().min(device.info().memory / 2);
+        let (lead, daq) = (&transport.scene, transport.daq.as_ref());
+        let records = daq.map_or(0, |daq| daq.takes as usize * lead.channels().len());
+        let readable = lead
+            .default_batch()
+            .min(free(lead.device()) as usize / 16 / size_of::<ChannelRecord>());
+        let per_block = transport.emission.events_per_block().min(readable / records.max(1)).max(1);
+        let per_block = ranks.least(per_block as u64)? as u32;
+        let block = transport.block(0, per_block)?;
+
+        let bytes = Photons::BYTES + 2 * size_of::<HitRecord>() / PHOTONS_PER_HIT;
+        let copied = transport.tracking.fluence.as_ref().filter(|_| transport.worker_count() > 1);
+        let own_fluence = copied.map_or(0, Fluence::bytes);
+        let fitting = scenes.iter().map(|scene| {
+            let (device, default) = (scene.device(), scene.default_batch());
+            let sharers = scenes.iter().filter(|other| other.device() == device).count();
+            let left = (free(device) / sharers as u64).saturating_sub(own_fluence);
+            let fitting = left as f64 * PHOTON_MEMORY_FRACTION / bytes as f64;
+            default
+                .min(device.largest_buffer() as usize / size_of::<PhotonRecord>())
+                .min(fitting as usize)
+        });
+        let mut size = ranks.least(fitting.min().unwrap_or(0).max(1024) as u64)?;
+        // Later blocks may have more photons than the first.
+        let all = (block.range() == transport.emission.event_range()).then(|| block.photons());
+        if let Some(all) = all.filter(|_| transport.worker_count() > 1) {
+            size =
+                size.min(all.div_ceil(2 * transport.worker_count() as u64).max(MIN_SHARED_BATCH));
+        }
+        let size = transport.batch.map_or(size, |batch| batch as u64).min(all.unwrap_or(u64::MAX));
+        Ok(Self {
+            transport,
+            size: size as usize,
+            per_block,
+            block: Some(block),
+            next_event: 0,
+            next: 0,
+        })
+    }
+
+    pub fn first_block(&self) -> Range<u32> {
+        0..self.per_block.min(self.transport.emission.event_range().end)
+    }
+
+    /// The next batch, with its events prepared on the transport's first scene.
+    pub fn next(&mut self) -> Result<Option<(BatchRange, Arc<Events>)>> {
+        let end = self.transport.emission.event_range().end;
+        if self.next_event == end {
+            return Ok(None);
+        }
+        let events = self
+            .block
+            .take()
+            .map_or_else(|| self.transport.block(self.next_event, self.per_block), Ok)?;
+        let (range, first, all) = (events.range(), self.next, events.photons());
+        let count = (all - first).min(self.size as u64);
+        let (completes, share) =
+            (first + count == all, (first + count + 1) as f64 / (all + 1) as f64);
+        let done = (f64::from(range.start) + share * range.len() as f64) / f64::from(end);
+        self.block = (!completes).then(|| events.clone());
+        (self.next_event, self.next) =
+            if completes { (range.end, 0) } else { (range.start, first + count) };
+        Ok(Some((
+            BatchRange { events: range, first, count: count as usize, completes, done },
+            events,
+        )))
+    }
+}

@@ -1,0 +1,82 @@
+//! Traces batches on one device.
+
+use std::sync::Arc;
+
+use super::batch::Batch;
+use super::planner::{BatchRange, PHOTONS_PER_HIT};
+use super::run::Transport;
+use crate::device::{Buffer, Stream};
+use crate::error::Result;
+use crate::photon::detector::Readout;
+use crate::photon::history;
+use crate::photon::photons::Photons;
+use crate::photon::scoring::{DeviceHits, HitRecord, PhotonCounts};
+use crate::photon::source::Events;
+
+/// The memory for a batch on one device.
+#[derive(Debug)]
+pub(super) struct BatchWorker {
+    pub transport: Transport,
+    photons: Photons,
+    /// Double buffering: one batch's hits are copied on this stream while the next batch fills the
+    /// other buffer.
+    hit_buffers: Option<([Buffer<HitRecord>; 2], Stream)>,
+    events: Option<Arc<Events>>,
+}
+
+impl BatchWorker {
+    pub fn new(transport: Transport, size: usize) -> Result<Self> {
+        let device = transport.scene.device();
+        let photons = Photons::new(device, size)?.seed(transport.seed);
+        transport.tracking.program(&transport.scene)?;
+        let buffer = || Buffer::new(device, "hits", size.div_ceil(PHOTONS_PER_HIT));
+        let hit_buffers =
+            transport.hits.then(|| Ok(([buffer()?, buffer()?], Stream::new(device)?)));
+        Ok(Self { hit_buffers: hit_buffers.transpose()?, photons, transport, events: None })
+    }
+
+    /// `known` holds the batch's events, if they were prepared on this worker's scene. Hits that
+    /// are left on the device must be fetched before the batch after the next.
+    pub fn trace(
+        &mut self,
+        range: &BatchRange,
+        known: Option<&Arc<Events>>,
+        readout: Option<&Readout>,
+    ) -> Result<(Batch, Option<DeviceHits>)> {
+        let Transport { scene, tracking, emitted, propagated, .. } = &self.transport;
+        let events =
+            known.cloned().or(self.events.take()).filter(|own| own.range() == range.events);
+        let events = events.map_or_else(
+            || self.transport.block(range.events.start, range.events.len() as u32),
+            Ok,
+        )?;
+        let photons = self.photons.first(range.count);
+        let work = photons.emit(&events, range.first)?.then(emitted.on(&photons)?);
+        let work =
+            work.then(photons.propagate(scene, tracking.clone())?).then(propagated.on(&photons)?);
+        let digitize = readout.map(|readout| readout.acquire(&photons)).transpose()?;
+        work.then(digitize.unwrap_or_default()).run(1)?;
+        self.events = Some(events).filter(|_| !range.completes);
+
+        self.hit_buffers.iter_mut().for_each(|(hit_buffers, _)| hit_buffers.swap(0, 1));
+        let buffer = self.hit_buffers.as_ref().map(|([buffer, _], stream)| (buffer, stream));
+        let PhotonCounts { tally, detected, aborted } = photons.count_range(
+            0..photons.len(),
+            scene.solids().len(),
+            buffer.map(|buffer| buffer.0),
+        )?;
+        let count = tally.count(history::DETECTED) as usize;
+        let (hits, gathered) = match buffer.filter(|_| count > 0) {
+            Some((buffer, _)) if count > buffer.len() => {
+                (photons.hits_through(buffer, buffer.len())?, None)
+            }
+            Some((buffer, stream)) => (
+                Vec::new(),
+                Some(DeviceHits { buffer: buffer.clone(), count, stream: stream.clone() }),
+            ),
+            None => (Vec::new(), None),
+        };
+        let (done, failures) = (range.done, Vec::new());
+        Ok((Batch { tally, hits, detected, aborted, readout: None, done, failures }, gathered))
+    }
+}

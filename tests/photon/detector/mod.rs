@@ -1,0 +1,2 @@
+mod daq;
+mod pdfs;

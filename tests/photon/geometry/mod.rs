@@ -1,0 +1,3 @@
+mod leaks;
+mod overlaps;
+mod rays;

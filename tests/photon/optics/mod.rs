@@ -1,0 +1,5 @@
+mod fresnel;
+mod materials;
+mod sampling;
+mod surfaces;
+pub mod voxel_media;

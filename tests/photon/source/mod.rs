@@ -1,0 +1,2 @@
+mod particles;
+mod sampling;

@@ -1,0 +1,4 @@
+mod batches;
+mod tracks;
+mod user_kernels;
+mod workers;
