@@ -50,7 +50,8 @@ impl SceneBuilder {
     }
 
     /// Fills the box between two corners with a material in place of the surrounding one, as a flow
-    /// fills its domain. Light refracts at its walls, and bodies may stand in it or pass through them.
+    /// fills its domain. Light refracts at its walls, and bodies may stand in it or pass through
+    /// them.
     pub fn domain(self, [min, max]: [[f64; 3]; 2], material: &Material) -> Self {
         Self { domain: Some((Bounds { min, max }, material.clone())), ..self }
     }

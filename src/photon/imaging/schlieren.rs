@@ -226,8 +226,8 @@ impl Exposure {
         self.camera.knife.map_or(1.0, |knife| 1.0 - knife.1)
     }
 
-    /// Waits for the last picture, and returns how many of its rays are missing from it because they
-    /// ran out of steps or were aborted.
+    /// Waits for the last picture, and returns how many of its rays are missing from it because
+    /// they ran out of steps or were aborted.
     pub fn lost_rays(&self) -> Result<u64> {
         Ok(self.lost.to_vec()?[0])
     }

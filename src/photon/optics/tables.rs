@@ -179,7 +179,10 @@ impl<'a> TableIndex<'a> {
         });
         let rows: Vec<TableRow> = rows.collect();
         let steep = self.entries.iter().filter(|_| timing == Timing::Group).flat_map(|&entry| {
-            let is_steep = move |ends: &[f64; 2]| matches!(entry, OpticalEntry::Material(own) if group_index(own, *ends).is_none());
+            let is_steep = move |ends: &[f64; 2]| match entry {
+                OpticalEntry::Material(material) => group_index(material, *ends).is_none(),
+                OpticalEntry::Surface(_) => false,
+            };
             knots.array_windows().copied().filter(is_steep).map(move |ends| (ends, entry.title()))
         });
 

@@ -43,8 +43,8 @@ pub(in crate::photon) struct VoxelMedia {
 }
 
 impl VoxelMedia {
-    /// `places` has each varying material with the boxes that it fills. `require_resolved` takes the
-    /// name and the size of a cell, and fails if the scene's precision cannot resolve it.
+    /// `places` has each varying material with the boxes that it fills. `require_resolved` takes
+    /// the name and the size of a cell, and fails if the scene's precision cannot resolve it.
     pub fn new(
         device: &Device,
         places: &[(Vec<Bounds>, &Material)],

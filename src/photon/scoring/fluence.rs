@@ -309,9 +309,9 @@ mod tests {
     fn the_device_lays_out_the_grid_as_the_host_does() {
         assert_shared(
             Tracking::default().source(&Scene::empty()),
-            &[
-                layout!(FluenceGrid as "FluenceGrid" { low, per_metre, size, groups, path_one, unused }),
-            ],
+            &[layout!(FluenceGrid as "FluenceGrid" {
+                low, per_metre, size, groups, path_one, unused
+            })],
         );
     }
 }

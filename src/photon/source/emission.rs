@@ -31,7 +31,8 @@ impl Emission {
         Self { events: Some(events), ..self }
     }
 
-    /// Makes one event for each of these vectors, in which every [`Source`] is moved by it.
+    /// Makes one event for each of these vectors, in which every [`Source`](crate::photon::Source)
+    /// is moved by it.
     pub fn shifted_by_event(self, shifts: &[[f64; 3]]) -> Self {
         Self {
             shifts: shifts.into(),
@@ -48,8 +49,8 @@ impl Emission {
         0..self.events.or(own.max()).unwrap_or(1)
     }
 
-    /// The number of events that have an entry in the first photon list or table of steps, or `None`
-    /// if there is no such source.
+    /// The number of events that have an entry in the first photon list or table of steps, or
+    /// `None` if there is no such source.
     pub fn listed_events(&self) -> Option<usize> {
         let events = self.generators.iter().find_map(|generator| generator.listed_events());
         events.map(|events| events.chunk_by(|a, b| a == b).count())

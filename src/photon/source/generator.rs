@@ -26,8 +26,8 @@ pub(super) trait Generator: Any + Debug + Send + Sync + RefUnwindSafe {
     /// The most items that it keeps on the device for one event. This sets the size of a block.
     fn items_per_event(&self) -> usize;
 
-    /// Counts its photons in a block of events, and prepares their emission. `index` is its position
-    /// among the sources. A lamp adds its distributions to `distributions`.
+    /// Counts its photons in a block of events, and prepares their emission. `index` is its
+    /// position among the sources. A lamp adds its distributions to `distributions`.
     fn prepare(
         &self,
         block: &EventBlock<'_>,

@@ -39,7 +39,8 @@ pub(super) trait LampModel: Debug + Send + Sync + RefUnwindSafe {
         Ok(())
     }
 
-    /// A kernel that changes the photons of source `index` after the lamps' kernel has emitted them.
+    /// A kernel that changes the photons of source `index` after the lamps' kernel has emitted
+    /// them.
     fn second_pass(&self, _block: &EventBlock<'_>, _index: u32) -> Result<Option<EmitKernel>> {
         Ok(None)
     }

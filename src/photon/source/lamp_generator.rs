@@ -167,8 +167,8 @@ fn poisson_counts(block: &EventBlock<'_>, index: u32, mean: f64) -> Result<Vec<u
     Ok(counts.to_vec()?.into_iter().map(u64::from).collect())
 }
 
-/// The kernel that emits all lamps, unless there are none. `lamps` has an entry for each source, and
-/// `shifts` is empty or has one for each event.
+/// The kernel that emits all lamps, unless there are none. `lamps` has an entry for each source,
+/// and `shifts` is empty or has one for each event.
 pub(super) fn lamp_kernel(
     block: &EventBlock<'_>,
     lamps: &[Option<LampRecord>],

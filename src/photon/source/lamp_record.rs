@@ -31,7 +31,8 @@ mod tests {
         assert_shared(
             Source::new().include("photon/source/lamp.cl"),
             &[layout!(LampRecord as "Lamp" {
-                position, residual, direction, polarization, half_axes, model, wavelength, time, detail
+                position, residual, direction, polarization, half_axes, model, wavelength, time,
+                detail
             })],
         );
     }

@@ -1,6 +1,7 @@
 //! Light sources, and the registry of lamp models.
 //!
-//! There are two ways to add a source, each with `NAME.rs` here and `NAME.cl` in `cl/photon/source`.
+//! There are two ways to add a source, each with `NAME.rs` here and `NAME.cl` in
+//! `cl/photon/source`.
 //!
 //! - A lamp has a position, a spectrum and a time profile, and differs from the others only in how
 //!   it samples positions and directions. Implement `LampModel` as `point` does, and list it below.

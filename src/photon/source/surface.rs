@@ -16,8 +16,8 @@ struct SurfaceLamp {
 }
 
 impl Source {
-    /// Emits by Lambert's cosine law, uniformly over the front of a shape's triangles. That is outward
-    /// for a closed shape. A round shape gets 128 facets around.
+    /// Emits by Lambert's cosine law, uniformly over the front of a shape's triangles. That is
+    /// outward for a closed shape. A round shape gets 128 facets around.
     pub fn surface(shape: &Shape, wavelength: impl Into<Distribution>) -> Self {
         Self::of(SurfaceLamp { shape: shape.clone() }, wavelength)
     }

@@ -40,7 +40,8 @@ fn rayleigh_scattering_radiates_like_a_dipole() {
     .filter_map(|(photon, bits)| (bits & history::RAYLEIGH != 0).then_some(photon))
     .collect();
     assert_share("scattered", scattered.len() as u64, COUNT as u64, 0.75);
-    // The density is sin² of the angle to the field, whose cosine has the even moments 1/5 and 3/35.
+    // The density is sin² of the angle to the field, whose cosine has the even moments 1/5 and
+    // 3/35.
     assert_mean("along the field", scattered.iter().map(|(d, _)| d.z.powi(2)), 0.2);
     assert_mean("its fourth power", scattered.iter().map(|(d, _)| d.z.powi(4)), 3.0 / 35.0);
     assert_mean("along the beam", scattered.iter().map(|(d, _)| d.x.powi(2)), 0.4);

@@ -53,7 +53,8 @@ fn a_rough_face_spreads_light_by_its_slopes_and_loses_none() {
     let scene = scene_of(&vacuum(), [slab().inside(&glass).surface(&ground)]);
     let after =
         vectors(&traced(&scene, at_angle(0.0, GREEN), PHOTONS, 1).to_arrays().unwrap().direction);
-    // To first order a facet turns a reflected ray by twice its slope, and a refracted one by 1 - 1/n.
+    // To first order a facet turns a reflected ray by twice its slope, and a refracted one by 1 -
+    // 1/n.
     let (back, on): (Vec<DVec3>, Vec<DVec3>) = after.iter().partition(|d| d.x < 0.0);
     assert_share("reflected", back.len() as u64, PHOTONS as u64, 0.04);
     assert_mean("reflected", back.iter().map(|d| d.y * d.y), (2.0 * slope).powi(2));

@@ -55,8 +55,8 @@ fn the_gun_loses_the_tabulated_energy() {
     let track = |particle, energy: f64| {
         Gun::new(particle, energy * MEV, [0.0; 3]).steps(&scene, 0..1, 1).unwrap()
     };
-    // Collision stopping powers in MeV/cm: NIST's ESTAR, and Groom, Mokhov and Striganov (2001). The
-    // general formula for the density effect is good to 2 %.
+    // Collision stopping powers in MeV/cm: NIST's ESTAR, and Groom, Mokhov and Striganov (2001).
+    // The general formula for the density effect is good to 2 %.
     let tables = [
         (Particle::Electron, 1.0, 1.849),
         (Particle::Electron, 10.0, 1.968),

@@ -23,7 +23,8 @@ use model::SurfaceModel;
 pub(super) use tabulation::PARAMETER_COUNT;
 
 /// Every surface model. Their probabilities divide the unit interval in this order, with the models
-/// that end a photon first. Reordering the list changes the results for a seed; adding to it does not.
+/// that end a photon first. Reordering the list changes the results for a seed; adding to it does
+/// not.
 const MODELS: &[&SurfaceModel] = &[
     &detection::MODEL,
     &absorption::MODEL,

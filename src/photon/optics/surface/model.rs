@@ -14,8 +14,8 @@ pub(super) struct SurfaceModel {
     /// Its file under `cl/`.
     pub kernel: &'static str,
     pub role: SurfaceRole,
-    /// The fields that it adds to the kernels' `SurfaceParameters`, such as `"float roughness"`. There
-    /// is one for each of its [`SurfaceParameter`]s, in the same order.
+    /// The fields that it adds to the kernels' `SurfaceParameters`, such as `"float roughness"`.
+    /// There is one for each of its [`SurfaceParameter`]s, in the same order.
     pub parameters: &'static [&'static str],
     pub compiled: Compiled,
 }
@@ -31,7 +31,8 @@ impl fmt::Debug for SurfaceModel {
 pub(super) enum SurfaceRole {
     /// It ends the photon on the face. `NAME_ending` returns the history bit.
     Ending(Probability),
-    /// It may do anything to the photon. `NAME_scatter` returns the side that the photon is then on.
+    /// It may do anything to the photon. `NAME_scatter` returns the side that the photon is then
+    /// on.
     Scattering(Probability),
     /// It acts on a plane, which on a rough surface is a microfacet. It defines `NAME_index_ratio`
     /// and `NAME_reflect`; see `specular.cl`.
@@ -60,7 +61,8 @@ pub(super) struct Probability {
     pub by_angle: bool,
 }
 
-/// Which scenes have a model in their kernel. Each model costs registers, even if it is never chosen.
+/// Which scenes have a model in their kernel. Each model costs registers, even if it is never
+/// chosen.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Compiled {
     /// All scenes, so that they share one program.
