@@ -1,4 +1,5 @@
-//! The work of `schlieren bench` under criterion, which compares each run with the one before.
+//! The benchmarks of `schlieren bench` under criterion, which compares each run with the previous
+//! one.
 
 use criterion::{Criterion, SamplingMode, criterion_group, criterion_main};
 use schlieren::bench::Benchmark;
@@ -9,7 +10,7 @@ fn solvers(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("schlieren");
     group.sample_size(10).sampling_mode(SamplingMode::Flat);
     for name in Benchmark::names(&device) {
-        // Only those that the filter lets through are set up.
+        // A benchmark is set up lazily, so that those which the filter skips cost nothing.
         let mut benchmark = None;
         group.bench_function(&name, |bencher| {
             let benchmark =

@@ -1,4 +1,4 @@
-//! A laser through a glass ball, onto a screen at its focus.
+//! Traces a laser beam through a ball lens onto a screen at its paraxial focus.
 
 use schlieren::device::Device;
 use schlieren::mesh::Shape;

@@ -1,4 +1,5 @@
-//! Flow between two plates, driven by a difference of pressure, against Poiseuille's parabola.
+//! Plane Poiseuille flow: a pressure difference drives the fluid between two no-slip walls, and the
+//! velocity profile is compared with the exact parabola.
 
 use schlieren::device::Device;
 use schlieren::lattice::{Boundary, Collision, Face, Lattice, Site};

@@ -1,4 +1,5 @@
-//! The heat equation on a square with cold edges, on a bare `Memory` and `Schedule`.
+//! Solves the heat equation on a square with zero Dirichlet boundaries, using only a `Memory` and a
+//! `Schedule`.
 
 use std::f64::consts::PI;
 
@@ -15,7 +16,7 @@ kernel void diffuse(global const float *from, global float *to, const float rate
 }";
 
 const N: usize = 101;
-/// The diffusivity times the time step, over the square of the spacing.
+/// The mesh Fourier number: the diffusivity times the time step, over the square of the spacing.
 const RATE: f64 = 0.2;
 const STEPS: u64 = 1000;
 
@@ -32,15 +33,15 @@ fn main() -> schlieren::Result<()> {
 
     let launch = Launch::new(&program, "diffuse", Range::grid([N, N, 1], [32, 4, 1]));
     let launch = launch.current(&heat).next(&heat).value(RATE as f32);
-    // SAFETY: only points inside the edges do anything, and they read their four neighbours.
+    // SAFETY: only interior points do anything, and they read their four neighbours.
     let diffuse = unsafe { launch.task()? };
     Schedule::from(diffuse).then(Task::flip(&heat)).run(STEPS)?;
 
-    // The mode keeps its shape and decays. The grid gets its rate right to 1e-3.
+    // The eigenmode keeps its shape and decays. The discretisation error of its rate is below 1e-3.
     let decay = (-RATE * 5.0 * wave * wave * STEPS as f64).exp() as f32;
-    let misfit = heat.current(0).to_array((N, N))? - start * decay;
-    let worst = misfit.fold(0.0, |worst: f32, miss| worst.max(miss.abs()));
-    println!("theory leaves {decay:.4} of the mode, and the result is within {worst:.1e} of that");
-    assert!(misfit.iter().all(|miss| miss.abs() < 1e-3 * decay));
+    let errors = heat.current(0).to_array((N, N))? - start * decay;
+    let worst = errors.fold(0.0, |worst: f32, error| worst.max(error.abs()));
+    println!("in theory the mode decays to {decay:.4}, and the largest error is {worst:.1e}");
+    assert!(errors.iter().all(|error| error.abs() < 1e-3 * decay));
     Ok(())
 }

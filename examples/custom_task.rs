@@ -1,5 +1,5 @@
-//! A channel whose lower half is porous: a kernel of the user's own on a lattice's cells, against
-//! the solution of Brinkman's equation.
+//! Runs a user's kernel on a lattice's cells to make the lower half of a channel porous, and
+//! compares the flow with the solution of Brinkman's equation.
 
 use schlieren::device::{Device, Source};
 use schlieren::lattice::{Boundary, Cells, Collision, Face, Lattice, Site};
@@ -15,10 +15,10 @@ const GRAVITY: f64 = 1e-5;
 fn brinkman(y: f64) -> f64 {
     let (h, depth, drive) = (BED as f64, PERMEABILITY.sqrt(), GRAVITY / VISCOSITY);
     let (darcy, sinh, cosh) = (drive * PERMEABILITY, (h / depth).sinh(), (h / depth).cosh());
-    let lift = drive * h * h / 2.0 - darcy * (1.0 - cosh - sinh * h / depth);
-    let lift = lift / (sinh + cosh * h / depth);
-    let in_bed = |y: f64| darcy * (1.0 - (y / depth).cosh()) + lift * (y / depth).sinh();
-    let (above, slope) = (y - h, (lift * cosh - darcy * sinh) / depth);
+    let amplitude = drive * h * h / 2.0 - darcy * (1.0 - cosh - sinh * h / depth);
+    let amplitude = amplitude / (sinh + cosh * h / depth);
+    let in_bed = |y: f64| darcy * (1.0 - (y / depth).cosh()) + amplitude * (y / depth).sinh();
+    let (above, slope) = (y - h, (amplitude * cosh - darcy * sinh) / depth);
     if y < h { in_bed(y) } else { in_bed(h) + above * (slope - drive * above / 2.0) }
 }
 
@@ -38,10 +38,13 @@ fn main() -> schlieren::Result<()> {
     lattice.evolve(30_000)?;
 
     let moments = lattice.moments()?;
-    let miss = |y: usize| (moments[[0, y, 1]] - brinkman(y as f64 + 0.5)).abs();
-    let worst = (0..2 * BED).map(miss).fold(0.0, f64::max) / brinkman(1.5 * BED as f64);
-    println!("the profile is within {:.2} % of the speed in the free half's middle", 100.0 * worst);
-    // The cells are an eighth of the depth that the flow reaches into the bed, at second order.
+    let error = |y: usize| (moments[[0, y, 1]] - brinkman(y as f64 + 0.5)).abs();
+    let worst = (0..2 * BED).map(error).fold(0.0, f64::max) / brinkman(1.5 * BED as f64);
+    println!(
+        "the largest error is {:.2} % of the speed in the middle of the free fluid",
+        100.0 * worst
+    );
+    // A cell is an eighth of the Brinkman screening length, and the scheme is of second order.
     assert!(worst < 0.005);
     Ok(())
 }

@@ -1,5 +1,5 @@
-//! Fits the place of 200 flashes in a detector, or as many as the argument says, and checks the
-//! fit's bias and its errors.
+//! Vertex reconstruction: fits the position of 200 flashes in a detector, or of as many as the
+//! argument says, and checks the fit's bias and its uncertainties.
 //!
 //! Each flash's likelihood is found at the points of a small grid by Monte Carlo, and a parabola
 //! through them gives the vertex and its uncertainty.
@@ -17,12 +17,12 @@ use schlieren::{Error, Result};
 const SENSORS: u32 = 60;
 const PHOTONS: f64 = 150.0;
 const TRUTH: DVec3 = DVec3::new(0.13, -0.05, 0.08);
-/// The middle of the grid, which a rough first guess would give, and its spacing.
+/// The centre of the grid, which a rough first guess would give.
 const GUESS: DVec3 = DVec3::new(0.1, -0.02, 0.1);
 const SPACING: f64 = 0.12;
 const SIMULATED: u32 = 8000;
 
-/// Sensors on a Fibonacci spiral, 1.5 m from the middle of some water.
+/// A detector of sensors on a Fibonacci sphere with a radius of 1.5 m, in water.
 fn detector(device: &Device) -> Result<Scene> {
     let place = |n: u32| {
         let height = 1.0 - f64::from(2 * n + 1) / f64::from(SENSORS);
@@ -37,7 +37,7 @@ fn detector(device: &Device) -> Result<Scene> {
         .build(device)
 }
 
-/// Hands the digitised events of flashes at one place to `each`.
+/// Simulates flashes at one position, and passes their digitised events to `each`.
 fn simulate(
     scene: &Scene,
     at: DVec3,
@@ -65,7 +65,7 @@ fn main() -> Result<()> {
 
     // One Monte Carlo run at each point serves all the observed flashes.
     let mut evaluation = Evaluation::new(&scene, &observed, Window::time(-5e-9, 20e-9, 0.4e-9))?;
-    let (mut slopes, mut bends) =
+    let (mut slopes, mut curvatures) =
         (vec![DVec3::ZERO; observed.len()], vec![DVec3::ZERO; observed.len()]);
     for point in 0..27 {
         let step = DVec3::from([point / 9, point / 3 % 3, point % 3].map(|n| f64::from(n) - 1.0));
@@ -73,34 +73,39 @@ fn main() -> Result<()> {
         simulate(&scene, GUESS + SPACING * step, SIMULATED, 1 + point as u64, |readout| {
             evaluation.add(readout)
         })?;
-        // Least squares for a parabola along each axis. The sensors lie all around, so the axes
-        // hardly depend on each other.
+        // This is a least-squares fit of a parabola along each axis. The sensors surround the
+        // vertex, so the axes are almost uncorrelated.
         for flash in 0..observed.len() {
             let value = evaluation.negative_log_likelihood(flash)?.value;
             slopes[flash] += value * step / (18.0 * SPACING);
-            bends[flash] += value * (3.0 * step * step - 2.0) / (9.0 * SPACING * SPACING);
+            curvatures[flash] += value * (3.0 * step * step - 2.0) / (9.0 * SPACING * SPACING);
         }
     }
 
-    let mut sound = true;
+    let mut is_consistent = true;
     for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
-        let fits = || slopes.iter().zip(&bends).map(|(slope, bend)| (slope[axis], bend[axis]));
-        let misses: Array1<f64> =
-            fits().map(|(slope, bend)| GUESS[axis] - slope / bend - TRUTH[axis]).collect();
-        let pulls: Array1<f64> =
-            fits().zip(&misses).map(|((_, bend), miss)| miss * bend.sqrt()).collect();
+        let fits = || {
+            slopes.iter().zip(&curvatures).map(|(slope, curvature)| (slope[axis], curvature[axis]))
+        };
+        let residuals: Array1<f64> = fits()
+            .map(|(slope, curvature)| GUESS[axis] - slope / curvature - TRUTH[axis])
+            .collect();
+        let pulls: Array1<f64> = fits()
+            .zip(&residuals)
+            .map(|((_, curvature), residual)| residual * curvature.sqrt())
+            .collect();
         let (bias, error) =
-            (misses.sum() / f64::from(flashes), misses.std(1.0) / f64::from(flashes).sqrt());
+            (residuals.sum() / f64::from(flashes), residuals.std(1.0) / f64::from(flashes).sqrt());
         println!(
             "{name}: bias {:+.1} ± {:.1} mm, resolution {:.0} mm, pulls of width {:.2}",
             1e3 * bias,
             1e3 * error,
-            1e3 * misses.std(1.0),
+            1e3 * residuals.std(1.0),
             pulls.std(1.0)
         );
-        sound &= bias.abs() < 4.0 * error && (pulls.std(1.0) - 1.0).abs() < 0.2;
+        is_consistent &= bias.abs() < 4.0 * error && (pulls.std(1.0) - 1.0).abs() < 0.2;
     }
-    if sound {
+    if is_consistent {
         Ok(())
     } else {
         Err(Error::Input("the fit is biased, or its errors are wrong".into()))

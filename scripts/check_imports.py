@@ -38,7 +38,9 @@ COMMENT_OR_LITERAL = re.compile(
     r'//[^\n]*|/\*.*?\*/|\bb?r(#*)".*?"\1|"(?:\\.|[^"\\])*"' r"|'(?:\\.[^']*|[^'\\])'", re.S
 )
 USE = re.compile(r"\b(pub(?:\([^)]*\))?\s+)?use\s+([\w{:$][^;]*);")
-ITEM = re.compile(r"(?<![\w'*])(?:struct|enum|trait|type|(?:const )?fn|const|static) (\w+)")
+ITEM = re.compile(
+    r"(?<![\w'*])(?:struct|enum|trait|type|(?:const )?fn|const|static|macro_rules!) (\w+)"
+)
 # A lone word in lower case may be a variable or a field, so it counts only where it is called.
 PATH = re.compile(r"(?<![\w$])(?<!::)(?<!(?<!\.)\.)(?:\w+(?:::\w+)+|[A-Z]\w*|\w+(?=!?\())")
 Module = tuple[str, ...]

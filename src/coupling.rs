@@ -1,7 +1,8 @@
-//! Light that acts on a flow, in the flow's own schedule and without leaving the device.
+//! Coupling of light to flow: photons are traced within the flow's schedule, and what they deposit
+//! stays on the device.
 //!
-//! The other way needs nothing of this module: give a scene a [`Lattice::field`], and a material a
-//! formula in it.
+//! The opposite coupling, of flow to light, does not need this module. Give the scene a
+//! [`Lattice::field`], and give a material a formula that uses the field.
 //!
 //! ```
 //! use schlieren::coupling::{ABSORBED_POWER, Coupling};
@@ -10,7 +11,7 @@
 //! use schlieren::photon::{Emission, Material, Scene, Source, Transport};
 //! use schlieren::Formula;
 //!
-//! // A watt of light into a litre of ink, whose heat in J/m³ is a scalar.
+//! // One watt of light heats a litre of ink. The heat, in J/m³, is a scalar of the flow.
 //! let (device, scales) = (Device::preferred()?, Scales::new(0.01, 1.0, 0.1, 1000.0)?);
 //! let source = Formula::parse_with(ABSORBED_POWER, &[ABSORBED_POWER])?;
 //! let heat = Scalar::new("heat", 0.1).source(scales.formula_to_lattice(&source, 1.0 / scales.time_step()));
@@ -33,60 +34,71 @@ use crate::lattice::{Lattice, Scales};
 use crate::photon::{Fluence, Transport};
 use crate::schedule::{Schedule, Task};
 
-/// The [input](crate::lattice::LatticeBuilder::input) that gets the fluence rate, in W/m².
+/// The name of the [input](crate::lattice::LatticeBuilder::input) that receives the fluence rate,
+/// in W/m².
 pub const FLUENCE_RATE: &str = "fluence_rate";
-/// The input that gets the absorbed power, in W/m³.
+/// The name of the input that receives the absorbed power density, in W/m³.
 pub const ABSORBED_POWER: &str = "absorbed_power";
 
-/// Traces light and hands what it leaves in each cell to a lattice.
+/// Traces light and passes the fluence rate or the absorbed power in each cell to a lattice.
 #[derive(Clone, Debug)]
 pub struct Coupling {
     trace: Schedule,
 }
 
 impl Coupling {
-    /// The light's sources have `power` watts together, and a fixed number of photons. The lattice
-    /// has one or both of the inputs above. The light's [workers](Transport::workers) and the
-    /// lattice's ranks take equal shares of the photons.
+    /// Couples the light to the lattice. The sources must emit a fixed number of photons, and have
+    /// a total power of `power` watts. The lattice must have the input [`FLUENCE_RATE`],
+    /// [`ABSORBED_POWER`] or both. The photons are divided equally among the light's
+    /// [workers](Transport::workers) and the lattice's ranks.
     pub fn new(
         lattice: &mut Lattice,
         scales: &Scales,
         light: Transport,
         power: f64,
     ) -> Result<Self> {
-        require!(power.is_finite() && power >= 0.0, "a power cannot be {power} W");
-        let [lit, heated] =
+        require!(
+            power.is_finite() && power >= 0.0,
+            "the power must be finite and not negative, not {power} W"
+        );
+        let [has_fluence, has_absorbed] =
             [FLUENCE_RATE, ABSORBED_POWER].map(|name| lattice.input_names().contains(&name));
-        require!(lit || heated, "the lattice has no input `{FLUENCE_RATE}` or `{ABSORBED_POWER}`");
+        require!(
+            has_fluence || has_absorbed,
+            "the lattice has no input `{FLUENCE_RATE}` or `{ABSORBED_POWER}`"
+        );
         let photons = light.emission().photons().filter(|&photons| photons > 0);
-        let watts = power
-            / photons.ok_or(invalid!("light that acts on a flow has a fixed number of photons"))?
+        let watts_per_photon = power
+            / photons
+                .ok_or(invalid!("light that acts on a flow needs a fixed number of photons"))?
                 as f64;
         let fluence = Fluence::builder(scales.grid(lattice.size())?)
-            .absorbed(heated)
+            .absorbed(has_absorbed)
             .groups(1)
             .build(light.scene().device())?;
         let tracking = light.rules().clone().fluence(&fluence);
         let (device, ranks) = (light.scene().device().clone(), lattice.cluster().ranks().clone());
         let mut trace = (Schedule::from(lattice.gather_fields()).then(fluence.reset()))
             .then(light.tracking(tracking).ranks(&ranks).schedule(lattice.clock())?);
-        for (name, _) in
-            [(FLUENCE_RATE, lit), (ABSORBED_POWER, heated)].into_iter().filter(|own| own.1)
+        for (name, _) in [(FLUENCE_RATE, has_fluence), (ABSORBED_POWER, has_absorbed)]
+            .into_iter()
+            .filter(|input| input.1)
         {
-            let (field, handed_on) = lattice.input_on(&device, name, scales)?;
+            let (field, update_input) = lattice.input_on(&device, name, scales)?;
             let publish =
                 if name == FLUENCE_RATE { Fluence::rate_into } else { Fluence::absorbed_into };
-            trace = trace.then(publish(&fluence, &field, watts)?).then(handed_on);
+            trace = trace.then(publish(&fluence, &field, watts_per_photon)?).then(update_input);
         }
         Ok(Self { trace })
     }
 
-    /// The work of one trace through the flow as it is then. Each step has its own random numbers.
+    /// The schedule that traces the light once through the current state of the flow. Each time
+    /// step uses different random numbers.
     pub fn trace(&self) -> Schedule {
         self.trace.clone()
     }
 
-    /// Makes the lattice trace after each step that is a multiple of `steps`.
+    /// Makes the lattice trace the light after every time step that is a multiple of `steps`.
     pub fn every(&self, steps: u64, lattice: &mut Lattice) {
         lattice.after_each_step(Task::periodic(lattice.clock(), steps, self.trace()));
     }

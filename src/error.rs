@@ -1,7 +1,9 @@
-//! The crate's one error type, and the wording that its messages share.
+//! The crate's error type, and helpers that build its messages.
 
+use std::cell::Cell;
 use std::fmt::Display;
 use std::io;
+use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 
 /// The result of any fallible call in this crate.
@@ -24,13 +26,13 @@ pub enum Error {
     )]
     #[non_exhaustive]
     Diverged {
-        /// The step, counted from 1, in which it first happened.
+        /// The first time step, counted from 1, in which the solution diverged.
         step: u64,
-        /// A cell in which it happened during that step.
+        /// A cell that diverged in that step.
         cell: Vec<usize>,
-        /// The scalar, if it was not the flow itself.
+        /// The name of the scalar that diverged, or `None` if the flow did.
         scalar: Option<String>,
-        /// The rest of the message: what to change.
+        /// The rest of the message, which says what to change.
         advice: String,
     },
     /// A run was asked to stop. The text says what was saved.
@@ -38,7 +40,7 @@ pub enum Error {
     Interrupted(String),
     /// No OpenCL device is installed.
     #[error(
-        "no OpenCL device found. Install your GPU's driver, which brings its OpenCL runtime, or \
+        "no OpenCL device found. Install your GPU's driver, which includes its OpenCL runtime, or \
          run on the CPU through pocl:\n  \
          Debian, Ubuntu  sudo apt install pocl-opencl-icd\n  \
          Fedora          sudo dnf install pocl\n  \
@@ -57,13 +59,13 @@ pub enum Error {
     Write {
         /// The file or folder.
         path: PathBuf,
-        /// What the system reported.
+        /// The operating system's error.
         source: io::Error,
     },
 }
 
 impl Error {
-    /// Puts `place` in front of an input error and leaves other errors as they are.
+    /// Prefixes an input error with `place`, such as a file name. Other errors are unchanged.
     pub(crate) fn within(self, place: impl Display) -> Self {
         match self {
             Self::Input(cause) => Self::Input(format!("{place}: {cause}")),
@@ -75,11 +77,30 @@ impl Error {
         Self::Input(format!("cannot read {}: {cause}", path.display()))
     }
 
-    /// For the binary; no part of the API.
+    /// Builds an [`Error::Write`]. This is public only for the binary, and is not part of the API.
     #[doc(hidden)]
     pub fn unwritable(path: &Path, source: io::Error) -> Self {
         Self::Write { path: path.to_owned(), source }
     }
+
+    /// Whether the library will turn a panic on this thread into an error, so that a panic hook
+    /// need not print it. This is public only for the binary, and is not part of the API.
+    #[doc(hidden)]
+    pub fn is_catching_panics() -> bool {
+        IS_CATCHING_PANICS.get()
+    }
+}
+
+thread_local!(static IS_CATCHING_PANICS: Cell<bool> = const { Cell::new(false) });
+
+/// Calls a dependency that panics on some bad input, and returns `None` if it does.
+///
+/// The panic hook belongs to the host program, so it is left alone and sees the panic.
+pub(crate) fn catch_panic<T>(call: impl FnOnce() -> T) -> Option<T> {
+    let was_catching = IS_CATCHING_PANICS.replace(true);
+    let result = panic::catch_unwind(AssertUnwindSafe(call));
+    IS_CATCHING_PANICS.set(was_catching);
+    result.ok()
 }
 
 /// Builds an [`Error::Input`] from a format string.
@@ -99,17 +120,17 @@ macro_rules! require {
 
 pub(crate) use {invalid, require};
 
-/// Says which of `known` was probably meant by `word`, or else lists them.
+/// Suggests the name in `known` that is closest to `word`, or lists them all if none is close.
 pub(crate) fn suggestion<S: AsRef<str>>(word: &str, known: &[S]) -> String {
     let word = word.to_lowercase();
-    let likeness = |name: &str| {
+    let similarity = |name: &str| {
         let name = name.to_lowercase();
         let contained = word.len() > 2 && name.contains(&word);
         strsim::normalized_damerau_levenshtein(&word, &name).max(if contained { 0.7 } else { 0.0 })
     };
     let names: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
-    match names.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
-        Some(best) if likeness(best) > 0.55 => format!("did you mean `{best}`?"),
+    match names.iter().max_by(|a, b| similarity(a).total_cmp(&similarity(b))) {
+        Some(best) if similarity(best) > 0.55 => format!("did you mean `{best}`?"),
         Some(_) => format!("the choices are `{}`", names.join("`, `")),
         None => "none is defined".to_owned(),
     }

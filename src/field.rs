@@ -1,4 +1,5 @@
-//! Values on a grid, on a device: the one thing that flow and light hand each other.
+//! Scalar fields on a uniform grid in device memory. Flow and light exchange data only through
+//! these.
 
 use std::fmt;
 
@@ -8,7 +9,7 @@ use crate::device::{Buffer, Device};
 use crate::error::{Result, invalid, require};
 use crate::schedule::Memory;
 
-/// A box cut into equal cells, in metres.
+/// A uniform Cartesian grid: an axis-aligned box of equal cells, in metres.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Grid {
     from: [f64; 3],
@@ -17,21 +18,22 @@ pub struct Grid {
 }
 
 impl Grid {
-    /// The box from its lowest corner to its highest, with so many cells along each axis.
+    /// The grid between the lowest corner `from` and the highest corner `to`, with the given number
+    /// of cells along each axis.
     pub fn new(from: [f64; 3], to: [f64; 3], cells: [usize; 3]) -> Result<Self> {
-        let sound = |k: usize| from[k] < to[k] && ((to[k] - from[k]) as f32).is_normal();
+        let is_valid = |k: usize| from[k] < to[k] && ((to[k] - from[k]) as f32).is_normal();
         require!(
-            (0..3).all(sound),
-            "a grid goes from its lowest corner to its highest, not from {from:?} to {to:?}"
+            (0..3).all(is_valid),
+            "a grid must go from its lowest corner to its highest, not from {from:?} to {to:?}"
         );
         require!(
             !cells.contains(&0) && cells.iter().map(|&n| n as f64).product::<f64>() < 2e9,
-            "a grid has at least one cell along each axis and under 2e9 in all, not {cells:?}"
+            "a grid needs at least one cell along each axis and fewer than 2e9 in total, not {cells:?}"
         );
         Ok(Self { from, to, cells })
     }
 
-    /// Its lowest and its highest corner.
+    /// The lowest and the highest corner.
     pub fn corners(&self) -> [[f64; 3]; 2] {
         [self.from, self.to]
     }
@@ -41,12 +43,12 @@ impl Grid {
         self.cells
     }
 
-    /// The number of cells in all.
+    /// The total number of cells.
     pub fn cell_count(&self) -> usize {
         self.cells.iter().product()
     }
 
-    /// The sides of a cell.
+    /// The size of a cell along each axis.
     pub fn spacing(&self) -> [f64; 3] {
         [0, 1, 2].map(|k| (self.to[k] - self.from[k]) / self.cells[k] as f64)
     }
@@ -57,25 +59,27 @@ impl Grid {
     }
 }
 
-/// A number for each cell of a grid, in SI. Clones are handles to the same memory, and a field of a
-/// lattice is a view of the lattice's own, so nothing is ever copied.
+/// One value in SI for each cell of a grid. Clones are handles to the same device memory. A
+/// lattice's field is a view of the lattice's own memory, so nothing is copied.
 #[derive(Clone)]
 pub struct Field {
     pub(crate) grid: Grid,
-    /// Rows along x of `pitch` floats, or of doubles if it is `wide`.
+    /// The values lie in rows along x, `pitch` elements apart. They are `f64` if `wide` is set, and
+    /// `f32` otherwise.
     pub(crate) values: Memory<u8>,
     pub(crate) pitch: usize,
     pub(crate) wide: bool,
-    /// A value is what is stored times the scale, plus the offset.
+    /// The value in SI is the stored value times `scale`, plus `offset`.
     pub(crate) scale: f64,
     pub(crate) offset: f64,
-    /// A byte for each cell, and the one that marks those without a value.
+    /// A mask with one byte per cell, and the byte that marks a solid cell, which has no value.
     pub(crate) solid: Option<(Buffer<u8>, u8)>,
 }
 
 impl Field {
-    /// A copy of an array indexed `[x, y, z]`, whose cells fill the box between two corners.
-    /// Differences from its middle value are stored, so they keep their digits.
+    /// Copies an array indexed `[x, y, z]`, whose cells fill the box between two corners. The
+    /// values are stored as differences from the middle of their range, which preserves their
+    /// precision.
     pub fn from_array(
         device: &Device,
         [from, to]: [[f64; 3]; 2],
@@ -102,19 +106,20 @@ impl Field {
         })
     }
 
-    /// The middle of the values' range if that is narrow, and else zero, which keeps small ones.
+    /// The offset to subtract before rounding to `f32`. It is the middle of the values' range if
+    /// the range is narrow. Otherwise it is zero, which preserves the precision of small values.
     pub(crate) fn offset_for(array: &ArrayRef3<f64>) -> f64 {
         let [low, high] =
             array.fold([f64::MAX, f64::MIN], |[low, high], &v| [low.min(v), high.max(v)]);
         if high - low < low.abs().min(high.abs()) { (low + high) / 2.0 } else { 0.0 }
     }
 
-    /// Where its cells lie.
+    /// The grid on which the field is defined.
     pub fn grid(&self) -> Grid {
         self.grid
     }
 
-    /// Waits for the queued work and copies it to the host, indexed `[x, y, z]`.
+    /// Waits for the queued work and copies the field to the host, indexed `[x, y, z]`.
     pub fn to_array(&self) -> Result<Array3<f64>> {
         let (bytes, [nx, ny, nz]) = (self.values.current(0).to_vec()?, self.grid.cells);
         let stored = |n: usize| match self.wide {

@@ -1,11 +1,12 @@
-//! Numbers as people read them. The binary shares these; they are no part of the API.
+//! Formatting of numbers for messages. This is public only for the binary, and is not part of the
+//! API.
 
-/// A number to four significant digits, without an exponent where that reads better.
+/// Formats a number to four significant digits, with an exponent only if it is very small or large.
 pub fn figure(value: f64) -> String {
     significant(value, 4)
 }
 
-/// The same to so many digits.
+/// Formats a number like [`figure`], to `digits` significant digits.
 pub fn significant(value: f64, digits: usize) -> String {
     let rounded: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
     if rounded == 0.0 {
@@ -17,13 +18,13 @@ pub fn significant(value: f64, digits: usize) -> String {
     }
 }
 
-/// A point as `(x, y, z)`, to six significant digits.
+/// Formats a point as `(x, y, z)`, to six significant digits.
 pub(crate) fn point(coordinates: &[f64]) -> String {
     let parts: Vec<String> = coordinates.iter().map(|&c| significant(c, 6)).collect();
     format!("({})", parts.join(", "))
 }
 
-/// A size in bytes with a decimal prefix, such as `1.27 GB`.
+/// Formats a size in bytes with a decimal prefix, such as `1.27 GB`.
 pub fn bytes(count: f64) -> String {
     const UNITS: [&str; 7] = ["B", "kB", "MB", "GB", "TB", "PB", "EB"];
     let power = ((count.max(1.0).log10() / 3.0) as usize).min(UNITS.len() - 1);
@@ -35,7 +36,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn figures_keep_four_digits_at_any_size() {
+    fn numbers_are_rounded_to_four_significant_digits_at_any_magnitude() {
         assert_eq!(figure(0.0096225), "0.009623");
         assert_eq!(figure(18312.0), "18310");
         assert_eq!(figure(1.23456e-7), "1.235e-7");

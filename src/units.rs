@@ -1,16 +1,17 @@
-//! Quantities such as `0.5 mm` or `1e-6 m^2/s`, checked for their dimension and turned into SI.
+//! Parses quantities such as `0.5 mm` or `1e-6 m^2/s`, checks their dimension and converts them to
+//! SI.
 
 use std::f64::consts::PI;
 use std::fmt;
 
 use crate::error::{Result, invalid, require};
 
-/// The powers of metre, kilogram, second, kelvin, radian and byte in a quantity.
+/// A physical dimension: the exponents of metre, kilogram, second, kelvin, radian and byte.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Dimension([i32; 6]);
 
 impl Dimension {
-    /// A pure number.
+    /// A dimensionless number.
     pub const NUMBER: Self = Self([0; 6]);
     /// Metres.
     pub const LENGTH: Self = Self([1, 0, 0, 0, 0, 0]);
@@ -51,12 +52,13 @@ impl Dimension {
         Self(std::array::from_fn(|k| self.0[k] + power * other.0[k]))
     }
 
-    /// A quantity of this dimension as it could be written, for messages.
+    /// An example of how to write a quantity of this dimension, for messages.
     pub(crate) fn example(self) -> Option<&'static str> {
         NAMED.iter().find(|named| named.0 == self).map(|named| named.2)
     }
 }
 
+/// The dimensions that messages name, each with its name and an example.
 const NAMED: [(Dimension, &str, &str); 18] = [
     (Dimension::ENERGY, "an energy", "\"100 MeV\""),
     (Dimension::NUMBER, "a pure number", "0.5"),
@@ -95,7 +97,7 @@ impl fmt::Display for Dimension {
     }
 }
 
-/// Units that take a prefix: symbol, size in SI, dimension.
+/// The units that take an SI prefix, each with its symbol, its size in SI and its dimension.
 const PREFIXED: [(&str, f64, Dimension); 16] = [
     ("eV", 1.602_176_634e-19, Dimension::ENERGY),
     ("m", 1.0, Dimension::LENGTH),
@@ -115,7 +117,8 @@ const PREFIXED: [(&str, f64, Dimension); 16] = [
     ("l", 1e-3, Dimension([3, 0, 0, 0, 0, 0])),
 ];
 
-const PLAIN: [(&str, f64, Dimension); 15] = [
+/// The units that take no prefix.
+const UNPREFIXED: [(&str, f64, Dimension); 15] = [
     ("rpm", PI / 30.0, Dimension::SPIN),
     ("1", 1.0, Dimension::NUMBER),
     ("%", 0.01, Dimension::NUMBER),
@@ -133,7 +136,8 @@ const PLAIN: [(&str, f64, Dimension); 15] = [
     ("GiB", 1_073_741_824.0, Dimension::MEMORY),
 ];
 
-/// The micro sign and the Greek letter look alike, and keyboards give either.
+/// The SI prefixes and their powers of ten. Both the micro sign and the Greek mu are listed,
+/// because they look alike and keyboards produce either.
 const PREFIXES: [(&str, i32); 14] = [
     ("", 0),
     ("p", -12),
@@ -155,8 +159,8 @@ const PREFIXES: [(&str, i32); 14] = [
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Unit {
     factor: f64,
-    /// Kept apart from `factor`, so that `300 nm` is the same number as `300e-9`.
-    decade: i32,
+    /// The power of ten is kept apart from `factor`, so that `300 nm` is exactly `300e-9`.
+    exponent: i32,
     offset: f64,
     dimension: Dimension,
 }
@@ -164,13 +168,13 @@ pub struct Unit {
 impl Unit {
     /// The SI unit of a dimension.
     pub const fn si(dimension: Dimension) -> Self {
-        Self { factor: 1.0, decade: 0, offset: 0.0, dimension }
+        Self { factor: 1.0, exponent: 0, offset: 0.0, dimension }
     }
 
-    /// Reads a product of units with integer powers. A `/` divides by the next unit only.
+    /// Parses a product of units with integer powers. A `/` divides by the next unit only.
     pub fn parse(text: &str) -> Result<Self> {
         let text = text.trim();
-        require!(text.len() <= 100, "a unit has at most 100 characters");
+        require!(text.len() <= 100, "a unit may have at most 100 characters");
         if matches!(text, "°C" | "degC" | "℃") {
             return Ok(Self { offset: 273.15, ..Self::si(Dimension::TEMPERATURE) });
         }
@@ -186,16 +190,16 @@ impl Unit {
             let (symbol, power) = split_power(word)?;
             require!(
                 !matches!(symbol, "°C" | "degC" | "℃"),
-                "`{symbol}` stands alone; within a unit write `K`"
+                "`{symbol}` cannot be part of a compound unit; write `K`"
             );
-            let (factor, decade, dimension) = look_up(symbol).ok_or_else(|| {
+            let (factor, exponent, dimension) = look_up(symbol).ok_or_else(|| {
                 invalid!(
                     "unknown unit `{symbol}`; write SI symbols, such as `mm`, `m/s`, `kPa` or `°C`"
                 )
             })?;
             let power = power * std::mem::replace(&mut sign, 1);
             unit.factor *= factor.powi(power);
-            unit.decade += decade * power;
+            unit.exponent += exponent * power;
             for (sum, part) in unit.dimension.0.iter_mut().zip(dimension.0) {
                 *sum += part * power;
             }
@@ -205,20 +209,20 @@ impl Unit {
         Ok(unit)
     }
 
-    /// The unit itself if it measures `dimension`, and an error that names both if not.
+    /// Returns the unit if it measures `dimension`, and otherwise an error that names both.
     pub fn measuring(self, dimension: Dimension) -> Result<Self> {
         require!(self.dimension == dimension, "expected {dimension}, found {}", self.dimension);
         Ok(self)
     }
 
-    /// What the unit measures.
+    /// The dimension of the unit.
     pub fn dimension(self) -> Dimension {
         self.dimension
     }
 
     /// Converts a value in this unit to SI.
     pub fn to_si(self, value: f64) -> f64 {
-        let shifted = format!("{value}e{}", self.decade).parse().unwrap_or(value);
+        let shifted = format!("{value}e{}", self.exponent).parse().unwrap_or(value);
         shifted * self.factor + self.offset
     }
 }
@@ -236,11 +240,11 @@ fn split_power(word: &str) -> Result<(&str, i32)> {
 }
 
 fn look_up(symbol: &str) -> Option<(f64, i32, Dimension)> {
-    let plain = PLAIN.iter().find(|unit| unit.0 == symbol).map(|unit| (unit.1, 0, unit.2));
+    let plain = UNPREFIXED.iter().find(|unit| unit.0 == symbol).map(|unit| (unit.1, 0, unit.2));
     plain.or_else(|| {
-        PREFIXES.iter().find_map(|&(prefix, decade)| {
+        PREFIXES.iter().find_map(|&(prefix, exponent)| {
             let base = symbol.strip_prefix(prefix)?;
-            PREFIXED.iter().find(|unit| unit.0 == base).map(|unit| (unit.1, decade, unit.2))
+            PREFIXED.iter().find(|unit| unit.0 == base).map(|unit| (unit.1, exponent, unit.2))
         })
     })
 }
@@ -248,12 +252,14 @@ fn look_up(symbol: &str) -> Option<(f64, i32, Dimension)> {
 /// Splits a leading decimal number from the text that follows it.
 pub(crate) fn leading_number(text: &str) -> Option<(f64, &str)> {
     let numeric = text.find(|c: char| !c.is_ascii_digit() && !"+-.eE".contains(c));
-    // No number is longer, and the bound keeps a line of digits from taking quadratic time.
+    // No real number needs more characters. Without this bound, a long line of digits would take
+    // quadratic time.
     let longest = numeric.unwrap_or(text.len()).min(400);
     (1..=longest).rev().find_map(|end| Some((text[..end].parse().ok()?, &text[end..])))
 }
 
-/// Reads a number with a unit, such as `0.5 mm`, and returns it in SI. A bare number is SI.
+/// Parses a number with a unit, such as `0.5 mm`, and returns it in SI. A number without a unit is
+/// taken to be in SI.
 ///
 /// ```
 /// use schlieren::units::{Dimension, quantity};
@@ -263,8 +269,9 @@ pub(crate) fn leading_number(text: &str) -> Option<(f64, &str)> {
 /// # Ok::<(), schlieren::Error>(())
 /// ```
 pub fn quantity(text: &str, dimension: Dimension) -> Result<f64> {
-    let (number, unit) = leading_number(text.trim())
-        .ok_or_else(|| invalid!("expected {dimension}, but `{text}` starts with no number"))?;
+    let (number, unit) = leading_number(text.trim()).ok_or_else(|| {
+        invalid!("expected {dimension}, but `{text}` does not start with a number")
+    })?;
     require!(!unit.starts_with(','), "`{text}` has a comma; write decimals with a point");
     let value = match unit.trim() {
         "" => number,
@@ -279,7 +286,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn quantities_come_out_in_si_however_they_are_spelt() {
+    fn every_spelling_of_a_quantity_is_converted_to_si() {
         for (text, dimension, si) in [
             ("10mm", Dimension::LENGTH, 0.01),
             ("10 um", Dimension::LENGTH, 1e-5),
@@ -309,7 +316,7 @@ mod tests {
     }
 
     #[test]
-    fn faults_are_named() {
+    fn errors_name_their_cause() {
         for (text, words) in [
             ("3 ns", "expected a length, found a time"),
             ("3 parsec", "unknown unit `parsec`"),
@@ -318,7 +325,7 @@ mod tests {
             ("1 m/", "ends in"),
             ("1e999 m", "too large"),
             ("1 Tm^99 pm^-98", "too large or too small"),
-            ("nan", "no number"),
+            ("nan", "does not start with a number"),
         ] {
             let message = quantity(text, Dimension::LENGTH).unwrap_err().to_string();
             assert!(message.contains(words), "{text}: {message}");

@@ -43,7 +43,7 @@ fn ascii(name: &str, triangles: &[Triangle]) -> String {
 }
 
 #[test]
-fn stl_files_load_whoever_wrote_them() {
+fn stl_files_load_despite_the_quirks_of_exporters() {
     let cube = cube(-1.0, 1.0);
     for (quirk, name, content) in [
         ("binary", "a.stl", binary("", &cube)),
@@ -68,7 +68,7 @@ fn stl_files_load_whoever_wrote_them() {
             ascii(" part", &cube).to_uppercase().replace('\n', "\r\n").into(),
         ),
         (
-            "a mark, a space and a tab",
+            "a BOM, a space and a tab",
             "a.stl",
             format!("\u{FEFF} {}", ascii("\tfacet of a vertex", &cube)).into(),
         ),
@@ -117,7 +117,7 @@ fn obj_files_may_have_continued_lines_comments_junk_and_any_line_ends() {
 }
 
 #[test]
-fn broken_files_are_refused_with_their_name() {
+fn broken_files_are_rejected_with_their_name() {
     let (whole, text) = (binary("", &cube(0.0, 1.0)), ascii(" a", &cube(0.0, 1.0)));
     assert_refused(read("cut.stl", &whole[..400]), "cut.stl");
     assert_refused(read("cut.stl", &text[..text.len() / 2]), "cut.stl");
@@ -129,7 +129,7 @@ fn broken_files_are_refused_with_their_name() {
 }
 
 #[test]
-fn flipped_triangles_are_turned_and_a_cavity_stays_one() {
+fn repair_orients_triangles_outward_and_keeps_cavities() {
     let flip = |[a, b, c]: Triangle| [a, c, b];
     let mut triangles = cube(0.0, 3.0);
     triangles[..9].iter_mut().for_each(|triangle| *triangle = flip(*triangle));
@@ -144,7 +144,7 @@ fn flipped_triangles_are_turned_and_a_cavity_stays_one() {
 }
 
 #[test]
-fn cracks_of_rounding_are_welded_and_doubles_dropped() {
+fn rounding_cracks_are_welded_and_duplicate_triangles_are_dropped() {
     let mut triangles = cube(0.0, 1.0);
     triangles[0][0][0] += 3e-8;
     triangles.push(triangles[7]);
@@ -153,8 +153,9 @@ fn cracks_of_rounding_are_welded_and_doubles_dropped() {
     assert_eq!((repairs.welded, repairs.dropped, mesh.holes().len()), (1, 1, 0));
 }
 
-/// The faces of a box, each with its own grid of so many squares a side, and so with T-junctions
-/// wherever two differ. Each triangle's corners are off by up to `gap` on each axis.
+/// A box whose faces are tessellated separately, each into a grid with the given number of squares
+/// per side. T-junctions arise wherever two grids differ. Each corner is off by up to `gap` on each
+/// axis.
 fn patched(sides: [f64; 3], grids: &[usize], gap: f64, place: &Transform) -> Mesh {
     let (mut random, mut triangles) = (Random(3), Vec::new());
     for (face, &count) in grids.iter().enumerate() {
@@ -175,7 +176,7 @@ fn patched(sides: [f64; 3], grids: &[usize], gap: f64, place: &Transform) -> Mes
 }
 
 #[test]
-fn seams_and_t_junctions_are_closed_at_any_tilt_size_and_place() {
+fn cracks_and_t_junctions_are_closed_at_any_rotation_scale_and_position() {
     let tilt = Transform::rotation([1.0, 2.0, 3.0], 0.7).unwrap();
     for grids in [[1; 6], [1, 7, 2, 3, 5, 4]] {
         for (sides, gap, offset) in [
@@ -204,15 +205,15 @@ fn seams_and_t_junctions_are_closed_at_any_tilt_size_and_place() {
 }
 
 #[test]
-fn a_seam_is_closed_where_an_edge_is_shorter_than_the_gap() {
-    // Near each pole lies a ring whose edges are lost in the gaps.
+fn a_crack_is_closed_where_an_edge_is_shorter_than_the_gap() {
+    // Near each pole lies a ring whose edges are shorter than the cracks are wide.
     let profile = [[0.0, 1.0], [1e-7, 1.0], [1.0, 0.0], [1e-7, -1.0], [0.0, -1.0]];
     let (whole, mut random) = (Mesh::revolve(&profile, 12).unwrap(), Random(5));
-    let mut shaken = |vertex: u32| {
+    let mut jittered = |vertex: u32| {
         whole.vertices()[vertex as usize].map(|c| c + 4e-6 * (random.uniform() - 0.5))
     };
     let mut mesh =
-        Mesh::from_triangles(whole.triangles().iter().map(|t| t.map(&mut shaken))).unwrap();
+        Mesh::from_triangles(whole.triangles().iter().map(|t| t.map(&mut jittered))).unwrap();
     mesh.repair();
     assert_eq!((mesh.holes(), mesh.triangles().len()), (vec![], 24));
     // Two pyramids of height 1 stand on a dodecagon of area 3. Their surface is under 9.
@@ -220,8 +221,8 @@ fn a_seam_is_closed_where_an_edge_is_shorter_than_the_gap() {
 }
 
 #[test]
-fn closing_seams_keeps_thin_walls_narrow_tubes_and_true_gaps() {
-    // The wall is thinner than the widest seam.
+fn closing_cracks_keeps_thin_walls_narrow_tubes_and_true_gaps() {
+    // The wall is thinner than the widest crack that is closed.
     let mut foil = patched([1.0, 1.0, 4e-6], &[1, 1, 1, 1, 3, 3], 1e-8, &Transform::IDENTITY);
     foil.repair();
     assert_eq!(foil.holes(), []);

@@ -69,7 +69,7 @@ fn tasks_run_in_order_at_their_intervals_and_parities() {
 }
 
 #[test]
-fn fills_and_copies_are_tasks_too() {
+fn fills_and_copies_run_as_tasks() {
     let device = device();
     let [from, to] = [[1u32, 2, 3], [4, 5, 6]]
         .map(|values| Buffer::from_slice(&device, "numbers", &values).unwrap());

@@ -1,6 +1,6 @@
-//! The device's bandwidth, which bounds the speed of the flow.
+//! The device's memory bandwidth, which bounds the speed of the flow solver.
 
-use super::{Benchmark, Work, verify};
+use super::harness::{Benchmark, Work, verify};
 use crate::device::{Buffer, Device};
 use crate::error::Result;
 use crate::schedule::{Schedule, Task};

@@ -1,6 +1,6 @@
 //! The turbid cubes of Fang and Boas, Opt. Express 17, 20178 (2009), with the fluence on 60³ cells.
 
-use super::{Benchmark, Work, verify};
+use super::harness::{Benchmark, Work, verify};
 use crate::device::Device;
 use crate::error::Result;
 use crate::field::Grid;
@@ -15,7 +15,7 @@ struct Cube {
     transport: Transport,
     fluence: Fluence,
     tally: Tally,
-    /// The share that MCX-CL finds absorbed, and its standard error.
+    /// The absorbed fraction according to MCX-CL, and its standard error.
     reference: [f64; 2],
 }
 
@@ -54,17 +54,18 @@ impl Work for Cube {
 
     fn check(&mut self) -> Result<()> {
         let photons = self.tally.photons() as f64;
-        let (absorbed, [share, error]) =
+        let (absorbed, [fraction, error]) =
             (self.tally.weight(history::BULK_ABSORBED) / photons, self.reference);
-        // A photon leaves between none and all of its weight.
+        // A photon deposits between none and all of its weight, so the binomial variance is an
+        // upper bound.
         verify(
-            "the share absorbed",
+            "the absorbed fraction",
             absorbed,
-            share,
-            4.0 * (share * (1.0 - share) / photons + error * error).sqrt(),
+            fraction,
+            4.0 * (fraction * (1.0 - fraction) / photons + error * error).sqrt(),
         )?;
         verify(
-            "the same by the fluence",
+            "the absorbed fraction according to the fluence",
             ABSORPTION * self.fluence.rate(1.0 / photons)?.total.value,
             absorbed,
             1e-4,

@@ -1,4 +1,5 @@
-//! A spherical water tank lined with photomultipliers, as a test of the photon transport.
+//! A spherical water tank lined with photomultiplier tubes (PMTs), as a test of the photon
+//! transport.
 
 use std::f64::consts::{FRAC_PI_2, PI};
 
@@ -10,8 +11,10 @@ use crate::photon::{
     Body, Distribution, Material, Part, Scene, SceneBuilder, Source, Spectrum, Surface, Timing,
 };
 
-/// The bulb's two half axes, the neck's radius, and the length from the bulb's middle to the base.
+/// The dimensions of a PMT: the bulb's two semi-axes, the neck's radius, and the length from the
+/// bulb's centre to the base.
 const TUBE: [f64; 4] = [0.101, 0.075, 0.042, 0.2];
+/// The thickness of the glass.
 const GLASS: f64 = 0.003;
 const FRONT_BANDS: usize = 12;
 const REAR_BANDS: usize = 10;
@@ -23,12 +26,12 @@ pub fn tube_radius(tubes: usize) -> f64 {
     0.14 * (tubes as f64).sqrt()
 }
 
-/// The radius of the black tank around them.
+/// The radius of the black tank that holds this many tubes.
 pub fn tank_radius(tubes: usize) -> f64 {
     tube_radius(tubes) + 0.5
 }
 
-/// A flash in the middle, evenly from 300 to 600 nm.
+/// An isotropic flash at the centre, with a uniform spectrum from 300 to 600 nm.
 pub fn flash() -> Source {
     Source::point([0.0; 3], Distribution::uniform(300e-9, 600e-9))
 }
@@ -47,10 +50,11 @@ pub fn sphere_detector(tubes: usize) -> Result<SceneBuilder> {
     let glass = Material::new("glass", table(|nm| 1.458 + 4500.0 / (nm * nm))?)
         .absorption_length(table(|nm| 1.0 / (0.5 + 200.0 * ((300.0 - nm) / 15.0).exp()))?);
     let line = |blue: f64, red: f64| Spectrum::table([(300e-9, blue), (800e-9, red)]);
-    let efficiency = table(|nm| {
+    let quantum_efficiency = table(|nm| {
         0.3 * (-0.5 * ((nm - 400.0) / if nm < 400.0 { 70.0 } else { 90.0 }).powi(2)).exp()
     })?;
-    let photocathode = Surface::new("photocathode").detect(efficiency).absorb(line(0.35, 0.15)?);
+    let photocathode =
+        Surface::new("photocathode").detect(quantum_efficiency).absorb(line(0.35, 0.15)?);
     let photocathode = photocathode.reflect_diffuse(0.02).reflect_specular(line(0.15, 0.25)?);
     let mirror = Surface::new("mirror")
         .absorb(line(0.15, 0.1)?)
@@ -78,12 +82,12 @@ pub fn sphere_detector(tubes: usize) -> Result<SceneBuilder> {
     Ok(Scene::builder(&vacuum).timing(Timing::Phase).body(Body::new("tank").part(tank)).body(tube))
 }
 
-/// A function of nanometres, sampled every 20 nm from 300 to 800 nm.
+/// Samples a function of the wavelength in nanometres, every 20 nm from 300 to 800 nm.
 fn table(value: impl Fn(f64) -> f64) -> Result<Spectrum> {
     Spectrum::table((300..=800).step_by(20).map(f64::from).map(|nm| (nm / 1e9, value(nm))))
 }
 
-/// The ends of equal steps along an ellipse, by the angle from its top.
+/// Points on an ellipse at equal steps of the angle from its top. The point at `from` is left out.
 fn arc(
     [across, along]: [f64; 2],
     from: f64,
@@ -94,7 +98,8 @@ fn arc(
     angles.map(move |angle| [across * angle.sin(), along * angle.cos()])
 }
 
-/// An oblate bulb on a neck, from its tip to its base, `depth` below the outside of the glass.
+/// The profile of an oblate bulb on a neck, from its tip to its base, `depth` below the outer
+/// surface of the glass.
 fn tube_profile(depth: f64) -> Vec<[f64; 2]> {
     let [across, along, neck, length] = TUBE.map(|size| size - depth);
     let shoulder = PI - (neck / across).asin();
@@ -109,13 +114,14 @@ fn tube_profile(depth: f64) -> Vec<[f64; 2]> {
     profile
 }
 
-/// A place on a Fibonacci spiral, with the tube's axis toward the middle.
+/// A placement on a Fibonacci sphere, with the tube's axis toward the centre.
 fn placement(number: usize, tubes: usize) -> Result<Transform> {
     let height = 1.0 - (2 * number + 1) as f64 / tubes as f64;
     let (sin, cos) = (number as f64 * PI * (3.0 - 5f64.sqrt())).sin_cos();
     let outward = (DVec3::new(cos, sin, 0.0) * (1.0 - height * height).sqrt()).with_z(height);
     let east = DVec3::new(-sin, cos, 0.0);
     let axes = [east, east.cross(outward), -outward];
-    let turn = Transform::from_rotation_matrix([0, 1, 2].map(|row| axes.map(|axis| axis[row])))?;
-    Ok(turn.then(&Transform::translation((outward * tube_radius(tubes)).into())))
+    let rotation =
+        Transform::from_rotation_matrix([0, 1, 2].map(|row| axes.map(|axis| axis[row])))?;
+    Ok(rotation.then(&Transform::translation((outward * tube_radius(tubes)).into())))
 }

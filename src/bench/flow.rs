@@ -1,8 +1,8 @@
-//! D3Q19 in a periodic cube, on a shear wave whose decay gives the viscosity.
+//! The D3Q19 flow solver in a periodic cube. The decay of a shear wave checks the viscosity.
 
 use std::f64::consts::TAU;
 
-use super::{Benchmark, Work, verify};
+use super::harness::{Benchmark, Work, verify};
 use crate::cluster::Cluster;
 use crate::error::Result;
 use crate::lattice::{Collision, Lattice, Precision, Region, Site, Storage, Tuning};
@@ -10,12 +10,13 @@ use crate::schedule::Profile;
 
 pub(super) const BLOCKS: [&str; 2] = ["flow/blocks/1", "flow/blocks/2"];
 
-/// The wave repeats after so many cells.
+/// The period of the initial field along each axis, in cells.
 const SIDE: usize = 256;
 const VISCOSITY: f64 = 0.1;
 
-/// The wave runs along a diagonal, so that it needs the streaming along all three axes. It is short
-/// enough to change by several units of half precision in each step.
+/// The wave vector, in periods per [`SIDE`]. It is oblique, so that the wave depends on streaming
+/// along all three axes. The wave is short enough to change by several units in the last place of
+/// an f16 in each step.
 const WAVES: [f64; 3] = [5.0, 4.0, 3.0];
 const SHEAR: [f64; 3] = [0.02, -0.04, 0.02];
 
@@ -39,15 +40,17 @@ pub(super) fn shear_wave(
     let is_large = !device.info().is_cpu() && (has_moments || BLOCKS.contains(&name));
     let (before, side) = (device.memory_in_use().total(), if is_large { 2 * SIDE } else { SIDE });
     let builder = Lattice::builder(&[side; 3]).storage(storage).precision(precision);
-    let mut lattice =
-        tuning.into_iter().fold(builder, |builder, own| builder.tuning(own)).build(cluster)?;
+    let mut lattice = tuning
+        .into_iter()
+        .fold(builder, |builder, tuning| builder.tuning(tuning))
+        .build(cluster)?;
     let model = if has_moments { Collision::regularized } else { Collision::bgk };
     lattice.schedule(model(0.5 + 3.0 * VISCOSITY), Site::Bulk)?;
     lattice.initialize(|at| (1.0, SHEAR.map(|u| u * phase(at).sin())))?;
     lattice.evolve(0)?;
 
     let cells = lattice.cell_count() as f64;
-    let memory = Some(((device.memory_in_use().total() - before) as f64 / cells, "B/cell"));
+    let memory = (device.memory_in_use().total() - before) as f64 / cells;
     let steps = if device.info().is_cpu() {
         4
     } else if is_large {
@@ -57,7 +60,7 @@ pub(super) fn shear_wave(
     };
     let size = format!("{side}³ cells, {steps} steps");
     let benchmark = Benchmark::of(device, name, size, ShearWave { lattice, steps });
-    Ok(Benchmark { memory, ..benchmark.rate(cells * steps as f64 / 1e6, "MLUP/s") })
+    Ok(benchmark.rate(cells * steps as f64 / 1e6, "MLUP/s").memory(memory, "B/cell"))
 }
 
 impl ShearWave {
@@ -82,7 +85,8 @@ impl Work for ShearWave {
     }
 
     fn check(&mut self) -> Result<()> {
-        // The wave may have died away, so it is made anew, and given some steps to build its stress.
+        // The wave may have decayed, so it is initialised again. A few steps then build up its
+        // shear stress.
         self.lattice.initialize(|at| (1.0, SHEAR.map(|u| u * phase(at).sin())))?;
         self.lattice.evolve(6)?;
         let before = self.amplitude()?;

@@ -1,8 +1,8 @@
-//! Events from the host to a histogram of every channel, as a fit of a detector's events needs them.
+//! Events from host arrays to a histogram for every channel, as event reconstruction needs them.
 
 use super::detector::flash;
-use super::light::{CHROMA, MAX_STEPS, verify_share};
-use super::{Benchmark, Work, verify};
+use super::harness::{Benchmark, Work, verify, verify_fraction};
+use super::reference::{CHROMA, MAX_STEPS};
 use crate::error::Result;
 use crate::photon::{
     Bins, Daq, Distribution, Emission, Histogram, HistogramArrays, PhotonArrays, Photons, Readout,
@@ -54,18 +54,19 @@ impl Work for Filling {
 
     fn check(&mut self) -> Result<()> {
         let filled = &self.filled;
-        // The copies of an event go the same way at first, so only the events are independent.
+        // The copies of an event start on the same paths, so only the events are statistically
+        // independent.
         let (hits, channels) = (filled.hits.sum(), filled.hits.len() as u64);
-        let chance = 1.0 - (-CHROMA[0].2 * PHOTONS_PER_EVENT as f64 / channels as f64).exp();
-        verify_share(
+        let probability = 1.0 - (-CHROMA[0].2 * PHOTONS_PER_EVENT as f64 / channels as f64).exp();
+        verify_fraction(
             "of channels hit",
             (hits / COPIES).into(),
             channels * u64::from(self.events),
-            chance,
+            probability,
             0.003,
         )?;
         verify(
-            "the share of hits in the bins",
+            "the fraction of hits in the bins",
             f64::from(filled.counts.sum()) / f64::from(hits),
             1.0,
             1e-3,

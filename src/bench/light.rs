@@ -1,36 +1,23 @@
-//! Rays and photons in the sphere detector with 10,000 photomultipliers.
+//! Ray casting and photon transport in the spherical detector with 10,000 PMTs.
 
 use super::detector::{flash, sphere_detector, tank_radius, tube_radius};
-use super::{Benchmark, Work, verify};
+use super::harness::{Benchmark, Work, verify, verify_fraction};
+use super::reference::{MAX_STEPS, TUBES, verify_fates};
 use crate::device::Device;
 use crate::error::Result;
-use crate::photon::{Emission, PhotonArrays, Photons, Rays, Scene, SceneBuilder, Tally, history};
+use crate::photon::{Emission, PhotonArrays, Photons, Rays, Scene, SceneBuilder};
 use crate::schedule::{Profile, Schedule};
 
 pub(super) const NAMES: [&str; 5] =
     ["light/setup", "light/rays", "light/load", "light/propagate", "light/histogram"];
 
-pub(super) const TUBES: usize = 10_000;
-pub(super) const MAX_STEPS: u32 = 100;
-
-/// Chroma's shares in this detector, from 1e8 photons.
-pub(super) const CHROMA: [(&str, u32, f64); 5] = [
-    ("detected", history::DETECTED, 0.020622),
-    ("absorbed in the bulk", history::BULK_ABSORBED, 0.372079),
-    ("scattered", history::RAYLEIGH, 0.088350),
-    ("reflected specularly", history::SPECULAR, 0.038050),
-    ("reflected diffusely", history::DIFFUSE, 0.003666),
-];
-
 pub(super) fn in_detector(device: &Device, name: &str) -> Result<Benchmark> {
     let (before, builder) = (device.memory_in_use().total(), sphere_detector(TUBES)?);
     let scene = builder.build(device)?;
     if name == "light/setup" {
-        let memory = Some(((device.memory_in_use().total() - before) as f64 / 1e6, "MB"));
-        return Ok(Benchmark {
-            memory,
-            ..Benchmark::of(device, name, format!("{TUBES} tubes"), Setup { builder, scene })
-        });
+        let memory = (device.memory_in_use().total() - before) as f64 / 1e6;
+        let (size, work) = (format!("{TUBES} tubes"), Setup { builder, scene });
+        return Ok(Benchmark::of(device, name, size, work).memory(memory, "MB"));
     }
     if name == "light/histogram" {
         return super::histogram::events(name, &scene);
@@ -82,7 +69,7 @@ impl Work for Setup {
     }
 
     fn check(&mut self) -> Result<()> {
-        // The first tube lies in the plane y = 0, and its tip is 75 mm in front of its place.
+        // The first tube lies in the plane y = 0, and its tip is 75 mm in front of its position.
         let height = 1.0 - 1.0 / TUBES as f64;
         let toward = ndarray::array![[(1.0 - height * height).sqrt(), 0.0, height]];
         let distance = self.scene.distance_to_mesh((&toward * 0.0).view(), toward.view())?[0];
@@ -109,14 +96,14 @@ impl Work for Cast {
     fn check(&mut self) -> Result<()> {
         let hits = self.rays.hits()?;
         let reachable = tube_radius(TUBES) - 0.076..tank_radius(TUBES) + 1e-4;
-        let astray = hits.distance.iter().filter(|distance| !reachable.contains(distance)).count();
-        verify("the number of rays that end outside the wall", astray as f64, 0.0, 0.0)?;
-        // From the middle each tube is a polygon of 48 sides and radius 101 mm.
+        let stray = hits.distance.iter().filter(|distance| !reachable.contains(distance)).count();
+        verify("the number of rays that end outside the wall", stray as f64, 0.0, 0.0)?;
+        // Seen from the centre, each tube is a polygon with 48 sides and a radius of 101 mm.
         let area = 24.0 * (std::f64::consts::TAU / 48.0).sin() * 0.101f64.powi(2);
         let covered =
             TUBES as f64 * area / (2.0 * std::f64::consts::TAU * tube_radius(TUBES).powi(2));
         let on_tubes = hits.solid.iter().filter(|&&solid| solid > 0).count() as u64;
-        verify_share("on a tube", on_tubes, hits.solid.len() as u64, covered, 0.0)
+        verify_fraction("on a tube", on_tubes, hits.solid.len() as u64, covered, 0.0)
     }
 }
 
@@ -174,34 +161,4 @@ impl Work for Propagate {
     fn check(&mut self) -> Result<()> {
         verify_fates(&self.photons.tally()?)
     }
-}
-
-pub(super) fn verify_fates(tally: &Tally) -> Result<()> {
-    verify(
-        "the number that leaked",
-        tally.count(history::ESCAPED | history::ABORTED) as f64,
-        0.0,
-        0.0,
-    )?;
-    // Chroma draws pure s or p at each interface, which moves its shares a little.
-    CHROMA.iter().try_for_each(|&(what, bit, share)| {
-        verify_share(what, tally.count(bit), tally.photons(), share, 0.003)
-    })
-}
-
-/// Allows four standard deviations, and `slack` times the share.
-pub(super) fn verify_share(
-    what: &str,
-    count: u64,
-    total: u64,
-    share: f64,
-    slack: f64,
-) -> Result<()> {
-    let sigma = (share * (1.0 - share) / total as f64).sqrt();
-    verify(
-        &format!("the share {what}"),
-        count as f64 / total as f64,
-        share,
-        4.0 * sigma + slack * share,
-    )
 }

@@ -1,11 +1,10 @@
-//! What users' own kernels build on: array arithmetic, launches, and copies beside compute.
+//! The toolkit for users' own kernels: array arithmetic, launch overhead, and the overlap of copies
+//! with kernels.
 
 use ndarray::Array1;
 
-use super::{Benchmark, Work, verify};
-use crate::device::{
-    Array, BareLaunch, Buffer, Device, Pinned, Program, Range, Source, Stream, embedded,
-};
+use super::harness::{Benchmark, Work, verify};
+use crate::device::{Array, Buffer, Device, Pinned, Program, Range, RawLaunch, Source, Stream};
 use crate::error::Result;
 use crate::schedule::{Launch, Schedule};
 
@@ -13,7 +12,7 @@ pub(super) const NAMES: [&str; 6] =
     ["array/add", "array/scale", "launch/bare", "launch/scheduled", "streams/one", "streams/two"];
 
 const REPEATS: usize = 10;
-/// Fewer than make the host wait for the device.
+/// The number of launches is small enough that the host never waits for the device.
 const LAUNCHES: u64 = 250;
 
 pub(super) fn set_up(device: &Device, name: &str) -> Result<Benchmark> {
@@ -23,7 +22,7 @@ pub(super) fn set_up(device: &Device, name: &str) -> Result<Benchmark> {
         (device.memory_available() / 8).min(device.largest_buffer()).min(1 << 30) as usize
     };
     let (size, len) = (crate::text::bytes(bytes as f64), bytes / 4);
-    let program = || Program::build(device, &Source::new().file(embedded!("bench/busy.cl")));
+    let program = || Program::build(device, &Source::new().include("bench/overhead.cl"));
     if name.starts_with("array") {
         let ramp = |period: usize| {
             Array::from_array(device, &Array1::from_shape_fn(len, |n| (n % period) as f32))
@@ -39,9 +38,9 @@ pub(super) fn set_up(device: &Device, name: &str) -> Result<Benchmark> {
     if name.starts_with("launch") {
         let count = Buffer::zeroed(device, "count", 1)?;
         // SAFETY: the kernel touches the buffer's one element.
-        let bare = || unsafe { BareLaunch::new(&program()?, "count", &count) };
+        let raw = || unsafe { RawLaunch::new(&program()?, "count", &count) };
         let work = Launches {
-            bare: (name == "launch/bare").then(bare).transpose()?,
+            raw: (name == "launch/bare").then(raw).transpose()?,
             scheduled: Launch::new(&program()?, "count", Range::linear(1, 1))
                 .buffer(&count)
                 .builtin()?
@@ -59,13 +58,13 @@ pub(super) fn set_up(device: &Device, name: &str) -> Result<Benchmark> {
         (Buffer::zeroed(device, "words", len)?, if device.info().is_cpu() { 1 } else { 1000 });
     let mut host = Pinned::new(device, len)?;
     host.iter_mut().zip(0..).for_each(|(word, n)| *word = n);
-    let stir = Launch::new(&program()?, "stir", Range::linear(len, 64))
+    let scramble = Launch::new(&program()?, "scramble", Range::linear(len, 64))
         .buffer(&words)
         .value(len as u32)
         .value(rounds);
     let copies = if name == "streams/two" { Stream::new(device)? } else { device.stream() };
     let work = Overlap {
-        stir: stir.builtin()?.into(),
+        scramble: scramble.builtin()?.into(),
         words,
         rounds,
         copies,
@@ -90,15 +89,15 @@ impl Work for Arithmetic {
     }
 
     fn check(&mut self) -> Result<()> {
-        let right = |n: usize| if self.b.is_some() { n % 7 + n % 11 } else { n % 7 * 3 } as f32;
+        let expected = |n: usize| if self.b.is_some() { n % 7 + n % 11 } else { n % 7 * 3 } as f32;
         let found = self.result.as_ref().unwrap_or(&self.a).buffer().to_vec()?;
-        let wrong = found.iter().enumerate().filter(|&(n, &value)| value != right(n)).count();
+        let wrong = found.iter().enumerate().filter(|&(n, &value)| value != expected(n)).count();
         verify("the number of wrong elements", wrong as f64, 0.0, 0.0)
     }
 }
 
 struct Launches {
-    bare: Option<BareLaunch>,
+    raw: Option<RawLaunch>,
     scheduled: Schedule,
     count: Buffer<u32>,
     runs: u64,
@@ -106,14 +105,12 @@ struct Launches {
 
 impl Work for Launches {
     fn reset(&mut self) -> Result<()> {
-        self.bare.as_ref().map_or_else(|| self.count.device().finish(), BareLaunch::finish)
+        self.raw.as_ref().map_or_else(|| self.count.device().finish(), RawLaunch::finish)
     }
 
     fn run(&mut self) -> Result<()> {
         self.runs += 1;
-        self.bare
-            .as_ref()
-            .map_or_else(|| self.scheduled.run(LAUNCHES), |bare| bare.enqueue(LAUNCHES))
+        self.raw.as_ref().map_or_else(|| self.scheduled.run(LAUNCHES), |raw| raw.enqueue(LAUNCHES))
     }
 
     fn check(&mut self) -> Result<()> {
@@ -128,7 +125,7 @@ impl Work for Launches {
 }
 
 struct Overlap {
-    stir: Schedule,
+    scramble: Schedule,
     words: Buffer<u32>,
     rounds: u32,
     copies: Stream,
@@ -138,7 +135,7 @@ struct Overlap {
 
 impl Work for Overlap {
     fn run(&mut self) -> Result<()> {
-        self.stir.run(1)?;
+        self.scramble.run(1)?;
         self.host = self
             .host
             .take()
@@ -149,12 +146,12 @@ impl Work for Overlap {
 
     fn check(&mut self) -> Result<()> {
         let last = self.words.len() - 1;
-        let stirred = (0..self.rounds)
+        let scrambled = (0..self.rounds)
             .fold(last as u32, |word, _| word.wrapping_mul(word).wrapping_add(last as u32));
         verify(
-            "the last stirred word",
+            "the last scrambled word",
             self.words.view(last..)?.to_vec()?[0].into(),
-            stirred.into(),
+            scrambled.into(),
             0.0,
         )?;
         verify(

@@ -1,6 +1,7 @@
-//! A sphere in a wind tunnel, with all that an engineer's run has.
+//! A sphere in a wind tunnel, with the boundaries, the LES model and the force readings of an
+//! engineering run.
 
-use super::{Benchmark, Work, verify};
+use super::harness::{Benchmark, Work, verify};
 use crate::device::Device;
 use crate::error::Result;
 use crate::lattice::{Boundary, Collision, Face, Lattice, Site, TaskId, Tuning};

@@ -1,8 +1,9 @@
-//! From a large mesh to a lattice that is ready to step: cells, link distances and their upload.
+//! Voxelisation of a large mesh: classifying the cells, finding the link distances and uploading
+//! both.
 
 use std::f64::consts::PI;
 
-use super::{Benchmark, Work, verify};
+use super::harness::{Benchmark, Work, verify};
 use crate::device::Device;
 use crate::error::Result;
 use crate::lattice::{Boundary, Lattice, Precision, TaskId};

@@ -56,7 +56,18 @@ enum Command {
     },
 }
 
+/// The library reports a decoder's panic on a damaged file as an error, which is enough to print.
+fn silence_caught_panics() {
+    let default_hook = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !Error::is_catching_panics() {
+            default_hook(panic);
+        }
+    }));
+}
+
 fn main() -> ExitCode {
+    silence_caught_panics();
     let (command, mut ranks) = (Arguments::parse().command, Ranks::alone());
     let is_run = matches!(command, Command::Run(_));
     let signals = Signals::install();

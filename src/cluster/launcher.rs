@@ -1,11 +1,13 @@
-//! How many copies of this program a launcher has started, as its variables tell.
+//! Detects an MPI or Slurm launcher from its environment variables.
 
 use std::{env, fs, process};
 
-/// None without a launcher. `sbatch` and `salloc` set none of these.
+/// The number of processes that a launcher has started, or `None` without a launcher. `sbatch` and
+/// `salloc` set none of these variables.
 pub(super) fn processes() -> Option<usize> {
     let (step, pmi) = (number("SLURM_STEP_NUM_TASKS"), number("PMI_SIZE"));
-    // `srun --mpi=pmi2` sets PMI_SIZE too, but only MPICH's launcher and its kin set the other.
+    // `srun --mpi=pmi2` also sets PMI_SIZE, but only launchers derived from MPICH's set
+    // MPI_LOCALNRANKS.
     let is_from_slurm = pmi == step && env::var_os("MPI_LOCALNRANKS").is_none();
     number("OMPI_COMM_WORLD_SIZE")
         .or(pmi.filter(|_| !is_from_slurm))
@@ -13,8 +15,9 @@ pub(super) fn processes() -> Option<usize> {
         .or(step.filter(|_| !is_in_slurm_shell()))
 }
 
-/// `srun --pty bash` counts all its tasks, but only the first has a terminal, and the other shells
-/// end at once. An `srun` from that shell inherits SLURM_PTY_PORT, though its tasks have no terminal.
+/// Whether this runs in the shell of `srun --pty bash`. That command counts all its tasks, but only
+/// the first has a terminal, and the other shells exit at once. An `srun` from that shell inherits
+/// SLURM_PTY_PORT, although its tasks have no terminal.
 fn is_in_slurm_shell() -> bool {
     let is_no_shell = |task: usize| {
         let input = fs::read_link(format!("/proc/{task}/fd/0"));

@@ -1,7 +1,7 @@
-//! One job on several devices, and on several machines through MPI.
+//! Runs one job on several devices, and on several machines through MPI.
 //!
-//! Whatever takes a [`Cluster`] takes a `&Device` too. The result is the same bits on any number of
-//! devices of one kind.
+//! Any function that takes a [`Cluster`] also takes a `&Device`. Results are bitwise identical on
+//! any number of devices of one kind.
 //!
 //! ```
 //! use schlieren::cluster::Cluster;
@@ -18,11 +18,12 @@
 mod launcher;
 #[cfg(feature = "mpi")]
 mod mpi;
+mod network;
 mod ranks;
 mod workers;
 
+pub(crate) use network::{Inbound, Outbound};
 pub use ranks::Ranks;
-pub(crate) use ranks::{Inbound, Outbound};
 pub use workers::Failure;
 pub(crate) use workers::{Job, Workers};
 
@@ -31,7 +32,8 @@ use crate::error::{Result, require};
 
 /// The devices of this process, and the other processes that share its job.
 ///
-/// With several [`Ranks`], all run the same program and make the same calls in the same order.
+/// With several [`Ranks`], every process must run the same program and make the same calls in the
+/// same order (SPMD).
 #[derive(Clone, Debug)]
 pub struct Cluster {
     devices: Vec<Device>,
@@ -39,7 +41,8 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    /// Each device gets a block of the flow and a worker for the light.
+    /// A cluster of these devices. Each gets one block of the flow's domain decomposition, and one
+    /// worker thread for the light.
     pub fn new(devices: impl IntoIterator<Item = Device>) -> Result<Self> {
         let devices: Vec<Device> = devices.into_iter().collect();
         require!(!devices.is_empty(), "a cluster needs a device");
@@ -56,34 +59,35 @@ impl Cluster {
         Self::new(devices)
     }
 
-    /// This rank's part of a job: one of these devices, chosen by its place on its machine.
+    /// The cluster of one MPI rank. It opens one of these devices, chosen by the rank's index on
+    /// its machine.
     pub fn of_rank(ranks: &Ranks, indices: &[usize]) -> Result<Self> {
         require!(!indices.is_empty(), "a cluster needs a device");
         let device = Device::open(indices[ranks.local_rank() % indices.len()])?;
         Ok(Self { devices: vec![device], ranks: ranks.clone() })
     }
 
-    /// Those of this process.
+    /// The devices of this process.
     pub fn devices(&self) -> &[Device] {
         &self.devices
     }
 
-    /// The processes.
+    /// The processes that share the job.
     pub fn ranks(&self) -> &Ranks {
         &self.ranks
     }
 
-    /// The devices of all ranks together, each counted as often as it was named.
+    /// The total number of devices on all ranks. A device counts once for each time it was named.
     pub fn size(&self) -> usize {
         self.devices.len() * self.ranks.count()
     }
 
-    /// The place of this process's first device among those.
+    /// The index of this process's first device among those of all ranks.
     pub(crate) fn first(&self) -> usize {
         self.devices.len() * self.ranks.rank()
     }
 
-    /// This process's devices, each once.
+    /// The devices of this process, without duplicates.
     pub(crate) fn distinct(&self) -> impl Iterator<Item = &Device> {
         let all = self.devices.iter().enumerate();
         all.filter(|&(n, device)| !self.devices[..n].contains(device)).map(|entry| entry.1)

@@ -1,4 +1,4 @@
-//! The ranks' messages, through the system's MPI. No other module uses it.
+//! Communication between ranks through the system's MPI. No other file uses MPI.
 
 use std::sync::atomic::Ordering;
 use std::thread::{self, ThreadId};
@@ -12,28 +12,28 @@ use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Source};
 use mpi::{Count, Threading};
 
-use super::ranks::{IS_SILENT, Inbound, Network, Outbound};
+use super::network::{IS_SILENT, Inbound, Network, Outbound, Position};
 use crate::error::{Error, Result, require};
 
-/// MPI counts in 32 bits.
-const LONGEST_MESSAGE: usize = 1 << 30;
-/// The tag by which a rank says that it has failed. The others fit a byte.
-const FAILED: i32 = 256;
+/// Longer messages are split, because MPI counts are 32-bit integers.
+const MAX_MESSAGE_BYTES: usize = 1 << 30;
+/// The tag with which a rank announces its failure. All other tags fit in a byte.
+const FAILURE_TAG: i32 = 256;
 
-/// A wait spins this long, and then naps: a CPU device needs the core.
+/// A wait spins for this long and then sleeps, because a CPU device needs the core.
 const SPIN: Duration = Duration::from_micros(50);
 /// How long a rank that has failed waits for the others to fail too.
-const PATIENCE: Duration = Duration::from_secs(3);
+const FAILURE_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub(super) struct World {
-    place: [usize; 3],
+    position: Position,
     thread: ThreadId,
-    /// Ends MPI when dropped. None if the program had started it.
+    /// Finalises MPI when dropped. It is `None` if the host program initialised MPI itself.
     _universe: Option<Universe>,
 }
 
 impl World {
-    /// `expected` is the launcher's count of the processes.
+    /// Initialises MPI. `expected` is the number of processes that the launcher reports.
     pub fn join(expected: usize) -> Result<Self> {
         let universe = mpi::initialize_with_threading(Threading::Funneled).map(|started| started.0);
         let world = SimpleCommunicator::world();
@@ -45,8 +45,9 @@ impl World {
         );
         IS_SILENT.store(world.rank() != 0, Ordering::Relaxed);
         let local = world.split_shared(world.rank()).rank();
-        let place = [world.rank(), world.size(), local].map(|n| n as usize);
-        Ok(Self { place, thread: thread::current().id(), _universe: universe })
+        let [rank, count, local_rank] = [world.rank(), world.size(), local].map(|n| n as usize);
+        let position = Position { rank, count, local_rank };
+        Ok(Self { position, thread: thread::current().id(), _universe: universe })
     }
 
     fn world(&self) -> Result<SimpleCommunicator> {
@@ -58,18 +59,20 @@ impl World {
     }
 }
 
-/// Whether another rank has said that it has failed.
-fn has_notice() -> bool {
-    SimpleCommunicator::world().any_process().immediate_probe_with_tag(FAILED).is_some()
+/// Whether another rank has announced its failure.
+fn peer_has_failed() -> bool {
+    SimpleCommunicator::world().any_process().immediate_probe_with_tag(FAILURE_TAG).is_some()
 }
 
-fn finish<'a, D: ?Sized + 'a, S: Scope<'a>>(requests: impl IntoIterator<Item = Request<'a, D, S>>) {
+fn wait_all<'a, D: ?Sized + 'a, S: Scope<'a>>(
+    requests: impl IntoIterator<Item = Request<'a, D, S>>,
+) {
     let (mut pending, start) = (Vec::from_iter(requests), Instant::now());
     loop {
         pending = pending.into_iter().filter_map(|request| request.test().err()).collect();
         match start.elapsed() {
             _ if pending.is_empty() => return,
-            waited if waited > 20 * SPIN && has_notice() => {
+            waited if waited > 20 * SPIN && peer_has_failed() => {
                 IS_SILENT.store(true, Ordering::Relaxed);
                 thread::sleep(20 * SPIN);
             }
@@ -80,36 +83,36 @@ fn finish<'a, D: ?Sized + 'a, S: Scope<'a>>(requests: impl IntoIterator<Item = R
 }
 
 impl Network for World {
-    fn place(&self) -> [usize; 3] {
-        self.place
+    fn position(&self) -> Position {
+        self.position
     }
 
-    fn trade(&self, outbound: Vec<Outbound<'_>>, inbound: Vec<Inbound<'_>>) -> Result<()> {
+    fn exchange(&self, outbound: Vec<Outbound<'_>>, inbound: Vec<Inbound<'_>>) -> Result<()> {
         let world = self.world()?;
         scope(|scope| {
             let mut requests = Vec::new();
-            for (rank, tag, room) in inbound {
+            for (rank, tag, buffer) in inbound {
                 let other = world.process_at_rank(rank as i32);
                 let receive = |part| other.immediate_receive_into_with_tag(scope, part, tag.into());
-                requests.extend(room.chunks_mut(LONGEST_MESSAGE).map(receive));
+                requests.extend(buffer.chunks_mut(MAX_MESSAGE_BYTES).map(receive));
             }
             for (rank, tag, bytes) in outbound {
                 let other = world.process_at_rank(rank as i32);
                 let send = |part| other.immediate_send_with_tag(scope, part, tag.into());
-                requests.extend(bytes.chunks(LONGEST_MESSAGE).map(send));
+                requests.extend(bytes.chunks(MAX_MESSAGE_BYTES).map(send));
             }
-            finish(requests);
+            wait_all(requests);
         });
         Ok(())
     }
 
-    fn all_gather(&self, own: &[u8]) -> Result<Vec<Vec<u8>>> {
-        let (world, mut lengths) = (self.world()?, vec![0; self.place[1]]);
-        lengths[self.place[0]] = own.len() as u64;
+    fn all_gather(&self, local: &[u8]) -> Result<Vec<Vec<u8>>> {
+        let (world, mut lengths) = (self.world()?, vec![0; self.position.count]);
+        lengths[self.position.rank] = local.len() as u64;
         self.sum(&mut lengths)?;
         let total: u64 = lengths.iter().sum();
         if Count::try_from(total).is_err() {
-            return Err(Error::Memory("the ranks cannot gather over 2 GB at once".to_owned()));
+            return Err(Error::Memory("the ranks cannot gather more than 2 GB at once".to_owned()));
         }
         let counts: Vec<Count> = lengths.iter().map(|&length| length as Count).collect();
         let next = |end: &mut Count, &count| Some(std::mem::replace(end, *end + count));
@@ -118,7 +121,7 @@ impl Network for World {
         if total > 0 {
             let mut parts = PartitionMut::new(&mut all[..], &counts[..], &starts[..]);
             scope(|scope| {
-                finish([world.immediate_all_gather_varcount_into(scope, own, &mut parts)]);
+                wait_all([world.immediate_all_gather_varcount_into(scope, local, &mut parts)]);
             });
         }
         let part =
@@ -128,39 +131,46 @@ impl Network for World {
 
     fn sum(&self, values: &mut [u64]) -> Result<()> {
         let world = self.world()?;
-        for part in values.chunks_mut(LONGEST_MESSAGE / 8) {
-            let (own, add) = (part.to_vec(), SystemOperation::sum());
-            scope(|scope| finish([world.immediate_all_reduce_into(scope, &own[..], part, add)]));
+        for part in values.chunks_mut(MAX_MESSAGE_BYTES / 8) {
+            let (local, add) = (part.to_vec(), SystemOperation::sum());
+            scope(|scope| {
+                wait_all([world.immediate_all_reduce_into(scope, &local[..], part, add)])
+            });
         }
         Ok(())
     }
 
-    /// The others may be waiting for this rank anywhere, so no collective call can be made.
-    fn fail(&self, status: u8, tell: &mut dyn FnMut(bool)) {
-        let (world, [rank, count, _]) = (SimpleCommunicator::world(), self.place);
+    /// The other ranks may be blocked anywhere, so this cannot use a collective operation.
+    fn fail(&self, status: u8, report: &mut dyn FnMut(bool)) {
+        let (world, Position { rank, count, .. }) = (SimpleCommunicator::world(), self.position);
         let others = (0..count).filter(|&other| other != rank);
         let notify = |other: usize| {
-            world.process_at_rank(other as i32).immediate_send_with_tag(StaticScope, &0u8, FAILED)
+            world.process_at_rank(other as i32).immediate_send_with_tag(
+                StaticScope,
+                &0u8,
+                FAILURE_TAG,
+            )
         };
         let notices: Vec<_> = others.map(notify).collect();
         let (mut failed, start) = (vec![rank], Instant::now());
         while failed.len() < count {
             let is_first = failed.iter().all(|&other| other >= rank);
-            if has_notice() {
-                let (_, from) = world.any_process().receive_with_tag::<u8>(FAILED);
+            if peer_has_failed() {
+                let (_, from) = world.any_process().receive_with_tag::<u8>(FAILURE_TAG);
                 failed.push(from.source_rank() as usize);
-            } else if start.elapsed() > if is_first { PATIENCE } else { 4 * PATIENCE } {
+            } else if start.elapsed() > if is_first { FAILURE_TIMEOUT } else { 4 * FAILURE_TIMEOUT }
+            {
                 if is_first {
-                    tell(false);
+                    report(false);
                 }
                 world.abort(status.into());
             } else {
                 thread::sleep(20 * SPIN);
             }
         }
-        finish(notices);
+        wait_all(notices);
         if rank == 0 {
-            tell(true);
+            report(true);
         }
     }
 }

@@ -1,4 +1,5 @@
-//! Threads that take jobs from one queue, and whose results come back in the order of the jobs.
+//! A thread pool whose workers take jobs from one queue. Results are returned in the order of
+//! submission.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -8,35 +9,38 @@ use std::thread::{self, JoinHandle};
 use crate::device::lock;
 use crate::error::{Error, Result};
 
-/// So many results may wait behind that of a slow worker before the fast ones get no more jobs.
-const MOST_HELD: usize = 64;
+/// The most results that may wait behind that of a slow worker before the fast workers get no more
+/// jobs.
+const MAX_HELD_RESULTS: usize = 64;
 
-/// It may be run again by another worker, so it must leave nothing behind when it fails.
+/// A job for a worker with state `S`. Another worker may retry it, so it must have no effect if it
+/// fails.
 pub(crate) type Job<S, T> = Box<dyn Fn(&mut S) -> Result<T> + Send>;
 
-/// A worker that has stopped. Its job went to another.
+/// A worker that has failed. Its job was passed to another worker.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Failure {
-    /// Its place among the workers.
+    /// The index of the worker.
     pub worker: usize,
-    /// What stopped it.
+    /// The error that stopped it.
     pub error: Error,
 }
 
-struct Board<S, T> {
+/// The state that the workers and their owner share.
+struct JobQueue<S, T> {
     waiting: VecDeque<(u64, Job<S, T>)>,
     finished: BTreeMap<u64, Result<T>>,
     failures: Vec<Failure>,
-    /// Why the last worker has stopped.
-    last_words: Option<String>,
+    /// The error that stopped the last remaining worker.
+    last_error: Option<String>,
     alive: usize,
     stopping: bool,
 }
 
-type Shared<S, T> = (Mutex<Board<S, T>>, Condvar);
+type Shared<S, T> = (Mutex<JobQueue<S, T>>, Condvar);
 
-/// A thread for each state `S`.
+/// A pool with one thread for each state `S`.
 pub(crate) struct Workers<S, T> {
     shared: Arc<Shared<S, T>>,
     threads: Vec<JoinHandle<()>>,
@@ -46,15 +50,15 @@ pub(crate) struct Workers<S, T> {
 
 impl<S: Send + 'static, T: Send + 'static> Workers<S, T> {
     pub fn spawn(states: Vec<S>) -> Self {
-        let board = Board {
+        let queue = JobQueue {
             waiting: VecDeque::new(),
             finished: BTreeMap::new(),
             failures: Vec::new(),
-            last_words: None,
+            last_error: None,
             alive: states.len(),
             stopping: false,
         };
-        let shared = Arc::new((Mutex::new(board), Condvar::new()));
+        let shared = Arc::new((Mutex::new(queue), Condvar::new()));
         let start = |(worker, state)| {
             let shared = shared.clone();
             thread::spawn(move || work(worker, state, &shared))
@@ -69,34 +73,35 @@ impl<S: Send + 'static, T: Send + 'static> Workers<S, T> {
         self.submitted += 1;
     }
 
-    /// Waits for the next result, if any job is left. Meanwhile `more` gives the workers new jobs.
+    /// Waits for the next result, or returns `None` if no job is left. Meanwhile it calls `more` to
+    /// keep the workers supplied with jobs.
     pub fn receive(
         &mut self,
         mut more: impl FnMut() -> Result<Option<Job<S, T>>>,
     ) -> Result<Option<T>> {
         let (shared, mut has_more) = (self.shared.clone(), true);
-        let mut board = lock(&shared.0);
+        let mut queue = lock(&shared.0);
         loop {
-            let is_ready = board.finished.contains_key(&self.received);
-            let most_held = if is_ready { 2 } else { MOST_HELD };
+            let is_ready = queue.finished.contains_key(&self.received);
+            let max_held = if is_ready { 2 } else { MAX_HELD_RESULTS };
             if has_more
-                && board.waiting.len() < board.alive.max(1)
-                && board.finished.len() < most_held
+                && queue.waiting.len() < queue.alive.max(1)
+                && queue.finished.len() < max_held
             {
-                drop(board);
+                drop(queue);
                 has_more = more()?.map(|job| self.submit(job)).is_some();
-                board = lock(&shared.0);
+                queue = lock(&shared.0);
             } else if self.received == self.submitted {
                 return Ok(None);
-            } else if is_ready || board.alive == 0 {
-                let why = board.last_words.clone().unwrap_or_default();
-                let result = board.finished.remove(&self.received);
+            } else if is_ready || queue.alive == 0 {
+                let cause = queue.last_error.clone().unwrap_or_default();
+                let result = queue.finished.remove(&self.received);
                 self.received += 1;
                 return result
-                    .unwrap_or(Err(Error::Device(format!("no worker is left: {why}"))))
+                    .unwrap_or(Err(Error::Device(format!("no worker is left: {cause}"))))
                     .map(Some);
             } else {
-                board = wait(&shared, board);
+                queue = wait(&shared, queue);
             }
         }
     }
@@ -108,7 +113,7 @@ impl<S: Send + 'static, T: Send + 'static> Workers<S, T> {
 }
 
 impl<S, T> Drop for Workers<S, T> {
-    /// Waits only for the jobs that are under way.
+    /// Waits only for the jobs that are already running.
     fn drop(&mut self) {
         lock(&self.shared.0).stopping = true;
         self.shared.1.notify_all();
@@ -118,37 +123,38 @@ impl<S, T> Drop for Workers<S, T> {
 
 fn wait<'a, S, T>(
     shared: &Shared<S, T>,
-    board: MutexGuard<'a, Board<S, T>>,
-) -> MutexGuard<'a, Board<S, T>> {
-    shared.1.wait(board).unwrap_or_else(PoisonError::into_inner)
+    queue: MutexGuard<'a, JobQueue<S, T>>,
+) -> MutexGuard<'a, JobQueue<S, T>> {
+    shared.1.wait(queue).unwrap_or_else(PoisonError::into_inner)
 }
 
 fn work<S, T>(worker: usize, mut state: S, shared: &Shared<S, T>) {
-    let mut board = lock(&shared.0);
-    while !board.stopping {
-        let Some((number, job)) = board.waiting.pop_front() else {
-            board = wait(shared, board);
+    let mut queue = lock(&shared.0);
+    while !queue.stopping {
+        let Some((number, job)) = queue.waiting.pop_front() else {
+            queue = wait(shared, queue);
             continue;
         };
-        drop(board);
+        drop(queue);
         shared.1.notify_all();
         let outcome = catch_unwind(AssertUnwindSafe(|| job(&mut state)));
-        board = lock(&shared.0);
+        queue = lock(&shared.0);
         shared.1.notify_all();
-        match outcome.unwrap_or_else(|_| Err(Error::Device("its work panicked".to_owned()))) {
-            // Bad input is the job's own fault, and would fail anywhere.
+        match outcome.unwrap_or_else(|_| Err(Error::Device("the worker's job panicked".to_owned())))
+        {
+            // Bad input would fail on any worker, so the job is not retried.
             outcome @ (Ok(_) | Err(Error::Input(_))) => {
-                drop(board.finished.insert(number, outcome))
+                drop(queue.finished.insert(number, outcome))
             }
-            Err(error) if board.alive == 1 => {
-                (board.alive, board.last_words) = (0, Some(error.to_string()));
-                board.finished.insert(number, Err(error));
+            Err(error) if queue.alive == 1 => {
+                (queue.alive, queue.last_error) = (0, Some(error.to_string()));
+                queue.finished.insert(number, Err(error));
                 return;
             }
             Err(error) => {
-                board.alive -= 1;
-                board.waiting.push_front((number, job));
-                board.failures.push(Failure { worker, error });
+                queue.alive -= 1;
+                queue.waiting.push_front((number, job));
+                queue.failures.push(Failure { worker, error });
                 return;
             }
         }

@@ -1,15 +1,18 @@
-//! Device memory without a type, counted against the budget for as long as it lives.
+//! Untyped device memory, which counts against the memory budget until it is dropped.
 
+use std::ops::Range;
+use std::ptr;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use ocl::core::{self, Mem, MemFlags};
-use ocl::ffi::cl_mem;
+use ocl::ffi::{self, cl_command_queue, cl_event, cl_int, cl_mem};
 
-use super::{Device, Stream, failure, lock, pool};
+use super::driver::failure;
+use super::{Device, Stream, lock, memory_pool};
 use crate::error::Result;
 
-/// A share of the budget, given back when dropped.
+/// A part of the memory budget, which is released when dropped.
 pub(super) struct Reservation {
     device: Device,
     label: String,
@@ -18,75 +21,92 @@ pub(super) struct Reservation {
 
 impl Reservation {
     pub fn new(device: &Device, label: &str, bytes: usize) -> Result<Self> {
-        lock(&device.0.ledger).reserve(label, bytes as u64)?;
+        lock(&device.0.budget).reserve(label, bytes as u64)?;
         Ok(Self { device: device.clone(), label: label.to_owned(), bytes: bytes as u64 })
     }
 }
 
 impl Drop for Reservation {
     fn drop(&mut self) {
-        lock(&self.device.0.ledger).release(&self.label, self.bytes);
+        lock(&self.device.0.budget).release(&self.label, self.bytes);
     }
 }
 
-struct Block {
+struct MemoryBlock {
     mem: Mem,
     bytes: usize,
     reservation: Reservation,
-    /// Only work on the device's own stream is sure to be ahead of the next owner's.
+    /// Whether the block may be reused. Only work on the default stream is sure to finish before
+    /// the next owner's starts.
     returns_to_pool: AtomicBool,
-    /// The buffer that an image lies in, and the streams that have used the image.
-    under: Option<(Allocation, Mutex<Vec<Stream>>)>,
+    /// For an image that shares a buffer's memory: that buffer, and the streams that used the
+    /// image.
+    backing: Option<(Allocation, Mutex<Vec<Stream>>)>,
 }
 
-impl Drop for Block {
+impl Drop for MemoryBlock {
     fn drop(&mut self) {
-        // pocl's queued work keeps only the buffer of such an image alive.
-        if let Some((_, streams)) = &self.under {
+        // pocl's queued commands keep only the buffer alive, not the image, so they must finish
+        // first.
+        if let Some((_, streams)) = &self.backing {
             lock(streams).iter().for_each(|stream| drop(stream.finish()));
         }
         if *self.returns_to_pool.get_mut() {
             let Reservation { device, bytes, .. } = &self.reservation;
-            lock(&device.0.ledger).pool.keep(*bytes, self.mem.clone());
+            lock(&device.0.budget).pool.keep(*bytes, self.mem.clone());
         }
     }
 }
 
-/// A buffer or an image, as tasks hold it.
+/// The direction of a transfer between the host and a device.
+#[derive(Clone, Copy)]
+pub(super) enum Direction {
+    Upload,
+    Download,
+}
+
+/// A shared handle to the memory of a buffer or an image.
 #[derive(Clone)]
-pub(crate) struct Allocation(Arc<Block>);
+pub(crate) struct Allocation(Arc<MemoryBlock>);
 
 impl Allocation {
-    pub(super) fn of(
+    pub(super) fn new(
         mem: Mem,
         bytes: usize,
         reservation: Reservation,
-        under: Option<Self>,
+        backing: Option<Self>,
     ) -> Self {
-        let under = under.map(|buffer| (buffer, Mutex::default()));
-        Self(Arc::new(Block { mem, bytes, reservation, returns_to_pool: false.into(), under }))
+        let backing = backing.map(|buffer| (buffer, Mutex::default()));
+        Self(Arc::new(MemoryBlock {
+            mem,
+            bytes,
+            reservation,
+            returns_to_pool: false.into(),
+            backing,
+        }))
     }
 
     pub(super) fn exact(device: &Device, label: &str, bytes: usize) -> Result<Self> {
         let reservation = Reservation::new(device, label, bytes)?;
-        Ok(Self::of(create(device, label, bytes)?, bytes, reservation, None))
+        Ok(Self::new(create(device, label, bytes)?, bytes, reservation, None))
     }
 
-    /// A block that the budget has room for only at its exact size stays out of the pool.
+    /// Takes a block from the memory pool. If the budget has room only for the exact size, the pool
+    /// is bypassed.
     pub(super) fn pooled(device: &Device, label: &str, bytes: usize) -> Result<Self> {
-        let size = pool::bin_size(bytes as u64);
+        let size = memory_pool::bin_size(bytes as u64);
         if size > device.memory_available().min(device.largest_buffer()) {
             return Self::exact(device, label, bytes);
         }
-        let idle = lock(&device.0.ledger).pool.take(size);
+        let idle = lock(&device.0.budget).pool.take(size);
         let reservation = Reservation::new(device, label, size as usize)?;
         let mem = idle.map_or_else(|| create(device, label, size as usize), Ok)?;
-        Ok(Self(Arc::new(Block {
+        Ok(Self(Arc::new(MemoryBlock {
             mem,
             bytes,
             reservation,
             returns_to_pool: true.into(),
-            under: None,
+            backing: None,
         })))
     }
 
@@ -106,18 +126,44 @@ impl Allocation {
         self.0.bytes
     }
 
-    /// To be called before a command on that stream uses it.
-    pub fn lend_to(&self, stream: &Stream) -> Result<()> {
+    /// The OpenCL call that copies a range of this buffer's bytes from or to the host.
+    ///
+    /// # Safety
+    /// `host` must be valid for that many bytes until the copy is done. A download writes to them.
+    pub(super) unsafe fn transfer(
+        &self,
+        direction: Direction,
+        bytes: Range<usize>,
+        host: *mut u8,
+        blocking: bool,
+    ) -> impl FnOnce(cl_command_queue, *mut cl_event) -> cl_int {
+        let (host, blocking, none) = (host.cast(), blocking.into(), ptr::null());
+        let (mem, at, size) = (self.handle(), bytes.start, bytes.len());
+        // SAFETY: the caller vouches for `host`, and the list of events to wait for is empty.
+        move |queue, event| unsafe {
+            match direction {
+                Direction::Download => {
+                    ffi::clEnqueueReadBuffer(queue, mem, blocking, at, size, host, 0, none, event)
+                }
+                Direction::Upload => {
+                    ffi::clEnqueueWriteBuffer(queue, mem, blocking, at, size, host, 0, none, event)
+                }
+            }
+        }
+    }
+
+    /// Records that a stream uses the memory. Call it before queueing the command.
+    pub fn record_use(&self, stream: &Stream) -> Result<()> {
         stream.device().require_same(self.device(), self.label())?;
-        if !stream.is_devices_own() && self.0.returns_to_pool.swap(false, Ordering::Relaxed) {
-            // Its last owner's work may still be queued.
+        if !stream.is_default() && self.0.returns_to_pool.swap(false, Ordering::Relaxed) {
+            // The previous owner's work may still be queued on the default stream.
             self.device().finish()?;
         }
-        let Some((buffer, streams)) = &self.0.under else { return Ok(()) };
+        let Some((buffer, streams)) = &self.0.backing else { return Ok(()) };
         let mut streams = lock(streams);
         streams.retain(|known| !Arc::ptr_eq(&known.queue, &stream.queue));
         streams.push(stream.clone());
-        buffer.lend_to(stream)
+        buffer.record_use(stream)
     }
 }
 

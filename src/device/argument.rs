@@ -1,9 +1,9 @@
-//! What is passed to a kernel, and the check that it is what the kernel declares.
+//! Kernel arguments, and their type check against the kernel's parameters.
 
 use bytemuck::Pod;
 
 use super::signature::{Element, Parameter, Space};
-use super::{Allocation, Buffer, Kernel, Program, Range};
+use super::{Allocation, Buffer, Device};
 use crate::error::{Result, invalid, require};
 use crate::text::bytes;
 
@@ -11,9 +11,9 @@ use crate::text::bytes;
 pub(crate) enum Argument {
     Value(Vec<u8>, Element),
     Buffer(Allocation, Element),
-    /// So many elements of local memory.
+    /// Local memory, with its number of elements.
     Local(usize, Element),
-    /// With the name of its type in OpenCL C.
+    /// An image, with the name of its type in OpenCL C.
     Image(Allocation, &'static str),
 }
 
@@ -33,10 +33,18 @@ impl Argument {
         }
     }
 
-    /// The crate's own arguments are `raw`: its buffers and bytes may be of a type that is chosen at
-    /// run time, and its structs are not measured, since that takes a compilation.
-    pub(super) fn check(&self, parameter: &Parameter, program: &Program, raw: bool) -> Result<()> {
-        let (device, info) = (program.device(), program.device().info());
+    /// Checks that the argument suits a parameter. `size_on_device` gives the size of a named type.
+    ///
+    /// The crate's own arguments are `trusted`. The types of its buffers and bytes may be chosen at
+    /// run time, and its structs are not measured, because that takes a compilation.
+    pub(super) fn check(
+        &self,
+        parameter: &Parameter,
+        device: &Device,
+        trusted: bool,
+        size_on_device: impl FnOnce(&str) -> Result<usize>,
+    ) -> Result<()> {
+        let info = device.info();
         self.memory()
             .map_or(Ok(()), |memory| device.require_same(memory.device(), memory.label()))?;
         let element = match (self, parameter.space) {
@@ -44,9 +52,9 @@ impl Argument {
             (Self::Buffer(memory, _), Space::Constant)
                 if memory.bytes() as u64 > info.constant_memory =>
             {
-                let [size, most] = [memory.bytes() as f64, info.constant_memory as f64].map(bytes);
+                let [size, limit] = [memory.bytes() as f64, info.constant_memory as f64].map(bytes);
                 return Err(invalid!(
-                    "{} has {size}, and the device {most} of constant memory; declare it `global const`",
+                    "{} needs {size}, and the device has {limit} of constant memory; declare it `global const`",
                     memory.label()
                 ));
             }
@@ -55,32 +63,35 @@ impl Argument {
             | (Self::Local(_, element), Space::Local) => element,
             _ => return Err(invalid!("it was given {}", self.describe())),
         };
-        let (own, lanes) = element.number.unwrap_or(("", 1));
+        let (host_scalar, lanes) = element.number.unwrap_or(("", 1));
         let (scalar, size) = match parameter.number() {
-            _ if raw && (own == "uchar" || self.memory().is_some()) => return Ok(()),
+            _ if trusted && (host_scalar == "uchar" || self.memory().is_some()) => return Ok(()),
             _ if parameter.type_name == "void" => return Ok(()),
             Some(number) => number,
-            None if raw => return Ok(()),
-            None => (own, measure(program, &parameter.type_name)?),
+            None if trusted => return Ok(()),
+            None => (host_scalar, size_on_device(&parameter.type_name)?),
         };
         let given = self.describe();
         require!(
-            own == scalar || own.is_empty() || (own, scalar) == ("ushort", "half"),
+            host_scalar == scalar
+                || host_scalar.is_empty()
+                || (host_scalar, scalar) == ("ushort", "half"),
             "it was given {given}"
         );
-        // A buffer of numbers may be seen as vectors or structs of them, and the other way round.
-        let regrouped = lanes == 1
-            && !own.is_empty()
+        // A buffer of scalars may be passed as vectors of them, and a buffer of vectors or structs
+        // as scalars.
+        let is_reinterpreted = lanes == 1
+            && !host_scalar.is_empty()
             && size.is_multiple_of(element.size)
             && parameter.number().is_some()
             || parameter.type_name == scalar && element.size.is_multiple_of(size);
         let fits = match self {
             Self::Value(..) => element.size == size || lanes == 3 && element.size / 3 * 4 == size,
-            _ => element.size == size || regrouped,
+            _ => element.size == size || is_reinterpreted,
         };
         require!(
             fits,
-            "it was given {given}, of {} bytes where the device has {size}; a vector of three takes the room of four, and a struct is padded to its widest member",
+            "it was given {given}, of {} bytes where the device has {size}; a vector of three is padded to four, and a struct is padded to its widest member",
             element.size
         );
         Ok(())
@@ -94,21 +105,4 @@ impl Argument {
             Self::Image(_, kind) => format!("an {kind}"),
         }
     }
-}
-
-/// The size of one of a program's own types, which only the device can tell.
-fn measure(program: &Program, type_name: &str) -> Result<usize> {
-    let text = format!(
-        "kernel void schlieren_measure(global ulong *size) {{ *size = sizeof({type_name}); }}"
-    );
-    let program =
-        Program::build(program.device(), &program.built.source.clone().file(("measure", &text)))?;
-    let size = Buffer::<u64>::pooled(program.device(), "a type's size", 1)?;
-    Kernel::run_builtin(
-        &program,
-        "schlieren_measure",
-        Range::linear(1, 1),
-        &[Argument::buffer(&size)],
-    )?;
-    Ok(size.to_vec()?[0] as usize)
 }

@@ -5,32 +5,35 @@ use std::ops;
 use bytemuck::Pod;
 use ndarray::{ArrayD, ArrayRef, Dimension};
 
-use super::{Argument, Buffer, Device, Kernel, Program, Range, Source, embedded};
+use super::{Argument, Buffer, Command, Device, Kernel, Program, Range, Source};
 use crate::error::{Result, require};
 
 const LABEL: &str = "arrays";
-/// A work-item takes so many bytes of each array.
-const PIECE: usize = 16;
-/// Each stage of a reduction makes one value of so many. The order is thus the same on any device.
+/// Each work-item processes this many bytes of each array.
+const CHUNK_BYTES: usize = 16;
+/// Each stage of a reduction combines this many values into one, so the order of the operations is
+/// the same on every device.
 const FAN_IN: usize = 64;
 
 mod sealed {
     pub trait Sealed {
-        /// OpenCL's names for it, for what it is computed in so that it wraps, and for its sum.
+        /// The OpenCL names of the type, of the type in which its arithmetic wraps around, and of
+        /// its sum.
         const NAMES: [&str; 3];
     }
 }
 
-/// What an [`Array`] holds: `f32`, `f64`, or an integer of 16, 32 or 64 bits.
+/// The element type of an [`Array`]: `f32`, `f64`, or an integer of 16, 32 or 64 bits.
 pub trait Number: Pod + sealed::Sealed {
-    /// The type of a sum: itself for a float, and 64 bits for an integer.
+    /// The type of a sum, which is the type itself for a float and 64 bits wide for an integer.
     type Sum: Number;
 }
 
-/// An array of any shape on a device. Its work is queued on the device's own stream.
+/// An n-dimensional array on a device. Its operations are queued on the device's default stream.
 ///
-/// Each operator takes references to arrays of one shape, or a scalar on either side, and returns
-/// a `Result` with a new array. Integers wrap, and dividing one by zero is an error.
+/// Each operator takes references to arrays of the same shape, or a scalar on either side, and
+/// returns a `Result` with a new array. Integers wrap around, and integer division by zero is an
+/// error.
 ///
 /// ```
 /// use schlieren::device::{Array, Device};
@@ -48,8 +51,8 @@ pub struct Array<T> {
 
 #[derive(Clone, Copy)]
 enum Operand<'a, T> {
-    Each(&'a Array<T>),
-    Same(T),
+    Array(&'a Array<T>),
+    Scalar(T),
 }
 
 impl<T: Number> Array<T> {
@@ -59,7 +62,7 @@ impl<T: Number> Array<T> {
         array.buffer.clear().map(|()| array)
     }
 
-    /// A copy of an array on the host.
+    /// Copies a host array to the device.
     pub fn from_array<D: Dimension>(device: &Device, host: &ArrayRef<T, D>) -> Result<Self> {
         let array = Self::allocate(device, host.shape())?;
         array.buffer.write_array(host).map(|()| array)
@@ -72,17 +75,17 @@ impl<T: Number> Array<T> {
         Ok(Self { buffer: Buffer::pooled(device, LABEL, len)?, shape: shape.to_vec() })
     }
 
-    /// Waits for the queued work and copies it to the host.
+    /// Waits for the queued work and copies the array to the host.
     pub fn to_array(&self) -> Result<ArrayD<T>> {
         self.buffer.to_array(&self.shape[..])
     }
 
-    /// Its length along each axis.
+    /// The length along each axis.
     pub fn shape(&self) -> &[usize] {
         &self.shape
     }
 
-    /// Its elements, with the last index varying fastest, for kernels of your own.
+    /// The elements in row-major order, for your own kernels.
     pub fn buffer(&self) -> &Buffer<T> {
         &self.buffer
     }
@@ -90,33 +93,33 @@ impl<T: Number> Array<T> {
     /// Sets every element.
     pub fn fill(&mut self, value: T) -> Result<()> {
         let all = self.buffer.view(..)?.bytes();
-        super::Command::fill(self.buffer.raw(), all, bytemuck::bytes_of(&value)).run()
+        Command::fill(self.buffer.raw(), all, bytemuck::bytes_of(&value)).run()
     }
 
-    /// Waits for the sum, which is added up in a tree and in a fixed order.
+    /// Returns the sum, once it is computed. The tree reduction has a fixed order.
     pub fn sum(&self) -> Result<T::Sum> {
         reduce("sum", &reduce_once::<T, T::Sum>("sum", &self.buffer)?)
     }
 
-    /// Waits for the least element. It is NaN if any is.
+    /// Returns the minimum, once it is computed. It is NaN if any element is.
     pub fn min(&self) -> Result<T> {
-        reduce("least", &self.buffer)
+        reduce("minimum", &self.buffer)
     }
 
-    /// Waits for the greatest element. It is NaN if any is.
+    /// Returns the maximum, once it is computed. It is NaN if any element is.
     pub fn max(&self) -> Result<T> {
-        reduce("greatest", &self.buffer)
+        reduce("maximum", &self.buffer)
     }
 
-    /// `self` is one of the operands.
-    fn combine(&self, kernel: &str, operands: [Operand<'_, T>; 2]) -> Result<Self> {
+    /// Runs an elementwise kernel. `self` must be one of the operands.
+    fn elementwise(&self, kernel: &str, operands: [Operand<'_, T>; 2]) -> Result<Self> {
         let (device, len) = (self.buffer.device(), self.buffer.len());
         let result = Self::allocate(device, &self.shape)?;
         let mut arguments = vec![Argument::buffer(&result.buffer), Argument::value(len as u64)];
         for operand in operands {
             let (array, scalar, is_array) = match operand {
-                Operand::Each(array) => (array, T::zeroed(), 1u32),
-                Operand::Same(scalar) => (self, scalar, 0),
+                Operand::Array(array) => (array, T::zeroed(), 1u32),
+                Operand::Scalar(scalar) => (self, scalar, 0),
             };
             require!(
                 array.shape == self.shape,
@@ -134,7 +137,7 @@ impl<T: Number> Array<T> {
         let zeros = checked.then(|| Buffer::<u32>::zeroed(device, LABEL, 1)).transpose()?;
         arguments.extend(zeros.iter().map(Argument::buffer));
         let range = Range::linear(
-            len.div_ceil(PIECE / size_of::<T>()),
+            len.div_ceil(CHUNK_BYTES / size_of::<T>()),
             device.info().largest_work_group.min(256),
         );
         Kernel::run_builtin(&program::<T>(device)?, kernel, range, &arguments)?;
@@ -150,14 +153,16 @@ fn is_float<T: Number>() -> bool {
     matches!(T::NAMES[0], "float" | "double")
 }
 
+fn source<T: Number>() -> Source {
+    let [element, wrapping, sum] = T::NAMES;
+    let source = Source::new().define("T", element).define("WRAPPING", wrapping).define("SUM", sum);
+    let source =
+        source.define("LANES", CHUNK_BYTES / size_of::<T>()).switch("FLOAT", is_float::<T>());
+    source.switch("DOUBLE", element == "double").include("device/array.cl")
+}
+
 fn program<T: Number>(device: &Device) -> Result<Program> {
-    let [own, wrapping, sum] = T::NAMES;
-    let source = Source::new().define("T", own).define("WRAPPING", wrapping).define("SUM", sum);
-    let source = source.define("LANES", PIECE / size_of::<T>()).switch("FLOAT", is_float::<T>());
-    Program::build(
-        device,
-        &source.switch("DOUBLE", own == "double").file(embedded!("device/array.cl")),
-    )
+    Program::build(device, &source::<T>())
 }
 
 fn reduce_once<T: Number, R: Number>(kernel: &str, values: &Buffer<T>) -> Result<Buffer<R>> {
@@ -178,7 +183,7 @@ fn reduce_once<T: Number, R: Number>(kernel: &str, values: &Buffer<T>) -> Result
 }
 
 fn reduce<T: Number>(kernel: &str, values: &Buffer<T>) -> Result<T> {
-    require!(!values.is_empty(), "an empty array has no {kernel} element");
+    require!(!values.is_empty(), "an empty array has no {kernel}");
     match values.len() {
         1 => Ok(values.to_vec()?[0]),
         _ => reduce(kernel, &reduce_once::<T, T>(kernel, values)?),
@@ -189,7 +194,7 @@ impl<T: Number> ops::Neg for &Array<T> {
     type Output = Result<Array<T>>;
 
     fn neg(self) -> Self::Output {
-        self.combine("negate", [Operand::Each(self), Operand::Same(T::zeroed())])
+        self.elementwise("negate", [Operand::Array(self), Operand::Scalar(T::zeroed())])
     }
 }
 
@@ -200,7 +205,7 @@ macro_rules! operators {
                 type Output = Result<Array<T>>;
 
                 fn $method(self, other: &Array<T>) -> Self::Output {
-                    self.combine($kernel, [Operand::Each(self), Operand::Each(other)])
+                    self.elementwise($kernel, [Operand::Array(self), Operand::Array(other)])
                 }
             }
 
@@ -208,7 +213,7 @@ macro_rules! operators {
                 type Output = Result<Array<T>>;
 
                 fn $method(self, scalar: T) -> Self::Output {
-                    self.combine($kernel, [Operand::Each(self), Operand::Same(scalar)])
+                    self.elementwise($kernel, [Operand::Array(self), Operand::Scalar(scalar)])
                 }
             }
 
@@ -220,7 +225,7 @@ macro_rules! operators {
             type Output = Result<Array<$type>>;
 
             fn $method(self, array: &Array<$type>) -> Self::Output {
-                array.combine($kernel, [Operand::Same(self), Operand::Each(array)])
+                array.elementwise($kernel, [Operand::Scalar(self), Operand::Array(array)])
             }
         }
     )*};
@@ -246,4 +251,17 @@ numbers! {
     u32, u64: ["uint", "uint", "ulong"];
     i64, i64: ["long", "ulong", "long"];
     u64, u64: ["ulong"; 3];
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::schedule::layout::{assert_shared, layout};
+
+    #[test]
+    fn a_chunk_has_the_size_that_the_launches_assume() {
+        for source in [source::<i16>(), source::<f32>(), source::<u64>()] {
+            assert_shared(source, &[layout!([u8; CHUNK_BYTES] as "Chunk")]);
+        }
+    }
 }

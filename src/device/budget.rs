@@ -1,13 +1,14 @@
-//! Counts our buffers against the device's memory, since drivers allocate late and fail badly.
+//! The memory budget. Buffers are counted against the device's memory, because drivers allocate
+//! lazily and report exhaustion poorly.
 
 use std::fmt;
 
-use super::pool::Pool;
-use super::{Device, DeviceInfo, lock};
+use super::DeviceInfo;
+use super::memory_pool::MemoryPool;
 use crate::error::{Error, Result};
 use crate::text::bytes;
 
-/// Device memory by buffer: what a job will need, or what is in use.
+/// Amounts of device memory by label: either what a job will need, or what is in use.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct MemoryPlan {
     entries: Vec<(String, u64)>,
@@ -27,7 +28,7 @@ impl MemoryPlan {
         self.entries.iter().map(|(label, bytes)| (label.as_str(), *bytes))
     }
 
-    /// The sum in bytes.
+    /// The total in bytes.
     pub fn total(&self) -> u64 {
         self.entries().fold(0, |sum, (_, bytes)| sum.saturating_add(bytes))
     }
@@ -41,35 +42,36 @@ impl fmt::Display for MemoryPlan {
     }
 }
 
-pub(super) struct Ledger {
-    budget: u64,
-    largest_buffer: u64,
-    in_use: MemoryPlan,
-    pub pool: Pool,
+/// The memory limits of one device, what is in use, and the pool of idle blocks.
+pub(super) struct MemoryBudget {
+    pub limit: u64,
+    pub largest_buffer: u64,
+    pub in_use: MemoryPlan,
+    pub pool: MemoryPool,
 }
 
-impl Ledger {
+impl MemoryBudget {
     pub fn new(info: &DeviceInfo) -> Self {
         Self {
-            budget: info.memory,
+            limit: info.memory,
             largest_buffer: info.largest_buffer,
             in_use: <_>::default(),
-            pool: Pool::default(),
+            pool: MemoryPool::default(),
         }
     }
 
-    fn available(&self) -> u64 {
-        self.budget.saturating_sub(self.in_use.total())
+    pub fn available(&self) -> u64 {
+        self.limit.saturating_sub(self.in_use.total())
     }
 
-    fn admit(&self, plan: &MemoryPlan) -> Result<()> {
+    pub fn admit(&self, plan: &MemoryPlan) -> Result<()> {
         if plan.total() <= self.available() {
             return Ok(());
         }
         Err(Error::Memory(format!(
             "not enough device memory: {plan} is needed, and {} of {} is free",
             bytes(self.available() as f64),
-            bytes(self.budget as f64),
+            bytes(self.limit as f64),
         )))
     }
 
@@ -83,7 +85,8 @@ impl Ledger {
             )));
         }
         self.in_use.add(label, size);
-        // Idle blocks may hold half of what is free, which leaves room for the driver and others.
+        // Idle blocks may take half of the free memory, which leaves room for the driver and other
+        // programs.
         if self.pool.statistics.idle_bytes > self.available() / 2 {
             self.pool.release();
         }
@@ -95,60 +98,5 @@ impl Ledger {
             entry.1 -= if entry.0 == label { size } else { 0 };
             entry.1 > 0
         });
-    }
-}
-
-/// Puts the earlier budget back when it is dropped.
-pub(crate) struct Limit(Device, u64);
-
-impl Drop for Limit {
-    fn drop(&mut self) {
-        self.0.limit_memory(self.1);
-    }
-}
-
-impl Device {
-    /// Lowers the budget for as long as the result is kept.
-    pub(crate) fn limit_memory_for_now(&self, bytes: u64) -> Limit {
-        let earlier = lock(&self.0.ledger).budget;
-        self.limit_memory(bytes.min(earlier));
-        Limit(self.clone(), earlier)
-    }
-
-    /// Limits the sum of our buffers on this device. The device's own size still applies.
-    pub fn limit_memory(&self, bytes: u64) {
-        lock(&self.0.ledger).budget = bytes.min(self.info().memory);
-    }
-
-    /// Limits the size of one buffer, to try a job against the limits of a smaller device.
-    pub fn limit_buffer_size(&self, bytes: u64) {
-        lock(&self.0.ledger).largest_buffer = bytes.min(self.info().largest_buffer);
-    }
-
-    /// Our buffers on this device, by label.
-    pub fn memory_in_use(&self) -> MemoryPlan {
-        lock(&self.0.ledger).in_use.clone()
-    }
-
-    /// Our buffers by label and the pool's idle blocks, against the budget, as a line of text.
-    pub fn memory_report(&self) -> String {
-        let Ledger { budget, in_use, pool, .. } = &*lock(&self.0.ledger);
-        let [budget, idle] = [*budget, pool.statistics.idle_bytes].map(|size| bytes(size as f64));
-        format!("{in_use} in use and {idle} idle in the pool, of {budget}")
-    }
-
-    /// The bytes that are left in the budget.
-    pub fn memory_available(&self) -> u64 {
-        lock(&self.0.ledger).available()
-    }
-
-    /// The size of the largest buffer that the device takes.
-    pub(crate) fn largest_buffer(&self) -> u64 {
-        lock(&self.0.ledger).largest_buffer
-    }
-
-    /// An [`Error::Memory`] unless the plan fits beside what is already in use.
-    pub fn admit(&self, plan: &MemoryPlan) -> Result<()> {
-        lock(&self.0.ledger).admit(plan)
     }
 }

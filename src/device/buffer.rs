@@ -1,20 +1,20 @@
-//! Typed device memory, and its way to and from the host.
+//! Typed device memory, and blocking transfers to and from the host.
 
+use std::fmt;
 use std::marker::PhantomData;
-use std::ops::{Bound, RangeBounds};
-use std::{fmt, ptr};
+use std::ops::{Bound, Range, RangeBounds};
 
 use bytemuck::Pod;
 use ndarray::{Array, ArrayRef, Dimension, IntoDimension};
-use ocl::ffi;
 
+use super::allocation::Direction;
 use super::{Allocation, Command, Device, Stream};
 use crate::error::{Result, invalid, require};
 
 /// An array of `T` on a device. Clones are handles to the same memory.
 ///
-/// Transfers wait for the work queued so far on the device's own stream. On the device an ndarray
-/// lies with its last index varying fastest, whatever its order on the host.
+/// Transfers wait for the work queued so far on the device's default stream. On the device an
+/// ndarray is in row-major order, whatever its order on the host.
 #[derive(Clone)]
 pub struct Buffer<T> {
     raw: Allocation,
@@ -32,8 +32,9 @@ impl<T: Pod> Buffer<T> {
         })
     }
 
-    /// The same from the device's pool, to which it returns when dropped. That is much faster for
-    /// buffers that come and go, and takes up to an eighth more memory.
+    /// Allocates like [`Buffer::new`], but from the device's memory pool, to which the buffer
+    /// returns when dropped. That is much faster for short-lived buffers, and takes up to an eighth
+    /// more memory.
     pub fn pooled(device: &Device, label: &str, len: usize) -> Result<Self> {
         Ok(Self {
             raw: Allocation::pooled(device, label, Self::size(len))?,
@@ -42,7 +43,7 @@ impl<T: Pod> Buffer<T> {
         })
     }
 
-    /// OpenCL has no empty buffers.
+    /// The size in bytes. It is never zero, because OpenCL has no empty buffers.
     fn size(len: usize) -> usize {
         len.max(1).saturating_mul(size_of::<T>().max(1))
     }
@@ -69,7 +70,7 @@ impl<T: Pod> Buffer<T> {
         buffer.write_array(array).map(|()| buffer)
     }
 
-    /// The device that it is on.
+    /// The device that holds the buffer.
     pub fn device(&self) -> &Device {
         self.raw.device()
     }
@@ -84,7 +85,7 @@ impl<T: Pod> Buffer<T> {
         self.len == 0
     }
 
-    /// A stretch of it, which may start at any element.
+    /// A view of a range of elements. The range needs no alignment.
     pub fn view(&self, range: impl RangeBounds<usize>) -> Result<View<T>> {
         let offset = match range.start_bound() {
             Bound::Included(&start) => start,
@@ -98,7 +99,7 @@ impl<T: Pod> Buffer<T> {
         };
         require!(
             offset <= end,
-            "a view of {} cannot go from {offset} back to {end}",
+            "a view of {} cannot start at {offset} and end at {end}",
             self.raw.label()
         );
         self.require_inside(offset, end - offset)?;
@@ -118,26 +119,11 @@ impl<T: Pod> Buffer<T> {
         if size_of_val(data) == 0 {
             return Ok(());
         }
-        let (mem, start, bytes) = (self.raw.handle(), offset * size_of::<T>(), size_of_val(data));
-        // SAFETY: the call blocks, so `data` outlives the transfer.
-        let write = |queue, event| unsafe {
-            ffi::clEnqueueWriteBuffer(
-                queue,
-                mem,
-                1,
-                start,
-                bytes,
-                data.as_ptr().cast(),
-                0,
-                ptr::null(),
-                event,
-            )
-        };
-        self.device()
-            .0
-            .queue
-            .enqueue(&format_args!("writing {}", self.raw.label()), false, write)
-            .map(drop)
+        let (bytes, host) = (Self::byte_range(offset, data.len()), data.as_ptr().cast_mut().cast());
+        // SAFETY: an upload only reads `data`. The call blocks, so `data` outlives the transfer.
+        let write = unsafe { self.raw.transfer(Direction::Upload, bytes, host, true) };
+        let queue = &self.device().0.queue;
+        queue.enqueue(&format_args!("writing {}", self.raw.label()), false, write).map(drop)
     }
 
     /// Fills `data` from the elements at `offset`.
@@ -149,26 +135,14 @@ impl<T: Pod> Buffer<T> {
         self.read_on(&self.device().stream(), offset, data)
     }
 
-    /// The caller has checked the range.
+    /// Reads like [`Buffer::read`], on a given stream. The caller must have checked the range.
     pub(crate) fn read_on(&self, stream: &Stream, offset: usize, data: &mut [T]) -> Result<()> {
         if size_of_val(data) == 0 {
             return Ok(());
         }
-        let (mem, start, bytes) = (self.raw.handle(), offset * size_of::<T>(), size_of_val(data));
+        let (bytes, host) = (Self::byte_range(offset, data.len()), data.as_mut_ptr().cast());
         // SAFETY: the call blocks, so `data` outlives the transfer.
-        let read = |queue, event| unsafe {
-            ffi::clEnqueueReadBuffer(
-                queue,
-                mem,
-                1,
-                start,
-                bytes,
-                data.as_mut_ptr().cast(),
-                0,
-                ptr::null(),
-                event,
-            )
-        };
+        let read = unsafe { self.raw.transfer(Direction::Download, bytes, host, true) };
         stream.queue.enqueue(&format_args!("reading {}", self.raw.label()), false, read).map(drop)
     }
 
@@ -189,7 +163,7 @@ impl<T: Pod> Buffer<T> {
         Array::from_shape_vec(shape, self.to_vec()?).map_err(|fault| invalid!("{fault}"))
     }
 
-    /// Sets every element from an array of as many.
+    /// Sets every element from an array with the same number of elements.
     pub fn write_array<D: Dimension>(&self, array: &ArrayRef<T, D>) -> Result<()> {
         self.require_shape(array.shape())?;
         match array.as_slice() {
@@ -198,12 +172,12 @@ impl<T: Pod> Buffer<T> {
         }
     }
 
-    /// Copies every element into an array of as many.
+    /// Copies every element into an array with the same number of elements.
     pub fn read_array<D: Dimension>(&self, array: &mut ArrayRef<T, D>) -> Result<()> {
         self.require_shape(array.shape())?;
         match array.as_slice_mut() {
             Some(data) => self.read(0, data),
-            None => self.to_array(array.raw_dim()).map(|own| array.assign(&own)),
+            None => self.to_array(array.raw_dim()).map(|copy| array.assign(&copy)),
         }
     }
 
@@ -213,6 +187,10 @@ impl<T: Pod> Buffer<T> {
 
     pub(super) fn as_bytes(&self) -> Buffer<u8> {
         Buffer { raw: self.raw.clone(), len: self.len * size_of::<T>(), element: PhantomData }
+    }
+
+    fn byte_range(offset: usize, count: usize) -> Range<usize> {
+        offset * size_of::<T>()..(offset + count) * size_of::<T>()
     }
 
     fn require_shape(&self, shape: &[usize]) -> Result<()> {
@@ -243,7 +221,7 @@ impl<T> fmt::Debug for Buffer<T> {
     }
 }
 
-/// A stretch of a buffer. A `&Buffer` converts to the view of all of it.
+/// A range of a buffer's elements. A `&Buffer` converts to a view of all of them.
 #[derive(Clone, Debug)]
 pub struct View<T> {
     pub(crate) buffer: Buffer<T>,
@@ -268,8 +246,8 @@ impl<T: Pod> View<T> {
         self.buffer.read(self.offset, &mut data).map(|()| data)
     }
 
-    pub(crate) fn bytes(&self) -> std::ops::Range<usize> {
-        self.offset * size_of::<T>()..(self.offset + self.len) * size_of::<T>()
+    pub(crate) fn bytes(&self) -> Range<usize> {
+        Buffer::<T>::byte_range(self.offset, self.len)
     }
 }
 

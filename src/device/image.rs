@@ -9,17 +9,18 @@ use ocl::core::Mem;
 use ocl::ffi::{self, cl_image_desc, cl_image_format, cl_mem};
 
 use super::allocation::Reservation;
-use super::{Allocation, Argument, Buffer, Command, Device, Pitched, checked};
+use super::driver::checked;
+use super::{Allocation, Argument, Buffer, Command, Device, Pitched};
 use crate::error::{Result, invalid, require};
 
 mod sealed {
     pub trait Sealed {
-        /// OpenCL's type of a channel, and how many of those one value takes.
+        /// OpenCL's channel data type, and the number of OpenCL channels that one value occupies.
         const STORED: (u32, usize);
     }
 }
 
-/// What a channel of an [`Image`] holds: `f32`, `i16`, `i32`, `u32` or `f64`.
+/// The type of an [`Image`]'s channels: `f32`, `i16`, `i32`, `u32` or `f64`.
 ///
 /// An `f64` is stored as two words, which `<schlieren/texture.cl>` packs and unpacks. A complex
 /// number is two channels.
@@ -67,17 +68,17 @@ impl Extent {
     }
 }
 
-/// Texels of one to four channels on a device. Clones are handles to the same image.
+/// An OpenCL image with one to four channels per texel. Clones are handles to the same image.
 ///
-/// As an array it is indexed `[z, y, x, channel]`. Where the device lacks a format with so many
-/// channels it is padded, which no transfer shows.
+/// As an array it is indexed `[z, y, x, channel]`. If the device has no format with that number of
+/// channels, the texels are padded. Transfers hide the padding.
 #[derive(Clone)]
 pub struct Image<T> {
     raw: Allocation,
     type_name: &'static str,
     extent: Extent,
     channels: usize,
-    /// The same, with the padding.
+    /// The number of channels including the padding.
     stored: usize,
     texel: PhantomData<T>,
 }
@@ -105,7 +106,7 @@ impl<T: Texel> Image<T> {
         let (label, len) = (buffer.raw().label(), buffer.len());
         require!(
             channels > 0 && len.is_multiple_of(channels),
-            "{label} has {len} elements, which are no texels of {channels}"
+            "{label} has {len} elements, which cannot be divided into texels of {channels} channels"
         );
         Self::create(
             buffer.device(),
@@ -123,12 +124,13 @@ impl<T: Texel> Image<T> {
         extent: Extent,
         channels: usize,
         data_type: u32,
-        under: Option<&Allocation>,
+        backing: Option<&Allocation>,
     ) -> Result<Self> {
         let (info, words) = (device.info(), T::STORED.1);
-        let limits = info.largest_images.ok_or_else(|| invalid!("{} has no images", info.name))?;
-        let (image_type, type_name, most) = match extent {
-            Extent::Line(_) if under.is_some() => {
+        let limits =
+            info.largest_images.ok_or_else(|| invalid!("{} does not support images", info.name))?;
+        let (image_type, type_name, limit) = match extent {
+            Extent::Line(_) if backing.is_some() => {
                 (ffi::CL_MEM_OBJECT_IMAGE1D_BUFFER, "image1d_buffer_t", [limits.over_buffer, 1, 1])
             }
             Extent::Line(_) => (ffi::CL_MEM_OBJECT_IMAGE1D, "image1d_t", [limits.plane[0], 1, 1]),
@@ -144,8 +146,8 @@ impl<T: Texel> Image<T> {
         };
         let size @ [width, height, depth] = extent.region();
         require!(
-            (0..3).all(|k| (1..=most[k]).contains(&size[k])),
-            "{label} is {size:?}, and an {type_name} is from 1 to {most:?} here"
+            (0..3).all(|k| (1..=limit[k]).contains(&size[k])),
+            "{label} has the size {size:?}, and this device supports an {type_name} from 1 to {limit:?}"
         );
         require!(
             (1..=4 / words).contains(&channels),
@@ -153,22 +155,23 @@ impl<T: Texel> Image<T> {
             4 / words
         );
 
-        let offered = formats(device, image_type)?;
+        let supported = formats(device, image_type)?;
         let orders = [(1, ffi::CL_R), (2, ffi::CL_RG), (4, ffi::CL_RGBA)];
         let found = orders.into_iter().find(|&(count, order)| {
-            count >= channels * words && offered.contains(&[order, data_type])
+            count >= channels * words && supported.contains(&[order, data_type])
         });
         let (count, order) = found.ok_or_else(|| {
             invalid!("{} has no {type_name} of {}", info.name, std::any::type_name::<T>())
         })?;
         let stored = count / words;
         require!(
-            under.is_none() || stored == channels,
+            backing.is_none() || stored == channels,
             "the device has no texels of {channels} channels; pad {label} to {stored}"
         );
 
         let bytes = extent.texels().saturating_mul(stored * size_of::<T>());
-        let reservation = Reservation::new(device, label, if under.is_some() { 0 } else { bytes })?;
+        let reservation =
+            Reservation::new(device, label, if backing.is_some() { 0 } else { bytes })?;
         let format =
             cl_image_format { image_channel_order: order, image_channel_data_type: data_type };
         let description = cl_image_desc {
@@ -181,7 +184,7 @@ impl<T: Texel> Image<T> {
             image_slice_pitch: 0,
             num_mip_levels: 0,
             num_samples: 0,
-            buffer: under.map_or(ptr::null_mut(), Allocation::handle),
+            buffer: backing.map_or(ptr::null_mut(), Allocation::handle),
         };
         let (context, mut status) = (device.0.context.as_ptr(), 0);
         // SAFETY: no host pointer is handed over, and the handle is taken only if the call succeeded.
@@ -197,30 +200,31 @@ impl<T: Texel> Image<T> {
             checked(status, &format_args!("allocating {label}"))
                 .map(|()| Mem::from_raw_create_ptr(mem))?
         };
-        let raw = Allocation::of(mem, bytes, reservation, under.cloned());
+        let raw = Allocation::new(mem, bytes, reservation, backing.cloned());
         Ok(Self { raw, type_name, extent, channels, stored, texel: PhantomData })
     }
 
-    /// Its kind and size.
+    /// The kind and the size of the image.
     pub fn extent(&self) -> Extent {
         self.extent
     }
 
-    /// Sets every texel, after the work queued so far. With one channel the array may lack that axis.
+    /// Sets every texel, after the work queued so far. If there is one channel, the array may omit
+    /// the channel axis.
     pub fn write<D: Dimension>(&self, array: &ArrayRef<T, D>) -> Result<()> {
         let (shape, label) = (self.shape(), self.raw.label());
         let fits = array.shape() == shape
             || self.channels == 1 && array.shape() == &shape[..shape.len() - 1];
         require!(fits, "{label} has the shape {shape:?}, not {:?}", array.shape());
         let packed = Buffer::from_array(self.raw.device(), label, array)?;
-        self.copies(&packed, true)?.iter().try_for_each(Command::run)
+        self.copy_commands(&packed, true)?.iter().try_for_each(Command::run)
     }
 
     /// Waits for the work queued so far and returns every texel.
     pub fn to_array(&self) -> Result<ArrayD<T>> {
         let packed =
             Buffer::new(self.raw.device(), self.raw.label(), self.extent.texels() * self.channels)?;
-        self.copies(&packed, false)?.iter().try_for_each(Command::run)?;
+        self.copy_commands(&packed, false)?.iter().try_for_each(Command::run)?;
         packed.to_array(self.shape())
     }
 
@@ -232,8 +236,9 @@ impl<T: Texel> Image<T> {
         Argument::Image(self.raw.clone(), self.type_name)
     }
 
-    /// The commands that copy a buffer into the image, or the image into it.
-    pub(crate) fn copies(&self, packed: &Buffer<T>, inward: bool) -> Result<Vec<Command>> {
+    /// The commands that copy a buffer into the image if `to_image` is set, and the image into the
+    /// buffer otherwise.
+    pub(crate) fn copy_commands(&self, packed: &Buffer<T>, to_image: bool) -> Result<Vec<Command>> {
         let (texels, label, region) =
             (self.extent.texels(), self.raw.label(), self.extent.region());
         let (count, other) = (texels * self.channels, packed.raw().label());
@@ -248,7 +253,7 @@ impl<T: Texel> Image<T> {
         // SAFETY: each list has three numbers, and the buffer is as large as the image.
         let call = move |queue, [from, to]: [cl_mem; 2], event| unsafe {
             let (origin, region) = ([0usize; 3], region.as_ptr());
-            if inward {
+            if to_image {
                 ffi::clEnqueueCopyBufferToImage(
                     queue,
                     from,
@@ -277,23 +282,23 @@ impl<T: Texel> Image<T> {
         let (buffer, size) = (padded.as_ref().unwrap_or(packed).raw(), [self.channels, texels, 1]);
         let copy = Command::new(
             "copy",
-            if inward { [buffer, &self.raw] } else { [&self.raw, buffer] },
+            if to_image { [buffer, &self.raw] } else { [&self.raw, buffer] },
             Ok(Some(call)),
         );
         let Some(padded) = &padded else { return Ok(vec![copy]) };
         let [packed, padded] = [(packed, self.channels), (padded, self.stored)]
-            .map(|(own, row)| Pitched::new(own, [row, texels], [0; 3]));
-        Ok(match inward {
-            true => vec![Command::copy_box(&packed, &padded, size), copy],
-            false => vec![copy, Command::copy_box(&padded, &packed, size)],
+            .map(|(buffer, row)| Pitched::new(buffer, [row, texels], [0; 3]));
+        Ok(match to_image {
+            true => vec![packed.copy_to(&padded, size), copy],
+            false => vec![copy, padded.copy_to(&packed, size)],
         })
     }
 }
 
-/// Pairs of an order of channels and their type.
+/// The supported image formats, each as a channel order and a channel data type.
 fn formats(device: &Device, image_type: u32) -> Result<Vec<[u32; 2]>> {
     let (mut formats, mut count) = (vec![[0u32; 2]; 1024], 0);
-    // SAFETY: a format is two words, and there is room for so many.
+    // SAFETY: a format is two words, and the list has room for `room` formats.
     let status = unsafe {
         let (context, room) = (device.0.context.as_ptr(), formats.len() as u32);
         ffi::clGetSupportedImageFormats(

@@ -1,16 +1,17 @@
-//! One kernel with its arguments, and the range of work-items it is launched over.
+//! A kernel with its arguments, and the NDRange over which it is launched.
 
 use std::ptr;
 
 use ocl::core;
 use ocl::ffi::{self, cl_mem};
 
-use super::signature::{Parameter, Signature};
-use super::{Argument, Device, Event, Program, Stream, checked, failure};
+use super::driver::{checked, failure};
+use super::{Argument, Buffer, Device, Event, Program, Stream};
 use crate::error::{Error, Result, invalid, require, suggestion};
 use crate::text::bytes;
 
-/// The work-items of a launch. There is no default work-group size: pocl's overflows its stack.
+/// The NDRange of a launch: its global size and its work-group size. The work-group size has no
+/// default, because pocl's default overflows its stack.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Range {
     items: [usize; 3],
@@ -33,29 +34,17 @@ impl Range {
     }
 }
 
-impl Program {
-    fn signature(&self, kernel: &str) -> Result<&Signature> {
-        let all = &self.built.signatures;
-        let hint = || suggestion(kernel, &all.keys().collect::<Vec<_>>());
-        all.get(kernel).ok_or_else(|| invalid!("the program has no kernel `{kernel}`; {}", hint()))
-    }
-
-    pub(crate) fn parameters(&self, kernel: &str) -> Result<&[Parameter]> {
-        Ok(&self.signature(kernel)?.parameters)
-    }
-}
-
 pub(crate) struct Kernel {
     pub name: String,
     handle: core::Kernel,
     program: Program,
     range: Range,
-    /// So many of the first arguments are the crate's own. See [`Argument::check`].
+    /// The number of leading arguments that the crate itself passes. See [`Argument::check`].
     trusted: usize,
 }
 
 impl Kernel {
-    /// Checks the arguments and sets them. The caller keeps them alive.
+    /// Checks the arguments and sets them. The caller must keep their memory alive.
     pub fn new<'a>(
         program: &Program,
         name: &str,
@@ -74,17 +63,17 @@ impl Kernel {
                 require!(given == parameters.len(), "{count}");
             }
         }
-        let most = program.device().info().largest_work_group;
+        let limit = program.device().info().largest_work_group;
         require!(
-            range.group.iter().fold(1usize, |all, &n| all.saturating_mul(n)) <= most,
-            "`{name}` has work-groups of {:?}, and the device takes at most {most} work-items in one",
+            range.group.iter().fold(1usize, |all, &n| all.saturating_mul(n)) <= limit,
+            "`{name}` has work-groups of {:?}, and the device allows at most {limit} work-items in one",
             range.group
         );
-        let handle = core::create_kernel(&program.built.handle, name)
-            .map_err(failure(format_args!("making `{name}`")))?;
+        let handle = core::create_kernel(&program.compiled.handle, name)
+            .map_err(failure(format_args!("creating the kernel `{name}`")))?;
         let mut kernel =
             Self { name: name.to_owned(), handle, program: program.clone(), range, trusted };
-        kernel.require_room(arguments.clone())?;
+        kernel.require_local_memory(arguments.clone())?;
         for (index, argument) in arguments.enumerate() {
             kernel.check(index, argument).and_then(|()| kernel.set(index, argument))?;
         }
@@ -127,11 +116,16 @@ impl Kernel {
         let parameter = &self.program.parameters(&self.name)?[index];
         let place = format_args!("argument {} of `{}` is `{parameter}`", index + 1, self.name);
         argument
-            .check(parameter, &self.program, index < self.trusted)
+            .check(parameter, self.device(), index < self.trusted, |name| {
+                size_on_device(&self.program, name)
+            })
             .map_err(|error| error.within(place))
     }
 
-    fn require_room<'a>(&self, arguments: impl Iterator<Item = &'a Argument>) -> Result<()> {
+    fn require_local_memory<'a>(
+        &self,
+        arguments: impl Iterator<Item = &'a Argument>,
+    ) -> Result<()> {
         let add = |sum: u64, argument: &Argument| match argument {
             Argument::Local(count, element) => {
                 sum.saturating_add(count.saturating_mul(element.size) as u64)
@@ -139,18 +133,18 @@ impl Kernel {
             _ => sum,
         };
         let needed = arguments.fold(self.program.signature(&self.name)?.local_bytes, add);
-        let most = self.device().info().local_memory;
-        if needed > most {
-            let [needed, most] = [needed as f64, most as f64].map(bytes);
+        let limit = self.device().info().local_memory;
+        if needed > limit {
+            let [needed, limit] = [needed as f64, limit as f64].map(bytes);
             return Err(Error::Memory(format!(
-                "`{}` asks for {needed} of local memory, and a work-group has {most}",
+                "`{}` asks for {needed} of local memory, and a work-group has {limit}",
                 self.name
             )));
         }
         Ok(())
     }
 
-    /// The argument has passed [`Kernel::check`], and the caller keeps it alive.
+    /// Sets an argument that has passed [`Kernel::check`]. The caller must keep its memory alive.
     pub fn set(&mut self, index: usize, argument: &Argument) -> Result<()> {
         match argument {
             Argument::Value(bytes, element)
@@ -177,7 +171,7 @@ impl Kernel {
     }
 
     fn set_raw(&mut self, index: usize, size: usize, value: *const u8) -> Result<()> {
-        // SAFETY: the callers above pass null or so many bytes, which OpenCL copies at once.
+        // SAFETY: the callers above pass null or `size` bytes, which OpenCL copies at once.
         let status =
             unsafe { ffi::clSetKernelArg(self.handle.as_ptr(), index as u32, size, value.cast()) };
         checked(status, &format_args!("setting argument {} of `{}`", index + 1, self.name))
@@ -192,23 +186,38 @@ impl Kernel {
         if items.contains(&0) {
             return Ok(None);
         }
-        // SAFETY: passed on to the caller.
-        stream.queue.enqueue(
-            &format_args!("launching `{}`", self.name),
-            timed,
-            |queue, event| unsafe {
-                ffi::clEnqueueNDRangeKernel(
-                    queue,
-                    kernel,
-                    3,
-                    ptr::null(),
-                    items.as_ptr(),
-                    group.as_ptr(),
-                    0,
-                    ptr::null(),
-                    event,
-                )
-            },
-        )
+        // SAFETY: the caller has promised that the kernel stays inside its buffers.
+        stream.enqueue(&format_args!("launching `{}`", self.name), timed, |queue, event| unsafe {
+            ffi::clEnqueueNDRangeKernel(
+                queue,
+                kernel,
+                3,
+                ptr::null(),
+                items.as_ptr(),
+                group.as_ptr(),
+                0,
+                ptr::null(),
+                event,
+            )
+        })
     }
+}
+
+/// The size of a type that a program defines. Only a kernel on the device can measure it.
+fn size_on_device(program: &Program, type_name: &str) -> Result<usize> {
+    let text = format!(
+        "kernel void schlieren_measure(global ulong *size) {{ *size = sizeof({type_name}); }}"
+    );
+    let program = Program::build(
+        program.device(),
+        &program.compiled.source.clone().file(("measure", &text)),
+    )?;
+    let size = Buffer::<u64>::pooled(program.device(), "a type's size", 1)?;
+    Kernel::run_builtin(
+        &program,
+        "schlieren_measure",
+        Range::linear(1, 1),
+        &[Argument::buffer(&size)],
+    )?;
+    Ok(size.to_vec()?[0] as usize)
 }

@@ -1,97 +1,69 @@
-//! Host memory that the driver has pinned, and copies that run while the host goes on.
+//! Pinned (page-locked) host memory, and asynchronous transfers.
 
-use std::any::Any;
 use std::ops::{Deref, DerefMut};
-use std::ptr::{self, NonNull};
-use std::sync::Arc;
+use std::ptr::NonNull;
 use std::{fmt, slice};
 
 use bytemuck::Pod;
-use ocl::core::Mem;
-use ocl::ffi;
 
-use super::stream::Queue;
-use super::{Device, Event, Stream, View, checked};
+use super::allocation::Direction;
+use super::context::Context;
+use super::driver::Mapping;
+use super::{Device, Event, Stream, View};
 use crate::error::{Result, invalid, require};
 
-/// A slice in host memory that a GPU reaches at full speed, and without the host's help.
+/// A slice of pinned (page-locked) host memory, which a GPU copies at full speed by DMA.
 pub struct Pinned<T> {
     start: NonNull<T>,
     len: usize,
-    mapped: NonNull<u8>,
-    mem: Mem,
-    queue: Arc<Queue>,
-    /// Of registered memory. It is dropped after the driver's handle.
-    owner: Option<Box<dyn Any + Send>>,
+    mapping: Mapping,
 }
 
 // SAFETY: the memory belongs to this value alone, and OpenCL's handles may pass between threads.
 unsafe impl<T: Send> Send for Pinned<T> {}
 
 impl<T: Pod> Pinned<T> {
-    /// `len` zeros.
+    /// Allocates `len` elements and sets them to zero.
     pub fn new(device: &Device, len: usize) -> Result<Self> {
         let bytes = len.saturating_mul(size_of::<T>()).saturating_add(align_of::<T>());
-        let (mem, mapped) = map(device, ffi::CL_MEM_ALLOC_HOST_PTR, bytes, ptr::null_mut())?;
-        // SAFETY: the mapping has room for the padding and the elements.
-        let start = unsafe {
-            mapped.write_bytes(0, bytes);
-            mapped.add(mapped.align_offset(align_of::<T>())).cast()
-        };
-        Ok(Self { start, len, mapped, mem, queue: device.0.queue.clone(), owner: None })
+        let mapping = Mapping::zeroed(&device.0.context, &device.0.queue, bytes)?;
+        // SAFETY: the mapping has room for the padding and the elements, which are all zero.
+        Ok(unsafe { Self::from_mapping(mapping, len) })
     }
 
-    /// Pins memory that exists, such as a `Vec` or a mapped file, without moving it. The owner's
-    /// elements are seen as `T`, so a vector of aligned pages serves. Drivers are fastest with memory
-    /// that starts on a page.
+    /// Views a mapping as `len` elements, from its first aligned address on.
+    ///
+    /// # Safety
+    /// The mapping must be initialised, and have room for the padding and the elements.
+    pub(super) unsafe fn from_mapping(mapping: Mapping, len: usize) -> Self {
+        let first = mapping.start();
+        // SAFETY: the caller has promised that the padding lies inside the mapping.
+        let start = unsafe { first.add(first.align_offset(align_of::<T>())) }.cast();
+        Self { start, len, mapping }
+    }
+
+    pub(super) fn into_mapping(self) -> Mapping {
+        self.mapping
+    }
+
+    /// Pins existing memory, such as a `Vec` or a mapped file, without moving it. The owner's
+    /// elements are reinterpreted as `T`, so the owner may be a vector of aligned pages. Drivers
+    /// are fastest with page-aligned memory.
     pub fn register<U: Pod>(
         device: &Device,
         owner: impl DerefMut<Target = [U]> + Send + 'static,
     ) -> Result<Self> {
-        // On the heap, so that the slice stays where it is even if the owner holds it inline.
+        // The owner is boxed, so that the slice does not move even if the owner stores it inline.
         let mut owner = Box::new(owner);
         let data: &mut [T] = bytemuck::try_cast_slice_mut(&mut owner[..]).map_err(|_| {
-            invalid!("that memory is not aligned or sized for {}", std::any::type_name::<T>())
+            invalid!("the memory is not aligned or sized for {}", std::any::type_name::<T>())
         })?;
         require!(size_of_val(data) > 0, "there is no memory to register");
         let (bytes, len, start) = (size_of_val(data), data.len(), NonNull::from(data).cast::<T>());
-        let (mem, mapped) = map(device, ffi::CL_MEM_USE_HOST_PTR, bytes, start.as_ptr().cast())?;
-        Ok(Self { start, len, mapped, mem, queue: device.0.queue.clone(), owner: Some(owner) })
-    }
-}
-
-fn map(
-    device: &Device,
-    flags: ffi::cl_mem_flags,
-    bytes: usize,
-    host: *mut u8,
-) -> Result<(Mem, NonNull<u8>)> {
-    let (doing, mut status) = (format!("pinning {}", crate::text::bytes(bytes as f64)), 0);
-    // SAFETY: `host` is null or has so many bytes, which outlive the buffer. The mapping blocks.
-    unsafe {
-        let mem =
-            ffi::clCreateBuffer(device.0.context.as_ptr(), flags, bytes, host.cast(), &mut status);
-        checked(status, &doing)?;
-        let (mem, queue) = (Mem::from_raw_create_ptr(mem), device.0.queue.handle.as_ptr());
-        let (both, no_event) = (ffi::CL_MAP_READ | ffi::CL_MAP_WRITE, ptr::null_mut());
-        let start = ffi::clEnqueueMapBuffer(
-            queue,
-            mem.as_ptr(),
-            1,
-            both,
-            0,
-            bytes,
-            0,
-            ptr::null(),
-            no_event,
-            &mut status,
-        );
-        checked(status, &doing)?;
-        Ok((
-            mem,
-            NonNull::new(start.cast())
-                .ok_or_else(|| crate::Error::Device(format!("{doing} failed")))?,
-        ))
+        let Context { context, queue, .. } = &*device.0;
+        // SAFETY: the bytes belong to the boxed owner, which nothing else can reach any more.
+        let mapping = unsafe { Mapping::register(context, queue, start.cast(), bytes, owner) }?;
+        Ok(Self { start, len, mapping })
     }
 }
 
@@ -106,29 +78,8 @@ impl<T> Deref for Pinned<T> {
 
 impl<T> DerefMut for Pinned<T> {
     fn deref_mut(&mut self) -> &mut [T] {
-        // SAFETY: as above.
+        // SAFETY: the memory lasts as long as `self`, and a transfer would own `self`.
         unsafe { slice::from_raw_parts_mut(self.start.as_ptr(), self.len) }
-    }
-}
-
-impl<T> Drop for Pinned<T> {
-    fn drop(&mut self) {
-        let (queue, mapped) = (self.queue.handle.as_ptr(), self.mapped.as_ptr().cast());
-        // SAFETY: this is the pointer that mapping `mem` gave.
-        unsafe {
-            ffi::clEnqueueUnmapMemObject(
-                queue,
-                self.mem.as_ptr(),
-                mapped,
-                0,
-                ptr::null(),
-                ptr::null_mut(),
-            )
-        };
-        if self.queue.finish().is_err() {
-            // The driver may still touch it.
-            std::mem::forget(self.owner.take());
-        }
     }
 }
 
@@ -138,7 +89,8 @@ impl<T> fmt::Debug for Pinned<T> {
     }
 }
 
-/// A copy under way, which owns its host memory until it is done. Dropping it waits.
+/// An asynchronous copy in progress, which owns its host memory until it is done. Dropping it waits
+/// for the copy.
 #[derive(Debug)]
 #[must_use = "dropping a transfer waits for it"]
 pub struct Transfer<T> {
@@ -146,7 +98,8 @@ pub struct Transfer<T> {
     host: Pinned<T>,
 }
 
-/// Waits when dropped. It is the first field, and so goes before the memory.
+/// Waits for an event when dropped. As the first field of a [`Transfer`], it is dropped before the
+/// memory.
 #[derive(Debug)]
 struct Completion(Option<Event>);
 
@@ -157,12 +110,12 @@ impl Drop for Completion {
 }
 
 impl<T> Transfer<T> {
-    /// Whether it is done, without waiting.
+    /// Whether the copy is done. This does not wait.
     pub fn is_done(&self) -> Result<bool> {
         self.done.0.as_ref().map_or(Ok(true), Event::is_done)
     }
 
-    /// Waits for it, and gives the host memory back.
+    /// Waits for the copy, and returns the host memory.
     pub fn wait(mut self) -> Result<Pinned<T>> {
         self.done.0.take().map_or(Ok(()), |event| event.wait()).map(|()| self.host)
     }
@@ -171,19 +124,19 @@ impl<T> Transfer<T> {
 impl Stream {
     /// Queues a copy of the first elements of host memory into a buffer or a view.
     pub fn upload<T: Pod>(&self, from: Pinned<T>, to: impl Into<View<T>>) -> Result<Transfer<T>> {
-        self.transfer(from, &to.into(), true)
+        self.transfer(from, &to.into(), Direction::Upload)
     }
 
     /// Queues a copy of a buffer or a view into the first elements of host memory.
     pub fn download<T: Pod>(&self, from: impl Into<View<T>>, to: Pinned<T>) -> Result<Transfer<T>> {
-        self.transfer(to, &from.into(), false)
+        self.transfer(to, &from.into(), Direction::Download)
     }
 
     fn transfer<T: Pod>(
         &self,
         host: Pinned<T>,
         view: &View<T>,
-        upward: bool,
+        direction: Direction,
     ) -> Result<Transfer<T>> {
         let (memory, bytes, start) = (view.buffer.raw(), view.bytes(), host.start.as_ptr().cast());
         let (label, count) = (memory.label(), view.len());
@@ -192,18 +145,11 @@ impl Stream {
             "{count} elements of {label} do not fit in pinned memory of {}",
             host.len
         );
-        memory.lend_to(self)?;
-        // SAFETY: both ranges are checked, and the transfer holds the host's until the event has passed.
-        let copy = |queue, event| unsafe {
-            let (mem, offset, size) = (memory.handle(), bytes.start, bytes.len());
-            if upward {
-                ffi::clEnqueueWriteBuffer(queue, mem, 0, offset, size, start, 0, ptr::null(), event)
-            } else {
-                ffi::clEnqueueReadBuffer(queue, mem, 0, offset, size, start, 0, ptr::null(), event)
-            }
-        };
-        let done = (!bytes.is_empty())
-            .then(|| self.queue.awaitable(&format_args!("copying {label}"), copy));
+        memory.record_use(self)?;
+        // SAFETY: both ranges are checked, and the transfer owns the host memory until the event
+        // completes.
+        let copy = unsafe { memory.transfer(direction, bytes.clone(), start, false) };
+        let done = (!bytes.is_empty()).then(|| self.submit(&format_args!("copying {label}"), copy));
         Ok(Transfer { done: Completion(done.transpose()?), host })
     }
 }

@@ -1,4 +1,4 @@
-//! Compiles source, or finds that it has been compiled before.
+//! Compiles programs, or takes them from the cache.
 
 use std::ffi::CString;
 use std::fmt;
@@ -6,26 +6,21 @@ use std::sync::Arc;
 
 use ocl::core::{self, ProgramBuildInfo, ProgramBuildInfoResult};
 
-use super::cache::Entry;
-use super::signature::{self, Signatures};
-use super::{Device, Source, failure, lock};
-use crate::error::{Error, Result, invalid, require};
+use super::cache::{CompiledProgram, Entry};
+use super::driver::failure;
+use super::signature::{self, Parameter, Signature, Signatures};
+use super::{Device, Source};
+use crate::error::{Error, Result, invalid, require, suggestion};
 
-/// Further compiler options, such as `-cl-nv-verbose`. Setting it prints the compiler's log.
+/// The environment variable with extra compiler options, such as `-cl-nv-verbose`. Setting it also
+/// prints the compiler's log.
 const EXTRA_OPTIONS: &str = "SCHLIEREN_BUILD_OPTIONS";
 
 /// Compiled kernels on one device. Clones share them.
 #[derive(Clone)]
 pub struct Program {
     pub(super) device: Device,
-    pub(super) built: Arc<Built>,
-}
-
-pub(super) struct Built {
-    pub handle: core::Program,
-    pub signatures: Signatures,
-    pub source: Source,
-    from_disk: bool,
+    pub(super) compiled: Arc<CompiledProgram>,
 }
 
 impl Program {
@@ -33,7 +28,7 @@ impl Program {
     pub fn build(device: &Device, source: &Source) -> Result<Self> {
         require!(
             !source.options.iter().any(|option| option.trim_start().starts_with("-I")),
-            "the cache cannot see what `-I` finds; use `Source::include_folder`"
+            "the program cache cannot track the files that `-I` finds; use `Source::include_folder`"
         );
         let extra = std::env::var(EXTRA_OPTIONS).unwrap_or_default();
         // pocl prints a count of its warnings, which is noise to anyone who has not asked for the log.
@@ -41,11 +36,11 @@ impl Program {
         let options =
             format!("-cl-std=CL1.2 -cl-kernel-arg-info {options} {}", source.options.join(" "));
         let key = format!("{options}\n{}", source.text);
-        if let Some(built) = lock(&device.0.programs).get(&key) {
-            return Ok(Self { device: device.clone(), built: built.clone() });
+        if let Some(compiled) = device.0.cache.get(&key) {
+            return Ok(Self { device: device.clone(), compiled });
         }
 
-        let entry = Entry::of(device, &key).filter(|_| extra.is_empty());
+        let entry = device.0.cache.entry(&key).filter(|_| extra.is_empty());
         let stored = entry.as_ref().and_then(|entry| load(device, entry, &options));
         let from_disk = stored.is_some();
         let (handle, signatures) =
@@ -53,21 +48,38 @@ impl Program {
         if let Some(entry) = entry.filter(|_| !from_disk) {
             entry.write(&handle, &signatures);
         }
-        let built = Arc::new(Built { handle, signatures, source: source.clone(), from_disk });
-        Ok(Self {
-            device: device.clone(),
-            built: lock(&device.0.programs).entry(key).or_insert(built).clone(),
-        })
+        let compiled = CompiledProgram { handle, signatures, source: source.clone(), from_disk };
+        Ok(Self { device: device.clone(), compiled: device.0.cache.insert(key, compiled) })
     }
 
-    /// The device that it is for.
+    /// The device that the program was built for.
     pub fn device(&self) -> &Device {
         &self.device
     }
 
-    /// Whether it came from the cache on the disk, and not from the compiler.
+    /// Whether the program was loaded from the disk cache rather than compiled.
     pub fn is_from_cache(&self) -> bool {
-        self.built.from_disk
+        self.compiled.from_disk
+    }
+
+    pub(super) fn signature(&self, kernel: &str) -> Result<&Signature> {
+        let all = &self.compiled.signatures;
+        let hint = || suggestion(kernel, &all.keys().collect::<Vec<_>>());
+        all.get(kernel).ok_or_else(|| invalid!("the program has no kernel `{kernel}`; {}", hint()))
+    }
+
+    pub(crate) fn parameters(&self, kernel: &str) -> Result<&[Parameter]> {
+        Ok(&self.signature(kernel)?.parameters)
+    }
+}
+
+impl Source {
+    /// Limits the registers of a work-item, if the device's compiler has an option for that.
+    pub(crate) fn registers(self, device: &Device, most: usize) -> Self {
+        match device.info().platform.contains("NVIDIA") {
+            true => self.option(&format!("-cl-nv-maxrregcount={most}")),
+            false => self,
+        }
     }
 }
 
@@ -77,8 +89,8 @@ impl fmt::Debug for Program {
     }
 }
 
-fn terminated(text: &str) -> Result<CString> {
-    CString::new(text).map_err(|_| invalid!("a kernel holds a NUL"))
+fn c_string(text: &str) -> Result<CString> {
+    CString::new(text).map_err(|_| invalid!("a kernel's source or options contain a NUL character"))
 }
 
 fn load(device: &Device, entry: &Entry, options: &str) -> Option<(core::Program, Signatures)> {
@@ -86,45 +98,45 @@ fn load(device: &Device, entry: &Entry, options: &str) -> Option<(core::Program,
     let program =
         core::create_program_with_binary(&device.0.context, &[device.info().id], &[&binary])
             .ok()?;
-    link(device, &program, options).ok().map(|_| (program, signatures))
+    build(device, &program, options).ok().map(|_| (program, signatures))
 }
 
 fn compile(
     device: &Device,
     source: &Source,
     options: &str,
-    tell: bool,
+    print_log: bool,
 ) -> Result<(core::Program, Signatures)> {
-    let program = core::create_program_with_source(&device.0.context, &[terminated(&source.text)?])
+    let program = core::create_program_with_source(&device.0.context, &[c_string(&source.text)?])
         .map_err(failure("reading kernel source"))?;
-    let log = link(device, &program, options).map_err(|error| match error {
+    let log = build(device, &program, options).map_err(|error| match error {
         Error::Build(log) if log.contains("too much shared data") => Error::Memory(format!(
             "a kernel declares more local memory than a work-group has:\n{log}"
         )),
         Error::Build(log) => Error::Build(source.with_file_names(&log)),
         other => other,
     })?;
-    if tell && !log.is_empty() {
+    if print_log && !log.is_empty() {
         eprintln!("{}", source.with_file_names(&log));
     }
-    signature::of_kernels(&program, device).map(|signatures| (program, signatures))
+    signature::of_kernels(&program, device.info().id).map(|signatures| (program, signatures))
 }
 
-/// Returns the compiler's log.
-fn link(device: &Device, program: &core::Program, options: &str) -> Result<String> {
+/// Builds a program, and returns the compiler's log.
+fn build(device: &Device, program: &core::Program, options: &str) -> Result<String> {
     let id = device.info().id;
-    let outcome = core::build_program(program, Some(&[id]), &terminated(options)?, None, None);
+    let outcome = core::build_program(program, Some(&[id]), &c_string(options)?, None, None);
     let log = match core::get_program_build_info(program, id, ProgramBuildInfo::BuildLog) {
         Ok(ProgramBuildInfoResult::BuildLog(log)) => log.trim().to_owned(),
         _ => String::new(),
     };
-    // The `ocl` crate takes a failed build with an empty log for a success.
-    let built = matches!(
+    // The `ocl` crate mistakes a failed build with an empty log for a success.
+    let succeeded = matches!(
         core::get_program_build_info(program, id, ProgramBuildInfo::BuildStatus),
         Ok(ProgramBuildInfoResult::BuildStatus(core::ProgramBuildStatus::Success))
     );
     match outcome {
-        Ok(()) if built => Ok(log),
+        Ok(()) if succeeded => Ok(log),
         Err(error) if log.is_empty() => Err(Error::Build(error.to_string())),
         _ if log.is_empty() => {
             Err(Error::Build(format!("the compiler gave no reason; its options were {options}")))

@@ -1,4 +1,4 @@
-//! What each kernel declares, and whether a Rust type is the same.
+//! Kernel signatures, and the OpenCL types that correspond to Rust types.
 
 use std::any::{TypeId, type_name};
 use std::collections::BTreeMap;
@@ -11,10 +11,10 @@ use ocl::core::{
 use ocl::core::{KernelInfoResult, KernelWorkGroupInfo, KernelWorkGroupInfoResult, ProgramInfo};
 use serde::{Deserialize, Serialize};
 
-use super::{Device, failure};
+use super::driver::failure;
 use crate::error::Result;
 
-/// OpenCL's numbers, and their sizes.
+/// OpenCL's scalar types, and their sizes.
 const SCALARS: [(&str, usize); 11] = [
     ("char", 1),
     ("uchar", 1),
@@ -29,7 +29,8 @@ const SCALARS: [(&str, usize); 11] = [
     ("double", 8),
 ];
 
-/// A driver tells these only for a program that it has compiled itself, so the cache keeps them.
+/// The signature of each kernel. A driver reports them only for a program that it has compiled from
+/// source, so the cache stores them.
 pub(super) type Signatures = BTreeMap<String, Signature>;
 
 #[derive(Serialize, Deserialize)]
@@ -39,6 +40,7 @@ pub(super) struct Signature {
     pub local_bytes: u64,
 }
 
+/// The address space of a kernel parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Space {
     Global,
@@ -52,12 +54,13 @@ pub(crate) enum Space {
 pub(crate) struct Parameter {
     pub name: String,
     pub space: Space,
-    /// Of the value, of what it points to, or of the image.
+    /// The type of the value, of the pointer's target, or of the image.
     pub type_name: String,
 }
 
 impl Parameter {
-    /// The scalar and the size, if the type is one of OpenCL's own. A vector of three has four.
+    /// The scalar type and the total size, if this is a built-in scalar or vector type. A vector of
+    /// three is padded to four.
     pub fn number(&self) -> Option<(&'static str, usize)> {
         let stem = self.type_name.trim_end_matches(|c: char| c.is_ascii_digit());
         let (scalar, size) = SCALARS.into_iter().find(|scalar| scalar.0 == stem)?;
@@ -78,12 +81,13 @@ impl fmt::Display for Parameter {
     }
 }
 
-/// What is known of a Rust type.
+/// A description of a Rust type, for checking it against a kernel parameter.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Element {
     pub name: &'static str,
     pub size: usize,
-    /// OpenCL's name for it, or for its items if it is a short array of numbers; and their count.
+    /// The OpenCL scalar type and the number of lanes, if this is a number or a short array of
+    /// numbers.
     pub number: Option<(&'static str, usize)>,
 }
 
@@ -117,7 +121,7 @@ impl Element {
     }
 }
 
-pub(super) fn of_kernels(program: &core::Program, device: &Device) -> Result<Signatures> {
+pub(super) fn of_kernels(program: &core::Program, device: core::DeviceId) -> Result<Signatures> {
     let describe = |name: &str| -> core::Result<(String, Signature)> {
         let kernel = core::create_kernel(program, name)?;
         let KernelInfoResult::NumArgs(count) = core::get_kernel_info(&kernel, KernelInfo::NumArgs)?
@@ -126,7 +130,7 @@ pub(super) fn of_kernels(program: &core::Program, device: &Device) -> Result<Sig
         };
         let local_bytes = match core::get_kernel_work_group_info(
             &kernel,
-            device.info().id,
+            device,
             KernelWorkGroupInfo::LocalMemSize,
         )? {
             KernelWorkGroupInfoResult::LocalMemSize(bytes) => bytes,

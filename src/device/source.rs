@@ -1,4 +1,4 @@
-//! Kernel source, put together from `.cl` files, their includes and a generated prelude.
+//! Kernel source, assembled from `.cl` files, their includes and a generated prelude.
 
 use std::fmt::{Display, Write};
 use std::path::{Path, PathBuf};
@@ -20,18 +20,11 @@ pub(crate) use embedded;
 /// The crate's own kernel files.
 static KERNELS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/cl");
 
-/// What `#include <schlieren/NAME>` finds.
-const HEADERS: [(&str, (&str, &str)); 3] = [
-    ("schlieren/queue.cl", embedded!("include/queue.cl")),
-    ("schlieren/random.cl", embedded!("include/random.cl")),
-    ("schlieren/texture.cl", embedded!("include/texture.cl")),
-];
-
 /// OpenCL C 1.2 source that remembers which file each line came from.
 ///
-/// An `#include` is read when its file is appended, so a program's cache entry depends on the
-/// header too. Contraction is off, so only an explicit `fma` fuses and no result depends on how the
-/// compiler shapes the work.
+/// An `#include` is expanded when its file is appended, so a program's cache entry depends on the
+/// header too. Floating-point contraction is off, so only an explicit `fma` fuses, and results do
+/// not depend on how the compiler vectorises.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Source {
@@ -39,7 +32,7 @@ pub struct Source {
     pub(super) options: Vec<String>,
     headers: Vec<(String, String)>,
     folders: Vec<PathBuf>,
-    /// The crate's own files that it has so far.
+    /// The files under `cl/` that have been appended.
     included: Vec<&'static str>,
 }
 
@@ -73,30 +66,22 @@ impl Source {
         self
     }
 
-    /// Limits the registers of a work-item, where the device's compiler takes such a wish.
-    pub(crate) fn registers(self, device: &super::Device, most: usize) -> Self {
-        match device.info().platform.contains("NVIDIA") {
-            true => self.option(&format!("-cl-nv-maxrregcount={most}")),
-            false => self,
-        }
-    }
-
-    /// Lets the files that are appended from now on include this `(name, text)`.
+    /// Provides a header as `(name, text)`, which the files appended from now on may include.
     pub fn header(mut self, (name, text): (&str, &str)) -> Self {
         self.headers.push((name.to_owned(), text.to_owned()));
         self
     }
 
-    /// Lets them include the files in a folder.
+    /// Adds a folder to the include path of the files that are appended from now on.
     pub fn include_folder(mut self, folder: impl AsRef<Path>) -> Self {
         self.folders.push(folder.as_ref().to_owned());
         self
     }
 
-    /// Appends a `(name, text)`. Build errors give that name and the line within the text.
+    /// Appends a file as `(name, text)`. Build errors give that name and the line within the text.
     pub fn file(mut self, (name, text): (&str, &str)) -> Self {
         self.append(name, text, None, &mut Vec::new());
-        self.mark(1, "prelude");
+        self.line_directive(1, "prelude");
         self
     }
 
@@ -117,7 +102,7 @@ impl Source {
         named.fold(self, Self::include).file((&format!("cl/{path}"), &text))
     }
 
-    /// Appends a file from the disk, which may include those beside it.
+    /// Appends a file from disk, which may include the files in its own folder.
     pub fn read(mut self, path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         self.append(
@@ -126,46 +111,49 @@ impl Source {
             path.parent(),
             &mut Vec::new(),
         );
-        self.mark(1, "prelude");
+        self.line_directive(1, "prelude");
         Ok(self)
     }
 
-    /// This source, and then another.
+    /// Appends another source and its options.
     pub(crate) fn then(mut self, more: &Self) -> Self {
         self.text += &more.text;
         self.options.extend_from_slice(&more.options);
         self
     }
 
-    /// A checksum of all that it says, wherever its files lie.
+    /// A checksum of the text, including its comments but not the names of its files. Checkpoints
+    /// store it, so editing a header in `cl/include` would invalidate them.
     pub(crate) fn fingerprint(&self) -> u32 {
         let lines = self.text.lines().filter(|line| !line.starts_with("#line "));
         crc32fast::hash(lines.collect::<Vec<_>>().join("\n").as_bytes())
     }
 
-    fn mark(&mut self, line: usize, name: &str) {
+    fn line_directive(&mut self, line: usize, name: &str) {
         let name = name.replace('\\', "/").replace(['"', '?', '\n', '\r'], "_");
         let _ = writeln!(self.text, "#line {line} \"{name}\"");
     }
 
-    /// `within` has the checksums of the files that include this one.
-    fn append(&mut self, name: &str, text: &str, folder: Option<&Path>, within: &mut Vec<u32>) {
+    /// Appends a file and expands its includes. `parents` has the checksums of the files that
+    /// include it.
+    fn append(&mut self, name: &str, text: &str, folder: Option<&Path>, parents: &mut Vec<u32>) {
         let is_once = |line: &str| line.split_whitespace().eq(["#pragma", "once"]);
-        // Each batch of photons puts its sources together anew, so only the head goes line by line.
+        // Sources are assembled again for each batch of photons, so only the lines up to the last
+        // directive are parsed.
         let last = text.rmatch_indices('#').find_map(|(at, _)| {
             let line = text[at..].split_inclusive('\n').next()?;
             (included_by(line).is_some() || is_once(line)).then_some(at + line.len())
         });
         let (head, rest) = text.split_at(last.unwrap_or(0));
         let (sum, once) = (crc32fast::hash(text.as_bytes()), head.lines().any(is_once));
-        if within.contains(&sum) {
+        if parents.contains(&sum) {
             return;
         }
-        within.push(sum);
+        parents.push(sum);
         if once {
             let _ = writeln!(self.text, "#ifndef ONCE_{sum}\n#define ONCE_{sum}");
         }
-        self.mark(1, name);
+        self.line_directive(1, name);
         let mut in_comment = false;
         for (line, number) in head.lines().zip(1..) {
             match included_by(line)
@@ -173,10 +161,10 @@ impl Source {
                 .map(|wanted| (wanted, self.find(wanted, folder)))
             {
                 Some((_, Ok((path, header)))) => {
-                    self.append(&path.to_string_lossy(), &header, path.parent(), within);
-                    self.mark(number + 1, name);
+                    self.append(&path.to_string_lossy(), &header, path.parent(), parents);
+                    self.line_directive(number + 1, name);
                 }
-                // The compiler reports it, unless an `#if` leaves the line out.
+                // The compiler reports the error, unless an `#if` leaves the line out.
                 Some((wanted, Err(cause))) => {
                     self.text += &format!("#error \"cannot include {wanted}: {cause}\"\n")
                 }
@@ -192,13 +180,12 @@ impl Source {
         if once {
             self.text += "#endif\n";
         }
-        within.pop();
+        parents.pop();
     }
 
     fn find(&self, name: &str, beside: Option<&Path>) -> Result<(PathBuf, String), String> {
-        let given = self.headers.iter().map(|(name, text)| (name.as_str(), text.as_str()));
-        let mut known = given.chain(HEADERS.map(|(name, (_, text))| (name, text)));
-        if let Some((_, text)) = known.find(|header| header.0 == name) {
+        let given = self.headers.iter().find(|header| header.0 == name).map(|header| &header.1[..]);
+        if let Some(text) = given.or_else(|| public_header(name)) {
             return Ok((name.into(), text.to_owned()));
         }
         let folders = beside.into_iter().chain(self.folders.iter().map(PathBuf::as_path));
@@ -209,7 +196,8 @@ impl Source {
         input::text(&path, TYPED_BYTES).map(|text| (path, text)).map_err(|error| error.to_string())
     }
 
-    /// NVIDIA's compiler ignores `#line`, and counts the lines of the whole source as `<kernel>`.
+    /// Translates the positions in a build log to files and lines. NVIDIA's compiler ignores
+    /// `#line`, and numbers the lines of the whole source as `<kernel>`.
     pub(super) fn with_file_names(&self, log: &str) -> String {
         let locate = |message: &str| {
             let (number, rest) = message.strip_prefix("<kernel>:")?.split_once(':')?;
@@ -227,6 +215,12 @@ impl Source {
             log.lines().map(|message| locate(message).unwrap_or_else(|| message.to_owned()));
         lines.collect::<Vec<_>>().join("\n")
     }
+}
+
+/// The text for `#include <schlieren/NAME>`, which is that of `cl/include/NAME`.
+fn public_header(name: &str) -> Option<&'static str> {
+    let path = format!("include/{}", name.strip_prefix("schlieren/")?);
+    KERNELS.get_file(path)?.contents_utf8()
 }
 
 fn included_by(line: &str) -> Option<&str> {

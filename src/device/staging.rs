@@ -1,5 +1,5 @@
-//! Large transfers, in portions through pinned memory: the host's cores work on one portion while
-//! the device copies another.
+//! Large transfers through pinned staging buffers. They are double-buffered: the host works on one
+//! buffer while the device copies another.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -10,32 +10,32 @@ use rayon::prelude::*;
 use super::{Buffer, Pinned, Stream, Transfer, lock};
 use crate::error::Result;
 
-const PORTION_BYTES: usize = 48 << 20;
-/// What one core copies at a time.
+const STAGING_BYTES: usize = 48 << 20;
+/// The amount that one core copies at a time.
 const CHUNK_BYTES: usize = 1 << 20;
 
 impl<T: Pod> Buffer<T> {
-    /// Sets every element, after the work queued so far. `make` gets the first index of a portion
-    /// and room for it.
+    /// Sets every element, after the work queued so far. `make` is called for each part of the
+    /// buffer, with the index of its first element and a slice to fill.
     pub(crate) fn fill_from(&self, make: impl Fn(usize, &mut [T]) -> Result<()>) -> Result<()> {
         if !self.is_worth_staging(self.len()) {
             let mut all = bytemuck::zeroed_vec(self.len());
             return make(0, &mut all).and_then(|()| self.write(0, &all));
         }
-        let (bytes, mut under_way) = (self.as_bytes(), VecDeque::<Transfer<u8>>::new());
-        for first in (0..self.len()).step_by(PORTION_BYTES / size_of::<T>()) {
-            let oldest = (under_way.len() == 2).then(|| under_way.pop_front()).flatten();
-            let mut portion = oldest.map_or_else(|| self.portion(), Transfer::wait)?;
-            let size = (self.len() - first).min(PORTION_BYTES / size_of::<T>()) * size_of::<T>();
-            make(first, bytemuck::cast_slice_mut(&mut portion[..size]))?;
+        let (bytes, mut in_flight) = (self.as_bytes(), VecDeque::<Transfer<u8>>::new());
+        for first in (0..self.len()).step_by(STAGING_BYTES / size_of::<T>()) {
+            let oldest = (in_flight.len() == 2).then(|| in_flight.pop_front()).flatten();
+            let mut staged = oldest.map_or_else(|| self.staging_buffer(), Transfer::wait)?;
+            let size = (self.len() - first).min(STAGING_BYTES / size_of::<T>()) * size_of::<T>();
+            make(first, bytemuck::cast_slice_mut(&mut staged[..size]))?;
             let start = first * size_of::<T>();
-            under_way.push_back(
-                self.device().stream().upload(portion, bytes.view(start..start + size)?)?,
+            in_flight.push_back(
+                self.device().stream().upload(staged, bytes.view(start..start + size)?)?,
             );
         }
-        under_way
+        in_flight
             .into_iter()
-            .try_for_each(|transfer| transfer.wait().map(|portion| self.put_back(portion)))
+            .try_for_each(|transfer| transfer.wait().map(|staged| self.recycle(staged)))
     }
 
     pub(super) fn is_worth_staging(&self, count: usize) -> bool {
@@ -44,19 +44,20 @@ impl<T: Pod> Buffer<T> {
             && align_of::<T>() <= 16
     }
 
-    /// Most of the time of a plain read goes into the first touch of each page, by one core.
+    /// Reads in parallel. A plain read spends most of its time on page faults, which one core
+    /// handles.
     pub(super) fn read_staged(&self, offset: usize, data: &mut [T]) -> Result<()> {
         let (range, mut done) = (offset..offset + data.len(), 0);
-        self.visit(&self.device().stream(), range, |portion| {
-            let from: &[u8] = bytemuck::cast_slice(portion);
-            let to: &mut [u8] = bytemuck::cast_slice_mut(&mut data[done..][..portion.len()]);
+        self.visit(&self.device().stream(), range, |staged| {
+            let from: &[u8] = bytemuck::cast_slice(staged);
+            let to: &mut [u8] = bytemuck::cast_slice_mut(&mut data[done..][..staged.len()]);
             let chunks = to.par_chunks_mut(CHUNK_BYTES).zip(from.par_chunks(CHUNK_BYTES));
             chunks.for_each(|(to, from)| to.copy_from_slice(from));
-            done += portion.len();
+            done += staged.len();
         })
     }
 
-    /// Shows some elements to `take`, a portion at a time, after the work queued on a stream.
+    /// Passes a range of elements to `take`, one part at a time, after the work queued on a stream.
     pub(crate) fn visit(
         &self,
         stream: &Stream,
@@ -69,27 +70,44 @@ impl<T: Pod> Buffer<T> {
             return self.read_on(stream, range.start, &mut data).map(|()| take(&data));
         }
         let mut unload = |(transfer, size): (Transfer<u8>, usize)| {
-            let portion = transfer.wait()?;
-            take(bytemuck::cast_slice(&portion[..size]));
-            self.put_back(portion);
+            let staged = transfer.wait()?;
+            take(bytemuck::cast_slice(&staged[..size]));
+            self.recycle(staged);
             Ok(())
         };
-        let (most, mut under_way) = (PORTION_BYTES - PORTION_BYTES % size_of::<T>(), None);
+        let (most, mut in_flight) = (STAGING_BYTES - STAGING_BYTES % size_of::<T>(), None);
         for start in all.clone().step_by(most) {
             let size = most.min(all.end - start);
-            let next =
-                stream.download(self.as_bytes().view(start..start + size)?, self.portion()?)?;
-            under_way.replace((next, size)).map_or(Ok(()), &mut unload)?;
+            let next = stream
+                .download(self.as_bytes().view(start..start + size)?, self.staging_buffer()?)?;
+            in_flight.replace((next, size)).map_or(Ok(()), &mut unload)?;
         }
-        under_way.map_or(Ok(()), unload)
+        in_flight.map_or(Ok(()), unload)
     }
 
-    fn portion(&self) -> Result<Pinned<u8>> {
-        let spare = lock(&self.device().0.portions).pop();
-        spare.map_or_else(|| Pinned::new(self.device(), PORTION_BYTES), Ok)
+    fn staging_buffer(&self) -> Result<Pinned<u8>> {
+        let idle = lock(&self.device().0.staging).pop();
+        // SAFETY: the list holds only the mappings of staging buffers, which all have this size.
+        let idle = idle.map(|mapping| unsafe { Pinned::from_mapping(mapping, STAGING_BYTES) });
+        idle.map_or_else(|| Pinned::new(self.device(), STAGING_BYTES), Ok)
     }
 
-    fn put_back(&self, portion: Pinned<u8>) {
-        lock(&self.device().0.portions).push(portion);
+    fn recycle(&self, staged: Pinned<u8>) {
+        lock(&self.device().0.staging).push(staged.into_mapping());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::device::Device;
+
+    #[test]
+    fn a_staging_buffer_is_reused_with_its_full_size() {
+        let buffer = Buffer::<u8>::new(&Device::preferred().unwrap(), "target", 1).unwrap();
+        let mut staged = buffer.staging_buffer().unwrap();
+        staged[STAGING_BYTES - 1] = 7;
+        buffer.recycle(staged);
+        assert_eq!(buffer.staging_buffer().unwrap().last(), Some(&7));
     }
 }

@@ -1,26 +1,29 @@
-//! Formulas as OpenCL C.
+//! Generates OpenCL C from formulas.
 
+use super::Formula;
 use super::operation::Notation;
-use super::{Formula, Term, VARIABLES};
+use super::term::{Term, VARIABLES};
 
-/// Writes formulas for one kernel, and collects what they need as its arguments.
+/// Generates the formulas of one kernel, and collects the kernel arguments that they need.
 #[derive(Default)]
 pub(crate) struct Emitter {
-    /// The values of `number[k]`. They stay out of the text, so that new ones need no compiler.
+    /// The values of `number[k]`. They are kept out of the source, so that changing one needs no
+    /// recompilation.
     pub numbers: Vec<f64>,
-    /// The names of `FIELD(k)`.
+    /// The name of the field behind each `FIELD(k)`.
     pub fields: Vec<String>,
 }
 
 impl Emitter {
-    /// An expression of type `real` in `x`, `y`, `z` and `t`.
+    /// Returns an expression of type `real` in `x`, `y`, `z` and `t`.
     pub fn emit(&mut self, formula: &Formula) -> String {
         self.term(&formula.0)
     }
 
     fn term(&mut self, term: &Term) -> String {
         match term {
-            // The compiler makes much of a zero, or of a small power.
+            // Small integers are literals, because the compiler can simplify a zero or a small
+            // power.
             Term::Number(value) if value.fract() == 0.0 && value.abs() <= 4.0 => {
                 format!("REAL({value:e})")
             }
@@ -41,7 +44,7 @@ impl Emitter {
                 match operation.opencl {
                     Notation::Infix => infix(),
                     Notation::Comparison => format!("((real){})", infix()),
-                    Notation::Choice => {
+                    Notation::Conditional => {
                         format!("({} != 0 ? {} : {})", parts[0], parts[1], parts[2])
                     }
                     Notation::Call(name) => format!("{name}({})", parts.join(", ")),

@@ -1,29 +1,32 @@
-//! Whether a formula changes with time, shown by interval arithmetic.
+//! Decides by interval arithmetic whether a formula changes with time.
 //!
-//! Trying some times would miss a short pulse or a small heater. Intervals miss nothing, though they
-//! may take for change what cancels, as in `t / (1 + t)`.
+//! Sampling would miss a short pulse or a small heater. Interval arithmetic misses nothing, but it
+//! can overestimate the change where terms cancel, as in `t / (1 + t)`.
 
-use super::operation::Notation;
-use super::{Formula, Operation, Term};
+use super::Formula;
+use super::operation::{Notation, Operation};
+use super::term::{TIME, Term};
 
-/// A value that stays within this share of its size no longer changes, which `tanh(t)` comes to.
-const SETTLED: f64 = 1e-10;
-const ANY: [f64; 2] = [-f64::MAX, f64::MAX];
+/// A value whose range is below this fraction of its magnitude counts as constant, as `tanh(t)`
+/// does at late times.
+const NEGLIGIBLE_CHANGE: f64 = 1e-10;
+const UNBOUNDED: [f64; 2] = [-f64::MAX, f64::MAX];
 
-/// What is known of a term over a box and a time.
+/// Bounds on a term over a box in space and an interval of time.
 #[derive(Clone, Copy)]
 struct Enclosure {
-    /// Its least and its greatest value.
+    /// The minimum and the maximum of the term.
     range: [f64; 2],
-    /// The most that it changes with time in one place.
+    /// An upper bound on the change over time at any one point.
     drift: f64,
-    /// Whether some of that is a jump.
+    /// Whether the change may be discontinuous.
     jumps: bool,
 }
 
 impl Formula {
-    /// Whether, in each place of a box and during some time, it does not jump, and drifts by at most
-    /// `tolerance` while its fields stay. The ranges are those of `x`, `y`, `z` and `t`.
+    /// Whether the formula is steady within the given ranges of `x`, `y`, `z` and `t`. Steady means
+    /// that at every point it has no jump and changes by at most `tolerance`, if its fields are
+    /// constant.
     pub(crate) fn is_steady_in(&self, ranges: [[f64; 2]; 4], tolerance: f64) -> bool {
         let Enclosure { drift, jumps, .. } = self.0.enclose(&ranges);
         !jumps && drift <= tolerance
@@ -35,63 +38,66 @@ impl Term {
         let smooth = |range, drift| Enclosure { range, drift, jumps: false };
         let (operation, operands): (_, Vec<Enclosure>) = match self {
             Self::Number(value) => return smooth([*value; 2], 0.0),
-            Self::Variable(3) => return smooth(ranges[3], ranges[3][1] - ranges[3][0]),
+            Self::Variable(TIME) => return smooth(ranges[TIME], ranges[TIME][1] - ranges[TIME][0]),
             Self::Variable(index) => return smooth(ranges[*index], 0.0),
-            Self::Field(_) => return smooth(ANY, 0.0),
+            Self::Field(_) => return smooth(UNBOUNDED, 0.0),
             Self::Apply(operation, operands) => {
-                (operation, operands.iter().map(|own| own.enclose(ranges)).collect())
+                (operation, operands.iter().map(|operand| operand.enclose(ranges)).collect())
             }
         };
         let range @ [low, high] = range_of(operation, &operands);
-        let size = |own: &Enclosure| own.range[0].abs().max(own.range[1].abs());
+        let magnitude = |operand: &Enclosure| operand.range[0].abs().max(operand.range[1].abs());
         let drift = match (operation.name, &operands[..]) {
-            ("if", [test, then, _]) if !holds_zero(test.range) => return *then,
+            ("if", [test, then, _]) if !contains_zero(test.range) => return *then,
             ("if", [test, _, otherwise]) if test.range == [0.0; 2] => return *otherwise,
             ("min", [low, high] | [high, low]) if low.range[1] <= high.range[0] => return *low,
             ("max", [low, high] | [high, low]) if low.range[1] <= high.range[0] => return *high,
-            (_, all) if all.iter().all(|own| own.drift == 0.0) => 0.0,
-            _ if high - low <= SETTLED * low.abs().min(high.abs()) => 0.0,
+            (_, all) if all.iter().all(|operand| operand.drift == 0.0) => 0.0,
+            _ if high - low <= NEGLIGIBLE_CHANGE * low.abs().min(high.abs()) => 0.0,
             ("+" | "-" | "min" | "max", [a, b]) => a.drift + b.drift,
-            ("*", [a, b]) => size(a) * b.drift + size(b) * a.drift,
-            ("/", [a, b]) if b.drift == 0.0 && !holds_zero(b.range) => {
+            ("*", [a, b]) => magnitude(a) * b.drift + magnitude(b) * a.drift,
+            ("/", [a, b]) if b.drift == 0.0 && !contains_zero(b.range) => {
                 a.drift / b.range[0].abs().min(b.range[1].abs())
             }
             ("if", [test, a, b]) if test.drift == 0.0 => a.drift.max(b.drift),
             _ => f64::MAX,
         };
         let drift = drift.min(high - low).min(f64::MAX);
-        let is_stepped = matches!(operation.opencl, Notation::Comparison)
+        let is_discontinuous = matches!(operation.opencl, Notation::Comparison)
             || matches!(operation.name, "floor" | "ceil");
         Enclosure {
             range,
             drift,
-            jumps: drift > 0.0 && (is_stepped || operands.iter().any(|own| own.jumps)),
+            jumps: drift > 0.0
+                && (is_discontinuous || operands.iter().any(|operand| operand.jumps)),
         }
     }
 }
 
-fn holds_zero([low, high]: [f64; 2]) -> bool {
+fn contains_zero([low, high]: [f64; 2]) -> bool {
     low <= 0.0 && 0.0 <= high
 }
 
 fn range_of(operation: &Operation, operands: &[Enclosure]) -> [f64; 2] {
-    let [a, b, c] = [0, 1, 2].map(|n| operands.get(n).map_or([0.0; 2], |own| own.range));
+    let [a, b, c] = [0, 1, 2].map(|n| operands.get(n).map_or([0.0; 2], |operand| operand.range));
     let are_points = [a, b, c].iter().all(|[low, high]| low == high);
     match operation.name {
         _ if are_points => {}
         "sin" | "cos" => return [-1.0, 1.0],
-        "tan" | "atan2" => return ANY,
+        "tan" | "atan2" => return UNBOUNDED,
         "==" | "!=" if a[0] <= b[1] && b[0] <= a[1] => return [0.0, 1.0],
-        "/" if holds_zero(b) => return ANY,
-        "^" | "pow" if holds_zero(a) && b[0] < 0.0 => return ANY,
+        "/" if contains_zero(b) => return UNBOUNDED,
+        "^" | "pow" if contains_zero(a) && b[0] < 0.0 => return UNBOUNDED,
         _ => {}
     }
-    // All else is monotonic in each operand on either side of zero.
+    // Every other operation is monotonic in each operand on either side of zero.
     let [a, b, c] = [a, b, c].map(|[low, high]| [low, 0.0f64.max(low).min(high), high]);
     let values = (0..27).map(|n| (operation.evaluate)([a[n % 3], b[n / 3 % 3], c[n / 9]]));
-    values.fold([f64::MAX, -f64::MAX], |[low, high], value| match value.clamp(ANY[0], ANY[1]) {
-        value if value.is_nan() => ANY,
-        value => [low.min(value), high.max(value)],
+    values.fold([f64::MAX, -f64::MAX], |[low, high], value| {
+        match value.clamp(UNBOUNDED[0], UNBOUNDED[1]) {
+            value if value.is_nan() => UNBOUNDED,
+            value => [low.min(value), high.max(value)],
+        }
     })
 }
 

@@ -5,7 +5,7 @@
 pub(super) enum Notation {
     Infix,
     Comparison,
-    Choice,
+    Conditional,
     Call(&'static str),
 }
 
@@ -28,7 +28,7 @@ impl Operation {
         OPERATIONS.iter().find(|operation| operation.name == name)
     }
 
-    /// An operator that the crate's own code spells out.
+    /// Looks up an operation that the crate itself names, and that therefore exists.
     pub fn operator(symbol: &str) -> &'static Self {
         Self::named(symbol).expect("the table holds every operator of the grammar")
     }
@@ -51,7 +51,7 @@ const fn operation(
     Operation { name, arity, opencl, evaluate }
 }
 
-use Notation::{Call, Choice, Comparison, Infix};
+use Notation::{Call, Comparison, Conditional, Infix};
 
 static OPERATIONS: [Operation; 34] = [
     operation("+", 2, Infix, |[a, b, _]| a + b),
@@ -65,7 +65,7 @@ static OPERATIONS: [Operation; 34] = [
     operation(">=", 2, Comparison, |[a, b, _]| f64::from(a >= b)),
     operation("==", 2, Comparison, |[a, b, _]| f64::from(a == b)),
     operation("!=", 2, Comparison, |[a, b, _]| f64::from(a != b)),
-    operation("if", 3, Choice, |[a, b, c]| if a != 0.0 { b } else { c }),
+    operation("if", 3, Conditional, |[a, b, c]| if a != 0.0 { b } else { c }),
     operation("abs", 1, Call("fabs"), |[a, ..]| a.abs()),
     operation("min", 2, Call("fmin"), |[a, b, _]| a.min(b)),
     operation("max", 2, Call("fmax"), |[a, b, _]| a.max(b)),

@@ -2,21 +2,22 @@
 
 use std::f64::consts::PI;
 
-use super::{Operation, Term, VARIABLES};
+use super::operation::Operation;
+use super::term::{Term, VARIABLES};
 use crate::error::{Error, Result, invalid, suggestion};
 use crate::io::limits::{FORMULA_NESTING, FORMULA_OPERATIONS};
 use crate::units::leading_number;
 
-/// Operators that associate to the left, loosest first.
-const LEVELS: [&[&str]; 4] = [&["==", "!="], &["<=", ">=", "<", ">"], &["+", "-"], &["*", "/"]];
+/// The left-associative operators, from the lowest precedence to the highest.
+const PRECEDENCE: [&[&str]; 4] = [&["==", "!="], &["<=", ">=", "<", ">"], &["+", "-"], &["*", "/"]];
 
 pub(super) fn parse(text: &str, fields: &[&str]) -> Result<Term> {
     let mut parser = Parser { text, fields, rest: text.trim_start(), nesting: 0, operations: 0 };
     let term = parser.binary(0)?;
     match parser.rest {
         "" => Ok(term),
-        rest if rest.starts_with('=') => Err(parser.fault("equality is written `==`")),
-        _ => Err(parser.fault("expected an operator; a product needs its `*`")),
+        rest if rest.starts_with('=') => Err(parser.error("equality is written `==`")),
+        _ => Err(parser.error("expected an operator; a product needs its `*`")),
     }
 }
 
@@ -29,49 +30,49 @@ struct Parser<'a> {
 }
 
 impl Parser<'_> {
-    fn fault(&self, cause: &str) -> Error {
+    fn error(&self, cause: &str) -> Error {
         let column = self.text[..self.text.len() - self.rest.len()].chars().count() + 1;
         invalid!("in the formula at column {column}: {cause}")
     }
 
-    fn eat(&mut self, token: &str) -> bool {
+    fn consume(&mut self, token: &str) -> bool {
         let rest = self.rest.strip_prefix(token);
         self.rest = rest.map_or(self.rest, str::trim_start);
         rest.is_some()
     }
 
     fn close(&mut self) -> Result<()> {
-        if self.eat(")") { Ok(()) } else { Err(self.fault("expected `)`")) }
+        if self.consume(")") { Ok(()) } else { Err(self.error("expected `)`")) }
     }
 
     fn apply(&mut self, operation: &'static Operation, operands: Vec<Term>) -> Result<Term> {
         self.operations += 1;
         if self.operations > FORMULA_OPERATIONS {
-            return Err(self.fault(&format!("at most {FORMULA_OPERATIONS} operations are allowed")));
+            return Err(self.error(&format!("at most {FORMULA_OPERATIONS} operations are allowed")));
         }
         Ok(Term::apply(operation, operands))
     }
 
     fn binary(&mut self, level: usize) -> Result<Term> {
-        let Some(operators) = LEVELS.get(level) else { return self.signed() };
+        let Some(operators) = PRECEDENCE.get(level) else { return self.unary() };
         let mut left = self.binary(level + 1)?;
-        while let Some(symbol) = operators.iter().find(|symbol| self.eat(symbol)) {
+        while let Some(symbol) = operators.iter().find(|symbol| self.consume(symbol)) {
             let right = self.binary(level + 1)?;
             left = self.apply(Operation::operator(symbol), vec![left, right])?;
         }
         Ok(left)
     }
 
-    fn signed(&mut self) -> Result<Term> {
+    fn unary(&mut self) -> Result<Term> {
         self.nesting += 1;
         if self.nesting > FORMULA_NESTING {
-            return Err(self.fault(&format!("at most {FORMULA_NESTING} levels may be nested")));
+            return Err(self.error(&format!("at most {FORMULA_NESTING} levels may be nested")));
         }
-        let term = if self.eat("-") {
-            let operand = self.signed()?;
+        let term = if self.consume("-") {
+            let operand = self.unary()?;
             self.apply(Operation::operator("*"), vec![Term::Number(-1.0), operand])?
-        } else if self.eat("+") {
-            self.signed()?
+        } else if self.consume("+") {
+            self.unary()?
         } else {
             self.power()?
         };
@@ -81,15 +82,15 @@ impl Parser<'_> {
 
     fn power(&mut self) -> Result<Term> {
         let base = self.atom()?;
-        if self.eat("^") || self.eat("**") {
-            let exponent = self.signed()?;
+        if self.consume("^") || self.consume("**") {
+            let exponent = self.unary()?;
             return self.apply(Operation::operator("^"), vec![base, exponent]);
         }
         Ok(base)
     }
 
     fn atom(&mut self) -> Result<Term> {
-        if self.eat("(") {
+        if self.consume("(") {
             let term = self.binary(0)?;
             return self.close().map(|()| term);
         }
@@ -100,12 +101,12 @@ impl Parser<'_> {
         let end = self.rest.find(|c: char| !c.is_alphanumeric() && c != '_');
         let (name, rest) = self.rest.split_at(end.unwrap_or(self.rest.len()));
         if name.is_empty() {
-            return Err(self.fault("expected a number, a name or `(`"));
+            return Err(self.error("expected a number, a name or `(`"));
         }
         if let Some(arguments) = rest.trim_start().strip_prefix('(') {
             let operation = Operation::named(name).ok_or_else(|| {
                 let hint = suggestion(name, &Operation::function_names());
-                self.fault(&format!("unknown function `{name}`; {hint}"))
+                self.error(&format!("unknown function `{name}`; {hint}"))
             })?;
             self.rest = arguments.trim_start();
             return self.call(operation);
@@ -117,8 +118,8 @@ impl Parser<'_> {
             None => {
                 let known = [&VARIABLES, self.fields].concat().join("`, `");
                 let hint =
-                    format!("a formula is in SI, without units, and knows `{known}` and `pi`");
-                return Err(self.fault(&format!("unknown name `{name}`; {hint}")));
+                    format!("a formula is in SI, without units, and may use `{known}` and `pi`");
+                return Err(self.error(&format!("unknown name `{name}`; {hint}")));
             }
         };
         self.rest = rest.trim_start();
@@ -127,12 +128,15 @@ impl Parser<'_> {
 
     fn call(&mut self, operation: &'static Operation) -> Result<Term> {
         let mut operands = vec![self.binary(0)?];
-        while self.eat(",") {
+        while self.consume(",") {
             operands.push(self.binary(0)?);
         }
         if operands.len() != operation.arity {
             let Operation { name, arity, .. } = operation;
-            return Err(self.fault(&format!("`{name}` takes {arity}, not {}", operands.len())));
+            let (given, plural) = (operands.len(), if *arity == 1 { "" } else { "s" });
+            return Err(
+                self.error(&format!("`{name}` takes {arity} argument{plural}, not {given}"))
+            );
         }
         self.close()?;
         self.apply(operation, operands)

@@ -1,4 +1,4 @@
-//! Files that get their name only when they are whole.
+//! Atomic file writes: a file is written under a temporary name and renamed once it is complete.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Seek, SeekFrom, Write};
@@ -6,50 +6,50 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 
-/// With the usual 8 kB, the calls to the system take longer than the writing.
+/// With the default buffer of 8 kB, the system calls take longer than the writing.
 const BUFFER_BYTES: usize = 1 << 18;
 
-/// A file under a temporary name, which is removed unless it is committed.
+/// A file that is written atomically. The temporary file is removed unless it is committed.
 pub(crate) struct Draft {
     file: BufWriter<File>,
-    unfinished: PathBuf,
+    temporary: PathBuf,
     path: PathBuf,
 }
 
 impl Draft {
-    /// Replaces what a killed run has left under the temporary name.
+    /// Starts the file. A temporary file that a killed run has left behind is replaced.
     pub fn create(path: &Path) -> Result<Self> {
         Self::new(path, Self::unfinished(path), File::create)
     }
 
-    /// For a place where that name may be the user's, or another process may write the same file.
+    /// Starts the file under a temporary name that includes the process ID. This is for folders in
+    /// which the usual temporary name may belong to the user, or in which another process may write
+    /// the same file.
     pub fn among_others(path: &Path) -> Result<Self> {
-        let own = path.with_added_extension(std::process::id().to_string());
-        Self::new(path, Self::unfinished(&own), File::create_new)
+        let unique = path.with_added_extension(std::process::id().to_string());
+        Self::new(path, Self::unfinished(&unique), File::create_new)
     }
 
-    fn new(
-        path: &Path,
-        unfinished: PathBuf,
-        open: fn(PathBuf) -> io::Result<File>,
-    ) -> Result<Self> {
-        let file = open(unfinished.clone()).map_err(|cause| Error::unwritable(path, cause))?;
+    fn new(path: &Path, temporary: PathBuf, open: fn(PathBuf) -> io::Result<File>) -> Result<Self> {
+        let file = open(temporary.clone()).map_err(|cause| Error::unwritable(path, cause))?;
         Ok(Self {
             file: BufWriter::with_capacity(BUFFER_BYTES, file),
-            unfinished,
+            temporary,
             path: path.to_owned(),
         })
     }
 
-    /// The temporary name.
+    /// The temporary name under which `path` is written.
     pub fn unfinished(path: &Path) -> PathBuf {
         path.with_added_extension("partial")
     }
 
+    /// The final name of the file.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
+    /// The error for a failed write to this file.
     pub fn fault(&self, cause: io::Error) -> Error {
         Error::unwritable(&self.path, cause)
     }
@@ -60,12 +60,14 @@ impl Draft {
         written.map_err(|cause| self.fault(cause))
     }
 
+    /// Renames the file to its final name.
     pub fn commit(mut self) -> Result<()> {
-        let named = self.file.flush().and_then(|()| fs::rename(&self.unfinished, &self.path));
-        named.map_err(|cause| self.fault(cause))
+        let renamed = self.file.flush().and_then(|()| fs::rename(&self.temporary, &self.path));
+        renamed.map_err(|cause| self.fault(cause))
     }
 
-    /// Commits so that even a loss of power leaves the old file or the new one.
+    /// Syncs the file to disk and then commits it, so that even a power failure leaves either the
+    /// old file or the new one.
     pub fn commit_to_disk(mut self) -> Result<()> {
         let synced = self.file.flush().and_then(|()| self.file.get_ref().sync_all());
         synced.map_err(|cause| self.fault(cause))?;
@@ -91,6 +93,6 @@ impl Seek for Draft {
 
 impl Drop for Draft {
     fn drop(&mut self) {
-        let _ = fs::remove_file(&self.unfinished);
+        let _ = fs::remove_file(&self.temporary);
     }
 }

@@ -1,6 +1,8 @@
-//! Users' files: their limits and encodings, tables of numbers, and atomic writes.
+//! File input and output: size limits, text encodings, tables of numbers, NumPy arrays, PNG images
+//! and atomic writes.
 
 pub(crate) mod draft;
+pub(crate) mod folder;
 pub(crate) mod input;
 pub(crate) mod limits;
 pub(crate) mod npz;

@@ -15,7 +15,7 @@ use crate::io::draft::Draft;
 use crate::io::input;
 use crate::io::limits::DATA_BYTES;
 
-/// A file that appears only when it is whole.
+/// A writer of a compressed `.npz` file, which is written atomically.
 pub(crate) struct Npz(NpzWriter<Draft>, PathBuf);
 
 impl Npz {
@@ -42,7 +42,7 @@ impl Npz {
     }
 }
 
-/// An `.npz` file that is being read.
+/// A reader of an `.npz` file.
 pub(crate) struct Archive(ZipArchive<File>, PathBuf);
 
 impl Archive {
@@ -55,7 +55,7 @@ impl Archive {
         self.0.file_names().flatten().map(|name| name.trim_end_matches(".npy").to_owned()).collect()
     }
 
-    /// The array of this name, which has at `most` so many bytes.
+    /// Reads the array `name`, unless it has more than `most` bytes once decompressed.
     pub fn npy(&mut self, name: &str, most: u64) -> Result<Npy> {
         let (place, mut bytes) = (format!("{}: `{name}`", self.1.display()), Vec::new());
         let index = self.0.index_for_name(&format!("{name}.npy")).or(self.0.index_for_name(name));
@@ -70,11 +70,13 @@ impl Archive {
     }
 }
 
-/// The bytes of one array, whose header asks for no more memory than they can fill.
+/// One `.npy` array, not yet decoded. Its header has been checked against its length, so a false
+/// shape cannot exhaust the memory.
 pub(crate) struct Npy {
     bytes: Vec<u8>,
+    /// The file, and the array's name if it has one, for messages.
     place: String,
-    /// The type of its elements, such as `<f8`.
+    /// NumPy's name for the element type, such as `<f8`.
     dtype: String,
 }
 
@@ -84,7 +86,7 @@ impl Npy {
     }
 
     fn new(bytes: Vec<u8>, place: String) -> Result<Self> {
-        // The header's parser takes a time that doubles with each bracket, and a plain array has two.
+        // The header parser's time doubles with each bracket. The header of a plain array has two.
         let header = bytes.get(12..).and_then(|text| text.split(|&byte| byte == b'\n').next());
         let brackets = |text: &[u8]| text.iter().filter(|byte| b"([{".contains(byte)).count();
         require!(
@@ -92,35 +94,39 @@ impl Npy {
                 && (bytes[6] == 1 || bytes[10..12] == [0, 0])
                 && usize::from(u16::from_le_bytes([bytes[8], bytes[9]]))
                     <= header.map_or(0, <[u8]>::len) + 3,
-            "{place} is not a plain array of NumPy's"
+            "{place} is not a plain NumPy array"
         );
         let header = Header::from_reader(&mut &bytes[..]);
         let Header { shape, type_descriptor, .. } =
-            header.map_err(|cause| invalid!("{place} is not an array of NumPy's: {cause}"))?;
+            header.map_err(|cause| invalid!("{place} is not a NumPy array: {cause}"))?;
         let count = shape.iter().fold(1, |count: usize, &side| count.saturating_mul(side));
-        require!(count <= bytes.len(), "{place} is cut short: it states the shape {shape:?}");
+        require!(
+            count <= bytes.len(),
+            "{place} is cut short: its header gives the shape {shape:?}"
+        );
         let dtype = type_descriptor.as_string().cloned().unwrap_or_default();
         Ok(Self { bytes, place, dtype })
     }
 
+    /// Decodes an array whose element type and number of dimensions are known.
     pub fn typed<T: ReadableElement, D: Dimension>(&self) -> Result<Array<T, D>> {
         Array::read_npy(&self.bytes[..]).map_err(|cause| invalid!("{}: {cause}", self.place))
     }
 
-    /// Floats or integers of any width.
+    /// Decodes floats or integers of any width to `f64`.
     pub fn numbers(&self) -> Result<ArrayD<f64>> {
         match self.dtype.trim_start_matches(['<', '>', '|']) {
             "f8" => self.typed(),
-            "f4" => self.widened::<f32>(f64::from),
-            "f2" => self.relabelled("u2")?.widened(|bits| half::f16::from_bits(bits).into()),
-            "i8" => self.widened::<i64>(|value| value as f64),
-            "u8" => self.widened::<u64>(|value| value as f64),
-            "i4" => self.widened::<i32>(f64::from),
-            "u4" => self.widened::<u32>(f64::from),
-            "i2" => self.widened::<i16>(f64::from),
-            "u2" => self.widened::<u16>(f64::from),
-            "i1" | "b" => self.widened::<i8>(f64::from),
-            "u1" | "B" => self.widened::<u8>(f64::from),
+            "f4" => self.converted::<f32>(f64::from),
+            "f2" => self.reinterpreted("u2")?.converted(|bits| half::f16::from_bits(bits).into()),
+            "i8" => self.converted::<i64>(|value| value as f64),
+            "u8" => self.converted::<u64>(|value| value as f64),
+            "i4" => self.converted::<i32>(f64::from),
+            "u4" => self.converted::<u32>(f64::from),
+            "i2" => self.converted::<i16>(f64::from),
+            "u2" => self.converted::<u16>(f64::from),
+            "i1" | "b" => self.converted::<i8>(f64::from),
+            "u1" | "B" => self.converted::<u8>(f64::from),
             _ => Err(invalid!(
                 "{} has the dtype `{}`; save it as floats of up to 64 bits, or as integers",
                 self.place,
@@ -129,8 +135,9 @@ impl Npy {
         }
     }
 
-    /// The same bytes as another type of the same size, for a type that the reader lacks.
-    fn relabelled(&self, kind: &str) -> Result<Self> {
+    /// Reinterprets the elements as another type of the same size. `ndarray_npy` cannot read every
+    /// type.
+    fn reinterpreted(&self, kind: &str) -> Result<Self> {
         let (mut bytes, dtype) = (self.bytes.clone(), self.dtype.as_bytes());
         if let Some(at) = bytes.windows(dtype.len()).position(|window| window == dtype) {
             bytes[at + dtype.len() - kind.len()..][..kind.len()].copy_from_slice(kind.as_bytes());
@@ -138,7 +145,7 @@ impl Npy {
         Self::new(bytes, self.place.clone())
     }
 
-    fn widened<T: ReadableElement + Copy>(&self, widen: fn(T) -> f64) -> Result<ArrayD<f64>> {
-        self.typed().map(|array| array.mapv(widen))
+    fn converted<T: ReadableElement + Copy>(&self, convert: fn(T) -> f64) -> Result<ArrayD<f64>> {
+        self.typed().map(|array| array.mapv(convert))
     }
 }

@@ -1,9 +1,9 @@
-//! Geometry on the host: triangle meshes, simple shapes and transforms, for flow and light alike.
+//! Geometry on the host: triangle meshes, simple shapes and transforms, for both flow and light.
 
+mod cracks;
 mod kd_tree;
 mod obj;
 mod repair;
-mod seams;
 mod shape;
 mod stl;
 mod topology;
@@ -25,7 +25,7 @@ use crate::error::{Result, invalid, require};
 use crate::io::input::{self, Warn};
 use crate::io::limits::{MESH_BYTES, TRIANGLES};
 
-/// A box along the axes.
+/// An axis-aligned bounding box (AABB).
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Bounds {
@@ -42,7 +42,7 @@ impl Bounds {
         Self { min: min.into(), max: max.into() }
     }
 
-    /// The middle.
+    /// The centre.
     pub fn center(&self) -> [f64; 3] {
         DVec3::from(self.min).midpoint(self.max.into()).into()
     }
@@ -58,10 +58,10 @@ impl Bounds {
     }
 }
 
-/// Triangles over shared vertices, counter-clockwise as seen from outside.
+/// An indexed triangle mesh. Triangles are wound counter-clockwise as seen from outside.
 ///
 /// ```
-/// // A cone of radius 1 and height 3, whose facets fall a little short of its volume π.
+/// // A cone of radius 1 and height 3 has the volume π. Its facets enclose slightly less.
 /// let cone = schlieren::mesh::Mesh::revolve(&[[0.0, 3.0], [1.0, 0.0], [0.0, 0.0]], 256)?;
 /// assert!(cone.holes().is_empty() && (cone.volume() - std::f64::consts::PI).abs() < 1e-3);
 /// # Ok::<(), schlieren::Error>(())
@@ -97,7 +97,7 @@ impl Mesh {
                 "triangle {} has a corner that is not finite: {triangle:?}",
                 number + 1
             );
-            require!(number < TRIANGLES, "a mesh has at most {TRIANGLES} triangles");
+            require!(number < TRIANGLES, "a mesh may have at most {TRIANGLES} triangles");
             let indices = triangle.map(|corner| {
                 // Adding zero makes a negative zero positive.
                 *known.entry(corner.map(|c| (c + 0.0).to_bits())).or_insert_with(|| {
@@ -120,22 +120,22 @@ impl Mesh {
         let (place, bytes) = (path.display(), || input::bytes(path, MESH_BYTES));
         let triangles = match input::extension(path).as_str() {
             "stl" => {
-                stl::admit(path)?;
-                stl::parse(&bytes()?, &|doubt| warn(format!("{place}: {doubt}")))
+                stl::check_size(path)?;
+                stl::parse(&bytes()?, &|warning| warn(format!("{place}: {warning}")))
             }
             "obj" => obj::parse(&bytes()?),
-            _ => return Err(invalid!("{place}: a mesh is an .stl or an .obj file")),
+            _ => return Err(invalid!("{place}: a mesh must be an .stl or an .obj file")),
         };
         triangles.and_then(Self::from_triangles).map_err(|error| error.within(place))
     }
 
-    /// Sweeps a profile of `[r, z]` points about the z axis. Listed from the top down, the surface
-    /// faces outward.
+    /// A surface of revolution, made by sweeping a profile of `[r, z]` points about the z axis. The
+    /// surface faces outward if the points are listed from the top down.
     pub fn revolve(profile: &[[f64; 2]], segments: usize) -> Result<Self> {
         require!((3..=4096).contains(&segments), "a surface needs from 3 to 4096 segments");
         require!(
             2 * segments * profile.len() <= TRIANGLES,
-            "a mesh has at most {TRIANGLES} triangles; use fewer points or segments"
+            "a mesh may have at most {TRIANGLES} triangles; use fewer points or segments"
         );
         require!(profile.iter().all(|[r, _]| *r >= 0.0), "a profile's radii cannot be negative");
         let point = |[r, z]: [f64; 2], segment: usize| {
@@ -167,24 +167,24 @@ impl Mesh {
         &self.triangles
     }
 
-    /// The smallest box around the mesh.
+    /// The axis-aligned bounding box.
     pub fn bounds(&self) -> Bounds {
         Bounds::around(self.vertices.iter().map(|&vertex| vertex.into()))
     }
 
-    /// The volume of a closed mesh; negative if it faces inward.
+    /// The signed volume of a closed mesh, which is negative if the mesh faces inward.
     pub fn volume(&self) -> f64 {
         self.volume_of(0..self.triangles.len())
     }
 
-    /// The mesh after a transform. It still faces outward after a mirroring.
+    /// The mesh after a transform. It still faces outward after a reflection.
     #[must_use]
     pub fn transformed(&self, transform: &Transform) -> Self {
         let mirrored = transform.mirrors();
-        let turn = |&[a, b, c]: &[u32; 3]| if mirrored { [a, c, b] } else { [a, b, c] };
+        let rewind = |&[a, b, c]: &[u32; 3]| if mirrored { [a, c, b] } else { [a, b, c] };
         Self {
             vertices: self.vertices.iter().map(|&vertex| transform.apply(vertex)).collect(),
-            triangles: self.triangles.iter().map(turn).collect(),
+            triangles: self.triangles.iter().map(rewind).collect(),
             oriented: self.oriented,
         }
     }
@@ -194,13 +194,14 @@ impl Mesh {
     }
 
     fn volume_of(&self, triangles: impl IntoIterator<Item = usize>) -> f64 {
-        // Measured from a vertex, so that a mesh far from the origin keeps its digits.
+        // The tetrahedra share a vertex of the mesh as their apex, which avoids cancellation far
+        // from the origin.
         let mut apex = None;
-        let cone = |triangle| {
+        let tetrahedron = |triangle| {
             let [a, b, c] = self.corners(triangle);
             let apex = *apex.get_or_insert(a);
             (a - apex).dot((b - apex).cross(c - apex)) / 6.0
         };
-        triangles.into_iter().map(cone).sum()
+        triangles.into_iter().map(tetrahedron).sum()
     }
 }

@@ -1,4 +1,5 @@
-//! Wavefront OBJ files. Only the faces matter; all objects and groups form one mesh.
+//! Reads Wavefront OBJ files. Only vertices and faces are read, and all objects and groups form one
+//! mesh.
 
 use std::borrow::Cow;
 
@@ -15,16 +16,17 @@ struct Statement<'a> {
     text: Cow<'a, str>,
 }
 
-/// Other lines are passed over whatever they hold, so a path that ends in `\` continues nothing.
+/// The `v` and `f` statements. All other lines are skipped unread, so a path that ends in `\` does
+/// not continue its line.
 fn statements(text: &str) -> impl Iterator<Item = Statement<'_>> {
-    fn bare(line: &str) -> &str {
+    fn without_comment(line: &str) -> &str {
         let code = line.split_once('#').map_or(line, |parts| parts.0);
         code.trim_matches(|c: char| c.is_whitespace() || c.is_control())
     }
     let mut lines = input::lines(text);
     std::iter::from_fn(move || {
         let mut statement = lines.find_map(|(line, text)| {
-            let (keyword, rest) = bare(text).split_at_checked(1)?;
+            let (keyword, rest) = without_comment(text).split_at_checked(1)?;
             let is_used = matches!(keyword, "v" | "f")
                 && rest.chars().next().is_none_or(|c| c.is_whitespace() || c == '\\');
             is_used.then(|| Statement { line, is_face: keyword == "f", text: rest.into() })
@@ -32,7 +34,7 @@ fn statements(text: &str) -> impl Iterator<Item = Statement<'_>> {
         while statement.text.ends_with('\\') {
             let text = statement.text.to_mut();
             text.pop();
-            text.extend([" ", lines.next().map_or("", |next| bare(next.1))]);
+            text.extend([" ", lines.next().map_or("", |next| without_comment(next.1))]);
         }
         Some(statement)
     })
@@ -41,14 +43,16 @@ fn statements(text: &str) -> impl Iterator<Item = Statement<'_>> {
 pub(super) fn parse(bytes: &[u8]) -> Result<Vec<[[f64; 3]; 3]>> {
     let text = input::decode_lossy(bytes);
     let mut count = 0;
-    for Statement { line, text, .. } in statements(&text).filter(|own| own.is_face) {
+    for Statement { line, text, .. } in statements(&text).filter(|statement| statement.is_face) {
         let corners = text.split_whitespace().count();
         count += corners.saturating_sub(2);
-        require!(corners <= CORNERS, "line {line}: a face has at most {CORNERS} corners");
-        require!(count <= TRIANGLES, "line {line}: a mesh has at most {TRIANGLES} triangles");
+        require!(corners <= CORNERS, "line {line}: a face may have at most {CORNERS} corners");
+        require!(count <= TRIANGLES, "line {line}: a mesh may have at most {TRIANGLES} triangles");
     }
     // A face may name a vertex that comes after it.
-    let vertices = statements(&text).filter(|own| !own.is_face).map(|own| own.vertex());
+    let vertices = statements(&text)
+        .filter(|statement| !statement.is_face)
+        .map(|statement| statement.vertex());
     let vertices = vertices.collect::<Result<Vec<_>>>()?;
     let (mut triangles, mut before) = (Vec::new(), 0);
     for statement in statements(&text) {
@@ -74,7 +78,7 @@ impl Statement<'_> {
         Ok(DVec3::new(coordinate()?, coordinate()?, coordinate()?))
     }
 
-    /// A negative index counts back from the vertices `before` the face.
+    /// A negative index is relative to `before`, the number of vertices that precede the face.
     fn face(&self, vertices: &[DVec3], before: usize) -> Result<Vec<DVec3>> {
         let corner = |word: &str| {
             let index: isize = word.split('/').next()?.parse().ok()?;
@@ -92,22 +96,22 @@ impl Statement<'_> {
     }
 }
 
-/// Clips ears off a polygon. A plain fan would spill over the outline of a concave one.
+/// Triangulates a polygon by ear clipping. A triangle fan would leave the outline of a concave one.
 fn triangulate(mut face: Vec<DVec3>, triangles: &mut Vec<[[f64; 3]; 3]>) {
     let Some(&first) = face.first() else { return };
     let normal: DVec3 = face.windows(2).map(|w| (w[0] - first).cross(w[1] - first)).sum();
-    let turn = |a: DVec3, b: DVec3, c: DVec3| (b - a).cross(c - a).dot(normal);
+    let orientation = |a: DVec3, b: DVec3, c: DVec3| (b - a).cross(c - a).dot(normal);
     while face.len() >= 3 {
         let around = |k: usize| [k - 1, k, k + 1].map(|k| face[k % face.len()]);
         let is_ear = |&k: &usize| {
             let [a, b, c] = around(k);
             let covers = |&p: &DVec3| {
                 ![a, b, c].contains(&p)
-                    && [(a, b), (b, c), (c, a)].iter().all(|e| turn(e.0, e.1, p) >= 0.0)
+                    && [(a, b), (b, c), (c, a)].iter().all(|e| orientation(e.0, e.1, p) >= 0.0)
             };
-            turn(a, b, c) > 0.0 && !face.iter().any(covers)
+            orientation(a, b, c) > 0.0 && !face.iter().any(covers)
         };
-        // A polygon that crosses itself has no ear; any corner keeps the mesh closed.
+        // A self-intersecting polygon may have no ear. Clipping any corner keeps the mesh closed.
         let ear = (1..=face.len()).find(is_ear).unwrap_or(1);
         triangles.push(around(ear).map(Into::into));
         face.remove(ear % face.len());

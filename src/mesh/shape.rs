@@ -1,4 +1,4 @@
-//! Solids given by a few numbers or by a mesh.
+//! Solids that are defined analytically or by a mesh.
 
 use std::f64::consts::PI;
 use std::sync::Arc;
@@ -8,17 +8,18 @@ use glam::{DAffine3, DMat3, DVec3};
 use super::{Bounds, Mesh, Transform};
 use crate::error::{Result, require};
 
-/// A shape before its transform.
+/// The geometry of a shape in its local coordinates.
 #[derive(Clone, Debug)]
 pub(crate) enum Form {
-    /// Radius 1 about the origin.
+    /// The unit sphere about the origin.
     Sphere,
-    /// Radius 1 about the z axis, from z = −1 to 1.
+    /// The cylinder of radius 1 about the z axis, from z = −1 to 1.
     Cylinder,
     Mesh(Arc<Mesh>),
 }
 
-/// A solid with its place in space. Flow uses round shapes exactly; light sees them as triangles.
+/// A solid placed in space. The flow solver uses spheres and cylinders exactly, and the photon
+/// solver uses their triangulation.
 #[derive(Clone, Debug)]
 pub struct Shape {
     pub(crate) form: Form,
@@ -26,7 +27,7 @@ pub struct Shape {
 }
 
 impl Shape {
-    /// A box along the axes.
+    /// An axis-aligned box.
     pub fn cuboid(min: [f64; 3], max: [f64; 3]) -> Result<Self> {
         require!(
             (0..3).all(|k| min[k] < max[k]),
@@ -39,7 +40,7 @@ impl Shape {
         Mesh::new(&corners, triangles.as_flattened()).map(Self::from)
     }
 
-    /// A ball.
+    /// A solid sphere.
     pub fn sphere(center: [f64; 3], radius: f64) -> Result<Self> {
         Self::round(Form::Sphere, center.into(), radius, DMat3::IDENTITY * radius)
     }
@@ -75,39 +76,40 @@ impl Shape {
         !matches!(self.form, Form::Mesh(_))
     }
 
-    /// None in a round shape.
+    /// The number of triangles, which is zero for a sphere or a cylinder.
     pub(crate) fn triangle_count(&self) -> usize {
         if let Form::Mesh(mesh) = &self.form { mesh.triangles.len() } else { 0 }
     }
 
-    /// Whether it has an inside, which a mesh with holes does not.
+    /// Whether the shape is watertight, and so has an inside. A mesh with holes is not.
     pub fn is_closed(&self) -> bool {
         !matches!(&self.form, Form::Mesh(mesh) if !mesh.holes().is_empty())
     }
 
-    /// The smallest box around the shape.
+    /// The axis-aligned bounding box.
     pub fn bounds(&self) -> Bounds {
         let DAffine3 { matrix3, translation } = self.transform.0;
-        let reach = |of_row: fn(DVec3) -> f64| {
+        let bounds_by = |of_row: fn(DVec3) -> f64| {
             let half = DVec3::from([0, 1, 2].map(|k| of_row(matrix3.row(k))));
             Bounds::around([translation - half, translation + half])
         };
         match &self.form {
-            Form::Sphere => reach(DVec3::length),
-            Form::Cylinder => reach(|row| row.truncate().length() + row.z.abs()),
+            Form::Sphere => bounds_by(DVec3::length),
+            Form::Cylinder => bounds_by(|row| row.truncate().length() + row.z.abs()),
             Form::Mesh(mesh) => {
                 Bounds::around(mesh.vertices.iter().map(|&v| self.transform.apply(v).into()))
             }
         }
     }
 
-    /// The shape as triangles. A round one gets `segments` facets around, with corners on it.
+    /// Triangulates the shape. A sphere or a cylinder gets `segments` facets around its axis, with
+    /// all vertices on the exact surface.
     pub fn to_mesh(&self, segments: usize) -> Result<Mesh> {
         let profile = match &self.form {
             Form::Mesh(mesh) => return Ok(mesh.transformed(&self.transform)),
             Form::Cylinder => vec![[0.0, 1.0], [1.0, 1.0], [1.0, -1.0], [0.0, -1.0]],
             Form::Sphere => {
-                // `revolve` refuses a count out of range, and names it.
+                // `revolve` reports a count that is out of range.
                 let bands = segments.clamp(4, 4096) / 2;
                 let angles = (1..bands).map(|band| PI * band as f64 / bands as f64);
                 let between = angles.map(|angle| [angle.sin(), angle.cos()]);
@@ -118,7 +120,7 @@ impl Shape {
     }
 }
 
-/// Triangles that face the wrong way are turned.
+/// Triangles that face the wrong way are flipped.
 impl From<Mesh> for Shape {
     fn from(mut mesh: Mesh) -> Self {
         mesh.orient();

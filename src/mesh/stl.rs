@@ -1,4 +1,4 @@
-//! STL files, binary and ASCII, as exporters really write them.
+//! Reads binary and ASCII STL files, and tolerates the quirks of real exporters.
 
 use std::path::Path;
 
@@ -9,14 +9,15 @@ use crate::text;
 
 type Triangle = [[f64; 3]; 3];
 
-const HEADER: usize = 84;
-const RECORD: usize = 50;
+const HEADER_BYTES: usize = 84;
+const RECORD_BYTES: usize = 50;
 
-/// Refuses a file with room for too many triangles, unread. Text takes more room than records do.
-pub(super) fn admit(path: &Path) -> Result<()> {
-    let length = path.metadata().map_or(0, |about| about.len());
+/// Rejects a file that could hold too many triangles, before it is read. The limit is that of the
+/// binary format, which is the more compact one.
+pub(super) fn check_size(path: &Path) -> Result<()> {
+    let length = path.metadata().map_or(0, |metadata| metadata.len());
     require!(
-        length < (HEADER + RECORD * (TRIANGLES + 1)) as u64,
+        length < (HEADER_BYTES + RECORD_BYTES * (TRIANGLES + 1)) as u64,
         "{} is over the limit of {}, or {TRIANGLES} triangles",
         path.display(),
         text::bytes(MESH_BYTES as f64)
@@ -25,18 +26,18 @@ pub(super) fn admit(path: &Path) -> Result<()> {
 }
 
 pub(super) fn parse(bytes: &[u8], warn: Warn<'_>) -> Result<Vec<Triangle>> {
-    // Binary headers may begin with `solid` too, so only the length tells the two apart. Text that
-    // is read as a count asks for gigabytes.
+    // A binary header may also begin with `solid`, so only the length tells the formats apart. Four
+    // bytes of text, read as a triangle count, would imply gigabytes.
     let stated =
-        bytes.get(80..HEADER).map(|b| u32::from_le_bytes([b[0], b[1], b[2], b[3]]) as usize);
-    let held = bytes.len().saturating_sub(HEADER) / RECORD;
+        bytes.get(80..HEADER_BYTES).map(|b| u32::from_le_bytes([b[0], b[1], b[2], b[3]]) as usize);
+    let held = bytes.len().saturating_sub(HEADER_BYTES) / RECORD_BYTES;
     if let Some(count) = stated.filter(|&count| count <= held) {
-        return Ok(binary(&bytes[HEADER..], count, warn));
+        return Ok(binary(&bytes[HEADER_BYTES..], count, warn));
     }
     let text = input::decode_lossy(bytes);
     if let Some(count) = stated.filter(|_| {
         text.trim_end_matches('\0').contains('\0')
-            || bytes[HEADER - 1] == 0 && !text.contains("facet")
+            || bytes[HEADER_BYTES - 1] == 0 && !text.contains("facet")
     }) {
         return Err(invalid!(
             "this binary STL states {count} triangles but holds {held}; export or copy it again"
@@ -45,10 +46,11 @@ pub(super) fn parse(bytes: &[u8], warn: Warn<'_>) -> Result<Vec<Triangle>> {
     ascii(&text)
 }
 
-/// Records beyond the stated count are triangles if they go on as a mesh does, which shares its
-/// corners. Otherwise they are the padding or the remarks that some exporters append.
+/// Records beyond the stated count are read as triangles if they share a corner with other
+/// triangles. Otherwise they are padding or remarks, which some exporters append.
 fn binary(records: &[u8], count: usize, warn: Warn<'_>) -> Vec<Triangle> {
-    let mut triangles: Vec<Triangle> = records.chunks_exact(RECORD).map(binary_triangle).collect();
+    let mut triangles: Vec<Triangle> =
+        records.chunks_exact(RECORD_BYTES).map(binary_triangle).collect();
     let mut surplus = triangles.split_off(count);
     surplus.retain(|[a, b, c]| a != b && b != c && c != a);
     let Some((first, later)) = surplus.split_first() else { return triangles };
@@ -61,17 +63,16 @@ fn binary(records: &[u8], count: usize, warn: Warn<'_>) -> Vec<Triangle> {
             triangles.len()
         ));
     } else {
-        let bytes = records.len() - RECORD * count;
-        warn(format!(
-            "the {bytes} bytes after the {count} triangles that it states were passed over"
-        ));
+        let bytes = records.len() - RECORD_BYTES * count;
+        warn(format!("the {bytes} bytes after the {count} triangles that it states were ignored"));
     }
     triangles
 }
 
 fn binary_triangle(record: &[u8]) -> Triangle {
     let float = |at: usize| f32::from_le_bytes(std::array::from_fn(|b| record[at + b]));
-    // The stored normal is ignored: the order of the corners says the same, and more reliably.
+    // The stored normal is ignored, because the winding order gives the same information more
+    // reliably.
     [12, 24, 36].map(|corner| [0, 4, 8].map(|axis| float(corner + axis).into()))
 }
 
@@ -86,7 +87,8 @@ fn ascii(text: &str) -> Result<Vec<Triangle>> {
                 keyword @ ("solid" | "endsolid") => {
                     require!(!in_facet, "line {number}: the facet before this has no `endfacet`");
                     in_solid = keyword == "solid";
-                    // A name fills the line, unless the whole file is on that line.
+                    // The solid's name is the rest of the line, unless the whole file is on one
+                    // line.
                     let one_line = *is_one_line
                         .get_or_insert_with(|| line.to_ascii_lowercase().contains("endfacet"));
                     let opens =

@@ -1,4 +1,4 @@
-//! Which triangles share an edge, and where a mesh is open.
+//! Mesh topology: the triangles on each edge, the boundary edges and the holes.
 
 use std::collections::HashMap;
 use std::fmt;
@@ -9,98 +9,106 @@ use rayon::slice::ParallelSliceMut;
 use super::{Bounds, Mesh};
 use crate::text;
 
-/// One side of one triangle.
+/// A half-edge: one side of one triangle.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Side {
-    /// Its vertices, the lower index first.
+pub(crate) struct HalfEdge {
+    /// The indices of its vertices, in ascending order.
     pub ends: [u32; 2],
     pub triangle: u32,
     /// Whether the triangle runs from the lower index to the higher.
     pub ascending: bool,
 }
 
-/// The sides of all triangles, grouped by edge.
-pub(crate) struct Edges(Vec<Side>);
+/// The half-edges of a mesh, grouped by edge.
+pub(crate) struct Edges(Vec<HalfEdge>);
 
 impl Edges {
     pub fn of(mesh: &Mesh) -> Self {
-        let sides = mesh.triangles.iter().zip(0..).flat_map(|(&[a, b, c], triangle)| {
+        let half_edges = mesh.triangles.iter().zip(0..).flat_map(|(&[a, b, c], triangle)| {
             [(a, b), (b, c), (c, a)].into_iter().filter(|(from, to)| from != to).map(
-                move |(from, to)| Side {
+                move |(from, to)| HalfEdge {
                     ends: [from.min(to), from.max(to)],
                     triangle,
                     ascending: from < to,
                 },
             )
         });
-        let mut sides: Vec<Side> = sides.collect();
-        sides.par_sort_unstable();
-        Self(sides)
+        let mut half_edges: Vec<HalfEdge> = half_edges.collect();
+        half_edges.par_sort_unstable();
+        Self(half_edges)
     }
 
-    /// For each edge, the sides that lie on it.
-    pub fn iter(&self) -> impl Iterator<Item = &[Side]> {
+    /// The half-edges of each edge.
+    pub fn iter(&self) -> impl Iterator<Item = &[HalfEdge]> {
         self.0.chunk_by(|a, b| a.ends == b.ends)
     }
 
-    /// The edges where the surface ends, each as the side that has no partner.
-    pub(super) fn open(&self) -> impl Iterator<Item = Side> {
-        self.iter().filter(|sides| sides.len() % 2 == 1).map(|sides| {
-            let ascending = 2 * sides.iter().filter(|side| side.ascending).count() > sides.len();
-            Side { ascending, ..sides[0] }
+    /// The boundary edges, each as its unpaired half-edge.
+    pub(super) fn boundary(&self) -> impl Iterator<Item = HalfEdge> {
+        self.iter().filter(|half_edges| half_edges.len() % 2 == 1).map(|half_edges| {
+            let ascending = 2 * half_edges.iter().filter(|half_edge| half_edge.ascending).count()
+                > half_edges.len();
+            HalfEdge { ascending, ..half_edges[0] }
         })
     }
 
-    /// The open edges, grouped into connected rims.
-    pub(super) fn rims(&self) -> Vec<Vec<Side>> {
-        let open: Vec<Side> = self.open().collect();
+    /// The boundary edges, grouped into connected loops.
+    pub(super) fn boundary_loops(&self) -> Vec<Vec<HalfEdge>> {
+        let boundary: Vec<HalfEdge> = self.boundary().collect();
         let mut at_vertex: HashMap<u32, Vec<usize>> = HashMap::new();
-        for (index, side) in open.iter().enumerate() {
-            side.ends.iter().for_each(|&end| at_vertex.entry(end).or_default().push(index));
+        for (index, half_edge) in boundary.iter().enumerate() {
+            half_edge.ends.iter().for_each(|&end| at_vertex.entry(end).or_default().push(index));
         }
-        let mut seen = vec![false; open.len()];
-        let mut rims = Vec::new();
-        for start in 0..open.len() {
-            let (mut rim, mut pending) = (Vec::new(), vec![start]);
+        let mut seen = vec![false; boundary.len()];
+        let mut boundary_loops = Vec::new();
+        for start in 0..boundary.len() {
+            let (mut outline, mut pending) = (Vec::new(), vec![start]);
             while let Some(index) = pending.pop() {
                 if !std::mem::replace(&mut seen[index], true) {
-                    rim.push(open[index]);
+                    outline.push(boundary[index]);
                     pending.extend(
-                        open[index].ends.iter().filter_map(|end| at_vertex.remove(end)).flatten(),
+                        boundary[index]
+                            .ends
+                            .iter()
+                            .filter_map(|end| at_vertex.remove(end))
+                            .flatten(),
                     );
                 }
             }
-            rims.extend((!rim.is_empty()).then_some(rim));
+            boundary_loops.extend((!outline.is_empty()).then_some(outline));
         }
-        rims
+        boundary_loops
     }
 }
 
-/// A connected set of edges at which a mesh is open.
+/// A hole in a mesh: a connected set of boundary edges, at which the mesh is not watertight.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Hole {
-    /// The number of edges on its rim.
+    /// The number of boundary edges.
     pub edges: usize,
-    /// The mean of the rim's vertices.
+    /// The mean of the boundary's vertices.
     pub center: [f64; 3],
-    /// The longest side of the box around the rim.
+    /// The longest side of the boundary's bounding box.
     pub width: f64,
 }
 
 impl Hole {
-    fn with_rim(mesh: &Mesh, rim: &[Side]) -> Self {
+    fn with_outline(mesh: &Mesh, outline: &[HalfEdge]) -> Self {
         let ends = || {
-            rim.iter().flat_map(|side| side.ends).map(|v| DVec3::from(mesh.vertices[v as usize]))
+            outline
+                .iter()
+                .flat_map(|half_edge| half_edge.ends)
+                .map(|v| DVec3::from(mesh.vertices[v as usize]))
         };
         Self {
-            edges: rim.len(),
-            center: (ends().sum::<DVec3>() / (2 * rim.len()) as f64).into(),
+            edges: outline.len(),
+            center: (ends().sum::<DVec3>() / (2 * outline.len()) as f64).into(),
             width: DVec3::from(Bounds::around(ends()).size()).max_element(),
         }
     }
 
-    /// Names the first few of some holes.
+    /// Describes the first few holes, for a message.
     pub(crate) fn list(holes: &[Self]) -> String {
         const NAMED: usize = 3;
         let named: Vec<String> = holes.iter().take(NAMED).map(Self::to_string).collect();
@@ -119,10 +127,11 @@ impl fmt::Display for Hole {
 }
 
 impl Mesh {
-    /// Where the mesh is open, widest first. A closed mesh has none.
+    /// The holes in the mesh, widest first. A watertight mesh has none.
     pub fn holes(&self) -> Vec<Hole> {
-        let rims = Edges::of(self).rims();
-        let mut holes: Vec<Hole> = rims.iter().map(|rim| Hole::with_rim(self, rim)).collect();
+        let boundary_loops = Edges::of(self).boundary_loops();
+        let mut holes: Vec<Hole> =
+            boundary_loops.iter().map(|outline| Hole::with_outline(self, outline)).collect();
         holes.sort_by(|a, b| b.width.total_cmp(&a.width));
         holes
     }
@@ -131,11 +140,11 @@ impl Mesh {
     #[must_use]
     pub fn capped(&self) -> Self {
         let mut mesh = Self { oriented: false, ..self.clone() };
-        for rim in Edges::of(self).rims() {
+        for outline in Edges::of(self).boundary_loops() {
             let center = mesh.vertices.len() as u32;
-            mesh.vertices.push(Hole::with_rim(self, &rim).center);
-            mesh.triangles.extend(rim.iter().map(
-                |&Side { ends: [low, high], ascending, .. }| {
+            mesh.vertices.push(Hole::with_outline(self, &outline).center);
+            mesh.triangles.extend(outline.iter().map(
+                |&HalfEdge { ends: [low, high], ascending, .. }| {
                     if ascending { [high, low, center] } else { [low, high, center] }
                 },
             ));

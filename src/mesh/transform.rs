@@ -9,28 +9,28 @@ use crate::error::{Result, invalid, require};
 pub struct Transform(pub(crate) DAffine3);
 
 impl Transform {
-    /// The map that changes nothing.
+    /// The identity.
     pub const IDENTITY: Self = Self(DAffine3::IDENTITY);
 
-    /// A shift.
+    /// A translation.
     pub fn translation(by: [f64; 3]) -> Self {
         Self(DAffine3::from_translation(by.into()))
     }
 
-    /// A stretch about the origin. A negative factor mirrors.
+    /// A scaling about the origin. A negative factor reflects.
     pub fn scaling(factors: [f64; 3]) -> Result<Self> {
         require!(factors.iter().all(|f| f.is_normal()), "a scale must be finite and not zero");
         Ok(Self(DAffine3::from_scale(factors.into())))
     }
 
-    /// A right-handed turn by `angle` radians about an axis through the origin.
+    /// A right-handed rotation by `angle` radians about an axis through the origin.
     pub fn rotation(axis: [f64; 3], angle: f64) -> Result<Self> {
         let axis = DVec3::from(axis).try_normalize().ok_or(invalid!("an axis cannot be zero"))?;
         require!(angle.is_finite(), "an angle must be finite");
         Ok(Self(DAffine3::from_axis_angle(axis, angle)))
     }
 
-    /// A turn given by the rows of its matrix, which may be rounded to three decimals.
+    /// A rotation from the rows of its matrix, which may be rounded to three decimals.
     pub fn from_rotation_matrix(rows: [[f64; 3]; 3]) -> Result<Self> {
         let mut matrix = DMat3::from_cols_array_2d(&rows).transpose();
         require!(
@@ -50,7 +50,7 @@ impl Transform {
         Self(next.0 * self.0)
     }
 
-    /// Where a point goes.
+    /// Transforms a point.
     pub fn apply(&self, point: [f64; 3]) -> [f64; 3] {
         self.0.transform_point3(point.into()).into()
     }
@@ -59,12 +59,12 @@ impl Transform {
         self.0.matrix3.determinant() < 0.0
     }
 
-    /// Whether the map only turns and shifts.
+    /// Whether the map is a rigid motion: a rotation and a translation.
     pub(crate) fn is_rigid(&self) -> bool {
         self.0.is_finite() && is_orthonormal(self.0.matrix3, 1e-9) && !self.mirrors()
     }
 }
 
-fn is_orthonormal(matrix: DMat3, within: f64) -> bool {
-    (matrix * matrix.transpose()).abs_diff_eq(DMat3::IDENTITY, within)
+fn is_orthonormal(matrix: DMat3, tolerance: f64) -> bool {
+    (matrix * matrix.transpose()).abs_diff_eq(DMat3::IDENTITY, tolerance)
 }

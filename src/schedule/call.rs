@@ -1,4 +1,4 @@
-//! One launch whose arguments are arrays on the host.
+//! A single kernel launch whose arguments are host arrays.
 
 use std::fmt;
 
@@ -9,7 +9,7 @@ use crate::device::{Buffer, Pod, Program, Range};
 use crate::error::Result;
 
 /// Copies arrays to the device, runs a kernel, and copies the results back. The kernel sees each
-/// array with its last index varying fastest.
+/// array in row-major order.
 ///
 /// ```
 /// use schlieren::device::{Device, Program, Range, Source};
@@ -31,31 +31,31 @@ use crate::error::Result;
 #[must_use = "a call does nothing until it is run"]
 pub struct Call<'a> {
     launch: Launch,
-    returns: Vec<Box<dyn FnOnce() -> Result<()> + 'a>>,
+    downloads: Vec<Box<dyn FnOnce() -> Result<()> + 'a>>,
 }
 
 impl<'a> Call<'a> {
     /// A call of the kernel `name` over `range`. Arguments are given in the kernel's order.
     pub fn new(program: &Program, name: &str, range: Range) -> Self {
-        Self { launch: Launch::new(program, name, range), returns: Vec::new() }
+        Self { launch: Launch::new(program, name, range), downloads: Vec::new() }
     }
 
     /// Passes an array that the kernel reads.
     pub fn input<T: Pod, D: Dimension>(self, array: &ArrayRef<T, D>) -> Result<Self> {
-        let buffer = self.room(array.len())?;
+        let buffer = self.allocate(array.len())?;
         buffer.write_array(array).map(|()| self.with(|launch| launch.buffer(&buffer)))
     }
 
-    /// Passes an array that the kernel writes. What it leaves out becomes zero.
+    /// Passes an array that the kernel writes. Elements that it does not write become zero.
     pub fn output<T: Pod, D: Dimension>(self, array: &'a mut ArrayRef<T, D>) -> Result<Self> {
-        let buffer = self.room(array.len())?;
-        buffer.clear().map(|()| self.returning(buffer, array))
+        let buffer = self.allocate(array.len())?;
+        buffer.clear().map(|()| self.with_download(buffer, array))
     }
 
-    /// Passes an array that the kernel changes.
+    /// Passes an array that the kernel reads and writes.
     pub fn in_out<T: Pod, D: Dimension>(self, array: &'a mut ArrayRef<T, D>) -> Result<Self> {
-        let buffer = self.room(array.len())?;
-        buffer.write_array(array).map(|()| self.returning(buffer, array))
+        let buffer = self.allocate(array.len())?;
+        buffer.write_array(array).map(|()| self.with_download(buffer, array))
     }
 
     /// Passes a scalar, a vector or a struct.
@@ -65,7 +65,7 @@ impl<'a> Call<'a> {
 
     /// Passes anything else that a [`Launch`] takes.
     pub fn with(self, pass: impl FnOnce(Launch) -> Launch) -> Self {
-        Self { launch: pass(self.launch), returns: self.returns }
+        Self { launch: pass(self.launch), downloads: self.downloads }
     }
 
     /// Runs the kernel and waits for its results.
@@ -73,22 +73,22 @@ impl<'a> Call<'a> {
     /// # Safety
     /// As for [`Launch::task`].
     pub unsafe fn run(self) -> Result<()> {
-        // SAFETY: passed on to the caller.
+        // SAFETY: the caller has promised that the kernel stays inside its buffers.
         unsafe { self.launch.task() }?.run()?;
-        self.returns.into_iter().try_for_each(|copy_back| copy_back())
+        self.downloads.into_iter().try_for_each(|copy_back| copy_back())
     }
 
-    fn room<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+    fn allocate<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         Buffer::pooled(self.launch.program.device(), "arguments", len)
     }
 
-    fn returning<T: Pod, D: Dimension>(
+    fn with_download<T: Pod, D: Dimension>(
         self,
         buffer: Buffer<T>,
         array: &'a mut ArrayRef<T, D>,
     ) -> Self {
         let mut call = self.with(|launch| launch.buffer(&buffer));
-        call.returns.push(Box::new(move || buffer.read_array(array)));
+        call.downloads.push(Box::new(move || buffer.read_array(array)));
         call
     }
 }

@@ -2,20 +2,20 @@
 
 use std::fmt;
 
-use super::prepared::Binding;
+use super::binding::{Binding, BoundKernel};
 use super::{Memory, Prepared, Task, WorkQueue};
 use crate::device::{Argument, Buffer, Element, Image, Pod, Program, Range, Space, Texel, View};
 use crate::error::{Result, invalid, require, suggestion};
 
-/// A kernel launch being described. Arguments are given in the kernel's order.
+/// A builder for a kernel launch. Arguments are given in the kernel's order.
 #[must_use = "a launch does nothing until it is made a task and scheduled"]
 pub struct Launch {
     pub(super) program: Program,
-    pub(super) name: String,
-    pub(super) range: Range,
-    pub(super) arguments: Vec<Binding>,
-    /// So many of the first are the crate's own.
-    pub(super) trusted: usize,
+    name: String,
+    range: Range,
+    arguments: Vec<Binding>,
+    /// The number of leading arguments that the crate itself passes.
+    trusted: usize,
 }
 
 impl Launch {
@@ -30,7 +30,7 @@ impl Launch {
         }
     }
 
-    /// Passes a scalar, a struct, or an array as a vector. One of three is padded to four.
+    /// Passes a scalar, a struct, or an array as a vector. A vector of three is padded to four.
     pub fn value<T: Pod>(self, value: T) -> Self {
         self.fixed(Argument::value(value))
     }
@@ -40,8 +40,8 @@ impl Launch {
         self.fixed(Argument::Value(bytes, Element::of::<u8>()))
     }
 
-    /// Passes each of the remaining arguments from a list of names and numbers, as the scalar type
-    /// that the kernel declares for it.
+    /// Passes all remaining arguments by name. Each number is converted to the scalar type that the
+    /// kernel declares.
     pub fn numbers<S: AsRef<str>>(mut self, numbers: &[(S, f64)]) -> Result<Self> {
         let (program, kernel) = (self.program.clone(), self.name.clone());
         let wanted = program.parameters(&kernel)?.get(self.arguments.len()..).unwrap_or_default();
@@ -68,7 +68,7 @@ impl Launch {
                 }
                 _ => {
                     return Err(invalid!(
-                        "`{parameter}` of `{kernel}` cannot take {value}; a number is a float, double, int or uint"
+                        "`{parameter}` of `{kernel}` cannot take {value}; a number can be passed only as a float, double, int or uint"
                     ));
                 }
             };
@@ -81,7 +81,7 @@ impl Launch {
         self.fixed(Argument::buffer(buffer))
     }
 
-    /// Passes two arguments: the view's buffer, and as a `ulong` the element at which it starts.
+    /// Passes two arguments: the view's buffer, and the index of its first element as a `ulong`.
     pub fn view<T: Pod>(self, view: &View<T>) -> Self {
         self.buffer(&view.buffer).value(view.offset as u64)
     }
@@ -113,12 +113,12 @@ impl Launch {
 
     /// Passes the waiting items of a queue. See [`WorkQueue`].
     pub fn consume<T: Pod>(self, queue: &WorkQueue<T>) -> Self {
-        self.current(&queue.items).current(&queue.counts.cursors)
+        self.current(&queue.items).current(&queue.counters.cursors)
     }
 
-    /// Passes the room for the queue's next round. See [`WorkQueue`].
+    /// Passes the output side of a queue, which receives the next round's items. See [`WorkQueue`].
     pub fn produce<T: Pod>(self, queue: &WorkQueue<T>) -> Self {
-        self.next(&queue.items).next(&queue.counts.cursors).buffer(&queue.counts.limits)
+        self.next(&queue.items).next(&queue.counters.cursors).buffer(&queue.counters.limits)
     }
 
     /// Checks the arguments against the kernel's and makes the task.
@@ -126,31 +126,37 @@ impl Launch {
     /// # Safety
     /// The kernel must stay inside its buffers: on a CPU device they lie in this process's memory.
     pub unsafe fn task(self) -> Result<Task> {
-        Ok(Prepared::new(self)?.task())
+        Ok(self.bind()?.task())
     }
 
-    /// The same, with arguments that can be changed later.
+    /// Checks the arguments like [`Launch::task`], and returns a launch whose arguments can be
+    /// changed.
     ///
     /// # Safety
     /// As for [`Launch::task`], with every argument that it is ever given.
     pub unsafe fn prepare(self) -> Result<Prepared> {
-        Prepared::new(self)
+        self.bind()
     }
 
-    /// Makes the task of one of the crate's own kernels. It sizes their buffers itself, and
-    /// Oclgrind checks them in CI.
+    /// Makes the task for one of the crate's own kernels. This is safe because the crate sizes
+    /// their buffers itself, and Oclgrind checks them in CI.
     pub(crate) fn builtin(self) -> Result<Task> {
-        Ok(Prepared::new(Self { trusted: self.arguments.len(), ..self })?.task())
+        Ok(Self { trusted: self.arguments.len(), ..self }.bind()?.task())
     }
 
-    /// Marks the arguments so far as the crate's own, for a user to add others. Their kernel must
-    /// have declared them by a macro, whose `last` parameter has this name.
+    /// Marks the arguments so far as the crate's own, before a user adds more. The kernel must
+    /// declare them with the macro `by`, whose final parameter is called `last`.
     pub(crate) fn opened(self, last: &str, by: &str) -> Result<Self> {
         let trusted = self.arguments.len();
         let found =
             self.program.parameters(&self.name)?.get(trusted - 1).is_some_and(|p| p.name == last);
         require!(found, "the parameters of `{}` must start with {by}", self.name);
         Ok(Self { trusted, ..self })
+    }
+
+    fn bind(self) -> Result<Prepared> {
+        let Self { program, name, range, arguments, trusted } = self;
+        BoundKernel::new(&program, name, range, arguments, trusted).map(Prepared::new)
     }
 
     fn fixed(self, argument: Argument) -> Self {

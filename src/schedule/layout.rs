@@ -5,7 +5,7 @@ use std::fmt::Write;
 use super::{Launch, Schedule};
 use crate::device::{Buffer, Device, Program, Range, Source};
 
-/// A struct as the host lays it out, under its name in the kernels.
+/// The layout of a struct on the host, with the struct's name in the kernels.
 pub(crate) struct HostLayout {
     pub name: &'static str,
     pub size: usize,
@@ -31,7 +31,8 @@ macro_rules! layout {
 }
 pub(crate) use layout;
 
-/// Each size and offset on which the host and the device differ. The source declares the structs.
+/// Lists each size and offset on which the host and the device differ. `source` must declare the
+/// structs.
 pub(crate) fn differences(device: &Device, source: Source, layouts: &[HostLayout]) -> Vec<String> {
     let mut questions = Vec::new();
     for HostLayout { name, size, fields } in layouts {
@@ -66,7 +67,7 @@ pub(crate) fn assert_shared(source: Source, layouts: &[HostLayout]) {
 }
 
 #[test]
-fn swapped_fields_and_another_alignment_are_found() {
+fn swapped_fields_and_a_different_alignment_are_detected() {
     #[derive(bytemuck::Zeroable)]
     #[repr(C)]
     struct Pair {

@@ -1,4 +1,4 @@
-//! Buffers that trade roles at each flip.
+//! Double (ping-pong) buffering: two sets of buffers that swap roles at each flip.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use crate::device::{Buffer, Device, Pod};
 use crate::error::Result;
 
-/// A count that clones share.
+/// A counter that its clones share.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Counter(Arc<AtomicU64>);
 
@@ -29,7 +29,8 @@ impl Counter {
     }
 }
 
-/// A current and a next set of buffers, which a flip exchanges. Clones share both and their parity.
+/// A double buffer: a current and a next set of buffers, which a flip swaps. Clones share both sets
+/// and the flip count.
 ///
 /// Each set has one buffer per plane, so the whole may be larger than the device's largest buffer.
 #[derive(Clone, Debug)]
@@ -80,12 +81,12 @@ impl<T: Pod> Memory<T> {
         &self.sides[1 - self.flips.parity()][plane]
     }
 
-    /// Counts on from here, as a run that is resumed does.
+    /// Sets the flip count, for a run that is resumed.
     pub(crate) fn set_flips(&self, flips: u64) {
         self.flips.set(flips);
     }
 
-    /// How many flips have been queued.
+    /// The number of flips that have been queued.
     pub fn flips(&self) -> u64 {
         self.flips.get()
     }

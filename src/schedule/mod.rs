@@ -1,7 +1,7 @@
-//! Work that is described once and replayed: kernel tasks over ping-pong buffers.
+//! The scheduler: kernel tasks over ping-pong buffers, which are described once and replayed.
 //!
-//! This module knows neither flow nor light. Both solvers hand out their steps as a [`Schedule`],
-//! so they can be joined with each other and with tasks of your own.
+//! This module knows nothing of flow or light. Both solvers return their steps as a [`Schedule`],
+//! so they can be combined with each other and with your own tasks.
 //!
 //! ```
 //! use schlieren::device::{Device, Program, Range, Source};
@@ -23,6 +23,8 @@
 //! # Ok::<(), schlieren::Error>(())
 //! ```
 
+mod action;
+mod binding;
 mod call;
 mod launch;
 #[cfg(test)]
@@ -31,6 +33,8 @@ mod memory;
 mod prepared;
 mod profile;
 mod queue;
+mod queue_counters;
+mod replay;
 mod task;
 
 pub use call::Call;
@@ -39,75 +43,4 @@ pub use memory::Memory;
 pub use prepared::Prepared;
 pub use profile::{Profile, TaskTime};
 pub use queue::WorkQueue;
-pub use task::Task;
-
-use crate::device::Stream;
-use crate::error::Result;
-use memory::Counter;
-use profile::Recorder;
-use task::{Action, Replay};
-
-/// A list of tasks. One pass queues each of them in order.
-#[derive(Clone, Debug, Default)]
-#[must_use = "a schedule does nothing until it is run"]
-pub struct Schedule {
-    tasks: Vec<Task>,
-}
-
-impl Schedule {
-    /// A schedule with no tasks.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Appends a task or another schedule.
-    pub fn then(mut self, more: impl Into<Schedule>) -> Self {
-        self.tasks.extend(more.into().tasks);
-        self
-    }
-
-    /// Appends work that runs in every `interval`-th pass, counted over all runs. Zero is never.
-    pub fn every(self, interval: u64, work: impl Into<Schedule>) -> Self {
-        self.then(Task(Action::Every { interval, passes: Counter::default(), work: work.into() }))
-    }
-
-    /// A schedule whose one pass is `times` passes of this one.
-    pub fn repeat(self, times: u64) -> Self {
-        Task(Action::Repeat { times, work: self }).into()
-    }
-
-    /// Queues `passes` passes and returns without waiting for them.
-    ///
-    /// The host waits only when it is several hundred commands ahead of the device, and for the
-    /// length of a [`WorkQueue`] that is being drained.
-    pub fn run(&self, passes: u64) -> Result<()> {
-        self.replay(passes, None, None).map(drop)
-    }
-
-    /// The same on a stream other than the device's own.
-    pub fn run_on(&self, stream: &Stream, passes: u64) -> Result<()> {
-        self.replay(passes, Some(stream), None).map(drop)
-    }
-
-    /// Runs `passes` passes, waits for them, and returns the device's time for each named task.
-    pub fn profile(&self, passes: u64) -> Result<Profile> {
-        self.replay(passes, None, Some(Recorder::default()))?.unwrap_or_default().finish()
-    }
-
-    fn replay(
-        &self,
-        passes: u64,
-        stream: Option<&Stream>,
-        recorder: Option<Recorder>,
-    ) -> Result<Option<Recorder>> {
-        let mut replay = Replay::new(stream, recorder);
-        (0..passes).try_for_each(|_| replay.pass(self))?;
-        replay.submit()
-    }
-}
-
-impl From<Task> for Schedule {
-    fn from(task: Task) -> Self {
-        Self { tasks: vec![task] }
-    }
-}
+pub use task::{Schedule, Task};

@@ -1,4 +1,4 @@
-//! The device's time for each named task.
+//! Profiling: the device time of each named task.
 
 use std::collections::VecDeque;
 use std::fmt;
@@ -7,8 +7,9 @@ use std::time::Duration;
 use crate::device::Event;
 use crate::error::Result;
 
-/// Older events are folded into the sums, so that a long run holds no more than this.
-const MOST_PENDING: usize = 1024;
+/// The most events that are kept. Older ones are added to the totals, which bounds the memory of a
+/// long run.
+const MAX_PENDING: usize = 1024;
 
 /// The time that the device spent on all tasks of one name.
 #[derive(Clone, Debug)]
@@ -16,11 +17,11 @@ const MOST_PENDING: usize = 1024;
 pub struct TaskTime {
     /// The kernel's name, or `fill` or `copy`.
     pub name: String,
-    /// How often it ran.
+    /// The number of launches.
     pub launches: u64,
-    /// The sum over those launches.
+    /// The total time of all launches.
     pub total: Duration,
-    /// The longest of them.
+    /// The time of the longest launch.
     pub longest: Duration,
 }
 
@@ -44,12 +45,12 @@ impl fmt::Display for Profile {
 }
 
 #[derive(Default)]
-pub(super) struct Recorder {
+pub(super) struct Profiler {
     times: Vec<TaskTime>,
     pending: VecDeque<(usize, Event)>,
 }
 
-impl Recorder {
+impl Profiler {
     pub fn record(&mut self, name: &str, event: Event) -> Result<()> {
         let index = self.times.iter().position(|time| time.name == name).unwrap_or_else(|| {
             let (total, longest) = (Duration::ZERO, Duration::ZERO);
@@ -57,15 +58,15 @@ impl Recorder {
             self.times.len() - 1
         });
         self.pending.push_back((index, event));
-        self.settle(MOST_PENDING)
+        self.accumulate(MAX_PENDING)
     }
 
     pub fn finish(mut self) -> Result<Profile> {
-        self.settle(0)?;
+        self.accumulate(0)?;
         Ok(Profile(self.times))
     }
 
-    fn settle(&mut self, keep: usize) -> Result<()> {
+    fn accumulate(&mut self, keep: usize) -> Result<()> {
         for (index, event) in self.pending.drain(..self.pending.len().saturating_sub(keep)) {
             let (time, duration) = (&mut self.times[index], event.duration()?);
             time.launches += 1;

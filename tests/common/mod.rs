@@ -6,18 +6,19 @@ use std::sync::OnceLock;
 
 use schlieren::device::Device;
 
-/// With no device the tests fail: a skipped test would pass for the wrong reason.
+/// Opens a device for one test. Without a device the test fails, because a skipped test would pass
+/// for the wrong reason.
 pub fn own_device() -> Device {
     Device::preferred().unwrap_or_else(|error| panic!("{error}"))
 }
 
-/// One for all tests, which then share its compiled programs.
+/// A device that all tests share, so that they also share its compiled programs.
 pub fn device() -> Device {
     static SHARED: OnceLock<Device> = OnceLock::new();
     unsafe extern "C" {
         safe fn atexit(call: extern "C" fn()) -> i32;
     }
-    // A static is never dropped, and pocl crashes if the process ends while it compiles.
+    // A static is never dropped, and pocl crashes if the process exits while it is compiling.
     extern "C" fn finish() {
         SHARED.get().map(Device::finish);
     }
@@ -37,13 +38,15 @@ pub fn assert_share(what: &str, count: u64, total: u64, probability: f64) {
     assert_near(what, count as f64 / total as f64, probability, 4.0 * sigma);
 }
 
+/// Asserts that the result is an error whose message contains `words`.
 #[track_caller]
 pub fn assert_refused<T: Debug>(result: schlieren::Result<T>, words: &str) {
     let message = result.expect_err(words).to_string();
     assert!(message.contains(words), "expected `{words}` in: {message}");
 }
 
-/// SplitMix64 (Steele, Lea and Flood 2014): test data that is the same in every run.
+/// The SplitMix64 generator (Steele, Lea and Flood 2014), which gives the same test data in every
+/// run.
 pub struct Random(pub u64);
 
 impl Random {

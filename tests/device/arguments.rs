@@ -1,4 +1,4 @@
-//! What kernels are passed, and what they are refused.
+//! Kernel arguments and their type checks.
 
 use bytemuck::Zeroable;
 use ndarray::{Array2, ShapeBuilder};
@@ -39,7 +39,7 @@ struct Point {
     place: [f32; 4],
 }
 
-/// What a Rust programmer would write first.
+/// The naive host struct, which lacks the padding of a `float3`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Unpadded(f32, [f32; 3]);
@@ -49,7 +49,7 @@ fn launch(device: &Device, kernel: &str, items: usize) -> Launch {
 }
 
 #[test]
-fn small_scalars_vectors_and_structs_arrive_and_wrong_ones_are_named() {
+fn small_scalars_vectors_and_structs_are_passed_and_type_errors_name_the_parameter() {
     let device = device();
     let point = |mass: f32| Point {
         mass,
@@ -106,7 +106,7 @@ fn small_views_start_at_any_element_and_a_prepared_launch_changes_one_argument()
         [&expected, &x].map(|values| Buffer::from_slice(&device, "values", values).unwrap());
     let axpy =
         launch(&device, "axpy", 5).view(&y.view(3..8).unwrap()).value(2f32).buffer(&on_device);
-    // SAFETY: five work-items, and five elements in every view and buffer.
+    // SAFETY: there are five work-items, and every view and buffer has five elements.
     let axpy = unsafe { axpy.prepare() }.unwrap();
     let twice = Schedule::from(axpy.task()).repeat(2);
     twice.run(10).unwrap();
@@ -125,14 +125,14 @@ fn small_views_start_at_any_element_and_a_prepared_launch_changes_one_argument()
 }
 
 #[test]
-fn host_arrays_are_passed_in_out_and_both_ways() {
+fn host_arrays_are_passed_as_inputs_outputs_and_both() {
     let x = Array2::from_shape_vec((8, 4).f(), floats(32, 3)).unwrap();
     let before = Array2::from_shape_vec((4, 8), floats(32, 4)).unwrap();
     let (mut sum, mut twice) = (Array2::from_elem((8, 4).f(), f32::NAN), before.clone());
-    let (program, mut turned) = (build(&device(), KERNELS), twice.view_mut().reversed_axes());
+    let (program, mut transposed) = (build(&device(), KERNELS), twice.view_mut().reversed_axes());
     let call = Call::new(&program, "spread", Range::linear(32, 32)).output(&mut sum).unwrap();
-    // SAFETY: a work-item for each element of each array.
-    unsafe { call.in_out(&mut turned).unwrap().input(&x).unwrap().run() }.unwrap();
+    // SAFETY: there is one work-item for each element of each array.
+    unsafe { call.in_out(&mut transposed).unwrap().input(&x).unwrap().run() }.unwrap();
     assert_eq!(
         sum,
         Array2::from_shape_fn((8, 4), |(i, j)| x[[i, j]] + (4 * i + j) as f32 + before[[j, i]])
@@ -141,7 +141,7 @@ fn host_arrays_are_passed_in_out_and_both_ways() {
 }
 
 #[test]
-fn small_groups_share_local_and_constant_memory_up_to_the_devices_limits() {
+fn small_work_groups_share_local_and_constant_memory_up_to_the_devices_limits() {
     let (device, values) = (device(), floats(8192, 5));
     let (out, table) =
         (poisoned::<f32>(&device, 4096), Buffer::from_slice(&device, "table", &values).unwrap());
@@ -159,9 +159,9 @@ fn small_groups_share_local_and_constant_memory_up_to_the_devices_limits() {
         task(mirror(&Buffer::<f32>::new(&device, "huge", constant + 1).unwrap(), 4096)),
         "of constant memory",
     );
-    let crowd =
+    let oversized =
         Launch::new(&build(&device, KERNELS), "ways", Range::linear(1, 1 << 20)).buffer(&table);
-    assert_refused(task(crowd), "work-items in one");
+    assert_refused(task(oversized), "work-items in one");
 
     let greedy = "kernel void greedy(global int *out) { local int all[N]; all[*out] = 1; barrier(CLK_LOCAL_MEM_FENCE); *out = all[out[1]]; }";
     let program =

@@ -1,11 +1,11 @@
-//! Arithmetic on device arrays, against the host's.
+//! Arithmetic on device arrays, compared with the host's.
 
 use ndarray::{Array1, Array2, ShapeBuilder, array};
 use schlieren::device::Array;
 
 use super::*;
 
-/// `$within` is the error of a quotient, which OpenCL allows in f32.
+/// `$within` is the relative error of a quotient. OpenCL does not round f32 division correctly.
 macro_rules! arithmetic {
     ($($name:ident: $type:ty, $within:literal;)*) => {$(
         #[test]
@@ -17,7 +17,8 @@ macro_rules! arithmetic {
             };
             let (x, y, seven) = (host(1), host(2), <$type>::from(7i16));
             let [a, b] = [&x, &y].map(|host| Array::from_array(&device, host).unwrap());
-            // Results take their blocks from the pool, so these poison them.
+            // Results reuse blocks from the memory pool, so this array leaves a poison value in
+            // one.
             let mut zeros = Array::<$type>::zeros(&device, &[67, 71]).unwrap();
             assert_eq!(zeros.to_array().unwrap(), &x - &x);
             zeros.fill(seven).unwrap();
@@ -37,14 +38,14 @@ macro_rules! arithmetic {
 }
 
 arithmetic! {
-    small_arrays_of_f32_add_up_as_on_the_host: f32, 4e-7;
-    arrays_of_f64_add_up_as_on_the_host: f64, 0.0;
-    small_arrays_of_i16_add_up_as_on_the_host: i16, 0.0;
-    arrays_of_i64_add_up_as_on_the_host: i64, 0.0;
+    small_arrays_of_f32_match_the_hosts_arithmetic: f32, 4e-7;
+    arrays_of_f64_match_the_hosts_arithmetic: f64, 0.0;
+    small_arrays_of_i16_match_the_hosts_arithmetic: i16, 0.0;
+    arrays_of_i64_match_the_hosts_arithmetic: i64, 0.0;
 }
 
 #[test]
-fn overflows_zeros_and_empty_arrays_have_plain_outcomes() {
+fn overflow_division_by_zero_and_empty_arrays_are_well_defined() {
     let device = device();
     let ints = Array::from_array(&device, &array![i32::MIN, i32::MIN, 0]).unwrap();
     assert_eq!((ints.sum().unwrap(), (&ints / -1).unwrap().min().unwrap()), (-(1 << 32), i32::MIN));

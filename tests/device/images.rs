@@ -1,4 +1,4 @@
-//! Textures and surfaces.
+//! OpenCL images, read as textures and written as surfaces.
 
 use ndarray::{Array, ArrayD, Axis, IxDyn, array, s};
 use schlieren::device::{Extent, Image, Texel};
@@ -108,7 +108,7 @@ fn linear_sampling_is_exact_on_a_ramp_and_does_not_mix_layers() {
 }
 
 #[test]
-fn doubles_and_complex_numbers_pass_through_images_whole() {
+fn doubles_and_complex_numbers_pass_through_images_without_loss() {
     let (device, extent) = (device(), Extent::Plane([5, 3]));
     let complex = Array::from_shape_fn((3, 5, 2), |(y, x, part)| {
         (1.0 + (10 * y + 2 * x + part) as f64).sqrt()

@@ -1,4 +1,4 @@
-//! Transfers, the budget, the pool, and several contexts.
+//! Transfers, the memory budget, the memory pool, and several contexts.
 
 use ndarray::{Array, Array2, ShapeBuilder, s};
 use schlieren::device::{Pitched, Stream, bin_size};
@@ -6,7 +6,7 @@ use schlieren::device::{Pitched, Stream, bin_size};
 use super::*;
 
 #[test]
-fn the_budget_counts_buffers_by_label_and_gets_them_back() {
+fn the_memory_budget_counts_buffers_by_label_until_they_are_dropped() {
     let device = device();
     device.limit_memory(1000);
     let kept = [("a", 100), ("b", 50), ("a", 25)]
@@ -27,12 +27,12 @@ fn transfers_stay_inside_the_buffer() {
 }
 
 #[test]
-fn a_device_that_is_not_there_is_refused_with_those_that_are() {
+fn the_error_for_an_unknown_device_lists_the_available_ones() {
     assert_refused(Device::open(999), &device().info().name);
 }
 
 #[test]
-fn arrays_of_any_memory_order_go_and_come_back() {
+fn arrays_of_any_memory_order_survive_a_round_trip() {
     let device = device();
     let by_columns = Array::from_shape_vec((6, 5, 4).f(), floats(120, 1)).unwrap();
     for view in [by_columns.view(), by_columns.t(), by_columns.slice(s![..;-2, 1.., ..;3])] {
@@ -44,7 +44,7 @@ fn arrays_of_any_memory_order_go_and_come_back() {
         assert_eq!(back, view);
         assert_refused(buffer.read_array(&mut Array2::zeros((7, 1))), "not the shape [7, 1]");
     }
-    // On a GPU so much passes through pinned memory, in portions.
+    // On a GPU, a transfer of this size goes through several pinned staging buffers.
     let many: Vec<u32> = (0..30_000_000).collect();
     assert!(
         Buffer::from_slice(&device, "many", &many).unwrap().view(3..).unwrap().to_vec().unwrap()
@@ -114,7 +114,7 @@ fn every_bin_holds_its_requests_and_wastes_under_an_eighth() {
 }
 
 #[test]
-fn the_pool_reuses_blocks_and_gives_way_to_the_budget() {
+fn the_memory_pool_reuses_blocks_and_releases_them_when_the_budget_is_short() {
     let device = device();
     let counts = || {
         let now = device.pool_statistics();

@@ -1,4 +1,4 @@
-//! Programs, their cache, and the headers that come with the crate.
+//! Programs, the program cache, and the headers that come with the crate.
 
 use std::fs;
 
@@ -19,7 +19,7 @@ fn a_build_error_names_the_file_and_the_line() {
 }
 
 #[test]
-fn philox_gives_its_authors_test_vectors() {
+fn philox_matches_the_known_answer_tests_of_random123() {
     let kernel = "#include <schlieren/random.cl>
     kernel void draw(global uint4 *counters, global const uint2 *keys) {
         counters[get_global_id(0)] = philox(counters[get_global_id(0)], keys[get_global_id(0)]);
@@ -45,7 +45,7 @@ fn philox_gives_its_authors_test_vectors() {
 }
 
 #[test]
-fn streams_of_random_numbers_have_their_moments_and_differ() {
+fn random_streams_have_the_right_moments_and_uncorrelated_draws() {
     let device = device();
     let text = "#include <schlieren/random.cl>
     #include <schlieren/random.cl>
@@ -58,7 +58,7 @@ fn streams_of_random_numbers_have_their_moments_and_differ() {
     run(Launch::new(&build(&device, text), "draw", Range::linear(40_000, 64)).buffer(&out));
     let draws = out.to_vec().unwrap();
     let mean = |of: fn(&[f32; 4]) -> f32| draws.iter().map(|d| f64::from(of(d))).sum::<f64>() / 4e4;
-    // Four standard errors each.
+    // Each tolerance is four standard errors.
     assert_near("mean", mean(|d| d[0]), 0.5, 0.006);
     assert_near("two draws", mean(|d| d[0] * d[1]), 0.25, 0.0045);
     assert_near("variance", mean(|d| d[2] * d[2]), 1.0, 0.03);
@@ -94,7 +94,7 @@ fn includes_defines_and_options_reach_the_compiler() {
 }
 
 #[test]
-fn the_cache_is_keyed_by_all_that_matters_and_a_damaged_entry_is_rebuilt() {
+fn the_cache_key_includes_headers_and_options_and_a_damaged_entry_is_rebuilt() {
     let folder = tempfile::tempdir().unwrap();
     let text = "#include \"a.cl\"\nkernel void answer(global int *out) { *out = A + B; }";
     let in_new_run = |header: &str, option: &str| {
@@ -124,7 +124,7 @@ fn the_cache_is_keyed_by_all_that_matters_and_a_damaged_entry_is_rebuilt() {
 }
 
 #[test]
-fn small_work_launches_work_and_an_overflow_is_reported() {
+fn small_work_queues_feed_themselves_and_report_an_overflow() {
     let device = device();
     let text = "#include <schlieren/queue.cl>
     kernel void plant(QUEUE_OUTPUT(uint, nodes)) { QUEUE_PUSH(nodes, 1); }

@@ -19,7 +19,7 @@ const PUSH: &str = "kernel void push(CELL_PARAMETERS, const float by, global flo
 kernel void plain(global float *out) {}";
 
 #[test]
-fn small_kernels_on_cells_give_the_same_with_each_storage_and_parity() {
+fn small_kernels_on_cells_give_the_same_result_with_each_storage_and_parity() {
     let (device, source) = (device(), Source::new().file(("push.cl", PUSH)));
     let pushed = |storage, precision, solid: bool| {
         let mut lattice =

@@ -1,4 +1,4 @@
-//! Several queues, their events, and copies that run beside the host.
+//! Streams, their events, and asynchronous transfers.
 
 use std::time::Instant;
 
@@ -10,13 +10,13 @@ use super::*;
 const LEN: usize = 1 << 16;
 const ROUNDS: u32 = 300;
 
-/// Slow enough that work which failed to wait for it would see old values.
-fn stirring(device: &Device, words: &Buffer<u32>) -> Schedule {
-    let text = "kernel void stir(global uint *words, const uint rounds) {
+/// A kernel that is slow enough that any work which failed to wait for it would see old values.
+fn scrambling(device: &Device, words: &Buffer<u32>) -> Schedule {
+    let text = "kernel void scramble(global uint *words, const uint rounds) {
         for (uint n = 0; n < rounds; n++) words[get_global_id(0)] = words[get_global_id(0)] * 1664525 + n;
     }";
     task(
-        Launch::new(&build(device, text), "stir", Range::linear(LEN, 64))
+        Launch::new(&build(device, text), "scramble", Range::linear(LEN, 64))
             .buffer(words)
             .value(ROUNDS),
     )
@@ -24,7 +24,7 @@ fn stirring(device: &Device, words: &Buffer<u32>) -> Schedule {
     .into()
 }
 
-fn stirred(word: u32) -> u32 {
+fn scrambled(word: u32) -> u32 {
     (0..ROUNDS).fold(word, |word, n| word.wrapping_mul(1_664_525).wrapping_add(n))
 }
 
@@ -35,17 +35,17 @@ fn events_order_the_work_of_three_streams_and_time_it() {
     let (words, mut host) =
         (poisoned::<u32>(&device, LEN), Pinned::<u32>::new(&device, LEN).unwrap());
     host.iter_mut().zip(5..).for_each(|(word, n)| *word = n);
-    let (stir, room, clock) =
-        (stirring(&device, &words), Pinned::new(&device, LEN).unwrap(), Instant::now());
+    let (scramble, room, clock) =
+        (scrambling(&device, &words), Pinned::new(&device, LEN).unwrap(), Instant::now());
 
     let upload = up.upload(host, &words).unwrap();
     work.wait_for(&up.record().unwrap()).unwrap();
     let start = work.record().unwrap();
-    stir.run_on(&work, 1).unwrap();
+    scramble.run_on(&work, 1).unwrap();
     let end = work.record().unwrap();
     down.wait_for(&end).unwrap();
     let results = down.download(&words, room).unwrap().wait().unwrap();
-    assert!(results.iter().copied().eq((5..5 + LEN as u32).map(stirred)));
+    assert!(results.iter().copied().eq((5..5 + LEN as u32).map(scrambled)));
     assert!(upload.is_done().unwrap() && end.is_done().unwrap() && upload.wait().unwrap()[7] == 12);
     let taken = end.since(&start).unwrap();
     assert!(!taken.is_zero() && taken <= clock.elapsed(), "{taken:?}");
@@ -63,14 +63,14 @@ fn registered_memory_stays_in_place_and_a_dropped_transfer_finishes() {
         (pages.as_ptr().addr(), device.stream(), poisoned::<u32>(&device, LEN));
     let host =
         stream.upload(Pinned::register(&device, pages).unwrap(), &words).unwrap().wait().unwrap();
-    stirring(&device, &words).run(1).unwrap();
+    scrambling(&device, &words).run(1).unwrap();
     let host = stream.download(words.view(9..12).unwrap(), host).unwrap().wait().unwrap();
     assert_eq!(
         (host.as_ptr().addr(), &host[..4]),
-        (address, &[stirred(9), stirred(10), stirred(11), 3][..])
+        (address, &[scrambled(9), scrambled(10), scrambled(11), 3][..])
     );
 
-    stirring(&device, &words).run(1).unwrap();
+    scrambling(&device, &words).run(1).unwrap();
     drop(stream.upload(host, words.view(1..).unwrap()).unwrap());
     assert_eq!(words.view(LEN - 1..).unwrap().to_vec().unwrap(), [LEN as u32 - 2]);
     assert_refused(
@@ -83,7 +83,7 @@ fn registered_memory_stays_in_place_and_a_dropped_transfer_finishes() {
 fn a_pooled_block_is_never_shared_with_work_that_is_still_queued() {
     let (device, block) =
         (device(), |device: &Device| Buffer::<u32>::pooled(device, "block", LEN).unwrap());
-    stirring(&device, &block(&device)).run(5).unwrap();
+    scrambling(&device, &block(&device)).run(5).unwrap();
     let (stream, reused) = (Stream::new(&device).unwrap(), block(&device));
     Schedule::from(Task::fill(&reused, 8)).run_on(&stream, 1).unwrap();
     stream.finish().unwrap();

@@ -1,3 +1,5 @@
+//! Optical constants in the YAML format of the refractiveindex.info database.
+
 use schlieren::photon::OpticalConstants;
 
 use super::*;
@@ -18,7 +20,8 @@ fn formula(number: u32, coefficients: &str) -> String {
 #[test]
 fn formulas_give_the_published_indices_of_silica_a_glass_and_air() {
     for (number, coefficients, index, within) in [
-        // Malitson 1965, Schott's N-BK7, and Ciddor 1996; all at helium's d line, to their last digit.
+        // The sources are Malitson 1965, Schott's N-BK7 data sheet and Ciddor 1996. Each index is
+        // at the helium d line, and the tolerance is its last digit.
         (1, "0 0.6961663 0.0684043 0.4079426 0.1162414 0.8974794 9.896161", 1.45846, 1e-5),
         (
             2,
@@ -43,7 +46,7 @@ fn the_other_formulas_agree_with_sums_by_hand_at_two_micrometres() {
         (8, "0.1 0.099 0.04 0.0125", 2f64.sqrt()),
         (9, "2 0.39 0.1 0.5 1 1", (2.0f64 + 0.1 + 0.25).sqrt()),
     ] {
-        // Between two rows, a straight line is off by their distance squared times an eighth of n''.
+        // Linear interpolation between two rows is off by at most h² n'' / 8, for a spacing h.
         let found = read(&formula(number, coefficients)).unwrap().refractive_index.unwrap();
         assert_near(coefficients, found.at(2e-6), index, 2e-6);
     }

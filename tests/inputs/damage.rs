@@ -1,4 +1,4 @@
-//! Sound files, damaged at random in the same way in every run.
+//! Mutation fuzzing: valid files are damaged at random, with a fixed seed.
 
 use std::path::Path;
 
@@ -24,9 +24,9 @@ const TOKENS: [&str; 16] = [
     "\0",
 ];
 
-fn damaged(sound: &[u8], random: &mut Random) -> Vec<u8> {
+fn damaged(valid: &[u8], random: &mut Random) -> Vec<u8> {
     let (mut bytes, mut below) =
-        (sound.to_vec(), |count: usize| (random.uniform() * count as f64) as usize);
+        (valid.to_vec(), |count: usize| (random.uniform() * count as f64) as usize);
     for _ in 0..=below(3) {
         let at = below(bytes.len());
         let span = at..bytes.len().min(at + below(6));
@@ -44,7 +44,7 @@ fn damaged(sound: &[u8], random: &mut Random) -> Vec<u8> {
     bytes
 }
 
-fn survives(parse: fn(&Path, &[u8]) -> bool, samples: &[&[u8]], rounds: usize) {
+fn fuzz(parse: fn(&Path, &[u8]) -> bool, samples: &[&[u8]], rounds: usize) {
     let (folder, mut random) = (tempfile::tempdir().unwrap(), Random(1));
     for entry in fs::read_dir("tests/fixtures/0.1").unwrap().map(Result::unwrap) {
         fs::copy(entry.path(), folder.path().join(entry.file_name())).unwrap();
@@ -67,17 +67,17 @@ macro_rules! fixture {
 }
 
 #[test]
-fn meshes() {
+fn damaged_meshes_cause_no_panic() {
     let corners = [0.0f32, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0];
     let binary = [&[0; 80][..], &[1, 0, 0, 0], bytemuck::cast_slice(&corners), &[0, 0]].concat();
     let text = b"solid a\nfacet normal 0 0 1\nouter loop\nvertex 0 0 0\nvertex 1 0 0\nvertex 0 1.5 0\nendloop\nendfacet\nendsolid a";
-    survives(parsers::mesh, &[&binary, text, fixture!("wedge.obj")], 2000);
+    fuzz(parsers::mesh, &[&binary, text, fixture!("wedge.obj")], 2000);
 }
 
 #[test]
-fn units_and_formulas() {
-    survives(parsers::unit, &[b"1.5e3 kg/m^3", "20 °C".as_bytes(), "2 km³·mm⁻²".as_bytes()], 5000);
-    survives(
+fn damaged_units_and_formulas_cause_no_panic() {
+    fuzz(parsers::unit, &[b"1.5e3 kg/m^3", "20 °C".as_bytes(), "2 km³·mm⁻²".as_bytes()], 5000);
+    fuzz(
         parsers::formula,
         &[b"if(x < 1, -2^y * min(t, 1), atan2(heat, 4.5e-1) / (1 + z))"],
         10_000,
@@ -85,9 +85,9 @@ fn units_and_formulas() {
 }
 
 #[test]
-fn tables() {
+fn damaged_tables_cause_no_panic() {
     let yaml = b"DATA:\n  - type: formula 1\n    range: 0.4 0.5\n    coefficients: 0 1 0.1\n  - type: tabulated k\n    data: |\n      0.4 0\n      0.5 1e-6";
-    survives(
+    fuzz(
         parsers::table,
         &[fixture!("photons.csv"), fixture!("photons.npz"), fixture!("photons.parquet"), yaml],
         500,
@@ -95,14 +95,14 @@ fn tables() {
 }
 
 #[test]
-fn checkpoints() {
-    survives(parsers::checkpoint, &[fixture!("checkpoint.bin")], 2000);
+fn damaged_checkpoints_cause_no_panic() {
+    fuzz(parsers::checkpoint, &[fixture!("checkpoint.bin")], 2000);
 }
 
 #[test]
-fn cases() {
+fn damaged_cases_cause_no_panic() {
     let descriptor = include_bytes!("../../descriptors/D2Q9.toml");
-    survives(
+    fuzz(
         parsers::case,
         &[fixture!("volume.toml"), fixture!("light.toml"), fixture!("both.toml"), descriptor],
         200,

@@ -1,3 +1,5 @@
+//! The limits on the size and the nesting of inputs.
+
 use std::fs::File;
 
 use schlieren::Formula;
@@ -8,18 +10,18 @@ use schlieren::photon::PhotonArrays;
 use super::*;
 
 #[test]
-fn a_file_over_its_limit_is_refused_unread() {
+fn a_file_over_its_limit_is_rejected_before_it_is_read() {
     let sized = |name, length| {
         let (path, folder) = saved(name, "");
         File::options().write(true).open(&path).unwrap().set_len(length).unwrap();
         (path, folder)
     };
-    let hollow = |name| sized(name, 1 << 40);
+    let sparse = |name| sized(name, 1 << 40);
     assert_refused(Mesh::read(&sized("part.stl", 84 + 50 * 50_000_001).0), "50000000 triangles");
-    assert_refused(Mesh::read(&hollow("part.obj").0), "limit of 2.5 GB");
-    assert_refused(Case::read(&hollow("case.toml").0), "limit of 64 MB");
-    assert_refused(Mesh::read(&hollow("part.stl").0), "limit of 2.5 GB");
-    assert_refused(PhotonArrays::read(&hollow("list.csv").0, &[]), "limit of 4 GB");
+    assert_refused(Mesh::read(&sparse("part.obj").0), "limit of 2.5 GB");
+    assert_refused(Case::read(&sparse("case.toml").0), "limit of 64 MB");
+    assert_refused(Mesh::read(&sparse("part.stl").0), "limit of 2.5 GB");
+    assert_refused(PhotonArrays::read(&sparse("list.csv").0, &[]), "limit of 4 GB");
     assert_refused(PhotonArrays::read("/dev/zero", &[]), "limit of 64 MB");
 }
 
@@ -45,7 +47,7 @@ fn nesting_and_counts_have_their_limits() {
         Case::read_with(&plain.0, &["a.".repeat(100_000) + "a=1"]),
         "expected a dotted key",
     );
-    // Neither the items of a list nor the lines of a file add up.
+    // The depth does not accumulate over the items of a list or the lines of a file.
     let wide = format!("format = 1\na = [{}]\n", "0.5, [0.5, {b.c = 0.5}],\n".repeat(100));
     assert_refused(Case::read(&saved("case.toml", wide).0), "unknown key");
     assert_refused(Mesh::revolve(&[[1.0, 0.0]; 7000], 4096), "50000000 triangles");
@@ -63,7 +65,7 @@ fn nesting_and_counts_have_their_limits() {
 }
 
 #[test]
-fn an_array_that_states_more_than_it_holds_takes_no_memory() {
+fn an_array_with_a_false_shape_is_rejected_before_memory_is_allocated() {
     let header = "{'descr': '<f8', 'fortran_order': False, 'shape': (100000, 100000, 100000), }\n";
     let (path, folder) = saved(
         "a.npy",

@@ -1,4 +1,5 @@
-//! Files as people save them, and as nobody should. None of this needs a device.
+//! Input files, both in the dialects that real programs write and damaged. These tests need no
+//! device.
 
 #[path = "../common/mod.rs"]
 mod common;
@@ -15,7 +16,7 @@ use std::path::PathBuf;
 use common::{assert_near, assert_refused};
 use tempfile::TempDir;
 
-/// The file lasts as long as the folder.
+/// Writes a temporary file, which lasts as long as the returned folder.
 fn saved(name: &str, content: impl AsRef<[u8]>) -> (PathBuf, TempDir) {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join(name);

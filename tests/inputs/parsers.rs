@@ -1,5 +1,5 @@
-//! What each parser owes any bytes: an error or a sound value, and never a panic. Each function takes
-//! a scratch folder, tells whether the bytes were accepted, and suits a fuzzer as it is.
+//! Fuzz targets. For any bytes, a parser must return an error or a valid value, and never panic.
+//! Each function takes a scratch folder and returns whether the bytes were accepted.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -60,7 +60,7 @@ pub fn table(folder: &Path, bytes: &[u8]) -> bool {
     true
 }
 
-/// With its checksum made right, so that the damage reaches what lies behind that.
+/// The checksum is recomputed, so that the damage reaches the parser behind it.
 pub fn checkpoint(folder: &Path, bytes: &[u8]) -> bool {
     let content = &bytes[..bytes.len().saturating_sub(4)];
     let sealed = [content, &crc32fast::hash(content).to_le_bytes()].concat();

@@ -1,3 +1,5 @@
+//! CSV tables in the dialects of spreadsheets, NumPy and Geant4.
+
 use schlieren::case::Case;
 use schlieren::photon::Step;
 
@@ -11,7 +13,7 @@ fn steps(content: impl AsRef<[u8]>) -> schlieren::Result<Vec<Step>> {
 }
 
 #[test]
-fn a_table_means_the_same_however_it_was_saved() {
+fn every_csv_dialect_and_encoding_gives_the_same_table() {
     let clean = format!("{HEADER}\n{ROWS}");
     let expected = steps(&clean).unwrap();
     assert_eq!(
@@ -21,7 +23,7 @@ fn a_table_means_the_same_however_it_was_saved() {
     assert_near("deposit", expected[0].deposit / 1.602176634e-13, 1.5, 1e-12);
     let german = clean.replace(',', ";").replace('.', ",");
     let quoted = |line: &str| format!("\"{}\"\n", line.replace(';', "\",\""));
-    let wide = |text: &str| {
+    let utf16 = |text: &str| {
         [0xFEFF].into_iter().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect()
     };
     let texts = [
@@ -40,14 +42,14 @@ fn a_table_means_the_same_however_it_was_saved() {
         clean.replace('\n', "\n# checked, twice\n#,,,,,,,\r"),
         "X [mm],Y (cm),z / m,End X (µm),end-y,End_Z,Beta (%),Deposit [keV]\n250,-150,0,1e6,2,3,75,1500\n0,0,0,1000,0,0,50,2000".to_owned(),
     ];
-    for bytes in texts.map(String::into_bytes).into_iter().chain([wide(&clean.replace(',', "\t"))])
+    for bytes in texts.map(String::into_bytes).into_iter().chain([utf16(&clean.replace(',', "\t"))])
     {
         assert_eq!(steps(&bytes).unwrap(), expected, "{}", String::from_utf8_lossy(&bytes));
     }
 }
 
 #[test]
-fn what_could_be_misread_is_refused_with_its_line() {
+fn ambiguous_rows_are_rejected_with_their_line_number() {
     let semicolons = HEADER.replace(',', ";");
     for (content, words) in [
         (
@@ -81,7 +83,7 @@ fn what_could_be_misread_is_refused_with_its_line() {
 }
 
 #[test]
-fn the_files_of_geant4_s_threads_may_be_joined() {
+fn the_ntuples_of_several_geant4_threads_may_be_concatenated() {
     let columns = "string name,double x [mm],double y (cm),float z,double end_x_mm,double end_y,double end_z,double beta";
     let header = format!(
         "#class tools::wcsv::ntuple\n#title a,b,c,d,e,f,g,h\n#separator 44\n#vector_separator 59\n#column {}\n",

@@ -1,10 +1,11 @@
-//! Columns of many types, as `tests/data/typed_tables.py` had pyarrow, DuckDB and NumPy write them.
+//! Columns of many types, which `tests/data/typed_tables.py` wrote with pyarrow, DuckDB and NumPy.
 
 use schlieren::photon::Step;
 
 use super::*;
 
-/// The one step of a file, with the time in the column whose title ends in so many `_`.
+/// Reads a file's only step. Its time comes from the column whose title ends in `column`
+/// underscores.
 fn step(file: &str, column: usize) -> schlieren::Result<Step> {
     let others = (0..20).filter(|&n| n != column).map(|n| format!("time{}", "_".repeat(n)));
     let others: Vec<String> = others.collect();
@@ -33,7 +34,7 @@ fn a_time_is_in_the_unit_of_its_type() {
 }
 
 #[test]
-fn other_types_are_refused_by_name() {
+fn other_types_are_rejected_by_name() {
     let faults = [
         "type DATE",
         "type UTF8",

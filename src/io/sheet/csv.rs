@@ -1,4 +1,4 @@
-//! CSV files, as programs and spreadsheets in any country write them.
+//! Reads CSV files in the dialects that programs and spreadsheets write in any locale.
 
 use std::path::Path;
 
@@ -12,18 +12,18 @@ use crate::io::input::{self, Warn};
 use crate::io::limits::DATA_BYTES;
 
 const DELIMITERS: [u8; 3] = [b',', b';', b'\t'];
-/// The header is looked for among so many rows.
-const MOST_TITLE_ROWS: usize = 100;
+/// The header must be among this many rows at the top of the file.
+const MAX_HEADER_ROWS: usize = 100;
 
 struct Header<'a> {
     line: u64,
     titles: StringRecord,
     delimiter: u8,
-    /// If Geant4 wrote it.
+    /// The ntuple's description, if Geant4 wrote the file.
     ntuple: Option<Ntuple<'a>>,
 }
 
-/// Returns the line of each row too.
+/// Returns the columns, and the line number of each row.
 pub(super) fn read(
     path: &Path,
     expected: Expected<'_>,
@@ -35,17 +35,22 @@ pub(super) fn read(
         .ok_or_else(|| {
             invalid!("{place}: there is no header, such as `{}`", expected.known.join(","))
         })?;
-    ntuple.iter().try_for_each(|own| own.require_alike(input::lines(&content))).map_err(at_line)?;
+    ntuple
+        .iter()
+        .try_for_each(|ntuple| ntuple.require_same_columns(input::lines(&content)))
+        .map_err(at_line)?;
     let is_row = |&(line, text): &(u64, &str)| {
         line > start && !is_blank(text) && !(ntuple.is_some() && geant4::is_header(text))
     };
     let rows = || input::lines(&content).filter(is_row);
-    // Whether a line is a comment shows only once it is split.
-    expected.admit(path, rows().filter(|row| !row.1.starts_with('#')).count())?;
+    // A line that starts with `#` may prove to be a row once it is split, so the limit is checked
+    // again below.
+    expected.check_rows(path, rows().filter(|row| !row.1.starts_with('#')).count())?;
 
     let mut columns = Vec::new();
     for (index, title) in header.iter().enumerate() {
-        // pandas writes its index first, under no name, and spreadsheets leave empty columns.
+        // pandas writes its index as a first column without a title, and spreadsheets leave empty
+        // columns.
         if !title.is_empty() {
             let column = expected.column(title);
             let column = column.map_err(|error| error.within(format_args!("{place}:{start}")))?;
@@ -54,7 +59,7 @@ pub(super) fn read(
     }
     let width = (0..header.len()).rfind(|&n| !header[n].is_empty()).map_or(0, |last| last + 1);
     let (mut decimals, mut lines) = (Decimals::default(), Vec::new());
-    let (mut padded, mut kept) = (None, None);
+    let (mut first_padded, mut first_kept) = (None, None);
     let (mut splitter, mut record) = (splitter(delimiter), StringRecord::new());
     for (line, text) in rows() {
         split(&mut splitter, text, &mut record);
@@ -68,11 +73,11 @@ pub(super) fn read(
             }
             // A spreadsheet pads a comment with empty cells.
             if record.iter().skip(1).all(str::is_empty) {
-                padded.get_or_insert(line);
+                first_padded.get_or_insert(line);
                 continue;
             }
-            // Its `#` is no error in a column that is not read.
-            kept.get_or_insert(line);
+            // The line is a row. Its `#` is harmless if the first column is ignored.
+            first_kept.get_or_insert(line);
         }
         require!(
             fits,
@@ -94,16 +99,16 @@ pub(super) fn read(
         }
         lines.push(line);
     }
-    expected.admit(path, lines.len())?;
-    let hashes = [
-        (padded, "is otherwise empty, so it was passed over"),
-        (kept, "has as many cells as the header, so it was read"),
+    expected.check_rows(path, lines.len())?;
+    let hash_rows = [
+        (first_padded, "is otherwise empty, so it was skipped"),
+        (first_kept, "has as many cells as the header, so it was read"),
     ];
-    let hashes = hashes
-        .into_iter()
-        .filter_map(|(line, fate)| Some(format!("{}: this row starts with `#` and {fate}", line?)));
-    for doubt in hashes.chain(decimals.doubt(delimiter).map_err(at_line)?) {
-        warn(format!("{place}:{doubt}"));
+    let hash_rows = hash_rows.into_iter().filter_map(|(line, outcome)| {
+        Some(format!("{}: this row starts with `#` and {outcome}", line?))
+    });
+    for warning in hash_rows.chain(decimals.ambiguity(delimiter).map_err(at_line)?) {
+        warn(format!("{place}:{warning}"));
     }
     Ok((columns.into_iter().map(|entry| entry.1).collect(), lines))
 }
@@ -116,7 +121,8 @@ fn splitter(delimiter: u8) -> csv_core::Reader {
     csv_core::ReaderBuilder::new().delimiter(delimiter).build()
 }
 
-/// A row is one line, so that a stray quote cannot swallow the rows below it.
+/// Splits one line into fields. A row never spans lines, so that a stray quote cannot swallow the
+/// rows below it.
 fn split(splitter: &mut csv_core::Reader, line: &str, record: &mut StringRecord) {
     let (mut rest, mut field, mut length) = (line.as_bytes(), vec![0; line.len() + 1], 0);
     record.clear();
@@ -141,9 +147,9 @@ fn cells(line: &str, delimiter: u8) -> StringRecord {
     record
 }
 
-/// The line above the numbers that has most of the known names.
+/// Finds the header: the line above the numbers that has the most known column names.
 fn header<'a>(content: &'a str, expected: Expected<'_>) -> Option<Header<'a>> {
-    let readings = |(line, text): (u64, &str)| {
+    let candidates = |(line, text): (u64, &str)| {
         DELIMITERS.map(|delimiter| Header {
             line,
             titles: cells(text, delimiter),
@@ -160,19 +166,23 @@ fn header<'a>(content: &'a str, expected: Expected<'_>) -> Option<Header<'a>> {
         fields.clone().count() > 1 && fields.all(|field| field.parse::<f64>().is_ok())
     };
     let above = input::lines(content).take_while(|row| !is_numbers(row.1));
-    let above: Vec<_> = above.filter(|row| !is_blank(row.1)).take(MOST_TITLE_ROWS).collect();
-    let plain = above.iter().copied().filter(|row| !row.1.starts_with('#')).flat_map(readings);
-    let listed = Ntuple::among(&above).map(|own| Header {
-        line: own.line,
-        titles: own.titles.iter().collect(),
-        delimiter: own.delimiter,
-        ntuple: Some(own),
+    let above: Vec<_> = above.filter(|row| !is_blank(row.1)).take(MAX_HEADER_ROWS).collect();
+    let plain = above.iter().copied().filter(|row| !row.1.starts_with('#')).flat_map(candidates);
+    let listed = Ntuple::find(&above).map(|candidate| Header {
+        line: candidate.line,
+        titles: candidate.titles.iter().collect(),
+        delimiter: candidate.delimiter,
+        ntuple: Some(candidate),
     });
     // `numpy.savetxt` writes the header as the last comment.
     let comments =
         above.iter().rev().filter_map(|&(line, text)| Some((line, text.strip_prefix('#')?)));
-    let commented = comments.map(readings).find(|all| all.iter().any(|own| known(own) > 0));
-    plain.chain(listed).chain(commented.into_iter().flatten()).min_by_key(|own| {
-        std::cmp::Reverse((known(own), own.titles.iter().filter(|title| !title.is_empty()).count()))
+    let commented =
+        comments.map(candidates).find(|all| all.iter().any(|candidate| known(candidate) > 0));
+    plain.chain(listed).chain(commented.into_iter().flatten()).min_by_key(|candidate| {
+        std::cmp::Reverse((
+            known(candidate),
+            candidate.titles.iter().filter(|title| !title.is_empty()).count(),
+        ))
     })
 }

@@ -1,61 +1,63 @@
-//! Decimal points and commas, and when they may stand between thousands instead.
+//! Parses numbers with a decimal point or a decimal comma, and detects where either could be a
+//! thousands separator.
 
 use crate::error::{Result, invalid};
 
-/// The first number of a file that has a certain mark, with its line.
-struct Marked {
+/// The first number in a file that has a given separator, with its line number.
+struct FirstUse {
     line: u64,
     field: String,
-    /// Whether the mark cannot be one between thousands, in this number or a later one.
-    is_clear: bool,
+    /// Whether this number or a later one shows that the separator is not a thousands separator.
+    is_decimal: bool,
 }
 
-/// Where a file has shown each way to write decimals.
+/// The decimal separators that a file has used so far.
 #[derive(Default)]
 pub(super) struct Decimals {
-    point: Option<Marked>,
-    comma: Option<Marked>,
+    point: Option<FirstUse>,
+    comma: Option<FirstUse>,
 }
 
 impl Decimals {
     pub fn number(&mut self, field: &str, line: u64) -> Option<f64> {
-        if let Some((whole, part)) = field.split_once(['.', ',']) {
+        if let Some((whole, fraction)) = field.split_once(['.', ',']) {
             let seen = if field.contains(',') { &mut self.comma } else { &mut self.point };
-            let seen = seen.get_or_insert_with(|| Marked {
+            let seen = seen.get_or_insert_with(|| FirstUse {
                 line,
                 field: field.to_owned(),
-                is_clear: false,
+                is_decimal: false,
             });
-            seen.is_clear = seen.is_clear || !may_be_thousands(whole, part);
+            seen.is_decimal = seen.is_decimal || !may_be_thousands(whole, fraction);
         }
         let number = field.parse().or_else(|_| field.replace(',', ".").replace('−', "-").parse());
         number.ok().filter(|number: &f64| !number.is_nan())
     }
 
-    /// Says how the marks were read, if the file leaves that open. The text starts with a line's number.
-    pub fn doubt(self, delimiter: u8) -> Result<Option<String>> {
-        let read_as_decimal = |mark: &str, Marked { line, field, .. }: Marked| {
+    /// Returns a warning if the separator could also be a thousands separator, and an error if no
+    /// reading is safe. Both start with a line number.
+    pub fn ambiguity(self, delimiter: u8) -> Result<Option<String>> {
+        let read_as_decimal = |mark: &str, FirstUse { line, field, .. }: FirstUse| {
             format!(
-                "{line}: the {mark} in `{field}` was read as a decimal mark; if it stands between thousands, write {}",
+                "{line}: the {mark} in `{field}` was read as a decimal mark; if it is a thousands separator, write {}",
                 field.replace(['.', ','], "")
             )
         };
         match (self.comma, self.point) {
             (Some(comma), Some(point)) => Err(invalid!(
-                "{}: `{}` has a comma, and `{}` on line {} a point; use one decimal mark, and none between thousands",
+                "{}: `{}` has a comma, and `{}` on line {} a point; use one decimal mark, and no thousands separator",
                 comma.line,
                 comma.field,
                 point.field,
                 point.line
             )),
-            (Some(Marked { line, field, is_clear: false }), None) if delimiter != b';' => {
+            (Some(FirstUse { line, field, is_decimal: false }), None) if delimiter != b';' => {
                 Err(invalid!(
-                    "{line}: the comma in `{field}` may mark decimals or thousands; write decimals with a point, and nothing between thousands"
+                    "{line}: the comma in `{field}` may mark decimals or thousands; write decimals with a point, and no thousands separator"
                 ))
             }
-            (Some(comma), None) if !comma.is_clear => Ok(Some(read_as_decimal("comma", comma))),
-            // Where commas part the cells, the point is the decimal mark.
-            (None, Some(point)) if !point.is_clear && delimiter != b',' => {
+            (Some(comma), None) if !comma.is_decimal => Ok(Some(read_as_decimal("comma", comma))),
+            // In a comma-separated file, the point can only be the decimal separator.
+            (None, Some(point)) if !point.is_decimal && delimiter != b',' => {
                 Ok(Some(read_as_decimal("point", point)))
             }
             _ => Ok(None),
@@ -63,10 +65,10 @@ impl Decimals {
     }
 }
 
-fn may_be_thousands(whole: &str, part: &str) -> bool {
+fn may_be_thousands(whole: &str, fraction: &str) -> bool {
     let whole = whole.trim_start_matches(['-', '+', '−']);
     (1..=3).contains(&whole.len())
         && !whole.starts_with('0')
-        && part.len() == 3
-        && part.bytes().all(|byte| byte.is_ascii_digit())
+        && fraction.len() == 3
+        && fraction.bytes().all(|byte| byte.is_ascii_digit())
 }

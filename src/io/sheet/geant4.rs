@@ -1,13 +1,13 @@
-//! The header of Geant4's CSV files, which is a block of comments. Each thread writes a file, so
-//! joined files have it several times.
+//! Reads the header of a Geant4 CSV ntuple, which is a block of comments. Each Geant4 thread writes
+//! its own file, so concatenated files repeat the header.
 
 use crate::error::{Result, require};
 
 const KEYWORDS: [&str; 5] = ["#class ", "#title ", "#separator ", "#vector_separator ", "#column "];
 
-/// What the first header in a file says.
+/// The contents of the first header in a file.
 pub(super) struct Ntuple<'a> {
-    /// Of its last column.
+    /// The line number of the last `#column` line.
     pub line: u64,
     pub titles: Vec<&'a str>,
     pub delimiter: u8,
@@ -17,15 +17,15 @@ pub(super) fn is_header(line: &str) -> bool {
     KEYWORDS.iter().any(|keyword| line.starts_with(keyword))
 }
 
-/// From `#column TYPE TITLE`.
+/// Extracts the title from `#column TYPE TITLE`.
 fn title(line: &str) -> Option<&str> {
     let rest = line.strip_prefix("#column ")?.trim();
     let rest = rest.strip_prefix("unsigned ").unwrap_or(rest);
     Some(rest.split_once(' ').map_or(rest, |parts| parts.1.trim_start()))
 }
 
-/// The runs of columns in these lines, each with the number of its last line.
-fn lists<'a>(
+/// The titles in each block of `#column` lines, with the number of the block's last line.
+fn column_blocks<'a>(
     lines: impl Iterator<Item = (u64, &'a str)>,
 ) -> impl Iterator<Item = (u64, Vec<&'a str>)> {
     let mut lines =
@@ -39,16 +39,16 @@ fn lists<'a>(
 }
 
 impl<'a> Ntuple<'a> {
-    pub fn among(lines: &[(u64, &'a str)]) -> Option<Self> {
-        let (line, titles) = lists(lines.iter().copied()).next()?;
+    pub fn find(lines: &[(u64, &'a str)]) -> Option<Self> {
+        let (line, titles) = column_blocks(lines.iter().copied()).next()?;
         let stated =
             lines.iter().find_map(|line| line.1.strip_prefix("#separator ")?.trim().parse().ok());
         Some(Self { line, titles, delimiter: stated.unwrap_or(b',') })
     }
 
-    /// An error that starts with a line's number, unless all headers list the same columns.
-    pub fn require_alike(&self, lines: impl Iterator<Item = (u64, &'a str)>) -> Result<()> {
-        for (line, titles) in lists(lines) {
+    /// Checks that all headers list the same columns. The error starts with a line number.
+    pub fn require_same_columns(&self, lines: impl Iterator<Item = (u64, &'a str)>) -> Result<()> {
+        for (line, titles) in column_blocks(lines) {
             require!(
                 titles == self.titles,
                 "{line}: this header lists other columns than the first; join only files of one ntuple"

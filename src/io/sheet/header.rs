@@ -1,4 +1,4 @@
-//! The names of columns, as people write them.
+//! Matches the column titles in a file, which may include units, with the expected names.
 
 use std::path::Path;
 
@@ -6,50 +6,52 @@ use crate::error::{Result, invalid, require, suggestion};
 use crate::io::limits::DATA_BYTES;
 use crate::units::Unit;
 
-/// A column that is read.
+/// A column that the caller asked for.
 pub(super) struct Column {
-    /// As it stands in the file.
+    /// The title as it is written in the file.
     pub title: String,
     pub name: String,
     pub unit: Option<Unit>,
     pub values: Vec<f64>,
 }
 
-/// What a file may hold.
+/// The columns and the number of rows that a table may have.
 #[derive(Clone, Copy)]
 pub(crate) struct Expected<'a> {
     pub(super) known: &'a [&'a str],
     ignored: &'a [&'a str],
-    /// Whether the user can add to those.
-    is_open: bool,
+    /// Whether the user can list further columns to ignore.
+    user_can_ignore: bool,
     most_rows: usize,
 }
 
 impl<'a> Expected<'a> {
-    /// No columns but these, in any letter case and each perhaps with a unit.
+    /// Accepts only these columns. A title may be in any letter case, and may add a unit.
     pub fn columns(known: &'a [&'a str]) -> Self {
         Self {
             known,
             ignored: &[],
-            is_open: false,
+            user_can_ignore: false,
             most_rows: DATA_BYTES as usize / size_of::<f64>(),
         }
     }
 
+    /// Skips a fixed list of columns.
     pub fn passing_over(self, ignored: &'a [&'a str]) -> Self {
         Self { ignored, ..self }
     }
 
-    /// The same for a list of the user's.
+    /// Skips the columns that the user has listed. The error for an unknown column then suggests
+    /// adding it to the list.
     pub fn ignoring(self, ignored: &'a [&'a str]) -> Self {
-        Self { ignored, is_open: true, ..self }
+        Self { ignored, user_can_ignore: true, ..self }
     }
 
     pub fn most_rows(self, most_rows: usize) -> Self {
         Self { most_rows, ..self }
     }
 
-    pub(super) fn admit(&self, path: &Path, rows: usize) -> Result<()> {
+    pub(super) fn check_rows(&self, path: &Path, rows: usize) -> Result<()> {
         require!(
             rows <= self.most_rows,
             "{} has {rows} rows, and the limit is {}",
@@ -59,12 +61,12 @@ impl<'a> Expected<'a> {
         Ok(())
     }
 
-    /// An empty column for this title, or none if it is passed over.
+    /// Returns an empty column for this title, or `None` if the column is ignored.
     pub(super) fn column(&self, title: &str) -> Result<Option<Column>> {
         if self.ignored.iter().any(|name| name.eq_ignore_ascii_case(title)) {
             return Ok(None);
         }
-        let named = self.known.iter().filter_map(|name| Some((name, after(title, name)?)));
+        let named = self.known.iter().filter_map(|name| Some((name, strip_name(title, name)?)));
         match named.max_by_key(|entry| entry.0.len()).map(|(name, rest)| (name, rest, unit(rest))) {
             Some((name, _, Ok(unit))) => Ok(Some(Column {
                 title: title.to_owned(),
@@ -77,28 +79,29 @@ impl<'a> Expected<'a> {
             }
             _ => Err(invalid!(
                 "unknown column `{title}`{}; {}",
-                if self.is_open { ", which may be listed to `ignore`" } else { "" },
+                if self.user_can_ignore { ", which you may list under `ignore`" } else { "" },
                 suggestion(title, self.known)
             )),
         }
     }
 }
 
-/// What follows a name at the start of a title.
-fn after<'a>(title: &'a str, name: &str) -> Option<&'a str> {
+/// Returns the rest of a title that starts with `name`.
+fn strip_name<'a>(title: &'a str, name: &str) -> Option<&'a str> {
     let (start, rest) = title.split_at_checked(name.len())?;
     let is_name = start.replace([' ', '-'], "_").eq_ignore_ascii_case(name);
     (is_name && !rest.starts_with(char::is_alphanumeric)).then_some(rest)
 }
 
-/// From `_mm`, ` (mm)`, ` [mm]` or ` / mm`.
+/// Parses a unit that is written as `_mm`, ` (mm)`, ` [mm]` or ` / mm`.
 fn unit(rest: &str) -> Result<Option<Unit>> {
     let text = rest.trim_start_matches([' ', '_', '/', '(', '[']).trim_end_matches([')', ']']);
     if ["", "-"].contains(&text) {
         return Ok(None);
     }
     // A header may be in any case, so `Mm` and `MM` are millimetres, and `MEV` is `MeV`.
-    let energy = ["eV", "keV", "MeV", "GeV"].into_iter().find(|own| own.eq_ignore_ascii_case(text));
+    let energy =
+        ["eV", "keV", "MeV", "GeV"].into_iter().find(|symbol| symbol.eq_ignore_ascii_case(text));
     let unit = Unit::parse(&text.to_lowercase())
         .or_else(|_| Unit::parse(text))
         .or_else(|cause| energy.map_or(Err(cause), Unit::parse));

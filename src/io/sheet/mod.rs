@@ -1,4 +1,4 @@
-//! Files of numbers in named columns.
+//! Reads tables of numbers with named columns from CSV, Parquet and `.npz` files.
 
 mod arrow;
 mod csv;
@@ -16,19 +16,21 @@ use crate::units::{Dimension, Unit};
 use header::Column;
 pub(crate) use header::Expected;
 
-/// Up to so many rows, a prefix shifts the decimal exponent. That is slower than a product, and makes
-/// the 300 nm at the end of a table the very number that a source's `"300 nm"` is.
+/// In tables of up to this many rows, an SI prefix is applied to the decimal exponent. That is
+/// slower than multiplying, but the 300 nm at the end of a table is then exactly a source's `"300
+/// nm"`.
 const EXACT_ROWS: usize = 20_000;
 
+/// A table of numbers with named columns of equal length.
 pub(crate) struct Sheet {
     path: PathBuf,
     columns: Vec<Column>,
-    /// The line that each row stands on, in a text file.
+    /// The line number of each row. It is empty for a binary file.
     lines: Vec<u64>,
 }
 
 impl Sheet {
-    /// The file is CSV, unless it ends in `.parquet` or `.npz`.
+    /// Reads a table. The file is CSV unless its extension is `.parquet` or `.npz`.
     pub fn read(path: &Path, expected: Expected<'_>, warn: Warn<'_>) -> Result<Self> {
         let (columns, lines) = match input::extension(path).as_str() {
             "parquet" => (parquet::read(path, expected, warn)?, Vec::new()),
@@ -72,12 +74,12 @@ impl Sheet {
         self.column(name).is_some()
     }
 
-    /// The unit in a column's title, or that of its type.
+    /// The unit that a column's title or type gives.
     pub fn unit(&self, name: &str) -> Option<Unit> {
         self.column(name)?.unit
     }
 
-    /// A column in SI. It is in the `assumed` unit unless its title has one.
+    /// Returns a column in SI. Its values are in the `assumed` unit unless its title gives one.
     pub fn measured(&self, name: &str, assumed: Unit) -> Result<Vec<f64>> {
         let missing = || invalid!("{}: the column `{name}` is missing", self.path.display());
         let Column { title, unit, values, .. } = self.column(name).ok_or_else(missing)?;
@@ -91,7 +93,8 @@ impl Sheet {
             .collect())
     }
 
-    /// The same with SI assumed, or else the default in every row.
+    /// Returns a column in SI, and assumes SI unless its title gives a unit. If the column is
+    /// missing, every row gets the default.
     pub fn quantity(
         &self,
         name: &str,
@@ -104,7 +107,7 @@ impl Sheet {
         }
     }
 
-    /// Three such columns, side by side.
+    /// Reads three columns like [`Sheet::quantity`], as one vector per row.
     pub fn vectors(&self, names: &[&str], dimension: Dimension) -> Result<Vec<[f64; 3]>> {
         let columns = names
             .iter()
@@ -113,15 +116,14 @@ impl Sheet {
         Ok((0..self.rows()).map(|row| [0, 1, 2].map(|k| columns[k][row])).collect())
     }
 
-    /// The column `event`, or else zero in every row.
+    /// Returns the column `event`, or zero for every row if it is missing.
     pub fn events(&self) -> Result<Vec<u32>> {
         let whole = |(row, event): (usize, f64)| match event.fract() == 0.0
             && (0.0..f64::from(u32::MAX)).contains(&event)
         {
             true => Ok(event as u32),
-            false => {
-                Err(self.blame(row, invalid!("an event is a whole number from 0 on, not {event}")))
-            }
+            false => Err(self
+                .blame(row, invalid!("an event must be a whole number, 0 or more, not {event}"))),
         };
         self.quantity("event", Dimension::NUMBER, Some(0.0))?
             .into_iter()
@@ -130,7 +132,7 @@ impl Sheet {
             .collect()
     }
 
-    /// Puts a row's file and line in front of an error.
+    /// Prefixes an error with the file and the line of a row.
     pub fn blame(&self, row: usize, error: Error) -> Error {
         match self.lines.get(row) {
             Some(line) => error.within(format_args!("{}:{line}", self.path.display())),

@@ -1,4 +1,4 @@
-//! Columns of numbers from `.npz` files.
+//! Reads the columns of a table from an `.npz` file.
 
 use std::path::Path;
 
@@ -7,8 +7,8 @@ use crate::error::{Result, require};
 use crate::io::limits::DATA_BYTES;
 use crate::io::npz::Archive;
 
-/// Arrays of the shape `(n, 3)` that stand for three columns, and Chroma's names for the others.
-const NPZ_NAMES: [(&[&str], &[&str]); 6] = [
+/// Other names for columns: arrays of shape `(n, 3)` that hold three columns, and Chroma's names.
+const ALIASES: [(&[&str], &[&str]); 6] = [
     (&["pos", "position"], &["x", "y", "z"]),
     (&["dir", "direction"], &["dx", "dy", "dz"]),
     (&["pol", "polarization"], &["px", "py", "pz"]),
@@ -17,30 +17,29 @@ const NPZ_NAMES: [(&[&str], &[&str]); 6] = [
     (&["t"], &["time"]),
 ];
 
-/// An array for each column, as `numpy.savez` writes them.
+/// Reads one array per column, as `numpy.savez` writes them.
 pub(super) fn read(path: &Path, expected: Expected<'_>) -> Result<Vec<Column>> {
     let (mut file, mut columns) = (Archive::open(path)?, Vec::new());
     for name in file.names() {
         let (stem, unit) = name.split_at(name.find('_').unwrap_or(name.len()));
-        let known = NPZ_NAMES
-            .iter()
-            .find(|entry| entry.0.contains(&stem) && expected.column(&name).is_err());
+        let known =
+            ALIASES.iter().find(|entry| entry.0.contains(&stem) && expected.column(&name).is_err());
         let titles: Vec<String> = known.map_or(vec![name.clone()], |entry| {
-            entry.1.iter().map(|own| format!("{own}{unit}")).collect()
+            entry.1.iter().map(|title| format!("{title}{unit}")).collect()
         });
-        let own =
+        let wanted =
             titles.iter().map(|title| expected.column(title)).collect::<Result<Option<Vec<_>>>>();
-        let Some(own) = own.map_err(|error| error.within(path.display()))? else { continue };
-        let (values, width) = (file.npy(&name, DATA_BYTES)?.numbers()?, own.len());
+        let Some(wanted) = wanted.map_err(|error| error.within(path.display()))? else { continue };
+        let (values, width) = (file.npy(&name, DATA_BYTES)?.numbers()?, wanted.len());
         require!(
             matches!(values.shape(), [_] if width == 1)
-                || matches!(values.shape(), &[_, own] if own == width),
-            "{}: `{name}` needs {width} in each row, and has the shape {:?}",
+                || matches!(values.shape(), &[_, count] if count == width),
+            "{}: `{name}` needs {width} values in each row, but has the shape {:?}",
             path.display(),
             values.shape()
         );
-        expected.admit(path, values.len() / width)?;
-        columns.extend(own.into_iter().enumerate().map(|(k, column)| Column {
+        expected.check_rows(path, values.len() / width)?;
+        columns.extend(wanted.into_iter().enumerate().map(|(k, column)| Column {
             values: values.iter().skip(k).step_by(width).copied().collect(),
             ..column
         }));

@@ -1,8 +1,9 @@
-// Kernels that take no time, and much, for the benchmarks of launches and of streams.
+// A trivial kernel for timing the launch overhead, and a slow one for timing the overlap of
+// streams.
 
 kernel void count(global uint *launches) { ++*launches; }
 
-kernel void stir(global uint *words, const uint length, const uint rounds) {
+kernel void scramble(global uint *words, const uint length, const uint rounds) {
     const uint n = get_global_id(0);
     uint word = n;
     for (uint round = 0; round < rounds; round++) word = word * word + n;

@@ -1,19 +1,13 @@
-//! The toolkit for users' own kernels: a module for each few rows of `docs/kernels.md`.
+//! Tests of the toolkit for users' own kernels, which `docs/kernels.md` describes.
 
-#[path = "device/arguments.rs"]
 mod arguments;
-#[path = "device/arrays.rs"]
 mod arrays;
+#[path = "../common/mod.rs"]
 mod common;
-#[path = "device/images.rs"]
 mod images;
-#[path = "device/memory.rs"]
 mod memory;
-#[path = "device/programs.rs"]
 mod programs;
-#[path = "device/solvers.rs"]
 mod solvers;
-#[path = "device/streams.rs"]
 mod streams;
 
 use common::{Random, assert_near, assert_refused, own_device as device};
@@ -35,13 +29,13 @@ fn run(launch: Launch) {
     task(launch).unwrap().run().unwrap();
 }
 
-/// A buffer full of bytes that no test expects, so that an element that was left out shows.
+/// A buffer filled with a poison value, so that an element which was never written is noticed.
 fn poisoned<T: Pod>(device: &Device, len: usize) -> Buffer<T> {
     let poison: T = bytemuck::pod_read_unaligned(&vec![0xDB; size_of::<T>()]);
     Buffer::from_slice(device, "results", &vec![poison; len]).unwrap()
 }
 
-/// Whole numbers below 1000 in size, in no order.
+/// Random integers of magnitude below 1000.
 fn numbers(len: usize, seed: u64) -> Vec<i16> {
     let mut random = Random(seed);
     (0..len).map(|_| (1998.0 * random.uniform() - 999.0) as i16).collect()
@@ -51,9 +45,9 @@ fn floats(len: usize, seed: u64) -> Vec<f32> {
     numbers(len, seed).into_iter().map(f32::from).collect()
 }
 
-/// `.ci/oclgrind` expects a finding here, as a check of its own.
+/// This data race is deliberate. `.ci/oclgrind` checks that Oclgrind reports it.
 #[test]
-fn planted_race_leaves_one_writers_value() {
+fn planted_race_leaves_the_value_of_one_work_item() {
     let device = device();
     let kernel = "kernel void race(global int *last) { *last = get_global_id(0) + 1; }";
     let program = Program::build(&device, &Source::new().file(("race.cl", kernel))).unwrap();

@@ -1,38 +1,38 @@
-//! Keeps dropped buffers for the next of their size, since a driver takes milliseconds for one.
+//! A memory pool, which keeps dropped buffers for reuse, because a driver takes milliseconds to
+//! allocate one.
 
 use std::collections::HashMap;
 
 use ocl::core::Mem;
 
-use super::{Device, lock};
-
-/// The size of the block that the pool gives for a request. It is larger by less than an eighth.
+/// The size of the block that the memory pool returns for a request. It exceeds the request by less
+/// than an eighth.
 pub fn bin_size(bytes: u64) -> u64 {
     let step = 1 << bytes.max(8).ilog2().saturating_sub(3);
     bytes.checked_next_multiple_of(step).unwrap_or(bytes)
 }
 
-/// What a device's pool holds, and how well it has served.
+/// The contents and the hit counts of a device's memory pool.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PoolStatistics {
-    /// The blocks that wait to be used again.
+    /// The number of blocks that are waiting to be reused.
     pub idle_blocks: usize,
-    /// Their size together.
+    /// The total size of the idle blocks.
     pub idle_bytes: u64,
-    /// The requests that got such a block.
+    /// The number of requests that were served by an idle block.
     pub reused: u64,
-    /// The requests that went to the driver.
+    /// The number of requests that were passed to the driver.
     pub allocated: u64,
 }
 
 #[derive(Default)]
-pub(super) struct Pool {
+pub(super) struct MemoryPool {
     idle: HashMap<u64, Vec<Mem>>,
     pub statistics: PoolStatistics,
 }
 
-impl Pool {
+impl MemoryPool {
     pub fn take(&mut self, size: u64) -> Option<Mem> {
         let (found, counts) = (self.idle.get_mut(&size).and_then(Vec::pop), &mut self.statistics);
         if found.is_some() {
@@ -54,18 +54,5 @@ impl Pool {
     pub fn release(&mut self) {
         self.idle.clear();
         (self.statistics.idle_blocks, self.statistics.idle_bytes) = (0, 0);
-    }
-}
-
-impl Device {
-    /// The state of the pool behind [`Buffer::pooled`](super::Buffer::pooled).
-    pub fn pool_statistics(&self) -> PoolStatistics {
-        lock(&self.0.ledger).pool.statistics
-    }
-
-    /// Gives the pool's idle blocks back to the driver. That also happens whenever the budget
-    /// needs their room.
-    pub fn release_pool(&self) {
-        lock(&self.0.ledger).pool.release();
     }
 }

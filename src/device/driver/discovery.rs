@@ -1,4 +1,4 @@
-//! Finds the devices of every OpenCL platform.
+//! Lists the devices of every OpenCL platform.
 
 use std::fmt;
 use std::ptr;
@@ -6,7 +6,8 @@ use std::sync::OnceLock;
 
 use ocl::core::{self, DeviceId, DeviceInfo as Query, PlatformId, PlatformInfo};
 
-use super::{failure, pocl};
+use super::pocl;
+use super::status::failure;
 use crate::error::{Error, Result};
 use crate::text;
 
@@ -32,29 +33,29 @@ impl fmt::Display for DeviceKind {
     }
 }
 
-/// What a device is and what it has.
+/// The identity, the limits and the capabilities of a device.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct DeviceInfo {
-    /// Its place in [`list`].
+    /// The index in [`list`].
     pub index: usize,
-    /// Its name, as the driver gives it.
+    /// The name that the driver reports.
     pub name: String,
-    /// The name of its platform.
+    /// The name of the OpenCL platform.
     pub platform: String,
-    /// The version of its driver.
+    /// The version of the driver.
     pub driver: String,
-    /// Its class.
+    /// Whether it is a CPU, a GPU or another accelerator.
     pub kind: DeviceKind,
     /// Global memory in bytes.
     pub memory: u64,
     /// The size of the largest single buffer in bytes.
     pub largest_buffer: u64,
-    /// Cores or multiprocessors.
+    /// The number of cores or multiprocessors.
     pub compute_units: usize,
-    /// The most work-items in one work-group.
+    /// The maximum number of work-items in a work-group.
     pub largest_work_group: usize,
-    /// Whether it computes in double precision.
+    /// Whether it supports double precision.
     pub has_f64: bool,
     /// The local memory of one work-group in bytes.
     pub local_memory: u64,
@@ -62,16 +63,16 @@ pub struct DeviceInfo {
     pub constant_memory: u64,
     /// Whether kernels may write to an `image3d_t`.
     pub writes_3d_images: bool,
-    pub(super) largest_images: Option<ImageLimits>,
+    pub(in crate::device) largest_images: Option<ImageLimits>,
     shares_host_memory: bool,
     clock_mhz: u64,
-    pub(super) id: DeviceId,
-    pub(super) platform_id: PlatformId,
+    pub(in crate::device) id: DeviceId,
+    pub(in crate::device) platform_id: PlatformId,
 }
 
-/// In texels.
+/// The largest size of each kind of image, in texels.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct ImageLimits {
+pub(in crate::device) struct ImageLimits {
     pub over_buffer: usize,
     pub plane: [usize; 2],
     pub layers: usize,
@@ -79,7 +80,7 @@ pub(super) struct ImageLimits {
 }
 
 impl DeviceInfo {
-    /// Whether the device is the host's processor, which wants other shapes of work than a GPU.
+    /// Whether the device is the host's CPU, which needs other launch sizes than a GPU.
     pub fn is_cpu(&self) -> bool {
         self.kind == DeviceKind::Cpu
     }
@@ -103,24 +104,24 @@ pub fn list() -> Result<Vec<DeviceInfo>> {
     }
 }
 
-/// A GPU before a CPU, a card with its own memory before an integrated one, then the largest.
-pub(super) fn best(devices: &[DeviceInfo]) -> Option<usize> {
+/// Chooses a device. It prefers a GPU to a CPU, a discrete GPU to an integrated one, and then the
+/// most powerful.
+pub(in crate::device) fn best(devices: &[DeviceInfo]) -> Option<usize> {
     let rank = |d: &&DeviceInfo| {
         (d.kind, !d.shares_host_memory, d.compute_units as u64 * d.clock_mhz, d.memory)
     };
     devices.iter().rev().max_by_key(rank).map(|device| device.index)
 }
 
-/// The devices of the same class as one of them, itself included.
-pub(super) fn peers(devices: &[DeviceInfo], of: usize) -> Vec<usize> {
+/// The devices of the same class as device `of`, including that device.
+pub(in crate::device) fn peers(devices: &[DeviceInfo], of: usize) -> Vec<usize> {
     let class = |d: &DeviceInfo| (d.kind, d.shares_host_memory, d.is_cpu().then_some(d.index));
     devices.iter().filter(|d| class(d) == class(&devices[of])).map(|d| d.index).collect()
 }
 
 fn enumerate() -> Result<Vec<DeviceInfo>> {
     let mut count = 0;
-    // Without a platform the `ocl` crate retries for ten seconds, so ask the loader first.
-    // SAFETY: with no room for platforms, the call only writes their number.
+    // SAFETY: with a list of length zero, the call only writes the number of platforms.
     let status = unsafe { ocl::ffi::clGetPlatformIDs(0, ptr::null_mut(), &mut count) };
     let mut devices = Vec::new();
     if status != 0 || count == 0 {
@@ -134,7 +135,7 @@ fn enumerate() -> Result<Vec<DeviceInfo>> {
         if is_pocl && pocl::would_abort() {
             continue;
         }
-        // A driver whose hardware is absent answers with an error: it has no devices.
+        // A driver whose hardware is absent returns an error, which means that it has no devices.
         for id in core::get_device_ids(platform, None, None).unwrap_or_default() {
             let info = describe(devices.len(), platform, id);
             devices.push(info.map_err(failure("asking a device for its properties"))?);
@@ -156,7 +157,7 @@ fn describe(index: usize, platform_id: PlatformId, id: DeviceId) -> core::Result
         })
     };
     let class = core::DeviceType::from_bits_truncate(number(Query::Type)?);
-    // A simulator claims every class at once, and is as slow as a CPU.
+    // A simulator reports every device type at once, and is as slow as a CPU.
     let kind = if class.contains(core::DeviceType::CPU) {
         DeviceKind::Cpu
     } else if class.contains(core::DeviceType::GPU) {
@@ -199,7 +200,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_card_is_preferred_to_the_cpu_and_the_integrated_gpu_listed_before_it() {
+    fn a_discrete_gpu_is_preferred_to_the_cpu_and_the_integrated_gpu_listed_before_it() {
         let like = |index, kind, shares_host_memory, compute_units| DeviceInfo {
             index,
             kind,

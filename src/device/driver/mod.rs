@@ -1,0 +1,12 @@
+//! Thin wrappers of the OpenCL driver, on which [`Device`](super::Device) is built.
+
+pub(super) mod discovery;
+mod mapping;
+pub(super) mod pocl;
+mod queue;
+mod status;
+
+pub use discovery::{DeviceInfo, DeviceKind, list};
+pub(super) use mapping::Mapping;
+pub(super) use queue::{Queue, wait_for_event};
+pub(super) use status::{checked, failure};

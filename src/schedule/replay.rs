@@ -1,0 +1,92 @@
+//! The loop that walks a schedule and queues its tasks.
+
+use super::action::Action;
+use super::profile::Profiler;
+use crate::device::{Device, Event, Stream};
+use crate::error::Result;
+
+/// A queue's length is read only once in this many rounds. Reading it makes the host wait, whereas
+/// a round over an empty queue costs little.
+const ROUNDS_PER_POLL: usize = 3;
+
+/// The state of one run of a schedule.
+pub(super) struct Replay {
+    profiler: Option<Profiler>,
+    /// The stream that the caller chose, or else the default stream of each device used so far.
+    streams: Vec<Stream>,
+    chosen: bool,
+}
+
+impl Replay {
+    pub fn new(stream: Option<&Stream>, profiler: Option<Profiler>) -> Self {
+        Self { profiler, streams: stream.cloned().into_iter().collect(), chosen: stream.is_some() }
+    }
+
+    pub fn pass(&mut self, actions: &[Action]) -> Result<()> {
+        actions.iter().try_for_each(|action| self.enqueue(action))
+    }
+
+    /// Flushes the streams, so that the devices start on the queued work.
+    pub fn submit(self) -> Result<Option<Profiler>> {
+        self.streams.iter().try_for_each(Stream::flush)?;
+        Ok(self.profiler)
+    }
+
+    fn enqueue(&mut self, action: &Action) -> Result<()> {
+        let timed = self.profiler.is_some();
+        match action {
+            Action::Launch(kernel) => {
+                let event = kernel.enqueue(self.stream_for(&kernel.device)?, timed)?;
+                self.record(&kernel.name, event)
+            }
+            Action::Commands(commands) => commands.iter().try_for_each(|command| {
+                let event = command.enqueue(self.stream_for(command.device())?, timed)?;
+                self.record(command.name, event)
+            }),
+            Action::Flip(flips) => {
+                flips.advance();
+                Ok(())
+            }
+            Action::Host(work) => {
+                self.streams.iter().try_for_each(Stream::flush).and_then(|()| work())
+            }
+            Action::Alternate { flips, work } => self.pass(&work[flips.parity()]),
+            Action::Periodic { flips, period, work } => {
+                if flips.get().is_multiple_of(*period) {
+                    self.pass(work)
+                } else {
+                    Ok(())
+                }
+            }
+            Action::Repeat { times, work } => (0..*times).try_for_each(|_| self.pass(work)),
+            Action::Every { interval, passes, work } => {
+                if passes.advance().is_multiple_of(*interval) { self.pass(work) } else { Ok(()) }
+            }
+            Action::Drain { counters, work } => loop {
+                (0..ROUNDS_PER_POLL).try_for_each(|_| self.pass(work))?;
+                if counters.is_empty(self.stream_for(counters.limits.device())?)? {
+                    return Ok(());
+                }
+            },
+        }
+    }
+
+    fn stream_for(&mut self, device: &Device) -> Result<&Stream> {
+        if self.chosen {
+            device.require_same(self.streams[0].device(), "the stream")?;
+        }
+        let index =
+            self.streams.iter().position(|stream| stream.device() == device).unwrap_or_else(|| {
+                self.streams.push(device.stream());
+                self.streams.len() - 1
+            });
+        Ok(&self.streams[index])
+    }
+
+    fn record(&mut self, name: &str, event: Option<Event>) -> Result<()> {
+        match (&mut self.profiler, event) {
+            (Some(profiler), Some(event)) => profiler.record(name, event),
+            _ => Ok(()),
+        }
+    }
+}
