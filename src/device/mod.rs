@@ -45,6 +45,5 @@ pub use program::Program;
 pub(crate) use raw_launch::RawLaunch;
 pub(crate) use signature::{Element, Space};
 pub use source::Source;
-pub(crate) use source::embedded;
 pub use stream::{Event, Stream};
 pub(crate) use sync::lock;

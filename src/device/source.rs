@@ -9,14 +9,6 @@ use crate::error::Result;
 use crate::io::input;
 use crate::io::limits::TYPED_BYTES;
 
-/// The name and text of a file under `cl/`, for [`Source::file`].
-macro_rules! embedded {
-    ($path:literal) => {
-        (concat!("cl/", $path), include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/cl/", $path)))
-    };
-}
-pub(crate) use embedded;
-
 /// The crate's own kernel files.
 static KERNELS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/cl");
 

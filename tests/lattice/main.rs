@@ -1,23 +1,14 @@
-//! The flow solver against theory, through the library.
+//! The flow solver against theory, through the library. The folders are those of `src/lattice`.
 
-mod averages;
-mod blocks;
-mod boundaries;
-mod checkpoints;
-mod collisions;
+mod boundary;
+mod checkpoint;
 #[path = "../common/mod.rs"]
 mod common;
-mod curved;
-mod descriptors;
-mod fields;
-mod inlets;
-mod magnitudes;
-mod moments;
-mod openings;
-mod scalars;
-mod streaming;
-mod symmetry;
-mod tasks;
+mod geometry;
+mod measure;
+mod model;
+mod partition;
+mod setups;
+mod step;
+mod storage;
 mod tracers;
-mod twin;
-mod voxels;

@@ -1,0 +1,66 @@
+// Samples, sums and averages the fluid's density and velocity.
+//
+// Expects:
+//   D: the number of dimensions
+//   INDEX: the integer type of a cell's index
+
+#include "lattice/geometry/chunk.cl"
+#include "lattice/measure/derived/vorticity.cl"
+#include "lattice/step/view.cl"
+
+kernel void sample_moments(VIEW_PARAMETERS, CHUNK_PARAMETERS) {
+    if (get_global_id(0) >= chunk.count) return;
+    const View view = VIEW;
+    staged[get_global_id(0)] = moments_at(&view, cell_in(&chunk));
+}
+
+kernel void gather_moments(VIEW_PARAMETERS, global const uint *cells, const uint count,
+                           global real4 *staged) {
+    if (get_global_id(0) >= count) return;
+    const View view = VIEW;
+    staged[get_global_id(0)] = moments_at(&view, convert_int3(vload3(get_global_id(0), cells)));
+}
+
+kernel void total_moments(VIEW_PARAMETERS, CHUNK_PARAMETERS) {
+    if (get_global_id(0) >= chunk.count) return;
+    const View view = VIEW;
+    real4 sum = 0;
+    FOR_SHARE_OF_ROW(cell) sum += moments_at(&view, cell);
+    staged[get_global_id(0)] = sum;
+}
+
+// Sums the squares of the speed and of the vorticity.
+kernel void total_squares(VIEW_PARAMETERS, CHUNK_PARAMETERS) {
+    if (get_global_id(0) >= chunk.count) return;
+    const View view = VIEW;
+    real4 speed = 0, curl = 0;
+    FOR_SHARE_OF_ROW(cell) {
+        const real4 m = moments_at(&view, cell), rotation = vorticity_at(&view, cell);
+        speed = fma(m, m, speed);
+        curl = fma(rotation, rotation, curl);
+    }
+    staged[get_global_id(0)] = (real4)(speed.x + speed.y + speed.z, curl.x + curl.y + curl.z, 0, 0);
+}
+
+// Welford's update of a mean, and of the sum of squares about it, with the n-th sample.
+INLINE void average_in(global real *mean, global real *squares, const real value, const real n) {
+    const real before = value - *mean;
+    *mean += before / n;
+    *squares = fma(before, value - *mean, *squares);
+}
+
+#define AVERAGE_PARAMETERS(k) global real *mean##k, global real *squares##k
+
+// The pairs of planes are for the density and then the velocity. In 2D the last pair is not used.
+kernel void average_moments(VIEW_PARAMETERS, const ulong n, AVERAGE_PARAMETERS(0),
+                            AVERAGE_PARAMETERS(1), AVERAGE_PARAMETERS(2), AVERAGE_PARAMETERS(3)) {
+    int3 cell;
+    if (!find_cell(grid, &cell)) return;
+    const INDEX at = index_of(grid, cell);
+    const View view = VIEW;
+    const real4 m = moments_at(&view, cell);
+    average_in(mean0 + at, squares0 + at, m.w, n);
+    average_in(mean1 + at, squares1 + at, m.x, n);
+    average_in(mean2 + at, squares2 + at, m.y, n);
+    if (D == 3) average_in(mean3 + at, squares3 + at, m.z, n);
+}

@@ -1,0 +1,24 @@
+// The relaxation of the stress, for the operators that need only the moments up to second order.
+//
+// Expects:
+//   INDEX: the integer type of a cell's index
+//   FORCED: 1 if there is a body force
+
+#include "lattice/model/collision/operator.cl"
+
+// Replaces the second moments by the stress after the collision. Returns the lanes that diverged.
+INLINE truths relax_moments(const Update *update, const int3 cell, const INDEX at, const ulong step,
+                            const truths active, Moments *m, Stress *second) {
+    reals force[3], rate = update->rates.even;
+    evaluate_force(update, cell, at, step, m, force);
+    FOR_TRIANGLE(a, b) if (FORCED) {
+        const reals work = fma(m->u[a], force[b], m->u[b] * force[a]);
+        second->at[a][b] = fma(work, (reals)REAL(0.5), second->at[a][b]);
+    }
+    *second = stress_from(*second, m);
+    publish(update->published, at, active, m, add_eddy_viscosity(second, update->rates, &rate));
+    FOR_TRIANGLE(a, b) second->at[a][b] *= 1 - rate;
+    const truths failed = is_supersonic(m);
+    FOR_AXES(k) if (FORCED) m->u[k] = fma(force[k], (reals)REAL(0.5), m->u[k]);
+    return failed;
+}

@@ -1,0 +1,74 @@
+// What every collision operator builds on: its parameters, the body force and the subgrid model.
+//
+// An operator's file defines the function below. It collides the `incoming` populations of LANES
+// cells into `out`, calls `publish`, and returns the lanes that have diverged.
+//
+//   INLINE truths update_cell(const Update *update, const int3 cell, const INDEX at,
+//                             const ulong step, const truths active, const reals *incoming,
+//                             reals *out)
+//
+// Expects:
+//   D: the number of dimensions
+//   INDEX: the integer type of a cell's index
+//   FORCED: 1 if there is a body force
+//   SUBGRID: 1 if there is a subgrid model
+//   turbulent_time: from the subgrid model's file
+
+#include "lattice/model/formulas.cl"
+#include "lattice/model/published.cl"
+#include "lattice/model/stress.cl"
+
+typedef struct {
+    real even;     // the relaxation rate of the stress
+    real odd;      // the relaxation rate of the odd part, with two relaxation times
+    real subgrid;  // the coefficient of the subgrid model
+} Rates;
+
+// The formulas are the components of the acceleration.
+#define UPDATE_PARAMETERS const Rates rates, INPUT_PARAMETERS PUBLISHED_PARAMETERS
+#define UPDATE {rates, INPUTS, PUBLISHED}
+
+typedef struct {
+    Rates rates;
+    Inputs inputs;
+    global real *published[D + 3];
+} Update;
+
+// Adds half of the source term of Guo, Zheng and Shi, Phys. Rev. E 65, 046308 (2002). One half
+// before the collision and one after it make the force accurate to second order.
+INLINE void add_half_force(const Moments *m, const reals *force, const reals *f, reals *out) {
+    reals power = NOTHING;
+    FOR_AXES(k) power = fma(m->u[k], force[k], power);
+    out[0] = f[0];
+    FOR_PAIRS(i) {
+        const reals odd = REAL(1.5) * WEIGHT[i] * along(i, force);
+        const reals even = fma(3 * odd, along(i, m->u), REAL(-1.5) * WEIGHT[i] * power);
+        out[i] = f[i] + (even + odd);
+        out[i + 1] = f[i + 1] + (even - odd);
+        out[0] = fma((reals)-2, even, out[0]);
+    }
+}
+
+// Evaluates the body force, and adds half of it to the velocity.
+INLINE void evaluate_force(const Update *update, const int3 cell, const INDEX at, const ulong step,
+                 Moments *m, reals *force) {
+    if (!FORCED) return;
+    evaluate(&update->inputs, cell, at, step + 1, force);
+    FOR_AXES(k) m->u[k] = fma(force[k], (reals)REAL(0.5), m->u[k]);
+}
+
+// A comparison with NaN is false, so this also catches NaN and an overflow of half precision.
+INLINE truths is_supersonic(const Moments *m) {
+    return !(speed_squared(m) < (reals)(REAL(1.0) / 3));
+}
+
+// Returns the eddy viscosity, and changes the relaxation rate to include it.
+INLINE reals add_eddy_viscosity(const Stress *stress, const Rates rates, reals *rate) {
+#if SUBGRID
+    const reals tau = turbulent_time(stress, 1 / rates.even, rates.subgrid);
+    *rate = 1 / tau;
+    return (tau - 1 / rates.even) * (REAL(1.0) / 3);
+#else
+    return 0;
+#endif
+}

@@ -1,0 +1,38 @@
+// The collision with two relaxation times (TRT) of Ginzburg, Adv. Water Resour. 28, 1171 (2005).
+//
+// Expects:
+//   Q: the number of directions
+//   INDEX: the integer type of a cell's index
+//   FORCED: 1 if there is a body force
+//   SUBGRID: 1 if there is a subgrid model
+
+#include "lattice/model/collision/operator.cl"
+
+// Relaxes the even and the odd part of each pair of opposite populations at its own rate.
+INLINE void relax_pairs(const reals *f, const Moments *m, const reals even_rate,
+                        const reals odd_rate, reals *out) {
+    reals half_sum = NOTHING;
+    const reals keep_even = (1 - even_rate) / 2, keep_odd = (1 - odd_rate) / 2;
+    FOR_PAIRS(i) {
+        const reals even = fma(keep_even, f[i] + f[i + 1], even_equilibrium(i, m, even_rate));
+        const reals odd = fma(keep_odd, f[i] - f[i + 1], odd_equilibrium(i, m, odd_rate));
+        out[i] = even + odd;
+        out[i + 1] = even - odd;
+        half_sum += even;
+    }
+    out[0] = fma((reals)-2, half_sum, m->excess);
+}
+
+INLINE truths update_cell(const Update *update, const int3 cell, const INDEX at, const ulong step,
+                          const truths active, const reals *incoming, reals *out) {
+    Moments m = moments_of(incoming);
+    reals force[3], forced[Q], rate = update->rates.even;
+    evaluate_force(update, cell, at, step, &m, force);
+    if (FORCED) add_half_force(&m, force, incoming, forced);
+    const reals *f = FORCED ? forced : incoming;
+    const Stress stress = stress_from(second_moments(f), &m);
+    publish(update->published, at, active, &m, add_eddy_viscosity(&stress, update->rates, &rate));
+    relax_pairs(f, &m, rate, SUBGRID ? rate : (reals)update->rates.odd, out);
+    if (FORCED) add_half_force(&m, force, out, out);
+    return is_supersonic(&m);
+}

@@ -1,0 +1,101 @@
+// The collision of a scalar. The first formula is its source term.
+//
+// It solves advection and diffusion with a linear equilibrium and two relaxation times. Where
+// diffusion is fast the two rates add up to 2, after Ginzburg, d'Humieres and Kuzmin, J. Stat.
+// Phys. 139, 1090 (2010). Where it is slow, that choice would leave the even part undamped and an
+// inlet's value off by many cells, so there the rates are equal, which is as stable. The
+// populations add up to the scalar's difference from its reference.
+//
+// The velocity is free of divergence on the fluid's links, but not on the fewer links of a scalar,
+// and least of all beside a body. The advective (non-conservative) form therefore corrects each
+// incoming population to the cell's own velocity, for the cell's own value. A uniform scalar then
+// stays exactly uniform.
+//
+// Expects:
+//   D: the number of dimensions
+//   Q: the number of directions
+//   LANES: the cells that one work-item takes
+//   INDEX: the integer type of a cell's index
+//   FLAG_SOLID: values of the flag byte of a cell
+//   SUBGRID: 1 if there is a subgrid model
+//   ADVECTIVE: 1 for the advective form
+//   replace_own: from the storage scheme's `access.cl`
+
+#include "lattice/model/formulas.cl"
+#include "lattice/model/published.cl"
+#include "lattice/storage/memory.cl"
+
+typedef struct {
+    real tau;   // the relaxation time of the odd part, from the molecular diffusivity
+    real eddy;  // what a unit of eddy viscosity adds to that time
+} Diffusion;
+
+#define UPDATE_PARAMETERS \
+    const Diffusion diffusion, global const real *restrict before, global real *restrict values, \
+    INPUT_PARAMETERS PUBLISHED_PARAMETERS
+#define UPDATE {grid, diffusion, before, values, INPUTS, PUBLISHED}
+
+typedef struct {
+    Grid grid;
+    Diffusion diffusion;
+    global const real *before;
+    global real *values;
+    Inputs inputs;
+    global real *published[D + 3];
+} Update;
+
+INLINE void relax(const Update *update, const INDEX at, const reals *f, const reals value,
+                  const reals source, const reals even_rate, const reals odd_rate, reals *out) {
+    reals u[3], moving = NOTHING;
+    FOR_AXES(k) u[k] = LANES_OF(update->published[k], at);
+    FOR_PAIRS(i) {
+        const reals even = fma((1 - even_rate) / 2, f[i] + f[i + 1],
+                               WEIGHT[i] * fma(even_rate, value, source));
+        const reals odd = fma(1 - odd_rate, f[i] - f[i + 1], odd_rate * value * along(i, u)) / 2;
+        out[i] = even + odd;
+        out[i + 1] = even - odd;
+        moving += even;
+    }
+    out[0] = fma((reals)-2, moving, value + source);
+}
+
+// Returns the lanes that are not finite.
+INLINE truths update_cell(const Update *update, const int3 cell, const INDEX at, const ulong step,
+                          const truths active, const reals *incoming, reals *out) {
+    reals f[Q];
+    FOR_DIRECTIONS(i) f[i] = incoming[i];
+#if ADVECTIVE
+    const reals before = LANES_OF(update->before, at);
+    UNROLL for (int i = 1; i < Q; i++) {
+        const int k = (i - 1) / 2;
+        global const real *u = update->published[k];
+        const INDEX start = row_along(update->grid, cell, i, -1);
+        const reals behind = load_lanes(update->grid, u, start, cell.x, -VELOCITY[i][0]);
+        f[i] = fma(REAL(0.5) * VELOCITY[i][k] * before, LANES_OF(u, at) - behind, f[i]);
+    }
+#endif
+    const reals value = moments_of(f).excess;
+    reals source[3], tau = update->diffusion.tau;
+    evaluate(&update->inputs, cell, at, step + REAL(0.5), source);
+#if SUBGRID
+    tau = fma((reals)update->diffusion.eddy, LANES_OF(update->published[D + 1], at), tau);
+#endif
+    relax(update, at, f, value, source[0], fmax(2 - 1 / tau, 1 / tau), 1 / tau, out);
+    LANES_OF(update->values, at) = select((reals)0, value + source[0], active);
+    return !isfinite(value + source[0]);
+}
+
+#if LANES == 1
+// Sets the populations to the equilibrium of the values, with a work-item for each cell.
+kernel void start_scalar(POPULATION_PARAMETERS, global const uchar *flags, UPDATE_PARAMETERS) {
+    int3 cell;
+    if (!find_cell(grid, &cell)) return;
+    const INDEX at = index_of(grid, cell);
+    const Populations p = POPULATIONS(step & 1);
+    const Update update = UPDATE;
+    if (flags[at] == FLAG_SOLID) values[at] = 0;
+    real none[Q] = {0}, f[Q];
+    relax(&update, at, none, values[at], 0, 1, 1, f);
+    replace_own(&p, cell, f);
+}
+#endif

@@ -1,0 +1,153 @@
+//! A boundary condition with its values.
+
+use super::definition::{AllowedSites, BoundaryDefinition};
+use super::values::BoundaryValues;
+use super::{BoundaryKind, Requirement, ScalarCondition};
+use crate::Formula;
+use crate::error::{Result, invalid, require};
+use crate::lattice::geometry::GridSite;
+
+/// A boundary condition. It acts on an obstacle's surface, or else halfway between two cells.
+///
+/// Formulas are in lattice units: the faces lie at 0 and at the grid's size, and `t` counts steps.
+/// If nothing is said of a scalar, a wall insulates it and an opening lets the flow carry it through.
+#[derive(Clone, Debug, PartialEq)]
+#[must_use]
+pub struct Boundary {
+    kind: BoundaryKind,
+    pub(in crate::lattice) values: BoundaryValues,
+}
+
+impl BoundaryKind {
+    /// The boundary with these values, in lattice units. An empty `velocity` is none. A periodic
+    /// face has no boundary, since a face without a task is periodic.
+    pub fn boundary(
+        self,
+        velocity: Vec<Formula>,
+        pressure: Option<Formula>,
+    ) -> Result<Option<Boundary>> {
+        for (value, need, is_given) in [
+            ("velocity", self.velocity(), !velocity.is_empty()),
+            ("pressure", self.pressure(), pressure.is_some()),
+        ] {
+            require!(is_given || need != Requirement::Required, "`{self}` needs a {value}");
+            require!(!is_given || need != Requirement::Unused, "`{self}` takes no {value}");
+        }
+        let pressure = pressure.unwrap_or(0.0.into());
+        Ok((!self.is_periodic()).then(|| Boundary::new(self, velocity, pressure)))
+    }
+}
+
+impl Boundary {
+    fn new<F: Into<Formula>>(
+        kind: BoundaryKind,
+        velocity: impl IntoIterator<Item = F>,
+        pressure: impl Into<Formula>,
+    ) -> Self {
+        let velocity = velocity.into_iter().map(Into::into).collect();
+        Self {
+            kind,
+            values: BoundaryValues { velocity, pressure: pressure.into(), scalars: Vec::new() },
+        }
+    }
+
+    /// A no-slip wall at rest.
+    pub fn wall() -> Self {
+        Self::moving_wall::<f64>([])
+    }
+
+    /// A no-slip wall that slides along itself.
+    pub fn moving_wall<F: Into<Formula>>(velocity: impl IntoIterator<Item = F>) -> Self {
+        Self::new(BoundaryKind::Wall, velocity, 0.0)
+    }
+
+    /// A no-slip wall that turns about an axis through `center`, which has two or three coordinates.
+    /// `spin` points along the axis, in radians per step; in two dimensions that is along z.
+    pub fn spinning_wall(center: &[f64], spin: [f64; 3]) -> Self {
+        let arm = |k: usize| Formula::coordinate(k).scaled(1.0, -center.get(k).unwrap_or(&0.0));
+        Self::moving_wall((0..center.len()).map(|k| {
+            let (a, b) = ((k + 1) % 3, (k + 2) % 3);
+            arm(b).scaled(spin[a], 0.0).plus(&arm(a).scaled(-spin[b], 0.0))
+        }))
+    }
+
+    /// A free-slip face, which is also a plane of symmetry.
+    pub fn slip() -> Self {
+        Self::new::<f64>(BoundaryKind::Slip, [], 0.0)
+    }
+
+    /// An opening through which fluid passes at a given velocity.
+    pub fn velocity<F: Into<Formula>>(velocity: impl IntoIterator<Item = F>) -> Self {
+        Self::new(BoundaryKind::Velocity, velocity, 0.0)
+    }
+
+    /// An opening at a given pressure, which is `(density - 1) / 3`. It reflects sound.
+    pub fn pressure(pressure: impl Into<Formula>) -> Self {
+        Self::new::<f64>(BoundaryKind::Pressure, [], pressure)
+    }
+
+    /// A non-reflecting outlet: a face that lets plane waves of sound leave, and relaxes to the given
+    /// pressure.
+    pub fn outflow(pressure: impl Into<Formula>) -> Self {
+        Self::new::<f64>(BoundaryKind::Outflow, [], pressure)
+    }
+
+    /// Ramps the velocity or the pressure up from zero over this many steps, as half a cosine.
+    pub fn ramp(mut self, steps: f64) -> Self {
+        let (rise, values) = (Formula::rise(steps), &mut self.values);
+        for formula in values.velocity.iter_mut().chain([&mut values.pressure]) {
+            *formula = formula.times(&rise);
+        }
+        self
+    }
+
+    /// Holds a scalar at a value (a Dirichlet condition).
+    pub fn scalar(self, name: &str, value: impl Into<Formula>) -> Self {
+        self.with_scalar(name, ScalarCondition::Dirichlet(value.into()))
+    }
+
+    /// Sets a scalar's flux into the fluid, per area and step (a Neumann condition). Only a wall
+    /// takes one.
+    pub fn scalar_flux(self, name: &str, flux: impl Into<Formula>) -> Self {
+        self.with_scalar(name, ScalarCondition::Neumann(flux.into()))
+    }
+
+    /// Which boundary condition it is.
+    pub fn kind(&self) -> BoundaryKind {
+        self.kind
+    }
+
+    fn with_scalar(mut self, name: &str, condition: ScalarCondition) -> Self {
+        self.values.scalars.retain(|entry| entry.0 != name);
+        self.values.scalars.push((name.to_owned(), condition));
+        self
+    }
+
+    pub(in crate::lattice) fn definition(&self) -> &'static BoundaryDefinition {
+        self.kind.definition()
+    }
+
+    /// Refuses a site that it cannot act on, and values that do not suit the lattice.
+    pub(in crate::lattice) fn check(
+        &self,
+        site: &GridSite,
+        dimensions: usize,
+        scalars: &[&str],
+    ) -> Result<()> {
+        let kind = self.kind;
+        match (site, self.definition().sites) {
+            (GridSite::Bulk, _) => Err(invalid!("the bulk takes a collision, not a boundary")),
+            (GridSite::Cells(_) | GridSite::Obstacle(_), AllowedSites::Faces) => {
+                Err(invalid!("the boundary `{kind}` needs a plane of the grid; put it on a face"))
+            }
+            (GridSite::Obstacle(_), AllowedSites::FacesAndCells) => Err(invalid!(
+                "the boundary `{kind}` acts on a face or on listed cells, not on an obstacle"
+            )),
+            (GridSite::Face(_), _)
+            | (GridSite::Cells(_), AllowedSites::FacesAndCells | AllowedSites::Anywhere)
+            | (GridSite::Obstacle(_), AllowedSites::Anywhere) => {
+                self.values.check(dimensions, scalars, kind.is_impermeable())
+            }
+        }
+    }
+}

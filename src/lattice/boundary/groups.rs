@@ -1,0 +1,245 @@
+//! Groups of links that a boundary condition corrects together, such as those of an outlet or of a
+//! connected piece of curved wall.
+
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+use glam::{IVec3, UVec3};
+use petgraph::unionfind::UnionFind;
+use rayon::prelude::*;
+
+use super::definition::{GroupCorrection, LinkCounts, LinkGrouping};
+use super::link::WeightedLink;
+use super::{BoundaryKind, BoundaryTable, LinkSet};
+use crate::cluster::Ranks;
+use crate::device::Buffer;
+use crate::error::Result;
+use crate::lattice::geometry::LinkFinder;
+use crate::schedule::Task;
+
+/// Weights are added up as integers in units of one over this, so that their order does not matter.
+const WEIGHT_SCALE: f64 = (1u64 << 32) as f64;
+
+/// A group's sums have this many binary digits below the leading one of its weight.
+pub const GROUP_BITS: i32 = 58;
+
+/// `LinkGroup` in `cl/lattice/boundary/link.cl`. Checkpoints hold these bytes.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct LinkGroup {
+    pub gained: i64,
+    pub mean_outflow: i64,
+    pub offset: f32,
+    pub weight: f32,
+    pub rate: f32,
+    pub started: u32,
+}
+
+impl LinkGroup {
+    /// Gives each group the state of the earlier group in its place, if that has the same links.
+    pub fn inherit(groups: &mut [Self], earlier: impl IntoIterator<Item = Self>) {
+        let is_same =
+            |(new, old): &(&mut Self, Self)| (new.weight, new.rate) == (old.weight, old.rate);
+        groups.iter_mut().zip(earlier).filter(is_same).for_each(|(new, old)| *new = old);
+    }
+
+    /// Converts a group from a checkpoint of format 1, in which every sum had 34 binary places.
+    pub fn upgraded(self) -> Self {
+        let shift = f64::from(GROUP_BITS - 34) - f64::from(self.weight).log2().floor();
+        Self { mean_outflow: (self.mean_outflow as f64 * shift.exp2()) as i64, ..self }
+    }
+
+    /// The task that gives each block's groups the gains of all blocks. It waits for the devices.
+    pub fn merge_gains(states: &[Buffer<Self>], ranks: &Ranks) -> Task {
+        let (states, ranks) = (states.to_vec(), ranks.clone());
+        Task::host(move || {
+            let (mut groups, mut gains) = (Vec::new(), vec![0i64; states[0].len()]);
+            for own in &states {
+                groups = own.to_vec()?;
+                gains
+                    .iter_mut()
+                    .zip(&groups)
+                    .for_each(|(sum, group)| *sum = sum.wrapping_add(group.gained));
+            }
+            ranks.sum(&mut gains)?;
+            groups.iter_mut().zip(gains).for_each(|(group, gained)| group.gained = gained);
+            states.iter().try_for_each(|own| own.write(0, &groups))
+        })
+    }
+}
+
+/// The groups that one correction acts on.
+pub struct CorrectedGroups {
+    pub correction: &'static GroupCorrection,
+    pub groups: Range<u32>,
+}
+
+/// The groups of the whole lattice, in an order that does not depend on how it is split.
+pub struct LinkGroups {
+    /// The first entry is for the links that are in no group.
+    pub states: Vec<LinkGroup>,
+    /// The corrections that have any group, in the order in which they run.
+    pub corrected: Vec<CorrectedGroups>,
+}
+
+impl LinkGroups {
+    pub fn none() -> Self {
+        Self { states: vec![LinkGroup::default()], corrected: Vec::new() }
+    }
+
+    /// Puts the fluid's links of each block into groups, and sorts the links by group.
+    pub fn new(
+        finder: LinkFinder<'_>,
+        boundaries: &BoundaryTable,
+        ranks: &Ranks,
+        blocks: &mut [LinkSet],
+    ) -> Result<Self> {
+        let needs = needed_corrections(finder, boundaries, ranks, blocks)?;
+        let mut all = Self::none();
+        for correction in all_corrections() {
+            let is_own = |need: &Option<&GroupCorrection>| {
+                need.is_some_and(|own| std::ptr::eq(own, correction))
+            };
+            let patches: Vec<bool> = needs.iter().map(is_own).collect();
+            if !patches.contains(&true) {
+                continue;
+            }
+            let first = all.states.len() as u32;
+            match correction.grouping {
+                LinkGrouping::Patch { rate } => {
+                    for (n, patch) in
+                        finder.map.patches.iter().enumerate().filter(|own| patches[own.0])
+                    {
+                        let group = all.states.len() as u32;
+                        assign(blocks, |own| (own.link.boundary as usize == n).then_some(group));
+                        let rate = rate(patch, finder.map.grid) as f32;
+                        all.states.push(LinkGroup { rate, ..LinkGroup::default() });
+                    }
+                }
+                LinkGrouping::ConnectedCells => {
+                    let count = group_connected_cells(finder, ranks, blocks, &patches, first)?;
+                    all.states.resize(all.states.len() + count, LinkGroup::default());
+                }
+            }
+            all.corrected
+                .push(CorrectedGroups { correction, groups: first..all.states.len() as u32 });
+        }
+        all.corrected.retain(|own| !own.groups.is_empty());
+
+        let mut weights = vec![0u64; all.states.len()];
+        for LinkSet { links, .. } in blocks {
+            links.par_sort_by_key(|own| sort_key(own.link.group));
+            for WeightedLink { link, .. } in links.iter().filter(|own| own.link.group > 0) {
+                let weight = finder.descriptor.weights()[link.direction as usize];
+                weights[link.group as usize] += (weight * WEIGHT_SCALE).round() as u64;
+            }
+        }
+        ranks.sum(&mut weights)?;
+        for (state, weight) in all.states.iter_mut().zip(weights) {
+            state.weight = (weight as f64 / WEIGHT_SCALE) as f32;
+        }
+        Ok(all)
+    }
+}
+
+impl CorrectedGroups {
+    /// Where the links of these groups lie among a block's sorted links.
+    pub fn links_in(&self, set: &LinkSet) -> Range<u32> {
+        let start = |group: u32| {
+            set.links.partition_point(|own| sort_key(own.link.group) < sort_key(group)) as u32
+        };
+        start(self.groups.start)..start(self.groups.end)
+    }
+}
+
+/// The links that are in no group come last.
+fn sort_key(group: u32) -> u32 {
+    group.wrapping_sub(1)
+}
+
+fn all_corrections() -> Vec<&'static GroupCorrection> {
+    let mut all: Vec<_> =
+        BoundaryKind::ALL.iter().filter_map(|kind| kind.definition().correction).collect();
+    all.sort_by_key(|correction| correction.order);
+    all.dedup_by(|a, b| std::ptr::eq(*a, *b));
+    all
+}
+
+/// The correction that each patch needs, if any.
+fn needed_corrections(
+    finder: LinkFinder<'_>,
+    boundaries: &BoundaryTable,
+    ranks: &Ranks,
+    blocks: &[LinkSet],
+) -> Result<Vec<Option<&'static GroupCorrection>>> {
+    let mut counts = vec![[0u64; 2]; finder.map.patches.len()];
+    for WeightedLink { link, weights, .. } in blocks.iter().flat_map(|own| &own.links) {
+        let [all, interpolating] = &mut counts[link.boundary as usize];
+        *all += 1;
+        *interpolating += u64::from(weights.other != 0.0);
+    }
+    ranks.sum(&mut counts)?;
+    let patches = finder.map.patches.iter().zip(boundaries.iter()).zip(counts);
+    let needs = patches.map(|((patch, boundary), [all, interpolating])| {
+        let counts = LinkCounts { all, interpolating };
+        boundary
+            .definition()
+            .correction
+            .filter(|own| (own.is_needed)(patch, &boundary.values, counts))
+    });
+    Ok(needs.collect())
+}
+
+fn assign(blocks: &mut [LinkSet], group_of: impl Fn(&WeightedLink) -> Option<u32> + Sync) {
+    for set in blocks {
+        set.links
+            .par_iter_mut()
+            .for_each(|own| own.link.group = group_of(own).unwrap_or(own.link.group));
+    }
+}
+
+/// Groups the links of the chosen patches, from the number `first` on. Returns the number of groups.
+fn group_connected_cells(
+    finder: LinkFinder<'_>,
+    ranks: &Ranks,
+    blocks: &mut [LinkSet],
+    patches: &[bool],
+    first: u32,
+) -> Result<usize> {
+    let is_chosen = |own: &WeightedLink| patches[own.link.boundary as usize];
+    let links = blocks.iter().flat_map(|set| &set.links).filter(|own| is_chosen(own));
+    let mut cells: Vec<[u32; 3]> = links.map(|own| own.link.cell).collect();
+    cells.dedup();
+    let mut cells = ranks.concat(cells)?;
+    cells.par_sort_unstable();
+    cells.dedup();
+    let (labels, count) = connected_components(finder, &cells);
+    let label = |cell| labels[cells.partition_point(|&known| known < cell)];
+    assign(blocks, |own| is_chosen(own).then(|| first + label(own.link.cell)));
+    Ok(count as usize)
+}
+
+/// Labels sorted cells so that those which uncut links connect have the same label, and counts the
+/// labels. Components are numbered in the order of their first cells.
+fn connected_components(finder: LinkFinder<'_>, cells: &[[u32; 3]]) -> (Vec<u32>, u32) {
+    let number = |cell: IVec3| cells.binary_search(&cell.as_uvec3().into()).ok();
+    let edges = cells.par_iter().enumerate().flat_map_iter(|(own, &cell)| {
+        let cell = UVec3::from(cell).as_ivec3();
+        finder.descriptor.velocities().iter().skip(1).step_by(2).filter_map(move |&c| {
+            let other = number(finder.map.grid.wrapped(cell + IVec3::from(c)))?;
+            finder.map.intersection(cell, c.into()).is_none().then_some((own, other))
+        })
+    });
+    let mut components = UnionFind::<usize>::new(cells.len());
+    for (own, other) in edges.collect::<Vec<_>>() {
+        components.union(own, other);
+    }
+    let (mut label_of_root, mut count) = (vec![None; cells.len()], 0);
+    let labels = components.into_labeling().into_iter().map(|root| {
+        *label_of_root[root].get_or_insert_with(|| {
+            count += 1;
+            count - 1
+        })
+    });
+    (labels.collect(), count)
+}

@@ -1,0 +1,74 @@
+//! Cut links as the kernels see them. The structs are those of `cl/lattice/boundary/link.cl`, in
+//! double precision.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{IVec3, UVec3};
+
+use super::definition::LinkTerm;
+use crate::Formula;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Link {
+    pub cell: [u32; 3],
+    pub boundary: u32,
+    pub group: u32,
+    pub direction: u8,
+    pub other: u8,
+    pub offset: u8,
+    pub term: u8,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct LinkWeights {
+    pub outgoing: f64,
+    pub other: f64,
+    pub prescribed: f64,
+    pub fraction: f64,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct LinkPopulations {
+    pub incoming: f64,
+    pub outgoing: f64,
+}
+
+/// A link on the host. Its term gets a number when it goes to the device.
+pub struct WeightedLink {
+    pub link: Link,
+    pub weights: LinkWeights,
+    pub term: Option<&'static LinkTerm>,
+}
+
+/// The cut links of the fluid or of one scalar in one block.
+pub struct LinkSet {
+    pub links: Vec<WeightedLink>,
+    /// The index and the state of each boundary that changes with time.
+    pub unsteady: Vec<(usize, [Formula; 4])>,
+}
+
+impl LinkSet {
+    /// The neighbouring cells, before wrapping, of which some term reads all populations.
+    pub fn cells_read_whole(&self) -> impl Iterator<Item = IVec3> {
+        let reading =
+            self.links.iter().filter(|own| own.term.is_some_and(|term| term.uses_other_cell));
+        reading.map(|WeightedLink { link, .. }| {
+            let offset = [1, 3, 9].map(|unit| i32::from(link.offset) / unit % 3 - 1);
+            UVec3::from(link.cell).as_ivec3() + IVec3::from(offset)
+        })
+    }
+
+    /// The terms that any link has, by name, so that equal sets give the same program.
+    pub fn terms(&self) -> Vec<&'static LinkTerm> {
+        let mut terms: Vec<&LinkTerm> = Vec::new();
+        for term in self.links.iter().filter_map(|own| own.term) {
+            if !terms.iter().any(|&known| std::ptr::eq(known, term)) {
+                terms.push(term);
+            }
+        }
+        terms.sort_by_key(|term| term.function);
+        terms
+    }
+}

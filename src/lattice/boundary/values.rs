@@ -1,0 +1,91 @@
+//! The values that a boundary prescribes for the fluid and its scalars.
+
+use glam::DVec3;
+
+use crate::Formula;
+use crate::error::{Result, invalid, require, suggestion};
+use crate::lattice::geometry::GridSize;
+
+/// What a boundary prescribes of a scalar.
+#[derive(Clone, Debug, PartialEq)]
+pub enum ScalarCondition {
+    /// Its value.
+    Dirichlet(Formula),
+    /// Its flux into the fluid.
+    Neumann(Formula),
+}
+
+/// Formulas of position and time, in lattice units.
+#[derive(Clone, Debug, PartialEq)]
+pub struct BoundaryValues {
+    /// It is empty for a wall at rest, and for a boundary that takes no velocity.
+    pub velocity: Vec<Formula>,
+    pub pressure: Formula,
+    /// Each condition comes after its scalar's name.
+    pub scalars: Vec<(String, ScalarCondition)>,
+}
+
+impl BoundaryValues {
+    pub fn scalar(&self, name: &str) -> Option<&ScalarCondition> {
+        self.scalars.iter().find(|entry| entry.0 == name).map(|entry| &entry.1)
+    }
+
+    /// The same values, as functions of a position that is first moved into the period which starts
+    /// at these cells.
+    pub fn wrapped(&self, period: [Option<i32>; 3], grid: GridSize) -> Self {
+        let mut wrapped = self.clone();
+        let scalars = (wrapped.scalars.iter_mut())
+            .map(|(_, ScalarCondition::Dirichlet(own) | ScalarCondition::Neumann(own))| own);
+        for formula in wrapped.velocity.iter_mut().chain(scalars) {
+            for (axis, first) in (0..3).filter_map(|k| Some((k, period[k]?))) {
+                *formula = formula.wrapped(axis, first.into(), grid.cells[axis] as f64);
+            }
+        }
+        wrapped
+    }
+
+    pub fn moves(&self) -> bool {
+        (0..3).any(|axis| self.moves_along(axis))
+    }
+
+    pub fn moves_along(&self, axis: usize) -> bool {
+        self.velocity.get(axis).is_some_and(|u| u.constant() != Some(0.0))
+    }
+
+    /// The three components of the velocity, then the excess density.
+    pub fn state(&self) -> [Formula; 4] {
+        let component = |k: usize| self.velocity.get(k).cloned().unwrap_or(0.0.into());
+        [component(0), component(1), component(2), self.pressure.scaled(3.0, 0.0)]
+    }
+
+    pub fn velocity_at(&self, at: DVec3, t: f64) -> DVec3 {
+        [0, 1, 2].map(|k| self.velocity.get(k).map_or(0.0, |u| u.evaluate(at.into(), t))).into()
+    }
+
+    pub fn check(&self, dimensions: usize, scalars: &[&str], is_impermeable: bool) -> Result<()> {
+        let count = self.velocity.len();
+        require!(
+            [0, dimensions].contains(&count),
+            "a velocity has {dimensions} components here, not {count}"
+        );
+        for (name, condition) in &self.scalars {
+            require!(
+                scalars.contains(&name.as_str()),
+                "there is no scalar `{name}`; {}",
+                suggestion(name, scalars)
+            );
+            require!(
+                is_impermeable || matches!(condition, ScalarCondition::Dirichlet(_)),
+                "the flow through an opening decides the flux of `{name}`; give its value"
+            );
+        }
+        let scalars = self
+            .scalars
+            .iter()
+            .map(|(_, ScalarCondition::Dirichlet(given) | ScalarCondition::Neumann(given))| given);
+        let formulas = self.velocity.iter().chain([&self.pressure]).chain(scalars);
+        formulas.flat_map(Formula::fields).next().map_or(Ok(()), |field| {
+            Err(invalid!("a boundary depends only on position and time, and cannot use `{field}`"))
+        })
+    }
+}

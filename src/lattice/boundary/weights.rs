@@ -1,0 +1,143 @@
+//! Turns the cut links of the fluid and of the scalars into weights, from the present parameters.
+//!
+//! The fluid's links take their schemes from the boundary conditions. A scalar has the same rules
+//! on every kind of boundary:
+//!
+//! | Condition | Rule |
+//! |---|---|
+//! | A value (Dirichlet) | Interpolated anti-bounce-back, after Ginzburg, Adv. Water Resour. 28, 1196 (2005) |
+//! | A flux (Neumann), or an insulating wall | Bounce-back, plus the flux through the link's share of the surface |
+//! | An opening without a value | A copy of the cell's own population (zero gradient) |
+
+use glam::{DVec3, IVec3};
+use rayon::prelude::*;
+
+use super::bounce_back::bouzidi;
+use super::definition::{LinkContext, LinkScheme};
+use super::link::{Link, LinkWeights, WeightedLink};
+use super::{BoundaryTable, LinkSet, ScalarCondition};
+use crate::Formula;
+use crate::lattice::geometry::{CutLink, LinkFinder, PopulationAt};
+use crate::lattice::model::{Collision, Descriptor, Scalar};
+use crate::lattice::storage::Precision;
+
+/// A link at which a boundary's formula is not finite.
+pub struct NonFiniteLink {
+    pub patch: usize,
+    pub cell: IVec3,
+}
+
+/// `collisions` has the collision of each entry of the map's `collision_tasks`.
+pub fn fluid_links(
+    finder: LinkFinder<'_>,
+    boundaries: &BoundaryTable,
+    collisions: &[Option<Collision>],
+    precision: Precision,
+    links: &[CutLink],
+) -> Result<LinkSet, NonFiniteLink> {
+    let states = BoundaryStates::new(finder, boundaries.iter().map(|own| own.values.state()));
+    states.collect(links.par_iter().map(|link| {
+        let index = link.intersection.boundary;
+        let (patch, boundary) = (&finder.map.patches[index], &boundaries[index]);
+        let context =
+            LinkContext { finder, patch, values: &boundary.values, precision, collisions };
+        states.weigh(link, (boundary.definition().scheme)(&context, link))
+    }))
+}
+
+/// `finder` has the scalar's velocity set, and `links` have the directions of the `fluid`. The scalar
+/// uses those along the axes.
+pub fn scalar_links(
+    finder: LinkFinder<'_>,
+    boundaries: &BoundaryTable,
+    fluid: &Descriptor,
+    scalar: &Scalar,
+    links: &[CutLink],
+) -> Result<LinkSet, NonFiniteLink> {
+    let states = boundaries.iter().map(|boundary| {
+        let prescribed = match boundary.values.scalar(&scalar.name) {
+            Some(ScalarCondition::Dirichlet(value)) => value.scaled(1.0, -scalar.reference),
+            Some(ScalarCondition::Neumann(flux)) => flux.clone(),
+            None => 0.0.into(),
+        };
+        [0.0.into(), 0.0.into(), 0.0.into(), prescribed]
+    });
+    let (states, descriptor) = (BoundaryStates::new(finder, states), finder.descriptor);
+    let own = |direction: u8| descriptor.direction(fluid.velocities()[direction as usize]);
+    states.collect(links.par_iter().filter_map(|link| {
+        let (direction, boundary) = (own(link.direction)?, &boundaries[link.intersection.boundary]);
+        let other = PopulationAt { direction: own(link.other.direction)? as u8, ..link.other };
+        let weighted = |factors| LinkScheme { factors, other, term: None };
+        let scheme = match boundary.values.scalar(&scalar.name) {
+            Some(ScalarCondition::Dirichlet(_)) => {
+                weighted(bouzidi(link.intersection.fraction, -1.0))
+            }
+            Some(ScalarCondition::Neumann(_)) | None if boundary.kind().is_impermeable() => {
+                let area = link.intersection.area_along(descriptor.velocities()[direction]);
+                weighted([1.0, 0.0, area / (2.0 * descriptor.weights()[direction])])
+            }
+            Some(ScalarCondition::Neumann(_)) | None => {
+                LinkScheme::copy(PopulationAt { direction: direction as u8, offset: [0; 3] })
+            }
+        };
+        Some(states.weigh(&CutLink { direction: direction as u8, ..*link }, scheme))
+    }))
+}
+
+/// What each boundary prescribes for one set of populations: a velocity, and then the excess density
+/// or the scalar.
+struct BoundaryStates<'a> {
+    finder: LinkFinder<'a>,
+    /// Each state comes with whether it changes with time.
+    states: Vec<([Formula; 4], bool)>,
+}
+
+impl<'a> BoundaryStates<'a> {
+    fn new(finder: LinkFinder<'a>, states: impl Iterator<Item = [Formula; 4]>) -> Self {
+        let with_steadiness = |state: [Formula; 4]| {
+            let is_unsteady = state.iter().any(|formula| formula.uses("t"));
+            (state, is_unsteady)
+        };
+        Self { finder, states: states.map(with_steadiness).collect() }
+    }
+
+    /// A steady boundary's state goes into the weights, and the kernel evaluates an unsteady one.
+    fn weigh(&self, link: &CutLink, scheme: LinkScheme) -> Result<WeightedLink, NonFiniteLink> {
+        let CutLink { cell, direction, intersection, .. } = *link;
+        let LinkScheme { factors, other: PopulationAt { direction: other, offset }, term } = scheme;
+        let (c, fraction) = (self.finder.velocity(direction), intersection.fraction);
+        let is_shifted = term.is_some_and(|term| term.uses_other_cell);
+        let aside = if is_shifted { offset.map(i32::from).into() } else { IVec3::ZERO };
+        let at = self.finder.map.grid.centre(cell + aside) - fraction * (c + aside).as_dvec3();
+        let (state, is_unsteady) = &self.states[intersection.boundary];
+        let [ux, uy, uz, level] = state.each_ref().map(|formula| formula.evaluate(at.into(), 0.5));
+        let value = 3.0 * c.as_dvec3().dot(DVec3::new(ux, uy, uz)) + level;
+        if !value.is_finite() {
+            return Err(NonFiniteLink { patch: intersection.boundary, cell });
+        }
+        let gain = 2.0 * self.finder.descriptor.weights()[direction as usize] * factors[2];
+        let prescribed = if *is_unsteady { gain } else { gain * value };
+        let link = Link {
+            cell: cell.as_uvec3().into(),
+            boundary: intersection.boundary as u32,
+            group: 0,
+            direction,
+            other,
+            offset: (13 + offset[0] + 3 * offset[1] + 9 * offset[2]) as u8,
+            term: 0,
+        };
+        let weights = LinkWeights { outgoing: factors[0], other: factors[1], prescribed, fraction };
+        Ok(WeightedLink { link, weights, term })
+    }
+
+    /// Sorts the links by boundary, so that the sums over each have few work-items contending.
+    fn collect(
+        &self,
+        links: impl ParallelIterator<Item = Result<WeightedLink, NonFiniteLink>>,
+    ) -> Result<LinkSet, NonFiniteLink> {
+        let mut links: Vec<WeightedLink> = links.collect::<Result<_, _>>()?;
+        links.par_sort_by_key(|own| own.link.boundary);
+        let unsteady = self.states.iter().enumerate().filter(|(_, state)| state.1);
+        Ok(LinkSet { links, unsteady: unsteady.map(|(n, state)| (n, state.0.clone())).collect() })
+    }
+}

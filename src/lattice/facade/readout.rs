@@ -1,0 +1,183 @@
+//! The methods of a lattice that read it: fields, totals, averages, probes and loads.
+
+use ndarray::{Array2, ArrayD};
+
+use super::Lattice;
+use crate::device::Device;
+use crate::error::{Result, require};
+use crate::field::Field;
+use crate::lattice::geometry::Region;
+use crate::lattice::measure::{self, DerivedField, Energy, Loads, Probe, WallValue};
+use crate::lattice::model::Scales;
+use crate::lattice::step::TaskId;
+use crate::schedule::{Schedule, Task};
+
+impl Lattice {
+    /// Density and velocity, indexed `[x, y, moment]` or `[x, y, z, moment]`. Moment 0 is the
+    /// density. Solid cells have density 1 and no velocity.
+    pub fn moments(&mut self) -> Result<ArrayD<f64>> {
+        self.moments_in(&self.region())
+    }
+
+    /// The same for a region. Each rank may ask for a region of its own.
+    pub fn moments_in(&mut self, region: &Region) -> Result<ArrayD<f64>> {
+        measure::moments_in(&self.prepared()?, region)
+    }
+
+    /// A derived field in lattice units, indexed like the moments.
+    pub fn derived_in(&mut self, field: DerivedField, region: &Region) -> Result<ArrayD<f64>> {
+        measure::derived_in(&self.prepared()?, field, region)
+    }
+
+    /// The curl of the velocity, indexed like the moments. In two dimensions it has one component.
+    pub fn vorticity_in(&mut self, region: &Region) -> Result<ArrayD<f64>> {
+        self.derived_in(DerivedField::Vorticity, region)
+    }
+
+    /// The Q-criterion, with one component. It is positive in a vortex, where rotation outweighs
+    /// strain.
+    pub fn q_criterion_in(&mut self, region: &Region) -> Result<ArrayD<f64>> {
+        self.derived_in(DerivedField::QCriterion, region)
+    }
+
+    /// Which cells are not fluid, indexed like the moments, with one component.
+    pub fn solid_in(&mut self, region: &Region) -> Result<ArrayD<bool>> {
+        region.require_inside(self.size())?;
+        let solid = self.prepared()?.map().solid_in(region);
+        region.arrange(self.size().len(), solid)
+    }
+
+    /// A scalar's values, indexed like the moments, with one component. Solid cells have its
+    /// reference value.
+    pub fn scalar_in(&mut self, name: &str, region: &Region) -> Result<ArrayD<f64>> {
+        let number = self.first_block().scalar_index(name)?;
+        measure::scalar_in(&self.started()?, number, region)
+    }
+
+    /// The density, the velocity and each scalar, as means over the grid. Solid cells count as
+    /// being at rest in the velocity's mean, and are left out of the other means.
+    pub fn means(&mut self) -> Result<Vec<f64>> {
+        measure::means(&self.started()?)
+    }
+
+    /// The kinetic energy and the enstrophy.
+    pub fn energy(&mut self) -> Result<Energy> {
+        measure::energy(&self.prepared()?)
+    }
+
+    /// Allocates the averages over time, or empties them.
+    pub fn reset_averages(&mut self) -> Result<()> {
+        self.averages.reset(self.level.blocks())
+    }
+
+    /// Queues adding the flow, as the steps queued so far will leave it, to the averages.
+    pub fn accumulate(&mut self) -> Result<()> {
+        let view = self.level.start(&self.partition, &self.tasks)?;
+        self.averages.accumulate(&view)
+    }
+
+    /// How many states the averages hold.
+    pub fn samples(&self) -> u64 {
+        self.averages.count()
+    }
+
+    /// The means over time, indexed like the moments, with each scalar after the velocity.
+    pub fn mean_in(&mut self, region: &Region) -> Result<ArrayD<f64>> {
+        self.averages.mean_in(self.level.gather(&self.partition), region)
+    }
+
+    /// The root mean squares of the fluctuations about those means.
+    pub fn rms_in(&mut self, region: &Region) -> Result<ArrayD<f64>> {
+        self.averages.rms_in(self.level.gather(&self.partition), region)
+    }
+
+    /// Prepares to read the flow at points in lattice units, on faces and curved walls too.
+    pub fn probe<P: AsRef<[f64]>>(&mut self, points: impl IntoIterator<Item = P>) -> Result<Probe> {
+        let view = self.level.prepare(&self.partition, &self.tasks)?;
+        Probe::new(&view, &self.tasks, points.into_iter())
+    }
+
+    /// A row for each point of a probe: the density, the velocity, and then each scalar. At the
+    /// points that [`Probe::buried`] counts, a quantity that the solid does not prescribe is NaN.
+    pub fn read(&mut self, probe: &Probe) -> Result<Array2<f64>> {
+        probe.require_made_for(&self.tasks)?;
+        probe.read(&self.prepared()?)
+    }
+
+    /// For each cell, the velocity along an axis that the wall which fills it prescribes at its
+    /// centre. There is none for a fluid cell, or where the formula is not finite.
+    pub fn wall_velocity(
+        &mut self,
+        cells: impl IntoIterator<Item = [usize; 3]>,
+        axis: usize,
+    ) -> Result<Vec<Option<WallValue>>> {
+        require!(axis < 3, "an axis is 0, 1 or 2, not {axis}");
+        Ok(measure::wall_velocity(&self.prepared()?, cells.into_iter(), axis))
+    }
+
+    /// The same for a scalar, where the wall prescribes its value.
+    pub fn wall_scalar(
+        &mut self,
+        cells: impl IntoIterator<Item = [usize; 3]>,
+        name: &str,
+    ) -> Result<Vec<Option<WallValue>>> {
+        let number = self.first_block().scalar_index(name)?;
+        Ok(measure::wall_scalar(&self.prepared()?, cells.into_iter(), number))
+    }
+
+    /// Waits for the queued steps, and measures the forces and fluxes of the next step at every
+    /// boundary.
+    pub fn loads(&mut self) -> Result<Loads> {
+        let view = self.level.start(&self.partition, &self.tasks)?;
+        Loads::measure(&view, self.tasks.count())
+    }
+
+    /// The share of a wall's speed that is normal to an obstacle's surface at a time, as a mean
+    /// over the surface. A wall lets nothing through, so this should be near zero.
+    pub fn wall_crossing(&mut self, task: TaskId, time: f64) -> Result<f64> {
+        self.tasks.site(task)?;
+        Ok(measure::wall_crossing(&self.prepared()?, task, time))
+    }
+
+    /// The size of a cell in wall units (y⁺), as a mean over an obstacle's surface or a no-slip
+    /// face, if the fluid touches it. The shear is estimated from the speed in the nearest cells,
+    /// so a large value is a lower bound. The viscous sublayer, which is about 5 units thick, is
+    /// then not resolved, and neither is the force.
+    pub fn wall_units(&mut self, task: TaskId) -> Result<Option<f64>> {
+        let face = self.tasks.site(task)?.face();
+        measure::wall_units(&self.started()?, task, face)
+    }
+
+    /// A scalar, an input, or one of `ux`, `uy`, `uz` and `p` if the fluid is
+    /// [published](super::LatticeBuilder::publish), in SI. It follows the lattice from step to
+    /// step.
+    ///
+    /// For a lattice in several blocks it is a whole copy on the first device, which is brought up
+    /// to date whenever this is called or [`Lattice::gather_fields`] runs.
+    pub fn field(&mut self, name: &str, scales: &Scales) -> Result<Field> {
+        self.field_on(&self.first_block().device.clone(), name, scales)
+    }
+
+    /// The same on any device.
+    pub fn field_on(&mut self, device: &Device, name: &str, scales: &Scales) -> Result<Field> {
+        let view = self.level.start(&self.partition, &self.tasks)?;
+        self.shared_fields.field(&view, device, name, scales)
+    }
+
+    /// The task that brings all whole copies of fields up to date. It waits for the queued steps.
+    pub fn gather_fields(&self) -> Task {
+        self.shared_fields.gather(self.partition.ranks())
+    }
+
+    /// An input as a field on a device, and the work that scatters what is written there to the
+    /// blocks.
+    pub(crate) fn input_on(
+        &mut self,
+        device: &Device,
+        name: &str,
+        scales: &Scales,
+    ) -> Result<(Field, Schedule)> {
+        let view = self.level.start(&self.partition, &self.tasks)?;
+        self.shared_fields.input(&view, device, name, scales)
+    }
+}

@@ -1,0 +1,307 @@
+//! Which task owns each cell, which boundary cuts each link, and what lies beyond each face.
+
+use glam::{IVec3, Vec3};
+use rayon::prelude::*;
+
+use super::cells::CellRun;
+use super::voxelize::LinkCrossing;
+use super::{BoundaryTopology, Cells, EdgeJoint, Face, GridSite, GridSize, Patch, Region};
+use crate::error::{Result, require};
+
+/// What a task does with its site, without its parameters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SiteUse {
+    Collision,
+    Boundary(BoundaryTopology),
+}
+
+/// What a cell belongs to.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum CellOwner {
+    /// An index into [`CellMap::collision_tasks`].
+    Collision(usize),
+    /// An index into [`CellMap::patches`].
+    Boundary(usize),
+}
+
+/// What lies at a place in the grid or just beyond it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum CellContent {
+    /// This fluid cell, after wrapping around periodic axes.
+    Fluid(IVec3),
+    /// An index into [`CellMap::patches`].
+    Boundary(usize),
+}
+
+/// The place where a link from a fluid cell meets a boundary.
+#[derive(Clone, Copy, Debug)]
+pub struct BoundaryIntersection {
+    /// An index into [`CellMap::patches`].
+    pub boundary: usize,
+    /// The share of the link that lies in the fluid.
+    pub fraction: f64,
+    /// The unit normal of the surface, toward the fluid. On a face, on listed cells and on a
+    /// staircase it points along the link.
+    pub normal: Vec3,
+    /// The share of the cell's cross-section that the surface covers.
+    pub share: f32,
+}
+
+impl BoundaryIntersection {
+    /// The area of the surface that a link along an axis stands for.
+    pub fn area_along(&self, axis: [i32; 3]) -> f64 {
+        (self.share * self.normal.dot(IVec3::from(axis).as_vec3()).abs()).into()
+    }
+}
+
+/// The sites of all tasks on the whole grid.
+pub struct CellMap {
+    pub grid: GridSize,
+    pub periodic: [bool; 3],
+    /// The task of each collision. The first is the bulk's, which may be missing.
+    pub collision_tasks: Vec<Option<usize>>,
+    /// A patch for each boundary task, in the order of the tasks, and then those of the edges.
+    pub patches: Vec<Patch>,
+    /// Where obstacles cut links, sorted by cell.
+    pub cuts: Vec<LinkCrossing>,
+    /// The patch beyond each set of faces. The index has a bit for each face.
+    beyond: [Option<usize>; 64],
+    /// The cells that do not belong to the bulk, sorted.
+    runs: Vec<(CellRun, CellOwner)>,
+}
+
+impl CellMap {
+    pub fn new(grid: GridSize, tasks: &[(SiteUse, &GridSite)]) -> Result<Self> {
+        let is_closed = |k| tasks.iter().filter_map(|task| task.1.face()).any(|f| f.axis() == k);
+        let mut map = Self {
+            grid,
+            periodic: [0, 1, 2].map(|k| !is_closed(k)),
+            collision_tasks: vec![None],
+            patches: Vec::new(),
+            cuts: Vec::new(),
+            beyond: [None; 64],
+            runs: Vec::new(),
+        };
+        let mut claims: Vec<(&Cells, CellOwner)> = Vec::new();
+        for (task, &(site_use, site)) in tasks.iter().enumerate() {
+            let owner = match (site_use, site) {
+                (SiteUse::Collision, GridSite::Bulk) => {
+                    map.collision_tasks[0] = Some(task);
+                    CellOwner::Collision(0)
+                }
+                (SiteUse::Collision, _) => {
+                    map.collision_tasks.push(Some(task));
+                    CellOwner::Collision(map.collision_tasks.len() - 1)
+                }
+                (SiteUse::Boundary(topology), _) => {
+                    CellOwner::Boundary(map.add_patch(task, topology, site))
+                }
+            };
+            match site {
+                GridSite::Bulk | GridSite::Face(_) => {}
+                GridSite::Cells(cells) => claims.push((cells, owner)),
+                GridSite::Obstacle(obstacle) => claims.push((&obstacle.cells, owner)),
+            }
+        }
+        // Boundaries claim their cells before collisions do, and earlier tasks before later ones.
+        claims.sort_by_key(|claim| matches!(claim.1, CellOwner::Collision(_)));
+        let mut taken = Cells::default();
+        for (cells, owner) in claims {
+            map.runs.extend(cells.without(&taken).runs().iter().map(|&run| (run, owner)));
+            taken = Cells::union([&taken, cells]);
+        }
+        map.runs.sort_by_key(|entry| entry.0);
+        LinkCrossing::keep_nearest(&mut map.cuts);
+        map.join_faces()?;
+        Ok(map)
+    }
+
+    /// Returns the index of the new patch.
+    fn add_patch(&mut self, task: usize, topology: BoundaryTopology, site: &GridSite) -> usize {
+        let (index, mut period) = (self.patches.len(), [None; 3]);
+        match site {
+            GridSite::Bulk | GridSite::Cells(_) => {}
+            GridSite::Face(face) => self.beyond[1 << *face as usize] = Some(index),
+            GridSite::Obstacle(obstacle) => {
+                // A link that wraps around a periodic face meets the body at the body's own position.
+                let wraps = |k: usize| k < self.grid.dimensions && self.periodic[k];
+                period = [0, 1, 2].map(|k| obstacle.period[k].filter(|_| wraps(k)));
+                let cuts = obstacle.cuts.iter();
+                self.cuts.extend(cuts.map(|&cut| LinkCrossing { boundary: index as u32, ..cut }));
+            }
+        }
+        self.patches.push(Patch { task, topology, face: site.face(), period, joint: None });
+        index
+    }
+
+    /// Decides which patch a link meets that leaves through an edge or a corner of the grid.
+    fn join_faces(&mut self) -> Result<()> {
+        let own = Face::ALL.map(|face| self.patch_on(face));
+        for face in Face::ALL {
+            require!(
+                own[face as usize].is_some() || self.periodic[face.axis()],
+                "{} has a boundary, so {face} cannot be periodic; give it one too",
+                face.opposite()
+            );
+        }
+        for bits in (0..64usize).filter(|bits| bits.count_ones() > 1) {
+            let patches = Face::among(bits).map(|face| Some((face, own[face as usize]?)));
+            let Some(mut met) = patches.collect::<Option<Vec<_>>>() else { continue };
+            let topology = |patch: usize| self.patches[patch].topology;
+            let first = met.iter().map(|entry| entry.1).min_by_key(|&n| topology(n).precedence);
+            met.retain(|entry| topology(entry.1).is_impermeable);
+            self.beyond[bits] = match first {
+                Some(first) if topology(first).is_no_slip() && met.len() > 1 => {
+                    let patches = met.iter().map(|entry| entry.1);
+                    let joint = Some(EdgeJoint {
+                        walls: patches.filter(|&n| topology(n).is_no_slip()).collect(),
+                        is_normal: [0, 1, 2].map(|k| met.iter().any(|entry| entry.0.axis() == k)),
+                    });
+                    self.patches.push(Patch { joint, ..self.patches[first].clone() });
+                    Some(self.patches.len() - 1)
+                }
+                first => first,
+            };
+        }
+        Ok(())
+    }
+
+    /// The patch on a face, unless the face is periodic.
+    pub fn patch_on(&self, face: Face) -> Option<usize> {
+        self.beyond[1 << face as usize]
+    }
+
+    pub fn topology_on(&self, face: Face) -> Option<BoundaryTopology> {
+        self.patch_on(face).map(|patch| self.patches[patch].topology)
+    }
+
+    /// The topologies of the faces that a cell touches.
+    pub fn faces_at(&self, cell: IVec3) -> impl Iterator<Item = BoundaryTopology> {
+        let is_touched = move |face: &Face| self.faces_beyond(cell + face.outward()) != 0;
+        Face::ALL.into_iter().filter(is_touched).filter_map(|face| self.topology_on(face))
+    }
+
+    pub fn topology(&self, intersection: &BoundaryIntersection) -> BoundaryTopology {
+        self.patches[intersection.boundary].topology
+    }
+
+    /// The runs of one row that do not belong to the bulk, in order.
+    pub fn row(&self, y: usize, z: usize) -> &[(CellRun, CellOwner)] {
+        let first = self.runs.partition_point(|entry| entry.0.row() < (z, y));
+        let rest = &self.runs[first..];
+        &rest[..rest.iter().take_while(|entry| entry.0.row() == (z, y)).count()]
+    }
+
+    /// The crossings of the links of `cells` cells along x, from `cell` on.
+    pub fn cuts_from(&self, cell: IVec3, cells: usize) -> &[LinkCrossing] {
+        let [start, end] =
+            [cell, cell + cells as i32 * IVec3::X].map(|c| LinkCrossing::key(c.as_uvec3()));
+        let rest =
+            &self.cuts[self.cuts.partition_point(|cut| LinkCrossing::key(cut.cell) < start)..];
+        &rest[..rest.iter().take_while(|cut| LinkCrossing::key(cut.cell) < end).count()]
+    }
+
+    pub fn owner(&self, [x, y, z]: [usize; 3]) -> CellOwner {
+        let index = self.runs.partition_point(|(run, _)| (run.row(), run.end) <= ((z, y), x));
+        match self.runs.get(index) {
+            Some((run, owner)) if run.row() == (z, y) && run.start <= x => *owner,
+            _ => CellOwner::Collision(0),
+        }
+    }
+
+    /// Which cells of a region the boundaries fill, with x varying fastest.
+    pub fn solid_in(&self, region: &Region) -> Vec<bool> {
+        let (mut solid, [width, stride]) = (vec![false; region.len()], region.along_x());
+        solid.par_chunks_mut(width).enumerate().for_each(|(row, solid)| {
+            let [first, y, z] = region.cell(row * width);
+            for (run, _) in
+                self.row(y, z).iter().filter(|own| matches!(own.1, CellOwner::Boundary(_)))
+            {
+                let [from, to] = [run.start, run.end]
+                    .map(|x| x.saturating_sub(first).div_ceil(stride).min(width));
+                solid[from..to].fill(true);
+            }
+        });
+        solid
+    }
+
+    /// The non-periodic faces that a place lies beyond, with a bit for each.
+    pub fn faces_beyond(&self, place: IVec3) -> usize {
+        let beyond =
+            |&k: &usize| !self.periodic[k] && !(0..self.grid.cells[k] as i32).contains(&place[k]);
+        (0..3).filter(beyond).map(|k| 1 << (2 * k + usize::from(place[k] > 0))).sum()
+    }
+
+    /// A bit for each axis that is not periodic.
+    pub fn closed_axes(&self) -> u32 {
+        (0..3).map(|k| u32::from(!self.periodic[k]) << k).sum()
+    }
+
+    pub fn find(&self, place: IVec3) -> CellContent {
+        let cell = self.grid.wrapped(place);
+        let inside = || self.owner(cell.as_usizevec3().into());
+        match self.beyond[self.faces_beyond(place)].map_or_else(inside, CellOwner::Boundary) {
+            CellOwner::Boundary(index) => CellContent::Boundary(index),
+            CellOwner::Collision(_) => CellContent::Fluid(cell),
+        }
+    }
+
+    /// Where a link from a fluid cell meets a boundary, if it does.
+    pub fn intersection(&self, cell: IVec3, step: IVec3) -> Option<BoundaryIntersection> {
+        self.intersection_among(self.cuts_from(cell, 1), cell, step)
+    }
+
+    /// The same, for a caller that already has the cell's crossings.
+    pub fn intersection_among(
+        &self,
+        cuts: &[LinkCrossing],
+        cell: IVec3,
+        step: IVec3,
+    ) -> Option<BoundaryIntersection> {
+        let cut = cuts.iter().find(|cut| cut.step == step.as_i8vec3().to_array());
+        if let Some(cut) = cut.filter(|_| self.faces_beyond(cell + step) == 0) {
+            let (boundary, fraction) = (cut.boundary as usize, cut.fraction.into());
+            return Some(BoundaryIntersection {
+                boundary,
+                fraction,
+                normal: cut.normal,
+                share: cut.share,
+            });
+        }
+        let CellContent::Boundary(boundary) = self.find(cell + step) else { return None };
+        Some(BoundaryIntersection {
+            boundary,
+            fraction: 0.5,
+            normal: -step.as_vec3().normalize(),
+            share: 1.0,
+        })
+    }
+
+    /// The number of cells that are not fluid.
+    pub fn solid_cells(&self) -> usize {
+        self.solid_runs().map(|(run, _)| run.end - run.start).sum()
+    }
+
+    pub fn solid_cells_of(&self, task: usize) -> usize {
+        self.solid_runs().filter(|entry| entry.1 == task).map(|(run, _)| run.end - run.start).sum()
+    }
+
+    /// The number of fluid cells that touch a face.
+    pub fn cells_on(&self, face: Face) -> usize {
+        let axis = face.axis();
+        let layer = if face.is_upper() { self.grid.cells[axis] - 1 } else { 0 };
+        let solid = self.solid_runs().map(|(run, _)| match axis {
+            0 => usize::from((run.start..run.end).contains(&layer)),
+            _ => usize::from([run.y, run.z][axis - 1] == layer) * (run.end - run.start),
+        });
+        self.grid.cell_count() / self.grid.cells[axis] - solid.sum::<usize>()
+    }
+
+    /// The runs of solid cells, each with its task.
+    fn solid_runs(&self) -> impl Iterator<Item = (CellRun, usize)> {
+        self.runs.iter().filter_map(|&(run, owner)| match owner {
+            CellOwner::Boundary(index) => Some((run, self.patches[index].task)),
+            CellOwner::Collision(_) => None,
+        })
+    }
+}

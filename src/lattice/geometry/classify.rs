@@ -1,0 +1,153 @@
+//! Classifies the cells of a subdomain: it finds each cell's flag, the cells that the bulk's launch
+//! cannot update, and the links that are cut.
+
+use glam::IVec3;
+use rayon::prelude::*;
+
+use super::voxelize::LinkCrossing;
+use super::{CellOwner, CutLink, LinkFinder, Subdomain};
+use crate::error::{Error, Result};
+
+#[cfg(test)]
+thread_local! {
+    /// How many subdomains this thread has classified.
+    pub static CLASSIFICATIONS: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
+}
+
+/// The values of a cell's flag byte.
+#[derive(Clone, Copy)]
+pub enum CellFlag {
+    /// The dense launch updates the cell.
+    Bulk = 0,
+    /// A launch over a list of cells updates it.
+    Listed = 1,
+    Solid = 2,
+}
+
+/// What the storage of a subdomain asks of its classification.
+#[derive(Clone, Copy)]
+pub struct RowFormat {
+    /// The length of a row in memory, with its padding.
+    pub pitch: usize,
+    /// Whether every cell with a link that ends within the grid must be listed.
+    pub lists_cells_at_bodies: bool,
+}
+
+/// The listed cells and the cut links of one subdomain, each in the order of memory.
+#[derive(Default)]
+pub struct Classification {
+    /// Each cell comes after the index of its collision.
+    pub listed: Vec<(usize, [u32; 3])>,
+    pub links: Vec<CutLink>,
+}
+
+impl Classification {
+    /// Also returns the flag of every stored cell, the ghosts and the padding included.
+    pub fn new(
+        finder: LinkFinder<'_>,
+        subdomain: &Subdomain,
+        format: RowFormat,
+    ) -> Result<(Self, Vec<u8>)> {
+        #[cfg(test)]
+        CLASSIFICATIONS.set(CLASSIFICATIONS.get() + 1);
+        let classifier = RowClassifier { finder, format };
+        let mut flags = vec![CellFlag::Bulk as u8; format.pitch * subdomain.stored_rows()];
+        let rows = flags.par_chunks_mut(format.pitch).enumerate();
+        // Each job is short, because the rows on a face take most of the time.
+        let parts = rows.with_max_len(32).fold(Self::default, |mut part, (row, flags)| {
+            match subdomain.locate_row(row) {
+                ([y, z], true) => classifier.mark_solid(y, z, flags),
+                ([y, z], false) => classifier.classify(y, z, flags, &mut part),
+            }
+            part
+        });
+        let parts: Vec<Self> = parts.collect();
+        let mut whole = Self::default();
+        whole.links.reserve_exact(parts.iter().map(|part| part.links.len()).sum());
+        for mut part in parts {
+            whole.listed.append(&mut part.listed);
+            whole.links.par_extend(part.links.par_iter().with_min_len(1 << 10));
+        }
+        if whole.listed.len().max(whole.links.len()) >= 1 << 32 {
+            return Err(Error::Memory(
+                "there are more than 2^32 cut links or listed cells".to_owned(),
+            ));
+        }
+        Ok((whole, flags))
+    }
+
+    pub fn is_listed(&self, cell: [u32; 3]) -> bool {
+        let key = |cell: [u32; 3]| LinkCrossing::key(cell.into());
+        self.listed.binary_search_by_key(&key(cell), |entry| key(entry.1)).is_ok()
+    }
+
+    /// The index of the cell's first link whose direction is at least this one.
+    pub fn link_index(&self, cell: [u32; 3], direction: u8) -> usize {
+        let key = (LinkCrossing::key(cell.into()), direction);
+        self.links
+            .partition_point(|link| (LinkCrossing::key(link.cell.as_uvec3()), link.direction) < key)
+    }
+}
+
+struct RowClassifier<'a> {
+    finder: LinkFinder<'a>,
+    format: RowFormat,
+}
+
+impl RowClassifier<'_> {
+    fn classify(&self, y: usize, z: usize, flags: &mut [u8], found: &mut Classification) {
+        let (finder, map) = (self.finder, self.finder.map);
+        self.mark_candidates(y, z, flags);
+        self.mark_solid(y, z, flags);
+        let nx = map.grid.cells[0];
+        let candidates =
+            flags.iter_mut().enumerate().filter(|own| *own.1 == CellFlag::Listed as u8);
+        for (x, flag) in candidates {
+            let CellOwner::Collision(collision) = map.owner([x, y, z]) else { continue };
+            let cell = IVec3::new(x as i32, y as i32, z as i32);
+            let (cuts, earlier) = (map.cuts_from(cell, 1), found.links.len());
+            for direction in 1..finder.descriptor.velocities().len() as u8 {
+                let met = map.intersection_among(cuts, cell, -finder.velocity(direction));
+                found.links.extend(met.map(|met| finder.cut_link(cell, direction, met)));
+            }
+            // Vectors wrap at the padded end of the row, which is the wrong place for these two cells.
+            let wraps_wrongly = self.format.pitch != nx && (x == 0 || x == nx - 1);
+            let meets_body =
+                |link: &CutLink| map.faces_beyond(cell - finder.velocity(link.direction)) == 0;
+            let is_at_body =
+                self.format.lists_cells_at_bodies && found.links[earlier..].iter().any(meets_body);
+            if collision != 0 || wraps_wrongly || is_at_body {
+                found.listed.push((collision, cell.as_uvec3().into()));
+            } else {
+                *flag = CellFlag::Bulk as u8;
+            }
+        }
+    }
+
+    /// Marks as listed every cell that might have a cut link or a collision of its own.
+    fn mark_candidates(&self, y: usize, z: usize, flags: &mut [u8]) {
+        let (map, [nx, ny, nz]) = (self.finder.map, self.finder.map.grid.cells);
+        let mut mark = |start: usize, end: usize| flags[start..end].fill(CellFlag::Listed as u8);
+        let is_on_face =
+            |k: usize, at: usize, size: usize| !map.periodic[k] && (at == 0 || at == size - 1);
+        if is_on_face(1, y, ny) || is_on_face(2, z, nz) {
+            mark(0, nx);
+        }
+        let cuts = map.cuts_from(IVec3::new(0, y as i32, z as i32), nx);
+        cuts.iter().map(|cut| cut.cell.x as usize).chain([0, nx - 1]).for_each(|x| mark(x, x + 1));
+        for n in 0..9 {
+            for (run, _) in map.row((y + ny + n % 3 - 1) % ny, (z + nz + n / 3 - 1) % nz) {
+                mark(run.start.saturating_sub(1), (run.end + 1).min(nx));
+            }
+        }
+    }
+
+    /// Marks the solid cells, and the padding of the row.
+    fn mark_solid(&self, y: usize, z: usize, flags: &mut [u8]) {
+        let map = self.finder.map;
+        for (run, _) in map.row(y, z).iter().filter(|own| matches!(own.1, CellOwner::Boundary(_))) {
+            flags[run.start..run.end].fill(CellFlag::Solid as u8);
+        }
+        flags[map.grid.cells[0]..].fill(CellFlag::Solid as u8);
+    }
+}

@@ -1,0 +1,92 @@
+//! Where a task of a lattice acts.
+
+use super::voxelize::VoxelizedObstacle;
+use super::{Cells, Face, GridSize, Obstacle};
+use crate::error::{Result, require};
+use crate::lattice::model::Descriptor;
+use crate::mesh::Shape;
+
+/// Where a task of a lattice acts.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Site {
+    /// Every cell that no other task has.
+    Bulk,
+    /// What lies beyond a face. A pair of faces without tasks is periodic.
+    Face(Face),
+    /// These cells. A boundary makes them solid.
+    Cells(Cells),
+    /// The surface of a body, wherever it lies between the cells' centres.
+    Obstacle(Obstacle),
+}
+
+impl From<Obstacle> for Site {
+    fn from(obstacle: Obstacle) -> Self {
+        Self::Obstacle(obstacle)
+    }
+}
+
+impl From<Shape> for Site {
+    fn from(shape: Shape) -> Self {
+        Obstacle::new([shape]).into()
+    }
+}
+
+impl From<Face> for Site {
+    fn from(face: Face) -> Self {
+        Self::Face(face)
+    }
+}
+
+impl From<Cells> for Site {
+    fn from(cells: Cells) -> Self {
+        Self::Cells(cells)
+    }
+}
+
+impl From<&Cells> for Site {
+    fn from(cells: &Cells) -> Self {
+        Self::Cells(cells.clone())
+    }
+}
+
+/// A [`Site`] on one grid.
+pub enum GridSite {
+    Bulk,
+    Face(Face),
+    Cells(Cells),
+    Obstacle(VoxelizedObstacle),
+}
+
+impl GridSite {
+    /// Voxelises an obstacle, and checks that any other site lies in the grid.
+    pub fn new(site: Site, grid: GridSize, descriptor: &Descriptor) -> Result<Self> {
+        Ok(match site {
+            Site::Bulk => Self::Bulk,
+            Site::Face(face) => {
+                require!(face.axis() < grid.dimensions, "a two-dimensional lattice has no {face}");
+                Self::Face(face)
+            }
+            Site::Cells(cells) => cells.require_inside(grid).map(|()| Self::Cells(cells))?,
+            Site::Obstacle(obstacle) => {
+                Self::Obstacle(VoxelizedObstacle::new(&obstacle, grid, descriptor)?)
+            }
+        })
+    }
+
+    pub fn face(&self) -> Option<Face> {
+        if let Self::Face(face) = self { Some(*face) } else { None }
+    }
+
+    /// Names something that both sites claim. An obstacle may overlap anything.
+    pub fn conflict_with(&self, other: &Self, grid: GridSize) -> Option<String> {
+        match (self, other) {
+            (Self::Cells(own), Self::Cells(other)) => {
+                own.shared_with(other).map(|cell| format!("cell {:?}", &cell[..grid.dimensions]))
+            }
+            (Self::Face(own), Self::Face(other)) if own == other => Some(own.to_string()),
+            (Self::Bulk, Self::Bulk) => Some("the bulk".to_owned()),
+            (Self::Bulk | Self::Face(_) | Self::Cells(_) | Self::Obstacle(_), _) => None,
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! The force of the fluid on each boundary, and what passes through it.
+
+use glam::DVec3;
+
+use crate::error::{Result, invalid};
+use crate::lattice::step::{LevelView, TaskId};
+
+/// The exchange between the fluid and one boundary in one step, in lattice units.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Load {
+    /// The force on the boundary, from the shear and from the pressure's difference from 0.
+    pub force: [f64; 3],
+    /// The volume that enters the fluid.
+    pub inflow: f64,
+    /// How much of each scalar enters, by diffusion and with the flow.
+    pub scalar_inflows: Vec<f64>,
+    /// The wetted area.
+    pub area: f64,
+    /// The torque about the origin.
+    torque: DVec3,
+}
+
+impl Load {
+    /// The torque on the boundary about a point.
+    pub fn torque(&self, about: [f64; 3]) -> [f64; 3] {
+        (self.torque - DVec3::from(about).cross(self.force.into())).into()
+    }
+}
+
+/// The [`Load`] of each task. It is zero for a task that is not a boundary.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Loads(Vec<Load>);
+
+impl Loads {
+    /// The load on a task's boundary.
+    pub fn on(&self, task: TaskId) -> Result<&Load> {
+        self.0.get(task.0).ok_or(invalid!("the task is not among those that were measured"))
+    }
+
+    /// Measures the next step's exchange at every boundary, for a lattice with this many tasks.
+    pub(in crate::lattice) fn measure(view: &LevelView<'_>, tasks: usize) -> Result<Self> {
+        let (step, map, scalars) = (&view.step, view.map(), &view.blocks[0].scalars);
+        let fluid = step.fluid_boundaries.measure()?;
+        let of_scalars = step.scalars.iter().map(|own| own.boundaries.measure());
+        let of_scalars = of_scalars.collect::<Result<Vec<_>>>()?;
+        view.gather().sync()?;
+        let none = Load { scalar_inflows: vec![0.0; scalars.len()], ..Load::default() };
+        let mut loads = vec![none; tasks];
+        for (index, patch) in map.patches.iter().enumerate() {
+            let (load, [inflow, fx, fy, fz, tx, ty, tz]) = (&mut loads[patch.task], fluid[index]);
+            let force = DVec3::new(fx, fy, fz);
+            load.force = (DVec3::from(load.force) + force).into();
+            load.torque += DVec3::new(tx, ty, tz) + map.grid.centre(patch.corner()).cross(force);
+            load.inflow += inflow;
+            load.area += step.topology.areas[index];
+            // A scalar's lattice carries only its difference from the reference.
+            let through = if patch.topology.is_impermeable { 0.0 } else { inflow };
+            for (n, own) in scalars.iter().enumerate() {
+                load.scalar_inflows[n] += of_scalars[n][index][0] + own.scalar.reference * through;
+            }
+        }
+        Ok(Self(loads))
+    }
+}

@@ -1,0 +1,25 @@
+//! Reads a level: fields, sums over the grid, averages over time, probes, and the loads on
+//! boundaries.
+
+mod averages;
+mod derived;
+mod fields;
+mod interpolate;
+mod least_squares;
+mod loads;
+mod planes;
+mod prescribed;
+mod probe;
+mod shared_fields;
+mod totals;
+mod walls;
+
+pub use averages::TimeAverages;
+pub use derived::{DerivedField, derived_in};
+pub use fields::{moments_in, scalar_in};
+pub use loads::{Load, Loads};
+pub use prescribed::{WallValue, wall_scalar, wall_velocity};
+pub use probe::Probe;
+pub use shared_fields::SharedFields;
+pub use totals::{Energy, energy, means};
+pub use walls::{wall_crossing, wall_units};

@@ -1,0 +1,17 @@
+//! The physics, apart from any grid or device: velocity sets, collisions, scalars and units.
+
+mod collision;
+mod descriptor;
+mod scalar;
+mod scales;
+mod subgrid;
+
+#[cfg(test)]
+pub use collision::Rates;
+pub use collision::{Collision, CollisionModel};
+pub use descriptor::Descriptor;
+#[cfg(test)]
+pub use scalar::Diffusion;
+pub use scalar::{Scalar, fluid_fields};
+pub use scales::Scales;
+pub use subgrid::SubgridModel;

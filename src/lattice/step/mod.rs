@@ -1,0 +1,21 @@
+//! One resolution's state and its time step, made from the tasks that are scheduled on it.
+
+mod fault;
+mod formulas;
+mod initial_state;
+mod level;
+mod sweeps;
+mod tasks;
+mod time_step;
+mod topology;
+mod trial;
+mod user_kernel;
+mod view;
+
+pub use fault::BoundaryFault;
+pub use formulas::CellFormulas;
+pub use level::Level;
+pub use tasks::{Rule, TaskId, TaskList};
+pub use trial::fastest_tuning;
+pub use user_kernel::launch_on_cells;
+pub use view::LevelView;

@@ -1,0 +1,117 @@
+//! The launches that stream and collide the cells of one block.
+
+use super::CellFormulas;
+use crate::device::{Buffer, Program, Source};
+use crate::error::Result;
+use crate::lattice::geometry::{CellMap, Classification};
+use crate::lattice::model::Collision;
+use crate::lattice::partition::{Block, ScalarLattice};
+use crate::lattice::storage::{LinkBuffer, SweepCells};
+use crate::schedule::{Launch, Schedule, Task};
+
+/// From this share of solid cells on, the bulk tests the flags before it loads populations.
+const MUCH_SOLID: f64 = 0.03;
+
+/// The cells of each launch, after the index of their collision.
+pub struct BlockSweeps {
+    /// The launches over the outer layers, and those over the interior.
+    stages: [Vec<(usize, SweepCells)>; 2],
+}
+
+impl BlockSweeps {
+    pub fn new(
+        block: &Block,
+        map: &CellMap,
+        classification: &Classification,
+        link_buffer: &LinkBuffer,
+    ) -> Result<Self> {
+        let skip_solid = map.solid_cells() as f64 > MUCH_SOLID * map.grid.cell_count() as f64;
+        let (closed_axes, axis) = (map.closed_axes(), block.layout().subdomain.axis());
+        let mut stages = [Vec::new(), Vec::new()];
+        for (stage, layers) in stages.iter_mut().zip(block.layout().outer_and_interior()) {
+            if layers.to > layers.from {
+                let flags = block.flags.clone();
+                stage.push((0, SweepCells::Bulk { flags, layers, skip_solid, closed_axes }));
+            }
+            for collision in 0..map.collision_tasks.len() {
+                let own = classification.listed.iter().filter(|entry| entry.0 == collision);
+                let cells: Vec<_> =
+                    own.map(|entry| entry.1).filter(|cell| layers.has(cell[axis])).collect();
+                if !cells.is_empty() {
+                    let links = link_buffer.links_of(classification, &cells)?;
+                    let cells = Buffer::from_slice(&block.device, "listed cells", &cells)?;
+                    stage.push((collision, SweepCells::Listed { cells, links }));
+                }
+            }
+        }
+        Ok(Self { stages })
+    }
+
+    /// The fluid's sweeps of the outer layers and of the interior, without the flip.
+    pub fn of_fluid(
+        &self,
+        block: &Block,
+        collisions: &[Option<Collision>],
+        acceleration: &CellFormulas,
+    ) -> Result<[Schedule; 2]> {
+        let sweep = |all: Schedule,
+                     (collision, cells): (Collision, &SweepCells)|
+         -> Result<Schedule> {
+            let update = |source| collision.include(acceleration.define_as_force(block, source));
+            let bind = |launch: Launch| {
+                let rates = block.layout().precision.encode(&[collision.rates()]);
+                let launch = launch.buffer(&block.divergence).value(1u32).bytes(rates);
+                block.bind_published(acceleration.bind(launch))
+            };
+            Ok(all.then(block.fluid.sweep(&block.device, "fluid", cells, update, bind)?))
+        };
+        let [outer, interior] =
+            [0, 1].map(|n| self.stage(n, collisions).try_fold(Schedule::new(), sweep));
+        Ok([outer?, interior?])
+    }
+
+    /// A scalar's whole sweep, and the task that sets its populations from its values.
+    pub fn of_scalar(
+        &self,
+        block: &Block,
+        collisions: &[Option<Collision>],
+        number: usize,
+        is_advective: bool,
+    ) -> Result<(Schedule, Task)> {
+        let (ScalarLattice { scalar, populations, values }, layout) =
+            (&block.scalars[number], block.layout());
+        let sweeps = || self.stage(0, collisions).chain(self.stage(1, collisions));
+        let formulas = CellFormulas::new(block, std::slice::from_ref(&scalar.source))?;
+        let has_subgrid = sweeps().any(|(collision, _)| collision.has_subgrid());
+        let update = |source: Source| {
+            let source = source.switch("SUBGRID", has_subgrid).switch("ADVECTIVE", is_advective);
+            block.define_published(formulas.define(source)).include("lattice/step/scalar.cl")
+        };
+        let diffusion = layout.precision.encode(&[scalar.diffusion(layout.dimensions())]);
+        let bind = |launch: Launch| {
+            let launch =
+                launch.buffer(&block.divergence).value(2 + number as u32).bytes(diffusion.clone());
+            block.bind_published(formulas.bind(launch.current(values).next(values)))
+        };
+        let mut schedule = Schedule::new();
+        for (_, cells) in sweeps() {
+            schedule =
+                schedule.then(populations.sweep(&block.device, "scalar", cells, update, bind)?);
+        }
+        let program = Program::build(&block.device, &update(populations.format.source()))?;
+        let start = populations.launch(&program, "start_scalar", layout.cell_range());
+        let start =
+            start.buffer(&block.flags).bytes(diffusion.clone()).next(values).current(values);
+        let start = block.bind_published(formulas.bind(start)).builtin()?;
+        Ok((schedule.then(Task::flip(&populations.memory)), start))
+    }
+
+    /// A lattice can be read before its bulk has a collision, and the bulk's cells have no sweep then.
+    fn stage(
+        &self,
+        stage: usize,
+        collisions: &[Option<Collision>],
+    ) -> impl Iterator<Item = (Collision, &SweepCells)> {
+        self.stages[stage].iter().filter_map(|(index, cells)| Some((collisions[*index]?, cells)))
+    }
+}

@@ -1,0 +1,212 @@
+//! The schedule of one time step, from a level's topology and the tasks' present parameters.
+//!
+//! The scalars go first, in the velocity of the last step, so that their buoyancy is up to date.
+//! The fluid's outer layers go next, and their halo exchange overlaps with the sweep of the
+//! interior.
+
+use std::sync::{Arc, OnceLock};
+
+use super::fault::PlanError;
+use super::topology::LevelTopology;
+use super::{CellFormulas, TaskList};
+use crate::device::Buffer;
+use crate::error::{Result, invalid};
+use crate::lattice::boundary::{
+    BoundaryKernels, BoundaryTable, DistributionSet, LinkGroup, LinkGroups, LinkSet, fluid_links,
+    scalar_links,
+};
+use crate::lattice::geometry::LinkFinder;
+use crate::lattice::model::{Collision, fluid_fields};
+use crate::lattice::partition::{
+    Block, GhostRequest, Halo, HaloContents, HaloPopulations, Partition,
+};
+use crate::lattice::storage::ProgramCache;
+use crate::schedule::{Schedule, Task};
+
+/// The tasks as the devices run them.
+pub struct TimeStep {
+    pub topology: Arc<LevelTopology>,
+    /// The collision of each entry of the map's `collision_tasks`.
+    pub collisions: Vec<Option<Collision>>,
+    pub boundaries: BoundaryTable,
+    pub schedule: Schedule,
+    pub fluid_boundaries: BoundaryKernels,
+    pub scalars: Vec<ScalarStep>,
+    /// The acceleration in each block.
+    pub accelerations: Vec<CellFormulas>,
+    /// For each block, the programs that depend on its acceleration.
+    pub programs: Vec<ProgramCache>,
+    /// Fills the ghosts that the next step reads.
+    pub halo: Halo,
+    /// Fills the ghosts that derivatives read. It is made when it is first needed.
+    pub deep_halo: OnceLock<Halo>,
+}
+
+/// The work of one scalar in all blocks.
+pub struct ScalarStep {
+    pub boundaries: BoundaryKernels,
+    sweep: Schedule,
+    /// Sets its populations from its values.
+    pub start: Schedule,
+}
+
+/// What a step takes over from the run so far.
+pub struct RunHistory<'a> {
+    /// The step at which the fluid was last set.
+    pub start_step: u64,
+    /// The link groups of the step that this one replaces.
+    pub groups: Option<&'a Buffer<LinkGroup>>,
+}
+
+impl TimeStep {
+    pub fn new(
+        partition: &Partition,
+        blocks: &[Block],
+        topology: Arc<LevelTopology>,
+        tasks: &TaskList,
+        history: RunHistory<'_>,
+    ) -> Result<Self, PlanError> {
+        let collisions = tasks.collisions(&topology.map);
+        let boundaries = BoundaryTable::new(&topology.map, tasks.boundaries());
+        let planner = StepPlanner {
+            partition,
+            blocks,
+            topology: &topology,
+            collisions: &collisions,
+            boundaries: &boundaries,
+        };
+        let (fluid_boundaries, halo) = planner.fluid_boundaries(history)?;
+        let scalars = (0..blocks[0].scalars.len()).map(|number| planner.scalar(number));
+        let scalars = scalars.collect::<Result<Vec<_>, _>>()?;
+
+        let mut schedule = Schedule::new();
+        for scalar in &scalars {
+            schedule = schedule.then(scalar.boundaries.schedule.clone()).then(scalar.sweep.clone());
+        }
+        // The values flip only now, so that every source term sees the same step of each scalar.
+        for scalar in blocks.iter().flat_map(|block| &block.scalars) {
+            schedule = schedule.then(Task::flip(&scalar.values));
+        }
+        schedule = schedule.then(fluid_boundaries.schedule.clone());
+        let (mut interiors, mut accelerations) = (Schedule::new(), Vec::new());
+        for (block, sweeps) in blocks.iter().zip(&topology.sweeps) {
+            let acceleration = CellFormulas::new(block, &tasks.total_acceleration())?;
+            let [outer, interior] = sweeps.of_fluid(block, &collisions, &acceleration)?;
+            schedule = schedule.then(outer);
+            interiors = interiors.then(interior).then(Task::flip(&block.fluid.memory));
+            accelerations.push(acceleration);
+        }
+        Ok(Self {
+            schedule: schedule
+                .then(halo.send_early.clone())
+                .then(interiors)
+                .then(halo.receive.clone()),
+            topology,
+            collisions,
+            boundaries,
+            fluid_boundaries,
+            scalars,
+            accelerations,
+            programs: blocks.iter().map(|_| ProgramCache::default()).collect(),
+            halo,
+            deep_halo: OnceLock::new(),
+        })
+    }
+
+    pub fn bulk_collision(&self) -> Result<Collision> {
+        self.collisions[0].ok_or_else(|| invalid!("schedule a collision on `Site::Bulk` first"))
+    }
+}
+
+/// What the parts of a step are made from.
+struct StepPlanner<'a> {
+    partition: &'a Partition,
+    blocks: &'a [Block],
+    topology: &'a LevelTopology,
+    collisions: &'a [Option<Collision>],
+    boundaries: &'a BoundaryTable,
+}
+
+impl StepPlanner<'_> {
+    /// Also returns the step's halo exchange, which depends on what the links read.
+    fn fluid_boundaries(
+        &self,
+        history: RunHistory<'_>,
+    ) -> Result<(BoundaryKernels, Halo), PlanError> {
+        let Self { partition, blocks, topology, collisions, boundaries } = *self;
+        let LevelTopology { map, classifications, link_buffers, link_count, .. } = topology;
+        let layout = blocks[0].layout();
+        let finder = LinkFinder { map, descriptor: &layout.descriptor };
+        let links = (classifications.iter())
+            .map(|own| fluid_links(finder, boundaries, collisions, layout.precision, &own.links));
+        let mut links: Vec<LinkSet> = PlanError::agree(partition.ranks(), map, links.collect())?;
+        let halo = self.halo(&links)?;
+        let mut groups = LinkGroups::new(finder, boundaries, partition.ranks(), &mut links)?;
+        if let Some(earlier) = history.groups {
+            LinkGroup::inherit(&mut groups.states, earlier.to_vec()?);
+        }
+        let set = DistributionSet::Fluid {
+            classifications,
+            link_buffers,
+            start_step: history.start_step,
+        };
+        Ok((
+            BoundaryKernels::new((partition, blocks), map, set, links, &groups, *link_count)?,
+            halo,
+        ))
+    }
+
+    fn scalar(&self, number: usize) -> Result<ScalarStep, PlanError> {
+        let Self { partition, blocks, topology, collisions, boundaries } = *self;
+        let LevelTopology { map, classifications, link_count, .. } = topology;
+        // In an empty closed box the conservative form does little harm, and conserves a scalar exactly.
+        let is_advective =
+            map.patches.iter().any(|own| own.face.is_none() || !own.topology.is_impermeable);
+        let (fluid, own) = (&blocks[0].layout().descriptor, &blocks[0].scalars[number]);
+        let finder = LinkFinder { map, descriptor: &own.populations.format.layout.descriptor };
+        let links = (classifications.iter())
+            .map(|block| scalar_links(finder, boundaries, fluid, &own.scalar, &block.links));
+        let links = PlanError::agree(partition.ranks(), map, links.collect())?;
+        let (set, groups) = (DistributionSet::Scalar { number, is_advective }, LinkGroups::none());
+        let boundaries =
+            BoundaryKernels::new((partition, blocks), map, set, links, &groups, *link_count)?;
+        let (mut sweep, mut start) = (Schedule::new(), Schedule::new());
+        for (block, sweeps) in blocks.iter().zip(&topology.sweeps) {
+            let (own_sweep, own_start) =
+                sweeps.of_scalar(block, collisions, number, is_advective)?;
+            (sweep, start) = (sweep.then(own_sweep), start.then(own_start));
+        }
+        Ok(ScalarStep { boundaries, sweep, start })
+    }
+
+    fn halo(&self, links: &[LinkSet]) -> Result<Halo> {
+        let Self { partition, blocks, .. } = *self;
+        let (format, axis) = (&blocks[0].fluid.format, partition.axis());
+        // A link that reads a whole ghost cell needs more than the populations that stream across.
+        let mut requests = Vec::new();
+        if partition.block_count() > 1 && format.crossing_bytes(1) < format.cell_bytes() {
+            for ((block, links), number) in blocks.iter().zip(links).zip(partition.local_blocks()) {
+                let ghosts = links
+                    .cells_read_whole()
+                    .filter_map(|cell| block.layout().subdomain.ghost_at(cell));
+                requests.extend(ghosts.map(|(side, cell)| GhostRequest {
+                    block: number as u32,
+                    side: side as u32,
+                    cell: cell.into(),
+                }));
+            }
+        }
+        requests.sort_unstable();
+        requests.dedup();
+        // A scalar reads the velocity behind each cell, even around a face that is not periodic.
+        let has_scalars = !blocks[0].scalars.is_empty();
+        let velocity = [fluid_fields(partition.grid.dimensions)[axis]];
+        let contents = HaloContents {
+            populations: HaloPopulations::Crossing,
+            planes: if has_scalars { &velocity } else { &[] },
+            requests: &partition.ranks().concat(requests)?,
+            is_periodic: self.topology.map.periodic[axis] || has_scalars,
+        };
+        Halo::new(partition, blocks, &contents)
+    }
+}

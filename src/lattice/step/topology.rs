@@ -1,0 +1,53 @@
+//! The part of a time step that depends only on where the tasks act, and not on their parameters.
+
+use super::sweeps::BlockSweeps;
+use crate::error::Result;
+use crate::lattice::geometry::{CellMap, Classification, LinkFinder};
+use crate::lattice::partition::{Block, Partition};
+use crate::lattice::storage::LinkBuffer;
+
+/// Areas are added up as integers in units of one over this, so that their order does not matter.
+const AREA_SCALE: f64 = (1 << 24) as f64;
+
+/// The classified cells and links of a level. Each vector of blocks has those of this rank.
+pub struct LevelTopology {
+    pub map: CellMap,
+    pub classifications: Vec<Classification>,
+    pub link_buffers: Vec<LinkBuffer>,
+    pub sweeps: Vec<BlockSweeps>,
+    /// The wetted area of each patch.
+    pub areas: Vec<f64>,
+    /// The number of the fluid's cut links on all ranks.
+    pub link_count: u64,
+}
+
+impl LevelTopology {
+    /// Classifies every cell, and writes the flags of the blocks.
+    pub fn new(partition: &Partition, blocks: &[Block], map: CellMap) -> Result<Self> {
+        let finder = LinkFinder { map: &map, descriptor: &blocks[0].layout().descriptor };
+        let (mut classifications, mut link_buffers, mut sweeps) =
+            (Vec::new(), Vec::new(), Vec::new());
+        for block in blocks {
+            let format = &block.fluid.format;
+            let (classification, flags) =
+                Classification::new(finder, &format.layout.subdomain, format.rows())?;
+            block.flags.write(0, &flags)?;
+            let link_buffer = LinkBuffer::new(&block.device, format, classification.links.len())?;
+            sweeps.push(BlockSweeps::new(block, &map, &classification, &link_buffer)?);
+            link_buffers.push(link_buffer);
+            classifications.push(classification);
+        }
+        // The first sum counts the links, and the others are the areas.
+        let mut sums = vec![0u64; 1 + map.patches.len()];
+        for link in classifications.iter().flat_map(|own| &own.links) {
+            let (c, met) = (finder.velocity(link.direction), &link.intersection);
+            sums[0] += 1;
+            if c.length_squared() == 1 {
+                sums[1 + met.boundary] += (met.area_along(c.into()) * AREA_SCALE).round() as u64;
+            }
+        }
+        partition.ranks().sum(&mut sums)?;
+        let areas = sums[1..].iter().map(|&sum| sum as f64 / AREA_SCALE).collect();
+        Ok(Self { map, classifications, link_buffers, sweeps, areas, link_count: sums[0] })
+    }
+}

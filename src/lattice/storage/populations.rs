@@ -1,0 +1,66 @@
+//! The populations of the fluid or of one scalar on a device, and the launches that sweep over
+//! them.
+
+use super::{PopulationFormat, SweepCells};
+use crate::device::{Device, Program, Range, Source};
+use crate::error::Result;
+use crate::schedule::{Launch, Memory, Task};
+
+pub struct Populations {
+    pub format: PopulationFormat,
+    /// It flips once in each step.
+    pub memory: Memory<u8>,
+}
+
+impl Populations {
+    /// Populations are stored as differences from rest, so cleared memory is an equilibrium.
+    pub fn new(device: &Device, label: &str, format: PopulationFormat) -> Result<Self> {
+        let allocate =
+            if format.scheme().is_in_place() { Memory::in_place } else { Memory::ping_pong };
+        Ok(Self { memory: allocate(device, label, format.planes(), format.plane_bytes())?, format })
+    }
+
+    /// A launch with `POPULATION_PARAMETERS` bound.
+    pub fn launch(&self, program: &Program, name: &str, range: Range) -> Launch {
+        self.launch_ahead(program, name, range, false)
+    }
+
+    /// The same. With `ahead`, the buffers are bound as they will be after the next flip.
+    pub fn launch_ahead(&self, program: &Program, name: &str, range: Range, ahead: bool) -> Launch {
+        let (launch, memory) = (Launch::new(program, name, range), &self.memory);
+        let launch = match (self.format.scheme().is_in_place(), ahead) {
+            (true, _) => launch.current(memory),
+            (false, true) => launch.next(memory).current(memory),
+            (false, false) => launch.current(memory).next(memory),
+        };
+        launch.flips(memory).value(self.format.layout.grid())
+    }
+
+    /// The task that streams and collides some cells. `update` appends the source of `update_cell`,
+    /// and `bind` binds the arguments from the divergence record on.
+    pub fn sweep(
+        &self,
+        device: &Device,
+        name: &str,
+        cells: &SweepCells,
+        update: impl Fn(Source) -> Source,
+        bind: impl Fn(Launch) -> Launch,
+    ) -> Result<Task> {
+        let (format, scheme) = (&self.format, self.format.scheme());
+        let (name, source, is_listed) = match cells {
+            SweepCells::Bulk { .. } => (name.to_owned(), format.bulk_source(), false),
+            SweepCells::Listed { .. } => (format!("listed_{name}"), format.source(), true),
+        };
+        let source = update(source).define("SWEEP", &name).switch("LISTED", is_listed);
+        let source = scheme.include_sweep(device, &format.layout, cells, source);
+        let program = Program::build(device, &source)?;
+        let task = |parity: &str| {
+            let launch = |range| self.launch(&program, &format!("{name}_{parity}"), range);
+            bind(scheme.launch_sweep(&format.layout, cells, &launch)).builtin()
+        };
+        match scheme.is_in_place() {
+            true => Ok(Task::alternate(&self.memory, task("even")?, task("odd")?)),
+            false => task("even"),
+        }
+    }
+}

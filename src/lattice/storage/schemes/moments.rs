@@ -1,0 +1,215 @@
+//! The moment representation, which stores the density, the velocity and the stress of each cell.
+//! Its kernels are in `cl/lattice/storage/moments`.
+
+use super::scheme::StorageScheme;
+use crate::device::{Device, DeviceInfo, Range, Source};
+use crate::error::{Result, require};
+use crate::lattice::geometry::GridSize;
+use crate::lattice::model::{CollisionModel, Descriptor};
+use crate::lattice::storage::layout::LayerRange;
+use crate::lattice::storage::{Layout, Precision, SweepCells, list_range};
+use crate::schedule::Launch;
+
+pub struct MomentScheme;
+
+impl StorageScheme for MomentScheme {
+    fn name(&self) -> &'static str {
+        "moments"
+    }
+
+    fn content(&self) -> &'static str {
+        "moments"
+    }
+
+    fn check_collision(&self, model: CollisionModel) -> Result<()> {
+        require!(
+            model.definition().is_regularized,
+            "moment storage holds only the result of the `regularized` collision; choose that \
+             collision, or another storage"
+        );
+        Ok(())
+    }
+
+    fn default_collision(&self) -> CollisionModel {
+        CollisionModel::Regularized
+    }
+
+    fn rounds_stochastically(&self, precision: Precision) -> bool {
+        precision == Precision::F16
+    }
+
+    fn holds_scalars(&self) -> bool {
+        false
+    }
+
+    fn is_faster_on_gpus(&self, grid: GridSize, blocks: usize, _: Precision) -> bool {
+        // A small grid cannot fill a GPU with tiles, and a thin one fills them mostly with halos.
+        let cells = grid.cells.iter().map(|&n| n as f64).product::<f64>();
+        cells >= 2e6 * blocks as f64 && grid.axes().iter().all(|&n| n >= 32)
+    }
+
+    fn is_in_place(&self) -> bool {
+        false
+    }
+
+    fn planes(&self, descriptor: &Descriptor) -> usize {
+        let d = descriptor.dimensions();
+        d + d * (d + 1) / 2
+    }
+
+    fn crossing_planes(&self, descriptor: &Descriptor, _: usize, _: i32) -> usize {
+        self.planes(descriptor)
+    }
+
+    fn extra_cells(&self, layout: &Layout) -> usize {
+        // These are the places of `face_buffer.cl`.
+        let (layers, rows) = (layout.subdomain.layers.len() + 2, layout.subdomain.rows_per_layer());
+        let halo = halo_rows(layout);
+        let beyond_x = layers * (rows + 2 * halo) * layout.tuning.lanes;
+        (beyond_x + (layers * halo + rows) * layout.pitch()).saturating_mul(2)
+    }
+
+    fn has_link_buffer(&self) -> bool {
+        true
+    }
+
+    fn include_access(&self, layout: &Layout, source: Source) -> Source {
+        (source.switch("MOMENTS", true).define("BULK_LANES", layout.tuning.lanes))
+            .include("lattice/storage/moments/access.cl")
+    }
+
+    fn incoming_kernel(&self) -> &'static str {
+        "lattice/storage/moments/incoming.cl"
+    }
+
+    fn include_sweep(
+        &self,
+        device: &Device,
+        layout: &Layout,
+        cells: &SweepCells,
+        source: Source,
+    ) -> Source {
+        let ([across, rows], [change_row, stay_in_row]) =
+            (tile(layout), exchanged_directions(layout));
+        let source = match cells {
+            SweepCells::Bulk { .. } => source.registers(device, tile_registers(layout)),
+            SweepCells::Listed { .. } => source,
+        };
+        let closed = match cells {
+            SweepCells::Bulk { closed_axes, .. } if layout.is_large() => closed_axes.to_string(),
+            SweepCells::Bulk { .. } | SweepCells::Listed { .. } => "closed".to_owned(),
+        };
+        source
+            .define("CLOSED", closed)
+            .define("TILE_X", across)
+            .define("TILE_Y", rows)
+            .define("CHANGE_ROW", change_row)
+            .define("STAY_IN_ROW", stay_in_row)
+            .include("lattice/storage/moments/march.cl")
+    }
+
+    fn launch_sweep(
+        &self,
+        layout: &Layout,
+        cells: &SweepCells,
+        launch: &dyn Fn(Range) -> Launch,
+    ) -> Launch {
+        match cells {
+            SweepCells::Bulk { flags, layers, closed_axes, .. } => {
+                let (range, layers) = bulk_range(layout, *layers);
+                launch(range).buffer(flags).value(layers).value(*closed_axes)
+            }
+            SweepCells::Listed { cells, links } => {
+                let launch =
+                    launch(list_range(cells.len())).buffer(cells).value(cells.len() as u32);
+                links
+                    .iter()
+                    .fold(launch, |launch, links| launch.buffer(&links.cuts).buffer(&links.values))
+            }
+        }
+    }
+
+    fn tunings(&self, on_cpu: bool, precision: Precision) -> &'static [(usize, usize, usize)] {
+        match (on_cpu, precision) {
+            (true, _) => &[(8, 32, 4)],
+            (false, Precision::F16) => &[(1, 384, 12), (1, 192, 6)],
+            (false, Precision::F32 | Precision::F64) => &[(1, 256, 4), (1, 320, 10), (1, 192, 6)],
+        }
+    }
+
+    fn check_tuning(&self, layout: &Layout, device: &DeviceInfo) -> Result<()> {
+        let ([change_row, stay_in_row], items) = (exchanged_directions(layout), tile_items(layout));
+        let reals = items * (change_row * layout.tuning.lanes + stay_in_row);
+        let bytes = reals * layout.precision.real_bytes();
+        require!(
+            items <= device.largest_work_group && bytes as u64 + 256 <= device.local_memory,
+            "with its halo that work-group has {items} items and {bytes} bytes of local memory, \
+             which is more than the device allows"
+        );
+        Ok(())
+    }
+}
+
+/// The work-items of a tile along x and y, without its halo.
+fn tile(layout: &Layout) -> [usize; 2] {
+    let tuning = layout.tuning;
+    let rows = if layout.dimensions() == 3 { tuning.rows.clamp(1, tuning.group) } else { 1 };
+    [tuning.group / rows, rows]
+}
+
+/// The rows of a tile's halo on each side. In two dimensions a layer is a single row.
+fn halo_rows(layout: &Layout) -> usize {
+    layout.dimensions() - 2
+}
+
+/// The work-items of a tile and its halo.
+fn tile_items(layout: &Layout) -> usize {
+    let [across, rows] = tile(layout);
+    (across + 2) * (rows + 2 * halo_rows(layout))
+}
+
+/// The number of directions that change their row within a layer, and of those that move along it.
+fn exchanged_directions(layout: &Layout) -> [usize; 2] {
+    let changes_row = |c: &&[i32; 3]| layout.dimensions() == 3 && c[1] != 0;
+    let all = || layout.descriptor.velocities().iter();
+    [all().filter(changes_row).count(), all().filter(|c| !changes_row(c) && c[0] != 0).count()]
+}
+
+/// The work-items of the bulk, and its layers in runs that one work-group marches through.
+fn bulk_range(layout: &Layout, mut layers: LayerRange) -> (Range, LayerRange) {
+    let ([across, rows], items) = (tile(layout), tile_items(layout));
+    let vectors = layout.pitch() / layout.tuning.lanes;
+    let tiles = [vectors.div_ceil(across), layout.subdomain.rows_per_layer().div_ceil(rows)];
+    if layers.stride == 1 {
+        // A march rebuilds two layers more than it updates, but a device needs many work-groups.
+        let length = tiles[0] * tiles[1] * layers.count() / (24 * layout.compute_units);
+        (layers.stride, layers.length) = [length.clamp(8, 64) as u32; 2].into();
+    }
+    (Range::grid([tiles[0] * items, tiles[1], layers.count()], [items, 1, 1]), layers)
+}
+
+/// The limit on the registers of a tile's work-item.
+fn tile_registers(layout: &Layout) -> usize {
+    let words = layout.tuning.lanes * layout.precision.real_bytes() / 4;
+    registers_for(tile_items(layout), words * (layout.directions() + 45))
+}
+
+/// The most registers with which one of NVIDIA's multiprocessors has the same occupancy as with
+/// `least`. Each warp of 32 work-items lies in one quarter of the multiprocessor, and each quarter
+/// has 512 registers for each lane.
+fn registers_for(items: usize, least: usize) -> usize {
+    let each = |groups: usize| 512 / (groups * items.div_ceil(32)).div_ceil(4) / 8 * 8;
+    (2..).map(each).take_while(|&each| each >= least).last().unwrap_or(each(1)).min(255)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::registers_for;
+
+    #[test]
+    fn the_fullest_quarter_of_a_multiprocessor_limits_the_registers() {
+        // Of 17 warps one quarter has 5, and of twice 15 it has 8.
+        assert_eq!(registers_for(528, 64), 96);
+        assert_eq!(registers_for(476, 64), 64);
+    }
+}

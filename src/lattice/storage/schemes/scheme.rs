@@ -1,0 +1,78 @@
+//! What the rest of the solver asks of a storage scheme.
+
+use crate::device::{Device, DeviceInfo, Range, Source};
+use crate::error::Result;
+use crate::lattice::geometry::GridSize;
+use crate::lattice::model::{CollisionModel, Descriptor};
+use crate::lattice::storage::{Layout, Precision, SweepCells};
+use crate::schedule::Launch;
+
+/// A way to keep the state of the cells in device memory, and to stream it.
+pub trait StorageScheme: Sync {
+    /// Its name in case files and checkpoints.
+    fn name(&self) -> &'static str;
+
+    /// What it stores, as checkpoints name it. Schemes with the same content read the same
+    /// checkpoints.
+    fn content(&self) -> &'static str;
+
+    /// Refuses a collision whose result it cannot hold.
+    fn check_collision(&self, model: CollisionModel) -> Result<()>;
+
+    fn default_collision(&self) -> CollisionModel;
+
+    fn rounds_stochastically(&self, precision: Precision) -> bool;
+
+    /// Whether scalars can use it too.
+    fn holds_scalars(&self) -> bool;
+
+    /// Whether it outruns the default scheme on GPUs, for a grid in this many blocks.
+    fn is_faster_on_gpus(&self, grid: GridSize, blocks: usize, precision: Precision) -> bool;
+
+    /// Whether it has one set of planes, with a kernel for even steps and one for odd steps.
+    fn is_in_place(&self) -> bool;
+
+    /// The number of values that it stores for each cell.
+    fn planes(&self, descriptor: &Descriptor) -> usize;
+
+    /// How many of those the next layer needs, in the direction `way` (1 or -1) along an axis.
+    fn crossing_planes(&self, descriptor: &Descriptor, axis: usize, way: i32) -> usize;
+
+    /// The places that each plane needs after those of the cells.
+    fn extra_cells(&self, layout: &Layout) -> usize;
+
+    /// Whether populations from a body wait in a link buffer. Only listed cells can read that
+    /// buffer.
+    fn has_link_buffer(&self) -> bool;
+
+    /// Appends its `access.cl`, through which all kernels load and store cells.
+    fn include_access(&self, layout: &Layout, source: Source) -> Source;
+
+    /// Its `incoming.cl`, through which boundaries store populations.
+    fn incoming_kernel(&self) -> &'static str;
+
+    /// Appends the kernels that sweep over these cells, to a source that has `update_cell`.
+    fn include_sweep(
+        &self,
+        device: &Device,
+        layout: &Layout,
+        cells: &SweepCells,
+        source: Source,
+    ) -> Source;
+
+    /// Chooses the range of a sweep, calls `launch` with it, and binds the arguments that say which
+    /// cells to update.
+    fn launch_sweep(
+        &self,
+        layout: &Layout,
+        cells: &SweepCells,
+        launch: &dyn Fn(Range) -> Launch,
+    ) -> Launch;
+
+    /// The lanes, work-group sizes and rows that a trial compares. The first is the fastest on an
+    /// H100, or on pocl.
+    fn tunings(&self, on_cpu: bool, precision: Precision) -> &'static [(usize, usize, usize)];
+
+    /// Refuses a tuning whose sweep exceeds the device's limits.
+    fn check_tuning(&self, layout: &Layout, device: &DeviceInfo) -> Result<()>;
+}

@@ -1,0 +1,35 @@
+//! The cells that one launch of a sweep updates.
+
+use super::layout::LayerRange;
+use crate::device::{Buffer, Range};
+
+/// The work-items of a work-group in a launch over a list.
+pub const LIST_GROUP: usize = 64;
+
+/// A launch with a work-item for each entry of a list.
+pub fn list_range(count: usize) -> Range {
+    Range::linear(count, LIST_GROUP)
+}
+
+/// The cells of one launch.
+pub enum SweepCells {
+    /// The cells of some layers whose flags give them to the bulk.
+    Bulk {
+        flags: Buffer<u8>,
+        layers: LayerRange,
+        /// Whether to test the flags before loading populations.
+        skip_solid: bool,
+        /// A bit for each axis that is not periodic.
+        closed_axes: u32,
+    },
+    /// A list of cells, with their links if the fluid's scheme has a link buffer.
+    Listed { cells: Buffer<[u32; 3]>, links: Option<BufferedLinks> },
+}
+
+/// The cut links of some listed cells.
+pub struct BufferedLinks {
+    /// For each cell, a bit for each direction that is cut, and the slot of its first link.
+    pub cuts: Buffer<[u32; 2]>,
+    /// The incoming population of each link.
+    pub values: Buffer<u8>,
+}

@@ -1,0 +1,109 @@
+//! Tests that need the solver's private parts: the structs that it shares with its kernels, and the
+//! number of times that it classifies cells.
+
+use super::boundary::{
+    Link, LinkGroup, LinkPopulations, LinkWeights, LoadSums, include_link_kernels,
+};
+use super::geometry::{CLASSIFICATIONS, CellChunk, GridSize, Subdomain};
+use super::model::{Diffusion, Rates};
+use super::partition::{Block, BlockFields, DivergenceRecord, HaloSegment};
+use super::step::CellFormulas;
+use super::storage::{GridArgument, LayerRange, Layout, PopulationFormat};
+use super::tracers::{ReleaseArgument, TracerRecord};
+use super::{
+    Boundary, Collision, Descriptor, Face, Lattice, Precision, Site, Storage, TaskId, Tuning,
+};
+use crate::device::Device;
+use crate::mesh::Shape;
+use crate::schedule::layout::{assert_shared, layout};
+
+#[test]
+fn the_device_lays_out_every_shared_struct_as_the_host_does() {
+    // The host's structs of reals are in double precision, and are converted field by field.
+    let layout = Layout {
+        subdomain: Subdomain { grid: GridSize::new(&[2, 2]).unwrap(), layers: 0..2 },
+        descriptor: Descriptor::builtin("D2Q9").unwrap(),
+        precision: Precision::F64,
+        tuning: Tuning::new(1, 1),
+        on_cpu: false,
+        compute_units: 1,
+    };
+    let format = PopulationFormat { layout, storage: Storage::InPlace };
+    let fields = BlockFields { publish: true, ..BlockFields::default() };
+    let block = Block::new(&Device::preferred().unwrap(), &format, &fields).unwrap();
+    let formulas = CellFormulas::new(&block, &[0.0.into()]).unwrap();
+    let source = || formulas.define_as_force(&block, format.source());
+    assert_shared(
+        include_link_kernels(&format, &[], ""),
+        &[
+            layout!(GridArgument as "Grid" { nx, ny, nz, pitch, first, end, ghosts }),
+            layout!(LayerRange as "Layers" { from, to, stride, length }),
+            layout!(Link as "Link" { cell, boundary, group, direction, other, offset, term }),
+            layout!(LinkWeights as "LinkWeights" { outgoing, other, prescribed, fraction }),
+            layout!(LinkPopulations as "LinkPopulations" { incoming, outgoing }),
+            layout!(LinkGroup as "LinkGroup" { gained, mean_outflow, offset, weight, rate, started }),
+            layout!(LoadSums as "LoadSums" { sums, exponent, unused }),
+        ],
+    );
+    assert_shared(
+        (Collision::trt(1.0).include(source()))
+            .include("lattice/geometry/chunk.cl")
+            .include("lattice/storage/divergence.cl")
+            .include("lattice/partition/halo.cl")
+            .include("lattice/tracers/tracers.cl"),
+        &[
+            layout!(Rates as "Rates" { even, odd, subgrid }),
+            layout!(CellChunk as "CellChunk" { first, count, start, size, stride }),
+            layout!(DivergenceRecord as "Divergence" { step, cell, field }),
+            layout!(HaloSegment as "HaloSegment" { offset, count, listed, layer, way, unpack, ahead }),
+            layout!(TracerRecord as "Tracer" { cell, within, weight, age, number, unused }),
+            layout!(ReleaseArgument as "Release" {
+                start, seed, face, periodic, open, duration, interval, diffusivity
+            }),
+        ],
+    );
+    assert_shared(
+        source().include("lattice/step/scalar.cl"),
+        &[layout!(Diffusion as "Diffusion" { tau, eddy })],
+    );
+}
+
+/// A channel with an inlet and a curved wall, whose links' weights all depend on TRT's times.
+/// Returns the tasks of the bulk, the inlet and the outlet.
+fn channel(collision: Collision, speed: f64) -> (Lattice, [TaskId; 3]) {
+    let mut lattice = Lattice::builder(&[16, 10]).build(&Device::preferred().unwrap()).unwrap();
+    let tasks = [
+        lattice.schedule(collision, Site::Bulk),
+        lattice.schedule(Boundary::velocity([speed, 0.0]), Face::XMin),
+        lattice.schedule(Boundary::pressure(0.0), Face::XMax),
+    ];
+    lattice.schedule(Boundary::wall(), Shape::circle([6.2, 4.9], 2.4).unwrap()).unwrap();
+    (lattice, tasks.map(Result::unwrap))
+}
+
+#[test]
+fn new_parameters_classify_no_cell_again_and_give_the_bits_of_a_new_lattice() {
+    let run = |lattice: &mut Lattice| {
+        lattice.set_acceleration([1e-5, 2e-5]).unwrap();
+        lattice.initialize(|_| (1.0, [0.01, 0.0, 0.0])).unwrap();
+        lattice.evolve(20).unwrap();
+        lattice.moments().unwrap()
+    };
+    let (mut lattice, [bulk, inlet, outlet]) = channel(Collision::bgk(0.7), 0.01);
+    lattice.moments().unwrap();
+    assert_eq!(CLASSIFICATIONS.get(), 1);
+    for collision in [Collision::trt(0.7), Collision::trt(1.4)] {
+        lattice.replace(bulk, collision).unwrap();
+        lattice.moments().unwrap();
+    }
+    lattice.replace(inlet, Boundary::velocity([0.03, 0.0])).unwrap();
+    let changed = run(&mut lattice);
+    assert_eq!(CLASSIFICATIONS.get(), 1);
+
+    // A wall cuts other links than an outlet does.
+    lattice.replace(outlet, Boundary::wall()).unwrap();
+    lattice.moments().unwrap();
+    assert_eq!(CLASSIFICATIONS.get(), 2);
+
+    assert_eq!(run(&mut channel(Collision::trt(1.4), 0.03).0), changed);
+}

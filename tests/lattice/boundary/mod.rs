@@ -1,0 +1,7 @@
+//! Boundary conditions against exact solutions.
+
+mod curved;
+mod faces;
+mod inlets;
+mod kinds;
+mod openings;

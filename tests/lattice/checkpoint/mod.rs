@@ -1,0 +1,3 @@
+//! Saving and restoring a lattice.
+
+mod restart;

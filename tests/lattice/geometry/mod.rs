@@ -1,0 +1,4 @@
+//! The voxelisation of bodies.
+
+mod symmetry;
+mod voxels;

@@ -1,0 +1,5 @@
+//! Reading a lattice.
+
+mod averages;
+mod derived;
+mod fields;

@@ -1,0 +1,6 @@
+//! Velocity sets, collisions and scalars.
+
+mod collisions;
+mod descriptors;
+mod magnitudes;
+mod scalars;

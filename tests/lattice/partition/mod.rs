@@ -1,0 +1,3 @@
+//! Lattices that are split into blocks.
+
+mod blocks;

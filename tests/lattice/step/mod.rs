@@ -1,0 +1,4 @@
+//! Tasks and users' kernels.
+
+mod tasks;
+mod user_kernels;

@@ -1,0 +1,5 @@
+//! The storage schemes and precisions.
+
+mod moments;
+mod reference;
+mod streaming;

@@ -1,0 +1,3 @@
+//! Tracer particles.
+
+mod doses;
