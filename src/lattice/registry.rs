@@ -3,7 +3,8 @@
 /// Declares a public enum with a variant for each model, from lines of the form
 /// `Variant => file::DEFINITION`. A definition is a static with a field `name`.
 ///
-/// The list of all models and the match over them come from the same lines, so neither can miss one.
+/// The list of all models and the match over them come from the same lines, so neither can miss
+/// one.
 macro_rules! registry {
     (
         $(#[$meta:meta])*

@@ -44,7 +44,8 @@ kernel void bound_link_populations(global const Link *restrict links, const uint
 }
 
 // Adds up the loads, with `bits` binary digits below that exponent. The torque is about the centre
-// of the boundary's corner cell. Lever arms wrap around the grid from there, as a periodic body does.
+// of the boundary's corner cell. Lever arms wrap around the grid from there, as a periodic body
+// does.
 kernel void sum_momentum_exchange(global const Link *restrict links, const uint count,
                                   global const LinkPopulations *restrict populations,
                                   global const LinkGroup *restrict groups, global LoadSums *loads,

@@ -48,7 +48,8 @@ INLINE void rebuild_regularized(const Moments *m, const Stress *stress, reals *o
             odd = add_signed(odd, VELOCITY[i][b], part);
         }
         FOR_TRIANGLE(a, b) if (a < b && VELOCITY[i][a] * VELOCITY[i][b] != 0) {
-            even = fma((reals)(9 * WEIGHT[i] * VELOCITY[i][a] * VELOCITY[i][b]), flux.at[a][b], even);
+            even =
+                fma((reals)(9 * WEIGHT[i] * VELOCITY[i][a] * VELOCITY[i][b]), flux.at[a][b], even);
         }
         const real corner = WEIGHT[i] * VELOCITY[i][0] * VELOCITY[i][1] * VELOCITY[i][2];
         if (corner != 0) {

@@ -74,8 +74,8 @@ INLINE float3 velocity_at(const FlowField *s, const int3 cell, const float3 with
     return sum.w > 0 ? sum.xyz / sum.w : (float3)0;
 }
 
-// Places on the face follow the R2 sequence of Roberts, which covers it evenly, shifted by the seed.
-// Each particle stands for the flow that enters there.
+// Places on the face follow the R2 sequence of Roberts, which covers it evenly, shifted by the
+// seed. Each particle stands for the flow that enters there.
 INLINE void release(const FlowField *s, const uint face, const ulong seed, Tracer *tracer) {
     const uint2 shift = as_uint2(seed).yx + 0x80000000u;
     const uint2 places = (uint)get_global_id(0) * (uint2)(3242174889u, 2447445414u) + shift;

@@ -10,7 +10,8 @@ use crate::lattice::geometry::GridSite;
 /// A boundary condition. It acts on an obstacle's surface, or else halfway between two cells.
 ///
 /// Formulas are in lattice units: the faces lie at 0 and at the grid's size, and `t` counts steps.
-/// If nothing is said of a scalar, a wall insulates it and an opening lets the flow carry it through.
+/// If nothing is said of a scalar, a wall insulates it and an opening lets the flow carry it
+/// through.
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct Boundary {
@@ -61,8 +62,9 @@ impl Boundary {
         Self::new(BoundaryKind::Wall, velocity, 0.0)
     }
 
-    /// A no-slip wall that turns about an axis through `center`, which has two or three coordinates.
-    /// `spin` points along the axis, in radians per step; in two dimensions that is along z.
+    /// A no-slip wall that turns about an axis through `center`, which has two or three
+    /// coordinates. `spin` points along the axis, in radians per step; in two dimensions that is
+    /// along z.
     pub fn spinning_wall(center: &[f64], spin: [f64; 3]) -> Self {
         let arm = |k: usize| Formula::coordinate(k).scaled(1.0, -center.get(k).unwrap_or(&0.0));
         Self::moving_wall((0..center.len()).map(|k| {
@@ -86,8 +88,8 @@ impl Boundary {
         Self::new::<f64>(BoundaryKind::Pressure, [], pressure)
     }
 
-    /// A non-reflecting outlet: a face that lets plane waves of sound leave, and relaxes to the given
-    /// pressure.
+    /// A non-reflecting outlet: a face that lets plane waves of sound leave, and relaxes to the
+    /// given pressure.
     pub fn outflow(pressure: impl Into<Formula>) -> Self {
         Self::new::<f64>(BoundaryKind::Outflow, [], pressure)
     }

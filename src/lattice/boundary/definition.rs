@@ -109,8 +109,8 @@ impl LinkScheme {
 pub struct LinkTerm {
     /// The function's name. `cl/lattice/boundary/link.cl` has its signature.
     pub function: &'static str,
-    /// Whether it reads all populations of the other population's cell. The boundary's state is then
-    /// taken in front of that cell.
+    /// Whether it reads all populations of the other population's cell. The boundary's state is
+    /// then taken in front of that cell.
     pub uses_other_cell: bool,
 }
 

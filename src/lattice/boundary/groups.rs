@@ -198,7 +198,8 @@ fn assign(blocks: &mut [LinkSet], group_of: impl Fn(&WeightedLink) -> Option<u32
     }
 }
 
-/// Groups the links of the chosen patches, from the number `first` on. Returns the number of groups.
+/// Groups the links of the chosen patches, from the number `first` on. Returns the number of
+/// groups.
 fn group_connected_cells(
     finder: LinkFinder<'_>,
     ranks: &Ranks,

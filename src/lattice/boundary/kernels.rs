@@ -69,7 +69,8 @@ impl BoundaryKernels {
         Ok(Self { schedule: schedule.then(scatter), groups: states, meter: Some(meter) })
     }
 
-    /// For each patch, the inflow, the force, and the torque about its corner cell in the next step.
+    /// For each patch, the inflow, the force, and the torque about its corner cell in the next
+    /// step.
     pub fn measure(&self) -> Result<Vec<[f64; 7]>> {
         self.meter.as_ref().map_or(Ok(Vec::new()), LoadMeter::measure)
     }

@@ -33,8 +33,8 @@ pub struct LoadMeter {
 }
 
 impl LoadMeter {
-    /// `gather` computes the populations of all links and corrects `groups`, which the run itself must
-    /// not use. `link_count` counts the links of all blocks.
+    /// `gather` computes the populations of all links and corrects `groups`, which the run itself
+    /// must not use. `link_count` counts the links of all blocks.
     pub fn new(
         programs: &[LinkProgram<'_>],
         map: &CellMap,
@@ -68,7 +68,8 @@ impl LoadMeter {
         Ok(Self { bound, sum, sums, bits, ranks: ranks.clone() })
     }
 
-    /// For each patch, the inflow, the force, and the torque about its corner cell in the next step.
+    /// For each patch, the inflow, the force, and the torque about its corner cell in the next
+    /// step.
     pub fn measure(&self) -> Result<Vec<[f64; 7]>> {
         self.bound.run(1)?;
         if self.sums.len() * self.ranks.count() > 1 {

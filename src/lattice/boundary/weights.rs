@@ -45,8 +45,8 @@ pub fn fluid_links(
     }))
 }
 
-/// `finder` has the scalar's velocity set, and `links` have the directions of the `fluid`. The scalar
-/// uses those along the axes.
+/// `finder` has the scalar's velocity set, and `links` have the directions of the `fluid`. The
+/// scalar uses those along the axes.
 pub fn scalar_links(
     finder: LinkFinder<'_>,
     boundaries: &BoundaryTable,
@@ -84,8 +84,8 @@ pub fn scalar_links(
     }))
 }
 
-/// What each boundary prescribes for one set of populations: a velocity, and then the excess density
-/// or the scalar.
+/// What each boundary prescribes for one set of populations: a velocity, and then the excess
+/// density or the scalar.
 struct BoundaryStates<'a> {
     finder: LinkFinder<'a>,
     /// Each state comes with whether it changes with time.

@@ -22,7 +22,8 @@ pub fn save(
     notes: &[u8],
 ) -> Result<()> {
     let groups = view.step.fluid_boundaries.groups[0].to_vec()?;
-    // The sweep checks only what goes into a collision, so this checks what came out of the last one.
+    // The sweep checks only what goes into a collision, so this checks what came out of the last
+    // one.
     measure::means(view)?;
     let header = CheckpointHeader {
         lattice: identity(view, tracers),

@@ -41,7 +41,8 @@ pub fn identity(view: &LevelView<'_>, tracers: &[Tracers]) -> Map<String, Json> 
     parts.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
 }
 
-/// Each section with the offset of the n-th block's cells in it. The first section begins at `start`.
+/// Each section with the offset of the n-th block's cells in it. The first section begins at
+/// `start`.
 pub fn sections<'a>(
     blocks: &'a [Block],
     averages: &'a TimeAverages,

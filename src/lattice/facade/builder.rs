@@ -109,16 +109,17 @@ impl LatticeBuilder {
         self.fastest_among(is_allowed, on.into())
     }
 
-    /// The memory that the grid will take on the device that needs most. Boundaries add 48 bytes for
-    /// each link that they cut. With moments they add 8 more, and 20 for each cell beside a body.
+    /// The memory that the grid will take on the device that needs most. Boundaries add 48 bytes
+    /// for each link that they cut. With moments they add 8 more, and 20 for each cell beside a
+    /// body.
     pub fn memory_plan(&self, on: impl Into<Cluster>) -> Result<MemoryPlan> {
         let partition = self.partition(on.into())?;
         let plans = self.plans(&partition)?.into_iter().map(|entry| entry.1);
         Ok(plans.max_by_key(MemoryPlan::total).unwrap_or_default())
     }
 
-    /// Allocates the lattice, at rest and with density 1. On a [`Cluster`] it is split across its last
-    /// axis into a block for each device.
+    /// Allocates the lattice, at rest and with density 1. On a [`Cluster`] it is split across its
+    /// last axis into a block for each device.
     pub fn build(&self, on: impl Into<Cluster>) -> Result<Lattice> {
         let partition = self.partition(on.into())?;
         let mut formats = self.formats(&partition)?;

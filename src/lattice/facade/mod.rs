@@ -120,7 +120,8 @@ impl Lattice {
         self.level.clock()
     }
 
-    /// All blocks have the same fields and the same format, so any of them can describe the lattice.
+    /// All blocks have the same fields and the same format, so any of them can describe the
+    /// lattice.
     fn first_block(&self) -> &Block {
         &self.level.blocks()[0]
     }

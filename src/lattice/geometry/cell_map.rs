@@ -123,7 +123,8 @@ impl CellMap {
             GridSite::Bulk | GridSite::Cells(_) => {}
             GridSite::Face(face) => self.beyond[1 << *face as usize] = Some(index),
             GridSite::Obstacle(obstacle) => {
-                // A link that wraps around a periodic face meets the body at the body's own position.
+                // A link that wraps around a periodic face meets the body at the body's own
+                // position.
                 let wraps = |k: usize| k < self.grid.dimensions && self.periodic[k];
                 period = [0, 1, 2].map(|k| obstacle.period[k].filter(|_| wraps(k)));
                 let cuts = obstacle.cuts.iter();

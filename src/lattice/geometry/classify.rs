@@ -110,7 +110,8 @@ impl RowClassifier<'_> {
                 let met = map.intersection_among(cuts, cell, -finder.velocity(direction));
                 found.links.extend(met.map(|met| finder.cut_link(cell, direction, met)));
             }
-            // Vectors wrap at the padded end of the row, which is the wrong place for these two cells.
+            // Vectors wrap at the padded end of the row, which is the wrong place for these two
+            // cells.
             let wraps_wrongly = self.format.pitch != nx && (x == 0 || x == nx - 1);
             let meets_body =
                 |link: &CutLink| map.faces_beyond(cell - finder.velocity(link.direction)) == 0;

@@ -60,7 +60,8 @@ impl LinkFinder<'_> {
         {
             return link(intersection, upstream);
         }
-        // In a gap of one cell there is nothing from which to interpolate a wall nearer than halfway.
+        // In a gap of one cell there is nothing from which to interpolate a wall nearer than
+        // halfway.
         intersection.fraction = intersection.fraction.max(0.5);
         link(intersection, population(c, IVec3::ZERO))
     }
@@ -74,9 +75,9 @@ impl LinkFinder<'_> {
         };
         let ((velocity, aside), patch) =
             (self.image(cell, -c, far.boundary), &map.patches[far.boundary]);
-        // The flow beyond a slip face is the mirror image of the flow before it, and beyond an outlet
-        // it is that of the next cell. Taking it from the cell itself, or from beyond an inlet, would
-        // be unstable.
+        // The flow beyond a slip face is the mirror image of the flow before it, and beyond an
+        // outlet it is that of the next cell. Taking it from the cell itself, or from beyond an
+        // inlet, would be unstable.
         let continues = match patch.topology.source {
             LinkSource::Reflection => true,
             LinkSource::Extrapolation => patch.face.is_some() && aside != IVec3::ZERO,

@@ -40,7 +40,8 @@ impl Interpolant {
     }
 }
 
-/// A point on a wall, as a link from a fluid cell meets it. Neither is wrapped around periodic axes.
+/// A point on a wall, as a link from a fluid cell meets it. Neither is wrapped around periodic
+/// axes.
 struct WallPoint {
     cell: IVec3,
     at: DVec3,
@@ -155,10 +156,12 @@ impl<'a> Interpolator<'a> {
         })
     }
 
-    /// An interpolant for each quantity, or none if no obstacle comes between the point and its cells.
+    /// An interpolant for each quantity, or none if no obstacle comes between the point and its
+    /// cells.
     fn fit(&mut self, point: DVec3) -> Option<Vec<Interpolant>> {
         let (map, around) = (self.map, self.obstacle_points_around(point));
-        // The nearest cut may be on the far side of a thin wall, and then one on this side is close.
+        // The nearest cut may be on the far side of a thin wall, and then one on this side is
+        // close.
         let nearest = around.first()?;
         let height = |wall: &WallPoint| (point - wall.at).dot(wall.intersection.normal.as_dvec3());
         let close = || {

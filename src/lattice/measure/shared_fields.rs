@@ -98,7 +98,8 @@ impl SharedFields {
         fields[index].fill(view.partition.ranks()).map(|()| copy)
     }
 
-    /// An input as a field on a device, and the work that scatters what is written there to the blocks.
+    /// An input as a field on a device, and the work that scatters what is written there to the
+    /// blocks.
     pub fn input(
         &self,
         view: &LevelView<'_>,

@@ -11,7 +11,8 @@ use crate::lattice::step::LevelView;
 pub struct Energy {
     /// Half the square of the speed.
     pub kinetic: f64,
-    /// Half the square of the vorticity. Twice the viscosity times this is the resolved dissipation.
+    /// Half the square of the vorticity. Twice the viscosity times this is the resolved
+    /// dissipation.
     pub enstrophy: f64,
 }
 

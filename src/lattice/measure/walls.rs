@@ -38,7 +38,8 @@ struct ShearSample {
     wall_velocity: DVec3,
 }
 
-/// The mean size of a cell in wall units (y⁺) on a task's wall. `face` is the task's, if it has one.
+/// The mean size of a cell in wall units (y⁺) on a task's wall. `face` is the task's, if it has
+/// one.
 pub fn wall_units(view: &LevelView<'_>, task: TaskId, face: Option<Face>) -> Result<Option<f64>> {
     let links = wall_links(view.map(), task, face).into_iter();
     let samples: Vec<_> =

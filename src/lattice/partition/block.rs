@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use crate::device::{Buffer, Device, MemoryPlan, Source};
 use crate::error::{Error, Result, invalid, suggestion};
 use crate::lattice::model::{Scalar, fluid_fields};
-use crate::lattice::storage::{Layout, PopulationFormat, Populations, ProgramCache, for_each};
+use crate::lattice::storage::{Layout, PopulationFormat, Populations, ProgramsByFile, for_each};
 use crate::schedule::{Launch, Memory};
 
 /// `Divergence` in `cl/lattice/storage/divergence.cl`.
@@ -54,7 +54,7 @@ pub struct Block {
     pub staging: Buffer<u8>,
     pub divergence: Buffer<DivergenceRecord>,
     /// The programs that depend on nothing but the block.
-    pub programs: ProgramCache,
+    pub programs: ProgramsByFile,
 }
 
 impl Block {
@@ -94,7 +94,7 @@ impl Block {
             flags: Buffer::new(device, "flags", layout.padded_cells())?,
             staging: Buffer::new(device, "field staging", layout.staging_bytes())?,
             divergence: Buffer::zeroed(device, "flags", 1)?,
-            programs: ProgramCache::default(),
+            programs: ProgramsByFile::default(),
         })
     }
 

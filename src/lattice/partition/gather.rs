@@ -36,8 +36,8 @@ impl Gather<'_> {
         }
     }
 
-    /// The first `components` of what `select` makes of the sampler's result in each cell. Each rank
-    /// may ask for a region of its own.
+    /// The first `components` of what `select` makes of the sampler's result in each cell. Each
+    /// rank may ask for a region of its own.
     pub fn collect(
         &self,
         region: &Region,
@@ -67,7 +67,8 @@ impl Gather<'_> {
         Ok(values)
     }
 
-    /// Samples this rank's cells of every rank's region, and fills `values` with all ranks' answers.
+    /// Samples this rank's cells of every rank's region, and fills `values` with all ranks'
+    /// answers.
     fn exchange_samples(
         &self,
         region: &Region,
@@ -105,8 +106,8 @@ impl Gather<'_> {
         ranks.trade(outbound, inbound)
     }
 
-    /// Sums the sampler's results over the grid. The devices add up parts of rows, and the host adds
-    /// those layer by layer, so the order is the same however the grid is split.
+    /// Sums the sampler's results over the grid. The devices add up parts of rows, and the host
+    /// adds those layer by layer, so the order is the same however the grid is split.
     pub fn total(&self, sampler: Sampler<'_>) -> Result<[f64; 4]> {
         self.sync()?;
         let (ranks, cells) = (self.partition.ranks(), self.partition.grid.cells);

@@ -130,7 +130,8 @@ impl Halo {
     }
 }
 
-/// A message's buffer on the device, and its pinned copy on the host, which a transfer may be using.
+/// A message's buffer on the device, and its pinned copy on the host, which a transfer may be
+/// using.
 struct StagingBuffer {
     on_device: Buffer<u8>,
     idle: Option<Pinned<u8>>,

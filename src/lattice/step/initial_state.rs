@@ -75,8 +75,8 @@ pub fn set_scalar(
     })
 }
 
-/// Leaves a fluid that has just been set as a step would have left it: published, half a step of the
-/// force ahead, and with the third-order moments of the regularised collision.
+/// Leaves a fluid that has just been set as a step would have left it: published, half a step of
+/// the force ahead, and with the third-order moments of the regularised collision.
 pub fn start_fluid(view: &LevelView<'_>) -> Result<()> {
     let bulk = view.step.collisions[0];
     let is_regularized = bulk.is_some_and(|own| own.model().definition().is_regularized);

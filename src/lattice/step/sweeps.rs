@@ -106,7 +106,8 @@ impl BlockSweeps {
         Ok((schedule.then(Task::flip(&populations.memory)), start))
     }
 
-    /// A lattice can be read before its bulk has a collision, and the bulk's cells have no sweep then.
+    /// A lattice can be read before its bulk has a collision, and the bulk's cells have no sweep
+    /// then.
     fn stage(
         &self,
         stage: usize,

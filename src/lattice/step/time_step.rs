@@ -20,7 +20,7 @@ use crate::lattice::model::{Collision, fluid_fields};
 use crate::lattice::partition::{
     Block, GhostRequest, Halo, HaloContents, HaloPopulations, Partition,
 };
-use crate::lattice::storage::ProgramCache;
+use crate::lattice::storage::ProgramsByFile;
 use crate::schedule::{Schedule, Task};
 
 /// The tasks as the devices run them.
@@ -35,7 +35,7 @@ pub struct TimeStep {
     /// The acceleration in each block.
     pub accelerations: Vec<CellFormulas>,
     /// For each block, the programs that depend on its acceleration.
-    pub programs: Vec<ProgramCache>,
+    pub programs: Vec<ProgramsByFile>,
     /// Fills the ghosts that the next step reads.
     pub halo: Halo,
     /// Fills the ghosts that derivatives read. It is made when it is first needed.
@@ -107,7 +107,7 @@ impl TimeStep {
             fluid_boundaries,
             scalars,
             accelerations,
-            programs: blocks.iter().map(|_| ProgramCache::default()).collect(),
+            programs: blocks.iter().map(|_| ProgramsByFile::default()).collect(),
             halo,
             deep_halo: OnceLock::new(),
         })
@@ -159,7 +159,8 @@ impl StepPlanner<'_> {
     fn scalar(&self, number: usize) -> Result<ScalarStep, PlanError> {
         let Self { partition, blocks, topology, collisions, boundaries } = *self;
         let LevelTopology { map, classifications, link_count, .. } = topology;
-        // In an empty closed box the conservative form does little harm, and conserves a scalar exactly.
+        // In an empty closed box the conservative form does little harm, and conserves a scalar
+        // exactly.
         let is_advective =
             map.patches.iter().any(|own| own.face.is_none() || !own.topology.is_impermeable);
         let (fluid, own) = (&blocks[0].layout().descriptor, &blocks[0].scalars[number]);

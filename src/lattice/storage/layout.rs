@@ -70,8 +70,8 @@ impl Layout {
         self.subdomain.grid.cells[0].next_multiple_of(self.tuning.lanes)
     }
 
-    /// The cells of a plane, with the ghosts and the padding. The count saturates, so that an absurd
-    /// grid is refused for its memory.
+    /// The cells of a plane, with the ghosts and the padding. The count saturates, so that an
+    /// absurd grid is refused for its memory.
     pub fn padded_cells(&self) -> usize {
         self.pitch().saturating_mul(self.subdomain.stored_rows())
     }

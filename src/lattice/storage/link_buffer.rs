@@ -22,8 +22,8 @@ impl LinkBuffer {
         Ok(Self { values: Buffer::new(device, "boundaries", bytes)?, is_used })
     }
 
-    /// The slot of each link, which is given by its cell and direction. A link of a cell that is not
-    /// listed gets `u32::MAX`.
+    /// The slot of each link, which is given by its cell and direction. A link of a cell that is
+    /// not listed gets `u32::MAX`.
     pub fn slots(
         &self,
         classification: &Classification,

@@ -22,7 +22,7 @@ pub use layout::{GridArgument, LayerRange};
 pub use link_buffer::LinkBuffer;
 pub use populations::Populations;
 pub use precision::Precision;
-pub use prelude::{ProgramCache, for_each};
+pub use prelude::{ProgramsByFile, for_each};
 pub use schemes::Storage;
 pub use sweep::{LIST_GROUP, SweepCells, list_range};
 pub use tuning::Tuning;

@@ -64,9 +64,9 @@ pub fn for_each(count: usize) -> String {
 /// Programs by the name of their main file, so that a measurement in every step does not put its
 /// source together again.
 #[derive(Default)]
-pub struct ProgramCache(Mutex<HashMap<&'static str, Program>>);
+pub struct ProgramsByFile(Mutex<HashMap<&'static str, Program>>);
 
-impl ProgramCache {
+impl ProgramsByFile {
     pub fn get(
         &self,
         device: &Device,

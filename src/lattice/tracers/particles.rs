@@ -31,7 +31,8 @@ pub struct TracerRecord {
 }
 
 impl TracerRecord {
-    /// The kernel reads the cells around a tracer without a check, so a restored one must pass this.
+    /// The kernel reads the cells around a tracer without a check, so a restored one must pass
+    /// this.
     pub fn lies_in(&self, grid: GridSize) -> bool {
         (0..3).all(|k| self.indices()[k] < grid.cells[k] && (0.0..=1.0).contains(&self.within[k]))
     }

@@ -133,7 +133,8 @@ fn a_short_pipe_between_two_pressures_has_poiseuilles_flow_at_any_relaxation_tim
         lattice.loads().unwrap().on(inlet).unwrap().inflow / exact
     };
     let usual = flow(0.8);
-    // The error is of second order in the radius, and half a percent of it may follow the time step.
+    // The error is of second order in the radius, and half a percent of it may follow the time
+    // step.
     assert_near("flow", usual, 1.0, 1.0 / (6.3 * 6.3));
     for tau in [0.6, 4.8] {
         assert_near("ratio", flow(tau) / usual, 1.0, 0.005);

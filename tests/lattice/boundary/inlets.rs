@@ -30,7 +30,8 @@ fn poiseuilles_profile_stays_as_it_enters_a_channel() {
         lattice.schedule(Boundary::wall(), Face::YMax).unwrap();
         lattice.evolve(5000).unwrap();
         let moments = lattice.moments().unwrap();
-        // The inlet gives each cell the parabola's mean, and errors are of second order in the width.
+        // The inlet gives each cell the parabola's mean, and errors are of second order in the
+        // width.
         for x in 0..30 {
             assert_near("the middle's speed", moments[[x, 7, 1]] / SPEED, 1.0, 1.0 / 225.0);
         }

@@ -45,7 +45,8 @@ fn vorticity_is_the_curl_by_central_differences() {
     };
     lattice.initialize(|p| (1.0, velocity(p))).unwrap();
     for (index, &curl) in lattice.vorticity_in(&lattice.region()).unwrap().indexed_iter() {
-        // The difference of fourth order turns sin(kx) into exactly (8 sin(k) - sin(2k)) cos(kx) / 6.
+        // The difference of fourth order turns sin(kx) into exactly (8 sin(k) - sin(2k)) cos(kx) /
+        // 6.
         let slope = |axis: usize| {
             (8.0 * k[axis].sin() - (2.0 * k[axis]).sin()) / 6.0
                 * (k[axis] * (index[axis] as f64 + 0.5)).cos()

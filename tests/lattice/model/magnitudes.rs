@@ -21,7 +21,8 @@ fn a_scalar_has_its_flux_and_its_rms_from_1e_minus_20_to_1e20() {
                 lattice.evolve(60).unwrap();
                 lattice.accumulate().unwrap();
             }
-            // Fick's law, and the rms of ten equal steps. Single precision rounds in each of 600 steps.
+            // Fick's law, and the rms of ten equal steps. Single precision rounds in each of 600
+            // steps.
             let inflow = lattice.loads().unwrap().on(high).unwrap().scalar_inflows[0];
             assert_near("flux", inflow / (3.0 * 0.2 * size / 8.0), 1.0, 1e-4);
             let rms = lattice.rms_in(&lattice.region()).unwrap()[[4, 1, 4]];

@@ -3,7 +3,8 @@
 use schlieren::Formula;
 use schlieren::cluster::Cluster;
 use schlieren::lattice::{
-    Boundary, Checkpoint, Collision, Doses, Face, Lattice, LatticeBuilder, Precision, Release, Site, Storage, Tracers,
+    Boundary, Checkpoint, Collision, Doses, Face, Lattice, LatticeBuilder, Precision, Release,
+    Site, Storage, Tracers,
 };
 use schlieren::mesh::Shape;
 use schlieren::ndarray::ArrayD;

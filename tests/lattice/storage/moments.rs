@@ -28,7 +28,8 @@ fn a_run_with_every_feature_agrees_with_populations_to_rounding() {
     }
 }
 
-/// A channel that is periodic along x, whose length no vector width divides, with a second viscosity in a patch.
+/// A channel that is periodic along x, whose length no vector width divides, with a second
+/// viscosity in a patch.
 fn channel(builder: LatticeBuilder, count: usize, steps: u64) -> ArrayD<f64> {
     let mut lattice = builder.build(blocks(count)).unwrap();
     lattice.schedule(Collision::regularized(0.6), Site::Bulk).unwrap();

@@ -73,7 +73,8 @@ INLINE void collide_and_store(const Populations *p, const Update *update, const 
 kernel void PASTE(SWEEP, _even)(POPULATION_PARAMETERS, global const uint *restrict cells,
                                 const uint count, global const uint2 *restrict cuts,
                                 global const real *restrict link_buffer,
-                                global Divergence *divergence, const uint field, UPDATE_PARAMETERS) {
+                                global Divergence *divergence, const uint field,
+                                UPDATE_PARAMETERS) {
     if (get_global_id(0) >= count) return;
     const Populations p = POPULATIONS(false);
     const Update update = UPDATE;
@@ -160,7 +161,8 @@ INLINE void populations_from(const storeds *bits, const int axis, reals *f) {
 
 kernel void PASTE(SWEEP, _even)(POPULATION_PARAMETERS, global const uchar *restrict flags,
                                 const Layers layers, const uint closed,
-                                global Divergence *divergence, const uint field, UPDATE_PARAMETERS) {
+                                global Divergence *divergence, const uint field,
+                                UPDATE_PARAMETERS) {
     local SharedTile tile;
     const Populations p = POPULATIONS(false);
     const Update update = UPDATE;

@@ -24,8 +24,8 @@ pub static DEFINITION: BoundaryDefinition = BoundaryDefinition {
     correction: Some(&WAVE_ABSORPTION),
 };
 
-/// How fast the outlet relaxes to its pressure, per crossing of the grid by sound. Poinsot and Lele,
-/// J. Comput. Phys. 101, 104 (1992), find a quarter to a half best.
+/// How fast the outlet relaxes to its pressure, per crossing of the grid by sound. Poinsot and
+/// Lele, J. Comput. Phys. 101, 104 (1992), find a quarter to a half best.
 const RELAXATION: f64 = 0.3;
 
 static WAVE_ABSORPTION: GroupCorrection = GroupCorrection {

@@ -40,8 +40,8 @@ fn scheme(context: &LinkContext<'_>, link: &CutLink) -> LinkScheme {
     }
 }
 
-/// Whether fluid is blown through the link's face. Where two velocity faces meet, a cell's links are
-/// divided between them, and the inlet's rule would not conserve mass.
+/// Whether fluid is blown through the link's face. Where two velocity faces meet, a cell's links
+/// are divided between them, and the inlet's rule would not conserve mass.
 fn is_inflow(context: &LinkContext<'_>, link: &CutLink) -> bool {
     let faces = context.finder.map.faces_at(link.cell);
     context.patch.face.is_some_and(|face| context.values.moves_along(face.axis()))

@@ -25,7 +25,8 @@ pub static DEFINITION: BoundaryDefinition = BoundaryDefinition {
 
 static OWN_TERM: LinkTerm = LinkTerm { function: "add_own_term", uses_other_cell: false };
 
-/// The two sides of a thin wall are separate groups, so what one side loses never goes to the other.
+/// The two sides of a thin wall are separate groups, so what one side loses never goes to the
+/// other.
 static MASS_CORRECTION: GroupCorrection = GroupCorrection {
     kernel: "correct_wall_mass",
     order: 1,
@@ -37,7 +38,8 @@ static MASS_CORRECTION: GroupCorrection = GroupCorrection {
     },
 };
 
-/// Bouzidi's rule, or with two relaxation times the rule whose wall does not move with the viscosity.
+/// Bouzidi's rule, or with two relaxation times the rule whose wall does not move with the
+/// viscosity.
 pub fn scheme(context: &LinkContext<'_>, link: &CutLink) -> LinkScheme {
     let (finder, fraction) = (context.finder, link.intersection.fraction);
     let linear =

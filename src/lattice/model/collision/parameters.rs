@@ -34,7 +34,8 @@ impl CollisionModel {
     }
 
     /// The collision for a stream that passes through an opening at up to `speed`. It differs from
-    /// [`CollisionModel::collision`] if the model has free parameters that make such a stream stabler.
+    /// [`CollisionModel::collision`] if the model has free parameters that make such a stream
+    /// stabler.
     pub fn collision_for_stream(self, tau: f64, speed: f64) -> Collision {
         Collision::new(self, tau, Some(speed))
     }
@@ -60,8 +61,8 @@ impl Collision {
     }
 
     /// TRT for a stream that enters through an opening at up to this speed. Up to a cell Reynolds
-    /// number of 6 it has the magic parameter of [`Collision::trt`]. Above that the parameter falls,
-    /// which keeps the stream stabler than BGK does, with walls where BGK has them.
+    /// number of 6 it has the magic parameter of [`Collision::trt`]. Above that the parameter
+    /// falls, which keeps the stream stabler than BGK does, with walls where BGK has them.
     pub fn trt_for_stream(tau: f64, speed: f64) -> Self {
         CollisionModel::Trt.collision_for_stream(tau, speed)
     }
@@ -110,8 +111,8 @@ impl Collision {
         (self.tau - 0.5) / 3.0
     }
 
-    /// The even and the odd relaxation time, if the collision sets the odd one by a magic parameter.
-    /// Only then do bounce-back walls stay in place when the viscosity changes.
+    /// The even and the odd relaxation time, if the collision sets the odd one by a magic
+    /// parameter. Only then do bounce-back walls stay in place when the viscosity changes.
     pub fn two_relaxation_times(&self) -> Option<[f64; 2]> {
         let odd = self.odd.filter(|_| !self.has_subgrid())?;
         Some([self.tau, 0.5 + odd.magic / (self.tau - 0.5)])
