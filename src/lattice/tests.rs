@@ -41,7 +41,9 @@ fn the_device_lays_out_every_shared_struct_as_the_host_does() {
             layout!(Link as "Link" { cell, boundary, group, direction, other, offset, term }),
             layout!(LinkWeights as "LinkWeights" { outgoing, other, prescribed, fraction }),
             layout!(LinkPopulations as "LinkPopulations" { incoming, outgoing }),
-            layout!(LinkGroup as "LinkGroup" { gained, mean_outflow, offset, weight, rate, started }),
+            layout!(LinkGroup as "LinkGroup" {
+                gained, mean_outflow, offset, weight, rate, started
+            }),
             layout!(LoadSums as "LoadSums" { sums, exponent, unused }),
         ],
     );
@@ -55,7 +57,9 @@ fn the_device_lays_out_every_shared_struct_as_the_host_does() {
             layout!(Rates as "Rates" { even, odd, subgrid }),
             layout!(CellChunk as "CellChunk" { first, count, start, size, stride }),
             layout!(DivergenceRecord as "Divergence" { step, cell, field }),
-            layout!(HaloSegment as "HaloSegment" { offset, count, listed, layer, way, unpack, ahead }),
+            layout!(HaloSegment as "HaloSegment" {
+                offset, count, listed, layer, way, unpack, ahead
+            }),
             layout!(TracerRecord as "Tracer" { cell, within, weight, age, number, unused }),
             layout!(ReleaseArgument as "Release" {
                 start, seed, face, periodic, open, duration, interval, diffusivity

@@ -1,7 +1,7 @@
 // The force and torque on each boundary by momentum exchange, and the flux through it.
 //
 // Expects:
-//   SUM_GROUP: the work-items of a work-group, and the links of each
+//   SUM_GROUP: the work-items of a work-group
 //   EXPONENT_BIAS: makes every binary exponent positive
 
 #include "lattice/boundary/link.cl"

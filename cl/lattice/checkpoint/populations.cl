@@ -3,7 +3,7 @@
 //
 // Expects:
 //   PLANES: the number of values stored for each cell
-//   FLAG_SOLID: values of the flag byte of a cell
+//   FLAG_SOLID: the flag of a solid cell
 //   load_kept, replace_kept: from the storage scheme's `access.cl`
 
 #include "lattice/geometry/chunk.cl"

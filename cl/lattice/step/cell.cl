@@ -16,7 +16,7 @@
 // Expects:
 //   D: the number of dimensions
 //   Q: the number of directions
-//   FLAG_SOLID: values of the flag byte of a cell
+//   FLAG_SOLID: the flag of a solid cell
 //   load_own, amend_own: from the storage scheme's `access.cl`
 
 #include "lattice/model/hermite.cl"

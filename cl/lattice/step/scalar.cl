@@ -16,7 +16,7 @@
 //   Q: the number of directions
 //   LANES: the cells that one work-item takes
 //   INDEX: the integer type of a cell's index
-//   FLAG_SOLID: values of the flag byte of a cell
+//   FLAG_SOLID: the flag of a solid cell
 //   SUBGRID: 1 if there is a subgrid model
 //   ADVECTIVE: 1 for the advective form
 //   replace_own: from the storage scheme's `access.cl`

@@ -3,7 +3,7 @@
 //
 // Expects:
 //   D: the number of dimensions
-//   FLAG_SOLID: values of the flag byte of a cell
+//   FLAG_SOLID: the flag of a solid cell
 //   FORCED: 1 if there is a body force
 //   own_moments: from the storage scheme's `access.cl`
 

@@ -6,7 +6,7 @@
 //   INDEX: the integer type of a cell's index
 //   IN_PLACE: 1 if populations stream within one set of planes
 //   UNALIGNED_VECTORS: 1 if the device is fast at unaligned vector accesses
-//   FLAG_BULK: values of the flag byte of a cell
+//   FLAG_BULK: the flag of a cell in the bulk
 
 #include "lattice/geometry/grid.cl"
 

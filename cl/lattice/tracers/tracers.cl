@@ -8,7 +8,7 @@
 //   D: the number of dimensions
 //   INDEX: the integer type of a cell's index
 //   REACH: the number of ghost layers that may be filled
-//   FLAG_SOLID: values of the flag byte of a cell
+//   FLAG_SOLID: the flag of a solid cell
 
 #include "lattice/geometry/grid.cl"
 #include "lattice/model/formulas.cl"

@@ -80,7 +80,8 @@ impl VoxelizedObstacle {
                 fill::require_closed(shape)?;
             }
             let mut surface = GridSurface::new(shape, size, dimensions)?;
-            // Parts that hold the fluid together must stay joined, and round ones are not aligned.
+            // Several parts that enclose the fluid must stay joined. Round parts cannot be aligned
+            // with the grid, so none of those parts is.
             if obstacle.wetted != Wetted::Inside || obstacle.shapes.len() == 1 {
                 surface.align(dimensions);
             }

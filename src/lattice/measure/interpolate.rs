@@ -101,7 +101,7 @@ impl<'a> Interpolator<'a> {
         Ok(interpolants)
     }
 
-    // Adds the value at one node, with this weight.
+    /// Adds the value at one node, with this weight.
     fn node(&mut self, node: IVec3, weight: f64, interpolants: &mut [Interpolant]) {
         let map = self.map;
         let mut around: Vec<IVec3> =

@@ -35,6 +35,8 @@ pub fn fit_weights(points: &[DVec3]) -> Vec<f64> {
     points.iter().map(|point| weight(point) * value(point)).collect()
 }
 
+/// Gauss-Jordan elimination, which needs no pivoting on a positive definite matrix. The LU and
+/// Cholesky decompositions round differently, and would change the last digit of released results.
 fn first_column_of_inverse(normal: SMatrix<f64, TERMS, TERMS>) -> SVector<f64, TERMS> {
     let mut rows = normal.insert_column(TERMS, 0.0);
     rows[(0, TERMS)] = 1.0;

@@ -11,7 +11,7 @@ use crate::io::limits::TYPED_BYTES;
 
 macro_rules! builtin {
     ($($name:literal),*) => {
-        [$(($name, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/descriptors/", $name, ".toml")))),*]
+        [$(($name, include_str!(concat!("../../../descriptors/", $name, ".toml")))),*]
     };
 }
 const BUILTIN: [(&str, &str); 3] = builtin!("D2Q9", "D3Q19", "D3Q27");

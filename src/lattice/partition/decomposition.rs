@@ -38,8 +38,8 @@ impl Partition {
         let cuts: Vec<usize> = (0..=blocks).map(cut).collect();
         require!(
             blocks == 1 || cuts.windows(2).all(|ends| ends[1] - ends[0] >= GHOST_DEPTH),
-            "{layers} cells along {} are too few for {blocks} blocks of at least {GHOST_DEPTH}; use \
-             fewer devices, or put the longest side last",
+            "{layers} cells along {} are too few for {blocks} blocks of at least {GHOST_DEPTH}; \
+             use fewer devices, or put the longest side last",
             ["y", "z"][grid.dimensions - 2]
         );
         Ok(Self { cluster, grid, cuts })

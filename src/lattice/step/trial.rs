@@ -59,3 +59,27 @@ fn steps_per_second(mut format: PopulationFormat, device: &Device) -> Result<f64
     };
     (0..4).try_fold(0.0, |best: f64, _| rate().map(|rate| best.max(rate)))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::lattice::model::Descriptor;
+    use crate::lattice::storage::{Precision, Storage};
+
+    /// `fastest_tuning` passes over a trial that fails, so no other test would notice a broken one.
+    #[test]
+    fn the_usual_tuning_can_be_timed() {
+        let (device, grid) = (Device::preferred().unwrap(), GridSize::new(&[2, 2]).unwrap());
+        let (info, storage, precision) = (device.info(), Storage::default(), Precision::default());
+        let layout = Layout {
+            subdomain: Partition::new((&device).into(), grid, &[]).unwrap().subdomain_of_rank(0),
+            descriptor: Descriptor::builtin("D2Q9").unwrap(),
+            precision,
+            tuning: Tuning::candidates(info, storage, precision)[0],
+            on_cpu: info.is_cpu(),
+            compute_units: info.compute_units,
+        };
+        let rate = steps_per_second(PopulationFormat { layout, storage }, &device).unwrap();
+        assert!(rate.is_normal(), "{rate} steps per second");
+    }
+}

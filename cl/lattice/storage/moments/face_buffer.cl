@@ -39,13 +39,13 @@ INLINE INDEX origin_of(const Grid grid, const uint closed, int3 place, int *axis
     if (*axis == NO_AXIS) return index_of(grid, place);
 
     const INDEX layers = grid.end - grid.first + 2, layer = layer_of(place) - grid.first + 1;
-    const int rows = D == 3 ? grid.ny : 1, row = D == 3 ? place.y : 0, rim = D - 2;
+    const int rows = D == 3 ? grid.ny : 1, row = D == 3 ? place.y : 0, halo = D - 2;
     INDEX at = index_of(grid, (grid.end + grid.ghosts) * UP);
     if (*axis == 0) {
-        at += ((2 * layer + (place.x > 0)) * (rows + 2 * rim) + row + rim) * BULK_LANES;
+        at += ((2 * layer + (place.x > 0)) * (rows + 2 * halo) + row + halo) * BULK_LANES;
         return at + (LANES == 1 && place.x < 0 ? BULK_LANES - 1 : 0);
     }
-    at += 2 * layers * (rows + 2 * rim) * BULK_LANES + place.x;
+    at += 2 * layers * (rows + 2 * halo) * BULK_LANES + place.x;
     if (*axis < LAST) return at + (2 * layer + (place.y > 0)) * grid.pitch;
-    return at + (2 * layers * rim + (INDEX)(layer_of(place) > 0) * rows + row) * grid.pitch;
+    return at + (2 * layers * halo + (INDEX)(layer_of(place) > 0) * rows + row) * grid.pitch;
 }

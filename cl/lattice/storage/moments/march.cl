@@ -14,7 +14,7 @@
 //   LANES: the cells that one work-item takes
 //   INDEX: the integer type of a cell's index
 //   PLANES: the number of values stored for each cell
-//   FLAG_SOLID: values of the flag byte of a cell
+//   FLAG_SOLID: the flag of a solid cell
 //   SWEEP: the kernel's name, before `_even` or `_odd`
 //   LISTED: 1 for a launch over listed cells, and 0 for the bulk
 //   CLOSED: `closed`, or its value

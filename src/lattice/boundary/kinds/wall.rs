@@ -47,7 +47,10 @@ pub fn scheme(context: &LinkContext<'_>, link: &CutLink) -> LinkScheme {
     let times = context.collision_at(link.cell).and_then(|own| own.two_relaxation_times());
     // Halfway along the link, every rule is plain bounce-back.
     let Some([tau, _]) = times.filter(|_| fraction != 0.5) else { return linear(fraction) };
-    let Some(upstream) = finder.upstream(link.cell, link.direction) else {
+    // A wall nearer than halfway already interpolates with the upstream population.
+    let upstream =
+        if fraction < 0.5 { Some(link.other) } else { finder.upstream(link.cell, link.direction) };
+    let Some(upstream) = upstream else {
         // Between two walls one cell apart, the parametrized rule reduces to plain bounce-back.
         let far = finder.map.intersection(link.cell, finder.velocity(link.direction));
         let is_in_gap = far.is_some_and(|far| finder.map.topology(&far).is_impermeable);
