@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use schlieren::lattice::{
-    Boundary, Collision, CollisionModel, Descriptor, Face, Lattice, Precision, Site,
+    Boundary, Collision, CollisionModel, Descriptor, Face, Lattice, Precision, Site, SubgridModel,
 };
 
 use crate::common::{assert_near, assert_refused, device};
@@ -196,4 +196,9 @@ fn the_odd_relaxation_time_is_that_of_each_model() {
     ] {
         assert_eq!(collision.odd_relaxation_time(), odd, "{collision:?}");
     }
+}
+
+#[test]
+fn smagorinskys_default_constant_is_lillys() {
+    assert_eq!(SubgridModel::Smagorinsky.default_constant(), Collision::LILLY);
 }

@@ -43,7 +43,7 @@ impl CollisionModel {
 
 impl Collision {
     /// Lilly's value of Smagorinsky's constant, for isotropic turbulence.
-    pub const LILLY: f64 = crate::lattice::model::subgrid::LILLY;
+    pub const LILLY: f64 = 0.17;
 
     fn new(model: CollisionModel, tau: f64, stream: Option<f64>) -> Self {
         Self { model, tau, odd: (model.definition().odd_relaxation)(tau, stream), subgrid: None }

@@ -7,7 +7,6 @@ mod definition;
 mod smagorinsky;
 
 use definition::SubgridDefinition;
-pub use smagorinsky::LILLY;
 
 use crate::lattice::registry::registry;
 

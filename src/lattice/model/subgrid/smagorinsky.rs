@@ -5,13 +5,11 @@ use std::f64::consts::SQRT_2;
 use super::definition::SubgridDefinition;
 use crate::error::{Result, require};
 
-/// Lilly's value of the constant, for isotropic turbulence.
-pub const LILLY: f64 = 0.17;
-
 pub static DEFINITION: SubgridDefinition = SubgridDefinition {
     name: "smagorinsky",
     kernel: "lattice/model/subgrid/smagorinsky.cl",
-    default_constant: LILLY,
+    // This is Lilly's value for isotropic turbulence, which is public as `Collision::LILLY`.
+    default_constant: 0.17,
     check,
     coefficient: |constant| 18.0 * SQRT_2 * constant.powi(2),
 };
