@@ -17,7 +17,7 @@ SOURCE = Path(__file__).parent.parent / "src"
 # A module imports only from the rows above it, so `lattice` and `photon` never import each other.
 LAYERS = [
     "error text",
-    "units",
+    "statistics units",
     "io",
     "formula mesh",
     "device",
@@ -27,11 +27,15 @@ LAYERS = [
     "lattice photon",
     "coupling",
     "output",
-    "simulation",
+    "setup",
     "case",
+    "simulation",
+    "run",
     "bench",
     "cli",
 ]
+# Release 0.1 had `Run` and its results in `case`, which therefore re-exports them from below.
+RELEASED_PATHS = {("case",)}
 # The binary is a crate of its own, in which `crate` means this folder.
 BINARY = "cli"
 COMMENT_OR_LITERAL = re.compile(
@@ -130,7 +134,9 @@ class Crate:
         found = {self.resolve(module, path) for path in paths}
         for name, path, is_reexport in file.imports:
             target = None if name == "*" else self.resolve(module, path)
-            if target is not None and not (is_reexport and target[: len(module)] == module):
+            if target is None or (is_reexport and module in RELEASED_PATHS):
+                continue
+            if not (is_reexport and target[: len(module)] == module):
                 found.add(target)
         return {own for own in found if own is not None and own != module}
 

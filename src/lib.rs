@@ -2,11 +2,13 @@
 //!
 //! | To | Start at |
 //! |---|---|
-//! | run a TOML case file | [`case`] |
-//! | simulate a flow | [`lattice`] |
+//! | describe a case, or run one into a folder | [`case`] |
+//! | advance a case and read its results in SI | [`simulation`] |
+//! | simulate a flow in lattice units | [`lattice`] |
 //! | trace photons | [`photon`] |
 //! | let the two act on each other | [`field`], [`coupling`] |
 //! | load and place geometry | [`mesh`] |
+//! | write VTK and Parquet files | [`output`] |
 //! | use several devices or machines | [`cluster`] |
 //! | choose a device, or run kernels of your own | [`device`], [`schedule`] |
 
@@ -22,13 +24,18 @@ mod formula;
 mod io;
 pub mod lattice;
 pub mod mesh;
-mod output;
+pub mod output;
 pub mod photon;
+mod run;
 pub mod schedule;
+mod setup;
+pub mod simulation;
+mod statistics;
 #[doc(hidden)]
 pub mod text;
 pub mod units;
 
 pub use error::{Error, Result};
 pub use formula::Formula;
+pub use io::columns::Columns;
 pub use ndarray;

@@ -1,138 +1,297 @@
-//! `[body.*]`: the things that flow goes round and light meets.
+//! `[body.*]`: the geometry that flow goes round and light meets.
 
 use std::collections::HashSet;
 
-use super::Context;
-use super::document::{Node, Place, Value};
-use super::values::{Table, demand};
-use crate::error::{Result, invalid};
+use super::context::{Context, TableFile, length_unit};
+use super::definition::{Count, Key, List, Quantity, Table, Value, Vector, either, table, words};
+use super::shape::{Rotation, Scale, Shape, read_point, read_rotation, read_scale, read_shape};
+use crate::error::{Result, require};
 use crate::io::limits::PLACEMENTS;
 use crate::io::sheet::{Expected, Sheet};
-use crate::mesh::{Bounds, Shape, Transform};
+use crate::lattice::Wetted;
+use crate::mesh::{self, Bounds, Transform};
+use crate::setup::light::SEGMENTS;
+use crate::setup::{Location, require_at};
 use crate::units::{Dimension, Unit};
 
-/// The keys of a part that only light looks at.
-pub(super) const OPTICAL_KEYS: [&str; 4] = ["inside", "outside", "surface", "segments"];
-/// The keys of a body that only flow looks at.
-pub(super) const FLOW_KEYS: [&str; 6] =
-    ["fluid", "velocity", "spin", "ramp", "scalars", "periodic"];
-const POSE_KEYS: [&str; 6] = ["center", "position", "rotation", "scale", "placements", "part"];
-const MATRIX: [&str; 9] = ["r00", "r01", "r02", "r10", "r11", "r12", "r20", "r21", "r22"];
-
-/// Where one copy of a body goes, and the channel that it is.
-pub(super) type Placement = (Transform, i64);
-
-/// A body's geometry, with the tables that flow and light read their own keys from.
-pub(super) struct Body<'a> {
-    pub name: &'a str,
-    pub table: Table<'a>,
-    pub parts: Vec<(Shape, Table<'a>)>,
-    pub placements: Option<Vec<Placement>>,
-}
-
-impl Body<'_> {
-    pub fn place(&self) -> Place {
-        self.table.place.clone()
+table! {
+    /// A body, for flow and light alike.
+    Body as "body" {
+        /// Its geometry.
+        optional shape: Shape,
+        /// Several shapes that move together, in place of `shape`.
+        optional part: {Part},
+        /// A factor, or one for each axis.
+        optional scale: Scale,
+        /// A rotation, a list of them, or in 2D an angle.
+        optional rotation: Rotation,
+        /// Where the shape's own origin goes.
+        optional position: Vector,
+        /// Where the middle of its bounding box goes.
+        optional center: Vector,
+        /// Copies of the body, as a list or from a file.
+        optional placements: Placements,
+        /// The name of the material inside it.
+        optional inside: String,
+        /// The name of the material around it.
+        optional outside: String,
+        /// The name of its optical surface.
+        optional surface: String,
+        /// The number of facets around a sphere or a cylinder, for light.
+        optional segments: Count = SEGMENTS,
+        /// The side of its surface on which the fluid is.
+        optional fluid: Wetted,
+        /// The velocity of its no-slip surface, as formulas of position and time.
+        optional velocity: Vector,
+        /// The rotation of its surface.
+        optional spin: SpinOrRate,
+        /// The time over which its motion is ramped up.
+        optional ramp: Quantity,
+        /// Whether a part that crosses a periodic face of the flow comes back at the other.
+        optional periodic: bool,
+        /// A value (Dirichlet) or a flux (Neumann) for each scalar.
+        optional scalars: {Condition},
     }
 }
 
-impl Context<'_> {
-    pub fn body<'a>(&mut self, name: &'a str, node: &'a Node) -> Result<Body<'a>> {
-        let part_keys = [&["shape"][..], &OPTICAL_KEYS].concat();
-        let table = node.table(&[&part_keys[..], &POSE_KEYS, &FLOW_KEYS].concat())?;
-        let mut tables = table.each("part", |_, part| part.table(&part_keys))?;
-        if tables.is_empty() {
-            tables.push(table);
-        } else {
-            table.forbid(&part_keys, "a body with parts gives this for each part")?;
+table! {
+    /// One of several shapes of a [`Body`].
+    Part as "part" {
+        /// Its geometry.
+        required shape: Shape,
+        /// The name of the material inside it.
+        optional inside: String,
+        /// The name of the material around it.
+        optional outside: String,
+        /// The name of its optical surface.
+        optional surface: String,
+        /// The number of facets around a sphere or a cylinder, for light.
+        optional segments: Count = SEGMENTS,
+    }
+}
+
+table! {
+    /// One copy of a [`Body`].
+    Placement as "placement" {
+        /// Where the body's origin goes.
+        required position: Vector,
+        /// How the body is rotated first.
+        optional rotation: Rotation,
+        /// Its channel number, which by default is its index in the list.
+        optional channel: Count,
+    }
+}
+
+either! {
+    /// A [`TableFile`], or a [`List`] of [`Placement`]s.
+    Placements, PlacementsForm { File(TableFile), Listed(List<Placement>) }
+}
+
+table! {
+    /// The rotation of a body's surface.
+    Spin as "spin" {
+        /// An angular velocity such as "30 rpm".
+        required rate: Quantity,
+        /// The direction of the axis, in 3D.
+        optional axis: Vector,
+        /// A point on the axis, which by default is the body's middle.
+        optional center: Vector,
+    }
+}
+
+either! {
+    /// An angular velocity in 2D, or a [`Spin`].
+    SpinOrRate, SpinForm { Rate(Quantity), Spin(Spin) }
+}
+
+table! {
+    /// A Neumann condition.
+    Flux as "flux" {
+        /// The scalar's flux per area, into the fluid.
+        required flux: Quantity,
+    }
+}
+
+either! {
+    /// A scalar's boundary condition: its value, or a [`Flux`].
+    Condition as "condition", ConditionForm { Dirichlet(Quantity), Neumann(Flux) }
+}
+
+words!(impl Wetted { Outside = "outside", Inside = "inside", Both = "both" });
+
+const MATRIX: [&str; 9] = ["r00", "r01", "r02", "r10", "r11", "r12", "r20", "r21", "r22"];
+
+/// Where one copy of a body goes, and its channel number.
+type Placed = (Transform, i64);
+
+/// A body's geometry, with the keys that flow and light read for themselves.
+pub(super) struct Geometry<'a> {
+    pub name: &'a str,
+    pub table: Table<'a, Body>,
+    pub parts: Vec<(mesh::Shape, OpticalKeys<'a>)>,
+    pub placements: Option<Vec<Placed>>,
+}
+
+/// The keys for light of a part, or of a body that has no parts.
+#[derive(Clone, Copy)]
+pub(super) struct OpticalKeys<'a> {
+    pub location: &'a Location,
+    pub inside: Key<'a, String>,
+    pub outside: Key<'a, String>,
+    pub surface: Key<'a, String>,
+    pub segments: Key<'a, Count>,
+}
+
+impl OpticalKeys<'_> {
+    pub fn forbid(self, reason: &str) -> Result<()> {
+        [self.inside, self.outside, self.surface].iter().try_for_each(|key| key.forbid(reason))?;
+        self.segments.forbid(reason)
+    }
+}
+
+macro_rules! optical_keys {
+    ($table:expr) => {
+        OpticalKeys {
+            location: $table.location,
+            inside: $table.inside(),
+            outside: $table.outside(),
+            surface: $table.surface(),
+            segments: *$table.segments(),
         }
-        let shapes = tables
-            .iter()
-            .map(|part| self.shape(part.need("shape")?))
-            .collect::<Result<Vec<_>>>()?;
-        let pose = self.pose(table, |transform| {
-            Bounds::around(
-                shapes.iter().flat_map(|shape| shape.transformed(transform).bounds().corners()),
-            )
+    };
+}
+
+impl<'a> Geometry<'a> {
+    pub fn read(context: &Context<'_>, name: &'a str, value: Value<'a, Body>) -> Result<Self> {
+        let table = value.table()?;
+        let parts = table.part().each(|_, part| part.table())?;
+        let parts = if parts.is_empty() {
+            vec![(read_shape(context, table.shape().need()?)?, optical_keys!(table))]
+        } else {
+            let reason = "a body with parts gives this for each part";
+            table.shape().forbid(reason).and(optical_keys!(table).forbid(reason))?;
+            let read = |part: Table<'a, Part>| {
+                Ok((read_shape(context, part.shape()?)?, optical_keys!(part)))
+            };
+            parts.into_iter().map(read).collect::<Result<_>>()?
+        };
+        let pose = read_pose(context, table, |transform| {
+            let shapes = parts.iter().map(|part| part.0.transformed(transform));
+            Bounds::around(shapes.flat_map(|shape| shape.bounds().corners()))
         })?;
-        let parts = shapes.iter().map(|shape| shape.transformed(&pose)).zip(tables).collect();
-        Ok(Body {
+        Ok(Self {
             name,
             table,
-            parts,
-            placements: table.optional("placements", |node| self.placements(node))?,
+            parts: parts.iter().map(|(shape, keys)| (shape.transformed(&pose), *keys)).collect(),
+            placements: table.placements().read(|value| read_placements(context, value))?,
         })
     }
 
-    fn placements(&self, node: &Node) -> Result<Vec<Placement>> {
-        let placements = match &node.value {
-            Value::List(items) => {
-                let placement = |(index, item): (u64, &Node)| {
-                    let table = item.table(&["position", "rotation", "channel"])?;
-                    let turn =
-                        table.optional("rotation", |node| self.rotation(node))?.unwrap_or_default();
-                    let channel = table.or("channel", index, |node| node.count(0..=1 << 53))?;
-                    Ok((
-                        turn.then(&Transform::translation(self.point(table.need("position")?)?)),
-                        channel as i64,
-                    ))
-                };
-                (0..).zip(items).map(placement).collect::<Result<Vec<_>>>()?
-            }
-            _ => {
-                let table = node.table(&["file", "unit"])?;
-                let (file, columns) =
-                    (table.need("file")?, [&["x", "y", "z", "channel"][..], &MATRIX].concat());
-                let sheet = self.sheet(file, Expected::columns(&columns).most_rows(PLACEMENTS))?;
-                file.place.blame(
-                    self.listed_placements(&sheet, table.length_unit(&sheet, &columns[..3])?),
-                )?
-            }
-        };
-        demand!(
-            node,
-            !placements.is_empty(),
-            "the list is empty; give a placement, or remove the body"
-        );
-        let mut seen = HashSet::new();
-        match placements.iter().find(|placement| !seen.insert(placement.1)) {
-            Some((_, channel)) => {
-                Err(node.place.fault(format_args!("channel {channel} is there twice")))
-            }
-            None => Ok(placements),
-        }
+    pub fn shapes(&self) -> Vec<mesh::Shape> {
+        self.parts.iter().map(|part| part.0.clone()).collect()
     }
 
-    fn listed_placements(&self, sheet: &Sheet, unit: Unit) -> Result<Vec<Placement>> {
-        let numbers = |name: &str| sheet.quantity(name, Dimension::NUMBER, None);
-        let z = (!self.planar || sheet.has("z")).then(|| sheet.measured("z", unit)).transpose()?;
-        let position = [Some(sheet.measured("x", unit)?), Some(sheet.measured("y", unit)?), z];
-        let turned = MATRIX.iter().any(|name| sheet.has(name));
-        let matrix =
-            MATRIX.into_iter().filter(|_| turned).map(numbers).collect::<Result<Vec<_>>>()?;
-        let channels = sheet.has("channel").then(|| numbers("channel")).transpose()?;
-        let placement = |row: usize| {
-            let position =
-                position.each_ref().map(|column| column.as_ref().map_or(0.0, |column| column[row]));
-            let channel = channels.as_ref().map_or(row as f64, |column| column[row]);
-            if !position.iter().all(|c| c.is_finite())
-                || channel.fract() != 0.0
-                || !(0.0..9e15).contains(&channel)
-            {
-                return Err(invalid!(
-                    "a position is finite, and a channel a whole number from 0 on"
-                ));
-            }
-            let turn = match turned {
-                true => Transform::from_rotation_matrix(
-                    [0, 1, 2].map(|i| [0, 1, 2].map(|j| matrix[3 * i + j][row])),
-                )?,
-                false => Transform::IDENTITY,
-            };
-            Ok((turn.then(&Transform::translation(position)), channel as i64))
-        };
-        (0..sheet.rows())
-            .map(|row| placement(row).map_err(|error| sheet.blame(row, error)))
-            .collect()
+    pub fn transforms(&self) -> Option<Vec<Transform>> {
+        self.placements.as_ref().map(|all| all.iter().map(|placement| placement.0).collect())
     }
+
+    /// Refuses the keys that only a flow uses.
+    pub fn forbid_flow_keys(&self, reason: &str) -> Result<()> {
+        let table = self.table;
+        (table.fluid().forbid(reason).and(table.velocity().forbid(reason)))
+            .and(table.spin().forbid(reason))
+            .and(table.ramp().forbid(reason))
+            .and(table.scalars().forbid(reason))
+            .and(table.periodic().forbid(reason))
+    }
+}
+
+/// Scales, then rotates, then translates. That is about the shape's own origin if `position` says
+/// where the origin goes, and about the middle of its `bounds` otherwise.
+fn read_pose(
+    context: &Context<'_>,
+    table: Table<'_, Body>,
+    bounds: impl Fn(&Transform) -> Bounds,
+) -> Result<Transform> {
+    let scale = table.scale().read(|value| read_scale(context, value))?;
+    let rotation = table.rotation().read(|value| read_rotation(context, value))?;
+    let shaped = scale.unwrap_or_default().then(&rotation.unwrap_or_default());
+    let moved = |from: [f64; 3], to: [f64; 3]| {
+        shaped.then(&Transform::translation([0, 1, 2].map(|k| to[k] - from[k])))
+    };
+    Ok(match (table.position().get(), table.center().get()) {
+        (Some(_), Some(center)) => {
+            return Err(center.location.error("give `center` or `position`, not both"));
+        }
+        (Some(position), None) => moved([0.0; 3], read_point(context, position)?),
+        (None, Some(center)) => moved(bounds(&shaped).center(), read_point(context, center)?),
+        (None, None) => {
+            let middle = bounds(&Transform::IDENTITY).center();
+            moved(shaped.apply(middle), middle)
+        }
+    })
+}
+
+fn read_placements(context: &Context<'_>, value: Value<'_, Placements>) -> Result<Vec<Placed>> {
+    let placements = match value.form() {
+        PlacementsForm::Listed(items) => {
+            let placement = |(index, item): (u64, Value<'_, Placement>)| {
+                let table = item.table()?;
+                let rotation = table.rotation().read(|value| read_rotation(context, value))?;
+                let channel = table.channel().or(index, |value| value.count(0..=1 << 53))?;
+                let shift = Transform::translation(read_point(context, table.position()?)?);
+                Ok((rotation.unwrap_or_default().then(&shift), channel as i64))
+            };
+            (0..).zip(items.list()?).map(placement).collect::<Result<Vec<_>>>()?
+        }
+        PlacementsForm::File(table) => {
+            let table = table.table()?;
+            let (file, columns) =
+                (table.file()?, [&["x", "y", "z", "channel"][..], &MATRIX].concat());
+            let sheet = context.sheet(file, Expected::columns(&columns).most_rows(PLACEMENTS))?;
+            let unit = length_unit(table, &sheet, &columns[..3])?;
+            file.location.wrap(placements_in(&sheet, unit, context.is_planar))?
+        }
+    };
+    require_at!(
+        value,
+        !placements.is_empty(),
+        "the list is empty; give a placement, or remove the body"
+    );
+    let mut seen = HashSet::new();
+    match placements.iter().find(|placement| !seen.insert(placement.1)) {
+        Some((_, channel)) => {
+            Err(value.location.error(format_args!("channel {channel} is there twice")))
+        }
+        None => Ok(placements),
+    }
+}
+
+fn placements_in(sheet: &Sheet, unit: Unit, is_planar: bool) -> Result<Vec<Placed>> {
+    let numbers = |name: &str| sheet.quantity(name, Dimension::NUMBER, None);
+    let z = (!is_planar || sheet.has("z")).then(|| sheet.measured("z", unit)).transpose()?;
+    let position = [Some(sheet.measured("x", unit)?), Some(sheet.measured("y", unit)?), z];
+    let is_rotated = MATRIX.iter().any(|name| sheet.has(name));
+    let matrix = MATRIX.into_iter().filter(|_| is_rotated).map(numbers);
+    let matrix = matrix.collect::<Result<Vec<_>>>()?;
+    let channels = sheet.has("channel").then(|| numbers("channel")).transpose()?;
+    let placement = |row: usize| {
+        let position =
+            position.each_ref().map(|column| column.as_ref().map_or(0.0, |column| column[row]));
+        let channel = channels.as_ref().map_or(row as f64, |column| column[row]);
+        require!(
+            position.iter().all(|c| c.is_finite())
+                && channel.fract() == 0.0
+                && (0.0..9e15).contains(&channel),
+            "a position is finite, and a channel a whole number from 0 on"
+        );
+        let rotation = match is_rotated {
+            true => Transform::from_rotation_matrix(
+                [0, 1, 2].map(|i| [0, 1, 2].map(|j| matrix[3 * i + j][row])),
+            )?,
+            false => Transform::IDENTITY,
+        };
+        Ok((rotation.then(&Transform::translation(position)), channel as i64))
+    };
+    (0..sheet.rows()).map(|row| placement(row).map_err(|error| sheet.blame(row, error))).collect()
 }

@@ -1,247 +1,163 @@
-//! A case file as a tree in which each value knows where it was written.
+//! The top table of a case, and `[device]`.
 
-use std::cell::RefCell;
-use std::fmt::{self, Display};
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use serde_json::Value as Json;
-use toml::Spanned;
-use toml::de::{DeTable, DeValue};
+use super::body::{Body, Geometry};
+use super::context::Context;
+use super::data::Data;
+use super::definition::{Count, Quantity, Table, Value, Vector, table};
+use super::flow::table::{Flow, read_flow};
+use super::light::fields::Field;
+use super::light::materials::Material;
+use super::light::scene::OpticalTables;
+use super::light::surfaces::Surface;
+use super::light::table::{Light, read_light};
+use super::render::{Render, read_view};
+use super::tree::Node;
+use crate::error::Result;
+use crate::setup::{Setup, require_at};
+use crate::units::Dimension;
 
-use crate::error::{Error, Result, invalid, require};
-use crate::io::input;
+/// The version of the case format that this crate reads.
+pub(super) const FORMAT: u64 = 1;
 
-/// Where a value stands, for messages.
-#[derive(Clone, Debug)]
-pub(super) struct Place {
-    /// A file, or `--set`.
-    source: Arc<str>,
-    line: Option<usize>,
-    pub key: String,
+table! {
+    /// A whole case. When it is made from these values, `format` may be left out.
+    Document as "case" {
+        /// The version of the case format, which is 1.
+        required format: Count,
+        /// The heading of the pictures and of the report.
+        optional title: String,
+        /// How the simulation uses its devices.
+        optional device: Device,
+        /// Geometry, for flow and light alike.
+        optional body: {Body},
+        /// A flow on a uniform grid.
+        optional flow: Flow,
+        /// Photons and their detection.
+        optional light: Light,
+        /// The media that light travels through.
+        optional material: {Material},
+        /// The optical surfaces of bodies.
+        optional surface: {Surface},
+        /// Arrays for the formulas of materials.
+        optional field: {Field},
+        /// The picture that `schlieren render` draws.
+        optional render: Render,
+    }
 }
 
-impl Place {
-    pub fn fault(&self, cause: impl Display) -> Error {
-        invalid!("{self}: {cause}")
-    }
-
-    /// Puts this place in front of an error about input.
-    pub fn blame<T>(&self, result: Result<T>) -> Result<T> {
-        result.map_err(|error| error.within(self))
-    }
-
-    fn child(&self, name: &str) -> String {
-        let bare =
-            !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
-        let name = if bare { name.to_owned() } else { format!("{name:?}") };
-        if self.key.is_empty() { name } else { format!("{}.{name}", self.key) }
+table! {
+    /// How a simulation uses its devices.
+    Device as "device" {
+        /// A budget for the buffers on each device, such as "4 GB".
+        optional memory: Quantity,
+        /// Each device's share of the flow's layers, for load balancing.
+        optional shares: Vector,
     }
 }
 
-impl Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.source)?;
-        match (self.line, self.key.as_str()) {
-            (_, "") => Ok(()),
-            (Some(line), key) => write!(f, ":{line}: {key}"),
-            (None, key) => write!(f, " {key}"),
-        }
-    }
-}
-
-pub(super) enum Value {
-    Integer(i128),
-    Float(f64),
-    Boolean(bool),
-    Text(String),
-    List(Vec<Node>),
-    Table(Vec<(String, Node)>),
-}
-
-pub(super) struct Node {
-    pub place: Place,
-    pub value: Value,
-    /// What the value was read as, in SI. For a table, the defaults that were filled in.
-    pub reading: RefCell<Option<Json>>,
-}
-
-/// Turns offsets into a text into line numbers.
-struct Origin {
-    source: Arc<str>,
-    line_starts: Option<Vec<usize>>,
-}
-
-impl Origin {
-    fn place(&self, offset: usize, key: String) -> Place {
-        let line = self
-            .line_starts
-            .as_ref()
-            .map(|starts| starts.partition_point(|&start| start <= offset));
-        Place { source: self.source.clone(), line, key }
-    }
-
-    fn table(&self, table: &DeTable<'_>, place: Place) -> Result<Node> {
-        let entries = table.iter().map(|(name, value)| {
-            let place = self.place(name.span().start, place.child(name.get_ref()));
-            Ok((name.get_ref().to_string(), self.node(value, place)?))
-        });
-        Ok(Node::new(Value::Table(entries.collect::<Result<_>>()?), place))
-    }
-
-    fn node(&self, value: &Spanned<DeValue<'_>>, place: Place) -> Result<Node> {
-        let too_large = || place.fault("the number is too large");
-        let value = match value.get_ref() {
-            DeValue::Table(table) => return self.table(table, place),
-            DeValue::String(text) => Value::Text(text.to_string()),
-            DeValue::Integer(n) => Value::Integer(
-                i128::from_str_radix(n.as_str(), n.radix()).map_err(|_| too_large())?,
-            ),
-            DeValue::Float(number) => {
-                Value::Float(number.as_str().parse().map_err(|_| too_large())?)
-            }
-            DeValue::Boolean(truth) => Value::Boolean(*truth),
-            DeValue::Datetime(_) => {
-                return Err(place.fault("no key takes a date; put text in quotes"));
-            }
-            DeValue::Array(items) => {
-                let item = |(index, item): (usize, &Spanned<DeValue<'_>>)| {
-                    self.node(
-                        item,
-                        self.place(item.span().start, format!("{}[{index}]", place.key)),
-                    )
-                };
-                Value::List(items.iter().enumerate().map(item).collect::<Result<_>>()?)
-            }
+/// `title` is the default one, and `folder` is where relative paths start.
+pub(super) fn read_document(
+    root: &Node,
+    title: &str,
+    folder: &Path,
+    data: &BTreeMap<String, Data>,
+) -> Result<Setup> {
+    let value = Value::<Document>::new(root);
+    // A later format may have other keys, so this comes before they are checked.
+    let format = value.unchecked().format().map_err(|_| {
+        value.location.error(format_args!("a case file starts with `format = {FORMAT}`"))
+    })?;
+    require_at!(
+        format,
+        format.count(1..=u64::MAX)? == FORMAT,
+        "this version reads format {FORMAT}; update schlieren"
+    );
+    let case = value.table()?;
+    let (flow_table, light_value) = (case.flow().table()?, case.light().get());
+    let has_light = light_value.is_some();
+    require_at!(
+        case,
+        flow_table.is_some() || has_light,
+        "there is nothing to run; add [flow] or [light]"
+    );
+    let axes = flow_table.map(|flow| flow.size()?.components(2..=3)).transpose()?;
+    let is_planar = axes.is_some_and(|axes| axes.len() == 2) && !has_light;
+    let context = Context::new(folder, data, is_planar);
+    let bodies = case.body().each(|name, body| Geometry::read(&context, name, body))?;
+    forbid_unused_keys(case, flow_table, &bodies)?;
+    let (memory, shares) = match case.device().table()? {
+        Some(device) => read_device(device, flow_table.is_some())?,
+        None => (None, Vec::new()),
+    };
+    let flow = flow_table.map(|flow| read_flow(&context, flow, &bodies, has_light)).transpose()?;
+    let title = case.title().or(title, Value::text)?.to_owned();
+    let light = light_value.map(|light| {
+        let tables = OpticalTables {
+            materials: case.material(),
+            surfaces: case.surface(),
+            fields: case.field(),
+            flow_material: flow_table.and_then(|flow| flow.material().get()),
         };
-        Ok(Node::new(value, place))
+        read_light(&context, light, &tables, &bodies, flow.as_ref())
+    });
+    let light = light.transpose()?;
+    let view = read_view(case.render(), case.location, &bodies, has_light)?;
+
+    let notes = context.notes.take();
+    if let Some(name) = data.keys().find(|name| !notes.used.contains(*name)) {
+        return Err(case.location.error(format_args!(
+            "no key names the input `{name}`; write that name where the case would name a file"
+        )));
     }
+    Ok(Setup {
+        title,
+        resolved: root.resolved(),
+        given: root.given(),
+        memory,
+        shares,
+        facts: notes.facts,
+        warnings: notes.warnings,
+        inputs: notes.files.iter().flat_map(|path| path.canonicalize()).collect(),
+        is_planar,
+        flow: flow.map(Arc::new),
+        light: light.map(Arc::new),
+        view,
+    })
 }
 
-impl Node {
-    fn new(value: Value, place: Place) -> Self {
-        Self { place, value, reading: RefCell::default() }
-    }
-
-    pub fn parse(text: &str, path: &Path) -> Result<Self> {
-        input::require_shallow(text).map_err(|error| error.within(path.display()))?;
-        let starts =
-            [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        let origin =
-            Origin { source: path.display().to_string().into(), line_starts: Some(starts) };
-        let table = DeTable::parse(text).map_err(|fault| {
-            let line = origin
-                .place(fault.span().map_or(0, |span| span.start), String::new())
-                .line
-                .unwrap_or(1);
-            let shown: String =
-                text.lines().nth(line - 1).unwrap_or_default().trim().chars().take(100).collect();
-            let hint = match shown
-                .split_once('=')
-                .and_then(|(_, value)| crate::units::leading_number(value.trim()))
-            {
-                Some((_, rest)) if rest.trim_start().starts_with(char::is_alphabetic) => {
-                    "; a quantity with a unit goes in quotes"
-                }
-                _ if shown.contains('\u{A0}') => {
-                    "; it has a no-break space, which only looks like a space"
-                }
-                _ if shown.contains('\\') => "; write a path with `/`, or in single quotes",
-                _ if shown.contains(['“', '”', '‘', '’', '„']) => {
-                    "; its quotes must be straight ones"
-                }
-                _ => "",
-            };
-            invalid!(
-                "{}:{line}: this is not TOML: {}{hint}\n    {shown}",
-                origin.source,
-                fault.message().trim()
-            )
-        })?;
-        origin.table(table.get_ref(), origin.place(0, String::new()))
-    }
-
-    /// Applies `KEY=VALUE`: a dotted key and a TOML value, or else plain text.
-    pub fn set(&mut self, assignment: &str) -> Result<()> {
-        let malformed = || {
-            invalid!(
-                "--set `{assignment}`: expected a dotted key and a value, as in flow.mach=0.05"
-            )
-        };
-        let (key, text) = assignment.split_once('=').ok_or_else(malformed)?;
-        let line = format!("{key}=0");
-        let mut nested =
-            DeValue::Table(DeTable::parse(&line).map_err(|_| malformed())?.into_inner());
-        let origin = Origin { source: "--set".into(), line_starts: None };
-        let mut node = self;
-        while let DeValue::Table(table) = nested {
-            require!(table.len() == 1, "{}", malformed());
-            let Some((name, inner)) = table.into_iter().next() else { break };
-            let (name, parent) = (name.into_inner().into_owned(), node.place.clone());
-            let Value::Table(entries) = &mut node.value else {
-                return Err(invalid!(
-                    "--set {}: `{}` is not a table; set it as a whole",
-                    key.trim(),
-                    parent.key
-                ));
-            };
-            let index = entries.iter().position(|entry| entry.0 == name).unwrap_or_else(|| {
-                let table =
-                    Self::new(Value::Table(Vec::new()), origin.place(0, parent.child(&name)));
-                entries.push((name, table));
-                entries.len() - 1
-            });
-            (node, nested) = (&mut entries[index].1, inner.into_inner());
+/// Refuses the keys of light in a case without light, and those of flow in one without flow.
+fn forbid_unused_keys(
+    case: Table<'_, Document>,
+    flow: Option<Table<'_, Flow>>,
+    bodies: &[Geometry<'_>],
+) -> Result<()> {
+    if !case.light().is_given() {
+        let reason = "only light uses this, and the case has no [light]";
+        case.material().forbid(reason)?;
+        case.surface().forbid(reason)?;
+        case.field().forbid(reason)?;
+        if let Some(flow) = flow {
+            flow.material().forbid(reason).and(flow.depth().forbid(reason))?;
         }
-        let (place, text) = (origin.place(0, node.place.key.clone()), text.trim());
-        if text.starts_with(['[', '{']) {
-            place.blame(input::require_shallow(text))?;
-        }
-        *node = match DeValue::parse(text) {
-            Ok(value) => origin.node(&value, place)?,
-            Err(fault) if text.starts_with(['[', '{', '"', '\'']) => {
-                return Err(
-                    place.fault(format_args!("`{text}` is not TOML: {}", fault.message().trim()))
-                );
-            }
-            Err(_) => Self::new(Value::Text(text.to_owned()), place),
-        };
-        Ok(())
+        bodies.iter().flat_map(|body| &body.parts).try_for_each(|part| part.1.forbid(reason))?;
     }
+    if flow.is_none() {
+        let reason = "only flow uses this, and the case has no [flow]";
+        bodies.iter().try_for_each(|body| body.forbid_flow_keys(reason))?;
+    }
+    Ok(())
+}
 
-    /// The path of keys to each value that is written out, and to each empty table.
-    pub fn given(&self) -> Vec<Vec<String>> {
-        match &self.value {
-            Value::Table(entries) if !entries.is_empty() => {
-                let below = |(name, node): &(String, Self)| -> Vec<Vec<String>> {
-                    node.given()
-                        .into_iter()
-                        .map(|path| [vec![name.clone()], path].concat())
-                        .collect()
-                };
-                entries.iter().flat_map(below).collect()
-            }
-            _ => vec![Vec::new()],
-        }
-    }
-
-    /// The value as it was understood: in SI, and with its defaults.
-    pub fn resolved(&self) -> Json {
-        match (&self.value, self.reading.borrow().clone()) {
-            (Value::Table(entries), defaults) => {
-                let given = entries.iter().map(|(name, node)| (name.clone(), node.resolved()));
-                Json::Object(
-                    given
-                        .chain(defaults.and_then(|d| d.as_object().cloned()).unwrap_or_default())
-                        .collect(),
-                )
-            }
-            (_, Some(reading)) => reading,
-            (Value::Integer(number), None) => Json::from(*number as f64),
-            (Value::Float(number), None) => Json::from(*number),
-            (Value::Boolean(truth), None) => Json::from(*truth),
-            (Value::Text(text), None) => Json::from(text.as_str()),
-            (Value::List(items), None) => items.iter().map(Self::resolved).collect(),
-        }
-    }
+/// The memory budget and the shares.
+fn read_device(table: Table<'_, Device>, has_flow: bool) -> Result<(Option<u64>, Vec<f64>)> {
+    let memory = table.memory().read(|bytes| bytes.positive(Dimension::MEMORY))?;
+    let shares = table.shares().read(|shares| {
+        require_at!(shares, has_flow, "only a flow is shared out beforehand");
+        shares.each(|share| share.positive(Dimension::NUMBER))
+    })?;
+    Ok((memory.map(|bytes| bytes as u64), shares.unwrap_or_default()))
 }

@@ -53,6 +53,8 @@ impl Setup {
             _ => {}
         };
         let run = Run::new(case, self.device.cluster(ranks)?, self.folder()).observer(observer);
+        // SAFETY: whoever gives the command a case answers for its kernels, as the manual says.
+        let run = unsafe { run.allow_kernels() };
         Ok(run.interrupt(signals.raised.clone()).abort(signals.abort.clone()))
     }
 }

@@ -45,6 +45,8 @@ impl fmt::Display for MemoryPlan {
 /// The memory limits of one device, what is in use, and the pool of idle blocks.
 pub(super) struct MemoryBudget {
     pub limit: u64,
+    /// Lower limits that hold for now. They may end in any order.
+    pub scoped_limits: Vec<u64>,
     pub largest_buffer: u64,
     pub in_use: MemoryPlan,
     pub pool: MemoryPool,
@@ -54,14 +56,19 @@ impl MemoryBudget {
     pub fn new(info: &DeviceInfo) -> Self {
         Self {
             limit: info.memory,
+            scoped_limits: Vec::new(),
             largest_buffer: info.largest_buffer,
             in_use: <_>::default(),
             pool: MemoryPool::default(),
         }
     }
 
+    pub fn effective_limit(&self) -> u64 {
+        self.scoped_limits.iter().copied().fold(self.limit, u64::min)
+    }
+
     pub fn available(&self) -> u64 {
-        self.limit.saturating_sub(self.in_use.total())
+        self.effective_limit().saturating_sub(self.in_use.total())
     }
 
     pub fn admit(&self, plan: &MemoryPlan) -> Result<()> {
@@ -71,7 +78,7 @@ impl MemoryBudget {
         Err(Error::Memory(format!(
             "not enough device memory: {plan} is needed, and {} of {} is free",
             bytes(self.available() as f64),
-            bytes(self.limit as f64),
+            bytes(self.effective_limit() as f64),
         )))
     }
 

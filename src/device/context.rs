@@ -100,9 +100,8 @@ impl Device {
 
     /// Lowers the memory budget until the returned guard is dropped.
     pub(crate) fn limit_memory_for_now(&self, bytes: u64) -> Limit {
-        let previous = lock(&self.0.budget).limit;
-        self.limit_memory(bytes.min(previous));
-        Limit { device: self.clone(), previous }
+        lock(&self.0.budget).scoped_limits.push(bytes);
+        Limit { device: self.clone(), bytes }
     }
 
     /// Sets the memory budget, which limits the total size of this library's buffers on the device.
@@ -123,9 +122,9 @@ impl Device {
 
     /// A line of text with the memory in use by label, the idle memory in the pool, and the budget.
     pub fn memory_report(&self) -> String {
-        let MemoryBudget { limit, in_use, pool, .. } = &*lock(&self.0.budget);
-        let [limit, idle] =
-            [*limit, pool.statistics.idle_bytes].map(|size| text::bytes(size as f64));
+        let budget @ MemoryBudget { in_use, pool, .. } = &*lock(&self.0.budget);
+        let [limit, idle] = [budget.effective_limit(), pool.statistics.idle_bytes]
+            .map(|size| text::bytes(size as f64));
         format!("{in_use} in use and {idle} idle in the pool, of {limit}")
     }
 
@@ -156,15 +155,18 @@ impl Device {
     }
 }
 
-/// A guard that restores the previous memory budget when it is dropped.
+/// A guard that lifts its limit from the memory budget when it is dropped.
 pub(crate) struct Limit {
     device: Device,
-    previous: u64,
+    bytes: u64,
 }
 
 impl Drop for Limit {
     fn drop(&mut self) {
-        self.device.limit_memory(self.previous);
+        let limits = &mut lock(&self.device.0.budget).scoped_limits;
+        if let Some(index) = limits.iter().position(|&bytes| bytes == self.bytes) {
+            limits.swap_remove(index);
+        }
     }
 }
 

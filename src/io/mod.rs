@@ -1,6 +1,7 @@
 //! File input and output: size limits, text encodings, tables of numbers, NumPy arrays, PNG images
 //! and atomic writes.
 
+pub(crate) mod columns;
 pub(crate) mod draft;
 pub(crate) mod folder;
 pub(crate) mod input;

@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::{Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Folder, escaped};
 use crate::error::{Error, Result};
 
@@ -40,4 +42,41 @@ impl Collection {
 
 fn entry((time, file): (f64, String)) -> String {
     format!("<DataSet timestep=\"{time:?}\" file=\"{}\"/>\n", escaped(&file))
+}
+
+/// Files at evenly spaced steps, as a checkpoint lists them. Format 1 has only the first two fields,
+/// as a list.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct WrittenSteps {
+    first: u64,
+    in_pieces: bool,
+    #[serde(default)]
+    interval: u64,
+    #[serde(default)]
+    further: u64,
+}
+
+impl WrittenSteps {
+    pub fn add(all: &mut Vec<Self>, step: u64, in_pieces: bool) {
+        match all.last_mut().filter(|own| own.in_pieces == in_pieces && own.first < step) {
+            Some(own) if own.further == 0 => (own.interval, own.further) = (step - own.first, 1),
+            Some(own) if step == own.step(own.further + 1) => own.further += 1,
+            _ => all.push(Self { first: step, in_pieces, interval: 0, further: 0 }),
+        }
+    }
+
+    /// Each step, and whether its file is in pieces.
+    pub fn steps(&self) -> impl Iterator<Item = (u64, bool)> {
+        (0..=self.further).map(|n| (self.step(n), self.in_pieces))
+    }
+
+    fn step(&self, n: u64) -> u64 {
+        self.first + n * self.interval
+    }
+
+    /// Whether a run at this step can have written them.
+    pub fn suits(&self, step: u64) -> bool {
+        let length = self.interval.max(1).checked_mul(self.further);
+        length.and_then(|length| length.checked_add(self.first)).is_some_and(|last| last <= step)
+    }
 }

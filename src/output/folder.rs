@@ -29,6 +29,13 @@ pub(crate) fn file_name(name: &str) -> Result<String> {
     Ok(escaped)
 }
 
+/// Starts a file that a caller has named, and makes its folder.
+pub(crate) fn draft_at(path: &Path) -> Result<Draft> {
+    let made = path.parent().map_or(Ok(()), fs::create_dir_all);
+    made.map_err(|cause| Error::unwritable(path, cause))?;
+    Draft::among_others(path)
+}
+
 /// Clones share the folder, which is locked against other runs while any is alive. Of several ranks
 /// the first keeps it, and the others only add pieces to it.
 #[derive(Clone)]

@@ -1,7 +1,11 @@
-//! Result files: VTK for ParaView, Parquet, CSV and pictures.
+//! Writers of result files: VTK for ParaView, and Parquet. [`Columns`](crate::Columns) write CSV.
+//!
+//! Each makes the file's folder if need be, and replaces a file that is there only once the new one
+//! is whole.
 
 mod background;
 mod collection;
+mod csv;
 mod folder;
 mod manifest;
 mod parquet;
@@ -12,14 +16,16 @@ mod reservation;
 mod series;
 mod vtk;
 
-use crate::io::draft::Draft;
 pub(crate) use background::Background;
-pub(crate) use collection::Collection;
-pub(crate) use folder::{Folder, file_name};
-pub(crate) use parquet::{Row, TableFile};
+pub(crate) use collection::{Collection, WrittenSteps};
+pub(crate) use csv::{csv_header, csv_row, read_csv_rows};
+pub(crate) use folder::{Folder, draft_at, file_name};
+pub use parquet::{HitFile, HitRow};
 pub(crate) use picture::{Axis, Curve, Map, Photo, Plot};
-pub(crate) use polylines::write_tracks;
+pub(crate) use polylines::tracks_text;
+pub use polylines::write_tracks;
 pub(crate) use quoting::{csv_field, escaped};
 pub(crate) use reservation::{Earlier, Plan, Reservation};
-pub(crate) use series::{Saved, Series};
-pub(crate) use vtk::{Grid, ImageFile, Number, pieces};
+pub(crate) use series::{SavedSeries, SeriesFile};
+pub use vtk::write_vtk;
+pub(crate) use vtk::{ImageArray, ImageFile, ImageGrid, Number, parallel_image, write_image};

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::{io, slice, thread};
+use std::{fmt, io, slice, thread};
 
 use bytes::Bytes;
 use parquet::basic::{Compression, Encoding, ZstdLevel};
@@ -19,8 +19,9 @@ use parquet::file::writer::{SerializedFileWriter, SerializedPageWriter, TrackedW
 use parquet::schema::parser::parse_message_type;
 use parquet::schema::types::SchemaDescriptor;
 
-use super::{Background, Draft};
+use super::{Background, draft_at};
 use crate::error::{Error, Result};
+use crate::io::draft::Draft;
 use crate::photon::{ChannelHit, Hit};
 
 /// Both are fixed, so that the file does not depend on the size of the batches. The columns are
@@ -32,12 +33,22 @@ const WAITING_GROUPS: usize = 8;
 
 type Written<T = ()> = Result<T, ParquetError>;
 /// Some of the rows of a batch.
-type Stretch<R> = (Arc<Vec<R>>, Range<usize>);
+type RowRange<R> = (Arc<Vec<R>>, Range<usize>);
 
-pub(crate) trait Row: Copy + Send + Sync + 'static {
+/// What a [`HitFile`] holds: a [`Hit`] or a [`ChannelHit`].
+pub trait HitRow: Row {}
+
+impl HitRow for Hit {}
+impl HitRow for ChannelHit {}
+
+/// This cannot be named outside the crate, which seals [`HitRow`].
+pub trait Row: Copy + Send + Sync + 'static {
     const SCHEMA: &str;
 
-    fn write(rows: &[Self], labels: &Labels<'_>, columns: &mut Columns<'_, '_>) -> Written;
+    /// The index of its label.
+    fn label(&self) -> usize;
+
+    fn write(rows: &[Self], labels: &Labels<'_>, columns: &mut ColumnWriters<'_, '_>) -> Written;
 }
 
 impl Row for Hit {
@@ -49,11 +60,15 @@ impl Row for Hit {
         required float wavelength; required int32 history;
     }";
 
-    fn write(hits: &[Self], solids: &Labels<'_>, columns: &mut Columns<'_, '_>) -> Written {
+    fn label(&self) -> usize {
+        self.solid as usize
+    }
+
+    fn write(hits: &[Self], solids: &Labels<'_>, columns: &mut ColumnWriters<'_, '_>) -> Written {
         columns.put::<Int64Type, _>(hits, |hit| hit.event.into())?;
         columns.put::<Int64Type, _>(hits, |hit| hit.number as i64)?;
-        columns.put::<ByteArrayType, _>(hits, |hit| solids.body(hit.solid as usize))?;
-        columns.put::<Int64Type, _>(hits, |hit| solids.channel(hit.solid as usize))?;
+        columns.put::<ByteArrayType, _>(hits, |hit| solids.body(hit.label()))?;
+        columns.put::<Int64Type, _>(hits, |hit| solids.channel(hit.label()))?;
         columns.put::<FloatType, _>(hits, |hit| hit.time)?;
         (0..3).try_for_each(|k| columns.put::<DoubleType, _>(hits, |hit| hit.position[k]))?;
         (0..3).try_for_each(|k| columns.put::<FloatType, _>(hits, |hit| hit.direction[k]))?;
@@ -69,11 +84,15 @@ impl Row for ChannelHit {
         required float time; required float charge; required int32 history;
     }";
 
-    fn write(hits: &[Self], channels: &Labels<'_>, columns: &mut Columns<'_, '_>) -> Written {
+    fn label(&self) -> usize {
+        self.channel
+    }
+
+    fn write(hits: &[Self], channels: &Labels<'_>, columns: &mut ColumnWriters<'_, '_>) -> Written {
         columns.put::<Int64Type, _>(hits, |hit| hit.event.into())?;
         columns.put::<Int32Type, _>(hits, |hit| hit.take as i32)?;
-        columns.put::<ByteArrayType, _>(hits, |hit| channels.body(hit.channel))?;
-        columns.put::<Int64Type, _>(hits, |hit| channels.channel(hit.channel))?;
+        columns.put::<ByteArrayType, _>(hits, |hit| channels.body(hit.label()))?;
+        columns.put::<Int64Type, _>(hits, |hit| channels.channel(hit.label()))?;
         columns.put::<Int32Type, _>(hits, |hit| hit.channel as i32)?;
         columns.put::<FloatType, _>(hits, |hit| hit.time)?;
         columns.put::<FloatType, _>(hits, |hit| hit.charge)?;
@@ -82,9 +101,10 @@ impl Row for ChannelHit {
 }
 
 /// The columns that are still to get some rows, in the order of the schema.
-pub(crate) struct Columns<'a, 'b>(slice::IterMut<'a, ColumnWriter<'b>>);
+#[allow(missing_debug_implementations)]
+pub struct ColumnWriters<'a, 'b>(slice::IterMut<'a, ColumnWriter<'b>>);
 
-impl Columns<'_, '_> {
+impl ColumnWriters<'_, '_> {
     fn put<T: DataType, R>(&mut self, rows: &[R], value: impl Fn(&R) -> T::T) -> Written {
         let column =
             self.0.next().ok_or_else(|| ParquetError::General("a column too many".to_owned()))?;
@@ -94,19 +114,20 @@ impl Columns<'_, '_> {
 }
 
 /// The body and the channel of each solid or channel that rows refer to.
-pub(crate) struct Labels<'a> {
+#[derive(Debug)]
+pub struct Labels<'a> {
     /// Each thread has its own, since every row counts a reference to one.
     bodies: Vec<ByteArray>,
-    places: &'a [(usize, i64)],
+    labels_by_index: &'a [(usize, i64)],
 }
 
 impl Labels<'_> {
     fn body(&self, index: usize) -> ByteArray {
-        self.bodies[self.places[index].0].clone()
+        self.bodies[self.labels_by_index[index].0].clone()
     }
 
     fn channel(&self, index: usize) -> i64 {
-        self.places[index].1
+        self.labels_by_index[index].1
     }
 }
 
@@ -116,13 +137,14 @@ struct Encoder {
     properties: WriterPropertiesPtr,
     bodies: Vec<String>,
     /// An index into `bodies`, and a channel.
-    places: Vec<(usize, i64)>,
+    labels_by_index: Vec<(usize, i64)>,
 }
 
 impl Encoder {
-    fn encode<R: Row>(&self, group: &[Stretch<R>]) -> Written<Vec<(Bytes, ColumnCloseResult)>> {
+    fn encode<R: Row>(&self, group: &[RowRange<R>]) -> Written<Vec<(Bytes, ColumnCloseResult)>> {
         let bodies = self.bodies.iter().map(|name| name.as_str().into()).collect();
-        let (labels, kinds) = (Labels { bodies, places: &self.places }, self.schema.columns());
+        let (labels, kinds) =
+            (Labels { bodies, labels_by_index: &self.labels_by_index }, self.schema.columns());
         let mut chunks: Vec<_> = kinds.iter().map(|_| TrackedWrite::new(Vec::new())).collect();
         let writers = kinds.iter().zip(&mut chunks).map(|(kind, chunk)| {
             let pages = Box::new(SerializedPageWriter::new(chunk));
@@ -133,7 +155,14 @@ impl Encoder {
         while rows.peek().is_some() {
             picked.clear();
             picked.extend(rows.by_ref().take(ROWS_PER_PICK));
-            R::write(&picked, &labels, &mut Columns(writers.iter_mut()))?;
+            if let Some(index) =
+                picked.iter().map(R::label).find(|&n| n >= self.labels_by_index.len())
+            {
+                return Err(ParquetError::General(format!(
+                    "a hit refers to label {index}, which is missing"
+                )));
+            }
+            R::write(&picked, &labels, &mut ColumnWriters(writers.iter_mut()))?;
         }
         let closed = writers.into_iter().map(ColumnWriter::close).collect::<Written<Vec<_>>>()?;
         let both = chunks.into_iter().zip(closed);
@@ -141,18 +170,44 @@ impl Encoder {
     }
 }
 
-/// Each group of rows is encoded by a thread of its own, and one more writes them in turn.
-pub(crate) struct TableFile<R> {
+/// A Parquet file of hits, with the columns of a run's `hits.parquet` or `channels.parquet`.
+///
+/// Each row group is encoded by a thread of its own, and one more writes them in turn.
+///
+/// ```no_run
+/// # use std::sync::Arc;
+/// # use schlieren::output::HitFile;
+/// # fn write(simulation: &schlieren::simulation::Simulation) -> schlieren::Result<()> {
+/// let labels = Vec::from_iter(simulation.solids().iter().map(|own| (&*own.body, own.channel)));
+/// let mut file = HitFile::create("hits.parquet", &labels)?;
+/// file.append(&Arc::new(simulation.hits()?.to_vec()))?;
+/// file.finish()
+/// # }
+/// ```
+#[must_use = "the file appears only when it is finished"]
+pub struct HitFile<R> {
     writer: Background<SerializedFileWriter<Draft>>,
     path: PathBuf,
     encoder: Arc<Encoder>,
-    waiting: Vec<Stretch<R>>,
+    waiting: Vec<RowRange<R>>,
     /// The rows that would fill the group that waits.
     missing: usize,
 }
 
-impl<R: Row> TableFile<R> {
-    pub fn create(draft: Draft, labels: &[(&str, i64)]) -> Result<Self> {
+impl<R> fmt::Debug for HitFile<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "HitFile({})", self.path.display())
+    }
+}
+
+impl<R: HitRow> HitFile<R> {
+    /// `labels` has the body and the channel number of each solid for a [`Hit`], or of each channel
+    /// for a [`ChannelHit`].
+    pub fn create(path: impl AsRef<Path>, labels: &[(&str, i64)]) -> Result<Self> {
+        Self::in_draft(draft_at(path.as_ref())?, labels)
+    }
+
+    pub(crate) fn in_draft(draft: Draft, labels: &[(&str, i64)]) -> Result<Self> {
         let path = draft.path().to_owned();
         // Readers can skip groups only by what the rows are ordered by.
         let plain = WriterProperties::builder()
@@ -165,8 +220,8 @@ impl<R: Row> TableFile<R> {
         let properties = repeating.fold(plain, |properties, column| {
             properties.set_column_dictionary_enabled(column.into(), true)
         });
-        // A GPU makes hits faster than a disk takes them. With the bytes of real numbers sorted by
-        // their place, a third of the file packs away.
+        // A GPU makes hits faster than a disk takes them. Byte-stream splitting of the real
+        // numbers lets a third of the file compress away.
         let reals = ["time", "x", "y", "z", "dx", "dy", "dz", "wavelength", "charge"].into_iter();
         let properties = reals.fold(properties, |properties, column| {
             properties.set_column_encoding(column.into(), Encoding::BYTE_STREAM_SPLIT)
@@ -176,17 +231,19 @@ impl<R: Row> TableFile<R> {
             .and_then(|schema| SerializedFileWriter::new(draft, schema.into(), properties.clone()))
             .map_err(|cause| fault(&path, cause))?;
         let runs = || labels.chunk_by(|a, b| a.0 == b.0);
-        let places = runs().enumerate().flat_map(|(n, run)| run.iter().map(move |own| (n, own.1)));
+        let labels_by_index =
+            runs().enumerate().flat_map(|(n, run)| run.iter().map(move |own| (n, own.1)));
         let encoder = Arc::new(Encoder {
             schema: writer.schema_descr().clone(),
             properties,
             bodies: runs().map(|run| run[0].0.to_owned()).collect(),
-            places: places.collect(),
+            labels_by_index: labels_by_index.collect(),
         });
         let writer = Background::spawn(writer, WAITING_GROUPS);
         Ok(Self { writer, path, encoder, waiting: Vec::new(), missing: ROWS_PER_GROUP })
     }
 
+    /// Adds rows. They are shared with the encoding threads, not copied.
     pub fn append(&mut self, rows: &Arc<Vec<R>>) -> Result<()> {
         let mut done = 0;
         while done < rows.len() {
@@ -200,6 +257,7 @@ impl<R: Row> TableFile<R> {
         Ok(())
     }
 
+    /// Waits for the encoding, and gives the file its name.
     pub fn finish(mut self) -> Result<()> {
         if !self.waiting.is_empty() {
             self.close_group()?;

@@ -9,8 +9,8 @@ use ndarray::Array2;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 
-use super::Draft;
 use crate::error::Result;
+use crate::io::draft::Draft;
 use crate::io::png::{self, ColorType};
 use crate::photon::Picture;
 use crate::text::significant;

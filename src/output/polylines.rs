@@ -1,6 +1,9 @@
 //! Photons' tracks as lines for ParaView (`.vtp`).
 
-use super::Folder;
+use std::io::Write;
+use std::path::Path;
+
+use super::draft_at;
 use crate::error::Result;
 use crate::photon::{Track, Vertex};
 
@@ -16,7 +19,14 @@ fn array(
     )
 }
 
-pub(crate) fn write_tracks(folder: &Folder, name: &str, tracks: &[Track]) -> Result<()> {
+/// Writes photons' tracks as a VTK polyline file (`.vtp`).
+pub fn write_tracks(path: impl AsRef<Path>, tracks: &[Track]) -> Result<()> {
+    let mut draft = draft_at(path.as_ref())?;
+    draft.write_all(tracks_text(tracks).as_bytes()).map_err(|cause| draft.fault(cause))?;
+    draft.commit()
+}
+
+pub(crate) fn tracks_text(tracks: &[Track]) -> String {
     let vertices = || tracks.iter().flat_map(|track| &track.vertices);
     let of_points =
         |kind, name, value: fn(&Vertex) -> String| array(kind, name, 1, vertices().map(value));
@@ -25,7 +35,7 @@ pub(crate) fn write_tracks(folder: &Folder, name: &str, tracks: &[Track]) -> Res
         *end += track.vertices.len();
         Some(end.to_string())
     });
-    let text = format!(
+    format!(
         r#"<?xml version="1.0"?>
 <VTKFile type="PolyData" version="1.0"><PolyData>
 <Piece NumberOfPoints="{points}" NumberOfLines="{lines}">
@@ -47,6 +57,5 @@ pub(crate) fn write_tracks(folder: &Folder, name: &str, tracks: &[Track]) -> Res
         ),
         array("Int64", "connectivity", 1, (0..points).map(|n| n.to_string())),
         array("Int64", "offsets", 1, ends),
-    );
-    folder.write(name, text.as_bytes())
+    )
 }

@@ -1,26 +1,26 @@
 //! A CSV file that grows by whole rows, so that it can be watched during a run.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Seek, Write};
+use std::io::{self, BufRead, BufReader, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use crc32fast::Hasher;
 use serde::{Deserialize, Serialize};
 
-use super::{Folder, csv_field};
+use super::{Folder, csv_header, csv_row, read_csv_rows};
 use crate::error::{Error, Result, invalid, require};
 
 /// What a checkpoint holds of a series.
 #[derive(Serialize, Deserialize)]
 #[serde(untagged)]
-pub(crate) enum Saved {
+pub(crate) enum SavedSeries {
     /// The length and the CRC-32 of the file at that time.
     Start { bytes: u64, sum: u32 },
-    /// All its text, in format 1.
+    /// All its text, as format 1 and a simulation without files have it.
     Text(String),
 }
 
-impl Saved {
+impl SavedSeries {
     /// Whether the series can go on. It is an error if its file is there, and has been changed.
     pub fn is_found(&self, path: &Path) -> Result<bool> {
         let length = path.metadata().map(|about| about.len());
@@ -33,7 +33,7 @@ impl Saved {
                 (shared.len() as u64, crc32fast::hash(shared))
             }
         };
-        let read = || -> std::io::Result<u32> {
+        let read = || -> io::Result<u32> {
             let (mut file, mut found) =
                 (BufReader::new(File::open(path)?.take(bytes)), Hasher::new());
             while let part @ [_, ..] = file.fill_buf()? {
@@ -50,30 +50,40 @@ impl Saved {
         );
         Ok(true)
     }
+
+    /// The series' text up to the checkpoint, unless that is in a file which is gone.
+    pub fn into_text(self, path: &Path) -> Result<Option<String>> {
+        match self {
+            Self::Text(text) => Ok(Some(text)),
+            Self::Start { bytes, .. } if self.is_found(path)? => {
+                let text = File::open(path).and_then(|file| io::read_to_string(file.take(bytes)));
+                text.map(Some).map_err(|cause| Error::unreadable(path, cause))
+            }
+            Self::Start { .. } => Ok(None),
+        }
+    }
 }
 
-pub(crate) struct Series {
+pub(crate) struct SeriesFile {
     /// Only the rank that keeps the folder has one.
     file: Option<File>,
     path: PathBuf,
-    name: String,
     bytes: u64,
     sum: Hasher,
 }
 
-impl Series {
+impl SeriesFile {
     /// A series that is resumed loses the rows that came after its checkpoint.
     pub fn create(
         folder: &Folder,
         name: &str,
         columns: &[String],
-        earlier: Option<&Saved>,
+        earlier: Option<&SavedSeries>,
     ) -> Result<Self> {
-        let header =
-            columns.iter().map(|name| csv_field(name)).collect::<Vec<_>>().join(",") + "\n";
+        let header = csv_header(columns);
         let (bytes, sum, text) = match earlier {
-            Some(&Saved::Start { bytes, sum }) => (bytes, sum, ""),
-            Some(Saved::Text(text)) => {
+            Some(&SavedSeries::Start { bytes, sum }) => (bytes, sum, ""),
+            Some(SavedSeries::Text(text)) => {
                 require!(text.starts_with(&header), "the checkpoint has other columns for {name}");
                 (0, 0, text.as_str())
             }
@@ -87,51 +97,40 @@ impl Series {
         let file = folder.is_ours().then(open).transpose();
         let file = file.map_err(|cause| Error::unwritable(&path, cause))?;
         let sum = Hasher::new_with_initial(sum);
-        let mut series = Self { file, path, name: name.to_owned(), bytes, sum };
+        let mut series = Self { file, path, bytes, sum };
         series.add(text).map(|()| series)
     }
 
-    /// Puts the rows so far on the disk, and returns the series' name and what it takes to go on.
-    pub fn save(&self) -> Result<(String, Saved)> {
+    /// Puts the rows so far on the disk, and returns what it takes to go on.
+    pub fn save(&self) -> Result<SavedSeries> {
         let synced = self.file.iter().try_for_each(File::sync_data);
         synced.map_err(|cause| Error::unwritable(&self.path, cause))?;
-        let saved = Saved::Start { bytes: self.bytes, sum: self.sum.clone().finalize() };
-        Ok((self.name.clone(), saved))
+        Ok(SavedSeries::Start { bytes: self.bytes, sum: self.sum.clone().finalize() })
     }
 
     /// Reads the numbers of each row back, on the rank that has the file.
-    pub fn for_each_row(&self, mut visit: impl FnMut(&[f64])) -> Result<()> {
+    pub fn for_each_row(&self, visit: impl FnMut(&[f64])) -> Result<()> {
         let Some(mut file) = self.file.as_ref() else { return Ok(()) };
         file.rewind().map_err(|cause| Error::unreadable(&self.path, cause))?;
-        for row in csv::Reader::from_reader(file).into_deserialize::<Vec<f64>>() {
-            let path = self.path.display();
-            visit(&row.map_err(|cause| invalid!("{path} was changed during the run: {cause}"))?);
-        }
-        Ok(())
+        read_csv_rows(file, visit).map_err(|cause| {
+            invalid!("{} was changed during the run: {cause}", self.path.display())
+        })
     }
 
-    /// Numbers are written with all the digits that it takes to read them back exactly.
-    pub fn append<R: IntoIterator<Item = f64>>(
-        &mut self,
-        rows: impl IntoIterator<Item = R>,
-    ) -> Result<()> {
-        let line = |row: R| {
-            row.into_iter().map(|value| format!("{value:?}")).collect::<Vec<_>>().join(",") + "\n"
-        };
-        self.add(&rows.into_iter().map(line).collect::<String>())
+    pub fn append(&mut self, rows: &[Vec<f64>]) -> Result<()> {
+        self.add(&String::from_iter(rows.iter().map(|row| csv_row(row))))
     }
 
-    /// Some columns against the first, over a range of that. Each of some thousand stretches keeps
-    /// its lowest and its highest point, which draws the same line as all would.
+    /// Some columns against the first, over a range of that. This min-max decimation keeps the
+    /// extremes of each of some thousand buckets, which draws the same line as all points would.
     pub fn curves(&self, columns: &[usize], [from, to]: [f64; 2]) -> Result<Vec<Vec<[f64; 2]>>> {
-        const STRETCHES: usize = 2048;
-        let mut extremes = vec![vec![None::<[[f64; 2]; 2]>; STRETCHES + 1]; columns.len()];
+        const BUCKETS: usize = 2048;
+        let mut extremes = vec![vec![None::<[[f64; 2]; 2]>; BUCKETS + 1]; columns.len()];
         self.for_each_row(|row| {
-            let stretch =
-                (((row[0] - from) / (to - from) * STRETCHES as f64) as usize).min(STRETCHES);
+            let bucket = (((row[0] - from) / (to - from) * BUCKETS as f64) as usize).min(BUCKETS);
             for (own, &column) in extremes.iter_mut().zip(columns).filter(|_| row[0] >= from) {
                 let point = [row[0], row[column]];
-                let [low, high] = own[stretch].get_or_insert([point; 2]);
+                let [low, high] = own[bucket].get_or_insert([point; 2]);
                 *low = if point[1] < low[1] { point } else { *low };
                 *high = if point[1] > high[1] { point } else { *high };
             }

@@ -2,15 +2,19 @@
 
 use std::fmt::Write;
 use std::io;
+use std::path::Path;
 
+use ndarray::{ArrayView4, ArrayViewD, Axis};
 use rayon::prelude::*;
 
-use super::{Draft, escaped};
-use crate::error::Result;
+use super::{draft_at, escaped};
+use crate::error::{Result, invalid};
+use crate::field::Grid;
+use crate::io::draft::Draft;
 
 /// Evenly spaced points, in metres.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Grid {
+pub(crate) struct ImageGrid {
     pub points: [usize; 3],
     pub first: [f64; 3],
     pub spacing: [f64; 3],
@@ -18,7 +22,7 @@ pub(crate) struct Grid {
     pub start: [usize; 3],
 }
 
-impl Grid {
+impl ImageGrid {
     fn extent(&self) -> String {
         [0, 1, 2]
             .map(|k| format!("{} {}", self.start[k], self.start[k] + self.points[k] - 1))
@@ -66,6 +70,56 @@ impl Number {
     }
 }
 
+#[derive(Clone, Debug)]
+pub(crate) struct ImageArray {
+    pub name: String,
+    pub components: usize,
+    pub number: Number,
+}
+
+/// Writes named arrays on a grid's cells as a VTK image file (`.vti`), with a time in seconds.
+///
+/// Each array is indexed `[x, y, z]`, and a vector has a fourth axis for its components.
+pub fn write_vtk(
+    path: impl AsRef<Path>,
+    grid: &Grid,
+    time: f64,
+    arrays: &[(&str, ArrayViewD<'_, f64>)],
+) -> Result<()> {
+    let mut views = Vec::new();
+    for (name, array) in arrays {
+        let (shape, cells) = (array.shape(), grid.cells());
+        let view = if shape.len() == 3 { array.view().insert_axis(Axis(3)) } else { array.view() };
+        let view =
+            view.into_dimensionality().ok().filter(|_| shape[..3] == cells && !array.is_empty());
+        let misfit =
+            || invalid!("`{name}` has the shape {shape:?}, and the grid has {cells:?} cells");
+        views.push((*name, view.ok_or_else(misfit)?));
+    }
+    write_image(draft_at(path.as_ref())?, grid, time, &views, Number::Float64)
+}
+
+pub(crate) fn write_image(
+    draft: Draft,
+    grid: &Grid,
+    time: f64,
+    arrays: &[(&str, ArrayView4<'_, f64>)],
+    number: Number,
+) -> Result<()> {
+    let (points, first, spacing) = (grid.cells(), grid.center_of([0; 3]), grid.spacing());
+    let listed = arrays.iter().map(|(name, array)| ImageArray {
+        name: (*name).to_owned(),
+        components: array.dim().3,
+        number,
+    });
+    let image = ImageGrid { points, first, spacing, start: [0; 3] };
+    let mut file = ImageFile::create(draft, image, time, &Vec::from_iter(listed))?;
+    let encoded = arrays.iter().map(|(_, array)| {
+        number.encode(&Vec::from_iter(array.permuted_axes([2, 1, 0, 3]).into_iter().copied()))
+    });
+    file.append(&Vec::from_iter(encoded)).and_then(|()| file.finish())
+}
+
 /// A file whose arrays are filled side by side, a slab at a time, so that no field is held whole.
 pub(crate) struct ImageFile {
     draft: Draft,
@@ -74,19 +128,20 @@ pub(crate) struct ImageFile {
 }
 
 impl ImageFile {
-    /// Each array has a name, a number of components and a type.
     pub fn create(
         mut draft: Draft,
-        grid: Grid,
+        grid: ImageGrid,
         time: f64,
-        arrays: &[(String, usize, Number)],
+        arrays: &[ImageArray],
     ) -> Result<Self> {
         let (extent, attributes) = (grid.extent(), grid.attributes());
         let count = grid.points.iter().product::<usize>() as u64;
-        let sizes: Vec<u64> =
-            arrays.iter().map(|array| count * array.1 as u64 * array.2.bytes()).collect();
+        let sizes: Vec<u64> = arrays
+            .iter()
+            .map(|array| count * array.components as u64 * array.number.bytes())
+            .collect();
         let (mut listed, mut offset) = (String::new(), 0);
-        for ((name, components, number), size) in arrays.iter().zip(&sizes) {
+        for (ImageArray { name, components, number }, size) in arrays.iter().zip(&sizes) {
             let name = escaped(name);
             let _ = writeln!(
                 listed,
@@ -133,18 +188,18 @@ impl ImageFile {
 }
 
 /// The text of a `.pvti` file, which makes one image of pieces that share their outer points.
-pub(crate) fn pieces(
-    whole: Grid,
-    arrays: &[(String, usize, Number)],
-    pieces: &[(Grid, String)],
+pub(crate) fn parallel_image(
+    whole: ImageGrid,
+    arrays: &[ImageArray],
+    pieces: &[(ImageGrid, String)],
 ) -> String {
-    let array = |(name, components, number): &(String, usize, Number)| {
+    let array = |ImageArray { name, components, number }: &ImageArray| {
         let name = escaped(name);
         format!(
             "<PDataArray type=\"{number:?}\" Name=\"{name}\" NumberOfComponents=\"{components}\"/>\n"
         )
     };
-    let piece = |(grid, file): &(Grid, String)| {
+    let piece = |(grid, file): &(ImageGrid, String)| {
         format!("<Piece Extent=\"{}\" Source=\"{}\"/>\n", grid.extent(), escaped(file))
     };
     let (arrays, pieces): (String, String) =

@@ -27,7 +27,7 @@ fn a_bad_flow_is_refused_before_any_work() {
             ("device.memory=1 kB", &["memory"]),
             ("flow.descriptor=D3Q19", &["3 dimensions"]),
             ("flow.precision=f8", &["`f64`, `f32`, `f16`"]),
-            ("flow.faces.z_min.type=wall", &["unknown key"]),
+            ("flow.faces.z_min.type=wall", &["no faces across z"]),
             ("flow.faces.y_min.type=periodic", &["make y_max periodic"]),
             ("flow.faces.y_min.pressure=0", &["`wall` has no such key"]),
             ("flow.faces.y_min.velocity=[0, 1e-3]", &["only slides"]),

@@ -1,102 +1,84 @@
-//! Reads places and times of a case as cells and steps.
+//! Reads the lengths, vectors and times of a flow as cells and steps.
+
+use glam::DVec3;
 
 use crate::Formula;
-use crate::case::document::Node;
-use crate::case::values::{Table, demand};
+use crate::case::definition::{Key, Quantity, Value, Vector};
 use crate::error::Result;
-use crate::lattice::Scales;
+use crate::setup::flow::{FlowGrid, MISFIT};
+use crate::setup::require_at;
+use crate::text::{figure, significant};
 use crate::units::Dimension;
 
-/// The cells, and what they stand for in SI.
-#[derive(Clone, Debug)]
-pub(super) struct Grid {
-    pub size: Vec<usize>,
-    pub scales: Scales,
-}
-
-impl Grid {
-    pub fn dimensions(&self) -> usize {
-        self.size.len()
+impl Value<'_, Vector> {
+    /// A component for each axis of the grid.
+    pub fn vector_on(self, grid: &FlowGrid, dimension: Dimension) -> Result<[f64; 3]> {
+        self.vector(dimension, grid.dimensions()..=grid.dimensions())
     }
 
-    /// The coordinates that exist, followed by `more`.
-    pub fn variables<'a>(&self, more: &[&'a str]) -> Vec<&'a str> {
-        [&["x", "y", "z"][..self.dimensions()], more].concat()
+    /// A vector of any length, normalised.
+    pub fn unit_vector_on(self, grid: &FlowGrid) -> Result<DVec3> {
+        let vector = DVec3::from(self.vector_on(grid, Dimension::NUMBER)?);
+        vector.try_normalize().ok_or_else(|| self.location.error("a direction cannot be zero"))
     }
 
-    pub fn vector(&self, node: &Node, dimension: Dimension) -> Result<[f64; 3]> {
-        node.vector(dimension, self.dimensions()..=self.dimensions())
-    }
-
-    /// A vector of any length, made a unit one.
-    pub fn direction(&self, node: &Node) -> Result<glam::DVec3> {
-        let vector = glam::DVec3::from(self.vector(node, Dimension::NUMBER)?);
-        vector.try_normalize().ok_or_else(|| node.place.fault("a direction cannot be zero"))
-    }
-
-    /// A formula for each component.
-    pub fn formulas(
-        &self,
-        node: &Node,
+    /// A formula of the coordinates and of `more` variables for each component.
+    pub fn formulas_on(
+        self,
+        grid: &FlowGrid,
         dimension: Dimension,
         more: &[&str],
     ) -> Result<Vec<Formula>> {
-        let components = node.components(self.dimensions()..=self.dimensions())?;
-        components.iter().map(|node| node.formula(dimension, &self.variables(more))).collect()
+        let components = self.components(grid.dimensions()..=grid.dimensions())?;
+        components.iter().map(|own| own.formula(dimension, &grid.variables(more))).collect()
     }
+}
 
+impl Value<'_, Quantity> {
     /// A time between two things, in steps.
-    pub fn interval(&self, node: &Node) -> Result<u64> {
-        Ok(((node.positive(Dimension::TIME)? / self.scales.time_step()).round() as u64).max(1))
-    }
-
-    /// The table's `every`, or so many steps.
-    pub fn every(&self, table: Table<'_>, default: u64) -> Result<u64> {
-        let seconds = default as f64 * self.scales.time_step();
-        table.or("every", seconds, |node| node.positive(Dimension::TIME))?;
-        Ok(table.optional("every", |node| self.interval(node))?.unwrap_or(default))
+    pub fn interval(self, grid: &FlowGrid) -> Result<u64> {
+        Ok(((self.positive(Dimension::TIME)? / grid.scales.time_step()).round() as u64).max(1))
     }
 
     /// A time since the start, as the first step that is not before it.
-    pub fn moment(&self, node: &Node) -> Result<u64> {
-        let time = node.quantity(Dimension::TIME)?;
-        demand!(node, time >= 0.0, "the run starts at 0 s, and this is {time} s");
-        Ok((time / self.scales.time_step() - 1e-6).ceil() as u64)
+    pub fn step(self, grid: &FlowGrid) -> Result<u64> {
+        let time = self.quantity(Dimension::TIME)?;
+        require_at!(self, time >= 0.0, "the run starts at 0 s, and this is {time} s");
+        Ok(grid.step_at(time) as u64)
     }
 
-    /// In seconds.
-    pub fn time(&self, steps: u64) -> f64 {
-        steps as f64 * self.scales.time_step()
+    /// A side of the domain, in cells of this size.
+    pub fn cells(self, cell: f64) -> Result<usize> {
+        let length = self.positive(Dimension::LENGTH)?;
+        require_at!(
+            self,
+            length > 0.5 * cell,
+            "this is less than one cell of {} m; a bare `cell` is in metres",
+            figure(cell)
+        );
+        let (exact, whole) = (length / cell, (length / cell).round().max(1.0));
+        require_at!(
+            self,
+            (exact - whole).abs() <= MISFIT,
+            "{} m is {} cells of {} m, not a whole number; make it {} m, or change `cell`",
+            significant(length, 7),
+            significant(exact, 7),
+            figure(cell),
+            significant(whole * cell, 9)
+        );
+        Ok(whole as usize)
+    }
+}
+
+impl Key<'_, Quantity> {
+    /// An interval in steps, if it is given.
+    pub fn interval(self, grid: &FlowGrid) -> Result<Option<u64>> {
+        self.read(|value| value.interval(grid))
     }
 
-    /// In metres.
-    pub fn middle(&self) -> [f64; 3] {
-        self.diagonal(1)[0]
-    }
-
-    /// So many places spread evenly along the domain's diagonal, in metres.
-    pub fn diagonal(&self, count: usize) -> Vec<[f64; 3]> {
-        let along = |n| self.far_corner().map(|side| side * (n as f64 + 0.5) / count as f64);
-        (0..count).map(|n| self.scales.point_to_si(along(n))).collect()
-    }
-
-    /// The most cells along any axis.
-    pub fn longest(&self) -> usize {
-        self.size.iter().copied().fold(1, usize::max)
-    }
-
-    /// Times from the first step to far beyond any run, each a fifth later than the one before.
-    pub fn all_times(&self) -> impl Iterator<Item = f64> {
-        (0..160).map(|n| self.time(1) * 1.2f64.powi(n) / 2.0)
-    }
-
-    /// In lattice units.
-    pub fn far_corner(&self) -> [f64; 3] {
-        [0, 1, 2].map(|k| self.size.get(k).map_or(0.0, |&cells| cells as f64))
-    }
-
-    /// A point in lattice units, as text in metres.
-    pub fn describe(&self, point: [f64; 3]) -> String {
-        format!("{} m", crate::text::point(&self.scales.point_to_si(point)[..self.dimensions()]))
+    /// The same with a default in steps.
+    pub fn interval_or(self, grid: &FlowGrid, default: u64) -> Result<u64> {
+        self.note_default(|| grid.time(default).into());
+        Ok(self.interval(grid)?.unwrap_or(default))
     }
 }

@@ -1,166 +1,158 @@
 //! `[light.daq]`, and what is made of its channels: `[light.histogram]` and `[light.likelihood]`.
 
-use crate::case::Context;
-use crate::case::document::{Node, Place, Value};
-use crate::case::values::{Table, demand};
+use super::distribution::{Distribution, DistributionForm, read_distribution};
+use super::scoring::{Bins, read_bins};
+use crate::case::context::Context;
+use crate::case::definition::{Count, Quantity, Value, Vector, table};
 use crate::error::{Result, invalid};
-use crate::io::sheet::Expected;
-use crate::photon::{Bins, ChannelHit, Daq, Distribution, Window};
+use crate::io::sheet::{Expected, Sheet};
+use crate::photon::{self, ChannelHit};
+use crate::setup::light::LikelihoodSetup;
+use crate::setup::require_at;
 use crate::units::Dimension;
 
-#[derive(Debug)]
-pub(in crate::case) struct Electronics {
-    pub daq: Daq,
-    pub(super) histogram: Option<[Bins; 2]>,
-    pub(super) likelihood: Option<Likelihood>,
-}
-
-#[derive(Debug)]
-pub(super) struct Likelihood {
-    pub place: Place,
-    pub window: Window,
-    pub observed: Vec<ChannelHit>,
-    /// Whether their `channel` is already the scene's, and not that of a placement.
-    indexed: bool,
-}
-
-impl Context<'_> {
-    pub(super) fn electronics(&self, light: Table<'_>) -> Result<Option<Electronics>> {
-        let Some(node) = light.get("daq") else {
-            return light
-                .forbid(&["histogram", "likelihood"], "this needs a [light.daq] table")
-                .map(|()| None);
-        };
-        let table = node.table(&[
-            "time_spread",
-            "charge",
-            "efficiency",
-            "dark_rate",
-            "window",
-            "threshold",
-            "takes",
-        ])?;
-        let number =
-            |key, default, dimension| table.or(key, default, |node| node.quantity(dimension));
-        let mut daq = Daq::default()
-            .efficiency(number("efficiency", 1.0, Dimension::NUMBER)?)
-            .dark_rate(number("dark_rate", 0.0, Dimension::RATE)?)
-            .threshold(number("threshold", 0.0, Dimension::NUMBER)?)
-            .takes(table.or("takes", 1, |node| node.count(1..=1 << 20))? as u32);
-        if let Some(node) = table.get("time_spread") {
-            daq = daq.time_spread(match node.value {
-                Value::List(_) | Value::Table(_) => self.distribution(node, Dimension::TIME)?,
-                _ => {
-                    let sigma = node.quantity(Dimension::TIME)?;
-                    demand!(
-                        node,
-                        sigma < 1e-3 || node.dimension().is_some(),
-                        "a bare number is in seconds; write it like \"{sigma} ns\""
-                    );
-                    Distribution::gaussian(0.0, sigma)
-                }
-            });
-        }
-        if let Some(node) = table.get("charge") {
-            daq = daq.charge(self.distribution(node, Dimension::NUMBER)?);
-        }
-        if let Some([opens, closes, _]) =
-            table.optional("window", |node| node.vector(Dimension::TIME, 2..=2))?
-        {
-            daq = daq.window(opens, closes);
-        }
-        node.place.blame(daq.validate())?;
-        let histogram = light.optional("histogram", |node| {
-            let table = node.table(&["time", "charge"])?;
-            Ok([
-                bins(table.need("time")?, Dimension::TIME)?,
-                table
-                    .optional("charge", |node| bins(node, Dimension::NUMBER))?
-                    .map_or(Bins::new(0.0, 1e13, 1), Ok)?,
-            ])
-        })?;
-        Ok(Some(Electronics {
-            daq,
-            histogram,
-            likelihood: light.optional("likelihood", |node| self.likelihood(node))?,
-        }))
-    }
-
-    fn likelihood(&self, node: &Node) -> Result<Likelihood> {
-        let table = node.table(&["observed", "event", "time", "charge", "entries"])?;
-        let axis = |node: &Node, dimension| {
-            let table = node.table(&["from", "to", "bin"])?;
-            let value = |key| table.need(key)?.quantity(dimension);
-            Ok([value("from")?, value("to")?, value("bin")?])
-        };
-        let [from, to, bin] = axis(table.need("time")?, Dimension::TIME)?;
-        let entries = table.or("entries", Window::ENTRIES.into(), |node| node.count(3..=10_000))?;
-        let mut window = Window::time(from, to, bin).entries(entries as u32);
-        let charge = table.optional("charge", |node| axis(node, Dimension::NUMBER))?;
-        if let Some([from, to, bin]) = charge {
-            window = window.charge(from, to, bin);
-        }
-
-        let (file, event) = (
-            table.need("observed")?,
-            table.or("event", 0, |node| node.count(0..=u32::MAX.into()))?,
-        );
-        let columns = ["event", "take", "channel", "index", "time", "charge"];
-        let sheet =
-            self.sheet(file, Expected::columns(&columns).passing_over(&["body", "history"]))?;
-        let read = || {
-            let (indexed, events) = (sheet.has("index"), sheet.events()?);
-            let channels = sheet.quantity(
-                if indexed { "index" } else { "channel" },
-                Dimension::NUMBER,
-                None,
-            )?;
-            let (times, takes) = (
-                sheet.quantity("time", Dimension::TIME, None)?,
-                sheet.quantity("take", Dimension::NUMBER, Some(0.0))?,
-            );
-            let charges =
-                sheet.quantity("charge", Dimension::NUMBER, charge.is_none().then_some(1.0))?;
-            let hit = |row: usize| match channels[row].fract() == 0.0 && channels[row] >= 0.0 {
-                true => Ok(ChannelHit::new(
-                    channels[row] as usize,
-                    times[row] as f32,
-                    charges[row] as f32,
-                )),
-                false => Err(sheet.blame(row, invalid!("a channel is a whole number from 0 on"))),
-            };
-            let rows = (0..sheet.rows())
-                .filter(|&row| u64::from(events[row]) == event && takes[row] == 0.0);
-            Ok((rows.map(hit).collect::<Result<Vec<_>>>()?, indexed))
-        };
-        let (observed, indexed) = file.place.blame(read())?;
-        demand!(file, !observed.is_empty(), "the file has no hit of event {event}");
-        Ok(Likelihood { place: node.place.clone(), window, observed, indexed })
+table! {
+    /// The data acquisition (DAQ), which digitises detected photons into hits of channels.
+    Daq as "daq" {
+        /// The collection efficiency: the share of detected photons that make a pulse.
+        optional efficiency: Quantity = 1.0,
+        /// The transit-time spread, which is added to each time. A number is a Gaussian's sigma.
+        optional time_spread: Distribution,
+        /// The charge of one pulse, in photoelectrons.
+        optional charge: Distribution,
+        /// The times at which the read-out window opens and closes.
+        optional window: Vector,
+        /// The dark count rate of each channel.
+        optional dark_rate: Quantity = 0.0,
+        /// The charge from which a channel counts as hit.
+        optional threshold: Quantity = 0.0,
+        /// How often each event is digitised.
+        optional takes: Count = 1,
     }
 }
 
-impl Likelihood {
-    /// The observed hits on the scene's channels, given the label of each of those.
-    pub fn observed(&self, labels: &[(&str, i64)]) -> Result<Vec<ChannelHit>> {
-        let relabel = |hit: &ChannelHit| {
-            let mut own = (0..labels.len()).filter(|&index| labels[index].1 == hit.channel as i64);
-            match (own.next(), own.next()) {
-                _ if self.indexed => Ok(*hit),
-                (Some(index), None) => Ok(ChannelHit::new(index, hit.time, hit.charge)),
-                (None, _) => Err(invalid!("no body has a channel {}", hit.channel)),
-                _ => Err(invalid!(
-                    "several bodies have a channel {}; give the column `index` of solids.csv",
-                    hit.channel
-                )),
-            }
-        };
-        self.observed.iter().map(relabel).collect()
+table! {
+    /// A histogram of hits by channel, time and charge.
+    Histogram as "histogram" {
+        /// The bins of the first pulse's time.
+        required time: Bins,
+        /// The bins of the charge. By default there is one.
+        optional charge: Bins,
     }
 }
 
-pub(super) fn bins(node: &Node, dimension: Dimension) -> Result<Bins> {
-    let table = node.table(&["from", "to", "bins"])?;
-    let (from, to) =
-        (table.need("from")?.quantity(dimension)?, table.need("to")?.quantity(dimension)?);
-    node.place.blame(Bins::new(from, to, table.need("bins")?.count(1..=1 << 20)? as usize))
+table! {
+    /// The likelihood of one observed event.
+    Likelihood as "likelihood" {
+        /// A file with the columns `channel` or `index`, `time` and perhaps `charge`.
+        required observed: String,
+        /// The event to take from that file.
+        optional event: Count = 0,
+        /// The range of times, and the least width of a bin.
+        required time: Window,
+        /// The same for the charge, which makes the PDF one of both.
+        optional charge: Window,
+        /// An adaptive bin grows until it holds so many simulated hits.
+        optional entries: Count = photon::Window::ENTRIES as u64,
+    }
+}
+
+table! {
+    /// The range of one variable of a likelihood's PDF.
+    Window as "window" {
+        /// The start of the range.
+        required from: Quantity,
+        /// The end of the range.
+        required to: Quantity,
+        /// The least width of a bin.
+        required bin: Quantity,
+    }
+}
+
+pub(super) fn read_daq(context: &Context<'_>, value: Value<'_, Daq>) -> Result<photon::Daq> {
+    let table = value.table()?;
+    let mut daq = photon::Daq::default()
+        .efficiency(table.efficiency().value(|own| own.quantity(Dimension::NUMBER))?)
+        .dark_rate(table.dark_rate().value(|own| own.quantity(Dimension::RATE))?)
+        .threshold(table.threshold().value(|own| own.quantity(Dimension::NUMBER))?)
+        .takes(table.takes().value(|own| own.count(1..=1 << 20))? as u32);
+    if let Some(spread) = table.time_spread().get() {
+        daq = daq.time_spread(read_time_spread(context, spread)?);
+    }
+    if let Some(charge) = table.charge().get() {
+        daq = daq.charge(read_distribution(context, charge, Dimension::NUMBER)?);
+    }
+    if let Some(window) = table.window().get() {
+        let (opens, closes) = window.pair(Dimension::TIME, Dimension::TIME)?;
+        daq = daq.window(opens, closes);
+    }
+    value.location.wrap(daq.validate()).map(|()| daq)
+}
+
+fn read_time_spread(
+    context: &Context<'_>,
+    value: Value<'_, Distribution>,
+) -> Result<photon::Distribution> {
+    let DistributionForm::Fixed(width) = value.form() else {
+        return read_distribution(context, value, Dimension::TIME);
+    };
+    let sigma = width.quantity(Dimension::TIME)?;
+    require_at!(
+        width,
+        sigma < 1e-3 || width.dimension().is_some(),
+        "a bare number is in seconds; write it like \"{sigma} ns\""
+    );
+    Ok(photon::Distribution::gaussian(0.0, sigma))
+}
+
+pub(super) fn read_histogram(value: Value<'_, Histogram>) -> Result<[photon::Bins; 2]> {
+    let table = value.table()?;
+    let time = read_bins(table.time()?, Dimension::TIME)?;
+    let charge = table.charge().read(|bins| read_bins(bins, Dimension::NUMBER))?;
+    Ok([time, charge.map_or(photon::Bins::new(0.0, 1e13, 1), Ok)?])
+}
+
+pub(super) fn read_likelihood(
+    context: &Context<'_>,
+    value: Value<'_, Likelihood>,
+) -> Result<LikelihoodSetup> {
+    let table = value.table()?;
+    let [from, to, bin] = read_window(table.time()?, Dimension::TIME)?;
+    let entries = table.entries().value(|entries| entries.count(3..=10_000))?;
+    let mut window = photon::Window::time(from, to, bin).entries(entries as u32);
+    let charge = table.charge().read(|charge| read_window(charge, Dimension::NUMBER))?;
+    if let Some([from, to, bin]) = charge {
+        window = window.charge(from, to, bin);
+    }
+    let file = table.observed()?;
+    let event = table.event().value(|event| event.count(0..=u32::MAX.into()))?;
+    let columns = ["event", "take", "channel", "index", "time", "charge"];
+    let sheet =
+        context.sheet(file, Expected::columns(&columns).passing_over(&["body", "history"]))?;
+    let observed = file.location.wrap(observed_hits(&sheet, event, charge.is_some()))?;
+    require_at!(file, !observed.is_empty(), "the file has no hit of event {event}");
+    let (location, is_indexed) = (value.location.clone(), sheet.has("index"));
+    Ok(LikelihoodSetup { location, window, observed, is_indexed })
+}
+
+fn read_window(value: Value<'_, Window>, dimension: Dimension) -> Result<[f64; 3]> {
+    let (table, read) = (value.table()?, |own: Value<'_, Quantity>| own.quantity(dimension));
+    Ok([read(table.from()?)?, read(table.to()?)?, read(table.bin()?)?])
+}
+
+/// The first take of one event.
+fn observed_hits(sheet: &Sheet, event: u64, needs_charge: bool) -> Result<Vec<ChannelHit>> {
+    let events = sheet.events()?;
+    let channel = if sheet.has("index") { "index" } else { "channel" };
+    let channels = sheet.quantity(channel, Dimension::NUMBER, None)?;
+    let times = sheet.quantity("time", Dimension::TIME, None)?;
+    let takes = sheet.quantity("take", Dimension::NUMBER, Some(0.0))?;
+    let charges = sheet.quantity("charge", Dimension::NUMBER, (!needs_charge).then_some(1.0))?;
+    let hit = |row: usize| match channels[row].fract() == 0.0 && channels[row] >= 0.0 {
+        true => Ok(ChannelHit::new(channels[row] as usize, times[row] as f32, charges[row] as f32)),
+        false => Err(sheet.blame(row, invalid!("a channel is a whole number from 0 on"))),
+    };
+    let rows =
+        (0..sheet.rows()).filter(|&row| u64::from(events[row]) == event && takes[row] == 0.0);
+    rows.map(hit).collect()
 }

@@ -11,6 +11,7 @@ mod parquet;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result, invalid, require};
+use crate::io::columns::Columns;
 use crate::io::input::{self, Warn};
 use crate::units::{Dimension, Unit};
 use header::Column;
@@ -40,6 +41,21 @@ impl Sheet {
             }
             _ => csv::read(path, expected, warn)?,
         };
+        Self::checked(path, columns, lines)
+    }
+
+    /// The same for a table in memory, which messages call by this name.
+    pub fn of_columns(name: &str, given: &Columns, expected: Expected<'_>) -> Result<Self> {
+        let (path, mut columns) = (Path::new(name), Vec::new());
+        expected.check_rows(path, given.rows())?;
+        for (title, values) in given.iter() {
+            let column = expected.column(title).map_err(|error| error.within(name))?;
+            columns.extend(column.map(|column| Column { values: values.to_vec(), ..column }));
+        }
+        Self::checked(path, columns, Vec::new())
+    }
+
+    fn checked(path: &Path, columns: Vec<Column>, lines: Vec<u64>) -> Result<Self> {
         let sheet = Self { path: path.to_owned(), columns, lines };
         require!(sheet.rows() > 0, "{} has no rows", path.display());
         for (index, Column { name, values, .. }) in sheet.columns.iter().enumerate() {

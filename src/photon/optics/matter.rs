@@ -31,6 +31,11 @@ impl Matter {
         Self { density, z_over_a, excitation, radiation_length }
     }
 
+    /// The names that [`Matter::named`] takes.
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        MATTER.iter().map(|matter| matter.0)
+    }
+
     /// A predefined matter: `water`, `plastic` (polyvinyltoluene), `glass` (borosilicate),
     /// `liquid_argon` or `air`.
     pub fn named(name: &str) -> Result<Self> {

@@ -1,0 +1,132 @@
+//! What the readers of all tables share: the case's inputs, and what they have to say of them.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use super::data::Data;
+use super::definition::{Table, Value, table};
+use crate::error::{Error, Result};
+use crate::io::input::{self, Warn};
+use crate::io::sheet::{Expected, Sheet};
+use crate::setup::{Fact, Location, require_at};
+use crate::units::{Dimension, Unit};
+
+table! {
+    /// A file of named columns.
+    TableFile as "table" {
+        /// A CSV, Parquet or .npz file, or for a material a YAML file from refractiveindex.info.
+        required file: String,
+        /// The unit of its lengths, where the header has none.
+        optional unit: String,
+    }
+}
+
+pub(super) struct Context<'a> {
+    /// Paths are relative to this.
+    folder: &'a Path,
+    data: &'a BTreeMap<String, Data>,
+    /// Whether the case is only a flow in two dimensions.
+    pub is_planar: bool,
+    pub notes: RefCell<Notes>,
+}
+
+#[derive(Default)]
+pub(super) struct Notes {
+    pub facts: Vec<Fact>,
+    pub warnings: Vec<String>,
+    /// The files that have been read.
+    pub files: Vec<PathBuf>,
+    /// The names of the data from memory that have been used.
+    pub used: BTreeSet<String>,
+}
+
+/// What a name in a case stands for.
+pub(super) enum Input<'a> {
+    File(PathBuf),
+    Memory(&'a Data),
+}
+
+impl<'a> Context<'a> {
+    pub fn new(folder: &'a Path, data: &'a BTreeMap<String, Data>, is_planar: bool) -> Self {
+        Self { folder, data, is_planar, notes: RefCell::default() }
+    }
+
+    pub fn has_data(&self, name: &str) -> bool {
+        self.data.contains_key(name)
+    }
+
+    /// Data from memory comes before a file of the same name.
+    pub fn input<K>(&self, name: Value<'_, K>) -> Result<Input<'a>> {
+        let (written, notes) = (name.text()?, &mut *self.notes.borrow_mut());
+        if let Some(data) = self.data.get(written) {
+            notes.used.insert(written.to_owned());
+            return Ok(Input::Memory(data));
+        }
+        let path = name.location.wrap(input::locate(self.folder, written))?;
+        notes.files.push(path.clone());
+        Ok(Input::File(path))
+    }
+
+    /// Calls a file's reader, and gives its errors and warnings the location of the file's name.
+    pub fn read<T>(
+        &self,
+        name: Value<'_, String>,
+        read: impl FnOnce(Warn<'_>) -> Result<T>,
+    ) -> Result<T> {
+        name.location.wrap(read(&|warning| self.warn(name.location, warning)))
+    }
+
+    pub fn sheet(&self, name: Value<'_, String>, expected: Expected<'_>) -> Result<Sheet> {
+        match self.input(name)? {
+            Input::File(path) => self.read(name, |warn| Sheet::read(&path, expected, warn)),
+            Input::Memory(Data::Columns(columns)) => {
+                name.location.wrap(Sheet::of_columns(name.text()?, columns, expected))
+            }
+            Input::Memory(other) => Err(wrong_data(name.location, other, "columns")),
+        }
+    }
+
+    pub fn fact(&self, label: &str, value: String) {
+        self.notes.borrow_mut().facts.push((label.to_owned(), value));
+    }
+
+    /// Notes a warning about a value, which every simulation of the case reports.
+    pub fn warn(&self, location: &Location, warning: impl Display) {
+        self.notes.borrow_mut().warnings.push(format!("{location}: {warning}"));
+    }
+
+    pub fn warn_of_no_effect<K>(&self, value: Option<Value<'_, K>>, reason: impl Display) {
+        if let Some(value) = value {
+            self.warn(value.location, format_args!("this has no effect, since {reason}"));
+        }
+    }
+}
+
+pub(super) fn wrong_data(location: &Location, given: &Data, wanted: &str) -> Error {
+    let given = given.description();
+    location.error(format_args!("this takes {wanted}, and the input of that name is {given}"))
+}
+
+/// The unit of a file's columns of lengths, where their titles have none.
+pub(super) fn length_unit(
+    table: Table<'_, TableFile>,
+    sheet: &Sheet,
+    columns: &[&str],
+) -> Result<Unit> {
+    let (given, mut is_used) = (table.unit().read(|unit| unit.unit(Dimension::LENGTH))?, false);
+    for name in columns.iter().filter(|name| sheet.has(name)) {
+        let unit = sheet.unit(name).or(given);
+        require_at!(
+            table,
+            unit.is_some(),
+            "`{name}` needs the unit of the file's lengths; add one, such as unit = \"m\""
+        );
+        is_used |= unit == given;
+    }
+    if !is_used {
+        table.unit().forbid("no column of lengths in the file is in this unit, so remove it; a header's own unit comes first, and wavelengths are in nm")?;
+    }
+    Ok(given.unwrap_or(Unit::si(Dimension::LENGTH)))
+}

@@ -1,0 +1,100 @@
+//! The keys of `[body.*]` that a flow uses.
+
+use glam::DVec3;
+
+use super::scalars::ScalarUnits;
+use crate::case::body::{Geometry, SpinForm, SpinOrRate};
+use crate::case::definition::Value;
+use crate::error::Result;
+use crate::io::limits::TRIANGLES;
+use crate::mesh::{Bounds, Shape, Transform};
+use crate::setup::flow::{BodySetup, FaceSetup, FlowGrid, Motion};
+use crate::setup::require_at;
+use crate::units::Dimension;
+
+pub(super) fn read_body(
+    body: &Geometry<'_>,
+    grid: &FlowGrid,
+    units: &ScalarUnits<'_>,
+    faces: &[FaceSetup],
+) -> Result<BodySetup> {
+    let table = body.table;
+    let periodic = [0, 1, 2].map(|k| faces.get(2 * k).is_some_and(|own| own.kind.is_periodic()));
+    let wraps = table.periodic().read(|value| {
+        let wraps = value.boolean()?;
+        require_at!(value, !wraps || periodic.contains(&true), "no face of the flow is `periodic`");
+        Ok(wraps)
+    })?;
+    let (parts, placements) =
+        (body.shapes(), body.transforms().unwrap_or(vec![Transform::IDENTITY]));
+    let bounds = Bounds::around(parts.iter().flat_map(|part| part.bounds().corners()));
+    let (corners, triangles) =
+        (bounds.corners(), parts.iter().map(Shape::triangle_count).sum::<usize>());
+    require_at!(
+        table,
+        triangles.saturating_mul(placements.len()) <= TRIANGLES,
+        "its {} copies of {triangles} triangles are over the {TRIANGLES} that a flow can meet in one body",
+        placements.len()
+    );
+    let placed = placements.iter().flat_map(|own| corners.map(|c| own.apply(c.into()).into()));
+    let mut center = Bounds::around(placed).center();
+
+    let velocity = table.velocity().read(|own| own.formulas_on(grid, Dimension::SPEED, &["t"]))?;
+    let mut motion = Motion::Sliding(velocity.unwrap_or_default());
+    if let Some(spin) = table.spin().get() {
+        table.velocity().forbid("give `spin` or `velocity`, not both; a formula can do both")?;
+        require_at!(
+            spin,
+            placements.len() == 1,
+            "copies would all turn about one axis; make each a body of its own"
+        );
+        let angular_velocity;
+        (angular_velocity, center) = read_spin(spin, grid, center)?;
+        motion = Motion::Spinning { center, angular_velocity };
+    } else if !table.velocity().is_given() {
+        table.ramp().forbid("a body at rest has nothing to ramp up")?;
+    }
+    Ok(BodySetup {
+        name: body.name.to_owned(),
+        location: table.location.clone(),
+        parts,
+        placements,
+        center,
+        size: bounds.size(),
+        is_optical: body
+            .parts
+            .iter()
+            .any(|own| own.1.inside.is_given() || own.1.surface.is_given()),
+        wetted: table.fluid().read(|side| side.word("side"))?.unwrap_or_default(),
+        motion,
+        ramp: table.ramp().read(|time| time.positive(Dimension::TIME))?,
+        periodic: periodic.map(|is_periodic| is_periodic && wraps == Some(true)),
+        scalars: units.read_conditions(table.scalars(), grid, true)?,
+    })
+}
+
+/// The angular velocity, and a point on its axis.
+fn read_spin(
+    value: Value<'_, SpinOrRate>,
+    grid: &FlowGrid,
+    middle: [f64; 3],
+) -> Result<(DVec3, [f64; 3])> {
+    let is_planar = grid.dimensions() == 2;
+    let table = match value.form() {
+        SpinForm::Rate(rate) => {
+            require_at!(
+                value,
+                is_planar,
+                "a spin is written {{ axis = [0, 0, 1], rate = \"2 rad/s\" }}"
+            );
+            return Ok((DVec3::Z * rate.quantity(Dimension::SPIN)?, middle));
+        }
+        SpinForm::Spin(table) => table.table()?,
+    };
+    let axis = match is_planar {
+        true => table.axis().forbid("in 2D the axis is z; remove this").map(|()| DVec3::Z)?,
+        false => table.axis().need()?.unit_vector_on(grid)?,
+    };
+    let center = table.center().read(|point| point.vector_on(grid, Dimension::LENGTH))?;
+    Ok((axis * table.rate()?.quantity(Dimension::SPIN)?, center.unwrap_or(middle)))
+}

@@ -1,0 +1,271 @@
+//! `[flow]`: the grid and the fluid, and the order in which the other tables are read.
+
+use super::bodies::read_body;
+use super::faces::{Faces, read_faces};
+use super::forces::{Force, read_force};
+use super::kernels::{Kernel, read_kernel};
+use super::models::{
+    DescriptorName, SubgridChoice, Walls, peek, read_descriptor, read_storage, read_subgrid,
+};
+use super::no_effect::{Times, review_ramps, review_steady, review_times};
+use super::recording::{Average, FlowOutput, Interval, Probe, read_output, read_probes};
+use super::scalars::{Scalar, ScalarUnits};
+use super::stop::{Stop, read_stop};
+use super::tracers::{Tracers, read_tracers};
+use crate::case::body::Geometry;
+use crate::case::context::Context;
+use crate::case::definition::{Quantity, Table, Vector, table};
+use crate::coupling::{ABSORBED_POWER, FLUENCE_RATE};
+use crate::error::Result;
+use crate::lattice::{CollisionModel, Precision, Scales, Storage};
+use crate::setup::flow::{
+    Averaging, BodySetup, FaceSetup, FieldCatalog, FlowGrid, FlowSetup, InitialState, Recording,
+    ScalarSetup, mean_pressure,
+};
+use crate::setup::require_at;
+use crate::units::Dimension;
+
+table! {
+    /// A flow on a uniform grid.
+    Flow as "flow" {
+        /// The domain's two or three lengths, each a whole number of cells.
+        required size: Vector,
+        /// The side of a cell.
+        required cell: Quantity,
+        /// The domain's lowest corner.
+        optional origin: Vector,
+        /// The thickness that a 2D flow has for light.
+        optional depth: Quantity,
+        /// The kinematic viscosity.
+        required viscosity: Quantity,
+        /// The fluid's density.
+        optional density: Quantity = 1.0,
+        /// The highest speed expected, which sets the time step.
+        required speed: Quantity,
+        /// The Mach number of that speed on the lattice.
+        optional mach: Quantity = 0.1,
+        /// The collision operator. The default is `trt`, or `regularized` for moments.
+        optional collision: CollisionModel,
+        /// The subgrid-scale model, for large-eddy simulation (LES).
+        optional subgrid: SubgridChoice,
+        /// A body force per mass, as formulas.
+        optional acceleration: Vector,
+        /// Where a body's wall lies between two cells.
+        optional walls: Walls = Walls::Curved,
+        /// A velocity set, or the path of a descriptor file.
+        optional descriptor: DescriptorName,
+        /// The precision in which the state is stored.
+        optional precision: Precision = Precision::F32,
+        /// The storage scheme, which by default is the fastest one.
+        optional storage: (Option<Storage>),
+        /// The name of the material that light sees in the flow's domain.
+        optional material: String,
+        /// The initial condition, which by default is rest.
+        optional initial: Initial,
+        /// The boundary conditions on the faces of the domain.
+        required faces: Faces,
+        /// When the run ends.
+        required stop: Stop,
+        /// Temperatures and concentrations.
+        optional scalar: {Scalar},
+        /// Points, lines and slices that are recorded.
+        optional probe: {Probe},
+        /// Time series of the force on a body, by the body's name.
+        optional force: {Force},
+        /// Means and RMS values over time.
+        optional average: Average,
+        /// A time series of the kinetic energy, the enstrophy and the means over the domain.
+        optional series: Interval,
+        /// Saves the state for --resume.
+        optional checkpoint: Interval,
+        /// The fields and the pictures that are written.
+        optional output: FlowOutput,
+        /// Lagrangian tracers, which integrate a dose.
+        optional tracers: Tracers,
+        /// OpenCL code of your own, which runs after each step.
+        optional kernel: {Kernel},
+    }
+}
+
+table! {
+    /// The initial condition.
+    Initial as "initial" {
+        /// The velocity, as formulas of position.
+        optional velocity: Vector,
+        /// The pressure, as a formula of position.
+        optional pressure: Quantity,
+    }
+}
+
+pub(in crate::case) fn read_flow(
+    context: &Context<'_>,
+    table: Table<'_, Flow>,
+    geometry: &[Geometry<'_>],
+    has_light: bool,
+) -> Result<FlowSetup> {
+    let viscosity = table.viscosity()?.positive(Dimension::DIFFUSIVITY)?;
+    let (mut grid, speed, mach) = read_grid(table)?;
+    let units = ScalarUnits::new(table.scalar())?;
+    let faces = read_faces(table.faces()?, &grid, &units)?;
+    let initial = read_initial(table.initial().table()?, &mut grid, &faces)?;
+    let stop = read_stop(table.stop()?.table()?, &grid)?;
+    let subgrid = table.subgrid().read(read_subgrid)?.flatten();
+
+    let mut light_inputs = if has_light { vec![FLUENCE_RATE, ABSORBED_POWER] } else { Vec::new() };
+    let velocity = &["ux", "uy", "uz"][..grid.dimensions()];
+    let fields = [&["t"], velocity, &["p"], &units.names(), &light_inputs].concat();
+    let scalars = (table.scalar())
+        .each(|name, value| units.read_scalar(name, value, &grid, &fields, subgrid.is_some()))?;
+    let tracers = table.tracers().read(|value| read_tracers(value, &grid, &faces, &fields))?;
+    light_inputs.retain(|name| {
+        scalars.iter().any(|scalar| scalar.source.uses(name))
+            || tracers.iter().any(|tracers| tracers.rate.uses(name))
+    });
+
+    let staircase = table.walls().word()? == Walls::Staircase;
+    let bodies = geometry.iter().map(|body| read_body(body, &grid, &units, &faces));
+    let bodies = bodies.collect::<Result<Vec<_>>>()?;
+    let acceleration = table.acceleration().read(|value| {
+        value.formulas_on(&grid, Dimension::ACCELERATION, &[&["t"], &units.names()[..]].concat())
+    })?;
+
+    let usual = peek(table.storage()).flatten().unwrap_or_default().default_collision();
+    let expected = peek(table.collision()).unwrap_or(usual);
+    let flow = FlowSetup {
+        descriptor: read_descriptor(context, table.descriptor(), expected, grid.dimensions())?,
+        collision: table.collision().word_or(usual)?,
+        precision: table.precision().word()?,
+        storage: read_storage(table.storage(), expected)?,
+        kernels: table.kernel().each(|name, value| read_kernel(context, name, value, &grid))?,
+        recording: read_recording(table, &grid, &scalars, &bodies, speed)?,
+        location: table.location.clone(),
+        has_depth: table.depth().is_given(),
+        acceleration: acceleration.unwrap_or_default(),
+        grid,
+        viscosity,
+        speed,
+        mach,
+        subgrid,
+        initial,
+        faces,
+        bodies,
+        staircase,
+        scalars,
+        tracers,
+        light_inputs,
+        stop,
+    };
+    review_keys(context, table, &flow).map(|()| flow)
+}
+
+/// The grid, the highest speed and its Mach number.
+fn read_grid(table: Table<'_, Flow>) -> Result<(FlowGrid, f64, f64)> {
+    let cell = table.cell()?.positive(Dimension::LENGTH)?;
+    let size = table.size()?.each(|side| side.cells(cell))?;
+    let speed = table.speed()?.positive(Dimension::SPEED)?;
+    let density = table.density().value(|value| value.positive(Dimension::DENSITY))?;
+    let mach = table.mach().value(|value| {
+        let mach = value.positive(Dimension::NUMBER)?;
+        require_at!(
+            value,
+            mach < 1.0,
+            "the lattice cannot carry a flow at Mach {mach}; 0.1 is usual"
+        );
+        Ok(mach)
+    })?;
+    let scales = table.location.wrap(Scales::new(cell, speed, mach, density))?;
+    let mut grid = FlowGrid { size, scales };
+    table.origin().note_default(|| vec![0.0; grid.dimensions()].into());
+    let origin = table.origin().read(|point| point.vector_on(&grid, Dimension::LENGTH))?;
+    grid.scales = grid.scales.origin(origin.unwrap_or_default());
+    if let Some(depth) = table.depth().get() {
+        require_at!(depth, grid.dimensions() == 2, "only a flow in a plane has a depth");
+        grid.scales = grid.scales.depth(depth.positive(Dimension::LENGTH)?);
+    }
+    Ok((grid, speed, mach))
+}
+
+/// Also gives the grid its reference pressure, which is that of the faces, or else the initial one.
+fn read_initial(
+    table: Option<Table<'_, Initial>>,
+    grid: &mut FlowGrid,
+    faces: &[FaceSetup],
+) -> Result<Option<InitialState>> {
+    let pressure = table.and_then(|table| table.pressure().get());
+    let pressure = pressure.map(|own| own.formula(Dimension::PRESSURE, &grid.variables(&[])));
+    let pressure = pressure.transpose()?;
+    let in_middle = pressure.as_ref().map(|pressure| pressure.evaluate(grid.middle(), 0.0));
+    let reference = mean_pressure(faces, grid).or(in_middle).filter(|own| own.is_finite());
+    grid.scales = grid.scales.reference(reference.unwrap_or(0.0));
+    let Some(table) = table else { return Ok(None) };
+    let velocity = table.velocity().read(|own| own.formulas_on(grid, Dimension::SPEED, &[]))?;
+    Ok(Some(InitialState {
+        location: table.location.clone(),
+        velocity: velocity.iter().flatten().map(|u| grid.scales.velocity_to_lattice(u)).collect(),
+        pressure: pressure.map_or(0.0.into(), |p| grid.scales.pressure_to_lattice(&p)),
+    }))
+}
+
+fn read_recording(
+    table: Table<'_, Flow>,
+    grid: &FlowGrid,
+    scalars: &[ScalarSetup],
+    bodies: &[BodySetup],
+    speed: f64,
+) -> Result<Recording> {
+    // The steps in which the flow crosses one cell. Averages take a sample that often by default.
+    let crossing = (grid.scales.speed() / speed).round() as u64 | 1;
+    let averaging = table.average().read(|value| {
+        let table = value.table()?;
+        let after = table.after()?.step(grid)?;
+        Ok(Averaging { after, every: table.every().interval_or(grid, crossing)? })
+    })?;
+    let catalog = FieldCatalog::new(scalars, grid.dimensions(), averaging.is_some())?;
+    let (probes, slices) = read_probes(table.probe(), grid, &catalog)?;
+    let shortest = grid.size.iter().copied().filter(|&cells| cells > 1).min().unwrap_or(1) as u64;
+    Ok(Recording {
+        averaging,
+        probes,
+        slices,
+        forces: table.force().each(|name, value| read_force(name, value, grid, bodies, speed))?,
+        totals: (table.series())
+            .read(|own| own.table()?.every().interval_or(grid, (crossing * shortest / 50) | 1))?,
+        checkpoints: table.checkpoint().read(|own| own.table()?.every().interval(grid))?,
+        output: read_output(table.output(), grid, &catalog)?,
+        catalog,
+    })
+}
+
+fn review_keys(context: &Context<'_>, table: Table<'_, Flow>, flow: &FlowSetup) -> Result<()> {
+    let review = |after, every| review_times(context, flow, Times { after, every });
+    if let Some(average) = table.average().table()? {
+        review(Some((average.after()?, "averages")), average.every().get())?;
+    }
+    if let Some(tracers) = table.tracers().table()? {
+        review(tracers.after().get().zip(Some("doses")), None)?;
+    }
+    let output = table.output().table()?;
+    review(None, output.and_then(|output| output.every().get()))?;
+    for interval in [table.series(), table.checkpoint()] {
+        review(None, interval.table()?.and_then(|interval| interval.every().get()))?;
+    }
+    for force in table.force().each(|_, force| force.table())? {
+        review(force.after().get().zip(Some("means")), force.every().get())?;
+    }
+    table.probe().each(|_, probe| review(None, probe.table()?.every().get()))?;
+
+    if flow.bodies.is_empty() {
+        context.warn_of_no_effect(table.walls().get(), "there is no body");
+    }
+    if let Some(output) = output.filter(|_| flow.recording.output.pictures.is_empty()) {
+        context.warn_of_no_effect(output.slice().get(), "there are no `pictures`");
+    }
+    if let Some(output) = output.filter(|_| flow.recording.output.fields.is_empty()) {
+        context.warn_of_no_effect(output.stride().get(), "there are no `fields`");
+    }
+    review_ramps(context, flow);
+    if let Some(steady) = table.stop()?.table()?.steady().get() {
+        review_steady(context, flow, steady);
+    }
+    Ok(())
+}

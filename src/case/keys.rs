@@ -1,0 +1,51 @@
+//! The tables of a case as types, with a method for each key.
+//!
+//! These types are the one definition of the case format. The reader, the JSON Schema and the
+//! defaults in a summary all come from them. A value is checked when the case is read, with the
+//! same messages as for a file. A quantity is a number in SI, or text with a unit or a formula.
+//!
+//! ```
+//! use schlieren::case::Case;
+//! use schlieren::case::keys::{Document, Face, Faces, Flow, Stop};
+//! use schlieren::lattice::BoundaryKind;
+//!
+//! let wall = || Face::new().kind(BoundaryKind::Wall);
+//! let faces = Faces::new().x_min(wall()).x_max(wall()).y_min(wall());
+//! let flow = Flow::new()
+//!     .size([0.1, 0.1])
+//!     .cell("2 mm")
+//!     .viscosity(1e-5)
+//!     .speed(0.01)
+//!     .faces(faces.y_max(wall().velocity([0.01, 0.0])))
+//!     .stop(Stop::new().time(60));
+//! let case = Case::new(Document::new().title("A lid-driven cavity").flow(flow))?;
+//! # Ok::<(), schlieren::Error>(())
+//! ```
+
+pub use super::body::{Body, Condition, Flux, Part, Placement, Placements, Spin, SpinOrRate};
+pub use super::context::TableFile;
+pub use super::definition::{Count, List, Pairs, Quantity, Vector};
+pub use super::document::{Device, Document};
+pub use super::flow::faces::{Face, Faces};
+pub use super::flow::forces::Force;
+pub use super::flow::kernels::Kernel;
+pub use super::flow::models::{DescriptorName, Subgrid, SubgridChoice, Walls};
+pub use super::flow::recording::{Average, FlowOutput, Interval, Plane, Probe};
+pub use super::flow::scalars::{Buoyancy, Scalar};
+pub use super::flow::stop::Stop;
+pub use super::flow::table::{Flow, Initial};
+pub use super::flow::tracers::Tracers;
+pub use super::light::cameras::{Camera, Knife, Lens};
+pub use super::light::daq::{Daq, Histogram, Likelihood, Window};
+pub use super::light::distribution::{DecayTimes, Density, Distribution};
+pub use super::light::fields::Field;
+pub use super::light::materials::{
+    Material, Matter, MatterChoice, MatterName, Scattering, Scintillation,
+};
+pub use super::light::scoring::{Bins, Grid, Map, TrackedPhotons, Tracks};
+pub use super::light::sources::{Particle, PhotonCount, Poisson, Source, SourceKind};
+pub use super::light::spectra::{Reemission, Spectrum};
+pub use super::light::surfaces::{Angled, Surface};
+pub use super::light::table::{Domain, Light, LightOutput, Weights, WeightsChoice};
+pub use super::render::{ColorBy, Cut, Render, Style};
+pub use super::shape::{Rotation, Scale, Shape, ShapeKind, Turn};

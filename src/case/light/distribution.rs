@@ -1,0 +1,107 @@
+//! Probability distributions of wavelengths, times and charges.
+
+use crate::case::context::Context;
+use crate::case::definition::{Pairs, Quantity, Table, Value, either, table};
+use crate::error::{Result, require};
+use crate::io::sheet::{Expected, Sheet};
+use crate::photon;
+use crate::units::{Dimension, Unit};
+
+either! {
+    /// A fixed value, [`Pairs`] of a value and a probability density, or a [`Density`].
+    Distribution as "distribution", DistributionForm {
+        Fixed(Quantity), Tabulated(Pairs), Density(Density)
+    }
+}
+
+table! {
+    /// A uniform, a Gaussian or an exponential distribution, or one from a file.
+    Density as "density" {
+        /// The start of a uniform distribution.
+        optional from: Quantity,
+        /// The end of a uniform distribution.
+        optional to: Quantity,
+        /// The mean of a Gaussian.
+        optional mean: Quantity = 0.0,
+        /// The standard deviation of a Gaussian.
+        optional sigma: Quantity,
+        /// The time constant of an exponential decay, or several with their shares.
+        optional decay: DecayTimes,
+        /// When the decay starts.
+        optional after: Quantity = 0.0,
+        /// A table with the columns `value` and `density`.
+        optional file: String,
+    }
+}
+
+either! {
+    /// One time constant, or [`Pairs`] of a time constant and its share.
+    DecayTimes, DecayForm { Single(Quantity), Mixture(Pairs) }
+}
+
+pub(super) fn read_distribution(
+    context: &Context<'_>,
+    value: Value<'_, Distribution>,
+    dimension: Dimension,
+) -> Result<photon::Distribution> {
+    let distribution = match value.form() {
+        DistributionForm::Fixed(value) => value.quantity(dimension)?.into(),
+        DistributionForm::Tabulated(rows) => {
+            photon::Distribution::table(rows.each(|row| row.pair(dimension, Dimension::NUMBER))?)
+        }
+        DistributionForm::Density(table) => read_density(context, table.table()?, dimension)?,
+    };
+    value.location.wrap(distribution.validate()).map(|()| distribution)
+}
+
+/// The two ends of a uniform distribution.
+pub(super) fn uniform_ends<'a>(table: Table<'a, Density>) -> Result<[Value<'a, Quantity>; 2]> {
+    table.allow_only("a uniform distribution", &["from", "to"])?;
+    Ok([table.from().need()?, table.to().need()?])
+}
+
+fn read_density(
+    context: &Context<'_>,
+    table: Table<'_, Density>,
+    dimension: Dimension,
+) -> Result<photon::Distribution> {
+    let quantity = |value: Value<'_, Quantity>| value.quantity(dimension);
+    if let Some(file) = table.file().get() {
+        table.allow_only("a distribution from a file", &["file"])?;
+        // The column of the values is `value`, or is named for what they are.
+        let own = match dimension {
+            Dimension::LENGTH => "wavelength",
+            Dimension::TIME => "time",
+            _ => "charge",
+        };
+        let sheet = context.sheet(file, Expected::columns(&["value", own, "density"]))?;
+        file.location.wrap(densities(&sheet, own, dimension)).map(photon::Distribution::table)
+    } else if let Some(decay) = table.decay().get() {
+        table.allow_only("a decay", &["decay", "after"])?;
+        let after = table.after().value(quantity)?;
+        let parts = match decay.form() {
+            DecayForm::Single(time) => vec![(quantity(time)?, 1.0)],
+            DecayForm::Mixture(rows) => rows.each(|row| row.pair(dimension, Dimension::NUMBER))?,
+        };
+        Ok(photon::Distribution::decay(parts).shifted(after))
+    } else if table.sigma().is_given() || table.mean().is_given() {
+        table.allow_only("a Gaussian", &["mean", "sigma"])?;
+        let mean = table.mean().value(quantity)?;
+        Ok(photon::Distribution::gaussian(mean, quantity(table.sigma().need()?)?))
+    } else {
+        let [from, to] = uniform_ends(table)?;
+        Ok(photon::Distribution::uniform(quantity(from)?, quantity(to)?))
+    }
+}
+
+fn densities(sheet: &Sheet, own: &str, dimension: Dimension) -> Result<Vec<(f64, f64)>> {
+    require!(
+        !(sheet.has(own) && sheet.has("value")),
+        "{} has both `value` and `{own}`",
+        sheet.path().display()
+    );
+    let values = sheet.quantity(if sheet.has(own) { own } else { "value" }, dimension, None)?;
+    // Only the shape counts, so the density may have any unit.
+    let unit = sheet.unit("density").unwrap_or(Unit::si(Dimension::NUMBER));
+    Ok(values.into_iter().zip(sheet.measured("density", unit)?).collect())
+}

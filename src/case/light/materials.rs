@@ -1,0 +1,248 @@
+//! `[material.*]`: the bulk optical properties of a medium.
+
+use serde_json::json;
+
+use super::distribution::{Distribution, read_distribution};
+use super::fields::Variables;
+use super::spectra::{
+    Property, Reemission, Spectrum, SpectrumForm, is_yaml, read_columns, read_delay, read_property,
+    read_reemission, read_spectrum,
+};
+use crate::Formula;
+use crate::case::context::{Context, Input, TableFile};
+use crate::case::definition::{Pairs, Quantity, Table, Value, either, table, text_kind};
+use crate::error::Result;
+use crate::photon::{self, OpticalConstants, PhaseFunction};
+use crate::setup::require_at;
+use crate::units::Dimension;
+
+table! {
+    /// A medium that light travels through.
+    Material as "material" {
+        /// The refractive index, as a number, a table by wavelength or a formula.
+        optional refractive_index: Spectrum,
+        /// The mean free path for absorption.
+        optional absorption_length: Spectrum,
+        /// The mean free path for Rayleigh scattering.
+        optional rayleigh_length: Spectrum,
+        /// A file with these three by wavelength.
+        optional table: TableFile,
+        /// The scattering of a turbid medium.
+        optional scattering: Scattering,
+        /// The side of the cells on which its formulas are evaluated.
+        optional cell: Quantity,
+        /// Wavelength shifting of the absorbed light.
+        optional reemission: Reemission,
+        /// Scintillation light from charged particles.
+        optional scintillation: Scintillation,
+        /// What gives the stopping power and the multiple scattering of a gun's particles.
+        optional matter: MatterChoice,
+    }
+}
+
+table! {
+    /// The scattering of a turbid medium.
+    Scattering as "scattering" {
+        /// The mean free path for scattering.
+        required length: Spectrum,
+        /// The anisotropy of the Henyey-Greenstein phase function.
+        optional g: Quantity = 0.0,
+        /// A tabulated phase function, as pairs of an angle and the density per solid angle.
+        optional phase: Pairs,
+    }
+}
+
+table! {
+    /// Scintillation light from the energy that charged particles deposit.
+    Scintillation as "scintillation" {
+        /// The light yield in photons per energy, such as "10000 1/MeV".
+        required light_yield as "yield": Quantity,
+        /// The emission spectrum.
+        required wavelength: Distribution,
+        /// The delay before the emission.
+        optional delay: Distribution,
+        /// The constant of Birks' law, such as "0.126 mm/MeV".
+        optional birks: Quantity = 0.0,
+    }
+}
+
+table! {
+    /// The properties of a medium that slow and scatter charged particles.
+    Matter as "matter" {
+        /// The mass per volume.
+        required density: Quantity,
+        /// The electrons per nucleon, Z/A.
+        required z_over_a: Quantity,
+        /// The mean excitation energy.
+        required excitation: Quantity,
+        /// The radiation length, as a length.
+        required radiation_length: Quantity,
+    }
+}
+
+text_kind! {
+    /// The name of a built-in [`Matter`], such as `water`.
+    MatterName, json!({ "enum": Vec::from_iter(photon::Matter::names()) })
+}
+
+either! {
+    /// A [`MatterName`] or a [`Matter`].
+    MatterChoice, MatterForm { Name(MatterName), Properties(Matter) }
+}
+
+pub(super) fn read_material(
+    context: &Context<'_>,
+    name: &str,
+    value: Value<'_, Material>,
+    variables: &Variables,
+) -> Result<photon::Material> {
+    let table = value.table()?;
+    let properties = [
+        (table.refractive_index(), Dimension::NUMBER),
+        (table.absorption_length(), Dimension::LENGTH),
+        (table.rayleigh_length(), Dimension::LENGTH),
+    ];
+    let formula = |(key, dimension): Property<'_>| {
+        key.read(|value| varying(value, dimension, variables)).map(Option::flatten)
+    };
+    let (index_formula, absorption_formula) = (formula(properties[0])?, formula(properties[1])?);
+    let columns = table.table().read(|file| read_file(context, file.table()?, properties))?;
+    let mut spectra = columns.unwrap_or_default();
+    let is_formula = [index_formula.is_some(), absorption_formula.is_some(), false];
+    for ((spectrum, property), is_formula) in spectra.iter_mut().zip(properties).zip(is_formula) {
+        if spectrum.is_some() || !is_formula {
+            *spectrum = read_property(property, spectrum.take())?;
+        }
+    }
+    let [index, absorption, rayleigh] = spectra;
+    let typical_index = index_formula.as_ref().map(|formula| {
+        variables.typical(formula).filter(|index| (0.5..10.0).contains(index)).unwrap_or(1.0)
+    });
+    let index = typical_index.map(photon::Spectrum::from).or(index);
+    let index =
+        index.ok_or_else(|| value.location.error("`refractive_index` is missing; add it"))?;
+
+    let never = || f64::INFINITY.into();
+    let mut material = photon::Material::new(name, index)
+        .absorption_length(absorption.unwrap_or_else(never))
+        .rayleigh_length(rayleigh.unwrap_or_else(never));
+    if let Some(formula) = index_formula {
+        material = material.index_formula(formula);
+    }
+    if let Some(length) = absorption_formula {
+        material = material.absorption_formula(length.inverse());
+    }
+    if let Some(cell) = table.cell().get() {
+        material = material.cell(cell.positive(Dimension::LENGTH)?);
+    }
+    if let Some(scattering) = table.scattering().table()? {
+        material = add_scattering(material, scattering, variables)?;
+    }
+    if let Some(reemission) = table.reemission().get() {
+        material = material.reemission(read_reemission(context, reemission)?);
+    }
+    if let Some(scintillation) = table.scintillation().table()? {
+        material = material.scintillation(read_scintillation(context, scintillation)?);
+    }
+    if let Some(matter) = table.matter().get() {
+        material = material.matter(read_matter(matter)?);
+    }
+    value.location.wrap(material.validate()).map(|()| material)
+}
+
+/// The value, if it is a formula of position or of fields.
+fn varying(
+    value: Value<'_, Spectrum>,
+    dimension: Dimension,
+    variables: &Variables,
+) -> Result<Option<Formula>> {
+    let formula = match value.form() {
+        SpectrumForm::Constant(value) if value.text().is_ok() => {
+            value.formula(dimension, &variables.names())?
+        }
+        SpectrumForm::Constant(_) | SpectrumForm::Tabulated(_) => return Ok(None),
+    };
+    Ok(formula.constant().is_none().then_some(formula))
+}
+
+fn read_file(
+    context: &Context<'_>,
+    table: Table<'_, TableFile>,
+    properties: [Property<'_>; 3],
+) -> Result<[Option<photon::Spectrum>; 3]> {
+    let file = table.file()?;
+    let path = match context.input(file)? {
+        Input::File(path) if is_yaml(file)? => path,
+        Input::File(_) | Input::Memory(_) => return read_columns(context, table, properties),
+    };
+    table.unit().forbid("a file of refractiveindex.info is always in µm")?;
+    let constants = file.location.wrap(OpticalConstants::read(&path))?;
+    let mut spectra = [constants.refractive_index, constants.absorption_length, None];
+    // Its user cannot choose its columns, so a key takes the place of one.
+    for (spectrum, (key, _)) in spectra.iter_mut().zip(properties) {
+        spectrum.take_if(|_| key.is_given());
+    }
+    require_at!(
+        file,
+        spectra.iter().any(Option::is_some),
+        "the material's keys replace all that this file has"
+    );
+    Ok(spectra)
+}
+
+fn add_scattering(
+    material: photon::Material,
+    table: Table<'_, Scattering>,
+    variables: &Variables,
+) -> Result<photon::Material> {
+    let phase = match table.phase().get() {
+        Some(rows) => {
+            table.g().forbid("give `g` or a `phase` table, not both")?;
+            PhaseFunction::Table(rows.each(|row| row.pair(Dimension::ANGLE, Dimension::NUMBER))?)
+        }
+        None => {
+            PhaseFunction::HenyeyGreenstein(table.g().value(|g| g.quantity(Dimension::NUMBER))?)
+        }
+    };
+    let length = table.length()?;
+    Ok(match varying(length, Dimension::LENGTH, variables)? {
+        Some(length) => {
+            material.scattering(f64::INFINITY, phase).scattering_formula(length.inverse())
+        }
+        None => material.scattering(read_spectrum(length, Dimension::LENGTH)?, phase),
+    })
+}
+
+fn read_scintillation(
+    context: &Context<'_>,
+    table: Table<'_, Scintillation>,
+) -> Result<photon::Scintillation> {
+    let per_energy = |dimension: Dimension| dimension.times(Dimension::ENERGY, -1);
+    let light_yield = table.light_yield()?;
+    require_at!(
+        light_yield,
+        light_yield.dimension().is_some(),
+        "write it with its unit, as in \"10000 1/MeV\""
+    );
+    let wavelength = read_distribution(context, table.wavelength()?, Dimension::LENGTH)?;
+    let birks = table.birks().value(|birks| birks.quantity(per_energy(Dimension::LENGTH)))?;
+    let light_yield = light_yield.positive(per_energy(Dimension::NUMBER))?;
+    let delay = read_delay(context, table.delay())?;
+    Ok(photon::Scintillation::new(light_yield, wavelength).delay(delay).birks(birks))
+}
+
+fn read_matter(value: Value<'_, MatterChoice>) -> Result<photon::Matter> {
+    let table = match value.form() {
+        MatterForm::Name(name) => {
+            let name = name.text()?;
+            return value.location.wrap(photon::Matter::named(name));
+        }
+        MatterForm::Properties(table) => table.table()?,
+    };
+    Ok(photon::Matter::new(
+        table.density()?.positive(Dimension::DENSITY)?,
+        table.z_over_a()?.positive(Dimension::NUMBER)?,
+        table.excitation()?.positive(Dimension::ENERGY)?,
+        table.radiation_length()?.positive(Dimension::LENGTH)?,
+    ))
+}

@@ -1,0 +1,271 @@
+//! `[light]`: the transport's settings, and the order in which the other tables are read.
+
+use super::cameras::{Camera, read_camera};
+use super::daq::{Daq, Histogram, Likelihood, read_daq, read_histogram, read_likelihood};
+use super::no_effect::review_optics;
+use super::scene::{OpticalTables, Optics};
+use super::scoring::{Grid, Map, Tracks, default_grid, read_grid, read_map, read_tracks};
+use super::sources::{Source, read_source, total_power};
+use crate::case::body::Geometry;
+use crate::case::context::Context;
+use crate::case::definition::{Count, Quantity, Table, Value, Vector, either, table, words};
+use crate::error::Result;
+use crate::photon::{Emission, Scene, SceneBuilder, Timing, Tracking};
+use crate::setup::flow::FlowSetup;
+use crate::setup::light::{DaqSetup, LightSetup, MapPoints, SourceSetup};
+use crate::setup::require_at;
+use crate::units::Dimension;
+
+table! {
+    /// The photon transport, its sources and what is scored.
+    Light as "light" {
+        /// The name of the material around all bodies.
+        required medium: String,
+        /// Lamps, photon lists, charged particles' steps and particle guns.
+        optional source: {Source},
+        /// How often all sources emit. The default is once, or each event of a file.
+        optional events: Count,
+        /// The seed of the random numbers.
+        optional seed: Count = 0,
+        /// Whether the group or the phase velocity gives a photon's time.
+        optional timing: Timing = Timing::Group,
+        /// The most steps of each photon.
+        optional max_steps: Count = Tracking::MAX_STEPS as u64,
+        /// The time at which each photon is ended.
+        optional max_time: Quantity,
+        /// Implicit capture: absorption lowers a photon's weight in place of ending it.
+        optional weights: WeightsChoice,
+        /// The photons on a device at once. This never changes the result.
+        optional batch: Count,
+        /// A box of another material.
+        optional domain: Domain,
+        /// The time of the flow between two traces.
+        optional every: Quantity,
+        /// A grid on which the fluence is scored.
+        optional grid: Grid,
+        /// Schlieren pictures and shadowgraphs.
+        optional camera: {Camera},
+        /// The data acquisition, which digitises detected photons into hits of channels.
+        optional daq: Daq,
+        /// A histogram of hits by channel, time and charge.
+        optional histogram: Histogram,
+        /// The likelihood of one observed event.
+        optional likelihood: Likelihood,
+        /// A light map, which moves the source over a grid of points.
+        optional map: Map,
+        /// The paths of some photons, for ParaView.
+        optional tracks: Tracks,
+        /// The results that are kept.
+        optional output: LightOutput,
+    }
+}
+
+table! {
+    /// Implicit capture with its own threshold for Russian roulette.
+    Weights as "weights" {
+        /// The weight below which a photon plays Russian roulette.
+        required roulette: Quantity,
+    }
+}
+
+either! {
+    /// `true`, `false` or a [`Weights`] table.
+    WeightsChoice, WeightsForm { Switch(bool), Threshold(Weights) }
+}
+
+table! {
+    /// An axis-aligned box of another material than the medium.
+    Domain as "domain" {
+        /// The lowest corner.
+        required from: Vector,
+        /// The highest corner.
+        required to: Vector,
+        /// The name of the material that fills it.
+        required material: String,
+    }
+}
+
+table! {
+    /// The results of light that are kept.
+    LightOutput as "light_output" {
+        /// Whether to keep each detected photon, as in hits.parquet.
+        optional hits: bool = true,
+        /// Whether to keep each hit channel, as in channels.parquet.
+        optional channels: bool = true,
+        /// Whether to draw the arrival times and the grid.
+        optional pictures: bool = true,
+    }
+}
+
+words!(impl Timing { Group = "group", Phase = "phase" });
+
+pub(in crate::case) fn read_light(
+    context: &Context<'_>,
+    value: Value<'_, Light>,
+    tables: &OpticalTables<'_>,
+    bodies: &[Geometry<'_>],
+    flow: Option<&FlowSetup>,
+) -> Result<LightSetup> {
+    let table = value.table()?;
+    let optics = Optics::read(context, tables, flow)?;
+    let scene = read_scene(table, &optics, bodies, flow.zip(tables.flow_material))?;
+    let is_mapped = table.map().is_given();
+    let sources = table.source().each(|_, own| read_source(context, own, bodies, is_mapped))?;
+    let daq = read_readout(context, table)?;
+    let (cameras, power) = (table.camera().each(read_camera)?, total_power(&sources)?);
+
+    flow.filter(|_| !optics.flow_fields.is_empty()).map(FlowSetup::cells).transpose()?;
+    let lit = flow.filter(|flow| flow.is_lit());
+    require_at!(
+        table,
+        lit.is_none() || power.is_some(),
+        "the flow uses the light, so each source needs a `power`"
+    );
+    let of_flow = lit.map(FlowSetup::cells).transpose()?;
+    let scoring = table.grid().read(|grid| read_grid(grid, flow))?;
+    let scoring = scoring.or(of_flow.map(|cells| default_grid(cells, table.location)));
+    let every = table.every().read(|every| match flow {
+        Some(flow) if lit.is_some() || !cameras.is_empty() => every.interval(&flow.grid),
+        _ => Err(every.location.error(EVERY_IS_UNUSED)),
+    })?;
+    require_at!(table, scoring.is_none() || !sources.is_empty(), "a grid needs a source");
+    require_at!(
+        table,
+        !sources.is_empty() || daq.is_some() || !cameras.is_empty(),
+        "there is no source; add a [light.source.NAME] table"
+    );
+
+    let map = table.map().read(read_map)?;
+    let emission = read_emission(table, &sources, map.as_ref())?;
+    let has_hits = !is_mapped && !sources.is_empty();
+    let [keeps_hits, keeps_channels, draws_pictures] = read_output(table, has_hits, daq.is_some())?;
+    let max_steps = table.max_steps().value(|steps| steps.count(1..=u32::MAX.into()))? as u32;
+    let tracking = read_tracking(table, max_steps)?;
+
+    review_optics(context, tables, &optics, &emission)?;
+    if tracking.has_weights() && !optics.materials.iter().any(|own| own.1.absorbs()) {
+        context.warn_of_no_effect(table.weights().get(), "no material absorbs");
+    }
+    for source in table.source().each(|_, source| source.table())? {
+        let power = source.power().get().filter(|_| scoring.is_none());
+        context.warn_of_no_effect(power, "it scales only a grid; add [light.grid]");
+    }
+    let channels = |body: &Geometry<'_>| {
+        body.placements.as_ref().map_or(vec![0], |all| all.iter().map(|own| own.1).collect())
+    };
+    Ok(LightSetup {
+        location: table.location.clone(),
+        bodies: bodies.iter().map(|body| (body.name.to_owned(), channels(body))).collect(),
+        tracks: table.tracks().read(read_tracks)?,
+        seed: table.seed().value(|seed| seed.count(0..=u64::MAX))?,
+        batch: table.batch().read(|batch| batch.count(1..=1 << 31))?.map(|batch| batch as usize),
+        user_fields: optics.user_fields,
+        flow_fields: optics.flow_fields,
+        scene,
+        sources,
+        emission,
+        power,
+        max_steps,
+        tracking,
+        every,
+        daq,
+        map,
+        scoring,
+        cameras,
+        keeps_hits,
+        keeps_channels,
+        draws_pictures,
+    })
+}
+
+const EVERY_IS_UNUSED: &str = "this is for cameras that watch a flow, and for a flow that uses `fluence_rate` or `absorbed_power`";
+
+/// `filled` is a flow that has a `material`.
+fn read_scene(
+    table: Table<'_, Light>,
+    optics: &Optics<'_>,
+    bodies: &[Geometry<'_>],
+    filled: Option<(&FlowSetup, Value<'_, String>)>,
+) -> Result<SceneBuilder> {
+    let timing = table.timing().word()?;
+    let mut scene = Scene::builder(optics.material(table.medium()?)?).timing(timing);
+    for body in bodies {
+        scene = scene.body(optics.body(body)?);
+    }
+    if let Some((flow, material)) = filled {
+        table.domain().forbid("the flow's `material` fills the one domain that a scene has")?;
+        scene = scene.domain(flow.cells()?.corners(), optics.material(material)?);
+    } else if let Some(domain) = table.domain().table()? {
+        let corners = [domain.from()?.point()?, domain.to()?.point()?];
+        scene = scene.domain(corners, optics.material(domain.material()?)?);
+    }
+    Ok(scene)
+}
+
+fn read_readout(context: &Context<'_>, table: Table<'_, Light>) -> Result<Option<DaqSetup>> {
+    let Some(daq) = table.daq().get() else {
+        let reason = "this needs a [light.daq] table";
+        return table
+            .histogram()
+            .forbid(reason)
+            .and(table.likelihood().forbid(reason))
+            .map(|()| None);
+    };
+    Ok(Some(DaqSetup {
+        daq: read_daq(context, daq)?,
+        histogram: table.histogram().read(read_histogram)?,
+        likelihood: table.likelihood().read(|value| read_likelihood(context, value))?,
+    }))
+}
+
+/// All sources together, with their events.
+fn read_emission(
+    table: Table<'_, Light>,
+    sources: &[SourceSetup],
+    map: Option<&MapPoints>,
+) -> Result<Emission> {
+    let all =
+        sources.iter().fold(Emission::default(), |all, own| all.and_all(own.emission.clone()));
+    let Some(map) = map else {
+        let listed = all.event_range().end.into();
+        let events = table.events().or(listed, |events| events.count(1..=u32::MAX.into()))?;
+        return Ok(all.events(events as u32));
+    };
+    let reason = "a light map has an event for each point, and ideal channels";
+    table.events().forbid(reason).and(table.daq().forbid(reason))?;
+    table.tracks().forbid(reason).and(table.grid().forbid(reason))?;
+    require_at!(
+        table,
+        sources.len() == 1 && all.photons().is_some(),
+        "a light map moves one source, with a fixed number of `photons`"
+    );
+    Ok(all.shifted_by_event(&map.shifts(sources[0].position)))
+}
+
+/// Whether to keep the hits, keep the channels and draw pictures.
+fn read_output(light: Table<'_, Light>, has_hits: bool, has_daq: bool) -> Result<[bool; 3]> {
+    let Some(table) = light.output().table()? else { return Ok([has_hits, has_daq, true]) };
+    if light.map().is_given() {
+        table.hits().forbid("a light map keeps no hits")?;
+    }
+    if !has_daq {
+        table.channels().forbid("channels need a [light.daq] table")?;
+    }
+    Ok([
+        has_hits && table.hits().value(Value::boolean)?,
+        has_daq && table.channels().value(Value::boolean)?,
+        table.pictures().value(Value::boolean)?,
+    ])
+}
+
+fn read_tracking(table: Table<'_, Light>, max_steps: u32) -> Result<Tracking> {
+    let max_time = table.max_time().read(|time| time.quantity(Dimension::TIME))?;
+    let roulette = table.weights().read(|weights| match weights.form() {
+        WeightsForm::Switch(is_on) => Ok(is_on.boolean()?.then_some(Tracking::ROULETTE)),
+        WeightsForm::Threshold(own) => {
+            own.table()?.roulette()?.positive(Dimension::NUMBER).map(Some)
+        }
+    })?;
+    let timed = max_time.into_iter().fold(Tracking::from(max_steps), Tracking::max_time);
+    Ok(roulette.flatten().into_iter().fold(timed, Tracking::weights))
+}

@@ -1,0 +1,175 @@
+//! Series of VTK images for ParaView, which a thread writes while the device goes on.
+
+use std::collections::{BTreeMap, HashMap};
+
+use crate::error::Result;
+use crate::lattice::Lattice;
+use crate::output::{Background, Collection, Folder, ImageFile, Map, WrittenSteps, parallel_image};
+use crate::setup::flow::{FlowSetup, OutputField, Plane};
+use crate::simulation::FieldImage;
+
+/// So many slabs of fields may wait for the disk.
+const WAITING_SLABS: usize = 24;
+
+/// A series of `.vti` files, and the `.pvd` file that lists them.
+pub(super) struct FieldFiles<'a> {
+    fields: &'a [OutputField],
+    /// None for the whole domain.
+    slice: Option<Plane>,
+    pub every: Option<u64>,
+    /// The list's folder, its name, and from there the start of each file's name.
+    parent: &'static str,
+    name: &'a str,
+    stem: String,
+}
+
+impl<'a> FieldFiles<'a> {
+    /// Those of the slices, and then those of the whole domain.
+    pub fn all(flow: &'a FlowSetup) -> Vec<Self> {
+        let slices = flow.recording.slices.iter().map(|slice| Self {
+            fields: &slice.fields,
+            slice: Some(slice.plane),
+            every: slice.every,
+            parent: "probes/",
+            name: &slice.file_stem,
+            stem: format!("{}/slice", slice.file_stem),
+        });
+        let (output, stem) = (&flow.recording.output, "fields/flow".to_owned());
+        let (fields, every) = (&output.fields, output.every);
+        slices
+            .chain([Self { fields, slice: None, every, parent: "", name: "fields", stem }])
+            .collect()
+    }
+
+    /// A `*` stands for a step, perhaps with a rank.
+    pub fn file_names(&self) -> Vec<String> {
+        let endings: &[&str] = if self.slice.is_some() { &["vti"] } else { &["vti", "pvti"] };
+        let images =
+            endings.iter().map(|ending| format!("{}{}_*.{ending}", self.parent, self.stem));
+        [self.collection()].into_iter().chain(images).filter(|_| !self.fields.is_empty()).collect()
+    }
+
+    fn collection(&self) -> String {
+        format!("{}{}.pvd", self.parent, self.name)
+    }
+}
+
+fn numbered(stem: &str, step: u64, ending: &str) -> String {
+    format!("{stem}_{step:09}{ending}")
+}
+
+/// The image that the thread is at, and each collection by its name.
+#[derive(Default)]
+struct OpenFiles {
+    image: Option<ImageFile>,
+    collections: HashMap<String, Collection>,
+}
+
+pub(super) struct FieldWriter {
+    thread: Background<OpenFiles>,
+    folder: Folder,
+    /// The steps that each collection lists.
+    written: BTreeMap<String, Vec<WrittenSteps>>,
+}
+
+impl FieldWriter {
+    pub fn new(folder: &Folder, written: BTreeMap<String, Vec<WrittenSteps>>) -> Self {
+        let thread = Background::spawn(OpenFiles::default(), WAITING_SLABS);
+        Self { thread, folder: folder.clone(), written }
+    }
+
+    /// Hands the present fields to the thread. With several ranks, each writes its piece of the whole
+    /// domain. A slice is small, and goes to the first.
+    pub fn write(
+        &mut self,
+        files: &FieldFiles<'_>,
+        flow: &FlowSetup,
+        lattice: &mut Lattice,
+    ) -> Result<()> {
+        self.written.entry(files.collection()).or_default();
+        if files.fields.is_empty() {
+            return Ok(());
+        }
+        let image = match files.slice {
+            Some(plane) => FieldImage::slice(flow, lattice, files.fields, plane),
+            None => FieldImage::whole(flow, lattice, files.fields, flow.recording.output.stride),
+        };
+        let pieces =
+            if files.slice.is_some() { vec![(0, image.grid)] } else { image.pieces(lattice) };
+        let (step, in_pieces) = (lattice.steps(), pieces.len() > 1);
+        let name_of = |rank: usize| {
+            let ending = if in_pieces { format!("_{rank}.vti") } else { ".vti".to_owned() };
+            format!("{}{}", files.parent, numbered(&files.stem, step, &ending))
+        };
+        for &(rank, piece) in &pieces {
+            let (folder, name) = (self.folder.clone(), name_of(rank));
+            folder.claim(&name)?;
+            if rank == lattice.cluster().ranks().rank() {
+                let (time, arrays) = (flow.grid.time(step), image.arrays.clone());
+                self.thread.submit(move |open| {
+                    let file = ImageFile::create(folder.draft(&name)?, piece, time, &arrays);
+                    file.map(|file| open.image = Some(file))
+                })?;
+            }
+        }
+        image.read(flow, lattice, &pieces, |slabs| {
+            self.thread
+                .submit(move |open| open.image.iter_mut().try_for_each(|own| own.append(&slabs)))
+        })?;
+        self.thread.submit(|open| open.image.take().map_or(Ok(()), ImageFile::finish))?;
+        if in_pieces && self.folder.is_ours() {
+            let beside =
+                |&(rank, piece): &(usize, _)| (piece, name_of(rank).rsplit('/').take(1).collect());
+            let text = parallel_image(
+                image.grid,
+                &image.arrays,
+                &Vec::from_iter(pieces.iter().map(beside)),
+            );
+            let (folder, name) = (self.folder.clone(), numbered(&files.stem, step, ".pvti"));
+            self.thread.submit(move |_| folder.write(&name, text.as_bytes()))?;
+        }
+        self.list(files, (step, in_pieces), flow.grid.scales.time_step())
+    }
+
+    /// Adds a step to the collection.
+    fn list(&mut self, files: &FieldFiles<'_>, latest: (u64, bool), time_step: f64) -> Result<()> {
+        let (name, stem, folder) = (files.collection(), files.stem.clone(), self.folder.clone());
+        let written = self.written.entry(name.clone()).or_default();
+        WrittenSteps::add(written, latest.0, latest.1);
+        if !folder.is_ours() {
+            return Ok(());
+        }
+        let written = written.clone();
+        self.thread.submit(move |open| {
+            let entry = |(step, in_pieces): (u64, bool)| {
+                (
+                    step as f64 * time_step,
+                    numbered(&stem, step, if in_pieces { ".pvti" } else { ".vti" }),
+                )
+            };
+            if let Some(collection) = open.collections.get_mut(&name) {
+                return collection.append(entry(latest));
+            }
+            let all = written.iter().flat_map(WrittenSteps::steps).map(entry);
+            Collection::create(&folder, &name, all)
+                .map(|own| drop(open.collections.insert(name, own)))
+        })
+    }
+
+    pub fn draw(&mut self, map: Map, name: String) -> Result<()> {
+        let folder = self.folder.clone();
+        match folder.is_ours() {
+            true => self.thread.submit(move |_| map.write(folder.draft(&name)?)),
+            false => Ok(()),
+        }
+    }
+
+    /// Waits for the files so far, and returns the steps that each collection lists.
+    pub fn wait(&mut self) -> Result<BTreeMap<String, Vec<WrittenSteps>>> {
+        self.thread.wait().map(|()| self.written.clone())
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        self.thread.finish().map(drop)
+    }
+}

@@ -1,0 +1,95 @@
+//! The files of the fluence rate and of the absorbed power.
+
+use ndarray::{Array1, Array4, Axis as Along};
+
+use crate::coupling::{ABSORBED_POWER, FLUENCE_RATE};
+use crate::error::Result;
+use crate::field::Grid;
+use crate::io::npz::Npz;
+use crate::output::{Axis, Folder, Map, Number, write_image};
+use crate::setup::light::ScoringGrid;
+use crate::simulation::LightResults;
+use crate::text::figure;
+
+pub(super) const ARRAYS: &str = "fluence.npz";
+pub(super) const IMAGE: &str = "fluence.vti";
+pub(super) const PICTURE: &str = "pictures/fluence_rate.png";
+
+const AXES: [&str; 3] = ["x", "y", "z"];
+/// A picture spans so many powers of ten.
+const DECADES: f64 = 6.0;
+
+/// There is a picture if there is a title.
+pub(super) fn write(
+    scoring: &ScoringGrid,
+    results: &LightResults,
+    title: Option<&str>,
+    folder: &Folder,
+) -> Result<()> {
+    let mut arrays: Vec<(String, &Array4<f64>)> = Vec::new();
+    for (name, scored) in
+        [(FLUENCE_RATE, &results.fluence_rate), (ABSORBED_POWER, &results.absorbed_power)]
+    {
+        let Some(scored) = scored else { continue };
+        arrays.push((name.to_owned(), &scored.value));
+        arrays.extend(scored.error.as_ref().map(|error| (format!("{name}_error"), error)));
+    }
+    write_arrays(scoring, &arrays, folder)?;
+    // Each gate is a component.
+    let views = Vec::from_iter(arrays.iter().map(|(name, array)| (name.as_str(), array.view())));
+    write_image(folder.draft(IMAGE)?, &scoring.grid, 0.0, &views, Number::Float32)?;
+    match title.zip(results.fluence_rate.as_ref()) {
+        Some((title, rate)) => {
+            picture(&scoring.grid, &rate.value, title).write(folder.draft(PICTURE)?)
+        }
+        None => Ok(()),
+    }
+}
+
+fn write_arrays(
+    scoring: &ScoringGrid,
+    arrays: &[(String, &Array4<f64>)],
+    folder: &Folder,
+) -> Result<()> {
+    let (grid, mut file) = (&scoring.grid, Npz::create(&folder.claim(ARRAYS)?)?);
+    for (name, array) in arrays {
+        file = match scoring.gates {
+            Some(_) => file.add(name, &array.view()),
+            None => file.add(name, &array.index_axis(Along(3), 0)),
+        }?;
+    }
+    for (k, name) in AXES.into_iter().enumerate() {
+        file =
+            file.add(name, &Array1::from_shape_fn(grid.cells()[k], |n| grid.center_of([n; 3])[k]))?;
+    }
+    scoring
+        .gates
+        .iter()
+        .try_fold(file, |file, gates| file.add("time_edges", &gates.edges()))?
+        .finish()
+}
+
+/// The slice through the brightest cell, across the grid's shortest side.
+fn picture(grid: &Grid, rate: &Array4<f64>, title: &str) -> Map {
+    let (steady, [from, to], cells) = (rate.sum_axis(Along(3)), grid.corners(), grid.cells());
+    let (brightest, most) = steady.indexed_iter().fold(([0; 3], 0.0), |best, (at, &value)| {
+        if value > best.1 { (at.into(), value) } else { best }
+    });
+    let across = [1, 0, 2].into_iter().min_by_key(|&k| cells[k]).unwrap_or(1);
+    let axes =
+        [[1, 2], [0, 2], [0, 1]][across].map(|k: usize| (Axis::new(AXES[k], "m"), from[k]..to[k]));
+    let height = |value: f64| {
+        if value > 0.0 { value.log10().max(most.log10() - DECADES) } else { f64::NAN }
+    };
+    Map {
+        title: format!(
+            "{title}; {} = {} m",
+            AXES[across],
+            figure(grid.center_of(brightest)[across])
+        ),
+        axes,
+        quantity: Axis::new("log10 of the fluence rate", "W/m²"),
+        signed: false,
+        values: steady.index_axis(Along(across), brightest[across]).mapv(height),
+    }
+}

@@ -1,0 +1,183 @@
+//! Traces the light of a run, and writes its files.
+
+use ndarray::{Array2, s};
+
+use super::fluence;
+use super::sink::FolderSink;
+use crate::error::Result;
+use crate::io::npz::Npz;
+use crate::output::{Axis, Curve, Folder, HitFile, Map, Plot, csv_field, file_name, tracks_text};
+use crate::photon::{Arrivals, Picture};
+use crate::setup::light::{LightSetup, MapPoints};
+use crate::simulation::{LightResults, Photograph, Simulation, SolidLabel};
+use crate::text::figure;
+
+const SOLIDS: &str = "solids.csv";
+const HITS: &str = "hits.parquet";
+const CHANNELS: &str = "channels.parquet";
+const HISTOGRAM: &str = "histogram.npz";
+const LIKELIHOOD: &str = "likelihood.csv";
+const LIGHT_MAP: &str = "light_map.npz";
+const TRACKS: &str = "tracks.vtp";
+const ARRIVAL_TIMES: &str = "pictures/arrival.png";
+const ARRIVAL_MAP: &str = "pictures/arrival_map.png";
+
+/// A `*` stands for a step.
+pub(super) fn file_names(light: &LightSetup) -> Result<Vec<String>> {
+    let draws_hits = light.draws_pictures && !light.sources.is_empty() && light.map.is_none();
+    let (daq, has_grid) = (light.daq.as_ref(), light.scoring.is_some());
+    let files = [
+        (SOLIDS, true),
+        (HITS, light.keeps_hits),
+        (ARRIVAL_TIMES, draws_hits),
+        (ARRIVAL_MAP, draws_hits),
+        (CHANNELS, light.keeps_channels),
+        (HISTOGRAM, daq.is_some_and(|daq| daq.histogram.is_some())),
+        (LIKELIHOOD, daq.is_some_and(|daq| daq.likelihood.is_some())),
+        (LIGHT_MAP, light.map.is_some()),
+        (TRACKS, light.tracks.is_some()),
+        (fluence::ARRAYS, has_grid),
+        (fluence::IMAGE, has_grid),
+        (fluence::PICTURE, has_grid && light.draws_pictures),
+    ];
+    let mut names = Vec::from_iter(files.iter().filter(|own| own.1).map(|own| own.0.to_owned()));
+    for camera in &light.cameras {
+        for step in [None].into_iter().chain(light.every.map(|_| Some("*"))) {
+            names.extend(photograph_names(&camera.name, step)?);
+        }
+    }
+    Ok(names)
+}
+
+/// Those of the array and of the picture.
+fn photograph_names(camera: &str, step: Option<&str>) -> Result<[String; 2]> {
+    let (camera, step) = (file_name(camera)?, step.map_or(String::new(), |own| format!("_{own}")));
+    Ok(["npz", "png"].map(|ending| format!("cameras/{camera}{step}.{ending}")))
+}
+
+pub(super) fn run(
+    simulation: &mut Simulation<FolderSink<'_>>,
+    light: &LightSetup,
+    title: &str,
+    folder: &Folder,
+) -> Result<()> {
+    write_photographs(&simulation.final_photographs()?, None, folder)?;
+    if !folder.is_ours() {
+        return simulation.trace().map(drop);
+    }
+    let solids = simulation.solids().to_vec();
+    let labels = |is_listed: fn(&&SolidLabel) -> bool| {
+        Vec::from_iter(solids.iter().filter(is_listed).map(|own| (own.body.as_str(), own.channel)))
+    };
+    if light.keeps_hits {
+        simulation.sink_mut().hits =
+            Some(HitFile::in_draft(folder.draft(HITS)?, &labels(|_| true))?);
+    }
+    if light.keeps_channels {
+        let channels = labels(|solid| solid.index.is_some());
+        simulation.sink_mut().channel_hits =
+            Some(HitFile::in_draft(folder.draft(CHANNELS)?, &channels)?);
+    }
+    let traced = simulation.trace().map(drop);
+    // After an error the unfinished files go now, before the report lists what there is.
+    (simulation.sink_mut().hits, simulation.sink_mut().channel_hits) = (None, None);
+    write_results(traced.and(simulation.light_results())?, light, &solids, title, folder)
+}
+
+fn write_results(
+    results: &LightResults,
+    light: &LightSetup,
+    solids: &[SolidLabel],
+    title: &str,
+    folder: &Folder,
+) -> Result<()> {
+    if let Some((map, MapPoints([x, y, z]))) = results.light_map.as_ref().zip(light.map.as_ref()) {
+        let file = Npz::create(&folder.claim(LIGHT_MAP)?)?.add("probability", map)?;
+        file.add("x", x)?.add("y", y)?.add("z", z)?.finish()?;
+    }
+    if let Some(plot) =
+        light.draws_pictures.then(|| arrival_times(&results.arrivals, title)).flatten()
+    {
+        plot.write(folder.draft(ARRIVAL_TIMES)?)?;
+        arrival_map(&results.arrival_map, title).write(folder.draft(ARRIVAL_MAP)?)?;
+    }
+    if let Some(tracks) = &results.tracks {
+        folder.write(TRACKS, tracks_text(tracks).as_bytes())?;
+    }
+    let rows = solids.iter().zip(&results.detected).map(|(solid, detected)| {
+        let index = solid.index.map_or(String::new(), |index| index.to_string());
+        format!("{},{},{index},{detected}\n", csv_field(&solid.body), solid.channel)
+    });
+    folder.write(
+        SOLIDS,
+        format!("body,channel,index,detected\n{}", String::from_iter(rows)).as_bytes(),
+    )?;
+    if let Some(scoring) = &light.scoring {
+        fluence::write(scoring, results, light.draws_pictures.then_some(title), folder)?;
+    }
+    if let Some(histogram) = &results.histogram {
+        histogram.save(folder.claim(HISTOGRAM)?)?;
+    }
+    let likelihood = results.likelihood.as_ref();
+    likelihood.map_or(Ok(()), |columns| columns.write_csv_into(folder.draft(LIKELIHOOD)?))
+}
+
+/// The files are numbered if they are one frame of a series.
+pub(super) fn write_photographs(
+    all: &[Photograph],
+    step: Option<u64>,
+    folder: &Folder,
+) -> Result<()> {
+    for Photograph { name, brightness, background, .. } in all {
+        let [array, picture] = photograph_names(name, step.map(|n| format!("{n:09}")).as_deref())?;
+        let file = Npz::create(&folder.claim(&array)?)?;
+        file.add("brightness", &brightness.mapv(|value| value as f32))?.finish()?;
+        // The background is middle grey, in every picture of a series alike.
+        let white = if *background > 0.0 { 2.0 * background } else { 1.0 };
+        let pixel = |value: &f64| {
+            let grey = (255.0 * value / white).round() as u8;
+            [grey, grey, grey, 255]
+        };
+        let size = [brightness.ncols(), brightness.nrows()];
+        Picture { size, pixels: brightness.iter().map(pixel).collect() }
+            .save(folder.claim(&picture)?)?;
+    }
+    Ok(())
+}
+
+/// A histogram, if any photon has arrived.
+fn arrival_times(arrivals: &Arrivals, title: &str) -> Option<Plot> {
+    const BINS: usize = 200;
+    let (first, last) = (arrivals.quantile(0.0)?, arrivals.quantile(0.999)?);
+    let margin = (0.03 * (last - first)).max(2e-3 * last.abs()).max(1e-15);
+    let (start, width) = (first - margin, (last - first + 2.0 * margin) / BINS as f64);
+    let counts = arrivals.histogram(start, last + margin, BINS).into_iter().enumerate();
+    let steps = counts.flat_map(|(bin, count)| {
+        [bin, bin + 1].map(|edge| [start + edge as f64 * width, (count as f64).max(0.5)])
+    });
+    let count = Axis::new(&format!("detected photons in {} ns", figure(width * 1e9)), "");
+    Some(Plot {
+        title: title.to_owned(),
+        axes: [Axis::new("arrival time", "s"), count],
+        logarithmic: true,
+        curves: vec![Curve { name: "detected".to_owned(), points: steps.collect() }],
+    })
+}
+
+/// The part of the sky in which photons have arrived.
+fn arrival_map(times: &Array2<f64>, title: &str) -> Map {
+    let lit = || times.indexed_iter().filter(|(_, time)| !time.is_nan()).map(|((x, y), _)| [x, y]);
+    let [across, up] = [0, 1].map(|k| {
+        lit().map(|at| at[k]).min().unwrap_or(0)..lit().map(|at| at[k] + 1).max().unwrap_or(1)
+    });
+    Map {
+        title: format!("{title}, as seen from the first source"),
+        axes: [
+            (Axis::new("azimuth", "°"), across.start as f64 - 180.0..across.end as f64 - 180.0),
+            (Axis::new("elevation", "°"), up.start as f64 - 90.0..up.end as f64 - 90.0),
+        ],
+        quantity: Axis::new("mean arrival time", "s"),
+        signed: false,
+        values: times.slice(s![across, up]).to_owned(),
+    }
+}

@@ -1,0 +1,16 @@
+//! Runs a [`Simulation`](crate::simulation::Simulation) into a folder of results.
+
+mod abort;
+mod fields;
+mod flow;
+mod fluence;
+mod light;
+mod pictures;
+mod plots;
+mod render;
+mod report;
+mod sink;
+mod start;
+
+pub use abort::Abort;
+pub use start::Run;

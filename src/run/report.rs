@@ -1,0 +1,139 @@
+//! `report.html`: a run on one page that needs no other file.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::Value as Json;
+
+use crate::error::Result;
+use crate::output::{Folder, escaped};
+use crate::setup::Fact;
+use crate::text::{figure, significant};
+
+pub(super) const FILE: &str = "report.html";
+const STYLE: &str = include_str!("report.css");
+/// So that the page stays small enough to be mailed.
+const MOST_PICTURES: usize = 40;
+
+pub(super) struct Report<'a> {
+    pub title: &'a str,
+    pub summary: &'a Json,
+    /// What was said before the work, and after it.
+    pub setup: &'a [Fact],
+    pub results: &'a [Fact],
+}
+
+impl Report<'_> {
+    pub fn write(&self, folder: &Folder) -> Result<()> {
+        let (title, summary) = (escaped(self.title), self.summary);
+        let text = |value: &Json| escaped(value.as_str().unwrap_or_default());
+        let mut page = format!(
+            r#"<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<title>{title}</title>
+<style>{STYLE}</style>
+<h1>{title}</h1>
+<p class="aside">schlieren {}: {} after {} s on {}</p>
+"#,
+            text(&summary["version"]),
+            text(&summary["status"]),
+            figure(summary["seconds"].as_f64().unwrap_or_default()),
+            text(&summary["device"]["name"]),
+        );
+        if let Some(error) = summary.get("error") {
+            let _ = writeln!(page, r#"<p class="error">{}</p>"#, text(error));
+        }
+        let warnings = summary["warnings"].as_array().into_iter().flatten();
+        let warnings: String =
+            warnings.map(|own| format!("<p class=\"warning\">{}</p>\n", text(own))).collect();
+        page += &section("Warnings", if warnings.is_empty() { "<p>None.</p>" } else { &warnings });
+
+        let figures = ["flow", "light"].iter().flat_map(|key| flattened(key, &summary[key]));
+        let figures = folded("All figures of summary.json", &figures.collect::<Vec<_>>());
+        page += &section("Key figures", &(table(self.results) + &figures));
+        page += &section("Pictures", &pictures(folder));
+        let case =
+            folded("The case, in SI and with its defaults", &flattened("", &summary["case"]));
+        page += &section("Set-up", &(table(self.setup) + &case));
+        folder.write(FILE, (page + "</html>\n").as_bytes())
+    }
+}
+
+fn section(heading: &str, body: &str) -> String {
+    if body.is_empty() { String::new() } else { format!("<h2>{heading}</h2>\n{body}\n") }
+}
+
+fn table(rows: &[Fact]) -> String {
+    let row = |(label, value): &Fact| format!("<tr><th>{}<td>{}\n", escaped(label), escaped(value));
+    if rows.is_empty() {
+        String::new()
+    } else {
+        format!("<table>\n{}</table>\n", String::from_iter(rows.iter().map(row)))
+    }
+}
+
+fn folded(heading: &str, rows: &[Fact]) -> String {
+    if rows.is_empty() {
+        String::new()
+    } else {
+        format!("<details><summary>{heading}</summary>\n{}</details>\n", table(rows))
+    }
+}
+
+/// Each value under its dotted key.
+fn flattened(key: &str, value: &Json) -> Vec<Fact> {
+    match value {
+        Json::Null => Vec::new(),
+        Json::Object(entries) => {
+            let dot = if key.is_empty() { "" } else { "." };
+            entries
+                .iter()
+                .flat_map(|(name, own)| flattened(&format!("{key}{dot}{name}"), own))
+                .collect()
+        }
+        _ => vec![(key.to_owned(), shown(value))],
+    }
+}
+
+fn shown(value: &Json) -> String {
+    const MOST_ITEMS: usize = 12;
+    match value {
+        Json::String(text) => text.clone(),
+        Json::Number(number) if number.is_f64() => {
+            significant(number.as_f64().unwrap_or_default(), 7)
+        }
+        Json::Array(items) => {
+            let more = (items.len() > MOST_ITEMS).then(|| format!("… {} in all", items.len()));
+            format!(
+                "[{}]",
+                Vec::from_iter(items.iter().take(MOST_ITEMS).map(shown).chain(more)).join(", ")
+            )
+        }
+        _ => value.to_string(),
+    }
+}
+
+/// Of a numbered series, only the last.
+fn pictures(folder: &Folder) -> String {
+    let mut latest = BTreeMap::new();
+    for name in folder.names() {
+        let Some(stem) = name.strip_suffix(".png") else { continue };
+        let is_step = |end: &str| end.len() >= 9 && end.bytes().all(|byte| byte.is_ascii_digit());
+        let series =
+            stem.rsplit_once('_').filter(|parts| is_step(parts.1)).map_or(stem, |parts| parts.0);
+        latest.insert(series.to_owned(), name);
+    }
+    let figure = |name: &String| {
+        let (data, name) = (BASE64_STANDARD.encode(folder.read(name)?), escaped(name));
+        Some(format!(
+            "<figure><img alt=\"{name}\" src=\"data:image/png;base64,{data}\"><figcaption>{name}</figcaption></figure>\n"
+        ))
+    };
+    let more = latest.len().checked_sub(MOST_PICTURES).filter(|&more| more > 0);
+    let more = more.map(|more| format!("<p>The folder has {more} more.</p>"));
+    latest.values().take(MOST_PICTURES).filter_map(figure).chain(more).collect()
+}

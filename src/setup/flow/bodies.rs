@@ -1,0 +1,112 @@
+//! A body as the flow sees it.
+
+use glam::DVec3;
+
+use super::{FlowGrid, ScalarConditions};
+use crate::Formula;
+use crate::error::Result;
+use crate::lattice::{Boundary, Obstacle, Wetted};
+use crate::mesh::{Hole, Mesh, Shape, Transform};
+use crate::setup::Location;
+
+/// How a body's surface moves, while the body stays in place.
+#[derive(Debug)]
+pub(crate) enum Motion {
+    /// Empty at rest.
+    Sliding(Vec<Formula>),
+    Spinning {
+        center: [f64; 3],
+        angular_velocity: DVec3,
+    },
+}
+
+/// In SI.
+#[derive(Debug)]
+pub(crate) struct BodySetup {
+    pub name: String,
+    pub location: Location,
+    pub parts: Vec<Shape>,
+    pub placements: Vec<Transform>,
+    /// The middle of the bounding box of all copies, or the point on the axis of its spin.
+    pub center: [f64; 3],
+    /// The sides of the bounding box of one copy.
+    pub size: [f64; 3],
+    /// Whether light meets it, so that it has a use even where the flow does not.
+    pub is_optical: bool,
+    pub wetted: Wetted,
+    pub motion: Motion,
+    pub ramp: Option<f64>,
+    /// The axes along which it wraps around.
+    pub periodic: [bool; 3],
+    pub scalars: ScalarConditions,
+}
+
+impl BodySetup {
+    /// In lattice units.
+    pub fn boundary(&self, grid: &FlowGrid) -> Boundary {
+        let scales = &grid.scales;
+        let wall = match &self.motion {
+            Motion::Sliding(velocity) => {
+                Boundary::moving_wall(velocity.iter().map(|u| scales.velocity_to_lattice(u)))
+            }
+            Motion::Spinning { center, angular_velocity } => Boundary::spinning_wall(
+                &scales.point_to_lattice(*center)[..grid.dimensions()],
+                (angular_velocity * scales.time_step()).into(),
+            ),
+        };
+        let ramp = self.ramp.map(|time| time / scales.time_step());
+        self.scalars.apply(ramp.into_iter().fold(wall, Boundary::ramp), grid)
+    }
+
+    /// The velocity of its surface as formulas, which are none if it rests or spins.
+    pub fn velocity(&self) -> &[Formula] {
+        match &self.motion {
+            Motion::Sliding(velocity) => velocity,
+            Motion::Spinning { .. } => &[],
+        }
+    }
+
+    /// All that it prescribes.
+    pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
+        self.velocity().iter().chain(self.scalars.formulas())
+    }
+
+    /// Its geometry in lattice units, and the holes that were capped to make it watertight.
+    pub fn obstacle(&self, grid: &FlowGrid) -> Result<(Obstacle, Vec<Hole>)> {
+        // Open parts may close each other, as the two halves of a tube do.
+        let needs_closing = |shape: &Shape| self.wetted != Wetted::Both && !shape.is_closed();
+        let (open, mut shapes): (Vec<Shape>, Vec<Shape>) =
+            self.parts.iter().cloned().partition(needs_closing);
+        let mut holes = Vec::new();
+        if !open.is_empty() {
+            let meshes = open.iter().map(|shape| shape.to_mesh(3)).collect::<Result<Vec<_>>>()?;
+            let corners = meshes.iter().flat_map(|mesh| {
+                (0..mesh.triangles().len()).map(|t| mesh.corners(t).map(Into::into))
+            });
+            let mut joined = Mesh::from_triangles(corners)?;
+            joined.repair();
+            holes = joined.holes();
+            shapes.push(joined.capped().into());
+        }
+        let placed = self.placements.iter().flat_map(|placement| {
+            let placed = shapes.iter().map(|shape| shape.transformed(placement));
+            placed.map(|shape| grid.scales.shape_to_lattice(&shape))
+        });
+        let obstacle = Obstacle::new(placed.collect::<Result<Vec<_>>>()?);
+        Ok((obstacle.wetted(self.wetted).periodic(self.periodic), holes))
+    }
+
+    /// A checksum of its meshes and placements, to single precision.
+    pub fn fingerprint(&self) -> Result<u32> {
+        let mut sum = crc32fast::Hasher::new();
+        let mut add =
+            |point: [f64; 3]| point.iter().for_each(|&c| sum.update(&(c as f32).to_le_bytes()));
+        for part in self.parts.iter().filter(|part| !part.is_round()) {
+            part.to_mesh(3)?.vertices().iter().copied().for_each(&mut add);
+        }
+        for placement in &self.placements {
+            DVec3::AXES.map(|axis| placement.apply(axis.into())).into_iter().for_each(&mut add);
+        }
+        Ok(sum.finalize())
+    }
+}

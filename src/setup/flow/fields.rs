@@ -1,0 +1,144 @@
+//! The fields that can be read, written or drawn, by name.
+
+use super::ScalarSetup;
+use crate::coupling::{ABSORBED_POWER, FLUENCE_RATE};
+use crate::error::Result;
+use crate::lattice::{DerivedField, Lattice};
+use crate::setup::require_at;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Quantity {
+    Velocity,
+    Pressure,
+    /// An index into the flow's scalars.
+    Scalar(usize),
+    Derived(DerivedField),
+    Solid,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Statistic {
+    Instantaneous,
+    Mean,
+    Rms,
+}
+
+/// What is taken of a vector.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Part {
+    Whole,
+    Magnitude,
+    Component(usize),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct OutputField {
+    pub name: String,
+    pub quantity: Quantity,
+    pub statistic: Statistic,
+    pub part: Part,
+}
+
+impl OutputField {
+    fn new(name: &str, quantity: Quantity) -> Self {
+        let statistic = Statistic::Instantaneous;
+        Self { name: name.to_owned(), quantity, statistic, part: Part::Whole }
+    }
+
+    /// 1 in solid cells and 0 in the fluid.
+    pub fn solid() -> Self {
+        Self::new("solid", Quantity::Solid)
+    }
+
+    /// An average exists only from its first sample on.
+    pub fn exists(&self, lattice: &Lattice) -> bool {
+        self.statistic == Statistic::Instantaneous || lattice.samples() > 0
+    }
+
+    /// Whether a name asks for an average where none of the known fields is one.
+    pub fn lacks_average(name: &str, known: &[Self]) -> bool {
+        ["mean_", "rms_"].iter().any(|start| name.starts_with(start))
+            && known.iter().all(|own| own.statistic == Statistic::Instantaneous && own.name != name)
+    }
+}
+
+/// The names that a case may ask for.
+#[derive(Debug)]
+pub(crate) struct FieldCatalog {
+    pub fields: Vec<OutputField>,
+    pub pictures: Vec<OutputField>,
+}
+
+impl FieldCatalog {
+    pub fn new(scalars: &[ScalarSetup], dimensions: usize, is_averaged: bool) -> Result<Self> {
+        let velocity =
+            |name, part| OutputField { part, ..OutputField::new(name, Quantity::Velocity) };
+        let components = [0, 1, 2].map(|k| velocity(["ux", "uy", "uz"][k], Part::Component(k)));
+        let pictures = [&[velocity("speed", Part::Magnitude)][..], &components].concat();
+        let mut catalog = Self {
+            fields: completed(vec![velocity("velocity", Part::Whole)], scalars, is_averaged),
+            pictures: completed(pictures, scalars, is_averaged),
+        };
+        for scalar in scalars {
+            let all = catalog.fields.iter().chain(&catalog.pictures);
+            let is_taken = all.filter(|field| field.name == scalar.name).count() > 2
+                || ["time", "solid", "kinetic_energy", "enstrophy", FLUENCE_RATE, ABSORBED_POWER]
+                    .contains(&&*scalar.name);
+            require_at!(
+                scalar,
+                !is_taken,
+                "the results already have something of this name; choose another"
+            );
+        }
+        catalog.pictures.retain(|field| field.part != Part::Component(dimensions));
+        Ok(catalog)
+    }
+
+    /// Those that can be read as arrays: the fields, what only pictures show, and `solid`.
+    pub fn readable(&self) -> Vec<OutputField> {
+        let parts = self.pictures.iter().filter(|field| field.part != Part::Whole);
+        self.fields.iter().chain(parts).cloned().chain([OutputField::solid()]).collect()
+    }
+
+    /// All but the derived fields.
+    pub fn default_fields(&self) -> Vec<OutputField> {
+        let is_stored = |field: &&OutputField| !matches!(field.quantity, Quantity::Derived(_));
+        self.fields.iter().filter(is_stored).cloned().collect()
+    }
+
+    /// The speed and each scalar.
+    pub fn default_pictures(&self) -> Vec<OutputField> {
+        let is_usual = |field: &&OutputField| {
+            field.statistic == Statistic::Instantaneous
+                && !matches!(field.part, Part::Component(_))
+                && matches!(field.quantity, Quantity::Velocity | Quantity::Scalar(_))
+        };
+        self.pictures.iter().filter(is_usual).cloned().collect()
+    }
+}
+
+/// Adds the scalars and the pressure, then the averages of all these, and then the derived fields.
+fn completed(
+    mut fields: Vec<OutputField>,
+    scalars: &[ScalarSetup],
+    is_averaged: bool,
+) -> Vec<OutputField> {
+    let scalars = scalars.iter().enumerate();
+    fields.extend(scalars.map(|(n, scalar)| OutputField::new(&scalar.name, Quantity::Scalar(n))));
+    fields.push(OutputField::new("pressure", Quantity::Pressure));
+    let averaged = if is_averaged { fields.clone() } else { Vec::new() };
+    for (prefix, statistic) in [("mean", Statistic::Mean), ("rms", Statistic::Rms)] {
+        fields.extend(averaged.iter().map(|field| OutputField {
+            name: format!("{prefix}_{}", field.name),
+            statistic,
+            ..*field
+        }));
+    }
+    let derived = DerivedField::ALL.iter();
+    fields.extend(derived.map(|&own| OutputField::new(own.name(), Quantity::Derived(own))));
+    fields
+}
+
+pub(crate) fn names(fields: &[OutputField]) -> Vec<&str> {
+    fields.iter().map(|field| field.name.as_str()).collect()
+}

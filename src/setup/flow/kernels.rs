@@ -1,0 +1,26 @@
+//! A kernel of the user's own, which runs on some cells after each step.
+
+use crate::device::Source;
+use crate::mesh::Shape;
+use crate::setup::Location;
+
+#[derive(Debug)]
+pub(crate) struct KernelSetup {
+    pub name: String,
+    pub location: Location,
+    pub source: Source,
+    pub function: String,
+    /// In lattice units; none for all cells.
+    pub shape: Option<Shape>,
+    pub parameters: Vec<(String, f64)>,
+}
+
+impl KernelSetup {
+    /// A checksum that changes when one of its files does.
+    pub fn fingerprint(&self) -> u32 {
+        let meshes = self.shape.iter().flat_map(|shape| shape.to_mesh(3));
+        let corners = meshes.flat_map(|mesh| mesh.vertices().concat());
+        self.source.fingerprint()
+            ^ crc32fast::hash(&corners.flat_map(f64::to_le_bytes).collect::<Vec<_>>())
+    }
+}

@@ -1,0 +1,27 @@
+//! The flow of a case: its grid, its fluid, its boundaries and what is recorded.
+
+mod bodies;
+mod faces;
+mod fields;
+mod forces;
+mod forcing;
+mod grid;
+mod kernels;
+mod problem;
+mod recording;
+mod scalars;
+
+pub(crate) use bodies::{BodySetup, Motion};
+pub(crate) use faces::{FaceSetup, mean_pressure};
+pub(crate) use fields::{FieldCatalog, OutputField, Part, Quantity, Statistic, names};
+pub(crate) use forces::ForceMonitor;
+pub use forces::ForceReference;
+pub(crate) use forcing::Forcing;
+pub(crate) use grid::{FlowGrid, MISFIT, MOST_STEPS, Plane};
+pub(crate) use kernels::KernelSetup;
+pub use problem::StoppedBy;
+pub(crate) use problem::{FlowSetup, InitialState, Stop, TracerSetup};
+pub(crate) use recording::{
+    Averaging, FieldOutput, PointProbe, Recording, SliceProbe, next_multiple,
+};
+pub(crate) use scalars::{ScalarCondition, ScalarConditions, ScalarSetup};

@@ -1,0 +1,179 @@
+//! A whole flow problem, and the numbers that follow from it.
+
+use std::fmt;
+
+use super::{BodySetup, FaceSetup, FlowGrid, KernelSetup, Recording, ScalarSetup};
+use crate::Formula;
+use crate::error::Result;
+use crate::field;
+use crate::lattice::{
+    Collision, CollisionModel, Descriptor, Precision, Release, Storage, SubgridModel,
+};
+use crate::setup::{Location, require_at};
+
+/// In SI.
+#[derive(Debug)]
+pub(crate) struct FlowSetup {
+    pub location: Location,
+    pub grid: FlowGrid,
+    /// Whether a flow in a plane has been given a depth.
+    pub has_depth: bool,
+    pub viscosity: f64,
+    /// The highest speed expected, and its Mach number on the lattice.
+    pub speed: f64,
+    pub mach: f64,
+    pub descriptor: Descriptor,
+    pub collision: CollisionModel,
+    /// The subgrid-scale model and its constant.
+    pub subgrid: Option<(SubgridModel, f64)>,
+    pub precision: Precision,
+    /// None for the fastest.
+    pub storage: Option<Storage>,
+    /// None if the fluid starts at rest.
+    pub initial: Option<InitialState>,
+    /// In the order of `Face::ALL`.
+    pub faces: Vec<FaceSetup>,
+    pub bodies: Vec<BodySetup>,
+    pub staircase: bool,
+    /// Empty if there is none.
+    pub acceleration: Vec<Formula>,
+    pub scalars: Vec<ScalarSetup>,
+    pub kernels: Vec<KernelSetup>,
+    pub tracers: Option<TracerSetup>,
+    /// The fields that it needs from light.
+    pub light_inputs: Vec<&'static str>,
+    pub stop: Stop,
+    pub recording: Recording,
+}
+
+/// In lattice units.
+#[derive(Debug)]
+pub(crate) struct InitialState {
+    pub location: Location,
+    pub velocity: Vec<Formula>,
+    pub pressure: Formula,
+}
+
+#[derive(Debug)]
+pub(crate) struct TracerSetup {
+    pub location: Location,
+    pub release: Release,
+    /// The step at which the last one enters.
+    pub last_release: u64,
+    /// The dose rate, in SI.
+    pub rate: Formula,
+    pub inactivation: Option<f64>,
+}
+
+/// The condition of `[flow.stop]` that a flow has met.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum StoppedBy {
+    /// It has taken its number of steps.
+    Steps,
+    /// It has reached its time.
+    Time,
+    /// It has passed the test for a steady state.
+    Steady,
+}
+
+impl fmt::Display for StoppedBy {
+    /// The condition's key.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Steps => "steps",
+            Self::Time => "time",
+            Self::Steady => "steady",
+        })
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Stop {
+    /// The last step, and the condition that sets it.
+    pub limit: Option<(u64, StoppedBy)>,
+    /// The relative change below which the flow is steady.
+    pub steady: Option<f64>,
+}
+
+impl Stop {
+    pub fn last_step(&self) -> Option<u64> {
+        self.limit.map(|limit| limit.0)
+    }
+}
+
+impl FlowSetup {
+    /// The file of `[flow.series]`.
+    pub const TOTALS_FILE: &str = "series.csv";
+
+    pub fn relaxation_time(&self) -> f64 {
+        self.grid.scales.relaxation_time(self.viscosity)
+    }
+
+    /// The flow-through time along the domain's longest side, in steps.
+    pub fn flow_through_steps(&self) -> f64 {
+        self.grid.longest() as f64 * self.grid.scales.speed() / self.speed
+    }
+
+    /// The lattice's speed of sound, in m/s.
+    pub fn speed_of_sound(&self) -> f64 {
+        self.speed / self.mach
+    }
+
+    /// The collision in the bulk of the fluid.
+    pub fn bulk_collision(&self) -> Collision {
+        let (tau, speed) = (self.relaxation_time(), self.speed / self.grid.scales.speed());
+        let collision = match self.faces.iter().any(FaceSetup::passes_fluid) {
+            true => self.collision.collision_for_stream(tau, speed),
+            false => self.collision.collision(tau),
+        };
+        self.subgrid.iter().fold(collision, |own, &(model, constant)| own.subgrid(model, constant))
+    }
+
+    /// The Reynolds number and its length, which is the first body's width across the main flow,
+    /// or else the domain's shortest side.
+    pub fn reynolds(&self) -> (f64, f64) {
+        let (dimensions, cell) = (self.grid.dimensions(), self.grid.scales.cell());
+        let stream =
+            self.faces.iter().find(|own| own.kind.is_inlet()).map_or(0, |own| own.face.axis());
+        let shortest = self.grid.size.iter().min().map_or(0.0, |&cells| cells as f64 * cell);
+        let width = self.bodies.first().map(|body| {
+            let sizes = body.parts.iter().map(|part| part.bounds().size());
+            sizes
+                .flat_map(|size| (0..dimensions).filter(|&k| k != stream).map(move |k| size[k]))
+                .fold(0.0, f64::max)
+        });
+        let length = width.filter(|&width| width < shortest).unwrap_or(shortest);
+        (self.speed * length / self.viscosity, length)
+    }
+
+    /// Its cells in space, as light sees them.
+    pub fn cells(&self) -> Result<field::Grid> {
+        require_at!(
+            self,
+            self.grid.dimensions() == 3 || self.has_depth,
+            "light meets a flow in a plane as a slab; give its `depth`"
+        );
+        self.grid.scales.grid(&self.grid.size)
+    }
+
+    /// Whether its scalars or tracers use a field that light provides.
+    pub fn is_lit(&self) -> bool {
+        !self.light_inputs.is_empty()
+    }
+
+    /// The names of the velocity's components, the pressure and the scalars.
+    pub fn state_columns(&self) -> impl Iterator<Item = String> {
+        let velocity = self.grid.variables(&[]).into_iter().map(|axis| format!("u{axis}"));
+        let scalars = self.scalars.iter().map(|scalar| scalar.name.clone());
+        velocity.chain(["p".to_owned()]).chain(scalars)
+    }
+
+    /// The values of those columns, from the lattice's density, velocity and scalars.
+    pub fn state_in_si(&self, state: &[f64]) -> Vec<f64> {
+        let (moments, scalars) = state.split_at(self.grid.dimensions() + 1);
+        let scales = &self.grid.scales;
+        let velocity = moments[1..].iter().map(|u| u * scales.speed());
+        velocity.chain([scales.pressure_of(moments[0])]).chain(scalars.iter().copied()).collect()
+    }
+}

@@ -1,0 +1,80 @@
+//! What is sampled and written while a flow runs. All intervals are in steps.
+
+use super::{FieldCatalog, ForceMonitor, OutputField, Plane};
+use crate::setup::Location;
+
+/// The first multiple of an interval after a step.
+pub(crate) fn next_multiple(step: u64, every: u64) -> u64 {
+    (step / every + 1).saturating_mul(every)
+}
+
+#[derive(Debug)]
+pub(crate) struct Recording {
+    pub catalog: FieldCatalog,
+    pub averaging: Option<Averaging>,
+    pub probes: Vec<PointProbe>,
+    pub slices: Vec<SliceProbe>,
+    pub forces: Vec<ForceMonitor>,
+    /// The interval of the means over the domain.
+    pub totals: Option<u64>,
+    /// Whether there are checkpoints, and their interval.
+    pub checkpoints: Option<Option<u64>>,
+    pub output: FieldOutput,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Averaging {
+    pub after: u64,
+    pub every: u64,
+}
+
+impl Averaging {
+    /// The number of the sample that is due at a step, counted from 1.
+    pub fn sample_at(&self, step: u64) -> Option<u64> {
+        let since = step.checked_sub(self.after)?;
+        since.is_multiple_of(self.every).then(|| since / self.every + 1)
+    }
+
+    /// The step of the first sample after this step.
+    pub fn next_after(&self, step: u64) -> u64 {
+        let later = |since| self.after.saturating_add(next_multiple(since, self.every));
+        step.checked_sub(self.after).map_or(self.after, later)
+    }
+}
+
+/// A point, or the points of a line.
+#[derive(Debug)]
+pub(crate) struct PointProbe {
+    pub name: String,
+    pub location: Location,
+    /// The name as files have it.
+    pub file_stem: String,
+    /// In metres.
+    pub points: Vec<[f64; 3]>,
+    pub every: Option<u64>,
+}
+
+impl PointProbe {
+    pub fn file_name(&self) -> String {
+        format!("probes/{}.csv", self.file_stem)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct SliceProbe {
+    pub file_stem: String,
+    pub fields: Vec<OutputField>,
+    pub plane: Plane,
+    pub every: Option<u64>,
+}
+
+/// The fields and the pictures of the whole domain.
+#[derive(Debug)]
+pub(crate) struct FieldOutput {
+    pub fields: Vec<OutputField>,
+    pub stride: usize,
+    pub pictures: Vec<OutputField>,
+    /// Where the pictures lie.
+    pub plane: Plane,
+    pub every: Option<u64>,
+}

@@ -1,0 +1,138 @@
+//! The light of a case: its scene, its sources and what is scored.
+
+use ndarray::{Array1, Array3};
+
+use super::Location;
+use crate::field::Grid;
+use crate::photon::{
+    Bins, ChannelHit, Daq, Emission, SceneBuilder, SchlierenCamera, Tracking, Window,
+};
+
+/// Facets around a round shape. Its radius is then short by 0.03 % at most.
+pub(crate) const SEGMENTS: u64 = 128;
+
+#[derive(Debug)]
+pub(crate) struct LightSetup {
+    pub location: Location,
+    pub scene: SceneBuilder,
+    /// Each body's name, and the channel of each of its placements.
+    pub bodies: Vec<(String, Vec<i64>)>,
+    pub sources: Vec<SourceSetup>,
+    /// All sources together.
+    pub emission: Emission,
+    /// The power of all sources together, in watts.
+    pub power: Option<f64>,
+    pub seed: u64,
+    pub max_steps: u32,
+    pub tracking: Tracking,
+    pub batch: Option<usize>,
+    pub user_fields: Vec<UserField>,
+    /// The fields of the flow that the materials name.
+    pub flow_fields: Vec<String>,
+    /// The flow's steps between two traces.
+    pub every: Option<u64>,
+    pub daq: Option<DaqSetup>,
+    pub map: Option<MapPoints>,
+    pub tracks: Option<TrackChoice>,
+    pub scoring: Option<ScoringGrid>,
+    pub cameras: Vec<CameraSetup>,
+    pub keeps_hits: bool,
+    pub keeps_channels: bool,
+    pub draws_pictures: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct SourceSetup {
+    pub location: Location,
+    pub emission: Emission,
+    /// Where it is, or where its first photon or step is.
+    pub position: [f64; 3],
+    pub power: Option<f64>,
+}
+
+/// An array of the user's, which the formulas of materials may name.
+#[derive(Debug)]
+pub(crate) struct UserField {
+    pub name: String,
+    pub location: Location,
+    pub corners: [[f64; 3]; 2],
+    pub values: Array3<f64>,
+}
+
+/// The data acquisition, and what is made of its channels.
+#[derive(Debug)]
+pub(crate) struct DaqSetup {
+    pub daq: Daq,
+    /// The bins of time and of charge.
+    pub histogram: Option<[Bins; 2]>,
+    pub likelihood: Option<LikelihoodSetup>,
+}
+
+#[derive(Debug)]
+pub(crate) struct LikelihoodSetup {
+    pub location: Location,
+    pub window: Window,
+    pub observed: Vec<ChannelHit>,
+    /// Whether the hits' `channel` is already the scene's index, and not a placement's number.
+    pub is_indexed: bool,
+}
+
+/// The coordinates of a light map's points along each axis.
+#[derive(Debug)]
+pub(crate) struct MapPoints(pub [Array1<f64>; 3]);
+
+impl MapPoints {
+    /// The shift from a position to each point, with z varying fastest.
+    pub fn shifts(&self, from: [f64; 3]) -> Vec<[f64; 3]> {
+        let [xs, ys, zs] = &self.0;
+        let plane = |x: f64| {
+            ys.iter()
+                .flat_map(move |y| zs.iter().map(move |z| [x - from[0], y - from[1], z - from[2]]))
+        };
+        xs.iter().copied().flat_map(plane).collect()
+    }
+}
+
+/// The photons of one event whose tracks are recorded.
+#[derive(Debug)]
+pub(crate) struct TrackChoice {
+    pub location: Location,
+    pub event: u32,
+    pub photons: ChosenPhotons,
+}
+
+#[derive(Debug)]
+pub(crate) enum ChosenPhotons {
+    Numbers(Vec<u64>),
+    /// So many, spread evenly over the event.
+    Spread(u64),
+}
+
+impl ChosenPhotons {
+    /// Their numbers in an event of so many photons.
+    pub fn among(&self, all: u64) -> Vec<u64> {
+        match *self {
+            Self::Numbers(ref numbers) => numbers.clone(),
+            Self::Spread(count) => {
+                (0..count.min(all)).map(|n| n * (all / count.min(all))).collect()
+            }
+        }
+    }
+}
+
+/// The grid on which the fluence is scored.
+#[derive(Debug)]
+pub(crate) struct ScoringGrid {
+    pub location: Location,
+    pub grid: Grid,
+    pub gates: Option<Bins>,
+    pub absorbed: bool,
+    pub groups: u64,
+}
+
+#[derive(Debug)]
+pub(crate) struct CameraSetup {
+    pub name: String,
+    pub location: Location,
+    pub camera: SchlierenCamera,
+}

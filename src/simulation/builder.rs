@@ -1,0 +1,168 @@
+//! Sets a case up on its devices.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use serde_json::{Value as Json, json};
+
+use super::checkpoint::Resumed;
+use super::flow::{FlowState, Placement};
+use super::in_memory::InMemory;
+use super::light::{CoupledFlow, LightState};
+use super::log::{Log, Topic, Warnings};
+use super::sink::Sink;
+use super::state::Simulation;
+use crate::case::Case;
+use crate::cluster::Cluster;
+use crate::error::Result;
+use crate::setup::Setup;
+
+impl Simulation {
+    /// Sets a case up on a device or a [`Cluster`], at time zero. A case that has kernels of its own
+    /// is refused; see [`SimulationBuilder::allow_kernels`].
+    pub fn new(case: &Case, on: impl Into<Cluster>) -> Result<Self> {
+        Self::builder(case).build(on)
+    }
+
+    /// Starts to describe a simulation with another sink, from a checkpoint, or with kernels.
+    pub fn builder(case: &Case) -> SimulationBuilder {
+        let options = Options { allows_kernels: false, will_run: true, start: Start::Initial };
+        SimulationBuilder { setup: case.setup().clone(), options, sink: InMemory::default() }
+    }
+}
+
+/// The options of a [`Simulation`].
+#[must_use = "a simulation exists only when it is built"]
+pub struct SimulationBuilder<S = InMemory> {
+    setup: Arc<Setup>,
+    options: Options,
+    sink: S,
+}
+
+struct Options {
+    allows_kernels: bool,
+    will_run: bool,
+    start: Start,
+}
+
+enum Start {
+    Initial,
+    Checkpoint(PathBuf),
+    Opened(Box<Resumed>),
+}
+
+impl<S: Sink> SimulationBuilder<S> {
+    /// Sends the events, the time series and the hits to this sink.
+    pub fn sink<T: Sink>(self, sink: T) -> SimulationBuilder<T> {
+        SimulationBuilder { setup: self.setup, options: self.options, sink }
+    }
+
+    /// Lets the simulation run the OpenCL code that the case names in `[flow.kernel.*]`.
+    ///
+    /// # Safety
+    ///
+    /// That code is not checked, and on a CPU device it runs inside this process. The caller must
+    /// trust it to keep within its buffers.
+    pub unsafe fn allow_kernels(mut self) -> Self {
+        self.options.allows_kernels = true;
+        self
+    }
+
+    /// Goes on from a checkpoint of the same case, which [`Simulation::save`] or a run has written.
+    /// The sink gets the time series up to there.
+    pub fn resume(mut self, checkpoint: impl AsRef<Path>) -> Self {
+        self.options.start = Start::Checkpoint(checkpoint.as_ref().to_owned());
+        self
+    }
+
+    /// The same for a caller that has taken the state of its own files out of the checkpoint.
+    pub(crate) fn resume_from(mut self, resumed: Resumed) -> Self {
+        self.options.start = Start::Opened(Box::new(resumed));
+        self
+    }
+
+    /// Leaves out the trace that gives a flow its light before the first step.
+    pub(crate) fn only_to_check(mut self) -> Self {
+        self.options.will_run = false;
+        self
+    }
+
+    /// Allocates and checks everything, on a device or a [`Cluster`].
+    pub fn build(self, on: impl Into<Cluster>) -> Result<Simulation<S>> {
+        let (Self { setup, options, mut sink }, cluster) = (self, on.into());
+        let (started, mut warnings) = (Instant::now(), Warnings::default());
+        let mut kernels = setup.flow.iter().flat_map(|flow| &flow.kernels);
+        if let Some(kernel) = kernels.next().filter(|_| !options.allows_kernels) {
+            return Err(kernel.location.error(
+                "a case's own kernel runs unchecked; if you trust it, call `allow_kernels` on the simulation's builder",
+            ));
+        }
+        let (resumed, earlier_series) = match options.start {
+            Start::Initial => (None, Vec::new()),
+            Start::Opened(resumed) => (Some(*resumed), Vec::new()),
+            Start::Checkpoint(path) => {
+                let mut resumed = Resumed::open(&setup, &path, cluster.ranks())?;
+                let series = cluster.ranks().agree(resumed.take_series(&path))?;
+                (Some(resumed), series)
+            }
+        };
+        let limit = |bytes| cluster.distinct().map(move |own| own.limit_memory_for_now(bytes));
+        let _budgets = setup.memory.into_iter().flat_map(limit).collect();
+        let log = &mut warnings.log(Topic::SetUp, &mut sink);
+        describe(&setup, &cluster, log);
+
+        let needs_light = options.will_run && resumed.is_none();
+        let is_seen = setup.light.as_ref().is_some_and(|light| !light.flow_fields.is_empty());
+        let placement = Placement { cluster: &cluster, shares: &setup.shares, is_seen };
+        let restart = resumed.map(|resumed| resumed.restart);
+        let flow = setup.flow.as_ref().map(|flow| FlowState::build(flow, &placement, restart, log));
+        let mut flow = flow.transpose()?;
+        let coupled = flow.as_mut().map(|flow| CoupledFlow {
+            scales: flow.setup.grid.scales,
+            lattice: &mut flow.lattice,
+            needs_light,
+        });
+        let light = setup.light.as_ref().map(|own| LightState::build(own, &cluster, coupled, log));
+        let light = light.transpose()?;
+        cluster.distinct().for_each(|device| log.fact("memory", device.memory_in_use()));
+
+        let heading = heading(&setup, &cluster);
+        let mut simulation =
+            Simulation { setup, cluster, flow, light, heading, started, warnings, sink, _budgets };
+        simulation.restore_series(&earlier_series).map(|()| simulation)
+    }
+}
+
+fn describe(setup: &Setup, cluster: &Cluster, log: &mut Log<'_>) {
+    log.fact("case", &setup.title);
+    cluster.devices().iter().for_each(|device| log.fact("device", device.info()));
+    cluster.devices()[0].cache_fault().iter().for_each(|fault| log.fact("cache", fault));
+    if let count @ 2.. = cluster.ranks().count() {
+        log.fact("ranks", format_args!("{count}; the device and the memory are the first's"));
+    }
+    setup.facts.iter().for_each(|(label, value)| log.fact(label, value));
+    setup.warnings.iter().for_each(|warning| log.warn(warning));
+}
+
+fn heading(setup: &Setup, cluster: &Cluster) -> Json {
+    let (devices, info) = (cluster.devices(), cluster.devices()[0].info());
+    json!({
+        "version": env!("CARGO_PKG_VERSION"),
+        "status": null,
+        "device": {
+            "index": info.index, "name": info.name, "platform": info.platform, "driver": info.driver,
+        },
+        "memory": devices[0].memory_in_use().entries().collect::<Json>(),
+        "devices": devices.iter().map(|device| device.info().index).collect::<Json>(),
+        "ranks": cluster.ranks().count(),
+        "seed": setup.light.as_ref().map(|light| light.seed),
+    })
+}
+
+impl<S> fmt::Debug for SimulationBuilder<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "SimulationBuilder({:?})", self.setup.title)
+    }
+}

@@ -1,0 +1,243 @@
+//! What a simulation keeps in a checkpoint beside the lattice, and whether a case may resume it.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value as Json, json};
+
+use super::flow::{Acoustics, Restart, SteadyTest};
+use super::sink::Sink;
+use super::state::Simulation;
+use crate::cluster::Ranks;
+use crate::error::{Error, Result, invalid, require};
+use crate::lattice::Checkpoint;
+use crate::output::{SavedSeries, WrittenSteps, csv_header, csv_row, read_csv_rows};
+use crate::setup::Setup;
+use crate::setup::flow::FlowSetup;
+
+/// These leave the flow and its series as they are, so they may change. `*` is any name.
+const FREE_KEYS: [&str; 14] = [
+    "light.camera",
+    "light.output",
+    "light.grid",
+    "flow.tracers.inactivation",
+    "light.tracks",
+    "render",
+    "title",
+    "device",
+    "flow.stop",
+    "flow.storage",
+    "flow.output",
+    "flow.checkpoint",
+    "flow.force.*.after",
+    "format",
+];
+
+/// So do these, unless light acts on the flow.
+const OPTICAL_KEYS: [&str; 6] =
+    ["light", "material", "surface", "field", "flow.material", "flow.depth"];
+
+/// How far the results had got before the checkpoint's step was recorded.
+#[derive(Default)]
+pub(crate) struct OutputState {
+    /// Each series, by its file's name.
+    pub series: BTreeMap<String, SavedSeries>,
+    /// The steps that each `.pvd` file lists.
+    pub written: BTreeMap<String, Vec<WrittenSteps>>,
+}
+
+/// A line of JSON, followed by the steady test's samples as raw `f64`. The fields' names are part of
+/// the checkpoint format.
+#[derive(Serialize, Deserialize)]
+struct Notes {
+    case: Json,
+    /// Only keys that either case writes out are compared, so later versions may add defaults.
+    given: Vec<Vec<String>>,
+    fingerprints: BTreeMap<String, u32>,
+    series: BTreeMap<String, SavedSeries>,
+    written: BTreeMap<String, Vec<WrittenSteps>>,
+    #[serde(rename = "watch")]
+    steady_test: Option<SteadyTest>,
+    #[serde(default)]
+    acoustics: Acoustics,
+}
+
+impl Notes {
+    fn new(setup: &Setup, flow: &FlowSetup) -> Result<Self> {
+        let mut fingerprints = BTreeMap::new();
+        for body in &flow.bodies {
+            fingerprints.insert(format!("body `{}`", body.name), body.fingerprint()?);
+        }
+        for kernel in &flow.kernels {
+            fingerprints.insert(format!("kernel `{}`", kernel.name), kernel.fingerprint());
+        }
+        let acting = setup.light.iter().filter(|_| flow.is_lit());
+        for field in acting.flat_map(|light| &light.user_fields) {
+            let bytes: Vec<u8> =
+                field.values.iter().flat_map(|value| value.to_le_bytes()).collect();
+            fingerprints.insert(format!("field `{}`", field.name), crc32fast::hash(&bytes));
+        }
+        Ok(Self {
+            case: setup.resolved.clone(),
+            given: setup.given.clone(),
+            fingerprints,
+            series: BTreeMap::new(),
+            written: BTreeMap::new(),
+            steady_test: None,
+            acoustics: Acoustics::default(),
+        })
+    }
+
+    fn encode(&self) -> Vec<u8> {
+        let samples = self.steady_test.iter().flat_map(|test| &test.samples);
+        let line = format!("{}\n", json!(self)).into_bytes();
+        line.into_iter().chain(samples.flat_map(|value| value.to_le_bytes())).collect()
+    }
+
+    fn decode(bytes: &[u8]) -> Option<Self> {
+        let end = bytes.iter().position(|&byte| byte == b'\n')?;
+        let mut notes: Self = serde_json::from_slice(&bytes[..end]).ok()?;
+        if let Some(test) = &mut notes.steady_test {
+            test.samples =
+                bytes[end + 1..].as_chunks().0.iter().map(|&b| f64::from_le_bytes(b)).collect();
+        }
+        Some(notes)
+    }
+
+    /// The first difference that matters, in words.
+    fn difference(&self, now: &Self, is_lit: bool) -> Option<String> {
+        let covers = |key: &str, path: &[String]| {
+            key.split('.').count() <= path.len()
+                && key.split('.').zip(path).all(|(part, own)| part == "*" || part == own)
+        };
+        let free = || FREE_KEYS.iter().chain(OPTICAL_KEYS.iter().filter(|_| !is_lit));
+        // Its default follows the storage, which may change.
+        let collision = ["flow", "collision"].map(str::to_owned).to_vec();
+        let paths = now.given.iter().chain(&self.given).chain([&collision]);
+        let changed = paths.filter(|path| !free().any(|key| covers(key, path))).find_map(|path| {
+            let values = [self, now]
+                .map(|notes| path.iter().try_fold(&notes.case, |value, key| value.get(key)));
+            let is_same = match values {
+                [Some(Json::Object(_)), Some(Json::Object(_))] => true,
+                [before, here] => before == here,
+            };
+            let [before, here] =
+                values.map(|own| own.map_or("not set".to_owned(), Json::to_string));
+            (!is_same).then(|| format!("`{}` was {before}, and is now {here}", path.join(".")))
+        });
+        let reshaped =
+            now.fingerprints.iter().find(|&(name, sum)| self.fingerprints.get(name) != Some(sum));
+        changed.or(reshaped.map(|(name, _)| format!("a file of the {name} has changed")))
+    }
+}
+
+/// A checkpoint that has been found to be of the present case.
+pub(crate) struct Resumed {
+    pub(super) restart: Restart,
+    pub output: OutputState,
+}
+
+impl Resumed {
+    pub fn open(setup: &Setup, path: &Path, ranks: &Ranks) -> Result<Self> {
+        let flow = setup.flow.as_ref();
+        let flow =
+            flow.ok_or(invalid!("only a flow can be resumed, and the case has no [flow]"))?;
+        let name = path.display();
+        require!(
+            path.exists(),
+            "there is no {name} to resume from; a run writes it if it has [flow.checkpoint] or is interrupted"
+        );
+        let checkpoint = Checkpoint::open_on(path, ranks)?;
+        let steps = checkpoint.steps();
+        let notes = Notes::decode(checkpoint.notes())
+            .filter(|notes| notes.written.values().flatten().all(|own| own.suits(steps)))
+            .filter(|notes| notes.steady_test.iter().all(|test| test.suits(steps)))
+            .ok_or_else(|| invalid!("{name} was not written by a case"))?;
+        if let Some(difference) = notes.difference(&Notes::new(setup, flow)?, flow.is_lit()) {
+            return Err(invalid!(
+                "{name} is of another case: {difference}. Undo that, or start anew"
+            ));
+        }
+        let Notes { series, written, steady_test, acoustics, .. } = notes;
+        Ok(Self {
+            restart: Restart { checkpoint, steady_test, acoustics, lost_series: Vec::new() },
+            output: OutputState { series, written },
+        })
+    }
+
+    pub fn steps(&self) -> u64 {
+        self.restart.checkpoint.steps()
+    }
+
+    /// Forgets the series whose files are gone from the folder. A file that has changed is an error.
+    pub fn find_series_in(&mut self, folder: &Path) -> Result<()> {
+        for (name, saved) in &self.output.series {
+            if !saved.is_found(&folder.join(name))? {
+                self.restart.lost_series.push(name.clone());
+            }
+        }
+        self.output.series.retain(|name, _| !self.restart.lost_series.contains(name));
+        Ok(())
+    }
+
+    /// The name and the CSV text of each series. A run's are in the files beside its checkpoint.
+    pub(super) fn take_series(&mut self, checkpoint: &Path) -> Result<Vec<(String, String)>> {
+        let mut texts = Vec::new();
+        for (name, saved) in std::mem::take(&mut self.output.series) {
+            match saved.into_text(&checkpoint.with_file_name(&name))? {
+                Some(text) => texts.push((name, text)),
+                None => self.restart.lost_series.push(name),
+            }
+        }
+        Ok(texts)
+    }
+}
+
+impl<S: Sink> Simulation<S> {
+    /// Writes a checkpoint of the flow and its time series, which replaces any file that is there.
+    /// Both [`SimulationBuilder::resume`](super::SimulationBuilder::resume) and `--resume` go on from
+    /// it with the same bits.
+    pub fn save(&mut self, path: impl AsRef<Path>) -> Result<()> {
+        let (path, mut output, now) = (path.as_ref(), OutputState::default(), self.time());
+        for series in &self.flow()?.series {
+            // The rows of this step are recorded again after resuming.
+            let mut text = csv_header(&series.columns);
+            self.sink
+                .replay(series, &mut |row| text.extend((row[0] < now).then(|| csv_row(row))))?;
+            output.series.insert(series.file_name.clone(), SavedSeries::Text(text));
+        }
+        let made = path.parent().map_or(Ok(()), fs::create_dir_all);
+        self.cluster.ranks().agree(made.map_err(|cause| Error::unwritable(path, cause)))?;
+        self.save_with(path, output)
+    }
+
+    /// The same for a caller that keeps the series and the fields in files.
+    pub(crate) fn save_with(&mut self, path: &Path, output: OutputState) -> Result<()> {
+        let (setup, OutputState { series, written }) = (self.setup.clone(), output);
+        self.with_flow(|flow, _| {
+            let (steady_test, acoustics) = (flow.steady_test.clone(), flow.acoustics.clone());
+            let identity = Notes::new(&setup, &flow.setup)?;
+            let notes = Notes { series, written, steady_test, acoustics, ..identity };
+            flow.lattice.save(path, &notes.encode())
+        })
+    }
+
+    /// Gives the sink the rows of each named CSV text.
+    pub(super) fn restore_series(&mut self, texts: &[(String, String)]) -> Result<()> {
+        for series in self.flow.iter().flat_map(|flow| &flow.series) {
+            let name = &series.file_name;
+            let Some((_, text)) = texts.iter().find(|own| own.0 == *name) else { continue };
+            require!(
+                text.starts_with(&csv_header(&series.columns)),
+                "the checkpoint has other columns for {name}"
+            );
+            let mut rows = Vec::new();
+            read_csv_rows(text.as_bytes(), |row| rows.push(row.to_vec()))
+                .map_err(|cause| invalid!("the checkpoint's {name} is damaged: {cause}"))?;
+            self.sink.append(series, &rows)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,103 @@
+//! Bodies and faces that the flow does not meet as the case means it to.
+
+use crate::error::Result;
+use crate::lattice::{Lattice, Obstacle, TaskId};
+use crate::setup::flow::{BodySetup, FlowGrid, FlowSetup};
+use crate::setup::require_at;
+use crate::simulation::log::Log;
+use crate::text::figure;
+
+/// A pipe or a floor may reach beyond the domain, but hardly by this factor.
+const MOST_OVERSIZE: f64 = 20.0;
+/// On the facets of a round mesh that spins, the normal velocity is at most this share of the whole.
+const MOST_NORMAL_VELOCITY: f64 = 0.15;
+
+/// A wrong unit makes a body a thousand times too large or too small.
+pub(in crate::simulation::flow) fn review_size(
+    body: &BodySetup,
+    grid: &FlowGrid,
+    log: &mut Log<'_>,
+) {
+    let across = body.size[..grid.dimensions()].iter().copied().fold(0.0, f64::max);
+    let (cell, domain) = (grid.scales.cell(), grid.scales.cell() * grid.longest() as f64);
+    if !body.is_optical && (across < cell || across > MOST_OVERSIZE * domain) {
+        log.warn(format_args!(
+            "{}: it is {} m across, far too {} for a domain of {} m in cells of {} m; check its unit",
+            body.location,
+            figure(across),
+            if across < cell { "small" } else { "large" },
+            figure(domain),
+            figure(cell)
+        ));
+    }
+}
+
+pub(in crate::simulation::flow) fn review_periodic_cuts(
+    flow: &FlowSetup,
+    lattice: &Lattice,
+    obstacles: &[Obstacle],
+    log: &mut Log<'_>,
+) -> Result<()> {
+    for axis in (0..flow.grid.dimensions()).filter(|&k| flow.faces[2 * k].kind.is_periodic()) {
+        let cuts = flow.bodies.iter().zip(lattice.cut_off(obstacles, axis)?);
+        for (body, face) in cuts.filter_map(|(body, face)| Some((body, face?))) {
+            log.warn(format_args!(
+                "{}: the periodic face {face} cuts off a part of it that does not come back at {}; give it `periodic = true`, or make the two cuts alike",
+                body.location,
+                face.opposite()
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// Says how many cells each boundary has, and warns of those that the flow will not meet. Returns
+/// the mean gap between no-slip walls in cells: twice the fluid's volume over their area.
+pub(in crate::simulation::flow) fn inspect_geometry(
+    flow: &FlowSetup,
+    lattice: &mut Lattice,
+    face_tasks: &[Option<TaskId>],
+    body_tasks: &[TaskId],
+    log: &mut Log<'_>,
+) -> Result<f64> {
+    if let Some(fault) = flow.location.wrap(lattice.boundary_fault())?
+        && let Some(body) = body_tasks.iter().position(|&task| task == fault.task)
+    {
+        let cause = format!("a formula is not finite beside cell {:?}", fault.cell);
+        return Err(flow.bodies[body].location.error(cause));
+    }
+    let (loads, mut solid_cells) = (flow.location.wrap(lattice.loads())?, 0);
+    for (body, &task) in flow.bodies.iter().zip(body_tasks) {
+        let (location, cells) = (&body.location, lattice.cells_of(task)?);
+        log.fact(&format!("body {}", body.name), format_args!("{cells} cells"));
+        solid_cells += cells;
+        require_at!(
+            flow,
+            solid_cells < lattice.cell_count(),
+            "the bodies fill the whole domain; check their units"
+        );
+        let mut normal_share: f64 = 0.0;
+        for time in [0.5, 1e3, 1e6] {
+            normal_share = normal_share.max(lattice.wall_crossing(task, time)?);
+        }
+        if normal_share > MOST_NORMAL_VELOCITY {
+            log.warn(format_args!("{location}: its surface moves through itself, which a body that stays in place cannot do; no fluid enters there. For blowing, use a `velocity` face"));
+        }
+        if loads.on(task)?.area == 0.0 && !body.is_optical {
+            log.warn(format_args!("{location}: no part of it lies between two cells of fluid, so the flow does not see it; check its place and unit, or use smaller cells"));
+        }
+    }
+    for face in &flow.faces {
+        let (location, cells) = (&face.location, lattice.cells_on(face.face)?);
+        log.fact(face.face.name(), format_args!("{}, {cells} cells", face.kind));
+        if cells == 0 && face.kind.is_open() {
+            log.warn(format_args!(
+                "{location}: bodies cover all of this face, so nothing passes through it"
+            ));
+        }
+    }
+    let faces = flow.faces.iter().zip(face_tasks).filter(|own| own.0.kind.is_no_slip());
+    let walls = faces.filter_map(|own| *own.1).chain(body_tasks.iter().copied());
+    let area = walls.map(|task| Ok(loads.on(task)?.area)).sum::<Result<f64>>()?;
+    Ok(2.0 * (lattice.cell_count() - solid_cells) as f64 / area.abs())
+}

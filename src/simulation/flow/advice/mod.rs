@@ -1,0 +1,45 @@
+//! Warnings where a flow's model cannot be right, each with what to change.
+//!
+//! Functions named `advise` need only the set-up, and those named `review` look at a lattice.
+
+mod accuracy;
+mod compressibility;
+mod geometry;
+mod outlets;
+mod stability;
+
+pub(super) use accuracy::review_wall;
+pub(super) use compressibility::review_pressure;
+pub(super) use geometry::{inspect_geometry, review_periodic_cuts, review_size};
+pub(super) use outlets::review_outlets;
+pub(super) use stability::explain_divergence;
+
+use crate::lattice::Storage;
+use crate::setup::flow::FlowSetup;
+use crate::simulation::log::Log;
+
+/// `wetted` has the points of each face that the fluid touches, and `gap` is the mean distance
+/// between no-slip walls in cells.
+pub(super) fn advise(
+    flow: &FlowSetup,
+    storage: Storage,
+    wetted: &[Vec<[f64; 3]>],
+    gap: f64,
+    log: &mut Log<'_>,
+) {
+    compressibility::advise_on_mach(flow, log);
+    stability::advise_on_cell_reynolds(flow, log);
+    accuracy::advise_on_relaxation(flow, log);
+    compressibility::advise_on_faces(flow, wetted, log);
+    accuracy::advise_on_scalars(flow, log);
+    accuracy::advise_on_rounding(flow, storage, log);
+    accuracy::advise_on_wall_position(flow, gap, log);
+    compressibility::advise_on_forcing(flow, wetted, gap * flow.grid.scales.cell(), log);
+}
+
+/// `speed` is the highest that the flow has reached, in m/s.
+pub(super) fn review_speed(flow: &FlowSetup, speed: f64, gap: f64, log: &mut Log<'_>) {
+    compressibility::review_mach(flow, speed, log);
+    accuracy::review_digits(flow, speed, log);
+    accuracy::review_magic_parameter(flow, speed, gap, log);
+}

@@ -1,0 +1,72 @@
+//! When a flow may diverge, and what to do when it has.
+
+use crate::error::Error;
+use crate::setup::flow::FlowSetup;
+use crate::simulation::log::Log;
+use crate::text::{figure, significant};
+
+/// Above this cell Reynolds number, shear layers are thinner than cells.
+const HIGHEST_CELL_REYNOLDS: f64 = 20.0;
+/// Below this one, no collision diverges while the flow keeps to its `speed`.
+const LOWEST_DIVERGING: f64 = 5.0;
+/// Up to this one, the regularised collision carries a lid-driven cavity without a subgrid model.
+const HIGHEST_REGULARIZED: f64 = 50.0;
+
+fn cell_reynolds(flow: &FlowSetup) -> f64 {
+    flow.speed * flow.grid.scales.cell() / flow.viscosity
+}
+
+pub(super) fn advise_on_cell_reynolds(flow: &FlowSetup, log: &mut Log<'_>) {
+    let (reynolds, is_damped) = (cell_reynolds(flow), flow.collision.damps_higher_moments());
+    if reynolds > HIGHEST_CELL_REYNOLDS && flow.subgrid.is_none() {
+        log.warn(format_args!(
+            "the relaxation time is {} and the cell Reynolds number {}, so {}; {}",
+            significant(flow.relaxation_time(), 7),
+            figure(reynolds),
+            if is_damped { "its finest parts are not resolved" } else { "the flow may diverge" },
+            cheapest_remedy(flow)
+        ));
+    }
+    if !is_damped && flow.subgrid.is_some() && reynolds > 10.0 * HIGHEST_CELL_REYNOLDS {
+        log.warn(format_args!(
+            "at this Reynolds number `{}` leaves noise from cell to cell; set `flow.collision = \"regularized\"`",
+            flow.collision
+        ));
+    }
+}
+
+/// Puts a divergence in the terms of the case, and leaves other errors as they are.
+pub(in crate::simulation::flow) fn explain_divergence(flow: &FlowSetup, error: Error) -> Error {
+    let Error::Diverged { step, cell, scalar, .. } = error else { return error };
+    let point = flow.grid.describe([0, 1, 2].map(|k| cell.get(k).map_or(0.0, |&c| c as f64 + 0.5)));
+    let remedy = if scalar.is_some() {
+        "Check its formulas: a source must be finite, and slow beside the time step".to_owned()
+    } else if cell_reynolds(flow) > LOWEST_DIVERGING {
+        format!(
+            "The viscosity is too low for these cells: {}. If the flow there is faster than `flow.speed`, raise that instead",
+            cheapest_remedy(flow)
+        )
+    } else {
+        "The flow there got too fast for the lattice: raise `flow.speed`, lower `flow.mach`, or use smaller cells".to_owned()
+    };
+    let advice = format!(", at {point} and t = {} s. {remedy}", figure(flow.grid.time(step)));
+    Error::Diverged { step, cell, scalar, advice }
+}
+
+/// Another collision costs nothing, a subgrid model some accuracy, and smaller cells most.
+fn cheapest_remedy(flow: &FlowSetup) -> String {
+    const REGULARIZED: &str = "`flow.collision = \"regularized\"`";
+    const SUBGRID: &str = "`flow.subgrid = \"smagorinsky\"`";
+    let reynolds = cell_reynolds(flow);
+    let remedy = match (flow.collision.damps_higher_moments(), flow.subgrid) {
+        (false, None) if reynolds > HIGHEST_REGULARIZED => format!("{REGULARIZED} with {SUBGRID}"),
+        (false, _) => format!("{REGULARIZED}, which costs no more"),
+        (true, None) => format!("{SUBGRID} for a turbulent flow"),
+        (true, Some((model, constant))) => {
+            let higher = (1.5 * constant).max(model.default_constant());
+            format!("a subgrid `constant` of {}", figure(higher))
+        }
+    };
+    let resolved = (HIGHEST_CELL_REYNOLDS / reynolds).min(1.0) / 2.0 * flow.grid.scales.cell();
+    format!("set {remedy}, or else use cells of {} m or less", significant(resolved, 2))
+}

@@ -1,0 +1,268 @@
+//! Makes the lattice of a case, and says what it comes to.
+
+use std::sync::Arc;
+
+use super::acoustics::Acoustics;
+use super::advice;
+use super::memory::Placement;
+use super::pace::Pace;
+use super::recording::list_series;
+use super::state::{FlowState, Tasks};
+use super::steady::SteadyTest;
+use crate::error::{Error, Result};
+use crate::lattice::{Boundary, Cells, Checkpoint, Lattice, Probe, Site, Storage};
+use crate::mesh::Hole;
+use crate::schedule::Launch;
+use crate::setup::flow::{FlowGrid, FlowSetup, KernelSetup, PointProbe};
+use crate::setup::require_at;
+use crate::simulation::log::Log;
+use crate::text::{figure, significant};
+
+/// The points of each face that the fluid touches, in metres.
+type WettedPoints = Vec<Vec<[f64; 3]>>;
+
+/// The state from which a flow goes on.
+pub(in crate::simulation) struct Restart {
+    pub checkpoint: Checkpoint,
+    pub steady_test: Option<SteadyTest>,
+    pub acoustics: Acoustics,
+    /// The series whose files are gone.
+    pub lost_series: Vec<String>,
+}
+
+impl FlowState {
+    pub fn build(
+        setup: &Arc<FlowSetup>,
+        placement: &Placement<'_>,
+        restart: Option<Restart>,
+        log: &mut Log<'_>,
+    ) -> Result<Self> {
+        let built = Self::allocate(setup, placement, restart, log);
+        built.map_err(|error| placement.explain_memory(setup, error))
+    }
+
+    fn allocate(
+        setup: &Arc<FlowSetup>,
+        placement: &Placement<'_>,
+        restart: Option<Restart>,
+        log: &mut Log<'_>,
+    ) -> Result<Self> {
+        let flow = &**setup;
+        let storage = restart.as_ref().map(|own| own.checkpoint.storage()).or(flow.storage);
+        let (mut lattice, storage) = build_lattice(flow, placement, storage)?;
+        describe(flow, &lattice, storage, log);
+        let (tasks, wetted) = schedule_boundaries(flow, &mut lattice, log)?;
+        let tracers =
+            flow.tracers.as_ref().map(|own| own.location.wrap(lattice.release(&own.release)));
+        let tracers = tracers.transpose()?;
+        match &restart {
+            Some(restart) => restore(flow, &mut lattice, restart, log)?,
+            None => initialize(flow, &mut lattice)?,
+        }
+        let gap = advice::inspect_geometry(flow, &mut lattice, &tasks.faces, &tasks.bodies, log)?;
+        flow.kernels.iter().try_for_each(|kernel| schedule_kernel(kernel, &mut lattice, log))?;
+        let probes =
+            flow.recording.probes.iter().map(|own| attach(own, &mut lattice, &flow.grid, log));
+        let probes = probes.collect::<Result<_>>()?;
+        advice::advise(flow, storage, &wetted, gap, log);
+
+        let resumed_from = restart.as_ref().map(|_| lattice.steps());
+        let (steady_test, acoustics) =
+            restart.map(|own| (own.steady_test, own.acoustics)).unwrap_or_default();
+        Ok(Self {
+            setup: setup.clone(),
+            pace: Pace::new(&lattice),
+            lattice,
+            storage,
+            tasks,
+            gap,
+            probes,
+            tracers,
+            series: list_series(flow),
+            recorded: None,
+            steady_test: steady_test.filter(|_| flow.stop.steady.is_some()),
+            acoustics,
+            resumed_from,
+            summary: None,
+        })
+    }
+}
+
+/// The lattice with its collision and its body force. Without a `storage` it takes the fastest.
+fn build_lattice(
+    flow: &FlowSetup,
+    placement: &Placement<'_>,
+    storage: Option<Storage>,
+) -> Result<(Lattice, Storage)> {
+    let (grid, cluster, at) = (&flow.grid, placement.cluster, &flow.location);
+    let (builder, collision) = (placement.builder(flow, &grid.size), flow.bulk_collision());
+    let storage = at.wrap(match (storage, flow.stop.steady) {
+        (Some(storage), _) => Ok(storage),
+        (None, Some(_)) => builder.fastest_noiseless_storage(&collision, cluster),
+        (None, None) => builder.fastest_storage(&collision, cluster),
+    })?;
+    let mut lattice = cluster.ranks().agree(at.wrap(builder.storage(storage).build(cluster)))?;
+    if flow.recording.averaging.is_some() {
+        at.wrap(lattice.reset_averages())?;
+    }
+    at.wrap(lattice.schedule(collision, Site::Bulk))?;
+    if !flow.acceleration.is_empty() {
+        let unit = grid.scales.acceleration();
+        let components = flow.acceleration.iter().map(|a| grid.scales.formula_to_lattice(a, unit));
+        at.wrap(lattice.set_acceleration(components))?;
+    }
+    Ok((lattice, storage))
+}
+
+fn schedule_boundaries(
+    flow: &FlowSetup,
+    lattice: &mut Lattice,
+    log: &mut Log<'_>,
+) -> Result<(Tasks, WettedPoints)> {
+    let (grid, mut obstacles, mut wetted) = (&flow.grid, Vec::new(), Vec::new());
+    let mut tasks = Tasks { faces: Vec::new(), bodies: Vec::new() };
+    // Faces come first among the tasks, though their values are known only after the bodies.
+    for face in &flow.faces {
+        let task =
+            (!face.kind.is_periodic()).then(|| lattice.schedule(Boundary::wall(), face.face));
+        tasks.faces.push(task.transpose()?);
+    }
+    for body in &flow.bodies {
+        advice::review_size(body, grid, log);
+        let (obstacle, holes) = body.location.wrap(body.obstacle(grid))?;
+        if !holes.is_empty() {
+            log.warn(format_args!(
+                "{}: its mesh is open, and was capped for the flow: {} (in metres). If it is a sheet, give it `fluid = \"both\"`",
+                body.location,
+                Hole::list(&holes)
+            ));
+        }
+        let obstacle = obstacle.staircase(flow.staircase);
+        tasks
+            .bodies
+            .push(body.location.wrap(lattice.schedule(body.boundary(grid), obstacle.clone()))?);
+        obstacles.push(obstacle);
+    }
+    for (face, task) in flow.faces.iter().zip(&tasks.faces) {
+        let points =
+            face.formulas().next().map_or(Vec::new(), |_| lattice.wetted_points(face.face));
+        let points: Vec<_> = points.into_iter().map(|at| grid.scales.point_to_si(at)).collect();
+        face.check(grid, &face.samples(grid, &points, flow.stop.last_step()))?;
+        let boundary = face.location.wrap(face.boundary(grid, &flow.scalars, &points))?;
+        if let Some((task, boundary)) = task.zip(boundary) {
+            face.location.wrap(lattice.replace(task, boundary))?;
+        }
+        wetted.push(points);
+    }
+    advice::review_periodic_cuts(flow, lattice, &obstacles, log)?;
+    Ok((tasks, wetted))
+}
+
+fn initialize(flow: &FlowSetup, lattice: &mut Lattice) -> Result<()> {
+    if let Some(initial) = &flow.initial {
+        initial.location.wrap(lattice.initialize(|at| {
+            let component =
+                |k| initial.velocity.get(k).map_or(0.0, |u: &crate::Formula| u.evaluate(at, 0.0));
+            (1.0 + 3.0 * initial.pressure.evaluate(at, 0.0), [0, 1, 2].map(component))
+        }))?;
+    }
+    for scalar in flow.scalars.iter().filter(|scalar| scalar.initial.constant().is_none()) {
+        let value = |at| scalar.initial.evaluate(flow.grid.scales.point_to_si(at), 0.0);
+        scalar.location.wrap(lattice.initialize_scalar(&scalar.name, value))?;
+    }
+    Ok(())
+}
+
+fn restore(
+    flow: &FlowSetup,
+    lattice: &mut Lattice,
+    restart: &Restart,
+    log: &mut Log<'_>,
+) -> Result<()> {
+    flow.location.wrap(lattice.restore(&restart.checkpoint))?;
+    let (steps, time) = (lattice.steps(), figure(flow.grid.time(lattice.steps())));
+    log.fact(
+        "resumed",
+        format_args!("at step {steps}, t = {time} s, with the checkpoint's storage"),
+    );
+    for name in &restart.lost_series {
+        log.warn(format_args!(
+            "{name} is not beside the checkpoint, so its rows and their statistics start anew at t = {time} s"
+        ));
+    }
+    Ok(())
+}
+
+fn schedule_kernel(kernel: &KernelSetup, lattice: &mut Lattice, log: &mut Log<'_>) -> Result<()> {
+    let size = lattice.size().to_vec();
+    let cells = kernel.location.wrap(match &kernel.shape {
+        Some(shape) => Cells::inside(shape, &size),
+        None => Cells::block(&vec![0; size.len()], &size),
+    })?;
+    require_at!(
+        kernel,
+        !cells.is_empty(),
+        "its `shape` holds no cell's centre; check its place and unit"
+    );
+    let tasks = lattice.launches(&kernel.source, &kernel.function, &cells).and_then(|launches| {
+        // SAFETY: the builder refuses a case with kernels unless its caller has vouched for them.
+        let task = |launch: Launch| unsafe { launch.numbers(&kernel.parameters)?.task() };
+        launches.into_iter().map(task).collect::<Result<Vec<_>>>()
+    });
+    let tasks = tasks.map_err(|error| match error {
+        Error::Build(_) => kernel.location.error(error),
+        other => other.within(&kernel.location),
+    })?;
+    tasks.into_iter().for_each(|task| lattice.after_each_step(task));
+    log.fact(&format!("kernel {}", kernel.name), format_args!("{} cells", cells.len()));
+    Ok(())
+}
+
+fn attach(
+    probe: &PointProbe,
+    lattice: &mut Lattice,
+    grid: &FlowGrid,
+    log: &mut Log<'_>,
+) -> Result<Probe> {
+    let inside = |&point: &[f64; 3]| {
+        let cells = grid.size.iter().zip(grid.scales.point_to_lattice(point));
+        Vec::from_iter(cells.map(|(&size, at)| at.clamp(0.0, size as f64)))
+    };
+    let attached = probe.location.wrap(lattice.probe(probe.points.iter().map(inside)))?;
+    if let buried @ 1.. = attached.buried() {
+        let location = &probe.location;
+        log.warn(format_args!(
+            "{location}: {buried} of its points lie inside a body, where `p` is NaN"
+        ));
+    }
+    Ok(attached)
+}
+
+fn describe(flow: &FlowSetup, lattice: &Lattice, storage: Storage, log: &mut Log<'_>) {
+    let FlowSetup { grid, descriptor, collision, precision, .. } = flow;
+    let subgrid = flow
+        .subgrid
+        .map_or(String::new(), |(model, constant)| format!(" with LES by {model} at {constant}"));
+    let size = Vec::from_iter(grid.size.iter().map(usize::to_string)).join(" x ");
+    let (cell, name) = (figure(grid.scales.cell()), descriptor.name());
+    log.fact(
+        "grid",
+        format_args!(
+            "{size} cells of {cell} m; {name}, {collision}{subgrid}, {precision}, {storage}"
+        ),
+    );
+    let last = flow.stop.last_step();
+    let steps = last.map_or("until steady".to_owned(), |last| format!("up to {last} steps"));
+    log.fact("time step", format_args!("{} s, {steps}", figure(grid.scales.time_step())));
+    log.fact("relaxation time", significant(flow.relaxation_time(), 6));
+    let ((reynolds, length), speed) = (flow.reynolds(), figure(flow.speed));
+    log.fact(
+        "Reynolds number",
+        format_args!("{} at {speed} m/s over {} m", figure(reynolds), figure(length)),
+    );
+    log.fact("Mach number", format_args!("{} on the lattice", figure(flow.mach)));
+    if let blocks @ 2.. = lattice.block_count() {
+        let axis = ["y", "z"][grid.dimensions() - 2];
+        log.fact("blocks", format_args!("{blocks}, cut across {axis}"));
+    }
+}

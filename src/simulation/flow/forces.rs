@@ -1,0 +1,119 @@
+//! The force on a body in SI, and the statistics of its time series.
+
+use super::state::FlowState;
+use crate::error::{Result, invalid, suggestion};
+use crate::lattice::{Load, Loads};
+use crate::setup::flow::{FlowGrid, ForceMonitor};
+use crate::simulation::sink::Sink;
+use crate::statistics::Signal;
+
+/// A lift whose spread is below this share of the force is steady, whatever its rounding does.
+const LEAST_OSCILLATION: f64 = 2e-3;
+
+/// What the fluid exerts on a body. In 2D the force and the torque are per metre of depth.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Force {
+    /// In newtons.
+    pub force: [f64; 3],
+    /// In newton metres, about the `center` of its `[flow.force.*]` or else the body's middle.
+    pub torque: [f64; 3],
+    /// The drag coefficient, if its `[flow.force.*]` has a reference speed and area.
+    pub cd: Option<f64>,
+    /// The lift coefficient, likewise.
+    pub cl: Option<f64>,
+}
+
+impl Force {
+    /// `center` is in metres.
+    pub(super) fn of_load(load: &Load, center: [f64; 3], grid: &FlowGrid) -> Self {
+        let (scales, unit) = (&grid.scales, grid.scales.force(grid.dimensions()));
+        let torque = load.torque(scales.point_to_lattice(center)).map(|t| t * unit * scales.cell());
+        Self { force: load.force.map(|f| f * unit), torque, cd: None, cl: None }
+    }
+
+    /// The components that exist on the grid.
+    pub(super) fn components(&self, grid: &FlowGrid) -> [&[f64]; 2] {
+        let first_axis = if grid.dimensions() == 2 { 2 } else { 0 };
+        [&self.force[..grid.dimensions()], &self.torque[first_axis..]]
+    }
+
+    /// A row of its series.
+    pub(super) fn row(&self, time: f64, grid: &FlowGrid) -> Vec<f64> {
+        let loads = self.components(grid).concat();
+        [time].into_iter().chain(loads).chain(self.cd).chain(self.cl).collect()
+    }
+}
+
+/// The statistics of a force's time series.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ForceStatistics {
+    /// The time from which they are taken.
+    pub after: f64,
+    /// The Strouhal number of the lift, if that oscillates regularly and not with trapped sound.
+    pub strouhal: Option<f64>,
+    /// Each column but the time.
+    pub(super) columns: Vec<(String, Signal)>,
+    /// The column that acoustic resonance spoils, if any.
+    pub(super) resonating: Option<usize>,
+}
+
+impl ForceStatistics {
+    /// Those of one column of the series, such as `cd` or `fx`.
+    pub fn of(&self, column: &str) -> Result<&Signal> {
+        let found = self.columns.iter().find(|own| own.0 == column).map(|own| &own.1);
+        found.ok_or_else(|| {
+            let names = Vec::from_iter(self.columns.iter().map(|own| &own.0));
+            invalid!("the force has no column `{column}`; {}", suggestion(column, &names))
+        })
+    }
+}
+
+impl FlowState {
+    /// A body's monitor, and the index of its series.
+    pub(super) fn monitor_of(&self, body: usize) -> Option<(usize, &ForceMonitor)> {
+        let recording = &self.setup.recording;
+        (recording.probes.len()..).zip(&recording.forces).find(|own| own.1.body == body)
+    }
+
+    pub fn force(&self, body: usize, loads: &Loads) -> Result<Force> {
+        let monitor = self.monitor_of(body).map(|own| own.1);
+        let center = monitor.map_or(self.setup.bodies[body].center, |monitor| monitor.center);
+        let force = Force::of_load(loads.on(self.tasks.bodies[body])?, center, &self.setup.grid);
+        let coefficients = monitor.and_then(|own| Some(own.reference?.coefficients(force.force)));
+        Ok(Force { cd: coefficients.map(|c| c[0]), cl: coefficients.map(|c| c[1]), ..force })
+    }
+
+    /// `index` is that of a force's series.
+    pub fn force_statistics(
+        &self,
+        index: usize,
+        sink: &dyn Sink,
+    ) -> Result<Option<ForceStatistics>> {
+        let (flow, series) = (&*self.setup, &self.series[index]);
+        let monitor = &flow.recording.forces[index - flow.recording.probes.len()];
+        let (body, after) =
+            (&flow.bodies[monitor.body], monitor.after.unwrap_or(self.time() / 2.0));
+        let replay = |visit: &mut dyn FnMut(&[f64])| sink.replay(series, visit);
+        let signals = Signal::of_columns(replay, series.columns.len(), after)?.split_off(1);
+        if signals[0].values().count() == 0 {
+            return Ok(None);
+        }
+        let forces = &signals[..flow.grid.dimensions()];
+        let size = forces.iter().map(|own| own.values().mean().powi(2)).sum::<f64>().sqrt();
+        let is_spoiled = |&k: &usize| self.acoustics.spoils(flow, &forces[k], k, (body, size));
+        let (mut resonating, mut strouhal) = ((0..forces.len()).find(is_spoiled), None);
+        if let Some((lift, reference)) = signals.last().zip(monitor.reference) {
+            let oscillates = lift.is_periodic()
+                && lift.values().spread() * reference.force > LEAST_OSCILLATION * size;
+            let axis = reference.lift.abs().max_position();
+            let is_sound = oscillates && self.acoustics.is_sound(flow, lift, axis, body);
+            resonating = resonating.or(is_sound.then_some(signals.len() - 1));
+            let frequency = lift.frequency().filter(|_| oscillates && !is_sound);
+            strouhal = frequency.map(|frequency| reference.strouhal(frequency));
+        }
+        let columns = series.columns[1..].iter().cloned().zip(signals).collect();
+        Ok(Some(ForceStatistics { after, strouhal, columns, resonating }))
+    }
+}

@@ -1,0 +1,27 @@
+//! The flow of a simulation: its set-up, its steps, its samples and the advice on it.
+
+mod acoustics;
+mod advice;
+mod build;
+mod fields;
+mod forces;
+mod image;
+mod memory;
+mod pace;
+mod recording;
+mod state;
+mod steady;
+mod summary;
+mod tracers;
+mod wall_values;
+
+pub(super) use acoustics::Acoustics;
+pub(super) use build::Restart;
+pub(super) use fields::read_field;
+pub use forces::{Force, ForceStatistics};
+pub(crate) use image::FieldImage;
+pub(super) use memory::Placement;
+pub(super) use state::FlowState;
+pub(super) use steady::SteadyTest;
+pub use steady::relative_change;
+pub(crate) use tracers::tracer_columns;

@@ -1,0 +1,143 @@
+//! Takes the samples that are due at each step, and steps from one sample to the next.
+
+use super::state::FlowState;
+use super::steady::SteadyTest;
+use crate::error::{Result, invalid, suggestion};
+use crate::setup::flow::{FlowSetup, next_multiple};
+use crate::simulation::log::Log;
+use crate::simulation::sink::{Series, SeriesKind, Sink};
+use crate::text::figure;
+
+/// In the order of [`FlowState::series`].
+pub(super) fn list_series(flow: &FlowSetup) -> Vec<Series> {
+    let (recording, mut all) = (&flow.recording, Vec::new());
+    let mut add = |kind, name: &str, file_name: String, columns: Vec<String>| {
+        let columns = [vec!["time".to_owned()], columns].concat();
+        all.push(Series { kind, name: name.to_owned(), file_name, columns });
+    };
+    let with_state = |first: &[&str]| {
+        first.iter().map(|&name| name.to_owned()).chain(flow.state_columns()).collect()
+    };
+    for probe in &recording.probes {
+        add(
+            SeriesKind::Probe,
+            &probe.name,
+            probe.file_name(),
+            with_state(&flow.grid.variables(&[])),
+        );
+    }
+    for monitor in &recording.forces {
+        let (name, columns) = (&flow.bodies[monitor.body].name, monitor.columns(&flow.grid));
+        add(SeriesKind::Force, name, monitor.file_name("csv"), columns);
+    }
+    if recording.totals.is_some() {
+        let columns = with_state(&["kinetic_energy", "enstrophy"]);
+        add(SeriesKind::Totals, "", FlowSetup::TOTALS_FILE.to_owned(), columns);
+    }
+    all
+}
+
+impl FlowState {
+    /// An index into `series`.
+    pub fn find_series(&self, kind: SeriesKind, name: &str) -> Result<usize> {
+        let index = self.series.iter().position(|own| own.kind == kind && own.name == name);
+        index.ok_or_else(|| {
+            let known = self.series.iter().filter(|own| own.kind == kind).map(|own| &own.name);
+            let hint = suggestion(name, &Vec::from_iter(known));
+            match kind {
+                SeriesKind::Probe => invalid!("[flow.probe] has no point or line `{name}`; {hint}"),
+                SeriesKind::Force => invalid!("[flow.force] has no body `{name}`; {hint}"),
+                SeriesKind::Totals => invalid!("the case has no [flow.series]"),
+            }
+        })
+    }
+
+    pub fn record(&mut self, is_last: bool, sink: &mut dyn Sink) -> Result<()> {
+        let (setup, step) = (self.setup.clone(), self.lattice.steps());
+        let (recording, earlier) = (&setup.recording, self.recorded.filter(|own| own.0 == step));
+        if earlier.is_some_and(|(_, was_last)| was_last || !is_last) {
+            return Ok(());
+        }
+        (self.recorded, self.summary) = (Some((step, is_last)), None);
+        let is_due = |every: Option<u64>| match every.is_some_and(|own| step.is_multiple_of(own)) {
+            true => earlier.is_none(),
+            false => is_last,
+        };
+        // A checkpoint may hold this step's sample already.
+        let sample = recording.averaging.and_then(|averaging| averaging.sample_at(step));
+        if earlier.is_none() && sample.is_some_and(|sample| sample != self.lattice.samples()) {
+            self.lattice.accumulate()?;
+        }
+        for index in (0..recording.probes.len()).filter(|&n| is_due(recording.probes[n].every)) {
+            let rows = self.probe_rows(index)?;
+            sink.append(&self.series[index], &rows)?;
+        }
+        if !recording.forces.is_empty() {
+            self.acoustics.sample(&setup, &mut self.lattice)?;
+        }
+        // Before the first step the fluid has not yet met the bodies.
+        let monitors = (recording.probes.len()..).zip(&recording.forces);
+        let due: Vec<_> =
+            monitors.filter(|own| is_due((step > 0).then_some(own.1.every))).collect();
+        if !due.is_empty() {
+            let loads = self.lattice.loads()?;
+            for (index, monitor) in due {
+                let row = self.force(monitor.body, &loads)?.row(self.time(), &setup.grid);
+                sink.append(&self.series[index], &[row])?;
+            }
+        }
+        if recording.totals.is_some() && is_due(recording.totals) {
+            let row = self.totals_row()?;
+            sink.append(&self.series[self.series.len() - 1], &[row])?;
+        }
+        Ok(())
+    }
+
+    pub fn probe_rows(&mut self, index: usize) -> Result<Vec<Vec<f64>>> {
+        let (states, flow, time) =
+            (self.lattice.read(&self.probes[index])?, &self.setup, self.time());
+        let rows =
+            flow.recording.probes[index].points.iter().zip(states.rows()).map(|(at, state)| {
+                [&[time], &at[..flow.grid.dimensions()], &flow.state_in_si(&state.to_vec())]
+                    .concat()
+            });
+        Ok(rows.collect())
+    }
+
+    fn totals_row(&mut self) -> Result<Vec<f64>> {
+        let (energy, scales) = (self.lattice.energy()?, self.setup.grid.scales);
+        let kinetic = energy.kinetic * scales.speed().powi(2);
+        let enstrophy = energy.enstrophy / scales.time_step().powi(2);
+        let means = self.setup.state_in_si(&self.lattice.means()?);
+        Ok([vec![self.time(), kinetic, enstrophy], means].concat())
+    }
+
+    /// The first step after this one at which a sample or the stop is due.
+    fn next_due(&self) -> u64 {
+        let (step, recording) = (self.lattice.steps(), &self.setup.recording);
+        let intervals = (recording.probes.iter().filter_map(|probe| probe.every))
+            .chain(recording.forces.iter().map(|monitor| monitor.every))
+            .chain(recording.totals);
+        let steps = (intervals.map(|every| next_multiple(step, every)))
+            .chain(recording.averaging.map(|averaging| averaging.next_after(step)))
+            .chain(recording.forces.first().map(|_| self.acoustics.next_sample()))
+            .chain(self.steady_test.as_ref().map(SteadyTest::next_sample))
+            .chain(self.setup.stop.last_step());
+        steps.filter(|&due| due > step).min().unwrap_or(u64::MAX)
+    }
+
+    pub fn advance_briefly(&mut self, toward: u64, log: &mut Log<'_>) -> Result<()> {
+        let Some(most @ 1..) = self.next_due().min(toward).checked_sub(self.lattice.steps()) else {
+            return Ok(());
+        };
+        self.summary = None;
+        self.pace.advance(&mut self.lattice, most)?;
+        let (done, last) = (self.lattice.steps(), self.setup.stop.last_step());
+        if self.pace.report_is_due() || Some(done) == last {
+            let change = self.change().map_or(String::new(), |own| format!(", change {own:.1e}"));
+            let rate = format!("{} MLUP/s{change}", figure(self.pace.mlups()));
+            log.progress("flow", done, last.filter(|&last| last >= done), rate);
+        }
+        Ok(())
+    }
+}

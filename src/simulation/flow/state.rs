@@ -1,0 +1,70 @@
+//! A flow on its devices.
+
+use std::sync::Arc;
+
+use serde_json::Value as Json;
+
+use super::acoustics::Acoustics;
+use super::advice::explain_divergence;
+use super::pace::Pace;
+use super::steady::SteadyTest;
+use crate::error::{Error, Result};
+use crate::lattice::{Lattice, Probe, Storage, TaskId, Tracers};
+use crate::setup::flow::{FlowSetup, StoppedBy};
+use crate::simulation::sink::Series;
+
+pub(in crate::simulation) struct FlowState {
+    pub setup: Arc<FlowSetup>,
+    pub lattice: Lattice,
+    pub(super) storage: Storage,
+    pub(super) tasks: Tasks,
+    /// The mean distance between no-slip walls, in cells.
+    pub(super) gap: f64,
+    pub(super) probes: Vec<Probe>,
+    pub(super) tracers: Option<Tracers>,
+    /// Those of the probes, then those of the force monitors, and then the totals.
+    pub series: Vec<Series>,
+    /// The last step that was recorded, and whether every series got a row at it.
+    pub(super) recorded: Option<(u64, bool)>,
+    pub steady_test: Option<SteadyTest>,
+    pub acoustics: Acoustics,
+    pub(super) pace: Pace,
+    pub(super) resumed_from: Option<u64>,
+    /// The `flow` part of the summary, unless the flow has changed since.
+    pub summary: Option<Json>,
+}
+
+/// The lattice's task of each face that has one, and of each body.
+pub(super) struct Tasks {
+    pub faces: Vec<Option<TaskId>>,
+    pub bodies: Vec<TaskId>,
+}
+
+impl FlowState {
+    pub fn time(&self) -> f64 {
+        self.setup.grid.time(self.lattice.steps())
+    }
+
+    pub fn change(&self) -> Option<f64> {
+        self.steady_test.as_ref()?.change
+    }
+
+    /// Runs the test for a steady state if that is due.
+    pub fn stopped_by(&mut self) -> Result<Option<StoppedBy>> {
+        let Self { setup, lattice, steady_test, .. } = self;
+        if setup.stop.steady.is_some() {
+            let test = match steady_test {
+                Some(test) => test,
+                None => steady_test.insert(SteadyTest::new(setup, lattice)?),
+            };
+            if test.finds_steady(setup, lattice)? {
+                return Ok(Some(StoppedBy::Steady));
+            }
+        }
+        Ok(setup.stop.limit.filter(|limit| lattice.steps() >= limit.0).map(|limit| limit.1))
+    }
+
+    pub fn explain(&self, error: Error) -> Error {
+        explain_divergence(&self.setup, error)
+    }
+}

@@ -1,0 +1,212 @@
+//! The `flow` part of the summary.
+
+use serde_json::{Map as Object, Value as Json, json};
+
+use super::acoustics::remedy_for_resonance;
+use super::advice;
+use super::forces::{Force, ForceStatistics};
+use super::state::FlowState;
+use super::steady::sample_velocity;
+use super::tracers::summarize_tracers;
+use crate::error::Result;
+use crate::lattice::{Load, Loads};
+use crate::setup::flow::{FlowSetup, ForceMonitor, StoppedBy};
+use crate::simulation::log::Log;
+use crate::statistics::Statistics;
+use crate::text::{figure, significant};
+
+impl FlowState {
+    /// Sets `summary`, and gives the warnings that need a result.
+    pub fn summarize(&mut self, log: &mut Log<'_>) -> Result<()> {
+        let (setup, stopped_by, mlups) =
+            (self.setup.clone(), self.stopped_by()?, self.pace.mlups());
+        let (flow, grid, steps) = (&*setup, &setup.grid, self.lattice.steps());
+        if let Some(reason) = stopped_by {
+            let (time, rate) = (figure(self.time()), figure(mlups));
+            let value = format!("by `{reason}` at step {steps}, t = {time} s; {rate} MLUP/s");
+            log.fact("stopped", value);
+        }
+        let velocity = sample_velocity(&mut self.lattice)?;
+        let squares = velocity.chunks(grid.dimensions()).map(|u| u.iter().map(|u| u * u).sum());
+        let top_speed = squares.fold(0.0, f64::max).sqrt() * grid.scales.speed();
+        advice::review_speed(flow, top_speed, self.gap, log);
+        advice::review_outlets(flow, &mut self.lattice, top_speed, log)?;
+        self.review_ending(stopped_by, log);
+
+        let (loads, means) = (self.lattice.loads()?, flow.state_in_si(&self.lattice.means()?));
+        let (mean_velocity, means) = means.split_at(grid.dimensions());
+        advice::review_pressure(flow, means[0], log);
+        let mut summary = json!({
+            "descriptor": flow.descriptor.name(),
+            "collision": flow.collision.name(),
+            "storage": self.storage.to_string(),
+            "precision": flow.precision.to_string(),
+            "blocks": self.lattice.block_count(),
+            "cells": grid.size,
+            "time_step": grid.scales.time_step(),
+            "relaxation_time": flow.relaxation_time(),
+            "reynolds": flow.reynolds().0,
+            "mach": flow.mach,
+            "steps": steps,
+            "time": self.time(),
+            "resumed_from_step": self.resumed_from,
+            "stopped_by": stopped_by.map(|reason| reason.to_string()),
+            "change": self.change(),
+            "mlups": mlups,
+            "top_speed": top_speed,
+            "mean_velocity": mean_velocity,
+            "mean_pressure": means[0],
+            "mean_scalars": by_scalar(flow, means[1..].iter().copied()),
+            "averaged_samples": self.lattice.samples(),
+            "bodies": self.bodies(&loads, log)?,
+            "faces": self.faces(&loads, log)?,
+        });
+        if let Some((tracers, doses)) = flow.tracers.as_ref().zip(self.doses()?) {
+            summary["tracers"] = summarize_tracers(tracers, &doses, grid, log);
+        }
+        self.summary = Some(summary);
+        Ok(())
+    }
+
+    /// Warns of what the flow has stopped too early for.
+    fn review_ending(&self, stopped_by: Option<StoppedBy>, log: &mut Log<'_>) {
+        let (flow, grid) = (&self.setup, &self.setup.grid);
+        if flow.stop.steady.is_some() && stopped_by != Some(StoppedBy::Steady) {
+            let cause = match self.change() {
+                _ if flow.last_change().0 > self.lattice.steps() => {
+                    ": something prescribed was still to change".to_owned()
+                }
+                Some(change) => format!(": its last change was {change:.1e}"),
+                None => String::new(),
+            };
+            log.warn(format_args!("the flow was not yet steady when it stopped{cause}"));
+        }
+        // An `after` beyond the last step has had its warning before the run.
+        let last = flow.stop.last_step().map_or(f64::MAX, |last| grid.time(last));
+        let is_missed = |after: f64| self.time() < after && after <= last;
+        if flow.recording.averaging.is_some_and(|own| is_missed(grid.time(own.after))) {
+            log.warn("the run ended before `flow.average.after`, so there are no averages");
+        }
+        for monitor in flow.recording.forces.iter().filter(|own| own.after.is_some_and(is_missed)) {
+            let name = &flow.bodies[monitor.body].name;
+            log.warn(format_args!(
+                "the run ended before `flow.force.{name}.after`, so there are no means"
+            ));
+        }
+    }
+
+    fn bodies(&mut self, loads: &Loads, log: &mut Log<'_>) -> Result<Json> {
+        let (flow, mut bodies) = (self.setup.clone(), Object::new());
+        for (index, body) in flow.bodies.iter().enumerate() {
+            let (task, force) = (self.tasks.bodies[index], self.force(index, loads)?);
+            let (load, y_plus) = (loads.on(task)?, self.lattice.wall_units(task)?);
+            let [components, torque] = force.components(&flow.grid);
+            let mut summary = json!({
+                "cells": self.lattice.cells_of(task)?,
+                "area": area(&flow, load),
+                "force": components,
+                "torque": if let [about_z] = torque { json!(about_z) } else { json!(torque) },
+                "y_plus": y_plus,
+                "flux": fluxes(&flow, load),
+            });
+            if let Some((cd, cl)) = force.cd.zip(force.cl) {
+                (summary["cd"], summary["cl"]) = (cd.into(), cl.into());
+            }
+            if let Some((series, monitor)) = self.monitor_of(index) {
+                // A run's series are on the first rank alone.
+                let ranks = self.lattice.cluster().ranks();
+                let own = ranks.leads().then(|| {
+                    if let Some(statistics) = self.force_statistics(series, log.sink)? {
+                        add_statistics(&flow, monitor, &statistics, &mut summary, log);
+                    }
+                    Ok(summary.to_string().into_bytes())
+                });
+                let text = ranks.concat(ranks.agree(own.unwrap_or(Ok(Vec::new())))?)?;
+                summary = serde_json::from_slice(&text).unwrap_or(summary);
+            }
+            advice::review_wall(&flow, &body.location, y_plus, log);
+            bodies.insert(body.name.clone(), summary);
+        }
+        Ok(bodies.into())
+    }
+
+    fn faces(&mut self, loads: &Loads, log: &mut Log<'_>) -> Result<Json> {
+        let (flow, grid, mut faces) = (&self.setup, &self.setup.grid, Object::new());
+        for (face, task) in flow.faces.iter().zip(&self.tasks.faces) {
+            let cells = self.lattice.cells_on(face.face)?;
+            let mut summary = json!({ "type": face.kind.name(), "cells": cells });
+            if let Some(load) = task.map(|task| loads.on(task)).transpose()? {
+                let inflow = if face.kind.is_open() { load.inflow } else { 0.0 };
+                summary["area"] = area(flow, load).into();
+                summary["inflow"] = (inflow * grid.scales.speed() * cell_area(flow)).into();
+                summary["force"] = json!(Force::of_load(load, [0.0; 3], grid).components(grid)[0]);
+                summary["flux"] = fluxes(flow, load);
+            }
+            if let Some(task) = task.filter(|_| face.kind.is_no_slip()) {
+                let y_plus = self.lattice.wall_units(task)?;
+                summary["y_plus"] = json!(y_plus);
+                advice::review_wall(flow, &face.location, y_plus, log);
+            }
+            faces.insert(face.face.name().to_owned(), summary);
+        }
+        Ok(faces.into())
+    }
+}
+
+fn add_statistics(
+    flow: &FlowSetup,
+    monitor: &ForceMonitor,
+    statistics: &ForceStatistics,
+    summary: &mut Json,
+    log: &mut Log<'_>,
+) {
+    let (body, columns) = (&flow.bodies[monitor.body], &statistics.columns);
+    summary["after"] = statistics.after.into();
+    let figures: [(&str, fn(&Statistics) -> f64); 4] = [
+        ("mean", Statistics::mean),
+        ("spread", Statistics::spread),
+        ("min", Statistics::min),
+        ("max", Statistics::max),
+    ];
+    for (key, figure) in figures {
+        summary[key] = columns.iter().map(|(name, own)| (name, figure(own.values()))).collect();
+    }
+    if monitor.reference.is_some() {
+        summary["strouhal"] = json!(statistics.strouhal);
+    }
+    let words = columns[monitor.headline_columns(&flow.grid)].iter().map(|(name, own)| {
+        format!("{name} {} ± {}", figure(own.values().mean()), figure(own.values().spread()))
+    });
+    let words = words.chain(statistics.strouhal.map(|number| format!("St {}", figure(number))));
+    let (words, after) = (Vec::from_iter(words).join(", "), figure(statistics.after));
+    log.fact(&format!("force {}", body.name), format_args!("{words}, from t = {after} s on"));
+    if let Some((name, signal)) = statistics.resonating.map(|k| &columns[k])
+        && let Some(frequency) = signal.frequency()
+    {
+        log.warn(format_args!(
+            "{}: `{name}` swings at {} Hz with sound that is trapped in the domain (acoustic resonance), so its spread and its last value are not the flow's; {}",
+            body.location,
+            significant(frequency, 3),
+            remedy_for_resonance(flow)
+        ));
+    }
+}
+
+fn by_scalar(flow: &FlowSetup, values: impl Iterator<Item = f64>) -> Json {
+    flow.scalars.iter().map(|scalar| &scalar.name).zip(values).collect()
+}
+
+/// The area of a cell's face, which in 2D is a length.
+fn cell_area(flow: &FlowSetup) -> f64 {
+    flow.grid.scales.cell().powi(flow.grid.dimensions() as i32 - 1)
+}
+
+fn area(flow: &FlowSetup, load: &Load) -> f64 {
+    load.area * cell_area(flow)
+}
+
+/// The mean flux of each scalar per area, into the fluid.
+fn fluxes(flow: &FlowSetup, load: &Load) -> Json {
+    let per_area = if load.area > 0.0 { flow.grid.scales.speed() / load.area } else { 0.0 };
+    by_scalar(flow, load.scalar_inflows.iter().map(|inflow| inflow * per_area))
+}

@@ -1,0 +1,166 @@
+//! Fields for a file, in which each solid cell beside the fluid holds the wall's value.
+//!
+//! ParaView interpolates between the points on both sides of a surface. With nothing in the solid
+//! it would show about half of the pressure on a body.
+
+use glam::IVec3;
+use rayon::prelude::*;
+
+use super::fields::{FieldReader, flat};
+use crate::error::Result;
+use crate::lattice::{Lattice, MIN_CELLS_PER_THREAD, Region, WallValue};
+use crate::setup::flow::{FlowSetup, OutputField, Quantity, Statistic};
+
+/// A wall's value is extrapolated from so many points.
+const REACH: usize = 2;
+
+/// Some layers of an image, between two corners in cells.
+pub(super) struct Slab {
+    corners: [Vec<usize>; 2],
+    /// The corners with a halo of the image's neighbouring layers.
+    widened: [Vec<usize>; 2],
+    stride: usize,
+}
+
+/// A solid point, with the weights of the fluid points that give its wall's value.
+type Extrapolation = (usize, Vec<(usize, f64)>);
+
+impl Slab {
+    pub fn new(corners: [Vec<usize>; 2], image: &[Vec<usize>; 2], stride: usize) -> Self {
+        let ([mut min, mut max], last) = (corners.clone(), image[0].len() - 1);
+        min[last] = min[last].saturating_sub(REACH * stride).max(image[0][last]);
+        max[last] = (max[last] + REACH * stride).min(image[1][last]);
+        Self { corners, widened: [min, max], stride }
+    }
+
+    /// Each field in SI, with components varying fastest, and then x, y and z.
+    pub fn values(
+        &self,
+        flow: &FlowSetup,
+        lattice: &mut Lattice,
+        fields: &[OutputField],
+    ) -> Result<Vec<Vec<f64>>> {
+        let region =
+            |[min, max]: &[Vec<usize>; 2]| Region::new(min, max).map(|own| own.every(self.stride));
+        let has_bodies = !flow.bodies.is_empty();
+        let solid = has_bodies.then(|| lattice.solid_in(&region(&self.widened)?)).transpose()?;
+        let walls = solid.map_or(Vec::new(), |solid| self.extrapolations(&flat(solid)));
+
+        let read = if walls.is_empty() { &self.corners } else { &self.widened };
+        let mut reader = FieldReader::new(flow, lattice, region(read)?);
+        let mut slabs =
+            fields.iter().map(|field| reader.values(field)).collect::<Result<Vec<_>>>()?;
+        if walls.is_empty() {
+            return Ok(slabs);
+        }
+        let (own, count) = (self.own_points(), self.size().element_product() as usize);
+        for (field, values) in fields.iter().zip(&mut slabs) {
+            let components = values.len() / count;
+            for k in (0..components).filter(|_| field.quantity != Quantity::Solid) {
+                let given = self.prescribed(flow, lattice, field, k, &walls)?;
+                for ((point, weights), given) in walls.iter().zip(given) {
+                    let fluid =
+                        weights.iter().map(|(n, weight)| weight * values[components * n + k]);
+                    let least = if field.statistic == Statistic::Rms { 0.0 } else { f64::MIN };
+                    values[components * point + k] =
+                        given.unwrap_or_else(|| fluid.sum::<f64>().max(least));
+                }
+            }
+            values.truncate(components * own.end);
+            values.drain(..components * own.start);
+        }
+        Ok(slabs)
+    }
+
+    /// What the walls themselves give of one component of a field.
+    fn prescribed(
+        &self,
+        flow: &FlowSetup,
+        lattice: &mut Lattice,
+        field: &OutputField,
+        component: usize,
+        walls: &[Extrapolation],
+    ) -> Result<Vec<Option<f64>>> {
+        let cell = |wall: &Extrapolation| {
+            let position = self.position(wall.0);
+            [0, 1, 2]
+                .map(|k| self.widened[0].get(k).unwrap_or(&0) + self.stride * position[k] as usize)
+        };
+        let cells = walls.iter().map(cell);
+        let (given, unit) = match field.quantity {
+            Quantity::Velocity => {
+                (lattice.wall_velocity(cells, component)?, flow.grid.scales.speed())
+            }
+            Quantity::Scalar(n) => (lattice.wall_scalar(cells, &flow.scalars[n].name)?, 1.0),
+            Quantity::Pressure | Quantity::Derived(_) | Quantity::Solid => {
+                return Ok(vec![None; walls.len()]);
+            }
+        };
+        let value = |given: WallValue| match (field.statistic, given.is_unsteady) {
+            (Statistic::Instantaneous, _) | (Statistic::Mean, false) => Some(given.value * unit),
+            (Statistic::Rms, false) => Some(0.0),
+            (Statistic::Mean | Statistic::Rms, true) => None,
+        };
+        Ok(given.into_iter().map(|given| given.and_then(value)).collect())
+    }
+
+    /// A wall lies about halfway to the nearest fluid points, and each is extrapolated that far.
+    fn extrapolations(&self, solid: &[bool]) -> Vec<Extrapolation> {
+        let size = self.size();
+        let fluid_at = |position: IVec3| {
+            let is_inside = position.cmpge(IVec3::ZERO).all() && position.cmplt(size).all();
+            let index = || {
+                position.x as usize + size.x as usize * (position.y + size.y * position.z) as usize
+            };
+            is_inside.then(index).filter(|&n| !solid[n])
+        };
+        let mut steps: Vec<IVec3> =
+            (0..27).map(|n| IVec3::new(n % 3, n / 3 % 3, n / 9) - 1).collect();
+        steps.retain(|step| *step != IVec3::ZERO && step.abs().cmplt(size).all());
+        steps.sort_by_key(|step| step.length_squared());
+        let extrapolation = |point: usize| {
+            let position = self.position(point);
+            let mut wetted = steps
+                .iter()
+                .filter_map(|&step| Some((step, fluid_at(position + step)?)))
+                .peekable();
+            let distance = wetted.peek()?.0.length_squared();
+            let nearest: Vec<_> =
+                wetted.take_while(|own| own.0.length_squared() == distance).collect();
+            let share = 1.0 / nearest.len() as f64;
+            let weights = nearest.iter().flat_map(|&(step, first)| {
+                [
+                    (first, 1.5 * share),
+                    (fluid_at(position + 2 * step).unwrap_or(first), -0.5 * share),
+                ]
+            });
+            Some((point, weights.collect()))
+        };
+        let own = self.own_points().into_par_iter().with_min_len(MIN_CELLS_PER_THREAD);
+        own.filter(|&point| solid[point]).filter_map(extrapolation).collect()
+    }
+
+    /// The points of the widened slab along each axis.
+    fn size(&self) -> IVec3 {
+        let [min, max] = &self.widened;
+        [0, 1, 2]
+            .map(|k| min.get(k).map_or(1, |min| (max[k] - min).div_ceil(self.stride) as i32))
+            .into()
+    }
+
+    fn position(&self, point: usize) -> IVec3 {
+        let (size, row) = (self.size(), point / self.size().x as usize);
+        IVec3::new((point % size.x as usize) as i32, row as i32 % size.y, row as i32 / size.y)
+    }
+
+    /// The points of the widened slab that are not in its halo.
+    fn own_points(&self) -> std::ops::Range<usize> {
+        let last = self.corners[0].len() - 1;
+        let layer: usize = self.size().to_array()[..last].iter().map(|&n| n as usize).product();
+        let [from, to] = self
+            .corners
+            .each_ref()
+            .map(|own| (own[last] - self.widened[0][last]).div_ceil(self.stride));
+        layer * from..layer * to
+    }
+}

@@ -1,0 +1,161 @@
+//! The flow's fields, probes, forces and series, as values in SI.
+
+use std::path::Path;
+
+use ndarray::{Array1, ArrayD};
+
+use super::flow::{FieldImage, Force, ForceStatistics, read_field, tracer_columns};
+use super::sink::{Series, SeriesKind, Sink};
+use super::state::{Simulation, lacks};
+use crate::Columns;
+use crate::error::{Result, invalid, require, suggestion};
+use crate::lattice::{Doses, Lattice, Region, Scales};
+use crate::output::{ImageFile, draft_at};
+use crate::setup::flow::{FlowSetup, OutputField, names};
+
+impl<S: Sink> Simulation<S> {
+    /// The names that [`field`](Self::field) takes: `velocity`, `speed`, `ux`, `pressure`, each
+    /// scalar, `vorticity` and `solid` among others. With `[flow.average]` there are `mean_` and `rms_`
+    /// fields too.
+    pub fn field_names(&self) -> Vec<String> {
+        let fields = self.flow.iter().flat_map(|flow| flow.setup.recording.catalog.readable());
+        fields.map(|field| field.name).collect()
+    }
+
+    /// A field at the cells' centres, indexed `[x, y]` or `[x, y, z]`. A vector has a further axis for
+    /// its components. The field `solid` is 1 in the cells that hold no fluid, where the others' values
+    /// mean nothing.
+    pub fn field(&mut self, name: &str) -> Result<ArrayD<f64>> {
+        self.field_in(name, &self.flow()?.lattice.region())
+    }
+
+    /// The same for some of the cells.
+    pub fn field_in(&mut self, name: &str, region: &Region) -> Result<ArrayD<f64>> {
+        self.with_flow(|flow, _| {
+            let field = find_field(&flow.setup.recording.catalog.readable(), name, &flow.lattice)?;
+            read_field(&flow.setup, &mut flow.lattice, &field, region)
+        })
+    }
+
+    /// The positions of the cells' centres along each axis.
+    pub fn coordinates(&self) -> Result<Vec<Array1<f64>>> {
+        let grid = &self.flow()?.setup.grid;
+        let along = |(axis, &cells): (usize, &usize)| {
+            Array1::from_shape_fn(cells, |n| grid.scales.point_to_si([n as f64 + 0.5; 3])[axis])
+        };
+        Ok(grid.size.iter().enumerate().map(along).collect())
+    }
+
+    /// The present values at a point or line of `[flow.probe.*]`, with a row for each point. The
+    /// columns are `time`, the coordinates, `ux`, `uy`, `uz`, `p` and the scalars.
+    pub fn probe(&mut self, name: &str) -> Result<Columns> {
+        self.with_flow(|flow, _| {
+            let index = flow.find_series(SeriesKind::Probe, name)?;
+            let rows = flow.probe_rows(index)?;
+            Ok(Columns::of_rows(&flow.series[index].columns, rows.iter().map(Vec::as_slice)))
+        })
+    }
+
+    /// The present force and torque on a body.
+    pub fn force(&mut self, body: &str) -> Result<Force> {
+        self.with_flow(|flow, _| {
+            let (index, loads) = (find_body(&flow.setup, body)?, flow.lattice.loads()?);
+            flow.force(index, &loads)
+        })
+    }
+
+    /// The statistics and the Strouhal number of a body's `[flow.force.*]` series, from its `after`
+    /// or from half of the present time. There are none before the series has a row from then.
+    pub fn force_statistics(&self, body: &str) -> Result<Option<ForceStatistics>> {
+        let flow = self.flow()?;
+        flow.force_statistics(flow.find_series(SeriesKind::Force, body)?, &self.sink)
+    }
+
+    /// The time series that the case records.
+    pub fn series(&self) -> &[Series] {
+        self.flow.as_ref().map_or(&[], |flow| &flow.series)
+    }
+
+    /// The tracers that have entered, ordered by dose. The columns are `weight`, `dose`, the residence
+    /// `time`, and `left`, which is 1 for a tracer that has left the domain.
+    pub fn tracers(&mut self) -> Result<Columns> {
+        Ok(tracer_columns(&self.doses()?, &self.flow()?.setup.grid))
+    }
+
+    pub(crate) fn doses(&mut self) -> Result<Doses> {
+        self.with_flow(|flow, _| flow.doses()?.ok_or_else(|| lacks("flow.tracers")))
+    }
+
+    /// Writes fields and `solid` into a VTK image file (`.vti`) for ParaView, which replaces any file
+    /// that is there. A solid cell beside the fluid holds the wall's value.
+    pub fn write_vtk(&mut self, path: impl AsRef<Path>, fields: &[&str]) -> Result<()> {
+        let (path, ranks) = (path.as_ref(), self.cluster.ranks().clone());
+        self.with_flow(|flow, _| {
+            let (setup, time) = (flow.setup.clone(), flow.time());
+            let known = [&setup.recording.catalog.fields[..], &[OutputField::solid()]].concat();
+            let mut chosen: Vec<OutputField> = Vec::new();
+            for &name in fields {
+                require!(!names(&chosen).contains(&name), "`{name}` is listed twice");
+                chosen.push(find_field(&known, name, &flow.lattice)?);
+            }
+            let image = FieldImage::whole(&setup, &flow.lattice, &chosen, 1);
+            let create = || ImageFile::create(draft_at(path)?, image.grid, time, &image.arrays);
+            let mut file = ranks.agree(ranks.leads().then(create).transpose())?;
+            image.read(&setup, &mut flow.lattice, &[(0, image.grid)], |slabs| {
+                file.iter_mut().try_for_each(|file| file.append(&slabs))
+            })?;
+            ranks.agree(file.map_or(Ok(()), ImageFile::finish))
+        })
+    }
+
+    /// The conversions between SI and the lattice's units.
+    pub fn scales(&self) -> Result<Scales> {
+        Ok(self.flow()?.setup.grid.scales)
+    }
+
+    /// The lattice, which works in lattice units, for what the case format cannot say. Steps that are
+    /// taken through it are not recorded.
+    pub fn lattice_mut(&mut self) -> Result<&mut Lattice> {
+        let flow = self.flow.as_mut().ok_or_else(|| lacks("flow"))?;
+        flow.summary = None;
+        Ok(&mut flow.lattice)
+    }
+}
+
+impl Simulation {
+    /// The rows that a probe has recorded, with the columns of [`probe`](Self::probe).
+    pub fn probe_series(&self, name: &str) -> Result<Columns> {
+        self.columns_of(SeriesKind::Probe, name)
+    }
+
+    /// The rows of a body's `[flow.force.*]`: `time`, the force, the torque, and `cd` and `cl` if it
+    /// has a reference speed and area.
+    pub fn force_series(&self, body: &str) -> Result<Columns> {
+        self.columns_of(SeriesKind::Force, body)
+    }
+
+    /// The rows of `[flow.series]`: `time`, `kinetic_energy`, `enstrophy` and the means over the domain.
+    pub fn totals_series(&self) -> Result<Columns> {
+        self.columns_of(SeriesKind::Totals, "")
+    }
+
+    fn columns_of(&self, kind: SeriesKind, name: &str) -> Result<Columns> {
+        let flow = self.flow()?;
+        Ok(self.sink.columns(&flow.series[flow.find_series(kind, name)?]))
+    }
+}
+
+fn find_field(known: &[OutputField], name: &str, lattice: &Lattice) -> Result<OutputField> {
+    let Some(field) = known.iter().find(|field| field.name == name) else {
+        require!(!OutputField::lacks_average(name, known), "`{name}` needs a [flow.average] table");
+        return Err(invalid!("there is no field `{name}`; {}", suggestion(name, &names(known))));
+    };
+    require!(field.exists(lattice), "`{name}` has no sample yet; advance to `flow.average.after`");
+    Ok(field.clone())
+}
+
+fn find_body(flow: &FlowSetup, name: &str) -> Result<usize> {
+    let names: Vec<&str> = flow.bodies.iter().map(|body| body.name.as_str()).collect();
+    let index = names.iter().position(|&known| known == name);
+    index.ok_or_else(|| invalid!("there is no body `{name}`; {}", suggestion(name, &names)))
+}

@@ -1,0 +1,86 @@
+//! Where and when the detected photons arrive.
+
+use std::thread;
+
+use glam::DVec3;
+use ndarray::Array2;
+
+use crate::photon::{Arrivals, Hit, Scene};
+use crate::setup::light::LightSetup;
+
+/// Sums over the detected photons.
+pub(super) struct HitSums {
+    body_of: Vec<usize>,
+    /// The count and the sum of the positions.
+    pub by_body: Vec<(u64, DVec3)>,
+    pub arrivals: Arrivals,
+    viewpoint: DVec3,
+    /// The count and the sum of the times in each degree of azimuth and elevation.
+    sky: Array2<[f64; 2]>,
+}
+
+impl HitSums {
+    pub fn new(light: &LightSetup, scene: &Scene) -> Self {
+        Self {
+            body_of: scene.solids().iter().map(|solid| solid.body).collect(),
+            by_body: vec![Default::default(); light.bodies.len()],
+            arrivals: Arrivals::default(),
+            viewpoint: light.sources.first().map_or(DVec3::ZERO, |own| own.position.into()),
+            sky: Array2::default((360, 180)),
+        }
+    }
+
+    /// The sums keep their order. They take two threads to keep up with a GPU.
+    pub fn add(&mut self, hits: &[Hit]) {
+        let Self { body_of, by_body, arrivals, viewpoint, sky } = self;
+        thread::scope(|scope| {
+            scope.spawn(|| {
+                for hit in hits {
+                    let (count, sum) = &mut by_body[body_of[hit.solid as usize]];
+                    *count += 1;
+                    *sum += DVec3::from(hit.position);
+                    arrivals.add(hit.time);
+                }
+            });
+            let angles = |hit: &Hit| {
+                let seen = (DVec3::from(hit.position) - *viewpoint).as_vec3();
+                [degrees(seen.x, seen.y) + 180.0, degrees(seen.truncate().length(), seen.z) + 90.0]
+            };
+            // In a loop of their own, the compiler vectorises the angles.
+            for hits in hits.chunks(1024) {
+                for (hit, angles) in hits.iter().zip(hits.iter().map(angles).collect::<Vec<_>>()) {
+                    let [azimuth, elevation] = angles.map(|angle| usize::from(angle as u16));
+                    let bin = &mut sky[[azimuth.min(359), elevation.min(179)]];
+                    *bin = [bin[0] + 1.0, bin[1] + f64::from(hit.time)];
+                }
+            }
+        });
+    }
+
+    /// The mean arrival time in each degree, which is NaN where there is none.
+    pub fn arrival_map(&self) -> Array2<f64> {
+        self.sky.mapv(|[count, sum]| sum / count)
+    }
+}
+
+/// The angle of a point to a thousandth of a degree, many times faster than by `atan2`. The series
+/// is from Abramowitz and Stegun.
+fn degrees(x: f32, y: f32) -> f32 {
+    // The tangent of the angle from the quadrant's diagonal.
+    let tangent = (y.abs() - x.abs()) / (y.abs() + x.abs()).max(f32::MIN_POSITIVE);
+    let terms = [0.0208351, -0.085133, 0.180141, -0.3302995, 0.999866];
+    let series = terms.into_iter().fold(0.0, |sum, term| sum * (tangent * tangent) + term);
+    let from_upright = 45.0 - (tangent * series).to_degrees();
+    (90.0 - from_upright.copysign(x)).copysign(y)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn angles_are_right_all_round() {
+        for angle in (0..720).map(|n| n as f32 / 2.0 - 179.75) {
+            let (y, x) = angle.to_radians().sin_cos();
+            assert!((super::degrees(3.0 * x, 3.0 * y) - angle).abs() < 1e-3, "{angle}");
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! Makes the scene of a case, couples it to the flow, and says what it comes to.
+
+use std::sync::Arc;
+
+use super::results::SolidLabel;
+use super::state::{LightState, record_tracks};
+use crate::cluster::Cluster;
+use crate::coupling::Coupling;
+use crate::device::Device;
+use crate::error::Result;
+use crate::field::Field;
+use crate::lattice::{Lattice, Scales};
+use crate::mesh::Bounds;
+use crate::photon::{Fluence, FluenceBuilder, Scene, Step, Transport};
+use crate::setup::light::{LightSetup, ScoringGrid, SourceSetup};
+use crate::simulation::log::Log;
+use crate::text;
+
+/// A flow that is ready to step.
+pub(crate) struct CoupledFlow<'a> {
+    pub lattice: &'a mut Lattice,
+    pub scales: Scales,
+    /// Whether light is to be traced before its first step.
+    pub needs_light: bool,
+}
+
+pub(crate) fn build_scene(
+    light: &LightSetup,
+    device: &Device,
+    mut flow: Option<&mut CoupledFlow<'_>>,
+) -> Result<Scene> {
+    let mut scene = light.scene.clone();
+    for own in &light.user_fields {
+        let field = own.location.wrap(Field::from_array(device, own.corners, &own.values))?;
+        scene = scene.field(&own.name, &field);
+    }
+    for name in &light.flow_fields {
+        let Some(CoupledFlow { lattice, scales, .. }) = flow.as_mut() else {
+            let cause = format!("a material needs the flow's `{name}`, which only a run has");
+            return Err(light.location.error(cause));
+        };
+        scene = scene.field(name, &lattice.field_on(device, name, scales)?);
+    }
+    light.location.wrap(scene.build(device))
+}
+
+impl LightState {
+    pub fn build(
+        setup: &Arc<LightSetup>,
+        cluster: &Cluster,
+        mut flow: Option<CoupledFlow<'_>>,
+        log: &mut Log<'_>,
+    ) -> Result<Self> {
+        let mut scenes: Vec<Scene> = Vec::new();
+        for device in cluster.devices() {
+            let known = scenes.iter().find(|scene| scene.device() == device).cloned();
+            scenes.push(known.map_or_else(|| build_scene(setup, device, flow.as_mut()), Ok)?);
+        }
+        let scene = scenes.remove(0);
+        setup.sources.iter().try_for_each(|source| review_source(source, &scene, log))?;
+        let transport = Transport::new(&scene, setup.emission.clone())
+            .workers(scenes)
+            .ranks(cluster.ranks())
+            .seed(setup.seed)
+            .tracking(setup.tracking.clone());
+        let mut transport = setup.batch.into_iter().fold(transport, Transport::batch);
+        // A wrong choice of tracks is refused before the work.
+        record_tracks(setup, &transport)?;
+        if let Some(flow) = flow.filter(|flow| !flow.lattice.input_names().is_empty()) {
+            couple(setup, flow, &transport)?;
+        }
+        let timeless = setup.tracking.clone().max_time(f64::INFINITY);
+        let cameras = setup.cameras.iter().filter(|_| cluster.ranks().leads());
+        let exposures =
+            cameras.map(|own| own.location.wrap(own.camera.prepare(&scene, timeless.clone())));
+        let exposures = exposures.collect::<Result<_>>()?;
+        let fluence = setup.scoring.as_ref().map(|own| fluence(own, scene.device())).transpose()?;
+        if let Some(fluence) = &fluence {
+            transport = transport.tracking(setup.tracking.clone().fluence(fluence));
+        }
+        if let Some(daq) = &setup.daq {
+            transport = transport.daq(daq.daq.clone());
+        }
+        let mut light = Self {
+            setup: setup.clone(),
+            solids: label_solids(setup, &scene),
+            scene,
+            transport,
+            fluence,
+            exposures,
+            allocated: None,
+            results: None,
+        };
+        light.allocated = Some(light.allocate()?);
+        describe(setup, &light.scene, log);
+        Ok(light)
+    }
+}
+
+fn couple(setup: &LightSetup, flow: CoupledFlow<'_>, transport: &Transport) -> Result<()> {
+    let (CoupledFlow { lattice, scales, needs_light }, power) = (flow, setup.power.unwrap_or(0.0));
+    let coupling =
+        setup.location.wrap(Coupling::new(lattice, &scales, transport.clone(), power))?;
+    if needs_light {
+        coupling.trace().run(1)?;
+    }
+    setup.every.iter().for_each(|&steps| coupling.every(steps, lattice));
+    Ok(())
+}
+
+fn fluence(scoring: &ScoringGrid, device: &Device) -> Result<Fluence> {
+    let builder =
+        Fluence::builder(scoring.grid).absorbed(scoring.absorbed).groups(scoring.groups as usize);
+    scoring
+        .location
+        .wrap(scoring.gates.into_iter().fold(builder, FluenceBuilder::gates).build(device))
+}
+
+fn label_solids(setup: &LightSetup, scene: &Scene) -> Vec<SolidLabel> {
+    let labels = scene.solids().iter().enumerate().map(|(n, solid)| {
+        let (body, channels) = &setup.bodies[solid.body];
+        let index = scene.channels().binary_search(&n).ok();
+        SolidLabel { body: body.clone(), channel: channels[solid.placement], index }
+    });
+    labels.collect()
+}
+
+fn review_source(source: &SourceSetup, scene: &Scene, log: &mut Log<'_>) -> Result<()> {
+    let SourceSetup { location, emission, .. } = source;
+    location.wrap(emission.validate(scene))?;
+    let events = emission.event_range().len();
+    if let Some(lit) = emission.listed_events().filter(|&lit| 2 * lit < events) {
+        log.warn(format_args!("{location}: events count from 0, so the file makes {events}, of which only {lit} have light"));
+    }
+    // Millimetres that are read as metres put all steps outside the scene, but for a few at the origin.
+    let Some(Bounds { min, max }) = scene.extent() else { return Ok(()) };
+    let is_outside = |step: &&Step| {
+        (0..3)
+            .any(|k| step.from[k].max(step.to[k]) < min[k] || step.from[k].min(step.to[k]) > max[k])
+    };
+    let (all, outside) = (emission.steps().count(), emission.steps().filter(is_outside).count());
+    if 10 * outside > 9 * all {
+        log.warn(format_args!(
+            "{location}: {outside} of its {all} steps lie outside the scene, which spans {} to {} m; a column is in metres unless its name has a unit, as `x_mm` has",
+            text::point(&min),
+            text::point(&max)
+        ));
+    }
+    Ok(())
+}
+
+fn describe(setup: &LightSetup, scene: &Scene, log: &mut Log<'_>) {
+    let (solids, channels) = (scene.solids().len(), scene.channels().len());
+    let triangles = scene.stored_triangles();
+    log.fact(
+        "scene",
+        format_args!("{solids} solids, {channels} channels, {triangles} stored triangles"),
+    );
+    let photons = setup.emission.photons().map_or("as they come".to_owned(), |own| own.to_string());
+    let (events, seed, steps) = (setup.emission.event_range().end, setup.seed, setup.max_steps);
+    log.fact(
+        "photons",
+        format_args!("{photons}; events {events}, seed {seed}, at most {steps} steps each"),
+    );
+}

@@ -1,0 +1,16 @@
+//! The light of a simulation: its scene, its traces and what is made of them.
+
+mod analysis;
+mod arrivals;
+mod build;
+mod cameras;
+mod results;
+mod state;
+mod summary;
+mod trace;
+
+pub(super) use build::CoupledFlow;
+pub(crate) use build::build_scene;
+pub use cameras::Photograph;
+pub use results::{LightResults, SolidLabel};
+pub(super) use state::LightState;

@@ -1,0 +1,49 @@
+//! What a trace gives, beside its hits.
+
+use ndarray::{Array2, Array4};
+use serde_json::Value as Json;
+
+use crate::Columns;
+use crate::photon::{Arrivals, HistogramArrays, Scored, Tally, Track};
+
+/// One placed copy of a body.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SolidLabel {
+    /// The name of its body.
+    pub body: String,
+    /// The channel number of its placement.
+    pub channel: i64,
+    /// Its index among the scene's channels, if it can detect.
+    pub index: Option<usize>,
+}
+
+/// The results of one trace, in SI. Those that the case does not ask for are `None`.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct LightResults {
+    /// The photons' fates and histories.
+    pub tally: Tally,
+    /// The photons that each [solid](crate::simulation::Simulation::solids) has detected.
+    pub detected: Vec<u64>,
+    /// The arrival times of the detected photons.
+    pub arrivals: Arrivals,
+    /// Their mean arrival time as seen from the first source, in each degree of azimuth from −180° and
+    /// of elevation from −90°. It is NaN where none has arrived.
+    pub arrival_map: Array2<f64>,
+    /// The fluence rate on `[light.grid]` in W/m². Sources without a `power` have 1 W together.
+    pub fluence_rate: Option<Scored>,
+    /// The absorbed power on that grid in W/m³.
+    pub absorbed_power: Option<Scored>,
+    /// The counts of `[light.histogram]`.
+    pub histogram: Option<HistogramArrays>,
+    /// For `[light.likelihood]`, a row for each channel: `index`, the simulated `hits`, whether it was
+    /// `observed`, and there its `pdf` and that one's `uncertainty`.
+    pub likelihood: Option<Columns>,
+    /// The detection probabilities of `[light.map]`, indexed `[x, y, z, channel]`.
+    pub light_map: Option<Array4<f64>>,
+    /// The paths of `[light.tracks]`.
+    pub tracks: Option<Vec<Track>>,
+    /// The `light` part of the summary.
+    pub(in crate::simulation) summary: Json,
+}

@@ -1,0 +1,134 @@
+//! Traces the light of a case, and sums up what arrives.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::analysis::Analysis;
+use super::arrivals::HitSums;
+use super::results::LightResults;
+use super::state::{Allocated, LightState, record_tracks};
+use super::summary::{review, summarize};
+use crate::cluster::Failure;
+use crate::error::{Error, Result, invalid};
+use crate::output::Background;
+use crate::photon::{Batch, Batches, Tally};
+use crate::setup::light::MapPoints;
+use crate::simulation::log::Log;
+use crate::text::figure;
+
+/// What became of the photons so far, in all and by solid.
+struct Counts {
+    tally: Tally,
+    detected: Vec<u64>,
+    aborted: Vec<u64>,
+    start: Instant,
+}
+
+impl Counts {
+    fn new(solids: usize) -> Self {
+        let (detected, aborted) = (vec![0; solids], vec![0; solids]);
+        Self { tally: Tally::default(), detected, aborted, start: Instant::now() }
+    }
+
+    fn add(&mut self, batch: &Batch, log: &mut Log<'_>) -> Result<()> {
+        if log.sink.is_interrupted() {
+            return Err(Error::Interrupted(
+                "; light has no checkpoint, and starts anew".to_owned(),
+            ));
+        }
+        self.tally += batch.tally;
+        for (sums, counts) in
+            [(&mut self.detected, &batch.detected), (&mut self.aborted, &batch.aborted)]
+        {
+            sums.iter_mut().zip(counts).for_each(|(sum, &count)| *sum += u64::from(count));
+        }
+        for Failure { worker, error } in &batch.failures {
+            log.warn(format_args!(
+                "worker {worker} has failed, and the others have done its work: {error}"
+            ));
+        }
+        let (done, rate) = (self.tally.photons(), figure(self.rate() / 1e6));
+        if let total @ 1.. = (done as f64 / batch.done).round() as u64 {
+            log.progress("light", done, Some(total), format!("{rate} M photons/s"));
+        }
+        Ok(())
+    }
+
+    fn rate(&self) -> f64 {
+        self.tally.photons() as f64 / self.start.elapsed().as_secs_f64()
+    }
+}
+
+impl LightState {
+    /// Sets `results`. A rank that does not lead traces its share for the first.
+    pub fn trace(&mut self, leads: bool, log: &mut Log<'_>) -> Result<()> {
+        self.results = None;
+        let Allocated { batches, mut analysis } = match self.allocated.take() {
+            Some(allocated) => allocated,
+            None => {
+                self.fluence.iter().try_for_each(|fluence| fluence.reset().run(1))?;
+                self.allocate()?
+            }
+        };
+        if !leads {
+            match batches {
+                Some(mut batches) => batches.try_for_each(|batch| batch.map(drop))?,
+                None => drop(self.transport.clone().light_map(|_| Ok(()))?),
+            }
+            self.results = Some(LightResults::default());
+            return Ok(());
+        }
+
+        let (setup, mut counts) = (&*self.setup, Counts::new(self.solids.len()));
+        let (mut results, mut sums) = (LightResults::default(), HitSums::new(setup, &self.scene));
+        if let Some(batches) = batches {
+            sums = self.trace_batches(batches, sums, analysis.as_mut(), &mut counts, log)?;
+        }
+        if let Some(MapPoints([x, y, z])) = &setup.map {
+            let map = self.transport.clone().light_map(|batch| counts.add(batch, log))?;
+            let map =
+                map.into_shape_with_order((x.len(), y.len(), z.len(), self.scene.channels().len()));
+            results.light_map = Some(map.map_err(|cause| invalid!("{cause}"))?);
+        }
+        let rate = counts.rate();
+        results.tracks = record_tracks(setup, &self.transport)?;
+        (results.tally, results.detected) = (counts.tally, counts.detected);
+        (results.arrival_map, results.arrivals) = (sums.arrival_map(), sums.arrivals);
+        review(self, &results, &counts.aborted, log);
+        summarize(self, &mut results, &sums.by_body, rate, log)?;
+        analysis.map_or(Ok(()), |analysis| analysis.finish(&mut results, log))?;
+        self.results = Some(results);
+        Ok(())
+    }
+
+    fn trace_batches(
+        &self,
+        batches: Batches,
+        sums: HitSums,
+        mut analysis: Option<&mut Analysis>,
+        counts: &mut Counts,
+        log: &mut Log<'_>,
+    ) -> Result<HitSums> {
+        log.sink.begin_trace()?;
+        let mut sums = Background::spawn(sums, 1);
+        for batch in batches {
+            let batch = batch?;
+            counts.add(&batch, log)?;
+            if let Some((analysis, readout)) = analysis.as_mut().zip(batch.readout) {
+                let channel_hits = Arc::new(analysis.add(&readout)?);
+                if self.setup.keeps_channels {
+                    log.sink.channel_hits(&channel_hits)?;
+                }
+            }
+            let hits = Arc::new(batch.hits);
+            if self.setup.keeps_hits {
+                log.sink.hits(&hits)?;
+            }
+            sums.submit(move |sums| {
+                sums.add(&hits);
+                Ok(())
+            })?;
+        }
+        log.sink.end_trace().and(sums.finish())
+    }
+}

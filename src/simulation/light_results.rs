@@ -1,0 +1,81 @@
+//! Traces a simulation's light, and gives what comes of it as values.
+
+use super::light::{LightResults, LightState, Photograph, SolidLabel};
+use super::log::Topic;
+use super::sink::Sink;
+use super::state::{Simulation, lacks};
+use crate::error::{Result, invalid, require};
+use crate::photon::{ChannelHit, Hit};
+
+impl<S: Sink> Simulation<S> {
+    /// Traces all events of the light, through the flow as it is now. The hits go to the sink.
+    ///
+    /// Each trace replaces the last, and has the same random numbers.
+    pub fn trace(&mut self) -> Result<&LightResults> {
+        self.show_flow_to_light()?;
+        let light = self.light.as_mut().ok_or_else(|| lacks("light"))?;
+        self.warnings.forget(Topic::Light);
+        let leads = self.cluster.ranks().leads();
+        light.trace(leads, &mut self.warnings.log(Topic::Light, &mut self.sink))?;
+        self.light_results()
+    }
+
+    /// The results of the last trace. Of several ranks, only the first has any.
+    pub fn light_results(&self) -> Result<&LightResults> {
+        let results = self.light()?.results.as_ref();
+        results.ok_or_else(|| invalid!("the light has not been traced; call `trace` first"))
+    }
+
+    /// What each solid of the scene is. A [`Hit`]'s `solid` is an index into this.
+    pub fn solids(&self) -> &[SolidLabel] {
+        self.light.as_ref().map_or(&[], |light| &light.solids)
+    }
+
+    /// Takes a picture with each `[light.camera.*]`, of the flow as it is now. Of several ranks, only
+    /// the first gets them.
+    pub fn photographs(&mut self) -> Result<Vec<Photograph>> {
+        self.show_flow_to_light()?;
+        self.light()?.photographs()
+    }
+
+    /// The same, and puts their warnings into the summary in place of earlier ones.
+    pub fn final_photographs(&mut self) -> Result<Vec<Photograph>> {
+        let photographs = self.photographs()?;
+        self.warnings.forget(Topic::Cameras);
+        let mut log = self.warnings.log(Topic::Cameras, &mut self.sink);
+        photographs.iter().flat_map(|own| &own.warning).for_each(|warning| log.warn(warning));
+        Ok(photographs)
+    }
+
+    fn light(&self) -> Result<&LightState> {
+        self.light.as_ref().ok_or_else(|| lacks("light"))
+    }
+
+    fn show_flow_to_light(&mut self) -> Result<()> {
+        match self.flow {
+            Some(_) => self.with_flow(|flow, _| flow.lattice.gather_fields().run()),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Simulation {
+    /// The detected photons of the last trace, ordered by event and number.
+    pub fn hits(&self) -> Result<&[Hit]> {
+        require!(
+            self.light()?.setup.keeps_hits,
+            "the case keeps no hits: it has no source, or a light map, or `light.output.hits = false`"
+        );
+        self.light_results().map(|_| self.sink.kept_hits())
+    }
+
+    /// The channels that were hit in each event of the last trace. A hit's `channel` is the `index` of
+    /// one of the [`solids`](Self::solids).
+    pub fn channel_hits(&self) -> Result<&[ChannelHit]> {
+        require!(
+            self.light()?.setup.keeps_channels,
+            "the case keeps no channels: it has no [light.daq], or `light.output.channels = false`"
+        );
+        self.light_results().map(|_| self.sink.kept_channel_hits())
+    }
+}

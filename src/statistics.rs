@@ -1,0 +1,162 @@
+//! The statistics and the frequency of a time series, which is read sample by sample.
+
+use crate::error::{Result, require};
+
+/// Periods that differ by more than this share of their mean are no regular oscillation.
+const IRREGULARITY: f64 = 0.35;
+
+/// The mean, the standard deviation and the range of some values, by Welford's algorithm.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Statistics {
+    count: u64,
+    mean: f64,
+    squares: f64,
+    min: f64,
+    max: f64,
+}
+
+impl Statistics {
+    pub(crate) fn add(&mut self, value: f64) {
+        (self.min, self.max) = match self.count {
+            0 => (value, value),
+            _ => (self.min.min(value), self.max.max(value)),
+        };
+        self.count += 1;
+        let before = value - self.mean;
+        self.mean += before / self.count as f64;
+        self.squares += before * (value - self.mean);
+    }
+
+    /// The number of values.
+    pub fn count(&self) -> u64 {
+        self.count
+    }
+
+    /// The arithmetic mean.
+    pub fn mean(&self) -> f64 {
+        self.mean
+    }
+
+    /// The standard deviation of the values themselves, which is not the error of their mean.
+    pub fn spread(&self) -> f64 {
+        (self.squares / self.count as f64).sqrt()
+    }
+
+    /// The least value.
+    pub fn min(&self) -> f64 {
+        self.min
+    }
+
+    /// The greatest value.
+    pub fn max(&self) -> f64 {
+        self.max
+    }
+}
+
+/// A time series' statistics, and its frequency from the upward crossings of its mean.
+///
+/// ```
+/// use schlieren::simulation::Signal;
+///
+/// let times: Vec<f64> = (0..1000).map(|n| f64::from(n) / 100.0).collect();
+/// let lift: Vec<f64> = times.iter().map(|t| (std::f64::consts::TAU * 2.0 * t).sin()).collect();
+/// let signal = Signal::new(&times, &lift)?;
+/// assert!(signal.is_periodic() && (signal.frequency().unwrap() - 2.0).abs() < 1e-6);
+/// # Ok::<(), schlieren::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Signal {
+    values: Statistics,
+    periods: Statistics,
+    last_sample: Option<[f64; 2]>,
+    last_crossing: Option<f64>,
+    has_dipped: bool,
+}
+
+impl Signal {
+    /// The times increase, and there is a finite value for each.
+    pub fn new(times: &[f64], values: &[f64]) -> Result<Self> {
+        require!(
+            !times.is_empty() && times.len() == values.len(),
+            "a signal has one value for each time, not {} for {}",
+            values.len(),
+            times.len()
+        );
+        require!(
+            times.iter().chain(values).all(|number| number.is_finite()),
+            "a signal's times and values must be finite"
+        );
+        require!(times.is_sorted_by(|a, b| a < b), "a signal's times must increase");
+        let replay = |visit: &mut dyn FnMut(&[f64])| {
+            times.iter().zip(values).for_each(|(&time, &value)| visit(&[time, value]));
+            Ok(())
+        };
+        Ok(Self::of_columns(replay, 2, f64::MIN)?.swap_remove(1))
+    }
+
+    /// Each of so many columns from a time on. `replay` visits the rows, which start with the time.
+    pub(crate) fn of_columns(
+        replay: impl Fn(&mut dyn FnMut(&[f64])) -> Result<()>,
+        columns: usize,
+        after: f64,
+    ) -> Result<Vec<Self>> {
+        let mut signals = vec![Self::default(); columns];
+        // The mean must be known before its crossings, so this takes two passes.
+        for pass in [|own: &mut Self, [_, value]: [f64; 2]| own.values.add(value), Self::follow] {
+            replay(&mut |row| {
+                let columns = signals.iter_mut().zip(row).filter(|_| row[0] >= after);
+                columns.for_each(|(signal, &value)| pass(signal, [row[0], value]));
+            })?;
+        }
+        Ok(signals)
+    }
+
+    fn follow(&mut self, [time, value]: [f64; 2]) {
+        let Some([earlier, before]) = self.last_sample.replace([time, value]) else { return };
+        let mean = self.values.mean;
+        // This hysteresis keeps ripples about the mean from counting as crossings.
+        self.has_dipped |= before < mean - self.values.spread() / 2.0;
+        if self.has_dipped && before < mean && value >= mean {
+            let crossing = earlier + (time - earlier) * (mean - before) / (value - before);
+            if let Some(last) = self.last_crossing.replace(crossing) {
+                self.periods.add(crossing - last);
+            }
+            self.has_dipped = false;
+        }
+    }
+
+    /// The statistics of its values.
+    pub fn values(&self) -> &Statistics {
+        &self.values
+    }
+
+    /// The mean frequency, if there is a whole period.
+    pub fn frequency(&self) -> Option<f64> {
+        (self.periods.count > 0).then(|| 1.0 / self.periods.mean)
+    }
+
+    /// Whether there are two whole periods or more, of about the same length.
+    pub fn is_periodic(&self) -> bool {
+        self.periods.count >= 2 && self.periods.spread() < IRREGULARITY * self.periods.mean
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::f64::consts::TAU;
+
+    use super::*;
+
+    fn frequency_of(curve: impl Fn(f64) -> f64) -> Option<f64> {
+        let times: Vec<f64> = (0..2000).map(|n| f64::from(n) / 100.0).collect();
+        let signal = Signal::new(&times, &Vec::from_iter(times.iter().map(|&t| curve(t)))).unwrap();
+        signal.frequency().filter(|_| signal.is_periodic())
+    }
+
+    #[test]
+    fn ripples_do_not_count_and_a_drift_has_no_frequency() {
+        let found = frequency_of(|t| (TAU * 0.5 * t).sin() + 0.15 * (TAU * 11.0 * t).sin());
+        assert!((found.unwrap() - 0.5).abs() < 1e-9, "{found:?}");
+        assert_eq!(frequency_of(|t| t / 10.0 - 1.0), None);
+    }
+}

@@ -1,0 +1,55 @@
+//! Simulations and runs go on from each other's checkpoints with the same bits.
+
+use super::*;
+
+fn resume(case: &Case, checkpoint: impl AsRef<Path>) -> Simulation {
+    Simulation::builder(case).resume(checkpoint).build(&device()).unwrap()
+}
+
+#[test]
+fn a_saved_simulation_goes_on_as_an_unbroken_one() {
+    let (case, folder) = (rods(&["flow.stop.steps=90"]), tempfile::tempdir().unwrap());
+    let mut unbroken = simulate(&case);
+    let expected = figures(&unbroken.run().unwrap());
+    // Averages and every series have samples at step 28, and at step 29 none has.
+    for step in [0, 28, 29] {
+        let out = folder.path().join(step.to_string());
+        let mut first = simulate(&case);
+        first.advance(Until::Step(step)).unwrap();
+        first.save(out.join("checkpoint.bin")).unwrap();
+
+        let mut second = resume(&case, out.join("checkpoint.bin"));
+        assert_eq!(figures(&second.run().unwrap()), expected, "from step {step}");
+        assert_eq!(second.field("rms_velocity").unwrap(), unbroken.field("rms_velocity").unwrap());
+        assert_eq!(second.probe_series("wake").unwrap(), unbroken.probe_series("wake").unwrap());
+        let of_run = Run::new(&case, &device(), &out).resume(true).start().unwrap();
+        assert_eq!(figures(&of_run), expected, "a run from step {step}");
+    }
+}
+
+#[test]
+fn a_simulation_takes_a_runs_series_from_beside_its_checkpoint() {
+    let (case, folder) = (rods(&["flow.stop.steps=90"]), tempfile::tempdir().unwrap());
+    Run::new(&rods(&["flow.stop.steps=45"]), &device(), folder.path()).start().unwrap();
+    fs::remove_file(folder.path().join("series.csv")).unwrap();
+    let mut resumed = resume(&case, folder.path().join("checkpoint.bin"));
+    assert!(resumed.advice().any(|own| own.starts_with("series.csv is not beside the checkpoint")));
+    let mut unbroken = simulate(&case);
+    resumed.advance(Until::Stop).and(unbroken.advance(Until::Stop)).unwrap();
+    assert_eq!(resumed.force_series("rod").unwrap(), unbroken.force_series("rod").unwrap());
+
+    let other = Simulation::builder(&rods(&["flow.density=1"]));
+    let other = other.resume(folder.path().join("checkpoint.bin")).build(&device());
+    assert_refused(other, "`flow.density` was 998");
+}
+
+#[test]
+fn a_checkpoint_of_0_1_opens_with_its_series() {
+    let mut simulation =
+        resume(&Case::read(fixture("both.toml")).unwrap(), fixture("checkpoint.bin"));
+    assert_eq!(simulation.steps(), 41);
+    // The line has four points, and was recorded at the steps 0, 17 and 34.
+    assert_eq!(simulation.probe_series("line").unwrap().rows(), 12);
+    assert!(simulation.tracers().unwrap().rows() > 0);
+    assert_eq!(simulation.photographs().unwrap()[0].brightness.dim(), (4, 6));
+}
