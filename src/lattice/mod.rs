@@ -23,7 +23,6 @@
 mod boundary;
 mod checkpoint;
 mod facade;
-mod former_names;
 mod geometry;
 mod measure;
 mod model;
@@ -38,7 +37,6 @@ mod tracers;
 pub use boundary::{Boundary, BoundaryKind, Requirement};
 pub use checkpoint::Checkpoint;
 pub use facade::{Lattice, LatticeBuilder};
-pub(crate) use former_names::PER_TASK;
 pub use geometry::{Cells, Face, MIN_CELLS_PER_THREAD, Obstacle, Region, Site, Wetted};
 pub use measure::{DerivedField, Energy, Load, Loads, Probe, WallValue};
 pub use model::{Collision, CollisionModel, Descriptor, Scalar, Scales, SubgridModel};

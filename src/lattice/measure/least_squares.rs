@@ -30,20 +30,9 @@ pub fn fit_weights(points: &[DVec3]) -> Vec<f64> {
     for i in 0..TERMS {
         normal[(i, i)] += [0.0, RIDGE * RIDGE, RIDGE][i.div_ceil(3).min(2)];
     }
-    let solution = first_column_of_inverse(normal);
+    // The matrix is positive definite, unless there is no point to give a factor to.
+    let constant_term = SVector::ith(0, 1.0);
+    let Some(solution) = normal.lu().solve(&constant_term) else { return Vec::new() };
     let value = |point: &DVec3| monomials(point).component_mul(&solution).iter().sum::<f64>();
     points.iter().map(|point| weight(point) * value(point)).collect()
-}
-
-/// Gauss-Jordan elimination, which needs no pivoting on a positive definite matrix. The LU and
-/// Cholesky decompositions round differently, and would change the last digit of released results.
-fn first_column_of_inverse(normal: SMatrix<f64, TERMS, TERMS>) -> SVector<f64, TERMS> {
-    let mut rows = normal.insert_column(TERMS, 0.0);
-    rows[(0, TERMS)] = 1.0;
-    for i in 0..TERMS {
-        let pivot = rows.row(i) / rows[(i, i)];
-        rows -= rows.column(i) * pivot;
-        rows.set_row(i, &pivot);
-    }
-    rows.column(TERMS).into()
 }

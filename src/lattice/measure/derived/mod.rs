@@ -31,14 +31,8 @@ impl DerivedField {
     /// The number of its components on a grid of two or three dimensions.
     pub fn components(self, dimensions: usize) -> usize {
         match self.definition().shape {
-            FieldShape::Scalar => 1,
-            FieldShape::AxialVector => {
-                if dimensions == 3 {
-                    3
-                } else {
-                    1
-                }
-            }
+            FieldShape::AxialVector if dimensions == 3 => 3,
+            FieldShape::AxialVector | FieldShape::Scalar => 1,
         }
     }
 
