@@ -42,7 +42,7 @@ pub(super) fn in_detector(device: &Device, name: &str) -> Result<Benchmark> {
             device,
             name,
             size,
-            Load { arrays: on_host()?, photons: None, device: device.clone() },
+            PhotonUpload { arrays: on_host()?, photons: None, device: device.clone() },
         ),
         _ => {
             let propagate = photons.propagate(&scene, MAX_STEPS)?;
@@ -107,13 +107,13 @@ impl Work for Cast {
     }
 }
 
-struct Load {
+struct PhotonUpload {
     device: Device,
     arrays: PhotonArrays,
     photons: Option<Photons>,
 }
 
-impl Work for Load {
+impl Work for PhotonUpload {
     fn run(&mut self) -> Result<()> {
         self.photons = None;
         self.photons = Some(Photons::from_arrays(&self.device, &self.arrays)?);

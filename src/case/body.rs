@@ -7,7 +7,7 @@ use super::definition::{Count, Key, List, Quantity, Table, Value, Vector, either
 use super::shape::{Rotation, Scale, Shape, read_point, read_rotation, read_scale, read_shape};
 use crate::error::{Result, require};
 use crate::io::limits::PLACEMENTS;
-use crate::io::sheet::{Expected, Sheet};
+use crate::io::table::{NumericTable, TableSpec};
 use crate::lattice::Wetted;
 use crate::mesh::{self, Bounds, Transform};
 use crate::setup::light::SEGMENTS;
@@ -125,7 +125,7 @@ const MATRIX: [&str; 9] = ["r00", "r01", "r02", "r10", "r11", "r12", "r20", "r21
 type Placed = (Transform, i64);
 
 /// A body's geometry, with the keys that flow and light read for themselves.
-pub(super) struct Geometry<'a> {
+pub(super) struct BodyGeometry<'a> {
     pub name: &'a str,
     pub table: Table<'a, Body>,
     pub parts: Vec<(mesh::Shape, OpticalKeys<'a>)>,
@@ -161,7 +161,7 @@ macro_rules! optical_keys {
     };
 }
 
-impl<'a> Geometry<'a> {
+impl<'a> BodyGeometry<'a> {
     pub fn read(context: &Context<'_>, name: &'a str, value: Value<'a, Body>) -> Result<Self> {
         let table = value.table()?;
         let parts = table.part().each(|_, part| part.table())?;
@@ -248,9 +248,10 @@ fn read_placements(context: &Context<'_>, value: Value<'_, Placements>) -> Resul
             let table = table.table()?;
             let (file, columns) =
                 (table.file()?, [&["x", "y", "z", "channel"][..], &MATRIX].concat());
-            let sheet = context.sheet(file, Expected::columns(&columns).most_rows(PLACEMENTS))?;
-            let unit = length_unit(table, &sheet, &columns[..3])?;
-            file.location.wrap(placements_in(&sheet, unit, context.is_planar))?
+            let numbers =
+                context.numeric_table(file, TableSpec::columns(&columns).max_rows(PLACEMENTS))?;
+            let unit = length_unit(table, &numbers, &columns[..3])?;
+            file.location.wrap(placements_in(&numbers, unit, context.is_planar))?
         }
     };
     require_at!(
@@ -267,14 +268,14 @@ fn read_placements(context: &Context<'_>, value: Value<'_, Placements>) -> Resul
     }
 }
 
-fn placements_in(sheet: &Sheet, unit: Unit, is_planar: bool) -> Result<Vec<Placed>> {
-    let numbers = |name: &str| sheet.quantity(name, Dimension::NUMBER, None);
-    let z = (!is_planar || sheet.has("z")).then(|| sheet.measured("z", unit)).transpose()?;
-    let position = [Some(sheet.measured("x", unit)?), Some(sheet.measured("y", unit)?), z];
-    let is_rotated = MATRIX.iter().any(|name| sheet.has(name));
-    let matrix = MATRIX.into_iter().filter(|_| is_rotated).map(numbers);
+fn placements_in(numbers: &NumericTable, unit: Unit, is_planar: bool) -> Result<Vec<Placed>> {
+    let plain = |name: &str| numbers.quantity(name, Dimension::NUMBER, None);
+    let z = (!is_planar || numbers.has("z")).then(|| numbers.measured("z", unit)).transpose()?;
+    let position = [Some(numbers.measured("x", unit)?), Some(numbers.measured("y", unit)?), z];
+    let is_rotated = MATRIX.iter().any(|name| numbers.has(name));
+    let matrix = MATRIX.into_iter().filter(|_| is_rotated).map(plain);
     let matrix = matrix.collect::<Result<Vec<_>>>()?;
-    let channels = sheet.has("channel").then(|| numbers("channel")).transpose()?;
+    let channels = numbers.has("channel").then(|| plain("channel")).transpose()?;
     let placement = |row: usize| {
         let position =
             position.each_ref().map(|column| column.as_ref().map_or(0.0, |column| column[row]));
@@ -293,5 +294,7 @@ fn placements_in(sheet: &Sheet, unit: Unit, is_planar: bool) -> Result<Vec<Place
         };
         Ok((rotation.then(&Transform::translation(position)), channel as i64))
     };
-    (0..sheet.rows()).map(|row| placement(row).map_err(|error| sheet.blame(row, error))).collect()
+    (0..numbers.rows())
+        .map(|row| placement(row).map_err(|error| numbers.at_row(row, error)))
+        .collect()
 }

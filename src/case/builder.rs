@@ -10,7 +10,7 @@ use super::document::{Document, FORMAT, read_document};
 use super::tree::{Content, Literal, Node};
 use crate::error::{Result, require};
 use crate::io::input;
-use crate::io::limits::TYPED_BYTES;
+use crate::io::limits::TEXT_BYTES;
 use crate::setup::{Location, Setup};
 
 /// What messages and the default title call a case that has no file.
@@ -141,14 +141,14 @@ impl CaseBuilder {
     pub fn build(&self) -> Result<Case> {
         let (mut root, title) = match &self.origin {
             Origin::File(path) => {
-                let root = Node::parse(&input::text(path, TYPED_BYTES)?, &path.to_string_lossy())?;
+                let root = Node::parse(&input::text(path, TEXT_BYTES)?, &path.to_string_lossy())?;
                 (root, path.file_stem().unwrap_or_default().to_string_lossy())
             }
             Origin::Text(text) => {
                 require!(
-                    text.len() as u64 <= TYPED_BYTES,
+                    text.len() as u64 <= TEXT_BYTES,
                     "the text is over the limit of {} for a case",
-                    crate::text::bytes(TYPED_BYTES as f64)
+                    crate::text::bytes(TEXT_BYTES as f64)
                 );
                 (Node::parse(text, UNNAMED)?, UNNAMED.into())
             }

@@ -9,7 +9,7 @@ use super::data::Data;
 use super::definition::{Table, Value, table};
 use crate::error::{Error, Result};
 use crate::io::input::{self, Warn};
-use crate::io::sheet::{Expected, Sheet};
+use crate::io::table::{NumericTable, TableSpec};
 use crate::setup::{Fact, Location, require_at};
 use crate::units::{Dimension, Unit};
 
@@ -29,11 +29,11 @@ pub(super) struct Context<'a> {
     data: &'a BTreeMap<String, Data>,
     /// Whether the case is only a flow in two dimensions.
     pub is_planar: bool,
-    pub notes: RefCell<Notes>,
+    pub notes: RefCell<Findings>,
 }
 
 #[derive(Default)]
-pub(super) struct Notes {
+pub(super) struct Findings {
     pub facts: Vec<Fact>,
     pub warnings: Vec<String>,
     /// The files that have been read.
@@ -78,11 +78,15 @@ impl<'a> Context<'a> {
         name.location.wrap(read(&|warning| self.warn(name.location, warning)))
     }
 
-    pub fn sheet(&self, name: Value<'_, String>, expected: Expected<'_>) -> Result<Sheet> {
+    pub fn numeric_table(
+        &self,
+        name: Value<'_, String>,
+        expected: TableSpec<'_>,
+    ) -> Result<NumericTable> {
         match self.input(name)? {
-            Input::File(path) => self.read(name, |warn| Sheet::read(&path, expected, warn)),
+            Input::File(path) => self.read(name, |warn| NumericTable::read(&path, expected, warn)),
             Input::Memory(Data::Columns(columns)) => {
-                name.location.wrap(Sheet::of_columns(name.text()?, columns, expected))
+                name.location.wrap(NumericTable::of_columns(name.text()?, columns, expected))
             }
             Input::Memory(other) => Err(wrong_data(name.location, other, "columns")),
         }
@@ -92,7 +96,7 @@ impl<'a> Context<'a> {
         self.notes.borrow_mut().facts.push((label.to_owned(), value));
     }
 
-    /// Notes a warning about a value, which every simulation of the case reports.
+    /// Findings a warning about a value, which every simulation of the case reports.
     pub fn warn(&self, location: &Location, warning: impl Display) {
         self.notes.borrow_mut().warnings.push(format!("{location}: {warning}"));
     }
@@ -112,12 +116,12 @@ pub(super) fn wrong_data(location: &Location, given: &Data, wanted: &str) -> Err
 /// The unit of a file's columns of lengths, where their titles have none.
 pub(super) fn length_unit(
     table: Table<'_, TableFile>,
-    sheet: &Sheet,
+    numbers: &NumericTable,
     columns: &[&str],
 ) -> Result<Unit> {
     let (given, mut is_used) = (table.unit().read(|unit| unit.unit(Dimension::LENGTH))?, false);
-    for name in columns.iter().filter(|name| sheet.has(name)) {
-        let unit = sheet.unit(name).or(given);
+    for name in columns.iter().filter(|name| numbers.has(name)) {
+        let unit = numbers.unit(name).or(given);
         require_at!(
             table,
             unit.is_some(),

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::body::{Body, Geometry};
+use super::body::{Body, BodyGeometry};
 use super::context::Context;
 use super::data::Data;
 use super::definition::{Count, Quantity, Table, Value, Vector, table};
 use super::flow::table::{Flow, read_flow};
 use super::light::fields::Field;
 use super::light::materials::Material;
-use super::light::scene::OpticalTables;
+use super::light::scene::OpticsTables;
 use super::light::surfaces::Surface;
 use super::light::table::{Light, read_light};
 use super::render::{Render, read_view};
@@ -87,7 +87,7 @@ pub(super) fn read_document(
     let axes = flow_table.map(|flow| flow.size()?.components(2..=3)).transpose()?;
     let is_planar = axes.is_some_and(|axes| axes.len() == 2) && !has_light;
     let context = Context::new(folder, data, is_planar);
-    let bodies = case.body().each(|name, body| Geometry::read(&context, name, body))?;
+    let bodies = case.body().each(|name, body| BodyGeometry::read(&context, name, body))?;
     forbid_unused_keys(case, flow_table, &bodies)?;
     let (memory, shares) = match case.device().table()? {
         Some(device) => read_device(device, flow_table.is_some())?,
@@ -96,7 +96,7 @@ pub(super) fn read_document(
     let flow = flow_table.map(|flow| read_flow(&context, flow, &bodies, has_light)).transpose()?;
     let title = case.title().or(title, Value::text)?.to_owned();
     let light = light_value.map(|light| {
-        let tables = OpticalTables {
+        let tables = OpticsTables {
             materials: case.material(),
             surfaces: case.surface(),
             fields: case.field(),
@@ -133,7 +133,7 @@ pub(super) fn read_document(
 fn forbid_unused_keys(
     case: Table<'_, Document>,
     flow: Option<Table<'_, Flow>>,
-    bodies: &[Geometry<'_>],
+    bodies: &[BodyGeometry<'_>],
 ) -> Result<()> {
     if !case.light().is_given() {
         let reason = "only light uses this, and the case has no [light]";

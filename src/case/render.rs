@@ -1,6 +1,6 @@
 //! `[render]`: a picture of the bodies, or of one event in a detector.
 
-use super::body::Geometry;
+use super::body::BodyGeometry;
 use super::definition::{Count, Key, Quantity, Value, Vector, table, words};
 use crate::error::{Result, suggestion};
 use crate::setup::view::{DrawnBody, EventDisplay, View};
@@ -67,10 +67,10 @@ words! {
 pub(super) fn read_view(
     key: Key<'_, Render>,
     location: &Location,
-    bodies: &[Geometry<'_>],
+    bodies: &[BodyGeometry<'_>],
     has_light: bool,
 ) -> Result<View> {
-    let drawn = |body: &Geometry<'_>| DrawnBody {
+    let drawn = |body: &BodyGeometry<'_>| DrawnBody {
         name: body.name.to_owned(),
         parts: body.shapes(),
         placements: body.transforms(),

@@ -109,7 +109,7 @@ pub(super) fn read_shape(context: &Context<'_>, value: Value<'_, Shape>) -> Resu
             require_at!(
                 table,
                 context.is_planar,
-                "a circle is for flow in a plane; use a `cylinder` or a `sphere`"
+                "a circle is for a 2D flow; use a `cylinder` or a `sphere`"
             );
             let [x, y, _] = table.center().need()?.vector(Dimension::LENGTH, 2..=2)?;
             mesh::Shape::circle([x, y], radius()?)

@@ -34,12 +34,12 @@ pub(super) struct Node {
 }
 
 /// Turns offsets into a text into line numbers.
-struct Origin {
+struct LineIndex {
     source: Arc<str>,
     line_starts: Option<Vec<usize>>,
 }
 
-impl Origin {
+impl LineIndex {
     fn locate(&self, offset: usize, key: String) -> Location {
         let starts = self.line_starts.as_ref();
         let line = starts.map(|starts| starts.partition_point(|&start| start <= offset));
@@ -111,11 +111,11 @@ impl Node {
 
     /// `source` names the text in messages.
     pub fn parse(text: &str, source: &str) -> Result<Self> {
-        input::require_shallow(text).map_err(|error| error.within(source))?;
+        input::check_toml_depth(text).map_err(|error| error.within(source))?;
         let starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1));
-        let origin = Origin { source: source.into(), line_starts: Some(starts.collect()) };
-        let table = DeTable::parse(text).map_err(|error| origin.syntax_error(text, &error))?;
-        origin.table(table.get_ref(), origin.locate(0, String::new()))
+        let lines = LineIndex { source: source.into(), line_starts: Some(starts.collect()) };
+        let table = DeTable::parse(text).map_err(|error| lines.syntax_error(text, &error))?;
+        lines.table(table.get_ref(), lines.locate(0, String::new()))
     }
 
     pub fn of_literal(Literal(content): Literal, location: Location) -> Self {
@@ -151,7 +151,7 @@ impl Node {
         let line = format!("{key}=0");
         let mut nested =
             DeValue::Table(DeTable::parse(&line).map_err(|_| malformed())?.into_inner());
-        let origin = Origin { source: "--set".into(), line_starts: None };
+        let lines = LineIndex { source: "--set".into(), line_starts: None };
         let mut node = self;
         while let DeValue::Table(table) = nested {
             require!(table.len() == 1, "{}", malformed());
@@ -162,18 +162,18 @@ impl Node {
                 return Err(invalid!("--set {key}: `{parent}` is not a table; set it as a whole"));
             };
             let index = entries.iter().position(|entry| entry.0 == name).unwrap_or_else(|| {
-                let location = origin.locate(0, parent.key_of(&name));
+                let location = lines.locate(0, parent.key_of(&name));
                 entries.push((name, Self::new(Content::Table(Vec::new()), location)));
                 entries.len() - 1
             });
             (node, nested) = (&mut entries[index].1, inner.into_inner());
         }
-        let (location, text) = (origin.locate(0, node.location.key.clone()), text.trim());
+        let (location, text) = (lines.locate(0, node.location.key.clone()), text.trim());
         if text.starts_with(['[', '{']) {
-            location.wrap(input::require_shallow(text))?;
+            location.wrap(input::check_toml_depth(text))?;
         }
         *node = match DeValue::parse(text) {
-            Ok(value) => origin.node(&value, location)?,
+            Ok(value) => lines.node(&value, location)?,
             Err(error) if text.starts_with(['[', '{', '"', '\'']) => {
                 let cause = error.message().trim();
                 return Err(location.error(format_args!("`{text}` is not TOML: {cause}")));

@@ -90,14 +90,14 @@ impl Ranks {
 
     /// Exchanges several messages at once with non-blocking calls. No message may be for this rank
     /// itself.
-    pub(crate) fn trade(&self, out: Vec<Outbound<'_>>, inbound: Vec<Inbound<'_>>) -> Result<()> {
+    pub(crate) fn exchange(&self, out: Vec<Outbound<'_>>, inbound: Vec<Inbound<'_>>) -> Result<()> {
         self.0.as_ref().map_or(Ok(()), |network| network.exchange(out, inbound))
     }
 
     /// Sends a list whose length the receiver does not know.
     pub(crate) fn send<T: Pod>(&self, to: usize, items: &[T]) -> Result<()> {
         let length = (items.len() as u64).to_le_bytes();
-        self.trade(
+        self.exchange(
             vec![(to, DEFAULT_TAG, &length), (to, DEFAULT_TAG, bytemuck::cast_slice(items))],
             Vec::new(),
         )
@@ -105,9 +105,9 @@ impl Ranks {
 
     pub(crate) fn receive<T: Pod>(&self, from: usize) -> Result<Vec<T>> {
         let mut length = [0; 8];
-        self.trade(Vec::new(), vec![(from, DEFAULT_TAG, &mut length)])?;
+        self.exchange(Vec::new(), vec![(from, DEFAULT_TAG, &mut length)])?;
         let mut items = bytemuck::zeroed_vec(u64::from_le_bytes(length) as usize);
-        self.trade(Vec::new(), vec![(from, DEFAULT_TAG, bytemuck::cast_slice_mut(&mut items))])?;
+        self.exchange(Vec::new(), vec![(from, DEFAULT_TAG, bytemuck::cast_slice_mut(&mut items))])?;
         Ok(items)
     }
 

@@ -88,18 +88,18 @@ impl Device {
     }
 
     /// A warning with advice, if the cache folder cannot be written.
-    pub(crate) fn cache_fault(&self) -> Option<String> {
+    pub(crate) fn cache_warning(&self) -> Option<String> {
         self.0.cache.warning()
     }
 
     /// Memoises a choice, such as the result of autotuning, in memory and in the disk cache. `find`
     /// is called only if no run has stored an answer under `question`.
-    pub(crate) fn remembered(&self, question: &str, find: impl FnOnce() -> u8) -> u8 {
+    pub(crate) fn memoize(&self, question: &str, find: impl FnOnce() -> u8) -> u8 {
         self.0.cache.memoize(question, find)
     }
 
     /// Lowers the memory budget until the returned guard is dropped.
-    pub(crate) fn limit_memory_for_now(&self, bytes: u64) -> Limit {
+    pub(crate) fn limit_memory_scoped(&self, bytes: u64) -> Limit {
         lock(&self.0.budget).scoped_limits.push(bytes);
         Limit { device: self.clone(), bytes }
     }

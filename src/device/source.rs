@@ -7,7 +7,7 @@ use include_dir::{Dir, File, include_dir};
 
 use crate::error::Result;
 use crate::io::input;
-use crate::io::limits::TYPED_BYTES;
+use crate::io::limits::TEXT_BYTES;
 
 /// The crate's own kernel files.
 static KERNELS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/cl");
@@ -99,7 +99,7 @@ impl Source {
         let path = path.as_ref();
         self.append(
             &path.to_string_lossy(),
-            &input::text(path, TYPED_BYTES)?,
+            &input::text(path, TEXT_BYTES)?,
             path.parent(),
             &mut Vec::new(),
         );
@@ -185,7 +185,7 @@ impl Source {
             .map(|folder| folder.join(name))
             .find(|path| path.is_file())
             .ok_or("there is no such file")?;
-        input::text(&path, TYPED_BYTES).map(|text| (path, text)).map_err(|error| error.to_string())
+        input::text(&path, TEXT_BYTES).map(|text| (path, text)).map_err(|error| error.to_string())
     }
 
     /// Translates the positions in a build log to files and lines. NVIDIA's compiler ignores

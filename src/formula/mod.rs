@@ -92,7 +92,7 @@ impl Formula {
     }
 
     /// A cosine ramp, which rises from 0 at time zero to 1 after `duration`, and then stays at 1.
-    pub(crate) fn rise(duration: f64) -> Self {
+    pub(crate) fn cosine_ramp(duration: f64) -> Self {
         let fraction = Self(Term::Variable(TIME)).scaled(1.0 / duration.max(f64::EPSILON), 0.0);
         let angle = fraction.combined("min", &1.0.into()).scaled(std::f64::consts::PI, 0.0);
         Self(Term::apply(Operation::operator("cos"), vec![angle.0])).scaled(-0.5, 0.5)

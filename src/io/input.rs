@@ -9,7 +9,7 @@ use encoding_rs::{Encoding, UTF_8};
 use toml_parser::lexer::TokenKind;
 
 use crate::error::{Error, Result, invalid, require};
-use crate::io::limits::{TOML_NESTING, TYPED_BYTES};
+use crate::io::limits::{TEXT_BYTES, TOML_NESTING};
 use crate::text;
 
 /// A callback for warnings about a file that is nevertheless accepted.
@@ -46,7 +46,7 @@ pub(crate) fn bytes(path: &Path, most: u64) -> Result<Vec<u8>> {
     let (file, unreadable) = (open(path)?, |cause| Error::unreadable(path, cause));
     let metadata = file.metadata().map_err(unreadable)?;
     // A pipe or a device does not report its length, and may never end.
-    let most = if metadata.is_file() { most } else { most.min(TYPED_BYTES) };
+    let most = if metadata.is_file() { most } else { most.min(TEXT_BYTES) };
     let too_large = || {
         invalid!(
             "{} is over the limit of {} for this kind of file",
@@ -107,7 +107,7 @@ pub(crate) fn lines(text: &str) -> impl Iterator<Item = (u64, &str)> {
 
 /// Rejects TOML that is nested too deeply. The parser limits brackets and the parts of a dotted key
 /// separately, and the product of the two limits overflows the stack.
-pub(crate) fn require_shallow(toml: &str) -> Result<()> {
+pub(crate) fn check_toml_depth(toml: &str) -> Result<()> {
     let (mut open_brackets, mut depth) = (Vec::new(), 0);
     for token in toml_parser::Source::new(toml).lex() {
         match token.kind() {

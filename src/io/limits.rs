@@ -1,7 +1,7 @@
 //! Limits on the size of inputs. `docs/files.md` lists them for users.
 
 /// The largest hand-written file, in bytes: a case, a descriptor, a kernel or a material.
-pub const TYPED_BYTES: u64 = 64_000_000;
+pub const TEXT_BYTES: u64 = 64_000_000;
 /// The largest mesh file, in bytes. A binary STL with [`TRIANGLES`] triangles fits.
 pub const MESH_BYTES: u64 = 2_500_001_000;
 /// The largest CSV file, and the largest decompressed array or column, in bytes.

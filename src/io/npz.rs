@@ -11,16 +11,16 @@ use ndarray_npy::{NpzWriter, ReadNpyExt, ReadableElement, WritableElement};
 use zip::ZipArchive;
 
 use crate::error::{Error, Result, invalid, require, suggestion};
-use crate::io::draft::Draft;
+use crate::io::atomic_file::AtomicFile;
 use crate::io::input;
 use crate::io::limits::DATA_BYTES;
 
 /// A writer of a compressed `.npz` file, which is written atomically.
-pub(crate) struct Npz(NpzWriter<Draft>, PathBuf);
+pub(crate) struct Npz(NpzWriter<AtomicFile>, PathBuf);
 
 impl Npz {
     pub fn create(path: &Path) -> Result<Self> {
-        Ok(Self(NpzWriter::new_compressed(Draft::create(path)?), path.to_owned()))
+        Ok(Self(NpzWriter::new_compressed(AtomicFile::create(path)?), path.to_owned()))
     }
 
     pub fn add<S: Data<Elem: WritableElement>, D: Dimension>(
@@ -43,9 +43,9 @@ impl Npz {
 }
 
 /// A reader of an `.npz` file.
-pub(crate) struct Archive(ZipArchive<File>, PathBuf);
+pub(crate) struct NpzReader(ZipArchive<File>, PathBuf);
 
-impl Archive {
+impl NpzReader {
     pub fn open(path: &Path) -> Result<Self> {
         let zip = ZipArchive::new(input::open(path)?);
         Ok(Self(zip.map_err(|cause| Error::unreadable(path, cause))?, path.to_owned()))

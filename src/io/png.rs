@@ -4,13 +4,13 @@ use std::io;
 
 pub(crate) use png::ColorType;
 
-use super::draft::Draft;
+use super::atomic_file::AtomicFile;
 use crate::error::Result;
 
 /// Encodes an image and commits its file. The samples run by rows from the top left, with the
 /// channels of each pixel together.
 pub(crate) fn write(
-    mut file: Draft,
+    mut file: AtomicFile,
     [width, height]: [u32; 2],
     color: ColorType,
     samples: &[u8],

@@ -27,13 +27,13 @@ const SLIVER_AREA: f64 = 1e-3;
 const LAST_ROUNDS: usize = 3;
 
 /// The boundary edges of a mesh, and their vertices.
-struct Boundary {
+struct OpenEdges {
     edges: Vec<[u32; 2]>,
     vertices: Vec<u32>,
     tree: KdTree,
 }
 
-impl Boundary {
+impl OpenEdges {
     fn of(mesh: &Mesh) -> Self {
         let edges: Vec<[u32; 2]> = Edges::of(mesh).boundary().map(|edge| edge.ends).collect();
         let mut vertices = edges.as_flattened().to_vec();
@@ -48,7 +48,7 @@ impl Boundary {
 impl Mesh {
     /// Returns the number of welded vertices and the number of closed T-junctions.
     pub(super) fn close_cracks(&mut self) -> (usize, usize) {
-        let (boundary, bounds) = (Boundary::of(self), self.bounds());
+        let (boundary, bounds) = (OpenEdges::of(self), self.bounds());
         let (size, distance) = (DVec3::from(bounds.size()), DVec3::from(bounds.center()).length());
         let narrowest = MIN_TOLERANCE * size.max_element();
         let widest = (ROUNDING * distance)
@@ -67,7 +67,7 @@ impl Mesh {
         // crack. They count as slivers if collapsing them closes a hole and preserves the area.
         let limits = vec![widest; collapsed.vertices.len()];
         let (collapsed_counts, _) =
-            collapsed.close_gaps(Boundary::of(&collapsed), [narrowest, widest], &limits);
+            collapsed.close_gaps(OpenEdges::of(&collapsed), [narrowest, widest], &limits);
         if (collapsed.area() - area).abs() < SLIVER_AREA * area
             && collapsed.holes().len() < self.holes().len()
         {
@@ -81,10 +81,10 @@ impl Mesh {
     /// the two sides of a thin wall stay apart if its cracks are narrower than the wall is thick.
     fn close_gaps(
         &mut self,
-        mut boundary: Boundary,
+        mut boundary: OpenEdges,
         [narrowest, widest]: [f64; 2],
         limits: &[f64],
-    ) -> ((usize, usize), Boundary) {
+    ) -> ((usize, usize), OpenEdges) {
         let (mut welded, mut split) = (0, 0);
         let narrower = std::iter::successors(Some(narrowest), |tolerance| Some(2.0 * tolerance));
         for tolerance in
@@ -92,11 +92,11 @@ impl Mesh {
         {
             let count = self.weld(&boundary, tolerance, limits);
             if count > 0 {
-                (boundary, welded) = (Boundary::of(self), welded + count);
+                (boundary, welded) = (OpenEdges::of(self), welded + count);
             }
             let count = self.split_edges(&boundary, tolerance, limits);
             if count > 0 {
-                (boundary, split) = (Boundary::of(self), split + count);
+                (boundary, split) = (OpenEdges::of(self), split + count);
             }
         }
         ((welded, split), boundary)
@@ -125,7 +125,7 @@ impl Mesh {
     }
 
     /// Welds each boundary vertex to an earlier one within the tolerance.
-    fn weld(&mut self, boundary: &Boundary, tolerance: f64, limits: &[f64]) -> usize {
+    fn weld(&mut self, boundary: &OpenEdges, tolerance: f64, limits: &[f64]) -> usize {
         let partner = |&vertex: &u32| {
             let mut near = boundary
                 .tree
@@ -146,7 +146,7 @@ impl Mesh {
     }
 
     /// Splits each boundary edge at the boundary vertices that lie within the tolerance of it.
-    fn split_edges(&mut self, boundary: &Boundary, tolerance: f64, limits: &[f64]) -> usize {
+    fn split_edges(&mut self, boundary: &OpenEdges, tolerance: f64, limits: &[f64]) -> usize {
         let junctions = |&ends: &[u32; 2]| {
             let ([from, to], end_limits) =
                 (ends.map(|end| self.position(end)), ends.map(|end| limits[end as usize]));

@@ -3,10 +3,10 @@
 use std::io::{Read, Write};
 use std::path::Path;
 
-use super::{csv_field, draft_at};
+use super::{create_at, csv_field};
 use crate::Columns;
 use crate::error::{Result, require};
-use crate::io::draft::Draft;
+use crate::io::atomic_file::AtomicFile;
 
 pub(crate) fn csv_header(columns: &[impl AsRef<str>]) -> String {
     Vec::from_iter(columns.iter().map(|name| csv_field(name.as_ref()))).join(",") + "\n"
@@ -26,10 +26,10 @@ pub(crate) fn read_csv_rows(text: impl Read, mut visit: impl FnMut(&[f64])) -> c
 impl Columns {
     /// Writes a CSV file from which the numbers read back exactly.
     pub fn write_csv(&self, path: impl AsRef<Path>) -> Result<()> {
-        self.write_csv_into(draft_at(path.as_ref())?)
+        self.write_csv_into(create_at(path.as_ref())?)
     }
 
-    pub(crate) fn write_csv_into(&self, mut draft: Draft) -> Result<()> {
+    pub(crate) fn write_csv_into(&self, mut file: AtomicFile) -> Result<()> {
         for (name, values) in self.iter() {
             let (own, rows) = (values.len(), self.rows());
             require!(own == rows, "the column `{name}` has {own} values, and the first has {rows}");
@@ -37,8 +37,8 @@ impl Columns {
         let row = |n: usize| csv_row(&Vec::from_iter(self.iter().map(|column| column.1[n])));
         let header = csv_header(&Vec::from_iter(self.iter().map(|column| column.0)));
         for line in [header].into_iter().chain((0..self.rows()).map(row)) {
-            draft.write_all(line.as_bytes()).map_err(|cause| draft.fault(cause))?;
+            file.write_all(line.as_bytes()).map_err(|cause| file.fault(cause))?;
         }
-        draft.commit()
+        file.commit()
     }
 }

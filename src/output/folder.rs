@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex};
 use super::manifest::{Manifest, parents};
 use crate::device::lock;
 use crate::error::{Error, Result, require};
-use crate::io::draft::Draft;
+use crate::io::atomic_file::AtomicFile;
 
 /// File systems take 255 bytes, and our own endings need some.
 const LONGEST_NAME: usize = 200;
@@ -30,10 +30,10 @@ pub(crate) fn file_name(name: &str) -> Result<String> {
 }
 
 /// Starts a file that a caller has named, and makes its folder.
-pub(crate) fn draft_at(path: &Path) -> Result<Draft> {
+pub(crate) fn create_at(path: &Path) -> Result<AtomicFile> {
     let made = path.parent().map_or(Ok(()), fs::create_dir_all);
     made.map_err(|cause| Error::unwritable(path, cause))?;
-    Draft::among_others(path)
+    AtomicFile::create_unique(path)
 }
 
 /// Clones share the folder, which is locked against other runs while any is alive. Of several ranks
@@ -78,13 +78,13 @@ impl Folder {
         manifest.clear()
     }
 
-    /// Removes a file and its draft, if a run wrote them.
+    /// Removes a file and its temporary, if a run wrote them.
     pub fn remove(&self, name: &str) -> Result<()> {
         let Some(manifest) = &self.manifest else { return Ok(()) };
         self.erase(name, lock(manifest).own_files(name))
     }
 
-    /// Removes this run's drafts, and perhaps its whole files, and lets it begin no more. This is
+    /// Removes this run's temporary files, and perhaps its whole files, and lets it begin no more. This is
     /// for a process that is about to end.
     pub fn abandon(&self, whole_too: bool) -> Result<()> {
         let Some(manifest) = &self.manifest else { return Ok(()) };
@@ -93,7 +93,7 @@ impl Folder {
             let path = self.path.join(name);
             self.erase(
                 name,
-                [Draft::unfinished(&path)].into_iter().chain(whole_too.then_some(path)),
+                [AtomicFile::temporary_path(&path)].into_iter().chain(whole_too.then_some(path)),
             )
         })
     }
@@ -123,14 +123,14 @@ impl Folder {
     }
 
     /// Starts a file that gets its name only when it is whole.
-    pub fn draft(&self, name: &str) -> Result<Draft> {
-        Draft::create(&self.claim(name)?)
+    pub fn create(&self, name: &str) -> Result<AtomicFile> {
+        AtomicFile::create(&self.claim(name)?)
     }
 
     /// Writes a whole file, or leaves the old one.
     pub fn write(&self, name: &str, content: &[u8]) -> Result<()> {
-        let mut draft = self.draft(name)?;
-        draft.write_all(content).map_err(|cause| draft.fault(cause))?;
-        draft.commit()
+        let mut file = self.create(name)?;
+        file.write_all(content).map_err(|cause| file.fault(cause))?;
+        file.commit()
     }
 }

@@ -10,7 +10,7 @@ use std::io::{self, Read, Write};
 use std::path::{Component, Path, PathBuf};
 
 use crate::error::{Error, Result, require};
-use crate::io::draft::Draft;
+use crate::io::atomic_file::AtomicFile;
 
 pub(super) const FILE: &str = ".schlieren-files";
 /// Fields are too large to be read again, so a fingerprint is the length and a sum of the start.
@@ -67,11 +67,12 @@ impl Manifest {
         self.fingerprints.keys()
     }
 
-    /// Of the draft and the whole file of a name, those that can be a run's.
+    /// Of the temporary and the whole file of a name, those that can be a run's.
     pub fn own_files(&self, name: &str) -> Vec<PathBuf> {
         let path = self.folder.join(name);
-        let draft = (self.fingerprints.get(name) == Some(&None)).then(|| Draft::unfinished(&path));
-        draft.into_iter().chain(self.has_written(name).then_some(path)).collect()
+        let file =
+            (self.fingerprints.get(name) == Some(&None)).then(|| AtomicFile::temporary_path(&path));
+        file.into_iter().chain(self.has_written(name).then_some(path)).collect()
     }
 
     fn has_written(&self, name: &str) -> bool {
@@ -129,8 +130,8 @@ impl Drop for Manifest {
 /// An error if writing `name` would replace a file that no run wrote.
 pub(super) fn require_free(folder: &Path, name: &str, manifest: Option<&Manifest>) -> Result<()> {
     let (path, own) = (folder.join(name), manifest.map_or(Vec::new(), |own| own.own_files(name)));
-    let draft = Draft::unfinished(&path);
-    let needed = parents(&path, name).filter(|parent| !parent.is_dir()).chain([&*path, &*draft]);
+    let file = AtomicFile::temporary_path(&path);
+    let needed = parents(&path, name).filter(|parent| !parent.is_dir()).chain([&*path, &*file]);
     for other in needed {
         require!(
             other.symlink_metadata().is_err() || own.iter().any(|own| own == other),

@@ -19,7 +19,7 @@ mod vtk;
 pub(crate) use background::Background;
 pub(crate) use collection::{Collection, WrittenSteps};
 pub(crate) use csv::{csv_header, csv_row, read_csv_rows};
-pub(crate) use folder::{Folder, draft_at, file_name};
+pub(crate) use folder::{Folder, create_at, file_name};
 pub use parquet::{HitFile, HitRow};
 pub(crate) use picture::{Axis, Curve, Map, Photo, Plot};
 pub(crate) use polylines::tracks_text;

@@ -19,9 +19,9 @@ use parquet::file::writer::{SerializedFileWriter, SerializedPageWriter, TrackedW
 use parquet::schema::parser::parse_message_type;
 use parquet::schema::types::SchemaDescriptor;
 
-use super::{Background, draft_at};
+use super::{Background, create_at};
 use crate::error::{Error, Result};
-use crate::io::draft::Draft;
+use crate::io::atomic_file::AtomicFile;
 use crate::photon::{ChannelHit, Hit};
 
 /// Both are fixed, so that the file does not depend on the size of the batches. The columns are
@@ -186,7 +186,7 @@ impl Encoder {
 /// ```
 #[must_use = "the file appears only when it is finished"]
 pub struct HitFile<R> {
-    writer: Background<SerializedFileWriter<Draft>>,
+    writer: Background<SerializedFileWriter<AtomicFile>>,
     path: PathBuf,
     encoder: Arc<Encoder>,
     waiting: Vec<RowRange<R>>,
@@ -204,11 +204,11 @@ impl<R: HitRow> HitFile<R> {
     /// `labels` has the body and the channel number of each solid for a [`Hit`], or of each channel
     /// for a [`ChannelHit`].
     pub fn create(path: impl AsRef<Path>, labels: &[(&str, i64)]) -> Result<Self> {
-        Self::in_draft(draft_at(path.as_ref())?, labels)
+        Self::in_file(create_at(path.as_ref())?, labels)
     }
 
-    pub(crate) fn in_draft(draft: Draft, labels: &[(&str, i64)]) -> Result<Self> {
-        let path = draft.path().to_owned();
+    pub(crate) fn in_file(file: AtomicFile, labels: &[(&str, i64)]) -> Result<Self> {
+        let path = file.path().to_owned();
         // Readers can skip groups only by what the rows are ordered by.
         let plain = WriterProperties::builder()
             .set_compression(Compression::ZSTD(ZstdLevel::default()))
@@ -228,7 +228,7 @@ impl<R: HitRow> HitFile<R> {
         });
         let properties = Arc::new(properties.build());
         let writer = parse_message_type(R::SCHEMA)
-            .and_then(|schema| SerializedFileWriter::new(draft, schema.into(), properties.clone()))
+            .and_then(|schema| SerializedFileWriter::new(file, schema.into(), properties.clone()))
             .map_err(|cause| fault(&path, cause))?;
         let runs = || labels.chunk_by(|a, b| a.0 == b.0);
         let labels_by_index =
@@ -269,7 +269,7 @@ impl<R: HitRow> HitFile<R> {
         let (rows, encoder) = (std::mem::take(&mut self.waiting), self.encoder.clone());
         let (encoding, path) = (thread::spawn(move || encoder.encode(&rows)), self.path.clone());
         self.missing = ROWS_PER_GROUP;
-        let write = |writer: &mut SerializedFileWriter<Draft>| {
+        let write = |writer: &mut SerializedFileWriter<AtomicFile>| {
             let stopped =
                 |_| ParquetError::General("the thread that encodes it has stopped".to_owned());
             let (columns, mut group) =

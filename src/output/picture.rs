@@ -10,7 +10,7 @@ use plotters::coord::Shift;
 use plotters::prelude::*;
 
 use crate::error::Result;
-use crate::io::draft::Draft;
+use crate::io::atomic_file::AtomicFile;
 use crate::io::png::{self, ColorType};
 use crate::photon::Picture;
 use crate::text::significant;
@@ -66,13 +66,13 @@ pub(crate) struct Map {
 }
 
 impl Map {
-    pub fn write(&self, draft: Draft) -> Result<()> {
+    pub fn write(&self, file: AtomicFile) -> Result<()> {
         let [width, height] = self.axes.each_ref().map(|(_, range)| range.end - range.start);
         let pixels = (1200.0 / width).min(720.0 / height);
         // A very slender field is widened, or it could not be seen.
         let [width, height] = [width, height].map(|side| ((side * pixels) as u32).max(120));
         render(
-            draft,
+            file,
             &self.title,
             [(LEFT + width + BAR).max(760), TOP + height + BOTTOM],
             |canvas| {
@@ -172,10 +172,10 @@ pub(crate) struct Photo {
 }
 
 impl Photo {
-    pub fn write(&self, draft: Draft) -> Result<()> {
+    pub fn write(&self, file: AtomicFile) -> Result<()> {
         let [width, height] = self.image.size.map(|side| side as u32);
         let whole = [width.max(200) + self.bar.as_ref().map_or(0, |_| BAR), TOP + height.max(200)];
-        render(draft, &self.title, whole, |canvas| {
+        render(file, &self.title, whole, |canvas| {
             let pixels =
                 self.image.pixels.iter().flat_map(|&[red, green, blue, _]| [red, green, blue]);
             blit(canvas, (0, TOP as i32), (width, height), pixels.collect())?;
@@ -216,14 +216,14 @@ pub(crate) struct Plot {
 }
 
 impl Plot {
-    pub fn write(&self, draft: Draft) -> Result<()> {
+    pub fn write(&self, file: AtomicFile) -> Result<()> {
         let height = |y: f64| if self.logarithmic { y.log10() } else { y };
         let points = || self.curves.iter().flat_map(|curve| &curve.points);
         let (across, up) = (span(points().map(|p| p[0])), span(points().map(|p| height(p[1]))));
         let ((x_label, x_unit), (y_label, y_unit)) =
             (self.axes[0].scaled(&across), self.axes[1].scaled(&up));
         let margin = 0.04 * (up.end - up.start);
-        render(draft, &self.title, [1000, 600], |canvas| {
+        render(file, &self.title, [1000, 600], |canvas| {
             let ranges = (
                 across.start / x_unit..across.end / x_unit,
                 (up.start - margin) / y_unit..(up.end + margin) / y_unit,
@@ -283,7 +283,7 @@ fn span(values: impl Iterator<Item = f64>) -> Range<f64> {
 }
 
 fn render(
-    draft: Draft,
+    file: AtomicFile,
     title: &str,
     [width, height]: [u32; 2],
     draw: impl FnOnce(&Canvas<'_>) -> Drawn,
@@ -302,8 +302,8 @@ fn render(
         canvas.draw_text(&title, &(FONT, fitting.min(22.0)).into_text_style(&canvas), (20, 12))?;
         draw(&canvas)
     };
-    paint().map_err(|cause| draft.fault(io::Error::other(cause)))?;
-    png::write(draft, [width, height], ColorType::Rgb, &pixels)
+    paint().map_err(|cause| file.fault(io::Error::other(cause)))?;
+    png::write(file, [width, height], ColorType::Rgb, &pixels)
 }
 
 #[cfg(test)]

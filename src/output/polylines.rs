@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use super::draft_at;
+use super::create_at;
 use crate::error::Result;
 use crate::photon::{Track, Vertex};
 
@@ -21,9 +21,9 @@ fn array(
 
 /// Writes photons' tracks as a VTK polyline file (`.vtp`).
 pub fn write_tracks(path: impl AsRef<Path>, tracks: &[Track]) -> Result<()> {
-    let mut draft = draft_at(path.as_ref())?;
-    draft.write_all(tracks_text(tracks).as_bytes()).map_err(|cause| draft.fault(cause))?;
-    draft.commit()
+    let mut file = create_at(path.as_ref())?;
+    file.write_all(tracks_text(tracks).as_bytes()).map_err(|cause| file.fault(cause))?;
+    file.commit()
 }
 
 pub(crate) fn tracks_text(tracks: &[Track]) -> String {

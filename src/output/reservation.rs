@@ -120,7 +120,7 @@ impl<'a> Reservation<'a> {
         others.try_for_each(|name| require_free(&self.path, name, self.manifest.as_ref()))
     }
 
-    /// The pattern itself, and the names that fit it of which there is a file or a draft.
+    /// The pattern itself, and the names that fit it of which there is a whole or a temporary file.
     fn expand(&self, pattern: &str) -> Vec<String> {
         let mut names = vec![pattern.to_owned()];
         let Some((start, end)) = pattern.split_once('*') else { return names };

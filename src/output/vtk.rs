@@ -7,10 +7,10 @@ use std::path::Path;
 use ndarray::{ArrayView4, ArrayViewD, Axis};
 use rayon::prelude::*;
 
-use super::{draft_at, escaped};
+use super::{create_at, escaped};
 use crate::error::{Result, invalid};
 use crate::field::Grid;
-use crate::io::draft::Draft;
+use crate::io::atomic_file::AtomicFile;
 
 /// Evenly spaced points, in metres.
 #[derive(Clone, Copy, Debug)]
@@ -96,11 +96,11 @@ pub fn write_vtk(
             || invalid!("`{name}` has the shape {shape:?}, and the grid has {cells:?} cells");
         views.push((*name, view.ok_or_else(misfit)?));
     }
-    write_image(draft_at(path.as_ref())?, grid, time, &views, Number::Float64)
+    write_image(create_at(path.as_ref())?, grid, time, &views, Number::Float64)
 }
 
 pub(crate) fn write_image(
-    draft: Draft,
+    file: AtomicFile,
     grid: &Grid,
     time: f64,
     arrays: &[(&str, ArrayView4<'_, f64>)],
@@ -113,7 +113,7 @@ pub(crate) fn write_image(
         number,
     });
     let image = ImageGrid { points, first, spacing, start: [0; 3] };
-    let mut file = ImageFile::create(draft, image, time, &Vec::from_iter(listed))?;
+    let mut file = ImageFile::create(file, image, time, &Vec::from_iter(listed))?;
     let encoded = arrays.iter().map(|(_, array)| {
         number.encode(&Vec::from_iter(array.permuted_axes([2, 1, 0, 3]).into_iter().copied()))
     });
@@ -122,14 +122,14 @@ pub(crate) fn write_image(
 
 /// A file whose arrays are filled side by side, a slab at a time, so that no field is held whole.
 pub(crate) struct ImageFile {
-    draft: Draft,
+    file: AtomicFile,
     /// The bytes of each array that are still to be written.
     missing: Vec<std::ops::Range<u64>>,
 }
 
 impl ImageFile {
     pub fn create(
-        mut draft: Draft,
+        mut file: AtomicFile,
         grid: ImageGrid,
         time: f64,
         arrays: &[ImageArray],
@@ -159,21 +159,21 @@ impl ImageFile {
 </ImageData>
 <AppendedData encoding="raw">_"#
         );
-        draft.write_at(0, header.as_bytes())?;
+        file.write_at(0, header.as_bytes())?;
         let (mut missing, mut end) = (Vec::new(), header.len() as u64);
         for size in sizes {
-            draft.write_at(end, &size.to_le_bytes())?;
+            file.write_at(end, &size.to_le_bytes())?;
             missing.push(end + 8..end + 8 + size);
             end += 8 + size;
         }
-        draft.write_at(end, b"\n</AppendedData>\n</VTKFile>\n")?;
-        Ok(Self { draft, missing })
+        file.write_at(end, b"\n</AppendedData>\n</VTKFile>\n")?;
+        Ok(Self { file, missing })
     }
 
     /// Adds encoded values to each array in turn: components vary fastest, then x, y and z.
     pub fn append(&mut self, slabs: &[Vec<u8>]) -> Result<()> {
         for (missing, slab) in self.missing.iter_mut().zip(slabs) {
-            self.draft.write_at(missing.start, slab)?;
+            self.file.write_at(missing.start, slab)?;
             missing.start += slab.len() as u64;
         }
         Ok(())
@@ -181,9 +181,9 @@ impl ImageFile {
 
     pub fn finish(self) -> Result<()> {
         if self.missing.iter().any(|missing| missing.start != missing.end) {
-            return Err(self.draft.fault(io::Error::other("an array does not fill the grid")));
+            return Err(self.file.fault(io::Error::other("an array does not fill the grid")));
         }
-        self.draft.commit()
+        self.file.commit()
     }
 }
 

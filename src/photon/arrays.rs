@@ -9,7 +9,7 @@ use super::history;
 use super::record::{Kinematics, NONE, PhotonRecord};
 use super::vector::split;
 use crate::error::{Result, invalid, require};
-use crate::io::sheet::{Expected, Sheet};
+use crate::io::table::{NumericTable, TableSpec};
 use crate::photon::optics::{WAVELENGTHS, require_wavelength};
 use crate::units::Dimension;
 
@@ -90,23 +90,25 @@ impl PhotonArrays {
             ["x", "y", "z", "dx", "dy", "dz", "px", "py", "pz", "wavelength", "time", "event"];
         // Ignoring these lets a run's file of hits be read back as a photon list.
         let ignored = [ignored, &["photon", "body", "channel", "history"]].concat();
-        let sheet = Sheet::read(path, Expected::columns(&COLUMNS).ignoring(&ignored), warn)?;
-        let vectors = |names: &[&str], dimension| sheet.vectors(names, dimension).map(Array2::from);
-        let polarized = COLUMNS[6..9].iter().any(|name| sheet.has(name));
+        let numbers =
+            NumericTable::read(path, TableSpec::columns(&COLUMNS).ignoring(&ignored), warn)?;
+        let vectors =
+            |names: &[&str], dimension| numbers.vectors(names, dimension).map(Array2::from);
+        let polarized = COLUMNS[6..9].iter().any(|name| numbers.has(name));
         let mut arrays = Self::new(
             vectors(&COLUMNS[..3], Dimension::LENGTH)?,
             vectors(&COLUMNS[3..6], Dimension::NUMBER)?,
             if polarized {
                 vectors(&COLUMNS[6..9], Dimension::NUMBER)?
             } else {
-                Array2::zeros((sheet.rows(), 3))
+                Array2::zeros((numbers.rows(), 3))
             },
-            sheet.quantity("wavelength", Dimension::LENGTH, None)?.into(),
+            numbers.quantity("wavelength", Dimension::LENGTH, None)?.into(),
         );
-        arrays.time = sheet.quantity("time", Dimension::TIME, Some(0.0))?.into();
-        arrays.event = sheet.events()?.into();
-        (0..sheet.rows()).try_for_each(|n| {
-            arrays.record(n, true).map(drop).map_err(|error| sheet.blame(n, error))
+        arrays.time = numbers.quantity("time", Dimension::TIME, Some(0.0))?.into();
+        arrays.event = numbers.events()?.into();
+        (0..numbers.rows()).try_for_each(|n| {
+            arrays.record(n, true).map(drop).map_err(|error| numbers.at_row(n, error))
         })?;
         Ok(arrays)
     }

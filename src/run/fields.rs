@@ -107,7 +107,7 @@ impl FieldWriter {
             if rank == lattice.cluster().ranks().rank() {
                 let (time, arrays) = (flow.grid.time(step), image.arrays.clone());
                 self.thread.submit(move |open| {
-                    let file = ImageFile::create(folder.draft(&name)?, piece, time, &arrays);
+                    let file = ImageFile::create(folder.create(&name)?, piece, time, &arrays);
                     file.map(|file| open.image = Some(file))
                 })?;
             }
@@ -159,7 +159,7 @@ impl FieldWriter {
     pub fn draw(&mut self, map: Map, name: String) -> Result<()> {
         let folder = self.folder.clone();
         match folder.is_ours() {
-            true => self.thread.submit(move |_| map.write(folder.draft(&name)?)),
+            true => self.thread.submit(move |_| map.write(folder.create(&name)?)),
             false => Ok(()),
         }
     }

@@ -100,7 +100,7 @@ pub(super) fn run(
     if flow.tracers.is_some() {
         let doses = simulation.doses()?;
         if folder.is_ours() && !doses.tracers().is_empty() {
-            tracer_columns(&doses, &flow.grid).write_csv_into(folder.draft(TRACERS)?)?;
+            tracer_columns(&doses, &flow.grid).write_csv_into(folder.create(TRACERS)?)?;
             plots::draw_doses(&doses, &setup.title, folder)?;
         }
     }

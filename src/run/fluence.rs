@@ -37,10 +37,10 @@ pub(super) fn write(
     write_arrays(scoring, &arrays, folder)?;
     // Each gate is a component.
     let views = Vec::from_iter(arrays.iter().map(|(name, array)| (name.as_str(), array.view())));
-    write_image(folder.draft(IMAGE)?, &scoring.grid, 0.0, &views, Number::Float32)?;
+    write_image(folder.create(IMAGE)?, &scoring.grid, 0.0, &views, Number::Float32)?;
     match title.zip(results.fluence_rate.as_ref()) {
         Some((title, rate)) => {
-            picture(&scoring.grid, &rate.value, title).write(folder.draft(PICTURE)?)
+            picture(&scoring.grid, &rate.value, title).write(folder.create(PICTURE)?)
         }
         None => Ok(()),
     }

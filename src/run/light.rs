@@ -71,12 +71,12 @@ pub(super) fn run(
     };
     if light.keeps_hits {
         simulation.sink_mut().hits =
-            Some(HitFile::in_draft(folder.draft(HITS)?, &labels(|_| true))?);
+            Some(HitFile::in_file(folder.create(HITS)?, &labels(|_| true))?);
     }
     if light.keeps_channels {
         let channels = labels(|solid| solid.index.is_some());
         simulation.sink_mut().channel_hits =
-            Some(HitFile::in_draft(folder.draft(CHANNELS)?, &channels)?);
+            Some(HitFile::in_file(folder.create(CHANNELS)?, &channels)?);
     }
     let traced = simulation.trace().map(drop);
     // After an error the unfinished files go now, before the report lists what there is.
@@ -98,8 +98,8 @@ fn write_results(
     if let Some(plot) =
         light.draws_pictures.then(|| arrival_times(&results.arrivals, title)).flatten()
     {
-        plot.write(folder.draft(ARRIVAL_TIMES)?)?;
-        arrival_map(&results.arrival_map, title).write(folder.draft(ARRIVAL_MAP)?)?;
+        plot.write(folder.create(ARRIVAL_TIMES)?)?;
+        arrival_map(&results.arrival_map, title).write(folder.create(ARRIVAL_MAP)?)?;
     }
     if let Some(tracks) = &results.tracks {
         folder.write(TRACKS, tracks_text(tracks).as_bytes())?;
@@ -119,7 +119,7 @@ fn write_results(
         histogram.save(folder.claim(HISTOGRAM)?)?;
     }
     let likelihood = results.likelihood.as_ref();
-    likelihood.map_or(Ok(()), |columns| columns.write_csv_into(folder.draft(LIKELIHOOD)?))
+    likelihood.map_or(Ok(()), |columns| columns.write_csv_into(folder.create(LIKELIHOOD)?))
 }
 
 /// The files are numbered if they are one frame of a series.

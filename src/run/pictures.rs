@@ -5,7 +5,7 @@ use ndarray::{Array2, ArrayD, Axis as Along, Zip};
 use crate::error::{Result, invalid};
 use crate::lattice::Region;
 use crate::output::{Axis, Folder, Map};
-use crate::setup::flow::{FlowSetup, OutputField, Part, Plane, Quantity, Statistic};
+use crate::setup::flow::{FlowSetup, OutputField, Plane, Quantity, Statistic, VectorPart};
 use crate::simulation::{Simulation, Sink};
 use crate::text::figure;
 
@@ -42,7 +42,7 @@ pub(super) fn draw<S: Sink>(
     }
     let name = &field.name;
     let (quantity, is_signed) = match field.quantity {
-        Quantity::Velocity => (Axis::new(name, "m/s"), field.part != Part::Magnitude),
+        Quantity::Velocity => (Axis::new(name, "m/s"), field.part != VectorPart::Magnitude),
         Quantity::Pressure if gauge == 0.0 => (Axis::new(name, "Pa"), true),
         Quantity::Pressure => (Axis::new(&format!("{name} above {gauge} Pa"), "Pa"), true),
         Quantity::Scalar(n) => {
@@ -93,6 +93,6 @@ pub(super) fn draw_cells<S: Sink>(
     folder: &Folder,
 ) -> Result<()> {
     cell_planes(flow).into_iter().try_for_each(|(name, plane)| {
-        draw(simulation, flow, &OutputField::solid(), plane, title)?.write(folder.draft(&name)?)
+        draw(simulation, flow, &OutputField::solid(), plane, title)?.write(folder.create(&name)?)
     })
 }

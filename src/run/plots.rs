@@ -50,14 +50,14 @@ pub(super) fn draw_series(
             shown.zip(curves).map(|(k, points)| Curve { name: columns[k].clone(), points });
         let title = format!("{title}; {}", flow.bodies[monitor.body].name);
         over_time(title, quantity, curves.collect())
-            .write(folder.draft(&monitor.file_name("png"))?)?;
+            .write(folder.create(&monitor.file_name("png"))?)?;
     }
     let Some(totals) = sink.series.get(FlowSetup::TOTALS_FILE) else { return Ok(()) };
     for ((name, unit), points) in TOTALS.into_iter().zip(totals.curves(&[1, 2], [0.0, end])?) {
         let (quantity, curve) =
             (Axis::new(&name.replace('_', " "), unit), Curve { name: name.to_owned(), points });
         over_time(title.to_owned(), quantity, vec![curve])
-            .write(folder.draft(&totals_name(name))?)?;
+            .write(folder.create(&totals_name(name))?)?;
     }
     Ok(())
 }
@@ -68,5 +68,5 @@ pub(super) fn draw_doses(doses: &Doses, title: &str, folder: &Folder) -> Result<
     let points = shares.filter_map(|share| Some([doses.quantile(share)?, share])).collect();
     let axes = [Axis::new("dose, in SI", ""), Axis::new("share of the flow with less", "")];
     let curves = vec![Curve { name: "tracers".to_owned(), points }];
-    Plot { title: title.to_owned(), axes, logarithmic: false, curves }.write(folder.draft(DOSES)?)
+    Plot { title: title.to_owned(), axes, logarithmic: false, curves }.write(folder.create(DOSES)?)
 }

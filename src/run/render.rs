@@ -10,7 +10,7 @@ use crate::device::Device;
 use crate::error::{Result, require};
 use crate::io::input;
 use crate::mesh::Shape;
-use crate::output::{Axis, Photo, draft_at};
+use crate::output::{Axis, Photo, create_at};
 use crate::photon::{
     Body, Camera, ChannelHit, Daq, Material, Part, Photons, Readout, Renderer, Scene,
 };
@@ -34,13 +34,13 @@ impl Case {
             "{} is an input of the case, and would be lost; choose another name",
             path.display()
         );
-        draw(setup, device, setup.view.event_display)?.write(draft_at(path)?)
+        draw(setup, device, setup.view.event_display)?.write(create_at(path)?)
     }
 }
 
 pub(super) fn draw(setup: &Setup, device: &Device, display: Option<EventDisplay>) -> Result<Photo> {
     let (view, at) = (&setup.view, &setup.view.location);
-    let _budget = setup.memory.map(|bytes| device.limit_memory_for_now(bytes));
+    let _budget = setup.memory.map(|bytes| device.limit_memory_scoped(bytes));
     let scene = match (&setup.light, display) {
         (Some(light), Some(_)) => build_scene(light, device, None)?,
         (Some(light), None) => light.location.wrap(light.scene.hollow().build(device))?,

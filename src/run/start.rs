@@ -108,7 +108,7 @@ impl<'a> Run<'a> {
             }
             drop(simulation);
             if draws_bodies {
-                render::draw(setup, &device, None)?.write(folder.draft(BODIES)?)?;
+                render::draw(setup, &device, None)?.write(folder.create(BODIES)?)?;
             }
             Ok(folder.names().iter().map(|name| path.join(name)).collect())
         };

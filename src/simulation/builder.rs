@@ -8,7 +8,7 @@ use std::time::Instant;
 use serde_json::{Value as Json, json};
 
 use super::checkpoint::Resumed;
-use super::flow::{FlowState, Placement};
+use super::flow::{Deployment, FlowState};
 use super::in_memory::InMemory;
 use super::light::{CoupledFlow, LightState};
 use super::log::{Log, Topic, Warnings};
@@ -108,16 +108,17 @@ impl<S: Sink> SimulationBuilder<S> {
                 (Some(resumed), series)
             }
         };
-        let limit = |bytes| cluster.distinct().map(move |own| own.limit_memory_for_now(bytes));
+        let limit = |bytes| cluster.distinct().map(move |own| own.limit_memory_scoped(bytes));
         let _budgets = setup.memory.into_iter().flat_map(limit).collect();
         let log = &mut warnings.log(Topic::SetUp, &mut sink);
         describe(&setup, &cluster, log);
 
         let needs_light = options.will_run && resumed.is_none();
         let is_seen = setup.light.as_ref().is_some_and(|light| !light.flow_fields.is_empty());
-        let placement = Placement { cluster: &cluster, shares: &setup.shares, is_seen };
+        let deployment = Deployment { cluster: &cluster, shares: &setup.shares, is_seen };
         let restart = resumed.map(|resumed| resumed.restart);
-        let flow = setup.flow.as_ref().map(|flow| FlowState::build(flow, &placement, restart, log));
+        let flow =
+            setup.flow.as_ref().map(|flow| FlowState::build(flow, &deployment, restart, log));
         let mut flow = flow.transpose()?;
         let coupled = flow.as_mut().map(|flow| CoupledFlow {
             scales: flow.setup.grid.scales,
@@ -138,7 +139,7 @@ impl<S: Sink> SimulationBuilder<S> {
 fn describe(setup: &Setup, cluster: &Cluster, log: &mut Log<'_>) {
     log.fact("case", &setup.title);
     cluster.devices().iter().for_each(|device| log.fact("device", device.info()));
-    cluster.devices()[0].cache_fault().iter().for_each(|fault| log.fact("cache", fault));
+    cluster.devices()[0].cache_warning().iter().for_each(|fault| log.fact("cache", fault));
     if let count @ 2.. = cluster.ranks().count() {
         log.fact("ranks", format_args!("{count}; the device and the memory are the first's"));
     }

@@ -10,7 +10,7 @@ use super::state::{Simulation, lacks};
 use crate::Columns;
 use crate::error::{Result, invalid, require, suggestion};
 use crate::lattice::{Doses, Lattice, Region, Scales};
-use crate::output::{ImageFile, draft_at};
+use crate::output::{ImageFile, create_at};
 use crate::setup::flow::{FlowSetup, OutputField, names};
 
 impl<S: Sink> Simulation<S> {
@@ -99,7 +99,7 @@ impl<S: Sink> Simulation<S> {
                 chosen.push(find_field(&known, name, &flow.lattice)?);
             }
             let image = FieldImage::whole(&setup, &flow.lattice, &chosen, 1);
-            let create = || ImageFile::create(draft_at(path)?, image.grid, time, &image.arrays);
+            let create = || ImageFile::create(create_at(path)?, image.grid, time, &image.arrays);
             let mut file = ranks.agree(ranks.leads().then(create).transpose())?;
             image.read(&setup, &mut flow.lattice, &[(0, image.grid)], |slabs| {
                 file.iter_mut().try_for_each(|file| file.append(&slabs))

@@ -22,7 +22,7 @@ pub(in crate::case) fn reference(
 pub(in crate::case) fn table_schema<D: Definition>(definitions: &mut Definitions) -> Json {
     let property = |key: &KeyInfo| {
         let mut property = (key.schema)(definitions);
-        // Draft 7 ignores whatever stands beside a reference.
+        // AtomicFile 7 ignores whatever stands beside a reference.
         if property.get("$ref").is_some() {
             property = json!({ "allOf": [property] });
         }

@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::scalars::ScalarUnits;
-use crate::case::body::{Geometry, SpinForm, SpinOrRate};
+use crate::case::body::{BodyGeometry, SpinForm, SpinOrRate};
 use crate::case::definition::Value;
 use crate::error::Result;
 use crate::io::limits::TRIANGLES;
@@ -13,7 +13,7 @@ use crate::setup::require_at;
 use crate::units::Dimension;
 
 pub(super) fn read_body(
-    body: &Geometry<'_>,
+    body: &BodyGeometry<'_>,
     grid: &FlowGrid,
     units: &ScalarUnits<'_>,
     faces: &[FaceSetup],

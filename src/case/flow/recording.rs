@@ -119,7 +119,7 @@ fn read_fields(
 }
 
 fn read_plane(value: Value<'_, Plane>, grid: &FlowGrid) -> Result<flow::Plane> {
-    require_at!(value, grid.dimensions() == 3, "a flow in a plane is its own slice");
+    require_at!(value, grid.dimensions() == 3, "a 2D flow is its own slice");
     let table = value.table()?;
     let keys = [table.x(), table.y(), table.z()].into_iter().enumerate();
     let given: Vec<_> = keys.filter_map(|(axis, key)| Some((axis, key.get()?))).collect();

@@ -12,7 +12,7 @@ use super::recording::{Average, FlowOutput, Interval, Probe, read_output, read_p
 use super::scalars::{Scalar, ScalarUnits};
 use super::stop::{Stop, read_stop};
 use super::tracers::{Tracers, read_tracers};
-use crate::case::body::Geometry;
+use crate::case::body::BodyGeometry;
 use crate::case::context::Context;
 use crate::case::definition::{Quantity, Table, Vector, table};
 use crate::coupling::{ABSORBED_POWER, FLUENCE_RATE};
@@ -100,7 +100,7 @@ table! {
 pub(in crate::case) fn read_flow(
     context: &Context<'_>,
     table: Table<'_, Flow>,
-    geometry: &[Geometry<'_>],
+    geometry: &[BodyGeometry<'_>],
     has_light: bool,
 ) -> Result<FlowSetup> {
     let viscosity = table.viscosity()?.positive(Dimension::DIFFUSIVITY)?;
@@ -179,7 +179,7 @@ fn read_grid(table: Table<'_, Flow>) -> Result<(FlowGrid, f64, f64)> {
     let origin = table.origin().read(|point| point.vector_on(&grid, Dimension::LENGTH))?;
     grid.scales = grid.scales.origin(origin.unwrap_or_default());
     if let Some(depth) = table.depth().get() {
-        require_at!(depth, grid.dimensions() == 2, "only a flow in a plane has a depth");
+        require_at!(depth, grid.dimensions() == 2, "only a 2D flow has a depth");
         grid.scales = grid.scales.depth(depth.positive(Dimension::LENGTH)?);
     }
     Ok((grid, speed, mach))

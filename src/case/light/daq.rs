@@ -5,7 +5,7 @@ use super::scoring::{Bins, read_bins};
 use crate::case::context::Context;
 use crate::case::definition::{Count, Quantity, Value, Vector, table};
 use crate::error::{Result, invalid};
-use crate::io::sheet::{Expected, Sheet};
+use crate::io::table::{NumericTable, TableSpec};
 use crate::photon::{self, ChannelHit};
 use crate::setup::light::LikelihoodSetup;
 use crate::setup::require_at;
@@ -127,11 +127,11 @@ pub(super) fn read_likelihood(
     let file = table.observed()?;
     let event = table.event().value(|event| event.count(0..=u32::MAX.into()))?;
     let columns = ["event", "take", "channel", "index", "time", "charge"];
-    let sheet =
-        context.sheet(file, Expected::columns(&columns).passing_over(&["body", "history"]))?;
-    let observed = file.location.wrap(observed_hits(&sheet, event, charge.is_some()))?;
+    let numbers =
+        context.numeric_table(file, TableSpec::columns(&columns).skipping(&["body", "history"]))?;
+    let observed = file.location.wrap(observed_hits(&numbers, event, charge.is_some()))?;
     require_at!(file, !observed.is_empty(), "the file has no hit of event {event}");
-    let (location, is_indexed) = (value.location.clone(), sheet.has("index"));
+    let (location, is_indexed) = (value.location.clone(), numbers.has("index"));
     Ok(LikelihoodSetup { location, window, observed, is_indexed })
 }
 
@@ -141,18 +141,22 @@ fn read_window(value: Value<'_, Window>, dimension: Dimension) -> Result<[f64; 3
 }
 
 /// The first take of one event.
-fn observed_hits(sheet: &Sheet, event: u64, needs_charge: bool) -> Result<Vec<ChannelHit>> {
-    let events = sheet.events()?;
-    let channel = if sheet.has("index") { "index" } else { "channel" };
-    let channels = sheet.quantity(channel, Dimension::NUMBER, None)?;
-    let times = sheet.quantity("time", Dimension::TIME, None)?;
-    let takes = sheet.quantity("take", Dimension::NUMBER, Some(0.0))?;
-    let charges = sheet.quantity("charge", Dimension::NUMBER, (!needs_charge).then_some(1.0))?;
+fn observed_hits(
+    numbers: &NumericTable,
+    event: u64,
+    needs_charge: bool,
+) -> Result<Vec<ChannelHit>> {
+    let events = numbers.events()?;
+    let channel = if numbers.has("index") { "index" } else { "channel" };
+    let channels = numbers.quantity(channel, Dimension::NUMBER, None)?;
+    let times = numbers.quantity("time", Dimension::TIME, None)?;
+    let takes = numbers.quantity("take", Dimension::NUMBER, Some(0.0))?;
+    let charges = numbers.quantity("charge", Dimension::NUMBER, (!needs_charge).then_some(1.0))?;
     let hit = |row: usize| match channels[row].fract() == 0.0 && channels[row] >= 0.0 {
         true => Ok(ChannelHit::new(channels[row] as usize, times[row] as f32, charges[row] as f32)),
-        false => Err(sheet.blame(row, invalid!("a channel is a whole number from 0 on"))),
+        false => Err(numbers.at_row(row, invalid!("a channel is a whole number from 0 on"))),
     };
     let rows =
-        (0..sheet.rows()).filter(|&row| u64::from(events[row]) == event && takes[row] == 0.0);
+        (0..numbers.rows()).filter(|&row| u64::from(events[row]) == event && takes[row] == 0.0);
     rows.map(hit).collect()
 }

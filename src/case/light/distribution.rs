@@ -3,7 +3,7 @@
 use crate::case::context::Context;
 use crate::case::definition::{Pairs, Quantity, Table, Value, either, table};
 use crate::error::{Result, require};
-use crate::io::sheet::{Expected, Sheet};
+use crate::io::table::{NumericTable, TableSpec};
 use crate::photon;
 use crate::units::{Dimension, Unit};
 
@@ -74,8 +74,9 @@ fn read_density(
             Dimension::TIME => "time",
             _ => "charge",
         };
-        let sheet = context.sheet(file, Expected::columns(&["value", own, "density"]))?;
-        file.location.wrap(densities(&sheet, own, dimension)).map(photon::Distribution::table)
+        let numbers =
+            context.numeric_table(file, TableSpec::columns(&["value", own, "density"]))?;
+        file.location.wrap(densities(&numbers, own, dimension)).map(photon::Distribution::table)
     } else if let Some(decay) = table.decay().get() {
         table.allow_only("a decay", &["decay", "after"])?;
         let after = table.after().value(quantity)?;
@@ -94,14 +95,14 @@ fn read_density(
     }
 }
 
-fn densities(sheet: &Sheet, own: &str, dimension: Dimension) -> Result<Vec<(f64, f64)>> {
+fn densities(numbers: &NumericTable, own: &str, dimension: Dimension) -> Result<Vec<(f64, f64)>> {
     require!(
-        !(sheet.has(own) && sheet.has("value")),
+        !(numbers.has(own) && numbers.has("value")),
         "{} has both `value` and `{own}`",
-        sheet.path().display()
+        numbers.path().display()
     );
-    let values = sheet.quantity(if sheet.has(own) { own } else { "value" }, dimension, None)?;
+    let values = numbers.quantity(if numbers.has(own) { own } else { "value" }, dimension, None)?;
     // Only the shape counts, so the density may have any unit.
-    let unit = sheet.unit("density").unwrap_or(Unit::si(Dimension::NUMBER));
-    Ok(values.into_iter().zip(sheet.measured("density", unit)?).collect())
+    let unit = numbers.unit("density").unwrap_or(Unit::si(Dimension::NUMBER));
+    Ok(values.into_iter().zip(numbers.measured("density", unit)?).collect())
 }

@@ -7,7 +7,7 @@ use crate::case::definition::{Value, Vector, table};
 use crate::error::Result;
 use crate::io::input;
 use crate::io::limits::DATA_BYTES;
-use crate::io::npz::{Archive, Npy};
+use crate::io::npz::{Npy, NpzReader};
 use crate::setup::flow::FlowSetup;
 use crate::setup::light::UserField;
 use crate::setup::require_at;
@@ -76,7 +76,7 @@ pub(super) fn read_field(
     let values = match context.input(file)? {
         Input::File(path) if input::extension(&path) == "npz" => {
             let array = table.array().or(name, Value::text)?;
-            Archive::open(&path).and_then(|mut all| all.npy(array, DATA_BYTES)?.numbers())
+            NpzReader::open(&path).and_then(|mut all| all.npy(array, DATA_BYTES)?.numbers())
         }
         Input::File(path) => is_alone().map(|()| Npy::read(&path).and_then(|own| own.numbers()))?,
         Input::Memory(Data::Array(array)) => is_alone().map(|()| Ok(array.clone()))?,

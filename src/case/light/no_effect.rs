@@ -1,13 +1,13 @@
 //! Warnings for keys of materials and surfaces that are valid, and that in this case have no effect.
 
-use super::scene::{OpticalTables, Optics};
+use super::scene::{Optics, OpticsTables};
 use crate::case::context::Context;
 use crate::error::Result;
 use crate::photon::Emission;
 
 pub(super) fn review_optics(
     context: &Context<'_>,
-    tables: &OpticalTables<'_>,
+    tables: &OpticsTables<'_>,
     optics: &Optics<'_>,
     emission: &Emission,
 ) -> Result<()> {

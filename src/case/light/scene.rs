@@ -3,7 +3,7 @@
 use super::fields::{Field, Variables, read_field};
 use super::materials::{Material, read_material};
 use super::surfaces::{Surface, read_surface};
-use crate::case::body::Geometry;
+use crate::case::body::BodyGeometry;
 use crate::case::context::Context;
 use crate::case::definition::{Key, Named, Value};
 use crate::error::Result;
@@ -13,7 +13,7 @@ use crate::setup::light::{SEGMENTS, UserField};
 use crate::setup::require_at;
 
 /// What light uses from outside `[light]`.
-pub(in crate::case) struct OpticalTables<'a> {
+pub(in crate::case) struct OpticsTables<'a> {
     pub materials: Key<'a, Named<Material>>,
     pub surfaces: Key<'a, Named<Surface>>,
     pub fields: Key<'a, Named<Field>>,
@@ -33,7 +33,7 @@ pub(super) struct Optics<'a> {
 impl<'a> Optics<'a> {
     pub fn read(
         context: &Context<'_>,
-        tables: &OpticalTables<'a>,
+        tables: &OpticsTables<'a>,
         flow: Option<&FlowSetup>,
     ) -> Result<Self> {
         let mut variables = Variables::new(flow);
@@ -58,7 +58,7 @@ impl<'a> Optics<'a> {
         name.choice("material", &self.materials)
     }
 
-    pub fn body(&self, geometry: &Geometry<'_>) -> Result<Body> {
+    pub fn body(&self, geometry: &BodyGeometry<'_>) -> Result<Body> {
         let mut body = Body::new(geometry.name);
         for (shape, keys) in &geometry.parts {
             let segments = if shape.is_round() {

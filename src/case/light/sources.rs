@@ -1,7 +1,7 @@
 //! `[light.source.*]`.
 
 use super::distribution::{Distribution, DistributionForm, read_distribution, uniform_ends};
-use crate::case::body::Geometry;
+use crate::case::body::BodyGeometry;
 use crate::case::context::{Context, Input, wrong_data};
 use crate::case::data::Data;
 use crate::case::definition::{Count, Quantity, Table, Value, Vector, either, table, words};
@@ -110,7 +110,7 @@ type Emitted = (Emission, [f64; 3]);
 struct Reader<'a> {
     context: &'a Context<'a>,
     table: Table<'a, Source>,
-    bodies: &'a [Geometry<'a>],
+    bodies: &'a [BodyGeometry<'a>],
     /// Whether a light map places the source.
     is_mapped: bool,
 }
@@ -118,7 +118,7 @@ struct Reader<'a> {
 pub(super) fn read_source(
     context: &Context<'_>,
     value: Value<'_, Source>,
-    bodies: &[Geometry<'_>],
+    bodies: &[BodyGeometry<'_>],
     is_mapped: bool,
 ) -> Result<SourceSetup> {
     let table = value.table()?;

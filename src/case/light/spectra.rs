@@ -4,7 +4,7 @@ use super::distribution::{Distribution, read_distribution};
 use crate::case::context::{Context, TableFile, length_unit};
 use crate::case::definition::{Key, Pairs, Quantity, Table, Value, either, table};
 use crate::error::{Result, invalid};
-use crate::io::sheet::{Expected, Sheet};
+use crate::io::table::{NumericTable, TableSpec};
 use crate::photon;
 use crate::setup::require_at;
 use crate::text::figure;
@@ -73,34 +73,35 @@ pub(super) fn read_columns<const N: usize>(
     properties: [Property<'_>; N],
 ) -> Result<[Option<photon::Spectrum>; N]> {
     let (file, names) = (table.file()?, properties.map(|own| own.0.name));
-    let sheet = context.sheet(file, Expected::columns(&[&["wavelength"], &names[..]].concat()))?;
+    let numbers =
+        context.numeric_table(file, TableSpec::columns(&[&["wavelength"], &names[..]].concat()))?;
     require_at!(
         file,
-        names.iter().any(|name| sheet.has(name)),
+        names.iter().any(|name| numbers.has(name)),
         "the file has none of the columns `{}`",
         names.join("`, `")
     );
     let lengths = properties.iter().filter(|own| own.1 == Dimension::LENGTH).map(|own| own.0.name);
-    let length = length_unit(table, &sheet, &lengths.collect::<Vec<_>>())?;
+    let length = length_unit(table, &numbers, &lengths.collect::<Vec<_>>())?;
     let mut spectra = [const { None }; N];
     for (spectrum, (Key { name, .. }, dimension)) in spectra.iter_mut().zip(properties) {
         let unit = if dimension == Dimension::LENGTH { length } else { Unit::si(dimension) };
-        let column = sheet.has(name).then(|| column(&sheet, name, unit));
+        let column = numbers.has(name).then(|| column(&numbers, name, unit));
         *spectrum = file.location.wrap(column.transpose())?;
     }
     Ok(spectra)
 }
 
-fn column(sheet: &Sheet, name: &str, unit: Unit) -> Result<photon::Spectrum> {
-    let wavelengths = sheet.measured("wavelength", Unit::parse("nm")?)?;
+fn column(numbers: &NumericTable, name: &str, unit: Unit) -> Result<photon::Spectrum> {
+    let wavelengths = numbers.measured("wavelength", Unit::parse("nm")?)?;
     // Below the X-rays, it is more likely that the numbers are µm or m.
-    let shortest = if sheet.unit("wavelength").is_some() { 1e-12 } else { 1e-9 };
+    let shortest = if numbers.unit("wavelength").is_some() { 1e-12 } else { 1e-9 };
     if let Some(row) = wavelengths.iter().position(|length| !(shortest..=0.01).contains(length)) {
         let nanometres = figure(wavelengths[row] * 1e9);
-        return Err(sheet.blame(row, invalid!("{nanometres} nm is not a wavelength of light; put its unit in the header, as in `wavelength (um)`")));
+        return Err(numbers.at_row(row, invalid!("{nanometres} nm is not a wavelength of light; put its unit in the header, as in `wavelength (um)`")));
     }
-    let table = photon::Spectrum::table(wavelengths.into_iter().zip(sheet.measured(name, unit)?));
-    table.map_err(|error| error.within(sheet.path().display()))
+    let table = photon::Spectrum::table(wavelengths.into_iter().zip(numbers.measured(name, unit)?));
+    table.map_err(|error| error.within(numbers.path().display()))
 }
 
 pub(super) fn read_delay(

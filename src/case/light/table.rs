@@ -3,10 +3,10 @@
 use super::cameras::{Camera, read_camera};
 use super::daq::{Daq, Histogram, Likelihood, read_daq, read_histogram, read_likelihood};
 use super::no_effect::review_optics;
-use super::scene::{OpticalTables, Optics};
+use super::scene::{Optics, OpticsTables};
 use super::scoring::{Grid, Map, Tracks, default_grid, read_grid, read_map, read_tracks};
 use super::sources::{Source, read_source, total_power};
-use crate::case::body::Geometry;
+use crate::case::body::BodyGeometry;
 use crate::case::context::Context;
 use crate::case::definition::{Count, Quantity, Table, Value, Vector, either, table, words};
 use crate::error::Result;
@@ -102,8 +102,8 @@ words!(impl Timing { Group = "group", Phase = "phase" });
 pub(in crate::case) fn read_light(
     context: &Context<'_>,
     value: Value<'_, Light>,
-    tables: &OpticalTables<'_>,
-    bodies: &[Geometry<'_>],
+    tables: &OpticsTables<'_>,
+    bodies: &[BodyGeometry<'_>],
     flow: Option<&FlowSetup>,
 ) -> Result<LightSetup> {
     let table = value.table()?;
@@ -150,7 +150,7 @@ pub(in crate::case) fn read_light(
         let power = source.power().get().filter(|_| scoring.is_none());
         context.warn_of_no_effect(power, "it scales only a grid; add [light.grid]");
     }
-    let channels = |body: &Geometry<'_>| {
+    let channels = |body: &BodyGeometry<'_>| {
         body.placements.as_ref().map_or(vec![0], |all| all.iter().map(|own| own.1).collect())
     };
     Ok(LightSetup {
@@ -184,7 +184,7 @@ const EVERY_IS_UNUSED: &str = "this is for cameras that watch a flow, and for a 
 fn read_scene(
     table: Table<'_, Light>,
     optics: &Optics<'_>,
-    bodies: &[Geometry<'_>],
+    bodies: &[BodyGeometry<'_>],
     filled: Option<(&FlowSetup, Value<'_, String>)>,
 ) -> Result<SceneBuilder> {
     let timing = table.timing().word()?;

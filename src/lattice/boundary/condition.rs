@@ -96,7 +96,7 @@ impl Boundary {
 
     /// Ramps the velocity or the pressure up from zero over this many steps, as half a cosine.
     pub fn ramp(mut self, steps: f64) -> Self {
-        let (rise, values) = (Formula::rise(steps), &mut self.values);
+        let (rise, values) = (Formula::cosine_ramp(steps), &mut self.values);
         for formula in values.velocity.iter_mut().chain([&mut values.pressure]) {
             *formula = formula.times(&rise);
         }

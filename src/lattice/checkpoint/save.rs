@@ -8,7 +8,7 @@ use super::checksum::{ChecksumPiece, ChecksumWriter, combined_checksum};
 use super::format::CheckpointHeader;
 use super::sections::{FileSection, chunks_of, copy_launch, identity, sections};
 use crate::error::{Error, Result};
-use crate::io::draft::Draft;
+use crate::io::atomic_file::AtomicFile;
 use crate::lattice::measure::{self, TimeAverages};
 use crate::lattice::partition::Block;
 use crate::lattice::step::LevelView;
@@ -40,19 +40,19 @@ pub fn save(
     }
 
     let ranks = view.partition.ranks();
-    let draft = ranks.leads().then(|| {
-        let mut draft = Draft::create(path)?;
-        draft.write_at(0, &head).map(|()| draft)
+    let file = ranks.leads().then(|| {
+        let mut file = AtomicFile::create(path)?;
+        file.write_at(0, &head).map(|()| file)
     });
-    let draft = ranks.agree(draft.transpose())?;
+    let file = ranks.agree(file.transpose())?;
     let start = ranks.concat(vec![head.len() as u64])?[0];
     let mut pieces =
         ranks.concat(ranks.agree(write_blocks(view.blocks, averages, path, start))?)?;
     pieces.push([0, start, crc32fast::hash(&head).into()]);
-    ranks.agree(draft.map_or(Ok(()), |mut draft| {
+    ranks.agree(file.map_or(Ok(()), |mut file| {
         let end = pieces.iter().map(|piece| piece[1]).sum();
-        draft.write_at(end, &combined_checksum(pieces).to_le_bytes())?;
-        draft.commit_to_disk()
+        file.write_at(end, &combined_checksum(pieces).to_le_bytes())?;
+        file.commit_to_disk()
     }))
 }
 
@@ -63,7 +63,8 @@ fn write_blocks(
     start: u64,
 ) -> Result<Vec<ChecksumPiece>> {
     let unwritable = |cause| Error::unwritable(path, cause);
-    let file = File::options().write(true).open(Draft::unfinished(path)).map_err(unwritable)?;
+    let file =
+        File::options().write(true).open(AtomicFile::temporary_path(path)).map_err(unwritable)?;
     let (mut writer, mut pieces) = (BufWriter::with_capacity(1 << 20, &file), Vec::new());
     for (n, block) in blocks.iter().enumerate() {
         for (offset, section) in sections(blocks, averages, n, start) {

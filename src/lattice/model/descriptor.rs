@@ -7,7 +7,7 @@ use serde::Deserialize;
 use crate::Formula;
 use crate::error::{Result, invalid, require, suggestion};
 use crate::io::input;
-use crate::io::limits::TYPED_BYTES;
+use crate::io::limits::TEXT_BYTES;
 
 macro_rules! builtin {
     ($($name:literal),*) => {
@@ -64,13 +64,13 @@ impl Descriptor {
     /// Reads a descriptor file.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        Self::parse(&input::text(path, TYPED_BYTES)?).map_err(|error| error.within(path.display()))
+        Self::parse(&input::text(path, TEXT_BYTES)?).map_err(|error| error.within(path.display()))
     }
 
     /// Reads the text of a descriptor file: a `name`, and a `[[shell]]` with a `weight` and its
     /// `velocities` for each speed.
     pub fn parse(text: &str) -> Result<Self> {
-        input::require_shallow(text)?;
+        input::check_toml_depth(text)?;
         let file: DescriptorFile =
             toml::from_str(text).map_err(|fault| invalid!("{}", fault.to_string().trim()))?;
         let mut listed: Vec<(Vec<i32>, f64)> = Vec::new();

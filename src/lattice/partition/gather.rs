@@ -103,7 +103,7 @@ impl Gather<'_> {
                 inbound.push((rank, 2, bytemuck::cast_slice_mut(room)));
             }
         }
-        ranks.trade(outbound, inbound)
+        ranks.exchange(outbound, inbound)
     }
 
     /// Sums the sampler's results over the grid. The devices add up parts of rows, and the host

@@ -194,7 +194,7 @@ fn deliver(ranks: &Ranks, channels: &mut [HaloChannel]) -> Result<()> {
             }
         }
     }
-    ranks.trade(outbound, inbound)?;
+    ranks.exchange(outbound, inbound)?;
     for ((channel, sent), buffer) in channels.iter_mut().zip(sent).zip(buffers) {
         channel.outgoing.idle = Some(sent);
         channel.incoming.busy = Some(channel.stream.upload(buffer, &channel.incoming.on_device)?);

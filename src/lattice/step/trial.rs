@@ -22,7 +22,7 @@ pub fn fastest_tuning(format: &PopulationFormat, device: &Device) -> Tuning {
     }
     let Layout { descriptor, precision, .. } = &format.layout;
     let key = format!("{:?} {precision} {} {all:?}", descriptor.velocities(), format.storage);
-    let fastest = device.remembered(&key, || {
+    let fastest = device.memoize(&key, || {
         // A tuning that the driver refuses is simply not chosen.
         let rate = |n: usize| {
             let handicap = if n == 0 { 1.0 } else { CLEAR_GAIN };

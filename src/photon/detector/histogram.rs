@@ -8,7 +8,7 @@ use ndarray::{Array0, Array1, Array3, arr0};
 use super::readout::Readout;
 use crate::device::Buffer;
 use crate::error::{Result, invalid, require};
-use crate::io::npz::{Archive, Npz};
+use crate::io::npz::{Npz, NpzReader};
 use crate::photon::geometry::Scene;
 use crate::photon::scoring::Bins;
 
@@ -61,7 +61,7 @@ impl HistogramArrays {
     /// Reads a file that [`HistogramArrays::save`] has written.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let mut file = Archive::open(path)?;
+        let mut file = NpzReader::open(path)?;
         // There is no size limit, so that whatever was saved can be opened.
         let mut array = |name| file.npy(name, u64::MAX - 1);
         let format: Array0<u32> = array("format")?.typed()?;

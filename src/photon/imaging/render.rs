@@ -7,7 +7,7 @@ use glam::DVec3;
 use super::camera::Camera;
 use crate::device::{Buffer, Range};
 use crate::error::{Result, invalid, require};
-use crate::io::draft::Draft;
+use crate::io::atomic_file::AtomicFile;
 use crate::io::png::{self, ColorType};
 use crate::photon::detector::ChannelHit;
 use crate::photon::geometry::{Rays, Scene};
@@ -35,7 +35,12 @@ impl Picture {
     /// Writes it as a PNG file.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let size = self.size.map(|side| side as u32);
-        png::write(Draft::create(path.as_ref())?, size, ColorType::Rgba, self.pixels.as_flattened())
+        png::write(
+            AtomicFile::create(path.as_ref())?,
+            size,
+            ColorType::Rgba,
+            self.pixels.as_flattened(),
+        )
     }
 }
 

@@ -8,7 +8,7 @@ use yaml_rust2::parser::{Event, Parser};
 use super::spectrum::{Spectrum, WAVELENGTHS, nanometres};
 use crate::error::{Result, invalid, require};
 use crate::io::input;
-use crate::io::limits::TYPED_BYTES;
+use crate::io::limits::TEXT_BYTES;
 use crate::units::Unit;
 
 /// A formula is tabulated at wavelengths that grow by this fraction. In a glass the index is then
@@ -42,7 +42,7 @@ impl OpticalConstants {
     /// Reads a YAML file of the database.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let (path, mut constants) = (path.as_ref(), Self::default());
-        let items = items(&data_section(&input::text(path, TYPED_BYTES)?));
+        let items = items(&data_section(&input::text(path, TEXT_BYTES)?));
         let items = items.map_err(|error| error.within(path.display()))?;
         require!(
             !items.is_empty(),

@@ -12,7 +12,7 @@ use super::generator::{
 };
 use crate::device::{Buffer, Range};
 use crate::error::{Result, require};
-use crate::io::sheet::{Expected, Sheet};
+use crate::io::table::{NumericTable, TableSpec};
 use crate::photon::geometry::Scene;
 use crate::photon::optics::{DistributionBuffer, MEV};
 use crate::photon::record::GROUP;
@@ -90,15 +90,17 @@ impl Step {
         const COLUMNS: [&str; 11] = [
             "x", "y", "z", "end_x", "end_y", "end_z", "beta", "time", "charge", "deposit", "event",
         ];
-        let sheet = Sheet::read(path, Expected::columns(&COLUMNS).ignoring(ignored), warn)?;
+        let numbers =
+            NumericTable::read(path, TableSpec::columns(&COLUMNS).ignoring(ignored), warn)?;
         let (from, to) = (
-            sheet.vectors(&COLUMNS[..3], Dimension::LENGTH)?,
-            sheet.vectors(&COLUMNS[3..6], Dimension::LENGTH)?,
+            numbers.vectors(&COLUMNS[..3], Dimension::LENGTH)?,
+            numbers.vectors(&COLUMNS[3..6], Dimension::LENGTH)?,
         );
-        let (beta, events) = (sheet.quantity("beta", Dimension::NUMBER, None)?, sheet.events()?);
-        let time = sheet.quantity("time", Dimension::TIME, Some(0.0))?;
-        let charge = sheet.quantity("charge", Dimension::NUMBER, Some(1.0))?;
-        let deposit = sheet.quantity("deposit", Dimension::ENERGY, Some(0.0))?;
+        let (beta, events) =
+            (numbers.quantity("beta", Dimension::NUMBER, None)?, numbers.events()?);
+        let time = numbers.quantity("time", Dimension::TIME, Some(0.0))?;
+        let charge = numbers.quantity("charge", Dimension::NUMBER, Some(1.0))?;
+        let deposit = numbers.quantity("deposit", Dimension::ENERGY, Some(0.0))?;
         let step = |n: usize| {
             let step = Self {
                 event: events[n],
@@ -107,9 +109,9 @@ impl Step {
                 deposit: deposit[n],
                 ..Self::new(from[n], to[n], beta[n])
             };
-            step.validate().map(|()| step).map_err(|error| sheet.blame(n, error))
+            step.validate().map(|()| step).map_err(|error| numbers.at_row(n, error))
         };
-        (0..sheet.rows()).map(step).collect()
+        (0..numbers.rows()).map(step).collect()
     }
 
     pub(super) fn validate(&self) -> Result<()> {

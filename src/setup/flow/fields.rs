@@ -25,7 +25,7 @@ pub(crate) enum Statistic {
 
 /// What is taken of a vector.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Part {
+pub(crate) enum VectorPart {
     Whole,
     Magnitude,
     Component(usize),
@@ -36,13 +36,13 @@ pub(crate) struct OutputField {
     pub name: String,
     pub quantity: Quantity,
     pub statistic: Statistic,
-    pub part: Part,
+    pub part: VectorPart,
 }
 
 impl OutputField {
     fn new(name: &str, quantity: Quantity) -> Self {
         let statistic = Statistic::Instantaneous;
-        Self { name: name.to_owned(), quantity, statistic, part: Part::Whole }
+        Self { name: name.to_owned(), quantity, statistic, part: VectorPart::Whole }
     }
 
     /// 1 in solid cells and 0 in the fluid.
@@ -73,10 +73,11 @@ impl FieldCatalog {
     pub fn new(scalars: &[ScalarSetup], dimensions: usize, is_averaged: bool) -> Result<Self> {
         let velocity =
             |name, part| OutputField { part, ..OutputField::new(name, Quantity::Velocity) };
-        let components = [0, 1, 2].map(|k| velocity(["ux", "uy", "uz"][k], Part::Component(k)));
-        let pictures = [&[velocity("speed", Part::Magnitude)][..], &components].concat();
+        let components =
+            [0, 1, 2].map(|k| velocity(["ux", "uy", "uz"][k], VectorPart::Component(k)));
+        let pictures = [&[velocity("speed", VectorPart::Magnitude)][..], &components].concat();
         let mut catalog = Self {
-            fields: completed(vec![velocity("velocity", Part::Whole)], scalars, is_averaged),
+            fields: completed(vec![velocity("velocity", VectorPart::Whole)], scalars, is_averaged),
             pictures: completed(pictures, scalars, is_averaged),
         };
         for scalar in scalars {
@@ -90,13 +91,13 @@ impl FieldCatalog {
                 "the results already have something of this name; choose another"
             );
         }
-        catalog.pictures.retain(|field| field.part != Part::Component(dimensions));
+        catalog.pictures.retain(|field| field.part != VectorPart::Component(dimensions));
         Ok(catalog)
     }
 
     /// Those that can be read as arrays: the fields, what only pictures show, and `solid`.
     pub fn readable(&self) -> Vec<OutputField> {
-        let parts = self.pictures.iter().filter(|field| field.part != Part::Whole);
+        let parts = self.pictures.iter().filter(|field| field.part != VectorPart::Whole);
         self.fields.iter().chain(parts).cloned().chain([OutputField::solid()]).collect()
     }
 
@@ -110,7 +111,7 @@ impl FieldCatalog {
     pub fn default_pictures(&self) -> Vec<OutputField> {
         let is_usual = |field: &&OutputField| {
             field.statistic == Statistic::Instantaneous
-                && !matches!(field.part, Part::Component(_))
+                && !matches!(field.part, VectorPart::Component(_))
                 && matches!(field.quantity, Quantity::Velocity | Quantity::Scalar(_))
         };
         self.pictures.iter().filter(is_usual).cloned().collect()

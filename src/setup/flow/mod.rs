@@ -13,7 +13,7 @@ mod scalars;
 
 pub(crate) use bodies::{BodySetup, Motion};
 pub(crate) use faces::{FaceSetup, mean_pressure};
-pub(crate) use fields::{FieldCatalog, OutputField, Part, Quantity, Statistic, names};
+pub(crate) use fields::{FieldCatalog, OutputField, Quantity, Statistic, VectorPart, names};
 pub(crate) use forces::ForceMonitor;
 pub use forces::ForceReference;
 pub(crate) use forcing::Forcing;

@@ -16,7 +16,7 @@ use crate::setup::{Location, require_at};
 pub(crate) struct FlowSetup {
     pub location: Location,
     pub grid: FlowGrid,
-    /// Whether a flow in a plane has been given a depth.
+    /// Whether a 2D flow has been given a depth.
     pub has_depth: bool,
     pub viscosity: f64,
     /// The highest speed expected, and its Mach number on the lattice.
@@ -152,7 +152,7 @@ impl FlowSetup {
         require_at!(
             self,
             self.grid.dimensions() == 3 || self.has_depth,
-            "light meets a flow in a plane as a slab; give its `depth`"
+            "light meets a 2D flow as a slab; give its `depth`"
         );
         self.grid.scales.grid(&self.grid.size)
     }

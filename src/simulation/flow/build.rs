@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::acoustics::Acoustics;
 use super::advice;
-use super::memory::Placement;
+use super::memory::Deployment;
 use super::pace::Pace;
 use super::recording::list_series;
 use super::state::{FlowState, Tasks};
@@ -33,23 +33,23 @@ pub(in crate::simulation) struct Restart {
 impl FlowState {
     pub fn build(
         setup: &Arc<FlowSetup>,
-        placement: &Placement<'_>,
+        deployment: &Deployment<'_>,
         restart: Option<Restart>,
         log: &mut Log<'_>,
     ) -> Result<Self> {
-        let built = Self::allocate(setup, placement, restart, log);
-        built.map_err(|error| placement.explain_memory(setup, error))
+        let built = Self::allocate(setup, deployment, restart, log);
+        built.map_err(|error| deployment.explain_memory(setup, error))
     }
 
     fn allocate(
         setup: &Arc<FlowSetup>,
-        placement: &Placement<'_>,
+        deployment: &Deployment<'_>,
         restart: Option<Restart>,
         log: &mut Log<'_>,
     ) -> Result<Self> {
         let flow = &**setup;
         let storage = restart.as_ref().map(|own| own.checkpoint.storage()).or(flow.storage);
-        let (mut lattice, storage) = build_lattice(flow, placement, storage)?;
+        let (mut lattice, storage) = build_lattice(flow, deployment, storage)?;
         describe(flow, &lattice, storage, log);
         let (tasks, wetted) = schedule_boundaries(flow, &mut lattice, log)?;
         let tracers =
@@ -91,11 +91,11 @@ impl FlowState {
 /// The lattice with its collision and its body force. Without a `storage` it takes the fastest.
 fn build_lattice(
     flow: &FlowSetup,
-    placement: &Placement<'_>,
+    deployment: &Deployment<'_>,
     storage: Option<Storage>,
 ) -> Result<(Lattice, Storage)> {
-    let (grid, cluster, at) = (&flow.grid, placement.cluster, &flow.location);
-    let (builder, collision) = (placement.builder(flow, &grid.size), flow.bulk_collision());
+    let (grid, cluster, at) = (&flow.grid, deployment.cluster, &flow.location);
+    let (builder, collision) = (deployment.builder(flow, &grid.size), flow.bulk_collision());
     let storage = at.wrap(match (storage, flow.stop.steady) {
         (Some(storage), _) => Ok(storage),
         (None, Some(_)) => builder.fastest_noiseless_storage(&collision, cluster),
@@ -202,7 +202,7 @@ fn schedule_kernel(kernel: &KernelSetup, lattice: &mut Lattice, log: &mut Log<'_
     require_at!(
         kernel,
         !cells.is_empty(),
-        "its `shape` holds no cell's centre; check its place and unit"
+        "its `shape` holds no cell's centre; check its position and unit"
     );
     let tasks = lattice.launches(&kernel.source, &kernel.function, &cells).and_then(|launches| {
         // SAFETY: the builder refuses a case with kernels unless its caller has vouched for them.

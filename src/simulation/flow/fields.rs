@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::error::{Result, invalid};
 use crate::lattice::{Lattice, MIN_CELLS_PER_THREAD, Region};
-use crate::setup::flow::{FlowSetup, OutputField, Part, Quantity, Statistic};
+use crate::setup::flow::{FlowSetup, OutputField, Quantity, Statistic, VectorPart};
 
 /// The lattice's arrays lie in memory with components varying fastest, and then x, y and z.
 pub(super) fn flat<T>(array: ArrayD<T>) -> Vec<T> {
@@ -117,12 +117,14 @@ pub(in crate::simulation) fn read_field(
     let array = array.permuted_axes(Vec::from_iter((0..dimensions).rev().chain([dimensions])));
     let last = Axis(dimensions);
     Ok(match field.part {
-        Part::Component(k) => array.index_axis(last, k).to_owned(),
-        Part::Magnitude => array.map_axis(last, |u| u.iter().map(|u| u * u).sum::<f64>().sqrt()),
-        Part::Whole if components == 1 => array.remove_axis(last),
-        Part::Whole if field.quantity == Quantity::Velocity && components > dimensions => {
+        VectorPart::Component(k) => array.index_axis(last, k).to_owned(),
+        VectorPart::Magnitude => {
+            array.map_axis(last, |u| u.iter().map(|u| u * u).sum::<f64>().sqrt())
+        }
+        VectorPart::Whole if components == 1 => array.remove_axis(last),
+        VectorPart::Whole if field.quantity == Quantity::Velocity && components > dimensions => {
             array.slice_axis(last, Slice::from(..dimensions)).to_owned()
         }
-        Part::Whole => array,
+        VectorPart::Whole => array,
     })
 }

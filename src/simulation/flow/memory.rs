@@ -11,7 +11,7 @@ const LINK_BYTES: f64 = 56.0;
 /// The share of the memory that is left to the driver, and to what is not counted here.
 const SPARE: f64 = 0.05;
 
-pub(in crate::simulation) struct Placement<'a> {
+pub(in crate::simulation) struct Deployment<'a> {
     pub cluster: &'a Cluster,
     /// Each device's share of the layers.
     pub shares: &'a [f64],
@@ -19,7 +19,7 @@ pub(in crate::simulation) struct Placement<'a> {
     pub is_seen: bool,
 }
 
-impl Placement<'_> {
+impl Deployment<'_> {
     /// The flow's lattice with this many cells.
     pub(super) fn builder(&self, flow: &FlowSetup, size: &[usize]) -> LatticeBuilder {
         let builder = Lattice::builder(size)

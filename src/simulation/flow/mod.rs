@@ -20,7 +20,7 @@ pub(super) use build::Restart;
 pub(super) use fields::read_field;
 pub use forces::{Force, ForceStatistics};
 pub(crate) use image::FieldImage;
-pub(super) use memory::Placement;
+pub(super) use memory::Deployment;
 pub(super) use state::FlowState;
 pub(super) use steady::SteadyTest;
 pub use steady::relative_change;

@@ -162,8 +162,8 @@ fn add_statistics(
 ) {
     let (body, columns) = (&flow.bodies[monitor.body], &statistics.columns);
     summary["after"] = statistics.after.into();
-    let figures: [(&str, fn(&Statistics) -> f64); 4] = [
-        ("mean", Statistics::mean),
+    let figures = [
+        ("mean", Statistics::mean as fn(&Statistics) -> f64),
         ("spread", Statistics::spread),
         ("min", Statistics::min),
         ("max", Statistics::max),

@@ -112,7 +112,7 @@ pub(super) fn review(
     if tally.photons() > 0 {
         log.fact("fates", Vec::from_iter(fates).join(", "));
         if tally.count(history::DETECTED) == 0 && !light.scene.channels().is_empty() {
-            log.warn("no photon was detected; check the places, sizes and units of the sources and the channels");
+            log.warn("no photon was detected; check the positions, sizes and units of the sources and the channels");
         }
     } else if !setup.sources.is_empty() {
         log.warn("the sources gave no photon; check that the particles are above the Cherenkov threshold, or in a scintillator");

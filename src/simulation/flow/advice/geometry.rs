@@ -84,7 +84,7 @@ pub(in crate::simulation::flow) fn inspect_geometry(
             log.warn(format_args!("{location}: its surface moves through itself, which a body that stays in place cannot do; no fluid enters there. For blowing, use a `velocity` face"));
         }
         if loads.on(task)?.area == 0.0 && !body.is_optical {
-            log.warn(format_args!("{location}: no part of it lies between two cells of fluid, so the flow does not see it; check its place and unit, or use smaller cells"));
+            log.warn(format_args!("{location}: no part of it lies between two cells of fluid, so the flow does not see it; check its position and unit, or use smaller cells"));
         }
     }
     for face in &flow.faces {

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use super::header::{Column, Expected};
+use super::header::{Column, TableSpec};
 use crate::error::{Result, require};
 use crate::io::limits::DATA_BYTES;
-use crate::io::npz::Archive;
+use crate::io::npz::NpzReader;
 
 /// Other names for columns: arrays of shape `(n, 3)` that hold three columns, and Chroma's names.
 const ALIASES: [(&[&str], &[&str]); 6] = [
@@ -18,8 +18,8 @@ const ALIASES: [(&[&str], &[&str]); 6] = [
 ];
 
 /// Reads one array per column, as `numpy.savez` writes them.
-pub(super) fn read(path: &Path, expected: Expected<'_>) -> Result<Vec<Column>> {
-    let (mut file, mut columns) = (Archive::open(path)?, Vec::new());
+pub(super) fn read(path: &Path, expected: TableSpec<'_>) -> Result<Vec<Column>> {
+    let (mut file, mut columns) = (NpzReader::open(path)?, Vec::new());
     for name in file.names() {
         let (stem, unit) = name.split_at(name.find('_').unwrap_or(name.len()));
         let known =

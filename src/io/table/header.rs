@@ -17,27 +17,27 @@ pub(super) struct Column {
 
 /// The columns and the number of rows that a table may have.
 #[derive(Clone, Copy)]
-pub(crate) struct Expected<'a> {
+pub(crate) struct TableSpec<'a> {
     pub(super) known: &'a [&'a str],
     ignored: &'a [&'a str],
     /// Whether the user can list further columns to ignore.
     user_can_ignore: bool,
-    most_rows: usize,
+    max_rows: usize,
 }
 
-impl<'a> Expected<'a> {
+impl<'a> TableSpec<'a> {
     /// Accepts only these columns. A title may be in any letter case, and may add a unit.
     pub fn columns(known: &'a [&'a str]) -> Self {
         Self {
             known,
             ignored: &[],
             user_can_ignore: false,
-            most_rows: DATA_BYTES as usize / size_of::<f64>(),
+            max_rows: DATA_BYTES as usize / size_of::<f64>(),
         }
     }
 
     /// Skips a fixed list of columns.
-    pub fn passing_over(self, ignored: &'a [&'a str]) -> Self {
+    pub fn skipping(self, ignored: &'a [&'a str]) -> Self {
         Self { ignored, ..self }
     }
 
@@ -47,16 +47,16 @@ impl<'a> Expected<'a> {
         Self { ignored, user_can_ignore: true, ..self }
     }
 
-    pub fn most_rows(self, most_rows: usize) -> Self {
-        Self { most_rows, ..self }
+    pub fn max_rows(self, max_rows: usize) -> Self {
+        Self { max_rows, ..self }
     }
 
     pub(super) fn check_rows(&self, path: &Path, rows: usize) -> Result<()> {
         require!(
-            rows <= self.most_rows,
+            rows <= self.max_rows,
             "{} has {rows} rows, and the limit is {}",
             path.display(),
-            self.most_rows
+            self.max_rows
         );
         Ok(())
     }

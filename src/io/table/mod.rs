@@ -15,7 +15,7 @@ use crate::io::columns::Columns;
 use crate::io::input::{self, Warn};
 use crate::units::{Dimension, Unit};
 use header::Column;
-pub(crate) use header::Expected;
+pub(crate) use header::TableSpec;
 
 /// In tables of up to this many rows, an SI prefix is applied to the decimal exponent. That is
 /// slower than multiplying, but the 300 nm at the end of a table is then exactly a source's `"300
@@ -23,16 +23,16 @@ pub(crate) use header::Expected;
 const EXACT_ROWS: usize = 20_000;
 
 /// A table of numbers with named columns of equal length.
-pub(crate) struct Sheet {
+pub(crate) struct NumericTable {
     path: PathBuf,
     columns: Vec<Column>,
     /// The line number of each row. It is empty for a binary file.
     lines: Vec<u64>,
 }
 
-impl Sheet {
+impl NumericTable {
     /// Reads a table. The file is CSV unless its extension is `.parquet` or `.npz`.
-    pub fn read(path: &Path, expected: Expected<'_>, warn: Warn<'_>) -> Result<Self> {
+    pub fn read(path: &Path, expected: TableSpec<'_>, warn: Warn<'_>) -> Result<Self> {
         let (columns, lines) = match input::extension(path).as_str() {
             "parquet" => (parquet::read(path, expected, warn)?, Vec::new()),
             "npz" => (npz::read(path, expected)?, Vec::new()),
@@ -45,7 +45,7 @@ impl Sheet {
     }
 
     /// The same for a table in memory, which messages call by this name.
-    pub fn of_columns(name: &str, given: &Columns, expected: Expected<'_>) -> Result<Self> {
+    pub fn of_columns(name: &str, given: &Columns, expected: TableSpec<'_>) -> Result<Self> {
         let (path, mut columns) = (Path::new(name), Vec::new());
         expected.check_rows(path, given.rows())?;
         for (title, values) in given.iter() {
@@ -56,22 +56,22 @@ impl Sheet {
     }
 
     fn checked(path: &Path, columns: Vec<Column>, lines: Vec<u64>) -> Result<Self> {
-        let sheet = Self { path: path.to_owned(), columns, lines };
-        require!(sheet.rows() > 0, "{} has no rows", path.display());
-        for (index, Column { name, values, .. }) in sheet.columns.iter().enumerate() {
-            let twice = sheet.columns[..index].iter().any(|column| column.name == *name);
+        let numbers = Self { path: path.to_owned(), columns, lines };
+        require!(numbers.rows() > 0, "{} has no rows", path.display());
+        for (index, Column { name, values, .. }) in numbers.columns.iter().enumerate() {
+            let twice = numbers.columns[..index].iter().any(|column| column.name == *name);
             require!(!twice, "{}: the column `{name}` is there twice", path.display());
             require!(
-                values.len() == sheet.rows(),
+                values.len() == numbers.rows(),
                 "{}: `{name}` is not as long as `{}`",
                 path.display(),
-                sheet.columns[0].name
+                numbers.columns[0].name
             );
             if let Some(row) = values.iter().position(|value| value.is_nan()) {
-                return Err(sheet.blame(row, invalid!("`{name}` is NaN")));
+                return Err(numbers.at_row(row, invalid!("`{name}` is NaN")));
             }
         }
-        Ok(sheet)
+        Ok(numbers)
     }
 
     pub fn path(&self) -> &Path {
@@ -123,7 +123,7 @@ impl Sheet {
         }
     }
 
-    /// Reads three columns like [`Sheet::quantity`], as one vector per row.
+    /// Reads three columns like [`NumericTable::quantity`], as one vector per row.
     pub fn vectors(&self, names: &[&str], dimension: Dimension) -> Result<Vec<[f64; 3]>> {
         let columns = names
             .iter()
@@ -139,7 +139,7 @@ impl Sheet {
         {
             true => Ok(event as u32),
             false => Err(self
-                .blame(row, invalid!("an event must be a whole number, 0 or more, not {event}"))),
+                .at_row(row, invalid!("an event must be a whole number, 0 or more, not {event}"))),
         };
         self.quantity("event", Dimension::NUMBER, Some(0.0))?
             .into_iter()
@@ -149,7 +149,7 @@ impl Sheet {
     }
 
     /// Prefixes an error with the file and the line of a row.
-    pub fn blame(&self, row: usize, error: Error) -> Error {
+    pub fn at_row(&self, row: usize, error: Error) -> Error {
         match self.lines.get(row) {
             Some(line) => error.within(format_args!("{}:{line}", self.path.display())),
             None => error.within(format_args!("{}, row {row}", self.path.display())),

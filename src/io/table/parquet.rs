@@ -11,7 +11,7 @@ use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescriptor;
 
 use super::arrow::{self, ArrowType};
-use super::header::{Column, Expected};
+use super::header::{Column, TableSpec};
 use crate::error::{Error, Result, catch_panic, invalid, require};
 use crate::io::input::{self, Warn};
 use crate::units::Unit;
@@ -32,12 +32,12 @@ enum Kind {
 }
 
 /// The `parquet` crate panics on some damaged pages, which is reported as an error.
-pub(super) fn read(path: &Path, expected: Expected<'_>, warn: Warn<'_>) -> Result<Vec<Column>> {
+pub(super) fn read(path: &Path, expected: TableSpec<'_>, warn: Warn<'_>) -> Result<Vec<Column>> {
     catch_panic(|| columns(path, expected, warn))
         .unwrap_or_else(|| Err(invalid!("{} is damaged; write or copy it again", path.display())))
 }
 
-fn columns(path: &Path, expected: Expected<'_>, warn: Warn<'_>) -> Result<Vec<Column>> {
+fn columns(path: &Path, expected: TableSpec<'_>, warn: Warn<'_>) -> Result<Vec<Column>> {
     let (fault, place) = (|cause| Error::unreadable(path, cause), path.display());
     let file = SerializedFileReader::new(input::open(path)?).map_err(fault)?;
     let length = path.metadata().map_or(0, |metadata| metadata.len() as i64);
@@ -193,7 +193,7 @@ mod tests {
         }));
         let names =
             ["x", "y", "z", "dx", "dy", "dz", "px", "py", "pz", "wavelength", "time", "event"];
-        let expected = Expected::columns(&names).passing_over(&["note"]);
+        let expected = TableSpec::columns(&names).skipping(&["note"]);
         let (file, valid) = (
             tempfile::NamedTempFile::new().unwrap(),
             include_bytes!("../../../tests/fixtures/0.1/photons.parquet"),

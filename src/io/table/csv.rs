@@ -6,7 +6,7 @@ use csv::StringRecord;
 
 use super::decimals::Decimals;
 use super::geant4::{self, Ntuple};
-use super::header::{Column, Expected};
+use super::header::{Column, TableSpec};
 use crate::error::{Error, Result, invalid, require};
 use crate::io::input::{self, Warn};
 use crate::io::limits::DATA_BYTES;
@@ -26,7 +26,7 @@ struct Header<'a> {
 /// Returns the columns, and the line number of each row.
 pub(super) fn read(
     path: &Path,
-    expected: Expected<'_>,
+    expected: TableSpec<'_>,
     warn: Warn<'_>,
 ) -> Result<(Vec<Column>, Vec<u64>)> {
     let (content, place) = (input::text(path, DATA_BYTES)?, path.display());
@@ -148,7 +148,7 @@ fn cells(line: &str, delimiter: u8) -> StringRecord {
 }
 
 /// Finds the header: the line above the numbers that has the most known column names.
-fn header<'a>(content: &'a str, expected: Expected<'_>) -> Option<Header<'a>> {
+fn header<'a>(content: &'a str, expected: TableSpec<'_>) -> Option<Header<'a>> {
     let candidates = |(line, text): (u64, &str)| {
         DELIMITERS.map(|delimiter| Header {
             line,

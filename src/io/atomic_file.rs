@@ -10,24 +10,24 @@ use crate::error::{Error, Result};
 const BUFFER_BYTES: usize = 1 << 18;
 
 /// A file that is written atomically. The temporary file is removed unless it is committed.
-pub(crate) struct Draft {
+pub(crate) struct AtomicFile {
     file: BufWriter<File>,
     temporary: PathBuf,
     path: PathBuf,
 }
 
-impl Draft {
+impl AtomicFile {
     /// Starts the file. A temporary file that a killed run has left behind is replaced.
     pub fn create(path: &Path) -> Result<Self> {
-        Self::new(path, Self::unfinished(path), File::create)
+        Self::new(path, Self::temporary_path(path), File::create)
     }
 
     /// Starts the file under a temporary name that includes the process ID. This is for folders in
     /// which the usual temporary name may belong to the user, or in which another process may write
     /// the same file.
-    pub fn among_others(path: &Path) -> Result<Self> {
+    pub fn create_unique(path: &Path) -> Result<Self> {
         let unique = path.with_added_extension(std::process::id().to_string());
-        Self::new(path, Self::unfinished(&unique), File::create_new)
+        Self::new(path, Self::temporary_path(&unique), File::create_new)
     }
 
     fn new(path: &Path, temporary: PathBuf, open: fn(PathBuf) -> io::Result<File>) -> Result<Self> {
@@ -40,7 +40,7 @@ impl Draft {
     }
 
     /// The temporary name under which `path` is written.
-    pub fn unfinished(path: &Path) -> PathBuf {
+    pub fn temporary_path(path: &Path) -> PathBuf {
         path.with_added_extension("partial")
     }
 
@@ -75,7 +75,7 @@ impl Draft {
     }
 }
 
-impl Write for Draft {
+impl Write for AtomicFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.file.write(bytes)
     }
@@ -85,13 +85,13 @@ impl Write for Draft {
     }
 }
 
-impl Seek for Draft {
+impl Seek for AtomicFile {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
         self.file.seek(to)
     }
 }
 
-impl Drop for Draft {
+impl Drop for AtomicFile {
     fn drop(&mut self) {
         let _ = fs::remove_file(&self.temporary);
     }
