@@ -19,7 +19,9 @@ const UNNAMED: &str = "case";
 /// A case that has been read and checked, with the meshes and tables that it names. Clones share
 /// those.
 #[derive(Clone, Debug)]
-pub struct Case(Arc<Setup>);
+pub struct Case {
+    setup: Arc<Setup>,
+}
 
 impl Case {
     /// Reads a case file.
@@ -44,12 +46,12 @@ impl Case {
 
     /// Its title, or the name of its file.
     pub fn title(&self) -> &str {
-        &self.0.title
+        &self.setup.title
     }
 
     /// The warnings that need no device, such as those of keys without effect.
     pub fn warnings(&self) -> impl Iterator<Item = &str> {
-        self.0.warnings.iter().map(String::as_str)
+        self.setup.warnings.iter().map(String::as_str)
     }
 
     /// A JSON Schema (draft 7) of case files, with which editors complete and explain keys.
@@ -58,7 +60,7 @@ impl Case {
     }
 
     pub(crate) fn setup(&self) -> &Arc<Setup> {
-        &self.0
+        &self.setup
     }
 }
 
@@ -159,7 +161,7 @@ impl CaseBuilder {
         if let Origin::File(path) = &self.origin {
             setup.inputs.extend(path.canonicalize());
         }
-        Ok(Case(Arc::new(setup)))
+        Ok(Case { setup: Arc::new(setup) })
     }
 }
 
