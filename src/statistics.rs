@@ -38,7 +38,7 @@ impl Statistics {
     }
 
     /// The standard deviation of the values themselves, which is not the error of their mean.
-    pub fn spread(&self) -> f64 {
+    pub fn standard_deviation(&self) -> f64 {
         (self.squares / self.count as f64).sqrt()
     }
 
@@ -115,7 +115,7 @@ impl Signal {
         let Some([earlier, before]) = self.last_sample.replace([time, value]) else { return };
         let mean = self.values.mean;
         // This hysteresis keeps ripples about the mean from counting as crossings.
-        self.has_dipped |= before < mean - self.values.spread() / 2.0;
+        self.has_dipped |= before < mean - self.values.standard_deviation() / 2.0;
         if self.has_dipped && before < mean && value >= mean {
             let crossing = earlier + (time - earlier) * (mean - before) / (value - before);
             if let Some(last) = self.last_crossing.replace(crossing) {
@@ -137,7 +137,8 @@ impl Signal {
 
     /// Whether there are two whole periods or more, of about the same length.
     pub fn is_periodic(&self) -> bool {
-        self.periods.count >= 2 && self.periods.spread() < IRREGULARITY * self.periods.mean
+        self.periods.count >= 2
+            && self.periods.standard_deviation() < IRREGULARITY * self.periods.mean
     }
 }
 

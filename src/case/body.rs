@@ -37,7 +37,7 @@ table! {
         optional outside: String,
         /// The name of its optical surface.
         optional surface: String,
-        /// The number of facets around a sphere or a cylinder, for light.
+        /// The number of facets around a sphere or a cylinder for light, which by default is 128.
         optional segments: Count = SEGMENTS,
         /// The side of its surface on which the fluid is.
         optional fluid: Wetted,
@@ -65,7 +65,7 @@ table! {
         optional outside: String,
         /// The name of its optical surface.
         optional surface: String,
-        /// The number of facets around a sphere or a cylinder, for light.
+        /// The number of facets around a sphere or a cylinder for light, which by default is 128.
         optional segments: Count = SEGMENTS,
     }
 }
@@ -84,7 +84,7 @@ table! {
 
 either! {
     /// A [`TableFile`], or a [`List`] of [`Placement`]s.
-    Placements, PlacementsForm { File(TableFile), Listed(List<Placement>) }
+    Placements, PlacementsForm { File(TableFile), Listed(List<Placement>) }, list of Placement
 }
 
 table! {

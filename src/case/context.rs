@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::data::Data;
 use super::definition::{Table, Value, table};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, suggestion};
 use crate::io::input::{self, Warn};
 use crate::io::table::{NumericTable, TableSpec};
 use crate::setup::{Fact, Location, require_at};
@@ -65,6 +65,12 @@ impl<'a> Context<'a> {
             return Ok(Input::Memory(data));
         }
         let path = name.location.wrap(input::locate(self.folder, written))?;
+        if !self.data.is_empty() && !path.exists() {
+            let hint = suggestion(written, &Vec::from_iter(self.data.keys()));
+            let cause =
+                format!("`{written}` is neither a file nor an input; of the inputs, {hint}");
+            return Err(name.location.error(cause));
+        }
         notes.files.push(path.clone());
         Ok(Input::File(path))
     }
@@ -96,7 +102,7 @@ impl<'a> Context<'a> {
         self.notes.borrow_mut().facts.push((label.to_owned(), value));
     }
 
-    /// Findings a warning about a value, which every simulation of the case reports.
+    /// Notes a warning about a value, which every simulation of the case reports.
     pub fn warn(&self, location: &Location, warning: impl Display) {
         self.notes.borrow_mut().warnings.push(format!("{location}: {warning}"));
     }

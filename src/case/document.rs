@@ -9,7 +9,7 @@ use super::context::Context;
 use super::data::Data;
 use super::definition::{Count, Quantity, Table, Value, Vector, table};
 use super::flow::table::{Flow, read_flow};
-use super::light::fields::Field;
+use super::light::arrays::Field;
 use super::light::materials::Material;
 use super::light::scene::OpticsTables;
 use super::light::surfaces::Surface;
@@ -156,7 +156,11 @@ fn forbid_unused_keys(
 fn read_device(table: Table<'_, Device>, has_flow: bool) -> Result<(Option<u64>, Vec<f64>)> {
     let memory = table.memory().read(|bytes| bytes.positive(Dimension::MEMORY))?;
     let shares = table.shares().read(|shares| {
-        require_at!(shares, has_flow, "only a flow is shared out beforehand");
+        require_at!(
+            shares,
+            has_flow,
+            "shares divide a flow among devices, and the case has no [flow]"
+        );
         shares.each(|share| share.positive(Dimension::NUMBER))
     })?;
     Ok((memory.map(|bytes| bytes as u64), shares.unwrap_or_default()))

@@ -21,7 +21,33 @@
 //! let case = Case::new(Document::new().title("A lid-driven cavity").flow(flow))?;
 //! # Ok::<(), schlieren::Error>(())
 //! ```
+//!
+//! Where a key takes one of several forms, its method takes any of them:
+//!
+//! ```
+//! use schlieren::case::Case;
+//! use schlieren::case::keys::*;
+//!
+//! let water = Material::new().refractive_index([("300 nm", 1.36), ("600 nm", 1.33)]);
+//! let tubes = Body::new()
+//!     .shape(Shape::new().kind(ShapeKind::Sphere).center([0, 0, 0]).radius("10 cm"))
+//!     .surface("cathode")
+//!     .placements([-1, 1].map(|x| Placement::new().position([x, 0, 0])));
+//! let flash = Source::new()
+//!     .kind(SourceKind::Point)
+//!     .position([0, 0, 0])
+//!     .wavelength(Density::new().mean("420 nm").sigma("10 nm"))
+//!     .photons(Poisson::new().poisson(1e4));
+//! let document = Document::new()
+//!     .material("water", water)
+//!     .surface("cathode", Surface::new().detect(0.25).absorb(0.75))
+//!     .body("tubes", tubes)
+//!     .light(Light::new().medium("water").source("flash", flash));
+//! let case = Case::new(document)?;
+//! # Ok::<(), schlieren::Error>(())
+//! ```
 
+// Each table is defined by a `table!` beside its reader, in the file that its line here names.
 pub use super::body::{Body, Condition, Flux, Part, Placement, Placements, Spin, SpinOrRate};
 pub use super::context::TableFile;
 pub use super::definition::{Count, List, Pairs, Quantity, Vector};
@@ -35,10 +61,10 @@ pub use super::flow::scalars::{Buoyancy, Scalar};
 pub use super::flow::stop::Stop;
 pub use super::flow::table::{Flow, Initial};
 pub use super::flow::tracers::Tracers;
+pub use super::light::arrays::Field;
 pub use super::light::cameras::{Camera, Knife, Lens};
 pub use super::light::daq::{Daq, Histogram, Likelihood, Window};
 pub use super::light::distribution::{DecayTimes, Density, Distribution};
-pub use super::light::fields::Field;
 pub use super::light::materials::{
     Material, Matter, MatterChoice, MatterName, Scattering, Scintillation,
 };

@@ -31,7 +31,7 @@ table! {
         optional to: Vector,
         /// Pairs of a radius and a height, which are revolved about the z axis.
         optional profile: Pairs,
-        /// The number of facets around a revolved profile.
+        /// The number of facets around a revolved profile, which by default is 128.
         optional segments: Count = SEGMENTS,
         /// An STL or OBJ file.
         optional file: String,
@@ -70,12 +70,12 @@ table! {
 
 either! {
     /// An angle in 2D, a [`Turn`], or a [`List`] of rotations that are applied in order.
-    Rotation as "rotation", RotationForm { Angle(Quantity), Turn(Turn), Sequence(List<Rotation>) }
+    Rotation as "rotation", RotationForm { Angle(Quantity), Turn(Turn), Sequence(List<Rotation>) }, list of Rotation
 }
 
 either! {
     /// One factor, or a [`Vector`] with one for each axis.
-    Scale, ScaleForm { Uniform(Quantity), ByAxis(Vector) }
+    Scale, ScaleForm { Uniform(Quantity), ByAxis(Vector) }, list of Quantity
 }
 
 /// A point, which needs no z where the case is only a 2D flow.

@@ -3,6 +3,8 @@
 //! Each makes the file's folder if need be, and replaces a file that is there only once the new one
 //! is whole.
 
+// The fields that can be written, such as the vorticity, are in `lattice/measure/output_fields`.
+
 mod background;
 mod collection;
 mod csv;

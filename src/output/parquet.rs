@@ -173,17 +173,7 @@ impl Encoder {
 /// A Parquet file of hits, with the columns of a run's `hits.parquet` or `channels.parquet`.
 ///
 /// Each row group is encoded by a thread of its own, and one more writes them in turn.
-///
-/// ```no_run
-/// # use std::sync::Arc;
-/// # use schlieren::output::HitFile;
-/// # fn write(simulation: &schlieren::simulation::Simulation) -> schlieren::Result<()> {
-/// let labels = Vec::from_iter(simulation.solids().iter().map(|own| (&*own.body, own.channel)));
-/// let mut file = HitFile::create("hits.parquet", &labels)?;
-/// file.append(&Arc::new(simulation.hits()?.to_vec()))?;
-/// file.finish()
-/// # }
-/// ```
+/// This is for hits that arrive in parts, as in a [`Sink`](crate::simulation::Sink).
 #[must_use = "the file appears only when it is finished"]
 pub struct HitFile<R> {
     writer: Background<SerializedFileWriter<AtomicFile>>,
@@ -202,7 +192,7 @@ impl<R> fmt::Debug for HitFile<R> {
 
 impl<R: HitRow> HitFile<R> {
     /// `labels` has the body and the channel number of each solid for a [`Hit`], or of each channel
-    /// for a [`ChannelHit`].
+    /// for a [`ChannelHit`]. [`SolidLabel`](crate::simulation::SolidLabel) makes both lists.
     pub fn create(path: impl AsRef<Path>, labels: &[(&str, i64)]) -> Result<Self> {
         Self::in_file(create_at(path.as_ref())?, labels)
     }

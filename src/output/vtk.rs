@@ -79,7 +79,8 @@ pub(crate) struct ImageArray {
 
 /// Writes named arrays on a grid's cells as a VTK image file (`.vti`), with a time in seconds.
 ///
-/// Each array is indexed `[x, y, z]`, and a vector has a fourth axis for its components.
+/// Each array is indexed `[x, y, z]`, and a vector has a fourth axis for its components. On a grid
+/// that is one cell deep, the index z may be left out.
 pub fn write_vtk(
     path: impl AsRef<Path>,
     grid: &Grid,
@@ -89,9 +90,15 @@ pub fn write_vtk(
     let mut views = Vec::new();
     for (name, array) in arrays {
         let (shape, cells) = (array.shape(), grid.cells());
-        let view = if shape.len() == 3 { array.view().insert_axis(Axis(3)) } else { array.view() };
-        let view =
-            view.into_dimensionality().ok().filter(|_| shape[..3] == cells && !array.is_empty());
+        let mut view = array.view();
+        if cells[2] == 1 && shape.len() >= 2 && shape.len() < 4 {
+            view.insert_axis_inplace(Axis(2));
+        }
+        if view.ndim() == 3 {
+            view.insert_axis_inplace(Axis(3));
+        }
+        let fits = |view: &ArrayView4<'_, f64>| view.shape()[..3] == cells && !view.is_empty();
+        let view = view.into_dimensionality().ok().filter(fits);
         let misfit =
             || invalid!("`{name}` has the shape {shape:?}, and the grid has {cells:?} cells");
         views.push((*name, view.ok_or_else(misfit)?));

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::fields::{FieldFiles, FieldWriter};
 use super::sink::FolderSink;
+use super::vtk_series::{FieldFiles, FieldWriter};
 use super::{light, pictures, plots};
 use crate::error::{Error, Result};
 use crate::output::{Folder, SeriesFile, file_name};

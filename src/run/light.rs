@@ -66,15 +66,12 @@ pub(super) fn run(
         return simulation.trace().map(drop);
     }
     let solids = simulation.solids().to_vec();
-    let labels = |is_listed: fn(&&SolidLabel) -> bool| {
-        Vec::from_iter(solids.iter().filter(is_listed).map(|own| (own.body.as_str(), own.channel)))
-    };
     if light.keeps_hits {
         simulation.sink_mut().hits =
-            Some(HitFile::in_file(folder.create(HITS)?, &labels(|_| true))?);
+            Some(HitFile::in_file(folder.create(HITS)?, &SolidLabel::of_solids(&solids))?);
     }
     if light.keeps_channels {
-        let channels = labels(|solid| solid.index.is_some());
+        let channels = SolidLabel::of_channels(&solids);
         simulation.sink_mut().channel_hits =
             Some(HitFile::in_file(folder.create(CHANNELS)?, &channels)?);
     }

@@ -1,7 +1,6 @@
 //! Runs a [`Simulation`](crate::simulation::Simulation) into a folder of results.
 
 mod abort;
-mod fields;
 mod flow;
 mod fluence;
 mod light;
@@ -11,6 +10,7 @@ mod render;
 mod report;
 mod sink;
 mod start;
+mod vtk_series;
 
 pub use abort::Abort;
 pub use start::Run;

@@ -11,7 +11,7 @@ use crate::photon::{ChannelHit, Hit};
 use crate::setup::Fact;
 use crate::simulation::{Event, Series, Sink};
 
-/// The files are opened only when the set-up has been found sound.
+/// The files are opened only when the set-up has passed its checks.
 pub(super) struct FolderSink<'a> {
     pub observer: Box<dyn FnMut(Event) + 'a>,
     pub interrupt: Arc<AtomicBool>,

@@ -117,7 +117,7 @@ impl<'a> Run<'a> {
         pictures
     }
 
-    /// Runs the flow and then the light. Nothing is written until both have been found sound.
+    /// Runs the flow and then the light. Nothing is written until both have passed their checks.
     pub fn start(self) -> Result<Summary> {
         let (setup, ranks) = (&**self.case.setup(), &self.cluster.ranks().clone());
         let (path, abort, resumes) = (self.folder.clone(), self.sink.abort.clone(), self.resume);

@@ -100,12 +100,12 @@ impl<S: Sink> SimulationBuilder<S> {
             ));
         }
         let (resumed, earlier_series) = match options.start {
-            Start::Initial => (None, Vec::new()),
-            Start::Opened(resumed) => (Some(*resumed), Vec::new()),
+            Start::Initial => (None, None),
+            Start::Opened(resumed) => (Some(*resumed), None),
             Start::Checkpoint(path) => {
                 let mut resumed = Resumed::open(&setup, &path, cluster.ranks())?;
                 let series = cluster.ranks().agree(resumed.take_series(&path))?;
-                (Some(resumed), series)
+                (Some(resumed), Some(series))
             }
         };
         let limit = |bytes| cluster.distinct().map(move |own| own.limit_memory_scoped(bytes));
@@ -114,8 +114,9 @@ impl<S: Sink> SimulationBuilder<S> {
         describe(&setup, &cluster, log);
 
         let needs_light = options.will_run && resumed.is_none();
-        let is_seen = setup.light.as_ref().is_some_and(|light| !light.flow_fields.is_empty());
-        let deployment = Deployment { cluster: &cluster, shares: &setup.shares, is_seen };
+        let publishes_fields =
+            setup.light.as_ref().is_some_and(|light| !light.flow_fields.is_empty());
+        let deployment = Deployment { cluster: &cluster, shares: &setup.shares, publishes_fields };
         let restart = resumed.map(|resumed| resumed.restart);
         let flow =
             setup.flow.as_ref().map(|flow| FlowState::build(flow, &deployment, restart, log));
@@ -132,7 +133,8 @@ impl<S: Sink> SimulationBuilder<S> {
         let heading = heading(&setup, &cluster);
         let mut simulation =
             Simulation { setup, cluster, flow, light, heading, started, warnings, sink, _budgets };
-        simulation.restore_series(&earlier_series).map(|()| simulation)
+        earlier_series.map_or(Ok(()), |texts| simulation.restore_series(&texts))?;
+        Ok(simulation)
     }
 }
 

@@ -73,7 +73,7 @@ impl Notes {
         for kernel in &flow.kernels {
             fingerprints.insert(format!("kernel `{}`", kernel.name), kernel.fingerprint());
         }
-        let acting = setup.light.iter().filter(|_| flow.is_lit());
+        let acting = setup.light.iter().filter(|_| flow.uses_light());
         for field in acting.flat_map(|light| &light.user_fields) {
             let bytes: Vec<u8> =
                 field.values.iter().flat_map(|value| value.to_le_bytes()).collect();
@@ -107,12 +107,12 @@ impl Notes {
     }
 
     /// The first difference that matters, in words.
-    fn difference(&self, now: &Self, is_lit: bool) -> Option<String> {
+    fn difference(&self, now: &Self, uses_light: bool) -> Option<String> {
         let covers = |key: &str, path: &[String]| {
             key.split('.').count() <= path.len()
                 && key.split('.').zip(path).all(|(part, own)| part == "*" || part == own)
         };
-        let free = || FREE_KEYS.iter().chain(OPTICAL_KEYS.iter().filter(|_| !is_lit));
+        let free = || FREE_KEYS.iter().chain(OPTICAL_KEYS.iter().filter(|_| !uses_light));
         // Its default follows the storage, which may change.
         let collision = ["flow", "collision"].map(str::to_owned).to_vec();
         let paths = now.given.iter().chain(&self.given).chain([&collision]);
@@ -155,7 +155,7 @@ impl Resumed {
             .filter(|notes| notes.written.values().flatten().all(|own| own.suits(steps)))
             .filter(|notes| notes.steady_test.iter().all(|test| test.suits(steps)))
             .ok_or_else(|| invalid!("{name} was not written by a case"))?;
-        if let Some(difference) = notes.difference(&Notes::new(setup, flow)?, flow.is_lit()) {
+        if let Some(difference) = notes.difference(&Notes::new(setup, flow)?, flow.uses_light()) {
             return Err(invalid!(
                 "{name} is of another case: {difference}. Undo that, or start anew"
             ));
@@ -217,6 +217,8 @@ impl<S: Sink> Simulation<S> {
     pub(crate) fn save_with(&mut self, path: &Path, output: OutputState) -> Result<()> {
         let (setup, OutputState { series, written }) = (self.setup.clone(), output);
         self.with_flow(|flow, _| {
+            // A sample of the steady test that is due must be in the checkpoint.
+            flow.stopped_by()?;
             let (steady_test, acoustics) = (flow.steady_test.clone(), flow.acoustics.clone());
             let identity = Notes::new(&setup, &flow.setup)?;
             let notes = Notes { series, written, steady_test, acoustics, ..identity };
@@ -224,7 +226,7 @@ impl<S: Sink> Simulation<S> {
         })
     }
 
-    /// Gives the sink the rows of each named CSV text.
+    /// Gives the sink the rows of each named CSV text, and then those of this step.
     pub(super) fn restore_series(&mut self, texts: &[(String, String)]) -> Result<()> {
         for series in self.flow.iter().flat_map(|flow| &flow.series) {
             let name = &series.file_name;
@@ -238,6 +240,7 @@ impl<S: Sink> Simulation<S> {
                 .map_err(|cause| invalid!("the checkpoint's {name} is damaged: {cause}"))?;
             self.sink.append(series, &rows)?;
         }
-        Ok(())
+        let is_last = self.stopped_by()?.is_some();
+        self.record(is_last)
     }
 }

@@ -11,7 +11,7 @@ use crate::Columns;
 use crate::error::{Result, invalid, require, suggestion};
 use crate::lattice::{Doses, Lattice, Region, Scales};
 use crate::output::{ImageFile, create_at};
-use crate::setup::flow::{FlowSetup, OutputField, names};
+use crate::setup::flow::{FlowSetup, OutputField, VectorPart, names};
 
 impl<S: Sink> Simulation<S> {
     /// The names that [`field`](Self::field) takes: `velocity`, `speed`, `ux`, `pressure`, each
@@ -92,11 +92,16 @@ impl<S: Sink> Simulation<S> {
         let (path, ranks) = (path.as_ref(), self.cluster.ranks().clone());
         self.with_flow(|flow, _| {
             let (setup, time) = (flow.setup.clone(), flow.time());
-            let known = [&setup.recording.catalog.fields[..], &[OutputField::solid()]].concat();
+            let known = setup.recording.catalog.readable();
             let mut chosen: Vec<OutputField> = Vec::new();
             for &name in fields {
                 require!(!names(&chosen).contains(&name), "`{name}` is listed twice");
-                chosen.push(find_field(&known, name, &flow.lattice)?);
+                let field = find_field(&known, name, &flow.lattice)?;
+                require!(
+                    field.part == VectorPart::Whole,
+                    "`{name}` is a part of a velocity; write the whole vector, of which ParaView shows the parts"
+                );
+                chosen.push(field);
             }
             let image = FieldImage::whole(&setup, &flow.lattice, &chosen, 1);
             let create = || ImageFile::create(create_at(path)?, image.grid, time, &image.arrays);
@@ -113,8 +118,8 @@ impl<S: Sink> Simulation<S> {
         Ok(self.flow()?.setup.grid.scales)
     }
 
-    /// The lattice, which works in lattice units, for what the case format cannot say. Steps that are
-    /// taken through it are not recorded.
+    /// The lattice, which works in lattice units, to read it or to add work after each step. Steps
+    /// that are taken through it are not recorded, and a new boundary makes the case's probes fail.
     pub fn lattice_mut(&mut self) -> Result<&mut Lattice> {
         let flow = self.flow.as_mut().ok_or_else(|| lacks("flow"))?;
         flow.summary = None;
@@ -123,7 +128,8 @@ impl<S: Sink> Simulation<S> {
 }
 
 impl Simulation {
-    /// The rows that a probe has recorded, with the columns of [`probe`](Self::probe).
+    /// The rows that a probe has recorded, with the columns of [`probe`](Self::probe). One without
+    /// `every` records only at the case's stop.
     pub fn probe_series(&self, name: &str) -> Result<Columns> {
         self.columns_of(SeriesKind::Probe, name)
     }

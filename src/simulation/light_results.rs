@@ -1,10 +1,14 @@
 //! Traces a simulation's light, and gives what comes of it as values.
 
+use std::path::Path;
+use std::sync::Arc;
+
 use super::light::{LightResults, LightState, Photograph, SolidLabel};
 use super::log::Topic;
 use super::sink::Sink;
 use super::state::{Simulation, lacks};
 use crate::error::{Result, invalid, require};
+use crate::output::{HitFile, HitRow};
 use crate::photon::{ChannelHit, Hit};
 
 impl<S: Sink> Simulation<S> {
@@ -13,7 +17,9 @@ impl<S: Sink> Simulation<S> {
     /// Each trace replaces the last, and has the same random numbers.
     pub fn trace(&mut self) -> Result<&LightResults> {
         self.show_flow_to_light()?;
+        let step = self.steps();
         let light = self.light.as_mut().ok_or_else(|| lacks("light"))?;
+        light.traced_at = step;
         self.warnings.forget(Topic::Light);
         let leads = self.cluster.ranks().leads();
         light.trace(leads, &mut self.warnings.log(Topic::Light, &mut self.sink))?;
@@ -78,4 +84,21 @@ impl Simulation {
         );
         self.light_results().map(|_| self.sink.kept_channel_hits())
     }
+
+    /// Writes the [`hits`](Self::hits) as Parquet, with the columns of a run's `hits.parquet`.
+    pub fn write_hits(&self, path: impl AsRef<Path>) -> Result<()> {
+        write_parquet(path.as_ref(), &SolidLabel::of_solids(self.solids()), self.hits()?)
+    }
+
+    /// Writes the [`channel_hits`](Self::channel_hits), like a run's `channels.parquet`.
+    pub fn write_channel_hits(&self, path: impl AsRef<Path>) -> Result<()> {
+        write_parquet(path.as_ref(), &SolidLabel::of_channels(self.solids()), self.channel_hits()?)
+    }
+}
+
+fn write_parquet<R: HitRow>(path: &Path, labels: &[(&str, i64)], rows: &[R]) -> Result<()> {
+    let mut file = HitFile::create(path, labels)?;
+    // The encoders need rows of their own, so only a part is copied at a time.
+    rows.chunks(1 << 18).try_for_each(|part| file.append(&Arc::new(part.to_vec())))?;
+    file.finish()
 }

@@ -11,6 +11,7 @@ pub(super) enum Topic {
     Flow,
     Cameras,
     Light,
+    OutdatedTrace,
 }
 
 #[derive(Debug, Default)]

@@ -74,10 +74,18 @@ impl<S: Sink> Simulation<S> {
 
     /// The figures and the warnings of the flow as it is now, and of the last trace.
     ///
-    /// Its `status` is `done` if the flow has met its stop and the light has been traced, and
+    /// Its `status` is `done` if the flow has met its stop and the light has been traced through it, and
     /// `unfinished` otherwise.
     pub fn summary(&mut self) -> Result<Summary> {
         let mut is_done = self.light.as_ref().is_none_or(|light| light.results.is_some());
+        self.warnings.forget(Topic::OutdatedTrace);
+        if let Some(light) = self.light.as_ref().filter(|light| light.is_outdated(self.steps())) {
+            let step = light.traced_at;
+            self.warnings.log(Topic::OutdatedTrace, &mut self.sink).warn(format_args!(
+                "the light was traced through the flow at step {step}, which has advanced since; call `trace` again"
+            ));
+            is_done = false;
+        }
         if let Some(is_stale) = self.flow.as_ref().map(|flow| flow.summary.is_none()) {
             is_done &= self.stopped_by()?.is_some();
             if is_stale {

@@ -132,7 +132,7 @@ fn a_camera_outlasts_the_time_limit_and_tells_of_rays_that_run_out_of_steps() {
     desk.run(&camera[..2]);
     let picture: Array2<f32> = array(&desk, "cameras/eye.npz", "brightness");
     picture.for_each(|&seen| assert_near("brightness", seen.into(), f64::exp(-1.0), 1e-4));
-    desk.run(&camera).expect(0, &["rays were given up"]);
+    desk.run(&camera).expect(0, &["rays were lost"]);
 }
 
 #[test]

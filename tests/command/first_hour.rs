@@ -139,6 +139,8 @@ fn light_that_misses_what_should_see_it_is_told() {
         "light.camera.a={look_at=[0,40,0], direction=[0,0,1], width=[1,1], size=[4,4]}",
         "light.output.pictures=false",
     ]);
-    warnings
-        .expect(0, &["no photon was detected", "passed through the grid", "only the bare beam"]);
+    warnings.expect(
+        0,
+        &["no photon was detected", "passed through the grid", "only the undisturbed beam"],
+    );
 }

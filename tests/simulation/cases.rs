@@ -121,6 +121,8 @@ fn a_mesh_and_a_descriptor_from_memory_give_what_their_files_give() {
         case.clone().input("wedge.obj", array.clone()).build(),
         "this takes a mesh, and",
     );
+    let misnamed = case.clone().set("body.wedges.shape.file=wedges.obj").build();
+    assert_refused(misnamed, "did you mean `wedge.obj`");
     assert_refused(case.input("spare", array).build(), "no key names the input `spare`");
 }
 

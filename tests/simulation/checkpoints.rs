@@ -48,8 +48,19 @@ fn a_checkpoint_of_0_1_opens_with_its_series() {
     let mut simulation =
         resume(&Case::read(fixture("both.toml")).unwrap(), fixture("checkpoint.bin"));
     assert_eq!(simulation.steps(), 41);
-    // The line has four points, and was recorded at the steps 0, 17 and 34.
-    assert_eq!(simulation.probe_series("line").unwrap().rows(), 12);
+    // The line has four points, and is recorded at the steps 0, 17 and 34, and at the stop.
+    assert_eq!(simulation.probe_series("line").unwrap().rows(), 16);
     assert!(simulation.tracers().unwrap().rows() > 0);
     assert_eq!(simulation.photographs().unwrap()[0].brightness.dim(), (4, 6));
+}
+
+#[test]
+fn a_checkpoint_opens_whatever_was_still_due_at_its_step() {
+    let (case, folder) = (rods(&[]), tempfile::tempdir().unwrap());
+    let (mut simulation, path) = (simulate(&case), folder.path().join("own.bin"));
+    simulation.step(1).unwrap();
+    // This passes a sample of the steady test, which comes once in a flow-through time of 416 steps.
+    simulation.lattice_mut().unwrap().evolve(500).unwrap();
+    simulation.save(&path).unwrap();
+    assert_eq!(resume(&case, &path).steps(), 501);
 }

@@ -83,7 +83,9 @@ fn advancing_in_pieces_gives_what_a_run_writes() {
     for steps in [0, 1, 0, 13, 7, 7] {
         simulation.step(steps).unwrap();
         simulation.field("vorticity").unwrap();
-        assert_eq!(simulation.summary().unwrap().text("status"), Some("unfinished"));
+        let summary = simulation.summary().unwrap();
+        assert_eq!(summary.text("status"), Some("unfinished"));
+        assert!(summary.warnings().all(|own| !own.contains("stopped") && !own.contains("ended")));
     }
     simulation.advance(Until::Time(0.5)).unwrap();
     let time_step = simulation.scales().unwrap().time_step();
@@ -136,8 +138,9 @@ fn wrong_requests_name_their_cause() {
     let grid = simulation.scales().unwrap().grid(&[24, 16]).unwrap();
     let (flat, folder) = (simulation.field("pressure").unwrap(), tempfile::tempdir().unwrap());
     let write = |array| output::write_vtk(folder.path().join("p.vti"), &grid, 0.0, &[("p", array)]);
-    assert_refused(write(flat.view()), "`p` has the shape [24, 16]");
-    write(flat.view().insert_axis(schlieren::ndarray::Axis(2))).unwrap();
+    assert_refused(write(flat.t()), "`p` has the shape [16, 24]");
+    write(flat.view()).unwrap();
+    assert_refused(simulation.write_vtk(folder.path().join("u.vti"), &["ux"]), "the whole vector");
 }
 
 #[test]

@@ -38,28 +38,36 @@ fn a_square_gets_its_solid_angle_and_each_trace_replaces_the_last() {
 
 #[test]
 fn the_writers_give_the_files_of_a_run() {
-    let (case, folder) = (Case::read(fixture("light.toml")).unwrap(), tempfile::tempdir().unwrap());
+    // The tank detects nothing, so the channels' indices are not those of their solids.
+    let case = Case::read_with(fixture("light.toml"), &["surface.liner.detect=0"]).unwrap();
+    let folder = tempfile::tempdir().unwrap();
     let path = |name: &str| folder.path().join(name);
     let of_run = Run::new(&case, &device(), path("run")).start().unwrap();
     let mut simulation = simulate(&case);
     assert_eq!(figures(&simulation.run().unwrap()), figures(&of_run));
 
-    let labels = Vec::from_iter(simulation.solids().iter().map(|own| (&*own.body, own.channel)));
-    let hits = Arc::new(simulation.hits().unwrap().to_vec());
-    let write = |labels| {
-        let mut file = HitFile::create(path("hits.parquet"), labels)?;
-        file.append(&hits).and_then(|()| file.finish())
-    };
-    assert_refused(write(&labels[..1]), "which is missing");
-    write(&labels).unwrap();
-    // Every solid of this case is a channel.
-    let mut file = HitFile::create(path("channels.parquet"), &labels).unwrap();
-    file.append(&Arc::new(simulation.channel_hits().unwrap().to_vec())).unwrap();
-    file.finish().unwrap();
+    simulation.write_hits(path("hits.parquet")).unwrap();
+    simulation.write_channel_hits(path("channels.parquet")).unwrap();
+    let mut unlabelled = HitFile::create(path("unlabelled.parquet"), &[("tank", 0)]).unwrap();
+    unlabelled.append(&Arc::new(simulation.hits().unwrap().to_vec())).unwrap();
+    assert_refused(unlabelled.finish(), "which is missing");
     let results = simulation.light_results().unwrap();
     write_tracks(path("tracks.vtp"), results.tracks.as_ref().unwrap()).unwrap();
     results.likelihood.as_ref().unwrap().write_csv(path("likelihood.csv")).unwrap();
     for name in ["hits.parquet", "channels.parquet", "tracks.vtp", "likelihood.csv"] {
         assert_same_file(path(name), path("run").join(name));
     }
+}
+
+#[test]
+fn a_trace_through_a_flow_that_has_advanced_since_is_not_done() {
+    let mut simulation = simulate(&Case::read(fixture("both.toml")).unwrap());
+    simulation.trace().unwrap();
+    simulation.advance(Until::Stop).unwrap();
+    let state = |summary: Summary| {
+        let warns = summary.warnings().any(|own| own.contains("traced through the flow at step 0"));
+        (summary.text("status").unwrap().to_owned(), warns)
+    };
+    assert_eq!(state(simulation.summary().unwrap()), ("unfinished".to_owned(), true));
+    assert_eq!(state(simulation.run().unwrap()), ("done".to_owned(), false));
 }

@@ -5,7 +5,7 @@
 //   INDEX: the integer type of a cell's index
 
 #include "lattice/geometry/chunk.cl"
-#include "lattice/measure/derived/vorticity.cl"
+#include "lattice/measure/output_fields/vorticity.cl"
 #include "lattice/step/view.cl"
 
 kernel void sample_moments(VIEW_PARAMETERS, CHUNK_PARAMETERS) {

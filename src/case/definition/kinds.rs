@@ -160,7 +160,7 @@ macro_rules! defaults {
 
 defaults!(Quantity => f64, Count => u64, bool => bool);
 
-/// A list, which is made from an array, a `Vec` or an iterator.
+/// A list, which is made from an array, a `Vec`, an iterator, or a pair such as `("400 nm", 1.33)`.
 #[derive(Clone, Debug)]
 pub struct List<K>(Vec<K>);
 
@@ -185,6 +185,12 @@ impl<K, V: Into<K>, const N: usize> From<[V; N]> for List<K> {
 impl<K, V: Into<K>> From<Vec<V>> for List<K> {
     fn from(items: Vec<V>) -> Self {
         items.into_iter().collect()
+    }
+}
+
+impl<K, A: Into<K>, B: Into<K>> From<(A, B)> for List<K> {
+    fn from((first, second): (A, B)) -> Self {
+        Self(vec![first.into(), second.into()])
     }
 }
 

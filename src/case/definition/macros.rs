@@ -34,7 +34,7 @@ macro_rules! table {
                     #[doc = concat!(
                         "The key `", definition::table!(@name $key $($written)?), "` is ",
                         stringify!($presence), "."
-                        $(, " Its default is `", stringify!($default), "`.")?
+                        $(, definition::table!(@about_default $default))?
                     )]
                     $key, definition::table!(@name $key $($written)?), $kind
                 })*
@@ -72,6 +72,8 @@ macro_rules! table {
     };
     (@name $key:ident) => { stringify!($key) };
     (@name $key:ident $written:literal) => { $written };
+    (@about_default $default:literal) => { concat!(" Its default is `", $default, "`.") };
+    (@about_default $default:expr) => { "" };
     (@is_required required) => { true };
     (@is_required optional) => { false };
     (@default $kind:tt) => { None };
@@ -126,12 +128,14 @@ macro_rules! key_method {
 
 /// Defines a kind that is one of several, which differ in their syntactic form. The reader matches on
 /// the enum that `form()` returns. A value that has none of the forms is read as the first.
+/// `list of Item` lets a builder take an array or a `Vec` for the alternative that is a list.
 macro_rules! either {
     (
         $(#[doc = $about:literal])*
         $kind:ident $(as $name:literal)?, $form:ident {
             $first:ident($first_kind:ty) $(, $variant:ident($own:ty))+ $(,)?
         }
+        $(, list of $item:ty)?
     ) => {
         $(#[doc = $about])*
         #[derive(Clone, Debug)]
@@ -156,6 +160,18 @@ macro_rules! either {
                     Self(value.into_literal())
                 }
             })+
+
+            $(impl<V: Into<$item>, const N: usize> From<[V; N]> for $kind {
+                fn from(items: [V; N]) -> Self {
+                    definition::List::<$item>::from(items).into()
+                }
+            }
+
+            impl<V: Into<$item>> From<Vec<V>> for $kind {
+                fn from(items: Vec<V>) -> Self {
+                    definition::List::<$item>::from(items).into()
+                }
+            })?
 
             impl Kind for $kind {
                 const FORM: definition::Form = <$first_kind>::FORM;

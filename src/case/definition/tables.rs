@@ -31,9 +31,15 @@ impl<D> Copy for Table<'_, D> {}
 impl<'a, D: Definition> Value<'a, D> {
     /// Refuses a key that the definition lacks.
     pub fn table(self) -> Result<Table<'a, D>> {
-        let names: Vec<&str> = D::KEYS.iter().map(|key| key.name).collect();
+        self.table_without(&[])
+    }
+
+    /// The same, where the message must not offer some keys, since this case cannot use them.
+    pub fn table_without(self, unusable: &[&str]) -> Result<Table<'a, D>> {
+        let mut names: Vec<&str> = D::KEYS.iter().map(|key| key.name).collect();
         match self.entries()?.iter().find(|entry| !names.contains(&entry.0.as_str())) {
             Some((name, node)) => {
+                names.retain(|name| !unusable.contains(name));
                 Err(node.location.error(format_args!("unknown key; {}", suggestion(name, &names))))
             }
             None => Ok(self.unchecked()),

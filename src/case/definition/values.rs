@@ -55,6 +55,11 @@ impl<'a, K> Value<'a, K> {
         }
     }
 
+    /// Text, for a key that takes a name or else a table.
+    pub fn name_or_table(self) -> Result<&'a str> {
+        self.text().map_err(|_| self.unexpected("a name in quotes or a table"))
+    }
+
     /// What a name refers to. `what` says what the options are.
     pub fn choice<'o, N: Display, T>(self, what: &str, options: &'o [(N, T)]) -> Result<&'o T> {
         let word = self.text()?;

@@ -89,7 +89,7 @@ fn read_spin(
             );
             return Ok((DVec3::Z * rate.quantity(Dimension::SPIN)?, middle));
         }
-        SpinForm::Spin(table) => table.table()?,
+        SpinForm::Spin(table) => table.table_without(if is_planar { &["axis"] } else { &[] })?,
     };
     let axis = match is_planar {
         true => table.axis().forbid("in 2D the axis is z; remove this").map(|()| DVec3::Z)?,

@@ -50,7 +50,8 @@ pub(super) fn read_faces(
     grid: &FlowGrid,
     units: &ScalarUnits<'_>,
 ) -> Result<Vec<FaceSetup>> {
-    let table = value.table()?;
+    let table =
+        value.table_without(if grid.dimensions() == 2 { &["z_min", "z_max"] } else { &[] })?;
     let mut values = vec![table.x_min(), table.x_max(), table.y_min(), table.y_max()];
     for key in [table.z_min(), table.z_max()] {
         match grid.dimensions() {

@@ -68,6 +68,7 @@ text_kind! {
 pub(super) fn read_subgrid(value: Value<'_, SubgridChoice>) -> Result<Option<(SubgridModel, f64)>> {
     match value.form() {
         SubgridForm::Name(name) => {
+            name.name_or_table()?;
             Ok(name.word("subgrid model")?.map(|model| (model, model.default_constant())))
         }
         SubgridForm::Table(table) => {

@@ -25,7 +25,7 @@ table! {
         optional source: Quantity,
         /// How it drives the flow, in the Boussinesq approximation.
         optional buoyancy: Buoyancy,
-        /// The turbulent Schmidt or Prandtl number: the eddy viscosity over the eddy diffusivity.
+        /// The turbulent Schmidt or Prandtl number, which by default is 0.7.
         optional turbulent_schmidt: Quantity = lattice::Scalar::TURBULENT_SCHMIDT,
     }
 }

@@ -50,11 +50,11 @@ table! {
         optional subgrid: SubgridChoice,
         /// A body force per mass, as formulas.
         optional acceleration: Vector,
-        /// Where a body's wall lies between two cells.
+        /// Where a body's wall lies between two cells. The default is `curved`.
         optional walls: Walls = Walls::Curved,
         /// A velocity set, or the path of a descriptor file.
         optional descriptor: DescriptorName,
-        /// The precision in which the state is stored.
+        /// The precision in which the state is stored, which by default is `f32`.
         optional precision: Precision = Precision::F32,
         /// The storage scheme, which by default is the fastest one.
         optional storage: (Option<Storage>),

@@ -52,7 +52,7 @@ table! {
         required time: Window,
         /// The same for the charge, which makes the PDF one of both.
         optional charge: Window,
-        /// An adaptive bin grows until it holds so many simulated hits.
+        /// An adaptive bin grows until it holds so many simulated hits, which by default are 50.
         optional entries: Count = photon::Window::ENTRIES as u64,
     }
 }

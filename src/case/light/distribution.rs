@@ -1,7 +1,7 @@
 //! Probability distributions of wavelengths, times and charges.
 
 use crate::case::context::Context;
-use crate::case::definition::{Pairs, Quantity, Table, Value, either, table};
+use crate::case::definition::{Pairs, Quantity, Table, Value, Vector, either, table};
 use crate::error::{Result, require};
 use crate::io::table::{NumericTable, TableSpec};
 use crate::photon;
@@ -11,7 +11,7 @@ either! {
     /// A fixed value, [`Pairs`] of a value and a probability density, or a [`Density`].
     Distribution as "distribution", DistributionForm {
         Fixed(Quantity), Tabulated(Pairs), Density(Density)
-    }
+    }, list of Vector
 }
 
 table! {
@@ -36,7 +36,7 @@ table! {
 
 either! {
     /// One time constant, or [`Pairs`] of a time constant and its share.
-    DecayTimes, DecayForm { Single(Quantity), Mixture(Pairs) }
+    DecayTimes, DecayForm { Single(Quantity), Mixture(Pairs) }, list of Vector
 }
 
 pub(super) fn read_distribution(

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
+use super::arrays::Variables;
 use super::distribution::{Distribution, read_distribution};
-use super::fields::Variables;
 use super::spectra::{
     Property, Reemission, Spectrum, SpectrumForm, is_yaml, read_columns, read_delay, read_property,
     read_reemission, read_spectrum,
@@ -234,7 +234,7 @@ fn read_scintillation(
 fn read_matter(value: Value<'_, MatterChoice>) -> Result<photon::Matter> {
     let table = match value.form() {
         MatterForm::Name(name) => {
-            let name = name.text()?;
+            let name = name.name_or_table()?;
             return value.location.wrap(photon::Matter::named(name));
         }
         MatterForm::Properties(table) => table.table()?,

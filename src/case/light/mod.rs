@@ -1,10 +1,10 @@
 //! `[light]`, the tables in it, and the materials, surfaces and fields that it uses. `table` reads the
 //! whole, and each other file one part.
 
+pub(super) mod arrays;
 pub(super) mod cameras;
 pub(super) mod daq;
 pub(super) mod distribution;
-pub(super) mod fields;
 pub(super) mod materials;
 mod no_effect;
 pub(super) mod scene;

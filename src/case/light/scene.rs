@@ -1,6 +1,6 @@
 //! The materials and the surfaces of a case, and its bodies as light sees them.
 
-use super::fields::{Field, Variables, read_field};
+use super::arrays::{Field, Variables, read_field};
 use super::materials::{Material, read_material};
 use super::surfaces::{Surface, read_surface};
 use crate::case::body::BodyGeometry;

@@ -64,7 +64,7 @@ table! {
 
 either! {
     /// A number of photons, or a [`List`] of their numbers.
-    TrackedPhotons, TrackedForm { Spread(Count), Numbers(List<Count>) }
+    TrackedPhotons, TrackedForm { Spread(Count), Numbers(List<Count>) }, list of Count
 }
 
 pub(super) fn read_bins(value: Value<'_, Bins>, dimension: Dimension) -> Result<photon::Bins> {

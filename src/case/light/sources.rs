@@ -289,7 +289,7 @@ impl Reader<'_> {
                     .location
                     .error(format_args!("expected a table such as {example}")));
             };
-            let [from, to] = uniform_ends(table.table()?)?;
+            let [from, to] = uniform_ends(table.unchecked())?;
             Ok([from.positive(Dimension::LENGTH)?, to.positive(Dimension::LENGTH)?])
         })
     }

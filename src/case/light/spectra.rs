@@ -2,7 +2,7 @@
 
 use super::distribution::{Distribution, read_distribution};
 use crate::case::context::{Context, TableFile, length_unit};
-use crate::case::definition::{Key, Pairs, Quantity, Table, Value, either, table};
+use crate::case::definition::{Key, Pairs, Quantity, Table, Value, Vector, either, table};
 use crate::error::{Result, invalid};
 use crate::io::table::{NumericTable, TableSpec};
 use crate::photon;
@@ -12,7 +12,7 @@ use crate::units::{Dimension, Unit};
 
 either! {
     /// A constant, or [`Pairs`] of a wavelength and a value.
-    Spectrum as "spectrum", SpectrumForm { Constant(Quantity), Tabulated(Pairs) }
+    Spectrum as "spectrum", SpectrumForm { Constant(Quantity), Tabulated(Pairs) }, list of Vector
 }
 
 table! {

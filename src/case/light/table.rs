@@ -27,9 +27,9 @@ table! {
         optional events: Count,
         /// The seed of the random numbers.
         optional seed: Count = 0,
-        /// Whether the group or the phase velocity gives a photon's time.
+        /// Whether the group velocity, as by default, or the phase velocity gives a photon's time.
         optional timing: Timing = Timing::Group,
-        /// The most steps of each photon.
+        /// The most steps of each photon, which by default are 1000.
         optional max_steps: Count = Tracking::MAX_STEPS as u64,
         /// The time at which each photon is ended.
         optional max_time: Quantity,
@@ -115,7 +115,7 @@ pub(in crate::case) fn read_light(
     let (cameras, power) = (table.camera().each(read_camera)?, total_power(&sources)?);
 
     flow.filter(|_| !optics.flow_fields.is_empty()).map(FlowSetup::cells).transpose()?;
-    let lit = flow.filter(|flow| flow.is_lit());
+    let lit = flow.filter(|flow| flow.uses_light());
     require_at!(
         table,
         lit.is_none() || power.is_some(),

@@ -2,7 +2,7 @@
 
 use ndarray::ArrayD;
 
-use super::fields::MOMENT_KERNELS;
+use super::moments::MOMENT_KERNELS;
 use super::planes::{over_plane, sample_plane};
 use crate::device::{Buffer, MemoryPlan};
 use crate::error::{Result, require};

@@ -2,11 +2,11 @@
 //! boundaries.
 
 mod averages;
-mod derived;
-mod fields;
 mod interpolate;
 mod least_squares;
 mod loads;
+mod moments;
+mod output_fields;
 mod planes;
 mod prescribed;
 mod probe;
@@ -15,9 +15,9 @@ mod totals;
 mod walls;
 
 pub use averages::TimeAverages;
-pub use derived::{DerivedField, derived_in};
-pub use fields::{moments_in, scalar_in};
 pub use loads::{Load, Loads};
+pub use moments::{moments_in, scalar_in};
+pub use output_fields::{DerivedField, derived_in};
 pub use prescribed::{WallValue, wall_scalar, wall_velocity};
 pub use probe::Probe;
 pub use shared_fields::SharedFields;

@@ -4,8 +4,8 @@ use std::sync::Weak;
 
 use ndarray::Array2;
 
-use super::fields::CellList;
 use super::interpolate::{Interpolant, Interpolator};
+use super::moments::CellList;
 use super::prescribed::{DENSITY, PrescribedValues, prescribed_values};
 use crate::error::{Result, require};
 use crate::lattice::step::{LevelView, TaskList};

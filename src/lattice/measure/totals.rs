@@ -1,6 +1,6 @@
 //! Means over the whole grid, in which solid cells count as fluid at rest.
 
-use super::fields::MOMENT_KERNELS;
+use super::moments::MOMENT_KERNELS;
 use super::planes::over_plane;
 use crate::error::Result;
 use crate::lattice::step::LevelView;

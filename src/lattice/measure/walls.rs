@@ -2,7 +2,7 @@
 
 use glam::{DVec3, IVec3};
 
-use super::fields::CellList;
+use super::moments::CellList;
 use crate::error::Result;
 use crate::lattice::geometry::{CellContent, CellMap, Face};
 use crate::lattice::step::{LevelView, TaskId};

@@ -1,8 +1,8 @@
 //! The flow of a case: its grid, its fluid, its boundaries and what is recorded.
 
 mod bodies;
+mod catalog;
 mod faces;
-mod fields;
 mod forces;
 mod forcing;
 mod grid;
@@ -12,8 +12,8 @@ mod recording;
 mod scalars;
 
 pub(crate) use bodies::{BodySetup, Motion};
+pub(crate) use catalog::{FieldCatalog, OutputField, Quantity, Statistic, VectorPart, names};
 pub(crate) use faces::{FaceSetup, mean_pressure};
-pub(crate) use fields::{FieldCatalog, OutputField, Quantity, Statistic, VectorPart, names};
 pub(crate) use forces::ForceMonitor;
 pub use forces::ForceReference;
 pub(crate) use forcing::Forcing;

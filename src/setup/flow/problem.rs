@@ -158,7 +158,7 @@ impl FlowSetup {
     }
 
     /// Whether its scalars or tracers use a field that light provides.
-    pub fn is_lit(&self) -> bool {
+    pub fn uses_light(&self) -> bool {
         !self.light_inputs.is_empty()
     }
 

@@ -6,7 +6,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde::{Deserialize, Serialize};
 
-use super::fields::{flat, spaced_cells};
+use super::reader::{flat, spaced_cells};
 use crate::error::Result;
 use crate::lattice::Lattice;
 use crate::setup::flow::{BodySetup, FaceSetup, FlowSetup};
@@ -102,7 +102,7 @@ impl Acoustics {
     }
 
     /// Whether sound swings the force on a body along an axis by a share of its `size` that matters.
-    pub fn spoils(
+    pub fn resonates(
         &self,
         flow: &FlowSetup,
         force: &Signal,
@@ -113,7 +113,7 @@ impl Acoustics {
         let area: f64 =
             sides.iter().enumerate().filter(|side| side.0 != axis).map(|side| side.1).product();
         let dynamic = scales.pressure() * (flow.speed / scales.speed()).powi(2) * area / 2.0;
-        force.values().spread() > (LEAST_RESONANCE * size).max(ROUNDING * dynamic)
+        force.values().standard_deviation() > (LEAST_RESONANCE * size).max(ROUNDING * dynamic)
             && self.is_sound(flow, force, axis, body)
     }
 
@@ -133,20 +133,20 @@ impl Acoustics {
         let thickness =
             body.size[..flow.grid.dimensions()].iter().copied().fold(f64::MAX, f64::min);
         // No body sheds vortices at a Strouhal number above 1.
-        let outruns_flow = force.is_periodic() && frequency * thickness > flow.speed;
+        let is_faster_than_shedding = force.is_periodic() && frequency * thickness > flow.speed;
         let has_mode = frequency > 0.8 * fundamental(flow, axis);
         compression > 0.9
-            || (duct_axis(flow) == Some(axis) && self.surges(flow, force.values()))
-            || (has_mode && (compression > 0.5 || outruns_flow))
+            || (duct_axis(flow) == Some(axis) && self.stream_oscillates(flow, force.values()))
+            || (has_mode && (compression > 0.5 || is_faster_than_shedding))
     }
 
     /// Whether a duct's stream swings by enough to account for half of a drag's spread, or for a
     /// part of the drag that matters. The drag goes as the square of the speed.
-    fn surges(&self, flow: &FlowSetup, drag: &Statistics) -> bool {
+    fn stream_oscillates(&self, flow: &FlowSetup, drag: &Statistics) -> bool {
         let mut stream = Statistics::default();
         self.means.iter().for_each(|&mean| stream.add(mean));
         let is_driven_steadily = flow.last_change().0 < self.next / 2;
-        let [stream, drag] = [&stream, drag].map(|own| own.spread() / own.mean().abs());
+        let [stream, drag] = [&stream, drag].map(|own| own.standard_deviation() / own.mean().abs());
         is_driven_steadily && 2.0 * stream > (drag / 2.0).min(LEAST_RESONANCE)
     }
 }

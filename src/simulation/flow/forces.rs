@@ -102,11 +102,11 @@ impl FlowState {
         }
         let forces = &signals[..flow.grid.dimensions()];
         let size = forces.iter().map(|own| own.values().mean().powi(2)).sum::<f64>().sqrt();
-        let is_spoiled = |&k: &usize| self.acoustics.spoils(flow, &forces[k], k, (body, size));
-        let (mut resonating, mut strouhal) = ((0..forces.len()).find(is_spoiled), None);
+        let resonates = |&k: &usize| self.acoustics.resonates(flow, &forces[k], k, (body, size));
+        let (mut resonating, mut strouhal) = ((0..forces.len()).find(resonates), None);
         if let Some((lift, reference)) = signals.last().zip(monitor.reference) {
             let oscillates = lift.is_periodic()
-                && lift.values().spread() * reference.force > LEAST_OSCILLATION * size;
+                && lift.values().standard_deviation() * reference.force > LEAST_OSCILLATION * size;
             let axis = reference.lift.abs().max_position();
             let is_sound = oscillates && self.acoustics.is_sound(flow, lift, axis, body);
             resonating = resonating.or(is_sound.then_some(signals.len() - 1));

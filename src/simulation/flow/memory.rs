@@ -16,7 +16,7 @@ pub(in crate::simulation) struct Deployment<'a> {
     /// Each device's share of the layers.
     pub shares: &'a [f64],
     /// Whether light uses the flow's fields, which must then be published.
-    pub is_seen: bool,
+    pub publishes_fields: bool,
 }
 
 impl Deployment<'_> {
@@ -25,7 +25,7 @@ impl Deployment<'_> {
         let builder = Lattice::builder(size)
             .descriptor(flow.descriptor.clone())
             .precision(flow.precision)
-            .publish(self.is_seen || flow.tracers.is_some())
+            .publish(self.publishes_fields || flow.tracers.is_some())
             .shares(self.shares);
         let builder = flow.light_inputs.iter().fold(builder, |builder, name| builder.input(name));
         let scalars = flow.scalars.iter().map(|scalar| scalar.in_lattice_units(&flow.grid));

@@ -3,11 +3,11 @@
 mod acoustics;
 mod advice;
 mod build;
-mod fields;
 mod forces;
 mod image;
 mod memory;
 mod pace;
+mod reader;
 mod recording;
 mod state;
 mod steady;
@@ -17,10 +17,10 @@ mod wall_values;
 
 pub(super) use acoustics::Acoustics;
 pub(super) use build::Restart;
-pub(super) use fields::read_field;
 pub use forces::{Force, ForceStatistics};
 pub(crate) use image::FieldImage;
 pub(super) use memory::Deployment;
+pub(super) use reader::read_field;
 pub(super) use state::FlowState;
 pub(super) use steady::SteadyTest;
 pub use steady::relative_change;

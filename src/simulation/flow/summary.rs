@@ -31,7 +31,7 @@ impl FlowState {
         let top_speed = squares.fold(0.0, f64::max).sqrt() * grid.scales.speed();
         advice::review_speed(flow, top_speed, self.gap, log);
         advice::review_outlets(flow, &mut self.lattice, top_speed, log)?;
-        self.review_ending(stopped_by, log);
+        stopped_by.into_iter().for_each(|reason| self.review_ending(reason, log));
 
         let (loads, means) = (self.lattice.loads()?, flow.state_in_si(&self.lattice.means()?));
         let (mean_velocity, means) = means.split_at(grid.dimensions());
@@ -69,9 +69,9 @@ impl FlowState {
     }
 
     /// Warns of what the flow has stopped too early for.
-    fn review_ending(&self, stopped_by: Option<StoppedBy>, log: &mut Log<'_>) {
+    fn review_ending(&self, stopped_by: StoppedBy, log: &mut Log<'_>) {
         let (flow, grid) = (&self.setup, &self.setup.grid);
-        if flow.stop.steady.is_some() && stopped_by != Some(StoppedBy::Steady) {
+        if flow.stop.steady.is_some() && stopped_by != StoppedBy::Steady {
             let cause = match self.change() {
                 _ if flow.last_change().0 > self.lattice.steps() => {
                     ": something prescribed was still to change".to_owned()
@@ -164,7 +164,7 @@ fn add_statistics(
     summary["after"] = statistics.after.into();
     let figures = [
         ("mean", Statistics::mean as fn(&Statistics) -> f64),
-        ("spread", Statistics::spread),
+        ("spread", Statistics::standard_deviation),
         ("min", Statistics::min),
         ("max", Statistics::max),
     ];
@@ -175,7 +175,11 @@ fn add_statistics(
         summary["strouhal"] = json!(statistics.strouhal);
     }
     let words = columns[monitor.headline_columns(&flow.grid)].iter().map(|(name, own)| {
-        format!("{name} {} ± {}", figure(own.values().mean()), figure(own.values().spread()))
+        format!(
+            "{name} {} ± {}",
+            figure(own.values().mean()),
+            figure(own.values().standard_deviation())
+        )
     });
     let words = words.chain(statistics.strouhal.map(|number| format!("St {}", figure(number))));
     let (words, after) = (Vec::from_iter(words).join(", "), figure(statistics.after));

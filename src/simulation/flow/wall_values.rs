@@ -6,7 +6,7 @@
 use glam::IVec3;
 use rayon::prelude::*;
 
-use super::fields::{FieldReader, flat};
+use super::reader::{FieldReader, flat};
 use crate::error::Result;
 use crate::lattice::{Lattice, MIN_CELLS_PER_THREAD, Region, WallValue};
 use crate::setup::flow::{FlowSetup, OutputField, Quantity, Statistic};

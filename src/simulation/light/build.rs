@@ -90,6 +90,7 @@ impl LightState {
             exposures,
             allocated: None,
             results: None,
+            traced_at: 0,
         };
         light.allocated = Some(light.allocate()?);
         describe(setup, &light.scene, log);

@@ -25,12 +25,14 @@ pub(super) fn photograph(camera: &CameraSetup, exposure: &Exposure) -> Result<Ph
     let (brightness, background) = (camera.location.wrap(brightness)?, exposure.background());
     let warning = if exposure.lost_rays()? > 0 {
         Some(
-            "some of its rays were given up, which leaves it too dark; raise `light.max_steps`, or look for faces that coincide",
+            "some of its rays were lost, which leaves it too dark; raise `light.max_steps`, or look for faces that coincide",
         )
     } else if brightness.iter().all(|&value| value == 0.0) {
-        Some("no light has reached it; is a body in the way, or does the medium absorb for ever?")
+        Some(
+            "no light has reached it; is a body in the way, or is it in an absorbing medium without bounds?",
+        )
     } else if brightness.iter().all(|value| (value - background).abs() < 1e-6) {
-        Some("it sees only the bare beam; check `look_at`, and its unit")
+        Some("it sees only the undisturbed beam; check `look_at`, and its unit")
     } else {
         None
     };

@@ -18,6 +18,22 @@ pub struct SolidLabel {
     pub index: Option<usize>,
 }
 
+impl SolidLabel {
+    /// The labels for a [`HitFile`](crate::output::HitFile) of detected photons.
+    pub fn of_solids(solids: &[Self]) -> Vec<(&str, i64)> {
+        solids.iter().map(Self::label).collect()
+    }
+
+    /// The labels for one of hit channels, which are the solids that can detect.
+    pub fn of_channels(solids: &[Self]) -> Vec<(&str, i64)> {
+        solids.iter().filter(|solid| solid.index.is_some()).map(Self::label).collect()
+    }
+
+    fn label(&self) -> (&str, i64) {
+        (&self.body, self.channel)
+    }
+}
+
 /// The results of one trace, in SI. Those that the case does not ask for are `None`.
 #[derive(Debug, Default)]
 #[non_exhaustive]

@@ -19,6 +19,8 @@ pub(in crate::simulation) struct LightState {
     /// The first trace is allocated with the set-up, so that a lack of memory shows before any work.
     pub(super) allocated: Option<Allocated>,
     pub results: Option<LightResults>,
+    /// The flow's step at the last trace.
+    pub traced_at: u64,
 }
 
 /// What one trace uses up.
@@ -29,6 +31,11 @@ pub(super) struct Allocated {
 }
 
 impl LightState {
+    /// Whether the last trace went through a flow that has advanced since, to this step.
+    pub fn is_outdated(&self, step: u64) -> bool {
+        self.results.is_some() && !self.setup.flow_fields.is_empty() && self.traced_at != step
+    }
+
     pub(super) fn allocate(&self) -> Result<Allocated> {
         let Self { setup, scene, solids, transport, .. } = self;
         let analysis =

@@ -1,5 +1,5 @@
 //! Reading a lattice.
 
 mod averages;
-mod derived;
 mod fields;
+mod output_fields;

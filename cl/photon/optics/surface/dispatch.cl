@@ -1,5 +1,6 @@
 // Chooses a surface model by one uniform random number, and applies it. The host lists the models
-// from its registry and appends their files before this one, so a new model needs no edit here.
+// from its registry and appends their files before this one, so a model with a probability needs
+// no edit here. The Fresnel interface and the microfacets are called by name.
 //
 // Expects:
 //   SPECULAR: a history bit

@@ -19,7 +19,7 @@ mod wavelength_shifting;
 
 pub use definition::Surface;
 pub(super) use dispatch::{SurfaceDispatch, parameter_declarations};
-use model::SurfaceModel;
+use model::{SurfaceModel, SurfaceRole};
 pub(super) use tabulation::PARAMETER_COUNT;
 
 /// Every surface model. Their probabilities divide the unit interval in this order, with the models
@@ -34,3 +34,14 @@ const MODELS: &[&SurfaceModel] = &[
     &fresnel::MODEL,
     &microfacet::MODEL,
 ];
+
+// `dispatch.cl` names the one interface and the one model of roughness, and would pass over a second.
+const _: () = {
+    let (mut index, mut fixed) = (0, 0);
+    while index < MODELS.len() {
+        fixed +=
+            matches!(MODELS[index].role, SurfaceRole::Interface | SurfaceRole::Roughness) as u32;
+        index += 1;
+    }
+    assert!(fixed == 2, "a further `Interface` or `Roughness` needs a choice in dispatch.cl");
+};

@@ -7,7 +7,7 @@ use crate::Formula;
 use crate::error::Result;
 use crate::lattice::{Lattice, Region};
 use crate::setup::flow::{FaceSetup, FlowGrid, FlowSetup};
-use crate::simulation::flow::fields::flat;
+use crate::simulation::flow::reader::flat;
 use crate::simulation::log::Log;
 use crate::text::significant;
 

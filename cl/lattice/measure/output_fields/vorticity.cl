@@ -3,7 +3,7 @@
 // Expects:
 //   D: the number of dimensions
 
-#include "lattice/measure/derived/gradient.cl"
+#include "lattice/measure/output_fields/gradient.cl"
 
 // In two dimensions the one component, about z, comes first.
 INLINE real4 vorticity_at(const View *view, const int3 cell) {

@@ -5,7 +5,7 @@ use super::definition::{FieldDefinition, FieldShape};
 
 pub static DEFINITION: FieldDefinition = FieldDefinition {
     name: "q_criterion",
-    kernel: "lattice/measure/derived/q_criterion.cl",
+    kernel: "lattice/measure/output_fields/q_criterion.cl",
     shape: FieldShape::Scalar,
     is_signed: true,
     unit: "1/s²",

@@ -1,6 +1,6 @@
-//! The registry of the fields that are derived from the velocity's gradient.
+//! The registry of the output fields that are derived from the velocity's gradient.
 //!
-//! To add one, write its `.rs` file here and its `.cl` file in `cl/lattice/measure/derived`, and
+//! To add one, write its `.rs` file here and its `.cl` file in `cl/lattice/measure/output_fields`, and
 //! list it below.
 
 mod definition;
@@ -67,7 +67,7 @@ pub fn derived_in(
     let finish = |source: Source| {
         source
             .define("FIELD_AT", format_args!("{name}_at"))
-            .include("lattice/measure/derived/sample.cl")
+            .include("lattice/measure/output_fields/sample.cl")
     };
     let sampler = |n, range| view.launch_with(n, kernel, finish, "sample_derived", range);
     let components = field.components(view.dimensions());

@@ -4,7 +4,7 @@ use super::definition::{FieldDefinition, FieldShape};
 
 pub static DEFINITION: FieldDefinition = FieldDefinition {
     name: "vorticity",
-    kernel: "lattice/measure/derived/vorticity.cl",
+    kernel: "lattice/measure/output_fields/vorticity.cl",
     shape: FieldShape::AxialVector,
     is_signed: true,
     unit: "1/s",

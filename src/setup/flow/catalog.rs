@@ -124,8 +124,8 @@ fn completed(
     scalars: &[ScalarSetup],
     is_averaged: bool,
 ) -> Vec<OutputField> {
-    let scalars = scalars.iter().enumerate();
-    fields.extend(scalars.map(|(n, scalar)| OutputField::new(&scalar.name, Quantity::Scalar(n))));
+    let numbered = scalars.iter().enumerate();
+    fields.extend(numbered.map(|(n, scalar)| OutputField::new(&scalar.name, Quantity::Scalar(n))));
     fields.push(OutputField::new("pressure", Quantity::Pressure));
     let averaged = if is_averaged { fields.clone() } else { Vec::new() };
     for (prefix, statistic) in [("mean", Statistic::Mean), ("rms", Statistic::Rms)] {
@@ -135,7 +135,9 @@ fn completed(
             ..*field
         }));
     }
-    let derived = DerivedField::ALL.iter();
+    // A scalar hides a derived field of its name, so that a new one breaks no existing case.
+    let derived =
+        DerivedField::ALL.iter().filter(|own| scalars.iter().all(|s| s.name != own.name()));
     fields.extend(derived.map(|&own| OutputField::new(own.name(), Quantity::Derived(own))));
     fields
 }

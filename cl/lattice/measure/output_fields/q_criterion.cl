@@ -1,6 +1,6 @@
 // The Q-criterion of Hunt, Wray and Moin (1988), which is positive where rotation outweighs strain.
 
-#include "lattice/measure/derived/gradient.cl"
+#include "lattice/measure/output_fields/gradient.cl"
 
 INLINE real4 q_criterion_at(const View *view, const int3 cell) {
     real4 by[3];
