@@ -6,6 +6,8 @@ use std::io;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 
+use rayon::iter::ParallelIterator;
+
 /// The result of any fallible call in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -134,4 +136,13 @@ pub(crate) fn suggestion<S: AsRef<str>>(word: &str, known: &[S]) -> String {
         Some(_) => format!("the choices are `{}`", names.join("`, `")),
         None => "none is defined".to_owned(),
     }
+}
+
+/// Collects a parallel loop's values, or returns its first error. Rayon's own `collect` returns
+/// whichever a thread meets first, so the same input could give different messages.
+pub(crate) fn collect_in_order<T: Send, E: Send>(
+    results: impl ParallelIterator<Item = Result<T, E>> + Clone,
+) -> Result<Vec<T>, E> {
+    let all: Result<Vec<T>, E> = results.clone().collect();
+    all.map_err(|any| results.find_map_first(Result::err).unwrap_or(any))
 }

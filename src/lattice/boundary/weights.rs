@@ -17,6 +17,7 @@ use super::definition::{LinkContext, LinkScheme};
 use super::link::{Link, LinkWeights, WeightedLink};
 use super::{BoundaryTable, LinkSet, ScalarCondition};
 use crate::Formula;
+use crate::error::collect_in_order;
 use crate::lattice::geometry::{CutLink, LinkFinder, PopulationAt};
 use crate::lattice::model::{Collision, Descriptor, Scalar};
 use crate::lattice::storage::Precision;
@@ -133,9 +134,9 @@ impl<'a> BoundaryStates<'a> {
     /// Sorts the links by boundary, so that the sums over each have few work-items contending.
     fn collect(
         &self,
-        links: impl ParallelIterator<Item = Result<WeightedLink, NonFiniteLink>>,
+        links: impl ParallelIterator<Item = Result<WeightedLink, NonFiniteLink>> + Clone,
     ) -> Result<LinkSet, NonFiniteLink> {
-        let mut links: Vec<WeightedLink> = links.collect::<Result<_, _>>()?;
+        let mut links: Vec<WeightedLink> = collect_in_order(links)?;
         links.par_sort_by_key(|own| own.link.boundary);
         let unsteady = self.states.iter().enumerate().filter(|(_, state)| state.1);
         Ok(LinkSet { links, unsteady: unsteady.map(|(n, state)| (n, state.0.clone())).collect() })

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::intersect::{GridSurface, ON_FACE};
 use super::{Face, GridSize, Obstacle};
 
-use crate::error::{Result, require};
+use crate::error::{Result, collect_in_order, require};
 use crate::io::limits::TRIANGLES;
 use crate::mesh::{Bounds, Shape, Transform};
 
@@ -107,5 +107,5 @@ fn outline(grid: GridSize, shapes: &[Shape], axis: usize, plane: f64) -> Result<
         let bounds = shape.bounds();
         (bounds.min[axis]..bounds.max[axis]).contains(&plane)
     };
-    Ok(shapes.par_iter().filter(crosses).map(of_shape).collect::<Result<Vec<_>>>()?.concat())
+    Ok(collect_in_order(shapes.par_iter().filter(crosses).map(of_shape))?.concat())
 }

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::intersect::{GridSurface, LineCrossing, ON_FACE};
 use super::perturbation::Perturbations;
 use super::{Cells, GridSize, Obstacle, Wetted, fill, periodic};
-use crate::error::{Result, require};
+use crate::error::{Result, collect_in_order, require};
 use crate::lattice::model::Descriptor;
 
 /// Two parts touch if they are closer than this share of a link.
@@ -88,7 +88,7 @@ impl VoxelizedObstacle {
             Ok(surface)
         };
         let shapes = periodic::images(obstacle, grid)?;
-        let surfaces = shapes.par_iter().map(surface).collect::<Result<Vec<_>>>()?;
+        let surfaces = collect_in_order(shapes.par_iter().map(surface))?;
         let inside = || Cells::union(&surfaces.par_iter().map(fill::fill).collect::<Vec<_>>());
         let mut cells = match obstacle.wetted {
             Wetted::Outside => inside(),

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::{CellFormulas, LevelView};
 use crate::Formula;
 use crate::device::Program;
-use crate::error::{Result, require};
+use crate::error::{Result, collect_in_order, require};
 use crate::lattice::geometry::{MIN_CELLS_PER_THREAD, Region};
 use crate::lattice::partition::Block;
 use crate::lattice::storage::list_range;
@@ -40,11 +40,12 @@ pub fn set_equilibrium(
     region.chunks(layout.staged_cells()).try_for_each(|chunk| {
         let (first, count) = (chunk.first as usize, chunk.count as usize);
         fields.resize(count, [0.0; 4]);
-        fields.par_chunks_mut(MIN_CELLS_PER_THREAD).enumerate().try_for_each(|(n, fields)| {
+        let filled = fields.par_chunks_mut(MIN_CELLS_PER_THREAD).enumerate().map(|(n, fields)| {
             let mut cells =
                 fields.iter_mut().zip(region.cells_from(first + n * MIN_CELLS_PER_THREAD));
             cells.try_for_each(|(field, cell)| moments(cell).map(|own| *field = own))
-        })?;
+        });
+        filled.find_first(Result::is_err).transpose()?;
         block.staging.write(0, &layout.precision.encode(&fields))?;
         let launch = block.fluid.launch(&program, "set_equilibrium", list_range(count));
         launch.value(chunk).buffer(&block.staging).builtin()?.run()
@@ -71,7 +72,7 @@ pub fn set_scalar(
             );
             Ok(value - scalar.reference)
         });
-        Ok(layout.precision.encode(&differences.collect::<Result<Vec<_>>>()?))
+        Ok(layout.precision.encode(&collect_in_order(differences)?))
     })
 }
 

@@ -71,12 +71,13 @@ impl Rays {
         require_rows("directions", directions.shape(), &[count, 3])?;
         let rays = Self::allocate(device, count)?;
         rays.rays.fill_from(|first, records| {
-            records.par_iter_mut().enumerate().try_for_each(|(n, record)| {
+            let filled = records.par_iter_mut().enumerate().map(|(n, record)| {
                 let [position, residual] = float4_pair(row("origin", &origins, first + n)?);
                 let direction = float4(unit_row("direction", &directions, first + n)?, 0.0);
                 *record = RayRecord { position, residual, direction };
                 Ok(())
-            })
+            });
+            filled.find_first(Result::is_err).unwrap_or(Ok(()))
         })?;
         Ok(rays)
     }
