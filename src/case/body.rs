@@ -1,4 +1,4 @@
-//! `[body.*]`: the geometry that flow goes round and light meets.
+//! `[body.*]`: the geometry, which flow and light share.
 
 use std::collections::HashSet;
 
@@ -47,7 +47,7 @@ table! {
         optional spin: SpinOrRate,
         /// The time over which its motion is ramped up.
         optional ramp: Quantity,
-        /// Whether a part that crosses a periodic face of the flow comes back at the other.
+        /// Whether a part that crosses a periodic face of the flow continues at the opposite face.
         optional periodic: bool,
         /// A value (Dirichlet) or a flux (Neumann) for each scalar.
         optional scalars: {Condition},
@@ -262,7 +262,7 @@ fn read_placements(context: &Context<'_>, value: Value<'_, Placements>) -> Resul
     let mut seen = HashSet::new();
     match placements.iter().find(|placement| !seen.insert(placement.1)) {
         Some((_, channel)) => {
-            Err(value.location.error(format_args!("channel {channel} is there twice")))
+            Err(value.location.error(format_args!("channel {channel} is listed twice")))
         }
         None => Ok(placements),
     }
@@ -284,7 +284,7 @@ fn placements_in(numbers: &NumericTable, unit: Unit, is_planar: bool) -> Result<
             position.iter().all(|c| c.is_finite())
                 && channel.fract() == 0.0
                 && (0.0..9e15).contains(&channel),
-            "a position is finite, and a channel a whole number from 0 on"
+            "a position must be finite, and a channel must be a whole number from 0 on"
         );
         let rotation = match is_rotated {
             true => Transform::from_rotation_matrix(

@@ -1,4 +1,5 @@
-//! What the readers of all tables share: the case's inputs, and what they have to say of them.
+//! The state that the readers of all tables share: the case's inputs, and the facts and warnings
+//! about them.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -42,7 +43,7 @@ pub(super) struct Findings {
     pub used: BTreeSet<String>,
 }
 
-/// What a name in a case stands for.
+/// The file or the in-memory data that a name in a case refers to.
 pub(super) enum Input<'a> {
     File(PathBuf),
     Memory(&'a Data),
@@ -57,7 +58,7 @@ impl<'a> Context<'a> {
         self.data.contains_key(name)
     }
 
-    /// Data from memory comes before a file of the same name.
+    /// Data from memory takes precedence over a file of the same name.
     pub fn input<K>(&self, name: Value<'_, K>) -> Result<Input<'a>> {
         let (written, notes) = (name.text()?, &mut *self.notes.borrow_mut());
         if let Some(data) = self.data.get(written) {

@@ -1,4 +1,4 @@
-//! What a program gives a case in place of a file.
+//! In-memory data that a program gives a case in place of a file.
 
 use ndarray::{Array, ArrayD, Dimension};
 
@@ -30,7 +30,7 @@ pub enum Data {
 }
 
 impl Data {
-    /// What it is, for messages.
+    /// Describes the kind of data, for messages.
     pub(super) fn description(&self) -> &'static str {
         match self {
             Self::Mesh(_) => "a mesh",

@@ -108,7 +108,7 @@ pub(super) fn read_view(
         };
         view.event_display = Some(EventDisplay { event, shows_time });
     } else {
-        table.event().forbid("an event shows only with `color_by`")?;
+        table.event().forbid("an event is displayed only with `color_by`")?;
     }
     Ok(view)
 }

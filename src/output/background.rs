@@ -47,7 +47,7 @@ impl<S: Send + 'static> Background<S> {
 }
 
 impl<S> Drop for Background<S> {
-    /// What was handed over is still written when a run fails.
+    /// Jobs that were already submitted are still written when a run fails.
     fn drop(&mut self) {
         if let Some((sender, thread)) = self.0.take() {
             drop(sender);

@@ -13,7 +13,7 @@ const START: &str =
     "<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"1.0\"><Collection>\n";
 const END: &str = "</Collection></VTKFile>\n";
 
-/// It is a whole file after each entry, and an entry takes the same time however many there are.
+/// The file is valid after each entry, and appending takes constant time.
 pub(crate) struct Collection {
     file: File,
     path: PathBuf,
@@ -74,7 +74,7 @@ impl WrittenSteps {
         self.first + n * self.interval
     }
 
-    /// Whether a run at this step can have written them.
+    /// Whether a run that has reached this step can have written all these files.
     pub fn suits(&self, step: u64) -> bool {
         let length = self.interval.max(1).checked_mul(self.further);
         length.and_then(|length| length.checked_add(self.first)).is_some_and(|last| last <= step)

@@ -17,7 +17,7 @@ pub(crate) fn csv_row(row: &[f64]) -> String {
     Vec::from_iter(row.iter().map(|value| format!("{value:?}"))).join(",") + "\n"
 }
 
-/// Reads back what the two above have written.
+/// Reads back what `csv_header` and `csv_row` have written.
 pub(crate) fn read_csv_rows(text: impl Read, mut visit: impl FnMut(&[f64])) -> csv::Result<()> {
     let mut rows = csv::Reader::from_reader(text).into_deserialize::<Vec<f64>>();
     rows.try_for_each(|row| row.map(|row| visit(&row)))

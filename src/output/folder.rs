@@ -12,10 +12,10 @@ use crate::device::lock;
 use crate::error::{Error, Result, require};
 use crate::io::atomic_file::AtomicFile;
 
-/// File systems take 255 bytes, and our own endings need some.
+/// File systems allow 255 bytes in a name, and the suffixes that a run adds need some of them.
 const LONGEST_NAME: usize = 200;
 
-/// A user's name for something as part of a file name, with `%XX` for what would not be plain text.
+/// Turns a user's name into part of a file name, and escapes special characters as `%XX`.
 pub(crate) fn file_name(name: &str) -> Result<String> {
     let escape = |(index, c): (usize, char)| {
         let special = c.is_ascii_control() || r#"/\:*?"<>|%"#.contains(c) || (index, c) == (0, '.');
@@ -36,8 +36,8 @@ pub(crate) fn create_at(path: &Path) -> Result<AtomicFile> {
     AtomicFile::create_unique(path)
 }
 
-/// Clones share the folder, which is locked against other runs while any is alive. Of several ranks
-/// the first keeps it, and the others only add pieces to it.
+/// Clones share the folder, which is locked against other runs while any is alive. With several
+/// ranks the first owns it, and the others only add their pieces of the fields.
 #[derive(Clone)]
 pub(crate) struct Folder {
     path: PathBuf,
@@ -45,17 +45,17 @@ pub(crate) struct Folder {
 }
 
 impl Folder {
-    pub(super) fn keep(path: &Path, manifest: Manifest) -> Self {
+    pub(super) fn owned(path: &Path, manifest: Manifest) -> Self {
         Self { path: path.to_owned(), manifest: Some(Arc::new(Mutex::new(manifest))) }
     }
 
-    /// The folder that another rank keeps.
-    pub fn visit(path: &Path) -> Self {
+    /// The folder that another rank owns.
+    pub fn of_other_rank(path: &Path) -> Self {
         Self { path: path.to_owned(), manifest: None }
     }
 
-    /// Whether this rank writes what is not written in pieces.
-    pub fn is_ours(&self) -> bool {
+    /// Whether this rank owns the folder, and so writes the files that are not split into pieces.
+    pub fn is_owner(&self) -> bool {
         self.manifest.is_some()
     }
 
@@ -65,7 +65,7 @@ impl Folder {
         self.manifest.as_ref().map_or(Vec::new(), written)
     }
 
-    /// One of them, if it has been finished.
+    /// Reads one of the folder's files, if it has been finished.
     pub fn read(&self, name: &str) -> Option<Vec<u8>> {
         fs::read(self.path.join(name)).ok()
     }
@@ -74,31 +74,32 @@ impl Folder {
     pub(super) fn clear(&self) -> Result<()> {
         let Some(manifest) = &self.manifest else { return Ok(()) };
         let mut manifest = lock(manifest);
-        manifest.names().try_for_each(|name| self.erase(name, manifest.own_files(name)))?;
+        manifest.names().try_for_each(|name| self.erase(name, manifest.run_files(name)))?;
         manifest.clear()
     }
 
     /// Removes a file and its temporary, if a run wrote them.
     pub fn remove(&self, name: &str) -> Result<()> {
         let Some(manifest) = &self.manifest else { return Ok(()) };
-        self.erase(name, lock(manifest).own_files(name))
+        self.erase(name, lock(manifest).run_files(name))
     }
 
-    /// Removes this run's temporary files, and perhaps its whole files, and lets it begin no more. This is
-    /// for a process that is about to end.
-    pub fn abandon(&self, whole_too: bool) -> Result<()> {
+    /// Removes this run's temporary files, and with `finished_too` its finished ones. The manifest
+    /// stays locked so that no new file is begun, so call this only when the process is about to
+    /// exit.
+    pub fn abandon(&self, finished_too: bool) -> Result<()> {
         let Some(manifest) = &self.manifest else { return Ok(()) };
         let manifest = ManuallyDrop::new(lock(manifest));
         manifest.added().try_for_each(|name| {
             let path = self.path.join(name);
             self.erase(
                 name,
-                [AtomicFile::temporary_path(&path)].into_iter().chain(whole_too.then_some(path)),
+                [AtomicFile::temporary_path(&path)].into_iter().chain(finished_too.then_some(path)),
             )
         })
     }
 
-    /// Removes those that are there of a name's files, and the folders that this leaves empty.
+    /// Removes those of `files` that exist, and any parent folders of `name` that become empty.
     fn erase(&self, name: &str, files: impl IntoIterator<Item = PathBuf>) -> Result<()> {
         for path in files {
             match fs::remove_file(&path) {
@@ -112,8 +113,8 @@ impl Folder {
         Ok(())
     }
 
-    /// Lists a file as ours, makes its folder, and returns its path. It is an error if a file that
-    /// no run wrote is in the way.
+    /// Records a file in the manifest, makes its folder, and returns its path. It is an error if a
+    /// file that no run wrote is in the way.
     pub fn claim(&self, name: &str) -> Result<PathBuf> {
         let path = self.path.join(name);
         self.manifest.iter().try_for_each(|manifest| lock(manifest).claim(name))?;
@@ -122,12 +123,12 @@ impl Folder {
         Ok(path)
     }
 
-    /// Starts a file that gets its name only when it is whole.
+    /// Starts a file that gets its name only when it is complete.
     pub fn create(&self, name: &str) -> Result<AtomicFile> {
         AtomicFile::create(&self.claim(name)?)
     }
 
-    /// Writes a whole file, or leaves the old one.
+    /// Writes a file atomically, so that a failure leaves the old one.
     pub fn write(&self, name: &str, content: &[u8]) -> Result<()> {
         let mut file = self.create(name)?;
         file.write_all(content).map_err(|cause| file.fault(cause))?;

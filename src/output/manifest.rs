@@ -1,8 +1,8 @@
 //! The list of the files that runs wrote into a folder. Its lock keeps other runs out.
 //!
 //! A name is added before its file is begun. When the run ends, `/FINGERPRINT NAME` follows, which
-//! tells that file from one that the user has since put there. The last line about a name counts,
-//! and release 0.1 passes over those that start with `/`.
+//! distinguishes that file from one that the user has since put there. The last line metadata a
+//! name counts, and release 0.1 ignores those that start with `/`.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{File, TryLockError};
@@ -13,10 +13,11 @@ use crate::error::{Error, Result, require};
 use crate::io::atomic_file::AtomicFile;
 
 pub(super) const FILE: &str = ".schlieren-files";
-/// Fields are too large to be read again, so a fingerprint is the length and a sum of the start.
-const SUMMED_BYTES: u64 = 1 << 14;
+/// Fields are too large to be read again, so a fingerprint is the length and a checksum of the
+/// first bytes.
+const CHECKSUM_BYTES: u64 = 1 << 14;
 /// The fingerprint of a name under which there is no plain file.
-const NOTHING: &str = "-";
+const NO_FILE: &str = "-";
 
 pub(super) struct Manifest {
     file: File,
@@ -26,19 +27,20 @@ pub(super) struct Manifest {
     /// The names that the present run has added.
     added: BTreeSet<String>,
     /// Whether other ranks write pieces of the fields.
-    is_shared: bool,
+    has_several_ranks: bool,
 }
 
 impl Manifest {
     /// Locks and reads the list of a folder, from a file that is open to read and to append.
-    pub fn lock(mut file: File, folder: &Path, is_shared: bool) -> Result<Self> {
+    pub fn lock(mut file: File, folder: &Path, has_several_ranks: bool) -> Result<Self> {
         // Some network file systems have no locks, which is no reason to refuse them.
         require!(
             !matches!(file.try_lock(), Err(TryLockError::WouldBlock)),
             "another run is writing to {}; choose another folder",
             folder.display()
         );
-        let text = whole_lines(&mut file).map_err(|cause| Error::unwritable(folder, cause))?;
+        let text =
+            read_complete_lines(&mut file).map_err(|cause| Error::unwritable(folder, cause))?;
         let entry = |line: &str| match line.strip_prefix('/').and_then(|own| own.split_once(' ')) {
             Some((fingerprint, name)) => (name.to_owned(), Some(fingerprint.to_owned())),
             None => (line.to_owned(), None),
@@ -49,10 +51,10 @@ impl Manifest {
         };
         let fingerprints = text.lines().map(entry).filter(|own| is_inside(&own.0)).collect();
         let folder = folder.to_owned();
-        Ok(Self { file, folder, fingerprints, added: BTreeSet::new(), is_shared })
+        Ok(Self { file, folder, fingerprints, added: BTreeSet::new(), has_several_ranks })
     }
 
-    /// The names whose files are there as a run left them, in order.
+    /// The names whose files still exist as a run left them, in order.
     pub fn written(&self) -> impl Iterator<Item = &String> {
         self.fingerprints.keys().filter(|name| self.has_written(name))
     }
@@ -67,8 +69,9 @@ impl Manifest {
         self.fingerprints.keys()
     }
 
-    /// Of the temporary and the whole file of a name, those that can be a run's.
-    pub fn own_files(&self, name: &str) -> Vec<PathBuf> {
+    /// Returns a name's temporary file and its finished file, each only if a run may have written
+    /// it.
+    pub fn run_files(&self, name: &str) -> Vec<PathBuf> {
         let path = self.folder.join(name);
         let file =
             (self.fingerprints.get(name) == Some(&None)).then(|| AtomicFile::temporary_path(&path));
@@ -78,12 +81,12 @@ impl Manifest {
     fn has_written(&self, name: &str) -> bool {
         let path = self.folder.join(name);
         self.fingerprints.get(name).is_some_and(|known| {
-            path.symlink_metadata().is_ok_and(|about| about.is_file())
+            path.symlink_metadata().is_ok_and(|metadata| metadata.is_file())
                 && known.as_ref().is_none_or(|known| *known == fingerprint(&path))
         })
     }
 
-    /// Lists a name, unless a file that no run wrote is in its way.
+    /// Records a name, unless a file that no run wrote is in its way.
     pub fn claim(&mut self, name: &str) -> Result<()> {
         if self.added.contains(name) {
             return Ok(());
@@ -94,7 +97,7 @@ impl Manifest {
         self.adopt(name)
     }
 
-    /// Lists a name, whoever wrote its file.
+    /// Records a name, whoever wrote its file.
     pub fn adopt(&mut self, name: &str) -> Result<()> {
         let listed = self.file.write_all(format!("{name}\n").as_bytes());
         listed.map_err(|cause| Error::unwritable(&self.folder.join(name), cause))?;
@@ -108,9 +111,10 @@ impl Manifest {
         self.file.set_len(0).map_err(|cause| Error::unwritable(&self.folder, cause))
     }
 
-    /// Another rank may begin such a file before this one lists it, and finish after this one ends.
+    /// Whether a file may be another rank's piece. That rank may begin it before this one records
+    /// it, and finish after this one ends.
     fn is_piece(&self, name: &str) -> bool {
-        self.is_shared && name.starts_with("fields/")
+        self.has_several_ranks && name.starts_with("fields/")
     }
 }
 
@@ -118,18 +122,18 @@ impl Drop for Manifest {
     fn drop(&mut self) {
         let lines = self.added.iter().filter_map(|name| {
             let found = fingerprint(&self.folder.join(name));
-            (found != NOTHING || !self.is_piece(name)).then(|| format!("/{found} {name}\n"))
+            (found != NO_FILE || !self.is_piece(name)).then(|| format!("/{found} {name}\n"))
         });
-        // If the disk is full, the names alone must do.
+        // If the disk is full, the names remain without fingerprints.
         let _ = (&self.file).write_all(String::from_iter(lines).as_bytes());
         // A process that the driver has just forked would keep the lock beyond the file's closing.
         let _ = self.file.unlock();
     }
 }
 
-/// An error if writing `name` would replace a file that no run wrote.
+/// Returns an error if writing `name` would replace a file that no run wrote.
 pub(super) fn require_free(folder: &Path, name: &str, manifest: Option<&Manifest>) -> Result<()> {
-    let (path, own) = (folder.join(name), manifest.map_or(Vec::new(), |own| own.own_files(name)));
+    let (path, own) = (folder.join(name), manifest.map_or(Vec::new(), |own| own.run_files(name)));
     let file = AtomicFile::temporary_path(&path);
     let needed = parents(&path, name).filter(|parent| !parent.is_dir()).chain([&*path, &*file]);
     for other in needed {
@@ -143,13 +147,14 @@ pub(super) fn require_free(folder: &Path, name: &str, manifest: Option<&Manifest
     Ok(())
 }
 
-/// The folders that `name`, with which `path` ends, lies in.
+/// The parent folders of `path` that are part of `name`, its relative ending.
 pub(super) fn parents<'a>(path: &'a Path, name: &str) -> impl Iterator<Item = &'a Path> {
     path.ancestors().skip(1).take(Path::new(name).components().count() - 1)
 }
 
-/// Cuts off a line that a full disk has left unfinished, so that the next does not join it.
-fn whole_lines(file: &mut File) -> io::Result<String> {
+/// Reads the file, and cuts off a last line that a full disk has left unfinished, so that the next
+/// does not join it.
+fn read_complete_lines(file: &mut File) -> io::Result<String> {
     let mut bytes = Vec::new();
     file.read_to_end(&mut bytes)?;
     let end = bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
@@ -161,10 +166,10 @@ fn whole_lines(file: &mut File) -> io::Result<String> {
 
 fn fingerprint(path: &Path) -> String {
     let take = || {
-        let about = path.symlink_metadata().ok().filter(|about| about.is_file())?;
+        let metadata = path.symlink_metadata().ok().filter(|metadata| metadata.is_file())?;
         let mut start = Vec::new();
-        File::open(path).ok()?.take(SUMMED_BYTES).read_to_end(&mut start).ok()?;
-        Some(format!("{}:{:08x}", about.len(), crc32fast::hash(&start)))
+        File::open(path).ok()?.take(CHECKSUM_BYTES).read_to_end(&mut start).ok()?;
+        Some(format!("{}:{:08x}", metadata.len(), crc32fast::hash(&start)))
     };
-    take().unwrap_or_else(|| NOTHING.to_owned())
+    take().unwrap_or_else(|| NO_FILE.to_owned())
 }

@@ -1,7 +1,7 @@
 //! Writers of result files: VTK for ParaView, and Parquet. [`Columns`](crate::Columns) write CSV.
 //!
 //! Each makes the file's folder if need be, and replaces a file that is there only once the new one
-//! is whole.
+//! is complete.
 
 // The fields that can be written, such as the vorticity, are in `lattice/measure/output_fields`.
 
@@ -23,11 +23,11 @@ pub(crate) use collection::{Collection, WrittenSteps};
 pub(crate) use csv::{csv_header, csv_row, read_csv_rows};
 pub(crate) use folder::{Folder, create_at, file_name};
 pub use parquet::{HitFile, HitRow};
-pub(crate) use picture::{Axis, Curve, Map, Photo, Plot};
+pub(crate) use picture::{Axis, Curve, Map, Plot, RenderedImage};
 pub(crate) use polylines::tracks_text;
 pub use polylines::write_tracks;
 pub(crate) use quoting::{csv_field, escaped};
-pub(crate) use reservation::{Earlier, Plan, Reservation};
+pub(crate) use reservation::{ExistingResults, Plan, Reservation};
 pub(crate) use series::{SavedSeries, SeriesFile};
 pub use vtk::write_vtk;
 pub(crate) use vtk::{ImageArray, ImageFile, ImageGrid, Number, parallel_image, write_image};

@@ -24,14 +24,14 @@ use crate::error::{Error, Result};
 use crate::io::atomic_file::AtomicFile;
 use crate::photon::{ChannelHit, Hit};
 
-/// Both are fixed, so that the file does not depend on the size of the batches. The columns are
-/// picked out of so few rows at a time that those stay in the cache.
+/// Both sizes are fixed, so that the file does not depend on the batch size. Columns are extracted
+/// from chunks of rows that are small enough to stay in the cache.
 const ROWS_PER_GROUP: usize = 1 << 18;
-const ROWS_PER_PICK: usize = 1 << 11;
-/// So many groups may be encoded at once, or wait for the disk.
+const ROWS_PER_CHUNK: usize = 1 << 11;
+/// The most row groups that may be encoding or waiting for the disk at once.
 const WAITING_GROUPS: usize = 8;
 
-type Written<T = ()> = Result<T, ParquetError>;
+type ParquetResult<T = ()> = Result<T, ParquetError>;
 /// Some of the rows of a batch.
 type RowRange<R> = (Arc<Vec<R>>, Range<usize>);
 
@@ -48,7 +48,11 @@ pub trait Row: Copy + Send + Sync + 'static {
     /// The index of its label.
     fn label(&self) -> usize;
 
-    fn write(rows: &[Self], labels: &Labels<'_>, columns: &mut ColumnWriters<'_, '_>) -> Written;
+    fn write(
+        rows: &[Self],
+        labels: &Labels<'_>,
+        columns: &mut ColumnWriters<'_, '_>,
+    ) -> ParquetResult;
 }
 
 impl Row for Hit {
@@ -64,7 +68,11 @@ impl Row for Hit {
         self.solid as usize
     }
 
-    fn write(hits: &[Self], solids: &Labels<'_>, columns: &mut ColumnWriters<'_, '_>) -> Written {
+    fn write(
+        hits: &[Self],
+        solids: &Labels<'_>,
+        columns: &mut ColumnWriters<'_, '_>,
+    ) -> ParquetResult {
         columns.put::<Int64Type, _>(hits, |hit| hit.event.into())?;
         columns.put::<Int64Type, _>(hits, |hit| hit.number as i64)?;
         columns.put::<ByteArrayType, _>(hits, |hit| solids.body(hit.label()))?;
@@ -88,7 +96,11 @@ impl Row for ChannelHit {
         self.channel
     }
 
-    fn write(hits: &[Self], channels: &Labels<'_>, columns: &mut ColumnWriters<'_, '_>) -> Written {
+    fn write(
+        hits: &[Self],
+        channels: &Labels<'_>,
+        columns: &mut ColumnWriters<'_, '_>,
+    ) -> ParquetResult {
         columns.put::<Int64Type, _>(hits, |hit| hit.event.into())?;
         columns.put::<Int32Type, _>(hits, |hit| hit.take as i32)?;
         columns.put::<ByteArrayType, _>(hits, |hit| channels.body(hit.label()))?;
@@ -100,14 +112,15 @@ impl Row for ChannelHit {
     }
 }
 
-/// The columns that are still to get some rows, in the order of the schema.
+/// The writers of the columns that have not yet received the current rows, in schema order.
 #[allow(missing_debug_implementations)]
 pub struct ColumnWriters<'a, 'b>(slice::IterMut<'a, ColumnWriter<'b>>);
 
 impl ColumnWriters<'_, '_> {
-    fn put<T: DataType, R>(&mut self, rows: &[R], value: impl Fn(&R) -> T::T) -> Written {
-        let column =
-            self.0.next().ok_or_else(|| ParquetError::General("a column too many".to_owned()))?;
+    fn put<T: DataType, R>(&mut self, rows: &[R], value: impl Fn(&R) -> T::T) -> ParquetResult {
+        let column = self.0.next().ok_or_else(|| {
+            ParquetError::General("a row has more columns than the schema".to_owned())
+        })?;
         let values: Vec<_> = rows.iter().map(value).collect();
         get_typed_column_writer_mut::<T>(column).write_batch(&values, None, None).map(drop)
     }
@@ -116,7 +129,7 @@ impl ColumnWriters<'_, '_> {
 /// The body and the channel of each solid or channel that rows refer to.
 #[derive(Debug)]
 pub struct Labels<'a> {
-    /// Each thread has its own, since every row counts a reference to one.
+    /// Each thread has its own copy, since every row updates the reference count of a name.
     bodies: Vec<ByteArray>,
     labels_by_index: &'a [(usize, i64)],
 }
@@ -131,7 +144,7 @@ impl Labels<'_> {
     }
 }
 
-/// What it takes to encode a group of rows.
+/// The data needed to encode a group of rows.
 struct Encoder {
     schema: SchemaDescriptor,
     properties: WriterPropertiesPtr,
@@ -141,7 +154,10 @@ struct Encoder {
 }
 
 impl Encoder {
-    fn encode<R: Row>(&self, group: &[RowRange<R>]) -> Written<Vec<(Bytes, ColumnCloseResult)>> {
+    fn encode<R: Row>(
+        &self,
+        group: &[RowRange<R>],
+    ) -> ParquetResult<Vec<(Bytes, ColumnCloseResult)>> {
         let bodies = self.bodies.iter().map(|name| name.as_str().into()).collect();
         let (labels, kinds) =
             (Labels { bodies, labels_by_index: &self.labels_by_index }, self.schema.columns());
@@ -150,21 +166,22 @@ impl Encoder {
             let pages = Box::new(SerializedPageWriter::new(chunk));
             get_column_writer(kind.clone(), self.properties.clone(), pages)
         });
-        let (mut writers, mut picked): (Vec<_>, _) = (writers.collect(), Vec::new());
+        let (mut writers, mut chunk_rows): (Vec<_>, _) = (writers.collect(), Vec::new());
         let mut rows = group.iter().flat_map(|(rows, range)| &rows[range.clone()]).peekable();
         while rows.peek().is_some() {
-            picked.clear();
-            picked.extend(rows.by_ref().take(ROWS_PER_PICK));
+            chunk_rows.clear();
+            chunk_rows.extend(rows.by_ref().take(ROWS_PER_CHUNK));
             if let Some(index) =
-                picked.iter().map(R::label).find(|&n| n >= self.labels_by_index.len())
+                chunk_rows.iter().map(R::label).find(|&n| n >= self.labels_by_index.len())
             {
                 return Err(ParquetError::General(format!(
                     "a hit refers to label {index}, which is missing"
                 )));
             }
-            R::write(&picked, &labels, &mut ColumnWriters(writers.iter_mut()))?;
+            R::write(&chunk_rows, &labels, &mut ColumnWriters(writers.iter_mut()))?;
         }
-        let closed = writers.into_iter().map(ColumnWriter::close).collect::<Written<Vec<_>>>()?;
+        let closed =
+            writers.into_iter().map(ColumnWriter::close).collect::<ParquetResult<Vec<_>>>()?;
         let both = chunks.into_iter().zip(closed);
         both.map(|(chunk, closed)| Ok((chunk.into_inner()?.into(), closed))).collect()
     }
@@ -180,7 +197,7 @@ pub struct HitFile<R> {
     path: PathBuf,
     encoder: Arc<Encoder>,
     waiting: Vec<RowRange<R>>,
-    /// The rows that would fill the group that waits.
+    /// The number of rows that the current group still lacks.
     missing: usize,
 }
 
@@ -199,7 +216,8 @@ impl<R: HitRow> HitFile<R> {
 
     pub(crate) fn in_file(file: AtomicFile, labels: &[(&str, i64)]) -> Result<Self> {
         let path = file.path().to_owned();
-        // Readers can skip groups only by what the rows are ordered by.
+        // Statistics let readers skip row groups only for the sort column, so only `event` has
+        // them.
         let plain = WriterProperties::builder()
             .set_compression(Compression::ZSTD(ZstdLevel::default()))
             .set_dictionary_enabled(false)

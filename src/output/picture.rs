@@ -16,7 +16,7 @@ use crate::photon::Picture;
 use crate::text::significant;
 
 type Canvas<'a> = DrawingArea<BitMapBackend<'a>, Shift>;
-type Drawn = Result<(), Box<dyn AnyError + Send + Sync>>;
+type DrawResult = Result<(), Box<dyn AnyError + Send + Sync>>;
 
 const FONT: &str = "DejaVu Sans";
 const NO_VALUE: RGBColor = RGBColor(150, 150, 150);
@@ -89,7 +89,7 @@ impl Map {
         )
     }
 
-    /// Signed fields are singular in corners, so their rarest values are left off the scale.
+    /// Signed fields are singular in corners, so their most extreme values are left off the scale.
     fn range(&self) -> Range<f64> {
         let finite = self.values.iter().copied().filter(|value| value.is_finite());
         if !self.signed {
@@ -97,8 +97,8 @@ impl Map {
         }
         let mut sizes: Vec<f64> = finite.map(f64::abs).filter(|&size| size > 0.0).collect();
         sizes.sort_by(f64::total_cmp);
-        let reach = sizes.get(sizes.len() * 99 / 100).copied().unwrap_or(1.0);
-        -reach..reach
+        let limit = sizes.get(sizes.len() * 99 / 100).copied().unwrap_or(1.0);
+        -limit..limit
     }
 
     fn colour(&self, value: f64, range: &Range<f64>) -> RGBColor {
@@ -121,7 +121,7 @@ fn labelled([x, y]: [(&Axis, &Range<f64>); 2]) -> [(String, Range<f64>); 2] {
     })
 }
 
-/// Draws axes, and inside them the colour of each of so many cells.
+/// Draws axes, and fills the area between them with a grid of coloured cells.
 fn paint(
     canvas: &Canvas<'_>,
     x: (&Axis, &Range<f64>),
@@ -129,7 +129,7 @@ fn paint(
     ticks_on_x: bool,
     (columns, rows): (usize, usize),
     colour: impl Fn((usize, usize)) -> RGBColor,
-) -> Drawn {
+) -> DrawResult {
     let [(x_label, x_range), (y_label, y_range)] = labelled([x, y]);
     let mut chart = frame(canvas).build_cartesian_2d(x_range, y_range)?;
     let area = chart.plotting_area().strip_coord_spec();
@@ -159,19 +159,19 @@ fn paint(
     Ok(mesh.x_label_formatter(&tick).y_label_formatter(&tick).draw()?)
 }
 
-fn blit(canvas: &Canvas<'_>, at: (i32, i32), size: (u32, u32), pixels: Vec<u8>) -> Drawn {
+fn blit(canvas: &Canvas<'_>, at: (i32, i32), size: (u32, u32), pixels: Vec<u8>) -> DrawResult {
     let bitmap: Option<BitMapElement<'_, _>> = BitMapElement::with_owned_buffer(at, size, pixels);
     Ok(canvas.draw(&bitmap.ok_or("the pixels do not fill the picture")?)?)
 }
 
 /// A rendered scene, with a colour bar if its colours stand for a quantity.
-pub(crate) struct Photo {
+pub(crate) struct RenderedImage {
     pub title: String,
     pub image: Picture,
     pub bar: Option<(Axis, Range<f64>)>,
 }
 
-impl Photo {
+impl RenderedImage {
     pub fn write(&self, file: AtomicFile) -> Result<()> {
         let [width, height] = self.image.size.map(|side| side as u32);
         let whole = [width.max(200) + self.bar.as_ref().map_or(0, |_| BAR), TOP + height.max(200)];
@@ -193,7 +193,7 @@ fn colour_bar(
     quantity: &Axis,
     range: &Range<f64>,
     colour: impl Fn(f64) -> RGBColor,
-) -> Drawn {
+) -> DrawResult {
     let bar = canvas.split_horizontally(BAR - 25).0.margin(0, 0, 20, 0);
     paint(&bar, (&Axis::new("", ""), &(0.0..1.0)), (quantity, range), false, (1, 256), |(_, up)| {
         colour(up as f64 / 255.0)
@@ -271,7 +271,7 @@ fn tick(value: &f64) -> String {
     significant(*value, 6)
 }
 
-/// From the least to the greatest value, and widened if that is nothing.
+/// The range of the values, widened if its width is almost zero.
 fn span(values: impl Iterator<Item = f64>) -> Range<f64> {
     let (low, high) =
         values.fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), high.max(value)));
@@ -286,15 +286,15 @@ fn render(
     file: AtomicFile,
     title: &str,
     [width, height]: [u32; 2],
-    draw: impl FnOnce(&Canvas<'_>) -> Drawn,
+    draw: impl FnOnce(&Canvas<'_>) -> DrawResult,
 ) -> Result<()> {
-    static FONT_KNOWN: Once = Once::new();
+    static REGISTER_FONT: Once = Once::new();
     // If this fails, so does drawing the first text.
-    FONT_KNOWN.call_once(|| {
+    REGISTER_FONT.call_once(|| {
         drop(plotters::style::register_font(FONT, FontStyle::Normal, dejavu::sans::regular()))
     });
     let mut pixels = vec![255; 3 * (width * height) as usize];
-    let paint = || -> Drawn {
+    let paint = || -> DrawResult {
         let canvas = BitMapBackend::with_buffer(&mut pixels, (width, height)).into_drawing_area();
         let title: String =
             title.chars().take(200).map(|c| if c.is_control() { ' ' } else { c }).collect();

@@ -1,6 +1,6 @@
-//! Keeps users' names plain text in the files that carry them.
+//! Escapes users' names for the file formats that contain them.
 
-/// For XML and HTML, in text and in attributes.
+/// Escapes text for the content and the attributes of XML and HTML.
 pub(crate) fn escaped(text: &str) -> String {
     let escape = |c: char| match c {
         '&' | '<' | '>' | '"' | '\'' | '\t' | '\n' | '\r' => format!("&#{};", c as u32),
@@ -11,7 +11,8 @@ pub(crate) fn escaped(text: &str) -> String {
     text.chars().map(escape).collect()
 }
 
-/// A field of a CSV file. A spreadsheet runs one that starts like a formula, unless a `'` comes first.
+/// Quotes a field of a CSV file. A spreadsheet evaluates one that starts like a formula, unless a
+/// `'` comes first.
 pub(crate) fn csv_field(text: &str) -> String {
     let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
     match text.contains([',', ';', '"', '\t', '\n', '\r']) {

@@ -1,4 +1,4 @@
-//! Whether a run may write into a folder, settled before its set-up and without writing anything.
+//! Decides whether a run may write into a folder, before its set-up and without writing anything.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
@@ -9,31 +9,32 @@ use super::manifest::{self, Manifest, require_free};
 use crate::error::{Error, Result, invalid, require};
 
 /// What becomes of the results that are in the folder.
-pub(crate) enum Earlier {
+pub(crate) enum ExistingResults {
     Refused,
     Replaced,
-    /// They stay. The run itself checks its checkpoint, so it may replace that however it came there.
-    /// It checks only the start of each series, so it takes one that the folder does not list, but
-    /// none that has been changed since its run.
+    /// The results stay, and the run resumes. It verifies its checkpoint, so it may replace that
+    /// file whoever wrote it. It verifies only the start of each series, so it adopts a series that
+    /// the manifest does not list, but not one that has been changed since its run.
     Continued {
         checkpoint: &'static str,
         series: Vec<String>,
     },
 }
 
-/// What a run means to do in its folder.
+/// The files that a run will read and write.
 pub(crate) struct Plan<'a> {
     /// The files that it may write. A `*` in the last part is a step, perhaps with a rank.
     pub names: Vec<String>,
     /// The canonical paths of the files that it reads.
     pub inputs: &'a [PathBuf],
-    pub earlier: Earlier,
-    /// Whether it has several ranks.
-    pub is_shared: bool,
+    pub earlier: ExistingResults,
+    /// Whether other ranks write into the folder too.
+    pub has_several_ranks: bool,
 }
 
-/// A folder that suits a plan. If a run has used it before, it is locked already. Otherwise the
-/// first run to open it gets it, so that a set-up that fails leaves nothing behind.
+/// A folder in which a plan can be carried out without losing data. If a run has used it before, it
+/// is locked already. Otherwise the first run to open it gets it, so that a set-up that fails
+/// leaves nothing behind.
 pub(crate) struct Reservation<'a> {
     path: PathBuf,
     plan: &'a Plan<'a>,
@@ -43,12 +44,12 @@ pub(crate) struct Reservation<'a> {
 impl<'a> Reservation<'a> {
     pub fn new(path: &Path, plan: &'a Plan<'a>) -> Result<Self> {
         let manifest = match open_manifest(path, false) {
-            Ok(file) => Some(Manifest::lock(file, path, plan.is_shared)?),
+            Ok(file) => Some(Manifest::lock(file, path, plan.has_several_ranks)?),
             Err(cause) if cause.kind() == ErrorKind::NotFound => None,
             Err(cause) => return Err(Error::unwritable(path, cause)),
         };
         let reservation = Self { path: path.to_owned(), plan, manifest };
-        reservation.require_harmless().map(|()| reservation)
+        reservation.require_no_data_loss().map(|()| reservation)
     }
 
     /// Makes the folder if need be, and removes the results that the plan replaces.
@@ -64,28 +65,28 @@ impl<'a> Reservation<'a> {
         let is_used = path.join(manifest::FILE).exists();
         self.manifest.take_if(|_| !is_used);
         require!(is_used == self.manifest.is_some(), "{}", taken());
-        self.require_harmless()?;
+        self.require_no_data_loss()?;
         let create = || {
             fs::create_dir_all(&path).map_err(|cause| Error::unwritable(&path, cause))?;
             let file = open_manifest(&path, true).map_err(|cause| match cause.kind() {
                 ErrorKind::AlreadyExists => taken(),
                 _ => Error::unwritable(&path, cause),
             })?;
-            Manifest::lock(file, &path, self.plan.is_shared)
+            Manifest::lock(file, &path, self.plan.has_several_ranks)
         };
         let adopted = self.adopted();
         let mut manifest = self.manifest.map_or_else(create, Ok)?;
-        if let Earlier::Continued { .. } = self.plan.earlier {
+        if let ExistingResults::Continued { .. } = self.plan.earlier {
             adopted.iter().try_for_each(|name| manifest.adopt(name))?;
-            return Ok(Folder::keep(&path, manifest));
+            return Ok(Folder::owned(&path, manifest));
         }
-        let folder = Folder::keep(&path, manifest);
+        let folder = Folder::owned(&path, manifest);
         folder.clear().map(|()| folder)
     }
 
     /// The files that the run may replace though no run here wrote them.
     fn adopted(&self) -> Vec<String> {
-        let Earlier::Continued { checkpoint, series } = &self.plan.earlier else {
+        let ExistingResults::Continued { checkpoint, series } = &self.plan.earlier else {
             return Vec::new();
         };
         let is_new =
@@ -93,22 +94,22 @@ impl<'a> Reservation<'a> {
         series.iter().filter(is_new).cloned().chain([checkpoint.to_string()]).collect()
     }
 
-    fn require_harmless(&self) -> Result<()> {
+    fn require_no_data_loss(&self) -> Result<()> {
         let planned: Vec<String> =
             self.plan.names.iter().flat_map(|pattern| self.expand(pattern)).collect();
-        let mut doomed: Vec<&String> = self.manifest.iter().flat_map(Manifest::written).collect();
+        let mut replaced: Vec<&String> = self.manifest.iter().flat_map(Manifest::written).collect();
         match &self.plan.earlier {
-            Earlier::Refused if !doomed.is_empty() => {
+            ExistingResults::Refused if !replaced.is_empty() => {
                 return Err(invalid!(
                     "{} already holds `{}`; choose another folder, or pass --overwrite or --resume",
                     self.path.display(),
-                    doomed[0]
+                    replaced[0]
                 ));
             }
-            Earlier::Refused | Earlier::Replaced => {}
-            Earlier::Continued { .. } => doomed = planned.iter().collect(),
+            ExistingResults::Refused | ExistingResults::Replaced => {}
+            ExistingResults::Continued { .. } => replaced = planned.iter().collect(),
         }
-        for path in doomed.into_iter().map(|name| self.path.join(name)) {
+        for path in replaced.into_iter().map(|name| self.path.join(name)) {
             require!(
                 !path.canonicalize().is_ok_and(|own| self.plan.inputs.contains(&own)),
                 "{} is an input of the case, and would be lost; move it, or choose another folder",
@@ -120,7 +121,7 @@ impl<'a> Reservation<'a> {
         others.try_for_each(|name| require_free(&self.path, name, self.manifest.as_ref()))
     }
 
-    /// The pattern itself, and the names that fit it of which there is a whole or a temporary file.
+    /// Returns the pattern itself, and each matching name that has a finished or a temporary file.
     fn expand(&self, pattern: &str) -> Vec<String> {
         let mut names = vec![pattern.to_owned()];
         let Some((start, end)) = pattern.split_once('*') else { return names };

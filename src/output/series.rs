@@ -16,18 +16,18 @@ use crate::error::{Error, Result, invalid, require};
 pub(crate) enum SavedSeries {
     /// The length and the CRC-32 of the file at that time.
     Start { bytes: u64, sum: u32 },
-    /// All its text, as format 1 and a simulation without files have it.
+    /// The full text, as stored by checkpoint format 1 and by a simulation without files.
     Text(String),
 }
 
 impl SavedSeries {
-    /// Whether the series can go on. It is an error if its file is there, and has been changed.
+    /// Whether the series can be continued. A file that exists but has been changed is an error.
     pub fn is_found(&self, path: &Path) -> Result<bool> {
-        let length = path.metadata().map(|about| about.len());
+        let length = path.metadata().map(|metadata| metadata.len());
         let (bytes, sum) = match (self, length) {
             (_, Err(_)) => return Ok(matches!(self, Self::Text(_))),
             (&Self::Start { bytes, sum }, _) => (bytes, sum),
-            // The text replaces the file, which may therefore be only a part of it.
+            // The text replaces the file, so the file may be just a prefix of the text.
             (Self::Text(text), Ok(length)) => {
                 let shared = &text.as_bytes()[..text.len().min(length as usize)];
                 (shared.len() as u64, crc32fast::hash(shared))
@@ -65,7 +65,7 @@ impl SavedSeries {
 }
 
 pub(crate) struct SeriesFile {
-    /// Only the rank that keeps the folder has one.
+    /// Only the rank that owns the folder has one.
     file: Option<File>,
     path: PathBuf,
     bytes: u64,
@@ -94,14 +94,14 @@ impl SeriesFile {
             let file = File::options().read(true).append(true).create(true).open(&path)?;
             file.set_len(bytes).map(|()| file)
         };
-        let file = folder.is_ours().then(open).transpose();
+        let file = folder.is_owner().then(open).transpose();
         let file = file.map_err(|cause| Error::unwritable(&path, cause))?;
         let sum = Hasher::new_with_initial(sum);
         let mut series = Self { file, path, bytes, sum };
         series.add(text).map(|()| series)
     }
 
-    /// Puts the rows so far on the disk, and returns what it takes to go on.
+    /// Flushes the rows to the disk, and returns the state needed to resume.
     pub fn save(&self) -> Result<SavedSeries> {
         let synced = self.file.iter().try_for_each(File::sync_data);
         synced.map_err(|cause| Error::unwritable(&self.path, cause))?;
@@ -121,8 +121,9 @@ impl SeriesFile {
         self.add(&String::from_iter(rows.iter().map(|row| csv_row(row))))
     }
 
-    /// Some columns against the first, over a range of that. This min-max decimation keeps the
-    /// extremes of each of some thousand buckets, which draws the same line as all points would.
+    /// Returns curves of some columns against the first, within a range of the first. Min-max
+    /// decimation keeps the extremes of each of about two thousand buckets, which draws the same
+    /// line as all points would.
     pub fn curves(&self, columns: &[usize], [from, to]: [f64; 2]) -> Result<Vec<Vec<[f64; 2]>>> {
         const BUCKETS: usize = 2048;
         let mut extremes = vec![vec![None::<[[f64; 2]; 2]>; BUCKETS + 1]; columns.len()];

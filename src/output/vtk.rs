@@ -18,7 +18,8 @@ pub(crate) struct ImageGrid {
     pub points: [usize; 3],
     pub first: [f64; 3],
     pub spacing: [f64; 3],
-    /// In a piece of a larger image, the index there of its first point, which is not at `first`.
+    /// For a piece of a larger image, the index of its first point in that image. `first` remains
+    /// the origin of the larger image.
     pub start: [usize; 3],
 }
 
@@ -99,9 +100,9 @@ pub fn write_vtk(
         }
         let fits = |view: &ArrayView4<'_, f64>| view.shape()[..3] == cells && !view.is_empty();
         let view = view.into_dimensionality().ok().filter(fits);
-        let misfit =
+        let wrong_shape =
             || invalid!("`{name}` has the shape {shape:?}, and the grid has {cells:?} cells");
-        views.push((*name, view.ok_or_else(misfit)?));
+        views.push((*name, view.ok_or_else(wrong_shape)?));
     }
     write_image(create_at(path.as_ref())?, grid, time, &views, Number::Float64)
 }
@@ -127,7 +128,8 @@ pub(crate) fn write_image(
     file.append(&Vec::from_iter(encoded)).and_then(|()| file.finish())
 }
 
-/// A file whose arrays are filled side by side, a slab at a time, so that no field is held whole.
+/// A file whose arrays are filled side by side, a slab at a time, so that no whole field is held in
+/// memory.
 pub(crate) struct ImageFile {
     file: AtomicFile,
     /// The bytes of each array that are still to be written.

@@ -1,5 +1,5 @@
 //! Ends a run that has nothing to save yet, from another thread. A set-up spends its time in
-//! readers and in the driver's compiler, which look at no flag.
+//! readers and in the driver's compiler, which do not poll the interrupt flag.
 
 use std::fmt;
 use std::sync::{Arc, Mutex};
@@ -8,7 +8,7 @@ use crate::device::lock;
 use crate::error::{Error, Result};
 use crate::output::Folder;
 
-/// For the binary; no part of the API. Clones watch the same run.
+/// This serves the binary and is not part of the API. Clones refer to the same run.
 #[derive(Clone, Default)]
 pub struct Abort(Arc<Mutex<Stage>>);
 
@@ -17,7 +17,7 @@ enum Stage {
     #[default]
     SetUp,
     /// The folder is open, but some drivers compile each kernel only at its first launch. The flag
-    /// tells whether even the whole files so far are worth nothing.
+    /// says whether an abort also removes the files that are already finished.
     Starting(Folder, bool),
     Working,
 }
@@ -30,33 +30,34 @@ impl Abort {
         }
     }
 
-    /// The same if it has, but has made no progress. What is unfinished is removed first.
+    /// Calls `exit` if the run has opened its folder but made no progress. Unfinished files are
+    /// removed first.
     pub fn before_progress(&self, exit: impl FnOnce(Error)) {
-        if let Stage::Starting(folder, is_worthless) = &*lock(&self.0) {
-            let told =
+        if let Stage::Starting(folder, discards_finished) = &*lock(&self.0) {
+            let error =
                 Error::Interrupted(" before the start; there was nothing to save".to_owned());
-            exit(folder.abandon(*is_worthless).err().unwrap_or(told));
+            exit(folder.abandon(*discards_finished).err().unwrap_or(error));
         }
     }
 
-    /// Ends the set-up by opening the folder, which no abort can cut short.
+    /// Ends the set-up by opening the folder, under a lock so that an abort cannot interrupt it.
     pub(super) fn begin(
         &self,
-        is_worthless: bool,
+        discards_finished: bool,
         open: impl FnOnce() -> Result<Folder>,
     ) -> Result<Folder> {
         let mut stage = lock(&self.0);
         let folder = open()?;
         // The other ranks cannot tell how far the first has got.
-        *stage = match folder.is_ours() {
-            true => Stage::Starting(folder.clone(), is_worthless),
+        *stage = match folder.is_owner() {
+            true => Stage::Starting(folder.clone(), discards_finished),
             false => Stage::Working,
         };
         Ok(folder)
     }
 
-    /// From now on the run has something to save, and ends by itself.
-    pub(super) fn forbid(&self) {
+    /// Disables aborting, since the run now has something to save and handles interrupts itself.
+    pub(super) fn disable(&self) {
         *lock(&self.0) = Stage::Working;
     }
 }

@@ -67,8 +67,8 @@ pub(super) fn run(
             |every: Option<u64>| every.is_some_and(|every| step.is_multiple_of(every));
         if ranks.any(simulation.sink().is_interrupted())? && !is_last {
             let path = save(simulation, &mut writer, folder)?;
-            let told = format!(" at step {step}; --resume goes on from {}", path.display());
-            return Err(Error::Interrupted(told));
+            let message = format!(" at step {step}; --resume goes on from {}", path.display());
+            return Err(Error::Interrupted(message));
         }
         if checkpoints.is_some_and(|every| is_last || (step > first_step && is_multiple(every))) {
             save(simulation, &mut writer, folder)?;
@@ -95,11 +95,11 @@ pub(super) fn run(
 
     let draw =
         || plots::draw_series(simulation.sink(), flow, simulation.time(), &setup.title, folder);
-    ranks.agree(if folder.is_ours() { draw() } else { Ok(()) }.and_then(|()| writer.finish()))?;
+    ranks.agree(if folder.is_owner() { draw() } else { Ok(()) }.and_then(|()| writer.finish()))?;
     simulation.summary()?;
     if flow.tracers.is_some() {
         let doses = simulation.doses()?;
-        if folder.is_ours() && !doses.tracers().is_empty() {
+        if folder.is_owner() && !doses.tracers().is_empty() {
             tracer_columns(&doses, &flow.grid).write_csv_into(folder.create(TRACERS)?)?;
             plots::draw_doses(&doses, &setup.title, folder)?;
         }

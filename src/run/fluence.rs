@@ -16,10 +16,10 @@ pub(super) const IMAGE: &str = "fluence.vti";
 pub(super) const PICTURE: &str = "pictures/fluence_rate.png";
 
 const AXES: [&str; 3] = ["x", "y", "z"];
-/// A picture spans so many powers of ten.
+/// A picture spans this many decades.
 const DECADES: f64 = 6.0;
 
-/// There is a picture if there is a title.
+/// Writes the files, and also a picture if a title is given.
 pub(super) fn write(
     scoring: &ScoringGrid,
     results: &LightResults,

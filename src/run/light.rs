@@ -49,7 +49,7 @@ pub(super) fn file_names(light: &LightSetup) -> Result<Vec<String>> {
     Ok(names)
 }
 
-/// Those of the array and of the picture.
+/// The file names of a camera's array and picture.
 fn photograph_names(camera: &str, step: Option<&str>) -> Result<[String; 2]> {
     let (camera, step) = (file_name(camera)?, step.map_or(String::new(), |own| format!("_{own}")));
     Ok(["npz", "png"].map(|ending| format!("cameras/{camera}{step}.{ending}")))
@@ -62,7 +62,7 @@ pub(super) fn run(
     folder: &Folder,
 ) -> Result<()> {
     write_photographs(&simulation.final_photographs()?, None, folder)?;
-    if !folder.is_ours() {
+    if !folder.is_owner() {
         return simulation.trace().map(drop);
     }
     let solids = simulation.solids().to_vec();
@@ -161,7 +161,7 @@ fn arrival_times(arrivals: &Arrivals, title: &str) -> Option<Plot> {
     })
 }
 
-/// The part of the sky in which photons have arrived.
+/// Draws the range of directions in which photons have arrived.
 fn arrival_map(times: &Array2<f64>, title: &str) -> Map {
     let lit = || times.indexed_iter().filter(|(_, time)| !time.is_nan()).map(|((x, y), _)| [x, y]);
     let [across, up] = [0, 1].map(|k| {

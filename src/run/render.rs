@@ -10,7 +10,7 @@ use crate::device::Device;
 use crate::error::{Result, require};
 use crate::io::input;
 use crate::mesh::Shape;
-use crate::output::{Axis, Photo, create_at};
+use crate::output::{Axis, RenderedImage, create_at};
 use crate::photon::{
     Body, Camera, ChannelHit, Daq, Material, Part, Photons, Readout, Renderer, Scene,
 };
@@ -38,7 +38,11 @@ impl Case {
     }
 }
 
-pub(super) fn draw(setup: &Setup, device: &Device, display: Option<EventDisplay>) -> Result<Photo> {
+pub(super) fn draw(
+    setup: &Setup,
+    device: &Device,
+    display: Option<EventDisplay>,
+) -> Result<RenderedImage> {
     let (view, at) = (&setup.view, &setup.view.location);
     let _budget = setup.memory.map(|bytes| device.limit_memory_scoped(bytes));
     let scene = match (&setup.light, display) {
@@ -61,7 +65,7 @@ pub(super) fn draw(setup: &Setup, device: &Device, display: Option<EventDisplay>
         bar = color_hits(&mut renderer, &hits, display.shows_time)?;
     }
     let image = at.wrap(renderer.render(&camera(view, &scene)?))?;
-    Ok(Photo { title, image, bar })
+    Ok(RenderedImage { title, image, bar })
 }
 
 /// Returns the colour bar, unless all hits are alike.

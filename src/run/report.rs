@@ -13,13 +13,13 @@ use crate::text::{figure, significant};
 
 pub(super) const FILE: &str = "report.html";
 const STYLE: &str = include_str!("report.css");
-/// So that the page stays small enough to be mailed.
-const MOST_PICTURES: usize = 40;
+/// This limit keeps the page small enough to send by email.
+const MAX_PICTURES: usize = 40;
 
 pub(super) struct Report<'a> {
     pub title: &'a str,
     pub summary: &'a Json,
-    /// What was said before the work, and after it.
+    /// The facts that were printed during the set-up. `results` has those printed afterwards.
     pub setup: &'a [Fact],
     pub results: &'a [Fact],
 }
@@ -53,11 +53,11 @@ impl Report<'_> {
         page += &section("Warnings", if warnings.is_empty() { "<p>None.</p>" } else { &warnings });
 
         let figures = ["flow", "light"].iter().flat_map(|key| flattened(key, &summary[key]));
-        let figures = folded("All figures of summary.json", &figures.collect::<Vec<_>>());
+        let figures = collapsible("All figures of summary.json", &figures.collect::<Vec<_>>());
         page += &section("Key figures", &(table(self.results) + &figures));
         page += &section("Pictures", &pictures(folder));
         let case =
-            folded("The case, in SI and with its defaults", &flattened("", &summary["case"]));
+            collapsible("The case, in SI and with its defaults", &flattened("", &summary["case"]));
         page += &section("Set-up", &(table(self.setup) + &case));
         folder.write(FILE, (page + "</html>\n").as_bytes())
     }
@@ -76,7 +76,7 @@ fn table(rows: &[Fact]) -> String {
     }
 }
 
-fn folded(heading: &str, rows: &[Fact]) -> String {
+fn collapsible(heading: &str, rows: &[Fact]) -> String {
     if rows.is_empty() {
         String::new()
     } else {
@@ -84,7 +84,7 @@ fn folded(heading: &str, rows: &[Fact]) -> String {
     }
 }
 
-/// Each value under its dotted key.
+/// Lists each value under its dotted key.
 fn flattened(key: &str, value: &Json) -> Vec<Fact> {
     match value {
         Json::Null => Vec::new(),
@@ -95,29 +95,30 @@ fn flattened(key: &str, value: &Json) -> Vec<Fact> {
                 .flat_map(|(name, own)| flattened(&format!("{key}{dot}{name}"), own))
                 .collect()
         }
-        _ => vec![(key.to_owned(), shown(value))],
+        _ => vec![(key.to_owned(), format_value(value))],
     }
 }
 
-fn shown(value: &Json) -> String {
-    const MOST_ITEMS: usize = 12;
+fn format_value(value: &Json) -> String {
+    const MAX_ITEMS: usize = 12;
     match value {
         Json::String(text) => text.clone(),
         Json::Number(number) if number.is_f64() => {
             significant(number.as_f64().unwrap_or_default(), 7)
         }
         Json::Array(items) => {
-            let more = (items.len() > MOST_ITEMS).then(|| format!("… {} in all", items.len()));
+            let more = (items.len() > MAX_ITEMS).then(|| format!("… {} in all", items.len()));
             format!(
                 "[{}]",
-                Vec::from_iter(items.iter().take(MOST_ITEMS).map(shown).chain(more)).join(", ")
+                Vec::from_iter(items.iter().take(MAX_ITEMS).map(format_value).chain(more))
+                    .join(", ")
             )
         }
         _ => value.to_string(),
     }
 }
 
-/// Of a numbered series, only the last.
+/// Embeds the folder's pictures. A numbered series contributes only its last one.
 fn pictures(folder: &Folder) -> String {
     let mut latest = BTreeMap::new();
     for name in folder.names() {
@@ -133,7 +134,7 @@ fn pictures(folder: &Folder) -> String {
             "<figure><img alt=\"{name}\" src=\"data:image/png;base64,{data}\"><figcaption>{name}</figcaption></figure>\n"
         ))
     };
-    let more = latest.len().checked_sub(MOST_PICTURES).filter(|&more| more > 0);
+    let more = latest.len().checked_sub(MAX_PICTURES).filter(|&more| more > 0);
     let more = more.map(|more| format!("<p>The folder has {more} more.</p>"));
-    latest.values().take(MOST_PICTURES).filter_map(figure).chain(more).collect()
+    latest.values().take(MAX_PICTURES).filter_map(figure).chain(more).collect()
 }

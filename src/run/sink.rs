@@ -18,7 +18,7 @@ pub(super) struct FolderSink<'a> {
     pub abort: Abort,
     /// The facts so far, for the report.
     pub facts: Vec<Fact>,
-    /// By their file names.
+    /// The open time series, by file name.
     pub series: BTreeMap<String, SeriesFile>,
     pub hits: Option<HitFile<Hit>>,
     pub channel_hits: Option<HitFile<ChannelHit>>,
@@ -42,7 +42,7 @@ impl Sink for FolderSink<'_> {
     fn event(&mut self, event: Event) {
         match &event {
             Event::Fact(label, value) => self.facts.push((label.clone(), value.clone())),
-            Event::Progress(_) => self.abort.forbid(),
+            Event::Progress(_) => self.abort.disable(),
             Event::Warning(_) => {}
         }
         (self.observer)(event);

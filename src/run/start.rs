@@ -13,7 +13,7 @@ use super::{light, pictures, render};
 use crate::case::Case;
 use crate::cluster::Cluster;
 use crate::error::{Error, Result, require};
-use crate::output::{Earlier, Folder, Plan, Reservation};
+use crate::output::{ExistingResults, Folder, Plan, Reservation};
 use crate::setup::Setup;
 use crate::simulation::{Event, OutputState, Resumed, Simulation, Sink, Summary};
 
@@ -75,14 +75,14 @@ impl<'a> Run<'a> {
         self
     }
 
-    /// For the binary; no part of the API.
+    /// This serves the binary and is not part of the API.
     #[doc(hidden)]
     pub fn abort(mut self, abort: Abort) -> Self {
         self.sink.abort = abort;
         self
     }
 
-    /// Sets who hears of derived numbers, warnings and progress.
+    /// Sets the callback that receives derived numbers, warnings and progress.
     pub fn observer(mut self, observer: impl FnMut(Event) + 'a) -> Self {
         self.sink.observer = Box::new(observer);
         self
@@ -97,7 +97,7 @@ impl<'a> Run<'a> {
         let draws_bodies = !setup.view.bodies.is_empty() && !setup.is_planar;
         let cells = setup.flow.iter().flat_map(|flow| pictures::cell_planes(flow));
         let names = cells.map(|own| own.0).chain(draws_bodies.then(|| BODIES.to_owned()));
-        let plan = self.plan(names.collect(), Earlier::Replaced);
+        let plan = self.plan(names.collect(), ExistingResults::Replaced);
         // Each check replaces the last, so several need not keep each other out during their set-up.
         Reservation::new(&path, &plan)?;
         let mut simulation = self.set_up(None, false)?;
@@ -113,7 +113,7 @@ impl<'a> Run<'a> {
             Ok(folder.names().iter().map(|name| path.join(name)).collect())
         };
         let pictures = draw();
-        abort.forbid();
+        abort.disable();
         pictures
     }
 
@@ -136,7 +136,7 @@ impl<'a> Run<'a> {
         let set_up_facts = std::mem::take(&mut simulation.sink_mut().facts);
 
         let (outcome, is_in_step) = work(&mut simulation, setup, output, &folder);
-        abort.forbid();
+        abort.disable();
         let summary =
             outcome.as_ref().map_or_else(|error| simulation.summary_after(error), Summary::clone);
         let write = || {
@@ -174,18 +174,18 @@ impl<'a> Run<'a> {
         Ok(simulation)
     }
 
-    fn earlier(&self) -> Earlier {
+    fn earlier(&self) -> ExistingResults {
         if self.resume {
             let flow = self.case.setup().flow.as_deref();
             let series = flow.map_or(Vec::new(), flow::series_file_names);
-            return Earlier::Continued { checkpoint: CHECKPOINT, series };
+            return ExistingResults::Continued { checkpoint: CHECKPOINT, series };
         }
-        if self.overwrite { Earlier::Replaced } else { Earlier::Refused }
+        if self.overwrite { ExistingResults::Replaced } else { ExistingResults::Refused }
     }
 
-    fn plan(&self, names: Vec<String>, earlier: Earlier) -> Plan<'a> {
-        let is_shared = self.cluster.ranks().count() > 1;
-        Plan { names, inputs: &self.case.setup().inputs, earlier, is_shared }
+    fn plan(&self, names: Vec<String>, earlier: ExistingResults) -> Plan<'a> {
+        let has_several_ranks = self.cluster.ranks().count() > 1;
+        Plan { names, inputs: &self.case.setup().inputs, earlier, has_several_ranks }
     }
 
     fn open_checkpoint(&self) -> Result<Resumed> {
@@ -213,13 +213,14 @@ fn file_names(setup: &Setup) -> Result<Vec<String>> {
 
 /// Only the first rank has a reservation.
 fn open_folder(reservation: Option<Reservation<'_>>, path: &Path) -> Result<Folder> {
-    let folder = reservation.map_or(Ok(Folder::visit(path)), Reservation::open)?;
-    // Those of a run that is resumed would tell of an end that has not come.
+    let folder = reservation.map_or(Ok(Folder::of_other_rank(path)), Reservation::open)?;
+    // The summary and the report of a resumed run are out of date, so they are removed.
     [SUMMARY, report::FILE].iter().try_for_each(|name| folder.remove(name))?;
     Ok(folder)
 }
 
-/// Also tells whether all ranks have ended alike. `resumed` is the state of the files in a checkpoint.
+/// Also returns whether all ranks had the same outcome. `resumed` is the state of the files in a
+/// checkpoint.
 fn work(
     simulation: &mut Simulation<FolderSink<'_>>,
     setup: &Setup,
@@ -231,7 +232,7 @@ fn work(
             let is_in_step = matches!(error, Error::Diverged { .. } | Error::Interrupted(_));
             return (Err(error), is_in_step);
         }
-        simulation.sink().abort.forbid();
+        simulation.sink().abort.disable();
     }
     let light = setup.light.as_ref().map(|own| light::run(simulation, own, &setup.title, folder));
     let outcome = light.transpose().and_then(|_| simulation.summary());

@@ -8,23 +8,24 @@ use crate::output::{Background, Collection, Folder, ImageFile, Map, WrittenSteps
 use crate::setup::flow::{FlowSetup, OutputField, Plane};
 use crate::simulation::FieldImage;
 
-/// So many slabs of fields may wait for the disk.
+/// The most slabs of fields that may wait for the disk.
 const WAITING_SLABS: usize = 24;
 
 /// A series of `.vti` files, and the `.pvd` file that lists them.
 pub(super) struct FieldFiles<'a> {
     fields: &'a [OutputField],
-    /// None for the whole domain.
+    /// The plane of a slice, or `None` for the whole domain.
     slice: Option<Plane>,
     pub every: Option<u64>,
-    /// The list's folder, its name, and from there the start of each file's name.
+    /// The folder and the name of the `.pvd` file, and the prefix of each image's path relative to
+    /// that folder.
     parent: &'static str,
     name: &'a str,
     stem: String,
 }
 
 impl<'a> FieldFiles<'a> {
-    /// Those of the slices, and then those of the whole domain.
+    /// The series of the slices, followed by that of the whole domain.
     pub fn all(flow: &'a FlowSetup) -> Vec<Self> {
         let slices = flow.recording.slices.iter().map(|slice| Self {
             fields: &slice.fields,
@@ -58,7 +59,7 @@ fn numbered(stem: &str, step: u64, ending: &str) -> String {
     format!("{stem}_{step:09}{ending}")
 }
 
-/// The image that the thread is at, and each collection by its name.
+/// The image that the thread is writing, and each collection by its name.
 #[derive(Default)]
 struct OpenFiles {
     image: Option<ImageFile>,
@@ -117,7 +118,7 @@ impl FieldWriter {
                 .submit(move |open| open.image.iter_mut().try_for_each(|own| own.append(&slabs)))
         })?;
         self.thread.submit(|open| open.image.take().map_or(Ok(()), ImageFile::finish))?;
-        if in_pieces && self.folder.is_ours() {
+        if in_pieces && self.folder.is_owner() {
             let beside =
                 |&(rank, piece): &(usize, _)| (piece, name_of(rank).rsplit('/').take(1).collect());
             let text = parallel_image(
@@ -136,7 +137,7 @@ impl FieldWriter {
         let (name, stem, folder) = (files.collection(), files.stem.clone(), self.folder.clone());
         let written = self.written.entry(name.clone()).or_default();
         WrittenSteps::add(written, latest.0, latest.1);
-        if !folder.is_ours() {
+        if !folder.is_owner() {
             return Ok(());
         }
         let written = written.clone();
@@ -158,7 +159,7 @@ impl FieldWriter {
 
     pub fn draw(&mut self, map: Map, name: String) -> Result<()> {
         let folder = self.folder.clone();
-        match folder.is_ours() {
+        match folder.is_owner() {
             true => self.thread.submit(move |_| map.write(folder.create(&name)?)),
             false => Ok(()),
         }

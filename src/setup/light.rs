@@ -29,7 +29,7 @@ pub(crate) struct LightSetup {
     pub user_fields: Vec<UserField>,
     /// The fields of the flow that the materials name.
     pub flow_fields: Vec<String>,
-    /// The flow's steps between two traces.
+    /// The number of flow steps between two traces.
     pub every: Option<u64>,
     pub daq: Option<DaqSetup>,
     pub map: Option<MapPoints>,
@@ -59,7 +59,7 @@ pub(crate) struct UserField {
     pub values: Array3<f64>,
 }
 
-/// The data acquisition, and what is made of its channels.
+/// The data acquisition, and the analyses of its hits.
 #[derive(Debug)]
 pub(crate) struct DaqSetup {
     pub daq: Daq,
@@ -104,12 +104,12 @@ pub(crate) struct TrackChoice {
 #[derive(Debug)]
 pub(crate) enum ChosenPhotons {
     Numbers(Vec<u64>),
-    /// So many, spread evenly over the event.
+    /// This many photons, spread evenly over the event.
     Spread(u64),
 }
 
 impl ChosenPhotons {
-    /// Their numbers in an event of so many photons.
+    /// Their numbers in an event with the given number of photons.
     pub fn among(&self, all: u64) -> Vec<u64> {
         match *self {
             Self::Numbers(ref numbers) => numbers.clone(),

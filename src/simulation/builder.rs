@@ -70,20 +70,20 @@ impl<S: Sink> SimulationBuilder<S> {
         self
     }
 
-    /// Goes on from a checkpoint of the same case, which [`Simulation::save`] or a run has written.
+    /// Resumes from a checkpoint of the same case, which [`Simulation::save`] or a run has written.
     /// The sink gets the time series up to there.
     pub fn resume(mut self, checkpoint: impl AsRef<Path>) -> Self {
         self.options.start = Start::Checkpoint(checkpoint.as_ref().to_owned());
         self
     }
 
-    /// The same for a caller that has taken the state of its own files out of the checkpoint.
+    /// Like `resume`, for a caller that has taken the state of its own files out of the checkpoint.
     pub(crate) fn resume_from(mut self, resumed: Resumed) -> Self {
         self.options.start = Start::Opened(Box::new(resumed));
         self
     }
 
-    /// Leaves out the trace that gives a flow its light before the first step.
+    /// Leaves out the trace that computes the light fields for a flow before the first step.
     pub(crate) fn only_to_check(mut self) -> Self {
         self.options.will_run = false;
         self

@@ -17,7 +17,8 @@ use crate::output::{SavedSeries, WrittenSteps, csv_header, csv_row, read_csv_row
 use crate::setup::Setup;
 use crate::setup::flow::FlowSetup;
 
-/// These leave the flow and its series as they are, so they may change. `*` is any name.
+/// These keys affect neither the flow nor its series, so they may change on resuming. `*` matches
+/// any name.
 const FREE_KEYS: [&str; 14] = [
     "light.camera",
     "light.output",
@@ -35,11 +36,11 @@ const FREE_KEYS: [&str; 14] = [
     "format",
 ];
 
-/// So do these, unless light acts on the flow.
+/// These keys may change too, unless light acts on the flow.
 const OPTICAL_KEYS: [&str; 6] =
     ["light", "material", "surface", "field", "flow.material", "flow.depth"];
 
-/// How far the results had got before the checkpoint's step was recorded.
+/// The state of the output before the checkpoint's step was recorded.
 #[derive(Default)]
 pub(crate) struct OutputState {
     /// Each series, by its file's name.
@@ -157,7 +158,7 @@ impl Resumed {
             .ok_or_else(|| invalid!("{name} was not written by a case"))?;
         if let Some(difference) = notes.difference(&Notes::new(setup, flow)?, flow.uses_light()) {
             return Err(invalid!(
-                "{name} is of another case: {difference}. Undo that, or start anew"
+                "{name} belongs to another case: {difference}. Undo that, or start anew"
             ));
         }
         let Notes { series, written, steady_test, acoustics, .. } = notes;
@@ -197,8 +198,8 @@ impl Resumed {
 
 impl<S: Sink> Simulation<S> {
     /// Writes a checkpoint of the flow and its time series, which replaces any file that is there.
-    /// Both [`SimulationBuilder::resume`](super::SimulationBuilder::resume) and `--resume` go on from
-    /// it with the same bits.
+    /// Both [`SimulationBuilder::resume`](super::SimulationBuilder::resume) and `--resume` continue
+    /// from it with bit-identical results.
     pub fn save(&mut self, path: impl AsRef<Path>) -> Result<()> {
         let (path, mut output, now) = (path.as_ref(), OutputState::default(), self.time());
         for series in &self.flow()?.series {
@@ -213,7 +214,7 @@ impl<S: Sink> Simulation<S> {
         self.save_with(path, output)
     }
 
-    /// The same for a caller that keeps the series and the fields in files.
+    /// Like `save`, for a caller that keeps the series and the fields in files.
     pub(crate) fn save_with(&mut self, path: &Path, output: OutputState) -> Result<()> {
         let (setup, OutputState { series, written }) = (self.setup.clone(), output);
         self.with_flow(|flow, _| {

@@ -29,7 +29,7 @@ impl<S: Sink> Simulation<S> {
         self.field_in(name, &self.flow()?.lattice.region())
     }
 
-    /// The same for some of the cells.
+    /// Like [`field`](Self::field), for a region of cells.
     pub fn field_in(&mut self, name: &str, region: &Region) -> Result<ArrayD<f64>> {
         self.with_flow(|flow, _| {
             let field = find_field(&flow.setup.recording.catalog.readable(), name, &flow.lattice)?;
@@ -99,7 +99,7 @@ impl<S: Sink> Simulation<S> {
                 let field = find_field(&known, name, &flow.lattice)?;
                 require!(
                     field.part == VectorPart::Whole,
-                    "`{name}` is a part of a velocity; write the whole vector, of which ParaView shows the parts"
+                    "`{name}` is a part of a velocity; write the whole vector, whose components ParaView can show"
                 );
                 chosen.push(field);
             }

@@ -1,4 +1,4 @@
-//! Traces a simulation's light, and gives what comes of it as values.
+//! Traces a simulation's light, and returns the results as values.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -32,7 +32,8 @@ impl<S: Sink> Simulation<S> {
         results.ok_or_else(|| invalid!("the light has not been traced; call `trace` first"))
     }
 
-    /// What each solid of the scene is. A [`Hit`]'s `solid` is an index into this.
+    /// The body and the channel of each solid in the scene. A [`Hit`]'s `solid` is an index into
+    /// this.
     pub fn solids(&self) -> &[SolidLabel] {
         self.light.as_ref().map_or(&[], |light| &light.solids)
     }
@@ -44,7 +45,7 @@ impl<S: Sink> Simulation<S> {
         self.light()?.photographs()
     }
 
-    /// The same, and puts their warnings into the summary in place of earlier ones.
+    /// Takes the pictures, and puts their warnings into the summary in place of earlier ones.
     pub fn final_photographs(&mut self) -> Result<Vec<Photograph>> {
         let photographs = self.photographs()?;
         self.warnings.forget(Topic::Cameras);

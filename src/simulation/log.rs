@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use super::sink::{Event, Progress, Sink};
 
-/// What a warning is about. Those about a result are replaced when the result is.
+/// The subject of a warning. The warnings about a result are replaced along with that result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Topic {
     SetUp,

@@ -1,11 +1,11 @@
-//! Where a simulation sends what it has to say, and the results that grow while it runs.
+//! Where a simulation sends its events, and the results that grow while it runs.
 
 use std::sync::Arc;
 
 use crate::error::Result;
 use crate::photon::{ChannelHit, Hit};
 
-/// Something that a simulation has to say.
+/// A message from a simulation: a fact, a warning or its progress.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Event {

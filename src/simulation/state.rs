@@ -25,7 +25,7 @@ pub struct Simulation<S = InMemory> {
     pub(super) cluster: Cluster,
     pub(super) flow: Option<FlowState>,
     pub(super) light: Option<LightState>,
-    /// What the summary starts with.
+    /// The first entries of the summary.
     pub(super) heading: Json,
     pub(super) started: Instant,
     pub(super) warnings: Warnings,
@@ -70,7 +70,7 @@ impl<S: Sink> Simulation<S> {
         self.flow.as_ref().ok_or_else(|| lacks("flow"))
     }
 
-    /// Works on the flow, and puts a divergence in the terms of the case.
+    /// Works on the flow, and adds the position and time in SI and a remedy to a divergence error.
     pub(super) fn with_flow<T>(
         &mut self,
         work: impl FnOnce(&mut FlowState, &mut Log<'_>) -> Result<T>,

@@ -25,7 +25,7 @@ impl<S: Sink> Simulation<S> {
         self.flow.as_ref().map_or(0, |flow| flow.lattice.steps())
     }
 
-    /// The time of the flow.
+    /// The simulated time, in seconds.
     pub fn time(&self) -> f64 {
         self.flow.as_ref().map_or(0.0, |flow| flow.time())
     }
@@ -50,7 +50,7 @@ impl<S: Sink> Simulation<S> {
         }
     }
 
-    /// Advances the flow by so many steps.
+    /// Advances the flow by this many steps.
     pub fn step(&mut self, steps: u64) -> Result<()> {
         self.advance(Until::Step(self.steps().saturating_add(steps)))
     }
@@ -81,7 +81,7 @@ impl<S: Sink> Simulation<S> {
         self.with_flow(|flow, log| flow.advance_briefly(toward, log))
     }
 
-    /// None stands for the case's stop.
+    /// Returns the target step, or `None` to run until the case's stop.
     fn target_of(&self, until: Until) -> Result<Option<u64>> {
         let grid = &self.flow()?.setup.grid;
         let step = match until {

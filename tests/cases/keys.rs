@@ -6,12 +6,13 @@ use serde_json::json;
 
 use super::*;
 
-/// Of these, the fixtures allow no other value.
+/// The fixtures allow no other value for these keys.
 const FIXED: [&str; 9] =
     ["format", "type", "file", "observed", "function", "ignore", "outside", "body", "descriptor"];
 
 impl Fixture {
-    /// All that a run or a rendering gives, but for what repeats the case or tells the time.
+    /// Returns all output of a run or a rendering, except the parts that repeat the case or depend
+    /// on timing.
     fn outcome(
         &self,
         document: &Json,
@@ -46,8 +47,8 @@ impl Fixture {
     }
 }
 
-/// Other values of the same kind, the nearest first.
-fn others(value: &Json, property: &Json, words: &[Json]) -> Vec<Json> {
+/// Returns other values of the same kind, the nearest first.
+fn alternatives(value: &Json, property: &Json, words: &[Json]) -> Vec<Json> {
     let scaled = |number: f64| {
         [1.25, 0.8, -1.0, 5.0, 0.2]
             .map(|factor| if number == 0.0 { 0.1 * factor } else { factor * number })
@@ -78,7 +79,7 @@ fn others(value: &Json, property: &Json, words: &[Json]) -> Vec<Json> {
                 Json::from_iter([&items[..index], &[item], &items[index + 1..]].concat())
             };
             let changed = |index: usize| {
-                others(&items[index], &Json::Null, words)
+                alternatives(&items[index], &Json::Null, words)
                     .into_iter()
                     .map(move |item| with(index, item))
             };
@@ -91,13 +92,13 @@ fn others(value: &Json, property: &Json, words: &[Json]) -> Vec<Json> {
 /// Tries each key with other values, until one changes the results or all have been refused. The
 /// `skipped` ones are tried in another fixture, unless a comment says otherwise.
 #[track_caller]
-fn assert_all_matter(name: &str, skipped: &[&str]) {
-    let (fixture, mut seen, mut idle) = (Fixture::open(name), HashSet::new(), Vec::new());
+fn assert_each_key_has_an_effect(name: &str, skipped: &[&str]) {
+    let (fixture, mut seen, mut ineffective) = (Fixture::open(name), HashSet::new(), Vec::new());
     let names =
         ["material", "surface", "body"].iter().filter_map(|key| fixture.document[key].as_object());
     let mut words = Vec::from_iter(names.flat_map(|table| table.keys()).map(|name| json!(name)));
     words.extend(["cm", "mm", "#aa0000", "second", "pressure"].map(Json::from));
-    let mut bases = [None, None];
+    let mut baselines = [None, None];
     for Key { pointer, table, property } in keys_of(&fixture.document).unwrap() {
         let (value, (parent, key)) =
             (fixture.document.pointer(&pointer).unwrap(), pointer.rsplit_once('/').unwrap());
@@ -110,14 +111,14 @@ fn assert_all_matter(name: &str, skipped: &[&str]) {
             continue;
         }
         let is_picture = pointer.starts_with("/render");
-        let base = bases[usize::from(is_picture)].get_or_insert_with(|| {
+        let baseline = baselines[usize::from(is_picture)].get_or_insert_with(|| {
             let [first, again] =
                 [(); 2].map(|()| fixture.outcome(&fixture.document, is_picture).unwrap());
             assert!(first == again, "{name} gives other results each time");
             first
         });
         let mut is_accepted = false;
-        let matters = others(value, &property, &words)
+        let matters = alternatives(value, &property, &words)
             .into_iter()
             .filter(|other| other != value)
             .any(|other| {
@@ -126,61 +127,71 @@ fn assert_all_matter(name: &str, skipped: &[&str]) {
                 fixture
                     .outcome(&document, is_picture)
                     .inspect(|_| is_accepted = true)
-                    .is_ok_and(|files| files != *base)
+                    .is_ok_and(|files| files != *baseline)
             });
         if !matters && (is_accepted || !FIXED.contains(&key)) {
-            idle.push((
+            ineffective.push((
                 pointer.clone(),
-                if is_accepted { "has no effect" } else { "needs a sound value to try" },
+                if is_accepted { "has no effect" } else { "needs a valid value to try" },
             ));
         }
     }
-    assert_eq!(idle, []);
+    assert_eq!(ineffective, []);
 }
 
 const GRID: [&str; 5] =
     ["/flow/size", "/flow/cell", "/flow/viscosity", "/flow/speed", "/flow/faces/x_min/type"];
 
 #[test]
-fn each_key_of_a_flow_in_a_plane_matters() {
-    // A budget and shares change no result; `command::refusals` and `command::split` show their effect.
-    // A plane cuts a sphere in that same circle.
-    assert_all_matter(
+fn each_key_of_a_2d_flow_has_an_effect() {
+    // The memory budget and the shares change no result; `command::invalid_input` and
+    // `command::parallel` show their effect. In 2D a sphere gives the same cross-section as the
+    // circle.
+    assert_each_key_has_an_effect(
         "0.1/plane.toml",
         &["/device", "/body/rod/shape/type", "/flow/kernel/sponge/shape/type"],
     );
 }
 
 #[test]
-fn each_key_of_a_long_flow_matters() {
-    // `command::restart` shows the checkpoints before the last. An inlet that swings is never steady.
+fn each_key_of_a_long_flow_has_an_effect() {
+    // `command::restart` tests the intermediate checkpoints. An oscillating inlet is never steady.
     let elsewhere = ["/body", "/flow/faces", "/flow/output", "/flow/stop", "/flow/checkpoint"];
-    assert_all_matter("0.1/swing.toml", &[GRID, elsewhere].concat());
+    assert_each_key_has_an_effect("0.1/swing.toml", &[GRID, elsewhere].concat());
 }
 
 #[test]
-fn each_key_of_a_flow_in_a_volume_matters() {
-    assert_all_matter("0.1/volume.toml", &GRID);
+fn each_key_of_a_3d_flow_has_an_effect() {
+    assert_each_key_has_an_effect("0.1/volume.toml", &GRID);
 }
 
 #[test]
-fn each_key_of_a_detector_matters() {
-    // The batch must change no result, which `photon::transport` shows.
-    assert_all_matter("0.1/light.toml", &["/light/batch", "/body/tank/inside", "/light/medium"]);
+fn each_key_of_a_detector_has_an_effect() {
+    // The batch size must change no result, which `photon::transport` shows.
+    assert_each_key_has_an_effect(
+        "0.1/light.toml",
+        &["/light/batch", "/body/tank/inside", "/light/medium"],
+    );
 }
 
 #[test]
-fn each_key_of_a_map_matters() {
-    assert_all_matter("0.1/map.toml", &["/material", "/body/ball/surface", "/light/output"]);
+fn each_key_of_a_light_map_has_an_effect() {
+    assert_each_key_has_an_effect(
+        "0.1/map.toml",
+        &["/material", "/body/ball/surface", "/light/output"],
+    );
 }
 
 #[test]
-fn each_key_of_a_turbid_medium_matters() {
-    assert_all_matter("0.1/turbid.toml", &["/light/medium", "/light/source/laser/wavelength"]);
+fn each_key_of_a_turbid_medium_has_an_effect() {
+    assert_each_key_has_an_effect(
+        "0.1/turbid.toml",
+        &["/light/medium", "/light/source/laser/wavelength"],
+    );
 }
 
 #[test]
-fn each_key_of_a_coupled_case_matters() {
+fn each_key_of_a_coupled_case_has_an_effect() {
     let elsewhere = [
         "/flow/faces",
         "/flow/output",
@@ -189,11 +200,11 @@ fn each_key_of_a_coupled_case_matters() {
         "/light/output",
         "/light/medium",
     ];
-    assert_all_matter("0.1/both.toml", &[&GRID[..], &elsewhere].concat());
+    assert_each_key_has_an_effect("0.1/both.toml", &[&GRID[..], &elsewhere].concat());
 }
 
 #[test]
-fn each_key_of_a_wrapped_body_matters() {
+fn each_key_of_a_periodic_body_has_an_effect() {
     let elsewhere = ["/flow/faces", "/flow/output", "/flow/stop/time", "/body/post/shape"];
-    assert_all_matter("0.2/wrapped.toml", &[&GRID[..], &elsewhere].concat());
+    assert_each_key_has_an_effect("0.2/wrapped.toml", &[&GRID[..], &elsewhere].concat());
 }

@@ -1,4 +1,4 @@
-//! The case format, held against the fixtures of each release.
+//! Tests the case format against the fixtures of each release.
 
 #[path = "../common/mod.rs"]
 mod common;
@@ -53,7 +53,7 @@ impl Fixture {
         self.folder.path().join(name)
     }
 
-    /// A variant of the case.
+    /// Reads a variant of the case.
     fn read(&self, document: &Json) -> schlieren::Result<Case> {
         fs::write(self.path("case.toml"), toml::to_string(document).unwrap()).unwrap();
         Case::read(self.path("case.toml"))
@@ -64,7 +64,7 @@ impl Fixture {
 struct Key {
     pointer: String,
     table: String,
-    /// What the schema says of it.
+    /// The key's entry in the schema.
     property: Json,
 }
 

@@ -1,4 +1,4 @@
-//! What users wrote for a release, and what they stored with it, still opens.
+//! The case files, checkpoints and histograms of earlier releases can still be read.
 
 use schlieren::photon::HistogramArrays;
 use serde_json::json;
@@ -16,7 +16,7 @@ fn every_released_case_is_read() {
 }
 
 #[test]
-fn a_checkpoint_of_0_1_goes_on_to_the_results_of_an_unbroken_run() {
+fn a_checkpoint_of_0_1_resumes_to_the_results_of_an_uninterrupted_run() {
     let mut fixture = Fixture::open("0.1/both.toml");
     fixture.document["flow"]["stop"]["steps"] = json!(70);
     let (case, [old, new]) =
@@ -24,9 +24,10 @@ fn a_checkpoint_of_0_1_goes_on_to_the_results_of_an_unbroken_run() {
     fs::create_dir(&old).unwrap();
     fs::copy(fixture.path("checkpoint.bin"), old.join("checkpoint.bin")).unwrap();
     let resumed = Run::new(&case, &device(), &old).resume(true).start().unwrap();
-    let unbroken = Run::new(&case, &device(), &new).start().unwrap();
+    let uninterrupted = Run::new(&case, &device(), &new).start().unwrap();
     assert_eq!(resumed.number("flow.resumed_from_step"), Some(41.0));
-    // Another device or version rounds otherwise, and may send one of the 200 photons another way.
+    // Another device or version rounds differently, which may change the path of one of the 200
+    // photons.
     for key in [
         "mean_velocity.0",
         "mean_pressure",
@@ -35,7 +36,7 @@ fn a_checkpoint_of_0_1_goes_on_to_the_results_of_an_unbroken_run() {
         "tracers.dose.mean",
     ] {
         let [found, expected] =
-            [&resumed, &unbroken].map(|run| run.number(&format!("flow.{key}")).expect(key));
+            [&resumed, &uninterrupted].map(|run| run.number(&format!("flow.{key}")).expect(key));
         assert_near(key, found, expected, 5e-3 * expected.abs());
     }
     let rows =
@@ -44,7 +45,7 @@ fn a_checkpoint_of_0_1_goes_on_to_the_results_of_an_unbroken_run() {
 }
 
 #[test]
-fn a_histogram_of_0_1_opens_whole() {
+fn a_histogram_of_0_1_is_read_completely() {
     let saved = HistogramArrays::open("tests/fixtures/0.1/histogram.npz").unwrap();
     // The case has a tank and two tubes, and three events in two takes.
     assert_eq!((saved.counts.dim(), saved.events), ((3, 10, 4), 6));
@@ -53,7 +54,7 @@ fn a_histogram_of_0_1_opens_whole() {
 }
 
 #[test]
-fn a_checkpoint_with_a_sound_sum_and_a_tracer_far_outside_is_refused() {
+fn a_checkpoint_with_a_valid_checksum_and_a_tracer_far_outside_is_refused() {
     let fixture = Fixture::open("0.1/both.toml");
     let mut bytes = fs::read(fixture.path("checkpoint.bin")).unwrap();
     let notes =

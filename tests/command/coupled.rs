@@ -44,7 +44,7 @@ wavelength = "254 nm"
 photons = 2e4
 "#;
 
-pub const BOTH_WAYS: [&str; 5] = [
+pub const TWO_WAY_COUPLING: [&str; 5] = [
     "material.water.absorption_length=0.01 + 1e-9 * heat",
     "flow.faces.x_min={type='velocity', velocity=['1 mm/s', 0, 0]}",
     "flow.faces.x_max={type='pressure', pressure=0}",
@@ -53,26 +53,26 @@ pub const BOTH_WAYS: [&str; 5] = [
 ];
 
 fn array<T: ndarray_npy::ReadableElement, D: ndarray::Dimension>(
-    desk: &Desk,
+    dir: &CaseDir,
     file: &str,
     name: &str,
 ) -> ndarray::Array<T, D> {
-    NpzReader::new(fs::File::open(desk.path("out").join(file)).unwrap())
+    NpzReader::new(fs::File::open(dir.path("out").join(file)).unwrap())
         .unwrap()
         .by_name(name)
         .unwrap()
 }
 
 #[test]
-fn an_insulated_box_gains_the_heat_that_the_light_loses_and_the_dose_of_beer_and_lambert() {
-    let desk = Desk::with(CELL);
-    desk.run(&["light.grid.gates={from=0, to='1 ns', bins=5}"]);
-    let (time, watts) = (desk.number("flow.time"), 2.0 * (1.0 - f64::exp(-2.0)));
-    assert_near("heat", desk.number("flow.mean_scalars.heat") * 2e-6 / (watts * time), 1.0, 1e-3);
-    assert_near("ledger", 2.0 * desk.number("light.weight.bulk_absorbed"), watts, 1e-4);
-    assert_near("grid", desk.number("light.grid.absorbed_power"), watts, 1e-4);
-    for row in desk.rows("probes/depth.csv") {
-        // Four cells of 550 photons each, in five traces.
+fn an_insulated_box_conserves_energy_and_its_dose_follows_beer_lambert() {
+    let dir = CaseDir::new(CELL);
+    dir.run(&["light.grid.gates={from=0, to='1 ns', bins=5}"]);
+    let (time, watts) = (dir.number("flow.time"), 2.0 * (1.0 - f64::exp(-2.0)));
+    assert_near("heat", dir.number("flow.mean_scalars.heat") * 2e-6 / (watts * time), 1.0, 1e-3);
+    assert_near("energy balance", 2.0 * dir.number("light.weight.bulk_absorbed"), watts, 1e-4);
+    assert_near("grid", dir.number("light.grid.absorbed_power"), watts, 1e-4);
+    for row in dir.rows("probes/depth.csv") {
+        // The tolerance covers the noise of four cells with 550 photons each, over five traces.
         assert_near(
             "dose",
             row["dose"] / (2.0 / 36e-6 * time * (-row["x"] / 0.01).exp()),
@@ -81,30 +81,30 @@ fn an_insulated_box_gains_the_heat_that_the_light_loses_and_the_dose_of_beer_and
         );
     }
     let (absorbed, error): (Array4<f64>, Array4<f64>) = (
-        array(&desk, "fluence.npz", "absorbed_power"),
-        array(&desk, "fluence.npz", "fluence_rate_error"),
+        array(&dir, "fluence.npz", "absorbed_power"),
+        array(&dir, "fluence.npz", "fluence_rate_error"),
     );
     assert_eq!((absorbed.dim(), error.dim()), ((20, 10, 10, 5), (20, 10, 10, 5)));
     assert_near("file", absorbed.sum() * 1e-9, watts, 1e-4);
-    assert!(desk.path("out/fluence.vti").exists());
+    assert!(dir.path("out/fluence.vti").exists());
 }
 
 #[test]
-fn water_in_a_cell_that_counts_as_solid_still_takes_its_heat() {
-    let desk = Desk::with(CELL);
-    desk.run(&[
+fn light_absorbed_by_water_in_a_solid_cell_still_heats_the_fluid() {
+    let dir = CaseDir::new(CELL);
+    dir.run(&[
         "material.glass.refractive_index=1.37",
         "body.window={shape={type='box', min=[-0.005, -1, -1], max=[0.0026, 1, 1]}, inside='glass'}",
     ]);
     // The water is 17.4 mm deep, and has 17 layers of cells.
-    let joules = 2.0 * (1.0 - f64::exp(-1.74)) * desk.number("flow.time");
-    assert_near("heat", desk.number("flow.mean_scalars.heat") * 1.7e-6 / joules, 1.0, 1e-3);
+    let joules = 2.0 * (1.0 - f64::exp(-1.74)) * dir.number("flow.time");
+    assert_near("heat", dir.number("flow.mean_scalars.heat") * 1.7e-6 / joules, 1.0, 1e-3);
 }
 
 #[test]
-fn a_layered_scalar_bends_the_beam_and_a_camera_films_it() {
-    let desk = Desk::with(CELL);
-    desk.run(&[
+fn a_stratified_scalar_deflects_the_beam_and_a_camera_records_it() {
+    let dir = CaseDir::new(CELL);
+    dir.run(&[
         "flow.scalar={heat={diffusivity=1e-6, initial='300 + 1000 * y'}}",
 "flow.faces.y_min.scalars={heat=295}",
 "flow.faces.y_max.scalars={heat=305}",
@@ -113,67 +113,67 @@ fn a_layered_scalar_bends_the_beam_and_a_camera_films_it() {
         "light.camera.eye={look_at=[0.01,0,0], direction=[1,0,0], width=[0.004,0.002], size=[4,2], knife={direction=[0,-1,0], source=1e-4}}",
         "body.screen.shape={type='box', min=[1.02,-1e-3,-1e-5], max=[1.1,1e-3,1e-5]}",
     ]);
-    assert_near("shift", desk.number("light.bodies.screen.centroid.1"), -2e-5 * 1.01, 2e-7);
+    assert_near("shift", dir.number("light.bodies.screen.centroid.1"), -2e-5 * 1.01, 2e-7);
     for file in ["eye_000000000", "eye_000000036", "eye"] {
-        let picture: Array2<f32> = array(&desk, &format!("cameras/{file}.npz"), "brightness");
+        let picture: Array2<f32> = array(&dir, &format!("cameras/{file}.npz"), "brightness");
         picture.for_each(|&seen| assert_near(file, seen.into(), 0.5 + 2e-5 / 1e-4, 2e-3));
-        assert!(desk.path(&format!("out/cameras/{file}.png")).exists());
+        assert!(dir.path(&format!("out/cameras/{file}.png")).exists());
     }
 }
 
 #[test]
-fn a_camera_outlasts_the_time_limit_and_tells_of_rays_that_run_out_of_steps() {
-    let desk = Desk::with(CELL);
+fn a_camera_ignores_the_time_limit_and_warns_of_rays_that_reach_the_step_limit() {
+    let dir = CaseDir::new(CELL);
     let camera = [
         "light.camera.eye={look_at=[0.01,0,0], direction=[0,1,0], width=[0.004,0.002], size=[4,2]}",
         "light.max_time='1 ps'",
         "light.max_steps=1",
     ];
-    desk.run(&camera[..2]);
-    let picture: Array2<f32> = array(&desk, "cameras/eye.npz", "brightness");
+    dir.run(&camera[..2]);
+    let picture: Array2<f32> = array(&dir, "cameras/eye.npz", "brightness");
     picture.for_each(|&seen| assert_near("brightness", seen.into(), f64::exp(-1.0), 1e-4));
-    desk.run(&camera).expect(0, &["rays were lost"]);
+    dir.run(&camera).expect(0, &["rays were lost"]);
 }
 
 #[test]
 fn tracers_wait_for_the_inlet_to_ramp_up() {
-    let desk = Desk::with(CELL);
-    desk.run(&[
+    let dir = CaseDir::new(CELL);
+    dir.run(&[
         "flow.faces={x_min={type='velocity', velocity=['1 mm/s',0,0], ramp='20 s'}, x_max={type='outflow', pressure=0}, y_min.type='periodic', y_max.type='periodic', z_min.type='periodic', z_max.type='periodic'}",
         "flow.tracers={rate=1, count=20}",
         "flow.stop={time='45 s'}",
         "light.every='45 s'",
     ]);
     // The ramp leaves a pressure wave of under 1 % of the speed.
-    assert_near("the time through 20 mm", desk.number("flow.tracers.dose.mean"), 20.0, 0.2);
+    assert_near("the time through 20 mm", dir.number("flow.tracers.dose.mean"), 20.0, 0.2);
 }
 
 #[test]
 fn a_case_that_is_coupled_both_ways_resumes_to_the_same_bits() {
-    let desk = Desk::with(CELL);
-    let coupled = BOTH_WAYS;
+    let dir = CaseDir::new(CELL);
+    let coupled = TWO_WAY_COUPLING;
     let results = || {
         ["tracers.csv", "fluence.npz", "hits.parquet"]
-            .map(|file| fs::read(desk.path("out").join(file)).unwrap())
+            .map(|file| fs::read(dir.path("out").join(file)).unwrap())
     };
-    desk.run(&coupled).expect(0, &["has not left"]);
-    let (unbroken, heat) = (results(), desk.number("flow.mean_scalars.heat"));
+    dir.run(&coupled).expect(0, &["has not left"]);
+    let (uninterrupted, heat) = (results(), dir.number("flow.mean_scalars.heat"));
     assert!(
-        desk.number("light.weight.bulk_absorbed") < 0.8
-            && desk.number("flow.tracers.log_reduction") > 0.0
+        dir.number("light.weight.bulk_absorbed") < 0.8
+            && dir.number("flow.tracers.log_reduction") > 0.0
     );
-    desk.run(&[&coupled[..], &["flow.stop.steps=22"]].concat());
-    desk.attempt(&[&coupled[..], &["--resume", "light.source.lamp.power=3"]].concat())
+    dir.run(&[&coupled[..], &["flow.stop.steps=22"]].concat());
+    dir.try_run(&[&coupled[..], &["--resume", "light.source.lamp.power=3"]].concat())
         .expect(2, &["power"]);
-    desk.attempt(&[&coupled[..], &["--resume"]].concat()).expect(0, &[]);
-    assert!(results() == unbroken && desk.number("flow.mean_scalars.heat") == heat);
+    dir.try_run(&[&coupled[..], &["--resume"]].concat()).expect(0, &[]);
+    assert!(results() == uninterrupted && dir.number("flow.mean_scalars.heat") == heat);
 }
 
 #[test]
-fn an_array_of_the_users_absorbs_in_a_domain_until_the_time_is_up() {
-    let desk = Desk::with(BEAM);
+fn a_user_field_sets_the_absorption_in_a_domain_until_the_time_limit() {
+    let dir = CaseDir::new(BEAM);
     ndarray_npy::write_npy(
-        desk.path("dye.npy"),
+        dir.path("dye.npy"),
         &Array3::from_shape_fn((4, 1, 1), |(x, _, _)| 1.0 + x as f32),
     )
     .unwrap();
@@ -183,15 +183,15 @@ fn an_array_of_the_users_absorbs_in_a_domain_until_the_time_is_up() {
         "light.domain={from=[-0.8,-1,-1], to=[-0.4,1,1], material='ink'}",
         "light.max_time=4 ns",
     ];
-    desk.run(&options);
-    assert_share("through", desk.number("light.fate.timed_out") as u64, 400_000, f64::exp(-1.0));
-    desk.attempt(&[&options[..1], &["--overwrite"]].concat())
+    dir.run(&options);
+    assert_share("through", dir.number("light.fate.timed_out") as u64, 400_000, f64::exp(-1.0));
+    dir.try_run(&[&options[..1], &["--overwrite"]].concat())
         .expect(2, &["field.dye", "no material"]);
 }
 
 #[test]
 fn couplings_that_cannot_work_are_refused() {
-    let desk = Desk::with(CELL);
+    let dir = CaseDir::new(CELL);
     let second = "light.source.other={type='point', position=[0,0,0], wavelength='254 nm', photons=2e4, power='1 W'}";
     for (change, words) in [
         (
@@ -206,6 +206,6 @@ fn couplings_that_cannot_work_are_refused() {
         ("material.water.scattering={length=1, g=1}", "g lies between"),
         ("flow.tracers={rate=1}", "open face"),
     ] {
-        desk.attempt(&[change, "--overwrite"]).expect(2, &[words]);
+        dir.try_run(&[change, "--overwrite"]).expect(2, &[words]);
     }
 }

@@ -3,9 +3,9 @@
 use super::*;
 use crate::common::assert_near;
 
-/// An array of a `.vti` file in double precision, with components varying fastest.
-pub fn array(desk: &Desk, file: &str, name: &str) -> Vec<f64> {
-    let bytes = fs::read(desk.path("out").join(file)).unwrap();
+/// Reads an array of a `.vti` file in double precision, with components varying fastest.
+pub fn array(dir: &CaseDir, file: &str, name: &str) -> Vec<f64> {
+    let bytes = fs::read(dir.path("out").join(file)).unwrap();
     let start = bytes.windows(7).position(|part| part == b"\"raw\">_").unwrap() + 7;
     let header = String::from_utf8_lossy(&bytes[..start]);
     let line = header.lines().find(|line| line.contains(&format!("Name=\"{name}\""))).expect(name);
@@ -18,7 +18,7 @@ pub fn array(desk: &Desk, file: &str, name: &str) -> Vec<f64> {
 
 #[test]
 fn a_solid_cell_beside_the_fluid_holds_the_walls_value() {
-    let desk = Desk::with(CHANNEL);
+    let dir = CaseDir::new(CHANNEL);
     let tank = [
         "flow.faces={x_min.type='periodic', x_max.type='periodic', y_min.type='wall', y_max.type='wall'}",
         "body.belt={shape={type='box', min=[-1, -0.01], max=[0.03, 0.003]}, velocity=[1e-3, 0], scalars.heat=5}",
@@ -28,9 +28,9 @@ fn a_solid_cell_beside_the_fluid_holds_the_walls_value() {
         "flow.average.after=80",
         "flow.stop={steps=5000}",
     ];
-    desk.run(&tank);
+    dir.run(&tank);
     let at = |name, components: usize, row: usize| {
-        array(&desk, "fields/flow_000005000.vti", name)[components * (20 * row + 7)]
+        array(&dir, "fields/flow_000005000.vti", name)[components * (20 * row + 7)]
     };
     // The wall lies half a cell below the first centre, in a hydrostatic pressure of 0.1 Pa/m.
     for name in ["pressure", "mean_pressure"] {

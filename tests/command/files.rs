@@ -13,9 +13,9 @@ fn array(file: &[u8], name: &str) -> (String, Vec<u8>) {
 }
 
 #[test]
-fn fields_lie_in_the_vti_file_in_si_with_x_fastest() {
-    let desk = Desk::with(CHANNEL);
-    desk.run(&[
+fn the_vti_file_holds_fields_in_si_with_x_varying_fastest() {
+    let dir = CaseDir::new(CHANNEL);
+    dir.run(&[
         "flow.size=[0.006, 0.005, 0.004]",
         "flow.faces={x_min.type='wall', x_max.type='wall', y_min.type='wall', y_max.type='wall', z_min.type='wall', z_max.type='wall'}",
         "flow.initial={velocity=['0.1 * y', '0.2 * z', '0.05 * x']}",
@@ -23,7 +23,7 @@ fn fields_lie_in_the_vti_file_in_si_with_x_fastest() {
         "flow.stop.steps=5",
         "flow.output={fields=['pressure', 'velocity', 'vorticity'], every=0.04}",
     ]);
-    let file = fs::read(desk.path("out/fields/flow_000000000.vti")).unwrap();
+    let file = fs::read(dir.path("out/fields/flow_000000000.vti")).unwrap();
     assert!(
         array(&file, "velocity")
             .0
@@ -39,25 +39,25 @@ fn fields_lie_in_the_vti_file_in_si_with_x_fastest() {
             assert_near("vorticity", vorticity[k].into(), [-0.2, -0.05, -0.1][k], 1e-5);
         }
     }
-    let collection = fs::read_to_string(desk.path("out/fields.pvd")).unwrap();
+    let collection = fs::read_to_string(dir.path("out/fields.pvd")).unwrap();
     let files: Vec<&str> =
         collection.split("file=\"").skip(1).map(|rest| rest.split('"').next().unwrap()).collect();
     assert_eq!(files, [0, 2, 4, 5].map(|step| format!("fields/flow_00000000{step}.vti")));
     assert!(
-        fs::read(desk.path("out/pictures/speed_000000005.png")).unwrap().starts_with(b"\x89PNG")
+        fs::read(dir.path("out/pictures/speed_000000005.png")).unwrap().starts_with(b"\x89PNG")
     );
 }
 
 #[test]
-fn earlier_results_go_only_when_asked_and_other_files_never() {
-    let desk = Desk::with(CHANNEL);
-    desk.run(&["flow.stop.steps=1"]);
-    desk.write("out/probes/mine.csv", "kept");
-    desk.attempt(&["flow.stop.steps=2"]).expect(2, &["--overwrite"]);
-    desk.attempt(&["flow.cell=1 nm", "--overwrite"]).expect(2, &["memory"]);
-    assert_eq!(desk.number("flow.steps"), 1.0);
-    desk.run(&["flow.stop.steps=2", "flow.probe={'../a/b'.at=[0, 0]}"]);
-    let mut names: Vec<_> = fs::read_dir(desk.path("out/probes"))
+fn only_overwrite_removes_earlier_results_and_it_keeps_other_files() {
+    let dir = CaseDir::new(CHANNEL);
+    dir.run(&["flow.stop.steps=1"]);
+    dir.write("out/probes/mine.csv", "kept");
+    dir.try_run(&["flow.stop.steps=2"]).expect(2, &["--overwrite"]);
+    dir.try_run(&["flow.cell=1 nm", "--overwrite"]).expect(2, &["memory"]);
+    assert_eq!(dir.number("flow.steps"), 1.0);
+    dir.run(&["flow.stop.steps=2", "flow.probe={'../a/b'.at=[0, 0]}"]);
+    let mut names: Vec<_> = fs::read_dir(dir.path("out/probes"))
         .unwrap()
         .map(|entry| entry.unwrap().file_name())
         .collect();
@@ -67,7 +67,7 @@ fn earlier_results_go_only_when_asked_and_other_files_never() {
 
 #[test]
 fn a_folder_that_cannot_be_made_is_status_1() {
-    let desk = Desk::with(CHANNEL);
-    desk.write("out", "a file");
-    desk.attempt(&[]).expect(1, &["cannot write", "out"]);
+    let dir = CaseDir::new(CHANNEL);
+    dir.write("out", "a file");
+    dir.try_run(&[]).expect(1, &["cannot write", "out"]);
 }

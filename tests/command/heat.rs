@@ -3,7 +3,7 @@
 use super::*;
 use crate::common::assert_near;
 
-/// Ra 1000 and Pr 0.71.
+/// A differentially heated cavity at Ra 1000 and Pr 0.71.
 const CAVITY: &str = r#"format = 1
 [flow]
 size = [1, 1]
@@ -30,44 +30,39 @@ points = 65
 /// De Vahl Davis, Int. J. Numer. Meth. Fluids 3, 249 (1983).
 #[test]
 fn a_heated_cavity_has_its_nusselt_number_and_its_speed() {
-    let desk = Desk::with(CAVITY);
-    desk.run(&[]);
-    let rows = desk.rows("probes/vertical.csv");
+    let dir = CaseDir::new(CAVITY);
+    dir.run(&[]);
+    let rows = dir.rows("probes/vertical.csv");
     // Errors are of second order in a quarter of the side, which is 8 cells.
-    assert_near("Nu", desk.number("flow.faces.x_min.flux.temperature") / 0.01118, 1.0, 0.015);
-    assert_near("Nu", desk.number("flow.faces.x_max.flux.temperature") / 0.01118, -1.0, 0.015);
+    assert_near("Nu", dir.number("flow.faces.x_min.flux.temperature") / 0.01118, 1.0, 0.015);
+    assert_near("Nu", dir.number("flow.faces.x_max.flux.temperature") / 0.01118, -1.0, 0.015);
     assert_near("u", rows.iter().map(|row| row["ux"]).fold(0.0, f64::max) / 0.03649, 1.0, 0.015);
     assert_near("middle", rows[32]["temperature"], 293.65, 1e-4);
-    assert!(desk.path("out/pictures/temperature.png").exists());
+    assert!(dir.path("out/pictures/temperature.png").exists());
 }
 
 #[test]
-fn conduction_in_a_fluid_at_rest_is_not_steady_until_it_is() {
-    let desk = Desk::with(CAVITY);
-    desk.run(&[
+fn the_steady_stop_waits_for_conduction_in_a_fluid_at_rest() {
+    let dir = CaseDir::new(CAVITY);
+    dir.run(&[
         "flow.scalar.temperature={diffusivity=0.01, initial='300 K', source='0.02 K/s'}",
         "flow.faces.x_min.scalars.temperature={flux='0.03 K m/s'}",
         "flow.faces.x_max.scalars.temperature=300",
     ]);
     let middle = 300.0 + 0.03 * 0.5 / 0.01 + 0.02 * 0.75 / (2.0 * 0.01);
-    assert_near(
-        "middle",
-        desk.rows("probes/vertical.csv")[5]["temperature"],
-        middle,
-        2.25 / 1024.0,
-    );
-    // What is left of the approach is a few times the last change.
-    assert_near("flux", desk.number("flow.faces.x_max.flux.temperature") / -0.05, 1.0, 5e-4);
+    assert_near("middle", dir.rows("probes/vertical.csv")[5]["temperature"], middle, 2.25 / 1024.0);
+    // The remaining distance from the steady state is a few times the last change.
+    assert_near("flux", dir.number("flow.faces.x_max.flux.temperature") / -0.05, 1.0, 5e-4);
 }
 
 #[test]
 fn an_inlet_brings_the_initial_value_unless_it_gives_another() {
-    let desk = Desk::with(CHANNEL);
+    let dir = CaseDir::new(CHANNEL);
     let scalars = [
         "flow.scalar.age={diffusivity=1e-7, initial=2, source=1}",
         "flow.scalar.dye={diffusivity=1e-7, initial=0}",
     ];
-    desk.run(
+    dir.run(
         &[
             &scalars[..],
             &[
@@ -78,11 +73,12 @@ fn an_inlet_brings_the_initial_value_unless_it_gives_another() {
         ]
         .concat(),
     );
-    // All the fluid ages by a second each second, and that leaves through the two ends.
-    let ends = desk.number("flow.faces.x_min.flux.age") + desk.number("flow.faces.x_max.flux.age");
+    // The age grows by one second per second everywhere, and the fluxes through the two ends
+    // balance that source.
+    let ends = dir.number("flow.faces.x_min.flux.age") + dir.number("flow.faces.x_max.flux.age");
     // Errors are of second order in the width of 10 cells.
     assert_near("balance", ends, -0.02, 0.02 / 100.0);
-    let axis = desk.rows("probes/axis.csv");
+    let axis = dir.rows("probes/axis.csv");
     assert_near("dye", axis[2]["dye"], 3.0, 1e-3);
     // Diffusion from the slow layers at the walls adds a little.
     assert_near("age", axis[0]["age"], 2.0 + 0.005 / 1.485e-3, 0.15);

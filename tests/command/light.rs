@@ -6,17 +6,17 @@ use crate::common::{assert_near, assert_share};
 
 #[test]
 fn the_fresnel_reflection_arrives_on_time_and_each_hit_is_written() {
-    let desk = Desk::with(BEAM);
-    desk.run(&["light.seed=3"]);
-    let fates: HashMap<String, u64> = serde_json::from_value(desk.summary("light.fate")).unwrap();
-    assert_eq!((fates.values().sum::<u64>(), desk.number("seed")), (400_000, 3.0));
+    let dir = CaseDir::new(BEAM);
+    dir.run(&["light.seed=3"]);
+    let fates: HashMap<String, u64> = serde_json::from_value(dir.summary("light.fate")).unwrap();
+    assert_eq!((fates.values().sum::<u64>(), dir.number("seed")), (400_000, 3.0));
     assert_share("detected", fates["detected"], 400_000, (0.17f64 / 2.83).powi(2));
-    assert_near("arrival", desk.number("light.arrival_ns.p50"), 3.0 * 1.33 / 0.299_792_458, 1e-4);
-    assert_near("centroid", desk.number("light.bodies.screen.centroid.1"), 0.25, 1e-6);
+    assert_near("arrival", dir.number("light.arrival_ns.p50"), 3.0 * 1.33 / 0.299_792_458, 1e-4);
+    assert_near("centroid", dir.number("light.bodies.screen.centroid.1"), 0.25, 1e-6);
 
-    let written = fs::read(desk.path("out/hits.parquet")).unwrap();
+    let written = fs::read(dir.path("out/hits.parquet")).unwrap();
     let table =
-        SerializedFileReader::new(fs::File::open(desk.path("out/hits.parquet")).unwrap()).unwrap();
+        SerializedFileReader::new(fs::File::open(dir.path("out/hits.parquet")).unwrap()).unwrap();
     let rows: Vec<_> = table.get_row_iter(None).unwrap().map(Result::unwrap).collect();
     assert_eq!(rows.len() as u64, fates["detected"]);
     assert_eq!(
@@ -27,79 +27,79 @@ fn the_fresnel_reflection_arrives_on_time_and_each_hit_is_written() {
         ),
         ("screen", -2.0, -1.0)
     );
-    desk.run(&["light.seed=3", "device.memory=5 MB"]);
+    dir.run(&["light.seed=3", "device.memory=5 MB"]);
     assert!(
-        desk.number("memory.photons") < 5e6
-            && fs::read(desk.path("out/hits.parquet")).unwrap() == written
+        dir.number("memory.photons") < 5e6
+            && fs::read(dir.path("out/hits.parquet")).unwrap() == written
     );
 }
 
 #[test]
 fn tables_and_placements_come_from_csv_files() {
-    let desk = Desk::with(BEAM);
-    desk.write("dye.csv", "\u{FEFF}# measured\r\nwavelength; refractive_index; absorption_length\r\n600;1.33;300\r\n400;1.33;100\r\n\r\n");
-    desk.write("places.csv", "channel,x,y,z,r00,r01,r02,r10,r11,r12,r20,r21,r22\n7,0,0,2000,1,0,0,0,1,0,0,0,1\n42,0,0,0,-1,0,0,0,-1,0,0,0,1\n");
-    desk.run(&[
+    let dir = CaseDir::new(BEAM);
+    dir.write("dye.csv", "\u{FEFF}# measured\r\nwavelength; refractive_index; absorption_length\r\n600;1.33;300\r\n400;1.33;100\r\n\r\n");
+    dir.write("places.csv", "channel,x,y,z,r00,r01,r02,r10,r11,r12,r20,r21,r22\n7,0,0,2000,1,0,0,0,1,0,0,0,1\n42,0,0,0,-1,0,0,0,-1,0,0,0,1\n");
+    dir.run(&[
         "material.dark_glass={table={file='dye.csv', unit='cm'}}",
         "body.screen.placements={file='places.csv', unit='cm'}",
     ]);
     assert_share(
         "through a metre of dye",
-        desk.number("light.fate.detected") as u64,
+        dir.number("light.fate.detected") as u64,
         400_000,
         f64::exp(-0.5),
     );
     let table =
-        SerializedFileReader::new(fs::File::open(desk.path("out/hits.parquet")).unwrap()).unwrap();
+        SerializedFileReader::new(fs::File::open(dir.path("out/hits.parquet")).unwrap()).unwrap();
     assert_eq!(table.get_row_iter(None).unwrap().next().unwrap().unwrap().get_long(3).unwrap(), 42);
 }
 
 #[test]
 fn photons_that_are_cut_off_or_aborted_raise_a_warning() {
-    let desk = Desk::with(BEAM);
-    desk.run(&["light.max_steps=1", "light.source.laser.photons=10"])
+    let dir = CaseDir::new(BEAM);
+    dir.run(&["light.max_steps=1", "light.source.laser.photons=10"])
         .expect(0, &["10 photons were still alive", "max_steps"]);
-    desk.write("sheet.obj", "v -0.5 -9 -9\nv -0.5 9 -9\nv -0.5 0 9\nf 1 2 3\n");
-    let lying = "body.wrong={shape={type='mesh', file='sheet.obj', unit='m'}, inside='water', outside='oil'}";
-    desk.run(&["light.source.laser.photons=10", "material.oil.refractive_index=1.33", lying])
+    dir.write("sheet.obj", "v -0.5 -9 -9\nv -0.5 9 -9\nv -0.5 0 9\nf 1 2 3\n");
+    let mismatched = "body.wrong={shape={type='mesh', file='sheet.obj', unit='m'}, inside='water', outside='oil'}";
+    dir.run(&["light.source.laser.photons=10", "material.oil.refractive_index=1.33", mismatched])
         .expect(0, &["10 photons were aborted", "`block`"]);
 }
 
 #[test]
 fn the_example_tank_loses_no_photon() {
-    let desk = Desk::with(include_str!("../../examples/water_tank.toml"));
-    desk.run(&["light.source.flash.photons=20000"]);
+    let dir = CaseDir::new(include_str!("../../examples/water_tank.toml"));
+    dir.run(&["light.source.flash.photons=20000"]);
     assert_eq!(
-        ["escaped", "aborted", "alive"].map(|fate| desk.number(&format!("light.fate.{fate}"))),
+        ["escaped", "aborted", "alive"].map(|fate| dir.number(&format!("light.fate.{fate}"))),
         [0.0; 3]
     );
-    assert!(desk.path("out/pictures/arrival.png").exists());
+    assert!(dir.path("out/pictures/arrival.png").exists());
 }
 
 #[test]
-fn k_is_linear_between_the_rows_of_its_table() {
-    let desk = Desk::with(BEAM);
-    desk.write("k.yml", "DATA:\n  - type: tabulated nk\n    data: |\n      0.3 1.33 1e-7\n      0.4 1.33 0\n      0.8 1.33 2e-7\n");
+fn the_extinction_coefficient_is_interpolated_linearly() {
+    let dir = CaseDir::new(BEAM);
+    dir.write("k.yml", "DATA:\n  - type: tabulated nk\n    data: |\n      0.3 1.33 1e-7\n      0.4 1.33 0\n      0.8 1.33 2e-7\n");
     for (nanometres, k) in [(330.0, 7e-8), (400.0, 0.0), (500.0, 5e-8)] {
-        desk.run(&[
+        dir.run(&[
             "material.dark_glass={table={file='k.yml'}}",
             "light.source.laser.photons=20000",
             &format!("light.source.laser.wavelength={nanometres} nm"),
         ]);
         let through = f64::exp(-4.0 * std::f64::consts::PI * k / (nanometres * 1e-9));
-        assert_share("through a metre", desk.number("light.fate.escaped") as u64, 20_000, through);
+        assert_share("through a metre", dir.number("light.fate.escaped") as u64, 20_000, through);
     }
 }
 
 /// The warnings of a run of ten photons with these changes.
-fn warnings(desk: &Desk, options: &[&str]) -> String {
+fn warnings(dir: &CaseDir, options: &[&str]) -> String {
     let quick = [
         "light.source.laser.photons=10",
         "light.source.laser.direction=[-1,0,0]",
         "light.output.pictures=false",
     ];
-    desk.run(&[&quick, options].concat());
-    desk.summary("warnings").to_string()
+    dir.run(&[&quick, options].concat());
+    dir.summary("warnings").to_string()
 }
 
 #[track_caller]
@@ -108,8 +108,8 @@ fn assert_all_in(text: &str, words: &[&str]) {
 }
 
 #[test]
-fn each_file_that_leaves_its_reading_open_is_named_with_the_line() {
-    let desk = Desk::with(BEAM);
+fn each_ambiguous_csv_file_raises_a_warning_with_its_line() {
+    let dir = CaseDir::new(BEAM);
     let options = [
         "body.screen.placements={file='places.csv', unit='mm'}",
         "material.water={table={file='water.csv'}}",
@@ -120,21 +120,21 @@ fn each_file_that_leaves_its_reading_open_is_named_with_the_line() {
         "light.likelihood={observed='seen.csv', time={from=0, to='9 ns', bin='1 ns'}}",
     ];
     let write = |[point, comma]: [&str; 2]| {
-        desk.write("places.csv", format!("x;y;z\n{point};0;0\n"));
-        desk.write("water.csv", format!("wavelength;refractive_index\n300;1\n600;{comma}\n"));
-        desk.write("lamp.csv", format!("wavelength_nm\tdensity\n400\t{point}\n500\t1\n"));
-        desk.write("list.csv", format!("x;y;z;dx;dy;dz;wavelength_nm\n-{point};0;0;1;0;0;500\n"));
-        desk.write("steps.csv", format!("x;y;z;end_x;end_y;end_z;beta\n-{comma};0;0;-1;0;0;0\n"));
-        desk.write("seen.csv", format!("channel;time_ns\n0;{point}\n"));
+        dir.write("places.csv", format!("x;y;z\n{point};0;0\n"));
+        dir.write("water.csv", format!("wavelength;refractive_index\n300;1\n600;{comma}\n"));
+        dir.write("lamp.csv", format!("wavelength_nm\tdensity\n400\t{point}\n500\t1\n"));
+        dir.write("list.csv", format!("x;y;z;dx;dy;dz;wavelength_nm\n-{point};0;0;1;0;0;500\n"));
+        dir.write("steps.csv", format!("x;y;z;end_x;end_y;end_z;beta\n-{comma};0;0;-1;0;0;0\n"));
+        dir.write("seen.csv", format!("channel;time_ns\n0;{point}\n"));
     };
     write(["1.2000", "1,20"]);
-    let clear = warnings(&desk, &options);
+    let clear = warnings(&dir, &options);
     assert!(!clear.contains(".csv"), "{clear}");
     write(["1.200", "1,200"]);
-    desk.write("seen.csv", "channel;time_ns\n0;1.200\n#N/A;\n");
-    desk.write("places.csv", ";x;y;z\n0;1.200;0;0\n#1;-5000;0;0\n");
+    dir.write("seen.csv", "channel;time_ns\n0;1.200\n#N/A;\n");
+    dir.write("places.csv", ";x;y;z\n0;1.200;0;0\n#1;-5000;0;0\n");
     assert_all_in(
-        &warnings(&desk, &options),
+        &warnings(&dir, &options),
         &[
             "places.csv:2: the point in `1.200` was read as a decimal mark",
             "places.csv:3: this row starts with `#` and has as many cells as the header, so it was read",
@@ -150,38 +150,38 @@ fn each_file_that_leaves_its_reading_open_is_named_with_the_line() {
 
 #[test]
 fn an_stl_file_that_is_longer_than_its_count_raises_a_warning() {
-    let desk = Desk::with(BEAM);
+    let dir = CaseDir::new(BEAM);
     let corners = [[0.0f32, 0.0, 0.0], [-2.0, 9.0, 0.0], [-2.0, -9.0, 9.0], [-2.0, -9.0, -9.0]];
     let record = [bytemuck::cast_slice(&corners), &[0u8; 2][..]].concat();
     for (rest, words) in [
         (&record[..], "holds 2, which were all read"),
         (&(0..60).collect::<Vec<u8>>(), "the 60 bytes after"),
     ] {
-        desk.write("part.stl", [&[0; 80][..], &[1, 0, 0, 0], &record, rest].concat());
-        let said = warnings(&desk, &["body.screen.shape={type='mesh', file='part.stl', unit='m'}"]);
-        assert_all_in(&said, &["part.stl", words]);
+        dir.write("part.stl", [&[0; 80][..], &[1, 0, 0, 0], &record, rest].concat());
+        let text = warnings(&dir, &["body.screen.shape={type='mesh', file='part.stl', unit='m'}"]);
+        assert_all_in(&text, &["part.stl", words]);
     }
 }
 
 #[test]
-fn steps_in_millimetres_under_bare_names_raise_a_warning() {
-    let desk = Desk::with(BEAM);
-    let mut said = ["x,y,z,end_x,end_y,end_z", "x_mm,y_mm,z_mm,end_x_mm,end_y_mm,end_z_mm"]
+fn steps_in_millimetres_without_a_unit_in_the_header_raise_a_warning() {
+    let dir = CaseDir::new(BEAM);
+    let mut text = ["x,y,z,end_x,end_y,end_z", "x_mm,y_mm,z_mm,end_x_mm,end_y_mm,end_z_mm"]
         .into_iter()
         .map(|names| {
-            desk.write(
+            dir.write(
                 "steps.csv",
                 format!("{names},beta\n100,0,0,101,0,0,0.1\n0,-200,0,0,-201,0,0.1\n"),
             );
-            warnings(&desk, &["light.source.steps={type='steps', file='steps.csv'}"])
+            warnings(&dir, &["light.source.steps={type='steps', file='steps.csv'}"])
         });
-    assert_all_in(&said.next().unwrap(), &["2 of its 2 steps lie outside the scene", "x_mm"]);
-    assert_eq!(said.next().unwrap(), "[]");
+    assert_all_in(&text.next().unwrap(), &["2 of its 2 steps lie outside the scene", "x_mm"]);
+    assert_eq!(text.next().unwrap(), "[]");
 }
 
 #[test]
 fn keys_that_can_have_no_effect_raise_a_warning() {
-    let desk = Desk::with(BEAM);
+    let dir = CaseDir::new(BEAM);
     let keys = [
         "material.water.reemission={probability=1, wavelength='600 nm'}",
         "material.water.scattering={length=[['300 nm', inf], ['700 nm', inf]], g=0.5}",
@@ -190,36 +190,36 @@ fn keys_that_can_have_no_effect_raise_a_warning() {
         "surface.sensor.roughness=0.1",
         "light.weights=true",
     ];
-    let idle = [
+    let ineffective = [
         "material.dark_glass={refractive_index=1.5}",
         "surface.sensor={absorb=1}",
         "light.source.laser.power=1",
     ];
-    let said = warnings(&desk, &[&idle[..], &keys].concat());
-    for key in keys.iter().chain(&idle[2..]) {
-        assert_all_in(&said, &[&format!("{}: this has no effect", key.split('=').next().unwrap())]);
+    let text = warnings(&dir, &[&ineffective[..], &keys].concat());
+    for key in keys.iter().chain(&ineffective[2..]) {
+        assert_all_in(&text, &[&format!("{}: this has no effect", key.split('=').next().unwrap())]);
     }
-    let cures = [
+    let remedies = [
         "material.water.absorption_length=9",
         "material.water.scattering.length=9",
         "surface.sensor.detect=0.5",
         "light.source.gun={type='gun', particle='e-', energy='0.1 MeV', position=[-1, 0, 0]}",
     ];
-    let said = warnings(&desk, &[&keys[..], &cures].concat());
-    assert!(!said.contains("no effect"), "{said}");
+    let text = warnings(&dir, &[&keys[..], &remedies].concat());
+    assert!(!text.contains("no effect"), "{text}");
 }
 
 #[test]
-fn equality_holds_on_the_host_and_in_a_kernel() {
-    let desk = Desk::with(BEAM);
-    desk.run(&[
+fn equality_operators_work_on_the_host_and_in_a_kernel() {
+    let dir = CaseDir::new(BEAM);
+    dir.run(&[
         "material.dark_glass={refractive_index='1 != 2', cell=0.25, absorption_length='if(2 == floor(4 * x), 0.25, 1e9 * (x != 7))'}",
         "material.water.refractive_index=2 == 2",
         "light.source.laser.photons=20000",
     ]);
     assert_share(
         "through one cell",
-        desk.number("light.fate.escaped") as u64,
+        dir.number("light.fate.escaped") as u64,
         20_000,
         f64::exp(-1.0),
     );

@@ -4,23 +4,23 @@
 mod common;
 mod coupled;
 mod detector;
-mod doubts;
+#[cfg(target_os = "linux")]
+mod environment;
 mod fields;
 mod files;
-mod first_hour;
 mod flow;
 #[cfg(unix)]
 mod folder;
 mod forces;
 mod heat;
+mod invalid_input;
 mod light;
-mod refusals;
+mod parallel;
 mod restart;
 #[cfg(target_os = "linux")]
 mod signals;
-mod split;
-#[cfg(target_os = "linux")]
-mod surroundings;
+mod subcommands;
+mod warnings;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -30,7 +30,7 @@ use std::{env, fs};
 use serde_json::Value;
 use tempfile::TempDir;
 
-/// Water between plates 10 mm apart, with a parabola of 1.5 mm/s at the inlet.
+/// Water between plates 10 mm apart, with a parabolic profile of 1.5 mm/s at the inlet.
 const CHANNEL: &str = r#"format = 1
 [flow]
 size = ["20 mm", "10 mm"]
@@ -83,13 +83,13 @@ fn command() -> Command {
 }
 
 /// A folder with `case.toml` in it, whose results go to `out`.
-struct Desk(TempDir);
+struct CaseDir(TempDir);
 
 /// What a command printed, and its exit status.
 struct Outcome {
     status: Option<i32>,
-    said: String,
-    errors: String,
+    stdout: String,
+    stderr: String,
 }
 
 impl Outcome {
@@ -98,29 +98,29 @@ impl Outcome {
     }
 
     fn new(output: Output) -> Self {
-        let [said, errors] =
+        let [stdout, stderr] =
             [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Self { status: output.status.code(), said, errors }
+        Self { status: output.status.code(), stdout, stderr }
     }
 
     #[track_caller]
     fn expect(self, status: i32, words: &[&str]) -> Self {
-        let told = words.iter().all(|word| self.errors.contains(word));
+        let has_words = words.iter().all(|word| self.stderr.contains(word));
         assert!(
-            self.status == Some(status) && told,
+            self.status == Some(status) && has_words,
             "expected {status} and {words:?}, got {:?}:\n{}",
             self.status,
-            self.errors
+            self.stderr
         );
         self
     }
 }
 
-impl Desk {
-    fn with(case: &str) -> Self {
-        let desk = Self(tempfile::tempdir().unwrap());
-        desk.write("case.toml", case);
-        desk
+impl CaseDir {
+    fn new(case: &str) -> Self {
+        let dir = Self(tempfile::tempdir().unwrap());
+        dir.write("case.toml", case);
+        dir
     }
 
     fn path(&self, name: &str) -> PathBuf {
@@ -141,7 +141,7 @@ impl Desk {
         command
     }
 
-    fn attempt(&self, options: &[&str]) -> Outcome {
+    fn try_run(&self, options: &[&str]) -> Outcome {
         Outcome::of(&mut self.command(options))
     }
 
@@ -152,7 +152,7 @@ impl Desk {
 
     #[track_caller]
     fn run(&self, options: &[&str]) -> Outcome {
-        self.attempt(&[options, &["--overwrite"]].concat()).expect(0, &[])
+        self.try_run(&[options, &["--overwrite"]].concat()).expect(0, &[])
     }
 
     /// The value at a dotted key of the summary.

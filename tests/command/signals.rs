@@ -13,7 +13,7 @@ fn spawn(command: &mut Command) -> Child {
     command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap()
 }
 
-/// The limit only turns a hang into a failure.
+/// The time limit only turns a hang into a failure.
 fn wait_until(child: &mut Child, mut holds: impl FnMut(&mut Child) -> bool) {
     let start = Instant::now();
     while !holds(child) {
@@ -31,35 +31,29 @@ fn assert_ends(mut child: Child, kill: &str, words: &str) {
     let kill = format!("{kill} {}", child.id());
     assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
     wait_until(&mut child, |child| child.try_wait().unwrap().is_some());
-    let errors = Outcome::new(child.wait_with_output().unwrap()).expect(1, &[words]).errors;
-    assert_eq!(errors.matches("error: ").count(), 1, "{errors}");
+    let stderr = Outcome::new(child.wait_with_output().unwrap()).expect(1, &[words]).stderr;
+    assert_eq!(stderr.matches("error: ").count(), 1, "{stderr}");
 }
 
-/// Signals a command while it reads a mesh that never comes.
+/// Signals a command while it reads a mesh from a pipe that never delivers data.
 #[track_caller]
-fn assert_set_up_ends(desk: &Desk, command: &mut Command, kill: &str) {
-    let pipe = desk.path("endless.stl");
+fn assert_set_up_ends(dir: &CaseDir, command: &mut Command, kill: &str) {
+    let pipe = dir.path("endless.stl");
     assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
     let mut child = spawn(command);
     let writer = std::thread::spawn(|| File::create(pipe).unwrap());
     wait_until(&mut child, |child| child.try_wait().unwrap().is_some() || writer.is_finished());
     assert_ends(child, kill, "interrupted before the start; nothing was written");
-    assert!(!desk.path("out").exists());
+    assert!(!dir.path("out").exists());
 }
 
 #[test]
 fn a_set_up_that_never_ends_is_ended_by_each_signal() {
     for kill in ["kill -TERM", "kill -INT", "kill -USR1"] {
         for verb in ["run", "check"] {
-            let (desk, mut command) = (Desk::with(CHANNEL), command());
-            command.current_dir(desk.path("")).args([
-                verb,
-                "case.toml",
-                "--out=out",
-                "--set",
-                MESH,
-            ]);
-            assert_set_up_ends(&desk, &mut command, kill);
+            let (dir, mut command) = (CaseDir::new(CHANNEL), command());
+            command.current_dir(dir.path("")).args([verb, "case.toml", "--out=out", "--set", MESH]);
+            assert_set_up_ends(&dir, &mut command, kill);
         }
     }
 }
@@ -67,20 +61,20 @@ fn a_set_up_that_never_ends_is_ended_by_each_signal() {
 #[cfg(feature = "mpi")]
 #[test]
 fn two_ranks_end_their_set_up_with_one_message() {
-    let desk = Desk::with(CHANNEL);
-    assert_set_up_ends(&desk, &mut split::ranks::mpirun(&desk, 2, &[MESH]), "pkill -USR1 -P");
+    let dir = CaseDir::new(CHANNEL);
+    assert_set_up_ends(&dir, &mut parallel::ranks::mpirun(&dir, 2, &[MESH]), "pkill -USR1 -P");
 }
 
 #[test]
 fn a_run_that_is_stuck_in_its_first_step_leaves_no_result() {
-    let desk = Desk::with(&format!("{CHANNEL}[flow.kernel.spin]\nfile = 'spin.cl'\n"));
-    desk.write("spin.cl", SPIN);
-    let mut child = spawn(&mut desk.command(&["flow.probe.axis.every=1"]));
+    let dir = CaseDir::new(&format!("{CHANNEL}[flow.kernel.spin]\nfile = 'spin.cl'\n"));
+    dir.write("spin.cl", SPIN);
+    let mut child = spawn(&mut dir.command(&["flow.probe.axis.every=1"]));
     let has_begun = || {
-        fs::read_to_string(desk.path("out/probes/axis.csv"))
+        fs::read_to_string(dir.path("out/probes/axis.csv"))
             .is_ok_and(|text| text.lines().count() > 1)
     };
     wait_until(&mut child, |child| child.try_wait().unwrap().is_some() || has_begun());
     assert_ends(child, "kill -TERM", "interrupted before the start; there was nothing to save");
-    assert!(!desk.path("out/probes").exists());
+    assert!(!dir.path("out/probes").exists());
 }

@@ -20,7 +20,7 @@ pub(in crate::case) enum Form {
 pub(in crate::case) trait Kind {
     const FORM: Form;
 
-    /// Its JSON Schema. What that refers to is added to the definitions.
+    /// Its JSON Schema. The schemas that it refers to are added to the definitions.
     fn schema(definitions: &mut Definitions) -> Json;
 
     fn into_literal(self) -> Literal;

@@ -22,7 +22,7 @@ pub(in crate::case) fn reference(
 pub(in crate::case) fn table_schema<D: Definition>(definitions: &mut Definitions) -> Json {
     let property = |key: &KeyInfo| {
         let mut property = (key.schema)(definitions);
-        // AtomicFile 7 ignores whatever stands beside a reference.
+        // JSON Schema draft 7 ignores all keywords beside a `$ref`.
         if property.get("$ref").is_some() {
             property = json!({ "allOf": [property] });
         }

@@ -34,7 +34,7 @@ impl<'a, D: Definition> Value<'a, D> {
         self.table_without(&[])
     }
 
-    /// The same, where the message must not offer some keys, since this case cannot use them.
+    /// Like `table`, but the error message does not suggest the `unusable` keys.
     pub fn table_without(self, unusable: &[&str]) -> Result<Table<'a, D>> {
         let mut names: Vec<&str> = D::KEYS.iter().map(|key| key.name).collect();
         match self.entries()?.iter().find(|entry| !names.contains(&entry.0.as_str())) {
@@ -46,7 +46,8 @@ impl<'a, D: Definition> Value<'a, D> {
         }
     }
 
-    /// For a look at one key before the table is read. What is no table counts as an empty one.
+    /// Gives access to a key before the table is checked. A value that is not a table counts as an
+    /// empty one.
     pub fn unchecked(self) -> Table<'a, D> {
         let entries = self.entries().unwrap_or_default();
         Table { location: self.location, node: self.node, entries, definition: PhantomData }
@@ -54,7 +55,7 @@ impl<'a, D: Definition> Value<'a, D> {
 }
 
 impl<'a, D> Table<'a, D> {
-    /// For the methods that `table!` defines.
+    /// Looks up a key, for the methods that `table!` defines.
     pub fn key<K>(self, name: &'static str) -> Key<'a, K> {
         let entry = self.entries.iter().find(|entry| entry.0 == name);
         Key { name, table: self.node, value: entry.map(|entry| Value::new(&entry.1)) }
@@ -70,7 +71,7 @@ impl<'a, D> Table<'a, D> {
         }
     }
 
-    /// The same for a table whose `type` says which further keys it has.
+    /// Like `allow_only`, for a table whose `type` says which further keys it has.
     pub fn allow_for_type(self, kind: impl Word, keys: &[&str]) -> Result<()> {
         self.allow_only(&format!("the type `{}`", kind.word()), &[&["type"], keys].concat())
     }

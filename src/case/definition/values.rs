@@ -35,7 +35,7 @@ impl<'a, K> Value<'a, K> {
         Self { location: &node.location, node, kind: PhantomData }
     }
 
-    /// For the alternatives of `either!`.
+    /// Reinterprets the value as another kind, for the alternatives of `either!`.
     pub fn cast<L>(self) -> Value<'a, L> {
         Value::new(self.node)
     }
@@ -60,7 +60,7 @@ impl<'a, K> Value<'a, K> {
         self.text().map_err(|_| self.unexpected("a name in quotes or a table"))
     }
 
-    /// What a name refers to. `what` says what the options are.
+    /// Looks the name up among the options. `what` describes them in the error message.
     pub fn choice<'o, N: Display, T>(self, what: &str, options: &'o [(N, T)]) -> Result<&'o T> {
         let word = self.text()?;
         let names: Vec<String> = options.iter().map(|option| option.0.to_string()).collect();
@@ -90,7 +90,7 @@ impl<'a, K> Value<'a, K> {
         self.location.error(format_args!("expected {expected}, found {found}"))
     }
 
-    /// Notes what it was read as, for the resolved case.
+    /// Records the parsed value, for the resolved case.
     fn resolve(self, reading: impl Into<Json>) {
         self.node.reading.replace(Some(reading.into()));
     }
@@ -112,7 +112,7 @@ impl Value<'_, String> {
 }
 
 impl<W: Word> Value<'_, W> {
-    /// `what` says what the words are.
+    /// `what` describes the allowed words in the error message.
     pub fn word(self, what: &str) -> Result<W> {
         self.word_among(what, W::all())
     }
@@ -170,13 +170,14 @@ impl Value<'_, Quantity> {
         }
     }
 
-    /// What it measures, if it is written with a unit.
+    /// The value's physical dimension, if it is written with a unit.
     pub fn dimension(self) -> Option<Dimension> {
         let unit = unit_of(self.text().ok()?).filter(|unit| !unit.is_empty())?;
         Unit::parse(unit).ok().map(Unit::dimension)
     }
 
-    /// The same, or else a pure number, for a key that takes any unit.
+    /// The value's dimension, which is that of a pure number if it has no unit. This is for a key
+    /// that takes any unit.
     pub fn any_dimension(self) -> Dimension {
         self.dimension().unwrap_or(Dimension::NUMBER)
     }

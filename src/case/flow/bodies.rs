@@ -33,7 +33,7 @@ pub(super) fn read_body(
     require_at!(
         table,
         triangles.saturating_mul(placements.len()) <= TRIANGLES,
-        "its {} copies of {triangles} triangles are over the {TRIANGLES} that a flow can meet in one body",
+        "its {} copies of {triangles} triangles are over the {TRIANGLES} that one body of a flow may have",
         placements.len()
     );
     let placed = placements.iter().flat_map(|own| corners.map(|c| own.apply(c.into()).into()));
@@ -46,7 +46,7 @@ pub(super) fn read_body(
         require_at!(
             spin,
             placements.len() == 1,
-            "copies would all turn about one axis; make each a body of its own"
+            "all placements would spin about the same axis; make each a body of its own"
         );
         let angular_velocity;
         (angular_velocity, center) = read_spin(spin, grid, center)?;

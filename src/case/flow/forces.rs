@@ -52,7 +52,8 @@ pub(super) fn read_force(
     let sizes = bodies[body].parts.iter().map(|part| part.bounds().size());
     let width = sizes.flat_map(|size| size[..grid.dimensions()].to_vec()).fold(0.0, f64::max);
     let convective_time = reference.map_or(width / top_speed, |own| own.length / own.speed);
-    // An odd interval does not take a mode that alternates from step to step for a mean.
+    // An odd interval averages out a mode that alternates from step to step, which would otherwise
+    // bias the mean.
     let every =
         (convective_time / SAMPLES_PER_CONVECTIVE_TIME / grid.scales.time_step()) as u64 | 1;
     let after = table.after().read(|time| time.step(grid))?;

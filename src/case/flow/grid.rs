@@ -35,7 +35,7 @@ impl Value<'_, Vector> {
 }
 
 impl Value<'_, Quantity> {
-    /// A time between two things, in steps.
+    /// Reads a time interval as a number of steps.
     pub fn interval(self, grid: &FlowGrid) -> Result<u64> {
         Ok(((self.positive(Dimension::TIME)? / grid.scales.time_step()).round() as u64).max(1))
     }
@@ -76,7 +76,7 @@ impl Key<'_, Quantity> {
         self.read(|value| value.interval(grid))
     }
 
-    /// The same with a default in steps.
+    /// Reads an interval in steps, or takes the default.
     pub fn interval_or(self, grid: &FlowGrid, default: u64) -> Result<u64> {
         self.note_default(|| grid.time(default).into());
         Ok(self.interval(grid)?.unwrap_or(default))

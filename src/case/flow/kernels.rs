@@ -1,4 +1,4 @@
-//! `[flow.kernel.*]`: kernels of the user's own, over the cells in a shape.
+//! `[flow.kernel.*]`: user kernels, which run on the cells in a shape.
 
 use crate::case::context::{Context, Input, wrong_data};
 use crate::case::data::Data;

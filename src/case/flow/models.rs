@@ -12,7 +12,7 @@ use crate::units::Dimension;
 
 words!(impl CollisionModel, SubgridModel, Precision);
 
-/// No storage scheme stands for the fastest one.
+/// `None` selects the fastest storage scheme.
 impl Word for Option<Storage> {
     fn all() -> Vec<Self> {
         [None].into_iter().chain(Storage::ALL.iter().copied().map(Some)).collect()
@@ -80,7 +80,8 @@ pub(super) fn read_subgrid(value: Value<'_, SubgridChoice>) -> Result<Option<(Su
     }
 }
 
-/// The word of a key on which another key's default depends. A wrong one is refused in its turn.
+/// Reads ahead a key on which another key's default depends. An invalid value is reported later,
+/// when the key itself is read.
 pub(super) fn peek<W: Word>(key: Key<'_, W>) -> Option<W> {
     key.get()?.word(key.name).ok()
 }

@@ -1,4 +1,4 @@
-//! Warnings for keys of `[flow]` that are valid, and that in this case cannot do what they say.
+//! Warnings for keys of `[flow]` that are valid but cannot take effect in this case.
 
 use crate::Formula;
 use crate::case::context::Context;
@@ -8,9 +8,9 @@ use crate::setup::flow::FlowSetup;
 use crate::text::figure;
 use crate::units::Dimension;
 
-/// The times of one table.
+/// The `after` and `every` keys of one table.
 pub(super) struct Times<'a> {
-    /// Its `after`, and what there is none of if the run stops before that.
+    /// The `after` key, and the name of the results that are missing if the run stops earlier.
     pub after: Option<(Value<'a, Quantity>, &'static str)>,
     pub every: Option<Value<'a, Quantity>>,
 }

@@ -21,7 +21,7 @@ table! {
         optional pictures: [String],
         /// The time between files. By default they are written only at the end.
         optional every: Quantity,
-        /// The fields keep every so many cells.
+        /// The stride: the fields keep every n-th cell along each axis.
         optional stride: Count = 1,
         /// The plane of the pictures, which by default is the middle of z.
         optional slice: Plane,
@@ -71,9 +71,9 @@ table! {
 }
 
 table! {
-    /// Something that is done at regular times.
+    /// An output that is written at regular intervals.
     Interval as "interval" {
-        /// The time of the flow between two of them.
+        /// The simulated time between two outputs.
         optional every: Quantity,
     }
 }
@@ -170,7 +170,7 @@ fn read_points(table: Table<'_, Probe>, grid: &FlowGrid) -> Result<Vec<[f64; 3]>
     let inside = |value: Value<'_, Vector>| {
         let (point, far_corner) = (value.vector_on(grid, Dimension::LENGTH)?, grid.far_corner());
         let cells = grid.scales.point_to_lattice(point);
-        // A point may miss the domain by as much as a side may miss its length.
+        // A point may lie outside the domain by the rounding tolerance of the domain's size.
         require_at!(
             value,
             (0..3).all(|k| (-MISFIT..=far_corner[k] + MISFIT).contains(&cells[k])),

@@ -42,7 +42,7 @@ table! {
     }
 }
 
-/// A bare number below this, beside values in °C, was hardly meant as kelvins.
+/// If other values are in °C, a number without a unit below this was probably not meant as kelvins.
 const COLDEST_BARE: f64 = 150.0;
 
 /// A value's dimension is that of its scalar to this power, 1 or −1, times this factor.
@@ -50,7 +50,7 @@ type Relation = (i32, Dimension);
 
 const SAME: Relation = (1, Dimension::NUMBER);
 
-/// What the values of one scalar have shown of its unit so far.
+/// The unit of one scalar, as inferred from the values read so far.
 #[derive(Default)]
 struct InferredUnit {
     dimension: Cell<Option<Dimension>>,
@@ -123,7 +123,7 @@ impl<'a> ScalarUnits<'a> {
                     require_at!(
                         flux,
                         takes_flux,
-                        "the flow through an opening decides the flux; give a value"
+                        "at an open face the flow determines the flux; give a value"
                     );
                     let per_area = (1, Dimension::SPEED);
                     ScalarCondition::Neumann(self.read(name, flux, per_area, &variables)?)
@@ -134,7 +134,7 @@ impl<'a> ScalarUnits<'a> {
         conditions.map(ScalarConditions)
     }
 
-    /// `fields` are those that its source may name.
+    /// `fields` are the variables that the source term may use.
     pub fn read_scalar(
         &self,
         name: &str,

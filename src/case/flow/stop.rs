@@ -9,7 +9,7 @@ use crate::units::Dimension;
 table! {
     /// When a flow stops. The first condition that is met ends the run.
     Stop as "stop" {
-        /// The time of the flow.
+        /// The simulated time.
         optional time: Quantity,
         /// The number of time steps.
         optional steps: Count,

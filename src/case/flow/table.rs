@@ -169,7 +169,7 @@ fn read_grid(table: Table<'_, Flow>) -> Result<(FlowGrid, f64, f64)> {
         require_at!(
             value,
             mach < 1.0,
-            "the lattice cannot carry a flow at Mach {mach}; 0.1 is usual"
+            "the lattice cannot simulate a flow at Mach {mach}; 0.1 is usual"
         );
         Ok(mach)
     })?;

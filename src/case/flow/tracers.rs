@@ -31,7 +31,7 @@ table! {
 
 words!(impl Face);
 
-/// `fields` are those that the rate may name.
+/// `fields` are the variables that the rate may use.
 pub(super) fn read_tracers(
     value: Value<'_, Tracers>,
     grid: &FlowGrid,
@@ -43,7 +43,7 @@ pub(super) fn read_tracers(
     require_at!(
         value,
         open().next().is_some(),
-        "tracers come in through an open face, and there is none"
+        "tracers enter through an open face, and there is none"
     );
     let face = match faces.iter().find(|own| own.kind.is_inlet()) {
         Some(inlet) if !table.inlet().is_given() => inlet.face,

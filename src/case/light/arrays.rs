@@ -1,4 +1,4 @@
-//! `[field.*]`: arrays of the user's, and all else that the formulas of materials may name.
+//! `[field.*]`: the user's arrays, and the other variables that the formulas of materials may use.
 
 use crate::Formula;
 use crate::case::context::{Context, Input, wrong_data};
@@ -69,7 +69,7 @@ pub(super) fn read_field(
     require_at!(
         value,
         is_free && is_word,
-        "a field's name is of letters, digits and `_`, and new to formulas"
+        "a field's name must consist of letters, digits and `_`, and must not already have a meaning in formulas"
     );
     let file = table.file()?;
     let is_alone = || table.array().forbid("only an .npz file has several arrays");

@@ -1,4 +1,4 @@
-//! `[light.daq]`, and what is made of its channels: `[light.histogram]` and `[light.likelihood]`.
+//! `[light.daq]`, and the analyses of its hits: `[light.histogram]` and `[light.likelihood]`.
 
 use super::distribution::{Distribution, DistributionForm, read_distribution};
 use super::scoring::{Bins, read_bins};
@@ -50,9 +50,9 @@ table! {
         optional event: Count = 0,
         /// The range of times, and the least width of a bin.
         required time: Window,
-        /// The same for the charge, which makes the PDF one of both.
+        /// The range of charges and the least width of a bin, for a joint PDF of time and charge.
         optional charge: Window,
-        /// An adaptive bin grows until it holds so many simulated hits, which by default are 50.
+        /// An adaptive bin grows until it holds this many simulated hits, which by default are 50.
         optional entries: Count = photon::Window::ENTRIES as u64,
     }
 }

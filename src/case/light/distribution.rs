@@ -68,7 +68,7 @@ fn read_density(
     let quantity = |value: Value<'_, Quantity>| value.quantity(dimension);
     if let Some(file) = table.file().get() {
         table.allow_only("a distribution from a file", &["file"])?;
-        // The column of the values is `value`, or is named for what they are.
+        // The column of values is called `value`, or after its quantity, such as `wavelength`.
         let own = match dimension {
             Dimension::LENGTH => "wavelength",
             Dimension::TIME => "time",

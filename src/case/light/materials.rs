@@ -35,7 +35,8 @@ table! {
         optional reemission: Reemission,
         /// Scintillation light from charged particles.
         optional scintillation: Scintillation,
-        /// What gives the stopping power and the multiple scattering of a gun's particles.
+        /// The matter that sets the stopping power and the multiple scattering of a gun's
+        /// particles.
         optional matter: MatterChoice,
     }
 }
@@ -178,14 +179,14 @@ fn read_file(
     table.unit().forbid("a file of refractiveindex.info is always in µm")?;
     let constants = file.location.wrap(OpticalConstants::read(&path))?;
     let mut spectra = [constants.refractive_index, constants.absorption_length, None];
-    // Its user cannot choose its columns, so a key takes the place of one.
+    // The user cannot choose the columns of such a file, so a key overrides a column.
     for (spectrum, (key, _)) in spectra.iter_mut().zip(properties) {
         spectrum.take_if(|_| key.is_given());
     }
     require_at!(
         file,
         spectra.iter().any(Option::is_some),
-        "the material's keys replace all that this file has"
+        "the material's keys override every property in this file"
     );
     Ok(spectra)
 }

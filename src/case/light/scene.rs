@@ -12,7 +12,7 @@ use crate::setup::flow::FlowSetup;
 use crate::setup::light::{SEGMENTS, UserField};
 use crate::setup::require_at;
 
-/// What light uses from outside `[light]`.
+/// The tables that light uses from outside `[light]`.
 pub(in crate::case) struct OpticsTables<'a> {
     pub materials: Key<'a, Named<Material>>,
     pub surfaces: Key<'a, Named<Surface>>,
@@ -64,7 +64,7 @@ impl<'a> Optics<'a> {
             let segments = if shape.is_round() {
                 keys.segments.or(SEGMENTS, |segments| segments.count(3..=4096))?
             } else {
-                keys.segments.forbid("only spheres and cylinders are cut into segments")?;
+                keys.segments.forbid("only spheres and cylinders are divided into segments")?;
                 SEGMENTS
             };
             let mut part = Part::new(keys.location.wrap(shape.to_mesh(segments as usize))?);

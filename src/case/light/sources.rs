@@ -103,7 +103,7 @@ either! {
 /// The wavelengths at which photomultiplier tubes see Cherenkov light.
 const CHERENKOV_BAND: [f64; 2] = [300e-9, 600e-9];
 
-/// What a source emits, and where it or its first photon is.
+/// A source's emission, and the position of the source or of its first photon.
 type Emitted = (Emission, [f64; 3]);
 
 /// One source's table, with what its keys may refer to.
@@ -111,7 +111,7 @@ struct Reader<'a> {
     context: &'a Context<'a>,
     table: Table<'a, Source>,
     bodies: &'a [BodyGeometry<'a>],
-    /// Whether a light map places the source.
+    /// Whether a light map sets the source's position.
     is_mapped: bool,
 }
 
@@ -171,7 +171,9 @@ impl Reader<'_> {
     fn position(&self) -> Result<[f64; 3]> {
         let key = self.table.position();
         match self.is_mapped {
-            true => key.forbid("the map places the lamp; remove this").map(|()| [0.0; 3]),
+            true => key
+                .forbid("the light map sets the position of the source; remove this")
+                .map(|()| [0.0; 3]),
             false => key.need()?.point(),
         }
     }
@@ -303,14 +305,14 @@ pub(super) fn total_power(sources: &[SourceSetup]) -> Result<Option<f64>> {
     };
     let power = |source: &SourceSetup| {
         let unfit = || {
-            source.location.error("if one source has a `power`, each is a lamp with one, and with a fixed number of `photons`")
+            source.location.error("if one source has a `power`, every source must be a lamp with a `power` and a fixed number of `photons`")
         };
         let (power, photons) = source.power.zip(source.emission.photons()).ok_or_else(unfit)?;
         let fair = first.emission.photons().unwrap_or(photons) as f64 * power / watts;
         require_at!(
             source,
             (photons as f64 - fair).abs() <= (1e-4 * fair).max(0.5),
-            "`photons` are in proportion to `power`, so this source needs {fair:.0}"
+            "`photons` must be in proportion to `power`, so this source needs {fair:.0}"
         );
         Ok(power)
     };

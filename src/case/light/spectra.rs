@@ -1,4 +1,4 @@
-//! Optical properties by wavelength, which materials and surfaces share the form of.
+//! Optical properties by wavelength, which have the same form for materials and surfaces.
 
 use super::distribution::{Distribution, read_distribution};
 use crate::case::context::{Context, TableFile, length_unit};
@@ -66,7 +66,7 @@ pub(super) fn is_yaml(file: Value<'_, String>) -> Result<bool> {
     Ok(["yml", "yaml"].contains(&crate::io::input::extension(file.text()?.as_ref()).as_str()))
 }
 
-/// Those of the properties that are columns of a file.
+/// Reads the properties for which the file has a column.
 pub(super) fn read_columns<const N: usize>(
     context: &Context<'_>,
     table: Table<'_, TableFile>,
@@ -94,7 +94,7 @@ pub(super) fn read_columns<const N: usize>(
 
 fn column(numbers: &NumericTable, name: &str, unit: Unit) -> Result<photon::Spectrum> {
     let wavelengths = numbers.measured("wavelength", Unit::parse("nm")?)?;
-    // Below the X-rays, it is more likely that the numbers are µm or m.
+    // Without a unit, a value below 1 nm is more likely to be in µm or m than to mean X-rays.
     let shortest = if numbers.unit("wavelength").is_some() { 1e-12 } else { 1e-9 };
     if let Some(row) = wavelengths.iter().position(|length| !(shortest..=0.01).contains(length)) {
         let nanometres = figure(wavelengths[row] * 1e9);

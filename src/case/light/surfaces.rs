@@ -1,4 +1,4 @@
-//! `[surface.*]`: what a photon meets on a body.
+//! `[surface.*]`: the optical surfaces of bodies.
 
 use super::spectra::{Reemission, Spectrum, is_yaml, read_columns, read_property, read_reemission};
 use crate::case::context::{Context, TableFile};
@@ -9,7 +9,8 @@ use crate::setup::require_at;
 use crate::units::Dimension;
 
 table! {
-    /// An optical surface. What it leaves over meets the Fresnel interface between the materials.
+    /// An optical surface. The remaining probability goes to the Fresnel interface between the
+    /// materials.
     Surface as "surface" {
         /// The probability of detection, such as a PMT's quantum efficiency.
         optional detect: Spectrum,

@@ -39,7 +39,7 @@ table! {
         optional batch: Count,
         /// A box of another material.
         optional domain: Domain,
-        /// The time of the flow between two traces.
+        /// The simulated flow time between two traces.
         optional every: Quantity,
         /// A grid on which the fluence is scored.
         optional grid: Grid,
@@ -193,7 +193,9 @@ fn read_scene(
         scene = scene.body(optics.body(body)?);
     }
     if let Some((flow, material)) = filled {
-        table.domain().forbid("the flow's `material` fills the one domain that a scene has")?;
+        table
+            .domain()
+            .forbid("a scene has only one domain, and the flow's `material` already fills it")?;
         scene = scene.domain(flow.cells()?.corners(), optics.material(material)?);
     } else if let Some(domain) = table.domain().table()? {
         let corners = [domain.from()?.point()?, domain.to()?.point()?];
@@ -231,7 +233,7 @@ fn read_emission(
         let events = table.events().or(listed, |events| events.count(1..=u32::MAX.into()))?;
         return Ok(all.events(events as u32));
     };
-    let reason = "a light map has an event for each point, and ideal channels";
+    let reason = "a light map does not take this key, since it traces one event for each point and has no DAQ";
     table.events().forbid(reason).and(table.daq().forbid(reason))?;
     table.tracks().forbid(reason).and(table.grid().forbid(reason))?;
     require_at!(

@@ -69,7 +69,7 @@ pub fn run(arguments: &Arguments, interrupt: &Arc<AtomicBool>) -> Result<bool> {
 
     cluster.devices().iter().for_each(|device| say(format_args!("device {}", device.info())));
     say(format_args!("{:32}{:>12}{:>12}{:>11}", "", "schlieren", "reference", "tolerance"));
-    let (mut runner, mut misses) = (Runner::new(cluster, folder, interrupt), 0);
+    let (mut runner, mut failures) = (Runner::new(cluster, folder, interrupt), 0);
     for study in studies {
         say(format_args!("{}: {}", study.name, study.description));
         runner.changes = arguments
@@ -80,20 +80,20 @@ pub fn run(arguments: &Arguments, interrupt: &Arc<AtomicBool>) -> Result<bool> {
             .collect();
         for Comparison { quantity, computed, reference, tolerance } in (study.measure)(&mut runner)?
         {
-            let holds = (computed - reference).abs() <= tolerance;
+            let passes = (computed - reference).abs() <= tolerance;
             let [computed, reference] = [computed, reference].map(|value| significant(value, 5));
             let (tolerance, verdict) =
-                (significant(tolerance, 2), if holds { "holds" } else { "MISSES" });
+                (significant(tolerance, 2), if passes { "pass" } else { "FAIL" });
             say(format_args!(
                 "  {quantity:30}{computed:>12}{reference:>12}{tolerance:>11}  {verdict}"
             ));
-            misses += usize::from(!holds);
+            failures += usize::from(!passes);
         }
     }
-    say(if misses == 0 {
+    say(if failures == 0 {
         "all results are within tolerance".to_owned()
     } else {
-        format!("results outside their tolerance: {misses}")
+        format!("results outside their tolerance: {failures}")
     });
-    Ok(misses == 0)
+    Ok(failures == 0)
 }

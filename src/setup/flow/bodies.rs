@@ -12,7 +12,7 @@ use crate::setup::Location;
 /// How a body's surface moves, while the body stays in place.
 #[derive(Debug)]
 pub(crate) enum Motion {
-    /// Empty at rest.
+    /// The surface velocity, which is empty for a body at rest.
     Sliding(Vec<Formula>),
     Spinning {
         center: [f64; 3],
@@ -31,7 +31,7 @@ pub(crate) struct BodySetup {
     pub center: [f64; 3],
     /// The sides of the bounding box of one copy.
     pub size: [f64; 3],
-    /// Whether light meets it, so that it has a use even where the flow does not.
+    /// Whether light interacts with it, so that it is useful even if the flow never touches it.
     pub is_optical: bool,
     pub wetted: Wetted,
     pub motion: Motion,
@@ -66,7 +66,7 @@ impl BodySetup {
         }
     }
 
-    /// All that it prescribes.
+    /// All formulas of the body.
     pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
         self.velocity().iter().chain(self.scalars.formulas())
     }

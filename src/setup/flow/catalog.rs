@@ -23,7 +23,7 @@ pub(crate) enum Statistic {
     Rms,
 }
 
-/// What is taken of a vector.
+/// The part of a vector that is output.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum VectorPart {
     Whole,
@@ -88,14 +88,15 @@ impl FieldCatalog {
             require_at!(
                 scalar,
                 !is_taken,
-                "the results already have something of this name; choose another"
+                "a field or a column of the results already has this name; choose another"
             );
         }
         catalog.pictures.retain(|field| field.part != VectorPart::Component(dimensions));
         Ok(catalog)
     }
 
-    /// Those that can be read as arrays: the fields, what only pictures show, and `solid`.
+    /// Everything that can be read as an array: the fields, the vector parts that pictures show,
+    /// and `solid`.
     pub fn readable(&self) -> Vec<OutputField> {
         let parts = self.pictures.iter().filter(|field| field.part != VectorPart::Whole);
         self.fields.iter().chain(parts).cloned().chain([OutputField::solid()]).collect()

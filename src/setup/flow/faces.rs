@@ -7,7 +7,7 @@ use crate::lattice::{Boundary, BoundaryKind, Face};
 use crate::setup::{Location, require_at};
 use crate::text::figure;
 
-/// Formulas are tried at so many times, and at about the square of that many points.
+/// Formulas are checked at this many times, and at about the square of that many points.
 const SAMPLES: usize = 33;
 
 /// A point and a time, in SI.
@@ -19,7 +19,7 @@ pub(crate) struct FaceSetup {
     pub location: Location,
     pub face: Face,
     pub kind: BoundaryKind,
-    /// Empty at rest.
+    /// The prescribed velocity, which is empty for a face at rest.
     pub velocity: Vec<Formula>,
     pub pressure: Option<Formula>,
     pub ramp: Option<f64>,
@@ -43,12 +43,12 @@ impl FaceSetup {
         self.scalars.values_at(self.middle(grid))
     }
 
-    /// All that it prescribes.
+    /// All formulas of the face.
     pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
         self.velocity.iter().chain(&self.pressure).chain(self.scalars.formulas())
     }
 
-    /// Whether fluid is ever blown in at one of these points.
+    /// Whether fluid ever flows in at one of these points.
     fn blows_in(&self, grid: &FlowGrid, wetted: &[[f64; 3]]) -> bool {
         let Some(normal) = self.velocity.get(self.face.axis()) else { return false };
         let inward = if self.face.is_upper() { -1.0 } else { 1.0 };
@@ -57,8 +57,8 @@ impl FaceSetup {
         times.any(|t| thinned(wetted).any(|at| inward * normal.evaluate(at, t) > 0.0))
     }
 
-    /// In lattice units. A periodic face has none. Fluid that is blown in at the `wetted` points has
-    /// each scalar's initial value, unless the face gives another.
+    /// The face's boundary in lattice units. A periodic face has none. Fluid that enters at the
+    /// `wetted` points has each scalar's initial value, unless the face gives another.
     pub fn boundary(
         &self,
         grid: &FlowGrid,
@@ -76,7 +76,7 @@ impl FaceSetup {
         Ok(boundary.map(|own| conditions.apply(ramp.into_iter().fold(own, Boundary::ramp), grid)))
     }
 
-    /// In metres.
+    /// The centre of the face, in metres.
     fn middle(&self, grid: &FlowGrid) -> [f64; 3] {
         let mut middle = grid.far_corner().map(|side| side / 2.0);
         middle[self.face.axis()] *= if self.face.is_upper() { 2.0 } else { 0.0 };

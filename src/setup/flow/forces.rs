@@ -75,7 +75,7 @@ impl ForceReference {
 pub(crate) struct ForceMonitor {
     /// An index into the flow's bodies.
     pub body: usize,
-    /// The body's name as files have it.
+    /// The body's name as it appears in file names.
     pub file_stem: String,
     /// The point about which the torque is taken, in metres.
     pub center: [f64; 3],
@@ -90,7 +90,7 @@ impl ForceMonitor {
         format!("forces/{}.{ending}", self.file_stem)
     }
 
-    /// Those of its series after the time.
+    /// The columns of its time series, except `time`.
     pub fn columns(&self, grid: &FlowGrid) -> Vec<String> {
         let loads: &[&str] = match grid.dimensions() {
             2 => &["fx", "fy", "torque"],
@@ -100,7 +100,7 @@ impl ForceMonitor {
         loads.iter().chain(coefficients).map(|&name| name.to_owned()).collect()
     }
 
-    /// Which of those are plotted and printed: the coefficients, or else the force.
+    /// The columns that are plotted and printed: the coefficients, or else the force.
     pub fn headline_columns(&self, grid: &FlowGrid) -> Range<usize> {
         let count = self.columns(grid).len();
         if self.reference.is_some() { count - 2..count } else { 0..grid.dimensions() }

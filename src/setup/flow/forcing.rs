@@ -5,14 +5,14 @@ use crate::Formula;
 use crate::setup::Location;
 use crate::statistics::Statistics;
 
-/// What still changes at this step is taken to change for ever.
+/// A forcing that still changes at this step is assumed never to settle.
 const NEVER: u64 = 1 << 50;
-/// A forcing is sampled at so many times, at each of so many points.
+/// A forcing is sampled at `TIMES` times at each of `POINTS` points.
 const TIMES: usize = 1 << 14;
 const POINTS: usize = 7;
 /// A run with no last step is taken to last this many flow-through times.
 const FLOW_THROUGHS: f64 = 1000.0;
-/// A change that has this share of its way still to go has as good as ended.
+/// A transient counts as ended when only this fraction of it remains.
 const TAIL: f64 = 0.01;
 
 /// A formula of time that moves the fluid along an axis, in SI.
@@ -20,9 +20,9 @@ pub(crate) struct Forcing<'a> {
     pub location: &'a Location,
     formula: &'a Formula,
     axis: usize,
-    /// A tangential velocity does not.
+    /// Whether it changes the flow rate, which a tangential velocity does not.
     pub changes_flow_rate: bool,
-    /// The size of the body on which it acts, if it does.
+    /// The size of the body on which it acts, if it acts on a body.
     body_size: Option<f64>,
     /// Some of the points where it acts.
     points: Vec<[f64; 3]>,
@@ -95,8 +95,9 @@ impl FlowSetup {
         steps.fold((known, None), |last, own| if own.0 > last.0 { own } else { last })
     }
 
-    /// The first step from which a formula keeps its value everywhere, found by bisection. A smooth
-    /// tail has ended once it is as small, beside the formula's whole swing, as `steady` asks.
+    /// The first step from which a formula is constant everywhere, found by bisection. A smooth
+    /// decay counts as ended once its remainder, relative to the formula's whole range, is below
+    /// `steady`.
     fn settling_step(&self, formula: &Formula) -> u64 {
         let (grid, far) = (&self.grid, self.grid.far_corner());
         let swing = |point| {
@@ -121,9 +122,9 @@ impl FlowSetup {
 }
 
 impl Forcing<'_> {
-    /// Its mean rate of change over its mean departure from its mean, which for a sine is the
+    /// The mean rate of change divided by the mean deviation from the mean, which for a sine is the
     /// angular frequency. A start-up transient has none: it ends before the run does, and either
-    /// rises once or only stirs the fluid.
+    /// rises only once or does not change the flow rate.
     pub fn angular_frequency(&self, flow: &FlowSetup) -> Option<f64> {
         let grid = &flow.grid;
         let run = flow.stop.last_step().unwrap_or(flow.long_run());
@@ -150,7 +151,8 @@ impl Forcing<'_> {
         (departure > 0.0 && !is_start).then(|| path / departure / interval)
     }
 
-    /// The length in metres that its sound has to cross. Pushing evenly along a periodic axis makes none.
+    /// The length in metres that its sound has to cross. A uniform force along a periodic axis
+    /// makes no sound.
     pub fn compressed_length(&self, flow: &FlowSetup) -> Option<f64> {
         let (grid, axis) = (&flow.grid, self.axis);
         let (ends, length) =
@@ -161,7 +163,7 @@ impl Forcing<'_> {
         let is_straight = ends.iter().all(|end| end.kind.is_open()) && flow.bodies.is_empty();
         (!is_even).then(|| match self.body_size {
             Some(size) => size.min(length),
-            // What is pushed in must find its way to an outlet.
+            // The inflow has to reach an outlet, which may be the domain's whole length away.
             None if self.changes_flow_rate && !is_straight => {
                 grid.longest() as f64 * grid.scales.cell()
             }

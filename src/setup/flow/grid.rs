@@ -2,7 +2,8 @@
 
 use crate::lattice::Scales;
 
-/// A side may miss a whole number of cells by this much of one, as when a third is written out.
+/// A side may differ from a whole number of cells by this fraction of a cell, which allows rounded
+/// decimals such as 0.333.
 pub(crate) const MISFIT: f64 = 0.01;
 /// Beyond this, an `f64` no longer counts steps exactly.
 pub(crate) const MOST_STEPS: u64 = 1 << 53;
@@ -26,7 +27,7 @@ impl FlowGrid {
         [&["x", "y", "z"][..self.dimensions()], more].concat()
     }
 
-    /// In seconds.
+    /// The time after this many steps, in seconds.
     pub fn time(&self, steps: u64) -> f64 {
         steps as f64 * self.scales.time_step()
     }
@@ -37,12 +38,12 @@ impl FlowGrid {
         (time / self.scales.time_step() - 1e-6).ceil()
     }
 
-    /// In metres.
+    /// The centre of the domain, in metres.
     pub fn middle(&self) -> [f64; 3] {
         self.diagonal(1)[0]
     }
 
-    /// So many points spread evenly along the domain's diagonal, in metres.
+    /// Returns `count` points spread evenly along the domain's diagonal, in metres.
     pub fn diagonal(&self, count: usize) -> Vec<[f64; 3]> {
         let along = |n| self.far_corner().map(|side| side * (n as f64 + 0.5) / count as f64);
         (0..count).map(|n| self.scales.point_to_si(along(n))).collect()
@@ -67,7 +68,7 @@ impl FlowGrid {
         [min, max]
     }
 
-    /// In lattice units.
+    /// The corner opposite the origin, in lattice units.
     pub fn far_corner(&self) -> [f64; 3] {
         [0, 1, 2].map(|k| self.size.get(k).map_or(0.0, |&cells| cells as f64))
     }

@@ -1,4 +1,4 @@
-//! A kernel of the user's own, which runs on some cells after each step.
+//! A user kernel, which runs on some cells after each step.
 
 use crate::device::Source;
 use crate::mesh::Shape;
@@ -10,7 +10,7 @@ pub(crate) struct KernelSetup {
     pub location: Location,
     pub source: Source,
     pub function: String,
-    /// In lattice units; none for all cells.
+    /// The region in lattice units, or `None` for all cells.
     pub shape: Option<Shape>,
     pub parameters: Vec<(String, f64)>,
 }

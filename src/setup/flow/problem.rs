@@ -11,7 +11,7 @@ use crate::lattice::{
 };
 use crate::setup::{Location, require_at};
 
-/// In SI.
+/// A flow problem, in SI.
 #[derive(Debug)]
 pub(crate) struct FlowSetup {
     pub location: Location,
@@ -27,7 +27,7 @@ pub(crate) struct FlowSetup {
     /// The subgrid-scale model and its constant.
     pub subgrid: Option<(SubgridModel, f64)>,
     pub precision: Precision,
-    /// None for the fastest.
+    /// `None` selects the fastest scheme.
     pub storage: Option<Storage>,
     /// None if the fluid starts at rest.
     pub initial: Option<InitialState>,
@@ -35,7 +35,7 @@ pub(crate) struct FlowSetup {
     pub faces: Vec<FaceSetup>,
     pub bodies: Vec<BodySetup>,
     pub staircase: bool,
-    /// Empty if there is none.
+    /// The body force per mass, which is empty if there is none.
     pub acceleration: Vec<Formula>,
     pub scalars: Vec<ScalarSetup>,
     pub kernels: Vec<KernelSetup>,
@@ -46,7 +46,7 @@ pub(crate) struct FlowSetup {
     pub recording: Recording,
 }
 
-/// In lattice units.
+/// The initial condition, in lattice units.
 #[derive(Debug)]
 pub(crate) struct InitialState {
     pub location: Location,
@@ -152,7 +152,7 @@ impl FlowSetup {
         require_at!(
             self,
             self.grid.dimensions() == 3 || self.has_depth,
-            "light meets a 2D flow as a slab; give its `depth`"
+            "light treats a 2D flow as a slab; give its `depth`"
         );
         self.grid.scales.grid(&self.grid.size)
     }

@@ -47,7 +47,7 @@ impl Averaging {
 pub(crate) struct PointProbe {
     pub name: String,
     pub location: Location,
-    /// The name as files have it.
+    /// The name as it appears in file names.
     pub file_stem: String,
     /// In metres.
     pub points: Vec<[f64; 3]>,
@@ -74,7 +74,7 @@ pub(crate) struct FieldOutput {
     pub fields: Vec<OutputField>,
     pub stride: usize,
     pub pictures: Vec<OutputField>,
-    /// Where the pictures lie.
+    /// The plane of the pictures.
     pub plane: Plane,
     pub every: Option<u64>,
 }

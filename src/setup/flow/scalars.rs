@@ -65,7 +65,7 @@ pub(crate) enum ScalarCondition {
 pub(crate) struct ScalarConditions(pub Vec<(String, ScalarCondition)>);
 
 impl ScalarConditions {
-    /// Holds the scalars that have no condition at their initial values.
+    /// Gives each scalar without a condition a Dirichlet condition at its initial value.
     pub fn complete(&mut self, scalars: &[ScalarSetup]) {
         for ScalarSetup { name, initial, .. } in scalars {
             if self.0.iter().all(|condition| condition.0 != *name) {

@@ -12,14 +12,15 @@ use crate::lattice::Lattice;
 use crate::setup::flow::{BodySetup, FaceSetup, FlowSetup};
 use crate::statistics::{Signal, Statistics};
 
-/// Sound that swings a force by less than this share of it does not spoil its mean.
+/// Sound that makes a force oscillate by less than this share of it does not spoil its mean.
 const LEAST_RESONANCE: f64 = 0.01;
-/// A swing below this share of the dynamic pressure on a body may be rounding.
+/// An oscillation below this share of the dynamic pressure on a body may be rounding.
 const ROUNDING: f64 = 1e-4;
-/// The flow is sampled in so many cells, and so many of its last changes are kept.
+/// The number of cells that are sampled, and the number of recent changes that are kept.
 const SAMPLED_CELLS: usize = 1 << 11;
 const KEPT_CHANGES: usize = 8;
-/// Samples are this share of the acoustic crossing time apart, which is the period of no low mode.
+/// Samples are this share of the acoustic crossing time apart, which matches the period of no low
+/// mode and so avoids aliasing.
 const SAMPLE_INTERVAL: f64 = 0.53;
 
 /// The frequency of the fundamental standing wave along an axis.
@@ -51,7 +52,7 @@ pub(super) fn remedy_for_resonance(flow: &FlowSetup) -> String {
     format!("start from rest with a `ramp` of one flow-through time{outlet}, or run longer")
 }
 
-/// Tells sound from the flow's own oscillations.
+/// Distinguishes sound from the flow's own oscillations.
 ///
 /// In sound the pressure changes by the speed of sound times the change of velocity, and in a wake
 /// only by the flow's speed times that. So the last few samples of a run show which prevails.
@@ -101,7 +102,8 @@ impl Acoustics {
         Ok(())
     }
 
-    /// Whether sound swings the force on a body along an axis by a share of its `size` that matters.
+    /// Whether sound makes the force on a body oscillate along an axis by a significant fraction of
+    /// its `size`.
     pub fn resonates(
         &self,
         flow: &FlowSetup,
@@ -140,8 +142,8 @@ impl Acoustics {
             || (has_mode && (compression > 0.5 || is_faster_than_shedding))
     }
 
-    /// Whether a duct's stream swings by enough to account for half of a drag's spread, or for a
-    /// part of the drag that matters. The drag goes as the square of the speed.
+    /// Whether the mean velocity in a duct oscillates enough to explain half of the drag's spread,
+    /// or a significant part of the drag. The drag goes as the square of the speed.
     fn stream_oscillates(&self, flow: &FlowSetup, drag: &Statistics) -> bool {
         let mut stream = Statistics::default();
         self.means.iter().for_each(|&mean| stream.add(mean));

@@ -1,4 +1,4 @@
-//! Makes the lattice of a case, and says what it comes to.
+//! Makes the lattice of a case, and reports its derived parameters.
 
 use std::sync::Arc;
 
@@ -21,7 +21,7 @@ use crate::text::{figure, significant};
 /// The points of each face that the fluid touches, in metres.
 type WettedPoints = Vec<Vec<[f64; 3]>>;
 
-/// The state from which a flow goes on.
+/// The state from which a flow resumes.
 pub(in crate::simulation) struct Restart {
     pub checkpoint: Checkpoint,
     pub steady_test: Option<SteadyTest>,

@@ -7,10 +7,12 @@ use crate::setup::flow::{FlowGrid, ForceMonitor};
 use crate::simulation::sink::Sink;
 use crate::statistics::Signal;
 
-/// A lift whose spread is below this share of the force is steady, whatever its rounding does.
+/// A lift whose spread is below this share of the force counts as steady, since such a spread may
+/// be rounding noise.
 const LEAST_OSCILLATION: f64 = 2e-3;
 
-/// What the fluid exerts on a body. In 2D the force and the torque are per metre of depth.
+/// The force and the torque that the fluid exerts on a body. In 2D the force and the torque are per
+/// metre of depth.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Force {
@@ -51,7 +53,8 @@ impl Force {
 pub struct ForceStatistics {
     /// The time from which they are taken.
     pub after: f64,
-    /// The Strouhal number of the lift, if that oscillates regularly and not with trapped sound.
+    /// The Strouhal number of the lift, if that oscillates regularly and not through acoustic
+    /// resonance.
     pub strouhal: Option<f64>,
     /// Each column but the time.
     pub(super) columns: Vec<(String, Signal)>,
@@ -60,7 +63,7 @@ pub struct ForceStatistics {
 }
 
 impl ForceStatistics {
-    /// Those of one column of the series, such as `cd` or `fx`.
+    /// The statistics of one column of the series, such as `cd` or `fx`.
     pub fn of(&self, column: &str) -> Result<&Signal> {
         let found = self.columns.iter().find(|own| own.0 == column).map(|own| &own.1);
         found.ok_or_else(|| {

@@ -8,7 +8,7 @@ use crate::lattice::{Lattice, Precision};
 use crate::output::{ImageArray, ImageGrid, Number};
 use crate::setup::flow::{FlowSetup, OutputField, Plane, Quantity, Statistic};
 
-/// A slab has about this many cells, so that no field is held whole.
+/// A slab has about this many cells, so that no whole field is held in memory.
 const SLAB_CELLS: usize = 1 << 21;
 
 /// A rank, and the part of an image that it writes.
@@ -24,7 +24,7 @@ pub(crate) struct FieldImage {
 }
 
 impl FieldImage {
-    /// Every so many cells of the whole domain.
+    /// An image of the whole domain, subsampled by a stride.
     pub fn whole(
         flow: &FlowSetup,
         lattice: &Lattice,

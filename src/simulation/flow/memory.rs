@@ -6,7 +6,7 @@ use crate::lattice::{Lattice, LatticeBuilder, Storage};
 use crate::setup::flow::FlowSetup;
 use crate::text::significant;
 
-/// For each link that a boundary cuts, including what moment storage adds.
+/// The bytes for each link that a boundary cuts, including what moment storage adds.
 const LINK_BYTES: f64 = 56.0;
 /// The share of the memory that is left to the driver, and to what is not counted here.
 const SPARE: f64 = 0.05;

@@ -52,7 +52,7 @@ impl Pace {
         Ok(())
     }
 
-    /// Whether enough time has passed since this last said so.
+    /// Whether enough time has passed since the last progress report.
     pub fn report_is_due(&mut self) -> bool {
         let is_due = self.last_report.elapsed() >= BETWEEN_WAITS / 2;
         if is_due {

@@ -14,7 +14,7 @@ pub(super) fn flat<T>(array: ArrayD<T>) -> Vec<T> {
     array.into_raw_vec_and_offset().0
 }
 
-/// Up to so many evenly spaced cells.
+/// At most `most` evenly spaced cells.
 pub(super) fn spaced_cells(lattice: &Lattice, most: usize) -> Region {
     let count = |stride: usize| {
         lattice.size().iter().map(|cells| cells.div_ceil(stride)).product::<usize>()

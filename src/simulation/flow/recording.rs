@@ -75,7 +75,7 @@ impl FlowState {
         if !recording.forces.is_empty() {
             self.acoustics.sample(&setup, &mut self.lattice)?;
         }
-        // Before the first step the fluid has not yet met the bodies.
+        // Before the first step no momentum has been exchanged with the bodies.
         let monitors = (recording.probes.len()..).zip(&recording.forces);
         let due: Vec<_> =
             monitors.filter(|own| is_due((step > 0).then_some(own.1.every))).collect();

@@ -22,7 +22,7 @@ pub(in crate::simulation) struct FlowState {
     pub(super) gap: f64,
     pub(super) probes: Vec<Probe>,
     pub(super) tracers: Option<Tracers>,
-    /// Those of the probes, then those of the force monitors, and then the totals.
+    /// The time series of the probes, then of the force monitors, and then the totals.
     pub series: Vec<Series>,
     /// The last step that was recorded, and whether every series got a row at it.
     pub(super) recorded: Option<(u64, bool)>,

@@ -45,7 +45,8 @@ pub(super) fn sample_velocity(lattice: &mut Lattice) -> Result<Vec<f64>> {
 /// Compares the velocity and the scalars with what they were one flow-through time before.
 #[derive(Clone, Serialize, Deserialize)]
 pub(in crate::simulation) struct SteadyTest {
-    /// Even, so that a mode that alternates from step to step is not taken for change.
+    /// The interval is even, so that a mode that alternates from step to step is not taken for
+    /// change.
     interval: u64,
     /// The step of the last sample.
     since: u64,
@@ -66,7 +67,7 @@ impl SteadyTest {
         })
     }
 
-    /// Whether a simulation at this step can have left it so.
+    /// Whether this state is consistent with a simulation at this step.
     pub fn suits(&self, step: u64) -> bool {
         (1..=2 * MOST_STEPS).contains(&self.interval)
             && self.since <= step
@@ -78,7 +79,8 @@ impl SteadyTest {
     }
 
     /// Takes a sample if one is due, and tells whether the flow has been found steady at this step.
-    /// It has not if anything prescribed has changed since the sample before, or is still to change.
+    /// It is not steady if any forcing has changed since the previous sample, or is still to
+    /// change.
     pub fn finds_steady(&mut self, flow: &FlowSetup, lattice: &mut Lattice) -> Result<bool> {
         if lattice.steps() >= self.next_sample() {
             let (fields, mut before) = (sample_fields(flow, lattice)?, self.samples.iter());

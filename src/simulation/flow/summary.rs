@@ -68,7 +68,7 @@ impl FlowState {
         Ok(())
     }
 
-    /// Warns of what the flow has stopped too early for.
+    /// Warns of results that are missing because the flow stopped too early.
     fn review_ending(&self, stopped_by: StoppedBy, log: &mut Log<'_>) {
         let (flow, grid) = (&self.setup, &self.setup.grid);
         if flow.stop.steady.is_some() && stopped_by != StoppedBy::Steady {

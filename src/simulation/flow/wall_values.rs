@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::lattice::{Lattice, MIN_CELLS_PER_THREAD, Region, WallValue};
 use crate::setup::flow::{FlowSetup, OutputField, Quantity, Statistic};
 
-/// A wall's value is extrapolated from so many points.
+/// A wall's value is extrapolated from this many points.
 const REACH: usize = 2;
 
 /// Some layers of an image, between two corners in cells.
@@ -72,7 +72,7 @@ impl Slab {
         Ok(slabs)
     }
 
-    /// What the walls themselves give of one component of a field.
+    /// The values that the walls prescribe for one component of a field.
     fn prescribed(
         &self,
         flow: &FlowSetup,
@@ -104,7 +104,8 @@ impl Slab {
         Ok(given.into_iter().map(|given| given.and_then(value)).collect())
     }
 
-    /// A wall lies about halfway to the nearest fluid points, and each is extrapolated that far.
+    /// A wall lies about halfway to the nearest fluid points, so each point's value is extrapolated
+    /// by that distance.
     fn extrapolations(&self, solid: &[bool]) -> Vec<Extrapolation> {
         let size = self.size();
         let fluid_at = |position: IVec3| {

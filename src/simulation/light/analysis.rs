@@ -1,4 +1,4 @@
-//! What is made of the digitised events: their means, the histogram and the likelihood.
+//! The analysis of the digitised events: their means, the histogram and the likelihood.
 
 use serde_json::json;
 

@@ -30,7 +30,7 @@ impl HitSums {
         }
     }
 
-    /// The sums keep their order. They take two threads to keep up with a GPU.
+    /// The order of summation is fixed. The sums need two threads to keep up with a GPU.
     pub fn add(&mut self, hits: &[Hit]) {
         let Self { body_of, by_body, arrivals, viewpoint, sky } = self;
         thread::scope(|scope| {

@@ -1,4 +1,4 @@
-//! Makes the scene of a case, couples it to the flow, and says what it comes to.
+//! Makes the scene of a case, couples it to the flow, and reports its derived parameters.
 
 use std::sync::Arc;
 

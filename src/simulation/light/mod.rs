@@ -1,4 +1,4 @@
-//! The light of a simulation: its scene, its traces and what is made of them.
+//! The light of a simulation: its scene, its traces and their analysis.
 
 mod analysis;
 mod arrivals;

@@ -53,8 +53,8 @@ pub struct LightResults {
     pub absorbed_power: Option<Scored>,
     /// The counts of `[light.histogram]`.
     pub histogram: Option<HistogramArrays>,
-    /// For `[light.likelihood]`, a row for each channel: `index`, the simulated `hits`, whether it was
-    /// `observed`, and there its `pdf` and that one's `uncertainty`.
+    /// For `[light.likelihood]`, a row for each channel: `index`, the simulated `hits`, whether it
+    /// was `observed`, and for an observed channel the `pdf` and its `uncertainty`.
     pub likelihood: Option<Columns>,
     /// The detection probabilities of `[light.map]`, indexed `[x, y, z, channel]`.
     pub light_map: Option<Array4<f64>>,

@@ -23,9 +23,9 @@ pub(in crate::simulation) struct LightState {
     pub traced_at: u64,
 }
 
-/// What one trace uses up.
+/// The resources that one trace consumes.
 pub(super) struct Allocated {
-    /// None for a light map, which makes its own.
+    /// `None` for a light map, which allocates its own batches.
     pub batches: Option<Batches>,
     pub analysis: Option<Analysis>,
 }

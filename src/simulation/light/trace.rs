@@ -16,7 +16,7 @@ use crate::setup::light::MapPoints;
 use crate::simulation::log::Log;
 use crate::text::figure;
 
-/// What became of the photons so far, in all and by solid.
+/// The fates of the photons so far, in total and by solid.
 struct Counts {
     tally: Tally,
     detected: Vec<u64>,
@@ -60,7 +60,7 @@ impl Counts {
 }
 
 impl LightState {
-    /// Sets `results`. A rank that does not lead traces its share for the first.
+    /// Sets `results`. The other ranks trace their shares and send them to the first.
     pub fn trace(&mut self, leads: bool, log: &mut Log<'_>) -> Result<()> {
         self.results = None;
         let Allocated { batches, mut analysis } = match self.allocated.take() {

@@ -10,14 +10,15 @@ use crate::text::{figure, significant};
 const LONGEST_RELAXATION: f64 = 2.0;
 /// Above this cell Péclet number a scalar is still stable, but no longer smooth.
 const HIGHEST_CELL_PECLET: f64 = 50.0;
-/// A step's gain from a body force must be this many roundings for the flow to be right to 1 %.
+/// The velocity increment per step from a body force must be this many times the rounding error for
+/// the flow to be right to 1 %.
 const LEAST_INCREMENT: f64 = 100.0;
 /// Numerical slip may change the flow through the walls' mean gap by this share. In the throats
 /// between grains it is two or three times as much.
 const MOST_SLIP: f64 = 0.0025;
 /// Below this share of `speed`, pressures and the sums over outflows and curved walls lose digits.
 const SLOWEST: f64 = 1e-11;
-/// With cells of more wall units than this, no cell lies well inside the viscous sublayer.
+/// If the wall cells have a y+ above this, no cell lies well inside the viscous sublayer.
 const COARSEST_WALL: f64 = 4.0;
 
 pub(super) fn advise_on_relaxation(flow: &FlowSetup, log: &mut Log<'_>) {
@@ -111,7 +112,8 @@ pub(super) fn advise_on_wall_position(flow: &FlowSetup, gap: f64, log: &mut Log<
     }
 }
 
-/// Warns if the collision gave up its magic parameter for a `speed` that the flow came nowhere near.
+/// Warns if the collision abandoned its magic parameter to be stable at a `speed` far above the one
+/// that the flow reached.
 pub(super) fn review_magic_parameter(flow: &FlowSetup, speed: f64, gap: f64, log: &mut Log<'_>) {
     let magic = |collision: Collision| {
         collision.two_relaxation_times().map(|[even, odd]| (even - 0.5) * (odd - 0.5))

@@ -7,15 +7,16 @@ use crate::text::{figure, significant};
 
 /// The errors go as the square of the Mach number, and reach about a tenth here.
 const HIGHEST_MACH: f64 = 0.3;
-/// A share of the lattice's own pressure, 1/3.
+/// The largest accepted pressure difference, as a fraction of the lattice's reference pressure of
+/// 1/3.
 const LARGEST_PRESSURE: f64 = 0.1;
-/// A forcing may turn by this many radians while sound crosses the domain. This is the Helmholtz
-/// number kL, and in a duct the pressure is too high by tan(kL) / kL, here 1.4 %.
+/// The phase of a forcing may advance by this many radians while sound crosses the domain. This is
+/// the Helmholtz number kL, and in a duct the pressure is too high by tan(kL) / kL, here 1.4 %.
 const HIGHEST_HELMHOLTZ: f64 = 0.2;
 /// A non-reflecting outlet settles so slowly that it has the inertia of a duct of this many domains'
 /// lengths.
 const OUTFLOW_LENGTHS: f64 = 3.3;
-/// That inertia may add this share to the pressure that friction takes.
+/// That inertia may add this share to the frictional pressure drop.
 const MOST_INERTIA: f64 = 0.02;
 
 pub(super) fn advise_on_mach(flow: &FlowSetup, log: &mut Log<'_>) {

@@ -1,4 +1,4 @@
-//! Bodies and faces that the flow does not meet as the case means it to.
+//! Warnings for bodies and faces that the flow does not resolve as the case intends.
 
 use crate::error::Result;
 use crate::lattice::{Lattice, Obstacle, TaskId};
@@ -51,7 +51,7 @@ pub(in crate::simulation::flow) fn review_periodic_cuts(
     Ok(())
 }
 
-/// Says how many cells each boundary has, and warns of those that the flow will not meet. Returns
+/// Says how many cells each boundary has, and warns of those that the flow will not touch. Returns
 /// the mean gap between no-slip walls in cells: twice the fluid's volume over their area.
 pub(in crate::simulation::flow) fn inspect_geometry(
     flow: &FlowSetup,

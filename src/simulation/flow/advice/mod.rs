@@ -1,4 +1,4 @@
-//! Warnings where a flow's model cannot be right, each with what to change.
+//! Warnings for flows that the model cannot compute correctly, each with a remedy.
 //!
 //! Functions named `advise` need only the set-up, and those named `review` look at a lattice.
 

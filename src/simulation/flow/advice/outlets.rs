@@ -1,7 +1,7 @@
 //! Whether a creeping flow is developed where it meets a face that holds its pressure.
 //!
-//! Such a face extrapolates the velocity with a zero gradient. Where a body nearby bends the flow, the
-//! pressure gives way instead, and the more so the shorter the relaxation time is.
+//! Such a face extrapolates the velocity with a zero gradient. Where a body nearby bends the flow,
+//! the face's pressure deviates instead, by more at shorter relaxation times.
 
 use crate::Formula;
 use crate::error::Result;
@@ -11,10 +11,10 @@ use crate::simulation::flow::reader::flat;
 use crate::simulation::log::Log;
 use crate::text::significant;
 
-/// A face may miss its pressure by this share of the drop across the domain, which for two
-/// faces comes to half a percent.
+/// A face's pressure may deviate from the prescribed one by this share of the drop across the
+/// domain, which for two faces comes to half a percent.
 const MOST_MISSED: f64 = 0.0025;
-/// A non-reflecting outlet has settled after so many steps for each cell along the domain.
+/// A non-reflecting outlet has settled after this many steps for each cell along the domain.
 const SETTLING: u64 = 40;
 
 /// `speed` is the highest that the flow has reached, in m/s.

@@ -7,9 +7,10 @@ use crate::text::{figure, significant};
 
 /// Above this cell Reynolds number, shear layers are thinner than cells.
 const HIGHEST_CELL_REYNOLDS: f64 = 20.0;
-/// Below this one, no collision diverges while the flow keeps to its `speed`.
+/// Below this cell Reynolds number, no collision diverges while the flow stays under its `speed`.
 const LOWEST_DIVERGING: f64 = 5.0;
-/// Up to this one, the regularised collision carries a lid-driven cavity without a subgrid model.
+/// Up to this cell Reynolds number, the regularised collision is stable in a lid-driven cavity
+/// without a subgrid model.
 const HIGHEST_REGULARIZED: f64 = 50.0;
 
 fn cell_reynolds(flow: &FlowSetup) -> f64 {
@@ -35,7 +36,8 @@ pub(super) fn advise_on_cell_reynolds(flow: &FlowSetup, log: &mut Log<'_>) {
     }
 }
 
-/// Puts a divergence in the terms of the case, and leaves other errors as they are.
+/// Adds the position and time in SI and a remedy to a divergence error, and leaves other errors as
+/// they are.
 pub(in crate::simulation::flow) fn explain_divergence(flow: &FlowSetup, error: Error) -> Error {
     let Error::Diverged { step, cell, scalar, .. } = error else { return error };
     let point = flow.grid.describe([0, 1, 2].map(|k| cell.get(k).map_or(0.0, |&c| c as f64 + 0.5)));
@@ -53,7 +55,8 @@ pub(in crate::simulation::flow) fn explain_divergence(flow: &FlowSetup, error: E
     Error::Diverged { step, cell, scalar, advice }
 }
 
-/// Another collision costs nothing, a subgrid model some accuracy, and smaller cells most.
+/// The remedies are ordered by cost: another collision is free, a subgrid model costs some
+/// accuracy, and smaller cells cost the most.
 fn cheapest_remedy(flow: &FlowSetup) -> String {
     const REGULARIZED: &str = "`flow.collision = \"regularized\"`";
     const SUBGRID: &str = "`flow.subgrid = \"smagorinsky\"`";

@@ -2,13 +2,13 @@ use super::*;
 
 #[track_caller]
 fn assert_refusals(case: &str, refusals: &[(&str, &[&str])]) {
-    let desk = Desk::with(case);
-    desk.write("short.csv", "wavelength,detect\n300,0.1\n400\n");
-    desk.write("typo.csv", "wavelength,detct\n300,0.1\n400,0.2\n");
-    desk.write("blue.csv", "wavelength,detect\n300,0.1\n400,0.2\n");
+    let dir = CaseDir::new(case);
+    dir.write("short.csv", "wavelength,detect\n300,0.1\n400\n");
+    dir.write("typo.csv", "wavelength,detct\n300,0.1\n400,0.2\n");
+    dir.write("blue.csv", "wavelength,detect\n300,0.1\n400,0.2\n");
     for (option, words) in refusals {
-        desk.attempt(&[option]).expect(2, words);
-        assert!(!desk.path("out").exists(), "{option} left a folder");
+        dir.try_run(&[option]).expect(2, words);
+        assert!(!dir.path("out").exists(), "{option} left a folder");
     }
 }
 
@@ -108,17 +108,17 @@ fn faults_in_the_file_name_its_line() {
         ("speed =", "# speed =", &["case.toml:2: flow", "`speed` is missing"]),
         ("format = 1", "", &["format = 1"]),
     ] {
-        Desk::with(&CHANNEL.replace(old, new)).attempt(&[]).expect(2, words);
+        CaseDir::new(&CHANNEL.replace(old, new)).try_run(&[]).expect(2, words);
     }
 }
 
 #[test]
 fn devices_are_listed_and_their_absence_is_status_1_with_advice() {
-    assert!(Outcome::of(command().arg("devices")).expect(0, &[]).said.contains("the default"));
-    let desk = Desk::with(CHANNEL);
-    fs::create_dir(desk.path("vendors")).unwrap();
-    let mut bare = desk.command(&[]);
-    bare.env("OCL_ICD_VENDORS", desk.path("vendors"))
+    assert!(Outcome::of(command().arg("devices")).expect(0, &[]).stdout.contains("the default"));
+    let dir = CaseDir::new(CHANNEL);
+    fs::create_dir(dir.path("vendors")).unwrap();
+    let mut bare = dir.command(&[]);
+    bare.env("OCL_ICD_VENDORS", dir.path("vendors"))
         .env_remove("OCL_ICD_FILENAMES")
         .env_remove("SCHLIEREN_DEVICE");
     Outcome::of(&mut bare).expect(1, &["no OpenCL device", "pocl"]);
