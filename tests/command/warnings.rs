@@ -90,7 +90,7 @@ fn acoustic_resonance_gives_a_warning_and_no_strouhal_number() {
     // `mach`.
     dir.run(&["flow.stop.time=15", "flow.faces.x_min.ramp=1"])
         .expect(0, &["body.rod", "sound", "`outflow`"]);
-    let frequency = number_after(&dir.summary("warnings").to_string(), "swings at ");
+    let frequency = number_after(&dir.summary("warnings").to_string(), "oscillates at ");
     assert_near("frequency", frequency / (14.0 / 24.0), 1.0, 0.05);
     assert_eq!(dir.summary("flow.bodies.rod.strouhal"), Value::Null);
     let warnings = dir.summary("warnings");
@@ -238,9 +238,9 @@ fn trt_keeps_its_magic_parameter_in_a_closed_box_and_warns_if_needlessly_stabili
         NO_FIELD_OUTPUT,
     ];
     dir.run(&slow);
-    assert!(!dir.warns("made stable"));
+    assert!(!dir.warns("lowered its magic parameter"));
     dir.run(&[&slow[..], &["flow.speed=0.015", "flow.mach=0.1"]].concat())
-        .expect(0, &["made stable", "lower `flow.speed`"]);
+        .expect(0, &["lowered its magic parameter", "lower `flow.speed`"]);
     let [wall, velocity] = ["wall", "velocity"].map(|kind| {
         let lid = format!("flow.faces={{x_min.type='wall', x_max.type='wall', y_min.type='wall', y_max={{type='{kind}', velocity=['0.015 * sin(x / 0.02 * pi)^2', 0]}}}}");
         dir.run(&[&lid, "flow.speed=0.015", "flow.stop.time=1", NO_FIELD_OUTPUT]);

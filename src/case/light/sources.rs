@@ -291,7 +291,8 @@ impl Reader<'_> {
                     .location
                     .error(format_args!("expected a table such as {example}")));
             };
-            let [from, to] = uniform_ends(table.unchecked())?;
+            let [from, to] =
+                uniform_ends(table.table_without(&["mean", "sigma", "decay", "after", "file"])?)?;
             Ok([from.positive(Dimension::LENGTH)?, to.positive(Dimension::LENGTH)?])
         })
     }

@@ -188,7 +188,7 @@ fn add_statistics(
         && let Some(frequency) = signal.frequency()
     {
         log.warn(format_args!(
-            "{}: `{name}` swings at {} Hz with sound that is trapped in the domain (acoustic resonance), so its spread and its last value are not the flow's; {}",
+            "{}: `{name}` oscillates at {} Hz with sound that is trapped in the domain (acoustic resonance), which distorts its standard deviation and its last value; {}",
             body.location,
             significant(frequency, 3),
             remedy_for_resonance(flow)

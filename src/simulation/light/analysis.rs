@@ -75,7 +75,7 @@ impl Analysis {
         }
         if let rare @ 1.. = densities.iter().filter(|own| own.pdf.is_some() && own.hits < 3).count()
         {
-            log.warn(format_args!("{rare} observed channels were hit in under 3 simulated events, so their densities are guesses; raise `light.events`"));
+            log.warn(format_args!("{rare} observed channels were hit in under 3 simulated events, so their probability densities are unreliable; raise `light.events`"));
         }
         log.fact(
             "likelihood",

@@ -124,7 +124,7 @@ pub(super) fn review_magic_parameter(flow: &FlowSetup, speed: f64, gap: f64, log
     let share = 8.0 * (enough - taken) / (gap * gap);
     if share > MOST_SLIP && speed > 0.0 && speed < flow.speed / 2.0 {
         log.warn(format_args!(
-            "`{}` was made stable for {} m/s, which moves the walls and changes a permeability or a flow rate here by about {} %; the flow reached {} m/s, so lower `flow.speed` toward that",
+            "`{}` lowered its magic parameter to be stable at {} m/s, which moves the walls (numerical slip) and changes a permeability or a flow rate here by about {} %; the flow reached {} m/s, so lower `flow.speed` toward that",
             flow.collision,
             figure(flow.speed),
             significant(100.0 * share, 2),
@@ -135,7 +135,7 @@ pub(super) fn review_magic_parameter(flow: &FlowSetup, speed: f64, gap: f64, log
 
 pub(super) fn review_digits(flow: &FlowSetup, speed: f64, log: &mut Log<'_>) {
     if speed > 0.0 && speed < SLOWEST * flow.speed && !flow.acceleration.is_empty() {
-        log.warn(format_args!("the flow reached only {speed:.1e} m/s, too little beside `flow.speed` to keep its digits; drive it harder, and scale the results"));
+        log.warn(format_args!("the flow reached only {speed:.1e} m/s, so far below `flow.speed` that rounding errors dominate; drive it harder, and scale the results"));
     }
 }
 
@@ -147,7 +147,7 @@ pub(in crate::simulation::flow) fn review_wall(
 ) {
     if let Some(y_plus) = y_plus.filter(|&y_plus| y_plus > COARSEST_WALL) {
         log.warn(format_args!(
-            "{location}: a cell at its wall has y+ = {} or more, too coarse for the force to be believed; the boundary layer needs cells of {} m or less",
+            "{location}: a cell at its wall has y+ = {} or more, too coarse for an accurate force; the boundary layer needs cells of {} m or less",
             significant(y_plus, 2),
             significant(flow.grid.scales.cell() * COARSEST_WALL / y_plus, 2)
         ));
