@@ -73,7 +73,7 @@ fn a_turbulent_wake_is_stable_with_the_subgrid_model_and_warns_of_an_unresolved_
         dir.run(
             &[&turbulent[..], &["flow.subgrid=smagorinsky", &choices[0], &choices[1]]].concat(),
         );
-        assert!(dir.warns("too coarse for the force") && dir.warns("no means"));
+        assert!(dir.warns("too coarse for an accurate force") && dir.warns("no means"));
     }
 }
 

@@ -115,7 +115,7 @@ fn resonance_in_the_drag_is_distinguished_from_vortex_shedding_in_the_lift() {
         "flow.collision=regularized",
         "flow.stop.time=40",
     ];
-    dir.run(&shedding).expect(0, &["`fx` swings", "sound"]);
+    dir.run(&shedding).expect(0, &["`fx` oscillates", "sound"]);
     let with_resonance = dir.number("flow.bodies.rod.strouhal");
     dir.run(&[&shedding[..], &["flow.faces.x_max.type=outflow"]].concat());
     assert!(!dir.warns("sound"));
