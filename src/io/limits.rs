@@ -10,6 +10,14 @@ pub const DATA_BYTES: u64 = 4_000_000_000;
 pub const TRIANGLES: usize = 50_000_000;
 /// The most corners of one face in an OBJ file. Triangulation is quadratic in their number.
 pub const CORNERS: usize = 4096;
+/// The most points of a revolved profile. With three segments, its facets are [`TRIANGLES`].
+pub const PROFILE_POINTS: usize = TRIANGLES / 6;
+/// The deepest nesting of unions, differences and intersections.
+pub const BOOLEAN_NESTING: usize = 16;
+/// The most shapes that those combine into one, at all levels together.
+pub const BOOLEAN_PRIMITIVES: usize = 4096;
+/// The most voxels of a label image. In memory they take [`DATA_BYTES`].
+pub const VOXELS: usize = 1_000_000_000;
 /// The most placements of one body.
 pub const PLACEMENTS: usize = 10_000_000;
 /// The most levels of keys and lists around a bracket in a case or a descriptor.

@@ -1,8 +1,11 @@
-//! Geometry on the host: triangle meshes, simple shapes and transforms, for both flow and light.
+//! Geometry on the host, for both flow and light: triangle meshes, exact shapes, label images and
+//! transforms.
 
 mod cracks;
 mod kd_tree;
+mod labels;
 mod obj;
+mod profile;
 mod repair;
 mod shape;
 mod stl;
@@ -14,9 +17,11 @@ use std::path::Path;
 
 use glam::DVec3;
 
+pub use labels::Labels;
+pub(crate) use profile::Profile;
 pub use repair::Repairs;
-pub(crate) use shape::Form;
 pub use shape::Shape;
+pub(crate) use shape::{Form, Operation};
 pub(crate) use topology::Edges;
 pub use topology::Hole;
 pub use transform::Transform;
@@ -40,6 +45,14 @@ impl Bounds {
         let empty = (DVec3::INFINITY, DVec3::NEG_INFINITY);
         let (min, max) = points.into_iter().fold(empty, |(lo, hi), p| (lo.min(p), hi.max(p)));
         Self { min: min.into(), max: max.into() }
+    }
+
+    /// What all the boxes have in common. It has no thickness if they do not overlap.
+    pub(crate) fn shared_by(boxes: impl IntoIterator<Item = Self>) -> Self {
+        let all = (DVec3::NEG_INFINITY, DVec3::INFINITY);
+        let (min, max) = (boxes.into_iter())
+            .fold(all, |(lo, hi), own| (lo.max(own.min.into()), hi.min(own.max.into())));
+        Self { min: min.into(), max: max.max(min).into() }
     }
 
     /// The centre.

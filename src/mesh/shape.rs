@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DMat3, DVec3};
 
-use super::{Bounds, Mesh, Transform};
-use crate::error::{Result, require};
+use super::{Bounds, Mesh, Profile, Transform};
+use crate::error::{Result, invalid, require};
+use crate::io::limits::{BOOLEAN_NESTING, BOOLEAN_PRIMITIVES};
 
 /// The geometry of a shape in its local coordinates.
 #[derive(Clone, Debug)]
@@ -15,11 +16,33 @@ pub(crate) enum Form {
     Sphere,
     /// The cylinder of radius 1 about the z axis, from z = −1 to 1.
     Cylinder,
+    Cuboid(Bounds),
+    Revolved(Arc<Profile>),
     Mesh(Arc<Mesh>),
+    /// Constructive solid geometry (CSG) on two or more closed operands.
+    Boolean(Operation, Arc<[Shape]>),
 }
 
-/// A solid placed in space. The flow solver uses spheres and cylinders exactly, and the photon
-/// solver uses their triangulation.
+/// A regularised boolean operation, whose result has no face without a solid behind it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Operation {
+    Union,
+    /// The first operand less all the others.
+    Difference,
+    Intersection,
+}
+
+/// A solid or a surface placed in space. Curved shapes are exact unless they are
+/// [`faceted`](Self::faceted).
+///
+/// ```
+/// use schlieren::mesh::Shape;
+///
+/// let rod = |radius| Shape::cylinder([0.0; 3], [0.0, 0.0, 5.0], radius);
+/// let tube = Shape::difference([rod(1.0)?, rod(0.8)?])?;
+/// assert_eq!(tube.bounds().size(), [2.0, 2.0, 5.0]);
+/// # Ok::<(), schlieren::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Shape {
     pub(crate) form: Form,
@@ -33,11 +56,8 @@ impl Shape {
             (0..3).all(|k| min[k] < max[k]),
             "a box's `min` must be below its `max` on each axis"
         );
-        const FACES: [[u32; 4]; 6] =
-            [[0, 4, 6, 2], [1, 3, 7, 5], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]];
-        let triangles = FACES.map(|[a, b, c, d]| [[a, b, c], [a, c, d]]);
-        let corners = Bounds { min, max }.corners().map(Into::into);
-        Mesh::new(&corners, triangles.as_flattened()).map(Self::from)
+        require!(min.iter().chain(&max).all(|c| c.is_finite()), "a box's corners must be finite");
+        Ok(Self::at_origin(Form::Cuboid(Bounds { min, max })))
     }
 
     /// A solid sphere.
@@ -59,6 +79,77 @@ impl Shape {
         Self::round(Form::Cylinder, DVec3::from(from) + half, radius, axes)
     }
 
+    /// A cone or a frustum with flat ends, which has `radius` at `from` and `end_radius` at `to`.
+    /// One of the two may be zero.
+    pub fn cone(from: [f64; 3], to: [f64; 3], radius: f64, end_radius: f64) -> Result<Self> {
+        let axis = DVec3::from(to) - DVec3::from(from);
+        let length = axis.length();
+        require!(length.is_normal(), "a cone's ends must be two different points");
+        require!(
+            radius >= 0.0 && end_radius >= 0.0 && (radius + end_radius).is_normal(),
+            "a cone's radii cannot be negative or both zero, and are {radius} and {end_radius}"
+        );
+        let (axis, across) = (axis / length, (axis / length).any_orthonormal_vector());
+        let axes = DMat3::from_cols(across, axis.cross(across), axis);
+        let mut profile = vec![[0.0, length], [end_radius, length], [radius, 0.0], [0.0, 0.0]];
+        profile.dedup();
+        let pose = Transform(DAffine3::from_mat3_translation(axes, from.into()));
+        Ok(Self::revolved(&profile)?.transformed(&pose))
+    }
+
+    /// A surface of revolution, made by sweeping a profile of `[r, z]` points about the z axis.
+    ///
+    /// It is a solid if both ends are on the axis, or if the last point is the first. Any other
+    /// profile is open, and faces outward if its points are listed from the top down.
+    pub fn revolved(profile: &[[f64; 2]]) -> Result<Self> {
+        Ok(Self::at_origin(Form::Revolved(Arc::new(Profile::new(profile)?))))
+    }
+
+    /// What lies in any of two or more closed shapes. There is no face where they touch.
+    ///
+    /// Unions, differences and intersections may be nested 16 deep, with 4096 shapes in all.
+    pub fn union(shapes: impl IntoIterator<Item = Self>) -> Result<Self> {
+        Self::boolean(Operation::Union, shapes)
+    }
+
+    /// What lies in the first of two or more closed shapes, and in none of the others. A hole that
+    /// ends flush with a face is open there. The limits are those of a [`union`](Self::union).
+    pub fn difference(shapes: impl IntoIterator<Item = Self>) -> Result<Self> {
+        Self::boolean(Operation::Difference, shapes)
+    }
+
+    /// What lies in all of two or more closed shapes. The limits are those of a
+    /// [`union`](Self::union).
+    pub fn intersection(shapes: impl IntoIterator<Item = Self>) -> Result<Self> {
+        Self::boolean(Operation::Intersection, shapes)
+    }
+
+    fn boolean(operation: Operation, shapes: impl IntoIterator<Item = Self>) -> Result<Self> {
+        let operands: Arc<[Self]> = shapes.into_iter().take(BOOLEAN_PRIMITIVES + 1).collect();
+        require!(operands.len() >= 2, "it takes two shapes or more, not {}", operands.len());
+        let shape = Self::at_origin(Form::Boolean(operation, operands.clone()));
+        require!(
+            shape.nesting() <= BOOLEAN_NESTING,
+            "unions, differences and intersections may be nested at most {BOOLEAN_NESTING} deep"
+        );
+        require!(
+            shape.primitives().len() <= BOOLEAN_PRIMITIVES,
+            "at most {BOOLEAN_PRIMITIVES} shapes may be combined into one"
+        );
+        for (number, operand) in (1..).zip(operands.iter()) {
+            require!(operand.is_closed(), "shape {number} is open, so it has no inside");
+        }
+        require!(
+            operation != Operation::Intersection || !shape.bounds().size().contains(&0.0),
+            "the shapes do not overlap, so their intersection is empty"
+        );
+        Ok(shape)
+    }
+
+    fn at_origin(form: Form) -> Self {
+        Self { form, transform: Transform::IDENTITY }
+    }
+
     fn round(form: Form, center: DVec3, radius: f64, axes: DMat3) -> Result<Self> {
         require!(radius > 0.0 && radius.is_normal(), "a radius must be positive, not {radius}");
         require!(center.is_finite(), "a centre must be finite");
@@ -71,22 +162,56 @@ impl Shape {
         Self { form: self.form.clone(), transform: self.transform.then(transform) }
     }
 
-    /// Whether it is a sphere or a cylinder, and not made of triangles.
+    /// The operands of a boolean, each in its place. Any other shape has none.
+    pub(crate) fn operands(&self) -> impl Iterator<Item = Self> {
+        let operands =
+            if let Form::Boolean(_, operands) = &self.form { &operands[..] } else { &[] };
+        operands.iter().map(|operand| operand.transformed(&self.transform))
+    }
+
+    /// The leaves of a boolean, each in its place, or else the shape itself.
+    pub(crate) fn primitives(&self) -> Vec<Self> {
+        match self.form {
+            Form::Boolean(..) => self.operands().flat_map(|own| own.primitives()).collect(),
+            _ => vec![self.clone()],
+        }
+    }
+
+    fn nesting(&self) -> usize {
+        self.operands().map(|operand| operand.nesting() + 1).max().unwrap_or(0)
+    }
+
+    /// Whether it is curved, or has a curved operand, and so is not made of flat faces.
     pub fn is_round(&self) -> bool {
-        !matches!(self.form, Form::Mesh(_))
+        match &self.form {
+            Form::Sphere | Form::Cylinder | Form::Revolved(_) => true,
+            Form::Cuboid(_) | Form::Mesh(_) => false,
+            Form::Boolean(_, operands) => operands.iter().any(Self::is_round),
+        }
     }
 
-    /// The number of triangles, which is zero for a sphere or a cylinder.
+    /// The number of triangles, which is zero for a curved shape.
     pub(crate) fn triangle_count(&self) -> usize {
-        if let Form::Mesh(mesh) = &self.form { mesh.triangles.len() } else { 0 }
+        match &self.form {
+            Form::Sphere | Form::Cylinder | Form::Revolved(_) => 0,
+            Form::Cuboid(_) => 12,
+            Form::Mesh(mesh) => mesh.triangles.len(),
+            Form::Boolean(_, operands) => operands.iter().map(Self::triangle_count).sum(),
+        }
     }
 
-    /// Whether the shape is watertight, and so has an inside. A mesh with holes is not.
+    /// Whether the shape is watertight, and so has an inside. A mesh with holes is not, nor is an
+    /// open profile.
     pub fn is_closed(&self) -> bool {
-        !matches!(&self.form, Form::Mesh(mesh) if !mesh.holes().is_empty())
+        match &self.form {
+            Form::Sphere | Form::Cylinder | Form::Cuboid(_) | Form::Boolean(..) => true,
+            Form::Revolved(profile) => profile.is_closed,
+            Form::Mesh(mesh) => mesh.holes().is_empty(),
+        }
     }
 
-    /// The axis-aligned bounding box.
+    /// The axis-aligned bounding box. That of a difference or an intersection comes from the boxes
+    /// of its operands, so it may not be the smallest.
     pub fn bounds(&self) -> Bounds {
         let DAffine3 { matrix3, translation } = self.transform.0;
         let bounds_by = |of_row: fn(DVec3) -> f64| {
@@ -96,17 +221,59 @@ impl Shape {
         match &self.form {
             Form::Sphere => bounds_by(DVec3::length),
             Form::Cylinder => bounds_by(|row| row.truncate().length() + row.z.abs()),
+            Form::Cuboid(own) => {
+                Bounds::around(own.corners().map(|c| self.transform.0.transform_point3(c)))
+            }
+            Form::Revolved(profile) => {
+                let reach = DVec3::from([0, 1, 2].map(|k| matrix3.row(k).truncate().length()));
+                Bounds::around(profile.points.iter().flat_map(|&[r, z]| {
+                    [-r, r].map(|r| translation + z * matrix3.z_axis + r * reach)
+                }))
+            }
             Form::Mesh(mesh) => {
                 Bounds::around(mesh.vertices.iter().map(|&v| self.transform.apply(v).into()))
+            }
+            Form::Boolean(operation, _) => {
+                let boxes = self.operands().map(|operand| operand.bounds());
+                match operation {
+                    Operation::Union => Bounds::around(boxes.flat_map(|own| own.corners())),
+                    Operation::Difference => {
+                        Bounds::around(boxes.take(1).flat_map(|own| own.corners()))
+                    }
+                    Operation::Intersection => Bounds::shared_by(boxes),
+                }
             }
         }
     }
 
-    /// Triangulates the shape. A sphere or a cylinder gets `segments` facets around its axis, with
-    /// all vertices on the exact surface.
+    /// The shape with each curved surface, those of operands too, replaced by `segments` facets
+    /// around its axis.
+    pub fn faceted(&self, segments: usize) -> Result<Self> {
+        let form = match &self.form {
+            Form::Cuboid(_) | Form::Mesh(_) => self.form.clone(),
+            Form::Sphere | Form::Cylinder | Form::Revolved(_) => {
+                Self::from(Self::at_origin(self.form.clone()).to_mesh(segments)?).form
+            }
+            Form::Boolean(operation, operands) => {
+                let faceted = operands.iter().map(|operand| operand.faceted(segments));
+                Form::Boolean(*operation, faceted.collect::<Result<_>>()?)
+            }
+        };
+        Ok(Self { form, transform: self.transform })
+    }
+
+    /// Triangulates the shape. A curved one gets `segments` facets around its axis, with all
+    /// vertices on the exact surface. A union, a difference or an intersection is refused.
     pub fn to_mesh(&self, segments: usize) -> Result<Mesh> {
         let profile = match &self.form {
+            Form::Boolean(..) => {
+                return Err(invalid!(
+                    "a union, a difference or an intersection cannot be turned into one mesh"
+                ));
+            }
             Form::Mesh(mesh) => return Ok(mesh.transformed(&self.transform)),
+            Form::Cuboid(own) => return Ok(cuboid_mesh(own)?.transformed(&self.transform)),
+            Form::Revolved(own) => return Ok(own.to_mesh(segments)?.transformed(&self.transform)),
             Form::Cylinder => vec![[0.0, 1.0], [1.0, 1.0], [1.0, -1.0], [0.0, -1.0]],
             Form::Sphere => {
                 // `revolve` reports a count that is out of range.
@@ -120,10 +287,18 @@ impl Shape {
     }
 }
 
+fn cuboid_mesh(bounds: &Bounds) -> Result<Mesh> {
+    const FACES: [[u32; 4]; 6] =
+        [[0, 4, 6, 2], [1, 3, 7, 5], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]];
+    let triangles = FACES.map(|[a, b, c, d]| [[a, b, c], [a, c, d]]);
+    let mesh = Mesh::new(&bounds.corners().map(Into::into), triangles.as_flattened())?;
+    Ok(Mesh { oriented: true, ..mesh })
+}
+
 /// Triangles that face the wrong way are flipped.
 impl From<Mesh> for Shape {
     fn from(mut mesh: Mesh) -> Self {
         mesh.orient();
-        Self { form: Form::Mesh(Arc::new(mesh)), transform: Transform::IDENTITY }
+        Self::at_origin(Form::Mesh(Arc::new(mesh)))
     }
 }

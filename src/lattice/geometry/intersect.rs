@@ -75,11 +75,11 @@ impl GridSurface {
     pub fn new(shape: &Shape, size: [usize; 3], dimensions: usize) -> Result<Self> {
         let half = [-0.5, -0.5, if dimensions == 3 { -0.5 } else { 0.0 }];
         let shape = shape.transformed(&Transform::translation(half));
-        let Form::Mesh(mesh) = &shape.form else {
+        if let Form::Sphere | Form::Cylinder = shape.form {
             let to_form = shape.transform.0.inverse();
             return Ok(Self { form: SurfaceForm::Round { shape, to_form }, size });
-        };
-        let mesh = mesh.transformed(&shape.transform);
+        }
+        let mesh = shape.to_mesh(128)?;
         let farthest = mesh.vertices().as_flattened().iter().fold(0.0, |most, c| c.abs().max(most));
         require!(
             farthest <= FARTHEST,

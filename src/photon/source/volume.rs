@@ -41,7 +41,7 @@ impl LampModel for VolumeLamp {
         let (half_axes, is_ball) = match self.shape.form {
             Form::Sphere => (self.shape.transform.0.matrix3, true),
             Form::Cylinder => (self.shape.transform.0.matrix3, false),
-            Form::Mesh(_) => (DMat3::ZERO, false),
+            _ => (DMat3::ZERO, false),
         };
         Ok(LampGeometry { half_axes, detail: is_ball.into(), ..LampGeometry::ZERO })
     }
@@ -68,7 +68,7 @@ impl VolumeLamp {
     fn enclosure(&self) -> Result<Option<Mesh>> {
         let mesh = match self.shape.form {
             Form::Sphere | Form::Cylinder => return Ok(None),
-            Form::Mesh(_) => centered_mesh(&self.shape)?,
+            _ => centered_mesh(&self.shape)?,
         };
         let holes = mesh.holes();
         require!(holes.is_empty(), "an open mesh has no inside: {}", Hole::list(&holes));
