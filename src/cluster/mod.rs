@@ -25,7 +25,7 @@ mod workers;
 pub(crate) use network::{Inbound, Outbound};
 pub use ranks::Ranks;
 pub use workers::Failure;
-pub(crate) use workers::{Job, Workers};
+pub(crate) use workers::{Job, WATCH_INTERVAL, Workers};
 
 use crate::device::Device;
 use crate::error::{Result, require};

@@ -3,8 +3,9 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
 
 use crate::device::lock;
 use crate::error::{Error, Result};
@@ -12,6 +13,9 @@ use crate::error::{Error, Result};
 /// The most results that may wait behind that of a slow worker before the fast workers get no more
 /// jobs.
 const MAX_HELD_RESULTS: usize = 64;
+
+/// How often a thread that is kept waiting reports to its caller.
+pub(crate) const WATCH_INTERVAL: Duration = Duration::from_millis(100);
 
 /// A job for a worker with state `S`. Another worker may retry it, so it must have no effect if it
 /// fails.
@@ -74,13 +78,14 @@ impl<S: Send + 'static, T: Send + 'static> Workers<S, T> {
     }
 
     /// Waits for the next result, or returns `None` if no job is left. Meanwhile it calls `more` to
-    /// keep the workers supplied with jobs.
+    /// keep the workers supplied with jobs, and now and then `watch`, whose error ends the wait.
     pub fn receive(
         &mut self,
         mut more: impl FnMut() -> Result<Option<Job<S, T>>>,
+        mut watch: impl FnMut() -> Result<()>,
     ) -> Result<Option<T>> {
         let (shared, mut has_more) = (self.shared.clone(), true);
-        let mut queue = lock(&shared.0);
+        let (mut queue, mut watched) = (lock(&shared.0), Instant::now());
         loop {
             let is_ready = queue.finished.contains_key(&self.received);
             let max_held = if is_ready { 2 } else { MAX_HELD_RESULTS };
@@ -100,8 +105,13 @@ impl<S: Send + 'static, T: Send + 'static> Workers<S, T> {
                 return result
                     .unwrap_or(Err(Error::Device(format!("no worker is left: {cause}"))))
                     .map(Some);
+            } else if let Some(left) = WATCH_INTERVAL.checked_sub(watched.elapsed()) {
+                queue =
+                    shared.1.wait_timeout(queue, left).unwrap_or_else(PoisonError::into_inner).0;
             } else {
-                queue = wait(&shared, queue);
+                drop(queue);
+                watch()?;
+                (queue, watched) = (lock(&shared.0), Instant::now());
             }
         }
     }
@@ -121,18 +131,11 @@ impl<S, T> Drop for Workers<S, T> {
     }
 }
 
-fn wait<'a, S, T>(
-    shared: &Shared<S, T>,
-    queue: MutexGuard<'a, JobQueue<S, T>>,
-) -> MutexGuard<'a, JobQueue<S, T>> {
-    shared.1.wait(queue).unwrap_or_else(PoisonError::into_inner)
-}
-
 fn work<S, T>(worker: usize, mut state: S, shared: &Shared<S, T>) {
     let mut queue = lock(&shared.0);
     while !queue.stopping {
         let Some((number, job)) = queue.waiting.pop_front() else {
-            queue = wait(shared, queue);
+            queue = shared.1.wait(queue).unwrap_or_else(PoisonError::into_inner);
             continue;
         };
         drop(queue);

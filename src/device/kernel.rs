@@ -32,6 +32,11 @@ impl Range {
             group,
         }
     }
+
+    /// The number of work-items, with the surplus.
+    pub(crate) fn work_items(&self) -> usize {
+        self.items.iter().product()
+    }
 }
 
 pub(crate) struct Kernel {

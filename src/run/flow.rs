@@ -66,9 +66,7 @@ pub(super) fn run(
         let is_multiple =
             |every: Option<u64>| every.is_some_and(|every| step.is_multiple_of(every));
         if ranks.any(simulation.sink().is_interrupted())? && !is_last {
-            let path = save(simulation, &mut writer, folder)?;
-            let message = format!(" at step {step}; --resume goes on from {}", path.display());
-            return Err(Error::Interrupted(message));
+            return interrupt(simulation, &mut writer, folder);
         }
         if checkpoints.is_some_and(|every| is_last || (step > first_step && is_multiple(every))) {
             save(simulation, &mut writer, folder)?;
@@ -90,7 +88,10 @@ pub(super) fn run(
             break;
         }
         let next = intervals.iter().map(|&every| next_multiple(step, every)).min();
-        simulation.advance_briefly(next.unwrap_or(u64::MAX))?;
+        match simulation.advance_briefly(next.unwrap_or(u64::MAX)) {
+            Err(Error::Interrupted(_)) => return interrupt(simulation, &mut writer, folder),
+            outcome => outcome?,
+        }
     }
 
     let draw =
@@ -105,6 +106,16 @@ pub(super) fn run(
         }
     }
     Ok(())
+}
+
+/// Saves the run, and fails with the message that says so.
+fn interrupt(
+    simulation: &mut Simulation<FolderSink<'_>>,
+    writer: &mut FieldWriter,
+    folder: &Folder,
+) -> Result<()> {
+    let (path, step) = (save(simulation, writer, folder)?, simulation.steps());
+    Err(Error::Interrupted(format!(" at step {step}; --resume goes on from {}", path.display())))
 }
 
 /// Saves the run as it is before this step is recorded, and returns the checkpoint's path.

@@ -5,21 +5,26 @@ use std::sync::Arc;
 
 use super::binding::BoundKernel;
 use super::memory::Counter;
+use super::paced_drain::PacedDrain;
 use super::queue_counters::QueueCounters;
+use super::watch::Watch;
 use crate::device::Command;
 use crate::error::Result;
+
+type HostWork = dyn Fn(Watch<'_>) -> Result<()> + Send + Sync;
 
 #[derive(Clone)]
 pub(super) enum Action {
     Launch(Arc<BoundKernel>),
     Commands(Arc<[Command]>),
     Flip(Counter),
-    Host(Arc<dyn Fn() -> Result<()> + Send + Sync>),
+    Host(Arc<HostWork>),
     Alternate { flips: Counter, work: [Vec<Action>; 2] },
     Periodic { flips: Counter, period: u64, work: Vec<Action> },
     Repeat { times: u64, work: Vec<Action> },
     Every { interval: u64, passes: Counter, work: Vec<Action> },
     Drain { counters: QueueCounters, work: Vec<Action> },
+    PacedDrain { drain: Arc<PacedDrain>, end_of_round: Vec<Action> },
 }
 
 impl fmt::Debug for Action {
@@ -36,6 +41,7 @@ impl fmt::Debug for Action {
             Self::Repeat { times, work } => write!(f, "repeat {times} {work:?}"),
             Self::Every { interval, work, .. } => write!(f, "every {interval} {work:?}"),
             Self::Drain { work, .. } => write!(f, "drain {work:?}"),
+            Self::PacedDrain { drain, .. } => write!(f, "paced drain {}", drain.kernel.name),
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::binding::{Binding, BoundKernel};
+use super::memory::Counter;
 use super::{Memory, Prepared, Task, WorkQueue};
 use crate::device::{Argument, Buffer, Element, Image, Pod, Program, Range, Space, Texel, View};
 use crate::error::{Result, invalid, require, suggestion};
@@ -12,7 +13,7 @@ use crate::error::{Result, invalid, require, suggestion};
 pub struct Launch {
     pub(super) program: Program,
     name: String,
-    range: Range,
+    pub(super) range: Range,
     arguments: Vec<Binding>,
     /// The number of leading arguments that the crate itself passes.
     trusted: usize,
@@ -108,7 +109,12 @@ impl Launch {
 
     /// Passes, as a `ulong`, how often the memory has been flipped when the task is queued.
     pub fn flips<T>(self, memory: &Memory<T>) -> Self {
-        self.with([Binding::Count(Argument::value(0u64), memory.flips.clone())])
+        self.count(&memory.flips)
+    }
+
+    /// Passes, as a `ulong`, the counter's value when the task is queued.
+    pub(super) fn count(self, counter: &Counter) -> Self {
+        self.with([Binding::Count(Argument::value(0u64), counter.clone())])
     }
 
     /// Passes the waiting items of a queue. See [`WorkQueue`].
@@ -126,7 +132,7 @@ impl Launch {
     /// # Safety
     /// The kernel must stay inside its buffers: on a CPU device they lie in this process's memory.
     pub unsafe fn task(self) -> Result<Task> {
-        Ok(self.bind()?.task())
+        Ok(Prepared::new(self.bind()?).task())
     }
 
     /// Checks the arguments like [`Launch::task`], and returns a launch whose arguments can be
@@ -135,13 +141,17 @@ impl Launch {
     /// # Safety
     /// As for [`Launch::task`], with every argument that it is ever given.
     pub unsafe fn prepare(self) -> Result<Prepared> {
-        self.bind()
+        self.bind().map(Prepared::new)
     }
 
     /// Makes the task for one of the crate's own kernels. This is safe because the crate sizes
     /// their buffers itself, and Oclgrind checks them in CI.
     pub(crate) fn builtin(self) -> Result<Task> {
-        Ok(Self { trusted: self.arguments.len(), ..self }.bind()?.task())
+        Ok(Prepared::new(self.bind_builtin()?).task())
+    }
+
+    pub(super) fn bind_builtin(self) -> Result<BoundKernel> {
+        Self { trusted: self.arguments.len(), ..self }.bind()
     }
 
     /// Marks the arguments so far as the crate's own, before a user adds more. The kernel must
@@ -154,9 +164,9 @@ impl Launch {
         Ok(Self { trusted, ..self })
     }
 
-    fn bind(self) -> Result<Prepared> {
+    fn bind(self) -> Result<BoundKernel> {
         let Self { program, name, range, arguments, trusted } = self;
-        BoundKernel::new(&program, name, range, arguments, trusted).map(Prepared::new)
+        BoundKernel::new(&program, name, range, arguments, trusted)
     }
 
     fn fixed(self, argument: Argument) -> Self {

@@ -20,7 +20,7 @@ impl Counter {
         self.0.fetch_add(1, Ordering::Relaxed) + 1
     }
 
-    fn set(&self, count: u64) {
+    pub fn set(&self, count: u64) {
         self.0.store(count, Ordering::Relaxed);
     }
 

@@ -30,17 +30,23 @@ mod launch;
 #[cfg(test)]
 pub(crate) mod layout;
 mod memory;
+mod pace;
+mod paced_drain;
+mod paced_rounds;
 mod prepared;
 mod profile;
 mod queue;
 mod queue_counters;
 mod replay;
 mod task;
+mod watch;
 
 pub use call::Call;
 pub use launch::Launch;
 pub use memory::Memory;
+pub(crate) use pace::Pace;
 pub use prepared::Prepared;
 pub use profile::{Profile, TaskTime};
 pub use queue::WorkQueue;
 pub use task::{Schedule, Task};
+pub(crate) use watch::{Stop, Watch, run_concurrently};

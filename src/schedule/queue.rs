@@ -31,20 +31,14 @@ impl<T: Pod> WorkQueue<T> {
     /// Waits for the default stream, and returns the items that the last round produced, in any
     /// order. It is an [`Error::Memory`](crate::Error::Memory) if the queue overflowed.
     pub fn items(&self) -> Result<Vec<T>> {
-        self.counters.is_empty(&self.counters.limits.device().stream())?;
-        self.items.current(0).first(self.counters.cursors.current(0).to_vec()?[0].length as usize)
+        let length = self.counters.length(&self.counters.limits.device().stream())?;
+        self.items.current(0).first(length as usize)
     }
 
     /// The schedule of one round. It empties the output side, runs `work`, and makes the produced
     /// items current.
     pub fn round(&self, work: impl Into<Schedule>) -> Schedule {
-        let cursors = &self.counters.cursors;
-        let [even, odd] =
-            [1, 0].map(|side| Task::fill(&cursors.sides[side][0], QueueCursor::default()));
-        Schedule::from(Task::alternate(cursors, even, odd))
-            .then(work)
-            .then(Task::flip(&self.items))
-            .then(Task::flip(cursors))
+        Schedule::from(self.empty_output()).then(work).then(self.flip())
     }
 
     /// Repeats rounds of `work` until one produces nothing. `work` may run a few more times on the
@@ -52,5 +46,16 @@ impl<T: Pod> WorkQueue<T> {
     /// overflows.
     pub fn drain(&self, work: impl Into<Schedule>) -> Schedule {
         Task(Action::Drain { counters: self.counters.clone(), work: self.round(work).tasks }).into()
+    }
+
+    pub(super) fn empty_output(&self) -> Task {
+        let cursors = &self.counters.cursors;
+        let [even, odd] =
+            [1, 0].map(|side| Task::fill(&cursors.sides[side][0], QueueCursor::default()));
+        Task::alternate(cursors, even, odd)
+    }
+
+    pub(super) fn flip(&self) -> Schedule {
+        Schedule::from(Task::flip(&self.items)).then(Task::flip(&self.counters.cursors))
     }
 }

@@ -27,6 +27,7 @@ pub(super) struct QueueLimits {
 pub(super) struct QueueCounters {
     pub cursors: Memory<QueueCursor>,
     pub limits: Buffer<QueueLimits>,
+    capacity: u32,
 }
 
 impl QueueCounters {
@@ -34,24 +35,30 @@ impl QueueCounters {
         Ok(Self {
             cursors: Memory::ping_pong(device, label, 1, 1)?,
             limits: Buffer::from_slice(device, label, &[QueueLimits { capacity, lost: 0 }])?,
+            capacity,
         })
     }
 
-    /// Waits for the stream and returns whether the queue is empty. An overflow is reported once.
-    pub fn is_empty(&self, stream: &Stream) -> Result<bool> {
+    /// Waits for the stream and returns the queue's length. An overflow is reported once.
+    pub fn length(&self, stream: &Stream) -> Result<u32> {
         let (mut limits, mut cursor) = ([QueueLimits::default()], [QueueCursor::default()]);
         // NVIDIA's driver stalls other threads during a blocking read, so wait on an event first.
         stream.record()?.wait()?;
         self.limits.read_on(stream, 0, &mut limits)?;
-        let [QueueLimits { capacity, lost }] = limits;
-        if lost > 0 {
-            let label = self.limits.raw().label();
-            self.limits.write(0, &[QueueLimits { capacity, lost: 0 }])?;
-            return Err(Error::Memory(format!(
-                "{label} overflowed: it has room for {capacity} items, and {lost} more were pushed"
-            )));
+        self.require_no_loss(limits[0].lost)?;
+        self.cursors.current(0).read_on(stream, 0, &mut cursor).map(|()| cursor[0].length)
+    }
+
+    /// Reports the items that the device has counted as lost, and resets that count.
+    pub fn require_no_loss(&self, lost: u32) -> Result<()> {
+        if lost == 0 {
+            return Ok(());
         }
-        self.cursors.current(0).read_on(stream, 0, &mut cursor).map(|()| cursor[0].length == 0)
+        let (label, capacity) = (self.limits.raw().label(), self.capacity);
+        self.limits.write(0, &[QueueLimits { capacity, lost: 0 }])?;
+        Err(Error::Memory(format!(
+            "{label} overflowed: it has room for {capacity} items, and {lost} more were pushed"
+        )))
     }
 }
 

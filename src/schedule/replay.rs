@@ -1,7 +1,9 @@
 //! The loop that walks a schedule and queues its tasks.
 
 use super::action::Action;
+use super::paced_drain::{PacedDrain, REPORTS};
 use super::profile::Profiler;
+use super::watch::Watch;
 use crate::device::{Device, Event, Stream};
 use crate::error::Result;
 
@@ -10,16 +12,22 @@ use crate::error::Result;
 const ROUNDS_PER_POLL: usize = 3;
 
 /// The state of one run of a schedule.
-pub(super) struct Replay {
+pub(super) struct Replay<'a> {
     profiler: Option<Profiler>,
     /// The stream that the caller chose, or else the default stream of each device used so far.
     streams: Vec<Stream>,
     chosen: bool,
+    watch: Watch<'a>,
 }
 
-impl Replay {
-    pub fn new(stream: Option<&Stream>, profiler: Option<Profiler>) -> Self {
-        Self { profiler, streams: stream.cloned().into_iter().collect(), chosen: stream.is_some() }
+impl<'a> Replay<'a> {
+    pub fn new(stream: Option<&Stream>, profiler: Option<Profiler>, watch: Watch<'a>) -> Self {
+        Self {
+            profiler,
+            streams: stream.cloned().into_iter().collect(),
+            chosen: stream.is_some(),
+            watch,
+        }
     }
 
     pub fn pass(&mut self, actions: &[Action]) -> Result<()> {
@@ -48,7 +56,7 @@ impl Replay {
                 Ok(())
             }
             Action::Host(work) => {
-                self.streams.iter().try_for_each(Stream::flush).and_then(|()| work())
+                self.streams.iter().try_for_each(Stream::flush).and_then(|()| work(self.watch))
             }
             Action::Alternate { flips, work } => self.pass(&work[flips.parity()]),
             Action::Periodic { flips, period, work } => {
@@ -64,10 +72,31 @@ impl Replay {
             }
             Action::Drain { counters, work } => loop {
                 (0..ROUNDS_PER_POLL).try_for_each(|_| self.pass(work))?;
-                if counters.is_empty(self.stream_for(counters.limits.device())?)? {
-                    return Ok(());
+                match counters.length(self.stream_for(counters.limits.device())?)? {
+                    0 => return Ok(()),
+                    left => (self.watch)(left.into())?,
                 }
             },
+            Action::PacedDrain { drain, end_of_round } => self.drain_paced(drain, end_of_round),
+        }
+    }
+
+    fn drain_paced(&mut self, drain: &PacedDrain, end_of_round: &[Action]) -> Result<()> {
+        let stream = self.stream_for(&drain.kernel.device)?.clone();
+        let mut rounds = (ROUNDS_PER_POLL + drain.extra_rounds).min(REPORTS);
+        drain.budget.set(drain.pace.budget());
+        loop {
+            let round = |_| {
+                let event = drain.kernel.enqueue(&stream, true)?;
+                self.record(&drain.kernel.name, event.clone())?;
+                self.pass(end_of_round).map(|()| event)
+            };
+            let launches = (0..rounds).map(round).collect::<Result<Vec<_>>>()?;
+            match drain.poll(&stream, &launches)? {
+                0 => return Ok(()),
+                left => (self.watch)(left)?,
+            }
+            rounds = ROUNDS_PER_POLL;
         }
     }
 

@@ -7,6 +7,7 @@ use super::action::Action;
 use super::memory::Counter;
 use super::profile::Profiler;
 use super::replay::Replay;
+use super::watch::Watch;
 use super::{Memory, Profile};
 use crate::device::{Buffer, Command, Image, Pitched, Pod, Stream, Texel, View};
 use crate::error::Result;
@@ -53,6 +54,13 @@ impl Task {
     /// continue with the work queued before it, and a transfer inside the callback waits for that
     /// work.
     pub fn host(work: impl Fn() -> Result<()> + Send + Sync + 'static) -> Self {
+        Self::watched_host(move |_| work())
+    }
+
+    /// A host callback that takes long, and so gets the watch of the schedule that runs it.
+    pub(crate) fn watched_host(
+        work: impl Fn(Watch<'_>) -> Result<()> + Send + Sync + 'static,
+    ) -> Self {
         Self(Action::Host(Arc::new(work)))
     }
 
@@ -130,17 +138,27 @@ impl Schedule {
     /// The host waits only when it is several hundred commands ahead of the device, and for the
     /// length of a [`WorkQueue`](super::WorkQueue) that is being drained.
     pub fn run(&self, passes: u64) -> Result<()> {
-        self.replay(passes, None, None).map(drop)
+        self.run_watched(passes, |_| Ok(()))
+    }
+
+    /// Queues `passes` passes like [`Schedule::run`], and calls `watch` whenever it finds that a
+    /// [`WorkQueue`](super::WorkQueue) is not drained yet, with the number of waiting items. While
+    /// photons are propagated, that happens several times a second.
+    ///
+    /// An error from `watch` ends the run at that task, and is returned.
+    pub fn run_watched(&self, passes: u64, mut watch: impl FnMut(u64) -> Result<()>) -> Result<()> {
+        self.replay(passes, None, None, &mut watch).map(drop)
     }
 
     /// Queues `passes` passes like [`Schedule::run`], on a given stream.
     pub fn run_on(&self, stream: &Stream, passes: u64) -> Result<()> {
-        self.replay(passes, Some(stream), None).map(drop)
+        self.replay(passes, Some(stream), None, &mut |_| Ok(())).map(drop)
     }
 
     /// Runs `passes` passes, waits for them, and returns the device's time for each named task.
     pub fn profile(&self, passes: u64) -> Result<Profile> {
-        self.replay(passes, None, Some(Profiler::default()))?.unwrap_or_default().finish()
+        let profiler = self.replay(passes, None, Some(Profiler::default()), &mut |_| Ok(()));
+        profiler?.unwrap_or_default().finish()
     }
 
     fn replay(
@@ -148,8 +166,9 @@ impl Schedule {
         passes: u64,
         stream: Option<&Stream>,
         profiler: Option<Profiler>,
+        watch: Watch<'_>,
     ) -> Result<Option<Profiler>> {
-        let mut replay = Replay::new(stream, profiler);
+        let mut replay = Replay::new(stream, profiler, watch);
         (0..passes).try_for_each(|_| replay.pass(&self.tasks))?;
         replay.submit()
     }

@@ -113,7 +113,7 @@ impl<S: Sink> SimulationBuilder<S> {
         let log = &mut warnings.log(Topic::SetUp, &mut sink);
         describe(&setup, &cluster, log);
 
-        let needs_light = options.will_run && resumed.is_none();
+        let needs_light = options.will_run && resumed.as_ref().is_none_or(|own| own.light_is_due);
         let publishes_fields =
             setup.light.as_ref().is_some_and(|light| !light.flow_fields.is_empty());
         let deployment = Deployment { cluster: &cluster, shares: &setup.shares, publishes_fields };
@@ -124,6 +124,7 @@ impl<S: Sink> SimulationBuilder<S> {
         let coupled = flow.as_mut().map(|flow| CoupledFlow {
             scales: flow.setup.grid.scales,
             lattice: &mut flow.lattice,
+            light: &mut flow.light,
             needs_light,
         });
         let light = setup.light.as_ref().map(|own| LightState::build(own, &cluster, coupled, log));

@@ -63,6 +63,9 @@ struct Notes {
     steady_test: Option<SteadyTest>,
     #[serde(default)]
     acoustics: Acoustics,
+    /// Whether the light that acts on the flow was interrupted in the checkpoint's step.
+    #[serde(default)]
+    light_is_due: bool,
 }
 
 impl Notes {
@@ -88,6 +91,7 @@ impl Notes {
             written: BTreeMap::new(),
             steady_test: None,
             acoustics: Acoustics::default(),
+            light_is_due: false,
         })
     }
 
@@ -137,6 +141,7 @@ impl Notes {
 /// A checkpoint that has been found to be of the present case.
 pub(crate) struct Resumed {
     pub(super) restart: Restart,
+    pub(super) light_is_due: bool,
     pub output: OutputState,
 }
 
@@ -161,9 +166,10 @@ impl Resumed {
                 "{name} belongs to another case: {difference}. Undo that, or start anew"
             ));
         }
-        let Notes { series, written, steady_test, acoustics, .. } = notes;
+        let Notes { series, written, steady_test, acoustics, light_is_due, .. } = notes;
         Ok(Self {
             restart: Restart { checkpoint, steady_test, acoustics, lost_series: Vec::new() },
+            light_is_due,
             output: OutputState { series, written },
         })
     }
@@ -222,7 +228,8 @@ impl<S: Sink> Simulation<S> {
             flow.stopped_by()?;
             let (steady_test, acoustics) = (flow.steady_test.clone(), flow.acoustics.clone());
             let identity = Notes::new(&setup, &flow.setup)?;
-            let notes = Notes { series, written, steady_test, acoustics, ..identity };
+            let light_is_due = flow.light_is_due;
+            let notes = Notes { series, written, steady_test, acoustics, light_is_due, ..identity };
             flow.lattice.save(path, &notes.encode())
         })
     }

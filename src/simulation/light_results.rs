@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::light::{LightResults, LightState, Photograph, SolidLabel};
+use super::light::{LightResults, LightState, Photograph, SolidLabel, require_uninterrupted};
 use super::log::Topic;
 use super::sink::Sink;
 use super::state::{Simulation, lacks};
@@ -42,12 +42,14 @@ impl<S: Sink> Simulation<S> {
     /// the first gets them.
     pub fn photographs(&mut self) -> Result<Vec<Photograph>> {
         self.show_flow_to_light()?;
-        self.light()?.photographs()
+        self.light()?.photographs(&mut |_| Ok(()))
     }
 
-    /// Takes the pictures, and puts their warnings into the summary in place of earlier ones.
+    /// Takes the pictures, and puts their warnings into the summary in place of earlier ones. The
+    /// sink can interrupt this.
     pub fn final_photographs(&mut self) -> Result<Vec<Photograph>> {
-        let photographs = self.photographs()?;
+        self.show_flow_to_light()?;
+        let photographs = self.light()?.photographs(&mut |_| require_uninterrupted(&self.sink))?;
         self.warnings.forget(Topic::Cameras);
         let mut log = self.warnings.log(Topic::Cameras, &mut self.sink);
         photographs.iter().flat_map(|own| &own.warning).for_each(|warning| log.warn(warning));

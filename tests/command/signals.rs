@@ -1,6 +1,7 @@
 //! A signal ends a run that has nothing to save, wherever it is stuck.
 
 use std::fs::File;
+use std::io::{BufRead, BufReader};
 use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
 
@@ -77,4 +78,35 @@ fn a_run_that_is_stuck_in_its_first_step_leaves_no_result() {
     wait_until(&mut child, |child| child.try_wait().unwrap().is_some() || has_begun());
     assert_ends(child, "kill -TERM", "interrupted before the start; there was nothing to save");
     assert!(!dir.path("out/probes").exists());
+}
+
+/// A lamp inside a perfect mirror.
+const CAVITY: &str = r#"format = 1
+material.vacuum.refractive_index = 1
+surface.mirror.reflect_specular = 1
+[body.ball]
+shape = { type = "sphere", center = [0, 0, 0], radius = "15 mm" }
+surface = "mirror"
+[light]
+medium = "vacuum"
+max_steps = 1e9
+source.spark = { type = "point", position = [0.003, 0, 0], wavelength = "500 nm", photons = 4e4 }
+"#;
+
+#[test]
+fn a_batch_that_never_ends_shows_its_progress_and_is_ended_by_a_signal() {
+    let index = common::device().info().index;
+    for devices in [format!("--device={index}"), format!("--device={index},{index}")] {
+        let dir = CaseDir::new(CAVITY);
+        let mut child = spawn(&mut dir.command(&[&devices]));
+        let mut stderr = BufReader::new(child.stderr.take().unwrap());
+        let reader = std::thread::spawn(|| {
+            assert!((&mut stderr).lines().any(|line| line.unwrap().starts_with("light:   0 %")));
+            stderr.into_inner()
+        });
+        wait_until(&mut child, |_| reader.is_finished());
+        child.stderr = Some(reader.join().unwrap());
+        assert_ends(child, "kill -TERM", "interrupted; light has no checkpoint");
+        assert_eq!(dir.summary("status"), "interrupted");
+    }
 }

@@ -4,6 +4,7 @@ mod cases;
 mod checkpoints;
 #[path = "../common/mod.rs"]
 mod common;
+mod coupled;
 mod flow;
 mod light;
 

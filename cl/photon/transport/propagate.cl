@@ -66,8 +66,6 @@ typedef struct {
 // Faces that stay ambiguous after this many doublings of the perturbation are taken to coincide.
 #define MAX_PERTURBATIONS 10
 #define MAX_EXTENSIONS 4096
-// This bounds the duration of a launch that has a few long-lived photons.
-#define MAX_STEPS_PER_LAUNCH 2048
 // This many segments count as one step, so that a ray that curves for ever still ends.
 #define MAX_SEGMENTS 64
 // In full turns.
@@ -242,52 +240,57 @@ kernel void queue_photons(const uint count, QUEUE_OUTPUT(QueuedPhoton, pending))
     if (entry.photon == 0) pending_cursor->length = count;
 }
 
-// A launch takes about `budget` steps in all, and queues the photons that need more. A warp loads
-// new photons only once `min_idle` of its work-items are idle, since the others wait meanwhile.
-// `weight_sums` gets the weight that materials have absorbed, and the weight gained at Russian
-// roulette.
+// A warp loads new photons only once this many of its work-items are idle, since the others wait
+// meanwhile: in lockstep, and after it.
+#define LOCKSTEP_MIN_IDLE 16
+#define MIN_IDLE 4
+
+// Each work-item runs for `budget` iterations, finishes the step that it is in, and queues its
+// photon. A photon is also queued after each of its first `lockstep_steps`, to keep pace with its
+// neighbours. `weight_sums` gets the weight that materials have absorbed, and the weight gained at
+// Russian roulette.
 kernel void propagate(global PhotonRecord *restrict photons, QUEUE_INPUT(QueuedPhoton, pending),
                       QUEUE_OUTPUT(QueuedPhoton, unfinished), WORLD_PARAMETERS,
-                      const uint max_steps, const uint budget, const int min_idle,
-                      const float max_time, const float roulette,
-                      global ulong *restrict weight_sums, SCORE_PARAMETERS) {
+                      const uint max_steps, const uint lockstep_steps, const float max_time,
+                      const float roulette, global ulong *restrict weight_sums, SCORE_PARAMETERS,
+                      const ulong budget) {
     const World world = WORLD;
     const uint waiting = QUEUE_LENGTH(pending);
     if (waiting == 0) return;
-    const uint steps_each = clamp(budget / waiting, 1u, (uint)MAX_STEPS_PER_LAUNCH);
     const Retry fresh = {0, 0, 0, 0};
     Tallies tallies = {max_time, roulette, 0, 0, {paths, losses, grid, 0, 0, 0}};
 
-    QueuedPhoton entry;
+    QueuedPhoton entry = {0, 0};
     Photon photon;
     WavelengthBin bin;
     Coefficients coefficients;
     Retry retry = fresh;
-    uint steps_left = 0;
-    bool has_more = true;
+    int iterations_left = (int)budget;
+    bool is_flying = false, takes_more = true;
     // The loop has a single back edge and no exit in its body, so a warp stays converged.
-    while (count_in_warp(has_more || steps_left > 0) > 0) {
-        if (count_in_warp(steps_left == 0) >= min_idle && steps_left == 0 && has_more) {
+    while (count_in_warp(takes_more || is_flying) > 0) {
+        const int min_idle =
+            lockstep_steps > 0 && entry.steps <= lockstep_steps ? LOCKSTEP_MIN_IDLE : MIN_IDLE;
+        if (count_in_warp(!is_flying) >= min_idle && !is_flying && takes_more) {
             const uint next = QUEUE_TAKE(pending);
-            has_more = next < waiting;
-            if (has_more) {
+            takes_more = next < waiting;
+            if (takes_more) {
                 entry = pending[next];
                 coefficients.material = NONE;
-                const bool is_alive =
-                    load_queued(&world, scene, photons + entry.photon, &photon, &bin);
-                steps_left = is_alive ? min(steps_each, max_steps - entry.steps) : 0;
+                is_flying = load_queued(&world, scene, photons + entry.photon, &photon, &bin) &&
+                            entry.steps < max_steps;
             }
         }
         sync_warp();
-        if (steps_left > 0 && fly(&world, &photon, &bin, &coefficients, &retry, &tallies)) {
+        if (--iterations_left <= 0) takes_more = false;
+        if (is_flying && fly(&world, &photon, &bin, &coefficients, &retry, &tallies)) {
             retry = fresh;
             entry.steps++;
-            steps_left = photon.history & ENDED ? 0 : steps_left - 1;
-            if (steps_left == 0) {
+            const bool goes_on = !(photon.history & ENDED) && entry.steps < max_steps;
+            is_flying = goes_on && iterations_left > 0 && entry.steps > lockstep_steps;
+            if (!is_flying) {
                 photons[entry.photon] = pack(&photon, world.geometry.origin, scene);
-                if (!(photon.history & ENDED) && entry.steps < max_steps) {
-                    QUEUE_PUSH(unfinished, entry);
-                }
+                if (goes_on) QUEUE_PUSH(unfinished, entry);
             }
         }
     }

@@ -16,11 +16,10 @@ use crate::mesh::Bounds;
 use crate::photon::optics::{Material, OpticalTables, TableIndex, Timing, VoxelMedia};
 use crate::photon::record::NONE;
 use crate::photon::vector::float4;
-use crate::schedule::{Launch, Schedule};
+use crate::schedule::{Launch, Pace, Schedule};
 
 /// Each batch ends with a few long-lived photons on an idle device, so a GPU needs large batches.
-/// Large batches are also more coherent once they are sorted. Every photon takes at least one step
-/// in a launch, so a small GPU gets a smaller batch.
+/// Large batches are also more coherent once they are sorted. A small GPU is full with fewer.
 const GPU_BATCH: usize = 1 << 25;
 const GPU_BATCH_PER_UNIT: usize = 1 << 18;
 const CPU_BATCH_PER_CORE: usize = 1 << 17;
@@ -136,6 +135,7 @@ impl SceneBuilder {
             geometry,
             tables,
             programs: Mutex::default(),
+            paces: Mutex::default(),
         })))
     }
 
@@ -183,6 +183,7 @@ struct SceneData {
     walls: [[f32; 4]; 2],
     domain: Option<Bounds>,
     programs: Mutex<HashMap<ProgramKey, Program>>,
+    paces: Mutex<HashMap<(ProgramKey, usize), Pace>>,
 }
 
 /// A kernel file, and the switches that a caller adds to the scene's definitions.
@@ -277,15 +278,9 @@ impl Scene {
         self.0.domain.is_some()
     }
 
-    /// The steps for each compute unit in one launch. They take some tenths of a second, which
-    /// stays under a display driver's watchdog.
-    pub(in crate::photon) fn steps_per_launch(&self) -> f64 {
-        let power = match (self.tables().features.varying, self.solids().is_empty()) {
-            (true, _) => 15,
-            (false, true) => 23,
-            (false, false) => 20,
-        };
-        f64::from(1 << power)
+    /// What has been learnt of a program's speed in this scene, with this many work-items.
+    pub(in crate::photon) fn pace(&self, key: ProgramKey, work_items: usize) -> Pace {
+        lock(&self.0.paces).entry((key, work_items)).or_default().clone()
     }
 
     pub(in crate::photon) fn geometry(&self) -> &Geometry {

@@ -1,6 +1,8 @@
 //! The batches of a run in order, from one device or from many workers.
 
+use std::cell::RefCell;
 use std::collections::VecDeque;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
@@ -8,6 +10,7 @@ use ndarray::Array2;
 
 use super::batch::Batch;
 use super::planner::{BatchPlanner, BatchRange};
+use super::progress::{TraceProgress, TraceWatch};
 use super::run::Transport;
 use super::worker::BatchWorker;
 use crate::cluster::{Failure, Job, Workers};
@@ -16,6 +19,7 @@ use crate::error::{Error, Result, invalid, require};
 use crate::photon::detector::{Daq, Readout};
 use crate::photon::geometry::Scene;
 use crate::photon::scoring::{DeviceHits, Tally};
+use crate::schedule::Stop;
 
 /// The batches of a [`Transport`]. Devices work a little ahead of the batch that is asked for, so a
 /// [`Fluence`](crate::photon::Fluence) matches the batches only at the end.
@@ -46,6 +50,16 @@ struct WorkerGroup {
     count: usize,
     /// The sums of the fluence over this rank's batches.
     sums: Arc<Mutex<Vec<u64>>>,
+    /// For each of this rank's batches in `planned`, the photons that are done.
+    done: VecDeque<Arc<AtomicU64>>,
+    stop: Arc<Stop>,
+}
+
+impl Drop for WorkerGroup {
+    /// The workers are joined next, and a batch may take any time.
+    fn drop(&mut self) {
+        self.stop.raise();
+    }
 }
 
 impl Batches {
@@ -66,6 +80,8 @@ impl Batches {
                 planned: VecDeque::new(),
                 count: 0,
                 sums: Arc::default(),
+                done: VecDeque::new(),
+                stop: Arc::default(),
             })
         };
         let mut batches = Self {
@@ -80,19 +96,26 @@ impl Batches {
         Ok(batches)
     }
 
-    fn finish_next(&mut self) -> Result<Option<Batch>> {
-        let traced = self.ahead.take().unwrap_or_else(|| self.trace_next())?;
+    /// Like `next`, with a watch that need not outlive the call in place of the transport's.
+    pub(crate) fn next_watched(&mut self, watch: TraceWatch<'_>) -> Option<Result<Batch>> {
+        let next = (!self.has_ended).then(|| self.finish_next(watch).transpose()).flatten();
+        self.has_ended = !matches!(next, Some(Ok(_)));
+        next
+    }
+
+    fn finish_next(&mut self, watch: TraceWatch<'_>) -> Result<Option<Batch>> {
+        let traced = self.ahead.take().unwrap_or_else(|| self.trace_next(watch))?;
         let Some((batch, Some(gathered))) = traced else { return Ok(traced.map(|own| own.0)) };
         let hits = thread::scope(|scope| {
             let fetching = scope.spawn(|| gathered.fetch());
-            self.ahead = Some(self.trace_next());
+            self.ahead = Some(self.trace_next(watch));
             fetching.join()
         });
         let stopped = |_| Error::Device("the thread that fetches hits has stopped".to_owned());
         Ok(Some(Batch { hits: hits.map_err(stopped)??, ..batch }))
     }
 
-    fn trace_next(&mut self) -> Result<Option<Traced>> {
+    fn trace_next(&mut self, watch: TraceWatch<'_>) -> Result<Option<Traced>> {
         let (planner, earlier) = (&mut self.planner, self.readout.take());
         if !std::mem::replace(&mut self.has_begun, true) {
             for scene in planner.transport.scenes() {
@@ -106,11 +129,15 @@ impl Batches {
             Executor::One(worker) => {
                 let Some((range, events)) = planner.next()? else { return Ok(None) };
                 let readout = open(&planner.transport, &range)?;
-                let traced = worker.trace(&range, Some(&events), readout.as_ref())?;
+                let (end, total) = (range.earlier + range.count as u64, range.total());
+                let watch =
+                    &mut |left| watch(TraceProgress { done: end.saturating_sub(left), total });
+                let traced = worker.trace(&range, Some(&events), readout.as_ref(), watch)?;
                 (range, traced, readout)
             }
             Executor::Many(group) => {
-                let Some((range, mut batch)) = group.next(planner)? else { return Ok(None) };
+                let next = group.next(planner, watch).inspect_err(|_| group.stop.raise());
+                let Some((range, mut batch)) = next? else { return Ok(None) };
                 let readout = open(&planner.transport, &range)?;
                 readout.iter().try_for_each(|readout| readout.add_hits(&batch.hits))?;
                 batch.hits.retain(|_| planner.transport.hits);
@@ -124,11 +151,16 @@ impl Batches {
 
 impl WorkerGroup {
     /// Ranks other than the first send all their batches to the first, and return none.
-    fn next(&mut self, planner: &mut BatchPlanner) -> Result<Option<(BatchRange, Batch)>> {
-        let (Self { workers, planned, count, sums }, ranks) =
+    fn next(
+        &mut self,
+        planner: &mut BatchPlanner,
+        watch: TraceWatch<'_>,
+    ) -> Result<Option<(BatchRange, Batch)>> {
+        let (Self { workers, planned, count, sums, done, stop }, ranks) =
             (self, planner.transport.ranks.clone());
         let fluence = planner.transport.tracking.fluence.clone();
         let first_worker = ranks.rank() * planner.transport.scenes().len();
+        let done = RefCell::new(done);
         let mut plan = |planned: &mut VecDeque<_>| {
             while let Some((range, events)) = planner.next()? {
                 let rank = std::mem::replace(count, *count + 1) % ranks.count();
@@ -137,14 +169,22 @@ impl WorkerGroup {
                     continue;
                 }
                 let (scene, sums) = (planner.transport.scene.clone(), sums.clone());
+                let (stop, own_done) = (stop.clone(), Arc::<AtomicU64>::default());
+                done.borrow_mut().push_back(own_done.clone());
                 return Ok(Some::<Job<BatchWorker, Batch>>(Box::new(move |worker| {
                     let (known, own) = (
                         worker.transport.scene.is(&scene),
                         worker.transport.tracking.fluence.clone(),
                     );
                     own.iter().try_for_each(|own| own.reset().run(1))?;
+                    let report = |left| {
+                        own_done
+                            .store((range.count as u64).saturating_sub(left), Ordering::Relaxed);
+                        stop.check()
+                    };
                     let (mut batch, gathered) =
-                        worker.trace(&range, known.then_some(&events), None)?;
+                        worker.trace(&range, known.then_some(&events), None, &mut { report })?;
+                    report(0)?;
                     batch.hits = gathered.map_or(Ok(batch.hits), |hits| hits.fetch())?;
                     own.iter().try_for_each(|own| own.add_to_host(&sums)).map(|()| batch)
                 })));
@@ -161,15 +201,22 @@ impl WorkerGroup {
                     .try_for_each(|own| own.merge_from_host(&mut lock(sums), &ranks))
                     .map(|()| None);
             };
+            let tell = || {
+                let since: u64 = done.borrow().iter().map(|own| own.load(Ordering::Relaxed)).sum();
+                watch(TraceProgress { done: range.earlier + since, total: range.total() })
+            };
             let batch = match rank {
-                _ if rank == ranks.rank() => workers.receive(|| plan(planned))?.map(|batch| {
-                    let number =
-                        |own: Failure| Failure { worker: first_worker + own.worker, ..own };
-                    Batch {
-                        failures: workers.failures().into_iter().map(number).collect(),
-                        ..batch
-                    }
-                }),
+                _ if rank == ranks.rank() => {
+                    workers.receive(|| plan(planned), tell)?.map(|batch| {
+                        done.borrow_mut().pop_front();
+                        let number =
+                            |own: Failure| Failure { worker: first_worker + own.worker, ..own };
+                        Batch {
+                            failures: workers.failures().into_iter().map(number).collect(),
+                            ..batch
+                        }
+                    })
+                }
                 _ if ranks.leads() => Some(Batch::receive(&ranks, rank, range.done)?),
                 _ => None,
             };
@@ -185,9 +232,8 @@ impl Iterator for Batches {
     type Item = Result<Batch>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let next = (!self.has_ended).then(|| self.finish_next().transpose()).flatten();
-        self.has_ended = !matches!(next, Some(Ok(_)));
-        next
+        let watcher = self.planner.transport.watcher.clone();
+        self.next_watched(&mut |progress| watcher.tell(progress))
     }
 }
 
@@ -217,6 +263,17 @@ impl Transport {
     /// [`Emission::shifted_by_event`](crate::photon::Emission::shifted_by_event) moves the sources
     /// over a grid. `each` sees every batch.
     pub fn light_map(self, mut each: impl FnMut(&Batch) -> Result<()>) -> Result<Array2<f64>> {
+        self.light_map_from(|batches| {
+            let batch = batches.next().transpose()?;
+            batch.iter().try_for_each(&mut each).map(|()| batch)
+        })
+    }
+
+    /// Computes the light map from the batches that `next` takes, until it returns `None`.
+    pub(crate) fn light_map_from(
+        self,
+        mut next: impl FnMut(&mut Batches) -> Result<Option<Batch>>,
+    ) -> Result<Array2<f64>> {
         let (events, photons) =
             (self.emission.event_range().len(), self.emission.photons().unwrap_or(0));
         require!(photons > 0, "a light map needs sources with a fixed number of photons");
@@ -226,9 +283,8 @@ impl Transport {
             "the host has no memory for that map"
         );
         map.resize(events * channels, 0.0);
-        for batch in self.daq(Daq::default()).hits(false).batches()? {
-            let batch = batch?;
-            each(&batch)?;
+        let mut batches = self.daq(Daq::default()).hits(false).batches()?;
+        while let Some(batch) = next(&mut batches)? {
             for hit in batch.readout.map_or(Ok(Vec::new()), |readout| readout.hits())? {
                 map[hit.event as usize * channels + hit.channel] =
                     f64::from(hit.charge) * events as f64 / photons as f64;

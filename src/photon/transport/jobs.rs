@@ -150,7 +150,7 @@ impl Pool {
     /// Waits for the answer to the oldest job, or returns `None` if no job is left. It fails if
     /// that job is invalid or if all workers have failed; the next call then concerns the next job.
     pub fn receive(&mut self) -> Result<Option<Answer>> {
-        self.workers.receive(|| Ok(None))
+        self.workers.receive(|| Ok(None), || Ok(()))
     }
 
     /// The workers that have failed since the last call.

@@ -32,6 +32,15 @@ pub(super) struct BatchRange {
     pub completes: bool,
     /// The fraction of the run that is done after it.
     pub done: f64,
+    /// The photons of the run before it.
+    pub earlier: u64,
+}
+
+impl BatchRange {
+    /// The photons of the run, extrapolated from those up to the end of this batch.
+    pub fn total(&self) -> u64 {
+        ((self.earlier + self.count as u64) as f64 / self.done).round() as u64
+    }
 }
 
 /// Plans the batches of a run in order. Every rank arrives at the same plan.
@@ -45,6 +54,7 @@ pub(super) struct BatchPlanner {
     /// planned.
     next_event: u32,
     next: u64,
+    planned: u64,
 }
 
 impl BatchPlanner {
@@ -89,6 +99,7 @@ impl BatchPlanner {
             block: Some(block),
             next_event: 0,
             next: 0,
+            planned: 0,
         })
     }
 
@@ -114,8 +125,10 @@ impl BatchPlanner {
         self.block = (!completes).then(|| events.clone());
         (self.next_event, self.next) =
             if completes { (range.end, 0) } else { (range.start, first + count) };
+        let earlier = self.planned;
+        self.planned += count;
         Ok(Some((
-            BatchRange { events: range, first, count: count as usize, completes, done },
+            BatchRange { events: range, first, count: count as usize, completes, done, earlier },
             events,
         )))
     }

@@ -7,13 +7,10 @@ use crate::photon::geometry::{RaySorter, Scene};
 use crate::photon::photons::Photons;
 use crate::photon::record::GROUP;
 use crate::photon::scoring::Fluence;
-use crate::schedule::{Launch, Schedule, Task};
+use crate::schedule::{Launch, Pace, Schedule, Task};
 
 /// Sorted photons take this many steps in lockstep before each goes on independently.
-const LOCKSTEP_ROUNDS: u64 = 3;
-/// A warp loads new photons once this many of its work-items are idle: in lockstep, and after it.
-const LOCKSTEP_MIN_IDLE: i32 = 16;
-const MIN_IDLE: i32 = 4;
+const LOCKSTEP_STEPS: u32 = 3;
 
 impl Photons {
     /// Returns the work of following each photon until it ends or has taken a number of further
@@ -22,46 +19,47 @@ impl Photons {
     /// [`history`](crate::photon::history) for the endings.
     pub fn propagate(&self, scene: &Scene, tracking: impl Into<Tracking>) -> Result<Schedule> {
         let tracking = tracking.into();
+        self.propagate_at(&tracking.pace(scene, self.persistent_range()), scene, &tracking)
+    }
+
+    /// Enough persistent work-items to fill the device. On a CPU a group runs as one thread.
+    fn persistent_range(&self) -> Range {
+        let info = self.device.info();
+        let (per_unit, group) = if info.is_cpu() { (4, 1) } else { (1024, GROUP) };
+        Range::linear(self.len().min(per_unit * info.compute_units), group)
+    }
+
+    fn propagate_at(&self, pace: &Pace, scene: &Scene, tracking: &Tracking) -> Result<Schedule> {
         self.note_weights(tracking.has_weights());
         self.device.require_same(scene.device(), "the scene")?;
-        let (program, info) = (tracking.program(scene)?, self.device.info());
-        // These are enough persistent work-items to fill the device. On a CPU a group runs as one
-        // thread.
-        let (per_unit, group) = if info.is_cpu() { (4, 1) } else { (1024, GROUP) };
-        let (range, queue) =
-            (Range::linear(self.len().min(per_unit * info.compute_units), group), &self.queue);
-        let steps = |budget: u32, min_idle: i32| {
-            let launch = Launch::new(&program, "propagate", range).buffer(&self.records);
-            let launch = scene.bind(launch.consume(queue).produce(queue), self.seed);
-            let launch = launch
-                .value(tracking.max_steps)
-                .value(budget)
-                .value(min_idle)
-                .value(tracking.max_time as f32);
-            let launch =
-                launch.value(tracking.roulette.unwrap_or(0.0) as f32).buffer(&self.weight_sums);
-            Fluence::bind(tracking.fluence.as_ref(), launch, scene, &self.weight_sums).builtin()
-        };
-        let begin = match RaySorter::new(scene, self.len())? {
+        let (program, queue) = (tracking.program(scene)?, &self.queue);
+        let (begin, lockstep_steps) = match RaySorter::new(scene, self.len())? {
             // Sorted photons stay coherent only while they step together.
             Some(sorter) => {
-                (queue.round(
-                    sorter.rank("rank_photons", &self.records, |launch| launch.produce(queue))?,
-                ))
-                .then(queue.round(sorter.order(
+                let rank =
+                    sorter.rank("rank_photons", &self.records, |launch| launch.produce(queue))?;
+                let order = sorter.order(
                     "order_photons",
                     |launch| launch.consume(queue),
                     |launch| launch.produce(queue),
-                )?))
-                .then(queue.round(steps(0, LOCKSTEP_MIN_IDLE)?).repeat(LOCKSTEP_ROUNDS))
+                )?;
+                (queue.round(rank).then(queue.round(order)), LOCKSTEP_STEPS)
             }
             None => {
                 let launch =
                     Launch::new(&program, "queue_photons", Range::linear(self.len(), GROUP));
-                queue.round(launch.value(self.len() as u32).produce(queue).builtin()?)
+                (queue.round(launch.value(self.len() as u32).produce(queue).builtin()?), 0)
             }
         };
-        let budget = scene.steps_per_launch() * info.compute_units as f64;
+        let launch = Launch::new(&program, "propagate", self.persistent_range());
+        let launch = scene
+            .bind(launch.buffer(&self.records).consume(queue).produce(queue), self.seed)
+            .value(tracking.max_steps)
+            .value(lockstep_steps)
+            .value(tracking.max_time as f32)
+            .value(tracking.roulette.unwrap_or(0.0) as f32)
+            .buffer(&self.weight_sums);
+        let launch = Fluence::bind(tracking.fluence.as_ref(), launch, scene, &self.weight_sums);
         let hits = Launch::new(&program, "roulette_hits", Range::linear(self.len(), GROUP));
         let hits = hits
             .buffer(&self.records)
@@ -70,7 +68,7 @@ impl Photons {
             .buffer(&self.weight_sums);
         let hits = (!tracking.has_weights()).then(|| hits.builtin()).transpose()?;
         let hits = hits.map(|hits| Task::alternate(&self.weighted, Schedule::new(), hits));
-        let steps = begin.then(queue.drain(steps(budget as u32, MIN_IDLE)?));
+        let steps = begin.then(queue.drain_paced(launch, pace, lockstep_steps as usize)?);
         Ok(hits.into_iter().fold(steps, Schedule::then))
     }
 }
@@ -78,8 +76,45 @@ impl Photons {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::device::Device;
+    use crate::mesh::Shape;
+    use crate::photon::geometry::{Body, Part};
+    use crate::photon::optics::{Material, PhaseFunction};
     use crate::photon::photons::QueuedPhoton;
+    use crate::photon::source::{Emission, Source};
     use crate::schedule::layout::{assert_shared, layout};
+
+    /// The records after six steps, and the launches that those took.
+    fn propagated(scene: &Scene, count: usize, budget: u64) -> (Vec<u8>, u64) {
+        let photons = Photons::new(scene.device(), count).unwrap();
+        let lamp = Emission::new(Source::point([0.5, 0.0, 0.0], 500e-9), count as u64);
+        photons.emit(&lamp.prepare(scene, 0..1, 0).unwrap(), 0).unwrap().run(1).unwrap();
+        let work = photons.propagate_at(&Pace::new(budget, None), scene, &6.into()).unwrap();
+        let profile = work.profile(1).unwrap();
+        let task = profile.tasks().iter().find(|task| task.name == "propagate").unwrap();
+        (bytemuck::cast_slice(&photons.records.to_vec().unwrap()).to_vec(), task.launches)
+    }
+
+    #[test]
+    fn no_result_depends_on_the_budget() {
+        let device = Device::preferred().unwrap();
+        let milk = Material::new("milk", 1.4)
+            .absorption_length(2.0)
+            .scattering(0.5, PhaseFunction::HenyeyGreenstein(0.5));
+        let ball = Shape::sphere([0.0; 3], 1.0).unwrap().to_mesh(64).unwrap();
+        let scene = Scene::builder(&Material::new("air", 1.0))
+            .body(Body::new("ball").part(Part::new(ball).inside(&milk)));
+        let scene = scene.build(&device).unwrap();
+        for (count, is_sorted) in [(300, false), (1 << 18, true)] {
+            assert_eq!(RaySorter::new(&scene, count).unwrap().is_some(), is_sorted);
+            // A launch with this budget reaches only a part of the queue.
+            let work_items = Photons::new(&device, count).unwrap().persistent_range().work_items();
+            let small = (count / work_items / 16).max(1) as u64;
+            let [cut, whole] = [small, 1 << 30].map(|budget| propagated(&scene, count, budget));
+            assert!(cut.0 == whole.0, "the records of {count} photons differ");
+            assert!(cut.1 > whole.1, "{} launches against {}", cut.1, whole.1);
+        }
+    }
 
     #[test]
     fn the_device_lays_out_the_queue_as_the_host_does() {

@@ -2,18 +2,18 @@
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
-use std::thread;
 
+use super::progress::{TraceProgress, Watcher};
 use super::tracking::Tracking;
 use crate::cluster::Ranks;
 use crate::device::lock;
-use crate::error::{Error, Result, require};
+use crate::error::{Result, require};
 use crate::photon::detector::{Daq, Readout};
 use crate::photon::geometry::Scene;
 use crate::photon::photons::Photons;
 use crate::photon::scoring::Fluence;
 use crate::photon::source::{Emission, Events};
-use crate::schedule::{Memory, Schedule, Task};
+use crate::schedule::{Memory, Schedule, Task, Watch, run_concurrently};
 
 /// Describes a run of an [`Emission`] through a [`Scene`].
 #[derive(Clone, Debug)]
@@ -28,6 +28,7 @@ pub struct Transport {
     pub(super) hits: bool,
     pub(super) emitted: BatchHooks,
     pub(super) propagated: BatchHooks,
+    pub(super) watcher: Watcher,
     /// The scenes of the workers after the first.
     others: Vec<Scene>,
     pub(super) ranks: Ranks,
@@ -64,6 +65,7 @@ impl Transport {
             hits: true,
             emitted: BatchHooks::default(),
             propagated: BatchHooks::default(),
+            watcher: Watcher::default(),
             others: Vec::new(),
             ranks: Ranks::alone(),
         }
@@ -143,6 +145,17 @@ impl Transport {
         self
     }
 
+    /// Calls `watch` several times a second while a batch or a track takes long, on the thread that
+    /// has asked for it. An error from `watch`, such as
+    /// [`Error::Interrupted`](crate::Error::Interrupted), stops all workers and ends the run. The
+    /// work from [`Transport::schedule`] is watched by [`Schedule::run_watched`] instead.
+    pub fn watch(
+        self,
+        watch: impl Fn(TraceProgress) -> Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self { watcher: Watcher::new(watch), ..self }
+    }
+
     /// Returns the whole run as work that can be joined with other work. Its only result is what
     /// its [`Tracking`] scores. It draws new random numbers whenever `clock` has been flipped.
     pub fn schedule<T>(&self, clock: &Memory<T>) -> Result<Schedule> {
@@ -160,20 +173,16 @@ impl Transport {
         let shares = scenes.iter().zip(scenes.len() * self.ranks.rank()..).map(share);
         let shares = shares.collect::<Result<Vec<_>>>()?;
         let (fluence, ranks) = (self.tracking.fluence.clone(), self.ranks.clone());
-        let trace = move || {
+        let trace = move |watch: Watch<'_>| {
             let sums = Mutex::default();
-            let run = |(work, own): &(Schedule, Option<Fluence>)| {
-                work.run(1).and_then(|()| own.iter().try_for_each(|own| own.add_to_host(&sums)))
-            };
-            thread::scope(|scope| {
-                let threads: Vec<_> =
-                    shares.iter().map(|share| scope.spawn(|| run(share))).collect();
-                let stopped = |_| Err(Error::Device("a worker's thread has stopped".to_owned()));
-                threads.into_iter().try_for_each(|thread| thread.join().unwrap_or_else(stopped))
-            })?;
+            // A rank that was stopped would leave the others waiting for its sums.
+            ranks.agree(run_concurrently(&shares, watch, |(work, own), watch| {
+                work.run_watched(1, watch)?;
+                own.iter().try_for_each(|own| own.add_to_host(&sums))
+            }))?;
             fluence.iter().try_for_each(|own| own.merge_from_host(&mut lock(&sums), &ranks))
         };
-        Ok(Task::host(trace).into())
+        Ok(Task::watched_host(trace).into())
     }
 
     /// The work for one of `parts` equal parts of the photons, on the first scene.

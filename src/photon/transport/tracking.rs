@@ -1,9 +1,10 @@
 //! The rules by which photons are followed, and what is scored on their way.
 
-use crate::device::{Program, Source};
+use crate::device::{Program, Range, Source};
 use crate::error::{Result, require};
 use crate::photon::geometry::Scene;
 use crate::photon::scoring::Fluence;
+use crate::schedule::Pace;
 
 const KERNEL: &str = "photon/transport/propagate.cl";
 
@@ -73,6 +74,12 @@ impl Tracking {
         );
         let key = (KERNEL, self.switches().map(|switch| switch.1).into());
         scene.cached_program(key, || self.source(scene))
+    }
+
+    /// The pace of that program. It differs with the number of work-items, which share the device.
+    pub(super) fn pace(&self, scene: &Scene, range: Range) -> Pace {
+        let key = (KERNEL, self.switches().map(|switch| switch.1).into());
+        scene.pace(key, range.work_items().next_power_of_two())
     }
 
     pub(in crate::photon) fn source(&self, scene: &Scene) -> Source {

@@ -1,7 +1,11 @@
 //! The complete trajectories of chosen photons.
 
+use std::time::Instant;
+
+use super::progress::{TraceProgress, TraceWatch};
 use super::run::Transport;
 use super::tracking::Tracking;
+use crate::cluster::WATCH_INTERVAL;
 use crate::error::{Result, require};
 use crate::photon::history;
 use crate::photon::photons::Photons;
@@ -36,6 +40,16 @@ impl Transport {
     /// in the run. `choose` gets the number of photons in the event, and returns the numbers to
     /// follow.
     pub fn tracks(&self, event: u32, choose: impl FnOnce(u64) -> Vec<u64>) -> Result<Vec<Track>> {
+        self.tracks_watched(event, choose, &mut |progress| self.watcher.tell(progress))
+    }
+
+    /// Like `tracks`, with a watch that need not outlive the call in place of the transport's.
+    pub(crate) fn tracks_watched(
+        &self,
+        event: u32,
+        choose: impl FnOnce(u64) -> Vec<u64>,
+        watch: TraceWatch<'_>,
+    ) -> Result<Vec<Track>> {
         let (device, events) = (
             self.scene.device(),
             self.emission.prepare(&self.scene, event..event.saturating_add(1), self.seed)?,
@@ -64,6 +78,7 @@ impl Transport {
             )?,
             self.scene.geometry().extent / 4.0,
         );
+        let mut watched = Instant::now();
         for _ in 0..=self.tracking.max_steps {
             for (track, record) in
                 tracks.iter_mut().zip(photons.records.to_vec()?).filter(|pair| is_alive(pair.0))
@@ -82,6 +97,11 @@ impl Transport {
             }
             if !tracks.iter().any(is_alive) {
                 break;
+            }
+            if watched.elapsed() >= WATCH_INTERVAL {
+                let done = tracks.iter().filter(|track| !is_alive(track)).count() as u64;
+                watch(TraceProgress { done, total: tracks.len() as u64 })?;
+                watched = Instant::now();
             }
             step.run(1)?;
         }

@@ -12,6 +12,7 @@ use crate::photon::history;
 use crate::photon::photons::Photons;
 use crate::photon::scoring::{DeviceHits, HitRecord, PhotonCounts};
 use crate::photon::source::Events;
+use crate::schedule::Watch;
 
 /// The memory for a batch on one device.
 #[derive(Debug)]
@@ -42,6 +43,7 @@ impl BatchWorker {
         range: &BatchRange,
         known: Option<&Arc<Events>>,
         readout: Option<&Readout>,
+        watch: Watch<'_>,
     ) -> Result<(Batch, Option<DeviceHits>)> {
         let Transport { scene, tracking, emitted, propagated, .. } = &self.transport;
         let events =
@@ -55,7 +57,7 @@ impl BatchWorker {
         let work =
             work.then(photons.propagate(scene, tracking.clone())?).then(propagated.on(&photons)?);
         let digitize = readout.map(|readout| readout.acquire(&photons)).transpose()?;
-        work.then(digitize.unwrap_or_default()).run(1)?;
+        work.then(digitize.unwrap_or_default()).run_watched(1, watch)?;
         self.events = Some(events).filter(|_| !range.completes);
 
         self.hit_buffers.iter_mut().for_each(|(hit_buffers, _)| hit_buffers.swap(0, 1));

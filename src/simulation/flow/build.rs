@@ -82,6 +82,8 @@ impl FlowState {
             recorded: None,
             steady_test: steady_test.filter(|_| flow.stop.steady.is_some()),
             acoustics,
+            light: Default::default(),
+            light_is_due: false,
             resumed_from,
             summary: None,
         })

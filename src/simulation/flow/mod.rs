@@ -3,6 +3,7 @@
 mod acoustics;
 mod advice;
 mod build;
+mod coupled_light;
 mod forces;
 mod image;
 mod memory;

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use crate::error::Result;
 use crate::lattice::Lattice;
+use crate::schedule::Watch;
 
 /// The host queues about this much work before it waits for the device, to report progress and to
 /// find a divergence.
@@ -32,13 +33,13 @@ impl Pace {
     }
 
     /// Runs at most this many steps.
-    pub fn advance(&mut self, lattice: &mut Lattice, most: u64) -> Result<()> {
+    pub fn advance(&mut self, lattice: &mut Lattice, most: u64, watch: Watch<'_>) -> Result<()> {
         let (steps, start) =
             (lattice.cluster().ranks().least(most.min(self.at_once))?, Instant::now());
         if lattice.steps() == self.first_step {
             self.last_report = start;
         }
-        lattice.evolve(steps)?;
+        lattice.step()?.run_watched(steps, watch)?;
         lattice.sync()?;
         let spent = start.elapsed();
         // Some drivers finish compiling in the first launch of each kernel.

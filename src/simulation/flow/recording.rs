@@ -53,6 +53,7 @@ impl FlowState {
     }
 
     pub fn record(&mut self, is_last: bool, sink: &mut dyn Sink) -> Result<()> {
+        self.catch_up_light(sink)?;
         let (setup, step) = (self.setup.clone(), self.lattice.steps());
         let (recording, earlier) = (&setup.recording, self.recorded.filter(|own| own.0 == step));
         if earlier.is_some_and(|(_, was_last)| was_last || !is_last) {
@@ -131,7 +132,10 @@ impl FlowState {
             return Ok(());
         };
         self.summary = None;
-        self.pace.advance(&mut self.lattice, most)?;
+        self.catch_up_light(log.sink)?;
+        self.interruptibly(log.sink, |flow, watch| {
+            flow.pace.advance(&mut flow.lattice, most, watch)
+        })?;
         let (done, last) = (self.lattice.steps(), self.setup.stop.last_step());
         if self.pace.report_is_due() || Some(done) == last {
             let change = self.change().map_or(String::new(), |own| format!(", change {own:.1e}"));

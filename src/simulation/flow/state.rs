@@ -10,6 +10,7 @@ use super::pace::Pace;
 use super::steady::SteadyTest;
 use crate::error::{Error, Result};
 use crate::lattice::{Lattice, Probe, Storage, TaskId, Tracers};
+use crate::schedule::Schedule;
 use crate::setup::flow::{FlowSetup, StoppedBy};
 use crate::simulation::sink::Series;
 
@@ -29,6 +30,10 @@ pub(in crate::simulation) struct FlowState {
     pub steady_test: Option<SteadyTest>,
     pub acoustics: Acoustics,
     pub(super) pace: Pace,
+    /// The work of tracing the light that acts on the flow.
+    pub light: Schedule,
+    /// Whether that work was interrupted in the last step, and has to be done again.
+    pub light_is_due: bool,
     pub(super) resumed_from: Option<u64>,
     /// The `flow` part of the summary, unless the flow has changed since.
     pub summary: Option<Json>,

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::interruption::require_uninterrupted;
 use super::results::SolidLabel;
 use super::state::{LightState, record_tracks};
 use crate::cluster::Cluster;
@@ -12,14 +13,18 @@ use crate::field::Field;
 use crate::lattice::{Lattice, Scales};
 use crate::mesh::Bounds;
 use crate::photon::{Fluence, FluenceBuilder, Scene, Step, Transport};
+use crate::schedule::Schedule;
 use crate::setup::light::{LightSetup, ScoringGrid, SourceSetup};
 use crate::simulation::log::Log;
+use crate::simulation::sink::Sink;
 use crate::text;
 
 /// A flow that is ready to step.
 pub(crate) struct CoupledFlow<'a> {
     pub lattice: &'a mut Lattice,
     pub scales: Scales,
+    /// Receives the work of tracing the light that acts on it.
+    pub light: &'a mut Schedule,
     /// Whether light is to be traced before its first step.
     pub needs_light: bool,
 }
@@ -65,9 +70,9 @@ impl LightState {
             .tracking(setup.tracking.clone());
         let mut transport = setup.batch.into_iter().fold(transport, Transport::batch);
         // A wrong choice of tracks is refused before the work.
-        record_tracks(setup, &transport)?;
+        record_tracks(setup, &transport, log.sink)?;
         if let Some(flow) = flow.filter(|flow| !flow.lattice.input_names().is_empty()) {
-            couple(setup, flow, &transport)?;
+            couple(setup, flow, &transport, log.sink)?;
         }
         let timeless = setup.tracking.clone().max_time(f64::INFINITY);
         let cameras = setup.cameras.iter().filter(|_| cluster.ranks().leads());
@@ -98,13 +103,20 @@ impl LightState {
     }
 }
 
-fn couple(setup: &LightSetup, flow: CoupledFlow<'_>, transport: &Transport) -> Result<()> {
-    let (CoupledFlow { lattice, scales, needs_light }, power) = (flow, setup.power.unwrap_or(0.0));
+fn couple(
+    setup: &LightSetup,
+    flow: CoupledFlow<'_>,
+    transport: &Transport,
+    sink: &dyn Sink,
+) -> Result<()> {
+    let (CoupledFlow { lattice, scales, light, needs_light }, power) =
+        (flow, setup.power.unwrap_or(0.0));
     let coupling =
         setup.location.wrap(Coupling::new(lattice, &scales, transport.clone(), power))?;
     if needs_light {
-        coupling.trace().run(1)?;
+        coupling.trace().run_watched(1, |_| require_uninterrupted(sink))?;
     }
+    *light = coupling.trace();
     setup.every.iter().for_each(|&steps| coupling.every(steps, lattice));
     Ok(())
 }

@@ -4,6 +4,7 @@ use ndarray::Array2;
 
 use crate::error::Result;
 use crate::photon::Exposure;
+use crate::schedule::Watch;
 use crate::setup::light::CameraSetup;
 
 /// What one `[light.camera.*]` sees.
@@ -20,8 +21,12 @@ pub struct Photograph {
     pub warning: Option<String>,
 }
 
-pub(super) fn photograph(camera: &CameraSetup, exposure: &Exposure) -> Result<Photograph> {
-    let brightness = exposure.schedule().run(1).and_then(|()| exposure.to_array());
+pub(super) fn photograph(
+    camera: &CameraSetup,
+    exposure: &Exposure,
+    watch: Watch<'_>,
+) -> Result<Photograph> {
+    let brightness = exposure.schedule().run_watched(1, watch).and_then(|()| exposure.to_array());
     let (brightness, background) = (camera.location.wrap(brightness)?, exposure.background());
     let warning = if exposure.lost_rays()? > 0 {
         Some(

@@ -4,10 +4,13 @@ use std::sync::Arc;
 
 use super::analysis::Analysis;
 use super::cameras::{Photograph, photograph};
+use super::interruption::require_uninterrupted;
 use super::results::{LightResults, SolidLabel};
 use crate::error::Result;
 use crate::photon::{Batches, Exposure, Fluence, Scene, Track, Transport};
+use crate::schedule::Watch;
 use crate::setup::light::LightSetup;
+use crate::simulation::sink::Sink;
 
 pub(in crate::simulation) struct LightState {
     pub setup: Arc<LightSetup>,
@@ -48,19 +51,25 @@ impl LightState {
         Ok(Allocated { batches: setup.location.wrap(batches.transpose())?, analysis })
     }
 
-    pub fn photographs(&self) -> Result<Vec<Photograph>> {
+    pub fn photographs(&self, watch: Watch<'_>) -> Result<Vec<Photograph>> {
         self.setup.location.wrap(self.scene.sync())?;
         let cameras = self.setup.cameras.iter().zip(&self.exposures);
-        cameras.map(|(camera, exposure)| photograph(camera, exposure)).collect()
+        cameras.map(|(camera, exposure)| photograph(camera, exposure, watch)).collect()
     }
 }
 
 pub(super) fn record_tracks(
     setup: &LightSetup,
     transport: &Transport,
+    sink: &dyn Sink,
 ) -> Result<Option<Vec<Track>>> {
     let tracks = setup.tracks.as_ref().map(|choice| {
-        choice.location.wrap(transport.tracks(choice.event, |all| choice.photons.among(all)))
+        let watch = &mut |_| require_uninterrupted(sink);
+        choice.location.wrap(transport.tracks_watched(
+            choice.event,
+            |all| choice.photons.among(all),
+            watch,
+        ))
     });
     tracks.transpose()
 }

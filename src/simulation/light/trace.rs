@@ -5,13 +5,14 @@ use std::time::Instant;
 
 use super::analysis::Analysis;
 use super::arrivals::HitSums;
+use super::interruption::require_uninterrupted;
 use super::results::LightResults;
 use super::state::{Allocated, LightState, record_tracks};
 use super::summary::{review, summarize};
 use crate::cluster::Failure;
-use crate::error::{Error, Result, invalid};
+use crate::error::{Result, invalid};
 use crate::output::Background;
-use crate::photon::{Batch, Batches, Tally};
+use crate::photon::{Batch, Batches, Tally, TraceProgress};
 use crate::setup::light::MapPoints;
 use crate::simulation::log::Log;
 use crate::text::figure;
@@ -22,20 +23,30 @@ struct Counts {
     detected: Vec<u64>,
     aborted: Vec<u64>,
     start: Instant,
+    /// The most photons that have been reported as done. Devices work ahead of the tally.
+    reported: u64,
 }
 
 impl Counts {
     fn new(solids: usize) -> Self {
         let (detected, aborted) = (vec![0; solids], vec![0; solids]);
-        Self { tally: Tally::default(), detected, aborted, start: Instant::now() }
+        Self { tally: Tally::default(), detected, aborted, start: Instant::now(), reported: 0 }
+    }
+
+    /// Traces and counts the next batch, and keeps in touch with the sink meanwhile.
+    fn next_batch(&mut self, batches: &mut Batches, log: &mut Log<'_>) -> Result<Option<Batch>> {
+        let watch = &mut |TraceProgress { done, total }| {
+            require_uninterrupted(log.sink)?;
+            // Only the last batch reports that all is done.
+            self.report(done.min(total.saturating_sub(1)), total, log);
+            Ok(())
+        };
+        let batch = batches.next_watched(watch).transpose()?;
+        batch.iter().try_for_each(|batch| self.add(batch, log)).map(|()| batch)
     }
 
     fn add(&mut self, batch: &Batch, log: &mut Log<'_>) -> Result<()> {
-        if log.sink.is_interrupted() {
-            return Err(Error::Interrupted(
-                "; light has no checkpoint, and starts anew".to_owned(),
-            ));
-        }
+        require_uninterrupted(log.sink)?;
         self.tally += batch.tally;
         for (sums, counts) in
             [(&mut self.detected, &batch.detected), (&mut self.aborted, &batch.aborted)]
@@ -47,15 +58,21 @@ impl Counts {
                 "worker {worker} has failed, and the others have done its work: {error}"
             ));
         }
-        let (done, rate) = (self.tally.photons(), figure(self.rate() / 1e6));
-        if let total @ 1.. = (done as f64 / batch.done).round() as u64 {
-            log.progress("light", done, Some(total), format!("{rate} M photons/s"));
-        }
+        let done = self.tally.photons();
+        self.report(done, (done as f64 / batch.done).round() as u64, log);
         Ok(())
     }
 
+    fn report(&mut self, done: u64, total: u64, log: &mut Log<'_>) {
+        self.reported = self.reported.max(done);
+        if total > 0 {
+            let rate = format!("{} M photons/s", figure(self.rate() / 1e6));
+            log.progress("light", self.reported, Some(total.max(self.reported)), rate);
+        }
+    }
+
     fn rate(&self) -> f64 {
-        self.tally.photons() as f64 / self.start.elapsed().as_secs_f64()
+        self.reported as f64 / self.start.elapsed().as_secs_f64()
     }
 }
 
@@ -85,13 +102,14 @@ impl LightState {
             sums = self.trace_batches(batches, sums, analysis.as_mut(), &mut counts, log)?;
         }
         if let Some(MapPoints([x, y, z])) = &setup.map {
-            let map = self.transport.clone().light_map(|batch| counts.add(batch, log))?;
+            let map =
+                self.transport.clone().light_map_from(|batches| counts.next_batch(batches, log))?;
             let map =
                 map.into_shape_with_order((x.len(), y.len(), z.len(), self.scene.channels().len()));
             results.light_map = Some(map.map_err(|cause| invalid!("{cause}"))?);
         }
         let rate = counts.rate();
-        results.tracks = record_tracks(setup, &self.transport)?;
+        results.tracks = record_tracks(setup, &self.transport, log.sink)?;
         (results.tally, results.detected) = (counts.tally, counts.detected);
         (results.arrival_map, results.arrivals) = (sums.arrival_map(), sums.arrivals);
         review(self, &results, &counts.aborted, log);
@@ -103,7 +121,7 @@ impl LightState {
 
     fn trace_batches(
         &self,
-        batches: Batches,
+        mut batches: Batches,
         sums: HitSums,
         mut analysis: Option<&mut Analysis>,
         counts: &mut Counts,
@@ -111,9 +129,7 @@ impl LightState {
     ) -> Result<HitSums> {
         log.sink.begin_trace()?;
         let mut sums = Background::spawn(sums, 1);
-        for batch in batches {
-            let batch = batch?;
-            counts.add(&batch, log)?;
+        while let Some(batch) = counts.next_batch(&mut batches, log)? {
             if let Some((analysis, readout)) = analysis.as_mut().zip(batch.readout) {
                 let channel_hits = Arc::new(analysis.add(&readout)?);
                 if self.setup.keeps_channels {
@@ -129,6 +145,7 @@ impl LightState {
                 Ok(())
             })?;
         }
+        drop(batches);
         log.sink.end_trace().and(sums.finish())
     }
 }

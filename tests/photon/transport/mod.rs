@@ -1,4 +1,5 @@
 mod batches;
 mod tracks;
 mod user_kernels;
+mod watch;
 mod workers;
