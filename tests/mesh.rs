@@ -268,3 +268,50 @@ fn round_shapes_approach_their_volumes_and_face_outward_when_mirrored() {
         assert_near("volume", mesh.volume(), volume, volume * (2.0 * pi / 200.0).powi(2) / 2.0);
     }
 }
+
+#[test]
+fn a_closed_profile_faces_outward_however_it_is_listed() {
+    let down = [[0.0, 3.0], [1.0, 0.0], [1.0, 0.0], [0.0, 0.0]];
+    let ring = [[1.0, 0.0], [2.0, 0.0], [2.0, 1.0], [1.0, 1.0], [1.0, 0.0]];
+    // With four segments each circle becomes a square, of 2 / pi times its area.
+    for (profile, volume) in [(&down[..], 2.0), (&ring, 6.0)] {
+        for points in [profile.to_vec(), profile.iter().rev().copied().collect()] {
+            let shape = Shape::revolved(&points).unwrap();
+            assert!(shape.is_closed() && shape.is_round());
+            assert_near("volume", shape.to_mesh(4).unwrap().volume(), volume, 1e-12);
+        }
+    }
+    assert!(!Shape::revolved(&down[..2]).unwrap().is_closed());
+    assert_refused(Shape::revolved(&[[0.0, 1.0], [0.0, 0.0]]), "one of them off the axis");
+    assert_refused(Shape::revolved(&[[1.0, 1.0], [1.0, f64::NAN]]), "point 2 of the profile");
+    assert_refused(Shape::cone([0.0; 3], [1.0; 3], 0.0, 0.0), "negative or both zero");
+}
+
+#[test]
+fn a_slanted_cone_has_the_bounds_of_its_rim_and_its_apex() {
+    let bounds = Shape::cone([0.0; 3], [3.0, 4.0, 0.0], 1.0, 0.0).unwrap().bounds();
+    assert!(DVec3::from(bounds.min).abs_diff_eq(DVec3::new(-0.8, -0.6, -1.0), 1e-12));
+    assert!(DVec3::from(bounds.max).abs_diff_eq(DVec3::new(3.0, 4.0, 1.0), 1e-12));
+}
+
+#[test]
+fn booleans_have_bounds_and_limits_and_stay_booleans_when_faceted() {
+    let ball = |x| Shape::sphere([x, 0.0, 0.0], 1.0).unwrap();
+    let length = |shape: schlieren::Result<Shape>| shape.unwrap().bounds().size()[0];
+    let pair = [0.0, 1.5].map(ball);
+    assert_eq!(length(Shape::union(pair.clone())), 3.5);
+    assert_eq!(length(Shape::intersection(pair.clone())), 0.5);
+    let bitten = Shape::difference(pair).unwrap();
+    let faceted = bitten.faceted(8).unwrap();
+    assert!(bitten.is_round() && !faceted.is_round());
+    assert_refused(faceted.to_mesh(8), "cannot be turned into one mesh");
+
+    let sleeve = Shape::revolved(&[[1.0, 1.0], [1.0, 0.0]]).unwrap();
+    assert_refused(Shape::union([ball(0.0), sleeve]), "shape 2 is open");
+    assert_refused(Shape::union([ball(0.0)]), "two shapes or more");
+    assert_refused(Shape::intersection([0.0, 3.0].map(ball)), "do not overlap");
+    assert_refused(Shape::union(std::iter::repeat(ball(0.0))), "at most 4096 shapes");
+    let nested = |depth| (0..depth).try_fold(ball(0.0), |own, _| Shape::union([own, ball(1.0)]));
+    assert_eq!(length(nested(16)), 3.0);
+    assert_refused(nested(17), "at most 16 deep");
+}

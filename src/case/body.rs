@@ -4,13 +4,13 @@ use std::collections::HashSet;
 
 use super::context::{Context, TableFile, length_unit};
 use super::definition::{Count, Key, List, Quantity, Table, Value, Vector, either, table, words};
-use super::shape::{Rotation, Scale, Shape, read_point, read_rotation, read_scale, read_shape};
+use super::pose::{PoseKeys, Rotation, Scale, read_point, read_rotation};
+use super::shape::{Shape, read_shape};
 use crate::error::{Result, require};
 use crate::io::limits::PLACEMENTS;
 use crate::io::table::{NumericTable, TableSpec};
 use crate::lattice::Wetted;
 use crate::mesh::{self, Bounds, Transform};
-use crate::setup::light::SEGMENTS;
 use crate::setup::{Location, require_at};
 use crate::units::{Dimension, Unit};
 
@@ -37,8 +37,8 @@ table! {
         optional outside: String,
         /// The name of its optical surface.
         optional surface: String,
-        /// The number of facets around a sphere or a cylinder for light, which by default is 128.
-        optional segments: Count = SEGMENTS,
+        /// The number of facets around its curved surfaces for light, which without them are exact.
+        optional segments: Count,
         /// The side of its surface on which the fluid is.
         optional fluid: Wetted,
         /// The velocity of its no-slip surface, as formulas of position and time.
@@ -65,8 +65,8 @@ table! {
         optional outside: String,
         /// The name of its optical surface.
         optional surface: String,
-        /// The number of facets around a sphere or a cylinder for light, which by default is 128.
-        optional segments: Count = SEGMENTS,
+        /// The number of facets around its curved surfaces for light, which without them are exact.
+        optional segments: Count,
     }
 }
 
@@ -156,7 +156,7 @@ macro_rules! optical_keys {
             inside: $table.inside(),
             outside: $table.outside(),
             surface: $table.surface(),
-            segments: *$table.segments(),
+            segments: $table.segments(),
         }
     };
 }
@@ -175,7 +175,13 @@ impl<'a> BodyGeometry<'a> {
             };
             parts.into_iter().map(read).collect::<Result<_>>()?
         };
-        let pose = read_pose(context, table, |transform| {
+        let pose = PoseKeys {
+            scale: table.scale(),
+            rotation: table.rotation(),
+            position: table.position(),
+            center: table.center().get(),
+        };
+        let pose = pose.read(context, |transform| {
             let shapes = parts.iter().map(|part| part.0.transformed(transform));
             Bounds::around(shapes.flat_map(|shape| shape.bounds().corners()))
         })?;
@@ -204,32 +210,6 @@ impl<'a> BodyGeometry<'a> {
             .and(table.scalars().forbid(reason))
             .and(table.periodic().forbid(reason))
     }
-}
-
-/// Scales, then rotates, then translates. That is about the shape's own origin if `position` says
-/// where the origin goes, and about the middle of its `bounds` otherwise.
-fn read_pose(
-    context: &Context<'_>,
-    table: Table<'_, Body>,
-    bounds: impl Fn(&Transform) -> Bounds,
-) -> Result<Transform> {
-    let scale = table.scale().read(|value| read_scale(context, value))?;
-    let rotation = table.rotation().read(|value| read_rotation(context, value))?;
-    let shaped = scale.unwrap_or_default().then(&rotation.unwrap_or_default());
-    let moved = |from: [f64; 3], to: [f64; 3]| {
-        shaped.then(&Transform::translation([0, 1, 2].map(|k| to[k] - from[k])))
-    };
-    Ok(match (table.position().get(), table.center().get()) {
-        (Some(_), Some(center)) => {
-            return Err(center.location.error("give `center` or `position`, not both"));
-        }
-        (Some(position), None) => moved([0.0; 3], read_point(context, position)?),
-        (None, Some(center)) => moved(bounds(&shaped).center(), read_point(context, center)?),
-        (None, None) => {
-            let middle = bounds(&Transform::IDENTITY).center();
-            moved(shaped.apply(middle), middle)
-        }
-    })
 }
 
 fn read_placements(context: &Context<'_>, value: Value<'_, Placements>) -> Result<Vec<Placed>> {

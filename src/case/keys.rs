@@ -73,5 +73,6 @@ pub use super::light::sources::{Particle, PhotonCount, Poisson, Source, SourceKi
 pub use super::light::spectra::{Reemission, Spectrum};
 pub use super::light::surfaces::{Angled, Surface};
 pub use super::light::table::{Domain, Light, LightOutput, Weights, WeightsChoice};
+pub use super::pose::{Rotation, Scale, Turn};
 pub use super::render::{ColorBy, Cut, Render, Style};
-pub use super::shape::{Rotation, Scale, Shape, ShapeKind, Turn};
+pub use super::shape::{Shape, ShapeKind};

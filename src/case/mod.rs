@@ -22,6 +22,7 @@ mod document;
 mod flow;
 pub mod keys;
 mod light;
+mod pose;
 mod render;
 mod shape;
 mod tree;

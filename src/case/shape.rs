@@ -1,19 +1,17 @@
-//! The `shape` of a body, and the values that scale and rotate it.
-
-use std::f64::consts::TAU;
+//! The `shape` of a body, a source or a kernel.
 
 use super::context::{Context, Input, wrong_data};
 use super::data::Data;
-use super::definition::{Count, List, Pairs, Quantity, Table, Value, Vector, either, table, words};
+use super::definition::{Count, Pairs, Quantity, Table, Value, Vector, table, words};
+use super::pose::{PoseKeys, Rotation, Scale, read_point};
 use crate::error::Result;
 use crate::mesh::{self, Mesh, Transform};
-use crate::setup::light::SEGMENTS;
 use crate::setup::require_at;
 use crate::text::figure;
-use crate::units::{self, Dimension};
+use crate::units::Dimension;
 
 table! {
-    /// A primitive or a mesh.
+    /// A primitive, a mesh, or a combination of shapes.
     Shape as "shape" {
         /// The kind of shape, which decides the other keys that it takes.
         required kind as "type": ShapeKind,
@@ -23,20 +21,30 @@ table! {
         optional max: Vector,
         /// The centre of a sphere or a circle.
         optional center: Vector,
-        /// The radius of a sphere, a circle or a cylinder.
+        /// The radius of a sphere, a circle or a cylinder, or that of a cone at `from`.
         optional radius: Quantity,
-        /// One end of a cylinder's axis.
+        /// The radius of a cone at `to`.
+        optional end_radius: Quantity = 0.0,
+        /// One end of the axis of a cylinder or a cone.
         optional from: Vector,
-        /// The other end of a cylinder's axis.
+        /// The other end of that axis.
         optional to: Vector,
         /// Pairs of a radius and a height, which are revolved about the z axis.
         optional profile: Pairs,
-        /// The number of facets around a revolved profile, which by default is 128.
-        optional segments: Count = SEGMENTS,
+        /// The number of facets around a revolved profile, which without them is exact.
+        optional segments: Count,
         /// An STL or OBJ file.
         optional file: String,
         /// The unit of that file, such as "mm".
         optional unit: String,
+        /// The operands of a union, a difference or an intersection.
+        optional shapes: [Shape],
+        /// For an operand: a factor, or one for each axis.
+        optional scale: Scale,
+        /// For an operand: a rotation, a list of them, or in 2D an angle.
+        optional rotation: Rotation,
+        /// For an operand: where its own origin goes.
+        optional position: Vector,
     }
 }
 
@@ -55,38 +63,51 @@ words! {
         Revolved = "revolved",
         /// A triangle mesh from a `file` in a `unit`.
         Mesh = "mesh",
+        /// A cone or a frustum, with a `radius` at `from` and an `end_radius` at `to`.
+        Cone = "cone",
+        /// What lies in any of its `shapes`.
+        Union = "union",
+        /// What lies in the first of its `shapes`, and in none of the others.
+        Difference = "difference",
+        /// What lies in all of its `shapes`.
+        Intersection = "intersection",
     }
-}
-
-table! {
-    /// A rotation about an axis.
-    Turn as "turn" {
-        /// The direction of the axis.
-        required axis: Vector,
-        /// An angle such as "30 deg".
-        required angle: Quantity,
-    }
-}
-
-either! {
-    /// An angle in 2D, a [`Turn`], or a [`List`] of rotations that are applied in order.
-    Rotation as "rotation", RotationForm { Angle(Quantity), Turn(Turn), Sequence(List<Rotation>) }, list of Rotation
-}
-
-either! {
-    /// One factor, or a [`Vector`] with one for each axis.
-    Scale, ScaleForm { Uniform(Quantity), ByAxis(Vector) }, list of Quantity
-}
-
-/// A point, which needs no z where the case is only a 2D flow.
-pub(super) fn read_point(context: &Context<'_>, value: Value<'_, Vector>) -> Result<[f64; 3]> {
-    value.vector(Dimension::LENGTH, if context.is_planar { 2..=3 } else { 3..=3 })
 }
 
 pub(super) fn read_shape(context: &Context<'_>, value: Value<'_, Shape>) -> Result<mesh::Shape> {
+    read_form(context, value, &[])
+}
+
+fn read_operand(context: &Context<'_>, value: Value<'_, Shape>) -> Result<mesh::Shape> {
+    let (shape, table) =
+        (read_form(context, value, &["scale", "rotation", "position"])?, value.table()?);
+    require_at!(
+        value,
+        shape.is_closed(),
+        "this is open, so it has no inside; a mesh must have no holes, and a profile must start and end on the axis or at one point"
+    );
+    let keys = PoseKeys {
+        scale: table.scale(),
+        rotation: table.rotation(),
+        position: table.position(),
+        center: None,
+    };
+    Ok(shape.transformed(&keys.read(context, |transform| shape.transformed(transform).bounds())?))
+}
+
+/// Reads the keys of the shape's type, and allows the `others`.
+fn read_form(
+    context: &Context<'_>,
+    value: Value<'_, Shape>,
+    others: &[&str],
+) -> Result<mesh::Shape> {
     let table = value.table()?;
     let kind = table.kind()?.word("type")?;
-    let takes = |keys: &[&str]| table.allow_for_type(kind, keys);
+    let takes = |keys: &[&str]| table.allow_for_type(kind, &[keys, others].concat());
+    let operands = || {
+        takes(&["shapes"])
+            .and_then(|()| table.shapes().need()?.each(|own| read_operand(context, own)))
+    };
     let point = |value| read_point(context, value);
     let radius = || table.radius().need()?.positive(Dimension::LENGTH);
     let shape = match kind {
@@ -123,9 +144,21 @@ pub(super) fn read_shape(context: &Context<'_>, value: Value<'_, Shape>) -> Resu
             takes(&["profile", "segments"])?;
             let pair = |row: Value<'_, Vector>| row.pair(Dimension::LENGTH, Dimension::LENGTH);
             let profile = table.profile().need()?.each(|row| pair(row).map(Into::into))?;
-            let segments = table.segments().value(|count| count.count(3..=4096))?;
-            Mesh::revolve(&profile, segments as usize).map(mesh::Shape::from)
+            match table.segments().read(|count| count.count(3..=4096))? {
+                Some(segments) => Mesh::revolve(&profile, segments as usize).map(mesh::Shape::from),
+                None => mesh::Shape::revolved(&profile),
+            }
         }
+        ShapeKind::Cone => {
+            takes(&["from", "to", "radius", "end_radius"])?;
+            let (from, to) = (point(table.from().need()?)?, point(table.to().need()?)?);
+            let length = |value: Value<'_, Quantity>| value.quantity(Dimension::LENGTH);
+            let radius = length(table.radius().need()?)?;
+            mesh::Shape::cone(from, to, radius, table.end_radius().value(length)?)
+        }
+        ShapeKind::Union => mesh::Shape::union(operands()?),
+        ShapeKind::Difference => mesh::Shape::difference(operands()?),
+        ShapeKind::Intersection => mesh::Shape::intersection(operands()?),
         ShapeKind::Mesh => {
             return takes(&["file", "unit"]).and_then(|()| read_mesh(context, table));
         }
@@ -160,50 +193,4 @@ fn read_mesh(context: &Context<'_>, table: Table<'_, Shape>) -> Result<mesh::Sha
         context.fact("repaired", format!("{name}: {repairs}"));
     }
     Ok(mesh::Shape::from(mesh).transformed(&table.location.wrap(Transform::scaling([metres; 3]))?))
-}
-
-pub(super) fn read_scale(context: &Context<'_>, value: Value<'_, Scale>) -> Result<Transform> {
-    let factors = match value.form() {
-        ScaleForm::Uniform(factor) => [factor.positive(Dimension::NUMBER)?; 3],
-        ScaleForm::ByAxis(factors) if context.is_planar && factors.array::<2>().is_ok() => {
-            let (x, y) = factors.pair(Dimension::NUMBER, Dimension::NUMBER)?;
-            [x, y, 1.0]
-        }
-        ScaleForm::ByAxis(factors) => factors.vector(Dimension::NUMBER, 3..=3)?,
-    };
-    value.location.wrap(Transform::scaling(factors))
-}
-
-pub(super) fn read_rotation(
-    context: &Context<'_>,
-    value: Value<'_, Rotation>,
-) -> Result<Transform> {
-    let (axis, angle) = match value.form() {
-        RotationForm::Sequence(rotations) => {
-            let all = rotations.each(|own| read_rotation(context, own))?;
-            return Ok(all.iter().fold(Transform::IDENTITY, |sum, own| sum.then(own)));
-        }
-        RotationForm::Turn(turn) => {
-            let table = turn.table()?;
-            (table.axis()?.direction()?, table.angle()?)
-        }
-        RotationForm::Angle(angle) => {
-            require_at!(
-                value,
-                context.is_planar,
-                "a rotation is written {{ axis = [0, 0, 1], angle = \"30 deg\" }}"
-            );
-            ([0.0, 0.0, 1.0], angle)
-        }
-    };
-    let radians = angle.quantity(Dimension::ANGLE)?;
-    let is_bare = angle
-        .text()
-        .map_or(true, |text| units::leading_number(text.trim()).is_some_and(|n| n.1.is_empty()));
-    require_at!(
-        angle,
-        !is_bare || radians.abs() <= TAU + 1e-3,
-        "a bare angle is in radians; for degrees write \"{radians} deg\""
-    );
-    value.location.wrap(Transform::rotation(axis, radians))
 }

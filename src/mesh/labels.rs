@@ -9,8 +9,8 @@ use super::Bounds;
 use crate::error::{Result, require};
 use crate::io::limits::VOXELS;
 
-/// A label image, such as a segmented scan. Its lowest corner is at the origin, and its clones share
-/// their voxels.
+/// A label image, such as a segmented scan. Its lowest corner is at the origin, and its clones
+/// share their voxels.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Labels {
     labels: Arc<Array3<i32>>,

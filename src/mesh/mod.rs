@@ -21,7 +21,7 @@ pub use labels::Labels;
 pub(crate) use profile::Profile;
 pub use repair::Repairs;
 pub use shape::Shape;
-pub(crate) use shape::{Form, Operation};
+pub(crate) use shape::{Form, Operation, SEGMENTS};
 pub(crate) use topology::Edges;
 pub use topology::Hole;
 pub use transform::Transform;

@@ -14,8 +14,8 @@ pub(crate) struct Profile {
     pub points: Vec<[f64; 2]>,
     /// Whether it ends where it began, or has both ends on the axis.
     pub is_closed: bool,
-    /// The points as they were given, whose order decides that of the facets.
-    given: Vec<[f64; 2]>,
+    /// The points as they were given, on which the checksum in a checkpoint depends.
+    pub given: Vec<[f64; 2]>,
 }
 
 impl Profile {
@@ -44,6 +44,12 @@ impl Profile {
         Ok(profile)
     }
 
+    /// That of the cylinder of radius 1 from z = −1 to 1.
+    pub fn cylinder() -> Self {
+        let points = vec![[0.0, 1.0], [1.0, 1.0], [1.0, -1.0], [0.0, -1.0]];
+        Self { given: points.clone(), points, is_closed: true }
+    }
+
     /// The two ends of each band. A stretch along the axis has no area, and is left out.
     pub fn bands(&self) -> impl Iterator<Item = [[f64; 2]; 2]> + Clone {
         let all = self.points.windows(2).map(|band| [band[0], band[1]]);
@@ -58,7 +64,7 @@ impl Profile {
     }
 
     pub fn to_mesh(&self, segments: usize) -> Result<Mesh> {
-        let mut mesh = Mesh::revolve(&self.given, segments)?;
+        let mut mesh = Mesh::revolve(&self.points, segments)?;
         mesh.orient();
         Ok(mesh)
     }

@@ -9,6 +9,9 @@ use super::{Bounds, Mesh, Profile, Transform};
 use crate::error::{Result, invalid, require};
 use crate::io::limits::{BOOLEAN_NESTING, BOOLEAN_PRIMITIVES};
 
+/// The facets around a curved shape where a mesh is needed and nobody has given their number.
+pub(crate) const SEGMENTS: usize = 128;
+
 /// The geometry of a shape in its local coordinates.
 #[derive(Clone, Debug)]
 pub(crate) enum Form {
@@ -262,6 +265,18 @@ impl Shape {
         Ok(Self { form, transform: self.transform })
     }
 
+    /// The vertices over which a checkpoint takes its checksum of a shape that is not a boolean.
+    /// Released checkpoints open only while these and their order stay the same.
+    pub(crate) fn fingerprint_vertices(&self) -> Result<Vec<[f64; 3]>> {
+        let mesh = match &self.form {
+            Form::Revolved(own) => {
+                Mesh::revolve(&own.given, SEGMENTS)?.transformed(&self.transform)
+            }
+            _ => self.to_mesh(3)?,
+        };
+        Ok(mesh.vertices)
+    }
+
     /// Triangulates the shape. A curved one gets `segments` facets around its axis, with all
     /// vertices on the exact surface. A union, a difference or an intersection is refused.
     pub fn to_mesh(&self, segments: usize) -> Result<Mesh> {
@@ -274,7 +289,7 @@ impl Shape {
             Form::Mesh(mesh) => return Ok(mesh.transformed(&self.transform)),
             Form::Cuboid(own) => return Ok(cuboid_mesh(own)?.transformed(&self.transform)),
             Form::Revolved(own) => return Ok(own.to_mesh(segments)?.transformed(&self.transform)),
-            Form::Cylinder => vec![[0.0, 1.0], [1.0, 1.0], [1.0, -1.0], [0.0, -1.0]],
+            Form::Cylinder => Profile::cylinder().points,
             Form::Sphere => {
                 // `revolve` reports a count that is out of range.
                 let bands = segments.clamp(4, 4096) / 2;

@@ -208,3 +208,8 @@ fn each_key_of_a_periodic_body_has_an_effect() {
     let elsewhere = ["/flow/faces", "/flow/output", "/flow/stop/time", "/body/post/shape"];
     assert_each_key_has_an_effect("0.2/wrapped.toml", &[&GRID[..], &elsewhere].concat());
 }
+
+#[test]
+fn each_key_of_a_boolean_has_an_effect() {
+    assert_each_key_has_an_effect("0.2/carved.toml", &["/flow"]);
+}

@@ -64,3 +64,41 @@ fn a_checkpoint_opens_whatever_was_still_due_at_its_step() {
     simulation.save(&path).unwrap();
     assert_eq!(resume(&case, &path).steps(), 501);
 }
+
+/// The checksums of the bodies in the checkpoint of a case.
+fn fingerprints(case: &Case) -> Json {
+    let folder = tempfile::tempdir().unwrap();
+    simulate(case).save(folder.path().join("own.bin")).unwrap();
+    let checkpoint = schlieren::lattice::Checkpoint::open(folder.path().join("own.bin")).unwrap();
+    let line = checkpoint.notes().split(|&byte| byte == b'\n').next().unwrap();
+    serde_json::from_slice::<Json>(line).unwrap()["fingerprints"].take()
+}
+
+#[test]
+fn an_exact_profile_has_the_checksum_of_the_facets_that_it_had_in_0_1() {
+    // Both run upward, and the second is open.
+    for profile in
+        ["[[0, -1e-3], [2e-3, 0], [2e-3, 0], [0, 1e-3]]", "[[2e-3, -1e-3], [1e-3, 1e-3]]"]
+    {
+        let [exact, faceted] = ["", ", segments = 128"].map(|segments| {
+            let shape =
+                format!("body.rod.shape={{type = 'revolved', profile = {profile}{segments}}}");
+            fingerprints(&rods(&[&shape, "body.rod.position=[1000.0061, -4.9959]"]))
+        });
+        assert!(exact["body `rod`"].is_u64() && exact == faceted, "{exact} for {faceted}");
+    }
+}
+
+#[test]
+fn the_checksum_of_a_boolean_follows_its_meshes() {
+    let with_wedge = |radius: f64| {
+        let shape = "body.rod.shape={type = 'difference', shapes = [\
+            {type = 'circle', center = [1000.0061, -4.9959], radius = 2e-3},\
+            {type = 'mesh', file = 'wedge', unit = 'mm', position = [1000.008, -4.9959]}]}";
+        let wedge = schlieren::mesh::Mesh::revolve(&[[0.0, 1.0], [radius, -1.0], [0.0, -1.0]], 3);
+        fingerprints(
+            &CaseBuilder::text(RODS).set(shape).input("wedge", wedge.unwrap()).build().unwrap(),
+        )
+    };
+    assert_ne!(with_wedge(2.0), with_wedge(3.0));
+}

@@ -36,3 +36,14 @@ INLINE float3 uniform_in_cylinder(const uint4 bits) {
     const float3 u = uniform_in_unit_cube(bits);
     return (float3)(sqrt(u.x) * (float2)(cospi(2 * u.y), sinpi(2 * u.y)), 2 * u.z - 1);
 }
+
+// Draws an index from a table that holds a count, and then that many cumulative probabilities.
+INLINE uint draw_index(global const float *table, const uint bits) {
+    uint low = 0, high = as_uint(table[0]) - 1;
+    while (low < high) {
+        const uint middle = (low + high) / 2;
+        if (as_uint(table[1 + middle]) < bits) low = middle + 1;
+        else high = middle;
+    }
+    return low;
+}

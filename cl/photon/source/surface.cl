@@ -9,14 +9,8 @@
 INLINE void sample_surface(const Lamp *lamp, global const float *distributions,
                            const uint4 position_bits, const uint4 direction_bits, Photon *p) {
     global const float *table = distributions + lamp->detail;
-    const uint count = as_uint(table[0]);
-    uint low = 0, high = count - 1;
-    while (low < high) {
-        const uint middle = (low + high) / 2;
-        if (as_uint(table[1 + middle]) < position_bits.z) low = middle + 1;
-        else high = middle;
-    }
-    global const float *corners = table + 1 + count + 9 * (size_t)low;
+    const size_t triangle = draw_index(table, position_bits.z);
+    global const float *corners = table + 1 + as_uint(table[0]) + 9 * triangle;
     const float3 a = vload3(0, corners), ab = vload3(1, corners) - a, ac = vload3(2, corners) - a;
     const float u = sqrt(uniform_from(position_bits.x)), v = uniform_from(position_bits.y);
     p->position += along(along(a, u * v, ab), u * (1 - v), ac);

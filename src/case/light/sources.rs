@@ -9,7 +9,7 @@ use crate::case::shape::{Shape, read_shape};
 use crate::error::Result;
 use crate::mesh;
 use crate::photon::{self, Emission, Gun, PhotonArrays, Step};
-use crate::setup::light::{SEGMENTS, SourceSetup};
+use crate::setup::light::SourceSetup;
 use crate::setup::require_at;
 use crate::units::Dimension;
 
@@ -178,7 +178,7 @@ impl Reader<'_> {
         }
     }
 
-    /// A `shape` of the source's own, or that of a `body`, with the facets that light sees.
+    /// A `shape` of the source's own, or that of a `body`, with any facets that light sees.
     fn region(&self) -> Result<mesh::Shape> {
         let Some(name) = self.table.body().get() else {
             return read_shape(self.context, self.table.shape().need()?);
@@ -192,8 +192,10 @@ impl Reader<'_> {
             "it has parts or placements; give the source a `shape`"
         );
         let (shape, keys) = &body.parts[0];
-        let segments = keys.segments.read(|own| own.count(3..=4096))?.unwrap_or(SEGMENTS);
-        shape.to_mesh(segments as usize).map(mesh::Shape::from)
+        match keys.segments.read(|own| own.count(3..=4096))? {
+            Some(segments) => keys.location.wrap(shape.faceted(segments as usize)),
+            None => Ok(shape.clone()),
+        }
     }
 
     /// Adds the keys that lamps share.

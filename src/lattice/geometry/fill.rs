@@ -28,6 +28,8 @@ pub fn require_closed(shape: &Shape) -> Result<()> {
     if let Form::Mesh(mesh) = &shape.form {
         let holes = mesh.holes();
         require!(holes.is_empty(), "an open mesh has no inside: {}", Hole::list(&holes));
+    } else {
+        require!(shape.is_closed(), "an open profile has no inside; end it on the axis");
     }
     Ok(())
 }

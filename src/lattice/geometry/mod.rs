@@ -19,6 +19,8 @@ mod region;
 mod site;
 mod snapping;
 mod subdomain;
+#[cfg(test)]
+mod tests;
 mod voxelize;
 
 pub use cell_map::{BoundaryIntersection, CellContent, CellMap, CellOwner, SiteUse};

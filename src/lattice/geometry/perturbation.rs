@@ -6,7 +6,9 @@
 //! on which side of the surface a cell's centre lies. That shift has 48 mirror images and
 //! rotations. A result that holds under any of them is as symmetric as the body is.
 
-use std::ops::{BitAnd, BitOr, Not};
+use std::ops::{BitAnd, BitOr, BitXor, Not};
+
+use glam::DVec3;
 
 const COUNT: usize = 48;
 const ORDERS: [[usize; 3]; 6] = [[0, 1, 2], [1, 0, 2], [0, 2, 1], [1, 2, 0], [2, 0, 1], [2, 1, 0]];
@@ -56,6 +58,18 @@ impl Perturbations {
         (0..COUNT).map(|n| Self(1 << n))
     }
 
+    /// The shift of each perturbation in the order of [`Self::each`], given values for ε, ε² and
+    /// ε³.
+    pub fn shifts(sizes: [f64; 3]) -> impl Iterator<Item = DVec3> {
+        (0..COUNT).map(move |n| {
+            let mut shift = DVec3::ZERO;
+            for (axis, size) in ORDERS[n / 8].into_iter().zip(sizes) {
+                shift[axis] = if n >> axis & 1 == 0 { size } else { -size };
+            }
+            shift
+        })
+    }
+
     /// The size of the set, as a share of all 48.
     pub fn share(self) -> f32 {
         self.0.count_ones() as f32 / COUNT as f32
@@ -80,6 +94,14 @@ impl BitOr for Perturbations {
 
     fn bitor(self, other: Self) -> Self {
         Self(self.0 | other.0)
+    }
+}
+
+impl BitXor for Perturbations {
+    type Output = Self;
+
+    fn bitxor(self, other: Self) -> Self {
+        Self(self.0 ^ other.0)
     }
 }
 

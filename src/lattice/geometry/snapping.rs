@@ -13,7 +13,7 @@ pub const UNITS_PER_CELL: i64 = 1 << 20;
 
 /// A coordinate within this share of a cell from a plane is put on it. A file in single precision
 /// misses its intended place by nearly as much, and by a different amount on each side of a body.
-const ROUNDING: f64 = 1e-3;
+pub const ROUNDING: f64 = 1e-3;
 
 /// A flat face within a twentieth of a cell from a plane counts as lying on it when cells are made
 /// solid and links are cut. Those decisions are discontinuous, and a box's drag jumps with them,
@@ -22,14 +22,20 @@ const NEAR: i64 = UNITS_PER_CELL / 20;
 
 pub type SnappedTriangle = [[i64; 3]; 3];
 
+/// A coordinate along an axis, put on a plane of the grid if it was meant to lie there.
+pub fn coordinate(value: f64, axis: usize, dimensions: usize) -> f64 {
+    let (plane, unit) = ((2.0 * value).round() / 2.0, 1.0 / UNITS_PER_CELL as f64);
+    if axis >= dimensions {
+        // A flat grid cuts a shape just above z = 0, where no vertex lies.
+        return if value.abs() < unit / 2.0 { -unit } else { value };
+    }
+    if (value - plane).abs() < ROUNDING { plane } else { value }
+}
+
 pub fn triangles(mesh: &Mesh, dimensions: usize) -> Vec<SnappedTriangle> {
-    let reach = DVec3::splat(ROUNDING).with_z(if dimensions == 3 { ROUNDING } else { 0.0 });
     let snap = |corner: DVec3| {
-        let plane = (2.0 * corner).round() / 2.0;
-        let corner = DVec3::select((corner - plane).abs().cmplt(reach), plane, corner);
-        let [x, y, z] = (corner * UNITS_PER_CELL as f64).round().as_i64vec3().to_array();
-        // A flat grid cuts the mesh just above z = 0, where no vertex lies.
-        [x, y, z - i64::from(dimensions == 2 && z == 0)]
+        [0, 1, 2]
+            .map(|k| (coordinate(corner[k], k, dimensions) * UNITS_PER_CELL as f64).round() as i64)
     };
     (0..mesh.triangles().len()).into_par_iter().map(|t| mesh.corners(t).map(snap)).collect()
 }

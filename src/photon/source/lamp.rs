@@ -9,7 +9,7 @@ use glam::{DMat3, DVec3};
 
 use super::generator::{EmitKernel, EventBlock};
 use crate::error::{Result, require};
-use crate::mesh::{Mesh, Shape, Transform};
+use crate::mesh::{Mesh, SEGMENTS, Shape, Transform};
 use crate::photon::optics::{Distribution, DistributionBuffer};
 
 /// A lamp model in the kernels: its file under `cl/`, which defines the function `sample_NAME`.
@@ -136,10 +136,18 @@ impl Source {
     }
 }
 
+/// Encodes weights as `draw_index` in `cl/photon/source/lamp.cl` reads them.
+pub(super) fn cumulative_table(weights: &[f64]) -> Vec<f32> {
+    let (total, mut sum) = (weights.iter().sum::<f64>(), 0.0);
+    let cumulative = weights.iter().map(|weight| {
+        sum += weight;
+        (sum / total * f64::from(u32::MAX)) as u32
+    });
+    [weights.len() as u32].into_iter().chain(cumulative).map(f32::from_bits).collect()
+}
+
 /// A shape's triangles, moved so that the centre of its bounding box is at zero.
 pub(super) fn centered_mesh(shape: &Shape) -> Result<Mesh> {
-    /// The facets around a round shape.
-    const SEGMENTS: usize = 128;
     shape
         .transformed(&Transform::translation(shape.bounds().center().map(|c| -c)))
         .to_mesh(SEGMENTS)

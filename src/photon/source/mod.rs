@@ -19,6 +19,7 @@ mod lamp_record;
 mod beam;
 mod charged_steps;
 mod cone;
+mod curved_surface;
 mod gun;
 mod photon_list;
 mod point;
@@ -33,5 +34,11 @@ use lamp::LampKernel;
 pub use lamp::Source;
 
 /// Every lamp model. The kernel's dispatch is generated from this list, in which the order is free.
-const LAMPS: &[LampKernel] =
-    &[point::KERNEL, beam::KERNEL, cone::KERNEL, volume::KERNEL, surface::KERNEL];
+const LAMPS: &[LampKernel] = &[
+    point::KERNEL,
+    beam::KERNEL,
+    cone::KERNEL,
+    volume::KERNEL,
+    surface::KERNEL,
+    curved_surface::KERNEL,
+];

@@ -2,9 +2,12 @@
 
 use glam::DVec3;
 
-use super::lamp::{BeamOptions, LampGeometry, LampKernel, LampModel, Source, centered_mesh};
+use super::curved_surface::CurvedSurfaceLamp;
+use super::lamp::{
+    BeamOptions, LampGeometry, LampKernel, LampModel, Source, centered_mesh, cumulative_table,
+};
 use crate::error::{Result, require};
-use crate::mesh::{Mesh, Shape};
+use crate::mesh::{Form, Mesh, Shape};
 use crate::photon::optics::{Distribution, DistributionBuffer};
 
 pub(super) const KERNEL: LampKernel =
@@ -16,10 +19,19 @@ struct SurfaceLamp {
 }
 
 impl Source {
-    /// Emits by Lambert's cosine law, uniformly over the front of a shape's triangles. That is
-    /// outward for a closed shape. A round shape gets 128 facets around.
+    /// Emits by Lambert's cosine law, uniformly over the front of a shape's surface. That is
+    /// outward for a closed shape. A curved surface is exact. A union, a difference or an
+    /// intersection is refused when the source is used.
     pub fn surface(shape: &Shape, wavelength: impl Into<Distribution>) -> Self {
-        Self::of(SurfaceLamp { shape: shape.clone() }, wavelength)
+        let shape = shape.clone();
+        match shape.form {
+            Form::Sphere | Form::Cylinder | Form::Revolved(_) => {
+                Self::of(CurvedSurfaceLamp { shape }, wavelength)
+            }
+            Form::Cuboid(_) | Form::Mesh(_) | Form::Boolean(..) => {
+                Self::of(SurfaceLamp { shape }, wavelength)
+            }
+        }
     }
 }
 
@@ -38,6 +50,10 @@ impl LampModel for SurfaceLamp {
         distributions: &mut DistributionBuffer,
     ) -> Result<LampGeometry> {
         options.require_unset()?;
+        require!(
+            !matches!(self.shape.form, Form::Boolean(..)),
+            "a surface source cannot lie on a union, a difference or an intersection; give each shape a source, or use a mesh"
+        );
         let detail = distributions.extend(by_area(&centered_mesh(&self.shape)?)?);
         Ok(LampGeometry { detail, ..LampGeometry::ZERO })
     }
@@ -49,13 +65,10 @@ fn by_area(mesh: &Mesh) -> Result<Vec<f32>> {
     let triangles =
         (0..mesh.triangles().len()).map(|t| mesh.corners(t).map(|c| c.as_vec3().as_dvec3()));
     let mut triangles: Vec<[DVec3; 3]> = triangles.collect();
-    let (total, mut sum) = (triangles.iter().map(area).sum::<f64>(), 0.0);
+    let total: f64 = triangles.iter().map(area).sum();
     require!(total > 0.0, "the surface has no area");
     triangles.retain(|triangle| area(triangle) > 1e-10 * total);
-    let cumulative = triangles.iter().map(|triangle| {
-        sum += area(triangle);
-        (sum / total * f64::from(u32::MAX)) as u32
-    });
-    let words = [triangles.len() as u32].into_iter().chain(cumulative).map(f32::from_bits);
-    Ok(words.chain(triangles.as_flattened().iter().flat_map(|c| c.as_vec3().to_array())).collect())
+    let mut table = cumulative_table(&Vec::from_iter(triangles.iter().map(area)));
+    table.extend(triangles.as_flattened().iter().flat_map(|c| c.as_vec3().to_array()));
+    Ok(table)
 }

@@ -6,7 +6,7 @@ use super::{FlowGrid, ScalarConditions};
 use crate::Formula;
 use crate::error::Result;
 use crate::lattice::{Boundary, Obstacle, Wetted};
-use crate::mesh::{Hole, Mesh, Shape, Transform};
+use crate::mesh::{Form, Hole, Mesh, SEGMENTS, Shape, Transform};
 use crate::setup::Location;
 
 /// How a body's surface moves, while the body stays in place.
@@ -73,10 +73,15 @@ impl BodySetup {
 
     /// Its geometry in lattice units, and the holes that were capped to make it watertight.
     pub fn obstacle(&self, grid: &FlowGrid) -> Result<(Obstacle, Vec<Hole>)> {
+        // An open profile is faceted, so that its rim can be capped or joined to a mesh's.
+        let parts = self.parts.iter().map(|part| match &part.form {
+            Form::Revolved(profile) if !profile.is_closed => part.faceted(SEGMENTS),
+            _ => Ok(part.clone()),
+        });
         // Open parts may close each other, as the two halves of a tube do.
         let needs_closing = |shape: &Shape| self.wetted != Wetted::Both && !shape.is_closed();
         let (open, mut shapes): (Vec<Shape>, Vec<Shape>) =
-            self.parts.iter().cloned().partition(needs_closing);
+            parts.collect::<Result<Vec<_>>>()?.into_iter().partition(needs_closing);
         let mut holes = Vec::new();
         if !open.is_empty() {
             let meshes = open.iter().map(|shape| shape.to_mesh(3)).collect::<Result<Vec<_>>>()?;
@@ -101,8 +106,10 @@ impl BodySetup {
         let mut sum = crc32fast::Hasher::new();
         let mut add =
             |point: [f64; 3]| point.iter().for_each(|&c| sum.update(&(c as f32).to_le_bytes()));
-        for part in self.parts.iter().filter(|part| !part.is_round()) {
-            part.to_mesh(3)?.vertices().iter().copied().for_each(&mut add);
+        for part in self.parts.iter().flat_map(Shape::primitives) {
+            if !matches!(part.form, Form::Sphere | Form::Cylinder) {
+                part.fingerprint_vertices()?.into_iter().for_each(&mut add);
+            }
         }
         for placement in &self.placements {
             DVec3::AXES.map(|axis| placement.apply(axis.into())).into_iter().for_each(&mut add);

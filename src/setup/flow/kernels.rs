@@ -18,8 +18,8 @@ pub(crate) struct KernelSetup {
 impl KernelSetup {
     /// A checksum that changes when one of its files does.
     pub fn fingerprint(&self) -> u32 {
-        let meshes = self.shape.iter().flat_map(|shape| shape.to_mesh(3));
-        let corners = meshes.flat_map(|mesh| mesh.vertices().concat());
+        let shapes = self.shape.iter().flat_map(Shape::primitives);
+        let corners = shapes.flat_map(|shape| shape.fingerprint_vertices()).flatten().flatten();
         self.source.fingerprint()
             ^ crc32fast::hash(&corners.flat_map(f64::to_le_bytes).collect::<Vec<_>>())
     }

@@ -1,4 +1,5 @@
 //! The voxelisation of bodies.
 
+mod booleans;
 mod symmetry;
 mod voxels;

@@ -1,2 +1,3 @@
+mod curved;
 mod particles;
 mod sampling;
