@@ -4,6 +4,7 @@
 //   NEVER: the length from which a process never happens
 //   K_TABLES: whether any absorption is tabulated as the extinction coefficient
 //   BENDING: whether any refractive index varies
+//   OWN_KNOTS: whether each material and surface has its own knots
 //   SURFACE_FIELDS: the declarations of the parameters of all surface models
 
 #include "photon/optics/voxel_media.cl"
@@ -46,7 +47,15 @@ typedef union {
     uint reserved[15];  // so that a few more surface parameters do not change the size
 } OpticalProperties;
 
-// A material or a surface is known by the index of its first table.
+// Where a table lies in `knots` and in `tables`, with OWN_KNOTS.
+typedef struct {
+    uint first_knot;
+    uint intervals;
+    uint first_row;
+} TableSpan;
+
+// A material or a surface is known by the index of its first table. With OWN_KNOTS, `knots` has the
+// one interval that all tables cover, then the span of each table, and then their knots.
 typedef struct {
     global const float *knots;
     uint intervals;
@@ -76,8 +85,27 @@ INLINE Medium medium_of(const float4 values) {
     return medium;
 }
 
+typedef struct {
+    global const float *knots;
+    uint intervals;
+    global const float8 *rows;
+} Table;
+
+INLINE Table table_of(const OpticalTables *optics, const int table) {
+#if OWN_KNOTS
+    const TableSpan span = ((global const TableSpan *)(optics->knots + 2))[table];
+    return (Table){optics->knots + span.first_knot, span.intervals,
+                   optics->tables + span.first_row};
+#else
+    return (Table){optics->knots, optics->intervals,
+                   optics->tables + (size_t)table * optics->intervals};
+#endif
+}
+
 INLINE float4 table_at(const OpticalTables *optics, const int table, const WavelengthBin bin) {
-    return interpolate(optics->tables, optics->intervals, table, bin);
+    const Table own = table_of(optics, table);
+    return interpolate(own.rows,
+                       OWN_KNOTS ? wavelength_bin(own.knots, own.intervals, bin.wavelength) : bin);
 }
 
 INLINE Medium medium_at(const OpticalTables *optics, const int medium, const WavelengthBin bin) {
@@ -86,7 +114,9 @@ INLINE Medium medium_at(const OpticalTables *optics, const int medium, const Wav
     // A table of the extinction coefficient k holds -4 pi k in place of the absorption length.
     if (K_TABLES && values.z <= 0) {
         global const float *ends = optics->knots + bin.interval;
-        result.absorption = fabs(values.z) / fma(ends[1] - ends[0], bin.fraction, ends[0]);
+        const float wavelength =
+            OWN_KNOTS ? bin.wavelength : fma(ends[1] - ends[0], bin.fraction, ends[0]);
+        result.absorption = fabs(values.z) / wavelength;
     }
     return result;
 }

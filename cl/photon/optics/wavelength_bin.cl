@@ -2,11 +2,12 @@
 
 #include "photon/vector.cl"
 
-// A wavelength's interval between two knots, and its position within that interval. All tables of a
-// scene share their knots, so a photon searches them only once.
+// A wavelength's interval between two knots, and its position within that interval. Where the tables
+// of a scene share their knots, a photon searches them only once. Otherwise it keeps the wavelength.
 typedef struct {
     uint interval;
     float fraction;
+    float wavelength;
 } WavelengthBin;
 
 INLINE WavelengthBin wavelength_bin(global const float *knots, const uint intervals,
@@ -17,14 +18,14 @@ INLINE WavelengthBin wavelength_bin(global const float *knots, const uint interv
         if (knots[middle] <= wavelength) low = middle;
         else high = middle;
     }
-    const WavelengthBin bin = {low, (wavelength - knots[low]) / (knots[low + 1] - knots[low])};
+    const WavelengthBin bin = {low, (wavelength - knots[low]) / (knots[low + 1] - knots[low]),
+                               wavelength};
     return bin;
 }
 
 // A table holds four values at the start and at the end of each interval.
-INLINE float4 interpolate(global const float8 *tables, const uint intervals, const int table,
-                          const WavelengthBin bin) {
-    const float8 ends = tables[(size_t)table * intervals + bin.interval];
+INLINE float4 interpolate(global const float8 *rows, const WavelengthBin bin) {
+    const float8 ends = rows[bin.interval];
     // Interpolating from the nearer end keeps a knot's value exact beside an enormous length.
     return bin.fraction < 0.5f ? fma(ends.hi - ends.lo, bin.fraction, ends.lo)
                                : fma(ends.lo - ends.hi, 1 - bin.fraction, ends.hi);

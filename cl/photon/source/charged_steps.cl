@@ -49,8 +49,9 @@ kernel void count_light(global Step *restrict steps, const uint count, WORLD_PAR
     float sum = 0;
     step.max_index =
         fmax(index_at(&world, step.medium, band.x), index_at(&world, step.medium, band.y));
-    for (uint n = 0; n <= intervals; n++) {
-        const float knot = clamp(knots[n], band.x, band.y);
+    const Table table = table_of(&world.optics, step.medium);
+    for (uint n = 0; n <= table.intervals; n++) {
+        const float knot = clamp(table.knots[n], band.x, band.y);
         step.max_index = fmax(step.max_index, index_at(&world, step.medium, knot));
     }
     for (int n = 0; n < SPECTRAL_SAMPLES && step.beta * step.max_index > 1; n++) {

@@ -19,15 +19,33 @@ pub(in crate::photon) struct OpticalFeatures {
     graded_index: bool,
     reemission: bool,
     angles: bool,
+    /// Whether each material and surface has its own knots.
+    own_knots: bool,
+    /// The least length of Rayleigh scattering or of a phase function in any material. It is zero
+    /// if a formula gives one, and infinite if nothing scatters.
+    #[allow(dead_code)]
+    pub shortest_scattering_length: f64,
     /// Whether any material slows charged particles.
     pub matter: bool,
     pub surfaces: SurfaceDispatch,
 }
 
 impl OpticalFeatures {
-    pub fn new(materials: &[&Material], surfaces: &[&Surface], knots: &[f64]) -> Self {
+    /// `range` holds the wavelengths that all tables cover.
+    pub fn new(
+        materials: &[&Material],
+        surfaces: &[&Surface],
+        range: [f64; 2],
+        own_knots: bool,
+    ) -> Self {
         let any = |has: &dyn Fn(&Material) -> bool| materials.iter().any(|material| has(material));
-        let is_finite = |length: &Spectrum| knots.iter().any(|&k| length.at(k) < NEVER.into());
+        let is_finite = |length: &Spectrum| length.least_within(range) < NEVER.into();
+        let scattering_length = |m: &&Material| match m.has_scattering_formula() {
+            true => 0.0,
+            false => {
+                m.rayleigh_length.least_within(range).min(m.scattering_length.least_within(range))
+            }
+        };
         let reemission =
             any(&|m| m.reemission.is_some()) || surfaces.iter().any(|surface| surface.reemits());
         Self {
@@ -41,6 +59,11 @@ impl OpticalFeatures {
             graded_index: any(&Material::has_graded_index),
             reemission,
             angles: surfaces.iter().any(|surface| surface.angles().len() > 1),
+            own_knots,
+            shortest_scattering_length: materials
+                .iter()
+                .map(scattering_length)
+                .fold(f64::INFINITY, f64::min),
             matter: any(&|m| m.matter.is_some()),
             surfaces: SurfaceDispatch::new(surfaces, reemission),
         }
@@ -60,5 +83,6 @@ impl OpticalFeatures {
             .switch("BENDING", self.graded_index)
             .switch("REEMISSION", self.reemission)
             .switch("ANGLES", self.angles)
+            .switch("OWN_KNOTS", self.own_knots)
     }
 }

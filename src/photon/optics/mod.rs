@@ -2,7 +2,9 @@
 
 mod coverage;
 mod distribution;
+mod entry;
 mod features;
+mod knots;
 mod material;
 mod matter;
 mod phase_function;

@@ -1,6 +1,7 @@
 //! Properties as functions of the wavelength, in SI.
 
 use std::f64::consts::PI;
+use std::hash::Hasher;
 
 use crate::error::{Result, require};
 use crate::text::figure;
@@ -73,6 +74,19 @@ impl Spectrum {
     /// The wavelengths of the table. A constant has none.
     pub(super) fn knots(&self) -> impl Iterator<Item = f64> {
         self.points.iter().filter(|_| self.points.len() > 1).map(|point| point.0)
+    }
+
+    /// The least value between two wavelengths.
+    pub(super) fn least_within(&self, [from, to]: [f64; 2]) -> f64 {
+        let places = self.knots().filter(|knot| (from..to).contains(knot)).chain([from, to]);
+        places.map(|wavelength| self.at(wavelength)).fold(f64::INFINITY, f64::min)
+    }
+
+    pub(super) fn hash_into(&self, hasher: &mut impl Hasher) {
+        // Adding zero turns −0 into 0, which it equals.
+        for number in self.points.iter().flat_map(|point| [point.0, point.1]) {
+            hasher.write_u64((number + 0.0).to_bits());
+        }
     }
 
     pub(super) fn require(

@@ -1,8 +1,11 @@
 //! Materials that vary with position, on voxel grids that the device fills from formulas.
 
+use std::collections::HashMap;
+
 use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
 
+use super::entry::OpticalEntry;
 use super::material::Material;
 use crate::device::{Buffer, Device, Program, Range, Source};
 use crate::error::{Result, invalid, require, suggestion};
@@ -36,6 +39,8 @@ struct VoxelMedium {
 
 pub(in crate::photon) struct VoxelMedia {
     media: Vec<VoxelMedium>,
+    /// The positions in `media`, by the material's fingerprint.
+    numbers: HashMap<u64, Vec<usize>>,
     pub voxels: Buffer<[f32; 4]>,
     /// A cell whose value is not physical, and a code for the material and the property.
     fault: Buffer<[i32; 4]>,
@@ -52,38 +57,43 @@ impl VoxelMedia {
         origin: DVec3,
         require_resolved: impl Fn(&str, [f64; 3]) -> Result<()>,
     ) -> Result<Self> {
-        let (mut media, mut end) = (Vec::<VoxelMedium>::new(), 1);
-        for &(_, material) in places {
-            if media.iter().all(|known| known.material != *material) {
-                let own =
-                    places.iter().filter(|place| place.1 == material).flat_map(|place| &place.0);
-                let grid =
-                    grid_for(material, Bounds::around(own.flat_map(Bounds::corners)), fields);
-                let grid = grid
-                    .map_err(|error| error.within(format_args!("material `{}`", material.name)))?;
-                require_resolved(&format!("a cell of `{}`", material.name), grid.spacing())?;
-                media.push(VoxelMedium { material: material.clone(), grid, start: end });
-                end += HEADER + grid.cell_count();
+        let (mut regions, mut numbers) = (Vec::<(&Material, Vec<Bounds>)>::new(), HashMap::new());
+        for &(ref boxes, material) in places {
+            let alike: &mut Vec<usize> = numbers.entry(fingerprint(material)).or_default();
+            match alike.iter().find(|&&number| regions[number].0 == material) {
+                Some(&number) => regions[number].1.extend(boxes),
+                None => {
+                    alike.push(regions.len());
+                    regions.push((material, boxes.clone()));
+                }
             }
+        }
+        let (mut media, mut end) = (Vec::new(), 1);
+        for (material, boxes) in regions {
+            let grid =
+                grid_for(material, Bounds::around(boxes.iter().flat_map(Bounds::corners)), fields)
+                    .map_err(|error| error.within(format_args!("material `{}`", material.name)))?;
+            require_resolved(&format!("a cell of `{}`", material.name), grid.spacing())?;
+            media.push(VoxelMedium { material: material.clone(), grid, start: end });
+            end += HEADER + grid.cell_count();
         }
         require!(u32::try_from(end).is_ok(), "the varying materials have over 2^32 cells");
         let (voxels, fault) = (
             Buffer::new(device, "varying materials", end)?,
             Buffer::zeroed(device, "varying materials", 1)?,
         );
-        let mut all = Self { media, voxels, fault, refresh: Schedule::new() };
-        for number in 0..all.media.len() {
-            all.refresh = all.refresh.clone().then(all.fill(number, origin, fields)?);
-        }
-        Ok(all)
+        let all = Self { media, numbers, voxels, fault, refresh: Schedule::new() };
+        let refresh = (0..all.media.len()).try_fold(Schedule::new(), |refresh, number| {
+            all.fill(number, origin, fields).map(|fill| refresh.then(fill))
+        })?;
+        Ok(Self { refresh, ..all })
     }
 
     /// The offset of the material's grid, or zero if it does not vary.
     pub fn start_of(&self, material: &Material) -> u32 {
-        self.media
-            .iter()
-            .find(|medium| medium.material == *material)
-            .map_or(0, |medium| medium.start as u32)
+        let alike = self.numbers.get(&fingerprint(material)).into_iter().flatten();
+        let mut media = alike.map(|&number| &self.media[number]);
+        media.find(|medium| medium.material == *material).map_or(0, |medium| medium.start as u32)
     }
 
     /// Waits for the queued work, and fails if a formula has given a value that is not physical.
@@ -179,6 +189,10 @@ impl VoxelMedia {
             .value::<i32>(solid);
         used.iter().fold(launch, |launch, field| launch.current(&field.values)).builtin()
     }
+}
+
+fn fingerprint(material: &Material) -> u64 {
+    OpticalEntry::Material(material).fingerprint()
 }
 
 /// The grid of the first field that the material uses, or else a grid over the region that it

@@ -1,4 +1,5 @@
 mod fresnel;
+mod many_materials;
 mod materials;
 mod sampling;
 mod surfaces;
