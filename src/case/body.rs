@@ -2,10 +2,13 @@
 
 use std::collections::HashSet;
 
+use glam::DVec3;
+
 use super::context::{Context, TableFile, length_unit};
 use super::definition::{Count, Key, List, Quantity, Table, Value, Vector, either, table, words};
 use super::pose::{PoseKeys, Rotation, Scale, read_point, read_rotation};
-use super::shape::{Shape, read_shape};
+use super::shape::{Shape, ShapeKind, read_shape};
+use super::voxels::{Inside, InsideForm, Voxels};
 use crate::error::{Result, require};
 use crate::io::limits::PLACEMENTS;
 use crate::io::table::{NumericTable, TableSpec};
@@ -31,8 +34,8 @@ table! {
         optional center: Vector,
         /// Copies of the body, as a list or from a file.
         optional placements: Placements,
-        /// The name of the material inside it.
-        optional inside: String,
+        /// The name of the material inside it, or for voxels a table of them by label.
+        optional inside: Inside,
         /// The name of the material around it.
         optional outside: String,
         /// The name of its optical surface.
@@ -59,8 +62,8 @@ table! {
     Part as "part" {
         /// Its geometry.
         required shape: Shape,
-        /// The name of the material inside it.
-        optional inside: String,
+        /// The name of the material inside it, or for voxels a table of them by label.
+        optional inside: Inside,
         /// The name of the material around it.
         optional outside: String,
         /// The name of its optical surface.
@@ -128,15 +131,64 @@ type Placed = (Transform, i64);
 pub(super) struct BodyGeometry<'a> {
     pub name: &'a str,
     pub table: Table<'a, Body>,
-    pub parts: Vec<(mesh::Shape, OpticalKeys<'a>)>,
+    pub parts: Vec<(PartGeometry<'a>, OpticalKeys<'a>)>,
     pub placements: Option<Vec<Placed>>,
+}
+
+pub(super) enum PartGeometry<'a> {
+    Shape(mesh::Shape),
+    Voxels(Voxels<'a>),
+}
+
+impl<'a> PartGeometry<'a> {
+    fn read(
+        context: &Context<'_>,
+        value: Value<'_, Shape>,
+        keys: OpticalKeys<'a>,
+        has_flow: bool,
+    ) -> Result<Self> {
+        let table = value.table()?;
+        if table.kind()?.word("type")? != ShapeKind::Voxels {
+            if let Some(InsideForm::ByLabel(inside)) = keys.inside.get().map(|own| own.form()) {
+                return Err(inside.location.error("only voxels have labels; name one material"));
+            }
+            return read_shape(context, value).map(Self::Shape);
+        }
+        require_at!(value, !has_flow, "voxels are only for light, and the case has a [flow]");
+        keys.segments.forbid("voxels are not divided into segments")?;
+        Voxels::read(context, table, keys.inside).map(Self::Voxels)
+    }
+
+    /// The shape, unless it is made of voxels.
+    pub fn shape(&self) -> Option<&mesh::Shape> {
+        if let Self::Shape(shape) = self { Some(shape) } else { None }
+    }
+
+    fn transformed(self, next: &Transform) -> Self {
+        match self {
+            Self::Shape(shape) => Self::Shape(shape.transformed(next)),
+            Self::Voxels(own) => {
+                Self::Voxels(Voxels { transform: own.transform.then(next), ..own })
+            }
+        }
+    }
+
+    /// The corners of a box around it after a transform.
+    fn corners(&self, next: &Transform) -> [DVec3; 8] {
+        match self {
+            Self::Shape(shape) => shape.transformed(next).bounds().corners(),
+            Self::Voxels(Voxels { labels, transform, .. }) => {
+                labels.bounds().corners().map(|own| transform.then(next).0.transform_point3(own))
+            }
+        }
+    }
 }
 
 /// The keys for light of a part, or of a body that has no parts.
 #[derive(Clone, Copy)]
 pub(super) struct OpticalKeys<'a> {
     pub location: &'a Location,
-    pub inside: Key<'a, String>,
+    pub inside: Key<'a, Inside>,
     pub outside: Key<'a, String>,
     pub surface: Key<'a, String>,
     pub segments: Key<'a, Count>,
@@ -144,7 +196,8 @@ pub(super) struct OpticalKeys<'a> {
 
 impl OpticalKeys<'_> {
     pub fn forbid(self, reason: &str) -> Result<()> {
-        [self.inside, self.outside, self.surface].iter().try_for_each(|key| key.forbid(reason))?;
+        self.inside.forbid(reason)?;
+        [self.outside, self.surface].iter().try_for_each(|key| key.forbid(reason))?;
         self.segments.forbid(reason)
     }
 }
@@ -162,18 +215,24 @@ macro_rules! optical_keys {
 }
 
 impl<'a> BodyGeometry<'a> {
-    pub fn read(context: &Context<'_>, name: &'a str, value: Value<'a, Body>) -> Result<Self> {
+    pub fn read(
+        context: &Context<'_>,
+        name: &'a str,
+        value: Value<'a, Body>,
+        has_flow: bool,
+    ) -> Result<Self> {
         let table = value.table()?;
         let parts = table.part().each(|_, part| part.table())?;
+        let read = |shape, keys| Ok((PartGeometry::read(context, shape, keys, has_flow)?, keys));
         let parts = if parts.is_empty() {
-            vec![(read_shape(context, table.shape().need()?)?, optical_keys!(table))]
+            vec![read(table.shape().need()?, optical_keys!(table))?]
         } else {
             let reason = "a body with parts gives this for each part";
             table.shape().forbid(reason).and(optical_keys!(table).forbid(reason))?;
-            let read = |part: Table<'a, Part>| {
-                Ok((read_shape(context, part.shape()?)?, optical_keys!(part)))
-            };
-            parts.into_iter().map(read).collect::<Result<_>>()?
+            parts
+                .into_iter()
+                .map(|part| read(part.shape()?, optical_keys!(part)))
+                .collect::<Result<_>>()?
         };
         let pose = PoseKeys {
             scale: table.scale(),
@@ -182,19 +241,19 @@ impl<'a> BodyGeometry<'a> {
             center: table.center().get(),
         };
         let pose = pose.read(context, |transform| {
-            let shapes = parts.iter().map(|part| part.0.transformed(transform));
-            Bounds::around(shapes.flat_map(|shape| shape.bounds().corners()))
+            Bounds::around(parts.iter().flat_map(|part| part.0.corners(transform)))
         })?;
         Ok(Self {
             name,
             table,
-            parts: parts.iter().map(|(shape, keys)| (shape.transformed(&pose), *keys)).collect(),
+            parts: parts.into_iter().map(|(part, keys)| (part.transformed(&pose), keys)).collect(),
             placements: table.placements().read(|value| read_placements(context, value))?,
         })
     }
 
+    /// Those of its parts that are not voxels, which in a case with a flow are all.
     pub fn shapes(&self) -> Vec<mesh::Shape> {
-        self.parts.iter().map(|part| part.0.clone()).collect()
+        self.parts.iter().filter_map(|part| part.0.shape().cloned()).collect()
     }
 
     pub fn transforms(&self) -> Option<Vec<Transform>> {

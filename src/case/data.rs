@@ -14,7 +14,7 @@ use crate::photon::{PhotonArrays, Step};
 pub enum Data {
     /// For a `mesh` shape, in the shape's `unit`.
     Mesh(Mesh),
-    /// For a `field`, indexed `[x, y, z]`.
+    /// For a `field` or a `voxels` shape, indexed `[x, y, z]`.
     Array(ArrayD<f64>),
     /// For placements, optical tables, distributions and observed hits. The columns have the titles
     /// that a file's would have, such as `wavelength (nm)`.

@@ -87,7 +87,9 @@ pub(super) fn read_document(
     let axes = flow_table.map(|flow| flow.size()?.components(2..=3)).transpose()?;
     let is_planar = axes.is_some_and(|axes| axes.len() == 2) && !has_light;
     let context = Context::new(folder, data, is_planar);
-    let bodies = case.body().each(|name, body| BodyGeometry::read(&context, name, body))?;
+    let bodies = case
+        .body()
+        .each(|name, body| BodyGeometry::read(&context, name, body, flow_table.is_some()))?;
     forbid_unused_keys(case, flow_table, &bodies)?;
     let (memory, shares) = match case.device().table()? {
         Some(device) => read_device(device, flow_table.is_some())?,

@@ -75,4 +75,5 @@ pub use super::light::surfaces::{Angled, Surface};
 pub use super::light::table::{Domain, Light, LightOutput, Weights, WeightsChoice};
 pub use super::pose::{Rotation, Scale, Turn};
 pub use super::render::{ColorBy, Cut, Render, Style};
-pub use super::shape::{Shape, ShapeKind};
+pub use super::shape::{Cell, Shape, ShapeKind};
+pub use super::voxels::{Inside, LabelMaterials};

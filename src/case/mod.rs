@@ -26,6 +26,7 @@ mod pose;
 mod render;
 mod shape;
 mod tree;
+mod voxels;
 
 pub use builder::{Case, CaseBuilder};
 pub use data::Data;

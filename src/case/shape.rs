@@ -2,16 +2,16 @@
 
 use super::context::{Context, Input, wrong_data};
 use super::data::Data;
-use super::definition::{Count, Pairs, Quantity, Table, Value, Vector, table, words};
+use super::definition::{Count, Pairs, Quantity, Table, Value, Vector, either, table, words};
 use super::pose::{PoseKeys, Rotation, Scale, read_point};
 use crate::error::Result;
-use crate::mesh::{self, Mesh, Transform};
+use crate::mesh::{self, Element, Mesh, Transform};
 use crate::setup::require_at;
 use crate::text::figure;
 use crate::units::Dimension;
 
 table! {
-    /// A primitive, a mesh, or a combination of shapes.
+    /// A primitive, a mesh, a combination of shapes, or a label image.
     Shape as "shape" {
         /// The kind of shape, which decides the other keys that it takes.
         required kind as "type": ShapeKind,
@@ -33,9 +33,9 @@ table! {
         optional profile: Pairs,
         /// The number of facets around a revolved profile, which without them is exact.
         optional segments: Count,
-        /// An STL or OBJ file.
+        /// An STL or OBJ file, or for voxels a NumPy, NIfTI, TIFF or raw file.
         optional file: String,
-        /// The unit of that file, such as "mm".
+        /// The unit of a mesh file, such as "mm".
         optional unit: String,
         /// The operands of a union, a difference or an intersection.
         optional shapes: [Shape],
@@ -45,6 +45,18 @@ table! {
         optional rotation: Rotation,
         /// For an operand: where its own origin goes.
         optional position: Vector,
+        /// The side of a voxel, or one for each axis, which by default is what the file states.
+        optional cell: Cell,
+        /// The name of the labels in an .npz file that holds several arrays.
+        optional array: String,
+        /// The number of voxels along each axis of a raw file.
+        optional size: [Count],
+        /// The type of the numbers in a raw file.
+        optional element: Element,
+        /// Whether those numbers have their most significant byte first.
+        optional big_endian: bool = false,
+        /// Whether z varies fastest in a raw file, and not x.
+        optional z_fastest: bool = false,
     }
 }
 
@@ -71,7 +83,16 @@ words! {
         Difference = "difference",
         /// What lies in all of its `shapes`.
         Intersection = "intersection",
+        /// A label image from a `file`, with a material for each label.
+        Voxels = "voxels",
     }
+}
+
+words!(impl Element);
+
+either! {
+    /// One length, or a [`Vector`] with one for each axis.
+    Cell, CellForm { Cube(Quantity), ByAxis(Vector) }, list of Quantity
 }
 
 pub(super) fn read_shape(context: &Context<'_>, value: Value<'_, Shape>) -> Result<mesh::Shape> {
@@ -159,6 +180,11 @@ fn read_form(
         ShapeKind::Union => mesh::Shape::union(operands()?),
         ShapeKind::Difference => mesh::Shape::difference(operands()?),
         ShapeKind::Intersection => mesh::Shape::intersection(operands()?),
+        ShapeKind::Voxels => {
+            let cause =
+                "voxels have no single inside, so only a body or a part can be made of them";
+            return Err(value.location.error(cause));
+        }
         ShapeKind::Mesh => {
             return takes(&["file", "unit"]).and_then(|()| read_mesh(context, table));
         }

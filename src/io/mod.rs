@@ -1,10 +1,11 @@
-//! File input and output: size limits, text encodings, tables of numbers, NumPy arrays, PNG images
-//! and atomic writes.
+//! File input and output: size limits, text encodings, tables of numbers, NumPy arrays, label
+//! images, PNG images and atomic writes.
 
 pub(crate) mod atomic_file;
 pub(crate) mod columns;
 pub(crate) mod folder;
 pub(crate) mod input;
+pub(crate) mod labels;
 pub(crate) mod limits;
 pub(crate) mod npz;
 pub(crate) mod png;

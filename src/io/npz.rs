@@ -70,6 +70,15 @@ impl NpzReader {
     }
 }
 
+/// What the header of an `.npy` array says, and the bytes after it.
+pub(crate) struct Undecoded<'a> {
+    pub shape: &'a [usize],
+    /// Whether the first index varies fastest.
+    pub is_fortran: bool,
+    pub dtype: &'a str,
+    pub data: &'a [u8],
+}
+
 /// One `.npy` array, not yet decoded. Its header has been checked against its length, so a false
 /// shape cannot exhaust the memory.
 pub(crate) struct Npy {
@@ -111,6 +120,21 @@ impl Npy {
     /// Decodes an array whose element type and number of dimensions are known.
     pub fn typed<T: ReadableElement, D: Dimension>(&self) -> Result<Array<T, D>> {
         Array::read_npy(&self.bytes[..]).map_err(|cause| invalid!("{}: {cause}", self.place))
+    }
+
+    /// Decodes it in the caller's own way, and names the array in any error.
+    pub fn decode_with<T>(&self, decode: impl FnOnce(Undecoded<'_>) -> Result<T>) -> Result<T> {
+        let mut data = &self.bytes[..];
+        let header = Header::from_reader(&mut data).map_err(|cause| invalid!("{cause}"));
+        let decoded = header.and_then(|Header { shape, layout, .. }| {
+            decode(Undecoded {
+                shape: &shape,
+                is_fortran: layout.is_fortran(),
+                dtype: &self.dtype,
+                data,
+            })
+        });
+        decoded.map_err(|error| error.within(&self.place))
     }
 
     /// Decodes floats or integers of any width to `f64`.

@@ -17,7 +17,8 @@ use std::path::Path;
 
 use glam::DVec3;
 
-pub use labels::Labels;
+pub use crate::io::labels::{Element, RawLayout};
+pub use labels::{LabelOptions, Labels};
 pub(crate) use profile::Profile;
 pub use repair::Repairs;
 pub use shape::Shape;

@@ -213,3 +213,10 @@ fn each_key_of_a_periodic_body_has_an_effect() {
 fn each_key_of_a_boolean_has_an_effect() {
     assert_each_key_has_an_effect("0.2/carved.toml", &["/flow"]);
 }
+
+#[test]
+fn each_key_of_voxels_has_an_effect() {
+    // Any other size is refused, since it does not fit the file.
+    let elsewhere = ["/material", "/light", "/body/scan/shape/size"];
+    assert_each_key_has_an_effect("0.2/labelled.toml", &elsewhere);
+}

@@ -108,3 +108,22 @@ fn damaged_cases_cause_no_panic() {
         200,
     );
 }
+
+#[test]
+fn damaged_label_images_cause_no_panic() {
+    for name in [
+        "half.npy",
+        "mm.nii",
+        "micron.nii.gz",
+        "imagej.tif",
+        "tiled.tif",
+        "palette.tif",
+        "mask.tif",
+    ] {
+        fuzz(
+            parsers::labels,
+            &[&fs::read(Path::new("tests/data/labels").join(name)).unwrap()],
+            1000,
+        );
+    }
+}

@@ -5,6 +5,7 @@
 mod common;
 mod constants;
 mod damage;
+mod labels;
 mod limits;
 mod parsers;
 mod tables;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use schlieren::Formula;
 use schlieren::case::Case;
 use schlieren::lattice::{Checkpoint, Descriptor};
-use schlieren::mesh::{Mesh, Shape};
+use schlieren::mesh::{LabelOptions, Labels, Mesh, Shape};
 use schlieren::photon::{OpticalConstants, PhotonArrays};
 use schlieren::units::{Dimension, Unit, quantity};
 
@@ -74,4 +74,14 @@ pub fn checkpoint(folder: &Path, bytes: &[u8]) -> bool {
 pub fn case(folder: &Path, bytes: &[u8]) -> bool {
     let path = file(folder, "case.toml", bytes);
     Descriptor::read(&path).is_ok() | Case::read(&path).is_ok()
+}
+
+pub fn labels(folder: &Path, bytes: &[u8]) -> bool {
+    let name = match bytes {
+        [0x93, ..] => "labels.npy",
+        [b'I' | b'M', ..] => "labels.tif",
+        _ => "labels.nii",
+    };
+    let options = LabelOptions::new().cell([1.0; 3]);
+    Labels::read(file(folder, name, bytes), &options).is_ok_and(|own| !own.labels().is_empty())
 }

@@ -7,6 +7,7 @@ mod common;
 mod coupled;
 mod flow;
 mod light;
+mod voxels;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -3,7 +3,7 @@
 use super::arrays::{Field, Variables, read_field};
 use super::materials::{Material, read_material};
 use super::surfaces::{Surface, read_surface};
-use crate::case::body::BodyGeometry;
+use crate::case::body::{BodyGeometry, PartGeometry};
 use crate::case::context::Context;
 use crate::case::definition::{Key, Named, Value};
 use crate::error::Result;
@@ -60,7 +60,14 @@ impl<'a> Optics<'a> {
 
     pub fn body(&self, geometry: &BodyGeometry<'_>) -> Result<Body> {
         let mut body = Body::new(geometry.name);
-        for (shape, keys) in &geometry.parts {
+        for (part, keys) in &geometry.parts {
+            let shape = match part {
+                PartGeometry::Shape(shape) => shape,
+                PartGeometry::Voxels(voxels) => {
+                    voxels.materials.iter().try_for_each(|own| self.material(own.1).map(drop))?;
+                    return Err(keys.location.error("light cannot be traced through voxels"));
+                }
+            };
             let segments = if shape.is_round() {
                 keys.segments.or(SEGMENTS, |segments| segments.count(3..=4096))?
             } else {
@@ -69,7 +76,7 @@ impl<'a> Optics<'a> {
             };
             let mut part = Part::new(keys.location.wrap(shape.to_mesh(segments as usize))?);
             if let Some(name) = keys.inside.get() {
-                part = part.inside(self.material(name)?);
+                part = part.inside(self.material(name.cast())?);
             }
             if let Some(name) = keys.outside.get() {
                 part = part.outside(self.material(name)?);

@@ -191,7 +191,10 @@ impl Reader<'_> {
             body.parts.len() == 1 && body.placements.is_none(),
             "it has parts or placements; give the source a `shape`"
         );
-        let (shape, keys) = &body.parts[0];
+        let (part, keys) = &body.parts[0];
+        let shape = part.shape().ok_or_else(|| {
+            name.location.error("it is made of voxels; give the source a `shape`")
+        })?;
         match keys.segments.read(|own| own.count(3..=4096))? {
             Some(segments) => keys.location.wrap(shape.faceted(segments as usize)),
             None => Ok(shape.clone()),
