@@ -13,7 +13,7 @@ use crate::error::{Result, require};
 use crate::io::limits::PLACEMENTS;
 use crate::io::table::{NumericTable, TableSpec};
 use crate::lattice::Wetted;
-use crate::mesh::{self, Bounds, Transform};
+use crate::mesh::{self, Bounds, Form, SEGMENTS, Transform};
 use crate::setup::{Location, require_at};
 use crate::units::{Dimension, Unit};
 
@@ -174,8 +174,13 @@ impl<'a> PartGeometry<'a> {
     }
 
     /// The corners of a box around it after a transform.
-    fn corners(&self, next: &Transform) -> [DVec3; 8] {
+    fn corners(&self, next: &Transform, has_flow: bool) -> [DVec3; 8] {
         match self {
+            // Released checkpoints hold a checksum of a profile that its facets have centred.
+            Self::Shape(shape) if has_flow && matches!(shape.form, Form::Revolved(_)) => {
+                let facets = shape.faceted(SEGMENTS);
+                facets.as_ref().unwrap_or(shape).transformed(next).bounds().corners()
+            }
             Self::Shape(shape) => shape.transformed(next).bounds().corners(),
             Self::Voxels(Voxels { labels, transform, .. }) => {
                 labels.bounds().corners().map(|own| transform.then(next).0.transform_point3(own))
@@ -241,7 +246,7 @@ impl<'a> BodyGeometry<'a> {
             center: table.center().get(),
         };
         let pose = pose.read(context, |transform| {
-            Bounds::around(parts.iter().flat_map(|part| part.0.corners(transform)))
+            Bounds::around(parts.iter().flat_map(|part| part.0.corners(transform, has_flow)))
         })?;
         Ok(Self {
             name,

@@ -83,7 +83,8 @@ fn an_exact_profile_has_the_checksum_of_the_facets_that_it_had_in_0_1() {
         let [exact, faceted] = ["", ", segments = 128"].map(|segments| {
             let shape =
                 format!("body.rod.shape={{type = 'revolved', profile = {profile}{segments}}}");
-            fingerprints(&rods(&[&shape, "body.rod.position=[1000.0061, -4.9959]"]))
+            let turn = "body.rod.rotation={axis = [1, 2, 3], angle = 1}";
+            fingerprints(&rods(&[&shape, turn, "body.rod.center=[1000.0061, -4.9959]"]))
         });
         assert!(exact["body `rod`"].is_u64() && exact == faceted, "{exact} for {faceted}");
     }
