@@ -61,10 +61,12 @@ impl<S: Sink> Simulation<S> {
     }
 
     fn show_flow_to_light(&mut self) -> Result<()> {
-        match self.flow {
-            Some(_) => self.with_flow(|flow, _| flow.lattice.gather_fields().run()),
-            None => Ok(()),
+        if self.flow.is_some() {
+            self.with_flow(|flow, _| flow.lattice.gather_fields().run())?;
         }
+        let log = &mut self.warnings.log(Topic::IndexJumps, &mut self.sink);
+        let light = self.light.as_mut().filter(|light| !light.setup.flow_fields.is_empty());
+        light.map_or(Ok(()), |light| light.review_index(log))
     }
 }
 

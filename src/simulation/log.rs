@@ -11,6 +11,8 @@ pub(super) enum Topic {
     Flow,
     Cameras,
     Light,
+    /// Jumps in an index that depends on the flow. These stay, as earlier light has crossed them.
+    IndexJumps,
     OutdatedTrace,
 }
 

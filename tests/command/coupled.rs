@@ -190,6 +190,37 @@ fn a_user_field_sets_the_absorption_in_a_domain_until_the_time_limit() {
 }
 
 #[test]
+fn an_index_that_jumps_is_warned_of_once_and_a_gradient_or_a_solid_is_not() {
+    let dir = CaseDir::new(CELL);
+    let warnings = |options: &[&str]| {
+        let brief = ["flow.stop.steps=2", "light.source.lamp.photons=10"];
+        let stderr = dir.run(&[&brief, options].concat()).stderr;
+        Vec::from_iter(stderr.lines().filter(|line| line.contains("jumps")).map(str::to_owned))
+    };
+    let of_heat = "material.water.refractive_index=1.3 + 10 / heat";
+    let heat = |initial| format!("flow.scalar.heat={{diffusivity=1e-9, initial='{initial}'}}");
+    for options in [
+        &["material.water.refractive_index=if(x < 0.01, 1.4, 1.35)", "material.water.cell=0.001"],
+        &[of_heat, &heat("if(x < 0.01, 100, 200)")],
+    ] {
+        let [warning] = &warnings(options)[..] else { panic!("{options:?} must warn once") };
+        for words in ["`water`", "index jumps by 0.0", "near (0.0", "shape.type = \"voxels\""] {
+            assert!(warning.contains(words), "{warning}");
+        }
+        assert!(dir.summary("warnings").to_string().contains("index jumps"));
+    }
+    // Deep inside the block the scalar keeps a value that differs from the fluid's.
+    let block =
+        "body.block={shape={type='box', min=[0.005,-1,-1], max=[0.015,1,1]}, surface='sensor'}";
+    for options in [
+        &[of_heat, &heat("100 + 5000 * x")][..],
+        &[of_heat, &heat("if(abs(x - 0.01) < 0.005, 100, 200)"), block],
+    ] {
+        assert_eq!(warnings(options), [""; 0]);
+    }
+}
+
+#[test]
 fn couplings_that_cannot_work_are_refused() {
     let dir = CaseDir::new(CELL);
     let second = "light.source.other={type='point', position=[0,0,0], wavelength='254 nm', photons=2e4, power='1 W'}";

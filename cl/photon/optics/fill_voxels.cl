@@ -36,8 +36,8 @@ INLINE size_t field_index(const FieldMapping mapping, const int3 cell) {
 #define IS_SOLID(cell) (solid >= 0 && flags[field_index(mappings[0], cell)] == solid)
 
 // A cell that is `solid` in the first field takes the mean of the nearest cells that are not, so
-// that rays along a body see no false gradient. `fault` gets one cell whose values are not
-// physical.
+// that rays along a body see no false gradient. Its fourth component is 1. `fault` gets one cell
+// whose values are not physical.
 kernel void fill_voxels(global float4 *restrict voxels, const ulong header, global int4 *fault,
                         const int material, const float least_change,
                         global const real *restrict number,
@@ -70,5 +70,5 @@ kernel void fill_voxels(global float4 *restrict voxels, const ulong header, glob
         values = 0;
     }
     voxels[header + 3 + ((size_t)center.z * (last.y + 1) + center.y) * (last.x + 1) + center.x] =
-        (float4)(values, 0);
+        (float4)(values, IS_SOLID(center) ? 1 : 0);
 }

@@ -13,7 +13,7 @@ use crate::device::{Buffer, Device, Program, Source, lock};
 use crate::error::{Result, require};
 use crate::field::{Field, Grid};
 use crate::mesh::Bounds;
-use crate::photon::optics::{Material, OpticalTables, TableIndex, Timing, VoxelMedia};
+use crate::photon::optics::{IndexJump, Material, OpticalTables, TableIndex, Timing, VoxelMedia};
 use crate::photon::record::NONE;
 use crate::photon::vector::float4;
 use crate::schedule::{Launch, Pace, Schedule};
@@ -241,6 +241,12 @@ impl Scene {
     /// Waits for the queued refreshes, and fails if a formula gave a value that is not physical.
     pub fn sync(&self) -> Result<()> {
         self.0.media.require_physical()
+    }
+
+    /// Finds the largest jump in each index formula that has one, with the fields as they are now.
+    /// Light refracts wrongly at such a jump, so make an interface the face of a body instead.
+    pub fn index_jumps(&self) -> Result<Vec<IndexJump>> {
+        self.0.media.index_jumps()
     }
 
     /// Whether the other scene is a clone of this one.

@@ -4,6 +4,7 @@ mod coverage;
 mod distribution;
 mod entry;
 mod features;
+mod index_jump;
 mod knots;
 mod material;
 mod matter;
@@ -20,6 +21,7 @@ mod voxel_media;
 
 pub use distribution::Distribution;
 pub(super) use distribution::DistributionBuffer;
+pub use index_jump::IndexJump;
 pub use material::Material;
 pub use matter::{MEV, Matter};
 pub use phase_function::PhaseFunction;

@@ -6,6 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
 
 use super::entry::OpticalEntry;
+use super::index_jump::IndexJump;
 use super::material::Material;
 use crate::device::{Buffer, Device, Program, Range, Source};
 use crate::error::{Result, invalid, require, suggestion};
@@ -114,6 +115,18 @@ impl VoxelMedia {
             "material `{}`: the formula of its {what} is negative or not finite at {at} m",
             material.name
         ))
+    }
+
+    /// Refreshes the voxels, and finds the largest jump in each graded index that has one.
+    pub fn index_jumps(&self) -> Result<Vec<IndexJump>> {
+        let graded = || self.media.iter().filter(|medium| medium.material.has_graded_index());
+        if graded().next().is_some() {
+            self.refresh.run(1).and_then(|()| self.require_physical())?;
+        }
+        let find = |VoxelMedium { material, grid, start }: &VoxelMedium| {
+            IndexJump::find(material, grid, &self.voxels, *start).transpose()
+        };
+        graded().filter_map(find).collect()
     }
 
     fn fill(&self, number: usize, origin: DVec3, fields: &[(String, Field)]) -> Result<Task> {

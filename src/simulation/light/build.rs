@@ -96,9 +96,14 @@ impl LightState {
             allocated: None,
             results: None,
             traced_at: 0,
+            jumping: Default::default(),
         };
         light.allocated = Some(light.allocate()?);
         describe(setup, &light.scene, log);
+        // A flow may smooth its initial state before light crosses it.
+        if setup.flow_fields.is_empty() {
+            light.review_index(log)?;
+        }
         Ok(light)
     }
 }

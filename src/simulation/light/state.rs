@@ -1,5 +1,6 @@
 //! Light on its devices.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::analysis::Analysis;
@@ -10,6 +11,7 @@ use crate::error::Result;
 use crate::photon::{Batches, Exposure, Fluence, Scene, Track, Transport};
 use crate::schedule::Watch;
 use crate::setup::light::LightSetup;
+use crate::simulation::log::Log;
 use crate::simulation::sink::Sink;
 
 pub(in crate::simulation) struct LightState {
@@ -24,6 +26,8 @@ pub(in crate::simulation) struct LightState {
     pub results: Option<LightResults>,
     /// The flow's step at the last trace.
     pub traced_at: u64,
+    /// The materials whose index has been found to jump.
+    pub(super) jumping: HashSet<String>,
 }
 
 /// The resources that one trace consumes.
@@ -37,6 +41,18 @@ impl LightState {
     /// Whether the last trace went through a flow that has advanced since, to this step.
     pub fn is_outdated(&self, step: u64) -> bool {
         self.results.is_some() && !self.setup.flow_fields.is_empty() && self.traced_at != step
+    }
+
+    /// Warns once of each material whose index jumps, with the flow as light sees it now.
+    pub fn review_index(&mut self, log: &mut Log<'_>) -> Result<()> {
+        for jump in self.setup.location.wrap(self.scene.index_jumps())? {
+            if self.jumping.insert(jump.material.clone()) {
+                log.warn(format_args!(
+                    "{jump}. Light crosses a formula's jump as a gradient, without Fresnel reflection and on a displaced path. For an interface use a body, or labels with `shape.type = \"voxels\"`; for a gradient use a smaller `cell`"
+                ));
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn allocate(&self) -> Result<Allocated> {

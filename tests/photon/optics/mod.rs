@@ -1,4 +1,5 @@
 mod fresnel;
+mod index_jumps;
 mod many_materials;
 mod materials;
 mod sampling;
