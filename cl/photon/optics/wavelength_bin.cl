@@ -2,8 +2,9 @@
 
 #include "photon/vector.cl"
 
-// A wavelength's interval between two knots, and its position within that interval. Where the tables
-// of a scene share their knots, a photon searches them only once. Otherwise it keeps the wavelength.
+// A wavelength's interval between two knots, and its position within that interval. Where the
+// tables of a scene share their knots, a photon searches them only once. Otherwise each table is
+// searched for the wavelength.
 typedef struct {
     uint interval;
     float fraction;
