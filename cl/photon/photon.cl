@@ -2,9 +2,8 @@
 
 #include <schlieren/random.cl>
 
+#include "photon/geometry/volumes.cl"
 #include "photon/vector.cl"
-
-#define NONE (-1)
 
 // A record is six vectors, so that it is loaded or stored in six accesses.
 typedef struct {
@@ -13,7 +12,7 @@ typedef struct {
     float4 direction_history;
     float4 polarization_draws;
     uint4 name;  // the number in the event (low word first), the event, and the weight
-    int4 last;   // the last triangle and solid, the medium, and the scene of that medium
+    int4 last;   // the last triangle and solid, the volume, and the scene of that volume
 } PhotonRecord;
 
 typedef struct {
@@ -27,12 +26,13 @@ typedef struct {
     uint3 name;  // identifies it: the number in the event (low word first), and the event
     int triangle;
     int solid;
-    int medium;
+    int volume;
+    int medium;  // that volume's material, while the photon is being propagated
     float weight;
 } Photon;
 
 INLINE Photon new_photon(const uint3 name) {
-    const Photon p = {(float3)0, (float3)0, (float3)0, 0, 0, 0, 0, name, NONE, NONE, NONE, 1};
+    const Photon p = {(float3)0, (float3)0, (float3)0, 0, 0, 0, 0, name, NONE, NONE, NONE, NONE, 1};
     return p;
 }
 
@@ -53,6 +53,7 @@ INLINE Photon unpack(const PhotonRecord r, const float3 origin, const int scene)
         r.last.x,
         r.last.y,
         r.last.w == scene ? r.last.z : NONE,
+        NONE,
         as_float(r.name.w),
     };
     return photon;
@@ -66,7 +67,7 @@ INLINE PhotonRecord pack(const Photon *p, const float3 origin, const int scene) 
         (float4)(p->direction, as_float(p->history)),
         (float4)(p->polarization, as_float(p->draws)),
         (uint4)(p->name, as_uint(p->weight)),
-        (int4)(p->triangle, p->solid, p->medium, scene),
+        (int4)(p->triangle, p->solid, p->volume, scene),
     };
     return record;
 }

@@ -36,7 +36,7 @@ INLINE bool load_photon(global const PhotonRecord *records, const uint count, Ph
 }
 
 // A photon that was not moved keeps its position at full precision, and so stays on its side of a
-// face. A photon that was moved has its medium looked up again.
+// face. A photon that was moved has its volume looked up again.
 INLINE void store_photon(global PhotonRecord *record, const Photon *p) {
     const bool moved = any(p->position != record->position_time.xyz);
     PhotonRecord changed = pack(p, (float3)0, moved ? NONE : record->last.w);

@@ -7,11 +7,13 @@
 // functions to about 2^-21. Other vendors promise nothing. Angles are from 0 to 2, in units of pi.
 #ifdef __NV_CL_C_VERSION
 #define FAST_INVERSE(x) native_recip(x)
+#define FAST_SQRT(x) native_sqrt(x)
 #define FAST_LOG(x) native_log(x)
 #define FAST_COSPI(x) (-native_cos(M_PI_F * ((x) - 1)))
 #define FAST_SINPI(x) (-native_sin(M_PI_F * ((x) - 1)))
 #else
 #define FAST_INVERSE(x) (1 / (x))
+#define FAST_SQRT(x) sqrt(x)
 #define FAST_LOG(x) log(x)
 #define FAST_COSPI(x) cospi(x)
 #define FAST_SINPI(x) sinpi(x)

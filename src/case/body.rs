@@ -42,6 +42,8 @@ table! {
         optional surface: String,
         /// The number of facets around its curved surfaces for light, which without them are exact.
         optional segments: Count,
+        /// Whether light sees its triangles as a curved surface, by interpolated normals.
+        optional smooth: SmoothChoice,
         /// The side of its surface on which the fluid is.
         optional fluid: Wetted,
         /// The velocity of its no-slip surface, as formulas of position and time.
@@ -70,7 +72,22 @@ table! {
         optional surface: String,
         /// The number of facets around its curved surfaces for light, which without them are exact.
         optional segments: Count,
+        /// Whether light sees its triangles as a curved surface, by interpolated normals.
+        optional smooth: SmoothChoice,
     }
+}
+
+table! {
+    /// Smooth normals with their own crease angle.
+    Smooth as "smooth" {
+        /// An edge stays sharp if its triangles turn by more than this angle.
+        required crease_angle: Quantity,
+    }
+}
+
+either! {
+    /// `true`, `false` or a [`Smooth`] table.
+    SmoothChoice, SmoothForm { Switch(bool), Creased(Smooth) }
 }
 
 table! {
@@ -197,13 +214,14 @@ pub(super) struct OpticalKeys<'a> {
     pub outside: Key<'a, String>,
     pub surface: Key<'a, String>,
     pub segments: Key<'a, Count>,
+    pub smooth: Key<'a, SmoothChoice>,
 }
 
 impl OpticalKeys<'_> {
     pub fn forbid(self, reason: &str) -> Result<()> {
         self.inside.forbid(reason)?;
         [self.outside, self.surface].iter().try_for_each(|key| key.forbid(reason))?;
-        self.segments.forbid(reason)
+        self.segments.forbid(reason).and(self.smooth.forbid(reason))
     }
 }
 
@@ -215,6 +233,7 @@ macro_rules! optical_keys {
             outside: $table.outside(),
             surface: $table.surface(),
             segments: $table.segments(),
+            smooth: $table.smooth(),
         }
     };
 }

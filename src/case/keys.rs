@@ -48,7 +48,9 @@
 //! ```
 
 // Each table is defined by a `table!` beside its reader, in the file that its line here names.
-pub use super::body::{Body, Condition, Flux, Part, Placement, Placements, Spin, SpinOrRate};
+pub use super::body::{
+    Body, Condition, Flux, Part, Placement, Placements, Smooth, SmoothChoice, Spin, SpinOrRate,
+};
 pub use super::context::TableFile;
 pub use super::definition::{Count, List, Pairs, Quantity, Vector};
 pub use super::document::{Device, Document};

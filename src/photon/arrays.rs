@@ -219,7 +219,7 @@ impl PhotonArrays {
             weight: self.weight[n],
             triangle: self.last_triangle[n],
             solid: self.last_solid[n],
-            medium: NONE,
+            volume: NONE,
             scene: NONE,
         }
     }

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-/// The index that stands for no triangle, solid, material or scene.
+/// The index that stands for no triangle, solid, volume, material or scene.
 pub(super) const NONE: i32 = -1;
 
 /// The work-group size of the photon kernels.
@@ -23,7 +23,7 @@ pub(super) struct PhotonRecord {
     pub weight: f32,
     pub triangle: i32,
     pub solid: i32,
-    pub medium: i32,
+    pub volume: i32,
     pub scene: i32,
 }
 

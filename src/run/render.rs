@@ -9,13 +9,12 @@ use crate::case::Case;
 use crate::device::Device;
 use crate::error::{Result, require};
 use crate::io::input;
-use crate::mesh::Shape;
 use crate::output::{Axis, RenderedImage, create_at};
 use crate::photon::{
     Body, Camera, ChannelHit, Daq, Material, Part, Photons, Readout, Renderer, Scene,
 };
 use crate::setup::Setup;
-use crate::setup::light::{LightSetup, SEGMENTS};
+use crate::setup::light::LightSetup;
 use crate::setup::view::{DrawnBody, EventDisplay, View};
 use crate::simulation::build_scene;
 
@@ -90,10 +89,7 @@ fn color_hits(
 fn bare_scene(view: &View, device: &Device) -> Result<Scene> {
     let mut scene = Scene::builder(&Material::new("nothing", 1.0));
     for DrawnBody { name, parts, placements, .. } in &view.bodies {
-        let add = |body: Body, shape: &Shape| {
-            shape.to_mesh(SEGMENTS as usize).map(|mesh| body.part(Part::new(mesh)))
-        };
-        let body = parts.iter().try_fold(Body::new(name), add)?;
+        let body = parts.iter().map(Part::exact).fold(Body::new(name), Body::part);
         scene = scene.body(placements.iter().cloned().fold(body, Body::placements));
     }
     scene.build(device)

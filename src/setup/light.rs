@@ -8,9 +8,6 @@ use crate::photon::{
     Bins, ChannelHit, Daq, Emission, SceneBuilder, SchlierenCamera, Tracking, Window,
 };
 
-/// Facets around a round shape. Its radius is then short by 0.03 % at most.
-pub(crate) const SEGMENTS: u64 = 128;
-
 #[derive(Debug)]
 pub(crate) struct LightSetup {
     pub location: Location,

@@ -1,14 +1,17 @@
 // Traverses the two-level bounding volume hierarchy (BVH) to find the nearest hit along a ray. The
-// traversal is that of Ylitie, Karras and Laine, HPG 2017. Only its call of `intersect_triangle`
-// depends on the kind of primitive.
+// traversal is that of Ylitie, Karras and Laine, HPG 2017.
 //
 // Expects:
 //   ROUNDING: a bound on the relative rounding error of a distance
 //   STACK_DEPTH: the entries of the traversal stack
+//   MESHES: whether any primitive is a mesh
+//   FEW_INSTANCES: whether there are only a few exact shapes, which are faster to test in turn
+//   DISTANT: whether any primitive is tiny beside the scene
 
 #include "photon/geometry/instances.cl"
+#include "photon/geometry/primitives/dispatch.cl"
+#include "photon/geometry/primitives/triangle.cl"
 #include "photon/geometry/ray.cl"
-#include "photon/geometry/triangle.cl"
 #include "photon/vector.cl"
 
 // Converts four bytes to floats, each PLANE_BIAS + byte / PLANE_UNIT.
@@ -30,6 +33,18 @@ INLINE float4 planes(const uint bytes) {
 #define PLANE_BIAS 0.0f
 INLINE float4 planes(const uint bytes) { return convert_float4(as_uchar4(bytes)); }
 #endif
+
+// The mask of those of four children that are `chosen`. A child's byte holds its mask bits in the
+// top three bits, and their position in the low five. Inner nodes have positions from 24 on, which
+// the octant sorts by distance.
+INLINE uint mask_of(const uint kinds, const uint octant, const int4 chosen) {
+    const uint inner_nodes = ((kinds & kinds << 1) >> 4 & 0x01010101) * 7;
+    const uint places = kinds ^ (octant & inner_nodes), bits = kinds >> 5 & 0x07070707;
+    const uint4 bytes = (uint4)(0, 8, 16, 24);
+    const uint4 masks = ((uint4)bits >> bytes & 255) << ((uint4)places >> bytes);
+    const uint4 hits = select((uint4)0, masks, chosen);
+    return hits.x | hits.y | hits.z | hits.w;
+}
 
 // Returns a mask of the children that the ray hits. Leaf items are in the low 24 bits, and inner
 // nodes in the high 8, with the nearest highest.
@@ -57,15 +72,7 @@ INLINE uint intersect_node(const BvhNode *node, const Ray *ray, const float limi
         const float4 far = fmin(fmin(fma(planes(second ? x.w : x.z), step.x, late.x),
                                      fma(planes(second ? y.w : y.z), step.y, late.y)),
                                 fmin(fma(planes(second ? z.w : z.z), step.z, late.z), limit));
-        // A child's byte holds its mask bits in the top three bits, and their position in the low
-        // five. Inner nodes have positions from 24 on, which the octant sorts by distance.
-        const uint kinds = second ? node->family.w : node->family.z;
-        const uint inner_nodes = ((kinds & kinds << 1) >> 4 & 0x01010101) * 7;
-        const uint places = kinds ^ (ray->octant & inner_nodes), bits = kinds >> 5 & 0x07070707;
-        const uint4 bytes = (uint4)(0, 8, 16, 24);
-        const uint4 masks = ((uint4)bits >> bytes & 255) << ((uint4)places >> bytes);
-        const uint4 hits = select((uint4)0, masks, near <= far);
-        mask |= hits.x | hits.y | hits.z | hits.w;
+        mask |= mask_of(second ? node->family.w : node->family.z, ray->octant, near <= far);
     }
     return mask;
 }
@@ -78,11 +85,25 @@ INLINE int take_highest(uint *bits) {
     return highest;
 }
 
-// Finds the nearest hit within `reach`, or collects `all` crossings if that is not null. With
-// `check_end` it also reports whether the ray's end is too near a triangle to start a new ray.
-INLINE Hit trace_all(const Geometry *g, const float3 origin, const float3 direction,
-                     const float reach, const bool check_end, Crossings *all) {
-    Hit hit = {reach, -1, -1, reach, INFINITY, INFINITY, false};
+INLINE void note_distant(const Geometry *g, const int instance, const float3 origin,
+                         const float3 direction, Hit *hit) {
+    global const Primitive *primitive = g->primitives + instance;
+    hit->horizon = fmin(hit->horizon,
+                        horizon_for(primitive->center.xyz, primitive->radius, origin, direction));
+}
+
+// Finds the nearest hit within `reach`. With `check_end` it also reports whether the ray's end is
+// too near a face to start a new ray.
+INLINE Hit trace(const Geometry *g, const float3 origin, const float3 direction, const float reach,
+                 const bool check_end) {
+    Hit hit = no_hit(reach);
+    if (FEW_INSTANCES) {
+        for (int instance = 0; instance < g->instance_count; instance++) {
+            if (DISTANT) note_distant(g, instance, origin, direction, &hit);
+            intersect_exact(g, instance, origin, direction, reach, check_end, &hit);
+        }
+        return hit;
+    }
     Ray ray = make_ray(origin, direction);
     // A stack entry holds the first of some siblings, and a mask of those still to visit.
     uint2 stack[STACK_DEPTH], nodes = (uint2)(0, 1u << 31);
@@ -102,33 +123,35 @@ INLINE Hit trace_all(const Geometry *g, const float3 origin, const float3 direct
         }
 
         uint waiting = items.y;
-        if (instance >= 0) {
+        if (MESHES && instance >= 0) {
             while (waiting) {
                 const int slot = items.x + take_highest(&waiting);
-                intersect_triangle(g, slot, instance, &ray, reach, check_end, &hit, all);
+                intersect_triangle(g, slot, instance, &ray, reach, check_end, &hit);
             }
-        } else if (waiting) {
-            instance = items.x + take_highest(&waiting);
+        }
+        while (waiting) {
+            const int next = items.x + take_highest(&waiting);
+            if (DISTANT) note_distant(g, next, origin, direction, &hit);
+            if (!is_mesh(g, next)) {
+                intersect_exact(g, next, origin, direction, reach, check_end, &hit);
+                continue;
+            }
+            instance = next;
             if (nodes.y & INNER_NODES) stack[depth++] = nodes;
             if (waiting) stack[depth++] = (uint2)(items.x, waiting);
             depth_at_entry = depth;
             const Instance solid = g->instances[instance];
-            ray = make_ray(into_body(&solid, origin - position_of(&solid)),
-                           into_body(&solid, direction));
+            ray = make_ray(point_in_body(&solid, origin), into_body(&solid, direction));
             nodes = (uint2)(solid.root, 1u << 31);
+            break;
         }
 
         if (nodes.y & INNER_NODES) continue;
         if (depth == 0) return hit;
-        if (depth == depth_at_entry) {
+        if (MESHES && depth == depth_at_entry) {
             instance = depth_at_entry = -1;
             ray = make_ray(origin, direction);
         }
         nodes = stack[--depth];
     }
-}
-
-INLINE Hit trace(const Geometry *g, const float3 origin, const float3 direction, const float reach,
-                 const bool check_end) {
-    return trace_all(g, origin, direction, reach, check_end, 0);
 }

@@ -1,21 +1,22 @@
 // The domain: an axis-aligned box in which another material replaces the surrounding one.
 //
 // Expects:
-//   SURROUNDING: the material around all bodies
 //   DOMAIN: whether the scene has a domain
 
+#include "photon/geometry/volumes.cl"
 #include "photon/vector.cl"
 
 typedef struct {
     float3 low, high;
     int medium;
-    float margin;  // a triangle within this distance of a wall counts as lying on it
+    float margin;  // a face within this distance of a wall counts as lying on it
 } Domain;
 
-// The material at a point that lies in `medium` as far as the bodies are concerned.
-INLINE int ambient_medium(const Domain *domain, const int medium, const float3 point) {
-    if (!DOMAIN || medium != SURROUNDING) return medium;
-    return all(point >= domain->low && point <= domain->high) ? domain->medium : SURROUNDING;
+// The place of a point that lies in `place` as far as the bodies are concerned.
+INLINE Place ambient_place(const Domain *domain, const Place place, const float3 point) {
+    const bool inside = DOMAIN && place.volume == WORLD_VOLUME &&
+                        all(point >= domain->low && point <= domain->high);
+    return inside ? (Place){DOMAIN_VOLUME, domain->medium} : place;
 }
 
 // A segment that ends at such a point has met no wall, whatever the rounding.
@@ -25,8 +26,14 @@ INLINE bool is_well_inside(const Domain *domain, const float3 point) {
            clearance.z > domain->margin;
 }
 
+// Whether both ends of a segment are beyond the same wall.
+INLINE bool misses_domain(const Domain *domain, const float3 start, const float3 end) {
+    const float3 gap = fmax(domain->low - fmax(start, end), fmin(start, end) - domain->high);
+    return gap.x > domain->margin | gap.y > domain->margin | gap.z > domain->margin;
+}
+
 // Returns the distance to the next wall. `normal` gets the wall's normal toward the ray, and
-// `beyond` the distance past the wall within which a triangle still lies on it. The caller says
+// `beyond` the distance past the wall within which a face still lies on it. The caller says
 // whether the ray starts `inside`, since its rounded position cannot tell.
 INLINE float next_wall(const Domain *domain, const bool inside, const float3 from,
                        const float3 direction, float3 *normal, float *beyond) {

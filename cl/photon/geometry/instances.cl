@@ -1,5 +1,7 @@
-// The geometry's buffers: a BVH over instances (the solids), and a BVH over each body's triangles.
+// The geometry's buffers: a BVH over instances, which are the placed primitives, and a BVH over the
+// triangles of each mesh.
 
+#include "photon/geometry/volumes.cl"
 #include "photon/vector.cl"
 
 // A compressed eight-wide BVH node, as in Ylitie, Karras and Laine, HPG 2017.
@@ -14,24 +16,59 @@ typedef struct {
     float4 a, b, c;
 } Triangle;
 
-// One placement of a body.
+// The data of a triangle that is read only after a hit.
 typedef struct {
-    float4 axes[3];  // the body's axes in the scene; the w components are its position
-    uint root;
+    uint part;     // among its body's parts
+    int number;    // among its body's triangles
+    float margin;  // this far from the edges, an offset point is clear of the neighbours
+    uint normals;  // the offset of the normals at its corners, or 0 if it is flat
+} TriangleInfo;
+
+// One placement of a primitive. All plain meshes of a body are one primitive.
+typedef struct {
+    float4 axes[3];  // the rows of the map into its own frame; the w components are its position
+    uint root;       // of a mesh's BVH
     uint first_side;
     int solid;
     float transform_extent;  // the magnitude of the coordinates that the transform rounds
 } Instance;
 
-#define GEOMETRY_PARAMETERS                                                          \
-    global const BvhNode *restrict nodes, global const Triangle *restrict triangles, \
-        global const Instance *restrict instances, const float4 frame
-#define GEOMETRY {nodes, triangles, instances, frame.xyz, frame.w}
+#define MESH_KIND 0
+
+// The rest of an instance, in its own frame.
+typedef struct {
+    float4 low;   // of its box; w is the length that a unit has at least
+    float4 high;  // w is how many metres from its surface a flight must end to need no ray
+    int kind;
+    uint data;   // the offset of its records or cells
+    uint count;  // of its records
+    float radius;  // in metres, of a sphere around it
+    float4 center;  // of that sphere, in the scene's frame
+} Primitive;
+
+#define GEOMETRY_PARAMETERS                                                                        \
+    global const BvhNode *restrict nodes, global const Triangle *restrict triangles,               \
+        global const TriangleInfo *restrict triangle_info,                                         \
+        global const Instance *restrict instances, global const Primitive *restrict primitives,    \
+        const int instance_count, global const float4 *restrict vectors,                           \
+        global const ushort *restrict cells, global const Sides *restrict sides,                   \
+        global const Volume *restrict volumes, global const int *restrict lists, const float4 frame
+#define GEOMETRY                                                                                  \
+    {nodes, triangles, triangle_info, instances, primitives, instance_count, vectors, cells, sides, \
+     volumes, lists, frame.xyz, frame.w}
 
 typedef struct {
     global const BvhNode *nodes;
     global const Triangle *triangles;
+    global const TriangleInfo *triangle_info;
     global const Instance *instances;
+    global const Primitive *primitives;
+    int instance_count;
+    global const float4 *vectors;  // the bands of profiles, and the normals of smooth meshes
+    global const ushort *cells;    // of label grids
+    global const Sides *sides;
+    global const Volume *volumes;
+    global const int *lists;  // the formulas of booleans, and the bounds of volumes
     float3 origin;
     float extent;  // bounds the sum of the coordinates of any vertex, `transform_extent` included
 } Geometry;
@@ -45,6 +82,17 @@ INLINE float3 into_body(const Instance *s, const float3 v) {
                     fma_dot(s->axes[2].xyz, v));
 }
 
+INLINE float3 point_in_body(const Instance *s, const float3 point) {
+    return into_body(s, point - position_of(s));
+}
+
+// The transpose of `into_body`. It takes normals back to the scene, and also points if the map is
+// rigid, as a mesh's is.
 INLINE float3 out_of_body(const Instance *s, const float3 v) {
     return along(along(v.x * s->axes[0].xyz, v.y, s->axes[1].xyz), v.z, s->axes[2].xyz);
+}
+
+INLINE Place place_of(const Geometry *g, const int volume) {
+    const Place place = {volume, g->volumes[volume].medium};
+    return place;
 }

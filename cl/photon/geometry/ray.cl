@@ -1,6 +1,14 @@
 // A ray, and the result of tracing it.
+//
+// Expects:
+//   ROUNDING: a bound on the relative rounding error of a distance
+//   DISTANT_RADII: from this many of its radii away, a shape is not resolved
 
+#include "photon/geometry/volumes.cl"
 #include "photon/vector.cl"
+
+// A ray that is too far from a face flies this share of the way, and is traced again from there.
+#define APPROACH 0.999f
 
 typedef struct {
     float3 origin;
@@ -12,30 +20,53 @@ typedef struct {
 
 typedef struct {
     float distance;
-    int triangle;  // its index in the BVH's order, or -1
-    int instance;
+    int instance;         // or NONE
+    int triangle;         // its index in the BVH's order, or NONE for an exact shape
     float limit;          // an upper bound on the true distance of the nearest hit
-    float entering;       // a lower bound on the distance of any front face
-    float leaving;        // a lower bound on the distance of any back face
-    bool ends_near_face;  // the ray ends within the rounding error of a triangle
+    float entering;       // a lower bound on the distance of any triangle's front
+    float leaving;        // the same for any triangle's back
+    float second;         // the distance of the next crossing, if it may be within `limit`
+    float horizon;        // beyond this, something is too small to be seen from the ray's origin
+    bool ends_near_face;  // the ray ends within the rounding error of a face
 } Hit;
 
-// The triangles that a ray crosses, for a caller that needs more than the nearest.
-#define MAX_CROSSINGS 6
-typedef struct {
-    int count;
-    int triangle[MAX_CROSSINGS], instance[MAX_CROSSINGS];
-    bool entering[MAX_CROSSINGS];
-} Crossings;
+INLINE Hit no_hit(const float reach) {
+    const Hit hit = {reach, NONE, NONE, reach, INFINITY, INFINITY, INFINITY, INFINITY, false};
+    return hit;
+}
+
+INLINE void note_crossing(Hit *hit, const float distance, const int instance, const int triangle) {
+    if (distance < hit->distance) {
+        if (hit->instance != NONE) hit->second = hit->distance;
+        hit->distance = distance;
+        hit->instance = instance;
+        hit->triangle = triangle;
+    } else {
+        hit->second = fmin(hit->second, distance);
+    }
+}
 
 // Whether rounding may have put a front face and a back face in the wrong order, as on a
 // silhouette.
 INLINE bool is_ambiguous(const Hit *hit) {
-    return hit->triangle >= 0 && fmax(hit->entering, hit->leaving) <= hit->limit;
+    return hit->instance != NONE && fmax(hit->entering, hit->leaving) <= hit->limit;
 }
 
+// The distance that a ray must fly before it can resolve what lies within a sphere, or infinity if
+// it already can or misses the sphere.
+INLINE float horizon_for(const float3 center, const float radius, const float3 origin,
+                         const float3 direction) {
+    const float ahead = fma_dot(center - origin, direction);
+    if (!(ahead > DISTANT_RADII * radius)) return INFINITY;
+    const float3 aside = along(center - origin, -ahead, direction) / ahead;
+    const float angle = radius / ahead + 4 * ROUNDING;
+    return fma_dot(aside, aside) > angle * angle ? INFINITY : fma(ahead, APPROACH, -2 * radius);
+}
+
+INLINE float3 inverse_of(const float3 d) { return 1 / copysign(fmax(fabs(d), 1e-20f), d); }
+
 INLINE Ray make_ray(const float3 origin, const float3 d) {
-    const float3 inverse = 1 / copysign(fmax(fabs(d), 1e-20f), d), size = fabs(d);
+    const float3 inverse = inverse_of(d), size = fabs(d);
     const bool by_x = size.x >= fmax(size.y, size.z), by_y = !by_x && size.y >= size.z;
     const float3 slope = -d * (by_x ? inverse.x : by_y ? inverse.y : inverse.z);
     const Ray ray = {

@@ -2,6 +2,7 @@
 // alpha-blended from front to back.
 
 #include "photon/geometry/face.cl"
+#include "photon/geometry/locate.cl"
 #include "photon/geometry/rays.cl"
 #include "photon/geometry/scene.cl"
 #include "photon/vector.cl"
@@ -24,16 +25,16 @@ kernel void shade(global const RayRecord *restrict rays, const uint count, WORLD
     if (height > 0 && climb < 0) at = along(at, -height / climb, direction);
 
     float3 color = 0;
-    float transmittance = 1, distance;
+    float transmittance = 1;
     Face face;
     for (int layer = 0; layer < MAX_LAYERS && transmittance > 0.004f && reach > 0; layer++) {
-        if (!first_face(&world, at, direction, reach, &face, &distance)) break;
+        if (!first_face(&world.geometry, at, direction, reach, &face)) break;
         const float4 face_color = colors[face.solid];
-        const float light = 0.35f + 0.65f * fabs(fma_dot(face.normal, direction));
+        const float light = 0.35f + 0.65f * fabs(fma_dot(face.shading, direction));
         color += transmittance * face_color.w * light * face_color.xyz;
         transmittance *= 1 - face_color.w;
-        reach -= distance;
-        at = leave_face(&world, &face, -1);
+        reach -= face.distance;
+        at = leave_face(&face, -1);
     }
     pixels[get_global_id(0)] =
         convert_uchar4_sat_rte(255 * (float4)(color + transmittance * background.xyz, 1));

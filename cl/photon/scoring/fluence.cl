@@ -111,3 +111,51 @@ INLINE void score_flight(Scorer *s, const Photon *p, const float3 direction, con
     }
     s->pending = index;
 }
+
+// A flight across more cells than this is traversed, since most of it may lie outside the grid.
+#define MAX_SAMPLED_CELLS 64
+
+INLINE bool can_sample(const Scorer *s, const float distance, const float slowness) {
+    const float4 per_metre = s->grid.per_metre;
+    const float most = fmax(fmax(per_metre.x, per_metre.y), per_metre.z);
+    return distance * (GATES ? fmax(most, slowness * per_metre.w) : most) < MAX_SAMPLED_CELLS;
+}
+
+// A piece of a flight is no deeper than this, optically.
+#define MAX_PIECE_DEPTH 0.25f
+
+// Scores a flight that ends in scattering by stratified sampling: it is divided into pieces no
+// longer than a cell, and each adds its whole track length to the cell of one random point. That is
+// unbiased, and scarcely noisier than the traversal, since such flights are random themselves.
+INLINE void sample_flight(Scorer *s, const Photon *p, const float distance, const float slowness,
+                          const float absorption, const float capture, const float draw) {
+    const FluenceGrid *g = &s->grid;
+    const float4 velocity = (float4)(p->direction, GATES ? slowness : 0) * g->per_metre;
+    const float4 speeds = fabs(velocity);
+    const float per_metre = fmax(fmax(fmax(speeds.x, speeds.y), fmax(speeds.z, speeds.w)),
+                                 capture * (1 / MAX_PIECE_DEPTH));
+    const float pieces = floor(fma(distance, per_metre, 1.0f));
+    const float length = distance * FAST_INVERSE(pieces), depth = capture * length;
+    const float mean = fma(depth * depth, depth * depth * (1 / 120.0f), thin_transmission(depth));
+    // The weight decays along a piece, so an early point is a little more likely.
+    const float share = fma(depth * draw, (draw - 1) / 2, draw);
+    const float4 stride = length * velocity;
+    float4 at = ((float4)(p->position, GATES ? p->time : 0) - g->low) * g->per_metre;
+    at = fma(stride, share, at);
+    float path = p->weight * length * mean;
+    const uint group = (p->name.x + p->name.z) & (g->groups - 1);
+    for (float left = pieces; left > 0; left--) {
+        const int4 c = convert_int4_rtn(at);
+        const int4 within = as_uint4(c) < as_uint4(g->size);
+        if (within.x & within.y & within.z & (GATES ? within.w : -1)) {
+            const uint gate = GATES ? group * g->size.w + c.w : group;
+            const uint index = ((gate * g->size.z + c.z) * g->size.y + c.y) * g->size.x + c.x;
+            if (index != s->pending && (s->path || s->loss)) flush(s, s->pending);
+            s->pending = index;
+            s->path += (ulong)fma(path, g->path_one, draw);
+            if (LOSSES) s->loss += (ulong)fma(path * absorption, WEIGHT_ONE, draw);
+        }
+        at += stride;
+        path = fma(-depth * mean, path, path);
+    }
+}

@@ -5,7 +5,6 @@
 //   CHERENKOV, SCINTILLATION: history bits
 
 #include "distribution.cl"
-#include "photon/geometry/face.cl"
 #include "photon/geometry/scene.cl"
 #include "photon/optics/tables.cl"
 #include "photon/optics/wavelength_bin.cl"

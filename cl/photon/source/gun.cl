@@ -4,8 +4,10 @@
 //
 // Expects:
 //   GUN_STEPS: the number of steps in which a particle stops
+//   PROBING: whether faces are examined by probe.cl
 
 #include "photon/geometry/face.cl"
+#include "photon/geometry/locate.cl"
 #include "photon/geometry/scene.cl"
 #include "photon/optics/tables.cl"
 #include "photon/photon.cl"
@@ -82,12 +84,11 @@ kernel void track_particles(global Step *restrict steps, const uint events, cons
         float loss = empty ? 0 : energy / max(left, 1u);
         float path = empty ? INFINITY : loss / stopping_power(&matter, mass, energy - loss / 2);
         Face face;
-        float distance;
         const bool crosses =
-            energy > 0 && first_face(&world, at.xyz, direction, path, &face, &distance);
+            energy > 0 && first_face(&world.geometry, at.xyz, direction, path, &face);
         if (crosses) {
-            loss *= distance / path;
-            path = distance;
+            loss *= face.distance / path;
+            path = face.distance;
         }
         if (energy > 0 && path < INFINITY) {
             const float tau = (energy - loss / 2) / mass;
@@ -100,8 +101,8 @@ kernel void track_particles(global Step *restrict steps, const uint events, cons
             left -= !crosses;
             if (rank == capacity - 1 && energy > 0) atomic_inc(unfinished);
             if (crosses) {
-                at.xyz = leave_face(&world, &face, -1);
-                medium = face.beyond;
+                at.xyz = leave_face(&face, -1);
+                medium = PROBING ? medium_around(&world, at.xyz) : face.beyond.medium;
             }
             if (!empty) {
                 const float before = spread_after(lengths);

@@ -1,5 +1,5 @@
-// An isotropic source that fills a ball if `detail` is set, and otherwise a cylinder. For a mesh
-// the half axes are zero, and mesh_volume.cl places the photons afterwards.
+// An isotropic source that fills a ball if `detail` is set, and otherwise a cylinder. For any other
+// shape the half axes are zero, and shape_volume.cl places the photons afterwards.
 
 #include "photon/photon.cl"
 #include "photon/source/lamp.cl"

@@ -1,38 +1,63 @@
-// What happens to a photon at a face: the surface acts on it, and it leaves on one side or ends.
+// What happens to a photon at a face or at a wall of the domain: the surface acts on it, and it
+// leaves on one side or ends.
 //
 // Expects:
-//   ABORTED: a history bit
+//   SPECULAR: a history bit
 //   SURROUNDING: the material around all bodies
-//   DOMAIN: whether the scene has a domain
+//   SMOOTH: whether any mesh has smooth normals
 
 #include "photon/geometry/domain.cl"
 #include "photon/geometry/face.cl"
 #include "photon/geometry/scene.cl"
+#include "photon/geometry/volumes.cl"
+#include "photon/optics/direction.cl"
 #include "photon/optics/surface/dispatch.cl"
+#include "photon/optics/surface/fresnel.cl"
 #include "photon/optics/surface/model.cl"
+#include "photon/optics/tables.cl"
 #include "photon/optics/wavelength_bin.cl"
 #include "photon/photon.cl"
 #include "photon/vector.cl"
 
+INLINE void enter(Photon *p, const Place place) {
+    p->volume = place.volume;
+    p->medium = place.medium;
+}
+
 // The photon has already been moved to the face. `index` is the refractive index on its side.
-INLINE void meet_surface(const World *w, Photon *p, WavelengthBin *bin, const float index,
-                         const Face *face, const uint4 bits) {
-    p->triangle = face->triangle;
-    p->solid = face->solid;
-    const float3 normal = face->normal;
+INLINE void meet_face(const World *w, Photon *p, WavelengthBin *bin, const float index,
+                      const Face *face, const uint4 bits) {
+    if (!face->is_hidden) {
+        p->triangle = face->triangle;
+        p->solid = face->solid;
+    }
+    const float3 normal =
+        SMOOTH && fma_dot(p->direction, face->shading) < 0 ? face->shading : face->normal;
     const Thresholds thresholds =
         thresholds_at(&w->optics, face->surface, *bin, -fma_dot(p->direction, normal));
-    const int beyond =
-        ambient_medium(&w->domain, face->beyond, along(p->position, -w->domain.margin / 2, normal));
-    const bool in_domain = DOMAIN && p->medium == w->domain.medium;
-    float side = ON_FACE;
-    if ((in_domain ? SURROUNDING : p->medium) != face->before) {
-        // The face disagrees about the material that the photon is in.
-        p->history |= ABORTED;
-    } else {
-        const SurfaceHit hit = {face->surface, beyond, index, normal, bits, w->seed};
-        side = apply_surface(&w->optics, &hit, &thresholds, p, bin);
+    const Place beyond = ambient_place(&w->domain, face->beyond,
+                                       along(face->point, -w->domain.margin / 2, face->normal));
+    const SurfaceHit hit = {face->surface, beyond.medium, index, normal, bits, w->seed};
+    const float side = apply_surface(&w->optics, &hit, &thresholds, p, bin);
+    // A smooth normal may send the photon to the wrong side of the triangle itself.
+    if (SMOOTH && side * fma_dot(p->direction, face->normal) < 0) {
+        set_direction(p, mirrored(p->direction, face->normal),
+                      mirrored(p->polarization, face->normal));
     }
-    if (side < 0) p->medium = beyond;
-    p->position = leave_face(w, face, side);
+    if (side < 0) enter(p, beyond);
+    p->position = leave_face(face, side);
+}
+
+INLINE void meet_wall(const World *w, Photon *p, const WavelengthBin bin, const float index,
+                      const float3 normal, const uint4 bits) {
+    const Place beyond = p->volume == WORLD_VOLUME ? (Place){DOMAIN_VOLUME, w->domain.medium}
+                                                   : (Place){WORLD_VOLUME, SURROUNDING};
+    const float ratio = index / index_in(&w->optics, beyond.medium, bin, p->position);
+    // A curved ray may have turned parallel to the wall by now.
+    const bool faces = fma_dot(p->direction, normal) < 0;
+    if (faces && ratio != 1 && fresnel_reflect(p, normal, ratio, bits)) {
+        p->history |= SPECULAR;
+    } else if (faces) {
+        enter(p, beyond);
+    }
 }

@@ -2,51 +2,29 @@
 // persistent threads: each takes a photon from the queue, steps it in registers, and takes the
 // next, so that none idles.
 //
-// No photon leaks through a face, because each ray starts where its side of every triangle is
-// certain:
-//   - a photon leaves a face from a point clear of it and of its neighbours (ray_offset.cl);
-//   - it does not scatter within the rounding error of a triangle, but flies on;
-//   - if rounding could have swapped two faces, its ray is turned slightly and traced again.
-//
 // Expects:
-//   DETECTED, BULK_ABSORBED, ESCAPED, ABORTED, TIMED_OUT: history bits
-//   RAYLEIGH, SPECULAR, REEMITTED, SCATTERED: history bits
+//   DETECTED, ABORTED: history bits
 //   ENDED: the history bits that end a photon
-//   ROUNDING: a bound on the relative rounding error of a distance
-//   NEVER: the length from which a process never happens
-//   SURROUNDING: the material around all bodies
-//   TOUCHING: whether any parts share a face
-//   DOMAIN: whether the scene has a domain
-//   BODIES: whether the scene has any body
-//   SCATTERING: whether any material has Rayleigh scattering
-//   PHASE: whether any material scatters by a phase function
-//   BENDING: whether any refractive index varies
-//   REEMISSION: whether any material or surface re-emits
-//   TIME_LIMIT: whether photons end at a given time
+//   TURBID: whether photons scatter many times between two faces
+//   VARYING: whether any material varies on a voxel grid
 //   WEIGHTS: whether absorption reduces the weight (implicit capture)
 //   SCORING: whether a fluence is scored
 
 #include <schlieren/queue.cl>
 
 #include "device/atomic.cl"
-#include "photon/fixed_point.cl"
-#include "photon/geometry/bvh.cl"
-#include "photon/geometry/domain.cl"
-#include "photon/geometry/face.cl"
-#include "photon/geometry/ray.cl"
+#include "photon/geometry/distance_grid.cl"
+#include "photon/geometry/instances.cl"
 #include "photon/geometry/scene.cl"
-#include "photon/optics/direction.cl"
-#include "photon/optics/phase_function.cl"
-#include "photon/optics/rayleigh.cl"
-#include "photon/optics/reemission.cl"
-#include "photon/optics/surface/fresnel.cl"
-#include "photon/optics/tables.cl"
+#include "photon/geometry/volumes.cl"
 #include "photon/optics/wavelength_bin.cl"
 #include "photon/photon.cl"
 #include "photon/scoring/fluence.cl"
-#include "photon/transport/boundary.cl"
+#include "photon/transport/bulk_step.cl"
+#include "photon/transport/flight.cl"
 #include "photon/transport/roulette.cl"
 #include "photon/transport/segment.cl"
+#include "photon/transport/tallies.cl"
 #include "photon/transport/warp.cl"
 #include "photon/vector.cl"
 
@@ -55,178 +33,12 @@ typedef struct {
     uint steps;  // taken in this call of propagate
 } QueuedPhoton;
 
-// The state of a flight that has to be traced again.
-typedef struct {
-    float cleared;  // the distance already flown without an interaction
-    uint perturbations;
-    uint extensions;
-    uint segments;
-} Retry;
-
-// Faces that stay ambiguous after this many doublings of the perturbation are taken to coincide.
-#define MAX_PERTURBATIONS 10
-#define MAX_EXTENSIONS 4096
-// This many segments count as one step, so that a ray that curves for ever still ends.
-#define MAX_SEGMENTS 64
-// In full turns.
-#define GOLDEN_ANGLE 0.381966f
-
-// The limits of a run, and one work-item's part of its tallies.
-typedef struct {
-    float max_time;
-    float roulette;  // the weight below which Russian roulette is played
-    ulong absorbed;  // the weight that materials have absorbed
-    ulong gained;    // the weight that Russian roulette has added
-    Scorer scorer;
-} Tallies;
-
-INLINE bool survives(const uint event) { return event != BULK_ABSORBED; }
-
-// Advances a photon's time and weight along a segment, and scores it; the caller moves it. Returns
-// false if it reaches the time limit, and `distance` is then how far it got.
-INLINE bool advance(Photon *p, const Segment *segment, float *distance, const float dither,
-                    Tallies *tallies) {
-    const Medium *m = &segment->medium;
-    const float time_left = fmax(tallies->max_time - p->time, 0.0f);
-    const bool in_time = !TIME_LIMIT || *distance * m->slowness <= time_left;
-    if (!in_time) *distance = fmin(*distance, time_left / m->slowness);
-    if (SCORING)
-        score_flight(&tallies->scorer, p, segment->direction, *distance, m->slowness, m->absorption,
-                     segment->capture, dither);
-    if (!(*distance < NEVER)) return true;
-    p->time = fma(*distance, m->slowness, p->time);
-    if (WEIGHTS) {
-        const float depth = segment->capture * *distance;
-        const float left = depth > THIN
-                               ? p->weight * exp(-depth)
-                               : fma(-p->weight * depth, thin_transmission(depth), p->weight);
-        tallies->absorbed += to_fixed_point(p->weight - left, WEIGHT_ONE);
-        p->weight = left;
-    }
-    return in_time;
-}
-
-// Turns a ray slightly, since rounding may have swapped two faces. Returns false once every
-// perturbation has failed.
-INLINE bool perturb(const World *w, Photon *p, const Hit *hit, const uint4 bits, Retry *retry) {
-    if (++retry->perturbations > MAX_PERTURBATIONS) {
-        p->history |= ABORTED;
-        p->solid = w->geometry.instances[hit->instance].solid;
-        return false;
-    }
-    const float angle = fmin(
-        ROUNDING * (1 + w->geometry.extent / hit->distance) * (1 << retry->perturbations), 0.1f);
-    const float3 sideways = perpendicular_to(
-        p->direction, uniform_left_over(bits) + GOLDEN_ANGLE * retry->perturbations);
-    set_direction(p, along(p->direction, angle, sideways), p->polarization);
-    return true;
-}
-
-INLINE void interact(const World *w, Photon *p, WavelengthBin *bin, const Segment *segment,
-                     const float index, const uint4 bits) {
-    if (DOMAIN && segment->event == AT_WALL) {
-        const int beyond = p->medium == SURROUNDING ? w->domain.medium : SURROUNDING;
-        const float ratio = index / index_in(&w->optics, beyond, *bin, p->position);
-        // A curved ray may have turned parallel to the wall by now.
-        const bool faces = fma_dot(p->direction, segment->normal) < 0;
-        if (faces && ratio != 1 && fresnel_reflect(p, segment->normal, ratio, bits)) {
-            p->history |= SPECULAR;
-        } else if (faces) {
-            p->medium = beyond;
-        }
-        return;
-    }
-    p->history |= segment->event & ~CONTINUES;
-    if (SCATTERING && segment->event == RAYLEIGH) scatter_rayleigh(p, bits);
-    if (PHASE && segment->event == SCATTERED) scatter_by_phase(&w->optics, p, bits, w->seed);
-    if (REEMISSION && segment->event == REEMITTED) {
-        global const MaterialProperties *material = &w->optics.properties[p->medium].material;
-        reemit(&w->optics, material->reemission_wavelength, material->reemission_delay, p, bin,
-               w->seed);
-    }
-}
-
-// Traces one ray. Returns true if that completes a step, and false if the flight continues or is
-// traced again.
-INLINE bool fly(const World *w, Photon *p, WavelengthBin *bin, Coefficients *coefficients,
-                Retry *retry, Tallies *tallies) {
-    const uint4 bits = random_bits(p, w->seed);
-    const bool located = p->medium != NONE;
-    Segment segment = {.direction = p->direction, .reach = INFINITY, .event = BULK_ABSORBED};
-    if (located) {
-        // Caching is worth its registers only where a photon takes many steps in one material.
-        if (!PHASE || REEMISSION || coefficients->material != p->medium)
-            *coefficients = coefficients_of(w, p->medium, *bin);
-        segment = sample_segment(w, p, *coefficients, bits, retry->cleared);
-    }
-    const float trace_distance =
-        DOMAIN && segment.event == AT_WALL ? segment.reach + segment.beyond : segment.reach;
-    Hit hit = {trace_distance, -1, -1, trace_distance, INFINITY, INFINITY, false};
-    if (BODIES)
-        hit = trace(&w->geometry, p->position, segment.direction, trace_distance,
-                    survives(segment.event));
-
-    Face face;
-    const bool shared = TOUCHING && find_shared(w, p->position, segment.direction, &hit, &face);
-    if (!shared && is_ambiguous(&hit)) return !perturb(w, p, &hit, bits, retry);
-    if (!located) {
-        p->medium = ambient_medium(&w->domain, shared ? face.before : medium_before(w, &hit),
-                                   along(p->position, w->domain.margin / 2, p->direction));
-        if (VOLUMES || PHASE) return false;
-        segment = sample_segment(w, p, coefficients_of(w, p->medium, *bin), bits, 0);
-        // The same bits give the same path on the next call, which then checks the path's end.
-        if (survives(segment.event) && segment.reach <= hit.distance) return false;
-    }
-
-    p->draws++;
-    const bool meets = hit.triangle >= 0 && (located || hit.distance < segment.reach);
-    const bool escapes = !meets && !(segment.reach < NEVER);
-    if (!meets && !escapes && hit.ends_near_face) {
-        retry->cleared = located ? trace_distance : segment.reach;
-        if (++retry->extensions <= MAX_EXTENSIONS) return false;
-        p->history |= ABORTED;
-        return true;
-    }
-    float distance = meets ? hit.distance : segment.reach;
-    const float start = p->time;
-    // `bits.z` otherwise decides only what follows the flight, so it can dither the score too.
-    const bool in_time = advance(p, &segment, &distance, uniform_from(bits.z), tallies);
-    if (escapes) {
-        p->time = start;
-        p->history |= ESCAPED;
-        return true;
-    }
-    if (meets && !shared) face = face_of(w, p->position, segment.direction, &hit);
-    p->position = along(p->position, distance, segment.direction);
-    const float index = segment.medium.index + bend(w, p, &segment, distance);
-    if (!in_time) {
-        p->history |= TIMED_OUT;
-        return true;
-    }
-    if (meets) {
-        if (BENDING && fma_dot(p->direction, face.normal) >= 0)
-            set_direction(p, segment.direction, p->polarization);
-        meet_surface(w, p, bin, index, &face, bits);
-    } else {
-        interact(w, p, bin, &segment, index, bits);
-    }
-    // A detected photon plays Russian roulette for a weight of 1, so that hits need no weights.
-    const bool detected = p->history & DETECTED;
-    if (WEIGHTS && (detected || (!(p->history & ENDED) && p->weight < tallies->roulette))) {
-        tallies->gained +=
-            russian_roulette(w->seed, p, detected ? 1 : fmin(10 * tallies->roulette, 1.0f));
-    }
-    if (!(VOLUMES || WEIGHTS) || meets || segment.event != CONTINUES || p->history & ENDED)
-        return true;
-    *retry = (Retry){.segments = retry->segments + 1};
-    return retry->segments == MAX_SEGMENTS;
-}
-
 // Returns false if the photon has ended, or is aborted now because the tables lack its wavelength.
 INLINE bool load_queued(const World *w, const int scene, global PhotonRecord *record, Photon *p,
                         WavelengthBin *bin) {
     *p = unpack(*record, w->geometry.origin, scene);
     if (p->history & ENDED) return false;
+    if (p->volume != NONE) p->medium = place_of(&w->geometry, p->volume).medium;
     const bool known = p->wavelength >= w->optics.knots[0] &&
                        p->wavelength <= w->optics.knots[w->optics.intervals];
     if (known) *bin = wavelength_bin(w->optics.knots, w->optics.intervals, p->wavelength);
@@ -240,6 +52,32 @@ kernel void queue_photons(const uint count, QUEUE_OUTPUT(QueuedPhoton, pending))
     if (entry.photon == 0) pending_cursor->length = count;
 }
 
+// A warp stays in the bulk until this many of 32 of its photons wait for a ray. They then trace
+// theirs together.
+#define WAITING_FOR_RAYS 10
+
+// Takes up to `most` steps in the bulk, and returns their number. `waits` tells whether the next
+// step needs `fly`. All work-items of a warp must call it.
+INLINE uint stay_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const WavelengthBin bin,
+                         const uint most, bool *waits, Tallies *tallies) {
+    bool goes_on = most > 0;
+    Coefficients coefficients;
+    if (goes_on) {
+        coefficients = coefficients_of(w, p->medium, bin);
+        if (coefficients.medium.absorption > 0) capture_in(tallies, p->medium);
+    }
+    const int least = count_in_warp(goes_on) * (WARP - WAITING_FOR_RAYS) / WARP;
+    uint steps = 0;
+    while (count_in_warp(goes_on) > least) {
+        if (goes_on) {
+            *waits = !step_in_bulk(w, distances, distance_grid, p, &coefficients, tallies);
+            steps += !*waits;
+            goes_on = !*waits && steps < most;
+        }
+    }
+    return steps;
+}
+
 // A warp loads new photons only once this many of its work-items are idle, since the others wait
 // meanwhile: in lockstep, and after it.
 #define LOCKSTEP_MIN_IDLE 16
@@ -248,25 +86,24 @@ kernel void queue_photons(const uint count, QUEUE_OUTPUT(QueuedPhoton, pending))
 // Each work-item runs for `budget` iterations, finishes the step that it is in, and queues its
 // photon. A photon is also queued after each of its first `lockstep_steps`, to keep pace with its
 // neighbours. `weight_sums` gets the weight that materials have absorbed, and the weight gained at
-// Russian roulette.
+// Russian roulette. `by_material` is written if `counts_materials`.
 kernel void propagate(global PhotonRecord *restrict photons, QUEUE_INPUT(QueuedPhoton, pending),
                       QUEUE_OUTPUT(QueuedPhoton, unfinished), WORLD_PARAMETERS,
-                      const uint max_steps, const uint lockstep_steps, const float max_time,
+                      DISTANCE_PARAMETERS, const uint max_steps, const uint lockstep_steps, const float max_time,
                       const float roulette, global ulong *restrict weight_sums, SCORE_PARAMETERS,
+                      global ulong *restrict by_material, const uint counts_materials,
                       const ulong budget) {
     const World world = WORLD;
     const uint waiting = QUEUE_LENGTH(pending);
     if (waiting == 0) return;
-    const Retry fresh = {0, 0, 0, 0};
-    Tallies tallies = {max_time, roulette, 0, 0, {paths, losses, grid, 0, 0, 0}};
+    Tallies tallies = {max_time, roulette, {paths, losses, grid}, counts_materials ? by_material : 0};
 
     QueuedPhoton entry = {0, 0};
     Photon photon;
     WavelengthBin bin;
-    Coefficients coefficients;
-    Retry retry = fresh;
+    Retry retry = FIRST_TRY;
     int iterations_left = (int)budget;
-    bool is_flying = false, takes_more = true;
+    bool is_flying = false, is_in_step = false, takes_more = true;
     // The loop has a single back edge and no exit in its body, so a warp stays converged.
     while (count_in_warp(takes_more || is_flying) > 0) {
         const int min_idle =
@@ -276,16 +113,30 @@ kernel void propagate(global PhotonRecord *restrict photons, QUEUE_INPUT(QueuedP
             takes_more = next < waiting;
             if (takes_more) {
                 entry = pending[next];
-                coefficients.material = NONE;
                 is_flying = load_queued(&world, scene, photons + entry.photon, &photon, &bin) &&
                             entry.steps < max_steps;
             }
         }
         sync_warp();
+        bool needs_ray = is_flying;
+        if (TURBID) {
+            const bool is_in_bulk =
+                is_flying && !is_in_step && photon.volume != NONE &&
+                !(VARYING && world.optics.properties[photon.medium].material.voxels);
+            const uint most = min(max_steps - entry.steps, (uint)max(iterations_left, 1));
+            const uint steps = stay_in_bulk(&world, distances, distance_grid, &photon, bin,
+                                            is_in_bulk ? most : 0, &needs_ray, &tallies);
+            entry.steps += steps;
+            iterations_left -= steps;
+        }
         if (--iterations_left <= 0) takes_more = false;
-        if (is_flying && fly(&world, &photon, &bin, &coefficients, &retry, &tallies)) {
-            retry = fresh;
-            entry.steps++;
+        if (needs_ray) {
+            is_in_step = !fly(&world, distances, distance_grid, photons + entry.photon, &photon,
+                              &bin, &retry, &tallies);
+            entry.steps += !is_in_step;
+        }
+        if (is_flying && !is_in_step) {
+            retry = FIRST_TRY;
             const bool goes_on = !(photon.history & ENDED) && entry.steps < max_steps;
             is_flying = goes_on && iterations_left > 0 && entry.steps > lockstep_steps;
             if (!is_flying) {
@@ -295,6 +146,7 @@ kernel void propagate(global PhotonRecord *restrict photons, QUEUE_INPUT(QueuedP
         }
     }
     if (SCORING) flush(&tallies.scorer, tallies.scorer.pending);
+    capture_in(&tallies, NONE);
     if (WEIGHTS) atomic_add_64(weight_sums, tallies.absorbed);
     if (WEIGHTS) atomic_add_64(weight_sums + 1, tallies.gained);
 }

@@ -5,7 +5,6 @@
 // Expects:
 //   BULK_ABSORBED, RAYLEIGH, REEMITTED, SCATTERED: history bits
 //   NEVER: the length from which a process never happens
-//   SURROUNDING: the material around all bodies
 //   DOMAIN: whether the scene has a domain
 //   SCATTERING: whether any material has Rayleigh scattering
 //   PHASE: whether any material scatters by a phase function
@@ -16,6 +15,7 @@
 
 #include "photon/geometry/domain.cl"
 #include "photon/geometry/scene.cl"
+#include "photon/geometry/volumes.cl"
 #include "photon/optics/direction.cl"
 #include "photon/optics/tables.cl"
 #include "photon/optics/voxel_media.cl"
@@ -29,6 +29,7 @@
 // These events end a segment but are not recorded in a photon's history.
 #define CONTINUES 0x40000000u
 #define AT_WALL 0x20000000u
+#define APPROACHED 0x10000000u
 
 // In one segment a ray turns by at most this many radians, and drifts sideways by at most this
 // fraction of a cell.
@@ -39,7 +40,6 @@
 
 // The coefficients of one material at the photon's wavelength.
 typedef struct {
-    int material;
     Medium medium;
     float reemitted;         // the fraction of absorbed photons that is re-emitted
     float phase_scattering;  // the coefficient of scattering by the phase function
@@ -58,7 +58,7 @@ typedef struct {
 
 INLINE Coefficients coefficients_of(const World *w, const int medium, const WavelengthBin bin) {
     const float4 second = REEMISSION || PHASE ? table_at(&w->optics, medium + 1, bin) : 0;
-    const Coefficients coefficients = {medium, medium_at(&w->optics, medium, bin), second.x,
+    const Coefficients coefficients = {medium_at(&w->optics, medium, bin), second.x,
                                        PHASE && second.y < NEVER ? 1 / second.y : 0};
     return coefficients;
 }
@@ -68,50 +68,59 @@ INLINE float3 curvature(const float4 field, const float index, const float3 dire
     return along(field.xyz, -fma_dot(field.xyz, direction), direction) / (index + field.w);
 }
 
-// Samples the free path and the event at its end. The photon has already flown the distance
-// `cleared` without an interaction.
-INLINE Segment sample_segment(const World *w, const Photon *p, Coefficients coefficients,
-                              const uint4 bits, const float cleared) {
+// The coefficient of all that ends a flight.
+INLINE float extinction_of(const Medium *m, const float reemitted, const float phase_scattering) {
+    return (WEIGHTS ? reemitted : m->absorption) + m->scattering + phase_scattering;
+}
+
+// In a turbid medium most paths end in scattering, so the fast logarithm is precise enough.
+INLINE float optical_depth(const uint4 bits) {
+    return PHASE ? fmax(-FAST_LOG(fma((float)bits.x, 0x1p-32f, 0x1p-33f)), 0.0f)
+                 : exponential_from(bits.x);
+}
+
+// Samples the free path along `direction`, and the event at its end. The path starts the distance
+// `cleared` ahead of the photon. That is negative if the photon has flown part of the path that
+// these bits give.
+INLINE Segment sample_segment(const World *w, const Photon *p, const float3 direction,
+                              Coefficients coefficients, const uint4 bits, const float cleared) {
     Segment segment = {.medium = coefficients.medium,
-                       .direction = p->direction,
+                       .direction = direction,
                        .reach = INFINITY,
                        .event = CONTINUES};
     Medium *m = &segment.medium;
     float limit = INFINITY;
     if (VARYING && w->optics.properties[p->medium].material.voxels) {
         const Voxels voxels = voxels_of(&w->optics, p->medium);
-        const float4 cell = cell_ahead(&voxels, p->position, p->direction, &limit);
+        const float4 cell = cell_ahead(&voxels, p->position, direction, &limit);
         m->absorption += cell.y;
         coefficients.phase_scattering += cell.z;
         if (BENDING && voxels.bends) {
-            segment.bend = curvature(index_field(&voxels, p->position), m->index, p->direction);
+            segment.bend = curvature(index_field(&voxels, p->position), m->index, direction);
             const float bend = sqrt(fma_dot(segment.bend, segment.bend));
             const float across = fma_dot(fabs(segment.bend), voxels.per_metre);
             if (bend > 0) limit = fmin(limit, fmin(MAX_TURN / bend, sqrt(2 * MAX_DRIFT / across)));
             // A ray that runs along the faces of cells must still sample the index now and then.
             limit = fmin(limit, w->geometry.extent);
-            if (bend > 0) segment.direction = unit(along(p->direction, limit / 2, segment.bend));
+            if (bend > 0) segment.direction = unit(along(direction, limit / 2, segment.bend));
         }
     }
     const float reemitted = REEMISSION ? coefficients.reemitted * m->absorption : 0;
-    const float extinction =
-        (WEIGHTS ? reemitted : m->absorption) + m->scattering + coefficients.phase_scattering;
+    const float extinction = extinction_of(m, reemitted, coefficients.phase_scattering);
     m->absorption -= reemitted;
     if (WEIGHTS) {
         segment.capture = m->absorption;
         if (segment.capture > 0) limit = fmin(limit, MAX_CAPTURE_DEPTH / segment.capture);
     }
-    // In a turbid medium most paths end in scattering, so the fast logarithm is precise enough.
-    const float depth = PHASE ? fmax(-FAST_LOG(fma((float)bits.x, 0x1p-32f, 0x1p-33f)), 0.0f)
-                              : exponential_from(bits.x);
-    const float path = extinction > 0 ? depth / extinction : INFINITY;
+    const float whole = extinction > 0 ? optical_depth(bits) / extinction : INFINITY;
+    const float path = fmax(whole + fmin(cleared, 0.0f), 0.0f), ahead = fmax(cleared, 0.0f);
 
-    const float3 from = along(p->position, cleared, segment.direction);
+    const float3 from = along(p->position, ahead, segment.direction);
     if (DOMAIN &&
-        (p->medium == SURROUNDING ||
-         (p->medium == w->domain.medium &&
+        (p->volume == WORLD_VOLUME ||
+         (p->volume == DOMAIN_VOLUME &&
           !is_well_inside(&w->domain, along(from, fmin(path, limit), segment.direction))))) {
-        const float wall = next_wall(&w->domain, p->medium != SURROUNDING, from, segment.direction,
+        const float wall = next_wall(&w->domain, p->volume != WORLD_VOLUME, from, segment.direction,
                                      &segment.normal, &segment.beyond);
         if (wall <= limit) segment.event = AT_WALL;
         limit = fmin(limit, wall);
@@ -125,7 +134,7 @@ INLINE Segment sample_segment(const World *w, const Photon *p, Coefficients coef
                         : WEIGHTS && path < INFINITY                ? CONTINUES
                                                                     : BULK_ABSORBED;
     }
-    segment.reach = cleared + fmin(path, limit);
+    segment.reach = ahead + fmin(path, limit);
     return segment;
 }
 

@@ -3,14 +3,19 @@
 use super::arrays::{Field, Variables, read_field};
 use super::materials::{Material, read_material};
 use super::surfaces::{Surface, read_surface};
-use crate::case::body::{BodyGeometry, PartGeometry};
+use crate::case::body::{BodyGeometry, OpticalKeys, PartGeometry, SmoothChoice, SmoothForm};
 use crate::case::context::Context;
 use crate::case::definition::{Key, Named, Value};
 use crate::error::Result;
+use crate::mesh::Shape;
 use crate::photon::{self, Body, Part};
 use crate::setup::flow::FlowSetup;
-use crate::setup::light::{SEGMENTS, UserField};
+use crate::setup::light::UserField;
 use crate::setup::require_at;
+use crate::units::Dimension;
+
+/// This keeps the edges of a chamfer of 45 degrees sharp, and smooths a prism of 13 sides or more.
+const CREASE_ANGLE: f64 = 30f64.to_radians();
 
 /// The tables that light uses from outside `[light]`.
 pub(in crate::case) struct OpticsTables<'a> {
@@ -61,23 +66,20 @@ impl<'a> Optics<'a> {
     pub fn body(&self, geometry: &BodyGeometry<'_>) -> Result<Body> {
         let mut body = Body::new(geometry.name);
         for (part, keys) in &geometry.parts {
-            let shape = match part {
-                PartGeometry::Shape(shape) => shape,
-                PartGeometry::Voxels(voxels) => {
-                    voxels.materials.iter().try_for_each(|own| self.material(own.1).map(drop))?;
-                    return Err(keys.location.error("light cannot be traced through voxels"));
+            let mut part = match part {
+                PartGeometry::Shape(shape) => self.filled(shape, keys)?,
+                PartGeometry::Voxels(own) => {
+                    let material = |&(label, name)| Ok((label, self.material(name)?.clone()));
+                    let materials = own.materials.iter().map(material);
+                    Part::voxels(
+                        &own.labels,
+                        &own.transform,
+                        materials.collect::<Result<Vec<_>>>()?,
+                    )
                 }
             };
-            let segments = if shape.is_round() {
-                keys.segments.or(SEGMENTS, |segments| segments.count(3..=4096))?
-            } else {
-                keys.segments.forbid("only spheres and cylinders are divided into segments")?;
-                SEGMENTS
-            };
-            let mut part = Part::new(keys.location.wrap(shape.to_mesh(segments as usize))?);
-            if let Some(name) = keys.inside.get() {
-                part = part.inside(self.material(name.cast())?);
-            }
+            part =
+                keys.smooth.read(read_crease_angle)?.flatten().into_iter().fold(part, Part::smooth);
             if let Some(name) = keys.outside.get() {
                 part = part.outside(self.material(name)?);
             }
@@ -88,5 +90,27 @@ impl<'a> Optics<'a> {
             body = body.part(part);
         }
         Ok(geometry.transforms().into_iter().fold(body, Body::placements))
+    }
+
+    fn filled(&self, shape: &Shape, keys: &OpticalKeys<'_>) -> Result<Part> {
+        if !shape.is_round() {
+            keys.segments.forbid("only curved shapes are divided into segments")?;
+        }
+        let part = match keys.segments.read(|segments| segments.count(3..=4096))? {
+            Some(segments) => Part::exact(&keys.location.wrap(shape.faceted(segments as usize))?),
+            None => Part::exact(shape),
+        };
+        let inside = keys.inside.read(|name| self.material(name.cast()))?;
+        Ok(inside.into_iter().fold(part, Part::inside))
+    }
+}
+
+/// There is none for flat triangles.
+fn read_crease_angle(value: Value<'_, SmoothChoice>) -> Result<Option<f64>> {
+    match value.form() {
+        SmoothForm::Switch(is_on) => Ok(is_on.boolean()?.then_some(CREASE_ANGLE)),
+        SmoothForm::Creased(own) => {
+            own.table()?.crease_angle()?.positive(Dimension::ANGLE).map(Some)
+        }
     }
 }

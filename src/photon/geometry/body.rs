@@ -1,35 +1,82 @@
 //! Bodies and their parts, of which a scene is made.
 
+use std::collections::HashMap;
+use std::f64::consts::FRAC_PI_2;
+
+use super::primitives::{LabelGrid, MAX_LABELS};
 use crate::error::{Result, require};
-use crate::mesh::{Hole, Mesh, Transform};
+use crate::mesh::{Bounds, Form, Hole, Labels, Mesh, Shape, Transform};
 use crate::photon::optics::{Material, Surface};
 
-/// A mesh with the materials on its two sides and its optical surface.
+#[derive(Clone, Debug)]
+pub(super) enum PartForm {
+    Mesh(Mesh),
+    /// Anything but a plain mesh.
+    Exact(Shape),
+    /// With the material of each of the grid's labels, from 1 on.
+    Voxels(LabelGrid, Vec<Material>),
+}
+
+/// A shape with the materials on its two sides and its optical surface.
 ///
-/// A closed mesh needs neither material: the outside is whatever surrounds it, and the inside is
-/// the same unless it is given. An open mesh names both materials or neither.
+/// A closed shape needs neither material: the outside is whatever surrounds it, and the inside is
+/// the same unless it is given. An open one names both materials or neither.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Part {
-    pub(super) mesh: Mesh,
+    pub(super) form: PartForm,
     pub(super) inside: Option<Material>,
     pub(super) outside: Option<Material>,
     pub(super) surface: Option<Surface>,
+    pub(super) crease_angle: Option<f64>,
 }
 
 impl Part {
-    /// A part that has no effect on light yet. Triangles that face the wrong way are flipped.
+    /// A mesh that has no effect on light yet. Triangles that face the wrong way are flipped, and
+    /// shells that touch or overlap are one solid.
     pub fn new(mut mesh: Mesh) -> Self {
         mesh.orient();
-        Self { mesh, inside: None, outside: None, surface: None }
+        Self::of(PartForm::Mesh(mesh))
     }
 
-    /// Sets the material behind the triangles.
+    /// Like [`Part::new`], for any shape. Rays meet its exact surface, with the true normal.
+    pub fn exact(shape: &Shape) -> Self {
+        match &shape.form {
+            Form::Mesh(mesh) => Self::new(mesh.transformed(&shape.transform)),
+            _ => Self::of(PartForm::Exact(shape.clone())),
+        }
+    }
+
+    /// A label image, with a material for some of its labels. There may be 255 different materials.
+    /// Other voxels hold what surrounds the part, and a body that stands among the voxels replaces
+    /// them. The part's surface lies between the voxels that have a material and the rest.
+    pub fn voxels(
+        labels: &Labels,
+        transform: &Transform,
+        materials: impl IntoIterator<Item = (i64, Material)>,
+    ) -> Self {
+        let (mut distinct, mut numbers) = (Vec::new(), HashMap::new());
+        for (label, material) in materials {
+            let index = distinct.iter().position(|own| *own == material).unwrap_or_else(|| {
+                distinct.push(material);
+                distinct.len() - 1
+            });
+            // `validate` refuses more.
+            numbers.insert(label, u8::try_from(index + 1).unwrap_or(0));
+        }
+        Self::of(PartForm::Voxels(LabelGrid::new(labels, transform, &numbers), distinct))
+    }
+
+    fn of(form: PartForm) -> Self {
+        Self { form, inside: None, outside: None, surface: None, crease_angle: None }
+    }
+
+    /// Sets the material behind its surface.
     pub fn inside(self, material: &Material) -> Self {
         Self { inside: Some(material.clone()), ..self }
     }
 
-    /// Sets the material in front of the triangles.
+    /// Sets the material in front of its surface.
     pub fn outside(self, material: &Material) -> Self {
         Self { outside: Some(material.clone()), ..self }
     }
@@ -39,17 +86,72 @@ impl Part {
         Self { surface: Some(surface.clone()), ..self }
     }
 
-    /// Fails if the mesh is open and only one material is named. Building a scene checks this too.
+    /// Interpolates the normals of its triangles, as if they were a curved surface. An edge stays
+    /// sharp if its triangles turn by more than the crease angle, in radians.
+    pub fn smooth(self, crease_angle: f64) -> Self {
+        Self { crease_angle: Some(crease_angle), ..self }
+    }
+
+    /// Fails if it is open and only one material is named, or if a setting does not suit its shape.
+    /// Building a scene checks this too.
     pub fn validate(&self) -> Result<()> {
-        if self.inside.is_some() != self.outside.is_some() {
-            let holes = self.mesh.holes();
+        let names_one_side = self.inside.is_some() != self.outside.is_some();
+        let mut has_triangles = false;
+        match &self.form {
+            PartForm::Mesh(mesh) => {
+                has_triangles = true;
+                let holes = if names_one_side { mesh.holes() } else { Vec::new() };
+                require!(
+                    holes.is_empty(),
+                    "the mesh is open, with {}; close it, or name both `inside` and `outside`",
+                    Hole::list(&holes)
+                );
+            }
+            PartForm::Exact(shape) => {
+                has_triangles =
+                    shape.primitives().iter().any(|own| matches!(own.form, Form::Mesh(_)));
+                require!(
+                    !names_one_side || shape.is_closed(),
+                    "the profile is open; close it, or name both `inside` and `outside`"
+                );
+            }
+            PartForm::Voxels(_, materials) => {
+                require!(self.inside.is_none(), "voxels have a material for each label instead");
+                require!(
+                    (1..=MAX_LABELS).contains(&materials.len()),
+                    "voxels need from 1 to {MAX_LABELS} different materials, not {}",
+                    materials.len()
+                );
+            }
+        }
+        if let Some(angle) = self.crease_angle {
+            require!(has_triangles, "only triangles can be `smooth`, and this shape has none");
             require!(
-                holes.is_empty(),
-                "the mesh is open, with {}; close it, or name both `inside` and `outside`",
-                Hole::list(&holes)
+                angle > 0.0 && angle < FRAC_PI_2,
+                "a crease angle is above 0 and below 90 deg"
             );
         }
         Ok(())
+    }
+
+    /// The materials that it is filled with.
+    pub(super) fn fillings(&self) -> &[Material] {
+        match &self.form {
+            PartForm::Voxels(_, materials) => materials,
+            PartForm::Mesh(_) | PartForm::Exact(_) => self.inside.as_slice(),
+        }
+    }
+
+    /// Its bounding box after a transform.
+    pub(super) fn bounds(&self, place: &Transform) -> Bounds {
+        let placed = |point: glam::DVec3| place.0.transform_point3(point);
+        match &self.form {
+            PartForm::Mesh(mesh) => {
+                Bounds::around(mesh.vertices().iter().map(|&v| placed(v.into())))
+            }
+            PartForm::Exact(shape) => shape.transformed(place).bounds(),
+            PartForm::Voxels(grid, _) => Bounds::around(grid.corners().map(placed)),
+        }
     }
 }
 
@@ -63,7 +165,7 @@ pub struct Body {
 }
 
 impl Body {
-    /// A body with no parts yet. It stands where its meshes are, unless it is given placements.
+    /// A body with no parts yet. It stands where its shapes are, unless it is given placements.
     pub fn new(name: &str) -> Self {
         Self { name: name.to_owned(), parts: Vec::new(), placements: None }
     }
@@ -93,10 +195,10 @@ impl Body {
         require!(!self.places().is_empty(), "its list of placements is empty");
         if let Some(number) = self.places().iter().position(|place| !place.is_rigid()) {
             return Err(crate::error::invalid!(
-                "placement {number} does more than turn and shift; scale the mesh instead"
+                "placement {number} does more than turn and shift; scale the shape instead"
             ));
         }
-        let mut seen = std::collections::HashMap::new();
+        let mut seen = HashMap::new();
         for (number, place) in self.places().iter().enumerate() {
             if let Some(first) =
                 seen.insert(place.0.to_cols_array().map(|v| (v + 0.0).to_bits()), number)

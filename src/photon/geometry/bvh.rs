@@ -64,4 +64,10 @@ impl WideBvh {
         }));
         root
     }
+
+    /// Appends the nodes, and copies the root to the first place, where a traversal starts.
+    pub fn put_first(&self, nodes: &mut Vec<BvhNode>) {
+        let root = self.append_to(nodes, 0);
+        nodes[0] = nodes[root as usize];
+    }
 }

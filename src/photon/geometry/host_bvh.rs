@@ -57,6 +57,26 @@ impl HostBvh {
         self.find(|other| other[0].cmple(max + margin).all() && other[1].cmpge(min - margin).all())
     }
 
+    /// The least `distance` of any item from a point. No item may be nearer than its box.
+    pub fn nearest(&self, point: DVec3, distance: impl Fn(usize) -> f64) -> f64 {
+        let to_box = |[min, max]: Corners| point.distance(point.clamp(min, max));
+        let (mut least, mut waiting) = (f64::INFINITY, vec![(0.0, 0, &self.items[..])]);
+        while let Some((bound, node, items)) = waiting.pop() {
+            if bound >= least {
+                continue;
+            }
+            if items.len() <= PER_LEAF {
+                least = items.iter().map(|item| distance(item.0)).fold(least, f64::min);
+                continue;
+            }
+            let (first, second) = items.split_at(items.len() / 2);
+            let [a, b] = [(2 * node + 1, first), (2 * node + 2, second)]
+                .map(|(child, items)| (to_box(self.nodes[child]), child, items));
+            waiting.extend(if a.0 < b.0 { [b, a] } else { [a, b] });
+        }
+        least
+    }
+
     /// The items whose boxes a ray hits.
     pub fn along(&self, from: DVec3, direction: DVec3) -> Vec<usize> {
         self.find(|corners| {

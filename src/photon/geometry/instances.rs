@@ -1,35 +1,23 @@
-//! A scene's bodies on the device, as a two-level BVH: one over the solids (instances), and one
-//! over each body's triangles.
+//! The instances of a scene: each primitive in each placement of its body.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{DVec3, Vec3};
-use rayon::prelude::*;
+use glam::{DAffine3, DVec3};
 
-use super::body::Body;
-use super::bvh::{BvhNode, WideBvh};
-use super::triangles::{BodyTriangles, ROUNDING, TriangleInfo, TriangleRecord, largest};
-use crate::device::{Buffer, Device, Source};
-use crate::error::{Result, require};
-use crate::mesh::{Bounds, Transform};
-use crate::photon::history;
-use crate::photon::vector::with_fourth;
-use crate::schedule::Launch;
-use crate::text::figure;
+use super::frame::{Frame, MIN_TRANSFORM_EXTENT, enclosing, shifted};
+use super::placed_parts::PlacedPart;
+use super::primitives::{ExactPrimitive, ROUNDING, largest, require_resolved, tag_of};
+use super::stored_body::Stored;
+use crate::error::Result;
+use crate::mesh::Bounds;
+use crate::photon::vector::float4;
 
-/// With more vertices than this in all placements together, a solid's box is computed from the
-/// corners of its body's box, which is looser but much faster.
-const MAX_PLACED_VERTICES: usize = 1 << 27;
+/// `MESH_KIND` in `cl/photon/geometry/instances.cl`.
+pub(super) const MESH_KIND: i32 = 0;
 
-/// The fraction of the scene's size that is taken to round even in a plane through its origin.
-const MIN_TRANSFORM_EXTENT: f64 = 1.0 / 65536.0;
-
-/// Squares of areas must stay in the range of an `f32`.
-const SCENE_SIZES: std::ops::Range<f64> = 1e-9..1e9;
-
-/// `Instance` in `cl/photon/geometry/instances.cl`.
+/// `Instance` in the same file.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Instance {
+pub(super) struct Instance {
     axes: [[f32; 4]; 3],
     root: u32,
     first_side: u32,
@@ -37,186 +25,119 @@ struct Instance {
     transform_extent: f32,
 }
 
-pub(in crate::photon) struct Geometry {
-    nodes: Buffer<BvhNode>,
-    triangles: Buffer<TriangleRecord>,
-    instances: Buffer<Instance>,
-    pub triangle_info: Buffer<TriangleInfo>,
-    pub origin: Vec3,
-    pub bounds: Option<Bounds>,
-    /// The bounding box of the solids and the domain.
-    pub everything: Option<Bounds>,
-    /// A bound on the sum of the coordinates of any vertex, relative to the origin.
-    pub extent: f64,
-    /// For each body, the magnitude of the coordinates that round in the transform into its frame.
-    pub transform_extents: Vec<f64>,
-    stack_depth: usize,
+/// `Primitive` in the same file.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Primitive {
+    low: [f32; 4],
+    high: [f32; 4],
+    pub kind: i32,
+    data: u32,
+    count: u32,
+    pub radius: f32,
+    center: [f32; 4],
 }
 
-/// A body in the frame in which it is stored.
-struct StoredBody {
-    triangles: BodyTriangles,
-    /// That frame's origin in the body's own coordinates.
-    origin: DVec3,
-    transform_extent: f64,
+pub(super) struct PlacedPrimitive {
+    pub instance: Instance,
+    pub primitive: Primitive,
+    /// Relative to the scene's origin.
+    pub bounds: Bounds,
+    /// The placed parts that it belongs to.
+    pub parts: Vec<usize>,
+    /// A bound on the coordinates that its faces are computed from.
+    pub magnitude: f64,
 }
 
-impl Geometry {
-    /// Fails unless each of the `sizes` spans so many `roundings` of the scene's single precision.
-    /// A ray could miss a smaller domain or voxel.
-    pub fn require_resolved(&self, what: &str, sizes: [f64; 3], roundings: f64) -> Result<()> {
-        let (size, least) = (DVec3::from(sizes).min_element(), roundings * ROUNDING * self.extent);
-        require!(
-            size >= least,
-            "{what} is {} m across, and in a scene this large it needs {} m; bring the farthest bodies nearer",
-            figure(size),
-            figure(least)
-        );
-        Ok(())
-    }
-
-    /// Solids are numbered through the placements of the bodies in order, and sides through the
-    /// parts of the solids.
-    pub fn new(device: &Device, bodies: &[Body], domain: Option<Bounds>) -> Result<Self> {
-        let boxes: Vec<Bounds> = bodies.iter().flat_map(solid_boxes).collect();
-        let around = |more: Option<&Bounds>| {
-            Bounds::around(boxes.iter().chain(more).flat_map(|b| [b.min.into(), b.max.into()]))
-        };
-        let (whole, is_empty) = (around(domain.as_ref()), boxes.is_empty() && domain.is_none());
-        let origin = if is_empty { DVec3::ZERO } else { origin_for(&whole).as_vec3().as_dvec3() };
-        let shifted =
-            |b: &Bounds| Bounds::around([DVec3::from(b.min) - origin, DVec3::from(b.max) - origin]);
-        let reach = if is_empty { 1.0 } else { largest(&shifted(&whole)).length() };
-        require!(
-            SCENE_SIZES.contains(&reach),
-            "the scene is {reach:e} m in radius; check the units of its bodies"
-        );
-
-        let stored = bodies.par_iter().map(|body| {
-            StoredBody::new(body, origin, reach)
-                .map_err(|error| error.within(format_args!("body `{}`", body.name)))
-        });
-        let stored = stored.collect::<Vec<_>>().into_iter().collect::<Result<Vec<StoredBody>>>()?;
-        let count = |of: fn(&Body) -> usize| bodies.iter().map(of).sum::<usize>();
-        require!(
-            count(|b| b.places().len() * b.parts.len()) < 1 << 30
-                && count(|b| b.parts.iter().map(|part| part.mesh.triangles().len()).sum())
-                    < 1 << 30,
-            "a scene has at most 2^30 stored triangles, and as many placed parts"
-        );
-
-        // With no solids the root is a node without children.
-        let (mut nodes, mut triangles, mut triangle_info) =
-            (vec![BvhNode::zeroed()], Vec::new(), Vec::new());
-        let mut top = None;
-        if !boxes.is_empty() {
-            let tree = WideBvh::build(
-                &boxes.iter().map(shifted).collect::<Vec<_>>(),
-                16.0 * ROUNDING * reach,
-                1,
-            )?;
-            nodes.clear();
-            tree.append_to(&mut nodes, 0);
-            top = Some(tree);
-        }
-        let (mut instances, mut first_side) = (Vec::new(), 0);
-        for (body, stored) in bodies.iter().zip(&stored) {
-            let root = stored.triangles.tree.append_to(&mut nodes, triangles.len());
-            triangles.extend(&stored.triangles.records);
-            triangle_info.extend(&stored.triangles.info);
-            for Transform(place) in body.places() {
-                let position = (place.transform_point3(stored.origin) - origin).as_vec3();
-                let axes = [0, 1, 2]
-                    .map(|k| with_fourth(place.matrix3.col(k).as_vec3().into(), position[k]));
-                let (solid, transform_extent) =
-                    (instances.len() as u32, stored.transform_extent as f32);
-                instances.push(Instance { axes, root, first_side, solid, transform_extent });
-                first_side += body.parts.len() as u32;
+impl PlacedPrimitive {
+    /// `parts` are those of one solid, and `first` is the index of the first among all.
+    pub fn new(
+        stored: &Stored<'_>,
+        parts: &[PlacedPart<'_>],
+        [first, solid]: [usize; 2],
+        frame: &Frame,
+    ) -> Result<Self> {
+        let item = &parts[stored.part()];
+        let mut placed = match stored {
+            Stored::Meshes { root, members } => {
+                let own = &frame.bodies[item.part.body_number];
+                let bounds = match item.part.mesh() {
+                    Some(_) => enclosing(members.iter().map(|member| &parts[member.0].bounds)),
+                    None => placed_box(&members[0].1.bounds(), item.place).within(&item.bounds),
+                };
+                let position = item.place.transform_point3(own.origin) - frame.origin;
+                let axes = [0, 1, 2].map(|k| float4(item.place.matrix3.col(k), position[k]));
+                let transform_extent = own.transform_extent as f32;
+                Self {
+                    instance: Instance {
+                        axes,
+                        root: *root,
+                        transform_extent,
+                        ..Zeroable::zeroed()
+                    },
+                    primitive: Primitive { kind: MESH_KIND, ..Zeroable::zeroed() },
+                    bounds: shifted(&bounds, frame.origin),
+                    parts: members.iter().map(|member| first + member.0).collect(),
+                    magnitude: largest(&shifted(&bounds, frame.origin)).length()
+                        + own.transform_extent,
+                }
             }
-        }
-        let leaves: Vec<Instance> =
-            top.iter().flat_map(|tree| &tree.order).map(|&n| instances[n as usize]).collect();
-        // Each level of the upper BVH can leave nodes on the stack, and the last one leaves solids
-        // too.
-        let below = stored.iter().map(|stored| stored.triangles.tree.depth).max().unwrap_or(0);
-        Ok(Self {
-            nodes: Buffer::from_slice(device, "scene", &nodes)?,
-            triangles: Buffer::from_slice(device, "scene", &triangles)?,
-            instances: Buffer::from_slice(device, "scene", &leaves)?,
-            triangle_info: Buffer::from_slice(device, "scene", &triangle_info)?,
-            origin: origin.as_vec3(),
-            bounds: (!boxes.is_empty()).then(|| around(None)),
-            everything: (!is_empty).then_some(whole),
-            extent: 2.0 * reach,
-            transform_extents: stored.iter().map(|stored| stored.transform_extent).collect(),
-            // The depth is rounded up so that most scenes share one program.
-            stack_depth: (top.map_or(0, |tree| tree.depth) + 1 + below).next_multiple_of(24),
-        })
-    }
-
-    /// The definitions that all kernels which trace rays expect.
-    pub fn source(&self) -> Source {
-        history::prelude()
-            .define("ROUNDING", format_args!("{ROUNDING:e}f"))
-            .define("STACK_DEPTH", self.stack_depth)
-    }
-
-    /// Binds `GEOMETRY_PARAMETERS`, and then the array of `TriangleInfo`.
-    pub fn bind(&self, launch: Launch) -> Launch {
-        (launch.buffer(&self.nodes).buffer(&self.triangles).buffer(&self.instances))
-            .value(with_fourth(self.origin.into(), self.extent as f32))
-            .buffer(&self.triangle_info)
-    }
-}
-
-impl StoredBody {
-    fn new(body: &Body, scene_origin: DVec3, scene_reach: f64) -> Result<Self> {
-        let (origin, transform_extent) = match body.placements {
-            // No transform rounds here, but a plane through the scene's origin still needs some
-            // thickness.
-            None => (scene_origin, scene_reach * MIN_TRANSFORM_EXTENT),
-            Some(_) => {
-                let own = Bounds::around(vertices(body));
-                let (origin, corners) = (origin_for(&own), own.corners());
-                let placed = body
-                    .places()
-                    .iter()
-                    .flat_map(|place| corners.map(|c| place.0.transform_point3(c) - scene_origin));
-                let farthest = placed
-                    .chain(corners.map(|c| c - origin))
-                    .map(DVec3::length)
-                    .fold(0.0, f64::max);
-                (origin, farthest.clamp(scene_reach * MIN_TRANSFORM_EXTENT, scene_reach))
+            Stored::Exact { primitive, data, count, part } => {
+                let mut placed = Self::exact(primitive, item, frame)?;
+                (placed.primitive.data, placed.primitive.count) = (*data, *count);
+                Self { parts: vec![first + part], ..placed }
             }
         };
-        Ok(Self {
-            triangles: BodyTriangles::new(&body.parts, origin, transform_extent)?,
-            origin,
-            transform_extent,
-        })
+        (placed.instance.first_side, placed.instance.solid) =
+            (placed.parts[0] as u32, solid as u32);
+        placed.primitive.center = float4(placed.bounds.center().into(), 0.0);
+        placed.primitive.radius = (DVec3::from(placed.bounds.size()).length() / 2.0) as f32;
+        Ok(placed)
+    }
+
+    fn exact(primitive: &ExactPrimitive, item: &PlacedPart<'_>, frame: &Frame) -> Result<Self> {
+        let to_scene = DAffine3::from_translation(-frame.origin) * item.place * primitive.to_body;
+        let (to_own, kind, corners) =
+            (to_scene.inverse(), primitive.shape.kind(), primitive.shape.bounds());
+        let slide = DVec3::select(kind.slides, to_own.translation, DVec3::ZERO);
+        let position =
+            if kind.slides.all() { DVec3::ZERO } else { to_scene.transform_point3(slide) };
+        let whole = placed_box(&Bounds::around(corners), to_scene);
+        let own = shifted(&item.bounds, frame.origin);
+        let magnitude = largest(&whole.within(&own)).length() + position.length();
+        require_resolved(&own, ROUNDING * largest(&own).length())?;
+        let instance = Instance {
+            axes: [0, 1, 2].map(|k| float4(to_own.matrix3.row(k), position[k])),
+            transform_extent: ((corners[1] - corners[0]).max_element() * MIN_TRANSFORM_EXTENT)
+                as f32,
+            ..Zeroable::zeroed()
+        };
+        let primitive = Primitive {
+            low: float4(corners[0] - slide, primitive.metres),
+            high: float4(corners[1] - slide, 0.0),
+            kind: tag_of(kind),
+            ..Zeroable::zeroed()
+        };
+        Ok(Self { instance, primitive, bounds: whole.within(&own), parts: Vec::new(), magnitude })
+    }
+
+    /// Sets how far from its surface a flight must end to need no ray. That covers the rounding of
+    /// coordinates of this magnitude, and how far a part that touches it may reach in.
+    pub fn set_margin(&mut self, magnitude: f64) {
+        self.primitive.high[3] = (32.0 * ROUNDING * magnitude) as f32;
     }
 }
 
-/// The box's centre, but zero along each axis where the box is near zero, since floats are finest
-/// there.
-fn origin_for(bounds: &Bounds) -> DVec3 {
-    let (center, size) = (bounds.center(), DVec3::from(bounds.size()).max_element());
-    center.map(|c| if c.abs() > size { c } else { 0.0 }).into()
+fn placed_box(bounds: &Bounds, place: DAffine3) -> Bounds {
+    Bounds::around(bounds.corners().map(|corner| place.transform_point3(corner)))
 }
 
-fn vertices(body: &Body) -> impl Iterator<Item = DVec3> {
-    body.parts.iter().flat_map(|part| part.mesh.vertices()).map(|&vertex| vertex.into())
-}
-
-pub(super) fn solid_boxes(body: &Body) -> Vec<Bounds> {
-    let mut hull: Vec<DVec3> = vertices(body).collect();
-    if hull.len().saturating_mul(body.places().len()) > MAX_PLACED_VERTICES {
-        hull = Bounds::around(hull).corners().into();
+impl Bounds {
+    /// What lies in another box too. If nothing does, it is the nearest point of that.
+    fn within(&self, other: &Self) -> Self {
+        let clamped = |corner| DVec3::from(corner).clamp(other.min.into(), other.max.into());
+        Self::around([self.min, self.max].map(clamped))
     }
-    let placed = |Transform(place): &Transform| {
-        Bounds::around(hull.iter().map(|&v| place.transform_point3(v)))
-    };
-    body.places().par_iter().map(placed).collect()
 }
 
 #[cfg(test)]
@@ -224,6 +145,8 @@ mod tests {
     use std::mem::offset_of;
 
     use super::*;
+    use crate::device::Source;
+    use crate::photon::geometry::bvh::BvhNode;
     use crate::schedule::layout::{assert_shared, layout};
 
     #[test]
@@ -236,8 +159,11 @@ mod tests {
             ("y", offset_of!(BvhNode, child_min_y), 16),
             ("z", offset_of!(BvhNode, child_min_z), 16),
         ]);
-        let instance =
-            layout!(Instance as "Instance" { axes, root, first_side, solid, transform_extent });
-        assert_shared(Source::new().include("photon/geometry/instances.cl"), &[node, instance]);
+        let layouts = [
+            node,
+            layout!(Instance as "Instance" { axes, root, first_side, solid, transform_extent }),
+            layout!(Primitive as "Primitive" { low, high, kind, data, count, radius, center }),
+        ];
+        assert_shared(Source::new().include("photon/geometry/instances.cl"), &layouts);
     }
 }

@@ -47,7 +47,8 @@ pub struct RayHits {
     pub distance: Array1<f64>,
     /// The index into [`Scene::solids`], or −1.
     pub solid: Array1<i32>,
-    /// The triangle, counted through the parts of that solid's body, or −1.
+    /// The triangle, counted through the parts of that solid's body, or −1 for a miss or an exact
+    /// shape.
     pub triangle: Array1<i32>,
 }
 
@@ -183,7 +184,7 @@ impl Rays {
 }
 
 impl Scene {
-    /// The distance to the nearest triangle along each ray, or infinity. Both arrays have the shape
+    /// The distance to the nearest face along each ray, or infinity. Both arrays have the shape
     /// `(n, 3)`. [`Rays`] keeps rays on the device and also tells what they hit.
     pub fn distance_to_mesh(
         &self,

@@ -6,9 +6,11 @@ use std::sync::atomic::{AtomicI32, Ordering};
 use std::sync::{Arc, Mutex};
 
 use super::body::Body;
-use super::containment::{SURROUNDING, Sides, named_sides, resolve_sides};
-use super::instances::{Geometry, solid_boxes};
-use super::triangles::ROUNDING;
+use super::device_geometry::{Geometry, Layout};
+use super::distance_grid::DistanceGrid;
+use super::faceting::with_facets;
+use super::frame::Frame;
+use super::volumes::{Named, SURROUNDING};
 use crate::device::{Buffer, Device, Program, Source, lock};
 use crate::error::{Result, require};
 use crate::field::{Field, Grid};
@@ -23,6 +25,9 @@ use crate::schedule::{Launch, Pace, Schedule};
 const GPU_BATCH: usize = 1 << 25;
 const GPU_BATCH_PER_UNIT: usize = 1 << 18;
 const CPU_BATCH_PER_CORE: usize = 1 << 17;
+
+/// Rayleigh scattering makes a scene turbid if it is this many mean free paths across.
+const TURBID_PATHS: f64 = 64.0;
 
 /// Builds a [`Scene`].
 #[derive(Clone, Debug)]
@@ -73,6 +78,10 @@ impl SceneBuilder {
 
     /// Builds the BVH and the optical tables, and copies them to the device.
     pub fn build(&self, device: &Device) -> Result<Scene> {
+        self.build_with(device, Vec::new())
+    }
+
+    fn build_with(&self, device: &Device, mut warnings: Vec<String>) -> Result<Scene> {
         static SCENES: AtomicI32 = AtomicI32::new(0);
         for body in &self.bodies {
             body.validate().map_err(|error| error.within(format_args!("body `{}`", body.name)))?;
@@ -92,27 +101,36 @@ impl SceneBuilder {
             }
             None => table_index.material(&self.medium).map(|_| NONE)?,
         };
-        let named = named_sides(&self.bodies, &mut table_index)?;
+        let named = &Named::all(&self.bodies, &mut table_index)?;
         let bounds = self.domain.as_ref().map(|domain| domain.0);
-        let geometry = Geometry::new(device, &self.bodies, bounds)?;
-        bounds
-            .iter()
-            .try_for_each(|own| geometry.require_resolved("the domain", own.size(), 32.0))?;
+        let domain = bounds.map(|bounds| (bounds, in_domain));
+        let layout = Layout { bodies: &self.bodies, named, tables: &table_index, domain };
+        let geometry = match Geometry::new(device, &layout, &mut warnings)? {
+            Ok(geometry) => geometry,
+            Err(overlaps) => {
+                let (bodies, warning) = with_facets(&self.bodies, overlaps)?;
+                warnings.push(warning);
+                return Self { bodies, ..self.clone() }.build_with(device, warnings);
+            }
+        };
+        let frame = &geometry.frame;
+        bounds.iter().try_for_each(|own| frame.require_resolved("the domain", own.size(), 32.0))?;
         let media = VoxelMedia::new(
             device,
-            &self.varying_regions(),
+            &self.varying_regions(frame),
             &self.fields,
-            geometry.origin.as_dvec3(),
-            |what, sizes| geometry.require_resolved(what, sizes, 4.0),
+            frame.origin,
+            |what, sizes| frame.require_resolved(what, sizes, 4.0),
         )?;
         media.refresh.run(1).and_then(|()| media.require_physical())?;
         let tables = table_index.upload(device, self.timing, &media)?;
         let walls = bounds.map_or([[0.0; 4]; 2], |Bounds { min, max }| {
-            let [low, high] =
-                [min, max].map(|corner| glam::DVec3::from(corner) - geometry.origin.as_dvec3());
-            [float4(low, in_domain.into()), float4(high, 8.0 * ROUNDING * geometry.extent)]
+            let [low, high] = [min, max].map(|corner| glam::DVec3::from(corner) - frame.origin);
+            [float4(low, in_domain.into()), float4(high, frame.wall_margin())]
         });
-        let sides = resolve_sides(&geometry, &self.bodies, &named, &table_index)?;
+        let materials = table_index.materials();
+        let is_turbid = table_index.materials().any(|own| own.1.is_turbid())
+            || TURBID_PATHS * tables.features.shortest_scattering_length < frame.extent;
         let solids = self.bodies.iter().enumerate().flat_map(|(body, own)| {
             (0..own.places().len()).map(move |placement| Solid { body, placement })
         });
@@ -122,12 +140,14 @@ impl SceneBuilder {
         let mut channel_of = vec![NONE; solids.len()];
         channels.iter().zip(0..).for_each(|(&solid, channel)| channel_of[solid] = channel);
         Ok(Scene(Arc::new(SceneData {
-            touching: sides.iter().any(|sides| sides.contact > 0.0),
+            distances: DistanceGrid::new(device, &geometry, is_turbid)?,
+            is_turbid,
+            materials: materials.map(|(table, own)| (table as usize, own.name.clone())).collect(),
+            warnings,
             channel_of: Buffer::from_slice(device, "scene", &channel_of)?,
             channels,
             device: device.clone(),
             tag: SCENES.fetch_add(1, Ordering::Relaxed) & i32::MAX,
-            sides: Buffer::from_slice(device, "scene", &sides)?,
             solids,
             media,
             walls,
@@ -140,12 +160,13 @@ impl SceneBuilder {
     }
 
     /// Each use of a varying material, with the boxes that it fills.
-    fn varying_regions(&self) -> Vec<(Vec<Bounds>, &Material)> {
-        let in_bodies = self.bodies.iter().flat_map(|body| {
-            let sides = body.parts.iter().flat_map(|part| [&part.inside, &part.outside]).flatten();
+    fn varying_regions(&self, frame: &Frame) -> Vec<(Vec<Bounds>, &Material)> {
+        let in_bodies = self.bodies.iter().zip(&frame.bodies).flat_map(|(body, own)| {
+            let sides =
+                body.parts.iter().flat_map(|part| part.fillings().iter().chain(&part.outside));
             sides
                 .filter(|material| material.varies())
-                .map(move |material| (solid_boxes(body), material))
+                .map(|material| (own.boxes.concat(), material))
         });
         let domain = self.domain.as_ref().filter(|domain| domain.1.varies());
         in_bodies.chain(domain.map(|domain| (vec![domain.0], &domain.1))).collect()
@@ -168,16 +189,20 @@ pub struct Scene(Arc<SceneData>);
 
 struct SceneData {
     device: Device,
-    /// A unique number, which tells whether the medium that a photon has stored belongs to this
+    /// A unique number, which tells whether the volume that a photon has stored belongs to this
     /// scene.
     tag: i32,
     geometry: Geometry,
-    sides: Buffer<Sides>,
+    distances: DistanceGrid,
     tables: OpticalTables,
     solids: Vec<Solid>,
     channels: Vec<usize>,
     channel_of: Buffer<i32>,
-    touching: bool,
+    /// Whether photons scatter many times between two faces.
+    is_turbid: bool,
+    /// The first table and the name of each material.
+    materials: Vec<(usize, String)>,
+    warnings: Vec<String>,
     media: VoxelMedia,
     /// `box` of `WORLD_PARAMETERS`.
     walls: [[f32; 4]; 2],
@@ -218,7 +243,7 @@ impl Scene {
 
     /// The bounding box of all solids, or `None` if there are none.
     pub fn bounds(&self) -> Option<Bounds> {
-        self.0.geometry.bounds
+        self.0.geometry.frame.bounds
     }
 
     /// The bounding box of all solids and the domain, or `None` if there are neither.
@@ -229,7 +254,27 @@ impl Scene {
 
     /// The number of triangles in memory. A body counts once, however often it is placed.
     pub fn stored_triangles(&self) -> usize {
-        self.0.geometry.triangle_info.len()
+        self.0.geometry.stored_triangles()
+    }
+
+    /// What a user should know of the scene, such as a gap that is too narrow to be kept.
+    pub fn warnings(&self) -> &[String] {
+        &self.0.warnings
+    }
+
+    /// The names of its materials, in the order of
+    /// [`Batch::absorbed`](crate::photon::Batch::absorbed). A name may come more than once.
+    pub fn materials(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.0.materials.iter().map(|own| own.1.as_str())
+    }
+
+    /// The first table of each of those.
+    pub(in crate::photon) fn material_tables(&self) -> impl Iterator<Item = usize> {
+        self.0.materials.iter().map(|own| own.0)
+    }
+
+    pub(in crate::photon) fn is_turbid(&self) -> bool {
+        self.0.is_turbid
     }
 
     /// Returns the work of updating the varying materials from their fields. A
@@ -289,7 +334,11 @@ impl Scene {
         lock(&self.0.paces).entry((key, work_items)).or_default().clone()
     }
 
-    pub(in crate::photon) fn geometry(&self) -> &Geometry {
+    pub(in crate::photon) fn frame(&self) -> &Frame {
+        &self.0.geometry.frame
+    }
+
+    pub(super) fn geometry(&self) -> &Geometry {
         &self.0.geometry
     }
 
@@ -305,7 +354,8 @@ impl Scene {
     pub(in crate::photon) fn source(&self) -> Source {
         (self.tables().features.define(self.0.geometry.source()))
             .define("SURROUNDING", SURROUNDING)
-            .switch("TOUCHING", self.0.touching)
+            .switch("TURBID", self.0.is_turbid)
+            .switch("DISTANCE_GRID", self.0.distances.is_used)
             .switch("DOMAIN", self.0.domain.is_some())
             .switch("BODIES", !self.solids().is_empty())
     }
@@ -329,11 +379,16 @@ impl Scene {
         Ok(program)
     }
 
+    /// Binds `DISTANCE_PARAMETERS`.
+    pub(in crate::photon) fn bind_distances(&self, launch: Launch) -> Launch {
+        self.0.distances.bind(launch)
+    }
+
     /// Binds `WORLD_PARAMETERS`.
     pub(in crate::photon) fn bind(&self, launch: Launch, seed: u64) -> Launch {
-        let SceneData { geometry, sides, tables, tag, media, walls, .. } = &*self.0;
+        let SceneData { geometry, tables, tag, media, walls, .. } = &*self.0;
         tables
-            .bind(geometry.bind(launch).buffer(sides))
+            .bind(geometry.bind(launch))
             .buffer(&media.voxels)
             .value(*walls)
             .value(*tag)

@@ -99,10 +99,7 @@ impl Renderer {
     pub fn cut(&mut self, point: [f64; 3], normal: [f64; 3]) -> Result<()> {
         let normal =
             DVec3::from(normal).try_normalize().ok_or(invalid!("a cut's normal cannot be zero"))?;
-        self.cut = float4(
-            normal,
-            normal.dot(DVec3::from(point) - self.scene.geometry().origin.as_dvec3()),
-        );
+        self.cut = float4(normal, normal.dot(DVec3::from(point) - self.scene.frame().origin));
         Ok(())
     }
 

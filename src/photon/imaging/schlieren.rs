@@ -182,9 +182,9 @@ impl SchlierenCamera {
                 1.0 - cutoff,
             );
         }
-        let corners = scene.geometry().everything.iter().flat_map(|bounds| bounds.corners());
+        let corners = scene.frame().everything.iter().flat_map(|bounds| bounds.corners());
         let behind = corners.map(|corner| (middle - corner).dot(axis)).fold(0.0, f64::max)
-            + 1e-3 * scene.geometry().extent;
+            + 1e-3 * scene.frame().extent;
         let [mut middle, mut residual] = float4_pair(middle);
         (middle[3], residual[3]) = (behind as f32, self.wavelength as f32);
         let [right, up] =

@@ -205,7 +205,7 @@ impl Fluence {
             return launch.buffer(any).buffer(any).value(FluenceGrid::zeroed());
         };
         let ([nx, ny, nz], gates) = (own.grid.cells(), own.gates);
-        let low = DVec3::from(own.grid.corners()[0]) - scene.geometry().origin.as_dvec3();
+        let low = DVec3::from(own.grid.corners()[0]) - scene.frame().origin;
         let per_second = gates.map_or(0.0, |gates| gates.count as f64 / (gates.to - gates.from));
         launch.buffer(&own.paths).buffer(own.losses.as_ref().unwrap_or(any)).value(FluenceGrid {
             low: float4(low, gates.map_or(0.0, |gates| gates.from)),

@@ -1,5 +1,6 @@
 //! What a run records: tallies, hits, arrival times and the fluence.
 
+mod absorption;
 mod arrivals;
 mod bins;
 mod estimate;
@@ -8,6 +9,7 @@ mod hit;
 mod hit_readback;
 mod tally;
 
+pub(super) use absorption::{ABSORPTION_COPIES, AbsorptionSums};
 pub use arrivals::Arrivals;
 pub use bins::Bins;
 pub use estimate::Estimate;

@@ -205,7 +205,7 @@ impl Generator for ChargedSteps {
         index: u32,
         _: &mut DistributionBuffer,
     ) -> Result<PreparedSource> {
-        let origin = block.scene.geometry().origin.as_dvec3();
+        let origin = block.scene.frame().origin;
         let of_event = |event| {
             self.steps
                 .of(event)

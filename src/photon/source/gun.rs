@@ -73,10 +73,8 @@ impl Gun {
     /// with this seed.
     pub fn steps(&self, scene: &Scene, events: ops::Range<u32>, seed: u64) -> Result<Vec<Step>> {
         self.validate(scene)?;
-        let (records, origin) = (
-            EventBlock { scene, events, seed }.fire(0, self)?.records,
-            scene.geometry().origin.as_dvec3(),
-        );
+        let (records, origin) =
+            (EventBlock { scene, events, seed }.fire(0, self)?.records, scene.frame().origin);
         let steps = records
             .to_vec()?
             .iter()
@@ -173,7 +171,7 @@ impl EventBlock<'_> {
     /// themselves.
     fn fire_within(&self, source: u32, gun: &Gun, capacity: usize) -> Result<Option<DeviceSteps>> {
         let unfinished = Buffer::<u32>::zeroed(self.scene.device(), "sources", 1)?;
-        let (count, origin) = (self.events.len(), self.scene.geometry().origin.as_dvec3());
+        let (count, origin) = (self.events.len(), self.scene.frame().origin);
         let steps = Buffer::new(self.scene.device(), "sources", count * capacity)?;
         let file = "photon/source/gun.cl";
         let program = self.scene.cached_program((file, Vec::new()), || {

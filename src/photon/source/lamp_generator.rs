@@ -128,7 +128,7 @@ impl Source {
         );
         let geometry = self.model.geometry(&self.options, distributions)?;
         let [position, mut residual] = float4_pair(self.center().into());
-        residual[3] = (8.0 * ROUNDING * scene.geometry().extent) as f32;
+        residual[3] = (8.0 * ROUNDING * scene.frame().extent) as f32;
         let direction = float4(geometry.direction, geometry.versine);
         let polarization = float4(geometry.polarization, 0.0);
         let half_axes = [0, 1, 2].map(|k| float4(geometry.half_axes.col(k), 0.0));

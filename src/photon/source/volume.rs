@@ -6,8 +6,8 @@ use super::generator::{EmitKernel, EventBlock};
 use super::lamp::{BeamOptions, LampGeometry, LampKernel, LampModel, Source, centered_mesh};
 use crate::device::Program;
 use crate::error::{Result, require};
-use crate::mesh::{Form, Hole, Mesh, Shape};
-use crate::photon::geometry::{Body, Geometry, Part};
+use crate::mesh::{Form, Hole, Shape, Transform};
+use crate::photon::geometry::{Geometry, filled_share};
 use crate::photon::optics::{Distribution, DistributionBuffer};
 use crate::photon::vector::float4;
 use crate::schedule::Launch;
@@ -41,7 +41,9 @@ impl LampModel for VolumeLamp {
         let (half_axes, is_ball) = match self.shape.form {
             Form::Sphere => (self.shape.transform.0.matrix3, true),
             Form::Cylinder => (self.shape.transform.0.matrix3, false),
-            _ => (DMat3::ZERO, false),
+            Form::Cuboid(_) | Form::Revolved(_) | Form::Mesh(_) | Form::Boolean(..) => {
+                (DMat3::ZERO, false)
+            }
         };
         Ok(LampGeometry { half_axes, detail: is_ball.into(), ..LampGeometry::ZERO })
     }
@@ -51,31 +53,36 @@ impl LampModel for VolumeLamp {
     }
 
     fn second_pass(&self, block: &EventBlock<'_>, index: u32) -> Result<Option<EmitKernel>> {
-        let Some(mesh) = self.enclosure()? else { return Ok(None) };
+        let Some(shape) = self.enclosure()? else { return Ok(None) };
         let (device, seed) = (block.scene.device(), block.seed);
-        let half_sides = float4(mesh.bounds().max.into(), 0.0);
-        let geometry = Geometry::new(device, &[Body::new("source").part(Part::new(mesh))], None)?;
+        let half_sides = float4(shape.bounds().max.into(), 0.0);
+        let geometry = Geometry::of_shape(device, &shape)?;
         let program =
-            Program::build(device, &geometry.source().include("photon/source/mesh_volume.cl"))?;
+            Program::build(device, &geometry.source().include("photon/source/shape_volume.cl"))?;
         let bind =
             move |launch: Launch| geometry.bind(launch.value(index)).value(half_sides).value(seed);
-        Ok(Some(EmitKernel { program, name: "place_in_mesh", bind: Box::new(bind) }))
+        Ok(Some(EmitKernel { program, name: "place_in_shape", bind: Box::new(bind) }))
     }
 }
 
 impl VolumeLamp {
-    /// The centred mesh inside which the second pass samples, unless the shape is sampled directly.
-    fn enclosure(&self) -> Result<Option<Mesh>> {
-        let mesh = match self.shape.form {
+    /// The centred shape inside which the second pass samples, unless it is sampled directly.
+    fn enclosure(&self) -> Result<Option<Shape>> {
+        let shape = self.shape.transformed(&Transform::translation(self.center().map(|c| -c)));
+        let filled = match &shape.form {
             Form::Sphere | Form::Cylinder => return Ok(None),
-            _ => centered_mesh(&self.shape)?,
+            Form::Boolean(..) => filled_share(&shape)?,
+            Form::Cuboid(_) | Form::Revolved(_) | Form::Mesh(_) => {
+                let mesh = centered_mesh(&self.shape)?;
+                let holes = mesh.holes();
+                require!(holes.is_empty(), "an open mesh has no inside: {}", Hole::list(&holes));
+                mesh.volume() / mesh.bounds().size().iter().product::<f64>()
+            }
         };
-        let holes = mesh.holes();
-        require!(holes.is_empty(), "an open mesh has no inside: {}", Hole::list(&holes));
         require!(
-            mesh.volume() > 1e-3 * mesh.bounds().size().iter().product::<f64>(),
+            filled > 1e-3,
             "the shape fills under a thousandth of its bounding box; split it into several sources"
         );
-        Ok(Some(mesh))
+        Ok(Some(shape))
     }
 }

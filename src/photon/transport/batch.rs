@@ -3,6 +3,7 @@
 use crate::cluster::{Failure, Ranks};
 use crate::error::{Error, Result};
 use crate::photon::detector::Readout;
+use crate::photon::record::WEIGHT_ONE;
 use crate::photon::scoring::{Hit, HitRecord, Tally};
 
 /// The results of one batch.
@@ -18,6 +19,8 @@ pub struct Batch {
     pub detected: Vec<u32>,
     /// The number of photons that were aborted at each solid, in the same form.
     pub aborted: Vec<u32>,
+    /// In fixed point, and empty if nothing was absorbed.
+    pub(super) absorbed: Vec<u64>,
     /// With a DAQ, the events that this batch completes, if any. Each event is in one readout.
     pub readout: Option<Readout>,
     /// The fraction of the run that is done after this batch.
@@ -27,10 +30,20 @@ pub struct Batch {
 }
 
 impl Batch {
+    /// The weight that each of [`Scene::materials`](crate::photon::Scene::materials) has absorbed,
+    /// in units of [`Batch::WEIGHT_UNIT`], so that sums are exact. It is empty if none was absorbed.
+    pub fn absorbed(&self) -> &[u64] {
+        &self.absorbed
+    }
+
+    /// The weight that one unit of [`Batch::absorbed`] stands for. A new photon has the weight 1.
+    pub const WEIGHT_UNIT: f64 = 1.0 / WEIGHT_ONE;
+
     pub(super) fn send(&self, ranks: &Ranks) -> Result<()> {
         ranks.send(0, &self.tally.to_words())?;
         ranks.send(0, &self.hits.iter().map(Hit::record).collect::<Vec<_>>())?;
         ranks.send(0, &self.detected).and_then(|()| ranks.send(0, &self.aborted))?;
+        ranks.send(0, &self.absorbed)?;
         ranks.send(0, &self.failures.iter().map(|own| own.worker).collect::<Vec<_>>())?;
         self.failures.iter().try_for_each(|own| ranks.send(0, own.error.to_string().as_bytes()))
     }
@@ -45,6 +58,7 @@ impl Batch {
             hits: ranks.receive::<HitRecord>(from)?.into_iter().map(Hit::from_record).collect(),
             detected: ranks.receive(from)?,
             aborted: ranks.receive(from)?,
+            absorbed: ranks.receive(from)?,
             readout: None,
             done,
             failures: ranks.receive(from)?.into_iter().map(failure).collect::<Result<_>>()?,

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::photon::geometry::{RaySorter, Scene};
 use crate::photon::photons::Photons;
 use crate::photon::record::GROUP;
-use crate::photon::scoring::Fluence;
+use crate::photon::scoring::{AbsorptionSums, Fluence};
 use crate::schedule::{Launch, Pace, Schedule, Task};
 
 /// Sorted photons take this many steps in lockstep before each goes on independently.
@@ -18,8 +18,17 @@ impl Photons {
     /// from there, and gives the same result as one run with the sum of the steps. See
     /// [`history`](crate::photon::history) for the endings.
     pub fn propagate(&self, scene: &Scene, tracking: impl Into<Tracking>) -> Result<Schedule> {
-        let tracking = tracking.into();
-        self.propagate_at(&tracking.pace(scene, self.persistent_range()), scene, &tracking)
+        self.propagate_summing(scene, &tracking.into(), None)
+    }
+
+    /// Also adds to the sums of what each material absorbs.
+    pub(super) fn propagate_summing(
+        &self,
+        scene: &Scene,
+        tracking: &Tracking,
+        sums: Option<&AbsorptionSums>,
+    ) -> Result<Schedule> {
+        self.propagate_at(&tracking.pace(scene, self.persistent_range()), scene, tracking, sums)
     }
 
     /// Enough persistent work-items to fill the device. On a CPU a group runs as one thread.
@@ -29,11 +38,19 @@ impl Photons {
         Range::linear(self.len().min(per_unit * info.compute_units), group)
     }
 
-    fn propagate_at(&self, pace: &Pace, scene: &Scene, tracking: &Tracking) -> Result<Schedule> {
+    fn propagate_at(
+        &self,
+        pace: &Pace,
+        scene: &Scene,
+        tracking: &Tracking,
+        sums: Option<&AbsorptionSums>,
+    ) -> Result<Schedule> {
         self.note_weights(tracking.has_weights());
         self.device.require_same(scene.device(), "the scene")?;
         let (program, queue) = (tracking.program(scene)?, &self.queue);
-        let (begin, lockstep_steps) = match RaySorter::new(scene, self.len())? {
+        // Scattering undoes any order at once.
+        let sorter = (!scene.is_turbid()).then(|| RaySorter::new(scene, self.len()));
+        let (begin, lockstep_steps) = match sorter.transpose()?.flatten() {
             // Sorted photons stay coherent only while they step together.
             Some(sorter) => {
                 let rank =
@@ -52,14 +69,18 @@ impl Photons {
             }
         };
         let launch = Launch::new(&program, "propagate", self.persistent_range());
+        let launch =
+            scene.bind(launch.buffer(&self.records).consume(queue).produce(queue), self.seed);
         let launch = scene
-            .bind(launch.buffer(&self.records).consume(queue).produce(queue), self.seed)
+            .bind_distances(launch)
             .value(tracking.max_steps)
             .value(lockstep_steps)
             .value(tracking.max_time as f32)
             .value(tracking.roulette.unwrap_or(0.0) as f32)
             .buffer(&self.weight_sums);
-        let launch = Fluence::bind(tracking.fluence.as_ref(), launch, scene, &self.weight_sums);
+        let launch = Fluence::bind(tracking.fluence.as_ref(), launch, scene, &self.weight_sums)
+            .buffer(sums.map_or(&self.weight_sums, |sums| &sums.0))
+            .value(u32::from(sums.is_some()));
         let hits = Launch::new(&program, "roulette_hits", Range::linear(self.len(), GROUP));
         let hits = hits
             .buffer(&self.records)
@@ -89,7 +110,7 @@ mod tests {
         let photons = Photons::new(scene.device(), count).unwrap();
         let lamp = Emission::new(Source::point([0.5, 0.0, 0.0], 500e-9), count as u64);
         photons.emit(&lamp.prepare(scene, 0..1, 0).unwrap(), 0).unwrap().run(1).unwrap();
-        let work = photons.propagate_at(&Pace::new(budget, None), scene, &6.into()).unwrap();
+        let work = photons.propagate_at(&Pace::new(budget, None), scene, &6.into(), None).unwrap();
         let profile = work.profile(1).unwrap();
         let task = profile.tasks().iter().find(|task| task.name == "propagate").unwrap();
         (bytemuck::cast_slice(&photons.records.to_vec().unwrap()).to_vec(), task.launches)
@@ -98,14 +119,13 @@ mod tests {
     #[test]
     fn no_result_depends_on_the_budget() {
         let device = Device::preferred().unwrap();
-        let milk = Material::new("milk", 1.4)
-            .absorption_length(2.0)
-            .scattering(0.5, PhaseFunction::HenyeyGreenstein(0.5));
+        let water = Material::new("water", 1.4).absorption_length(2.0).rayleigh_length(0.5);
+        let milk = water.clone().scattering(0.1, PhaseFunction::HenyeyGreenstein(0.5));
         let ball = Shape::sphere([0.0; 3], 1.0).unwrap().to_mesh(64).unwrap();
-        let scene = Scene::builder(&Material::new("air", 1.0))
-            .body(Body::new("ball").part(Part::new(ball).inside(&milk)));
-        let scene = scene.build(&device).unwrap();
-        for (count, is_sorted) in [(300, false), (1 << 18, true)] {
+        for (inside, count, is_sorted) in [(milk, 300, false), (water, 1 << 18, true)] {
+            let scene = Scene::builder(&Material::new("air", 1.0))
+                .body(Body::new("ball").part(Part::new(ball.clone()).inside(&inside)));
+            let scene = scene.build(&device).unwrap();
             assert_eq!(RaySorter::new(&scene, count).unwrap().is_some(), is_sorted);
             // A launch with this budget reaches only a part of the queue.
             let work_items = Photons::new(&device, count).unwrap().persistent_range().work_items();

@@ -3,7 +3,7 @@
 use crate::device::{Program, Range, Source};
 use crate::error::{Result, require};
 use crate::photon::geometry::Scene;
-use crate::photon::scoring::Fluence;
+use crate::photon::scoring::{ABSORPTION_COPIES, Fluence};
 use crate::schedule::Pace;
 
 const KERNEL: &str = "photon/transport/propagate.cl";
@@ -90,7 +90,10 @@ impl Tracking {
             .fold(scene.source(), |source, (name, on)| source.switch(name, on));
         // The higher occupancy gains more than the register spills cost.
         let is_plain = scene.solids().is_empty() && !features.varying;
-        let source = features.surfaces.append_to(source).include(KERNEL);
+        let source = features
+            .surfaces
+            .append_to(source.define("ABSORPTION_COPIES", ABSORPTION_COPIES))
+            .include(KERNEL);
         source.registers(scene.device(), if is_plain { 72 } else { 128 })
     }
 

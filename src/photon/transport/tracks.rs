@@ -76,7 +76,7 @@ impl Transport {
                 &self.scene,
                 Tracking { fluence: None, max_steps: 1, ..self.tracking.clone() },
             )?,
-            self.scene.geometry().extent / 4.0,
+            self.scene.frame().extent / 4.0,
         );
         let mut watched = Instant::now();
         for _ in 0..=self.tracking.max_steps {

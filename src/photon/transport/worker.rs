@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::photon::detector::Readout;
 use crate::photon::history;
 use crate::photon::photons::Photons;
-use crate::photon::scoring::{DeviceHits, HitRecord, PhotonCounts};
+use crate::photon::scoring::{AbsorptionSums, DeviceHits, HitRecord, PhotonCounts};
 use crate::photon::source::Events;
 use crate::schedule::Watch;
 
@@ -54,8 +54,9 @@ impl BatchWorker {
         )?;
         let photons = self.photons.first(range.count);
         let work = photons.emit(&events, range.first)?.then(emitted.on(&photons)?);
-        let work =
-            work.then(photons.propagate(scene, tracking.clone())?).then(propagated.on(&photons)?);
+        let sums = AbsorptionSums::new(scene)?;
+        let work = work.then(photons.propagate_summing(scene, tracking, Some(&sums))?);
+        let work = work.then(propagated.on(&photons)?);
         let digitize = readout.map(|readout| readout.acquire(&photons)).transpose()?;
         work.then(digitize.unwrap_or_default()).run_watched(1, watch)?;
         self.events = Some(events).filter(|_| !range.completes);
@@ -79,6 +80,11 @@ impl BatchWorker {
             None => (Vec::new(), None),
         };
         let (done, failures) = (range.done, Vec::new());
-        Ok((Batch { tally, hits, detected, aborted, readout: None, done, failures }, gathered))
+        let absorbed =
+            if tally.weight(history::BULK_ABSORBED) > 0.0 { sums.read(scene)? } else { Vec::new() };
+        Ok((
+            Batch { tally, hits, detected, aborted, absorbed, readout: None, done, failures },
+            gathered,
+        ))
     }
 }

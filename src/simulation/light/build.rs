@@ -62,6 +62,7 @@ impl LightState {
             scenes.push(known.map_or_else(|| build_scene(setup, device, flow.as_mut()), Ok)?);
         }
         let scene = scenes.remove(0);
+        scene.warnings().iter().for_each(|warning| log.warn(warning));
         setup.sources.iter().try_for_each(|source| review_source(source, &scene, log))?;
         let transport = Transport::new(&scene, setup.emission.clone())
             .workers(scenes)

@@ -1,12 +1,14 @@
 //! The `light` part of the summary, and the warnings that need a trace.
 
+use std::collections::BTreeMap;
+
 use glam::DVec3;
 use serde_json::{Map as Object, Value as Json, json};
 
 use super::results::LightResults;
 use super::state::LightState;
 use crate::error::Result;
-use crate::photon::history;
+use crate::photon::{Batch, history};
 use crate::simulation::log::Log;
 use crate::text::figure;
 
@@ -33,11 +35,12 @@ const HISTORIES: [(&str, u32); 7] = [
 const LATEST_SHARP_TIME: f64 = 1e-3;
 
 /// Sets the results' summary and grids. `by_body` has each body's hits and the sum of their positions,
-/// and `rate` is in photons per second.
+/// `absorbed` has the sums of [`Batch::absorbed`], and `rate` is in photons per second.
 pub(super) fn summarize(
     light: &LightState,
     results: &mut LightResults,
     by_body: &[(u64, DVec3)],
+    absorbed: &[u128],
     rate: f64,
     log: &mut Log<'_>,
 ) -> Result<()> {
@@ -60,6 +63,13 @@ pub(super) fn summarize(
         let centroid = (sums.0 > 0).then(|| (sums.1 / sums.0 as f64).to_array());
         (body.0.clone(), json!({ "detected": detected, "centroid": centroid }))
     });
+    let mut by_name = BTreeMap::new();
+    for (name, &sum) in light.scene.materials().zip(absorbed) {
+        *by_name.entry(name).or_insert(0) += sum;
+    }
+    let materials = by_name.into_iter().map(|(name, sum)| {
+        (name.to_owned(), json!({ "absorbed": per_photon(sum as f64 * Batch::WEIGHT_UNIT) }))
+    });
     let quantile = |share| arrivals.quantile(share).map(|time| time * 1e9);
     results.summary = json!({
         "events": setup.emission.event_range().end,
@@ -75,6 +85,7 @@ pub(super) fn summarize(
             "p10": quantile(0.1), "p50": quantile(0.5), "p90": quantile(0.9),
         },
         "bodies": bodies.collect::<Object<_, _>>(),
+        "materials": materials.collect::<Object<_, _>>(),
     });
 
     let Some((scoring, fluence)) = setup.scoring.as_ref().zip(light.fluence.as_ref()) else {

@@ -12,7 +12,7 @@ use super::summary::{review, summarize};
 use crate::cluster::Failure;
 use crate::error::{Result, invalid};
 use crate::output::Background;
-use crate::photon::{Batch, Batches, Tally, TraceProgress};
+use crate::photon::{Batch, Batches, Scene, Tally, TraceProgress};
 use crate::setup::light::MapPoints;
 use crate::simulation::log::Log;
 use crate::text::figure;
@@ -22,15 +22,25 @@ struct Counts {
     tally: Tally,
     detected: Vec<u64>,
     aborted: Vec<u64>,
+    /// By material, in units of `Batch::WEIGHT_UNIT`.
+    absorbed: Vec<u128>,
     start: Instant,
     /// The most photons that have been reported as done. Devices work ahead of the tally.
     reported: u64,
 }
 
 impl Counts {
-    fn new(solids: usize) -> Self {
+    fn new(scene: &Scene) -> Self {
+        let (solids, absorbed) = (scene.solids().len(), vec![0; scene.materials().len()]);
         let (detected, aborted) = (vec![0; solids], vec![0; solids]);
-        Self { tally: Tally::default(), detected, aborted, start: Instant::now(), reported: 0 }
+        Self {
+            tally: Tally::default(),
+            detected,
+            aborted,
+            absorbed,
+            start: Instant::now(),
+            reported: 0,
+        }
     }
 
     /// Traces and counts the next batch, and keeps in touch with the sink meanwhile.
@@ -53,6 +63,10 @@ impl Counts {
         {
             sums.iter_mut().zip(counts).for_each(|(sum, &count)| *sum += u64::from(count));
         }
+        self.absorbed
+            .iter_mut()
+            .zip(batch.absorbed())
+            .for_each(|(sum, &own)| *sum += u128::from(own));
         for Failure { worker, error } in &batch.failures {
             log.warn(format_args!(
                 "worker {worker} has failed, and the others have done its work: {error}"
@@ -96,7 +110,7 @@ impl LightState {
             return Ok(());
         }
 
-        let (setup, mut counts) = (&*self.setup, Counts::new(self.solids.len()));
+        let (setup, mut counts) = (&*self.setup, Counts::new(&self.scene));
         let (mut results, mut sums) = (LightResults::default(), HitSums::new(setup, &self.scene));
         if let Some(batches) = batches {
             sums = self.trace_batches(batches, sums, analysis.as_mut(), &mut counts, log)?;
@@ -113,7 +127,7 @@ impl LightState {
         (results.tally, results.detected) = (counts.tally, counts.detected);
         (results.arrival_map, results.arrivals) = (sums.arrival_map(), sums.arrivals);
         review(self, &results, &counts.aborted, log);
-        summarize(self, &mut results, &sums.by_body, rate, log)?;
+        summarize(self, &mut results, &sums.by_body, &counts.absorbed, rate, log)?;
         analysis.map_or(Ok(()), |analysis| analysis.finish(&mut results, log))?;
         self.results = Some(results);
         Ok(())

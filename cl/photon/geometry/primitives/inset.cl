@@ -1,17 +1,9 @@
-// Offsets the origin of a ray that leaves a triangle, so that it is clear of that triangle and of
-// its neighbours whatever the rounding.
+// Moves a point of a triangle away from its edges, so that a ray which starts off that point is
+// clear of the neighbours too. On a sliver that could move it far, so slivers take a probe instead.
 
 #include "photon/geometry/instances.cl"
-#include "photon/geometry/triangle.cl"
+#include "photon/geometry/primitives/triangle.cl"
 #include "photon/vector.cl"
-
-// The data of a triangle that is read only after a hit.
-typedef struct {
-    uint part;     // among its body's parts
-    int number;    // among its body's triangles
-    float margin;  // this far from the edges, an offset point is clear of the neighbours
-    uint unused;
-} TriangleInfo;
 
 // The nearest point of the triangle that is at least `margin` from its edges, or the incentre if
 // there is none.
@@ -46,22 +38,4 @@ INLINE float3 inset(const Triangle *t, const float margin, const float3 point) {
         }
     }
     return nearest;
-}
-
-// The hit point in the body's frame, projected back onto its triangle.
-INLINE float3 hit_point(const Instance *solid, const Triangle *t, const float3 origin,
-                        const float3 direction, const float distance) {
-    const float3 point =
-        along(into_body(solid, origin - position_of(solid)), distance, into_body(solid, direction));
-    return along(point, -fma_dot(normal_of(t), point - t->a.xyz), normal_of(t));
-}
-
-// The offset origin in the scene's frame. `side` is 1 in front of the triangle, -1 behind it, and 0
-// on it.
-INLINE float3 offset_origin(const Instance *solid, const Triangle *t, const float margin,
-                            const float3 point, const float side) {
-    const float3 start = side == 0 ? point : inset(t, margin, point);
-    return position_of(solid) +
-           out_of_body(solid, along(start, 2 * side * error_bound(t, solid->transform_extent),
-                                    normal_of(t)));
 }

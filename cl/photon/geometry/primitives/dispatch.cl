@@ -1,0 +1,90 @@
+// Calls the exact primitive of an instance, and converts between its frame and the scene's. The
+// host lists the primitives that the scene uses, and appends their files before this one.
+//
+// Expects:
+//   ROUNDING: a bound on the relative rounding error of a distance
+//   EXACT_KINDS: applies a macro to the name and the kind of each exact primitive
+//   EXACT: whether there is any
+//   MESHES: whether any primitive is a mesh
+
+#include "photon/geometry/clearance.cl"
+#include "photon/geometry/instances.cl"
+#include "photon/geometry/primitives/primitive.cl"
+#include "photon/geometry/ray.cl"
+#include "photon/geometry/volumes.cl"
+#include "photon/vector.cl"
+
+INLINE bool is_mesh(const Geometry *g, const int instance) {
+    return !EXACT || (MESHES && g->primitives[instance].kind == MESH_KIND);
+}
+
+// Bounds the rounding of a point's coordinates in an instance's frame, given the magnitude of those
+// that it was computed from.
+INLINE float3 errors_in(const Instance *s, const float3 magnitude) {
+    const float3 sum = magnitude + fabs(position_of(s));
+    const float3 rounded = (float3)(fma_dot(fabs(s->axes[0].xyz), sum),
+                                    fma_dot(fabs(s->axes[1].xyz), sum),
+                                    fma_dot(fabs(s->axes[2].xyz), sum));
+    return ROUNDING * (rounded + s->transform_extent);
+}
+
+// The share of a face's error bound that remains if its coordinates have a smaller magnitude.
+INLINE float error_share(const Geometry *g, const int instance, const float3 normal,
+                         const float3 smaller, const float3 magnitude) {
+    const Instance s = g->instances[instance];
+    const float3 weights = fabs(into_body(&s, normal));
+    return fma_dot(weights, errors_in(&s, smaller)) / fma_dot(weights, errors_in(&s, magnitude));
+}
+
+// The proximity of a point, in the scene's frame and in metres. No face is looked for if the point
+// is more than `slack` outside the primitive's box.
+INLINE Proximity proximity_to(const Geometry *g, const int instance, const float3 point,
+                              const float3 magnitude, const float slack) {
+    const Instance s = g->instances[instance];
+    const Primitive primitive = g->primitives[instance];
+    const float3 own = point_in_body(&s, point), errors = errors_in(&s, magnitude);
+    Proximity face = {(float3)(1, 0, 0), INFINITY, 0, 0};
+    const float3 within = along(within_box(&primitive, own), 4 * OFFSET, errors);
+    if (least(within) * primitive.low.w < -slack) return face;
+#define PROXIMITY(name, tag) \
+    if (primitive.kind == tag) face = name##_proximity(g, &primitive, own, errors);
+    EXACT_KINDS(PROXIMITY)
+    const float3 gradient = out_of_body(&s, face.normal);
+    const float metres = rsqrt(fma_dot(gradient, gradient));
+    return (Proximity){gradient * metres, face.distance * metres, face.error * metres, face.region};
+}
+
+INLINE void intersect_exact(const Geometry *g, const int instance, const float3 origin,
+                            const float3 direction, const float reach, const bool check_end,
+                            Hit *hit) {
+    if (!EXACT) return;
+    const Instance s = g->instances[instance];
+    const Primitive primitive = g->primitives[instance];
+    const float3 from = point_in_body(&s, origin), way = into_body(&s, direction);
+    float2 found = NO_CROSSINGS;
+#define CROSSINGS(name, tag) \
+    if (primitive.kind == tag) found = name##_crossings(g, &primitive, from, way, hit->limit);
+    EXACT_KINDS(CROSSINGS)
+    if (found.x < reach) {
+        note_crossing(hit, found.x, instance, NONE);
+        hit->second = fmin(hit->second, found.y);
+        hit->limit = fmin(hit->limit, fma(found.x, 16 * ROUNDING, found.x));
+    } else if (check_end && hit->instance == NONE && reach < INFINITY) {
+        const float3 end = along(origin, reach, direction);
+        const Proximity face = proximity_to(g, instance, end, fmax(fabs(origin), fabs(end)), 0);
+        hit->ends_near_face |= fabs(face.distance) < END_CLEARANCE * face.error;
+    }
+}
+
+// See `NAME_safety` in primitive.cl. This one is in the primitive's units.
+INLINE float safety_from(const Geometry *g, const int instance, const float3 start,
+                         const float3 end) {
+    const Instance s = g->instances[instance];
+    const Primitive primitive = g->primitives[instance];
+    const float3 from = point_in_body(&s, start), to = point_in_body(&s, end);
+    float safety = 0;
+#define SAFETY(name, tag) \
+    if (primitive.kind == tag) safety = name##_safety(g, &primitive, from, to);
+    EXACT_KINDS(SAFETY)
+    return safety;
+}

@@ -1,0 +1,78 @@
+// A grid of labelled voxels, whose faces lie wherever the label changes. A cell is the unit, and a
+// layer of the label 0 surrounds the grid.
+//
+// A cell's low byte is its label. Its high byte is its radius: all cells within that Chebyshev
+// distance have the same label, so a ray crosses them in one stride.
+
+#include "photon/geometry/instances.cl"
+#include "photon/geometry/primitives/primitive.cl"
+#include "photon/geometry/ray.cl"
+#include "photon/vector.cl"
+
+INLINE bool is_on_grid(const Primitive *primitive, const float3 cell) {
+    return least(cell) >= 0 & greatest(cell - primitive->high.xyz) < 0;
+}
+
+INLINE uint cell_at(const Geometry *g, const Primitive *primitive, const float3 cell) {
+    const uint3 at = convert_uint3(cell), size = convert_uint3(primitive->high.xyz);
+    return g->cells[primitive->data + (at.z * size.y + at.y) * size.x + at.x];
+}
+
+INLINE int label_at(const Geometry *g, const Primitive *primitive, const float3 cell) {
+    return is_on_grid(primitive, cell) ? cell_at(g, primitive, cell) & 255 : 0;
+}
+
+// The traversal is that of Amanatides and Woo, Eurographics 1987, in strides.
+INLINE float2 labels_crossings(const Geometry *g, const Primitive *primitive, const float3 origin,
+                               const float3 direction, const float reach) {
+    const float3 inverse = inverse_of(direction), signs = copysign((float3)1, inverse);
+    const float2 span = box_span((float3)0, primitive->high.xyz, origin, inverse);
+    if (!(span.x < span.y && span.y > 0 && span.x < reach)) return NO_CROSSINGS;
+    float3 cell = clamp(floor(along(origin, fmax(span.x, 0.0f), direction)), (float3)0,
+                        primitive->high.xyz - 1);
+    uint word = cell_at(g, primitive, cell);
+    for (const uint label = word & 255;;) {
+        const float3 last = along(cell, word >> 8, signs);
+        const float3 exits = (last + fmax(signs, 0.0f) - origin) * inverse;
+        const float distance = least(exits);
+        if (!(distance < reach)) return NO_CROSSINGS;
+        const float3 reached = floor(along(origin, distance, direction));
+        cell = exits == distance ? last + signs : clamp(reached, fmin(cell, last), fmax(cell, last));
+        if (!is_on_grid(primitive, cell)) return NO_CROSSINGS;
+        word = cell_at(g, primitive, cell);
+        if ((word & 255) != label) return (float2)(distance > 0 ? distance : INFINITY, INFINITY);
+    }
+}
+
+// Only the seven cells around the nearest corner can be near.
+INLINE Proximity labels_proximity(const Geometry *g, const Primitive *primitive, const float3 point,
+                                  const float3 errors) {
+    const float3 cell = floor(point), offsets = point - rint(point);
+    Proximity face = {(float3)(1, 0, 0), INFINITY, errors.x, 0};
+    if (!is_on_grid(primitive, cell)) return face;
+    const uint word = cell_at(g, primitive, cell);
+    face.region = word & 255;
+    const float3 toward = offsets < 0 ? (float3)1 : (float3)-1, ratios = fabs(offsets) / errors;
+    float nearest = INFINITY;
+    for (int n = word >> 8 ? 8 : 1; n < 8; n++) {
+        const float3 moved = convert_float3((int3)(n, n >> 1, n >> 2) & 1);
+        const float3 own = moved > 0 ? ratios : (float3)-1;
+        const float ratio = greatest(own);
+        if (ratio >= nearest || label_at(g, primitive, fma(moved, toward, cell)) == face.region)
+            continue;
+        nearest = ratio;
+        face.normal = own.x == ratio   ? (float3)(1, 0, 0)
+                      : own.y == ratio ? (float3)(0, 1, 0)
+                                       : (float3)(0, 0, 1);
+        face.distance = fma_dot(face.normal, offsets);
+        face.error = fma_dot(face.normal, errors);
+    }
+    return face;
+}
+
+INLINE float labels_safety(const Geometry *g, const Primitive *primitive, const float3 start,
+                           const float3 end) {
+    const float3 cell = floor(start);
+    if (!is_on_grid(primitive, cell)) return greatest(beyond_box(primitive, start, end));
+    return (cell_at(g, primitive, cell) >> 8) + 0.5f - greatest(fabs(end - cell - 0.5f));
+}

@@ -1,0 +1,98 @@
+// What an exact primitive defines, and the pieces that several share. All is in the primitive's own
+// frame, in which a direction need not have unit length. Its box is in its `Primitive` record.
+//
+//   float2 NAME_crossings(g, primitive, origin, direction, reach)
+//     The first two distances above zero at which the ray crosses the surface, or infinity. Those
+//     beyond `reach` may be left out.
+//
+//   Proximity NAME_proximity(g, primitive, point, errors)
+//     The face that is nearest in units of its error bound. `errors` bounds the rounding of each
+//     coordinate.
+//
+//   float NAME_safety(g, primitive, start, end)
+//     A lower bound on the distance from `end` to the surface, which is not above zero if the
+//     segment from `start` may cross the surface.
+
+#include "photon/geometry/instances.cl"
+#include "photon/geometry/ray.cl"
+#include "photon/vector.cl"
+
+typedef struct {
+    float3 normal;   // of unit length, and outward where there is an inside
+    float distance;  // of the point along that normal, or infinity if no face is near
+    float error;     // the face's error bound
+    int region;      // 0 outside, and otherwise 1 or a label
+} Proximity;
+
+#define NO_CROSSINGS ((float2)INFINITY)
+
+INLINE float least(const float3 v) { return fmin(v.x, fmin(v.y, v.z)); }
+INLINE float greatest(const float3 v) { return fmax(v.x, fmax(v.y, v.z)); }
+
+// The crossings of a convex shape that the ray's line is inside of from `span.x` to `span.y`.
+INLINE float2 crossings_of(const float2 span) {
+    if (!(span.x <= span.y && span.y > 0)) return NO_CROSSINGS;
+    return span.x > 0 ? span : (float2)(span.y, INFINITY);
+}
+
+INLINE float2 box_span(const float3 low, const float3 high, const float3 origin,
+                       const float3 inverse) {
+    const float3 a = (low - origin) * inverse, b = (high - origin) * inverse;
+    return (float2)(greatest(fmin(a, b)), least(fmax(a, b)));
+}
+
+// The span of a line within a radius of zero. Starting from the closest point avoids the
+// cancellation in the usual discriminant; see Haines et al., Ray Tracing Gems, chapter 7 (2019).
+INLINE float2 round_span(const float radius, const float3 origin, const float3 direction) {
+    const float inverse = 1 / fmax(fma_dot(direction, direction), 1e-24f);
+    const float middle = -fma_dot(origin, direction) * inverse;
+    const float3 closest = along(origin, middle, direction);
+    const float room = fma(radius, radius, -fma_dot(closest, closest));
+    const float half_chord = sqrt(room * inverse);
+    return room >= 0 ? (float2)(middle - half_chord, middle + half_chord)
+                     : (float2)(INFINITY, -INFINITY);
+}
+
+INLINE Proximity round_proximity(const float radius, const float3 point, const float3 errors) {
+    const float length = sqrt(fma_dot(point, point));
+    const float3 normal = length > 0 ? point / length : (float3)(1, 0, 0);
+    const Proximity face = {normal, length - radius, fma_dot(fabs(normal), errors),
+                            length < radius};
+    return face;
+}
+
+// For the nearer of the two planes across one axis.
+INLINE Proximity slab_proximity(const Primitive *primitive, const float3 axis, const float3 point,
+                                const float3 errors) {
+    const float below = fma_dot(axis, primitive->low.xyz - point),
+                above = fma_dot(axis, point - primitive->high.xyz);
+    const Proximity face = {below > above ? -axis : axis, fmax(below, above), fma_dot(axis, errors),
+                            below < 0 && above < 0};
+    return face;
+}
+
+// For the intersection of two convex shapes.
+INLINE Proximity outer_of(const Proximity a, const Proximity b) {
+    return a.distance / a.error > b.distance / b.error ? a : b;
+}
+
+// Outside, it is the distance of the segment's closest point, unless that is its start.
+INLINE float round_safety(const float radius, const float3 start, const float3 end) {
+    const float3 flight = end - start;
+    const float toward = -fma_dot(start, flight), square = fma_dot(flight, flight);
+    const bool inside = fma_dot(start, start) < radius * radius;
+    const bool passes = !inside && toward > 0 && toward < square;
+    const float3 point = passes ? along(start, toward * FAST_INVERSE(square), flight) : end;
+    const float height = FAST_SQRT(fma_dot(point, point)) - radius;
+    return inside ? -height : height;
+}
+
+// For each axis, how far `end` is beyond a face of the box that `start` is beyond too.
+INLINE float3 beyond_box(const Primitive *primitive, const float3 start, const float3 end) {
+    const float3 low = primitive->low.xyz, high = primitive->high.xyz;
+    return start < low ? low - end : start > high ? end - high : (float3)0;
+}
+
+INLINE float3 within_box(const Primitive *primitive, const float3 point) {
+    return fmin(point - primitive->low.xyz, primitive->high.xyz - point);
+}

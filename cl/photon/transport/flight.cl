@@ -1,0 +1,263 @@
+// One flight of a photon, and the interaction that ends it.
+//
+// No photon leaks through a face, because each ray starts where its side of every face is certain:
+//   - a photon leaves a face from a point that is clear of it and of all others (face.cl);
+//   - if there is no such point, as beside an edge, its ray is turned slightly and traced again;
+//   - it does not scatter within the rounding error of a face, but flies on;
+//   - if it is too far from some faces to tell them apart, it flies nearer and looks again.
+//
+// Expects:
+//   DETECTED, BULK_ABSORBED, ESCAPED, ABORTED, TIMED_OUT: history bits
+//   RAYLEIGH, REEMITTED, SCATTERED: history bits
+//   ENDED: the history bits that end a photon
+//   ROUNDING: a bound on the relative rounding error of a distance
+//   NEVER: the length from which a process never happens
+//   SURROUNDING: the material around all bodies
+//   PROBING: whether faces are examined by probe.cl
+//   LABELS: whether any primitive is a label grid
+//   DOMAIN: whether the scene has a domain
+//   BODIES: whether the scene has any body
+//   TURBID: whether photons scatter many times between two faces
+//   SCATTERING: whether any material has Rayleigh scattering
+//   PHASE: whether any material scatters by a phase function
+//   VARYING: whether any material varies on a voxel grid
+//   REEMISSION: whether any material or surface re-emits
+//   WEIGHTS: whether absorption reduces the weight (implicit capture)
+
+#include "photon/fixed_point.cl"
+#include "photon/geometry/bvh.cl"
+#include "photon/geometry/clearance.cl"
+#include "photon/geometry/distance_grid.cl"
+#include "photon/geometry/domain.cl"
+#include "photon/geometry/face.cl"
+#include "photon/geometry/locate.cl"
+#include "photon/geometry/ray.cl"
+#include "photon/geometry/safety.cl"
+#include "photon/geometry/scene.cl"
+#include "photon/geometry/volumes.cl"
+#include "photon/optics/direction.cl"
+#include "photon/optics/phase_function.cl"
+#include "photon/optics/rayleigh.cl"
+#include "photon/optics/reemission.cl"
+#include "photon/optics/tables.cl"
+#include "photon/optics/wavelength_bin.cl"
+#include "photon/photon.cl"
+#include "photon/transport/boundary.cl"
+#include "photon/transport/roulette.cl"
+#include "photon/transport/segment.cl"
+#include "photon/transport/tallies.cl"
+#include "photon/vector.cl"
+
+// The state of a flight that has to be traced again.
+typedef struct {
+    float cleared;  // see `sample_segment`
+    float cut;      // the distance at which the flight stops to look again
+    float angle;    // by which its ray is turned
+    uint attempts;
+    uint segments;
+} Retry;
+
+#define FIRST_TRY ((Retry){0, INFINITY, 0, 0, 0})
+
+// The ray's turn doubles this many times at most. That moves the hit by a hundredth of its
+// coordinates, and clears the narrowest wedge.
+#define MAX_DOUBLINGS 15
+#define MAX_ATTEMPTS 4096
+// Faces that disagree about the photon's material after this many attempts do so everywhere.
+#define MAX_DISAGREEMENTS 64
+// This many segments count as one step, so that a ray that curves for ever still ends.
+#define MAX_SEGMENTS 64
+// In full turns.
+#define GOLDEN_ANGLE 0.381966f
+
+// The volume that a photon is in, as the parts around it name it.
+INLINE Place host_of(const World *w, const Photon *p) {
+    if (LABELS) return place_of(&w->geometry, w->geometry.volumes[p->volume].host);
+    return DOMAIN && p->volume == DOMAIN_VOLUME ? (Place){WORLD_VOLUME, SURROUNDING}
+                                                : (Place){p->volume, p->medium};
+}
+
+// Only the ray is turned. The photon keeps its direction, and so is merely displaced.
+INLINE float3 ray_direction(const Photon *p, const Retry *retry, const uint4 bits) {
+    if (retry->angle == 0) return p->direction;
+    const float turns = fma(GOLDEN_ANGLE, retry->attempts, uniform_left_over(bits));
+    const float3 sideways = perpendicular_to(p->direction, turns);
+    // Beyond the doublings the turn varies, and may reverse the ray.
+    const float angle = retry->angle * (retry->attempts > MAX_DOUBLINGS ? 0.5f + turns - floor(turns) : 1);
+    return unit(along(fma(-angle, angle, 1.0f) * p->direction, angle, sideways));
+}
+
+// Counts an attempt, and returns whether the photon is aborted.
+INLINE bool gives_up(Photon *p, Retry *retry, const uint most) {
+    if (++retry->attempts > most) p->history |= ABORTED;
+    return retry->attempts > most;
+}
+
+// The first turn moves the ray's end by about the rounding of a shape with this radius.
+INLINE void turn_ray(const Photon *p, const float distance, const float radius, Retry *retry) {
+    const float first =
+        ROUNDING * (1 + (sqrt(fma_dot(p->position, p->position)) + radius) / distance);
+    const float next = retry->attempts > MAX_DOUBLINGS ? retry->angle : 2 * retry->angle;
+    retry->angle = fmin(fmax(next, 2 * first), 2.0f);
+}
+
+// Settles the face that a ray has hit. Returns false if the ray has to be traced again, or if the
+// photon is aborted.
+INLINE bool settle_face(const World *w, Photon *p, const float3 direction, const Hit *hit,
+                        Face *face, Retry *retry) {
+    const Geometry *g = &w->geometry;
+    *face = face_of(g, p->position, direction, hit);
+    const Place host = host_of(w, p);
+    const float ray_error = ROUNDING * hit->distance * fma_dot(fabs(face->normal), fabs(direction));
+    const bool is_crowded =
+        is_ambiguous(hit) ||
+        (PROBING && (hit->second - hit->distance) * -fma_dot(face->normal, direction) < 4 * ray_error);
+    const bool is_far = ray_error > OFFSET * face->error;
+    bool is_settled = face->is_certain && !is_crowded;
+    if (PROBING && !is_settled && !(is_far && is_crowded))
+        is_settled = probe_face(g, p->position, host, face);
+    const bool disagrees = is_settled && face->before.medium != host.medium;
+    if (is_settled && !disagrees) return true;
+
+    if (gives_up(p, retry, disagrees ? MAX_DISAGREEMENTS : MAX_ATTEMPTS)) p->solid = face->solid;
+    else if (is_far && (is_crowded || disagrees)) retry->cut = APPROACH * hit->distance;
+    else turn_ray(p, hit->distance, g->primitives[hit->instance].radius, retry);
+    return false;
+}
+
+// What the position of a photon far from the scene lost when it was loaded, if it has not moved.
+INLINE float3 lost_digits(const World *w, const Photon *p, global const PhotonRecord *record) {
+    const float3 position = record->position_time.xyz, residual = record->residual_wavelength.xyz;
+    const float3 origin = w->geometry.origin, difference = position - origin;
+    if (any(p->position != relative_to(origin, position, residual))) return (float3)0;
+    return (difference - p->position) + (two_sum_error(position, -origin, difference) + residual);
+}
+
+INLINE void interact(const World *w, Photon *p, WavelengthBin *bin, const uint event,
+                     const uint4 bits, const Tallies *tallies) {
+    p->history |= event & ~CONTINUES;
+    if (event == BULK_ABSORBED)
+        add_absorbed(tallies, p->medium, to_fixed_point(p->weight, WEIGHT_ONE));
+    if (SCATTERING && event == RAYLEIGH) scatter_rayleigh(p, bits);
+    if (PHASE && event == SCATTERED) scatter_by_phase(&w->optics, p, bits, w->seed);
+    if (REEMISSION && event == REEMITTED) {
+        global const MaterialProperties *material = &w->optics.properties[p->medium].material;
+        reemit(&w->optics, material->reemission_wavelength, material->reemission_delay, p, bin,
+               w->seed);
+    }
+}
+
+INLINE void enter_first(const World *w, Photon *p, const Place place) {
+    const float3 ahead = along(p->position, w->domain.margin / 2, p->direction);
+    enter(p, ambient_place(&w->domain, place, ahead));
+}
+
+// Traces one ray. Returns true if that completes a step, and false if the flight continues or is
+// traced again.
+INLINE bool fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecord *record, Photon *p,
+                WavelengthBin *bin, Retry *retry, Tallies *tallies) {
+    const Geometry *g = &w->geometry;
+    if ((PROBING || !BODIES) && p->volume == NONE) {
+        Place place = {WORLD_VOLUME, SURROUNDING};
+        if (BODIES && !locate(g, &p->position, p->direction, &place)) return gives_up(p, retry, 0);
+        enter_first(w, p, place);
+    }
+    // Among plain meshes the first ray also finds the photon's volume.
+    const bool located = PROBING || !BODIES || p->volume != NONE;
+    const uint4 bits = random_bits(p, w->seed);
+    const float3 direction = BODIES ? ray_direction(p, retry, bits) : p->direction;
+    Segment segment = {.direction = direction, .reach = INFINITY, .event = BULK_ABSORBED};
+    if (located) {
+        const Coefficients coefficients = coefficients_of(w, p->medium, *bin);
+        segment = sample_segment(w, p, direction, coefficients, bits, retry->cleared);
+    }
+    const float horizon = horizon_for((float3)0, g->extent / 2, p->position, segment.direction);
+    const float cut = BODIES || DOMAIN ? fmin(retry->cut, horizon) : INFINITY;
+    if (located && cut < segment.reach) {
+        segment.reach = cut;
+        segment.event = APPROACHED;
+    }
+    const float reach = segment.reach + (DOMAIN && segment.event == AT_WALL ? segment.beyond : 0);
+    const bool is_clear = TURBID && VARYING && located && reach < NEVER &&
+                          is_clear_flight(g, distances, distance_grid, p->volume, p->position,
+                                          along(p->position, reach, segment.direction), reach);
+    Hit hit = no_hit(reach);
+    if (BODIES && !is_clear)
+        hit = trace(g, p->position, segment.direction, reach, segment.event != BULK_ABSORBED);
+
+    if (!located) {
+        // Any other direction tells the volume as well.
+        const bool is_turned = retry->angle > 0;
+        retry->angle = is_ambiguous(&hit) ? 1 : 0;
+        if (is_ambiguous(&hit)) return gives_up(p, retry, MAX_DISAGREEMENTS);
+        enter_first(w, p, place_before(g, p->position, direction, &hit));
+        if (VOLUMES || TURBID || is_turned || cut < INFINITY) return false;
+        segment = sample_segment(w, p, direction, coefficients_of(w, p->medium, *bin), bits, 0);
+        // The same bits give the same path on the next call, which then checks the path's end.
+        if (segment.event != BULK_ABSORBED && segment.reach <= hit.distance) return false;
+    }
+    if (hit.horizon < fmin(hit.distance, segment.reach)) {
+        retry->cut = hit.horizon;
+        return false;
+    }
+
+    const bool meets = hit.instance != NONE && (located || hit.distance < segment.reach);
+    const bool escapes = !meets && !(segment.reach < NEVER);
+    Face face;
+    if (meets && !settle_face(w, p, segment.direction, &hit, &face, retry))
+        return p->history & ABORTED;
+    if (!meets && !escapes && hit.ends_near_face) {
+        if (gives_up(p, retry, MAX_ATTEMPTS)) return true;
+        if (segment.event == APPROACHED) {
+            turn_ray(p, reach, 0, retry);
+        } else {
+            p->draws++;
+            retry->cleared = reach;
+        }
+        return false;
+    }
+
+    float distance = meets ? face.distance : segment.reach;
+    const float start = p->time;
+    // `bits.z` otherwise decides only what follows the flight, so it can dither the score too.
+    const bool in_time = advance(p, &segment, &distance, uniform_from(bits.z), tallies);
+    const bool approaches = !meets && segment.event == APPROACHED && in_time;
+    p->draws += !approaches;
+    if (escapes) {
+        p->time = start;
+        p->history |= ESCAPED;
+        return true;
+    }
+    const float3 lost = approaches ? lost_digits(w, p, record) : (float3)0;
+    p->position = along(p->position, distance, segment.direction);
+    const float index = segment.medium.index + bend(w, p, &segment, distance);
+    if (!in_time) {
+        p->history |= TIMED_OUT;
+        return true;
+    }
+    if (approaches) {
+        p->position += lost;
+        *retry = (Retry){retry->cleared - distance, INFINITY, 0, retry->attempts, retry->segments};
+        return false;
+    }
+    if (meets) {
+        if (fma_dot(p->direction, face.normal) >= 0)
+            set_direction(p, segment.direction, perpendicular_to(segment.direction, 0));
+        meet_face(w, p, bin, index, &face, bits);
+    } else if (DOMAIN && segment.event == AT_WALL) {
+        meet_wall(w, p, *bin, index, segment.normal, bits);
+    } else {
+        interact(w, p, bin, segment.event, bits, tallies);
+    }
+    // A detected photon plays Russian roulette for a weight of 1, so that hits need no weights.
+    const bool detected = p->history & DETECTED;
+    if (WEIGHTS && (detected || (!(p->history & ENDED) && p->weight < tallies->roulette))) {
+        tallies->gained +=
+            russian_roulette(w->seed, p, detected ? 1 : fmin(10 * tallies->roulette, 1.0f));
+    }
+    const bool continues =
+        meets ? PROBING && face.is_hidden : (VOLUMES || WEIGHTS) && segment.event == CONTINUES;
+    if (!continues || p->history & ENDED) return true;
+    *retry = (Retry){0, INFINITY, 0, 0, retry->segments + 1};
+    return retry->segments == MAX_SEGMENTS;
+}

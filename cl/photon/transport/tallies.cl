@@ -1,0 +1,70 @@
+// The limits of a run, and what a photon adds to its tallies as it flies.
+//
+// Expects:
+//   NEVER: the length from which a process never happens
+//   TIME_LIMIT: whether photons end at a given time
+//   WEIGHTS: whether absorption reduces the weight (implicit capture)
+//   SCORING: whether a fluence is scored
+//   ABSORPTION_COPIES: the number of sums for each material, so that few atomics collide
+
+#include "device/atomic.cl"
+#include "photon/fixed_point.cl"
+#include "photon/photon.cl"
+#include "photon/scoring/fluence.cl"
+#include "photon/transport/segment.cl"
+#include "photon/vector.cl"
+
+// Each work-item has its own.
+typedef struct {
+    float max_time;
+    float roulette;  // the weight below which Russian roulette is played
+    Scorer scorer;
+    global ulong *by_material;  // the absorbed weight, by the material's first table; or null
+    int material;
+    ulong captured;  // by that material, and not yet added to its sum
+    ulong absorbed;  // by all materials, apart from that
+    ulong gained;    // the weight that Russian roulette has added
+} Tallies;
+
+INLINE void add_absorbed(const Tallies *tallies, const int material, const ulong weight) {
+    if (!tallies->by_material || !weight) return;
+    const size_t copy = get_global_id(0) / 32 % ABSORPTION_COPIES;
+    atomic_add_64(tallies->by_material + (size_t)material * ABSORPTION_COPIES + copy, weight);
+}
+
+// What is captured from now on goes to this material.
+INLINE void capture_in(Tallies *tallies, const int material) {
+    if (!WEIGHTS || material == tallies->material) return;
+    add_absorbed(tallies, tallies->material, tallies->captured);
+    tallies->absorbed += tallies->captured;
+    tallies->captured = 0;
+    tallies->material = material;
+}
+
+// The weight that is left after an optical depth of implicit capture.
+INLINE float weight_after(const float weight, const float depth) {
+    return depth > THIN ? weight * exp(-depth)
+                        : fma(-weight * depth, thin_transmission(depth), weight);
+}
+
+// Advances a photon's time and weight along a segment, and scores it; the caller moves it. Returns
+// false if it reaches the time limit, and `distance` is then how far it got.
+INLINE bool advance(Photon *p, const Segment *segment, float *distance, const float dither,
+                    Tallies *tallies) {
+    const Medium *m = &segment->medium;
+    const float time_left = fmax(tallies->max_time - p->time, 0.0f);
+    const bool in_time = !TIME_LIMIT || *distance * m->slowness <= time_left;
+    if (!in_time) *distance = fmin(*distance, time_left / m->slowness);
+    if (SCORING)
+        score_flight(&tallies->scorer, p, segment->direction, *distance, m->slowness, m->absorption,
+                     segment->capture, dither);
+    if (!(*distance < NEVER)) return true;
+    p->time = fma(*distance, m->slowness, p->time);
+    if (WEIGHTS) {
+        const float left = weight_after(p->weight, segment->capture * *distance);
+        if (segment->capture > 0) capture_in(tallies, p->medium);
+        tallies->captured += to_fixed_point(p->weight - left, WEIGHT_ONE);
+        p->weight = left;
+    }
+    return in_time;
+}

@@ -1,0 +1,222 @@
+//! A scene's bodies on the device: a two-level BVH, with one level over the instances and one over
+//! the triangles of each mesh, and the tree of volumes.
+
+use glam::DVec3;
+use rayon::prelude::*;
+
+use super::body::{Body, Part};
+use super::bvh::{BvhNode, WideBvh};
+use super::contacts::{Contacts, Overlap};
+use super::features::{DISTANT_RADII, GeometryFeatures};
+use super::frame::Frame;
+use super::instances::{Instance, MESH_KIND, PlacedPrimitive, Primitive};
+use super::lists::make_lists;
+use super::placed_parts::{HostPart, PlacedParts};
+use super::primitives::{ROUNDING, TriangleInfo, TriangleRecord};
+use super::stored_body::{PrimitiveData, prepare};
+use super::volumes::{Named, Nesting, Sides, Volume, VolumeTree};
+use crate::device::{Buffer, Device, Source};
+use crate::error::{Error, Result, require};
+use crate::mesh::{Bounds, Shape};
+use crate::photon::optics::{Material, TableIndex};
+use crate::photon::vector::float4;
+use crate::schedule::Launch;
+
+/// Up to this many exact shapes are tested in turn, without a BVH.
+const FEW_INSTANCES: usize = 8;
+
+pub(in crate::photon) struct Geometry {
+    nodes: Buffer<BvhNode>,
+    triangles: Buffer<TriangleRecord>,
+    triangle_info: Buffer<TriangleInfo>,
+    instances: Buffer<Instance>,
+    primitives: Buffer<Primitive>,
+    vectors: Buffer<[f32; 4]>,
+    cells: Buffer<u16>,
+    sides: Buffer<Sides>,
+    volumes: Buffer<Volume>,
+    lists: Buffer<i32>,
+    pub frame: Frame,
+    pub(super) features: GeometryFeatures,
+}
+
+/// What a geometry is made from.
+pub(super) struct Layout<'a> {
+    pub bodies: &'a [Body],
+    pub named: &'a [Vec<Named>],
+    pub tables: &'a TableIndex<'a>,
+    /// Its box and its material.
+    pub domain: Option<(Bounds, i32)>,
+}
+
+/// The overlaps among some bodies.
+pub(super) fn overlaps_of(bodies: &[Body]) -> Result<Vec<Overlap>> {
+    let frame = Frame::new(bodies, None)?;
+    let parts = HostPart::all(bodies, &frame)?;
+    Ok(Contacts::new(&PlacedParts::new(&parts, &frame), None).overlaps)
+}
+
+impl Geometry {
+    /// The geometry of one closed shape alone.
+    pub fn of_shape(device: &Device, shape: &Shape) -> Result<Self> {
+        let (vacuum, mut tables) = (Material::new("vacuum", 1.0), TableIndex::default());
+        let bodies = &[Body::new("source").part(Part::exact(shape).inside(&vacuum))];
+        let named = &Named::all(bodies, &mut tables)?;
+        let layout = Layout { bodies, named, tables: &tables, domain: None };
+        let built = Self::new(device, &layout, &mut Vec::new())?;
+        built.map_err(|_| crate::error::invalid!("a shape cannot overlap itself"))
+    }
+
+    /// Returns the overlaps instead if there are any. Solids are numbered through the placements of
+    /// the bodies in order, and sides through the parts of the solids.
+    pub(super) fn new(
+        device: &Device,
+        layout: &Layout<'_>,
+        warnings: &mut Vec<String>,
+    ) -> Result<Result<Self, Vec<Overlap>>> {
+        let Layout { bodies, named, tables, domain } = *layout;
+        let frame = Frame::new(bodies, domain.map(|own| own.0))?;
+        let parts = HostPart::all(bodies, &frame)?;
+        require_countable(&parts)?;
+        let in_body =
+            |body: &Body, error: Error| error.within(format_args!("body `{}`", body.name));
+        let prepare =
+            |(body, (parts, own))| prepare(parts, own).map_err(|error| in_body(body, error));
+        let all = bodies.par_iter().zip(parts.par_iter().map(Vec::as_slice).zip(&frame.bodies));
+        let prepared: Vec<Result<_>> = all.map(prepare).collect();
+
+        let mut data = PrimitiveData::default();
+        let (placed, mut primitives) = (PlacedParts::new(&parts, &frame), Vec::new());
+        let (mut first, mut solid) = (0, 0);
+        for (body, prepared) in bodies.iter().zip(prepared) {
+            let stored: Vec<_> = prepared?.into_iter().map(|own| data.store(own)).collect();
+            for _ in body.places() {
+                for own in &stored {
+                    let own =
+                        PlacedPrimitive::new(own, &placed.items[first..], [first, solid], &frame);
+                    primitives.push(own.map_err(|error| in_body(body, error))?);
+                }
+                (first, solid) = (first + body.parts.len(), solid + 1);
+            }
+        }
+
+        let contacts = Contacts::new(&placed, domain.map(|own| own.0));
+        if !contacts.overlaps.is_empty() {
+            return Ok(Err(contacts.overlaps));
+        }
+        warnings.extend(contacts.warnings);
+        let nesting = Nesting { placed: &placed, neighbours: &contacts.neighbours, named, tables };
+        let mut tree = VolumeTree::new(&nesting, domain.map_or(0, |own| own.1))?;
+        set_margins(&mut primitives, &nesting);
+
+        let kinds: Vec<i32> = primitives.iter().map(|own| own.primitive.kind).collect();
+        let few_instances = kinds.len() <= FEW_INSTANCES && !kinds.contains(&MESH_KIND);
+        let top = (!few_instances).then(|| top_level(&primitives, &frame)).transpose()?;
+        let order = top.as_ref().map_or((0..kinds.len() as u32).collect(), |own| own.order.clone());
+        let mut slots = vec![0; order.len()];
+        order.iter().zip(0..).for_each(|(&index, slot)| slots[index as usize] = slot);
+        let lists = make_lists(&mut tree, &placed.items, &primitives, &slots);
+        top.iter().for_each(|own| own.put_first(&mut data.nodes));
+
+        let is_tiny =
+            |own: &PlacedPrimitive| DISTANT_RADII * f64::from(own.primitive.radius) < frame.extent;
+        let features = GeometryFeatures {
+            few_instances,
+            distant: primitives.iter().any(is_tiny),
+            probing: data.has_slivers
+                || tree.sides.iter().any(Sides::needs_probe)
+                || kinds.iter().any(|&kind| kind != MESH_KIND),
+            hidden_faces: tree.sides.iter().any(Sides::hides_faces),
+            booleans: tree.sides.iter().any(|sides| sides.formula > 0),
+            open: tree.has_open_parts,
+            smooth: data.has_smooth_normals,
+            needs_distance_grid: tree.volumes.iter().any(|own| own.has_more_bounds > 0),
+            // Each level of the upper BVH can leave nodes on the stack, and the last one leaves
+            // instances too. The depth is rounded up so that most scenes share one program.
+            stack_depth: (top.map_or(0, |own| own.depth) + 1 + data.depth).next_multiple_of(24),
+            kinds: kinds.into_iter().collect(),
+        };
+        let ordered = || order.iter().map(|&index| &primitives[index as usize]);
+        let (instances, records): (Vec<_>, Vec<_>) =
+            ordered().map(|own| (own.instance, own.primitive)).unzip();
+        drop(placed);
+        Ok(Ok(Self {
+            nodes: Buffer::from_slice(device, "scene", &data.nodes)?,
+            triangles: Buffer::from_slice(device, "scene", &data.triangles)?,
+            triangle_info: Buffer::from_slice(device, "scene", &data.triangle_info)?,
+            instances: Buffer::from_slice(device, "scene", &instances)?,
+            primitives: Buffer::from_slice(device, "scene", &records)?,
+            vectors: Buffer::from_slice(device, "scene", &data.vectors)?,
+            cells: Buffer::from_slice(device, "scene", &data.cells)?,
+            sides: Buffer::from_slice(device, "scene", &tree.sides)?,
+            volumes: Buffer::from_slice(device, "scene", &tree.volumes)?,
+            lists: Buffer::from_slice(device, "scene", &lists)?,
+            frame,
+            features,
+        }))
+    }
+
+    pub fn stored_triangles(&self) -> usize {
+        self.triangles.len()
+    }
+
+    /// The definitions that all kernels which trace rays expect.
+    pub fn source(&self) -> Source {
+        self.features.source()
+    }
+
+    /// Binds `GEOMETRY_PARAMETERS`.
+    pub fn bind(&self, launch: Launch) -> Launch {
+        (launch.buffer(&self.nodes).buffer(&self.triangles).buffer(&self.triangle_info))
+            .buffer(&self.instances)
+            .buffer(&self.primitives)
+            .value(self.instances.len() as i32)
+            .buffer(&self.vectors)
+            .buffer(&self.cells)
+            .buffer(&self.sides)
+            .buffer(&self.volumes)
+            .buffer(&self.lists)
+            .value(float4(self.frame.origin, self.frame.extent))
+    }
+}
+
+fn require_countable(parts: &[Vec<HostPart<'_>>]) -> Result<()> {
+    let sum = |of: fn(&HostPart<'_>) -> usize| parts.iter().flatten().map(of).sum::<usize>();
+    require!(
+        sum(|part| part.body.places().len() * part.shape.leaves().len()) < 1 << 30
+            && sum(|part| part.shape.leaves().iter().map(|leaf| leaf.patches()).sum()) < 1 << 30,
+        "a scene has at most 2^30 stored triangles, and as many placed parts"
+    );
+    require!(
+        sum(|part| part.grid().map_or(0, |grid| grid.cell_count())) < 1 << 32,
+        "a scene has at most 2^32 voxels"
+    );
+    Ok(())
+}
+
+fn set_margins(primitives: &mut [PlacedPrimitive], nesting: &Nesting<'_>) {
+    let mut magnitudes = vec![0.0; nesting.neighbours.len()];
+    for own in &*primitives {
+        own.parts.iter().for_each(|&part| magnitudes[part] = own.magnitude.max(magnitudes[part]));
+    }
+    for own in primitives {
+        let touching = &nesting.neighbours[own.parts[0]].touching;
+        own.set_margin(touching.iter().map(|&part| magnitudes[part]).fold(own.magnitude, f64::max));
+    }
+}
+
+fn top_level(primitives: &[PlacedPrimitive], frame: &Frame) -> Result<WideBvh> {
+    // A huge operand of a boolean rounds more than the scene does.
+    let padded = |own: &PlacedPrimitive| {
+        let padding = 8.0 * ROUNDING * (own.magnitude - frame.extent).max(0.0);
+        Bounds::around([
+            DVec3::from(own.bounds.min) - padding,
+            DVec3::from(own.bounds.max) + padding,
+        ])
+    };
+    WideBvh::build(
+        &primitives.iter().map(padded).collect::<Vec<_>>(),
+        8.0 * ROUNDING * frame.extent,
+        1,
+    )
+}

@@ -1,0 +1,52 @@
+//! What a scene's geometry has. The kernels are compiled without the rest.
+
+use std::collections::BTreeSet;
+
+use super::instances::MESH_KIND;
+use super::lists::define_operators;
+use super::primitives::{KINDS, ROUNDING, labels_tag, tag_of};
+use crate::device::Source;
+use crate::photon::history;
+
+/// From this many of its radii away, the rounding of a ray is a ten-thousandth of a shape's size.
+pub(super) const DISTANT_RADII: f64 = 256.0;
+
+/// The kernel files explain the switches that these set.
+pub(super) struct GeometryFeatures {
+    pub kinds: BTreeSet<i32>,
+    pub few_instances: bool,
+    pub distant: bool,
+    pub probing: bool,
+    pub hidden_faces: bool,
+    pub booleans: bool,
+    pub open: bool,
+    pub smooth: bool,
+    /// Whether any volume has more bounds than it lists.
+    pub needs_distance_grid: bool,
+    pub stack_depth: usize,
+}
+
+impl GeometryFeatures {
+    pub fn source(&self) -> Source {
+        let used = || KINDS.into_iter().filter(|kind| self.kinds.contains(&tag_of(kind)));
+        let listed: String =
+            used().map(|kind| format!("DO({}, {}) ", kind.name, tag_of(kind))).collect();
+        let source = define_operators(history::prelude())
+            .define("ROUNDING", format_args!("{ROUNDING:e}f"))
+            .define("DISTANT_RADII", DISTANT_RADII)
+            .define("STACK_DEPTH", self.stack_depth)
+            .define("EXACT_KINDS(DO)", &listed)
+            .define("LABELS_KIND", labels_tag())
+            .switch("EXACT", !listed.is_empty())
+            .switch("MESHES", self.kinds.contains(&MESH_KIND))
+            .switch("LABELS", self.kinds.contains(&labels_tag()))
+            .switch("FEW_INSTANCES", self.few_instances)
+            .switch("DISTANT", self.distant)
+            .switch("PROBING", self.probing)
+            .switch("HIDDEN_FACES", self.hidden_faces)
+            .switch("BOOLEANS", self.booleans)
+            .switch("OPEN", self.open)
+            .switch("SMOOTH", self.smooth);
+        used().fold(source, |source, kind| source.include(kind.file))
+    }
+}

@@ -1,0 +1,272 @@
+//! Builds the tree of volumes from the parts that hold each other, and checks the materials that
+//! they name.
+
+use std::collections::HashMap;
+
+use bytemuck::{Pod, Zeroable};
+use glam::DVec3;
+use rayon::prelude::*;
+
+use super::body::{Body, Part};
+use super::contacts::{Neighbours, may_be_thin};
+use super::host_mesh::PROBE_DIRECTION;
+use super::placed_parts::{PlacedPart, PlacedParts};
+use crate::error::{Result, require};
+use crate::photon::optics::TableIndex;
+use crate::photon::record::NONE;
+
+/// The material around all bodies has this index.
+pub(super) const SURROUNDING: i32 = 0;
+
+/// These are the definitions of `cl/photon/geometry/volumes.cl`.
+const WORLD: Place = Place { volume: 0, medium: SURROUNDING };
+const FILLED: u16 = 1;
+const OPEN_PART: u16 = 2;
+const TOUCHES: u16 = 4;
+const HIDES_FACES: u16 = 8;
+
+#[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Place {
+    pub volume: i32,
+    medium: i32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Volume {
+    medium: i32,
+    pub host: i32,
+    pub first_bound: u32,
+    pub bounds: u16,
+    pub has_more_bounds: u8,
+    pub is_open: u8,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Sides {
+    pub inside: Place,
+    pub outside: Place,
+    surface: i32,
+    contact: f32,
+    pub formula: u32,
+    depth: u16,
+    flags: u16,
+}
+
+impl Sides {
+    pub fn needs_probe(&self) -> bool {
+        self.flags & (TOUCHES | HIDES_FACES) != 0
+    }
+
+    pub fn hides_faces(&self) -> bool {
+        self.flags & HIDES_FACES != 0
+    }
+}
+
+/// The optical tables that a part names.
+pub(super) struct Named {
+    fillings: Vec<i32>,
+    outside: i32,
+    surface: i32,
+}
+
+impl Named {
+    /// For each part of each body.
+    pub fn all<'a>(bodies: &'a [Body], tables: &mut TableIndex<'a>) -> Result<Vec<Vec<Self>>> {
+        let mut of_part = |part: &'a Part| {
+            let fillings = part.fillings().iter().map(|own| tables.material(own));
+            Ok(Self {
+                fillings: fillings.collect::<Result<_>>()?,
+                outside: part.outside.as_ref().map_or(Ok(NONE), |own| tables.material(own))?,
+                surface: part.surface.as_ref().map_or(Ok(NONE), |own| tables.surface(own))?,
+            })
+        };
+        bodies.iter().map(|body| body.parts.iter().map(&mut of_part).collect()).collect()
+    }
+}
+
+pub(super) struct VolumeTree {
+    pub volumes: Vec<Volume>,
+    /// For each placed part.
+    pub sides: Vec<Sides>,
+    /// Whether any open part names the materials on its sides.
+    pub has_open_parts: bool,
+    /// The volume of each material that open parts bound.
+    open: HashMap<i32, Place>,
+}
+
+/// The parts of a scene, and what is known of them.
+pub(super) struct Nesting<'a> {
+    pub placed: &'a PlacedParts<'a>,
+    pub neighbours: &'a [Neighbours],
+    pub named: &'a [Vec<Named>],
+    pub tables: &'a TableIndex<'a>,
+}
+
+impl VolumeTree {
+    pub fn new(nesting: &Nesting<'_>, domain_medium: i32) -> Result<Self> {
+        let items = &nesting.placed.items;
+        let has_open_parts = items.iter().any(is_sheet);
+        let (volumes, sides) = (Vec::new(), Vec::with_capacity(items.len()));
+        let mut tree = Self { volumes, sides, has_open_parts, open: [(SURROUNDING, WORLD)].into() };
+        tree.add(SURROUNDING);
+        let domain = tree.add(domain_medium);
+        tree.volumes[domain.volume as usize].host = WORLD.volume;
+        let add_fillings = |item: &PlacedPart<'_>| {
+            let fillings = nesting.named(item).fillings.iter().filter(|_| item.part.closed);
+            fillings.map(|&medium| tree.add(medium)).reduce(|first, _| first)
+        };
+        let insides: Vec<Option<Place>> = items.iter().map(add_fillings).collect();
+        let side_of_sheet = |index| has_open_parts.then(|| nesting.side_of_sheet(index)).flatten();
+        let sheet_sides: Vec<_> = (0..items.len()).into_par_iter().map(side_of_sheet).collect();
+        let ranks = grid_ranks(items);
+        let is_thin =
+            |item: &PlacedPart<'_>| item.placement == 0 && may_be_thin(item, nesting.placed);
+        let are_thin: Vec<bool> = items.par_iter().map(is_thin).collect();
+
+        for (index, item) in items.iter().enumerate() {
+            let (named, neighbours) = (nesting.named(item), &nesting.neighbours[index]);
+            let parent = nesting.innermost(&neighbours.holders).and_then(|own| insides[own]);
+            let parent = parent.unwrap_or(WORLD);
+            let around = match sheet_sides[index] {
+                Some(medium) if medium != parent.medium => tree.bounded_by_sheets(medium, nesting),
+                _ => parent,
+            };
+            let is_ambient = around == WORLD && nesting.tables.is_like_ambient(named.outside);
+            let [inside, outside] = if is_sheet(item) {
+                let inside = tree.open_place(named.fillings[0]);
+                [inside, if is_ambient { WORLD } else { tree.open_place(named.outside) }]
+            } else {
+                let is_among_voxels =
+                    || neighbours.touching.iter().any(|&n| ranks.contains_key(&n));
+                require!(
+                    [NONE, around.medium].contains(&named.outside)
+                        || is_ambient
+                        || is_among_voxels(),
+                    "{} names {} as its outside, but lies in {}",
+                    item.name(),
+                    nesting.tables.title(named.outside),
+                    nesting.tables.title(around.medium)
+                );
+                [insides[index].unwrap_or(around), around]
+            };
+            if ranks.contains_key(&index) {
+                let labels = &mut tree.volumes[inside.volume as usize..][..named.fillings.len()];
+                labels.iter_mut().for_each(|label| label.host = outside.volume);
+            }
+            let first_placement = index - item.placement * item.part.body.parts.len();
+            let touches = !neighbours.touching.is_empty() || are_thin[first_placement];
+            let flags = [
+                (FILLED, !named.fillings.is_empty()),
+                (OPEN_PART, !item.part.closed),
+                (TOUCHES, touches),
+                (HIDES_FACES, item.part.hides_faces),
+            ];
+            let depth = ranks.get(&index).copied().unwrap_or(neighbours.holders.len());
+            tree.sides.push(Sides {
+                inside,
+                outside,
+                surface: named.surface,
+                contact: neighbours.contact as f32,
+                formula: 0,
+                depth: depth.min(u16::MAX.into()) as u16,
+                flags: flags.iter().filter(|flag| flag.1).map(|flag| flag.0).sum(),
+            });
+        }
+        Ok(tree)
+    }
+
+    fn add(&mut self, medium: i32) -> Place {
+        let volume = self.volumes.len() as i32;
+        self.volumes.push(Volume { medium, host: volume, ..Volume::zeroed() });
+        Place { volume, medium }
+    }
+
+    fn open_place(&mut self, medium: i32) -> Place {
+        if let Some(&known) = self.open.get(&medium) {
+            return known;
+        }
+        let place = self.add(medium);
+        self.volumes[place.volume as usize].is_open = 1;
+        *self.open.entry(medium).or_insert(place)
+    }
+
+    fn bounded_by_sheets(&mut self, medium: i32, nesting: &Nesting<'_>) -> Place {
+        if nesting.tables.is_like_ambient(medium) { WORLD } else { self.open_place(medium) }
+    }
+}
+
+/// Whether it is open and names the materials on its sides.
+fn is_sheet(item: &PlacedPart<'_>) -> bool {
+    !item.part.closed && item.part.has_material()
+}
+
+/// The label grids from the largest to the smallest. The smaller shows where two have labels.
+fn grid_ranks(items: &[PlacedPart<'_>]) -> HashMap<usize, usize> {
+    let mut grids: Vec<usize> =
+        (0..items.len()).filter(|&n| items[n].part.grid().is_some()).collect();
+    let size = |&n: &usize| DVec3::from(items[n].part.bounds.size()).element_product();
+    grids.sort_by(|a, b| size(b).total_cmp(&size(a)));
+    grids.into_iter().zip(0..).collect()
+}
+
+impl Nesting<'_> {
+    fn named(&self, item: &PlacedPart<'_>) -> &Named {
+        &self.named[item.part.body_number][item.part.number]
+    }
+
+    /// The innermost of some parts that is a volume.
+    fn innermost(&self, parts: &[usize]) -> Option<usize> {
+        let volumes = parts.iter().copied().filter(|&n| self.is_volume(n));
+        volumes.max_by_key(|&n| self.neighbours[n].holders.len())
+    }
+
+    fn is_volume(&self, index: usize) -> bool {
+        let part = self.placed.items[index].part;
+        part.closed && part.given.inside.is_some()
+    }
+
+    /// The material that faces a part from an open one, if a ray from it meets such a part in the
+    /// volume that holds it.
+    fn side_of_sheet(&self, index: usize) -> Option<i32> {
+        let (items, tree) = (&self.placed.items, &self.placed.tree);
+        let start =
+            Some(&items[index]).filter(|own| !is_sheet(own))?.inner_point(self.placed.frame)?;
+        let sheets =
+            tree.along(start, PROBE_DIRECTION).into_iter().filter(|&n| is_sheet(&items[n]));
+        let crossings = |n: usize| {
+            items[n].crossings(start, PROBE_DIRECTION).into_iter().map(move |own| (own, n))
+        };
+        let mut ahead: Vec<_> = sheets.flat_map(crossings).collect();
+        ahead.sort_by(|a, b| a.0.0.total_cmp(&b.0.0));
+        let parent = self.innermost(&self.neighbours[index].holders);
+        let ((_, enters), sheet) = ahead
+            .into_iter()
+            .find(|&(_, sheet)| self.innermost(&self.neighbours[sheet].holders) == parent)?;
+        let named = self.named(&items[sheet]);
+        Some(if enters { named.outside } else { named.fillings[0] })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::device::Source;
+    use crate::schedule::layout::{assert_shared, layout};
+
+    #[test]
+    fn the_device_lays_out_the_tree_as_the_host_does() {
+        assert_shared(
+            Source::new().include("photon/geometry/volumes.cl"),
+            &[
+                layout!(Place as "Place" { volume, medium }),
+                layout!(Volume as "Volume" {
+                    medium, host, first_bound, bounds, has_more_bounds, is_open
+                }),
+                layout!(Sides as "Sides" { inside, outside, surface, contact, formula, depth, flags }),
+            ],
+        );
+    }
+}
