@@ -35,11 +35,22 @@ impl FlatPart<'_> {
         ROUNDING * (own + if part.body.placements.is_some() { own } else { unplaced })
     }
 
-    /// A point just behind one of its triangles, and off any line of symmetry.
-    fn beneath(&self, triangle: usize) -> Option<DVec3> {
+    /// A point just behind one of its triangles and off any line of symmetry, and its depth. It
+    /// goes no deeper than the middle of a foil.
+    fn beneath(&self, triangle: usize) -> Option<(DVec3, f64)> {
         let corners @ [a, b, c] = self.corners(triangle);
         let normal = (b - a).cross(c - a).try_normalize()?;
-        Some(0.31 * a + 0.332 * b + 0.358 * c - 8.0 * self.error_bound(corners, normal) * normal)
+        let depth = 8.0 * self.error_bound(corners, normal);
+        let point = 0.31 * a + 0.332 * b + 0.358 * c;
+        let exits = self.item.crossings(point, -normal).into_iter().filter(|own| !own.1);
+        let half = exits.map(|own| own.0 / 2.0).fold(depth, f64::min);
+        Some((point - half * normal, depth))
+    }
+
+    /// That point, if it is too far from all its faces for rounding to put it in a neighbour.
+    fn well_beneath(&self, triangle: usize) -> Option<DVec3> {
+        let (point, depth) = self.beneath(triangle)?;
+        (self.item.signed_distance(point) < -depth / 2.0).then_some(point)
     }
 
     fn holds(&self, other: &Self) -> bool {
@@ -55,7 +66,7 @@ impl FlatPart<'_> {
         let some = 0..other.triangles.triangle_count().min(64);
         let largest = || some.max_by(|a, b| area(a).total_cmp(&area(b)));
         may_hold
-            && largest().and_then(|t| other.beneath(t)).is_some_and(|at| self.item.contains(at))
+            && largest().and_then(|t| other.beneath(t)).is_some_and(|at| self.item.contains(at.0))
     }
 }
 
@@ -71,7 +82,7 @@ pub(super) fn relate(pair: [FlatPart<'_>; 2]) -> Relation {
     let parts = [small, large].map(|own| own.item.part);
     if is_flush && relation.overlap.is_none() && parts.iter().all(|part| part.closed) {
         let count = small.triangles.triangle_count();
-        let points = (0..count).step_by(count / SAMPLES + 1).filter_map(|t| small.beneath(t));
+        let points = (0..count).step_by(count / SAMPLES + 1).filter_map(|t| small.well_beneath(t));
         let (inside, outside): (Vec<DVec3>, Vec<DVec3>) =
             points.partition(|&point| large.item.contains(point));
         let is_duplicate = parts.iter().all(|part| part.has_material())
