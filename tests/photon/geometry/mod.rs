@@ -1,3 +1,4 @@
 mod leaks;
 mod overlaps;
+mod random_scenes;
 mod rays;
