@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::device::Device;
 use crate::error::{Error, Result};
+use crate::photon::{Tally, history};
 use crate::schedule::Profile;
 
 const TIMED_RUNS: usize = 7;
@@ -159,4 +160,10 @@ pub(super) fn verify_fraction(
         fraction,
         4.0 * sigma + slack * fraction,
     )
+}
+
+/// Checks that no photon was aborted or ran out of steps.
+pub(super) fn verify_none_lost(tally: &Tally) -> Result<()> {
+    let lost = tally.count(history::ABORTED) + tally.alive();
+    verify("the number of photons that were lost", lost as f64, 0.0, 0.0)
 }

@@ -4,11 +4,16 @@
 mod copy;
 mod cube;
 pub mod detector;
+mod fibre;
 mod flow;
 mod harness;
 mod histogram;
 mod light;
 mod reference;
+mod shells;
+mod skin;
+mod spheres;
+mod tissue;
 mod toolkit;
 mod tunnel;
 mod voxels;
@@ -29,6 +34,9 @@ impl Benchmark {
             .chain(light::NAMES)
             .chain(workers::NAMES)
             .chain(cube::NAMES)
+            .chain(shells::NAMES)
+            .chain(skin::NAMES)
+            .chain([fibre::NAME, spheres::NAME])
             .chain(toolkit::NAMES)
             .map(str::to_owned);
         ["copy".to_owned()].into_iter().chain(flows.map(|flow| flow.0)).chain(others).collect()
@@ -57,6 +65,10 @@ impl Benchmark {
             None if name == "copy" => copy::buffers(device),
             None if toolkit::NAMES.contains(&name) => toolkit::set_up(device, name),
             None if cube::NAMES.contains(&name) => cube::turbid(device, name),
+            None if shells::NAMES.contains(&name) => shells::head(device, name),
+            None if skin::NAMES.contains(&name) => skin::with_vessel(device, name),
+            None if name == fibre::NAME => fibre::clad(device),
+            None if name == spheres::NAME => spheres::in_tank(device),
             None if light::NAMES.contains(&name) => light::in_detector(device, name),
             None => Err(invalid!(
                 "no benchmark is called `{name}`; {}",
