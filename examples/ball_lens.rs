@@ -7,8 +7,8 @@ use schlieren::photon::{Body, Emission, Material, Part, Scene, Source, Surface, 
 fn main() -> schlieren::Result<()> {
     let (radius, index) = (5e-3, 1.5);
     let focus = index * radius / (2.0 * (index - 1.0));
-    let lens = Part::new(Shape::sphere([0.0; 3], radius)?.to_mesh(512)?);
-    let screen = Part::new(Shape::cuboid([focus, -0.01, -0.01], [0.01; 3])?.to_mesh(3)?);
+    let lens = Part::exact(&Shape::sphere([0.0; 3], radius)?);
+    let screen = Part::exact(&Shape::cuboid([focus, -0.01, -0.01], [0.01; 3])?);
     let scene = Scene::builder(&Material::new("air", 1.0))
         .body(Body::new("lens").part(lens.inside(&Material::new("glass", index))))
         .body(Body::new("screen").part(screen.surface(&Surface::new("sensor").detect(1.0))))
@@ -20,6 +20,6 @@ fn main() -> schlieren::Result<()> {
         radii.extend(batch?.hits.iter().map(|hit| hit.position[1].hypot(hit.position[2])));
     }
     radii.sort_by(f64::total_cmp);
-    println!("{} photons arrive, half within {:.1} µm", radii.len(), 1e6 * radii[radii.len() / 2]);
+    println!("{} photons arrive, half within {:.2} µm", radii.len(), 1e6 * radii[radii.len() / 2]);
     Ok(())
 }

@@ -8,13 +8,16 @@ macro_rules! embedded {
     ($($name:literal),*) => { [$(($name, include_bytes!(concat!("../../../examples/validation/", $name)))),*] };
 }
 
-pub const FILES: [(&str, &[u8]); 12] = embedded!(
+pub const FILES: [(&str, &[u8]); 15] = embedded!(
     "cavity_re100.toml",
     "cylinder_2d1.toml",
     "heated_cavity.toml",
     "slab.toml",
     "half_space.toml",
     "cube60.toml",
+    "shells.toml",
+    "ball_lens.toml",
+    "guided_fibre.toml",
     "cylinder_2d2.toml",
     "sphere_re100.toml",
     "sphere.stl",
@@ -54,7 +57,7 @@ const fn large(name: &'static str, description: &'static str, measure: Measure) 
     Study { is_large: true, ..flow(name, description, measure) }
 }
 
-pub const STUDIES: [Study; 11] = [
+pub const STUDIES: [Study; 14] = [
     flow("cavity", "lid-driven cavity at Re 100; Ghia, Ghia and Shin 1982", cavity),
     flow("cylinder", "cylinder in a channel at Re 20; Schäfer and Turek 1996, Nabh 1998", cylinder),
     flow(
@@ -69,6 +72,9 @@ pub const STUDIES: [Study; 11] = [
         half_space,
     ),
     light("cubes", "turbid cubes of Fang and Boas 2009; reference values from MCX-CL", cubes),
+    light("shells", "concentric shells of tissue; reference values from MCX", shells),
+    light("ball-lens", "spot of a ball lens; Snell's law and the Fresnel equations", ball_lens),
+    light("fibre", "skew rays in a step-index fibre of 3 m; ray optics", fibre),
     large(
         "shedding",
         "vortex shedding behind a cylinder at Re 100; Schäfer and Turek 1996, FeatFlow 2014",
@@ -160,6 +166,43 @@ fn cubes(runner: &mut Runner<'_>) -> Result<Vec<Comparison>> {
         .into_iter()
         .map(cube)
         .collect()
+}
+
+#[expect(clippy::approx_constant, reason = "it is near pi / 8 by chance")]
+fn shells(runner: &mut Runner<'_>) -> Result<Vec<Comparison>> {
+    let run = runner.run("shells", &[])?;
+    // MCX has voxels in place of spheres, which may shift each fraction by a few per cent.
+    let absorbed = |quantity, material, reference| {
+        let computed = run.number(&format!("light.materials.{material}.absorbed"));
+        binomial(quantity, &run, computed, reference, 0.05 * reference)
+    };
+    Ok(vec![
+        absorbed("absorbed in the scalp", "scalp", 0.3926),
+        absorbed("absorbed in the fluid", "fluid", 0.0142),
+        absorbed("absorbed in the grey matter", "grey", 0.1068),
+    ])
+}
+
+fn ball_lens(runner: &mut Runner<'_>) -> Result<Vec<Comparison>> {
+    let run = runner.run("ball_lens", &[])?;
+    // A ray at height h has sin i = h / R and sin r = sin i / n, and turns by d = 2 (i - r). It
+    // misses the focus f by f tan d - h / cos d, which is 4 µm for h = 0.70826 mm. So 50.164 % of
+    // the beam aims at the pinhole, and the two faces transmit 92.16 % of that.
+    let detected = run.number("light.weight.detected");
+    Ok(vec![binomial("within 4 µm of the focus", &run, detected, 0.46231, 1e-4)])
+}
+
+fn fibre(runner: &mut Runner<'_>) -> Result<Vec<Comparison>> {
+    let run = runner.run("guided_fibre", &[])?;
+    // A ray keeps its angle to the axis, and takes n L / (c cos angle). Over a cone of 20 degrees,
+    // that has a mean of 16.5142 ns and a standard deviation of 0.297 ns.
+    let arrival = Comparison {
+        quantity: "mean time of flight in ns",
+        computed: run.number("light.arrival_ns.mean"),
+        reference: 16.5142,
+        tolerance: 4.0 * 0.297 / run.number("light.photons").sqrt(),
+    };
+    Ok(vec![within("guided", run.number("light.weight.detected"), 1.0, 0.0), arrival])
 }
 
 fn shedding(runner: &mut Runner<'_>) -> Result<Vec<Comparison>> {
