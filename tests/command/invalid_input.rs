@@ -95,7 +95,7 @@ fn bad_light_is_refused_before_any_work() {
                 &["500 nm is beyond the table of surface `sensor`"],
             ),
             ("surface.sensor.table.file=blue.csv", &["give it once"]),
-            ("body.block.segments=12", &["only spheres"]),
+            ("body.block.segments=12", &["only curved shapes"]),
         ],
     );
 }
