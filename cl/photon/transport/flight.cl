@@ -119,9 +119,11 @@ INLINE bool settle_face(const World *w, Photon *p, const float3 direction, const
     const bool disagrees = is_settled && face->before.medium != host.medium;
     if (is_settled && !disagrees) return true;
 
+    // A ray that was turned far could miss the faces that disagree, and so hide the fault.
     if (gives_up(p, retry, disagrees ? MAX_DISAGREEMENTS : MAX_ATTEMPTS)) p->solid = face->solid;
     else if (is_far && (is_crowded || disagrees)) retry->cut = APPROACH * hit->distance;
-    else turn_ray(p, hit->distance, g->primitives[hit->instance].radius, retry);
+    else if (!disagrees || retry->attempts < MAX_DOUBLINGS / 2)
+        turn_ray(p, hit->distance, g->primitives[hit->instance].radius, retry);
     return false;
 }
 
