@@ -12,6 +12,10 @@ typedef struct {
     float margin;  // a face within this distance of a wall counts as lying on it
 } Domain;
 
+typedef struct {
+    float3 low, high;
+} Box;
+
 // The place of a point that lies in `place` as far as the bodies are concerned.
 INLINE Place ambient_place(const Domain *domain, const Place place, const float3 point) {
     const bool inside = DOMAIN && place.volume == WORLD_VOLUME &&
@@ -26,10 +30,23 @@ INLINE bool is_well_inside(const Domain *domain, const float3 point) {
            clearance.z > domain->margin;
 }
 
-// Whether both ends of a segment are beyond the same wall.
-INLINE bool misses_domain(const Domain *domain, const float3 start, const float3 end) {
-    const float3 gap = fmax(domain->low - fmax(start, end), fmin(start, end) - domain->high);
-    return gap.x > domain->margin | gap.y > domain->margin | gap.z > domain->margin;
+// A box around a point in which a segment meets no wall, whatever the rounding. Outside the domain
+// it is the half-space beyond the farthest wall.
+INLINE Box box_without_walls(const Domain *domain, const int volume, const float3 point) {
+    const Box space = {(float3)-INFINITY, (float3)INFINITY};
+    if (volume == DOMAIN_VOLUME)
+        return (Box){domain->low + domain->margin, domain->high - domain->margin};
+    if (volume != WORLD_VOLUME) return space;
+    const float3 below = domain->low - point, above = point - domain->high;
+    const float3 gaps = fmax(below, above);
+    const float most = fmax(gaps.x, fmax(gaps.y, gaps.z));
+    return (Box){above == most ? domain->high + domain->margin : space.low,
+                 below == most ? domain->low - domain->margin : space.high};
+}
+
+INLINE bool is_in_box(const Box *box, const float3 point) {
+    return point.x > box->low.x & point.y > box->low.y & point.z > box->low.z &
+           point.x < box->high.x & point.y < box->high.y & point.z < box->high.z;
 }
 
 // Returns the distance to the next wall. `normal` gets the wall's normal toward the ray, and

@@ -1,5 +1,8 @@
 // The geometry's buffers: a BVH over instances, which are the placed primitives, and a BVH over the
 // triangles of each mesh.
+//
+// Expects:
+//   ROTATED: whether any instance's axes differ from the scene's
 
 #include "photon/geometry/volumes.cl"
 #include "photon/vector.cl"
@@ -78,6 +81,7 @@ INLINE float3 position_of(const Instance *s) {
 }
 
 INLINE float3 into_body(const Instance *s, const float3 v) {
+    if (!ROTATED) return (float3)(s->axes[0].x, s->axes[1].y, s->axes[2].z) * v;
     return (float3)(fma_dot(s->axes[0].xyz, v), fma_dot(s->axes[1].xyz, v),
                     fma_dot(s->axes[2].xyz, v));
 }
@@ -89,6 +93,7 @@ INLINE float3 point_in_body(const Instance *s, const float3 point) {
 // The transpose of `into_body`. It takes normals back to the scene, and also points if the map is
 // rigid, as a mesh's is.
 INLINE float3 out_of_body(const Instance *s, const float3 v) {
+    if (!ROTATED) return into_body(s, v);
     return along(along(v.x * s->axes[0].xyz, v.y, s->axes[1].xyz), v.z, s->axes[2].xyz);
 }
 

@@ -13,17 +13,16 @@
 #include "photon/vector.cl"
 
 // Only a volume's own faces and those of the parts in it can be met from within it.
-INLINE bool is_clear_flight(const Geometry *g, DISTANCE_PARAMETERS, const int volume,
+INLINE bool is_clear_flight(const Geometry *g, DISTANCE_PARAMETERS, const Volume *volume,
                             const float3 start, const float3 end, const float length) {
-    const Volume own = g->volumes[volume];
     bool is_clear = true;
-    for (uint n = 0; EXACT && n < own.bounds; n++) {
-        const int instance = g->lists[own.first_bound + n];
+    for (uint n = 0; EXACT && n < volume->bounds; n++) {
+        const int instance = g->lists[volume->first_bound + n];
         global const Primitive *primitive = g->primitives + instance;
         const float safety = safety_from(g, instance, start, end) * primitive->low.w;
         is_clear &= safety > fma(length, 4 * ROUNDING, primitive->high.w);
     }
-    if (DISTANCE_GRID && own.has_more_bounds)
+    if (DISTANCE_GRID && volume->has_more_bounds)
         is_clear &= is_clear_on_grid(distances, distance_grid, (start + end) / 2, length / 2);
     return is_clear;
 }

@@ -127,24 +127,25 @@ INLINE bool can_sample(const Scorer *s, const float distance, const float slowne
 // Scores a flight that ends in scattering by stratified sampling: it is divided into pieces no
 // longer than a cell, and each adds its whole track length to the cell of one random point. That is
 // unbiased, and scarcely noisier than the traversal, since such flights are random themselves.
-INLINE void sample_flight(Scorer *s, const Photon *p, const float distance, const float slowness,
-                          const float absorption, const float capture, const float draw) {
+INLINE void sample_flight(Scorer *s, const Photon *p, const float3 direction, const float distance,
+                          const float slowness, const float absorption, const float capture,
+                          const float draw) {
     const FluenceGrid *g = &s->grid;
-    const float4 velocity = (float4)(p->direction, GATES ? slowness : 0) * g->per_metre;
+    const float4 velocity = (float4)(direction, GATES ? slowness : 0) * g->per_metre;
     const float4 speeds = fabs(velocity);
-    const float per_metre = fmax(fmax(fmax(speeds.x, speeds.y), fmax(speeds.z, speeds.w)),
-                                 capture * (1 / MAX_PIECE_DEPTH));
+    const float most = fmax(fmax(speeds.x, speeds.y), GATES ? fmax(speeds.z, speeds.w) : speeds.z);
+    const float per_metre = fmax(most, capture * (1 / MAX_PIECE_DEPTH));
     const float pieces = floor(fma(distance, per_metre, 1.0f));
     const float length = distance * FAST_INVERSE(pieces), depth = capture * length;
     const float mean = fma(depth * depth, depth * depth * (1 / 120.0f), thin_transmission(depth));
     // The weight decays along a piece, so an early point is a little more likely.
     const float share = fma(depth * draw, (draw - 1) / 2, draw);
     const float4 stride = length * velocity;
-    float4 at = ((float4)(p->position, GATES ? p->time : 0) - g->low) * g->per_metre;
-    at = fma(stride, share, at);
+    const float4 from = (float4)(p->position, GATES ? p->time : 0) - g->low;
+    float4 at = fma(from, g->per_metre, share * stride);
     float path = p->weight * length * mean;
     const uint group = (p->name.x + p->name.z) & (g->groups - 1);
-    for (float left = pieces; left > 0; left--) {
+    for (float left = pieces;; at += stride, path = fma(-depth * mean, path, path)) {
         const int4 c = convert_int4_rtn(at);
         const int4 within = as_uint4(c) < as_uint4(g->size);
         if (within.x & within.y & within.z & (GATES ? within.w : -1)) {
@@ -155,7 +156,6 @@ INLINE void sample_flight(Scorer *s, const Photon *p, const float distance, cons
             s->path += (ulong)fma(path, g->path_one, draw);
             if (LOSSES) s->loss += (ulong)fma(path * absorption, WEIGHT_ONE, draw);
         }
-        at += stride;
-        path = fma(-depth * mean, path, path);
+        if (--left <= 0) break;
     }
 }

@@ -8,7 +8,6 @@
 //   REEMISSION: whether any material or surface re-emits
 //   DOMAIN: whether the scene has a domain
 //   BODIES: whether the scene has any body
-//   TIME_LIMIT: whether photons end at a given time
 //   WEIGHTS: whether absorption reduces the weight (implicit capture)
 //   SCORING: whether a fluence is scored
 
@@ -21,50 +20,61 @@
 #include "photon/optics/phase_function.cl"
 #include "photon/optics/rayleigh.cl"
 #include "photon/optics/tables.cl"
+#include "photon/optics/wavelength_bin.cl"
 #include "photon/photon.cl"
 #include "photon/scoring/fluence.cl"
 #include "photon/transport/segment.cl"
 #include "photon/transport/tallies.cl"
 #include "photon/vector.cl"
 
+// What stays the same while a photon scatters in one volume.
+typedef struct {
+    Coefficients coefficients;
+    Volume volume;
+    Box open;  // where no wall of the domain is
+} Bulk;
+
+INLINE Bulk bulk_around(const World *w, const Photon *p, const WavelengthBin bin) {
+    const Bulk bulk = {coefficients_of(w, p->medium, bin), w->geometry.volumes[p->volume],
+                       box_without_walls(&w->domain, p->volume, p->position)};
+    return bulk;
+}
+
 // Returns false, and changes nothing, if the step is of another kind or may be the photon's last.
-// `fly` then takes it with the same random bits and the same arithmetic.
-INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const Coefficients *coefficients,
+// `fly` then takes it with the same random bits and the same arithmetic, so no result depends on
+// which of the two takes a step.
+INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const Bulk *bulk,
                          Tallies *tallies) {
     const uint4 bits = random_bits(p, w->seed);
+    const Coefficients *coefficients = &bulk->coefficients;
     const Medium *medium = &coefficients->medium;
     const float reemitted = REEMISSION ? coefficients->reemitted * medium->absorption : 0;
     const float extinction = extinction_of(medium, reemitted, coefficients->phase_scattering);
     const float path = optical_depth(bits) / extinction, absorption = medium->absorption - reemitted;
     const float draw = uniform_from(bits.y) * extinction - medium->scattering;
     const float3 end = along(p->position, path, p->direction);
-    const float time = fma(path, medium->slowness, p->time);
     const float capture = WEIGHTS ? absorption : 0;
     const float weight = WEIGHTS ? weight_after(p->weight, capture * path) : p->weight;
 
     bool is_plain = draw < coefficients->phase_scattering & capture * path < MAX_CAPTURE_DEPTH;
-    if (TIME_LIMIT) is_plain &= time < tallies->max_time;
+    is_plain &= is_in_time(p, path, medium->slowness, tallies);
     if (WEIGHTS) is_plain &= weight >= tallies->roulette;
     if (SCORING) is_plain &= can_sample(&tallies->scorer, path, medium->slowness);
-    if (DOMAIN) {
-        is_plain &= p->volume == DOMAIN_VOLUME ? is_well_inside(&w->domain, end)
-                    : p->volume == WORLD_VOLUME ? misses_domain(&w->domain, p->position, end)
-                                                : true;
-    }
+    if (DOMAIN) is_plain &= is_in_box(&bulk->open, end);
     if (BODIES) {
-        is_plain &= is_clear_flight(&w->geometry, distances, distance_grid, p->volume, p->position,
+        is_plain &= is_clear_flight(&w->geometry, distances, distance_grid, &bulk->volume, p->position,
                                     end, path);
     }
     if (!is_plain) return false;
 
     if (SCORING) {
-        sample_flight(&tallies->scorer, p, path, medium->slowness, absorption, capture,
-                      uniform_from(bits.z));
+        sample_flight(&tallies->scorer, p, p->direction, path, medium->slowness, absorption,
+                      capture, uniform_from(bits.z));
     }
     if (WEIGHTS) tallies->captured += (uint)fma(p->weight - weight, WEIGHT_ONE, 0.5f);
     p->draws++;
     p->position = end;
-    p->time = time;
+    p->time = fma(path, medium->slowness, p->time);
     p->weight = weight;
     if (SCATTERING && (!PHASE || draw < 0)) {
         p->history |= RAYLEIGH;

@@ -180,8 +180,9 @@ INLINE bool fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecord *
         segment.event = APPROACHED;
     }
     const float reach = segment.reach + (DOMAIN && segment.event == AT_WALL ? segment.beyond : 0);
+    const Volume volume = g->volumes[located ? p->volume : WORLD_VOLUME];
     const bool is_clear = TURBID && VARYING && located && reach < NEVER &&
-                          is_clear_flight(g, distances, distance_grid, p->volume, p->position,
+                          is_clear_flight(g, distances, distance_grid, &volume, p->position,
                                           along(p->position, reach, segment.direction), reach);
     Hit hit = no_hit(reach);
     if (BODIES && !is_clear)
@@ -221,8 +222,9 @@ INLINE bool fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecord *
 
     float distance = meets ? face.distance : segment.reach;
     const float start = p->time;
+    const bool scatters = !meets && segment.event & (RAYLEIGH | SCATTERED);
     // `bits.z` otherwise decides only what follows the flight, so it can dither the score too.
-    const bool in_time = advance(p, &segment, &distance, uniform_from(bits.z), tallies);
+    const bool in_time = advance(p, &segment, &distance, scatters, uniform_from(bits.z), tallies);
     const bool approaches = !meets && segment.event == APPROACHED && in_time;
     p->draws += !approaches;
     if (escapes) {

@@ -23,7 +23,6 @@
 #include "photon/transport/bulk_step.cl"
 #include "photon/transport/flight.cl"
 #include "photon/transport/roulette.cl"
-#include "photon/transport/segment.cl"
 #include "photon/transport/tallies.cl"
 #include "photon/transport/warp.cl"
 #include "photon/vector.cl"
@@ -46,9 +45,11 @@ INLINE bool load_queued(const World *w, const int scene, global PhotonRecord *re
     return known;
 }
 
-kernel void queue_photons(const uint count, QUEUE_OUTPUT(QueuedPhoton, pending)) {
+// Queues every `stride`-th photon from the first on, then those from the second on, and so on.
+kernel void queue_photons(const uint count, const uint stride, QUEUE_OUTPUT(QueuedPhoton, pending)) {
     const QueuedPhoton entry = {get_global_id(0), 0};
-    if (entry.photon < count) pending[entry.photon] = entry;
+    const uint turn = entry.photon % stride, before = turn * (count / stride) + min(turn, count % stride);
+    if (entry.photon < count) pending[before + entry.photon / stride] = entry;
     if (entry.photon == 0) pending_cursor->length = count;
 }
 
@@ -61,16 +62,16 @@ kernel void queue_photons(const uint count, QUEUE_OUTPUT(QueuedPhoton, pending))
 INLINE uint stay_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const WavelengthBin bin,
                          const uint most, bool *waits, Tallies *tallies) {
     bool goes_on = most > 0;
-    Coefficients coefficients;
+    Bulk bulk;
     if (goes_on) {
-        coefficients = coefficients_of(w, p->medium, bin);
-        if (coefficients.medium.absorption > 0) capture_in(tallies, p->medium);
+        bulk = bulk_around(w, p, bin);
+        if (bulk.coefficients.medium.absorption > 0) capture_in(tallies, p->medium);
     }
     const int least = count_in_warp(goes_on) * (WARP - WAITING_FOR_RAYS) / WARP;
     uint steps = 0;
     while (count_in_warp(goes_on) > least) {
         if (goes_on) {
-            *waits = !step_in_bulk(w, distances, distance_grid, p, &coefficients, tallies);
+            *waits = !step_in_bulk(w, distances, distance_grid, p, &bulk, tallies);
             steps += !*waits;
             goes_on = !*waits && steps < most;
         }

@@ -2,6 +2,7 @@
 //
 // Expects:
 //   NEVER: the length from which a process never happens
+//   TURBID: whether photons scatter many times between two faces
 //   TIME_LIMIT: whether photons end at a given time
 //   WEIGHTS: whether absorption reduces the weight (implicit capture)
 //   SCORING: whether a fluence is scored
@@ -47,17 +48,30 @@ INLINE float weight_after(const float weight, const float depth) {
                         : fma(-weight * depth, thin_transmission(depth), weight);
 }
 
-// Advances a photon's time and weight along a segment, and scores it; the caller moves it. Returns
-// false if it reaches the time limit, and `distance` is then how far it got.
-INLINE bool advance(Photon *p, const Segment *segment, float *distance, const float dither,
-                    Tallies *tallies) {
+INLINE float time_left(const Photon *p, const Tallies *tallies) {
+    return fmax(tallies->max_time - p->time, 0.0f);
+}
+
+INLINE bool is_in_time(const Photon *p, const float distance, const float slowness,
+                       const Tallies *tallies) {
+    return !TIME_LIMIT || distance * slowness <= time_left(p, tallies);
+}
+
+// Advances a photon's time and weight along a segment, which ends where it `scatters` or otherwise,
+// and scores it; the caller moves it. Returns false if it reaches the time limit, and `distance` is
+// then how far it got.
+INLINE bool advance(Photon *p, const Segment *segment, float *distance, const bool scatters,
+                    const float dither, Tallies *tallies) {
     const Medium *m = &segment->medium;
-    const float time_left = fmax(tallies->max_time - p->time, 0.0f);
-    const bool in_time = !TIME_LIMIT || *distance * m->slowness <= time_left;
-    if (!in_time) *distance = fmin(*distance, time_left / m->slowness);
-    if (SCORING)
+    const bool in_time = is_in_time(p, *distance, m->slowness, tallies);
+    if (!in_time) *distance = fmin(*distance, time_left(p, tallies) / m->slowness);
+    if (SCORING && TURBID && scatters && can_sample(&tallies->scorer, *distance, m->slowness)) {
+        sample_flight(&tallies->scorer, p, segment->direction, *distance, m->slowness,
+                      m->absorption, segment->capture, dither);
+    } else if (SCORING) {
         score_flight(&tallies->scorer, p, segment->direction, *distance, m->slowness, m->absorption,
                      segment->capture, dither);
+    }
     if (!(*distance < NEVER)) return true;
     p->time = fma(*distance, m->slowness, p->time);
     if (WEIGHTS) {

@@ -122,6 +122,9 @@ impl Geometry {
             |own: &PlacedPrimitive| DISTANT_RADII * f64::from(own.primitive.radius) < frame.extent;
         let features = GeometryFeatures {
             few_instances,
+            // Meshes gain too little from that to repay another program.
+            rotated: kinds.contains(&MESH_KIND)
+                || primitives.iter().any(|own| own.instance.is_rotated()),
             distant: primitives.iter().any(is_tiny),
             probing: data.has_slivers
                 || tree.sides.iter().any(Sides::needs_probe)

@@ -16,6 +16,7 @@ pub(super) struct GeometryFeatures {
     pub kinds: BTreeSet<i32>,
     pub few_instances: bool,
     pub distant: bool,
+    pub rotated: bool,
     pub probing: bool,
     pub hidden_faces: bool,
     pub booleans: bool,
@@ -38,6 +39,8 @@ impl GeometryFeatures {
             .define("EXACT_KINDS(DO)", &listed)
             .define("LABELS_KIND", labels_tag())
             .switch("EXACT", !listed.is_empty())
+            .switch("ONE_KIND", used().count() == 1)
+            .switch("ROTATED", self.rotated)
             .switch("MESHES", self.kinds.contains(&MESH_KIND))
             .switch("LABELS", self.kinds.contains(&labels_tag()))
             .switch("FEW_INSTANCES", self.few_instances)

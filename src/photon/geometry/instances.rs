@@ -25,6 +25,12 @@ pub(super) struct Instance {
     transform_extent: f32,
 }
 
+impl Instance {
+    pub fn is_rotated(&self) -> bool {
+        (0..3).any(|row| (0..3).any(|column| column != row && self.axes[row][column] != 0.0))
+    }
+}
+
 /// `Primitive` in the same file.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -145,7 +151,7 @@ mod tests {
     use std::mem::offset_of;
 
     use super::*;
-    use crate::device::Source;
+    use crate::photon::Scene;
     use crate::photon::geometry::bvh::BvhNode;
     use crate::schedule::layout::{assert_shared, layout};
 
@@ -164,6 +170,6 @@ mod tests {
             layout!(Instance as "Instance" { axes, root, first_side, solid, transform_extent }),
             layout!(Primitive as "Primitive" { low, high, kind, data, count, radius, center }),
         ];
-        assert_shared(Source::new().include("photon/geometry/instances.cl"), &layouts);
+        assert_shared(Scene::empty().source().include("photon/geometry/instances.cl"), &layouts);
     }
 }

@@ -20,6 +20,9 @@ use crate::schedule::{Launch, Schedule, Task};
 /// The fixed-point value of a path as long as a cell's shortest side.
 const PATH_ONE: f64 = (1 << 22) as f64;
 
+/// About this much of a grid stays in a large GPU's cache.
+const CACHED_BYTES: u64 = 32 << 20;
+
 /// `FluenceGrid` in `cl/photon/scoring/fluence.cl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -155,6 +158,12 @@ impl Fluence {
 
     pub(in crate::photon) fn bytes(&self) -> u64 {
         (self.sum_count() * size_of::<u64>()) as u64
+    }
+
+    /// The stride at which photons are best traced. Those of one group then run together, and only
+    /// its sums need the cache. A small grid gains more from spreading the additions over groups.
+    pub(in crate::photon) fn photon_stride(&self) -> u32 {
+        if self.bytes() > CACHED_BYTES { self.groups as u32 } else { 1 }
     }
 
     fn sum_count(&self) -> usize {

@@ -65,7 +65,13 @@ impl Photons {
             None => {
                 let launch =
                     Launch::new(&program, "queue_photons", Range::linear(self.len(), GROUP));
-                (queue.round(launch.value(self.len() as u32).produce(queue).builtin()?), 0)
+                let stride = tracking.fluence.as_ref().map_or(1, Fluence::photon_stride);
+                (
+                    queue.round(
+                        launch.value(self.len() as u32).value(stride).produce(queue).builtin()?,
+                    ),
+                    0,
+                )
             }
         };
         let launch = Launch::new(&program, "propagate", self.persistent_range());

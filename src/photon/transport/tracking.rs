@@ -94,6 +94,8 @@ impl Tracking {
             .surfaces
             .append_to(source.define("ABSORPTION_COPIES", ABSORPTION_COPIES))
             .include(KERNEL);
+        // Guarding each root and quotient against subnormal numbers is a tenth of a step.
+        let source = source.option("-cl-denorms-are-zero");
         source.registers(scene.device(), if is_plain { 72 } else { 128 })
     }
 

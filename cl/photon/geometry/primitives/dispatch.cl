@@ -4,7 +4,7 @@
 // Expects:
 //   ROUNDING: a bound on the relative rounding error of a distance
 //   EXACT_KINDS: applies a macro to the name and the kind of each exact primitive
-//   EXACT: whether there is any
+//   EXACT, ONE_KIND: whether there is any, and whether there is only one
 //   MESHES: whether any primitive is a mesh
 
 #include "photon/geometry/clearance.cl"
@@ -22,10 +22,8 @@ INLINE bool is_mesh(const Geometry *g, const int instance) {
 // that it was computed from.
 INLINE float3 errors_in(const Instance *s, const float3 magnitude) {
     const float3 sum = magnitude + fabs(position_of(s));
-    const float3 rounded = (float3)(fma_dot(fabs(s->axes[0].xyz), sum),
-                                    fma_dot(fabs(s->axes[1].xyz), sum),
-                                    fma_dot(fabs(s->axes[2].xyz), sum));
-    return ROUNDING * (rounded + s->transform_extent);
+    const Instance magnitudes = {{fabs(s->axes[0]), fabs(s->axes[1]), fabs(s->axes[2])}};
+    return ROUNDING * (into_body(&magnitudes, sum) + s->transform_extent);
 }
 
 // The share of a face's error bound that remains if its coordinates have a smaller magnitude.
@@ -47,7 +45,7 @@ INLINE Proximity proximity_to(const Geometry *g, const int instance, const float
     const float3 within = along(within_box(&primitive, own), 4 * OFFSET, errors);
     if (least(within) * primitive.low.w < -slack) return face;
 #define PROXIMITY(name, tag) \
-    if (primitive.kind == tag) face = name##_proximity(g, &primitive, own, errors);
+    if (ONE_KIND || primitive.kind == tag) face = name##_proximity(g, &primitive, own, errors);
     EXACT_KINDS(PROXIMITY)
     const float3 gradient = out_of_body(&s, face.normal);
     const float metres = rsqrt(fma_dot(gradient, gradient));
@@ -63,7 +61,7 @@ INLINE void intersect_exact(const Geometry *g, const int instance, const float3 
     const float3 from = point_in_body(&s, origin), way = into_body(&s, direction);
     float2 found = NO_CROSSINGS;
 #define CROSSINGS(name, tag) \
-    if (primitive.kind == tag) found = name##_crossings(g, &primitive, from, way, hit->limit);
+    if (ONE_KIND || primitive.kind == tag) found = name##_crossings(g, &primitive, from, way, hit->limit);
     EXACT_KINDS(CROSSINGS)
     if (found.x < reach) {
         note_crossing(hit, found.x, instance, NONE);
@@ -84,7 +82,7 @@ INLINE float safety_from(const Geometry *g, const int instance, const float3 sta
     const float3 from = point_in_body(&s, start), to = point_in_body(&s, end);
     float safety = 0;
 #define SAFETY(name, tag) \
-    if (primitive.kind == tag) safety = name##_safety(g, &primitive, from, to);
+    if (ONE_KIND || primitive.kind == tag) safety = name##_safety(g, &primitive, from, to);
     EXACT_KINDS(SAFETY)
     return safety;
 }

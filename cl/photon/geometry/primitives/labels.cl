@@ -1,8 +1,10 @@
 // A grid of labelled voxels, whose faces lie wherever the label changes. A cell is the unit, and a
 // layer of the label 0 surrounds the grid.
 //
-// A cell's low byte is its label. Its high byte is its radius: all cells within that Chebyshev
-// distance have the same label, so a ray crosses them in one stride.
+// A cell's low byte is its label. Its high byte is 127 more than its radius: all cells within that
+// Chebyshev distance have the same label, so a ray crosses them in one stride. If the radius is 0,
+// the byte has a bit for each neighbour across a face that has the same label. That bit is
+// 3 + x + 2 y + 3 z for the neighbour's offset.
 
 #include "photon/geometry/instances.cl"
 #include "photon/geometry/primitives/primitive.cl"
@@ -18,6 +20,8 @@ INLINE uint cell_at(const Geometry *g, const Primitive *primitive, const float3 
     return g->cells[primitive->data + (at.z * size.y + at.y) * size.x + at.x];
 }
 
+INLINE int radius_in(const uint word) { return max((int)(word >> 8) - 127, 0); }
+
 INLINE int label_at(const Geometry *g, const Primitive *primitive, const float3 cell) {
     return is_on_grid(primitive, cell) ? cell_at(g, primitive, cell) & 255 : 0;
 }
@@ -32,7 +36,7 @@ INLINE float2 labels_crossings(const Geometry *g, const Primitive *primitive, co
                         primitive->high.xyz - 1);
     uint word = cell_at(g, primitive, cell);
     for (const uint label = word & 255;;) {
-        const float3 last = along(cell, word >> 8, signs);
+        const float3 last = along(cell, radius_in(word), signs);
         const float3 exits = (last + fmax(signs, 0.0f) - origin) * inverse;
         const float distance = least(exits);
         if (!(distance < reach)) return NO_CROSSINGS;
@@ -54,7 +58,7 @@ INLINE Proximity labels_proximity(const Geometry *g, const Primitive *primitive,
     face.region = word & 255;
     const float3 toward = offsets < 0 ? (float3)1 : (float3)-1, ratios = fabs(offsets) / errors;
     float nearest = INFINITY;
-    for (int n = word >> 8 ? 8 : 1; n < 8; n++) {
+    for (int n = radius_in(word) ? 8 : 1; n < 8; n++) {
         const float3 moved = convert_float3((int3)(n, n >> 1, n >> 2) & 1);
         const float3 own = moved > 0 ? ratios : (float3)-1;
         const float ratio = greatest(own);
@@ -74,5 +78,10 @@ INLINE float labels_safety(const Geometry *g, const Primitive *primitive, const 
                            const float3 end) {
     const float3 cell = floor(start);
     if (!is_on_grid(primitive, cell)) return greatest(beyond_box(primitive, start, end));
-    return (cell_at(g, primitive, cell) >> 8) + 0.5f - greatest(fabs(end - cell - 0.5f));
+    const uint word = cell_at(g, primitive, cell);
+    const float3 moved = floor(end) - cell;
+    const bool is_alike = fma_dot(fabs(moved), (float3)1) <= 1 &
+                          word >> (int)(fma_dot(moved, (float3)(1, 2, 3)) + 11) & 1;
+    const float3 offset = end - (cell + 0.5f) - (word < 0x8000 && is_alike ? moved : (float3)0);
+    return radius_in(word) + 0.5f - greatest(fabs(offset));
 }

@@ -76,14 +76,13 @@ INLINE Proximity outer_of(const Proximity a, const Proximity b) {
     return a.distance / a.error > b.distance / b.error ? a : b;
 }
 
-// Outside, it is the distance of the segment's closest point, unless that is its start.
+// If the start is outside, the squared radius along the segment stays above the lesser of its own
+// and of the end's less the segment's squared length.
 INLINE float round_safety(const float radius, const float3 start, const float3 end) {
-    const float3 flight = end - start;
-    const float toward = -fma_dot(start, flight), square = fma_dot(flight, flight);
-    const bool inside = fma_dot(start, start) < radius * radius;
-    const bool passes = !inside && toward > 0 && toward < square;
-    const float3 point = passes ? along(start, toward * FAST_INVERSE(square), flight) : end;
-    const float height = FAST_SQRT(fma_dot(point, point)) - radius;
+    const float square = fma_dot(start, start);
+    const bool inside = square < radius * radius;
+    const float bound = inside ? fma_dot(end, end) : fma(2.0f, fma_dot(start, end), -square);
+    const float height = FAST_SQRT(fmax(bound, 0.0f)) - radius;
     return inside ? -height : height;
 }
 

@@ -83,8 +83,27 @@ impl LabelGrid {
 
     /// The words that `cl/photon/geometry/primitives/labels.cl` reads.
     pub fn cells(&self) -> impl Iterator<Item = u16> {
-        let radii = self.radii().into_iter();
-        self.labels.iter().zip(radii).map(|(&label, radius)| u16::from_le_bytes([label, radius]))
+        let labels = &*self.labels;
+        let alike = |(z, y, x): (usize, usize, usize)| {
+            let offsets =
+                [[-1, 0, 0], [0, -1, 0], [0, 0, -1], [0; 3], [0, 0, 1], [0, 1, 0], [1, 0, 0]];
+            let is_alike = |[c, b, a]: [isize; 3]| {
+                let at = [(z, c), (y, b), (x, a)].map(|(own, by)| own.wrapping_add_signed(by));
+                labels.get(at) == Some(&labels[[z, y, x]])
+            };
+            offsets
+                .into_iter()
+                .zip(0..)
+                .map(|(offset, bit)| u8::from(is_alike(offset)) << bit)
+                .sum()
+        };
+        let word = |at, &label: &u8, &radius: &u8| {
+            u16::from_le_bytes([
+                label,
+                if radius > 0 { radius.saturating_add(127) } else { alike(at) },
+            ])
+        };
+        Zip::indexed(labels).and(&self.radii()).map_collect(word).into_iter()
     }
 
     /// For each cell, the Chebyshev distance within which all cells have its label. That is the

@@ -181,13 +181,13 @@ fn dihedral_sines(mesh: &Mesh, edges: &Edges) -> Vec<f64> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::device::Source;
+    use crate::photon::Scene;
     use crate::schedule::layout::{assert_shared, layout};
 
     #[test]
     fn the_device_lays_out_triangles_as_the_host_does() {
         assert_shared(
-            Source::new().include("photon/geometry/instances.cl"),
+            Scene::empty().source().include("photon/geometry/instances.cl"),
             &[
                 layout!(TriangleRecord as "Triangle" { a, b, c }),
                 layout!(TriangleInfo as "TriangleInfo" { part, number, margin, normals }),
