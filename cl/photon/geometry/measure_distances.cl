@@ -11,10 +11,9 @@
 #include "photon/geometry/volumes.cl"
 #include "photon/vector.cl"
 
-INLINE float mesh_safety(const Geometry *g, const int instance, const float3 point, float safety) {
-    const Instance s = g->instances[instance];
-    const float3 own = point_in_body(&s, point);
-    BoxQuery query = box_query(s.root, own - safety, own + safety);
+INLINE float mesh_safety(const Geometry *g, const Instance *s, const float3 point, float safety) {
+    const float3 own = point_in_body(s, point);
+    BoxQuery query = box_query(s->root, own - safety, own + safety);
     uint2 stack[STACK_DEPTH];
     for (int slot; (slot = next_item(g, &query, stack)) != NONE;) {
         const Triangle t = g->triangles[slot];
@@ -35,9 +34,10 @@ kernel void measure_distances(global uchar *restrict distances, const DistanceGr
     BoxQuery query = box_query(0, point - safety, point + safety);
     uint2 stack[STACK_DEPTH];
     for (int instance; (instance = next_instance(g, &query, stack)) != NONE;) {
-        safety = is_mesh(g, instance) ? mesh_safety(g, instance, point, safety)
-                                      : fmin(safety, safety_from(g, instance, point, point) *
-                                                         g->primitives[instance].low.w);
+        const Instance s = g->instances[instance];
+        const Primitive primitive = g->primitives[instance];
+        safety = is_mesh(g, instance) ? mesh_safety(g, &s, point, safety)
+                                      : fmin(safety, safety_from(g, &s, &primitive, point, point));
         query.low = point - safety;
         query.high = point + safety;
     }

@@ -4,6 +4,8 @@
 // Expects:
 //   ROUNDING: a bound on the relative rounding error of a distance
 //   EXACT: whether any primitive is exact
+//   HELD_BOUNDS: the most bounds that a volume has, if so few fit in registers, or else 0
+//   MAX_HELD_BOUNDS: the greatest value of that
 //   DISTANCE_GRID: whether any volume needs that grid
 
 #include "photon/geometry/distance_grid.cl"
@@ -13,16 +15,44 @@
 #include "photon/vector.cl"
 
 // Only a volume's own faces and those of the parts in it can be met from within it.
-INLINE bool is_clear_flight(const Geometry *g, DISTANCE_PARAMETERS, const Volume *volume,
+typedef struct {
+    Volume volume;
+    Instance instances[MAX_HELD_BOUNDS];
+    Primitive primitives[MAX_HELD_BOUNDS];
+} Bounds;
+
+INLINE Bounds bounds_of(const Geometry *g, const int volume) {
+    Bounds bounds = {g->volumes[volume]};
+#pragma unroll
+    for (uint n = 0; n < HELD_BOUNDS; n++) {
+        if (n >= bounds.volume.bounds) continue;
+        const int instance = g->lists[bounds.volume.first_bound + n];
+        bounds.instances[n] = g->instances[instance];
+        bounds.primitives[n] = g->primitives[instance];
+    }
+    return bounds;
+}
+
+INLINE bool is_clear_of(const Geometry *g, const Instance *s, const Primitive *primitive,
+                        const float3 start, const float3 end, const float length) {
+    return safety_from(g, s, primitive, start, end) > fma(length, 4 * ROUNDING, primitive->high.w);
+}
+
+INLINE bool is_clear_flight(const Geometry *g, DISTANCE_PARAMETERS, const Bounds *bounds,
                             const float3 start, const float3 end, const float length) {
     bool is_clear = true;
-    for (uint n = 0; EXACT && n < volume->bounds; n++) {
-        const int instance = g->lists[volume->first_bound + n];
-        global const Primitive *primitive = g->primitives + instance;
-        const float safety = safety_from(g, instance, start, end) * primitive->low.w;
-        is_clear &= safety > fma(length, 4 * ROUNDING, primitive->high.w);
+#pragma unroll
+    for (uint n = 0; n < HELD_BOUNDS; n++) {
+        is_clear &= n >= bounds->volume.bounds ||
+                    is_clear_of(g, bounds->instances + n, bounds->primitives + n, start, end, length);
     }
-    if (DISTANCE_GRID && volume->has_more_bounds)
+    for (uint n = 0; EXACT && !HELD_BOUNDS && n < bounds->volume.bounds; n++) {
+        const int instance = g->lists[bounds->volume.first_bound + n];
+        const Instance s = g->instances[instance];
+        const Primitive primitive = g->primitives[instance];
+        is_clear &= is_clear_of(g, &s, &primitive, start, end, length);
+    }
+    if (DISTANCE_GRID && bounds->volume.has_more_bounds)
         is_clear &= is_clear_on_grid(distances, distance_grid, (start + end) / 2, length / 2);
     return is_clear;
 }

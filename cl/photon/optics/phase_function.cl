@@ -10,11 +10,10 @@
 #include "photon/vector.cl"
 
 // The light comes out unpolarised: half of the photons are polarised in the scattering plane, and
-// half perpendicular to it.
-INLINE void scatter_by_phase(const OpticalTables *optics, Photon *p, const uint4 bits,
-                             const ulong seed) {
-    const float g = optics->properties[p->medium].material.anisotropy,
-                u = fma(2.0f, uniform_from(bits.z), 0x1p-24f - 1);
+// half perpendicular to it. `g` is the material's anisotropy.
+INLINE void scatter_by_phase(const OpticalTables *optics, const float g, Photon *p,
+                             const uint4 bits, const ulong seed) {
+    const float u = fma(2.0f, uniform_from(bits.z), 0x1p-24f - 1);
     // This is the usual inverse of the cumulative distribution, rearranged to hold down to g = 0.
     const float shifted = (u + g) * FAST_INVERSE(fma(g, u, 1.0f));
     float cosine = fma(g / 2, fma(-shifted, shifted, 1.0f), shifted);

@@ -114,15 +114,39 @@ INLINE void score_flight(Scorer *s, const Photon *p, const float3 direction, con
 
 // A flight across more cells than this is traversed, since most of it may lie outside the grid.
 #define MAX_SAMPLED_CELLS 64
-
-INLINE bool can_sample(const Scorer *s, const float distance, const float slowness) {
-    const float4 per_metre = s->grid.per_metre;
-    const float most = fmax(fmax(per_metre.x, per_metre.y), per_metre.z);
-    return distance * (GATES ? fmax(most, slowness * per_metre.w) : most) < MAX_SAMPLED_CELLS;
-}
-
 // A piece of a flight is no deeper than this, optically.
 #define MAX_PIECE_DEPTH 0.25f
+
+// The most cells or gates that a flight of one metre can cross along any axis.
+INLINE float most_per_metre(const FluenceGrid *g, const float slowness) {
+    const float most = fmax(fmax(g->per_metre.x, g->per_metre.y), g->per_metre.z);
+    return GATES ? fmax(most, slowness * g->per_metre.w) : most;
+}
+
+INLINE bool can_sample(const Scorer *s, const float distance, const float slowness) {
+    return distance * most_per_metre(&s->grid, slowness) < MAX_SAMPLED_CELLS;
+}
+
+// The share of a piece's length at which it is sampled. The weight decays along it, so an early
+// point is a little more likely.
+INLINE float sampled_share(const float draw, const float depth) {
+    return fma(depth * draw, fma(draw, 0.5f, -0.5f), draw);
+}
+
+// Adds a weighted path to the cell of a point, which is given in cells and gates.
+INLINE void score_at(Scorer *s, const Photon *p, const float4 at, const float path,
+                     const float absorption, const float dither) {
+    const FluenceGrid *g = &s->grid;
+    const uint4 c = as_uint4(convert_int4_rtn(at)), size = as_uint4(g->size);
+    if (c.x >= size.x | c.y >= size.y | c.z >= size.z | (GATES && c.w >= size.w)) return;
+    const uint group = (p->name.x + p->name.z) & (g->groups - 1);
+    const uint gate = GATES ? group * size.w + c.w : group;
+    const uint index = ((gate * size.z + c.z) * size.y + c.y) * size.x + c.x;
+    if (index != s->pending) flush(s, s->pending);
+    s->pending = index;
+    s->path += (ulong)fma(path, g->path_one, dither);
+    if (LOSSES) s->loss += (ulong)fma(path * absorption, WEIGHT_ONE, dither);
+}
 
 // Scores a flight that ends in scattering by stratified sampling: it is divided into pieces no
 // longer than a cell, and each adds its whole track length to the cell of one random point. That is
@@ -131,31 +155,25 @@ INLINE void sample_flight(Scorer *s, const Photon *p, const float3 direction, co
                           const float slowness, const float absorption, const float capture,
                           const float draw) {
     const FluenceGrid *g = &s->grid;
-    const float4 velocity = (float4)(direction, GATES ? slowness : 0) * g->per_metre;
-    const float4 speeds = fabs(velocity);
-    const float most = fmax(fmax(speeds.x, speeds.y), GATES ? fmax(speeds.z, speeds.w) : speeds.z);
-    const float per_metre = fmax(most, capture * (1 / MAX_PIECE_DEPTH));
-    const float pieces = floor(fma(distance, per_metre, 1.0f));
-    const float length = distance * FAST_INVERSE(pieces), depth = capture * length;
-    const float mean = fma(depth * depth, depth * depth * (1 / 120.0f), thin_transmission(depth));
-    // The weight decays along a piece, so an early point is a little more likely.
-    const float share = fma(depth * draw, (draw - 1) / 2, draw);
-    const float4 stride = length * velocity;
     const float4 from = (float4)(p->position, GATES ? p->time : 0) - g->low;
-    float4 at = fma(from, g->per_metre, share * stride);
-    float path = p->weight * length * mean;
-    const uint group = (p->name.x + p->name.z) & (g->groups - 1);
-    for (float left = pieces;; at += stride, path = fma(-depth * mean, path, path)) {
-        const int4 c = convert_int4_rtn(at);
-        const int4 within = as_uint4(c) < as_uint4(g->size);
-        if (within.x & within.y & within.z & (GATES ? within.w : -1)) {
-            const uint gate = GATES ? group * g->size.w + c.w : group;
-            const uint index = ((gate * g->size.z + c.z) * g->size.y + c.y) * g->size.x + c.x;
-            if (index != s->pending && (s->path || s->loss)) flush(s, s->pending);
-            s->pending = index;
-            s->path += (ulong)fma(path, g->path_one, draw);
-            if (LOSSES) s->loss += (ulong)fma(path * absorption, WEIGHT_ONE, draw);
-        }
-        if (--left <= 0) break;
+    const float4 way = (float4)(direction, GATES ? slowness : 0);
+    const float whole_depth = capture * distance;
+    if (distance * most_per_metre(g, slowness) < 1 & whole_depth <= THIN) {
+        const float4 at = fma(way, distance * sampled_share(draw, whole_depth), from) * g->per_metre;
+        score_at(s, p, at, p->weight * distance * thin_transmission(whole_depth), absorption, draw);
+        return;
+    }
+    const float4 crossed = distance * way * g->per_metre, cells = fabs(crossed);
+    const float most = fmax(fmax(cells.x, cells.y), GATES ? fmax(cells.z, cells.w) : cells.z);
+    const float pieces = floor(fmax(most, whole_depth * (1 / MAX_PIECE_DEPTH)) + 1);
+    const float share = FAST_INVERSE(pieces), depth = whole_depth * share;
+    const float mean = fma(depth * depth, depth * depth * (1 / 120.0f), thin_transmission(depth));
+    const float4 stride = share * crossed;
+    float4 at = fma(from, g->per_metre, sampled_share(draw, depth) * stride);
+    float path = p->weight * distance * share * mean;
+    for (float left = pieces; left > 0; left--) {
+        score_at(s, p, at, path, absorption, draw);
+        at += stride;
+        path = fma(-depth * mean, path, path);
     }
 }

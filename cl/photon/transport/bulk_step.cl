@@ -16,7 +16,6 @@
 #include "photon/geometry/domain.cl"
 #include "photon/geometry/safety.cl"
 #include "photon/geometry/scene.cl"
-#include "photon/geometry/volumes.cl"
 #include "photon/optics/phase_function.cl"
 #include "photon/optics/rayleigh.cl"
 #include "photon/optics/tables.cl"
@@ -30,13 +29,15 @@
 // What stays the same while a photon scatters in one volume.
 typedef struct {
     Coefficients coefficients;
-    Volume volume;
+    Bounds bounds;
     Box open;  // where no wall of the domain is
+    float anisotropy;
 } Bulk;
 
 INLINE Bulk bulk_around(const World *w, const Photon *p, const WavelengthBin bin) {
-    const Bulk bulk = {coefficients_of(w, p->medium, bin), w->geometry.volumes[p->volume],
-                       box_without_walls(&w->domain, p->volume, p->position)};
+    const Bulk bulk = {coefficients_of(w, p->medium, bin), bounds_of(&w->geometry, p->volume),
+                       box_without_walls(&w->domain, p->volume, p->position),
+                       w->optics.properties[p->medium].material.anisotropy};
     return bulk;
 }
 
@@ -50,7 +51,7 @@ INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const B
     const Medium *medium = &coefficients->medium;
     const float reemitted = REEMISSION ? coefficients->reemitted * medium->absorption : 0;
     const float extinction = extinction_of(medium, reemitted, coefficients->phase_scattering);
-    const float path = optical_depth(bits) / extinction, absorption = medium->absorption - reemitted;
+    const float path = free_path(bits, extinction), absorption = medium->absorption - reemitted;
     const float draw = uniform_from(bits.y) * extinction - medium->scattering;
     const float3 end = along(p->position, path, p->direction);
     const float capture = WEIGHTS ? absorption : 0;
@@ -62,7 +63,7 @@ INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const B
     if (SCORING) is_plain &= can_sample(&tallies->scorer, path, medium->slowness);
     if (DOMAIN) is_plain &= is_in_box(&bulk->open, end);
     if (BODIES) {
-        is_plain &= is_clear_flight(&w->geometry, distances, distance_grid, &bulk->volume, p->position,
+        is_plain &= is_clear_flight(&w->geometry, distances, distance_grid, &bulk->bounds, p->position,
                                     end, path);
     }
     if (!is_plain) return false;
@@ -81,7 +82,7 @@ INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const B
         scatter_rayleigh(p, bits);
     } else {
         p->history |= SCATTERED;
-        scatter_by_phase(&w->optics, p, bits, w->seed);
+        scatter_by_phase(&w->optics, bulk->anisotropy, p, bits, w->seed);
     }
     return true;
 }

@@ -141,9 +141,10 @@ INLINE void interact(const World *w, Photon *p, WavelengthBin *bin, const uint e
     if (event == BULK_ABSORBED)
         add_absorbed(tallies, p->medium, to_fixed_point(p->weight, WEIGHT_ONE));
     if (SCATTERING && event == RAYLEIGH) scatter_rayleigh(p, bits);
-    if (PHASE && event == SCATTERED) scatter_by_phase(&w->optics, p, bits, w->seed);
+    global const MaterialProperties *material = &w->optics.properties[p->medium].material;
+    if (PHASE && event == SCATTERED)
+        scatter_by_phase(&w->optics, material->anisotropy, p, bits, w->seed);
     if (REEMISSION && event == REEMITTED) {
-        global const MaterialProperties *material = &w->optics.properties[p->medium].material;
         reemit(&w->optics, material->reemission_wavelength, material->reemission_delay, p, bin,
                w->seed);
     }
@@ -180,9 +181,9 @@ INLINE bool fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecord *
         segment.event = APPROACHED;
     }
     const float reach = segment.reach + (DOMAIN && segment.event == AT_WALL ? segment.beyond : 0);
-    const Volume volume = g->volumes[located ? p->volume : WORLD_VOLUME];
+    const Bounds bounds = bounds_of(g, located ? p->volume : WORLD_VOLUME);
     const bool is_clear = TURBID && VARYING && located && reach < NEVER &&
-                          is_clear_flight(g, distances, distance_grid, &volume, p->position,
+                          is_clear_flight(g, distances, distance_grid, &bounds, p->position,
                                           along(p->position, reach, segment.direction), reach);
     Hit hit = no_hit(reach);
     if (BODIES && !is_clear)

@@ -74,9 +74,10 @@ INLINE float extinction_of(const Medium *m, const float reemitted, const float p
 }
 
 // In a turbid medium most paths end in scattering, so the fast logarithm is precise enough.
-INLINE float optical_depth(const uint4 bits) {
-    return PHASE ? fmax(-FAST_LOG(fma((float)bits.x, 0x1p-32f, 0x1p-33f)), 0.0f)
-                 : exponential_from(bits.x);
+INLINE float free_path(const uint4 bits, const float extinction) {
+    if (!PHASE) return exponential_from(bits.x) / extinction;
+    const float depth = fmax(-FAST_LOG(fma((float)bits.x, 0x1p-32f, 0x1p-33f)), 0.0f);
+    return depth * FAST_INVERSE(extinction);
 }
 
 // Samples the free path along `direction`, and the event at its end. The path starts the distance
@@ -112,7 +113,7 @@ INLINE Segment sample_segment(const World *w, const Photon *p, const float3 dire
         segment.capture = m->absorption;
         if (segment.capture > 0) limit = fmin(limit, MAX_CAPTURE_DEPTH / segment.capture);
     }
-    const float whole = extinction > 0 ? optical_depth(bits) / extinction : INFINITY;
+    const float whole = extinction > 0 ? free_path(bits, extinction) : INFINITY;
     const float path = fmax(whole + fmin(cleared, 0.0f), 0.0f), ahead = fmax(cleared, 0.0f);
 
     const float3 from = along(p->position, ahead, segment.direction);

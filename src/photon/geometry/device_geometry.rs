@@ -133,6 +133,7 @@ impl Geometry {
             booleans: tree.sides.iter().any(|sides| sides.formula > 0),
             open: tree.has_open_parts,
             smooth: data.has_smooth_normals,
+            most_bounds: tree.volumes.iter().map(|own| own.bounds).max().unwrap_or(0),
             needs_distance_grid: tree.volumes.iter().any(|own| own.has_more_bounds > 0),
             // Each level of the upper BVH can leave nodes on the stack, and the last one leaves
             // instances too. The depth is rounded up so that most scenes share one program.

@@ -11,6 +11,9 @@ use crate::photon::history;
 /// From this many of its radii away, the rounding of a ray is a ten-thousandth of a shape's size.
 pub(super) const DISTANT_RADII: f64 = 256.0;
 
+/// So many bounds of one kind fit in registers, if they are not rotated.
+const MAX_HELD_BOUNDS: u16 = 2;
+
 /// The kernel files explain the switches that these set.
 pub(super) struct GeometryFeatures {
     pub kinds: BTreeSet<i32>,
@@ -24,6 +27,8 @@ pub(super) struct GeometryFeatures {
     pub smooth: bool,
     /// Whether any volume has more bounds than it lists.
     pub needs_distance_grid: bool,
+    /// The most bounds that any volume lists.
+    pub most_bounds: u16,
     pub stack_depth: usize,
 }
 
@@ -32,11 +37,15 @@ impl GeometryFeatures {
         let used = || KINDS.into_iter().filter(|kind| self.kinds.contains(&tag_of(kind)));
         let listed: String =
             used().map(|kind| format!("DO({}, {}) ", kind.name, tag_of(kind))).collect();
+        let holds_bounds =
+            used().count() == 1 && !self.rotated && self.most_bounds <= MAX_HELD_BOUNDS;
         let source = define_operators(history::prelude())
             .define("ROUNDING", format_args!("{ROUNDING:e}f"))
             .define("DISTANT_RADII", DISTANT_RADII)
             .define("STACK_DEPTH", self.stack_depth)
             .define("EXACT_KINDS(DO)", &listed)
+            .define("HELD_BOUNDS", if holds_bounds { self.most_bounds } else { 0 })
+            .define("MAX_HELD_BOUNDS", MAX_HELD_BOUNDS)
             .define("LABELS_KIND", labels_tag())
             .switch("EXACT", !listed.is_empty())
             .switch("ONE_KIND", used().count() == 1)

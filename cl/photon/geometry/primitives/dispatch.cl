@@ -74,15 +74,13 @@ INLINE void intersect_exact(const Geometry *g, const int instance, const float3 
     }
 }
 
-// See `NAME_safety` in primitive.cl. This one is in the primitive's units.
-INLINE float safety_from(const Geometry *g, const int instance, const float3 start,
-                         const float3 end) {
-    const Instance s = g->instances[instance];
-    const Primitive primitive = g->primitives[instance];
-    const float3 from = point_in_body(&s, start), to = point_in_body(&s, end);
+// See `NAME_safety` in primitive.cl. This one is in metres.
+INLINE float safety_from(const Geometry *g, const Instance *s, const Primitive *primitive,
+                         const float3 start, const float3 end) {
+    const float3 from = point_in_body(s, start), to = point_in_body(s, end);
     float safety = 0;
 #define SAFETY(name, tag) \
-    if (ONE_KIND || primitive.kind == tag) safety = name##_safety(g, &primitive, from, to);
+    if (ONE_KIND || primitive->kind == tag) safety = name##_safety(g, primitive, from, to);
     EXACT_KINDS(SAFETY)
-    return safety;
+    return safety * primitive->low.w;
 }

@@ -76,12 +76,16 @@ INLINE Proximity labels_proximity(const Geometry *g, const Primitive *primitive,
 
 INLINE float labels_safety(const Geometry *g, const Primitive *primitive, const float3 start,
                            const float3 end) {
-    const float3 cell = floor(start);
-    if (!is_on_grid(primitive, cell)) return greatest(beyond_box(primitive, start, end));
-    const uint word = cell_at(g, primitive, cell);
-    const float3 moved = floor(end) - cell;
-    const bool is_alike = fma_dot(fabs(moved), (float3)1) <= 1 &
-                          word >> (int)(fma_dot(moved, (float3)(1, 2, 3)) + 11) & 1;
-    const float3 offset = end - (cell + 0.5f) - (word < 0x8000 && is_alike ? moved : (float3)0);
-    return radius_in(word) + 0.5f - greatest(fabs(offset));
+    const uint3 at = as_uint3(convert_int3_rtn(start)), size = convert_uint3(primitive->high.xyz);
+    if (at.x >= size.x | at.y >= size.y | at.z >= size.z)
+        return greatest(beyond_box(primitive, start, end));
+    const uint word = g->cells[primitive->data + (at.z * size.y + at.y) * size.x + at.x];
+    const float3 offset = end - convert_float3(at) - 0.5f;
+    // Adding this and taking it away rounds to a whole number, faster than `rint` does.
+    const float3 moved = (offset + 0x1.8p23f) - 0x1.8p23f;
+    const float neighbour = fma_dot(moved, (float3)(1, 2, 3)) + (0x1.8p23f + 11);
+    const bool is_alike = fma_dot(fabs(moved), (float3)1) <= 1 & word >> as_uint(neighbour) & 1;
+    const float within = word >= 0x8000 ? (word >> 8) - 126.5f - greatest(fabs(offset))
+                                        : 0.5f - greatest(fabs(offset - moved));
+    return word >= 0x8000 | is_alike ? within : 0;
 }
