@@ -176,18 +176,25 @@ INLINE void merge_faces(const Geometry *g, const Findings *found, const Place ho
 
 // Lengthens a probe across the face until both its ends are clear, and takes the face's sides from
 // it. Returns false if there is no such probe, as beside an edge. The ray came from `origin`, which
-// is in `host` if that is known.
-INLINE bool probe_face(const Geometry *g, const float3 origin, const Place host, Face *face) {
+// is in `host` if that is known, and hit `instance`.
+INLINE bool probe_face(const Geometry *g, const float3 origin, const int instance, const Place host,
+                       Face *face) {
+    // A ray that started in a narrow gap or a foil has room there at the height of its origin.
+    const float height = fma_dot(origin - face->point, face->normal);
+    face->near = fmin(face->near, fmax(height, 1.1f * NEAR_CLEARANCE * face->error));
     for (int n = 0; n < MAX_PROBES; n++) {
         const Probe probe = {along(face->point, face->near, face->normal),
                              along(face->point, -face->far, face->normal),
                              face->normal,
                              face->near + face->far,
                              origin,
+                             instance,
                              false};
         const Findings found = examine(g, &probe);
         if (found.is_blocked) return false;
         if (found.near_error == 0 && found.far_error == 0) {
+            // Past the tip of a ridge, both ends may be clear on a side that the ray was never on.
+            if (found.nears_hit && !found.crosses_hit) return false;
             merge_faces(g, &found, host, face);
             return true;
         }

@@ -47,7 +47,7 @@ INLINE bool locate(const Geometry *g, float3 *point, const float3 direction, Pla
         if (!PROBING) return true;
     }
     for (int n = 0; n < MAX_NUDGES; n++) {
-        const Probe probe = {*point, *point, direction, 0, *point, !is_open};
+        const Probe probe = {*point, *point, direction, 0, *point, NONE, !is_open};
         const Findings found = examine(g, &probe);
         if (found.far_error == 0) {
             *place = with_label(g, &found.voxels[1], place_beyond(g, &found, *place));
@@ -73,7 +73,7 @@ INLINE bool first_face(const Geometry *g, float3 origin, const float3 direction,
         *face = face_of(g, origin, direction, &hit);
         face->distance = flown + hit.distance;
         if (!PROBING || face->is_certain) return true;
-        if (probe_face(g, origin, unknown, face)) {
+        if (probe_face(g, origin, hit.instance, unknown, face)) {
             if (!face->is_hidden) return true;
             flown = face->distance;
             origin = leave_face(face, -1);

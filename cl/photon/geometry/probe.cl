@@ -29,6 +29,7 @@ typedef struct {
     float3 normal;  // from `far` to `near`
     float length;
     float3 origin;  // of the ray that hit the face
+    int instance;   // that the ray hit
     bool locates;   // whether every part that holds `far` counts as entered
 } Probe;
 
@@ -47,6 +48,8 @@ typedef struct {
     // A face is in the way that a longer probe would not pass, or the ray came from behind one.
     bool is_blocked;
     bool crosses;  // any part's face
+    // Whether it is near the instance that the ray hit, and whether it crosses a face of that.
+    bool nears_hit, crosses_hit;
     // Of the filled parts that are left (0) and entered (1), or NONE.
     int innermost[2], outermost[2];
     // The part whose surface applies: the innermost that is entered, or else that is left.
@@ -95,10 +98,12 @@ INLINE Passage exact_passage(const Geometry *g, const int instance, const Probe 
                        is_close && !k, is_close && k, found);
     }
     const float cosine = fma_dot(ends[0].normal, probe->normal);
+    const bool is_thin =
+        fabs(cosine) > PARALLEL && fma_dot(ends[0].normal, ends[1].normal) < -PARALLEL;
     const bool between = ends[0].distance * cosine > 0 &&
                          ends[1].distance * fma_dot(ends[1].normal, probe->normal) < 0 &&
                          fabs(ends[0].distance) + fabs(ends[1].distance) < 1.5f * probe->length &&
-                         (ends[0].region != ends[1].region || fabs(cosine) > PARALLEL);
+                         (ends[0].region != ends[1].region || is_thin);
     if (between) check_origin(probe, ends[0].normal, ends[0].distance, ends[0].error, found);
     const Passage passage = {ends[0].region, ends[1].region, between, NONE};
     return passage;
@@ -173,6 +178,9 @@ INLINE Passage part_passage(const Geometry *g, const int instance, const uint pa
         }
         passage = is_mesh(g, term) ? mesh_passage(g, term, part, probe, by_winding, next, found)
                                    : exact_passage(g, term, probe, found);
+        found->nears_hit |= term == probe->instance;
+        found->crosses_hit |=
+            term == probe->instance && (passage.crosses || passage.near != passage.far);
         if (!is_boolean) return passage;
         stack = stack << 1 | (uint2)(passage.near, passage.far);
         triangle = max(triangle, passage.triangle);

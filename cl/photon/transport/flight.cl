@@ -55,9 +55,10 @@ typedef struct {
     float angle;    // by which its ray is turned
     uint attempts;
     uint segments;
+    uint turns;
 } Retry;
 
-#define FIRST_TRY ((Retry){0, INFINITY, 0, 0, 0})
+#define FIRST_TRY ((Retry){0, INFINITY, 0, 0, 0, 0})
 
 // The ray's turn doubles this many times at most. That moves the hit by a hundredth of its
 // coordinates, and clears the narrowest wedge.
@@ -99,6 +100,13 @@ INLINE void turn_ray(const Photon *p, const float distance, const float radius, 
         ROUNDING * (1 + (sqrt(fma_dot(p->position, p->position)) + radius) / distance);
     const float next = retry->attempts > MAX_DOUBLINGS ? retry->angle : 2 * retry->angle;
     retry->angle = fmin(fmax(next, 2 * first), 2.0f);
+    if (!PROBING) return;
+    // Where faces crowd, many turns fail, so there are two to each doubling. A ray that now misses
+    // the face stops just past it, since flying on would magnify the displacement.
+    const uint turns = min(retry->turns++, 2u * MAX_DOUBLINGS);
+    const float turn = first * ((2 + turns % 2) << turns / 2);
+    retry->angle = fmin(turn, 2.0f);
+    retry->cut = distance * fma(2.0f, turn, 1.5f);
 }
 
 // Settles the face that a ray has hit. Returns false if the ray has to be traced again, or if the
@@ -115,7 +123,7 @@ INLINE bool settle_face(const World *w, Photon *p, const float3 direction, const
     const bool is_far = ray_error > OFFSET * face->error;
     bool is_settled = face->is_certain && !is_crowded;
     if (PROBING && !is_settled && !(is_far && is_crowded))
-        is_settled = probe_face(g, p->position, host, face);
+        is_settled = probe_face(g, p->position, hit->instance, host, face);
     const bool disagrees = is_settled && face->before.medium != host.medium;
     if (is_settled && !disagrees) return true;
 
@@ -242,7 +250,9 @@ INLINE bool fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecord *
     }
     if (approaches) {
         p->position += lost;
-        *retry = (Retry){retry->cleared - distance, INFINITY, 0, retry->attempts, retry->segments};
+        retry->cleared -= distance;
+        retry->cut = INFINITY;
+        retry->angle = 0;
         return false;
     }
     if (meets) {
@@ -263,6 +273,6 @@ INLINE bool fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecord *
     const bool continues =
         meets ? PROBING && face.is_hidden : (VOLUMES || WEIGHTS) && segment.event == CONTINUES;
     if (!continues || p->history & ENDED) return true;
-    *retry = (Retry){0, INFINITY, 0, 0, retry->segments + 1};
+    *retry = (Retry){0, INFINITY, 0, 0, retry->segments + 1, 0};
     return retry->segments == MAX_SEGMENTS;
 }

@@ -75,8 +75,9 @@ pub(super) fn relate(pair: [FlatPart<'_>; 2]) -> Relation {
     let size = |own: &FlatPart<'_>| if own.item.part.closed { own.item.part.volume } else { -1.0 };
     let larger = usize::from(size(&pair[0]) <= size(&pair[1]));
     let (small, large) = (pair[1 - larger], pair[larger]);
-    let (mut relation, is_flush) = compare_faces(small, large);
-    relation.holder = large.holds(&small).then_some(larger);
+    let is_held = large.holds(&small);
+    let (mut relation, is_flush) = compare_faces(small, large, is_held);
+    relation.holder = is_held.then_some(larger);
 
     // Boxes with the same cross-section can overlap without any face passing through another.
     let parts = [small, large].map(|own| own.item.part);
@@ -93,7 +94,7 @@ pub(super) fn relate(pair: [FlatPart<'_>; 2]) -> Relation {
 }
 
 /// Also returns whether any of their faces are flush.
-fn compare_faces(small: FlatPart<'_>, large: FlatPart<'_>) -> (Relation, bool) {
+fn compare_faces(small: FlatPart<'_>, large: FlatPart<'_>, is_held: bool) -> (Relation, bool) {
     let (mut relation, mut is_flush, max_gap) = (Relation::default(), false, small.frame.max_gap());
     let (parts, items) = ([small, large].map(|own| own.item.part), [small.item, large.item]);
     // The margins of a solid's triangles cover the edges that its meshes share.
@@ -124,6 +125,11 @@ fn compare_faces(small: FlatPart<'_>, large: FlatPart<'_>) -> (Relation, bool) {
             relation.touches |= !(are_merged && one.iter().any(|corner| other.contains(corner)));
             if let Some(distance) = separation(one, other, normal, within(normal)) {
                 (relation.touches, is_flush) = (true, true);
+                // What lies between a foil's far side and its support is the foil, and no gap.
+                let is_along = normal.dot((other[1] - other[0]).cross(other[2] - other[0])) > 0.0;
+                if is_along != is_held && parts.iter().all(|part| part.closed) {
+                    continue;
+                }
                 let magnitudes = one.iter().chain(&other).map(|c| normal.abs().dot(c.abs()));
                 let magnitude = magnitudes.fold(0.0, f64::max) + resolution.max_element();
                 if distance > given_precision(meshes > 0) * magnitude {

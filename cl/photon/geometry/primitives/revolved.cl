@@ -21,6 +21,12 @@ INLINE float squared_radius(const float3 origin, const float distance, const flo
     return fma(point.x, point.x, point.y * point.y);
 }
 
+INLINE float nearest_to_axis(const float3 origin, const float3 direction, const float from,
+                             const float to) {
+    const float2 d = direction.xy;
+    return clamp(-dot(origin.xy, d) / fmax(dot(d, d), 1e-24f), from, to);
+}
+
 // The distances at which the ray enters and leaves the space between a band and the axis, through
 // the band. Neighbouring bands test their common ring by the same arithmetic, so no ray slips
 // between them.
@@ -30,21 +36,25 @@ INLINE float2 band_crossings(const float4 band, const float2 normal, const float
                within_second = squared_radius(origin, rings.y, direction) < band.z * band.z;
     if (within_first && within_second) return NO_CROSSINGS;
     const float from = fmin(rings.x, rings.y), to = fmax(rings.x, rings.y);
+    // The two roots merge at the apex, so they are measured from the point nearest to the axis.
+    const float shift = fmax(nearest_to_axis(origin, direction, from, to), 0.0f);
+    const float3 start = along(origin, shift, direction);
 
     // On the band, normal.x times the radius is g0 + g1 t. The discriminant is factored, so that
     // it keeps its digits where the band is nearly flat.
-    const float g0 = fma(normal.x, band.x, normal.y * (band.y - origin.z)),
+    const float g0 = fma(normal.x, band.x, normal.y * (band.y - start.z)),
                 g1 = -normal.y * direction.z;
-    const float2 o = normal.x * origin.xy, d = normal.x * direction.xy, mixed = g0 * d - g1 * o;
+    const float2 o = normal.x * start.xy, d = normal.x * direction.xy, mixed = g0 * d - g1 * o;
     const float a = fma(d.x, d.x, fma(d.y, d.y, -g1 * g1)),
                 b = fma(o.x, d.x, fma(o.y, d.y, -g0 * g1));
     const float radius = sqrt(fma(o.x, o.x, o.y * o.y)), c = (radius - g0) * (radius + g0);
     const float moment = fma(o.x, d.y, -o.y * d.x);
     const float discriminant = fma(mixed.x, mixed.x, fma(mixed.y, mixed.y, -moment * moment));
     const float q = -b - copysign(sqrt(fmax(discriminant, 0.0f)), b);
-    const float2 roots = signbit(b) ? (float2)(c / q, q / a) : (float2)(q / a, c / q);
+    const float2 roots = shift + (signbit(b) ? (float2)(c / q, q / a) : (float2)(q / a, c / q));
     if (within_first == within_second) {
-        const bool passes = a > 0 && discriminant > 0 && from < -b / a && -b / a < to;
+        const float middle = shift - b / a;
+        const bool passes = a > 0 && discriminant > 0 && from < middle && middle < to;
         return passes ? clamp(roots, from, to) : NO_CROSSINGS;
     }
     const bool enters = within_first == (rings.x > rings.y);
@@ -56,8 +66,7 @@ INLINE bool meets_node(const float4 node, const float3 origin, const float3 dire
                        const float2 rings, const float reach) {
     const float from = fmax(fmin(rings.x, rings.y), 0.0f), to = fmin(fmax(rings.x, rings.y), reach);
     if (from > to) return false;
-    const float2 d = direction.xy;
-    const float middle = clamp(-dot(origin.xy, d) / fmax(dot(d, d), 1e-24f), from, to);
+    const float middle = nearest_to_axis(origin, direction, from, to);
     const float error = 4 * ROUNDING * (fabs(origin.x) + fabs(origin.y) + node.z);
     const float farthest =
         fmax(squared_radius(origin, from, direction), squared_radius(origin, to, direction));

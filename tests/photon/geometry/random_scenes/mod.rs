@@ -82,10 +82,10 @@ fn add(sums: &mut [u64; 4], counts: [u64; 4]) {
 /// Whether a flight took the time that the index gives, at each of three points along it. So a
 /// photon fails that jumps, passes a face unseen, or takes itself to be in another material.
 fn is_on_time(hall: &Hall, [from, to]: [DVec3; 2], [start, end]: [f64; 2]) -> bool {
-    // The kernels bound a face's error by 4 roundings of its coordinates. A photon starts a few
-    // bounds off a face, at both ends of a flight, and farther where many faces coincide.
+    // A face's error bound is 4 epsilons of its coordinates, and a photon skips 4 bounds to cross
+    // it. This allows for 16 faces, since a flight passes those that a boolean hides.
     let magnitude = hall.magnitude(from).max(hall.magnitude(to));
-    let slack = f64::from(f32::EPSILON) * (64.0 * magnitude + 4.0 * LIGHT_SPEED * end);
+    let slack = f64::from(f32::EPSILON) * (256.0 * magnitude + 4.0 * LIGHT_SPEED * end);
     let time = end - start;
     let fits =
         |point| (LIGHT_SPEED * time / hall.index_at(point) - from.distance(to)).abs() < slack;
@@ -131,7 +131,7 @@ fn check_flights(hall: &Hall, scene: &Scene, each: u64) -> (usize, Vec<String>) 
 fn no_photon_is_lost_early_or_late_in_random_closed_scenes() {
     let (first, photons) = (setting("RANDOM_SEED", 0.0), setting("RANDOM_PHOTONS", 2e4));
     let (mut totals, mut failed) = ([0; 4], Vec::new());
-    for seed in first..first + setting("RANDOM_SCENES", 2.0) {
+    for seed in first..first + setting("RANDOM_SCENES", 5.0) {
         let hall = Hall::new(seed);
         let builder = Scene::builder(&hall.air);
         let builder = hall.bodies.iter().fold(builder, |scene, body| scene.body(body.1.clone()));
