@@ -9,6 +9,7 @@ use super::mesh_contact::{self, FlatPart};
 use super::placed_parts::{PlacedPart, PlacedParts};
 use super::primitives::{ROUNDING, largest};
 use super::relation::{Relation, given_precision};
+use super::shape_tree::{Leaf, ShapeTree};
 use super::{frame, sampled_contact};
 use crate::error::{Error, invalid};
 use crate::mesh::Bounds;
@@ -195,7 +196,7 @@ fn wall_gap(item: &PlacedPart<'_>, domain: &Bounds, placed: &PlacedParts<'_>) ->
 const THINNEST: f64 = 3.5;
 
 fn too_thin(item: &PlacedPart<'_>, placed: &PlacedParts<'_>) -> Option<String> {
-    let (thickness, error) = thickness(item, placed)?;
+    let (thickness, error) = thickness(item, placed).or_else(|| least_width(item, placed))?;
     (item.part.given.inside.is_some() && thickness < THINNEST * error).then(|| {
         format!(
             "{} is {} m thick, and single precision needs {} m that far from the middle of the scene, so light meets only its surface",
@@ -212,6 +213,18 @@ pub(super) fn may_be_thin(item: &PlacedPart<'_>, placed: &PlacedParts<'_>) -> bo
     let error =
         ROUNDING * (largest(&frame::shifted(&item.bounds, placed.frame.origin)).length() + own);
     thickness(item, placed).is_some_and(|own| own.0 < 8.0 * THINNEST * error)
+}
+
+/// The least side of the box that a round primitive has in its own frame, and the error bound there.
+fn least_width(item: &PlacedPart<'_>, placed: &PlacedParts<'_>) -> Option<(f64, f64)> {
+    let ShapeTree::Leaf(Leaf::Exact(primitive)) = &item.part.shape else { return None };
+    let ([low, high], to_scene) = (primitive.shape.bounds(), item.place * primitive.to_body);
+    let across = |k: usize| {
+        let gradient = to_scene.matrix3.inverse().row(k);
+        let face = [to_scene.transform_point3(low.midpoint(high)), gradient.normalize()];
+        ((high - low)[k] / gradient.length(), item.least_error(placed.frame, face))
+    };
+    (0..3).map(across).min_by(|a, b| a.0.total_cmp(&b.0))
 }
 
 /// The mean thickness of a closed part with flat faces, and the error bound of its largest face.

@@ -46,6 +46,10 @@ pub(super) fn relate(pair: [&PlacedPart<'_>; 2], frame: &Frame) -> Relation {
     let is_held = [0, 1].map(|own| reaches[own].is_some() && surveys[own].outside.is_none());
     match is_held {
         [false, false] => relation.overlap = reaches[0].or(reaches[1]),
+        // A coating may be thinner than the depth at which the points lie.
+        [true, true] if surveys[0].lies_within != surveys[1].lies_within => {
+            relation.holder = Some(usize::from(surveys[0].lies_within));
+        }
         [true, true] if pair.iter().all(|own| own.part.has_material()) => {
             relation.overlap = reaches[0];
         }
@@ -96,6 +100,8 @@ struct Survey<'a> {
     outside: Option<DVec3>,
     is_near: bool,
     gap: Option<(f64, DVec3)>,
+    /// Whether the surface is inside the other part at that gap.
+    lies_within: bool,
 }
 
 impl<'a> Survey<'a> {
@@ -106,8 +112,9 @@ impl<'a> Survey<'a> {
         inner: bool,
     ) -> Self {
         let (leaves, inside, outside) = (own.part.shape.leaves(), None, None);
+        let (is_near, gap, lies_within) = (false, None, false);
         let mut survey =
-            Self { own, other, frame, leaves, inner, inside, outside, is_near: false, gap: None };
+            Self { own, other, frame, leaves, inner, inside, outside, is_near, gap, lies_within };
         let whole = |leaf, patch| Piece { leaf, patch, low: DVec2::ZERO, size: DVec2::ONE };
         let mut pieces: Vec<Piece> = match own.part.mesh() {
             Some(mesh) => {
@@ -181,6 +188,7 @@ impl<'a> Survey<'a> {
             && most - least < distance.abs() / 4.0;
         if is_gap && self.gap.is_none() && self.own.beside(middle, DEPTH * error, true).is_some() {
             self.gap = Some((distance.abs(), middle[0]));
+            self.lies_within = distance < 0.0;
         }
         Some(reach)
     }
