@@ -220,3 +220,10 @@ fn each_key_of_voxels_has_an_effect() {
     let elsewhere = ["/material", "/light", "/body/scan/shape/size"];
     assert_each_key_has_an_effect("0.2/labelled.toml", &elsewhere);
 }
+
+#[test]
+fn each_key_of_smooth_normals_has_an_effect() {
+    let elsewhere = ["/material", "/light", "/body/bead/shape", "/body/lens/part/rod/shape"];
+    let materials = ["/body/bead/inside", "/body/lens/part/rod/inside"];
+    assert_each_key_has_an_effect("0.2/smoothed.toml", &[&elsewhere[..], &materials].concat());
+}

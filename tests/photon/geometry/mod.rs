@@ -1,4 +1,13 @@
+mod absorption;
+mod fibres;
 mod leaks;
+mod lenses;
+mod mean_path;
+mod near_and_far;
 mod overlaps;
+mod queries;
 mod random_scenes;
 mod rays;
+mod stage;
+mod voxels;
+mod warnings;
