@@ -31,6 +31,7 @@
 #include "photon/geometry/domain.cl"
 #include "photon/geometry/face.cl"
 #include "photon/geometry/locate.cl"
+#include "photon/geometry/primitives/triangle.cl"
 #include "photon/geometry/ray.cl"
 #include "photon/geometry/safety.cl"
 #include "photon/geometry/scene.cl"
@@ -163,6 +164,18 @@ INLINE void enter_first(const World *w, Photon *p, const Place place) {
     enter(p, ambient_place(&w->domain, place, ahead));
 }
 
+// A photon that starts on an edge or a corner of a plain mesh is in no volume, so it moves clear
+// along its ray. Returns whether it has passed the face that was hit. A turned ray tells the volume
+// on one side of a face that the photon runs along, so the photon moves to that side too.
+INLINE bool leave_start(const Geometry *g, Photon *p, const float3 direction, const Hit *hit,
+                        const bool is_turned) {
+    const Triangle t = g->triangles[hit->triangle];
+    const float clear = 2 * OFFSET * error_bound(&t, g->instances[hit->instance].transform_extent);
+    const bool passes = hit->distance < 2 * clear;
+    if (passes || is_turned) p->position = along(p->position, clear * (passes ? 3 : 1), direction);
+    return passes;
+}
+
 // Traces one ray. Returns true if that completes a step, and false if the flight continues or is
 // traced again.
 INLINE bool fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecord *record, Photon *p,
@@ -200,8 +213,10 @@ INLINE bool fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecord *
     if (!located) {
         // Any other direction tells the volume as well.
         const bool is_turned = retry->angle > 0;
-        retry->angle = is_ambiguous(&hit) ? 1 : 0;
-        if (is_ambiguous(&hit)) return gives_up(p, retry, MAX_DISAGREEMENTS);
+        const bool moves_on = (is_turned || is_ambiguous(&hit)) && hit.instance != NONE &&
+                              leave_start(g, p, direction, &hit, is_turned);
+        retry->angle = is_ambiguous(&hit) && !moves_on ? 1 : 0;
+        if (is_ambiguous(&hit) || moves_on) return gives_up(p, retry, MAX_DISAGREEMENTS);
         enter_first(w, p, place_before(g, p->position, direction, &hit));
         if (VOLUMES || TURBID || is_turned || cut < INFINITY) return false;
         segment = sample_segment(w, p, direction, coefficients_of(w, p->medium, *bin), bits, 0);

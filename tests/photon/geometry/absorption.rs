@@ -69,6 +69,7 @@ fn each_material_absorbs_by_the_beer_lambert_law_with_and_without_weights() {
 /// The benchmark `sphshells` of Yu, Nina-Paravecino, Kaeli and Fang, J. Biomed. Opt. 23, 010504
 /// (2018). MCX and MCX-CL agree on these shares within 1e-4.
 #[test]
+#[expect(clippy::approx_constant, reason = "the scalp's share is near π/8 by chance")]
 fn shells_of_tissue_absorb_what_they_do_in_mcx() {
     let stage = Stage::upright(0.06);
     let tissue = |name, absorption: f64, scattering: f64| {

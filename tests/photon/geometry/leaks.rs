@@ -115,3 +115,16 @@ fn small_mirror_ball_absorbs_every_photon() {
     assert_no_leak("ball", tally);
     assert_share("reflected", tally.count(history::SPECULAR), 200, 0.5);
 }
+
+#[test]
+fn photons_that_start_on_the_corners_of_plain_meshes_find_their_volume() {
+    let turn = Transform::rotation([1.0, 2.0, 3.0], 0.7).unwrap();
+    let gem = ball([0.3, 0.2, 0.1], 0.5, 8).transformed(&turn);
+    let fog = Material::new("fog", 1.5).rayleigh_length(0.3);
+    let hall = Part::new(cuboid([-2.0; 3], [2.0; 3])).surface(&mirror());
+    let scene = scene_of(&vacuum(), [Part::new(gem.clone()).inside(&fog), hall]);
+    for &corner in gem.vertices() {
+        let tally = traced(&scene, Source::point(corner, GREEN), 500, 100_000).tally().unwrap();
+        assert_no_leak(&format!("from {corner:?}"), tally);
+    }
+}
