@@ -123,7 +123,8 @@ INLINE bool settle_face(const World *w, Photon *p, const float3 direction, const
         (PROBING && (hit->second - hit->distance) * -fma_dot(face->normal, direction) < 4 * ray_error);
     const bool is_far = ray_error > OFFSET * face->error;
     bool is_settled = face->is_certain && !is_crowded;
-    if (PROBING && !is_settled && !(is_far && is_crowded))
+    // A coarser face may coincide with this one, and keep the photon from coming any nearer.
+    if (PROBING && !is_settled && !(is_far && is_crowded && retry->turns == 0))
         is_settled = probe_face(g, p->position, hit->instance, host, face);
     const bool disagrees = is_settled && face->before.medium != host.medium;
     if (is_settled && !disagrees) return true;
@@ -131,7 +132,7 @@ INLINE bool settle_face(const World *w, Photon *p, const float3 direction, const
     // A ray that was turned far could miss the faces that disagree, and so hide the fault.
     if (gives_up(p, retry, disagrees ? MAX_DISAGREEMENTS : MAX_ATTEMPTS)) p->solid = face->solid;
     else if (is_far && (is_crowded || disagrees)) retry->cut = APPROACH * hit->distance;
-    else if (!disagrees || retry->attempts < MAX_DOUBLINGS / 2)
+    else if (!disagrees || (PROBING ? retry->turns / 2 : retry->attempts) < MAX_DOUBLINGS / 2)
         turn_ray(p, hit->distance, g->primitives[hit->instance].radius, retry);
     return false;
 }
