@@ -105,7 +105,8 @@ INLINE bool exact_face(const Geometry *g, const float3 origin, const float3 dire
 }
 
 // The face as the primitive that was hit has it.
-INLINE Face face_of(const Geometry *g, const float3 origin, const float3 direction, const Hit *hit) {
+INLINE Face face_of(const Geometry *g, const float3 origin, const float3 direction,
+                    const Hit *hit) {
     global const Sides *sides = g->sides + side_of(g, hit);
     Face face = {.surface = sides->surface,
                  .solid = g->instances[hit->instance].solid,
@@ -167,7 +168,8 @@ INLINE void merge_faces(const Geometry *g, const Findings *found, const Place ho
 #pragma unroll
     for (int k = 0; k < 2; k++) {
         const bool yields = found->coated_rank >= (k ? USHRT_MAX : 0);
-        if (!shows[k] || is_one_grid || yields || g->sides[voxels[k].side].surface == NONE) continue;
+        if (!shows[k] || is_one_grid || yields || g->sides[voxels[k].side].surface == NONE)
+            continue;
         face->surface = g->sides[voxels[k].side].surface;
         face->solid = voxels[k].solid;
         face->triangle = NONE;

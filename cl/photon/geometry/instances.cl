@@ -56,9 +56,9 @@ typedef struct {
         const int instance_count, global const float4 *restrict vectors,                           \
         global const ushort *restrict cells, global const Sides *restrict sides,                   \
         global const Volume *restrict volumes, global const int *restrict lists, const float4 frame
-#define GEOMETRY                                                                                  \
-    {nodes, triangles, triangle_info, instances, primitives, instance_count, vectors, cells, sides, \
-     volumes, lists, frame.xyz, frame.w}
+#define GEOMETRY                                                                      \
+    {nodes, triangles, triangle_info, instances, primitives, instance_count, vectors, \
+     cells, sides,     volumes,       lists,     frame.xyz,  frame.w}
 
 typedef struct {
     global const BvhNode *nodes;

@@ -41,8 +41,8 @@ INLINE bool locate(const Geometry *g, float3 *point, const float3 direction, Pla
     if (OPEN || !PROBING) {
         const Hit hit = trace(g, *point, direction, INFINITY, false);
         const Place before = place_before(g, *point, direction, &hit);
-        is_open = hit.instance != NONE && (g->volumes[before.volume].is_open ||
-                                           !(~g->sides[side_of(g, &hit)].flags & (FILLED | OPEN_PART)));
+        const uint flags = hit.instance == NONE ? 0 : g->sides[side_of(g, &hit)].flags;
+        is_open = g->volumes[before.volume].is_open || (flags & FILLED && flags & OPEN_PART);
         if (is_open || !PROBING) *place = before;
         if (!PROBING) return true;
     }

@@ -41,7 +41,7 @@ typedef struct {
 } Voxel;
 
 typedef struct {
-    // The largest error bound of the faces that are too close to `near`, and to `far`. Zero is clear.
+    // The largest error bound of the faces too close to `near`, and to `far`, or zero if none is.
     float near_error, far_error;
     float3 far_normal;  // of that face
     float far_height;   // over it

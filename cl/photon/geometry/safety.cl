@@ -1,5 +1,5 @@
-// Tells whether a flight stays clear of all faces, so that it needs no ray. Geant4 calls the bound on
-// the distance to the nearest face the safety.
+// Tells whether a flight stays clear of all faces, so that it needs no ray. A bound on the distance
+// to the nearest face is known as the safety.
 //
 // Expects:
 //   ROUNDING: a bound on the relative rounding error of a distance
@@ -43,8 +43,9 @@ INLINE bool is_clear_flight(const Geometry *g, DISTANCE_PARAMETERS, const Bounds
     bool is_clear = true;
 #pragma unroll
     for (uint n = 0; n < HELD_BOUNDS; n++) {
-        is_clear &= n >= bounds->volume.bounds ||
-                    is_clear_of(g, bounds->instances + n, bounds->primitives + n, start, end, length);
+        is_clear &=
+            n >= bounds->volume.bounds ||
+            is_clear_of(g, bounds->instances + n, bounds->primitives + n, start, end, length);
     }
     for (uint n = 0; EXACT && !HELD_BOUNDS && n < bounds->volume.bounds; n++) {
         const int instance = g->lists[bounds->volume.first_bound + n];

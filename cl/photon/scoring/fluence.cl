@@ -159,7 +159,8 @@ INLINE void sample_flight(Scorer *s, const Photon *p, const float3 direction, co
     const float4 way = (float4)(direction, GATES ? slowness : 0);
     const float whole_depth = capture * distance;
     if (distance * most_per_metre(g, slowness) < 1 & whole_depth <= THIN) {
-        const float4 at = fma(way, distance * sampled_share(draw, whole_depth), from) * g->per_metre;
+        const float4 at =
+            fma(way, distance * sampled_share(draw, whole_depth), from) * g->per_metre;
         score_at(s, p, at, p->weight * distance * thin_transmission(whole_depth), absorption, draw);
         return;
     }

@@ -63,8 +63,8 @@ INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const B
     if (SCORING) is_plain &= can_sample(&tallies->scorer, path, medium->slowness);
     if (DOMAIN) is_plain &= is_in_box(&bulk->open, end);
     if (BODIES) {
-        is_plain &= is_clear_flight(&w->geometry, distances, distance_grid, &bulk->bounds, p->position,
-                                    end, path);
+        is_plain &= is_clear_flight(&w->geometry, distances, distance_grid, &bulk->bounds,
+                                    p->position, end, path);
     }
     if (!is_plain) return false;
 

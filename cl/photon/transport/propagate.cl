@@ -22,6 +22,7 @@
 #include "photon/scoring/fluence.cl"
 #include "photon/transport/bulk_step.cl"
 #include "photon/transport/flight.cl"
+#include "photon/transport/retry.cl"
 #include "photon/transport/roulette.cl"
 #include "photon/transport/tallies.cl"
 #include "photon/transport/warp.cl"
@@ -46,9 +47,11 @@ INLINE bool load_queued(const World *w, const int scene, global PhotonRecord *re
 }
 
 // Queues every `stride`-th photon from the first on, then those from the second on, and so on.
-kernel void queue_photons(const uint count, const uint stride, QUEUE_OUTPUT(QueuedPhoton, pending)) {
+kernel void queue_photons(const uint count, const uint stride,
+                          QUEUE_OUTPUT(QueuedPhoton, pending)) {
     const QueuedPhoton entry = {get_global_id(0), 0};
-    const uint turn = entry.photon % stride, before = turn * (count / stride) + min(turn, count % stride);
+    const uint turn = entry.photon % stride,
+               before = turn * (count / stride) + min(turn, count % stride);
     if (entry.photon < count) pending[before + entry.photon / stride] = entry;
     if (entry.photon == 0) pending_cursor->length = count;
 }
@@ -89,15 +92,16 @@ INLINE uint stay_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const W
 // neighbours. `weight_sums` gets the weight that materials have absorbed, and the weight gained at
 // Russian roulette. `by_material` is written if `counts_materials`.
 kernel void propagate(global PhotonRecord *restrict photons, QUEUE_INPUT(QueuedPhoton, pending),
-                      QUEUE_OUTPUT(QueuedPhoton, unfinished), WORLD_PARAMETERS,
-                      DISTANCE_PARAMETERS, const uint max_steps, const uint lockstep_steps, const float max_time,
+                      QUEUE_OUTPUT(QueuedPhoton, unfinished), WORLD_PARAMETERS, DISTANCE_PARAMETERS,
+                      const uint max_steps, const uint lockstep_steps, const float max_time,
                       const float roulette, global ulong *restrict weight_sums, SCORE_PARAMETERS,
                       global ulong *restrict by_material, const uint counts_materials,
                       const ulong budget) {
     const World world = WORLD;
     const uint waiting = QUEUE_LENGTH(pending);
     if (waiting == 0) return;
-    Tallies tallies = {max_time, roulette, {paths, losses, grid}, counts_materials ? by_material : 0};
+    Tallies tallies = {
+        max_time, roulette, {paths, losses, grid}, counts_materials ? by_material : 0};
 
     QueuedPhoton entry = {0, 0};
     Photon photon;

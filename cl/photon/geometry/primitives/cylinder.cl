@@ -28,5 +28,6 @@ INLINE float cylinder_safety(const Geometry *g, const Primitive *primitive, cons
     const float side = round_safety(radius, across_axis(start), across_axis(end));
     if (fma_dot(across_axis(start), across_axis(start)) >= radius * radius)
         return fmax(side, past_ends);
-    return within_box(primitive, start).z > 0 ? fmin(side, within_box(primitive, end).z) : past_ends;
+    return within_box(primitive, start).z > 0 ? fmin(side, within_box(primitive, end).z)
+                                              : past_ends;
 }

@@ -60,8 +60,9 @@ INLINE void intersect_exact(const Geometry *g, const int instance, const float3 
     const Primitive primitive = g->primitives[instance];
     const float3 from = point_in_body(&s, origin), way = into_body(&s, direction);
     float2 found = NO_CROSSINGS;
-#define CROSSINGS(name, tag) \
-    if (ONE_KIND || primitive.kind == tag) found = name##_crossings(g, &primitive, from, way, hit->limit);
+#define CROSSINGS(name, tag)               \
+    if (ONE_KIND || primitive.kind == tag) \
+        found = name##_crossings(g, &primitive, from, way, hit->limit);
     EXACT_KINDS(CROSSINGS)
     if (found.x < reach) {
         note_crossing(hit, found.x, instance, NONE);

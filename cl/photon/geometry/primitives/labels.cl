@@ -41,7 +41,8 @@ INLINE float2 labels_crossings(const Geometry *g, const Primitive *primitive, co
         const float distance = least(exits);
         if (!(distance < reach)) return NO_CROSSINGS;
         const float3 reached = floor(along(origin, distance, direction));
-        cell = exits == distance ? last + signs : clamp(reached, fmin(cell, last), fmax(cell, last));
+        cell =
+            exits == distance ? last + signs : clamp(reached, fmin(cell, last), fmax(cell, last));
         if (!is_on_grid(primitive, cell)) return NO_CROSSINGS;
         word = cell_at(g, primitive, cell);
         if ((word & 255) != label) return (float2)(distance > 0 ? distance : INFINITY, INFINITY);

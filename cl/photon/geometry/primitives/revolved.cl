@@ -88,7 +88,8 @@ INLINE float2 revolved_crossings(const Geometry *g, const Primitive *primitive, 
         const float4 ends = records[2 * n], more = records[2 * n + 1];
         const float2 rings = (ends.yw - origin.z) * inverse;
         if (more.w > 0) {
-            if (!meets_node(ends, origin, direction, rings, fmin(reach, found.y))) n += (uint)more.w;
+            if (!meets_node(ends, origin, direction, rings, fmin(reach, found.y)))
+                n += (uint)more.w;
         } else {
             const float2 own = band_crossings(ends, more.xy, origin, direction, rings);
             found = with_crossing(with_crossing(found, own.x), own.y);
@@ -121,7 +122,8 @@ INLINE Proximity nearest_band(const Geometry *g, const Primitive *primitive, con
         const float distance = sqrt(fma(height, height, aside * aside));
         if (distance < limit * error) {
             limit = distance / error;
-            face = (Proximity){(float3)(more.xy, 0), copysign(distance, height), error, face.region};
+            face =
+                (Proximity){(float3)(more.xy, 0), copysign(distance, height), error, face.region};
         }
     }
     if (records[1].z == 0) face.region = face.distance < 0;

@@ -137,6 +137,6 @@ INLINE float3 shading_normal(const Triangle *t, global const float4 *normals, co
     const float3 areas = dots(fma_cross(b, c - b), fma_cross(c, a - c), fma_cross(a, b - a),
                               normal_of(t));
     const float3 weights = fmax(areas, FLT_MIN), shares = weights / fma_dot(weights, (float3)1);
-    return unit(
-        along(along(shares.x * normals[0].xyz, shares.y, normals[1].xyz), shares.z, normals[2].xyz));
+    return unit(along(along(shares.x * normals[0].xyz, shares.y, normals[1].xyz), shares.z,
+                      normals[2].xyz));
 }
