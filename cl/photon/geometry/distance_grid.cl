@@ -12,7 +12,8 @@ typedef struct {
     float4 size;  // in cells; w is how far from a face a flight must end, in cells too
 } DistanceGrid;
 
-#define DISTANCE_PARAMETERS global const uchar *restrict distances, const DistanceGrid distance_grid
+// Functions take these too, and Oclgrind cannot inline one that has a `restrict` parameter.
+#define DISTANCE_PARAMETERS global const uchar *distances, const DistanceGrid distance_grid
 
 // Whether the ball around a segment is clear of all faces. The grid reaches beyond all of them.
 INLINE bool is_clear_on_grid(DISTANCE_PARAMETERS, const float3 middle, const float radius) {
