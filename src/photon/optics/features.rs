@@ -23,7 +23,6 @@ pub(in crate::photon) struct OpticalFeatures {
     own_knots: bool,
     /// The least length of Rayleigh scattering or of a phase function in any material. It is zero
     /// if a formula gives one, and infinite if nothing scatters.
-    #[allow(dead_code)]
     pub shortest_scattering_length: f64,
     /// Whether any material slows charged particles.
     pub matter: bool,

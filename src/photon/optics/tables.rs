@@ -54,7 +54,6 @@ impl<'a> TableIndex<'a> {
     }
 
     /// Each material with its index.
-    #[allow(dead_code)]
     pub fn materials(&self) -> impl Iterator<Item = (i32, &'a Material)> {
         self.starts.iter().zip(&self.entries).filter_map(|(&start, entry)| match *entry {
             OpticalEntry::Material(material) => Some((start as i32, material)),
