@@ -1,6 +1,7 @@
 //! Geometry on the host, for both flow and light: triangle meshes, exact shapes, label images and
 //! transforms.
 
+mod bounds;
 mod cracks;
 mod kd_tree;
 mod labels;
@@ -18,6 +19,7 @@ use std::path::Path;
 use glam::DVec3;
 
 pub use crate::io::labels::{Element, RawLayout};
+pub use bounds::Bounds;
 pub use labels::{LabelOptions, Labels};
 pub(crate) use profile::Profile;
 pub use repair::Repairs;
@@ -30,47 +32,6 @@ pub use transform::Transform;
 use crate::error::{Result, invalid, require};
 use crate::io::input::{self, Warn};
 use crate::io::limits::{MESH_BYTES, TRIANGLES};
-
-/// An axis-aligned bounding box (AABB).
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Bounds {
-    /// The lowest corner.
-    pub min: [f64; 3],
-    /// The highest corner.
-    pub max: [f64; 3],
-}
-
-impl Bounds {
-    pub(crate) fn around(points: impl IntoIterator<Item = DVec3>) -> Self {
-        let empty = (DVec3::INFINITY, DVec3::NEG_INFINITY);
-        let (min, max) = points.into_iter().fold(empty, |(lo, hi), p| (lo.min(p), hi.max(p)));
-        Self { min: min.into(), max: max.into() }
-    }
-
-    /// What all the boxes have in common. It has no thickness if they do not overlap.
-    pub(crate) fn shared_by(boxes: impl IntoIterator<Item = Self>) -> Self {
-        let all = (DVec3::NEG_INFINITY, DVec3::INFINITY);
-        let (min, max) = (boxes.into_iter())
-            .fold(all, |(lo, hi), own| (lo.max(own.min.into()), hi.min(own.max.into())));
-        Self { min: min.into(), max: max.max(min).into() }
-    }
-
-    /// The centre.
-    pub fn center(&self) -> [f64; 3] {
-        DVec3::from(self.min).midpoint(self.max.into()).into()
-    }
-
-    /// The length along each axis.
-    pub fn size(&self) -> [f64; 3] {
-        (DVec3::from(self.max) - DVec3::from(self.min)).into()
-    }
-
-    pub(crate) fn corners(&self) -> [DVec3; 8] {
-        let corner = |n: usize| [0, 1, 2].map(|k| [self.min[k], self.max[k]][(n >> k) & 1]);
-        std::array::from_fn(|n| corner(n).into())
-    }
-}
 
 /// An indexed triangle mesh. Triangles are wound counter-clockwise as seen from outside.
 ///

@@ -224,9 +224,7 @@ impl Shape {
         match &self.form {
             Form::Sphere => bounds_by(DVec3::length),
             Form::Cylinder => bounds_by(|row| row.truncate().length() + row.z.abs()),
-            Form::Cuboid(own) => {
-                Bounds::around(own.corners().map(|c| self.transform.0.transform_point3(c)))
-            }
+            Form::Cuboid(own) => own.placed(self.transform.0),
             Form::Revolved(profile) => {
                 let reach = DVec3::from([0, 1, 2].map(|k| matrix3.row(k).truncate().length()));
                 Bounds::around(profile.points.iter().flat_map(|&[r, z]| {
@@ -239,11 +237,9 @@ impl Shape {
             Form::Boolean(operation, _) => {
                 let boxes = self.operands().map(|operand| operand.bounds());
                 match operation {
-                    Operation::Union => Bounds::around(boxes.flat_map(|own| own.corners())),
-                    Operation::Difference => {
-                        Bounds::around(boxes.take(1).flat_map(|own| own.corners()))
-                    }
-                    Operation::Intersection => Bounds::shared_by(boxes),
+                    Operation::Union => Bounds::enclosing(boxes),
+                    Operation::Difference => Bounds::enclosing(boxes.take(1)),
+                    Operation::Intersection => Bounds::enclosing(boxes.reduce(Bounds::within)),
                 }
             }
         }

@@ -1,4 +1,4 @@
-//! Finds the parts that hold, touch or overlap each other, and words what a user must know of that.
+//! Finds the parts that hold, touch or overlap each other.
 
 use std::collections::HashSet;
 
@@ -7,13 +7,12 @@ use rayon::prelude::*;
 
 use super::mesh_contact::{self, FlatPart};
 use super::placed_parts::{PlacedPart, PlacedParts};
-use super::primitives::{ROUNDING, largest};
-use super::relation::{Relation, given_precision};
-use super::shape_tree::{Leaf, ShapeTree};
-use super::{frame, sampled_contact};
+use super::relation::Relation;
+use super::resolution::{closed_gap, thinness, wall_gap};
+use super::sampled_contact;
 use crate::error::{Error, invalid};
 use crate::mesh::Bounds;
-use crate::text::{self, figure};
+use crate::text;
 
 /// More warnings of one kind than this are only counted.
 const MAX_WARNINGS: usize = 5;
@@ -26,6 +25,8 @@ pub(super) struct Neighbours {
     /// The parts whose faces may be too near its own for a ray to start between them.
     pub touching: Vec<usize>,
     pub contact: f64,
+    /// Whether its own two sides may be as near as that.
+    pub is_thin: bool,
 }
 
 /// Two parts that reach into each other, as indices of bodies and of parts in them.
@@ -45,10 +46,19 @@ pub(super) struct Contacts {
 impl Contacts {
     pub fn new(placed: &PlacedParts<'_>, domain: Option<Bounds>) -> Self {
         let items = &placed.items;
-        let samples: Vec<_> = items.par_iter().map(labelled_points).collect();
+        let of_first = |item: &PlacedPart<'_>| {
+            item.part
+                .grid()
+                .filter(|_| item.placement == 0)
+                .map_or(Vec::new(), |grid| grid.samples())
+        };
+        let samples: Vec<_> = items.par_iter().map(of_first).collect();
+        let first_placement = |n: usize| n - items[n].placement * items[n].part.body.parts.len();
         let relate = |&(pair, copies): &([usize; 2], usize)| {
             let relation = match pair.iter().position(|&n| items[n].part.grid().is_some()) {
-                Some(k) => relate_to_grid(k, &samples[pair[k]], &items[pair[1 - k]]),
+                Some(k) => {
+                    relate_to_grid(k, &samples[first_placement(pair[k])], pair.map(|n| &items[n]))
+                }
                 None => relate(pair.map(|n| &items[n]), placed),
             };
             (pair, copies, relation)
@@ -91,11 +101,16 @@ impl Contacts {
                 gaps.push(closed_gap(&names(), width, at));
             }
         }
-        let firsts = || items.iter().filter(|item| item.placement == 0);
+        let of_first =
+            |item: &PlacedPart<'_>| (item.placement == 0).then(|| thinness(item, placed));
+        let thin: Vec<_> = items.par_iter().map(of_first).collect();
+        for (n, own) in neighbours.iter_mut().enumerate() {
+            own.is_thin = thin[first_placement(n)].as_ref().is_some_and(|own| own.needs_probe);
+        }
         let at_walls = domain
             .iter()
             .flat_map(|own| items.iter().filter_map(|item| wall_gap(item, own, placed)));
-        let thin = firsts().filter_map(|item| too_thin(item, placed));
+        let thin = thin.into_iter().filter_map(|own| own?.warning);
         let warnings = [gaps, covers, at_walls.collect(), thin.collect()].map(first_few).concat();
         Self { neighbours, overlaps, warnings }
     }
@@ -142,102 +157,21 @@ fn relate<'a>(pair: [&'a PlacedPart<'a>; 2], placed: &PlacedParts<'a>) -> Relati
     }
 }
 
-fn labelled_points(item: &PlacedPart<'_>) -> Vec<DVec3> {
-    let samples = item.part.grid().map_or(Vec::new(), |grid| grid.samples());
-    samples.into_iter().map(|point| item.place.transform_point3(point)).collect()
-}
-
 /// A part holds a grid if it holds the labelled voxels, and otherwise replaces those that it covers.
 /// `overlap` tells that it covers most of them.
-fn relate_to_grid(grid: usize, labelled: &[DVec3], other: &PlacedPart<'_>) -> Relation {
+fn relate_to_grid(grid: usize, samples: &[DVec3], pair: [&PlacedPart<'_>; 2]) -> Relation {
+    let (place, other) = (pair[grid].place, pair[1 - grid]);
+    let labelled = || samples.iter().map(|&point| place.transform_point3(point));
     let Bounds { min, max } = other.bounds;
     let can_hold = other.part.closed && other.part.grid().is_none() && other.part.has_material();
-    let in_box = |point: &&DVec3| point.cmpge(min.into()).all() && point.cmple(max.into()).all();
-    let held =
-        labelled.iter().filter(|_| can_hold).filter(in_box).filter(|&&own| other.contains(own));
+    let in_box = |point: &DVec3| point.cmpge(min.into()).all() && point.cmple(max.into()).all();
+    let held = labelled().filter(|_| can_hold).filter(in_box).filter(|&own| other.contains(own));
     let count = held.count();
-    let holds = count == labelled.len() && count > 0;
+    let holds = count == samples.len() && count > 0;
     Relation {
         holder: holds.then_some(1 - grid),
         touches: true,
-        overlap: labelled.first().copied().filter(|_| !holds && 2 * count > labelled.len()),
+        overlap: labelled().next().filter(|_| !holds && 2 * count > samples.len()),
         ..Relation::default()
     }
-}
-
-fn closed_gap(names: &str, width: f64, at: DVec3) -> String {
-    format!(
-        "{names} miss each other by {} m near {} m, which is too little to tell from touching; make them touch, or widen the gap",
-        figure(width),
-        text::point(&at.to_array())
-    )
-}
-
-fn wall_gap(item: &PlacedPart<'_>, domain: &Bounds, placed: &PlacedParts<'_>) -> Option<String> {
-    let (own, margin) = (item.bounds, placed.frame.wall_margin());
-    let is_near =
-        |k: usize| own.min[k] <= domain.max[k] + margin && own.max[k] >= domain.min[k] - margin;
-    let pairs = |k: usize| {
-        [own.min[k], own.max[k]]
-            .map(|face| [domain.min[k], domain.max[k]].map(|wall| (k, face, wall)))
-    };
-    let precision = given_precision(item.part.mesh().is_some());
-    let is_gap = |&(_, face, wall): &(usize, f64, f64)| {
-        (precision * (face.abs() + margin)..margin).contains(&(face - wall).abs())
-    };
-    let (axis, face, wall) = (0..3).flat_map(pairs).flatten().find(is_gap)?;
-    let mut at = DVec3::from(own.center());
-    at[axis] = wall;
-    let names = format!("{} and the domain", item.name());
-    (0..3).all(is_near).then(|| closed_gap(&names, (face - wall).abs(), at))
-}
-
-/// A photon cannot stop between two faces that are nearer than this many error bounds.
-const THINNEST: f64 = 3.5;
-
-fn too_thin(item: &PlacedPart<'_>, placed: &PlacedParts<'_>) -> Option<String> {
-    let (thickness, error) = thickness(item, placed).or_else(|| least_width(item, placed))?;
-    (item.part.given.inside.is_some() && thickness < THINNEST * error).then(|| {
-        format!(
-            "{} is {} m thick, and single precision needs {} m that far from the middle of the scene, so light meets only its surface",
-            item.name(),
-            figure(thickness),
-            figure(THINNEST * error)
-        )
-    })
-}
-
-/// Whether a plain mesh is so thin that a ray's offset from one side may pass the other.
-pub(super) fn may_be_thin(item: &PlacedPart<'_>, placed: &PlacedParts<'_>) -> bool {
-    let own = placed.frame.bodies[item.part.body_number].transform_extent;
-    let error =
-        ROUNDING * (largest(&frame::shifted(&item.bounds, placed.frame.origin)).length() + own);
-    thickness(item, placed).is_some_and(|own| own.0 < 8.0 * THINNEST * error)
-}
-
-/// The least side of the box that a round primitive has in its own frame, and the error bound there.
-fn least_width(item: &PlacedPart<'_>, placed: &PlacedParts<'_>) -> Option<(f64, f64)> {
-    let ShapeTree::Leaf(Leaf::Exact(primitive)) = &item.part.shape else { return None };
-    let ([low, high], to_scene) = (primitive.shape.bounds(), item.place * primitive.to_body);
-    let across = |k: usize| {
-        let gradient = to_scene.matrix3.inverse().row(k);
-        let face = [to_scene.transform_point3(low.midpoint(high)), gradient.normalize()];
-        ((high - low)[k] / gradient.length(), item.least_error(placed.frame, face))
-    };
-    (0..3).map(across).min_by(|a, b| a.0.total_cmp(&b.0))
-}
-
-/// The mean thickness of a closed part with flat faces, and the error bound of its largest face.
-fn thickness(item: &PlacedPart<'_>, placed: &PlacedParts<'_>) -> Option<(f64, f64)> {
-    let mesh = &item.part.triangles().filter(|_| item.part.closed)?.mesh;
-    let face = |triangle| {
-        let [a, b, c] = mesh.corners(triangle);
-        ((b - a).cross(c - a) / 2.0, a)
-    };
-    let faces = || (0..mesh.triangles().len()).map(face);
-    let area: f64 = faces().map(|face| face.0.length()).sum();
-    let (normal, corner) = faces().max_by(|a, b| a.0.length().total_cmp(&b.0.length()))?;
-    let normal = item.place.transform_vector3(normal.normalize_or_zero());
-    let error = item.least_error(placed.frame, [item.place.transform_point3(corner), normal]);
-    Some((2.0 * item.part.volume / area, error))
 }

@@ -78,28 +78,7 @@ impl Geometry {
         let frame = Frame::new(bodies, domain.map(|own| own.0))?;
         let parts = HostPart::all(bodies, &frame)?;
         require_countable(&parts)?;
-        let in_body =
-            |body: &Body, error: Error| error.within(format_args!("body `{}`", body.name));
-        let prepare =
-            |(body, (parts, own))| prepare(parts, own).map_err(|error| in_body(body, error));
-        let all = bodies.par_iter().zip(parts.par_iter().map(Vec::as_slice).zip(&frame.bodies));
-        let prepared: Vec<Result<_>> = all.map(prepare).collect();
-
-        let mut data = PrimitiveData::default();
-        let (placed, mut primitives) = (PlacedParts::new(&parts, &frame), Vec::new());
-        let (mut first, mut solid) = (0, 0);
-        for (body, prepared) in bodies.iter().zip(prepared) {
-            let stored: Vec<_> = prepared?.into_iter().map(|own| data.store(own)).collect();
-            for _ in body.places() {
-                for own in &stored {
-                    let own =
-                        PlacedPrimitive::new(own, &placed.items[first..], [first, solid], &frame);
-                    primitives.push(own.map_err(|error| in_body(body, error))?);
-                }
-                (first, solid) = (first + body.parts.len(), solid + 1);
-            }
-        }
-
+        let placed = PlacedParts::new(&parts, &frame);
         let contacts = Contacts::new(&placed, domain.map(|own| own.0));
         if !contacts.overlaps.is_empty() {
             return Ok(Err(contacts.overlaps));
@@ -107,39 +86,20 @@ impl Geometry {
         warnings.extend(contacts.warnings);
         let nesting = Nesting { placed: &placed, neighbours: &contacts.neighbours, named, tables };
         let mut tree = VolumeTree::new(&nesting, domain.map_or(0, |own| own.1))?;
+        let (mut data, mut primitives) = place_primitives(&parts, &placed)?;
         set_margins(&mut primitives, &nesting);
 
-        let kinds: Vec<i32> = primitives.iter().map(|own| own.primitive.kind).collect();
-        let few_instances = kinds.len() <= FEW_INSTANCES && !kinds.contains(&MESH_KIND);
+        let is_exact = |own: &PlacedPrimitive| own.primitive.kind != MESH_KIND;
+        let few_instances = primitives.len() <= FEW_INSTANCES && primitives.iter().all(is_exact);
         let top = (!few_instances).then(|| top_level(&primitives, &frame)).transpose()?;
-        let order = top.as_ref().map_or((0..kinds.len() as u32).collect(), |own| own.order.clone());
+        let order =
+            top.as_ref().map_or((0..primitives.len() as u32).collect(), |own| own.order.clone());
         let mut slots = vec![0; order.len()];
         order.iter().zip(0..).for_each(|(&index, slot)| slots[index as usize] = slot);
         let lists = make_lists(&mut tree, &placed.items, &primitives, &slots);
         top.iter().for_each(|own| own.put_first(&mut data.nodes));
 
-        let is_tiny =
-            |own: &PlacedPrimitive| DISTANT_RADII * f64::from(own.primitive.radius) < frame.extent;
-        let features = GeometryFeatures {
-            few_instances,
-            // Meshes gain too little from that to repay another program.
-            rotated: kinds.contains(&MESH_KIND)
-                || primitives.iter().any(|own| own.instance.is_rotated()),
-            distant: primitives.iter().any(is_tiny),
-            probing: data.has_slivers
-                || tree.sides.iter().any(Sides::needs_probe)
-                || kinds.iter().any(|&kind| kind != MESH_KIND),
-            hidden_faces: tree.sides.iter().any(Sides::hides_faces),
-            booleans: tree.sides.iter().any(|sides| sides.formula > 0),
-            open: tree.has_open_parts,
-            smooth: data.has_smooth_normals,
-            most_bounds: tree.volumes.iter().map(|own| own.bounds).max().unwrap_or(0),
-            needs_distance_grid: tree.volumes.iter().any(|own| own.has_more_bounds > 0),
-            // Each level of the upper BVH can leave nodes on the stack, and the last one leaves
-            // instances too. The depth is rounded up so that most scenes share one program.
-            stack_depth: (top.map_or(0, |own| own.depth) + 1 + data.depth).next_multiple_of(24),
-            kinds: kinds.into_iter().collect(),
-        };
+        let features = features_of(&primitives, &data, &tree, top.as_ref(), &frame);
         let ordered = || order.iter().map(|&index| &primitives[index as usize]);
         let (instances, records): (Vec<_>, Vec<_>) =
             ordered().map(|own| (own.instance, own.primitive)).unzip();
@@ -196,6 +156,64 @@ fn require_countable(parts: &[Vec<HostPart<'_>>]) -> Result<()> {
         "a scene has at most 2^32 voxels"
     );
     Ok(())
+}
+
+/// Each body's data is stored once, and its primitives are listed for each of its placements.
+fn place_primitives<'a>(
+    parts: &'a [Vec<HostPart<'a>>],
+    placed: &PlacedParts<'_>,
+) -> Result<(PrimitiveData, Vec<PlacedPrimitive>)> {
+    let frame = placed.frame;
+    let prepared: Vec<_> =
+        parts.par_iter().zip(&frame.bodies).map(|(parts, own)| prepare(parts, own)).collect();
+    let (mut data, mut primitives) = (PrimitiveData::default(), Vec::new());
+    let (mut first, mut solid) = (0, 0);
+    for (parts, prepared) in parts.iter().zip(prepared) {
+        let body = parts[0].body;
+        let in_body = |error: Error| error.within(format_args!("body `{}`", body.name));
+        let stored: Vec<_> =
+            prepared.map_err(in_body)?.into_iter().map(|own| data.store(own)).collect();
+        for _ in body.places() {
+            for own in &stored {
+                let own = PlacedPrimitive::new(own, &placed.items[first..], [first, solid], frame);
+                primitives.push(own.map_err(in_body)?);
+            }
+            (first, solid) = (first + parts.len(), solid + 1);
+        }
+    }
+    Ok((data, primitives))
+}
+
+fn features_of(
+    primitives: &[PlacedPrimitive],
+    data: &PrimitiveData,
+    tree: &VolumeTree,
+    top: Option<&WideBvh>,
+    frame: &Frame,
+) -> GeometryFeatures {
+    let kinds: Vec<i32> = primitives.iter().map(|own| own.primitive.kind).collect();
+    let is_tiny =
+        |own: &PlacedPrimitive| DISTANT_RADII * f64::from(own.primitive.radius) < frame.extent;
+    GeometryFeatures {
+        few_instances: top.is_none(),
+        // Meshes gain too little from that to repay another program.
+        rotated: kinds.contains(&MESH_KIND)
+            || primitives.iter().any(|own| own.instance.is_rotated()),
+        distant: primitives.iter().any(is_tiny),
+        probing: data.has_slivers
+            || tree.sides.iter().any(Sides::needs_probe)
+            || kinds.iter().any(|&kind| kind != MESH_KIND),
+        hidden_faces: tree.sides.iter().any(Sides::hides_faces),
+        booleans: tree.sides.iter().any(|sides| sides.formula > 0),
+        open: tree.has_open_parts,
+        smooth: data.has_smooth_normals,
+        most_bounds: tree.volumes.iter().map(|own| own.bounds).max().unwrap_or(0),
+        needs_distance_grid: tree.volumes.iter().any(|own| own.has_more_bounds > 0),
+        // Each level of the upper BVH can leave nodes on the stack, and the last one leaves
+        // instances too. The depth is rounded up so that most scenes share one program.
+        stack_depth: (top.map_or(0, |own| own.depth) + 1 + data.depth).next_multiple_of(24),
+        kinds: kinds.into_iter().collect(),
+    }
 }
 
 fn set_margins(primitives: &mut [PlacedPrimitive], nesting: &Nesting<'_>) {

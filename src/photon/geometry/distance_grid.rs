@@ -4,7 +4,6 @@ use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
 
 use super::device_geometry::Geometry;
-use super::frame::shifted;
 use crate::device::{Buffer, Device, Program, Range};
 use crate::error::Result;
 use crate::photon::vector::float4;
@@ -33,7 +32,8 @@ impl DistanceGrid {
     pub fn new(device: &Device, geometry: &Geometry, is_turbid: bool) -> Result<Self> {
         let (frame, is_used) =
             (&geometry.frame, is_turbid && geometry.features.needs_distance_grid);
-        let Some(bounds) = frame.bounds.filter(|_| is_used).map(|own| shifted(&own, frame.origin))
+        let Some(bounds) =
+            frame.bounds.filter(|_| is_used).map(|own| own.relative_to(frame.origin))
         else {
             let distances = Buffer::new(device, "scene", 0)?;
             return Ok(Self { distances, record: GridRecord::zeroed(), is_used: false });

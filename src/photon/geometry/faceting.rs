@@ -11,33 +11,27 @@ use crate::mesh::{Form, SEGMENTS, Shape};
 
 /// The bodies with facets on the curved parts that overlap, and the warning. Returns the first
 /// overlap as the error if facets do not help.
-pub(super) fn with_facets(bodies: &[Body], overlaps: Vec<Overlap>) -> Result<(Vec<Body>, String)> {
+pub(super) fn with_facets(
+    bodies: &[Body],
+    mut overlaps: Vec<Overlap>,
+) -> Result<(Vec<Body>, String)> {
     let all: BTreeSet<[usize; 2]> = overlaps.iter().flat_map(|own| own.parts).collect();
     let is_curved = |&[body, part]: &[usize; 2]| curved_shape(&bodies[body].parts[part]).is_some();
-    let (mut overlaps, mut changed) = (overlaps, bodies.to_vec());
     let first = overlaps.iter().position(|own| !own.parts.iter().any(is_curved)).unwrap_or(0);
     let Overlap { parts, error } = overlaps.swap_remove(first);
-    let facet = |bodies: &mut [Body], [body, part]: [usize; 2]| {
-        let own = &mut bodies[body].parts[part];
-        faceted(own).into_iter().for_each(|faceted| *own = faceted);
-    };
     // One pair is tried first, since the facets of many parts take much memory.
-    let helps = parts.iter().any(is_curved) && {
-        parts.into_iter().for_each(|part| facet(&mut changed, part));
-        let mut pair = parts
-            .map(|[body, part]| Body {
-                parts: vec![changed[body].parts[part].clone()],
-                ..changed[body].clone()
-            })
-            .to_vec();
-        pair.truncate(if parts[0] == parts[1] { 1 } else { 2 });
-        overlaps_of(&pair)?.is_empty()
+    let alone = |&[body, part]: &[usize; 2]| Body {
+        parts: vec![faceted(&bodies[body].parts[part])],
+        ..bodies[body].clone()
     };
-    if !helps {
+    let pair = || BTreeSet::from(parts).iter().map(alone).collect::<Vec<_>>();
+    if !parts.iter().any(is_curved) || !overlaps_of(&pair())?.is_empty() {
         return Err(error);
     }
-    let count = all.iter().filter(|part| is_curved(part)).count();
-    all.into_iter().for_each(|part| facet(&mut changed, part));
+    let (count, mut changed) = (all.iter().filter(|part| is_curved(part)).count(), bodies.to_vec());
+    for [body, part] in all {
+        changed[body].parts[part] = faceted(&bodies[body].parts[part]);
+    }
     let warning = format!(
         "{error}. As facets they fit, so the curved parts that overlap, {count} in all, get {SEGMENTS} `segments`"
     );
@@ -49,7 +43,10 @@ fn curved_shape(part: &Part) -> Option<&Shape> {
     (shape.is_round() && !matches!(shape.form, Form::Boolean(..))).then_some(shape)
 }
 
-fn faceted(part: &Part) -> Option<Part> {
-    let mesh = curved_shape(part)?.to_mesh(SEGMENTS).ok()?;
-    Some(Part { form: Part::new(mesh).form, ..part.clone() })
+/// Any other part than a curved one stays as it is.
+fn faceted(part: &Part) -> Part {
+    match curved_shape(part).and_then(|shape| shape.to_mesh(SEGMENTS).ok()) {
+        Some(mesh) => Part { form: Part::new(mesh).form, ..part.clone() },
+        None => part.clone(),
+    }
 }

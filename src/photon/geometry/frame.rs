@@ -45,10 +45,12 @@ impl Frame {
     pub(super) fn new(bodies: &[Body], domain: Option<Bounds>) -> Result<Self> {
         let boxes = |body: &Body| body.parts.iter().map(|part| placed_boxes(part, body)).collect();
         let boxes: Vec<Vec<Vec<Bounds>>> = bodies.par_iter().map(boxes).collect();
-        let bounds = (!bodies.is_empty()).then(|| enclosing(boxes.iter().flatten().flatten()));
-        let everything = bounds.or(domain).map(|_| enclosing(bounds.iter().chain(&domain)));
+        let bounds = (!bodies.is_empty())
+            .then(|| Bounds::enclosing(boxes.iter().flatten().flatten().copied()));
+        let everything =
+            bounds.or(domain).map(|_| Bounds::enclosing(bounds.into_iter().chain(domain)));
         let origin = everything.map_or(DVec3::ZERO, |own| origin_for(&own).as_vec3().as_dvec3());
-        let reach = everything.map_or(1.0, |own| largest(&shifted(&own, origin)).length());
+        let reach = everything.map_or(1.0, |own| largest(&own.relative_to(origin)).length());
         require!(
             SCENE_SIZES.contains(&reach),
             "the scene is {reach:e} m in radius; check the units of its bodies"
@@ -90,8 +92,8 @@ impl Frame {
 
 impl BodyFrame {
     fn new(body: &Body, boxes: Vec<Vec<Bounds>>, scene_origin: DVec3, scene_reach: f64) -> Self {
-        let own: Vec<_> = body.parts.iter().map(|part| part.bounds(&Transform::IDENTITY)).collect();
-        let own = enclosing(&own);
+        let own =
+            Bounds::enclosing(body.parts.iter().map(|part| part.bounds(&Transform::IDENTITY)));
         let least = (DVec3::from(own.size()).length() * MIN_TRANSFORM_EXTENT).min(scene_reach);
         if body.placements.is_none() {
             return Self { origin: scene_origin, transform_extent: least, boxes };
@@ -102,15 +104,6 @@ impl BodyFrame {
         let farthest = all.map(DVec3::length).fold(0.0, f64::max);
         Self { origin, transform_extent: farthest.clamp(least, scene_reach), boxes }
     }
-}
-
-pub(super) fn enclosing<'a>(boxes: impl IntoIterator<Item = &'a Bounds>) -> Bounds {
-    Bounds::around(boxes.into_iter().flat_map(|own| [own.min.into(), own.max.into()]))
-}
-
-/// A box relative to an origin.
-pub(super) fn shifted(bounds: &Bounds, origin: DVec3) -> Bounds {
-    Bounds::around([bounds.min, bounds.max].map(|corner| DVec3::from(corner) - origin))
 }
 
 /// The box's centre, but zero along each axis where the box is near zero, since floats are finest
@@ -124,8 +117,8 @@ fn placed_boxes(part: &Part, body: &Body) -> Vec<Bounds> {
     let places = body.places().par_iter();
     match &part.form {
         PartForm::Mesh(mesh) if mesh.vertices().len() * places.len() > MAX_PLACED_VERTICES => {
-            let corners = mesh.bounds().corners();
-            places.map(|own| Bounds::around(corners.map(|c| own.0.transform_point3(c)))).collect()
+            let bounds = mesh.bounds();
+            places.map(|own| bounds.placed(own.0)).collect()
         }
         _ => places.map(|place| part.bounds(place)).collect(),
     }

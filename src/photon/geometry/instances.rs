@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{DAffine3, DVec3};
 
-use super::frame::{Frame, MIN_TRANSFORM_EXTENT, enclosing, shifted};
+use super::frame::{Frame, MIN_TRANSFORM_EXTENT};
 use super::placed_parts::PlacedPart;
 use super::primitives::{ExactPrimitive, ROUNDING, largest, require_resolved, tag_of};
 use super::stored_body::Stored;
@@ -68,9 +68,12 @@ impl PlacedPrimitive {
             Stored::Meshes { root, members } => {
                 let own = &frame.bodies[item.part.body_number];
                 let bounds = match item.part.mesh() {
-                    Some(_) => enclosing(members.iter().map(|member| &parts[member.0].bounds)),
-                    None => placed_box(&members[0].1.bounds(), item.place).within(&item.bounds),
+                    Some(_) => {
+                        Bounds::enclosing(members.iter().map(|member| parts[member.0].bounds))
+                    }
+                    None => members[0].1.bounds().placed(item.place).within(item.bounds),
                 };
+                let bounds = bounds.relative_to(frame.origin);
                 let position = item.place.transform_point3(own.origin) - frame.origin;
                 let axes = [0, 1, 2].map(|k| float4(item.place.matrix3.col(k), position[k]));
                 let transform_extent = own.transform_extent as f32;
@@ -82,10 +85,9 @@ impl PlacedPrimitive {
                         ..Zeroable::zeroed()
                     },
                     primitive: Primitive { kind: MESH_KIND, ..Zeroable::zeroed() },
-                    bounds: shifted(&bounds, frame.origin),
+                    bounds,
                     parts: members.iter().map(|member| first + member.0).collect(),
-                    magnitude: largest(&shifted(&bounds, frame.origin)).length()
-                        + own.transform_extent,
+                    magnitude: largest(&bounds).length() + own.transform_extent,
                 }
             }
             Stored::Exact { primitive, data, count, part } => {
@@ -108,9 +110,9 @@ impl PlacedPrimitive {
         let slide = DVec3::select(kind.slides, to_own.translation, DVec3::ZERO);
         let position =
             if kind.slides.all() { DVec3::ZERO } else { to_scene.transform_point3(slide) };
-        let whole = placed_box(&Bounds::around(corners), to_scene);
-        let own = shifted(&item.bounds, frame.origin);
-        let magnitude = largest(&whole.within(&own)).length() + position.length();
+        let own = item.bounds.relative_to(frame.origin);
+        let bounds = Bounds::around(corners).placed(to_scene).within(own);
+        let magnitude = largest(&bounds).length() + position.length();
         require_resolved(&own, ROUNDING * largest(&own).length())?;
         let instance = Instance {
             axes: [0, 1, 2].map(|k| float4(to_own.matrix3.row(k), position[k])),
@@ -124,25 +126,13 @@ impl PlacedPrimitive {
             kind: tag_of(kind),
             ..Zeroable::zeroed()
         };
-        Ok(Self { instance, primitive, bounds: whole.within(&own), parts: Vec::new(), magnitude })
+        Ok(Self { instance, primitive, bounds, parts: Vec::new(), magnitude })
     }
 
     /// Sets how far from its surface a flight must end to need no ray. That covers the rounding of
     /// coordinates of this magnitude, and how far a part that touches it may reach in.
     pub fn set_margin(&mut self, magnitude: f64) {
         self.primitive.high[3] = (32.0 * ROUNDING * magnitude) as f32;
-    }
-}
-
-fn placed_box(bounds: &Bounds, place: DAffine3) -> Bounds {
-    Bounds::around(bounds.corners().map(|corner| place.transform_point3(corner)))
-}
-
-impl Bounds {
-    /// What lies in another box too. If nothing does, it is the nearest point of that.
-    fn within(&self, other: &Self) -> Self {
-        let clamped = |corner| DVec3::from(corner).clamp(other.min.into(), other.max.into());
-        Self::around([self.min, self.max].map(clamped))
     }
 }
 

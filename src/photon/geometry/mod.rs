@@ -17,6 +17,7 @@ mod placed_parts;
 mod primitives;
 mod rays;
 mod relation;
+mod resolution;
 mod sampled_contact;
 mod scene;
 mod scene_builder;

@@ -6,7 +6,7 @@ use glam::{DAffine3, DVec2, DVec3};
 use rayon::prelude::*;
 
 use super::body::{Body, Part, PartForm};
-use super::frame::{Frame, MIN_TRANSFORM_EXTENT, shifted};
+use super::frame::{Frame, MIN_TRANSFORM_EXTENT};
 use super::host_bvh::{Corners, HostBvh, corners_around};
 use super::host_mesh::HostMesh;
 use super::primitives::{LabelGrid, ROUNDING, SurfacePoint, largest};
@@ -58,7 +58,7 @@ impl<'a> HostPart<'a> {
         };
         let (shape, bounds) = (ShapeTree::new(given)?, given.bounds(&Transform::IDENTITY));
         let own = &frame.bodies[body_number];
-        let magnitude = largest(&shifted(&bounds, own.origin)).length() + own.transform_extent;
+        let magnitude = largest(&bounds.relative_to(own.origin)).length() + own.transform_extent;
         let hides_faces = match &shape {
             ShapeTree::Leaf(Leaf::Mesh(mesh)) => {
                 closed && mesh.has_joined_shells(4.0 * ROUNDING * magnitude)

@@ -8,7 +8,7 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use super::body::{Body, Part};
-use super::contacts::{Neighbours, may_be_thin};
+use super::contacts::Neighbours;
 use super::host_mesh::PROBE_DIRECTION;
 use super::placed_parts::{PlacedPart, PlacedParts};
 use crate::error::{Result, require};
@@ -122,60 +122,59 @@ impl VolumeTree {
         let side_of_sheet = |index| has_open_parts.then(|| nesting.side_of_sheet(index)).flatten();
         let sheet_sides: Vec<_> = (0..items.len()).into_par_iter().map(side_of_sheet).collect();
         let ranks = grid_ranks(items);
-        let is_thin =
-            |item: &PlacedPart<'_>| item.placement == 0 && may_be_thin(item, nesting.placed);
-        let are_thin: Vec<bool> = items.par_iter().map(is_thin).collect();
 
         for (index, item) in items.iter().enumerate() {
-            let (named, neighbours) = (nesting.named(item), &nesting.neighbours[index]);
+            let neighbours = &nesting.neighbours[index];
             let parent = nesting.innermost(&neighbours.holders).and_then(|own| insides[own]);
             let parent = parent.unwrap_or(WORLD);
             let around = match sheet_sides[index] {
                 Some(medium) if medium != parent.medium => tree.bounded_by_sheets(medium, nesting),
                 _ => parent,
             };
-            let is_ambient = around == WORLD && nesting.tables.is_like_ambient(named.outside);
             let [inside, outside] = if is_sheet(item) {
-                let inside = tree.open_place(named.fillings[0]);
-                [inside, if is_ambient { WORLD } else { tree.open_place(named.outside) }]
+                tree.places_of_sheet(item, around, nesting)
             } else {
-                let is_among_voxels =
-                    || neighbours.touching.iter().any(|&n| ranks.contains_key(&n));
-                require!(
-                    [NONE, around.medium].contains(&named.outside)
-                        || is_ambient
-                        || is_among_voxels(),
-                    "{} names {} as its outside, but lies in {}",
-                    item.name(),
-                    nesting.tables.title(named.outside),
-                    nesting.tables.title(around.medium)
-                );
+                if !neighbours.touching.iter().any(|n| ranks.contains_key(n)) {
+                    nesting.require_outside(item, around)?;
+                }
                 [insides[index].unwrap_or(around), around]
             };
             if ranks.contains_key(&index) {
-                let labels = &mut tree.volumes[inside.volume as usize..][..named.fillings.len()];
+                let labels = nesting.named(item).fillings.len();
+                let labels = &mut tree.volumes[inside.volume as usize..][..labels];
                 labels.iter_mut().for_each(|label| label.host = outside.volume);
             }
-            let first_placement = index - item.placement * item.part.body.parts.len();
-            let touches = !neighbours.touching.is_empty() || are_thin[first_placement];
-            let flags = [
-                (FILLED, !named.fillings.is_empty()),
-                (OPEN_PART, !item.part.closed),
-                (TOUCHES, touches),
-                (HIDES_FACES, item.part.hides_faces),
-            ];
             let depth = ranks.get(&index).copied().unwrap_or(neighbours.holders.len());
             tree.sides.push(Sides {
                 inside,
                 outside,
-                surface: named.surface,
+                surface: nesting.named(item).surface,
                 contact: neighbours.contact as f32,
                 formula: 0,
                 depth: depth.min(u16::MAX.into()) as u16,
-                flags: flags.iter().filter(|flag| flag.1).map(|flag| flag.0).sum(),
+                flags: nesting.flags(index),
             });
         }
         Ok(tree)
+    }
+
+    /// The places on its inner and its outer side.
+    fn places_of_sheet(
+        &mut self,
+        item: &PlacedPart<'_>,
+        around: Place,
+        nesting: &Nesting<'_>,
+    ) -> [Place; 2] {
+        let named = nesting.named(item);
+        let inside = self.open_place(named.fillings[0]);
+        [
+            inside,
+            if nesting.names_ambient(item, around) {
+                WORLD
+            } else {
+                self.open_place(named.outside)
+            },
+        ]
     }
 
     fn add(&mut self, medium: i32) -> Place {
@@ -215,6 +214,34 @@ fn grid_ranks(items: &[PlacedPart<'_>]) -> HashMap<usize, usize> {
 impl Nesting<'_> {
     fn named(&self, item: &PlacedPart<'_>) -> &Named {
         &self.named[item.part.body_number][item.part.number]
+    }
+
+    /// Whether it lies in no volume, and names the surrounding material or the domain's.
+    fn names_ambient(&self, item: &PlacedPart<'_>, around: Place) -> bool {
+        around == WORLD && self.tables.is_like_ambient(self.named(item).outside)
+    }
+
+    fn require_outside(&self, item: &PlacedPart<'_>, around: Place) -> Result<()> {
+        let named = self.named(item).outside;
+        require!(
+            [NONE, around.medium].contains(&named) || self.names_ambient(item, around),
+            "{} names {} as its outside, but lies in {}",
+            item.name(),
+            self.tables.title(named),
+            self.tables.title(around.medium)
+        );
+        Ok(())
+    }
+
+    fn flags(&self, index: usize) -> u16 {
+        let (item, neighbours) = (&self.placed.items[index], &self.neighbours[index]);
+        let flags = [
+            (FILLED, !self.named(item).fillings.is_empty()),
+            (OPEN_PART, !item.part.closed),
+            (TOUCHES, !neighbours.touching.is_empty() || neighbours.is_thin),
+            (HIDES_FACES, item.part.hides_faces),
+        ];
+        flags.iter().filter(|flag| flag.1).map(|flag| flag.0).sum()
     }
 
     /// The innermost of some parts that is a volume.
