@@ -54,7 +54,7 @@ INLINE float3 rounding_of(const float3 a, const float3 b, const float3 sum) {
 INLINE Photon unborn(const uint3 name) { return new_photon(name); }
 INLINE void add_to(global ulong *sum, const ulong amount) { atomic_add_64(sum, amount); }
 INLINE ulong fixed(const float value, const float one) { return to_fixed_point(value, one); }
-#define ROUGH_INVERSE(x) FAST_INVERSE(x)
-#define ROUGH_LOG(x) FAST_LOG(x)
-#define ROUGH_COSPI(x) FAST_COSPI(x)
-#define ROUGH_SINPI(x) FAST_SINPI(x)
+#define ROUGH_INVERSE(x) (1 / (x))
+#define ROUGH_LOG(x) log(x)
+#define ROUGH_COSPI(x) cospi(x)
+#define ROUGH_SINPI(x) sinpi(x)

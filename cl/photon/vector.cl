@@ -3,21 +3,48 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
-// NVIDIA documents its native reciprocal as accurate to the last place, and the other native
-// functions to about 2^-21. Other vendors promise nothing. Angles are from 0 to 2, in units of pi.
+// NVIDIA documents its reciprocal as accurate to the last place, its roots and powers to two places,
+// and the other functions to about 2^-21. Other vendors promise nothing of their native functions.
+// All take scalars. Angles are from 0 to 2, in units of pi.
 #ifdef __NV_CL_C_VERSION
-#define FAST_INVERSE(x) native_recip(x)
-#define FAST_SQRT(x) native_sqrt(x)
-#define FAST_LOG(x) native_log(x)
-#define FAST_COSPI(x) (-native_cos(M_PI_F * ((x) - 1)))
-#define FAST_SINPI(x) (-native_sin(M_PI_F * ((x) - 1)))
+// The built-in functions guard against subnormal numbers, which takes three more instructions.
+#define UNGUARDED(name)                                          \
+    INLINE float unguarded_##name(const float x) {               \
+        float y;                                                 \
+        asm(#name ".approx.ftz.f32 %0, %1;" : "=f"(y) : "f"(x)); \
+        return y;                                                \
+    }
+UNGUARDED(rcp)
+UNGUARDED(sqrt)
+UNGUARDED(rsqrt)
+UNGUARDED(ex2)
+UNGUARDED(lg2)
+#define FAST_INVERSE(x) unguarded_rcp(x)
+#define FAST_SQRT(x) unguarded_sqrt(x)
+#define FAST_RSQRT(x) unguarded_rsqrt(x)
+#define FAST_EXP(x) unguarded_ex2(M_LOG2E_F * (x))
+#define FAST_LOG(x) (M_LN2_F * unguarded_lg2(x))
+#define FAST_COSPI(x) (-native_cos(fma(x, M_PI_F, -M_PI_F)))
+#define FAST_SINPI(x) (-native_sin(fma(x, M_PI_F, -M_PI_F)))
 #else
 #define FAST_INVERSE(x) (1 / (x))
 #define FAST_SQRT(x) sqrt(x)
+#define FAST_RSQRT(x) rsqrt(x)
+#define FAST_EXP(x) exp(x)
 #define FAST_LOG(x) log(x)
 #define FAST_COSPI(x) cospi(x)
 #define FAST_SINPI(x) sinpi(x)
 #endif
+
+// It is finite even for a component of zero.
+INLINE float inverse_of_component(const float x) {
+    return FAST_INVERSE(copysign(fmax(fabs(x), 1e-20f), x));
+}
+
+INLINE float3 inverse_of(const float3 v) {
+    return (float3)(inverse_of_component(v.x), inverse_of_component(v.y),
+                    inverse_of_component(v.z));
+}
 
 INLINE float fma_dot(const float3 a, const float3 b) {
     return fma(a.x, b.x, fma(a.y, b.y, a.z * b.z));
@@ -32,7 +59,12 @@ INLINE float3 along(const float3 from, const float distance, const float3 direct
     return fma((float3)distance, direction, from);
 }
 
-INLINE float3 unit(const float3 a) { return a * rsqrt(fma_dot(a, a)); }
+// The first axis along which a vector has this value.
+INLINE float3 axis_of(const float3 v, const float value) {
+    return v.x == value ? (float3)(1, 0, 0) : v.y == value ? (float3)(0, 1, 0) : (float3)(0, 0, 1);
+}
+
+INLINE float3 unit(const float3 a) { return a * FAST_RSQRT(fma_dot(a, a)); }
 
 // The unit vector perpendicular to the unit vector `axis`, at an azimuth given in full turns. The
 // orthonormal basis is that of Duff et al., J. Comput. Graph. Tech. 6, 1 (2017).

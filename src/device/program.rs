@@ -73,10 +73,17 @@ impl Program {
     }
 }
 
+impl Device {
+    /// Whether [`Source::registers`] has any effect.
+    pub(crate) fn limits_registers(&self) -> bool {
+        self.info().platform.contains("NVIDIA")
+    }
+}
+
 impl Source {
     /// Limits the registers of a work-item, if the device's compiler has an option for that.
     pub(crate) fn registers(self, device: &Device, most: usize) -> Self {
-        match device.info().platform.contains("NVIDIA") {
+        match device.limits_registers() {
             true => self.option(&format!("-cl-nv-maxrregcount={most}")),
             false => self,
         }

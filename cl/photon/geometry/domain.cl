@@ -54,14 +54,12 @@ INLINE bool is_in_box(const Box *box, const float3 point) {
 // whether the ray starts `inside`, since its rounded position cannot tell.
 INLINE float next_wall(const Domain *domain, const bool inside, const float3 from,
                        const float3 direction, float3 *normal, float *beyond) {
-    const float3 inverse = FAST_INVERSE(copysign(fmax(fabs(direction), 1e-20f), direction));
+    const float3 inverse = inverse_of(direction);
     const float3 a = (domain->low - from) * inverse, b = (domain->high - from) * inverse;
     const float3 near = fmin(a, b), far = fmax(a, b), walls = inside ? far : near;
     const float exit = fmin(far.x, fmin(far.y, far.z));
     const float distance = inside ? exit : fmax(near.x, fmax(near.y, near.z));
-    const float3 axis = distance == walls.x   ? (float3)(1, 0, 0)
-                        : distance == walls.y ? (float3)(0, 1, 0)
-                                              : (float3)(0, 0, 1);
+    const float3 axis = axis_of(walls, distance);
     *normal = -copysign(axis, inverse);
     *beyond = domain->margin * fmin(fma_dot(axis, fabs(inverse)), 1000.0f);
     const bool meets = inside || (distance > -*beyond && fmax(distance, 0.0f) + *beyond < exit);

@@ -7,6 +7,7 @@
 
 #include "photon/geometry/bvh.cl"
 #include "photon/geometry/clearance.cl"
+#include "photon/geometry/coincident_faces.cl"
 #include "photon/geometry/face.cl"
 #include "photon/geometry/instances.cl"
 #include "photon/geometry/probe.cl"

@@ -28,6 +28,7 @@ typedef struct {
     float second;         // the distance of the next crossing, if it may be within `limit`
     float horizon;        // beyond this, something is too small to be seen from the ray's origin
     bool ends_near_face;  // the ray ends within the rounding error of a face
+    bool is_partial;      // only the bounds of one volume were tested
 } Hit;
 
 INLINE Hit no_hit(const float reach) {
@@ -58,12 +59,10 @@ INLINE float horizon_for(const float3 center, const float radius, const float3 o
                          const float3 direction) {
     const float ahead = fma_dot(center - origin, direction);
     if (!(ahead > DISTANT_RADII * radius)) return INFINITY;
-    const float3 aside = along(center - origin, -ahead, direction) / ahead;
-    const float angle = radius / ahead + 4 * ROUNDING;
+    const float3 aside = along(center - origin, -ahead, direction) * FAST_INVERSE(ahead);
+    const float angle = fma(radius, FAST_INVERSE(ahead), 4 * ROUNDING);
     return fma_dot(aside, aside) > angle * angle ? INFINITY : fma(ahead, APPROACH, -2 * radius);
 }
-
-INLINE float3 inverse_of(const float3 d) { return 1 / copysign(fmax(fabs(d), 1e-20f), d); }
 
 INLINE Ray make_ray(const float3 origin, const float3 d) {
     const float3 inverse = inverse_of(d), size = fabs(d);

@@ -38,6 +38,14 @@ INLINE bool is_clear_of(const Geometry *g, const Instance *s, const Primitive *p
     return safety_from(g, s, primitive, start, end) > fma(length, 4 * ROUNDING, primitive->high.w);
 }
 
+// Whether a point is clear of an instance's faces by more than `slack`.
+INLINE bool is_clear_point(const Geometry *g, const int instance, const float3 point,
+                           const float slack) {
+    const Instance s = g->instances[instance];
+    const Primitive primitive = g->primitives[instance];
+    return safety_from(g, &s, &primitive, point, point) > primitive.high.w + slack;
+}
+
 INLINE bool is_clear_flight(const Geometry *g, DISTANCE_PARAMETERS, const Bounds *bounds,
                             const float3 start, const float3 end, const float length) {
     bool is_clear = true;
@@ -54,6 +62,6 @@ INLINE bool is_clear_flight(const Geometry *g, DISTANCE_PARAMETERS, const Bounds
         is_clear &= is_clear_of(g, &s, &primitive, start, end, length);
     }
     if (DISTANCE_GRID && bounds->volume.has_more_bounds)
-        is_clear &= is_clear_on_grid(distances, distance_grid, (start + end) / 2, length / 2);
+        is_clear &= is_clear_on_grid(distances, distance_grid, start, end, length);
     return is_clear;
 }

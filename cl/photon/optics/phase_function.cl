@@ -4,27 +4,37 @@
 //   PHASE_TABLES: whether any phase function is tabulated
 
 #include "distribution.cl"
-#include "photon/optics/direction.cl"
 #include "photon/optics/tables.cl"
 #include "photon/photon.cl"
 #include "photon/vector.cl"
 
-// The light comes out unpolarised: half of the photons are polarised in the scattering plane, and
-// half perpendicular to it. `g` is the material's anisotropy.
+// The unit vector at a polar angle from `axis`, and at an azimuth in units of pi. The basis is that
+// of `perpendicular_to`, multiplied out.
+INLINE float3 deflected(const float3 axis, const float cosine, const float sine,
+                        const float azimuth) {
+    const float2 aside = sine * (float2)(FAST_COSPI(azimuth), FAST_SINPI(azimuth));
+    const float overlap = fma(aside.x, axis.x, aside.y * axis.y);
+    const float ahead = fma(-overlap, FAST_INVERSE(1 + fabs(axis.z)), cosine);
+    return unit((float3)(fma(axis.xy, (float2)ahead, aside),
+                         fma(cosine, axis.z, axis.z < 0 ? overlap : -overlap)));
+}
+
+// Turns the photon, and leaves its polarisation to `depolarize`. `g` is the material's anisotropy.
 INLINE void scatter_by_phase(const OpticalTables *optics, const float g, Photon *p,
                              const uint4 bits, const ulong seed) {
-    const float u = fma(2.0f, uniform_from(bits.z), 0x1p-24f - 1);
+    const float u = fma((float)(bits.z >> 8), 0x1p-23f, 0x1p-24f - 1);
     // This is the usual inverse of the cumulative distribution, rearranged to hold down to g = 0.
     const float shifted = (u + g) * FAST_INVERSE(fma(g, u, 1.0f));
     float cosine = fma(g / 2, fma(-shifted, shifted, 1.0f), shifted);
     const uint table = optics->properties[p->medium].material.phase;
     if (PHASE_TABLES && table != UINT_MAX)
         cosine = draw_from(optics->distributions, table, next_bits(p, seed).xy);
-    const float sine = sqrt(fmax(fma(-cosine, cosine, 1.0f), 0.0f)),
-                turns = 2 * uniform_from(bits.w);
-    const float3 d = p->direction;
-    const float3 radial = along(FAST_COSPI(turns) * p->polarization, FAST_SINPI(turns),
-                                fma_cross(d, p->polarization));
-    set_direction(p, along(cosine * d, sine, radial),
-                  bits.w & 1 ? along(cosine * radial, -sine, d) : fma_cross(d, radial));
+    const float sine = FAST_SQRT(fmax(fma(-cosine, cosine, 1.0f), 0.0f));
+    p->direction = deflected(p->direction, cosine, sine, (bits.w >> 8) * 0x1p-23f);
+}
+
+// Scattered light is unpolarised, so only the last of many events needs this. It takes the byte of
+// that event's `bits.w` which the azimuth has left over.
+INLINE void depolarize(Photon *p, const uint word) {
+    p->polarization = deflected(p->direction, 0, 1, (word & 255) * 0x1p-7f);
 }

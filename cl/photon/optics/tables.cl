@@ -79,8 +79,8 @@ INLINE Medium medium_of(const float4 values) {
     const Medium medium = {
         values.x,
         values.y * (1 / SPEED_OF_LIGHT),
-        values.z < NEVER ? 1 / values.z : 0,
-        values.w < NEVER ? 1 / values.w : 0,
+        values.z < NEVER ? FAST_INVERSE(values.z) : 0,
+        values.w < NEVER ? FAST_INVERSE(values.w) : 0,
     };
     return medium;
 }

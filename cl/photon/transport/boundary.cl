@@ -52,7 +52,7 @@ INLINE void meet_wall(const World *w, Photon *p, const WavelengthBin bin, const 
                       const float3 normal, const uint4 bits) {
     const Place beyond = p->volume == WORLD_VOLUME ? (Place){DOMAIN_VOLUME, w->domain.medium}
                                                    : (Place){WORLD_VOLUME, SURROUNDING};
-    const float ratio = index / index_in(&w->optics, beyond.medium, bin, p->position);
+    const float ratio = ratio_of(index, index_in(&w->optics, beyond.medium, bin, p->position));
     // A curved ray may have turned parallel to the wall by now.
     const bool faces = fma_dot(p->direction, normal) < 0;
     if (faces && ratio != 1 && fresnel_reflect(p, normal, ratio, bits)) {

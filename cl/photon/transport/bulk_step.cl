@@ -11,7 +11,6 @@
 //   WEIGHTS: whether absorption reduces the weight (implicit capture)
 //   SCORING: whether a fluence is scored
 
-#include "photon/fixed_point.cl"
 #include "photon/geometry/distance_grid.cl"
 #include "photon/geometry/domain.cl"
 #include "photon/geometry/safety.cl"
@@ -22,45 +21,58 @@
 #include "photon/optics/wavelength_bin.cl"
 #include "photon/photon.cl"
 #include "photon/scoring/fluence.cl"
+#include "photon/scoring/sampling.cl"
 #include "photon/transport/segment.cl"
 #include "photon/transport/tallies.cl"
 #include "photon/vector.cl"
 
-// What stays the same while a photon scatters in one volume.
+// What stays the same while a photon scatters in one volume, and what is left until it stops.
 typedef struct {
     Coefficients coefficients;
+    float extinction;
+    float absorption;  // apart from what is re-emitted
+    float longest;     // of the flights that are taken here
+    float anisotropy;
     Bounds bounds;
     Box open;  // where no wall of the domain is
-    float anisotropy;
+    float first_weight;
+    uint last_word;  // for `depolarize`
 } Bulk;
 
-INLINE Bulk bulk_around(const World *w, const Photon *p, const WavelengthBin bin) {
-    const Bulk bulk = {coefficients_of(w, p->medium, bin), bounds_of(&w->geometry, p->volume),
+INLINE Bulk enter_bulk(const World *w, const Photon *p, const WavelengthBin bin, Tallies *tallies) {
+    const Coefficients coefficients = coefficients_of(w, p->medium, bin);
+    const Medium *medium = &coefficients.medium;
+    const float reemitted = REEMISSION ? coefficients.reemitted * medium->absorption : 0;
+    const float absorption = medium->absorption - reemitted;
+    float longest = WEIGHTS ? longest_capturing(absorption) : INFINITY;
+    if (SCORING) longest = fmin(longest, longest_unclipped(&tallies->scorer.grid, medium->slowness));
+    if (absorption > 0) capture_in(tallies, p->medium);
+    const Bulk bulk = {coefficients,
+                       extinction_of(medium, reemitted, coefficients.phase_scattering),
+                       absorption,
+                       longest,
+                       w->optics.properties[p->medium].material.anisotropy,
+                       bounds_of(&w->geometry, p->volume),
                        box_without_walls(&w->domain, p->volume, p->position),
-                       w->optics.properties[p->medium].material.anisotropy};
+                       p->weight};
     return bulk;
 }
 
 // Returns false, and changes nothing, if the step is of another kind or may be the photon's last.
 // `fly` then takes it with the same random bits and the same arithmetic, so no result depends on
 // which of the two takes a step.
-INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const Bulk *bulk,
+INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, Bulk *bulk,
                          Tallies *tallies) {
     const uint4 bits = random_bits(p, w->seed);
-    const Coefficients *coefficients = &bulk->coefficients;
-    const Medium *medium = &coefficients->medium;
-    const float reemitted = REEMISSION ? coefficients->reemitted * medium->absorption : 0;
-    const float extinction = extinction_of(medium, reemitted, coefficients->phase_scattering);
-    const float path = free_path(bits, extinction), absorption = medium->absorption - reemitted;
-    const float draw = uniform_from(bits.y) * extinction - medium->scattering;
+    const Medium *medium = &bulk->coefficients.medium;
+    const float path = free_path(bits, bulk->extinction);
+    const float draw = uniform_from(bits.y) * bulk->extinction - medium->scattering;
     const float3 end = along(p->position, path, p->direction);
-    const float capture = WEIGHTS ? absorption : 0;
-    const float weight = WEIGHTS ? weight_after(p->weight, capture * path) : p->weight;
+    const float weight = WEIGHTS ? weight_after(p->weight, bulk->absorption * path) : p->weight;
 
-    bool is_plain = draw < coefficients->phase_scattering & capture * path < MAX_CAPTURE_DEPTH;
-    is_plain &= is_in_time(p, path, medium->slowness, tallies);
+    bool is_plain = path < bulk->longest & is_in_time(p, path, medium->slowness, tallies);
+    if (!WEIGHTS || REEMISSION) is_plain &= draw < bulk->coefficients.phase_scattering;
     if (WEIGHTS) is_plain &= weight >= tallies->roulette;
-    if (SCORING) is_plain &= can_sample(&tallies->scorer, path, medium->slowness);
     if (DOMAIN) is_plain &= is_in_box(&bulk->open, end);
     if (BODIES) {
         is_plain &= is_clear_flight(&w->geometry, distances, distance_grid, &bulk->bounds,
@@ -69,10 +81,10 @@ INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const B
     if (!is_plain) return false;
 
     if (SCORING) {
-        sample_flight(&tallies->scorer, p, p->direction, path, medium->slowness, absorption,
-                      capture, uniform_from(bits.z));
+        const Flight flight = flight_of(&tallies->scorer.grid, p, p->direction, path,
+                                        medium->slowness, bulk->absorption, bulk->absorption);
+        sample_flight(&tallies->scorer, &flight, uniform_from(bits.z));
     }
-    if (WEIGHTS) tallies->captured += (uint)fma(p->weight - weight, WEIGHT_ONE, 0.5f);
     p->draws++;
     p->position = end;
     p->time = fma(path, medium->slowness, p->time);
@@ -83,6 +95,14 @@ INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const B
     } else {
         p->history |= SCATTERED;
         scatter_by_phase(&w->optics, bulk->anisotropy, p, bits, w->seed);
+        if (SCATTERING) depolarize(p, bits.w);
+        bulk->last_word = bits.w;
     }
     return true;
+}
+
+// Completes the steps, of which there was at least one.
+INLINE void leave_bulk(Photon *p, const Bulk *bulk, Tallies *tallies) {
+    if (WEIGHTS) note_capture(tallies, bulk->first_weight, p->weight);
+    if (!SCATTERING) depolarize(p, bulk->last_word);
 }

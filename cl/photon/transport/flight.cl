@@ -24,12 +24,12 @@
 //   WEIGHTS: whether absorption reduces the weight (implicit capture)
 
 #include "photon/fixed_point.cl"
-#include "photon/geometry/bvh.cl"
 #include "photon/geometry/clearance.cl"
 #include "photon/geometry/distance_grid.cl"
 #include "photon/geometry/domain.cl"
 #include "photon/geometry/face.cl"
 #include "photon/geometry/locate.cl"
+#include "photon/geometry/navigation.cl"
 #include "photon/geometry/primitives/triangle.cl"
 #include "photon/geometry/ray.cl"
 #include "photon/geometry/safety.cl"
@@ -67,8 +67,10 @@ INLINE void interact(const World *w, Photon *p, WavelengthBin *bin, const uint e
         add_absorbed(tallies, p->medium, to_fixed_point(p->weight, WEIGHT_ONE));
     if (SCATTERING && event == RAYLEIGH) scatter_rayleigh(p, bits);
     global const MaterialProperties *material = &w->optics.properties[p->medium].material;
-    if (PHASE && event == SCATTERED)
+    if (PHASE && event == SCATTERED) {
         scatter_by_phase(&w->optics, material->anisotropy, p, bits, w->seed);
+        depolarize(p, bits.w);
+    }
     if (REEMISSION && event == REEMITTED) {
         reemit(&w->optics, material->reemission_wavelength, material->reemission_delay, p, bin,
                w->seed);
@@ -97,11 +99,7 @@ INLINE bool leave_start(const Geometry *g, Photon *p, const float3 direction, co
 INLINE bool fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecord *record, Photon *p,
                 WavelengthBin *bin, Retry *retry, Tallies *tallies) {
     const Geometry *g = &w->geometry;
-    if ((PROBING || !BODIES) && p->volume == NONE) {
-        Place place = {WORLD_VOLUME, SURROUNDING};
-        if (BODIES && !locate(g, &p->position, p->direction, &place)) return gives_up(p, retry, 0);
-        enter_first(w, p, place);
-    }
+    if (!BODIES && p->volume == NONE) enter_first(w, p, (Place){WORLD_VOLUME, SURROUNDING});
     // Among plain meshes the first ray also finds the photon's volume.
     const bool located = PROBING || !BODIES || p->volume != NONE;
     const uint4 bits = random_bits(p, w->seed);
@@ -123,8 +121,10 @@ INLINE bool fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecord *
                           is_clear_flight(g, distances, distance_grid, &bounds, p->position,
                                           along(p->position, reach, segment.direction), reach);
     Hit hit = no_hit(reach);
-    if (BODIES && !is_clear)
-        hit = trace(g, p->position, segment.direction, reach, segment.event != BULK_ABSORBED);
+    if (BODIES && !is_clear) {
+        hit = trace_within(g, p->volume, p->position, segment.direction, reach,
+                           segment.event != BULK_ABSORBED, retry->attempts > 0);
+    }
 
     if (!located) {
         // Any other direction tells the volume as well.
@@ -162,9 +162,8 @@ INLINE bool fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecord *
 
     float distance = meets ? face.distance : segment.reach;
     const float start = p->time;
-    const bool scatters = !meets && segment.event & (RAYLEIGH | SCATTERED);
     // `bits.z` otherwise decides only what follows the flight, so it can dither the score too.
-    const bool in_time = advance(p, &segment, &distance, scatters, uniform_from(bits.z), tallies);
+    const bool in_time = advance(p, &segment, &distance, uniform_from(bits.z), tallies);
     const bool approaches = !meets && segment.event == APPROACHED && in_time;
     p->draws += !approaches;
     if (escapes) {

@@ -5,6 +5,7 @@
 // Expects:
 //   DETECTED, ABORTED: history bits
 //   ENDED: the history bits that end a photon
+//   PROBING: whether faces are examined by probe.cl
 //   TURBID: whether photons scatter many times between two faces
 //   VARYING: whether any material varies on a voxel grid
 //   WEIGHTS: whether absorption reduces the weight (implicit capture)
@@ -15,6 +16,7 @@
 #include "device/atomic.cl"
 #include "photon/geometry/distance_grid.cl"
 #include "photon/geometry/instances.cl"
+#include "photon/geometry/locate.cl"
 #include "photon/geometry/scene.cl"
 #include "photon/geometry/volumes.cl"
 #include "photon/optics/wavelength_bin.cl"
@@ -56,6 +58,24 @@ kernel void queue_photons(const uint count, const uint stride,
     if (entry.photon == 0) pending_cursor->length = count;
 }
 
+// Finds the volumes of new photons, apart from those among plain meshes, whose first ray does that.
+kernel void locate_photons(global PhotonRecord *restrict photons, const uint count,
+                           WORLD_PARAMETERS) {
+    if (!PROBING || get_global_id(0) >= count) return;
+    const World world = WORLD;
+    global PhotonRecord *record = photons + get_global_id(0);
+    Photon p = unpack(*record, world.geometry.origin, scene);
+    if (p.volume != NONE || p.history & ENDED) return;
+    const float3 given = p.position;
+    Place place;
+    if (locate(&world.geometry, &p.position, p.direction, &place)) enter_first(&world, &p, place);
+    else p.history |= ABORTED;
+    const PhotonRecord located = pack(&p, world.geometry.origin, scene);
+    // A far photon needs all the digits of its record.
+    if (any(p.position != given) || p.history & ABORTED) *record = located;
+    else record->last = located.last;
+}
+
 // A warp stays in the bulk until this many of 32 of its photons wait for a ray. They then trace
 // theirs together.
 #define WAITING_FOR_RAYS 10
@@ -66,10 +86,7 @@ INLINE uint stay_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const W
                          const uint most, bool *waits, Tallies *tallies) {
     bool goes_on = most > 0;
     Bulk bulk;
-    if (goes_on) {
-        bulk = bulk_around(w, p, bin);
-        if (bulk.coefficients.medium.absorption > 0) capture_in(tallies, p->medium);
-    }
+    if (goes_on) bulk = enter_bulk(w, p, bin, tallies);
     const int least = count_in_warp(goes_on) * (WARP - WAITING_FOR_RAYS) / WARP;
     uint steps = 0;
     while (count_in_warp(goes_on) > least) {
@@ -79,6 +96,7 @@ INLINE uint stay_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const W
             goes_on = !*waits && steps < most;
         }
     }
+    if (steps > 0) leave_bulk(p, &bulk, tallies);
     return steps;
 }
 

@@ -59,7 +59,7 @@ typedef struct {
 INLINE Coefficients coefficients_of(const World *w, const int medium, const WavelengthBin bin) {
     const float4 second = REEMISSION || PHASE ? table_at(&w->optics, medium + 1, bin) : 0;
     const Coefficients coefficients = {medium_at(&w->optics, medium, bin), second.x,
-                                       PHASE && second.y < NEVER ? 1 / second.y : 0};
+                                       PHASE && second.y < NEVER ? FAST_INVERSE(second.y) : 0};
     return coefficients;
 }
 
@@ -71,6 +71,10 @@ INLINE float3 curvature(const float4 field, const float index, const float3 dire
 // The coefficient of all that ends a flight.
 INLINE float extinction_of(const Medium *m, const float reemitted, const float phase_scattering) {
     return (WEIGHTS ? reemitted : m->absorption) + m->scattering + phase_scattering;
+}
+
+INLINE float longest_capturing(const float capture) {
+    return capture > 0 ? MAX_CAPTURE_DEPTH * FAST_INVERSE(capture) : INFINITY;
 }
 
 // In a turbid medium most paths end in scattering, so the fast logarithm is precise enough.
@@ -111,7 +115,7 @@ INLINE Segment sample_segment(const World *w, const Photon *p, const float3 dire
     m->absorption -= reemitted;
     if (WEIGHTS) {
         segment.capture = m->absorption;
-        if (segment.capture > 0) limit = fmin(limit, MAX_CAPTURE_DEPTH / segment.capture);
+        limit = fmin(limit, longest_capturing(segment.capture));
     }
     const float whole = extinction > 0 ? free_path(bits, extinction) : INFINITY;
     const float path = fmax(whole + fmin(cleared, 0.0f), 0.0f), ahead = fmax(cleared, 0.0f);

@@ -12,6 +12,8 @@
 #include "photon/fixed_point.cl"
 #include "photon/photon.cl"
 #include "photon/scoring/fluence.cl"
+#include "photon/scoring/sampling.cl"
+#include "photon/scoring/traversal.cl"
 #include "photon/transport/segment.cl"
 #include "photon/vector.cl"
 
@@ -44,8 +46,13 @@ INLINE void capture_in(Tallies *tallies, const int material) {
 
 // The weight that is left after an optical depth of implicit capture.
 INLINE float weight_after(const float weight, const float depth) {
-    return depth > THIN ? weight * exp(-depth)
+    return depth > THIN ? weight * FAST_EXP(-depth)
                         : fma(-weight * depth, thin_transmission(depth), weight);
+}
+
+// A difference of fixed-point numbers, so that the captures of many steps add up to that of one.
+INLINE void note_capture(Tallies *tallies, const float before, const float after) {
+    tallies->captured += (uint)(before * WEIGHT_ONE) - (uint)(after * WEIGHT_ONE);
 }
 
 INLINE float time_left(const Photon *p, const Tallies *tallies) {
@@ -54,30 +61,28 @@ INLINE float time_left(const Photon *p, const Tallies *tallies) {
 
 INLINE bool is_in_time(const Photon *p, const float distance, const float slowness,
                        const Tallies *tallies) {
-    return !TIME_LIMIT || distance * slowness <= time_left(p, tallies);
+    return !TIME_LIMIT || fma(distance, slowness, p->time) <= tallies->max_time;
 }
 
-// Advances a photon's time and weight along a segment, which ends where it `scatters` or otherwise,
-// and scores it; the caller moves it. Returns false if it reaches the time limit, and `distance` is
-// then how far it got.
-INLINE bool advance(Photon *p, const Segment *segment, float *distance, const bool scatters,
-                    const float dither, Tallies *tallies) {
+// Advances a photon's time and weight along a segment, and scores it; the caller moves it. Returns
+// false if it reaches the time limit, and `distance` is then how far it got.
+INLINE bool advance(Photon *p, const Segment *segment, float *distance, const float draw,
+                    Tallies *tallies) {
     const Medium *m = &segment->medium;
     const bool in_time = is_in_time(p, *distance, m->slowness, tallies);
     if (!in_time) *distance = fmin(*distance, time_left(p, tallies) / m->slowness);
-    if (SCORING && TURBID && scatters && can_sample(&tallies->scorer, *distance, m->slowness)) {
-        sample_flight(&tallies->scorer, p, segment->direction, *distance, m->slowness,
-                      m->absorption, segment->capture, dither);
-    } else if (SCORING) {
-        score_flight(&tallies->scorer, p, segment->direction, *distance, m->slowness, m->absorption,
-                     segment->capture, dither);
-    }
+    Scorer *scorer = &tallies->scorer;
+    Flight flight = flight_of(&scorer->grid, p, segment->direction, *distance, m->slowness,
+                              segment->capture, m->absorption);
+    if (SCORING && TURBID && clip_flight(&scorer->grid, &flight))
+        sample_flight(scorer, &flight, draw);
+    if (SCORING && !TURBID) traverse_flight(scorer, &flight, draw);
     if (!(*distance < NEVER)) return true;
     p->time = fma(*distance, m->slowness, p->time);
     if (WEIGHTS) {
         const float left = weight_after(p->weight, segment->capture * *distance);
         if (segment->capture > 0) capture_in(tallies, p->medium);
-        tallies->captured += to_fixed_point(p->weight - left, WEIGHT_ONE);
+        note_capture(tallies, p->weight, left);
         p->weight = left;
     }
     return in_time;

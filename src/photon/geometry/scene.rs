@@ -161,6 +161,11 @@ impl Scene {
         GPU_BATCH.min(GPU_BATCH_PER_UNIT * info.compute_units) / share
     }
 
+    /// Whether it has more than plain meshes, so that points and faces are examined by probes.
+    pub(in crate::photon) fn is_probed(&self) -> bool {
+        self.0.geometry.features.probing
+    }
+
     pub(in crate::photon) fn has_domain(&self) -> bool {
         self.0.domain.is_some()
     }

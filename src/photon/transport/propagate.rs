@@ -1,6 +1,6 @@
 //! The launches that propagate an array of photons through a scene.
 
-use super::tracking::Tracking;
+use super::tracking::{Tracking, registers_for};
 use crate::device::Range;
 use crate::error::Result;
 use crate::photon::geometry::{RaySorter, Scene};
@@ -11,6 +11,9 @@ use crate::schedule::{Launch, Pace, Schedule, Task};
 
 /// Sorted photons take this many steps in lockstep before each goes on independently.
 const LOCKSTEP_STEPS: u32 = 3;
+
+/// NVIDIA's compute units have so many, in four partitions that hold whole warps.
+const REGISTERS_PER_UNIT: usize = 1 << 16;
 
 impl Photons {
     /// Returns the work of following each photon until it ends or has taken a number of further
@@ -28,13 +31,18 @@ impl Photons {
         tracking: &Tracking,
         sums: Option<&AbsorptionSums>,
     ) -> Result<Schedule> {
-        self.propagate_at(&tracking.pace(scene, self.persistent_range()), scene, tracking, sums)
+        self.propagate_at(&tracking.pace(scene, self.persistent_range(scene)), scene, tracking, sums)
     }
 
-    /// Enough persistent work-items to fill the device. On a CPU a group runs as one thread.
-    fn persistent_range(&self) -> Range {
+    /// As many persistent work-items as the device holds at once. Any more would run their budget
+    /// on a nearly empty device. On a CPU a group runs as one thread.
+    fn persistent_range(&self, scene: &Scene) -> Range {
         let info = self.device.info();
-        let (per_unit, group) = if info.is_cpu() { (4, 1) } else { (1024, GROUP) };
+        let resident = match self.device.limits_registers() {
+            true => REGISTERS_PER_UNIT / registers_for(scene) / 128 * 128,
+            false => 1024,
+        };
+        let (per_unit, group) = if info.is_cpu() { (4, 1) } else { (resident, GROUP) };
         Range::linear(self.len().min(per_unit * info.compute_units), group)
     }
 
@@ -74,7 +82,11 @@ impl Photons {
                 )
             }
         };
-        let launch = Launch::new(&program, "propagate", self.persistent_range());
+        let locate = Launch::new(&program, "locate_photons", Range::linear(self.len(), GROUP));
+        let locate = scene.bind(locate.buffer(&self.records).value(self.len() as u32), self.seed);
+        let locate = scene.is_probed().then(|| locate.builtin()).transpose()?;
+        let begin = locate.into_iter().fold(begin, Schedule::then);
+        let launch = Launch::new(&program, "propagate", self.persistent_range(scene));
         let launch =
             scene.bind(launch.buffer(&self.records).consume(queue).produce(queue), self.seed);
         let launch = scene
@@ -134,7 +146,7 @@ mod tests {
             let scene = scene.build(&device).unwrap();
             assert_eq!(RaySorter::new(&scene, count).unwrap().is_some(), is_sorted);
             // A launch with this budget reaches only a part of the queue.
-            let work_items = Photons::new(&device, count).unwrap().persistent_range().work_items();
+            let work_items = Photons::new(&device, count).unwrap().persistent_range(&scene).work_items();
             let small = (count / work_items / 16).max(1) as u64;
             let [cut, whole] = [small, 1 << 30].map(|budget| propagated(&scene, count, budget));
             assert!(cut.0 == whole.0, "the records of {count} photons differ");

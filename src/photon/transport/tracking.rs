@@ -88,15 +88,11 @@ impl Tracking {
             .switches()
             .into_iter()
             .fold(scene.source(), |source, (name, on)| source.switch(name, on));
-        // The higher occupancy gains more than the register spills cost.
-        let is_plain = scene.solids().is_empty() && !features.varying;
         let source = features
             .surfaces
             .append_to(source.define("ABSORPTION_COPIES", ABSORPTION_COPIES))
             .include(KERNEL);
-        // Guarding each root and quotient against subnormal numbers is a tenth of a step.
-        let source = source.option("-cl-denorms-are-zero");
-        source.registers(scene.device(), if is_plain { 72 } else { 128 })
+        source.registers(scene.device(), registers_for(scene))
     }
 
     fn switches(&self) -> [(&'static str, bool); 5] {
@@ -109,4 +105,9 @@ impl Tracking {
             ("GATES", scores(|fluence| fluence.gates.is_some())),
         ]
     }
+}
+
+/// The most registers that a work-item gets. The higher occupancy gains more than the spills cost.
+pub(super) fn registers_for(scene: &Scene) -> usize {
+    if scene.solids().is_empty() && !scene.tables().features.varying { 72 } else { 128 }
 }

@@ -31,7 +31,8 @@ INLINE float error_share(const Geometry *g, const int instance, const float3 nor
                          const float3 smaller, const float3 magnitude) {
     const Instance s = g->instances[instance];
     const float3 weights = fabs(into_body(&s, normal));
-    return fma_dot(weights, errors_in(&s, smaller)) / fma_dot(weights, errors_in(&s, magnitude));
+    return fma_dot(weights, errors_in(&s, smaller)) *
+           FAST_INVERSE(fma_dot(weights, errors_in(&s, magnitude)));
 }
 
 // The proximity of a point, in the scene's frame and in metres. No face is looked for if the point
@@ -48,8 +49,9 @@ INLINE Proximity proximity_to(const Geometry *g, const int instance, const float
     if (ONE_KIND || primitive.kind == tag) face = name##_proximity(g, &primitive, own, errors);
     EXACT_KINDS(PROXIMITY)
     const float3 gradient = out_of_body(&s, face.normal);
-    const float metres = rsqrt(fma_dot(gradient, gradient));
-    return (Proximity){gradient * metres, face.distance * metres, face.error * metres, face.region};
+    const float metres = FAST_RSQRT(fma_dot(gradient, gradient));
+    return (Proximity){gradient * metres, face.distance * metres, face.error * metres, face.region,
+                       fma(-16.0f, greatest(errors), face.room) * primitive.low.w};
 }
 
 INLINE void intersect_exact(const Geometry *g, const int instance, const float3 origin,

@@ -11,6 +11,9 @@
 #include "photon/geometry/ray.cl"
 #include "photon/vector.cl"
 
+// Adding this rounds to a whole number, faster than `rint` does, and leaves it in the low bits.
+#define ROUNDER 0x1.8p23f
+
 INLINE bool is_on_grid(const Primitive *primitive, const float3 cell) {
     return least(cell) >= 0 & greatest(cell - primitive->high.xyz) < 0;
 }
@@ -21,6 +24,12 @@ INLINE uint cell_at(const Geometry *g, const Primitive *primitive, const float3 
 }
 
 INLINE int radius_in(const uint word) { return max((int)(word >> 8) - 127, 0); }
+
+// Whether a cell whose radius is 0 has the label of the one at this offset along one axis.
+INLINE bool is_alike(const uint word, const float3 offset) {
+    const float bit = fma(offset.z, 3.0f, fma(offset.y, 2.0f, offset.x + (ROUNDER + 11)));
+    return word >> (as_uint(bit) & 31) & 1;
+}
 
 INLINE int label_at(const Geometry *g, const Primitive *primitive, const float3 cell) {
     return is_on_grid(primitive, cell) ? cell_at(g, primitive, cell) & 255 : 0;
@@ -49,7 +58,8 @@ INLINE float2 labels_crossings(const Geometry *g, const Primitive *primitive, co
     }
 }
 
-// Only the seven cells around the nearest corner can be near.
+// Only the seven cells around the nearest corner can be near, and mostly the nearest of them has
+// another label.
 INLINE Proximity labels_proximity(const Geometry *g, const Primitive *primitive, const float3 point,
                                   const float3 errors) {
     const float3 cell = floor(point), offsets = point - rint(point);
@@ -57,22 +67,27 @@ INLINE Proximity labels_proximity(const Geometry *g, const Primitive *primitive,
     if (!is_on_grid(primitive, cell)) return face;
     const uint word = cell_at(g, primitive, cell);
     face.region = word & 255;
-    const float3 toward = offsets < 0 ? (float3)1 : (float3)-1, ratios = fabs(offsets) / errors;
-    float nearest = INFINITY;
-    for (int n = radius_in(word) ? 8 : 1; n < 8; n++) {
-        const float3 moved = convert_float3((int3)(n, n >> 1, n >> 2) & 1);
-        const float3 own = moved > 0 ? ratios : (float3)-1;
-        const float ratio = greatest(own);
-        if (ratio >= nearest || label_at(g, primitive, fma(moved, toward, cell)) == face.region)
-            continue;
-        nearest = ratio;
-        face.normal = own.x == ratio   ? (float3)(1, 0, 0)
-                      : own.y == ratio ? (float3)(0, 1, 0)
-                                       : (float3)(0, 0, 1);
-        face.distance = fma_dot(face.normal, offsets);
-        face.error = fma_dot(face.normal, errors);
+    if (radius_in(word)) return face;
+    const float3 toward = offsets < 0 ? (float3)1 : (float3)-1;
+    const float3 ratios = fabs(offsets) * inverse_of(errors);
+    float3 normal = axis_of(ratios, least(ratios));
+    if (is_alike(word, normal * toward)) {
+        float nearest = INFINITY;
+        for (int n = 1; n < 8; n++) {
+            const float3 moved = convert_float3((int3)(n, n >> 1, n >> 2) & 1);
+            const float3 own = moved > 0 ? ratios : (float3)-1;
+            if (greatest(own) < nearest &&
+                label_at(g, primitive, fma(moved, toward, cell)) != face.region) {
+                nearest = greatest(own);
+                normal = axis_of(own, nearest);
+            }
+        }
+        if (nearest == INFINITY) return face;
+    } else {
+        face.room = least(fma(normal, (float3)0.5f, fabs(offsets)));
     }
-    return face;
+    return (Proximity){normal, fma_dot(normal, offsets), fma_dot(normal, errors), face.region,
+                       face.room};
 }
 
 INLINE float labels_safety(const Geometry *g, const Primitive *primitive, const float3 start,
@@ -82,11 +97,10 @@ INLINE float labels_safety(const Geometry *g, const Primitive *primitive, const 
         return greatest(beyond_box(primitive, start, end));
     const uint word = g->cells[primitive->data + (at.z * size.y + at.y) * size.x + at.x];
     const float3 offset = end - convert_float3(at) - 0.5f;
-    // Adding this and taking it away rounds to a whole number, faster than `rint` does.
-    const float3 moved = (offset + 0x1.8p23f) - 0x1.8p23f;
-    const float neighbour = fma_dot(moved, (float3)(1, 2, 3)) + (0x1.8p23f + 11);
-    const bool is_alike = fma_dot(fabs(moved), (float3)1) <= 1 & word >> as_uint(neighbour) & 1;
-    const float within = word >= 0x8000 ? (word >> 8) - 126.5f - greatest(fabs(offset))
-                                        : 0.5f - greatest(fabs(offset - moved));
-    return word >= 0x8000 | is_alike ? within : 0;
+    const float3 moved = (offset + ROUNDER) - ROUNDER;
+    const bool is_inner = word >= 0x8000;
+    const float within = is_inner ? (word >> 8) - 126.5f - greatest(fabs(offset))
+                                  : 0.5f - greatest(fabs(offset - moved));
+    const bool is_next = fabs(moved.x) + fabs(moved.y) + fabs(moved.z) <= 1;
+    return is_inner | is_next & is_alike(word, moved) ? within : 0;
 }

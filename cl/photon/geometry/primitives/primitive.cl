@@ -22,6 +22,7 @@ typedef struct {
     float distance;  // of the point along that normal, or infinity if no face is near
     float error;     // the face's error bound
     int region;      // 0 outside, and otherwise 1 or a label
+    float room;      // within which that face is smooth and the only one; 0 is always allowed
 } Proximity;
 
 #define NO_CROSSINGS ((float2)INFINITY)
@@ -44,20 +45,20 @@ INLINE float2 box_span(const float3 low, const float3 high, const float3 origin,
 // The span of a line within a radius of zero. Starting from the closest point avoids the
 // cancellation in the usual discriminant; see Haines et al., Ray Tracing Gems, chapter 7 (2019).
 INLINE float2 round_span(const float radius, const float3 origin, const float3 direction) {
-    const float inverse = 1 / fmax(fma_dot(direction, direction), 1e-24f);
+    const float inverse = FAST_INVERSE(fmax(fma_dot(direction, direction), 1e-24f));
     const float middle = -fma_dot(origin, direction) * inverse;
     const float3 closest = along(origin, middle, direction);
     const float room = fma(radius, radius, -fma_dot(closest, closest));
-    const float half_chord = sqrt(room * inverse);
+    const float half_chord = FAST_SQRT(room * inverse);
     return room >= 0 ? (float2)(middle - half_chord, middle + half_chord)
                      : (float2)(INFINITY, -INFINITY);
 }
 
 INLINE Proximity round_proximity(const float radius, const float3 point, const float3 errors) {
-    const float length = sqrt(fma_dot(point, point));
-    const float3 normal = length > 0 ? point / length : (float3)(1, 0, 0);
+    const float length = FAST_SQRT(fma_dot(point, point));
+    const float3 normal = length > 0 ? point * FAST_INVERSE(length) : (float3)(1, 0, 0);
     const Proximity face = {normal, length - radius, fma_dot(fabs(normal), errors),
-                            length < radius};
+                            length < radius, radius / 16};
     return face;
 }
 
@@ -67,13 +68,16 @@ INLINE Proximity slab_proximity(const Primitive *primitive, const float3 axis, c
     const float below = fma_dot(axis, primitive->low.xyz - point),
                 above = fma_dot(axis, point - primitive->high.xyz);
     const Proximity face = {below > above ? -axis : axis, fmax(below, above), fma_dot(axis, errors),
-                            below < 0 && above < 0};
+                            below < 0 && above < 0, -fmin(below, above)};
     return face;
 }
 
 // For the intersection of two convex shapes.
 INLINE Proximity outer_of(const Proximity a, const Proximity b) {
-    return a.distance / a.error > b.distance / b.error ? a : b;
+    const bool is_first = a.distance * FAST_INVERSE(a.error) > b.distance * FAST_INVERSE(b.error);
+    Proximity face = is_first ? a : b;
+    face.room = fmin(fmin(a.room, b.room), -(is_first ? b.distance : a.distance));
+    return face;
 }
 
 // If the start is outside, the squared radius along the segment stays above the lesser of its own

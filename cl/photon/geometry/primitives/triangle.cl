@@ -119,7 +119,8 @@ INLINE void intersect_triangle(const Geometry *g, const int slot, const int inst
     const float3 depths = dots(a, b, c, ray->direction);
     const float first = fmin(depths.x, fmin(depths.y, depths.z)),
                 last = fmax(depths.x, fmax(depths.y, depths.z));
-    const float secant = 1 / cosine, distance = fmin(fmax(height * secant, first), last);
+    const float secant = FAST_INVERSE(cosine);
+    const float distance = fmin(fmax(height * secant, first), last);
     if (!(distance > 0 && distance < reach)) return;
 
     const float3 rounded = along(fabs(a), distance, fabs(ray->direction));

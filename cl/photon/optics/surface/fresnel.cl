@@ -7,9 +7,14 @@
 #include "photon/photon.cl"
 #include "photon/vector.cl"
 
+// Equal indices give exactly 1, which a GPU's division does not promise.
+INLINE float ratio_of(const float index, const float other) {
+    return index == other ? 1 : index * FAST_INVERSE(other);
+}
+
 INLINE float fresnel_index_ratio(const OpticalTables *optics, const SurfaceHit *hit,
                                  const Photon *p, const WavelengthBin bin) {
-    return hit->index / index_in(optics, hit->beyond, bin, p->position);
+    return ratio_of(hit->index, index_in(optics, hit->beyond, bin, p->position));
 }
 
 // Total internal reflection shifts the phases of the s and p components, which makes the light
@@ -20,10 +25,10 @@ INLINE float2 after_total_reflection(const float2 field, const float cos_in, con
     // Each amplitude is conj(z) / z, so their phases differ by twice the angle between the two z.
     const float2 s = (float2)(ratio * cos_in, decay), p = (float2)(cos_in, ratio * decay);
     const float overlap = s.x * p.x + s.y * p.y;
-    const float cos_shift =
-        2 * overlap * overlap / ((s.x * s.x + s.y * s.y) * (p.x * p.x + p.y * p.y)) - 1;
+    const float norms = (s.x * s.x + s.y * s.y) * (p.x * p.x + p.y * p.y);
+    const float cos_shift = fma(2 * overlap * overlap, FAST_INVERSE(norms), -1.0f);
     const float q = field.x * field.x - field.y * field.y, u = 2 * field.x * field.y * cos_shift;
-    const float degree = sqrt(q * q + u * u) + 1e-9f;
+    const float degree = FAST_SQRT(q * q + u * u) + 1e-9f;
     const float2 major = q >= 0 ? (float2)(degree + q, u) : (float2)(u, degree - q);
     return 2 * draw < 1 + degree ? major : (float2)(-major.y, major.x);
 }
@@ -40,16 +45,17 @@ INLINE bool fresnel_reflect(Photon *photon, const float3 normal, const float rat
         (float2)(fma_dot(photon->polarization, s), fma_dot(photon->polarization, fma_cross(s, d)));
 
     const float cos_out_squared = fma(-ratio * ratio, sin_squared, 1.0f),
-                cos_out = sqrt(fabs(cos_out_squared));
+                cos_out = FAST_SQRT(fabs(cos_out_squared));
     bool reflected = true;
     if (cos_out_squared <= 0) {
         field = after_total_reflection(field, cos_in, cos_out, ratio, uniform_from(bits.w));
     } else {
         const float2 in = (float2)(ratio * cos_in, cos_in),
                      out = (float2)(cos_out, ratio * cos_out);
-        const float2 back = field * (in - out) / (in + out);
+        field *= (float2)(FAST_INVERSE(in.x + out.x), FAST_INVERSE(in.y + out.y));
+        const float2 back = field * (in - out);
         reflected = uniform_from(bits.z) < back.x * back.x + back.y * back.y;
-        field = reflected ? back : field / (in + out);
+        if (reflected) field = back;
     }
     const float3 direction =
         reflected ? mirrored(d, normal) : along(ratio * d, fma(ratio, cos_in, -cos_out), normal);
