@@ -36,6 +36,23 @@ UNGUARDED(lg2)
 #define FAST_SINPI(x) sinpi(x)
 #endif
 
+// The index of the cell that holds a coordinate below 2^24. It is at least 2^24 for all others,
+// including negative ones.
+INLINE uint cell_index(const float x) {
+#ifdef __NV_CL_C_VERSION
+    // The bits of a subnormal number are an integer, and a product is faster than a conversion.
+    float subnormal;
+    asm("mul.rm.f32 %0, %1, 0f00000001;" : "=f"(subnormal) : "f"(x));
+    return as_uint(subnormal);
+#else
+    return x >= 0 && x < 0x1p24f ? (uint)x : UINT_MAX;
+#endif
+}
+
+INLINE uint3 cell_indices(const float3 v) {
+    return (uint3)(cell_index(v.x), cell_index(v.y), cell_index(v.z));
+}
+
 // It is finite even for a component of zero.
 INLINE float inverse_of_component(const float x) {
     return FAST_INVERSE(copysign(fmax(fabs(x), 1e-20f), x));

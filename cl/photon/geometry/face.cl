@@ -4,6 +4,7 @@
 // Expects:
 //   PROBING: whether faces are examined by probe.cl
 //   EXACT: whether any primitive is exact
+//   MESHES: whether any primitive is a mesh
 //   SMOOTH: whether any mesh has smooth normals
 
 #include "photon/geometry/clearance.cl"
@@ -83,6 +84,9 @@ INLINE bool exact_face(const Geometry *g, const float3 origin, const float3 dire
     face->error =
         at_hit.error * error_share(g, hit->instance, at_hit.normal, fabs(face->point), magnitude);
     face->room = is_found && fabs(cosine) > GRAZING ? at_hit.room : 0;
+    face->shading = face->normal;
+    face->near = OFFSET * face->error;
+    if (at_hit.is_flat) return cosine < 0;
 
     const float back = fmin(OFFSET * face->error * FAST_INVERSE(fabs(cosine)), hit->distance / 2);
     const float3 stop = along(face->point, -back, direction);
@@ -91,16 +95,13 @@ INLINE bool exact_face(const Geometry *g, const float3 origin, const float3 dire
     const float height = facing * at_stop.distance;
     if (fma_dot(normal, face->normal) > 0.99f && fma_dot(normal, direction) < 0 &&
         fabs(height) < 2 * OFFSET * at_stop.error) {
-        face->normal = normal;
+        face->shading = face->normal = normal;
         face->point = along(stop, -height, normal);
         face->distance -= back;
         face->error = at_stop.error;
         face->room = fmin(face->room, at_stop.room);
         face->near = clamp(height, 0.7f * OFFSET * face->error, 1.3f * OFFSET * face->error);
-    } else {
-        face->near = OFFSET * face->error;
     }
-    face->shading = face->normal;
     return cosine < 0;
 }
 
@@ -112,7 +113,7 @@ INLINE Face face_of(const Geometry *g, const float3 origin, const float3 directi
                  .solid = g->instances[hit->instance].solid,
                  .triangle = NONE,
                  .distance = hit->distance};
-    const bool front = is_mesh(g, hit->instance) ? triangle_face(g, origin, direction, hit, &face)
+    const bool front = !EXACT || (MESHES && hit->triangle != NONE) ? triangle_face(g, origin, direction, hit, &face)
                                                  : exact_face(g, origin, direction, hit, &face);
     face.before = front ? sides->outside : sides->inside;
     face.beyond = front ? sides->inside : sides->outside;

@@ -3,6 +3,7 @@
 //
 // Expects:
 //   ROTATED: whether any instance's axes differ from the scene's
+//   LABELS: whether any primitive is a label grid
 
 #include "photon/geometry/volumes.cl"
 #include "photon/vector.cl"
@@ -95,6 +96,11 @@ INLINE float3 point_in_body(const Instance *s, const float3 point) {
 INLINE float3 out_of_body(const Instance *s, const float3 v) {
     if (!ROTATED) return into_body(s, v);
     return along(along(v.x * s->axes[0].xyz, v.y, s->axes[1].xyz), v.z, s->axes[2].xyz);
+}
+
+// Whether a volume is a label of a grid. That grid is then the first of its bounds.
+INLINE bool is_label(const Geometry *g, const int volume) {
+    return LABELS && volume != DOMAIN_VOLUME && g->volumes[volume].host != volume;
 }
 
 INLINE Place place_of(const Geometry *g, const int volume) {

@@ -1,38 +1,138 @@
-// Traces a ray from within a known volume, where it can meet only that volume's bounds.
+// Follows a ray from within a volume that a few exact primitives bound. It can meet only those, and
+// the tree of volumes tells what lies beyond. That is much faster than a trace through the scene
+// and a probe, which remain for the rays that come near an edge or end near a face.
 //
 // Expects:
-//   EXACT: whether any primitive is exact
+//   ROUNDING: a bound on the relative rounding error of a distance
 //   DISTANT: whether any primitive is tiny beside the scene
+//   DISTANT_RADII: from this many of its radii away, a shape is not resolved
+//   LABELS: whether any primitive is a label grid
+//   LABELS_KIND: the kind of that primitive
 
 #include "photon/geometry/bvh.cl"
+#include "photon/geometry/clearance.cl"
+#include "photon/geometry/face.cl"
 #include "photon/geometry/instances.cl"
 #include "photon/geometry/primitives/dispatch.cl"
+#include "photon/geometry/primitives/labels.cl"
 #include "photon/geometry/ray.cl"
 #include "photon/geometry/safety.cl"
 #include "photon/geometry/volumes.cl"
 #include "photon/vector.cl"
 
-// Like `trace`. Near a bound, a part that touches it from the other side may be nearer still, so
-// a ray that ends there is traced through the whole scene.
-INLINE Hit trace_within(const Geometry *g, const int volume, const float3 origin,
-                        const float3 direction, const float reach, const bool check_end,
-                        const bool is_retried) {
-    if (EXACT && !is_retried && !g->volumes[volume].has_more_bounds) {
-        const Volume own = g->volumes[volume];
-        global const int *bounds = g->lists + own.first_bound;
-        Hit hit = no_hit(reach);
-        hit.is_partial = true;
-        for (uint n = 0; n < own.bounds; n++) {
-            if (DISTANT) note_distant(g, bounds[n], origin, direction, &hit);
-            intersect_exact(g, bounds[n], origin, direction, reach, false, &hit);
-        }
-        bool is_clear = true;
-        if (check_end && hit.instance == NONE && reach < INFINITY) {
-            const float3 end = along(origin, reach, direction);
-            for (uint n = 0; n < own.bounds; n++)
-                is_clear &= is_clear_point(g, bounds[n], end, 4 * ROUNDING * reach);
-        }
-        if (is_clear) return hit;
+// A stack of more flush faces is left to the probe.
+#define MAX_FLUSH_FACES 4
+// Faces count as flush from this cosine on.
+#define FLUSH 0.9999f
+// Stands for several instances.
+#define CROWDED (-2)
+
+INLINE bool is_label_grid(const Geometry *g, const int instance) {
+    return LABELS && g->primitives[instance].kind == LABELS_KIND;
+}
+
+INLINE Hit nearest_bound(const Geometry *g, const Volume *own, const float3 origin,
+                         const float3 direction, const float reach) {
+    Hit hit = no_hit(reach);
+#pragma unroll 1
+    for (uint n = 0; n < own->bounds; n++) {
+        const int instance = g->lists[own->first_bound + n];
+        intersect_exact(g, instance, origin, direction, reach, false, &hit);
+        if (DISTANT && hit.distance > DISTANT_RADII / 2 * g->primitives[instance].radius)
+            note_distant(g, instance, origin, direction, &hit);
     }
-    return trace(g, origin, direction, reach, check_end);
+    return hit;
+}
+
+// The bound of `beyond` that is within `slack` of a point, or NONE. It is CROWDED if there are
+// several, or if one bounds `before`. Both lists end with a bound that is left out, and `crossed`
+// swaps places with that. A grid may fill the space beside a face without having a face there.
+INLINE int bound_near(const Geometry *g, const uint2 before, const uint2 beyond, const int crossed,
+                      const float3 point, const float slack) {
+    int found = NONE;
+#pragma unroll 1
+    for (uint n = 0; n < before.y + beyond.y; n++) {
+        const bool is_before = n < before.y;
+        const uint2 list = is_before ? before : beyond;
+        int other = g->lists[list.x + (is_before ? n : n - before.y)];
+        if (other == crossed) other = g->lists[list.x + list.y];
+        const bool is_grid = crossed != NONE && is_label_grid(g, other);
+        if (is_grid || !is_clear_point(g, other, point, slack))
+            found = is_before || is_grid || found != NONE ? CROWDED : other;
+    }
+    return found;
+}
+
+// A grid's surface lies between its labelled voxels and the rest.
+INLINE void cross_labels(const Geometry *g, const int instance, const bool leaves_label, Face *face) {
+    const Instance s = g->instances[instance];
+    const Primitive primitive = g->primitives[instance];
+    global const Sides *sides = g->sides + s.first_side;
+    const float3 far = point_in_body(&s, along(face->point, -face->far, face->normal));
+    const int label = label_at(g, &primitive, floor(far));
+    face->before = sides->outside;
+    face->beyond = label ? place_of(g, sides->inside.volume + label - 1) : sides->outside;
+    if (label && leaves_label) face->surface = NONE;
+}
+
+// Makes one boundary of a face and of another right behind it, as `merge_faces` would. Returns false
+// unless they are flush.
+INLINE bool join_face(const Geometry *g, const int instance, Face *face) {
+    const Sides sides = g->sides[g->instances[instance].first_side];
+    const Proximity other = proximity_to(g, instance, face->point, fabs(face->point), INFINITY);
+    const float cosine = fma_dot(other.normal, face->normal), gap = fabs(other.distance);
+    const bool enters = cosine > 0;
+    const float offset = fmax(fma(OFFSET, other.error, gap), sides.contact);
+    face->near = fmax(face->near, offset);
+    face->far = fmax(face->far, offset);
+    if (sides.formula || !(fabs(cosine) > FLUSH && gap < fmax(other.error, face->error)) ||
+        !(fmin(face->room, other.room) > 4 * face->far) ||
+        (enters ? sides.outside : sides.inside).volume != face->beyond.volume)
+        return false;
+    face->beyond = enters ? sides.inside : sides.outside;
+    if (sides.surface != NONE && (enters || face->surface == NONE)) {
+        face->surface = sides.surface;
+        face->solid = g->instances[instance].solid;
+    }
+    return true;
+}
+
+// Returns false if the ray needs a trace through the scene. Otherwise `meets` tells whether it meets
+// a face within `reach`. With `check_end` a new ray can start from the end of one that does not.
+INLINE bool navigate(const Geometry *g, const int volume, const float3 origin,
+                     const float3 direction, const float reach, const bool check_end, bool *meets,
+                     Face *face) {
+    const Volume own = g->volumes[volume];
+    if (own.has_more_bounds) return false;
+    const Hit hit = nearest_bound(g, &own, origin, direction, reach);
+    if (hit.horizon < hit.distance) return false;
+    *meets = hit.instance != NONE;
+    if (!*meets && !(check_end && reach < INFINITY)) return true;
+
+    float3 point = along(origin, hit.distance, direction);
+    float slack = 4 * ROUNDING * hit.distance;
+    int crossed = hit.instance, left = own.host, entered = own.host;
+    if (*meets) {
+        *face = face_of(g, origin, direction, &hit);
+        if (g->sides[side_of(g, &hit)].formula || !(face->room > 4 * face->far)) return false;
+        if (is_label_grid(g, crossed)) cross_labels(g, crossed, is_label(g, volume), face);
+        else entered = face->beyond.volume;
+        if (face->before.volume != own.host) return false;
+        point = face->point;
+        slack = fma(2.0f, face->far, slack);
+    }
+    uint2 before = (uint2)(own.first_bound, own.bounds - *meets);
+#pragma unroll 1
+    for (int n = 0; n < MAX_FLUSH_FACES; n++) {
+        const Volume next = g->volumes[entered];
+        const uint2 beyond = (uint2)(next.first_bound, entered == left ? 0 : next.bounds - 1);
+        if (next.has_more_bounds) return false;
+        crossed = bound_near(g, before, beyond, crossed, point, slack);
+        if (crossed == NONE) return true;
+        if (crossed == CROWDED || !join_face(g, crossed, face)) return false;
+        before.y = 0;
+        left = entered;
+        entered = face->beyond.volume;
+    }
+    return false;
 }

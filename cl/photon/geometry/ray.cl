@@ -28,7 +28,6 @@ typedef struct {
     float second;         // the distance of the next crossing, if it may be within `limit`
     float horizon;        // beyond this, something is too small to be seen from the ray's origin
     bool ends_near_face;  // the ray ends within the rounding error of a face
-    bool is_partial;      // only the bounds of one volume were tested
 } Hit;
 
 INLINE Hit no_hit(const float reach) {

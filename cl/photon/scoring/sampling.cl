@@ -37,40 +37,45 @@ INLINE bool clip_flight(const FluenceGrid *g, Flight *f) {
 
 // Finds the cell of a point, which is given in cells and gates. Returns false if there is none.
 INLINE bool find_cell(const FluenceGrid *g, const uint group, const float4 at, uint *index) {
-    const uint4 c = as_uint4(convert_int4_rtn(at)), size = as_uint4(g->size);
+    const uint4 c = (uint4)(cell_indices(at.xyz), cell_index(at.w)), size = as_uint4(g->size);
     const uint gate = GATES ? group * size.w + c.w : group;
     *index = ((gate * size.z + c.z) * size.y + c.y) * size.x + c.x;
     return c.x < size.x & c.y < size.y & c.z < size.z & (!GATES || c.w < size.w);
+}
+
+// The weighted length of a piece, and the weight that is absorbed along it, in fixed point.
+INLINE ulong2 amounts_of(const FluenceGrid *g, const Flight *f, const float path, const float draw) {
+    return (ulong2)((ulong)fma(path, g->path_one, draw),
+                    LOSSES ? (ulong)fma(path * f->absorption, WEIGHT_ONE, draw) : 0);
 }
 
 // The uniform random number `draw` places the points, and makes the rounding stochastic.
 INLINE void sample_flight(Scorer *s, const Flight *f, const float draw) {
     const FluenceGrid *g = &s->grid;
     const float4 velocity = f->way * g->per_metre, speed = fabs(velocity);
-    const float least = f->capture * (1 / MAX_PIECE_DEPTH);
-    float pieces = 1, length = f->distance;
-    if (length * fmax(most_per_metre(g, f->way.w), least) >= 1) {
-        const float most = fmax(fmax(speed.x, speed.y), GATES ? fmax(speed.z, speed.w) : speed.z);
-        pieces = floor(fma(length, fmax(most, least), 1.0f));
-        length *= FAST_INVERSE(pieces);
-    }
+    const float most = fmax(fmax(speed.x, speed.y), GATES ? fmax(speed.z, speed.w) : speed.z);
+    const uint more = cell_index(f->distance * fmax(most, f->capture * (1 / MAX_PIECE_DEPTH)));
+    const float length = f->distance * FAST_INVERSE((float)(more + 1));
     const float depth = f->capture * length;
     const float mean = fma(depth, fma(depth, fma(depth, fma(depth, 1 / 120.0f, -1 / 24.0f), 1 / 6.0f), -0.5f), 1.0f);
     // The weight decays along a piece, so an early point is a little more likely.
     const float share = fma(depth * draw, fma(draw, 0.5f, -0.5f), draw);
-    const float4 first = fma(f->way, (float4)(length * share), f->from) * g->per_metre;
+    const float4 piece = velocity * length;
+    float4 at = fma(piece, (float4)share, f->from * g->per_metre);
     float path = f->weight * length * mean;
     uint index;
-    if (find_cell(g, f->group, first, &index)) {
+    if (find_cell(g, f->group, at, &index)) {
         if (index != s->pending) flush(s, s->pending);
+        const ulong2 amounts = amounts_of(g, f, path, draw);
         s->pending = index;
-        s->path += (ulong)fma(path, g->path_one, draw);
-        if (LOSSES) s->loss += (ulong)fma(path * f->absorption, WEIGHT_ONE, draw);
+        s->path += amounts.x;
+        s->loss += amounts.y;
     }
-    for (float piece = 1; piece < pieces; piece++) {
+#pragma unroll 1
+    for (uint n = more; n > 0; n--) {
+        at += piece;
         path = fma(-depth * mean, path, path);
-        if (!find_cell(g, f->group, fma(velocity * length, (float4)piece, first), &index)) continue;
-        add_to_cell(s, index, (ulong)fma(path, g->path_one, draw),
-                    (ulong)fma(path * f->absorption, WEIGHT_ONE, draw));
+        const ulong2 amounts = amounts_of(g, f, path, draw);
+        if (find_cell(g, f->group, at, &index)) add_to_cell(s, index, amounts.x, amounts.y);
     }
 }

@@ -8,6 +8,8 @@
 //   REEMISSION: whether any material or surface re-emits
 //   DOMAIN: whether the scene has a domain
 //   BODIES: whether the scene has any body
+//   LABELS: whether any primitive is a label grid
+//   VARYING: whether any material varies on a voxel grid
 //   WEIGHTS: whether absorption reduces the weight (implicit capture)
 //   SCORING: whether a fluence is scored
 
@@ -15,6 +17,7 @@
 #include "photon/geometry/domain.cl"
 #include "photon/geometry/safety.cl"
 #include "photon/geometry/scene.cl"
+#include "photon/geometry/voxel_walk.cl"
 #include "photon/optics/phase_function.cl"
 #include "photon/optics/rayleigh.cl"
 #include "photon/optics/tables.cl"
@@ -22,87 +25,135 @@
 #include "photon/photon.cl"
 #include "photon/scoring/fluence.cl"
 #include "photon/scoring/sampling.cl"
+#include "photon/transport/boundary.cl"
 #include "photon/transport/segment.cl"
 #include "photon/transport/tallies.cl"
 #include "photon/vector.cl"
 
-// What stays the same while a photon scatters in one volume, and what is left until it stops.
+// What the steps need of a material at the photon's wavelength.
 typedef struct {
     Coefficients coefficients;
     float extinction;
     float absorption;  // apart from what is re-emitted
     float longest;     // of the flights that are taken here
     float anisotropy;
+    float first_weight;  // with which the photon came here
+} BulkMaterial;
+
+// What stays the same while a photon scatters in one volume, and what is left until it stops.
+typedef struct {
+    BulkMaterial material;
     Bounds bounds;
-    Box open;  // where no wall of the domain is
-    float first_weight;
-    uint last_word;  // for `depolarize`
+    Box open;    // where no wall of the domain is
+    bool walks;  // through labelled voxels, whose grid is then not among the bounds
+    Walk walk;
+    uint steps;
+    uint last_word;  // for `depolarize`; 0 until the photon has scattered
 } Bulk;
 
-INLINE Bulk enter_bulk(const World *w, const Photon *p, const WavelengthBin bin, Tallies *tallies) {
-    const Coefficients coefficients = coefficients_of(w, p->medium, bin);
+INLINE bool is_uniform(const World *w, const int medium) {
+    return !(VARYING && w->optics.properties[medium].material.voxels);
+}
+
+INLINE BulkMaterial enter_material(const World *w, const Photon *p, const Coefficients coefficients,
+                                   Tallies *tallies) {
     const Medium *medium = &coefficients.medium;
     const float reemitted = REEMISSION ? coefficients.reemitted * medium->absorption : 0;
     const float absorption = medium->absorption - reemitted;
     float longest = WEIGHTS ? longest_capturing(absorption) : INFINITY;
     if (SCORING) longest = fmin(longest, longest_unclipped(&tallies->scorer.grid, medium->slowness));
     if (absorption > 0) capture_in(tallies, p->medium);
-    const Bulk bulk = {coefficients,
+    const BulkMaterial material = {coefficients,
                        extinction_of(medium, reemitted, coefficients.phase_scattering),
                        absorption,
                        longest,
                        w->optics.properties[p->medium].material.anisotropy,
-                       bounds_of(&w->geometry, p->volume),
-                       box_without_walls(&w->domain, p->volume, p->position),
                        p->weight};
+    return material;
+}
+
+INLINE Bulk enter_bulk(const World *w, const Photon *p, const WavelengthBin bin, Tallies *tallies) {
+    const Geometry *g = &w->geometry;
+    Bulk bulk = {enter_material(w, p, coefficients_of(w, p->medium, bin), tallies),
+                 bounds_of(g, p->volume), box_without_walls(&w->domain, p->volume, p->position)};
+    Volume *own = &bulk.bounds.volume;
+    bulk.walks = is_label(g, p->volume) && !own->has_more_bounds &&
+                 start_walk(g, g->lists[own->first_bound], p->position, &bulk.walk);
+    own->first_bound += bulk.walks;
+    own->bounds -= bulk.walks;
     return bulk;
 }
 
 // Returns false, and changes nothing, if the step is of another kind or may be the photon's last.
 // `fly` then takes it with the same random bits and the same arithmetic, so no result depends on
-// which of the two takes a step.
-INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, Bulk *bulk,
-                         Tallies *tallies) {
+// which of the two takes a step. Only a stride through voxels is never left to it by chance.
+INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const WavelengthBin bin,
+                         Bulk *bulk, Tallies *tallies) {
+    const Geometry *g = &w->geometry;
+    const BulkMaterial own = bulk->material;
+    const Medium *medium = &own.coefficients.medium;
+    const bool walks = LABELS && bulk->walks;
     const uint4 bits = random_bits(p, w->seed);
-    const Medium *medium = &bulk->coefficients.medium;
-    const float path = free_path(bits, bulk->extinction);
-    const float draw = uniform_from(bits.y) * bulk->extinction - medium->scattering;
+    const float whole = free_path(bits, own.extinction);
+    const float stride = walks ? longest_stride(&bulk->walk, p->direction) : INFINITY;
+    const bool is_cut = walks && !(whole < stride);
+    const float path = is_cut ? stride : whole;
+    const float draw = uniform_from(bits.y) * own.extinction - medium->scattering;
     const float3 end = along(p->position, path, p->direction);
-    const float weight = WEIGHTS ? weight_after(p->weight, bulk->absorption * path) : p->weight;
+    const float weight = WEIGHTS ? weight_after(p->weight, own.absorption * path) : p->weight;
 
-    bool is_plain = path < bulk->longest & is_in_time(p, path, medium->slowness, tallies);
-    if (!WEIGHTS || REEMISSION) is_plain &= draw < bulk->coefficients.phase_scattering;
+    bool is_plain = path < own.longest & is_in_time(p, path, medium->slowness, tallies);
+    if (!WEIGHTS || REEMISSION) is_plain &= is_cut | draw < own.coefficients.phase_scattering;
     if (WEIGHTS) is_plain &= weight >= tallies->roulette;
     if (DOMAIN) is_plain &= is_in_box(&bulk->open, end);
-    if (BODIES) {
-        is_plain &= is_clear_flight(&w->geometry, distances, distance_grid, &bulk->bounds,
-                                    p->position, end, path);
-    }
+    if (BODIES)
+        is_plain &= is_clear_flight(g, distances, distance_grid, &bulk->bounds, p->position, end, path);
+    const PointInCell reached = walks ? point_in_cell(g, &bulk->walk, end) : bulk->walk.at;
+    const int label = label_of(&reached);
+    const bool crosses = walks && label != label_of(&bulk->walk.at);
+    if (walks) is_plain &= is_clear_stride(&bulk->walk, &reached) & (!crosses | is_cut & label != 0);
     if (!is_plain) return false;
 
+    Place beyond;
+    Coefficients next;
+    if (crosses) {
+        beyond = place_of_label(g, &bulk->walk, label);
+        next = coefficients_of(w, beyond.medium, bin);
+        if (next.medium.index != medium->index || !is_uniform(w, beyond.medium)) return false;
+    }
     if (SCORING) {
         const Flight flight = flight_of(&tallies->scorer.grid, p, p->direction, path,
-                                        medium->slowness, bulk->absorption, bulk->absorption);
+                                        medium->slowness, own.absorption, own.absorption);
         sample_flight(&tallies->scorer, &flight, uniform_from(bits.z));
     }
     p->draws++;
     p->position = end;
     p->time = fma(path, medium->slowness, p->time);
     p->weight = weight;
+    bulk->walk.at = reached;
+    bulk->steps += crosses || !is_cut;
+    if (crosses) {
+        if (WEIGHTS) note_capture(tallies, own.first_weight, weight);
+        enter(p, beyond);
+        p->triangle = NONE;
+        p->solid = g->instances[bulk->walk.instance].solid;
+        bulk->material = enter_material(w, p, next, tallies);
+    }
+    if (is_cut) return true;
     if (SCATTERING && (!PHASE || draw < 0)) {
         p->history |= RAYLEIGH;
         scatter_rayleigh(p, bits);
     } else {
-        p->history |= SCATTERED;
-        scatter_by_phase(&w->optics, bulk->anisotropy, p, bits, w->seed);
+        scatter_by_phase(&w->optics, own.anisotropy, p, bits, w->seed);
         if (SCATTERING) depolarize(p, bits.w);
-        bulk->last_word = bits.w;
+        bulk->last_word = bits.w | 256;
     }
     return true;
 }
 
-// Completes the steps, of which there was at least one.
 INLINE void leave_bulk(Photon *p, const Bulk *bulk, Tallies *tallies) {
-    if (WEIGHTS) note_capture(tallies, bulk->first_weight, p->weight);
+    if (WEIGHTS) note_capture(tallies, bulk->material.first_weight, p->weight);
+    if (!bulk->last_word) return;
+    p->history |= SCATTERED;
     if (!SCATTERING) depolarize(p, bulk->last_word);
 }

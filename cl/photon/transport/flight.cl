@@ -94,14 +94,84 @@ INLINE bool leave_start(const Geometry *g, Photon *p, const float3 direction, co
     return passes;
 }
 
+// Among plain meshes the first ray also finds the photon's volume.
+INLINE bool is_located(const Photon *p) { return PROBING || !BODIES || p->volume != NONE; }
+
+INLINE float reach_of(const Segment *segment) {
+    return segment->reach + (DOMAIN && segment->event == AT_WALL ? segment->beyond : 0);
+}
+
+// Traces a segment through the whole scene, and finds the face that it `meets`. Returns false if it
+// has to be traced again, or if the photon is aborted.
+INLINE bool trace_segment(const World *w, Photon *p, const WavelengthBin bin, const uint4 bits,
+                          const float cut, Segment *segment, Retry *retry, bool *meets, Face *face) {
+    const Geometry *g = &w->geometry;
+    const bool located = is_located(p);
+    const float3 direction = segment->direction;
+    const float reach = reach_of(segment);
+    const Hit hit = trace(g, p->position, direction, reach, segment->event != BULK_ABSORBED);
+    if (!located) {
+        // Any other direction tells the volume as well.
+        const bool is_turned = retry->angle > 0;
+        const bool moves_on = (is_turned || is_ambiguous(&hit)) && hit.instance != NONE &&
+                              leave_start(g, p, direction, &hit, is_turned);
+        retry->angle = is_ambiguous(&hit) && !moves_on ? 1 : 0;
+        if (is_ambiguous(&hit) || moves_on) {
+            gives_up(p, retry, MAX_DISAGREEMENTS);
+            return false;
+        }
+        enter_first(w, p, place_before(g, p->position, direction, &hit));
+        if (VOLUMES || TURBID || is_turned || cut < INFINITY) return false;
+        *segment = sample_segment(w, p, direction, coefficients_of(w, p->medium, bin), bits, 0);
+        // The same bits give the same path on the next call, which then checks the path's end.
+        if (segment->event != BULK_ABSORBED && segment->reach <= hit.distance) return false;
+    }
+    if (hit.horizon < fmin(hit.distance, segment->reach)) {
+        retry->cut = hit.horizon;
+        return false;
+    }
+
+    *meets = hit.instance != NONE && (located || hit.distance < segment->reach);
+    if (*meets) return settle_face(w, p, segment->direction, &hit, face, retry);
+    if (!(hit.ends_near_face && segment->reach < NEVER)) return true;
+    if (gives_up(p, retry, MAX_ATTEMPTS)) return false;
+    if (segment->event == APPROACHED) {
+        turn_ray(p, reach, 0, retry);
+    } else {
+        p->draws++;
+        retry->cleared = reach;
+    }
+    return false;
+}
+
+#define OUTLINED 0
+#if OUTLINED
+typedef struct { World w; Photon p; Segment segment; Retry retry; Face face; bool meets; } Call;
+static __attribute__((noinline)) bool traced(Call *c) {
+    const World w = c->w; Photon p = c->p; Segment segment = c->segment; Retry retry = c->retry; Face face; bool meets;
+    const WavelengthBin bin = {0};
+    const bool r = trace_segment(&w, &p, bin, (uint4)0, 0, &segment, &retry, &meets, &face);
+    c->p.history = p.history; c->p.solid = p.solid; c->p.draws = p.draws; c->retry = retry; c->face = face; c->meets = meets;
+    return r;
+}
+INLINE bool TRACE_SEGMENT(const World *w, Photon *p, const WavelengthBin bin, const uint4 bits,
+                          const float cut, Segment *segment, Retry *retry, bool *meets, Face *face) {
+    Call c; c.w.geometry = w->geometry; c.p = *p; c.segment = *segment; c.retry = *retry;
+    const bool r = traced(&c);
+    *p = c.p; *segment = c.segment; *retry = c.retry; *face = c.face; *meets = c.meets;
+    return r;
+}
+#else
+#define TRACE_SEGMENT trace_segment
+#endif
+
 // Traces one ray. Returns true if that completes a step, and false if the flight continues or is
 // traced again.
 INLINE bool fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecord *record, Photon *p,
                 WavelengthBin *bin, Retry *retry, Tallies *tallies) {
     const Geometry *g = &w->geometry;
     if (!BODIES && p->volume == NONE) enter_first(w, p, (Place){WORLD_VOLUME, SURROUNDING});
-    // Among plain meshes the first ray also finds the photon's volume.
-    const bool located = PROBING || !BODIES || p->volume != NONE;
+    const bool located = is_located(p);
     const uint4 bits = random_bits(p, w->seed);
     const float3 direction = BODIES ? ray_direction(p, retry, bits) : p->direction;
     Segment segment = {.direction = direction, .reach = INFINITY, .event = BULK_ABSORBED};
@@ -115,51 +185,21 @@ INLINE bool fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecord *
         segment.reach = cut;
         segment.event = APPROACHED;
     }
-    const float reach = segment.reach + (DOMAIN && segment.event == AT_WALL ? segment.beyond : 0);
+    const float reach = reach_of(&segment);
     const Bounds bounds = bounds_of(g, located ? p->volume : WORLD_VOLUME);
-    const bool is_clear = TURBID && VARYING && located && reach < NEVER &&
-                          is_clear_flight(g, distances, distance_grid, &bounds, p->position,
-                                          along(p->position, reach, segment.direction), reach);
-    Hit hit = no_hit(reach);
-    if (BODIES && !is_clear) {
-        hit = trace_within(g, p->volume, p->position, segment.direction, reach,
-                           segment.event != BULK_ABSORBED, retry->attempts > 0);
-    }
-
-    if (!located) {
-        // Any other direction tells the volume as well.
-        const bool is_turned = retry->angle > 0;
-        const bool moves_on = (is_turned || is_ambiguous(&hit)) && hit.instance != NONE &&
-                              leave_start(g, p, direction, &hit, is_turned);
-        retry->angle = is_ambiguous(&hit) && !moves_on ? 1 : 0;
-        if (is_ambiguous(&hit) || moves_on) return gives_up(p, retry, MAX_DISAGREEMENTS);
-        enter_first(w, p, place_before(g, p->position, direction, &hit));
-        if (VOLUMES || TURBID || is_turned || cut < INFINITY) return false;
-        segment = sample_segment(w, p, direction, coefficients_of(w, p->medium, *bin), bits, 0);
-        // The same bits give the same path on the next call, which then checks the path's end.
-        if (segment.event != BULK_ABSORBED && segment.reach <= hit.distance) return false;
-    }
-    if (hit.horizon < fmin(hit.distance, segment.reach)) {
-        retry->cut = hit.horizon;
-        return false;
-    }
-
-    const bool meets = hit.instance != NONE && (located || hit.distance < segment.reach);
-    const bool escapes = !meets && !(segment.reach < NEVER);
+    bool meets = false;
     Face face;
-    if (meets && !settle_face(w, p, segment.direction, &hit, &face, retry))
-        return p->history & ABORTED;
-    if (!meets && !escapes && hit.ends_near_face) {
-        if (gives_up(p, retry, MAX_ATTEMPTS)) return true;
-        if (segment.event == APPROACHED) {
-            turn_ray(p, reach, 0, retry);
-        } else {
-            p->draws++;
-            retry->cleared = reach;
-        }
-        return false;
+    bool is_known = !BODIES || (TURBID && VARYING && located && reach < NEVER &&
+                          is_clear_flight(g, distances, distance_grid, &bounds, p->position,
+                                          along(p->position, reach, segment.direction), reach));
+    if (EXACT && !is_known && retry->attempts == 0) {
+        is_known = navigate(g, p->volume, p->position, segment.direction, reach,
+                            segment.event != BULK_ABSORBED, &meets, &face);
     }
+    if (!is_known && !TRACE_SEGMENT(w, p, *bin, bits, cut, &segment, retry, &meets, &face))
+        return p->history & ABORTED;
 
+    const bool escapes = !meets && !(segment.reach < NEVER);
     float distance = meets ? face.distance : segment.reach;
     const float start = p->time;
     // `bits.z` otherwise decides only what follows the flight, so it can dither the score too.

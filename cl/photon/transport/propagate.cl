@@ -83,21 +83,20 @@ kernel void locate_photons(global PhotonRecord *restrict photons, const uint cou
 // Takes up to `most` steps in the bulk, and returns their number. `waits` tells whether the next
 // step needs `fly`. All work-items of a warp must call it.
 INLINE uint stay_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const WavelengthBin bin,
-                         const uint most, bool *waits, Tallies *tallies) {
+                         const uint most, int *iterations_left, bool *waits, Tallies *tallies) {
     bool goes_on = most > 0;
     Bulk bulk;
     if (goes_on) bulk = enter_bulk(w, p, bin, tallies);
     const int least = count_in_warp(goes_on) * (WARP - WAITING_FOR_RAYS) / WARP;
-    uint steps = 0;
-    while (count_in_warp(goes_on) > least) {
+    do {
         if (goes_on) {
-            *waits = !step_in_bulk(w, distances, distance_grid, p, &bulk, tallies);
-            steps += !*waits;
-            goes_on = !*waits && steps < most;
+            *waits = !step_in_bulk(w, distances, distance_grid, p, bin, &bulk, tallies);
+            goes_on = !*waits && bulk.steps < most;
         }
-    }
-    if (steps > 0) leave_bulk(p, &bulk, tallies);
-    return steps;
+    } while (count_in_warp(goes_on) > least & --*iterations_left > 0);
+    if (most == 0) return 0;
+    leave_bulk(p, &bulk, tallies);
+    return bulk.steps;
 }
 
 // A warp loads new photons only once this many of its work-items are idle, since the others wait
@@ -143,14 +142,11 @@ kernel void propagate(global PhotonRecord *restrict photons, QUEUE_INPUT(QueuedP
         sync_warp();
         bool needs_ray = is_flying;
         if (TURBID) {
-            const bool is_in_bulk =
-                is_flying && !is_in_step && photon.volume != NONE &&
-                !(VARYING && world.optics.properties[photon.medium].material.voxels);
-            const uint most = min(max_steps - entry.steps, (uint)max(iterations_left, 1));
-            const uint steps = stay_in_bulk(&world, distances, distance_grid, &photon, bin,
-                                            is_in_bulk ? most : 0, &needs_ray, &tallies);
-            entry.steps += steps;
-            iterations_left -= steps;
+            const bool is_in_bulk = is_flying && !is_in_step && photon.volume != NONE &&
+                                    is_uniform(&world, photon.medium);
+            entry.steps += stay_in_bulk(&world, distances, distance_grid, &photon, bin,
+                                        is_in_bulk ? max_steps - entry.steps : 0, &iterations_left,
+                                        &needs_ray, &tallies);
         }
         if (--iterations_left <= 0) takes_more = false;
         if (needs_ray) {

@@ -6,7 +6,6 @@
 //   ROUNDING: a bound on the relative rounding error of a distance
 //   SURROUNDING: the material around all bodies
 //   PROBING: whether faces are examined by probe.cl
-//   EXACT: whether any primitive is exact
 //   LABELS: whether any primitive is a label grid
 //   DOMAIN: whether the scene has a domain
 
@@ -14,7 +13,6 @@
 #include "photon/geometry/coincident_faces.cl"
 #include "photon/geometry/face.cl"
 #include "photon/geometry/instances.cl"
-#include "photon/geometry/lone_face.cl"
 #include "photon/geometry/ray.cl"
 #include "photon/geometry/scene.cl"
 #include "photon/geometry/volumes.cl"
@@ -90,10 +88,9 @@ INLINE bool settle_face(const World *w, Photon *p, const float3 direction, const
     const Place host = host_of(w, p);
     const float ray_error = ROUNDING * hit->distance * fma_dot(fabs(face->normal), fabs(direction));
     const float to_second = (hit->second - hit->distance) * -fma_dot(face->normal, direction);
-    bool is_crowded = is_ambiguous(hit) || (PROBING && to_second < 4 * ray_error);
+    const bool is_crowded = is_ambiguous(hit) || (PROBING && to_second < 4 * ray_error);
     const bool is_far = ray_error > OFFSET * face->error;
-    bool is_settled = !is_crowded && (face->is_certain || (EXACT && settle_lone_face(g, hit, p->volume, host.volume, face)));
-    is_crowded |= hit->is_partial && !is_settled;
+    bool is_settled = !is_crowded && face->is_certain;
     // A coarser face may coincide with this one, and keep the photon from coming any nearer.
     if (PROBING && !is_settled && !(is_far && is_crowded && retry->turns == 0))
         is_settled = probe_face(g, p->position, hit->instance, host, face);

@@ -37,8 +37,9 @@ impl GeometryFeatures {
         let used = || KINDS.into_iter().filter(|kind| self.kinds.contains(&tag_of(kind)));
         let listed: String =
             used().map(|kind| format!("DO({}, {}) ", kind.name, tag_of(kind))).collect();
+        let has_labels = self.kinds.contains(&labels_tag());
         let holds_bounds =
-            used().count() == 1 && !self.rotated && self.most_bounds <= MAX_HELD_BOUNDS;
+            used().count() == 1 && !has_labels && !self.rotated && self.most_bounds <= MAX_HELD_BOUNDS;
         let source = define_operators(history::prelude())
             .define("ROUNDING", format_args!("{ROUNDING:e}f"))
             .define("DISTANT_RADII", DISTANT_RADII)
@@ -51,7 +52,7 @@ impl GeometryFeatures {
             .switch("ONE_KIND", used().count() == 1)
             .switch("ROTATED", self.rotated)
             .switch("MESHES", self.kinds.contains(&MESH_KIND))
-            .switch("LABELS", self.kinds.contains(&labels_tag()))
+            .switch("LABELS", has_labels)
             .switch("FEW_INSTANCES", self.few_instances)
             .switch("DISTANT", self.distant)
             .switch("PROBING", self.probing)

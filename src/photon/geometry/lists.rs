@@ -65,5 +65,17 @@ pub(super) fn make_lists(
     for volume in &mut tree.volumes {
         (volume.first_bound, volume.bounds, volume.has_more_bounds) = entries[volume.host as usize];
     }
+    // The labels of a grid have the bounds of their host, with that grid first.
+    for ((item, sides), own) in items.iter().zip(&tree.sides).zip(&of_part) {
+        let (first, count, _) = entries[sides.outside.volume as usize];
+        if item.part.grid().is_none() || count == 0 {
+            continue;
+        }
+        let mut listed = lists[first as usize..][..count.into()].to_vec();
+        listed.sort_by_key(|&slot| slot != slots[own[0]]);
+        let labels = &mut tree.volumes[sides.inside.volume as usize..][..item.part.given.fillings().len()];
+        labels.iter_mut().for_each(|label| label.first_bound = lists.len() as u32);
+        lists.extend(listed);
+    }
     lists
 }

@@ -51,7 +51,7 @@ INLINE Proximity proximity_to(const Geometry *g, const int instance, const float
     const float3 gradient = out_of_body(&s, face.normal);
     const float metres = FAST_RSQRT(fma_dot(gradient, gradient));
     return (Proximity){gradient * metres, face.distance * metres, face.error * metres, face.region,
-                       fma(-16.0f, greatest(errors), face.room) * primitive.low.w};
+                       fma(-16.0f, greatest(errors), face.room) * primitive.low.w, face.is_flat};
 }
 
 INLINE void intersect_exact(const Geometry *g, const int instance, const float3 origin,

@@ -19,7 +19,7 @@ INLINE bool is_on_grid(const Primitive *primitive, const float3 cell) {
 }
 
 INLINE uint cell_at(const Geometry *g, const Primitive *primitive, const float3 cell) {
-    const uint3 at = convert_uint3(cell), size = convert_uint3(primitive->high.xyz);
+    const uint3 at = cell_indices(cell), size = cell_indices(primitive->high.xyz);
     return g->cells[primitive->data + (at.z * size.y + at.y) * size.x + at.x];
 }
 
@@ -63,7 +63,7 @@ INLINE float2 labels_crossings(const Geometry *g, const Primitive *primitive, co
 INLINE Proximity labels_proximity(const Geometry *g, const Primitive *primitive, const float3 point,
                                   const float3 errors) {
     const float3 cell = floor(point), offsets = point - rint(point);
-    Proximity face = {(float3)(1, 0, 0), INFINITY, errors.x, 0};
+    Proximity face = {(float3)(1, 0, 0), INFINITY, errors.x, 0, 0, true};
     if (!is_on_grid(primitive, cell)) return face;
     const uint word = cell_at(g, primitive, cell);
     face.region = word & 255;
@@ -87,12 +87,12 @@ INLINE Proximity labels_proximity(const Geometry *g, const Primitive *primitive,
         face.room = least(fma(normal, (float3)0.5f, fabs(offsets)));
     }
     return (Proximity){normal, fma_dot(normal, offsets), fma_dot(normal, errors), face.region,
-                       face.room};
+                       face.room, true};
 }
 
 INLINE float labels_safety(const Geometry *g, const Primitive *primitive, const float3 start,
                            const float3 end) {
-    const uint3 at = as_uint3(convert_int3_rtn(start)), size = convert_uint3(primitive->high.xyz);
+    const uint3 at = cell_indices(start), size = cell_indices(primitive->high.xyz);
     if (at.x >= size.x | at.y >= size.y | at.z >= size.z)
         return greatest(beyond_box(primitive, start, end));
     const uint word = g->cells[primitive->data + (at.z * size.y + at.y) * size.x + at.x];

@@ -23,6 +23,7 @@ typedef struct {
     float error;     // the face's error bound
     int region;      // 0 outside, and otherwise 1 or a label
     float room;      // within which that face is smooth and the only one; 0 is always allowed
+    bool is_flat;    // whether it is a plane there; false is always allowed
 } Proximity;
 
 #define NO_CROSSINGS ((float2)INFINITY)
@@ -68,7 +69,7 @@ INLINE Proximity slab_proximity(const Primitive *primitive, const float3 axis, c
     const float below = fma_dot(axis, primitive->low.xyz - point),
                 above = fma_dot(axis, point - primitive->high.xyz);
     const Proximity face = {below > above ? -axis : axis, fmax(below, above), fma_dot(axis, errors),
-                            below < 0 && above < 0, -fmin(below, above)};
+                            below < 0 && above < 0, -fmin(below, above), true};
     return face;
 }
 
