@@ -166,7 +166,7 @@ INLINE Passage part_passage(const Geometry *g, const int instance, const uint pa
     const bool is_boolean = BOOLEANS && sides->formula;
     const bool by_winding =
         !(sides->flags & OPEN_PART) && (probe->locates || sides->flags & HIDES_FACES);
-    Passage passage;
+    Passage passage = {0};
     uint2 stack = 0;
     int triangle = NONE;
     for (uint n = sides->formula;; n++) {

@@ -114,8 +114,8 @@ INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const W
     if (walks) is_plain &= is_clear_stride(&bulk->walk, &reached) & (!crosses | is_cut & label != 0);
     if (!is_plain) return false;
 
-    Place beyond;
-    Coefficients next;
+    Place beyond = {0};
+    Coefficients next = {0};
     if (crosses) {
         beyond = place_of_label(g, &bulk->walk, label);
         next = coefficients_of(w, beyond.medium, bin);

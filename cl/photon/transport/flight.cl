@@ -144,27 +144,6 @@ INLINE bool trace_segment(const World *w, Photon *p, const WavelengthBin bin, co
     return false;
 }
 
-#define OUTLINED 0
-#if OUTLINED
-typedef struct { World w; Photon p; Segment segment; Retry retry; Face face; bool meets; } Call;
-static __attribute__((noinline)) bool traced(Call *c) {
-    const World w = c->w; Photon p = c->p; Segment segment = c->segment; Retry retry = c->retry; Face face; bool meets;
-    const WavelengthBin bin = {0};
-    const bool r = trace_segment(&w, &p, bin, (uint4)0, 0, &segment, &retry, &meets, &face);
-    c->p.history = p.history; c->p.solid = p.solid; c->p.draws = p.draws; c->retry = retry; c->face = face; c->meets = meets;
-    return r;
-}
-INLINE bool TRACE_SEGMENT(const World *w, Photon *p, const WavelengthBin bin, const uint4 bits,
-                          const float cut, Segment *segment, Retry *retry, bool *meets, Face *face) {
-    Call c; c.w.geometry = w->geometry; c.p = *p; c.segment = *segment; c.retry = *retry;
-    const bool r = traced(&c);
-    *p = c.p; *segment = c.segment; *retry = c.retry; *face = c.face; *meets = c.meets;
-    return r;
-}
-#else
-#define TRACE_SEGMENT trace_segment
-#endif
-
 // Traces one ray. Returns true if that completes a step, and false if the flight continues or is
 // traced again.
 INLINE bool fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecord *record, Photon *p,
@@ -188,7 +167,7 @@ INLINE bool fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecord *
     const float reach = reach_of(&segment);
     const Bounds bounds = bounds_of(g, located ? p->volume : WORLD_VOLUME);
     bool meets = false;
-    Face face;
+    Face face = {0};
     bool is_known = !BODIES || (TURBID && VARYING && located && reach < NEVER &&
                           is_clear_flight(g, distances, distance_grid, &bounds, p->position,
                                           along(p->position, reach, segment.direction), reach));
@@ -196,7 +175,7 @@ INLINE bool fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecord *
         is_known = navigate(g, p->volume, p->position, segment.direction, reach,
                             segment.event != BULK_ABSORBED, &meets, &face);
     }
-    if (!is_known && !TRACE_SEGMENT(w, p, *bin, bits, cut, &segment, retry, &meets, &face))
+    if (!is_known && !trace_segment(w, p, *bin, bits, cut, &segment, retry, &meets, &face))
         return p->history & ABORTED;
 
     const bool escapes = !meets && !(segment.reach < NEVER);

@@ -85,8 +85,7 @@ kernel void locate_photons(global PhotonRecord *restrict photons, const uint cou
 INLINE uint stay_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const WavelengthBin bin,
                          const uint most, int *iterations_left, bool *waits, Tallies *tallies) {
     bool goes_on = most > 0;
-    Bulk bulk;
-    if (goes_on) bulk = enter_bulk(w, p, bin, tallies);
+    Bulk bulk = enter_bulk(w, p, bin, tallies);
     const int least = count_in_warp(goes_on) * (WARP - WAITING_FOR_RAYS) / WARP;
     do {
         if (goes_on) {
@@ -94,7 +93,6 @@ INLINE uint stay_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const W
             goes_on = !*waits && bulk.steps < most;
         }
     } while (count_in_warp(goes_on) > least & --*iterations_left > 0);
-    if (most == 0) return 0;
     leave_bulk(p, &bulk, tallies);
     return bulk.steps;
 }
@@ -121,8 +119,8 @@ kernel void propagate(global PhotonRecord *restrict photons, QUEUE_INPUT(QueuedP
         max_time, roulette, {paths, losses, grid}, counts_materials ? by_material : 0};
 
     QueuedPhoton entry = {0, 0};
-    Photon photon;
-    WavelengthBin bin;
+    Photon photon = {0};
+    WavelengthBin bin = {0};
     Retry retry = FIRST_TRY;
     int iterations_left = (int)budget;
     bool is_flying = false, is_in_step = false, takes_more = true;
