@@ -5,7 +5,7 @@
 
 // NVIDIA documents its reciprocal as accurate to the last place, its roots and powers to two places,
 // and the other functions to about 2^-21. Other vendors promise nothing of their native functions.
-// All take scalars. Angles are from 0 to 2, in units of pi.
+// All take scalars. Angles are from -pi to pi.
 #ifdef __NV_CL_C_VERSION
 // The built-in functions guard against subnormal numbers, which takes three more instructions.
 #define UNGUARDED(name)                                          \
@@ -24,17 +24,33 @@ UNGUARDED(lg2)
 #define FAST_RSQRT(x) unguarded_rsqrt(x)
 #define FAST_EXP(x) unguarded_ex2(M_LOG2E_F * (x))
 #define FAST_LOG(x) (M_LN2_F * unguarded_lg2(x))
-#define FAST_COSPI(x) (-native_cos(fma(x, M_PI_F, -M_PI_F)))
-#define FAST_SINPI(x) (-native_sin(fma(x, M_PI_F, -M_PI_F)))
+#define FAST_COS(x) native_cos(x)
+#define FAST_SIN(x) native_sin(x)
 #else
 #define FAST_INVERSE(x) (1 / (x))
 #define FAST_SQRT(x) sqrt(x)
 #define FAST_RSQRT(x) rsqrt(x)
 #define FAST_EXP(x) exp(x)
 #define FAST_LOG(x) log(x)
-#define FAST_COSPI(x) cospi(x)
-#define FAST_SINPI(x) sinpi(x)
+#define FAST_COS(x) cospi(M_1_PI_F * (x))
+#define FAST_SIN(x) sinpi(M_1_PI_F * (x))
 #endif
+
+// NVIDIA's compiler computes a value again wherever it is used, to save a register. These hide from
+// it where the value came from.
+INLINE float kept(float x) {
+#ifdef __NV_CL_C_VERSION
+    asm volatile("" : "+f"(x));
+#endif
+    return x;
+}
+
+INLINE float3 kept3(const float3 v) { return (float3)(kept(v.x), kept(v.y), kept(v.z)); }
+
+INLINE uint4 kept_bits(const uint4 bits) {
+    const float4 v = as_float4(bits);
+    return as_uint4((float4)(kept3(v.xyz), kept(v.w)));
+}
 
 // The index of the cell that holds a coordinate below 2^24. It is at least 2^24 for all others,
 // including negative ones.

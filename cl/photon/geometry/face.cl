@@ -17,9 +17,6 @@
 #include "photon/geometry/volumes.cl"
 #include "photon/vector.cl"
 
-// Below this cosine, rounding may decide from which side a ray has met a curved face.
-#define GRAZING 0.01f
-
 typedef struct {
     Place before;  // as the parts name it, and so never a label or the domain
     Place beyond;
@@ -83,10 +80,7 @@ INLINE bool exact_face(const Geometry *g, const float3 origin, const float3 dire
     // The ray's own rounding is in that error bound, and has now been projected away.
     face->error =
         at_hit.error * error_share(g, hit->instance, at_hit.normal, fabs(face->point), magnitude);
-    face->room = is_found && fabs(cosine) > GRAZING ? at_hit.room : 0;
-    face->shading = face->normal;
     face->near = OFFSET * face->error;
-    if (at_hit.is_flat) return cosine < 0;
 
     const float back = fmin(OFFSET * face->error * FAST_INVERSE(fabs(cosine)), hit->distance / 2);
     const float3 stop = along(face->point, -back, direction);
@@ -95,13 +89,13 @@ INLINE bool exact_face(const Geometry *g, const float3 origin, const float3 dire
     const float height = facing * at_stop.distance;
     if (fma_dot(normal, face->normal) > 0.99f && fma_dot(normal, direction) < 0 &&
         fabs(height) < 2 * OFFSET * at_stop.error) {
-        face->shading = face->normal = normal;
+        face->normal = normal;
         face->point = along(stop, -height, normal);
         face->distance -= back;
         face->error = at_stop.error;
-        face->room = fmin(face->room, at_stop.room);
         face->near = clamp(height, 0.7f * OFFSET * face->error, 1.3f * OFFSET * face->error);
     }
+    face->shading = face->normal;
     return cosine < 0;
 }
 

@@ -24,6 +24,8 @@
 #define MAX_FLUSH_FACES 4
 // Faces count as flush from this cosine on.
 #define FLUSH 0.9999f
+// Below this cosine, rounding may decide from which side a ray has met a curved face.
+#define GRAZING 0.01f
 // Stands for several instances.
 #define CROWDED (-2)
 
@@ -42,6 +44,41 @@ INLINE Hit nearest_bound(const Geometry *g, const Volume *own, const float3 orig
             note_distant(g, instance, origin, direction, &hit);
     }
     return hit;
+}
+
+// Like `face_of`, for a face that is smooth all around the hit. Returns false if it is not. The
+// normal where the ray stops short of a curved face follows from the curvature.
+INLINE bool smooth_face(const Geometry *g, const float3 origin, const float3 direction,
+                        const Hit *hit, Face *face) {
+    const Instance s = g->instances[hit->instance];
+    const Primitive primitive = g->primitives[hit->instance];
+    const Sides sides = g->sides[s.first_side];
+    const float3 reached = along(origin, hit->distance, direction);
+    const Proximity at = proximity_in(g, &s, &primitive, point_in_body(&s, reached),
+                                      errors_in(&s, fabs(reached)));
+    const float cosine = fma_dot(at.normal, direction), facing = cosine < 0 ? 1 : -1;
+    const float height = facing * at.distance, offset = fmax(OFFSET * at.error, sides.contact);
+    const float shortfall = (offset - height) * FAST_INVERSE(fabs(cosine));
+    const float back = at.bending.x > 0 ? shortfall : 0;
+    const float3 turn = out_of_body(&s, at.bending.xxy * into_body(&s, direction));
+    const float3 normal = facing * unit(along(at.normal, -back, turn));
+    const float3 stop = along(reached, -back, direction);
+    *face = (Face){.before = cosine < 0 ? sides.outside : sides.inside,
+                   .beyond = cosine < 0 ? sides.inside : sides.outside,
+                   .surface = sides.surface,
+                   .solid = s.solid,
+                   .triangle = NONE,
+                   .point = along(stop, at.bending.x > 0 ? -offset : -height, normal),
+                   .normal = normal,
+                   .shading = normal,
+                   .distance = hit->distance - back,
+                   .error = at.error,
+                   .near = offset,
+                   .far = offset,
+                   .room = at.room};
+    // Within that shortfall the face's curvature changes the height by a quarter of an error bound.
+    return !sides.formula & fabs(cosine) > GRAZING & at.room > 4 * offset &
+           shortfall * shortfall < 8 * at.room * at.error & back < hit->distance / 2;
 }
 
 // The bound of `beyond` that is within `slack` of a point, or NONE. It is CROWDED if there are
@@ -113,13 +150,12 @@ INLINE bool navigate(const Geometry *g, const int volume, const float3 origin,
     float slack = 4 * ROUNDING * hit.distance;
     int crossed = hit.instance, left = own.host, entered = own.host;
     if (*meets) {
-        *face = face_of(g, origin, direction, &hit);
-        if (g->sides[side_of(g, &hit)].formula || !(face->room > 4 * face->far)) return false;
+        if (!smooth_face(g, origin, direction, &hit, face)) return false;
         if (is_label_grid(g, crossed)) cross_labels(g, crossed, is_label(g, volume), face);
         else entered = face->beyond.volume;
         if (face->before.volume != own.host) return false;
         point = face->point;
-        slack = fma(2.0f, face->far, slack);
+        slack += fma(2.0f, face->far, fabs(hit.distance - face->distance));
     }
     uint2 before = (uint2)(own.first_bound, own.bounds - *meets);
 #pragma unroll 1

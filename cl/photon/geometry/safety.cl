@@ -25,8 +25,7 @@ INLINE Bounds bounds_of(const Geometry *g, const int volume) {
     Bounds bounds = {g->volumes[volume]};
 #pragma unroll
     for (uint n = 0; n < HELD_BOUNDS; n++) {
-        if (n >= bounds.volume.bounds) continue;
-        const int instance = g->lists[bounds.volume.first_bound + n];
+        const int instance = n < bounds.volume.bounds ? g->lists[bounds.volume.first_bound + n] : 0;
         bounds.instances[n] = g->instances[instance];
         bounds.primitives[n] = g->primitives[instance];
     }
@@ -52,7 +51,7 @@ INLINE bool is_clear_flight(const Geometry *g, DISTANCE_PARAMETERS, const Bounds
 #pragma unroll
     for (uint n = 0; n < HELD_BOUNDS; n++) {
         is_clear &=
-            n >= bounds->volume.bounds ||
+            n >= bounds->volume.bounds |
             is_clear_of(g, bounds->instances + n, bounds->primitives + n, start, end, length);
     }
     for (uint n = 0; EXACT && !HELD_BOUNDS && n < bounds->volume.bounds; n++) {

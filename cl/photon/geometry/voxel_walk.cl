@@ -31,16 +31,16 @@ INLINE PointInCell point_in_cell(const Geometry *g, const Walk *walk, const floa
 
 INLINE int label_of(const PointInCell *at) { return at->word & 255; }
 
-// Returns false if the point is in no labelled voxel of this grid.
-INLINE bool start_walk(const Geometry *g, const int instance, const float3 point, Walk *walk) {
+// It starts at the label 0 unless the point `is_within` a labelled voxel of this grid.
+INLINE Walk start_walk(const Geometry *g, const int instance, const float3 point, const bool is_within) {
     const Instance s = g->instances[instance];
     const Primitive primitive = g->primitives[instance];
     const float3 errors = errors_in(&s, fabs(primitive.center.xyz) + primitive.radius);
-    *walk = (Walk){instance, s, primitive.data, cell_indices(primitive.high.xyz).xy,
-                   END_CLEARANCE * greatest(errors)};
-    if (!is_on_grid(&primitive, point_in_body(&s, point))) return false;
-    walk->at = point_in_cell(g, walk, point);
-    return label_of(&walk->at) != 0;
+    Walk walk = {instance, s, primitive.data, cell_indices(primitive.high.xyz).xy,
+                 kept(END_CLEARANCE * greatest(errors))};
+    if (is_within && is_on_grid(&primitive, point_in_body(&s, point)))
+        walk.at = point_in_cell(g, &walk, point);
+    return walk;
 }
 
 // Half the side of the cube that has one label, in cells.

@@ -8,11 +8,11 @@
 #include "photon/photon.cl"
 #include "photon/vector.cl"
 
-// The unit vector at a polar angle from `axis`, and at an azimuth in units of pi. The basis is that
+// The unit vector at a polar angle from `axis`, and at an azimuth from -pi to pi. The basis is that
 // of `perpendicular_to`, multiplied out.
 INLINE float3 deflected(const float3 axis, const float cosine, const float sine,
                         const float azimuth) {
-    const float2 aside = sine * (float2)(FAST_COSPI(azimuth), FAST_SINPI(azimuth));
+    const float2 aside = sine * (float2)(FAST_COS(azimuth), FAST_SIN(azimuth));
     const float overlap = fma(aside.x, axis.x, aside.y * axis.y);
     const float ahead = fma(-overlap, FAST_INVERSE(1 + fabs(axis.z)), cosine);
     return unit((float3)(fma(axis.xy, (float2)ahead, aside),
@@ -30,11 +30,11 @@ INLINE void scatter_by_phase(const OpticalTables *optics, const float g, Photon 
     if (PHASE_TABLES && table != UINT_MAX)
         cosine = draw_from(optics->distributions, table, next_bits(p, seed).xy);
     const float sine = FAST_SQRT(fmax(fma(-cosine, cosine, 1.0f), 0.0f));
-    p->direction = deflected(p->direction, cosine, sine, (bits.w >> 8) * 0x1p-23f);
+    p->direction = deflected(p->direction, cosine, sine, (int)bits.w * (M_PI_F * 0x1p-31f));
 }
 
-// Scattered light is unpolarised, so only the last of many events needs this. It takes the byte of
-// that event's `bits.w` which the azimuth has left over.
+// Scattered light is unpolarised, so only the last of many events needs this. It takes the lowest
+// byte of that event's `bits.w`, which the azimuth does not resolve.
 INLINE void depolarize(Photon *p, const uint word) {
-    p->polarization = deflected(p->direction, 0, 1, (word & 255) * 0x1p-7f);
+    p->polarization = deflected(p->direction, 0, 1, (char)word * (M_PI_F * 0x1p-7f));
 }

@@ -26,8 +26,8 @@ INLINE WavelengthBin wavelength_bin(global const float *knots, const uint interv
 
 // A table holds four values at the start and at the end of each interval.
 INLINE float4 interpolate(global const float8 *rows, const WavelengthBin bin) {
-    const float8 ends = rows[bin.interval];
+    global const float4 *ends = (global const float4 *)(rows + bin.interval);
     // Interpolating from the nearer end keeps a knot's value exact beside an enormous length.
-    return bin.fraction < 0.5f ? fma(ends.hi - ends.lo, bin.fraction, ends.lo)
-                               : fma(ends.lo - ends.hi, 1 - bin.fraction, ends.hi);
+    const int nearer = bin.fraction >= 0.5f;
+    return fma(ends[1 - nearer] - ends[nearer], fmin(bin.fraction, 1 - bin.fraction), ends[nearer]);
 }

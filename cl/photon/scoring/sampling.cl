@@ -3,6 +3,7 @@
 // medium scarcely noisier than a traversal, since the flights are random themselves.
 //
 // Expects:
+//   WEIGHTS: whether absorption reduces the weight (implicit capture)
 //   LOSSES: whether the absorbed power is scored
 //   GATES: whether the fluence has time gates
 
@@ -12,8 +13,6 @@
 
 // A flight across more cells than this is clipped first, since most of it may lie outside the grid.
 #define MAX_UNCLIPPED_CELLS 64
-// A piece of a flight is no deeper than this, optically.
-#define MAX_PIECE_DEPTH 0.25f
 
 // The most cells or gates that a flight of one metre can cross along any axis.
 INLINE float most_per_metre(const FluenceGrid *g, const float slowness) {
@@ -23,6 +22,11 @@ INLINE float most_per_metre(const FluenceGrid *g, const float slowness) {
 
 INLINE float longest_unclipped(const FluenceGrid *g, const float slowness) {
     return MAX_UNCLIPPED_CELLS * FAST_INVERSE(most_per_metre(g, slowness));
+}
+
+// Up to this length a flight is one piece: about a cell's diagonal, if that is thin.
+INLINE float longest_piece(const FluenceGrid *g, const float slowness, const float capture) {
+    return FAST_INVERSE(fmax(0.57f * most_per_metre(g, slowness), WEIGHTS ? capture * (1 / THIN) : 0));
 }
 
 // Returns false if the flight misses the grid.
@@ -49,33 +53,52 @@ INLINE ulong2 amounts_of(const FluenceGrid *g, const Flight *f, const float path
                     LOSSES ? (ulong)fma(path * f->absorption, WEIGHT_ONE, draw) : 0);
 }
 
-// The uniform random number `draw` places the points, and makes the rounding stochastic.
-INLINE void sample_flight(Scorer *s, const Flight *f, const float draw) {
+// The point at which a piece of this length is scored, in cells and gates. The weight decays along
+// it, so an early point is a little more likely.
+INLINE float4 point_of_piece(const FluenceGrid *g, const Flight *f, const float length,
+                             const float draw) {
+    const float share = fma(f->capture * length * draw, fma(draw, 0.5f, -0.5f), draw);
+    return fma(f->way, (float4)(length * share), f->from) * g->per_metre;
+}
+
+// Divides a flight into pieces that are thin and no longer than a cell. It scores all but the
+// first, and returns their length.
+INLINE float score_later_pieces(const Scorer *s, const Flight *f, const float draw) {
     const FluenceGrid *g = &s->grid;
     const float4 velocity = f->way * g->per_metre, speed = fabs(velocity);
     const float most = fmax(fmax(speed.x, speed.y), GATES ? fmax(speed.z, speed.w) : speed.z);
-    const uint more = cell_index(f->distance * fmax(most, f->capture * (1 / MAX_PIECE_DEPTH)));
-    const float length = f->distance * FAST_INVERSE((float)(more + 1));
-    const float depth = f->capture * length;
-    const float mean = fma(depth, fma(depth, fma(depth, fma(depth, 1 / 120.0f, -1 / 24.0f), 1 / 6.0f), -0.5f), 1.0f);
-    // The weight decays along a piece, so an early point is a little more likely.
-    const float share = fma(depth * draw, fma(draw, 0.5f, -0.5f), draw);
-    const float4 piece = velocity * length;
-    float4 at = fma(piece, (float4)share, f->from * g->per_metre);
+    const uint later = cell_index(f->distance * fmax(most, f->capture * (1 / THIN)));
+    const float length = f->distance * FAST_INVERSE((float)(later + 1));
+    const float depth = f->capture * length, mean = thin_transmission(depth);
+    const float4 piece = (float4)(kept3(velocity.xyz * length), velocity.w * length);
+    const float lost = kept(depth * mean);
+    float4 at = point_of_piece(g, f, length, draw);
     float path = f->weight * length * mean;
-    uint index;
-    if (find_cell(g, f->group, at, &index)) {
-        if (index != s->pending) flush(s, s->pending);
-        const ulong2 amounts = amounts_of(g, f, path, draw);
-        s->pending = index;
-        s->path += amounts.x;
-        s->loss += amounts.y;
-    }
 #pragma unroll 1
-    for (uint n = more; n > 0; n--) {
+    for (uint n = later; n > 0; n--) {
         at += piece;
-        path = fma(-depth * mean, path, path);
+        path = fma(-lost, path, path);
         const ulong2 amounts = amounts_of(g, f, path, draw);
+        uint index;
         if (find_cell(g, f->group, at, &index)) add_to_cell(s, index, amounts.x, amounts.y);
     }
+    return length;
+}
+
+// The uniform random number `draw` places the points, and makes the rounding stochastic. `longest`
+// is from `longest_piece`.
+INLINE void sample_flight(Scorer *s, const Flight *f, const float longest, const float draw) {
+    const FluenceGrid *g = &s->grid;
+    float length = f->distance, mean = thin_transmission(f->capture * length);
+    if (length > longest) {
+        length = score_later_pieces(s, f, draw);
+        mean = thin_transmission(f->capture * length);
+    }
+    uint index;
+    if (!find_cell(g, f->group, point_of_piece(g, f, length, draw), &index)) return;
+    if (index != s->pending) flush(s, s->pending);
+    const ulong2 amounts = amounts_of(g, f, f->weight * length * mean, draw);
+    s->pending = index;
+    s->path += amounts.x;
+    s->loss += amounts.y;
 }

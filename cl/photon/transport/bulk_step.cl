@@ -9,6 +9,7 @@
 //   DOMAIN: whether the scene has a domain
 //   BODIES: whether the scene has any body
 //   LABELS: whether any primitive is a label grid
+//   LONE_GRID: whether the only body is a label grid, and nothing around it is turbid
 //   VARYING: whether any material varies on a voxel grid
 //   WEIGHTS: whether absorption reduces the weight (implicit capture)
 //   SCORING: whether a fluence is scored
@@ -36,6 +37,7 @@ typedef struct {
     float extinction;
     float absorption;  // apart from what is re-emitted
     float longest;     // of the flights that are taken here
+    float one_piece;   // the longest that is scored whole
     float anisotropy;
     float first_weight;  // with which the photon came here
 } BulkMaterial;
@@ -45,8 +47,6 @@ typedef struct {
     BulkMaterial material;
     Bounds bounds;
     Box open;    // where no wall of the domain is
-    bool walks;  // through labelled voxels, whose grid is then not among the bounds
-    Walk walk;
     uint steps;
     uint last_word;  // for `depolarize`; 0 until the photon has scattered
 } Bulk;
@@ -66,77 +66,85 @@ INLINE BulkMaterial enter_material(const World *w, const Photon *p, const Coeffi
     const BulkMaterial material = {coefficients,
                        extinction_of(medium, reemitted, coefficients.phase_scattering),
                        absorption,
-                       longest,
+                       kept(longest),
+                       kept(longest_piece(&tallies->scorer.grid, medium->slowness, absorption)),
                        w->optics.properties[p->medium].material.anisotropy,
                        p->weight};
     return material;
 }
 
 INLINE Bulk enter_bulk(const World *w, const Photon *p, const WavelengthBin bin, Tallies *tallies) {
-    const Geometry *g = &w->geometry;
-    Bulk bulk = {enter_material(w, p, coefficients_of(w, p->medium, bin), tallies),
-                 bounds_of(g, p->volume), box_without_walls(&w->domain, p->volume, p->position)};
-    Volume *own = &bulk.bounds.volume;
-    bulk.walks = is_label(g, p->volume) && !own->has_more_bounds &&
-                 start_walk(g, g->lists[own->first_bound], p->position, &bulk.walk);
-    own->first_bound += bulk.walks;
-    own->bounds -= bulk.walks;
+    const int volume = max(p->volume, WORLD_VOLUME);
+    const Bulk bulk = {enter_material(w, p, coefficients_of(w, p->medium, bin), tallies),
+                 bounds_of(&w->geometry, volume), box_without_walls(&w->domain, volume, p->position)};
     return bulk;
+}
+
+// In labelled voxels, the walk takes the place of their grid among the bounds.
+INLINE Walk enter_voxels(const Geometry *g, const Photon *p, Bulk *bulk) {
+    Volume *own = &bulk->bounds.volume;
+    const bool is_within = is_label(g, max(p->volume, WORLD_VOLUME)) && !own->has_more_bounds;
+    const int instance = !LONE_GRID && is_within ? g->lists[own->first_bound] : 0;
+    const Walk walk = start_walk(g, instance, p->position, is_within);
+    own->first_bound += label_of(&walk.at) != 0;
+    own->bounds -= label_of(&walk.at) != 0;
+    return walk;
 }
 
 // Returns false, and changes nothing, if the step is of another kind or may be the photon's last.
 // `fly` then takes it with the same random bits and the same arithmetic, so no result depends on
 // which of the two takes a step. Only a stride through voxels is never left to it by chance.
 INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const WavelengthBin bin,
-                         Bulk *bulk, Tallies *tallies) {
+                         Bulk *bulk, Walk *walk, Tallies *tallies) {
     const Geometry *g = &w->geometry;
     const BulkMaterial own = bulk->material;
     const Medium *medium = &own.coefficients.medium;
-    const bool walks = LABELS && bulk->walks;
-    const uint4 bits = random_bits(p, w->seed);
+    const bool walks = LONE_GRID || (LABELS && label_of(&walk->at) != 0);
+    const uint4 bits = segment_bits(p, w->seed);
     const float whole = free_path(bits, own.extinction);
-    const float stride = walks ? longest_stride(&bulk->walk, p->direction) : INFINITY;
+    const float stride = walks ? longest_stride(walk, p->direction) : INFINITY;
     const bool is_cut = walks && !(whole < stride);
     const float path = is_cut ? stride : whole;
     const float draw = uniform_from(bits.y) * own.extinction - medium->scattering;
-    const float3 end = along(p->position, path, p->direction);
+    const float3 end = kept3(along(p->position, path, p->direction));
     const float weight = WEIGHTS ? weight_after(p->weight, own.absorption * path) : p->weight;
 
     bool is_plain = path < own.longest & is_in_time(p, path, medium->slowness, tallies);
     if (!WEIGHTS || REEMISSION) is_plain &= is_cut | draw < own.coefficients.phase_scattering;
     if (WEIGHTS) is_plain &= weight >= tallies->roulette;
     if (DOMAIN) is_plain &= is_in_box(&bulk->open, end);
-    if (BODIES)
+    if (BODIES && !LONE_GRID)
         is_plain &= is_clear_flight(g, distances, distance_grid, &bulk->bounds, p->position, end, path);
-    const PointInCell reached = walks ? point_in_cell(g, &bulk->walk, end) : bulk->walk.at;
+    PointInCell reached = {0};
+    if (walks) reached = point_in_cell(g, walk, end);
     const int label = label_of(&reached);
-    const bool crosses = walks && label != label_of(&bulk->walk.at);
-    if (walks) is_plain &= is_clear_stride(&bulk->walk, &reached) & (!crosses | is_cut & label != 0);
+    const bool crosses = walks && label != label_of(&walk->at);
+    if (walks) is_plain &= is_clear_stride(walk, &reached) & (!crosses | is_cut & label != 0);
     if (!is_plain) return false;
 
     Place beyond = {0};
     Coefficients next = {0};
     if (crosses) {
-        beyond = place_of_label(g, &bulk->walk, label);
+        beyond = place_of_label(g, walk, label);
         next = coefficients_of(w, beyond.medium, bin);
         if (next.medium.index != medium->index || !is_uniform(w, beyond.medium)) return false;
     }
     if (SCORING) {
         const Flight flight = flight_of(&tallies->scorer.grid, p, p->direction, path,
                                         medium->slowness, own.absorption, own.absorption);
-        sample_flight(&tallies->scorer, &flight, uniform_from(bits.z));
+        sample_flight(&tallies->scorer, &flight, own.one_piece, uniform_from(bits.z));
     }
     p->draws++;
     p->position = end;
     p->time = fma(path, medium->slowness, p->time);
     p->weight = weight;
-    bulk->walk.at = reached;
+    walk->at = reached;
     bulk->steps += crosses || !is_cut;
     if (crosses) {
         if (WEIGHTS) note_capture(tallies, own.first_weight, weight);
         enter(p, beyond);
         p->triangle = NONE;
-        p->solid = g->instances[bulk->walk.instance].solid;
+        p->solid = g->instances[walk->instance].solid;
         bulk->material = enter_material(w, p, next, tallies);
     }
     if (is_cut) return true;

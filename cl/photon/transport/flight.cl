@@ -151,7 +151,7 @@ INLINE bool fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecord *
     const Geometry *g = &w->geometry;
     if (!BODIES && p->volume == NONE) enter_first(w, p, (Place){WORLD_VOLUME, SURROUNDING});
     const bool located = is_located(p);
-    const uint4 bits = random_bits(p, w->seed);
+    const uint4 bits = kept_bits(segment_bits(p, w->seed));
     const float3 direction = BODIES ? ray_direction(p, retry, bits) : p->direction;
     Segment segment = {.direction = direction, .reach = INFINITY, .event = BULK_ABSORBED};
     if (located) {

@@ -6,6 +6,9 @@
 //   DETECTED, ABORTED: history bits
 //   ENDED: the history bits that end a photon
 //   PROBING: whether faces are examined by probe.cl
+//   MESHES: whether any primitive is a mesh
+//   LABELS: whether any primitive is a label grid
+//   LONE_GRID: whether the only body is a label grid, and nothing around it is turbid
 //   TURBID: whether photons scatter many times between two faces
 //   VARYING: whether any material varies on a voxel grid
 //   WEIGHTS: whether absorption reduces the weight (implicit capture)
@@ -19,6 +22,7 @@
 #include "photon/geometry/locate.cl"
 #include "photon/geometry/scene.cl"
 #include "photon/geometry/volumes.cl"
+#include "photon/geometry/voxel_walk.cl"
 #include "photon/optics/wavelength_bin.cl"
 #include "photon/photon.cl"
 #include "photon/scoring/fluence.cl"
@@ -39,8 +43,8 @@ typedef struct {
 INLINE bool load_queued(const World *w, const int scene, global PhotonRecord *record, Photon *p,
                         WavelengthBin *bin) {
     *p = unpack(*record, w->geometry.origin, scene);
+    p->medium = place_of(&w->geometry, max(p->volume, WORLD_VOLUME)).medium;
     if (p->history & ENDED) return false;
-    if (p->volume != NONE) p->medium = place_of(&w->geometry, p->volume).medium;
     const bool known = p->wavelength >= w->optics.knots[0] &&
                        p->wavelength <= w->optics.knots[w->optics.intervals];
     if (known) *bin = wavelength_bin(w->optics.knots, w->optics.intervals, p->wavelength);
@@ -76,23 +80,30 @@ kernel void locate_photons(global PhotonRecord *restrict photons, const uint cou
     else record->last = located.last;
 }
 
-// A warp stays in the bulk until this many of 32 of its photons wait for a ray. They then trace
-// theirs together.
-#define WAITING_FOR_RAYS 10
+// A ray for a warp takes about as long as this many steps in the bulk.
+#define RAY_COST (MESHES ? 30 : 7)
 
 // Takes up to `most` steps in the bulk, and returns their number. `waits` tells whether the next
-// step needs `fly`. All work-items of a warp must call it.
+// step needs `fly`. All work-items of a warp must call it. As its photons come to wait one by one,
+// the warp leaves once a further turn would lower its mean rate of steps, the ray included.
 INLINE uint stay_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const WavelengthBin bin,
                          const uint most, int *iterations_left, bool *waits, Tallies *tallies) {
-    bool goes_on = most > 0;
     Bulk bulk = enter_bulk(w, p, bin, tallies);
-    const int least = count_in_warp(goes_on) * (WARP - WAITING_FOR_RAYS) / WARP;
+    Walk walk = {0};
+    if (LABELS) walk = enter_voxels(&w->geometry, p, &bulk);
+    const bool enters = most > 0 && (!LONE_GRID || label_of(&walk.at) != 0);
+    uint limit = enters ? most : 0;
+    int turns = RAY_COST, work = 0, active;
+    const int last_turn = turns + *iterations_left;
     do {
-        if (goes_on) {
-            *waits = !step_in_bulk(w, distances, distance_grid, p, bin, &bulk, tallies);
-            goes_on = !*waits && bulk.steps < most;
-        }
-    } while (count_in_warp(goes_on) > least & --*iterations_left > 0);
+        if (bulk.steps < limit &&
+            !step_in_bulk(w, distances, distance_grid, p, bin, &bulk, &walk, tallies))
+            limit = 0;
+        active = count_in_warp(bulk.steps < limit);
+        work += active;
+    } while (active * ++turns > work & turns < last_turn);
+    *iterations_left = last_turn - turns;
+    *waits &= limit == 0;
     leave_bulk(p, &bulk, tallies);
     return bulk.steps;
 }
@@ -100,7 +111,7 @@ INLINE uint stay_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const W
 // A warp loads new photons only once this many of its work-items are idle, since the others wait
 // meanwhile: in lockstep, and after it.
 #define LOCKSTEP_MIN_IDLE 16
-#define MIN_IDLE 4
+#define MIN_IDLE (TURBID ? 1 : 4)
 
 // Each work-item runs for `budget` iterations, finishes the step that it is in, and queues its
 // photon. A photon is also queued after each of its first `lockstep_steps`, to keep pace with its

@@ -6,6 +6,7 @@
 //   BULK_ABSORBED, RAYLEIGH, REEMITTED, SCATTERED: history bits
 //   NEVER: the length from which a process never happens
 //   DOMAIN: whether the scene has a domain
+//   TURBID: whether photons scatter many times between two faces
 //   SCATTERING: whether any material has Rayleigh scattering
 //   PHASE: whether any material scatters by a phase function
 //   VARYING: whether any material varies on a voxel grid
@@ -37,6 +38,9 @@
 #define MAX_DRIFT 0.1f
 // With implicit capture, a segment ends after this optical depth so that the weight is checked.
 #define MAX_CAPTURE_DEPTH 10
+
+// Any key would do that is no likely seed. These are digits of pi.
+#define TURBID_KEY (uint2)(0x243F6A88u, 0x85A308D3u)
 
 // The coefficients of one material at the photon's wavelength.
 typedef struct {
@@ -75,6 +79,14 @@ INLINE float extinction_of(const Medium *m, const float reemitted, const float p
 
 INLINE float longest_capturing(const float capture) {
     return capture > 0 ? MAX_CAPTURE_DEPTH * FAST_INVERSE(capture) : INFINITY;
+}
+
+// The random bits of a photon's next segment. A turbid medium takes so many that the schedule of
+// Philox's key matters, so there the key is constant and the seed is mixed into the counter.
+INLINE uint4 segment_bits(const Photon *p, const ulong seed) {
+    const uint2 mixed = key_of(seed * 0x9E3779B97F4A7C15ul);
+    const uint4 counter = (uint4)(p->name.x, p->name.yz ^ mixed, p->draws);
+    return TURBID ? philox(counter, TURBID_KEY) : random_bits(p, seed);
 }
 
 // In a turbid medium most paths end in scattering, so the fast logarithm is precise enough.

@@ -75,7 +75,7 @@ INLINE bool advance(Photon *p, const Segment *segment, float *distance, const fl
     Flight flight = flight_of(&scorer->grid, p, segment->direction, *distance, m->slowness,
                               segment->capture, m->absorption);
     if (SCORING && TURBID && clip_flight(&scorer->grid, &flight))
-        sample_flight(scorer, &flight, draw);
+        sample_flight(scorer, &flight, longest_piece(&scorer->grid, m->slowness, flight.capture), draw);
     if (SCORING && !TURBID) traverse_flight(scorer, &flight, draw);
     if (!(*distance < NEVER)) return true;
     p->time = fma(*distance, m->slowness, p->time);

@@ -12,7 +12,7 @@ use super::frame::Frame;
 use super::instances::{Instance, MESH_KIND, PlacedPrimitive, Primitive};
 use super::lists::make_lists;
 use super::placed_parts::{HostPart, PlacedParts};
-use super::primitives::{ROUNDING, TriangleInfo, TriangleRecord};
+use super::primitives::{ROUNDING, TriangleInfo, TriangleRecord, labels_tag};
 use super::stored_body::{PrimitiveData, prepare};
 use super::volumes::{Named, Nesting, Sides, Volume, VolumeTree};
 use crate::device::{Buffer, Device, Source};
@@ -122,6 +122,11 @@ impl Geometry {
 
     pub fn stored_triangles(&self) -> usize {
         self.triangles.len()
+    }
+
+    /// Whether its only primitive is a label grid.
+    pub(super) fn is_one_grid(&self) -> bool {
+        self.instances.len() == 1 && self.features.kinds.contains(&labels_tag())
     }
 
     /// The definitions that all kernels which trace rays expect.

@@ -47,6 +47,8 @@ pub(super) struct SceneData {
     pub channel_of: Buffer<i32>,
     /// Whether photons scatter many times between two faces.
     pub is_turbid: bool,
+    /// Whether the only body is a label grid, and nothing around it is turbid.
+    pub is_lone_grid: bool,
     /// The first table and the name of each material.
     pub materials: Vec<(usize, String)>,
     pub warnings: Vec<String>,
@@ -196,6 +198,7 @@ impl Scene {
         (self.tables().features.define(self.0.geometry.source()))
             .define("SURROUNDING", SURROUNDING)
             .switch("TURBID", self.0.is_turbid)
+            .switch("LONE_GRID", self.0.is_lone_grid)
             .switch("DISTANCE_GRID", self.0.distances.is_used)
             .switch("DOMAIN", self.0.domain.is_some())
             .switch("BODIES", !self.solids().is_empty())

@@ -34,11 +34,12 @@ impl DeviceHits {
     }
 }
 
-/// Hits in `count` runs, each of which is sorted.
+/// Hits in runs, each of which is sorted.
 #[derive(Default)]
 struct SortedRuns {
     hits: Vec<Hit>,
-    count: usize,
+    /// Whether a run starts before the end of an earlier one.
+    overlap: bool,
 }
 
 impl SortedRuns {
@@ -47,13 +48,14 @@ impl SortedRuns {
         let keys = records.par_iter().with_min_len(PER_TASK).enumerate();
         let mut keys: Vec<_> = keys.map(|(n, hit)| (hit.event, hit.number, n as u32)).collect();
         keys.par_sort_unstable_by_key(|key| (key.0, key.1));
+        let joint = self.hits.last().zip(keys.first());
+        self.overlap |= joint.is_some_and(|(last, key)| (last.event, last.number) > (key.0, key.1));
         let ordered = keys.par_iter().with_min_len(PER_TASK);
         self.hits.par_extend(ordered.map(|key| Hit::from_record(records[key.2 as usize])));
-        self.count += 1;
     }
 
     fn into_order(mut self) -> Vec<Hit> {
-        if self.count > 1 {
+        if self.overlap {
             self.hits.par_sort_unstable_by_key(|hit| (hit.event, hit.number));
         }
         self.hits
@@ -70,17 +72,19 @@ impl Photons {
     pub(in crate::photon) fn hits_of(&self, tally: &Tally) -> Result<Vec<Hit>> {
         match tally.count(history::DETECTED) as usize {
             0 => Ok(Vec::new()),
-            count => self.hits_through(&Buffer::pooled(&self.device, "hits", count)?, self.len()),
+            count => self.hits_through(&Buffer::pooled(&self.device, "hits", count)?, count),
         }
     }
 
-    /// Like [`Photons::hits`], for `chunk` photons at a time, whose hits must fit in `buffer`.
+    /// Like [`Photons::hits`], for `all` hits. If `buffer` is too small for them, it takes those of
+    /// as many photons at a time as it has room for.
     pub(in crate::photon) fn hits_through(
         &self,
         buffer: &Buffer<HitRecord>,
-        chunk: usize,
+        all: usize,
     ) -> Result<Vec<Hit>> {
-        let mut hits = SortedRuns::default();
+        let chunk = if all > buffer.len() { buffer.len() } else { self.len() };
+        let mut hits = SortedRuns { hits: Vec::with_capacity(all), overlap: false };
         for first in (0..self.len()).step_by(chunk.max(1)) {
             let counts = self.count_range(first..self.len().min(first + chunk), 0, Some(buffer))?;
             let count = counts.tally.count(history::DETECTED) as usize;

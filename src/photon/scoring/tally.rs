@@ -162,7 +162,7 @@ impl Photons {
         counts.to_vec()
     }
 
-    fn tally_program(&self) -> Result<Program> {
+    pub(in crate::photon) fn tally_program(&self) -> Result<Program> {
         Program::build(&self.device, &KERNELS)
     }
 }

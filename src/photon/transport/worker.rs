@@ -29,7 +29,9 @@ impl BatchWorker {
     pub fn new(transport: Transport, size: usize) -> Result<Self> {
         let device = transport.scene.device();
         let photons = Photons::new(device, size)?.seed(transport.seed);
+        // Compiling belongs to the set-up, and not to the first batch.
         transport.tracking.program(&transport.scene)?;
+        photons.tally_program()?;
         let buffer = || Buffer::new(device, "hits", size.div_ceil(PHOTONS_PER_HIT));
         let hit_buffers =
             transport.hits.then(|| Ok(([buffer()?, buffer()?], Stream::new(device)?)));
@@ -71,7 +73,7 @@ impl BatchWorker {
         let count = tally.count(history::DETECTED) as usize;
         let (hits, gathered) = match buffer.filter(|_| count > 0) {
             Some((buffer, _)) if count > buffer.len() => {
-                (photons.hits_through(buffer, buffer.len())?, None)
+                (photons.hits_through(buffer, count)?, None)
             }
             Some((buffer, stream)) => (
                 Vec::new(),

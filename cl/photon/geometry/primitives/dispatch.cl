@@ -35,23 +35,29 @@ INLINE float error_share(const Geometry *g, const int instance, const float3 nor
            FAST_INVERSE(fma_dot(weights, errors_in(&s, magnitude)));
 }
 
-// The proximity of a point, in the scene's frame and in metres. No face is looked for if the point
-// is more than `slack` outside the primitive's box.
+// A proximity in an instance's own frame, taken to the scene's frame and to metres.
+INLINE Proximity proximity_in(const Geometry *g, const Instance *s, const Primitive *primitive,
+                              const float3 own, const float3 errors) {
+    Proximity face = {0};
+#define PROXIMITY(name, tag) \
+    if (ONE_KIND || primitive->kind == tag) face = name##_proximity(g, primitive, own, errors);
+    EXACT_KINDS(PROXIMITY)
+    const float3 gradient = out_of_body(s, face.normal);
+    const float metres = FAST_RSQRT(fma_dot(gradient, gradient));
+    return (Proximity){gradient * metres, face.distance * metres, face.error * metres, face.region,
+                       fma(-16.0f, greatest(errors), face.room) * primitive->low.w, face.bending * metres};
+}
+
+// The proximity of a point of the scene. No face is looked for if the point is more than `slack`
+// outside the primitive's box.
 INLINE Proximity proximity_to(const Geometry *g, const int instance, const float3 point,
                               const float3 magnitude, const float slack) {
     const Instance s = g->instances[instance];
     const Primitive primitive = g->primitives[instance];
     const float3 own = point_in_body(&s, point), errors = errors_in(&s, magnitude);
-    Proximity face = {(float3)(1, 0, 0), INFINITY, 0, 0};
     const float3 within = along(within_box(&primitive, own), 4 * OFFSET, errors);
-    if (least(within) * primitive.low.w < -slack) return face;
-#define PROXIMITY(name, tag) \
-    if (ONE_KIND || primitive.kind == tag) face = name##_proximity(g, &primitive, own, errors);
-    EXACT_KINDS(PROXIMITY)
-    const float3 gradient = out_of_body(&s, face.normal);
-    const float metres = FAST_RSQRT(fma_dot(gradient, gradient));
-    return (Proximity){gradient * metres, face.distance * metres, face.error * metres, face.region,
-                       fma(-16.0f, greatest(errors), face.room) * primitive.low.w, face.is_flat};
+    if (least(within) * primitive.low.w < -slack) return (Proximity){(float3)(1, 0, 0), INFINITY};
+    return proximity_in(g, &s, &primitive, own, errors);
 }
 
 INLINE void intersect_exact(const Geometry *g, const int instance, const float3 origin,

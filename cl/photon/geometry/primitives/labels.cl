@@ -63,7 +63,7 @@ INLINE float2 labels_crossings(const Geometry *g, const Primitive *primitive, co
 INLINE Proximity labels_proximity(const Geometry *g, const Primitive *primitive, const float3 point,
                                   const float3 errors) {
     const float3 cell = floor(point), offsets = point - rint(point);
-    Proximity face = {(float3)(1, 0, 0), INFINITY, errors.x, 0, 0, true};
+    Proximity face = {(float3)(1, 0, 0), INFINITY, errors.x, 0};
     if (!is_on_grid(primitive, cell)) return face;
     const uint word = cell_at(g, primitive, cell);
     face.region = word & 255;
@@ -87,7 +87,7 @@ INLINE Proximity labels_proximity(const Geometry *g, const Primitive *primitive,
         face.room = least(fma(normal, (float3)0.5f, fabs(offsets)));
     }
     return (Proximity){normal, fma_dot(normal, offsets), fma_dot(normal, errors), face.region,
-                       face.room, true};
+                       face.room};
 }
 
 INLINE float labels_safety(const Geometry *g, const Primitive *primitive, const float3 start,

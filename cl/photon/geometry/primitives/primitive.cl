@@ -23,7 +23,7 @@ typedef struct {
     float error;     // the face's error bound
     int region;      // 0 outside, and otherwise 1 or a label
     float room;      // within which that face is smooth and the only one; 0 is always allowed
-    bool is_flat;    // whether it is a plane there; false is always allowed
+    float2 bending;  // within that room: the normal's change with a step along x or y, and along z
 } Proximity;
 
 #define NO_CROSSINGS ((float2)INFINITY)
@@ -55,11 +55,13 @@ INLINE float2 round_span(const float radius, const float3 origin, const float3 d
                      : (float2)(INFINITY, -INFINITY);
 }
 
-INLINE Proximity round_proximity(const float radius, const float3 point, const float3 errors) {
-    const float length = FAST_SQRT(fma_dot(point, point));
-    const float3 normal = length > 0 ? point * FAST_INVERSE(length) : (float3)(1, 0, 0);
+// `along_z` is 1 for a sphere, and 0 for a cylinder.
+INLINE Proximity round_proximity(const float radius, const float along_z, const float3 point,
+                                 const float3 errors) {
+    const float length = FAST_SQRT(fma_dot(point, point)), inverse = FAST_INVERSE(length);
+    const float3 normal = length > 0 ? point * inverse : (float3)(1, 0, 0);
     const Proximity face = {normal, length - radius, fma_dot(fabs(normal), errors),
-                            length < radius, radius / 16};
+                            length < radius, radius / 16, (float2)(inverse, along_z > 0 ? inverse : 0)};
     return face;
 }
 
@@ -69,7 +71,7 @@ INLINE Proximity slab_proximity(const Primitive *primitive, const float3 axis, c
     const float below = fma_dot(axis, primitive->low.xyz - point),
                 above = fma_dot(axis, point - primitive->high.xyz);
     const Proximity face = {below > above ? -axis : axis, fmax(below, above), fma_dot(axis, errors),
-                            below < 0 && above < 0, -fmin(below, above), true};
+                            below < 0 && above < 0, -fmin(below, above)};
     return face;
 }
 

@@ -132,7 +132,7 @@ INLINE Proximity nearest_band(const Geometry *g, const Primitive *primitive, con
 
 INLINE Proximity revolved_proximity(const Geometry *g, const Primitive *primitive,
                                     const float3 point, const float3 errors) {
-    const Proximity radial = round_proximity(0, (float3)(point.xy, 0), errors);
+    const Proximity radial = round_proximity(0, 0, (float3)(point.xy, 0), errors);
     // The bands' own coordinates are rounded too, and a band may be far longer than it is high.
     const float2 sizes = (float2)(primitive->high.x, fmax(-primitive->low.z, primitive->high.z));
     const float2 scales = M_SQRT2_F * fma(sizes, ROUNDING / 2, (float2)(radial.error, errors.z));

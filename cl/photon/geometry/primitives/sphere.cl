@@ -11,7 +11,7 @@ INLINE float2 sphere_crossings(const Geometry *g, const Primitive *primitive, co
 
 INLINE Proximity sphere_proximity(const Geometry *g, const Primitive *primitive, const float3 point,
                                   const float3 errors) {
-    return round_proximity(primitive->high.x, point, errors);
+    return round_proximity(primitive->high.x, 1, point, errors);
 }
 
 INLINE float sphere_safety(const Geometry *g, const Primitive *primitive, const float3 start,

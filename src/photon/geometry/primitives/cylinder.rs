@@ -1,6 +1,6 @@
 //! A cylinder about the z axis, with flat ends.
 
-use glam::{BVec3, DAffine3, DVec2, DVec3};
+use glam::{BVec3, DAffine3, DMat3, DVec2, DVec3};
 
 use super::exact::{ExactPrimitive, ExactShape, Kind, SECTORS, SurfacePoint, on_band, scale_of};
 use crate::photon::geometry::host_bvh::Corners;
@@ -16,7 +16,13 @@ struct Cylinder(DVec2);
 
 /// From the map of the cylinder of radius 1 from z = −1 to 1.
 pub(super) fn primitive(transform: DAffine3) -> ExactPrimitive {
-    let DVec3 { x, z, .. } = scale_of(transform);
+    let DVec3 { x, y, z } = scale_of(transform);
+    let DMat3 { x_axis, y_axis, z_axis } = transform.matrix3;
+    // A round cylinder along z needs no turn about its axis, which spares the kernels a rotation.
+    let is_round = (x - y).abs() < 1e-12 * x && x_axis.dot(y_axis).abs() < 1e-12 * x * y;
+    let is_upright = x_axis.z == 0.0 && y_axis.z == 0.0 && z_axis.truncate() == DVec2::ZERO;
+    let upright = DAffine3 { matrix3: DMat3::from_diagonal([x, x, z].into()), ..transform };
+    let transform = if is_round && is_upright { upright } else { transform };
     ExactPrimitive::new(Cylinder(DVec2::new(x, z)), transform, DVec3::new(x, x, z))
 }
 
