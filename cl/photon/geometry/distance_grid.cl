@@ -10,11 +10,20 @@
 #define SLAB_REACH 1.75f
 #define PARTS_OF_RADIUS 8.0f
 #define PARTS_OF_HEIGHT 64.0f
-#define NORMAL_ONE 16384.0f
-
-// A cell is a `short4`. It has the slab's normal, and in w the heights of its lower and its upper
-// side, a byte each. A ball has no normal, this lower side, and its radius as the upper side.
+#define NORMAL_ONE 126.0f
+// The sine of the angle by which the faces of a one-sided slab may be tilted against it.
+#define MAX_TILT 0.12f
+// The lower side of a cell that has a ball.
 #define BALL CHAR_MAX
+// A stride that is shorter than this gains too little.
+#define MIN_STRIDE 0.25f
+
+typedef struct {
+    char4 normal;
+    char low, high;  // the heights of the slab's sides; or BALL and the radius
+    // If the slab is one-sided, the volume behind all of its faces, and otherwise 0.
+    ushort behind;
+} __attribute__((aligned(8))) GridCell;
 
 typedef struct {
     float4 low;   // w is the number of cells in a metre
@@ -22,25 +31,44 @@ typedef struct {
 } DistanceGrid;
 
 // Functions take these too, and Oclgrind cannot inline one that has a `restrict` parameter.
-#define DISTANCE_PARAMETERS global const short4 *distances, const DistanceGrid distance_grid
+#define DISTANCE_PARAMETERS global const GridCell *distances, const DistanceGrid distance_grid
 
-// The grid reaches beyond all faces.
-INLINE bool is_clear_on_grid(DISTANCE_PARAMETERS, const float3 start, const float3 end,
-                             const float length) {
+// What the grid knows of a ray, in metres.
+typedef struct {
+    float from, to;  // a flight that ends between these is clear of all faces
+    bool strides;    // whether a longer flight had better stop at `to` and look again
+    float ray;       // the length of a ray that passes the slab, or infinity if there is none
+} Outlook;
+
+// `volume` is the one that the parts name at the start. The grid reaches beyond all faces.
+INLINE Outlook look_ahead(DISTANCE_PARAMETERS, const float3 start, const float3 direction,
+                          const int volume) {
     const float per_metre = distance_grid.low.w, margin = distance_grid.size.w;
-    const float3 half_way = (end - start) * (per_metre / 2), size = distance_grid.size.xyz;
-    const float3 middle = fma(start - distance_grid.low.xyz, per_metre, half_way);
-    const float3 cell = floor(clamp(middle, (float3)0, size - 1));
-    const short4 known = distances[(uint)fma(fma(cell.z, size.y, cell.y), size.x, cell.x)];
-    const float3 offset = middle - cell - 0.5f, normal = convert_float3(known.xyz);
-    const float low = as_char2(known.w).x, high = as_char2(known.w).y;
+    const float3 at = (start - distance_grid.low.xyz) * per_metre, size = distance_grid.size.xyz;
+    const float3 inner = clamp(at, (float3)0, size - 0.5f);
+    const uint3 c = cell_indices(inner), n = cell_indices(size);
+    const GridCell cell = distances[(c.z * n.y + c.y) * n.x + c.x];
+    const float3 offset = inner - convert_float3(c) - 0.5f, normal = convert_float3(cell.normal.xyz);
+    const bool is_ball = cell.low == BALL;
 
-    const float radius = fma(length, 0.5005f * per_metre, margin);
-    const float reach = low == BALL ? high * (1 / PARTS_OF_RADIUS) : SLAB_REACH;
-    const float height = fma_dot(normal, offset) * (PARTS_OF_HEIGHT / NORMAL_ONE);
-    const float spread = fma(fabs(fma_dot(normal, half_way)), PARTS_OF_HEIGHT / NORMAL_ONE,
-                             PARTS_OF_HEIGHT * margin);
-    const bool is_beside_slab = low == BALL | fmax(low - height, height - high) > spread;
-    return is_beside_slab & FAST_SQRT(fma_dot(offset, offset)) + radius < reach |
-           greatest(fmax(-middle, middle - size)) > radius;
+    // No face is nearer to a point outside the grid than to the nearest point within.
+    const float radius = is_ball ? cell.high * (1 / PARTS_OF_RADIUS) : SLAB_REACH;
+    const float outside = greatest(fabs(at - inner));
+    const float reach = fmax(radius - FAST_SQRT(fma_dot(offset, offset)), outside) - margin;
+
+    // Heights are along the way that the ray climbs.
+    const float cosine = fma_dot(normal, direction) * (1 / NORMAL_ONE), climb = fabs(cosine);
+    const float height = fma_dot(normal, offset) * (1 / NORMAL_ONE);
+    const float below = fma(cell.low, 1 / PARTS_OF_HEIGHT, -height),
+                above = fma(cell.high, -1 / PARTS_OF_HEIGHT, height);
+    const float ahead = (cosine > 0 ? below : above) - margin;
+    const bool has_passed = is_ball | (cosine > 0 ? above : below) > margin;
+    // A ray could only leave the volume behind the faces, or only enter it.
+    const bool turns_away = cell.behind != 0 & (cosine > 0) != (volume == cell.behind);
+    const bool is_free = outside == 0 ? has_passed | turns_away & climb > 2 * MAX_TILT : is_ball;
+    const float to = is_free ? reach : outside > 0 ? outside - margin : fmin(reach, ahead * FAST_INVERSE(climb));
+    const float metres = FAST_INVERSE(per_metre);
+    return (Outlook){is_free & !has_passed ? margin / MAX_TILT * metres : 0, to * metres,
+                     outside == 0 & to == reach & reach > MIN_STRIDE,
+                     outside == 0 & !is_ball ? 1.5f * SLAB_REACH * metres : INFINITY};
 }

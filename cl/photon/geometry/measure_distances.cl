@@ -3,6 +3,7 @@
 // Expects:
 //   STACK_DEPTH: the entries of the traversal stack
 //   MESHES: whether any primitive is a mesh
+//   OPEN: whether any open part names the materials on its sides
 
 #include "photon/geometry/box_query.cl"
 #include "photon/geometry/distance_grid.cl"
@@ -15,11 +16,15 @@
 // A thicker slab helps less than the ball.
 #define MAX_THICKNESS 0.5f
 
+#define MIXED (-2)
+
 // What is known of the faces around a point, in metres.
 typedef struct {
     float reach;     // within which they are looked for
     float3 normal;   // of the nearest triangle
     float2 heights;  // between which they lie along that normal
+    float cosine;    // the least of their normals with it
+    int side;        // their part, NONE at first, and MIXED if they have several
 } Surroundings;
 
 // The heights along `normal` of the points of a triangle that are within `reach` of `point`. Its
@@ -48,6 +53,9 @@ INLINE void survey_mesh(const Geometry *g, const Instance *s, const float3 point
             const float2 heights = heights_of(&t, own, into_body(s, found->normal), found->reach);
             found->heights =
                 (float2)(fmin(found->heights.x, heights.x), fmax(found->heights.y, heights.y));
+            found->cosine = fmin(found->cosine, fma_dot(out_of_body(s, normal_of(&t)), found->normal));
+            const int side = s->first_side + g->triangle_info[slot].part;
+            found->side = found->side == NONE || found->side == side ? side : MIXED;
         } else {
             found->reach = safety;
             found->normal = out_of_body(s, normal_of(&t));
@@ -76,25 +84,33 @@ INLINE void survey(const Geometry *g, const float3 point, const bool finds_heigh
     }
 }
 
-INLINE short4 measure_cell(const Geometry *g, const float3 center, const float per_metre) {
+// The volume behind the faces, if they all belong to one part that encloses it and are tilted little.
+INLINE ushort volume_behind(const Geometry *g, const Surroundings *found) {
+    if (found->side < 0 || found->cosine < sqrt(1 - MAX_TILT * MAX_TILT) * length(found->normal)) return 0;
+    const Sides sides = g->sides[found->side];
+    const bool encloses = (sides.flags & (FILLED | OPEN_PART | HIDES_FACES)) == FILLED;
+    return !OPEN && encloses && sides.inside.volume <= USHRT_MAX ? sides.inside.volume : 0;
+}
+
+INLINE GridCell measure_cell(const Geometry *g, const float3 center, const float per_metre) {
     Surroundings found = {CHAR_MAX / PARTS_OF_RADIUS / per_metre, (float3)0,
-                          (float2)(INFINITY, -INFINITY)};
+                          (float2)(INFINITY, -INFINITY), 1, NONE};
     survey(g, center, false, &found);
     const float radius = fmax(found.reach * per_metre, 0.0f);
-    const char2 ball = (char2)(BALL, convert_char_sat(radius * PARTS_OF_RADIUS));
-    if (!MESHES || radius >= SLAB_REACH) return (short4)((short3)0, as_short(ball));
+    const GridCell ball = {(char4)0, BALL, convert_char_sat(radius * PARTS_OF_RADIUS), 0};
+    if (!MESHES || radius >= SLAB_REACH) return ball;
 
     const float3 normal = rint(found.normal * NORMAL_ONE);
     found.normal = normal / NORMAL_ONE;
     found.reach = SLAB_REACH / per_metre;
     survey(g, center, true, &found);
     const float2 heights = found.heights * per_metre;
-    if (!(fabs(heights.y - heights.x) < MAX_THICKNESS)) return (short4)((short3)0, as_short(ball));
+    if (!(fabs(heights.y - heights.x) < MAX_THICKNESS)) return ball;
     const float2 sides = clamp(heights, -SLAB_REACH, SLAB_REACH) * PARTS_OF_HEIGHT;
-    return (short4)(convert_short3(normal), as_short(convert_char2((float2)(floor(sides.x), ceil(sides.y)))));
+    return (GridCell){(char4)(convert_char3(normal), 0), floor(sides.x), ceil(sides.y), volume_behind(g, &found)};
 }
 
-kernel void measure_distances(global short4 *restrict distances, const DistanceGrid grid,
+kernel void measure_distances(global GridCell *restrict distances, const DistanceGrid grid,
                               GEOMETRY_PARAMETERS) {
     const Geometry geometry = GEOMETRY;
     const float3 cell = (float3)(get_global_id(0), get_global_id(1), get_global_id(2));

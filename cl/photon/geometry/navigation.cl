@@ -4,6 +4,7 @@
 //
 // Expects:
 //   ROUNDING: a bound on the relative rounding error of a distance
+//   FEW_INSTANCES: whether there are only a few exact shapes
 //   DISTANT: whether any primitive is tiny beside the scene
 //   DISTANT_RADII: from this many of its radii away, a shape is not resolved
 //   LABELS: whether any primitive is a label grid
@@ -140,23 +141,24 @@ INLINE bool navigate(const Geometry *g, const int volume, const float3 origin,
                      const float3 direction, const float reach, const bool check_end, bool *meets,
                      Face *face) {
     const Volume own = g->volumes[volume];
-    if (own.has_more_bounds) return false;
-    const Hit hit = nearest_bound(g, &own, origin, direction, reach);
-    if (hit.horizon < hit.distance) return false;
-    *meets = hit.instance != NONE;
+    if (!FEW_INSTANCES && own.has_more_bounds) return false;
+    Hit hit = nearest_bound(g, &own, origin, direction, reach);
+    int crossed = hit.instance, left = own.host;
+    *meets = crossed != NONE;
+    // Any bound will do for a ray that meets none. Branches would cost more.
+    hit.instance = max(crossed, 0);
+    const bool is_smooth = smooth_face(g, origin, direction, &hit, face);
+    const bool is_grid = *meets && is_label_grid(g, crossed);
+    if (is_grid && is_smooth) cross_labels(g, crossed, is_label(g, volume), face);
+    if (own.has_more_bounds | hit.horizon < hit.distance |
+        *meets & !(is_smooth & face->before.volume == own.host))
+        return false;
     if (!*meets && !(check_end && reach < INFINITY)) return true;
 
-    float3 point = along(origin, hit.distance, direction);
-    float slack = 4 * ROUNDING * hit.distance;
-    int crossed = hit.instance, left = own.host, entered = own.host;
-    if (*meets) {
-        if (!smooth_face(g, origin, direction, &hit, face)) return false;
-        if (is_label_grid(g, crossed)) cross_labels(g, crossed, is_label(g, volume), face);
-        else entered = face->beyond.volume;
-        if (face->before.volume != own.host) return false;
-        point = face->point;
-        slack += fma(2.0f, face->far, fabs(hit.distance - face->distance));
-    }
+    int entered = *meets && !is_grid ? face->beyond.volume : left;
+    const float3 point = *meets ? face->point : along(origin, reach, direction);
+    const float around = *meets ? fma(2.0f, face->far, fabs(hit.distance - face->distance)) : 0;
+    const float slack = fma(4 * ROUNDING, hit.distance, around);
     uint2 before = (uint2)(own.first_bound, own.bounds - *meets);
 #pragma unroll 1
     for (int n = 0; n < MAX_FLUSH_FACES; n++) {

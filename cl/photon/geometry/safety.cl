@@ -40,12 +40,16 @@ INLINE bool is_clear_of(const Geometry *g, const Instance *s, const Primitive *p
 // Whether a point is clear of an instance's faces by more than `slack`.
 INLINE bool is_clear_point(const Geometry *g, const int instance, const float3 point,
                            const float slack) {
-    const Instance s = g->instances[instance];
     const Primitive primitive = g->primitives[instance];
-    return safety_from(g, &s, &primitive, point, point) > primitive.high.w + slack;
+    const float3 apart = point - primitive.center.xyz;
+    const float clearance = primitive.high.w + slack, reach = primitive.radius + clearance;
+    if (fma_dot(apart, apart) > reach * reach) return true;
+    const Instance s = g->instances[instance];
+    return safety_from(g, &s, &primitive, point, point) > clearance;
 }
 
-INLINE bool is_clear_flight(const Geometry *g, DISTANCE_PARAMETERS, const Bounds *bounds,
+// For the bounds that a volume lists.
+INLINE bool is_clear_flight(const Geometry *g, const Bounds *bounds,
                             const float3 start, const float3 end, const float length) {
     bool is_clear = true;
 #pragma unroll
@@ -60,7 +64,13 @@ INLINE bool is_clear_flight(const Geometry *g, DISTANCE_PARAMETERS, const Bounds
         const Primitive primitive = g->primitives[instance];
         is_clear &= is_clear_of(g, &s, &primitive, start, end, length);
     }
-    if (DISTANCE_GRID && bounds->volume.has_more_bounds)
-        is_clear &= is_clear_on_grid(distances, distance_grid, start, end, length);
     return is_clear;
+}
+
+// For the bounds that a volume does not list.
+INLINE Outlook outlook_from(DISTANCE_PARAMETERS, const Volume *volume, const float3 start,
+                            const float3 direction) {
+    const Outlook open = {0, INFINITY, false, INFINITY};
+    if (!DISTANCE_GRID || !volume->has_more_bounds) return open;
+    return look_ahead(distances, distance_grid, start, direction, volume->host);
 }

@@ -1,5 +1,8 @@
 // Follows a photon through the labelled voxels that it is in, one stride at a time. A stride ends
-// where the flight does, or just past the cube of cells that are known to have the photon's label.
+// where the flight does, or just past a cube of cells that are known to have the photon's label.
+//
+// Expects:
+//   LARGE_GRID: whether the label grids take much of the cache
 
 #include "photon/geometry/clearance.cl"
 #include "photon/geometry/instances.cl"
@@ -7,63 +10,68 @@
 #include "photon/geometry/primitives/labels.cl"
 #include "photon/vector.cl"
 
+// NVIDIA's compiler keeps it in registers only if it is filled field by field.
 typedef struct {
-    float3 offset;  // from its centre, in cells
-    uint word;      // see labels.cl
-} PointInCell;
-
-typedef struct {
-    int instance;
     Instance frame;
     uint first_cell;
-    uint2 size;    // along x and y
-    float margin;  // in cells; a stride ends no nearer than this to a face
-    PointInCell at;
+    uint3 size;
+    float margin;   // in cells; a stride ends no nearer than this to a face
+    uint word;      // of the cell at the cube's centre; see labels.cl
+    float3 offset;  // of the photon from there, in cells
 } Walk;
 
-// The label 0 surrounds the grid, so no stride from another label leaves it.
-INLINE PointInCell point_in_cell(const Geometry *g, const Walk *walk, const float3 point) {
-    const float3 own = point_in_body(&walk->frame, point);
-    const uint3 at = cell_indices(own);
-    const uint index = walk->first_cell + (at.z * walk->size.y + at.y) * walk->size.x + at.x;
-    return (PointInCell){own - convert_float3(at) - 0.5f, g->cells[index]};
+INLINE int label_of(const uint word) { return word & 255; }
+
+INLINE uint word_at(const Geometry *g, const Walk *walk, const uint3 at) {
+    return g->cells[walk->first_cell + (at.z * walk->size.y + at.y) * walk->size.x + at.x];
 }
 
-INLINE int label_of(const PointInCell *at) { return at->word & 255; }
+// The word of the cube around a point, and the point's offset from its centre. The label 0 surrounds
+// the grid, so no stride from another label leaves it. Far from faces, every fourth cell along each
+// axis serves those around it, so that the others need no place in the cache.
+INLINE uint cube_around(const Geometry *g, const Walk *walk, const float3 point, float3 *offset) {
+    const float3 own = point_in_body(&walk->frame, point);
+    const uint3 cell = cell_indices(own);
+    uint3 center = LARGE_GRID ? min(cell & ~3u | 2, walk->size - 1) : cell;
+    uint word = word_at(g, walk, center);
+    if (LARGE_GRID && radius_in(word) < 5) word = word_at(g, walk, center = cell);
+    *offset = own - convert_float3(center) - 0.5f;
+    return word;
+}
 
 // It starts at the label 0 unless the point `is_within` a labelled voxel of this grid.
-INLINE Walk start_walk(const Geometry *g, const int instance, const float3 point, const bool is_within) {
-    const Instance s = g->instances[instance];
+INLINE void start_walk(const Geometry *g, const int instance, const float3 point,
+                       const bool is_within, Walk *walk) {
     const Primitive primitive = g->primitives[instance];
-    const float3 errors = errors_in(&s, fabs(primitive.center.xyz) + primitive.radius);
-    Walk walk = {instance, s, primitive.data, cell_indices(primitive.high.xyz).xy,
-                 kept(END_CLEARANCE * greatest(errors))};
-    if (is_within && is_on_grid(&primitive, point_in_body(&s, point)))
-        walk.at = point_in_cell(g, &walk, point);
-    return walk;
+    walk->frame = g->instances[instance];
+    walk->first_cell = primitive.data;
+    walk->size = cell_indices(primitive.high.xyz);
+    const float3 errors = errors_in(&walk->frame, fabs(primitive.center.xyz) + primitive.radius);
+    walk->margin = kept(END_CLEARANCE * greatest(errors));
+    float3 offset = 0;
+    const bool starts = is_within && is_on_grid(&primitive, point_in_body(&walk->frame, point));
+    walk->word = starts ? cube_around(g, walk, point, &offset) : 0;
+    walk->offset = offset;
 }
-
-// Half the side of the cube that has one label, in cells.
-INLINE float half_side(const Walk *walk) { return radius_in(walk->at.word) + 0.5f; }
 
 INLINE float longest_stride(const Walk *walk, const float3 direction) {
     const float3 way = into_body(&walk->frame, direction);
-    const float3 ahead = copysign((float3)fma(2.0f, walk->margin, half_side(walk)), way) - walk->at.offset;
+    const float half_side = radius_in(walk->word) + fma(2.0f, walk->margin, 0.5f);
+    const float3 ahead = copysign((float3)half_side, way) - walk->offset;
     return fmin(fmin(ahead.x * FAST_INVERSE(way.x), ahead.y * FAST_INVERSE(way.y)),
                 ahead.z * FAST_INVERSE(way.z));
 }
 
-// Whether a stride that ends at this point is clear of all faces there. It must also leave its cube
+// Whether a stride that ends at this offset is clear of all faces there. It must also leave its cube
 // through one side only, or it could slip between two voxels that share an edge.
-INLINE bool is_clear_stride(const Walk *walk, const PointInCell *end) {
-    const float3 offset = fabs(end->offset);
-    const float second = fmax(fmin(offset.x, offset.y), fmin(fmax(offset.x, offset.y), offset.z));
-    return radius_in(end->word) > 0 |
-           greatest(offset) < 0.5f - walk->margin & second < fma(-3.0f, walk->margin, 0.5f);
+INLINE bool is_clear_stride(const Walk *walk, const uint word, const float3 offset) {
+    const float3 size = fabs(offset);
+    const float second = fmax(fmin(size.x, size.y), fmin(fmax(size.x, size.y), size.z));
+    return radius_in(word) > 0 |
+           greatest(size) < 0.5f - walk->margin & second < fma(-3.0f, walk->margin, 0.5f);
 }
 
 // The place of a label that is not 0.
 INLINE Place place_of_label(const Geometry *g, const Walk *walk, const int label) {
-    global const Sides *sides = g->sides + g->instances[walk->instance].first_side;
-    return place_of(g, sides->inside.volume + label - 1);
+    return place_of(g, g->sides[walk->frame.first_side].inside.volume + label - 1);
 }

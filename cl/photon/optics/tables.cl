@@ -88,23 +88,22 @@ INLINE Medium medium_of(const float4 values) {
 typedef struct {
     global const float *knots;
     uint intervals;
-    global const float8 *rows;
+    uint first_row;
 } Table;
 
 INLINE Table table_of(const OpticalTables *optics, const int table) {
 #if OWN_KNOTS
     const TableSpan span = ((global const TableSpan *)(optics->knots + 2))[table];
-    return (Table){optics->knots + span.first_knot, span.intervals,
-                   optics->tables + span.first_row};
+    return (Table){optics->knots + span.first_knot, span.intervals, span.first_row};
 #else
     return (Table){optics->knots, optics->intervals,
-                   optics->tables + (size_t)table * optics->intervals};
+                   table * optics->intervals};
 #endif
 }
 
 INLINE float4 table_at(const OpticalTables *optics, const int table, const WavelengthBin bin) {
     const Table own = table_of(optics, table);
-    return interpolate(own.rows,
+    return interpolate(optics->tables, own.first_row,
                        OWN_KNOTS ? wavelength_bin(own.knots, own.intervals, bin.wavelength) : bin);
 }
 

@@ -4,11 +4,13 @@
 // Expects:
 //   WEIGHTS: whether absorption reduces the weight (implicit capture)
 //   LOSSES: whether the absorbed power is scored
+//   NARROW_SUMS: whether the additions go through narrow_sums.cl
 //   GATES: whether the fluence has time gates
 
 #include "device/atomic.cl"
 #include "photon/fixed_point.cl"
 #include "photon/photon.cl"
+#include "photon/scoring/narrow_sums.cl"
 #include "photon/vector.cl"
 
 typedef struct {
@@ -17,24 +19,30 @@ typedef struct {
     int4 size;         // the numbers of cells; w is the number of gates
     uint groups;       // independent groups of photons, whose scatter gives the error
     float path_one;    // the fixed-point value of a path of one metre
-    uint unused[2];
+    uint count;        // of the sums of one quantity
+    uint unused;
 } FluenceGrid;
 
 #define SCORE_PARAMETERS \
-    global ulong *restrict paths, global ulong *restrict losses, const FluenceGrid grid
+    global ulong *restrict paths, global ulong *restrict losses, global uint *restrict narrow, const FluenceGrid grid
 
 typedef struct {
     global ulong *paths, *losses;
+    global uint *narrow;  // for the paths, and then for the losses
     FluenceGrid grid;
+    uint chance;  // for `add_narrow`
     // Most flights start in the cell where the last one ended, so that cell's sums are held back
     // here.
     uint pending;
     ulong path, loss;
 } Scorer;
 
-INLINE void add_to_cell(const Scorer *s, const uint index, const ulong path, const ulong loss) {
-    atomic_add_64(s->paths + index, path);
-    if (LOSSES && loss) atomic_add_64(s->losses + index, loss);
+INLINE void add_to_cell(Scorer *s, const uint index, const ulong path, const ulong loss) {
+    if (NARROW_SUMS) add_narrow(s->paths + index, s->narrow + index, path, &s->chance);
+    else atomic_add_64(s->paths + index, path);
+    if (!LOSSES || !loss) return;
+    if (NARROW_SUMS) add_narrow(s->losses + index, s->narrow + s->grid.count + index, loss, &s->chance);
+    else atomic_add_64(s->losses + index, loss);
 }
 
 INLINE void flush(Scorer *s, const uint index) {

@@ -63,7 +63,7 @@ INLINE float4 point_of_piece(const FluenceGrid *g, const Flight *f, const float 
 
 // Divides a flight into pieces that are thin and no longer than a cell. It scores all but the
 // first, and returns their length.
-INLINE float score_later_pieces(const Scorer *s, const Flight *f, const float draw) {
+INLINE float score_later_pieces(Scorer *s, const Flight *f, const float draw) {
     const FluenceGrid *g = &s->grid;
     const float4 velocity = f->way * g->per_metre, speed = fabs(velocity);
     const float most = fmax(fmax(speed.x, speed.y), GATES ? fmax(speed.z, speed.w) : speed.z);

@@ -11,6 +11,7 @@
 //   LABELS: whether any primitive is a label grid
 //   LONE_GRID: whether the only body is a label grid, and nothing around it is turbid
 //   VARYING: whether any material varies on a voxel grid
+//   DISTANCE_GRID: whether any volume needs that grid
 //   WEIGHTS: whether absorption reduces the weight (implicit capture)
 //   SCORING: whether a fluence is scored
 
@@ -51,10 +52,6 @@ typedef struct {
     uint last_word;  // for `depolarize`; 0 until the photon has scattered
 } Bulk;
 
-INLINE bool is_uniform(const World *w, const int medium) {
-    return !(VARYING && w->optics.properties[medium].material.voxels);
-}
-
 INLINE BulkMaterial enter_material(const World *w, const Photon *p, const Coefficients coefficients,
                                    Tallies *tallies) {
     const Medium *medium = &coefficients.medium;
@@ -81,14 +78,13 @@ INLINE Bulk enter_bulk(const World *w, const Photon *p, const WavelengthBin bin,
 }
 
 // In labelled voxels, the walk takes the place of their grid among the bounds.
-INLINE Walk enter_voxels(const Geometry *g, const Photon *p, Bulk *bulk) {
+INLINE void enter_voxels(const Geometry *g, const Photon *p, Bulk *bulk, Walk *walk) {
     Volume *own = &bulk->bounds.volume;
     const bool is_within = is_label(g, max(p->volume, WORLD_VOLUME)) && !own->has_more_bounds;
     const int instance = !LONE_GRID && is_within ? g->lists[own->first_bound] : 0;
-    const Walk walk = start_walk(g, instance, p->position, is_within);
-    own->first_bound += label_of(&walk.at) != 0;
-    own->bounds -= label_of(&walk.at) != 0;
-    return walk;
+    start_walk(g, instance, p->position, is_within, walk);
+    own->first_bound += label_of(walk->word) != 0;
+    own->bounds -= label_of(walk->word) != 0;
 }
 
 // Returns false, and changes nothing, if the step is of another kind or may be the photon's last.
@@ -99,11 +95,13 @@ INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const W
     const Geometry *g = &w->geometry;
     const BulkMaterial own = bulk->material;
     const Medium *medium = &own.coefficients.medium;
-    const bool walks = LONE_GRID || (LABELS && label_of(&walk->at) != 0);
+    const bool walks = LONE_GRID || (LABELS && label_of(walk->word) != 0);
     const uint4 bits = segment_bits(p, w->seed);
     const float whole = free_path(bits, own.extinction);
-    const float stride = walks ? longest_stride(walk, p->direction) : INFINITY;
-    const bool is_cut = walks && !(whole < stride);
+    const Outlook outlook =
+        outlook_from(distances, distance_grid, &bulk->bounds.volume, p->position, p->direction);
+    const float stride = walks ? longest_stride(walk, p->direction) : outlook.to;
+    const bool is_cut = (walks || outlook.strides) && !(whole < stride);
     const float path = is_cut ? stride : whole;
     const float draw = uniform_from(bits.y) * own.extinction - medium->scattering;
     const float3 end = kept3(along(p->position, path, p->direction));
@@ -113,13 +111,14 @@ INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const W
     if (!WEIGHTS || REEMISSION) is_plain &= is_cut | draw < own.coefficients.phase_scattering;
     if (WEIGHTS) is_plain &= weight >= tallies->roulette;
     if (DOMAIN) is_plain &= is_in_box(&bulk->open, end);
+    if (DISTANCE_GRID) is_plain &= path >= outlook.from & path <= outlook.to;
     if (BODIES && !LONE_GRID)
-        is_plain &= is_clear_flight(g, distances, distance_grid, &bulk->bounds, p->position, end, path);
-    PointInCell reached = {0};
-    if (walks) reached = point_in_cell(g, walk, end);
-    const int label = label_of(&reached);
-    const bool crosses = walks && label != label_of(&walk->at);
-    if (walks) is_plain &= is_clear_stride(walk, &reached) & (!crosses | is_cut & label != 0);
+        is_plain &= is_clear_flight(g, &bulk->bounds, p->position, end, path);
+    float3 offset = 0;
+    const uint word = walks ? cube_around(g, walk, end, &offset) : 0;
+    const int label = label_of(word);
+    const bool crosses = walks && label != label_of(walk->word);
+    if (walks) is_plain &= is_clear_stride(walk, word, offset) & (!crosses | is_cut & label != 0);
     if (!is_plain) return false;
 
     Place beyond = {0};
@@ -138,13 +137,14 @@ INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const W
     p->position = end;
     p->time = fma(path, medium->slowness, p->time);
     p->weight = weight;
-    walk->at = reached;
+    walk->word = word;
+    walk->offset = offset;
     bulk->steps += crosses || !is_cut;
     if (crosses) {
         if (WEIGHTS) note_capture(tallies, own.first_weight, weight);
         enter(p, beyond);
         p->triangle = NONE;
-        p->solid = g->instances[walk->instance].solid;
+        p->solid = walk->frame.solid;
         bulk->material = enter_material(w, p, next, tallies);
     }
     if (is_cut) return true;

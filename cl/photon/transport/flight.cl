@@ -14,6 +14,8 @@
 //   NEVER: the length from which a process never happens
 //   SURROUNDING: the material around all bodies
 //   PROBING: whether faces are examined by probe.cl
+//   NAVIGATES: whether any volume lists its bounds, for navigation.cl
+//   DISTANCE_GRID: whether any volume needs that grid
 //   DOMAIN: whether the scene has a domain
 //   BODIES: whether the scene has any body
 //   TURBID: whether photons scatter many times between two faces
@@ -144,9 +146,14 @@ INLINE bool trace_segment(const World *w, Photon *p, const WavelengthBin bin, co
     return false;
 }
 
-// Traces one ray. Returns true if that completes a step, and false if the flight continues or is
-// traced again.
-INLINE bool fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecord *record, Photon *p,
+typedef enum {
+    STEP_ENDED,
+    STRIDE_ENDED,  // the flight goes on, and needs nothing of `Retry`
+    UNFINISHED,    // the flight goes on, or is traced again
+} Outcome;
+
+// Traces one ray.
+INLINE Outcome fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecord *record, Photon *p,
                 WavelengthBin *bin, Retry *retry, Tallies *tallies) {
     const Geometry *g = &w->geometry;
     if (!BODIES && p->volume == NONE) enter_first(w, p, (Place){WORLD_VOLUME, SURROUNDING});
@@ -164,19 +171,31 @@ INLINE bool fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecord *
         segment.reach = cut;
         segment.event = APPROACHED;
     }
+    const Volume own = g->volumes[located ? p->volume : WORLD_VOLUME];
+    const Outlook outlook = outlook_from(distances, distance_grid, &own, p->position, segment.direction);
+    // A warp waits for its longest ray, so beyond a smooth face the bulk takes over again.
+    const float stride = fmax(retry->cleared, 0.0f) + outlook.ray;
+    const bool is_stride = DISTANCE_GRID && located && stride < segment.reach && is_uniform(w, p->medium);
+    if (is_stride) {
+        segment.reach = stride;
+        segment.event = CONTINUES;
+    }
     const float reach = reach_of(&segment);
-    const Bounds bounds = bounds_of(g, located ? p->volume : WORLD_VOLUME);
     bool meets = false;
     Face face = {0};
-    bool is_known = !BODIES || (TURBID && VARYING && located && reach < NEVER &&
-                          is_clear_flight(g, distances, distance_grid, &bounds, p->position,
-                                          along(p->position, reach, segment.direction), reach));
-    if (EXACT && !is_known && retry->attempts == 0) {
+    bool is_known = !BODIES;
+    if (NAVIGATES) {
         is_known = navigate(g, p->volume, p->position, segment.direction, reach,
-                            segment.event != BULK_ABSORBED, &meets, &face);
+                            segment.event != BULK_ABSORBED, &meets, &face) && retry->attempts == 0;
+    }
+    if (TURBID && VARYING && !is_known && located && reach < NEVER) {
+        const Bounds bounds = bounds_of(g, p->volume);
+        is_known = reach >= outlook.from && reach <= outlook.to && is_clear_flight(g, &bounds, p->position,
+                                   along(p->position, reach, segment.direction), reach);
+        meets = false;
     }
     if (!is_known && !trace_segment(w, p, *bin, bits, cut, &segment, retry, &meets, &face))
-        return p->history & ABORTED;
+        return p->history & ABORTED ? STEP_ENDED : UNFINISHED;
 
     const bool escapes = !meets && !(segment.reach < NEVER);
     float distance = meets ? face.distance : segment.reach;
@@ -188,21 +207,21 @@ INLINE bool fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecord *
     if (escapes) {
         p->time = start;
         p->history |= ESCAPED;
-        return true;
+        return STEP_ENDED;
     }
     const float3 lost = approaches ? lost_digits(w, p, record) : (float3)0;
     p->position = along(p->position, distance, segment.direction);
     const float index = segment.medium.index + bend(w, p, &segment, distance);
     if (!in_time) {
         p->history |= TIMED_OUT;
-        return true;
+        return STEP_ENDED;
     }
     if (approaches) {
         p->position += lost;
         retry->cleared -= distance;
         retry->cut = INFINITY;
         retry->angle = 0;
-        return false;
+        return UNFINISHED;
     }
     if (meets) {
         if (fma_dot(p->direction, face.normal) >= 0)
@@ -219,9 +238,10 @@ INLINE bool fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecord *
         tallies->gained +=
             russian_roulette(w->seed, p, detected ? 1 : fmin(10 * tallies->roulette, 1.0f));
     }
+    if (is_stride && !meets && !(p->history & ENDED)) return STRIDE_ENDED;
     const bool continues =
         meets ? PROBING && face.is_hidden : (VOLUMES || WEIGHTS) && segment.event == CONTINUES;
-    if (!continues || p->history & ENDED) return true;
+    if (!continues || p->history & ENDED) return STEP_ENDED;
     *retry = (Retry){0, INFINITY, 0, 0, retry->segments + 1, 0};
-    return retry->segments == MAX_SEGMENTS;
+    return retry->segments == MAX_SEGMENTS ? STEP_ENDED : UNFINISHED;
 }

@@ -6,6 +6,8 @@
 //   DETECTED, ABORTED: history bits
 //   ENDED: the history bits that end a photon
 //   PROBING: whether faces are examined by probe.cl
+//   BODIES: whether the scene has any body
+//   EXACT: whether any primitive is exact
 //   MESHES: whether any primitive is a mesh
 //   LABELS: whether any primitive is a label grid
 //   LONE_GRID: whether the only body is a label grid, and nothing around it is turbid
@@ -81,27 +83,30 @@ kernel void locate_photons(global PhotonRecord *restrict photons, const uint cou
 }
 
 // A ray for a warp takes about as long as this many steps in the bulk.
-#define RAY_COST (MESHES ? 30 : 7)
+#define RAY_COST (MESHES ? 14 : BODIES ? 4 : 2)
 
 // Takes up to `most` steps in the bulk, and returns their number. `waits` tells whether the next
-// step needs `fly`. All work-items of a warp must call it. As its photons come to wait one by one,
-// the warp leaves once a further turn would lower its mean rate of steps, the ray included.
+// step needs `fly`. All work-items of a warp must call it.
+//
+// The warp leaves once its work-items have waited for as long as a ray takes, or once a further turn
+// would lower its mean rate of steps, the ray included.
 INLINE uint stay_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const WavelengthBin bin,
                          const uint most, int *iterations_left, bool *waits, Tallies *tallies) {
     Bulk bulk = enter_bulk(w, p, bin, tallies);
-    Walk walk = {0};
-    if (LABELS) walk = enter_voxels(&w->geometry, p, &bulk);
-    const bool enters = most > 0 && (!LONE_GRID || label_of(&walk.at) != 0);
+    Walk walk;
+    if (LABELS) enter_voxels(&w->geometry, p, &bulk, &walk);
+    const bool enters = most > 0 && (!LONE_GRID || label_of(walk.word) != 0);
     uint limit = enters ? most : 0;
+    const int flying = count_in_warp(*waits), last_turn = RAY_COST + *iterations_left;
     int turns = RAY_COST, work = 0, active;
-    const int last_turn = turns + *iterations_left;
     do {
         if (bulk.steps < limit &&
             !step_in_bulk(w, distances, distance_grid, p, bin, &bulk, &walk, tallies))
             limit = 0;
         active = count_in_warp(bulk.steps < limit);
         work += active;
-    } while (active * ++turns > work & turns < last_turn);
+        turns++;
+    } while (flying * (turns - 2 * RAY_COST) < work & active * turns > work & turns < last_turn);
     *iterations_left = last_turn - turns;
     *waits &= limit == 0;
     leave_bulk(p, &bulk, tallies);
@@ -111,7 +116,7 @@ INLINE uint stay_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const W
 // A warp loads new photons only once this many of its work-items are idle, since the others wait
 // meanwhile: in lockstep, and after it.
 #define LOCKSTEP_MIN_IDLE 16
-#define MIN_IDLE (TURBID ? 1 : 4)
+#define MIN_IDLE (TURBID || EXACT ? 2 : 4)
 
 // Each work-item runs for `budget` iterations, finishes the step that it is in, and queues its
 // photon. A photon is also queued after each of its first `lockstep_steps`, to keep pace with its
@@ -126,8 +131,9 @@ kernel void propagate(global PhotonRecord *restrict photons, QUEUE_INPUT(QueuedP
     const World world = WORLD;
     const uint waiting = QUEUE_LENGTH(pending);
     if (waiting == 0) return;
+    const Scorer scorer = {paths, losses, narrow, grid, (get_global_id(0) + waiting) * 0x9E3779B9u};
     Tallies tallies = {
-        max_time, roulette, {paths, losses, grid}, counts_materials ? by_material : 0};
+        max_time, roulette, scorer, counts_materials ? by_material : 0};
 
     QueuedPhoton entry = {0, 0};
     Photon photon = {0};
@@ -159,9 +165,10 @@ kernel void propagate(global PhotonRecord *restrict photons, QUEUE_INPUT(QueuedP
         }
         if (--iterations_left <= 0) takes_more = false;
         if (needs_ray) {
-            is_in_step = !fly(&world, distances, distance_grid, photons + entry.photon, &photon,
-                              &bin, &retry, &tallies);
-            entry.steps += !is_in_step;
+            const Outcome outcome = fly(&world, distances, distance_grid, photons + entry.photon,
+                                        &photon, &bin, &retry, &tallies);
+            is_in_step = outcome == UNFINISHED;
+            entry.steps += outcome == STEP_ENDED;
         }
         if (is_flying && !is_in_step) {
             retry = FIRST_TRY;

@@ -6,7 +6,6 @@
 //   BULK_ABSORBED, RAYLEIGH, REEMITTED, SCATTERED: history bits
 //   NEVER: the length from which a process never happens
 //   DOMAIN: whether the scene has a domain
-//   TURBID: whether photons scatter many times between two faces
 //   SCATTERING: whether any material has Rayleigh scattering
 //   PHASE: whether any material scatters by a phase function
 //   VARYING: whether any material varies on a voxel grid
@@ -40,7 +39,7 @@
 #define MAX_CAPTURE_DEPTH 10
 
 // Any key would do that is no likely seed. These are digits of pi.
-#define TURBID_KEY (uint2)(0x243F6A88u, 0x85A308D3u)
+#define SEGMENT_KEY (uint2)(0x243F6A88u, 0x85A308D3u)
 
 // The coefficients of one material at the photon's wavelength.
 typedef struct {
@@ -67,6 +66,10 @@ INLINE Coefficients coefficients_of(const World *w, const int medium, const Wave
     return coefficients;
 }
 
+INLINE bool is_uniform(const World *w, const int medium) {
+    return !(VARYING && w->optics.properties[medium].material.voxels);
+}
+
 // The ray equation: the curvature is the transverse gradient of the index divided by the index.
 INLINE float3 curvature(const float4 field, const float index, const float3 direction) {
     return along(field.xyz, -fma_dot(field.xyz, direction), direction) / (index + field.w);
@@ -81,18 +84,20 @@ INLINE float longest_capturing(const float capture) {
     return capture > 0 ? MAX_CAPTURE_DEPTH * FAST_INVERSE(capture) : INFINITY;
 }
 
-// The random bits of a photon's next segment. A turbid medium takes so many that the schedule of
-// Philox's key matters, so there the key is constant and the seed is mixed into the counter.
+// The random bits of a photon's next segment. It takes so many that the schedule of Philox's key
+// matters, so the key is constant and the seed is mixed into the counter.
 INLINE uint4 segment_bits(const Photon *p, const ulong seed) {
     const uint2 mixed = key_of(seed * 0x9E3779B97F4A7C15ul);
-    const uint4 counter = (uint4)(p->name.x, p->name.yz ^ mixed, p->draws);
-    return TURBID ? philox(counter, TURBID_KEY) : random_bits(p, seed);
+    return philox((uint4)(p->name.x, p->name.yz ^ mixed, p->draws), SEGMENT_KEY);
 }
 
-// In a turbid medium most paths end in scattering, so the fast logarithm is precise enough.
+// The fast logarithm has an absolute error, so a short path takes a series instead. In a turbid
+// medium most paths are flown to their end, and that error does not matter.
 INLINE float free_path(const uint4 bits, const float extinction) {
-    if (!PHASE) return exponential_from(bits.x) / extinction;
-    const float depth = fmax(-FAST_LOG(fma((float)bits.x, 0x1p-32f, 0x1p-33f)), 0.0f);
+    float depth = fmax(-FAST_LOG(fma((float)bits.x, 0x1p-32f, 0x1p-33f)), 0.0f);
+    const float rest = fma((float)~bits.x, 0x1p-32f, 0x1p-33f);
+    if (!PHASE && rest < 0x1p-5f)
+        depth = rest * fma(rest, fma(rest, fma(rest, 0.25f, 1 / 3.0f), 0.5f), 1.0f);
     return depth * FAST_INVERSE(extinction);
 }
 

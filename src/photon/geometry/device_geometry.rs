@@ -25,6 +25,9 @@ use crate::schedule::Launch;
 /// Up to this many exact shapes are tested in turn, without a BVH.
 const FEW_INSTANCES: usize = 8;
 
+/// So many voxels take little of a large GPU's cache.
+const CACHED_VOXELS: usize = 1 << 20;
+
 pub(in crate::photon) struct Geometry {
     nodes: Buffer<BvhNode>,
     triangles: Buffer<TriangleRecord>,
@@ -212,6 +215,7 @@ fn features_of(
         booleans: tree.sides.iter().any(|sides| sides.formula > 0),
         open: tree.has_open_parts,
         smooth: data.has_smooth_normals,
+        large_grid: data.cells.len() > CACHED_VOXELS,
         most_bounds: tree.volumes.iter().map(|own| own.bounds).max().unwrap_or(0),
         needs_distance_grid: tree.volumes.iter().any(|own| own.has_more_bounds > 0),
         // Each level of the upper BVH can leave nodes on the stack, and the last one leaves

@@ -25,6 +25,7 @@ pub(super) struct GeometryFeatures {
     pub booleans: bool,
     pub open: bool,
     pub smooth: bool,
+    pub large_grid: bool,
     /// Whether any volume has more bounds than it lists.
     pub needs_distance_grid: bool,
     /// The most bounds that any volume lists.
@@ -53,6 +54,8 @@ impl GeometryFeatures {
             .switch("ROTATED", self.rotated)
             .switch("MESHES", self.kinds.contains(&MESH_KIND))
             .switch("LABELS", has_labels)
+            .switch("LARGE_GRID", self.large_grid)
+            .switch("NAVIGATES", self.most_bounds > 0)
             .switch("FEW_INSTANCES", self.few_instances)
             .switch("DISTANT", self.distant)
             .switch("PROBING", self.probing)

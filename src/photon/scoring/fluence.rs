@@ -8,6 +8,7 @@ use ndarray::{Array4, ShapeBuilder};
 
 use super::bins::Bins;
 use super::estimate::Estimate;
+use super::narrow_sums::NarrowSums;
 use crate::cluster::Ranks;
 use crate::device::{Buffer, Device, Program, Range, Source, lock};
 use crate::error::{Result, invalid, require};
@@ -19,6 +20,8 @@ use crate::schedule::{Launch, Schedule, Task};
 
 /// The fixed-point value of a path as long as a cell's shortest side.
 const PATH_ONE: f64 = (1 << 22) as f64;
+/// The same for a grid that gains from narrow sums, which are then emptied less often.
+const NARROW_PATH_ONE: f64 = (1 << 20) as f64;
 
 /// About this much of a grid stays in a large GPU's cache.
 const CACHED_BYTES: u64 = 32 << 20;
@@ -32,7 +35,8 @@ pub(super) struct FluenceGrid {
     size: [u32; 4],
     groups: u32,
     path_one: f32,
-    unused: [u32; 2],
+    count: u32,
+    unused: u32,
 }
 
 /// Builds a [`Fluence`].
@@ -73,13 +77,13 @@ impl FluenceBuilder {
         let count = grid.cell_count() * gates.map_or(1, |gates| gates.count) * groups;
         require!(count < 1 << 31, "the cells times the gates and the groups must be under 2^31");
         let sums = || Buffer::zeroed(device, "fluence", count);
-        Ok(Fluence {
-            grid,
-            gates,
-            groups,
-            paths: sums()?,
-            losses: absorbed.then(sums).transpose()?,
-        })
+        let (paths, losses) = (sums()?, absorbed.then(sums).transpose()?);
+        let mut fluence = Fluence { grid, gates, groups, paths, losses, narrow: None };
+        // They change no result, so they are left out where memory is short.
+        if fluence.gains_from_narrow_sums() && fluence.bytes() < device.memory_available() / 4 {
+            fluence.narrow = Some(NarrowSums::new(device, fluence.sum_count())?);
+        }
+        Ok(fluence)
     }
 }
 
@@ -93,6 +97,7 @@ pub struct Fluence {
     groups: usize,
     paths: Buffer<u64>,
     pub(in crate::photon) losses: Option<Buffer<u64>>,
+    pub(in crate::photon) narrow: Option<NarrowSums>,
 }
 
 /// A scored quantity, indexed `[x, y, z, gate]`. A gate holds the part of the steady value that
@@ -121,10 +126,15 @@ impl Fluence {
 
     /// Returns the work of setting all sums to zero.
     pub fn reset(&self) -> Schedule {
-        self.losses
-            .iter()
-            .chain([&self.paths])
-            .fold(Schedule::new(), |all, sums| all.then(Task::fill(sums, 0)))
+        let narrow = self.narrow.iter().map(|narrow| Task::fill(&narrow.0, 0));
+        let wide = self.losses.iter().chain([&self.paths]).map(|sums| Task::fill(sums, 0));
+        narrow.chain(wide).fold(Schedule::new(), Schedule::then)
+    }
+
+    /// Returns the work of completing the sums after a propagation, whose program this is.
+    pub(in crate::photon) fn complete(&self, program: &Program) -> Result<Schedule> {
+        let wide = [&self.paths].into_iter().chain(&self.losses);
+        self.narrow.as_ref().map_or(Ok(Schedule::new()), |narrow| narrow.widen(program, wide))
     }
 
     /// Waits for the queued work and returns the fluence rate in W/m². `watts_per_photon` is the
@@ -166,6 +176,11 @@ impl Fluence {
         if self.bytes() > CACHED_BYTES { self.groups as u32 } else { 1 }
     }
 
+    /// Whether one group's sums exceed the cache, but not by so much that halving them is futile.
+    fn gains_from_narrow_sums(&self) -> bool {
+        (CACHED_BYTES..8 * CACHED_BYTES).contains(&(self.bytes() / self.groups as u64))
+    }
+
     fn sum_count(&self) -> usize {
         (1 + self.losses.iter().len()) * self.paths.len()
     }
@@ -203,26 +218,29 @@ impl Fluence {
         )
     }
 
-    /// Binds `SCORE_PARAMETERS`. If there is nothing to score, the buffer `any` stands in.
+    /// Binds `SCORE_PARAMETERS`. If there is nothing to score, `any` and `unused` stand in.
     pub(in crate::photon) fn bind(
         own: Option<&Self>,
         launch: Launch,
         scene: &Scene,
         any: &Buffer<u64>,
+        unused: &Buffer<u32>,
     ) -> Launch {
         let Some(own) = own else {
-            return launch.buffer(any).buffer(any).value(FluenceGrid::zeroed());
+            return launch.buffer(any).buffer(any).buffer(unused).value(FluenceGrid::zeroed());
         };
         let ([nx, ny, nz], gates) = (own.grid.cells(), own.gates);
         let low = DVec3::from(own.grid.corners()[0]) - scene.frame().origin;
         let per_second = gates.map_or(0.0, |gates| gates.count as f64 / (gates.to - gates.from));
-        launch.buffer(&own.paths).buffer(own.losses.as_ref().unwrap_or(any)).value(FluenceGrid {
+        let launch = launch.buffer(&own.paths).buffer(own.losses.as_ref().unwrap_or(any));
+        launch.buffer(own.narrow.as_ref().map_or(unused, |narrow| &narrow.0)).value(FluenceGrid {
             low: float4(low, gates.map_or(0.0, |gates| gates.from)),
             per_metre: float4(DVec3::from(own.grid.spacing()).recip(), per_second),
             size: [nx, ny, nz, gates.map_or(1, |gates| gates.count)].map(|n| n as u32),
             groups: own.groups as u32,
             path_one: own.path_one() as f32,
-            unused: [0; 2],
+            count: own.paths.len() as u32,
+            unused: 0,
         })
     }
 
@@ -231,7 +249,8 @@ impl Fluence {
     }
 
     fn path_one(&self) -> f64 {
-        PATH_ONE / DVec3::from(self.grid.spacing()).min_element()
+        let one = if self.gains_from_narrow_sums() { NARROW_PATH_ONE } else { PATH_ONE };
+        one / DVec3::from(self.grid.spacing()).min_element()
     }
 
     fn cell_volume(&self) -> f64 {
@@ -319,7 +338,7 @@ mod tests {
         assert_shared(
             Tracking::default().source(&Scene::empty()),
             &[layout!(FluenceGrid as "FluenceGrid" {
-                low, per_metre, size, groups, path_one, unused
+                low, per_metre, size, groups, path_one, count, unused
             })],
         );
     }

@@ -7,6 +7,7 @@ mod estimate;
 mod fluence;
 mod hit;
 mod hit_readback;
+mod narrow_sums;
 mod tally;
 
 pub(super) use absorption::{ABSORPTION_COPIES, AbsorptionSums};

@@ -14,13 +14,16 @@ use crate::photon::source::Events;
 
 /// Each of a worker's two hit buffers holds one hit for this many photons. More hits are copied in
 /// chunks.
-pub(super) const PHOTONS_PER_HIT: usize = 8;
+pub(super) const PHOTONS_PER_HIT: usize = 4;
 
 /// The fraction of the free memory that photons take. The rest is for counters and channels' hits.
 const PHOTON_MEMORY_FRACTION: f64 = 0.75;
 
 /// Batches are not made smaller than this to spread a run over workers.
 const MIN_SHARED_BATCH: u64 = 1 << 14;
+
+/// The host takes a hundredth of a second over the hits of so many photons.
+const MAX_LAST_BATCH: u64 = 1 << 23;
 
 /// The consecutive photons of a block of events that make one batch.
 #[derive(Clone, Debug)]
@@ -107,6 +110,17 @@ impl BatchPlanner {
         0..self.per_block.min(self.transport.emission.event_range().end)
     }
 
+    /// The host takes a batch's hits while the device traces the next, so the last batch is small.
+    fn next_count(&self, left: u64, is_last_block: bool) -> u64 {
+        let Transport { hits, batch, scene, .. } = &self.transport;
+        let has_hits = *hits && !scene.channels().is_empty();
+        let is_last = is_last_block && left <= self.size as u64;
+        match has_hits && batch.is_none() && is_last && left > MAX_LAST_BATCH {
+            true => left - left / 5,
+            false => left.min(self.size as u64),
+        }
+    }
+
     /// The next batch, with its events prepared on the transport's first scene.
     pub fn next(&mut self) -> Result<Option<(BatchRange, Arc<Events>)>> {
         let end = self.transport.emission.event_range().end;
@@ -118,7 +132,7 @@ impl BatchPlanner {
             .take()
             .map_or_else(|| self.transport.block(self.next_event, self.per_block), Ok)?;
         let (range, first, all) = (events.range(), self.next, events.photons());
-        let count = (all - first).min(self.size as u64);
+        let count = self.next_count(all - first, range.end == end);
         let (completes, share) =
             (first + count == all, (first + count + 1) as f64 / (all + 1) as f64);
         let done = (f64::from(range.start) + share * range.len() as f64) / f64::from(end);

@@ -1,7 +1,7 @@
 //! The launches that propagate an array of photons through a scene.
 
 use super::tracking::{Tracking, registers_for};
-use crate::device::Range;
+use crate::device::{Buffer, Range};
 use crate::error::Result;
 use crate::photon::geometry::{RaySorter, Scene};
 use crate::photon::photons::Photons;
@@ -96,7 +96,7 @@ impl Photons {
             .value(tracking.max_time as f32)
             .value(tracking.roulette.unwrap_or(0.0) as f32)
             .buffer(&self.weight_sums);
-        let launch = Fluence::bind(tracking.fluence.as_ref(), launch, scene, &self.weight_sums)
+        let launch = Fluence::bind(tracking.fluence.as_ref(), launch, scene, &self.weight_sums, &Buffer::pooled(&self.device, "fluence", 0)?)
             .buffer(sums.map_or(&self.weight_sums, |sums| &sums.0))
             .value(u32::from(sums.is_some()));
         let hits = Launch::new(&program, "roulette_hits", Range::linear(self.len(), GROUP));
@@ -108,6 +108,8 @@ impl Photons {
         let hits = (!tracking.has_weights()).then(|| hits.builtin()).transpose()?;
         let hits = hits.map(|hits| Task::alternate(&self.weighted, Schedule::new(), hits));
         let steps = begin.then(queue.drain_paced(launch, pace, lockstep_steps as usize)?);
+        let scores = tracking.fluence.as_ref().map(|fluence| fluence.complete(&program));
+        let steps = steps.then(scores.transpose()?.unwrap_or_default());
         Ok(hits.into_iter().fold(steps, Schedule::then))
     }
 }

@@ -95,13 +95,14 @@ impl Tracking {
         source.registers(scene.device(), registers_for(scene))
     }
 
-    fn switches(&self) -> [(&'static str, bool); 5] {
+    fn switches(&self) -> [(&'static str, bool); 6] {
         let scores = |has: fn(&Fluence) -> bool| self.fluence.as_ref().is_some_and(has);
         [
             ("TIME_LIMIT", self.max_time < f64::INFINITY),
             ("WEIGHTS", self.has_weights()),
             ("SCORING", scores(|_| true)),
             ("LOSSES", scores(|fluence| fluence.losses.is_some())),
+            ("NARROW_SUMS", scores(|fluence| fluence.narrow.is_some())),
             ("GATES", scores(|fluence| fluence.gates.is_some())),
         ]
     }
