@@ -13,5 +13,7 @@
 #define NEAR_CLEARANCE 1.0f
 // It needs this on the far side, and so does a new photon.
 #define FAR_CLEARANCE 1.5f
+// A ray that stays this near to a face runs along it.
+#define ALONG_FACE 0.75f
 // A photon scatters no nearer to a face than this, but flies on.
 #define END_CLEARANCE (PROBING ? 2.0f : 1.0f)

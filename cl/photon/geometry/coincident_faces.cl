@@ -80,12 +80,13 @@ INLINE bool probe_face(const Geometry *g, const float3 origin, const int instanc
                              face->near + face->far,
                              origin,
                              instance,
+                             host.volume,
                              false};
         const Findings found = examine(g, &probe);
         if (found.is_blocked) return false;
         if (found.near_error == 0 && found.far_error == 0) {
             // Past the tip of a ridge, both ends may be clear on a side that the ray was never on.
-            if (found.nears_hit && !found.crosses_hit) return false;
+            if ((found.nears_hit && !found.crosses_hit) || found.is_misplaced) return false;
             merge_faces(g, &found, host, face);
             return true;
         }

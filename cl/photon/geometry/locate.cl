@@ -32,6 +32,16 @@ INLINE Place place_before(const Geometry *g, const float3 origin, const float3 d
     return hit->entering < hit->leaving ? sides->outside : sides->inside;
 }
 
+// A ray in the plane of one triangle misses that, and may meet the back of the next on their edge.
+INLINE bool leaves_at_edge(const Geometry *g, const float3 origin, const float3 direction,
+                           const Hit *hit) {
+    if (hit->instance == NONE || hit->entering < hit->leaving) return false;
+    const Instance s = g->instances[hit->instance];
+    const Triangle t = g->triangles[hit->triangle];
+    const float3 point = point_in_body(&s, along(origin, hit->distance, direction));
+    return inside_edges(&t, point, (float3)0) < error_bound(&t, s.transform_extent);
+}
+
 // Finds the place of a point, as far as the bodies are concerned. A point that is too near a face
 // is moved clear of it, and one that lies on a face goes to the side that `direction` points to.
 // Returns false if no clear point was found.
@@ -48,7 +58,7 @@ INLINE bool locate(const Geometry *g, float3 *point, const float3 direction, Pla
         if (!PROBING) return true;
     }
     for (int n = 0; n < MAX_NUDGES; n++) {
-        const Probe probe = {*point, *point, direction, 0, *point, NONE, !is_open};
+        const Probe probe = {*point, *point, direction, 0, *point, NONE, NONE, !is_open};
         const Findings found = examine(g, &probe);
         if (found.far_error == 0) {
             *place = with_label(g, &found.voxels[1], place_beyond(g, &found, *place));
@@ -80,7 +90,7 @@ INLINE bool first_face(const Geometry *g, float3 origin, const float3 direction,
             origin = leave_face(face, -1);
         } else if (g->sides[side_of(g, &hit)].flags & HIDES_FACES && ++failures < 8) {
             const float shift = ROUNDING * g->extent * (1 << failures);
-            origin = along(origin, shift, perpendicular_to(direction, 0.381966f * failures));
+            origin = along(origin, shift, perpendicular_to(direction, GOLDEN_ANGLE * failures));
         } else {
             return true;
         }

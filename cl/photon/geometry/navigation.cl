@@ -25,8 +25,6 @@
 #define MAX_FLUSH_FACES 4
 // Faces count as flush from this cosine on.
 #define FLUSH 0.9999f
-// Below this cosine, rounding may decide from which side a ray has met a curved face.
-#define GRAZING 0.01f
 // Stands for several instances.
 #define CROWDED (-2)
 
@@ -150,7 +148,7 @@ INLINE bool navigate(const Geometry *g, const int volume, const float3 origin,
     const bool is_smooth = smooth_face(g, origin, direction, &hit, face);
     const bool is_grid = *meets && is_label_grid(g, crossed);
     if (is_grid && is_smooth) cross_labels(g, crossed, is_label(g, volume), face);
-    if (own.has_more_bounds | hit.horizon < hit.distance |
+    if (own.has_more_bounds | fmin(hit.horizon, hit.seam) < hit.distance |
         *meets & !(is_smooth & face->before.volume == own.host))
         return false;
     if (!*meets && !(check_end && reach < INFINITY)) return true;

@@ -30,6 +30,7 @@ typedef struct {
     float length;
     float3 origin;  // of the ray that hit the face
     int instance;   // that the ray hit
+    int host;       // the volume of that origin, or NONE
     bool locates;   // whether every part that holds `far` counts as entered
 } Probe;
 
@@ -47,6 +48,7 @@ typedef struct {
     float far_height;   // over it
     // A face is in the way that a longer probe would not pass, or the ray came from behind one.
     bool is_blocked;
+    bool is_misplaced;  // whether `near` is known not to be in the ray's volume
     bool crosses;  // any part's face
     // Whether it is near the instance that the ray hit, and whether it crosses a face of that.
     bool nears_hit, crosses_hit;
@@ -247,6 +249,9 @@ INLINE Findings examine(const Geometry *g, const Probe *probe) {
                 }
             } else {
                 note_passage(g, side, &sides, solid, &passage, &found);
+                // Where faces are hidden, a probe that changes nothing would hide a wrong start too.
+                if ((sides.flags & (HIDES_FACES | FILLED | OPEN_PART)) == (HIDES_FACES | FILLED))
+                    found.is_misplaced |= probe->host == (passage.near ? sides.outside : sides.inside).volume;
             }
             if (!MESHES) break;
         }

@@ -9,6 +9,10 @@
 
 // A ray that is too far from a face flies this share of the way, and is traced again from there.
 #define APPROACH 0.999f
+// Below this cosine, rounding may decide on which side of a face a ray is.
+#define GRAZING 0.01f
+// In full turns. Its multiples spread evenly around a circle.
+#define GOLDEN_ANGLE 0.381966f
 
 typedef struct {
     float3 origin;
@@ -27,11 +31,12 @@ typedef struct {
     float leaving;        // the same for any triangle's back
     float second;         // the distance of the next crossing, if it may be within `limit`
     float horizon;        // beyond this, something is too small to be seen from the ray's origin
+    float seam;           // where it first runs along a face, and so may slip between two that touch
     bool ends_near_face;  // the ray ends within the rounding error of a face
 } Hit;
 
 INLINE Hit no_hit(const float reach) {
-    const Hit hit = {reach, NONE, NONE, reach, INFINITY, INFINITY, INFINITY, INFINITY, false};
+    const Hit hit = {reach, NONE, NONE, reach, INFINITY, INFINITY, INFINITY, INFINITY, INFINITY, false};
     return hit;
 }
 

@@ -16,6 +16,7 @@
 //   PROBING: whether faces are examined by probe.cl
 //   NAVIGATES: whether any volume lists its bounds, for navigation.cl
 //   DISTANCE_GRID: whether any volume needs that grid
+//   SEAMS: whether rounding may leave a crack between parts that touch
 //   DOMAIN: whether the scene has a domain
 //   BODIES: whether the scene has any body
 //   TURBID: whether photons scatter many times between two faces
@@ -115,10 +116,11 @@ INLINE bool trace_segment(const World *w, Photon *p, const WavelengthBin bin, co
     if (!located) {
         // Any other direction tells the volume as well.
         const bool is_turned = retry->angle > 0;
-        const bool moves_on = (is_turned || is_ambiguous(&hit)) && hit.instance != NONE &&
+        const bool is_unsure = is_ambiguous(&hit) || leaves_at_edge(g, p->position, direction, &hit);
+        const bool moves_on = (is_turned || is_unsure) && hit.instance != NONE &&
                               leave_start(g, p, direction, &hit, is_turned);
-        retry->angle = is_ambiguous(&hit) && !moves_on ? 1 : 0;
-        if (is_ambiguous(&hit) || moves_on) {
+        retry->angle = is_unsure && !moves_on ? 1 : 0;
+        if (is_unsure || moves_on) {
             gives_up(p, retry, MAX_DISAGREEMENTS);
             return false;
         }
@@ -130,6 +132,12 @@ INLINE bool trace_segment(const World *w, Photon *p, const WavelengthBin bin, co
     }
     if (hit.horizon < fmin(hit.distance, segment->reach)) {
         retry->cut = hit.horizon;
+        return false;
+    }
+
+    if (SEAMS && hit.seam < hit.distance && retry->attempts < MAX_DOUBLINGS) {
+        retry->attempts++;
+        turn_ray(p, hit.seam, 0, retry);
         return false;
     }
 

@@ -37,16 +37,15 @@ typedef struct {
 #define MAX_ATTEMPTS 4096
 // Faces that disagree about the photon's material after this many attempts do so everywhere.
 #define MAX_DISAGREEMENTS 64
-// In full turns.
-#define GOLDEN_ANGLE 0.381966f
 
 // Only the ray is turned. The photon keeps its direction, and so is merely displaced.
 INLINE float3 ray_direction(const Photon *p, const Retry *retry, const uint4 bits) {
     if (retry->angle == 0) return p->direction;
     const float turns = fma(GOLDEN_ANGLE, retry->attempts, uniform_left_over(bits));
     const float3 sideways = perpendicular_to(p->direction, turns);
-    // Beyond the doublings the turn varies, and may reverse the ray.
-    const float factor = retry->attempts > MAX_DOUBLINGS ? 0.5f + turns - floor(turns) : 1;
+    // Beyond the doublings the turn varies apart from its azimuth, so that all directions come up.
+    const float varied = M_SQRT2_F * retry->attempts;
+    const float factor = retry->attempts > MAX_DOUBLINGS ? 1.5f * (varied - floor(varied)) : 1;
     const float angle = factor * retry->angle;
     return unit(along(fma(-angle, angle, 1.0f) * p->direction, angle, sideways));
 }

@@ -202,7 +202,13 @@ fn features_of(
     let kinds: Vec<i32> = primitives.iter().map(|own| own.primitive.kind).collect();
     let is_tiny =
         |own: &PlacedPrimitive| DISTANT_RADII * f64::from(own.primitive.radius) < frame.extent;
+    // Two shapes that stand along the axes have the same coordinate where they touch.
+    let has_seams = |own: &PlacedPrimitive| {
+        let rounds = own.instance.is_tilted() || [MESH_KIND, labels_tag()].contains(&own.primitive.kind);
+        rounds && own.parts.iter().any(|&part| tree.sides[part].needs_probe())
+    };
     GeometryFeatures {
+        seams: primitives.iter().any(has_seams),
         few_instances: top.is_none(),
         // Meshes gain too little from that to repay another program.
         rotated: kinds.contains(&MESH_KIND)

@@ -25,6 +25,7 @@ pub(super) struct GeometryFeatures {
     pub booleans: bool,
     pub open: bool,
     pub smooth: bool,
+    pub seams: bool,
     pub large_grid: bool,
     /// Whether any volume has more bounds than it lists.
     pub needs_distance_grid: bool,
@@ -56,6 +57,7 @@ impl GeometryFeatures {
             .switch("LABELS", has_labels)
             .switch("LARGE_GRID", self.large_grid)
             .switch("NAVIGATES", self.most_bounds > 0)
+            .switch("SEAMS", self.seams)
             .switch("FEW_INSTANCES", self.few_instances)
             .switch("DISTANT", self.distant)
             .switch("PROBING", self.probing)

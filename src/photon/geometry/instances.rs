@@ -29,6 +29,11 @@ impl Instance {
     pub fn is_rotated(&self) -> bool {
         (0..3).any(|row| (0..3).any(|column| column != row && self.axes[row][column] != 0.0))
     }
+
+    /// Whether any of its axes lies along none of the scene's.
+    pub fn is_tilted(&self) -> bool {
+        self.axes.iter().any(|row| row[..3].iter().filter(|&&part| part != 0.0).count() > 1)
+    }
 }
 
 /// `Primitive` in the same file.

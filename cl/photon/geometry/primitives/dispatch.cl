@@ -6,6 +6,7 @@
 //   EXACT_KINDS: applies a macro to the name and the kind of each exact primitive
 //   EXACT, ONE_KIND: whether there is any, and whether there is only one
 //   MESHES: whether any primitive is a mesh
+//   SEAMS: whether rounding may leave a crack between parts that touch
 
 #include "photon/geometry/clearance.cl"
 #include "photon/geometry/instances.cl"
@@ -60,6 +61,21 @@ INLINE Proximity proximity_to(const Geometry *g, const int instance, const float
     return proximity_in(g, &s, &primitive, own, errors);
 }
 
+// The distance at which a ray runs along a face in the middle of the primitive's box, or infinity.
+INLINE float exact_seam_at(const Geometry *g, const Instance *s, const Primitive *primitive,
+                           const float3 origin, const float3 direction) {
+    const float3 from = point_in_body(s, origin), way = into_body(s, direction);
+    const float3 errors = errors_in(s, fabs(primitive->center.xyz) + primitive->radius);
+    const float2 span =
+        box_span(primitive->low.xyz - errors, primitive->high.xyz + errors, from, inverse_of(way));
+    if (!(span.x < span.y && span.y > 0)) return INFINITY;
+    const float middle = (fmax(span.x, 0.0f) + span.y) / 2;
+    const Proximity face = proximity_in(g, s, primitive, along(from, middle, way),
+                                        errors_in(s, fabs(along(origin, middle, direction))));
+    const bool is_near = fabs(face.distance) < ALONG_FACE * face.error;
+    return is_near && fabs(fma_dot(face.normal, direction)) < GRAZING ? middle : INFINITY;
+}
+
 INLINE void intersect_exact(const Geometry *g, const int instance, const float3 origin,
                             const float3 direction, const float reach, const bool check_end,
                             Hit *hit) {
@@ -72,6 +88,8 @@ INLINE void intersect_exact(const Geometry *g, const int instance, const float3 
     if (ONE_KIND || primitive.kind == tag) \
         found = name##_crossings(g, &primitive, from, way, hit->limit);
     EXACT_KINDS(CROSSINGS)
+    if (SEAMS && !(found.x < reach))
+        hit->seam = fmin(hit->seam, exact_seam_at(g, &s, &primitive, origin, direction));
     if (found.x < reach) {
         note_crossing(hit, found.x, instance, NONE);
         hit->second = fmin(hit->second, found.y);

@@ -7,6 +7,7 @@
 // Expects:
 //   ROUNDING: a bound on the relative rounding error of a distance
 //   PROBING: whether faces are examined by probe.cl
+//   SEAMS: whether rounding may leave a crack between parts that touch
 
 #include "photon/geometry/clearance.cl"
 #include "photon/geometry/instances.cl"
@@ -76,6 +77,18 @@ INLINE bool ends_near_triangle(const Triangle *t, const Ray *ray, const float re
     return PROBING ? is_beside(t, end, tolerance) : outside_box(t, end, tolerance) <= 0;
 }
 
+// The distance at which a ray runs over the triangle in its plane, or infinity.
+INLINE float seam_at(const Triangle *t, const Ray *ray, const float transform_extent) {
+    const float3 a = t->a.xyz - ray->origin, b = t->b.xyz - ray->origin, c = t->c.xyz - ray->origin;
+    const float3 sides = dots(a, b, c, fma_cross(normal_of(t), ray->direction));
+    const float3 depths = fmax(dots(a, b, c, ray->direction), 0.0f);
+    const float middle = fma_dot(depths, (float3)(1 / 3.0f));
+    const float3 point = along(ray->origin, middle, ray->direction);
+    const bool is_near = fabs(fma_dot(normal_of(t), point - t->a.xyz)) <
+                         ALONG_FACE * error_bound(t, transform_extent);
+    return is_near && middle > 0 && any(sides <= 0) && any(sides >= 0) ? middle : INFINITY;
+}
+
 // Returns 1 if the ray's line enters through the triangle, -1 if it leaves, and 0 if it misses.
 // Exactly one of the triangles around an edge or a vertex counts, since the signs are exact and
 // ties are broken by a symbolic perturbation. So the sum over a closed mesh is its winding number.
@@ -105,6 +118,8 @@ INLINE void intersect_triangle(const Geometry *g, const int slot, const int inst
                 ends_near_triangle(&t, ray, reach, gap, g->instances[instance].transform_extent);
         }
     }
+    if (SEAMS && fabs(cosine) < GRAZING)
+        hit->seam = fmin(hit->seam, seam_at(&t, ray, g->instances[instance].transform_extent));
 
     // A vertex projects to the same point for every triangle that shares it, and without fma an
     // edge function only changes sign between the edge's two triangles. So no ray slips between

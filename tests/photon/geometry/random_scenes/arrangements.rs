@@ -37,6 +37,8 @@ pub const ALL: [Arrangement; 13] = [
 ];
 pub const TANGENT: Arrangement = ("tangent", tangent);
 pub const COAXIAL: Arrangement = ("coaxial", coaxial);
+pub const FLUSH: Arrangement = ("flush", flush);
+pub const PHANTOM: Arrangement = ("phantom", phantom);
 pub const PLAIN_MESHES: Arrangement = ("plain meshes", plain_meshes);
 
 /// A box that is exact, a mesh, or a mesh with slivers.
@@ -105,6 +107,28 @@ fn blocks(random: &mut Random) -> Vec<Member> {
         members.push(Solid(block(random, corner(0), corner(1))));
     }
     members
+}
+
+/// A few exact shapes that share faces: two layers in a tank, a rod through one, and a lid.
+fn flush(random: &mut Random) -> Vec<Member> {
+    let (level, radius) = (random.between(-0.6, 0.3), random.decades(0.01, 0.7));
+    vec![
+        Solid(Figure::cuboid([-1.0; 3], [1.0, 1.0, 0.8])),
+        Solid(Figure::cuboid([-1.0; 3], [0.9, 1.0, level])),
+        Solid(Figure::cuboid([-0.8, -0.9, level], [0.9, 0.8, 0.8])),
+        Solid(Figure::cylinder([level, 0.8], radius)),
+        Solid(Figure::cuboid([-0.5, -1.0, 0.8], [1.0; 3])),
+    ]
+}
+
+/// Voxels in blocks, so that some lie far from any face, and a ball among them.
+fn phantom(random: &mut Random) -> Vec<Member> {
+    let blocks = Array3::from_shape_simple_fn([5; 3], || random.below(4) as i32);
+    let sides = [(); 3].map(|()| 1 + random.below(7));
+    let label = |(x, y, z)| blocks[[x / sides[0], y / sides[1], z / sides[2]]];
+    let mut labels = Array3::from_shape_fn(sides.map(|side| 5 * side), label);
+    labels[[0; 3]] = 1;
+    vec![Voxels(labels, [-DVec3::ONE, DVec3::ONE]), Solid(Figure::sphere([0.1, 0.2, 0.3], 0.3))]
 }
 
 /// Twelve faces coincide at x = 0.

@@ -62,6 +62,8 @@ impl Hall {
         // A scene of plain meshes, and one of a few exact shapes, have kernels of their own.
         let (walls, groups, least): (_, &[Arrangement], _) = match family {
             6 => (exact.faceted(3), &[arrangements::PLAIN_MESHES; 8], 0.1),
+            3 => (exact, &[arrangements::FLUSH], 1.0),
+            4 => (exact, &[arrangements::PHANTOM], 1.0),
             7 if seed % 16 == 7 => (exact, &[arrangements::TANGENT], 1.0),
             7 => (exact, &[arrangements::COAXIAL], 1.0),
             _ => (block(&mut hall.random, low, high), &arrangements::ALL, 1e-10),
@@ -85,7 +87,7 @@ impl Hall {
             let members = arrange(&mut hall.random);
             hall.add_group(&site, members);
         }
-        if family < 6 {
+        if groups.len() == arrangements::ALL.len() {
             hall.add_plinth(&Site { name: "plinth", size: unit, place });
         }
         hall
@@ -144,8 +146,10 @@ impl Hall {
             Member::Placed(figure, shifts) => (figure, Some(shifts)),
             Member::Voxels(labels, [low, high]) => {
                 let counts = DVec3::from(<[usize; 3]>::from(labels.dim()).map(|n| n as f64));
-                let (cell, materials) =
-                    ((high - low) / counts, [1, 2, 3].map(|_| self.material(site.size)));
+                // Two labels share an index, so that light passes between them without a ray.
+                let [first, second] = [(); 2].map(|()| self.random.between(1.1, 2.4));
+                let materials = [first, second, second].map(|n| (self.material_of(n, site.size), n));
+                let cell = (high - low) / counts;
                 let grid = Labels::new(labels.clone(), cell.into()).unwrap();
                 let map = Transform::translation(low.into()).then(&site.map());
                 let part = Part::voxels(&grid, &map, (1..).zip(materials.clone().map(|own| own.0)));
@@ -181,14 +185,19 @@ impl Hall {
         places.into_iter().fold(body, Body::placements)
     }
 
-    /// Every material absorbs, since a convex body can trap light for ever.
     fn material(&mut self, size: f64) -> (Material, f64) {
-        let (index, length) = (self.random.between(1.1, 2.4), size * self.random.decades(0.1, 2.0));
+        let index = self.random.between(1.1, 2.4);
+        (self.material_of(index, size), index)
+    }
+
+    /// Every material absorbs, since a convex body can trap light for ever.
+    fn material_of(&mut self, index: f64, size: f64) -> Material {
+        let length = size * self.random.decades(0.1, 2.0);
         let clear = Material::new("glass", index).absorption_length(2.0 * length);
         let phase = PhaseFunction::HenyeyGreenstein(self.random.between(-0.5, 0.95));
         // The first is turbid, so that the kernel has that switch in all such scenes.
         let scatters = self.is_turbid && (self.bodies.len() == 1 || self.random.below(2) == 0);
-        (if scatters { clear.scattering(0.3 * length, phase) } else { clear }, index)
+        if scatters { clear.scattering(0.3 * length, phase) } else { clear }
     }
 
     fn coated(&mut self, part: Part) -> Part {
