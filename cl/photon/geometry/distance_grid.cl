@@ -18,12 +18,9 @@
 // A stride that is shorter than this gains too little.
 #define MIN_STRIDE 0.25f
 
-typedef struct {
-    char4 normal;
-    char low, high;  // the heights of the slab's sides; or BALL and the radius
-    // If the slab is one-sided, the volume behind all of its faces, and otherwise 0.
-    ushort behind;
-} __attribute__((aligned(8))) GridCell;
+// A cell is a `char8`, so that it takes one load. It has the slab's normal in s012, and the heights
+// of its sides in s45; or BALL and the radius there. If all faces in the slab have one volume behind
+// them, and so it is one-sided, s67 is that volume, and otherwise 0.
 
 typedef struct {
     float4 low;   // w is the number of cells in a metre
@@ -31,7 +28,7 @@ typedef struct {
 } DistanceGrid;
 
 // Functions take these too, and Oclgrind cannot inline one that has a `restrict` parameter.
-#define DISTANCE_PARAMETERS global const GridCell *distances, const DistanceGrid distance_grid
+#define DISTANCE_PARAMETERS global const char8 *distances, const DistanceGrid distance_grid
 
 // What the grid knows of a ray, in metres.
 typedef struct {
@@ -45,30 +42,33 @@ INLINE Outlook look_ahead(DISTANCE_PARAMETERS, const float3 start, const float3 
                           const int volume) {
     const float per_metre = distance_grid.low.w, margin = distance_grid.size.w;
     const float3 at = (start - distance_grid.low.xyz) * per_metre, size = distance_grid.size.xyz;
-    const float3 inner = clamp(at, (float3)0, size - 0.5f);
+    const float3 inner = fmin(fmax(at, 0.0f), size - 0.5f);
     const uint3 c = cell_indices(inner), n = cell_indices(size);
-    const GridCell cell = distances[(c.z * n.y + c.y) * n.x + c.x];
-    const float3 offset = inner - convert_float3(c) - 0.5f, normal = convert_float3(cell.normal.xyz);
-    const bool is_ball = cell.low == BALL;
+    const char8 cell = distances[(c.z * n.y + c.y) * n.x + c.x];
+    const float3 offset = inner - convert_float3(c) - 0.5f, normal = convert_float3(cell.s012);
+    const bool is_ball = cell.s4 == BALL;
 
     // No face is nearer to a point outside the grid than to the nearest point within.
-    const float radius = is_ball ? cell.high * (1 / PARTS_OF_RADIUS) : SLAB_REACH;
+    const float radius = is_ball ? cell.s5 * (1 / PARTS_OF_RADIUS) : SLAB_REACH;
     const float outside = greatest(fabs(at - inner));
     const float reach = fmax(radius - FAST_SQRT(fma_dot(offset, offset)), outside) - margin;
 
     // Heights are along the way that the ray climbs.
     const float cosine = fma_dot(normal, direction) * (1 / NORMAL_ONE), climb = fabs(cosine);
     const float height = fma_dot(normal, offset) * (1 / NORMAL_ONE);
-    const float below = fma(cell.low, 1 / PARTS_OF_HEIGHT, -height),
-                above = fma(cell.high, -1 / PARTS_OF_HEIGHT, height);
+    const float below = fma(cell.s4, 1 / PARTS_OF_HEIGHT, -height),
+                above = fma(cell.s5, -1 / PARTS_OF_HEIGHT, height);
     const float ahead = (cosine > 0 ? below : above) - margin;
     const bool has_passed = is_ball | (cosine > 0 ? above : below) > margin;
     // A ray could only leave the volume behind the faces, or only enter it.
-    const bool turns_away = cell.behind != 0 & (cosine > 0) != (volume == cell.behind);
-    const bool is_free = outside == 0 ? has_passed | turns_away & climb > 2 * MAX_TILT : is_ball;
-    const float to = is_free ? reach : outside > 0 ? outside - margin : fmin(reach, ahead * FAST_INVERSE(climb));
+    const int behind = as_ushort(cell.s67);
+    const bool turns_away = behind != 0 & (cosine > 0) != (volume == behind);
+    const bool is_inner = outside == 0;
+    const bool is_free = is_ball | is_inner & (has_passed | turns_away & climb > 2 * MAX_TILT);
+    const float to_slab = is_inner ? ahead * FAST_INVERSE(climb) : outside - margin;
+    const float to = fmin(reach, is_free ? INFINITY : to_slab);
     const float metres = FAST_INVERSE(per_metre);
     return (Outlook){is_free & !has_passed ? margin / MAX_TILT * metres : 0, to * metres,
-                     outside == 0 & to == reach & reach > MIN_STRIDE,
-                     outside == 0 & !is_ball ? 1.5f * SLAB_REACH * metres : INFINITY};
+                     is_inner & to == reach & reach > MIN_STRIDE,
+                     is_inner & !is_ball ? 1.5f * SLAB_REACH * metres : INFINITY};
 }

@@ -92,12 +92,12 @@ INLINE ushort volume_behind(const Geometry *g, const Surroundings *found) {
     return !OPEN && encloses && sides.inside.volume <= USHRT_MAX ? sides.inside.volume : 0;
 }
 
-INLINE GridCell measure_cell(const Geometry *g, const float3 center, const float per_metre) {
+INLINE char8 measure_cell(const Geometry *g, const float3 center, const float per_metre) {
     Surroundings found = {CHAR_MAX / PARTS_OF_RADIUS / per_metre, (float3)0,
                           (float2)(INFINITY, -INFINITY), 1, NONE};
     survey(g, center, false, &found);
     const float radius = fmax(found.reach * per_metre, 0.0f);
-    const GridCell ball = {(char4)0, BALL, convert_char_sat(radius * PARTS_OF_RADIUS), 0};
+    const char8 ball = (char8)((char4)0, BALL, convert_char_sat(radius * PARTS_OF_RADIUS), 0, 0);
     if (!MESHES || radius >= SLAB_REACH) return ball;
 
     const float3 normal = rint(found.normal * NORMAL_ONE);
@@ -107,10 +107,10 @@ INLINE GridCell measure_cell(const Geometry *g, const float3 center, const float
     const float2 heights = found.heights * per_metre;
     if (!(fabs(heights.y - heights.x) < MAX_THICKNESS)) return ball;
     const float2 sides = clamp(heights, -SLAB_REACH, SLAB_REACH) * PARTS_OF_HEIGHT;
-    return (GridCell){(char4)(convert_char3(normal), 0), floor(sides.x), ceil(sides.y), volume_behind(g, &found)};
+    return (char8)(convert_char3(normal), 0, (char)floor(sides.x), (char)ceil(sides.y), as_char2(volume_behind(g, &found)));
 }
 
-kernel void measure_distances(global GridCell *restrict distances, const DistanceGrid grid,
+kernel void measure_distances(global char8 *restrict distances, const DistanceGrid grid,
                               GEOMETRY_PARAMETERS) {
     const Geometry geometry = GEOMETRY;
     const float3 cell = (float3)(get_global_id(0), get_global_id(1), get_global_id(2));

@@ -26,17 +26,17 @@ INLINE uint word_at(const Geometry *g, const Walk *walk, const uint3 at) {
     return g->cells[walk->first_cell + (at.z * walk->size.y + at.y) * walk->size.x + at.x];
 }
 
-// The word of the cube around a point, and the point's offset from its centre. The label 0 surrounds
+// Finds the cube around a point. The label 0 surrounds
 // the grid, so no stride from another label leaves it. Far from faces, every fourth cell along each
 // axis serves those around it, so that the others need no place in the cache.
-INLINE uint cube_around(const Geometry *g, const Walk *walk, const float3 point, float3 *offset) {
+INLINE void step_to(const Geometry *g, Walk *walk, const float3 point) {
     const float3 own = point_in_body(&walk->frame, point);
     const uint3 cell = cell_indices(own);
     uint3 center = LARGE_GRID ? min(cell & ~3u | 2, walk->size - 1) : cell;
     uint word = word_at(g, walk, center);
     if (LARGE_GRID && radius_in(word) < 5) word = word_at(g, walk, center = cell);
-    *offset = own - convert_float3(center) - 0.5f;
-    return word;
+    walk->word = word;
+    walk->offset = own - convert_float3(center) - 0.5f;
 }
 
 // It starts at the label 0 unless the point `is_within` a labelled voxel of this grid.
@@ -48,10 +48,9 @@ INLINE void start_walk(const Geometry *g, const int instance, const float3 point
     walk->size = cell_indices(primitive.high.xyz);
     const float3 errors = errors_in(&walk->frame, fabs(primitive.center.xyz) + primitive.radius);
     walk->margin = kept(END_CLEARANCE * greatest(errors));
-    float3 offset = 0;
-    const bool starts = is_within && is_on_grid(&primitive, point_in_body(&walk->frame, point));
-    walk->word = starts ? cube_around(g, walk, point, &offset) : 0;
-    walk->offset = offset;
+    walk->word = 0;
+    walk->offset = 0;
+    if (is_within && is_on_grid(&primitive, point_in_body(&walk->frame, point))) step_to(g, walk, point);
 }
 
 INLINE float longest_stride(const Walk *walk, const float3 direction) {
@@ -62,13 +61,9 @@ INLINE float longest_stride(const Walk *walk, const float3 direction) {
                 ahead.z * FAST_INVERSE(way.z));
 }
 
-// Whether a stride that ends at this offset is clear of all faces there. It must also leave its cube
-// through one side only, or it could slip between two voxels that share an edge.
-INLINE bool is_clear_stride(const Walk *walk, const uint word, const float3 offset) {
-    const float3 size = fabs(offset);
-    const float second = fmax(fmin(size.x, size.y), fmin(fmax(size.x, size.y), size.z));
-    return radius_in(word) > 0 |
-           greatest(size) < 0.5f - walk->margin & second < fma(-3.0f, walk->margin, 0.5f);
+// Whether the last stride has ended clear of all faces.
+INLINE bool is_clear_stride(const Walk *walk) {
+    return radius_in(walk->word) > 0 | greatest(fabs(walk->offset)) < 0.5f - walk->margin;
 }
 
 // The place of a label that is not 0.

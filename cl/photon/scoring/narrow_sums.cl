@@ -17,9 +17,13 @@ INLINE void atomic_add_32(global uint *sum, const uint amount) {
 }
 
 // `chance` is the state of the linear congruential generator of Numerical Recipes.
-INLINE void add_narrow(global ulong *wide, global uint *narrow, const ulong amount, uint *chance) {
+INLINE bool draws_emptying(uint *chance, const ulong amount) {
     *chance = *chance * 1664525u + 1013904223u;
-    if (amount > *chance >> 6) atomic_add_64(wide, amount + atomic_xchg(narrow, 0));
+    return amount > *chance >> 6;
+}
+
+INLINE void add_narrow(global ulong *wide, global uint *narrow, const ulong amount, const bool empties) {
+    if (empties) atomic_add_64(wide, amount + atomic_xchg(narrow, 0));
     else atomic_add_32(narrow, amount);
 }
 

@@ -61,6 +61,19 @@ INLINE float4 point_of_piece(const FluenceGrid *g, const Flight *f, const float 
     return fma(f->way, (float4)(length * share), f->from) * g->per_metre;
 }
 
+// `at` and `path` are those of the piece before, and each piece loses the share `lost` of its weight.
+INLINE void add_pieces(const Scorer *s, const Flight *f, float4 at, const float4 piece, const uint count,
+                       float path, const float lost, const float draw, const bool empties) {
+#pragma unroll 1
+    for (uint n = count; n > 0; n--) {
+        at += piece;
+        path = fma(-lost, path, path);
+        uint index;
+        if (find_cell(&s->grid, f->group, at, &index))
+            add_to_cell(s, index, amounts_of(&s->grid, f, path, draw), empties);
+    }
+}
+
 // Divides a flight into pieces that are thin and no longer than a cell. It scores all but the
 // first, and returns their length.
 INLINE float score_later_pieces(Scorer *s, const Flight *f, const float draw) {
@@ -71,25 +84,20 @@ INLINE float score_later_pieces(Scorer *s, const Flight *f, const float draw) {
     const float length = f->distance * FAST_INVERSE((float)(later + 1));
     const float depth = f->capture * length, mean = thin_transmission(depth);
     const float4 piece = (float4)(kept3(velocity.xyz * length), velocity.w * length);
-    const float lost = kept(depth * mean);
-    float4 at = point_of_piece(g, f, length, draw);
-    float path = f->weight * length * mean;
-#pragma unroll 1
-    for (uint n = later; n > 0; n--) {
-        at += piece;
-        path = fma(-lost, path, path);
-        const ulong2 amounts = amounts_of(g, f, path, draw);
-        uint index;
-        if (find_cell(g, f->group, at, &index)) add_to_cell(s, index, amounts.x, amounts.y);
-    }
+    const float4 at = point_of_piece(g, f, length, draw);
+    const float path = f->weight * length * mean, lost = kept(depth * mean);
+    // One draw serves all pieces, of which the first adds most.
+    if (NARROW_SUMS && empties_narrow(s, amounts_of(g, f, path, 1)))
+        add_pieces(s, f, at, piece, later, path, lost, draw, true);
+    else add_pieces(s, f, at, piece, later, path, lost, draw, false);
     return length;
 }
 
 // The uniform random number `draw` places the points, and makes the rounding stochastic. `longest`
-// is from `longest_piece`.
-INLINE void sample_flight(Scorer *s, const Flight *f, const float longest, const float draw) {
+// is from `longest_piece`, and `mean` is the whole flight's `thin_transmission`.
+INLINE void sample_flight(Scorer *s, const Flight *f, const float longest, float mean, const float draw) {
     const FluenceGrid *g = &s->grid;
-    float length = f->distance, mean = thin_transmission(f->capture * length);
+    float length = f->distance;
     if (length > longest) {
         length = score_later_pieces(s, f, draw);
         mean = thin_transmission(f->capture * length);

@@ -87,6 +87,19 @@ INLINE void enter_voxels(const Geometry *g, const Photon *p, Bulk *bulk, Walk *w
     own->bounds -= label_of(walk->word) != 0;
 }
 
+// `draw` is below zero for Rayleigh scattering.
+INLINE void scatter_in_bulk(const World *w, Photon *p, const float anisotropy, const float draw,
+                            const uint4 bits, uint *last_word) {
+    if (SCATTERING && (!PHASE || draw < 0)) {
+        p->history |= RAYLEIGH;
+        scatter_rayleigh(p, bits);
+    } else {
+        scatter_by_phase(&w->optics, anisotropy, p, bits, w->seed);
+        if (SCATTERING) depolarize(p, bits.w);
+        *last_word = bits.w | 256;
+    }
+}
+
 // Returns false, and changes nothing, if the step is of another kind or may be the photon's last.
 // `fly` then takes it with the same random bits and the same arithmetic, so no result depends on
 // which of the two takes a step. Only a stride through voxels is never left to it by chance.
@@ -105,7 +118,8 @@ INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const W
     const float path = is_cut ? stride : whole;
     const float draw = uniform_from(bits.y) * own.extinction - medium->scattering;
     const float3 end = kept3(along(p->position, path, p->direction));
-    const float weight = WEIGHTS ? weight_after(p->weight, own.absorption * path) : p->weight;
+    const float depth = WEIGHTS ? own.absorption * path : 0, thin = WEIGHTS ? kept(thin_transmission(depth)) : 1;
+    const float weight = WEIGHTS ? weight_after(p->weight, depth, thin) : p->weight;
 
     bool is_plain = path < own.longest & is_in_time(p, path, medium->slowness, tallies);
     if (!WEIGHTS || REEMISSION) is_plain &= is_cut | draw < own.coefficients.phase_scattering;
@@ -114,11 +128,11 @@ INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const W
     if (DISTANCE_GRID) is_plain &= path >= outlook.from & path <= outlook.to;
     if (BODIES && !LONE_GRID)
         is_plain &= is_clear_flight(g, &bulk->bounds, p->position, end, path);
-    float3 offset = 0;
-    const uint word = walks ? cube_around(g, walk, end, &offset) : 0;
-    const int label = label_of(word);
-    const bool crosses = walks && label != label_of(walk->word);
-    if (walks) is_plain &= is_clear_stride(walk, word, offset) & (!crosses | is_cut & label != 0);
+    const int last_label = walks ? label_of(walk->word) : 0;
+    if (walks) step_to(g, walk, end);
+    const int label = walks ? label_of(walk->word) : 0;
+    const bool crosses = label != last_label;
+    if (walks) is_plain &= is_clear_stride(walk) & (!crosses | is_cut & label != 0);
     if (!is_plain) return false;
 
     Place beyond = {0};
@@ -131,30 +145,20 @@ INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const W
     if (SCORING) {
         const Flight flight = flight_of(&tallies->scorer.grid, p, p->direction, path,
                                         medium->slowness, own.absorption, own.absorption);
-        sample_flight(&tallies->scorer, &flight, own.one_piece, uniform_from(bits.z));
+        sample_flight(&tallies->scorer, &flight, own.one_piece, thin, uniform_from(bits.z));
     }
     p->draws++;
+    if (!is_cut) scatter_in_bulk(w, p, own.anisotropy, draw, bits, &bulk->last_word);
     p->position = end;
     p->time = fma(path, medium->slowness, p->time);
     p->weight = weight;
-    walk->word = word;
-    walk->offset = offset;
-    bulk->steps += crosses || !is_cut;
+    bulk->steps += crosses | !is_cut;
     if (crosses) {
         if (WEIGHTS) note_capture(tallies, own.first_weight, weight);
         enter(p, beyond);
         p->triangle = NONE;
         p->solid = walk->frame.solid;
         bulk->material = enter_material(w, p, next, tallies);
-    }
-    if (is_cut) return true;
-    if (SCATTERING && (!PHASE || draw < 0)) {
-        p->history |= RAYLEIGH;
-        scatter_rayleigh(p, bits);
-    } else {
-        scatter_by_phase(&w->optics, own.anisotropy, p, bits, w->seed);
-        if (SCATTERING) depolarize(p, bits.w);
-        bulk->last_word = bits.w | 256;
     }
     return true;
 }

@@ -17,6 +17,7 @@
 //   NAVIGATES: whether any volume lists its bounds, for navigation.cl
 //   DISTANCE_GRID: whether any volume needs that grid
 //   SEAMS: whether rounding may leave a crack between parts that touch
+//   OPEN: whether any open part names the materials on its sides
 //   DOMAIN: whether the scene has a domain
 //   BODIES: whether the scene has any body
 //   TURBID: whether photons scatter many times between two faces
@@ -173,7 +174,9 @@ INLINE Outcome fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecor
         const Coefficients coefficients = coefficients_of(w, p->medium, *bin);
         segment = sample_segment(w, p, direction, coefficients, bits, retry->cleared);
     }
-    const float horizon = horizon_for((float3)0, g->extent / 2, p->position, segment.direction);
+    const bool may_be_far = !located || p->volume == WORLD_VOLUME || OPEN;
+    const float horizon =
+        may_be_far ? horizon_for((float3)0, g->extent / 2, p->position, segment.direction) : INFINITY;
     const float cut = BODIES || DOMAIN ? fmin(retry->cut, horizon) : INFINITY;
     if (located && cut < segment.reach) {
         segment.reach = cut;

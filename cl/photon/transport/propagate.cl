@@ -83,7 +83,7 @@ kernel void locate_photons(global PhotonRecord *restrict photons, const uint cou
 }
 
 // A ray for a warp takes about as long as this many steps in the bulk.
-#define RAY_COST (MESHES ? 14 : BODIES ? 4 : 2)
+#define RAY_COST (MESHES ? 14 : BODIES ? 6 : 2)
 
 // Takes up to `most` steps in the bulk, and returns their number. `waits` tells whether the next
 // step needs `fly`. All work-items of a warp must call it.
@@ -116,7 +116,7 @@ INLINE uint stay_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const W
 // A warp loads new photons only once this many of its work-items are idle, since the others wait
 // meanwhile: in lockstep, and after it.
 #define LOCKSTEP_MIN_IDLE 16
-#define MIN_IDLE (TURBID || EXACT ? 2 : 4)
+#define MIN_IDLE (EXACT || (TURBID && BODIES) ? 2 : 4)
 
 // Each work-item runs for `budget` iterations, finishes the step that it is in, and queues its
 // photon. A photon is also queued after each of its first `lockstep_steps`, to keep pace with its
@@ -131,9 +131,9 @@ kernel void propagate(global PhotonRecord *restrict photons, QUEUE_INPUT(QueuedP
     const World world = WORLD;
     const uint waiting = QUEUE_LENGTH(pending);
     if (waiting == 0) return;
-    const Scorer scorer = {paths, losses, narrow, grid, (get_global_id(0) + waiting) * 0x9E3779B9u};
+    const uint chance = (get_global_id(0) + waiting) * 0x9E3779B9u;
     Tallies tallies = {
-        max_time, roulette, scorer, counts_materials ? by_material : 0};
+        max_time, roulette, {paths, losses, narrow, grid, chance}, counts_materials ? by_material : 0};
 
     QueuedPhoton entry = {0, 0};
     Photon photon = {0};

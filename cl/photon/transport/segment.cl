@@ -38,9 +38,6 @@
 // With implicit capture, a segment ends after this optical depth so that the weight is checked.
 #define MAX_CAPTURE_DEPTH 10
 
-// Any key would do that is no likely seed. These are digits of pi.
-#define SEGMENT_KEY (uint2)(0x243F6A88u, 0x85A308D3u)
-
 // The coefficients of one material at the photon's wavelength.
 typedef struct {
     Medium medium;
@@ -82,13 +79,6 @@ INLINE float extinction_of(const Medium *m, const float reemitted, const float p
 
 INLINE float longest_capturing(const float capture) {
     return capture > 0 ? MAX_CAPTURE_DEPTH * FAST_INVERSE(capture) : INFINITY;
-}
-
-// The random bits of a photon's next segment. It takes so many that the schedule of Philox's key
-// matters, so the key is constant and the seed is mixed into the counter.
-INLINE uint4 segment_bits(const Photon *p, const ulong seed) {
-    const uint2 mixed = key_of(seed * 0x9E3779B97F4A7C15ul);
-    return philox((uint4)(p->name.x, p->name.yz ^ mixed, p->draws), SEGMENT_KEY);
 }
 
 // The fast logarithm has an absolute error, so a short path takes a series instead. In a turbid

@@ -44,10 +44,10 @@ INLINE void capture_in(Tallies *tallies, const int material) {
     tallies->material = material;
 }
 
-// The weight that is left after an optical depth of implicit capture.
-INLINE float weight_after(const float weight, const float depth) {
-    return depth > THIN ? weight * FAST_EXP(-depth)
-                        : fma(-weight * depth, thin_transmission(depth), weight);
+// The weight that is left after an optical depth of implicit capture, whose `thin_transmission` is
+// known.
+INLINE float weight_after(const float weight, const float depth, const float thin) {
+    return depth > THIN ? weight * FAST_EXP(-depth) : fma(-weight * depth, thin, weight);
 }
 
 // A difference of fixed-point numbers, so that the captures of many steps add up to that of one.
@@ -75,12 +75,14 @@ INLINE bool advance(Photon *p, const Segment *segment, float *distance, const fl
     Flight flight = flight_of(&scorer->grid, p, segment->direction, *distance, m->slowness,
                               segment->capture, m->absorption);
     if (SCORING && TURBID && clip_flight(&scorer->grid, &flight))
-        sample_flight(scorer, &flight, longest_piece(&scorer->grid, m->slowness, flight.capture), draw);
+        sample_flight(scorer, &flight, longest_piece(&scorer->grid, m->slowness, flight.capture),
+                      thin_transmission(flight.capture * flight.distance), draw);
     if (SCORING && !TURBID) traverse_flight(scorer, &flight, draw);
     if (!(*distance < NEVER)) return true;
     p->time = fma(*distance, m->slowness, p->time);
     if (WEIGHTS) {
-        const float left = weight_after(p->weight, segment->capture * *distance);
+        const float depth = segment->capture * *distance;
+        const float left = weight_after(p->weight, depth, thin_transmission(depth));
         if (segment->capture > 0) capture_in(tallies, p->medium);
         note_capture(tallies, p->weight, left);
         p->weight = left;

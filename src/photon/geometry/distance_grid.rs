@@ -22,7 +22,7 @@ struct GridRecord {
 }
 
 pub(super) struct DistanceGrid {
-    distances: Buffer<[i16; 4]>,
+    distances: Buffer<[i8; 8]>,
     record: GridRecord,
     pub is_used: bool,
 }

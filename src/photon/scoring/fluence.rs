@@ -21,7 +21,7 @@ use crate::schedule::{Launch, Schedule, Task};
 /// The fixed-point value of a path as long as a cell's shortest side.
 const PATH_ONE: f64 = (1 << 22) as f64;
 /// The same for a grid that gains from narrow sums, which are then emptied less often.
-const NARROW_PATH_ONE: f64 = (1 << 20) as f64;
+const NARROW_PATH_ONE: f64 = (1 << 18) as f64;
 
 /// About this much of a grid stays in a large GPU's cache.
 const CACHED_BYTES: u64 = 32 << 20;

@@ -23,7 +23,7 @@ const PHOTON_MEMORY_FRACTION: f64 = 0.75;
 const MIN_SHARED_BATCH: u64 = 1 << 14;
 
 /// The host takes a hundredth of a second over the hits of so many photons.
-const MAX_LAST_BATCH: u64 = 1 << 23;
+const MAX_LAST_BATCH: u64 = 3 << 20;
 
 /// The consecutive photons of a block of events that make one batch.
 #[derive(Clone, Debug)]
@@ -110,13 +110,13 @@ impl BatchPlanner {
         0..self.per_block.min(self.transport.emission.event_range().end)
     }
 
-    /// The host takes a batch's hits while the device traces the next, so the last batch is small.
+    /// The host takes a batch's hits while the device traces the next, so the last batches halve.
     fn next_count(&self, left: u64, is_last_block: bool) -> u64 {
         let Transport { hits, batch, scene, .. } = &self.transport;
         let has_hits = *hits && !scene.channels().is_empty();
         let is_last = is_last_block && left <= self.size as u64;
         match has_hits && batch.is_none() && is_last && left > MAX_LAST_BATCH {
-            true => left - left / 5,
+            true => left / 2,
             false => left.min(self.size as u64),
         }
     }

@@ -13,9 +13,9 @@ INLINE float2 cuboid_crossings(const Geometry *g, const Primitive *primitive, co
 
 INLINE Proximity cuboid_proximity(const Geometry *g, const Primitive *primitive, const float3 point,
                                   const float3 errors) {
-    return outer_of(outer_of(slab_proximity(primitive, (float3)(1, 0, 0), point, errors),
-                             slab_proximity(primitive, (float3)(0, 1, 0), point, errors)),
-                    slab_proximity(primitive, (float3)(0, 0, 1), point, errors));
+    return outer_of(outer_of(slab_proximity(primitive, 0, point, errors),
+                             slab_proximity(primitive, 1, point, errors)),
+                    slab_proximity(primitive, 2, point, errors));
 }
 
 INLINE float cuboid_safety(const Geometry *g, const Primitive *primitive, const float3 start,

@@ -19,7 +19,7 @@ INLINE float2 cylinder_crossings(const Geometry *g, const Primitive *primitive, 
 INLINE Proximity cylinder_proximity(const Geometry *g, const Primitive *primitive,
                                     const float3 point, const float3 errors) {
     return outer_of(round_proximity(primitive->high.x, 0, across_axis(point), errors),
-                    slab_proximity(primitive, (float3)(0, 0, 1), point, errors));
+                    slab_proximity(primitive, 2, point, errors));
 }
 
 INLINE float cylinder_safety(const Geometry *g, const Primitive *primitive, const float3 start,

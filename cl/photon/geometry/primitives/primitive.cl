@@ -30,6 +30,7 @@ typedef struct {
 
 INLINE float least(const float3 v) { return fmin(v.x, fmin(v.y, v.z)); }
 INLINE float greatest(const float3 v) { return fmax(v.x, fmax(v.y, v.z)); }
+INLINE float component(const float3 v, const int k) { return k == 0 ? v.x : k == 1 ? v.y : v.z; }
 
 // The crossings of a convex shape that the ray's line is inside of from `span.x` to `span.y`.
 INLINE float2 crossings_of(const float2 span) {
@@ -66,11 +67,12 @@ INLINE Proximity round_proximity(const float radius, const float along_z, const 
 }
 
 // For the nearer of the two planes across one axis.
-INLINE Proximity slab_proximity(const Primitive *primitive, const float3 axis, const float3 point,
+INLINE Proximity slab_proximity(const Primitive *primitive, const int k, const float3 point,
                                 const float3 errors) {
-    const float below = fma_dot(axis, primitive->low.xyz - point),
-                above = fma_dot(axis, point - primitive->high.xyz);
-    const Proximity face = {below > above ? -axis : axis, fmax(below, above), fma_dot(axis, errors),
+    const float3 axis = (float3)(k == 0, k == 1, k == 2);
+    const float below = component(primitive->low.xyz - point, k),
+                above = component(point - primitive->high.xyz, k);
+    const Proximity face = {below > above ? -axis : axis, fmax(below, above), component(errors, k),
                             below < 0 && above < 0, -fmin(below, above)};
     return face;
 }

@@ -24,11 +24,11 @@ INLINE float2 after_total_reflection(const float2 field, const float cos_in, con
                                      const float ratio, const float draw) {
     // Each amplitude is conj(z) / z, so their phases differ by twice the angle between the two z.
     const float2 s = (float2)(ratio * cos_in, decay), p = (float2)(cos_in, ratio * decay);
-    const float overlap = s.x * p.x + s.y * p.y;
-    const float norms = (s.x * s.x + s.y * s.y) * (p.x * p.x + p.y * p.y);
+    const float overlap = fma(s.x, p.x, s.y * p.y);
+    const float norms = fma(s.x, s.x, s.y * s.y) * fma(p.x, p.x, p.y * p.y);
     const float cos_shift = fma(2 * overlap * overlap, FAST_INVERSE(norms), -1.0f);
-    const float q = field.x * field.x - field.y * field.y, u = 2 * field.x * field.y * cos_shift;
-    const float degree = FAST_SQRT(q * q + u * u) + 1e-9f;
+    const float q = fma(field.x, field.x, -field.y * field.y), u = 2 * field.x * field.y * cos_shift;
+    const float degree = FAST_SQRT(fma(q, q, u * u)) + 1e-9f;
     const float2 major = q >= 0 ? (float2)(degree + q, u) : (float2)(u, degree - q);
     return 2 * draw < 1 + degree ? major : (float2)(-major.y, major.x);
 }
