@@ -135,7 +135,10 @@ INLINE void intersect_triangle(const Geometry *g, const int slot, const int inst
     const float first = fmin(depths.x, fmin(depths.y, depths.z)),
                 last = fmax(depths.x, fmax(depths.y, depths.z));
     const float secant = FAST_INVERSE(cosine);
-    const float distance = fmin(fmax(height * secant, first), last);
+    float distance = fmin(fmax(height * secant, first), last);
+    // From an origin in the plane, only the edge functions tell whether the triangle lies ahead.
+    if (fabs(cosine) < GRAZING && fabs(height) < error_bound(&t, 0))
+        distance = fma_dot(areas.yzx, depths) * FAST_INVERSE(areas.x + areas.y + areas.z);
     if (!(distance > 0 && distance < reach)) return;
 
     const float3 rounded = along(fabs(a), distance, fabs(ray->direction));
