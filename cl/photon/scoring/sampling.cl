@@ -5,6 +5,7 @@
 // Expects:
 //   WEIGHTS: whether absorption reduces the weight (implicit capture)
 //   LOSSES: whether the absorbed power is scored
+//   NARROW_SUMS: whether the additions go through narrow_sums.cl
 //   GATES: whether the fluence has time gates
 
 #include "photon/fixed_point.cl"

@@ -10,7 +10,6 @@
 //   BODIES: whether the scene has any body
 //   LABELS: whether any primitive is a label grid
 //   LONE_GRID: whether the only body is a label grid, and nothing around it is turbid
-//   VARYING: whether any material varies on a voxel grid
 //   DISTANCE_GRID: whether any volume needs that grid
 //   WEIGHTS: whether absorption reduces the weight (implicit capture)
 //   SCORING: whether a fluence is scored

@@ -8,11 +8,7 @@
 //   PROBING: whether faces are examined by probe.cl
 //   BODIES: whether the scene has any body
 //   EXACT: whether any primitive is exact
-//   MESHES: whether any primitive is a mesh
-//   LABELS: whether any primitive is a label grid
-//   LONE_GRID: whether the only body is a label grid, and nothing around it is turbid
 //   TURBID: whether photons scatter many times between two faces
-//   VARYING: whether any material varies on a voxel grid
 //   WEIGHTS: whether absorption reduces the weight (implicit capture)
 //   SCORING: whether a fluence is scored
 
@@ -24,15 +20,16 @@
 #include "photon/geometry/locate.cl"
 #include "photon/geometry/scene.cl"
 #include "photon/geometry/volumes.cl"
-#include "photon/geometry/voxel_walk.cl"
 #include "photon/optics/wavelength_bin.cl"
 #include "photon/photon.cl"
 #include "photon/scoring/fluence.cl"
-#include "photon/transport/bulk_step.cl"
+#include "photon/transport/bulk_loop.cl"
 #include "photon/transport/flight.cl"
 #include "photon/transport/retry.cl"
 #include "photon/transport/roulette.cl"
+#include "photon/transport/segment.cl"
 #include "photon/transport/tallies.cl"
+#include "photon/transport/trace_segment.cl"
 #include "photon/transport/warp.cl"
 #include "photon/vector.cl"
 
@@ -80,37 +77,6 @@ kernel void locate_photons(global PhotonRecord *restrict photons, const uint cou
     // A far photon needs all the digits of its record.
     if (any(p.position != given) || p.history & ABORTED) *record = located;
     else record->last = located.last;
-}
-
-// A ray for a warp takes about as long as this many steps in the bulk.
-#define RAY_COST (MESHES ? 14 : BODIES ? 6 : 2)
-
-// Takes up to `most` steps in the bulk, and returns their number. `waits` tells whether the next
-// step needs `fly`. All work-items of a warp must call it.
-//
-// The warp leaves once its work-items have waited for as long as a ray takes, or once a further turn
-// would lower its mean rate of steps, the ray included.
-INLINE uint stay_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const WavelengthBin bin,
-                         const uint most, int *iterations_left, bool *waits, Tallies *tallies) {
-    Bulk bulk = enter_bulk(w, p, bin, tallies);
-    Walk walk;
-    if (LABELS) enter_voxels(&w->geometry, p, &bulk, &walk);
-    const bool enters = most > 0 && (!LONE_GRID || label_of(walk.word) != 0);
-    uint limit = enters ? most : 0;
-    const int flying = count_in_warp(*waits), last_turn = RAY_COST + *iterations_left;
-    int turns = RAY_COST, work = 0, active;
-    do {
-        if (bulk.steps < limit &&
-            !step_in_bulk(w, distances, distance_grid, p, bin, &bulk, &walk, tallies))
-            limit = 0;
-        active = count_in_warp(bulk.steps < limit);
-        work += active;
-        turns++;
-    } while (flying * (turns - 2 * RAY_COST) < work & active * turns > work & turns < last_turn);
-    *iterations_left = last_turn - turns;
-    *waits &= limit == 0;
-    leave_bulk(p, &bulk, tallies);
-    return bulk.steps;
 }
 
 // A warp loads new photons only once this many of its work-items are idle, since the others wait

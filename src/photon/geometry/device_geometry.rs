@@ -204,7 +204,8 @@ fn features_of(
         |own: &PlacedPrimitive| DISTANT_RADII * f64::from(own.primitive.radius) < frame.extent;
     // Two shapes that stand along the axes have the same coordinate where they touch.
     let has_seams = |own: &PlacedPrimitive| {
-        let rounds = own.instance.is_tilted() || [MESH_KIND, labels_tag()].contains(&own.primitive.kind);
+        let rounds =
+            own.instance.is_tilted() || [MESH_KIND, labels_tag()].contains(&own.primitive.kind);
         rounds && own.parts.iter().any(|&part| tree.sides[part].needs_probe())
     };
     GeometryFeatures {

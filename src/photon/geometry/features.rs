@@ -40,8 +40,10 @@ impl GeometryFeatures {
         let listed: String =
             used().map(|kind| format!("DO({}, {}) ", kind.name, tag_of(kind))).collect();
         let has_labels = self.kinds.contains(&labels_tag());
-        let holds_bounds =
-            used().count() == 1 && !has_labels && !self.rotated && self.most_bounds <= MAX_HELD_BOUNDS;
+        let holds_bounds = used().count() == 1
+            && !has_labels
+            && !self.rotated
+            && self.most_bounds <= MAX_HELD_BOUNDS;
         let source = define_operators(history::prelude())
             .define("ROUNDING", format_args!("{ROUNDING:e}f"))
             .define("DISTANT_RADII", DISTANT_RADII)

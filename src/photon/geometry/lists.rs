@@ -73,7 +73,8 @@ pub(super) fn make_lists(
         }
         let mut listed = lists[first as usize..][..count.into()].to_vec();
         listed.sort_by_key(|&slot| slot != slots[own[0]]);
-        let labels = &mut tree.volumes[sides.inside.volume as usize..][..item.part.given.fillings().len()];
+        let labels =
+            &mut tree.volumes[sides.inside.volume as usize..][..item.part.given.fillings().len()];
         labels.iter_mut().for_each(|label| label.first_bound = lists.len() as u32);
         lists.extend(listed);
     }

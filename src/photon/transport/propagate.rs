@@ -31,7 +31,12 @@ impl Photons {
         tracking: &Tracking,
         sums: Option<&AbsorptionSums>,
     ) -> Result<Schedule> {
-        self.propagate_at(&tracking.pace(scene, self.persistent_range(scene)), scene, tracking, sums)
+        self.propagate_at(
+            &tracking.pace(scene, self.persistent_range(scene)),
+            scene,
+            tracking,
+            sums,
+        )
     }
 
     /// As many persistent work-items as the device holds at once. Any more would run their budget
@@ -96,9 +101,15 @@ impl Photons {
             .value(tracking.max_time as f32)
             .value(tracking.roulette.unwrap_or(0.0) as f32)
             .buffer(&self.weight_sums);
-        let launch = Fluence::bind(tracking.fluence.as_ref(), launch, scene, &self.weight_sums, &Buffer::pooled(&self.device, "fluence", 0)?)
-            .buffer(sums.map_or(&self.weight_sums, |sums| &sums.0))
-            .value(u32::from(sums.is_some()));
+        let launch = Fluence::bind(
+            tracking.fluence.as_ref(),
+            launch,
+            scene,
+            &self.weight_sums,
+            &Buffer::pooled(&self.device, "fluence", 0)?,
+        )
+        .buffer(sums.map_or(&self.weight_sums, |sums| &sums.0))
+        .value(u32::from(sums.is_some()));
         let hits = Launch::new(&program, "roulette_hits", Range::linear(self.len(), GROUP));
         let hits = hits
             .buffer(&self.records)
@@ -148,7 +159,8 @@ mod tests {
             let scene = scene.build(&device).unwrap();
             assert_eq!(RaySorter::new(&scene, count).unwrap().is_some(), is_sorted);
             // A launch with this budget reaches only a part of the queue.
-            let work_items = Photons::new(&device, count).unwrap().persistent_range(&scene).work_items();
+            let work_items =
+                Photons::new(&device, count).unwrap().persistent_range(&scene).work_items();
             let small = (count / work_items / 16).max(1) as u64;
             let [cut, whole] = [small, 1 << 30].map(|budget| propagated(&scene, count, budget));
             assert!(cut.0 == whole.0, "the records of {count} photons differ");

@@ -148,7 +148,8 @@ impl Hall {
                 let counts = DVec3::from(<[usize; 3]>::from(labels.dim()).map(|n| n as f64));
                 // Two labels share an index, so that light passes between them without a ray.
                 let [first, second] = [(); 2].map(|()| self.random.between(1.1, 2.4));
-                let materials = [first, second, second].map(|n| (self.material_of(n, site.size), n));
+                let materials =
+                    [first, second, second].map(|n| (self.material_of(n, site.size), n));
                 let cell = (high - low) / counts;
                 let grid = Labels::new(labels.clone(), cell.into()).unwrap();
                 let map = Transform::translation(low.into()).then(&site.map());
