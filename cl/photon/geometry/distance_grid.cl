@@ -1,12 +1,13 @@
 // A coarse grid of lower bounds on the distance to the nearest face, for the volumes that meshes or
 // many shapes bound.
 
+#include "photon/arithmetic.cl"
 #include "photon/geometry/primitives/primitive.cl"
 #include "photon/vector.cl"
 
-// Cells are cubes, and lengths are in cells. Most cells know a ball around their centre that is clear
-// of all faces. Beside a smooth surface that ball is small, so a cell there knows a slab instead,
-// which holds all faces within SLAB_REACH.
+// Cells are cubes, and lengths are in cells. Most cells know a ball around their centre that is
+// clear of all faces. Beside a smooth surface that ball is small, so a cell there knows a slab
+// instead, which holds all faces within SLAB_REACH.
 #define SLAB_REACH 1.75f
 #define PARTS_OF_RADIUS 8.0f
 #define PARTS_OF_HEIGHT 64.0f
@@ -19,8 +20,8 @@
 #define MIN_STRIDE 0.25f
 
 // A cell is a `char8`, so that it takes one load. It has the slab's normal in s012, and the heights
-// of its sides in s45; or BALL and the radius there. If all faces in the slab have one volume behind
-// them, and so it is one-sided, s67 is that volume, and otherwise 0.
+// of its sides in s45; or BALL and the radius there. If all faces in the slab have one volume
+// behind them, and so it is one-sided, s67 is that volume, and otherwise 0.
 
 typedef struct {
     float4 low;   // w is the number of cells in a metre

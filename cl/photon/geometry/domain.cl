@@ -3,6 +3,7 @@
 // Expects:
 //   DOMAIN: whether the scene has a domain
 
+#include "photon/arithmetic.cl"
 #include "photon/geometry/volumes.cl"
 #include "photon/vector.cl"
 

@@ -23,11 +23,11 @@ typedef struct {
     int surface;
     int solid, triangle;  // as the public API numbers them
     float3 point;
-    float3 inward;   // moves a new ray away from the edges
-    float3 normal;   // toward the ray
-    float3 shading;  // the normal that the optics see
-    float distance;  // along the ray
-    float error;     // its error bound
+    float3 inward;    // moves a new ray away from the edges
+    float3 normal;    // toward the ray
+    float3 shading;   // the normal that the optics see
+    float distance;   // along the ray
+    float error;      // its error bound
     float near, far;  // the offsets of a new ray on either side
     float room;       // within which an exact primitive has no other face
     bool is_certain;  // whether all of this holds without a probe
@@ -107,8 +107,9 @@ INLINE Face face_of(const Geometry *g, const float3 origin, const float3 directi
                  .solid = g->instances[hit->instance].solid,
                  .triangle = NONE,
                  .distance = hit->distance};
-    const bool front = !EXACT || (MESHES && hit->triangle != NONE) ? triangle_face(g, origin, direction, hit, &face)
-                                                 : exact_face(g, origin, direction, hit, &face);
+    const bool front = !EXACT || (MESHES && hit->triangle != NONE)
+                           ? triangle_face(g, origin, direction, hit, &face)
+                           : exact_face(g, origin, direction, hit, &face);
     face.before = front ? sides->outside : sides->inside;
     face.beyond = front ? sides->inside : sides->outside;
     face.far = OFFSET * face.error;

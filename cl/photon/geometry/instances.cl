@@ -44,19 +44,20 @@ typedef struct {
     float4 low;   // of its box; w is the length that a unit has at least
     float4 high;  // w is how many metres from its surface a flight must end to need no ray
     int kind;
-    uint data;   // the offset of its records or cells
-    uint count;  // of its records
-    float radius;  // in metres, of a sphere around it
+    uint data;      // the offset of its records or cells
+    uint count;     // of its records
+    float radius;   // in metres, of a sphere around it
     float4 center;  // of that sphere, in the scene's frame
 } Primitive;
 
-#define GEOMETRY_PARAMETERS                                                                        \
-    global const BvhNode *restrict nodes, global const Triangle *restrict triangles,               \
-        global const TriangleInfo *restrict triangle_info,                                         \
-        global const Instance *restrict instances, global const Primitive *restrict primitives,    \
-        const int instance_count, global const float4 *restrict vectors,                           \
-        global const ushort *restrict cells, global const Sides *restrict sides,                   \
-        global const Volume *restrict volumes, global const int *restrict lists, const float4 frame
+#define GEOMETRY_PARAMETERS                                                                     \
+    global const BvhNode *restrict nodes, global const Triangle *restrict triangles,            \
+        global const TriangleInfo *restrict triangle_info,                                      \
+        global const Instance *restrict instances, global const Primitive *restrict primitives, \
+        const int instance_count, global const float4 *restrict vectors,                        \
+        global const ushort *restrict cells, global const Sides *restrict sides,                \
+        global const Volume *restrict volumes, global const int *restrict lists,                \
+        const float4 frame
 #define GEOMETRY                                                                      \
     {nodes, triangles, triangle_info, instances, primitives, instance_count, vectors, \
      cells, sides,     volumes,       lists,     frame.xyz,  frame.w}

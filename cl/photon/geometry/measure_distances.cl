@@ -53,7 +53,8 @@ INLINE void survey_mesh(const Geometry *g, const Instance *s, const float3 point
             const float2 heights = heights_of(&t, own, into_body(s, found->normal), found->reach);
             found->heights =
                 (float2)(fmin(found->heights.x, heights.x), fmax(found->heights.y, heights.y));
-            found->cosine = fmin(found->cosine, fma_dot(out_of_body(s, normal_of(&t)), found->normal));
+            found->cosine =
+                fmin(found->cosine, fma_dot(out_of_body(s, normal_of(&t)), found->normal));
             const int side = s->first_side + g->triangle_info[slot].part;
             found->side = found->side == NONE || found->side == side ? side : MIXED;
         } else {
@@ -84,9 +85,11 @@ INLINE void survey(const Geometry *g, const float3 point, const bool finds_heigh
     }
 }
 
-// The volume behind the faces, if they all belong to one part that encloses it and are tilted little.
+// The volume behind the faces, if they all belong to one part that encloses it and are tilted
+// little.
 INLINE ushort volume_behind(const Geometry *g, const Surroundings *found) {
-    if (found->side < 0 || found->cosine < sqrt(1 - MAX_TILT * MAX_TILT) * length(found->normal)) return 0;
+    if (found->side < 0 || found->cosine < sqrt(1 - MAX_TILT * MAX_TILT) * length(found->normal))
+        return 0;
     const Sides sides = g->sides[found->side];
     const bool encloses = (sides.flags & (FILLED | OPEN_PART | HIDES_FACES)) == FILLED;
     return !OPEN && encloses && sides.inside.volume <= USHRT_MAX ? sides.inside.volume : 0;
@@ -107,7 +110,8 @@ INLINE char8 measure_cell(const Geometry *g, const float3 center, const float pe
     const float2 heights = found.heights * per_metre;
     if (!(fabs(heights.y - heights.x) < MAX_THICKNESS)) return ball;
     const float2 sides = clamp(heights, -SLAB_REACH, SLAB_REACH) * PARTS_OF_HEIGHT;
-    return (char8)(convert_char3(normal), 0, (char)floor(sides.x), (char)ceil(sides.y), as_char2(volume_behind(g, &found)));
+    return (char8)(convert_char3(normal), 0, (char)floor(sides.x), (char)ceil(sides.y),
+                   as_char2(volume_behind(g, &found)));
 }
 
 kernel void measure_distances(global char8 *restrict distances, const DistanceGrid grid,
@@ -116,5 +120,6 @@ kernel void measure_distances(global char8 *restrict distances, const DistanceGr
     const float3 cell = (float3)(get_global_id(0), get_global_id(1), get_global_id(2));
     if (any(cell >= grid.size.xyz)) return;
     const uint index = fma(fma(cell.z, grid.size.y, cell.y), grid.size.x, cell.x);
-    distances[index] = measure_cell(&geometry, grid.low.xyz + (cell + 0.5f) / grid.low.w, grid.low.w);
+    distances[index] =
+        measure_cell(&geometry, grid.low.xyz + (cell + 0.5f) / grid.low.w, grid.low.w);
 }

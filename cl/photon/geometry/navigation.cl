@@ -53,8 +53,8 @@ INLINE bool smooth_face(const Geometry *g, const float3 origin, const float3 dir
     const Primitive primitive = g->primitives[hit->instance];
     const Sides sides = g->sides[s.first_side];
     const float3 reached = along(origin, hit->distance, direction);
-    const Proximity at = proximity_in(g, &s, &primitive, point_in_body(&s, reached),
-                                      errors_in(&s, fabs(reached)));
+    const Proximity at =
+        proximity_in(g, &s, &primitive, point_in_body(&s, reached), errors_in(&s, fabs(reached)));
     const float cosine = fma_dot(at.normal, direction), facing = cosine < 0 ? 1 : -1;
     const float height = facing * at.distance, offset = fmax(OFFSET * at.error, sides.contact);
     const float shortfall = (offset - height) * FAST_INVERSE(fabs(cosine));
@@ -100,7 +100,8 @@ INLINE int bound_near(const Geometry *g, const uint2 before, const uint2 beyond,
 }
 
 // A grid's surface lies between its labelled voxels and the rest.
-INLINE void cross_labels(const Geometry *g, const int instance, const bool leaves_label, Face *face) {
+INLINE void cross_labels(const Geometry *g, const int instance, const bool leaves_label,
+                         Face *face) {
     const Instance s = g->instances[instance];
     const Primitive primitive = g->primitives[instance];
     global const Sides *sides = g->sides + s.first_side;
@@ -111,8 +112,8 @@ INLINE void cross_labels(const Geometry *g, const int instance, const bool leave
     if (label && leaves_label) face->surface = NONE;
 }
 
-// Makes one boundary of a face and of another right behind it, as `merge_faces` would. Returns false
-// unless they are flush.
+// Makes one boundary of a face and of another right behind it, as `merge_faces` would. Returns
+// false unless they are flush.
 INLINE bool join_face(const Geometry *g, const int instance, Face *face) {
     const Sides sides = g->sides[g->instances[instance].first_side];
     const Proximity other = proximity_to(g, instance, face->point, fabs(face->point), INFINITY);
@@ -133,8 +134,9 @@ INLINE bool join_face(const Geometry *g, const int instance, Face *face) {
     return true;
 }
 
-// Returns false if the ray needs a trace through the scene. Otherwise `meets` tells whether it meets
-// a face within `reach`. With `check_end` a new ray can start from the end of one that does not.
+// Returns false if the ray needs a trace through the scene. Otherwise `meets` tells whether it
+// meets a face within `reach`. With `check_end` a new ray can start from the end of one that does
+// not.
 INLINE bool navigate(const Geometry *g, const int volume, const float3 origin,
                      const float3 direction, const float reach, const bool check_end, bool *meets,
                      Face *face) {

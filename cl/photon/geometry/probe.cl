@@ -49,7 +49,7 @@ typedef struct {
     // A face is in the way that a longer probe would not pass, or the ray came from behind one.
     bool is_blocked;
     bool is_misplaced;  // whether `near` is known not to be in the ray's volume
-    bool crosses;  // any part's face
+    bool crosses;       // any part's face
     // Whether it is near the instance that the ray hit, and whether it crosses a face of that.
     bool nears_hit, crosses_hit;
     // Of the filled parts that are left (0) and entered (1), or NONE.
@@ -132,8 +132,8 @@ INLINE Passage mesh_passage(const Geometry *g, const int instance, const uint pa
         const Triangle t = g->triangles[slot];
         const float error = error_bound(&t, s.transform_extent);
         const float3 normal = out_of_body(&s, normal_of(&t));
-        const float2 heights = (float2)(fma_dot(normal_of(&t), near - t.a.xyz),
-                                        fma_dot(normal_of(&t), far - t.a.xyz));
+        const float2 heights =
+            (float2)(fma_dot(normal_of(&t), near - t.a.xyz), fma_dot(normal_of(&t), far - t.a.xyz));
         const float3 tolerance = fma(largest_of(&t), ROUNDING, FAR_CLEARANCE * error);
         note_near_face(probe, normal, heights, error,
                        fabs(heights.x) < NEAR_CLEARANCE * error && is_beside(&t, near, tolerance),
@@ -249,9 +249,11 @@ INLINE Findings examine(const Geometry *g, const Probe *probe) {
                 }
             } else {
                 note_passage(g, side, &sides, solid, &passage, &found);
-                // Where faces are hidden, a probe that changes nothing would hide a wrong start too.
+                // Where faces are hidden, a probe that changes nothing would hide a wrong start
+                // too.
                 if ((sides.flags & (HIDES_FACES | FILLED | OPEN_PART)) == (HIDES_FACES | FILLED))
-                    found.is_misplaced |= probe->host == (passage.near ? sides.outside : sides.inside).volume;
+                    found.is_misplaced |=
+                        probe->host == (passage.near ? sides.outside : sides.inside).volume;
             }
             if (!MESHES) break;
         }

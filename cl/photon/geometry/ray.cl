@@ -4,6 +4,7 @@
 //   ROUNDING: a bound on the relative rounding error of a distance
 //   DISTANT_RADII: from this many of its radii away, a shape is not resolved
 
+#include "photon/arithmetic.cl"
 #include "photon/geometry/volumes.cl"
 #include "photon/vector.cl"
 
@@ -24,19 +25,20 @@ typedef struct {
 
 typedef struct {
     float distance;
-    int instance;         // or NONE
-    int triangle;         // its index in the BVH's order, or NONE for an exact shape
-    float limit;          // an upper bound on the true distance of the nearest hit
-    float entering;       // a lower bound on the distance of any triangle's front
-    float leaving;        // the same for any triangle's back
-    float second;         // the distance of the next crossing, if it may be within `limit`
-    float horizon;        // beyond this, something is too small to be seen from the ray's origin
-    float seam;           // where it first runs along a face, and so may slip between two that touch
+    int instance;    // or NONE
+    int triangle;    // its index in the BVH's order, or NONE for an exact shape
+    float limit;     // an upper bound on the true distance of the nearest hit
+    float entering;  // a lower bound on the distance of any triangle's front
+    float leaving;   // the same for any triangle's back
+    float second;    // the distance of the next crossing, if it may be within `limit`
+    float horizon;   // beyond this, something is too small to be seen from the ray's origin
+    float seam;      // where it first runs along a face, and so may slip between two that touch
     bool ends_near_face;  // the ray ends within the rounding error of a face
 } Hit;
 
 INLINE Hit no_hit(const float reach) {
-    const Hit hit = {reach, NONE, NONE, reach, INFINITY, INFINITY, INFINITY, INFINITY, INFINITY, false};
+    const Hit hit = {reach,    NONE,     NONE,     reach,    INFINITY,
+                     INFINITY, INFINITY, INFINITY, INFINITY, false};
     return hit;
 }
 

@@ -49,8 +49,8 @@ INLINE bool is_clear_point(const Geometry *g, const int instance, const float3 p
 }
 
 // For the bounds that a volume lists.
-INLINE bool is_clear_flight(const Geometry *g, const Bounds *bounds,
-                            const float3 start, const float3 end, const float length) {
+INLINE bool is_clear_flight(const Geometry *g, const Bounds *bounds, const float3 start,
+                            const float3 end, const float length) {
     bool is_clear = true;
 #pragma unroll
     for (uint n = 0; n < HELD_BOUNDS; n++) {

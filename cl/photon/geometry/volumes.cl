@@ -1,7 +1,7 @@
 // The tree of volumes. Its root is the world, and each part with a material inside it is a volume
 // that lies in another.
 
-#define NONE (-1)
+#include "photon/vector.cl"
 
 // The world, and the domain that may replace part of it.
 #define WORLD_VOLUME 0

@@ -4,6 +4,7 @@
 // Expects:
 //   LARGE_GRID: whether the label grids take much of the cache
 
+#include "photon/arithmetic.cl"
 #include "photon/geometry/clearance.cl"
 #include "photon/geometry/instances.cl"
 #include "photon/geometry/primitives/dispatch.cl"
@@ -50,7 +51,8 @@ INLINE void start_walk(const Geometry *g, const int instance, const float3 point
     walk->margin = kept(END_CLEARANCE * greatest(errors));
     walk->word = 0;
     walk->offset = 0;
-    if (is_within && is_on_grid(&primitive, point_in_body(&walk->frame, point))) step_to(g, walk, point);
+    if (is_within && is_on_grid(&primitive, point_in_body(&walk->frame, point)))
+        step_to(g, walk, point);
 }
 
 INLINE float longest_stride(const Walk *walk, const float3 direction) {

@@ -96,8 +96,7 @@ INLINE Table table_of(const OpticalTables *optics, const int table) {
     const TableSpan span = ((global const TableSpan *)(optics->knots + 2))[table];
     return (Table){optics->knots + span.first_knot, span.intervals, span.first_row};
 #else
-    return (Table){optics->knots, optics->intervals,
-                   table * optics->intervals};
+    return (Table){optics->knots, optics->intervals, table * optics->intervals};
 #endif
 }
 

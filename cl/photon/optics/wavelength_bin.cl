@@ -25,7 +25,8 @@ INLINE WavelengthBin wavelength_bin(global const float *knots, const uint interv
 }
 
 // A table holds four values at the start and at the end of each interval.
-INLINE float4 interpolate(global const float8 *rows, const uint first_row, const WavelengthBin bin) {
+INLINE float4 interpolate(global const float8 *rows, const uint first_row,
+                          const WavelengthBin bin) {
     global const float4 *ends = (global const float4 *)rows;
     // Interpolating from the nearer end keeps a knot's value exact beside an enormous length.
     const uint nearer = 2 * (first_row + bin.interval) + (bin.fraction >= 0.5f);

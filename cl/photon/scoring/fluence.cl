@@ -8,6 +8,7 @@
 //   GATES: whether the fluence has time gates
 
 #include "device/atomic.cl"
+#include "photon/arithmetic.cl"
 #include "photon/fixed_point.cl"
 #include "photon/photon.cl"
 #include "photon/scoring/narrow_sums.cl"
@@ -23,8 +24,9 @@ typedef struct {
     uint unused;
 } FluenceGrid;
 
-#define SCORE_PARAMETERS \
-    global ulong *restrict paths, global ulong *restrict losses, global uint *restrict narrow, const FluenceGrid grid
+#define SCORE_PARAMETERS                                                                       \
+    global ulong *restrict paths, global ulong *restrict losses, global uint *restrict narrow, \
+        const FluenceGrid grid
 
 typedef struct {
     global ulong *paths, *losses;
@@ -42,11 +44,13 @@ INLINE bool empties_narrow(Scorer *s, const ulong2 amounts) {
     return draws_emptying(&s->chance, max(amounts.x, amounts.y));
 }
 
-INLINE void add_to_cell(const Scorer *s, const uint index, const ulong2 amounts, const bool empties) {
+INLINE void add_to_cell(const Scorer *s, const uint index, const ulong2 amounts,
+                        const bool empties) {
     if (NARROW_SUMS) add_narrow(s->paths + index, s->narrow + index, amounts.x, empties);
     else atomic_add_64(s->paths + index, amounts.x);
     if (!LOSSES || !amounts.y) return;
-    if (NARROW_SUMS) add_narrow(s->losses + index, s->narrow + s->grid.count + index, amounts.y, empties);
+    if (NARROW_SUMS)
+        add_narrow(s->losses + index, s->narrow + s->grid.count + index, amounts.y, empties);
     else atomic_add_64(s->losses + index, amounts.y);
 }
 

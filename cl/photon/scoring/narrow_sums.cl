@@ -22,7 +22,8 @@ INLINE bool draws_emptying(uint *chance, const ulong amount) {
     return amount > *chance >> 6;
 }
 
-INLINE void add_narrow(global ulong *wide, global uint *narrow, const ulong amount, const bool empties) {
+INLINE void add_narrow(global ulong *wide, global uint *narrow, const ulong amount,
+                       const bool empties) {
     if (empties) atomic_add_64(wide, amount + atomic_xchg(narrow, 0));
     else atomic_add_32(narrow, amount);
 }

@@ -8,6 +8,7 @@
 //   NARROW_SUMS: whether the additions go through narrow_sums.cl
 //   GATES: whether the fluence has time gates
 
+#include "photon/arithmetic.cl"
 #include "photon/fixed_point.cl"
 #include "photon/scoring/fluence.cl"
 #include "photon/vector.cl"
@@ -27,7 +28,8 @@ INLINE float longest_unclipped(const FluenceGrid *g, const float slowness) {
 
 // Up to this length a flight is one piece: about a cell's diagonal, if that is thin.
 INLINE float longest_piece(const FluenceGrid *g, const float slowness, const float capture) {
-    return FAST_INVERSE(fmax(0.57f * most_per_metre(g, slowness), WEIGHTS ? capture * (1 / THIN) : 0));
+    return FAST_INVERSE(
+        fmax(0.57f * most_per_metre(g, slowness), WEIGHTS ? capture * (1 / THIN) : 0));
 }
 
 // Returns false if the flight misses the grid.
@@ -49,7 +51,8 @@ INLINE bool find_cell(const FluenceGrid *g, const uint group, const float4 at, u
 }
 
 // The weighted length of a piece, and the weight that is absorbed along it, in fixed point.
-INLINE ulong2 amounts_of(const FluenceGrid *g, const Flight *f, const float path, const float draw) {
+INLINE ulong2 amounts_of(const FluenceGrid *g, const Flight *f, const float path,
+                         const float draw) {
     return (ulong2)((ulong)fma(path, g->path_one, draw),
                     LOSSES ? (ulong)fma(path * f->absorption, WEIGHT_ONE, draw) : 0);
 }
@@ -62,9 +65,11 @@ INLINE float4 point_of_piece(const FluenceGrid *g, const Flight *f, const float 
     return fma(f->way, (float4)(length * share), f->from) * g->per_metre;
 }
 
-// `at` and `path` are those of the piece before, and each piece loses the share `lost` of its weight.
-INLINE void add_pieces(const Scorer *s, const Flight *f, float4 at, const float4 piece, const uint count,
-                       float path, const float lost, const float draw, const bool empties) {
+// `at` and `path` are those of the piece before, and each piece loses the share `lost` of its
+// weight.
+INLINE void add_pieces(const Scorer *s, const Flight *f, float4 at, const float4 piece,
+                       const uint count, float path, const float lost, const float draw,
+                       const bool empties) {
 #pragma unroll 1
     for (uint n = count; n > 0; n--) {
         at += piece;
@@ -96,7 +101,8 @@ INLINE float score_later_pieces(Scorer *s, const Flight *f, const float draw) {
 
 // The uniform random number `draw` places the points, and makes the rounding stochastic. `longest`
 // is from `longest_piece`, and `mean` is the whole flight's `thin_transmission`.
-INLINE void sample_flight(Scorer *s, const Flight *f, const float longest, float mean, const float draw) {
+INLINE void sample_flight(Scorer *s, const Flight *f, const float longest, float mean,
+                          const float draw) {
     const FluenceGrid *g = &s->grid;
     float length = f->distance;
     if (length > longest) {

@@ -22,8 +22,8 @@
 // Takes up to `most` steps in the bulk, and returns their number. `waits` tells whether the next
 // step needs `fly`. All work-items of a warp must call it.
 //
-// The warp leaves once its work-items have waited for as long as a ray takes, or once a further turn
-// would lower its mean rate of steps, the ray included.
+// The warp leaves once its work-items have waited for as long as a ray takes, or once a further
+// turn would lower its mean rate of steps, the ray included.
 INLINE uint stay_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const WavelengthBin bin,
                          const uint most, int *iterations_left, bool *waits, Tallies *tallies) {
     // Idle work-items enter too. A value that only some set would keep its register all the time.

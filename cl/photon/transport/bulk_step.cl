@@ -1,5 +1,7 @@
 // The step that a photon in a turbid medium mostly takes: a flight that stays clear of all faces,
-// and scattering. It needs no ray, and so runs in a tight loop of its own.
+// and scattering. It needs no ray, and so runs in a tight loop of its own. A flight that is not
+// known to be clear all the way is cut into strides, each with a new free path. A stride may pass
+// into a voxel of another material if the index is the same.
 //
 // Expects:
 //   RAYLEIGH, SCATTERED: history bits
@@ -14,6 +16,7 @@
 //   WEIGHTS: whether absorption reduces the weight (implicit capture)
 //   SCORING: whether a fluence is scored
 
+#include "photon/arithmetic.cl"
 #include "photon/geometry/distance_grid.cl"
 #include "photon/geometry/domain.cl"
 #include "photon/geometry/safety.cl"
@@ -28,6 +31,7 @@
 #include "photon/scoring/sampling.cl"
 #include "photon/transport/boundary.cl"
 #include "photon/transport/segment.cl"
+#include "photon/transport/segment_bits.cl"
 #include "photon/transport/tallies.cl"
 #include "photon/vector.cl"
 
@@ -46,7 +50,7 @@ typedef struct {
 typedef struct {
     BulkMaterial material;
     Bounds bounds;
-    Box open;    // where no wall of the domain is
+    Box open;  // where no wall of the domain is
     uint steps;
     uint last_word;  // for `depolarize`; 0 until the photon has scattered
 } Bulk;
@@ -57,22 +61,25 @@ INLINE BulkMaterial enter_material(const World *w, const Photon *p, const Coeffi
     const float reemitted = REEMISSION ? coefficients.reemitted * medium->absorption : 0;
     const float absorption = medium->absorption - reemitted;
     float longest = WEIGHTS ? longest_capturing(absorption) : INFINITY;
-    if (SCORING) longest = fmin(longest, longest_unclipped(&tallies->scorer.grid, medium->slowness));
+    if (SCORING)
+        longest = fmin(longest, longest_unclipped(&tallies->scorer.grid, medium->slowness));
     if (absorption > 0) capture_in(tallies, p->medium);
-    const BulkMaterial material = {coefficients,
-                       extinction_of(medium, reemitted, coefficients.phase_scattering),
-                       absorption,
-                       kept(longest),
-                       kept(longest_piece(&tallies->scorer.grid, medium->slowness, absorption)),
-                       w->optics.properties[p->medium].material.anisotropy,
-                       p->weight};
+    const BulkMaterial material = {
+        coefficients,
+        extinction_of(medium, reemitted, coefficients.phase_scattering),
+        absorption,
+        kept(longest),
+        kept(longest_piece(&tallies->scorer.grid, medium->slowness, absorption)),
+        w->optics.properties[p->medium].material.anisotropy,
+        p->weight};
     return material;
 }
 
 INLINE Bulk enter_bulk(const World *w, const Photon *p, const WavelengthBin bin, Tallies *tallies) {
     const int volume = max(p->volume, WORLD_VOLUME);
     const Bulk bulk = {enter_material(w, p, coefficients_of(w, p->medium, bin), tallies),
-                 bounds_of(&w->geometry, volume), box_without_walls(&w->domain, volume, p->position)};
+                       bounds_of(&w->geometry, volume),
+                       box_without_walls(&w->domain, volume, p->position)};
     return bulk;
 }
 
@@ -99,9 +106,9 @@ INLINE void scatter_in_bulk(const World *w, Photon *p, const float anisotropy, c
     }
 }
 
-// Returns false, and changes nothing, if the step is of another kind or may be the photon's last.
-// `fly` then takes it with the same random bits and the same arithmetic, so no result depends on
-// which of the two takes a step. Only a stride through voxels is never left to it by chance.
+// Takes a step, or a stride of a longer flight. Returns false, and leaves the photon as it is, if
+// the step is of another kind or may be the photon's last. `fly` then takes it with the same random
+// bits. No result depends on when a photon has entered the bulk.
 INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const WavelengthBin bin,
                          Bulk *bulk, Walk *walk, Tallies *tallies) {
     const Geometry *g = &w->geometry;
@@ -113,11 +120,14 @@ INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const W
     const Outlook outlook =
         outlook_from(distances, distance_grid, &bulk->bounds.volume, p->position, p->direction);
     const float stride = walks ? longest_stride(walk, p->direction) : outlook.to;
-    const bool is_cut = (walks || outlook.strides) && !(whole < stride);
+    // Outside the domain `open` depends on where the photon entered, and so must not decide a stride.
+    const bool strides = walks || (outlook.strides && !(DOMAIN && p->volume == WORLD_VOLUME));
+    const bool is_cut = strides && !(whole < stride);
     const float path = is_cut ? stride : whole;
     const float draw = uniform_from(bits.y) * own.extinction - medium->scattering;
     const float3 end = kept3(along(p->position, path, p->direction));
-    const float depth = WEIGHTS ? own.absorption * path : 0, thin = WEIGHTS ? kept(thin_transmission(depth)) : 1;
+    const float depth = WEIGHTS ? own.absorption * path : 0,
+                thin = WEIGHTS ? kept(thin_transmission(depth)) : 1;
     const float weight = WEIGHTS ? weight_after(p->weight, depth, thin) : p->weight;
 
     bool is_plain = path < own.longest & is_in_time(p, path, medium->slowness, tallies);
@@ -125,8 +135,7 @@ INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const W
     if (WEIGHTS) is_plain &= weight >= tallies->roulette;
     if (DOMAIN) is_plain &= is_in_box(&bulk->open, end);
     if (DISTANCE_GRID) is_plain &= path >= outlook.from & path <= outlook.to;
-    if (BODIES && !LONE_GRID)
-        is_plain &= is_clear_flight(g, &bulk->bounds, p->position, end, path);
+    if (BODIES && !LONE_GRID) is_plain &= is_clear_flight(g, &bulk->bounds, p->position, end, path);
     const int last_label = walks ? label_of(walk->word) : 0;
     if (walks) step_to(g, walk, end);
     const int label = walks ? label_of(walk->word) : 0;

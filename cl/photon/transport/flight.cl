@@ -26,6 +26,7 @@
 //   REEMISSION: whether any material or surface re-emits
 //   WEIGHTS: whether absorption reduces the weight (implicit capture)
 
+#include "photon/arithmetic.cl"
 #include "photon/fixed_point.cl"
 #include "photon/geometry/distance_grid.cl"
 #include "photon/geometry/domain.cl"
@@ -46,6 +47,7 @@
 #include "photon/transport/retry.cl"
 #include "photon/transport/roulette.cl"
 #include "photon/transport/segment.cl"
+#include "photon/transport/segment_bits.cl"
 #include "photon/transport/tallies.cl"
 #include "photon/transport/trace_segment.cl"
 #include "photon/vector.cl"
@@ -85,8 +87,8 @@ typedef enum {
 } Outcome;
 
 // Traces one ray.
-INLINE Outcome fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecord *record, Photon *p,
-                WavelengthBin *bin, Retry *retry, Tallies *tallies) {
+INLINE Outcome fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecord *record,
+                   Photon *p, WavelengthBin *bin, Retry *retry, Tallies *tallies) {
     const Geometry *g = &w->geometry;
     if (!BODIES && p->volume == NONE) enter_first(w, p, (Place){WORLD_VOLUME, SURROUNDING});
     const bool located = is_located(p);
@@ -99,17 +101,20 @@ INLINE Outcome fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecor
     }
     const bool may_be_far = !located || p->volume == WORLD_VOLUME || OPEN;
     const float horizon =
-        may_be_far ? horizon_for((float3)0, g->extent / 2, p->position, segment.direction) : INFINITY;
+        may_be_far ? horizon_for((float3)0, g->extent / 2, p->position, segment.direction)
+                   : INFINITY;
     const float cut = BODIES || DOMAIN ? fmin(retry->cut, horizon) : INFINITY;
     if (located && cut < segment.reach) {
         segment.reach = cut;
         segment.event = APPROACHED;
     }
     const Volume own = g->volumes[located ? p->volume : WORLD_VOLUME];
-    const Outlook outlook = outlook_from(distances, distance_grid, &own, p->position, segment.direction);
+    const Outlook outlook =
+        outlook_from(distances, distance_grid, &own, p->position, segment.direction);
     // A warp waits for its longest ray, so beyond a smooth face the bulk takes over again.
     const float stride = fmax(retry->cleared, 0.0f) + outlook.ray;
-    const bool is_stride = DISTANCE_GRID && located && stride < segment.reach && is_uniform(w, p->medium);
+    const bool is_stride =
+        DISTANCE_GRID && located && stride < segment.reach && is_uniform(w, p->medium);
     if (is_stride) {
         segment.reach = stride;
         segment.event = CONTINUES;
@@ -120,11 +125,13 @@ INLINE Outcome fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecor
     bool is_known = !BODIES;
     if (NAVIGATES) {
         is_known = navigate(g, p->volume, p->position, segment.direction, reach,
-                            segment.event != BULK_ABSORBED, &meets, &face) && retry->attempts == 0;
+                            segment.event != BULK_ABSORBED, &meets, &face) &&
+                   retry->attempts == 0;
     }
     if (TURBID && VARYING && !is_known && located && reach < NEVER) {
         const Bounds bounds = bounds_of(g, p->volume);
-        is_known = reach >= outlook.from && reach <= outlook.to && is_clear_flight(g, &bounds, p->position,
+        is_known = reach >= outlook.from && reach <= outlook.to &&
+                   is_clear_flight(g, &bounds, p->position,
                                    along(p->position, reach, segment.direction), reach);
         meets = false;
     }

@@ -50,10 +50,11 @@ INLINE float reach_of(const Segment *segment) {
     return segment->reach + (DOMAIN && segment->event == AT_WALL ? segment->beyond : 0);
 }
 
-// Finds the face that the segment `meets`, if any. Returns false if it has to be traced again, or if
-// the photon is aborted. `cut` is where a ray from far away stops to look again.
+// Finds the face that the segment `meets`, if any. Returns false if it has to be traced again, or
+// if the photon is aborted. `cut` is where a ray from far away stops to look again.
 INLINE bool trace_segment(const World *w, Photon *p, const WavelengthBin bin, const uint4 bits,
-                          const float cut, Segment *segment, Retry *retry, bool *meets, Face *face) {
+                          const float cut, Segment *segment, Retry *retry, bool *meets,
+                          Face *face) {
     const Geometry *g = &w->geometry;
     const bool located = is_located(p);
     const float3 direction = segment->direction;
@@ -62,7 +63,8 @@ INLINE bool trace_segment(const World *w, Photon *p, const WavelengthBin bin, co
     if (!located) {
         // Any other direction tells the volume as well.
         const bool is_turned = retry->angle > 0;
-        const bool is_unsure = is_ambiguous(&hit) || leaves_at_edge(g, p->position, direction, &hit);
+        const bool is_unsure =
+            is_ambiguous(&hit) || leaves_at_edge(g, p->position, direction, &hit);
         const bool moves_on = (is_turned || is_unsure) && hit.instance != NONE &&
                               leave_start(g, p, direction, &hit, is_turned);
         retry->angle = is_unsure && !moves_on ? 1 : 0;

@@ -1,5 +1,6 @@
 // A box along the axes.
 
+#include "photon/arithmetic.cl"
 #include "photon/geometry/instances.cl"
 #include "photon/geometry/primitives/primitive.cl"
 #include "photon/geometry/ray.cl"

@@ -1,5 +1,6 @@
 // A cylinder about the z axis, with flat ends.
 
+#include "photon/arithmetic.cl"
 #include "photon/geometry/instances.cl"
 #include "photon/geometry/primitives/primitive.cl"
 #include "photon/geometry/ray.cl"

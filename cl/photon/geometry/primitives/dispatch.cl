@@ -8,6 +8,7 @@
 //   MESHES: whether any primitive is a mesh
 //   SEAMS: whether rounding may leave a crack between parts that touch
 
+#include "photon/arithmetic.cl"
 #include "photon/geometry/clearance.cl"
 #include "photon/geometry/instances.cl"
 #include "photon/geometry/primitives/primitive.cl"
@@ -45,8 +46,12 @@ INLINE Proximity proximity_in(const Geometry *g, const Instance *s, const Primit
     EXACT_KINDS(PROXIMITY)
     const float3 gradient = out_of_body(s, face.normal);
     const float metres = FAST_RSQRT(fma_dot(gradient, gradient));
-    return (Proximity){gradient * metres, face.distance * metres, face.error * metres, face.region,
-                       fma(-16.0f, greatest(errors), face.room) * primitive->low.w, face.bending * metres};
+    return (Proximity){gradient * metres,
+                       face.distance * metres,
+                       face.error * metres,
+                       face.region,
+                       fma(-16.0f, greatest(errors), face.room) * primitive->low.w,
+                       face.bending * metres};
 }
 
 // The proximity of a point of the scene. No face is looked for if the point is more than `slack`

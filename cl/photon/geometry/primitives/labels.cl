@@ -6,6 +6,7 @@
 // the byte has a bit for each neighbour across a face that has the same label. That bit is
 // 3 + x + 2 y + 3 z for the neighbour's offset.
 
+#include "photon/arithmetic.cl"
 #include "photon/geometry/instances.cl"
 #include "photon/geometry/primitives/primitive.cl"
 #include "photon/geometry/ray.cl"

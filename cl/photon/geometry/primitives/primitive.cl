@@ -61,8 +61,9 @@ INLINE Proximity round_proximity(const float radius, const float along_z, const 
                                  const float3 errors) {
     const float length = FAST_SQRT(fma_dot(point, point)), inverse = FAST_INVERSE(length);
     const float3 normal = length > 0 ? point * inverse : (float3)(1, 0, 0);
-    const Proximity face = {normal, length - radius, fma_dot(fabs(normal), errors),
-                            length < radius, radius / 16, (float2)(inverse, along_z > 0 ? inverse : 0)};
+    const Proximity face = {
+        normal,          length - radius, fma_dot(fabs(normal), errors),
+        length < radius, radius / 16,     (float2)(inverse, along_z > 0 ? inverse : 0)};
     return face;
 }
 

@@ -8,6 +8,7 @@
 // Expects:
 //   ROUNDING: a bound on the relative rounding error of a distance
 
+#include "photon/arithmetic.cl"
 #include "photon/geometry/instances.cl"
 #include "photon/geometry/primitives/primitive.cl"
 #include "photon/geometry/ray.cl"

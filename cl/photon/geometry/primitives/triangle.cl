@@ -153,8 +153,8 @@ INLINE void intersect_triangle(const Geometry *g, const int slot, const int inst
 // The normal of a smooth mesh, interpolated between those at the corners.
 INLINE float3 shading_normal(const Triangle *t, global const float4 *normals, const float3 point) {
     const float3 a = t->a.xyz - point, b = t->b.xyz - point, c = t->c.xyz - point;
-    const float3 areas = dots(fma_cross(b, c - b), fma_cross(c, a - c), fma_cross(a, b - a),
-                              normal_of(t));
+    const float3 areas =
+        dots(fma_cross(b, c - b), fma_cross(c, a - c), fma_cross(a, b - a), normal_of(t));
     const float3 weights = fmax(areas, FLT_MIN), shares = weights / fma_dot(weights, (float3)1);
     return unit(along(along(shares.x * normals[0].xyz, shares.y, normals[1].xyz), shares.z,
                       normals[2].xyz));

@@ -27,7 +27,8 @@ INLINE float2 after_total_reflection(const float2 field, const float cos_in, con
     const float overlap = fma(s.x, p.x, s.y * p.y);
     const float norms = fma(s.x, s.x, s.y * s.y) * fma(p.x, p.x, p.y * p.y);
     const float cos_shift = fma(2 * overlap * overlap, FAST_INVERSE(norms), -1.0f);
-    const float q = fma(field.x, field.x, -field.y * field.y), u = 2 * field.x * field.y * cos_shift;
+    const float q = fma(field.x, field.x, -field.y * field.y),
+                u = 2 * field.x * field.y * cos_shift;
     const float degree = FAST_SQRT(fma(q, q, u * u)) + 1e-9f;
     const float2 major = q >= 0 ? (float2)(degree + q, u) : (float2)(u, degree - q);
     return 2 * draw < 1 + degree ? major : (float2)(-major.y, major.x);
