@@ -8,11 +8,14 @@
 #include "device/atomic.cl"
 #include "photon/vector.cl"
 
-INLINE void atomic_add_32(global uint *sum, const uint amount) {
+// Adds if `holds`. NVIDIA's then needs no branch, and does not wait for the old value.
+INLINE void add_32_if(const bool holds, global uint *sum, const uint amount) {
 #ifdef __NV_CL_C_VERSION
-    asm volatile("red.global.add.u32 [%0], %1;" ::"l"(sum), "r"(amount));
+    asm volatile(
+        "{ .reg .pred p; setp.ne.u32 p, %2, 0; @p red.global.add.u32 [%0], %1; }" ::"l"(sum),
+        "r"(amount), "r"((uint)holds));
 #else
-    atomic_add(sum, amount);
+    if (holds) atomic_add(sum, amount);
 #endif
 }
 
@@ -25,7 +28,7 @@ INLINE bool draws_emptying(uint *chance, const ulong amount) {
 INLINE void add_narrow(global ulong *wide, global uint *narrow, const ulong amount,
                        const bool empties) {
     if (empties) atomic_add_64(wide, amount + atomic_xchg(narrow, 0));
-    else atomic_add_32(narrow, amount);
+    else add_32_if(true, narrow, amount);
 }
 
 // Empties the narrow sums from `first` on into `count` wide ones.

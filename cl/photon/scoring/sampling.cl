@@ -11,6 +11,7 @@
 #include "photon/arithmetic.cl"
 #include "photon/fixed_point.cl"
 #include "photon/scoring/fluence.cl"
+#include "photon/scoring/narrow_sums.cl"
 #include "photon/vector.cl"
 
 // A flight across more cells than this is clipped first, since most of it may lie outside the grid.
@@ -50,11 +51,13 @@ INLINE bool find_cell(const FluenceGrid *g, const uint group, const float4 at, u
     return c.x < size.x & c.y < size.y & c.z < size.z & (!GATES || c.w < size.w);
 }
 
-// The weighted length of a piece, and the weight that is absorbed along it, in fixed point.
-INLINE ulong2 amounts_of(const FluenceGrid *g, const Flight *f, const float path,
-                         const float draw) {
-    return (ulong2)((ulong)fma(path, g->path_one, draw),
-                    LOSSES ? (ulong)fma(path * f->absorption, WEIGHT_ONE, draw) : 0);
+// The weighted length of a piece, and the weight that is absorbed along it, in fixed-point units.
+INLINE float2 amounts_of(const FluenceGrid *g, const Flight *f, const float path) {
+    return (float2)(path * g->path_one, LOSSES ? path * f->absorption * WEIGHT_ONE : 0);
+}
+
+INLINE ulong2 rounded(const float2 amounts, const float draw) {
+    return (ulong2)((ulong)(amounts.x + draw), LOSSES ? (ulong)(amounts.y + draw) : 0);
 }
 
 // The point at which a piece of this length is scored, in cells and gates. The weight decays along
@@ -65,18 +68,21 @@ INLINE float4 point_of_piece(const FluenceGrid *g, const Flight *f, const float 
     return fma(f->way, (float4)(length * share), f->from) * g->per_metre;
 }
 
-// `at` and `path` are those of the piece before, and each piece loses the share `lost` of its
-// weight.
-INLINE void add_pieces(const Scorer *s, const Flight *f, float4 at, const float4 piece,
-                       const uint count, float path, const float lost, const float draw,
-                       const bool empties) {
+// `at` and `amounts` are those of the piece before, and each piece loses the share `lost` of its
+// weight. With `is_narrow` they go to narrow sums that are not emptied.
+INLINE void add_pieces(const Scorer *s, const uint group, float4 at, const float4 piece,
+                       const uint count, float2 amounts, const float lost, const float draw,
+                       const bool is_narrow) {
 #pragma unroll 1
     for (uint n = count; n > 0; n--) {
         at += piece;
-        path = fma(-lost, path, path);
+        amounts = fma((float2)-lost, amounts, amounts);
         uint index;
-        if (find_cell(&s->grid, f->group, at, &index))
-            add_to_cell(s, index, amounts_of(&s->grid, f, path, draw), empties);
+        const bool is_in_grid = find_cell(&s->grid, group, at, &index);
+        if (is_narrow) add_32_if(is_in_grid, s->narrow + index, amounts.x + draw);
+        if (is_narrow && LOSSES)
+            add_32_if(is_in_grid, s->narrow + s->grid.count + index, amounts.y + draw);
+        if (!is_narrow && is_in_grid) add_to_cell(s, index, rounded(amounts, draw), true);
     }
 }
 
@@ -91,11 +97,12 @@ INLINE float score_later_pieces(Scorer *s, const Flight *f, const float draw) {
     const float depth = f->capture * length, mean = thin_transmission(depth);
     const float4 piece = (float4)(kept3(velocity.xyz * length), velocity.w * length);
     const float4 at = point_of_piece(g, f, length, draw);
-    const float path = f->weight * length * mean, lost = kept(depth * mean);
+    const float2 amounts = amounts_of(g, f, f->weight * length * mean);
+    const float lost = kept(depth * mean);
     // One draw serves all pieces, of which the first adds most.
-    if (NARROW_SUMS && empties_narrow(s, amounts_of(g, f, path, 1)))
-        add_pieces(s, f, at, piece, later, path, lost, draw, true);
-    else add_pieces(s, f, at, piece, later, path, lost, draw, false);
+    if (NARROW_SUMS && !empties_narrow(s, rounded(amounts, 1)))
+        add_pieces(s, f->group, at, piece, later, amounts, lost, draw, true);
+    else add_pieces(s, f->group, at, piece, later, amounts, lost, draw, false);
     return length;
 }
 
@@ -112,7 +119,7 @@ INLINE void sample_flight(Scorer *s, const Flight *f, const float longest, float
     uint index;
     if (!find_cell(g, f->group, point_of_piece(g, f, length, draw), &index)) return;
     if (index != s->pending) flush(s, s->pending);
-    const ulong2 amounts = amounts_of(g, f, f->weight * length * mean, draw);
+    const ulong2 amounts = rounded(amounts_of(g, f, f->weight * length * mean), draw);
     s->pending = index;
     s->path += amounts.x;
     s->loss += amounts.y;

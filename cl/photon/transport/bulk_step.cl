@@ -120,7 +120,8 @@ INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const W
     const Outlook outlook =
         outlook_from(distances, distance_grid, &bulk->bounds.volume, p->position, p->direction);
     const float stride = walks ? longest_stride(walk, p->direction) : outlook.to;
-    // Outside the domain `open` depends on where the photon entered, and so must not decide a stride.
+    // Outside the domain `open` depends on where the photon entered, and so must not decide a
+    // stride.
     const bool strides = walks || (outlook.strides && !(DOMAIN && p->volume == WORLD_VOLUME));
     const bool is_cut = strides && !(whole < stride);
     const float path = is_cut ? stride : whole;

@@ -87,21 +87,18 @@ kernel void locate_photons(global PhotonRecord *restrict photons, const uint cou
 // Each work-item runs for `budget` iterations, finishes the step that it is in, and queues its
 // photon. A photon is also queued after each of its first `lockstep_steps`, to keep pace with its
 // neighbours. `weight_sums` gets the weight that materials have absorbed, and the weight gained at
-// Russian roulette. `by_material` is written if `counts_materials`.
+// Russian roulette. `by_material` has `copies` sums for each material.
 kernel void propagate(global PhotonRecord *restrict photons, QUEUE_INPUT(QueuedPhoton, pending),
                       QUEUE_OUTPUT(QueuedPhoton, unfinished), WORLD_PARAMETERS, DISTANCE_PARAMETERS,
                       const uint max_steps, const uint lockstep_steps, const float max_time,
                       const float roulette, global ulong *restrict weight_sums, SCORE_PARAMETERS,
-                      global ulong *restrict by_material, const uint counts_materials,
-                      const ulong budget) {
+                      global ulong *restrict by_material, const uint copies, const ulong budget) {
     const World world = WORLD;
     const uint waiting = QUEUE_LENGTH(pending);
     if (waiting == 0) return;
     const uint chance = (get_global_id(0) + waiting) * 0x9E3779B9u;
-    Tallies tallies = {max_time,
-                       roulette,
-                       {paths, losses, narrow, grid, chance},
-                       counts_materials ? by_material : 0};
+    Tallies tallies = {
+        max_time, roulette, {paths, losses, narrow, grid, chance}, by_material, copies};
 
     QueuedPhoton entry = {0, 0};
     Photon photon = {0};

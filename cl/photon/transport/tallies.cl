@@ -6,7 +6,6 @@
 //   TIME_LIMIT: whether photons end at a given time
 //   WEIGHTS: whether absorption reduces the weight (implicit capture)
 //   SCORING: whether a fluence is scored
-//   ABSORPTION_COPIES: the number of sums for each material, so that few atomics collide
 
 #include "device/atomic.cl"
 #include "photon/fixed_point.cl"
@@ -22,7 +21,8 @@ typedef struct {
     float max_time;
     float roulette;  // the weight below which Russian roulette is played
     Scorer scorer;
-    global ulong *by_material;  // the absorbed weight, by the material's first table; or null
+    global ulong *by_material;  // the absorbed weight, by the material's first table
+    uint copies;                // of each of those sums, a power of two; or 0 if there are none
     int material;
     ulong captured;  // by that material, and not yet added to its sum
     ulong absorbed;  // by all materials, apart from that
@@ -30,9 +30,9 @@ typedef struct {
 } Tallies;
 
 INLINE void add_absorbed(const Tallies *tallies, const int material, const ulong weight) {
-    if (!tallies->by_material || !weight) return;
-    const size_t copy = get_global_id(0) / 32 % ABSORPTION_COPIES;
-    atomic_add_64(tallies->by_material + (size_t)material * ABSORPTION_COPIES + copy, weight);
+    if (!tallies->copies || !weight) return;
+    const uint copy = (uint)get_global_id(0) / 32 & (tallies->copies - 1);
+    atomic_add_64(tallies->by_material + (material * tallies->copies + copy), weight);
 }
 
 // What is captured from now on goes to this material.

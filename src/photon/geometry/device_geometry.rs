@@ -204,9 +204,10 @@ fn features_of(
         |own: &PlacedPrimitive| DISTANT_RADII * f64::from(own.primitive.radius) < frame.extent;
     // Two shapes that stand along the axes have the same coordinate where they touch.
     let has_seams = |own: &PlacedPrimitive| {
-        let rounds =
-            own.instance.is_tilted() || [MESH_KIND, labels_tag()].contains(&own.primitive.kind);
-        rounds && own.parts.iter().any(|&part| tree.sides[part].needs_probe())
+        let is_grid = own.primitive.kind == labels_tag();
+        let rounds = is_grid || own.primitive.kind == MESH_KIND || own.instance.is_tilted();
+        let meets = if is_grid { Sides::touches } else { Sides::needs_probe };
+        rounds && own.parts.iter().any(|&part| meets(&tree.sides[part]))
     };
     GeometryFeatures {
         seams: primitives.iter().any(has_seams),

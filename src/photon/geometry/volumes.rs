@@ -60,6 +60,10 @@ impl Sides {
         self.flags & (TOUCHES | HIDES_FACES) != 0
     }
 
+    pub fn touches(&self) -> bool {
+        self.flags & TOUCHES != 0
+    }
+
     pub fn hides_faces(&self) -> bool {
         self.flags & HIDES_FACES != 0
     }

@@ -10,7 +10,7 @@ mod hit_readback;
 mod narrow_sums;
 mod tally;
 
-pub(super) use absorption::{ABSORPTION_COPIES, AbsorptionSums};
+pub(super) use absorption::AbsorptionSums;
 pub use arrivals::Arrivals;
 pub use bins::Bins;
 pub use estimate::Estimate;

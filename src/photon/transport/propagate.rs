@@ -108,8 +108,8 @@ impl Photons {
             &self.weight_sums,
             &Buffer::pooled(&self.device, "fluence", 0)?,
         )
-        .buffer(sums.map_or(&self.weight_sums, |sums| &sums.0))
-        .value(u32::from(sums.is_some()));
+        .buffer(sums.map_or(&self.weight_sums, |own| &own.sums))
+        .value(sums.map_or(0, |own| own.copies as u32));
         let hits = Launch::new(&program, "roulette_hits", Range::linear(self.len(), GROUP));
         let hits = hits
             .buffer(&self.records)
@@ -127,9 +127,11 @@ impl Photons {
 
 #[cfg(test)]
 mod tests {
+    use ndarray::Array3;
+
     use super::*;
-    use crate::device::Device;
-    use crate::mesh::Shape;
+    use crate::device::{Device, Program};
+    use crate::mesh::{Labels, Shape, Transform};
     use crate::photon::geometry::{Body, Part};
     use crate::photon::optics::{Material, PhaseFunction};
     use crate::photon::photons::QueuedPhoton;
@@ -153,9 +155,17 @@ mod tests {
         let water = Material::new("water", 1.4).absorption_length(2.0).rayleigh_length(0.5);
         let milk = water.clone().scattering(0.1, PhaseFunction::HenyeyGreenstein(0.5));
         let ball = Shape::sphere([0.0; 3], 1.0).unwrap().to_mesh(64).unwrap();
-        for (inside, count, is_sorted) in [(milk, 300, false), (water, 1 << 18, true)] {
-            let scene = Scene::builder(&Material::new("air", 1.0))
-                .body(Body::new("ball").part(Part::new(ball.clone()).inside(&inside)));
+        // Two labels have one index, so that strides pass between them.
+        let labels = Array3::from_shape_fn([12; 3], |(x, y, z)| ((x / 4 + y + z / 6) % 2) as i32);
+        let (image, place) =
+            (Labels::new(labels, [0.2; 3]).unwrap(), Transform::translation([-1.2; 3]));
+        let voxels = Part::voxels(&image, &place, [(0, milk.clone()), (1, water.clone())]);
+        let filled = |inside| Part::new(ball.clone()).inside(inside);
+        for (part, count, is_sorted) in
+            [(filled(&milk), 300, false), (voxels, 300, false), (filled(&water), 1 << 18, true)]
+        {
+            let scene =
+                Scene::builder(&Material::new("air", 1.0)).body(Body::new("body").part(part));
             let scene = scene.build(&device).unwrap();
             assert_eq!(RaySorter::new(&scene, count).unwrap().is_some(), is_sorted);
             // A launch with this budget reaches only a part of the queue.
@@ -166,6 +176,23 @@ mod tests {
             assert!(cut.0 == whole.0, "the records of {count} photons differ");
             assert!(cut.1 > whole.1, "{} launches against {}", cut.1, whole.1);
         }
+    }
+
+    #[test]
+    fn a_segments_bits_match_the_known_answer_of_random123_for_seven_rounds() {
+        let kernel = "kernel void draw(global uint4 *bits) {
+            Photon p = new_photon(bits->xyz);
+            p.draws = bits->w;
+            *bits = segment_bits(&p, 0);
+        }";
+        let device = Device::preferred().unwrap();
+        let source = crate::device::Source::new().include("photon/transport/segment_bits.cl");
+        let program = Program::build(&device, &source.file(("draw.cl", kernel))).unwrap();
+        let digits_of_pi = [0x243f6a88u32, 0x85a308d3, 0x13198a2e, 0x03707344];
+        let bits = Buffer::from_slice(&device, "bits", &[digits_of_pi]).unwrap();
+        let launch = Launch::new(&program, "draw", Range::linear(1, 1)).buffer(&bits);
+        launch.builtin().unwrap().run().unwrap();
+        assert_eq!(bits.to_vec().unwrap(), [[0x4dfccaba, 0x190a87f0, 0xc47362ba, 0xb6b5242a]]);
     }
 
     #[test]

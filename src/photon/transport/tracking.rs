@@ -3,7 +3,7 @@
 use crate::device::{Program, Range, Source};
 use crate::error::{Result, require};
 use crate::photon::geometry::Scene;
-use crate::photon::scoring::{ABSORPTION_COPIES, Fluence};
+use crate::photon::scoring::Fluence;
 use crate::schedule::Pace;
 
 const KERNEL: &str = "photon/transport/propagate.cl";
@@ -88,10 +88,7 @@ impl Tracking {
             .switches()
             .into_iter()
             .fold(scene.source(), |source, (name, on)| source.switch(name, on));
-        let source = features
-            .surfaces
-            .append_to(source.define("ABSORPTION_COPIES", ABSORPTION_COPIES))
-            .include(KERNEL);
+        let source = features.surfaces.append_to(source).include(KERNEL);
         source.registers(scene.device(), registers_for(scene))
     }
 

@@ -8,6 +8,8 @@ mod overlaps;
 mod queries;
 mod random_scenes;
 mod rays;
+mod seams;
 mod stage;
+mod strides;
 mod voxels;
 mod warnings;

@@ -138,6 +138,31 @@ fn small_beams_fill_their_cells_and_gates_by_beer_and_lambert() {
 }
 
 #[test]
+fn a_grid_beyond_the_cache_counts_a_beam_that_would_overflow_32_bits() {
+    // It scatters too seldom to matter, but is then scored by sampling.
+    let haze = |ink: Material| ink.scattering(1e9, PhaseFunction::HenyeyGreenstein(0.0));
+    let ink = Material::new("ink", 1.0).absorption_length(1.0);
+    let (grid, count) = (Grid::new([0.0; 3], [0.5, 25.0, 25.0], [10, 500, 500]).unwrap(), 200_000);
+    for medium in [haze(ink.clone()), ink] {
+        let scene = scene_of(&medium, []);
+        let fluence = Fluence::builder(grid).groups(1).build(scene.device()).unwrap();
+        let beam = Emission::new(Source::beam([0.0, 0.02, 0.02], [1.0, 0.0, 0.0], GREEN), count);
+        let tracking = Tracking::default().weights(1e-4).fluence(&fluence);
+        Transport::new(&scene, beam).tracking(tracking).tally().unwrap();
+        let watts = 1.0 / count as f64;
+        for scored in [fluence.rate(watts).unwrap(), fluence.absorbed(watts).unwrap()] {
+            for x in 0..10 {
+                let [from, to] = [x, x + 1].map(|n| f64::exp(-0.05 * n as f64));
+                // A photon adds to a cell one or two pieces of it, or none.
+                let error = 1.0 / (count as f64).sqrt();
+                let found = scored.value[[x, 0, 0, 0]] * 0.05f64.powi(3);
+                assert_near("in a cell", found / (from - to), 1.0, 4.0 * error);
+            }
+        }
+    }
+}
+
+#[test]
 fn losses_below_the_last_digit_of_a_sum_are_scored_without_bias() {
     let scene = scene_of(&Material::new("silica", 1.46).absorption_length(1e6), []);
     let grid = Grid::new([0.0, -0.1, -0.1], [0.01, 0.1, 0.1], [100, 1, 1]).unwrap();
