@@ -19,7 +19,7 @@ INLINE uint4 kept_bits(const uint4 bits) {
 }
 
 // The index of the cell that holds a coordinate below 2^24. It is at least 2^24 for all others,
-// including negative ones.
+// including negative ones and -0.
 INLINE uint cell_index(const float x) {
 #ifdef __NV_CL_C_VERSION
     // The bits of a subnormal number are an integer, and a product is faster than a conversion.

@@ -11,6 +11,9 @@
 #include "photon/geometry/primitives/labels.cl"
 #include "photon/vector.cl"
 
+// A stride ends twice its margin past a face, so a grid that rounds by more is left to rays.
+#define MAX_MARGIN 0.005f
+
 // NVIDIA's compiler keeps it in registers only if it is filled field by field.
 typedef struct {
     Instance frame;
@@ -51,7 +54,8 @@ INLINE void start_walk(const Geometry *g, const int instance, const float3 point
     walk->margin = kept(END_CLEARANCE * greatest(errors));
     walk->word = 0;
     walk->offset = 0;
-    if (is_within && is_on_grid(&primitive, point_in_body(&walk->frame, point)))
+    if (is_within && walk->margin < MAX_MARGIN &&
+        is_on_grid(&primitive, point_in_body(&walk->frame, point)))
         step_to(g, walk, point);
 }
 

@@ -1,12 +1,14 @@
-// Scores a flight by stratified sampling: it is divided into pieces no longer than a cell, and each
-// adds its whole track length to the cell of one random point. That is unbiased, and in a turbid
-// medium scarcely noisier than a traversal, since the flights are random themselves.
+// Scores a flight by stratified sampling: it is divided into pieces about as long as a cell, and
+// each adds its whole track length to the cell of one random point. That is unbiased, and in a
+// turbid medium scarcely noisier than a traversal, since the flights are random themselves.
 //
 // Expects:
 //   WEIGHTS: whether absorption reduces the weight (implicit capture)
 //   LOSSES: whether the absorbed power is scored
 //   NARROW_SUMS: whether the additions go through narrow_sums.cl
 //   GATES: whether the fluence has time gates
+
+#include <schlieren/random.cl>
 
 #include "photon/arithmetic.cl"
 #include "photon/fixed_point.cl"
@@ -56,8 +58,8 @@ INLINE float2 amounts_of(const FluenceGrid *g, const Flight *f, const float path
     return (float2)(path * g->path_one, LOSSES ? path * f->absorption * WEIGHT_ONE : 0);
 }
 
-INLINE ulong2 rounded(const float2 amounts, const float draw) {
-    return (ulong2)((ulong)(amounts.x + draw), LOSSES ? (ulong)(amounts.y + draw) : 0);
+INLINE ulong2 rounded(const float2 amounts, const float dither) {
+    return (ulong2)((ulong)(amounts.x + dither), LOSSES ? (ulong)(amounts.y + dither) : 0);
 }
 
 // The point at which a piece of this length is scored, in cells and gates. The weight decays along
@@ -71,7 +73,7 @@ INLINE float4 point_of_piece(const FluenceGrid *g, const Flight *f, const float 
 // `at` and `amounts` are those of the piece before, and each piece loses the share `lost` of its
 // weight. With `is_narrow` they go to narrow sums that are not emptied.
 INLINE void add_pieces(const Scorer *s, const uint group, float4 at, const float4 piece,
-                       const uint count, float2 amounts, const float lost, const float draw,
+                       const uint count, float2 amounts, const float lost, const float dither,
                        const bool is_narrow) {
 #pragma unroll 1
     for (uint n = count; n > 0; n--) {
@@ -79,16 +81,16 @@ INLINE void add_pieces(const Scorer *s, const uint group, float4 at, const float
         amounts = fma((float2)-lost, amounts, amounts);
         uint index;
         const bool is_in_grid = find_cell(&s->grid, group, at, &index);
-        if (is_narrow) add_32_if(is_in_grid, s->narrow + index, amounts.x + draw);
+        if (is_narrow) add_32_if(is_in_grid, s->narrow + index, amounts.x + dither);
         if (is_narrow && LOSSES)
-            add_32_if(is_in_grid, s->narrow + s->grid.count + index, amounts.y + draw);
-        if (!is_narrow && is_in_grid) add_to_cell(s, index, rounded(amounts, draw), true);
+            add_32_if(is_in_grid, s->narrow + s->grid.count + index, amounts.y + dither);
+        if (!is_narrow && is_in_grid) add_to_cell(s, index, rounded(amounts, dither), true);
     }
 }
 
 // Divides a flight into pieces that are thin and no longer than a cell. It scores all but the
 // first, and returns their length.
-INLINE float score_later_pieces(Scorer *s, const Flight *f, const float draw) {
+INLINE float score_later_pieces(Scorer *s, const Flight *f, const float draw, const float dither) {
     const FluenceGrid *g = &s->grid;
     const float4 velocity = f->way * g->per_metre, speed = fabs(velocity);
     const float most = fmax(fmax(speed.x, speed.y), GATES ? fmax(speed.z, speed.w) : speed.z);
@@ -99,27 +101,30 @@ INLINE float score_later_pieces(Scorer *s, const Flight *f, const float draw) {
     const float4 at = point_of_piece(g, f, length, draw);
     const float2 amounts = amounts_of(g, f, f->weight * length * mean);
     const float lost = kept(depth * mean);
-    // One draw serves all pieces, of which the first adds most.
-    if (NARROW_SUMS && !empties_narrow(s, rounded(amounts, 1)))
-        add_pieces(s, f->group, at, piece, later, amounts, lost, draw, true);
-    else add_pieces(s, f->group, at, piece, later, amounts, lost, draw, false);
+    // One draw serves all pieces. A cell gets no more than the first adds for its share of the way.
+    const float in_cell = fmin(FAST_INVERSE(length * most), FAST_INVERSE(lost));
+    if (NARROW_SUMS && !empties_narrow(s, rounded(amounts * fmax(in_cell, 1.0f), 1)))
+        add_pieces(s, f->group, at, piece, later, amounts, lost, dither, true);
+    else add_pieces(s, f->group, at, piece, later, amounts, lost, dither, false);
     return length;
 }
 
-// The uniform random number `draw` places the points, and makes the rounding stochastic. `longest`
-// is from `longest_piece`, and `mean` is the whole flight's `thin_transmission`.
+// `longest` is from `longest_piece`, and `mean` is the whole flight's `thin_transmission`. The
+// words z and w of the flight's bits place the points and make the rounding stochastic. Otherwise
+// those decide only what follows the flight.
 INLINE void sample_flight(Scorer *s, const Flight *f, const float longest, float mean,
-                          const float draw) {
+                          const uint4 bits) {
     const FluenceGrid *g = &s->grid;
+    const float draw = uniform_from(bits.z), dither = fma((float)(int)bits.w, 0x1p-32f, 0.5f);
     float length = f->distance;
     if (length > longest) {
-        length = score_later_pieces(s, f, draw);
+        length = score_later_pieces(s, f, draw, dither);
         mean = thin_transmission(f->capture * length);
     }
     uint index;
     if (!find_cell(g, f->group, point_of_piece(g, f, length, draw), &index)) return;
     if (index != s->pending) flush(s, s->pending);
-    const ulong2 amounts = rounded(amounts_of(g, f, f->weight * length * mean), draw);
+    const ulong2 amounts = rounded(amounts_of(g, f, f->weight * length * mean), dither);
     s->pending = index;
     s->path += amounts.x;
     s->loss += amounts.y;

@@ -120,9 +120,10 @@ INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const W
     const Outlook outlook =
         outlook_from(distances, distance_grid, &bulk->bounds.volume, p->position, p->direction);
     const float stride = walks ? longest_stride(walk, p->direction) : outlook.to;
-    // Outside the domain `open` depends on where the photon entered, and so must not decide a
-    // stride.
-    const bool strides = walks || (outlook.strides && !(DOMAIN && p->volume == WORLD_VOLUME));
+    // A flight that may be an escape is not cut. Nor is one outside the domain, where `open`
+    // depends on the point at which the photon entered the bulk.
+    const bool strides =
+        walks || (outlook.strides && own.extinction > 0 && !(DOMAIN && p->volume == WORLD_VOLUME));
     const bool is_cut = strides && !(whole < stride);
     const float path = is_cut ? stride : whole;
     const float draw = uniform_from(bits.y) * own.extinction - medium->scattering;
@@ -154,7 +155,7 @@ INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const W
     if (SCORING) {
         const Flight flight = flight_of(&tallies->scorer.grid, p, p->direction, path,
                                         medium->slowness, own.absorption, own.absorption);
-        sample_flight(&tallies->scorer, &flight, own.one_piece, thin, uniform_from(bits.z));
+        sample_flight(&tallies->scorer, &flight, own.one_piece, thin, bits);
     }
     p->draws++;
     if (!is_cut) scatter_in_bulk(w, p, own.anisotropy, draw, bits, &bulk->last_word);

@@ -113,8 +113,8 @@ INLINE Outcome fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecor
         outlook_from(distances, distance_grid, &own, p->position, segment.direction);
     // A warp waits for its longest ray, so beyond a smooth face the bulk takes over again.
     const float stride = fmax(retry->cleared, 0.0f) + outlook.ray;
-    const bool is_stride =
-        DISTANCE_GRID && located && stride < segment.reach && is_uniform(w, p->medium);
+    const bool is_stride = DISTANCE_GRID && located && stride < segment.reach &&
+                           segment.reach < NEVER && is_uniform(w, p->medium);
     if (is_stride) {
         segment.reach = stride;
         segment.event = CONTINUES;
@@ -141,8 +141,7 @@ INLINE Outcome fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecor
     const bool escapes = !meets && !(segment.reach < NEVER);
     float distance = meets ? face.distance : segment.reach;
     const float start = p->time;
-    // `bits.z` otherwise decides only what follows the flight, so it can dither the score too.
-    const bool in_time = advance(p, &segment, &distance, uniform_from(bits.z), tallies);
+    const bool in_time = advance(p, &segment, &distance, bits, tallies);
     const bool approaches = !meets && segment.event == APPROACHED && in_time;
     p->draws += !approaches;
     if (escapes) {

@@ -138,7 +138,7 @@ kernel void propagate(global PhotonRecord *restrict photons, QUEUE_INPUT(QueuedP
         if (is_flying && !is_in_step) {
             retry = FIRST_TRY;
             const bool goes_on = !(photon.history & ENDED) && entry.steps < max_steps;
-            is_flying = goes_on && iterations_left > 0 && entry.steps > lockstep_steps;
+            is_flying = goes_on && iterations_left > 0 && (TURBID || entry.steps > lockstep_steps);
             if (!is_flying) {
                 photons[entry.photon] = pack(&photon, world.geometry.origin, scene);
                 if (goes_on) QUEUE_PUSH(unfinished, entry);

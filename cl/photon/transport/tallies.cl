@@ -66,7 +66,7 @@ INLINE bool is_in_time(const Photon *p, const float distance, const float slowne
 
 // Advances a photon's time and weight along a segment, and scores it; the caller moves it. Returns
 // false if it reaches the time limit, and `distance` is then how far it got.
-INLINE bool advance(Photon *p, const Segment *segment, float *distance, const float draw,
+INLINE bool advance(Photon *p, const Segment *segment, float *distance, const uint4 bits,
                     Tallies *tallies) {
     const Medium *m = &segment->medium;
     const bool in_time = is_in_time(p, *distance, m->slowness, tallies);
@@ -76,8 +76,8 @@ INLINE bool advance(Photon *p, const Segment *segment, float *distance, const fl
                               segment->capture, m->absorption);
     if (SCORING && TURBID && clip_flight(&scorer->grid, &flight))
         sample_flight(scorer, &flight, longest_piece(&scorer->grid, m->slowness, flight.capture),
-                      thin_transmission(flight.capture * flight.distance), draw);
-    if (SCORING && !TURBID) traverse_flight(scorer, &flight, draw);
+                      thin_transmission(flight.capture * flight.distance), bits);
+    if (SCORING && !TURBID) traverse_flight(scorer, &flight, uniform_from(bits.z));
     if (!(*distance < NEVER)) return true;
     p->time = fma(*distance, m->slowness, p->time);
     if (WEIGHTS) {

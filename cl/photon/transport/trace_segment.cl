@@ -10,12 +10,10 @@
 //   TURBID: whether photons scatter many times between two faces
 
 #include "photon/geometry/bvh.cl"
-#include "photon/geometry/clearance.cl"
 #include "photon/geometry/domain.cl"
 #include "photon/geometry/face.cl"
 #include "photon/geometry/instances.cl"
 #include "photon/geometry/locate.cl"
-#include "photon/geometry/primitives/triangle.cl"
 #include "photon/geometry/ray.cl"
 #include "photon/geometry/scene.cl"
 #include "photon/geometry/volumes.cl"
@@ -36,10 +34,12 @@ INLINE void enter_first(const World *w, Photon *p, const Place place) {
 // on one side of a face that the photon runs along, so the photon moves to that side too.
 INLINE bool leave_start(const Geometry *g, Photon *p, const float3 direction, const Hit *hit,
                         const bool is_turned) {
-    const Triangle t = g->triangles[hit->triangle];
-    const float clear = 2 * OFFSET * error_bound(&t, g->instances[hit->instance].transform_extent);
+    const Face face = face_of(g, p->position, direction, hit);
+    const float clear = 2 * face.near, height = -hit->distance * fma_dot(face.normal, direction);
     const bool passes = hit->distance < 2 * clear;
-    if (passes || is_turned) p->position = along(p->position, clear * (passes ? 3 : 1), direction);
+    if (passes) p->position = along(p->position, 3 * clear, direction);
+    else if (is_turned)
+        p->position = along(p->position, clear, height < clear ? face.normal : direction);
     return passes;
 }
 
@@ -62,9 +62,13 @@ INLINE bool trace_segment(const World *w, Photon *p, const WavelengthBin bin, co
     const Hit hit = trace(g, p->position, direction, reach, segment->event != BULK_ABSORBED);
     if (!located) {
         // Any other direction tells the volume as well.
-        const bool is_turned = retry->angle > 0;
-        const bool is_unsure =
-            is_ambiguous(&hit) || leaves_at_edge(g, p->position, direction, &hit);
+        const bool is_turned = retry->angle > 0, is_unsure = is_ambiguous(&hit);
+        // The photon moves aside so that its ray meets that triangle clear of the edge.
+        if (!is_unsure && retry->attempts < 4 && leaves_at_edge(g, p->position, direction, &hit)) {
+            p->position += face_of(g, p->position, direction, &hit).inward;
+            retry->attempts++;
+            return false;
+        }
         const bool moves_on = (is_turned || is_unsure) && hit.instance != NONE &&
                               leave_start(g, p, direction, &hit, is_turned);
         retry->angle = is_unsure && !moves_on ? 1 : 0;

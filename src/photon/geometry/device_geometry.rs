@@ -21,6 +21,7 @@ use crate::mesh::{Bounds, Shape};
 use crate::photon::optics::{Material, TableIndex};
 use crate::photon::vector::float4;
 use crate::schedule::Launch;
+use crate::text::figure;
 
 /// Up to this many exact shapes are tested in turn, without a BVH.
 const FEW_INSTANCES: usize = 8;
@@ -91,6 +92,7 @@ impl Geometry {
         let mut tree = VolumeTree::new(&nesting, domain.map_or(0, |own| own.1))?;
         let (mut data, mut primitives) = place_primitives(&parts, &placed)?;
         set_margins(&mut primitives, &nesting);
+        warnings.extend(fine_voxels(&primitives, &placed));
 
         let is_exact = |own: &PlacedPrimitive| own.primitive.kind != MESH_KIND;
         let few_instances = primitives.len() <= FEW_INSTANCES && primitives.iter().all(is_exact);
@@ -231,6 +233,17 @@ fn features_of(
         stack_depth: (top.map_or(0, |own| own.depth) + 1 + data.depth).next_multiple_of(24),
         kinds: kinds.into_iter().collect(),
     }
+}
+
+/// A warning of the first voxels that span fewer error bounds than a body must.
+fn fine_voxels(primitives: &[PlacedPrimitive], placed: &PlacedParts<'_>) -> Option<String> {
+    let mut grids = primitives.iter().filter(|own| own.primitive.kind == labels_tag());
+    let grid = grids.find(|own| own.own_error() > 0.01)?;
+    Some(format!(
+        "the voxels of {} are too fine for a scene this large: rounding moves their faces by up to {} of a voxel, so light misses part of each; make the scene smaller, or put them at its middle",
+        placed.items[grid.parts[0]].name(),
+        figure(grid.own_error())
+    ))
 }
 
 fn set_margins(primitives: &mut [PlacedPrimitive], nesting: &Nesting<'_>) {

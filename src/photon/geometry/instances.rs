@@ -1,7 +1,7 @@
 //! The instances of a scene: each primitive in each placement of its body.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{DAffine3, DVec3};
+use glam::{DAffine3, DVec3, Vec4};
 
 use super::frame::{Frame, MIN_TRANSFORM_EXTENT};
 use super::placed_parts::PlacedPart;
@@ -132,6 +132,13 @@ impl PlacedPrimitive {
             ..Zeroable::zeroed()
         };
         Ok(Self { instance, primitive, bounds, parts: Vec::new(), magnitude })
+    }
+
+    /// The greatest error bound of its faces, in the units of its own frame.
+    pub fn own_error(&self) -> f64 {
+        let rows = self.instance.axes.map(|row| Vec4::from(row).as_dvec4().abs());
+        let magnitude = largest(&self.bounds) + DVec3::from(rows.map(|row| row.w));
+        ROUNDING * DVec3::from(rows.map(|row| row.truncate().dot(magnitude))).max_element()
     }
 
     /// Sets how far from its surface a flight must end to need no ray. That covers the rounding of

@@ -131,18 +131,21 @@ fn photons_that_start_on_the_corners_of_plain_meshes_find_their_volume() {
 
 #[test]
 fn beams_along_the_edges_of_plain_meshes_find_their_volume() {
-    let turn = Transform::rotation([1.0, 2.0, 3.0], 0.7).unwrap();
-    let gem = ball([0.3, 0.2, 0.1], 0.5, 16).transformed(&turn);
     let fog = Material::new("fog", 1.5).rayleigh_length(0.01);
     let hall = Part::new(cuboid([-2.0; 3], [2.0; 3])).surface(&mirror());
-    let scene = scene_of(&vacuum(), [Part::new(gem.clone()).inside(&fog), hall]);
-    let edges = gem.triangles().iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
-    let along = |ends: [u32; 2]| {
-        let [from, to] = ends.map(|n| DVec3::from(gem.vertices()[n as usize]));
-        [(from.lerp(to, -0.3), (to - from).normalize()); 20]
-    };
-    let rays: Vec<_> = edges.flat_map(along).collect();
-    let photons = Photons::from_arrays(scene.device(), &photons_along(&rays)).unwrap();
-    photons.propagate(&scene, 1_000_000).unwrap().run(1).unwrap();
-    assert_no_leak("along the edges", photons.tally().unwrap());
+    for turn in 1..20 {
+        let turn = Transform::rotation([1.0, 2.0, 3.0], 0.3 * f64::from(turn)).unwrap();
+        let prism = Shape::cylinder([0.3, 0.2, 0.1], [0.3, 0.2, 0.9], 0.5).unwrap();
+        let prism = prism.to_mesh(8).unwrap().transformed(&turn);
+        let edges = prism.triangles().iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
+        let along = |ends: [u32; 2]| {
+            let [from, to] = ends.map(|n| DVec3::from(prism.vertices()[n as usize]));
+            [(from.lerp(to, -0.1), (to - from).normalize()); 40]
+        };
+        let rays: Vec<_> = edges.flat_map(along).collect();
+        let scene = scene_of(&vacuum(), [Part::new(prism.clone()).inside(&fog), hall.clone()]);
+        let photons = Photons::from_arrays(scene.device(), &photons_along(&rays)).unwrap();
+        photons.propagate(&scene, 1_000_000).unwrap().run(1).unwrap();
+        assert_no_leak("along the edges", photons.tally().unwrap());
+    }
 }

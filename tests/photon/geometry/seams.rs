@@ -1,22 +1,22 @@
 //! Beams that run exactly within a face.
 
 use super::stage::*;
-use crate::common::assert_share;
+use crate::common::device;
 use crate::*;
 
 #[test]
-fn a_beam_in_the_seam_between_two_tilted_blocks_is_absorbed_by_them() {
-    let (stage, ink) = (Stage::tilted(1.0), vacuum().absorption_length(0.4));
-    for is_mesh in [[false, false], [false, true], [true, true]] {
-        let block = |(n, [low, high]): (usize, [f64; 2])| {
-            let shape = Shape::cuboid([low, -0.4, 0.1], [high, 0.3 + low, 0.5]);
-            stage.part(if is_mesh[n] { shape.and_then(|own| own.faceted(3)) } else { shape })
-        };
-        let parts = [[-0.2, 0.1], [0.1, 0.6]].into_iter().enumerate().map(block);
-        let scene = stage.scene(&vacuum(), parts.map(|part| part.inside(&ink)));
-        let ray = |n: u32| (DVec3::new(0.1, -0.3 + 7e-5 * f64::from(n), -0.3), DVec3::Z);
-        let ends = stage.trace(&scene, &(0..5000).map(ray).collect::<Vec<_>>());
-        let absorbed = ends.iter().filter(|end| end.has(history::BULK_ABSORBED)).count();
-        assert_share("absorbed", absorbed as u64, 5000, 1.0 - f64::exp(-1.0));
+fn beams_in_the_seams_between_tilted_blocks_are_absorbed_by_them() {
+    let (stage, ink) = (Stage::tilted(1.0), vacuum().absorption_length(0.01));
+    let block = Shape::cuboid([0.0, -0.4, 0.1], [0.037, 0.1, 0.5]).unwrap();
+    // Each placement rounds in its own way, which opens a crack in some of the seams.
+    let planes = (0..24).map(|n| 0.037 * f64::from(n) - 0.45);
+    let place = |x| Transform::translation([x, 0.0, 0.0]).then(&stage.place);
+    let in_seam = |x| (0..300).map(move |n| (DVec3::new(x, -1e-3 * f64::from(n), -0.3), DVec3::Z));
+    let rays: Vec<_> = planes.clone().skip(1).flat_map(in_seam).collect();
+    for part in [Part::exact(&block), Part::new(block.to_mesh(3).unwrap())] {
+        let row = Body::new("row").part(part.inside(&ink)).placements(planes.clone().map(place));
+        let ends =
+            stage.trace(&Scene::builder(&vacuum()).body(row).build(&device()).unwrap(), &rays);
+        assert_eq!(ends.iter().filter(|end| end.has(history::ESCAPED)).count(), 0);
     }
 }

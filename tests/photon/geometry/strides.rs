@@ -10,7 +10,7 @@ use ndarray::Array3;
 use schlieren::mesh::Labels;
 use schlieren::photon::{Batch, PhaseFunction, Tracking};
 
-use super::stage::{MAX_STEPS, Stage};
+use super::stage::{MAX_STEPS, Stage, sensor};
 use crate::common::Random;
 use crate::*;
 
@@ -108,10 +108,40 @@ fn small_voxels_and_shapes_keep_every_photon() {
     let parts = [
         Part::voxels(&image, &Transform::IDENTITY, [(1, thin()), (2, dense())]),
         Part::exact(&Shape::sphere([0.2, 0.15, 0.2], 0.07).unwrap()).inside(&dense()),
-        Part::exact(&Shape::cuboid([-0.1; 3], [0.6; 3]).unwrap())
-            .surface(&Surface::new("wall").detect(1.0)),
+        Part::exact(&Shape::cuboid([-0.1; 3], [0.6; 3]).unwrap()).surface(&sensor()),
     ];
     let lamp = Source::point([0.2, 0.15, 0.2], GREEN);
     let tally = traced(&scene_of(&vacuum(), parts), lamp, 30, MAX_STEPS).tally().unwrap();
     assert_eq!(tally.count(history::DETECTED | history::BULK_ABSORBED), 30);
+}
+
+#[test]
+fn voxels_that_are_barely_resolved_are_warned_of_and_keep_every_photon() {
+    let labels = Array3::from_shape_fn([128; 3], |(_, _, z)| i32::from(z == 64));
+    let (image, place) =
+        (Labels::new(labels, [1e-6; 3]).unwrap(), Transform::translation([0.0, 0.0, 0.3]));
+    let fog = |name| material(name, 1e-5);
+    let parts = [
+        Part::voxels(&image, &place, [(0, fog("thin")), (1, fog("dense"))]),
+        Part::exact(&Shape::sphere([0.0, 0.0, -0.3], 0.01).unwrap()).inside(&thin()),
+        Part::exact(&Shape::cuboid([-0.4; 3], [0.4; 3]).unwrap()).surface(&sensor()),
+    ];
+    let scene = scene_of(&vacuum(), parts);
+    assert!(scene.warnings().iter().any(|warning| warning.contains("too fine")));
+    let lamp = Source::point([6.4e-5, 6.4e-5, 0.30003], GREEN);
+    let tally = traced(&scene, lamp, 2000, MAX_STEPS).tally().unwrap();
+    assert_eq!(tally.count(history::DETECTED | history::BULK_ABSORBED), 2000);
+}
+
+#[test]
+fn a_photon_that_passes_a_turbid_mesh_escapes_from_where_it_was() {
+    let scene = scene_of(&vacuum(), [Part::new(ball([0.0; 3], 1.0, 96)).inside(&dense())]);
+    let start = DVec3::new(0.75, 0.75, -0.9);
+    let photons =
+        Photons::from_arrays(scene.device(), &photons_along(&[(start, DVec3::Z)])).unwrap();
+    let tracking = Tracking::from(MAX_STEPS).weights(Tracking::ROULETTE);
+    photons.propagate(&scene, tracking).unwrap().run(1).unwrap();
+    let end = photons.to_arrays().unwrap();
+    assert_eq!((end.history[0], end.time[0]), (history::ESCAPED, 0.0));
+    assert!(vectors(&end.position)[0].distance(start) < 1e-6);
 }

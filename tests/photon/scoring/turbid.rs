@@ -163,6 +163,24 @@ fn a_grid_beyond_the_cache_counts_a_beam_that_would_overflow_32_bits() {
 }
 
 #[test]
+fn sampled_losses_below_the_last_digit_lie_evenly_along_a_flight() {
+    let haze = Material::new("haze", 1.0).absorption_length(1e10);
+    let scene = scene_of(&haze.scattering(1e9, PhaseFunction::HenyeyGreenstein(0.0)), []);
+    let (grid, count) =
+        (Grid::new([0.0, -1.0, -1.0], [4.0, 1.0, 1.0], [4, 1, 1]).unwrap(), 400_000);
+    let fluence = Fluence::builder(grid).build(scene.device()).unwrap();
+    let beam = Emission::new(Source::beam([0.3, 0.0, 0.0], [1.0, 0.0, 0.0], GREEN), count);
+    let tracking = Tracking::default().weights(1e-4).fluence(&fluence);
+    Transport::new(&scene, beam).tracking(tracking).tally().unwrap();
+    let absorbed = fluence.absorbed(2f64.powi(30)).unwrap().value;
+    for (x, length) in [0.7, 1.0, 1.0, 1.0].into_iter().enumerate() {
+        // In steps of the fixed point, which are counted like rare events.
+        let expected = length * 1e-10 * 2f64.powi(30) * count as f64;
+        assert_near("absorbed", 4.0 * absorbed[[x, 0, 0, 0]], expected, 4.0 * expected.sqrt());
+    }
+}
+
+#[test]
 fn losses_below_the_last_digit_of_a_sum_are_scored_without_bias() {
     let scene = scene_of(&Material::new("silica", 1.46).absorption_length(1e6), []);
     let grid = Grid::new([0.0, -0.1, -0.1], [0.01, 0.1, 0.1], [100, 1, 1]).unwrap();

@@ -20,7 +20,7 @@ INLINE bool is_on_grid(const Primitive *primitive, const float3 cell) {
 }
 
 INLINE uint cell_at(const Geometry *g, const Primitive *primitive, const float3 cell) {
-    const uint3 at = cell_indices(cell), size = cell_indices(primitive->high.xyz);
+    const uint3 at = cell_indices(fabs(cell)), size = cell_indices(primitive->high.xyz);
     return g->cells[primitive->data + (at.z * size.y + at.y) * size.x + at.x];
 }
 
