@@ -85,6 +85,15 @@ impl<T: Pod> Buffer<T> {
         in_flight.map_or(Ok(()), unload)
     }
 
+    /// Allocates what reading all of it needs. That stalls the device, so it is best done early.
+    pub(crate) fn prepare_staging(&self) -> Result<()> {
+        if self.is_worth_staging(self.len()) {
+            let both = [self.staging_buffer()?, self.staging_buffer()?];
+            both.into_iter().for_each(|staged| self.recycle(staged));
+        }
+        Ok(())
+    }
+
     fn staging_buffer(&self) -> Result<Pinned<u8>> {
         let idle = lock(&self.device().0.staging).pop();
         // SAFETY: the list holds only the mappings of staging buffers, which all have this size.

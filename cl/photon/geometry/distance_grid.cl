@@ -18,6 +18,8 @@
 #define BALL CHAR_MAX
 // A stride that is shorter than this gains too little.
 #define MIN_STRIDE 0.25f
+// A ray through a slab is no longer than this.
+#define MAX_RAY (1.5f * SLAB_REACH)
 
 // A cell is a `char8`, so that it takes one load. It has the slab's normal in s012, and the heights
 // of its sides in s45; or BALL and the radius there. If all faces in the slab have one volume
@@ -68,8 +70,9 @@ INLINE Outlook look_ahead(DISTANCE_PARAMETERS, const float3 start, const float3 
     const bool is_free = is_ball | is_inner & (has_passed | turns_away & climb > 2 * MAX_TILT);
     const float to_slab = is_inner ? ahead * FAST_INVERSE(climb) : outside - margin;
     const float to = fmin(reach, is_free ? INFINITY : to_slab);
+    const float through = fma(-(cosine > 0 ? above : below), FAST_INVERSE(climb), MIN_STRIDE / 2);
+    const float ray = is_free ? MAX_RAY : fmin(fmax(through, MIN_STRIDE), MAX_RAY);
     const float metres = FAST_INVERSE(per_metre);
     return (Outlook){is_free & !has_passed ? margin / MAX_TILT * metres : 0, to * metres,
-                     is_inner & to == reach & reach > MIN_STRIDE,
-                     is_inner & !is_ball ? 1.5f * SLAB_REACH * metres : INFINITY};
+                     is_inner & to > MIN_STRIDE, is_inner & !is_ball ? ray * metres : INFINITY};
 }

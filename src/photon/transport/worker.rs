@@ -35,7 +35,11 @@ impl BatchWorker {
         let buffer = || Buffer::new(device, "hits", size.div_ceil(PHOTONS_PER_HIT));
         let hit_buffers =
             transport.hits.then(|| Ok(([buffer()?, buffer()?], Stream::new(device)?)));
-        Ok(Self { hit_buffers: hit_buffers.transpose()?, photons, transport, events: None })
+        let hit_buffers = hit_buffers.transpose()?;
+        if !transport.scene.channels().is_empty() {
+            hit_buffers.iter().try_for_each(|([buffer, _], _)| buffer.prepare_staging())?;
+        }
+        Ok(Self { hit_buffers, photons, transport, events: None })
     }
 
     /// `known` holds the batch's events, if they were prepared on this worker's scene. Hits that
