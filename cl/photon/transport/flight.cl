@@ -17,6 +17,7 @@
 //   NAVIGATES: whether any volume lists its bounds, for navigation.cl
 //   DISTANCE_GRID: whether any volume needs that grid
 //   OPEN: whether any open part names the materials on its sides
+//   HIDDEN_FACES: whether any primitive has faces that are no part's
 //   DOMAIN: whether the scene has a domain
 //   BODIES: whether the scene has any body
 //   TURBID: whether photons scatter many times between two faces
@@ -123,12 +124,14 @@ INLINE Outcome fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecor
     bool meets = false;
     Face face = {0};
     bool is_known = !BODIES;
+    // A varying material needs a new free path at each hidden face, so it must see them all.
+    const bool may_skip = !HIDDEN_FACES || is_uniform(w, p->medium);
     if (NAVIGATES) {
         is_known = navigate(g, p->volume, p->position, segment.direction, reach,
                             segment.event != BULK_ABSORBED, &meets, &face) &&
-                   retry->attempts == 0;
+                   retry->attempts == 0 && may_skip;
     }
-    if (TURBID && VARYING && !is_known && located && reach < NEVER) {
+    if (TURBID && VARYING && may_skip && !is_known && located && reach < NEVER) {
         const Bounds bounds = bounds_of(g, p->volume);
         is_known = reach >= outlook.from && reach <= outlook.to &&
                    is_clear_flight(g, &bounds, p->position,
@@ -166,7 +169,15 @@ INLINE Outcome fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecor
     if (meets) {
         if (fma_dot(p->direction, face.normal) >= 0)
             set_direction(p, segment.direction, perpendicular_to(segment.direction, 0));
+        const int medium = p->medium;
         meet_face(w, p, bin, index, &face, bits);
+        // Navigation and the bulk do not see another body's hidden face, and have taken the flights
+        // that end soon after it. So a new free path from there would be biased.
+        if (PROBING && face.is_hidden && p->medium == medium && is_uniform(w, medium)) {
+            p->draws--;
+            *retry = (Retry){retry->cleared - distance, INFINITY, 0, 0, retry->segments, 0};
+            return UNFINISHED;
+        }
     } else if (DOMAIN && segment.event == AT_WALL) {
         meet_wall(w, p, *bin, index, segment.normal, bits);
     } else {

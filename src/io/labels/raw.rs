@@ -45,7 +45,7 @@ impl RawLayout {
         let expected = image.count() as u64 * element.bytes() as u64;
         require!(
             bytes.len() as u64 == expected,
-            "it has {} bytes, but {x} x {y} x {z} voxels of {element} take {expected}",
+            "it has {} bytes, but {x} x {y} x {z} voxels of {element} take {expected}; check the size and the element",
             bytes.len()
         );
         image.extend(element.decode(bytes, self.is_big_endian))?;

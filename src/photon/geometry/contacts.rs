@@ -85,7 +85,7 @@ impl Contacts {
                 let at = text::point(&at.to_array());
                 match grid.map(|k| (&items[pair[k]], &items[pair[1 - k]])) {
                     Some((grid, body)) => covers.push(format!(
-                        "{} replaces most of the voxels of {}; to lie in it, they must all be inside it",
+                        "{} replaces most of the voxels of {}; if it is meant to hold them, make it enclose every voxel that has a material",
                         body.name(),
                         grid.name()
                     )),

@@ -11,7 +11,7 @@ use crate::text::{self, figure};
 
 pub(super) fn closed_gap(names: &str, width: f64, at: DVec3) -> String {
     format!(
-        "{names} miss each other by {} m near {} m, which is too little to tell from touching; make them touch, or widen the gap",
+        "{names} miss each other by {} m near {} m, or overlap by that much; it is too little to tell from touching, so light may or may not see a gap; make them touch, or leave a wider gap",
         figure(width),
         text::point(&at.to_array())
     )

@@ -92,3 +92,28 @@ fn shells_of_tissue_absorb_what_they_do_in_mcx() {
     let beam = stage.beam([0.03, 0.0301, 1e-6], [0.0, 0.0, 1.0]);
     assert_absorbs(&scene, beam, with_weights(), 5000, &shares);
 }
+
+#[test]
+fn hidden_faces_of_other_bodies_do_not_add_to_what_a_body_absorbs() {
+    let (stage, ink) = (Stage::tilted(0.02), Material::new("ink", 1.0).absorption_length(0.01));
+    let rod = |from, to| Shape::cylinder([0.0, 0.0, from], [0.0, 0.0, to], 0.002);
+    let clear = || Material::new("clear", 1.0);
+    let image = Labels::new(
+        Array3::from_shape_fn([1, 1, 200], |(_, _, z)| z as i32 % 2),
+        [0.01, 0.01, 5e-5],
+    );
+    let place = Transform::translation([-0.005, -0.005, 0.00201]).then(&stage.place);
+    let socket = Shape::difference([
+        Shape::cuboid([-0.005, -0.005, 0.004], [0.005, 0.005, 0.015]).unwrap(),
+        rod(0.0, 0.01).unwrap(),
+    ]);
+    let others = [
+        Part::voxels(&image.unwrap(), &place, [(0, vacuum()), (1, clear())]),
+        stage.part(socket).inside(&clear()),
+    ];
+    for other in others {
+        let scene = stage.scene(&vacuum(), [stage.part(rod(0.0, 0.01)).inside(&ink), other]);
+        let beam = stage.beam([5e-4, 0.0, -0.01], [0.0, 0.0, 1.0]);
+        assert_absorbs(&scene, beam, MAX_STEPS.into(), 5000, &[("ink", 1.0 - f64::exp(-1.0))]);
+    }
+}
