@@ -32,31 +32,22 @@ typedef struct {
     global ulong *paths, *losses;
     global uint *narrow;  // for the paths, and then for the losses
     FluenceGrid grid;
-    uint chance;  // for `draws_emptying`
     // Most flights start in the cell where the last one ended, so that cell's sums are held back
     // here.
     uint pending;
     ulong path, loss;
 } Scorer;
 
-// Whether an addition of these amounts to the path and to the loss empties the narrow sums.
-INLINE bool empties_narrow(Scorer *s, const ulong2 amounts) {
-    return draws_emptying(&s->chance, max(amounts.x, amounts.y));
-}
-
-INLINE void add_to_cell(const Scorer *s, const uint index, const ulong2 amounts,
-                        const bool empties) {
-    if (NARROW_SUMS) add_narrow(s->paths + index, s->narrow + index, amounts.x, empties);
+INLINE void add_to_cell(const Scorer *s, const uint index, const ulong2 amounts) {
+    if (NARROW_SUMS) add_narrow(s->paths + index, s->narrow + index, amounts.x);
     else atomic_add_64(s->paths + index, amounts.x);
     if (!LOSSES || !amounts.y) return;
-    if (NARROW_SUMS)
-        add_narrow(s->losses + index, s->narrow + s->grid.count + index, amounts.y, empties);
+    if (NARROW_SUMS) add_narrow(s->losses + index, s->narrow + s->grid.count + index, amounts.y);
     else atomic_add_64(s->losses + index, amounts.y);
 }
 
 INLINE void flush(Scorer *s, const uint index) {
-    const ulong2 amounts = (ulong2)(s->path, s->loss);
-    add_to_cell(s, index, amounts, NARROW_SUMS && empties_narrow(s, amounts));
+    add_to_cell(s, index, (ulong2)(s->path, s->loss));
     s->path = s->loss = 0;
 }
 

@@ -70,27 +70,43 @@ INLINE float4 point_of_piece(const FluenceGrid *g, const Flight *f, const float 
     return fma(f->way, (float4)(length * share), f->from) * g->per_metre;
 }
 
+// Narrow sums must be waited for, so this many additions are under way at once.
+#define PIECES_AT_ONCE (NARROW_SUMS ? 4 : 1)
+
 // `at` and `amounts` are those of the piece before, and each piece loses the share `lost` of its
-// weight. With `is_narrow` they go to narrow sums that are not emptied.
+// weight.
 INLINE void add_pieces(const Scorer *s, const uint group, float4 at, const float4 piece,
-                       const uint count, float2 amounts, const float lost, const float dither,
-                       const bool is_narrow) {
+                       const uint count, float2 amounts, const float lost, const float dither) {
 #pragma unroll 1
-    for (uint n = count; n > 0; n--) {
-        at += piece;
-        amounts = fma((float2)-lost, amounts, amounts);
-        uint index;
-        const bool is_in_grid = find_cell(&s->grid, group, at, &index);
-        if (is_narrow) add_32_if(is_in_grid, s->narrow + index, amounts.x + dither);
-        if (is_narrow && LOSSES)
-            add_32_if(is_in_grid, s->narrow + s->grid.count + index, amounts.y + dither);
-        if (!is_narrow && is_in_grid) add_to_cell(s, index, rounded(amounts, dither), true);
+    for (int left = count; left > 0; left -= PIECES_AT_ONCE) {
+        uint indices[PIECES_AT_ONCE];
+        uint2 old[PIECES_AT_ONCE];
+        ulong2 added[PIECES_AT_ONCE];
+#pragma unroll
+        for (int k = 0; k < PIECES_AT_ONCE; k++) {
+            at += piece;
+            amounts = fma((float2)-lost, amounts, amounts);
+            const bool counts = find_cell(&s->grid, group, at, indices + k) & k < left;
+            added[k] = counts ? rounded(amounts, dither) : 0;
+            old[k] = 0;
+            if (counts && !NARROW_SUMS) add_to_cell(s, indices[k], added[k]);
+            global uint *narrow = s->narrow + indices[k];
+            if (counts && NARROW_SUMS) old[k].x = atomic_add(narrow, (uint)added[k].x);
+            if (counts && NARROW_SUMS && LOSSES)
+                old[k].y = atomic_add(narrow + s->grid.count, (uint)added[k].y);
+        }
+#pragma unroll
+        for (int k = 0; NARROW_SUMS && k < PIECES_AT_ONCE; k++) {
+            carry_into(s->paths + indices[k], old[k].x, added[k].x);
+            if (LOSSES) carry_into(s->losses + indices[k], old[k].y, added[k].y);
+        }
     }
 }
 
 // Divides a flight into pieces that are thin and no longer than a cell. It scores all but the
 // first, and returns their length.
-INLINE float score_later_pieces(Scorer *s, const Flight *f, const float draw, const float dither) {
+INLINE float score_later_pieces(const Scorer *s, const Flight *f, const float draw,
+                                const float dither) {
     const FluenceGrid *g = &s->grid;
     const float4 velocity = f->way * g->per_metre, speed = fabs(velocity);
     const float most = fmax(fmax(speed.x, speed.y), GATES ? fmax(speed.z, speed.w) : speed.z);
@@ -101,11 +117,7 @@ INLINE float score_later_pieces(Scorer *s, const Flight *f, const float draw, co
     const float4 at = point_of_piece(g, f, length, draw);
     const float2 amounts = amounts_of(g, f, f->weight * length * mean);
     const float lost = kept(depth * mean);
-    // One draw serves all pieces. A cell gets no more than the first adds for its share of the way.
-    const float in_cell = fmin(FAST_INVERSE(length * most), FAST_INVERSE(lost));
-    if (NARROW_SUMS && !empties_narrow(s, rounded(amounts * fmax(in_cell, 1.0f), 1)))
-        add_pieces(s, f->group, at, piece, later, amounts, lost, dither, true);
-    else add_pieces(s, f->group, at, piece, later, amounts, lost, dither, false);
+    add_pieces(s, f->group, at, piece, later, amounts, lost, dither);
     return length;
 }
 

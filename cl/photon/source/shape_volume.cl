@@ -23,7 +23,7 @@ kernel void place_in_shape(BATCH_PARAMETERS, const uint source, GEOMETRY_PARAMET
     Photon p = unpack(record, record.position_time.xyz, NONE);
     for (int tries = 0;; tries++) {
         const float3 point = (2 * uniform_in_unit_cube(next_bits(&p, seed)) - 1) * half_sides.xyz;
-        const Probe probe = {point, point, (float3)(1, 0, 0), 0, point, NONE, true};
+        const Probe probe = {point, point, (float3)(1, 0, 0), 0, point, NONE, NONE, true};
         const Findings found = examine(&geometry, &probe);
         const bool inside = found.far_error == 0 && found.innermost[1] != NONE;
         if (inside || tries == MAX_TRIES) {

@@ -96,9 +96,7 @@ kernel void propagate(global PhotonRecord *restrict photons, QUEUE_INPUT(QueuedP
     const World world = WORLD;
     const uint waiting = QUEUE_LENGTH(pending);
     if (waiting == 0) return;
-    const uint chance = (get_global_id(0) + waiting) * 0x9E3779B9u;
-    Tallies tallies = {
-        max_time, roulette, {paths, losses, narrow, grid, chance}, by_material, copies};
+    Tallies tallies = {max_time, roulette, {paths, losses, narrow, grid}, by_material, copies};
 
     QueuedPhoton entry = {0, 0};
     Photon photon = {0};

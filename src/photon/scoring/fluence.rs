@@ -20,8 +20,6 @@ use crate::schedule::{Launch, Schedule, Task};
 
 /// The fixed-point value of a path as long as a cell's shortest side.
 const PATH_ONE: f64 = (1 << 22) as f64;
-/// The same for a grid that gains from narrow sums, which are then emptied less often.
-const NARROW_PATH_ONE: f64 = (1 << 18) as f64;
 
 /// About this much of a grid stays in a large GPU's cache.
 const CACHED_BYTES: u64 = 32 << 20;
@@ -249,8 +247,7 @@ impl Fluence {
     }
 
     fn path_one(&self) -> f64 {
-        let one = if self.gains_from_narrow_sums() { NARROW_PATH_ONE } else { PATH_ONE };
-        one / DVec3::from(self.grid.spacing()).min_element()
+        PATH_ONE / DVec3::from(self.grid.spacing()).min_element()
     }
 
     fn cell_volume(&self) -> f64 {
