@@ -17,7 +17,7 @@
 #include "photon/vector.cl"
 
 // A ray for a warp takes about as long as this many steps in the bulk.
-#define RAY_COST (MESHES ? 14 : BODIES ? 6 : 2)
+#define RAY_COST (MESHES ? 14 : LABELS ? 10 : BODIES ? 6 : 2)
 
 // Takes up to `most` steps in the bulk, and returns their number. `waits` tells whether the next
 // step needs `fly`. All work-items of a warp must call it.

@@ -10,10 +10,12 @@
 //   TURBID: whether photons scatter many times between two faces
 
 #include "photon/geometry/bvh.cl"
+#include "photon/geometry/clearance.cl"
 #include "photon/geometry/domain.cl"
 #include "photon/geometry/face.cl"
 #include "photon/geometry/instances.cl"
 #include "photon/geometry/locate.cl"
+#include "photon/geometry/primitives/triangle.cl"
 #include "photon/geometry/ray.cl"
 #include "photon/geometry/scene.cl"
 #include "photon/geometry/volumes.cl"
@@ -29,18 +31,29 @@ INLINE void enter_first(const World *w, Photon *p, const Place place) {
     enter(p, ambient_place(&w->domain, place, ahead));
 }
 
-// A photon that starts on an edge or a corner of a plain mesh is in no volume, so it moves clear
-// along its ray. Returns whether it has passed the face that was hit. A turned ray tells the volume
-// on one side of a face that the photon runs along, so the photon moves to that side too.
-INLINE bool leave_start(const Geometry *g, Photon *p, const float3 direction, const Hit *hit,
-                        const bool is_turned) {
-    const Face face = face_of(g, p->position, direction, hit);
-    const float clear = 2 * face.near, height = -hit->distance * fma_dot(face.normal, direction);
-    const bool passes = hit->distance < 2 * clear;
-    if (passes) p->position = along(p->position, 3 * clear, direction);
-    else if (is_turned)
-        p->position = along(p->position, clear, height < clear ? face.normal : direction);
-    return passes;
+// A photon whose first ray is unsure of its volume may start on a face, an edge or a corner. It
+// then tries short rays, first along its way and then aside, and moves to the end of one that is
+// clear of all faces. From there any direction tells the volume. Returns whether this ray does.
+INLINE bool tells_volume(const Geometry *g, Photon *p, const float3 direction, const Hit *hit,
+                         Retry *retry) {
+    if (retry->cut < INFINITY) {
+        const bool is_clear = hit->instance == NONE && !hit->ends_near_face;
+        // Rounding may have put it just within a tip, from which few rays lead further in.
+        const bool passes = hit->instance != NONE && hit->distance < retry->cut / 4;
+        if (is_clear || passes) p->position = along(p->position, retry->cut, direction);
+        retry->cut = is_clear ? INFINITY : 1.1f * retry->cut;
+        retry->angle = is_clear ? 0 : 1;
+    } else if (!is_ambiguous(hit) && !leaves_at_edge(g, p->position, direction, hit)) {
+        retry->angle = 0;
+        return true;
+    } else if (retry->attempts == 0) {
+        const Triangle t = g->triangles[hit->triangle];
+        retry->cut = 2 * OFFSET * error_bound(&t, g->instances[hit->instance].transform_extent);
+    } else {
+        retry->angle = 1;
+    }
+    gives_up(p, retry, MAX_DISAGREEMENTS);
+    return false;
 }
 
 // Among plain meshes the first ray also finds the photon's volume.
@@ -58,24 +71,12 @@ INLINE bool trace_segment(const World *w, Photon *p, const WavelengthBin bin, co
     const Geometry *g = &w->geometry;
     const bool located = is_located(p);
     const float3 direction = segment->direction;
-    const float reach = reach_of(segment);
-    const Hit hit = trace(g, p->position, direction, reach, segment->event != BULK_ABSORBED);
+    const float reach = located ? reach_of(segment) : retry->cut;
+    const bool check_end = located ? segment->event != BULK_ABSORBED : reach < INFINITY;
+    const Hit hit = trace(g, p->position, direction, reach, check_end);
     if (!located) {
-        // Any other direction tells the volume as well.
-        const bool is_turned = retry->angle > 0, is_unsure = is_ambiguous(&hit);
-        // The photon moves aside so that its ray meets that triangle clear of the edge.
-        if (!is_unsure && retry->attempts < 4 && leaves_at_edge(g, p->position, direction, &hit)) {
-            p->position += face_of(g, p->position, direction, &hit).inward;
-            retry->attempts++;
-            return false;
-        }
-        const bool moves_on = (is_turned || is_unsure) && hit.instance != NONE &&
-                              leave_start(g, p, direction, &hit, is_turned);
-        retry->angle = is_unsure && !moves_on ? 1 : 0;
-        if (is_unsure || moves_on) {
-            gives_up(p, retry, MAX_DISAGREEMENTS);
-            return false;
-        }
+        const bool is_turned = retry->angle > 0;
+        if (!tells_volume(g, p, direction, &hit, retry)) return false;
         enter_first(w, p, place_before(g, p->position, direction, &hit));
         if (VOLUMES || TURBID || is_turned || cut < INFINITY) return false;
         *segment = sample_segment(w, p, direction, coefficients_of(w, p->medium, bin), bits, 0);
