@@ -24,21 +24,16 @@ typedef struct {
     float3 offset;  // of the photon from there, in cells
 } Walk;
 
-INLINE int label_of(const uint word) { return word & 255; }
-
-INLINE uint word_at(const Geometry *g, const Walk *walk, const uint3 at) {
-    return g->cells[walk->first_cell + (at.z * walk->size.y + at.y) * walk->size.x + at.x];
-}
-
-// Finds the cube around a point. The label 0 surrounds
-// the grid, so no stride from another label leaves it. Far from faces, every fourth cell along each
-// axis serves those around it, so that the others need no place in the cache.
+// Finds the cube around a point. The label 0 surrounds the grid, so no stride from another label
+// leaves it. Far from faces, every fourth cell along each axis serves those around it, so that the
+// others need no place in the cache.
 INLINE void step_to(const Geometry *g, Walk *walk, const float3 point) {
     const float3 own = point_in_body(&walk->frame, point);
     const uint3 cell = cell_indices(own);
     uint3 center = LARGE_GRID ? min(cell & ~3u | 2, walk->size - 1) : cell;
-    uint word = word_at(g, walk, center);
-    if (LARGE_GRID && radius_in(word) < 5) word = word_at(g, walk, center = cell);
+    uint word = word_at(g, walk->first_cell, walk->size, center);
+    if (LARGE_GRID && radius_in(word) < 5)
+        word = word_at(g, walk->first_cell, walk->size, center = cell);
     walk->word = word;
     walk->offset = own - convert_float3(center) - 0.5f;
 }

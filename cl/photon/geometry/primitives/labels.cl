@@ -19,10 +19,15 @@ INLINE bool is_on_grid(const Primitive *primitive, const float3 cell) {
     return least(cell) >= 0 & greatest(cell - primitive->high.xyz) < 0;
 }
 
-INLINE uint cell_at(const Geometry *g, const Primitive *primitive, const float3 cell) {
-    const uint3 at = cell_indices(fabs(cell)), size = cell_indices(primitive->high.xyz);
-    return g->cells[primitive->data + (at.z * size.y + at.y) * size.x + at.x];
+INLINE uint word_at(const Geometry *g, const uint first_cell, const uint3 size, const uint3 at) {
+    return g->cells[first_cell + (at.z * size.y + at.y) * size.x + at.x];
 }
+
+INLINE uint cell_at(const Geometry *g, const Primitive *primitive, const float3 cell) {
+    return word_at(g, primitive->data, cell_indices(primitive->high.xyz), cell_indices(fabs(cell)));
+}
+
+INLINE int label_of(const uint word) { return word & 255; }
 
 INLINE int radius_in(const uint word) { return max((int)(word >> 8) - 127, 0); }
 
@@ -33,7 +38,7 @@ INLINE bool is_alike(const uint word, const float3 offset) {
 }
 
 INLINE int label_at(const Geometry *g, const Primitive *primitive, const float3 cell) {
-    return is_on_grid(primitive, cell) ? cell_at(g, primitive, cell) & 255 : 0;
+    return is_on_grid(primitive, cell) ? label_of(cell_at(g, primitive, cell)) : 0;
 }
 
 // The traversal is that of Amanatides and Woo, Eurographics 1987, in strides.
@@ -45,7 +50,7 @@ INLINE float2 labels_crossings(const Geometry *g, const Primitive *primitive, co
     float3 cell = clamp(floor(along(origin, fmax(span.x, 0.0f), direction)), (float3)0,
                         primitive->high.xyz - 1);
     uint word = cell_at(g, primitive, cell);
-    for (const uint label = word & 255;;) {
+    for (const int label = label_of(word);;) {
         const float3 last = along(cell, radius_in(word), signs);
         const float3 exits = (last + fmax(signs, 0.0f) - origin) * inverse;
         const float distance = least(exits);
@@ -55,7 +60,7 @@ INLINE float2 labels_crossings(const Geometry *g, const Primitive *primitive, co
             exits == distance ? last + signs : clamp(reached, fmin(cell, last), fmax(cell, last));
         if (!is_on_grid(primitive, cell)) return NO_CROSSINGS;
         word = cell_at(g, primitive, cell);
-        if ((word & 255) != label) return (float2)(distance > 0 ? distance : INFINITY, INFINITY);
+        if (label_of(word) != label) return (float2)(distance > 0 ? distance : INFINITY, INFINITY);
     }
 }
 
@@ -67,7 +72,7 @@ INLINE Proximity labels_proximity(const Geometry *g, const Primitive *primitive,
     Proximity face = {(float3)(1, 0, 0), INFINITY, errors.x, 0};
     if (!is_on_grid(primitive, cell)) return face;
     const uint word = cell_at(g, primitive, cell);
-    face.region = word & 255;
+    face.region = label_of(word);
     if (radius_in(word)) return face;
     const float3 toward = offsets < 0 ? (float3)1 : (float3)-1;
     const float3 ratios = fabs(offsets) * inverse_of(errors);
@@ -96,7 +101,7 @@ INLINE float labels_safety(const Geometry *g, const Primitive *primitive, const 
     const uint3 at = cell_indices(start), size = cell_indices(primitive->high.xyz);
     if (at.x >= size.x | at.y >= size.y | at.z >= size.z)
         return greatest(beyond_box(primitive, start, end));
-    const uint word = g->cells[primitive->data + (at.z * size.y + at.y) * size.x + at.x];
+    const uint word = word_at(g, primitive->data, size, at);
     const float3 offset = end - convert_float3(at) - 0.5f;
     const float3 moved = (offset + ROUNDER) - ROUNDER;
     const bool is_inner = word >= 0x8000;
