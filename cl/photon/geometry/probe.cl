@@ -249,9 +249,11 @@ INLINE Findings examine(const Geometry *g, const Probe *probe) {
                 }
             } else {
                 note_passage(g, side, &sides, solid, &passage, &found);
-                // Where faces are hidden, a probe that changes nothing would hide a wrong start
-                // too.
-                if ((sides.flags & (HIDES_FACES | FILLED | OPEN_PART)) == (HIDES_FACES | FILLED))
+                // A probe that changes nothing would hide a wrong start, as where faces are hidden
+                // or beyond a sharp rim. Only the regions of a plain mesh do not tell it.
+                const bool tells = sides.flags & HIDES_FACES ||
+                                   (!is_mesh(g, instance) && passage.near == passage.far);
+                if (tells && (sides.flags & (FILLED | OPEN_PART)) == FILLED)
                     found.is_misplaced |=
                         probe->host == (passage.near ? sides.outside : sides.inside).volume;
             }

@@ -44,7 +44,7 @@ INLINE bool tells_volume(const Geometry *g, Photon *p, const float3 direction, c
         retry->cut = is_clear ? INFINITY : 1.1f * retry->cut;
         retry->angle = is_clear ? 0 : 1;
     } else if (!is_ambiguous(hit) && !leaves_at_edge(g, p->position, direction, hit)) {
-        retry->angle = 0;
+        *retry = FIRST_TRY;
         return true;
     } else if (retry->attempts == 0) {
         const Triangle t = g->triangles[hit->triangle];

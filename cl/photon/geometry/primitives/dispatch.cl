@@ -66,15 +66,16 @@ INLINE Proximity proximity_to(const Geometry *g, const int instance, const float
     return proximity_in(g, &s, &primitive, own, errors);
 }
 
-// The distance at which a ray runs along a face in the middle of the primitive's box, or infinity.
+// The distance at which a ray runs along a face, midway through the primitive's box or to `reach`,
+// or infinity.
 INLINE float exact_seam_at(const Geometry *g, const Instance *s, const Primitive *primitive,
-                           const float3 origin, const float3 direction) {
+                           const float3 origin, const float3 direction, const float reach) {
     const float3 from = point_in_body(s, origin), way = into_body(s, direction);
     const float3 errors = errors_in(s, fabs(primitive->center.xyz) + primitive->radius);
     const float2 span =
         box_span(primitive->low.xyz - errors, primitive->high.xyz + errors, from, inverse_of(way));
-    if (!(span.x < span.y && span.y > 0)) return INFINITY;
-    const float middle = (fmax(span.x, 0.0f) + span.y) / 2;
+    const float first = fmax(span.x, 0.0f), last = fmin(span.y, reach), middle = (first + last) / 2;
+    if (!(first < last)) return INFINITY;
     const Proximity face = proximity_in(g, s, primitive, along(from, middle, way),
                                         errors_in(s, fabs(along(origin, middle, direction))));
     const bool is_near = fabs(face.distance) < ALONG_FACE * face.error;
@@ -94,7 +95,7 @@ INLINE void intersect_exact(const Geometry *g, const int instance, const float3 
         found = name##_crossings(g, &primitive, from, way, hit->limit);
     EXACT_KINDS(CROSSINGS)
     if (SEAMS && !(found.x < reach))
-        hit->seam = fmin(hit->seam, exact_seam_at(g, &s, &primitive, origin, direction));
+        hit->seam = fmin(hit->seam, exact_seam_at(g, &s, &primitive, origin, direction, reach));
     if (found.x < reach) {
         note_crossing(hit, found.x, instance, NONE);
         hit->second = fmin(hit->second, found.y);

@@ -47,17 +47,19 @@ INLINE float2 labels_crossings(const Geometry *g, const Primitive *primitive, co
     const float3 inverse = inverse_of(direction), signs = copysign((float3)1, inverse);
     const float2 span = box_span((float3)0, primitive->high.xyz, origin, inverse);
     if (!(span.x < span.y && span.y > 0 && span.x < reach)) return NO_CROSSINGS;
-    float3 cell = clamp(floor(along(origin, fmax(span.x, 0.0f), direction)), (float3)0,
-                        primitive->high.xyz - 1);
+    float distance = fmax(span.x, 0.0f);
+    float3 cell =
+        clamp(floor(along(origin, distance, direction)), (float3)0, primitive->high.xyz - 1);
     uint word = cell_at(g, primitive, cell);
     for (const int label = label_of(word);;) {
         const float3 last = along(cell, radius_in(word), signs);
         const float3 exits = (last + fmax(signs, 0.0f) - origin) * inverse;
-        const float distance = least(exits);
+        // A ray that runs along a face may seem to have left its cell before it came there.
+        distance = fmax(least(exits), distance);
         if (!(distance < reach)) return NO_CROSSINGS;
         const float3 reached = floor(along(origin, distance, direction));
         cell =
-            exits == distance ? last + signs : clamp(reached, fmin(cell, last), fmax(cell, last));
+            exits <= distance ? last + signs : clamp(reached, fmin(cell, last), fmax(cell, last));
         if (!is_on_grid(primitive, cell)) return NO_CROSSINGS;
         word = cell_at(g, primitive, cell);
         if (label_of(word) != label) return (float2)(distance > 0 ? distance : INFINITY, INFINITY);

@@ -77,11 +77,12 @@ INLINE bool ends_near_triangle(const Triangle *t, const Ray *ray, const float re
     return PROBING ? is_beside(t, end, tolerance) : outside_box(t, end, tolerance) <= 0;
 }
 
-// The distance at which a ray runs over the triangle in its plane, or infinity.
-INLINE float seam_at(const Triangle *t, const Ray *ray, const float transform_extent) {
+// A distance within `reach` at which a ray runs over the triangle in its plane, or infinity.
+INLINE float seam_at(const Triangle *t, const Ray *ray, const float reach,
+                     const float transform_extent) {
     const float3 a = t->a.xyz - ray->origin, b = t->b.xyz - ray->origin, c = t->c.xyz - ray->origin;
     const float3 sides = dots(a, b, c, fma_cross(normal_of(t), ray->direction));
-    const float3 depths = fmax(dots(a, b, c, ray->direction), 0.0f);
+    const float3 depths = fmin(fmax(dots(a, b, c, ray->direction), 0.0f), reach);
     const float middle = fma_dot(depths, (float3)(1 / 3.0f));
     const float3 point = along(ray->origin, middle, ray->direction);
     const bool is_near = fabs(fma_dot(normal_of(t), point - t->a.xyz)) <
@@ -118,8 +119,10 @@ INLINE void intersect_triangle(const Geometry *g, const int slot, const int inst
                 ends_near_triangle(&t, ray, reach, gap, g->instances[instance].transform_extent);
         }
     }
-    if (SEAMS && fabs(cosine) < GRAZING)
-        hit->seam = fmin(hit->seam, seam_at(&t, ray, g->instances[instance].transform_extent));
+    if (SEAMS && fabs(cosine) < GRAZING) {
+        const float extent = g->instances[instance].transform_extent;
+        hit->seam = fmin(hit->seam, seam_at(&t, ray, reach, extent));
+    }
 
     // A vertex projects to the same point for every triangle that shares it, and without fma an
     // edge function only changes sign between the edge's two triangles. So no ray slips between
