@@ -36,9 +36,7 @@ INLINE uint3 cell_indices(const float3 v) {
 }
 
 // It is finite even for a component of zero.
-INLINE float inverse_of_component(const float x) {
-    return FAST_INVERSE(copysign(fmax(fabs(x), 1e-20f), x));
-}
+INLINE float inverse_of_component(const float x) { return FAST_INVERSE(x + copysign(1e-20f, x)); }
 
 INLINE float3 inverse_of(const float3 v) {
     return (float3)(inverse_of_component(v.x), inverse_of_component(v.y),

@@ -8,6 +8,7 @@
 //   FEW_INSTANCES: whether there are only a few exact shapes, which are faster to test in turn
 //   DISTANT: whether any primitive is tiny beside the scene
 
+#include "photon/arithmetic.cl"
 #include "photon/geometry/instances.cl"
 #include "photon/geometry/primitives/dispatch.cl"
 #include "photon/geometry/primitives/triangle.cl"
@@ -33,6 +34,12 @@ INLINE float4 planes(const uint bytes) {
 #define PLANE_BIAS 0.0f
 INLINE float4 planes(const uint bytes) { return convert_float4(as_uchar4(bytes)); }
 #endif
+
+// The bits of the distances to four planes. Those of positive numbers have the same order, and some
+// GPUs find the least of three integers in one instruction.
+INLINE int4 bits_at(const uint bytes, const float step, const float first) {
+    return as_int4(fma(planes(bytes), step, first));
+}
 
 // The mask of those of four children that are `chosen`. A child's byte holds its mask bits in the
 // top three bits, and their position in the low five. Inner nodes have positions from 24 on, which
@@ -66,12 +73,14 @@ INLINE uint intersect_node(const BvhNode *node, const Ray *ray, const float limi
     uint mask = 0;
 #pragma unroll
     for (int second = 0; second < 2; second++) {
-        const float4 near = fmax(fmax(fma(planes(second ? x.y : x.x), step.x, early.x),
-                                      fma(planes(second ? y.y : y.x), step.y, early.y)),
-                                 fmax(fma(planes(second ? z.y : z.x), step.z, early.z), 0.0f));
-        const float4 far = fmin(fmin(fma(planes(second ? x.w : x.z), step.x, late.x),
-                                     fma(planes(second ? y.w : y.z), step.y, late.y)),
-                                fmin(fma(planes(second ? z.w : z.z), step.z, late.z), limit));
+        const int4 near = max(max(max(bits_at(second ? x.y : x.x, step.x, early.x),
+                                      bits_at(second ? y.y : y.x, step.y, early.y)),
+                                  bits_at(second ? z.y : z.x, step.z, early.z)),
+                              0);
+        const int4 far = min(min(min(bits_at(second ? x.w : x.z, step.x, late.x),
+                                     bits_at(second ? y.w : y.z, step.y, late.y)),
+                                 bits_at(second ? z.w : z.z, step.z, late.z)),
+                             as_int(limit));
         mask |= mask_of(second ? node->family.w : node->family.z, ray->octant, near <= far);
     }
     return mask;
@@ -105,6 +114,7 @@ INLINE Hit trace(const Geometry *g, const float3 origin, const float3 direction,
         return hit;
     }
     Ray ray = make_ray(origin, direction);
+    const float end_zone = kept(check_end ? 8 * ROUNDING * (g->extent + reach) : -1);
     // A stack entry holds the first of some siblings, and a mask of those still to visit.
     uint2 stack[STACK_DEPTH], nodes = (uint2)(0, 1u << 31);
     int depth = 0, instance = -1, depth_at_entry = -1;
@@ -126,7 +136,7 @@ INLINE Hit trace(const Geometry *g, const float3 origin, const float3 direction,
         if (MESHES && instance >= 0) {
             while (waiting) {
                 const int slot = items.x + take_highest(&waiting);
-                intersect_triangle(g, slot, instance, &ray, reach, check_end, &hit);
+                intersect_triangle(g, slot, instance, &ray, reach, end_zone, &hit);
             }
         }
         while (waiting) {

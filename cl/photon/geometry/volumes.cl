@@ -13,7 +13,7 @@ typedef struct {
     int medium;
 } Place;
 
-typedef struct {
+typedef struct __attribute__((aligned(16))) {
     int medium;
     // The volume that the parts around it name. That is itself, except for the domain and for the
     // labels of a grid, which fill the space that bodies leave in another volume.
@@ -25,7 +25,7 @@ typedef struct {
 } Volume;
 
 // One part of one solid.
-typedef struct {
+typedef struct __attribute__((aligned(16))) {
     Place inside, outside;  // for a label grid, `inside` is its first label's
     int surface;
     float contact;  // faces within this distance count as touching, however well they are resolved

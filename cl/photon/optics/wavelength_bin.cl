@@ -29,6 +29,7 @@ INLINE float4 interpolate(global const float8 *rows, const uint first_row,
                           const WavelengthBin bin) {
     global const float4 *ends = (global const float4 *)rows;
     // Interpolating from the nearer end keeps a knot's value exact beside an enormous length.
-    const uint nearer = 2 * (first_row + bin.interval) + (bin.fraction >= 0.5f);
-    return fma(ends[nearer ^ 1] - ends[nearer], fmin(bin.fraction, 1 - bin.fraction), ends[nearer]);
+    const uint start = 2 * (first_row + bin.interval), is_late = bin.fraction >= 0.5f;
+    const float4 nearer = ends[start + is_late], other = ends[start + 1 - is_late];
+    return fma(other - nearer, fmin(bin.fraction, 1 - bin.fraction), nearer);
 }

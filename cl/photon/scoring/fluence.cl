@@ -11,7 +11,6 @@
 #include "photon/arithmetic.cl"
 #include "photon/fixed_point.cl"
 #include "photon/photon.cl"
-#include "photon/scoring/narrow_sums.cl"
 #include "photon/vector.cl"
 
 typedef struct {
@@ -21,12 +20,23 @@ typedef struct {
     uint groups;       // independent groups of photons, whose scatter gives the error
     float path_one;    // the fixed-point value of a path of one metre
     uint count;        // of the sums of one quantity
-    uint unused;
+    uint narrow_limit;  // an amount from this on goes straight to a wide sum
 } FluenceGrid;
 
 #define SCORE_PARAMETERS                                                                       \
     global ulong *restrict paths, global ulong *restrict losses, global uint *restrict narrow, \
         const FluenceGrid grid
+
+#ifndef NP
+#define NP 4
+#endif
+// So many of a flight's pieces can go to the narrow sums.
+#define QUEUED_ADDITIONS (NARROW_SUMS ? NP + 1 : 1)
+
+typedef struct {
+    uint index;
+    uint2 amounts;  // the path and the loss
+} Addition;
 
 typedef struct {
     global ulong *paths, *losses;
@@ -36,14 +46,12 @@ typedef struct {
     // here.
     uint pending;
     ulong path, loss;
+    Addition queued[QUEUED_ADDITIONS];  // for narrow_sums.cl
 } Scorer;
 
 INLINE void add_to_cell(const Scorer *s, const uint index, const ulong2 amounts) {
-    if (NARROW_SUMS) add_narrow(s->paths + index, s->narrow + index, amounts.x);
-    else atomic_add_64(s->paths + index, amounts.x);
-    if (!LOSSES || !amounts.y) return;
-    if (NARROW_SUMS) add_narrow(s->losses + index, s->narrow + s->grid.count + index, amounts.y);
-    else atomic_add_64(s->losses + index, amounts.y);
+    atomic_add_64(s->paths + index, amounts.x);
+    if (LOSSES && amounts.y) atomic_add_64(s->losses + index, amounts.y);
 }
 
 INLINE void flush(Scorer *s, const uint index) {

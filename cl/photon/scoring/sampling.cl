@@ -12,12 +12,15 @@
 
 #include "photon/arithmetic.cl"
 #include "photon/fixed_point.cl"
+#include "photon/photon.cl"
 #include "photon/scoring/fluence.cl"
-#include "photon/scoring/narrow_sums.cl"
 #include "photon/vector.cl"
 
 // A flight across more cells than this is clipped first, since most of it may lie outside the grid.
 #define MAX_UNCLIPPED_CELLS 64
+
+// A cell's side, in its diagonals.
+#define DIAGONALS 0.57f
 
 // The most cells or gates that a flight of one metre can cross along any axis.
 INLINE float most_per_metre(const FluenceGrid *g, const float slowness) {
@@ -32,7 +35,7 @@ INLINE float longest_unclipped(const FluenceGrid *g, const float slowness) {
 // Up to this length a flight is one piece: about a cell's diagonal, if that is thin.
 INLINE float longest_piece(const FluenceGrid *g, const float slowness, const float capture) {
     return FAST_INVERSE(
-        fmax(0.57f * most_per_metre(g, slowness), WEIGHTS ? capture * (1 / THIN) : 0));
+        fmax(DIAGONALS * most_per_metre(g, slowness), WEIGHTS ? capture * (1 / THIN) : 0));
 }
 
 // Returns false if the flight misses the grid.
@@ -53,6 +56,14 @@ INLINE bool find_cell(const FluenceGrid *g, const uint group, const float4 at, u
     return c.x < size.x & c.y < size.y & c.z < size.z & (!GATES || c.w < size.w);
 }
 
+// A warp waits for the flight with the most pieces. So a flight that starts in the grid is cut where
+// they can all be added at once. `one_piece` is from `longest_piece`.
+INLINE float longest_scored(const FluenceGrid *g, const Photon *p, const float one_piece) {
+    const float4 at = ((float4)(p->position, GATES ? p->time : 0) - g->low) * g->per_metre;
+    uint index;
+    return find_cell(g, 0, at, &index) ? (QUEUED_ADDITIONS - 0.01f) * DIAGONALS * one_piece : INFINITY;
+}
+
 // The weighted length of a piece, and the weight that is absorbed along it, in fixed-point units.
 INLINE float2 amounts_of(const FluenceGrid *g, const Flight *f, const float path) {
     return (float2)(path * g->path_one, LOSSES ? path * f->absorption * WEIGHT_ONE : 0);
@@ -70,42 +81,31 @@ INLINE float4 point_of_piece(const FluenceGrid *g, const Flight *f, const float 
     return fma(f->way, (float4)(length * share), f->from) * g->per_metre;
 }
 
-// Narrow sums must be waited for, so this many additions are under way at once.
-#define PIECES_AT_ONCE (NARROW_SUMS ? 4 : 1)
-
 // `at` and `amounts` are those of the piece before, and each piece loses the share `lost` of its
 // weight.
-INLINE void add_pieces(const Scorer *s, const uint group, float4 at, const float4 piece,
-                       const uint count, float2 amounts, const float lost, const float dither) {
-#pragma unroll 1
-    for (int left = count; left > 0; left -= PIECES_AT_ONCE) {
-        uint indices[PIECES_AT_ONCE];
-        uint2 old[PIECES_AT_ONCE];
-        ulong2 added[PIECES_AT_ONCE];
+INLINE void add_pieces(Scorer *s, const uint group, float4 at, const float4 piece, int count,
+                       float2 amounts, const float lost, const float dither) {
+    if (NARROW_SUMS && fmax(amounts.x, amounts.y) < s->grid.narrow_limit) {
 #pragma unroll
-        for (int k = 0; k < PIECES_AT_ONCE; k++) {
+        for (int k = 1; k < QUEUED_ADDITIONS; k++, count--) {
             at += piece;
             amounts = fma((float2)-lost, amounts, amounts);
-            const bool counts = find_cell(&s->grid, group, at, indices + k) & k < left;
-            added[k] = counts ? rounded(amounts, dither) : 0;
-            old[k] = 0;
-            if (counts && !NARROW_SUMS) add_to_cell(s, indices[k], added[k]);
-            global uint *narrow = s->narrow + indices[k];
-            if (counts && NARROW_SUMS) old[k].x = atomic_add(narrow, (uint)added[k].x);
-            if (counts && NARROW_SUMS && LOSSES)
-                old[k].y = atomic_add(narrow + s->grid.count, (uint)added[k].y);
+            if (find_cell(&s->grid, group, at, &s->queued[k].index) & count > 0)
+                s->queued[k].amounts = convert_uint2(amounts + dither) * (uint2)(1, LOSSES);
         }
-#pragma unroll
-        for (int k = 0; NARROW_SUMS && k < PIECES_AT_ONCE; k++) {
-            carry_into(s->paths + indices[k], old[k].x, added[k].x);
-            if (LOSSES) carry_into(s->losses + indices[k], old[k].y, added[k].y);
-        }
+    }
+#pragma unroll 1
+    for (; count > 0; count--) {
+        at += piece;
+        amounts = fma((float2)-lost, amounts, amounts);
+        uint index;
+        if (find_cell(&s->grid, group, at, &index)) add_to_cell(s, index, rounded(amounts, dither));
     }
 }
 
 // Divides a flight into pieces that are thin and no longer than a cell. It scores all but the
 // first, and returns their length.
-INLINE float score_later_pieces(const Scorer *s, const Flight *f, const float draw,
+INLINE float score_later_pieces(Scorer *s, const Flight *f, const float draw,
                                 const float dither) {
     const FluenceGrid *g = &s->grid;
     const float4 velocity = f->way * g->per_metre, speed = fabs(velocity);
@@ -123,7 +123,7 @@ INLINE float score_later_pieces(const Scorer *s, const Flight *f, const float dr
 
 // `longest` is from `longest_piece`, and `mean` is the whole flight's `thin_transmission`. The
 // words z and w of the flight's bits place the points and make the rounding stochastic. Otherwise
-// those decide only what follows the flight.
+// those decide only what follows the flight. The scorer's queue must be empty.
 INLINE void sample_flight(Scorer *s, const Flight *f, const float longest, float mean,
                           const uint4 bits) {
     const FluenceGrid *g = &s->grid;
@@ -135,7 +135,12 @@ INLINE void sample_flight(Scorer *s, const Flight *f, const float longest, float
     }
     uint index;
     if (!find_cell(g, f->group, point_of_piece(g, f, length, draw), &index)) return;
-    if (index != s->pending) flush(s, s->pending);
+    if (NARROW_SUMS && index != s->pending && (s->path | s->loss) < g->narrow_limit) {
+        s->queued[0] = (Addition){s->pending, (uint2)(s->path, s->loss)};
+        s->path = s->loss = 0;
+    } else if (index != s->pending) {
+        flush(s, s->pending);
+    }
     const ulong2 amounts = rounded(amounts_of(g, f, f->weight * length * mean), dither);
     s->pending = index;
     s->path += amounts.x;

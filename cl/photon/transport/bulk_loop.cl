@@ -1,6 +1,7 @@
 // Keeps a warp stepping in the bulk, until it pays to trace the rays that its photons wait for.
 //
 // Expects:
+//   TURBID: whether photons scatter many times between two faces
 //   BODIES: whether the scene has any body
 //   MESHES: whether any primitive is a mesh
 //   LABELS: whether any primitive is a label grid
@@ -11,39 +12,65 @@
 #include "photon/geometry/voxel_walk.cl"
 #include "photon/optics/wavelength_bin.cl"
 #include "photon/photon.cl"
+#include "photon/scoring/narrow_sums.cl"
 #include "photon/transport/bulk_step.cl"
+#include "photon/transport/pool.cl"
 #include "photon/transport/tallies.cl"
 #include "photon/transport/warp.cl"
 #include "photon/vector.cl"
 
-// A ray for a warp takes about as long as this many steps in the bulk.
-#define RAY_COST (MESHES ? 14 : LABELS ? 10 : BODIES ? 6 : 2)
+// Without bodies a ray is too cheap to repay a pool.
+#define POOLED (TURBID && BODIES)
 
-// Takes up to `most` steps in the bulk, and returns their number. `waits` tells whether the next
-// step needs `fly`. All work-items of a warp must call it.
-//
-// The warp leaves once its work-items have waited for as long as a ray takes, or once a further
-// turn would lower its mean rate of steps, the ray included.
-INLINE uint stay_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const WavelengthBin bin,
-                         const uint most, int *iterations_left, bool *waits, Tallies *tallies) {
+// A ray and a trade take a warp about as long as this many steps in the bulk.
+#define RAY_COST (MESHES ? 14 : LABELS ? 10 : BODIES ? 6 : 2)
+#ifndef TRADE_COST
+#define TRADE_COST 1
+#endif
+
+// How a photon begins a step.
+INLINE Stage first_stage(const World *w, const Photon *p) {
+    return TURBID && p->volume != NONE && is_uniform(w, p->medium) ? IN_BULK : NEEDS_RAY;
+}
+
+// Steps the lanes' photons until it pays to spend `cost` on those that have stopped: once they have
+// waited for that long, or once a further turn would lower the warp's mean rate of steps.
+INLINE void take_turns(const World *w, DISTANCE_PARAMETERS, HeldPhoton *own, const uint max_steps,
+                       const int cost, int *iterations_left, Tallies *tallies) {
+    Photon *p = &own->photon;
     // Idle work-items enter too. A value that only some set would keep its register all the time.
-    Bulk bulk = enter_bulk(w, p, bin, tallies);
+    Bulk bulk = enter_bulk(w, p, own->bin, tallies);
     Walk walk;
     if (LABELS) enter_voxels(&w->geometry, p, &bulk, &walk);
-    const bool enters = most > 0 && (!LONE_GRID || label_of(walk.word) != 0);
-    uint limit = enters ? most : 0;
-    const int flying = count_in_warp(*waits), last_turn = RAY_COST + *iterations_left;
-    int turns = RAY_COST, work = 0, active;
+    const bool enters = own->stage == IN_BULK && (!LONE_GRID || label_of(walk.word) != 0);
+    uint limit = enters ? max_steps - own->entry.steps : 0;
+    const int flying = count_in_warp(own->stage != NO_PHOTON), last_turn = cost + *iterations_left;
+    int turns = cost, work = 0, active;
     do {
         if (bulk.steps < limit &&
-            !step_in_bulk(w, distances, distance_grid, p, bin, &bulk, &walk, tallies))
+            !step_in_bulk(w, distances, distance_grid, p, own->bin, &bulk, &walk, tallies))
             limit = 0;
         active = count_in_warp(bulk.steps < limit);
         work += active;
         turns++;
-    } while (flying * (turns - 2 * RAY_COST) < work & active * turns > work & turns < last_turn);
+    } while (flying * (turns - 2 * cost) < work & active * turns > work & turns < last_turn);
     *iterations_left = last_turn - turns;
-    *waits &= limit == 0;
+    if (own->stage == IN_BULK && bulk.steps >= limit) own->stage = NEEDS_RAY;
+    own->entry.steps += bulk.steps;
     leave_bulk(p, &bulk, tallies);
-    return bulk.steps;
+}
+
+// Returns when the lanes could not all be filled with photons in the bulk. All lanes must call it.
+INLINE void stay_in_bulk(const World *w, DISTANCE_PARAMETERS, const Pool *pool, HeldPhoton *own,
+                         const uint max_steps, int *iterations_left, Tallies *tallies) {
+    int spare = 0;
+    do {
+        if (POOLED) {
+            trade(pool, own, own->stage != IN_BULK, pooled_stage(pool) == IN_BULK);
+            spare = count_in_warp(pooled_stage(pool) == IN_BULK);
+        }
+        take_turns(w, distances, distance_grid, own, max_steps, spare > 0 ? TRADE_COST : RAY_COST,
+                   iterations_left, tallies);
+    } while (POOLED && count_in_warp(own->stage != IN_BULK) < spare && *iterations_left > 0);
+    add_queued(&tallies->scorer);
 }

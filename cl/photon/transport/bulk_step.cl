@@ -15,6 +15,7 @@
 //   DISTANCE_GRID: whether any volume needs that grid
 //   WEIGHTS: whether absorption reduces the weight (implicit capture)
 //   SCORING: whether a fluence is scored
+//   NARROW_SUMS: whether the additions go through narrow_sums.cl
 
 #include "photon/arithmetic.cl"
 #include "photon/geometry/distance_grid.cl"
@@ -28,6 +29,7 @@
 #include "photon/optics/wavelength_bin.cl"
 #include "photon/photon.cl"
 #include "photon/scoring/fluence.cl"
+#include "photon/scoring/narrow_sums.cl"
 #include "photon/scoring/sampling.cl"
 #include "photon/transport/boundary.cl"
 #include "photon/transport/segment.cl"
@@ -115,16 +117,21 @@ INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const W
     const BulkMaterial own = bulk->material;
     const Medium *medium = &own.coefficients.medium;
     const bool walks = LONE_GRID || (LABELS && label_of(walk->word) != 0);
+    const OldSums old = begin_additions(&tallies->scorer);
     const uint4 bits = segment_bits(p, w->seed);
     const float whole = free_path(bits, own.extinction);
     const Outlook outlook =
         outlook_from(distances, distance_grid, &bulk->bounds.volume, p->position, p->direction);
-    const float stride = walks ? longest_stride(walk, p->direction) : outlook.to;
     // A flight that may be an escape is not cut. Nor is one outside the domain, where `open`
     // depends on the point at which the photon entered the bulk.
-    const bool strides =
-        walks || (outlook.strides && own.extinction > 0 && !(DOMAIN && p->volume == WORLD_VOLUME));
-    const bool is_cut = strides && !(whole < stride);
+    const bool strides = walks || (own.extinction > 0 && !(DOMAIN && p->volume == WORLD_VOLUME));
+    float stride = walks ? longest_stride(walk, p->direction) : outlook.to;
+    bool is_cut = strides & (walks | outlook.strides) & !(whole < stride);
+    if (NARROW_SUMS) {
+        const float scored = longest_scored(&tallies->scorer.grid, p, own.one_piece);
+        stride = fmin(is_cut ? stride : INFINITY, scored);
+        is_cut |= strides & scored < whole;
+    }
     const float path = is_cut ? stride : whole;
     const float draw = uniform_from(bits.y) * own.extinction - medium->scattering;
     const float3 end = kept3(along(p->position, path, p->direction));
@@ -143,6 +150,7 @@ INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const W
     const int label = walks ? label_of(walk->word) : 0;
     const bool crosses = label != last_label;
     if (walks) is_plain &= is_clear_stride(walk) & (!crosses | is_cut & label != 0);
+    finish_additions(&tallies->scorer, &old);
     if (!is_plain) return false;
 
     Place beyond = {0};

@@ -11,6 +11,7 @@
 //   TURBID: whether photons scatter many times between two faces
 //   WEIGHTS: whether absorption reduces the weight (implicit capture)
 //   SCORING: whether a fluence is scored
+//   GROUP: the most work-items in a group
 
 #include <schlieren/queue.cl>
 
@@ -23,8 +24,10 @@
 #include "photon/optics/wavelength_bin.cl"
 #include "photon/photon.cl"
 #include "photon/scoring/fluence.cl"
+#include "photon/scoring/narrow_sums.cl"
 #include "photon/transport/bulk_loop.cl"
 #include "photon/transport/flight.cl"
+#include "photon/transport/pool.cl"
 #include "photon/transport/retry.cl"
 #include "photon/transport/roulette.cl"
 #include "photon/transport/segment.cl"
@@ -32,11 +35,6 @@
 #include "photon/transport/trace_segment.cl"
 #include "photon/transport/warp.cl"
 #include "photon/vector.cl"
-
-typedef struct {
-    uint photon;
-    uint steps;  // taken in this call of propagate
-} QueuedPhoton;
 
 // Returns false if the photon has ended, or is aborted now because the tables lack its wavelength.
 INLINE bool load_queued(const World *w, const int scene, global PhotonRecord *record, Photon *p,
@@ -98,51 +96,60 @@ kernel void propagate(global PhotonRecord *restrict photons, QUEUE_INPUT(QueuedP
     if (waiting == 0) return;
     Tallies tallies = {max_time, roulette, {paths, losses, narrow, grid}, by_material, copies};
 
-    QueuedPhoton entry = {0, 0};
-    Photon photon = {0};
-    WavelengthBin bin = {0};
-    Retry retry = FIRST_TRY;
+    HeldPhoton own = {.retry = FIRST_TRY, .stage = NO_PHOTON};
+    local HeldPhoton slots[POOLED ? GROUP : 1];
+    local uchar offered[POOLED ? GROUP : 1];
+    const uint first_slot = get_local_id(0) - lane();
+    const Pool pool = {slots + first_slot, offered + first_slot};
+    if (POOLED) empty_pool(&pool);
+
     int iterations_left = (int)budget;
-    bool is_flying = false, is_in_step = false, takes_more = true;
+    bool takes_more = true;
     // The loop has a single back edge and no exit in its body, so a warp stays converged.
-    while (count_in_warp(takes_more || is_flying) > 0) {
+    while (vote(takes_more || own.stage != NO_PHOTON || (POOLED && pooled_stage(&pool)))) {
+        const bool is_idle = own.stage == NO_PHOTON;
         const int min_idle =
-            lockstep_steps > 0 && entry.steps <= lockstep_steps ? LOCKSTEP_MIN_IDLE : MIN_IDLE;
-        if (count_in_warp(!is_flying) >= min_idle && !is_flying && takes_more) {
+            lockstep_steps > 0 && own.entry.steps <= lockstep_steps ? LOCKSTEP_MIN_IDLE : MIN_IDLE;
+        if (count_in_warp(is_idle) >= min_idle && is_idle && takes_more) {
             const uint next = QUEUE_TAKE(pending);
             takes_more = next < waiting;
             if (takes_more) {
-                entry = pending[next];
-                is_flying = load_queued(&world, scene, photons + entry.photon, &photon, &bin) &&
-                            entry.steps < max_steps;
+                own.entry = pending[next];
+                own.retry = FIRST_TRY;
+                if (load_queued(&world, scene, photons + own.entry.photon, &own.photon, &own.bin) &&
+                    own.entry.steps < max_steps)
+                    own.stage = first_stage(&world, &own.photon);
             }
         }
         sync_warp();
-        bool needs_ray = is_flying;
-        if (TURBID) {
-            const bool is_in_bulk = is_flying && !is_in_step && photon.volume != NONE &&
-                                    is_uniform(&world, photon.medium);
-            entry.steps += stay_in_bulk(&world, distances, distance_grid, &photon, bin,
-                                        is_in_bulk ? max_steps - entry.steps : 0, &iterations_left,
-                                        &needs_ray, &tallies);
-        }
+        if (TURBID)
+            stay_in_bulk(&world, distances, distance_grid, &pool, &own, max_steps, &iterations_left,
+                         &tallies);
         if (--iterations_left <= 0) takes_more = false;
-        if (needs_ray) {
-            const Outcome outcome = fly(&world, distances, distance_grid, photons + entry.photon,
-                                        &photon, &bin, &retry, &tallies);
-            is_in_step = outcome == UNFINISHED;
-            entry.steps += outcome == STEP_ENDED;
+        if (POOLED) {
+            const Stage pooled = pooled_stage(&pool);
+            trade(&pool, &own, own.stage != NEEDS_RAY,
+                  pooled == NEEDS_RAY || (pooled == NO_PHOTON && takes_more));
         }
-        if (is_flying && !is_in_step) {
-            retry = FIRST_TRY;
-            const bool goes_on = !(photon.history & ENDED) && entry.steps < max_steps;
-            is_flying = goes_on && iterations_left > 0 && (TURBID || entry.steps > lockstep_steps);
-            if (!is_flying) {
-                photons[entry.photon] = pack(&photon, world.geometry.origin, scene);
-                if (goes_on) QUEUE_PUSH(unfinished, entry);
+        bool is_between_steps = own.stage != NO_PHOTON;
+        if (own.stage == NEEDS_RAY & (!TURBID || own.entry.steps < max_steps)) {
+            const Outcome outcome = fly(&world, distances, distance_grid, photons + own.entry.photon,
+                                        &own.photon, &own.bin, &own.retry, &tallies);
+            is_between_steps = outcome != UNFINISHED;
+            own.stage = is_between_steps ? first_stage(&world, &own.photon) : NEEDS_RAY;
+            own.entry.steps += outcome == STEP_ENDED;
+        }
+        if (is_between_steps) {
+            own.retry = FIRST_TRY;
+            const bool goes_on = !(own.photon.history & ENDED) && own.entry.steps < max_steps;
+            if (!(goes_on && iterations_left > 0 && (TURBID || own.entry.steps > lockstep_steps))) {
+                own.stage = NO_PHOTON;
+                photons[own.entry.photon] = pack(&own.photon, world.geometry.origin, scene);
+                if (goes_on) QUEUE_PUSH(unfinished, own.entry);
             }
         }
     }
+    add_queued(&tallies.scorer);
     if (SCORING) flush(&tallies.scorer, tallies.scorer.pending);
     capture_in(&tallies, NONE);
     if (WEIGHTS) atomic_add_64(weight_sums, tallies.absorbed);

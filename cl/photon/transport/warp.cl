@@ -1,22 +1,36 @@
-// Warp votes. A warp is the work-items that a GPU runs in lockstep. NVIDIA's can synchronise and
-// vote by an instruction that OpenCL C 1.2 lacks. On other devices each work-item acts as a whole
-// warp.
+// Warp votes. A warp is the work-items that a GPU runs in lockstep, and each is a lane of it.
+// NVIDIA's can synchronise and vote by instructions that OpenCL C 1.2 lacks. On other devices each
+// work-item acts as a whole warp.
 
 #include "photon/vector.cl"
 
 #define WARP 32
 
-// The number of work-items of the warp for which this holds. All of them must call it.
-INLINE int count_in_warp(const bool holds) {
 #ifdef __NV_CL_C_VERSION
+#define LANES WARP
+
+// A bit for each lane for which this holds. All lanes must call it.
+INLINE uint vote(const bool holds) {
     uint votes;
     asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, -1; }"
                  : "=r"(votes)
                  : "r"((uint)holds));
-    return popcount(votes);
-#else
-    return holds ? WARP : 0;
-#endif
+    return votes;
 }
 
-INLINE void sync_warp(void) { count_in_warp(true); }
+// It also orders the lanes' accesses to local memory.
+INLINE void sync_warp(void) { asm volatile("bar.warp.sync -1;" ::: "memory"); }
+#else
+#define LANES 1
+
+INLINE uint vote(const bool holds) { return holds; }
+
+INLINE void sync_warp(void) {}
+#endif
+
+INLINE int count_in_warp(const bool holds) { return popcount(vote(holds)) * (WARP / LANES); }
+
+INLINE uint lane(void) { return (uint)get_local_id(0) % LANES; }
+
+// The number of votes by the lanes before this one.
+INLINE uint rank_in(const uint votes) { return popcount(votes & ((1u << lane()) - 1)); }

@@ -34,7 +34,7 @@ pub(super) struct FluenceGrid {
     groups: u32,
     path_one: f32,
     count: u32,
-    unused: u32,
+    narrow_limit: u32,
 }
 
 /// Builds a [`Fluence`].
@@ -76,12 +76,7 @@ impl FluenceBuilder {
         require!(count < 1 << 31, "the cells times the gates and the groups must be under 2^31");
         let sums = || Buffer::zeroed(device, "fluence", count);
         let (paths, losses) = (sums()?, absorbed.then(sums).transpose()?);
-        let mut fluence = Fluence { grid, gates, groups, paths, losses, narrow: None };
-        // They change no result, so they are left out where memory is short.
-        if fluence.gains_from_narrow_sums() && fluence.bytes() < device.memory_available() / 4 {
-            fluence.narrow = Some(NarrowSums::new(device, fluence.sum_count())?);
-        }
-        Ok(fluence)
+        Ok(Fluence { grid, gates, groups, paths, losses })
     }
 }
 
@@ -95,7 +90,6 @@ pub struct Fluence {
     groups: usize,
     paths: Buffer<u64>,
     pub(in crate::photon) losses: Option<Buffer<u64>>,
-    pub(in crate::photon) narrow: Option<NarrowSums>,
 }
 
 /// A scored quantity, indexed `[x, y, z, gate]`. A gate holds the part of the steady value that
@@ -124,15 +118,8 @@ impl Fluence {
 
     /// Returns the work of setting all sums to zero.
     pub fn reset(&self) -> Schedule {
-        let narrow = self.narrow.iter().map(|narrow| Task::fill(&narrow.0, 0));
-        let wide = self.losses.iter().chain([&self.paths]).map(|sums| Task::fill(sums, 0));
-        narrow.chain(wide).fold(Schedule::new(), Schedule::then)
-    }
-
-    /// Returns the work of completing the sums after a propagation, whose program this is.
-    pub(in crate::photon) fn complete(&self, program: &Program) -> Result<Schedule> {
-        let wide = [&self.paths].into_iter().chain(&self.losses);
-        self.narrow.as_ref().map_or(Ok(Schedule::new()), |narrow| narrow.widen(program, wide))
+        let fills = self.quantities().map(|sums| Task::fill(sums, 0));
+        fills.fold(Schedule::new(), Schedule::then)
     }
 
     /// Waits for the queued work and returns the fluence rate in W/m². `watts_per_photon` is the
@@ -175,8 +162,15 @@ impl Fluence {
     }
 
     /// Whether one group's sums exceed the cache, but not by so much that halving them is futile.
-    fn gains_from_narrow_sums(&self) -> bool {
-        (CACHED_BYTES..8 * CACHED_BYTES).contains(&(self.bytes() / self.groups as u64))
+    /// Only the sampling in a turbid scene can add to narrow sums.
+    pub(in crate::photon) fn gains_from_narrow_sums(&self, scene: &Scene) -> bool {
+        let group = self.bytes() / self.groups as u64;
+        scene.is_turbid() && (CACHED_BYTES..8 * CACHED_BYTES).contains(&group)
+    }
+
+    /// The sums of the paths, and then those of the losses.
+    pub(in crate::photon) fn quantities(&self) -> impl Iterator<Item = &Buffer<u64>> {
+        [&self.paths].into_iter().chain(&self.losses)
     }
 
     fn sum_count(&self) -> usize {
@@ -185,12 +179,7 @@ impl Fluence {
 
     /// Adds its sums to those on the host, or fails and adds nothing.
     pub(in crate::photon) fn add_to_host(&self, all: &Mutex<Vec<u64>>) -> Result<()> {
-        let own = self
-            .losses
-            .iter()
-            .chain([&self.paths])
-            .map(Buffer::to_vec)
-            .collect::<Result<Vec<_>>>()?;
+        let own = self.quantities().map(Buffer::to_vec).collect::<Result<Vec<_>>>()?;
         let mut all = lock(all);
         all.resize(self.sum_count(), 0);
         all.iter_mut()
@@ -207,38 +196,40 @@ impl Fluence {
     ) -> Result<()> {
         all.resize(self.sum_count(), 0);
         ranks.sum(all)?;
-        self.losses.iter().chain([&self.paths]).zip(all.chunks(self.paths.len())).try_for_each(
-            |(own, more)| {
-                let sums =
-                    own.to_vec()?.into_iter().zip(more).map(|(sum, part)| sum.wrapping_add(*part));
-                own.write(0, &sums.collect::<Vec<_>>())
-            },
-        )
+        self.quantities().zip(all.chunks(self.paths.len())).try_for_each(|(own, more)| {
+            let sums =
+                own.to_vec()?.into_iter().zip(more).map(|(sum, part)| sum.wrapping_add(*part));
+            own.write(0, &sums.collect::<Vec<_>>())
+        })
     }
 
-    /// Binds `SCORE_PARAMETERS`. If there is nothing to score, `any` and `unused` stand in.
+    /// Binds `SCORE_PARAMETERS`. If there is nothing to score, `any` stands in.
     pub(in crate::photon) fn bind(
         own: Option<&Self>,
         launch: Launch,
         scene: &Scene,
         any: &Buffer<u64>,
-        unused: &Buffer<u32>,
+        narrow: &NarrowSums,
     ) -> Launch {
         let Some(own) = own else {
-            return launch.buffer(any).buffer(any).buffer(unused).value(FluenceGrid::zeroed());
+            return launch
+                .buffer(any)
+                .buffer(any)
+                .buffer(&narrow.sums)
+                .value(FluenceGrid::zeroed());
         };
         let ([nx, ny, nz], gates) = (own.grid.cells(), own.gates);
         let low = DVec3::from(own.grid.corners()[0]) - scene.frame().origin;
         let per_second = gates.map_or(0.0, |gates| gates.count as f64 / (gates.to - gates.from));
         let launch = launch.buffer(&own.paths).buffer(own.losses.as_ref().unwrap_or(any));
-        launch.buffer(own.narrow.as_ref().map_or(unused, |narrow| &narrow.0)).value(FluenceGrid {
+        launch.buffer(&narrow.sums).value(FluenceGrid {
             low: float4(low, gates.map_or(0.0, |gates| gates.from)),
             per_metre: float4(DVec3::from(own.grid.spacing()).recip(), per_second),
             size: [nx, ny, nz, gates.map_or(1, |gates| gates.count)].map(|n| n as u32),
             groups: own.groups as u32,
             path_one: own.path_one() as f32,
             count: own.paths.len() as u32,
-            unused: 0,
+            narrow_limit: narrow.limit(),
         })
     }
 
@@ -335,7 +326,7 @@ mod tests {
         assert_shared(
             Tracking::default().source(&Scene::empty()),
             &[layout!(FluenceGrid as "FluenceGrid" {
-                low, per_metre, size, groups, path_one, count, unused
+                low, per_metre, size, groups, path_one, count, narrow_limit
             })],
         );
     }

@@ -18,5 +18,6 @@ pub use fluence::{Fluence, FluenceBuilder, Scored};
 pub use hit::Hit;
 pub(super) use hit::HitRecord;
 pub(super) use hit_readback::DeviceHits;
+pub(super) use narrow_sums::NarrowSums;
 pub(super) use tally::PhotonCounts;
 pub use tally::Tally;

@@ -4,27 +4,42 @@
 use crate::device::{Buffer, Device, Program, Range};
 use crate::error::Result;
 use crate::photon::record::GROUP;
-use crate::schedule::{Launch, Schedule};
+use crate::schedule::{Launch, Schedule, Task};
 
-#[derive(Clone, Debug)]
-pub(in crate::photon) struct NarrowSums(pub(super) Buffer<u32>);
+/// They last for one propagation.
+pub(in crate::photon) struct NarrowSums {
+    pub(super) sums: Buffer<u32>,
+    wide: Vec<Buffer<u64>>,
+}
 
 impl NarrowSums {
-    pub(super) fn new(device: &Device, count: usize) -> Result<Self> {
-        Buffer::zeroed(device, "fluence", count).map(Self)
+    /// The wide sums are equally long. Narrow ones change no result, so there are none where memory
+    /// is short.
+    pub fn new(device: &Device, mut wide: Vec<Buffer<u64>>) -> Result<Self> {
+        let count = |wide: &[Buffer<u64>]| wide.iter().map(Buffer::len).sum::<usize>();
+        if (count(&wide) * size_of::<u32>()) as u64 > device.memory_available() / 4 {
+            wide.clear();
+        }
+        Ok(Self { sums: Buffer::pooled(device, "fluence", count(&wide))?, wide })
     }
 
-    /// Returns the work of emptying them into the wide sums, which are equally long.
-    pub(super) fn widen<'a>(
-        &self,
-        program: &Program,
-        wide: impl Iterator<Item = &'a Buffer<u64>>,
-    ) -> Result<Schedule> {
-        wide.zip(0..).try_fold(Schedule::new(), |all, (wide, quantity)| {
+    /// The amount from which an addition goes straight to a wide sum.
+    pub(super) fn limit(&self) -> u32 {
+        if self.wide.is_empty() { 0 } else { 1 << 31 }
+    }
+
+    /// Returns the work of a propagation, whose program this is, and of emptying the narrow sums
+    /// into the wide ones after it.
+    pub fn around(&self, steps: Schedule, program: &Program) -> Result<Schedule> {
+        if self.wide.is_empty() {
+            return Ok(steps);
+        }
+        let steps = Schedule::from(Task::fill(&self.sums, 0)).then(steps);
+        self.wide.iter().zip(0..).try_fold(steps, |all, (wide, quantity)| {
             let launch = Launch::new(program, "widen_sums", Range::linear(wide.len(), GROUP));
             let count = wide.len() as u32;
-            let launch = launch.buffer(wide).buffer(&self.0).value(quantity * count).value(count);
-            Ok(all.then(launch.builtin()?))
+            let launch = launch.buffer(wide).buffer(&self.sums).value(quantity * count);
+            Ok(all.then(launch.value(count).builtin()?))
         })
     }
 }

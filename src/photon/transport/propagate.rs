@@ -1,12 +1,12 @@
 //! The launches that propagate an array of photons through a scene.
 
 use super::tracking::{Tracking, registers_for};
-use crate::device::{Buffer, Range};
+use crate::device::Range;
 use crate::error::Result;
 use crate::photon::geometry::{RaySorter, Scene};
 use crate::photon::photons::Photons;
 use crate::photon::record::GROUP;
-use crate::photon::scoring::{AbsorptionSums, Fluence};
+use crate::photon::scoring::{AbsorptionSums, Fluence, NarrowSums};
 use crate::schedule::{Launch, Pace, Schedule, Task};
 
 /// Sorted photons take this many steps in lockstep before each goes on independently.
@@ -101,15 +101,12 @@ impl Photons {
             .value(tracking.max_time as f32)
             .value(tracking.roulette.unwrap_or(0.0) as f32)
             .buffer(&self.weight_sums);
-        let launch = Fluence::bind(
-            tracking.fluence.as_ref(),
-            launch,
-            scene,
-            &self.weight_sums,
-            &Buffer::pooled(&self.device, "fluence", 0)?,
-        )
-        .buffer(sums.map_or(&self.weight_sums, |own| &own.sums))
-        .value(sums.map_or(0, |own| own.copies as u32));
+        let wide = tracking.narrowed(scene).into_iter().flat_map(Fluence::quantities);
+        let narrow = NarrowSums::new(&self.device, wide.cloned().collect())?;
+        let launch =
+            Fluence::bind(tracking.fluence.as_ref(), launch, scene, &self.weight_sums, &narrow)
+                .buffer(sums.map_or(&self.weight_sums, |own| &own.sums))
+                .value(sums.map_or(0, |own| own.copies as u32));
         let hits = Launch::new(&program, "roulette_hits", Range::linear(self.len(), GROUP));
         let hits = hits
             .buffer(&self.records)
@@ -119,9 +116,7 @@ impl Photons {
         let hits = (!tracking.has_weights()).then(|| hits.builtin()).transpose()?;
         let hits = hits.map(|hits| Task::alternate(&self.weighted, Schedule::new(), hits));
         let steps = begin.then(queue.drain_paced(launch, pace, lockstep_steps as usize)?);
-        let scores = tracking.fluence.as_ref().map(|fluence| fluence.complete(&program));
-        let steps = steps.then(scores.transpose()?.unwrap_or_default());
-        Ok(hits.into_iter().fold(steps, Schedule::then))
+        Ok(hits.into_iter().fold(narrow.around(steps, &program)?, Schedule::then))
     }
 }
 
@@ -130,7 +125,7 @@ mod tests {
     use ndarray::Array3;
 
     use super::*;
-    use crate::device::{Device, Program};
+    use crate::device::{Buffer, Device, Program};
     use crate::mesh::{Labels, Shape, Transform};
     use crate::photon::geometry::{Body, Part};
     use crate::photon::optics::{Material, PhaseFunction};

@@ -3,6 +3,7 @@
 use crate::device::{Program, Range, Source};
 use crate::error::{Result, require};
 use crate::photon::geometry::Scene;
+use crate::photon::record::GROUP;
 use crate::photon::scoring::Fluence;
 use crate::schedule::Pace;
 
@@ -72,34 +73,41 @@ impl Tracking {
             self.roulette.is_none_or(|weight| (1e-7..=1.0).contains(&weight)),
             "the weight of the roulette is from 1e-7 to 1"
         );
-        let key = (KERNEL, self.switches().map(|switch| switch.1).into());
+        let key = (KERNEL, self.switches(scene).map(|switch| switch.1).into());
         scene.cached_program(key, || self.source(scene))
     }
 
     /// The pace of that program. It differs with the number of work-items, which share the device.
     pub(super) fn pace(&self, scene: &Scene, range: Range) -> Pace {
-        let key = (KERNEL, self.switches().map(|switch| switch.1).into());
+        let key = (KERNEL, self.switches(scene).map(|switch| switch.1).into());
         scene.pace(key, range.work_items().next_power_of_two())
     }
 
     pub(in crate::photon) fn source(&self, scene: &Scene) -> Source {
         let features = &scene.tables().features;
         let source = self
-            .switches()
+            .switches(scene)
             .into_iter()
-            .fold(scene.source(), |source, (name, on)| source.switch(name, on));
+            .fold(scene.source().define("GROUP", GROUP), |source, (name, on)| {
+                source.switch(name, on)
+            });
         let source = features.surfaces.append_to(source).include(KERNEL);
         source.registers(scene.device(), registers_for(scene))
     }
 
-    fn switches(&self) -> [(&'static str, bool); 6] {
+    /// The fluence, if it is scored through narrow sums.
+    pub(super) fn narrowed(&self, scene: &Scene) -> Option<&Fluence> {
+        self.fluence.as_ref().filter(|fluence| fluence.gains_from_narrow_sums(scene))
+    }
+
+    fn switches(&self, scene: &Scene) -> [(&'static str, bool); 6] {
         let scores = |has: fn(&Fluence) -> bool| self.fluence.as_ref().is_some_and(has);
         [
             ("TIME_LIMIT", self.max_time < f64::INFINITY),
             ("WEIGHTS", self.has_weights()),
             ("SCORING", scores(|_| true)),
             ("LOSSES", scores(|fluence| fluence.losses.is_some())),
-            ("NARROW_SUMS", scores(|fluence| fluence.narrow.is_some())),
+            ("NARROW_SUMS", self.narrowed(scene).is_some()),
             ("GATES", scores(|fluence| fluence.gates.is_some())),
         ]
     }

@@ -107,17 +107,16 @@ INLINE int crossing_sense(const Triangle *t, const Ray *ray, float *distance) {
     return positive == (handedness > 0) ? -1 : 1;
 }
 
+// The ray's end is checked if it is within `end_zone` of the triangle's plane.
 INLINE void intersect_triangle(const Geometry *g, const int slot, const int instance,
-                               const Ray *ray, const float reach, const bool check_end, Hit *hit) {
+                               const Ray *ray, const float reach, const float end_zone, Hit *hit) {
     const Triangle t = g->triangles[slot];
     const float3 a = t.a.xyz - ray->origin, b = t.b.xyz - ray->origin, c = t.c.xyz - ray->origin;
     const float height = fma_dot(normal_of(&t), a), cosine = fma_dot(normal_of(&t), ray->direction);
-    if (check_end) {
-        const float gap = fabs(fma(-reach, cosine, height));
-        if (gap <= 8 * ROUNDING * (g->extent + reach)) {
-            hit->ends_near_face |=
-                ends_near_triangle(&t, ray, reach, gap, g->instances[instance].transform_extent);
-        }
+    const float gap = fabs(fma(-reach, cosine, height));
+    if (gap <= end_zone) {
+        hit->ends_near_face |=
+            ends_near_triangle(&t, ray, reach, gap, g->instances[instance].transform_extent);
     }
     if (SEAMS && fabs(cosine) < GRAZING) {
         const float extent = g->instances[instance].transform_extent;
