@@ -9,6 +9,7 @@
 #include "photon/geometry/instances.cl"
 #include "photon/geometry/primitives/dispatch.cl"
 #include "photon/geometry/primitives/labels.cl"
+#include "photon/geometry/primitives/primitive.cl"
 #include "photon/vector.cl"
 
 // A stride ends twice its margin past a face, so a grid that rounds by more is left to rays.
@@ -17,6 +18,7 @@
 // NVIDIA's compiler keeps it in registers only if it is filled field by field.
 typedef struct {
     Instance frame;
+    int first_volume;  // of the label 1
     uint first_cell;
     uint3 size;
     float margin;   // in cells; a stride ends no nearer than this to a face
@@ -43,6 +45,7 @@ INLINE void start_walk(const Geometry *g, const int instance, const float3 point
                        const bool is_within, Walk *walk) {
     const Primitive primitive = g->primitives[instance];
     walk->frame = g->instances[instance];
+    walk->first_volume = g->sides[walk->frame.first_side].inside.volume;
     walk->first_cell = primitive.data;
     walk->size = cell_indices(primitive.high.xyz);
     const float3 errors = errors_in(&walk->frame, fabs(primitive.center.xyz) + primitive.radius);
@@ -56,18 +59,13 @@ INLINE void start_walk(const Geometry *g, const int instance, const float3 point
 
 INLINE float longest_stride(const Walk *walk, const float3 direction) {
     const float3 way = into_body(&walk->frame, direction);
-    const float half_side = radius_in(walk->word) + fma(2.0f, walk->margin, 0.5f);
-    const float3 ahead = copysign((float3)half_side, way) - walk->offset;
-    return fmin(fmin(ahead.x * FAST_INVERSE(way.x), ahead.y * FAST_INVERSE(way.y)),
-                ahead.z * FAST_INVERSE(way.z));
+    const float3 inverse = (float3)(FAST_INVERSE(way.x), FAST_INVERSE(way.y), FAST_INVERSE(way.z));
+    const float half_side = radius_in(walk->word) + kept(fma(2.0f, walk->margin, 0.5f));
+    // An axis along which the photon does not move gives infinity or NaN, and `least` ignores both.
+    return least(fma(fabs(inverse), (float3)half_side, -walk->offset * inverse));
 }
 
 // Whether the last stride has ended clear of all faces.
 INLINE bool is_clear_stride(const Walk *walk) {
     return radius_in(walk->word) > 0 | greatest(fabs(walk->offset)) < 0.5f - walk->margin;
-}
-
-// The place of a label that is not 0.
-INLINE Place place_of_label(const Geometry *g, const Walk *walk, const int label) {
-    return place_of(g, g->sides[walk->frame.first_side].inside.volume + label - 1);
 }

@@ -28,11 +28,6 @@
 #define TRADE_COST 1
 #endif
 
-// How a photon begins a step.
-INLINE Stage first_stage(const World *w, const Photon *p) {
-    return TURBID && p->volume != NONE && is_uniform(w, p->medium) ? IN_BULK : NEEDS_RAY;
-}
-
 // Steps the lanes' photons until it pays to spend `cost` on those that have stopped: once they have
 // waited for that long, or once a further turn would lower the warp's mean rate of steps.
 INLINE void take_turns(const World *w, DISTANCE_PARAMETERS, HeldPhoton *own, const uint max_steps,

@@ -37,10 +37,14 @@
 #include "photon/transport/tallies.cl"
 #include "photon/vector.cl"
 
+#ifndef EARLY
+#define EARLY LABELS
+#endif
 // What the steps need of a material at the photon's wavelength.
 typedef struct {
     Coefficients coefficients;
     float extinction;
+    float mean_free_path;
     float absorption;  // apart from what is re-emitted
     float longest;     // of the flights that are taken here
     float one_piece;   // the longest that is scored whole
@@ -66,9 +70,11 @@ INLINE BulkMaterial enter_material(const World *w, const Photon *p, const Coeffi
     if (SCORING)
         longest = fmin(longest, longest_unclipped(&tallies->scorer.grid, medium->slowness));
     if (absorption > 0) capture_in(tallies, p->medium);
+    const float extinction = extinction_of(medium, reemitted, coefficients.phase_scattering);
     const BulkMaterial material = {
         coefficients,
-        extinction_of(medium, reemitted, coefficients.phase_scattering),
+        extinction,
+        kept(FAST_INVERSE(extinction)),
         absorption,
         kept(longest),
         kept(longest_piece(&tallies->scorer.grid, medium->slowness, absorption)),
@@ -119,7 +125,7 @@ INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const W
     const bool walks = LONE_GRID || (LABELS && label_of(walk->word) != 0);
     const OldSums old = begin_additions(&tallies->scorer);
     const uint4 bits = segment_bits(p, w->seed);
-    const float whole = free_path(bits, own.extinction);
+    const float whole = optical_depth(bits) * own.mean_free_path;
     const Outlook outlook =
         outlook_from(distances, distance_grid, &bulk->bounds.volume, p->position, p->direction);
     // A flight that may be an escape is not cut. Nor is one outside the domain, where `open`
@@ -147,6 +153,13 @@ INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const W
     if (BODIES && !LONE_GRID) is_plain &= is_clear_flight(g, &bulk->bounds, p->position, end, path);
     const int last_label = walks ? label_of(walk->word) : 0;
     if (walks) step_to(g, walk, end);
+    // The scattering fills the time until the voxel's word arrives.
+    Photon turned = *p;
+    uint last_word = bulk->last_word;
+    if (EARLY) {
+        scatter_in_bulk(w, &turned, own.anisotropy, draw, bits, &last_word);
+        turned.direction = kept3(turned.direction);
+    }
     const int label = walks ? label_of(walk->word) : 0;
     const bool crosses = label != last_label;
     if (walks) is_plain &= is_clear_stride(walk) & (!crosses | is_cut & label != 0);
@@ -156,7 +169,7 @@ INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const W
     Place beyond = {0};
     Coefficients next = {0};
     if (crosses) {
-        beyond = place_of_label(g, walk, label);
+        beyond = place_of(g, walk->first_volume + label - 1);
         next = coefficients_of(w, beyond.medium, bin);
         if (next.medium.index != medium->index || !is_uniform(w, beyond.medium)) return false;
     }
@@ -166,7 +179,8 @@ INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const W
         sample_flight(&tallies->scorer, &flight, own.one_piece, thin, bits);
     }
     p->draws++;
-    if (!is_cut) scatter_in_bulk(w, p, own.anisotropy, draw, bits, &bulk->last_word);
+    if (EARLY && !is_cut) p->direction = turned.direction, bulk->last_word = last_word;
+    if (!EARLY && !is_cut) scatter_in_bulk(w, p, own.anisotropy, draw, bits, &bulk->last_word);
     p->position = end;
     p->time = fma(path, medium->slowness, p->time);
     p->weight = weight;

@@ -87,9 +87,14 @@ typedef enum {
     UNFINISHED,    // the flight goes on, or is traced again
 } Outcome;
 
-// Traces one ray.
+// How a ray's face may be found.
+#define BY_NAVIGATION 1
+#define BY_TRACE 2
+
+// Follows one ray. If none of the `methods` can, the photon is left as it is.
 INLINE Outcome fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecord *record,
-                   Photon *p, WavelengthBin *bin, Retry *retry, Tallies *tallies) {
+                   Photon *p, WavelengthBin *bin, Retry *retry, const int methods,
+                   Tallies *tallies) {
     const Geometry *g = &w->geometry;
     if (!BODIES && p->volume == NONE) enter_first(w, p, (Place){WORLD_VOLUME, SURROUNDING});
     const bool located = is_located(p);
@@ -126,7 +131,7 @@ INLINE Outcome fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecor
     bool is_known = !BODIES;
     // A varying material needs a new free path at each hidden face, so it must see them all.
     const bool may_skip = !HIDDEN_FACES || is_uniform(w, p->medium);
-    if (NAVIGATES) {
+    if (NAVIGATES && methods & BY_NAVIGATION) {
         is_known = navigate(g, p->volume, p->position, segment.direction, reach,
                             segment.event != BULK_ABSORBED, &meets, &face) &&
                    retry->attempts == 0 && may_skip;
@@ -138,6 +143,7 @@ INLINE Outcome fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecor
                                    along(p->position, reach, segment.direction), reach);
         meets = false;
     }
+    if (!is_known && !(methods & BY_TRACE)) return UNFINISHED;
     if (!is_known && !trace_segment(w, p, *bin, bits, cut, &segment, retry, &meets, &face))
         return p->history & ABORTED ? STEP_ENDED : UNFINISHED;
 

@@ -15,8 +15,9 @@ typedef struct {
 
 typedef enum {
     NO_PHOTON,
-    IN_BULK,    // its next step is tried there
-    NEEDS_RAY,  // or has no steps left
+    IN_BULK,     // its next step is tried there
+    NAVIGATING,  // its next step is tried in navigation_loop.cl
+    NEEDS_RAY,   // or has no steps left
 } Stage;
 
 // What a lane or a slot of the pool holds.

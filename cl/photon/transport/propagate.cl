@@ -27,6 +27,7 @@
 #include "photon/scoring/narrow_sums.cl"
 #include "photon/transport/bulk_loop.cl"
 #include "photon/transport/flight.cl"
+#include "photon/transport/navigation_loop.cl"
 #include "photon/transport/pool.cl"
 #include "photon/transport/retry.cl"
 #include "photon/transport/roulette.cl"
@@ -35,6 +36,16 @@
 #include "photon/transport/trace_segment.cl"
 #include "photon/transport/warp.cl"
 #include "photon/vector.cl"
+
+#ifndef NL
+#define NL 1
+#endif
+#define NAVIGATION_LOOP (NL && NAVIGATES && FEW_INSTANCES && !TURBID && !VARYING)
+// How a photon begins a step.
+INLINE Stage first_stage(const World *w, const Photon *p) {
+    if (NAVIGATION_LOOP) return NAVIGATING;
+    return TURBID && p->volume != NONE && is_uniform(w, p->medium) ? IN_BULK : NEEDS_RAY;
+}
 
 // Returns false if the photon has ended, or is aborted now because the tables lack its wavelength.
 INLINE bool load_queued(const World *w, const int scene, global PhotonRecord *record, Photon *p,
@@ -79,6 +90,9 @@ kernel void locate_photons(global PhotonRecord *restrict photons, const uint cou
 
 // A warp loads new photons only once this many of its work-items are idle, since the others wait
 // meanwhile: in lockstep, and after it.
+#ifndef STOPPED
+#define STOPPED 2
+#endif
 #define LOCKSTEP_MIN_IDLE 16
 #define MIN_IDLE (EXACT || (TURBID && BODIES) ? 2 : 4)
 
@@ -106,7 +120,7 @@ kernel void propagate(global PhotonRecord *restrict photons, QUEUE_INPUT(QueuedP
     int iterations_left = (int)budget;
     bool takes_more = true;
     // The loop has a single back edge and no exit in its body, so a warp stays converged.
-    while (vote(takes_more || own.stage != NO_PHOTON || (POOLED && pooled_stage(&pool)))) {
+    while (vote(takes_more | own.stage != NO_PHOTON | (POOLED && pooled_stage(&pool)))) {
         const bool is_idle = own.stage == NO_PHOTON;
         const int min_idle =
             lockstep_steps > 0 && own.entry.steps <= lockstep_steps ? LOCKSTEP_MIN_IDLE : MIN_IDLE;
@@ -125,6 +139,9 @@ kernel void propagate(global PhotonRecord *restrict photons, QUEUE_INPUT(QueuedP
         if (TURBID)
             stay_in_bulk(&world, distances, distance_grid, &pool, &own, max_steps, &iterations_left,
                          &tallies);
+        if (NAVIGATION_LOOP)
+            keep_navigating(&world, distances, distance_grid, photons, &own, max_steps, STOPPED,
+                            &iterations_left, &tallies);
         if (--iterations_left <= 0) takes_more = false;
         if (POOLED) {
             const Stage pooled = pooled_stage(&pool);
@@ -133,8 +150,10 @@ kernel void propagate(global PhotonRecord *restrict photons, QUEUE_INPUT(QueuedP
         }
         bool is_between_steps = own.stage != NO_PHOTON;
         if (own.stage == NEEDS_RAY & (!TURBID || own.entry.steps < max_steps)) {
-            const Outcome outcome = fly(&world, distances, distance_grid, photons + own.entry.photon,
-                                        &own.photon, &own.bin, &own.retry, &tallies);
+            const Outcome outcome =
+                fly(&world, distances, distance_grid, photons + own.entry.photon, &own.photon,
+                    &own.bin, &own.retry, NAVIGATION_LOOP ? BY_TRACE : BY_NAVIGATION | BY_TRACE,
+                    &tallies);
             is_between_steps = outcome != UNFINISHED;
             own.stage = is_between_steps ? first_stage(&world, &own.photon) : NEEDS_RAY;
             own.entry.steps += outcome == STEP_ENDED;

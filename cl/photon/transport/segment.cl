@@ -83,12 +83,12 @@ INLINE float longest_capturing(const float capture) {
 
 // The fast logarithm has an absolute error, so a short path takes a series instead. In a turbid
 // medium most paths are flown to their end, and that error does not matter.
-INLINE float free_path(const uint4 bits, const float extinction) {
+INLINE float optical_depth(const uint4 bits) {
     float depth = fmax(-FAST_LOG(fma((float)bits.x, 0x1p-32f, 0x1p-33f)), 0.0f);
     const float rest = fma((float)~bits.x, 0x1p-32f, 0x1p-33f);
     if (!PHASE && rest < 0x1p-5f)
         depth = rest * fma(rest, fma(rest, fma(rest, 0.25f, 1 / 3.0f), 0.5f), 1.0f);
-    return depth * FAST_INVERSE(extinction);
+    return depth;
 }
 
 // Samples the free path along `direction`, and the event at its end. The path starts the distance
@@ -124,7 +124,7 @@ INLINE Segment sample_segment(const World *w, const Photon *p, const float3 dire
         segment.capture = m->absorption;
         limit = fmin(limit, longest_capturing(segment.capture));
     }
-    const float whole = extinction > 0 ? free_path(bits, extinction) : INFINITY;
+    const float whole = extinction > 0 ? optical_depth(bits) * FAST_INVERSE(extinction) : INFINITY;
     const float path = fmax(whole + fmin(cleared, 0.0f), 0.0f), ahead = fmax(cleared, 0.0f);
 
     const float3 from = along(p->position, ahead, segment.direction);

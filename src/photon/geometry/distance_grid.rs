@@ -10,7 +10,7 @@ use crate::photon::vector::float4;
 use crate::schedule::Launch;
 
 /// The most cells. A GPU's fit its cache, and their indices are exact in an `f32`.
-const GPU_CELLS: f64 = (1 << 22) as f64;
+const GPU_CELLS: f64 = (1 << 21) as f64;
 const CPU_CELLS: f64 = (1 << 15) as f64;
 
 /// `DistanceGrid` in `cl/photon/geometry/distance_grid.cl`.

@@ -23,7 +23,7 @@ const PHOTON_MEMORY_FRACTION: f64 = 0.75;
 const MIN_SHARED_BATCH: u64 = 1 << 14;
 
 /// The host takes a hundredth of a second over the hits of so many photons.
-const MAX_LAST_BATCH: u64 = 3 << 20;
+const MAX_LAST_BATCH: u64 = 3 << 19;
 
 /// The consecutive photons of a block of events that make one batch.
 #[derive(Clone, Debug)]

@@ -30,7 +30,7 @@ impl BatchWorker {
         let device = transport.scene.device();
         let photons = Photons::new(device, size)?.seed(transport.seed);
         // Compiling belongs to the set-up, and not to the first batch.
-        transport.tracking.program(&transport.scene)?;
+        drop(photons.propagate_summing(&transport.scene, &transport.tracking, None)?);
         photons.tally_program()?;
         let buffer = || Buffer::new(device, "hits", size.div_ceil(PHOTONS_PER_HIT));
         let hit_buffers =

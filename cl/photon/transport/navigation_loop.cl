@@ -1,0 +1,36 @@
+// Among a few exact shapes in a clear medium, navigation settles nearly all steps. They run in a
+// loop of their own, which is free of the retries and the registers that a trace needs.
+//
+// Expects:
+//   ENDED: the history bits that end a photon
+//   NAVIGATION_LOOP: whether the scene is of that kind
+
+#include "photon/geometry/distance_grid.cl"
+#include "photon/geometry/scene.cl"
+#include "photon/photon.cl"
+#include "photon/transport/flight.cl"
+#include "photon/transport/pool.cl"
+#include "photon/transport/retry.cl"
+#include "photon/transport/tallies.cl"
+#include "photon/transport/warp.cl"
+#include "photon/vector.cl"
+
+// Returns once `most_stopped` lanes have a photon that has ended or needs a trace. All lanes must
+// call it.
+INLINE void keep_navigating(const World *w, DISTANCE_PARAMETERS, global const PhotonRecord *photons,
+                            HeldPhoton *own, const uint max_steps, const int most_stopped,
+                            int *iterations_left, Tallies *tallies) {
+    bool goes_on = own->stage == NAVIGATING;
+    const int fewest = max(count_in_warp(goes_on) - most_stopped, 0);
+    do {
+        if (goes_on) {
+            own->retry = FIRST_TRY;
+            if (fly(w, distances, distance_grid, photons + own->entry.photon, &own->photon,
+                    &own->bin, &own->retry, BY_NAVIGATION, tallies) == UNFINISHED)
+                own->stage = NEEDS_RAY;
+            else own->entry.steps++;
+            goes_on = own->stage == NAVIGATING & !(own->photon.history & ENDED) &
+                      own->entry.steps < max_steps;
+        }
+    } while (count_in_warp(goes_on) > fewest & --*iterations_left > 0);
+}
