@@ -74,8 +74,8 @@ impl Program {
 }
 
 impl Device {
-    /// Whether [`Source::registers`] has any effect.
-    pub(crate) fn limits_registers(&self) -> bool {
+    /// Only there does [`Source::registers`] have any effect, and can the lanes of a warp vote.
+    pub(crate) fn is_nvidia(&self) -> bool {
         self.info().platform.contains("NVIDIA")
     }
 }
@@ -83,7 +83,7 @@ impl Device {
 impl Source {
     /// Limits the registers of a work-item, if the device's compiler has an option for that.
     pub(crate) fn registers(self, device: &Device, most: usize) -> Self {
-        match device.limits_registers() {
+        match device.is_nvidia() {
             true => self.option(&format!("-cl-nv-maxrregcount={most}")),
             false => self,
         }

@@ -27,11 +27,8 @@ typedef struct {
     global ulong *restrict paths, global ulong *restrict losses, global uint *restrict narrow, \
         const FluenceGrid grid
 
-#ifndef NP
-#define NP 4
-#endif
 // So many of a flight's pieces can go to the narrow sums.
-#define QUEUED_ADDITIONS (NARROW_SUMS ? NP + 1 : 1)
+#define QUEUED_ADDITIONS (NARROW_SUMS ? 5 : 1)
 
 typedef struct {
     uint index;

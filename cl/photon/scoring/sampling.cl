@@ -56,12 +56,13 @@ INLINE bool find_cell(const FluenceGrid *g, const uint group, const float4 at, u
     return c.x < size.x & c.y < size.y & c.z < size.z & (!GATES || c.w < size.w);
 }
 
-// A warp waits for the flight with the most pieces. So a flight that starts in the grid is cut where
-// they can all be added at once. `one_piece` is from `longest_piece`.
+// A warp waits for the flight with the most pieces. So a flight that starts in the grid is cut
+// where they can all be queued at once. `one_piece` is from `longest_piece`.
 INLINE float longest_scored(const FluenceGrid *g, const Photon *p, const float one_piece) {
     const float4 at = ((float4)(p->position, GATES ? p->time : 0) - g->low) * g->per_metre;
     uint index;
-    return find_cell(g, 0, at, &index) ? (QUEUED_ADDITIONS - 0.01f) * DIAGONALS * one_piece : INFINITY;
+    if (!find_cell(g, 0, at, &index)) return INFINITY;
+    return (QUEUED_ADDITIONS - 0.01f) * DIAGONALS * one_piece;
 }
 
 // The weighted length of a piece, and the weight that is absorbed along it, in fixed-point units.

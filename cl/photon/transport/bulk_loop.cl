@@ -1,7 +1,7 @@
 // Keeps a warp stepping in the bulk, until it pays to trace the rays that its photons wait for.
 //
 // Expects:
-//   TURBID: whether photons scatter many times between two faces
+//   POOLED: whether each warp has a pool of photons
 //   BODIES: whether the scene has any body
 //   MESHES: whether any primitive is a mesh
 //   LABELS: whether any primitive is a label grid
@@ -19,14 +19,9 @@
 #include "photon/transport/warp.cl"
 #include "photon/vector.cl"
 
-// Without bodies a ray is too cheap to repay a pool.
-#define POOLED (TURBID && BODIES)
-
-// A ray and a trade take a warp about as long as this many steps in the bulk.
+// A ray and a trade with the pool take a warp about as long as this many steps in the bulk.
 #define RAY_COST (MESHES ? 14 : LABELS ? 10 : BODIES ? 6 : 2)
-#ifndef TRADE_COST
 #define TRADE_COST 1
-#endif
 
 // Steps the lanes' photons until it pays to spend `cost` on those that have stopped: once they have
 // waited for that long, or once a further turn would lower the warp's mean rate of steps.

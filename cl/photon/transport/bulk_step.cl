@@ -7,6 +7,7 @@
 //   RAYLEIGH, SCATTERED: history bits
 //   SCATTERING: whether any material has Rayleigh scattering
 //   PHASE: whether any material scatters by a phase function
+//   PHASE_TABLES: whether any phase function is tabulated
 //   REEMISSION: whether any material or surface re-emits
 //   DOMAIN: whether the scene has a domain
 //   BODIES: whether the scene has any body
@@ -37,9 +38,9 @@
 #include "photon/transport/tallies.cl"
 #include "photon/vector.cl"
 
-#ifndef EARLY
-#define EARLY LABELS
-#endif
+// Whether scattering only turns the photon, and can so fill the wait for a voxel's word.
+#define TURNS_EARLY (LABELS && !SCATTERING && !PHASE_TABLES)
+
 // What the steps need of a material at the photon's wavelength.
 typedef struct {
     Coefficients coefficients;
@@ -60,6 +61,9 @@ typedef struct {
     uint steps;
     uint last_word;  // for `depolarize`; 0 until the photon has scattered
 } Bulk;
+
+// A bit of `last_word` that `depolarize` does not use.
+#define HAS_SCATTERED 256
 
 INLINE BulkMaterial enter_material(const World *w, const Photon *p, const Coefficients coefficients,
                                    Tallies *tallies) {
@@ -110,7 +114,7 @@ INLINE void scatter_in_bulk(const World *w, Photon *p, const float anisotropy, c
     } else {
         scatter_by_phase(&w->optics, anisotropy, p, bits, w->seed);
         if (SCATTERING) depolarize(p, bits.w);
-        *last_word = bits.w | 256;
+        *last_word = bits.w | HAS_SCATTERED;
     }
 }
 
@@ -153,13 +157,9 @@ INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const W
     if (BODIES && !LONE_GRID) is_plain &= is_clear_flight(g, &bulk->bounds, p->position, end, path);
     const int last_label = walks ? label_of(walk->word) : 0;
     if (walks) step_to(g, walk, end);
-    // The scattering fills the time until the voxel's word arrives.
     Photon turned = *p;
-    uint last_word = bulk->last_word;
-    if (EARLY) {
-        scatter_in_bulk(w, &turned, own.anisotropy, draw, bits, &last_word);
-        turned.direction = kept3(turned.direction);
-    }
+    if (TURNS_EARLY) scatter_by_phase(&w->optics, own.anisotropy, &turned, bits, w->seed);
+    if (TURNS_EARLY) turned.direction = kept3(turned.direction);
     const int label = walks ? label_of(walk->word) : 0;
     const bool crosses = label != last_label;
     if (walks) is_plain &= is_clear_stride(walk) & (!crosses | is_cut & label != 0);
@@ -179,8 +179,12 @@ INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const W
         sample_flight(&tallies->scorer, &flight, own.one_piece, thin, bits);
     }
     p->draws++;
-    if (EARLY && !is_cut) p->direction = turned.direction, bulk->last_word = last_word;
-    if (!EARLY && !is_cut) scatter_in_bulk(w, p, own.anisotropy, draw, bits, &bulk->last_word);
+    if (TURNS_EARLY && !is_cut) {
+        p->direction = turned.direction;
+        bulk->last_word = bits.w | HAS_SCATTERED;
+    } else if (!is_cut) {
+        scatter_in_bulk(w, p, own.anisotropy, draw, bits, &bulk->last_word);
+    }
     p->position = end;
     p->time = fma(path, medium->slowness, p->time);
     p->weight = weight;

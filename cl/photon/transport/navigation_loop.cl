@@ -3,7 +3,6 @@
 //
 // Expects:
 //   ENDED: the history bits that end a photon
-//   NAVIGATION_LOOP: whether the scene is of that kind
 
 #include "photon/geometry/distance_grid.cl"
 #include "photon/geometry/scene.cl"
@@ -15,13 +14,12 @@
 #include "photon/transport/warp.cl"
 #include "photon/vector.cl"
 
-// Returns once `most_stopped` lanes have a photon that has ended or needs a trace. All lanes must
-// call it.
+// Returns once a lane's photon has ended or needs a trace. All lanes must call it.
 INLINE void keep_navigating(const World *w, DISTANCE_PARAMETERS, global const PhotonRecord *photons,
-                            HeldPhoton *own, const uint max_steps, const int most_stopped,
-                            int *iterations_left, Tallies *tallies) {
+                            HeldPhoton *own, const uint max_steps, int *iterations_left,
+                            Tallies *tallies) {
     bool goes_on = own->stage == NAVIGATING;
-    const int fewest = max(count_in_warp(goes_on) - most_stopped, 0);
+    const int begun = max(count_in_warp(goes_on), 1);
     do {
         if (goes_on) {
             own->retry = FIRST_TRY;
@@ -32,5 +30,5 @@ INLINE void keep_navigating(const World *w, DISTANCE_PARAMETERS, global const Ph
             goes_on = own->stage == NAVIGATING & !(own->photon.history & ENDED) &
                       own->entry.steps < max_steps;
         }
-    } while (count_in_warp(goes_on) > fewest & --*iterations_left > 0);
+    } while (count_in_warp(goes_on) == begun & --*iterations_left > 0);
 }

@@ -7,8 +7,10 @@
 //   ENDED: the history bits that end a photon
 //   PROBING: whether faces are examined by probe.cl
 //   BODIES: whether the scene has any body
+//   NAVIGATION_LOOP: whether steps are first tried in navigation_loop.cl
 //   EXACT: whether any primitive is exact
 //   TURBID: whether photons scatter many times between two faces
+//   POOLED: whether each warp has a pool of photons
 //   WEIGHTS: whether absorption reduces the weight (implicit capture)
 //   SCORING: whether a fluence is scored
 //   GROUP: the most work-items in a group
@@ -37,10 +39,6 @@
 #include "photon/transport/warp.cl"
 #include "photon/vector.cl"
 
-#ifndef NL
-#define NL 1
-#endif
-#define NAVIGATION_LOOP (NL && NAVIGATES && FEW_INSTANCES && !TURBID && !VARYING)
 // How a photon begins a step.
 INLINE Stage first_stage(const World *w, const Photon *p) {
     if (NAVIGATION_LOOP) return NAVIGATING;
@@ -90,15 +88,12 @@ kernel void locate_photons(global PhotonRecord *restrict photons, const uint cou
 
 // A warp loads new photons only once this many of its work-items are idle, since the others wait
 // meanwhile: in lockstep, and after it.
-#ifndef STOPPED
-#define STOPPED 2
-#endif
 #define LOCKSTEP_MIN_IDLE 16
 #define MIN_IDLE (EXACT || (TURBID && BODIES) ? 2 : 4)
 
-// Each work-item runs for `budget` iterations, finishes the step that it is in, and queues its
-// photon. A photon is also queued after each of its first `lockstep_steps`, to keep pace with its
-// neighbours. `weight_sums` gets the weight that materials have absorbed, and the weight gained at
+// Each work-item runs for `budget` iterations, finishes the steps that are under way, and queues
+// its photons. A photon is also queued after each of its first `lockstep_steps`, to keep pace with
+// its neighbours. `weight_sums` gets the weight that materials have absorbed, and that gained at
 // Russian roulette. `by_material` has `copies` sums for each material.
 kernel void propagate(global PhotonRecord *restrict photons, QUEUE_INPUT(QueuedPhoton, pending),
                       QUEUE_OUTPUT(QueuedPhoton, unfinished), WORLD_PARAMETERS, DISTANCE_PARAMETERS,
@@ -119,7 +114,8 @@ kernel void propagate(global PhotonRecord *restrict photons, QUEUE_INPUT(QueuedP
 
     int iterations_left = (int)budget;
     bool takes_more = true;
-    // The loop has a single back edge and no exit in its body, so a warp stays converged.
+    // The loop has a single back edge and no exit in its body, so a warp stays converged. NVIDIA's
+    // compiler sees that only if the condition has no short circuit.
     while (vote(takes_more | own.stage != NO_PHOTON | (POOLED && pooled_stage(&pool)))) {
         const bool is_idle = own.stage == NO_PHOTON;
         const int min_idle =
@@ -140,7 +136,7 @@ kernel void propagate(global PhotonRecord *restrict photons, QUEUE_INPUT(QueuedP
             stay_in_bulk(&world, distances, distance_grid, &pool, &own, max_steps, &iterations_left,
                          &tallies);
         if (NAVIGATION_LOOP)
-            keep_navigating(&world, distances, distance_grid, photons, &own, max_steps, STOPPED,
+            keep_navigating(&world, distances, distance_grid, photons, &own, max_steps,
                             &iterations_left, &tallies);
         if (--iterations_left <= 0) takes_more = false;
         if (POOLED) {

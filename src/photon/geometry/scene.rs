@@ -193,11 +193,29 @@ impl Scene {
         &self.0.channel_of
     }
 
+    /// Whether a few plain exact shapes lie in clear and uniform media, so that navigation settles
+    /// nearly all steps.
+    pub(in crate::photon) fn has_navigation_loop(&self) -> bool {
+        let features = &self.0.geometry.features;
+        let is_clear = !self.0.is_turbid && !self.tables().features.varying;
+        let is_plain = features.few_instances && features.most_bounds > 0 && !features.booleans;
+        is_clear && is_plain
+    }
+
+    /// Without bodies a ray is too cheap to repay a pool of photons. Other GPUs than NVIDIA's have
+    /// no votes to share one by. A CPU keeps its pool, so that tests on one cover the trades.
+    fn has_photon_pool(&self) -> bool {
+        let votes = self.device().is_nvidia() || self.device().info().is_cpu();
+        self.0.is_turbid && !self.solids().is_empty() && votes
+    }
+
     /// The definitions that the kernels which take `WORLD_PARAMETERS` expect.
     pub(in crate::photon) fn source(&self) -> Source {
         (self.tables().features.define(self.0.geometry.source()))
             .define("SURROUNDING", SURROUNDING)
             .switch("TURBID", self.0.is_turbid)
+            .switch("NAVIGATION_LOOP", self.has_navigation_loop())
+            .switch("POOLED", self.has_photon_pool())
             .switch("LONE_GRID", self.0.is_lone_grid)
             .switch("DISTANCE_GRID", self.0.distances.is_used)
             .switch("DOMAIN", self.0.domain.is_some())

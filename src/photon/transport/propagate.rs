@@ -43,7 +43,7 @@ impl Photons {
     /// on a nearly empty device. On a CPU a group runs as one thread.
     fn persistent_range(&self, scene: &Scene) -> Range {
         let info = self.device.info();
-        let resident = match self.device.limits_registers() {
+        let resident = match self.device.is_nvidia() {
             true => REGISTERS_PER_UNIT / registers_for(scene) / 128 * 128,
             false => 1024,
         };
@@ -149,16 +149,21 @@ mod tests {
         let device = Device::preferred().unwrap();
         let water = Material::new("water", 1.4).absorption_length(2.0).rayleigh_length(0.5);
         let milk = water.clone().scattering(0.1, PhaseFunction::HenyeyGreenstein(0.5));
-        let ball = Shape::sphere([0.0; 3], 1.0).unwrap().to_mesh(64).unwrap();
+        let sphere = Shape::sphere([0.0; 3], 1.0).unwrap();
+        let ball = sphere.to_mesh(64).unwrap();
         // Two labels have one index, so that strides pass between them.
         let labels = Array3::from_shape_fn([12; 3], |(x, y, z)| ((x / 4 + y + z / 6) % 2) as i32);
         let (image, place) =
             (Labels::new(labels, [0.2; 3]).unwrap(), Transform::translation([-1.2; 3]));
         let voxels = Part::voxels(&image, &place, [(0, milk.clone()), (1, water.clone())]);
         let filled = |inside| Part::new(ball.clone()).inside(inside);
-        for (part, count, is_sorted) in
-            [(filled(&milk), 300, false), (voxels, 300, false), (filled(&water), 1 << 18, true)]
-        {
+        let lens = Part::exact(&sphere).inside(&Material::new("glass", 2.5));
+        for (part, count, is_sorted) in [
+            (filled(&milk), 300, false),
+            (voxels, 300, false),
+            (lens, 300, false),
+            (filled(&water), 1 << 18, true),
+        ] {
             let scene =
                 Scene::builder(&Material::new("air", 1.0)).body(Body::new("body").part(part));
             let scene = scene.build(&device).unwrap();

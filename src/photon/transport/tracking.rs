@@ -115,5 +115,9 @@ impl Tracking {
 
 /// The most registers that a work-item gets. The higher occupancy gains more than the spills cost.
 pub(super) fn registers_for(scene: &Scene) -> usize {
-    if scene.solids().is_empty() && !scene.tables().features.varying { 72 } else { 128 }
+    match scene.solids() {
+        [] if !scene.tables().features.varying => 72,
+        _ if scene.has_navigation_loop() => 96,
+        _ => 128,
+    }
 }

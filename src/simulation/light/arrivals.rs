@@ -1,12 +1,14 @@
 //! Where and when the detected photons arrive.
 
-use std::thread;
-
 use glam::DVec3;
 use ndarray::Array2;
+use rayon::prelude::*;
 
 use crate::photon::{Arrivals, Hit, Scene};
 use crate::setup::light::LightSetup;
+
+/// A parallel task of fewer hits would cost more than it saves.
+const PER_TASK: usize = 1 << 12;
 
 /// Sums over the detected photons.
 pub(super) struct HitSums {
@@ -30,31 +32,31 @@ impl HitSums {
         }
     }
 
-    /// The order of summation is fixed. The sums need two threads to keep up with a GPU.
+    /// The order of summation is fixed. The sums need several threads to keep up with a GPU.
     pub fn add(&mut self, hits: &[Hit]) {
         let Self { body_of, by_body, arrivals, viewpoint, sky } = self;
-        thread::scope(|scope| {
-            scope.spawn(|| {
-                for hit in hits {
-                    let (count, sum) = &mut by_body[body_of[hit.solid as usize]];
-                    *count += 1;
-                    *sum += DVec3::from(hit.position);
-                    arrivals.add(hit.time);
-                }
-            });
-            let angles = |hit: &Hit| {
-                let seen = (DVec3::from(hit.position) - *viewpoint).as_vec3();
-                [degrees(seen.x, seen.y) + 180.0, degrees(seen.truncate().length(), seen.z) + 90.0]
-            };
-            // In a loop of their own, the compiler vectorises the angles.
-            for hits in hits.chunks(1024) {
-                for (hit, angles) in hits.iter().zip(hits.iter().map(angles).collect::<Vec<_>>()) {
-                    let [azimuth, elevation] = angles.map(|angle| usize::from(angle as u16));
-                    let bin = &mut sky[[azimuth.min(359), elevation.min(179)]];
-                    *bin = [bin[0] + 1.0, bin[1] + f64::from(hit.time)];
-                }
+        let add_positions = || {
+            for hit in hits {
+                let (count, sum) = &mut by_body[body_of[hit.solid as usize]];
+                *count += 1;
+                *sum += DVec3::from(hit.position);
             }
-        });
+        };
+        let sighting = |hit: &Hit| {
+            let seen = (DVec3::from(hit.position) - *viewpoint).as_vec3();
+            let azimuth = degrees(seen.x, seen.y) + 180.0;
+            let elevation = degrees(seen.truncate().length(), seen.z) + 90.0;
+            (hit.time, [(azimuth as u16).min(359), (elevation as u16).min(179)])
+        };
+        let add_times = || {
+            let all: Vec<_> = hits.par_iter().with_min_len(PER_TASK).map(sighting).collect();
+            for (time, angles) in all {
+                let bin = &mut sky[angles.map(usize::from)];
+                *bin = [bin[0] + 1.0, bin[1] + f64::from(time)];
+                arrivals.add(time);
+            }
+        };
+        rayon::join(add_times, add_positions);
     }
 
     /// The mean arrival time in each degree, which is NaN where there is none.

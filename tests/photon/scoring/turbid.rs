@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use schlieren::field::Grid;
 use schlieren::photon::{Bins, Fluence, PhaseFunction, Tally, Tracking};
 
-use crate::common::{assert_near, assert_refused, assert_share, device};
+use crate::common::{assert_near, assert_refused, assert_share, device, own_device};
 use crate::*;
 
 /// The medium of Wang and Jacques's tables, in millimetres.
@@ -160,6 +160,38 @@ fn a_grid_beyond_the_cache_counts_a_beam_that_would_overflow_32_bits() {
             }
         }
     }
+}
+
+#[test]
+fn flights_that_are_cut_for_a_large_grid_spread_as_theory_says_whatever_the_memory() {
+    // The unit is a cell. Few flights are shorter than one, and a third are longer than five.
+    let (absorption, scattering, g, count) = (1.0 / 8.0, 1.0 / 4.0, 0.5, 20_000);
+    let fog = Material::new("fog", 1.0)
+        .absorption_length(1.0 / absorption)
+        .scattering(1.0 / scattering, PhaseFunction::HenyeyGreenstein(g));
+    let scene = Scene::builder(&fog).build(&own_device()).unwrap();
+    let grid = Grid::new([-85.0; 3], [85.0; 3], [170; 3]).unwrap();
+    let fluence = Fluence::builder(grid).groups(1).absorbed(false).build(scene.device()).unwrap();
+    // The first budget has no room for the 32-bit sums.
+    let [wide, narrow] = [70 << 20, 1 << 30].map(|budget| {
+        scene.device().limit_memory(budget);
+        fluence.reset().run(1).unwrap();
+        let lamp = Emission::new(Source::point([0.0; 3], GREEN), count);
+        let tracking = Tracking::default().weights(1e-4).fluence(&fluence);
+        Transport::new(&scene, lamp).tracking(tracking).tally().unwrap();
+        fluence.rate(1.0 / count as f64).unwrap()
+    });
+    assert!(wide == narrow, "the sums depend on the memory");
+    // Only Russian roulette varies the whole path, by about ten times its weight for a photon.
+    let error = 1.0 / (count as f64).sqrt();
+    assert_near("the path", narrow.total.value * absorption, 1.0, 4.0 * 1e-3 * error + 1e-5);
+    // The transport equation gives this moment exactly. The cells' own size adds a quarter.
+    let square = |n: usize| (n as f64 - 84.5).powi(2);
+    let cells = narrow.value.indexed_iter();
+    let found: f64 = cells.map(|((x, y, z, _), v)| v * (square(x) + square(y) + square(z))).sum();
+    let expected = 2.0 / (absorption * (absorption + scattering * (1.0 - g))) + 0.25;
+    // A photon's own mean square varies by less than its mean.
+    assert_near("the mean square", found * absorption / expected, 1.0, 4.0 * error);
 }
 
 #[test]

@@ -33,6 +33,11 @@ fn setting(name: &str, default: f64) -> u64 {
     std::env::var(name).map_or(default, |text| text.parse().expect(name)) as u64
 }
 
+fn scene_in(hall: &Hall) -> schlieren::Result<Scene> {
+    let builder = Scene::builder(&hall.air);
+    hall.bodies.iter().fold(builder, |scene, body| scene.body(body.1.clone())).build(&device())
+}
+
 fn emission(hall: &Hall, each: u64) -> Emission {
     hall.lamps.iter().fold(Emission::default(), |all, lamp| all.and(lamp.1.clone(), each))
 }
@@ -133,9 +138,7 @@ fn no_photon_is_lost_early_or_late_in_random_closed_scenes() {
     let (mut totals, mut failed) = ([0; 4], Vec::new());
     for seed in first..first + setting("RANDOM_SCENES", 5.0) {
         let hall = Hall::new(seed);
-        let builder = Scene::builder(&hall.air);
-        let builder = hall.bodies.iter().fold(builder, |scene, body| scene.body(body.1.clone()));
-        let scene = match builder.build(&device()) {
+        let scene = match scene_in(&hall) {
             Ok(scene) => scene,
             Err(error) => {
                 println!("scene {seed} is refused: {error}");
@@ -164,4 +167,21 @@ fn no_photon_is_lost_early_or_late_in_random_closed_scenes() {
     let [traced, aborted, escaped, alive] = totals;
     println!("in all: {traced} traced, {aborted} aborted, {escaped} escaped, {alive} alive");
     assert!(failed.is_empty(), "the scenes with the seeds {failed:?} fail");
+}
+
+/// Of the photons of these lamps, only a few in a million come to the place that is hard.
+#[test]
+fn no_photon_is_lost_or_late_from_a_rim_an_edge_or_a_seam() {
+    const SHORT: u32 = 4;
+    for (seed, kind, place, photons) in
+        [(193, "a point on", "coaxial", 1_000_000), (176, "a beam along", "voxels", 100_000)]
+    {
+        let mut hall = Hall::new(seed);
+        hall.lamps.retain(|lamp| lamp.0.starts_with(kind) && lamp.0.contains(place));
+        let scene = scene_in(&hall).unwrap();
+        let transport = Transport::new(&scene, emission(&hall, photons / hall.lamps.len() as u64));
+        let [_, aborted, escaped, _] = counts_of(&transport.tracking(SHORT).tally().unwrap());
+        assert_eq!([aborted, escaped], [0, 0], "in the scene {seed}");
+        assert_eq!(check_flights(&hall, &scene, 100).1, [""; 0]);
+    }
 }
