@@ -14,6 +14,7 @@
 #include "photon/geometry/primitives/triangle.cl"
 #include "photon/geometry/ray.cl"
 #include "photon/vector.cl"
+#include "photon/warp.cl"
 
 // Converts four bytes to floats, each PLANE_BIAS + byte / PLANE_UNIT.
 #ifdef __NV_CL_C_VERSION
@@ -116,11 +117,10 @@ INLINE Hit trace(const Geometry *g, const float3 origin, const float3 direction,
     Ray ray = make_ray(origin, direction);
     const float end_zone = kept(check_end ? 8 * ROUNDING * (g->extent + reach) : -1);
     // A stack entry holds the first of some siblings, and a mask of those still to visit.
-    uint2 stack[STACK_DEPTH], nodes = (uint2)(0, 1u << 31);
+    uint2 stack[STACK_DEPTH], nodes = (uint2)(0, 1u << 31), items = 0;
     int depth = 0, instance = -1, depth_at_entry = -1;
     while (true) {
-        uint2 items = nodes;
-        if (nodes.y & INNER_NODES) {
+        if (!items.y && nodes.y & INNER_NODES) {
             uint waiting = nodes.y;
             const uint child = (take_highest(&waiting) ^ ray.octant) & 7;
             if (waiting & INNER_NODES) stack[depth++] = (uint2)(nodes.x, waiting);
@@ -128,18 +128,22 @@ INLINE Hit trace(const Geometry *g, const float3 origin, const float3 direction,
             const uint mask = intersect_node(&node, &ray, hit.limit);
             nodes = (uint2)(node.family.x, (mask & INNER_NODES) | node.frame.w >> 24);
             items = (uint2)(node.family.y, mask & ~INNER_NODES);
-        } else {
+        } else if (!items.y) {
+            items = nodes;
             nodes.y = 0;
         }
 
         uint waiting = items.y;
-        if (MESHES && instance >= 0) {
+        // Lanes wait until enough of them have triangles, which changes no ray's order of tests.
+        // The vote also keeps NVIDIA's compiler from splitting this loop, which costs a fifth.
+        const bool has_triangles = MESHES && instance >= 0 && waiting;
+        if (is_common(has_triangles, 3) && has_triangles) {
             while (waiting) {
                 const int slot = items.x + take_highest(&waiting);
                 intersect_triangle(g, slot, instance, &ray, reach, end_zone, &hit);
             }
         }
-        while (waiting) {
+        while (waiting && instance < 0) {
             const int next = items.x + take_highest(&waiting);
             if (DISTANT) note_distant(g, next, origin, direction, &hit);
             if (!is_mesh(g, next)) {
@@ -149,14 +153,15 @@ INLINE Hit trace(const Geometry *g, const float3 origin, const float3 direction,
             instance = next;
             if (nodes.y & INNER_NODES) stack[depth++] = nodes;
             if (waiting) stack[depth++] = (uint2)(items.x, waiting);
+            waiting = 0;
             depth_at_entry = depth;
             const Instance solid = g->instances[instance];
             ray = make_ray(point_in_body(&solid, origin), into_body(&solid, direction));
             nodes = (uint2)(solid.root, 1u << 31);
-            break;
         }
+        items.y = waiting;
 
-        if (nodes.y & INNER_NODES) continue;
+        if (waiting | (nodes.y & INNER_NODES)) continue;
         if (depth == 0) return hit;
         if (MESHES && depth == depth_at_entry) {
             instance = depth_at_entry = -1;

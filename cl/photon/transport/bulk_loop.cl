@@ -16,8 +16,8 @@
 #include "photon/transport/bulk_step.cl"
 #include "photon/transport/pool.cl"
 #include "photon/transport/tallies.cl"
-#include "photon/transport/warp.cl"
 #include "photon/vector.cl"
+#include "photon/warp.cl"
 
 // A ray and a trade with the pool take a warp about as long as this many steps in the bulk.
 #define RAY_COST (MESHES ? 14 : LABELS ? 10 : BODIES ? 6 : 2)

@@ -11,8 +11,8 @@
 #include "photon/transport/pool.cl"
 #include "photon/transport/retry.cl"
 #include "photon/transport/tallies.cl"
-#include "photon/transport/warp.cl"
 #include "photon/vector.cl"
+#include "photon/warp.cl"
 
 // Returns once a lane's photon has ended or needs a trace. All lanes must call it.
 INLINE void keep_navigating(const World *w, DISTANCE_PARAMETERS, global const PhotonRecord *photons,

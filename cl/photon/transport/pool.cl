@@ -5,8 +5,8 @@
 #include "photon/optics/wavelength_bin.cl"
 #include "photon/photon.cl"
 #include "photon/transport/retry.cl"
-#include "photon/transport/warp.cl"
 #include "photon/vector.cl"
+#include "photon/warp.cl"
 
 typedef struct {
     uint photon;

@@ -36,8 +36,8 @@
 #include "photon/transport/segment.cl"
 #include "photon/transport/tallies.cl"
 #include "photon/transport/trace_segment.cl"
-#include "photon/transport/warp.cl"
 #include "photon/vector.cl"
+#include "photon/warp.cl"
 
 // How a photon begins a step.
 INLINE Stage first_stage(const World *w, const Photon *p) {

@@ -9,13 +9,22 @@
 #ifdef __NV_CL_C_VERSION
 #define LANES WARP
 
-// A bit for each lane for which this holds. All lanes must call it.
-INLINE uint vote(const bool holds) {
+INLINE uint vote_among(const uint lanes, const bool holds) {
     uint votes;
-    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, -1; }"
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, %2; }"
                  : "=r"(votes)
-                 : "r"((uint)holds));
+                 : "r"((uint)holds), "r"(lanes));
     return votes;
+}
+
+// A bit for each lane for which this holds. All lanes must call it.
+INLINE uint vote(const bool holds) { return vote_among(UINT_MAX, holds); }
+
+// Whether this holds for one in so many of the lanes that happen to be here together.
+INLINE bool is_common(const bool holds, const uint one_in) {
+    uint present;
+    asm volatile("activemask.b32 %0;" : "=r"(present));
+    return popcount(vote_among(present, holds)) * one_in >= popcount(present);
 }
 
 // It also orders the lanes' accesses to local memory.
@@ -24,6 +33,8 @@ INLINE void sync_warp(void) { asm volatile("bar.warp.sync -1;" ::: "memory"); }
 #define LANES 1
 
 INLINE uint vote(const bool holds) { return holds; }
+
+INLINE bool is_common(const bool holds, const uint one_in) { return holds; }
 
 INLINE void sync_warp(void) {}
 #endif
