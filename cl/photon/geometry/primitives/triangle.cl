@@ -138,17 +138,18 @@ INLINE void intersect_triangle(const Geometry *g, const int slot, const int inst
                 last = fmax(depths.x, fmax(depths.y, depths.z));
     const float secant = FAST_INVERSE(cosine);
     float distance = fmin(fmax(height * secant, first), last);
-    // From an origin in the plane, only the edge functions tell whether the triangle lies ahead.
-    if (fabs(cosine) < GRAZING && fabs(height) < error_bound(&t, 0))
-        distance = fma_dot(areas.yzx, depths) * FAST_INVERSE(areas.x + areas.y + areas.z);
+    // From an origin in the plane, only the edge functions tell whether the triangle lies ahead,
+    // and nothing tells which of its sides the ray meets.
+    const bool skims = fabs(cosine) < GRAZING && fabs(height) < error_bound(&t, 0);
+    if (skims) distance = fma_dot(areas.yzx, depths) * FAST_INVERSE(areas.x + areas.y + areas.z);
     if (!(distance > 0 && distance < reach)) return;
 
     const float3 rounded = along(fabs(a), distance, fabs(ray->direction));
     const float error = fmin(fma_dot(fabs(normal_of(&t)), rounded) * fabs(secant) * ROUNDING,
                              fma(ROUNDING, distance, last - first));
     hit->limit = fmin(hit->limit, distance + error);
-    if (cosine < ROUNDING) hit->entering = fmin(hit->entering, distance - error);
-    if (cosine > -ROUNDING) hit->leaving = fmin(hit->leaving, distance - error);
+    if (skims | cosine < ROUNDING) hit->entering = fmin(hit->entering, distance - error);
+    if (skims | cosine > -ROUNDING) hit->leaving = fmin(hit->leaving, distance - error);
     note_crossing(hit, distance, instance, slot);
 }
 

@@ -172,10 +172,12 @@ fn no_photon_is_lost_early_or_late_in_random_closed_scenes() {
 /// Of the photons of these lamps, only a few in a million come to the place that is hard.
 #[test]
 fn no_photon_is_lost_or_late_from_a_rim_an_edge_or_a_seam() {
-    const SHORT: u32 = 4;
-    for (seed, kind, place, photons) in
-        [(193, "a point on", "coaxial", 1_000_000), (176, "a beam along", "voxels", 100_000)]
-    {
+    const SHORT: u32 = 8;
+    for (seed, [kind, place], photons) in [
+        (193, ["a point on", "coaxial"], 1_000_000),
+        (102, ["a beam along", "body 14 "], 2_000_000),
+        (176, ["a beam along", "voxels"], 100_000),
+    ] {
         let mut hall = Hall::new(seed);
         hall.lamps.retain(|lamp| lamp.0.starts_with(kind) && lamp.0.contains(place));
         let scene = scene_in(&hall).unwrap();
