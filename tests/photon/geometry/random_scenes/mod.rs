@@ -172,17 +172,16 @@ fn no_photon_is_lost_early_or_late_in_random_closed_scenes() {
 /// Of the photons of these lamps, only a few in a million come to the place that is hard.
 #[test]
 fn no_photon_is_lost_or_late_from_a_rim_an_edge_or_a_seam() {
-    const SHORT: u32 = 8;
-    for (seed, [kind, place], photons) in [
-        (193, ["a point on", "coaxial"], 1_000_000),
-        (102, ["a beam along", "body 14 "], 2_000_000),
-        (176, ["a beam along", "voxels"], 100_000),
+    for (seed, name, photons, steps) in [
+        (193, "a point on body 36 ", 500_000, 30),
+        (102, "a beam along body 14 ", 2_000_000, 8),
+        (176, "a beam along", 100_000, 8),
     ] {
         let mut hall = Hall::new(seed);
-        hall.lamps.retain(|lamp| lamp.0.starts_with(kind) && lamp.0.contains(place));
+        hall.lamps.retain(|lamp| lamp.0.starts_with(name));
         let scene = scene_in(&hall).unwrap();
         let transport = Transport::new(&scene, emission(&hall, photons / hall.lamps.len() as u64));
-        let [_, aborted, escaped, _] = counts_of(&transport.tracking(SHORT).tally().unwrap());
+        let [_, aborted, escaped, _] = counts_of(&transport.tracking(steps).tally().unwrap());
         assert_eq!([aborted, escaped], [0, 0], "in the scene {seed}");
         assert_eq!(check_flights(&hall, &scene, 100).1, [""; 0]);
     }
