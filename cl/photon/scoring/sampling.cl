@@ -19,8 +19,10 @@
 // A flight across more cells than this is clipped first, since most of it may lie outside the grid.
 #define MAX_UNCLIPPED_CELLS 64
 
-// A cell's side, in its diagonals.
-#define DIAGONALS 0.57f
+// Of a cube, rounded down.
+#define SIDE_OVER_DIAGONAL 0.57f
+// A position or a time of this many strides rounds the next by 2^-12 of it at most.
+#define MAX_STRIDES 4096
 
 // The most cells or gates that a flight of one metre can cross along any axis.
 INLINE float most_per_metre(const FluenceGrid *g, const float slowness) {
@@ -35,7 +37,7 @@ INLINE float longest_unclipped(const FluenceGrid *g, const float slowness) {
 // Up to this length a flight is one piece: about a cell's diagonal, if that is thin.
 INLINE float longest_piece(const FluenceGrid *g, const float slowness, const float capture) {
     return FAST_INVERSE(
-        fmax(DIAGONALS * most_per_metre(g, slowness), WEIGHTS ? capture * (1 / THIN) : 0));
+        fmax(SIDE_OVER_DIAGONAL * most_per_metre(g, slowness), WEIGHTS ? capture * (1 / THIN) : 0));
 }
 
 // Returns false if the flight misses the grid.
@@ -58,11 +60,16 @@ INLINE bool find_cell(const FluenceGrid *g, const uint group, const float4 at, u
 
 // A warp waits for the flight with the most pieces. So a flight that starts in the grid is cut
 // where they can all be queued at once. `one_piece` is from `longest_piece`.
-INLINE float longest_scored(const FluenceGrid *g, const Photon *p, const float one_piece) {
+INLINE float longest_scored(const FluenceGrid *g, const Photon *p, const float slowness,
+                            const float one_piece) {
     const float4 at = ((float4)(p->position, GATES ? p->time : 0) - g->low) * g->per_metre;
+    const float stride = (QUEUED_ADDITIONS - 0.01f) * SIDE_OVER_DIAGONAL * one_piece;
+    // Equal strides all round the same way, so they must be far above the last digits.
+    const float3 far = fabs(p->position);
+    const bool is_resolved = fmax(fmax(far.x, far.y), far.z) < MAX_STRIDES * stride &
+                             fabs(p->time) < MAX_STRIDES * stride * slowness;
     uint index;
-    if (!find_cell(g, 0, at, &index)) return INFINITY;
-    return (QUEUED_ADDITIONS - 0.01f) * DIAGONALS * one_piece;
+    return is_resolved & find_cell(g, 0, at, &index) ? stride : INFINITY;
 }
 
 // The weighted length of a piece, and the weight that is absorbed along it, in fixed-point units.

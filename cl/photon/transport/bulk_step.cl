@@ -138,7 +138,8 @@ INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const W
     float stride = walks ? longest_stride(walk, p->direction) : outlook.to;
     bool is_cut = strides & (walks | outlook.strides) & !(whole < stride);
     if (NARROW_SUMS) {
-        const float scored = longest_scored(&tallies->scorer.grid, p, own.one_piece);
+        const float scored =
+            longest_scored(&tallies->scorer.grid, p, medium->slowness, own.one_piece);
         stride = fmin(is_cut ? stride : INFINITY, scored);
         is_cut |= strides & scored < whole;
     }

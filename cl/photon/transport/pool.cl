@@ -20,7 +20,7 @@ typedef enum {
     NEEDS_RAY,   // or has no steps left
 } Stage;
 
-// What a lane or a slot of the pool holds.
+// What a lane or a slot of the pool holds. `swap_photons` names every field within it.
 typedef struct {
     Photon photon;
     WavelengthBin bin;
@@ -37,8 +37,8 @@ typedef struct {
 
 // Lanes without a photon look up its tables too, so it must be a valid one.
 INLINE void empty_pool(const Pool *pool) {
-    local uint *words = (local uint *)(pool->slots + lane());
-    for (uint k = 0; k < sizeof(HeldPhoton) / sizeof(uint); k++) words[k] = 0;
+    local uchar *bytes = (local uchar *)(pool->slots + lane());
+    for (uint k = 0; k < sizeof(HeldPhoton); k++) bytes[k] = 0;
 }
 
 INLINE Stage pooled_stage(const Pool *pool) { return pool->slots[lane()].stage; }

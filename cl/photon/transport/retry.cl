@@ -19,7 +19,7 @@
 #include "photon/photon.cl"
 #include "photon/vector.cl"
 
-// The state of a flight that has to be traced again.
+// The state of a flight that has to be traced again. `swap_photons` in pool.cl names its fields.
 typedef struct {
     float cleared;  // see `sample_segment`
     float cut;      // the distance at which the flight stops to look again

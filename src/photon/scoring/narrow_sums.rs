@@ -6,7 +6,8 @@ use crate::error::Result;
 use crate::photon::record::GROUP;
 use crate::schedule::{Launch, Schedule, Task};
 
-/// They last for one propagation.
+/// They serve one propagation at a time.
+#[derive(Debug)]
 pub(in crate::photon) struct NarrowSums {
     pub(super) sums: Buffer<u32>,
     wide: Vec<Buffer<u64>>,

@@ -67,14 +67,15 @@ impl Batches {
         let planner = BatchPlanner::new(transport)?;
         let (transport, size) = (&planner.transport, planner.size);
         let executor = if transport.worker_count() == 1 {
-            Executor::One(Box::new(BatchWorker::new(transport.clone(), size)?))
+            Executor::One(Box::new(BatchWorker::new(transport.clone(), size)?.with_narrow_sums()?))
         } else {
             let worker = |scene| {
                 let hits = transport.hits || transport.daq.is_some();
                 BatchWorker::new(transport.for_worker(scene)?.hits(hits), size)
             };
-            let workers =
-                Workers::spawn(transport.scenes().iter().map(worker).collect::<Result<_>>()?);
+            let workers: Vec<_> = transport.scenes().iter().map(worker).collect::<Result<_>>()?;
+            let workers = workers.into_iter().map(BatchWorker::with_narrow_sums);
+            let workers = Workers::spawn(workers.collect::<Result<_>>()?);
             Executor::Many(WorkerGroup {
                 workers,
                 planned: VecDeque::new(),

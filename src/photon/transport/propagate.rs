@@ -21,7 +21,8 @@ impl Photons {
     /// from there, and gives the same result as one run with the sum of the steps. See
     /// [`history`](crate::photon::history) for the endings.
     pub fn propagate(&self, scene: &Scene, tracking: impl Into<Tracking>) -> Result<Schedule> {
-        self.propagate_summing(scene, &tracking.into(), None)
+        let tracking = tracking.into();
+        self.propagate_summing(scene, &tracking, &tracking.narrow_sums(scene)?, None)
     }
 
     /// Also adds to the sums of what each material absorbs.
@@ -29,12 +30,14 @@ impl Photons {
         &self,
         scene: &Scene,
         tracking: &Tracking,
+        narrow: &NarrowSums,
         sums: Option<&AbsorptionSums>,
     ) -> Result<Schedule> {
         self.propagate_at(
             &tracking.pace(scene, self.persistent_range(scene)),
             scene,
             tracking,
+            narrow,
             sums,
         )
     }
@@ -56,6 +59,7 @@ impl Photons {
         pace: &Pace,
         scene: &Scene,
         tracking: &Tracking,
+        narrow: &NarrowSums,
         sums: Option<&AbsorptionSums>,
     ) -> Result<Schedule> {
         self.note_weights(tracking.has_weights());
@@ -101,10 +105,8 @@ impl Photons {
             .value(tracking.max_time as f32)
             .value(tracking.roulette.unwrap_or(0.0) as f32)
             .buffer(&self.weight_sums);
-        let wide = tracking.narrowed(scene).into_iter().flat_map(Fluence::quantities);
-        let narrow = NarrowSums::new(&self.device, wide.cloned().collect())?;
         let launch =
-            Fluence::bind(tracking.fluence.as_ref(), launch, scene, &self.weight_sums, &narrow)
+            Fluence::bind(tracking.fluence.as_ref(), launch, scene, &self.weight_sums, narrow)
                 .buffer(sums.map_or(&self.weight_sums, |own| &own.sums))
                 .value(sums.map_or(0, |own| own.copies as u32));
         let hits = Launch::new(&program, "roulette_hits", Range::linear(self.len(), GROUP));
@@ -138,7 +140,9 @@ mod tests {
         let photons = Photons::new(scene.device(), count).unwrap();
         let lamp = Emission::new(Source::point([0.5, 0.0, 0.0], 500e-9), count as u64);
         photons.emit(&lamp.prepare(scene, 0..1, 0).unwrap(), 0).unwrap().run(1).unwrap();
-        let work = photons.propagate_at(&Pace::new(budget, None), scene, &6.into(), None).unwrap();
+        let (pace, tracking) = (Pace::new(budget, None), Tracking::from(6));
+        let narrow = tracking.narrow_sums(scene).unwrap();
+        let work = photons.propagate_at(&pace, scene, &tracking, &narrow, None).unwrap();
         let profile = work.profile(1).unwrap();
         let task = profile.tasks().iter().find(|task| task.name == "propagate").unwrap();
         (bytemuck::cast_slice(&photons.records.to_vec().unwrap()).to_vec(), task.launches)

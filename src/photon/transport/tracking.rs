@@ -4,7 +4,7 @@ use crate::device::{Program, Range, Source};
 use crate::error::{Result, require};
 use crate::photon::geometry::Scene;
 use crate::photon::record::GROUP;
-use crate::photon::scoring::Fluence;
+use crate::photon::scoring::{Fluence, NarrowSums};
 use crate::schedule::Pace;
 
 const KERNEL: &str = "photon/transport/propagate.cl";
@@ -95,8 +95,13 @@ impl Tracking {
         source.registers(scene.device(), registers_for(scene))
     }
 
-    /// The fluence, if it is scored through narrow sums.
-    pub(super) fn narrowed(&self, scene: &Scene) -> Option<&Fluence> {
+    /// They are empty if the fluence gains nothing from them.
+    pub(super) fn narrow_sums(&self, scene: &Scene) -> Result<NarrowSums> {
+        let wide = self.narrowed(scene).into_iter().flat_map(Fluence::quantities);
+        NarrowSums::new(scene.device(), wide.cloned().collect())
+    }
+
+    fn narrowed(&self, scene: &Scene) -> Option<&Fluence> {
         self.fluence.as_ref().filter(|fluence| fluence.gains_from_narrow_sums(scene))
     }
 

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::photon::detector::Readout;
 use crate::photon::history;
 use crate::photon::photons::Photons;
-use crate::photon::scoring::{AbsorptionSums, DeviceHits, HitRecord, PhotonCounts};
+use crate::photon::scoring::{AbsorptionSums, DeviceHits, HitRecord, NarrowSums, PhotonCounts};
 use crate::photon::source::Events;
 use crate::schedule::Watch;
 
@@ -19,6 +19,7 @@ use crate::schedule::Watch;
 pub(super) struct BatchWorker {
     pub transport: Transport,
     photons: Photons,
+    narrow: NarrowSums,
     /// Double buffering: one batch's hits are copied on this stream while the next batch fills the
     /// other buffer.
     hit_buffers: Option<([Buffer<HitRecord>; 2], Stream)>,
@@ -29,9 +30,6 @@ impl BatchWorker {
     pub fn new(transport: Transport, size: usize) -> Result<Self> {
         let device = transport.scene.device();
         let photons = Photons::new(device, size)?.seed(transport.seed);
-        // Compiling belongs to the set-up, and not to the first batch.
-        drop(photons.propagate_summing(&transport.scene, &transport.tracking, None)?);
-        photons.tally_program()?;
         let buffer = || Buffer::new(device, "hits", size.div_ceil(PHOTONS_PER_HIT));
         let hit_buffers =
             transport.hits.then(|| Ok(([buffer()?, buffer()?], Stream::new(device)?)));
@@ -39,7 +37,16 @@ impl BatchWorker {
         if !transport.scene.channels().is_empty() {
             hit_buffers.iter().try_for_each(|([buffer, _], _)| buffer.prepare_staging())?;
         }
-        Ok(Self { hit_buffers, photons, transport, events: None })
+        let narrow = NarrowSums::new(device, Vec::new())?;
+        // Compiling belongs to the set-up, and not to the first batch.
+        drop(photons.propagate_summing(&transport.scene, &transport.tracking, &narrow, None)?);
+        photons.tally_program()?;
+        Ok(Self { hit_buffers, photons, narrow, transport, events: None })
+    }
+
+    /// A run can do without these, so they come after all that any worker needs.
+    pub fn with_narrow_sums(self) -> Result<Self> {
+        Ok(Self { narrow: self.transport.tracking.narrow_sums(&self.transport.scene)?, ..self })
     }
 
     /// `known` holds the batch's events, if they were prepared on this worker's scene. Hits that
@@ -61,7 +68,8 @@ impl BatchWorker {
         let photons = self.photons.first(range.count);
         let work = photons.emit(&events, range.first)?.then(emitted.on(&photons)?);
         let sums = AbsorptionSums::new(scene)?;
-        let work = work.then(photons.propagate_summing(scene, tracking, Some(&sums))?);
+        let work =
+            work.then(photons.propagate_summing(scene, tracking, &self.narrow, Some(&sums))?);
         let work = work.then(propagated.on(&photons)?);
         let digitize = readout.map(|readout| readout.acquire(&photons)).transpose()?;
         work.then(digitize.unwrap_or_default()).run_watched(1, watch)?;

@@ -195,6 +195,21 @@ fn flights_that_are_cut_for_a_large_grid_spread_as_theory_says_whatever_the_memo
 }
 
 #[test]
+fn a_large_grid_does_not_stop_the_clock_of_a_late_photon() {
+    let haze = Material::new("haze", 1.0).scattering(1e9, PhaseFunction::HenyeyGreenstein(0.0));
+    let (scene, start, flight) = (scene_of(&haze, []), 0.1, 60e-9);
+    let grid = Grid::new([0.0; 3], [0.5, 25.0, 25.0], [10, 500, 500]).unwrap();
+    let fluence = Fluence::builder(grid).groups(1).build(scene.device()).unwrap();
+    let beam = Source::beam([0.02; 3], [0.0, 1.0, 0.0], GREEN).time(start);
+    let photons = Photons::from_arrays(scene.device(), &emitted(&scene, &Emission::new(beam, 1)));
+    let (photons, tracking) = (photons.unwrap(), Tracking::default().max_time(start + flight));
+    photons.propagate(&scene, tracking.fluence(&fluence)).unwrap().run(1).unwrap();
+    // The last digit of that time is 7.5 ns, and five cells take less than one.
+    let reached = photons.to_arrays().unwrap().position[[0, 1]];
+    assert_near("the flight", reached / 299_792_458.0, flight, 7.5e-9);
+}
+
+#[test]
 fn sampled_losses_below_the_last_digit_lie_evenly_along_a_flight() {
     let haze = Material::new("haze", 1.0).absorption_length(1e10);
     let scene = scene_of(&haze.scattering(1e9, PhaseFunction::HenyeyGreenstein(0.0)), []);
