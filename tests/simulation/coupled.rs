@@ -24,7 +24,6 @@ faces.z_max.type = "periodic"
 [light]
 medium = "fog"
 every = "0.115 s"  # two steps
-max_steps = 2e6
 [light.source.lamp]
 type = "point"
 position = ["2 mm", "2 mm", "2 mm"]
@@ -48,7 +47,10 @@ fn final_dose(simulation: &mut Simulation<impl Sink>) -> f64 {
 
 #[test]
 fn an_interrupted_trace_is_repeated_when_the_flow_goes_on_or_is_resumed() {
-    let (case, dir) = (CaseBuilder::text(FOG).build().unwrap(), tempfile::tempdir().unwrap());
+    // A CPU steps a lone photon much faster than a GPU does.
+    let steps = if device().info().is_cpu() { 1e7 } else { 2e6 };
+    let case = CaseBuilder::text(FOG).set(format!("light.max_steps={steps}"));
+    let (case, dir) = (case.build().unwrap(), tempfile::tempdir().unwrap());
     let uninterrupted = final_dose(&mut simulate(&case));
     assert!(uninterrupted > 0.0);
 

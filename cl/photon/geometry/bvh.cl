@@ -74,15 +74,16 @@ INLINE uint intersect_node(const BvhNode *node, const Ray *ray, const float limi
     uint mask = 0;
 #pragma unroll
     for (int second = 0; second < 2; second++) {
-        const int4 near = max(max(bits_at(second ? x.y : x.x, step.x, early.x),
-                                  bits_at(second ? y.y : y.x, step.y, early.y)),
-                              bits_at(second ? z.y : z.x, step.z, early.z));
-        const int4 far = min(min(bits_at(second ? x.w : x.z, step.x, late.x),
-                                 bits_at(second ? y.w : y.z, step.y, late.y)),
-                             bits_at(second ? z.w : z.z, step.z, late.z));
-        // Oclgrind gets these wrong with a scalar.
-        const int4 is_hit = max(near, (int4)0) <= min(far, (int4)as_int(limit));
-        mask |= mask_of(second ? node->family.w : node->family.z, ray->octant, is_hit);
+        // Oclgrind gets `min` and `max` of a vector and a scalar wrong.
+        const int4 near = max(max(max(bits_at(second ? x.y : x.x, step.x, early.x),
+                                      bits_at(second ? y.y : y.x, step.y, early.y)),
+                                  bits_at(second ? z.y : z.x, step.z, early.z)),
+                              (int4)0);
+        const int4 far = min(min(min(bits_at(second ? x.w : x.z, step.x, late.x),
+                                     bits_at(second ? y.w : y.z, step.y, late.y)),
+                                 bits_at(second ? z.w : z.z, step.z, late.z)),
+                             (int4)as_int(limit));
+        mask |= mask_of(second ? node->family.w : node->family.z, ray->octant, near <= far);
     }
     return mask;
 }
