@@ -18,6 +18,9 @@ INLINE uint4 kept_bits(const uint4 bits) {
     return as_uint4((float4)(kept3(v.xyz), kept(v.w)));
 }
 
+INLINE float least(const float3 v) { return fmin(v.x, fmin(v.y, v.z)); }
+INLINE float greatest(const float3 v) { return fmax(v.x, fmax(v.y, v.z)); }
+
 // The index of the cell that holds a coordinate below 2^24. It is at least 2^24 for all others,
 // including negative ones and -0.
 INLINE uint cell_index(const float x) {

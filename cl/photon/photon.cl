@@ -14,7 +14,7 @@ typedef struct {
     int4 last;   // the last triangle and solid, the volume, and the scene of that volume
 } PhotonRecord;
 
-// A new field must also be copied by `swap_photons` in transport/pool.cl.
+// A new field must also be copied by `swap_photons` in transport/held_photon.cl.
 typedef struct {
     float3 position;  // relative to the origin that it was unpacked with
     float3 direction;

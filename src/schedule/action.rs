@@ -25,6 +25,7 @@ pub(super) enum Action {
     Every { interval: u64, passes: Counter, work: Vec<Action> },
     Drain { counters: QueueCounters, work: Vec<Action> },
     PacedDrain { drain: Arc<PacedDrain>, end_of_round: Vec<Action> },
+    Finally { work: Vec<Action>, last: Vec<Action> },
 }
 
 impl fmt::Debug for Action {
@@ -42,6 +43,7 @@ impl fmt::Debug for Action {
             Self::Every { interval, work, .. } => write!(f, "every {interval} {work:?}"),
             Self::Drain { work, .. } => write!(f, "drain {work:?}"),
             Self::PacedDrain { drain, .. } => write!(f, "paced drain {}", drain.kernel.name),
+            Self::Finally { work, last } => write!(f, "{work:?} finally {last:?}"),
         }
     }
 }

@@ -78,6 +78,7 @@ impl<'a> Replay<'a> {
                 }
             },
             Action::PacedDrain { drain, end_of_round } => self.drain_paced(drain, end_of_round),
+            Action::Finally { work, last } => self.pass(work).and(self.pass(last)),
         }
     }
 

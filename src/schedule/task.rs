@@ -128,6 +128,11 @@ impl Schedule {
         }))
     }
 
+    /// Appends work that runs even if a watch or an error ends this schedule early.
+    pub(crate) fn finally(self, last: Self) -> Self {
+        Task(Action::Finally { work: self.tasks, last: last.tasks }).into()
+    }
+
     /// A schedule that runs this one `times` times in each pass.
     pub fn repeat(self, times: u64) -> Self {
         Task(Action::Repeat { times, work: self.tasks }).into()

@@ -31,7 +31,7 @@ INLINE Place place_beyond(const Geometry *g, const Findings *found, const Place 
 
 INLINE Place with_label(const Geometry *g, const Voxel *voxel, const Place place) {
     if (!shows_in(g, voxel, place)) return place;
-    return place_of(g, g->sides[voxel->side].inside.volume + voxel->label - 1);
+    return place_of_label(g, g->sides[voxel->side].inside.volume, voxel->label);
 }
 
 // Describes all that a probe has found as one boundary.

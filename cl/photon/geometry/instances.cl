@@ -108,3 +108,8 @@ INLINE Place place_of(const Geometry *g, const int volume) {
     const Place place = {volume, g->volumes[volume].medium};
     return place;
 }
+
+// A grid's labels count from 1, and their volumes follow each other from `first_volume` on.
+INLINE Place place_of_label(const Geometry *g, const int first_volume, const int label) {
+    return place_of(g, first_volume + label - 1);
+}

@@ -108,7 +108,7 @@ INLINE void cross_labels(const Geometry *g, const int instance, const bool leave
     const float3 far = point_in_body(&s, along(face->point, -face->far, face->normal));
     const int label = label_at(g, &primitive, floor(far));
     face->before = sides->outside;
-    face->beyond = label ? place_of(g, sides->inside.volume + label - 1) : sides->outside;
+    face->beyond = label ? place_of_label(g, sides->inside.volume, label) : sides->outside;
     if (label && leaves_label) face->surface = NONE;
 }
 

@@ -62,7 +62,8 @@ INLINE float longest_stride(const Walk *walk, const float3 direction) {
     const float3 inverse = (float3)(FAST_INVERSE(way.x), FAST_INVERSE(way.y), FAST_INVERSE(way.z));
     const float half_side = radius_in(walk->word) + kept(fma(2.0f, walk->margin, 0.5f));
     // An axis along which the photon does not move gives infinity or NaN, and `least` ignores both.
-    return least(fma(fabs(inverse), (float3)half_side, -walk->offset * inverse));
+    // Only the positive product is rounded, so nothing overflows to minus infinity.
+    return least(fma(-walk->offset, inverse, half_side * fabs(inverse)));
 }
 
 // Whether the last stride has ended clear of all faces.

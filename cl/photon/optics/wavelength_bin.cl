@@ -4,7 +4,7 @@
 
 // A wavelength's interval between two knots, and its position within that interval. Where the
 // tables of a scene share their knots, a photon searches them only once. Otherwise each table is
-// searched for the wavelength. `swap_photons` in transport/pool.cl names its fields.
+// searched for the wavelength. `swap_photons` in held_photon.cl names its fields.
 typedef struct {
     uint interval;
     float fraction;

@@ -4,7 +4,7 @@
 // Expects:
 //   WEIGHTS: whether absorption reduces the weight (implicit capture)
 //   LOSSES: whether the absorbed power is scored
-//   NARROW_SUMS: whether the additions go through narrow_sums.cl
+//   NARROW_SUMS: whether the fluence has narrow sums (narrow_sums.cl)
 //   GATES: whether the fluence has time gates
 
 #include "device/atomic.cl"
@@ -67,10 +67,14 @@ typedef struct {
     uint group;
 } Flight;
 
+INLINE float4 from_corner(const FluenceGrid *g, const Photon *p) {
+    return (float4)(p->position, GATES ? p->time : 0) - g->low;
+}
+
 INLINE Flight flight_of(const FluenceGrid *g, const Photon *p, const float3 direction,
                         const float distance, const float slowness, const float capture,
                         const float absorption) {
-    const Flight flight = {(float4)(p->position, GATES ? p->time : 0) - g->low,
+    const Flight flight = {from_corner(g, p),
                            (float4)(direction, GATES ? slowness : 0),
                            distance,
                            p->weight,

@@ -6,7 +6,7 @@
 //
 // Expects:
 //   LOSSES: whether the absorbed power is scored
-//   NARROW_SUMS: whether additions go through this file
+//   NARROW_SUMS: whether the fluence has these sums
 
 #include "device/atomic.cl"
 #include "photon/scoring/fluence.cl"

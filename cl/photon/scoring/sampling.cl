@@ -5,7 +5,7 @@
 // Expects:
 //   WEIGHTS: whether absorption reduces the weight (implicit capture)
 //   LOSSES: whether the absorbed power is scored
-//   NARROW_SUMS: whether the additions go through narrow_sums.cl
+//   NARROW_SUMS: whether the fluence has narrow sums (narrow_sums.cl)
 //   GATES: whether the fluence has time gates
 
 #include <schlieren/random.cl>
@@ -26,7 +26,7 @@
 
 // The most cells or gates that a flight of one metre can cross along any axis.
 INLINE float most_per_metre(const FluenceGrid *g, const float slowness) {
-    const float most = fmax(fmax(g->per_metre.x, g->per_metre.y), g->per_metre.z);
+    const float most = greatest(g->per_metre.xyz);
     return GATES ? fmax(most, slowness * g->per_metre.w) : most;
 }
 
@@ -62,11 +62,10 @@ INLINE bool find_cell(const FluenceGrid *g, const uint group, const float4 at, u
 // where they can all be queued at once. `one_piece` is from `longest_piece`.
 INLINE float longest_scored(const FluenceGrid *g, const Photon *p, const float slowness,
                             const float one_piece) {
-    const float4 at = ((float4)(p->position, GATES ? p->time : 0) - g->low) * g->per_metre;
+    const float4 at = from_corner(g, p) * g->per_metre;
     const float stride = (QUEUED_ADDITIONS - 0.01f) * SIDE_OVER_DIAGONAL * one_piece;
     // Equal strides all round the same way, so they must be far above the last digits.
-    const float3 far = fabs(p->position);
-    const bool is_resolved = fmax(fmax(far.x, far.y), far.z) < MAX_STRIDES * stride &
+    const bool is_resolved = greatest(fabs(p->position)) < MAX_STRIDES * stride &
                              fabs(p->time) < MAX_STRIDES * stride * slowness;
     uint index;
     return is_resolved & find_cell(g, 0, at, &index) ? stride : INFINITY;

@@ -14,6 +14,7 @@
 #include "photon/photon.cl"
 #include "photon/scoring/narrow_sums.cl"
 #include "photon/transport/bulk_step.cl"
+#include "photon/transport/held_photon.cl"
 #include "photon/transport/pool.cl"
 #include "photon/transport/tallies.cl"
 #include "photon/vector.cl"

@@ -16,7 +16,7 @@
 //   DISTANCE_GRID: whether any volume needs that grid
 //   WEIGHTS: whether absorption reduces the weight (implicit capture)
 //   SCORING: whether a fluence is scored
-//   NARROW_SUMS: whether the additions go through narrow_sums.cl
+//   NARROW_SUMS: whether the fluence has narrow sums (narrow_sums.cl)
 
 #include "photon/arithmetic.cl"
 #include "photon/geometry/distance_grid.cl"
@@ -170,7 +170,7 @@ INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const W
     Place beyond = {0};
     Coefficients next = {0};
     if (crosses) {
-        beyond = place_of(g, walk->first_volume + label - 1);
+        beyond = place_of_label(g, walk->first_volume, label);
         next = coefficients_of(w, beyond.medium, bin);
         if (next.medium.index != medium->index || !is_uniform(w, beyond.medium)) return false;
     }

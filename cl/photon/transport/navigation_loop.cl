@@ -8,7 +8,7 @@
 #include "photon/geometry/scene.cl"
 #include "photon/photon.cl"
 #include "photon/transport/flight.cl"
-#include "photon/transport/pool.cl"
+#include "photon/transport/held_photon.cl"
 #include "photon/transport/retry.cl"
 #include "photon/transport/tallies.cl"
 #include "photon/vector.cl"

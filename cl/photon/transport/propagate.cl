@@ -29,6 +29,7 @@
 #include "photon/scoring/narrow_sums.cl"
 #include "photon/transport/bulk_loop.cl"
 #include "photon/transport/flight.cl"
+#include "photon/transport/held_photon.cl"
 #include "photon/transport/navigation_loop.cl"
 #include "photon/transport/pool.cl"
 #include "photon/transport/retry.cl"

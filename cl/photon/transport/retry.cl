@@ -19,7 +19,8 @@
 #include "photon/photon.cl"
 #include "photon/vector.cl"
 
-// The state of a flight that has to be traced again. `swap_photons` in pool.cl names its fields.
+// The state of a flight that has to be traced again. `swap_photons` in held_photon.cl names its
+// fields.
 typedef struct {
     float cleared;  // see `sample_segment`
     float cut;      // the distance at which the flight stops to look again

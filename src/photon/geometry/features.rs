@@ -35,13 +35,16 @@ pub(super) struct GeometryFeatures {
 }
 
 impl GeometryFeatures {
+    pub fn has_labels(&self) -> bool {
+        self.kinds.contains(&labels_tag())
+    }
+
     pub fn source(&self) -> Source {
         let used = || KINDS.into_iter().filter(|kind| self.kinds.contains(&tag_of(kind)));
         let listed: String =
             used().map(|kind| format!("DO({}, {}) ", kind.name, tag_of(kind))).collect();
-        let has_labels = self.kinds.contains(&labels_tag());
         let holds_bounds = used().count() == 1
-            && !has_labels
+            && !self.has_labels()
             && !self.rotated
             && self.most_bounds <= MAX_HELD_BOUNDS;
         let source = define_operators(history::prelude())
@@ -56,7 +59,7 @@ impl GeometryFeatures {
             .switch("ONE_KIND", used().count() == 1)
             .switch("ROTATED", self.rotated)
             .switch("MESHES", self.kinds.contains(&MESH_KIND))
-            .switch("LABELS", has_labels)
+            .switch("LABELS", self.has_labels())
             .switch("LARGE_GRID", self.large_grid)
             .switch("NAVIGATES", self.most_bounds > 0)
             .switch("SEAMS", self.seams)

@@ -193,6 +193,10 @@ impl Scene {
         &self.0.channel_of
     }
 
+    pub(in crate::photon) fn has_labels(&self) -> bool {
+        self.0.geometry.features.has_labels()
+    }
+
     /// Whether a few plain exact shapes lie in clear and uniform media, so that navigation settles
     /// nearly all steps.
     pub(in crate::photon) fn has_navigation_loop(&self) -> bool {

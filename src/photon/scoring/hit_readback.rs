@@ -9,9 +9,6 @@ use crate::error::Result;
 use crate::photon::history;
 use crate::photon::photons::Photons;
 
-/// A parallel task of fewer hits would cost more than it saves.
-const PER_TASK: usize = 1 << 12;
-
 /// Hits that a tally has gathered on the device, in any order.
 #[derive(Debug)]
 pub(in crate::photon) struct DeviceHits {
@@ -45,12 +42,12 @@ struct SortedRuns {
 impl SortedRuns {
     /// Sorting only the keys moves a quarter of the bytes.
     fn add(&mut self, records: &[HitRecord]) {
-        let keys = records.par_iter().with_min_len(PER_TASK).enumerate();
+        let keys = records.par_iter().with_min_len(Hit::MIN_PER_THREAD).enumerate();
         let mut keys: Vec<_> = keys.map(|(n, hit)| (hit.event, hit.number, n as u32)).collect();
         keys.par_sort_unstable_by_key(|key| (key.0, key.1));
         let joint = self.hits.last().zip(keys.first());
         self.overlap |= joint.is_some_and(|(last, key)| (last.event, last.number) > (key.0, key.1));
-        let ordered = keys.par_iter().with_min_len(PER_TASK);
+        let ordered = keys.par_iter().with_min_len(Hit::MIN_PER_THREAD);
         self.hits.par_extend(ordered.map(|key| Hit::from_record(records[key.2 as usize])));
     }
 

@@ -30,17 +30,18 @@ impl NarrowSums {
     }
 
     /// Returns the work of a propagation, whose program this is, and of emptying the narrow sums
-    /// into the wide ones after it.
+    /// into the wide ones after it, or after its interruption.
     pub fn around(&self, steps: Schedule, program: &Program) -> Result<Schedule> {
         if self.wide.is_empty() {
             return Ok(steps);
         }
-        let steps = Schedule::from(Task::fill(&self.sums, 0)).then(steps);
-        self.wide.iter().zip(0..).try_fold(steps, |all, (wide, quantity)| {
-            let launch = Launch::new(program, "widen_sums", Range::linear(wide.len(), GROUP));
-            let count = wide.len() as u32;
-            let launch = launch.buffer(wide).buffer(&self.sums).value(quantity * count);
-            Ok(all.then(launch.value(count).builtin()?))
-        })
+        let widen =
+            self.wide.iter().zip(0..).try_fold(Schedule::new(), |all, (wide, quantity)| {
+                let launch = Launch::new(program, "widen_sums", Range::linear(wide.len(), GROUP));
+                let count = wide.len() as u32;
+                let launch = launch.buffer(wide).buffer(&self.sums).value(quantity * count);
+                launch.value(count).builtin().map(|task| all.then(task))
+            })?;
+        Ok(Schedule::from(Task::fill(&self.sums, 0)).then(steps.finally(widen)))
     }
 }

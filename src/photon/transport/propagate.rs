@@ -1,6 +1,6 @@
 //! The launches that propagate an array of photons through a scene.
 
-use super::tracking::{Tracking, registers_for};
+use super::tracking::Tracking;
 use crate::device::Range;
 use crate::error::Result;
 use crate::photon::geometry::{RaySorter, Scene};
@@ -34,7 +34,7 @@ impl Photons {
         sums: Option<&AbsorptionSums>,
     ) -> Result<Schedule> {
         self.propagate_at(
-            &tracking.pace(scene, self.persistent_range(scene)),
+            &tracking.pace(scene, self.persistent_range(scene, tracking)),
             scene,
             tracking,
             narrow,
@@ -44,10 +44,10 @@ impl Photons {
 
     /// As many persistent work-items as the device holds at once. Any more would run their budget
     /// on a nearly empty device. On a CPU a group runs as one thread.
-    fn persistent_range(&self, scene: &Scene) -> Range {
+    fn persistent_range(&self, scene: &Scene, tracking: &Tracking) -> Range {
         let info = self.device.info();
         let resident = match self.device.is_nvidia() {
-            true => REGISTERS_PER_UNIT / registers_for(scene) / 128 * 128,
+            true => REGISTERS_PER_UNIT / tracking.registers(scene) / 128 * 128,
             false => 1024,
         };
         let (per_unit, group) = if info.is_cpu() { (4, 1) } else { (resident, GROUP) };
@@ -95,7 +95,7 @@ impl Photons {
         let locate = scene.bind(locate.buffer(&self.records).value(self.len() as u32), self.seed);
         let locate = scene.is_probed().then(|| locate.builtin()).transpose()?;
         let begin = locate.into_iter().fold(begin, Schedule::then);
-        let launch = Launch::new(&program, "propagate", self.persistent_range(scene));
+        let launch = Launch::new(&program, "propagate", self.persistent_range(scene, tracking));
         let launch =
             scene.bind(launch.buffer(&self.records).consume(queue).produce(queue), self.seed);
         let launch = scene
@@ -173,8 +173,8 @@ mod tests {
             let scene = scene.build(&device).unwrap();
             assert_eq!(RaySorter::new(&scene, count).unwrap().is_some(), is_sorted);
             // A launch with this budget reaches only a part of the queue.
-            let work_items =
-                Photons::new(&device, count).unwrap().persistent_range(&scene).work_items();
+            let photons = Photons::new(&device, count).unwrap();
+            let work_items = photons.persistent_range(&scene, &Tracking::default()).work_items();
             let small = (count / work_items / 16).max(1) as u64;
             let [cut, whole] = [small, 1 << 30].map(|budget| propagated(&scene, count, budget));
             assert!(cut.0 == whole.0, "the records of {count} photons differ");

@@ -92,7 +92,18 @@ impl Tracking {
                 source.switch(name, on)
             });
         let source = features.surfaces.append_to(source).include(KERNEL);
-        source.registers(scene.device(), registers_for(scene))
+        source.registers(scene.device(), self.registers(scene))
+    }
+
+    /// The most registers that a work-item gets. The higher occupancy mostly gains more than the
+    /// spills cost. A walk through voxels spills most, and that drives narrow sums from the cache.
+    pub(super) fn registers(&self, scene: &Scene) -> usize {
+        match scene.solids() {
+            [] if !scene.tables().features.varying => 72,
+            _ if scene.has_navigation_loop() => 96,
+            _ if scene.has_labels() && self.narrowed(scene).is_some() => 168,
+            _ => 128,
+        }
     }
 
     /// They are empty if the fluence gains nothing from them.
@@ -115,14 +126,5 @@ impl Tracking {
             ("NARROW_SUMS", self.narrowed(scene).is_some()),
             ("GATES", scores(|fluence| fluence.gates.is_some())),
         ]
-    }
-}
-
-/// The most registers that a work-item gets. The higher occupancy gains more than the spills cost.
-pub(super) fn registers_for(scene: &Scene) -> usize {
-    match scene.solids() {
-        [] if !scene.tables().features.varying => 72,
-        _ if scene.has_navigation_loop() => 96,
-        _ => 128,
     }
 }

@@ -7,9 +7,6 @@ use rayon::prelude::*;
 use crate::photon::{Arrivals, Hit, Scene};
 use crate::setup::light::LightSetup;
 
-/// A parallel task of fewer hits would cost more than it saves.
-const PER_TASK: usize = 1 << 12;
-
 /// Sums over the detected photons.
 pub(super) struct HitSums {
     body_of: Vec<usize>,
@@ -49,7 +46,8 @@ impl HitSums {
             (hit.time, [(azimuth as u16).min(359), (elevation as u16).min(179)])
         };
         let add_times = || {
-            let all: Vec<_> = hits.par_iter().with_min_len(PER_TASK).map(sighting).collect();
+            let all: Vec<_> =
+                hits.par_iter().with_min_len(Hit::MIN_PER_THREAD).map(sighting).collect();
             for (time, angles) in all {
                 let bin = &mut sky[angles.map(usize::from)];
                 *bin = [bin[0] + 1.0, bin[1] + f64::from(time)];

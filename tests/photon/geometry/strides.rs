@@ -134,6 +134,28 @@ fn voxels_that_are_barely_resolved_are_warned_of_and_keep_every_photon() {
 }
 
 #[test]
+fn a_subnormal_component_of_a_direction_does_not_stop_a_walk_through_many_voxels() {
+    let image = Labels::new(Array3::from_elem([110; 3], 1), [0.01; 3]).unwrap();
+    let haze = Material::new("haze", 1.0).scattering(1e9, PhaseFunction::HenyeyGreenstein(0.0));
+    let parts = [
+        Part::voxels(&image, &Transform::IDENTITY, [(1, haze)]),
+        Part::exact(&Shape::cuboid([-1.0; 3], [2.0; 3]).unwrap()).surface(&sensor()),
+    ];
+    let scene = scene_of(&vacuum(), parts);
+    // In cells, the inverses of these components are near the largest number of single precision.
+    let ray = |n: i32| {
+        let start = DVec3::new(0.5, 0.501 + 0.005 * f64::from(n % 8), 0.505);
+        (start, DVec3::new(1.0, 1e-41 * f64::from(n / 8 - 10), 0.0))
+    };
+    let rays: Vec<_> = (0..160).map(ray).collect();
+    let photons = Photons::from_arrays(scene.device(), &photons_along(&rays)).unwrap();
+    photons.propagate(&scene, MAX_STEPS).unwrap().run(1).unwrap();
+    for (end, (start, _)) in vectors(&photons.to_arrays().unwrap().position).iter().zip(rays) {
+        assert!(end.distance(start.with_x(2.0)) < 1e-5, "{start} leads to {end}");
+    }
+}
+
+#[test]
 fn a_photon_that_passes_a_turbid_mesh_escapes_from_where_it_was() {
     let scene = scene_of(&vacuum(), [Part::new(ball([0.0; 3], 1.0, 96)).inside(&dense())]);
     let start = DVec3::new(0.75, 0.75, -0.9);

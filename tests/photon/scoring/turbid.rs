@@ -2,6 +2,7 @@
 
 use std::f64::consts::PI;
 
+use schlieren::Error;
 use schlieren::field::Grid;
 use schlieren::photon::{Bins, Fluence, PhaseFunction, Tally, Tracking};
 
@@ -173,12 +174,16 @@ fn flights_that_are_cut_for_a_large_grid_spread_as_theory_says_whatever_the_memo
     let grid = Grid::new([-85.0; 3], [85.0; 3], [170; 3]).unwrap();
     let fluence = Fluence::builder(grid).groups(1).absorbed(false).build(scene.device()).unwrap();
     // The first budget has no room for the 32-bit sums.
-    let [wide, narrow] = [70 << 20, 1 << 30].map(|budget| {
+    let [wide, narrow] = [(70 << 20, 8), (1 << 30, 12)].map(|(budget, bytes_per_cell)| {
         scene.device().limit_memory(budget);
         fluence.reset().run(1).unwrap();
         let lamp = Emission::new(Source::point([0.0; 3], GREEN), count);
         let tracking = Tracking::default().weights(1e-4).fluence(&fluence);
-        Transport::new(&scene, lamp).tracking(tracking).tally().unwrap();
+        let batches = Transport::new(&scene, lamp).tracking(tracking).batches().unwrap();
+        let memory = scene.device().memory_in_use();
+        let (_, bytes) = memory.entries().find(|entry| entry.0 == "fluence").unwrap();
+        assert_eq!(bytes / grid.cell_count() as u64, bytes_per_cell);
+        batches.for_each(|batch| drop(batch.unwrap()));
         fluence.rate(1.0 / count as f64).unwrap()
     });
     assert!(wide == narrow, "the sums depend on the memory");
@@ -195,9 +200,31 @@ fn flights_that_are_cut_for_a_large_grid_spread_as_theory_says_whatever_the_memo
 }
 
 #[test]
+fn a_large_grid_keeps_the_scores_of_an_interrupted_propagation() {
+    // A photon takes thousands of steps, and so outlasts the first launches on any device.
+    let (path, count) = (125.0, 500);
+    let fog = Material::new("fog", 1.0).absorption_length(path);
+    let scene = scene_of(&fog.scattering(0.25, PhaseFunction::HenyeyGreenstein(0.0)), []);
+    let grid = Grid::new([-85.0; 3], [85.0; 3], [170; 3]).unwrap();
+    let fluence = Fluence::builder(grid).groups(1).absorbed(false).build(scene.device()).unwrap();
+    let lamp = Emission::new(Source::point([0.0; 3], GREEN), count);
+    let photons = Photons::from_arrays(scene.device(), &emitted(&scene, &lamp)).unwrap();
+    let tracking = Tracking::from(u32::MAX).weights(1e-4).fluence(&fluence);
+    let work = || photons.propagate(&scene, tracking.clone()).unwrap();
+    let stopped = work().run_watched(1, |_| Err(Error::Interrupted(String::new())));
+    assert!(matches!(stopped, Err(Error::Interrupted(_))));
+    work().run(1).unwrap();
+    // Only Russian roulette varies the whole path, by about ten times its weight for a photon.
+    let found = fluence.rate(1.0 / count as f64).unwrap().total.value;
+    assert_near("the path", found / path, 1.0, 4.0 * 1e-3 / (count as f64).sqrt());
+}
+
+#[test]
 fn a_large_grid_does_not_stop_the_clock_of_a_late_photon() {
     let haze = Material::new("haze", 1.0).scattering(1e9, PhaseFunction::HenyeyGreenstein(0.0));
-    let (scene, start, flight) = (scene_of(&haze, []), 0.1, 60e-9);
+    // With an exact body, a photon knows its volume at once, so even its first flight may be cut.
+    let aside = Part::exact(&Shape::sphere([-30.0; 3], 1.0).unwrap()).inside(&vacuum());
+    let (scene, start, flight) = (scene_of(&haze, [aside]), 0.1, 60e-9);
     let grid = Grid::new([0.0; 3], [0.5, 25.0, 25.0], [10, 500, 500]).unwrap();
     let fluence = Fluence::builder(grid).groups(1).build(scene.device()).unwrap();
     let beam = Source::beam([0.02; 3], [0.0, 1.0, 0.0], GREEN).time(start);

@@ -28,8 +28,6 @@ typedef struct {
 
 #define NO_CROSSINGS ((float2)INFINITY)
 
-INLINE float least(const float3 v) { return fmin(v.x, fmin(v.y, v.z)); }
-INLINE float greatest(const float3 v) { return fmax(v.x, fmax(v.y, v.z)); }
 INLINE float component(const float3 v, const int k) { return k == 0 ? v.x : k == 1 ? v.y : v.z; }
 
 // The crossings of a convex shape that the ray's line is inside of from `span.x` to `span.y`.
