@@ -1,7 +1,7 @@
 //! The list of the files that runs wrote into a folder. Its lock keeps other runs out.
 //!
 //! A name is added before its file is begun. When the run ends, `/FINGERPRINT NAME` follows, which
-//! distinguishes that file from one that the user has since put there. The last line metadata a
+//! distinguishes that file from one that the user has since put there. The last line about a
 //! name counts, and release 0.1 ignores those that start with `/`.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -135,8 +135,9 @@ impl Drop for Manifest {
 pub(super) fn require_free(folder: &Path, name: &str, manifest: Option<&Manifest>) -> Result<()> {
     let (path, own) = (folder.join(name), manifest.map_or(Vec::new(), |own| own.run_files(name)));
     let file = AtomicFile::temporary_path(&path);
-    let needed = parents(&path, name).filter(|parent| !parent.is_dir()).chain([&*path, &*file]);
-    for other in needed {
+    // A writer may make a folder at any moment, so what is there is found before it is examined.
+    let is_obstacle = |parent: &&Path| parent.symlink_metadata().is_ok() && !parent.is_dir();
+    for other in parents(&path, name).filter(is_obstacle).chain([&*path, &*file]) {
         require!(
             other.symlink_metadata().is_err() || own.iter().any(|own| own == other),
             "{} is in the way of a result, and no run wrote it, or it has been changed since; \
@@ -172,4 +173,23 @@ fn fingerprint(path: &Path) -> String {
         Some(format!("{}:{:08x}", metadata.len(), crc32fast::hash(&start)))
     };
     take().unwrap_or_else(|| NO_FILE.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{fs, thread};
+
+    use super::*;
+
+    #[test]
+    fn a_folder_that_a_writer_is_just_making_is_not_in_the_way() {
+        let dir = tempfile::tempdir().unwrap();
+        for n in 0..2000 {
+            let (folder, name) = (dir.path().join(n.to_string()), format!("{n}/probe.csv"));
+            let writer = thread::spawn(|| fs::create_dir(folder));
+            while !writer.is_finished() {
+                require_free(dir.path(), &name, None).unwrap();
+            }
+        }
+    }
 }
