@@ -1,9 +1,17 @@
 //! The statistics and the frequency of a time series, which is read sample by sample.
 
+use std::f64::consts::{PI, SQRT_2};
+
 use crate::error::{Result, require};
 
 /// Periods that differ by more than this share of their mean are no regular oscillation.
 const IRREGULARITY: f64 = 0.35;
+
+/// The standard error comes from at most this many cosines, and from at least an eighth of them.
+const COSINES: usize = 48;
+/// The slowest cosine is a drift if it is this many times the size of the next ones. Student's
+/// distribution gives a stationary series a chance of 3 % for that.
+const DRIFT: f64 = 3.0;
 
 /// The mean, the standard deviation and the range of some values, by Welford's algorithm.
 #[derive(Clone, Copy, Debug, Default)]
@@ -71,6 +79,9 @@ pub struct Signal {
     last_sample: Option<[f64; 2]>,
     last_crossing: Option<f64>,
     has_dipped: bool,
+    /// The coefficients of the slowest cosines, of which the k-th has k half-periods in the series.
+    cosines: Vec<f64>,
+    followed: u64,
 }
 
 impl Signal {
@@ -112,6 +123,19 @@ impl Signal {
     }
 
     fn follow(&mut self, [time, value]: [f64; 2]) {
+        let count = self.values.count as f64;
+        let (angle, share) = (
+            PI * (self.followed as f64 + 0.5) / count,
+            SQRT_2 * (value - self.values.mean) / count,
+        );
+        self.cosines.resize(COSINES.min(self.values.count as usize / 2), 0.0);
+        let (mut wave, twice) = ([1.0, angle.cos()], 2.0 * angle.cos());
+        for coefficient in &mut self.cosines {
+            *coefficient += share * wave[1];
+            wave = [wave[1], twice * wave[1] - wave[0]];
+        }
+        self.followed += 1;
+
         let Some([earlier, before]) = self.last_sample.replace([time, value]) else { return };
         let mean = self.values.mean;
         // This hysteresis keeps ripples about the mean from counting as crossings.
@@ -130,6 +154,31 @@ impl Signal {
         &self.values
     }
 
+    /// The standard error of the mean, which allows for correlation in time. It needs a dozen
+    /// values or more at even intervals, and is itself uncertain by up to a third.
+    ///
+    /// The coefficient of each slow cosine varies as much as the mean does, as far as the spectrum
+    /// is flat. This is the estimator of Müller, J. Bus. Econ. Stat. 32, 311 (2014), on the widest
+    /// band whose two halves have about the same power.
+    pub fn standard_error(&self) -> Option<f64> {
+        let is_flat = |band: &&[f64]| {
+            let (slow, fast) = band.split_at(band.len() / 2);
+            (0.5..=2.0).contains(&(mean_square(slow) / mean_square(fast)))
+        };
+        let mut bands =
+            [1, 2, 4].into_iter().filter_map(|parts| self.cosines.get(..COSINES / parts));
+        Some(mean_square(bands.find(is_flat).or(self.cosines.get(..COSINES / 8))?).sqrt())
+    }
+
+    /// The change of its trend from the first value to the last, if that stands out from its
+    /// fluctuations.
+    pub fn drift(&self) -> Option<f64> {
+        let (slowest, next) = self.cosines.get(..COSINES / 8)?.split_first()?;
+        // A ramp that rises by 1 has the first coefficient −2 √2 / π².
+        (slowest.abs() > DRIFT * mean_square(next).sqrt())
+            .then(|| -slowest * PI * PI / (2.0 * SQRT_2))
+    }
+
     /// The mean frequency, if there is a whole period.
     pub fn frequency(&self) -> Option<f64> {
         (self.periods.count > 0).then(|| 1.0 / self.periods.mean)
@@ -140,6 +189,10 @@ impl Signal {
         self.periods.count >= 2
             && self.periods.standard_deviation() < IRREGULARITY * self.periods.mean
     }
+}
+
+fn mean_square(values: &[f64]) -> f64 {
+    values.iter().map(|value| value * value).sum::<f64>() / values.len() as f64
 }
 
 #[cfg(test)]

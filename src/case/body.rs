@@ -52,6 +52,8 @@ table! {
         optional spin: SpinOrRate,
         /// The time over which its motion is ramped up.
         optional ramp: Quantity,
+        /// The equivalent sand roughness of its wall, for the flow's wall model.
+        optional roughness: Quantity,
         /// Whether a part that crosses a periodic face of the flow continues at the opposite face.
         optional periodic: bool,
         /// A value (Dirichlet) or a flux (Neumann) for each scalar.
@@ -290,6 +292,7 @@ impl<'a> BodyGeometry<'a> {
         (table.fluid().forbid(reason).and(table.velocity().forbid(reason)))
             .and(table.spin().forbid(reason))
             .and(table.ramp().forbid(reason))
+            .and(table.roughness().forbid(reason))
             .and(table.scalars().forbid(reason))
             .and(table.periodic().forbid(reason))
     }

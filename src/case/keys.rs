@@ -63,6 +63,7 @@ pub use super::flow::scalars::{Buoyancy, Scalar};
 pub use super::flow::stop::Stop;
 pub use super::flow::table::{Flow, Initial};
 pub use super::flow::tracers::Tracers;
+pub use super::flow::turbulence::{InletTurbulence, Noise, Sponge, SpongeChoice, Turbulence};
 pub use super::light::arrays::Field;
 pub use super::light::cameras::{Camera, Knife, Lens};
 pub use super::light::daq::{Daq, Histogram, Likelihood, Window};

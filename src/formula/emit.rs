@@ -20,6 +20,11 @@ impl Emitter {
         self.term(&formula.0)
     }
 
+    /// The same for four formulas, with the type `real4`.
+    pub fn emit_vector(&mut self, formulas: &[Formula; 4]) -> String {
+        format!("((real4)({}))", formulas.each_ref().map(|formula| self.emit(formula)).join(", "))
+    }
+
     fn term(&mut self, term: &Term) -> String {
         match term {
             // Small integers are literals, because the compiler can simplify a zero or a small

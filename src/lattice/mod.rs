@@ -38,8 +38,11 @@ pub use boundary::{Boundary, BoundaryKind, Requirement};
 pub use checkpoint::Checkpoint;
 pub use facade::{Lattice, LatticeBuilder};
 pub use geometry::{Cells, Face, MIN_CELLS_PER_THREAD, Obstacle, Region, Site, Wetted};
-pub use measure::{DerivedField, Energy, Load, Loads, Probe, WallValue};
-pub use model::{Collision, CollisionModel, Descriptor, Scalar, Scales, SubgridModel};
+pub use measure::{DerivedField, Energy, Load, Loads, Probe, WallPoint, WallProbe, WallValue};
+pub use model::{
+    Collision, CollisionModel, Descriptor, Scalar, Scales, SubgridModel, SyntheticTurbulence,
+    WallModel,
+};
 pub use step::{BoundaryFault, Rule, TaskId};
 pub use storage::{Precision, Storage, Tuning};
 pub use tracers::{Doses, Release, Tracer, Tracers};

@@ -2,7 +2,8 @@
 //! number of times that it classifies cells.
 
 use super::boundary::{
-    Link, LinkGroup, LinkPopulations, LinkWeights, LoadSums, include_link_kernels,
+    ElementRecord, InletMode, Link, LinkGroup, LinkPopulations, LinkWeights, LoadSums, SpongeLayer,
+    WallLink, WallState, include_link_kernels, wall_model_source,
 };
 use super::geometry::{CLASSIFICATIONS, CellChunk, GridSize, Subdomain};
 use super::model::{Diffusion, Rates};
@@ -48,7 +49,7 @@ fn the_device_lays_out_every_shared_struct_as_the_host_does() {
         ],
     );
     assert_shared(
-        (Collision::trt(1.0).include(source()))
+        (Collision::trt(1.0).include(source(), false))
             .include("lattice/geometry/chunk.cl")
             .include("lattice/storage/divergence.cl")
             .include("lattice/partition/halo.cl")
@@ -64,6 +65,22 @@ fn the_device_lays_out_every_shared_struct_as_the_host_does() {
             layout!(ReleaseArgument as "Release" {
                 start, seed, face, periodic, open, duration, interval, diffusivity
             }),
+        ],
+    );
+    assert_shared(
+        (wall_model_source(&format, "")
+            .define("TARGET_STATE", "now")
+            .define("INLET_STATE", "((real4)0)"))
+        .include("lattice/boundary/sponge.cl")
+        .include("lattice/boundary/turbulent_inlet.cl"),
+        &[
+            layout!(WallState as "WallState" { slip, viscosity, stress, share, halfway, projected }),
+            layout!(ElementRecord as "WallElement" {
+                cell, sample, boundary, model, normal, distance, height, viscosity, roughness, away, from_edge
+            }),
+            layout!(WallLink as "WallLink" { link, element, normal, gain, area }),
+            layout!(SpongeLayer as "SpongeLayer" { first, stride, size, axis, start, length, rate }),
+            layout!(InletMode as "InletMode" { per_half_cell, per_half_step, phase, amplitude }),
         ],
     );
     assert_shared(

@@ -8,7 +8,7 @@ use super::Bounds;
 const LEAF_SIZE: usize = 8;
 
 /// Bentley's k-d tree, with a bounding box for each node. Node n has the children 2n and 2n + 1.
-pub(super) struct KdTree {
+pub(crate) struct KdTree {
     points: Vec<(DVec3, u32)>,
     boxes: Vec<Bounds>,
 }

@@ -6,6 +6,7 @@ mod cracks;
 mod kd_tree;
 mod labels;
 mod obj;
+mod polygons;
 mod profile;
 mod repair;
 mod shape;
@@ -20,7 +21,9 @@ use glam::DVec3;
 
 pub use crate::io::labels::{Element, RawLayout};
 pub use bounds::Bounds;
+pub(crate) use kd_tree::KdTree;
 pub use labels::{LabelOptions, Labels};
+pub(crate) use polygons::{cut_into_cells, vector_area};
 pub(crate) use profile::Profile;
 pub use repair::Repairs;
 pub use shape::Shape;

@@ -16,6 +16,7 @@ mod polylines;
 mod quoting;
 mod reservation;
 mod series;
+mod surface;
 mod vtk;
 
 pub(crate) use background::Background;
@@ -29,5 +30,6 @@ pub use polylines::write_tracks;
 pub(crate) use quoting::{csv_field, escaped};
 pub(crate) use reservation::{ExistingResults, Plan, Reservation};
 pub(crate) use series::{SavedSeries, SeriesFile};
+pub use surface::Surface;
 pub use vtk::write_vtk;
 pub(crate) use vtk::{ImageArray, ImageFile, ImageGrid, Number, parallel_image, write_image};

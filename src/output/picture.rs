@@ -26,6 +26,9 @@ const BOTTOM: u32 = 60;
 const LEFT: u32 = 100;
 const EDGE: u32 = 14;
 const BAR: u32 = 170;
+/// The entries in a row of a legend, and the height of that row in pixels.
+const LEGEND_COLUMNS: u32 = 3;
+const LEGEND_ROW: u32 = 28;
 
 /// A quantity with its unit.
 #[derive(Clone, Debug)]
@@ -223,13 +226,17 @@ impl Plot {
         let ((x_label, x_unit), (y_label, y_unit)) =
             (self.axes[0].scaled(&across), self.axes[1].scaled(&up));
         let margin = 0.04 * (up.end - up.start);
-        render(file, &self.title, [1000, 600], |canvas| {
+        let legend = if self.curves.len() > 1 { self.curves.len() as u32 } else { 0 };
+        let height_of_legend = LEGEND_ROW * legend.div_ceil(LEGEND_COLUMNS);
+        render(file, &self.title, [1000, 600 + height_of_legend], |canvas| {
+            // The legend lies below the axes, where it can hide no data.
+            let (canvas, below) = canvas.split_vertically(600);
             let ranges = (
                 across.start / x_unit..across.end / x_unit,
                 (up.start - margin) / y_unit..(up.end + margin) / y_unit,
             );
             let mut chart =
-                frame(canvas).margin_right(40).build_cartesian_2d(ranges.0, ranges.1)?;
+                frame(&canvas).margin_right(40).build_cartesian_2d(ranges.0, ranges.1)?;
             let y_tick =
                 |y: &f64| if self.logarithmic { significant(10f64.powf(*y), 2) } else { tick(y) };
             let mut mesh = chart.configure_mesh();
@@ -238,22 +245,24 @@ impl Plot {
                 mesh.y_labels((up.end - up.start) as usize + 2);
             }
             mesh.x_label_formatter(&tick).y_label_formatter(&y_tick).draw()?;
-            for (curve, colour) in self.curves.iter().zip(colorous::CATEGORY10.iter().cycle()) {
+            for ((curve, colour), n) in
+                self.curves.iter().zip(colorous::CATEGORY10.iter().cycle()).zip(0..)
+            {
                 let style = RGBColor(colour.r, colour.g, colour.b).stroke_width(2);
                 let line = curve.points.iter().map(|&[x, y]| (x / x_unit, height(y) / y_unit));
-                let drawn =
-                    chart.draw_series([PathElement::new(line.collect::<Vec<_>>(), style)])?;
-                drawn
-                    .label(&curve.name)
-                    .legend(move |(x, y)| PathElement::new([(x, y), (x + 20, y)], style));
-            }
-            if self.curves.len() > 1 {
-                chart
-                    .configure_series_labels()
-                    .label_font((FONT, 18))
-                    .background_style(WHITE)
-                    .border_style(BLACK)
-                    .draw()?;
+                chart.draw_series([PathElement::new(line.collect::<Vec<_>>(), style)])?;
+                if n < legend {
+                    let (x, y) = (
+                        (LEFT + n % LEGEND_COLUMNS * 290) as i32,
+                        (n / LEGEND_COLUMNS * LEGEND_ROW) as i32,
+                    );
+                    below.draw(&PathElement::new([(x, y + 8), (x + 24, y + 8)], style))?;
+                    below.draw_text(
+                        &curve.name,
+                        &(FONT, 18).into_text_style(&below),
+                        (x + 32, y),
+                    )?;
+                }
             }
             Ok(())
         })

@@ -9,6 +9,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Folder, csv_header, csv_row, read_csv_rows};
 use crate::error::{Error, Result, invalid, require};
+use crate::statistics::Statistics;
+
+/// A curve is thinned to this many stretches of its first column.
+const BUCKETS: usize = 2048;
 
 /// What a checkpoint holds of a series.
 #[derive(Serialize, Deserialize)]
@@ -125,7 +129,6 @@ impl SeriesFile {
     /// decimation keeps the extremes of each of about two thousand buckets, which draws the same
     /// line as all points would.
     pub fn curves(&self, columns: &[usize], [from, to]: [f64; 2]) -> Result<Vec<Vec<[f64; 2]>>> {
-        const BUCKETS: usize = 2048;
         let mut extremes = vec![vec![None::<[[f64; 2]; 2]>; BUCKETS + 1]; columns.len()];
         self.for_each_row(|row| {
             let bucket = (((row[0] - from) / (to - from) * BUCKETS as f64) as usize).min(BUCKETS);
@@ -141,6 +144,25 @@ impl SeriesFile {
             .into_iter()
             .map(|own| own.into_iter().flatten().flat_map(in_order).collect())
             .collect())
+    }
+
+    /// The same for the mean of each column since the start of the range.
+    pub fn running_means(
+        &self,
+        columns: &[usize],
+        [from, to]: [f64; 2],
+    ) -> Result<Vec<Vec<[f64; 2]>>> {
+        let mut means = vec![(Statistics::default(), vec![None; BUCKETS + 1]); columns.len()];
+        self.for_each_row(|row| {
+            let bucket = (((row[0] - from) / (to - from) * BUCKETS as f64) as usize).min(BUCKETS);
+            for ((values, curve), &column) in
+                means.iter_mut().zip(columns).filter(|_| row[0] >= from)
+            {
+                values.add(row[column]);
+                curve[bucket] = Some([row[0], values.mean()]);
+            }
+        })?;
+        Ok(means.into_iter().map(|own| own.1.into_iter().flatten().collect()).collect())
     }
 
     fn add(&mut self, lines: &str) -> Result<()> {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::sink::FolderSink;
 use super::vtk_series::{FieldFiles, FieldWriter};
-use super::{light, pictures, plots};
+use super::{light, pictures, plots, surfaces};
 use crate::error::{Error, Result};
 use crate::output::{Folder, SeriesFile, file_name};
 use crate::setup::Setup;
@@ -32,7 +32,8 @@ pub(super) fn file_names(flow: &FlowSetup) -> Result<Vec<String>> {
         names.push(picture_name(flow, field, "*")?);
     }
     names.extend(flow.tracers.as_ref().map(|_| TRACERS.to_owned()));
-    Ok([names, series_file_names(flow), plots::file_names(flow)].concat())
+    Ok([names, series_file_names(flow), plots::file_names(flow), surfaces::file_names(flow)]
+        .concat())
 }
 
 fn picture_name(flow: &FlowSetup, field: &OutputField, step: &str) -> Result<String> {
@@ -78,8 +79,12 @@ pub(super) fn run(
         for field in output.pictures.iter().filter(|_| is_last || is_multiple(output.every)) {
             if field.exists(simulation.lattice_mut()?) {
                 let map = pictures::draw(simulation, flow, field, output.plane, &setup.title)?;
-                writer.draw(map, picture_name(flow, field, &format!("{step:09}"))?)?;
+                let name = picture_name(flow, field, &format!("{step:09}"))?;
+                writer.on_first_rank(move |folder| map.write(folder.create(&name)?))?;
             }
+        }
+        if is_last || is_multiple(output.every) {
+            surfaces::write(simulation, flow, &mut writer, (&setup.title, is_last))?;
         }
         if is_multiple(frames) {
             light::write_photographs(&simulation.photographs()?, Some(step), folder)?;

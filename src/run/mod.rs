@@ -10,6 +10,8 @@ mod render;
 mod report;
 mod sink;
 mod start;
+mod surface_picture;
+mod surfaces;
 mod vtk_series;
 
 pub use abort::Abort;

@@ -44,10 +44,16 @@ pub(super) fn draw_series(
         };
         // The first twentieth is left out, since the start-up transient would flatten all else.
         let after_time = Vec::from_iter(shown.clone().map(|column| column + 1));
-        let curves =
-            sink.series[&monitor.file_name("csv")].curves(&after_time, [end / 20.0, end])?;
-        let curves =
-            shown.zip(curves).map(|(k, points)| Curve { name: columns[k].clone(), points });
+        let series = &sink.series[&monitor.file_name("csv")];
+        let curves = shown.clone().zip(series.curves(&after_time, [end / 20.0, end])?);
+        let means = shown
+            .zip(series.running_means(&after_time, [monitor.after.unwrap_or(end / 2.0), end])?);
+        let curves = (curves.map(|(k, points)| Curve { name: columns[k].clone(), points })).chain(
+            means.map(|(k, points)| Curve {
+                name: format!("running mean of {}", columns[k]),
+                points,
+            }),
+        );
         let title = format!("{title}; {}", flow.bodies[monitor.body].name);
         over_time(title, quantity, curves.collect())
             .write(folder.create(&monitor.file_name("png"))?)?;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use crate::error::Result;
 use crate::lattice::Lattice;
-use crate::output::{Background, Collection, Folder, ImageFile, Map, WrittenSteps, parallel_image};
+use crate::output::{Background, Collection, Folder, ImageFile, WrittenSteps, parallel_image};
 use crate::setup::flow::{FlowSetup, OutputField, Plane};
 use crate::simulation::FieldImage;
 
@@ -55,7 +55,7 @@ impl<'a> FieldFiles<'a> {
     }
 }
 
-fn numbered(stem: &str, step: u64, ending: &str) -> String {
+pub(super) fn numbered(stem: &str, step: u64, ending: &str) -> String {
     format!("{stem}_{step:09}{ending}")
 }
 
@@ -129,12 +129,24 @@ impl FieldWriter {
             let (folder, name) = (self.folder.clone(), numbered(&files.stem, step, ".pvti"));
             self.thread.submit(move |_| folder.write(&name, text.as_bytes()))?;
         }
-        self.list(files, (step, in_pieces), flow.grid.scales.time_step())
+        self.list(
+            files.collection(),
+            (files.stem.clone(), "vti"),
+            (step, in_pieces),
+            flow.grid.scales.time_step(),
+        )
     }
 
-    /// Adds a step to the collection.
-    fn list(&mut self, files: &FieldFiles<'_>, latest: (u64, bool), time_step: f64) -> Result<()> {
-        let (name, stem, folder) = (files.collection(), files.stem.clone(), self.folder.clone());
+    /// Adds a step to the collection of this name, whose files have this stem and this extension.
+    /// The step comes with whether its file is in pieces.
+    pub fn list(
+        &mut self,
+        name: String,
+        (stem, extension): (String, &'static str),
+        latest: (u64, bool),
+        time_step: f64,
+    ) -> Result<()> {
+        let folder = self.folder.clone();
         let written = self.written.entry(name.clone()).or_default();
         WrittenSteps::add(written, latest.0, latest.1);
         if !folder.is_owner() {
@@ -143,10 +155,8 @@ impl FieldWriter {
         let written = written.clone();
         self.thread.submit(move |open| {
             let entry = |(step, in_pieces): (u64, bool)| {
-                (
-                    step as f64 * time_step,
-                    numbered(&stem, step, if in_pieces { ".pvti" } else { ".vti" }),
-                )
+                let ending = format!(".{}{extension}", if in_pieces { "p" } else { "" });
+                (step as f64 * time_step, numbered(&stem, step, &ending))
             };
             if let Some(collection) = open.collections.get_mut(&name) {
                 return collection.append(entry(latest));
@@ -157,10 +167,14 @@ impl FieldWriter {
         })
     }
 
-    pub fn draw(&mut self, map: Map, name: String) -> Result<()> {
+    /// Hands the thread other files to write, on the rank that owns the folder.
+    pub fn on_first_rank(
+        &mut self,
+        write: impl FnOnce(&Folder) -> Result<()> + Send + 'static,
+    ) -> Result<()> {
         let folder = self.folder.clone();
         match folder.is_owner() {
-            true => self.thread.submit(move |_| map.write(folder.create(&name)?)),
+            true => self.thread.submit(move |_| write(&folder)),
             false => Ok(()),
         }
     }

@@ -7,7 +7,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use super::flow::{Acoustics, Restart, SteadyTest};
+use super::flow::{Acoustics, Restart, SteadyTest, SurfaceSums};
 use super::sink::Sink;
 use super::state::Simulation;
 use crate::cluster::Ranks;
@@ -49,8 +49,8 @@ pub(crate) struct OutputState {
     pub written: BTreeMap<String, Vec<WrittenSteps>>,
 }
 
-/// A line of JSON, followed by the steady test's samples as raw `f64`. The fields' names are part of
-/// the checkpoint format.
+/// A line of JSON, followed by the steady test's samples and each surface's sums as raw `f64`. The
+/// fields' names are part of the checkpoint format.
 #[derive(Serialize, Deserialize)]
 struct Notes {
     case: Json,
@@ -66,6 +66,8 @@ struct Notes {
     /// Whether the light that acts on the flow was interrupted in the checkpoint's step.
     #[serde(default)]
     light_is_due: bool,
+    #[serde(default)]
+    surfaces: Vec<SurfaceSums>,
 }
 
 impl Notes {
@@ -92,11 +94,13 @@ impl Notes {
             steady_test: None,
             acoustics: Acoustics::default(),
             light_is_due: false,
+            surfaces: Vec::new(),
         })
     }
 
     fn encode(&self) -> Vec<u8> {
         let samples = self.steady_test.iter().flat_map(|test| &test.samples);
+        let samples = samples.chain(self.surfaces.iter().flat_map(|own| &own.values));
         let line = format!("{}\n", json!(self)).into_bytes();
         line.into_iter().chain(samples.flat_map(|value| value.to_le_bytes())).collect()
     }
@@ -104,9 +108,13 @@ impl Notes {
     fn decode(bytes: &[u8]) -> Option<Self> {
         let end = bytes.iter().position(|&byte| byte == b'\n')?;
         let mut notes: Self = serde_json::from_slice(&bytes[..end]).ok()?;
+        let mut values =
+            Vec::from_iter(bytes[end + 1..].as_chunks().0.iter().map(|&b| f64::from_le_bytes(b)));
+        for sums in notes.surfaces.iter_mut().rev() {
+            sums.values = values.split_off(values.len().checked_sub(sums.length)?);
+        }
         if let Some(test) = &mut notes.steady_test {
-            test.samples =
-                bytes[end + 1..].as_chunks().0.iter().map(|&b| f64::from_le_bytes(b)).collect();
+            test.samples = values;
         }
         Some(notes)
     }
@@ -166,9 +174,15 @@ impl Resumed {
                 "{name} belongs to another case: {difference}. Undo that, or start anew"
             ));
         }
-        let Notes { series, written, steady_test, acoustics, light_is_due, .. } = notes;
+        let Notes { series, written, steady_test, acoustics, light_is_due, surfaces, .. } = notes;
         Ok(Self {
-            restart: Restart { checkpoint, steady_test, acoustics, lost_series: Vec::new() },
+            restart: Restart {
+                checkpoint,
+                steady_test,
+                acoustics,
+                surfaces,
+                lost_series: Vec::new(),
+            },
             light_is_due,
             output: OutputState { series, written },
         })
@@ -223,13 +237,22 @@ impl<S: Sink> Simulation<S> {
     /// Like `save`, for a caller that keeps the series and the fields in files.
     pub(crate) fn save_with(&mut self, path: &Path, output: OutputState) -> Result<()> {
         let (setup, OutputState { series, written }) = (self.setup.clone(), output);
-        self.with_flow(|flow, _| {
+        self.with_flow(|flow, log| {
             // A sample of the steady test that is due must be in the checkpoint.
-            flow.stopped_by()?;
+            flow.stopped_by(log.sink)?;
             let (steady_test, acoustics) = (flow.steady_test.clone(), flow.acoustics.clone());
             let identity = Notes::new(&setup, &flow.setup)?;
             let light_is_due = flow.light_is_due;
-            let notes = Notes { series, written, steady_test, acoustics, light_is_due, ..identity };
+            let surfaces = flow.surfaces.iter().map(|own| own.sums.clone()).collect();
+            let notes = Notes {
+                series,
+                written,
+                steady_test,
+                acoustics,
+                light_is_due,
+                surfaces,
+                ..identity
+            };
             flow.lattice.save(path, &notes.encode())
         })
     }

@@ -10,7 +10,7 @@ use super::state::{Simulation, lacks};
 use crate::Columns;
 use crate::error::{Result, invalid, require, suggestion};
 use crate::lattice::{Doses, Lattice, Region, Scales};
-use crate::output::{ImageFile, create_at};
+use crate::output::{ImageFile, Surface, create_at};
 use crate::setup::flow::{FlowSetup, OutputField, VectorPart, names};
 
 impl<S: Sink> Simulation<S> {
@@ -69,6 +69,22 @@ impl<S: Sink> Simulation<S> {
     pub fn force_statistics(&self, body: &str) -> Result<Option<ForceStatistics>> {
         let flow = self.flow()?;
         flow.force_statistics(flow.find_series(SeriesKind::Force, body)?, &self.sink)
+    }
+
+    /// The pressure, the shear stress and the scalars on a wall of `flow.output.surfaces`, now and
+    /// with the prefix `mean_` averaged over time.
+    pub fn surface(&mut self, name: &str) -> Result<Surface> {
+        self.with_flow(|flow, _| {
+            let (setup, outputs) = (&flow.setup, &flow.setup.recording.output.surfaces);
+            let names = Vec::from_iter(outputs.iter().map(|own| own.name.as_str()));
+            let index = names.iter().position(|&known| known == name).ok_or_else(|| {
+                invalid!(
+                    "`flow.output.surfaces` does not list `{name}`; {}",
+                    suggestion(name, &names)
+                )
+            })?;
+            flow.surfaces[index].surface(setup, &outputs[index], &mut flow.lattice)
+        })
     }
 
     /// The time series that the case records.

@@ -57,7 +57,7 @@ impl<S: Sink> Simulation<S> {
 
     /// The condition of `[flow.stop]` that the flow meets at this step, if any.
     pub fn stopped_by(&mut self) -> Result<Option<StoppedBy>> {
-        self.with_flow(|flow, _| flow.stopped_by())
+        self.with_flow(|flow, log| flow.stopped_by(log.sink))
     }
 
     /// The flow's [relative change](super::relative_change) during the last flow-through time that

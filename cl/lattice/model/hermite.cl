@@ -24,7 +24,7 @@ INLINE reals third_moment(const Moments *m, const Stress *stress, const int a, c
 // share them.
 INLINE void rebuild_regularized(const Moments *m, const Stress *stress, reals *out) {
     const real factor[3] = THIRD_ORDER, third = REAL(1.0) / 3;
-    reals sum[3], difference[3], half_sum = NOTHING, isotropic = m->excess;
+    reals sum[3], difference[3], half_sum = NOTHING, isotropic = m->excess, trace = NOTHING;
     Stress flux;
     FOR_TRIANGLE(a, b) flux.at[a][b] = fma(m->u[a], m->u[b], stress->at[a][b]);
     FOR_AXES(b) {
@@ -33,11 +33,14 @@ INLINE void rebuild_regularized(const Moments *m, const Stress *stress, reals *o
         sum[b] = D == 3 ? one + other : one;
         difference[b] = one - other;
         isotropic = fma((reals)REAL(-1.5), flux.at[b][b], isotropic);
+        trace += flux.at[b][b];
     }
     FOR_PAIRS(i) {
+        const real correction = fourth_moment_correction(i);
         reals even = WEIGHT[i] * isotropic, odd = NOTHING;
+        if (correction != 0) even = fma((reals)correction, trace, even);
         FOR_AXES(b) if (VELOCITY[i][b] != 0) {
-            even = fma((reals)(REAL(4.5) * WEIGHT[i]), flux.at[b][b], even);
+            even = fma((reals)(REAL(4.5) * WEIGHT[i] - correction), flux.at[b][b], even);
             const real one = (VELOCITY[i][(b + 1) % D] != 0) - third;
             const real other = D == 3 ? (VELOCITY[i][(b + 2) % D] != 0) - third : 0;
             reals part = 3 * WEIGHT[i] * m->u[b];

@@ -8,6 +8,7 @@
 //   D: the number of dimensions
 //   Q: the number of directions
 //   VELOCITIES, WEIGHTS: the velocity set, as initialisers
+//   FOURTH_MOMENT_DEFECT: the share of zz that a second-order expansion leaves missing from xxyy
 
 #include "lattice/model/lanes.cl"
 
@@ -56,11 +57,23 @@ INLINE reals along(const int i, const reals *vector) {
     return sum;
 }
 
+// On D3Q19 an expansion to second order gives the moment xxyy a false term in zz, and likewise for
+// the other axes, which drives a cross flow in a straight pipe (Bauer, Silva and Ruede, J. Comput.
+// Phys. 405, 109111, 2020). Adding this multiple of the second moments along the axes on which
+// direction i does not move removes that term, and changes no lower moment.
+INLINE real fourth_moment_correction(const int i) {
+    const int axes = abs(VELOCITY[i][0]) + abs(VELOCITY[i][1]) + abs(VELOCITY[i][2]);
+    return FOURTH_MOMENT_DEFECT * (axes == 0 ? 1 : axes == 1 ? REAL(-0.5) : REAL(0.25));
+}
+
 // The parts of the equilibrium that are even and odd in direction, times `scale`.
 INLINE reals even_equilibrium(const int i, const Moments *m, const reals scale) {
-    const reals isotropic = fma((reals)REAL(-1.5), speed_squared(m), m->excess);
     const reals cu = along(i, m->u);
-    return fma(REAL(4.5) * WEIGHT[i] * scale * cu, cu, WEIGHT[i] * scale * isotropic);
+    reals rest = WEIGHT[i] * scale * fma((reals)REAL(-1.5), speed_squared(m), m->excess);
+    FOR_AXES(k) if (VELOCITY[i][k] == 0 && fourth_moment_correction(i) != 0) {
+        rest = fma(scale * (m->u[k] * m->u[k]), (reals)fourth_moment_correction(i), rest);
+    }
+    return fma(REAL(4.5) * WEIGHT[i] * scale * cu, cu, rest);
 }
 
 INLINE reals odd_equilibrium(const int i, const Moments *m, const reals scale) {

@@ -17,7 +17,7 @@
 //   LANES: the cells that one work-item takes
 //   INDEX: the integer type of a cell's index
 //   FLAG_SOLID: the flag of a solid cell
-//   SUBGRID: 1 if there is a subgrid model
+//   SUBGRID: 1 if a subgrid model or a wall model gives an eddy viscosity
 //   ADVECTIVE: 1 for the advective form
 //   replace_own: from the storage scheme's `access.cl`
 

@@ -3,6 +3,7 @@
 use glam::DVec3;
 
 use super::scalars::ScalarUnits;
+use super::turbulence::read_roughness;
 use crate::case::body::{BodyGeometry, SpinForm, SpinOrRate};
 use crate::case::definition::Value;
 use crate::error::Result;
@@ -17,6 +18,7 @@ pub(super) fn read_body(
     grid: &FlowGrid,
     units: &ScalarUnits<'_>,
     faces: &[FaceSetup],
+    has_wall_model: bool,
 ) -> Result<BodySetup> {
     let table = body.table;
     let periodic = [0, 1, 2].map(|k| faces.get(2 * k).is_some_and(|own| own.kind.is_periodic()));
@@ -68,6 +70,7 @@ pub(super) fn read_body(
         wetted: table.fluid().read(|side| side.word("side"))?.unwrap_or_default(),
         motion,
         ramp: table.ramp().read(|time| time.positive(Dimension::TIME))?,
+        roughness: read_roughness(table.roughness(), grid, has_wall_model)?,
         periodic: periodic.map(|is_periodic| is_periodic && wraps == Some(true)),
         scalars: units.read_conditions(table.scalars(), grid, true)?,
     })

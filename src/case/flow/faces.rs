@@ -1,6 +1,9 @@
 //! `[flow.faces]`: the boundary condition on each face of the domain.
 
 use super::scalars::ScalarUnits;
+use super::turbulence::{
+    InletTurbulence, SpongeChoice, read_inlet_turbulence, read_roughness, read_sponge,
+};
 use crate::case::body::Condition;
 use crate::case::definition::{Quantity, Value, Vector, table, words};
 use crate::error::Result;
@@ -38,6 +41,12 @@ table! {
         optional pressure: Quantity,
         /// The time over which its velocity or pressure is ramped up.
         optional ramp: Quantity,
+        /// The equivalent sand roughness of a `wall`, for the wall model.
+        optional roughness: Quantity,
+        /// Synthetic turbulence that enters through a `velocity` face.
+        optional turbulence: InletTurbulence,
+        /// A sponge layer before an outlet, which absorbs eddies and sound.
+        optional sponge: SpongeChoice,
         /// A value (Dirichlet) or a flux (Neumann) for each scalar.
         optional scalars: {Condition},
     }
@@ -49,6 +58,7 @@ pub(super) fn read_faces(
     value: Value<'_, Faces>,
     grid: &FlowGrid,
     units: &ScalarUnits<'_>,
+    has_wall_model: bool,
 ) -> Result<Vec<FaceSetup>> {
     let table =
         value.table_without(if grid.dimensions() == 2 { &["z_min", "z_max"] } else { &[] })?;
@@ -60,7 +70,7 @@ pub(super) fn read_faces(
         }
     }
     let faces = lattice::Face::ALL.iter().zip(values);
-    let faces = faces.map(|(&face, value)| read_face(face, value?, grid, units));
+    let faces = faces.map(|(&face, value)| read_face(face, value?, grid, units, has_wall_model));
     let faces = faces.collect::<Result<Vec<_>>>()?;
     for own in faces.iter().filter(|own| own.kind.is_periodic()) {
         let opposite = own.face.opposite();
@@ -68,6 +78,16 @@ pub(super) fn read_faces(
             own,
             faces.iter().any(|other| other.face == opposite && other.kind.is_periodic()),
             "periodic faces come in pairs; make {opposite} periodic too"
+        );
+    }
+    for own in
+        faces.iter().filter(|own| own.sponge.as_ref().is_some_and(|own| own.velocity.is_none()))
+    {
+        let opposite = own.face.opposite();
+        require_at!(
+            own,
+            faces[opposite as usize].kind.is_inlet(),
+            "{opposite} is no inlet, so the sponge needs the velocity to which it relaxes; write `sponge = {{ length = ..., velocity = [...] }}`"
         );
     }
     Ok(faces)
@@ -78,6 +98,7 @@ fn read_face(
     value: Value<'_, Face>,
     grid: &FlowGrid,
     units: &ScalarUnits<'_>,
+    has_wall_model: bool,
 ) -> Result<FaceSetup> {
     if let Ok(text) = value.text() {
         return Err(value
@@ -90,6 +111,9 @@ fn read_face(
         (table.velocity().name, kind.velocity() != Requirement::Unused),
         (table.pressure().name, kind.pressure() != Requirement::Unused),
         (table.ramp().name, kind.takes_ramp()),
+        (table.roughness().name, kind.is_no_slip()),
+        (table.turbulence().name, kind.is_inlet()),
+        (table.sponge().name, kind.is_outlet()),
         (table.scalars().name, kind.takes_scalars()),
     ];
     table.allow_for_type(kind, &Vec::from_iter(keys.iter().filter(|k| k.1).map(|k| k.0)))?;
@@ -113,6 +137,9 @@ fn read_face(
     if velocity.is_empty() && pressure.is_none() {
         table.ramp().forbid("a wall at rest has nothing to ramp up")?;
     }
+    if normal.is_some_and(|normal| normal.constant() == Some(0.0)) {
+        table.turbulence().forbid("no fluid enters through this face, so no turbulence can")?;
+    }
     Ok(FaceSetup {
         location: value.location.clone(),
         face,
@@ -120,6 +147,9 @@ fn read_face(
         velocity,
         pressure,
         ramp: table.ramp().read(|time| time.positive(Dimension::TIME))?,
+        roughness: read_roughness(table.roughness(), grid, has_wall_model)?,
+        turbulence: table.turbulence().read(|own| read_inlet_turbulence(own, grid))?,
+        sponge: table.sponge().read(|own| read_sponge(own, grid, face.axis()))?,
         scalars: units.read_conditions(table.scalars(), grid, kind.takes_scalar_flux())?,
     })
 }

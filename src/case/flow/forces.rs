@@ -64,6 +64,7 @@ pub(super) fn read_force(
         file_stem,
         center: center.unwrap_or(bodies[body].center),
         every: table.every().interval_or(grid, every)?,
+        convective_time,
         after: after.map(|step| grid.time(step)),
         reference,
     })

@@ -10,5 +10,7 @@ mod no_effect;
 pub(super) mod recording;
 pub(super) mod scalars;
 pub(super) mod stop;
+mod surfaces;
 pub(super) mod table;
 pub(super) mod tracers;
+pub(super) mod turbulence;

@@ -6,7 +6,7 @@ use crate::case::context::{Context, Input, wrong_data};
 use crate::case::data::Data;
 use crate::case::definition::{Key, Quantity, Value, Word, either, table, text_kind, words};
 use crate::error::Result;
-use crate::lattice::{CollisionModel, Descriptor, Precision, Storage, SubgridModel};
+use crate::lattice::{CollisionModel, Descriptor, Precision, Storage, SubgridModel, WallModel};
 use crate::setup::require_at;
 use crate::units::Dimension;
 
@@ -26,6 +26,16 @@ impl Word for Option<Storage> {
 impl Word for Option<SubgridModel> {
     fn all() -> Vec<Self> {
         [None].into_iter().chain(SubgridModel::ALL.iter().copied().map(Some)).collect()
+    }
+
+    fn word(self) -> String {
+        self.map_or("none".to_owned(), |model| model.to_string())
+    }
+}
+
+impl Word for Option<WallModel> {
+    fn all() -> Vec<Self> {
+        [None].into_iter().chain(WallModel::ALL.iter().copied().map(Some)).collect()
     }
 
     fn word(self) -> String {

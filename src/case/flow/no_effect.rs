@@ -40,6 +40,20 @@ pub(super) fn review_times(
     Ok(())
 }
 
+pub(super) fn review_fade(
+    context: &Context<'_>,
+    flow: &FlowSetup,
+    fade: Option<Value<'_, Quantity>>,
+) {
+    let fade = fade.filter(|_| flow.fade() > 0.0);
+    if flow.bodies.is_empty() {
+        context.warn_of_no_effect(fade, "there is no body");
+    } else if flow.initial.iter().all(|own| own.velocity.is_empty()) {
+        context
+            .warn_of_no_effect(fade, "there is no initial `velocity` for the bodies to fade into");
+    }
+}
+
 pub(super) fn review_ramps(context: &Context<'_>, flow: &FlowSetup) {
     for face in flow.faces.iter().filter(|face| face.ramp.is_some()) {
         let pressure = face.pressure.as_ref().and_then(Formula::constant);

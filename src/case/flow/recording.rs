@@ -19,6 +19,8 @@ table! {
         optional fields: [String],
         /// The pictures, such as speed, pressure, vorticity, ux or a scalar.
         optional pictures: [String],
+        /// The bodies and `wall` faces whose pressure, shear stress and fluxes are written.
+        optional surfaces: [String],
         /// The time between files. By default they are written only at the end.
         optional every: Quantity,
         /// The stride: the fields keep every n-th cell along each axis.
@@ -87,12 +89,20 @@ pub(super) fn read_output(
     let middle = (2, grid.size.get(2).map_or(0, |cells| cells / 2));
     key.note_default(|| json!({ "fields": names(&fields), "pictures": names(&pictures) }));
     let Some(table) = key.table()? else {
-        return Ok(FieldOutput { fields, stride: 1, pictures, plane: middle, every: None });
+        return Ok(FieldOutput {
+            fields,
+            stride: 1,
+            pictures,
+            plane: middle,
+            surfaces: Vec::new(),
+            every: None,
+        });
     };
     Ok(FieldOutput {
         stride: table.stride().value(|stride| stride.count(1..=1 << 20))? as usize,
         fields: read_fields(table.fields(), "field", &catalog.fields, fields)?,
         pictures: read_fields(table.pictures(), "picture", &catalog.pictures, pictures)?,
+        surfaces: Vec::new(),
         every: table.every().interval(grid)?,
         plane: table.slice().read(|plane| read_plane(plane, grid))?.unwrap_or(middle),
     })

@@ -15,6 +15,8 @@ table! {
         optional steps: Count,
         /// The relative change during one flow-through time below which the flow is steady.
         optional steady: Quantity,
+        /// The relative standard error, such as "1 %", that each mean force must reach.
+        optional error: Quantity,
     }
 }
 
@@ -32,10 +34,19 @@ pub(super) fn read_stop(table: Table<'_, Stop>, grid: &FlowGrid) -> Result<flow:
     let limits = [(steps, StoppedBy::Steps), (time, StoppedBy::Time)].into_iter();
     let limit = limits.filter_map(|(last, key)| Some((last?, key))).min_by_key(|limit| limit.0);
     let steady = table.steady().read(|change| change.positive(Dimension::NUMBER))?;
+    let error = table.error().read(|value| {
+        let error = value.positive(Dimension::NUMBER)?;
+        require_at!(
+            value,
+            error < 1.0,
+            "this is a share of the force, such as 0.01 or \"1 %\", and is {error}"
+        );
+        Ok(error)
+    })?;
     require_at!(
         table,
-        limit.is_some() || steady.is_some(),
-        "the run would never end; give `time`, `steps` or `steady`"
+        limit.is_some() || steady.is_some() || error.is_some(),
+        "the run would never end; give `time`, `steps`, `steady` or `error`"
     );
-    Ok(flow::Stop { limit, steady })
+    Ok(flow::Stop { limit, steady, error })
 }

@@ -7,17 +7,19 @@ use super::kernels::{Kernel, read_kernel};
 use super::models::{
     DescriptorName, SubgridChoice, Walls, peek, read_descriptor, read_storage, read_subgrid,
 };
-use super::no_effect::{Times, review_ramps, review_steady, review_times};
+use super::no_effect::{Times, review_fade, review_ramps, review_steady, review_times};
 use super::recording::{Average, FlowOutput, Interval, Probe, read_output, read_probes};
 use super::scalars::{Scalar, ScalarUnits};
 use super::stop::{Stop, read_stop};
+use super::surfaces::read_surfaces;
 use super::tracers::{Tracers, read_tracers};
+use super::turbulence::{Noise, Turbulence, read_fade, read_noise};
 use crate::case::body::BodyGeometry;
 use crate::case::context::Context;
 use crate::case::definition::{Quantity, Table, Vector, table};
 use crate::coupling::{ABSORBED_POWER, FLUENCE_RATE};
 use crate::error::Result;
-use crate::lattice::{CollisionModel, Precision, Scales, Storage};
+use crate::lattice::{CollisionModel, Precision, Scales, Storage, SubgridModel, WallModel};
 use crate::setup::flow::{
     Averaging, BodySetup, FaceSetup, FieldCatalog, FlowGrid, FlowSetup, InitialState, Recording,
     ScalarSetup, mean_pressure,
@@ -44,10 +46,14 @@ table! {
         required speed: Quantity,
         /// The Mach number of that speed on the lattice.
         optional mach: Quantity = 0.1,
-        /// The collision operator. The default is `trt`, or `regularized` for moments.
+        /// A collision, a subgrid model, a wall model and a start that work together.
+        optional turbulence: Turbulence = Turbulence::None,
+        /// The collision operator. The default is `trt`, or `regularized` for moments and turbulence.
         optional collision: CollisionModel,
         /// The subgrid-scale model, for large-eddy simulation (LES).
         optional subgrid: SubgridChoice,
+        /// The wall model of all no-slip walls, for turbulent boundary layers.
+        optional wall_model: (Option<WallModel>),
         /// A body force per mass, as formulas.
         optional acceleration: Vector,
         /// Where a body's wall lies between two cells. The default is `curved`.
@@ -94,6 +100,10 @@ table! {
         optional velocity: Vector,
         /// The pressure, as a formula of position.
         optional pressure: Quantity,
+        /// Random eddies that are added to the velocity.
+        optional noise: Noise,
+        /// The time over which the bodies fade into the initial stream, which avoids sound.
+        optional fade: Quantity,
     }
 }
 
@@ -106,16 +116,22 @@ pub(in crate::case) fn read_flow(
     let viscosity = table.viscosity()?.positive(Dimension::DIFFUSIVITY)?;
     let (mut grid, speed, mach) = read_grid(table)?;
     let units = ScalarUnits::new(table.scalar())?;
-    let faces = read_faces(table.faces()?, &grid, &units)?;
-    let initial = read_initial(table.initial().table()?, &mut grid, &faces)?;
+    let is_turbulent = table.turbulence().word()? != Turbulence::None;
+    let wall_model = table.wall_model().word_or(is_turbulent.then_some(WallModel::Spalding))?;
+    let faces = read_faces(table.faces()?, &grid, &units, wall_model.is_some())?;
+    let mut initial = read_initial(table.initial().table()?, &mut grid, &faces)?;
     let stop = read_stop(table.stop()?.table()?, &grid)?;
-    let subgrid = table.subgrid().read(read_subgrid)?.flatten();
+    let usual = is_turbulent.then_some(SubgridModel::Smagorinsky);
+    usual.iter().for_each(|model| table.subgrid().note_default(|| model.name().into()));
+    let usual = usual.map(|model| (model, model.default_constant()));
+    let subgrid = table.subgrid().read(read_subgrid)?.unwrap_or(usual);
 
     let mut light_inputs = if has_light { vec![FLUENCE_RATE, ABSORBED_POWER] } else { Vec::new() };
     let velocity = &["ux", "uy", "uz"][..grid.dimensions()];
     let fields = [&["t"], velocity, &["p"], &units.names(), &light_inputs].concat();
-    let scalars = (table.scalar())
-        .each(|name, value| units.read_scalar(name, value, &grid, &fields, subgrid.is_some()))?;
+    let scalars = (table.scalar()).each(|name, value| {
+        units.read_scalar(name, value, &grid, &fields, subgrid.is_some() || wall_model.is_some())
+    })?;
     let tracers = table.tracers().read(|value| read_tracers(value, &grid, &faces, &fields))?;
     light_inputs.retain(|name| {
         scalars.iter().any(|scalar| scalar.source.uses(name))
@@ -123,15 +139,23 @@ pub(in crate::case) fn read_flow(
     });
 
     let staircase = table.walls().word()? == Walls::Staircase;
-    let bodies = geometry.iter().map(|body| read_body(body, &grid, &units, &faces));
+    if staircase && wall_model.is_some() && !geometry.is_empty() {
+        table.walls().forbid("a wall model needs the normals of the true surface; use `curved`, or `flow.wall_model = \"none\"`")?;
+    }
+    let bodies =
+        geometry.iter().map(|body| read_body(body, &grid, &units, &faces, wall_model.is_some()));
     let bodies = bodies.collect::<Result<Vec<_>>>()?;
+    if let Some((initial, own)) = initial.as_mut().zip(table.initial().table()?) {
+        initial.fade = read_fade(own.fade(), &grid, (initial, &bodies), is_turbulent)?;
+    }
     let acceleration = table.acceleration().read(|value| {
         value.formulas_on(&grid, Dimension::ACCELERATION, &[&["t"], &units.names()[..]].concat())
     })?;
 
     let usual = peek(table.storage()).flatten().unwrap_or_default().default_collision();
+    let usual = if is_turbulent { CollisionModel::Regularized } else { usual };
     let expected = peek(table.collision()).unwrap_or(usual);
-    let flow = FlowSetup {
+    let mut flow = FlowSetup {
         descriptor: read_descriptor(context, table.descriptor(), expected, grid.dimensions())?,
         collision: table.collision().word_or(usual)?,
         precision: table.precision().word()?,
@@ -146,6 +170,7 @@ pub(in crate::case) fn read_flow(
         speed,
         mach,
         subgrid,
+        wall_model,
         initial,
         faces,
         bodies,
@@ -155,6 +180,9 @@ pub(in crate::case) fn read_flow(
         light_inputs,
         stop,
     };
+    if let Some(output) = table.output().table()? {
+        flow.recording.output.surfaces = read_surfaces(output.surfaces(), &flow)?;
+    }
     review_keys(context, table, &flow).map(|()| flow)
 }
 
@@ -203,6 +231,8 @@ fn read_initial(
         location: table.location.clone(),
         velocity: velocity.iter().flatten().map(|u| grid.scales.velocity_to_lattice(u)).collect(),
         pressure: pressure.map_or(0.0.into(), |p| grid.scales.pressure_to_lattice(&p)),
+        noise: table.noise().read(|own| read_noise(own, grid))?,
+        fade: 0.0,
     }))
 }
 
@@ -262,6 +292,22 @@ fn review_keys(context: &Context<'_>, table: Table<'_, Flow>, flow: &FlowSetup) 
     }
     if let Some(output) = output.filter(|_| flow.recording.output.fields.is_empty()) {
         context.warn_of_no_effect(output.stride().get(), "there are no `fields`");
+    }
+    if let Some(initial) = table.initial().table()? {
+        review_fade(context, flow, initial.fade().get());
+    }
+    if flow.bodies.is_empty() && !flow.faces.iter().any(|face| face.kind.is_no_slip()) {
+        context.warn_of_no_effect(
+            table.wall_model().get().filter(|_| flow.wall_model.is_some()),
+            "there is no wall",
+        );
+    }
+    if flow.recording.forces.is_empty() {
+        table
+            .stop()?
+            .table()?
+            .error()
+            .forbid("this is the error of a mean force; add a [flow.force.BODY]")?;
     }
     review_ramps(context, flow);
     if let Some(steady) = table.stop()?.table()?.steady().get() {

@@ -1,11 +1,14 @@
 //! A boundary condition with its values.
 
 use super::definition::{AllowedSites, BoundaryDefinition};
+use super::sponge::{self, Sponge};
+use super::turbulent_inlet::TurbulentInlet;
 use super::values::BoundaryValues;
 use super::{BoundaryKind, Requirement, ScalarCondition};
 use crate::Formula;
 use crate::error::{Result, invalid, require};
-use crate::lattice::geometry::GridSite;
+use crate::lattice::geometry::{BoundaryTopology, GridSite, GridSize};
+use crate::lattice::model::{SyntheticTurbulence, WallModel};
 
 /// A boundary condition. It acts on an obstacle's surface, or else halfway between two cells.
 ///
@@ -17,6 +20,10 @@ use crate::lattice::geometry::GridSite;
 pub struct Boundary {
     kind: BoundaryKind,
     pub(in crate::lattice) values: BoundaryValues,
+    pub(in crate::lattice) wall_model: Option<WallModel>,
+    pub(in crate::lattice) roughness: f64,
+    pub(in crate::lattice) turbulence: Option<TurbulentInlet>,
+    pub(in crate::lattice) sponge: Option<Sponge>,
 }
 
 impl BoundaryKind {
@@ -40,6 +47,11 @@ impl BoundaryKind {
 }
 
 impl Boundary {
+    /// The largest sand roughness, in cells. The sample of a wall model must lie above the grains.
+    pub const ROUGHEST: f64 = WallModel::SAMPLING_HEIGHT;
+    /// The least length of a sponge layer, in cells.
+    pub const SHORTEST_SPONGE: f64 = sponge::STRENGTH;
+
     fn new<F: Into<Formula>>(
         kind: BoundaryKind,
         velocity: impl IntoIterator<Item = F>,
@@ -49,6 +61,10 @@ impl Boundary {
         Self {
             kind,
             values: BoundaryValues { velocity, pressure: pressure.into(), scalars: Vec::new() },
+            wall_model: None,
+            roughness: 0.0,
+            turbulence: None,
+            sponge: None,
         }
     }
 
@@ -103,6 +119,49 @@ impl Boundary {
         self
     }
 
+    /// Fades a body in: its surface starts with the velocity of the stream, which passes through it
+    /// undisturbed, and takes on its own over this many steps. That avoids the sound of an
+    /// impulsive start.
+    pub fn fade_in<F: Into<Formula>>(
+        mut self,
+        stream: impl IntoIterator<Item = F>,
+        steps: f64,
+    ) -> Self {
+        let (rise, own) = (Formula::cosine_ramp(steps), &mut self.values.velocity);
+        let (fall, stream) =
+            (rise.scaled(-1.0, 1.0), Vec::from_iter(stream.into_iter().map(Into::into)));
+        own.resize(own.len().max(stream.len()), 0.0.into());
+        for (own, stream) in own.iter_mut().zip(&stream) {
+            *own = own.times(&rise).plus(&stream.times(&fall));
+        }
+        self
+    }
+
+    /// Gives a no-slip wall a wall model, for a turbulent boundary layer that is thinner than a few
+    /// cells. `roughness` is the equivalent sand roughness, which is 0 for a smooth wall. The model
+    /// also gives the flux of each scalar whose value the wall holds. It does nothing where the
+    /// cells resolve the viscous sublayer.
+    pub fn wall_model(self, model: WallModel, roughness: f64) -> Self {
+        Self { wall_model: Some(model), roughness, ..self }
+    }
+
+    /// Adds turbulence to an inlet on a face. `intensity` is the root mean square of each component
+    /// over the local speed. The flow rate stays the same.
+    pub fn turbulence(self, intensity: f64, field: SyntheticTurbulence) -> Self {
+        Self { turbulence: Some(TurbulentInlet { intensity, field }), ..self }
+    }
+
+    /// Puts a sponge layer of this length before an outlet on a face. It relaxes the flow toward
+    /// the outlet's pressure and this velocity, which absorbs eddies and sound.
+    pub fn sponge<F: Into<Formula>>(
+        self,
+        length: f64,
+        velocity: impl IntoIterator<Item = F>,
+    ) -> Self {
+        let velocity = velocity.into_iter().map(Into::into).collect();
+        Self { sponge: Some(Sponge { length, velocity }), ..self }
+    }
+
     /// Holds a scalar at a value (a Dirichlet condition).
     pub fn scalar(self, name: &str, value: impl Into<Formula>) -> Self {
         self.with_scalar(name, ScalarCondition::Dirichlet(value.into()))
@@ -129,11 +188,18 @@ impl Boundary {
         self.kind.definition()
     }
 
+    pub(in crate::lattice) fn topology(&self) -> BoundaryTopology {
+        let BoundaryDefinition { source, precedence, .. } = *self.definition();
+        let (is_impermeable, has_wall_model) =
+            (self.kind.is_impermeable(), self.wall_model.is_some());
+        BoundaryTopology { source, precedence, is_impermeable, has_wall_model }
+    }
+
     /// Refuses a site that it cannot act on, and values that do not suit the lattice.
     pub(in crate::lattice) fn check(
         &self,
         site: &GridSite,
-        dimensions: usize,
+        grid: GridSize,
         scalars: &[&str],
     ) -> Result<()> {
         let kind = self.kind;
@@ -148,8 +214,32 @@ impl Boundary {
             (GridSite::Face(_), _)
             | (GridSite::Cells(_), AllowedSites::FacesAndCells | AllowedSites::Anywhere)
             | (GridSite::Obstacle(_), AllowedSites::Anywhere) => {
-                self.values.check(dimensions, scalars, kind.is_impermeable())
+                self.values.check(grid.dimensions, scalars, kind.is_impermeable())?;
+                self.check_models(site, grid)
             }
         }
+    }
+
+    fn check_models(&self, site: &GridSite, grid: GridSize) -> Result<()> {
+        let (kind, roughness, face) = (self.kind, self.roughness, site.face());
+        if self.wall_model.is_some() {
+            require!(kind.is_no_slip(), "a wall model is for a no-slip wall, not for `{kind}`");
+            require!(
+                face.is_some() || matches!(site, GridSite::Obstacle(own) if !own.is_staircase),
+                "a wall model needs the normals of the true surface, which a staircase lacks"
+            );
+            require!(
+                (0.0..=Self::ROUGHEST).contains(&roughness),
+                "a sand roughness must be from 0 to {} cells, and is {roughness}",
+                Self::ROUGHEST
+            );
+        }
+        if let Some(turbulence) = &self.turbulence {
+            require!(kind.is_inlet() && face.is_some(), "turbulence is for an inlet on a face");
+            turbulence.check(grid.dimensions)?;
+        }
+        let Some(sponge) = &self.sponge else { return Ok(()) };
+        let face = face.filter(|_| kind.is_outlet());
+        sponge.check(face.ok_or_else(|| invalid!("a sponge is for an outlet on a face"))?, grid)
     }
 }

@@ -4,9 +4,7 @@ use glam::IVec3;
 
 use super::bounce_back::LinkFactors;
 use super::values::BoundaryValues;
-use crate::lattice::geometry::{
-    BoundaryTopology, CellOwner, CutLink, GridSize, LinkFinder, LinkSource, Patch, PopulationAt,
-};
+use crate::lattice::geometry::{CutLink, GridSize, LinkFinder, LinkSource, Patch, PopulationAt};
 use crate::lattice::model::Collision;
 use crate::lattice::storage::Precision;
 
@@ -39,11 +37,6 @@ impl BoundaryDefinition {
             BoundaryRole::NoSlipWall | BoundaryRole::FreeSlipWall => true,
             BoundaryRole::Inlet | BoundaryRole::Outlet { .. } | BoundaryRole::Periodic => false,
         }
-    }
-
-    pub fn topology(&self) -> BoundaryTopology {
-        let Self { source, precedence, .. } = *self;
-        BoundaryTopology { source, precedence, is_impermeable: self.is_impermeable() }
     }
 }
 
@@ -158,13 +151,6 @@ pub struct LinkContext<'a> {
 impl LinkContext<'_> {
     /// The collision of a fluid cell, if one has been scheduled.
     pub fn collision_at(&self, cell: IVec3) -> Option<Collision> {
-        // Most lattices have one collision, which saves the search.
-        if let [only] = self.collisions {
-            return *only;
-        }
-        match self.finder.map.owner(cell.as_usizevec3().into()) {
-            CellOwner::Collision(index) => self.collisions[index],
-            CellOwner::Boundary(_) => None,
-        }
+        self.finder.map.collision_at(cell, self.collisions)
     }
 }

@@ -1,13 +1,14 @@
 //! The tasks that apply the boundary conditions to the fluid or to one scalar.
 
+use super::link::LABEL;
 use super::loads::LoadMeter;
-use super::program::{LABEL, LinkProgram, for_each_block};
-use super::{DistributionSet, LinkGroup, LinkGroups, LinkSet};
+use super::program::{LinkProgram, for_each_block};
+use super::{Amendment, DistributionSet, LinkGroup, LinkGroups, LinkSet};
 use crate::device::Buffer;
 use crate::error::Result;
 use crate::lattice::geometry::CellMap;
 use crate::lattice::partition::{Block, Partition};
-use crate::lattice::storage::list_range;
+use crate::lattice::storage::{Precision, list_range};
 use crate::schedule::{Launch, Schedule, Task};
 
 pub struct BoundaryKernels {
@@ -17,15 +18,20 @@ pub struct BoundaryKernels {
     pub groups: Vec<Buffer<LinkGroup>>,
     /// There is none if the lattice has no boundary.
     meter: Option<LoadMeter>,
+    /// Computes the populations of the next step's links, and leaves the run as it is.
+    measuring: Schedule,
+    /// For each block, those populations, and where the links of each patch start among them.
+    populations: Vec<(Buffer<u8>, Vec<usize>)>,
+    precision: Precision,
 }
 
 impl BoundaryKernels {
-    /// `links` has the links of each block, and `link_count` counts the fluid's in all blocks.
+    /// `links` and `amendments` have those of each block, and `link_count` counts the fluid's in all blocks.
     pub fn new(
         (partition, blocks): (&Partition, &[Block]),
         map: &CellMap,
         set: DistributionSet<'_>,
-        links: Vec<LinkSet>,
+        (links, amendments): (Vec<LinkSet>, Vec<Vec<Amendment<'_>>>),
         groups: &LinkGroups,
         link_count: u64,
     ) -> Result<Self> {
@@ -36,10 +42,25 @@ impl BoundaryKernels {
                 .collect()
         };
         let states = upload_groups()?;
+        let precision = blocks[0].layout().precision;
         if map.patches.is_empty() {
-            return Ok(Self { schedule: Schedule::new(), groups: states, meter: None });
+            let (schedule, measuring, populations) = Default::default();
+            return Ok(Self {
+                schedule,
+                groups: states,
+                meter: None,
+                measuring,
+                populations,
+                precision,
+            });
         }
-        let programs = links.into_iter().enumerate();
+        let starts = links.iter().map(|set| {
+            let start =
+                |patch| set.links.partition_point(|own| (own.link.boundary as usize) < patch);
+            (0..=map.patches.len()).map(start).collect()
+        });
+        let starts: Vec<Vec<usize>> = starts.collect();
+        let programs = links.into_iter().zip(amendments).enumerate();
         let programs =
             programs.map(|(n, links)| LinkProgram::new(&blocks[n], n, set, links, groups));
         let programs = &programs.collect::<Result<Vec<_>>>()?;
@@ -48,8 +69,11 @@ impl BoundaryKernels {
             DistributionSet::Fluid { start_step, .. } => start_step,
             DistributionSet::Scalar { .. } => u64::MAX,
         };
-        let gather = |states: &[Buffer<LinkGroup>], is_measuring| -> Result<Schedule> {
-            let gather = for_each_block(programs, |_, own| own.gather(start_step, is_measuring))?;
+        let is_advective = matches!(set, DistributionSet::Scalar { is_advective: true, .. });
+        let gather = |states: &[Buffer<LinkGroup>], is_measuring: bool| -> Result<Schedule> {
+            let gather = for_each_block(programs, |_, own| {
+                own.gather(start_step, is_measuring, is_advective && !is_measuring)
+            })?;
             Ok(gather.then(corrections(partition, programs, groups, states)?))
         };
 
@@ -64,9 +88,31 @@ impl BoundaryKernels {
         let copies = upload_groups()?;
         let measuring = for_each_block(programs, |n, _| Ok(Task::copy(&states[n], &copies[n])))?
             .then(gather(&copies, true)?);
-        let meter =
-            LoadMeter::new(programs, map, partition.ranks(), measuring, &copies, link_count)?;
-        Ok(Self { schedule: schedule.then(scatter), groups: states, meter: Some(meter) })
+        let meter = LoadMeter::new(
+            programs,
+            map,
+            partition.ranks(),
+            measuring.clone(),
+            &copies,
+            link_count,
+        )?;
+        let populations =
+            programs.iter().map(|own| own.buffers.populations.clone()).zip(starts).collect();
+        let schedule = schedule.then(scatter);
+        Ok(Self { schedule, groups: states, meter: Some(meter), measuring, populations, precision })
+    }
+
+    /// What enters along each of a patch's links in the next step, in the order of memory. It is for
+    /// a scalar, whose links are in no group and so are sorted by patch.
+    pub fn link_inflows(&self, patch: usize) -> Result<Vec<f64>> {
+        self.measuring.run(1)?;
+        let (mut values, bytes) = (Vec::new(), 2 * self.precision.real_bytes());
+        for (populations, starts) in &self.populations {
+            let mut own = vec![0; bytes * (starts[patch + 1] - starts[patch])];
+            populations.read(bytes * starts[patch], &mut own)?;
+            self.precision.decode(&own, &mut values);
+        }
+        Ok(values.as_chunks().0.iter().map(|[incoming, outgoing]| incoming - outgoing).collect())
     }
 
     /// For each patch, the inflow, the force, and the torque about its corner cell in the next
@@ -89,7 +135,7 @@ fn corrections(
         let mut work = for_each_block(programs, |n, own| {
             let links = &own.corrected_links[index];
             let launch = own.reduction("sum_group_gains", links.len()).value(links.start);
-            launch.value(links.end).buffer(&own.link_populations).buffer(&states[n]).builtin()
+            launch.value(links.end).buffer(&own.buffers.populations).buffer(&states[n]).builtin()
         })?;
         if partition.block_count() > 1 {
             work = work.then(LinkGroup::merge_gains(states, partition.ranks()));

@@ -1,11 +1,17 @@
 //! Cut links as the kernels see them. The structs are those of `cl/lattice/boundary/link.cl`, in
 //! double precision.
 
+use std::ops::Range;
+
 use bytemuck::{Pod, Zeroable};
 use glam::{IVec3, UVec3};
 
 use super::definition::LinkTerm;
 use crate::Formula;
+use crate::device::Buffer;
+
+/// The label of all the boundaries' device memory.
+pub const LABEL: &str = "boundaries";
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -40,6 +46,20 @@ pub struct WeightedLink {
     pub link: Link,
     pub weights: LinkWeights,
     pub term: Option<&'static LinkTerm>,
+    /// The factor of the boundary's state in the incoming population.
+    pub gain: f32,
+    /// Its index among the links of the block's classification.
+    pub cut: u32,
+}
+
+/// The links of one block on its device.
+pub struct LinkBuffers {
+    pub links: Buffer<Link>,
+    /// A [`LinkWeights`] and a [`LinkPopulations`] for each link.
+    pub weights: Buffer<u8>,
+    pub populations: Buffer<u8>,
+    /// The numbers in the formulas of unsteady boundaries.
+    pub numbers: Buffer<u8>,
 }
 
 /// The cut links of the fluid or of one scalar in one block.
@@ -50,6 +70,15 @@ pub struct LinkSet {
 }
 
 impl LinkSet {
+    /// Where the links of a patch lie, if it has any. They must not be in several groups.
+    pub fn links_of(&self, patch: usize) -> Option<Range<u32>> {
+        let is_own = |own: &WeightedLink| own.link.boundary as usize == patch;
+        Some(
+            self.links.iter().position(is_own)? as u32
+                ..self.links.iter().rposition(is_own)? as u32 + 1,
+        )
+    }
+
     /// The neighbouring cells, before wrapping, of which some term reads all populations.
     pub fn cells_read_whole(&self) -> impl Iterator<Item = IVec3> {
         let reading =

@@ -3,7 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::LinkGroup;
-use super::program::{EXPONENT_BIAS, LABEL, LinkProgram, for_each_block};
+use super::link::LABEL;
+use super::program::{EXPONENT_BIAS, LinkProgram, for_each_block};
 use crate::cluster::Ranks;
 use crate::device::Buffer;
 use crate::error::Result;
@@ -51,7 +52,7 @@ impl LoadMeter {
         let sums = sums.collect::<Result<Vec<Buffer<LoadSums>>>>()?;
         let launch = |kernel: &str, n: usize, own: &LinkProgram<'_>| {
             let launch = own.reduction(kernel, own.link_count()).value(own.link_count() as u32);
-            launch.buffer(&own.link_populations).buffer(&groups[n]).buffer(&sums[n])
+            launch.buffer(&own.buffers.populations).buffer(&groups[n]).buffer(&sums[n])
         };
         let bound = gather
             .then(for_each_block(programs, |n, _| Ok(Task::fill(&sums[n], LoadSums::zeroed())))?)

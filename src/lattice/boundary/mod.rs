@@ -3,6 +3,7 @@
 //! On the host, each kind of boundary in `kinds` turns a cut link into weights. On the device, the
 //! same kernels apply those weights for every kind before each sweep.
 
+mod amendments;
 mod bounce_back;
 mod condition;
 mod definition;
@@ -12,10 +13,14 @@ mod kinds;
 mod link;
 mod loads;
 mod program;
+mod sponge;
 mod table;
+mod turbulent_inlet;
 mod values;
+mod wall_model;
 mod weights;
 
+pub use amendments::Amendment;
 pub use condition::Boundary;
 pub use definition::{Prescribes, Requirement};
 pub use groups::{LinkGroup, LinkGroups};
@@ -29,6 +34,13 @@ pub use loads::LoadSums;
 pub use program::DistributionSet;
 #[cfg(test)]
 pub use program::include_link_kernels;
+#[cfg(test)]
+pub use sponge::SpongeLayer;
 pub use table::BoundaryTable;
+#[cfg(test)]
+pub use turbulent_inlet::InletMode;
 pub use values::ScalarCondition;
+pub use wall_model::{BlockWalls, ElementRecord, ModelledWalls, WallState};
+#[cfg(test)]
+pub use wall_model::{WallLink, wall_model_source};
 pub use weights::{NonFiniteLink, fluid_links, scalar_links};

@@ -6,8 +6,8 @@ use rayon::prelude::*;
 
 use super::definition::LinkTerm;
 use super::groups::GROUP_BITS;
-use super::link::{Link, LinkPopulations, LinkWeights};
-use super::{BoundaryKind, LinkGroup, LinkGroups, LinkSet};
+use super::link::{LABEL, Link, LinkBuffers, LinkPopulations, LinkWeights};
+use super::{Amendment, BoundaryKind, LinkGroup, LinkGroups, LinkSet};
 use crate::device::{Buffer, Program, Source};
 use crate::error::Result;
 use crate::formula::Emitter;
@@ -20,8 +20,6 @@ use crate::schedule::{Launch, Schedule, Task};
 pub const EXPONENT_BIAS: i32 = 1100;
 /// The links that one work-item takes in a sum.
 const LINKS_PER_ITEM: usize = 8;
-/// The label of all the boundaries' device memory.
-pub const LABEL: &str = "boundaries";
 
 /// The set of populations that some links belong to. Each slice has an entry for each block.
 #[derive(Clone, Copy)]
@@ -61,12 +59,8 @@ pub struct LinkProgram<'a> {
     pub block: &'a Block,
     pub populations: &'a Populations,
     pub program: Program,
-    links: Buffer<Link>,
-    weights: Buffer<u8>,
-    /// The numbers in the formulas of unsteady boundaries.
-    numbers: Buffer<u8>,
-    /// A [`LinkPopulations`] for each link.
-    pub link_populations: Buffer<u8>,
+    pub buffers: LinkBuffers,
+    amendments: Vec<Amendment<'a>>,
     /// The slot of each link in the link buffer. Both are empty if the storage scheme has none.
     slots: Buffer<u32>,
     link_buffer: Buffer<u8>,
@@ -80,13 +74,12 @@ impl<'a> LinkProgram<'a> {
         block: &'a Block,
         index: usize,
         set: DistributionSet<'_>,
-        links: LinkSet,
+        (links, amendments): (LinkSet, Vec<Amendment<'a>>),
         groups: &LinkGroups,
     ) -> Result<Self> {
         let (device, mut emitter, terms) = (&block.device, Emitter::default(), links.terms());
         let cases = links.unsteady.iter().map(|(patch, state)| {
-            let state = state.each_ref().map(|formula| emitter.emit(formula)).join(", ");
-            format!("case {patch}: state = (real4)({state}); break; ")
+            format!("case {patch}: state = {}; break; ", emitter.emit_vector(state))
         });
         let cases: String = cases.collect();
         let corrected_links = groups.corrected.iter().map(|own| own.links_in(&links)).collect();
@@ -107,19 +100,23 @@ impl<'a> LinkProgram<'a> {
             }
         };
         let mut source = include_link_kernels(&populations.format, &terms, &cases);
-        if let DistributionSet::Scalar { is_advective: true, .. } = set {
+        if let DistributionSet::Scalar { .. } = set {
             source = block.define_published(source).include("lattice/boundary/scalar.cl");
         }
+        let source = amendments.iter().fold(source, |source, own| own.include(source));
         let precision = populations.format.layout.precision;
         let reals = size_of::<LinkPopulations>() / size_of::<f64>() * links.len();
         Ok(Self {
             block,
             populations,
             program: Program::build(device, &source)?,
-            weights: Buffer::from_slice(device, LABEL, &precision.encode(&weights))?,
-            numbers: Buffer::from_slice(device, LABEL, &precision.encode(&emitter.numbers))?,
-            link_populations: Buffer::new(device, LABEL, reals * precision.real_bytes())?,
-            links: Buffer::from_slice(device, LABEL, &links)?,
+            buffers: LinkBuffers {
+                links: Buffer::from_slice(device, LABEL, &links)?,
+                weights: Buffer::from_slice(device, LABEL, &precision.encode(&weights))?,
+                populations: Buffer::new(device, LABEL, reals * precision.real_bytes())?,
+                numbers: Buffer::from_slice(device, LABEL, &precision.encode(&emitter.numbers))?,
+            },
+            amendments,
             slots: Buffer::from_slice(device, LABEL, &slots)?,
             link_buffer,
             corrected_links,
@@ -127,22 +124,37 @@ impl<'a> LinkProgram<'a> {
     }
 
     pub fn link_count(&self) -> usize {
-        self.links.len()
+        self.buffers.links.len()
     }
 
-    /// Computes the incoming population of each link.
-    pub fn gather(&self, start_step: u64, is_measuring: bool) -> Result<Task> {
-        let launch = self.over_links("gather_links").buffer(&self.weights).buffer(&self.numbers);
-        launch.value(start_step).value(u32::from(is_measuring)).builtin()
+    /// Computes the incoming population of each link. With `is_advected`, `advect` will follow.
+    pub fn gather(
+        &self,
+        start_step: u64,
+        is_measuring: bool,
+        is_advected: bool,
+    ) -> Result<Schedule> {
+        let LinkBuffers { weights, numbers, .. } = &self.buffers;
+        // The flux from a wall model is added to the outgoing population, whatever its weight is.
+        let is_transfer = |own: &Amendment<'_>| matches!(own, Amendment::WallTransfer { .. });
+        let reads_all = is_measuring || self.amendments.iter().any(is_transfer);
+        let launch = self.over_links("gather_links").buffer(weights).buffer(numbers);
+        let gather = launch.value(start_step).value(u32::from(reads_all)).builtin()?;
+        self.amendments.iter().try_fold(Schedule::from(gather), |all, own| {
+            Ok(all.then(own.task(self.block, (&self.program, &self.buffers), is_advected)?))
+        })
     }
 
     /// Corrects those populations for the advective form of a scalar.
     pub fn advect(&self, scalar: usize) -> Result<Task> {
-        let (count, values) = (self.links.len(), &self.block.scalars[scalar].values);
+        let (count, values) = (self.buffers.links.len(), &self.block.scalars[scalar].values);
         let launch = Launch::new(&self.program, "advect_links", list_range(count));
+        let launch = launch
+            .value(self.block.layout().grid())
+            .buffer(&self.buffers.links)
+            .value(count as u32);
         let launch =
-            launch.value(self.block.layout().grid()).buffer(&self.links).value(count as u32);
-        let launch = launch.buffer(&self.link_populations).buffer(&self.weights).current(values);
+            launch.buffer(&self.buffers.populations).buffer(&self.buffers.weights).current(values);
         self.block.bind_published(launch).builtin()
     }
 
@@ -155,19 +167,23 @@ impl<'a> LinkProgram<'a> {
     /// A launch of a kernel that sums over this many links, with the links bound.
     pub fn reduction(&self, kernel: &str, links: usize) -> Launch {
         let range = list_range(links.div_ceil(LINKS_PER_ITEM));
-        Launch::new(&self.program, kernel, range).buffer(&self.links)
+        Launch::new(&self.program, kernel, range).buffer(&self.buffers.links)
     }
 
     fn over_links(&self, kernel: &str) -> Launch {
-        let launch = self.populations.launch(&self.program, kernel, list_range(self.links.len()));
-        launch.buffer(&self.links).value(self.links.len() as u32).buffer(&self.link_populations)
+        let launch =
+            self.populations.launch(&self.program, kernel, list_range(self.buffers.links.len()));
+        launch
+            .buffer(&self.buffers.links)
+            .value(self.buffers.links.len() as u32)
+            .buffer(&self.buffers.populations)
     }
 }
 
 /// A schedule with one task for each block.
-pub fn for_each_block(
+pub fn for_each_block<W: Into<Schedule>>(
     programs: &[LinkProgram<'_>],
-    task: impl Fn(usize, &LinkProgram<'_>) -> Result<Task>,
+    task: impl Fn(usize, &LinkProgram<'_>) -> Result<W>,
 ) -> Result<Schedule> {
     let mut all = programs.iter().enumerate();
     all.try_fold(Schedule::new(), |all, (n, own)| Ok(all.then(task(n, own)?)))

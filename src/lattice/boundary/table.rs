@@ -39,11 +39,13 @@ impl Index<usize> for BoundaryTable {
 /// carry fluid through one of the walls, which costs a lid-driven cavity an order of accuracy.
 fn edge_wall(joint: &EdgeJoint, table: &[Boundary], dimensions: usize) -> Boundary {
     let states: Vec<[Formula; 4]> = joint.walls.iter().map(|&n| table[n].values.state()).collect();
-    Boundary::moving_wall((0..dimensions).map(|k| {
+    let wall = Boundary::moving_wall((0..dimensions).map(|k| {
         if joint.is_normal[k] {
             return Formula::from(0.0);
         }
         let sum = states.iter().fold(Formula::from(0.0), |sum, state| sum.plus(&state[k]));
         sum.scaled(1.0 / states.len() as f64, 0.0)
-    }))
+    }));
+    let first = &table[joint.walls[0]];
+    first.wall_model.into_iter().fold(wall, |wall, model| wall.wall_model(model, first.roughness))
 }

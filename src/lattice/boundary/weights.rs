@@ -37,12 +37,12 @@ pub fn fluid_links(
     links: &[CutLink],
 ) -> Result<LinkSet, NonFiniteLink> {
     let states = BoundaryStates::new(finder, boundaries.iter().map(|own| own.values.state()));
-    states.collect(links.par_iter().map(|link| {
+    states.collect(links.par_iter().enumerate().map(|(cut, link)| {
         let index = link.intersection.boundary;
         let (patch, boundary) = (&finder.map.patches[index], &boundaries[index]);
         let context =
             LinkContext { finder, patch, values: &boundary.values, precision, collisions };
-        states.weigh(link, (boundary.definition().scheme)(&context, link))
+        states.weigh(cut, link, (boundary.definition().scheme)(&context, link))
     }))
 }
 
@@ -65,7 +65,7 @@ pub fn scalar_links(
     });
     let (states, descriptor) = (BoundaryStates::new(finder, states), finder.descriptor);
     let own = |direction: u8| descriptor.direction(fluid.velocities()[direction as usize]);
-    states.collect(links.par_iter().filter_map(|link| {
+    states.collect(links.par_iter().enumerate().filter_map(|(cut, link)| {
         let (direction, boundary) = (own(link.direction)?, &boundaries[link.intersection.boundary]);
         let other = PopulationAt { direction: own(link.other.direction)? as u8, ..link.other };
         let weighted = |factors| LinkScheme { factors, other, term: None };
@@ -81,7 +81,7 @@ pub fn scalar_links(
                 LinkScheme::copy(PopulationAt { direction: direction as u8, offset: [0; 3] })
             }
         };
-        Some(states.weigh(&CutLink { direction: direction as u8, ..*link }, scheme))
+        Some(states.weigh(cut, &CutLink { direction: direction as u8, ..*link }, scheme))
     }))
 }
 
@@ -103,7 +103,12 @@ impl<'a> BoundaryStates<'a> {
     }
 
     /// A steady boundary's state goes into the weights, and the kernel evaluates an unsteady one.
-    fn weigh(&self, link: &CutLink, scheme: LinkScheme) -> Result<WeightedLink, NonFiniteLink> {
+    fn weigh(
+        &self,
+        cut: usize,
+        link: &CutLink,
+        scheme: LinkScheme,
+    ) -> Result<WeightedLink, NonFiniteLink> {
         let CutLink { cell, direction, intersection, .. } = *link;
         let LinkScheme { factors, other: PopulationAt { direction: other, offset }, term } = scheme;
         let (c, fraction) = (self.finder.velocity(direction), intersection.fraction);
@@ -128,7 +133,7 @@ impl<'a> BoundaryStates<'a> {
             term: 0,
         };
         let weights = LinkWeights { outgoing: factors[0], other: factors[1], prescribed, fraction };
-        Ok(WeightedLink { link, weights, term })
+        Ok(WeightedLink { link, weights, term, gain: gain as f32, cut: cut as u32 })
     }
 
     /// Sorts the links by boundary, so that the sums over each have few work-items contending.

@@ -7,7 +7,7 @@ use crate::device::Device;
 use crate::error::{Result, require};
 use crate::field::Field;
 use crate::lattice::geometry::Region;
-use crate::lattice::measure::{self, DerivedField, Energy, Loads, Probe, WallValue};
+use crate::lattice::measure::{self, DerivedField, Energy, Loads, Probe, WallProbe, WallValue};
 use crate::lattice::model::Scales;
 use crate::lattice::step::TaskId;
 use crate::schedule::{Schedule, Task};
@@ -104,6 +104,18 @@ impl Lattice {
         probe.read(&self.prepared()?)
     }
 
+    /// Prepares to read the surface of a no-slip wall.
+    pub fn wall_probe(&mut self, task: TaskId) -> Result<WallProbe> {
+        WallProbe::new(&self.level.prepare(&self.partition, &self.tasks)?, &self.tasks, task)
+    }
+
+    /// A row for each point of a wall's probe: the pressure, which is `(density - 1) / 3`, three
+    /// components of the shear stress on the wall, and then each scalar's value and its flux into
+    /// the fluid.
+    pub fn read_wall(&mut self, probe: &WallProbe) -> Result<Array2<f64>> {
+        probe.read(&self.level.start(&self.partition, &self.tasks)?, &self.tasks)
+    }
+
     /// For each cell, the velocity along an axis that the wall which fills it prescribes at its
     /// centre. There is none for a fluid cell, or where the formula is not finite.
     pub fn wall_velocity(
@@ -140,9 +152,9 @@ impl Lattice {
     }
 
     /// The size of a cell in wall units (y⁺), as a mean over an obstacle's surface or a no-slip
-    /// face, if the fluid touches it. The shear is estimated from the speed in the nearest cells,
-    /// so a large value is a lower bound. The viscous sublayer, which is about 5 units thick, is
-    /// then not resolved, and neither is the force.
+    /// face, if the fluid touches it. Without a wall model the shear is estimated from the speed in
+    /// the nearest cells, so a large value is a lower bound. The viscous sublayer, which is about 5
+    /// units thick, is then not resolved, and neither is the force.
     pub fn wall_units(&mut self, task: TaskId) -> Result<Option<f64>> {
         let face = self.tasks.site(task)?.face();
         measure::wall_units(&self.started()?, task, face)

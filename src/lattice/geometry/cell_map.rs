@@ -7,6 +7,7 @@ use super::cells::CellRun;
 use super::voxelize::LinkCrossing;
 use super::{BoundaryTopology, Cells, EdgeJoint, Face, GridSite, GridSize, Patch, Region};
 use crate::error::{Result, require};
+use crate::lattice::model::Collision;
 
 /// What a task does with its site, without its parameters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -184,6 +185,22 @@ impl CellMap {
 
     pub fn topology(&self, intersection: &BoundaryIntersection) -> BoundaryTopology {
         self.patches[intersection.boundary].topology
+    }
+
+    pub fn has_wall_model(&self) -> bool {
+        self.patches.iter().any(|patch| patch.topology.has_wall_model)
+    }
+
+    /// The collision of a fluid cell, among those of the `collision_tasks`.
+    pub fn collision_at(&self, cell: IVec3, collisions: &[Option<Collision>]) -> Option<Collision> {
+        // Most lattices have one collision, which saves the search.
+        if let [only] = collisions {
+            return *only;
+        }
+        match self.owner(cell.as_usizevec3().into()) {
+            CellOwner::Collision(index) => collisions[index],
+            CellOwner::Boundary(_) => None,
+        }
     }
 
     /// The runs of one row that do not belong to the bulk, in order.

@@ -117,7 +117,10 @@ impl RowClassifier<'_> {
                 |link: &CutLink| map.faces_beyond(cell - finder.velocity(link.direction)) == 0;
             let is_at_body =
                 self.format.lists_cells_at_bodies && found.links[earlier..].iter().any(meets_body);
-            if collision != 0 || wraps_wrongly || is_at_body {
+            // A wall model raises the viscosity of its cells.
+            let is_modelled = |link: &CutLink| map.topology(&link.intersection).has_wall_model;
+            let is_at_model = found.links[earlier..].iter().any(is_modelled);
+            if collision != 0 || wraps_wrongly || is_at_body || is_at_model {
                 found.listed.push((collision, cell.as_uvec3().into()));
             } else {
                 *flag = CellFlag::Bulk as u8;

@@ -1,6 +1,6 @@
 //! A link that a boundary cuts, and the neighbouring population that its boundary condition uses.
 
-use glam::IVec3;
+use glam::{DVec3, IVec3};
 
 use super::{BoundaryIntersection, CellMap, Face, LinkSource};
 use crate::lattice::model::Descriptor;
@@ -34,6 +34,19 @@ pub struct LinkFinder<'a> {
 impl LinkFinder<'_> {
     pub fn velocity(&self, direction: u8) -> IVec3 {
         self.descriptor.velocities()[direction as usize].into()
+    }
+
+    /// The unit normal of the surface that a link meets, which on a face of the grid is the face's.
+    pub fn wall_normal(&self, link: &CutLink) -> DVec3 {
+        let (patch, c) =
+            (&self.map.patches[link.intersection.boundary], self.velocity(link.direction));
+        match (&patch.joint, patch.face) {
+            (Some(joint), _) => {
+                (c * IVec3::from(joint.is_normal.map(i32::from))).as_dvec3().normalize()
+            }
+            (None, Some(face)) => -face.outward().as_dvec3(),
+            (None, None) => link.intersection.normal.as_dvec3(),
+        }
     }
 
     /// The link along which the population of this direction comes from an intersection.

@@ -16,12 +16,14 @@ mod patch;
 mod periodic;
 mod perturbation;
 mod region;
+mod sharp_edges;
 mod site;
 mod snapping;
 mod subdomain;
 #[cfg(test)]
 mod tests;
 mod voxelize;
+mod wall_elements;
 
 pub use cell_map::{BoundaryIntersection, CellContent, CellMap, CellOwner, SiteUse};
 pub use cells::Cells;
@@ -37,3 +39,4 @@ pub use periodic::cut_off;
 pub use region::{CellChunk, MIN_CELLS_PER_THREAD, Region};
 pub use site::{GridSite, Site};
 pub use subdomain::{GHOST_DEPTH, Subdomain};
+pub use wall_elements::{WallElement, WallElements};

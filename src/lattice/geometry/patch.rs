@@ -23,6 +23,7 @@ pub struct BoundaryTopology {
     pub is_impermeable: bool,
     /// A link that leaves through an edge of the grid belongs to the face with the lowest number.
     pub precedence: u8,
+    pub has_wall_model: bool,
 }
 
 impl BoundaryTopology {

@@ -58,12 +58,22 @@ impl Subdomain {
         cell[self.axis()] < self.layers.start
     }
 
-    /// If a place next to its cells is a ghost, the side that it lies on (0 is the lower) and its
-    /// indices in the ghost layer.
+    /// The indices by which kernels reach a place among its cells or its ghosts. Only an axis that
+    /// has no ghosts wraps around.
+    pub fn stored_place(&self, place: IVec3) -> IVec3 {
+        let mut cell = self.grid.wrapped(place);
+        if self.ghosts() > 0 {
+            cell[self.axis()] = place[self.axis()];
+        }
+        cell
+    }
+
+    /// If a place near its cells is a ghost, the side that it lies on (0 is the lower) and its
+    /// indices in the ghost layers.
     pub fn ghost_at(&self, place: IVec3) -> Option<(usize, IVec3)> {
-        let (mut cell, layer) = (self.grid.wrapped(place), place[self.axis()]);
-        cell[self.axis()] = layer;
-        let beyond = [layer < self.layers.start as i32, layer >= self.layers.end as i32];
+        let (cell, layers) = (self.stored_place(place), &self.layers);
+        let beyond =
+            [cell[self.axis()] < layers.start as i32, cell[self.axis()] >= layers.end as i32];
         beyond.iter().position(|&is_beyond| is_beyond).map(|side| (side, cell))
     }
 

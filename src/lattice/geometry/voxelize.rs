@@ -69,6 +69,7 @@ pub struct VoxelizedObstacle {
     /// Along each axis, the first cell of a period of the grid that holds the whole obstacle, if
     /// there is such a period.
     pub period: [Option<i32>; 3],
+    pub is_staircase: bool,
 }
 
 impl VoxelizedObstacle {
@@ -124,7 +125,8 @@ impl VoxelizedObstacle {
         for cut in cuts.iter_mut().filter(|_| obstacle.staircase) {
             (cut.fraction, cut.normal) = (0.5, -Vec3::from(cut.step.map(f32::from)).normalize());
         }
-        Ok(Self { cells, cuts, period: periodic::period(&obstacle.shapes, size) })
+        let period = periodic::period(&obstacle.shapes, size);
+        Ok(Self { cells, cuts, period, is_staircase: obstacle.staircase })
     }
 }
 

@@ -41,6 +41,7 @@ impl Loads {
     /// Measures the next step's exchange at every boundary, for a lattice with this many tasks.
     pub(in crate::lattice) fn measure(view: &LevelView<'_>, tasks: usize) -> Result<Self> {
         let (step, map, scalars) = (&view.step, view.map(), &view.blocks[0].scalars);
+        step.wall_model.run(1)?;
         let fluid = step.fluid_boundaries.measure()?;
         let of_scalars = step.scalars.iter().map(|own| own.boundaries.measure());
         let of_scalars = of_scalars.collect::<Result<Vec<_>>>()?;

@@ -12,6 +12,8 @@ mod prescribed;
 mod probe;
 mod shared_fields;
 mod totals;
+mod wall_probe;
+mod wall_states;
 mod walls;
 
 pub use averages::TimeAverages;
@@ -22,4 +24,5 @@ pub use prescribed::{WallValue, wall_scalar, wall_velocity};
 pub use probe::Probe;
 pub use shared_fields::SharedFields;
 pub use totals::{Energy, energy, means};
+pub use wall_probe::{WallPoint, WallProbe};
 pub use walls::{wall_crossing, wall_units};

@@ -133,6 +133,16 @@ impl Descriptor {
         norms.map(|norm: f64| if norm > TOLERANCE { 1.0 / norm } else { 0.0 })
     }
 
+    /// `FOURTH_MOMENT_DEFECT` of `cl/lattice/model/moments.cl`, which is 1/6 for D3Q19. It is zero
+    /// for a set that has no defect, or that lacks the diagonal directions to correct it with.
+    pub(in crate::lattice) fn fourth_moment_defect(&self) -> f64 {
+        let corner = self.direction([1, 1, 1]).map_or(0.0, |i| self.weights[i]);
+        let defect = 4.5 * (1.0 / 27.0 - 8.0 * corner);
+        let directions = [[1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0], [1, 0, 1], [0, 1, 1]];
+        let can_correct = directions.iter().all(|&c| self.direction(c).is_some());
+        if can_correct && defect.abs() > TOLERANCE { defect } else { 0.0 }
+    }
+
     /// Whether it is D2Q9 or D3Q27, the tensor product of three velocities along each axis.
     pub(in crate::lattice) fn is_product(&self) -> bool {
         let rest = (2.0f64 / 3.0).powi(self.dimensions as i32);

@@ -5,6 +5,8 @@ mod descriptor;
 mod scalar;
 mod scales;
 mod subgrid;
+mod synthetic_turbulence;
+mod wall;
 
 #[cfg(test)]
 pub use collision::Rates;
@@ -15,3 +17,5 @@ pub use scalar::Diffusion;
 pub use scalar::{Scalar, fluid_fields};
 pub use scales::Scales;
 pub use subgrid::SubgridModel;
+pub use synthetic_turbulence::{FourierMode, SyntheticTurbulence};
+pub use wall::WallModel;

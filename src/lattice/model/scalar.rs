@@ -29,7 +29,7 @@ pub struct Scalar {
     pub(in crate::lattice) name: String,
     pub(in crate::lattice) reference: f64,
     pub(in crate::lattice) source: Formula,
-    diffusivity: f64,
+    pub(in crate::lattice) diffusivity: f64,
     buoyancy: Option<(Vec<f64>, f64)>,
     turbulent_schmidt: f64,
 }

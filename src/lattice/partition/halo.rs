@@ -124,6 +124,11 @@ impl Halo {
         })
     }
 
+    /// Adds an exchange that can only start once the whole step is done.
+    pub fn followed_by(self, late: &Self) -> Self {
+        Self { receive: self.receive.then(late.exchange()), ..self }
+    }
+
     /// Sends and then receives, between two steps.
     pub fn exchange(&self) -> Schedule {
         self.send.clone().then(self.receive.clone())

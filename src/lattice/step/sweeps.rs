@@ -3,6 +3,7 @@
 use super::CellFormulas;
 use crate::device::{Buffer, Program, Source};
 use crate::error::Result;
+use crate::lattice::boundary::{BlockWalls, WallState};
 use crate::lattice::geometry::{CellMap, Classification};
 use crate::lattice::model::Collision;
 use crate::lattice::partition::{Block, ScalarLattice};
@@ -12,10 +13,21 @@ use crate::schedule::{Launch, Schedule, Task};
 /// From this share of solid cells on, the bulk tests the flags before it loads populations.
 const MUCH_SOLID: f64 = 0.03;
 
-/// The cells of each launch, after the index of their collision.
 pub struct BlockSweeps {
     /// The launches over the outer layers, and those over the interior.
-    stages: [Vec<(usize, SweepCells)>; 2],
+    stages: [Vec<Sweep>; 2],
+    wall_states: Buffer<WallState>,
+    /// Whether any block has a wall model.
+    has_wall_model: bool,
+}
+
+/// One launch.
+struct Sweep {
+    /// An index into the map's `collision_tasks`.
+    collision: usize,
+    cells: SweepCells,
+    /// For each listed cell, its range of the elements of modelled walls, if any cell has one.
+    wall_ranges: Option<Buffer<[u32; 2]>>,
 }
 
 impl BlockSweeps {
@@ -24,6 +36,7 @@ impl BlockSweeps {
         map: &CellMap,
         classification: &Classification,
         link_buffer: &LinkBuffer,
+        walls: &BlockWalls,
     ) -> Result<Self> {
         let skip_solid = map.solid_cells() as f64 > MUCH_SOLID * map.grid.cell_count() as f64;
         let (closed_axes, axis) = (map.closed_axes(), block.layout().subdomain.axis());
@@ -31,7 +44,8 @@ impl BlockSweeps {
         for (stage, layers) in stages.iter_mut().zip(block.layout().outer_and_interior()) {
             if layers.to > layers.from {
                 let flags = block.flags.clone();
-                stage.push((0, SweepCells::Bulk { flags, layers, skip_solid, closed_axes }));
+                let cells = SweepCells::Bulk { flags, layers, skip_solid, closed_axes };
+                stage.push(Sweep { collision: 0, cells, wall_ranges: None });
             }
             for collision in 0..map.collision_tasks.len() {
                 let own = classification.listed.iter().filter(|entry| entry.0 == collision);
@@ -39,12 +53,17 @@ impl BlockSweeps {
                     own.map(|entry| entry.1).filter(|cell| layers.has(cell[axis])).collect();
                 if !cells.is_empty() {
                     let links = link_buffer.links_of(classification, &cells)?;
+                    let wall_ranges = (!walls.geometry.elements.is_empty()).then(|| {
+                        let ranges = cells.iter().map(|&cell| walls.geometry.of_cell_at(cell));
+                        Buffer::from_slice(&block.device, "listed cells", &Vec::from_iter(ranges))
+                    });
                     let cells = Buffer::from_slice(&block.device, "listed cells", &cells)?;
-                    stage.push((collision, SweepCells::Listed { cells, links }));
+                    let cells = SweepCells::Listed { cells, links };
+                    stage.push(Sweep { collision, cells, wall_ranges: wall_ranges.transpose()? });
                 }
             }
         }
-        Ok(Self { stages })
+        Ok(Self { stages, wall_states: walls.states.clone(), has_wall_model: map.has_wall_model() })
     }
 
     /// The fluid's sweeps of the outer layers and of the interior, without the flip.
@@ -54,14 +73,19 @@ impl BlockSweeps {
         collisions: &[Option<Collision>],
         acceleration: &CellFormulas,
     ) -> Result<[Schedule; 2]> {
-        let sweep = |all: Schedule,
-                     (collision, cells): (Collision, &SweepCells)|
-         -> Result<Schedule> {
-            let update = |source| collision.include(acceleration.define_as_force(block, source));
+        let sweep = |all: Schedule, (collision, sweep): (Collision, &Sweep)| -> Result<Schedule> {
+            let Sweep { cells, wall_ranges, .. } = sweep;
+            let update = |source| {
+                collision
+                    .include(acceleration.define_as_force(block, source), wall_ranges.is_some())
+            };
             let bind = |launch: Launch| {
                 let rates = block.layout().precision.encode(&[collision.rates()]);
                 let launch = launch.buffer(&block.divergence).value(1u32).bytes(rates);
-                block.bind_published(acceleration.bind(launch))
+                let launch = block.bind_published(acceleration.bind(launch));
+                wall_ranges
+                    .iter()
+                    .fold(launch, |launch, own| launch.buffer(own).buffer(&self.wall_states))
             };
             Ok(all.then(block.fluid.sweep(&block.device, "fluid", cells, update, bind)?))
         };
@@ -82,7 +106,8 @@ impl BlockSweeps {
             (&block.scalars[number], block.layout());
         let sweeps = || self.stage(0, collisions).chain(self.stage(1, collisions));
         let formulas = CellFormulas::new(block, std::slice::from_ref(&scalar.source))?;
-        let has_subgrid = sweeps().any(|(collision, _)| collision.has_subgrid());
+        let has_subgrid =
+            self.has_wall_model || sweeps().any(|(collision, _)| collision.has_subgrid());
         let update = |source: Source| {
             let source = source.switch("SUBGRID", has_subgrid).switch("ADVECTIVE", is_advective);
             block.define_published(formulas.define(source)).include("lattice/step/scalar.cl")
@@ -94,7 +119,7 @@ impl BlockSweeps {
             block.bind_published(formulas.bind(launch.current(values).next(values)))
         };
         let mut schedule = Schedule::new();
-        for (_, cells) in sweeps() {
+        for (_, Sweep { cells, .. }) in sweeps() {
             schedule =
                 schedule.then(populations.sweep(&block.device, "scalar", cells, update, bind)?);
         }
@@ -112,7 +137,7 @@ impl BlockSweeps {
         &self,
         stage: usize,
         collisions: &[Option<Collision>],
-    ) -> impl Iterator<Item = (Collision, &SweepCells)> {
-        self.stages[stage].iter().filter_map(|(index, cells)| Some((collisions[*index]?, cells)))
+    ) -> impl Iterator<Item = (Collision, &Sweep)> {
+        self.stages[stage].iter().filter_map(|own| Some((collisions[own.collision]?, own)))
     }
 }

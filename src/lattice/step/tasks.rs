@@ -48,7 +48,7 @@ impl Rule {
     fn site_use(&self) -> SiteUse {
         match self {
             Self::Collision(_) => SiteUse::Collision,
-            Self::Boundary(boundary) => SiteUse::Boundary(boundary.definition().topology()),
+            Self::Boundary(boundary) => SiteUse::Boundary(boundary.topology()),
         }
     }
 }
@@ -210,9 +210,7 @@ impl TaskList {
                 self.storage.scheme().check_collision(collision.model())?;
                 collision.check(&self.descriptor)
             }
-            (Rule::Boundary(boundary), _) => {
-                boundary.check(site, self.grid.dimensions, &self.scalar_names())
-            }
+            (Rule::Boundary(boundary), _) => boundary.check(site, self.grid, &self.scalar_names()),
         }
     }
 

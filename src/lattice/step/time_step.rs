@@ -1,10 +1,12 @@
 //! The schedule of one time step, from a level's topology and the tasks' present parameters.
 //!
-//! The scalars go first, in the velocity of the last step, so that their buoyancy is up to date.
+//! The wall model goes first. The scalars follow, in the velocity of the last step, so that their buoyancy is up to date.
 //! The fluid's outer layers go next, and their halo exchange overlaps with the sweep of the
 //! interior.
 
 use std::sync::{Arc, OnceLock};
+
+use glam::IVec3;
 
 use super::fault::PlanError;
 use super::topology::LevelTopology;
@@ -12,8 +14,8 @@ use super::{CellFormulas, TaskList};
 use crate::device::Buffer;
 use crate::error::{Result, invalid};
 use crate::lattice::boundary::{
-    BoundaryKernels, BoundaryTable, DistributionSet, LinkGroup, LinkGroups, LinkSet, fluid_links,
-    scalar_links,
+    Amendment, BoundaryKernels, BoundaryTable, DistributionSet, ElementRecord, LinkGroup,
+    LinkGroups, LinkSet, ModelledWalls, fluid_links, scalar_links,
 };
 use crate::lattice::geometry::LinkFinder;
 use crate::lattice::model::{Collision, fluid_fields};
@@ -30,6 +32,10 @@ pub struct TimeStep {
     pub collisions: Vec<Option<Collision>>,
     pub boundaries: BoundaryTable,
     pub schedule: Schedule,
+    /// Brings the states of the modelled walls up to date, which their links need.
+    pub wall_model: Schedule,
+    /// The elements of those walls in each block.
+    pub wall_records: Vec<Buffer<ElementRecord>>,
     pub fluid_boundaries: BoundaryKernels,
     pub scalars: Vec<ScalarStep>,
     /// The acceleration in each block.
@@ -68,18 +74,27 @@ impl TimeStep {
     ) -> Result<Self, PlanError> {
         let collisions = tasks.collisions(&topology.map);
         let boundaries = BoundaryTable::new(&topology.map, tasks.boundaries());
+        let finder = LinkFinder { map: &topology.map, descriptor: &blocks[0].layout().descriptor };
+        let walls = blocks.iter().zip(&topology.classifications).zip(&topology.walls);
+        let walls = walls.map(|((block, classification), walls)| {
+            ModelledWalls::new(block, (finder, classification), walls, &boundaries, &collisions)
+        });
+        let walls = walls.collect::<Result<Vec<_>>>()?;
+        let wall_model =
+            walls.iter().flatten().fold(Schedule::new(), |all, own| all.then(own.update.clone()));
         let planner = StepPlanner {
             partition,
             blocks,
             topology: &topology,
             collisions: &collisions,
             boundaries: &boundaries,
+            walls: &walls,
         };
         let (fluid_boundaries, halo) = planner.fluid_boundaries(history)?;
         let scalars = (0..blocks[0].scalars.len()).map(|number| planner.scalar(number));
         let scalars = scalars.collect::<Result<Vec<_>, _>>()?;
 
-        let mut schedule = Schedule::new();
+        let mut schedule = wall_model.clone();
         for scalar in &scalars {
             schedule = schedule.then(scalar.boundaries.schedule.clone()).then(scalar.sweep.clone());
         }
@@ -91,11 +106,17 @@ impl TimeStep {
         let (mut interiors, mut accelerations) = (Schedule::new(), Vec::new());
         for (block, sweeps) in blocks.iter().zip(&topology.sweeps) {
             let acceleration = CellFormulas::new(block, &tasks.total_acceleration())?;
-            let [outer, interior] = sweeps.of_fluid(block, &collisions, &acceleration)?;
+            let [outer, interior] =
+                planner.sponges(block, sweeps.of_fluid(block, &collisions, &acceleration)?)?;
             schedule = schedule.then(outer);
             interiors = interiors.then(interior).then(Task::flip(&block.fluid.memory));
             accelerations.push(acceleration);
         }
+        let records = blocks.iter().zip(walls).map(|(block, own)| match own {
+            Some(own) => Ok(own.records),
+            None => Buffer::new(&block.device, "boundaries", 0),
+        });
+        let wall_records = records.collect::<Result<_>>()?;
         Ok(Self {
             schedule: schedule
                 .then(halo.send_early.clone())
@@ -104,6 +125,8 @@ impl TimeStep {
             topology,
             collisions,
             boundaries,
+            wall_model,
+            wall_records,
             fluid_boundaries,
             scalars,
             accelerations,
@@ -125,6 +148,7 @@ struct StepPlanner<'a> {
     topology: &'a LevelTopology,
     collisions: &'a [Option<Collision>],
     boundaries: &'a BoundaryTable,
+    walls: &'a [Option<ModelledWalls<'a>>],
 }
 
 impl StepPlanner<'_> {
@@ -133,7 +157,7 @@ impl StepPlanner<'_> {
         &self,
         history: RunHistory<'_>,
     ) -> Result<(BoundaryKernels, Halo), PlanError> {
-        let Self { partition, blocks, topology, collisions, boundaries } = *self;
+        let Self { partition, blocks, topology, collisions, boundaries, walls } = *self;
         let LevelTopology { map, classifications, link_buffers, link_count, .. } = topology;
         let layout = blocks[0].layout();
         let finder = LinkFinder { map, descriptor: &layout.descriptor };
@@ -150,14 +174,23 @@ impl StepPlanner<'_> {
             link_buffers,
             start_step: history.start_step,
         };
+        let amendments =
+            Amendment::of_fluid(finder, boundaries, (&links, walls), history.start_step);
         Ok((
-            BoundaryKernels::new((partition, blocks), map, set, links, &groups, *link_count)?,
+            BoundaryKernels::new(
+                (partition, blocks),
+                map,
+                set,
+                (links, amendments),
+                &groups,
+                *link_count,
+            )?,
             halo,
         ))
     }
 
     fn scalar(&self, number: usize) -> Result<ScalarStep, PlanError> {
-        let Self { partition, blocks, topology, collisions, boundaries } = *self;
+        let Self { partition, blocks, topology, collisions, boundaries, walls } = *self;
         let LevelTopology { map, classifications, link_count, .. } = topology;
         // In an empty closed box the conservative form does little harm, and conserves a scalar
         // exactly.
@@ -167,10 +200,18 @@ impl StepPlanner<'_> {
         let finder = LinkFinder { map, descriptor: &own.populations.format.layout.descriptor };
         let links = (classifications.iter())
             .map(|block| scalar_links(finder, boundaries, fluid, &own.scalar, &block.links));
-        let links = PlanError::agree(partition.ranks(), map, links.collect())?;
+        let links: Vec<LinkSet> = PlanError::agree(partition.ranks(), map, links.collect())?;
+        let amend = |block| Amendment::of_scalar(boundaries, block, (number, &own.scalar.name));
+        let amendments = links.iter().zip(walls).map(amend).collect();
         let (set, groups) = (DistributionSet::Scalar { number, is_advective }, LinkGroups::none());
-        let boundaries =
-            BoundaryKernels::new((partition, blocks), map, set, links, &groups, *link_count)?;
+        let boundaries = BoundaryKernels::new(
+            (partition, blocks),
+            map,
+            set,
+            (links, amendments),
+            &groups,
+            *link_count,
+        )?;
         let (mut sweep, mut start) = (Schedule::new(), Schedule::new());
         for (block, sweeps) in blocks.iter().zip(&topology.sweeps) {
             let (own_sweep, own_start) =
@@ -180,34 +221,65 @@ impl StepPlanner<'_> {
         Ok(ScalarStep { boundaries, sweep, start })
     }
 
-    fn halo(&self, links: &[LinkSet]) -> Result<Halo> {
-        let Self { partition, blocks, .. } = *self;
-        let (format, axis) = (&blocks[0].fluid.format, partition.axis());
-        // A link that reads a whole ghost cell needs more than the populations that stream across.
-        let mut requests = Vec::new();
-        if partition.block_count() > 1 && format.crossing_bytes(1) < format.cell_bytes() {
-            for ((block, links), number) in blocks.iter().zip(links).zip(partition.local_blocks()) {
-                let ghosts = links
-                    .cells_read_whole()
-                    .filter_map(|cell| block.layout().subdomain.ghost_at(cell));
-                requests.extend(ghosts.map(|(side, cell)| GhostRequest {
-                    block: number as u32,
-                    side: side as u32,
-                    cell: cell.into(),
-                }));
+    /// Appends the work of the sponge layers to a block's two sweeps.
+    fn sponges(&self, block: &Block, mut sweeps: [Schedule; 2]) -> Result<[Schedule; 2]> {
+        for (patch, boundary) in self.topology.map.patches.iter().zip(self.boundaries.iter()) {
+            if let Some((face, sponge)) = patch.face.zip(boundary.sponge.as_ref()) {
+                let ([outer, interior], after) =
+                    (sweeps, sponge.tasks(block, face, &boundary.values.pressure)?);
+                let [after_outer, after_interior] = after;
+                sweeps = [outer.then(after_outer), interior.then(after_interior)];
             }
         }
-        requests.sort_unstable();
-        requests.dedup();
+        Ok(sweeps)
+    }
+
+    fn halo(&self, links: &[LinkSet]) -> Result<Halo> {
+        let Self { partition, blocks, topology, .. } = *self;
+        let (format, axis) = (&blocks[0].fluid.format, partition.axis());
+        // A link that reads a whole ghost cell needs more than the populations that stream across.
+        let requests = match format.crossing_bytes(1) < format.cell_bytes() {
+            true => self.requests(links.iter().map(LinkSet::cells_read_whole))?,
+            false => Vec::new(),
+        };
         // A scalar reads the velocity behind each cell, even around a face that is not periodic.
         let has_scalars = !blocks[0].scalars.is_empty();
         let velocity = [fluid_fields(partition.grid.dimensions)[axis]];
         let contents = HaloContents {
             populations: HaloPopulations::Crossing,
             planes: if has_scalars { &velocity } else { &[] },
-            requests: &partition.ranks().concat(requests)?,
-            is_periodic: self.topology.map.periodic[axis] || has_scalars,
+            requests: &requests,
+            is_periodic: topology.map.periodic[axis] || has_scalars,
         };
-        Halo::new(partition, blocks, &contents)
+        let halo = Halo::new(partition, blocks, &contents)?;
+
+        // A wall model's samples may lie in the second layer, which is swept with the interior.
+        let requests = &self.requests(topology.walls.iter().map(|own| own.sampled_cells()))?;
+        if requests.is_empty() {
+            return Ok(halo);
+        }
+        let (populations, planes) = (HaloPopulations::None, &blocks[0].scalar_names());
+        let samples = HaloContents { populations, planes, requests, ..contents };
+        Ok(halo.followed_by(&Halo::new(partition, blocks, &samples)?))
+    }
+
+    /// The ghosts among some cells of each block, on all ranks.
+    fn requests(
+        &self,
+        cells: impl Iterator<Item = impl Iterator<Item = IVec3>>,
+    ) -> Result<Vec<GhostRequest>> {
+        let (partition, mut requests) = (self.partition, Vec::new());
+        let all = self.blocks.iter().zip(cells).zip(partition.local_blocks());
+        for ((block, cells), number) in all.filter(|_| partition.block_count() > 1) {
+            let ghosts = cells.filter_map(|cell| block.layout().subdomain.ghost_at(cell));
+            requests.extend(ghosts.map(|(side, cell)| GhostRequest {
+                block: number as u32,
+                side: side as u32,
+                cell: cell.into(),
+            }));
+        }
+        requests.sort_unstable();
+        requests.dedup();
+        partition.ranks().concat(requests)
     }
 }

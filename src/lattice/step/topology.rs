@@ -2,7 +2,8 @@
 
 use super::sweeps::BlockSweeps;
 use crate::error::Result;
-use crate::lattice::geometry::{CellMap, Classification, LinkFinder};
+use crate::lattice::boundary::BlockWalls;
+use crate::lattice::geometry::{CellMap, Classification, LinkFinder, WallElements};
 use crate::lattice::partition::{Block, Partition};
 use crate::lattice::storage::LinkBuffer;
 
@@ -14,6 +15,7 @@ pub struct LevelTopology {
     pub map: CellMap,
     pub classifications: Vec<Classification>,
     pub link_buffers: Vec<LinkBuffer>,
+    pub walls: Vec<BlockWalls>,
     pub sweeps: Vec<BlockSweeps>,
     /// The wetted area of each patch.
     pub areas: Vec<f64>,
@@ -25,17 +27,26 @@ impl LevelTopology {
     /// Classifies every cell, and writes the flags of the blocks.
     pub fn new(partition: &Partition, blocks: &[Block], map: CellMap) -> Result<Self> {
         let finder = LinkFinder { map: &map, descriptor: &blocks[0].layout().descriptor };
-        let (mut classifications, mut link_buffers, mut sweeps) =
-            (Vec::new(), Vec::new(), Vec::new());
+        let (mut classifications, mut link_buffers) = (Vec::new(), Vec::new());
         for block in blocks {
             let format = &block.fluid.format;
             let (classification, flags) =
                 Classification::new(finder, &format.layout.subdomain, format.rows())?;
             block.flags.write(0, &flags)?;
-            let link_buffer = LinkBuffer::new(&block.device, format, classification.links.len())?;
-            sweeps.push(BlockSweeps::new(block, &map, &classification, &link_buffer)?);
-            link_buffers.push(link_buffer);
+            link_buffers.push(LinkBuffer::new(&block.device, format, classification.links.len())?);
             classifications.push(classification);
+        }
+        let (mut walls, mut sweeps) = (Vec::new(), Vec::new());
+        for (n, elements) in WallElements::of_all(finder, &classifications).into_iter().enumerate()
+        {
+            walls.push(BlockWalls::new(&blocks[n], elements)?);
+            sweeps.push(BlockSweeps::new(
+                &blocks[n],
+                &map,
+                &classifications[n],
+                &link_buffers[n],
+                &walls[n],
+            )?);
         }
         // The first sum counts the links, and the others are the areas.
         let mut sums = vec![0u64; 1 + map.patches.len()];
@@ -48,6 +59,6 @@ impl LevelTopology {
         }
         partition.ranks().sum(&mut sums)?;
         let areas = sums[1..].iter().map(|&sum| sum as f64 / AREA_SCALE).collect();
-        Ok(Self { map, classifications, link_buffers, sweeps, areas, link_count: sums[0] })
+        Ok(Self { map, classifications, link_buffers, walls, sweeps, areas, link_count: sums[0] })
     }
 }

@@ -40,6 +40,10 @@ impl PopulationFormat {
             .define("VELOCITIES", braced(velocities))
             .define("WEIGHTS", reals(descriptor.weights()))
             .define("THIRD_ORDER", reals(&descriptor.third_order()))
+            .define(
+                "FOURTH_MOMENT_DEFECT",
+                format!("REAL({:e})", descriptor.fourth_moment_defect()),
+            )
             .define("PLANES", self.planes())
             .define("FOR_PLANES(DO)", for_each(self.planes()))
             .define("REACH", GHOST_DEPTH)

@@ -36,6 +36,8 @@ pub(crate) struct BodySetup {
     pub wetted: Wetted,
     pub motion: Motion,
     pub ramp: Option<f64>,
+    /// The sand roughness, in cells.
+    pub roughness: f64,
     /// The axes along which it wraps around.
     pub periodic: [bool; 3],
     pub scalars: ScalarConditions,

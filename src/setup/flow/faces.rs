@@ -1,6 +1,6 @@
 //! The boundary condition on each face of the domain.
 
-use super::{FlowGrid, ScalarConditions, ScalarSetup};
+use super::{Eddies, FlowGrid, ScalarConditions, ScalarSetup, SpongeSetup};
 use crate::Formula;
 use crate::error::Result;
 use crate::lattice::{Boundary, BoundaryKind, Face};
@@ -23,6 +23,11 @@ pub(crate) struct FaceSetup {
     pub velocity: Vec<Formula>,
     pub pressure: Option<Formula>,
     pub ramp: Option<f64>,
+    /// The sand roughness of a wall, in cells.
+    pub roughness: f64,
+    /// The intensity and the eddies of an inlet's turbulence.
+    pub turbulence: Option<(f64, Eddies)>,
+    pub sponge: Option<SpongeSetup>,
     pub scalars: ScalarConditions,
 }
 
@@ -74,6 +79,14 @@ impl FaceSetup {
         let boundary = self.kind.boundary(velocity.collect(), pressure)?;
         let ramp = self.ramp.map(|time| time / grid.scales.time_step());
         Ok(boundary.map(|own| conditions.apply(ramp.into_iter().fold(own, Boundary::ramp), grid)))
+    }
+
+    /// Its velocity with its ramp, in lattice units.
+    pub fn ramped_velocity(&self, grid: &FlowGrid) -> Vec<Formula> {
+        let rise = self.ramp.map(|time| Formula::cosine_ramp(time / grid.scales.time_step()));
+        let ramped =
+            |u| rise.iter().fold(grid.scales.velocity_to_lattice(u), |u, rise| u.times(rise));
+        self.velocity.iter().map(ramped).collect()
     }
 
     /// The centre of the face, in metres.

@@ -80,6 +80,8 @@ pub(crate) struct ForceMonitor {
     /// The point about which the torque is taken, in metres.
     pub center: [f64; 3],
     pub every: u64,
+    /// The time that the flow takes to pass the body.
+    pub convective_time: f64,
     /// The time from which the statistics are taken.
     pub after: Option<f64>,
     pub reference: Option<ForceReference>,

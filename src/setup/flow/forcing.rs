@@ -72,6 +72,14 @@ impl FlowSetup {
         (FLOW_THROUGHS * self.flow_through_steps()) as u64
     }
 
+    /// The step at which the last ramp has ended, and the bodies have faded in.
+    pub fn last_start(&self) -> u64 {
+        let ramps =
+            self.faces.iter().map(|face| face.ramp).chain(self.bodies.iter().map(|body| body.ramp));
+        let ramps = ramps.flatten().map(|time| time / self.grid.scales.time_step());
+        ramps.fold(self.fade(), f64::max).ceil() as u64
+    }
+
     /// The step from which nothing prescribed changes, and the location of the formula that sets it.
     pub fn last_change(&self) -> (u64, Option<&Location>) {
         let faces = self
@@ -84,14 +92,15 @@ impl FlowSetup {
             .flat_map(|body| body.formulas().map(move |own| (&body.location, own)));
         let sources = self.scalars.iter().map(|scalar| (&scalar.location, &scalar.source));
         let forces = self.acceleration.iter().map(|own| (&self.location, own));
-        let ramps =
-            self.faces.iter().map(|face| face.ramp).chain(self.bodies.iter().map(|body| body.ramp));
-        let ramps = ramps.flatten().map(|time| (time / self.grid.scales.time_step()).ceil() as u64);
-        let known = ramps.chain(self.tracers.iter().map(|own| own.last_release)).max().unwrap_or(0);
+        let known =
+            self.tracers.iter().map(|own| own.last_release).fold(self.last_start(), u64::max);
         let formulas =
             faces.chain(bodies).chain(sources).chain(forces).filter(|own| own.1.uses("t"));
         let steps =
             formulas.map(|(location, formula)| (self.settling_step(formula), Some(location)));
+        let turbulent =
+            self.faces.iter().filter(|face| face.turbulence.is_some_and(|own| own.0 > 0.0));
+        let steps = steps.chain(turbulent.map(|face| (NEVER, Some(&face.location))));
         steps.fold((known, None), |last, own| if own.0 > last.0 { own } else { last })
     }
 

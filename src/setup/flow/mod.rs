@@ -10,6 +10,8 @@ mod kernels;
 mod problem;
 mod recording;
 mod scalars;
+mod surfaces;
+mod turbulence;
 
 pub(crate) use bodies::{BodySetup, Motion};
 pub(crate) use catalog::{FieldCatalog, OutputField, Quantity, Statistic, VectorPart, names};
@@ -25,3 +27,5 @@ pub(crate) use recording::{
     Averaging, FieldOutput, PointProbe, Recording, SliceProbe, next_multiple,
 };
 pub(crate) use scalars::{ScalarCondition, ScalarConditions, ScalarSetup};
+pub(crate) use surfaces::{SurfaceOutput, Wall};
+pub(crate) use turbulence::{Eddies, SpongeSetup};

@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use super::{BodySetup, FaceSetup, FlowGrid, KernelSetup, Recording, ScalarSetup};
+use super::{BodySetup, Eddies, FaceSetup, FlowGrid, KernelSetup, Recording, ScalarSetup};
 use crate::Formula;
 use crate::error::Result;
 use crate::field;
 use crate::lattice::{
-    Collision, CollisionModel, Descriptor, Precision, Release, Storage, SubgridModel,
+    Collision, CollisionModel, Descriptor, Precision, Release, Storage, SubgridModel, WallModel,
 };
 use crate::setup::{Location, require_at};
 
@@ -26,6 +26,7 @@ pub(crate) struct FlowSetup {
     pub collision: CollisionModel,
     /// The subgrid-scale model and its constant.
     pub subgrid: Option<(SubgridModel, f64)>,
+    pub wall_model: Option<WallModel>,
     pub precision: Precision,
     /// `None` selects the fastest scheme.
     pub storage: Option<Storage>,
@@ -52,6 +53,17 @@ pub(crate) struct InitialState {
     pub location: Location,
     pub velocity: Vec<Formula>,
     pub pressure: Formula,
+    /// The amplitude of the noise, and its eddies.
+    pub noise: Option<(Formula, Eddies)>,
+    /// The steps over which the bodies fade in, which may be none.
+    pub fade: f64,
+}
+
+impl InitialState {
+    /// The velocity without its noise.
+    pub fn velocity_at(&self, at: [f64; 3]) -> [f64; 3] {
+        [0, 1, 2].map(|k| self.velocity.get(k).map_or(0.0, |u| u.evaluate(at, 0.0)))
+    }
 }
 
 #[derive(Debug)]
@@ -75,6 +87,8 @@ pub enum StoppedBy {
     Time,
     /// It has passed the test for a steady state.
     Steady,
+    /// Its mean forces have reached the chosen standard error.
+    Error,
 }
 
 impl fmt::Display for StoppedBy {
@@ -84,6 +98,7 @@ impl fmt::Display for StoppedBy {
             Self::Steps => "steps",
             Self::Time => "time",
             Self::Steady => "steady",
+            Self::Error => "error",
         })
     }
 }
@@ -94,6 +109,8 @@ pub(crate) struct Stop {
     pub limit: Option<(u64, StoppedBy)>,
     /// The relative change below which the flow is steady.
     pub steady: Option<f64>,
+    /// The relative standard error that the mean forces must reach.
+    pub error: Option<f64>,
 }
 
 impl Stop {
@@ -113,6 +130,17 @@ impl FlowSetup {
     /// The flow-through time along the domain's longest side, in steps.
     pub fn flow_through_steps(&self) -> f64 {
         self.grid.longest() as f64 * self.grid.scales.speed() / self.speed
+    }
+
+    /// The steps over which the bodies fade in.
+    pub fn fade(&self) -> f64 {
+        self.initial.as_ref().map_or(0.0, |own| own.fade)
+    }
+
+    /// For each axis, its number of cells if it is periodic.
+    pub fn periods(&self) -> Vec<Option<usize>> {
+        let axes = self.grid.size.iter().zip(self.faces.iter().step_by(2));
+        axes.map(|(&cells, face)| face.kind.is_periodic().then_some(cells)).collect()
     }
 
     /// The lattice's speed of sound, in m/s.

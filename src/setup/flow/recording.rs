@@ -1,6 +1,6 @@
 //! What is sampled and written while a flow runs. All intervals are in steps.
 
-use super::{FieldCatalog, ForceMonitor, OutputField, Plane};
+use super::{FieldCatalog, ForceMonitor, OutputField, Plane, SurfaceOutput};
 use crate::setup::Location;
 
 /// The first multiple of an interval after a step.
@@ -76,5 +76,6 @@ pub(crate) struct FieldOutput {
     pub pictures: Vec<OutputField>,
     /// The plane of the pictures.
     pub plane: Plane,
+    pub surfaces: Vec<SurfaceOutput>,
     pub every: Option<u64>,
 }

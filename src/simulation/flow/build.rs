@@ -2,30 +2,31 @@
 
 use std::sync::Arc;
 
+use glam::DVec3;
+
 use super::acoustics::Acoustics;
 use super::advice;
+use super::boundaries::schedule_boundaries;
 use super::memory::Deployment;
 use super::pace::Pace;
 use super::recording::list_series;
-use super::state::{FlowState, Tasks};
+use super::state::FlowState;
 use super::steady::SteadyTest;
+use super::surface::{SurfaceMonitor, SurfaceSums};
 use crate::error::{Error, Result};
-use crate::lattice::{Boundary, Cells, Checkpoint, Lattice, Probe, Site, Storage};
-use crate::mesh::Hole;
+use crate::lattice::{Cells, Checkpoint, Lattice, Probe, Site, Storage};
 use crate::schedule::Launch;
 use crate::setup::flow::{FlowGrid, FlowSetup, KernelSetup, PointProbe};
 use crate::setup::require_at;
 use crate::simulation::log::Log;
 use crate::text::{figure, significant};
 
-/// The points of each face that the fluid touches, in metres.
-type WettedPoints = Vec<Vec<[f64; 3]>>;
-
 /// The state from which a flow resumes.
 pub(in crate::simulation) struct Restart {
     pub checkpoint: Checkpoint,
     pub steady_test: Option<SteadyTest>,
     pub acoustics: Acoustics,
+    pub surfaces: Vec<SurfaceSums>,
     /// The series whose files are gone.
     pub lost_series: Vec<String>,
 }
@@ -64,6 +65,14 @@ impl FlowState {
         let probes =
             flow.recording.probes.iter().map(|own| attach(own, &mut lattice, &flow.grid, log));
         let probes = probes.collect::<Result<_>>()?;
+        let mut surfaces = Vec::new();
+        for output in &flow.recording.output.surfaces {
+            let mut monitor = SurfaceMonitor::new(output, &mut lattice, tasks.of(output.wall)?)?;
+            restart
+                .iter()
+                .for_each(|own| monitor.resume(flow, output, &own.surfaces, lattice.steps(), log));
+            surfaces.push(monitor);
+        }
         advice::advise(flow, storage, &wetted, gap, log);
 
         let resumed_from = restart.as_ref().map(|_| lattice.steps());
@@ -77,6 +86,7 @@ impl FlowState {
             tasks,
             gap,
             probes,
+            surfaces,
             tracers,
             series: list_series(flow),
             recorded: None,
@@ -116,56 +126,19 @@ fn build_lattice(
     Ok((lattice, storage))
 }
 
-fn schedule_boundaries(
-    flow: &FlowSetup,
-    lattice: &mut Lattice,
-    log: &mut Log<'_>,
-) -> Result<(Tasks, WettedPoints)> {
-    let (grid, mut obstacles, mut wetted) = (&flow.grid, Vec::new(), Vec::new());
-    let mut tasks = Tasks { faces: Vec::new(), bodies: Vec::new() };
-    // Faces come first among the tasks, though their values are known only after the bodies.
-    for face in &flow.faces {
-        let task =
-            (!face.kind.is_periodic()).then(|| lattice.schedule(Boundary::wall(), face.face));
-        tasks.faces.push(task.transpose()?);
-    }
-    for body in &flow.bodies {
-        advice::review_size(body, grid, log);
-        let (obstacle, holes) = body.location.wrap(body.obstacle(grid))?;
-        if !holes.is_empty() {
-            log.warn(format_args!(
-                "{}: its mesh is open, and was capped for the flow: {} (in metres). If it is a sheet, give it `fluid = \"both\"`",
-                body.location,
-                Hole::list(&holes)
-            ));
-        }
-        let obstacle = obstacle.staircase(flow.staircase);
-        tasks
-            .bodies
-            .push(body.location.wrap(lattice.schedule(body.boundary(grid), obstacle.clone()))?);
-        obstacles.push(obstacle);
-    }
-    for (face, task) in flow.faces.iter().zip(&tasks.faces) {
-        let points =
-            face.formulas().next().map_or(Vec::new(), |_| lattice.wetted_points(face.face));
-        let points: Vec<_> = points.into_iter().map(|at| grid.scales.point_to_si(at)).collect();
-        face.check(grid, &face.samples(grid, &points, flow.stop.last_step()))?;
-        let boundary = face.location.wrap(face.boundary(grid, &flow.scalars, &points))?;
-        if let Some((task, boundary)) = task.zip(boundary) {
-            face.location.wrap(lattice.replace(task, boundary))?;
-        }
-        wetted.push(points);
-    }
-    advice::review_periodic_cuts(flow, lattice, &obstacles, log)?;
-    Ok((tasks, wetted))
-}
-
 fn initialize(flow: &FlowSetup, lattice: &mut Lattice) -> Result<()> {
     if let Some(initial) = &flow.initial {
+        let noise = initial
+            .noise
+            .as_ref()
+            .map(|(size, own)| own.field(&flow.periods()).map(|own| (size, own)));
+        let noise = initial.location.wrap(noise.transpose())?;
         initial.location.wrap(lattice.initialize(|at| {
-            let component =
-                |k| initial.velocity.get(k).map_or(0.0, |u: &crate::Formula| u.evaluate(at, 0.0));
-            (1.0 + 3.0 * initial.pressure.evaluate(at, 0.0), [0, 1, 2].map(component))
+            let noise = noise
+                .iter()
+                .map(|(size, own)| size.evaluate(at, 0.0) * DVec3::from(own.velocity(at)));
+            let velocity = noise.fold(DVec3::from(initial.velocity_at(at)), |sum, own| sum + own);
+            (1.0 + 3.0 * initial.pressure.evaluate(at, 0.0), velocity.into())
         }))?;
     }
     for scalar in flow.scalars.iter().filter(|scalar| scalar.initial.constant().is_none()) {
@@ -253,8 +226,17 @@ fn describe(flow: &FlowSetup, lattice: &Lattice, storage: Storage, log: &mut Log
             "{size} cells of {cell} m; {name}, {collision}{subgrid}, {precision}, {storage}"
         ),
     );
+    if let Some(model) = flow.wall_model {
+        log.fact("wall model", model);
+    }
+    if flow.fade() > 0.0 && !flow.bodies.is_empty() {
+        let time = figure(flow.fade() * grid.scales.time_step());
+        log.fact("start", format_args!("the bodies fade in over {time} s"));
+    }
     let last = flow.stop.last_step();
-    let steps = last.map_or("until steady".to_owned(), |last| format!("up to {last} steps"));
+    let open_end =
+        if flow.stop.steady.is_some() { "until steady" } else { "until the error is met" };
+    let steps = last.map_or(open_end.to_owned(), |last| format!("up to {last} steps"));
     log.fact("time step", format_args!("{} s, {steps}", figure(grid.scales.time_step())));
     log.fact("relaxation time", significant(flow.relaxation_time(), 6));
     let ((reynolds, length), speed) = (flow.reynolds(), figure(flow.speed));

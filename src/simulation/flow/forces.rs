@@ -11,6 +11,9 @@ use crate::statistics::Signal;
 /// be rounding noise.
 const LEAST_OSCILLATION: f64 = 2e-3;
 
+/// A drift is ignored while it changes a component by less than this share of the force.
+const LEAST_DRIFT: f64 = 5e-3;
+
 /// The force and the torque that the fluid exerts on a body. In 2D the force and the torque are per
 /// metre of depth.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -56,6 +59,11 @@ pub struct ForceStatistics {
     /// The Strouhal number of the lift, if that oscillates regularly and not through acoustic
     /// resonance.
     pub strouhal: Option<f64>,
+    /// The standard error of the mean drag coefficient over that mean. Without coefficients, it is
+    /// the same for the force as a vector. A short series or a mean of zero has none.
+    pub relative_error: Option<f64>,
+    /// The coefficients, or else the force's components, whose means still drift.
+    pub drifting: Vec<String>,
     /// Each column but the time.
     pub(super) columns: Vec<(String, Signal)>,
     /// The column that acoustic resonance spoils, if any.
@@ -94,11 +102,25 @@ impl FlowState {
         index: usize,
         sink: &dyn Sink,
     ) -> Result<Option<ForceStatistics>> {
+        self.force_statistics_before(index, sink, f64::INFINITY)
+    }
+
+    /// The same for the rows before a time.
+    pub(super) fn force_statistics_before(
+        &self,
+        index: usize,
+        sink: &dyn Sink,
+        end: f64,
+    ) -> Result<Option<ForceStatistics>> {
         let (flow, series) = (&*self.setup, &self.series[index]);
         let monitor = &flow.recording.forces[index - flow.recording.probes.len()];
         let (body, after) =
             (&flow.bodies[monitor.body], monitor.after.unwrap_or(self.time() / 2.0));
-        let replay = |visit: &mut dyn FnMut(&[f64])| sink.replay(series, visit);
+        let replay = |visit: &mut dyn FnMut(&[f64])| {
+            sink.replay(series, &mut |row| {
+                (row[0] < end).then_some(row).into_iter().for_each(&mut *visit)
+            })
+        };
         let signals = Signal::of_columns(replay, series.columns.len(), after)?.split_off(1);
         if signals[0].values().count() == 0 {
             return Ok(None);
@@ -116,7 +138,18 @@ impl FlowState {
             let frequency = lift.frequency().filter(|_| oscillates && !is_sound);
             strouhal = frequency.map(|frequency| reference.strouhal(frequency));
         }
+        let headline = monitor.headline_columns(&flow.grid);
+        let least = LEAST_DRIFT * size / monitor.reference.map_or(1.0, |own| own.force);
+        let drifting =
+            headline.clone().filter(|&k| signals[k].drift().is_some_and(|own| own.abs() > least));
+        let drifting = drifting.map(|k| series.columns[1 + k].clone()).collect();
+        let judged =
+            &signals[headline][..if monitor.reference.is_some() { 1 } else { forces.len() }];
+        let errors: Option<f64> =
+            judged.iter().map(|own| Some(own.standard_error()?.powi(2))).sum();
+        let means: f64 = judged.iter().map(|own| own.values().mean().powi(2)).sum();
+        let relative_error = errors.filter(|_| means > 0.0).map(|errors| (errors / means).sqrt());
         let columns = series.columns[1..].iter().cloned().zip(signals).collect();
-        Ok(Some(ForceStatistics { after, strouhal, columns, resonating }))
+        Ok(Some(ForceStatistics { after, strouhal, relative_error, drifting, columns, resonating }))
     }
 }

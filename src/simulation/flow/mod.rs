@@ -2,6 +2,7 @@
 
 mod acoustics;
 mod advice;
+mod boundaries;
 mod build;
 mod coupled_light;
 mod forces;
@@ -12,7 +13,10 @@ mod reader;
 mod recording;
 mod state;
 mod steady;
+mod stop;
 mod summary;
+mod surface;
+mod surface_mesh;
 mod tracers;
 mod wall_values;
 
@@ -25,4 +29,5 @@ pub(super) use reader::read_field;
 pub(super) use state::FlowState;
 pub(super) use steady::SteadyTest;
 pub use steady::relative_change;
+pub(super) use surface::SurfaceSums;
 pub(crate) use tracers::tracer_columns;

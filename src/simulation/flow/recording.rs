@@ -69,6 +69,9 @@ impl FlowState {
         if earlier.is_none() && sample.is_some_and(|sample| sample != self.lattice.samples()) {
             self.lattice.accumulate()?;
         }
+        for (monitor, output) in self.surfaces.iter_mut().zip(&recording.output.surfaces) {
+            monitor.record(output, &mut self.lattice)?;
+        }
         for index in (0..recording.probes.len()).filter(|&n| is_due(recording.probes[n].every)) {
             let rows = self.probe_rows(index)?;
             sink.append(&self.series[index], &rows)?;
@@ -119,8 +122,10 @@ impl FlowState {
         let intervals = (recording.probes.iter().filter_map(|probe| probe.every))
             .chain(recording.forces.iter().map(|monitor| monitor.every))
             .chain(recording.totals);
+        let of_surfaces = recording.output.surfaces.iter().filter_map(|own| own.averaging);
         let steps = (intervals.map(|every| next_multiple(step, every)))
-            .chain(recording.averaging.map(|averaging| averaging.next_after(step)))
+            .chain(of_surfaces.chain(recording.averaging).map(|own| own.next_after(step)))
+            .chain(self.next_error_test(step + 1))
             .chain(recording.forces.first().map(|_| self.acoustics.next_sample()))
             .chain(self.steady_test.as_ref().map(SteadyTest::next_sample))
             .chain(self.setup.stop.last_step());

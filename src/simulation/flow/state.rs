@@ -8,10 +8,11 @@ use super::acoustics::Acoustics;
 use super::advice::explain_divergence;
 use super::pace::Pace;
 use super::steady::SteadyTest;
-use crate::error::{Error, Result};
+use super::surface::SurfaceMonitor;
+use crate::error::{Error, Result, invalid};
 use crate::lattice::{Lattice, Probe, Storage, TaskId, Tracers};
 use crate::schedule::Schedule;
-use crate::setup::flow::{FlowSetup, StoppedBy};
+use crate::setup::flow::{FlowSetup, Wall};
 use crate::simulation::sink::Series;
 
 pub(in crate::simulation) struct FlowState {
@@ -22,6 +23,8 @@ pub(in crate::simulation) struct FlowState {
     /// The mean distance between no-slip walls, in cells.
     pub(super) gap: f64,
     pub(super) probes: Vec<Probe>,
+    /// One for each of `flow.output.surfaces`.
+    pub surfaces: Vec<SurfaceMonitor>,
     pub(super) tracers: Option<Tracers>,
     /// The time series of the probes, then of the force monitors, and then the totals.
     pub series: Vec<Series>,
@@ -45,6 +48,15 @@ pub(super) struct Tasks {
     pub bodies: Vec<TaskId>,
 }
 
+impl Tasks {
+    pub fn of(&self, wall: Wall) -> Result<TaskId> {
+        match wall {
+            Wall::Body(n) => Ok(self.bodies[n]),
+            Wall::Face(n) => self.faces[n].ok_or_else(|| invalid!("a periodic face is no wall")),
+        }
+    }
+}
+
 impl FlowState {
     pub fn time(&self) -> f64 {
         self.setup.grid.time(self.lattice.steps())
@@ -52,21 +64,6 @@ impl FlowState {
 
     pub fn change(&self) -> Option<f64> {
         self.steady_test.as_ref()?.change
-    }
-
-    /// Runs the test for a steady state if that is due.
-    pub fn stopped_by(&mut self) -> Result<Option<StoppedBy>> {
-        let Self { setup, lattice, steady_test, .. } = self;
-        if setup.stop.steady.is_some() {
-            let test = match steady_test {
-                Some(test) => test,
-                None => steady_test.insert(SteadyTest::new(setup, lattice)?),
-            };
-            if test.finds_steady(setup, lattice)? {
-                return Ok(Some(StoppedBy::Steady));
-            }
-        }
-        Ok(setup.stop.limit.filter(|limit| lattice.steps() >= limit.0).map(|limit| limit.1))
     }
 
     pub fn explain(&self, error: Error) -> Error {

@@ -10,7 +10,7 @@ use super::steady::sample_velocity;
 use super::tracers::summarize_tracers;
 use crate::error::Result;
 use crate::lattice::{Load, Loads};
-use crate::setup::flow::{FlowSetup, ForceMonitor, StoppedBy};
+use crate::setup::flow::{FlowSetup, ForceMonitor, StoppedBy, Wall};
 use crate::simulation::log::Log;
 use crate::statistics::Statistics;
 use crate::text::{figure, significant};
@@ -19,7 +19,7 @@ impl FlowState {
     /// Sets `summary`, and gives the warnings that need a result.
     pub fn summarize(&mut self, log: &mut Log<'_>) -> Result<()> {
         let (setup, stopped_by, mlups) =
-            (self.setup.clone(), self.stopped_by()?, self.pace.mlups());
+            (self.setup.clone(), self.stopped_by(log.sink)?, self.pace.mlups());
         let (flow, grid, steps) = (&*setup, &setup.grid, self.lattice.steps());
         if let Some(reason) = stopped_by {
             let (time, rate) = (figure(self.time()), figure(mlups));
@@ -39,6 +39,8 @@ impl FlowState {
         let mut summary = json!({
             "descriptor": flow.descriptor.name(),
             "collision": flow.collision.name(),
+            "subgrid": flow.subgrid.map(|own| own.0.name()),
+            "wall_model": flow.wall_model.map(|own| own.name()),
             "storage": self.storage.to_string(),
             "precision": flow.precision.to_string(),
             "blocks": self.lattice.block_count(),
@@ -61,6 +63,13 @@ impl FlowState {
             "bodies": self.bodies(&loads, log)?,
             "faces": self.faces(&loads, log)?,
         });
+        for (monitor, output) in self.surfaces.iter().zip(&flow.recording.output.surfaces) {
+            let part = match output.wall {
+                Wall::Body(_) => &mut summary["bodies"][&output.name],
+                Wall::Face(_) => &mut summary["faces"][&output.name],
+            };
+            monitor.summarize(flow, output, &mut self.lattice, part)?;
+        }
         if let Some((tracers, doses)) = flow.tracers.as_ref().zip(self.doses()?) {
             summary["tracers"] = summarize_tracers(tracers, &doses, grid, log);
         }
@@ -80,6 +89,15 @@ impl FlowState {
                 None => String::new(),
             };
             log.warn(format_args!("the flow was not yet steady when it stopped{cause}"));
+        }
+        if flow.stop.error.is_some() && !matches!(stopped_by, StoppedBy::Error | StoppedBy::Steady)
+        {
+            log.warn(format_args!(
+                "the run stopped by `{stopped_by}` before its mean forces met `flow.stop.error`"
+            ));
+        }
+        if (self.lattice.steps() as f64) < flow.fade() && !flow.bodies.is_empty() {
+            log.warn("the run ended while the bodies were still fading in, so fluid passes through them; run longer, or shorten `flow.initial.fade`");
         }
         // An `after` beyond the last step has had its warning before the run.
         let last = flow.stop.last_step().map_or(f64::MAX, |last| grid.time(last));
@@ -124,7 +142,7 @@ impl FlowState {
                 let text = ranks.concat(ranks.agree(own.unwrap_or(Ok(Vec::new())))?)?;
                 summary = serde_json::from_slice(&text).unwrap_or(summary);
             }
-            advice::review_wall(&flow, &body.location, y_plus, log);
+            advice::review_wall(&flow, &body.location, y_plus, self.gap, log);
             bodies.insert(body.name.clone(), summary);
         }
         Ok(bodies.into())
@@ -145,7 +163,7 @@ impl FlowState {
             if let Some(task) = task.filter(|_| face.kind.is_no_slip()) {
                 let y_plus = self.lattice.wall_units(task)?;
                 summary["y_plus"] = json!(y_plus);
-                advice::review_wall(flow, &face.location, y_plus, log);
+                advice::review_wall(flow, &face.location, y_plus, self.gap, log);
             }
             faces.insert(face.face.name().to_owned(), summary);
         }
@@ -171,19 +189,29 @@ fn add_statistics(
     for (key, figure) in figures {
         summary[key] = columns.iter().map(|(name, own)| (name, figure(own.values()))).collect();
     }
+    summary["standard_error"] =
+        columns.iter().map(|(name, own)| (name, json!(own.standard_error()))).collect();
+    summary["drifting"] = json!(statistics.drifting);
     if monitor.reference.is_some() {
         summary["strouhal"] = json!(statistics.strouhal);
     }
     let words = columns[monitor.headline_columns(&flow.grid)].iter().map(|(name, own)| {
-        format!(
-            "{name} {} ± {}",
-            figure(own.values().mean()),
-            figure(own.values().standard_deviation())
-        )
+        let error =
+            own.standard_error().map(|error| format!("standard error {}, ", significant(error, 2)));
+        let (mean, spread) =
+            (figure(own.values().mean()), significant(own.values().standard_deviation(), 2));
+        format!("{name} {mean} ({}spread ± {spread})", error.unwrap_or_default())
     });
     let words = words.chain(statistics.strouhal.map(|number| format!("St {}", figure(number))));
     let (words, after) = (Vec::from_iter(words).join(", "), figure(statistics.after));
     log.fact(&format!("force {}", body.name), format_args!("{words}, from t = {after} s on"));
+    for (name, signal) in columns.iter().filter(|own| statistics.drifting.contains(&own.0)) {
+        log.warn(format_args!(
+            "{}: `{name}` still drifts, by {} since t = {after} s, so its mean is not yet the long-time one; run longer, and take the statistics from a later `after`",
+            body.location,
+            significant(signal.drift().unwrap_or_default(), 2)
+        ));
+    }
     if let Some((name, signal)) = statistics.resonating.map(|k| &columns[k])
         && let Some(frequency) = signal.frequency()
     {

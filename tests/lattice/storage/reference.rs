@@ -74,8 +74,18 @@ impl ReferenceSolver {
     }
 }
 
+/// D3Q19 has the equilibrium that matches Maxwell's fourth moments, as Bauer, Silva and Rüde write
+/// it in J. Comput. Phys. 405, 109111 (2020).
 fn equilibrium(descriptor: &Descriptor, i: usize, density: f64, u: [f64; 3]) -> f64 {
-    let cu: f64 = (0..3).map(|k| f64::from(descriptor.velocities()[i][k]) * u[k]).sum();
+    let c = descriptor.velocities()[i].map(f64::from);
+    let cu: f64 = (0..3).map(|k| c[k] * u[k]).sum();
     let uu: f64 = u.iter().map(|u| u * u).sum();
-    descriptor.weights()[i] * (density + 3.0 * cu + 4.5 * cu * cu - 1.5 * uu)
+    let moving: f64 = (0..3).map(|k| (c[k] * u[k]).powi(2)).sum();
+    let second_order = match (descriptor.name(), c.iter().filter(|&&c| c != 0.0).count()) {
+        ("D3Q19", 0) => -uu,
+        ("D3Q19", 1) => 6.0 * cu * cu - 3.0 * uu,
+        ("D3Q19", _) => 4.5 * cu * cu - 1.5 * moving,
+        _ => 4.5 * cu * cu - 1.5 * uu,
+    };
+    descriptor.weights()[i] * (density + 3.0 * cu + second_order)
 }

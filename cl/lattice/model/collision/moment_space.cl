@@ -16,7 +16,7 @@ INLINE truths relax_moments(const Update *update, const int3 cell, const INDEX a
         second->at[a][b] = fma(work, (reals)REAL(0.5), second->at[a][b]);
     }
     *second = stress_from(*second, m);
-    publish(update->published, at, active, m, add_eddy_viscosity(second, update->rates, &rate));
+    publish(update->published, at, active, m, add_eddy_viscosity(update, second, &rate));
     FOR_TRIANGLE(a, b) second->at[a][b] *= 1 - rate;
     const truths failed = is_supersonic(m);
     FOR_AXES(k) if (FORCED) m->u[k] = fma(force[k], (reals)REAL(0.5), m->u[k]);

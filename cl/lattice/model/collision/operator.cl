@@ -12,11 +12,13 @@
 //   INDEX: the integer type of a cell's index
 //   FORCED: 1 if there is a body force
 //   SUBGRID: 1 if there is a subgrid model
+//   WALL_MODEL: 1 for a launch over listed cells of which some lie at a modelled wall
 //   turbulent_time: from the subgrid model's file
 
 #include "lattice/model/formulas.cl"
 #include "lattice/model/published.cl"
 #include "lattice/model/stress.cl"
+#include "lattice/model/wall/state.cl"
 
 typedef struct {
     real even;     // the relaxation rate of the stress
@@ -24,14 +26,25 @@ typedef struct {
     real subgrid;  // the coefficient of the subgrid model
 } Rates;
 
+// Each listed cell has a range of the wall's elements.
+#if WALL_MODEL
+#define WALL_PARAMETERS , global const uint2 *restrict ranges, global const WallState *restrict walls
+#define WALLS ranges, walls
+#else
+#define WALL_PARAMETERS
+#define WALLS 0, 0
+#endif
+
 // The formulas are the components of the acceleration.
-#define UPDATE_PARAMETERS const Rates rates, INPUT_PARAMETERS PUBLISHED_PARAMETERS
-#define UPDATE {rates, INPUTS, PUBLISHED}
+#define UPDATE_PARAMETERS const Rates rates, INPUT_PARAMETERS PUBLISHED_PARAMETERS WALL_PARAMETERS
+#define UPDATE {rates, INPUTS, PUBLISHED, WALLS}
 
 typedef struct {
     Rates rates;
     Inputs inputs;
     global real *published[D + 3];
+    global const uint2 *wall_ranges;
+    global const WallState *walls;
 } Update;
 
 // Adds half of the source term of Guo, Zheng and Shi, Phys. Rev. E 65, 046308 (2002). One half
@@ -42,7 +55,11 @@ INLINE void add_half_force(const Moments *m, const reals *force, const reals *f,
     out[0] = f[0];
     FOR_PAIRS(i) {
         const reals odd = REAL(1.5) * WEIGHT[i] * along(i, force);
-        const reals even = fma(3 * odd, along(i, m->u), REAL(-1.5) * WEIGHT[i] * power);
+        reals even = REAL(-1.5) * WEIGHT[i] * power;
+        FOR_AXES(k) if (VELOCITY[i][k] == 0 && fourth_moment_correction(i) != 0) {
+            even = fma(m->u[k] * force[k], (reals)fourth_moment_correction(i), even);
+        }
+        even = fma(3 * odd, along(i, m->u), even);
         out[i] = f[i] + (even + odd);
         out[i + 1] = f[i + 1] + (even - odd);
         out[0] = fma((reals)-2, even, out[0]);
@@ -62,13 +79,21 @@ INLINE truths is_supersonic(const Moments *m) {
     return !(speed_squared(m) < (reals)(REAL(1.0) / 3));
 }
 
-// Returns the eddy viscosity, and changes the relaxation rate to include it.
-INLINE reals add_eddy_viscosity(const Stress *stress, const Rates rates, reals *rate) {
+// Returns the eddy viscosity, and changes the relaxation rate to include it. A wall model sets its
+// least value.
+INLINE reals add_eddy_viscosity(const Update *update, const Stress *stress, reals *rate) {
+    if (!SUBGRID && !WALL_MODEL) return 0;
+    const real molecular = 1 / update->rates.even;
+    reals tau = molecular;
 #if SUBGRID
-    const reals tau = turbulent_time(stress, 1 / rates.even, rates.subgrid);
-    *rate = 1 / tau;
-    return (tau - 1 / rates.even) * (REAL(1.0) / 3);
-#else
-    return 0;
+    tau = turbulent_time(stress, molecular, update->rates.subgrid);
 #endif
+#if WALL_MODEL
+    const uint2 range = update->wall_ranges[get_global_id(0)];
+    for (uint n = range.x; n < range.y; n++) {
+        tau = fmax(tau, molecular + 3 * update->walls[n].viscosity);
+    }
+#endif
+    *rate = 1 / tau;
+    return (tau - molecular) * (REAL(1.0) / 3);
 }

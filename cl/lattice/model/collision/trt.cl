@@ -31,7 +31,7 @@ INLINE truths update_cell(const Update *update, const int3 cell, const INDEX at,
     if (FORCED) add_half_force(&m, force, incoming, forced);
     const reals *f = FORCED ? forced : incoming;
     const Stress stress = stress_from(second_moments(f), &m);
-    publish(update->published, at, active, &m, add_eddy_viscosity(&stress, update->rates, &rate));
+    publish(update->published, at, active, &m, add_eddy_viscosity(update, &stress, &rate));
     relax_pairs(f, &m, rate, SUBGRID ? rate : (reals)update->rates.odd, out);
     if (FORCED) add_half_force(&m, force, out, out);
     return is_supersonic(&m);

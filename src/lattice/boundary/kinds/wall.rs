@@ -34,7 +34,8 @@ static MASS_CORRECTION: GroupCorrection = GroupCorrection {
     period: 15,
     grouping: LinkGrouping::ConnectedCells,
     is_needed: |patch, values, links| {
-        patch.face.is_none() && (links.interpolating > 0 || values.moves())
+        patch.face.is_none()
+            && (links.interpolating > 0 || values.moves() || patch.topology.has_wall_model)
     },
 };
 

@@ -143,8 +143,10 @@ impl Collision {
         Rates { even: 1.0 / even, odd: 1.0 / odd, subgrid: self.subgrid.map_or(0.0, coefficient) }
     }
 
-    /// Appends the kernel files of its subgrid model and its operator.
-    pub(in crate::lattice) fn include(&self, source: Source) -> Source {
+    /// Appends the kernel files of its subgrid model and its operator. With `at_walls`, the
+    /// cells take the eddy viscosity of a wall model too.
+    pub(in crate::lattice) fn include(&self, source: Source, at_walls: bool) -> Source {
+        let source = source.switch("WALL_MODEL", at_walls);
         let subgrid = self.subgrid.map(|(model, _)| model.definition().kernel);
         let files = subgrid.into_iter().chain([self.model.definition().kernel]);
         files.fold(source.switch("SUBGRID", self.has_subgrid()), Source::include)

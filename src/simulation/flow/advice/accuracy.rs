@@ -1,7 +1,6 @@
 //! Errors of discretisation and of rounding that are large enough to matter.
 
 use crate::lattice::{Collision, Precision, Storage};
-use crate::setup::Location;
 use crate::setup::flow::FlowSetup;
 use crate::simulation::log::Log;
 use crate::text::{figure, significant};
@@ -18,8 +17,6 @@ const LEAST_INCREMENT: f64 = 100.0;
 const MOST_SLIP: f64 = 0.0025;
 /// Below this share of `speed`, pressures and the sums over outflows and curved walls lose digits.
 const SLOWEST: f64 = 1e-11;
-/// If the wall cells have a y+ above this, no cell lies well inside the viscous sublayer.
-const COARSEST_WALL: f64 = 4.0;
 
 pub(super) fn advise_on_relaxation(flow: &FlowSetup, log: &mut Log<'_>) {
     let tau = flow.relaxation_time();
@@ -136,20 +133,5 @@ pub(super) fn review_magic_parameter(flow: &FlowSetup, speed: f64, gap: f64, log
 pub(super) fn review_digits(flow: &FlowSetup, speed: f64, log: &mut Log<'_>) {
     if speed > 0.0 && speed < SLOWEST * flow.speed && !flow.acceleration.is_empty() {
         log.warn(format_args!("the flow reached only {speed:.1e} m/s, so far below `flow.speed` that rounding errors dominate; drive it harder, and scale the results"));
-    }
-}
-
-pub(in crate::simulation::flow) fn review_wall(
-    flow: &FlowSetup,
-    location: &Location,
-    y_plus: Option<f64>,
-    log: &mut Log<'_>,
-) {
-    if let Some(y_plus) = y_plus.filter(|&y_plus| y_plus > COARSEST_WALL) {
-        log.warn(format_args!(
-            "{location}: a cell at its wall has y+ = {} or more, too coarse for an accurate force; the boundary layer needs cells of {} m or less",
-            significant(y_plus, 2),
-            significant(flow.grid.scales.cell() * COARSEST_WALL / y_plus, 2)
-        ));
     }
 }

@@ -78,7 +78,7 @@ pub(in crate::simulation::flow) fn inspect_geometry(
         );
         let mut normal_share: f64 = 0.0;
         for time in [0.5, 1e3, 1e6] {
-            normal_share = normal_share.max(lattice.wall_crossing(task, time)?);
+            normal_share = normal_share.max(lattice.wall_crossing(task, flow.fade() + time)?);
         }
         if normal_share > MOST_NORMAL_VELOCITY {
             log.warn(format_args!("{location}: its surface moves through itself, which a body that stays in place cannot do; no fluid enters there. For blowing, use a `velocity` face"));
@@ -90,6 +90,14 @@ pub(in crate::simulation::flow) fn inspect_geometry(
     for face in &flow.faces {
         let (location, cells) = (&face.location, lattice.cells_on(face.face)?);
         log.fact(face.face.name(), format_args!("{}, {cells} cells", face.kind));
+        let opposite = face.face.opposite();
+        if face.sponge.as_ref().is_some_and(|own| own.velocity.is_none())
+            && lattice.cells_on(opposite)? != cells
+        {
+            log.warn(format_args!(
+                "{location}: its sponge relaxes to the velocity of {opposite}, which has another open area; give the sponge its own `velocity`"
+            ));
+        }
         if cells == 0 && face.kind.is_open() {
             log.warn(format_args!(
                 "{location}: bodies cover all of this face, so nothing passes through it"

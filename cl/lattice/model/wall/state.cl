@@ -1,0 +1,16 @@
+// What a wall model finds for one element of a wall in one step. An element is the part of a face
+// that one cell's links meet. The model is far less exact than single precision, which it uses in
+// every run.
+
+#include "lattice/model/lanes.cl"
+
+#define VON_KARMAN 0.41f
+
+typedef struct {
+    float slip[3];    // what is added to the wall's velocity
+    float viscosity;  // the least eddy viscosity of the element's cell
+    float stress[3];  // the shear stress on the wall
+    float share;      // how far the model replaces the no-slip condition, from 0 to 1
+    float halfway;
+    float projected;
+} WallState;

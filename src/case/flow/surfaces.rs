@@ -1,0 +1,48 @@
+//! `flow.output.surfaces`: the walls whose pressure, shear stress and fluxes are written.
+
+use crate::case::definition::{Key, List};
+use crate::error::Result;
+use crate::output::file_name;
+use crate::setup::flow::{Averaging, FlowSetup, SurfaceOutput, Wall};
+use crate::setup::require_at;
+
+/// `flow` is complete but for its surfaces.
+pub(super) fn read_surfaces(
+    key: Key<'_, List<String>>,
+    flow: &FlowSetup,
+) -> Result<Vec<SurfaceOutput>> {
+    let bodies = flow.bodies.iter().enumerate().map(|(n, own)| (own.name.as_str(), Wall::Body(n)));
+    let faces = flow.faces.iter().enumerate().filter(|own| own.1.kind.is_no_slip());
+    let walls =
+        Vec::from_iter(bodies.chain(faces.map(|(n, own)| (own.face.name(), Wall::Face(n)))));
+    let mut surfaces: Vec<SurfaceOutput> = Vec::new();
+    for item in key.read(|list| list.list())?.unwrap_or_default() {
+        let (name, wall) = (item.text()?, *item.choice("body or `wall` face", &walls)?);
+        require_at!(item, surfaces.iter().all(|own| own.wall != wall), "`{name}` is listed twice");
+        let monitor = flow.recording.forces.iter().find(|own| Wall::Body(own.body) == wall);
+        let with_force = monitor.and_then(|own| {
+            let after = own.after.map(|time| flow.grid.step_at(time) as u64);
+            let after = after.or(flow.stop.last_step().map(|last| last.div_ceil(2)))?;
+            Some(Averaging { after: after.max(1).next_multiple_of(own.every), every: own.every })
+        });
+        surfaces.push(SurfaceOutput {
+            name: name.to_owned(),
+            file_stem: item.location.wrap(file_name(name))?,
+            wall,
+            speed: monitor
+                .and_then(|own| own.reference)
+                .map_or_else(|| stream_speed(flow), |own| own.speed),
+            averaging: flow.recording.averaging.or(with_force),
+        });
+    }
+    Ok(surfaces)
+}
+
+/// The speed of a uniform inlet, or else the highest speed expected.
+fn stream_speed(flow: &FlowSetup) -> f64 {
+    let inlets = flow.faces.iter().filter(|face| face.kind.is_inlet());
+    let squares = inlets.filter_map(|face| {
+        face.velocity.iter().map(|u| Some(u.constant()?.powi(2))).sum::<Option<f64>>()
+    });
+    squares.map(f64::sqrt).find(|&speed| speed > 0.0).unwrap_or(flow.speed)
+}

@@ -1,0 +1,131 @@
+//! The kernels that amend the populations of some links once those are gathered: the wall model's
+//! slip, its flux of a scalar, and the turbulence of an inlet.
+
+use std::ops::Range;
+
+use super::link::{LABEL, LinkBuffers};
+use super::turbulent_inlet::InletMode;
+use super::wall_model::{ModelledWalls, WallLink};
+use super::{BoundaryTable, LinkSet, ScalarCondition};
+use crate::Formula;
+use crate::device::{Buffer, Program, Source};
+use crate::error::Result;
+use crate::formula::Emitter;
+use crate::lattice::geometry::LinkFinder;
+use crate::lattice::partition::Block;
+use crate::lattice::storage::list_range;
+use crate::schedule::{Launch, Task};
+
+/// An amendment to the links of one block.
+pub enum Amendment<'a> {
+    WallSlip { walls: &'a ModelledWalls<'a>, links: Vec<WallLink>, start_step: u64 },
+    WallTransfer { walls: &'a ModelledWalls<'a>, links: Vec<WallLink>, scalar: usize },
+    InletTurbulence { links: Range<u32>, modes: Vec<InletMode>, state: [Formula; 4] },
+}
+
+impl<'a> Amendment<'a> {
+    /// The amendments of each block's fluid. Its links must be in their final order.
+    pub fn of_fluid(
+        finder: LinkFinder<'_>,
+        boundaries: &BoundaryTable,
+        (sets, walls): (&[LinkSet], &'a [Option<ModelledWalls<'a>>]),
+        start_step: u64,
+    ) -> Vec<Vec<Self>> {
+        let slip = |(set, walls): (&LinkSet, &'a Option<ModelledWalls<'a>>)| {
+            let links = |walls: &ModelledWalls<'_>| walls.links_among(&set.links, |_| true);
+            Vec::from_iter(walls.iter().map(|walls| Self::WallSlip {
+                links: links(walls),
+                walls,
+                start_step,
+            }))
+        };
+        let mut all: Vec<Vec<Self>> = sets.iter().zip(walls).map(slip).collect();
+        for (index, (patch, boundary)) in
+            finder.map.patches.iter().zip(boundaries.iter()).enumerate()
+        {
+            let Some((face, inlet)) = patch.face.zip(boundary.turbulence.as_ref()) else {
+                continue;
+            };
+            let modes = inlet.modes(finder, face, &boundary.values);
+            for (own, set) in all.iter_mut().zip(sets) {
+                let (modes, state) = (modes.clone(), boundary.values.state());
+                own.extend(set.links_of(index).map(|links| Self::InletTurbulence {
+                    links,
+                    modes,
+                    state,
+                }));
+            }
+        }
+        all
+    }
+
+    /// The same for one scalar in one block. A wall that prescribes the flux needs no model.
+    pub fn of_scalar(
+        boundaries: &BoundaryTable,
+        (set, walls): (&LinkSet, &'a Option<ModelledWalls<'a>>),
+        (scalar, name): (usize, &str),
+    ) -> Vec<Self> {
+        let is_held = |patch: usize| {
+            matches!(boundaries[patch].values.scalar(name), Some(ScalarCondition::Dirichlet(_)))
+        };
+        let links = walls.iter().map(|walls| (walls, walls.links_among(&set.links, is_held)));
+        let held = links.filter(|own| !own.1.is_empty());
+        held.map(|(walls, links)| Self::WallTransfer { walls, links, scalar }).collect()
+    }
+
+    /// Appends its kernel to the source of the links' program, if it needs that program's formulas.
+    pub fn include(&self, source: Source) -> Source {
+        match self {
+            Self::WallSlip { .. } => source.include("lattice/boundary/wall_slip.cl"),
+            Self::WallTransfer { .. } => source.include("lattice/boundary/wall_transfer.cl"),
+            Self::InletTurbulence { .. } => source,
+        }
+    }
+
+    /// With `is_advected`, the correction of a scalar's advective form follows.
+    pub fn task(
+        &self,
+        block: &Block,
+        (program, buffers): (&Program, &LinkBuffers),
+        is_advected: bool,
+    ) -> Result<Task> {
+        let (device, clock) = (&block.device, &block.fluid.memory);
+        let over_walls =
+            |kernel, walls: &ModelledWalls<'_>, links: &[WallLink]| -> Result<Launch> {
+                let launch = Launch::new(program, kernel, list_range(links.len()));
+                let launch = launch.buffer(&buffers.links).buffer(&buffers.populations);
+                let launch = launch.buffer(&buffers.weights).buffer(&buffers.numbers).flips(clock);
+                let launch = launch.buffer(&Buffer::from_slice(device, LABEL, links)?);
+                Ok(launch.value(links.len() as u32).buffer(&walls.walls.states))
+            };
+        match self {
+            Self::WallSlip { walls, links, start_step } => {
+                over_walls("add_wall_slip", walls, links)?.value(*start_step).builtin()
+            }
+            Self::WallTransfer { walls, links, scalar } => {
+                let own = &block.scalars[*scalar];
+                let launch = over_walls("add_wall_transfer", walls, links)?.buffer(&walls.records);
+                let launch =
+                    launch.value(block.layout().grid()).value(own.scalar.diffusivity as f32);
+                block
+                    .bind_published(launch.value(u32::from(is_advected)).current(&own.values))
+                    .builtin()
+            }
+            Self::InletTurbulence { links, modes, state } => {
+                let mut emitter = Emitter::default();
+                let source =
+                    block.fluid.format.source().define("INLET_STATE", emitter.emit_vector(state));
+                let program =
+                    Program::build(device, &source.include("lattice/boundary/turbulent_inlet.cl"))?;
+                let numbers = block.layout().precision.encode(&emitter.numbers);
+                let launch = Launch::new(&program, "add_inlet_turbulence", list_range(links.len()));
+                let launch = launch.buffer(&buffers.links).value(links.start).value(links.end);
+                let launch = launch.buffer(&buffers.populations);
+                let launch = launch
+                    .buffer(&Buffer::from_slice(device, LABEL, modes)?)
+                    .value(modes.len() as u32);
+                launch.buffer(&Buffer::from_slice(device, LABEL, &numbers)?).flips(clock).builtin()
+            }
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! Whether the cells at a wall suit its boundary layer, with a wall model or without one.
+
+use crate::setup::Location;
+use crate::setup::flow::FlowSetup;
+use crate::simulation::log::Log;
+use crate::text::significant;
+
+/// If the wall cells have a y+ above this, no cell lies well inside the viscous sublayer.
+const COARSEST_RESOLVED: f64 = 4.0;
+/// Below this y+, a wall model takes its sample in the buffer layer, and is only partly on.
+const FINEST_MODELLED: f64 = 8.0;
+/// Above this y+, its sample lies beyond the logarithmic layer of all but the thickest boundary
+/// layers.
+const COARSEST_MODELLED: f64 = 1000.0;
+/// A duct needs this many cells between its walls, on average, to carry the eddies that a wall
+/// model relies on. A pipe has half as many as it has across.
+const NARROWEST_MODELLED: f64 = 15.0;
+
+/// `gap` is the mean distance between no-slip walls, in cells.
+pub(in crate::simulation::flow) fn review_wall(
+    flow: &FlowSetup,
+    location: &Location,
+    y_plus: Option<f64>,
+    gap: f64,
+    log: &mut Log<'_>,
+) {
+    let Some(y_plus) = y_plus.filter(|&y_plus| y_plus > COARSEST_RESOLVED) else { return };
+    let cell = |factor: f64| significant(flow.grid.scales.cell() * factor, 2);
+    let (found, resolving) = (significant(y_plus, 2), cell(COARSEST_RESOLVED / y_plus));
+    let fault = if flow.wall_model.is_none() {
+        format!(
+            " or more, too coarse for an accurate force; the boundary layer needs cells of {resolving} m or less, or if it is turbulent `flow.turbulence = \"wall-modelled\"`"
+        )
+    } else if y_plus < FINEST_MODELLED {
+        format!(
+            ", too coarse to resolve the boundary layer and too fine for the wall model, whose range is {FINEST_MODELLED} to {COARSEST_MODELLED}; the friction is uncertain unless the cells are {resolving} m or less"
+        )
+    } else if y_plus > COARSEST_MODELLED {
+        format!(
+            ", beyond the wall model's range of {FINEST_MODELLED} to {COARSEST_MODELLED}, so friction and separation are uncertain; use cells of {} m or less",
+            cell(COARSEST_MODELLED / y_plus)
+        )
+    } else if gap < NARROWEST_MODELLED {
+        format!(
+            ", and the duct has too few cells across it for the eddies that the wall model relies on; use cells of {} m or less",
+            cell(gap / NARROWEST_MODELLED)
+        )
+    } else {
+        return;
+    };
+    log.warn(format_args!("{location}: a cell at its wall has y+ = {found}{fault}"));
+}

@@ -1,0 +1,81 @@
+//! Schedules the faces and the bodies of a case on its lattice.
+
+use super::advice;
+use super::state::Tasks;
+use crate::error::Result;
+use crate::lattice::{Boundary, Lattice};
+use crate::mesh::Hole;
+use crate::setup::flow::{BodySetup, FaceSetup, FlowSetup};
+use crate::simulation::log::Log;
+
+/// The points of each face that the fluid touches, in metres.
+type WettedPoints = Vec<Vec<[f64; 3]>>;
+
+pub(super) fn schedule_boundaries(
+    flow: &FlowSetup,
+    lattice: &mut Lattice,
+    log: &mut Log<'_>,
+) -> Result<(Tasks, WettedPoints)> {
+    let (grid, mut obstacles, mut wetted) = (&flow.grid, Vec::new(), Vec::new());
+    let mut tasks = Tasks { faces: Vec::new(), bodies: Vec::new() };
+    // Faces come first among the tasks, though their values are known only after the bodies.
+    for face in &flow.faces {
+        let task =
+            (!face.kind.is_periodic()).then(|| lattice.schedule(Boundary::wall(), face.face));
+        tasks.faces.push(task.transpose()?);
+    }
+    for body in &flow.bodies {
+        advice::review_size(body, grid, log);
+        let (obstacle, holes) = body.location.wrap(body.obstacle(grid))?;
+        if !holes.is_empty() {
+            log.warn(format_args!(
+                "{}: its mesh is open, and was capped for the flow: {} (in metres). If it is a sheet, give it `fluid = \"both\"`",
+                body.location,
+                Hole::list(&holes)
+            ));
+        }
+        let obstacle = obstacle.staircase(flow.staircase);
+        tasks.bodies.push(
+            body.location.wrap(lattice.schedule(body_boundary(flow, body), obstacle.clone()))?,
+        );
+        obstacles.push(obstacle);
+    }
+    for (face, task) in flow.faces.iter().zip(&tasks.faces) {
+        let points =
+            face.formulas().next().map_or(Vec::new(), |_| lattice.wetted_points(face.face));
+        let points: Vec<_> = points.into_iter().map(|at| grid.scales.point_to_si(at)).collect();
+        face.check(grid, &face.samples(grid, &points, flow.stop.last_step()))?;
+        let boundary = face.location.wrap(face.boundary(grid, &flow.scalars, &points))?;
+        if let Some((task, boundary)) = task.zip(boundary) {
+            let boundary = with_models(flow, face, boundary);
+            face.location.wrap(boundary.and_then(|own| lattice.replace(task, own)))?;
+        }
+        wetted.push(points);
+    }
+    advice::review_periodic_cuts(flow, lattice, &obstacles, log)?;
+    Ok((tasks, wetted))
+}
+
+fn body_boundary(flow: &FlowSetup, body: &BodySetup) -> Boundary {
+    let mut wall = body.boundary(&flow.grid);
+    if let Some(initial) = flow.initial.as_ref().filter(|own| own.fade > 0.0) {
+        wall = wall.fade_in(initial.velocity.iter().cloned(), initial.fade);
+    }
+    flow.wall_model.into_iter().fold(wall, |wall, model| wall.wall_model(model, body.roughness))
+}
+
+/// Gives a face's boundary its wall model, its turbulence or its sponge.
+fn with_models(flow: &FlowSetup, face: &FaceSetup, mut boundary: Boundary) -> Result<Boundary> {
+    if let Some(model) = flow.wall_model.filter(|_| face.kind.is_no_slip()) {
+        boundary = boundary.wall_model(model, face.roughness);
+    }
+    if let Some((intensity, eddies)) = face.turbulence {
+        boundary = boundary.turbulence(intensity, eddies.field(&flow.periods())?);
+    }
+    let Some(sponge) = &face.sponge else { return Ok(boundary) };
+    let velocity = match &sponge.velocity {
+        Some(own) => own.iter().map(|u| flow.grid.scales.velocity_to_lattice(u)).collect(),
+        None => flow.faces[face.face.opposite() as usize].ramped_velocity(&flow.grid),
+    };
+    Ok(boundary.sponge(sponge.length, velocity))
+}
