@@ -24,21 +24,22 @@ pub use harness::{Benchmark, Measurement};
 use crate::cluster::Cluster;
 use crate::device::Device;
 use crate::error::{Result, invalid, suggestion};
-use crate::lattice::{Precision, Storage, Tuning};
+use crate::lattice::{Precision, Storage, Tuning, WallModel};
 
 impl Benchmark {
     /// The names of the benchmarks that a device can run.
     pub fn names(device: &Device) -> Vec<String> {
         let flows = flows().filter(|flow| flow.2 != Precision::F64 || device.info().has_f64);
-        let others = (flow::BLOCKS.into_iter().chain([tunnel::NAME, voxels::NAME]))
-            .chain(light::NAMES)
-            .chain(workers::NAMES)
-            .chain(cube::NAMES)
-            .chain(shells::NAMES)
-            .chain(skin::NAMES)
-            .chain([fibre::NAME, spheres::NAME])
-            .chain(toolkit::NAMES)
-            .map(str::to_owned);
+        let others =
+            (flow::BLOCKS.into_iter().chain([tunnel::NAME, tunnel::MODELLED_NAME, voxels::NAME]))
+                .chain(light::NAMES)
+                .chain(workers::NAMES)
+                .chain(cube::NAMES)
+                .chain(shells::NAMES)
+                .chain(skin::NAMES)
+                .chain([fibre::NAME, spheres::NAME])
+                .chain(toolkit::NAMES)
+                .map(str::to_owned);
         ["copy".to_owned()].into_iter().chain(flows.map(|flow| flow.0)).chain(others).collect()
     }
 
@@ -60,7 +61,10 @@ impl Benchmark {
                 flow::shear_wave(&cluster, name, Storage::InPlace, Precision::F32, tuning)
             }
             None if workers::NAMES.contains(&name) => workers::workers(device, name),
-            None if name == tunnel::NAME => tunnel::sphere(device, tuning),
+            None if name == tunnel::NAME => tunnel::sphere(device, tuning, None),
+            None if name == tunnel::MODELLED_NAME => {
+                tunnel::sphere(device, tuning, Some(WallModel::Spalding))
+            }
             None if name == voxels::NAME => voxels::sphere(device),
             None if name == "copy" => copy::buffers(device),
             None if toolkit::NAMES.contains(&name) => toolkit::set_up(device, name),

@@ -4,14 +4,17 @@
 use super::harness::{Benchmark, Work, verify};
 use crate::device::Device;
 use crate::error::Result;
-use crate::lattice::{Boundary, Collision, Face, Lattice, Site, TaskId, Tuning};
+use crate::lattice::{Boundary, Collision, Face, Lattice, Site, TaskId, Tuning, WallModel};
 use crate::mesh::Shape;
 use crate::schedule::Profile;
 
 pub(super) const NAME: &str = "flow/tunnel";
+pub(super) const MODELLED_NAME: &str = "flow/wall-model";
 
 const SPEED: f64 = 0.05;
 const REYNOLDS: f64 = 1e4;
+/// At this Reynolds number the boundary layers are thin enough for a wall model to act everywhere.
+const MODELLED_REYNOLDS: f64 = 1e6;
 /// A case file reads the force this often by default.
 const STEPS_PER_READING: u64 = 25;
 
@@ -21,17 +24,26 @@ struct Tunnel {
     readings: u64,
 }
 
-pub(super) fn sphere(device: &Device, tuning: Option<Tuning>) -> Result<Benchmark> {
+/// With a wall model, the sphere has it.
+pub(super) fn sphere(
+    device: &Device,
+    tuning: Option<Tuning>,
+    wall_model: Option<WallModel>,
+) -> Result<Benchmark> {
     let (diameter, readings) = if device.info().is_cpu() { (24, 1) } else { (64, 4) };
     let (size, d) = ([8, 4, 4].map(|n| n * diameter), diameter as f64);
+    let (name, reynolds) =
+        wall_model.map_or((NAME, REYNOLDS), |_| (MODELLED_NAME, MODELLED_REYNOLDS));
+    let wall =
+        wall_model.into_iter().fold(Boundary::wall(), |wall, model| wall.wall_model(model, 0.0));
     let collision =
-        Collision::regularized(0.5 + 3.0 * SPEED * d / REYNOLDS).smagorinsky(Collision::LILLY);
+        Collision::regularized(0.5 + 3.0 * SPEED * d / reynolds).smagorinsky(Collision::LILLY);
     let builder = tuning.into_iter().fold(Lattice::builder(&size), |b, t| b.tuning(t));
     let storage = builder.fastest_storage(&collision, device)?;
     let mut lattice = builder.storage(storage).build(device)?;
     lattice.schedule(collision, Site::Bulk)?;
     let mut boundaries = vec![
-        lattice.schedule(Boundary::wall(), Shape::sphere([2.0 * d; 3], d / 2.0)?)?,
+        lattice.schedule(wall, Shape::sphere([2.0 * d; 3], d / 2.0)?)?,
         lattice.schedule(Boundary::velocity([SPEED, 0.0, 0.0]), Face::XMin)?,
         lattice.schedule(Boundary::outflow(0.0), Face::XMax)?,
     ];
@@ -43,7 +55,7 @@ pub(super) fn sphere(device: &Device, tuning: Option<Tuning>) -> Result<Benchmar
     let ([nx, ny, nz], steps) = (size, readings * STEPS_PER_READING);
     let updates = lattice.cell_count() as f64 * steps as f64;
     let size = format!("{nx} x {ny} x {nz} cells, {storage}, {steps} steps");
-    Ok(Benchmark::of(device, NAME, size, Tunnel { lattice, boundaries, readings })
+    Ok(Benchmark::of(device, name, size, Tunnel { lattice, boundaries, readings })
         .rate(updates / 1e6, "MLUP/s"))
 }
 

@@ -2,8 +2,9 @@
 //! number of times that it classifies cells.
 
 use super::boundary::{
-    ElementRecord, InletMode, Link, LinkGroup, LinkPopulations, LinkWeights, LoadSums, SpongeLayer,
-    WallLink, WallState, include_link_kernels, wall_model_source,
+    EdgeRecord, ElementRecord, FadingLink, InletMode, Link, LinkGroup, LinkPopulations,
+    LinkWeights, LoadSums, SpongeLayer, WallLink, WallState, include_link_kernels,
+    wall_model_source,
 };
 use super::geometry::{CLASSIFICATIONS, CellChunk, GridSize, Subdomain};
 use super::model::{Diffusion, Rates};
@@ -71,14 +72,20 @@ fn the_device_lays_out_every_shared_struct_as_the_host_does() {
         (wall_model_source(&format, "")
             .define("TARGET_STATE", "now")
             .define("INLET_STATE", "((real4)0)"))
+        .include("lattice/boundary/fade.cl")
         .include("lattice/boundary/sponge.cl")
         .include("lattice/boundary/turbulent_inlet.cl"),
         &[
-            layout!(WallState as "WallState" { slip, viscosity, stress, share, halfway, projected }),
+            layout!(WallState as "WallState" {
+                slip, normal_speed, stress, viscosity, share, is_at_edge
+            }),
+            layout!(EdgeRecord as "WallEdge" { away, distance, cosine }),
             layout!(ElementRecord as "WallElement" {
-                cell, sample, boundary, model, normal, distance, height, viscosity, roughness, away, from_edge
+                cell, sample, boundary, model, normal, distance, height, viscosity, roughness,
+                edge_count, edges
             }),
             layout!(WallLink as "WallLink" { link, element, normal, gain, area }),
+            layout!(FadingLink as "FadingLink" { link, steps, stream }),
             layout!(SpongeLayer as "SpongeLayer" { first, stride, size, axis, start, length, rate }),
             layout!(InletMode as "InletMode" { per_half_cell, per_half_step, phase, amplitude }),
         ],

@@ -134,7 +134,7 @@ fn paint(
     colour: impl Fn((usize, usize)) -> RGBColor,
 ) -> DrawResult {
     let [(x_label, x_range), (y_label, y_range)] = labelled([x, y]);
-    let mut chart = frame(canvas).build_cartesian_2d(x_range, y_range)?;
+    let mut chart = frame(canvas).build_cartesian_2d(x_range.clone(), y_range.clone())?;
     let area = chart.plotting_area().strip_coord_spec();
     let (width, height) = area.dim_in_pixel();
     let cell =
@@ -159,7 +159,8 @@ fn paint(
         .label_style((FONT, 18));
     mesh.x_labels(if ticks_on_x { (width as usize / 80).max(3) } else { 0 })
         .y_labels((height as usize / 50).max(4));
-    Ok(mesh.x_label_formatter(&tick).y_label_formatter(&tick).draw()?)
+    let (x_tick, y_tick) = (|x: &f64| tick(*x, &x_range), |y: &f64| tick(*y, &y_range));
+    Ok(mesh.x_label_formatter(&x_tick).y_label_formatter(&y_tick).draw()?)
 }
 
 fn blit(canvas: &Canvas<'_>, at: (i32, i32), size: (u32, u32), pixels: Vec<u8>) -> DrawResult {
@@ -235,16 +236,19 @@ impl Plot {
                 across.start / x_unit..across.end / x_unit,
                 (up.start - margin) / y_unit..(up.end + margin) / y_unit,
             );
-            let mut chart =
-                frame(&canvas).margin_right(40).build_cartesian_2d(ranges.0, ranges.1)?;
-            let y_tick =
-                |y: &f64| if self.logarithmic { significant(10f64.powf(*y), 2) } else { tick(y) };
+            let mut chart = frame(&canvas)
+                .margin_right(40)
+                .build_cartesian_2d(ranges.0.clone(), ranges.1.clone())?;
+            let x_tick = |x: &f64| tick(*x, &ranges.0);
+            let y_tick = |y: &f64| {
+                if self.logarithmic { significant(10f64.powf(*y), 2) } else { tick(*y, &ranges.1) }
+            };
             let mut mesh = chart.configure_mesh();
             mesh.max_light_lines(0).x_desc(x_label).y_desc(y_label).label_style((FONT, 18));
             if self.logarithmic {
                 mesh.y_labels((up.end - up.start) as usize + 2);
             }
-            mesh.x_label_formatter(&tick).y_label_formatter(&y_tick).draw()?;
+            mesh.x_label_formatter(&x_tick).y_label_formatter(&y_tick).draw()?;
             for ((curve, colour), n) in
                 self.curves.iter().zip(colorous::CATEGORY10.iter().cycle()).zip(0..)
             {
@@ -276,8 +280,9 @@ fn frame<'a, 'b, 'c>(canvas: &'a Canvas<'c>) -> ChartBuilder<'a, 'b, BitMapBacke
     builder
 }
 
-fn tick(value: &f64) -> String {
-    significant(*value, 6)
+/// The tick at zero may be off by the rounding error of the axis' range.
+fn tick(value: f64, range: &Range<f64>) -> String {
+    significant(if value.abs() < 1e-9 * (range.end - range.start) { 0.0 } else { value }, 6)
 }
 
 /// The range of the values, widened if its width is almost zero.

@@ -26,7 +26,8 @@ kernel void relax_in_sponge(POPULATION_PARAMETERS, const SpongeLayer layer,
     if (any(item >= vload3(0, layer.size))) return;
     const int3 cell = vload3(0, layer.first) + item * vload3(0, layer.stride);
     const real x = cell.x + REAL(0.5), y = cell.y + REAL(0.5), z = D == 3 ? cell.z + REAL(0.5) : 0;
-    const real depth = ((layer.axis == 0 ? x : layer.axis == 1 ? y : z) - layer.start) / layer.length;
+    const real along = layer.axis == 0 ? x : layer.axis == 1 ? y : z;
+    const real depth = (along - layer.start) / layer.length;
     if (depth <= 0 || flags[index_of(grid, cell)] == FLAG_SOLID) return;
 
     const Populations p = POPULATIONS((step + 1) & 1);

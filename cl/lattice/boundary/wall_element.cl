@@ -3,6 +3,13 @@
 #include "lattice/model/wall/kader.cl"
 #include "lattice/model/wall/state.cl"
 
+// A sharp convex edge of an element's face. It is all zero if there is none.
+typedef struct {
+    float away[3];   // the way along the face that leads away from it
+    float distance;  // how far the cell's centre lies along that way
+    float cosine;    // of the angle by which the surface turns
+} WallEdge;
+
 typedef struct {
     int cell[3];
     int sample[3];  // the cell whose flow the model is given, which may be a ghost
@@ -11,8 +18,8 @@ typedef struct {
     float normal[3];
     float distance, height;  // of the cell and of the sample, from the wall
     float viscosity, roughness;
-    float away[2][3];  // along the wall and away from each sharp edge nearby, or else zero
-    float from_edge[2];
+    uint edge_count;
+    WallEdge edges[2];
 } WallElement;
 
 typedef struct {
@@ -24,7 +31,8 @@ typedef struct {
 } WallLink;
 
 // The difference of a scalar between the wall and the sample, for each unit of its flux.
-INLINE float wall_resistance(const WallElement *e, const WallState *state, const float diffusivity) {
+INLINE float wall_resistance(const WallElement *e, const WallState *state,
+                             const float diffusivity) {
     const float friction = sqrt(length(vload3(0, state->stress))), units = friction / e->viscosity;
     const float prandtl = e->viscosity / diffusivity;
     return scalar_in_wall_units(e->height * units, prandtl, e->roughness * units) / friction;

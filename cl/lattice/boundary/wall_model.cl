@@ -1,41 +1,50 @@
 // The wall model, with a work-item for each element of a wall.
 //
+// A law of the wall gives the shear stress from the flow at a sample outside the wall's own cell.
+// That cell gets the eddy viscosity of a mixing length, and the wall slips so that the gradient
+// between it and the cell carries that stress.
+//
 // Expects:
 //   D: the number of dimensions
 //   own_moments: from the storage scheme's `access.cl`
 //   FOR_WALL_MODELS: applies a macro to the number and the name of each wall model
 //   MOVING_CASES: a `case` that returns the state of each wall that moves
 
-#include "lattice/boundary/wall_element.cl"
+#include "lattice/boundary/kutta.cl"
 #include "lattice/storage/memory.cl"
 
-#ifndef MIXING_LENGTH
-#define MIXING_LENGTH 1.5f
-#endif
-#ifndef REACH_
-#define REACH_ 2
-#endif
-#ifndef HALFWAY
-#define HALFWAY 1
-#endif
-#ifndef BETA
-#define BETA -1
-#endif
-#ifndef EDGE_MIX
-#define EDGE_MIX 0
-#endif
-#ifndef BACK
-#define BACK 0
-#endif
+// The height at which the mixing length is taken, in cells, and the constant of its damping by Van
+// Driest's function in the form of Johnson and King, AIAA J. 23, 1684 (1985).
+#define MIXING_HEIGHT 1.5f
 #define VAN_DRIEST 17
+// The model sets in between these sizes of a cell in wall units. The sample leaves the viscous
+// sublayer at the first.
+#define RESOLVED 2.0f
+#define UNRESOLVED 6.0f
+// Nothing else restrains a wall that slips with its own cell, so it may be at most this much faster
+// than the sample. A potential flow reaches that on a cylinder with a radius of about 5 cells.
+#ifndef FASTEST_SLIP
+#define FASTEST_SLIP 1.4f
+#endif
+// Bounce-back conserves a staggered momentum, which a stagnation point would amplify. The wall
+// damps it by yielding to this share of the normal velocity that departs from a linear profile.
+#define COMPLIANCE 0.25f
 
 #define APPLY_LAW(number, name) \
-    if (e.model == number)      \
-        friction = name##_friction_velocity(speed, e.height, e.viscosity, e.roughness);
+    if (e->model == number) return name##_friction_velocity(speed, e->height, viscosity, roughness);
 
-INLINE real4 wall_state(const uint boundary, const real x, const real y, const real z,
-                        const real t, global const real *number) {
-    switch (boundary) {
+INLINE float friction_velocity(const WallElement *e, const float speed) {
+    const float viscosity = e->viscosity, roughness = e->roughness;
+    FOR_WALL_MODELS(APPLY_LAW)
+    return 0;
+}
+
+// At the point of the wall that is nearest to the element's cell.
+INLINE real4 wall_state(const WallElement *e, const real t, global const real *number) {
+    const float3 to_wall = 0.5f - e->distance * vload3(0, e->normal);
+    const real x = (real)e->cell[0] + to_wall.x, y = (real)e->cell[1] + to_wall.y;
+    const real z = D == 3 ? (real)e->cell[2] + to_wall.z : 0;
+    switch (e->boundary) {
         MOVING_CASES
         default: return 0;
     }
@@ -43,7 +52,7 @@ INLINE real4 wall_state(const uint boundary, const real x, const real y, const r
 
 INLINE float3 velocity_in(const Populations *p, const int *cell) {
     const Moments m = own_moments(p, vload3(0, cell));
-    return (float3)(m.u[0], m.u[1], D == 3 ? m.u[2] : 0);
+    return (float3)((float)m.u[0], (float)m.u[1], D == 3 ? (float)m.u[2] : 0);
 }
 
 kernel void model_walls(POPULATION_PARAMETERS, global const WallElement *restrict elements,
@@ -52,40 +61,33 @@ kernel void model_walls(POPULATION_PARAMETERS, global const WallElement *restric
     if (get_global_id(0) >= count) return;
     const Populations p = POPULATIONS(step & 1);
     const WallElement e = elements[get_global_id(0)];
-    const float3 normal = vload3(0, e.normal), to_wall = 0.5f - e.distance * normal;
-    const real x = (real)e.cell[0] + to_wall.x, y = (real)e.cell[1] + to_wall.y;
-    const real z = D == 3 ? (real)e.cell[2] + to_wall.z : 0;
-    const float3 wall = convert_float3(wall_state(e.boundary, x, y, z, step + REAL(0.5), number).xyz);
+    const float3 wall = convert_float3(wall_state(&e, step + REAL(0.5), number).xyz);
     const float3 own = velocity_in(&p, e.cell) - wall, outer = velocity_in(&p, e.sample) - wall;
-    const float3 tangential = outer - dot(outer, normal) * normal;
-    const float speed = length(tangential);
-    const float3 tangent = speed > 0 ? tangential / speed : 0;
-    float friction = 0;
-    FOR_WALL_MODELS(APPLY_LAW)
+    const float3 normal = vload3(0, e.normal), tangential = outer - dot(outer, normal) * normal;
+    const float speed = length(tangential), friction = friction_velocity(&e, speed);
+    const float3 stress = speed > 0 ? friction * friction / speed * tangential : 0;
+    const float wall_units = friction / e.viscosity;
+    const float damping = -expm1(-MIXING_HEIGHT * wall_units / VAN_DRIEST);
+    const float eddy = VON_KARMAN * MIXING_HEIGHT * friction * damping * damping;
 
-    const float cell_units = friction / e.viscosity, share = smoothstep(2.0f, 6.0f, cell_units);
-    const float damping = -expm1(-MIXING_LENGTH * cell_units / VAN_DRIEST);
-    float eddy = VON_KARMAN * MIXING_LENGTH * friction * damping * damping;
-    const float3 stress = friction * friction * tangent;
-    const float nearest = fmin(e.from_edge[0], e.from_edge[1]);
-    const bool halfway = HALFWAY == 2 || (HALFWAY == 1 && nearest < REACH_);
-    const float distance = halfway ? 0.5f * fmax(fmax(fabs(normal.x), fabs(normal.y)), fabs(normal.z)) : e.distance;
+    // At an edge the links bounce back halfway, from the staircase that approximates the wall.
+    const bool is_at_edge = e.edge_count > 0;
+    const float3 slopes = fabs(normal);
+    const float distance = is_at_edge ? fmax(slopes.x, fmax(slopes.y, slopes.z)) / 2 : e.distance;
     float3 slip = own - distance / (e.viscosity + eddy) * stress;
-    const bool beyond = BETA >= 0 && nearest < 0;
-    for (int k = 0; k < 2; k++) {
-        if (e.from_edge[k] >= REACH_) continue;
-        const float3 away = vload3(0, e.away[k]);
-        if (beyond && e.from_edge[k] < 0) {
-            const float3 across = dot(slip, away) * away + dot(slip, normal) * normal;
-            slip -= (1 - BETA) * across;
-            break;
-        }
-        const float leaving = fmax(dot(slip, away), 0.0f);
-        slip -= (1 + BACK) * leaving * away;
-        eddy = fmax(eddy, EDGE_MIX * leaving);
-    }
-    WallState state = {.viscosity = share * eddy, .share = share, .halfway = halfway ? share : 0, .projected = !beyond};
-    vstore3(slip, 0, state.slip);
+    if (is_at_edge) slip = slip_at_edges(&e, own, slip);
+    const float size = length(is_at_edge ? slip : slip - dot(slip, normal) * normal);
+    if (size > FASTEST_SLIP * length(outer)) slip *= FASTEST_SLIP * length(outer) / size;
+
+    // In a gap that has no room for a sample, the wall does not slip.
+    const float room = clamp(e.height - e.distance, 0.0f, 1.0f);
+    const float share = smoothstep(RESOLVED, UNRESOLVED, wall_units);
+    const float departure = dot(own - e.distance / e.height * outer, normal);
+    WallState state = {.normal_speed = room * COMPLIANCE * departure,
+                       .viscosity = share * eddy,
+                       .share = share,
+                       .is_at_edge = is_at_edge};
+    vstore3(room * slip, 0, state.slip);
     vstore3(stress, 0, state.stress);
     states[get_global_id(0)] = state;
 }

@@ -12,17 +12,21 @@ kernel void add_wall_slip(global const Link *restrict links,
     if (get_global_id(0) >= count) return;
     const WallLink own = wall_links[get_global_id(0)];
     const WallState state = states[own.element];
+    if (state.share == 0) return;
     const Link link = links[own.link];
     const float3 normal = vload3(0, own.normal), slip = vload3(0, state.slip);
-    const float3 c = convert_float3(velocity_of(link.direction));
-    const float push = 3 * dot(c, slip - state.projected * dot(slip, normal) * normal);
+    // Away from edges, each link takes the slip along its own part of a curved wall.
+    const float across = state.normal_speed - (state.is_at_edge ? 0 : dot(slip, normal));
+    const float push = 3 * dot(convert_float3(velocity_of(link.direction)), slip + across * normal);
     const LinkPopulations found = populations[own.link];
-    real change = state.share * own.gain * push;
-    if (state.halfway > 0 && step != start_step) {
+    const bool is_start = step == start_step;
+    // `gather_links` applies half of an impulsive start.
+    real change = (is_start ? 0.5f : 1) * own.gain * push;
+    if (state.is_at_edge && !is_start) {
+        // Interpolation would mix the stream with the dead water behind the edge.
         const LinkWeights weights = all_weights[own.link];
         const real wall = prescribed_part(&link, &weights, 0, step, number) / own.gain;
-        const real halfway = fma(2 * WEIGHT[link.direction], wall + push, found.outgoing);
-        change = state.halfway * (halfway - found.incoming);
+        change = fma(2 * WEIGHT[link.direction], wall + push, found.outgoing) - found.incoming;
     }
-    populations[own.link].incoming = found.incoming + (step == start_step ? change / 2 : change);
+    populations[own.link].incoming = fma((real)state.share, change, found.incoming);
 }

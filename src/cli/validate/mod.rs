@@ -1,7 +1,9 @@
 //! `schlieren validate`: runs published cases and compares them with their reference values.
 
+mod comparison;
 mod runner;
 mod studies;
+mod turbulence;
 
 use std::fs;
 use std::path::PathBuf;
@@ -14,8 +16,9 @@ use schlieren::{Error, Result};
 
 use crate::console::say;
 use crate::devices::Selection;
+use comparison::Comparison;
 use runner::Runner;
-use studies::{Comparison, FILES, STUDIES, Study};
+use studies::{FILES, STUDIES, Study};
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -2,13 +2,15 @@
 
 use schlieren::Result;
 
+use super::comparison::{Comparison, within};
 use super::runner::{Outcome, Runner};
+use super::turbulence;
 
 macro_rules! embedded {
     ($($name:literal),*) => { [$(($name, include_bytes!(concat!("../../../examples/validation/", $name)))),*] };
 }
 
-pub const FILES: [(&str, &[u8]); 15] = embedded!(
+pub const FILES: [(&str, &[u8]); 19] = embedded!(
     "cavity_re100.toml",
     "cylinder_2d1.toml",
     "heated_cavity.toml",
@@ -23,16 +25,12 @@ pub const FILES: [(&str, &[u8]); 15] = embedded!(
     "sphere.stl",
     "taylor_green.toml",
     "sphere_re1e5.toml",
-    "long_channel.toml"
+    "long_channel.toml",
+    "turbulent_channel.toml",
+    "heated_pipe.toml",
+    "ahmed.toml",
+    "ahmed.stl"
 );
-
-/// A computed value, its reference value and the largest accepted difference.
-pub struct Comparison {
-    pub quantity: &'static str,
-    pub computed: f64,
-    pub reference: f64,
-    pub tolerance: f64,
-}
 
 pub struct Study {
     pub name: &'static str,
@@ -57,7 +55,7 @@ const fn large(name: &'static str, description: &'static str, measure: Measure) 
     Study { is_large: true, ..flow(name, description, measure) }
 }
 
-pub const STUDIES: [Study; 14] = [
+pub const STUDIES: [Study; 17] = [
     flow("cavity", "lid-driven cavity at Re 100; Ghia, Ghia and Shin 1982", cavity),
     flow("cylinder", "cylinder in a channel at Re 20; Schäfer and Turek 1996, Nabh 1998", cylinder),
     flow(
@@ -88,13 +86,22 @@ pub const STUDIES: [Study; 14] = [
     large("taylor-green", "Taylor-Green vortex at Re 1600; Wang et al. 2013", taylor_green),
     large("turbulent-sphere", "stability of an LES of a sphere at Re 100,000", turbulent_sphere),
     large("long-channel", "mass conservation in a channel over a million steps", long_channel),
+    large(
+        "turbulent-channel",
+        "wall-modelled channels; DNS of Lee and Moser 2015",
+        turbulence::channel,
+    ),
+    large(
+        "heated-pipe",
+        "wall-modelled pipe at Re 100,000; Petukhov 1970, Gnielinski 1976",
+        turbulence::heated_pipe,
+    ),
+    large(
+        "ahmed",
+        "Ahmed body with a slant of 35°; Ahmed et al. 1984, Meile et al. 2011",
+        turbulence::ahmed,
+    ),
 ];
-
-/// A flow result has a relative tolerance: the grid's discretisation error, or the uncertainty of the
-/// reference if that is larger.
-fn within(quantity: &'static str, computed: f64, reference: f64, relative: f64) -> Comparison {
-    Comparison { quantity, computed, reference, tolerance: relative * reference.abs() }
-}
 
 /// A fraction of the photons may differ by four binomial standard deviations plus the uncertainty of
 /// the reference.

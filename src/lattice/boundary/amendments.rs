@@ -1,8 +1,9 @@
 //! The kernels that amend the populations of some links once those are gathered: the wall model's
-//! slip, its flux of a scalar, and the turbulence of an inlet.
+//! slip, its flux of a scalar, the fade of bodies, and the turbulence of an inlet.
 
 use std::ops::Range;
 
+use super::fade::{FadingLink, fade_task, fading_links};
 use super::link::{LABEL, LinkBuffers};
 use super::turbulent_inlet::InletMode;
 use super::wall_model::{ModelledWalls, WallLink};
@@ -20,6 +21,7 @@ use crate::schedule::{Launch, Task};
 pub enum Amendment<'a> {
     WallSlip { walls: &'a ModelledWalls<'a>, links: Vec<WallLink>, start_step: u64 },
     WallTransfer { walls: &'a ModelledWalls<'a>, links: Vec<WallLink>, scalar: usize },
+    Fade(Vec<FadingLink>),
     InletTurbulence { links: Range<u32>, modes: Vec<InletMode>, state: [Formula; 4] },
 }
 
@@ -40,6 +42,11 @@ impl<'a> Amendment<'a> {
             }))
         };
         let mut all: Vec<Vec<Self>> = sets.iter().zip(walls).map(slip).collect();
+        if boundaries.iter().any(|own| own.values.fade.is_some()) {
+            for (own, set) in all.iter_mut().zip(sets) {
+                own.push(Self::Fade(fading_links(finder.map.grid, boundaries, set)));
+            }
+        }
         for (index, (patch, boundary)) in
             finder.map.patches.iter().zip(boundaries.iter()).enumerate()
         {
@@ -78,6 +85,7 @@ impl<'a> Amendment<'a> {
         match self {
             Self::WallSlip { .. } => source.include("lattice/boundary/wall_slip.cl"),
             Self::WallTransfer { .. } => source.include("lattice/boundary/wall_transfer.cl"),
+            Self::Fade(_) => source.include("lattice/boundary/fade.cl"),
             Self::InletTurbulence { .. } => source,
         }
     }
@@ -111,6 +119,7 @@ impl<'a> Amendment<'a> {
                     .bind_published(launch.value(u32::from(is_advected)).current(&own.values))
                     .builtin()
             }
+            Self::Fade(links) => fade_task(block, (program, buffers), links),
             Self::InletTurbulence { links, modes, state } => {
                 let mut emitter = Emitter::default();
                 let source =

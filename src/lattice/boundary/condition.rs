@@ -60,7 +60,12 @@ impl Boundary {
         let velocity = velocity.into_iter().map(Into::into).collect();
         Self {
             kind,
-            values: BoundaryValues { velocity, pressure: pressure.into(), scalars: Vec::new() },
+            values: BoundaryValues {
+                velocity,
+                pressure: pressure.into(),
+                scalars: Vec::new(),
+                fade: None,
+            },
             wall_model: None,
             roughness: 0.0,
             turbulence: None,
@@ -119,21 +124,14 @@ impl Boundary {
         self
     }
 
-    /// Fades a body in: its surface starts with the velocity of the stream, which passes through it
-    /// undisturbed, and takes on its own over this many steps. That avoids the sound of an
-    /// impulsive start.
+    /// Fades a body in over the first steps, which avoids the sound of an impulsive start. At first
+    /// a stream of this velocity, as formulas of position, passes through it undisturbed.
     pub fn fade_in<F: Into<Formula>>(
         mut self,
         stream: impl IntoIterator<Item = F>,
         steps: f64,
     ) -> Self {
-        let (rise, own) = (Formula::cosine_ramp(steps), &mut self.values.velocity);
-        let (fall, stream) =
-            (rise.scaled(-1.0, 1.0), Vec::from_iter(stream.into_iter().map(Into::into)));
-        own.resize(own.len().max(stream.len()), 0.0.into());
-        for (own, stream) in own.iter_mut().zip(&stream) {
-            *own = own.times(&rise).plus(&stream.times(&fall));
-        }
+        self.values.fade = Some((stream.into_iter().map(Into::into).collect(), steps));
         self
     }
 
@@ -234,6 +232,8 @@ impl Boundary {
                 Self::ROUGHEST
             );
         }
+        let is_body = kind.is_no_slip() && face.is_none();
+        require!(self.values.fade.is_none() || is_body, "only the wall of a body can fade in");
         if let Some(turbulence) = &self.turbulence {
             require!(kind.is_inlet() && face.is_some(), "turbulence is for an inlet on a face");
             turbulence.check(grid.dimensions)?;

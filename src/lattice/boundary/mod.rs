@@ -7,6 +7,7 @@ mod amendments;
 mod bounce_back;
 mod condition;
 mod definition;
+mod fade;
 mod groups;
 mod kernels;
 mod kinds;
@@ -23,6 +24,8 @@ mod weights;
 pub use amendments::Amendment;
 pub use condition::Boundary;
 pub use definition::{Prescribes, Requirement};
+#[cfg(test)]
+pub use fade::FadingLink;
 pub use groups::{LinkGroup, LinkGroups};
 pub use kernels::BoundaryKernels;
 pub use kinds::BoundaryKind;
@@ -42,5 +45,5 @@ pub use turbulent_inlet::InletMode;
 pub use values::ScalarCondition;
 pub use wall_model::{BlockWalls, ElementRecord, ModelledWalls, WallState};
 #[cfg(test)]
-pub use wall_model::{WallLink, wall_model_source};
+pub use wall_model::{EdgeRecord, WallLink, wall_model_source};
 pub use weights::{NonFiniteLink, fluid_links, scalar_links};

@@ -23,6 +23,8 @@ pub struct BoundaryValues {
     pub pressure: Formula,
     /// Each condition comes after its scalar's name.
     pub scalars: Vec<(String, ScalarCondition)>,
+    /// The velocity of the stream from which a body fades in, and the steps that this takes.
+    pub fade: Option<(Vec<Formula>, f64)>,
 }
 
 impl BoundaryValues {
@@ -68,6 +70,14 @@ impl BoundaryValues {
             [0, dimensions].contains(&count),
             "a velocity has {dimensions} components here, not {count}"
         );
+        if let Some((stream, steps)) = &self.fade {
+            let count = stream.len();
+            require!(count == dimensions, "a stream has {dimensions} components here, not {count}");
+            require!(
+                *steps > 0.0 && steps.is_finite(),
+                "a fade lasts a positive number of steps, not {steps}"
+            );
+        }
         for (name, condition) in &self.scalars {
             require!(
                 scalars.contains(&name.as_str()),
@@ -84,6 +94,7 @@ impl BoundaryValues {
             .iter()
             .map(|(_, ScalarCondition::Dirichlet(given) | ScalarCondition::Neumann(given))| given);
         let formulas = self.velocity.iter().chain([&self.pressure]).chain(scalars);
+        let formulas = formulas.chain(self.fade.iter().flat_map(|own| &own.0));
         formulas.flat_map(Formula::fields).next().map_or(Ok(()), |field| {
             Err(invalid!("a boundary depends only on position and time, and cannot use `{field}`"))
         })

@@ -9,7 +9,9 @@ use super::link::{LABEL, WeightedLink};
 use crate::device::{Buffer, Program, Source};
 use crate::error::Result;
 use crate::formula::Emitter;
-use crate::lattice::geometry::{Classification, LinkFinder, WallElement, WallElements};
+use crate::lattice::geometry::{
+    Classification, EDGE_REACH, LinkFinder, NearbyEdge, WallElement, WallElements,
+};
 use crate::lattice::model::{Collision, WallModel};
 use crate::lattice::partition::Block;
 use crate::lattice::storage::{PopulationFormat, list_range};
@@ -20,11 +22,20 @@ use crate::schedule::Task;
 #[repr(C)]
 pub struct WallState {
     pub slip: [f32; 3],
-    pub viscosity: f32,
+    pub normal_speed: f32,
     pub stress: [f32; 3],
+    pub viscosity: f32,
     pub share: f32,
-    pub halfway: f32,
-    pub projected: f32,
+    pub is_at_edge: u32,
+}
+
+/// `WallEdge` in `cl/lattice/boundary/wall_element.cl`.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct EdgeRecord {
+    pub away: [f32; 3],
+    pub distance: f32,
+    pub cosine: f32,
 }
 
 /// `WallElement` in `cl/lattice/boundary/wall_element.cl`.
@@ -40,8 +51,8 @@ pub struct ElementRecord {
     pub height: f32,
     pub viscosity: f32,
     pub roughness: f32,
-    pub away: [[f32; 3]; 2],
-    pub from_edge: [f32; 2],
+    pub edge_count: u32,
+    pub edges: [EdgeRecord; 2],
 }
 
 /// `WallLink` in `cl/lattice/boundary/wall_element.cl`.
@@ -90,6 +101,7 @@ pub struct ModelledWalls<'a> {
 pub fn wall_model_source(format: &PopulationFormat, cases: &str) -> Source {
     let laws = WallModel::ALL.iter().map(|&model| format!("DO({}, {model}) ", model as u32));
     let source = (format.source().define("MOVING_CASES", cases))
+        .define("EDGE_REACH", format!("{EDGE_REACH:?}f"))
         .define("FOR_WALL_MODELS(DO)", laws.collect::<String>());
     let kernels = WallModel::ALL.iter().map(|model| model.definition().kernel);
     kernels.fold(source, Source::include).include("lattice/boundary/wall_model.cl")
@@ -109,6 +121,11 @@ impl<'a> ModelledWalls<'a> {
         if elements.is_empty() {
             return Ok(None);
         }
+        let edge = |own: &NearbyEdge| EdgeRecord {
+            away: own.away.as_vec3().into(),
+            distance: own.distance as f32,
+            cosine: own.cosine as f32,
+        };
         let record = |own: &WallElement| {
             let (boundary, collision) =
                 (&boundaries[own.patch], finder.map.collision_at(own.cell, collisions));
@@ -123,8 +140,8 @@ impl<'a> ModelledWalls<'a> {
                 // Forces may be read before there is a collision.
                 viscosity: collision.map_or(1.0, |own| own.viscosity() as f32),
                 roughness: boundary.roughness as f32,
-                away: own.edges.map(|edge| edge.unwrap_or_default().0.as_vec3().into()),
-                from_edge: own.edges.map(|edge| edge.map_or(99.0, |own| own.1 as f32)),
+                edge_count: own.edges.len() as u32,
+                edges: [0, 1].map(|k| own.edges.get(k).map(edge).unwrap_or_default()),
             }
         };
         let records: Vec<ElementRecord> = elements.par_iter().map(record).collect();

@@ -39,4 +39,4 @@ pub use periodic::cut_off;
 pub use region::{CellChunk, MIN_CELLS_PER_THREAD, Region};
 pub use site::{GridSite, Site};
 pub use subdomain::{GHOST_DEPTH, Subdomain};
-pub use wall_elements::{WallElement, WallElements};
+pub use wall_elements::{EDGE_REACH, NearbyEdge, WallElement, WallElements};

@@ -19,6 +19,11 @@ const NEIGHBOURHOOD: f64 = 1.5;
 /// grid.
 const TOLERANCE: f64 = 0.06;
 
+/// At a rim, the centroid of the crossings within the radius lies at least the offset aside. That
+/// of a half disc lies 0.42 of its radius aside.
+const RIM_RADIUS: f64 = 2.0;
+const RIM_OFFSET: f64 = 0.5;
+
 /// A point of a surface with its normal.
 #[derive(Clone, Copy)]
 struct SurfacePoint {
@@ -33,6 +38,8 @@ pub struct EdgePoint {
     normal: DVec3,
     /// The unit vector that leads away from the edge, along that face.
     pub away: DVec3,
+    /// The cosine of the angle by which the surface turns there, which is −1 at a sheet's rim.
+    pub cosine: f64,
 }
 
 pub struct SharpEdges {
@@ -56,9 +63,12 @@ impl SharpEdges {
         let surface: Vec<SurfacePoint> = surface.collect();
         let tree = KdTree::new(surface.iter().map(|own| own.at).zip(0..).collect());
         let nearest_edge = |own: &SurfacePoint| {
-            let others = tree.near([own.at; 2], NEIGHBOURHOOD).map(|(n, _)| surface[n as usize]);
+            let within = |radius| tree.near([own.at; 2], radius).map(|(n, _)| surface[n as usize]);
+            let mut is_thin = false;
+            let others = within(NEIGHBOURHOOD).inspect(|other| is_thin |= own.is_opposite(*other));
             let edges = others.filter_map(|other| own.edge_toward(other));
-            edges.min_by(|a, b| a.at.distance(own.at).total_cmp(&b.at.distance(own.at)))
+            let edge = edges.min_by(|a, b| a.at.distance(own.at).total_cmp(&b.at.distance(own.at)));
+            edge.or_else(|| is_thin.then(|| own.rim(&Vec::from_iter(within(RIM_RADIUS)), map))?)
         };
         let points: Vec<EdgePoint> = surface.par_iter().filter_map(nearest_edge).collect();
         Self { tree: KdTree::new(points.iter().map(|own| own.at).zip(0..).collect()), points }
@@ -91,6 +101,28 @@ impl SurfacePoint {
             at: self.at - distance * away,
             normal: self.normal,
             away,
+            cosine,
         })
+    }
+
+    /// Whether another point lies on the far side of a thin part.
+    fn is_opposite(self, other: Self) -> bool {
+        self.normal.dot(other.normal) < -SAME_FACE
+            && (other.at - self.at).dot(self.normal) < TOLERANCE
+    }
+
+    /// The free rim of a sheet or of a thin plate, if the point lies on it. No link need meet the
+    /// rim itself, so it is found as the place where the neighbours all lie to one side.
+    fn rim(self, neighbours: &[Self], map: &CellMap) -> Option<EdgePoint> {
+        let ways = neighbours.iter().map(|other| (other.at - self.at).reject_from(self.normal));
+        let offset = ways.clone().sum::<DVec3>() / neighbours.len() as f64;
+        let away = offset.try_normalize().filter(|_| offset.length() > RIM_OFFSET)?;
+        let at = self.at + ways.map(|way| way.dot(away)).fold(0.0, f64::min) * away;
+        let (beyond, size) = (at - NEIGHBOURHOOD * away, map.grid.as_ivec3().as_dvec3());
+        let is_free =
+            neighbours.iter().all(|other| self.normal.dot(other.normal).abs() > SAME_FACE)
+                && (0..map.grid.dimensions).all(|k| (0.0..size[k]).contains(&beyond[k]))
+                && matches!(map.find(beyond.as_ivec3()), CellContent::Fluid(_));
+        is_free.then_some(EdgePoint { at, normal: self.normal, away, cosine: -1.0 })
     }
 }

@@ -4,17 +4,16 @@
 use glam::{DVec3, IVec3};
 use rayon::prelude::*;
 
-use super::sharp_edges::{SAME_FACE, SharpEdges};
+use super::sharp_edges::{EdgePoint, SAME_FACE, SharpEdges};
 use super::voxelize::LinkCrossing;
 use super::{CellMap, Classification, CutLink, GHOST_DEPTH, LinkFinder};
 use crate::lattice::model::WallModel;
 
 /// An element knows of the sharp edges within this many cells.
-const EDGE_REACH: f64 = 3.0;
+pub const EDGE_REACH: f64 = 2.0;
 /// A sample that has to be taken in the wall's own cell counts as at least this far from the wall.
 const LEAST_HEIGHT: f64 = 0.25;
 
-#[derive(Clone, Copy)]
 pub struct WallElement {
     pub cell: IVec3,
     pub patch: usize,
@@ -25,9 +24,18 @@ pub struct WallElement {
     /// The step to the cell whose flow the model is given, and that cell's distance from the wall.
     pub to_sample: IVec3,
     pub height: f64,
-    /// For each sharp edge nearby, the way along the wall that leads away from it, and how far the
-    /// cell's centre lies along that way.
-    pub edges: [Option<(DVec3, f64)>; 2],
+    /// There are at most two.
+    pub edges: Vec<NearbyEdge>,
+}
+
+/// A sharp convex edge of an element's face.
+pub struct NearbyEdge {
+    /// The way along the face that leads away from the edge.
+    pub away: DVec3,
+    /// How far the cell's centre lies along that way. It is negative beyond the edge.
+    pub distance: f64,
+    /// The cosine of the angle by which the surface turns at the edge.
+    pub cosine: f64,
 }
 
 /// The elements of one subdomain. It is empty if no wall has a model.
@@ -88,10 +96,14 @@ impl WallElements {
             let distance = from_wall.dot(normal).max(0.0);
             let to_sample = step_to_sample(map, cell, normal, distance);
             let height = (distance + to_sample.as_dvec3().dot(normal)).max(LEAST_HEIGHT);
-            let edges = edges.near(centre - from_wall, normal, EDGE_REACH + 1.0).map(|edge| {
-                let edge = edge.map(|edge| (edge.away, (centre - edge.at).dot(edge.away)));
-                edge.filter(|own| own.1 < EDGE_REACH)
+            let edges =
+                edges.near(centre - from_wall, normal, EDGE_REACH + 2.0).into_iter().flatten();
+            let edges = edges.map(|EdgePoint { at, away, cosine, .. }| NearbyEdge {
+                away,
+                distance: (centre - at).dot(away),
+                cosine,
             });
+            let edges = edges.filter(|edge| edge.distance < EDGE_REACH).collect();
             own.elements.push(WallElement {
                 cell,
                 patch,

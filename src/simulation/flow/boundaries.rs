@@ -58,7 +58,9 @@ pub(super) fn schedule_boundaries(
 
 fn body_boundary(flow: &FlowSetup, body: &BodySetup) -> Boundary {
     let mut wall = body.boundary(&flow.grid);
-    if let Some(initial) = flow.initial.as_ref().filter(|own| own.fade > 0.0) {
+    if let Some(initial) =
+        flow.initial.as_ref().filter(|own| own.fade > 0.0 && !own.velocity.is_empty())
+    {
         wall = wall.fade_in(initial.velocity.iter().cloned(), initial.fade);
     }
     flow.wall_model.into_iter().fold(wall, |wall, model| wall.wall_model(model, body.roughness))

@@ -68,7 +68,7 @@ impl FlowState {
                 Wall::Body(_) => &mut summary["bodies"][&output.name],
                 Wall::Face(_) => &mut summary["faces"][&output.name],
             };
-            monitor.summarize(flow, output, &mut self.lattice, part)?;
+            monitor.summarize(flow, output, &mut self.lattice, (part, log))?;
         }
         if let Some((tracers, doses)) = flow.tracers.as_ref().zip(self.doses()?) {
             summary["tracers"] = summarize_tracers(tracers, &doses, grid, log);

@@ -13,7 +13,7 @@ use crate::lattice::{Lattice, TaskId, WallProbe};
 use crate::output::Surface;
 use crate::setup::flow::{FlowSetup, SurfaceOutput};
 use crate::simulation::log::Log;
-use crate::text::figure;
+use crate::text::{figure, point};
 
 /// The sums of a wall's samples. The fields' names are part of the checkpoint format.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -141,7 +141,7 @@ impl SurfaceMonitor {
         flow: &FlowSetup,
         output: &SurfaceOutput,
         lattice: &mut Lattice,
-        summary: &mut Json,
+        (summary, log): (&mut Json, &mut Log<'_>),
     ) -> Result<()> {
         let (readings, mesh) = (self.readings(lattice)?, self.mesh(flow, output)?);
         let (scales, dimensions) = (&flow.grid.scales, flow.grid.dimensions());
@@ -165,6 +165,18 @@ impl SurfaceMonitor {
                 "max": wetted().map(stress).fold(0.0, f64::max),
             })));
         }
+        let [force, pressure, friction] =
+            ["force", "pressure_force", "friction_force"].map(|key| {
+                DVec3::from([0, 1, 2].map(|k| summary[key][k].as_f64().unwrap_or_default()))
+            });
+        let parts = [pressure, friction, force - pressure - friction].map(|own| own.to_array());
+        summary["residual_force"] = json!(parts[2][..dimensions]);
+        let [pressure, friction, residual] = parts.map(|own| point(&own[..dimensions]));
+        let unit = if dimensions == 2 { "N/m" } else { "N" };
+        log.fact(
+            &format!("surface {}", output.name),
+            format_args!("its last force is {pressure} {unit} of pressure, {friction} of friction and a residual of {residual}"),
+        );
         summary["cp_speed"] = output.speed.into();
         summary["averaged_samples"] = self.sums.samples.into();
         Ok(())

@@ -28,7 +28,8 @@ typedef struct {
 
 // Each listed cell has a range of the wall's elements.
 #if WALL_MODEL
-#define WALL_PARAMETERS , global const uint2 *restrict ranges, global const WallState *restrict walls
+#define WALL_PARAMETERS \
+    , global const uint2 *restrict ranges, global const WallState *restrict walls
 #define WALLS ranges, walls
 #else
 #define WALL_PARAMETERS

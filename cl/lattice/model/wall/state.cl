@@ -7,10 +7,10 @@
 #define VON_KARMAN 0.41f
 
 typedef struct {
-    float slip[3];    // what is added to the wall's velocity
-    float viscosity;  // the least eddy viscosity of the element's cell
-    float stress[3];  // the shear stress on the wall
-    float share;      // how far the model replaces the no-slip condition, from 0 to 1
-    float halfway;
-    float projected;
+    float slip[3];       // what is added to the wall's velocity along the wall
+    float normal_speed;  // and what is added along each link's own normal
+    float stress[3];     // the shear stress on the wall
+    float viscosity;     // the least eddy viscosity of the element's cell
+    float share;         // how far the model replaces the no-slip condition, from 0 to 1
+    uint is_at_edge;
 } WallState;

@@ -34,8 +34,8 @@ static MASS_CORRECTION: GroupCorrection = GroupCorrection {
     period: 15,
     grouping: LinkGrouping::ConnectedCells,
     is_needed: |patch, values, links| {
-        patch.face.is_none()
-            && (links.interpolating > 0 || values.moves() || patch.topology.has_wall_model)
+        let slips = values.moves() || values.fade.is_some() || patch.topology.has_wall_model;
+        patch.face.is_none() && (links.interpolating > 0 || slips)
     },
 };
 

@@ -78,7 +78,7 @@ pub(in crate::simulation::flow) fn inspect_geometry(
         );
         let mut normal_share: f64 = 0.0;
         for time in [0.5, 1e3, 1e6] {
-            normal_share = normal_share.max(lattice.wall_crossing(task, flow.fade() + time)?);
+            normal_share = normal_share.max(lattice.wall_crossing(task, time)?);
         }
         if normal_share > MOST_NORMAL_VELOCITY {
             log.warn(format_args!("{location}: its surface moves through itself, which a body that stays in place cannot do; no fluid enters there. For blowing, use a `velocity` face"));
