@@ -207,6 +207,48 @@ mod tests {
         signal.frequency().filter(|_| signal.is_periodic())
     }
 
+    /// A first-order autoregressive process of unit variance, with this correlation between
+    /// neighbours, plus a trend.
+    fn correlated(count: u32, correlation: f64, seed: u64, trend: impl Fn(f64) -> f64) -> Signal {
+        let (mut state, mut value) = (seed, 0.0);
+        let mut next = || {
+            state = state
+                .wrapping_mul(6_364_136_223_846_793_005)
+                .wrapping_add(1_442_695_040_888_963_407);
+            let noise = 12f64.sqrt() * ((state >> 11) as f64 / 2f64.powi(53) - 0.5);
+            value = correlation * value + (1.0 - correlation * correlation).sqrt() * noise;
+            value
+        };
+        let times = Vec::from_iter((0..count).map(|n| f64::from(n) / f64::from(count)));
+        Signal::new(&times, &Vec::from_iter(times.iter().map(|&t| next() + trend(t)))).unwrap()
+    }
+
+    #[test]
+    fn the_standard_error_allows_for_correlation_and_few_stationary_series_seem_to_drift() {
+        for correlation in [0.0, 0.9, 0.97] {
+            let signals =
+                Vec::from_iter((0..200).map(|seed| correlated(1000, correlation, seed, |_| 0.0)));
+            let errors = Vec::from_iter(signals.iter().map(|own| own.standard_error().unwrap()));
+            let exact = ((1.0 + correlation) / (1.0 - correlation) / 1000.0).sqrt();
+            // The last series is 15 correlation times long, where six cosines miss a tenth.
+            let ratio = mean_square(&errors).sqrt() / exact;
+            assert!((0.8..1.1).contains(&ratio), "{ratio} of the error at {correlation}");
+            // 3 % of 200 is 6, with a standard deviation of 2.4, and a short series has a few more.
+            assert!(signals.iter().filter_map(Signal::drift).count() < 20);
+        }
+    }
+
+    #[test]
+    fn a_trend_is_a_drift_and_an_oscillation_adds_little_error() {
+        // The noise gives the rise a standard error of 0.5.
+        let drift = correlated(1000, 0.9, 1, |t| 5.0 * t).drift().unwrap();
+        assert!((drift - 5.0).abs() < 2.0, "{drift}");
+        // The mean of 20.3 periods is off by up to 1 / (20.3 π) of the amplitude.
+        let swinging = correlated(1000, 0.0, 1, |t| 1000.0 * (TAU * 20.3 * t).sin());
+        assert!(swinging.standard_error().unwrap() < 2.0 * 15.7 && swinging.drift().is_none());
+        assert_eq!(correlated(11, 0.0, 1, |_| 0.0).standard_error(), None);
+    }
+
     #[test]
     fn ripples_do_not_count_and_a_drift_has_no_frequency() {
         let found = frequency_of(|t| (TAU * 0.5 * t).sin() + 0.15 * (TAU * 11.0 * t).sin());

@@ -210,6 +210,22 @@ fn each_key_of_a_periodic_body_has_an_effect() {
 }
 
 #[test]
+fn each_key_of_a_turbulent_flow_has_an_effect() {
+    // `command::turbulence` tests the stop at an error. The others are tried in other fixtures, or
+    // are refused with any other value as long as there is a roughness.
+    let elsewhere = [
+        "/body/post/shape",
+        "/flow/stop",
+        "/flow/force",
+        "/flow/wall_model",
+        "/flow/output/fields",
+        "/flow/output/pictures",
+    ];
+    let types = ["/flow/faces/x_max/type", "/flow/faces/y_min/type", "/flow/faces/y_max/type"];
+    assert_each_key_has_an_effect("0.2/turbulent.toml", &[&GRID[..], &elsewhere, &types].concat());
+}
+
+#[test]
 fn each_key_of_a_boolean_has_an_effect() {
     assert_each_key_has_an_effect("0.2/carved.toml", &["/flow"]);
 }

@@ -20,6 +20,7 @@ mod restart;
 #[cfg(target_os = "linux")]
 mod signals;
 mod subcommands;
+mod turbulence;
 mod warnings;
 
 use std::collections::HashMap;

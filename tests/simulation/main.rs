@@ -7,6 +7,7 @@ mod common;
 mod coupled;
 mod flow;
 mod light;
+mod surfaces;
 mod voxels;
 
 use std::fs;

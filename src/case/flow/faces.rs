@@ -47,6 +47,9 @@ table! {
         optional turbulence: InletTurbulence,
         /// A sponge layer before an outlet, which absorbs eddies and sound.
         optional sponge: SpongeChoice,
+        /// Whether an outlet's pressure falls where fluid enters, which keeps vortices from drawing
+        /// in a jet. A wall-modelled flow with an inlet has this by default.
+        optional stabilize_backflow: bool,
         /// A value (Dirichlet) or a flux (Neumann) for each scalar.
         optional scalars: {Condition},
     }
@@ -58,7 +61,7 @@ pub(super) fn read_faces(
     value: Value<'_, Faces>,
     grid: &FlowGrid,
     units: &ScalarUnits<'_>,
-    has_wall_model: bool,
+    (is_turbulent, has_wall_model): (bool, bool),
 ) -> Result<Vec<FaceSetup>> {
     let table =
         value.table_without(if grid.dimensions() == 2 { &["z_min", "z_max"] } else { &[] })?;
@@ -69,8 +72,12 @@ pub(super) fn read_faces(
             _ => values.push(key.need()),
         }
     }
+    // Without an inlet, fluid is meant to enter through a face that holds a pressure.
+    let mut kinds =
+        values.iter().flatten().filter_map(|face| face.unchecked().kind().ok()?.word("type").ok());
+    let usual = (is_turbulent && kinds.any(BoundaryKind::is_inlet), has_wall_model);
     let faces = lattice::Face::ALL.iter().zip(values);
-    let faces = faces.map(|(&face, value)| read_face(face, value?, grid, units, has_wall_model));
+    let faces = faces.map(|(&face, value)| read_face(face, value?, grid, units, usual));
     let faces = faces.collect::<Result<Vec<_>>>()?;
     for own in faces.iter().filter(|own| own.kind.is_periodic()) {
         let opposite = own.face.opposite();
@@ -98,7 +105,7 @@ fn read_face(
     value: Value<'_, Face>,
     grid: &FlowGrid,
     units: &ScalarUnits<'_>,
-    has_wall_model: bool,
+    (stabilizes_backflow, has_wall_model): (bool, bool),
 ) -> Result<FaceSetup> {
     if let Ok(text) = value.text() {
         return Err(value
@@ -114,6 +121,7 @@ fn read_face(
         (table.roughness().name, kind.is_no_slip()),
         (table.turbulence().name, kind.is_inlet()),
         (table.sponge().name, kind.is_outlet()),
+        (table.stabilize_backflow().name, kind.is_outlet()),
         (table.scalars().name, kind.takes_scalars()),
     ];
     table.allow_for_type(kind, &Vec::from_iter(keys.iter().filter(|k| k.1).map(|k| k.0)))?;
@@ -150,6 +158,8 @@ fn read_face(
         roughness: read_roughness(table.roughness(), grid, has_wall_model)?,
         turbulence: table.turbulence().read(|own| read_inlet_turbulence(own, grid))?,
         sponge: table.sponge().read(|own| read_sponge(own, grid, face.axis()))?,
+        stabilizes_backflow: kind.is_outlet()
+            && table.stabilize_backflow().or(stabilizes_backflow, Value::boolean)?,
         scalars: units.read_conditions(table.scalars(), grid, kind.takes_scalar_flux())?,
     })
 }

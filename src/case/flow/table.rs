@@ -118,7 +118,7 @@ pub(in crate::case) fn read_flow(
     let units = ScalarUnits::new(table.scalar())?;
     let is_turbulent = table.turbulence().word()? != Turbulence::None;
     let wall_model = table.wall_model().word_or(is_turbulent.then_some(WallModel::Spalding))?;
-    let faces = read_faces(table.faces()?, &grid, &units, wall_model.is_some())?;
+    let faces = read_faces(table.faces()?, &grid, &units, (is_turbulent, wall_model.is_some()))?;
     let mut initial = read_initial(table.initial().table()?, &mut grid, &faces)?;
     let stop = read_stop(table.stop()?.table()?, &grid)?;
     let usual = is_turbulent.then_some(SubgridModel::Smagorinsky);

@@ -60,12 +60,7 @@ impl Boundary {
         let velocity = velocity.into_iter().map(Into::into).collect();
         Self {
             kind,
-            values: BoundaryValues {
-                velocity,
-                pressure: pressure.into(),
-                scalars: Vec::new(),
-                fade: None,
-            },
+            values: BoundaryValues::new(velocity, pressure.into()),
             wall_model: None,
             roughness: 0.0,
             turbulence: None,
@@ -160,6 +155,13 @@ impl Boundary {
         Self { sponge: Some(Sponge { length, velocity }), ..self }
     }
 
+    /// Keeps the vortices that leave through an outlet from drawing in a jet that grows without
+    /// bound. Where fluid enters, the outlet's pressure is then a total pressure.
+    pub fn stabilize_backflow(mut self) -> Self {
+        self.values.stabilizes_backflow = true;
+        self
+    }
+
     /// Holds a scalar at a value (a Dirichlet condition).
     pub fn scalar(self, name: &str, value: impl Into<Formula>) -> Self {
         self.with_scalar(name, ScalarCondition::Dirichlet(value.into()))
@@ -234,12 +236,17 @@ impl Boundary {
         }
         let is_body = kind.is_no_slip() && face.is_none();
         require!(self.values.fade.is_none() || is_body, "only the wall of a body can fade in");
+        let is_outlet = kind.is_outlet() && face.is_some();
+        require!(
+            !self.values.stabilizes_backflow || is_outlet,
+            "only an outlet on a face has backflow"
+        );
         if let Some(turbulence) = &self.turbulence {
             require!(kind.is_inlet() && face.is_some(), "turbulence is for an inlet on a face");
             turbulence.check(grid.dimensions)?;
         }
         let Some(sponge) = &self.sponge else { return Ok(()) };
-        let face = face.filter(|_| kind.is_outlet());
+        let face = face.filter(|_| is_outlet);
         sponge.check(face.ok_or_else(|| invalid!("a sponge is for an outlet on a face"))?, grid)
     }
 }

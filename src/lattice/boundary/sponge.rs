@@ -46,8 +46,7 @@ impl Sponge {
     }
 
     fn target(&self, pressure: &Formula) -> BoundaryValues {
-        let (velocity, pressure) = (self.velocity.clone(), pressure.clone());
-        BoundaryValues { velocity, pressure, scalars: Vec::new(), fade: None }
+        BoundaryValues::new(self.velocity.clone(), pressure.clone())
     }
 
     /// The work that follows the sweep of a block's outer layers, and that of its interior.

@@ -25,9 +25,15 @@ pub struct BoundaryValues {
     pub scalars: Vec<(String, ScalarCondition)>,
     /// The velocity of the stream from which a body fades in, and the steps that this takes.
     pub fade: Option<(Vec<Formula>, f64)>,
+    /// Whether an outlet's pressure falls where fluid enters.
+    pub stabilizes_backflow: bool,
 }
 
 impl BoundaryValues {
+    pub fn new(velocity: Vec<Formula>, pressure: Formula) -> Self {
+        Self { velocity, pressure, scalars: Vec::new(), fade: None, stabilizes_backflow: false }
+    }
+
     pub fn scalar(&self, name: &str) -> Option<&ScalarCondition> {
         self.scalars.iter().find(|entry| entry.0 == name).map(|entry| &entry.1)
     }

@@ -27,6 +27,7 @@ pub(crate) struct FaceSetup {
     pub roughness: f64,
     /// The intensity and the eddies of an inlet's turbulence.
     pub turbulence: Option<(f64, Eddies)>,
+    pub stabilizes_backflow: bool,
     pub sponge: Option<SpongeSetup>,
     pub scalars: ScalarConditions,
 }

@@ -10,7 +10,6 @@ mod kernels;
 mod problem;
 mod recording;
 mod scalars;
-mod surfaces;
 mod turbulence;
 
 pub(crate) use bodies::{BodySetup, Motion};
@@ -24,8 +23,7 @@ pub(crate) use kernels::KernelSetup;
 pub use problem::StoppedBy;
 pub(crate) use problem::{FlowSetup, InitialState, Stop, TracerSetup};
 pub(crate) use recording::{
-    Averaging, FieldOutput, PointProbe, Recording, SliceProbe, next_multiple,
+    Averaging, FieldOutput, PointProbe, Recording, SliceProbe, SurfaceOutput, Wall, next_multiple,
 };
 pub(crate) use scalars::{ScalarCondition, ScalarConditions, ScalarSetup};
-pub(crate) use surfaces::{SurfaceOutput, Wall};
 pub(crate) use turbulence::{Eddies, SpongeSetup};

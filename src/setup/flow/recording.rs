@@ -1,6 +1,6 @@
 //! What is sampled and written while a flow runs. All intervals are in steps.
 
-use super::{FieldCatalog, ForceMonitor, OutputField, Plane, SurfaceOutput};
+use super::{FieldCatalog, ForceMonitor, OutputField, Plane};
 use crate::setup::Location;
 
 /// The first multiple of an interval after a step.
@@ -78,4 +78,23 @@ pub(crate) struct FieldOutput {
     pub plane: Plane,
     pub surfaces: Vec<SurfaceOutput>,
     pub every: Option<u64>,
+}
+
+/// A no-slip wall, as an index into the flow's bodies or its faces.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Wall {
+    Body(usize),
+    Face(usize),
+}
+
+/// A wall whose surface is written.
+#[derive(Debug)]
+pub(crate) struct SurfaceOutput {
+    pub name: String,
+    /// The name as it appears in file names.
+    pub file_stem: String,
+    pub wall: Wall,
+    /// The reference speed of the pressure coefficient, in m/s.
+    pub speed: f64,
+    pub averaging: Option<Averaging>,
 }

@@ -66,13 +66,16 @@ fn body_boundary(flow: &FlowSetup, body: &BodySetup) -> Boundary {
     flow.wall_model.into_iter().fold(wall, |wall, model| wall.wall_model(model, body.roughness))
 }
 
-/// Gives a face's boundary its wall model, its turbulence or its sponge.
+/// Gives a face's boundary its wall model, its turbulence, or its measures as an outlet.
 fn with_models(flow: &FlowSetup, face: &FaceSetup, mut boundary: Boundary) -> Result<Boundary> {
     if let Some(model) = flow.wall_model.filter(|_| face.kind.is_no_slip()) {
         boundary = boundary.wall_model(model, face.roughness);
     }
     if let Some((intensity, eddies)) = face.turbulence {
         boundary = boundary.turbulence(intensity, eddies.field(&flow.periods())?);
+    }
+    if face.stabilizes_backflow {
+        boundary = boundary.stabilize_backflow();
     }
     let Some(sponge) = &face.sponge else { return Ok(boundary) };
     let velocity = match &sponge.velocity {

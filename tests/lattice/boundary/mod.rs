@@ -5,3 +5,5 @@ mod faces;
 mod inlets;
 mod kinds;
 mod openings;
+mod quiet;
+mod wall_model;

@@ -3,3 +3,4 @@
 mod averages;
 mod fields;
 mod output_fields;
+mod walls;

@@ -5,9 +5,10 @@ use std::f64::consts::TAU;
 use schlieren::lattice::{
     Boundary, Collision, CollisionModel, Descriptor, Face, Lattice, Precision, Site, SubgridModel,
 };
+use schlieren::mesh::Shape;
 
 use crate::common::{assert_near, assert_refused, device};
-use crate::setups::{formulas, rough};
+use crate::setups::{formulas, pipe, rough};
 
 fn periodic(size: &[usize], descriptor: &str, collision: Collision) -> Lattice {
     let builder = Lattice::builder(size).descriptor(Descriptor::builtin(descriptor).unwrap());
@@ -201,4 +202,30 @@ fn the_odd_relaxation_time_is_that_of_each_model() {
 #[test]
 fn smagorinskys_default_constant_is_lillys() {
     assert_eq!(SubgridModel::Smagorinsky.default_constant(), Collision::LILLY);
+}
+
+/// The exact flow has no cross flow. With the plain expansion of D3Q19's equilibrium, it reaches a
+/// hundredth of the speed here, and D3Q27 has about 1e-4.
+#[test]
+fn a_straight_pipe_has_no_cross_flow_with_any_collision() {
+    for model in CollisionModel::ALL {
+        let mut lattice =
+            periodic(&[1, 26, 26], model.default_descriptor(3), model.collision(0.503));
+        let shape = Shape::cylinder([-9.0, 13.0, 13.0], [9.0, 13.0, 13.0], 12.0).unwrap();
+        lattice.schedule(Boundary::wall(), pipe(shape)).unwrap();
+        lattice.set_acceleration([4.0 * 1e-3 * 0.1 / 144.0, 0.0, 0.0]).unwrap();
+        let speed = |[_, y, z]: [f64; 3]| {
+            0.1 * (1.0 - ((y - 13.0).hypot(z - 13.0) / 12.0).powi(2)).max(0.0)
+        };
+        lattice.initialize(|at| (1.0, [speed(at), 0.0, 0.0])).unwrap();
+        lattice.evolve(3000).unwrap();
+        let moments = lattice.moments().unwrap();
+        let across = moments.indexed_iter().filter(|own| own.0[3] > 1).map(|own| own.1.abs());
+        assert_near(
+            &format!("cross flow with {model}"),
+            across.fold(0.0, f64::max) / 0.1,
+            0.0,
+            1e-3,
+        );
+    }
 }

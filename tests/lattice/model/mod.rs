@@ -4,3 +4,4 @@ mod collisions;
 mod descriptors;
 mod magnitudes;
 mod scalars;
+mod synthetic_turbulence;

@@ -24,8 +24,11 @@ pub static DEFINITION: BoundaryDefinition = BoundaryDefinition {
 };
 
 static DENSITY_TERM: LinkTerm = LinkTerm { function: "mirror_density", uses_other_cell: true };
+static BACKFLOW_TERM: LinkTerm =
+    LinkTerm { function: "mirror_total_pressure", uses_other_cell: true };
 
 /// Copies the next cell's population, with its density mirrored about the boundary's.
-pub fn scheme(_: &LinkContext<'_>, link: &CutLink) -> LinkScheme {
-    LinkScheme { term: Some(&DENSITY_TERM), ..LinkScheme::copy(link.other) }
+pub fn scheme(context: &LinkContext<'_>, link: &CutLink) -> LinkScheme {
+    let term = if context.values.stabilizes_backflow { &BACKFLOW_TERM } else { &DENSITY_TERM };
+    LinkScheme { term: Some(term), ..LinkScheme::copy(link.other) }
 }

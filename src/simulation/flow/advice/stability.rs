@@ -1,7 +1,7 @@
 //! When a flow may diverge, and what to do when it has.
 
 use crate::error::Error;
-use crate::setup::flow::FlowSetup;
+use crate::setup::flow::{FaceSetup, FlowSetup};
 use crate::simulation::log::Log;
 use crate::text::{figure, significant};
 
@@ -41,8 +41,18 @@ pub(super) fn advise_on_cell_reynolds(flow: &FlowSetup, log: &mut Log<'_>) {
 pub(in crate::simulation::flow) fn explain_divergence(flow: &FlowSetup, error: Error) -> Error {
     let Error::Diverged { step, cell, scalar, .. } = error else { return error };
     let point = flow.grid.describe([0, 1, 2].map(|k| cell.get(k).map_or(0.0, |&c| c as f64 + 0.5)));
+    let is_near = |face: &&FaceSetup| {
+        let (axis, is_upper) = (face.face.axis(), face.face.is_upper());
+        let depth = if is_upper { flow.grid.size[axis] - cell[axis] } else { cell[axis] };
+        face.kind.is_outlet() && !face.stabilizes_backflow && 5 * depth < flow.grid.size[axis]
+    };
     let remedy = if scalar.is_some() {
         "Check its formulas: a source must be finite, and slow beside the time step".to_owned()
+    } else if let Some(face) = flow.faces.iter().find(is_near).filter(|_| flow.subgrid.is_some()) {
+        format!(
+            "A vortex may have drawn a jet in through {0}: set `flow.faces.{0}.stabilize_backflow = true`, or give that face a `sponge`",
+            face.face
+        )
     } else if cell_reynolds(flow) > LOWEST_DIVERGING {
         format!(
             "The viscosity is too low for these cells: {}. If the flow there is faster than `flow.speed`, raise that instead",
@@ -70,6 +80,9 @@ fn cheapest_remedy(flow: &FlowSetup) -> String {
             format!("a subgrid `constant` of {}", figure(higher))
         }
     };
+    if flow.wall_model.is_some() && flow.subgrid.is_some() {
+        return format!("set {remedy}");
+    }
     let resolved = (HIGHEST_CELL_REYNOLDS / reynolds).min(1.0) / 2.0 * flow.grid.scales.cell();
     format!("set {remedy}, or else use cells of {} m or less", significant(resolved, 2))
 }
