@@ -9,9 +9,9 @@ const IRREGULARITY: f64 = 0.35;
 
 /// The standard error comes from at most this many cosines, and from at least an eighth of them.
 const COSINES: usize = 48;
-/// The slowest cosine is a drift if it is this many times the size of the next ones. Student's
-/// distribution gives a stationary series a chance of 3 % for that.
-const DRIFT: f64 = 3.0;
+/// The two halves of a series drift apart if they differ by this many standard errors. With those
+/// from six cosines, Student's distribution gives a stationary series a chance of 1.3 % for that.
+const DRIFT: f64 = 3.5;
 
 /// The mean, the standard deviation and the range of some values, by Welford's algorithm.
 #[derive(Clone, Copy, Debug, Default)]
@@ -79,9 +79,10 @@ pub struct Signal {
     last_sample: Option<[f64; 2]>,
     last_crossing: Option<f64>,
     has_dipped: bool,
-    /// The coefficients of the slowest cosines, of which the k-th has k half-periods in the series.
-    cosines: Vec<f64>,
-    followed: u64,
+    spectrum: CosineSpectrum,
+    /// The values of its first half and of its second, and the spectrum of the second.
+    halves: [Statistics; 2],
+    late_spectrum: CosineSpectrum,
 }
 
 impl Signal {
@@ -123,18 +124,13 @@ impl Signal {
     }
 
     fn follow(&mut self, [time, value]: [f64; 2]) {
-        let count = self.values.count as f64;
-        let (angle, share) = (
-            PI * (self.followed as f64 + 0.5) / count,
-            SQRT_2 * (value - self.values.mean) / count,
-        );
-        self.cosines.resize(COSINES.min(self.values.count as usize / 2), 0.0);
-        let (mut wave, twice) = ([1.0, angle.cos()], 2.0 * angle.cos());
-        for coefficient in &mut self.cosines {
-            *coefficient += share * wave[1];
-            wave = [wave[1], twice * wave[1] - wave[0]];
+        let (count, deviation) = (self.values.count, value - self.values.mean);
+        let is_late = self.spectrum.added >= count / 2;
+        self.halves[usize::from(is_late)].add(value);
+        self.spectrum.add(deviation, count);
+        if is_late {
+            self.late_spectrum.add(deviation, count - count / 2);
         }
-        self.followed += 1;
 
         let Some([earlier, before]) = self.last_sample.replace([time, value]) else { return };
         let mean = self.values.mean;
@@ -156,27 +152,19 @@ impl Signal {
 
     /// The standard error of the mean, which allows for correlation in time. It needs a dozen
     /// values or more at even intervals, and is itself uncertain by up to a third.
-    ///
-    /// The coefficient of each slow cosine varies as much as the mean does, as far as the spectrum
-    /// is flat. This is the estimator of Müller, J. Bus. Econ. Stat. 32, 311 (2014), on the widest
-    /// band whose two halves have about the same power.
     pub fn standard_error(&self) -> Option<f64> {
-        let is_flat = |band: &&[f64]| {
-            let (slow, fast) = band.split_at(band.len() / 2);
-            (0.5..=2.0).contains(&(mean_square(slow) / mean_square(fast)))
-        };
-        let mut bands =
-            [1, 2, 4].into_iter().filter_map(|parts| self.cosines.get(..COSINES / parts));
-        Some(mean_square(bands.find(is_flat).or(self.cosines.get(..COSINES / 8))?).sqrt())
+        self.spectrum.standard_error()
     }
 
-    /// The change of its trend from the first value to the last, if that stands out from its
-    /// fluctuations.
+    /// The mean of its second half less that of its first, if that stands out from the fluctuations
+    /// of the second half. This is Geweke's test, which finds a trend or the rest of a start-up.
     pub fn drift(&self) -> Option<f64> {
-        let (slowest, next) = self.cosines.get(..COSINES / 8)?.split_first()?;
-        // A ramp that rises by 1 has the first coefficient −2 √2 / π².
-        (slowest.abs() > DRIFT * mean_square(next).sqrt())
-            .then(|| -slowest * PI * PI / (2.0 * SQRT_2))
+        let [early, late] = &self.halves;
+        // An oscillation moves the mean of a half by up to this much, by where its periods are cut.
+        let cut_period =
+            self.is_periodic().then(|| late.standard_deviation() / self.periods.count as f64);
+        let error = self.late_spectrum.standard_error()?.max(cut_period.unwrap_or(0.0) / 2.0);
+        Some(late.mean - early.mean).filter(|change| change.abs() > DRIFT * SQRT_2 * error)
     }
 
     /// The mean frequency, if there is a whole period.
@@ -188,6 +176,39 @@ impl Signal {
     pub fn is_periodic(&self) -> bool {
         self.periods.count >= 2
             && self.periods.standard_deviation() < IRREGULARITY * self.periods.mean
+    }
+}
+
+/// The coefficients of the slowest cosines in a series, of which the k-th has k half-periods.
+#[derive(Clone, Debug, Default)]
+struct CosineSpectrum {
+    coefficients: Vec<f64>,
+    added: u64,
+}
+
+impl CosineSpectrum {
+    /// Adds the next of `count` values.
+    fn add(&mut self, value: f64, count: u64) {
+        let cosine = (PI * (self.added as f64 + 0.5) / count as f64).cos();
+        self.coefficients.resize(COSINES.min(count as usize / 2), 0.0);
+        let mut wave = [1.0, cosine];
+        for coefficient in &mut self.coefficients {
+            *coefficient += SQRT_2 * value * wave[1] / count as f64;
+            wave = [wave[1], 2.0 * cosine * wave[1] - wave[0]];
+        }
+        self.added += 1;
+    }
+
+    /// Each coefficient varies as much as the mean does, as far as the spectrum is flat. This is
+    /// the estimator of Müller, J. Bus. Econ. Stat. 32, 311 (2014), on the widest band whose two
+    /// halves have about the same power.
+    fn standard_error(&self) -> Option<f64> {
+        let is_flat = |band: &&[f64]| {
+            let (slow, fast) = band.split_at(band.len() / 2);
+            (0.5..=2.0).contains(&(mean_square(slow) / mean_square(fast)))
+        };
+        let band = |parts| self.coefficients.get(..COSINES / parts);
+        Some(mean_square([1, 2, 4].into_iter().filter_map(band).find(is_flat).or(band(8))?).sqrt())
     }
 }
 
@@ -233,16 +254,17 @@ mod tests {
             // The last series is 15 correlation times long, where six cosines miss a tenth.
             let ratio = mean_square(&errors).sqrt() / exact;
             assert!((0.8..1.1).contains(&ratio), "{ratio} of the error at {correlation}");
-            // 3 % of 200 is 6, with a standard deviation of 2.4, and a short series has a few more.
-            assert!(signals.iter().filter_map(Signal::drift).count() < 20);
+            // 1.3 % of 200 is 3, and a series whose halves are only 7 correlation times has more.
+            assert!(signals.iter().filter_map(Signal::drift).count() < 12);
         }
     }
 
     #[test]
     fn a_trend_is_a_drift_and_an_oscillation_adds_little_error() {
-        // The noise gives the rise a standard error of 0.5.
-        let drift = correlated(1000, 0.9, 1, |t| 5.0 * t).drift().unwrap();
-        assert!((drift - 5.0).abs() < 2.0, "{drift}");
+        // The noise gives the difference of the halves a standard error of 0.28.
+        let drift = correlated(1000, 0.9, 1, |t| 8.0 * t).drift().unwrap();
+        assert!((drift - 4.0).abs() < 1.1, "{drift}");
+        assert!(correlated(1000, 0.0, 1, |t| 20.0 * (-20.0 * t).exp()).drift().is_some());
         // The mean of 20.3 periods is off by up to 1 / (20.3 π) of the amplitude.
         let swinging = correlated(1000, 0.0, 1, |t| 1000.0 * (TAU * 20.3 * t).sin());
         assert!(swinging.standard_error().unwrap() < 2.0 * 15.7 && swinging.drift().is_none());

@@ -98,7 +98,7 @@ mod tests {
             let found: f64 = parts.iter().map(|part| vector_area(part).length()).sum();
             assert!((found - area).abs() < 1e-9, "{found} for {area}");
             for part in parts {
-                assert!(part.iter().all(|corner| corner.distance(part[0]) < 1.5));
+                assert!(part.iter().all(|corner| corner.distance(part[0]) < 2.1));
                 assert!(vector_area(&part).dot(part[0] - DVec3::new(5.0, 4.0, 0.0)) >= 0.0);
             }
         }

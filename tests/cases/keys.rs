@@ -211,12 +211,12 @@ fn each_key_of_a_periodic_body_has_an_effect() {
 
 #[test]
 fn each_key_of_a_turbulent_flow_has_an_effect() {
-    // `command::turbulence` tests the stop at an error. The others are tried in other fixtures, or
-    // are refused with any other value as long as there is a roughness.
+    // `command::turbulence` tests the preset, the wall model and the stop at an error.
     let elsewhere = [
         "/body/post/shape",
         "/flow/stop",
         "/flow/force",
+        "/flow/turbulence",
         "/flow/wall_model",
         "/flow/output/fields",
         "/flow/output/pictures",

@@ -23,11 +23,10 @@
 #define UNRESOLVED 6.0f
 // Nothing else restrains a wall that slips with its own cell, so it may be at most this much faster
 // than the sample. A potential flow reaches that on a cylinder with a radius of about 5 cells.
-#ifndef FASTEST_SLIP
 #define FASTEST_SLIP 1.4f
-#endif
 // Bounce-back conserves a staggered momentum, which a stagnation point would amplify. The wall
 // damps it by yielding to this share of the normal velocity that departs from a linear profile.
+// Interpolation does the same where the wall lies beyond halfway, and more would amplify sound.
 #define COMPLIANCE 0.25f
 
 #define APPLY_LAW(number, name) \
@@ -73,7 +72,8 @@ kernel void model_walls(POPULATION_PARAMETERS, global const WallElement *restric
     // At an edge the links bounce back halfway, from the staircase that approximates the wall.
     const bool is_at_edge = e.edge_count > 0;
     const float3 slopes = fabs(normal);
-    const float distance = is_at_edge ? fmax(slopes.x, fmax(slopes.y, slopes.z)) / 2 : e.distance;
+    const float halfway = fmax(slopes.x, fmax(slopes.y, slopes.z)) / 2;
+    const float distance = is_at_edge ? halfway : e.distance;
     float3 slip = own - distance / (e.viscosity + eddy) * stress;
     if (is_at_edge) slip = slip_at_edges(&e, own, slip);
     const float size = length(is_at_edge ? slip : slip - dot(slip, normal) * normal);
@@ -83,7 +83,8 @@ kernel void model_walls(POPULATION_PARAMETERS, global const WallElement *restric
     const float room = clamp(e.height - e.distance, 0.0f, 1.0f);
     const float share = smoothstep(RESOLVED, UNRESOLVED, wall_units);
     const float departure = dot(own - e.distance / e.height * outer, normal);
-    WallState state = {.normal_speed = room * COMPLIANCE * departure,
+    const float compliance = fmax(COMPLIANCE - (1 - halfway / fmax(distance, halfway)), 0.0f);
+    WallState state = {.normal_speed = room * compliance * departure,
                        .viscosity = share * eddy,
                        .share = share,
                        .is_at_edge = is_at_edge};

@@ -11,8 +11,8 @@ use crate::statistics::Signal;
 /// be rounding noise.
 const LEAST_OSCILLATION: f64 = 2e-3;
 
-/// A drift is ignored while it changes a component by less than this share of the force.
-const LEAST_DRIFT: f64 = 5e-3;
+/// A drift is ignored while it is less than this share of the force.
+const LEAST_DRIFT: f64 = 2.5e-3;
 
 /// The force and the torque that the fluid exerts on a body. In 2D the force and the torque are per
 /// metre of depth.

@@ -207,7 +207,7 @@ fn add_statistics(
     log.fact(&format!("force {}", body.name), format_args!("{words}, from t = {after} s on"));
     for (name, signal) in columns.iter().filter(|own| statistics.drifting.contains(&own.0)) {
         log.warn(format_args!(
-            "{}: `{name}` still drifts, by {} since t = {after} s, so its mean is not yet the long-time one; run longer, and take the statistics from a later `after`",
+            "{}: `{name}` still drifts, by {} between the two halves of the time since t = {after} s, so its mean is not yet the long-time one; run longer, and take the statistics from a later `after`",
             body.location,
             significant(signal.drift().unwrap_or_default(), 2)
         ));

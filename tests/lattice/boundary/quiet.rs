@@ -65,7 +65,7 @@ fn a_sponge_absorbs_the_oblique_sound_that_an_outflow_reflects() {
     let [start, plain] = left(Boundary::outflow(0.0));
     // A pressure face returns all of it. The sponge returns 1 % of a wave along the axis, and its
     // gradient reflects about as much of these.
-    assert!(plain > 0.5 * start);
+    assert!(plain > 0.5 * start, "{plain} of {start}");
     assert_near("left", left(Boundary::outflow(0.0).sponge(48.0, STREAM))[1] / start, 0.0, 0.05);
 }
 

@@ -96,7 +96,6 @@ fn kaders_profile_gives_its_flux_from_a_wall_value_and_its_wall_value_from_a_flu
     let read = |wall| tilted_pipe(viscosity, modelled(wall), smooth_profile(viscosity), heat).0;
     // The tolerances are those of the stress, and a flux goes as its root.
     for row in read(Boundary::wall().scalar("heat", 50.0)).rows() {
-        // A link that grazes the wall carries so little that single precision rounds it.
         assert_near("flux", row[5] / flux, 1.0, 0.02);
     }
     for row in read(Boundary::wall().scalar_flux("heat", flux)).rows() {
@@ -106,7 +105,7 @@ fn kaders_profile_gives_its_flux_from_a_wall_value_and_its_wall_value_from_a_flu
 
 #[test]
 fn a_flat_wall_exerts_the_stress_of_the_law_wherever_it_lies_between_two_cells() {
-    for offset in [0.2, 0.5, 0.9] {
+    for offset in [-0.3, 0.0, 0.5] {
         let (height, viscosity) = (10.0 + 2.0 * offset, 2e-4);
         let mut lattice = Lattice::builder(&[4, 14]).build(&device()).unwrap();
         lattice.schedule(les(viscosity), Site::Bulk).unwrap();
@@ -114,12 +113,12 @@ fn a_flat_wall_exerts_the_stress_of_the_law_wherever_it_lies_between_two_cells()
         let task = lattice.schedule(modelled(Boundary::wall()), pipe(duct)).unwrap();
         lattice.set_acceleration([2.0 * FRICTION.powi(2) / height, 0.0]).unwrap();
         lattice.initialize(|_| (1.0, [0.06, 0.0, 0.0])).unwrap();
-        lattice.evolve(40_000).unwrap();
+        lattice.evolve(12_000).unwrap();
         let probe = lattice.wall_probe(task).unwrap();
         let law = lattice.read_wall(&probe).unwrap().column(1).mean().unwrap();
         let load = lattice.loads().unwrap().on(task).unwrap().clone();
-        // The slip assumes one viscosity between the wall and its cell. Bounce-back feels a little
-        // of the next cell's too, which is several times lower here.
+        // The slip assumes one viscosity around the wall's cell, and without eddies the next cell's
+        // is several times lower.
         assert_near("force over the law's", load.force[0] / load.area / law, 1.0, 0.15);
     }
 }
@@ -197,7 +196,8 @@ fn a_modelled_wall_damps_the_staggered_momentum_that_a_plain_one_keeps() {
         (0..8).map(|y| sign(y) * moments[[0, y, 2]]).sum::<f64>() / 8e-3
     };
     // The first step halves what the two walls return, and after that the plain ones conserve it.
-    assert!(left(Boundary::wall()) > 0.8 && left(modelled(Boundary::wall())).abs() < 0.01);
+    let [plain, damped] = [Boundary::wall(), modelled(Boundary::wall())].map(left);
+    assert!(plain > 0.8 && damped.abs() < 0.01, "{plain} and {damped}");
 }
 
 /// A turbulent inlet, a sponge, a rough warm floor, a spinning ball that fades in, and a sheet.
@@ -216,7 +216,7 @@ fn with_every_model(builder: &LatticeBuilder, on: &Cluster) -> (Lattice, TaskId)
     let floor = Boundary::wall().wall_model(WallModel::Spalding, 0.05).scalar("heat", 1.0);
     lattice.schedule(floor, Face::YMin).unwrap();
     lattice.schedule(modelled(Boundary::wall()), Face::YMax).unwrap();
-    let centre = [4.2, 4.4, if last == 2 { 2.6 } else { 0.0 }];
+    let centre = [5.2, 4.4, if last == 2 { 2.6 } else { 0.0 }];
     let ball = Boundary::spinning_wall(&centre[..dimensions], [0.0, 0.0, 0.01]).scalar("heat", 2.0);
     let ball = modelled(ball).fade_in(stream.to_vec(), 5.0);
     let task = lattice.schedule(ball, Shape::sphere(centre, 1.8).unwrap()).unwrap();

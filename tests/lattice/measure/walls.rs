@@ -59,7 +59,9 @@ fn a_body_in_a_fluid_at_rest_feels_archimedes_force_and_no_shear() {
     // The midpoint rule over 12 columns misses a circle's area by up to 2 %.
     let expected = 1e-5 * std::f64::consts::PI * 36.0 * DVec3::Y;
     assert_near("force", forces.sum::<DVec3>().distance(expected) / expected.y, 0.0, 0.02);
-    assert!(rows.rows().into_iter().all(|row| row[1].hypot(row[2]) < 1e-7));
+    // Interpolated bounce-back leaves a current, whose stress is far below the pressure's range.
+    let stress = rows.rows().into_iter().map(|row| row[1].hypot(row[2])).fold(0.0, f64::max);
+    assert_near("stress", stress / 12e-5, 0.0, 0.01);
 
     assert_refused(lattice.wall_probe(lid), "not a no-slip wall");
     lattice.replace(floor, Boundary::moving_wall([0.01, 0.0])).unwrap();
