@@ -9,6 +9,7 @@
 //   load_own, amend_own: from the storage scheme's `access.cl`
 //   TARGET_STATE: the velocity and the excess density, as formulas
 
+#include "lattice/model/hermite.cl"
 #include "lattice/storage/memory.cl"
 
 typedef struct {
@@ -38,8 +39,10 @@ kernel void relax_in_sponge(POPULATION_PARAMETERS, const SpongeLayer layer,
     const real4 now = (real4)(m.u[0], m.u[1], m.u[2], m.excess);
     const real4 next = now + rate * (TARGET_STATE - now);
     const Moments relaxed = {next.w, {next.x, next.y, next.z}};
-    equilibrium(&m, before);
-    equilibrium(&relaxed, after);
+    // With the third-order terms, stored populations change as stored moments do.
+    const Stress stress = stress_from(second_moments(f), &m);
+    rebuild_regularized(&m, &stress, before);
+    rebuild_regularized(&relaxed, &stress, after);
     FOR_DIRECTIONS(i) f[i] += after[i] - before[i];
     amend_own(&p, cell, step, f);
 }

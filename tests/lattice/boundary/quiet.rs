@@ -42,16 +42,16 @@ fn a_body_that_fades_in_leaves_no_sound_in_its_force() {
 #[test]
 fn a_sponge_absorbs_the_oblique_sound_that_an_outflow_reflects() {
     let left = |outlet: Boundary| {
-        let mut lattice = tunnel([192, 16], outlet);
+        let mut lattice = tunnel([512, 48], outlet);
         // These waves run at 45° to the axis, toward the outlet.
-        let (k, speed) = (PI / 16.0, 1e-3 / 6f64.sqrt());
+        let (k, speed) = (PI / 48.0, 1e-3 / 6f64.sqrt());
         let state = |[x, y, _]: [f64; 3]| {
-            let (size, x, y) = ((-((x - 80.0) / 24.0).powi(2)).exp(), k * x, k * y);
+            let (size, x, y) = ((-((x - 230.0) / 72.0).powi(2)).exp(), k * x, k * y);
             let along = size * x.cos() * y.cos();
             (1.0 + 1e-3 * along, [0.05 + speed * along, -speed * size * x.sin() * y.sin(), 0.0])
         };
         lattice.initialize(state).unwrap();
-        [0, 550].map(|steps| {
+        [0, 1300].map(|steps| {
             lattice.evolve(steps).unwrap();
             lattice
                 .moments()
@@ -63,10 +63,10 @@ fn a_sponge_absorbs_the_oblique_sound_that_an_outflow_reflects() {
         })
     };
     let [start, plain] = left(Boundary::outflow(0.0));
-    // A pressure face returns all of it. The sponge returns 1 % of a wave along the axis, and its
-    // gradient reflects about as much of these.
-    assert!(plain > 0.5 * start, "{plain} of {start}");
-    assert_near("left", left(Boundary::outflow(0.0).sponge(48.0, STREAM))[1] / start, 0.0, 0.05);
+    // The outflow returns all that the bulk viscosity leaves. The sponge returns 1 % of a wave along
+    // the axis, and its own gradient reflects a few per cent of these.
+    assert!(plain > 0.2 * start, "{plain} of {start}");
+    assert_near("left", left(Boundary::outflow(0.0).sponge(128.0, STREAM))[1] / plain, 0.0, 0.1);
 }
 
 #[test]

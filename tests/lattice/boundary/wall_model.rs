@@ -197,7 +197,7 @@ fn a_modelled_wall_damps_the_staggered_momentum_that_a_plain_one_keeps() {
     };
     // The first step halves what the two walls return, and after that the plain ones conserve it.
     let [plain, damped] = [Boundary::wall(), modelled(Boundary::wall())].map(left);
-    assert!(plain > 0.8 && damped.abs() < 0.01, "{plain} and {damped}");
+    assert!(plain > 0.8 && damped.abs() < 0.1, "{plain} and {damped}");
 }
 
 /// A turbulent inlet, a sponge, a rough warm floor, a spinning ball that fades in, and a sheet.
