@@ -33,7 +33,11 @@ fn the_preset_chooses_each_model_unless_that_is_set() {
     assert_eq!(models(), ["\"regularized\"", "\"smagorinsky\"", "\"spalding\""]);
     assert_near("one passage", dir.number("case.flow.initial.fade"), 0.012, 1e-12);
     assert_eq!(dir.summary("case.flow.faces.x_max.stabilize_backflow"), true);
-    assert!(!dir.warns("y+"));
+    assert!(
+        !dir.warns("y+")
+            && dir.warns("probably laminar")
+            && dir.warns("before the bodies had faded")
+    );
     dir.run(&[
         "flow.collision=cumulant",
         "flow.subgrid=none",
@@ -60,7 +64,7 @@ fn the_warning_of_y_plus_knows_the_wall_models_range() {
 #[test]
 fn keys_that_cannot_act_are_refused_with_the_reason() {
     let dir = CaseDir::new(TUNNEL);
-    let refusals: [(&[&str], &str); 10] = [
+    let refusals: [(&[&str], &str); 11] = [
         (&["flow.wall_model=none", "body.rod.roughness=1e-4"], "acts through the wall model"),
         (&["flow.faces.y_min.roughness=0.1"], "from 0 to 0.025 m"),
         (&["flow.faces.y_max.roughness=0.001"], "the type `slip` has no such key"),
@@ -69,6 +73,10 @@ fn keys_that_cannot_act_are_refused_with_the_reason() {
         (&["flow.initial.noise={amplitude=1, length=0.01}"], "from 0.02 to"),
         (&["flow.faces.y_max={type='pressure', pressure=0, sponge=0.1}"], "y_min is no inlet"),
         (&["flow.output.surfaces=['y_max']"], "no body or `wall` face `y_max`"),
+        (
+            &["flow.faces.x_max.sponge={length=0.1, velocity=['sqrt(0.9 - x)', 0]}"],
+            "sponge at x_max is not finite",
+        ),
         (&["flow.stop.error=1"], "a share of the force"),
         (&["flow.stop.error=0.01", "flow.force={}"], "add a [flow.force.BODY]"),
     ];
@@ -111,7 +119,8 @@ fn a_force_that_drifts_is_warned_of_and_a_run_stops_at_its_error_even_if_resumed
     );
 
     let until = ["flow.viscosity=0.1", "flow.checkpoint={}", "flow.stop={error='0.1 %', time=5}"];
-    dir.run(&until);
+    dir.run(&[&until[..], &["flow.output.surfaces=['rod']"]].concat());
+    assert!(dir.warns("has no averages"));
     let (steps, rod) = (dir.summary("flow.steps"), dir.summary("flow.bodies.rod"));
     assert_eq!(dir.summary("flow.stopped_by"), "error");
     assert!(
@@ -122,4 +131,13 @@ fn a_force_that_drifts_is_warned_of_and_a_run_stops_at_its_error_even_if_resumed
     assert!(dir.warns("before its mean forces met"));
     dir.try_run(&[&until[..], &["--resume"]].concat()).expect(0, &[]);
     assert_eq!(dir.summary("flow.steps"), steps);
+
+    // Neither too few rows nor an inlet that is still to change may pass for a settled force.
+    let loose = "flow.stop={error='20 %', time=1}";
+    for change in
+        ["flow.force.rod.every=0.03", "flow.faces.x_min.velocity=['if(t < 1.1, 10, 11)', 0]"]
+    {
+        dir.run(&["flow.viscosity=0.1", loose, change]);
+        assert_eq!(dir.summary("flow.stopped_by"), "time");
+    }
 }

@@ -17,10 +17,10 @@
 // Driest's function in the form of Johnson and King, AIAA J. 23, 1684 (1985).
 #define MIXING_HEIGHT 1.5f
 #define VAN_DRIEST 17
-// The model sets in between these sizes of a cell in wall units. The sample leaves the viscous
-// sublayer at the first.
-#define RESOLVED 2.0f
-#define UNRESOLVED 6.0f
+// The model sets in between these sizes of a cell in wall units. At the second the sample reaches
+// the logarithmic layer. Below the first, a boundary layer may well be laminar and resolved.
+#define RESOLVED 6.0f
+#define UNRESOLVED 12.0f
 // Nothing else restrains a wall that slips with its own cell, so it may be at most this much faster
 // than the sample. A potential flow reaches that on a cylinder with a radius of about 5 cells.
 #define FASTEST_SLIP 1.4f

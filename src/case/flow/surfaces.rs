@@ -31,18 +31,9 @@ pub(super) fn read_surfaces(
             wall,
             speed: monitor
                 .and_then(|own| own.reference)
-                .map_or_else(|| stream_speed(flow), |own| own.speed),
+                .map_or_else(|| flow.stream_speed(), |own| own.speed),
             averaging: flow.recording.averaging.or(with_force),
         });
     }
     Ok(surfaces)
-}
-
-/// The speed of a uniform inlet, or else the highest speed expected.
-fn stream_speed(flow: &FlowSetup) -> f64 {
-    let inlets = flow.faces.iter().filter(|face| face.kind.is_inlet());
-    let squares = inlets.filter_map(|face| {
-        face.velocity.iter().map(|u| Some(u.constant()?.powi(2))).sum::<Option<f64>>()
-    });
-    squares.map(f64::sqrt).find(|&speed| speed > 0.0).unwrap_or(flow.speed)
 }

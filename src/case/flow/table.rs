@@ -22,7 +22,7 @@ use crate::error::Result;
 use crate::lattice::{CollisionModel, Precision, Scales, Storage, SubgridModel, WallModel};
 use crate::setup::flow::{
     Averaging, BodySetup, FaceSetup, FieldCatalog, FlowGrid, FlowSetup, InitialState, Recording,
-    ScalarSetup, mean_pressure,
+    ScalarSetup, Wall, mean_pressure,
 };
 use crate::setup::require_at;
 use crate::units::Dimension;
@@ -301,6 +301,11 @@ fn review_keys(context: &Context<'_>, table: Table<'_, Flow>, flow: &FlowSetup) 
             table.wall_model().get().filter(|_| flow.wall_model.is_some()),
             "there is no wall",
         );
+    }
+    let has_body =
+        flow.recording.output.surfaces.iter().any(|own| matches!(own.wall, Wall::Body(_)));
+    if let Some(walls) = table.walls().get().filter(|_| flow.staircase && has_body) {
+        context.warn(walls.location, "a staircase has more area than the true surface, so the shear stress and the fluxes on `flow.output.surfaces` are too low where it is tilted; use `curved`");
     }
     if flow.recording.forces.is_empty() {
         table

@@ -1,6 +1,7 @@
 //! A sponge layer before an outlet, which absorbs eddies, and sound from any direction.
 
 use bytemuck::{Pod, Zeroable};
+use glam::USizeVec3;
 
 use super::link::LABEL;
 use super::values::BoundaryValues;
@@ -8,7 +9,7 @@ use crate::Formula;
 use crate::device::{Buffer, Program, Range};
 use crate::error::{Result, require};
 use crate::formula::Emitter;
-use crate::lattice::geometry::{Face, GridSize};
+use crate::lattice::geometry::{CellContent, CellMap, Face, GridSize};
 use crate::lattice::partition::Block;
 use crate::schedule::Schedule;
 
@@ -43,6 +44,24 @@ impl Sponge {
             "a sponge must be from {STRENGTH} to the grid's {side} cells long, and is {length}"
         );
         self.target(&0.0.into()).check(grid.dimensions, &[], false)
+    }
+
+    /// Refuses a velocity that is not finite or is supersonic, in some of the layer's fluid cells.
+    pub fn check_velocity(&self, face: Face, map: &CellMap) -> Result<()> {
+        let (cells, target) = (map.grid.cells, self.target(&0.0.into()));
+        let stride = (map.grid.cell_count() / cells[face.axis()] / 1000) | 1;
+        for cell in face.cells(cells).step_by(stride) {
+            for depth in [0.0, self.length / 2.0, self.length - 1.0] {
+                let cell = USizeVec3::from(cell).as_ivec3() - depth as i32 * face.outward();
+                let speed = target.velocity_at(map.grid.centre(cell), 1.0).length();
+                require!(
+                    3.0 * speed * speed < 1.0 || !matches!(map.find(cell), CellContent::Fluid(_)),
+                    "the velocity of the sponge at {face} is not finite, or is supersonic on the lattice, in cell {:?}",
+                    &cell.to_array()[..map.grid.dimensions]
+                );
+            }
+        }
+        Ok(())
     }
 
     fn target(&self, pressure: &Formula) -> BoundaryValues {

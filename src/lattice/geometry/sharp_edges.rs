@@ -24,6 +24,9 @@ const TOLERANCE: f64 = 0.06;
 const RIM_RADIUS: f64 = 2.0;
 const RIM_OFFSET: f64 = 0.5;
 
+/// No element is affected by a crossing that lies farther than this beyond a periodic face.
+const PERIODIC_MARGIN: f64 = 8.0;
+
 /// A point of a surface with its normal.
 #[derive(Clone, Copy)]
 struct SurfacePoint {
@@ -60,7 +63,18 @@ impl SharpEdges {
                 + f64::from(cut.fraction) * DVec3::from(cut.step.map(f64::from)),
             normal: cut.normal.as_dvec3(),
         });
-        let surface: Vec<SurfacePoint> = surface.collect();
+        let mut surface: Vec<SurfacePoint> = surface.collect();
+        // A body goes on beyond a periodic face, and so do its edges.
+        for axis in (0..map.grid.dimensions).filter(|&k| map.periodic[k]) {
+            let side = map.grid.cells[axis] as f64;
+            let images = surface.iter().flat_map(|own| {
+                [-side, side]
+                    .map(|shift| SurfacePoint { at: own.at + shift * DVec3::AXES[axis], ..*own })
+            });
+            let near = images
+                .filter(|own| (-PERIODIC_MARGIN..side + PERIODIC_MARGIN).contains(&own.at[axis]));
+            surface.extend(Vec::from_iter(near));
+        }
         let tree = KdTree::new(surface.iter().map(|own| own.at).zip(0..).collect());
         let nearest_edge = |own: &SurfacePoint| {
             let within = |radius| tree.near([own.at; 2], radius).map(|(n, _)| surface[n as usize]);
@@ -121,8 +135,9 @@ impl SurfacePoint {
         let (beyond, size) = (at - NEIGHBOURHOOD * away, map.grid.as_ivec3().as_dvec3());
         let is_free =
             neighbours.iter().all(|other| self.normal.dot(other.normal).abs() > SAME_FACE)
-                && (0..map.grid.dimensions).all(|k| (0.0..size[k]).contains(&beyond[k]))
-                && matches!(map.find(beyond.as_ivec3()), CellContent::Fluid(_));
+                && (0..map.grid.dimensions)
+                    .all(|k| (-PERIODIC_MARGIN..size[k] + PERIODIC_MARGIN).contains(&beyond[k]))
+                && matches!(map.find(beyond.floor().as_ivec3()), CellContent::Fluid(_));
         is_free.then_some(EdgePoint { at, normal: self.normal, away, cosine: -1.0 })
     }
 }

@@ -7,6 +7,7 @@ use super::wall_states::wall_states;
 use crate::error::Result;
 use crate::lattice::geometry::{CellContent, CellMap, Face, Patch};
 use crate::lattice::step::{LevelView, TaskId};
+use crate::statistics::Statistics;
 
 /// A wall is sampled at up to about this many places.
 const SAMPLES: usize = 4096;
@@ -42,20 +43,27 @@ struct ShearSample {
 /// The mean size of a cell in wall units (y⁺) on a task's wall. `face` is the task's, if it has
 /// one.
 pub fn wall_units(view: &LevelView<'_>, task: TaskId, face: Option<Face>) -> Result<Option<f64>> {
-    let viscosity = view.step.bulk_collision()?.viscosity();
+    let Some(resolved) = resolved_units(view, task, face)? else { return Ok(None) };
     let is_own = |patch: &Patch| patch.task == task.0 && patch.topology.has_wall_model;
-    if view.map().patches.iter().any(is_own) {
-        let elements = view.step.topology.walls.iter().map(|own| {
-            let all = own.geometry.elements.iter().zip(0..);
-            all.filter(|own| is_own(&view.map().patches[own.0.patch])).map(|own| own.1).collect()
-        });
-        let states = wall_states(view, &Vec::from_iter(elements))?;
-        let friction =
-            states.iter().map(|own| DVec3::from(own.stress.map(f64::from)).length().sqrt());
-        return Ok(
-            (!states.is_empty()).then(|| friction.sum::<f64>() / states.len() as f64 / viscosity)
-        );
+    if !view.map().patches.iter().any(is_own) {
+        return Ok(Some(resolved));
     }
+    let elements = view.step.topology.walls.iter().map(|own| {
+        let all = own.geometry.elements.iter().zip(0..);
+        all.filter(|own| is_own(&view.map().patches[own.0.patch])).map(|own| own.1).collect()
+    });
+    let (states, viscosity) =
+        (wall_states(view, &Vec::from_iter(elements))?, view.step.bulk_collision()?.viscosity());
+    let (mut modelled, mut share) = (Statistics::default(), Statistics::default());
+    for state in states {
+        modelled.add(DVec3::from(state.stress.map(f64::from)).length().sqrt() / viscosity);
+        share.add(state.share.into());
+    }
+    Ok(Some(if share.mean() > 0.5 { modelled.mean() } else { resolved }))
+}
+
+/// The same from the speed in the nearest cells, which holds where the wall does not slip.
+fn resolved_units(view: &LevelView<'_>, task: TaskId, face: Option<Face>) -> Result<Option<f64>> {
     let links = wall_links(view.map(), task, face).into_iter();
     let samples: Vec<_> =
         links.filter_map(|(cell, step)| shear_sample(view, task, cell, step)).collect();
@@ -63,6 +71,7 @@ pub fn wall_units(view: &LevelView<'_>, task: TaskId, face: Option<Face>) -> Res
     let samples: Vec<_> = samples.iter().step_by((samples.len() / SAMPLES) | 1).collect();
     let cells = samples.iter().map(|sample| sample.cell).collect();
     let values = CellList::new(view.blocks, cells)?.read(view)?;
+    let viscosity = view.step.bulk_collision()?.viscosity();
     let units = samples.iter().zip(values.rows()).map(|(sample, row)| {
         let relative = DVec3::new(row[0], row[1], row[2]) - sample.wall_velocity;
         let tangential = relative.reject_from_normalized(sample.normal);

@@ -225,6 +225,7 @@ impl StepPlanner<'_> {
     fn sponges(&self, block: &Block, mut sweeps: [Schedule; 2]) -> Result<[Schedule; 2]> {
         for (patch, boundary) in self.topology.map.patches.iter().zip(self.boundaries.iter()) {
             if let Some((face, sponge)) = patch.face.zip(boundary.sponge.as_ref()) {
+                sponge.check_velocity(face, &self.topology.map)?;
                 let ([outer, interior], after) =
                     (sweeps, sponge.tasks(block, face, &boundary.values.pressure)?);
                 let [after_outer, after_interior] = after;

@@ -132,6 +132,15 @@ impl FlowSetup {
         self.grid.longest() as f64 * self.grid.scales.speed() / self.speed
     }
 
+    /// The speed of a uniform inlet, or else the highest speed expected.
+    pub fn stream_speed(&self) -> f64 {
+        let inlets = self.faces.iter().filter(|face| face.kind.is_inlet());
+        let squares = inlets.filter_map(|face| {
+            face.velocity.iter().map(|u| Some(u.constant()?.powi(2))).sum::<Option<f64>>()
+        });
+        squares.map(f64::sqrt).find(|&speed| speed > 0.0).unwrap_or(self.speed)
+    }
+
     /// The steps over which the bodies fade in.
     pub fn fade(&self) -> f64 {
         self.initial.as_ref().map_or(0.0, |own| own.fade)

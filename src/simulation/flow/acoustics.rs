@@ -49,7 +49,13 @@ pub(super) fn remedy_for_resonance(flow: &FlowSetup) -> String {
     let reflects = flow.faces.iter().any(|face| face.kind.is_inlet())
         && flow.faces.iter().any(FaceSetup::is_reflecting_outlet);
     let outlet = if reflects { ", let it leave by an `outflow`" } else { "" };
-    format!("start from rest with a `ramp` of one flow-through time{outlet}, or run longer")
+    let start = match flow.fade() > 0.0 {
+        true => "lengthen `flow.initial.fade`",
+        false => "start from rest with a `ramp` of one flow-through time",
+    };
+    let is_bare = |face: &FaceSetup| face.kind.is_outlet() && face.sponge.is_none();
+    let sponge = if flow.faces.iter().any(is_bare) { ", give the outlet a `sponge`" } else { "" };
+    format!("{start}{outlet}{sponge}, or run longer")
 }
 
 /// Distinguishes sound from the flow's own oscillations.

@@ -9,6 +9,8 @@ use crate::simulation::sink::Sink;
 /// To stop at an error, the statistics must span this many convective times, since a shorter series can look settled
 /// between two slow swings.
 const LEAST_CONVECTIVE_TIMES: f64 = 20.0;
+/// They must have this many rows too, or a drift could not be told from a fluctuation.
+const LEAST_ROWS: u64 = 48;
 /// Each test of the error comes this much later than the one before it, so that all of them together read the
 /// series only about twenty times.
 const GROWTH: f64 = 1.05;
@@ -51,6 +53,10 @@ impl FlowState {
         if self.next_error_test(step) != Some(step) || step < self.setup.last_start() {
             return Ok(false);
         }
+        // A formula that changes for ever is taken to be periodic.
+        if (step + 1..self.setup.long_run()).contains(&self.setup.last_change().0) {
+            return Ok(false);
+        }
         // A run's series are on the first rank alone.
         let ranks = self.lattice.cluster().ranks();
         let error = ranks.agree(ranks.leads().then(|| self.largest_error(sink)).transpose())?;
@@ -65,8 +71,9 @@ impl FlowState {
             let Some(statistics) = self.force_statistics_before(index, sink, self.time())? else {
                 return Ok(None);
             };
-            let is_long =
-                self.time() - statistics.after >= LEAST_CONVECTIVE_TIMES * monitor.convective_time;
+            let is_long = self.time() - statistics.after
+                >= LEAST_CONVECTIVE_TIMES * monitor.convective_time
+                && statistics.of("fx")?.values().count() >= LEAST_ROWS;
             match statistics.relative_error.filter(|_| is_long && statistics.drifting.is_empty()) {
                 Some(error) => largest = largest.max(error),
                 None => return Ok(None),

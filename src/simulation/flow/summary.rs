@@ -99,6 +99,14 @@ impl FlowState {
         if (self.lattice.steps() as f64) < flow.fade() && !flow.bodies.is_empty() {
             log.warn("the run ended while the bodies were still fading in, so fluid passes through them; run longer, or shorten `flow.initial.fade`");
         }
+        let forces = flow.recording.forces.iter().map(|own| own.after.unwrap_or(self.time() / 2.0));
+        let (mut starts, faded) = (
+            forces.chain(flow.recording.averaging.map(|own| grid.time(own.after))),
+            grid.time(flow.fade() as u64),
+        );
+        if !flow.bodies.is_empty() && faded <= self.time() && starts.any(|start| start < faded) {
+            log.warn(format_args!("the means include times before the bodies had faded in at t = {} s; take them from a later `after`", figure(faded)));
+        }
         // An `after` beyond the last step has had its warning before the run.
         let last = flow.stop.last_step().map_or(f64::MAX, |last| grid.time(last));
         let is_missed = |after: f64| self.time() < after && after <= last;
@@ -143,6 +151,7 @@ impl FlowState {
                 summary = serde_json::from_slice(&text).unwrap_or(summary);
             }
             advice::review_wall(&flow, &body.location, y_plus, self.gap, log);
+            advice::review_transition(&flow, body, y_plus, log);
             bodies.insert(body.name.clone(), summary);
         }
         Ok(bodies.into())

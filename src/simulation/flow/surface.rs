@@ -11,7 +11,7 @@ use super::surface_mesh::SurfaceMesh;
 use crate::error::Result;
 use crate::lattice::{Lattice, TaskId, WallProbe};
 use crate::output::Surface;
-use crate::setup::flow::{FlowSetup, SurfaceOutput};
+use crate::setup::flow::{FlowSetup, SurfaceOutput, Wall};
 use crate::simulation::log::Log;
 use crate::text::{figure, point};
 
@@ -54,12 +54,14 @@ impl SurfaceMonitor {
         let Some(averaging) = output.averaging.filter(|own| own.after <= step) else { return };
         let length = self.probe.points().len() * (4 + 2 * flow.scalars.len());
         let saved = saved.iter().find(|own| own.name == output.name && own.values.len() == length);
+        // An average that is due to start at this very step needs none of an earlier one.
+        let saved = saved.filter(|own| averaging.after < step || own.steps[0] == step);
         self.sums = saved.unwrap_or(&self.sums).clone();
         let start = if self.sums.samples > 0 { self.sums.steps[0] } else { step };
         if start != averaging.after {
             let [start, wanted] = [start, averaging.after].map(|step| figure(flow.grid.time(step)));
             log.warn(format_args!(
-                "the averages on the surface of `{}` start at t = {start} s and not at {wanted} s, since the checkpoint has no others",
+                "the averages on the surface of `{}` start at t = {start} s and not at {wanted} s, because those are what the checkpoint holds",
                 output.name
             ));
         }
@@ -177,6 +179,13 @@ impl SurfaceMonitor {
             &format!("surface {}", output.name),
             format_args!("its last force is {pressure} {unit} of pressure, {friction} of friction and a residual of {residual}"),
         );
+        let has_force = flow.recording.forces.iter().any(|own| Wall::Body(own.body) == output.wall);
+        if self.sums.samples == 0 && has_force && flow.stop.error.is_some() {
+            log.warn(format_args!(
+                "the surface of `{0}` has no averages, since it was not known when the run would stop; give `flow.force.{0}.after`",
+                output.name
+            ));
+        }
         summary["cp_speed"] = output.speed.into();
         summary["averaged_samples"] = self.sums.samples.into();
         Ok(())

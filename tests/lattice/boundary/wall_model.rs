@@ -3,8 +3,8 @@
 use glam::{DVec2, DVec3};
 use schlieren::cluster::Cluster;
 use schlieren::lattice::{
-    Boundary, Cells, Checkpoint, Collision, Face, Lattice, LatticeBuilder, Obstacle, Precision,
-    Scalar, Site, Storage, SyntheticTurbulence, TaskId, WallModel, Wetted,
+    Boundary, Cells, Checkpoint, Collision, CollisionModel, Face, Lattice, LatticeBuilder,
+    Obstacle, Precision, Scalar, Site, Storage, SyntheticTurbulence, TaskId, WallModel, Wetted,
 };
 use schlieren::mesh::{Mesh, Shape};
 use schlieren::ndarray::{Array2, Axis};
@@ -48,9 +48,9 @@ fn tilted_pipe(
     (lattice.read_wall(&probe).unwrap().select(Axis(0), &inside), axis)
 }
 
-/// The logarithmic law with κ = 0.41 and B = 5.2.
+/// The logarithmic law with κ = 0.41 and B = 5.
 fn smooth_profile(viscosity: f64) -> impl Fn(f64) -> f64 + Sync {
-    move |y| FRICTION * ((y * FRICTION / viscosity).ln() / 0.41 + 5.2)
+    move |y| FRICTION * ((y * FRICTION / viscosity).ln() / 0.41 + 5.0)
 }
 
 /// The curvature moves a sample by up to 0.06 cells, which is 0.7 % in the stress. Spalding's law
@@ -105,10 +105,13 @@ fn kaders_profile_gives_its_flux_from_a_wall_value_and_its_wall_value_from_a_flu
 
 #[test]
 fn a_flat_wall_exerts_the_stress_of_the_law_wherever_it_lies_between_two_cells() {
-    for offset in [-0.3, 0.0, 0.5] {
-        let (height, viscosity) = (10.0 + 2.0 * offset, 2e-4);
+    let models =
+        [CollisionModel::Regularized, CollisionModel::Cumulant, CollisionModel::Regularized];
+    for (offset, model) in [-0.3, 0.0, 0.5].into_iter().zip(models) {
+        let (height, viscosity) = (10.0 + 2.0 * offset, 1e-5);
         let mut lattice = Lattice::builder(&[4, 14]).build(&device()).unwrap();
-        lattice.schedule(les(viscosity), Site::Bulk).unwrap();
+        let collision = model.collision(0.5 + 3.0 * viscosity).smagorinsky(Collision::LILLY);
+        lattice.schedule(collision, Site::Bulk).unwrap();
         let duct = Shape::cuboid([-9.0, 2.0 - offset, -1.0], [9.0, 12.0 + offset, 1.0]).unwrap();
         let task = lattice.schedule(modelled(Boundary::wall()), pipe(duct)).unwrap();
         lattice.set_acceleration([2.0 * FRICTION.powi(2) / height, 0.0]).unwrap();
@@ -140,6 +143,28 @@ fn a_resolved_laminar_flow_is_the_same_with_the_model_and_without() {
     };
     let difference = run(Boundary::wall()) - run(modelled(Boundary::wall()));
     assert!(difference.iter().all(|own| own.abs() < 1e-12));
+}
+
+/// These boundary layers are laminar and about a cell thick, which is as thin as a plain wall bears.
+#[test]
+fn the_drag_of_a_barely_resolved_laminar_cylinder_stays_within_two_per_cent() {
+    let drag = |wall: Boundary| {
+        let mut lattice = Lattice::builder(&[96, 48]).build(&device()).unwrap();
+        lattice
+            .schedule(Collision::regularized(0.5 + 3.0 * 0.05 * 12.0 / 400.0), Site::Bulk)
+            .unwrap();
+        lattice.schedule(Boundary::velocity([0.05, 0.0]), Face::XMin).unwrap();
+        lattice.schedule(Boundary::outflow(0.0), Face::XMax).unwrap();
+        let rod = lattice.schedule(wall, Shape::circle([30.0, 24.3], 6.0).unwrap()).unwrap();
+        lattice.initialize(|_| (1.0, [0.05, 0.0, 0.0])).unwrap();
+        lattice.evolve(4000).unwrap();
+        let samples = (0..60).map(|_| {
+            lattice.evolve(51).unwrap();
+            lattice.loads().unwrap().on(rod).unwrap().force[0]
+        });
+        samples.sum::<f64>()
+    };
+    assert_near("drag", drag(modelled(Boundary::wall())) / drag(Boundary::wall()), 1.0, 0.02);
 }
 
 /// The angle in degrees at which a stream leaves an edge where the wall falls away by `turn`.

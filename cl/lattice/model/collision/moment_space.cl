@@ -10,6 +10,7 @@
 INLINE truths relax_moments(const Update *update, const int3 cell, const INDEX at, const ulong step,
                             const truths active, Moments *m, Stress *second) {
     reals force[3], rate = update->rates.even;
+    const Moments before = *m;
     evaluate_force(update, cell, at, step, m, force);
     FOR_TRIANGLE(a, b) if (FORCED) {
         const reals work = fma(m->u[a], force[b], m->u[b] * force[a]);
@@ -19,6 +20,7 @@ INLINE truths relax_moments(const Update *update, const int3 cell, const INDEX a
     publish(update->published, at, active, m, add_eddy_viscosity(update, second, &rate));
     FOR_TRIANGLE(a, b) second->at[a][b] *= 1 - rate;
     const truths failed = is_supersonic(m);
-    FOR_AXES(k) if (FORCED) m->u[k] = fma(force[k], (reals)REAL(0.5), m->u[k]);
+    // A weak force is rounded alike in every step, so it is added whole and rounded only once.
+    FOR_AXES(k) if (FORCED) m->u[k] = before.u[k] + force[k];
     return failed;
 }

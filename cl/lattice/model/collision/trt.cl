@@ -5,6 +5,7 @@
 //   INDEX: the integer type of a cell's index
 //   FORCED: 1 if there is a body force
 //   SUBGRID: 1 if there is a subgrid model
+//   WALL_MODEL: 1 if a wall model may give the cells an eddy viscosity
 
 #include "lattice/model/collision/operator.cl"
 
@@ -32,7 +33,8 @@ INLINE truths update_cell(const Update *update, const int3 cell, const INDEX at,
     const reals *f = FORCED ? forced : incoming;
     const Stress stress = stress_from(second_moments(f), &m);
     publish(update->published, at, active, &m, add_eddy_viscosity(update, &stress, &rate));
-    relax_pairs(f, &m, rate, SUBGRID ? rate : (reals)update->rates.odd, out);
+    const bool has_one_rate = SUBGRID || (WALL_MODEL && update->rates.odd == update->rates.even);
+    relax_pairs(f, &m, rate, has_one_rate ? rate : (reals)update->rates.odd, out);
     if (FORCED) add_half_force(&m, force, out, out);
     return is_supersonic(&m);
 }

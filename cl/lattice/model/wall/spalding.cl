@@ -2,8 +2,8 @@
 
 #include "lattice/model/wall/state.cl"
 
-// The intercept of the logarithmic law on a smooth wall, and Nikuradse's on a fully rough one.
-#define SMOOTH_INTERCEPT 5.2f
+// Coles's intercept of the logarithmic law on a smooth wall, and Nikuradse's on a fully rough one.
+#define SMOOTH_INTERCEPT 5.0f
 #define ROUGH_INTERCEPT 8.5f
 
 // The u+ at which u+ y+ is this Reynolds number, by Newton's method on its logarithm. Four steps

@@ -13,7 +13,7 @@ pub(super) use compressibility::review_pressure;
 pub(super) use geometry::{inspect_geometry, review_periodic_cuts, review_size};
 pub(super) use outlets::review_outlets;
 pub(super) use stability::explain_divergence;
-pub(super) use walls::review_wall;
+pub(super) use walls::{review_transition, review_wall};
 
 use crate::lattice::Storage;
 use crate::setup::flow::FlowSetup;

@@ -1,20 +1,24 @@
 //! Whether the cells at a wall suit its boundary layer, with a wall model or without one.
 
+use crate::lattice::Wetted;
 use crate::setup::Location;
-use crate::setup::flow::FlowSetup;
+use crate::setup::flow::{BodySetup, FlowSetup};
 use crate::simulation::log::Log;
 use crate::text::significant;
 
 /// If the wall cells have a y+ above this, no cell lies well inside the viscous sublayer.
 const COARSEST_RESOLVED: f64 = 4.0;
 /// Below this y+, a wall model takes its sample in the buffer layer, and is only partly on.
-const FINEST_MODELLED: f64 = 8.0;
+const FINEST_MODELLED: f64 = 12.0;
 /// Above this y+, its sample lies beyond the logarithmic layer of all but the thickest boundary
 /// layers.
 const COARSEST_MODELLED: f64 = 1000.0;
 /// A duct needs this many cells between its walls, on average, to carry the eddies that a wall
 /// model relies on. A pipe has half as many as it has across.
 const NARROWEST_MODELLED: f64 = 15.0;
+/// Below this Reynolds number, the boundary layer of a smooth plate, sphere or cylinder in a quiet
+/// stream is laminar.
+const TRANSITION: f64 = 3e5;
 
 /// `gap` is the mean distance between no-slip walls, in cells.
 pub(in crate::simulation::flow) fn review_wall(
@@ -49,4 +53,23 @@ pub(in crate::simulation::flow) fn review_wall(
         return;
     };
     log.warn(format_args!("{location}: a cell at its wall has y+ = {found}{fault}"));
+}
+
+/// A wall model takes a boundary layer as turbulent from its start.
+pub(in crate::simulation::flow) fn review_transition(
+    flow: &FlowSetup,
+    body: &BodySetup,
+    y_plus: Option<f64>,
+    log: &mut Log<'_>,
+) {
+    let length = body.size[..flow.grid.dimensions()].iter().copied().fold(0.0, f64::max);
+    let reynolds = flow.stream_speed() * length / flow.viscosity;
+    let is_modelled = flow.wall_model.is_some() && y_plus > Some(FINEST_MODELLED);
+    if is_modelled && body.wetted != Wetted::Inside && reynolds < TRANSITION {
+        log.warn(format_args!(
+            "{}: at its Reynolds number of {} its boundary layer is probably laminar, but the wall model takes it as turbulent; the flow then stays on a rounded surface too long, and the drag may be far too low",
+            body.location,
+            significant(reynolds, 2)
+        ));
+    }
 }
