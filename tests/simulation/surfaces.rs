@@ -75,7 +75,10 @@ fn a_pipe_has_its_shear_stress_and_its_flux_on_every_polygon() {
     assert_near("mean", number("wall_shear_stress.mean"), 0.036, 0.02 * 0.036);
     assert_near("friction", number("friction_force.0") / (0.036 * area), 1.0, 0.02);
     assert_eq!(number("pressure_force.0"), 0.0);
-    assert_near("residual", number("residual_force.0") / number("force.0"), 0.0, 0.02);
+    // The force balances what drives the 208 cells of a cross-section, and the friction what drives
+    // the circle.
+    let excess = 1.0 - std::f64::consts::PI * 64.0 / 208.0;
+    assert_near("residual", number("residual_force.0") / number("force.0"), excess, 0.02);
     assert_refused(simulation.surface("y_min"), "does not list `y_min`");
     assert_refused(surface.field("mean_cp"), "no field `mean_cp`");
 }
