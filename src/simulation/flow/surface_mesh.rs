@@ -137,6 +137,9 @@ fn shapes_of(flow: &FlowSetup, wall: Wall) -> Result<(Vec<(Shape, Side)>, Bounds
     Ok((shapes, domain))
 }
 
+/// The points of a probe from which a polygon is interpolated, each with its weight.
+type Weights = Vec<(u32, f32)>;
+
 /// Finds the points of a probe that lie near a polygon.
 struct Nearby<'a> {
     points: &'a [WallPoint],
@@ -147,7 +150,7 @@ struct Nearby<'a> {
 
 impl Nearby<'_> {
     /// The polygon as it faces the fluid, once for each side that may be wetted, with its weights.
-    fn wetted_sides(&self, polygon: Vec<DVec3>, side: Side) -> Vec<(Vec<DVec3>, Vec<(u32, f32)>)> {
+    fn wetted_sides(&self, polygon: Vec<DVec3>, side: Side) -> Vec<(Vec<DVec3>, Weights)> {
         let Some(normal) = vector_area(&polygon).try_normalize() else { return Vec::new() };
         let middle = polygon.iter().sum::<DVec3>() / polygon.len() as f64;
         // A periodic body may reach beyond the grid.
