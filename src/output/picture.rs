@@ -253,8 +253,10 @@ impl Plot {
                 self.curves.iter().zip(colorous::CATEGORY10.iter().cycle()).zip(0..)
             {
                 let style = RGBColor(colour.r, colour.g, colour.b).stroke_width(2);
-                let line = curve.points.iter().map(|&[x, y]| (x / x_unit, height(y) / y_unit));
-                chart.draw_series([PathElement::new(line.collect::<Vec<_>>(), style)])?;
+                // One path would have mitred joins, which overshoot where a curve zigzags.
+                let place = |[x, y]: [f64; 2]| (x / x_unit, height(y) / y_unit);
+                let segments = curve.points.windows(2).map(|ends| [ends[0], ends[1]].map(place));
+                chart.draw_series(segments.map(|ends| PathElement::new(ends, style)))?;
                 if n < legend {
                     let (x, y) = (
                         (LEFT + n % LEGEND_COLUMNS * 290) as i32,

@@ -62,6 +62,36 @@ fn the_warning_of_y_plus_knows_the_wall_models_range() {
 }
 
 #[test]
+fn what_reaches_into_a_sponge_and_eddies_that_do_not_fit_an_inlet_are_warned_of() {
+    let dir = CaseDir::new(TUNNEL);
+    for (sponge, eddies, is_wrong) in [(0.2, 0.2, false), (0.62, 0.3, true)] {
+        dir.run(&[
+            &format!("flow.faces.x_max.sponge={sponge}"),
+            &format!("flow.faces.x_min.turbulence={{intensity=0.05, length={eddies}}}"),
+            "flow.probe.wake.at=[0.7, 0.2]",
+        ]);
+        for words in ["body.rod: it reaches into", "wake: it reaches into", "do not fit"] {
+            assert_eq!(dir.warns(words), is_wrong, "{words} in {}", dir.summary("warnings"));
+        }
+    }
+}
+
+#[test]
+fn a_force_that_alternates_is_warned_of_even_if_its_series_hides_that() {
+    let dir = CaseDir::new(TUNNEL);
+    // A slab whose walls lie halfway between cells keeps the staggered momentum that it is given.
+    let slab = "body.rod.shape={type='box', min=[-1, -1, -1], max=[2, 0.4, 1]}";
+    for (amplitude, alternates) in [(0.0, false), (0.5, true)] {
+        let initial = format!("flow.initial={{velocity=[0, '{amplitude} * sin(pi * y / 0.01)']}}");
+        let ends = "x_min.type='periodic', x_max.type='periodic'";
+        let faces = format!("flow.faces={{{ends}, y_min.type='wall', y_max.type='wall'}}");
+        let every = "flow.force.rod.every=1.1547e-4";
+        dir.run(&["flow.wall_model=none", slab, &initial, &faces, every]);
+        assert_eq!(dir.warns("staggered momentum"), alternates, "{}", dir.summary("warnings"));
+    }
+}
+
+#[test]
 fn keys_that_cannot_act_are_refused_with_the_reason() {
     let dir = CaseDir::new(TUNNEL);
     let refusals: [(&[&str], &str); 11] = [
@@ -72,7 +102,7 @@ fn keys_that_cannot_act_are_refused_with_the_reason() {
         (&["flow.faces.x_min.turbulence={intensity=5, length=0.05}"], "such as 0.05 or \"5 %\""),
         (&["flow.initial.noise={amplitude=1, length=0.01}"], "from 0.02 to"),
         (&["flow.faces.y_max={type='pressure', pressure=0, sponge=0.1}"], "y_min is no inlet"),
-        (&["flow.output.surfaces=['y_max']"], "no body or `wall` face `y_max`"),
+        (&["flow.output.surfaces=['y_max']"], "y_max has the type `slip`"),
         (
             &["flow.faces.x_max.sponge={length=0.1, velocity=['sqrt(0.9 - x)', 0]}"],
             "sponge at x_max is not finite",

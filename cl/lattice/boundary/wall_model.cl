@@ -79,16 +79,19 @@ kernel void model_walls(POPULATION_PARAMETERS, global const WallElement *restric
     const float size = length(is_at_edge ? slip : slip - dot(slip, normal) * normal);
     if (size > FASTEST_SLIP * length(outer)) slip *= FASTEST_SLIP * length(outer) / size;
 
-    // In a gap that has no room for a sample, the wall does not slip.
+    // In a gap that has no room for a sample, the wall only yields, along itself too.
     const float room = clamp(e.height - e.distance, 0.0f, 1.0f);
+    slip = mix(COMPLIANCE * (own - dot(own, normal) * normal), slip, room);
     const float share = smoothstep(RESOLVED, UNRESOLVED, wall_units);
-    const float departure = dot(own - e.distance / e.height * outer, normal);
-    const float compliance = fmax(COMPLIANCE - (1 - halfway / fmax(distance, halfway)), 0.0f);
-    WallState state = {.normal_speed = room * compliance * departure,
+    const float departure = dot(own - room * e.distance / e.height * outer, normal);
+    float compliance = fmax(COMPLIANCE - (1 - halfway / fmax(distance, halfway)), 0.0f);
+    // No link of an edge interpolates, so one that faces the stream has to yield more.
+    if (is_at_edge && dot(outer, normal) < 0) compliance *= 1 - 2 * dot(normalize(outer), normal);
+    WallState state = {.normal_speed = compliance * departure,
                        .viscosity = share * eddy,
                        .share = share,
                        .is_at_edge = is_at_edge};
-    vstore3(room * slip, 0, state.slip);
+    vstore3(slip, 0, state.slip);
     vstore3(stress, 0, state.stress);
     states[get_global_id(0)] = state;
 }

@@ -39,7 +39,8 @@ pub(super) fn read_body(
         placements.len()
     );
     let placed = placements.iter().flat_map(|own| corners.map(|c| own.apply(c.into()).into()));
-    let mut center = Bounds::around(placed).center();
+    let of_all = Bounds::around(placed);
+    let mut center = of_all.center();
 
     let velocity = table.velocity().read(|own| own.formulas_on(grid, Dimension::SPEED, &["t"]))?;
     let mut motion = Motion::Sliding(velocity.unwrap_or_default());
@@ -61,6 +62,7 @@ pub(super) fn read_body(
         location: table.location.clone(),
         parts,
         placements,
+        bounds: of_all,
         center,
         size: bounds.size(),
         is_optical: body

@@ -17,7 +17,15 @@ pub(super) fn read_surfaces(
         Vec::from_iter(bodies.chain(faces.map(|(n, own)| (own.face.name(), Wall::Face(n)))));
     let mut surfaces: Vec<SurfaceOutput> = Vec::new();
     for item in key.read(|list| list.list())?.unwrap_or_default() {
-        let (name, wall) = (item.text()?, *item.choice("body or `wall` face", &walls)?);
+        let name = item.text()?;
+        let face = flow.faces.iter().find(|own| own.face.name() == name);
+        if let Some(face) = face.filter(|_| walls.iter().all(|own| own.0 != name)) {
+            let kind = face.kind.name();
+            return Err(item.location.error(format_args!(
+                "{name} has the type `{kind}`, and only bodies and `wall` faces have a surface"
+            )));
+        }
+        let wall = *item.choice("body or `wall` face", &walls)?;
         require_at!(item, surfaces.iter().all(|own| own.wall != wall), "`{name}` is listed twice");
         let monitor = flow.recording.forces.iter().find(|own| Wall::Body(own.body) == wall);
         let with_force = monitor.and_then(|own| {

@@ -7,7 +7,7 @@ use super::fade::{FadingLink, fade_task, fading_links};
 use super::link::{LABEL, LinkBuffers};
 use super::turbulent_inlet::InletMode;
 use super::wall_model::{ModelledWalls, WallLink};
-use super::{BoundaryTable, LinkSet, ScalarCondition};
+use super::{BoundaryTable, LinkGroup, LinkSet, ScalarCondition};
 use crate::Formula;
 use crate::device::{Buffer, Program, Source};
 use crate::error::Result;
@@ -90,11 +90,17 @@ impl<'a> Amendment<'a> {
         }
     }
 
+    /// Whether it runs after the corrections of the groups, and not before them.
+    pub fn follows_corrections(&self) -> bool {
+        matches!(self, Self::Fade(_))
+    }
+
     /// With `is_advected`, the correction of a scalar's advective form follows.
     pub fn task(
         &self,
         block: &Block,
         (program, buffers): (&Program, &LinkBuffers),
+        groups: &Buffer<LinkGroup>,
         is_advected: bool,
     ) -> Result<Task> {
         let (device, clock) = (&block.device, &block.fluid.memory);
@@ -119,7 +125,7 @@ impl<'a> Amendment<'a> {
                     .bind_published(launch.value(u32::from(is_advected)).current(&own.values))
                     .builtin()
             }
-            Self::Fade(links) => fade_task(block, (program, buffers), links),
+            Self::Fade(links) => fade_task(block, (program, buffers), links, groups),
             Self::InletTurbulence { links, modes, state } => {
                 let mut emitter = Emitter::default();
                 let source =

@@ -5,7 +5,7 @@ use glam::UVec3;
 use rayon::prelude::*;
 
 use super::link::{LABEL, LinkBuffers, WeightedLink};
-use super::{BoundaryTable, LinkSet};
+use super::{BoundaryTable, LinkGroup, LinkSet};
 use crate::device::{Buffer, Program};
 use crate::error::Result;
 use crate::lattice::geometry::GridSize;
@@ -37,10 +37,11 @@ pub fn fade_task(
     block: &Block,
     (program, buffers): (&Program, &LinkBuffers),
     links: &[FadingLink],
+    groups: &Buffer<LinkGroup>,
 ) -> Result<Task> {
     let end = links.iter().map(|own| own.steps.ceil() as u64).max().unwrap_or(0);
     let launch = Launch::new(program, "fade_links", list_range(links.len()));
-    let launch = launch.buffer(&buffers.links).buffer(&buffers.populations);
+    let launch = launch.buffer(&buffers.links).buffer(&buffers.populations).buffer(groups);
     let launch = launch.buffer(&Buffer::from_slice(&block.device, LABEL, links)?);
     launch.value(links.len() as u32).flips(&block.fluid.memory).value(end).builtin()
 }

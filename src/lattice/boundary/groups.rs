@@ -10,6 +10,7 @@ use rayon::prelude::*;
 
 use super::definition::{GroupCorrection, LinkCounts, LinkGrouping};
 use super::link::WeightedLink;
+use super::wall_model::ModelledWalls;
 use super::{BoundaryKind, BoundaryTable, LinkSet};
 use crate::cluster::Ranks;
 use crate::device::Buffer;
@@ -90,7 +91,7 @@ impl LinkGroups {
     /// Puts the fluid's links of each block into groups, and sorts the links by group.
     pub fn new(
         finder: LinkFinder<'_>,
-        boundaries: &BoundaryTable,
+        (boundaries, walls): (&BoundaryTable, &[Option<ModelledWalls<'_>>]),
         ranks: &Ranks,
         blocks: &mut [LinkSet],
     ) -> Result<Self> {
@@ -117,7 +118,8 @@ impl LinkGroups {
                     }
                 }
                 LinkGrouping::ConnectedCells => {
-                    let count = group_connected_cells(finder, ranks, blocks, &patches, first)?;
+                    let chosen = (&patches[..], &cells_in_gaps(walls, ranks)?[..]);
+                    let count = group_connected_cells(finder, ranks, blocks, chosen, first)?;
                     all.states.resize(all.states.len() + count, LinkGroup::default());
                 }
             }
@@ -198,13 +200,22 @@ fn assign(blocks: &mut [LinkSet], group_of: impl Fn(&WeightedLink) -> Option<u32
     }
 }
 
-/// Groups the links of the chosen patches, from the number `first` on. Returns the number of
-/// groups.
+/// The sorted cells of all blocks that lie in a gap with no room for a wall model's sample.
+fn cells_in_gaps(walls: &[Option<ModelledWalls<'_>>], ranks: &Ranks) -> Result<Vec<[u32; 3]>> {
+    let elements = walls.iter().flatten().flat_map(|own| &own.walls.geometry.elements);
+    let in_gaps = elements.filter(|own| own.to_sample == IVec3::ZERO);
+    let mut cells = ranks.concat(in_gaps.map(|own| own.cell.as_uvec3().into()).collect())?;
+    cells.sort_unstable();
+    Ok(cells)
+}
+
+/// Groups the links of the chosen patches, from the number `first` on, with the cells in `gaps`
+/// apart from the others. Returns the number of groups.
 fn group_connected_cells(
     finder: LinkFinder<'_>,
     ranks: &Ranks,
     blocks: &mut [LinkSet],
-    patches: &[bool],
+    (patches, gaps): (&[bool], &[[u32; 3]]),
     first: u32,
 ) -> Result<usize> {
     let is_chosen = |own: &WeightedLink| patches[own.link.boundary as usize];
@@ -214,21 +225,27 @@ fn group_connected_cells(
     let mut cells = ranks.concat(cells)?;
     cells.par_sort_unstable();
     cells.dedup();
-    let (labels, count) = connected_components(finder, &cells);
+    let is_in_gap: Vec<bool> = cells.iter().map(|own| gaps.binary_search(own).is_ok()).collect();
+    let (labels, count) = connected_components(finder, &cells, &is_in_gap);
     let label = |cell| labels[cells.partition_point(|&known| known < cell)];
     assign(blocks, |own| is_chosen(own).then(|| first + label(own.link.cell)));
     Ok(count as usize)
 }
 
-/// Labels sorted cells so that those which uncut links connect have the same label, and counts the
-/// labels. Components are numbered in the order of their first cells.
-fn connected_components(finder: LinkFinder<'_>, cells: &[[u32; 3]]) -> (Vec<u32>, u32) {
+/// Labels sorted cells so that those of one kind which uncut links connect have the same label, and
+/// counts the labels. Components are numbered in the order of their first cells.
+fn connected_components(
+    finder: LinkFinder<'_>,
+    cells: &[[u32; 3]],
+    kinds: &[bool],
+) -> (Vec<u32>, u32) {
     let number = |cell: IVec3| cells.binary_search(&cell.as_uvec3().into()).ok();
     let edges = cells.par_iter().enumerate().flat_map_iter(|(own, &cell)| {
         let cell = UVec3::from(cell).as_ivec3();
         finder.descriptor.velocities().iter().skip(1).step_by(2).filter_map(move |&c| {
             let other = number(finder.map.grid.wrapped(cell + IVec3::from(c)))?;
-            finder.map.intersection(cell, c.into()).is_none().then_some((own, other))
+            let is_open = || finder.map.intersection(cell, c.into()).is_none();
+            (kinds[own] == kinds[other] && is_open()).then_some((own, other))
         })
     });
     let mut components = UnionFind::<usize>::new(cells.len());

@@ -26,7 +26,8 @@ pub struct BoundaryKernels {
 }
 
 impl BoundaryKernels {
-    /// `links` and `amendments` have those of each block, and `link_count` counts the fluid's in all blocks.
+    /// `links` and `amendments` have those of each block, and `link_count` counts the fluid's in all
+    /// blocks.
     pub fn new(
         (partition, blocks): (&Partition, &[Block]),
         map: &CellMap,
@@ -71,10 +72,14 @@ impl BoundaryKernels {
         };
         let is_advective = matches!(set, DistributionSet::Scalar { is_advective: true, .. });
         let gather = |states: &[Buffer<LinkGroup>], is_measuring: bool| -> Result<Schedule> {
-            let gather = for_each_block(programs, |_, own| {
-                own.gather(start_step, is_measuring, is_advective && !is_measuring)
-            })?;
-            Ok(gather.then(corrections(partition, programs, groups, states)?))
+            let amend = |are_corrected| {
+                for_each_block(programs, |n, own| {
+                    own.amend((&states[n], are_corrected), is_advective && !is_measuring)
+                })
+            };
+            let gather = for_each_block(programs, |_, own| own.gather(start_step, is_measuring))?;
+            let corrections = corrections(partition, programs, groups, states)?;
+            Ok(gather.then(amend(false)?).then(corrections).then(amend(true)?))
         };
 
         let mut schedule = gather(&states, false)?;

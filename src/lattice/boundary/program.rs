@@ -127,21 +127,32 @@ impl<'a> LinkProgram<'a> {
         self.buffers.links.len()
     }
 
-    /// Computes the incoming population of each link. With `is_advected`, `advect` will follow.
-    pub fn gather(
-        &self,
-        start_step: u64,
-        is_measuring: bool,
-        is_advected: bool,
-    ) -> Result<Schedule> {
+    /// Computes the incoming population of each link.
+    pub fn gather(&self, start_step: u64, is_measuring: bool) -> Result<Task> {
         let LinkBuffers { weights, numbers, .. } = &self.buffers;
         // The flux from a wall model is added to the outgoing population, whatever its weight is.
         let is_transfer = |own: &Amendment<'_>| matches!(own, Amendment::WallTransfer { .. });
         let reads_all = is_measuring || self.amendments.iter().any(is_transfer);
         let launch = self.over_links("gather_links").buffer(weights).buffer(numbers);
-        let gather = launch.value(start_step).value(u32::from(reads_all)).builtin()?;
-        self.amendments.iter().try_fold(Schedule::from(gather), |all, own| {
-            Ok(all.then(own.task(self.block, (&self.program, &self.buffers), is_advected)?))
+        launch.value(start_step).value(u32::from(reads_all)).builtin()
+    }
+
+    /// The amendments that run before the groups are corrected, or with `are_corrected` after that.
+    /// With `is_advected`, `advect` will follow.
+    pub fn amend(
+        &self,
+        (groups, are_corrected): (&Buffer<LinkGroup>, bool),
+        is_advected: bool,
+    ) -> Result<Schedule> {
+        let mut due =
+            self.amendments.iter().filter(|own| own.follows_corrections() == are_corrected);
+        due.try_fold(Schedule::new(), |all, own| {
+            Ok(all.then(own.task(
+                self.block,
+                (&self.program, &self.buffers),
+                groups,
+                is_advected,
+            )?))
         })
     }
 

@@ -165,7 +165,8 @@ impl StepPlanner<'_> {
             .map(|own| fluid_links(finder, boundaries, collisions, layout.precision, &own.links));
         let mut links: Vec<LinkSet> = PlanError::agree(partition.ranks(), map, links.collect())?;
         let halo = self.halo(&links)?;
-        let mut groups = LinkGroups::new(finder, boundaries, partition.ranks(), &mut links)?;
+        let mut groups =
+            LinkGroups::new(finder, (boundaries, walls), partition.ranks(), &mut links)?;
         if let Some(earlier) = history.groups {
             LinkGroup::inherit(&mut groups.states, earlier.to_vec()?);
         }

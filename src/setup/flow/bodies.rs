@@ -6,7 +6,7 @@ use super::{FlowGrid, ScalarConditions};
 use crate::Formula;
 use crate::error::Result;
 use crate::lattice::{Boundary, Obstacle, Wetted};
-use crate::mesh::{Form, Hole, Mesh, SEGMENTS, Shape, Transform};
+use crate::mesh::{Bounds, Form, Hole, Mesh, SEGMENTS, Shape, Transform};
 use crate::setup::Location;
 
 /// How a body's surface moves, while the body stays in place.
@@ -27,7 +27,9 @@ pub(crate) struct BodySetup {
     pub location: Location,
     pub parts: Vec<Shape>,
     pub placements: Vec<Transform>,
-    /// The middle of the bounding box of all copies, or the point on the axis of its spin.
+    /// The bounding box of all copies.
+    pub bounds: Bounds,
+    /// The middle of that box, or the point on the axis of its spin.
     pub center: [f64; 3],
     /// The sides of the bounding box of one copy.
     pub size: [f64; 3],
@@ -66,6 +68,11 @@ impl BodySetup {
             Motion::Sliding(velocity) => velocity,
             Motion::Spinning { .. } => &[],
         }
+    }
+
+    /// The area of one copy's bounding box across an axis, which in 2D is a length.
+    pub fn area_across(&self, axis: usize, grid: &FlowGrid) -> f64 {
+        (0..grid.dimensions()).filter(|&k| k != axis).map(|k| self.size[k]).product()
     }
 
     /// All formulas of the body.

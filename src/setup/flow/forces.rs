@@ -92,6 +92,11 @@ impl ForceMonitor {
         format!("forces/{}.{ending}", self.file_stem)
     }
 
+    /// The time from which the statistics are taken, in a run that has reached `time`.
+    pub fn statistics_start(&self, time: f64) -> f64 {
+        self.after.unwrap_or(time / 2.0)
+    }
+
     /// The columns of its time series, except `time`.
     pub fn columns(&self, grid: &FlowGrid) -> Vec<String> {
         let loads: &[&str] = match grid.dimensions() {

@@ -184,6 +184,11 @@ impl FlowSetup {
         (self.speed * length / self.viscosity, length)
     }
 
+    /// The dynamic pressure at its `speed`, in pascals.
+    pub fn dynamic_pressure(&self) -> f64 {
+        self.grid.scales.pressure() * (self.speed / self.grid.scales.speed()).powi(2) / 2.0
+    }
+
     /// Its cells in space, as light sees them.
     pub fn cells(&self) -> Result<field::Grid> {
         require_at!(

@@ -117,10 +117,7 @@ impl Acoustics {
         axis: usize,
         (body, size): (&BodySetup, f64),
     ) -> bool {
-        let (scales, sides) = (&flow.grid.scales, &body.size[..flow.grid.dimensions()]);
-        let area: f64 =
-            sides.iter().enumerate().filter(|side| side.0 != axis).map(|side| side.1).product();
-        let dynamic = scales.pressure() * (flow.speed / scales.speed()).powi(2) * area / 2.0;
+        let dynamic = flow.dynamic_pressure() * body.area_across(axis, &flow.grid);
         force.values().standard_deviation() > (LEAST_RESONANCE * size).max(ROUNDING * dynamic)
             && self.is_sound(flow, force, axis, body)
     }

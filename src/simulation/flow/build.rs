@@ -92,6 +92,7 @@ impl FlowState {
             recorded: None,
             steady_test: steady_test.filter(|_| flow.stop.steady.is_some()),
             acoustics,
+            staggering: Default::default(),
             light: Default::default(),
             light_is_due: false,
             resumed_from,

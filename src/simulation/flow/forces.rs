@@ -114,8 +114,7 @@ impl FlowState {
     ) -> Result<Option<ForceStatistics>> {
         let (flow, series) = (&*self.setup, &self.series[index]);
         let monitor = &flow.recording.forces[index - flow.recording.probes.len()];
-        let (body, after) =
-            (&flow.bodies[monitor.body], monitor.after.unwrap_or(self.time() / 2.0));
+        let (body, after) = (&flow.bodies[monitor.body], monitor.statistics_start(self.time()));
         let replay = |visit: &mut dyn FnMut(&[f64])| {
             sink.replay(series, &mut |row| {
                 (row[0] < end).then_some(row).into_iter().for_each(&mut *visit)

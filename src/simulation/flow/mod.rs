@@ -11,6 +11,7 @@ mod memory;
 mod pace;
 mod reader;
 mod recording;
+mod staggering;
 mod state;
 mod steady;
 mod stop;

@@ -1,5 +1,6 @@
 //! Takes the samples that are due at each step, and steps from one sample to the next.
 
+use super::staggering::next_window_step;
 use super::state::FlowState;
 use super::steady::SteadyTest;
 use crate::error::{Result, invalid, suggestion};
@@ -78,6 +79,7 @@ impl FlowState {
         }
         if !recording.forces.is_empty() {
             self.acoustics.sample(&setup, &mut self.lattice)?;
+            self.sample_staggering()?;
         }
         // Before the first step no momentum has been exchanged with the bodies.
         let monitors = (recording.probes.len()..).zip(&recording.forces);
@@ -127,6 +129,7 @@ impl FlowState {
             .chain(of_surfaces.chain(recording.averaging).map(|own| own.next_after(step)))
             .chain(self.next_error_test(step + 1))
             .chain(recording.forces.first().map(|_| self.acoustics.next_sample()))
+            .chain(recording.forces.first().map(|_| next_window_step(step)))
             .chain(self.steady_test.as_ref().map(SteadyTest::next_sample))
             .chain(self.setup.stop.last_step());
         steps.filter(|&due| due > step).min().unwrap_or(u64::MAX)

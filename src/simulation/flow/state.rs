@@ -7,6 +7,7 @@ use serde_json::Value as Json;
 use super::acoustics::Acoustics;
 use super::advice::explain_divergence;
 use super::pace::Pace;
+use super::staggering::Staggering;
 use super::steady::SteadyTest;
 use super::surface::SurfaceMonitor;
 use crate::error::{Error, Result, invalid};
@@ -32,6 +33,7 @@ pub(in crate::simulation) struct FlowState {
     pub(super) recorded: Option<(u64, bool)>,
     pub steady_test: Option<SteadyTest>,
     pub acoustics: Acoustics,
+    pub(super) staggering: Staggering,
     pub(super) pace: Pace,
     /// The work of tracing the light that acts on the flow.
     pub light: Schedule,

@@ -6,13 +6,13 @@ use crate::error::Result;
 use crate::setup::flow::StoppedBy;
 use crate::simulation::sink::Sink;
 
-/// To stop at an error, the statistics must span this many convective times, since a shorter series can look settled
-/// between two slow swings.
+/// To stop at an error, the statistics must span this many convective times, since a shorter series
+/// can look settled between two slow swings.
 const LEAST_CONVECTIVE_TIMES: f64 = 20.0;
 /// They must have this many rows too, or a drift could not be told from a fluctuation.
 const LEAST_ROWS: u64 = 48;
-/// Each test of the error comes this much later than the one before it, so that all of them together read the
-/// series only about twenty times.
+/// Each test of the error comes this much later than the one before it, so that all of them
+/// together read the series only about twenty times.
 const GROWTH: f64 = 1.05;
 
 impl FlowState {
@@ -39,8 +39,8 @@ impl FlowState {
             .map(|limit| limit.1))
     }
 
-    /// The first step from this one on at which the error is tested. It depends on no earlier test, so
-    /// a resumed run stops where an uninterrupted one does.
+    /// The first step from this one on at which the error is tested. It depends on no earlier test,
+    /// so a resumed run stops where an uninterrupted one does.
     pub(super) fn next_error_test(&self, step: u64) -> Option<u64> {
         let every = self.setup.stop.error.and(self.setup.recording.forces.first())?.every;
         let rows = std::iter::successors(Some(20.0), |rows: &f64| Some((rows * GROWTH).ceil()));

@@ -96,17 +96,7 @@ impl FlowState {
                 "the run stopped by `{stopped_by}` before its mean forces met `flow.stop.error`"
             ));
         }
-        if (self.lattice.steps() as f64) < flow.fade() && !flow.bodies.is_empty() {
-            log.warn("the run ended while the bodies were still fading in, so fluid passes through them; run longer, or shorten `flow.initial.fade`");
-        }
-        let forces = flow.recording.forces.iter().map(|own| own.after.unwrap_or(self.time() / 2.0));
-        let (mut starts, faded) = (
-            forces.chain(flow.recording.averaging.map(|own| grid.time(own.after))),
-            grid.time(flow.fade() as u64),
-        );
-        if !flow.bodies.is_empty() && faded <= self.time() && starts.any(|start| start < faded) {
-            log.warn(format_args!("the means include times before the bodies had faded in at t = {} s; take them from a later `after`", figure(faded)));
-        }
+        advice::review_fade(flow, self.lattice.steps(), log);
         // An `after` beyond the last step has had its warning before the run.
         let last = flow.stop.last_step().map_or(f64::MAX, |last| grid.time(last));
         let is_missed = |after: f64| self.time() < after && after <= last;
@@ -139,10 +129,13 @@ impl FlowState {
                 (summary["cd"], summary["cl"]) = (cd.into(), cl.into());
             }
             if let Some((series, monitor)) = self.monitor_of(index) {
+                let alternates = self.review_staggering(index, log);
                 // A run's series are on the first rank alone.
                 let ranks = self.lattice.cluster().ranks();
                 let own = ranks.leads().then(|| {
-                    if let Some(statistics) = self.force_statistics(series, log.sink)? {
+                    if let Some(mut statistics) = self.force_statistics(series, log.sink)? {
+                        // An alternation would pass for sound.
+                        statistics.resonating.take_if(|_| alternates);
                         add_statistics(&flow, monitor, &statistics, &mut summary, log);
                     }
                     Ok(summary.to_string().into_bytes())

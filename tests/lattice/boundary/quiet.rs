@@ -2,8 +2,8 @@
 
 use std::f64::consts::PI;
 
-use schlieren::lattice::{Boundary, Collision, Face, Lattice, Site};
-use schlieren::mesh::Shape;
+use schlieren::lattice::{Boundary, Collision, Face, Lattice, Obstacle, Site, Wetted};
+use schlieren::mesh::{Mesh, Shape};
 use schlieren::ndarray::s;
 
 use crate::common::{assert_near, device};
@@ -37,6 +37,28 @@ fn a_body_that_fades_in_leaves_no_sound_in_its_force() {
     // Half a cosine over three periods has 1 / 35 of a step's amplitude at that frequency.
     let [abrupt, faded] = [Boundary::wall(), Boundary::wall().fade_in(STREAM, 417.0)].map(ringing);
     assert!(faded < abrupt / 10.0, "{faded} against {abrupt}");
+}
+
+#[test]
+fn a_tilted_plate_that_is_thinner_than_a_cell_fades_in_too() {
+    let lift = |wall: Boundary| {
+        let mut lattice = tunnel([64, 40], Boundary::outflow(0.0));
+        let corners =
+            [[20.2, 24.1, -1.0], [40.2, 16.8, -1.0], [40.2, 16.8, 1.0], [20.2, 24.1, 1.0]];
+        let halves = [[0, 1, 2], [0, 2, 3]].map(|own| own.map(|n| corners[n]));
+        let plate = Mesh::from_triangles(halves).unwrap();
+        let plate = Obstacle::new([plate.into()]).wetted(Wetted::Both);
+        let plate = lattice.schedule(wall, plate).unwrap();
+        lattice.initialize(|_| (1.0, [0.05, 0.0, 0.0])).unwrap();
+        let samples = (0..20).map(|_| {
+            lattice.evolve(1).unwrap();
+            lattice.loads().unwrap().on(plate).unwrap().force[1].abs()
+        });
+        samples.fold(0.0, f64::max)
+    };
+    // After a twentieth of the fade, half a cosine has risen to 0.6 %.
+    let [abrupt, faded] = [Boundary::wall(), Boundary::wall().fade_in(STREAM, 400.0)].map(lift);
+    assert!(faded < 0.02 * abrupt, "{faded} against {abrupt}");
 }
 
 #[test]

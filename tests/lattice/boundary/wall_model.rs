@@ -225,6 +225,32 @@ fn a_modelled_wall_damps_the_staggered_momentum_that_a_plain_one_keeps() {
     assert!(plain > 0.8 && damped.abs() < 0.1, "{plain} and {damped}");
 }
 
+/// A block with a nose of two cells' radius lies one cell above a floor.
+#[test]
+fn a_gap_of_one_cell_has_a_pressure_between_those_at_its_ends_and_a_steady_force() {
+    let mut lattice = Lattice::builder(&[96, 32]).build(&device()).unwrap();
+    lattice.schedule(les(4e-7), Site::Bulk).unwrap();
+    lattice.schedule(Boundary::velocity([0.08, 0.0]), Face::XMin).unwrap();
+    lattice.schedule(Boundary::outflow(0.0), Face::XMax).unwrap();
+    lattice.schedule(modelled(Boundary::wall()), Face::YMin).unwrap();
+    lattice.schedule(Boundary::slip(), Face::YMax).unwrap();
+    let block = Shape::cuboid([24.0, 1.0, -1.0], [52.0, 6.4, 1.0]).unwrap();
+    let block = Shape::union([block, Shape::circle([24.0, 3.7], 2.7).unwrap()]).unwrap();
+    let wall = modelled(Boundary::wall()).fade_in([0.08, 0.0], 400.0);
+    let block = lattice.schedule(wall, block).unwrap();
+    lattice.initialize(|_| (1.0, [0.08, 0.0, 0.0])).unwrap();
+    lattice.evolve(4000).unwrap();
+    let [a, b, c] = [(); 3].map(|()| {
+        lattice.evolve(1).unwrap();
+        DVec3::from(lattice.loads().unwrap().on(block).unwrap().force)
+    });
+    let moments = lattice.moments().unwrap();
+    let [front, middle, back] = [25, 38, 51].map(|x| moments[[x, 0, 0]]);
+    assert!((a - 2.0 * b + c).length() < 0.01 * b.length(), "{a}, {b}, {c}");
+    // In a gap of even width the pressure falls evenly.
+    assert_near("density", middle, (front + back) / 2.0, 0.1 * (front - back));
+}
+
 /// A turbulent inlet, a sponge, a rough warm floor, a spinning ball that fades in, and a sheet.
 fn with_every_model(builder: &LatticeBuilder, on: &Cluster) -> (Lattice, TaskId) {
     let mut lattice = builder.clone().scalar(Scalar::new("heat", 2e-5)).build(on).unwrap();

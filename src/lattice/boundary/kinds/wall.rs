@@ -26,7 +26,8 @@ pub static DEFINITION: BoundaryDefinition = BoundaryDefinition {
 static OWN_TERM: LinkTerm = LinkTerm { function: "add_own_term", uses_other_cell: false };
 
 /// The two sides of a thin wall are separate groups, so what one side loses never goes to the
-/// other.
+/// other. So is a modelled wall's part in a narrow gap, where the return of what the slip loses
+/// elsewhere would build up a pressure.
 static MASS_CORRECTION: GroupCorrection = GroupCorrection {
     kernel: "correct_wall_mass",
     order: 1,
@@ -34,7 +35,7 @@ static MASS_CORRECTION: GroupCorrection = GroupCorrection {
     period: 15,
     grouping: LinkGrouping::ConnectedCells,
     is_needed: |patch, values, links| {
-        let slips = values.moves() || values.fade.is_some() || patch.topology.has_wall_model;
+        let slips = values.moves() || patch.topology.has_wall_model;
         patch.face.is_none() && (links.interpolating > 0 || slips)
     },
 };

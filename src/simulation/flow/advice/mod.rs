@@ -4,12 +4,15 @@
 
 mod accuracy;
 mod compressibility;
+mod fade;
 mod geometry;
+mod openings;
 mod outlets;
 mod stability;
 mod walls;
 
 pub(super) use compressibility::review_pressure;
+pub(super) use fade::review_fade;
 pub(super) use geometry::{inspect_geometry, review_periodic_cuts, review_size};
 pub(super) use outlets::review_outlets;
 pub(super) use stability::explain_divergence;
@@ -36,6 +39,8 @@ pub(super) fn advise(
     accuracy::advise_on_rounding(flow, storage, log);
     accuracy::advise_on_wall_position(flow, gap, log);
     compressibility::advise_on_forcing(flow, wetted, gap * flow.grid.scales.cell(), log);
+    openings::advise_on_openings(flow, log);
+    fade::advise_on_fade(flow, log);
 }
 
 /// `speed` is the highest that the flow has reached, in m/s.

@@ -28,7 +28,9 @@ pub(in crate::simulation::flow) fn review_wall(
     gap: f64,
     log: &mut Log<'_>,
 ) {
-    let Some(y_plus) = y_plus.filter(|&y_plus| y_plus > COARSEST_RESOLVED) else { return };
+    // It is judged as it is printed, so that no advice names the cells that the case already has.
+    let rounded = y_plus.and_then(|own| significant(own, 2).parse::<f64>().ok());
+    let Some(y_plus) = rounded.filter(|&y_plus| y_plus > COARSEST_RESOLVED) else { return };
     let cell = |factor: f64| significant(flow.grid.scales.cell() * factor, 2);
     let (found, resolving) = (significant(y_plus, 2), cell(COARSEST_RESOLVED / y_plus));
     let fault = if flow.wall_model.is_none() {
@@ -44,7 +46,7 @@ pub(in crate::simulation::flow) fn review_wall(
             ", beyond the wall model's range of {FINEST_MODELLED} to {COARSEST_MODELLED}, so friction and separation are uncertain; use cells of {} m or less",
             cell(COARSEST_MODELLED / y_plus)
         )
-    } else if gap < NARROWEST_MODELLED {
+    } else if gap.round() < NARROWEST_MODELLED {
         format!(
             ", and the duct has too few cells across it for the eddies that the wall model relies on; use cells of {} m or less",
             cell(gap / NARROWEST_MODELLED)
