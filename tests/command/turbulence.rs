@@ -38,6 +38,8 @@ fn the_preset_chooses_each_model_unless_that_is_set() {
             && dir.warns("probably laminar")
             && dir.warns("before the bodies had faded")
     );
+    dir.run(&["body.rod.shape={type='box', min=[0.3, 0.14, -1], max=[0.302, 0.34, 1]}"]);
+    assert_near("a plate's width", dir.number("case.flow.initial.fade"), 0.02, 1e-12);
     dir.run(&[
         "flow.collision=cumulant",
         "flow.subgrid=none",

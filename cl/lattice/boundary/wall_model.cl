@@ -28,6 +28,8 @@
 // damps it by yielding to this share of the normal velocity that departs from a linear profile.
 // Interpolation does the same where the wall lies beyond halfway, and more would amplify sound.
 #define COMPLIANCE 0.25f
+// An edge may be part of a rounded surface if the cosine of its turn is above this.
+#define ROUNDED 0.5f
 
 #define APPLY_LAW(number, name) \
     if (e->model == number) return name##_friction_velocity(speed, e->height, viscosity, roughness);
@@ -85,8 +87,9 @@ kernel void model_walls(POPULATION_PARAMETERS, global const WallElement *restric
     const float share = smoothstep(RESOLVED, UNRESOLVED, wall_units);
     const float departure = dot(own - room * e.distance / e.height * outer, normal);
     float compliance = fmax(COMPLIANCE - (1 - halfway / fmax(distance, halfway)), 0.0f);
-    // No link of an edge interpolates, so one that faces the stream has to yield more.
-    if (is_at_edge && dot(outer, normal) < 0) compliance *= 1 - 2 * dot(normalize(outer), normal);
+    // A nose of a few cells is all edges, where no link interpolates, so it has to yield more.
+    const bool is_nose = is_at_edge && e.edges[0].cosine > ROUNDED && dot(outer, normal) < 0;
+    if (is_nose) compliance *= 1 - 2 * dot(normalize(outer), normal);
     WallState state = {.normal_speed = compliance * departure,
                        .viscosity = share * eddy,
                        .share = share,

@@ -156,8 +156,12 @@ pub(super) fn read_fade(
             DVec3::from(grid.scales.point_to_lattice(body.center)).clamp(DVec3::ZERO, domain);
         let stream = DVec3::from(initial.velocity_at(middle.into()));
         let size = (DVec3::from(body.size) / grid.scales.cell()).min(domain);
+        // A plate across the stream has no length along it, so its width counts too.
+        let mut sides = size.to_array()[..grid.dimensions()].to_vec();
+        sides.sort_by(f64::total_cmp);
+        let way = |speed: f64| (size.dot(stream.abs()) / speed).max(sides[1]);
         // A stream that nearly rests makes no sound to speak of, and would never pass the body.
-        (stream.length() > 0.005).then(|| size.dot(stream.abs()) / stream.length_squared())
+        Some(stream.length()).filter(|&speed| speed > 0.005).map(|speed| way(speed) / speed)
     };
     let in_stream = bodies.iter().filter(|body| is_usual && body.wetted != Wetted::Inside);
     let usual = in_stream.filter_map(passage).fold(0.0, f64::max) * grid.scales.time_step();

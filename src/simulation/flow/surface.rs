@@ -179,8 +179,9 @@ impl SurfaceMonitor {
             &format!("surface {}", output.name),
             format_args!("its last force is {pressure} {unit} of pressure, {friction} of friction and a residual of {residual}"),
         );
-        let has_force = flow.recording.forces.iter().any(|own| Wall::Body(own.body) == output.wall);
-        if self.sums.samples == 0 && has_force && flow.stop.error.is_some() {
+        let monitor = flow.recording.forces.iter().find(|own| Wall::Body(own.body) == output.wall);
+        let lacks_start = monitor.is_some_and(|own| own.after.is_none());
+        if self.sums.samples == 0 && lacks_start && flow.stop.error.is_some() {
             log.warn(format_args!(
                 "the surface of `{0}` has no averages, since it was not known when the run would stop; give `flow.force.{0}.after`",
                 output.name
