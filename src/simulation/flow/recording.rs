@@ -79,7 +79,12 @@ impl FlowState {
         }
         if !recording.forces.is_empty() {
             self.acoustics.sample(&setup, &mut self.lattice)?;
-            self.sample_staggering()?;
+            if self.staggering.is_due(step) {
+                let loads = self.lattice.loads()?;
+                let forces = recording.forces.iter().map(|own| self.force(own.body, &loads));
+                let forces = forces.map(|own| Ok(own?.force.into())).collect::<Result<_>>()?;
+                self.staggering.add(step, forces);
+            }
         }
         // Before the first step no momentum has been exchanged with the bodies.
         let monitors = (recording.probes.len()..).zip(&recording.forces);

@@ -1,12 +1,11 @@
 //! Finds a force that alternates from step to step, which an even sampling interval would hide.
 //!
-//! The lattice conserves a staggered momentum, whose sign changes from cell to cell and from step to
-//! step (Zanetti, Phys. Rev. A 40, 1539 (1989)). A flow that stagnates on a coarse grid amplifies it.
+//! The lattice conserves a staggered momentum, whose sign changes from cell to cell and from step
+//! to step. A flow that stagnates on a coarse grid amplifies it.
 
 use glam::DVec3;
 
-use super::state::FlowState;
-use crate::error::Result;
+use crate::setup::flow::FlowSetup;
 use crate::simulation::log::Log;
 use crate::text::significant;
 
@@ -40,35 +39,34 @@ pub(super) fn next_window_step(step: u64) -> u64 {
     window_from(step + 1).max(step + 1)
 }
 
-impl FlowState {
-    /// Takes the forces of this step, if it is the next of a window.
-    pub(super) fn sample_staggering(&mut self) -> Result<()> {
-        let step = self.lattice.steps();
-        let Some(place) = step.checked_sub(window_from(step)) else { return Ok(()) };
-        self.staggering.window.truncate(place as usize);
-        // A run may have resumed in the middle of a window.
-        if self.staggering.window.len() as u64 != place {
-            return Ok(());
+impl Staggering {
+    /// Whether this step is the next of a window. A run may have resumed in the middle of one.
+    pub fn is_due(&self, step: u64) -> bool {
+        let place = step.checked_sub(window_from(step));
+        place.is_some_and(|place| place == 0 || place == self.window.len() as u64)
+    }
+
+    /// Takes the force on each monitored body at a step that is due.
+    pub fn add(&mut self, step: u64, forces: Vec<DVec3>) {
+        self.window.truncate((step - window_from(step)) as usize);
+        self.window.push(forces);
+        if self.window.len() == STENCIL.len() {
+            self.last = std::mem::take(&mut self.window);
         }
-        let (loads, monitors) = (self.lattice.loads()?, self.setup.recording.forces.iter());
-        let forces = monitors.map(|own| Ok(self.force(own.body, &loads)?.force.into()));
-        let (row, Staggering { window, last }) =
-            (forces.collect::<Result<_>>()?, &mut self.staggering);
-        window.push(row);
-        if window.len() == STENCIL.len() {
-            *last = std::mem::take(window);
-        }
-        Ok(())
     }
 
     /// Warns if the force on a body alternates, and returns whether it does.
-    pub(super) fn review_staggering(&self, body: usize, log: &mut Log<'_>) -> bool {
-        let (flow, rows) = (&self.setup, &self.staggering.last);
+    pub fn review(&self, flow: &FlowSetup, body: usize, log: &mut Log<'_>) -> bool {
         let Some(n) = flow.recording.forces.iter().position(|own| own.body == body) else {
             return false;
         };
         let filtered = |weight: fn(f64) -> f64| {
-            rows.iter().zip(STENCIL).map(|(row, own)| weight(own) * row[n]).sum::<DVec3>().length()
+            self.last
+                .iter()
+                .zip(STENCIL)
+                .map(|(row, own)| weight(own) * row[n])
+                .sum::<DVec3>()
+                .length()
         };
         let body = &flow.bodies[body];
         let side = |k| body.area_across(k, &flow.grid);

@@ -129,7 +129,7 @@ impl FlowState {
                 (summary["cd"], summary["cl"]) = (cd.into(), cl.into());
             }
             if let Some((series, monitor)) = self.monitor_of(index) {
-                let alternates = self.review_staggering(index, log);
+                let alternates = self.staggering.review(&flow, index, log);
                 // A run's series are on the first rank alone.
                 let ranks = self.lattice.cluster().ranks();
                 let own = ranks.leads().then(|| {
