@@ -27,7 +27,7 @@ pub(super) fn read_surfaces(
         }
         let wall = *item.choice("body or `wall` face", &walls)?;
         require_at!(item, surfaces.iter().all(|own| own.wall != wall), "`{name}` is listed twice");
-        let monitor = flow.recording.forces.iter().find(|own| Wall::Body(own.body) == wall);
+        let monitor = flow.recording.force_on(wall).map(|own| own.1);
         let with_force = monitor.and_then(|own| {
             let after = own.after.map(|time| flow.grid.step_at(time) as u64);
             let after = after.or(flow.stop.last_step().map(|last| last.div_ceil(2)))?;

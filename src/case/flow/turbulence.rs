@@ -159,9 +159,9 @@ pub(super) fn read_fade(
         // A plate across the stream has no length along it, so its width counts too.
         let mut sides = size.to_array()[..grid.dimensions()].to_vec();
         sides.sort_by(f64::total_cmp);
-        let way = |speed: f64| (size.dot(stream.abs()) / speed).max(sides[1]);
+        let speed = stream.length();
         // A stream that nearly rests makes no sound to speak of, and would never pass the body.
-        Some(stream.length()).filter(|&speed| speed > 0.005).map(|speed| way(speed) / speed)
+        (speed > 0.005).then(|| (size.dot(stream.abs()) / speed).max(sides[1]) / speed)
     };
     let in_stream = bodies.iter().filter(|body| is_usual && body.wetted != Wetted::Inside);
     let usual = in_stream.filter_map(passage).fold(0.0, f64::max) * grid.scales.time_step();

@@ -22,6 +22,13 @@ pub(crate) struct Recording {
     pub output: FieldOutput,
 }
 
+impl Recording {
+    /// The monitor of the force on a wall, after its index. Only a body can have one.
+    pub fn force_on(&self, wall: Wall) -> Option<(usize, &ForceMonitor)> {
+        self.forces.iter().enumerate().find(|own| Wall::Body(own.1.body) == wall)
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Averaging {
     pub after: u64,

@@ -3,7 +3,7 @@
 use super::state::FlowState;
 use crate::error::{Result, invalid, suggestion};
 use crate::lattice::{Load, Loads};
-use crate::setup::flow::{FlowGrid, ForceMonitor};
+use crate::setup::flow::{FlowGrid, ForceMonitor, Wall};
 use crate::simulation::sink::Sink;
 use crate::statistics::Signal;
 
@@ -85,7 +85,7 @@ impl FlowState {
     /// A body's monitor, and the index of its series.
     pub(super) fn monitor_of(&self, body: usize) -> Option<(usize, &ForceMonitor)> {
         let recording = &self.setup.recording;
-        (recording.probes.len()..).zip(&recording.forces).find(|own| own.1.body == body)
+        recording.force_on(Wall::Body(body)).map(|(n, own)| (recording.probes.len() + n, own))
     }
 
     pub fn force(&self, body: usize, loads: &Loads) -> Result<Force> {

@@ -5,7 +5,7 @@
 
 use glam::DVec3;
 
-use crate::setup::flow::FlowSetup;
+use crate::setup::flow::{FlowSetup, Wall};
 use crate::simulation::log::Log;
 use crate::text::significant;
 
@@ -57,7 +57,7 @@ impl Staggering {
 
     /// Warns if the force on a body alternates, and returns whether it does.
     pub fn review(&self, flow: &FlowSetup, body: usize, log: &mut Log<'_>) -> bool {
-        let Some(n) = flow.recording.forces.iter().position(|own| own.body == body) else {
+        let Some((n, _)) = flow.recording.force_on(Wall::Body(body)) else {
             return false;
         };
         let filtered = |weight: fn(f64) -> f64| {

@@ -11,7 +11,7 @@ use super::surface_mesh::SurfaceMesh;
 use crate::error::Result;
 use crate::lattice::{Lattice, TaskId, WallProbe};
 use crate::output::Surface;
-use crate::setup::flow::{FlowSetup, SurfaceOutput, Wall};
+use crate::setup::flow::{FlowSetup, SurfaceOutput};
 use crate::simulation::log::Log;
 use crate::text::{figure, point};
 
@@ -179,8 +179,8 @@ impl SurfaceMonitor {
             &format!("surface {}", output.name),
             format_args!("its last force is {pressure} {unit} of pressure, {friction} of friction and a residual of {residual}"),
         );
-        let monitor = flow.recording.forces.iter().find(|own| Wall::Body(own.body) == output.wall);
-        let lacks_start = monitor.is_some_and(|own| own.after.is_none());
+        let lacks_start =
+            flow.recording.force_on(output.wall).is_some_and(|own| own.1.after.is_none());
         if self.sums.samples == 0 && lacks_start && flow.stop.error.is_some() {
             log.warn(format_args!(
                 "the surface of `{0}` has no averages, since it was not known when the run would stop; give `flow.force.{0}.after`",

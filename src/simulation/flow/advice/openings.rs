@@ -1,7 +1,7 @@
 //! Whether the eddies of an inlet and the sponge of an outlet suit the case around them.
 
 use crate::lattice::Wetted;
-use crate::setup::flow::{FaceSetup, FlowSetup};
+use crate::setup::flow::{FaceSetup, FlowSetup, Wall};
 use crate::simulation::log::Log;
 use crate::text::figure;
 
@@ -38,7 +38,7 @@ fn advise_on_sponge(flow: &FlowSetup, face: &FaceSetup, log: &mut Log<'_>) {
     let bodies = flow.bodies.iter().enumerate().filter(|(index, body)| {
         let [a, b] = [body.bounds.min, body.bounds.max].map(depth);
         let passes = a.min(b) <= 0.0 || body.wetted == Wetted::Inside;
-        let is_recorded = flow.recording.forces.iter().any(|own| own.body == *index);
+        let is_recorded = flow.recording.force_on(Wall::Body(*index)).is_some();
         a.min(b) < sponge.length && a.max(b) > 0.0 && (is_recorded || !passes)
     });
     let probes = flow.recording.probes.iter();
