@@ -9,7 +9,11 @@ fn main() -> io::Result<()> {
     if env::var("CARGO_CFG_TARGET_OS").is_ok_and(|os| os == "linux") {
         let folder = PathBuf::from(env::var_os("OUT_DIR").ok_or(io::ErrorKind::NotFound)?);
         // A linker script stands in for the `libOpenCL.so` symlink that only -dev packages ship.
-        fs::write(folder.join("libOpenCL.so"), "INPUT(-l:libOpenCL.so.1)\n")?;
+        let script = match env::var_os("CARGO_FEATURE_LOAD_OPENCL") {
+            Some(_) => "/* The crate defines the OpenCL functions itself. */\n",
+            None => "INPUT(-l:libOpenCL.so.1)\n",
+        };
+        fs::write(folder.join("libOpenCL.so"), script)?;
         println!("cargo::rustc-link-search=native={}", folder.display());
     }
     Ok(())

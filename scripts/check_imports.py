@@ -36,8 +36,6 @@ LAYERS = [
 ]
 # Release 0.1 had `Run` and its results in `case`, which therefore re-exports them from below.
 RELEASED_PATHS = {("case",)}
-# The binary is a crate of its own, in which `crate` means this folder.
-BINARY = "cli"
 COMMENT_OR_LITERAL = re.compile(
     r'//[^\n]*|/\*.*?\*/|\bb?r(#*)".*?"\1|"(?:\\.|[^"\\])*"' r"|'(?:\\.[^']*|[^'\\])'", re.S
 )
@@ -83,8 +81,8 @@ class Crate:
         self.files: dict[Module, File] = {}
         for path in source.rglob("*.rs"):
             parts = path.relative_to(source).with_suffix("").parts
-            if "tests" not in parts:
-                module = parts[:-1] if parts[-1] in ("mod", "lib", "main") else parts
+            if "tests" not in parts and parts != ("main",):
+                module = parts[:-1] if parts[-1] in ("mod", "lib") else parts
                 self.files[module] = File(path.read_text())
 
     def look_up(self, module: Module, name: str, seen: frozenset[Module]) -> Module | None:
@@ -113,7 +111,7 @@ class Crate:
         names = path.split("::")
         for position, name in enumerate(names):
             if name == "crate":
-                module = module[:1] if module[:1] == (BINARY,) else ()
+                module = ()
             elif name == "super":
                 module = module[:-1]
             elif name != "self":

@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
-"""Print all that users may rely on: the library's items, the command's flags, and a case's keys.
+"""Print what users may rely on: the command's flags, a case's keys, and Python's and Rust's API.
 
 Needs `cargo build` and `cargo doc --no-deps`. `.ci/run` holds the output against docs/api.txt.
 """
 
+import ast
 import html
 import json
 import os
@@ -92,7 +93,33 @@ def keys() -> Iterator[str]:
             yield f"[{name}] {' '.join(sorted(marked))}"
 
 
+def python() -> Iterator[str]:
+    """The exported names, with the members of classes and the parameters of functions."""
+    folder = Path(__file__).parent.parent / "python/schlieren"
+    imports = ast.walk(ast.parse((folder / "__init__.py").read_text()))
+    for module in (own for own in imports if isinstance(own, ast.ImportFrom) and own.level):
+        if module.module not in (None, "keys"):
+            names = [alias.name for alias in module.names]
+            for node in ast.parse((folder / f"{module.module}.py").read_text()).body:
+                if getattr(node, "name", None) in names:
+                    yield from declarations(node, "schlieren.")
+
+
+def declarations(node: ast.stmt, prefix: str) -> Iterator[str]:
+    if isinstance(node, ast.ClassDef):
+        yield f"{prefix}{node.name}({', '.join(map(ast.unparse, node.bases))})".removesuffix("()")
+        yield from sorted({own for member in node.body for own in declarations(member, "    ")})
+    elif isinstance(node, ast.FunctionDef) and not re.match("_(?!_)", node.name):
+        for parameter in ast.walk(node.args):
+            if isinstance(parameter, ast.arg):
+                parameter.annotation = None
+        is_property = "property" in map(ast.unparse, node.decorator_list)
+        yield prefix + node.name + ("" if is_property else f"({ast.unparse(node.args)})")
+    elif isinstance(node, ast.AnnAssign | ast.Assign):
+        yield prefix + re.split("[:=]", ast.unparse(node))[0].strip()
+
+
 if __name__ == "__main__":
     check_automatic()
     heading = "Written by scripts/list_api.py. `!` marks a key that is required."
-    print(heading, "", *command(), "", *keys(), *library(), sep="\n")
+    print(heading, "", *command(), "", *keys(), "", *python(), *library(), sep="\n")

@@ -15,6 +15,9 @@
 #[doc(hidden)]
 pub mod bench;
 pub mod case;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 pub mod cluster;
 pub mod coupling;
 pub mod device;

@@ -314,10 +314,13 @@ fn read_placements(context: &Context<'_>, value: Value<'_, Placements>) -> Resul
             let table = table.table()?;
             let (file, columns) =
                 (table.file()?, [&["x", "y", "z", "channel"][..], &MATRIX].concat());
-            let numbers =
-                context.numeric_table(file, TableSpec::columns(&columns).max_rows(PLACEMENTS))?;
-            let unit = length_unit(table, &numbers, &columns[..3])?;
-            file.location.wrap(placements_in(&numbers, unit, context.is_planar))?
+            let read = || {
+                let expected = TableSpec::columns(&columns).max_rows(PLACEMENTS);
+                let numbers = context.numeric_table(file, expected)?;
+                let unit = length_unit(table, &numbers, &columns[..3])?;
+                file.location.wrap(placements_in(&numbers, unit, context.is_planar))
+            };
+            context.once(file.location, read)?
         }
     };
     require_at!(

@@ -1,14 +1,18 @@
-//! A case, and the three ways to make one.
+//! A case, and the ways to make one.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
+use serde_json::Value as Json;
+
+use super::context::Inputs;
 use super::data::Data;
 use super::definition::{Kind, schema_of};
 use super::document::{Document, FORMAT, read_document};
-use super::tree::{Content, Literal, Node};
-use crate::error::{Result, require};
+use super::literal::{Content, Literal};
+use super::tree::{CHANGES, Node, checked_path};
+use crate::device::lock;
+use crate::error::{Error, Result, require};
 use crate::io::input;
 use crate::io::limits::TEXT_BYTES;
 use crate::setup::{Location, Setup};
@@ -21,6 +25,8 @@ const UNNAMED: &str = "case";
 #[derive(Clone, Debug)]
 pub struct Case {
     setup: Arc<Setup>,
+    tree: Arc<Mutex<Node>>,
+    inputs: Arc<Inputs>,
 }
 
 impl Case {
@@ -59,8 +65,39 @@ impl Case {
         format!("{:#}", schema_of::<Document>("A case of schlieren"))
     }
 
+    /// Fails if the case has kernels of its own, which run unchecked.
+    pub fn forbid_kernels(&self) -> Result<()> {
+        let mut kernels = self.setup.flow.iter().flat_map(|flow| &flow.kernels);
+        let cause =
+            "a case's own kernel runs unchecked; if you trust it, opt in with `allow_kernels`";
+        kernels.next().map_or(Ok(()), |kernel| Err(kernel.location.error(cause)))
+    }
+
     pub(crate) fn setup(&self) -> &Arc<Setup> {
         &self.setup
+    }
+
+    /// The case with other values of some keys, for a simulation that already exists. Its bodies
+    /// keep their geometry, and its flow keeps its reference pressure.
+    pub(crate) fn changed(&self, changes: &[(String, Option<Literal>)]) -> Result<Self> {
+        let mut root = lock(&self.tree).unread();
+        changes.iter().try_for_each(|(key, value)| root.set_value(key, value.clone()))?;
+        let setup = Arc::new(read_document(&root, &self.setup.title, &self.inputs)?);
+        Ok(Self { setup, tree: Arc::new(Mutex::new(root)), inputs: self.inputs.clone() })
+    }
+
+    pub(crate) fn has(&self, key: &str) -> bool {
+        checked_path(key).is_ok_and(|path| lock(&self.tree).at(&path).is_some())
+    }
+
+    /// The dotted key of a path, and its value as it is written or else null.
+    pub(crate) fn written(&self, path: &[String]) -> (String, Json) {
+        let root = lock(&self.tree);
+        let key = path.iter().fold(root.location.clone(), |parent, name| Location {
+            key: parent.key_of(name),
+            ..parent
+        });
+        (key.key, root.at(path).map_or(Json::Null, Node::written))
     }
 }
 
@@ -87,21 +124,26 @@ impl Case {
 #[must_use = "the case is read only when it is built"]
 pub struct CaseBuilder {
     origin: Origin,
-    folder: PathBuf,
-    changes: Vec<String>,
-    data: BTreeMap<String, Data>,
+    changes: Vec<Change>,
+    inputs: Inputs,
+}
+
+#[derive(Clone, Debug)]
+enum Change {
+    Assignment(String),
+    Value(String, Option<Literal>),
 }
 
 #[derive(Clone, Debug)]
 enum Origin {
     File(PathBuf),
     Text(String),
-    Values(Document),
+    Values(Literal),
 }
 
 impl CaseBuilder {
     fn new(origin: Origin) -> Self {
-        Self { origin, folder: PathBuf::new(), changes: Vec::new(), data: BTreeMap::new() }
+        Self { origin, changes: Vec::new(), inputs: Inputs::default() }
     }
 
     /// Starts from a case file.
@@ -117,25 +159,53 @@ impl CaseBuilder {
 
     /// Starts from typed values.
     pub fn values(document: Document) -> Self {
-        Self::new(Origin::Values(document))
+        Self::literal(document.into_literal())
+    }
+
+    /// Starts from a table with the keys of a case file.
+    pub fn literal(table: Literal) -> Self {
+        Self::new(Origin::Values(table))
     }
 
     /// Sets where relative paths start. The default is the case file's folder, or else the working
     /// directory.
-    pub fn folder(self, folder: impl AsRef<Path>) -> Self {
-        Self { folder: folder.as_ref().to_owned(), ..self }
+    pub fn folder(mut self, folder: impl AsRef<Path>) -> Self {
+        self.inputs.folder = folder.as_ref().to_owned();
+        self
     }
 
     /// Changes a key by `KEY=VALUE`, as `--set` does.
     pub fn set(mut self, assignment: impl AsRef<str>) -> Self {
-        self.changes.push(assignment.as_ref().to_owned());
+        self.changes.push(Change::Assignment(assignment.as_ref().to_owned()));
         self
+    }
+
+    /// Gives a dotted key a value, or with `None` removes it. A table replaces the whole table.
+    pub fn set_value(mut self, key: &str, value: Option<Literal>) -> Self {
+        self.changes.push(Change::Value(key.to_owned(), value));
+        self
+    }
+
+    /// Accepts light without a source, for a simulation that is given its photons or sources later.
+    pub fn await_photons(mut self) -> Self {
+        self.inputs.awaits_photons = true;
+        self
+    }
+
+    /// The dotted key that an error of this case, or of its simulation, is about.
+    pub fn key_at_fault<'a>(&self, error: &'a Error) -> Option<&'a str> {
+        let Error::Input(message) = error else { return None };
+        let own = match &self.origin {
+            Origin::File(path) => path.to_string_lossy(),
+            Origin::Text(_) | Origin::Values(_) => UNNAMED.into(),
+        };
+        [&own, CHANGES, "--set"].iter().find_map(|source| Location::key_in(message, source))
     }
 
     /// Gives data that the case uses wherever it has this name in place of a file's. An input that
     /// the case never names is an error.
     pub fn input(mut self, name: &str, data: impl Into<Data>) -> Self {
-        self.data.insert(name.to_owned(), data.into());
+        self.inputs.data.insert(name.to_owned(), Arc::new(data.into()));
         self
     }
 
@@ -154,20 +224,32 @@ impl CaseBuilder {
                 );
                 (Node::parse(text, UNNAMED)?, UNNAMED.into())
             }
-            Origin::Values(document) => (tree_of(document.clone()), UNNAMED.into()),
+            Origin::Values(table) => (tree_of(table.clone()), UNNAMED.into()),
         };
-        self.changes.iter().try_for_each(|change| root.set(change))?;
-        let mut setup = read_document(&root, &title, &self.folder, &self.data)?;
+        self.changes.iter().try_for_each(|change| match change {
+            Change::Assignment(assignment) => root.set(assignment),
+            Change::Value(key, value) => root.set_value(key, value.clone()),
+        })?;
+        let mut inputs = Inputs { geometry: Arc::default(), ..self.inputs.clone() };
+        let mut setup = read_document(&root, &title, &inputs)?;
+        if let Some(name) = &setup.unused_input {
+            return Err(root.location.error(format_args!(
+                "no key names the input `{name}`; write that name where the case would name a file"
+            )));
+        }
         if let Origin::File(path) = &self.origin {
             setup.inputs.extend(path.canonicalize());
         }
-        Ok(Case { setup: Arc::new(setup) })
+        inputs.reference_pressure =
+            setup.flow.as_ref().map(|flow| flow.grid.scales.reference_pressure());
+        // The working directory may have changed when the case is read again.
+        inputs.folder = std::env::current_dir().unwrap_or_default().join(&inputs.folder);
+        Ok(Case { setup: Arc::new(setup), tree: Arc::new(root.into()), inputs: Arc::new(inputs) })
     }
 }
 
 /// A program is compiled against one format, so it need not state which.
-fn tree_of(document: Document) -> Node {
-    let mut literal = document.into_literal();
+fn tree_of(mut literal: Literal) -> Node {
     if let Content::Table(entries) = &mut literal.0
         && entries.iter().all(|entry| entry.0 != "format")
     {

@@ -1,13 +1,17 @@
 //! The state that the readers of all tables share: the case's inputs, and the facts and warnings
 //! about them.
 
+use std::any::Any;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
 
 use super::data::Data;
-use super::definition::{Table, Value, table};
+use super::definition::{File, Table, Value, table};
+use super::literal::SharedArray;
+use crate::device::lock;
 use crate::error::{Error, Result, suggestion};
 use crate::io::input::{self, Warn};
 use crate::io::table::{NumericTable, TableSpec};
@@ -18,16 +22,28 @@ table! {
     /// A file of named columns.
     TableFile as "table" {
         /// A CSV, Parquet or .npz file, or for a material a YAML file from refractiveindex.info.
-        required file: String,
+        required file: File,
         /// The unit of its lengths, where the header has none.
         optional unit: String,
     }
 }
 
-pub(super) struct Context<'a> {
+/// What a case is read from beside its keys. It is kept, to read the case again after a change.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Inputs {
     /// Paths are relative to this.
-    folder: &'a Path,
-    data: &'a BTreeMap<String, Data>,
+    pub folder: PathBuf,
+    pub data: BTreeMap<String, Arc<Data>>,
+    /// Whether a program gives the light its photons later, so that it needs no source.
+    pub awaits_photons: bool,
+    /// The reference pressure of a flow that already exists.
+    pub reference_pressure: Option<f64>,
+    /// What has been read for the bodies, by key.
+    pub geometry: Arc<Mutex<BTreeMap<String, Box<dyn Any + Send>>>>,
+}
+
+pub(super) struct Context<'a> {
+    pub inputs: &'a Inputs,
     /// Whether the case is only a flow in two dimensions.
     pub is_planar: bool,
     pub notes: RefCell<Findings>,
@@ -49,37 +65,65 @@ pub(super) enum Input<'a> {
     Memory(&'a Data),
 }
 
+pub(super) enum ArrayInput {
+    File(PathBuf),
+    Inline(SharedArray),
+}
+
 impl<'a> Context<'a> {
-    pub fn new(folder: &'a Path, data: &'a BTreeMap<String, Data>, is_planar: bool) -> Self {
-        Self { folder, data, is_planar, notes: RefCell::default() }
+    pub fn new(inputs: &'a Inputs, is_planar: bool) -> Self {
+        Self { inputs, is_planar, notes: RefCell::default() }
     }
 
     pub fn has_data(&self, name: &str) -> bool {
-        self.data.contains_key(name)
+        self.inputs.data.contains_key(name)
+    }
+
+    /// Reads a part of a body only for the first reading of a case, since no change can affect it.
+    pub fn once<T: Any + Clone + Send>(
+        &self,
+        location: &Location,
+        read: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        let (key, known) = (&location.key, &self.inputs.geometry);
+        if let Some(value) = lock(known).get(key).and_then(|own| own.downcast_ref::<T>()) {
+            return Ok(value.clone());
+        }
+        let value = read()?;
+        if key.starts_with("body.") {
+            lock(known).insert(key.clone(), Box::new(value.clone()));
+        }
+        Ok(value)
+    }
+
+    /// The data from memory that a key names.
+    pub fn data<K>(&self, name: Value<'_, K>) -> Option<&'a Data> {
+        let (name, data) = self.inputs.data.get_key_value(name.text().ok()?)?;
+        self.notes.borrow_mut().used.insert(name.clone());
+        Some(data)
     }
 
     /// Data from memory takes precedence over a file of the same name.
     pub fn input<K>(&self, name: Value<'_, K>) -> Result<Input<'a>> {
-        let (written, notes) = (name.text()?, &mut *self.notes.borrow_mut());
-        if let Some(data) = self.data.get(written) {
-            notes.used.insert(written.to_owned());
+        if let Some(data) = self.data(name) {
             return Ok(Input::Memory(data));
         }
-        let path = name.location.wrap(input::locate(self.folder, written))?;
-        if !self.data.is_empty() && !path.exists() {
-            let hint = suggestion(written, &Vec::from_iter(self.data.keys()));
+        let written = name.text()?;
+        let path = name.location.wrap(input::locate(&self.inputs.folder, written))?;
+        if !self.inputs.data.is_empty() && !path.exists() {
+            let hint = suggestion(written, &Vec::from_iter(self.inputs.data.keys()));
             let cause =
                 format!("`{written}` is neither a file nor an input; of the inputs, {hint}");
             return Err(name.location.error(cause));
         }
-        notes.files.push(path.clone());
+        self.notes.borrow_mut().files.push(path.clone());
         Ok(Input::File(path))
     }
 
     /// Calls a file's reader, and gives its errors and warnings the location of the file's name.
     pub fn read<T>(
         &self,
-        name: Value<'_, String>,
+        name: Value<'_, File>,
         read: impl FnOnce(Warn<'_>) -> Result<T>,
     ) -> Result<T> {
         name.location.wrap(read(&|warning| self.warn(name.location, warning)))
@@ -87,15 +131,30 @@ impl<'a> Context<'a> {
 
     pub fn numeric_table(
         &self,
-        name: Value<'_, String>,
+        name: Value<'_, File>,
         expected: TableSpec<'_>,
     ) -> Result<NumericTable> {
+        if name.is_inline() {
+            return name.inline_table(expected);
+        }
         match self.input(name)? {
             Input::File(path) => self.read(name, |warn| NumericTable::read(&path, expected, warn)),
             Input::Memory(Data::Columns(columns)) => {
                 name.location.wrap(NumericTable::of_columns(name.text()?, columns, expected))
             }
             Input::Memory(other) => Err(wrong_data(name.location, other, "columns")),
+        }
+    }
+
+    /// The array that stands in a key, or that is an input of that name. Otherwise it is a file.
+    pub fn array(&self, name: Value<'_, File>) -> Result<ArrayInput> {
+        if name.is_inline() {
+            return name.inline_array().map(ArrayInput::Inline);
+        }
+        match self.input(name)? {
+            Input::File(path) => Ok(ArrayInput::File(path)),
+            Input::Memory(Data::Array(array)) => Ok(ArrayInput::Inline(array.to_shared())),
+            Input::Memory(other) => Err(wrong_data(name.location, other, "an array")),
         }
     }
 

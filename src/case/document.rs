@@ -1,12 +1,9 @@
 //! The top table of a case, and `[device]`.
 
-use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::Arc;
 
 use super::body::{Body, BodyGeometry};
-use super::context::Context;
-use super::data::Data;
+use super::context::{Context, Inputs};
 use super::definition::{Count, Quantity, Table, Value, Vector, table};
 use super::flow::table::{Flow, read_flow};
 use super::light::arrays::Field;
@@ -59,13 +56,8 @@ table! {
     }
 }
 
-/// `title` is the default one, and `folder` is where relative paths start.
-pub(super) fn read_document(
-    root: &Node,
-    title: &str,
-    folder: &Path,
-    data: &BTreeMap<String, Data>,
-) -> Result<Setup> {
+/// `title` is the default one.
+pub(super) fn read_document(root: &Node, title: &str, inputs: &Inputs) -> Result<Setup> {
     let value = Value::<Document>::new(root);
     // A later format may have other keys, so this comes before they are checked.
     let format = value.unchecked().format().map_err(|_| {
@@ -86,7 +78,7 @@ pub(super) fn read_document(
     );
     let axes = flow_table.map(|flow| flow.size()?.components(2..=3)).transpose()?;
     let is_planar = axes.is_some_and(|axes| axes.len() == 2) && !has_light;
-    let context = Context::new(folder, data, is_planar);
+    let context = Context::new(inputs, is_planar);
     let bodies = case
         .body()
         .each(|name, body| BodyGeometry::read(&context, name, body, flow_table.is_some()))?;
@@ -110,14 +102,10 @@ pub(super) fn read_document(
     let view = read_view(case.render(), case.location, &bodies, has_light)?;
 
     let notes = context.notes.take();
-    if let Some(name) = data.keys().find(|name| !notes.used.contains(*name)) {
-        return Err(case.location.error(format_args!(
-            "no key names the input `{name}`; write that name where the case would name a file"
-        )));
-    }
     Ok(Setup {
+        unused_input: inputs.data.keys().find(|name| !notes.used.contains(*name)).cloned(),
         title,
-        resolved: root.resolved(),
+        resolved: Arc::new(root.resolved()),
         given: root.given(),
         memory,
         shares,

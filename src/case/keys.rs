@@ -52,7 +52,7 @@ pub use super::body::{
     Body, Condition, Flux, Part, Placement, Placements, Smooth, SmoothChoice, Spin, SpinOrRate,
 };
 pub use super::context::TableFile;
-pub use super::definition::{Count, List, Pairs, Quantity, Vector};
+pub use super::definition::{Count, File, List, Numbers, Pairs, Quantity, Vector};
 pub use super::document::{Device, Document};
 pub use super::flow::faces::{Face, Faces};
 pub use super::flow::forces::Force;

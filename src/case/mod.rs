@@ -22,6 +22,8 @@ mod document;
 mod flow;
 pub mod keys;
 mod light;
+mod literal;
+mod mesh;
 mod pose;
 mod render;
 mod shape;
@@ -30,6 +32,8 @@ mod voxels;
 
 pub use builder::{Case, CaseBuilder};
 pub use data::Data;
+pub use literal::Literal;
+pub(crate) use tree::checked_path;
 
 #[doc(hidden)]
 pub use crate::run::Abort;

@@ -1,13 +1,14 @@
 //! The `shape` of a body, a source or a kernel.
 
-use super::context::{Context, Input, wrong_data};
-use super::data::Data;
-use super::definition::{Count, Pairs, Quantity, Table, Value, Vector, either, table, words};
+use super::context::Context;
+use super::definition::{
+    Count, File, Numbers, Pairs, Quantity, Value, Vector, either, table, words,
+};
+use super::mesh::{MeshKeys, read_mesh};
 use super::pose::{PoseKeys, Rotation, Scale, read_point};
 use crate::error::Result;
-use crate::mesh::{self, Element, Mesh, Transform};
+use crate::mesh::{self, Element, Mesh};
 use crate::setup::require_at;
-use crate::text::figure;
 use crate::units::Dimension;
 
 table! {
@@ -34,8 +35,12 @@ table! {
         /// The number of facets around a revolved profile, which without them is exact.
         optional segments: Count,
         /// An STL or OBJ file, or for voxels a NumPy, NIfTI, TIFF or raw file.
-        optional file: String,
-        /// The unit of a mesh file, such as "mm".
+        optional file: File,
+        /// In place of a file, the points of a mesh as rows of three numbers.
+        optional vertices: Numbers,
+        /// The rows of `vertices` that make each triangle, counted from 0.
+        optional triangles: Numbers,
+        /// The unit of a mesh, such as "mm". For `vertices` the default is metres.
         optional unit: String,
         /// The operands of a union, a difference or an intersection.
         optional shapes: [Shape],
@@ -73,7 +78,7 @@ words! {
         Cylinder = "cylinder",
         /// A surface of revolution of a `profile`.
         Revolved = "revolved",
-        /// A triangle mesh from a `file` in a `unit`.
+        /// A triangle mesh from a `file` in a `unit`, or from `vertices` and `triangles`.
         Mesh = "mesh",
         /// A cone or a frustum, with a `radius` at `from` and an `end_radius` at `to`.
         Cone = "cone",
@@ -186,37 +191,16 @@ fn read_form(
             return Err(value.location.error(cause));
         }
         ShapeKind::Mesh => {
-            return takes(&["file", "unit"]).and_then(|()| read_mesh(context, table));
+            takes(&["file", "vertices", "triangles", "unit"])?;
+            let keys = MeshKeys {
+                location: table.location,
+                file: table.file(),
+                vertices: table.vertices(),
+                triangles: table.triangles(),
+                unit: table.unit(),
+            };
+            return context.once(table.location, || read_mesh(context, keys));
         }
     };
     value.location.wrap(shape)
-}
-
-fn read_mesh(context: &Context<'_>, table: Table<'_, Shape>) -> Result<mesh::Shape> {
-    let file = table.file().need()?;
-    let mut mesh = match context.input(file)? {
-        Input::File(path) => context.read(file, |warn| Mesh::read_with(&path, warn))?,
-        Input::Memory(Data::Mesh(mesh)) => mesh.clone(),
-        Input::Memory(other) => return Err(wrong_data(file.location, other, "a mesh")),
-    };
-    require_at!(
-        table,
-        table.unit().is_given(),
-        "a mesh file does not say its unit; add one, such as unit = \"mm\""
-    );
-    let metres = table.unit().need()?.unit(Dimension::LENGTH)?.to_si(1.0);
-    let repairs = mesh.repair();
-    require_at!(file, !mesh.triangles().is_empty(), "none of its triangles has an area");
-    let (name, triangles) = (file.text()?, mesh.triangles().len());
-    let size = mesh.bounds().size().map(|side| figure(side * metres)).join(" x ");
-    let state = match mesh.holes().len() {
-        0 => "closed".to_owned(),
-        1 => "open, with 1 hole".to_owned(),
-        holes => format!("open, with {holes} holes"),
-    };
-    context.fact("mesh", format!("{name}: {triangles} triangles, {size} m, {state}"));
-    if repairs != Default::default() {
-        context.fact("repaired", format!("{name}: {repairs}"));
-    }
-    Ok(mesh::Shape::from(mesh).transformed(&table.location.wrap(Transform::scaling([metres; 3]))?))
 }

@@ -1,36 +1,30 @@
 //! A case as a tree in which each value knows where it was written.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
 
+use ndarray::Axis;
 use serde_json::Value as Json;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::error::{Error, Result, invalid, require};
+use super::literal::{Content, Literal};
+use crate::error::{Error, Result, invalid};
 use crate::io::input;
-use crate::setup::Location;
+use crate::io::limits::LISTED_NUMBERS;
+use crate::setup::{Location, require_at};
 
-/// A value of TOML whose items are of the type `T`.
-#[derive(Clone, Debug)]
-pub(super) enum Content<T> {
-    Integer(i128),
-    Float(f64),
-    Boolean(bool),
-    Text(String),
-    List(Vec<T>),
-    Table(Vec<(String, T)>),
-}
+/// What messages call the values that a program has changed.
+pub(super) const CHANGES: &str = "set";
 
-/// A value that a program has made, and that has no location yet.
-#[derive(Clone, Debug)]
-pub(super) struct Literal(pub Content<Literal>);
-
+#[derive(Debug)]
 pub(super) struct Node {
     pub location: Location,
     pub content: Content<Node>,
     /// What the value was read as, in SI. For a table, the defaults that were filled in.
     pub reading: RefCell<Option<Json>>,
+    /// The items of an array that has been read as a list.
+    rows: OnceCell<Vec<Node>>,
 }
 
 /// Turns offsets into a text into line numbers.
@@ -106,7 +100,7 @@ impl LineIndex {
 
 impl Node {
     fn new(content: Content<Self>, location: Location) -> Self {
-        Self { location, content, reading: RefCell::default() }
+        Self { location, content, reading: RefCell::default(), rows: OnceCell::new() }
     }
 
     /// `source` names the text in messages.
@@ -125,6 +119,7 @@ impl Node {
             Content::Float(number) => Content::Float(number),
             Content::Boolean(truth) => Content::Boolean(truth),
             Content::Text(text) => Content::Text(text),
+            Content::Array(array) => Content::Array(array),
             Content::List(items) => {
                 let item = |(index, item)| below(item, format!("{}[{index}]", location.key));
                 Content::List(items.into_iter().enumerate().map(item).collect())
@@ -140,34 +135,53 @@ impl Node {
         Self::new(content, location)
     }
 
+    /// A copy that nothing has read yet.
+    pub fn unread(&self) -> Self {
+        let content = match &self.content {
+            Content::Integer(number) => Content::Integer(*number),
+            Content::Float(number) => Content::Float(*number),
+            Content::Boolean(truth) => Content::Boolean(*truth),
+            Content::Text(text) => Content::Text(text.clone()),
+            Content::Array(array) => Content::Array(array.clone()),
+            Content::List(items) => Content::List(items.iter().map(Self::unread).collect()),
+            Content::Table(entries) => {
+                Content::Table(entries.iter().map(|own| (own.0.clone(), own.1.unread())).collect())
+            }
+        };
+        Self::new(content, self.location.clone())
+    }
+
+    /// The items of a list, or of an array along its first axis.
+    pub fn items(&self) -> Result<Option<&[Self]>> {
+        let array = match &self.content {
+            Content::List(items) => return Ok(Some(items)),
+            Content::Array(array) => array,
+            _ => return Ok(None),
+        };
+        require_at!(
+            self,
+            array.len().max(array.len_of(Axis(0))) <= LISTED_NUMBERS,
+            "an array in place of a list has at most {LISTED_NUMBERS} numbers, and this one has the shape {:?}",
+            array.shape()
+        );
+        let row = |index| {
+            let key = format!("{}[{index}]", self.location.key);
+            let content = Content::of_array(array.clone().index_axis_move(Axis(0), index));
+            Self::new(content, Location { key, ..self.location.clone() })
+        };
+        Ok(Some(self.rows.get_or_init(|| (0..array.len_of(Axis(0))).map(row).collect())))
+    }
+
     /// Applies `KEY=VALUE`: a dotted key and a TOML value, or else plain text.
     pub fn set(&mut self, assignment: &str) -> Result<()> {
-        let malformed = || {
+        let parts = assignment.split_once('=').and_then(|(key, text)| Some((path_of(key)?, text)));
+        let (path, text) = parts.ok_or_else(|| {
             invalid!(
                 "--set `{assignment}`: expected a dotted key and a value, as in flow.mach=0.05"
             )
-        };
-        let (key, text) = assignment.split_once('=').ok_or_else(malformed)?;
-        let line = format!("{key}=0");
-        let mut nested =
-            DeValue::Table(DeTable::parse(&line).map_err(|_| malformed())?.into_inner());
+        })?;
         let lines = LineIndex { source: "--set".into(), line_starts: None };
-        let mut node = self;
-        while let DeValue::Table(table) = nested {
-            require!(table.len() == 1, "{}", malformed());
-            let Some((name, inner)) = table.into_iter().next() else { break };
-            let (name, parent) = (name.into_inner().into_owned(), node.location.clone());
-            let Content::Table(entries) = &mut node.content else {
-                let (key, parent) = (key.trim(), parent.key);
-                return Err(invalid!("--set {key}: `{parent}` is not a table; set it as a whole"));
-            };
-            let index = entries.iter().position(|entry| entry.0 == name).unwrap_or_else(|| {
-                let location = lines.locate(0, parent.key_of(&name));
-                entries.push((name, Self::new(Content::Table(Vec::new()), location)));
-                entries.len() - 1
-            });
-            (node, nested) = (&mut entries[index].1, inner.into_inner());
-        }
+        let node = self.entry(&path, &lines)?;
         let (location, text) = (lines.locate(0, node.location.key.clone()), text.trim());
         if text.starts_with(['[', '{']) {
             location.wrap(input::check_toml_depth(text))?;
@@ -183,6 +197,47 @@ impl Node {
         Ok(())
     }
 
+    /// Gives a dotted key a value, or removes it.
+    pub fn set_value(&mut self, key: &str, value: Option<Literal>) -> Result<()> {
+        let (path, lines) =
+            (checked_path(key)?, LineIndex { source: CHANGES.into(), line_starts: None });
+        if let Some(value) = value {
+            let node = self.entry(&path, &lines)?;
+            *node = Self::of_literal(value, lines.locate(0, node.location.key.clone()));
+        } else if let Some((name, parent)) = path.split_last() {
+            let location = lines.locate(0, key.to_owned());
+            self.at(&path).ok_or_else(|| location.error("the case has no such key to remove"))?;
+            if let Content::Table(entries) = &mut self.entry(parent, &lines)?.content {
+                entries.retain(|entry| entry.0 != *name);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn at(&self, path: &[String]) -> Option<&Self> {
+        path.iter().try_fold(self, |node, name| match &node.content {
+            Content::Table(entries) => entries.iter().find(|own| own.0 == *name).map(|own| &own.1),
+            _ => None,
+        })
+    }
+
+    /// The value at a path. Missing ones are added as empty tables.
+    fn entry(&mut self, path: &[String], lines: &LineIndex) -> Result<&mut Self> {
+        path.iter().try_fold(self, |node, name| {
+            let parent = node.location.clone();
+            let Content::Table(entries) = &mut node.content else {
+                let (key, parent) = (lines.locate(0, path.join(".")), parent.key);
+                return Err(key.error(format_args!("`{parent}` is not a table; set it as a whole")));
+            };
+            let index = entries.iter().position(|entry| entry.0 == *name).unwrap_or_else(|| {
+                let location = lines.locate(0, parent.key_of(name));
+                entries.push((name.clone(), Self::new(Content::Table(Vec::new()), location)));
+                entries.len() - 1
+            });
+            Ok(&mut entries[index].1)
+        })
+    }
+
     /// The path of keys to each value that is written out, and to each empty table.
     pub fn given(&self) -> Vec<Vec<String>> {
         match &self.content {
@@ -194,6 +249,17 @@ impl Node {
                 entries.iter().flat_map(below).collect()
             }
             _ => vec![Vec::new()],
+        }
+    }
+
+    /// The value as it is written.
+    pub fn written(&self) -> Json {
+        match (&self.content, self.items()) {
+            (_, Ok(Some(items))) => items.iter().map(Self::written).collect(),
+            (Content::Table(entries), _) => {
+                entries.iter().map(|(name, node)| (name.clone(), node.written())).collect()
+            }
+            _ => self.unread().resolved(),
         }
     }
 
@@ -211,6 +277,30 @@ impl Node {
             (Content::Boolean(truth), None) => Json::from(*truth),
             (Content::Text(text), None) => Json::from(text.as_str()),
             (Content::List(items), None) => items.iter().map(Self::resolved).collect(),
+            (Content::Array(array), None) => match self.rows.get() {
+                Some(rows) => rows.iter().map(Self::resolved).collect(),
+                None => format!("an array of the shape {:?}", array.shape()).into(),
+            },
         }
     }
+}
+
+/// The parts of a dotted key, in which a name may be quoted as in TOML.
+fn path_of(key: &str) -> Option<Vec<String>> {
+    let (line, mut path) = (format!("{key}=0"), Vec::new());
+    let mut nested = DeValue::Table(DeTable::parse(&line).ok()?.into_inner());
+    while let DeValue::Table(table) = nested {
+        let (name, inner) = (table.len() == 1).then(|| table.into_iter().next())??;
+        path.push(name.into_inner().into_owned());
+        nested = inner.into_inner();
+    }
+    Some(path)
+}
+
+pub(crate) fn checked_path(key: &str) -> Result<Vec<String>> {
+    path_of(key).ok_or_else(|| {
+        invalid!(
+            "{CHANGES}: `{key}` is not a dotted key, such as flow.mach or body.\"left wing\".spin"
+        )
+    })
 }

@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 
 use serde_json::Value as Json;
 
-use super::context::{Context, Input, wrong_data};
-use super::data::Data;
+use super::context::{ArrayInput, Context};
 use super::definition::{Definitions, Entries, Form, Key, Kind, Named, Table, Value, either};
+use super::literal::Literal;
 use super::shape::{CellForm, Shape, ShapeKind};
-use super::tree::Literal;
 use crate::error::Result;
 use crate::io::labels::LabelImage;
 use crate::io::limits::VOXELS;
@@ -65,11 +64,12 @@ impl<'a> Voxels<'a> {
         table: Table<'_, Shape>,
         inside: Key<'a, Inside>,
     ) -> Result<Self> {
-        let labels = read_labels(context, table)?;
-        let found = distinct(&labels);
+        let (labels, found) = context.once(table.location, || {
+            read_labels(context, table).map(|labels| (labels.clone(), distinct(&labels)))
+        })?;
         let (x, y, z) = labels.labels().dim();
         let cell = labels.cell().map(figure).join(" x ");
-        let (name, listed) = (table.file().need()?.text()?, list(&found));
+        let (name, listed) = (table.file().need()?.label(), list(&found));
         context.fact("voxels", format!("{name}: {x} x {y} x {z} cells of {cell} m, with {listed}"));
         let materials = read_materials(context, inside.need()?, &found)?;
         Ok(Self { labels, transform: Transform::IDENTITY, materials })
@@ -87,18 +87,17 @@ fn read_labels(context: &Context<'_>, table: Table<'_, Shape>) -> Result<Labels>
         }
     })?;
     let (file, raw) = (table.file().need()?, read_raw_layout(table)?);
-    match context.input(file)? {
-        Input::File(path) => {
+    match context.array(file)? {
+        ArrayInput::File(path) => {
             let array = table.array().read(Value::text)?.map(str::to_owned);
             file.location.wrap(Labels::read(path, &LabelOptions { cell, array, raw }))
         }
-        Input::Memory(Data::Array(array)) => {
+        ArrayInput::Inline(array) => {
             let reason = "this is for a file, and the labels are an array in memory";
             table.array().forbid(reason).and(table.size().forbid(reason))?;
             table.cell().need()?;
-            file.location.wrap(LabelImage::of_array(array).and_then(|own| Labels::of(own, cell)))
+            file.location.wrap(LabelImage::of_array(&array).and_then(|own| Labels::of(own, cell)))
         }
-        Input::Memory(other) => Err(wrong_data(file.location, other, "an array")),
     }
 }
 

@@ -1,11 +1,11 @@
 //! `schlieren bench`: times the solvers on one device.
 
-use schlieren::bench::{Benchmark, Measurement};
-use schlieren::text::figure;
-use schlieren::{Error, Result};
+use crate::bench::{Benchmark, Measurement};
+use crate::text::figure;
+use crate::{Error, Result};
 
-use crate::console::{note, say};
-use crate::devices::Selection;
+use crate::cli::console::{note, say};
+use crate::cli::devices::Selection;
 
 #[derive(clap::Args)]
 pub struct Arguments {

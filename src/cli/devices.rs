@@ -1,11 +1,11 @@
 //! `schlieren devices`, and the `--device` option of the other commands.
 
-use schlieren::cluster::{Cluster, Ranks};
-use schlieren::device::{self, Device};
-use schlieren::text::bytes;
-use schlieren::{Error, Result};
+use crate::cluster::{Cluster, Ranks};
+use crate::device::{self, Device};
+use crate::text::bytes;
+use crate::{Error, Result};
 
-use crate::console::say;
+use crate::cli::console::say;
 
 #[derive(clap::Args)]
 pub struct Selection {

@@ -4,9 +4,9 @@ use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 
-use schlieren::{Error, Result};
+use crate::{Error, Result};
 
-use crate::console::say;
+use crate::cli::console::say;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Template {

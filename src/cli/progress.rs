@@ -3,10 +3,10 @@
 use std::io::{IsTerminal, stderr};
 use std::time::{Duration, Instant};
 
+use crate::case::Progress;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
-use schlieren::case::Progress;
 
-use crate::console::note;
+use crate::cli::console::note;
 
 /// Log lines are a tenth of the elapsed time apart, within these bounds, to keep the log short.
 const LOG_INTERVAL: [Duration; 2] = [Duration::from_secs(2), Duration::from_secs(60)];

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use schlieren::case::Case;
-use schlieren::{Error, Result};
+use crate::case::Case;
+use crate::{Error, Result};
 
-use crate::console::say;
-use crate::devices::Selection;
+use crate::cli::console::say;
+use crate::cli::devices::Selection;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use schlieren::Result;
-use schlieren::case::{Case, Event, Run};
-use schlieren::cluster::Ranks;
+use crate::Result;
+use crate::case::{Case, Event, Run};
+use crate::cluster::Ranks;
 
-use crate::console::{note, say};
-use crate::devices::Selection;
-use crate::progress::ProgressDisplay;
-use crate::signals::Signals;
+use crate::cli::console::{note, say};
+use crate::cli::devices::Selection;
+use crate::cli::progress::ProgressDisplay;
+use crate::cli::signals::Signals;
 
 #[derive(clap::Args)]
 pub struct Setup {
@@ -50,7 +50,6 @@ impl Setup {
             Event::Fact(label, value) => display.pause(|| fact(&label, value)),
             Event::Warning(warning) => display.pause(|| note(format_args!("warning: {warning}"))),
             Event::Progress(progress) => display.show(&progress),
-            _ => {}
         };
         let run = Run::new(case, self.device.cluster(ranks)?, self.folder()).observer(observer);
         // SAFETY: whoever gives the command a case answers for its kernels, as the manual says.

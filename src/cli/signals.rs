@@ -5,13 +5,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 use std::{io, thread};
 
-use schlieren::Error;
-use schlieren::case::Abort;
-use schlieren::cluster::Ranks;
+use crate::Error;
+use crate::case::Abort;
+use crate::cluster::Ranks;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::{flag, low_level};
 
-use crate::console::note;
+use crate::cli::console::note;
 
 /// How long a run that has made no progress yet is given to stop cleanly and write its summary.
 const GRACE_PERIOD: Duration = Duration::from_secs(1);

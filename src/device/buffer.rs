@@ -60,6 +60,12 @@ impl<T: Pod> Buffer<T> {
         buffer.write(0, data).map(|()| buffer)
     }
 
+    /// Like [`Buffer::from_slice`], from the memory pool.
+    pub(crate) fn pooled_copy(device: &Device, label: &str, data: &[T]) -> Result<Self> {
+        let buffer = Self::pooled(device, label, data.len())?;
+        buffer.write(0, data).map(|()| buffer)
+    }
+
     /// Allocates a copy of an array.
     pub fn from_array<D: Dimension>(
         device: &Device,

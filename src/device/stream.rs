@@ -135,7 +135,7 @@ impl Stream {
         self.queue.submit(doing, command).map(|event| Event(event, None))
     }
 
-    pub(super) fn is_default(&self) -> bool {
+    pub(crate) fn is_default(&self) -> bool {
         Arc::ptr_eq(&self.queue, &self.device.0.queue)
     }
 }

@@ -20,6 +20,8 @@ pub const BOOLEAN_PRIMITIVES: usize = 4096;
 pub const VOXELS: usize = 1_000_000_000;
 /// The most placements of one body.
 pub const PLACEMENTS: usize = 10_000_000;
+/// The most numbers of an array from memory that stands for a list of a case, and not for a file.
+pub const LISTED_NUMBERS: usize = 3_000_000;
 /// The most levels of keys and lists around a bracket in a case or a descriptor.
 pub const TOML_NESTING: usize = 64;
 /// The deepest nesting in a formula. OpenCL compilers reject more than 256 nested brackets.

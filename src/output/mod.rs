@@ -8,6 +8,7 @@
 mod background;
 mod collection;
 mod csv;
+mod dataset;
 mod folder;
 mod manifest;
 mod parquet;
@@ -22,6 +23,8 @@ mod vtk;
 pub(crate) use background::Background;
 pub(crate) use collection::{Collection, WrittenSteps};
 pub(crate) use csv::{csv_header, csv_row, read_csv_rows};
+#[doc(hidden)]
+pub use dataset::{Dataset, Values};
 pub(crate) use folder::{Folder, create_at, file_name};
 pub use parquet::{HitFile, HitRow};
 pub(crate) use picture::{Axis, Curve, Map, Plot, RenderedImage};

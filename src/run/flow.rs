@@ -9,10 +9,9 @@ use crate::error::{Error, Result};
 use crate::output::{Folder, SeriesFile, file_name};
 use crate::setup::Setup;
 use crate::setup::flow::{FlowSetup, OutputField, next_multiple};
-use crate::simulation::{OutputState, Simulation, Sink, tracer_columns};
+use crate::simulation::{OutputState, Simulation, Sink, TRACERS, tracer_columns};
 
 pub(super) const CHECKPOINT: &str = "checkpoint.bin";
-const TRACERS: &str = "tracers.csv";
 
 /// The files that a resumed run appends to.
 pub(super) fn series_file_names(flow: &FlowSetup) -> Vec<String> {

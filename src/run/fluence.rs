@@ -1,17 +1,14 @@
-//! The files of the fluence rate and of the absorbed power.
+//! The VTK image and the picture of the fluence rate and of the absorbed power.
 
-use ndarray::{Array1, Array4, Axis as Along};
+use ndarray::{Array4, Axis as Along};
 
-use crate::coupling::{ABSORBED_POWER, FLUENCE_RATE};
 use crate::error::Result;
 use crate::field::Grid;
-use crate::io::npz::Npz;
 use crate::output::{Axis, Folder, Map, Number, write_image};
 use crate::setup::light::ScoringGrid;
 use crate::simulation::LightResults;
 use crate::text::figure;
 
-pub(super) const ARRAYS: &str = "fluence.npz";
 pub(super) const IMAGE: &str = "fluence.vti";
 pub(super) const PICTURE: &str = "pictures/fluence_rate.png";
 
@@ -19,22 +16,14 @@ const AXES: [&str; 3] = ["x", "y", "z"];
 /// A picture spans this many decades.
 const DECADES: f64 = 6.0;
 
-/// Writes the files, and also a picture if a title is given.
+/// Writes the image, and also a picture if a title is given.
 pub(super) fn write(
     scoring: &ScoringGrid,
     results: &LightResults,
     title: Option<&str>,
     folder: &Folder,
 ) -> Result<()> {
-    let mut arrays: Vec<(String, &Array4<f64>)> = Vec::new();
-    for (name, scored) in
-        [(FLUENCE_RATE, &results.fluence_rate), (ABSORBED_POWER, &results.absorbed_power)]
-    {
-        let Some(scored) = scored else { continue };
-        arrays.push((name.to_owned(), &scored.value));
-        arrays.extend(scored.error.as_ref().map(|error| (format!("{name}_error"), error)));
-    }
-    write_arrays(scoring, &arrays, folder)?;
+    let arrays = results.scored_arrays();
     // Each gate is a component.
     let views = Vec::from_iter(arrays.iter().map(|(name, array)| (name.as_str(), array.view())));
     write_image(folder.create(IMAGE)?, &scoring.grid, 0.0, &views, Number::Float32)?;
@@ -44,29 +33,6 @@ pub(super) fn write(
         }
         None => Ok(()),
     }
-}
-
-fn write_arrays(
-    scoring: &ScoringGrid,
-    arrays: &[(String, &Array4<f64>)],
-    folder: &Folder,
-) -> Result<()> {
-    let (grid, mut file) = (&scoring.grid, Npz::create(&folder.claim(ARRAYS)?)?);
-    for (name, array) in arrays {
-        file = match scoring.gates {
-            Some(_) => file.add(name, &array.view()),
-            None => file.add(name, &array.index_axis(Along(3), 0)),
-        }?;
-    }
-    for (k, name) in AXES.into_iter().enumerate() {
-        file =
-            file.add(name, &Array1::from_shape_fn(grid.cells()[k], |n| grid.center_of([n; 3])[k]))?;
-    }
-    scoring
-        .gates
-        .iter()
-        .try_fold(file, |file, gates| file.add("time_edges", &gates.edges()))?
-        .finish()
 }
 
 /// The slice through the brightest cell, across the grid's shortest side.

@@ -5,20 +5,15 @@ use ndarray::{Array2, s};
 use super::fluence;
 use super::sink::FolderSink;
 use crate::error::Result;
-use crate::io::npz::Npz;
 use crate::output::{Axis, Curve, Folder, HitFile, Map, Plot, csv_field, file_name, tracks_text};
 use crate::photon::{Arrivals, Picture};
-use crate::setup::light::{LightSetup, MapPoints};
+use crate::setup::light::LightSetup;
+use crate::simulation::light_files::{
+    CHANNELS, FLUENCE, HISTOGRAM, HITS, LIGHT_MAP, LIKELIHOOD, SOLIDS, TRACKS,
+};
 use crate::simulation::{LightResults, Photograph, Simulation, SolidLabel};
 use crate::text::figure;
 
-const SOLIDS: &str = "solids.csv";
-const HITS: &str = "hits.parquet";
-const CHANNELS: &str = "channels.parquet";
-const HISTOGRAM: &str = "histogram.npz";
-const LIKELIHOOD: &str = "likelihood.csv";
-const LIGHT_MAP: &str = "light_map.npz";
-const TRACKS: &str = "tracks.vtp";
 const ARRIVAL_TIMES: &str = "pictures/arrival.png";
 const ARRIVAL_MAP: &str = "pictures/arrival_map.png";
 
@@ -36,7 +31,7 @@ pub(super) fn file_names(light: &LightSetup) -> Result<Vec<String>> {
         (LIKELIHOOD, daq.is_some_and(|daq| daq.likelihood.is_some())),
         (LIGHT_MAP, light.map.is_some()),
         (TRACKS, light.tracks.is_some()),
-        (fluence::ARRAYS, has_grid),
+        (FLUENCE, has_grid),
         (fluence::IMAGE, has_grid),
         (fluence::PICTURE, has_grid && light.draws_pictures),
     ];
@@ -88,10 +83,7 @@ fn write_results(
     title: &str,
     folder: &Folder,
 ) -> Result<()> {
-    if let Some((map, MapPoints([x, y, z]))) = results.light_map.as_ref().zip(light.map.as_ref()) {
-        let file = Npz::create(&folder.claim(LIGHT_MAP)?)?.add("probability", map)?;
-        file.add("x", x)?.add("y", y)?.add("z", z)?.finish()?;
-    }
+    results.grids(light).try_for_each(|own| own.write_npz(&folder.claim(&own.file_name)?))?;
     if let Some(plot) =
         light.draws_pictures.then(|| arrival_times(&results.arrivals, title)).flatten()
     {
@@ -125,10 +117,11 @@ pub(super) fn write_photographs(
     step: Option<u64>,
     folder: &Folder,
 ) -> Result<()> {
-    for Photograph { name, brightness, background, .. } in all {
-        let [array, picture] = photograph_names(name, step.map(|n| format!("{n:09}")).as_deref())?;
-        let file = Npz::create(&folder.claim(&array)?)?;
-        file.add("brightness", &brightness.mapv(|value| value as f32))?.finish()?;
+    let suffix = step.map_or(String::new(), |step| format!("_{step:09}"));
+    for photograph @ Photograph { brightness, background, .. } in all {
+        let array = photograph.dataset(&suffix)?;
+        array.write_npz(&folder.claim(&array.file_name)?)?;
+        let picture = format!("{}png", array.file_name.trim_end_matches("npz"));
         // The background is middle grey, in every picture of a series alike.
         let white = if *background > 0.0 { 2.0 * background } else { 1.0 };
         let pixel = |value: &f64| {

@@ -6,9 +6,9 @@ use std::fmt::Write;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value as Json;
 
-use crate::error::Result;
 use crate::output::{Folder, escaped};
 use crate::setup::Fact;
+use crate::simulation::Summary;
 use crate::text::{figure, significant};
 
 pub(super) const FILE: &str = "report.html";
@@ -16,17 +16,12 @@ const STYLE: &str = include_str!("report.css");
 /// This limit keeps the page small enough to send by email.
 const MAX_PICTURES: usize = 40;
 
-pub(super) struct Report<'a> {
-    pub title: &'a str,
-    pub summary: &'a Json,
-    /// The facts that were printed during the set-up. `results` has those printed afterwards.
-    pub setup: &'a [Fact],
-    pub results: &'a [Fact],
-}
-
-impl Report<'_> {
-    pub fn write(&self, folder: &Folder) -> Result<()> {
-        let (title, summary) = (escaped(self.title), self.summary);
+impl Summary {
+    /// The page, with the facts of the set-up, those of the results, and the HTML of any pictures.
+    /// This is public only for the Python package, and is not part of the API.
+    #[doc(hidden)]
+    pub fn report(&self, title: &str, setup: &[Fact], results: &[Fact], pictures: &str) -> String {
+        let (title, summary) = (escaped(title), self.json());
         let text = |value: &Json| escaped(value.as_str().unwrap_or_default());
         let mut page = format!(
             r#"<!doctype html>
@@ -54,12 +49,12 @@ impl Report<'_> {
 
         let figures = ["flow", "light"].iter().flat_map(|key| flattened(key, &summary[key]));
         let figures = collapsible("All figures of summary.json", &figures.collect::<Vec<_>>());
-        page += &section("Key figures", &(table(self.results) + &figures));
-        page += &section("Pictures", &pictures(folder));
+        page += &section("Key figures", &(table(results) + &figures));
+        page += &section("Pictures", pictures);
         let case =
             collapsible("The case, in SI and with its defaults", &flattened("", &summary["case"]));
-        page += &section("Set-up", &(table(self.setup) + &case));
-        folder.write(FILE, (page + "</html>\n").as_bytes())
+        page += &section("Set-up", &(table(setup) + &case));
+        page + "</html>\n"
     }
 }
 
@@ -119,7 +114,7 @@ fn format_value(value: &Json) -> String {
 }
 
 /// Embeds the folder's pictures. A numbered series contributes only its last one.
-fn pictures(folder: &Folder) -> String {
+pub(super) fn pictures(folder: &Folder) -> String {
     let mut latest = BTreeMap::new();
     for name in folder.names() {
         let Some(stem) = name.strip_suffix(".png") else { continue };

@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicBool;
 
 use super::abort::{self, Abort};
 use super::flow::{self, CHECKPOINT};
-use super::report::{self, Report};
+use super::report;
 use super::sink::FolderSink;
 use super::{light, pictures, render};
 use crate::case::Case;
@@ -141,8 +141,9 @@ impl<'a> Run<'a> {
             outcome.as_ref().map_or_else(|error| simulation.summary_after(error), Summary::clone);
         let write = || {
             folder.write(SUMMARY, format!("{summary}\n").as_bytes())?;
-            let (title, results) = (&setup.title, &simulation.sink().facts);
-            Report { title, summary: summary.json(), setup: &set_up_facts, results }.write(&folder)
+            let (results, pictures) = (&simulation.sink().facts, report::pictures(&folder));
+            let page = summary.report(&setup.title, &set_up_facts, results, &pictures);
+            folder.write(report::FILE, page.as_bytes())
         };
         let written = if ranks.leads() { write() } else { Ok(()) };
         // After an error of its own, a rank cannot know where the others are.

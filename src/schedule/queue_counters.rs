@@ -32,9 +32,10 @@ pub(super) struct QueueCounters {
 
 impl QueueCounters {
     pub fn new(device: &Device, label: &str, capacity: u32) -> Result<Self> {
+        let cursor = || Buffer::pooled(device, label, 1).and_then(|own| own.clear().map(|()| own));
         Ok(Self {
-            cursors: Memory::ping_pong(device, label, 1, 1)?,
-            limits: Buffer::from_slice(device, label, &[QueueLimits { capacity, lost: 0 }])?,
+            cursors: Memory::of_pair([cursor()?, cursor()?]),
+            limits: Buffer::pooled_copy(device, label, &[QueueLimits { capacity, lost: 0 }])?,
             capacity,
         })
     }

@@ -24,6 +24,19 @@ impl Location {
         result.map_err(|error| error.within(self))
     }
 
+    /// The key of the location in this source that a message starts with. Released programs match on
+    /// `Error::Input`, which therefore holds nothing but its message.
+    pub fn key_in<'a>(message: &'a str, source: &str) -> Option<&'a str> {
+        let rest = message.strip_prefix(source)?;
+        let line = rest.strip_prefix(':').map(|own| own.trim_start_matches(char::is_numeric));
+        let rest = line.map_or(Some(rest), |own| own.strip_prefix(':'))?.strip_prefix(' ')?;
+        // A quoted name may hold a colon.
+        let is_outside =
+            |key: &&str| key.replace("\\\"", "").matches('"').count().is_multiple_of(2);
+        let key = rest.match_indices(": ").map(|(end, _)| &rest[..end]).find(is_outside)?;
+        Some(key).filter(|key| key.split('"').step_by(2).all(|bare| !bare.contains(' ')))
+    }
+
     /// The dotted key of an entry of this table.
     pub fn key_of(&self, name: &str) -> String {
         let is_bare =
@@ -54,3 +67,21 @@ macro_rules! require_at {
     };
 }
 pub(crate) use require_at;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_key_is_found_in_a_message() {
+        for key in ["flow.size[1]", r#"body."a: \"b".shape"#, ""] {
+            for line in [None, Some(12)] {
+                let location = Location { source: "my case.toml".into(), line, key: key.into() };
+                let message = location.error("wrong: very").to_string();
+                let expected = Some(key).filter(|key| !key.is_empty());
+                assert_eq!(Location::key_in(&message, "my case.toml"), expected);
+            }
+        }
+        assert_eq!(Location::key_in("a.toml:3: this is not TOML: oh", "a.toml"), None);
+    }
+}

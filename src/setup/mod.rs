@@ -21,7 +21,7 @@ pub(crate) type Fact = (String, String);
 pub(crate) struct Setup {
     pub title: String,
     /// The case in SI and with its defaults.
-    pub resolved: Json,
+    pub resolved: Arc<Json>,
     /// The path of keys to each value that the case writes out.
     pub given: Vec<Vec<String>>,
     /// The memory budget on each device, in bytes.
@@ -33,6 +33,8 @@ pub(crate) struct Setup {
     pub warnings: Vec<String>,
     /// The canonical paths of the case file and of each file that it names.
     pub inputs: Vec<PathBuf>,
+    /// The name of data from memory that no key has named.
+    pub unused_input: Option<String>,
     /// Whether the case is only a flow in two dimensions.
     pub is_planar: bool,
     pub flow: Option<Arc<flow::FlowSetup>>,

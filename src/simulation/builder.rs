@@ -2,7 +2,6 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Instant;
 
 use serde_json::{Value as Json, json};
@@ -14,7 +13,7 @@ use super::light::{CoupledFlow, LightState};
 use super::log::{Log, Topic, Warnings};
 use super::sink::Sink;
 use super::state::Simulation;
-use crate::case::Case;
+use crate::case::{Case, Literal};
 use crate::cluster::Cluster;
 use crate::error::Result;
 use crate::setup::Setup;
@@ -29,14 +28,14 @@ impl Simulation {
     /// Starts to describe a simulation with another sink, from a checkpoint, or with kernels.
     pub fn builder(case: &Case) -> SimulationBuilder {
         let options = Options { allows_kernels: false, will_run: true, start: Start::Initial };
-        SimulationBuilder { setup: case.setup().clone(), options, sink: InMemory::default() }
+        SimulationBuilder { case: case.clone(), options, sink: InMemory::default() }
     }
 }
 
 /// The options of a [`Simulation`].
 #[must_use = "a simulation exists only when it is built"]
 pub struct SimulationBuilder<S = InMemory> {
-    setup: Arc<Setup>,
+    case: Case,
     options: Options,
     sink: S,
 }
@@ -56,7 +55,7 @@ enum Start {
 impl<S: Sink> SimulationBuilder<S> {
     /// Sends the events, the time series and the hits to this sink.
     pub fn sink<T: Sink>(self, sink: T) -> SimulationBuilder<T> {
-        SimulationBuilder { setup: self.setup, options: self.options, sink }
+        SimulationBuilder { case: self.case, options: self.options, sink }
     }
 
     /// Lets the simulation run the OpenCL code that the case names in `[flow.kernel.*]`.
@@ -91,23 +90,27 @@ impl<S: Sink> SimulationBuilder<S> {
 
     /// Allocates and checks everything, on a device or a [`Cluster`].
     pub fn build(self, on: impl Into<Cluster>) -> Result<Simulation<S>> {
-        let (Self { setup, options, mut sink }, cluster) = (self, on.into());
+        let (Self { case, options, mut sink }, cluster) = (self, on.into());
         let (started, mut warnings) = (Instant::now(), Warnings::default());
-        let mut kernels = setup.flow.iter().flat_map(|flow| &flow.kernels);
-        if let Some(kernel) = kernels.next().filter(|_| !options.allows_kernels) {
-            return Err(kernel.location.error(
-                "a case's own kernel runs unchecked; if you trust it, call `allow_kernels` on the simulation's builder",
-            ));
+        let first_setup = case.setup().clone();
+        if !options.allows_kernels {
+            case.forbid_kernels()?;
         }
         let (resumed, earlier_series) = match options.start {
             Start::Initial => (None, None),
             Start::Opened(resumed) => (Some(*resumed), None),
             Start::Checkpoint(path) => {
-                let mut resumed = Resumed::open(&setup, &path, cluster.ranks())?;
+                let mut resumed = Resumed::open(&first_setup, &path, cluster.ranks())?;
                 let series = cluster.ranks().agree(resumed.take_series(&path))?;
                 (Some(resumed), Some(series))
             }
         };
+        let changes = resumed.as_ref().map(|own| own.changes.clone()).unwrap_or_default();
+        let values = changes.iter().map(|(key, value)| (key.clone(), Literal::of_json(value)));
+        // A key that was added and removed again is not there to remove.
+        let values = Vec::from_iter(values.filter(|own| own.1.is_some() || case.has(&own.0)));
+        let case = if values.is_empty() { case } else { case.changed(&values)? };
+        let setup = case.setup().clone();
         let limit = |bytes| cluster.distinct().map(move |own| own.limit_memory_scoped(bytes));
         let _budgets = setup.memory.into_iter().flat_map(limit).collect();
         let log = &mut warnings.log(Topic::SetUp, &mut sink);
@@ -121,19 +124,26 @@ impl<S: Sink> SimulationBuilder<S> {
         let flow =
             setup.flow.as_ref().map(|flow| FlowState::build(flow, &deployment, restart, log));
         let mut flow = flow.transpose()?;
-        let coupled = flow.as_mut().map(|flow| CoupledFlow {
-            scales: flow.setup.grid.scales,
-            lattice: &mut flow.lattice,
-            light: &mut flow.light,
-            needs_light,
-        });
+        let coupled = flow.as_mut().map(|flow| CoupledFlow::of(flow, needs_light));
         let light = setup.light.as_ref().map(|own| LightState::build(own, &cluster, coupled, log));
         let light = light.transpose()?;
         cluster.distinct().for_each(|device| log.fact("memory", device.memory_in_use()));
 
         let heading = heading(&setup, &cluster);
-        let mut simulation =
-            Simulation { setup, cluster, flow, light, heading, started, warnings, sink, _budgets };
+        let mut simulation = Simulation {
+            case,
+            setup,
+            first_setup,
+            changes,
+            cluster,
+            flow,
+            light,
+            heading,
+            started,
+            warnings,
+            sink,
+            _budgets,
+        };
         earlier_series.map_or(Ok(()), |texts| simulation.restore_series(&texts))?;
         Ok(simulation)
     }
@@ -167,6 +177,6 @@ fn heading(setup: &Setup, cluster: &Cluster) -> Json {
 
 impl<S> fmt::Debug for SimulationBuilder<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "SimulationBuilder({:?})", self.setup.title)
+        write!(f, "SimulationBuilder({:?})", self.case.title())
     }
 }

@@ -68,6 +68,15 @@ struct Notes {
     light_is_due: bool,
     #[serde(default)]
     surfaces: Vec<SurfaceSums>,
+    /// The values that keys of the flow were given while it ran.
+    #[serde(default)]
+    changes: BTreeMap<String, Json>,
+}
+
+/// Whether a path is that of a key or lies below it. In the key, `*` matches any name.
+pub(super) fn covers(key: &str, path: &[String]) -> bool {
+    key.split('.').count() <= path.len()
+        && key.split('.').zip(path).all(|(part, own)| part == "*" || part == own)
 }
 
 impl Notes {
@@ -86,7 +95,7 @@ impl Notes {
             fingerprints.insert(format!("field `{}`", field.name), crc32fast::hash(&bytes));
         }
         Ok(Self {
-            case: setup.resolved.clone(),
+            case: Json::clone(&setup.resolved),
             given: setup.given.clone(),
             fingerprints,
             series: BTreeMap::new(),
@@ -95,6 +104,7 @@ impl Notes {
             acoustics: Acoustics::default(),
             light_is_due: false,
             surfaces: Vec::new(),
+            changes: BTreeMap::new(),
         })
     }
 
@@ -121,10 +131,6 @@ impl Notes {
 
     /// The first difference that matters, in words.
     fn difference(&self, now: &Self, uses_light: bool) -> Option<String> {
-        let covers = |key: &str, path: &[String]| {
-            key.split('.').count() <= path.len()
-                && key.split('.').zip(path).all(|(part, own)| part == "*" || part == own)
-        };
         let free = || FREE_KEYS.iter().chain(OPTICAL_KEYS.iter().filter(|_| !uses_light));
         // Its default follows the storage, which may change.
         let collision = ["flow", "collision"].map(str::to_owned).to_vec();
@@ -150,6 +156,7 @@ impl Notes {
 pub(crate) struct Resumed {
     pub(super) restart: Restart,
     pub(super) light_is_due: bool,
+    pub(super) changes: BTreeMap<String, Json>,
     pub output: OutputState,
 }
 
@@ -174,7 +181,9 @@ impl Resumed {
                 "{name} belongs to another case: {difference}. Undo that, or start anew"
             ));
         }
-        let Notes { series, written, steady_test, acoustics, light_is_due, surfaces, .. } = notes;
+        let Notes {
+            series, written, steady_test, acoustics, light_is_due, surfaces, changes, ..
+        } = notes;
         Ok(Self {
             restart: Restart {
                 checkpoint,
@@ -184,6 +193,7 @@ impl Resumed {
                 lost_series: Vec::new(),
             },
             light_is_due,
+            changes,
             output: OutputState { series, written },
         })
     }
@@ -236,7 +246,8 @@ impl<S: Sink> Simulation<S> {
 
     /// Like `save`, for a caller that keeps the series and the fields in files.
     pub(crate) fn save_with(&mut self, path: &Path, output: OutputState) -> Result<()> {
-        let (setup, OutputState { series, written }) = (self.setup.clone(), output);
+        let (setup, OutputState { series, written }) = (self.first_setup.clone(), output);
+        let changes = self.changes.clone();
         self.with_flow(|flow, log| {
             // A sample of the steady test that is due must be in the checkpoint.
             flow.stopped_by(log.sink)?;
@@ -251,6 +262,7 @@ impl<S: Sink> Simulation<S> {
                 acoustics,
                 light_is_due,
                 surfaces,
+                changes,
                 ..identity
             };
             flow.lattice.save(path, &notes.encode())

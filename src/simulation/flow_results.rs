@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use ndarray::{Array1, ArrayD};
+use ndarray::{Array1, ArrayD, ArrayViewD};
 
 use super::flow::{FieldImage, Force, ForceStatistics, read_field, tracer_columns};
 use super::sink::{Series, SeriesKind, Sink};
@@ -35,6 +35,13 @@ impl<S: Sink> Simulation<S> {
             let field = find_field(&flow.setup.recording.catalog.readable(), name, &flow.lattice)?;
             read_field(&flow.setup, &mut flow.lattice, &field, region)
         })
+    }
+
+    /// Sets `velocity`, `pressure` or a scalar, from an array like that of [`field`](Self::field) or
+    /// from one value for all cells. The values in solid cells are ignored. A new velocity or pressure
+    /// puts the fluid at its local equilibrium, and its viscous stress returns within some steps.
+    pub fn set_field(&mut self, name: &str, values: ArrayViewD<'_, f64>) -> Result<()> {
+        self.with_flow(|flow, _| flow.set_field(name, values))
     }
 
     /// The positions of the cells' centres along each axis.

@@ -1,29 +1,89 @@
 //! Traces a simulation's light, and returns the results as values.
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::light::{LightResults, LightState, Photograph, SolidLabel, require_uninterrupted};
-use super::log::Topic;
+use super::light::{
+    LightResults, LightState, Photograph, SolidLabel, TraceOptions, require_uninterrupted,
+};
+use super::log::{Log, Topic};
 use super::sink::Sink;
 use super::state::{Simulation, lacks};
 use crate::error::{Result, invalid, require};
 use crate::output::{HitFile, HitRow};
-use crate::photon::{ChannelHit, Hit};
+use crate::photon::{ChannelHit, Hit, PhotonArrays, Scene};
 
 impl<S: Sink> Simulation<S> {
     /// Traces all events of the light, through the flow as it is now. The hits go to the sink.
     ///
     /// Each trace replaces the last, and has the same random numbers.
     pub fn trace(&mut self) -> Result<&LightResults> {
+        self.open_trace(TraceOptions::default())?;
+        self.finish_trace()
+    }
+
+    /// Like [`trace`](Self::trace), with other random numbers.
+    pub fn trace_with_seed(&mut self, seed: u64) -> Result<&LightResults> {
+        self.open_trace(TraceOptions { seed: Some(seed), ..TraceOptions::default() })?;
+        self.finish_trace()
+    }
+
+    /// Like [`trace`](Self::trace), with these photons in place of the case's sources. The same seed
+    /// gives the same random numbers, so independent calls need different ones.
+    pub fn propagate(&mut self, photons: &PhotonArrays, seed: u64) -> Result<&LightResults> {
+        self.open_trace(TraceOptions {
+            photons: Some(photons),
+            seed: Some(seed),
+            is_by_event: false,
+        })?;
+        self.finish_trace()
+    }
+
+    /// Begins a trace that [`next_events`](Self::next_events) continues, with other photons or
+    /// another seed if they are given. It ends any trace that is open.
+    pub fn begin_trace(&mut self, photons: Option<&PhotonArrays>, seed: Option<u64>) -> Result<()> {
+        self.open_trace(TraceOptions { photons, seed, is_by_event: true })
+    }
+
+    /// Traces some more events, and returns their numbers unless none was left. The sink has then
+    /// got all their hits and none of a later event, so it can pass them on in bounded memory.
+    pub fn next_events(&mut self) -> Result<Option<Range<u32>>> {
+        self.with_light(LightState::next_events)
+    }
+
+    /// Traces the rest of an open trace, and returns its results.
+    pub fn finish_trace(&mut self) -> Result<&LightResults> {
+        self.with_light(LightState::finish_trace)?;
+        self.light_results()
+    }
+
+    fn open_trace(&mut self, options: TraceOptions<'_>) -> Result<()> {
         self.show_flow_to_light()?;
         let step = self.steps();
-        let light = self.light.as_mut().ok_or_else(|| lacks("light"))?;
-        light.traced_at = step;
+        self.with_light(|light, log| {
+            light.begin_trace(options, log).map(|()| light.traced_at = step)
+        })?;
         self.warnings.forget(Topic::Light);
-        let leads = self.cluster.ranks().leads();
-        light.trace(leads, &mut self.warnings.log(Topic::Light, &mut self.sink))?;
-        self.light_results()
+        Ok(())
+    }
+
+    fn with_light<T>(
+        &mut self,
+        work: impl FnOnce(&mut LightState, &mut Log<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let light = self.light.as_mut().ok_or_else(|| lacks("light"))?;
+        work(light, &mut self.warnings.log(Topic::Light, &mut self.sink))
+    }
+
+    /// The seed of the case's light.
+    pub fn seed(&self) -> Result<u64> {
+        Ok(self.light()?.setup.seed)
+    }
+
+    /// The scene on the first device, to cast rays through it.
+    pub fn scene(&self) -> Result<&Scene> {
+        Ok(&self.light()?.scene)
     }
 
     /// The results of the last trace. Of several ranks, only the first has any.
@@ -53,6 +113,7 @@ impl<S: Sink> Simulation<S> {
         self.warnings.forget(Topic::Cameras);
         let mut log = self.warnings.log(Topic::Cameras, &mut self.sink);
         photographs.iter().flat_map(|own| &own.warning).for_each(|warning| log.warn(warning));
+        self.light.iter_mut().for_each(|light| light.photographs = photographs.clone());
         Ok(photographs)
     }
 

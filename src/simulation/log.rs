@@ -8,6 +8,8 @@ use super::sink::{Event, Progress, Sink};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Topic {
     SetUp,
+    /// The values that the last change has given to keys.
+    Changes,
     Flow,
     Cameras,
     Light,
@@ -26,6 +28,10 @@ impl Warnings {
 
     pub fn forget(&mut self, topic: Topic) {
         self.0.retain(|warning| warning.0 != topic);
+    }
+
+    pub fn without(&self, topic: Topic) -> Self {
+        Self(self.0.iter().filter(|warning| warning.0 != topic).cloned().collect())
     }
 
     pub fn log<'a>(&'a mut self, topic: Topic, sink: &'a mut dyn Sink) -> Log<'a> {

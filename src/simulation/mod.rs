@@ -31,7 +31,9 @@
 //! ```
 
 mod builder;
+mod changes;
 mod checkpoint;
+mod datasets;
 mod flow;
 mod flow_results;
 mod in_memory;
@@ -45,11 +47,12 @@ mod summary;
 
 pub use builder::SimulationBuilder;
 pub(crate) use checkpoint::{OutputState, Resumed};
+pub(crate) use datasets::TRACERS;
 pub(crate) use flow::{FieldImage, tracer_columns};
 pub use flow::{Force, ForceStatistics, relative_change};
 pub use in_memory::InMemory;
-pub(crate) use light::build_scene;
 pub use light::{LightResults, Photograph, SolidLabel};
+pub(crate) use light::{build_scene, datasets as light_files};
 pub use sink::{Event, Progress, Series, SeriesKind, Sink};
 pub use state::Simulation;
 pub use stepping::Until;

@@ -104,3 +104,6 @@ pub trait Sink {
         Ok(())
     }
 }
+
+/// The sink that discards everything.
+impl Sink for () {}

@@ -1,5 +1,6 @@
 //! What a simulation holds. The files beside this one give it its methods.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::sync::Arc;
 use std::time::Instant;
@@ -11,6 +12,7 @@ use super::in_memory::InMemory;
 use super::light::LightState;
 use super::log::{Log, Topic, Warnings};
 use super::sink::Sink;
+use crate::case::Case;
 use crate::cluster::Cluster;
 use crate::device::Limit;
 use crate::error::{Error, Result, invalid};
@@ -21,7 +23,13 @@ use crate::setup::Setup;
 /// Its time series and hits go to a [`Sink`], which by default keeps them in memory. With several
 /// MPI ranks, each rank makes the same calls in the same order.
 pub struct Simulation<S = InMemory> {
+    /// The case as it is now, and its set-up.
+    pub(super) case: Case,
     pub(super) setup: Arc<Setup>,
+    /// The set-up before any change, by which a checkpoint is recognised.
+    pub(super) first_setup: Arc<Setup>,
+    /// The keys of the flow that have changed since, with their values as they are written.
+    pub(super) changes: BTreeMap<String, Json>,
     pub(super) cluster: Cluster,
     pub(super) flow: Option<FlowState>,
     pub(super) light: Option<LightState>,

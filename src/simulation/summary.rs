@@ -1,6 +1,7 @@
 //! The figures of a simulation.
 
 use std::fmt;
+use std::sync::Arc;
 
 use serde_json::Value as Json;
 
@@ -12,7 +13,11 @@ use crate::error::{Error, Result};
 
 /// What `summary.json` holds. It prints as that file does.
 #[derive(Clone, Debug)]
-pub struct Summary(Json);
+pub struct Summary {
+    figures: Json,
+    /// The resolved case may be large, and is the same in many summaries.
+    case: Arc<Json>,
+}
 
 impl Summary {
     /// The number at a dotted key, such as `light.fate.detected` or `flow.mean_velocity.0`.
@@ -32,21 +37,26 @@ impl Summary {
 
     /// The keys of the table at a dotted key, such as `flow.bodies`. The empty key is the top table.
     pub fn keys(&self, key: &str) -> Option<Vec<&str>> {
-        let table = if key.is_empty() { &self.0 } else { self.at(key)? };
-        Some(table.as_object()?.keys().map(String::as_str).collect())
+        let table = if key.is_empty() { &self.figures } else { self.at(key)? };
+        let keys = table.as_object()?.keys().map(String::as_str);
+        Some(keys.chain(key.is_empty().then_some("case")).collect())
     }
 
     /// The reasons to doubt the result.
     pub fn warnings(&self) -> impl Iterator<Item = &str> {
-        self.0["warnings"].as_array().into_iter().flatten().filter_map(Json::as_str)
+        self.figures["warnings"].as_array().into_iter().flatten().filter_map(Json::as_str)
     }
 
-    pub(crate) fn json(&self) -> &Json {
-        &self.0
+    pub(crate) fn json(&self) -> Json {
+        let mut all = self.figures.clone();
+        all["case"] = Json::clone(&self.case);
+        all
     }
 
     fn at(&self, key: &str) -> Option<&Json> {
-        key.split('.').try_fold(&self.0, |value, part| {
+        let mut parts = key.split('.').peekable();
+        let top = parts.next_if_eq(&"case").map_or(&self.figures, |_| &self.case);
+        parts.try_fold(top, |value, part| {
             value.get(part).or_else(|| value.get(part.parse::<usize>().ok()?))
         })
     }
@@ -54,7 +64,7 @@ impl Summary {
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:#}", self.0)
+        write!(f, "{:#}", self.json())
     }
 }
 
@@ -114,13 +124,15 @@ impl<S: Sink> Simulation<S> {
         }
         if let Some(results) = self.light.as_ref().and_then(|light| light.results.as_ref()) {
             summary["light"] = results.summary.clone();
+            if self.cluster.ranks().leads() {
+                summary["seed"] = results.seed.into();
+            }
         }
         if let Some(error) = error {
             summary["error"] = error.to_string().into();
         }
         summary["seconds"] = self.started.elapsed().as_secs_f64().into();
         summary["warnings"] = self.warnings.iter().map(|warning| warning.1).collect();
-        summary["case"] = self.setup.resolved.clone();
-        Summary(summary)
+        Summary { figures: summary, case: self.setup.resolved.clone() }
     }
 }

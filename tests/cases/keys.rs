@@ -243,3 +243,9 @@ fn each_key_of_smooth_normals_has_an_effect() {
     let materials = ["/body/bead/inside", "/body/lens/part/rod/inside"];
     assert_each_key_has_an_effect("0.2/smoothed.toml", &[&elsewhere[..], &materials].concat());
 }
+
+#[test]
+fn each_key_of_an_inline_mesh_has_an_effect() {
+    let elsewhere = ["/material", "/surface", "/light", "/body/plate/surface"];
+    assert_each_key_has_an_effect("0.2/inline.toml", &elsewhere);
+}

@@ -49,7 +49,7 @@ fn each_table_refuses_an_unknown_key_and_offers_only_those_of_the_schema() {
 #[test]
 fn every_example_is_read_and_fits_the_schema() {
     let mut cases = contents(Path::new("examples"));
-    cases.retain(|path, _| path.extension().unwrap() == "toml");
+    cases.retain(|path, _| path.extension().is_some_and(|own| own == "toml"));
     assert!(cases.len() > 20);
     for (path, text) in cases {
         Case::read(&path).unwrap();

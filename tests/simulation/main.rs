@@ -1,6 +1,7 @@
 //! A simulation that a program holds: its cases, its results as values, and its checkpoints.
 
 mod cases;
+mod changes;
 mod checkpoints;
 #[path = "../common/mod.rs"]
 mod common;

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use serde_json::{Map, Value as Json, json};
 
-use crate::case::tree::{Content, Literal};
+use crate::case::literal::{Content, Literal};
 
 /// The schemas that others refer to, by name.
 pub(in crate::case) type Definitions = Map<String, Json>;

@@ -57,7 +57,7 @@ macro_rules! table {
                     definition::reference(definitions, $name, definition::table_schema::<Self>)
                 }
 
-                fn into_literal(self) -> $crate::case::tree::Literal {
+                fn into_literal(self) -> $crate::case::literal::Literal {
                     self.0.into_literal()
                 }
             }
@@ -139,7 +139,7 @@ macro_rules! either {
     ) => {
         $(#[doc = $about])*
         #[derive(Clone, Debug)]
-        pub struct $kind($crate::case::tree::Literal);
+        pub struct $kind($crate::case::literal::Literal);
 
         pub(in crate::case) enum $form<'a> {
             $first($crate::case::definition::Value<'a, $first_kind>),
@@ -185,7 +185,7 @@ macro_rules! either {
                     define(definitions)
                 }
 
-                fn into_literal(self) -> $crate::case::tree::Literal {
+                fn into_literal(self) -> $crate::case::literal::Literal {
                     self.0
                 }
             }
@@ -260,7 +260,7 @@ macro_rules! text_kind {
                 $schema
             }
 
-            fn into_literal(self) -> $crate::case::tree::Literal {
+            fn into_literal(self) -> $crate::case::literal::Literal {
                 self.0.into_literal()
             }
         }

@@ -4,12 +4,14 @@
 //! through which the reader gets a [`Value`] of that key's kind. So the reader cannot name a key that
 //! is not defined, and the compiler warns of a key that it never reads.
 
+mod arrays;
 mod kinds;
 mod macros;
 mod schema;
 mod tables;
 mod values;
 
+pub use arrays::{File, Numbers};
 pub use kinds::{Count, List, Pairs, Quantity, Vector};
 pub(super) use kinds::{
     Definition, Definitions, Entries, Form, HasDefault, KeyInfo, Kind, Named, Word,

@@ -8,7 +8,8 @@ use serde_json::Value as Json;
 
 use super::kinds::{Count, Form, List, Named, Quantity, Vector, Word};
 use crate::Formula;
-use crate::case::tree::{Content, Node};
+use crate::case::literal::Content;
+use crate::case::tree::Node;
 use crate::error::{Error, Result, suggestion};
 use crate::setup::{Location, require_at};
 use crate::units::{self, Dimension, Unit};
@@ -42,7 +43,7 @@ impl<'a, K> Value<'a, K> {
 
     pub fn has_form(self, form: Form) -> bool {
         match self.node.content {
-            Content::List(_) => form == Form::List,
+            Content::List(_) | Content::Array(_) => form == Form::List,
             Content::Table(_) => form == Form::Table,
             _ => form == Form::Scalar,
         }
@@ -78,7 +79,7 @@ impl<'a, K> Value<'a, K> {
         }
     }
 
-    fn unexpected(self, expected: impl Display) -> Error {
+    pub(super) fn unexpected(self, expected: impl Display) -> Error {
         let found = match &self.node.content {
             Content::Integer(number) => number.to_string(),
             Content::Float(number) => format!("{number:?}"),
@@ -86,6 +87,7 @@ impl<'a, K> Value<'a, K> {
             Content::Text(text) => format!("the text {text:?}"),
             Content::List(items) => format!("a list of {}", items.len()),
             Content::Table(_) => "a table".to_owned(),
+            Content::Array(array) => format!("an array of the shape {:?}", array.shape()),
         };
         self.location.error(format_args!("expected {expected}, found {found}"))
     }
@@ -205,10 +207,9 @@ fn unit_of(text: &str) -> Option<&str> {
 
 impl<'a, K> Value<'a, List<K>> {
     pub fn list(self) -> Result<Vec<Value<'a, K>>> {
-        match &self.node.content {
-            Content::List(items) => Ok(items.iter().map(Value::new).collect()),
-            _ => Err(self.unexpected("a list in square brackets")),
-        }
+        let items =
+            self.node.items()?.ok_or_else(|| self.unexpected("a list in square brackets"))?;
+        Ok(items.iter().map(Value::new).collect())
     }
 
     /// Reads each item.

@@ -119,7 +119,7 @@ pub(in crate::case) fn read_flow(
     let is_turbulent = table.turbulence().word()? != Turbulence::None;
     let wall_model = table.wall_model().word_or(is_turbulent.then_some(WallModel::Spalding))?;
     let faces = read_faces(table.faces()?, &grid, &units, (is_turbulent, wall_model.is_some()))?;
-    let mut initial = read_initial(table.initial().table()?, &mut grid, &faces)?;
+    let mut initial = read_initial(context, table.initial().table()?, &mut grid, &faces)?;
     let stop = read_stop(table.stop()?.table()?, &grid)?;
     let usual = is_turbulent.then_some(SubgridModel::Smagorinsky);
     usual.iter().for_each(|model| table.subgrid().note_default(|| model.name().into()));
@@ -215,6 +215,7 @@ fn read_grid(table: Table<'_, Flow>) -> Result<(FlowGrid, f64, f64)> {
 
 /// Also gives the grid its reference pressure, which is that of the faces, or else the initial one.
 fn read_initial(
+    context: &Context<'_>,
     table: Option<Table<'_, Initial>>,
     grid: &mut FlowGrid,
     faces: &[FaceSetup],
@@ -224,7 +225,8 @@ fn read_initial(
     let pressure = pressure.transpose()?;
     let in_middle = pressure.as_ref().map(|pressure| pressure.evaluate(grid.middle(), 0.0));
     let reference = mean_pressure(faces, grid).or(in_middle).filter(|own| own.is_finite());
-    grid.scales = grid.scales.reference(reference.unwrap_or(0.0));
+    grid.scales =
+        grid.scales.reference(context.inputs.reference_pressure.or(reference).unwrap_or(0.0));
     let Some(table) = table else { return Ok(None) };
     let velocity = table.velocity().read(|own| own.formulas_on(grid, Dimension::SPEED, &[]))?;
     Ok(Some(InitialState {

@@ -1,9 +1,8 @@
 //! `[field.*]`: the user's arrays, and the other variables that the formulas of materials may use.
 
 use crate::Formula;
-use crate::case::context::{Context, Input, wrong_data};
-use crate::case::data::Data;
-use crate::case::definition::{Value, Vector, table};
+use crate::case::context::{ArrayInput, Context};
+use crate::case::definition::{File, Value, Vector, table};
 use crate::error::Result;
 use crate::io::input;
 use crate::io::limits::DATA_BYTES;
@@ -16,7 +15,7 @@ table! {
     /// Values on a grid, for the formulas of materials.
     Field as "field" {
         /// An .npy or .npz file, indexed by x, y and z.
-        required file: String,
+        required file: File,
         /// The array's name in an .npz file, which by default is the field's name.
         optional array: String,
         /// The lowest corner of its cells.
@@ -73,14 +72,15 @@ pub(super) fn read_field(
     );
     let file = table.file()?;
     let is_alone = || table.array().forbid("only an .npz file has several arrays");
-    let values = match context.input(file)? {
-        Input::File(path) if input::extension(&path) == "npz" => {
+    let values = match context.array(file)? {
+        ArrayInput::File(path) if input::extension(&path) == "npz" => {
             let array = table.array().or(name, Value::text)?;
             NpzReader::open(&path).and_then(|mut all| all.npy(array, DATA_BYTES)?.numbers())
         }
-        Input::File(path) => is_alone().map(|()| Npy::read(&path).and_then(|own| own.numbers()))?,
-        Input::Memory(Data::Array(array)) => is_alone().map(|()| Ok(array.clone()))?,
-        Input::Memory(other) => return Err(wrong_data(file.location, other, "an array")),
+        ArrayInput::File(path) => {
+            is_alone().map(|()| Npy::read(&path).and_then(|own| own.numbers()))?
+        }
+        ArrayInput::Inline(array) => is_alone().map(|()| Ok(array.into_owned()))?,
     };
     let values = file.location.wrap(values)?;
     let axes = values.ndim();

@@ -3,7 +3,7 @@
 use super::distribution::{Distribution, DistributionForm, read_distribution};
 use super::scoring::{Bins, read_bins};
 use crate::case::context::Context;
-use crate::case::definition::{Count, Quantity, Value, Vector, table};
+use crate::case::definition::{Count, File, Quantity, Value, Vector, table};
 use crate::error::{Result, invalid};
 use crate::io::table::{NumericTable, TableSpec};
 use crate::photon::{self, ChannelHit};
@@ -45,7 +45,7 @@ table! {
     /// The likelihood of one observed event.
     Likelihood as "likelihood" {
         /// A file with the columns `channel` or `index`, `time` and perhaps `charge`.
-        required observed: String,
+        required observed: File,
         /// The event to take from that file.
         optional event: Count = 0,
         /// The range of times, and the least width of a bin.

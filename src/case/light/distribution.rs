@@ -1,7 +1,7 @@
 //! Probability distributions of wavelengths, times and charges.
 
 use crate::case::context::Context;
-use crate::case::definition::{Pairs, Quantity, Table, Value, Vector, either, table};
+use crate::case::definition::{File, Pairs, Quantity, Table, Value, Vector, either, table};
 use crate::error::{Result, require};
 use crate::io::table::{NumericTable, TableSpec};
 use crate::photon;
@@ -30,7 +30,7 @@ table! {
         /// When the decay starts.
         optional after: Quantity = 0.0,
         /// A table with the columns `value` and `density`.
-        optional file: String,
+        optional file: File,
     }
 }
 

@@ -172,9 +172,9 @@ fn read_file(
     properties: [Property<'_>; 3],
 ) -> Result<[Option<photon::Spectrum>; 3]> {
     let file = table.file()?;
-    let path = match context.input(file)? {
-        Input::File(path) if is_yaml(file)? => path,
-        Input::File(_) | Input::Memory(_) => return read_columns(context, table, properties),
+    let path = match is_yaml(file).then(|| context.input(file)).transpose()? {
+        Some(Input::File(path)) => path,
+        Some(Input::Memory(_)) | None => return read_columns(context, table, properties),
     };
     table.unit().forbid("a file of refractiveindex.info is always in µm")?;
     let constants = file.location.wrap(OpticalConstants::read(&path))?;

@@ -11,7 +11,10 @@ pub(super) fn review_optics(
     optics: &Optics<'_>,
     emission: &Emission,
 ) -> Result<()> {
-    let (has_gun, deposits) = (emission.has_gun(), emission.steps().any(|step| step.deposit > 0.0));
+    // Particles may be among the sources that come later.
+    let is_open = context.inputs.awaits_photons && emission.is_empty();
+    let has_gun = is_open || emission.has_gun();
+    let deposits = is_open || emission.steps().any(|step| step.deposit > 0.0);
     let materials = tables.materials.each(|_, material| material.table())?;
     for (table, (_, material)) in materials.into_iter().zip(&optics.materials) {
         if !material.absorbs() {

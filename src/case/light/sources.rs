@@ -2,15 +2,18 @@
 
 use super::distribution::{Distribution, DistributionForm, read_distribution, uniform_ends};
 use crate::case::body::BodyGeometry;
-use crate::case::context::{Context, Input, wrong_data};
+use crate::case::context::{Context, wrong_data};
 use crate::case::data::Data;
-use crate::case::definition::{Count, Quantity, Table, Value, Vector, either, table, words};
+use crate::case::definition::{Count, File, Quantity, Table, Value, Vector, either, table, words};
+use crate::case::literal::Literal;
 use crate::case::shape::{Shape, read_shape};
-use crate::error::Result;
+use crate::case::tree::Node;
+use crate::error::{Error, Result};
+use crate::io::table::{NumericTable, TableSpec};
 use crate::mesh;
 use crate::photon::{self, Emission, Gun, PhotonArrays, Step};
 use crate::setup::light::SourceSetup;
-use crate::setup::require_at;
+use crate::setup::{Location, require_at};
 use crate::units::Dimension;
 
 table! {
@@ -43,7 +46,7 @@ table! {
         /// The name of a body, in place of a shape.
         optional body: String,
         /// Photons or steps, as a CSV, Parquet or .npz file.
-        optional file: String,
+        optional file: File,
         /// The columns of that file to ignore.
         optional ignore: [String],
         /// The particle of a gun.
@@ -244,13 +247,12 @@ impl Reader<'_> {
             require_at!(file, !photons.wavelength.is_empty(), "there are no photons");
             Ok((emission, [0, 1, 2].map(|k| photons.position[[0, k]])))
         };
-        match self.context.input(file)? {
-            Input::File(path) => emitted(
-                &self.context.read(file, |warn| PhotonArrays::read_with(&path, &ignored, warn))?,
-            ),
-            Input::Memory(Data::Photons(photons)) => self.forbid_ignored().and(emitted(photons)),
-            Input::Memory(other) => Err(wrong_data(file.location, other, "photons")),
+        if let Some(Data::Photons(photons)) = self.context.data(file) {
+            return self.forbid_ignored().and(emitted(photons));
         }
+        let numbers =
+            PhotonArrays::with_columns(&ignored, |own| self.table_of(file, own, "photons"))?;
+        emitted(&file.location.wrap(PhotonArrays::checked(&numbers))?)
     }
 
     fn steps(&self) -> Result<Emitted> {
@@ -260,12 +262,22 @@ impl Reader<'_> {
             let band = self.band()?;
             Ok((file.location.wrap(Emission::default().and_steps(steps, band))?, steps[0].from))
         };
-        match self.context.input(file)? {
-            Input::File(path) => {
-                emitted(&self.context.read(file, |warn| Step::read_with(&path, &ignored, warn))?)
-            }
-            Input::Memory(Data::Steps(steps)) => self.forbid_ignored().and(emitted(steps)),
-            Input::Memory(other) => Err(wrong_data(file.location, other, "steps")),
+        if let Some(Data::Steps(steps)) = self.context.data(file) {
+            return self.forbid_ignored().and(emitted(steps));
+        }
+        let numbers = self.table_of(file, Step::columns(&ignored), "steps")?;
+        emitted(&file.location.wrap(Step::of_table(&numbers))?)
+    }
+
+    fn table_of(
+        &self,
+        file: Value<'_, File>,
+        expected: TableSpec<'_>,
+        wanted: &str,
+    ) -> Result<NumericTable> {
+        match self.context.data(file) {
+            None | Some(Data::Columns(_)) => self.context.numeric_table(file, expected),
+            Some(other) => Err(wrong_data(file.location, other, wanted)),
         }
     }
 
@@ -300,6 +312,18 @@ impl Reader<'_> {
                 uniform_ends(table.table_without(&["mean", "sigma", "decay", "after", "file"])?)?;
             Ok([from.positive(Dimension::LENGTH)?, to.positive(Dimension::LENGTH)?])
         })
+    }
+}
+
+/// Photons from a table of arrays, with the names that the `.npz` file of a `list` source has.
+impl TryFrom<Literal> for PhotonArrays {
+    type Error = Error;
+
+    fn try_from(table: Literal) -> Result<Self> {
+        let location = Location { source: "photons".into(), line: None, key: String::new() };
+        let node = Node::of_literal(table, location);
+        let numbers = Self::with_columns(&[], |own| Value::<File>::new(&node).inline_table(own))?;
+        node.location.wrap(Self::of_table(&numbers))
     }
 }
 

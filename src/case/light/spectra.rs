@@ -2,7 +2,7 @@
 
 use super::distribution::{Distribution, read_distribution};
 use crate::case::context::{Context, TableFile, length_unit};
-use crate::case::definition::{Key, Pairs, Quantity, Table, Value, Vector, either, table};
+use crate::case::definition::{File, Key, Pairs, Quantity, Table, Value, Vector, either, table};
 use crate::error::{Result, invalid};
 use crate::io::table::{NumericTable, TableSpec};
 use crate::photon;
@@ -62,8 +62,8 @@ pub(super) fn read_property(
 }
 
 /// Whether a file's name is that of one from refractiveindex.info.
-pub(super) fn is_yaml(file: Value<'_, String>) -> Result<bool> {
-    Ok(["yml", "yaml"].contains(&crate::io::input::extension(file.text()?.as_ref()).as_str()))
+pub(super) fn is_yaml(file: Value<'_, File>) -> bool {
+    ["yml", "yaml"].contains(&crate::io::input::extension(file.label().as_ref()).as_str())
 }
 
 /// Reads the properties for which the file has a column.

@@ -89,7 +89,7 @@ fn read_probabilities(
     let properties = keys.map(|key| (key, Dimension::NUMBER));
     let columns = file.read(|value| {
         let (table, reason) = (value.table()?, "a file of refractiveindex.info is for a material");
-        require_at!(table.file()?, !is_yaml(table.file()?)?, "{reason}");
+        require_at!(table.file()?, !is_yaml(table.file()?), "{reason}");
         read_columns(context, table, properties)
     })?;
     let mut spectra = columns.unwrap_or_default();

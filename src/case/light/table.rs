@@ -128,16 +128,17 @@ pub(in crate::case) fn read_light(
         Some(flow) if lit.is_some() || !cameras.is_empty() => every.interval(&flow.grid),
         _ => Err(every.location.error(EVERY_IS_UNUSED)),
     })?;
-    require_at!(table, scoring.is_none() || !sources.is_empty(), "a grid needs a source");
+    let has_photons = !sources.is_empty() || context.inputs.awaits_photons;
+    require_at!(table, scoring.is_none() || has_photons, "a grid needs a source");
     require_at!(
         table,
-        !sources.is_empty() || daq.is_some() || !cameras.is_empty(),
+        has_photons || daq.is_some() || !cameras.is_empty(),
         "there is no source; add a [light.source.NAME] table"
     );
 
     let map = table.map().read(read_map)?;
     let emission = read_emission(table, &sources, map.as_ref())?;
-    let has_hits = !is_mapped && !sources.is_empty();
+    let has_hits = !is_mapped && has_photons;
     let [keeps_hits, keeps_channels, draws_pictures] = read_output(table, has_hits, daq.is_some())?;
     let max_steps = table.max_steps().value(|steps| steps.count(1..=u32::MAX.into()))? as u32;
     let tracking = read_tracking(table, max_steps)?;

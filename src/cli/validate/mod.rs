@@ -10,12 +10,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use schlieren::cluster::Ranks;
-use schlieren::text::significant;
-use schlieren::{Error, Result};
+use crate::cluster::Ranks;
+use crate::text::significant;
+use crate::{Error, Result};
 
-use crate::console::say;
-use crate::devices::Selection;
+use crate::cli::console::say;
+use crate::cli::devices::Selection;
 use comparison::Comparison;
 use runner::Runner;
 use studies::{FILES, STUDIES, Study};

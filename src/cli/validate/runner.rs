@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use schlieren::case::{Case, Event, Run, Summary};
-use schlieren::cluster::Cluster;
-use schlieren::{Error, Result};
+use crate::case::{Case, Event, Run, Summary};
+use crate::cluster::Cluster;
+use crate::{Error, Result};
 
-use crate::progress::ProgressDisplay;
+use crate::cli::progress::ProgressDisplay;
 
 pub struct Runner<'a> {
     cluster: Cluster,

@@ -1,6 +1,6 @@
 //! The validation studies and their reference values. `docs/validation.md` cites the sources.
 
-use schlieren::Result;
+use crate::Result;
 
 use super::comparison::{Comparison, within};
 use super::runner::{Outcome, Runner};

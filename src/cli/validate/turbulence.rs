@@ -3,7 +3,7 @@
 
 use std::f64::consts::PI;
 
-use schlieren::Result;
+use crate::Result;
 
 use super::comparison::{Comparison, within};
 use super::runner::{Outcome, Runner};

@@ -120,6 +120,8 @@ pub(in crate::device) fn peers(devices: &[DeviceInfo], of: usize) -> Vec<usize> 
 }
 
 fn enumerate() -> Result<Vec<DeviceInfo>> {
+    #[cfg(all(feature = "load-opencl", target_os = "linux"))]
+    super::loader::load()?;
     let mut count = 0;
     // SAFETY: with a list of length zero, the call only writes the number of platforms.
     let status = unsafe { ocl::ffi::clGetPlatformIDs(0, ptr::null_mut(), &mut count) };

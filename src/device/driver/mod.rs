@@ -1,6 +1,8 @@
 //! Thin wrappers of the OpenCL driver, on which [`Device`](super::Device) is built.
 
 pub(super) mod discovery;
+#[cfg(all(feature = "load-opencl", target_os = "linux"))]
+mod loader;
 mod mapping;
 pub(super) mod pocl;
 mod queue;

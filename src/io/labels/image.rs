@@ -1,6 +1,6 @@
 //! What all formats of label images share: the checks of their size and of each voxel.
 
-use ndarray::{Array3, ArrayD, ShapeBuilder};
+use ndarray::{Array3, ArrayRefD, ShapeBuilder};
 
 use crate::error::{Result, invalid, require};
 use crate::io::limits::VOXELS;
@@ -14,7 +14,7 @@ pub(crate) struct LabelImage {
 }
 
 impl LabelImage {
-    pub fn of_array(array: &ArrayD<f64>) -> Result<Self> {
+    pub fn of_array(array: &ArrayRefD<f64>) -> Result<Self> {
         let mut image = ImageBuilder::new(array.shape(), false)?;
         image.extend(array.iter().copied())?;
         image.finish(None)

@@ -1,14 +1,17 @@
 //! Reads tables of numbers with named columns from CSV, Parquet and `.npz` files.
 
+mod arrays;
 mod arrow;
 mod csv;
 mod decimals;
 mod geant4;
 mod header;
-mod npz;
 mod parquet;
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
+
+use ndarray::{ArcArray, IxDyn};
 
 use crate::error::{Error, Result, invalid, require};
 use crate::io::columns::Columns;
@@ -35,7 +38,7 @@ impl NumericTable {
     pub fn read(path: &Path, expected: TableSpec<'_>, warn: Warn<'_>) -> Result<Self> {
         let (columns, lines) = match input::extension(path).as_str() {
             "parquet" => (parquet::read(path, expected, warn)?, Vec::new()),
-            "npz" => (npz::read(path, expected)?, Vec::new()),
+            "npz" => (arrays::read_npz(path, expected)?, Vec::new()),
             "xlsx" | "xls" | "ods" => {
                 return Err(invalid!("{}: save the sheet as CSV", path.display()));
             }
@@ -53,6 +56,16 @@ impl NumericTable {
             columns.extend(column.map(|column| Column { values: values.to_vec(), ..column }));
         }
         Self::checked(path, columns, Vec::new())
+    }
+
+    /// The same for arrays that are named as in an `.npz` file.
+    pub fn of_arrays<'a>(
+        name: &str,
+        arrays: impl Iterator<Item = (&'a str, impl FnOnce() -> Result<ArcArray<f64, IxDyn>>)>,
+        expected: TableSpec<'_>,
+    ) -> Result<Self> {
+        let path = Path::new(name);
+        Self::checked(path, arrays::columns_of(path, arrays, expected)?, Vec::new())
     }
 
     fn checked(path: &Path, columns: Vec<Column>, lines: Vec<u64>) -> Result<Self> {
@@ -97,16 +110,20 @@ impl NumericTable {
 
     /// Returns a column in SI. Its values are in the `assumed` unit unless its title gives one.
     pub fn measured(&self, name: &str, assumed: Unit) -> Result<Vec<f64>> {
+        self.in_si(name, assumed).map(Cow::into_owned)
+    }
+
+    fn in_si(&self, name: &str, assumed: Unit) -> Result<Cow<'_, [f64]>> {
         let missing = || invalid!("{}: the column `{name}` is missing", self.path.display());
         let Column { title, unit, values, .. } = self.column(name).ok_or_else(missing)?;
         let unit = unit.unwrap_or(assumed).measuring(assumed.dimension());
         let unit =
             unit.map_err(|error| error.within(format_args!("{}: `{title}`", self.path.display())))?;
-        let (factor, is_short) = (unit.to_si(1.0), values.len() <= EXACT_ROWS);
-        Ok(values
-            .iter()
-            .map(|&value| if is_short { unit.to_si(value) } else { value * factor })
-            .collect())
+        Ok(match unit.to_si(1.0) {
+            1.0 => values.into(),
+            _ if values.len() <= EXACT_ROWS => values.iter().map(|&own| unit.to_si(own)).collect(),
+            factor => values.iter().map(|own| own * factor).collect(),
+        })
     }
 
     /// Returns a column in SI, and assumes SI unless its title gives a unit. If the column is
@@ -125,15 +142,16 @@ impl NumericTable {
 
     /// Reads three columns like [`NumericTable::quantity`], as one vector per row.
     pub fn vectors(&self, names: &[&str], dimension: Dimension) -> Result<Vec<[f64; 3]>> {
-        let columns = names
-            .iter()
-            .map(|name| self.quantity(name, dimension, None))
-            .collect::<Result<Vec<_>>>()?;
-        Ok((0..self.rows()).map(|row| [0, 1, 2].map(|k| columns[k][row])).collect())
+        let [x, y, z] = [0, 1, 2].map(|k| self.in_si(names[k], Unit::si(dimension)));
+        let (x, y, z) = (x?, y?, z?);
+        Ok(x.iter().zip(&*y).zip(&*z).map(|((&x, &y), &z)| [x, y, z]).collect())
     }
 
     /// Returns the column `event`, or zero for every row if it is missing.
     pub fn events(&self) -> Result<Vec<u32>> {
+        if !self.has("event") {
+            return Ok(vec![0; self.rows()]);
+        }
         let whole = |(row, event): (usize, f64)| match event.fract() == 0.0
             && (0.0..f64::from(u32::MAX)).contains(&event)
         {
@@ -141,7 +159,7 @@ impl NumericTable {
             false => Err(self
                 .at_row(row, invalid!("an event must be a whole number, 0 or more, not {event}"))),
         };
-        self.quantity("event", Dimension::NUMBER, Some(0.0))?
+        self.quantity("event", Dimension::NUMBER, None)?
             .into_iter()
             .enumerate()
             .map(whole)

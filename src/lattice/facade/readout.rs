@@ -24,6 +24,16 @@ impl Lattice {
         measure::moments_in(&self.prepared()?, region)
     }
 
+    /// Like `moments_in`, with the first `components` of what `map` makes of each cell's moments.
+    pub(crate) fn map_moments_in(
+        &mut self,
+        region: &Region,
+        components: usize,
+        map: impl Fn([f64; 4]) -> [f64; 4] + Sync,
+    ) -> Result<ArrayD<f64>> {
+        measure::map_moments_in(&self.prepared()?, region, components, map)
+    }
+
     /// A derived field in lattice units, indexed like the moments.
     pub fn derived_in(&mut self, field: DerivedField, region: &Region) -> Result<ArrayD<f64>> {
         measure::derived_in(&self.prepared()?, field, region)

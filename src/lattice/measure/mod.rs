@@ -18,7 +18,7 @@ mod walls;
 
 pub use averages::TimeAverages;
 pub use loads::{Load, Loads};
-pub use moments::{moments_in, scalar_in};
+pub use moments::{map_moments_in, moments_in, scalar_in};
 pub use output_fields::{DerivedField, derived_in};
 pub use prescribed::{WallValue, wall_scalar, wall_velocity};
 pub use probe::Probe;

@@ -17,9 +17,19 @@ pub const MOMENT_KERNELS: &str = "lattice/measure/moments.cl";
 
 /// The density and the velocity.
 pub fn moments_in(view: &LevelView<'_>, region: &Region) -> Result<ArrayD<f64>> {
+    map_moments_in(view, region, view.dimensions() + 1, |moments| moments)
+}
+
+/// The first `components` of what `map` makes of each cell's density and velocity.
+pub fn map_moments_in(
+    view: &LevelView<'_>,
+    region: &Region,
+    components: usize,
+    map: impl Fn([f64; 4]) -> [f64; 4] + Sync,
+) -> Result<ArrayD<f64>> {
     let sampler = |n, range| view.launch(n, MOMENT_KERNELS, "sample_moments", range);
-    let select = |[ux, uy, uz, excess]: [f64; 4]| [1.0 + excess, ux, uy, uz];
-    let values = view.gather().collect(region, &sampler, view.dimensions() + 1, select)?;
+    let select = |[ux, uy, uz, excess]: [f64; 4]| map([1.0 + excess, ux, uy, uz]);
+    let values = view.gather().collect(region, &sampler, components, select)?;
     region.arrange(view.dimensions(), values)
 }
 

@@ -5,11 +5,15 @@
 const DROPPED_BITS: u32 = 6;
 /// Bins are allocated in pages, as they are first needed.
 const PAGE_BITS: u32 = 12;
+/// Listing so many times costs less than the pages that they would touch.
+const MAX_LISTED: u64 = 1 << 15;
 
 /// Collects times, and gives their mean and their quantiles to five digits.
 #[derive(Clone, Debug, Default)]
 pub struct Arrivals {
     pages: Vec<Vec<u64>>,
+    /// The bin of each time, as long as there are few.
+    listed: Vec<u32>,
     count: u64,
     sum: f64,
     extremes: Option<[f32; 2]>,
@@ -29,17 +33,28 @@ impl Arrivals {
     /// Adds one time.
     pub fn add(&mut self, time: f32) {
         let bin = sortable_bits(time) >> DROPPED_BITS;
+        if self.count == MAX_LISTED {
+            std::mem::take(&mut self.listed).into_iter().for_each(|bin| self.count_in(bin));
+        }
+        if self.count < MAX_LISTED {
+            self.listed.push(bin)
+        } else {
+            self.count_in(bin)
+        }
+        self.count += 1;
+        self.sum += f64::from(time);
+        self.extremes = Some(
+            self.extremes.map_or([time; 2], |[first, last]| [first.min(time), last.max(time)]),
+        );
+    }
+
+    fn count_in(&mut self, bin: u32) {
         let page = (bin >> PAGE_BITS) as usize;
         if self.pages.get(page).is_none_or(Vec::is_empty) {
             self.pages.resize(self.pages.len().max(page + 1), Vec::new());
             self.pages[page].resize(1 << PAGE_BITS, 0);
         }
         self.pages[page][bin as usize % (1 << PAGE_BITS)] += 1;
-        self.count += 1;
-        self.sum += f64::from(time);
-        self.extremes = Some(
-            self.extremes.map_or([time; 2], |[first, last]| [first.min(time), last.max(time)]),
-        );
     }
 
     /// The mean, or `None` if there are no times.
@@ -50,6 +65,10 @@ impl Arrivals {
     /// The time by which this fraction has arrived, or `None` if there are no times.
     pub fn quantile(&self, share: f64) -> Option<f64> {
         let (wanted, mut seen) = (share.min(1.0) * self.count as f64, 0);
+        if !self.listed.is_empty() {
+            let rank = (wanted.ceil() as usize).saturating_sub(1);
+            return Some(self.middle(*self.listed.clone().select_nth_unstable(rank).1));
+        }
         let reached = |&(_, count): &(f64, u64)| {
             seen += count;
             seen as f64 >= wanted
@@ -67,17 +86,18 @@ impl Arrivals {
         counts
     }
 
-    /// The centre and the count of each bin that is not empty, in order.
+    /// The centre and the count of each bin that is not empty. Those in pages come in order.
     fn bins(&self) -> impl Iterator<Item = (f64, u64)> {
+        let paged = self.pages.iter().zip(0u32..).flat_map(|(counts, page)| {
+            (page << PAGE_BITS..).zip(counts.iter().copied()).filter(|bin| bin.1 > 0)
+        });
+        let listed = self.listed.iter().map(|&bin| (bin, 1));
+        listed.chain(paged).map(|(bin, count)| (self.middle(bin), count))
+    }
+
+    fn middle(&self, bin: u32) -> f64 {
         let [first, last] = self.extremes.unwrap_or_default();
-        self.pages.iter().zip(0u32..).flat_map(move |(counts, page)| {
-            counts.iter().zip(page << PAGE_BITS..).filter(|bin| *bin.0 > 0).map(
-                move |(&count, bin)| {
-                    let middle = time_at(bin << DROPPED_BITS | 1 << (DROPPED_BITS - 1));
-                    (middle.max(first).min(last).into(), count)
-                },
-            )
-        })
+        time_at(bin << DROPPED_BITS | 1 << (DROPPED_BITS - 1)).max(first).min(last).into()
     }
 }
 
@@ -87,13 +107,17 @@ mod tests {
 
     #[test]
     fn quantiles_of_uniform_times_are_linear_through_zero() {
-        let mut arrivals = Arrivals::default();
-        assert_eq!(arrivals.quantile(0.5), None);
-        (1..=1000).rev().for_each(|n| arrivals.add((n - 300) as f32 * 1e-9));
-        for (share, nanoseconds) in [(0.0, -299.0), (0.1, -200.0), (0.5, 200.0), (1.0, 700.0)] {
-            let time = arrivals.quantile(share).unwrap();
-            assert!((time / nanoseconds / 1e-9 - 1.0).abs() < 8e-6, "{share}: {time}");
+        // The first times are listed, and the second go into pages.
+        for copies in [1, 40] {
+            let mut arrivals = Arrivals::default();
+            assert_eq!(arrivals.quantile(0.5), None);
+            let times = (1..=1000).rev().cycle().take(1000 * copies);
+            times.for_each(|n| arrivals.add((n - 300) as f32 * 1e-9));
+            for (share, nanoseconds) in [(0.0, -299.0), (0.1, -200.0), (0.5, 200.0), (1.0, 700.0)] {
+                let time = arrivals.quantile(share).unwrap();
+                assert!((time / nanoseconds / 1e-9 - 1.0).abs() < 8e-6, "{share}: {time}");
+            }
+            assert_eq!(arrivals.histogram(-99.5e-9, 100.5e-9, 2), [100 * copies as u64; 2]);
         }
-        assert_eq!(arrivals.histogram(-99.5e-9, 100.5e-9, 2), [100, 100]);
     }
 }

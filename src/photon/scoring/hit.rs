@@ -40,7 +40,7 @@ pub struct Hit {
 
 impl Hit {
     /// A host loop over fewer hits than this is not worth handing to another thread.
-    pub(crate) const MIN_PER_THREAD: usize = 1 << 12;
+    pub(crate) const MIN_PER_THREAD: usize = 1 << 13;
 
     pub(in crate::photon) fn kinematics(&self) -> Kinematics {
         let (Self { time, direction, wavelength, history, .. }, [position, residual]) =

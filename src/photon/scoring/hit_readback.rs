@@ -44,7 +44,10 @@ impl SortedRuns {
     fn add(&mut self, records: &[HitRecord]) {
         let keys = records.par_iter().with_min_len(Hit::MIN_PER_THREAD).enumerate();
         let mut keys: Vec<_> = keys.map(|(n, hit)| (hit.event, hit.number, n as u32)).collect();
-        keys.par_sort_unstable_by_key(|key| (key.0, key.1));
+        match keys.len() < 2 * Hit::MIN_PER_THREAD {
+            true => keys.sort_unstable_by_key(|key| (key.0, key.1)),
+            false => keys.par_sort_unstable_by_key(|key| (key.0, key.1)),
+        }
         let joint = self.hits.last().zip(keys.first());
         self.overlap |= joint.is_some_and(|(last, key)| (last.event, last.number) > (key.0, key.1));
         let ordered = keys.par_iter().with_min_len(Hit::MIN_PER_THREAD);

@@ -1,18 +1,35 @@
 //! Listed photons or steps, grouped by event.
 
+use std::borrow::Cow;
+use std::ops::Range;
+
 /// Items sorted by event. A run with more events than these cycles through them again.
 pub(super) struct ByEvent<T> {
     items: Vec<T>,
     events: Vec<u32>,
 }
 
-impl<T> ByEvent<T> {
-    pub fn new(mut items: Vec<(u32, T)>) -> Self {
-        items.sort_by_key(|item| item.0);
-        let (events, items) = items.into_iter().unzip();
+impl<T: Copy> ByEvent<T> {
+    /// `events` has the event of each item.
+    pub fn new(mut items: Vec<T>, mut events: Vec<u32>) -> Self {
+        if !events.is_sorted() {
+            let mut pairs = Vec::from_iter(events.into_iter().zip(items));
+            pairs.sort_by_key(|pair| pair.0);
+            (events, items) = pairs.into_iter().unzip();
+        }
         Self { items, events }
     }
 
+    /// The items of some events in turn.
+    pub fn of_all(&self, events: Range<u32>) -> Cow<'_, [T]> {
+        match events.end <= self.event_count() {
+            true => self.between(events).into(),
+            false => events.flat_map(|event| self.of(event)).copied().collect(),
+        }
+    }
+}
+
+impl<T> ByEvent<T> {
     pub fn items(&self) -> &[T] {
         &self.items
     }
@@ -28,8 +45,12 @@ impl<T> ByEvent<T> {
 
     pub fn of(&self, event: u32) -> &[T] {
         let event = event % self.event_count();
-        &self.items[self.events.partition_point(|&e| e < event)
-            ..self.events.partition_point(|&e| e <= event)]
+        self.between(event..event + 1)
+    }
+
+    fn between(&self, events: Range<u32>) -> &[T] {
+        let first_of = |event| self.events.partition_point(|&own| own < event);
+        &self.items[first_of(events.start)..first_of(events.end)]
     }
 
     pub fn most_in_an_event(&self) -> usize {

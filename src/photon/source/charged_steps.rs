@@ -21,6 +21,8 @@ use crate::schedule::Launch;
 use crate::units::Dimension;
 
 const SPEED_OF_LIGHT: f64 = 299_792_458.0;
+const COLUMNS: [&str; 11] =
+    ["x", "y", "z", "end_x", "end_y", "end_z", "beta", "time", "charge", "deposit", "event"];
 
 /// A straight piece of a charged particle's track, in SI. It lies in the material at its midpoint.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -87,11 +89,14 @@ impl Step {
 
     /// Like [`Self::read`], and passes each warning about a file that it accepts to `warn`.
     pub fn read_with(path: &Path, ignored: &[&str], warn: &dyn Fn(String)) -> Result<Vec<Self>> {
-        const COLUMNS: [&str; 11] = [
-            "x", "y", "z", "end_x", "end_y", "end_z", "beta", "time", "charge", "deposit", "event",
-        ];
-        let numbers =
-            NumericTable::read(path, TableSpec::columns(&COLUMNS).ignoring(ignored), warn)?;
+        Self::of_table(&NumericTable::read(path, Self::columns(ignored), warn)?)
+    }
+
+    pub(crate) fn columns<'a>(ignored: &'a [&'a str]) -> TableSpec<'a> {
+        TableSpec::columns(&COLUMNS).ignoring(ignored)
+    }
+
+    pub(crate) fn of_table(numbers: &NumericTable) -> Result<Vec<Self>> {
         let (from, to) = (
             numbers.vectors(&COLUMNS[..3], Dimension::LENGTH)?,
             numbers.vectors(&COLUMNS[3..6], Dimension::LENGTH)?,
@@ -172,7 +177,7 @@ impl Emission {
         for (n, step) in steps.iter().enumerate() {
             step.validate().map_err(|error| error.within(format_args!("step {n}")))?;
         }
-        let steps = ByEvent::new(steps.iter().map(|step| (step.event, *step)).collect());
+        let steps = ByEvent::new(steps.to_vec(), steps.iter().map(|step| step.event).collect());
         Ok(self.with(ChargedSteps { steps, band }))
     }
 

@@ -87,6 +87,11 @@ impl Emission {
         self.generators.iter().try_for_each(|generator| generator.validate(scene))
     }
 
+    /// Whether it has no source.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.generators.is_empty()
+    }
+
     pub(super) fn with(mut self, generator: impl Generator) -> Self {
         self.generators.push(Arc::new(generator));
         self

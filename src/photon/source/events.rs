@@ -62,7 +62,7 @@ impl Emission {
             range: events,
             sources,
             photons,
-            ends: Buffer::from_slice(device, "sources", &ends)?,
+            ends: Buffer::pooled_copy(device, "sources", &ends)?,
             weighted: prepared.iter().any(|source| source.weighted),
             kernels: lamps
                 .into_iter()

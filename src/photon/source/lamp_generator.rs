@@ -180,9 +180,9 @@ pub(super) fn lamp_kernel(
     }
     let (device, seed, shifted) = (block.scene.device(), block.seed, u32::from(!shifts.is_empty()));
     let shifts: Vec<_> = shifts.iter().map(|&shift| float4(shift.into(), 0.0)).collect();
-    let shifts = Buffer::from_slice(device, "sources", &shifts)?;
+    let shifts = Buffer::pooled_copy(device, "sources", &shifts)?;
     let lamps: Vec<_> = lamps.iter().map(|lamp| lamp.unwrap_or_else(LampRecord::zeroed)).collect();
-    let lamps = Buffer::from_slice(device, "sources", &lamps)?;
+    let lamps = Buffer::pooled_copy(device, "sources", &lamps)?;
     let distributions = distributions.upload(device, "sources")?;
     let bind = move |launch: Launch| {
         launch.buffer(&lamps).buffer(&distributions).buffer(&shifts).value(shifted).value(seed)

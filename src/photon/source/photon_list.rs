@@ -29,12 +29,12 @@ impl Emission {
     /// Adds a list of photons, each in its `event`. They are numbered anew, and a photon whose
     /// polarisation is zero gets a random one.
     pub fn and_list(self, photons: &PhotonArrays) -> Result<Self> {
-        let record = |n: usize| Ok((photons.event[n], photons.record(n, true)?));
-        let records = (0..photons.count()?).map(record).collect::<Result<Vec<_>>>()?;
+        let mut records = bytemuck::zeroed_vec(photons.count()?);
+        photons.fill(0, &mut records, true)?;
         require!(!records.is_empty(), "the list has no photon");
         let band =
             photons.wavelength.fold([f64::MAX, 0.0], |[low, high], &w| [low.min(w), w.max(high)]);
-        Ok(self.with(PhotonList { photons: ByEvent::new(records), band }))
+        Ok(self.with(PhotonList { photons: ByEvent::new(records, photons.event.to_vec()), band }))
     }
 }
 
@@ -62,13 +62,13 @@ impl Generator for PhotonList {
         _: &mut DistributionBuffer,
     ) -> Result<PreparedSource> {
         let (device, seed) = (block.scene.device(), block.seed);
-        let by_event = || block.events.clone().map(|event| self.photons.of(event));
-        let counts: Vec<u64> = by_event().map(|photons| photons.len() as u64).collect();
-        let records: Vec<_> = by_event().flatten().copied().collect();
+        let count = |event| self.photons.of(event).len() as u64;
+        let counts: Vec<u64> = block.events.clone().map(count).collect();
+        let records = self.photons.of_all(block.events.clone());
         let weighted = records.iter().any(|record| record.weight < 1.0);
-        let records = Buffer::from_slice(device, "sources", &records)?;
+        let records = Buffer::pooled_copy(device, "sources", &records)?;
         let starts = [vec![0], running_sums(counts.iter().copied())].concat();
-        let starts = Buffer::from_slice(device, "sources", &starts)?;
+        let starts = Buffer::pooled_copy(device, "sources", &starts)?;
         let bind =
             move |launch: Launch| launch.value(index).buffer(&records).buffer(&starts).value(seed);
         let program = Program::build(device, &KERNELS)?;

@@ -23,6 +23,8 @@ pub struct Batch {
     pub(super) absorbed: Vec<u64>,
     /// With a DAQ, the events that this batch completes, if any. Each event is in one readout.
     pub readout: Option<Readout>,
+    /// The number of events that are complete after this batch, if it completes any.
+    pub(crate) complete_events: Option<u32>,
     /// The fraction of the run that is done after this batch.
     pub done: f64,
     /// The workers that have stopped since the last batch.
@@ -60,6 +62,7 @@ impl Batch {
             aborted: ranks.receive(from)?,
             absorbed: ranks.receive(from)?,
             readout: None,
+            complete_events: None,
             done,
             failures: ranks.receive(from)?.into_iter().map(failure).collect::<Result<_>>()?,
         })

@@ -67,7 +67,11 @@ impl Batches {
         let planner = BatchPlanner::new(transport)?;
         let (transport, size) = (&planner.transport, planner.size);
         let executor = if transport.worker_count() == 1 {
-            Executor::One(Box::new(BatchWorker::new(transport.clone(), size)?.with_narrow_sums()?))
+            let worker = match planner.is_small() {
+                true => BatchWorker::for_small_run(transport.clone(), size),
+                false => BatchWorker::new(transport.clone(), size),
+            };
+            Executor::One(Box::new(worker?.with_narrow_sums()?))
         } else {
             let worker = |scene| {
                 let hits = transport.hits || transport.daq.is_some();
@@ -107,6 +111,9 @@ impl Batches {
     fn finish_next(&mut self, watch: TraceWatch<'_>) -> Result<Option<Batch>> {
         let traced = self.ahead.take().unwrap_or_else(|| self.trace_next(watch))?;
         let Some((batch, Some(gathered))) = traced else { return Ok(traced.map(|own| own.0)) };
+        if gathered.stream.is_default() {
+            return Ok(Some(Batch { hits: gathered.fetch()?, ..batch }));
+        }
         let hits = thread::scope(|scope| {
             let fetching = scope.spawn(|| gathered.fetch());
             self.ahead = Some(self.trace_next(watch));
@@ -145,6 +152,7 @@ impl Batches {
                 (range, (batch, None), readout)
             }
         };
+        batch.complete_events = range.completes.then_some(range.events.end);
         *(if range.completes { &mut batch.readout } else { &mut self.readout }) = readout;
         Ok(Some((batch, gathered)))
     }

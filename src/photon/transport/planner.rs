@@ -22,8 +22,14 @@ const PHOTON_MEMORY_FRACTION: f64 = 0.75;
 /// Batches are not made smaller than this to spread a run over workers.
 const MIN_SHARED_BATCH: u64 = 1 << 14;
 
+/// The hits of so many photons are copied in less time than a stream takes to create.
+const MAX_SMALL_RUN: u64 = 1 << 16;
+
 /// The host takes a hundredth of a second over the hits of so many photons.
 const MAX_LAST_BATCH: u64 = 3 << 19;
+
+/// A block of events that are wanted one by one has about this many photons, which fill a GPU.
+const PHOTONS_PER_EARLY_BLOCK: u64 = 1 << 21;
 
 /// The consecutive photons of a block of events that make one batch.
 #[derive(Clone, Debug)]
@@ -72,8 +78,13 @@ impl BatchPlanner {
             .default_batch()
             .min(free(lead.device()) as usize / 16 / size_of::<ChannelRecord>());
         let per_block = transport.emission.events_per_block().min(readable / records.max(1)).max(1);
-        let per_block = ranks.least(per_block as u64)? as u32;
-        let block = transport.block(0, per_block)?;
+        let mut per_block = ranks.least(per_block as u64)? as u32;
+        let mut block = transport.block(0, per_block)?;
+        let wanted = transport.batch.map_or(PHOTONS_PER_EARLY_BLOCK, |batch| batch as u64);
+        if transport.is_by_event && block.photons() > wanted {
+            per_block = (block.range().len() as u64 * wanted / block.photons()).max(1) as u32;
+            block = transport.block(0, per_block)?;
+        }
 
         let bytes = Photons::BYTES + 2 * size_of::<HitRecord>() / PHOTONS_PER_HIT;
         let copied = transport.tracking.fluence.as_ref().filter(|_| transport.worker_count() > 1);
@@ -104,6 +115,13 @@ impl BatchPlanner {
             next: 0,
             planned: 0,
         })
+    }
+
+    /// Whether the whole run is one batch that is so small that overlapping its work gains nothing.
+    pub fn is_small(&self) -> bool {
+        let is_all = |block: &Arc<Events>| block.range() == self.transport.emission.event_range();
+        let all = self.block.as_ref().filter(|block| is_all(block)).map(|block| block.photons());
+        all.is_some_and(|all| all <= MAX_SMALL_RUN.min(self.size as u64))
     }
 
     pub fn first_block(&self) -> Range<u32> {

@@ -21,11 +21,13 @@ use crate::schedule::{Memory, Schedule, Task, Watch, run_concurrently};
 pub struct Transport {
     pub(super) scene: Scene,
     pub(super) emission: Emission,
-    pub(super) seed: u64,
+    pub(crate) seed: u64,
     pub(super) tracking: Tracking,
     pub(super) batch: Option<usize>,
     pub(super) daq: Option<Daq>,
     pub(super) hits: bool,
+    /// Whether blocks of events are kept near the size of a batch, so that events are complete early.
+    pub(crate) is_by_event: bool,
     pub(super) emitted: BatchHooks,
     pub(super) propagated: BatchHooks,
     pub(super) watcher: Watcher,
@@ -63,12 +65,22 @@ impl Transport {
             batch: None,
             daq: None,
             hits: true,
+            is_by_event: false,
             emitted: BatchHooks::default(),
             propagated: BatchHooks::default(),
             watcher: Watcher::default(),
             others: Vec::new(),
             ranks: Ranks::alone(),
         }
+    }
+
+    pub(crate) fn emitting(self, emission: Emission) -> Self {
+        Self { emission, ..self }
+    }
+
+    /// Whether this rank gets the results.
+    pub(crate) fn leads(&self) -> bool {
+        self.ranks.leads()
     }
 
     /// Sets the seed.

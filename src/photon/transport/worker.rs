@@ -29,7 +29,7 @@ pub(super) struct BatchWorker {
 impl BatchWorker {
     pub fn new(transport: Transport, size: usize) -> Result<Self> {
         let device = transport.scene.device();
-        let photons = Photons::new(device, size)?.seed(transport.seed);
+        let photons = Photons::new(device, size)?;
         let buffer = || Buffer::new(device, "hits", size.div_ceil(PHOTONS_PER_HIT));
         let hit_buffers =
             transport.hits.then(|| Ok(([buffer()?, buffer()?], Stream::new(device)?)));
@@ -37,9 +37,30 @@ impl BatchWorker {
         if !transport.scene.channels().is_empty() {
             hit_buffers.iter().try_for_each(|([buffer, _], _)| buffer.prepare_staging())?;
         }
-        let narrow = NarrowSums::new(device, Vec::new())?;
+        let worker = Self::with_memory(transport, photons, hit_buffers)?;
+        let Self { transport: Transport { scene, tracking, .. }, photons, narrow, .. } = &worker;
+        drop(photons.propagate_summing(scene, tracking, narrow, None)?);
+        Ok(worker)
+    }
+
+    /// A worker for one small batch. Such runs come in numbers, so all its memory is from the pool.
+    pub fn for_small_run(transport: Transport, size: usize) -> Result<Self> {
+        let device = transport.scene.device();
+        let buffer = transport.hits.then(|| Buffer::pooled(device, "hits", size)).transpose()?;
+        let hit_buffers = buffer.map(|buffer| ([buffer.clone(), buffer], device.stream()));
+        let photons = Photons::new(device, size)?;
+        Self::with_memory(transport, photons, hit_buffers)
+    }
+
+    fn with_memory(
+        transport: Transport,
+        photons: Photons,
+        hit_buffers: Option<([Buffer<HitRecord>; 2], Stream)>,
+    ) -> Result<Self> {
+        let photons = photons.seed(transport.seed);
+        let narrow = NarrowSums::new(transport.scene.device(), Vec::new())?;
         // Compiling belongs to the set-up, and not to the first batch.
-        drop(photons.propagate_summing(&transport.scene, &transport.tracking, &narrow, None)?);
+        transport.tracking.program(&transport.scene)?;
         photons.tally_program()?;
         Ok(Self { hit_buffers, photons, narrow, transport, events: None })
     }
@@ -97,7 +118,17 @@ impl BatchWorker {
         let absorbed =
             if tally.weight(history::BULK_ABSORBED) > 0.0 { sums.read(scene)? } else { Vec::new() };
         Ok((
-            Batch { tally, hits, detected, aborted, absorbed, readout: None, done, failures },
+            Batch {
+                tally,
+                hits,
+                detected,
+                aborted,
+                absorbed,
+                readout: None,
+                complete_events: None,
+                done,
+                failures,
+            },
             gathered,
         ))
     }

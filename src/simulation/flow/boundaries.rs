@@ -3,21 +3,22 @@
 use super::advice;
 use super::state::Tasks;
 use crate::error::Result;
-use crate::lattice::{Boundary, Lattice};
+use crate::lattice::{Boundary, Lattice, TaskId};
 use crate::mesh::Hole;
 use crate::setup::flow::{BodySetup, FaceSetup, FlowSetup};
 use crate::simulation::log::Log;
 
 /// The points of each face that the fluid touches, in metres.
-type WettedPoints = Vec<Vec<[f64; 3]>>;
+pub(super) type WettedPoints = Vec<Vec<[f64; 3]>>;
 
 pub(super) fn schedule_boundaries(
     flow: &FlowSetup,
     lattice: &mut Lattice,
+    bulk: TaskId,
     log: &mut Log<'_>,
 ) -> Result<(Tasks, WettedPoints)> {
-    let (grid, mut obstacles, mut wetted) = (&flow.grid, Vec::new(), Vec::new());
-    let mut tasks = Tasks { faces: Vec::new(), bodies: Vec::new() };
+    let (grid, mut obstacles) = (&flow.grid, Vec::new());
+    let mut tasks = Tasks { bulk, faces: Vec::new(), bodies: Vec::new() };
     // Faces come first among the tasks, though their values are known only after the bodies.
     for face in &flow.faces {
         let task =
@@ -40,6 +41,25 @@ pub(super) fn schedule_boundaries(
         );
         obstacles.push(obstacle);
     }
+    let wetted = set_faces(flow, lattice, &tasks)?;
+    advice::review_periodic_cuts(flow, lattice, &obstacles, log)?;
+    Ok((tasks, wetted))
+}
+
+/// Gives the faces and the bodies the values of a changed case.
+pub(super) fn replace_boundaries(
+    flow: &FlowSetup,
+    lattice: &mut Lattice,
+    tasks: &Tasks,
+) -> Result<WettedPoints> {
+    for (body, &task) in flow.bodies.iter().zip(&tasks.bodies) {
+        body.location.wrap(lattice.replace(task, body_boundary(flow, body)))?;
+    }
+    set_faces(flow, lattice, tasks)
+}
+
+fn set_faces(flow: &FlowSetup, lattice: &mut Lattice, tasks: &Tasks) -> Result<WettedPoints> {
+    let (grid, mut wetted) = (&flow.grid, Vec::new());
     for (face, task) in flow.faces.iter().zip(&tasks.faces) {
         let points =
             face.formulas().next().map_or(Vec::new(), |_| lattice.wetted_points(face.face));
@@ -52,8 +72,7 @@ pub(super) fn schedule_boundaries(
         }
         wetted.push(points);
     }
-    advice::review_periodic_cuts(flow, lattice, &obstacles, log)?;
-    Ok((tasks, wetted))
+    Ok(wetted)
 }
 
 fn body_boundary(flow: &FlowSetup, body: &BodySetup) -> Boundary {

@@ -51,8 +51,12 @@ impl FlowState {
         let flow = &**setup;
         let storage = restart.as_ref().map(|own| own.checkpoint.storage()).or(flow.storage);
         let (mut lattice, storage) = build_lattice(flow, deployment, storage)?;
+        let bulk = flow.location.wrap(lattice.schedule(flow.bulk_collision(), Site::Bulk))?;
+        if !flow.acceleration.is_empty() {
+            set_acceleration(flow, &mut lattice)?;
+        }
         describe(flow, &lattice, storage, log);
-        let (tasks, wetted) = schedule_boundaries(flow, &mut lattice, log)?;
+        let (tasks, wetted) = schedule_boundaries(flow, &mut lattice, bulk, log)?;
         let tracers =
             flow.tracers.as_ref().map(|own| own.location.wrap(lattice.release(&own.release)));
         let tracers = tracers.transpose()?;
@@ -62,9 +66,15 @@ impl FlowState {
         }
         let gap = advice::inspect_geometry(flow, &mut lattice, &tasks.faces, &tasks.bodies, log)?;
         flow.kernels.iter().try_for_each(|kernel| schedule_kernel(kernel, &mut lattice, log))?;
-        let probes =
-            flow.recording.probes.iter().map(|own| attach(own, &mut lattice, &flow.grid, log));
-        let probes = probes.collect::<Result<_>>()?;
+        let probes = flow.recording.probes.iter().map(|own| attach(own, &mut lattice, &flow.grid));
+        let probes: Vec<_> = probes.collect::<Result<_>>()?;
+        for (probe, PointProbe { location, .. }) in probes.iter().zip(&flow.recording.probes) {
+            if let buried @ 1.. = probe.buried() {
+                log.warn(format_args!(
+                    "{location}: {buried} of its points lie inside a body, where `p` is NaN"
+                ));
+            }
+        }
         let mut surfaces = Vec::new();
         for output in &flow.recording.output.surfaces {
             let mut monitor = SurfaceMonitor::new(output, &mut lattice, tasks.of(output.wall)?)?;
@@ -101,7 +111,7 @@ impl FlowState {
     }
 }
 
-/// The lattice with its collision and its body force. Without a `storage` it takes the fastest.
+/// Without a `storage`, the lattice takes the fastest.
 fn build_lattice(
     flow: &FlowSetup,
     deployment: &Deployment<'_>,
@@ -118,13 +128,16 @@ fn build_lattice(
     if flow.recording.averaging.is_some() {
         at.wrap(lattice.reset_averages())?;
     }
-    at.wrap(lattice.schedule(collision, Site::Bulk))?;
-    if !flow.acceleration.is_empty() {
-        let unit = grid.scales.acceleration();
-        let components = flow.acceleration.iter().map(|a| grid.scales.formula_to_lattice(a, unit));
-        at.wrap(lattice.set_acceleration(components))?;
-    }
     Ok((lattice, storage))
+}
+
+pub(super) fn set_acceleration(flow: &FlowSetup, lattice: &mut Lattice) -> Result<()> {
+    let scales = &flow.grid.scales;
+    let component = |k| match flow.acceleration.get(k) {
+        Some(own) => scales.formula_to_lattice(own, scales.acceleration()),
+        None => 0.0.into(),
+    };
+    flow.location.wrap(lattice.set_acceleration((0..flow.grid.dimensions()).map(component)))
 }
 
 fn initialize(flow: &FlowSetup, lattice: &mut Lattice) -> Result<()> {
@@ -194,24 +207,12 @@ fn schedule_kernel(kernel: &KernelSetup, lattice: &mut Lattice, log: &mut Log<'_
     Ok(())
 }
 
-fn attach(
-    probe: &PointProbe,
-    lattice: &mut Lattice,
-    grid: &FlowGrid,
-    log: &mut Log<'_>,
-) -> Result<Probe> {
+pub(super) fn attach(probe: &PointProbe, lattice: &mut Lattice, grid: &FlowGrid) -> Result<Probe> {
     let inside = |&point: &[f64; 3]| {
         let cells = grid.size.iter().zip(grid.scales.point_to_lattice(point));
         Vec::from_iter(cells.map(|(&size, at)| at.clamp(0.0, size as f64)))
     };
-    let attached = probe.location.wrap(lattice.probe(probe.points.iter().map(inside)))?;
-    if let buried @ 1.. = attached.buried() {
-        let location = &probe.location;
-        log.warn(format_args!(
-            "{location}: {buried} of its points lie inside a body, where `p` is NaN"
-        ));
-    }
-    Ok(attached)
+    probe.location.wrap(lattice.probe(probe.points.iter().map(inside)))
 }
 
 fn describe(flow: &FlowSetup, lattice: &Lattice, storage: Storage, log: &mut Log<'_>) {

@@ -4,6 +4,7 @@ mod acoustics;
 mod advice;
 mod boundaries;
 mod build;
+mod changes;
 mod coupled_light;
 mod forces;
 mod image;
@@ -20,6 +21,7 @@ mod surface;
 mod surface_mesh;
 mod tracers;
 mod wall_values;
+mod writer;
 
 pub(super) use acoustics::Acoustics;
 pub(super) use build::Restart;

@@ -109,8 +109,17 @@ pub(in crate::simulation) fn read_field(
     field: &OutputField,
     region: &Region,
 ) -> Result<ArrayD<f64>> {
+    let dimensions = flow.grid.dimensions();
+    // The largest field that is often read goes straight into its array.
+    if let (Quantity::Velocity, Statistic::Instantaneous, VectorPart::Whole) =
+        (field.quantity, field.statistic, field.part)
+    {
+        let unit = flow.grid.scales.speed();
+        let velocity = |[_, ux, uy, uz]: [f64; 4]| [ux * unit, uy * unit, uz * unit, 0.0];
+        return lattice.map_moments_in(region, dimensions, velocity);
+    }
     let mut reader = FieldReader::new(flow, lattice, *region);
-    let (values, dimensions) = (reader.values(field)?, flow.grid.dimensions());
+    let values = reader.values(field)?;
     let components = values.len() / reader.shape.iter().product::<usize>();
     let stored: Vec<usize> = reader.shape.iter().rev().copied().chain([components]).collect();
     let array = ArrayD::from_shape_vec(stored, values).map_err(|cause| invalid!("{cause}"))?;

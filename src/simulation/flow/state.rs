@@ -44,8 +44,9 @@ pub(in crate::simulation) struct FlowState {
     pub summary: Option<Json>,
 }
 
-/// The lattice's task of each face that has one, and of each body.
+/// The lattice's task of the bulk, of each face that has one, and of each body.
 pub(super) struct Tasks {
+    pub bulk: TaskId,
     pub faces: Vec<Option<TaskId>>,
     pub bodies: Vec<TaskId>,
 }

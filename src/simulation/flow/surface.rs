@@ -42,6 +42,11 @@ impl SurfaceMonitor {
         Ok(Self { probe: lattice.wall_probe(task)?, mesh: OnceLock::new(), sums })
     }
 
+    /// Follows the wall to its new values, and keeps the averages.
+    pub(super) fn reattach(&mut self, lattice: &mut Lattice, task: TaskId) -> Result<()> {
+        lattice.wall_probe(task).map(|probe| self.probe = probe)
+    }
+
     /// Takes over the sums of a checkpoint at this step, unless the average is to start later.
     pub(super) fn resume(
         &mut self,

@@ -1,11 +1,18 @@
 //! Where and when the detected photons arrive.
 
+use std::sync::Arc;
+
 use glam::DVec3;
 use ndarray::Array2;
 use rayon::prelude::*;
 
+use crate::error::Result;
+use crate::output::Background;
 use crate::photon::{Arrivals, Hit, Scene};
 use crate::setup::light::LightSetup;
+
+/// Fewer hits than this are summed before another thread would have started.
+const MIN_FOR_THREADS: usize = 1 << 15;
 
 /// Sums over the detected photons.
 pub(super) struct HitSums {
@@ -13,53 +20,84 @@ pub(super) struct HitSums {
     /// The count and the sum of the positions.
     pub by_body: Vec<(u64, DVec3)>,
     pub arrivals: Arrivals,
-    viewpoint: DVec3,
-    /// The count and the sum of the times in each degree of azimuth and elevation.
-    sky: Array2<[f64; 2]>,
+    /// A viewpoint, and the count and the sum of the times in each degree of azimuth and elevation.
+    sky: Option<(DVec3, Array2<[f64; 2]>)>,
 }
 
 impl HitSums {
-    pub fn new(light: &LightSetup, scene: &Scene) -> Self {
+    pub fn new(light: &LightSetup, scene: &Scene, viewpoint: Option<[f64; 3]>) -> Self {
         Self {
             body_of: scene.solids().iter().map(|solid| solid.body).collect(),
             by_body: vec![Default::default(); light.bodies.len()],
             arrivals: Arrivals::default(),
-            viewpoint: light.sources.first().map_or(DVec3::ZERO, |own| own.position.into()),
-            sky: Array2::default((360, 180)),
+            sky: viewpoint.map(|point| (point.into(), Array2::default((360, 180)))),
         }
     }
 
     /// The order of summation is fixed. The sums need several threads to keep up with a GPU.
     pub fn add(&mut self, hits: &[Hit]) {
-        let Self { body_of, by_body, arrivals, viewpoint, sky } = self;
-        let add_positions = || {
+        let Self { body_of, by_body, arrivals, sky } = self;
+        let mut add_to_bodies = || {
             for hit in hits {
                 let (count, sum) = &mut by_body[body_of[hit.solid as usize]];
                 *count += 1;
                 *sum += DVec3::from(hit.position);
+                arrivals.add(hit.time);
             }
         };
+        let Some((viewpoint, sky)) = sky else { return add_to_bodies() };
         let sighting = |hit: &Hit| {
             let seen = (DVec3::from(hit.position) - *viewpoint).as_vec3();
             let azimuth = degrees(seen.x, seen.y) + 180.0;
             let elevation = degrees(seen.truncate().length(), seen.z) + 90.0;
             (hit.time, [(azimuth as u16).min(359), (elevation as u16).min(179)])
         };
-        let add_times = || {
+        let add_to_sky = || {
             let all: Vec<_> =
                 hits.par_iter().with_min_len(Hit::MIN_PER_THREAD).map(sighting).collect();
             for (time, angles) in all {
                 let bin = &mut sky[angles.map(usize::from)];
                 *bin = [bin[0] + 1.0, bin[1] + f64::from(time)];
-                arrivals.add(time);
             }
         };
-        rayon::join(add_times, add_positions);
+        rayon::join(add_to_sky, add_to_bodies);
     }
 
     /// The mean arrival time in each degree, which is NaN where there is none.
     pub fn arrival_map(&self) -> Array2<f64> {
-        self.sky.mapv(|[count, sum]| sum / count)
+        self.sky.as_ref().map(|own| own.1.mapv(|[count, sum]| sum / count)).unwrap_or_default()
+    }
+}
+
+/// Sums that move to a thread of their own with the first large batch, so that the device need not
+/// wait for them.
+pub(super) enum BackgroundSums {
+    Here(HitSums),
+    Moved(Background<HitSums>),
+}
+
+impl BackgroundSums {
+    pub fn add(self, hits: Arc<Vec<Hit>>) -> Result<Self> {
+        let mut thread = match self {
+            Self::Here(mut sums) if hits.len() < MIN_FOR_THREADS => {
+                sums.add(&hits);
+                return Ok(Self::Here(sums));
+            }
+            Self::Here(sums) => Background::spawn(sums, 1),
+            Self::Moved(thread) => thread,
+        };
+        thread.submit(move |sums| {
+            sums.add(&hits);
+            Ok(())
+        })?;
+        Ok(Self::Moved(thread))
+    }
+
+    pub fn finish(self) -> Result<HitSums> {
+        match self {
+            Self::Here(sums) => Ok(sums),
+            Self::Moved(mut thread) => thread.finish(),
+        }
     }
 }
 

@@ -15,6 +15,7 @@ use crate::mesh::Bounds;
 use crate::photon::{Fluence, FluenceBuilder, Scene, Step, Transport};
 use crate::schedule::Schedule;
 use crate::setup::light::{LightSetup, ScoringGrid, SourceSetup};
+use crate::simulation::flow::FlowState;
 use crate::simulation::log::Log;
 use crate::simulation::sink::Sink;
 use crate::text;
@@ -27,6 +28,13 @@ pub(crate) struct CoupledFlow<'a> {
     pub light: &'a mut Schedule,
     /// Whether light is to be traced before its first step.
     pub needs_light: bool,
+}
+
+impl<'a> CoupledFlow<'a> {
+    pub(in crate::simulation) fn of(flow: &'a mut FlowState, needs_light: bool) -> Self {
+        let scales = flow.setup.grid.scales;
+        Self { scales, lattice: &mut flow.lattice, light: &mut flow.light, needs_light }
+    }
 }
 
 pub(crate) fn build_scene(
@@ -63,15 +71,52 @@ impl LightState {
         }
         let scene = scenes.remove(0);
         scene.warnings().iter().for_each(|warning| log.warn(warning));
+        let mut light = Self::in_scenes(setup, cluster, (scene, scenes), flow, log)?;
+        describe(setup, &light.scene, log);
+        // A flow may smooth its initial state before light crosses it.
+        if setup.flow_fields.is_empty() {
+            light.review_index(log)?;
+        }
+        Ok(light)
+    }
+
+    /// The light of a changed case, which does not act on the flow.
+    pub fn rebuild(
+        &mut self,
+        setup: &Arc<LightSetup>,
+        cluster: &Cluster,
+        flow: Option<CoupledFlow<'_>>,
+        keeps_scene: bool,
+        log: &mut Log<'_>,
+    ) -> Result<Self> {
+        // The new batches need this memory.
+        self.allocated = None;
+        if !keeps_scene {
+            return Self::build(setup, cluster, flow, log);
+        }
+        let scenes = (self.scene.clone(), self.other_scenes.clone());
+        let light = Self::in_scenes(setup, cluster, scenes, None, log)?;
+        Ok(Self { jumping: self.jumping.clone(), ..light })
+    }
+
+    fn in_scenes(
+        setup: &Arc<LightSetup>,
+        cluster: &Cluster,
+        (scene, other_scenes): (Scene, Vec<Scene>),
+        flow: Option<CoupledFlow<'_>>,
+        log: &mut Log<'_>,
+    ) -> Result<Self> {
         setup.sources.iter().try_for_each(|source| review_source(source, &scene, log))?;
         let transport = Transport::new(&scene, setup.emission.clone())
-            .workers(scenes)
+            .workers(other_scenes.clone())
             .ranks(cluster.ranks())
             .seed(setup.seed)
             .tracking(setup.tracking.clone());
         let mut transport = setup.batch.into_iter().fold(transport, Transport::batch);
         // A wrong choice of tracks is refused before the work.
-        record_tracks(setup, &transport, log.sink)?;
+        if !setup.sources.is_empty() {
+            record_tracks(setup, &transport, log.sink)?;
+        }
         if let Some(flow) = flow.filter(|flow| !flow.lattice.input_names().is_empty()) {
             couple(setup, flow, &transport, log.sink)?;
         }
@@ -91,20 +136,18 @@ impl LightState {
             setup: setup.clone(),
             solids: label_solids(setup, &scene),
             scene,
+            other_scenes,
             transport,
             fluence,
             exposures,
             allocated: None,
+            open_trace: None,
             results: None,
+            photographs: Vec::new(),
             traced_at: 0,
             jumping: Default::default(),
         };
-        light.allocated = Some(light.allocate()?);
-        describe(setup, &light.scene, log);
-        // A flow may smooth its initial state before light crosses it.
-        if setup.flow_fields.is_empty() {
-            light.review_index(log)?;
-        }
+        light.allocated = Some(light.allocate(&light.transport)?);
         Ok(light)
     }
 }

@@ -45,7 +45,7 @@ pub struct LightResults {
     /// The arrival times of the detected photons.
     pub arrivals: Arrivals,
     /// Their mean arrival time as seen from the first source, in each degree of azimuth from −180° and
-    /// of elevation from −90°. It is NaN where none has arrived.
+    /// of elevation from −90°. It is NaN where none has arrived, and empty if no source was traced.
     pub arrival_map: Array2<f64>,
     /// The fluence rate on `[light.grid]` in W/m². Sources without a `power` have 1 W together.
     pub fluence_rate: Option<Scored>,
@@ -60,6 +60,10 @@ pub struct LightResults {
     pub light_map: Option<Array4<f64>>,
     /// The paths of `[light.tracks]`.
     pub tracks: Option<Vec<Track>>,
+    /// The trace's seed, its number of events, and the power of its sources if they have one.
+    pub(in crate::simulation) seed: u64,
+    pub(super) events: u32,
+    pub(super) power: Option<f64>,
     /// The `light` part of the summary.
     pub(in crate::simulation) summary: Json,
 }

@@ -4,7 +4,9 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::analysis::Analysis;
+use super::arrivals::BackgroundSums;
 use super::cameras::{Photograph, photograph};
+use super::counts::Counts;
 use super::interruption::require_uninterrupted;
 use super::results::{LightResults, SolidLabel};
 use crate::error::Result;
@@ -16,14 +18,19 @@ use crate::simulation::sink::Sink;
 
 pub(in crate::simulation) struct LightState {
     pub setup: Arc<LightSetup>,
-    pub(super) scene: Scene,
+    pub scene: Scene,
+    /// The scenes of the other workers.
+    pub(super) other_scenes: Vec<Scene>,
     pub solids: Vec<SolidLabel>,
     pub(super) transport: Transport,
     pub(super) fluence: Option<Fluence>,
     pub(super) exposures: Vec<Exposure>,
     /// The first trace is allocated with the set-up, so that a lack of memory shows before any work.
     pub(super) allocated: Option<Allocated>,
+    pub(super) open_trace: Option<OpenTrace>,
     pub results: Option<LightResults>,
+    /// The last final photographs.
+    pub photographs: Vec<Photograph>,
     /// The flow's step at the last trace.
     pub traced_at: u64,
     /// The materials whose index has been found to jump.
@@ -35,6 +42,20 @@ pub(super) struct Allocated {
     /// `None` for a light map, which allocates its own batches.
     pub batches: Option<Batches>,
     pub analysis: Option<Analysis>,
+}
+
+/// A trace that has begun.
+pub(super) struct OpenTrace {
+    pub transport: Transport,
+    /// The power of all its photons, in watts.
+    pub power: Option<f64>,
+    /// `None` for a light map, and after the last batch.
+    pub batches: Option<Batches>,
+    pub analysis: Option<Analysis>,
+    pub counts: Counts,
+    pub sums: BackgroundSums,
+    /// The first event that is not complete.
+    pub next_event: u32,
 }
 
 impl LightState {
@@ -55,8 +76,8 @@ impl LightState {
         Ok(())
     }
 
-    pub(super) fn allocate(&self) -> Result<Allocated> {
-        let Self { setup, scene, solids, transport, .. } = self;
+    pub(super) fn allocate(&self, transport: &Transport) -> Result<Allocated> {
+        let Self { setup, scene, solids, .. } = self;
         let analysis =
             setup.daq.as_ref().map(|daq| Analysis::new(daq, scene, solids)).transpose()?;
         if setup.map.is_some() && scene.channels().is_empty() {

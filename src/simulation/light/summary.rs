@@ -72,11 +72,11 @@ pub(super) fn summarize(
     });
     let quantile = |share| arrivals.quantile(share).map(|time| time * 1e9);
     results.summary = json!({
-        "events": setup.emission.event_range().end,
+        "events": results.events,
         "photons": tally.photons(),
         "photons_per_second": rate,
         "workers": light.transport.worker_count(),
-        "power": setup.power,
+        "power": results.power,
         "fate": fate,
         "weight": weight,
         "history": counts(&HISTORIES),
@@ -91,7 +91,7 @@ pub(super) fn summarize(
     let Some((scoring, fluence)) = setup.scoring.as_ref().zip(light.fluence.as_ref()) else {
         return Ok(());
     };
-    let watts = per_photon(setup.power.unwrap_or(1.0));
+    let watts = per_photon(results.power.unwrap_or(1.0));
     let fluence_rate = results.fluence_rate.insert(fluence.rate(watts)?);
     if fluence_rate.value.iter().all(|&value| value == 0.0) {
         log.warn(format_args!("{}: no light has passed through the grid; check its corners, its gates and their units", scoring.location));

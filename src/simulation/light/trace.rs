@@ -1,150 +1,82 @@
-//! Traces the light of a case, and sums up what arrives.
+//! Traces the light of a case batch by batch, and sums up what arrives.
 
+use std::ops::Range;
 use std::sync::Arc;
-use std::time::Instant;
 
-use super::analysis::Analysis;
-use super::arrivals::HitSums;
-use super::interruption::require_uninterrupted;
+use super::arrivals::{BackgroundSums, HitSums};
+use super::counts::Counts;
 use super::results::LightResults;
-use super::state::{Allocated, LightState, record_tracks};
+use super::state::{Allocated, LightState, OpenTrace, record_tracks};
 use super::summary::{review, summarize};
-use crate::cluster::Failure;
-use crate::error::{Result, invalid};
-use crate::output::Background;
-use crate::photon::{Batch, Batches, Scene, Tally, TraceProgress};
+use crate::error::{Result, invalid, require};
+use crate::photon::{Emission, PhotonArrays, Transport};
 use crate::setup::light::MapPoints;
 use crate::simulation::log::Log;
-use crate::text::figure;
 
-/// The fates of the photons so far, in total and by solid.
-struct Counts {
-    tally: Tally,
-    detected: Vec<u64>,
-    aborted: Vec<u64>,
-    /// By material, in units of `Batch::WEIGHT_UNIT`.
-    absorbed: Vec<u128>,
-    start: Instant,
-    /// The most photons that have been reported as done. Devices work ahead of the tally.
-    reported: u64,
-}
-
-impl Counts {
-    fn new(scene: &Scene) -> Self {
-        let (solids, absorbed) = (scene.solids().len(), vec![0; scene.materials().len()]);
-        let (detected, aborted) = (vec![0; solids], vec![0; solids]);
-        Self {
-            tally: Tally::default(),
-            detected,
-            aborted,
-            absorbed,
-            start: Instant::now(),
-            reported: 0,
-        }
-    }
-
-    /// Traces and counts the next batch, and keeps in touch with the sink meanwhile.
-    fn next_batch(&mut self, batches: &mut Batches, log: &mut Log<'_>) -> Result<Option<Batch>> {
-        let watch = &mut |TraceProgress { done, total }| {
-            require_uninterrupted(log.sink)?;
-            // Only the last batch reports that all is done.
-            self.report(done.min(total.saturating_sub(1)), total, log);
-            Ok(())
-        };
-        let batch = batches.next_watched(watch).transpose()?;
-        batch.iter().try_for_each(|batch| self.add(batch, log)).map(|()| batch)
-    }
-
-    fn add(&mut self, batch: &Batch, log: &mut Log<'_>) -> Result<()> {
-        require_uninterrupted(log.sink)?;
-        self.tally += batch.tally;
-        for (sums, counts) in
-            [(&mut self.detected, &batch.detected), (&mut self.aborted, &batch.aborted)]
-        {
-            sums.iter_mut().zip(counts).for_each(|(sum, &count)| *sum += u64::from(count));
-        }
-        self.absorbed
-            .iter_mut()
-            .zip(batch.absorbed())
-            .for_each(|(sum, &own)| *sum += u128::from(own));
-        for Failure { worker, error } in &batch.failures {
-            log.warn(format_args!(
-                "worker {worker} has failed, and the others have done its work: {error}"
-            ));
-        }
-        let done = self.tally.photons();
-        self.report(done, (done as f64 / batch.done).round() as u64, log);
-        Ok(())
-    }
-
-    fn report(&mut self, done: u64, total: u64, log: &mut Log<'_>) {
-        self.reported = self.reported.max(done);
-        if total > 0 {
-            let rate = format!("{} M photons/s", figure(self.rate() / 1e6));
-            log.progress("light", self.reported, Some(total.max(self.reported)), rate);
-        }
-    }
-
-    fn rate(&self) -> f64 {
-        self.reported as f64 / self.start.elapsed().as_secs_f64()
-    }
+/// How a trace differs from the one that the case describes.
+#[derive(Clone, Copy, Default)]
+pub(in crate::simulation) struct TraceOptions<'a> {
+    /// These replace the sources.
+    pub photons: Option<&'a PhotonArrays>,
+    pub seed: Option<u64>,
+    /// Whether events are to be completed as early as possible.
+    pub is_by_event: bool,
 }
 
 impl LightState {
-    /// Sets `results`. The other ranks trace their shares and send them to the first.
-    pub fn trace(&mut self, leads: bool, log: &mut Log<'_>) -> Result<()> {
-        self.results = None;
-        let Allocated { batches, mut analysis } = match self.allocated.take() {
+    pub fn begin_trace(&mut self, options: TraceOptions<'_>, log: &mut Log<'_>) -> Result<()> {
+        let (setup, mut transport) = (self.setup.clone(), self.transport.clone());
+        let (mut power, mut viewpoint) =
+            (setup.power, setup.sources.first().map(|own| own.position));
+        require!(
+            setup.map.is_none() || (options.photons.is_none() && !options.is_by_event),
+            "a light map traces its own source as a whole; remove [light.map]"
+        );
+        if let Some(photons) = options.photons {
+            let emission = Emission::default().and_list(photons);
+            let emission = emission.and_then(|own| own.validate(&self.scene).map(|()| own));
+            transport = transport.emitting(emission.map_err(|error| error.within("photons"))?);
+            (power, viewpoint) = (None, None);
+        } else if setup.sources.is_empty() && setup.daq.is_none() && setup.cameras.is_empty() {
+            let cause = "there is no source; add a [light.source.NAME] table, or call `propagate`";
+            return Err(setup.location.error(cause));
+        }
+        transport = options.seed.into_iter().fold(transport, Transport::seed);
+        transport.is_by_event = options.is_by_event;
+
+        (self.results, self.open_trace) = (None, None);
+        let is_usual = options.photons.is_none() && options.seed.is_none() && !options.is_by_event;
+        let Allocated { batches, analysis } = match self.allocated.take().filter(|_| is_usual) {
             Some(allocated) => allocated,
             None => {
                 self.fluence.iter().try_for_each(|fluence| fluence.reset().run(1))?;
-                self.allocate()?
+                self.allocate(&transport)?
             }
         };
-        if !leads {
-            match batches {
-                Some(mut batches) => batches.try_for_each(|batch| batch.map(drop))?,
-                None => drop(self.transport.clone().light_map(|_| Ok(()))?),
-            }
-            self.results = Some(LightResults::default());
-            return Ok(());
+        if batches.is_some() && transport.leads() {
+            log.sink.begin_trace()?;
         }
-
-        let (setup, mut counts) = (&*self.setup, Counts::new(&self.scene));
-        let (mut results, mut sums) = (LightResults::default(), HitSums::new(setup, &self.scene));
-        if let Some(batches) = batches {
-            sums = self.trace_batches(batches, sums, analysis.as_mut(), &mut counts, log)?;
-        }
-        if let Some(MapPoints([x, y, z])) = &setup.map {
-            let map =
-                self.transport.clone().light_map_from(|batches| counts.next_batch(batches, log))?;
-            let map =
-                map.into_shape_with_order((x.len(), y.len(), z.len(), self.scene.channels().len()));
-            results.light_map = Some(map.map_err(|cause| invalid!("{cause}"))?);
-        }
-        let rate = counts.rate();
-        results.tracks = record_tracks(setup, &self.transport, log.sink)?;
-        (results.tally, results.detected) = (counts.tally, counts.detected);
-        (results.arrival_map, results.arrivals) = (sums.arrival_map(), sums.arrivals);
-        review(self, &results, &counts.aborted, log);
-        summarize(self, &mut results, &sums.by_body, &counts.absorbed, rate, log)?;
-        analysis.map_or(Ok(()), |analysis| analysis.finish(&mut results, log))?;
-        self.results = Some(results);
+        let sums = BackgroundSums::Here(HitSums::new(&setup, &self.scene, viewpoint));
+        let counts = Counts::new(&self.scene);
+        self.open_trace =
+            Some(OpenTrace { transport, power, batches, analysis, counts, sums, next_event: 0 });
         Ok(())
     }
 
-    fn trace_batches(
-        &self,
-        mut batches: Batches,
-        sums: HitSums,
-        mut analysis: Option<&mut Analysis>,
-        counts: &mut Counts,
-        log: &mut Log<'_>,
-    ) -> Result<HitSums> {
-        log.sink.begin_trace()?;
-        let mut sums = Background::spawn(sums, 1);
-        while let Some(batch) = counts.next_batch(&mut batches, log)? {
-            if let Some((analysis, readout)) = analysis.as_mut().zip(batch.readout) {
+    /// Traces until further events are complete, and returns those. An error ends the trace.
+    pub fn next_events(&mut self, log: &mut Log<'_>) -> Result<Option<Range<u32>>> {
+        let mut trace = self.take_open_trace()?;
+        let first = trace.next_event;
+        // The other ranks send their batches to the first, which also decides when to stop.
+        let mut others = trace.batches.take_if(|_| !trace.transport.leads()).into_iter().flatten();
+        others.try_for_each(|batch| batch.map(drop))?;
+        while let Some(batches) = trace.batches.as_mut().filter(|_| trace.next_event == first) {
+            let Some(batch) = trace.counts.next_batch(batches, log)? else {
+                trace.batches = None;
+                log.sink.end_trace()?;
+                break;
+            };
+            if let Some((analysis, readout)) = trace.analysis.as_mut().zip(batch.readout) {
                 let channel_hits = Arc::new(analysis.add(&readout)?);
                 if self.setup.keeps_channels {
                     log.sink.channel_hits(&channel_hits)?;
@@ -154,12 +86,47 @@ impl LightState {
             if self.setup.keeps_hits {
                 log.sink.hits(&hits)?;
             }
-            sums.submit(move |sums| {
-                sums.add(&hits);
-                Ok(())
-            })?;
+            trace.sums = trace.sums.add(hits)?;
+            trace.next_event = batch.complete_events.unwrap_or(first);
         }
-        drop(batches);
-        log.sink.end_trace().and(sums.finish())
+        let events = first..self.open_trace.insert(trace).next_event;
+        Ok(Some(events).filter(|own| !own.is_empty()))
+    }
+
+    /// Traces the rest, and sets `results`. The other ranks send their shares to the first.
+    pub fn finish_trace(&mut self, log: &mut Log<'_>) -> Result<()> {
+        while self.next_events(log)?.is_some() {}
+        let OpenTrace { transport, power, analysis, mut counts, sums, .. } =
+            self.take_open_trace()?;
+        let (setup, mut results, sums) = (&*self.setup, LightResults::default(), sums.finish()?);
+        if !transport.leads() {
+            setup.map.iter().try_for_each(|_| transport.clone().light_map(|_| Ok(())).map(drop))?;
+            self.results = Some(results);
+            return Ok(());
+        }
+        if let Some(MapPoints([x, y, z])) = &setup.map {
+            let map =
+                transport.clone().light_map_from(|batches| counts.next_batch(batches, log))?;
+            let map =
+                map.into_shape_with_order((x.len(), y.len(), z.len(), self.scene.channels().len()));
+            results.light_map = Some(map.map_err(|cause| invalid!("{cause}"))?);
+        }
+        let rate = counts.rate();
+        results.tracks = record_tracks(setup, &transport, log.sink)?;
+        (results.tally, results.detected) = (counts.tally, counts.detected);
+        (results.arrival_map, results.arrivals) = (sums.arrival_map(), sums.arrivals);
+        (results.seed, results.power) = (transport.seed, power);
+        results.events = transport.emission().event_range().end;
+        review(self, &results, &counts.aborted, log);
+        summarize(self, &mut results, &sums.by_body, &counts.absorbed, rate, log)?;
+        analysis.map_or(Ok(()), |analysis| analysis.finish(&mut results, log))?;
+        self.results = Some(results);
+        Ok(())
+    }
+
+    fn take_open_trace(&mut self) -> Result<OpenTrace> {
+        self.open_trace.take().ok_or_else(|| {
+            invalid!("no trace is open: it has not begun, or an error or a change has ended it")
+        })
     }
 }

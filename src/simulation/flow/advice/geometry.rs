@@ -51,6 +51,20 @@ pub(in crate::simulation::flow) fn review_periodic_cuts(
     Ok(())
 }
 
+/// Names a body whose formula is not finite.
+pub(in crate::simulation::flow) fn require_finite(
+    flow: &FlowSetup,
+    lattice: &mut Lattice,
+    body_tasks: &[TaskId],
+) -> Result<()> {
+    let Some(fault) = flow.location.wrap(lattice.boundary_fault())? else { return Ok(()) };
+    let Some(body) = body_tasks.iter().position(|&task| task == fault.task) else {
+        return flow.location.wrap(lattice.loads().map(drop));
+    };
+    let cause = format!("a formula is not finite beside cell {:?}", fault.cell);
+    Err(flow.bodies[body].location.error(cause))
+}
+
 /// Says how many cells each boundary has, and warns of those that the flow will not touch. Returns
 /// the mean gap between no-slip walls in cells: twice the fluid's volume over their area.
 pub(in crate::simulation::flow) fn inspect_geometry(
@@ -60,12 +74,7 @@ pub(in crate::simulation::flow) fn inspect_geometry(
     body_tasks: &[TaskId],
     log: &mut Log<'_>,
 ) -> Result<f64> {
-    if let Some(fault) = flow.location.wrap(lattice.boundary_fault())?
-        && let Some(body) = body_tasks.iter().position(|&task| task == fault.task)
-    {
-        let cause = format!("a formula is not finite beside cell {:?}", fault.cell);
-        return Err(flow.bodies[body].location.error(cause));
-    }
+    require_finite(flow, lattice, body_tasks)?;
     let (loads, mut solid_cells) = (flow.location.wrap(lattice.loads())?, 0);
     for (body, &task) in flow.bodies.iter().zip(body_tasks) {
         let (location, cells) = (&body.location, lattice.cells_of(task)?);

@@ -13,7 +13,7 @@ mod walls;
 
 pub(super) use compressibility::review_pressure;
 pub(super) use fade::review_fade;
-pub(super) use geometry::{inspect_geometry, review_periodic_cuts, review_size};
+pub(super) use geometry::{inspect_geometry, require_finite, review_periodic_cuts, review_size};
 pub(super) use outlets::review_outlets;
 pub(super) use stability::explain_divergence;
 pub(super) use walls::{review_transition, review_wall};
@@ -41,6 +41,17 @@ pub(super) fn advise(
     compressibility::advise_on_forcing(flow, wetted, gap * flow.grid.scales.cell(), log);
     openings::advise_on_openings(flow, log);
     fade::advise_on_fade(flow, log);
+}
+
+/// The advice that depends on the values of the boundaries and of the body force.
+pub(super) fn advise_on_change(
+    flow: &FlowSetup,
+    wetted: &[Vec<[f64; 3]>],
+    gap: f64,
+    log: &mut Log<'_>,
+) {
+    compressibility::advise_on_faces(flow, wetted, log);
+    compressibility::advise_on_forcing(flow, wetted, gap * flow.grid.scales.cell(), log);
 }
 
 /// `speed` is the highest that the flow has reached, in m/s.

@@ -1,4 +1,5 @@
-//! The `schlieren` command: arguments and exit statuses.
+//! The `schlieren` command: arguments and exit statuses. The binary and the Python package both run
+//! it, and it is not part of the library's API.
 
 mod bench;
 mod console;
@@ -10,13 +11,13 @@ mod run;
 mod signals;
 mod validate;
 
-use std::process::ExitCode;
+use std::ffi::OsString;
 
+use crate::Error;
+use crate::case::Case;
+use crate::cluster::Ranks;
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
-use schlieren::Error;
-use schlieren::case::Case;
-use schlieren::cluster::Ranks;
 
 use signals::Signals;
 
@@ -57,7 +58,7 @@ enum Command {
 }
 
 /// The library reports a decoder's panic on a damaged file as an error, which is enough to print.
-fn silence_caught_panics() {
+pub fn silence_caught_panics() {
     let default_hook = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         if !Error::is_catching_panics() {
@@ -66,9 +67,11 @@ fn silence_caught_panics() {
     }));
 }
 
-fn main() -> ExitCode {
+/// Runs the command and returns its exit status. The first argument is the program's name. No other
+/// thread may exist yet, since only the threads that start later leave signals to the command.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     silence_caught_panics();
-    let (command, mut ranks) = (Arguments::parse().command, Ranks::alone());
+    let (command, mut ranks) = (Arguments::parse_from(arguments).command, Ranks::alone());
     let is_run = matches!(command, Command::Run(_));
     let signals = Signals::install();
     let sets_up_case = is_run || matches!(command, Command::Check(_));
@@ -87,7 +90,7 @@ fn main() -> ExitCode {
         Command::Render(arguments) => render::run(&arguments),
         Command::Devices => devices::list(),
         Command::Validate(arguments) => match validate::run(&arguments, &signals.raised) {
-            Ok(false) => return ExitCode::FAILURE,
+            Ok(false) => return 1,
             outcome => outcome.map(drop),
         },
         Command::Bench(arguments) => bench::run(&arguments),
@@ -110,11 +113,11 @@ fn main() -> ExitCode {
         )),
         Some(cause) => {
             console::note(format_args!("error: {cause}"));
-            return ExitCode::FAILURE;
+            return 1;
         }
         None => {}
     }
-    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    let Err(error) = outcome else { return 0 };
     if sets_up_case {
         signals.abort_setup_if_raised();
     }
@@ -124,5 +127,5 @@ fn main() -> ExitCode {
         _ => 1,
     };
     ranks.fail(&error, status, |message| console::note(format_args!("error: {message}")));
-    ExitCode::from(status)
+    status
 }

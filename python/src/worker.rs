@@ -1,0 +1,187 @@
+//! A thread that does the work, while Python's waits without the GIL and stays open to Ctrl-C.
+//!
+//! Readers and drivers' compilers cannot be interrupted. After Ctrl-C the call therefore returns
+//! without them, and the next call waits until they are done.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use pyo3::exceptions::PySystemExit;
+use pyo3::prelude::*;
+use schlieren::case::{CaseBuilder, Event};
+use schlieren::{Error, Result};
+
+use crate::errors::{exception, internal};
+use crate::process::{InterruptHandler, block_interrupt, is_forked, require_unforked};
+
+/// How often Python looks for a signal.
+const POLL: Duration = Duration::from_millis(20);
+/// How long work is given to stop before the call returns without it.
+const GRACE_PERIOD: Duration = Duration::from_millis(600);
+/// Shorter work reports no progress, which would only cost it time.
+const QUIET_PERIOD: Duration = Duration::from_millis(500);
+/// Drivers compile on the calling thread, and expect a stack like the main thread's.
+const STACK_BYTES: usize = 16 << 20;
+
+/// The jobs of all workers that have not ended.
+static UNFINISHED: AtomicUsize = AtomicUsize::new(0);
+static IS_EXITING: AtomicBool = AtomicBool::new(false);
+
+type Job<S> = Box<dyn FnOnce(&mut Option<S>) + Send>;
+
+/// Owns a state `S`, and runs jobs on it in the order in which they come.
+pub struct Worker<S: 'static> {
+    jobs: Sender<Job<S>>,
+    /// It finds the key in an error.
+    case: Option<Arc<CaseBuilder>>,
+}
+
+/// A job's line to the call that waits for it.
+#[derive(Clone)]
+pub struct Caller {
+    /// `None` says that the job has ended.
+    events: Sender<Option<Event>>,
+    pub interrupt: Arc<AtomicBool>,
+    start: Instant,
+}
+
+impl Caller {
+    pub fn tell(&self, event: Event) {
+        let is_wanted = match event {
+            Event::Warning(_) => true,
+            Event::Progress(_) => self.start.elapsed() > QUIET_PERIOD,
+            _ => false,
+        };
+        if is_wanted {
+            // A call that was interrupted has gone.
+            let _ = self.events.send(Some(event));
+        }
+    }
+}
+
+impl<S: 'static> Worker<S> {
+    pub fn spawn(case: Option<Arc<CaseBuilder>>) -> PyResult<Self> {
+        require_unforked().map_err(|error| exception(error, None))?;
+        let (jobs, queue) = mpsc::channel::<Job<S>>();
+        thread::Builder::new().name("schlieren".into()).stack_size(STACK_BYTES).spawn(
+            move || {
+                block_interrupt();
+                let mut state = None;
+                for job in queue {
+                    job(&mut state);
+                    UNFINISHED.fetch_sub(1, Ordering::SeqCst);
+                }
+                // Only an exiting process leaves a state here, and its driver may be gone already.
+                std::mem::forget(state);
+            },
+        )?;
+        Ok(Self { jobs, case })
+    }
+
+    /// Does the work and waits for it. The observer's methods `warn` and `progress` get its events.
+    /// A panic discards the state.
+    pub fn call<T: Send + 'static>(
+        &self,
+        observer: &Bound<'_, PyAny>,
+        work: impl FnOnce(&mut Option<S>, Caller) -> Result<T> + Send + 'static,
+    ) -> PyResult<T> {
+        require_unforked().map_err(|error| exception(error, None))?;
+        let ((events, mut inbox), (answer, outcome)) = (mpsc::channel(), mpsc::channel());
+        let (interrupt, handler) = (Arc::<AtomicBool>::default(), InterruptHandler::current());
+        let caller = Caller { events, interrupt: interrupt.clone(), start: Instant::now() };
+        self.submit(move |state| {
+            let attempt = || match caller.interrupt.load(Ordering::SeqCst) {
+                true => Err(Error::Interrupted(String::new())),
+                false => work(state, caller.clone()),
+            };
+            let result = panic::catch_unwind(AssertUnwindSafe(attempt));
+            state.take_if(|_| result.is_err());
+            let _ = (answer.send(result), caller.events.send(None));
+        });
+
+        if let Err(error) = relay(observer, &mut inbox, &handler) {
+            interrupt.store(true, Ordering::SeqCst);
+            observer.py().detach(move || drop(outcome.recv_timeout(GRACE_PERIOD)));
+            return Err(error);
+        }
+        match outcome.try_recv() {
+            Ok(Ok(result)) => result.map_err(|error| {
+                let key = self.case.as_ref().and_then(|case| case.key_at_fault(&error));
+                let key = key.map(str::to_owned);
+                exception(error, key)
+            }),
+            Ok(Err(panic)) => Err(internal(&*panic)),
+            Err(_) => Err(internal(&"its thread has stopped")),
+        }
+    }
+
+    fn submit(&self, job: impl FnOnce(&mut Option<S>) + Send + 'static) {
+        UNFINISHED.fetch_add(1, Ordering::SeqCst);
+        if self.jobs.send(Box::new(job)).is_err() {
+            UNFINISHED.fetch_sub(1, Ordering::SeqCst);
+        }
+    }
+}
+
+/// Passes a job's events on until it ends, or until a signal or the observer raises an exception.
+fn relay(
+    observer: &Bound<'_, PyAny>,
+    inbox: &mut Receiver<Option<Event>>,
+    handler: &InterruptHandler,
+) -> PyResult<()> {
+    loop {
+        let inbox = &mut *inbox;
+        let message = observer.py().detach(move || inbox.recv_timeout(POLL));
+        handler.restore();
+        match message {
+            Ok(None) | Err(RecvTimeoutError::Disconnected) => return Ok(()),
+            Ok(Some(Event::Warning(text))) => drop(observer.call_method1("warn", (text,))?),
+            Ok(Some(Event::Progress(own))) => {
+                observer.call_method1("progress", (own.stage, own.done, own.total, own.rate))?;
+            }
+            Ok(Some(_)) | Err(RecvTimeoutError::Timeout) => {}
+        }
+        observer.py().check_signals()?;
+        if IS_EXITING.load(Ordering::SeqCst) {
+            return Err(PySystemExit::new_err(()));
+        }
+    }
+}
+
+impl<S: 'static> Drop for Worker<S> {
+    /// Waits briefly for the state to go, since the next simulation may need its memory.
+    fn drop(&mut self) {
+        if is_forked() {
+            // Another thread may have held the channel's lock at the fork.
+            std::mem::forget(std::mem::replace(&mut self.jobs, mpsc::channel().0));
+        } else if !IS_EXITING.load(Ordering::SeqCst) {
+            let (is_idle, (done, signal)) =
+                (UNFINISHED.load(Ordering::SeqCst) == 0, mpsc::channel());
+            self.submit(move |state| {
+                *state = None;
+                let _ = done.send(());
+            });
+            let _ = signal.recv_timeout(if is_idle { GRACE_PERIOD } else { POLL });
+        }
+    }
+}
+
+/// Stops all work and waits for it, before Python exits. A driver crashes if it is still at work when
+/// its exit handlers run, and a run may be writing its checkpoint.
+#[pyfunction]
+pub fn finish_work(py: Python<'_>) -> PyResult<()> {
+    // A daemon thread's call sees this, and interrupts its work.
+    IS_EXITING.store(true, Ordering::SeqCst);
+    while !is_forked() && UNFINISHED.load(Ordering::SeqCst) > 0 {
+        py.detach(|| thread::sleep(POLL / 4));
+        if py.check_signals().is_err() {
+            // A second Ctrl-C ends the process as the first one would any other.
+            py.import("os")?.call_method1("_exit", (130,))?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,130 @@
+import numpy as np
+import pandas
+import pytest
+from conftest import LIGHT_SPEED, wall
+
+import schlieren
+
+UP = {"pos": [0, 0, 0], "dir": [0, 0, 1], "wavelength": 5e-7}
+
+
+def test_the_wall_detects_its_solid_angle():
+    result = schlieren.run(wall())
+    hits = result.hits
+    # Four standard deviations of the binomial count.
+    assert len(hits) == pytest.approx(1000, abs=4 * 29)
+    assert len(hits) == result.summary["light"]["fate"]["detected"] == result.solids["detected"][0]
+    path = np.hypot(np.hypot(hits["x"], hits["y"]), hits["z"])
+    assert np.allclose(hits["time"], path / LIGHT_SPEED, rtol=1e-5, atol=0)
+    assert set(hits["body"]) == {"wall"}
+    assert (hits["history"] == schlieren.History.DETECTED).all()
+
+
+@pytest.mark.parametrize("count", [1, 70_000])
+def test_one_scene_without_a_source_serves_many_lists(count):
+    simulation = schlieren.Simulation(wall(), set={"light.source": None})
+    for depth in (1, 0.25):
+        heights = np.full(count, 1 - depth)
+        frame = pandas.DataFrame({"x": 0.1, "y": 0, "z_mm": 1e3 * heights, "body": "text"})
+        hits = simulation.propagate(frame.assign(dx=0, dy=0, dz=2, wavelength_nm=500)).hits
+        assert np.array_equal(hits["photon"], np.arange(count))
+        assert np.allclose(hits["time"], depth / LIGHT_SPEED, rtol=1e-5, atol=0)
+    with pytest.raises(schlieren.CaseError, match="no source"):
+        simulation.trace()
+
+
+def test_each_call_has_new_random_numbers_unless_it_has_a_seed():
+    half = {"surface.sensor": {"detect": 0.5, "absorb": 0.5}}
+    photons = {**UP, "time": np.zeros(200)}
+    simulation = schlieren.Simulation(wall(), set=half)
+    first, second = (simulation.propagate(photons) for _ in range(2))
+    again = simulation.propagate(photons, seed=second.summary["seed"])
+    listed = schlieren.run(
+        wall(), set={**half, "light.source.lamp": {"type": "list", "file": photons}}
+    )
+    first, second, again, listed = (
+        own.hits["photon"].tolist() for own in (first, second, again, listed)
+    )
+    assert first == listed and second == again and first != second
+
+
+def test_a_changed_source_or_surface_gives_what_a_new_case_would():
+    simulation = schlieren.Simulation(wall())
+    simulation.trace()
+    changes = {}
+    for change in [
+        {"light.source.lamp.position": np.array([0.3, 0, 0.5])},
+        {"surface.sensor": {"detect": 0.5, "absorb": 0.5}},
+        {"light.seed": 7, "light.events": 2},
+    ]:
+        simulation.set(change)
+        changes |= change
+        hits, expected = simulation.trace().hits, schlieren.run(wall(), set=changes).hits
+        assert np.array_equal(hits.to_numpy(), expected.to_numpy())
+    with pytest.raises(schlieren.CaseError, match="cannot change"):
+        simulation.set({"body.wall.position": [0, 0, 1]})
+
+
+def test_events_come_in_blocks_and_add_up_to_the_whole_run():
+    changes = {
+        "light.events": 60,
+        "light.batch": 20,
+        "light.source.lamp.photons": 6,
+        "light.daq": {"time_spread": "1 ns"},
+        "light.histogram.time": {"from": 0, "to": "10 ns", "bins": 5},
+    }
+    whole, events = (
+        schlieren.run(wall(), set=changes),
+        schlieren.Simulation(wall(), set=changes).events(),
+    )
+    taken = list(events)
+    assert [event.number for event in taken] == list(range(60))
+    for part in ("hits", "channels"):
+        rows = [getattr(event, part).to_numpy() for event in taken]
+        assert all((own["event"] == n).all() for n, own in enumerate(rows))
+        assert np.array_equal(np.concatenate(rows), getattr(whole, part).to_numpy())
+    # An event is a view of its block, which has no more hits than a batch has photons.
+    assert max(len(event.hits["time"].base) for event in taken) <= 20 < len(whole.hits)
+    assert min(len(event.hits) for event in taken) == 0
+    assert np.array_equal(events.result.histogram["counts"], whole.histogram["counts"])
+
+
+def test_another_trace_ends_the_events_with_an_error():
+    simulation = schlieren.Simulation(wall(), set={"light.batch": 1})
+    events = simulation.events({**UP, "event": [0, 1, 2]})
+    assert len(next(events).hits) == 1
+    simulation.propagate(UP)
+    with pytest.raises(schlieren.CaseError, match="ended these events"):
+        list(events)
+
+
+def test_rays_are_broadcast_and_a_miss_is_infinite():
+    simulation = schlieren.Simulation(wall())
+    directions = np.array([[[0, 0, 5], [3, 0, 4]], [[0, 0, -1], [2, 0, 1]]], np.int8)
+    distances = simulation.distance_to_mesh([0, 0, 0], directions)
+    assert np.allclose(distances, [[1, 1.25], [np.inf, np.inf]])
+    assert simulation.distance_to_mesh(np.zeros((0, 3)), [0, 0, 1]).shape == (0,)
+    with pytest.raises(schlieren.CaseError, match=r"\(2,\) and \(3,\)"):
+        simulation.distance_to_mesh([0, 0], [0, 0, 1])
+
+
+@pytest.mark.parametrize(
+    "change, message",
+    [
+        ({"wavelength": 500}, "not light"),
+        ({"dir": [0, 0, 0]}, "is zero"),
+        (
+            {"pos": np.zeros((3, 5))},
+            r"`pos` needs 3 values in each row, but has the shape \[3, 5\]",
+        ),
+        ({"pos": np.zeros((2, 3)), "time": np.zeros(3)}, "not as long"),
+        ({"pos": np.zeros((0, 3))}, "no rows"),
+        ({"time": [0, np.nan]}, "row 1: `time` is NaN"),
+        ({"wavelenght": 1}, "did you mean `wavelength`"),
+        ({"wavelength": "500 nm"}, "no array of numbers"),
+        ({"pol": [0, 0, 1]}, "perpendicular"),
+    ],
+)
+def test_wrong_photons_are_refused_with_the_cause(change, message):
+    with pytest.raises(schlieren.CaseError, match=message):
+        schlieren.Simulation(wall()).propagate({**UP, **change})

@@ -1,0 +1,86 @@
+//! Changes keys of the case while its simulation goes on.
+
+use super::checkpoint::covers;
+use super::light::CoupledFlow;
+use super::log::Topic;
+use super::sink::Sink;
+use super::state::Simulation;
+use crate::case::{Literal, checked_path};
+use crate::error::{Result, invalid, require};
+
+/// The keys of the flow that may change, and that a checkpoint remembers. `*` matches any name.
+const FORCING_KEYS: [&str; 9] = [
+    "flow.faces.*.velocity",
+    "flow.faces.*.pressure",
+    "flow.faces.*.ramp",
+    "flow.faces.*.scalars",
+    "body.*.velocity",
+    "body.*.spin",
+    "body.*.ramp",
+    "body.*.scalars",
+    "flow.acceleration",
+];
+const STOP_KEY: &str = "flow.stop";
+/// A change of these builds the scene again. Any other key of `light` keeps it.
+const SCENE_KEYS: [&str; 6] =
+    ["material", "surface", "field", "light.medium", "light.domain", "light.timing"];
+
+impl<S: Sink> Simulation<S> {
+    /// Gives dotted keys of the case other values, or with `None` removes them. The flow keeps its
+    /// state, and the light forgets its last trace. If this fails, nothing has changed.
+    ///
+    /// A face's or a body's `velocity`, `pressure`, `spin`, `ramp` and `scalars` may change, and so
+    /// may `flow.acceleration` and `flow.stop`. Unless light acts on the flow, so may the keys in
+    /// `light`, `material`, `surface` and `field`.
+    pub fn set<K: Into<String>>(
+        &mut self,
+        changes: impl IntoIterator<Item = (K, Option<Literal>)>,
+    ) -> Result<()> {
+        let changes = Vec::from_iter(changes.into_iter().map(|(key, value)| (key.into(), value)));
+        let uses_light = self.flow.as_ref().is_some_and(|flow| flow.setup.uses_light());
+        let (mut forcing, mut changes_light, mut keeps_scene) = (Vec::new(), false, true);
+        for (key, _) in &changes {
+            let path = checked_path(key)?;
+            let is_of_scene = SCENE_KEYS.iter().any(|own| covers(own, &path));
+            if let Some(pattern) = FORCING_KEYS.iter().find(|own| covers(own, &path)) {
+                forcing.push(path[..pattern.split('.').count()].to_vec());
+            } else if is_of_scene || (covers("light", &path) && path.len() > 1) {
+                require!(!uses_light, "set {key}: light that acts on a flow cannot change");
+                (changes_light, keeps_scene) = (true, keeps_scene && !is_of_scene);
+            } else if !covers(STOP_KEY, &path) {
+                return Err(invalid!(
+                    "set {key}: this cannot change in a simulation, so make a new one. What can is `{}`, `{STOP_KEY}`, and the keys in `light`, `material`, `surface` and `field`",
+                    FORCING_KEYS.join("`, `")
+                ));
+            }
+        }
+        let case = self.case.changed(&changes)?;
+        let setup = case.setup();
+
+        // A controller would get the same warning at every change.
+        let is_repeated = self.warnings.iter().any(|warning| warning.0 == Topic::Changes);
+        let (mut warnings, mut silent) = (self.warnings.without(Topic::Changes), ());
+        let sink: &mut dyn Sink = if is_repeated { &mut silent } else { &mut self.sink };
+        let log = &mut warnings.log(Topic::Changes, sink);
+        let is_new = |warning: &&String| !self.first_setup.warnings.contains(warning);
+        setup.warnings.iter().filter(is_new).for_each(|warning| log.warn(warning));
+
+        let light = self.light.as_mut().zip(setup.light.as_ref()).filter(|_| changes_light);
+        let light = light.map(|(light, own)| {
+            let flow = self.flow.as_mut().map(|flow| CoupledFlow::of(flow, false));
+            light.rebuild(own, &self.cluster, flow, keeps_scene, log)
+        });
+        let light = light.transpose()?;
+        if let Some((flow, own)) = self.flow.as_mut().zip(setup.flow.as_ref()) {
+            flow.change_to(own, !forcing.is_empty(), log)?;
+        }
+        if light.is_some() {
+            self.light = light;
+            [Topic::Light, Topic::Cameras].into_iter().for_each(|topic| warnings.forget(topic));
+            self.heading["seed"] = setup.light.as_ref().map(|light| light.seed).into();
+        }
+        self.changes.extend(forcing.iter().map(|path| case.written(path)));
+        (self.warnings, self.setup, self.case) = (warnings, setup.clone(), case);
+        Ok(())
+    }
+}

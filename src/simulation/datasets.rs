@@ -1,0 +1,118 @@
+//! The results of a simulation as the named arrays that a run's files would hold. This serves the
+//! Python package, and is not part of the API.
+
+use std::sync::Arc;
+
+use ndarray::{Array1, Array2, s};
+
+use super::flow::{read_field, tracer_columns};
+use super::light::datasets::{channels, hits};
+use super::sink::Sink;
+use super::state::Simulation;
+use crate::Columns;
+use crate::error::Result;
+use crate::lattice::Region;
+use crate::output::{Dataset, Surface};
+use crate::photon::{ChannelHit, Hit};
+use crate::setup::flow::{OutputField, Quantity};
+
+pub(crate) const TRACERS: &str = "tracers.csv";
+
+#[doc(hidden)]
+impl<S: Sink> Simulation<S> {
+    /// The fields, the slices and the surfaces that the case writes, and the tracers.
+    pub fn flow_datasets(&mut self) -> Result<Vec<Dataset<'static>>> {
+        let Some(flow) = self.flow.as_ref().map(|flow| flow.setup.clone()) else {
+            return Ok(Vec::new());
+        };
+        let (output, mut all) = (&flow.recording.output, Vec::new());
+        if !output.fields.is_empty() {
+            let corners = [vec![0; flow.grid.dimensions()], flow.grid.size.clone()];
+            all.push(self.image("fields.pvd", &output.fields, corners, output.stride)?);
+        }
+        for slice in flow.recording.slices.iter().filter(|slice| !slice.fields.is_empty()) {
+            let name = format!("probes/{}.pvd", slice.file_stem);
+            all.push(self.image(&name, &slice.fields, flow.grid.layer(slice.plane), 1)?);
+        }
+        for own in &output.surfaces {
+            all.push(surface(
+                &format!("surfaces/{}.vtp", own.file_stem),
+                &self.surface(&own.name)?,
+            )?);
+        }
+        let doses = self.with_flow(|flow, _| flow.doses())?;
+        let doses = doses.filter(|doses| !doses.tracers().is_empty());
+        all.extend(
+            doses.map(|own| Dataset::of_columns(TRACERS, &tracer_columns(&own, &flow.grid))),
+        );
+        Ok(all)
+    }
+
+    /// The rows that the sink has kept of each time series.
+    pub fn series_datasets(&self) -> Result<Vec<Dataset<'static>>> {
+        let all = self.series().iter().map(|series| {
+            let mut values = Vec::new();
+            self.sink.replay(series, &mut |row| values.extend_from_slice(row))?;
+            let rows = values.chunks_exact(series.columns.len());
+            Ok(Dataset::of_columns(&series.file_name, &Columns::of_rows(&series.columns, rows)))
+        });
+        all.collect()
+    }
+
+    /// The last trace without its hits, and the last of the `final_photographs`.
+    pub fn light_datasets(&self) -> Result<Vec<Dataset<'_>>> {
+        let Some(light) = &self.light else { return Ok(Vec::new()) };
+        let traced = light.results.iter().flat_map(|own| own.datasets(&light.setup, &light.solids));
+        traced.map(Ok).chain(light.photographs.iter().map(|own| own.dataset(""))).collect()
+    }
+
+    /// The tables of what a sink has been given, as far as the case keeps them.
+    pub fn hit_datasets(
+        &self,
+        detected: &[Arc<Vec<Hit>>],
+        digitized: &[Arc<Vec<ChannelHit>>],
+    ) -> Vec<Dataset<'static>> {
+        let Some(light) = &self.light else { return Vec::new() };
+        (light.setup.keeps_hits.then(|| hits(detected, &light.solids)).into_iter())
+            .chain(light.setup.keeps_channels.then(|| channels(digitized, &light.solids)))
+            .collect()
+    }
+
+    fn image(
+        &mut self,
+        name: &str,
+        fields: &[OutputField],
+        [min, max]: [Vec<usize>; 2],
+        stride: usize,
+    ) -> Result<Dataset<'static>> {
+        let axes = self.coordinates()?.into_iter().zip(min.iter().zip(&max));
+        let axes = axes.map(|(all, (&from, &to))| all.slice_move(s![from..to; stride]));
+        let (mut image, solid) = (Dataset::new(name).with_axes(axes), OutputField::solid());
+        let region = Region::new(&min, &max)?.every(stride);
+        self.with_flow(|flow, _| {
+            for field in fields.iter().filter(|own| own.quantity != Quantity::Solid).chain([&solid])
+            {
+                if field.exists(&flow.lattice) {
+                    let values = read_field(&flow.setup, &mut flow.lattice, field, &region)?;
+                    image = image.with(&field.name, values);
+                }
+            }
+            Ok(image)
+        })
+    }
+}
+
+/// The arrays have the names that VTK gives them.
+fn surface(name: &str, surface: &Surface) -> Result<Dataset<'static>> {
+    let polygons = surface.polygons();
+    let ends = polygons.iter().scan(0, |end, polygon| {
+        *end += polygon.len() as i64;
+        Some(*end)
+    });
+    let corners = polygons.iter().flatten().map(|&corner| i64::from(corner));
+    let mesh = (Dataset::new(name).with("position", Array2::from(surface.points().to_vec())))
+        .with("connectivity", Array1::from_iter(corners))
+        .with("offsets", Array1::from_iter(ends));
+    let add = |all: Dataset<'static>, name| Ok(all.with(name, surface.field(name)?.to_owned()));
+    surface.field_names().into_iter().try_fold(mesh, add)
+}
