@@ -92,7 +92,7 @@ def compare_rates(case: Path, part: str, key: str) -> None:
     command = [sys.executable, "-m", "schlieren", "run", case, "--out", out, "--overwrite"]
     for _ in range(3):
         ours.append(schlieren.run(case, progress=False).summary[part][key])
-        subprocess.run(command, check=True, capture_output=True)  # type: ignore[arg-type]
+        subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
         theirs.append(json.loads((out / "summary.json").read_text())[part][key])
     python, usual = statistics.median(ours), statistics.median(theirs)
     print(f"{part} {key}: {python:.4g}, {100 * python / usual:.1f} % of the command's {usual:.4g}")

@@ -5,7 +5,7 @@
 //! the driver's binary. Drivers crash on a damaged binary, so the checksum is always verified
 //! first.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -49,7 +49,8 @@ pub(super) struct ProgramCache {
     /// The start of every key on disk, which names the crate's version, the device and its driver.
     key_prefix: String,
     folder: Mutex<Option<PathBuf>>,
-    programs: Mutex<HashMap<String, Arc<CompiledProgram>>>,
+    /// The keys are whole sources, which take longer to hash than to compare.
+    programs: Mutex<BTreeMap<String, Arc<CompiledProgram>>>,
     choices: Mutex<HashMap<String, u8>>,
 }
 

@@ -1,8 +1,7 @@
 //! Lists the devices of every OpenCL platform.
 
-use std::fmt;
-use std::ptr;
 use std::sync::OnceLock;
+use std::{env, fmt, ptr};
 
 use ocl::core::{self, DeviceId, DeviceInfo as Query, PlatformId, PlatformInfo};
 
@@ -10,6 +9,10 @@ use super::pocl;
 use super::status::failure;
 use crate::error::{Error, Result};
 use crate::text;
+
+/// Khronos' loader cuts this list short as it reads it, which would hide all drivers but the first
+/// from child processes.
+const DRIVERS_VARIABLE: &str = "OCL_ICD_FILENAMES";
 
 /// The class of a device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -122,9 +125,14 @@ pub(in crate::device) fn peers(devices: &[DeviceInfo], of: usize) -> Vec<usize> 
 fn enumerate() -> Result<Vec<DeviceInfo>> {
     #[cfg(all(feature = "load-opencl", target_os = "linux"))]
     super::loader::load()?;
-    let mut count = 0;
+    let (mut count, drivers) = (0, env::var_os(DRIVERS_VARIABLE));
     // SAFETY: with a list of length zero, the call only writes the number of platforms.
     let status = unsafe { ocl::ffi::clGetPlatformIDs(0, ptr::null_mut(), &mut count) };
+    if let Some(drivers) = drivers.filter(|own| Some(own) != env::var_os(DRIVERS_VARIABLE).as_ref())
+    {
+        // SAFETY: the variable exists, so this replaces one pointer and frees nothing.
+        unsafe { env::set_var(DRIVERS_VARIABLE, drivers) };
+    }
     let mut devices = Vec::new();
     if status != 0 || count == 0 {
         return Ok(devices);

@@ -61,10 +61,12 @@ pub(super) fn columns_of<'a>(
                 ));
             }
         }
-        let table = array.to_shape((array.len() / width, width));
-        let table = table.map_err(|cause| invalid!("{}: {cause}", path.display()))?;
-        let filled = wanted.into_iter().zip(table.columns());
-        columns.extend(filled.map(|(column, own)| Column { values: own.to_vec(), ..column }));
+        let array = array.as_standard_layout();
+        let rows = array.as_slice().unwrap_or_default().chunks_exact(width);
+        columns.extend(wanted.into_iter().enumerate().map(|(k, column)| Column {
+            values: rows.clone().map(|row| row[k]).collect(),
+            ..column
+        }));
     }
     for index in repeated {
         columns[index].values = columns[index].values.repeat(rows.unwrap_or(1));

@@ -80,7 +80,9 @@ impl NumericTable {
                 path.display(),
                 numbers.columns[0].name
             );
-            if let Some(row) = values.iter().position(|value| value.is_nan()) {
+            // A search that cannot end early is vectorised.
+            if values.iter().fold(false, |any, value| any | value.is_nan()) {
+                let row = values.iter().take_while(|value| !value.is_nan()).count();
                 return Err(numbers.at_row(row, invalid!("`{name}` is NaN")));
             }
         }

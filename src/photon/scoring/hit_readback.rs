@@ -42,16 +42,19 @@ struct SortedRuns {
 impl SortedRuns {
     /// Sorting only the keys moves a quarter of the bytes.
     fn add(&mut self, records: &[HitRecord]) {
-        let keys = records.par_iter().with_min_len(Hit::MIN_PER_THREAD).enumerate();
-        let mut keys: Vec<_> = keys.map(|(n, hit)| (hit.event, hit.number, n as u32)).collect();
-        match keys.len() < 2 * Hit::MIN_PER_THREAD {
-            true => keys.sort_unstable_by_key(|key| (key.0, key.1)),
-            false => keys.par_sort_unstable_by_key(|key| (key.0, key.1)),
+        let (start, hit) = (self.hits.len(), |n: usize| Hit::from_record(records[n]));
+        if let Some(mut keys) = packed_keys(records) {
+            keys.sort_unstable();
+            self.hits.extend(keys.iter().map(|&key| hit(key as u16 as usize)));
+        } else {
+            let keys = records.par_iter().with_min_len(Hit::MIN_PER_THREAD).enumerate();
+            let mut keys: Vec<_> = keys.map(|(n, hit)| (hit.event, hit.number, n as u32)).collect();
+            keys.par_sort_unstable_by_key(|key| (key.0, key.1));
+            let ordered = keys.par_iter().with_min_len(Hit::MIN_PER_THREAD);
+            self.hits.par_extend(ordered.map(|key| hit(key.2 as usize)));
         }
-        let joint = self.hits.last().zip(keys.first());
-        self.overlap |= joint.is_some_and(|(last, key)| (last.event, last.number) > (key.0, key.1));
-        let ordered = keys.par_iter().with_min_len(Hit::MIN_PER_THREAD);
-        self.hits.par_extend(ordered.map(|key| Hit::from_record(records[key.2 as usize])));
+        let joint = self.hits[..start].last().zip(self.hits.get(start));
+        self.overlap |= joint.is_some_and(|(a, b)| (a.event, a.number) > (b.event, b.number));
     }
 
     fn into_order(mut self) -> Vec<Hit> {
@@ -60,6 +63,15 @@ impl SortedRuns {
         }
         self.hits
     }
+}
+
+/// For the hits of a small run, the event, the number and the index of each in one word, which sorts
+/// several times faster than the three.
+fn packed_keys(records: &[HitRecord]) -> Option<Vec<u64>> {
+    let fits = |hit: &HitRecord| (u64::from(hit.event) | hit.number) >> 24 == 0;
+    let key = |(hit, n): (&HitRecord, u64)| u64::from(hit.event) << 40 | hit.number << 16 | n;
+    (records.len() <= 1 << 16 && records.iter().all(fits))
+        .then(|| records.iter().zip(0..).map(key).collect())
 }
 
 impl Photons {
