@@ -115,6 +115,11 @@ def declarations(node: ast.stmt, prefix: str) -> Iterator[str]:
                 parameter.annotation = None
         is_property = "property" in map(ast.unparse, node.decorator_list)
         yield prefix + node.name + ("" if is_property else f"({ast.unparse(node.args)})")
+        own = (
+            n for n in ast.walk(node) if isinstance(n, ast.Attribute) and node.name == "__init__"
+        )
+        stored = (n.attr for n in own if isinstance(n.ctx, ast.Store))
+        yield from (prefix + name for name in stored if name[0] != "_")
     elif isinstance(node, ast.AnnAssign | ast.Assign):
         yield prefix + re.split("[:=]", ast.unparse(node))[0].strip()
 

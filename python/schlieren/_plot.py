@@ -1,5 +1,6 @@
 """The pictures of `Result.plot`."""
 
+import numbers
 from typing import Any
 
 import numpy as np
@@ -24,29 +25,45 @@ def label(name: str) -> str:
     return f"{name} ({unit})" if (unit := unit_of(name)) else name
 
 
+def nearest(grid: Grid, axis: str, at: float) -> int:
+    centres = grid.coordinates[axis]
+    cell = centres[1] - centres[0] if len(centres) > 1 else np.inf
+    if not isinstance(at, numbers.Real) or not np.abs(centres - at).min() <= cell:
+        span = f"from {centres[0]:.9g} to {centres[-1]:.9g}"
+        raise CaseError(f"`{axis}` is a number in SI {span}, not {at!r}")
+    return int(np.abs(centres - at).argmin())
+
+
 def field(
     name: str, grid: Grid, values: NDArray[Any], plane: dict[str, float], title: str, ax: Any
 ) -> Any:
-    """A vector shows its magnitude. Gates and channels are summed."""
+    """A vector shows its magnitude."""
     axes = [own for own in grid.coordinates if own in AXES]
     if not axes or values.ndim < len(axes):
         raise CaseError(f"`{name}` is no field in space")
-    if len(plane) > len(axes) - 2 or not set(plane) <= set(axes):
-        wanted = "one of `x`, `y` and `z`" if len(axes) == 3 else "no further keyword in 2D"
-        raise CaseError(f"`plot` takes {wanted}, and has got `{'`, `'.join(plane)}`")
+    further = [own for own in grid.coordinates if own not in AXES]
+    choices = further + axes * (len(axes) == 3)
+    if not set(plane) <= set(choices) or len(set(plane) & set(axes)) > 1:
+        wanted = f"one plane, and the keywords `{'`, `'.join(choices)}`" if choices else "no plane"
+        raise CaseError(f"this plot takes {wanted}, and has got `{'`, `'.join(plane)}`")
     if values.ndim > len(axes):
-        is_vector = len(grid.coordinates) == len(axes)
-        values = np.linalg.norm(values, axis=-1) if is_vector else values.sum(axis=-1)
+        if not further:
+            values = np.linalg.norm(values, axis=-1)
+        elif further[0] in plane:
+            values = values[..., nearest(grid, further[0], plane[further[0]])]
+        else:
+            values = values.sum(axis=-1)
     if "solid" in grid and name != "solid":
         values = np.where(grid["solid"], np.nan, values)
     is_logarithmic = name in LOGARITHMIC and values.max() > 0
     if len(axes) == 3:
-        across = next(iter(plane), min("yzx", key=lambda own: len(grid.coordinates[own])))
+        thinnest = min("yzx", key=lambda own: len(grid.coordinates[own]))
+        across = next((own for own in plane if own in axes), thinnest)
         k, centres = axes.index(across), grid.coordinates[across]
-        brightest = np.unravel_index(np.argmax(values), values.shape)[k]
-        usual = centres[brightest if is_logarithmic else len(centres) // 2]
-        layer = np.abs(centres - plane.get(across, usual)).argmin()
-        values, title = values.take(layer, k), f"{title}, {across} = {centres[layer]:.4g} m"
+        brightest = int(np.unravel_index(np.argmax(values), values.shape)[k])
+        usual = brightest if is_logarithmic else len(centres) // 2
+        layer = nearest(grid, across, plane[across]) if across in plane else usual
+        values, title = values.take(layer, k), f"{title}, {across} = {centres[layer]:.9g} m"
         axes.remove(across)
 
     ax, options = axes_or_new(ax), {}
@@ -63,6 +80,8 @@ def field(
     is_wide = ends[1] - ends[0] > 2 * (ends[3] - ends[2])
     ax.figure.colorbar(image, ax=ax, label=label(name), location="bottom" if is_wide else "right")
     ax.set(xlabel=label(axes[0]), ylabel=label(axes[1]))
+    # Far from the origin the labels are long.
+    ax.locator_params(axis="x", nbins=5)
     ax.set_title(title, parse_math=False)
     return ax
 

@@ -3,7 +3,7 @@
 import numbers
 import operator
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,10 +13,12 @@ from .errors import CaseError
 
 # The limit of a case file.
 MAX_NESTING = 64
+# So many numbers take some milliseconds to convert.
+PART = 1 << 20
 
 
 def plain(value: Any, key: str, source: str = "case", depth: int = 0) -> object:
-    """Dicts, lists, numbers, text, and arrays of `float64`. A key that holds `None` is left out."""
+    """Dicts, lists, numbers, text, and arrays of real numbers. A key with `None` is left out."""
     if depth > MAX_NESTING:
         raise fault(source, key, f"this is nested over {MAX_NESTING} deep, or contains itself")
     if isinstance(value, bool | np.bool_):
@@ -61,14 +63,25 @@ def column(value: Any, key: str, source: str) -> object:
     return reals(array, key, source)
 
 
-def reals(value: Any, key: str, source: str = "") -> NDArray[np.float64]:
-    """An array of `float64` in C's order, from any real numbers."""
+def reals(value: Any, key: str, source: str = "") -> NDArray[Any]:
+    """An array of any real numbers."""
     array = as_array(value, key, source)
-    is_boxed = array.dtype == object and all(isinstance(n, numbers.Real) for n in array.flat)
-    if array.dtype.kind not in "biuf" and not is_boxed:
+    if array.dtype == object and all(isinstance(own, numbers.Real) for own in array.flat):
+        return array.astype(float)
+    if array.dtype.kind not in "biuf":
         found = f"an array of {array.dtype}" if array.ndim else repr(value)
         raise fault(source, key, f"expected real numbers, found {found:.80}")
-    return np.require(array, np.float64, ["C", "A"])
+    return array
+
+
+def parts(array: NDArray[Any]) -> Iterator[NDArray[np.float64]]:
+    """The numbers of an array in C's order, as `float64`. The library calls this."""
+    if array.size <= PART:
+        yield np.require(array, np.float64, ["C", "A"]).ravel()
+    else:
+        rows = max(1, PART * len(array) // array.size)
+        for first in range(0, len(array), rows):
+            yield from parts(array[first : first + rows] if rows > 1 else array[first])
 
 
 def as_array(value: Any, key: str, source: str) -> NDArray[Any]:

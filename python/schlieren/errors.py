@@ -42,4 +42,4 @@ def suggestion(name: object, known: Iterable[str]) -> str:
     names = list(known)
     if close := difflib.get_close_matches(str(name), names, n=1, cutoff=0.7):
         return f"did you mean `{close[0]}`?"
-    return f"the choices are `{'`, `'.join(names)}`" if names else "there is none"
+    return f"the choices are `{'`, `'.join(names)}`" if names else "the case asks for none"

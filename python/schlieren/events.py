@@ -1,7 +1,6 @@
 """Iterates over the events of a trace."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,13 +13,28 @@ from .result import Result
 from .table import Table
 
 
-@dataclass(frozen=True)
 class Event:
-    """One event, with its detected photons and its hit channels as far as the case keeps them."""
+    """One event of a trace. Events count from 0."""
 
-    number: int
-    hits: Table | None
-    channels: Table | None
+    def __init__(self, number: int, hits: Table | None, channels: Table | None) -> None:
+        self.number, self._hits, self._channels = number, hits, channels
+
+    @property
+    def hits(self) -> Table:
+        """Its detected photons."""
+        if self._hits is None:
+            raise CaseError("the case keeps no hits; see `light.output.hits`", "light.output.hits")
+        return self._hits
+
+    @property
+    def channels(self) -> Table:
+        """Its hit channels."""
+        if self._channels is None:
+            raise CaseError("the case keeps no channels; see `light.daq`", "light.daq")
+        return self._channels
+
+    def __repr__(self) -> str:
+        return f"<Event {self.number}>"
 
 
 class Events(Iterator[Event]):

@@ -612,7 +612,7 @@ Likelihood = TypedDict(
     {
         # A file with the columns `channel` or `index`, `time` and perhaps `charge`.
         "observed": "Required[File]",
-        # The event to take from that file. The default is 0.
+        # The event to take from that file, which by default is its only one, or else 0.
         "event": "Number",
         # The range of times, and the least width of a bin.
         "time": "Required[Window]",

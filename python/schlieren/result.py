@@ -64,7 +64,12 @@ class Result:
         """The flow's fields at the one of `times` that is nearest."""
         if not (frames := self._store.frames()):
             return self.fields
-        return flow_grid(self._store.read(min(frames, key=lambda own: abs(own[0] - time))[1]))
+        nearest, name = min(frames, key=lambda own: abs(own[0] - time))
+        # A single state counts for its time to within a percent.
+        if not abs(nearest - time) <= np.diff(self.times).max(initial=nearest / 100):
+            kept = f"from {frames[0][0]:.4g} s to {frames[-1][0]:.4g} s"
+            raise CaseError(f"there are fields {kept}, and none near {time} s", "flow.output.every")
+        return flow_grid(self._store.read(name))
 
     @property
     def probes(self) -> dict[str, Table]:
@@ -159,9 +164,10 @@ class Result:
     def plot(self, name: str | None = None, *, ax: Any = None, **plane: float) -> Any:
         """Draws with matplotlib, and returns the axes.
 
-        `name` is a field, a probe, a body with a force, a camera, `series` or `hits`. By default it
-        is the speed, the fluence rate or the arrival times. In 3D, a keyword such as `z=0.1` picks
-        the plane that is shown.
+        `name` is a field, a probe, a slice, a body with a force, a camera, `series` or `hits`. By
+        default it is the speed, the fluence rate or the arrival times. A keyword picks the nearest
+        cell along its axis: `z=0.1` a plane, `time=1e-9` a gate and `index=3` a channel. Gates and
+        channels are otherwise summed.
         """
         name = name or self._usual_plot()
         tables = {**self.probes, **self.forces}
@@ -172,7 +178,7 @@ class Result:
         elif name in self.cameras:
             ax = _plot.picture(self.cameras[name], ax)
         else:
-            return _plot.field(name, *self._find(name), plane, self._title(), ax)
+            return self._plot_field(name, plane, ax)
         if plane:
             raise CaseError(f"`{name}` is no field, so it takes no `{next(iter(plane))}`")
         ax.set_title(f"{self._title()}: {name}", parse_math=False)
@@ -237,10 +243,25 @@ class Result:
                     return grid, np.linalg.norm(velocity, axis=-1)
                 if part in components:
                     return grid, velocity[..., components.index(part)]
-        hint = suggestion(name, [own for grid in grids for own in grid])
-        if "flow" in self.summary["case"]:
-            hint += ("" if hint.endswith("?") else ".") + " `flow.output.fields` lists those kept"
-        raise CaseError(f"this result has no field `{name}`; {hint}")
+        kept = [own for grid in grids for own in grid]
+        if "flow" not in self.summary["case"]:
+            raise CaseError(f"this result has no field `{name}`; {suggestion(name, kept)}")
+        raise CaseError(
+            f"this result has no field `{name}`. It keeps `{'`, `'.join(kept)}`; for others, "
+            "list them in `flow.output.fields`",
+            "flow.output.fields",
+        )
+
+    def _plot_field(self, name: str, plane: dict[str, float], ax: Any) -> Any:
+        title = self._title()
+        if name in self.slices:
+            grid = self.slices[name]
+            name, values = next(iter(grid.items()))
+        else:
+            grid, values = self._find(name)
+        if "solid" in grid and len(self.times):
+            title += f"; t = {self.times[-1]:.4g} s"
+        return _plot.field(name, grid, values, plane, title, ax)
 
     def _plots(self) -> list[str]:
         """What there is to draw, the most telling first."""

@@ -53,4 +53,9 @@ def run(
 
 def open(folder: PathLike) -> Result:
     """The results in the folder of a run. This needs no device, and reads a file only on demand."""
-    return Result(Folder(Path(path_of(folder))))
+    result = Result(Folder(Path(path_of(folder))))
+    if (status := result.summary.get("status")) != "done":
+        times = result.times
+        fields = f", and its last fields are those of t = {times[-1]:.4g} s" if len(times) else ""
+        Observer().warn(f"the run in {folder} did not finish: its status is `{status}`{fields}")
+    return result

@@ -56,6 +56,8 @@ class Simulation:
         progress: bool | None = None,
         allow_kernels: bool = False,
     ) -> None:
+        if isinstance(resume, bool):
+            raise CaseError('`resume` is the path of a checkpoint, such as "out/checkpoint.bin"')
         plan = recipe(case, set, device, allow_kernels, awaits_photons=True)
         self._progress = progress
         self._calls = itertools.count()
@@ -87,7 +89,7 @@ class Simulation:
         raise TypeError("a simulation cannot be pickled or copied; pass its case, or `save` it")
 
     def set(self, changes: Mapping[str, Any]) -> None:
-        """Gives dotted keys other values from now on. If this fails, nothing has changed.
+        """Gives dotted keys other values from now on. After a `CaseError` nothing has changed.
 
         The values of boundaries, `flow.acceleration` and `flow.stop` may change, and so may the
         keys in `light`, `material`, `surface` and `field`. `None` removes a key.
@@ -161,11 +163,19 @@ class Simulation:
         """
         corners, rest = (None, ()) if index is None else box(index, list(map(len, self._grid[1])))
         with self._observer() as observer:
-            values: NDArray[Any] = self._engine.field(observer, name, corners)[rest]
+            values: NDArray[Any] = self._engine.field(observer, name, corners)
+        try:
+            values = values[rest]
+        except IndexError as cause:
+            raise CaseError(f"the index does not suit `{name}`: {cause}") from None
         return values.astype(bool) if name == "solid" else values
 
     def set_field(self, name: str, values: ArrayLike) -> None:
-        """Sets `velocity`, `pressure` or a scalar, from an array like `field`'s or one value."""
+        """Sets `velocity`, `pressure` or a scalar, from an array like `field`'s or one value.
+
+        A new velocity or pressure puts the fluid at its local equilibrium. Its viscous stress takes
+        some steps to return, and forces are wrong until then.
+        """
         with self._observer() as observer:
             self._engine.set_field(observer, name, _values.reals(values, name))
 
@@ -181,9 +191,8 @@ class Simulation:
     def result(self, *, fields: bool = True) -> Result:
         """The flow's results so far. With `fields=False` it has only the summary and the series."""
         with self._observer() as observer:
-            if fields:
-                return Result(Memory(*self._engine.snapshot(observer)))
-            return Result(Memory(self._engine.figures(observer), self._engine.series(observer)))
+            fetch = self._engine.snapshot if fields else self._engine.series
+            return Result(Memory(*fetch(observer)))
 
     def save(self, path: PathLike) -> None:
         """Writes a checkpoint of the flow, its time series and the boundary values from `set`."""
@@ -237,8 +246,7 @@ class Simulation:
         except ValueError:
             shapes = " and ".join(str(own.shape) for own in rays)
             raise CaseError(f"rays need shapes such as (n, 3) or (3,), not {shapes}") from None
-        rows = (np.ascontiguousarray(own).reshape(-1, 3) for own in rays)
-        return self._engine.distance_to_mesh(self._observer(), *rows).reshape(rays[0].shape[:-1])
+        return self._engine.distance_to_mesh(self._observer(), *rays).reshape(rays[0].shape[:-1])
 
     @cached_property
     def _grid(self) -> tuple[float, list[list[float]], list[str]]:
@@ -258,6 +266,8 @@ class Simulation:
 def box(index: Any, cells: list[int]) -> tuple[tuple[list[int], list[int]], tuple[Any, ...]]:
     """The corners of the cells that an index touches, and the same index into those cells."""
     parts = index if isinstance(index, tuple) else (index,)
+    if not all(isinstance(own, slice | int | np.integer) for own in parts):
+        raise CaseError("an index has a slice or an integer for each axis, as in `np.s_[:, 3]`")
     low, high, rest = [], [], list[Any]()
     for size, part in zip(cells, (*parts, *[slice(None)] * len(cells)), strict=False):
         try:

@@ -49,17 +49,17 @@ class Table:
     @overload
     def __getitem__(self, which: str) -> NDArray[Any]: ...
     @overload
-    def __getitem__(self, which: slice | NDArray[Any] | list[int]) -> "Table": ...
+    def __getitem__(self, which: slice | NDArray[Any] | list[int] | list[str]) -> "Table": ...
     @overload
     def __getitem__(self, which: int) -> Any: ...
     def __getitem__(self, which: Any) -> Any:
         if isinstance(which, int | np.integer):
             return next(iter(self[[int(which)]]))
         if isinstance(which, str):
-            if which not in self._columns:
-                raise KeyError(f"there is no column `{which}`; {suggestion(which, self.columns)}")
-            own = self._columns[which]
+            own = self._column(which)
             return np.array(own[1], str)[own[0]] if isinstance(own, tuple) else own
+        if isinstance(which, list) and which and all(isinstance(name, str) for name in which):
+            return Table({name: self._column(name) for name in which})
         if not isinstance(which, slice) and np.ndim(which) != 1:
             raise TypeError("index a table with a name, a row, a slice, a mask or a list of rows")
         return Table(
@@ -68,6 +68,11 @@ class Table:
                 for name, own in self._columns.items()
             }
         )
+
+    def _column(self, name: str) -> Column:
+        if name not in self._columns:
+            raise KeyError(f"there is no column `{name}`; {suggestion(name, self.columns)}")
+        return self._columns[name]
 
     def to_arrow(self) -> Any:
         """A `pyarrow.Table` that shares this one's memory."""

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use numpy::PyReadonlyArrayDyn;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString};
 use schlieren::Result;
 use schlieren::case::{Case, CaseBuilder, Literal, Run};
 
+use crate::arrays::reals;
 use crate::devices::{PoolGuard, cluster};
 use crate::worker::Worker;
 
@@ -29,7 +29,7 @@ pub fn literal(value: &Bound<'_, PyAny>) -> PyResult<Literal> {
     } else if value.is_instance_of::<PyString>() {
         value.extract::<String>()?.into()
     } else {
-        value.extract::<PyReadonlyArrayDyn<'_, f64>>()?.as_array().to_owned().into()
+        reals(value)?.into()
     })
 }
 

@@ -4,6 +4,7 @@
 // Only Python sees these types.
 #![allow(missing_debug_implementations)]
 
+mod arrays;
 mod case;
 mod datasets;
 mod devices;

@@ -3,16 +3,18 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use numpy::{IntoPyArray, PyArray1, PyArrayDyn, PyReadonlyArray2, PyReadonlyArrayDyn};
+use numpy::{IntoPyArray, PyArray1, PyArrayDyn};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use schlieren::case::Summary;
 use schlieren::lattice::Region;
+use schlieren::ndarray::Array2;
 use schlieren::photon::PhotonArrays;
 use schlieren::simulation::Until;
 use schlieren::units::{self, Dimension};
 use schlieren::{Error, Result};
 
+use crate::arrays::reals;
 use crate::case::{Recipe, changes, literal, read};
 use crate::datasets::Datasets;
 use crate::devices::{PoolGuard, cluster};
@@ -52,9 +54,14 @@ impl Figures {
 
 impl State {
     fn figures(&mut self) -> Result<Figures> {
-        let (summary, sink) = (self.simulation.summary()?, self.simulation.sink());
+        let summary = self.simulation.summary()?;
+        Ok(self.with_facts(summary))
+    }
+
+    fn with_facts(&self, summary: Summary) -> Figures {
+        let sink = self.simulation.sink();
         let (set_up, results) = (sink.set_up.clone().unwrap_or_default(), sink.facts.clone());
-        Ok(Figures { summary, title: self.title.clone(), set_up, results })
+        Figures { summary, title: self.title.clone(), set_up, results }
     }
 
     /// Takes the hits out of the sink.
@@ -196,9 +203,9 @@ impl Engine {
         &self,
         observer: Observer<'_, '_>,
         name: String,
-        values: PyReadonlyArrayDyn<'_, f64>,
+        values: &Bound<'_, PyAny>,
     ) -> PyResult<()> {
-        let values = values.as_array().to_owned();
+        let values = reals(values)?;
         self.ask(observer, move |own| own.set_field(&name, values.view()))
     }
 
@@ -214,11 +221,16 @@ impl Engine {
         Ok((own.force, own.torque, own.cd, own.cl))
     }
 
-    fn series(&self, observer: Observer<'_, '_>) -> PyResult<Datasets> {
-        self.ask(observer, |own| {
-            let mut all = Datasets::default();
-            all.add(own.series_datasets()?);
-            Ok(all)
+    /// The time series, which outlive a divergence.
+    fn series(&self, observer: Observer<'_, '_>) -> PyResult<(Figures, Datasets)> {
+        self.with(observer, |state| {
+            let (simulation, mut all) = (&mut state.simulation, Datasets::default());
+            all.add(simulation.series_datasets()?);
+            let summary = match simulation.summary() {
+                Err(error @ Error::Diverged { .. }) => simulation.summary_after(&error),
+                outcome => outcome?,
+            };
+            Ok((state.with_facts(summary), all))
         })
     }
 
@@ -311,11 +323,15 @@ impl Engine {
     fn distance_to_mesh<'py>(
         &self,
         observer: Observer<'_, 'py>,
-        origins: PyReadonlyArray2<'_, f64>,
-        directions: PyReadonlyArray2<'_, f64>,
+        origins: &Bound<'_, PyAny>,
+        directions: &Bound<'_, PyAny>,
     ) -> PyResult<Bound<'py, PyArray1<f64>>> {
-        let [origins, directions] = [origins, directions].map(|own| own.as_array().to_owned());
+        let rays = [reals(origins)?, reals(directions)?];
         let distances = self.ask(observer, move |own| {
+            let [origins, directions] = rays.map(|array| {
+                let (values, _) = array.into_raw_vec_and_offset();
+                Array2::from(values.as_chunks::<3>().0.to_vec())
+            });
             own.scene()?.distance_to_mesh(origins.view(), directions.view())
         });
         Ok(distances?.into_pyarray(observer.py()))

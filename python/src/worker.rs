@@ -3,11 +3,12 @@
 //! Readers and drivers' compilers cannot be interrupted. After Ctrl-C the call therefore returns
 //! without them, and the next call waits until they are done.
 
+use std::collections::HashMap;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::thread;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
+use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
 use pyo3::exceptions::PySystemExit;
@@ -29,7 +30,8 @@ const STACK_BYTES: usize = 16 << 20;
 
 /// The jobs of all workers that have not ended.
 static UNFINISHED: AtomicUsize = AtomicUsize::new(0);
-static IS_EXITING: AtomicBool = AtomicBool::new(false);
+/// The thread that runs Python's exit handlers, once it does.
+static EXITING: OnceLock<ThreadId> = OnceLock::new();
 
 type Job<S> = Box<dyn FnOnce(&mut Option<S>) + Send>;
 
@@ -38,6 +40,8 @@ pub struct Worker<S: 'static> {
     jobs: Sender<Job<S>>,
     /// It finds the key in an error.
     case: Option<Arc<CaseBuilder>>,
+    /// For each thread that has called, the flag that interrupts its last job.
+    calls: Mutex<HashMap<ThreadId, Weak<AtomicBool>>>,
 }
 
 /// A job's line to the call that waits for it.
@@ -79,7 +83,7 @@ impl<S: 'static> Worker<S> {
                 std::mem::forget(state);
             },
         )?;
-        Ok(Self { jobs, case })
+        Ok(Self { jobs, case, calls: Mutex::default() })
     }
 
     /// Does the work and waits for it. The observer's methods `warn` and `progress` get its events.
@@ -93,6 +97,7 @@ impl<S: 'static> Worker<S> {
         let ((events, mut inbox), (answer, outcome)) = (mpsc::channel(), mpsc::channel());
         let (interrupt, handler) = (Arc::<AtomicBool>::default(), InterruptHandler::current());
         let caller = Caller { events, interrupt: interrupt.clone(), start: Instant::now() };
+        self.interrupt_outer_call(&interrupt);
         self.submit(move |state| {
             let attempt = || match caller.interrupt.load(Ordering::SeqCst) {
                 true => Err(Error::Interrupted(String::new())),
@@ -117,6 +122,15 @@ impl<S: 'static> Worker<S> {
             Ok(Err(panic)) => Err(internal(&*panic)),
             Err(_) => Err(internal(&"its thread has stopped")),
         }
+    }
+
+    /// A signal's handler may call while its thread still waits for a job, to save a checkpoint.
+    /// That job ends, since the handler would otherwise wait for all of it.
+    fn interrupt_outer_call(&self, interrupt: &Arc<AtomicBool>) {
+        let mut calls = self.calls.lock().unwrap_or_else(PoisonError::into_inner);
+        let outer = calls.insert(thread::current().id(), Arc::downgrade(interrupt));
+        outer.and_then(|own| own.upgrade()).inspect(|own| own.store(true, Ordering::SeqCst));
+        calls.retain(|_, own| own.strong_count() > 0);
     }
 
     fn submit(&self, job: impl FnOnce(&mut Option<S>) + Send + 'static) {
@@ -146,7 +160,7 @@ fn relay(
             Ok(Some(_)) | Err(RecvTimeoutError::Timeout) => {}
         }
         observer.py().check_signals()?;
-        if IS_EXITING.load(Ordering::SeqCst) {
+        if EXITING.get().is_some_and(|&own| own != thread::current().id()) {
             return Err(PySystemExit::new_err(()));
         }
     }
@@ -158,7 +172,7 @@ impl<S: 'static> Drop for Worker<S> {
         if is_forked() {
             // Another thread may have held the channel's lock at the fork.
             std::mem::forget(std::mem::replace(&mut self.jobs, mpsc::channel().0));
-        } else if !IS_EXITING.load(Ordering::SeqCst) {
+        } else if EXITING.get().is_none() {
             let (is_idle, (done, signal)) =
                 (UNFINISHED.load(Ordering::SeqCst) == 0, mpsc::channel());
             self.submit(move |state| {
@@ -175,7 +189,7 @@ impl<S: 'static> Drop for Worker<S> {
 #[pyfunction]
 pub fn finish_work(py: Python<'_>) -> PyResult<()> {
     // A daemon thread's call sees this, and interrupts its work.
-    IS_EXITING.store(true, Ordering::SeqCst);
+    EXITING.get_or_init(|| thread::current().id());
     while !is_forked() && UNFINISHED.load(Ordering::SeqCst) > 0 {
         py.detach(|| thread::sleep(POLL / 4));
         if py.check_signals().is_err() {

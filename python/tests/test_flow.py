@@ -148,6 +148,8 @@ def test_a_change_to_the_same_value_or_a_failed_one_changes_no_bit():
     simulation.set({"flow.faces.x_min.velocity": [0.5, 0], "flow.faces.x_max.pressure": 1e5})
     for key, value, message in [
         ("flow.faces.x_min.velocity", [1e3, 0], "supersonic"),
+        ("body.rod.spin", 500, "supersonic"),
+        ("flow.faces.x_max.pressure", 0, "away from the flow's"),
         ("body.rod.velocity", ["sqrt(-x)", 0], "not finite"),
         ("flow.faces.x_min.velocity", [1, 0, 0], "a list of 2"),
         ("flow.viscosity", 2, "cannot change"),
@@ -184,14 +186,19 @@ def test_a_warning_points_at_the_caller_and_a_controller_gets_it_once():
     with pytest.warns(schlieren.CaseWarning, match="raise `flow.speed`") as caught:
         for lid in (2, 3):
             simulation.set({"flow.faces.y_max.velocity": [lid, 0]})
-    assert [own.filename for own in caught] == [__file__]
-    assert "reaches 3 m/s" in simulation.summary()["warnings"][0]
+        simulation.set({"flow.faces.y_min.velocity": [2, 0]})
+    assert [own.filename for own in caught] == [__file__] * 2
+    simulation.set({"flow.stop.time": 2})
+    assert "reaches 3 m/s" in simulation.summary()["warnings"][1]
 
 
 @pytest.mark.filterwarnings("ignore::schlieren.CaseWarning")
 def test_a_divergence_names_its_step_and_cell():
+    simulation = schlieren.Simulation(couette(), set={"flow.acceleration": [1e5, 0]})
     with pytest.raises(schlieren.DivergedError) as error:
-        schlieren.run(couette(), set={"flow.acceleration": [1e5, 0]})
+        simulation.advance()
+    result = simulation.result(fields=False)
+    assert result.summary["status"] == "diverged" and result.probes["middle"]["time"][0] == 0
     assert error.value.key == "flow"
     assert f"at step {error.value.step} in cell {list(error.value.cell)}" in str(error.value)
 

@@ -34,11 +34,27 @@ def test_any_order_and_number_type_gives_the_same_mesh(layout):
     assert np.array_equal(hits.to_numpy(), expected.to_numpy())
 
 
+def test_a_large_array_comes_in_parts_in_order(monkeypatch):
+    monkeypatch.setattr("schlieren._values.PART", 7)
+    simulation = schlieren.Simulation(couette())
+    velocity = np.arange(128.0).reshape(2, 16, 4).T / 200
+    simulation.set_field("velocity", velocity)
+    assert np.allclose(simulation.field("velocity"), velocity, atol=1e-5)
+
+
 def test_corners_stand_for_a_mesh_file():
     shape = wall()["body"]["wall"]["shape"]
     corners = 1000 * np.array(shape["vertices"])[shape["triangles"]]
     mesh = {"body.wall.shape": {"type": "mesh", "file": corners, "unit": "mm"}}
     assert schlieren.Simulation(wall(), set=mesh).distance_to_mesh([0, 0, 0], [0, 0, 1]) == 1
+
+
+def test_matrices_turn_the_placements():
+    # The second turns z into x.
+    turns = np.array([np.eye(3), [[0, 0, 1], [0, 1, 0], [-1, 0, 0]]])
+    places = {"file": {"position": [[0, 0, 1], [2, 0, 0]], "rotation": turns}, "unit": "m"}
+    simulation = schlieren.Simulation(wall(), set={"body.wall.placements": places})
+    assert np.allclose(simulation.distance_to_mesh([0, 0, 0], [[0, 0, 1], [1, 0, 0]]), [2, 3])
 
 
 def with_arrays(value, folder):
@@ -88,6 +104,7 @@ def cyclic():
         ("flow.viscosty", 1, "did you mean `viscosity`"),
         ("flow.size", np.ones((2, 2)), r"an array of the shape \[2\]"),
         ("flow.size", np.ones(4), r"a list of 2 or 3, found an array of the shape \[4\]"),
+        ("flow.speed", np.zeros((1,) * 40), "found an array"),
         ("flow.speed", np.nan, "found NaN"),
         ("flow.speed", 1j, "real numbers"),
         ("flow.speed", {1}, "real numbers"),

@@ -65,6 +65,19 @@ def test_a_changed_source_or_surface_gives_what_a_new_case_would():
         simulation.set({"body.wall.position": [0, 0, 1]})
 
 
+def test_a_change_reads_only_the_files_of_its_own_table(tmp_path):
+    path = tmp_path / "sensor.csv"
+    path.write_text("wavelength,detect\n400,1\n600,1\n")
+    table = {"surface.sensor": {"table": {"file": path}}}
+    simulation = schlieren.Simulation(wall(), set=table)
+    detected = len(simulation.trace().hits)
+    path.write_text("wavelength,detect,absorb\n400,0.1,0.9\n600,0.1,0.9\n")
+    simulation.set({"material.air.refractive_index": 1})
+    assert len(simulation.trace().hits) == detected
+    simulation.set(table)
+    assert len(simulation.trace().hits) < detected / 5
+
+
 def test_events_come_in_blocks_and_add_up_to_the_whole_run():
     changes = {
         "light.events": 60,
@@ -87,6 +100,15 @@ def test_events_come_in_blocks_and_add_up_to_the_whole_run():
     assert max(len(event.hits["time"].base) for event in taken) <= 20 < len(whole.hits)
     assert min(len(event.hits) for event in taken) == 0
     assert np.array_equal(events.result.histogram["counts"], whole.histogram["counts"])
+
+
+def test_an_event_serves_as_the_observed_one_of_a_likelihood():
+    daq = {"light.daq": {"time_spread": "1 ns"}, "light.events": 100}
+    simulation = schlieren.Simulation(wall(), set={**daq, "light.source.lamp.photons": 60})
+    window = {"from": "-5 ns", "to": "15 ns", "bin": "1 ns"}
+    observed = list(simulation.events())[7].channels
+    simulation.set({"light.likelihood": {"observed": observed, "time": window}})
+    assert simulation.trace().likelihood["observed"].tolist() == [1]
 
 
 def test_another_trace_ends_the_events_with_an_error():

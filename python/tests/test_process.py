@@ -57,7 +57,8 @@ schlieren.run(conftest.couette(), set={ENDLESS}, out="out")
 """
     outcome = python(code)
     assert outcome.returncode == -signal.SIGINT, outcome.stderr
-    assert schlieren.open("out").summary["status"] == "interrupted"
+    with pytest.warns(schlieren.CaseWarning, match="its status is `interrupted`"):
+        schlieren.open("out")
     assert schlieren.Simulation(couette(), resume="out/checkpoint.bin").steps > 0
 
 
@@ -139,8 +140,8 @@ def test_a_terminal_gets_a_bar_and_a_log_does_not(monkeypatch, capsys):
 
         threading.Thread(target=stop_when_shown).start()
         with pytest.raises(KeyboardInterrupt):
-            simulation.advance()
-    assert b"flow" in shown[0]
+            simulation.advance(steps=10**12)
+    assert b"flow" in shown[0] and b"/1.00T" in shown[0]
 
 
 def test_the_command_runs_stops_cleanly_and_refuses_a_launcher():
@@ -163,3 +164,23 @@ def test_the_type_hints_are_those_of_the_schema():
     )
     message = "run: schlieren schema | scripts/write_keys.py >python/schlieren/keys.py"
     assert written == Path(schlieren.keys.__file__).read_bytes(), message
+
+
+def test_a_handler_can_save_the_simulation_that_it_has_interrupted():
+    simulation = schlieren.Simulation(couette())
+    usual = signal.signal(signal.SIGINT, lambda *_: simulation.save("state.bin"))
+    try:
+        interrupt(lambda: simulation.advance(steps=10**15))
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    assert schlieren.Simulation(couette(), resume="state.bin").steps == simulation.steps
+
+
+def test_an_exit_handler_can_still_use_a_simulation():
+    code = """
+import atexit
+atexit.register(lambda: print(simulation.advance(steps=3000) or simulation.steps))
+import conftest, schlieren
+simulation = schlieren.Simulation(conftest.couette())
+"""
+    assert python(code).stdout == "3000\n"

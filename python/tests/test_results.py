@@ -83,7 +83,7 @@ def test_a_folder_has_each_time_and_notices_that_it_was_overwritten():
     # A time is rounded to whole steps, each time.
     assert np.allclose(result.times[:5], np.linspace(0, 1, 5), atol=2e-3)
     assert not result.fields_at(0)["velocity"].any()
-    assert np.array_equal(result.fields_at(9)["velocity"], result.field("velocity"))
+    assert np.array_equal(result.fields_at(1.1)["velocity"], result.field("velocity"))
     with pytest.raises(schlieren.CaseError, match="overwrite"):
         schlieren.run(couette(), out="out")
     schlieren.run(couette(), out="out", overwrite=True)
@@ -173,6 +173,13 @@ def test_a_plot_shows_the_field_in_its_place():
     assert np.ma.allequal(shown.T, volume.field("ux")[2])
     assert np.array_equal(volume.plot("point").lines[0].get_ydata(), volume.probes["point"]["ux"])
     assert volume.plot("line").get_xlabel() == "y (m)"
+    assert np.ma.allequal(
+        volume.plot("across").images[0].get_array().T, volume.slices["across"]["heat"][0]
+    )
+    with pytest.raises(schlieren.CaseError, match="from 0.5 to 12.5, not 45"):
+        volume.plot("ux", x=45)
+    with pytest.raises(schlieren.CaseError, match="none near 0 s"):
+        volume.fields_at(0)
     with pytest.raises(schlieren.CaseError, match="flow.output.fields"):
         volume.plot("vorticity")
 

@@ -82,8 +82,11 @@ impl Case {
     pub(crate) fn changed(&self, changes: &[(String, Option<Literal>)]) -> Result<Self> {
         let mut root = lock(&self.tree).unread();
         changes.iter().try_for_each(|(key, value)| root.set_value(key, value.clone()))?;
-        let setup = Arc::new(read_document(&root, &self.setup.title, &self.inputs)?);
-        Ok(Self { setup, tree: Arc::new(Mutex::new(root)), inputs: self.inputs.clone() })
+        let keys = changes.iter().map(|own| Ok(root.location.key_at(&checked_path(&own.0)?)));
+        let readings = self.inputs.readings.without(&keys.collect::<Result<Vec<_>>>()?).into();
+        let inputs = Inputs { readings, ..Inputs::clone(&self.inputs) };
+        let setup = Arc::new(read_document(&root, &self.setup.title, &inputs)?);
+        Ok(Self { setup, tree: Arc::new(Mutex::new(root)), inputs: Arc::new(inputs) })
     }
 
     pub(crate) fn has(&self, key: &str) -> bool {
@@ -93,11 +96,7 @@ impl Case {
     /// The dotted key of a path, and its value as it is written or else null.
     pub(crate) fn written(&self, path: &[String]) -> (String, Json) {
         let root = lock(&self.tree);
-        let key = path.iter().fold(root.location.clone(), |parent, name| Location {
-            key: parent.key_of(name),
-            ..parent
-        });
-        (key.key, root.at(path).map_or(Json::Null, Node::written))
+        (root.location.key_at(path), root.at(path).map_or(Json::Null, Node::written))
     }
 }
 
@@ -230,7 +229,7 @@ impl CaseBuilder {
             Change::Assignment(assignment) => root.set(assignment),
             Change::Value(key, value) => root.set_value(key, value.clone()),
         })?;
-        let mut inputs = Inputs { geometry: Arc::default(), ..self.inputs.clone() };
+        let mut inputs = Inputs { readings: Arc::default(), ..self.inputs.clone() };
         let mut setup = read_document(&root, &title, &inputs)?;
         if let Some(name) = &setup.unused_input {
             return Err(root.location.error(format_args!(
@@ -240,6 +239,8 @@ impl CaseBuilder {
         if let Origin::File(path) = &self.origin {
             setup.inputs.extend(path.canonicalize());
         }
+        // No change can reach a body's geometry, whose arrays may be many times its size.
+        root.drop_arrays(&|key| key.starts_with("body.") && inputs.readings.has(key));
         inputs.reference_pressure =
             setup.flow.as_ref().map(|flow| flow.grid.scales.reference_pressure());
         // The working directory may have changed when the case is read again.

@@ -6,12 +6,12 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use super::data::Data;
 use super::definition::{File, Table, Value, table};
 use super::literal::SharedArray;
-use crate::device::lock;
+use super::readings::Readings;
 use crate::error::{Error, Result, suggestion};
 use crate::io::input::{self, Warn};
 use crate::io::table::{NumericTable, TableSpec};
@@ -38,8 +38,7 @@ pub(super) struct Inputs {
     pub awaits_photons: bool,
     /// The reference pressure of a flow that already exists.
     pub reference_pressure: Option<f64>,
-    /// What has been read for the bodies, by key.
-    pub geometry: Arc<Mutex<BTreeMap<String, Box<dyn Any + Send>>>>,
+    pub readings: Arc<Readings>,
 }
 
 pub(super) struct Context<'a> {
@@ -79,21 +78,13 @@ impl<'a> Context<'a> {
         self.inputs.data.contains_key(name)
     }
 
-    /// Reads a part of a body only for the first reading of a case, since no change can affect it.
-    pub fn once<T: Any + Clone + Send>(
+    /// Reads a file or an array only once, unless a change affects this location.
+    pub fn once<T: Any + Clone + Send + Sync>(
         &self,
         location: &Location,
         read: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
-        let (key, known) = (&location.key, &self.inputs.geometry);
-        if let Some(value) = lock(known).get(key).and_then(|own| own.downcast_ref::<T>()) {
-            return Ok(value.clone());
-        }
-        let value = read()?;
-        if key.starts_with("body.") {
-            lock(known).insert(key.clone(), Box::new(value.clone()));
-        }
-        Ok(value)
+        self.inputs.readings.get_or_read(&location.key, read)
     }
 
     /// The data from memory that a key names.
@@ -130,6 +121,15 @@ impl<'a> Context<'a> {
     }
 
     pub fn numeric_table(
+        &self,
+        name: Value<'_, File>,
+        expected: TableSpec<'_>,
+    ) -> Result<Arc<NumericTable>> {
+        self.once(name.location, || self.large_table(name, expected).map(Arc::new))
+    }
+
+    /// The table is not kept, so the caller keeps what it makes of it.
+    pub fn large_table(
         &self,
         name: Value<'_, File>,
         expected: TableSpec<'_>,

@@ -1,9 +1,15 @@
 //! Values of a case that a program makes, whatever their keys.
 
+use std::borrow::Cow;
+
 use ndarray::{ArcArray, Array, Dimension, IxDyn};
 use serde_json::Value as Json;
 
 pub(super) type SharedArray = ArcArray<f64, IxDyn>;
+
+pub(super) fn description(array: &SharedArray) -> String {
+    format!("an array of the shape {:?}", array.shape())
+}
 
 /// A value of TOML whose items are of the type `T`, or an array from memory.
 #[derive(Clone, Debug)]
@@ -80,7 +86,7 @@ macro_rules! conversions {
 }
 
 conversions!(i32 => Integer, u32 => Integer, i128 => Integer, f64 => Float, bool => Boolean);
-conversions!(&str => Text, String => Text);
+conversions!(&str => Text, String => Text, &String => Text, Cow<'_, str> => Text);
 
 impl<T: Into<Self>, const N: usize> From<[T; N]> for Literal {
     fn from(items: [T; N]) -> Self {

@@ -25,6 +25,7 @@ mod light;
 mod literal;
 mod mesh;
 mod pose;
+mod readings;
 mod render;
 mod shape;
 mod tree;

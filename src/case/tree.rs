@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::literal::{Content, Literal};
+use super::literal::{Content, Literal, description};
 use crate::error::{Error, Result, invalid};
 use crate::io::input;
 use crate::io::limits::LISTED_NUMBERS;
@@ -151,6 +151,21 @@ impl Node {
         Self::new(content, self.location.clone())
     }
 
+    /// Replaces each array at or below the chosen keys by its description.
+    pub fn drop_arrays(&mut self, is_chosen: &dyn Fn(&str) -> bool) {
+        let is_chosen = if is_chosen(&self.location.key) { &|_: &str| true } else { is_chosen };
+        match &mut self.content {
+            Content::Table(entries) => {
+                entries.iter_mut().for_each(|own| own.1.drop_arrays(is_chosen))
+            }
+            Content::List(items) => items.iter_mut().for_each(|own| own.drop_arrays(is_chosen)),
+            Content::Array(array) if self.rows.get().is_none() && is_chosen(&self.location.key) => {
+                self.content = Content::Text(description(array));
+            }
+            _ => {}
+        }
+    }
+
     /// The items of a list, or of an array along its first axis.
     pub fn items(&self) -> Result<Option<&[Self]>> {
         let array = match &self.content {
@@ -279,7 +294,7 @@ impl Node {
             (Content::List(items), None) => items.iter().map(Self::resolved).collect(),
             (Content::Array(array), None) => match self.rows.get() {
                 Some(rows) => rows.iter().map(Self::resolved).collect(),
-                None => format!("an array of the shape {:?}", array.shape()).into(),
+                None => description(array).into(),
             },
         }
     }

@@ -89,14 +89,21 @@ impl PhotonArrays {
 
     /// Like [`Self::read`], and passes each warning about a file that it accepts to `warn`.
     pub fn read_with(path: &Path, ignored: &[&str], warn: &dyn Fn(String)) -> Result<Self> {
-        Self::checked(&Self::with_columns(ignored, |own| NumericTable::read(path, own, warn))?)
+        Self::checked(&Self::with_columns(Some(ignored), |own| {
+            NumericTable::read(path, own, warn)
+        })?)
     }
 
-    /// Calls the reader of a table with the columns that photons have.
-    pub(crate) fn with_columns<T>(ignored: &[&str], read: impl FnOnce(TableSpec<'_>) -> T) -> T {
+    /// Calls the reader of a table with the columns that photons have. `ignored` is the user's list
+    /// of further ones, if there can be one.
+    pub(crate) fn with_columns<T>(
+        ignored: Option<&[&str]>,
+        read: impl FnOnce(TableSpec<'_>) -> T,
+    ) -> T {
         // Ignoring these lets a run's file of hits be read back as a photon list.
-        let ignored = [ignored, &["photon", "body", "channel", "history"]].concat();
-        read(TableSpec::columns(&COLUMNS).ignoring(&ignored))
+        let all = [ignored.unwrap_or_default(), &["photon", "body", "channel", "history"]].concat();
+        let expected = TableSpec::columns(&COLUMNS);
+        read(if ignored.is_some() { expected.ignoring(&all) } else { expected.skipping(&all) })
     }
 
     /// Like `of_table`, and names the row of a photon that is invalid.

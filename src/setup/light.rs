@@ -1,6 +1,6 @@
 //! The light of a case: its scene, its sources and what is scored.
 
-use ndarray::{Array1, Array3};
+use ndarray::{ArcArray, Array1, Ix3};
 
 use super::Location;
 use crate::field::Grid;
@@ -53,7 +53,7 @@ pub(crate) struct UserField {
     pub name: String,
     pub location: Location,
     pub corners: [[f64; 3]; 2],
-    pub values: Array3<f64>,
+    pub values: ArcArray<f64, Ix3>,
 }
 
 /// The data acquisition, and the analyses of its hits.

@@ -37,6 +37,13 @@ impl Location {
         Some(key).filter(|key| key.split('"').step_by(2).all(|bare| !bare.contains(' ')))
     }
 
+    /// The dotted key at a path below this table.
+    pub fn key_at(&self, path: &[String]) -> String {
+        path.iter()
+            .fold(self.clone(), |parent, name| Self { key: parent.key_of(name), ..parent })
+            .key
+    }
+
     /// The dotted key of an entry of this table.
     pub fn key_of(&self, name: &str) -> String {
         let is_bare =

@@ -2,7 +2,7 @@
 
 use super::checkpoint::covers;
 use super::light::CoupledFlow;
-use super::log::Topic;
+use super::log::{Topic, Warnings};
 use super::sink::Sink;
 use super::state::Simulation;
 use crate::case::{Literal, checked_path};
@@ -57,30 +57,32 @@ impl<S: Sink> Simulation<S> {
         let case = self.case.changed(&changes)?;
         let setup = case.setup();
 
-        // A controller would get the same warning at every change.
-        let is_repeated = self.warnings.iter().any(|warning| warning.0 == Topic::Changes);
-        let (mut warnings, mut silent) = (self.warnings.without(Topic::Changes), ());
-        let sink: &mut dyn Sink = if is_repeated { &mut silent } else { &mut self.sink };
-        let log = &mut warnings.log(Topic::Changes, sink);
-        let is_new = |warning: &&String| !self.first_setup.warnings.contains(warning);
-        setup.warnings.iter().filter(is_new).for_each(|warning| log.warn(warning));
-
+        let (mut warnings, silent) = (Warnings::default(), &mut ());
+        let new = setup.warnings.iter().filter(|own| !self.first_setup.warnings.contains(own));
+        new.for_each(|warning| warnings.log(Topic::ChangedKeys, silent).warn(warning));
+        let topic = if keeps_scene { Topic::ChangedSources } else { Topic::ChangedScene };
         let light = self.light.as_mut().zip(setup.light.as_ref()).filter(|_| changes_light);
         let light = light.map(|(light, own)| {
             let flow = self.flow.as_mut().map(|flow| CoupledFlow::of(flow, false));
-            light.rebuild(own, &self.cluster, flow, keeps_scene, log)
+            light.rebuild(own, &self.cluster, flow, keeps_scene, &mut warnings.log(topic, silent))
         });
         let light = light.transpose()?;
         if let Some((flow, own)) = self.flow.as_mut().zip(setup.flow.as_ref()) {
+            let log = &mut warnings.log(Topic::ChangedForcing, silent);
             flow.change_to(own, !forcing.is_empty(), log)?;
         }
+
+        let mut outdated = vec![Topic::ChangedKeys];
+        outdated.extend(forcing.first().map(|_| Topic::ChangedForcing));
         if light.is_some() {
             self.light = light;
-            [Topic::Light, Topic::Cameras].into_iter().for_each(|topic| warnings.forget(topic));
             self.heading["seed"] = setup.light.as_ref().map(|light| light.seed).into();
+            outdated.extend([topic, Topic::ChangedSources, Topic::Light, Topic::Cameras]);
         }
+        outdated.into_iter().for_each(|topic| self.warnings.forget(topic));
+        self.warnings.merge(warnings, &mut self.sink);
         self.changes.extend(forcing.iter().map(|path| case.written(path)));
-        (self.warnings, self.setup, self.case) = (warnings, setup.clone(), case);
+        (self.setup, self.case) = (setup.clone(), case);
         Ok(())
     }
 }

@@ -1,5 +1,6 @@
 //! Sends events to the sink, and keeps the warnings for the summary.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 
 use super::sink::{Event, Progress, Sink};
@@ -8,8 +9,11 @@ use super::sink::{Event, Progress, Sink};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Topic {
     SetUp,
-    /// The values that the last change has given to keys.
-    Changes,
+    /// What the reader says of the keys that have changed.
+    ChangedKeys,
+    ChangedForcing,
+    ChangedScene,
+    ChangedSources,
     Flow,
     Cameras,
     Light,
@@ -19,19 +23,35 @@ pub(super) enum Topic {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Warnings(Vec<(Topic, String)>);
+pub(super) struct Warnings {
+    all: Vec<(Topic, String)>,
+    /// The wording of those that `merge` has sent to the sink.
+    told: HashSet<String>,
+}
 
 impl Warnings {
     pub fn iter(&self) -> impl Iterator<Item = (Topic, &str)> {
-        self.0.iter().map(|(topic, text)| (*topic, text.as_str()))
+        self.all.iter().map(|(topic, text)| (*topic, text.as_str()))
     }
 
     pub fn forget(&mut self, topic: Topic) {
-        self.0.retain(|warning| warning.0 != topic);
+        self.all.retain(|warning| warning.0 != topic);
     }
 
-    pub fn without(&self, topic: Topic) -> Self {
-        Self(self.0.iter().filter(|warning| warning.0 != topic).cloned().collect())
+    /// Adds warnings that are not there yet. A controller gets the same one with other numbers at
+    /// every change, so the sink gets only the first of those.
+    pub fn merge(&mut self, more: Self, sink: &mut dyn Sink) {
+        for (topic, text) in more.all {
+            let is_figure =
+                |word: &&str| word.trim_start_matches(['-', '(']).starts_with(char::is_numeric);
+            let wording = String::from_iter(text.split(' ').filter(|word| !is_figure(word)));
+            if self.iter().all(|own| own.1 != text) {
+                if self.told.insert(wording) {
+                    sink.event(Event::Warning(text.clone()));
+                }
+                self.all.push((topic, text));
+            }
+        }
     }
 
     pub fn log<'a>(&'a mut self, topic: Topic, sink: &'a mut dyn Sink) -> Log<'a> {
@@ -51,7 +71,7 @@ impl Log<'_> {
     }
 
     pub fn warn(&mut self, warning: impl Display) {
-        self.warnings.0.push((self.topic, warning.to_string()));
+        self.warnings.all.push((self.topic, warning.to_string()));
         self.sink.event(Event::Warning(warning.to_string()));
     }
 

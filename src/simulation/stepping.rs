@@ -36,6 +36,13 @@ impl<S: Sink> Simulation<S> {
     /// bits as advancing in one.
     pub fn advance(&mut self, until: Until) -> Result<()> {
         let target = self.target_of(until)?;
+        self.flow.iter_mut().for_each(|flow| flow.target = target);
+        let outcome = self.advance_to(target);
+        self.flow.iter_mut().for_each(|flow| flow.target = None);
+        outcome
+    }
+
+    fn advance_to(&mut self, target: Option<u64>) -> Result<()> {
         loop {
             // The test for a steady state takes its samples whether or not it ends this call.
             let is_last = self.stopped_by()?.is_some() && target.is_none();
@@ -93,12 +100,18 @@ impl<S: Sink> Simulation<S> {
                 grid.step_at(time) as u64
             }
         };
-        require!(step <= MOST_STEPS, "a flow takes at most 2^53 steps, and {until:?} lies beyond");
+        let target = || format!("step {step} at t = {} s", figure(grid.time(step)));
+        require!(
+            step <= MOST_STEPS,
+            "a flow takes at most 2^53 steps, and {} lies beyond",
+            target()
+        );
         require!(
             step >= self.steps(),
-            "the flow is at step {} and t = {} s, which is past {until:?}; both count from the start",
+            "the flow is at step {} and t = {} s, which is past {}; both count from the start",
             self.steps(),
-            figure(self.time())
+            figure(self.time()),
+            target()
         );
         Ok(Some(step))
     }

@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 
 use super::kinds::{Count, Form, List, Named, Quantity, Vector, Word};
 use crate::Formula;
-use crate::case::literal::Content;
+use crate::case::literal::{Content, description};
 use crate::case::tree::Node;
 use crate::error::{Error, Result, suggestion};
 use crate::setup::{Location, require_at};
@@ -87,7 +87,7 @@ impl<'a, K> Value<'a, K> {
             Content::Text(text) => format!("the text {text:?}"),
             Content::List(items) => format!("a list of {}", items.len()),
             Content::Table(_) => "a table".to_owned(),
-            Content::Array(array) => format!("an array of the shape {:?}", array.shape()),
+            Content::Array(array) => description(array),
         };
         self.location.error(format_args!("expected {expected}, found {found}"))
     }

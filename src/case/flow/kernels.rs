@@ -37,7 +37,9 @@ pub(super) fn read_kernel(
         .define("ORIGIN", format_args!("((real3)({origin}))"));
     let file = table.file()?;
     let source = match context.input(file)? {
-        Input::File(path) => file.location.wrap(prelude.read(path))?,
+        Input::File(path) => {
+            context.once(file.location, || file.location.wrap(prelude.read(path)))?
+        }
         Input::Memory(Data::Kernel(text)) => prelude.file((file.text()?, text)),
         Input::Memory(other) => return Err(wrong_data(file.location, other, "a kernel")),
     };

@@ -122,7 +122,9 @@ pub(super) fn read_descriptor(
     let Some(value) = key.get() else { return Descriptor::builtin(name) };
     let descriptor = if name.contains(['.', '/', '\\']) || context.has_data(name) {
         match context.input(value)? {
-            Input::File(path) => value.location.wrap(Descriptor::read(path))?,
+            Input::File(path) => {
+                context.once(value.location, || value.location.wrap(Descriptor::read(path)))?
+            }
             Input::Memory(Data::Descriptor(descriptor)) => descriptor.clone(),
             Input::Memory(other) => return Err(wrong_data(value.location, other, "a descriptor")),
         }

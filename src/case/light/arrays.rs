@@ -1,5 +1,7 @@
 //! `[field.*]`: the user's arrays, and the other variables that the formulas of materials may use.
 
+use ndarray::ArrayD;
+
 use crate::Formula;
 use crate::case::context::{ArrayInput, Context};
 use crate::case::definition::{File, Value, Vector, table};
@@ -72,17 +74,20 @@ pub(super) fn read_field(
     );
     let file = table.file()?;
     let is_alone = || table.array().forbid("only an .npz file has several arrays");
-    let values = match context.array(file)? {
+    let read = || match context.array(file)? {
         ArrayInput::File(path) if input::extension(&path) == "npz" => {
             let array = table.array().or(name, Value::text)?;
-            NpzReader::open(&path).and_then(|mut all| all.npy(array, DATA_BYTES)?.numbers())
+            let values =
+                NpzReader::open(&path).and_then(|mut all| all.npy(array, DATA_BYTES)?.numbers());
+            file.location.wrap(values).map(ArrayD::into_shared)
         }
         ArrayInput::File(path) => {
-            is_alone().map(|()| Npy::read(&path).and_then(|own| own.numbers()))?
+            let values = is_alone().map(|()| Npy::read(&path).and_then(|own| own.numbers()))?;
+            file.location.wrap(values).map(ArrayD::into_shared)
         }
-        ArrayInput::Inline(array) => is_alone().map(|()| Ok(array.into_owned()))?,
+        ArrayInput::Inline(array) => is_alone().map(|()| array),
     };
-    let values = file.location.wrap(values)?;
+    let values = context.once(value.location, read)?;
     let axes = values.ndim();
     let flat =
         |_| file.location.error(format_args!("a field has three axes, and this array {axes}"));

@@ -46,8 +46,8 @@ table! {
     Likelihood as "likelihood" {
         /// A file with the columns `channel` or `index`, `time` and perhaps `charge`.
         required observed: File,
-        /// The event to take from that file.
-        optional event: Count = 0,
+        /// The event to take from that file, which by default is its only one, or else 0.
+        optional event: Count,
         /// The range of times, and the least width of a bin.
         required time: Window,
         /// The range of charges and the least width of a bin, for a joint PDF of time and charge.
@@ -125,12 +125,18 @@ pub(super) fn read_likelihood(
         window = window.charge(from, to, bin);
     }
     let file = table.observed()?;
-    let event = table.event().value(|event| event.count(0..=u32::MAX.into()))?;
     let columns = ["event", "take", "channel", "index", "time", "charge"];
     let numbers =
         context.numeric_table(file, TableSpec::columns(&columns).skipping(&["body", "history"]))?;
+    let events = file.location.wrap(numbers.events())?;
+    let only = if events.iter().all(|&own| own == events[0]) { events[0] } else { 0 };
+    let event = table.event().or(only.into(), |event| event.count(0..=u32::MAX.into()))?;
     let observed = file.location.wrap(observed_hits(&numbers, event, charge.is_some()))?;
-    require_at!(file, !observed.is_empty(), "the file has no hit of event {event}");
+    require_at!(
+        file,
+        !observed.is_empty(),
+        "it has no hit of event {event}; choose one with `event`"
+    );
     let (location, is_indexed) = (value.location.clone(), numbers.has("index"));
     Ok(LikelihoodSetup { location, window, observed, is_indexed })
 }

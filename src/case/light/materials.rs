@@ -177,7 +177,8 @@ fn read_file(
         Some(Input::Memory(_)) | None => return read_columns(context, table, properties),
     };
     table.unit().forbid("a file of refractiveindex.info is always in µm")?;
-    let constants = file.location.wrap(OpticalConstants::read(&path))?;
+    let constants =
+        context.once(file.location, || file.location.wrap(OpticalConstants::read(&path)))?;
     let mut spectra = [constants.refractive_index, constants.absorption_length, None];
     // The user cannot choose the columns of such a file, so a key overrides a column.
     for (spectrum, (key, _)) in spectra.iter_mut().zip(properties) {

@@ -159,8 +159,13 @@ pub(super) fn read_source(
         SourceKind::Surface => {
             lamp(&["shape", "body"], &|own| Ok(photon::Source::surface(&reader.region()?, own)))
         }
-        SourceKind::List => takes(&["file", "ignore"]).and_then(|()| reader.list()),
-        SourceKind::Steps => takes(&["file", "ignore", "wavelength"]).and_then(|()| reader.steps()),
+        SourceKind::List => {
+            takes(&["file", "ignore"]).and_then(|()| context.once(table.location, || reader.list()))
+        }
+        SourceKind::Steps => {
+            let band = takes(&["file", "ignore", "wavelength"]).and_then(|()| reader.band())?;
+            context.once(table.location, || reader.steps(band))
+        }
         SourceKind::Gun => {
             takes(&["particle", "energy", "position", "direction", "time", "wavelength"])
                 .and_then(|()| reader.gun())
@@ -251,15 +256,14 @@ impl Reader<'_> {
             return self.forbid_ignored().and(emitted(photons));
         }
         let numbers =
-            PhotonArrays::with_columns(&ignored, |own| self.table_of(file, own, "photons"))?;
+            PhotonArrays::with_columns(Some(&ignored), |own| self.table_of(file, own, "photons"))?;
         emitted(&file.location.wrap(PhotonArrays::checked(&numbers))?)
     }
 
-    fn steps(&self) -> Result<Emitted> {
+    fn steps(&self, band: [f64; 2]) -> Result<Emitted> {
         let (ignored, file) = (self.ignored()?, self.table.file().need()?);
         let emitted = |steps: &[Step]| {
             require_at!(file, !steps.is_empty(), "there are no steps");
-            let band = self.band()?;
             Ok((file.location.wrap(Emission::default().and_steps(steps, band))?, steps[0].from))
         };
         if let Some(Data::Steps(steps)) = self.context.data(file) {
@@ -276,7 +280,7 @@ impl Reader<'_> {
         wanted: &str,
     ) -> Result<NumericTable> {
         match self.context.data(file) {
-            None | Some(Data::Columns(_)) => self.context.numeric_table(file, expected),
+            None | Some(Data::Columns(_)) => self.context.large_table(file, expected),
             Some(other) => Err(wrong_data(file.location, other, wanted)),
         }
     }
@@ -322,7 +326,7 @@ impl TryFrom<Literal> for PhotonArrays {
     fn try_from(table: Literal) -> Result<Self> {
         let location = Location { source: "photons".into(), line: None, key: String::new() };
         let node = Node::of_literal(table, location);
-        let numbers = Self::with_columns(&[], |own| Value::<File>::new(&node).inline_table(own))?;
+        let numbers = Self::with_columns(None, |own| Value::<File>::new(&node).inline_table(own))?;
         node.location.wrap(Self::of_table(&numbers))
     }
 }

@@ -6,16 +6,17 @@ use std::path::Path;
 use ndarray::{ArcArray, ArrayD, IxDyn};
 
 use super::header::{Column, TableSpec};
-use crate::error::{Result, invalid};
+use crate::error::{Result, invalid, require};
 use crate::io::limits::DATA_BYTES;
 use crate::io::npz::NpzReader;
 
-/// Other names for columns: arrays of shape `(n, 3)` that hold three columns, and Chroma's names.
-const ALIASES: [(&[&str], &[&str]); 6] = [
+/// Other names for columns: arrays of vectors or matrices that hold several, and Chroma's names.
+const ALIASES: [(&[&str], &[&str]); 7] = [
     (&["pos", "position"], &["x", "y", "z"]),
     (&["dir", "direction"], &["dx", "dy", "dz"]),
     (&["pol", "polarization"], &["px", "py", "pz"]),
     (&["end"], &["end_x", "end_y", "end_z"]),
+    (&["rotation"], &["r00", "r01", "r02", "r10", "r11", "r12", "r20", "r21", "r22"]),
     (&["wavelengths"], &["wavelength"]),
     (&["t"], &["time"]),
 ];
@@ -50,9 +51,17 @@ pub(super) fn columns_of<'a>(
         let Some(wanted) = wanted.map_err(|error| error.within(path.display()))? else { continue };
         let (array, width) = (fetch()?, wanted.len());
         match (array.shape(), width) {
-            ([], 1) | ([3], 3) => repeated.extend(columns.len()..columns.len() + width),
-            (&[length], 1) | (&[length, 1], 1) | (&[length, 3], 3) => {
-                expected.check_rows(path, *rows.insert(length))?;
+            ([], 1) | ([3], 3) | ([3, 3], 9) => {
+                repeated.extend(columns.len()..columns.len() + width)
+            }
+            (&[length] | &[length, 1], 1) | (&[length, 3], 3) | (&[length, 3, 3], 9) => {
+                expected.check_rows(path, length)?;
+                let (first, rows) = *rows.get_or_insert((name, length));
+                require!(
+                    length == rows,
+                    "{}: `{name}` is not as long as `{first}`; they have {length} and {rows} rows",
+                    path.display()
+                );
             }
             (shape, _) => {
                 return Err(invalid!(
@@ -69,7 +78,7 @@ pub(super) fn columns_of<'a>(
         }));
     }
     for index in repeated {
-        columns[index].values = columns[index].values.repeat(rows.unwrap_or(1));
+        columns[index].values = columns[index].values.repeat(rows.map_or(1, |own| own.1));
     }
     Ok(columns)
 }

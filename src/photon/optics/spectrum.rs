@@ -131,7 +131,8 @@ pub(in crate::photon) const WAVELENGTHS: [f64; 2] = [1e-12, 0.01];
 pub(in crate::photon) fn require_wavelength(wavelength: f64) -> Result<()> {
     require!(
         (WAVELENGTHS[0]..=WAVELENGTHS[1]).contains(&wavelength),
-        "a wavelength of {wavelength} m is not light; a bare number is in metres, so write \"500 nm\" or 500e-9"
+        "a wavelength of {} m is not light; a number without a unit is in metres, so write \"500 nm\" or 500e-9",
+        crate::text::figure(wavelength)
     );
     Ok(())
 }

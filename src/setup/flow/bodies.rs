@@ -62,6 +62,20 @@ impl BodySetup {
         self.scalars.apply(ramp.into_iter().fold(wall, Boundary::ramp), grid)
     }
 
+    /// A speed that its surface certainly reaches. Formulas are left out, since they need not hold
+    /// away from the surface.
+    pub fn known_speed(&self, dimensions: usize) -> f64 {
+        match &self.motion {
+            Motion::Sliding(velocity) => {
+                velocity.iter().filter_map(Formula::constant).map(|u| u * u).sum::<f64>().sqrt()
+            }
+            Motion::Spinning { angular_velocity, .. } => {
+                let across = (0..dimensions).filter(|&k| angular_velocity[k] == 0.0);
+                angular_velocity.length() * across.map(|k| self.size[k] / 2.0).fold(0.0, f64::max)
+            }
+        }
+    }
+
     /// The velocity of its surface as formulas, which are none if it rests or spins.
     pub fn velocity(&self) -> &[Formula] {
         match &self.motion {

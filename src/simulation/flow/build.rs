@@ -91,6 +91,7 @@ impl FlowState {
         Ok(Self {
             setup: setup.clone(),
             pace: Pace::new(&lattice),
+            target: None,
             lattice,
             storage,
             tasks,

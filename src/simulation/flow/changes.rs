@@ -19,9 +19,10 @@ impl FlowState {
         log: &mut Log<'_>,
     ) -> Result<()> {
         if has_new_forcing {
-            let wetted = self
-                .force_by(setup)
-                .or_else(|error| self.force_by(&self.setup.clone()).and(Err(error)))?;
+            let wetted = self.force_by(setup);
+            let wetted = wetted.and_then(|own| advice::require_bearable(setup, &own).map(|()| own));
+            let wetted =
+                wetted.or_else(|error| self.force_by(&self.setup.clone()).and(Err(error)))?;
             advice::advise_on_change(setup, &wetted, self.gap, log);
         }
         // A flow that was steady need not be so any more.

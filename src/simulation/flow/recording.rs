@@ -149,7 +149,7 @@ impl FlowState {
         self.interruptibly(log.sink, |flow, watch| {
             flow.pace.advance(&mut flow.lattice, most, watch)
         })?;
-        let (done, last) = (self.lattice.steps(), self.setup.stop.last_step());
+        let (done, last) = (self.lattice.steps(), self.target.or(self.setup.stop.last_step()));
         if self.pace.report_is_due() || Some(done) == last {
             let change = self.change().map_or(String::new(), |own| format!(", change {own:.1e}"));
             let rate = format!("{} MLUP/s{change}", figure(self.pace.mlups()));

@@ -35,6 +35,8 @@ pub(in crate::simulation) struct FlowState {
     pub acoustics: Acoustics,
     pub(super) staggering: Staggering,
     pub(super) pace: Pace,
+    /// The step that progress is measured against, in place of the case's stop.
+    pub target: Option<u64>,
     /// The work of tracing the light that acts on the flow.
     pub light: Schedule,
     /// Whether that work was interrupted in the last step, and has to be done again.

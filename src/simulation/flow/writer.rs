@@ -17,7 +17,8 @@ impl FlowState {
         let (last, is_velocity) = (Axis(dimensions), name == "velocity");
         let shape = [&flow.grid.size[..], &[dimensions][..usize::from(is_velocity)]].concat();
         // Broadcasting any other shape would guess at the axes.
-        let is_uniform = values.shape() == &shape[dimensions..];
+        let is_uniform =
+            values.shape() == &shape[dimensions..] || (values.ndim() == 0 && values.sum() == 0.0);
         let spread =
             values.broadcast(IxDyn(&shape)).filter(|_| is_uniform || values.ndim() == shape.len());
         let spread = spread.ok_or_else(|| {

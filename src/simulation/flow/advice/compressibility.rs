@@ -1,7 +1,9 @@
 //! Compressibility errors. The lattice's fluid is weakly compressible: its sound travels at `speed`
 //! over `mach`, far slower than a real fluid's, and its faces reflect it.
 
+use crate::error::Result;
 use crate::setup::flow::{FlowSetup, Forcing};
+use crate::setup::{Location, require_at};
 use crate::simulation::log::Log;
 use crate::text::{figure, significant};
 
@@ -28,14 +30,52 @@ pub(super) fn advise_on_mach(flow: &FlowSetup, log: &mut Log<'_>) {
     }
 }
 
+pub(super) fn advise_on_bodies(flow: &FlowSetup, log: &mut Log<'_>) {
+    for body in &flow.bodies {
+        advise_on_speed(flow, &body.location, body.known_speed(flow.grid.dimensions()), log);
+    }
+}
+
+fn advise_on_speed(flow: &FlowSetup, location: &Location, speed: f64, log: &mut Log<'_>) {
+    if speed > 1.05 * flow.speed {
+        let (speed, mach) = (figure(speed), figure(flow.mach * speed / flow.speed));
+        log.warn(format_args!("{location}: it reaches {speed} m/s, Mach {mach} on the lattice; raise `flow.speed` to that"));
+    }
+}
+
+/// Refuses the values under which a flow diverges at once, which would lose its state.
+pub(in crate::simulation::flow) fn require_bearable(
+    flow: &FlowSetup,
+    wetted: &[Vec<[f64; 3]>],
+) -> Result<()> {
+    for body in &flow.bodies {
+        let speed = body.known_speed(flow.grid.dimensions());
+        require_at!(
+            body,
+            speed < flow.speed_of_sound(),
+            "{} m/s is supersonic on the lattice; set `flow.speed` to the highest speed",
+            figure(speed)
+        );
+    }
+    for (face, wetted) in flow.faces.iter().zip(wetted) {
+        let top =
+            face.top_pressure(&flow.grid, &face.samples(&flow.grid, wetted, flow.stop.last_step()));
+        require_at!(
+            face,
+            3.0 * top < flow.grid.scales.pressure(),
+            "its pressure is {} Pa away from the flow's {} Pa, which would double or empty the cells",
+            figure(top),
+            figure(flow.grid.scales.reference_pressure())
+        );
+    }
+    Ok(())
+}
+
 pub(super) fn advise_on_faces(flow: &FlowSetup, wetted: &[Vec<[f64; 3]>], log: &mut Log<'_>) {
     for (face, wetted) in flow.faces.iter().zip(wetted) {
         let samples = face.samples(&flow.grid, wetted, flow.stop.last_step());
-        let (location, speed) = (&face.location, face.top_speed(&samples));
-        if speed > 1.05 * flow.speed {
-            let (speed, mach) = (figure(speed), figure(flow.mach * speed / flow.speed));
-            log.warn(format_args!("{location}: it reaches {speed} m/s, Mach {mach} on the lattice; raise `flow.speed` to that"));
-        }
+        let location = &face.location;
+        advise_on_speed(flow, location, face.top_speed(&samples), log);
         let share = 3.0 * face.top_pressure(&flow.grid, &samples) / flow.grid.scales.pressure();
         if share > LARGEST_PRESSURE {
             let percent = significant(100.0 * share, 2);

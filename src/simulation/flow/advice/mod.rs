@@ -11,7 +11,7 @@ mod outlets;
 mod stability;
 mod walls;
 
-pub(super) use compressibility::review_pressure;
+pub(super) use compressibility::{require_bearable, review_pressure};
 pub(super) use fade::review_fade;
 pub(super) use geometry::{inspect_geometry, require_finite, review_periodic_cuts, review_size};
 pub(super) use outlets::review_outlets;
@@ -35,6 +35,7 @@ pub(super) fn advise(
     stability::advise_on_cell_reynolds(flow, log);
     accuracy::advise_on_relaxation(flow, log);
     compressibility::advise_on_faces(flow, wetted, log);
+    compressibility::advise_on_bodies(flow, log);
     accuracy::advise_on_scalars(flow, log);
     accuracy::advise_on_rounding(flow, storage, log);
     accuracy::advise_on_wall_position(flow, gap, log);
@@ -51,6 +52,7 @@ pub(super) fn advise_on_change(
     log: &mut Log<'_>,
 ) {
     compressibility::advise_on_faces(flow, wetted, log);
+    compressibility::advise_on_bodies(flow, log);
     compressibility::advise_on_forcing(flow, wetted, gap * flow.grid.scales.cell(), log);
 }
 
