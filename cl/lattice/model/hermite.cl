@@ -24,7 +24,7 @@ INLINE reals third_moment(const Moments *m, const Stress *stress, const int a, c
 // share them.
 INLINE void rebuild_regularized(const Moments *m, const Stress *stress, reals *out) {
     const real factor[3] = THIRD_ORDER, third = REAL(1.0) / 3;
-    reals sum[3], difference[3], half_sum = NOTHING, isotropic = m->excess, trace = NOTHING;
+    reals sum[3], difference[3], half_sum = NOTHING, trace = NOTHING;
     Stress flux;
     FOR_TRIANGLE(a, b) flux.at[a][b] = fma(m->u[a], m->u[b], stress->at[a][b]);
     FOR_AXES(b) {
@@ -32,13 +32,13 @@ INLINE void rebuild_regularized(const Moments *m, const Stress *stress, reals *o
         const reals other = D == 3 ? third_moment(m, stress, (b + 2) % D, (b + 2) % D, b) : NOTHING;
         sum[b] = D == 3 ? one + other : one;
         difference[b] = one - other;
-        isotropic = fma((reals)REAL(-1.5), flux.at[b][b], isotropic);
         trace += flux.at[b][b];
     }
     FOR_PAIRS(i) {
         const real correction = fourth_moment_correction(i);
-        reals even = WEIGHT[i] * isotropic, odd = NOTHING;
-        if (correction != 0) even = fma((reals)correction, trace, even);
+        // Both terms in the trace share one factor, since a second value would spill in f64.
+        reals even = fma((reals)(correction - REAL(1.5) * WEIGHT[i]), trace, WEIGHT[i] * m->excess);
+        reals odd = NOTHING;
         FOR_AXES(b) if (VELOCITY[i][b] != 0) {
             even = fma((reals)(REAL(4.5) * WEIGHT[i] - correction), flux.at[b][b], even);
             const real one = (VELOCITY[i][(b + 1) % D] != 0) - third;
