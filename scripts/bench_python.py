@@ -81,8 +81,9 @@ def show_time(name: str, call: Callable[[], object], repeats: int) -> None:
     times = []
     for _ in range(repeats + 1):
         start = time.perf_counter()
-        call()
+        result = call()
         times.append(1e3 * (time.perf_counter() - start))
+        del result
     print(f"{name:44} {statistics.median(times[1:]):8.2f} ms, the first {times[0]:.2f} ms")
 
 

@@ -9,7 +9,7 @@ use pyo3::types::PyDict;
 use schlieren::case::Summary;
 use schlieren::lattice::Region;
 use schlieren::ndarray::Array2;
-use schlieren::photon::PhotonArrays;
+use schlieren::photon::Emission;
 use schlieren::simulation::Until;
 use schlieren::units::{self, Dimension};
 use schlieren::{Error, Result};
@@ -285,7 +285,7 @@ impl Engine {
     ) -> PyResult<(Figures, Datasets)> {
         let photons = literal(photons)?;
         self.with(observer, move |state| {
-            state.simulation.propagate(&PhotonArrays::try_from(photons)?, seed)?;
+            state.simulation.propagate(Emission::try_from(photons)?, seed)?;
             state.traced()
         })
     }
@@ -298,7 +298,7 @@ impl Engine {
     ) -> PyResult<()> {
         let photons = photons.map(literal).transpose()?;
         self.ask(observer, move |own| {
-            own.begin_trace(photons.map(PhotonArrays::try_from).transpose()?.as_ref(), seed)
+            own.begin_trace(photons.map(Emission::try_from).transpose()?, seed)
         })
     }
 

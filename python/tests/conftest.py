@@ -1,6 +1,7 @@
 """Small cases whose results theory gives. The tests share them, and so their kernels."""
 
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +11,9 @@ import pytest
 ROOT = Path(__file__).parents[2]
 FIXTURES = ROOT / "tests/fixtures"
 LIGHT_SPEED = 299_792_458
+
+# A shell starts its background jobs with Ctrl-C ignored, and the tests send it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def couette():

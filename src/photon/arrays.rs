@@ -18,7 +18,7 @@ const NEARLY_PERPENDICULAR: f64 = 1e-3;
 /// Vectors that are unit and perpendicular to within a few `f32` roundings are used unchanged.
 const UNIT_TOLERANCE: f32 = 5e-7;
 
-const COLUMNS: [&str; 12] =
+pub(super) const COLUMNS: [&str; 12] =
     ["x", "y", "z", "dx", "dy", "dz", "px", "py", "pz", "wavelength", "time", "event"];
 
 /// Photons on the host, in SI. Vectors have the shape `(n, 3)`.
@@ -89,7 +89,7 @@ impl PhotonArrays {
 
     /// Like [`Self::read`], and passes each warning about a file that it accepts to `warn`.
     pub fn read_with(path: &Path, ignored: &[&str], warn: &dyn Fn(String)) -> Result<Self> {
-        Self::checked(&Self::with_columns(Some(ignored), |own| {
+        Self::of_table(&Self::with_columns(Some(ignored), |own| {
             NumericTable::read(path, own, warn)
         })?)
     }
@@ -106,16 +106,7 @@ impl PhotonArrays {
         read(if ignored.is_some() { expected.ignoring(&all) } else { expected.skipping(&all) })
     }
 
-    /// Like `of_table`, and names the row of a photon that is invalid.
-    pub(crate) fn checked(numbers: &NumericTable) -> Result<Self> {
-        let arrays = Self::of_table(numbers)?;
-        (0..numbers.rows()).try_for_each(|n| {
-            arrays.record(n, true).map(drop).map_err(|error| numbers.at_row(n, error))
-        })?;
-        Ok(arrays)
-    }
-
-    pub(crate) fn of_table(numbers: &NumericTable) -> Result<Self> {
+    pub(super) fn of_table(numbers: &NumericTable) -> Result<Self> {
         let vectors =
             |names: &[&str], dimension| numbers.vectors(names, dimension).map(Array2::from);
         let polarized = COLUMNS[6..9].iter().any(|name| numbers.has(name));
@@ -131,6 +122,9 @@ impl PhotonArrays {
         );
         arrays.time = numbers.quantity("time", Dimension::TIME, Some(0.0))?.into();
         arrays.event = numbers.events()?.into();
+        (0..numbers.rows()).try_for_each(|n| {
+            arrays.record(n, true).map(drop).map_err(|error| numbers.at_row(n, error))
+        })?;
         Ok(arrays)
     }
 
@@ -191,36 +185,20 @@ impl PhotonArrays {
         Ok(self.assemble(n, position.into(), direction.as_vec3(), polarization.as_vec3()))
     }
 
-    /// Fills in the records of the photons from `first` on, as `record` makes them. Valid photons in
-    /// contiguous arrays take a fast path.
-    pub(super) fn fill(
-        &self,
-        first: usize,
-        records: &mut [PhotonRecord],
-        is_listed: bool,
-    ) -> Result<()> {
+    /// Fills in the records of the photons from `first` on. Valid photons in contiguous arrays take
+    /// a fast path.
+    pub(super) fn fill(&self, first: usize, records: &mut [PhotonRecord]) -> Result<()> {
         let vectors = [&self.position, &self.direction, &self.polarization];
         let vectors =
             vectors.map(|array| array.as_slice().map_or(&[][..], |all| all.as_chunks::<3>().0));
         for (record, n) in records.iter_mut().zip(first..) {
             let fast_path = || {
                 let [direction, field] =
-                    [*vectors[1].get(n)?, *vectors[2].get(n)?].map(DVec3::from);
-                let is_unpolarized = is_listed && field == DVec3::ZERO;
-                // A list's vectors are always normalised, so that their lengths change no bit.
-                let (direction, field) = match (is_listed, is_unpolarized) {
-                    (false, _) => (direction, field),
-                    (true, true) => (direction.try_normalize()?, field),
-                    (true, false) => {
-                        let direction = direction.try_normalize()?;
-                        (direction, perpendicular(field.try_normalize()?, direction).ok()?)
-                    }
-                };
-                let (direction, field) = (direction.as_vec3(), field.as_vec3());
+                    [vectors[1].get(n)?, vectors[2].get(n)?].map(|&v| DVec3::from(v).as_vec3());
                 let made = self.assemble(n, *vectors[0].get(n)?, direction, field);
                 let is_unit = |v: Vec3| (v.length_squared() - 1.0).abs() < UNIT_TOLERANCE;
                 let is_valid = is_unit(direction)
-                    & (is_unpolarized | is_unit(field))
+                    & is_unit(field)
                     & (direction.dot(field).abs() < UNIT_TOLERANCE)
                     & Vec3::from(made.kinematics.position).extend(made.kinematics.time).is_finite()
                     & (0.0..=1.0).contains(&made.weight)
@@ -230,7 +208,7 @@ impl PhotonArrays {
             };
             *record = match fast_path() {
                 Some(made) => made,
-                None => self.record(n, is_listed)?,
+                None => self.record(n, false)?,
             };
         }
         Ok(())

@@ -67,7 +67,7 @@ impl Photons {
         let photons = Self::allocate(device, arrays.count()?)?;
         photons.records.fill_from(|first, records| {
             let chunks = records.par_chunks_mut(CHUNK).enumerate();
-            let filled = chunks.map(|(n, chunk)| arrays.fill(first + n * CHUNK, chunk, false));
+            let filled = chunks.map(|(n, chunk)| arrays.fill(first + n * CHUNK, chunk));
             filled.find_first(Result::is_err).unwrap_or(Ok(()))
         })?;
         photons.note_weights(arrays.weight.fold(false, |any, &weight| any | (weight < 1.0)));

@@ -62,7 +62,7 @@ impl<S: Sink> Simulation<S> {
     /// The last trace without its hits, and the last of the `final_photographs`.
     pub fn light_datasets(&self) -> Result<Vec<Dataset<'_>>> {
         let Some(light) = &self.light else { return Ok(Vec::new()) };
-        let traced = light.results.iter().flat_map(|own| own.datasets(&light.setup, &light.solids));
+        let traced = light.results.iter().flat_map(|own| own.datasets(light));
         traced.map(Ok).chain(light.photographs.iter().map(|own| own.dataset(""))).collect()
     }
 
@@ -73,8 +73,8 @@ impl<S: Sink> Simulation<S> {
         digitized: &[Arc<Vec<ChannelHit>>],
     ) -> Vec<Dataset<'static>> {
         let Some(light) = &self.light else { return Vec::new() };
-        (light.setup.keeps_hits.then(|| hits(detected, &light.solids)).into_iter())
-            .chain(light.setup.keeps_channels.then(|| channels(digitized, &light.solids)))
+        (light.setup.keeps_hits.then(|| hits(detected, light)).into_iter())
+            .chain(light.setup.keeps_channels.then(|| channels(digitized, light)))
             .collect()
     }
 

@@ -12,7 +12,7 @@ use super::sink::Sink;
 use super::state::{Simulation, lacks};
 use crate::error::{Result, invalid, require};
 use crate::output::{HitFile, HitRow};
-use crate::photon::{ChannelHit, Hit, PhotonArrays, Scene};
+use crate::photon::{ChannelHit, Emission, Hit, Scene};
 
 impl<S: Sink> Simulation<S> {
     /// Traces all events of the light, through the flow as it is now. The hits go to the sink.
@@ -31,7 +31,7 @@ impl<S: Sink> Simulation<S> {
 
     /// Like [`trace`](Self::trace), with these photons in place of the case's sources. The same seed
     /// gives the same random numbers, so independent calls need different ones.
-    pub fn propagate(&mut self, photons: &PhotonArrays, seed: u64) -> Result<&LightResults> {
+    pub fn propagate(&mut self, photons: Emission, seed: u64) -> Result<&LightResults> {
         self.open_trace(TraceOptions {
             photons: Some(photons),
             seed: Some(seed),
@@ -42,7 +42,7 @@ impl<S: Sink> Simulation<S> {
 
     /// Begins a trace that [`next_events`](Self::next_events) continues, with other photons or
     /// another seed if they are given. It ends any trace that is open.
-    pub fn begin_trace(&mut self, photons: Option<&PhotonArrays>, seed: Option<u64>) -> Result<()> {
+    pub fn begin_trace(&mut self, photons: Option<Emission>, seed: Option<u64>) -> Result<()> {
         self.open_trace(TraceOptions { photons, seed, is_by_event: true })
     }
 
@@ -58,7 +58,7 @@ impl<S: Sink> Simulation<S> {
         self.light_results()
     }
 
-    fn open_trace(&mut self, options: TraceOptions<'_>) -> Result<()> {
+    fn open_trace(&mut self, options: TraceOptions) -> Result<()> {
         self.show_flow_to_light()?;
         let step = self.steps();
         self.with_light(|light, log| {

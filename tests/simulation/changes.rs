@@ -2,7 +2,7 @@
 
 use schlieren::case::Literal;
 use schlieren::ndarray::{arr0, array};
-use schlieren::photon::PhotonArrays;
+use schlieren::photon::Emission;
 
 use super::*;
 
@@ -45,13 +45,13 @@ fn photons_from_arrays_arrive_event_by_event() {
     let mut simulation = simulate(&case);
     let sensor = Literal::table([("detect", 1.into())]);
     simulation.set([("surface.sensor", Some(sensor))]).unwrap();
-    let photons = PhotonArrays::try_from(Literal::table([
+    let photons = Emission::try_from(Literal::table([
         ("pos", array![[0.0, 0.0, 0.1], [0.0, 0.0, 0.2], [0.0, 0.0, 0.3]].into()),
         ("dir", [0, 0, 1].into()),
         ("wavelength_nm", 500.into()),
         ("event", [2, 1, 0].into()),
     ]));
-    simulation.begin_trace(Some(&photons.unwrap()), None).unwrap();
+    simulation.begin_trace(Some(photons.unwrap()), None).unwrap();
     for event in 0..3 {
         assert_eq!(simulation.next_events().unwrap(), Some(event..event + 1));
         let hits = simulation.sink().kept_hits();

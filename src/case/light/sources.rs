@@ -14,7 +14,7 @@ use crate::mesh;
 use crate::photon::{self, Emission, Gun, PhotonArrays, Step};
 use crate::setup::light::SourceSetup;
 use crate::setup::{Location, require_at};
-use crate::units::Dimension;
+use crate::units::{Dimension, Unit};
 
 table! {
     /// A source of photons.
@@ -247,17 +247,16 @@ impl Reader<'_> {
 
     fn list(&self) -> Result<Emitted> {
         let (ignored, file) = (self.ignored()?, self.table.file().need()?);
-        let emitted = |photons: &PhotonArrays| {
-            let emission = file.location.wrap(Emission::default().and_list(photons))?;
-            require_at!(file, !photons.wavelength.is_empty(), "there are no photons");
-            Ok((emission, [0, 1, 2].map(|k| photons.position[[0, k]])))
-        };
         if let Some(Data::Photons(photons)) = self.context.data(file) {
-            return self.forbid_ignored().and(emitted(photons));
+            self.forbid_ignored()?;
+            let emission = file.location.wrap(Emission::default().and_list(photons))?;
+            return Ok((emission, [0, 1, 2].map(|k| photons.position[[0, k]])));
         }
         let numbers =
             PhotonArrays::with_columns(Some(&ignored), |own| self.table_of(file, own, "photons"))?;
-        emitted(&file.location.wrap(PhotonArrays::checked(&numbers))?)
+        let emission = file.location.wrap(Emission::default().and_table(&numbers))?;
+        let first = |name| numbers.in_si(name, Unit::si(Dimension::LENGTH)).map(|own| own[0]);
+        Ok((emission, [first("x")?, first("y")?, first("z")?]))
     }
 
     fn steps(&self, band: [f64; 2]) -> Result<Emitted> {
@@ -319,15 +318,16 @@ impl Reader<'_> {
     }
 }
 
-/// Photons from a table of arrays, with the names that the `.npz` file of a `list` source has.
-impl TryFrom<Literal> for PhotonArrays {
+/// A list of photons from a table of arrays, with the names that the `.npz` file of a `list` source has.
+impl TryFrom<Literal> for Emission {
     type Error = Error;
 
     fn try_from(table: Literal) -> Result<Self> {
         let location = Location { source: "photons".into(), line: None, key: String::new() };
         let node = Node::of_literal(table, location);
-        let numbers = Self::with_columns(None, |own| Value::<File>::new(&node).inline_table(own))?;
-        node.location.wrap(Self::of_table(&numbers))
+        let numbers =
+            PhotonArrays::with_columns(None, |own| Value::<File>::new(&node).inline_table(own))?;
+        node.location.wrap(Self::default().and_table(&numbers))
     }
 }
 

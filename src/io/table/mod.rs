@@ -115,7 +115,8 @@ impl NumericTable {
         self.in_si(name, assumed).map(Cow::into_owned)
     }
 
-    fn in_si(&self, name: &str, assumed: Unit) -> Result<Cow<'_, [f64]>> {
+    /// Like `measured`, without a copy if the column is in SI already.
+    pub fn in_si(&self, name: &str, assumed: Unit) -> Result<Cow<'_, [f64]>> {
         let missing = || invalid!("{}: the column `{name}` is missing", self.path.display());
         let Column { title, unit, values, .. } = self.column(name).ok_or_else(missing)?;
         let unit = unit.unwrap_or(assumed).measuring(assumed.dimension());

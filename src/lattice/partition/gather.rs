@@ -8,7 +8,7 @@ use super::{Block, Partition};
 use crate::device::Range;
 use crate::error::{Error, Result};
 use crate::lattice::geometry::{MIN_CELLS_PER_THREAD, Region};
-use crate::lattice::storage::list_range;
+use crate::lattice::storage::{Precision, list_range};
 use crate::schedule::Launch;
 
 /// Makes a launch, for this rank's n-th block, of a kernel that ends in `CHUNK_PARAMETERS`.
@@ -45,26 +45,33 @@ impl Gather<'_> {
         components: usize,
         select: impl Fn([f64; 4]) -> [f64; 4] + Sync,
     ) -> Result<Vec<f64>> {
-        let mut values = self.reserve(region, components)?;
+        region.require_inside(self.partition.grid.axes())?;
         self.sync()?;
-        let sample = |region: &Region, values: &mut Vec<f64>| {
-            self.for_each_chunk(region, sampler, |fields| {
-                let start = values.len();
-                let zeros = rayon::iter::repeat_n(0.0, fields.len() * components);
-                values.par_extend(zeros.with_min_len(MIN_CELLS_PER_THREAD));
-                let cells = values[start..].par_chunks_exact_mut(components).zip(fields);
-                cells.with_min_len(MIN_CELLS_PER_THREAD).for_each(|(cell, &field)| {
-                    cell.iter_mut().zip(select(field)).for_each(|(to, from)| *to = from);
-                });
-            })
+        let sample = |region: &Region| {
+            let parts = self.blocks.iter().filter_map(|own| own.layout().subdomain.clip(region));
+            let mut values = zeros(parts.map(|part| part.len()).sum(), components)?;
+            let mut done = 0;
+            self.for_each_chunk(region, sampler, |precision, bytes| {
+                let cells = bytes.par_chunks_exact(4 * precision.real_bytes());
+                let room = &mut values[done..][..cells.len() * components];
+                done += room.len();
+                let cells = room.par_chunks_exact_mut(components).zip(cells);
+                let faults = cells.with_min_len(MIN_CELLS_PER_THREAD).enumerate().filter_map(
+                    |(n, (cell, bytes))| {
+                        let field = precision.decode_cell(bytes);
+                        cell.iter_mut().zip(select(field)).for_each(|(to, from)| *to = from);
+                        (!is_finite(field)).then_some(n)
+                    },
+                );
+                faults.min()
+            })?;
+            Ok(values)
         };
         if self.partition.ranks().count() == 1 {
-            sample(region, &mut values)?;
-        } else {
-            values.resize(region.len() * components, 0.0);
-            self.exchange_samples(region, &mut values, sample)?;
+            return sample(region);
         }
-        Ok(values)
+        let mut values = zeros(region.len(), components)?;
+        self.exchange_samples(region, &mut values, sample).map(|()| values)
     }
 
     /// Samples this rank's cells of every rank's region, and fills `values` with all ranks'
@@ -73,16 +80,13 @@ impl Gather<'_> {
         &self,
         region: &Region,
         values: &mut [f64],
-        sample: impl Fn(&Region, &mut Vec<f64>) -> Result<()>,
+        sample: impl Fn(&Region) -> Result<Vec<f64>>,
     ) -> Result<()> {
         let (ranks, components) = (self.partition.ranks(), values.len() / region.len());
         let asked = ranks.concat(vec![region.to_words()])?;
         let mut distinct = asked.clone();
         distinct.dedup();
-        let answer = |&words| {
-            let mut values = Vec::new();
-            sample(&Region::from_words(words), &mut values).map(|()| (words, values))
-        };
+        let answer = |&words| sample(&Region::from_words(words)).map(|values| (words, values));
         let answers = ranks.agree(distinct.iter().map(answer).collect::<Result<Vec<_>>>())?;
         let answer_to = |rank: usize| {
             answers
@@ -115,12 +119,14 @@ impl Gather<'_> {
         let partial_sums = Region::partial_sums(cells);
         let per_layer = partial_sums.len() / cells[self.partition.axis()];
         let (mut count, mut layers) = (0, Vec::new());
-        ranks.agree(self.for_each_chunk(&partial_sums, sampler, |chunk| {
-            for &parts in chunk {
+        ranks.agree(self.for_each_chunk(&partial_sums, sampler, |precision, bytes| {
+            let cells = bytes.chunks_exact(4 * precision.real_bytes());
+            cells.map(|bytes| precision.decode_cell(bytes)).position(|parts| {
                 layers.resize(count / per_layer + 1, [0.0; 4]);
                 layers[count / per_layer] = add(layers[count / per_layer], parts);
                 count += 1;
-            }
+                !is_finite(parts)
+            })
         }))?;
         Ok(ranks.concat(layers)?.into_iter().fold([0.0; 4], add))
     }
@@ -130,43 +136,49 @@ impl Gather<'_> {
     pub fn reserve(&self, region: &Region, components: usize) -> Result<Vec<f64>> {
         region.require_inside(self.partition.grid.axes())?;
         let (mut values, cells) = (Vec::new(), region.len());
-        values.try_reserve_exact(cells * components).map_err(|_| {
-            Error::Memory(format!(
-                "the host has no memory for {cells} cells; read a region at a time"
-            ))
-        })?;
+        values.try_reserve_exact(cells * components).map_err(|_| no_memory(cells))?;
         Ok(values)
     }
 
-    /// Runs the sampler over this rank's cells of a region, and hands on the results of each chunk.
+    /// Runs the sampler over this rank's cells of a region, and hands on the four reals of each cell.
+    /// `take` returns the first of its cells that is not finite.
     fn for_each_chunk(
         &self,
         region: &Region,
         sampler: Sampler<'_>,
-        mut take: impl FnMut(&[[f64; 4]]),
+        mut take: impl FnMut(Precision, &[u8]) -> Option<usize>,
     ) -> Result<()> {
-        let mut fields = Vec::new();
         for (n, block) in self.blocks.iter().enumerate() {
             let (layout, precision) = (block.layout(), block.layout().precision);
             let Some(part) = layout.subdomain.clip(region) else { continue };
             for chunk in part.chunks(layout.staged_cells()) {
-                let count = chunk.count as usize;
+                let (count, size) = (chunk.count as usize, 4 * precision.real_bytes());
                 let launch = sampler(n, list_range(count))?;
                 launch.value(chunk).buffer(&block.staging).builtin()?.run()?;
-                fields.clear();
-                let bytes = 0..4 * precision.real_bytes() * count;
-                block.staging.visit(&block.device.stream(), bytes, |bytes| {
-                    precision.decode(bytes, &mut fields)
+                let (mut first, mut fault) = (chunk.first as usize, None);
+                block.staging.visit(&block.device.stream(), 0..size * count, |bytes| {
+                    fault = fault.or(take(precision, bytes).map(|cell| first + cell));
+                    first += bytes.len() / size;
                 })?;
                 // The sweep notices an overflow of half precision only in the step after it.
-                let values = fields.par_iter().with_min_len(MIN_CELLS_PER_THREAD);
-                if let Some(at) = values.position_first(|value| !value.is_finite()) {
-                    let cell = part.cell(chunk.first as usize + at / 4);
-                    return Err(block.diverged(block.fluid.memory.flips(), cell, None));
+                if let Some(cell) = fault {
+                    return Err(block.diverged(block.fluid.memory.flips(), part.cell(cell), None));
                 }
-                take(fields.as_chunks().0);
             }
         }
         Ok(())
     }
+}
+
+fn is_finite(values: [f64; 4]) -> bool {
+    values.iter().all(|value| value.is_finite())
+}
+
+/// The pages are not touched here, so the threads that fill them share that cost.
+fn zeros(cells: usize, components: usize) -> Result<Vec<f64>> {
+    bytemuck::allocation::try_zeroed_vec(cells * components).map_err(|()| no_memory(cells))
+}
+
+fn no_memory(cells: usize) -> Error {
+    Error::Memory(format!("the host has no memory for {cells} cells; read a region at a time"))
 }

@@ -61,6 +61,15 @@ impl Precision {
             }
         }
     }
+
+    /// The four reals of one cell.
+    #[inline]
+    pub(in crate::lattice) fn decode_cell(self, bytes: &[u8]) -> [f64; 4] {
+        match self {
+            Self::F64 => bytemuck::pod_read_unaligned(bytes),
+            Self::F32 | Self::F16 => bytemuck::pod_read_unaligned::<[f32; 4]>(bytes).map(f64::from),
+        }
+    }
 }
 
 impl fmt::Display for Precision {

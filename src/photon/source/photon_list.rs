@@ -1,6 +1,9 @@
 //! Photons that are given one by one.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
+
+use glam::DVec3;
 
 use super::by_event::ByEvent;
 use super::emission::Emission;
@@ -8,12 +11,15 @@ use super::generator::{
     EmitKernel, EventBlock, Generator, PreparedSource, require_band, running_sums,
 };
 use crate::device::{Buffer, Program, Source};
-use crate::error::{Result, require};
-use crate::photon::arrays::PhotonArrays;
+use crate::error::{Error, Result, require};
+use crate::io::table::NumericTable;
+use crate::photon::arrays::{COLUMNS, PhotonArrays, perpendicular};
 use crate::photon::geometry::Scene;
-use crate::photon::optics::DistributionBuffer;
-use crate::photon::record::PhotonRecord;
+use crate::photon::optics::{DistributionBuffer, WAVELENGTHS};
+use crate::photon::record::{Kinematics, NONE, PhotonRecord};
+use crate::photon::vector::split;
 use crate::schedule::Launch;
+use crate::units::{Dimension, Unit};
 
 static KERNELS: LazyLock<Source> =
     LazyLock::new(|| Source::new().include("photon/source/photon_list.cl"));
@@ -29,13 +35,74 @@ impl Emission {
     /// Adds a list of photons, each in its `event`. They are numbered anew, and a photon whose
     /// polarisation is zero gets a random one.
     pub fn and_list(self, photons: &PhotonArrays) -> Result<Self> {
-        let mut records = bytemuck::zeroed_vec(photons.count()?);
-        photons.fill(0, &mut records, true)?;
+        let records = (0..photons.count()?).map(|n| photons.record(n, true));
+        let (records, events) = (records.collect::<Result<Vec<_>>>()?, photons.event.to_vec());
         require!(!records.is_empty(), "the list has no photon");
-        let band =
-            photons.wavelength.fold([f64::MAX, 0.0], |[low, high], &w| [low.min(w), w.max(high)]);
-        Ok(self.with(PhotonList { photons: ByEvent::new(records, photons.event.to_vec()), band }))
+        let band = band_of(&photons.wavelength);
+        Ok(self.with(PhotonList { photons: ByEvent::new(records, events), band }))
     }
+
+    /// Like `and_list` for the photons of a table, and several times faster than by way of arrays.
+    pub(crate) fn and_table(self, numbers: &NumericTable) -> Result<Self> {
+        let column = |k: usize, dimension| numbers.in_si(COLUMNS[k], Unit::si(dimension));
+        let vector =
+            |k, own| Ok::<_, Error>([column(k, own)?, column(k + 1, own)?, column(k + 2, own)?]);
+        let (position, direction) = (vector(0, Dimension::LENGTH)?, vector(3, Dimension::NUMBER)?);
+        let is_polarized = COLUMNS[6..9].iter().any(|name| numbers.has(name));
+        let field = is_polarized.then(|| vector(6, Dimension::NUMBER)).transpose()?;
+        let (wavelength, events) = (column(9, Dimension::LENGTH)?, numbers.events()?);
+        let time = numbers.has("time").then(|| column(10, Dimension::TIME)).transpose()?;
+
+        let mut records = Vec::with_capacity(numbers.rows());
+        for n in 0..numbers.rows() {
+            let row = |[x, y, z]: &[Cow<'_, [f64]>; 3]| DVec3::new(x[n], y[n], z[n]);
+            let vectors =
+                [row(&position), row(&direction), field.as_ref().map_or(DVec3::ZERO, row)];
+            let time = time.as_ref().map_or(0.0, |own| own[n]);
+            match new_record(vectors, wavelength[n], time, events[n]) {
+                Some(record) => records.push(record),
+                // The arrays' checks say what is wrong.
+                None => return self.and_list(&PhotonArrays::of_table(numbers)?),
+            }
+        }
+        let band = band_of(&*wavelength);
+        Ok(self.with(PhotonList { photons: ByEvent::new(records, events), band }))
+    }
+}
+
+fn band_of<'a>(wavelengths: impl IntoIterator<Item = &'a f64>) -> [f64; 2] {
+    wavelengths.into_iter().fold([f64::MAX, 0.0], |[low, high], &w| [low.min(w), w.max(high)])
+}
+
+/// A photon without a history, if it is valid. It gets its number when it is emitted.
+#[inline]
+fn new_record(
+    [position, direction, field]: [DVec3; 3],
+    wavelength: f64,
+    time: f64,
+    event: u32,
+) -> Option<PhotonRecord> {
+    let direction = direction.try_normalize()?;
+    let field = match field {
+        DVec3::ZERO => DVec3::ZERO,
+        _ => perpendicular(field.try_normalize()?, direction).ok()?,
+    };
+    let is_valid = position.as_vec3().extend(time as f32).is_finite()
+        & (WAVELENGTHS[0]..=WAVELENGTHS[1]).contains(&wavelength);
+    let ([position, residual], direction) = (split(position.into()), direction.as_vec3().into());
+    let (time, wavelength) = (time as f32, wavelength as f32);
+    is_valid.then_some(PhotonRecord {
+        kinematics: Kinematics { position, time, residual, wavelength, direction, history: 0 },
+        polarization: field.as_vec3().into(),
+        draws: 0,
+        number: 0,
+        event,
+        weight: 1.0,
+        triangle: NONE,
+        solid: NONE,
+        volume: NONE,
+        scene: NONE,
+    })
 }
 
 impl Generator for PhotonList {

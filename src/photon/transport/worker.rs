@@ -48,7 +48,7 @@ impl BatchWorker {
         let device = transport.scene.device();
         let buffer = transport.hits.then(|| Buffer::pooled(device, "hits", size)).transpose()?;
         let hit_buffers = buffer.map(|buffer| ([buffer.clone(), buffer], device.stream()));
-        let photons = Photons::new(device, size)?;
+        let photons = Photons::allocate(device, size)?;
         Self::with_memory(transport, photons, hit_buffers)
     }
 

@@ -6,7 +6,8 @@ use ndarray::{Array1, Array4, Axis, arr0};
 use rayon::prelude::*;
 
 use super::cameras::Photograph;
-use super::results::{LightResults, SolidLabel};
+use super::results::LightResults;
+use super::state::LightState;
 use crate::coupling::{ABSORBED_POWER, FLUENCE_RATE};
 use crate::error::Result;
 use crate::output::{Dataset, Values, file_name};
@@ -57,12 +58,8 @@ impl LightResults {
     }
 
     /// All but the hits, which have gone to the sink.
-    pub(in crate::simulation) fn datasets(
-        &self,
-        light: &LightSetup,
-        labels: &[SolidLabel],
-    ) -> Vec<Dataset<'_>> {
-        let (bodies, names) = bodies_of(labels);
+    pub(in crate::simulation) fn datasets(&self, state: &LightState) -> Vec<Dataset<'_>> {
+        let ((bodies, names), light, labels) = (bodies_of(state), &state.setup, &state.solids);
         let index = labels.iter().map(|solid| solid.index.map_or(-1, |index| index as i64));
         let solids = (Dataset::new(SOLIDS).with("body", Values::Names(bodies.into(), names)))
             .with("channel", Array1::from_iter(labels.iter().map(|solid| solid.channel)))
@@ -103,11 +100,10 @@ fn tracks(all: &[Track]) -> Dataset<'_> {
         .with("history", Array1::from_iter(vertices().map(|own| own.history)))
 }
 
-/// The names of the bodies, and the index of each solid's.
-fn bodies_of(solids: &[SolidLabel]) -> (Vec<i32>, Vec<String>) {
-    let runs = Vec::from_iter(solids.chunk_by(|a, b| a.body == b.body));
-    let indices = runs.iter().zip(0..).flat_map(|(run, n)| std::iter::repeat_n(n, run.len()));
-    (indices.collect(), runs.iter().map(|run| run[0].body.clone()).collect())
+/// The index of each solid's body, and the bodies' names.
+fn bodies_of(light: &LightState) -> (Vec<i32>, Vec<String>) {
+    let names = light.setup.bodies.iter().map(|body| body.0.clone()).collect();
+    (light.scene.solids().iter().map(|solid| solid.body as i32).collect(), names)
 }
 
 fn column<R: Sync, T: Send>(parts: &[Arc<Vec<R>>], value: impl Fn(&R) -> T + Sync) -> Array1<T> {
@@ -118,11 +114,9 @@ fn column<R: Sync, T: Send>(parts: &[Arc<Vec<R>>], value: impl Fn(&R) -> T + Syn
     values.into()
 }
 
-pub(in crate::simulation) fn hits(
-    parts: &[Arc<Vec<Hit>>],
-    solids: &[SolidLabel],
-) -> Dataset<'static> {
-    let ((bodies, names), solid) = (bodies_of(solids), |hit: &Hit| hit.solid as usize);
+pub(in crate::simulation) fn hits(parts: &[Arc<Vec<Hit>>], light: &LightState) -> Dataset<'static> {
+    let ((bodies, names), solids) = (bodies_of(light), &light.solids);
+    let solid = |hit: &Hit| hit.solid as usize;
     (Dataset::new(HITS).with("event", column(parts, |hit| i64::from(hit.event))))
         .with("photon", column(parts, |hit| hit.number as i64))
         .with("body", Values::Names(column(parts, |hit| bodies[solid(hit)]), names))
@@ -138,11 +132,10 @@ pub(in crate::simulation) fn hits(
 
 pub(in crate::simulation) fn channels(
     parts: &[Arc<Vec<ChannelHit>>],
-    solids: &[SolidLabel],
+    light: &LightState,
 ) -> Dataset<'static> {
-    let (bodies, names) = bodies_of(solids);
-    let detecting = Vec::from_iter((0..solids.len()).filter(|&n| solids[n].index.is_some()));
-    let solid = |hit: &ChannelHit| detecting[hit.channel];
+    let ((bodies, names), solids) = (bodies_of(light), &light.solids);
+    let solid = |hit: &ChannelHit| light.scene.channels()[hit.channel];
     (Dataset::new(CHANNELS).with("event", column(parts, |hit| i64::from(hit.event))))
         .with("take", column(parts, |hit| hit.take as i32))
         .with("body", Values::Names(column(parts, |hit| bodies[solid(hit)]), names))

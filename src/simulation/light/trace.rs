@@ -9,22 +9,22 @@ use super::results::LightResults;
 use super::state::{Allocated, LightState, OpenTrace, record_tracks};
 use super::summary::{review, summarize};
 use crate::error::{Result, invalid, require};
-use crate::photon::{Emission, PhotonArrays, Transport};
+use crate::photon::{Emission, Transport};
 use crate::setup::light::MapPoints;
 use crate::simulation::log::Log;
 
 /// How a trace differs from the one that the case describes.
-#[derive(Clone, Copy, Default)]
-pub(in crate::simulation) struct TraceOptions<'a> {
+#[derive(Default)]
+pub(in crate::simulation) struct TraceOptions {
     /// These replace the sources.
-    pub photons: Option<&'a PhotonArrays>,
+    pub photons: Option<Emission>,
     pub seed: Option<u64>,
     /// Whether events are to be completed as early as possible.
     pub is_by_event: bool,
 }
 
 impl LightState {
-    pub fn begin_trace(&mut self, options: TraceOptions<'_>, log: &mut Log<'_>) -> Result<()> {
+    pub fn begin_trace(&mut self, options: TraceOptions, log: &mut Log<'_>) -> Result<()> {
         let (setup, mut transport) = (self.setup.clone(), self.transport.clone());
         let (mut power, mut viewpoint) =
             (setup.power, setup.sources.first().map(|own| own.position));
@@ -32,10 +32,9 @@ impl LightState {
             setup.map.is_none() || (options.photons.is_none() && !options.is_by_event),
             "a light map traces its own source as a whole; remove [light.map]"
         );
-        if let Some(photons) = options.photons {
-            let emission = Emission::default().and_list(photons);
-            let emission = emission.and_then(|own| own.validate(&self.scene).map(|()| own));
-            transport = transport.emitting(emission.map_err(|error| error.within("photons"))?);
+        if let Some(photons) = &options.photons {
+            photons.validate(&self.scene).map_err(|error| error.within("photons"))?;
+            transport = transport.emitting(photons.clone());
             (power, viewpoint) = (None, None);
         } else if setup.sources.is_empty() && setup.daq.is_none() && setup.cameras.is_empty() {
             let cause = "there is no source; add a [light.source.NAME] table, or call `propagate`";
