@@ -114,7 +114,9 @@ def declarations(node: ast.stmt, prefix: str) -> Iterator[str]:
             if isinstance(parameter, ast.arg):
                 parameter.annotation = None
         is_property = "property" in map(ast.unparse, node.decorator_list)
-        yield prefix + node.name + ("" if is_property else f"({ast.unparse(node.args)})")
+        # Users make only simulations, and get all else from them.
+        if node.name != "__init__" or "case" in (own.arg for own in node.args.args):
+            yield prefix + node.name + ("" if is_property else f"({ast.unparse(node.args)})")
         own = (
             n for n in ast.walk(node) if isinstance(n, ast.Attribute) and node.name == "__init__"
         )

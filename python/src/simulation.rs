@@ -145,7 +145,10 @@ impl Engine {
     }
 
     fn close(&self, observer: Observer<'_, '_>) -> PyResult<()> {
-        self.0.call(observer, |state, _| Ok(drop(state.take())))
+        self.0.call(observer, |state, _| {
+            *state = None;
+            Ok(())
+        })
     }
 
     /// The title, and the facts of the set-up.
