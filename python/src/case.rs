@@ -45,6 +45,8 @@ pub fn changes(all: &Bound<'_, PyDict>) -> PyResult<Vec<(String, Option<Literal>
 #[pyclass(frozen, module = "_schlieren.native")]
 pub struct Recipe {
     pub builder: Arc<CaseBuilder>,
+    /// A builder of the same name that holds no array, to find the keys in later errors.
+    pub namesake: CaseBuilder,
     pub devices: Option<Vec<usize>>,
     pub allows_kernels: bool,
 }
@@ -59,14 +61,16 @@ impl Recipe {
         allows_kernels: bool,
         awaits_photons: bool,
     ) -> PyResult<Self> {
-        let builder = match case.is_instance_of::<PyDict>() {
-            true => CaseBuilder::literal(literal(case)?),
-            false => CaseBuilder::file(case.extract::<PathBuf>()?),
+        let (builder, namesake) = if case.is_instance_of::<PyDict>() {
+            (CaseBuilder::literal(literal(case)?), CaseBuilder::text(""))
+        } else {
+            let builder = CaseBuilder::file(case.extract::<PathBuf>()?);
+            (builder.clone(), builder)
         };
         let builder = if awaits_photons { builder.await_photons() } else { builder };
         let set = changes(set)?.into_iter();
         let builder = set.fold(builder, |builder, (key, value)| builder.set_value(&key, value));
-        Ok(Self { builder: Arc::new(builder), devices, allows_kernels })
+        Ok(Self { builder: Arc::new(builder), namesake, devices, allows_kernels })
     }
 }
 
@@ -87,7 +91,7 @@ pub fn run_into(
 ) -> PyResult<()> {
     let (builder, devices) = (recipe.builder.clone(), recipe.devices.clone());
     let allows_kernels = recipe.allows_kernels;
-    Worker::<()>::spawn(Some(builder.clone()))?.call(observer, move |_, caller| {
+    Worker::<()>::spawn(Some(recipe.namesake.clone()))?.call(observer, move |_, caller| {
         let (case, on) = (read(&builder, allows_kernels)?, PoolGuard(cluster(devices)?));
         let run = Run::new(&case, &on.0, folder).overwrite(overwrite).resume(resume);
         let run = run.interrupt(caller.interrupt.clone()).observer(|event| caller.tell(event));

@@ -128,7 +128,7 @@ impl Engine {
     fn new(observer: Observer<'_, '_>, recipe: &Recipe, resume: Option<PathBuf>) -> PyResult<Self> {
         let (builder, devices) = (recipe.builder.clone(), recipe.devices.clone());
         let (worker, allows_kernels) =
-            (Worker::spawn(Some(builder.clone()))?, recipe.allows_kernels);
+            (Worker::spawn(Some(recipe.namesake.clone()))?, recipe.allows_kernels);
         worker.call(observer, move |state, caller| {
             let (case, on) = (read(&builder, allows_kernels)?, PoolGuard(cluster(devices)?));
             let options = schlieren::simulation::Simulation::builder(&case);

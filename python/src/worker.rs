@@ -25,6 +25,9 @@ const POLL: Duration = Duration::from_millis(20);
 const GRACE_PERIOD: Duration = Duration::from_millis(600);
 /// Shorter work reports no progress, which would only cost it time.
 const QUIET_PERIOD: Duration = Duration::from_millis(500);
+/// Waking a thread that sleeps takes a tenth of a short call. So the caller stays awake for this long
+/// while it waits for an answer, and the worker for a fifth of it while it waits for the next job.
+const AWAKE: Duration = Duration::from_millis(3);
 /// Drivers compile on the calling thread, and expect a stack like the main thread's.
 const STACK_BYTES: usize = 16 << 20;
 
@@ -39,7 +42,7 @@ type Job<S> = Box<dyn FnOnce(&mut Option<S>) + Send>;
 pub struct Worker<S: 'static> {
     jobs: Sender<Job<S>>,
     /// It finds the key in an error.
-    case: Option<Arc<CaseBuilder>>,
+    case: Option<CaseBuilder>,
     /// For each thread that has called, the flag that interrupts its last job.
     calls: Mutex<HashMap<ThreadId, Weak<AtomicBool>>>,
 }
@@ -68,14 +71,14 @@ impl Caller {
 }
 
 impl<S: 'static> Worker<S> {
-    pub fn spawn(case: Option<Arc<CaseBuilder>>) -> PyResult<Self> {
+    pub fn spawn(case: Option<CaseBuilder>) -> PyResult<Self> {
         require_unforked().map_err(|error| exception(error, None))?;
         let (jobs, queue) = mpsc::channel::<Job<S>>();
         thread::Builder::new().name("schlieren".into()).stack_size(STACK_BYTES).spawn(
             move || {
                 block_interrupt();
                 let mut state = None;
-                for job in queue {
+                while let Some(job) = poll(&queue, AWAKE / 5).or_else(|| queue.recv().ok()) {
                     job(&mut state);
                     UNFINISHED.fetch_sub(1, Ordering::SeqCst);
                 }
@@ -141,15 +144,29 @@ impl<S: 'static> Worker<S> {
     }
 }
 
+/// Waits for a message without sleeping. Other threads may have the core meanwhile.
+fn poll<T>(queue: &Receiver<T>, time: Duration) -> Option<T> {
+    let start = Instant::now();
+    while start.elapsed() < time {
+        if let Ok(message) = queue.try_recv() {
+            return Some(message);
+        }
+        thread::yield_now();
+    }
+    None
+}
+
 /// Passes a job's events on until it ends, or until a signal or the observer raises an exception.
 fn relay(
     observer: &Bound<'_, PyAny>,
     inbox: &mut Receiver<Option<Event>>,
     handler: &InterruptHandler,
 ) -> PyResult<()> {
+    let mut awake = AWAKE;
     loop {
-        let inbox = &mut *inbox;
-        let message = observer.py().detach(move || inbox.recv_timeout(POLL));
+        let (inbox, awake) = (&mut *inbox, std::mem::take(&mut awake));
+        let receive = move || poll(inbox, awake).map_or_else(|| inbox.recv_timeout(POLL), Ok);
+        let message = observer.py().detach(receive);
         handler.restore();
         match message {
             Ok(None) | Err(RecvTimeoutError::Disconnected) => return Ok(()),

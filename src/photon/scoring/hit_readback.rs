@@ -43,9 +43,8 @@ impl SortedRuns {
     /// Sorting only the keys moves a quarter of the bytes.
     fn add(&mut self, records: &[HitRecord]) {
         let (start, hit) = (self.hits.len(), |n: usize| Hit::from_record(records[n]));
-        if let Some(mut keys) = packed_keys(records) {
-            keys.sort_unstable();
-            self.hits.extend(keys.iter().map(|&key| hit(key as u16 as usize)));
+        if let Some(order) = order_of_few(records) {
+            self.hits.extend(order.iter().map(|&n| hit(n.into())));
         } else {
             let keys = records.par_iter().with_min_len(Hit::MIN_PER_THREAD).enumerate();
             let mut keys: Vec<_> = keys.map(|(n, hit)| (hit.event, hit.number, n as u32)).collect();
@@ -65,13 +64,22 @@ impl SortedRuns {
     }
 }
 
-/// For the hits of a small run, the event, the number and the index of each in one word, which sorts
-/// several times faster than the three.
-fn packed_keys(records: &[HitRecord]) -> Option<Vec<u64>> {
-    let fits = |hit: &HitRecord| (u64::from(hit.event) | hit.number) >> 24 == 0;
-    let key = |(hit, n): (&HitRecord, u64)| u64::from(hit.event) << 40 | hit.number << 16 | n;
-    (records.len() <= 1 << 16 && records.iter().all(fits))
-        .then(|| records.iter().zip(0..).map(key).collect())
+/// The order of the hits of one small event, by a counting sort, which is several times faster.
+fn order_of_few(records: &[HitRecord]) -> Option<Vec<u16>> {
+    const EMPTY: u16 = u16::MAX;
+    let event = records.first().filter(|_| records.len() < EMPTY.into())?.event;
+    let is_small = |hit: &HitRecord| hit.event == event && hit.number < EMPTY.into();
+    let mut slots = Vec::new();
+    for (hit, n) in records.iter().zip(0..) {
+        let slot = is_small(hit).then_some(hit.number as usize)?;
+        if slot >= slots.len() {
+            slots.resize((slot + 1).next_power_of_two(), EMPTY);
+        }
+        slots[slot] = n;
+    }
+    slots.retain(|&n| n != EMPTY);
+    // Photons from a program's arrays may share a number.
+    (slots.len() == records.len()).then_some(slots)
 }
 
 impl Photons {
