@@ -163,9 +163,9 @@ class Simulation:
         """
         corners, rest = (None, ()) if index is None else box(index, list(map(len, self._grid[1])))
         with self._observer() as observer:
-            values: NDArray[Any] = self._engine.field(observer, name, corners)
+            fetched = self._engine.field(observer, name, corners)
         try:
-            values = values[rest]
+            values: NDArray[Any] = fetched[rest]
         except IndexError as cause:
             raise CaseError(f"the index does not suit `{name}`: {cause}") from None
         return values.astype(bool) if name == "solid" else values
