@@ -4,7 +4,7 @@ import base64
 import html
 import importlib.util
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 from urllib.parse import unquote
 
@@ -48,7 +48,7 @@ class Result:
     @property
     def coordinates(self) -> dict[str, NDArray[Any]]:
         """The cell centres along each axis of `fields`, or without a flow of `fluence`."""
-        return self._grids()[0].coordinates
+        return next(self._grids()).coordinates
 
     @property
     def fields(self) -> Grid:
@@ -155,11 +155,11 @@ class Result:
 
     def to_xarray(self) -> Any:
         """An `xarray.Dataset` of the first of `fields`, `fluence`, `light_map` and `histogram`."""
-        return self._grids()[0].to_xarray()
+        return next(self._grids()).to_xarray()
 
     def to_pyvista(self) -> Any:
         """A `pyvista.ImageData` of the first of `fields`, `fluence` and `light_map`."""
-        return self._grids()[0].to_pyvista()
+        return next(self._grids()).to_pyvista()
 
     def plot(self, name: str | None = None, *, ax: Any = None, **plane: float) -> Any:
         """Draws with matplotlib, and returns the axes.
@@ -219,7 +219,8 @@ class Result:
             raise CaseError(f"this result has no {what}; see `{key}`{cause}", key)
         return self._store.read(file)
 
-    def _grids(self) -> list[Grid]:
+    def _grids(self) -> Iterator[Grid]:
+        """One at a time, so that a folder's files are read only as far as they are needed."""
         files = {
             FIELDS: "fields",
             "fluence.npz": "fluence",
@@ -227,14 +228,14 @@ class Result:
             "histogram.npz": "histogram",
         }
         names = set(self._store.names())
-        grids = [getattr(self, own) for file, own in files.items() if file in names]
-        return grids or [self.fields if "flow" in self.summary["case"] else self.fluence]
+        parts = [own for file, own in files.items() if file in names]
+        usual = "fields" if "flow" in self.summary["case"] else "fluence"
+        return (getattr(self, own) for own in parts or [usual])
 
     def _find(self, name: str) -> tuple[Grid, NDArray[Any]]:
-        grids = self._grids()
         prefix = next((own for own in ("mean_", "rms_") if name.startswith(own)), "")
         part = name.removeprefix(prefix)
-        for grid in grids:
+        for grid in self._grids():
             if name in grid:
                 return grid, grid[name]
             if (velocity := grid.get(f"{prefix}velocity")) is not None:
@@ -243,7 +244,7 @@ class Result:
                     return grid, np.linalg.norm(velocity, axis=-1)
                 if part in components:
                     return grid, velocity[..., components.index(part)]
-        kept = [own for grid in grids for own in grid]
+        kept = [own for grid in self._grids() for own in grid]
         if "flow" not in self.summary["case"]:
             raise CaseError(f"this result has no field `{name}`; {suggestion(name, kept)}")
         raise CaseError(
