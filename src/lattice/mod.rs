@@ -19,7 +19,7 @@
 //! ```
 
 // Each folder imports only from those before it in this order: model, geometry, storage, partition,
-// boundary, step, measure and tracers, checkpoint, facade.
+// boundary, step, measure and tracers, refinement, checkpoint, facade.
 mod boundary;
 mod checkpoint;
 mod facade;
@@ -27,6 +27,7 @@ mod geometry;
 mod measure;
 mod model;
 mod partition;
+mod refinement;
 mod registry;
 mod step;
 mod storage;
@@ -36,13 +37,14 @@ mod tracers;
 
 pub use boundary::{Boundary, BoundaryKind, Requirement};
 pub use checkpoint::Checkpoint;
-pub use facade::{Lattice, LatticeBuilder};
+pub use facade::{GridLevel, Lattice, LatticeBuilder};
 pub use geometry::{Cells, Face, MIN_CELLS_PER_THREAD, Obstacle, Region, Site, Wetted};
 pub use measure::{DerivedField, Energy, Load, Loads, Probe, WallPoint, WallProbe, WallValue};
 pub use model::{
     Collision, CollisionModel, Descriptor, Scalar, Scales, SubgridModel, SyntheticTurbulence,
     WallModel,
 };
+pub use refinement::Refinement;
 pub use step::{BoundaryFault, Rule, TaskId};
 pub use storage::{Precision, Storage, Tuning};
 pub use tracers::{Doses, Release, Tracer, Tracers};

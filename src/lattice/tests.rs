@@ -8,13 +8,12 @@ use super::boundary::{
 };
 use super::geometry::{CLASSIFICATIONS, CellChunk, GridSize, Subdomain};
 use super::model::{Diffusion, Rates};
-use super::partition::{Block, BlockFields, DivergenceRecord, HaloSegment};
+use super::partition::{Block, BlockFields, DivergenceRecord, HaloCell};
+use super::refinement::{CrossingCell, OverlapCell, RefluxCell, SampledCell};
 use super::step::CellFormulas;
-use super::storage::{GridArgument, LayerRange, Layout, PopulationFormat};
+use super::storage::{GridArgument, Layout, PopulationFormat, SweptBox};
 use super::tracers::{ReleaseArgument, TracerRecord};
-use super::{
-    Boundary, Collision, Descriptor, Face, Lattice, Precision, Site, Storage, TaskId, Tuning,
-};
+use super::{Boundary, Collision, Descriptor, Face, Lattice, Precision, Site, Storage, TaskId};
 use crate::device::Device;
 use crate::mesh::Shape;
 use crate::schedule::layout::{assert_shared, layout};
@@ -22,24 +21,18 @@ use crate::schedule::layout::{assert_shared, layout};
 #[test]
 fn the_device_lays_out_every_shared_struct_as_the_host_does() {
     // The host's structs of reals are in double precision, and are converted field by field.
-    let layout = Layout {
-        subdomain: Subdomain { grid: GridSize::new(&[2, 2]).unwrap(), layers: 0..2 },
-        descriptor: Descriptor::builtin("D2Q9").unwrap(),
-        precision: Precision::F64,
-        tuning: Tuning::new(1, 1),
-        on_cpu: false,
-        compute_units: 1,
-    };
+    let (device, descriptor) = (Device::preferred().unwrap(), Descriptor::builtin("D2Q9").unwrap());
+    let subdomain = Subdomain::whole(GridSize::new(&[2, 2]).unwrap());
+    let layout = Layout::new(subdomain, descriptor, Precision::F64, device.info());
     let format = PopulationFormat { layout, storage: Storage::InPlace };
     let fields = BlockFields { publish: true, ..BlockFields::default() };
-    let block = Block::new(&Device::preferred().unwrap(), &format, &fields).unwrap();
+    let block = Block::new(&device, &format, &fields).unwrap();
     let formulas = CellFormulas::new(&block, &[0.0.into()]).unwrap();
     let source = || formulas.define_as_force(&block, format.source());
     assert_shared(
         include_link_kernels(&format, &[], ""),
         &[
-            layout!(GridArgument as "Grid" { nx, ny, nz, pitch, first, end, ghosts }),
-            layout!(LayerRange as "Layers" { from, to, stride, length }),
+            layout!(GridArgument as "Grid" { nx, ny, nz, pitch, first, end, ghosts, rows, low, high, margin, tiles }),
             layout!(Link as "Link" { cell, boundary, group, direction, other, offset, term }),
             layout!(LinkWeights as "LinkWeights" { outgoing, other, prescribed, fraction }),
             layout!(LinkPopulations as "LinkPopulations" { incoming, outgoing }),
@@ -54,14 +47,23 @@ fn the_device_lays_out_every_shared_struct_as_the_host_does() {
             .include("lattice/geometry/chunk.cl")
             .include("lattice/storage/divergence.cl")
             .include("lattice/partition/halo.cl")
+            .include("lattice/storage/swept_box.cl")
+            .define("FINE_SAMPLE", 1)
+            .include("lattice/refinement/stencil.cl")
+            .include("lattice/refinement/samples.cl")
+            .switch("SCALAR", false)
+            .include("lattice/refinement/reflux.cl")
             .include("lattice/tracers/tracers.cl"),
         &[
             layout!(Rates as "Rates" { even, odd, subgrid }),
             layout!(CellChunk as "CellChunk" { first, count, start, size, stride }),
             layout!(DivergenceRecord as "Divergence" { step, cell, field }),
-            layout!(HaloSegment as "HaloSegment" {
-                offset, count, listed, layer, way, unpack, ahead
-            }),
+            layout!(HaloCell as "HaloCell" { cell, planes, offset }),
+            layout!(SweptBox as "SweptBox" { min, max, length }),
+            layout!(OverlapCell as "OverlapCell" { cell, sources, weights, count }),
+            layout!(RefluxCell as "RefluxCell" { cell, first, end, sharing }),
+            layout!(CrossingCell as "CrossingCell" { cell, directions, factor }),
+            layout!(SampledCell as "SampledCell" { cell, children }),
             layout!(TracerRecord as "Tracer" { cell, within, weight, age, number, unused }),
             layout!(ReleaseArgument as "Release" {
                 start, seed, face, periodic, open, duration, interval, diffusivity
@@ -86,7 +88,7 @@ fn the_device_lays_out_every_shared_struct_as_the_host_does() {
             }),
             layout!(WallLink as "WallLink" { link, element, normal, gain, area }),
             layout!(FadingLink as "FadingLink" { link, steps, stream }),
-            layout!(SpongeLayer as "SpongeLayer" { first, stride, size, axis, start, length, rate }),
+            layout!(SpongeLayer as "SpongeLayer" { first, size, axis, start, length, rate }),
             layout!(InletMode as "InletMode" { per_half_cell, per_half_step, phase, amplitude }),
         ],
     );

@@ -8,6 +8,7 @@ mod geometry;
 mod measure;
 mod model;
 mod partition;
+mod refinement;
 mod setups;
 mod step;
 mod storage;

@@ -92,6 +92,18 @@ pub struct Observations {
     pub totals: Vec<f64>,
 }
 
+impl Observations {
+    /// Says where they differ.
+    #[track_caller]
+    pub fn assert_same(&self, other: &Self, what: impl std::fmt::Display) {
+        for (n, (own, other)) in self.fields.iter().zip(&other.fields).enumerate() {
+            let differing = own.indexed_iter().zip(other).find(|(own, other)| own.1 != *other);
+            assert!(differing.is_none(), "{what}: field {n} has {differing:?}");
+        }
+        assert_eq!((&self.loads, &self.totals), (&other.loads, &other.totals), "{what}");
+    }
+}
+
 /// Takes some steps, and reads the lattice in every way.
 pub fn advance(lattice: &mut Lattice, steps: u64) -> Observations {
     lattice.evolve(steps).unwrap();

@@ -54,7 +54,7 @@ kernel void gather_links(POPULATION_PARAMETERS, global const Link *restrict link
     real incoming =
         fma(weights.outgoing, outgoing, prescribed_part(&link, &weights, offset, step, number));
     if (weights.other != 0) {
-        const real other = own_population(&p, neighbour(grid, cell, offset), link.other);
+        const real other = own_population(&p, neighbour(p.grid, cell, offset), link.other);
         incoming = fma(weights.other, other, incoming);
     }
     FOR_TERMS(APPLY_TERM)

@@ -65,7 +65,7 @@ kernel void sum_momentum_exchange(global const Link *restrict links, const uint 
         const long outgoing = to_fixed_point(ldexp(populations[n].outgoing, shift));
         const long3 force = -convert_long3(velocity_of(link.direction)) * (incoming + outgoing);
         const int3 way = cell_of(&link) - convert_int3(vload3(link.boundary, corners));
-        const long3 arm = convert_long3(way + ((int3)(grid.nx, grid.ny, grid.nz) & (way < 0)));
+        const long3 arm = convert_long3(way + (grid_cells(grid) & (way < 0)));
         const long3 torque = arm.yzx * force.zxy - arm.zxy * force.yzx;
         const long load[7] = {incoming - outgoing, force.x,  force.y, force.z,
                               torque.x,            torque.y, torque.z};

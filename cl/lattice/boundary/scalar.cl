@@ -24,7 +24,7 @@ INLINE real advective_correction(const Grid grid, const Link *link, const LinkWe
     return correction / 2 * values[index_of(grid, cell)];
 }
 
-kernel void advect_links(const Grid grid, global const Link *restrict links, const uint count,
+kernel void advect_links(GRID_PARAMETERS, global const Link *restrict links, const uint count,
                          global LinkPopulations *restrict populations,
                          global const LinkWeights *restrict all_weights,
                          global const real *restrict values PUBLISHED_PARAMETERS) {
@@ -33,5 +33,5 @@ kernel void advect_links(const Grid grid, global const Link *restrict links, con
     const LinkWeights weights = all_weights[get_global_id(0)];
     global real *const planes[D + 3] = PUBLISHED;
     populations[get_global_id(0)].incoming +=
-        advective_correction(grid, &link, &weights, values, planes);
+        advective_correction(GRID, &link, &weights, values, planes);
 }

@@ -13,7 +13,7 @@
 #include "lattice/storage/memory.cl"
 
 typedef struct {
-    int first[3], stride[3], size[3];  // the cells of the launch
+    int first[3], size[3];  // the cells of the launch
     int axis;
     float start;   // the coordinate along that axis at which the layer starts
     float length;  // from there to the face, which is negative for a lower face
@@ -25,11 +25,11 @@ kernel void relax_in_sponge(POPULATION_PARAMETERS, const SpongeLayer layer,
                             global const real *restrict number) {
     const int3 item = (int3)(get_global_id(0), get_global_id(1), get_global_id(2));
     if (any(item >= vload3(0, layer.size))) return;
-    const int3 cell = vload3(0, layer.first) + item * vload3(0, layer.stride);
+    const int3 cell = vload3(0, layer.first) + item;
     const real x = cell.x + REAL(0.5), y = cell.y + REAL(0.5), z = D == 3 ? cell.z + REAL(0.5) : 0;
     const real along = layer.axis == 0 ? x : layer.axis == 1 ? y : z;
     const real depth = (along - layer.start) / layer.length;
-    if (depth <= 0 || flags[index_of(grid, cell)] == FLAG_SOLID) return;
+    if (depth <= 0 || flags[index_of(GRID, cell)] == FLAG_SOLID) return;
 
     const Populations p = POPULATIONS((step + 1) & 1);
     const real t = step + 1, rate = layer.rate * depth * depth;

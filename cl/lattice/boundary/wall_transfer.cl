@@ -15,7 +15,7 @@ kernel void add_wall_transfer(global const Link *restrict links,
                               global const real *restrict number, const ulong step,
                               global const WallLink *restrict wall_links, const uint count,
                               global const WallState *restrict states,
-                              global const WallElement *restrict elements, const Grid grid,
+                              global const WallElement *restrict elements, GRID_PARAMETERS,
                               const float diffusivity, const uint advective,
                               global const real *restrict values PUBLISHED_PARAMETERS) {
     if (get_global_id(0) >= count) return;
@@ -27,13 +27,13 @@ kernel void add_wall_transfer(global const Link *restrict links,
     const LinkWeights weights = all_weights[own.link], bounce_back = {.outgoing = 1};
     const real conductance = own.area / wall_resistance(&e, &state, diffusivity);
     const real at_wall = prescribed_part(&link, &weights, 0, step, number) / own.gain;
-    const real difference = at_wall - values[index_of(grid, vload3(0, e.sample))];
+    const real difference = at_wall - values[index_of(GRID, vload3(0, e.sample))];
     const LinkPopulations found = populations[own.link];
     real modelled = fma(conductance, difference, found.outgoing);
     if (advective) {
         global real *const planes[D + 3] = PUBLISHED;
-        modelled += advective_correction(grid, &link, &bounce_back, values, planes) -
-                    advective_correction(grid, &link, &weights, values, planes);
+        modelled += advective_correction(GRID, &link, &bounce_back, values, planes) -
+                    advective_correction(GRID, &link, &weights, values, planes);
     }
     populations[own.link].incoming = mix(found.incoming, modelled, (real)state.share);
 }

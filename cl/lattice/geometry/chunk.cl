@@ -13,13 +13,11 @@ typedef struct {
 
 #define CHUNK_PARAMETERS const CellChunk chunk, global real4 *restrict staged
 
-INLINE int3 cell_in(const CellChunk *chunk) {
-    const ulong n = chunk->first + get_global_id(0), row = n / chunk->size[0];
+INLINE int3 nth_cell_in(const CellChunk *chunk, const size_t item) {
+    const ulong n = chunk->first + item, row = n / chunk->size[0];
     const uint3 steps =
         (uint3)(n % chunk->size[0], row % chunk->size[1], row / chunk->size[1]);
     return convert_int3(vload3(0, chunk->start) + steps * vload3(0, chunk->stride));
 }
 
-// In a sum over the grid a few work-items share each row, and each takes every n-th cell of it.
-#define FOR_SHARE_OF_ROW(cell) \
-    for (int3 cell = cell_in(&chunk); cell.x < grid.nx; cell.x += chunk.size[0])
+INLINE int3 cell_in(const CellChunk *chunk) { return nth_cell_in(chunk, get_global_id(0)); }

@@ -3,9 +3,10 @@
 // Expects:
 //   D: the number of dimensions
 //   INDEX: the integer type of a cell's index
+//   SUM_GROUP: the work-items of a work-group
 
-#include "lattice/geometry/chunk.cl"
 #include "lattice/measure/output_fields/vorticity.cl"
+#include "lattice/measure/partial_sums.cl"
 #include "lattice/step/view.cl"
 
 kernel void sample_moments(VIEW_PARAMETERS, CHUNK_PARAMETERS) {
@@ -22,24 +23,25 @@ kernel void gather_moments(VIEW_PARAMETERS, global const uint *cells, const uint
 }
 
 kernel void total_moments(VIEW_PARAMETERS, CHUNK_PARAMETERS) {
-    if (get_global_id(0) >= chunk.count) return;
+    local real4 terms[SUM_GROUP];
     const View view = VIEW;
-    real4 sum = 0;
-    FOR_SHARE_OF_ROW(cell) sum += moments_at(&view, cell);
-    staged[get_global_id(0)] = sum;
+    int3 cell;
+    const real4 term = find_term(GRID, flags, &chunk, &cell) ? moments_at(&view, cell) : 0;
+    add_terms(terms, term, chunk, staged);
 }
 
 // Sums the squares of the speed and of the vorticity.
 kernel void total_squares(VIEW_PARAMETERS, CHUNK_PARAMETERS) {
-    if (get_global_id(0) >= chunk.count) return;
+    local real4 terms[SUM_GROUP];
     const View view = VIEW;
-    real4 speed = 0, curl = 0;
-    FOR_SHARE_OF_ROW(cell) {
-        const real4 m = moments_at(&view, cell), rotation = vorticity_at(&view, cell);
-        speed = fma(m, m, speed);
-        curl = fma(rotation, rotation, curl);
+    int3 cell;
+    real4 term = 0;
+    if (find_term(GRID, flags, &chunk, &cell)) {
+        const real4 m = moments_at(&view, cell), curl = vorticity_at(&view, cell);
+        term.x = fma(m.x, m.x, fma(m.y, m.y, m.z * m.z));
+        term.y = fma(curl.x, curl.x, fma(curl.y, curl.y, curl.z * curl.z));
     }
-    staged[get_global_id(0)] = (real4)(speed.x + speed.y + speed.z, curl.x + curl.y + curl.z, 0, 0);
+    add_terms(terms, term, chunk, staged);
 }
 
 // Welford's update of a mean, and of the sum of squares about it, with the n-th sample.
@@ -55,8 +57,8 @@ INLINE void average_in(global real *mean, global real *squares, const real value
 kernel void average_moments(VIEW_PARAMETERS, const ulong n, AVERAGE_PARAMETERS(0),
                             AVERAGE_PARAMETERS(1), AVERAGE_PARAMETERS(2), AVERAGE_PARAMETERS(3)) {
     int3 cell;
-    if (!find_cell(grid, &cell)) return;
-    const INDEX at = index_of(grid, cell);
+    if (!find_cell(GRID, &cell)) return;
+    const INDEX at = index_of(GRID, cell);
     const View view = VIEW;
     const real4 m = moments_at(&view, cell);
     average_in(mean0 + at, squares0 + at, m.w, n);

@@ -1,51 +1,42 @@
-// The halo exchange: copies cells between a block and a message for its neighbour, with a work-item
-// for each cell.
+// The halo exchange: copies cells between a block and the messages for its neighbours, with a
+// work-item for each cell.
 //
 // Expects:
-//   D: the number of dimensions
 //   PLANES: the number of values stored for each cell
-//   load_kept, replace_kept, crosses: from the storage scheme's `access.cl`
+//   load_kept, replace_kept: from the storage scheme's `access.cl`
 
 #include "lattice/storage/memory.cl"
 
-// A part of a message with `count` cells: those of a list, or whole layers from `layer` on. It
-// holds the first value of every cell, then the second, and so on.
 typedef struct {
-    ulong offset;  // in bytes
-    uint count;
-    uint listed;
-    int layer;
-    int way;      // copy the populations with this velocity along the last axis, or all if zero
-    uint unpack;  // whether to read the message, not write it
-    uint ahead;   // whether the step that is under way counts as done
-} HaloSegment;
+    int cell[3];
+    uint planes;  // a bit for each stored value that is copied
+    uint offset;  // where those lie in the messages, counted in values
+} HaloCell;
 
-#define SEGMENT_PARAMETERS const HaloSegment segment, global const int *cells, global uchar *message
+// With `unpack` the messages are read, not written.
+#define HALO_PARAMETERS \
+    global const HaloCell *restrict cells, const uint count, global uchar *messages, const uint unpack
 
-INLINE int3 cell_in_segment(const Grid grid, const HaloSegment *segment, global const int *cells) {
-    if (segment->listed) return vload3(get_global_id(0), cells);
-    const int x = (uint)get_global_id(0) % grid.nx, row = (uint)get_global_id(0) / grid.nx;
-    return (D == 3 ? (int3)(x, row % grid.ny, row / grid.ny) : (int3)(x, row, 0)) +
-           segment->layer * UP;
-}
-
-kernel void copy_halo_populations(POPULATION_PARAMETERS, SEGMENT_PARAMETERS) {
-    if (get_global_id(0) >= segment.count) return;
-    const Populations p = POPULATIONS((step + segment.ahead) & 1);
-    const int3 cell = cell_in_segment(grid, &segment, cells);
-    global stored *slot = (global stored *)(message + segment.offset) + get_global_id(0);
+// With `ahead`, the step that is under way counts as done.
+kernel void copy_halo_populations(POPULATION_PARAMETERS, const uint ahead, HALO_PARAMETERS) {
+    if (get_global_id(0) >= count) return;
+    const Populations p = POPULATIONS((step + ahead) & 1);
+    const HaloCell own = cells[get_global_id(0)];
+    const int3 cell = vload3(0, own.cell);
+    global stored *slot = (global stored *)messages + own.offset;
     UNROLL for (int k = 0; k < PLANES; k++) {
-        if (segment.way != 0 && !crosses(k, segment.way)) continue;
-        if (segment.unpack) replace_kept(&p, cell, k, decode(*slot));
+        if (!(own.planes >> k & 1)) continue;
+        if (unpack) replace_kept(&p, cell, k, decode(*slot));
         else *slot = encode(load_kept(&p, cell, k));
-        slot += segment.count;
+        slot++;
     }
 }
 
-kernel void copy_halo_plane(const Grid grid, global real *plane, SEGMENT_PARAMETERS) {
-    if (get_global_id(0) >= segment.count) return;
-    global real *own = plane + index_of(grid, cell_in_segment(grid, &segment, cells));
-    global real *slot = (global real *)(message + segment.offset) + get_global_id(0);
-    if (segment.unpack) *own = *slot;
-    else *slot = *own;
+kernel void copy_halo_plane(GRID_PARAMETERS, global real *plane, HALO_PARAMETERS) {
+    if (get_global_id(0) >= count) return;
+    const HaloCell own = cells[get_global_id(0)];
+    global real *value = plane + index_of(GRID, vload3(0, own.cell));
+    global real *slot = (global real *)messages + own.offset;
+    if (unpack) *value = *slot;
+    else *slot = *value;
 }

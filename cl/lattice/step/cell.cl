@@ -34,7 +34,7 @@ typedef struct {
 
 #define CELL_PARAMETERS                                                          \
     POPULATION_PARAMETERS, global const uchar *restrict lattice_flags,           \
-        global const uint *restrict lattice_cells, const uint2 lattice_cell_count
+        global const uint *restrict lattice_cells, const uint lattice_cell_count
 
 // Returns false for a solid cell, and for a work-item that has no cell.
 #define LOAD_CELL(cell)                                                               \
@@ -47,10 +47,11 @@ INLINE void store_cell(const Populations p, const Cell *cell) {
 }
 
 INLINE bool load_cell(const Populations p, const ulong step, global const uchar *flags,
-                      global const uint *cells, const uint2 before_and_own, Cell *cell) {
-    if (get_global_id(0) >= before_and_own.y) return false;
-    cell->rank = before_and_own.x + get_global_id(0);
-    const int3 index = cell->index = convert_int3(vload3(get_global_id(0), cells));
+                      global const uint *cells, const uint count, Cell *cell) {
+    if (get_global_id(0) >= count) return false;
+    const uint4 listed = vload4(get_global_id(0), cells);
+    cell->rank = listed.w;
+    const int3 index = cell->index = convert_int3(listed.xyz);
     if (flags[index_of(p.grid, index)] == FLAG_SOLID) return false;
     cell->position = (real3)(index.x, index.y, index.z) + (real3)(1, 1, D - 2) / 2;
     cell->step = step;

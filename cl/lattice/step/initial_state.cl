@@ -7,27 +7,28 @@
 //   FORCED: 1 if there is a body force
 //   load_own, replace_own: from the storage scheme's `access.cl`
 
-#include "lattice/geometry/chunk.cl"
+#include "lattice/geometry/runs.cl"
 #include "lattice/model/hermite.cl"
 #include "lattice/model/published.cl"
 #include "lattice/step/view.cl"
 
-kernel void set_equilibrium(POPULATION_PARAMETERS, CHUNK_PARAMETERS) {
-    if (get_global_id(0) >= chunk.count) return;
+kernel void set_equilibrium(POPULATION_PARAMETERS, RUN_PARAMETERS, global const real4 *staged) {
+    int3 cell;
+    if (!find_cell_in_runs(RUNS, &cell)) return;
     const Populations p = POPULATIONS(step & 1);
     const real4 given = staged[get_global_id(0)];
     const Moments m = {given.w, {given.x, given.y, given.z}};
     real f[Q];
     equilibrium(&m, f);
-    replace_own(&p, cell_in(&chunk), f);
+    replace_own(&p, cell, f);
 }
 
 // Leaves a fluid that has just been set as a step would have left it. The regularised collision
 // leaves third-order moments, so they are added here to make every storage scheme start alike.
 kernel void start_fluid(VIEW_PARAMETERS, const uint regularized PUBLISHED_PARAMETERS) {
     int3 cell;
-    if (!find_cell(grid, &cell)) return;
-    const INDEX at = index_of(grid, cell);
+    if (!find_cell(GRID, &cell)) return;
+    const INDEX at = index_of(GRID, cell);
     const View view = VIEW;
     global real *const planes[D + 3] = PUBLISHED;
     real f[Q], force[3];

@@ -21,19 +21,15 @@
 //   ADVECTIVE: 1 for the advective form
 //   replace_own: from the storage scheme's `access.cl`
 
+#include "lattice/model/diffusion.cl"
 #include "lattice/model/formulas.cl"
 #include "lattice/model/published.cl"
 #include "lattice/storage/memory.cl"
 
-typedef struct {
-    real tau;   // the relaxation time of the odd part, from the molecular diffusivity
-    real eddy;  // what a unit of eddy viscosity adds to that time
-} Diffusion;
-
 #define UPDATE_PARAMETERS \
     const Diffusion diffusion, global const real *restrict before, global real *restrict values, \
     INPUT_PARAMETERS PUBLISHED_PARAMETERS
-#define UPDATE {grid, diffusion, before, values, INPUTS, PUBLISHED}
+#define UPDATE {GRID, diffusion, before, values, INPUTS, PUBLISHED}
 
 typedef struct {
     Grid grid;
@@ -89,8 +85,8 @@ INLINE truths update_cell(const Update *update, const int3 cell, const INDEX at,
 // Sets the populations to the equilibrium of the values, with a work-item for each cell.
 kernel void start_scalar(POPULATION_PARAMETERS, global const uchar *flags, UPDATE_PARAMETERS) {
     int3 cell;
-    if (!find_cell(grid, &cell)) return;
-    const INDEX at = index_of(grid, cell);
+    if (!find_cell(GRID, &cell)) return;
+    const INDEX at = index_of(GRID, cell);
     const Populations p = POPULATIONS(step & 1);
     const Update update = UPDATE;
     if (flags[at] == FLAG_SOLID) values[at] = 0;

@@ -35,7 +35,7 @@ INLINE real4 moments_at(const View *view, const int3 cell) {
     if (FORCED && view->started) {
         // A ghost cell beyond a periodic face has the force of the cell that it copies.
         const Grid grid = view->populations.grid;
-        const int3 size = (int3)(grid.nx, grid.ny, grid.nz);
+        const int3 size = grid_cells(grid);
         const int3 place = cell + (size & (cell < 0)) - (size & (cell >= size));
         evaluate(&view->inputs, place, index_of(grid, cell), view->time, force);
         FOR_AXES(k) m.u[k] -= force[k] / 2;

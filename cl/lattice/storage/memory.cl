@@ -6,7 +6,6 @@
 //   PLANES: the number of values stored for each cell
 //   FOR_PLANES: applies a macro to each plane's number
 //   PLANE_SKEW: the elements by which each plane's start is shifted
-//   GRID: `grid`, or its value as an initialiser
 //   IN_PLACE: 1 if populations stream within one set of planes
 
 #include "lattice/storage/vectors.cl"
@@ -25,7 +24,7 @@
 // These are a kernel's first parameters, and the initialiser that makes a `Populations` of them.
 // `step` counts the finished steps.
 #define POPULATION_PARAMETERS \
-    FOR_PLANES(SOURCE_PARAMETER) FOR_PLANES(TARGET_PARAMETER) const ulong step, const Grid grid
+    FOR_PLANES(SOURCE_PARAMETER) FOR_PLANES(TARGET_PARAMETER) const ulong step, GRID_PARAMETERS
 #define POPULATIONS(odd) {{FOR_PLANES(SOURCE)}, {FOR_PLANES(TARGET)}, GRID, odd}
 
 typedef struct {

@@ -5,22 +5,32 @@
 //   LANES: the cells that one work-item takes
 //   INDEX: the integer type of a cell's index
 //   IN_PLACE: 1 if populations stream within one set of planes
-//   UNALIGNED_VECTORS: 1 if the device is fast at unaligned vector accesses
+//   SPARSE_GRID: 1 if the block is sparse
+//   UNALIGNED_VECTORS: 1 if rows are dense, and the device is fast at unaligned vector accesses
 //   FLAG_BULK: the flag of a cell in the bulk
+//   FLAG_OVERLAP: the bit that marks the overlap with another level, or 0 if there is one level
 
 #include "lattice/geometry/grid.cl"
 
 // Vectors wrap at the padded end of a row. The cells for which that is wrong are listed cells.
 INLINE int row_end(const Grid grid) { return LANES > 1 ? grid.pitch : grid.nx; }
 
-// Only the outer lanes can wrap.
+// Only the outer lanes can wrap, and a row that has ghosts never does.
 INLINE int lane_x(const Grid grid, const int x, const int lane, const int shift) {
-    const bool outer = lane == (shift < 0 ? 0 : LANES - 1);
-    return outer ? wrap(x + lane, shift, row_end(grid)) : x + lane + shift;
+    const bool wraps = lane == (shift < 0 ? 0 : LANES - 1) && !grid.margin[0];
+    return wraps ? wrap(x + lane, shift, row_end(grid)) : x + lane + shift;
 }
 
 INLINE bool wraps(const Grid grid, const int x, const int shift) {
-    return x == (shift < 0 ? 0 : row_end(grid) - LANES);
+    return !grid.margin[0] && x == (shift < 0 ? 0 : row_end(grid) - LANES);
+}
+
+// Only the outer lanes can lie in another tile.
+INLINE INDEX index_of_lane(const Grid grid, const INDEX start, const int x, const int lane,
+                           const int shift) {
+    const bool is_within = SPARSE_GRID && lane + shift >= 0 && lane + shift < LANES;
+    if (LANES > 1 && is_within) return index_in_row(grid, start, x) + (lane + shift);
+    return index_in_row(grid, start, lane_x(grid, x, lane, shift));
 }
 
 // NVIDIA moves 16-bit vectors faster as words.
@@ -47,19 +57,20 @@ INLINE storeds load_aligned(global const stored *at) {
 // Loads the lanes from x + shift on. In place, it must not touch another work-item's slots.
 INLINE storeds load_lanes(const Grid grid, global const stored *row, const INDEX start, const int x,
                           const int shift) {
-    if (shift == 0) return load_aligned(row + (start + x));
+    const INDEX at = index_in_row(grid, start, x);
+    if (shift == 0) return load_aligned(row + at);
     if (UNALIGNED_VECTORS && !wraps(grid, x, shift)) return GATHER(row + (start + x + shift));
     stored lanes[LANES + 2];
     if (LANES > 1 && !IN_PLACE) {
         const int outer = shift < 0 ? 0 : LANES - 1;
-        SCATTER(load_aligned(row + (start + x)), lanes + 1 - shift);
-        lanes[1 + outer] = row[start + lane_x(grid, x, outer, shift)];
+        SCATTER(load_aligned(row + at), lanes + 1 - shift);
+        lanes[1 + outer] = row[index_of_lane(grid, start, x, outer, shift)];
     } else {
         UNROLL for (int lane = 0; lane < LANES; lane++) {
             if (LANES == 4 && lane == 1) {
-                vstore2(*(global const stored2 *)(row + (start + x) + 1 + shift), 0, lanes + 2);
+                vstore2(*(global const stored2 *)(row + at + 1 + shift), 0, lanes + 2);
             } else if (LANES != 4 || lane != 2) {
-                lanes[1 + lane] = row[start + lane_x(grid, x, lane, shift)];
+                lanes[1 + lane] = row[index_of_lane(grid, start, x, lane, shift)];
             }
         }
     }
@@ -68,10 +79,11 @@ INLINE storeds load_lanes(const Grid grid, global const stored *row, const INDEX
 
 INLINE void store_lanes(const Grid grid, global stored *row, const INDEX start, const int x,
                         const int shift, const storeds bits) {
+    const INDEX at = index_in_row(grid, start, x);
     if (shift == 0) {
         Aligned aligned;
         aligned.lanes = bits;
-        *(global words *)(row + (start + x)) = aligned.whole;
+        *(global words *)(row + at) = aligned.whole;
     } else if (UNALIGNED_VECTORS && !wraps(grid, x, shift)) {
         SCATTER(bits, row + (start + x + shift));
     } else {
@@ -79,9 +91,9 @@ INLINE void store_lanes(const Grid grid, global stored *row, const INDEX start, 
         SCATTER(bits, lanes);
         UNROLL for (int lane = 0; lane < LANES; lane++) {
             if (LANES == 4 && lane == 1) {
-                *(global stored2 *)(row + (start + x) + 1 + shift) = vload2(0, lanes + 1);
+                *(global stored2 *)(row + at + 1 + shift) = vload2(0, lanes + 1);
             } else if (LANES != 4 || lane != 2) {
-                row[start + lane_x(grid, x, lane, shift)] = lanes[lane];
+                row[index_of_lane(grid, start, x, lane, shift)] = lanes[lane];
             }
         }
     }
@@ -90,5 +102,5 @@ INLINE void store_lanes(const Grid grid, global stored *row, const INDEX start, 
 #define FLAGS_OF(flags, at) (*(global const WIDE(uchar) *)((flags) + (at)))
 
 INLINE truths is_bulk(const WIDE(uchar) flags) {
-    return PASTE(convert_, WIDE(TRUTH_TYPE))(flags) == FLAG_BULK;
+    return (PASTE(convert_, WIDE(TRUTH_TYPE))(flags) & ~FLAG_OVERLAP) == FLAG_BULK;
 }

@@ -1,8 +1,8 @@
 // Lagrangian tracer particles that move with the flow and integrate a rate along their path, with a
 // work-item for each.
 //
-// Every block has a copy of all particles, and moves those in its own layers. A particle that
-// leaves those layers migrates to another block.
+// Every block has a copy of all particles, and moves those in its own cells. A particle that
+// leaves those cells migrates to another block.
 //
 // Expects:
 //   D: the number of dimensions
@@ -44,15 +44,13 @@ typedef struct {
     global real *const *published;
 } FlowField;
 
-INLINE int3 sizes(const Grid grid) { return (int3)(grid.nx, grid.ny, grid.nz); }
-
 INLINE INDEX stored_at(const FlowField *s, const int3 cell) {
     return index_of(s->grid, near_image(s->grid, cell));
 }
 
 // Wraps a cell along the periodic axes, and tells whether it is fluid.
 INLINE bool is_fluid(const FlowField *s, int3 *cell) {
-    const int3 size = sizes(s->grid);
+    const int3 size = grid_cells(s->grid);
     *cell = select(*cell, (*cell % size + size) % size, ((int3)s->periodic & (int3)(1, 2, 4)) != 0);
     return all(*cell >= 0 && *cell < size) && s->flags[stored_at(s, *cell)] != FLAG_SOLID;
 }
@@ -113,7 +111,7 @@ INLINE float move(const FlowField *s, const uint open, const float3 by, Tracer *
                 tracer->cell.xyz = next;
                 from -= 2 * side - 1;
                 to = fmin(to - (2 * side - 1), to < 0 ? 1 - 0x1p-24f : INFINITY);
-            } else if (open >> (2 * axis + side) & 1 && any(next < 0 || next >= sizes(s->grid))) {
+            } else if (open >> (2 * axis + side) & 1 && any(next < 0 || next >= grid_cells(s->grid))) {
                 tracer->cell.w = GONE;
                 return clamp((side - from) / way, 0.0f, 1.0f);
             } else {
@@ -125,13 +123,13 @@ INLINE float move(const FlowField *s, const uint open, const float3 by, Tracer *
     return 1;
 }
 
-kernel void move_tracers(const Grid grid, const ulong step, global const uchar *flags,
+kernel void move_tracers(GRID_PARAMETERS, const ulong step, global const uchar *flags,
                          global Tracer *restrict tracers, const uint count, const Release plan,
                          global Tracer *restrict leaving, global uint *left,
                          INPUT_PARAMETERS PUBLISHED_PARAMETERS) {
     if (get_global_id(0) >= count || step < plan.start) return;
     global real *const planes[D + 3] = PUBLISHED;
-    const FlowField flow = {grid, plan.periodic, flags, planes};
+    const FlowField flow = {GRID, plan.periodic, flags, planes};
     const Inputs inputs = INPUTS;
     Tracer tracer = tracers[get_global_id(0)];
     if (tracer.cell.w == WAITING) {

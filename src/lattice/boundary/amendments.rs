@@ -119,8 +119,7 @@ impl<'a> Amendment<'a> {
             Self::WallTransfer { walls, links, scalar } => {
                 let own = &block.scalars[*scalar];
                 let launch = over_walls("add_wall_transfer", walls, links)?.buffer(&walls.records);
-                let launch =
-                    launch.value(block.layout().grid()).value(own.scalar.diffusivity as f32);
+                let launch = block.bind_grid(launch).value(own.scalar.diffusivity as f32);
                 block
                     .bind_published(launch.value(u32::from(is_advected)).current(&own.values))
                     .builtin()

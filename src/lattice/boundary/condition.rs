@@ -8,7 +8,7 @@ use super::{BoundaryKind, Requirement, ScalarCondition};
 use crate::Formula;
 use crate::error::{Result, invalid, require};
 use crate::lattice::geometry::{BoundaryTopology, GridSite, GridSize};
-use crate::lattice::model::{SyntheticTurbulence, WallModel};
+use crate::lattice::model::{LevelFrame, SyntheticTurbulence, WallModel};
 
 /// A boundary condition. It acts on an obstacle's surface, or else halfway between two cells.
 ///
@@ -152,7 +152,7 @@ impl Boundary {
         velocity: impl IntoIterator<Item = F>,
     ) -> Self {
         let velocity = velocity.into_iter().map(Into::into).collect();
-        Self { sponge: Some(Sponge { length, velocity }), ..self }
+        Self { sponge: Some(Sponge { length, velocity, inset: 0.0 }), ..self }
     }
 
     /// Keeps the vortices that leave through an outlet from drawing in a jet that grows without
@@ -182,6 +182,18 @@ impl Boundary {
         self.values.scalars.retain(|entry| entry.0 != name);
         self.values.scalars.push((name.to_owned(), condition));
         self
+    }
+
+    /// The same boundary in the units of a finer level, whose box ends `inset` cells before the
+    /// boundary's face. Only the coarsest level has an inlet's turbulence.
+    pub(in crate::lattice) fn on_level(&self, frame: &LevelFrame, inset: f64) -> Self {
+        let sponge = self.sponge.as_ref().map(|own| Sponge {
+            length: own.length * frame.ratio(),
+            velocity: own.velocity.iter().map(|u| frame.formula_on_level(u)).collect(),
+            inset,
+        });
+        let (values, roughness) = (self.values.on_level(frame), self.roughness * frame.ratio());
+        Self { values, roughness, sponge, turbulence: None, ..*self }
     }
 
     pub(in crate::lattice) fn definition(&self) -> &'static BoundaryDefinition {

@@ -113,7 +113,7 @@ impl LinkGroups {
                     {
                         let group = all.states.len() as u32;
                         assign(blocks, |own| (own.link.boundary as usize == n).then_some(group));
-                        let rate = rate(patch, finder.map.grid) as f32;
+                        let rate = rate(patch, finder.map.level.domain) as f32;
                         all.states.push(LinkGroup { rate, ..LinkGroup::default() });
                     }
                 }
@@ -130,7 +130,7 @@ impl LinkGroups {
 
         let mut weights = vec![0u64; all.states.len()];
         for LinkSet { links, .. } in blocks {
-            links.par_sort_by_key(|own| sort_key(own.link.group));
+            links.par_sort_by_key(|own| (own.is_overlap, sort_key(own.link.group)));
             for WeightedLink { link, .. } in links.iter().filter(|own| own.link.group > 0) {
                 let weight = finder.descriptor.weights()[link.direction as usize];
                 weights[link.group as usize] += (weight * WEIGHT_SCALE).round() as u64;
@@ -175,7 +175,7 @@ fn needed_corrections(
     blocks: &[LinkSet],
 ) -> Result<Vec<Option<&'static GroupCorrection>>> {
     let mut counts = vec![[0u64; 2]; finder.map.patches.len()];
-    for WeightedLink { link, weights, .. } in blocks.iter().flat_map(|own| &own.links) {
+    for WeightedLink { link, weights, .. } in blocks.iter().flat_map(LinkSet::owned) {
         let [all, interpolating] = &mut counts[link.boundary as usize];
         *all += 1;
         *interpolating += u64::from(weights.other != 0.0);
@@ -196,6 +196,7 @@ fn assign(blocks: &mut [LinkSet], group_of: impl Fn(&WeightedLink) -> Option<u32
     for set in blocks {
         set.links
             .par_iter_mut()
+            .filter(|own| !own.is_overlap)
             .for_each(|own| own.link.group = group_of(own).unwrap_or(own.link.group));
     }
 }
@@ -219,7 +220,7 @@ fn group_connected_cells(
     first: u32,
 ) -> Result<usize> {
     let is_chosen = |own: &WeightedLink| patches[own.link.boundary as usize];
-    let links = blocks.iter().flat_map(|set| &set.links).filter(|own| is_chosen(own));
+    let links = blocks.iter().flat_map(LinkSet::owned).filter(|own| is_chosen(own));
     let mut cells: Vec<[u32; 3]> = links.map(|own| own.link.cell).collect();
     cells.dedup();
     let mut cells = ranks.concat(cells)?;

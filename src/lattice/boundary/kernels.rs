@@ -57,7 +57,7 @@ impl BoundaryKernels {
         }
         let starts = links.iter().map(|set| {
             let start =
-                |patch| set.links.partition_point(|own| (own.link.boundary as usize) < patch);
+                |patch| set.owned().partition_point(|own| (own.link.boundary as usize) < patch);
             (0..=map.patches.len()).map(start).collect()
         });
         let starts: Vec<Vec<usize>> = starts.collect();

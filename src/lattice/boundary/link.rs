@@ -50,6 +50,8 @@ pub struct WeightedLink {
     pub gain: f32,
     /// Its index among the links of the block's classification.
     pub cut: u32,
+    /// Whether its cell lies in the overlap with another level, which then has the link's load.
+    pub is_overlap: bool,
 }
 
 /// The links of one block on its device.
@@ -70,6 +72,11 @@ pub struct LinkSet {
 }
 
 impl LinkSet {
+    /// The links of the level's own cells, which come first.
+    pub fn owned(&self) -> &[WeightedLink] {
+        &self.links[..self.links.partition_point(|own| !own.is_overlap)]
+    }
+
     /// Where the links of a patch lie, if it has any. They must not be in several groups.
     pub fn links_of(&self, patch: usize) -> Option<Range<u32>> {
         let is_own = |own: &WeightedLink| own.link.boundary as usize == patch;

@@ -51,7 +51,7 @@ impl LoadMeter {
             programs.iter().map(|own| Buffer::zeroed(&own.block.device, LABEL, map.patches.len()));
         let sums = sums.collect::<Result<Vec<Buffer<LoadSums>>>>()?;
         let launch = |kernel: &str, n: usize, own: &LinkProgram<'_>| {
-            let launch = own.reduction(kernel, own.link_count()).value(own.link_count() as u32);
+            let launch = own.reduction(kernel, own.owned_links).value(own.owned_links as u32);
             launch.buffer(&own.buffers.populations).buffer(&groups[n]).buffer(&sums[n])
         };
         let bound = gather

@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::formula::Emitter;
 use crate::lattice::geometry::Classification;
 use crate::lattice::partition::Block;
-use crate::lattice::storage::{LIST_GROUP, LinkBuffer, PopulationFormat, Populations, list_range};
+use crate::lattice::storage::{LinkBuffer, PopulationFormat, Populations, list_range};
 use crate::schedule::{Launch, Schedule, Task};
 
 /// Adding this makes the binary exponent of any `f64` positive.
@@ -45,7 +45,6 @@ pub fn include_link_kernels(format: &PopulationFormat, terms: &[&LinkTerm], case
         .define("FOR_TERMS(DO)", terms.collect::<String>())
         .define("GROUP_BITS", GROUP_BITS)
         .define("EXPONENT_BIAS", EXPONENT_BIAS)
-        .define("SUM_GROUP", LIST_GROUP)
         .define("LINKS_PER_ITEM", LINKS_PER_ITEM)
         .include(format.scheme().incoming_kernel());
     let kinds = BoundaryKind::ALL.iter().filter_map(|kind| kind.definition().kernel);
@@ -66,6 +65,8 @@ pub struct LinkProgram<'a> {
     link_buffer: Buffer<u8>,
     /// The links of each entry of [`LinkGroups::corrected`].
     pub corrected_links: Vec<Range<u32>>,
+    /// The number of the links of the level's own cells, which come first.
+    pub owned_links: usize,
 }
 
 impl<'a> LinkProgram<'a> {
@@ -83,6 +84,7 @@ impl<'a> LinkProgram<'a> {
         });
         let cases: String = cases.collect();
         let corrected_links = groups.corrected.iter().map(|own| own.links_in(&links)).collect();
+        let owned_links = links.owned().len();
         let number = |term: &LinkTerm| terms.iter().position(|&known| std::ptr::eq(known, term));
         let numbered = links.links.into_par_iter().map(|own| {
             let term = own.term.and_then(number).map_or(0, |n| n as u8 + 1);
@@ -120,11 +122,8 @@ impl<'a> LinkProgram<'a> {
             slots: Buffer::from_slice(device, LABEL, &slots)?,
             link_buffer,
             corrected_links,
+            owned_links,
         })
-    }
-
-    pub fn link_count(&self) -> usize {
-        self.buffers.links.len()
     }
 
     /// Computes the incoming population of each link.
@@ -160,10 +159,7 @@ impl<'a> LinkProgram<'a> {
     pub fn advect(&self, scalar: usize) -> Result<Task> {
         let (count, values) = (self.buffers.links.len(), &self.block.scalars[scalar].values);
         let launch = Launch::new(&self.program, "advect_links", list_range(count));
-        let launch = launch
-            .value(self.block.layout().grid())
-            .buffer(&self.buffers.links)
-            .value(count as u32);
+        let launch = self.block.bind_grid(launch).buffer(&self.buffers.links).value(count as u32);
         let launch =
             launch.buffer(&self.buffers.populations).buffer(&self.buffers.weights).current(values);
         self.block.bind_published(launch).builtin()

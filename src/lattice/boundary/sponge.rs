@@ -9,7 +9,7 @@ use crate::Formula;
 use crate::device::{Buffer, Program, Range};
 use crate::error::{Result, require};
 use crate::formula::Emitter;
-use crate::lattice::geometry::{CellContent, CellMap, Face, GridSize};
+use crate::lattice::geometry::{CellBox, CellContent, CellMap, Face, GridSize};
 use crate::lattice::partition::Block;
 use crate::schedule::Schedule;
 
@@ -21,9 +21,8 @@ pub const STRENGTH: f64 = 4.0;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct SpongeLayer {
-    pub first: [u32; 3],
-    pub stride: [u32; 3],
-    pub size: [u32; 3],
+    pub first: [i32; 3],
+    pub size: [i32; 3],
     pub axis: u32,
     pub start: f32,
     pub length: f32,
@@ -34,6 +33,8 @@ pub struct SpongeLayer {
 pub struct Sponge {
     pub length: f64,
     pub velocity: Vec<Formula>,
+    /// How far the outlet lies beyond the grid, which only a finer level's can.
+    pub inset: f64,
 }
 
 impl Sponge {
@@ -68,7 +69,7 @@ impl Sponge {
         BoundaryValues::new(self.velocity.clone(), pressure.clone())
     }
 
-    /// The work that follows the sweep of a block's outer layers, and that of its interior.
+    /// The work that follows the sweep of a block's outer cells, and that of its interior.
     pub fn tasks(&self, block: &Block, face: Face, pressure: &Formula) -> Result<[Schedule; 2]> {
         let (device, layout, mut emitter) = (&block.device, block.layout(), Emitter::default());
         let target = emitter.emit_vector(&self.target(pressure).state());
@@ -77,29 +78,28 @@ impl Sponge {
         let numbers =
             Buffer::from_slice(device, LABEL, &layout.precision.encode(&emitter.numbers))?;
 
-        let (cells, axis) = (layout.subdomain.grid.cells.map(|n| n as u32), face.axis());
-        let (side, depth) = (f64::from(cells[axis]), self.length.ceil() as u32);
-        let (start, length, covered) = match face.is_upper() {
-            true => (side - self.length, self.length, cells[axis] - depth..cells[axis]),
-            false => (self.length, -self.length, 0..depth),
+        let (mut covered, axis) = (layout.subdomain.cells, face.axis());
+        let (side, within) = (layout.subdomain.grid.cells[axis] as i32, self.length - self.inset);
+        let depth = within.ceil() as i32;
+        let (start, length) = match face.is_upper() {
+            true => (f64::from(side) - within, self.length),
+            false => (within, -self.length),
         };
-        let [outer, interior] = layout.outer_and_interior().map(|layers| {
-            let (mut first, mut stride, mut end) = ([0; 3], [1; 3], cells);
-            let last = layout.subdomain.axis();
-            (first[last], stride[last], end[last]) = (layers.from, layers.stride, layers.to);
-            if stride[axis] == 1 {
-                (first[axis], end[axis]) =
-                    (first[axis].max(covered.start), end[axis].min(covered.end));
-            }
-            let size = [0, 1, 2].map(|k| end[k].saturating_sub(first[k]).div_ceil(stride[k]));
-            if size.contains(&0) {
-                return Ok(Schedule::new());
-            }
-            let [start, length, rate] = [start, length, STRENGTH / self.length].map(|v| v as f32);
-            let layer = SpongeLayer { first, stride, size, axis: axis as u32, start, length, rate };
+        match face.is_upper() {
+            true => covered.min[axis] = covered.min[axis].max(side - depth),
+            false => covered.max[axis] = covered.max[axis].min(depth),
+        }
+        let [start, length, rate] = [start, length, STRENGTH / self.length].map(|v| v as f32);
+        let relax = |all: Schedule, cells: CellBox| -> Result<Schedule> {
+            let (first, size) = (cells.min.into(), cells.size().into());
+            let layer = SpongeLayer { first, size, axis: axis as u32, start, length, rate };
             let range = Range::grid(size.map(|n| n as usize), [32, 2, 1]);
             let launch = block.fluid.launch_ahead(&program, "relax_in_sponge", range, true);
-            launch.value(layer).buffer(&block.flags).buffer(&numbers).builtin().map(Schedule::from)
+            Ok(all.then(launch.value(layer).buffer(&block.flags).buffer(&numbers).builtin()?))
+        };
+        let [outer, interior] = block.fluid.format.outer_and_interior().map(|boxes| {
+            let parts = boxes.into_iter().map(|own| own.intersection(&covered));
+            parts.filter(|part| !part.is_empty()).try_fold(Schedule::new(), relax)
         });
         Ok([outer?, interior?])
     }

@@ -5,6 +5,7 @@ use glam::DVec3;
 use crate::Formula;
 use crate::error::{Result, invalid, require, suggestion};
 use crate::lattice::geometry::GridSize;
+use crate::lattice::model::LevelFrame;
 
 /// What a boundary prescribes of a scalar.
 #[derive(Clone, Debug, PartialEq)]
@@ -50,6 +51,21 @@ impl BoundaryValues {
             }
         }
         wrapped
+    }
+
+    /// The same values in the units of a finer level.
+    pub fn on_level(&self, frame: &LevelFrame) -> Self {
+        let mut finer = self.clone();
+        let scalars = (finer.scalars.iter_mut())
+            .map(|(_, ScalarCondition::Dirichlet(own) | ScalarCondition::Neumann(own))| own);
+        let stream = finer.fade.iter_mut().flat_map(|own| &mut own.0);
+        for formula in
+            finer.velocity.iter_mut().chain([&mut finer.pressure]).chain(scalars).chain(stream)
+        {
+            *formula = frame.formula_on_level(formula);
+        }
+        finer.fade.iter_mut().for_each(|(_, steps)| *steps *= frame.ratio());
+        finer
     }
 
     pub fn moves(&self) -> bool {

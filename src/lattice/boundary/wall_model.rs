@@ -4,10 +4,10 @@ use bytemuck::{Pod, Zeroable};
 use glam::IVec3;
 use rayon::prelude::*;
 
-use super::BoundaryTable;
 use super::link::{LABEL, WeightedLink};
+use super::{Boundary, BoundaryTable};
 use crate::device::{Buffer, Program, Source};
-use crate::error::Result;
+use crate::error::{Result, require};
 use crate::formula::Emitter;
 use crate::lattice::geometry::{
     Classification, EDGE_REACH, LinkFinder, NearbyEdge, WallElement, WallElements,
@@ -121,6 +121,13 @@ impl<'a> ModelledWalls<'a> {
         if elements.is_empty() {
             return Ok(None);
         }
+        let roughness =
+            elements.iter().map(|own| boundaries[own.patch].roughness).fold(0.0, f64::max);
+        require!(
+            roughness <= Boundary::ROUGHEST,
+            "a sand roughness is {roughness} cells of a finer level, and can be at most {}; refine that wall less",
+            Boundary::ROUGHEST
+        );
         let edge = |own: &NearbyEdge| EdgeRecord {
             away: own.away.as_vec3().into(),
             distance: own.distance as f32,

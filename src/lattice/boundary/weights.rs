@@ -133,7 +133,8 @@ impl<'a> BoundaryStates<'a> {
             term: 0,
         };
         let weights = LinkWeights { outgoing: factors[0], other: factors[1], prescribed, fraction };
-        Ok(WeightedLink { link, weights, term, gain: gain as f32, cut: cut as u32 })
+        let is_overlap = self.finder.map.level.is_overlap(cell);
+        Ok(WeightedLink { link, weights, term, gain: gain as f32, cut: cut as u32, is_overlap })
     }
 
     /// Sorts the links by boundary, so that the sums over each have few work-items contending.
@@ -142,7 +143,7 @@ impl<'a> BoundaryStates<'a> {
         links: impl ParallelIterator<Item = Result<WeightedLink, NonFiniteLink>> + Clone,
     ) -> Result<LinkSet, NonFiniteLink> {
         let mut links: Vec<WeightedLink> = collect_in_order(links)?;
-        links.par_sort_by_key(|own| own.link.boundary);
+        links.par_sort_by_key(|own| (own.is_overlap, own.link.boundary));
         let unsteady = self.states.iter().enumerate().filter(|(_, state)| state.1);
         Ok(LinkSet { links, unsteady: unsteady.map(|(n, state)| (n, state.0.clone())).collect() })
     }

@@ -1,7 +1,8 @@
 //! The format of a checkpoint file, and the reading of its head.
 //!
 //! This is format 2, which is little-endian. Cells are in order with x fastest, however the grid
-//! was split.
+//! was split. A sparse or a refined grid has only its fluid cells in the file. A refined grid has
+//! the link groups of one level after another, and later their populations and planes likewise.
 //!
 //! | Part | Content |
 //! |---|---|
@@ -28,6 +29,7 @@ use serde_json::Value as Json;
 use super::checksum::{ChecksumWriter, combined_checksum};
 use crate::cluster::Ranks;
 use crate::error::{Error, Result, invalid, require};
+use crate::lattice::geometry::Region;
 use crate::lattice::storage::Storage;
 
 const MAGIC: &[u8; 16] = b"schlieren state\n";
@@ -35,19 +37,35 @@ const FORMAT: u32 = 2;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct CheckpointHeader {
-    /// The properties that the restoring lattice must share with the saved one.
-    pub lattice: serde_json::Map<String, Json>,
+    #[serde(flatten)]
+    pub coarsest: LevelHeader,
     pub storage: String,
     pub steps: u64,
-    /// The step at which the fluid was last set.
-    pub set_at: u64,
     pub samples: Option<u64>,
     pub notes: usize,
+    /// Whether the file leaves out the cells that are not fluid.
+    #[serde(default)]
+    pub fluid_only: bool,
+    /// The further levels that were running.
+    #[serde(default)]
+    pub finer: Vec<LevelHeader>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct LevelHeader {
+    /// The properties that the restoring level must share with the saved one.
+    pub lattice: serde_json::Map<String, Json>,
+    /// The level's step at which its fluid was last set.
+    pub set_at: u64,
     #[serde(rename = "pools")]
     pub link_groups: usize,
 }
 
 impl CheckpointHeader {
+    pub fn levels(&self) -> impl Iterator<Item = &LevelHeader> {
+        [&self.coarsest].into_iter().chain(&self.finer)
+    }
+
     /// The bytes of the file up to its notes.
     pub fn encode(&self) -> Vec<u8> {
         let text = serde_json::json!(self).to_string();
@@ -117,7 +135,11 @@ impl Checkpoint {
         let header: CheckpointHeader =
             serde_json::from_slice(&part(header_bytes.into())?).map_err(|_| damaged())?;
         let counts = [header.steps, header.samples.unwrap_or(0)];
-        if header.set_at > header.steps || counts.iter().any(|&count| count > 1 << 62) {
+        let most = 1 << 62 >> header.finer.len().min(Region::LEVELS);
+        if counts.iter().any(|&count| count > most)
+            || header.finer.len() >= Region::LEVELS
+            || header.levels().zip(0..).any(|(level, depth)| level.set_at > header.steps << depth)
+        {
             return Err(invalid!(
                 "{} is damaged: its counts of steps are impossible",
                 path.display()
@@ -131,6 +153,11 @@ impl Checkpoint {
     /// The number of steps that had been taken.
     pub fn steps(&self) -> u64 {
         self.header.steps
+    }
+
+    /// The number of the levels that were running.
+    pub fn levels(&self) -> usize {
+        self.header.levels().count()
     }
 
     /// The storage scheme of the lattice that was saved.

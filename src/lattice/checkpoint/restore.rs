@@ -5,28 +5,30 @@ use std::io::{Read, Seek, SeekFrom};
 use serde_json::Value as Json;
 
 use super::Checkpoint;
-use super::sections::{FileSection, chunks_of, copy_launch, identity, sections};
+use super::format::LevelHeader;
+use super::sections::{FileSection, LevelSections, copy_launch, identity};
 use crate::error::{Error, Result, require};
 use crate::lattice::boundary::LinkGroup;
 use crate::lattice::measure::TimeAverages;
-use crate::lattice::partition::Block;
+use crate::lattice::partition::{Block, RunChunk};
 use crate::lattice::step::LevelView;
 use crate::lattice::tracers::{TracerRecord, Tracers};
 
 /// Format 1 settled surfaces through centres and edges in another way, so these counts may differ.
 const GEOMETRY: [&str; 2] = ["solid cells", "cut links"];
 
-/// Returns the step at which the saved fluid was last set.
+/// Returns the step at which the fluid of each level was last set.
 pub fn restore(
     checkpoint: &Checkpoint,
-    view: &LevelView<'_>,
-    averages: &mut TimeAverages,
+    levels: &[LevelView<'_>],
+    averages: &mut [TimeAverages],
     tracers: &[Tracers],
-) -> Result<u64> {
-    require_same_lattice(checkpoint, view, tracers)?;
-    let (header, mut reader) =
-        (&checkpoint.header, StateReader { checkpoint, offset: checkpoint.state });
-    reader.link_groups(view)?;
+) -> Result<Vec<u64>> {
+    let (header, view) = (&checkpoint.header, &levels[0]);
+    let saved = || levels.iter().zip(header.levels());
+    saved().try_for_each(|(view, level)| require_same_level(checkpoint, level, view, tracers))?;
+    let mut reader = StateReader { checkpoint, offset: checkpoint.state };
+    saved().try_for_each(|(view, level)| reader.link_groups(view, level.link_groups))?;
     for own in tracers {
         let records = reader.take(own.count() * size_of::<TracerRecord>())?;
         let records: Vec<TracerRecord> = bytemuck::pod_collect_to_vec(&records);
@@ -37,30 +39,58 @@ pub fn restore(
         );
         own.set_records(&records)?;
     }
-    match header.samples {
-        Some(_) => averages.reset(view.blocks)?,
-        None => *averages = TimeAverages::default(),
-    }
-    averages.samples = header.samples;
-    for (n, block) in view.blocks.iter().enumerate() {
-        let values = block.scalars.iter().map(|own| &own.values);
-        let memories = block.all_populations().map(|own| &own.memory).chain(values);
-        memories.for_each(|memory| memory.set_flips(header.steps));
-        for (offset, section) in sections(view.blocks, averages, n, reader.offset) {
-            StateReader { checkpoint, offset }.section(block, section)?;
+    for (view, averages) in levels.iter().zip(&mut *averages) {
+        match header.samples {
+            Some(_) => averages.reset(view.blocks)?,
+            None => *averages = TimeAverages::default(),
         }
-        block.divergence.clear()?;
+        averages.samples = header.samples;
+        view.blocks.iter().for_each(|block| block.set_steps(header.steps << view.frame().depth));
+        view.blocks.iter().try_for_each(|block| block.divergence.clear())?;
     }
-    Ok(header.set_at)
+    for level in LevelSections::of_all(levels, averages, (reader.offset, header.fluid_only)) {
+        level.for_each_chunk(|block, section, chunk, pieces| {
+            let mut bytes = Vec::new();
+            for &(offset, length) in pieces {
+                bytes.append(&mut StateReader { checkpoint, offset }.take(length)?);
+            }
+            write_chunk(block, (section, checkpoint.format), chunk, bytes)
+        })?;
+    }
+    Ok(header.levels().map(|level| level.set_at).collect())
 }
 
-fn require_same_lattice(
+fn write_chunk(
+    block: &Block,
+    (section, format): (&FileSection<'_>, u32),
+    chunk: &RunChunk,
+    bytes: Vec<u8>,
+) -> Result<()> {
+    match section {
+        FileSection::Root(plane) if format == 1 => {
+            let (precision, mut squares) = (block.layout().precision, Vec::new());
+            precision.decode(&bytes, &mut squares);
+            squares.iter_mut().for_each(|own| *own = own.max(0.0).sqrt());
+            block.write_plane(plane, chunk, &precision.encode(&squares))
+        }
+        FileSection::Plane(plane) | FileSection::Root(plane) => {
+            block.write_plane(plane, chunk, &bytes)
+        }
+        FileSection::Populations(own) => {
+            block.staging.write(0, &bytes)?;
+            block.run_on_chunk(copy_launch(block, own, "import_populations", chunk)?, chunk)
+        }
+    }
+}
+
+fn require_same_level(
     checkpoint: &Checkpoint,
+    saved: &LevelHeader,
     view: &LevelView<'_>,
     tracers: &[Tracers],
 ) -> Result<()> {
     for (key, here) in &identity(view, tracers) {
-        let there = checkpoint.header.lattice.get(key).unwrap_or(&Json::Null);
+        let there = saved.lattice.get(key).unwrap_or(&Json::Null);
         let meaning = if key == "planes" {
             "; those are the fields that light and tracers read and write"
         } else {
@@ -89,9 +119,9 @@ impl StateReader<'_> {
         read.map(|()| part).map_err(|cause| Error::unreadable(&self.checkpoint.path, cause))
     }
 
-    fn link_groups(&mut self, view: &LevelView<'_>) -> Result<()> {
-        let Checkpoint { path, file, format, header, .. } = self.checkpoint;
-        let (groups, count) = (&view.step.fluid_boundaries.groups, header.link_groups);
+    fn link_groups(&mut self, view: &LevelView<'_>, count: usize) -> Result<()> {
+        let Checkpoint { path, file, format, .. } = self.checkpoint;
+        let groups = &view.step.fluid_boundaries.groups;
         let length = file.metadata().map_err(|cause| Error::unreadable(path, cause))?.len();
         let could_fit = count as u64 <= length / size_of::<LinkGroup>() as u64;
         require!(
@@ -106,30 +136,5 @@ impl StateReader<'_> {
             LinkGroup::inherit(&mut states, earlier.into_iter().map(LinkGroup::upgraded));
         }
         groups.iter().try_for_each(|own| own.write(0, &states))
-    }
-
-    fn section(mut self, block: &Block, section: FileSection<'_>) -> Result<()> {
-        let (layout, precision) = (block.layout(), block.layout().precision);
-        match section {
-            FileSection::Root(plane) if self.checkpoint.format == 1 => {
-                layout.write_plane(plane, |cells| {
-                    let mut squares = Vec::new();
-                    precision
-                        .decode(&self.take(cells.len() * precision.real_bytes())?, &mut squares);
-                    squares.iter_mut().for_each(|own| *own = own.max(0.0).sqrt());
-                    Ok(precision.encode(&squares))
-                })
-            }
-            FileSection::Plane(plane) | FileSection::Root(plane) => {
-                layout.write_plane(plane, |cells| self.take(cells.len() * precision.real_bytes()))
-            }
-            FileSection::Populations(own) => {
-                chunks_of(block, own).try_for_each(|(chunk, bytes)| {
-                    block.staging.write(0, &self.take(bytes)?)?;
-                    let launch = copy_launch(block, own, "import_populations", chunk)?;
-                    launch.value(chunk).buffer(&block.staging).builtin()?.run()
-                })
-            }
-        }
     }
 }

@@ -1,40 +1,48 @@
 //! Writes a checkpoint. Each block writes its own pieces of the file.
 
 use std::fs::File;
-use std::io::{BufWriter, Seek, SeekFrom, Write};
+use std::io::{Seek, SeekFrom, Write};
 use std::path::Path;
 
-use super::checksum::{ChecksumPiece, ChecksumWriter, combined_checksum};
-use super::format::CheckpointHeader;
-use super::sections::{FileSection, chunks_of, copy_launch, identity, sections};
+use super::checksum::{ChecksumPiece, combined_checksum};
+use super::format::{CheckpointHeader, LevelHeader};
+use super::sections::{FileSection, LevelSections, copy_launch, identity};
 use crate::error::{Error, Result};
 use crate::io::atomic_file::AtomicFile;
 use crate::lattice::measure::{self, TimeAverages};
-use crate::lattice::partition::Block;
+use crate::lattice::partition::{Block, RunChunk};
 use crate::lattice::step::LevelView;
 use crate::lattice::tracers::Tracers;
 
 pub fn save(
-    view: &LevelView<'_>,
-    averages: &TimeAverages,
+    levels: &[LevelView<'_>],
+    averages: &[TimeAverages],
     tracers: &[Tracers],
     path: &Path,
     notes: &[u8],
 ) -> Result<()> {
-    let groups = view.step.fluid_boundaries.groups[0].to_vec()?;
+    let (view, layout) = (&levels[0], levels[0].blocks[0].layout());
     // The sweep checks only what goes into a collision, so this checks what came out of the last
     // one.
-    measure::means(view)?;
-    let header = CheckpointHeader {
+    measure::means(levels)?;
+    let level_header = |view: &LevelView<'_>| LevelHeader {
         lattice: identity(view, tracers),
+        set_at: view.start_step,
+        link_groups: view.step.fluid_boundaries.groups[0].len(),
+    };
+    let header = CheckpointHeader {
+        coarsest: level_header(view),
         storage: view.blocks[0].fluid.format.storage.to_string(),
         steps: view.steps(),
-        set_at: view.start_step,
-        samples: averages.samples,
+        samples: averages[0].samples,
         notes: notes.len(),
-        link_groups: groups.len(),
+        fluid_only: layout.tiles.is_some() || layout.frame.is_some(),
+        finer: levels[1..].iter().map(level_header).collect(),
     };
-    let mut head = [&header.encode(), notes, bytemuck::cast_slice(&groups)].concat();
+    let mut head = [&header.encode(), notes].concat();
+    for view in levels {
+        head.extend(bytemuck::cast_slice::<_, u8>(&view.step.fluid_boundaries.groups[0].to_vec()?));
+    }
     for own in tracers {
         head.extend(bytemuck::cast_slice::<_, u8>(&own.records()?));
     }
@@ -46,8 +54,8 @@ pub fn save(
     });
     let file = ranks.agree(file.transpose())?;
     let start = ranks.concat(vec![head.len() as u64])?[0];
-    let mut pieces =
-        ranks.concat(ranks.agree(write_blocks(view.blocks, averages, path, start))?)?;
+    let sections = LevelSections::of_all(levels, averages, (start, header.fluid_only));
+    let mut pieces = ranks.concat(ranks.agree(write_levels(&sections, path))?)?;
     pieces.push([0, start, crc32fast::hash(&head).into()]);
     ranks.agree(file.map_or(Ok(()), |mut file| {
         let end = pieces.iter().map(|piece| piece[1]).sum();
@@ -56,36 +64,35 @@ pub fn save(
     }))
 }
 
-fn write_blocks(
-    blocks: &[Block],
-    averages: &TimeAverages,
-    path: &Path,
-    start: u64,
-) -> Result<Vec<ChecksumPiece>> {
+fn write_levels(levels: &[LevelSections<'_>], path: &Path) -> Result<Vec<ChecksumPiece>> {
     let unwritable = |cause| Error::unwritable(path, cause);
-    let file =
+    let mut file =
         File::options().write(true).open(AtomicFile::temporary_path(path)).map_err(unwritable)?;
-    let (mut writer, mut pieces) = (BufWriter::with_capacity(1 << 20, &file), Vec::new());
-    for (n, block) in blocks.iter().enumerate() {
-        for (offset, section) in sections(blocks, averages, n, start) {
-            writer.seek(SeekFrom::Start(offset)).map_err(unwritable)?;
-            let mut summed = ChecksumWriter::new(&mut writer, offset);
-            let mut put = |bytes: &[u8]| summed.write_all(bytes).map_err(unwritable);
-            match section {
-                FileSection::Plane(plane) | FileSection::Root(plane) => {
-                    block.layout().read_plane(plane, put)?
-                }
-                FileSection::Populations(own) => {
-                    for (chunk, bytes) in chunks_of(block, own) {
-                        let launch = copy_launch(block, own, "export_populations", chunk)?
-                            .buffer(&block.flags);
-                        launch.value(chunk).buffer(&block.staging).builtin()?.run()?;
-                        put(&block.staging.first(bytes)?)?;
-                    }
-                }
+    let mut written = Vec::new();
+    for level in levels {
+        level.for_each_chunk(|block, section, chunk, pieces| {
+            let bytes = read_chunk(block, section, chunk)?;
+            let mut rest = &bytes[..];
+            for &(offset, length) in pieces {
+                let own;
+                (own, rest) = rest.split_at(length);
+                (file.seek(SeekFrom::Start(offset)).and_then(|_| file.write_all(own)))
+                    .map_err(unwritable)?;
+                written.push([offset, length as u64, crc32fast::hash(own).into()]);
             }
-            pieces.push(summed.piece());
+            Ok(())
+        })?;
+    }
+    file.sync_all().map_err(unwritable).map(|()| written)
+}
+
+fn read_chunk(block: &Block, section: &FileSection<'_>, chunk: &RunChunk) -> Result<Vec<u8>> {
+    match section {
+        FileSection::Plane(plane) | FileSection::Root(plane) => block.read_plane(plane, chunk),
+        FileSection::Populations(own) => {
+            let launch = copy_launch(block, own, "export_populations", chunk)?;
+            block.run_on_chunk(launch.buffer(&block.flags), chunk)?;
+            block.staging.first(chunk.count * section.cell_bytes(block))
         }
     }
-    writer.flush().and_then(|()| file.sync_all()).map_err(unwritable).map(|()| pieces)
 }

@@ -4,9 +4,9 @@ use serde_json::{Map, Value as Json, json};
 
 use crate::device::{Buffer, Program};
 use crate::error::Result;
-use crate::lattice::geometry::CellChunk;
+use crate::lattice::geometry::{CellBox, CellRun};
 use crate::lattice::measure::TimeAverages;
-use crate::lattice::partition::Block;
+use crate::lattice::partition::{Block, RunChunk};
 use crate::lattice::step::LevelView;
 use crate::lattice::storage::{Populations, list_range};
 use crate::lattice::tracers::Tracers;
@@ -38,48 +38,112 @@ pub fn identity(view: &LevelView<'_>, tracers: &[Tracers]) -> Map<String, Json> 
         ("solid cells", json!(view.map().solid_cells())),
         ("cut links", json!(view.step.topology.link_count)),
     ];
-    parts.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
-}
-
-/// Each section with the offset of the n-th block's cells in it. The first section begins at
-/// `start`.
-pub fn sections<'a>(
-    blocks: &'a [Block],
-    averages: &'a TimeAverages,
-    n: usize,
-    mut start: u64,
-) -> impl Iterator<Item = (u64, FileSection<'a>)> {
-    let (block, layout) = (&blocks[n], blocks[n].layout());
-    let planes = (block.published.iter())
-        .chain(block.scalars.iter().map(|own| &own.values))
-        .chain(block.inputs.iter().map(|input| &input.1))
-        .map(|plane| FileSection::Plane(plane.current(0)));
-    let averages = averages.planes(n).iter().flat_map(|own| {
-        let spread = if own.is_root { FileSection::Root } else { FileSection::Plane };
-        [FileSection::Plane(&own.mean), spread(&own.spread)]
+    // A level is known by its place and by a checksum of its interfaces.
+    let level = layout.frame.map(|frame| {
+        let runs = view.map().level.overlap.runs().iter();
+        let words =
+            Vec::from_iter(runs.map(|run| [run.z, run.y, run.start, run.end].map(|n| n as u32)));
+        ("level", json!([frame.origin.to_array(), crc32fast::hash(bytemuck::cast_slice(&words))]))
     });
-    let all = block.all_populations().map(FileSection::Populations).chain(planes).chain(averages);
-    all.map(move |section| {
-        let per_cell = match section {
-            FileSection::Populations(own) => own.format.cell_bytes(),
-            FileSection::Plane(_) | FileSection::Root(_) => layout.precision.real_bytes(),
-        } as u64;
-        let subdomain = &layout.subdomain;
-        let offset =
-            start + per_cell * (subdomain.cells_per_layer() * subdomain.layers.start) as u64;
-        start += per_cell * subdomain.grid.cell_count() as u64;
-        (offset, section)
-    })
+    parts.into_iter().chain(level).map(|(key, value)| (key.to_owned(), value)).collect()
 }
 
-/// The chunks in which some populations pass through a block's staging buffer, each with its bytes.
-pub fn chunks_of(
-    block: &Block,
-    populations: &Populations,
-) -> impl Iterator<Item = (CellChunk, usize)> {
-    let per_cell = populations.format.cell_bytes();
-    let all = block.layout().subdomain.region().chunks(block.staging.len() / per_cell);
-    all.map(move |chunk| (chunk, chunk.count as usize * per_cell))
+impl FileSection<'_> {
+    pub fn cell_bytes(&self, block: &Block) -> usize {
+        match self {
+            Self::Populations(own) => own.format.cell_bytes(),
+            Self::Plane(_) | Self::Root(_) => block.layout().precision.real_bytes(),
+        }
+    }
+}
+
+/// The sections of one level in the file.
+pub struct LevelSections<'a> {
+    view: &'a LevelView<'a>,
+    averages: &'a TimeAverages,
+    start: u64,
+    /// If the file has only the fluid's cells, how many come before each row and after the last.
+    before_rows: Option<Vec<usize>>,
+}
+
+impl<'a> LevelSections<'a> {
+    /// Those of each level. The first section begins at `start`.
+    pub fn of_all(
+        levels: &'a [LevelView<'a>],
+        averages: &'a [TimeAverages],
+        (mut start, fluid_only): (u64, bool),
+    ) -> Vec<Self> {
+        let of_level = |(view, averages): (&'a LevelView<'a>, _)| {
+            let (map, mut before) = (view.map(), vec![0]);
+            for row in CellBox::whole(map.grid).rows().take_while(|_| fluid_only) {
+                let runs = map.fluid_in_row(row.y as usize, row.z as usize);
+                before.push(before[before.len() - 1] + runs.map(|run| run.len()).sum::<usize>());
+            }
+            let own = Self { view, averages, start, before_rows: fluid_only.then_some(before) };
+            let bytes = own.sections(0).map(|section| section.cell_bytes(&view.blocks[0]));
+            start += (bytes.sum::<usize>() * own.cell_count()) as u64;
+            own
+        };
+        levels.iter().zip(averages).map(of_level).collect()
+    }
+
+    /// Hands on each chunk of each section of this rank's blocks, with the offsets and the lengths
+    /// of its pieces in the file.
+    pub fn for_each_chunk(
+        &self,
+        mut visit: impl FnMut(&Block, &FileSection<'_>, &RunChunk, &[(u64, usize)]) -> Result<()>,
+    ) -> Result<()> {
+        for (n, block) in self.view.blocks.iter().enumerate() {
+            let (mut start, layout) = (self.start, block.layout());
+            let runs: Vec<CellRun> = match self.before_rows {
+                Some(_) => self.view.map().fluid_in(layout.subdomain.cells).collect(),
+                None => layout.stored_runs().collect(),
+            };
+            for section in self.sections(n) {
+                let bytes = section.cell_bytes(block);
+                for chunk in block.chunks(runs.iter().copied(), bytes) {
+                    let pieces = (chunk.runs.iter()).map(|run| {
+                        (start + (self.cells_before(run) * bytes) as u64, run.len() * bytes)
+                    });
+                    let mut pieces = Vec::from_iter(pieces);
+                    pieces.dedup_by(|piece, earlier| {
+                        let joins = earlier.0 + earlier.1 as u64 == piece.0;
+                        earlier.1 += if joins { piece.1 } else { 0 };
+                        joins
+                    });
+                    visit(block, &section, &chunk, &pieces)?;
+                }
+                start += (bytes * self.cell_count()) as u64;
+            }
+        }
+        Ok(())
+    }
+
+    fn sections(&self, n: usize) -> impl Iterator<Item = FileSection<'a>> {
+        let block = &self.view.blocks[n];
+        let planes = (block.published.iter())
+            .chain(block.scalars.iter().map(|own| &own.values))
+            .chain(block.inputs.iter().map(|input| &input.1))
+            .map(|plane| FileSection::Plane(plane.current(0)));
+        let averages = self.averages.planes(n).iter().flat_map(|own| {
+            let spread = if own.is_root { FileSection::Root } else { FileSection::Plane };
+            [FileSection::Plane(&own.mean), spread(&own.spread)]
+        });
+        block.all_populations().map(FileSection::Populations).chain(planes).chain(averages)
+    }
+
+    fn cell_count(&self) -> usize {
+        let fluid = self.before_rows.as_ref().and_then(|before| before.last().copied());
+        fluid.unwrap_or(self.view.map().grid.cell_count())
+    }
+
+    /// The cells that come before a run in each section.
+    fn cells_before(&self, run: &CellRun) -> usize {
+        let (map, row) = (self.view.map(), self.view.map().grid.row_number(run.y, run.z));
+        let Some(before) = &self.before_rows else { return row * map.grid.cells[0] + run.start };
+        let earlier = map.fluid_in_row(run.y, run.z).take_while(|own| own.start < run.start);
+        before[row] + earlier.map(|own| own.end.min(run.start) - own.start).sum::<usize>()
+    }
 }
 
 /// A launch of a kernel that copies a chunk of populations, with `POPULATION_PARAMETERS` bound.
@@ -87,8 +151,8 @@ pub fn copy_launch(
     block: &Block,
     populations: &Populations,
     kernel: &str,
-    chunk: CellChunk,
+    chunk: &RunChunk,
 ) -> Result<Launch> {
     let program = Program::build(&block.device, &populations.format.source().include(KERNELS))?;
-    Ok(populations.launch(&program, kernel, list_range(chunk.count as usize)))
+    Ok(populations.launch(&program, kernel, list_range(chunk.count)))
 }

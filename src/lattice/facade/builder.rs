@@ -1,13 +1,17 @@
 //! The choices that are made before a lattice is allocated.
 
+use std::sync::{Arc, OnceLock};
+
 use super::Lattice;
+use super::plan::LevelPlan;
 use crate::cluster::Cluster;
 use crate::device::{Device, MemoryPlan};
 use crate::error::{Error, Result, require};
-use crate::lattice::geometry::{GridSize, Subdomain};
+use crate::lattice::geometry::{GridSize, Obstacle, Region, Subdomain};
 use crate::lattice::model::{Collision, Descriptor, Scalar};
-use crate::lattice::partition::{Block, BlockFields, Partition};
-use crate::lattice::step::{Level, TaskList, fastest_tuning};
+use crate::lattice::partition::{Bisection, Block, BlockFields, Partition};
+use crate::lattice::refinement::{Hierarchy, Nest, Refinement};
+use crate::lattice::step::{Level, fastest_tuning};
 use crate::lattice::storage::{Layout, PopulationFormat, Precision, Storage, Tuning};
 
 /// Coordinates, and a few cells beyond them, must fit the kernels' `int` three times over.
@@ -24,6 +28,20 @@ pub struct LatticeBuilder {
     tuning: Option<Tuning>,
     fields: BlockFields,
     shares: Vec<f64>,
+    cut_axes: Option<Vec<usize>>,
+    sparse: Option<bool>,
+    obstacles: Vec<Obstacle>,
+    refinements: Vec<Refinement>,
+    periodic: [bool; 3],
+    /// They follow from the four fields before, and take time to find. Clones share them.
+    plans: Arc<OnceLock<Vec<LevelPlan>>>,
+}
+
+/// The blocks of one level on this rank, before they are allocated.
+struct PlannedLevel {
+    partition: Partition,
+    formats: Vec<PopulationFormat>,
+    fields: BlockFields,
 }
 
 impl Lattice {
@@ -37,6 +55,12 @@ impl Lattice {
             tuning: None,
             fields: BlockFields::default(),
             shares: Vec::new(),
+            cut_axes: None,
+            sparse: None,
+            obstacles: Vec::new(),
+            refinements: Vec::new(),
+            periodic: [true; 3],
+            plans: Arc::default(),
         }
     }
 }
@@ -82,9 +106,39 @@ impl LatticeBuilder {
         Self { tuning: Some(tuning), ..self }
     }
 
-    /// Gives the blocks of a [`Cluster`] layers in these proportions, for devices of unequal speed.
+    /// Gives the blocks of a [`Cluster`] work in these proportions, for devices of unequal speed.
     pub fn shares(self, shares: &[f64]) -> Self {
         Self { shares: shares.to_vec(), ..self }
+    }
+
+    /// Sets the axes across which the grid may be cut into blocks, from 0 for x. The default is the
+    /// last axis alone, which gives slabs.
+    pub fn cut_across(self, axes: &[usize]) -> Self {
+        Self { cut_axes: Some(axes.to_vec()), ..self }
+    }
+
+    /// Names the obstacles that will be scheduled before the lattice is first stepped or read. The
+    /// blocks are then balanced by their fluid, and a grid that is mostly solid is sparse.
+    pub fn obstacles(self, obstacles: &[Obstacle]) -> Self {
+        Self { obstacles: obstacles.to_vec(), plans: Arc::default(), ..self }
+    }
+
+    /// Overrides the choice whether the grid is sparse. A sparse grid stores and updates only the
+    /// tiles of 128 cells that have fluid, and gives the same bits as a dense one.
+    pub fn sparse(self, sparse: bool) -> Self {
+        Self { sparse: Some(sparse), plans: Arc::default(), ..self }
+    }
+
+    /// Adds a zone with smaller cells.
+    pub fn refine(mut self, refinement: Refinement) -> Self {
+        self.refinements.push(refinement);
+        Self { plans: Arc::default(), ..self }
+    }
+
+    /// Says which axes will have no boundary on their faces, which refinement must know in advance.
+    /// The default is all of them.
+    pub fn periodic(self, periodic: [bool; 3]) -> Self {
+        Self { periodic, plans: Arc::default(), ..self }
     }
 
     /// The fastest storage that can hold this collision, if it leaves a tenth of the memory free.
@@ -113,34 +167,45 @@ impl LatticeBuilder {
     /// for each link that they cut. With moments they add 8 more, and 20 for each cell beside a
     /// body.
     pub fn memory_plan(&self, on: impl Into<Cluster>) -> Result<MemoryPlan> {
-        let partition = self.partition(on.into())?;
-        let plans = self.plans(&partition)?.into_iter().map(|entry| entry.1);
-        Ok(plans.max_by_key(MemoryPlan::total).unwrap_or_default())
+        let cluster = on.into();
+        let plans = memory_plans(&cluster, &self.levels(&cluster)?);
+        Ok(plans.into_iter().map(|entry| entry.1).max_by_key(MemoryPlan::total).unwrap_or_default())
     }
 
-    /// Allocates the lattice, at rest and with density 1. On a [`Cluster`] it is split across its
-    /// last axis into a block for each device.
+    /// Allocates the lattice, at rest and with density 1. On a [`Cluster`] each level is split into
+    /// a block for each device.
     pub fn build(&self, on: impl Into<Cluster>) -> Result<Lattice> {
-        let partition = self.partition(on.into())?;
-        let mut formats = self.formats(&partition)?;
+        let cluster = on.into();
+        let mut levels = self.levels(&cluster)?;
         Scalar::check_all(&self.fields.scalars, &self.fields.inputs, self.size.len())?;
-        for (device, plan) in self.plans(&partition)? {
+        for (device, plan) in memory_plans(&cluster, &levels) {
             device.admit(&plan).map_err(|error| {
                 let remedy = "larger cells, in-place storage, f16 or more devices need less";
-                Error::Memory(format!("for {:?} cells there is {error}; {remedy}", self.size))
+                let finer = if levels.len() > 1 { " and their refinement" } else { "" };
+                Error::Memory(format!(
+                    "for {:?} cells{finer} there is {error}; {remedy}",
+                    self.size
+                ))
             })?;
         }
         // The trials run before any block takes the memory.
-        for (device, format) in formats.iter_mut().filter(|_| self.tuning.is_none()) {
-            format.layout.tuning = fastest_tuning(format, device);
+        for level in levels.iter_mut().filter(|_| self.tuning.is_none()) {
+            for (device, format) in cluster.devices().iter().zip(&mut level.formats) {
+                format.layout.tuning = fastest_tuning(format, device);
+            }
         }
-        let blocks =
-            formats.iter().map(|(device, format)| Block::new(device, format, &self.fields));
+        let allocate = |PlannedLevel { partition, formats, fields }| {
+            let blocks = cluster.devices().iter().zip(&formats);
+            let blocks = blocks.map(|(device, format)| Block::new(device, format, &fields));
+            Ok(Level::new(partition, blocks.collect::<Result<_>>()?))
+        };
+        let nests = Vec::from_iter(self.plans()?.iter().map(|plan| plan.nest.clone()));
         Ok(Lattice {
-            level: Level::new(blocks.collect::<Result<_>>()?),
-            tasks: TaskList::new(&formats[0].1, &self.fields.scalars),
-            partition,
-            averages: Default::default(),
+            averages: nests.iter().map(|_| Default::default()).collect(),
+            levels: Hierarchy::new(
+                levels.into_iter().map(allocate).collect::<Result<_>>()?,
+                nests,
+            )?,
             tracers: Vec::new(),
             shared_fields: Default::default(),
         })
@@ -153,13 +218,19 @@ impl LatticeBuilder {
         cluster: Cluster,
     ) -> Result<Storage> {
         let on_gpus = cluster.devices().iter().all(|device| !device.info().is_cpu());
+        // The level with the most work decides.
+        let plans = self.plans()?.iter().filter(|_| on_gpus);
+        let busiest = plans.max_by(|a, b| a.box_updates().total_cmp(&b.box_updates()));
         let mut choice = Storage::default();
-        for &storage in Storage::FASTER_ON_GPUS.iter().filter(|&&own| on_gpus && is_allowed(own)) {
-            if !storage.scheme().is_faster_on_gpus(self.grid()?, cluster.size(), self.precision) {
+        for &storage in Storage::FASTER_ON_GPUS.iter().filter(|&&own| is_allowed(own)) {
+            let suits = |plan: &LevelPlan| {
+                storage.scheme().is_faster_on_gpus(plan.nest.grid, cluster.size(), self.precision)
+                    && (storage.can_be_sparse() || !self.sparse.unwrap_or(plan.is_mostly_empty()))
+            };
+            if !busiest.is_some_and(suits) {
                 continue;
             }
-            let partition = self.partition(cluster.clone())?;
-            let plans = self.clone().storage(storage).plans(&partition)?;
+            let plans = memory_plans(&cluster, &self.clone().storage(storage).levels(&cluster)?);
             if plans.iter().all(|(device, plan)| plan.total() <= device.memory_available() / 10 * 9)
             {
                 choice = storage;
@@ -174,36 +245,66 @@ impl LatticeBuilder {
         let size = &self.size;
         require!(matches!(size.len(), 2 | 3), "a lattice has two or three sizes, not {size:?}");
         require!(!size.contains(&0), "a lattice needs a cell along each axis, and has {size:?}");
-        if size.iter().any(|&cells| cells > LONGEST_AXIS) {
+        let halvings = if self.refinements.is_empty() { 0 } else { Region::LEVELS - 1 };
+        if size.iter().any(|&cells| cells > LONGEST_AXIS >> halvings) {
             return Err(Error::Memory(format!("no device has the memory for {size:?} cells")));
         }
         GridSize::new(size)
     }
 
-    fn partition(&self, cluster: Cluster) -> Result<Partition> {
-        Partition::new(cluster, self.grid()?, &self.shares)
+    fn plans(&self) -> Result<&[LevelPlan]> {
+        if let Some(plans) = self.plans.get() {
+            return Ok(plans);
+        }
+        let spans = [0, 1, 2].map(|k| self.obstacles.iter().any(|own| own.periodic_axes()[k]));
+        let nests = Nest::all(self.grid()?, &self.refinements, (self.periodic, spans))?;
+        let plan = |nest| LevelPlan::new(nest, &self.obstacles, self.sparse == Some(true));
+        let plans = nests.into_iter().map(plan).collect::<Result<_>>()?;
+        Ok(self.plans.get_or_init(|| plans))
     }
 
-    /// The memory that each distinct device needs for its blocks.
-    fn plans<'a>(&self, partition: &'a Partition) -> Result<Vec<(&'a Device, MemoryPlan)>> {
-        let formats = self.formats(partition)?;
-        let plan = |device| {
-            let mut plan = MemoryPlan::default();
-            let own = formats.iter().filter(|entry| entry.0 == device);
-            own.for_each(|(_, format)| Block::plan(format, &self.fields, &mut plan));
-            (device, plan)
+    fn levels(&self, cluster: &Cluster) -> Result<Vec<PlannedLevel>> {
+        let (plans, storage, dimensions) = (self.plans()?, self.storage, self.size.len());
+        let axes = self.cut_axes.clone().unwrap_or(vec![dimensions - 1]);
+        require!(
+            !axes.is_empty()
+                && (0..axes.len()).all(|n| axes[n] < dimensions && !axes[..n].contains(&axes[n])),
+            "a grid is cut across some of its {dimensions} axes, each named once, and not across {axes:?}"
+        );
+        require!(
+            storage.can_be_sparse() || self.sparse != Some(true),
+            "the storage `{storage}` sweeps whole layers, so it cannot be sparse; choose another"
+        );
+        let level = |plan: &LevelPlan| {
+            let is_sparse =
+                self.sparse.unwrap_or(storage.can_be_sparse() && plan.is_mostly_empty());
+            let (Nest { grid, frame, .. }, workload) =
+                (&plan.nest, plan.workload(storage, is_sparse));
+            let (grid, frame) = (*grid, *frame);
+            let bisection =
+                Bisection { grid, axes: &axes, workload, keeps_siblings: frame.depth > 0 };
+            let partition = Partition::new(cluster.clone(), &bisection, &self.shares);
+            let partition = partition.map_err(|error| match frame.depth {
+                0 => error,
+                depth => error.within(format_args!("level {depth}")),
+            })?;
+            let formats = partition.local_subdomains().map(|(device, subdomain)| {
+                let layout = Layout {
+                    frame: (plans.len() > 1).then_some(frame),
+                    ..self.layout(device, subdomain)?
+                };
+                let fluid = plan.fluid.as_ref().filter(|_| is_sparse);
+                self.tuned(device, fluid.into_iter().try_fold(layout, Layout::sparse)?)
+            });
+            let scalars = self.fields.scalars.iter().map(|own| own.on_level(&frame)).collect();
+            let (formats, fields) =
+                (formats.collect::<Result<_>>()?, BlockFields { scalars, ..self.fields.clone() });
+            Ok(PlannedLevel { partition, formats, fields })
         };
-        Ok(partition.cluster.distinct().map(plan).collect())
+        plans.iter().map(level).collect()
     }
 
-    fn formats<'a>(&self, partition: &'a Partition) -> Result<Vec<(&'a Device, PopulationFormat)>> {
-        let subdomains = partition.local_subdomains();
-        subdomains
-            .map(|(device, subdomain)| Ok((device, self.format(device, subdomain)?)))
-            .collect()
-    }
-
-    fn format(&self, device: &Device, subdomain: Subdomain) -> Result<PopulationFormat> {
+    fn layout(&self, device: &Device, subdomain: &Subdomain) -> Result<Layout> {
         let (dimensions, info) = (self.size.len(), device.info());
         let descriptor = match &self.descriptor {
             Some(descriptor) => descriptor.clone(),
@@ -220,16 +321,30 @@ impl LatticeBuilder {
             "{} has no double precision; use f32 or another device",
             info.name
         );
-        let layout = Layout {
-            subdomain,
-            descriptor,
-            precision: self.precision,
-            tuning: Tuning::new(1, 1),
-            on_cpu: info.is_cpu(),
-            compute_units: info.compute_units,
-        };
-        let mut format = PopulationFormat { layout, storage: self.storage };
+        Ok(Layout::new(subdomain.clone(), descriptor, self.precision, info))
+    }
+
+    fn tuned(&self, device: &Device, layout: Layout) -> Result<PopulationFormat> {
+        let (mut format, info) =
+            (PopulationFormat { layout, storage: self.storage }, device.info());
         format.layout.tuning = self.tuning.unwrap_or_else(|| format.fitting_tunings(info)[0]);
         format.check_tuning(info).map(|()| format)
     }
+}
+
+/// The memory that each distinct device needs for its blocks.
+fn memory_plans<'a>(
+    cluster: &'a Cluster,
+    levels: &[PlannedLevel],
+) -> Vec<(&'a Device, MemoryPlan)> {
+    let plan = |device| {
+        let mut plan = MemoryPlan::default();
+        for level in levels {
+            let own =
+                cluster.devices().iter().zip(&level.formats).filter(|entry| entry.0 == device);
+            own.for_each(|(_, format)| Block::plan(format, &level.fields, &mut plan));
+        }
+        (device, plan)
+    };
+    cluster.distinct().map(plan).collect()
 }

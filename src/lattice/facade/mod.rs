@@ -1,6 +1,8 @@
 //! The public face of the solver. `Lattice` holds the parts, and its methods delegate to them.
 
 mod builder;
+mod levels;
+mod plan;
 mod readout;
 mod setup;
 
@@ -8,12 +10,13 @@ use std::fmt;
 use std::path::Path;
 
 pub use builder::LatticeBuilder;
+pub use levels::GridLevel;
 
 use super::checkpoint::{self, Checkpoint};
 use super::geometry::Region;
 use super::measure::{SharedFields, TimeAverages};
 use super::partition::{Block, Partition};
-use super::step::{Level, LevelView, TaskList};
+use super::refinement::Hierarchy;
 use super::tracers::Tracers;
 use crate::cluster::Cluster;
 use crate::error::Result;
@@ -22,13 +25,12 @@ use crate::schedule::{Memory, Schedule};
 /// A grid of fluid on one device or several, with the tasks that advance it.
 ///
 /// Cells have the same indices however the grid is split. With several ranks, each rank makes every
-/// call and gets the whole answer.
+/// call and gets the whole answer. A [refined](super::Refinement) lattice has the size, the steps and the
+/// units of its coarsest level.
 pub struct Lattice {
-    partition: Partition,
-    level: Level,
-    /// The collisions, the boundary conditions and the body force.
-    tasks: TaskList,
-    averages: TimeAverages,
+    levels: Hierarchy,
+    /// Those of each level.
+    averages: Vec<TimeAverages>,
     tracers: Vec<Tracers>,
     shared_fields: SharedFields,
 }
@@ -36,32 +38,33 @@ pub struct Lattice {
 impl Lattice {
     /// The number of cells along each axis.
     pub fn size(&self) -> &[usize] {
-        self.partition.grid.axes()
+        self.partition().grid.axes()
     }
 
     /// The number of cells in all.
     pub fn cell_count(&self) -> usize {
-        self.partition.grid.cell_count()
+        self.partition().grid.cell_count()
     }
 
     /// The region of all cells.
     pub fn region(&self) -> Region {
-        Region::whole(self.partition.grid.cells)
+        Region::whole(self.partition().grid.cells)
     }
 
     /// The devices and the ranks that it is on.
     pub fn cluster(&self) -> &Cluster {
-        &self.partition.cluster
+        &self.partition().cluster
     }
 
     /// The number of blocks on all ranks together.
     pub fn block_count(&self) -> usize {
-        self.partition.block_count()
+        self.partition().block_count()
     }
 
-    /// The layers across the last axis that a rank holds. There are none beyond the last rank.
+    /// The layers across the last axis that a rank holds, in whole or in part. There are none
+    /// beyond the last rank.
     pub fn layers_of(&self, rank: usize) -> std::ops::Range<usize> {
-        self.partition.subdomain_of_rank(rank).layers
+        self.partition().layers_of(rank)
     }
 
     /// The names of the scalars, in the order in which they were added.
@@ -82,7 +85,7 @@ impl Lattice {
     /// The schedule of one time step, to join with other work. Ask for it again after changing the
     /// tasks or setting the fluid.
     pub fn step(&mut self) -> Result<Schedule> {
-        self.level.schedule(&self.partition, &self.tasks)
+        self.levels.step()
     }
 
     /// Queues time steps and returns without waiting for them.
@@ -93,7 +96,8 @@ impl Lattice {
     /// Waits for the queued steps. It returns an [`Error::Diverged`](crate::Error::Diverged) if the
     /// flow diverged in any of them.
     pub fn sync(&self) -> Result<()> {
-        self.level.gather(&self.partition).sync()
+        // A divergence spreads from the finer levels, which take more steps.
+        self.levels.active().iter().rev().try_for_each(|level| level.gather().sync())
     }
 
     /// Writes a checkpoint of the fluid, its scalars, its tracers and its averages, with any bytes
@@ -101,37 +105,34 @@ impl Lattice {
     /// on the disk, and a state that has diverged is not written. All ranks must see the path, and
     /// the notes are those of the first rank.
     pub fn save(&mut self, path: impl AsRef<Path>, notes: &[u8]) -> Result<()> {
-        let view = self.level.start(&self.partition, &self.tasks)?;
-        checkpoint::save(&view, &self.averages, &self.tracers, path.as_ref(), notes)
+        checkpoint::save(&self.levels.start()?, &self.averages, &self.tracers, path.as_ref(), notes)
     }
 
     /// Takes the state and the step count from a checkpoint. The lattice must have been built and
     /// given its tasks like the one that was saved. Its devices, its tuning and its streaming
-    /// pattern may differ.
+    /// pattern may differ, and so may whether it is sparse.
     pub fn restore(&mut self, checkpoint: &Checkpoint) -> Result<()> {
-        let view = self.level.prepare(&self.partition, &self.tasks)?;
-        let start_step = checkpoint::restore(checkpoint, &view, &mut self.averages, &self.tracers)?;
-        self.level.resume(start_step);
+        self.levels.nest(checkpoint.levels()).map_err(|error| error.within("the checkpoint"))?;
+        let views = self.levels.prepare()?;
+        let start_steps =
+            checkpoint::restore(checkpoint, &views, &mut self.averages, &self.tracers)?;
+        self.levels.resume(&start_steps);
         Ok(())
     }
 
     /// A memory that flips once in each step.
     pub(crate) fn clock(&self) -> &Memory<u8> {
-        self.level.clock()
+        self.levels.coarsest().clock()
     }
 
     /// All blocks have the same fields and the same format, so any of them can describe the
     /// lattice.
     fn first_block(&self) -> &Block {
-        &self.level.blocks()[0]
+        &self.levels.coarsest().blocks()[0]
     }
 
-    fn prepared(&mut self) -> Result<LevelView<'_>> {
-        self.level.prepare(&self.partition, &self.tasks)
-    }
-
-    fn started(&mut self) -> Result<LevelView<'_>> {
-        self.level.start(&self.partition, &self.tasks)
+    fn partition(&self) -> &Partition {
+        self.levels.coarsest().partition()
     }
 }
 

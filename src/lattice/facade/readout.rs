@@ -7,9 +7,12 @@ use crate::device::Device;
 use crate::error::{Result, require};
 use crate::field::Field;
 use crate::lattice::geometry::Region;
-use crate::lattice::measure::{self, DerivedField, Energy, Loads, Probe, WallProbe, WallValue};
+use crate::lattice::measure::{
+    self, DerivedField, Energy, Loads, Probe, TimeAverages, WallProbe, WallValue,
+};
 use crate::lattice::model::Scales;
-use crate::lattice::step::TaskId;
+use crate::lattice::partition::Gather;
+use crate::lattice::step::{LevelView, TaskId};
 use crate::schedule::{Schedule, Task};
 
 impl Lattice {
@@ -21,22 +24,28 @@ impl Lattice {
 
     /// The same for a region. Each rank may ask for a region of its own.
     pub fn moments_in(&mut self, region: &Region) -> Result<ArrayD<f64>> {
-        measure::moments_in(&self.prepared()?, region)
+        self.map_moments_in(region, self.size().len() + 1, |moments| moments)
     }
 
     /// Like `moments_in`, with the first `components` of what `map` makes of each cell's moments.
+    /// That must be linear in them.
     pub(crate) fn map_moments_in(
         &mut self,
         region: &Region,
         components: usize,
         map: impl Fn([f64; 4]) -> [f64; 4] + Sync,
     ) -> Result<ArrayD<f64>> {
-        measure::map_moments_in(&self.prepared()?, region, components, map)
+        sample(&self.levels.prepare()?, region, components, |view, part| {
+            measure::moments_in(view, part, components, &map)
+        })
     }
 
     /// A derived field in lattice units, indexed like the moments.
     pub fn derived_in(&mut self, field: DerivedField, region: &Region) -> Result<ArrayD<f64>> {
-        measure::derived_in(&self.prepared()?, field, region)
+        let components = field.components(self.size().len());
+        sample(&self.levels.prepare()?, region, components, |view, part| {
+            measure::derived_in(view, field, part)
+        })
     }
 
     /// The curl of the velocity, indexed like the moments. In two dimensions it has one component.
@@ -52,78 +61,96 @@ impl Lattice {
 
     /// Which cells are not fluid, indexed like the moments, with one component.
     pub fn solid_in(&mut self, region: &Region) -> Result<ArrayD<bool>> {
-        region.require_inside(self.size())?;
-        let solid = self.prepared()?.map().solid_in(region);
-        region.arrange(self.size().len(), solid)
+        let views = self.levels.prepare()?;
+        if views.len() == 1 && region.level() == 0 {
+            region.require_inside(views[0].partition.grid.axes())?;
+            return region.arrange(views[0].dimensions(), views[0].map().solid_in(region));
+        }
+        let solid = sample(&views, region, 1, |view, part| {
+            Ok(view.map().solid_in(part).into_iter().map(f64::from).collect())
+        })?;
+        Ok(solid.mapv(|own| own == 1.0))
     }
 
     /// A scalar's values, indexed like the moments, with one component. Solid cells have its
     /// reference value.
     pub fn scalar_in(&mut self, name: &str, region: &Region) -> Result<ArrayD<f64>> {
         let number = self.first_block().scalar_index(name)?;
-        measure::scalar_in(&self.started()?, number, region)
+        sample(&self.levels.start()?, region, 1, |view, part| {
+            measure::scalar_in(view, number, part)
+        })
     }
 
     /// The density, the velocity and each scalar, as means over the grid. Solid cells count as
     /// being at rest in the velocity's mean, and are left out of the other means.
     pub fn means(&mut self) -> Result<Vec<f64>> {
-        measure::means(&self.started()?)
+        measure::means(&self.levels.start()?)
     }
 
     /// The kinetic energy and the enstrophy.
     pub fn energy(&mut self) -> Result<Energy> {
-        measure::energy(&self.prepared()?)
+        measure::energy(&self.levels.prepare()?)
     }
 
     /// Allocates the averages over time, or empties them.
     pub fn reset_averages(&mut self) -> Result<()> {
-        self.averages.reset(self.level.blocks())
+        let mut all = self.averages.iter_mut().zip(self.levels.active());
+        all.try_for_each(|(averages, level)| averages.reset(level.blocks()))
     }
 
     /// Queues adding the flow, as the steps queued so far will leave it, to the averages.
     pub fn accumulate(&mut self) -> Result<()> {
-        let view = self.level.start(&self.partition, &self.tasks)?;
-        self.averages.accumulate(&view)
+        let views = self.levels.start()?;
+        self.averages.iter_mut().zip(&views).try_for_each(|(own, view)| own.accumulate(view))
     }
 
     /// How many states the averages hold.
     pub fn samples(&self) -> u64 {
-        self.averages.count()
+        self.averages[0].count()
     }
 
     /// The means over time, indexed like the moments, with each scalar after the velocity.
     pub fn mean_in(&mut self, region: &Region) -> Result<ArrayD<f64>> {
-        self.averages.mean_in(self.level.gather(&self.partition), region)
+        self.average_in(region, TimeAverages::mean_in)
     }
 
     /// The root mean squares of the fluctuations about those means.
     pub fn rms_in(&mut self, region: &Region) -> Result<ArrayD<f64>> {
-        self.averages.rms_in(self.level.gather(&self.partition), region)
+        self.average_in(region, TimeAverages::rms_in)
+    }
+
+    fn average_in(
+        &mut self,
+        region: &Region,
+        read: fn(&TimeAverages, Gather<'_>, &Region) -> Result<Vec<f64>>,
+    ) -> Result<ArrayD<f64>> {
+        let components = 1 + self.size().len() + self.scalar_names().len();
+        sample(&self.levels.prepare()?, region, components, |view, part| {
+            read(&self.averages[view.frame().depth], view.gather(), part)
+        })
     }
 
     /// Prepares to read the flow at points in lattice units, on faces and curved walls too.
     pub fn probe<P: AsRef<[f64]>>(&mut self, points: impl IntoIterator<Item = P>) -> Result<Probe> {
-        let view = self.level.prepare(&self.partition, &self.tasks)?;
-        Probe::new(&view, &self.tasks, points.into_iter())
+        Probe::new(&self.levels.prepare()?, points.into_iter())
     }
 
     /// A row for each point of a probe: the density, the velocity, and then each scalar. At the
     /// points that [`Probe::buried`] counts, a quantity that the solid does not prescribe is NaN.
     pub fn read(&mut self, probe: &Probe) -> Result<Array2<f64>> {
-        probe.require_made_for(&self.tasks)?;
-        probe.read(&self.prepared()?)
+        probe.read(&self.levels.prepare()?)
     }
 
     /// Prepares to read the surface of a no-slip wall.
     pub fn wall_probe(&mut self, task: TaskId) -> Result<WallProbe> {
-        WallProbe::new(&self.level.prepare(&self.partition, &self.tasks)?, &self.tasks, task)
+        WallProbe::new(&self.levels.prepare()?, task)
     }
 
     /// A row for each point of a wall's probe: the pressure, which is `(density - 1) / 3`, three
     /// components of the shear stress on the wall, and then each scalar's value and its flux into
     /// the fluid.
     pub fn read_wall(&mut self, probe: &WallProbe) -> Result<Array2<f64>> {
-        probe.read(&self.level.start(&self.partition, &self.tasks)?, &self.tasks)
+        probe.read(&self.levels.start()?)
     }
 
     /// For each cell, the velocity along an axis that the wall which fills it prescribes at its
@@ -134,7 +161,7 @@ impl Lattice {
         axis: usize,
     ) -> Result<Vec<Option<WallValue>>> {
         require!(axis < 3, "an axis is 0, 1 or 2, not {axis}");
-        Ok(measure::wall_velocity(&self.prepared()?, cells.into_iter(), axis))
+        Ok(measure::wall_velocity(&self.levels.prepare()?, cells.into_iter(), axis))
     }
 
     /// The same for a scalar, where the wall prescribes its value.
@@ -144,21 +171,21 @@ impl Lattice {
         name: &str,
     ) -> Result<Vec<Option<WallValue>>> {
         let number = self.first_block().scalar_index(name)?;
-        Ok(measure::wall_scalar(&self.prepared()?, cells.into_iter(), number))
+        Ok(measure::wall_scalar(&self.levels.prepare()?, cells.into_iter(), number))
     }
 
     /// Waits for the queued steps, and measures the forces and fluxes of the next step at every
     /// boundary.
     pub fn loads(&mut self) -> Result<Loads> {
-        let view = self.level.start(&self.partition, &self.tasks)?;
-        Loads::measure(&view, self.tasks.count())
+        Loads::measure(&self.levels.start()?)
     }
 
     /// The share of a wall's speed that is normal to an obstacle's surface at a time, as a mean
     /// over the surface. A wall lets nothing through, so this should be near zero.
     pub fn wall_crossing(&mut self, task: TaskId, time: f64) -> Result<f64> {
-        self.tasks.site(task)?;
-        Ok(measure::wall_crossing(&self.prepared()?, task, time))
+        self.levels.coarsest().tasks().site(task)?;
+        let views = self.levels.prepare()?;
+        Ok(views.iter().map(|view| measure::wall_crossing(view, task, time)).fold(0.0, f64::max))
     }
 
     /// The size of a cell in wall units (y⁺), as a mean over an obstacle's surface or a no-slip
@@ -166,15 +193,14 @@ impl Lattice {
     /// the nearest cells, so a large value is a lower bound. The viscous sublayer, which is about 5
     /// units thick, is then not resolved, and neither is the force.
     pub fn wall_units(&mut self, task: TaskId) -> Result<Option<f64>> {
-        let face = self.tasks.site(task)?.face();
-        measure::wall_units(&self.started()?, task, face)
+        measure::wall_units(&self.levels.start()?, task)
     }
 
     /// A scalar, an input, or one of `ux`, `uy`, `uz` and `p` if the fluid is
     /// [published](super::LatticeBuilder::publish), in SI. It follows the lattice from step to
     /// step.
     ///
-    /// For a lattice in several blocks it is a whole copy on the first device, which is brought up
+    /// For a sparse lattice, or one in several blocks, it is a whole copy on the first device, which is brought up
     /// to date whenever this is called or [`Lattice::gather_fields`] runs.
     pub fn field(&mut self, name: &str, scales: &Scales) -> Result<Field> {
         self.field_on(&self.first_block().device.clone(), name, scales)
@@ -182,13 +208,13 @@ impl Lattice {
 
     /// The same on any device.
     pub fn field_on(&mut self, device: &Device, name: &str, scales: &Scales) -> Result<Field> {
-        let view = self.level.start(&self.partition, &self.tasks)?;
-        self.shared_fields.field(&view, device, name, scales)
+        self.require_uniform("a field that light reads lies on")?;
+        self.shared_fields.field(&self.levels.start()?[0], device, name, scales)
     }
 
     /// The task that brings all whole copies of fields up to date. It waits for the queued steps.
     pub fn gather_fields(&self) -> Task {
-        self.shared_fields.gather(self.partition.ranks())
+        self.shared_fields.gather(self.partition().ranks())
     }
 
     /// An input as a field on a device, and the work that scatters what is written there to the
@@ -199,7 +225,19 @@ impl Lattice {
         name: &str,
         scales: &Scales,
     ) -> Result<(Field, Schedule)> {
-        let view = self.level.start(&self.partition, &self.tasks)?;
-        self.shared_fields.input(&view, device, name, scales)
+        self.require_uniform("a field that light writes lies on")?;
+        self.shared_fields.input(&self.levels.start()?[0], device, name, scales)
     }
+}
+
+/// Reads a field from all levels, and indexes it by the axes and then by its components.
+fn sample(
+    levels: &[LevelView<'_>],
+    region: &Region,
+    components: usize,
+    read: impl Fn(&LevelView<'_>, &Region) -> Result<Vec<f64>>,
+) -> Result<ArrayD<f64>> {
+    let values =
+        measure::sample_levels(levels, region, components, &|n, part| read(&levels[n], part))?;
+    region.arrange(levels[0].dimensions(), values)
 }

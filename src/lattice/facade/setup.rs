@@ -7,7 +7,7 @@ use super::Lattice;
 use crate::Formula;
 use crate::device::Source;
 use crate::error::{Result, require};
-use crate::lattice::geometry::{self, Cells, Face, Obstacle, Site};
+use crate::lattice::geometry::{self, CellMap, Cells, Face, Obstacle, Site};
 use crate::lattice::step::{BoundaryFault, Rule, TaskId, launch_on_cells};
 use crate::lattice::tracers::{Release, Tracers};
 use crate::schedule::{Launch, Schedule};
@@ -17,17 +17,14 @@ impl Lattice {
     /// Obstacles may overlap anything, and a solid cell belongs to the first obstacle that covers
     /// it.
     pub fn schedule(&mut self, rule: impl Into<Rule>, site: impl Into<Site>) -> Result<TaskId> {
-        let (task, change) = self.tasks.add(rule.into(), site.into())?;
-        self.level.invalidate(change);
-        Ok(task)
+        self.levels.schedule(rule.into(), site.into())
     }
 
     /// Gives a task other parameters. Numbers are kernel arguments, so new ones need no new sweep
     /// to be compiled. The cells are classified again only if a boundary is replaced by one of
     /// another kind.
     pub fn replace(&mut self, task: TaskId, rule: impl Into<Rule>) -> Result<()> {
-        self.level.invalidate(self.tasks.replace(task, rule.into())?);
-        Ok(())
+        self.levels.replace(task, rule.into())
     }
 
     /// Sets the body force per mass on all the fluid, as formulas of position, time and the
@@ -36,51 +33,61 @@ impl Lattice {
         &mut self,
         acceleration: impl IntoIterator<Item = F>,
     ) -> Result<()> {
-        let acceleration = acceleration.into_iter().map(Into::into).collect();
-        self.level.invalidate(self.tasks.set_acceleration(acceleration)?);
-        Ok(())
+        self.levels.set_acceleration(&Vec::from_iter(acceleration.into_iter().map(Into::into)))
     }
 
     /// Prepares the next step, and returns a boundary whose formula is not finite, if there is one.
     /// Every other call that needs the step reports that as an error.
     pub fn boundary_fault(&mut self) -> Result<Option<BoundaryFault>> {
-        self.level.boundary_fault(&self.partition, &self.tasks)
+        self.levels.boundary_fault()
     }
 
     /// The number of cells that a boundary makes solid, or for a face the number of fluid cells
-    /// that touch it.
+    /// that touch it. Finer cells count by their size.
     pub fn cells_of(&mut self, task: TaskId) -> Result<usize> {
-        match self.tasks.site(task)?.face() {
+        match self.levels.coarsest().tasks().site(task)?.face() {
             Some(face) => self.cells_on(face),
-            None => Ok(self.prepared()?.map().solid_cells_of(task.0)),
+            None => self.count_cells(self.size().len(), |map| map.solid_cells_of(task.0)),
         }
     }
 
     /// The number of fluid cells that touch a face.
     pub fn cells_on(&mut self, face: Face) -> Result<usize> {
-        Ok(self.prepared()?.map().cells_on(face))
+        self.count_cells(self.size().len() - 1, |map| map.cells_on(face))
+    }
+
+    /// The volume or the area of some cells of each level, in whole cells of the coarsest.
+    fn count_cells(
+        &mut self,
+        dimensions: usize,
+        count: impl Fn(&CellMap) -> usize,
+    ) -> Result<usize> {
+        let views = self.levels.prepare()?;
+        let measures =
+            views.iter().map(|own| count(own.map()) as f64 * own.frame().measure(dimensions));
+        Ok(measures.sum::<f64>().ceil() as usize)
     }
 
     /// The middle of each cell's side on a face, where no obstacle covers it. This evaluates no
     /// formula, so it can be used to check one before it is scheduled.
     pub fn wetted_points(&self, face: Face) -> Vec<[f64; 3]> {
-        self.tasks.wetted_points(face)
+        self.levels.coarsest().tasks().wetted_points(face)
     }
 
     /// Checks obstacles against a periodic axis. For each, it gives a face across `axis` that cuts
     /// off a part of it which no obstacle continues at the opposite face, if there is such a face.
     pub fn cut_off(&self, obstacles: &[Obstacle], axis: usize) -> Result<Vec<Option<Face>>> {
-        geometry::cut_off(self.partition.grid, obstacles, axis)
+        geometry::cut_off(self.partition().grid, obstacles, axis)
     }
 
     /// Sets every cell to the equilibrium of the density and the velocity that `state` gives for
     /// its centre. In two dimensions z is 0, and the third component of the velocity must be 0 too.
     pub fn initialize(&mut self, state: impl Fn([f64; 3]) -> (f64, [f64; 3]) + Sync) -> Result<()> {
-        let grid = self.partition.grid;
-        self.level.set_equilibrium(&self.partition, &self.tasks, |cell| state(grid.centre_of(cell)))
+        self.levels.set_equilibrium(|at| state(at.into()))
     }
 
     /// Sets every cell to the equilibrium of moments in the form that [`Lattice::moments`] returns.
+    /// Finer cells take those of the coarsest cell in which they lie.
     pub fn set_moments(&mut self, moments: ArrayViewD<'_, f64>) -> Result<()> {
         let dimensions = self.size().len();
         let shape = [self.size(), &[dimensions + 1]].concat();
@@ -89,7 +96,8 @@ impl Lattice {
             "the moments have the shape {:?}, not {shape:?}",
             moments.shape()
         );
-        self.level.set_equilibrium(&self.partition, &self.tasks, |[x, y, z]| {
+        self.levels.set_equilibrium(|at| {
+            let [x, y, z] = at.as_usizevec3().into();
             let moment =
                 |n| if dimensions == 2 { moments[[x, y, n]] } else { moments[[x, y, z, n]] };
             (moment(0), [1, 2, 3].map(|n| if n <= dimensions { moment(n) } else { 0.0 }))
@@ -102,13 +110,14 @@ impl Lattice {
         name: &str,
         value: impl Fn([f64; 3]) -> f64 + Sync,
     ) -> Result<()> {
-        self.level.set_scalar(&self.partition, name, value)
+        self.levels.set_scalar(name, |at| value(at.into()))
     }
 
     /// Adds tracers. Call it after the boundaries are scheduled. The fluid must be
     /// [published](super::LatticeBuilder::publish).
     pub fn release(&mut self, release: &Release) -> Result<Tracers> {
-        let (tracers, moves) = Tracers::new(&self.prepared()?, release)?;
+        self.require_uniform("tracers move through")?;
+        let (tracers, moves) = Tracers::new(&self.levels.prepare()?[0], release)?;
         self.after_each_step(moves);
         self.tracers.push(tracers.clone());
         Ok(tracers)
@@ -119,7 +128,7 @@ impl Lattice {
     /// to [`Lattice::after_each_step`]. `docs/kernels.md` describes what it sees of the cells.
     pub fn launch(&mut self, source: &Source, kernel: &str, cells: &Cells) -> Result<Launch> {
         require!(
-            self.level.blocks().len() == 1,
+            self.cluster().devices().len() == 1,
             "the lattice is on several devices; use `launches`"
         );
         Ok(self.launches(source, kernel, cells)?.remove(0))
@@ -132,20 +141,39 @@ impl Lattice {
         kernel: &str,
         cells: &Cells,
     ) -> Result<Vec<Launch>> {
-        cells.require_inside(self.partition.grid)?;
+        require!(
+            self.level_count() == 1,
+            "the lattice is refined; use `launches_on` for each level"
+        );
+        self.launches_on(0, source, kernel, cells)
+    }
+
+    /// The same on one level of a refined lattice. The kernel sees the units of that level, and the
+    /// cells count from the corner of [its box](super::GridLevel). Hand the tasks to
+    /// [`Lattice::after_each_step_of`].
+    pub fn launches_on(
+        &mut self,
+        level: usize,
+        source: &Source,
+        kernel: &str,
+        cells: &Cells,
+    ) -> Result<Vec<Launch>> {
+        let level = self.levels.level_mut(level)?;
+        cells.require_inside(level.partition().grid)?;
         require!(u32::try_from(cells.len()).is_ok(), "a kernel needs fewer than 2^32 cells");
         // The kernel reads the flags, which preparing sets.
-        self.prepared()?;
-        self.level.expect_user_kernels();
-        self.level
-            .blocks()
-            .iter()
-            .map(|block| launch_on_cells(block, source, kernel, cells))
-            .collect()
+        level.prepare()?;
+        level.expect_user_kernels();
+        level.blocks().iter().map(|block| launch_on_cells(block, source, kernel, cells)).collect()
     }
 
     /// Adds work to every step from now on, after its collisions and in the order of these calls.
     pub fn after_each_step(&mut self, work: impl Into<Schedule>) {
-        self.level.after_each_step(work.into());
+        self.levels.after_each_step(work.into());
+    }
+
+    /// The same for the steps of one level, which follows them while it runs.
+    pub fn after_each_step_of(&mut self, level: usize, work: impl Into<Schedule>) -> Result<()> {
+        self.levels.level_mut(level).map(|own| own.after_each_step(work.into()))
     }
 }

@@ -1,11 +1,15 @@
 //! Which task owns each cell, which boundary cuts each link, and what lies beyond each face.
 
+use std::sync::Arc;
+
 use glam::{IVec3, Vec3};
-use rayon::prelude::*;
 
 use super::cells::CellRun;
 use super::voxelize::LinkCrossing;
-use super::{BoundaryTopology, Cells, EdgeJoint, Face, GridSite, GridSize, Patch, Region};
+use super::{
+    BoundaryTopology, CellBox, Cells, EdgeJoint, Face, GridSite, GridSize, LevelCells, Patch,
+    Region,
+};
 use crate::error::{Result, require};
 use crate::lattice::model::Collision;
 
@@ -23,6 +27,7 @@ pub enum CellOwner {
     Collision(usize),
     /// An index into [`CellMap::patches`].
     Boundary(usize),
+    OtherLevel,
 }
 
 /// What lies at a place in the grid or just beyond it.
@@ -32,6 +37,8 @@ pub enum CellContent {
     Fluid(IVec3),
     /// An index into [`CellMap::patches`].
     Boundary(usize),
+    /// A cell that this level does not have. No link to it is cut.
+    OtherLevel,
 }
 
 /// The place where a link from a fluid cell meets a boundary.
@@ -59,6 +66,7 @@ impl BoundaryIntersection {
 pub struct CellMap {
     pub grid: GridSize,
     pub periodic: [bool; 3],
+    pub level: Arc<LevelCells>,
     /// The task of each collision. The first is the bulk's, which may be missing.
     pub collision_tasks: Vec<Option<usize>>,
     /// A patch for each boundary task, in the order of the tasks, and then those of the edges.
@@ -69,21 +77,47 @@ pub struct CellMap {
     beyond: [Option<usize>; 64],
     /// The cells that do not belong to the bulk, sorted.
     runs: Vec<(CellRun, CellOwner)>,
+    /// Where each row starts among the runs, and among the cuts.
+    rows: [RowIndex; 2],
+}
+
+/// Where each row starts in a list that is in the order of memory. It is empty if the list is.
+#[derive(Default)]
+struct RowIndex(Vec<usize>);
+
+impl RowIndex {
+    /// `rows` has the number of each entry's row.
+    fn new(grid: GridSize, rows: impl ExactSizeIterator<Item = usize>) -> Self {
+        let (mut starts, count) = (Vec::new(), rows.len());
+        rows.enumerate().for_each(|(n, row)| starts.resize(row + 1, n));
+        starts.resize(if count == 0 { 0 } else { grid.cells[1] * grid.cells[2] + 1 }, count);
+        Self(starts)
+    }
+
+    fn entries<'a, T>(&self, list: &'a [T], row: usize) -> &'a [T] {
+        self.0.get(row + 1).map_or(&[], |&end| &list[self.0[row]..end])
+    }
 }
 
 impl CellMap {
-    pub fn new(grid: GridSize, tasks: &[(SiteUse, &GridSite)]) -> Result<Self> {
+    pub fn new(
+        grid: GridSize,
+        level: &Arc<LevelCells>,
+        tasks: &[(SiteUse, &GridSite)],
+    ) -> Result<Self> {
         let is_closed = |k| tasks.iter().filter_map(|task| task.1.face()).any(|f| f.axis() == k);
         let mut map = Self {
             grid,
             periodic: [0, 1, 2].map(|k| !is_closed(k)),
+            level: level.clone(),
             collision_tasks: vec![None],
             patches: Vec::new(),
             cuts: Vec::new(),
             beyond: [None; 64],
             runs: Vec::new(),
+            rows: Default::default(),
         };
-        let mut claims: Vec<(&Cells, CellOwner)> = Vec::new();
+        let mut claims = vec![(&level.absent, CellOwner::OtherLevel)];
         for (task, &(site_use, site)) in tasks.iter().enumerate() {
             let owner = match (site_use, site) {
                 (SiteUse::Collision, GridSite::Bulk) => {
@@ -113,6 +147,11 @@ impl CellMap {
         }
         map.runs.sort_by_key(|entry| entry.0);
         LinkCrossing::keep_nearest(&mut map.cuts);
+        let of_cut = |cut: &LinkCrossing| grid.row_number(cut.cell.y as usize, cut.cell.z as usize);
+        map.rows = [
+            RowIndex::new(grid, map.runs.iter().map(|(run, _)| grid.row_number(run.y, run.z))),
+            RowIndex::new(grid, map.cuts.iter().map(of_cut)),
+        ];
         map.join_faces()?;
         Ok(map)
     }
@@ -191,6 +230,12 @@ impl CellMap {
         self.patches.iter().any(|patch| patch.topology.has_wall_model)
     }
 
+    /// Whether scalars take the advective form. In an empty closed box the conservative form does
+    /// little harm, and conserves a scalar exactly.
+    pub fn is_advective(&self) -> bool {
+        self.patches.iter().any(|own| own.face.is_none() || !own.topology.is_impermeable)
+    }
+
     /// The collision of a fluid cell, among those of the `collision_tasks`.
     pub fn collision_at(&self, cell: IVec3, collisions: &[Option<Collision>]) -> Option<Collision> {
         // Most lattices have one collision, which saves the search.
@@ -199,48 +244,54 @@ impl CellMap {
         }
         match self.owner(cell.as_usizevec3().into()) {
             CellOwner::Collision(index) => collisions[index],
-            CellOwner::Boundary(_) => None,
+            CellOwner::Boundary(_) | CellOwner::OtherLevel => None,
         }
     }
 
     /// The runs of one row that do not belong to the bulk, in order.
     pub fn row(&self, y: usize, z: usize) -> &[(CellRun, CellOwner)] {
-        let first = self.runs.partition_point(|entry| entry.0.row() < (z, y));
-        let rest = &self.runs[first..];
-        &rest[..rest.iter().take_while(|entry| entry.0.row() == (z, y)).count()]
+        self.rows[0].entries(&self.runs, self.grid.row_number(y, z))
+    }
+
+    /// The fluid's runs in one row, in order.
+    pub fn fluid_in_row(&self, y: usize, z: usize) -> impl Iterator<Item = CellRun> {
+        let solid = self.row(y, z).iter().filter(|own| !matches!(own.1, CellOwner::Collision(_)));
+        let (nx, mut start) = (self.grid.cells[0], 0);
+        let gaps =
+            solid.map(|own| (own.0.start, own.0.end)).chain([(nx, nx)]).map(move |(end, next)| {
+                CellRun { z, y, start: std::mem::replace(&mut start, next), end }
+            });
+        gaps.filter(|run| run.start < run.end)
+    }
+
+    /// The fluid's runs in a box of the grid, in order.
+    pub fn fluid_in(&self, cells: CellBox) -> impl Iterator<Item = CellRun> {
+        let runs = cells.rows().flat_map(|row| self.fluid_in_row(row.y as usize, row.z as usize));
+        runs.filter_map(move |run| run.within(&cells))
     }
 
     /// The crossings of the links of `cells` cells along x, from `cell` on.
     pub fn cuts_from(&self, cell: IVec3, cells: usize) -> &[LinkCrossing] {
-        let [start, end] =
-            [cell, cell + cells as i32 * IVec3::X].map(|c| LinkCrossing::key(c.as_uvec3()));
-        let rest =
-            &self.cuts[self.cuts.partition_point(|cut| LinkCrossing::key(cut.cell) < start)..];
-        &rest[..rest.iter().take_while(|cut| LinkCrossing::key(cut.cell) < end).count()]
+        let row = self.grid.row_number(cell.y as usize, cell.z as usize);
+        let (row, end) = (self.rows[1].entries(&self.cuts, row), cell.x as u32 + cells as u32);
+        let rest = &row[row.partition_point(|cut| cut.cell.x < cell.x as u32)..];
+        &rest[..rest.iter().take_while(|cut| cut.cell.x < end).count()]
     }
 
     pub fn owner(&self, [x, y, z]: [usize; 3]) -> CellOwner {
-        let index = self.runs.partition_point(|(run, _)| (run.row(), run.end) <= ((z, y), x));
-        match self.runs.get(index) {
-            Some((run, owner)) if run.row() == (z, y) && run.start <= x => *owner,
+        let row = self.row(y, z);
+        match row.get(row.partition_point(|(run, _)| run.end <= x)) {
+            Some((run, owner)) if run.start <= x => *owner,
             _ => CellOwner::Collision(0),
         }
     }
 
-    /// Which cells of a region the boundaries fill, with x varying fastest.
+    /// Which cells of a region are not fluid, with x varying fastest.
     pub fn solid_in(&self, region: &Region) -> Vec<bool> {
-        let (mut solid, [width, stride]) = (vec![false; region.len()], region.along_x());
-        solid.par_chunks_mut(width).enumerate().for_each(|(row, solid)| {
-            let [first, y, z] = region.cell(row * width);
-            for (run, _) in
-                self.row(y, z).iter().filter(|own| matches!(own.1, CellOwner::Boundary(_)))
-            {
-                let [from, to] = [run.start, run.end]
-                    .map(|x| x.saturating_sub(first).div_ceil(stride).min(width));
-                solid[from..to].fill(true);
-            }
-        });
-        solid
+        region.mask(|y, z| {
+            let runs = self.row(y, z).iter();
+            runs.filter(|own| !matches!(own.1, CellOwner::Collision(_))).map(|own| own.0)
+        })
     }
 
     /// The non-periodic faces that a place lies beyond, with a bit for each.
@@ -261,6 +312,7 @@ impl CellMap {
         match self.beyond[self.faces_beyond(place)].map_or_else(inside, CellOwner::Boundary) {
             CellOwner::Boundary(index) => CellContent::Boundary(index),
             CellOwner::Collision(_) => CellContent::Fluid(cell),
+            CellOwner::OtherLevel => CellContent::OtherLevel,
         }
     }
 
@@ -269,7 +321,12 @@ impl CellMap {
         self.intersection_among(self.cuts_from(cell, 1), cell, step)
     }
 
-    /// The same, for a caller that already has the cell's crossings.
+    /// Whether a link from a fluid cell leads to another.
+    pub fn is_open(&self, cell: IVec3, step: IVec3) -> bool {
+        self.intersection(cell, step).is_none() && self.find(cell + step) != CellContent::OtherLevel
+    }
+
+    /// Like `intersection`, for a caller that already has the cell's crossings.
     pub fn intersection_among(
         &self,
         cuts: &[LinkCrossing],
@@ -295,31 +352,42 @@ impl CellMap {
         })
     }
 
-    /// The number of cells that are not fluid.
+    /// The number of cells that the boundaries fill.
     pub fn solid_cells(&self) -> usize {
-        self.solid_runs().map(|(run, _)| run.end - run.start).sum()
+        self.solid_runs().map(|(run, _)| run.len()).sum()
     }
 
+    /// The number of the level's own cells that a task fills.
     pub fn solid_cells_of(&self, task: usize) -> usize {
-        self.solid_runs().filter(|entry| entry.1 == task).map(|(run, _)| run.end - run.start).sum()
+        self.count_owned(self.solid_runs().filter(|entry| entry.1 == task).map(|entry| entry.0))
     }
 
-    /// The number of fluid cells that touch a face.
+    /// The number of the level's own cells that are fluid.
+    pub fn fluid_cells(&self) -> usize {
+        self.owned_cells() - self.count_owned(self.solid_runs().map(|entry| entry.0))
+    }
+
+    pub fn owned_cells(&self) -> usize {
+        self.grid.cell_count() - self.level.absent.len() - self.level.overlap.len()
+    }
+
+    /// The number of the level's own fluid cells that touch a face.
     pub fn cells_on(&self, face: Face) -> usize {
-        let axis = face.axis();
-        let layer = if face.is_upper() { self.grid.cells[axis] - 1 } else { 0 };
-        let solid = self.solid_runs().map(|(run, _)| match axis {
-            0 => usize::from((run.start..run.end).contains(&layer)),
-            _ => usize::from([run.y, run.z][axis - 1] == layer) * (run.end - run.start),
-        });
-        self.grid.cell_count() / self.grid.cells[axis] - solid.sum::<usize>()
+        let (whole, axis) = (CellBox::whole(self.grid), face.axis());
+        let [below, above] = whole.cut(axis, if face.is_upper() { whole.max[axis] - 1 } else { 1 });
+        self.count_owned(self.fluid_in(if face.is_upper() { above } else { below }))
+    }
+
+    /// The cells of some runs that are not in the overlap.
+    fn count_owned(&self, runs: impl Iterator<Item = CellRun>) -> usize {
+        runs.map(|run| run.len() - self.level.overlap.count_in(run)).sum()
     }
 
     /// The runs of solid cells, each with its task.
     fn solid_runs(&self) -> impl Iterator<Item = (CellRun, usize)> {
         self.runs.iter().filter_map(|&(run, owner)| match owner {
             CellOwner::Boundary(index) => Some((run, self.patches[index].task)),
-            CellOwner::Collision(_) => None,
+            CellOwner::Collision(_) | CellOwner::OtherLevel => None,
         })
     }
 }

@@ -1,7 +1,9 @@
 //! Sets of cells, run-length encoded along x.
 
+use glam::IVec3;
 use rayon::slice::ParallelSliceMut;
 
+use super::CellBox;
 use super::grid::{GridSize, padded};
 use crate::error::{Result, invalid, require};
 
@@ -17,6 +19,22 @@ pub struct CellRun {
 impl CellRun {
     pub fn row(&self) -> (usize, usize) {
         (self.z, self.y)
+    }
+
+    pub fn len(&self) -> usize {
+        self.end - self.start
+    }
+
+    pub fn cells(self) -> impl Iterator<Item = IVec3> + Clone {
+        (self.start..self.end).map(move |x| IVec3::new(x as i32, self.y as i32, self.z as i32))
+    }
+
+    /// Its part in a box, if it has one.
+    pub fn within(self, cells: &CellBox) -> Option<Self> {
+        let CellBox { min, max } = *cells;
+        let (start, end) = ((self.start as i32).max(min.x), (self.end as i32).min(max.x));
+        let is_inside = start < end && cells.contains([start, self.y as i32, self.z as i32].into());
+        is_inside.then_some(Self { start: start as usize, end: end as usize, ..self })
     }
 }
 
@@ -47,7 +65,7 @@ impl Cells {
 
     /// The number of cells.
     pub fn len(&self) -> usize {
-        self.runs.iter().map(|run| run.end - run.start).sum()
+        self.runs.iter().map(CellRun::len).sum()
     }
 
     /// Whether there are none.
@@ -91,6 +109,16 @@ impl Cells {
 
     pub(in crate::lattice) fn runs(&self) -> &[CellRun] {
         &self.runs
+    }
+
+    /// The runs of one row, in order.
+    pub(in crate::lattice) fn row(&self, y: usize, z: usize) -> impl Iterator<Item = &CellRun> {
+        self.overlapping(CellRun { z, y, start: 0, end: usize::MAX })
+    }
+
+    /// How many cells of a run it has.
+    pub(in crate::lattice) fn count_in(&self, run: CellRun) -> usize {
+        self.overlapping(run).map(|own| own.end.min(run.end) - own.start.max(run.start)).sum()
     }
 
     pub(in crate::lattice) fn contains(&self, [x, y, z]: [usize; 3]) -> bool {

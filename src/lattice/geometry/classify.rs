@@ -1,5 +1,7 @@
-//! Classifies the cells of a subdomain: it finds each cell's flag, the cells that the bulk's launch
-//! cannot update, and the links that are cut.
+//! Classifies the cells of a subdomain: it finds the cells that the bulk's launch cannot update, and
+//! the links that are cut.
+
+use std::ops::Range;
 
 use glam::IVec3;
 use rayon::prelude::*;
@@ -14,21 +16,11 @@ thread_local! {
     pub static CLASSIFICATIONS: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
 }
 
-/// The values of a cell's flag byte.
-#[derive(Clone, Copy)]
-pub enum CellFlag {
-    /// The dense launch updates the cell.
-    Bulk = 0,
-    /// A launch over a list of cells updates it.
-    Listed = 1,
-    Solid = 2,
-}
-
 /// What the storage of a subdomain asks of its classification.
 #[derive(Clone, Copy)]
 pub struct RowFormat {
-    /// The length of a row in memory, with its padding.
-    pub pitch: usize,
+    /// The cells of a vector.
+    pub lanes: usize,
     /// Whether every cell with a link that ends within the grid must be listed.
     pub lists_cells_at_bodies: bool,
 }
@@ -42,23 +34,15 @@ pub struct Classification {
 }
 
 impl Classification {
-    /// Also returns the flag of every stored cell, the ghosts and the padding included.
-    pub fn new(
-        finder: LinkFinder<'_>,
-        subdomain: &Subdomain,
-        format: RowFormat,
-    ) -> Result<(Self, Vec<u8>)> {
+    pub fn new(finder: LinkFinder<'_>, subdomain: &Subdomain, format: RowFormat) -> Result<Self> {
         #[cfg(test)]
         CLASSIFICATIONS.set(CLASSIFICATIONS.get() + 1);
-        let classifier = RowClassifier { finder, format };
-        let mut flags = vec![CellFlag::Bulk as u8; format.pitch * subdomain.stored_rows()];
-        let rows = flags.par_chunks_mut(format.pitch).enumerate();
+        let classifier = RowClassifier { finder, subdomain, format };
         // Each job is short, because the rows on a face take most of the time.
-        let parts = rows.with_max_len(32).fold(Self::default, |mut part, (row, flags)| {
-            match subdomain.locate_row(row) {
-                ([y, z], true) => classifier.mark_solid(y, z, flags),
-                ([y, z], false) => classifier.classify(y, z, flags, &mut part),
-            }
+        let rows = (0..subdomain.cells.row_count()).into_par_iter().with_max_len(32);
+        let parts = rows.fold(Self::default, |mut part, row| {
+            let [_, y, z] = subdomain.cells.row(row).as_usizevec3().into();
+            classifier.classify(y, z, &mut part);
             part
         });
         let parts: Vec<Self> = parts.collect();
@@ -73,7 +57,7 @@ impl Classification {
                 "there are more than 2^32 cut links or listed cells".to_owned(),
             ));
         }
-        Ok((whole, flags))
+        Ok(whole)
     }
 
     pub fn is_listed(&self, cell: [u32; 3]) -> bool {
@@ -91,18 +75,16 @@ impl Classification {
 
 struct RowClassifier<'a> {
     finder: LinkFinder<'a>,
+    subdomain: &'a Subdomain,
     format: RowFormat,
 }
 
 impl RowClassifier<'_> {
-    fn classify(&self, y: usize, z: usize, flags: &mut [u8], found: &mut Classification) {
+    fn classify(&self, y: usize, z: usize, found: &mut Classification) {
         let (finder, map) = (self.finder, self.finder.map);
-        self.mark_candidates(y, z, flags);
-        self.mark_solid(y, z, flags);
         let nx = map.grid.cells[0];
-        let candidates =
-            flags.iter_mut().enumerate().filter(|own| *own.1 == CellFlag::Listed as u8);
-        for (x, flag) in candidates {
+        let is_padded = !(self.subdomain.cells.size().x as usize).is_multiple_of(self.format.lanes);
+        for x in self.candidates(y, z).into_iter().flatten() {
             let CellOwner::Collision(collision) = map.owner([x, y, z]) else { continue };
             let cell = IVec3::new(x as i32, y as i32, z as i32);
             let (cuts, earlier) = (map.cuts_from(cell, 1), found.links.len());
@@ -112,7 +94,7 @@ impl RowClassifier<'_> {
             }
             // Vectors wrap at the padded end of the row, which is the wrong place for these two
             // cells.
-            let wraps_wrongly = self.format.pitch != nx && (x == 0 || x == nx - 1);
+            let wraps_wrongly = is_padded && (x == 0 || x == nx - 1);
             let meets_body =
                 |link: &CutLink| map.faces_beyond(cell - finder.velocity(link.direction)) == 0;
             let is_at_body =
@@ -122,36 +104,39 @@ impl RowClassifier<'_> {
             let is_at_model = found.links[earlier..].iter().any(is_modelled);
             if collision != 0 || wraps_wrongly || is_at_body || is_at_model {
                 found.listed.push((collision, cell.as_uvec3().into()));
-            } else {
-                *flag = CellFlag::Bulk as u8;
             }
         }
     }
 
-    /// Marks as listed every cell that might have a cut link or a collision of its own.
-    fn mark_candidates(&self, y: usize, z: usize, flags: &mut [u8]) {
+    /// The cells of a row that might have a cut link or a collision of their own, in order.
+    fn candidates(&self, y: usize, z: usize) -> Vec<Range<usize>> {
         let (map, [nx, ny, nz]) = (self.finder.map, self.finder.map.grid.cells);
-        let mut mark = |start: usize, end: usize| flags[start..end].fill(CellFlag::Listed as u8);
+        let fluid = map.fluid_in_row(y, z).filter_map(|run| run.within(&self.subdomain.cells));
+        let fluid = Vec::from_iter(fluid);
+        if fluid.is_empty() {
+            return Vec::new();
+        }
         let is_on_face =
             |k: usize, at: usize, size: usize| !map.periodic[k] && (at == 0 || at == size - 1);
-        if is_on_face(1, y, ny) || is_on_face(2, z, nz) {
-            mark(0, nx);
-        }
+        let mut near =
+            Vec::from_iter((is_on_face(1, y, ny) || is_on_face(2, z, nz)).then_some(0..nx));
         let cuts = map.cuts_from(IVec3::new(0, y as i32, z as i32), nx);
-        cuts.iter().map(|cut| cut.cell.x as usize).chain([0, nx - 1]).for_each(|x| mark(x, x + 1));
+        near.extend(
+            cuts.iter().map(|cut| cut.cell.x as usize).chain([0, nx - 1]).map(|x| x..x + 1),
+        );
         for n in 0..9 {
-            for (run, _) in map.row((y + ny + n % 3 - 1) % ny, (z + nz + n / 3 - 1) % nz) {
-                mark(run.start.saturating_sub(1), (run.end + 1).min(nx));
-            }
+            let runs = map.row((y + ny + n % 3 - 1) % ny, (z + nz + n / 3 - 1) % nz).iter();
+            near.extend(runs.map(|(run, _)| run.start.saturating_sub(1)..run.end + 1));
         }
-    }
-
-    /// Marks the solid cells, and the padding of the row.
-    fn mark_solid(&self, y: usize, z: usize, flags: &mut [u8]) {
-        let map = self.finder.map;
-        for (run, _) in map.row(y, z).iter().filter(|own| matches!(own.1, CellOwner::Boundary(_))) {
-            flags[run.start..run.end].fill(CellFlag::Solid as u8);
+        near.sort_unstable_by_key(|range| range.start);
+        let (mut candidates, mut done) = (Vec::new(), 0);
+        for range in near {
+            let start = range.start.max(done);
+            let first = fluid.partition_point(|run| run.end <= start);
+            let met = fluid[first..].iter().take_while(|run| run.start < range.end);
+            candidates.extend(met.map(|run| run.start.max(start)..run.end.min(range.end)));
+            done = done.max(range.end);
         }
-        flags[map.grid.cells[0]..].fill(CellFlag::Solid as u8);
+        candidates
     }
 }

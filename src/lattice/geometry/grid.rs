@@ -26,6 +26,28 @@ impl GridSize {
         self.cells.iter().product()
     }
 
+    /// The cells along x that a device adds up in a total. It is a power of two, and no block is
+    /// cut within them. Up to 64 values add up without loss in single precision.
+    pub fn cells_per_partial_sum(&self) -> usize {
+        1 << (self.cells[0] / 8).clamp(1, 64).ilog2()
+    }
+
+    /// The place of a row in the order of memory.
+    pub fn row_number(&self, y: usize, z: usize) -> usize {
+        z * self.cells[1] + y
+    }
+
+    /// The same domain in cells that are halved this many times.
+    pub fn refined(&self, times: usize) -> Self {
+        let halved = |k: usize| self.cells[k] << if k < self.dimensions { times } else { 0 };
+        Self { cells: [0, 1, 2].map(halved), ..*self }
+    }
+
+    /// The step along all its axes at once.
+    pub fn diagonal(&self) -> IVec3 {
+        IVec3::new(1, 1, i32::from(self.dimensions == 3))
+    }
+
     pub fn as_ivec3(&self) -> IVec3 {
         self.cells.map(|n| n as i32).into()
     }

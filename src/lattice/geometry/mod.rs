@@ -3,6 +3,7 @@
 //!
 //! Nothing here depends on a parameter such as a relaxation time or a boundary's value.
 
+mod cell_box;
 mod cell_map;
 mod cells;
 mod classify;
@@ -11,6 +12,7 @@ mod face;
 mod fill;
 mod grid;
 mod intersect;
+mod level_cells;
 mod obstacle;
 mod patch;
 mod periodic;
@@ -25,18 +27,23 @@ mod tests;
 mod voxelize;
 mod wall_elements;
 
+pub use cell_box::{CellBox, neighbourhood};
 pub use cell_map::{BoundaryIntersection, CellContent, CellMap, CellOwner, SiteUse};
-pub use cells::Cells;
+pub use cells::{CellRun, Cells};
 #[cfg(test)]
 pub use classify::CLASSIFICATIONS;
-pub use classify::{CellFlag, Classification, RowFormat};
+pub use classify::{Classification, RowFormat};
 pub use cut_link::{CutLink, LinkFinder, PopulationAt};
 pub use face::Face;
 pub use grid::GridSize;
+pub use level_cells::LevelCells;
 pub use obstacle::{Obstacle, Wetted};
 pub use patch::{BoundaryTopology, EdgeJoint, LinkSource, Patch};
 pub use periodic::cut_off;
-pub use region::{CellChunk, MIN_CELLS_PER_THREAD, Region};
+#[cfg(test)]
+pub use region::CellChunk;
+pub use region::{MIN_CELLS_PER_THREAD, Region};
 pub use site::{GridSite, Site};
 pub use subdomain::{GHOST_DEPTH, Subdomain};
+pub use voxelize::{surface_points, uncovered_cells};
 pub use wall_elements::{EDGE_REACH, NearbyEdge, WallElement, WallElements};

@@ -1,6 +1,9 @@
 //! Bodies that the fluid meets at their true surface.
 
-use crate::mesh::Shape;
+use super::GridSize;
+use crate::error::Result;
+use crate::lattice::model::LevelFrame;
+use crate::mesh::{Bounds, Shape};
 
 /// Which side of an obstacle's surface is fluid.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -50,5 +53,35 @@ impl Obstacle {
     /// and the lever arm of its original position.
     pub fn periodic(self, periodic: [bool; 3]) -> Self {
         Self { periodic, ..self }
+    }
+
+    pub(in crate::lattice) fn periodic_axes(&self) -> [bool; 3] {
+        self.periodic
+    }
+
+    pub(in crate::lattice) fn bounds(&self) -> Bounds {
+        Bounds::around(self.shapes.iter().flat_map(|shape| shape.bounds().corners()))
+    }
+
+    /// At least the share of a grid that it makes solid.
+    pub(in crate::lattice) fn most_share_of(&self, grid: GridSize) -> f64 {
+        let share = |Bounds { min, max }: Bounds| {
+            let side = |(k, &cells): (usize, &usize)| match self.periodic[k] {
+                true => (max[k] - min[k]) / cells as f64,
+                false => (max[k].min(cells as f64) - min[k].max(0.0)).max(0.0) / cells as f64,
+            };
+            grid.axes().iter().enumerate().map(side).product::<f64>()
+        };
+        match self.wetted {
+            Wetted::Outside => self.shapes.iter().map(|shape| share(shape.bounds())).sum(),
+            Wetted::Inside => 1.0,
+            Wetted::Both => 0.0,
+        }
+    }
+
+    /// The same obstacle in the units of a finer level.
+    pub(in crate::lattice) fn on_level(&self, frame: &LevelFrame) -> Result<Self> {
+        let shapes = self.shapes.iter().map(|shape| frame.shape_on_level(shape));
+        Ok(Self { shapes: shapes.collect::<Result<_>>()?, ..*self })
     }
 }

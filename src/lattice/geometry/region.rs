@@ -4,12 +4,11 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use ndarray::{ArrayD, IxDyn};
+use rayon::prelude::*;
 
-use super::grid::padded;
+use super::grid::{GridSize, padded};
+use super::{CellRun, Cells};
 use crate::error::{Result, invalid, require};
-
-/// This many values add up without loss in single precision.
-const CELLS_PER_PARTIAL_SUM: usize = 64;
 
 /// A host loop over fewer cells than this is not worth handing to another thread.
 pub const MIN_CELLS_PER_THREAD: usize = 1 << 14;
@@ -20,14 +19,18 @@ pub struct Region {
     start: [usize; 3],
     size: [usize; 3],
     stride: [usize; 3],
+    level: usize,
 }
 
 impl Region {
+    /// The most levels that a refined grid has, with the coarsest.
+    pub const LEVELS: usize = 8;
+
     /// The box of cells from `min` up to `max`, which is excluded.
     pub fn new(min: &[usize], max: &[usize]) -> Result<Self> {
         let (start, end) = (padded(min, 0)?, padded(max, 1)?);
         require!((0..3).all(|k| start[k] < end[k]), "there is no cell from {min:?} up to {max:?}");
-        Ok(Self { start, size: [0, 1, 2].map(|k| end[k] - start[k]), stride: [1; 3] })
+        Ok(Self { start, size: [0, 1, 2].map(|k| end[k] - start[k]), stride: [1; 3], level: 0 })
     }
 
     /// Every `stride`-th of these cells along each axis.
@@ -38,20 +41,67 @@ impl Region {
         Self { size: self.size.map(|n| n.div_ceil(stride)), stride: widened, ..self }
     }
 
+    /// The same indices on a finer [level](crate::lattice::Refinement), where they count the cells
+    /// that the whole domain would have. A field is sampled at those cells from all levels.
+    #[must_use]
+    pub fn on_level(self, level: usize) -> Self {
+        Self { level, ..self }
+    }
+
+    pub(in crate::lattice) fn level(&self) -> usize {
+        self.level
+    }
+
     pub(in crate::lattice) fn whole(size: [usize; 3]) -> Self {
-        Self { start: [0; 3], size, stride: [1; 3] }
+        Self { start: [0; 3], size, stride: [1; 3], level: 0 }
     }
 
-    pub(super) fn layers(size: [usize; 3], axis: usize, layers: Range<usize>) -> Self {
-        let mut own = Self::whole(size);
-        (own.start[axis], own.size[axis]) = (layers.start, layers.len());
-        own
+    /// The first cell of each partial sum of a total: see `cl/lattice/measure/partial_sums.cl`.
+    pub(in crate::lattice) fn partial_sums(grid: GridSize) -> Self {
+        let ([nx, ny, nz], length) = (grid.cells, grid.cells_per_partial_sum());
+        Self {
+            start: [0; 3],
+            size: [nx.div_ceil(length), ny, nz],
+            stride: [length, 1, 1],
+            level: 0,
+        }
     }
 
-    /// The first cell of each partial sum of a total: see `FOR_SHARE_OF_ROW` in
-    /// `cl/lattice/geometry/chunk.cl`.
-    pub(in crate::lattice) fn partial_sums([nx, ny, nz]: [usize; 3]) -> Self {
-        Self::whole([nx.div_ceil(CELLS_PER_PARTIAL_SUM).max(nx.min(8)), ny, nz])
+    /// The number of one of its cells.
+    pub(in crate::lattice) fn place_of(&self, cell: [usize; 3]) -> usize {
+        let [x, y, z] = [0, 1, 2].map(|k| (cell[k] - self.start[k]) / self.stride[k]);
+        (z * self.size[1] + y) * self.size[0] + x
+    }
+
+    /// Which of its cells lie in the runs that `of_row` gives for a row's y and z.
+    pub(in crate::lattice) fn mask<I: Iterator<Item = CellRun>>(
+        &self,
+        of_row: impl Fn(usize, usize) -> I + Sync,
+    ) -> Vec<bool> {
+        let (mut mask, width) = (vec![false; self.len()], self.size[0]);
+        mask.par_chunks_mut(width).enumerate().for_each(|(row, mask)| {
+            let [first, y, z] = self.cell(row * width);
+            for run in of_row(y, z) {
+                let [from, to] = [run.start, run.end]
+                    .map(|x| x.saturating_sub(first).div_ceil(self.stride[0]).min(width));
+                mask[from..to].fill(true);
+            }
+        });
+        mask
+    }
+
+    /// Which of its cells are in a set.
+    pub(in crate::lattice) fn among(&self, cells: &Cells) -> Vec<bool> {
+        self.mask(|y, z| cells.row(y, z).copied())
+    }
+
+    /// Copies the values of some of its cells to their places among those of all.
+    pub(in crate::lattice) fn insert<T: Copy>(&self, all: &mut [T], part: &Self, values: &[T]) {
+        let components = values.len() / part.len();
+        for (row, values) in values.chunks(components * part.size[0]).enumerate() {
+            let first = self.place_of(part.cell(row * part.size[0]));
+            all[components * first..][..values.len()].copy_from_slice(values);
+        }
     }
 
     /// Those of its cells that lie in some layers across an axis.
@@ -68,7 +118,7 @@ impl Region {
     }
 
     pub(in crate::lattice) fn from_words([start, size, stride]: [[usize; 3]; 3]) -> Self {
-        Self { start, size, stride }
+        Self { start, size, stride, level: 0 }
     }
 
     pub(in crate::lattice) fn require_inside(&self, size: &[usize]) -> Result<()> {
@@ -99,25 +149,11 @@ impl Region {
         self.size.iter().product()
     }
 
-    /// The number of cells in a row, and their spacing.
-    pub(in crate::lattice) fn along_x(&self) -> [usize; 2] {
-        [self.size[0], self.stride[0]]
-    }
-
     /// The n-th cell, with x varying fastest.
     pub(in crate::lattice) fn cell(&self, n: usize) -> [usize; 3] {
         let [nx, ny, _] = self.size;
         let steps = [n % nx, n / nx % ny, n / nx / ny];
         [0, 1, 2].map(|k| self.start[k] + steps[k] * self.stride[k])
-    }
-
-    /// The cells from the n-th on, without a division for each.
-    pub(in crate::lattice) fn cells_from(&self, n: usize) -> impl Iterator<Item = [usize; 3]> {
-        let [width, stride] = self.along_x();
-        (n / width..self.len() / width).flat_map(move |row| {
-            let [x, y, z] = self.cell(row * width);
-            (n.saturating_sub(row * width)..width).map(move |k| [x + k * stride, y, z])
-        })
     }
 
     pub(in crate::lattice) fn chunks(self, most: usize) -> impl Iterator<Item = CellChunk> {

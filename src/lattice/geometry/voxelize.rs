@@ -1,7 +1,7 @@
 //! Voxelisation of an obstacle: the cells that it covers, and where it cuts the links between
 //! cells.
 
-use glam::{IVec3, UVec3, Vec3};
+use glam::{DVec3, IVec3, UVec3, Vec3};
 use rayon::prelude::*;
 
 use super::intersect::{GridSurface, LineCrossing, ON_FACE};
@@ -74,29 +74,8 @@ pub struct VoxelizedObstacle {
 
 impl VoxelizedObstacle {
     pub fn new(obstacle: &Obstacle, grid: GridSize, descriptor: &Descriptor) -> Result<Self> {
-        let (size, dimensions) = (grid.cells, grid.dimensions);
-        require!(!obstacle.shapes.is_empty(), "an obstacle needs a shape");
-        let surface = |shape| {
-            if obstacle.wetted != Wetted::Both {
-                fill::require_closed(shape)?;
-            }
-            let mut surface = GridSurface::new(shape, size, dimensions)?;
-            // Several parts that enclose the fluid must stay joined. Round parts cannot be aligned
-            // with the grid, so none of those parts is.
-            if obstacle.wetted != Wetted::Inside || obstacle.shapes.len() == 1 {
-                surface.align(dimensions);
-            }
-            Ok(surface)
-        };
-        let shapes = periodic::images(obstacle, grid)?;
-        let surfaces = collect_in_order(shapes.par_iter().map(surface))?;
-        let inside = || Cells::union(&surfaces.par_iter().map(fill::fill).collect::<Vec<_>>());
-        let mut cells = match obstacle.wetted {
-            Wetted::Outside => inside(),
-            Wetted::Inside => Cells::block(&[0; 3], &size)?.without(&inside()),
-            Wetted::Both => Cells::default(),
-        };
-
+        let (size, surfaces) = (grid.cells, surfaces_of(obstacle, grid)?);
+        let mut cells = covered_cells(obstacle, &surfaces, grid)?;
         let (mut cuts, mut on_surface) = (Vec::new(), Vec::new());
         let is_fluid =
             |cells: &Cells, cut: &LinkCrossing| !cells.contains(cut.cell.as_usizevec3().into());
@@ -128,6 +107,49 @@ impl VoxelizedObstacle {
         let period = periodic::period(&obstacle.shapes, size);
         Ok(Self { cells, cuts, period, is_staircase: obstacle.staircase })
     }
+}
+
+/// The cells that these obstacles leave to the fluid, and perhaps some whose centres lie on them.
+pub fn uncovered_cells(obstacles: &[Obstacle], grid: GridSize) -> Result<Cells> {
+    let covered = obstacles.iter().map(|own| covered_cells(own, &surfaces_of(own, grid)?, grid));
+    let covered = Cells::union(&covered.collect::<Result<Vec<_>>>()?);
+    Ok(Cells::block(&[0; 3], &grid.cells)?.without(&covered))
+}
+
+/// Where the lines of centres along the axes meet an obstacle's surface, in lattice units.
+pub fn surface_points(obstacle: &Obstacle, grid: GridSize) -> Result<Vec<DVec3>> {
+    let (surfaces, mut points) = (surfaces_of(obstacle, grid)?, Vec::new());
+    for &along in &IVec3::AXES[..grid.dimensions] {
+        let crossings = surfaces.par_iter().flat_map_iter(|surface| surface.crossings(along));
+        points.par_extend(crossings.map(|own| grid.centre(own.origin) + own.at * along.as_dvec3()));
+    }
+    Ok(points)
+}
+
+fn surfaces_of(obstacle: &Obstacle, grid: GridSize) -> Result<Vec<GridSurface>> {
+    require!(!obstacle.shapes.is_empty(), "an obstacle needs a shape");
+    let surface = |shape| {
+        if obstacle.wetted != Wetted::Both {
+            fill::require_closed(shape)?;
+        }
+        let mut surface = GridSurface::new(shape, grid.cells, grid.dimensions)?;
+        // Several parts that enclose the fluid must stay joined. Round parts cannot be aligned
+        // with the grid, so none of those parts is.
+        if obstacle.wetted != Wetted::Inside || obstacle.shapes.len() == 1 {
+            surface.align(grid.dimensions);
+        }
+        Ok(surface)
+    };
+    collect_in_order(periodic::images(obstacle, grid)?.par_iter().map(surface))
+}
+
+fn covered_cells(obstacle: &Obstacle, surfaces: &[GridSurface], grid: GridSize) -> Result<Cells> {
+    let inside = || Cells::union(&surfaces.par_iter().map(fill::fill).collect::<Vec<_>>());
+    Ok(match obstacle.wetted {
+        Wetted::Outside => inside(),
+        Wetted::Inside => Cells::block(&[0; 3], &grid.cells)?.without(&inside()),
+        Wetted::Both => Cells::default(),
+    })
 }
 
 /// One of each pair of opposite directions, and their projections onto the faces, because a slip

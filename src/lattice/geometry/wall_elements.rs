@@ -152,7 +152,11 @@ fn step_to_sample(map: &CellMap, cell: IVec3, normal: DVec3, distance: f64) -> I
             }
             at += step;
         }
-        if at.abs().max_element() <= GHOST_DEPTH as i32 {
+        // Between two of its steps, a level has no valid flow deep in its overlap.
+        let sample = map.grid.wrapped(cell + at);
+        let is_valid =
+            map.level.owns(sample) || (map.level.is_overlap(sample) && !map.level.owns(cell));
+        if at.abs().max_element() <= GHOST_DEPTH as i32 && is_valid {
             path.push((height, at));
         }
     }

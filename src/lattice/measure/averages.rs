@@ -1,13 +1,11 @@
 //! Averages over time in every cell, by Welford's method on the device.
 
-use ndarray::ArrayD;
-
 use super::moments::MOMENT_KERNELS;
 use super::planes::{over_plane, sample_plane};
 use crate::device::{Buffer, MemoryPlan};
 use crate::error::{Result, require};
 use crate::lattice::geometry::Region;
-use crate::lattice::partition::{Block, Gather};
+use crate::lattice::partition::{Block, Gather, zeros};
 use crate::lattice::step::LevelView;
 
 /// The two planes of one quantity in one block.
@@ -79,14 +77,14 @@ impl TimeAverages {
         self.samples.unwrap_or(0)
     }
 
-    pub fn mean_in(&self, gather: Gather<'_>, region: &Region) -> Result<ArrayD<f64>> {
+    pub fn mean_in(&self, gather: Gather<'_>, region: &Region) -> Result<Vec<f64>> {
         let velocity = std::iter::repeat_n(0.0, gather.partition.grid.dimensions);
         let references = gather.blocks[0].scalars.iter().map(|own| own.scalar.reference);
         let offsets: Vec<f64> = [1.0].into_iter().chain(velocity).chain(references).collect();
         self.read(gather, region, |own| &own.mean, |component, mean| offsets[component] + mean)
     }
 
-    pub fn rms_in(&self, gather: Gather<'_>, region: &Region) -> Result<ArrayD<f64>> {
+    pub fn rms_in(&self, gather: Gather<'_>, region: &Region) -> Result<Vec<f64>> {
         let samples = self.count() as f64;
         let rms = |component: usize, spread: f64| match self.blocks[0][component].is_root {
             true => spread / samples.sqrt(),
@@ -102,17 +100,16 @@ impl TimeAverages {
         region: &Region,
         plane: fn(&AveragePlanes) -> &Buffer<u8>,
         finish: impl Fn(usize, f64) -> f64,
-    ) -> Result<ArrayD<f64>> {
+    ) -> Result<Vec<f64>> {
         require!(self.count() > 0, "there is no average yet; call `accumulate`");
         let count = self.blocks[0].len();
-        let mut values = gather.reserve(region, count)?;
-        values.resize(region.len() * count, 0.0);
+        let mut values = zeros(region.len(), count)?;
         for component in 0..count {
             let own = sample_plane(gather, |n| plane(&self.blocks[n][component]), region)?;
             for (slot, value) in values.iter_mut().skip(component).step_by(count).zip(own) {
                 *slot = finish(component, value);
             }
         }
-        region.arrange(gather.partition.grid.dimensions, values)
+        Ok(values)
     }
 }

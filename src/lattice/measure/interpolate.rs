@@ -13,7 +13,7 @@ use glam::{DVec3, IVec3};
 use super::least_squares::fit_weights;
 use super::prescribed::PrescribedValues;
 use crate::error::{Result, require};
-use crate::lattice::geometry::{BoundaryIntersection, CellContent, CellMap};
+use crate::lattice::geometry::{BoundaryIntersection, CellContent, CellMap, GridSize};
 use crate::lattice::model::Descriptor;
 
 /// A point may miss a face or a node by this many cells through rounding alone.
@@ -70,25 +70,13 @@ impl<'a> Interpolator<'a> {
     }
 
     /// An interpolant for each quantity.
-    pub fn point(&mut self, point: &[f64]) -> Result<Vec<Interpolant>> {
-        let (dimensions, size) = (self.map.grid.dimensions, self.map.grid.cells);
-        require!(
-            point.len() == dimensions,
-            "a point has {dimensions} coordinates here, not {point:?}"
-        );
-        require!(
-            (0..dimensions).all(|k| (-ROUNDING..=size[k] as f64 + ROUNDING).contains(&point[k])),
-            "the point {point:?} lies outside the grid of {:?}",
-            &size[..dimensions]
-        );
-        if let Some(interpolants) =
-            self.fit([0, 1, 2].map(|k| *point.get(k).unwrap_or(&0.0)).into())
-        {
-            return Ok(interpolants);
+    pub fn point(&mut self, point: DVec3) -> Vec<Interpolant> {
+        if let Some(interpolants) = self.fit(point) {
+            return interpolants;
         }
         // Nodes are half a cell apart, and the odd ones are cell centres.
         let doubled = DVec3::from([0, 1, 2].map(|k| {
-            let exact = 2.0 * point.get(k).unwrap_or(&0.5);
+            let exact = if k < self.map.grid.dimensions { 2.0 * point[k] } else { 1.0 };
             if (exact - exact.round()).abs() <= 2.0 * ROUNDING { exact.round() } else { exact }
         }));
         let mut interpolants = vec![Interpolant::default(); self.quantities];
@@ -98,7 +86,7 @@ impl<'a> Interpolator<'a> {
                 self.node(node, weight, &mut interpolants);
             }
         }
-        Ok(interpolants)
+        interpolants
     }
 
     /// Adds the value at one node, with this weight.
@@ -113,6 +101,7 @@ impl<'a> Interpolator<'a> {
             match map.find(place) {
                 CellContent::Fluid(cell) => fluid.push((place, cell)),
                 CellContent::Boundary(n) => boundaries.push(n),
+                CellContent::OtherLevel => {}
             }
         }
         let mut from_fluid = Vec::new();
@@ -124,7 +113,7 @@ impl<'a> Interpolator<'a> {
             for k in (0..3).filter(|&k| !boundaries.is_empty() && node[k] % 2 == 0) {
                 let inward = IVec3::AXES[k] * (2 * place[k] + 1 - node[k]);
                 let is_at_boundary = matches!(map.find(place - inward), CellContent::Boundary(_));
-                if is_at_boundary && map.intersection(cell, inward).is_none() {
+                if is_at_boundary && map.is_open(cell, inward) {
                     let inner = map.grid.wrapped(cell + inward);
                     from_fluid.extend([
                         (self.index(cell), share / 2.0),
@@ -223,7 +212,7 @@ impl<'a> Interpolator<'a> {
             .filter(is_in_plane);
         let cut = near.filter(|&cell| match map.find(cell) {
             CellContent::Fluid(cell) => !map.cuts_from(cell, 1).is_empty(),
-            CellContent::Boundary(_) => false,
+            CellContent::Boundary(_) | CellContent::OtherLevel => false,
         });
         let mut wall_points: Vec<WallPoint> = cut.flat_map(|cell| self.wall_points(cell)).collect();
         wall_points
@@ -254,7 +243,7 @@ impl<'a> Interpolator<'a> {
             for next in self.steps().map(|step| cell + step) {
                 if map.grid.centre(next).distance(point) <= FIT_RADIUS
                     && !cells.contains(&next)
-                    && map.intersection(map.grid.wrapped(cell), next - cell).is_none()
+                    && map.is_open(map.grid.wrapped(cell), next - cell)
                 {
                     cells.push(next);
                 }
@@ -263,6 +252,17 @@ impl<'a> Interpolator<'a> {
         }
         cells
     }
+}
+
+/// Refuses a point that does not lie in a grid. In two dimensions z is 0.
+pub fn point_in(grid: GridSize, point: &[f64]) -> Result<DVec3> {
+    let (dimensions, size) = (grid.dimensions, grid.axes());
+    require!(point.len() == dimensions, "a point has {dimensions} coordinates here, not {point:?}");
+    require!(
+        (0..dimensions).all(|k| (-ROUNDING..=size[k] as f64 + ROUNDING).contains(&point[k])),
+        "the point {point:?} lies outside the grid of {size:?}"
+    );
+    Ok([0, 1, 2].map(|k| point.get(k).map_or(0.0, |own| own.clamp(0.0, size[k] as f64))).into())
 }
 
 /// The corners of a cube of side 1.

@@ -38,29 +38,38 @@ impl Loads {
         self.0.get(task.0).ok_or(invalid!("the task is not among those that were measured"))
     }
 
-    /// Measures the next step's exchange at every boundary, for a lattice with this many tasks.
-    pub(in crate::lattice) fn measure(view: &LevelView<'_>, tasks: usize) -> Result<Self> {
+    /// Measures the next step's exchange at every boundary.
+    pub(in crate::lattice) fn measure(levels: &[LevelView<'_>]) -> Result<Self> {
+        let scalar_inflows = vec![0.0; levels[0].blocks[0].scalars.len()];
+        let mut loads =
+            Self(vec![Load { scalar_inflows, ..Load::default() }; levels[0].tasks.count()]);
+        levels.iter().try_for_each(|view| loads.add(view)).map(|()| loads)
+    }
+
+    /// Adds the share of one level. A load per area is the same in the units of all levels.
+    fn add(&mut self, view: &LevelView<'_>) -> Result<()> {
         let (step, map, scalars) = (&view.step, view.map(), &view.blocks[0].scalars);
         step.wall_model.run(1)?;
         let fluid = step.fluid_boundaries.measure()?;
         let of_scalars = step.scalars.iter().map(|own| own.boundaries.measure());
         let of_scalars = of_scalars.collect::<Result<Vec<_>>>()?;
         view.gather().sync()?;
-        let none = Load { scalar_inflows: vec![0.0; scalars.len()], ..Load::default() };
-        let mut loads = vec![none; tasks];
+        let (frame, area) = (view.frame(), view.frame().measure(view.dimensions() - 1));
         for (index, patch) in map.patches.iter().enumerate() {
-            let (load, [inflow, fx, fy, fz, tx, ty, tz]) = (&mut loads[patch.task], fluid[index]);
-            let force = DVec3::new(fx, fy, fz);
+            let [inflow, fx, fy, fz, tx, ty, tz] = fluid[index].map(|own| own * area);
+            let (load, force) = (&mut self.0[patch.task], DVec3::new(fx, fy, fz));
+            let corner = frame.point_to_coarsest(map.grid.centre(patch.corner()));
             load.force = (DVec3::from(load.force) + force).into();
-            load.torque += DVec3::new(tx, ty, tz) + map.grid.centre(patch.corner()).cross(force);
+            load.torque += DVec3::new(tx, ty, tz) / frame.ratio() + corner.cross(force);
             load.inflow += inflow;
-            load.area += step.topology.areas[index];
+            load.area += step.topology.areas[index] * area;
             // A scalar's lattice carries only its difference from the reference.
             let through = if patch.topology.is_impermeable { 0.0 } else { inflow };
             for (n, own) in scalars.iter().enumerate() {
-                load.scalar_inflows[n] += of_scalars[n][index][0] + own.scalar.reference * through;
+                load.scalar_inflows[n] +=
+                    of_scalars[n][index][0] * area + own.scalar.reference * through;
             }
         }
-        Ok(Self(loads))
+        Ok(())
     }
 }

@@ -1,7 +1,8 @@
-//! Reads a level: fields, sums over the grid, averages over time, probes, and the loads on
+//! Reads the levels of a lattice: fields, sums over the grid, averages over time, probes, and the loads on
 //! boundaries.
 
 mod averages;
+mod composite;
 mod interpolate;
 mod least_squares;
 mod loads;
@@ -17,8 +18,9 @@ mod wall_states;
 mod walls;
 
 pub use averages::TimeAverages;
+pub use composite::{LinearField, level_at, sample_levels};
 pub use loads::{Load, Loads};
-pub use moments::{map_moments_in, moments_in, scalar_in};
+pub use moments::{moments_in, scalar_in};
 pub use output_fields::{DerivedField, derived_in};
 pub use prescribed::{WallValue, wall_scalar, wall_velocity};
 pub use probe::Probe;

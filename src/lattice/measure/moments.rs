@@ -1,7 +1,7 @@
 //! The fluid's moments and the scalars' values, in regions and at single cells.
 
 use glam::IVec3;
-use ndarray::{Array2, ArrayD};
+use ndarray::Array2;
 
 use super::planes::{over_plane, sample_plane};
 use crate::device::Buffer;
@@ -15,28 +15,23 @@ use crate::schedule::Launch;
 /// The kernels that read the fluid's moments.
 pub const MOMENT_KERNELS: &str = "lattice/measure/moments.cl";
 
-/// The density and the velocity.
-pub fn moments_in(view: &LevelView<'_>, region: &Region) -> Result<ArrayD<f64>> {
-    map_moments_in(view, region, view.dimensions() + 1, |moments| moments)
-}
-
 /// The first `components` of what `map` makes of each cell's density and velocity.
-pub fn map_moments_in(
+pub fn moments_in(
     view: &LevelView<'_>,
     region: &Region,
     components: usize,
     map: impl Fn([f64; 4]) -> [f64; 4] + Sync,
-) -> Result<ArrayD<f64>> {
+) -> Result<Vec<f64>> {
     let sampler = |n, range| view.launch(n, MOMENT_KERNELS, "sample_moments", range);
     let select = |[ux, uy, uz, excess]: [f64; 4]| map([1.0 + excess, ux, uy, uz]);
-    let values = view.gather().collect(region, &sampler, components, select)?;
-    region.arrange(view.dimensions(), values)
+    view.gather().collect(region, &sampler, components, select)
 }
 
-pub fn scalar_in(view: &LevelView<'_>, number: usize, region: &Region) -> Result<ArrayD<f64>> {
+pub fn scalar_in(view: &LevelView<'_>, number: usize, region: &Region) -> Result<Vec<f64>> {
     let plane = |n: usize| view.blocks[n].scalars[number].values.current(0);
-    let values = sample_plane(view.gather(), plane, region)?;
-    Ok(region.arrange(view.dimensions(), values)? + view.blocks[0].scalars[number].scalar.reference)
+    let mut values = sample_plane(view.gather(), plane, region)?;
+    values.iter_mut().for_each(|value| *value += view.blocks[0].scalars[number].scalar.reference);
+    Ok(values)
 }
 
 /// Single cells that are read together.

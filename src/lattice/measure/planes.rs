@@ -12,7 +12,7 @@ const KERNELS: &str = "lattice/measure/planes.cl";
 pub fn over_plane(block: &Block, kernel: &str, plane: &Buffer<u8>, range: Range) -> Result<Launch> {
     let source = || block.fluid.format.source().include(KERNELS);
     let program = block.programs.get(&block.device, KERNELS, source)?;
-    Ok(Launch::new(&program, kernel, range).value(block.layout().grid()).buffer(plane))
+    Ok(block.bind_grid(Launch::new(&program, kernel, range)).buffer(plane))
 }
 
 /// The values of a plane in a region. `plane` gives the part of it in the n-th block.

@@ -1,6 +1,7 @@
 //! The values that boundaries prescribe, which probes and output fields take in place of the
 //! fluid's.
 
+use super::composite::level_at;
 use crate::Formula;
 use crate::lattice::boundary::{Prescribes, ScalarCondition};
 use crate::lattice::geometry::CellOwner;
@@ -50,36 +51,41 @@ pub fn prescribed_values(view: &LevelView<'_>) -> PrescribedValues {
 }
 
 pub fn wall_velocity(
-    view: &LevelView<'_>,
+    levels: &[LevelView<'_>],
     cells: impl Iterator<Item = [usize; 3]>,
     axis: usize,
 ) -> Vec<Option<WallValue>> {
-    wall_values(view, cells, axis, 0.0)
+    wall_values(levels, cells, axis, 0.0)
 }
 
 pub fn wall_scalar(
-    view: &LevelView<'_>,
+    levels: &[LevelView<'_>],
     cells: impl Iterator<Item = [usize; 3]>,
     number: usize,
 ) -> Vec<Option<WallValue>> {
-    wall_values(view, cells, DENSITY + 1 + number, view.blocks[0].scalars[number].scalar.reference)
+    let reference = levels[0].blocks[0].scalars[number].scalar.reference;
+    wall_values(levels, cells, DENSITY + 1 + number, reference)
 }
 
-/// `offset` is the value of the quantity that a stored zero stands for.
+/// The cells are those of the coarsest level. `offset` is the value of the quantity that a stored
+/// zero stands for.
 fn wall_values(
-    view: &LevelView<'_>,
+    levels: &[LevelView<'_>],
     cells: impl Iterator<Item = [usize; 3]>,
     quantity: usize,
     offset: f64,
 ) -> Vec<Option<WallValue>> {
-    let (map, time, prescribed) = (view.map(), view.steps() as f64, prescribed_values(view));
+    let (grid, prescribed) = (levels[0].partition.grid, prescribed_values(&levels[0]));
     let formulas =
         prescribed.iter().map(|own| own[quantity].as_ref().map(|own| (own, own.uses("t"))));
     let formulas: Vec<_> = formulas.collect();
-    let value = |cell| {
-        let CellOwner::Boundary(patch) = map.owner(cell) else { return None };
+    let value = |cell: [usize; 3]| {
+        let centre = (0..3).all(|k| cell[k] < grid.cells[k]).then(|| grid.centre_of(cell))?;
+        let view = &levels[level_at(levels, centre.into())];
+        let cell = view.frame().point_on_level(centre.into()).as_usizevec3();
+        let CellOwner::Boundary(patch) = view.map().owner(cell.into()) else { return None };
         let (formula, is_unsteady) = formulas[patch]?;
-        let value = offset + formula.evaluate(map.grid.centre_of(cell), time);
+        let value = offset + formula.evaluate(centre, levels[0].steps() as f64);
         value.is_finite().then_some(WallValue { value, is_unsteady })
     };
     cells.map(value).collect()

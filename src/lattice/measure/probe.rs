@@ -2,21 +2,22 @@
 
 use std::sync::Weak;
 
+use glam::DVec3;
 use ndarray::Array2;
 
-use super::interpolate::{Interpolant, Interpolator};
+use super::composite::level_at;
+use super::interpolate::{Interpolant, Interpolator, point_in};
 use super::moments::CellList;
 use super::prescribed::{DENSITY, PrescribedValues, prescribed_values};
-use crate::error::{Result, require};
-use crate::lattice::step::{LevelView, TaskList};
+use crate::error::Result;
+use crate::lattice::step::LevelView;
 
 /// Points at which a lattice is read again and again. Made by
 /// [`Lattice::probe`](crate::lattice::Lattice::probe).
 pub struct Probe {
-    /// For each point, an interpolant of each quantity.
-    points: Vec<Vec<Interpolant>>,
-    prescribed: PrescribedValues,
-    cells: CellList,
+    levels: Vec<LevelProbe>,
+    /// The level of each point, and its place among that level's points.
+    places: Vec<(usize, usize)>,
     /// Identifies the lattice and the boundaries that the weights were made for.
     made_for: Weak<()>,
 }
@@ -24,34 +25,58 @@ pub struct Probe {
 impl Probe {
     /// How many of the points lie inside a solid, where there is no pressure.
     pub fn buried(&self) -> usize {
-        self.points.iter().filter(|interpolants| interpolants[DENSITY].weight() == 0.0).count()
+        let points = self.levels.iter().flat_map(|level| &level.points);
+        points.filter(|interpolants| interpolants[DENSITY].weight() == 0.0).count()
     }
 
     pub(in crate::lattice) fn new<P: AsRef<[f64]>>(
-        view: &LevelView<'_>,
-        tasks: &TaskList,
+        levels: &[LevelView<'_>],
         points: impl Iterator<Item = P>,
     ) -> Result<Self> {
+        let (mut own, mut places) = (vec![Vec::new(); levels.len()], Vec::new());
+        for point in points {
+            let point = point_in(levels[0].partition.grid, point.as_ref())?;
+            let level = level_at(levels, point);
+            places.push((level, own[level].len()));
+            own[level].push(levels[level].frame().point_on_level(point));
+        }
+        let probes = levels.iter().zip(own).map(|(view, points)| LevelProbe::new(view, &points));
+        let made_for = levels[0].tasks.boundary_revision();
+        Ok(Self { levels: probes.collect::<Result<_>>()?, places, made_for })
+    }
+
+    /// A row for each point: the density, the velocity, and then each scalar.
+    pub(in crate::lattice) fn read(&self, levels: &[LevelView<'_>]) -> Result<Array2<f64>> {
+        levels[0].tasks.require_revision(&self.made_for)?;
+        let rows = self.levels.iter().zip(levels).map(|(own, view)| own.read(view));
+        let rows = rows.collect::<Result<Vec<_>>>()?;
+        Ok(Array2::from_shape_fn((self.places.len(), rows[0].ncols()), |(point, column)| {
+            let (level, place) = self.places[point];
+            rows[level][[place, column]]
+        }))
+    }
+}
+
+/// The points of a probe that lie on one level.
+struct LevelProbe {
+    /// For each point, an interpolant of each quantity.
+    points: Vec<Vec<Interpolant>>,
+    prescribed: PrescribedValues,
+    cells: CellList,
+}
+
+impl LevelProbe {
+    fn new(view: &LevelView<'_>, points: &[DVec3]) -> Result<Self> {
         let (block, prescribed) = (&view.blocks[0], prescribed_values(view));
         let quantities = DENSITY + 1 + block.scalars.len();
         let mut interpolator =
             Interpolator::new(view.map(), &block.layout().descriptor, &prescribed, quantities);
-        let points =
-            points.map(|point| interpolator.point(point.as_ref())).collect::<Result<_>>()?;
+        let points = points.iter().map(|&point| interpolator.point(point)).collect();
         let cells = CellList::new(view.blocks, interpolator.cells)?;
-        Ok(Self { points, prescribed, cells, made_for: tasks.boundary_revision() })
+        Ok(Self { points, prescribed, cells })
     }
 
-    pub(in crate::lattice) fn require_made_for(&self, tasks: &TaskList) -> Result<()> {
-        require!(
-            self.made_for.ptr_eq(&tasks.boundary_revision()),
-            "the probe was made for another lattice, or before its tasks changed; make it again"
-        );
-        Ok(())
-    }
-
-    /// A row for each point: the density, the velocity, and then each scalar.
-    pub(in crate::lattice) fn read(&self, view: &LevelView<'_>) -> Result<Array2<f64>> {
+    fn read(&self, view: &LevelView<'_>) -> Result<Array2<f64>> {
         let (fields, time) = (self.cells.read(view)?, view.steps() as f64);
         // Each column has a quantity, and the value that the quantity's zero stands for.
         let velocity = (0..view.dimensions()).map(|k| (k, 0.0));
@@ -75,6 +100,6 @@ impl Probe {
 
 impl std::fmt::Debug for Probe {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "Probe({} points)", self.points.len())
+        write!(f, "Probe({} points)", self.places.len())
     }
 }

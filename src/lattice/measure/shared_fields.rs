@@ -1,45 +1,58 @@
 //! A lattice's planes as fields, for light to read and to write.
 //!
-//! Light needs the whole of a field on its own device. Unless the lattice lies there in one block,
+//! Light needs the whole of a field on its own device. Unless the lattice lies there in one dense block,
 //! light gets a copy, which is filled through the host.
 
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use crate::cluster::Ranks;
 use crate::device::{Buffer, Device, lock};
 use crate::error::Result;
 use crate::field::Field;
-use crate::lattice::geometry::{CellFlag, Region};
+use crate::lattice::geometry::{CellRun, GridSize, Region};
 use crate::lattice::model::Scales;
 use crate::lattice::partition::Block;
 use crate::lattice::step::LevelView;
-use crate::lattice::storage::Layout;
+use crate::lattice::storage::CellFlag;
 use crate::schedule::{Memory, Schedule, Task};
 
 const LABEL: &str = "whole fields for the light";
 
-/// A field's plane in each block.
-type BlockPlanes = Vec<(Layout, Memory<u8>)>;
-
 /// A field that has whole copies on some devices.
 struct CopiedField {
     name: String,
-    planes: BlockPlanes,
+    blocks: Vec<Block>,
     copies: Vec<Field>,
 }
 
 impl CopiedField {
     fn fill(&self, ranks: &Ranks) -> Result<()> {
-        let mut own = Vec::new();
-        for (layout, plane) in &self.planes {
-            layout.read_plane(plane.current(0), |row| {
-                own.extend_from_slice(row);
-                Ok(())
-            })?;
+        let layout = self.blocks[0].layout();
+        let (grid, bytes) = (layout.subdomain.grid, layout.precision.real_bytes());
+        let mut whole = vec![0; (grid.cell_count() * bytes).next_multiple_of(8)];
+        for block in &self.blocks {
+            let plane = block.plane_of(&self.name)?.0.current(0);
+            for chunk in block.chunks(block.layout().stored_runs(), bytes) {
+                let values = block.read_plane(plane, &chunk)?;
+                let mut rest = &values[..];
+                for run in &chunk.runs {
+                    let own;
+                    (own, rest) = rest.split_at(run.len() * bytes);
+                    whole[bytes_of(run, grid, bytes)].copy_from_slice(own);
+                }
+            }
         }
-        let whole = ranks.concat(own)?;
-        self.copies.iter().try_for_each(|copy| copy.values.current(0).write(0, &whole))
+        ranks.sum(&mut whole)?;
+        let whole = &whole[..grid.cell_count() * bytes];
+        self.copies.iter().try_for_each(|copy| copy.values.current(0).write(0, whole))
     }
+}
+
+/// Where a run lies in a whole copy with this many bytes for each cell.
+fn bytes_of(run: &CellRun, grid: GridSize, bytes: usize) -> Range<usize> {
+    let row = grid.row_number(run.y, run.z) * grid.cells[0];
+    (row + run.start) * bytes..(row + run.end) * bytes
 }
 
 /// The fields that have been copied so far. Tasks share the list, so they see later entries too.
@@ -79,8 +92,8 @@ impl SharedFields {
         let mut fields = lock(&self.0);
         let index = fields.iter().position(|field| field.name == name).unwrap_or(fields.len());
         if index == fields.len() {
-            let planes = planes_of(view.blocks, name)?;
-            fields.push(CopiedField { name: name.to_owned(), planes, copies: Vec::new() });
+            let blocks = view.blocks.to_vec();
+            fields.push(CopiedField { name: name.to_owned(), blocks, copies: Vec::new() });
         }
         let (copies, region) = (&mut fields[index].copies, Region::whole(grid.cells));
         let known = copies.iter().find(|copy| copy.values.current(0).device() == device).cloned();
@@ -114,14 +127,10 @@ impl SharedFields {
         if lies_on(view, device) {
             return Ok((field, Schedule::new()));
         }
-        let (planes, whole) = (planes_of(view.blocks, name)?, field.values.current(0).clone());
+        let (blocks, name, whole) = (view.blocks.to_vec(), name.to_owned(), field.values.clone());
         let scatter = Task::host(move || {
-            planes.iter().try_for_each(|(layout, plane)| {
-                let bytes = layout.precision.real_bytes();
-                layout.write_plane(plane.current(0), |cells| {
-                    whole.view(cells.start * bytes..cells.end * bytes)?.to_vec()
-                })
-            })
+            let whole = whole.current(0).to_vec()?;
+            blocks.iter().try_for_each(|block| scatter(&whole, block, &name))
         });
         Ok((field, scatter.into()))
     }
@@ -134,12 +143,16 @@ impl SharedFields {
 }
 
 fn lies_on(view: &LevelView<'_>, device: &Device) -> bool {
-    view.partition.block_count() == 1 && *device == view.blocks[0].device
+    let block = &view.blocks[0];
+    view.partition.block_count() == 1 && block.layout().tiles.is_none() && *device == block.device
 }
 
-fn planes_of(blocks: &[Block], name: &str) -> Result<BlockPlanes> {
-    blocks
-        .iter()
-        .map(|block| Ok((block.layout().clone(), block.plane_of(name)?.0.clone())))
-        .collect()
+/// Writes a block's part of a whole copy into its plane of this name.
+fn scatter(whole: &[u8], block: &Block, name: &str) -> Result<()> {
+    let (layout, plane) = (block.layout(), block.plane_of(name)?.0.current(0));
+    let bytes = layout.precision.real_bytes();
+    block.chunks(layout.stored_runs(), bytes).try_for_each(|chunk| {
+        let runs = chunk.runs.iter().map(|run| &whole[bytes_of(run, layout.subdomain.grid, bytes)]);
+        block.write_plane(plane, &chunk, &Vec::from_iter(runs).concat())
+    })
 }

@@ -8,16 +8,16 @@ use std::sync::Weak;
 
 use bytemuck::{Pod, Zeroable};
 use glam::{DMat3, DVec3, IVec3};
-use ndarray::{Array2, ArrayView2, s};
+use ndarray::{Array2, ArrayView2, Axis, s};
 use rayon::prelude::*;
 
 use super::moments::CellList;
 use super::prescribed::DENSITY;
 use super::wall_states::{scalars_at_walls, wall_states};
-use crate::error::{Result, invalid, require};
+use crate::error::{Result, invalid};
 use crate::lattice::boundary::{ScalarCondition, WallState};
 use crate::lattice::geometry::{CutLink, LinkFinder};
-use crate::lattice::step::{LevelView, TaskId, TaskList};
+use crate::lattice::step::{LevelView, TaskId};
 
 /// A link that grazes the wall counts as meeting it at this cosine.
 const LEAST_COSINE: f64 = 1e-4;
@@ -35,6 +35,8 @@ pub struct WallPoint {
     /// Its weight in an integral of the normal, such as that of the pressure's force. These add up
     /// to zero over a closed wall.
     pub vector_area: [f64; 3],
+    /// The level of a refined grid on which it lies.
+    pub level: usize,
 }
 
 /// A link along an axis, as the ranks share it.
@@ -54,14 +56,9 @@ struct AxisLink {
 /// A wall that is read again and again. Made by
 /// [`Lattice::wall_probe`](crate::lattice::Lattice::wall_probe).
 pub struct WallProbe {
-    patch: usize,
+    /// Those of all levels, from the coarsest on.
     points: Vec<WallPoint>,
-    /// Those of all ranks, in the order of memory.
-    links: Vec<AxisLink>,
-    /// For each block of this rank, the element of each of its links if the wall has a model.
-    elements: Vec<Vec<u32>>,
-    /// Three for each link.
-    cells: CellList,
+    levels: Vec<LevelWall>,
     made_for: Weak<()>,
 }
 
@@ -71,11 +68,53 @@ impl WallProbe {
         &self.points
     }
 
-    pub(in crate::lattice) fn new(
-        view: &LevelView<'_>,
-        tasks: &TaskList,
-        task: TaskId,
-    ) -> Result<Self> {
+    pub(in crate::lattice) fn new(levels: &[LevelView<'_>], task: TaskId) -> Result<Self> {
+        let walls =
+            levels.iter().map(|view| LevelWall::new(view, task)).collect::<Result<Vec<_>>>()?;
+        let points = walls.iter().zip(levels).flat_map(|(wall, view)| {
+            let (frame, area) = (view.frame(), view.frame().measure(view.dimensions() - 1));
+            wall.points.iter().map(move |own| WallPoint {
+                at: frame.point_to_coarsest(own.at.into()).into(),
+                area: own.area * area,
+                vector_area: own.vector_area.map(|own| own * area),
+                ..*own
+            })
+        });
+        Ok(Self {
+            points: points.collect(),
+            levels: walls,
+            made_for: levels[0].tasks.boundary_revision(),
+        })
+    }
+
+    /// A row for each point: the pressure, three components of the shear stress, and then each
+    /// scalar's value and its flux into the fluid.
+    pub(in crate::lattice) fn read(&self, levels: &[LevelView<'_>]) -> Result<Array2<f64>> {
+        levels[0].tasks.require_revision(&self.made_for)?;
+        let mut rows = self.levels[0].read(&levels[0])?;
+        for (wall, view) in self.levels.iter().zip(levels).skip(1) {
+            rows.append(Axis(0), wall.read(view)?.view()).map_err(|cause| invalid!("{cause}"))?;
+        }
+        Ok(rows)
+    }
+}
+
+/// The part of a wall that lies on one level, in that level's units.
+struct LevelWall {
+    patch: usize,
+    points: Vec<WallPoint>,
+    /// Those of all ranks, in the order of memory.
+    links: Vec<AxisLink>,
+    /// The place of each among those of all blocks, one block after another.
+    order: Vec<usize>,
+    /// For each block of this rank, the element of each of its links if the wall has a model.
+    elements: Vec<Vec<u32>>,
+    /// Three for each link.
+    cells: CellList,
+}
+
+impl LevelWall {
+    fn new(view: &LevelView<'_>, task: TaskId) -> Result<Self> {
         let (map, topology) = (view.map(), &view.step.topology);
         let patch =
             map.patches.iter().position(|own| own.task == task.0 && own.topology.is_no_slip());
@@ -86,11 +125,15 @@ impl WallProbe {
             let own = classification.links.par_iter().enumerate().filter(|(_, link)| {
                 link.intersection.boundary == patch
                     && finder.velocity(link.direction).length_squared() == 1
+                    && !map.level.is_overlap(link.cell)
             });
             links.par_extend(own.clone().map(|(_, link)| AxisLink::new(finder, link)));
             elements.push(own.filter_map(|(n, _)| walls.geometry.of_link(n)).collect());
         }
         let links = view.partition.ranks().concat(links)?;
+        let mut order = Vec::from_iter(0..links.len());
+        order.par_sort_by_key(|&n| [2, 1, 0].map(|k| links[n].cell[k]));
+        let links = in_order(&order, links);
         let cells = links.iter().flat_map(|link| {
             let (cell, step) = (IVec3::from(link.cell), IVec3::from(link.step));
             [0, 1, 2].map(|n| map.grid.wrapped(cell + n.min(link.cells as i32 - 1) * step))
@@ -102,6 +145,7 @@ impl WallProbe {
                 normal: link.normal.map(f64::from),
                 area: share * link.cosine(),
                 vector_area: (share * step).into(),
+                level: view.frame().depth,
             }
         };
         Ok(Self {
@@ -109,25 +153,15 @@ impl WallProbe {
             points: links.iter().map(point).collect(),
             cells: CellList::new(view.blocks, cells.collect())?,
             links,
+            order,
             elements,
-            made_for: tasks.boundary_revision(),
         })
     }
 
-    /// A row for each point: the pressure, three components of the shear stress, and then each
-    /// scalar's value and its flux into the fluid.
-    pub(in crate::lattice) fn read(
-        &self,
-        view: &LevelView<'_>,
-        tasks: &TaskList,
-    ) -> Result<Array2<f64>> {
-        require!(
-            self.made_for.ptr_eq(&tasks.boundary_revision()),
-            "the probe was made for another lattice, or before its tasks changed; make it again"
-        );
+    fn read(&self, view: &LevelView<'_>) -> Result<Array2<f64>> {
         let (cells, scalars) = (self.cells.read(view)?, view.blocks[0].scalars.len());
         view.step.bulk_collision()?;
-        let states = wall_states(view, &self.elements)?;
+        let states = in_order(&self.order, wall_states(view, &self.elements)?);
         let (step, map, time) = (&view.step, view.map(), view.steps() as f64);
         let mut rows = vec![0.0; self.links.len() * (4 + 2 * scalars)];
         rows.par_chunks_mut(4 + 2 * scalars).enumerate().for_each(|(n, row)| {
@@ -165,8 +199,8 @@ impl WallProbe {
     ) -> Result<Vec<[f64; 2]>> {
         let (step, scalar) = (&view.step, &view.blocks[0].scalars[number].scalar);
         let inflows = step.scalars[number].boundaries.link_inflows(self.patch)?;
-        let inflows = view.partition.ranks().concat(inflows)?;
-        let modelled = scalars_at_walls(view, number, &self.elements)?;
+        let inflows = in_order(&self.order, view.partition.ranks().concat(inflows)?);
+        let modelled = in_order(&self.order, scalars_at_walls(view, number, &self.elements)?);
         let condition = step.boundaries[self.patch].values.scalar(&scalar.name);
         let pair = |(n, link): (usize, &AxisLink)| {
             let (point, line) = (&self.points[n], cells.slice(s![3 * n..3 * n + 3, ..]));
@@ -185,11 +219,15 @@ impl WallProbe {
     }
 }
 
+/// Rearranges values that come block by block. A wall without a model has none of some kinds.
+fn in_order<T: Copy>(order: &[usize], values: Vec<T>) -> Vec<T> {
+    order.iter().filter_map(|&n| values.get(n).copied()).collect()
+}
+
 impl AxisLink {
     fn new(finder: LinkFinder<'_>, link: &CutLink) -> Self {
         let (map, step, met) = (finder.map, finder.velocity(link.direction), link.intersection);
-        let is_open =
-            |&n: &i32| map.intersection(map.grid.wrapped(link.cell + n * step), step).is_none();
+        let is_open = |&n: &i32| map.is_open(map.grid.wrapped(link.cell + n * step), step);
         Self {
             fraction: met.fraction,
             cell: link.cell.into(),

@@ -31,8 +31,7 @@ pub fn scalars_at_walls(
             (block.programs.get(&block.device, KERNELS, source)?, &block.scalars[scalar]);
         let found = Buffer::pooled(&block.device, "probes", records.len())?;
         let launch = Launch::new(&program, "sample_wall_resistance", list_range(records.len()));
-        let launch =
-            launch.value(block.layout().grid()).buffer(records).value(records.len() as u32);
+        let launch = block.bind_grid(launch).buffer(records).value(records.len() as u32);
         let launch =
             launch.buffer(&view.step.topology.walls[n].states).value(own.scalar.diffusivity as f32);
         launch.current(&own.values).buffer(&found).builtin()?.run().map(|()| found)

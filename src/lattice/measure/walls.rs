@@ -1,13 +1,15 @@
 //! Checks of a wall: whether it moves through itself, and how well its boundary layer is resolved.
 
+use bytemuck::Zeroable;
 use glam::{DVec3, IVec3};
 
 use super::moments::CellList;
 use super::wall_states::wall_states;
 use crate::error::Result;
+use crate::lattice::boundary::WallState;
 use crate::lattice::geometry::{CellContent, CellMap, Face, Patch};
+use crate::lattice::partition::ExactSum;
 use crate::lattice::step::{LevelView, TaskId};
-use crate::statistics::Statistics;
 
 /// A wall is sampled at up to about this many places.
 const SAMPLES: usize = 4096;
@@ -18,6 +20,7 @@ const LEAST_COSINE: f64 = 0.57;
 /// The share of a wall's speed that is normal to an obstacle's surface, as a mean over it.
 pub fn wall_crossing(view: &LevelView<'_>, task: TaskId, time: f64) -> f64 {
     let (map, mut across, mut all) = (view.map(), 0.0, f64::MIN_POSITIVE);
+    let time = time * view.frame().ratio();
     for cut in map.cuts.iter().step_by((map.cuts.len() / SAMPLES) | 1) {
         let (patch, cell) = (cut.boundary as usize, cut.cell.as_ivec3());
         if map.patches[patch].task == task.0 && matches!(map.find(cell), CellContent::Fluid(_)) {
@@ -40,9 +43,21 @@ struct ShearSample {
     wall_velocity: DVec3,
 }
 
-/// The mean size of a cell in wall units (y⁺) on a task's wall. `face` is the task's, if it has
-/// one.
-pub fn wall_units(view: &LevelView<'_>, task: TaskId, face: Option<Face>) -> Result<Option<f64>> {
+/// The size of a cell in wall units (y⁺), as a mean over the area of a task's wall.
+pub fn wall_units(levels: &[LevelView<'_>], task: TaskId) -> Result<Option<f64>> {
+    let (face, mut parts) = (levels[0].tasks.site(task)?.face(), Vec::new());
+    for view in levels {
+        let patches = view.map().patches.iter().zip(&view.step.topology.areas);
+        let area: f64 = patches.filter(|own| own.0.task == task.0).map(|own| own.1).sum();
+        let area = area.max(1.0) * view.frame().measure(view.dimensions() - 1);
+        parts.extend(level_units(view, task, face)?.map(|units| (units, area)));
+    }
+    let all: f64 = parts.iter().map(|own| own.1).sum();
+    Ok(parts.into_iter().map(|(units, area)| units * (area / all)).reduce(|a, b| a + b))
+}
+
+/// The same on one level. `face` is the task's, if it has one.
+fn level_units(view: &LevelView<'_>, task: TaskId, face: Option<Face>) -> Result<Option<f64>> {
     let Some(resolved) = resolved_units(view, task, face)? else { return Ok(None) };
     let is_own = |patch: &Patch| patch.task == task.0 && patch.topology.has_wall_model;
     if !view.map().patches.iter().any(is_own) {
@@ -50,16 +65,22 @@ pub fn wall_units(view: &LevelView<'_>, task: TaskId, face: Option<Face>) -> Res
     }
     let elements = view.step.topology.walls.iter().map(|own| {
         let all = own.geometry.elements.iter().zip(0..);
-        all.filter(|own| is_own(&view.map().patches[own.0.patch])).map(|own| own.1).collect()
+        all.filter(|own| {
+            is_own(&view.map().patches[own.0.patch]) && view.map().level.owns(own.0.cell)
+        })
+        .map(|own| own.1)
+        .collect()
     });
     let (states, viscosity) =
         (wall_states(view, &Vec::from_iter(elements))?, view.step.bulk_collision()?.viscosity());
-    let (mut modelled, mut share) = (Statistics::default(), Statistics::default());
-    for state in states {
-        modelled.add(DVec3::from(state.stress.map(f64::from)).length().sqrt() / viscosity);
-        share.add(state.share.into());
-    }
-    Ok(Some(if share.mean() > 0.5 { modelled.mean() } else { resolved }))
+    let mean = |value: &dyn Fn(&WallState) -> f64| {
+        let mut sum = ExactSum::zeroed();
+        states.iter().for_each(|state| sum.add(value(state)));
+        sum.value() / states.len() as f64
+    };
+    let units =
+        |own: &WallState| DVec3::from(own.stress.map(f64::from)).length().sqrt() / viscosity;
+    Ok(Some(if mean(&|own| own.share.into()) > 0.5 { mean(&units) } else { resolved }))
 }
 
 /// The same from the speed in the nearest cells, which holds where the wall does not slip.
@@ -102,7 +123,8 @@ fn shear_sample(
     step: IVec3,
 ) -> Option<ShearSample> {
     let map = view.map();
-    if step.length_squared() != 1 || !matches!(map.find(cell), CellContent::Fluid(_)) {
+    let is_own = || matches!(map.find(cell), CellContent::Fluid(_)) && !map.level.is_overlap(cell);
+    if step.length_squared() != 1 || !is_own() {
         return None;
     }
     let met = map.intersection(cell, step)?;
@@ -115,7 +137,7 @@ fn shear_sample(
     let wall_velocity =
         view.step.boundaries[met.boundary].values.velocity_at(at, view.steps() as f64);
     // A cell very close to the wall has too little speed for an estimate, so the next one is taken.
-    if length < 0.5 && map.intersection(cell, -step).is_none() {
+    if length < 0.5 && map.is_open(cell, -step) {
         (cell, length) = (map.grid.wrapped(cell - step), length + 1.0);
     }
     Some(ShearSample { cell, distance: length.max(0.5) * cosine, normal, wall_velocity })

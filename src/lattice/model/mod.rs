@@ -2,6 +2,7 @@
 
 mod collision;
 mod descriptor;
+mod frame;
 mod scalar;
 mod scales;
 mod subgrid;
@@ -12,6 +13,7 @@ mod wall;
 pub use collision::Rates;
 pub use collision::{Collision, CollisionModel};
 pub use descriptor::Descriptor;
+pub use frame::LevelFrame;
 #[cfg(test)]
 pub use scalar::Diffusion;
 pub use scalar::{Scalar, fluid_fields};

@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::LevelFrame;
 use crate::Formula;
 use crate::error::{Result, invalid, require, suggestion};
 
@@ -13,7 +14,7 @@ pub fn fluid_fields(dimensions: usize) -> Vec<&'static str> {
     [&["ux", "uy", "uz"][..dimensions], &["p"]].concat()
 }
 
-/// `Diffusion` in `cl/lattice/step/scalar.cl`, in double precision.
+/// `Diffusion` in `cl/lattice/model/diffusion.cl`, in double precision.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Diffusion {
@@ -78,6 +79,17 @@ impl Scalar {
     /// The relaxation time that gives its diffusivity on a grid of two or three dimensions.
     pub fn relaxation_time(&self, dimensions: usize) -> f64 {
         0.5 + (dimensions + 1) as f64 * self.diffusivity
+    }
+
+    /// The same scalar in the units of a finer level.
+    pub(in crate::lattice) fn on_level(&self, frame: &LevelFrame) -> Self {
+        let lift = |lift: &[f64]| lift.iter().map(|own| own / frame.ratio()).collect();
+        Self {
+            source: frame.rate_on_level(&self.source),
+            diffusivity: self.diffusivity * frame.ratio(),
+            buoyancy: self.buoyancy.as_ref().map(|(own, neutral)| (lift(own), *neutral)),
+            ..self.clone()
+        }
     }
 
     pub(in crate::lattice) fn diffusion(&self, dimensions: usize) -> Diffusion {

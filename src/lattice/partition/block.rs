@@ -4,8 +4,10 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::device::{Buffer, Device, MemoryPlan, Source};
 use crate::error::{Error, Result, invalid, suggestion};
-use crate::lattice::model::{Scalar, fluid_fields};
-use crate::lattice::storage::{Layout, PopulationFormat, Populations, ProgramsByFile, for_each};
+use crate::lattice::model::{LevelFrame, Scalar, fluid_fields};
+use crate::lattice::storage::{
+    DeviceGrid, Layout, PopulationFormat, Populations, ProgramsByFile, for_each,
+};
 use crate::schedule::{Launch, Memory};
 
 /// `Divergence` in `cl/lattice/storage/divergence.cl`.
@@ -34,6 +36,7 @@ impl BlockFields {
 }
 
 /// One scalar in one block.
+#[derive(Clone)]
 pub struct ScalarLattice {
     pub scalar: Scalar,
     pub populations: Populations,
@@ -41,6 +44,7 @@ pub struct ScalarLattice {
     pub values: Memory<u8>,
 }
 
+#[derive(Clone)]
 pub struct Block {
     pub device: Device,
     pub fluid: Populations,
@@ -63,6 +67,7 @@ impl Block {
         let layout = &format.layout;
         plan.add("populations", format.total_bytes());
         plan.add("flags", layout.padded_cells() as u64);
+        layout.tiles.iter().for_each(|tiles| plan.add("tiles", 4 * tiles.table_len() as u64));
         plan.add("field staging", layout.staging_bytes() as u64);
         let scalars = fields.scalars.len();
         let planes =
@@ -73,13 +78,29 @@ impl Block {
         }
     }
 
+    /// The same for a block that exists.
+    pub fn add_to(&self, plan: &mut MemoryPlan) {
+        let fields = BlockFields {
+            scalars: self.scalars.iter().map(|own| own.scalar.clone()).collect(),
+            inputs: self.inputs.iter().map(|own| own.0.clone()).collect(),
+            publish: !self.published.is_empty(),
+        };
+        Self::plan(&self.fluid.format, &fields, plan);
+    }
+
     pub fn new(device: &Device, format: &PopulationFormat, fields: &BlockFields) -> Result<Self> {
         let layout = &format.layout;
+        let grid = DeviceGrid::new(device, layout)?;
         let plane = || Memory::in_place(device, "scalars", 1, layout.field_bytes());
         let scalar = |scalar: &Scalar| {
             Ok(ScalarLattice {
                 scalar: scalar.clone(),
-                populations: Populations::new(device, "scalars", format.for_scalars())?,
+                populations: Populations::new(
+                    device,
+                    "scalars",
+                    format.for_scalars(),
+                    grid.clone(),
+                )?,
                 values: Memory::ping_pong(device, "scalars", 1, layout.field_bytes())?,
             })
         };
@@ -87,7 +108,7 @@ impl Block {
         let inputs = fields.inputs.iter().map(|name| Ok((name.clone(), plane()?)));
         Ok(Self {
             device: device.clone(),
-            fluid: Populations::new(device, "populations", format.clone())?,
+            fluid: Populations::new(device, "populations", format.clone(), grid.clone())?,
             scalars: fields.scalars.iter().map(scalar).collect::<Result<_>>()?,
             published: published.collect::<Result<_>>()?,
             inputs: inputs.collect::<Result<_>>()?,
@@ -103,9 +124,20 @@ impl Block {
         &self.fluid.format.layout
     }
 
+    pub fn frame(&self) -> LevelFrame {
+        self.layout().frame.unwrap_or_default()
+    }
+
     /// The populations of the fluid, and then those of each scalar.
     pub fn all_populations(&self) -> impl Iterator<Item = &Populations> {
         [&self.fluid].into_iter().chain(self.scalars.iter().map(|own| &own.populations))
+    }
+
+    /// Sets the count of the steps, and with it the parity of all that flips in each.
+    pub fn set_steps(&self, steps: u64) {
+        let values = self.scalars.iter().map(|own| &own.values);
+        let memories = self.all_populations().map(|own| &own.memory).chain(values);
+        memories.for_each(|memory| memory.set_flips(steps));
     }
 
     pub fn scalar_names(&self) -> Vec<&str> {
@@ -143,20 +175,27 @@ impl Block {
             .define("FOR_PUBLISHED(DO)", for_each(self.published.len()))
     }
 
+    /// Binds `GRID_PARAMETERS`.
+    pub fn bind_grid(&self, launch: Launch) -> Launch {
+        self.fluid.grid.bind(launch)
+    }
+
     /// Binds `PUBLISHED_PARAMETERS`.
     pub fn bind_published(&self, launch: Launch) -> Launch {
         self.published.iter().fold(launch, |launch, plane| launch.buffer(plane.current(0)))
     }
 
-    /// The error for a divergence of a scalar, or else of the fluid.
+    /// The error for a divergence of a scalar, or else of the fluid. It has the step and the cell
+    /// of the coarsest level.
     pub fn diverged(&self, step: u64, cell: [usize; 3], scalar: Option<usize>) -> Error {
         let advice = match scalar {
             Some(_) => "; check its formulas, or raise its diffusivity",
             None => "; move the relaxation time away from 0.5, or lower the speed",
         };
+        let frame = self.frame();
         Error::Diverged {
-            step,
-            cell: cell[..self.layout().dimensions()].to_vec(),
+            step: step.div_ceil(1 << frame.depth),
+            cell: frame.coarsest_cell(cell)[..self.layout().dimensions()].to_vec(),
             scalar: scalar.map(|index| self.scalars[index].scalar.name.clone()),
             advice: advice.to_owned(),
         }

@@ -1,48 +1,47 @@
-//! The split of a grid into subdomains, one for each device of a cluster, and their neighbours.
+//! The split of a grid into subdomains, one for each device of a cluster.
 
+use std::ops::Range;
+
+use glam::{BVec3, IVec3};
+
+use super::Bisection;
 use crate::cluster::{Cluster, Ranks};
 use crate::device::Device;
-use crate::error::{Result, require};
-use crate::lattice::geometry::{GHOST_DEPTH, GridSize, Subdomain};
-
-/// The block beyond one side of another.
-#[derive(Clone, Copy)]
-pub struct Neighbour {
-    /// 0 is the lower side, and 1 the upper.
-    pub side: usize,
-    pub block: usize,
-}
+use crate::error::{Result, invalid, require};
+use crate::lattice::geometry::{CellBox, GHOST_DEPTH, GridSize, Subdomain};
 
 /// The subdomains of a grid on all ranks. Blocks are numbered across all ranks.
-///
-/// The subdomains are slabs across the last axis, so their neighbours form a ring.
+#[derive(Clone)]
 pub struct Partition {
     pub cluster: Cluster,
     pub grid: GridSize,
-    /// The first layer of each block, and the end of the last block.
-    cuts: Vec<usize>,
+    pub subdomains: Vec<Subdomain>,
 }
 
 impl Partition {
-    /// Gives the blocks layers in proportion to `shares`, or equal numbers if there are no shares.
-    pub fn new(cluster: Cluster, grid: GridSize, shares: &[f64]) -> Result<Self> {
-        let blocks = cluster.size();
+    /// One block on one device.
+    pub fn whole(device: &Device, grid: GridSize) -> Self {
+        Self { cluster: device.into(), grid, subdomains: vec![Subdomain::whole(grid)] }
+    }
+
+    /// Gives the blocks work in proportion to `shares`, or equal work if there are no shares.
+    pub fn new(cluster: Cluster, bisection: &Bisection<'_>, shares: &[f64]) -> Result<Self> {
+        let (blocks, grid) = (cluster.size(), bisection.grid);
         let shares = if shares.is_empty() { vec![1.0; blocks] } else { shares.to_vec() };
         require!(
             shares.len() == blocks && shares.iter().all(|share| share.is_finite() && *share > 0.0),
             "there are {blocks} blocks, and each needs a positive share; these are {shares:?}"
         );
-        let (layers, all) = (grid.cells[grid.dimensions - 1], shares.iter().sum::<f64>());
-        let cut =
-            |n: usize| (shares[..n].iter().sum::<f64>() / all * layers as f64).round() as usize;
-        let cuts: Vec<usize> = (0..=blocks).map(cut).collect();
-        require!(
-            blocks == 1 || cuts.windows(2).all(|ends| ends[1] - ends[0] >= GHOST_DEPTH),
-            "{layers} cells along {} are too few for {blocks} blocks of at least {GHOST_DEPTH}; \
-             use fewer devices, or put the longest side last",
-            ["y", "z"][grid.dimensions - 2]
-        );
-        Ok(Self { cluster, grid, cuts })
+        let boxes = bisection.split(CellBox::whole(grid), &shares).ok_or_else(|| {
+            let along =
+                |&k: &usize| format!("{} cells along {}", grid.cells[k], ["x", "y", "z"][k]);
+            invalid!(
+                "{} are too few for {blocks} blocks of at least {GHOST_DEPTH}; use fewer devices",
+                Vec::from_iter(bisection.axes.iter().map(along)).join(" and ")
+            )
+        })?;
+        let subdomains = boxes.into_iter().map(|cells| Subdomain { grid, cells }).collect();
+        Ok(Self { cluster, grid, subdomains })
     }
 
     pub fn ranks(&self) -> &Ranks {
@@ -50,45 +49,48 @@ impl Partition {
     }
 
     pub fn block_count(&self) -> usize {
-        self.cuts.len() - 1
+        self.subdomains.len()
     }
 
-    /// The axis across which the grid is split.
-    pub fn axis(&self) -> usize {
-        self.grid.dimensions - 1
+    /// The axes across which any block is cut.
+    pub fn is_cut(&self) -> BVec3 {
+        self.subdomains.iter().fold(BVec3::FALSE, |all, own| all | own.is_cut())
     }
 
     /// The numbers of this rank's blocks.
-    pub fn local_blocks(&self) -> std::ops::Range<usize> {
-        self.cluster.first()..self.cluster.first() + self.cluster.devices().len()
+    pub fn local_blocks(&self) -> Range<usize> {
+        self.blocks_of(self.ranks().rank())
+    }
+
+    /// The numbers of a rank's blocks. There are none beyond the last rank.
+    pub fn blocks_of(&self, rank: usize) -> Range<usize> {
+        let per_rank = self.cluster.devices().len();
+        let first = |rank: usize| rank.saturating_mul(per_rank).min(self.block_count());
+        first(rank)..first(rank.saturating_add(1))
     }
 
     /// The device and the subdomain of each of this rank's blocks.
-    pub fn local_subdomains(&self) -> impl Iterator<Item = (&Device, Subdomain)> {
-        let subdomains = self.local_blocks().map(|block| self.spanning(block, block + 1));
-        self.cluster.devices().iter().zip(subdomains)
-    }
-
-    /// The cells of all blocks of a rank. There are none beyond the last rank.
-    pub fn subdomain_of_rank(&self, rank: usize) -> Subdomain {
-        let per_rank = self.cluster.devices().len();
-        let first = |rank: usize| rank.saturating_mul(per_rank).min(self.block_count());
-        self.spanning(first(rank), first(rank.saturating_add(1)))
+    pub fn local_subdomains(&self) -> impl Iterator<Item = (&Device, &Subdomain)> {
+        self.cluster.devices().iter().zip(&self.subdomains[self.local_blocks()])
     }
 
     pub fn rank_of(&self, block: usize) -> usize {
         block / self.cluster.devices().len()
     }
 
-    /// The neighbours of a block. With `is_periodic`, the first block and the last are neighbours.
-    pub fn neighbours(&self, block: usize, is_periodic: bool) -> impl Iterator<Item = Neighbour> {
-        let count = self.block_count();
-        let ring = [(block + count - 1) % count, (block + 1) % count].into_iter().enumerate();
-        ring.filter(move |&(side, _)| count > 1 && (is_periodic || block != [0, count - 1][side]))
-            .map(|(side, block)| Neighbour { side, block })
+    /// The block that owns a cell of the grid.
+    pub fn block_at(&self, cell: IVec3) -> usize {
+        self.subdomains.iter().position(|own| own.cells.contains(cell)).unwrap_or(0)
     }
 
-    fn spanning(&self, first: usize, end: usize) -> Subdomain {
-        Subdomain { grid: self.grid, layers: self.cuts[first]..self.cuts[end] }
+    /// The layers across the last axis that a rank's blocks reach into.
+    pub fn layers_of(&self, rank: usize) -> Range<usize> {
+        let (last, own) = (self.grid.dimensions - 1, &self.subdomains[self.blocks_of(rank)]);
+        let [first, end] = [
+            own.iter().map(|own| own.cells.min[last]).min(),
+            own.iter().map(|own| own.cells.max[last]).max(),
+        ]
+        .map(|layer| layer.map_or(self.grid.cells[last], |layer| layer as usize));
+        first..end
     }
 }

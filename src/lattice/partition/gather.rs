@@ -1,9 +1,11 @@
 //! Gathers values from the blocks to the host, in chunks that need little memory, and from the
 //! ranks that hold them to the ranks that ask for them.
 
+use bytemuck::Zeroable;
 use rayon::prelude::*;
 
 use super::block::DivergenceRecord;
+use super::exact_sum::ExactSum;
 use super::{Block, Partition};
 use crate::device::Range;
 use crate::error::{Error, Result};
@@ -47,11 +49,12 @@ impl Gather<'_> {
     ) -> Result<Vec<f64>> {
         region.require_inside(self.partition.grid.axes())?;
         self.sync()?;
+        // The values of this rank's cells in a region, block by block.
         let sample = |region: &Region| {
-            let parts = self.blocks.iter().filter_map(|own| own.layout().subdomain.clip(region));
+            let parts = self.parts(self.partition.ranks().rank(), region);
             let mut values = zeros(parts.map(|part| part.len()).sum(), components)?;
             let mut done = 0;
-            self.for_each_chunk(region, sampler, |precision, bytes| {
+            self.for_each_chunk(region, (sampler, 1), |precision, bytes| {
                 let cells = bytes.par_chunks_exact(4 * precision.real_bytes());
                 let room = &mut values[done..][..cells.len() * components];
                 done += room.len();
@@ -67,22 +70,38 @@ impl Gather<'_> {
             })?;
             Ok(values)
         };
-        if self.partition.ranks().count() == 1 {
-            return sample(region);
+        let mut values = match self.partition.ranks().count() {
+            1 => sample(region)?,
+            _ => self.exchange_samples(region, components, sample)?,
+        };
+        // Slabs across the last axis already lie in the region's order.
+        let is_cut = self.partition.is_cut();
+        if (0..self.partition.grid.dimensions - 1).any(|axis| is_cut.test(axis)) {
+            let by_block = std::mem::replace(&mut values, zeros(region.len(), components)?);
+            let mut rest = &by_block[..];
+            for part in self.partition.subdomains.iter().filter_map(|own| own.clip(region)) {
+                let own;
+                (own, rest) = rest.split_at(part.len() * components);
+                region.insert(&mut values, &part, own);
+            }
         }
-        let mut values = zeros(region.len(), components)?;
-        self.exchange_samples(region, &mut values, sample).map(|()| values)
+        Ok(values)
     }
 
-    /// Samples this rank's cells of every rank's region, and fills `values` with all ranks'
-    /// answers.
+    /// The cells of a region in each block of a rank.
+    fn parts(&self, rank: usize, region: &Region) -> impl Iterator<Item = Region> {
+        let subdomains = &self.partition.subdomains[self.partition.blocks_of(rank)];
+        subdomains.iter().filter_map(|own| own.clip(region))
+    }
+
+    /// Samples this rank's cells of every rank's region, and returns all ranks' answers.
     fn exchange_samples(
         &self,
         region: &Region,
-        values: &mut [f64],
+        components: usize,
         sample: impl Fn(&Region) -> Result<Vec<f64>>,
-    ) -> Result<()> {
-        let (ranks, components) = (self.partition.ranks(), values.len() / region.len());
+    ) -> Result<Vec<f64>> {
+        let (ranks, mut values) = (self.partition.ranks(), zeros(region.len(), components)?);
         let asked = ranks.concat(vec![region.to_words()])?;
         let mut distinct = asked.clone();
         distinct.dedup();
@@ -94,10 +113,9 @@ impl Gather<'_> {
                 .find(|answer| answer.0 == asked[rank])
                 .map_or(&[][..], |answer| &answer.1)
         };
-        let (mut rest, mut outbound, mut inbound) = (values, Vec::new(), Vec::new());
+        let (mut rest, mut outbound, mut inbound) = (&mut values[..], Vec::new(), Vec::new());
         for rank in 0..ranks.count() {
-            let cells =
-                self.partition.subdomain_of_rank(rank).clip(region).map_or(0, |part| part.len());
+            let cells: usize = self.parts(rank, region).map(|part| part.len()).sum();
             let (room, more) = rest.split_at_mut(cells * components);
             rest = more;
             if rank == ranks.rank() {
@@ -107,45 +125,37 @@ impl Gather<'_> {
                 inbound.push((rank, 2, bytemuck::cast_slice_mut(room)));
             }
         }
-        ranks.exchange(outbound, inbound)
+        ranks.exchange(outbound, inbound).map(|()| values)
     }
 
-    /// Sums the sampler's results over the grid. The devices add up parts of rows, and the host
-    /// adds those layer by layer, so the order is the same however the grid is split.
+    /// Sums the sampler's terms over the grid. The devices add up parts of rows, and the host adds
+    /// those exactly, so the bits are the same however the grid is split.
     pub fn total(&self, sampler: Sampler<'_>) -> Result<[f64; 4]> {
         self.sync()?;
-        let (ranks, cells) = (self.partition.ranks(), self.partition.grid.cells);
-        let add = |sums: [f64; 4], parts: [f64; 4]| [0, 1, 2, 3].map(|k| sums[k] + parts[k]);
-        let partial_sums = Region::partial_sums(cells);
-        let per_layer = partial_sums.len() / cells[self.partition.axis()];
-        let (mut count, mut layers) = (0, Vec::new());
-        ranks.agree(self.for_each_chunk(&partial_sums, sampler, |precision, bytes| {
+        let (ranks, grid) = (self.partition.ranks(), self.partition.grid);
+        let (starts, mut sums) = (Region::partial_sums(grid), [ExactSum::zeroed(); 4]);
+        let sampler = (sampler, grid.cells_per_partial_sum());
+        ranks.agree(self.for_each_chunk(&starts, sampler, |precision, bytes| {
             let cells = bytes.chunks_exact(4 * precision.real_bytes());
             cells.map(|bytes| precision.decode_cell(bytes)).position(|parts| {
-                layers.resize(count / per_layer + 1, [0.0; 4]);
-                layers[count / per_layer] = add(layers[count / per_layer], parts);
-                count += 1;
+                let terms = sums.iter_mut().zip(parts).filter(|own| own.1 != 0.0);
+                terms.for_each(|(sum, part)| sum.add(part));
                 !is_finite(parts)
             })
         }))?;
-        Ok(ranks.concat(layers)?.into_iter().fold([0.0; 4], add))
-    }
-
-    /// An empty vector with room for some values of each cell of a region, which must lie in the
-    /// grid.
-    pub fn reserve(&self, region: &Region, components: usize) -> Result<Vec<f64>> {
-        region.require_inside(self.partition.grid.axes())?;
-        let (mut values, cells) = (Vec::new(), region.len());
-        values.try_reserve_exact(cells * components).map_err(|_| no_memory(cells))?;
-        Ok(values)
+        let mut all = [ExactSum::zeroed(); 4];
+        for own in ranks.concat(vec![sums])? {
+            all.iter_mut().zip(&own).for_each(|(sum, own)| sum.merge(own));
+        }
+        Ok(all.map(|sum| sum.value()))
     }
 
     /// Runs the sampler over this rank's cells of a region, and hands on the four reals of each cell.
-    /// `take` returns the first of its cells that is not finite.
+    /// The sampler comes with its work-items for each cell. `take` returns the first of its cells that is not finite.
     fn for_each_chunk(
         &self,
         region: &Region,
-        sampler: Sampler<'_>,
+        (sampler, items): (Sampler<'_>, usize),
         mut take: impl FnMut(Precision, &[u8]) -> Option<usize>,
     ) -> Result<()> {
         for (n, block) in self.blocks.iter().enumerate() {
@@ -153,7 +163,7 @@ impl Gather<'_> {
             let Some(part) = layout.subdomain.clip(region) else { continue };
             for chunk in part.chunks(layout.staged_cells()) {
                 let (count, size) = (chunk.count as usize, 4 * precision.real_bytes());
-                let launch = sampler(n, list_range(count))?;
+                let launch = sampler(n, list_range(count * items))?;
                 launch.value(chunk).buffer(&block.staging).builtin()?.run()?;
                 let (mut first, mut fault) = (chunk.first as usize, None);
                 block.staging.visit(&block.device.stream(), 0..size * count, |bytes| {
@@ -175,7 +185,7 @@ fn is_finite(values: [f64; 4]) -> bool {
 }
 
 /// The pages are not touched here, so the threads that fill them share that cost.
-fn zeros(cells: usize, components: usize) -> Result<Vec<f64>> {
+pub fn zeros(cells: usize, components: usize) -> Result<Vec<f64>> {
     bytemuck::allocation::try_zeroed_vec(cells * components).map_err(|()| no_memory(cells))
 }
 

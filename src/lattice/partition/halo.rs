@@ -1,36 +1,23 @@
-//! The halo exchange, which copies the outer layers of each block to the ghost layers of its
-//! neighbours, through the host.
-//!
-//! Sending does not wait, so work that is queued after it overlaps with the transfer.
-
-use std::sync::{Arc, Mutex};
+//! The halo exchange, which copies the outer fluid cells of each block to the ghost layers of its
+//! neighbours.
 
 use bytemuck::{Pod, Zeroable};
 use glam::IVec3;
-use rayon::prelude::*;
 
-use super::{Block, Partition};
-use crate::cluster::{Inbound, Outbound, Ranks};
-use crate::device::{Buffer, Pinned, Program, Stream, Transfer, lock};
-use crate::error::Result;
-use crate::lattice::geometry::GHOST_DEPTH;
+use super::{Block, Messages, Partition, transport};
+use crate::device::{Buffer, Program};
+use crate::error::{Error, Result};
+use crate::lattice::geometry::{CellMap, GHOST_DEPTH, neighbourhood};
 use crate::lattice::storage::{PopulationFormat, Populations, list_range};
-use crate::schedule::{Launch, Schedule, Task};
+use crate::schedule::{Launch, Schedule};
 
-/// One thread copies this many bytes at a time.
-const CHUNK_BYTES: usize = 1 << 18;
-
-/// `HaloSegment` in `cl/lattice/partition/halo.cl`.
+/// `HaloCell` in `cl/lattice/partition/halo.cl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct HaloSegment {
-    pub offset: u64,
-    pub count: u32,
-    pub listed: u32,
-    pub layer: i32,
-    pub way: i32,
-    pub unpack: u32,
-    pub ahead: u32,
+pub struct HaloCell {
+    pub cell: [i32; 3],
+    pub planes: u32,
+    pub offset: u32,
 }
 
 /// Which populations a halo exchange copies.
@@ -48,26 +35,26 @@ pub enum HaloPopulations {
 #[repr(C)]
 pub struct GhostRequest {
     pub block: u32,
-    pub side: u32,
     pub cell: [i32; 3],
 }
 
 /// What a halo exchange copies.
 pub struct HaloContents<'a> {
+    pub map: &'a CellMap,
     pub populations: HaloPopulations,
     /// The names of fields.
     pub planes: &'a [&'a str],
-    /// The requests of all blocks on all ranks.
+    /// The requests of all blocks on all ranks, sorted.
     pub requests: &'a [GhostRequest],
-    /// Whether the last block and the first are neighbours.
-    pub is_periodic: bool,
+    /// Along each axis, whether the blocks at the two faces are neighbours.
+    pub is_periodic: [bool; 3],
 }
 
 /// The schedules of one halo exchange. They are empty if the grid has one block.
 #[derive(Clone, Default)]
 pub struct Halo {
     send: Schedule,
-    /// Sends from within a step, once the fluid's outer layers have been swept.
+    /// Sends from within a step, once the fluid's outer cells have been swept.
     pub send_early: Schedule,
     pub receive: Schedule,
 }
@@ -78,45 +65,22 @@ impl Halo {
         blocks: &[Block],
         contents: &HaloContents<'_>,
     ) -> Result<Self> {
-        let (mut halo, mut channels) = (Self::default(), Vec::new());
+        let (mut halo, mut messages) = (Self::default(), Vec::new());
         if partition.block_count() == 1 {
             return Ok(halo);
         }
-        let requested = |block: usize, side: usize| {
-            let is_own =
-                move |own: &&GhostRequest| (own.block, own.side) == (block as u32, side as u32);
-            contents.requests.iter().filter(is_own).map(|request| request.cell)
-        };
         for (block, number) in blocks.iter().zip(partition.local_blocks()) {
-            let device = &block.device;
-            let stream =
-                if device.info().is_cpu() { device.stream() } else { Stream::new(device)? };
-            for neighbour in partition.neighbours(number, contents.is_periodic) {
-                let (side, peer) = (neighbour.side, neighbour.block);
-                let theirs = requested(peer, 1 - side)
-                    .map(|cell| partition.grid.wrapped(IVec3::from(cell)).to_array());
-                let outgoing = HaloMessage::new(block, contents, side, false, theirs.collect())?;
-                let ours = requested(number, side).collect();
-                let incoming = HaloMessage::new(block, contents, side, true, ours)?;
-                halo.send = halo.send.then(outgoing.tasks(false)?);
-                halo.send_early = halo.send_early.then(outgoing.tasks(true)?);
-                halo.receive = halo.receive.then(incoming.tasks(false)?);
-                channels.push(HaloChannel {
-                    block: number,
-                    side,
-                    peer,
-                    peer_rank: partition.rank_of(peer),
-                    stream: stream.clone(),
-                    outgoing: StagingBuffer::new(outgoing.buffer),
-                    incoming: StagingBuffer::new(incoming.buffer),
-                });
-            }
+            let peers = || 0..partition.block_count();
+            let theirs = peers().map(|peer| contents.ghosts(partition, peer, number));
+            let outgoing = HaloMessages::new(block, contents, theirs, false)?;
+            let ours = peers().map(|peer| contents.ghosts(partition, number, peer));
+            let incoming = HaloMessages::new(block, contents, ours, true)?;
+            halo.send = halo.send.then(outgoing.tasks(false)?);
+            halo.send_early = halo.send_early.then(outgoing.tasks(true)?);
+            halo.receive = halo.receive.then(incoming.tasks(false)?);
+            messages.push([outgoing.messages, incoming.messages]);
         }
-        let (channels, ranks) = (Arc::new(Mutex::new(channels)), partition.ranks().clone());
-        let own = channels.clone();
-        let download =
-            Task::host(move || lock(&own).iter_mut().try_for_each(HaloChannel::start_download));
-        let deliver = Task::host(move || deliver(&ranks, &mut lock(&channels)));
+        let [download, deliver] = transport(partition, messages)?;
         Ok(Self {
             send: halo.send.then(download.clone()),
             send_early: halo.send_early.then(download),
@@ -135,161 +99,138 @@ impl Halo {
     }
 }
 
-/// A message's buffer on the device, and its pinned copy on the host, which a transfer may be
-/// using.
-struct StagingBuffer {
-    on_device: Buffer<u8>,
-    idle: Option<Pinned<u8>>,
-    busy: Option<Transfer<u8>>,
+/// A fluid cell of one block that is a ghost of another.
+struct Ghost {
+    /// Its indices in the sender, and in the receiver.
+    cells: [IVec3; 2],
+    /// The step toward the receiver's own cells.
+    way: IVec3,
+    is_requested: bool,
 }
 
-impl StagingBuffer {
-    fn new(on_device: Buffer<u8>) -> Self {
-        Self { on_device, idle: None, busy: None }
-    }
-
-    /// Waits for any transfer, and takes the host's copy.
-    fn take(&mut self) -> Result<Pinned<u8>> {
-        let known = self.busy.take().map(Transfer::wait).or(self.idle.take().map(Ok));
-        known.unwrap_or_else(|| Pinned::new(self.on_device.device(), self.on_device.len()))
-    }
-}
-
-/// The connection from one side of a block to its neighbour.
-struct HaloChannel {
-    block: usize,
-    side: usize,
-    peer: usize,
-    peer_rank: usize,
-    /// A GPU overlaps copies with kernels only if they are on another stream.
-    stream: Stream,
-    outgoing: StagingBuffer,
-    incoming: StagingBuffer,
-}
-
-impl HaloChannel {
-    fn start_download(&mut self) -> Result<()> {
-        self.stream.follow(&self.stream.device().stream())?;
-        let buffer = self.outgoing.take()?;
-        self.outgoing.busy = Some(self.stream.download(&self.outgoing.on_device, buffer)?);
-        Ok(())
-    }
-}
-
-/// Passes each downloaded message to its neighbour, on this rank or another, and starts the
-/// uploads.
-fn deliver(ranks: &Ranks, channels: &mut [HaloChannel]) -> Result<()> {
-    let sent =
-        channels.iter_mut().map(|channel| channel.outgoing.take()).collect::<Result<Vec<_>>>()?;
-    let mut buffers =
-        channels.iter_mut().map(|channel| channel.incoming.take()).collect::<Result<Vec<_>>>()?;
-    let (mut outbound, mut inbound) = (Vec::<Outbound<'_>>::new(), Vec::<Inbound<'_>>::new());
-    for ((channel, own), buffer) in channels.iter().zip(&sent).zip(&mut buffers) {
-        match channels
-            .iter()
-            .position(|other| (other.block, other.side) == (channel.peer, 1 - channel.side))
-        {
-            Some(other) => {
-                (buffer.par_chunks_mut(CHUNK_BYTES).zip(sent[other].par_chunks(CHUNK_BYTES)))
-                    .for_each(|(to, from)| to.copy_from_slice(from))
-            }
-            None => {
-                outbound.push((channel.peer_rank, channel.side as u8, own));
-                inbound.push((channel.peer_rank, 1 - channel.side as u8, buffer));
+impl HaloContents<'_> {
+    /// The ghosts that a block gets from another. Both find them in the same order.
+    fn ghosts(&self, partition: &Partition, receiver: usize, sender: usize) -> Vec<Ghost> {
+        let (own, other) = (&partition.subdomains[receiver], partition.subdomains[sender].cells);
+        let is_thin = self.populations == HaloPopulations::Crossing;
+        let filled = own.with_ghosts(if is_thin { 1 } else { GHOST_DEPTH });
+        let wraps = |turns: &IVec3| (0..3).all(|k| turns[k] == 0 || self.is_periodic[k]);
+        let mut ghosts = Vec::new();
+        for turns in neighbourhood(3).filter(|turns| wraps(turns) && receiver != sender) {
+            let shift = turns * partition.grid.as_ivec3();
+            let shared = filled.shifted(-shift).intersection(&other);
+            for run in self.map.fluid_in(shared) {
+                ghosts.extend(run.cells().map(|cell| {
+                    let place = cell + shift;
+                    let request = GhostRequest { block: receiver as u32, cell: place.into() };
+                    Ghost {
+                        cells: [cell, place],
+                        way: (place.clamp(own.cells.min, own.cells.max - 1) - place).signum(),
+                        is_requested: self.requests.binary_search(&request).is_ok(),
+                    }
+                }));
             }
         }
+        ghosts
     }
-    ranks.exchange(outbound, inbound)?;
-    for ((channel, sent), buffer) in channels.iter_mut().zip(sent).zip(buffers) {
-        channel.outgoing.idle = Some(sent);
-        channel.incoming.busy = Some(channel.stream.upload(buffer, &channel.incoming.on_device)?);
-        channel.stream.device().stream().follow(&channel.stream)?;
-    }
-    Ok(())
 }
 
-/// What one segment of a message holds.
-enum SegmentData<'a> {
+/// What one launch packs or unpacks.
+#[derive(Clone, Copy)]
+enum HaloData<'a> {
     Populations(&'a Populations),
     Plane(&'a str),
 }
 
-/// The message that one side of a block packs or unpacks.
-struct HaloMessage<'a> {
+/// The messages that one block packs or unpacks.
+struct HaloMessages<'a> {
     block: &'a Block,
-    segments: Vec<(SegmentData<'a>, HaloSegment)>,
-    /// The cells that were requested one by one.
-    cells: Buffer<[i32; 3]>,
-    buffer: Buffer<u8>,
+    launches: Vec<(HaloData<'a>, Buffer<HaloCell>)>,
+    messages: Messages,
+    unpack: bool,
 }
 
-impl<'a> HaloMessage<'a> {
+impl<'a> HaloMessages<'a> {
+    /// `peers` has the ghosts that it shares with each block.
     fn new(
         block: &'a Block,
         contents: &HaloContents<'a>,
-        side: usize,
+        peers: impl Iterator<Item = Vec<Ghost>>,
         unpack: bool,
-        cells: Vec<[i32; 3]>,
     ) -> Result<Self> {
-        let subdomain = &block.layout().subdomain;
-        let is_crossing = contents.populations == HaloPopulations::Crossing;
-        let depth = if is_crossing { 1 } else { GHOST_DEPTH };
-        let cut = [subdomain.layers.start, subdomain.layers.end][side] as i32;
-        let is_above = (side == 1) == unpack;
-        let layers = HaloSegment {
-            count: (depth * subdomain.cells_per_layer()) as u32,
-            layer: if is_above { cut } else { cut - depth as i32 },
-            way: i32::from(is_crossing) * if is_above { -1 } else { 1 },
-            unpack: unpack.into(),
-            ..HaloSegment::zeroed()
-        };
-        let listed = HaloSegment { count: cells.len() as u32, listed: 1, way: 0, ..layers };
-        let sets = match contents.populations {
-            HaloPopulations::Crossing => 1 + block.scalars.len(),
-            HaloPopulations::WholeFluid => 1,
-            HaloPopulations::None => 0,
-        };
-        let mut segments: Vec<_> = (block.all_populations().take(sets))
-            .map(|populations| (SegmentData::Populations(populations), layers))
-            .chain((!cells.is_empty()).then_some((SegmentData::Populations(&block.fluid), listed)))
-            .chain(contents.planes.iter().map(|&name| (SegmentData::Plane(name), layers)))
-            .collect();
-        let mut end = 0;
-        for (data, segment) in &mut segments {
-            let per_cell = match data {
-                SegmentData::Populations(own) if segment.way == 0 => own.format.cell_bytes(),
-                SegmentData::Populations(own) => own.format.crossing_bytes(segment.way),
-                SegmentData::Plane(_) => block.layout().precision.real_bytes(),
-            };
-            segment.offset = end as u64;
-            end += (per_cell * segment.count as usize).next_multiple_of(8);
+        let data = (block.all_populations().map(HaloData::Populations))
+            .chain(contents.planes.iter().map(|&name| HaloData::Plane(name)));
+        let mut lists = Vec::from_iter(data.map(|data| (data, Vec::new())));
+        let (mut lengths, mut end) = (Vec::new(), 0);
+        for ghosts in peers {
+            let start = end;
+            for (n, (data, list)) in lists.iter_mut().enumerate() {
+                let (bytes, all, by_way) = data.planes(block, contents.populations, n == 0);
+                for Ghost { cells, way, is_requested } in &ghosts {
+                    let usual = by_way[(*way + 1).dot(IVec3::new(1, 3, 9)) as usize];
+                    let planes = if *is_requested && n == 0 { all } else { usual };
+                    let (cell, offset) = (cells[usize::from(unpack)].into(), (end / bytes) as u32);
+                    list.extend((planes != 0).then_some(HaloCell { cell, planes, offset }));
+                    end += bytes * planes.count_ones() as usize;
+                }
+                end = end.next_multiple_of(8);
+            }
+            lengths.push(end - start);
         }
-        let cells = Buffer::from_slice(&block.device, "halos", &cells)?;
-        Ok(Self { block, segments, cells, buffer: Buffer::zeroed(&block.device, "halos", end)? })
+        if end >= 1 << 33 {
+            return Err(Error::Memory("the halo of a block has more than 8 GB".to_owned()));
+        }
+        let launches = (lists.into_iter().filter(|own| !own.1.is_empty()))
+            .map(|(data, list)| Ok((data, Buffer::from_slice(&block.device, "halos", &list)?)));
+        let messages = Messages { buffer: Buffer::zeroed(&block.device, "halos", end)?, lengths };
+        Ok(Self { block, launches: launches.collect::<Result<_>>()?, messages, unpack })
     }
 
-    /// The launches that pack or unpack it. With `early` they come before the fluid's flip.
+    /// The launches that pack or unpack them. With `early` they come before the fluid's flip.
     fn tasks(&self, early: bool) -> Result<Schedule> {
         let Block { device, fluid, .. } = self.block;
         let program = |format: &PopulationFormat| {
             Program::build(device, &format.source().include("lattice/partition/halo.cl"))
         };
-        self.segments.iter().try_fold(Schedule::new(), |all, (data, segment)| {
-            let (range, mut segment) = (list_range(segment.count as usize), *segment);
+        self.launches.iter().try_fold(Schedule::new(), |all, (data, cells)| {
+            let range = list_range(cells.len());
             let launch = match *data {
-                SegmentData::Populations(own) => {
+                HaloData::Populations(own) => {
                     // The scalars have finished their step by then.
                     let ahead = early && std::ptr::eq(own, fluid);
-                    segment.ahead = ahead.into();
                     own.launch_ahead(&program(&own.format)?, "copy_halo_populations", range, ahead)
+                        .value(u32::from(ahead))
                 }
-                SegmentData::Plane(name) => {
-                    Launch::new(&program(&fluid.format)?, "copy_halo_plane", range)
-                        .value(fluid.format.layout.grid())
-                        .current(self.block.plane_of(name)?.0)
+                HaloData::Plane(name) => {
+                    let launch = Launch::new(&program(&fluid.format)?, "copy_halo_plane", range);
+                    self.block.bind_grid(launch).current(self.block.plane_of(name)?.0)
                 }
             };
-            Ok(all.then(launch.value(segment).buffer(&self.cells).buffer(&self.buffer).builtin()?))
+            let launch = launch.buffer(cells).value(cells.len() as u32);
+            let launch = launch.buffer(&self.messages.buffer).value(u32::from(self.unpack));
+            Ok(all.then(launch.builtin()?))
         })
+    }
+}
+
+impl HaloData<'_> {
+    /// The bytes of a value, a bit for each value of a cell, and the bits of those that are copied
+    /// for each way to the receiver.
+    fn planes(
+        &self,
+        block: &Block,
+        which: HaloPopulations,
+        is_fluid: bool,
+    ) -> (usize, u32, Vec<u32>) {
+        let Self::Populations(Populations { format, .. }) = self else {
+            return (block.layout().precision.real_bytes(), 1, vec![1; 27]);
+        };
+        let copied = |way| match which {
+            HaloPopulations::Crossing => format.crossing_planes(way),
+            HaloPopulations::WholeFluid if is_fluid => format.all_planes(),
+            HaloPopulations::WholeFluid | HaloPopulations::None => 0,
+        };
+        let bytes = format.layout.precision.stored_bytes();
+        (bytes, format.all_planes(), neighbourhood(3).map(copied).collect())
     }
 }

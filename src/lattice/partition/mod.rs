@@ -1,16 +1,24 @@
 //! Domain decomposition: the blocks of a grid on their devices, and the data that moves between
 //! them and the host.
 
+mod bisection;
 mod block;
 mod decomposition;
+mod exact_sum;
 mod gather;
 mod halo;
+mod staging;
+mod transport;
 
+pub use bisection::{Bisection, Workload};
 #[cfg(test)]
 pub use block::DivergenceRecord;
 pub use block::{Block, BlockFields, ScalarLattice};
 pub use decomposition::Partition;
-pub use gather::Gather;
+pub use exact_sum::ExactSum;
+pub use gather::{Gather, zeros};
 #[cfg(test)]
-pub use halo::HaloSegment;
+pub use halo::HaloCell;
 pub use halo::{GhostRequest, Halo, HaloContents, HaloPopulations};
+pub use staging::RunChunk;
+pub use transport::{Messages, transport};

@@ -7,6 +7,7 @@ use crate::cluster::Ranks;
 use crate::error::Error;
 use crate::lattice::boundary::NonFiniteLink;
 use crate::lattice::geometry::{CellMap, Face};
+use crate::lattice::model::LevelFrame;
 
 /// A boundary whose formula is not finite where it cuts a link.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,7 +17,7 @@ pub struct BoundaryFault {
     pub task: TaskId,
     /// Its face, unless it acts on cells or on an obstacle.
     pub face: Option<Face>,
-    /// The indices of a fluid cell beside the place.
+    /// The indices of a fluid cell beside the place, on the coarsest level.
     pub cell: Vec<usize>,
 }
 
@@ -45,7 +46,7 @@ impl PlanError {
     /// Gives every rank the fault of the first rank that has one.
     pub fn agree<T>(
         ranks: &Ranks,
-        map: &CellMap,
+        (map, frame): (&CellMap, LevelFrame),
         outcome: Result<T, NonFiniteLink>,
     ) -> Result<T, Self> {
         let words = |link: &NonFiniteLink| link.cell.extend(link.patch as i32).to_array();
@@ -56,7 +57,9 @@ impl PlanError {
             (None, Ok(value)) => return Ok(value),
         };
         let patch = &map.patches[patch as usize];
-        let cell = [x, y, z].map(|index| index as usize)[..map.grid.dimensions].to_vec();
+        let cell = frame.coarsest_cell([x, y, z].map(|index| index as usize))
+            [..map.grid.dimensions]
+            .to_vec();
         Err(Self::Boundary(BoundaryFault { task: TaskId(patch.task), face: patch.face, cell }))
     }
 }

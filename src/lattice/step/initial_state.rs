@@ -1,13 +1,13 @@
 //! Sets the fluid and its scalars, and makes the fluid ready for its first step.
 
+use bytemuck::Pod;
 use rayon::prelude::*;
 
 use super::{CellFormulas, LevelView};
 use crate::Formula;
 use crate::device::Program;
-use crate::error::{Result, collect_in_order, require};
-use crate::lattice::geometry::{MIN_CELLS_PER_THREAD, Region};
-use crate::lattice::partition::Block;
+use crate::error::{Result, require};
+use crate::lattice::partition::{Block, RunChunk};
 use crate::lattice::storage::list_range;
 
 const KERNELS: &str = "lattice/step/initial_state.cl";
@@ -35,20 +35,11 @@ pub fn set_equilibrium(
     // With the acceleration, this is the program that `start_fluid` will need too.
     let acceleration = CellFormulas::new(block, acceleration)?;
     let source = acceleration.define_as_force(block, block.fluid.format.source()).include(KERNELS);
-    let (program, region) = (Program::build(&block.device, &source)?, layout.subdomain.region());
-    let mut fields = Vec::new();
-    region.chunks(layout.staged_cells()).try_for_each(|chunk| {
-        let (first, count) = (chunk.first as usize, chunk.count as usize);
-        fields.resize(count, [0.0; 4]);
-        let filled = fields.par_chunks_mut(MIN_CELLS_PER_THREAD).enumerate().map(|(n, fields)| {
-            let mut cells =
-                fields.iter_mut().zip(region.cells_from(first + n * MIN_CELLS_PER_THREAD));
-            cells.try_for_each(|(field, cell)| moments(cell).map(|own| *field = own))
-        });
-        filled.find_first(Result::is_err).transpose()?;
-        block.staging.write(0, &layout.precision.encode(&fields))?;
-        let launch = block.fluid.launch(&program, "set_equilibrium", list_range(count));
-        launch.value(chunk).buffer(&block.staging).builtin()?.run()
+    let program = Program::build(&block.device, &source)?;
+    block.chunks(layout.stored_runs(), 4 * layout.precision.real_bytes()).try_for_each(|chunk| {
+        block.staging.write(0, &layout.precision.encode(&values_in(&chunk, moments)?))?;
+        let launch = block.fluid.launch(&program, "set_equilibrium", list_range(chunk.count));
+        block.run_on_chunk(launch, &chunk)
     })
 }
 
@@ -59,21 +50,35 @@ pub fn set_scalar(
     value: &(impl Fn([f64; 3]) -> f64 + Sync),
 ) -> Result<()> {
     let (layout, own) = (block.layout(), &block.scalars[number]);
-    let (grid, scalar) = (layout.subdomain.grid, &own.scalar);
-    let (name, region) = (&scalar.name, Region::whole(grid.cells));
-    layout.write_plane(own.values.current(0), |cells| {
-        let differences = cells.into_par_iter().map(|n| {
-            let cell = region.cell(n);
-            let value = value(grid.centre_of(cell));
-            require!(
-                value.is_finite(),
-                "`{name}` cannot start at {value} in cell {:?}",
-                &cell[..grid.dimensions]
-            );
-            Ok(value - scalar.reference)
-        });
-        Ok(layout.precision.encode(&collect_in_order(differences)?))
+    let (grid, name) = (layout.subdomain.grid, &own.scalar.name);
+    let difference = |cell: [usize; 3]| {
+        let value = value(grid.centre_of(cell));
+        require!(
+            value.is_finite(),
+            "`{name}` cannot start at {value} in cell {:?}",
+            &cell[..grid.dimensions]
+        );
+        Ok(value - own.scalar.reference)
+    };
+    block.chunks(layout.stored_runs(), layout.precision.real_bytes()).try_for_each(|chunk| {
+        let reals = layout.precision.encode(&values_in(&chunk, difference)?);
+        block.write_plane(own.values.current(0), &chunk, &reals)
     })
+}
+
+/// A value for each cell of a chunk, or the error of the first cell that has none.
+fn values_in<T: Pod + Send>(
+    chunk: &RunChunk,
+    value: impl Fn([usize; 3]) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let mut values = bytemuck::zeroed_vec(chunk.count);
+    let mut rest = &mut values[..];
+    let rows = chunk.runs.iter().filter_map(|run| Some((run, rest.split_off_mut(..run.len())?)));
+    let filled = Vec::from_iter(rows).into_par_iter().map(|(run, values)| {
+        let mut cells = values.iter_mut().zip(run.start..);
+        cells.try_for_each(|(slot, x)| value([x, run.y, run.z]).map(|own| *slot = own))
+    });
+    filled.find_first(Result::is_err).transpose().map(|_| values)
 }
 
 /// Leaves a fluid that has just been set as a step would have left it: published, half a step of

@@ -6,10 +6,11 @@ use super::fault::PlanError;
 use super::tasks::TaskChange;
 use super::time_step::{RunHistory, TimeStep};
 use super::topology::LevelTopology;
-use super::{BoundaryFault, LevelView, TaskList, initial_state};
+use super::{BoundaryFault, LevelView, Rule, TaskId, TaskList, initial_state};
 use crate::device::Buffer;
 use crate::error::Result;
 use crate::lattice::boundary::LinkGroup;
+use crate::lattice::geometry::GridSite;
 use crate::lattice::partition::{Block, Gather, Partition};
 use crate::schedule::{Memory, Schedule};
 
@@ -18,6 +19,9 @@ use crate::schedule::{Memory, Schedule};
 /// Its topology and its step are made when they are first needed, and again after a change that
 /// outdates them.
 pub struct Level {
+    partition: Partition,
+    /// The collisions, the boundary conditions and the body force.
+    tasks: TaskList,
     blocks: Vec<Block>,
     topology: Option<Arc<LevelTopology>>,
     step: Option<Arc<TimeStep>>,
@@ -39,8 +43,11 @@ pub struct Level {
 
 impl Level {
     /// The blocks are those of [`Partition::local_subdomains`].
-    pub fn new(blocks: Vec<Block>) -> Self {
+    pub fn new(partition: Partition, blocks: Vec<Block>) -> Self {
+        let scalars = Vec::from_iter(blocks[0].scalars.iter().map(|own| own.scalar.clone()));
         Self {
+            partition,
+            tasks: TaskList::new(&blocks[0].fluid.format, &scalars),
             scalars_started: vec![false; blocks[0].scalars.len()],
             blocks,
             topology: None,
@@ -58,8 +65,16 @@ impl Level {
         &self.blocks
     }
 
-    pub fn gather<'a>(&'a self, partition: &'a Partition) -> Gather<'a> {
-        Gather { partition, blocks: &self.blocks }
+    pub fn partition(&self) -> &Partition {
+        &self.partition
+    }
+
+    pub fn tasks(&self) -> &TaskList {
+        &self.tasks
+    }
+
+    pub fn gather(&self) -> Gather<'_> {
+        Gather { partition: &self.partition, blocks: &self.blocks }
     }
 
     /// A memory that flips once in each step.
@@ -67,7 +82,26 @@ impl Level {
         &self.blocks[0].fluid.memory
     }
 
-    pub fn invalidate(&mut self, change: TaskChange) {
+    /// The site must have been admitted by its tasks.
+    pub fn add_task(&mut self, rule: Rule, site: GridSite) -> TaskId {
+        let (task, change) = self.tasks.add(rule, site);
+        self.invalidate(change);
+        task
+    }
+
+    pub fn change_tasks(
+        &mut self,
+        change: impl FnOnce(&mut TaskList) -> Result<TaskChange>,
+    ) -> Result<()> {
+        change(&mut self.tasks).map(|change| self.invalidate(change))
+    }
+
+    /// Sets the number of the steps that have been taken, before the cells are set.
+    pub fn set_steps(&self, steps: u64) {
+        self.blocks.iter().for_each(|block| block.set_steps(steps));
+    }
+
+    fn invalidate(&mut self, change: TaskChange) {
         self.step = None;
         match change {
             TaskChange::Parameters => {}
@@ -76,22 +110,14 @@ impl Level {
     }
 
     /// Makes the step if it is outdated.
-    pub fn prepare<'a>(
-        &'a mut self,
-        partition: &'a Partition,
-        tasks: &TaskList,
-    ) -> Result<LevelView<'a>> {
-        let step = self.time_step(partition, tasks).map_err(PlanError::into_error)?;
-        Ok(self.view(partition, step))
+    pub fn prepare(&mut self) -> Result<LevelView<'_>> {
+        let step = self.time_step().map_err(PlanError::into_error)?;
+        Ok(self.view(step))
     }
 
     /// The same, but returns a boundary whose formula is not finite as a value.
-    pub fn boundary_fault(
-        &mut self,
-        partition: &Partition,
-        tasks: &TaskList,
-    ) -> Result<Option<BoundaryFault>> {
-        match self.time_step(partition, tasks) {
+    pub fn boundary_fault(&mut self) -> Result<Option<BoundaryFault>> {
+        match self.time_step() {
             Ok(_) => Ok(None),
             Err(PlanError::Boundary(fault)) => Ok(Some(fault)),
             Err(PlanError::Other(error)) => Err(error),
@@ -99,14 +125,10 @@ impl Level {
     }
 
     /// Prepares the step, and makes what has been set since the last step ready for the next.
-    pub fn start<'a>(
-        &'a mut self,
-        partition: &'a Partition,
-        tasks: &TaskList,
-    ) -> Result<LevelView<'a>> {
-        let step = self.time_step(partition, tasks).map_err(PlanError::into_error)?;
+    pub fn start(&mut self) -> Result<LevelView<'_>> {
+        let step = self.time_step().map_err(PlanError::into_error)?;
         if !self.is_started {
-            initial_state::start_fluid(&self.view(partition, step.clone()))?;
+            initial_state::start_fluid(&self.view(step.clone()))?;
             (self.is_started, self.has_ghosts) = (true, false);
         }
         for (is_started, scalar) in self.scalars_started.iter_mut().zip(&step.scalars) {
@@ -118,13 +140,13 @@ impl Level {
         if !std::mem::replace(&mut self.has_ghosts, true) || self.has_user_kernels {
             step.halo.exchange().run(1)?;
         }
-        Ok(self.view(partition, step))
+        Ok(self.view(step))
     }
 
     /// One time step with all the work that follows it.
-    pub fn schedule(&mut self, partition: &Partition, tasks: &TaskList) -> Result<Schedule> {
-        self.time_step(partition, tasks).map_err(PlanError::into_error)?.bulk_collision()?;
-        let step = self.start(partition, tasks)?.step;
+    pub fn schedule(&mut self) -> Result<Schedule> {
+        self.time_step().map_err(PlanError::into_error)?.bulk_collision()?;
+        let step = self.start()?.step;
         let schedule = step.schedule.clone().then(self.afterwards.clone());
         Ok(if self.has_user_kernels { schedule.then(step.halo.exchange()) } else { schedule })
     }
@@ -141,28 +163,21 @@ impl Level {
     /// Sets each cell to the equilibrium of the density and the velocity that `state` gives.
     pub fn set_equilibrium(
         &mut self,
-        partition: &Partition,
-        tasks: &TaskList,
         state: impl Fn([usize; 3]) -> (f64, [f64; 3]) + Sync,
     ) -> Result<()> {
         (self.step, self.groups) = (None, None);
         (self.start_step, self.is_started) = (self.clock().flips(), false);
         self.scalars_started.fill(false);
-        let acceleration = tasks.total_acceleration();
+        let acceleration = self.tasks.total_acceleration();
         let set = |block| initial_state::set_equilibrium(block, &acceleration, &state);
-        partition.ranks().agree(self.blocks.iter().try_for_each(set))
+        self.partition.ranks().agree(self.blocks.iter().try_for_each(set))
     }
 
-    pub fn set_scalar(
-        &mut self,
-        partition: &Partition,
-        name: &str,
-        value: impl Fn([f64; 3]) -> f64 + Sync,
-    ) -> Result<()> {
+    pub fn set_scalar(&mut self, name: &str, value: impl Fn([f64; 3]) -> f64 + Sync) -> Result<()> {
         let number = self.blocks[0].scalar_index(name)?;
         self.scalars_started[number] = false;
         let set = |block| initial_state::set_scalar(block, number, &value);
-        partition.ranks().agree(self.blocks.iter().try_for_each(set))
+        self.partition.ranks().agree(self.blocks.iter().try_for_each(set))
     }
 
     /// Takes the blocks' contents as those of a run whose fluid was set at `start_step`.
@@ -172,16 +187,13 @@ impl Level {
         self.scalars_started.fill(true);
     }
 
-    fn view<'a>(&'a self, partition: &'a Partition, step: Arc<TimeStep>) -> LevelView<'a> {
+    fn view(&self, step: Arc<TimeStep>) -> LevelView<'_> {
         let Self { is_started, start_step, .. } = *self;
-        LevelView { partition, blocks: &self.blocks, step, is_started, start_step }
+        let Self { partition, tasks, blocks, .. } = self;
+        LevelView { partition, tasks, blocks, step, is_started, start_step }
     }
 
-    fn time_step(
-        &mut self,
-        partition: &Partition,
-        tasks: &TaskList,
-    ) -> Result<Arc<TimeStep>, PlanError> {
+    fn time_step(&mut self) -> Result<Arc<TimeStep>, PlanError> {
         if let Some(step) = &self.step {
             return Ok(step.clone());
         }
@@ -189,12 +201,13 @@ impl Level {
         let topology = match &self.topology {
             Some(topology) => topology.clone(),
             None => {
-                let topology = LevelTopology::new(partition, &self.blocks, tasks.cell_map()?)?;
+                let topology =
+                    LevelTopology::new(&self.partition, &self.blocks, self.tasks.cell_map()?)?;
                 self.topology.insert(Arc::new(topology)).clone()
             }
         };
         let history = RunHistory { start_step: self.start_step, groups: self.groups.as_ref() };
-        let step = TimeStep::new(partition, &self.blocks, topology, tasks, history)?;
+        let step = TimeStep::new(&self.partition, &self.blocks, topology, &self.tasks, history)?;
         self.groups = Some(step.fluid_boundaries.groups[0].clone());
         Ok(self.step.insert(Arc::new(step)).clone())
     }

@@ -16,6 +16,8 @@ pub use fault::BoundaryFault;
 pub use formulas::CellFormulas;
 pub use level::Level;
 pub use tasks::{Rule, TaskId, TaskList};
+pub use time_step::TimeStep;
+pub use topology::LevelTopology;
 pub use trial::fastest_tuning;
 pub use user_kernel::launch_on_cells;
 pub use view::LevelView;

@@ -1,5 +1,7 @@
 //! The launches that stream and collide the cells of one block.
 
+use glam::UVec3;
+
 use super::CellFormulas;
 use crate::device::{Buffer, Program, Source};
 use crate::error::Result;
@@ -14,7 +16,7 @@ use crate::schedule::{Launch, Schedule, Task};
 const MUCH_SOLID: f64 = 0.03;
 
 pub struct BlockSweeps {
-    /// The launches over the outer layers, and those over the interior.
+    /// The launches over the outer cells, and those over the interior.
     stages: [Vec<Sweep>; 2],
     wall_states: Buffer<WallState>,
     /// Whether any block has a wall model.
@@ -34,23 +36,30 @@ impl BlockSweeps {
     pub fn new(
         block: &Block,
         map: &CellMap,
-        classification: &Classification,
+        (classification, flags): (&Classification, &[u8]),
         link_buffer: &LinkBuffer,
         walls: &BlockWalls,
     ) -> Result<Self> {
-        let skip_solid = map.solid_cells() as f64 > MUCH_SOLID * map.grid.cell_count() as f64;
-        let (closed_axes, axis) = (map.closed_axes(), block.layout().subdomain.axis());
-        let mut stages = [Vec::new(), Vec::new()];
-        for (stage, layers) in stages.iter_mut().zip(block.layout().outer_and_interior()) {
-            if layers.to > layers.from {
-                let flags = block.flags.clone();
-                let cells = SweepCells::Bulk { flags, layers, skip_solid, closed_axes };
+        let idle = map.solid_cells() + map.level.absent.len();
+        let skip_solid = idle as f64 > MUCH_SOLID * map.grid.cell_count() as f64;
+        let (closed_axes, mut stages) = (map.closed_axes(), [Vec::new(), Vec::new()]);
+        for (stage, boxes) in stages.iter_mut().zip(block.fluid.format.outer_and_interior()) {
+            for &cells in &boxes {
+                let tiles = block.layout().tiles_with_bulk(cells, flags);
+                if tiles.as_ref().is_some_and(Vec::is_empty) {
+                    continue;
+                }
+                let tiles = tiles.map(|own| Buffer::from_slice(&block.device, "tiles", &own));
+                let (flags, tiles) = (block.flags.clone(), tiles.transpose()?);
+                let cells = SweepCells::Bulk { flags, cells, tiles, skip_solid, closed_axes };
                 stage.push(Sweep { collision: 0, cells, wall_ranges: None });
             }
+            let is_in_stage = |&cell: &[u32; 3]| {
+                boxes.iter().any(|own| own.contains(UVec3::from(cell).as_ivec3()))
+            };
             for collision in 0..map.collision_tasks.len() {
                 let own = classification.listed.iter().filter(|entry| entry.0 == collision);
-                let cells: Vec<_> =
-                    own.map(|entry| entry.1).filter(|cell| layers.has(cell[axis])).collect();
+                let cells: Vec<_> = own.map(|entry| entry.1).filter(is_in_stage).collect();
                 if !cells.is_empty() {
                     let links = link_buffer.links_of(classification, &cells)?;
                     let wall_ranges = (!walls.geometry.elements.is_empty()).then(|| {
@@ -66,7 +75,7 @@ impl BlockSweeps {
         Ok(Self { stages, wall_states: walls.states.clone(), has_wall_model: map.has_wall_model() })
     }
 
-    /// The fluid's sweeps of the outer layers and of the interior, without the flip.
+    /// The fluid's sweeps of the outer cells and of the interior, without the flip.
     pub fn of_fluid(
         &self,
         block: &Block,

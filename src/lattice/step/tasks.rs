@@ -7,7 +7,7 @@ use glam::DVec3;
 use crate::Formula;
 use crate::error::{Result, invalid, require, suggestion};
 use crate::lattice::boundary::Boundary;
-use crate::lattice::geometry::{CellMap, Face, GridSite, GridSize, Site, SiteUse};
+use crate::lattice::geometry::{CellMap, Face, GridSite, GridSize, LevelCells, Site, SiteUse};
 use crate::lattice::model::{Collision, Descriptor, Scalar};
 use crate::lattice::storage::{PopulationFormat, Storage};
 
@@ -66,6 +66,9 @@ pub enum TaskChange {
 /// The tasks of a lattice, each checked against its grid and its storage.
 pub struct TaskList {
     grid: GridSize,
+    level: Arc<LevelCells>,
+    /// The tasks of a finer level follow from those of the coarsest, and are not checked again.
+    is_finer: bool,
     descriptor: Descriptor,
     storage: Storage,
     scalars: Vec<Scalar>,
@@ -79,6 +82,8 @@ impl TaskList {
     pub fn new(format: &PopulationFormat, scalars: &[Scalar]) -> Self {
         Self {
             grid: format.layout.subdomain.grid,
+            level: Arc::new(LevelCells::all(format.layout.subdomain.grid)),
+            is_finer: format.layout.frame.is_some_and(|own| own.depth > 0),
             descriptor: format.layout.descriptor.clone(),
             storage: format.storage,
             scalars: scalars.to_vec(),
@@ -88,9 +93,10 @@ impl TaskList {
         }
     }
 
-    pub fn add(&mut self, rule: Rule, site: Site) -> Result<(TaskId, TaskChange)> {
+    /// Puts a site on the grid, and checks that a new task can have it.
+    pub fn admit(&self, rule: &Rule, site: Site) -> Result<GridSite> {
         let site = GridSite::new(site, self.grid, &self.descriptor)?;
-        self.check(&rule, &site)?;
+        self.check(rule, &site)?;
         for (number, (_, taken)) in self.entries.iter().enumerate() {
             if let Some(shared) = site.conflict_with(taken, self.grid) {
                 return Err(invalid!(
@@ -98,9 +104,20 @@ impl TaskList {
                 ));
             }
         }
+        Ok(site)
+    }
+
+    /// The site must have been admitted.
+    pub fn add(&mut self, rule: Rule, site: GridSite) -> (TaskId, TaskChange) {
         self.revise(&rule);
         self.entries.push((rule, site));
-        Ok((TaskId(self.entries.len() - 1), TaskChange::Topology))
+        (TaskId(self.entries.len() - 1), TaskChange::Topology)
+    }
+
+    /// Leaves some cells to other levels.
+    pub fn set_level_cells(&mut self, cells: LevelCells) -> TaskChange {
+        (self.level, self.boundary_revision) = (Arc::new(cells), Arc::default());
+        TaskChange::Topology
     }
 
     pub fn replace(&mut self, task: TaskId, rule: Rule) -> Result<TaskChange> {
@@ -148,6 +165,15 @@ impl TaskList {
         Arc::downgrade(&self.boundary_revision)
     }
 
+    /// Refuses a probe that was made for another revision.
+    pub fn require_revision(&self, made_for: &Weak<()>) -> Result<()> {
+        require!(
+            made_for.ptr_eq(&self.boundary_revision()),
+            "the probe was made for another lattice, or before its tasks changed; make it again"
+        );
+        Ok(())
+    }
+
     /// The middle of each cell's side on a face that no obstacle covers.
     pub fn wetted_points(&self, face: Face) -> Vec<[f64; 3]> {
         let is_covered = |cell| {
@@ -161,7 +187,7 @@ impl TaskList {
 
     pub(super) fn cell_map(&self) -> Result<CellMap> {
         let sites = self.entries.iter().map(|(rule, site)| (rule.site_use(), site));
-        CellMap::new(self.grid, &sites.collect::<Vec<_>>())
+        CellMap::new(self.grid, &self.level, &sites.collect::<Vec<_>>())
     }
 
     /// The collision of each entry of the map's `collision_tasks`.
@@ -200,6 +226,7 @@ impl TaskList {
 
     fn check(&self, rule: &Rule, site: &GridSite) -> Result<()> {
         match (rule, site) {
+            _ if self.is_finer => Ok(()),
             (Rule::Collision(_), GridSite::Face(face)) => {
                 Err(invalid!("{face} takes a boundary, not a collision"))
             }

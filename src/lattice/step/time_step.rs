@@ -1,8 +1,8 @@
 //! The schedule of one time step, from a level's topology and the tasks' present parameters.
 //!
-//! The wall model goes first. The scalars follow, in the velocity of the last step, so that their buoyancy is up to date.
-//! The fluid's outer layers go next, and their halo exchange overlaps with the sweep of the
-//! interior.
+//! The wall model goes first. The scalars follow, in the velocity of the last step, so that their
+//! buoyancy is up to date. The outer cells of the fluid's blocks go next, and their halo exchange
+//! overlaps with the sweep of the interior.
 
 use std::sync::{Arc, OnceLock};
 
@@ -163,7 +163,8 @@ impl StepPlanner<'_> {
         let finder = LinkFinder { map, descriptor: &layout.descriptor };
         let links = (classifications.iter())
             .map(|own| fluid_links(finder, boundaries, collisions, layout.precision, &own.links));
-        let mut links: Vec<LinkSet> = PlanError::agree(partition.ranks(), map, links.collect())?;
+        let mut links: Vec<LinkSet> =
+            PlanError::agree(partition.ranks(), (map, blocks[0].frame()), links.collect())?;
         let halo = self.halo(&links)?;
         let mut groups =
             LinkGroups::new(finder, (boundaries, walls), partition.ranks(), &mut links)?;
@@ -193,15 +194,13 @@ impl StepPlanner<'_> {
     fn scalar(&self, number: usize) -> Result<ScalarStep, PlanError> {
         let Self { partition, blocks, topology, collisions, boundaries, walls } = *self;
         let LevelTopology { map, classifications, link_count, .. } = topology;
-        // In an empty closed box the conservative form does little harm, and conserves a scalar
-        // exactly.
-        let is_advective =
-            map.patches.iter().any(|own| own.face.is_none() || !own.topology.is_impermeable);
+        let is_advective = map.is_advective();
         let (fluid, own) = (&blocks[0].layout().descriptor, &blocks[0].scalars[number]);
         let finder = LinkFinder { map, descriptor: &own.populations.format.layout.descriptor };
         let links = (classifications.iter())
             .map(|block| scalar_links(finder, boundaries, fluid, &own.scalar, &block.links));
-        let links: Vec<LinkSet> = PlanError::agree(partition.ranks(), map, links.collect())?;
+        let links: Vec<LinkSet> =
+            PlanError::agree(partition.ranks(), (map, blocks[0].frame()), links.collect())?;
         let amend = |block| Amendment::of_scalar(boundaries, block, (number, &own.scalar.name));
         let amendments = links.iter().zip(walls).map(amend).collect();
         let (set, groups) = (DistributionSet::Scalar { number, is_advective }, LinkGroups::none());
@@ -226,7 +225,9 @@ impl StepPlanner<'_> {
     fn sponges(&self, block: &Block, mut sweeps: [Schedule; 2]) -> Result<[Schedule; 2]> {
         for (patch, boundary) in self.topology.map.patches.iter().zip(self.boundaries.iter()) {
             if let Some((face, sponge)) = patch.face.zip(boundary.sponge.as_ref()) {
-                sponge.check_velocity(face, &self.topology.map)?;
+                if block.frame().depth == 0 {
+                    sponge.check_velocity(face, &self.topology.map)?;
+                }
                 let ([outer, interior], after) =
                     (sweeps, sponge.tasks(block, face, &boundary.values.pressure)?);
                 let [after_outer, after_interior] = after;
@@ -238,20 +239,18 @@ impl StepPlanner<'_> {
 
     fn halo(&self, links: &[LinkSet]) -> Result<Halo> {
         let Self { partition, blocks, topology, .. } = *self;
-        let (format, axis) = (&blocks[0].fluid.format, partition.axis());
         // A link that reads a whole ghost cell needs more than the populations that stream across.
-        let requests = match format.crossing_bytes(1) < format.cell_bytes() {
-            true => self.requests(links.iter().map(LinkSet::cells_read_whole))?,
-            false => Vec::new(),
-        };
+        let requests = self.requests(links.iter().map(LinkSet::cells_read_whole))?;
         // A scalar reads the velocity behind each cell, even around a face that is not periodic.
         let has_scalars = !blocks[0].scalars.is_empty();
-        let velocity = [fluid_fields(partition.grid.dimensions)[axis]];
+        let across = (0..partition.grid.dimensions).filter(|&k| partition.is_cut().test(k));
+        let velocity = Vec::from_iter(across.map(|k| fluid_fields(3)[k]));
         let contents = HaloContents {
+            map: &topology.map,
             populations: HaloPopulations::Crossing,
             planes: if has_scalars { &velocity } else { &[] },
             requests: &requests,
-            is_periodic: topology.map.periodic[axis] || has_scalars,
+            is_periodic: topology.map.periodic.map(|own| own || has_scalars),
         };
         let halo = Halo::new(partition, blocks, &contents)?;
 
@@ -274,11 +273,8 @@ impl StepPlanner<'_> {
         let all = self.blocks.iter().zip(cells).zip(partition.local_blocks());
         for ((block, cells), number) in all.filter(|_| partition.block_count() > 1) {
             let ghosts = cells.filter_map(|cell| block.layout().subdomain.ghost_at(cell));
-            requests.extend(ghosts.map(|(side, cell)| GhostRequest {
-                block: number as u32,
-                side: side as u32,
-                cell: cell.into(),
-            }));
+            let block = number as u32;
+            requests.extend(ghosts.map(|cell| GhostRequest { block, cell: cell.into() }));
         }
         requests.sort_unstable();
         requests.dedup();

@@ -30,9 +30,8 @@ impl LevelTopology {
         let (mut classifications, mut link_buffers) = (Vec::new(), Vec::new());
         for block in blocks {
             let format = &block.fluid.format;
-            let (classification, flags) =
+            let classification =
                 Classification::new(finder, &format.layout.subdomain, format.rows())?;
-            block.flags.write(0, &flags)?;
             link_buffers.push(LinkBuffer::new(&block.device, format, classification.links.len())?);
             classifications.push(classification);
         }
@@ -40,10 +39,12 @@ impl LevelTopology {
         for (n, elements) in WallElements::of_all(finder, &classifications).into_iter().enumerate()
         {
             walls.push(BlockWalls::new(&blocks[n], elements)?);
+            let flags = blocks[n].layout().flags(&map, &classifications[n])?;
+            blocks[n].flags.write(0, &flags)?;
             sweeps.push(BlockSweeps::new(
                 &blocks[n],
                 &map,
-                &classifications[n],
+                (&classifications[n], &flags),
                 &link_buffers[n],
                 &walls[n],
             )?);
@@ -53,7 +54,7 @@ impl LevelTopology {
         for link in classifications.iter().flat_map(|own| &own.links) {
             let (c, met) = (finder.velocity(link.direction), &link.intersection);
             sums[0] += 1;
-            if c.length_squared() == 1 {
+            if c.length_squared() == 1 && !map.level.is_overlap(link.cell) {
                 sums[1 + met.boundary] += (met.area_along(c.into()) * AREA_SCALE).round() as u64;
             }
         }

@@ -2,10 +2,10 @@
 
 use std::time::Instant;
 
-use super::{Level, TaskList};
+use super::Level;
 use crate::device::{Device, MemoryPlan};
 use crate::error::Result;
-use crate::lattice::geometry::{GridSize, Site};
+use crate::lattice::geometry::{GridSite, GridSize};
 use crate::lattice::partition::{Block, BlockFields, Partition};
 use crate::lattice::storage::{Layout, PopulationFormat, Tuning};
 
@@ -14,10 +14,13 @@ const WORTH_A_TRIAL: usize = 1 << 24;
 /// Another tuning must beat the usual one by this factor, or noise would decide.
 const CLEAR_GAIN: f64 = 1.02;
 
-/// The fastest tuning for a block. The device's cache keeps the answer.
+/// The fastest tuning for a dense block, and the usual one for a sparse block. The device's cache keeps the answer.
 pub fn fastest_tuning(format: &PopulationFormat, device: &Device) -> Tuning {
     let all = format.fitting_tunings(device.info());
-    if all.len() == 1 || format.layout.padded_cells() < WORTH_A_TRIAL {
+    if all.len() == 1
+        || format.layout.padded_cells() < WORTH_A_TRIAL
+        || format.layout.tiles.is_some()
+    {
         return all[0];
     }
     let Layout { descriptor, precision, .. } = &format.layout;
@@ -42,19 +45,18 @@ fn steps_per_second(mut format: PopulationFormat, device: &Device) -> Result<f64
         (_, true) => (&[256, 128, 64], 2),
         (_, false) => (&[256; 3], 20),
     };
-    let partition = Partition::new(device.into(), GridSize::new(size)?, &[])?;
-    format.layout.subdomain = partition.subdomain_of_rank(0);
+    let partition = Partition::whole(device, GridSize::new(size)?);
+    format.layout.subdomain = partition.subdomains[0].clone();
     let (fields, mut plan) = (BlockFields::default(), MemoryPlan::default());
     Block::plan(&format, &fields, &mut plan);
     device.admit(&plan)?;
-    let mut level = Level::new(vec![Block::new(device, &format, &fields)?]);
-    let mut tasks = TaskList::new(&format, &[]);
+    let mut level = Level::new(partition, vec![Block::new(device, &format, &fields)?]);
     let collision = format.storage.default_collision().collision(0.6);
-    level.invalidate(tasks.add(collision.into(), Site::Bulk)?.1);
+    level.add_task(collision.into(), GridSite::Bulk);
     let mut rate = || {
         let start = Instant::now();
-        level.schedule(&partition, &tasks)?.run(steps)?;
-        level.gather(&partition).sync()?;
+        level.schedule()?.run(steps)?;
+        level.gather().sync()?;
         Ok(steps as f64 / start.elapsed().as_secs_f64())
     };
     (0..4).try_fold(0.0, |best: f64, _| rate().map(|rate| best.max(rate)))
@@ -63,6 +65,7 @@ fn steps_per_second(mut format: PopulationFormat, device: &Device) -> Result<f64
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::lattice::geometry::Subdomain;
     use crate::lattice::model::Descriptor;
     use crate::lattice::storage::{Precision, Storage};
 
@@ -71,13 +74,10 @@ mod tests {
     fn the_usual_tuning_can_be_timed() {
         let (device, grid) = (Device::preferred().unwrap(), GridSize::new(&[2, 2]).unwrap());
         let (info, storage, precision) = (device.info(), Storage::default(), Precision::default());
+        let descriptor = Descriptor::builtin("D2Q9").unwrap();
         let layout = Layout {
-            subdomain: Partition::new((&device).into(), grid, &[]).unwrap().subdomain_of_rank(0),
-            descriptor: Descriptor::builtin("D2Q9").unwrap(),
-            precision,
             tuning: Tuning::candidates(info, storage, precision)[0],
-            on_cpu: info.is_cpu(),
-            compute_units: info.compute_units,
+            ..Layout::new(Subdomain::whole(grid), descriptor, precision, info)
         };
         let rate = steps_per_second(PopulationFormat { layout, storage }, &device).unwrap();
         assert!(rate.is_normal(), "{rate} steps per second");

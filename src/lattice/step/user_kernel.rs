@@ -16,13 +16,12 @@ pub fn launch_on_cells(
 ) -> Result<Launch> {
     let (Block { device, fluid, flags, .. }, subdomain) = (block, &block.layout().subdomain);
     let source = fluid.format.source().include("lattice/step/cell.cl").then(source);
-    let before = cells.iter().take_while(|&cell| subdomain.follows(cell)).count();
-    let own = cells.iter().skip(before).take_while(|&cell| subdomain.contains(cell));
-    let list: Vec<[u32; 3]> = own.map(|cell| cell.map(|c| c as u32)).collect();
+    let own = cells.iter().zip(0..).filter(|own| subdomain.contains(own.0));
+    let list = Vec::from_iter(own.map(|([x, y, z], rank)| [x as u32, y as u32, z as u32, rank]));
     fluid
         .launch(&Program::build(device, &source)?, kernel, list_range(list.len()))
         .buffer(flags)
         .buffer(&Buffer::from_slice(device, "listed cells", &list)?)
-        .value([before as u32, list.len() as u32])
+        .value(list.len() as u32)
         .opened("lattice_cell_count", "CELL_PARAMETERS")
 }

@@ -2,15 +2,18 @@
 
 use std::sync::Arc;
 
+use super::TaskList;
 use super::time_step::TimeStep;
-use crate::device::{Range, Source};
+use crate::device::{Program, Range, Source};
 use crate::error::Result;
 use crate::lattice::geometry::CellMap;
+use crate::lattice::model::LevelFrame;
 use crate::lattice::partition::{Block, Gather, Halo, HaloContents, HaloPopulations, Partition};
 use crate::schedule::Launch;
 
 pub struct LevelView<'a> {
     pub partition: &'a Partition,
+    pub tasks: &'a TaskList,
     /// The blocks of this rank.
     pub blocks: &'a [Block],
     pub step: Arc<TimeStep>,
@@ -27,6 +30,10 @@ impl<'a> LevelView<'a> {
 
     pub fn gather(&self) -> Gather<'a> {
         Gather { partition: self.partition, blocks: self.blocks }
+    }
+
+    pub fn frame(&self) -> LevelFrame {
+        self.blocks[0].frame()
     }
 
     pub fn dimensions(&self) -> usize {
@@ -63,9 +70,15 @@ impl<'a> LevelView<'a> {
             finish(acceleration.define_as_force(block, block.fluid.format.source()).include(file))
         };
         let program = self.step.programs[n].get(&block.device, file, source)?;
-        let launch = block.fluid.launch(&program, kernel, range).buffer(&block.flags);
-        let periodic_axes = !self.map().closed_axes();
-        Ok(acceleration.bind(launch.value(periodic_axes).value(u32::from(self.is_started))))
+        Ok(self.launch_of(n, &program, kernel, range))
+    }
+
+    /// The same for a program that is already built.
+    pub fn launch_of(&self, n: usize, program: &Program, kernel: &str, range: Range) -> Launch {
+        let launch =
+            self.blocks[n].fluid.launch(program, kernel, range).buffer(&self.blocks[n].flags);
+        let launch = launch.value(!self.map().closed_axes()).value(u32::from(self.is_started));
+        self.step.accelerations[n].bind(launch)
     }
 
     /// Brings the ghost layers up to date as far as a derivative reaches.
@@ -74,10 +87,11 @@ impl<'a> LevelView<'a> {
             Some(halo) => halo,
             None => {
                 let contents = HaloContents {
+                    map: self.map(),
                     populations: HaloPopulations::WholeFluid,
                     planes: &self.blocks[0].scalar_names(),
                     requests: &[],
-                    is_periodic: true,
+                    is_periodic: [true; 3],
                 };
                 let halo = Halo::new(self.partition, self.blocks, &contents)?;
                 self.step.deep_halo.get_or_init(|| halo)

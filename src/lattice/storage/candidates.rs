@@ -1,5 +1,6 @@
 //! The tunings that suit a device.
 
+use super::tiles::TILE_WIDTH;
 use super::{Layout, PopulationFormat, Precision, Storage, Tuning};
 use crate::device::DeviceInfo;
 use crate::error::{Result, require};
@@ -37,6 +38,10 @@ impl PopulationFormat {
     pub fn check_tuning(&self, device: &DeviceInfo) -> Result<()> {
         let (Tuning { lanes, group, .. }, most) = (self.layout.tuning, device.largest_work_group);
         require!([1, 2, 4, 8, 16].contains(&lanes), "a work-item has 1, 2, 4, 8 or 16 lanes");
+        require!(
+            self.layout.tiles.is_none() || lanes <= TILE_WIDTH,
+            "on a sparse grid a work-item has at most {TILE_WIDTH} lanes"
+        );
         require!((1..=most).contains(&group), "a work-group has from 1 to {most} items");
         self.scheme().check_tuning(&self.layout, device)
     }

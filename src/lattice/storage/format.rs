@@ -1,8 +1,10 @@
 //! A layout with its storage scheme, and the memory that they take.
 
+use glam::IVec3;
+
 use super::schemes::StorageScheme;
 use super::{Layout, Precision, Storage, Tuning};
-use crate::lattice::geometry::RowFormat;
+use crate::lattice::geometry::{CellBox, RowFormat};
 use crate::lattice::model::Descriptor;
 
 /// On a CPU each plane starts this many bytes later than the last: some pages and some cache lines.
@@ -30,10 +32,30 @@ impl PopulationFormat {
         self.layout.precision.stored_bytes() * self.planes()
     }
 
-    /// The bytes of a cell that the next layer needs, in the direction `way` (1 or -1).
-    pub fn crossing_bytes(&self, way: i32) -> usize {
-        let Layout { descriptor, subdomain, precision, .. } = &self.layout;
-        precision.stored_bytes() * self.scheme().crossing_planes(descriptor, subdomain.axis(), way)
+    /// A bit for each of a cell's values.
+    pub fn all_planes(&self) -> u32 {
+        u32::MAX >> (32 - self.planes())
+    }
+
+    /// A bit for each value of a cell that streams into a box beside it. `way` leads toward that
+    /// box, and is zero along the axes on which the cell is level with it.
+    pub fn crossing_planes(&self, way: IVec3) -> u32 {
+        let velocities = self.layout.descriptor.velocities().iter().map(|&c| IVec3::from(c));
+        let crossing = velocities.enumerate().filter(|(_, c)| *c * way.abs() == way);
+        match crossing.map(|(direction, _)| 1 << direction).sum() {
+            directions if directions == 0 || self.scheme().has_plane_for_each_direction() => {
+                directions
+            }
+            _ => self.all_planes(),
+        }
+    }
+
+    /// The boxes of the outer cells, which the neighbouring blocks need, and then the interior.
+    pub fn outer_and_interior(&self) -> [Vec<CellBox>; 2] {
+        let (layout, all) = (&self.layout, self.layout.padded_box());
+        let shell = IVec3::from(layout.subdomain.is_cut()) * self.scheme().thinnest_sweep(layout);
+        let interior = all.grown(-shell);
+        [all.around(&interior), Vec::from_iter((!interior.is_empty()).then_some(interior))]
     }
 
     /// The number of places in a plane.
@@ -58,7 +80,7 @@ impl PopulationFormat {
 
     pub fn rows(&self) -> RowFormat {
         RowFormat {
-            pitch: self.layout.pitch(),
+            lanes: self.layout.tuning.lanes,
             lists_cells_at_bodies: self.scheme().has_link_buffer(),
         }
     }

@@ -1,11 +1,16 @@
 //! The addresses of one subdomain's cells in a plane of memory, whatever the storage scheme.
 
-use bytemuck::{Pod, Zeroable};
+use std::sync::Arc;
 
-use super::{Precision, Tuning};
-use crate::device::Range;
-use crate::lattice::geometry::Subdomain;
-use crate::lattice::model::Descriptor;
+use bytemuck::{Pod, Zeroable};
+use glam::IVec3;
+
+use super::tiles::{TILE_WIDTH, Tiles};
+use super::{Precision, Tuning, list_range};
+use crate::device::{DeviceInfo, Range};
+use crate::error::Result;
+use crate::lattice::geometry::{CellBox, CellRun, Cells, GHOST_DEPTH, Subdomain};
+use crate::lattice::model::{Descriptor, LevelFrame};
 
 /// Fields pass between host and device in chunks of at most this many cells.
 const STAGED_CELLS: usize = 1 << 20;
@@ -14,41 +19,28 @@ const STAGED_CELLS: usize = 1 << 20;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct GridArgument {
-    pub nx: u32,
-    pub ny: u32,
-    pub nz: u32,
-    pub pitch: u32,
-    pub first: u32,
-    pub end: u32,
-    pub ghosts: u32,
-}
-
-/// `Layers` in `cl/lattice/geometry/grid.cl`: `length` layers from every `stride`-th on.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct LayerRange {
-    pub from: u32,
-    pub to: u32,
-    pub stride: u32,
-    pub length: u32,
-}
-
-impl LayerRange {
-    /// The number of its runs of `length` layers.
-    pub fn count(&self) -> usize {
-        (self.to - self.from).div_ceil(self.stride) as usize
-    }
-
-    /// Whether one of those runs starts at this layer.
-    pub fn has(&self, layer: u32) -> bool {
-        (self.from..self.to).contains(&layer) && (layer - self.from).is_multiple_of(self.stride)
-    }
+    pub nx: i32,
+    pub ny: i32,
+    pub nz: i32,
+    pub pitch: i32,
+    pub first: i32,
+    pub end: i32,
+    pub ghosts: i32,
+    pub rows: i32,
+    pub low: [i32; 2],
+    pub high: [i32; 2],
+    pub margin: [i32; 2],
+    pub tiles: u64,
 }
 
 /// One subdomain on one device.
 #[derive(Clone, Debug)]
 pub struct Layout {
     pub subdomain: Subdomain,
+    /// There are none if it is dense.
+    pub tiles: Option<Arc<Tiles>>,
+    /// Where it lies, if it is a level of a refined grid.
+    pub frame: Option<LevelFrame>,
     pub descriptor: Descriptor,
     pub precision: Precision,
     pub tuning: Tuning,
@@ -57,6 +49,32 @@ pub struct Layout {
 }
 
 impl Layout {
+    /// A dense layout, whose tuning is still to be chosen.
+    pub fn new(
+        subdomain: Subdomain,
+        descriptor: Descriptor,
+        precision: Precision,
+        device: &DeviceInfo,
+    ) -> Self {
+        Self {
+            subdomain,
+            tiles: None,
+            frame: None,
+            descriptor,
+            precision,
+            tuning: Tuning::new(1, 1),
+            on_cpu: device.is_cpu(),
+            compute_units: device.compute_units,
+        }
+    }
+
+    /// The same with only the tiles that this fluid needs. They suit every tuning whose vectors fit
+    /// into a tile.
+    pub fn sparse(self, fluid: &Cells) -> Result<Self> {
+        let tiles = Tiles::new(&self.subdomain, self.stored_box(), fluid)?;
+        Ok(Self { tiles: Some(Arc::new(tiles)), ..self })
+    }
+
     pub fn dimensions(&self) -> usize {
         self.descriptor.dimensions()
     }
@@ -65,15 +83,52 @@ impl Layout {
         self.descriptor.weights().len()
     }
 
-    /// The length of a row, padded to whole vectors.
-    pub fn pitch(&self) -> usize {
-        self.subdomain.grid.cells[0].next_multiple_of(self.tuning.lanes)
+    /// The ghost layers on each side. In-place streaming spills one layer beyond those that are
+    /// filled, and along x they are whole vectors.
+    fn ghosts(&self) -> IVec3 {
+        let depths = IVec3::splat(GHOST_DEPTH as i32 + 1);
+        IVec3::from(self.subdomain.is_cut())
+            * depths.with_x(self.tuning.lanes.max(TILE_WIDTH) as i32)
     }
 
-    /// The cells of a plane, with the ghosts and the padding. The count saturates, so that an
-    /// absurd grid is refused for its memory.
+    /// The subdomain's cells, with each row padded to whole vectors.
+    pub fn padded_box(&self) -> CellBox {
+        let cells = self.subdomain.cells;
+        let width = (cells.size().x as usize).next_multiple_of(self.tuning.lanes);
+        CellBox { max: cells.max.with_x(cells.min.x + width as i32), ..cells }
+    }
+
+    /// The same with the ghosts.
+    pub fn stored_box(&self) -> CellBox {
+        self.padded_box().grown(self.ghosts())
+    }
+
+    /// The length of a stored row.
+    pub fn pitch(&self) -> usize {
+        self.stored_box().size().x as usize
+    }
+
+    /// The cells of a plane, with the ghosts and the padding.
     pub fn padded_cells(&self) -> usize {
-        self.pitch().saturating_mul(self.subdomain.stored_rows())
+        self.tiles.as_ref().map_or(self.stored_box().len(), |tiles| tiles.cell_count())
+    }
+
+    /// The place of a cell in a plane.
+    pub fn index_of(&self, cell: IVec3) -> usize {
+        if let Some(tiles) = &self.tiles {
+            return tiles.index_of(cell);
+        }
+        let stored = self.stored_box();
+        let (cell, size) = ((cell - stored.min).as_usizevec3(), stored.size().as_usizevec3());
+        (cell.z * size.y + cell.y) * size.x + cell.x
+    }
+
+    /// Those of the subdomain's cells that are stored, in the order of the whole grid.
+    pub fn stored_runs(&self) -> impl Iterator<Item = CellRun> {
+        self.subdomain.cells.runs().flat_map(|run| {
+            let parts = self.tiles.iter().flat_map(move |tiles| tiles.stored_parts(run));
+            parts.chain(self.tiles.is_none().then_some(run))
+        })
     }
 
     /// Whether it is large enough to repay kernels that are compiled for its size.
@@ -88,7 +143,7 @@ impl Layout {
 
     /// The cells of a chunk between host and device.
     pub fn staged_cells(&self) -> usize {
-        self.padded_cells().clamp(64, STAGED_CELLS)
+        self.stored_box().len().clamp(64, STAGED_CELLS)
     }
 
     /// The size of such a chunk, with four reals for each cell.
@@ -97,30 +152,30 @@ impl Layout {
     }
 
     pub fn grid(&self) -> GridArgument {
-        let Subdomain { grid, layers } = &self.subdomain;
-        let [nx, ny, nz] = grid.cells.map(|n| n as u32);
-        let [pitch, first, end, ghosts] =
-            [self.pitch(), layers.start, layers.end, self.subdomain.ghosts()].map(|n| n as u32);
-        GridArgument { nx, ny, nz, pitch, first, end, ghosts }
-    }
-
-    /// The outer layers, which the neighbouring blocks need, and then the interior ones.
-    pub fn outer_and_interior(&self) -> [LayerRange; 2] {
-        let GridArgument { first: from, end: to, ghosts, .. } = self.grid();
-        let all = LayerRange { from, to, stride: 1, length: 1 };
-        match ghosts {
-            0 => [LayerRange { to: from, ..all }, all],
-            _ => [
-                LayerRange { stride: to - from - 1, ..all },
-                LayerRange { from: from + 1, to: to - 1, ..all },
-            ],
+        let (Subdomain { grid, cells }, last) = (&self.subdomain, self.dimensions() - 1);
+        let ([nx, ny, nz], ghosts) = (grid.as_ivec3().into(), self.ghosts());
+        let before_last = |all: IVec3| [all.x, if last == 2 { all.y } else { 0 }];
+        GridArgument {
+            nx,
+            ny,
+            nz,
+            pitch: self.pitch() as i32,
+            first: cells.min[last],
+            end: cells.max[last],
+            ghosts: ghosts[last],
+            rows: if last == 2 { self.stored_box().size().y } else { 1 },
+            low: before_last(cells.min),
+            high: before_last(cells.max),
+            margin: before_last(ghosts),
+            tiles: 0,
         }
     }
 
     /// A launch with a work-item for each cell.
     pub fn cell_range(&self) -> Range {
-        let mut size = self.subdomain.grid.cells;
-        size[self.subdomain.axis()] = self.subdomain.layers.len();
-        Range::grid(size, [32, 2, 1])
+        match &self.tiles {
+            Some(tiles) => list_range(tiles.corners.len() * tiles.cells_per_tile()),
+            None => Range::grid(self.subdomain.cells.size().as_usizevec3().into(), [32, 2, 1]),
+        }
     }
 }

@@ -4,25 +4,30 @@
 //! what it needs.
 
 mod candidates;
+mod flags;
 mod format;
 mod layout;
 mod link_buffer;
-mod planes;
 mod populations;
 mod precision;
 mod prelude;
 mod schemes;
 mod sweep;
+mod tiles;
 mod tuning;
 
+pub use flags::CellFlag;
 pub use format::PopulationFormat;
-pub use layout::Layout;
 #[cfg(test)]
-pub use layout::{GridArgument, LayerRange};
+pub use layout::GridArgument;
+pub use layout::Layout;
 pub use link_buffer::LinkBuffer;
-pub use populations::Populations;
+pub use populations::{DeviceGrid, Populations};
 pub use precision::Precision;
 pub use prelude::{ProgramsByFile, for_each};
 pub use schemes::Storage;
+#[cfg(test)]
+pub use sweep::SweptBox;
 pub use sweep::{LIST_GROUP, SweepCells, list_range};
+pub use tiles::stored_share;
 pub use tuning::Tuning;

@@ -1,23 +1,55 @@
 //! The populations of the fluid or of one scalar on a device, and the launches that sweep over
 //! them.
 
-use super::{PopulationFormat, SweepCells};
-use crate::device::{Device, Program, Range, Source};
+use super::layout::GridArgument;
+use super::{Layout, PopulationFormat, SweepCells};
+use crate::device::{Buffer, Device, Program, Range, Source};
 use crate::error::Result;
 use crate::schedule::{Launch, Memory, Task};
 
+/// What kernels need to find a block's cells.
+#[derive(Clone)]
+pub struct DeviceGrid {
+    argument: GridArgument,
+    tile_table: Option<Buffer<u32>>,
+}
+
+impl DeviceGrid {
+    pub fn new(device: &Device, layout: &Layout) -> Result<Self> {
+        let table =
+            layout.tiles.as_ref().map(|own| Buffer::from_slice(device, "tiles", &own.table()));
+        Ok(Self { argument: layout.grid(), tile_table: table.transpose()? })
+    }
+
+    /// Binds `GRID_PARAMETERS`.
+    pub fn bind(&self, launch: Launch) -> Launch {
+        self.tile_table.iter().fold(launch.value(self.argument), Launch::buffer)
+    }
+}
+
+#[derive(Clone)]
 pub struct Populations {
     pub format: PopulationFormat,
+    pub grid: DeviceGrid,
     /// It flips once in each step.
     pub memory: Memory<u8>,
 }
 
 impl Populations {
     /// Populations are stored as differences from rest, so cleared memory is an equilibrium.
-    pub fn new(device: &Device, label: &str, format: PopulationFormat) -> Result<Self> {
+    pub fn new(
+        device: &Device,
+        label: &str,
+        format: PopulationFormat,
+        grid: DeviceGrid,
+    ) -> Result<Self> {
         let allocate =
             if format.scheme().is_in_place() { Memory::in_place } else { Memory::ping_pong };
-        Ok(Self { memory: allocate(device, label, format.planes(), format.plane_bytes())?, format })
+        Ok(Self {
+            memory: allocate(device, label, format.planes(), format.plane_bytes())?,
+            format,
+            grid,
+        })
     }
 
     /// A launch with `POPULATION_PARAMETERS` bound.
@@ -33,7 +65,7 @@ impl Populations {
             (false, true) => launch.next(memory).current(memory),
             (false, false) => launch.current(memory).next(memory),
         };
-        launch.flips(memory).value(self.format.layout.grid())
+        self.grid.bind(launch.flips(memory))
     }
 
     /// The task that streams and collides some cells. `update` appends the source of `update_cell`,

@@ -1,13 +1,15 @@
 //! The definitions that specialise the kernels for a population format.
 
 use std::collections::HashMap;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
-use super::PopulationFormat;
+use super::flags::OVERLAP_FLAG;
 use super::layout::GridArgument;
+use super::tiles::tile_shape;
+use super::{CellFlag, LIST_GROUP, PopulationFormat};
 use crate::device::{Device, Program, Source, lock};
 use crate::error::Result;
-use crate::lattice::geometry::{CellFlag, GHOST_DEPTH};
+use crate::lattice::geometry::GHOST_DEPTH;
 
 impl PopulationFormat {
     /// The start of a source whose work-items each take one cell or one link. It has the scheme's
@@ -19,11 +21,27 @@ impl PopulationFormat {
     /// The same for the bulk. Only there is it worth a compilation to know the grid's size.
     pub(super) fn bulk_source(&self) -> Source {
         let layout = &self.layout;
-        let GridArgument { nx, ny, nz, pitch, first, end, ghosts } = layout.grid();
-        // The layers stay arguments in a split grid, so that its blocks share one program.
-        let layers =
-            if ghosts > 0 { "grid.first, grid.end".to_owned() } else { format!("{first}, {end}") };
-        let known = format!("{{{nx}, {ny}, {nz}, {pitch}, {layers}, {ghosts}}}");
+        let GridArgument { nx, ny, nz, pitch, first, end, ghosts, rows, low, high, margin, .. } =
+            layout.grid();
+        // What depends on a cut stays an argument, so that the blocks of a grid share one program.
+        let unless_cut = |ghosts: i32, value: i32, field: &str| match ghosts {
+            0 => value.to_string(),
+            _ => format!("grid.{field}"),
+        };
+        let pair = |values: [i32; 2], field: &str| {
+            [0, 1].map(|k| unless_cut(margin[k], values[k], &format!("{field}[{k}]"))).join(", ")
+        };
+        let known = format!(
+            "((Grid){{{nx}, {ny}, {nz}, {}, {}, {}, {ghosts}, {}, {{{}}}, {{{}}}, {{{}, {}}}}})",
+            unless_cut(margin[0], pitch, "pitch"),
+            unless_cut(ghosts, first, "first"),
+            unless_cut(ghosts, end, "end"),
+            unless_cut(margin[1], rows, "rows"),
+            pair(low, "low"),
+            pair(high, "high"),
+            margin[0],
+            margin[1],
+        );
         self.source_with(layout.tuning.lanes, if layout.is_large() { &known } else { "grid" })
     }
 
@@ -34,6 +52,7 @@ impl PopulationFormat {
         let velocities = velocities.map(|c| braced(c.map(|c| c.to_string()).into())).collect();
         let reals =
             |values: &[f64]| braced(values.iter().map(|v| format!("REAL({v:e})")).collect());
+        let tile = tile_shape(layout.dimensions());
         let source = Source::new()
             .define("D", layout.dimensions())
             .define("Q", layout.directions())
@@ -47,15 +66,19 @@ impl PopulationFormat {
             .define("PLANES", self.planes())
             .define("FOR_PLANES(DO)", for_each(self.planes()))
             .define("REACH", GHOST_DEPTH)
-            .define("GRID", grid)
+            .define("KNOWN_GRID", grid)
+            .switch("SPARSE_GRID", layout.tiles.is_some())
+            .define("SPARSE_TILE", format!("((uint3)({}, {}, {}))", tile.x, tile.y, tile.z))
+            .define("SUM_GROUP", LIST_GROUP)
             .define("PLANE_SKEW", self.skew_bytes() / layout.precision.stored_bytes())
             .define("INDEX", if self.stored_cells() <= 1 << 32 { "uint" } else { "ulong" })
             .define("BITS", 8 * layout.precision.stored_bytes())
             .define("LANES", lanes)
             .define("FLAG_BULK", CellFlag::Bulk as u8)
             .define("FLAG_SOLID", CellFlag::Solid as u8)
+            .define("FLAG_OVERLAP", layout.frame.map_or(0, |_| OVERLAP_FLAG))
             .switch("IN_PLACE", self.scheme().is_in_place())
-            .switch("UNALIGNED_VECTORS", layout.on_cpu && lanes > 1);
+            .switch("UNALIGNED_VECTORS", layout.on_cpu && lanes > 1 && layout.tiles.is_none());
         self.scheme().include_access(layout, source)
     }
 }
@@ -67,8 +90,8 @@ pub fn for_each(count: usize) -> String {
 
 /// Programs by the name of their main file, so that a measurement in every step does not put its
 /// source together again.
-#[derive(Default)]
-pub struct ProgramsByFile(Mutex<HashMap<&'static str, Program>>);
+#[derive(Clone, Default)]
+pub struct ProgramsByFile(Arc<Mutex<HashMap<&'static str, Program>>>);
 
 impl ProgramsByFile {
     pub fn get(

@@ -1,7 +1,9 @@
 //! The cells that one launch of a sweep updates.
 
-use super::layout::LayerRange;
+use bytemuck::{Pod, Zeroable};
+
 use crate::device::{Buffer, Range};
+use crate::lattice::geometry::CellBox;
 
 /// The work-items of a work-group in a launch over a list.
 pub const LIST_GROUP: usize = 64;
@@ -11,12 +13,29 @@ pub fn list_range(count: usize) -> Range {
     Range::linear(count, LIST_GROUP)
 }
 
+/// `SweptBox` in `cl/lattice/storage/swept_box.cl`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct SweptBox {
+    pub min: [i32; 3],
+    pub max: [i32; 3],
+    pub length: i32,
+}
+
+impl SweptBox {
+    pub fn new(cells: CellBox, length: usize) -> Self {
+        Self { min: cells.min.into(), max: cells.max.into(), length: length as i32 }
+    }
+}
+
 /// The cells of one launch.
 pub enum SweepCells {
-    /// The cells of some layers whose flags give them to the bulk.
+    /// The cells of a box whose flags give them to the bulk.
     Bulk {
         flags: Buffer<u8>,
-        layers: LayerRange,
+        cells: CellBox,
+        /// In a sparse block, the first cell of each tile that has some of them.
+        tiles: Option<Buffer<[i32; 3]>>,
         /// Whether to test the flags before loading populations.
         skip_solid: bool,
         /// A bit for each axis that is not periodic.

@@ -87,7 +87,7 @@ impl Tracers {
                 left: Buffer::zeroed(device, "tracers", 1)?,
             };
             let launch = Launch::new(&own.program, "move_tracers", list_range(count));
-            let launch = launch.value(layout.grid()).flips(clock).buffer(&block.flags);
+            let launch = block.bind_grid(launch).flips(clock).buffer(&block.flags);
             let launch = launch.buffer(&own.records).value(count as u32).value(argument);
             let launch = launch.buffer(&own.leaving).buffer(&own.left);
             moves = moves.then(block.bind_published(rate.bind(launch)).builtin()?);
@@ -98,10 +98,11 @@ impl Tracers {
             let mut planes = fluid_fields(view.dimensions())[..view.dimensions()].to_vec();
             planes.extend(release.rate.fields());
             let contents = HaloContents {
+                map: view.map(),
                 populations: HaloPopulations::None,
                 planes: &planes,
                 requests: &[],
-                is_periodic: true,
+                is_periodic: [true; 3],
             };
             let (halo, own) = (Halo::new(view.partition, view.blocks, &contents)?, tracers.clone());
             moves = halo.exchange().then(moves).then(Task::host(move || own.migrate()));

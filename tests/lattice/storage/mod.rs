@@ -2,4 +2,5 @@
 
 mod moments;
 mod reference;
+mod sparse;
 mod streaming;

@@ -10,7 +10,7 @@
 // otherwise one-sided. Its order is four, two or one, as the width of the fluid allows.
 INLINE real4 derivative(const View *view, const int3 cell, const int axis) {
     const Grid grid = view->populations.grid;
-    const int3 size = (int3)(grid.nx, grid.ny, grid.nz);
+    const int3 size = grid_cells(grid);
     const int3 unit = (int3)(axis == 0, axis == 1, axis == 2);
     real4 line[5];
     bool fluid[5];

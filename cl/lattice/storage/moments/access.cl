@@ -119,5 +119,3 @@ INLINE reals load_kept(const Populations *p, const int3 cell, const int k) {
 INLINE void replace_kept(const Populations *p, const int3 cell, const int k, const reals value) {
     store_lanes(p->grid, p->source[k], index_of(p->grid, cell), 0, 0, encode(value));
 }
-
-INLINE bool crosses(const int k, const int way) { return true; }

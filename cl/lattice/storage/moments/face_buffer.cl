@@ -31,21 +31,21 @@ INLINE int shell_plane(const int i, const int axis) {
 // sets `axis` to the axis beyond which the place lies. `closed` has a bit for each axis that is not
 // periodic.
 INLINE INDEX origin_of(const Grid grid, const uint closed, int3 place, int *axis) {
-    const int3 size = (int3)(row_end(grid), grid.ny, grid.nz);
     const int3 is_closed = ((int3)closed & (int3)(1, 2, 4)) != 0;
-    const int3 turns = (place >= size) - (place < 0), beyond = is_closed & turns;
-    place += turns * size & ~is_closed & ~(grid.ghosts ? -UP : (int3)0);
+    const int3 turns = (place >= grid_cells(grid)) - (place < 0), beyond = is_closed & turns;
+    place += turns * (int3)(row_end(grid), grid.ny, grid.nz) & ~is_closed & (block_ghosts(grid) == 0);
     *axis = beyond.x ? 0 : beyond.y ? 1 : D == 3 && beyond.z ? 2 : NO_AXIS;
     if (*axis == NO_AXIS) return index_of(grid, place);
 
+    const int3 stored = place - first_stored_cell(grid);
     const INDEX layers = grid.end - grid.first + 2, layer = layer_of(place) - grid.first + 1;
-    const int rows = D == 3 ? grid.ny : 1, row = D == 3 ? place.y : 0, halo = D - 2;
-    INDEX at = index_of(grid, (grid.end + grid.ghosts) * UP);
+    const int rows = grid.rows, row = D == 3 ? stored.y : 0, halo = D - 2;
+    INDEX at = (INDEX)(grid.end - grid.first + 2 * grid.ghosts) * rows * grid.pitch;
     if (*axis == 0) {
         at += ((2 * layer + (place.x > 0)) * (rows + 2 * halo) + row + halo) * BULK_LANES;
         return at + (LANES == 1 && place.x < 0 ? BULK_LANES - 1 : 0);
     }
-    at += 2 * layers * (rows + 2 * halo) * BULK_LANES + place.x;
+    at += 2 * layers * (rows + 2 * halo) * BULK_LANES + stored.x;
     if (*axis < LAST) return at + (2 * layer + (place.y > 0)) * grid.pitch;
     return at + (2 * layers * halo + (INDEX)(layer_of(place) > 0) * rows + row) * grid.pitch;
 }

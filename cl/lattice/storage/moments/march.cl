@@ -15,6 +15,7 @@
 //   INDEX: the integer type of a cell's index
 //   PLANES: the number of values stored for each cell
 //   FLAG_SOLID: the flag of a solid cell
+//   FLAG_OVERLAP: the bit that marks the overlap with another level, or 0 if there is one level
 //   SWEEP: the kernel's name, before `_even` or `_odd`
 //   LISTED: 1 for a launch over listed cells, and 0 for the bulk
 //   CLOSED: `closed`, or its value
@@ -24,6 +25,7 @@
 #include "lattice/model/collision/moment_space.cl"
 #include "lattice/storage/divergence.cl"
 #include "lattice/storage/moments/access.cl"
+#include "lattice/storage/swept_box.cl"
 
 // The sums are the moments of the populations that have streamed in so far.
 INLINE State zero_sums(void) {
@@ -63,6 +65,12 @@ INLINE void collide_and_store(const Populations *p, const Update *update, const 
     const INDEX at = index_of(p->grid, cell);
     const truths failed = relax_moments(update, cell, at, step, active, &sums.m, &sums.stress);
     dither(&sums.m, cell, step);
+    // The cells of other levels stream into the overlap, so they must stay finite.
+    if (FLAG_OVERLAP) {
+        sums.m.excess = select((reals)0, sums.m.excess, active);
+        FOR_AXES(k) sums.m.u[k] = select((reals)0, sums.m.u[k], active);
+        FOR_TRIANGLE(a, b) sums.stress.at[a][b] = select((reals)0, sums.stress.at[a][b], active);
+    }
     store_state(p->grid, p->target, at, &sums);
     record_divergence(divergence, active & failed, field, step, cell);
 }
@@ -160,7 +168,7 @@ INLINE void populations_from(const storeds *bits, const int axis, reals *f) {
 }
 
 kernel void PASTE(SWEEP, _even)(POPULATION_PARAMETERS, global const uchar *restrict flags,
-                                const Layers layers, const uint closed,
+                                const SweptBox box, const uint closed,
                                 global Divergence *divergence, const uint field,
                                 UPDATE_PARAMETERS) {
     local SharedTile tile;
@@ -168,11 +176,12 @@ kernel void PASTE(SWEEP, _even)(POPULATION_PARAMETERS, global const uchar *restr
     const Update update = UPDATE;
     const int2 place = place_in_tile(get_local_id(0));
     const int slot = (place.y + HALO_ROWS) * WIDTH + place.x + 1;
-    const int x = min(((int)get_group_id(0) * TILE_X + place.x) * LANES, p.grid.pitch);
-    const int y = min((int)get_group_id(1) * TILE_Y + place.y, p.grid.ny);
-    const bool updates = get_local_id(0) < TILE_X * TILE_Y && x < p.grid.pitch && y < p.grid.ny;
-    const int start = layers.from + (int)get_group_id(2) * layers.stride;
-    const int count = min(layers.length, layers.to - start);
+    const int3 from = swept_min(p.grid, box), to = swept_max(p.grid, box);
+    const int x = min(from.x + ((int)get_group_id(0) * TILE_X + place.x) * LANES, to.x);
+    const int y = D == 3 ? min(from.y + (int)get_group_id(1) * TILE_Y + place.y, to.y) : 0;
+    const bool updates = get_local_id(0) < TILE_X * TILE_Y && x < to.x && (D == 2 || y < to.y);
+    const int start = layer_of(from) + (int)get_group_id(2) * box.length;
+    const int count = min(box.length, layer_of(to) - start);
     const int3 first = (int3)(x, y, 0) + start * UP;
 
     // Each layer is prefetched while the one before it is processed. Only the first and the last

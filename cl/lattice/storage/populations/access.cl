@@ -92,6 +92,3 @@ INLINE reals load_kept(const Populations *p, const int3 cell, const int k) {
 INLINE void replace_kept(const Populations *p, const int3 cell, const int k, const reals value) {
     replace_in(p, plane_of(p, k), cell, k, 0, value);
 }
-
-// Whether the next layer in the direction `way` of the last axis needs the k-th stored value.
-INLINE bool crosses(const int k, const int way) { return VELOCITY[k][LAST] == way; }

@@ -1,6 +1,6 @@
 // One step of the fluid or of a scalar that is stored as populations: stream, `update_cell`, store.
 //
-// The bulk's launch is dense, and each work-item takes LANES neighbouring cells of a row. A lane
+// The bulk's launch covers a box, and each work-item takes LANES neighbouring cells of a row. A lane
 // whose flag is not FLAG_BULK returns each population the way it came. In place that leaves its
 // slots unchanged for the launch over listed cells, which has a work-item for each cell.
 //
@@ -12,11 +12,13 @@
 //   IN_PLACE: 1 if populations stream within one set of planes
 //   SWEEP: the kernel's name, before `_even` or `_odd`
 //   LISTED: 1 for a launch over listed cells, and 0 for the bulk
+//   SPARSE_GRID: 1 if the block is sparse
 //   SKIP_SOLID: 1 to test the flags before loading populations
 //   Update, UPDATE, UPDATE_PARAMETERS, update_cell: from a collision's file, or `step/scalar.cl`
 
 #include "lattice/storage/divergence.cl"
 #include "lattice/storage/populations/access.cl"
+#include "lattice/storage/swept_box.cl"
 
 INLINE void sweep(const Populations *p, const ulong step, const int3 cell, const truths active,
                   const Update *update, global Divergence *divergence, const uint field) {
@@ -40,14 +42,27 @@ INLINE bool find_work(const Grid grid, SITE_PARAMETERS, int3 *cell, truths *acti
     return true;
 }
 #else
-#define SITE_PARAMETERS global const uchar *restrict flags, const Layers layers
-#define SITE flags, layers
+// A sparse block lists the first cells of the tiles that the launch covers.
+#if SPARSE_GRID
+#define SITE_PARAMETERS \
+    global const uchar *restrict flags, const SweptBox box, global const int *restrict corners, \
+    const uint count
+#define SITE flags, box, corners, count
+#else
+#define SITE_PARAMETERS global const uchar *restrict flags, const SweptBox box
+#define SITE flags, box
+#endif
 
 INLINE bool find_work(const Grid grid, SITE_PARAMETERS, int3 *cell, truths *active) {
-    const int x = get_global_id(0) * LANES;
-    const int layer = layers.from + (int)get_global_id(LAST) * layers.stride;
-    *cell = D == 3 ? (int3)(x, get_global_id(1), layer) : (int3)(x, layer, 0);
-    if (x >= grid.pitch || cell->y >= (D == 3 ? grid.ny : layers.to)) return false;
+    const int3 min = swept_min(grid, box), max = swept_max(grid, box);
+#if SPARSE_GRID
+    if (get_global_id(0) * LANES / SPARSE_TILE_CELLS >= count) return false;
+    *cell = cell_among_tiles(corners, get_global_id(0) * LANES);
+    if (any(*cell < min || *cell >= max)) return false;
+#else
+    *cell = min + (int3)(get_global_id(0) * LANES, get_global_id(1), D == 3 ? get_global_id(2) : 0);
+    if (cell->x >= max.x || cell->y >= max.y) return false;
+#endif
     *active = is_bulk(FLAGS_OF(flags, index_of(grid, *cell)));
     // Waiting for the flags delays every other load, which pays only if many cells are solid.
     return !SKIP_SOLID || ANY(*active);

@@ -1,7 +1,5 @@
 //! What the file of a derived field defines.
 
-use crate::lattice::model::Scales;
-
 /// The definition of a derived field.
 pub struct FieldDefinition {
     /// Its name in case files and results.
@@ -13,8 +11,8 @@ pub struct FieldDefinition {
     pub is_signed: bool,
     /// Its SI unit.
     pub unit: &'static str,
-    /// The value of that unit in lattice units.
-    pub unit_on_lattice: fn(&Scales) -> f64,
+    /// The value of that unit in lattice units, for a step of so many seconds.
+    pub unit_on_lattice: fn(f64) -> f64,
 }
 
 #[derive(Clone, Copy, PartialEq)]

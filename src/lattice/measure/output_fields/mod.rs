@@ -53,15 +53,12 @@ impl DerivedField {
 
     /// Converts its values from lattice units to SI.
     pub fn to_si(self, values: ArrayD<f64>, scales: &Scales) -> ArrayD<f64> {
-        values / (self.definition().unit_on_lattice)(scales)
+        values / (self.definition().unit_on_lattice)(scales.time_step())
     }
 }
 
-pub fn derived_in(
-    view: &LevelView<'_>,
-    field: DerivedField,
-    region: &Region,
-) -> Result<ArrayD<f64>> {
+/// In the units of the coarsest level.
+pub fn derived_in(view: &LevelView<'_>, field: DerivedField, region: &Region) -> Result<Vec<f64>> {
     view.fill_deep_ghosts()?;
     let FieldDefinition { name, kernel, .. } = field.definition();
     let finish = |source: Source| {
@@ -71,6 +68,6 @@ pub fn derived_in(
     };
     let sampler = |n, range| view.launch_with(n, kernel, finish, "sample_derived", range);
     let components = field.components(view.dimensions());
-    let values = view.gather().collect(region, &sampler, components, |values| values)?;
-    region.arrange(view.dimensions(), values)
+    let unit = (field.definition().unit_on_lattice)(1.0 / view.frame().ratio());
+    view.gather().collect(region, &sampler, components, |values| values.map(|own| own / unit))
 }

@@ -9,5 +9,5 @@ pub static DEFINITION: FieldDefinition = FieldDefinition {
     shape: FieldShape::Scalar,
     is_signed: true,
     unit: "1/s²",
-    unit_on_lattice: |scales| scales.time_step().powi(2),
+    unit_on_lattice: |time_step| time_step.powi(2),
 };

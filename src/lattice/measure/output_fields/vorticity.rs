@@ -8,5 +8,5 @@ pub static DEFINITION: FieldDefinition = FieldDefinition {
     shape: FieldShape::AxialVector,
     is_signed: true,
     unit: "1/s",
-    unit_on_lattice: |scales| scales.time_step(),
+    unit_on_lattice: |time_step| time_step,
 };

@@ -6,7 +6,7 @@ use super::operator::OddRelaxation;
 use super::{CollisionModel, trt};
 use crate::device::Source;
 use crate::error::{Result, require};
-use crate::lattice::model::{Descriptor, SubgridModel};
+use crate::lattice::model::{Descriptor, LevelFrame, SubgridModel};
 
 /// `Rates` in `cl/lattice/model/collision/operator.cl`, in double precision.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -23,6 +23,8 @@ pub struct Collision {
     model: CollisionModel,
     tau: f64,
     odd: Option<OddRelaxation>,
+    /// The speed of the stream for which the odd relaxation was chosen.
+    stream: Option<f64>,
     /// The subgrid model and its constant.
     subgrid: Option<(SubgridModel, f64)>,
 }
@@ -46,7 +48,13 @@ impl Collision {
     pub const LILLY: f64 = 0.17;
 
     fn new(model: CollisionModel, tau: f64, stream: Option<f64>) -> Self {
-        Self { model, tau, odd: (model.definition().odd_relaxation)(tau, stream), subgrid: None }
+        Self {
+            model,
+            tau,
+            odd: (model.definition().odd_relaxation)(tau, stream),
+            stream,
+            subgrid: None,
+        }
     }
 
     /// BGK: one relaxation time (Bhatnagar, Gross and Krook).
@@ -127,6 +135,14 @@ impl Collision {
         }
     }
 
+    /// The collision with the same viscosity on a finer level. A subgrid model keeps its constant,
+    /// so its filter is as wide as that level's cells.
+    pub(in crate::lattice) fn on_level(&self, frame: &LevelFrame) -> Self {
+        let finer = Self::new(self.model, 0.5 + (self.tau - 0.5) * frame.ratio(), self.stream);
+        let odd = if self.stream.is_some() { finer.odd } else { self.odd };
+        Self { odd, subgrid: self.subgrid, ..finer }
+    }
+
     pub(in crate::lattice) fn has_subgrid(&self) -> bool {
         self.subgrid.is_some()
     }
@@ -153,7 +169,7 @@ impl Collision {
     }
 
     pub(in crate::lattice) fn check(&self, descriptor: &Descriptor) -> Result<()> {
-        let Self { model, tau, odd, subgrid } = *self;
+        let Self { model, tau, odd, subgrid, .. } = *self;
         require!(tau > 0.5 && tau.is_finite(), "the relaxation time must be above 0.5, not {tau}");
         require!(
             odd.is_none_or(|odd| odd.magic > 0.0 && odd.magic.is_finite()),

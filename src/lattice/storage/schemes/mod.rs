@@ -48,6 +48,11 @@ impl Storage {
         self.scheme().check_collision(model).is_ok()
     }
 
+    /// Whether a [sparse](crate::lattice::LatticeBuilder::sparse) grid can use it.
+    pub fn can_be_sparse(self) -> bool {
+        self.scheme().can_be_sparse()
+    }
+
     /// The collision to use with it when none is chosen.
     pub fn default_collision(self) -> CollisionModel {
         self.scheme().default_collision()

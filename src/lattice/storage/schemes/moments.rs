@@ -1,12 +1,14 @@
 //! The moment representation, which stores the density, the velocity and the stress of each cell.
 //! Its kernels are in `cl/lattice/storage/moments`.
 
+use glam::IVec3;
+
 use super::scheme::StorageScheme;
 use crate::device::{Device, DeviceInfo, Range, Source};
 use crate::error::{Result, require};
-use crate::lattice::geometry::GridSize;
+use crate::lattice::geometry::{CellBox, GridSize};
 use crate::lattice::model::{CollisionModel, Descriptor};
-use crate::lattice::storage::layout::LayerRange;
+use crate::lattice::storage::sweep::SweptBox;
 use crate::lattice::storage::{Layout, Precision, SweepCells, list_range};
 use crate::schedule::Launch;
 
@@ -57,13 +59,23 @@ impl StorageScheme for MomentScheme {
         d + d * (d + 1) / 2
     }
 
-    fn crossing_planes(&self, descriptor: &Descriptor, _: usize, _: i32) -> usize {
-        self.planes(descriptor)
+    fn has_plane_for_each_direction(&self) -> bool {
+        false
+    }
+
+    fn can_be_sparse(&self) -> bool {
+        false
+    }
+
+    fn thinnest_sweep(&self, layout: &Layout) -> IVec3 {
+        let [across, rows] = tile(layout);
+        IVec3::new((across * layout.tuning.lanes) as i32, rows as i32, 1)
     }
 
     fn extra_cells(&self, layout: &Layout) -> usize {
         // These are the places of `face_buffer.cl`.
-        let (layers, rows) = (layout.subdomain.layers.len() + 2, layout.subdomain.rows_per_layer());
+        let grid = layout.grid();
+        let (layers, rows) = ((grid.end - grid.first + 2) as usize, grid.rows as usize);
         let halo = halo_rows(layout);
         let beyond_x = layers * (rows + 2 * halo) * layout.tuning.lanes;
         (beyond_x + (layers * halo + rows) * layout.pitch()).saturating_mul(2)
@@ -115,9 +127,9 @@ impl StorageScheme for MomentScheme {
         launch: &dyn Fn(Range) -> Launch,
     ) -> Launch {
         match cells {
-            SweepCells::Bulk { flags, layers, closed_axes, .. } => {
-                let (range, layers) = bulk_range(layout, *layers);
-                launch(range).buffer(flags).value(layers).value(*closed_axes)
+            SweepCells::Bulk { flags, cells, closed_axes, .. } => {
+                let (range, cells) = bulk_range(layout, *cells);
+                launch(range).buffer(flags).value(cells).value(*closed_axes)
             }
             SweepCells::Listed { cells, links } => {
                 let launch =
@@ -175,17 +187,16 @@ fn exchanged_directions(layout: &Layout) -> [usize; 2] {
     [all().filter(changes_row).count(), all().filter(|c| !changes_row(c) && c[0] != 0).count()]
 }
 
-/// The work-items of the bulk, and its layers in runs that one work-group marches through.
-fn bulk_range(layout: &Layout, mut layers: LayerRange) -> (Range, LayerRange) {
-    let ([across, rows], items) = (tile(layout), tile_items(layout));
-    let vectors = layout.pitch() / layout.tuning.lanes;
-    let tiles = [vectors.div_ceil(across), layout.subdomain.rows_per_layer().div_ceil(rows)];
-    if layers.stride == 1 {
-        // A march rebuilds two layers more than it updates, but a device needs many work-groups.
-        let length = tiles[0] * tiles[1] * layers.count() / (24 * layout.compute_units);
-        (layers.stride, layers.length) = [length.clamp(8, 64) as u32; 2].into();
-    }
-    (Range::grid([tiles[0] * items, tiles[1], layers.count()], [items, 1, 1]), layers)
+/// The work-items of the bulk, and its box with the layers that one work-group marches through.
+fn bulk_range(layout: &Layout, cells: CellBox) -> (Range, SweptBox) {
+    let ([across, rows], items, size) =
+        (tile(layout), tile_items(layout), cells.size().as_usizevec3());
+    let [height, layers] = if layout.dimensions() == 3 { [size.y, size.z] } else { [1, size.y] };
+    let tiles = [(size.x / layout.tuning.lanes).div_ceil(across), height.div_ceil(rows)];
+    // A march rebuilds two layers more than it updates, but a device needs many work-groups.
+    let length = (tiles[0] * tiles[1] * layers / (24 * layout.compute_units)).clamp(8, 64);
+    let range = Range::grid([tiles[0] * items, tiles[1], layers.div_ceil(length)], [items, 1, 1]);
+    (range, SweptBox::new(cells, length))
 }
 
 /// The limit on the registers of a tile's work-item.

@@ -1,5 +1,7 @@
 //! What the rest of the solver asks of a storage scheme.
 
+use glam::IVec3;
+
 use crate::device::{Device, DeviceInfo, Range, Source};
 use crate::error::Result;
 use crate::lattice::geometry::GridSize;
@@ -35,8 +37,15 @@ pub trait StorageScheme: Sync {
     /// The number of values that it stores for each cell.
     fn planes(&self, descriptor: &Descriptor) -> usize;
 
-    /// How many of those the next layer needs, in the direction `way` (1 or -1) along an axis.
-    fn crossing_planes(&self, descriptor: &Descriptor, axis: usize, way: i32) -> usize;
+    /// Whether those are the populations, so that a neighbour needs only some of them.
+    fn has_plane_for_each_direction(&self) -> bool;
+
+    /// Whether it can sweep over the tiles of a sparse block.
+    fn can_be_sparse(&self) -> bool;
+
+    /// The fewest cells along each axis for which a launch of the bulk is efficient. Along x they
+    /// are whole vectors.
+    fn thinnest_sweep(&self, layout: &Layout) -> IVec3;
 
     /// The places that each plane needs after those of the cells.
     fn extra_cells(&self, layout: &Layout) -> usize;

@@ -1,14 +1,19 @@
 //! What the schemes that store populations have in common. Their kernels are in
 //! `cl/lattice/storage/populations`.
 
+use glam::IVec3;
+
 use super::scheme::StorageScheme;
 use crate::device::{Device, DeviceInfo, Range, Source};
 use crate::error::Result;
-use crate::lattice::geometry::GridSize;
+use crate::lattice::geometry::{CellBox, GridSize};
 use crate::lattice::model::{CollisionModel, Descriptor};
-use crate::lattice::storage::layout::LayerRange;
-use crate::lattice::storage::{Layout, Precision, SweepCells, list_range};
+use crate::lattice::storage::sweep::SweptBox;
+use crate::lattice::storage::{Layout, Precision, SweepCells, Tuning, list_range};
 use crate::schedule::Launch;
+
+/// A row of a work-group has at least this many work-items, which read whole cache lines.
+const NARROWEST_GROUP: usize = 8;
 
 /// A scheme with a plane for each direction.
 pub struct StreamingScheme {
@@ -54,8 +59,16 @@ impl StorageScheme for StreamingScheme {
         descriptor.velocities().len()
     }
 
-    fn crossing_planes(&self, descriptor: &Descriptor, axis: usize, way: i32) -> usize {
-        descriptor.velocities().iter().filter(|c| c[axis] == way).count()
+    fn has_plane_for_each_direction(&self) -> bool {
+        true
+    }
+
+    fn can_be_sparse(&self) -> bool {
+        true
+    }
+
+    fn thinnest_sweep(&self, layout: &Layout) -> IVec3 {
+        IVec3::new((NARROWEST_GROUP * layout.tuning.lanes) as i32, 1, 1)
     }
 
     fn extra_cells(&self, _: &Layout) -> usize {
@@ -86,8 +99,16 @@ impl StorageScheme for StreamingScheme {
         launch: &dyn Fn(Range) -> Launch,
     ) -> Launch {
         match cells {
-            SweepCells::Bulk { flags, layers, .. } => {
-                launch(bulk_range(layout, layers)).buffer(flags).value(*layers)
+            SweepCells::Bulk { flags, cells, tiles, .. } => {
+                let range = match tiles.as_ref().zip(layout.tiles.as_ref()) {
+                    Some((listed, all)) => {
+                        let Tuning { lanes, group, .. } = layout.tuning;
+                        Range::linear(listed.len() * all.cells_per_tile() / lanes, group)
+                    }
+                    None => bulk_range(layout, cells),
+                };
+                let launch = launch(range).buffer(flags).value(SweptBox::new(*cells, 1));
+                tiles.iter().fold(launch, |launch, own| launch.buffer(own).value(own.len() as u32))
             }
             SweepCells::Listed { cells, .. } => {
                 launch(list_range(cells.len())).buffer(cells).value(cells.len() as u32)
@@ -108,14 +129,15 @@ impl StorageScheme for StreamingScheme {
 }
 
 /// Work-groups run along x, and take in several rows where the rows are short.
-fn bulk_range(layout: &Layout, layers: &LayerRange) -> Range {
-    let (vectors, group) = (layout.pitch() / layout.tuning.lanes, layout.tuning.group);
-    let ny = layout.subdomain.grid.cells[1];
-    let rows_for = |width: usize| [width, (group / width).min(ny), 1];
+fn bulk_range(layout: &Layout, cells: &CellBox) -> Range {
+    let ([width, rows, layers], group) = (cells.size().as_usizevec3().into(), layout.tuning.group);
+    let vectors = width / layout.tuning.lanes;
+    let rows_for = |width: usize| [width, (group / width).min(rows), 1];
     let shape = match (layout.on_cpu, layout.is_large()) {
         // pocl compiles anew for each shape of work-group, so all small grids take the same shape.
         (true, false) => [1, group.min(8), 1],
         (true, true) => rows_for(vectors.div_ceil(vectors.div_ceil(group))),
+        (false, _) if vectors <= NARROWEST_GROUP => rows_for(NARROWEST_GROUP.min(group)),
         (false, _) => {
             let widths = [1, 2, 4].map(|parts| (group / parts).max(32).min(group));
             rows_for(
@@ -123,7 +145,5 @@ fn bulk_range(layout: &Layout, layers: &LayerRange) -> Range {
             )
         }
     };
-    let mut size = [vectors, ny, 1];
-    size[layout.subdomain.axis()] = layers.count();
-    Range::grid(size, shape)
+    Range::grid([vectors, rows, layers], shape)
 }

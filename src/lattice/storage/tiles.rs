@@ -1,0 +1,147 @@
+//! The tiles that a sparse block stores, after Tomczak and Szafran, IEEE Trans. Parallel Distrib.
+//! Syst. 29, 1865 (2018).
+
+use std::ops::{Range, RangeInclusive};
+
+use glam::IVec3;
+
+use crate::error::{Error, Result};
+use crate::lattice::geometry::{CellBox, CellRun, Cells, GHOST_DEPTH, Subdomain, neighbourhood};
+
+/// The cells of a tile along x. A row of it is the least that a GPU reads from memory.
+pub const TILE_WIDTH: usize = 8;
+
+/// The cells of a tile along each axis. With four lanes, a tile is one warp of a GPU.
+pub fn tile_shape(dimensions: usize) -> IVec3 {
+    let width = TILE_WIDTH as i32;
+    if dimensions == 3 { IVec3::new(width, 4, 4) } else { IVec3::new(width, 16, 1) }
+}
+
+/// The table of `cl/lattice/geometry/grid.cl`.
+#[derive(Debug)]
+pub struct Tiles {
+    pub shape: IVec3,
+    /// The first cell of the first tile.
+    origin: IVec3,
+    counts: IVec3,
+    /// The slot of every tile, which is 0 if it is not stored.
+    slots: Vec<u32>,
+    /// The first cell of each stored tile, from slot 1 on.
+    pub corners: Vec<IVec3>,
+}
+
+impl Tiles {
+    /// The tiles of the `stored` box that hold a subdomain's fluid or that of its ghosts. The cells
+    /// beside those are stored too, because populations wait there.
+    pub fn new(subdomain: &Subdomain, stored: CellBox, fluid: &Cells) -> Result<Self> {
+        let (grid, shape) = (subdomain.grid, tile_shape(subdomain.grid.dimensions));
+        let counts = (stored.size() + shape - 1) / shape;
+        let count = CellBox { min: IVec3::ZERO, max: counts }.len();
+        if count >= 1 << 28 {
+            let size = grid.axes();
+            return Err(Error::Memory(format!(
+                "a sparse grid of {size:?} cells has too many tiles"
+            )));
+        }
+        let mut own =
+            Self { shape, origin: stored.min, counts, slots: vec![0; count], corners: Vec::new() };
+        let (filled, nx) = (subdomain.with_ghosts(GHOST_DEPTH), grid.cells[0] as i32);
+        for row in filled.rows() {
+            let image = grid.wrapped(row);
+            for run in fluid.row(image.y as usize, image.z as usize) {
+                for shift in [-nx, 0, nx] {
+                    let start = (run.start as i32 + shift).max(filled.min.x);
+                    let end = (run.end as i32 + shift).min(filled.max.x);
+                    if start < end {
+                        let entries = own.entries_around(subdomain, row, start..end);
+                        entries.into_iter().for_each(|entries| own.slots[entries].fill(1));
+                    }
+                }
+            }
+        }
+        let tiles = CellBox { min: IVec3::ZERO, max: counts }.cells();
+        for (slot, tile) in own.slots.iter_mut().zip(tiles).filter(|entry| *entry.0 != 0) {
+            own.corners.push(own.origin + tile * shape);
+            *slot = own.corners.len() as u32;
+        }
+        Ok(own)
+    }
+
+    /// The entries of the tiles that hold some cells of a row, and their neighbours.
+    fn entries_around(
+        &self,
+        subdomain: &Subdomain,
+        row: IVec3,
+        cells: Range<i32>,
+    ) -> Vec<RangeInclusive<usize>> {
+        let mut entries = Vec::new();
+        for step in neighbourhood(subdomain.grid.dimensions).filter(|step| step.x == 0) {
+            let entry = |x| self.entry(subdomain.stored_place(row.with_x(x) + step));
+            let [before, first, last, after] =
+                [cells.start - 1, cells.start, cells.end - 1, cells.end].map(entry);
+            entries.extend([before..=before, first..=last, after..=after]);
+        }
+        entries
+    }
+
+    /// Whether a run of the subdomain can be fluid.
+    pub fn stores_around(&self, subdomain: &Subdomain, run: CellRun) -> bool {
+        let row = IVec3::new(0, run.y as i32, run.z as i32);
+        let entries = self.entries_around(subdomain, row, run.start as i32..run.end as i32);
+        entries.into_iter().all(|own| !self.slots[own].contains(&0))
+    }
+
+    fn entry(&self, cell: IVec3) -> usize {
+        let tile = (cell - self.origin) / self.shape;
+        ((tile.z * self.counts.y + tile.y) * self.counts.x + tile.x) as usize
+    }
+
+    pub fn cells_per_tile(&self) -> usize {
+        self.shape.element_product() as usize
+    }
+
+    /// The cells of a plane, with those of slot 0.
+    pub fn cell_count(&self) -> usize {
+        (self.corners.len() + 1) * self.cells_per_tile()
+    }
+
+    /// The cells of the tile that starts at a corner.
+    pub fn tile_at(&self, corner: IVec3) -> CellBox {
+        CellBox { min: corner, max: corner + self.shape }
+    }
+
+    pub fn index_of(&self, cell: IVec3) -> usize {
+        let within = (cell - self.origin) % self.shape;
+        let row = within.z * self.shape.y + within.y;
+        let slot = self.slots[self.entry(cell)] as usize;
+        slot * self.cells_per_tile() + (row * self.shape.x + within.x) as usize
+    }
+
+    /// The parts of a run that are stored.
+    pub fn stored_parts(&self, run: CellRun) -> impl Iterator<Item = CellRun> {
+        let cell = |x: usize| IVec3::new(x as i32, run.y as i32, run.z as i32);
+        let entries = self.entry(cell(run.start))..=self.entry(cell(run.end - 1));
+        let stretches = self.slots[entries].chunk_by(|a, b| (*a == 0) == (*b == 0));
+        stretches.filter(|slots| slots[0] != 0).filter_map(move |slots| {
+            let [first, last] =
+                [slots[0], slots[slots.len() - 1]].map(|slot| self.corners[slot as usize - 1]);
+            run.within(&CellBox { min: first, max: last + self.shape })
+        })
+    }
+
+    /// The number of the words of [`Tiles::table`].
+    pub fn table_len(&self) -> usize {
+        self.slots.len() + 3 * self.corners.len()
+    }
+
+    /// The slots, followed by the corners.
+    pub fn table(&self) -> Vec<u32> {
+        let corners = self.corners.iter().flat_map(|corner| corner.as_uvec3().to_array());
+        self.slots.iter().copied().chain(corners).collect()
+    }
+}
+
+/// The share of a whole grid that the tiles of this fluid take.
+pub fn stored_share(whole: &Subdomain, fluid: &Cells) -> Result<f64> {
+    Ok(Tiles::new(whole, whole.cells, fluid)?.cell_count() as f64 / whole.cells.len() as f64)
+}
