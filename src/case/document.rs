@@ -14,7 +14,7 @@ use super::light::table::{Light, read_light};
 use super::render::{Render, read_view};
 use super::tree::Node;
 use crate::error::Result;
-use crate::setup::{Setup, require_at};
+use crate::setup::{DeviceSetup, Setup, require_at};
 use crate::units::Dimension;
 
 /// The version of the case format that this crate reads.
@@ -31,7 +31,7 @@ table! {
         optional device: Device,
         /// Geometry, for flow and light alike.
         optional body: {Body},
-        /// A flow on a uniform grid.
+        /// A flow on a Cartesian grid.
         optional flow: Flow,
         /// Photons and their detection.
         optional light: Light,
@@ -51,8 +51,10 @@ table! {
     Device as "device" {
         /// A budget for the buffers on each device, such as "4 GB".
         optional memory: Quantity,
-        /// Each device's share of the flow's layers, for load balancing.
+        /// Each device's share of the flow's work, for load balancing.
         optional shares: Vector,
+        /// The axes across which a flow may be cut into blocks, such as ["z"]. The default is any.
+        optional axes: [String],
     }
 }
 
@@ -77,16 +79,14 @@ pub(super) fn read_document(root: &Node, title: &str, inputs: &Inputs) -> Result
         "there is nothing to run; add [flow] or [light]"
     );
     let axes = flow_table.map(|flow| flow.size()?.components(2..=3)).transpose()?;
-    let is_planar = axes.is_some_and(|axes| axes.len() == 2) && !has_light;
+    let dimensions = axes.map(|axes| axes.len());
+    let is_planar = dimensions == Some(2) && !has_light;
     let context = Context::new(inputs, is_planar);
     let bodies = case
         .body()
         .each(|name, body| BodyGeometry::read(&context, name, body, flow_table.is_some()))?;
     forbid_unused_keys(case, flow_table, &bodies)?;
-    let (memory, shares) = match case.device().table()? {
-        Some(device) => read_device(device, flow_table.is_some())?,
-        None => (None, Vec::new()),
-    };
+    let device = case.device().read(|own| read_device(own.table()?, dimensions))?;
     let flow = flow_table.map(|flow| read_flow(&context, flow, &bodies, has_light)).transpose()?;
     let title = case.title().or(title, Value::text)?.to_owned();
     let light = light_value.map(|light| {
@@ -107,8 +107,7 @@ pub(super) fn read_document(root: &Node, title: &str, inputs: &Inputs) -> Result
         title,
         resolved: Arc::new(root.resolved()),
         given: root.given(),
-        memory,
-        shares,
+        device: device.unwrap_or_default(),
         facts: notes.facts,
         warnings: notes.warnings,
         inputs: notes.files.iter().flat_map(|path| path.canonicalize()).collect(),
@@ -142,16 +141,25 @@ fn forbid_unused_keys(
     Ok(())
 }
 
-/// The memory budget and the shares.
-fn read_device(table: Table<'_, Device>, has_flow: bool) -> Result<(Option<u64>, Vec<f64>)> {
+/// `dimensions` are those of the flow, if there is one.
+fn read_device(table: Table<'_, Device>, dimensions: Option<usize>) -> Result<DeviceSetup> {
     let memory = table.memory().read(|bytes| bytes.positive(Dimension::MEMORY))?;
-    let shares = table.shares().read(|shares| {
-        require_at!(
-            shares,
-            has_flow,
-            "shares divide a flow among devices, and the case has no [flow]"
-        );
-        shares.each(|share| share.positive(Dimension::NUMBER))
+    if dimensions.is_none() {
+        table.shares().forbid("shares divide a flow among devices, and the case has no [flow]")?;
+        table.axes().forbid("only a flow is cut into blocks, and the case has no [flow]")?;
+    }
+    let shares = table.shares().read(|own| own.each(|share| share.positive(Dimension::NUMBER)))?;
+    let axes = table.axes().read(|list| {
+        let known = &[("x", 0), ("y", 1), ("z", 2)][..dimensions.unwrap_or(0)];
+        let axes = list.each(|name| name.choice("axis", known).copied())?;
+        let is_repeated = |n: usize| axes[..n].contains(&axes[n]);
+        require_at!(list, !axes.is_empty(), "name at least one axis");
+        require_at!(list, !(0..axes.len()).any(is_repeated), "an axis is listed twice");
+        Ok(axes)
     })?;
-    Ok((memory.map(|bytes| bytes as u64), shares.unwrap_or_default()))
+    Ok(DeviceSetup {
+        memory: memory.map(|own| own as u64),
+        shares: shares.unwrap_or_default(),
+        axes,
+    })
 }

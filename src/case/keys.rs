@@ -59,6 +59,7 @@ pub use super::flow::forces::Force;
 pub use super::flow::kernels::Kernel;
 pub use super::flow::models::{DescriptorName, Subgrid, SubgridChoice, Walls};
 pub use super::flow::recording::{Average, FlowOutput, Interval, Plane, Probe};
+pub use super::flow::refinement::Refine;
 pub use super::flow::scalars::{Buoyancy, Scalar};
 pub use super::flow::stop::Stop;
 pub use super::flow::table::{Flow, Initial};

@@ -82,11 +82,6 @@ impl Cluster {
         self.devices.len() * self.ranks.count()
     }
 
-    /// The index of this process's first device among those of all ranks.
-    pub(crate) fn first(&self) -> usize {
-        self.devices.len() * self.ranks.rank()
-    }
-
     /// The devices of this process, without duplicates.
     pub(crate) fn distinct(&self) -> impl Iterator<Item = &Device> {
         let all = self.devices.iter().enumerate();

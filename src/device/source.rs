@@ -12,6 +12,8 @@ use crate::io::limits::TEXT_BYTES;
 /// The crate's own kernel files.
 static KERNELS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/cl");
 
+const START: &str = "#line 1 \"prelude\"\n#pragma OPENCL FP_CONTRACT OFF\n";
+
 /// OpenCL C 1.2 source that remembers which file each line came from.
 ///
 /// An `#include` is expanded when its file is appended, so a program's cache entry depends on the
@@ -31,9 +33,8 @@ pub struct Source {
 impl Source {
     /// An empty source.
     pub fn new() -> Self {
-        let text = "#line 1 \"prelude\"\n#pragma OPENCL FP_CONTRACT OFF\n".to_owned();
         Self {
-            text,
+            text: START.to_owned(),
             options: Vec::new(),
             headers: Vec::new(),
             folders: Vec::new(),
@@ -109,7 +110,7 @@ impl Source {
 
     /// Appends another source and its options.
     pub(crate) fn then(mut self, more: &Self) -> Self {
-        self.text += &more.text;
+        self.text += more.text.strip_prefix(START).unwrap_or(&more.text);
         self.options.extend_from_slice(&more.options);
         self
     }

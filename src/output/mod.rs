@@ -5,6 +5,7 @@
 
 // The fields that can be written, such as the vorticity, are in `lattice/measure/output_fields`.
 
+mod appended;
 mod background;
 mod collection;
 mod csv;
@@ -18,8 +19,10 @@ mod quoting;
 mod reservation;
 mod series;
 mod surface;
+mod voxels;
 mod vtk;
 
+pub(crate) use appended::{Number, VtkArray, VtkFile};
 pub(crate) use background::Background;
 pub(crate) use collection::{Collection, WrittenSteps};
 pub(crate) use csv::{csv_header, csv_row, read_csv_rows};
@@ -34,5 +37,6 @@ pub(crate) use quoting::{csv_field, escaped};
 pub(crate) use reservation::{ExistingResults, Plan, Reservation};
 pub(crate) use series::{SavedSeries, SeriesFile};
 pub use surface::Surface;
+pub(crate) use voxels::VoxelMesh;
 pub use vtk::write_vtk;
-pub(crate) use vtk::{ImageArray, ImageFile, ImageGrid, Number, parallel_image, write_image};
+pub(crate) use vtk::{ImageGrid, parallel_image, write_image};

@@ -1,12 +1,11 @@
 //! Results on a surface, and their VTK file of polygons (`.vtp`).
 
-use std::fmt::Write as _;
-use std::io::Write as _;
 use std::path::Path;
 
 use ndarray::{Array2, ArrayView2};
 
-use super::{Number, create_at, escaped};
+use super::appended::{Declarations, Number, VtkArray};
+use super::create_at;
 use crate::error::{Result, invalid, suggestion};
 use crate::io::atomic_file::AtomicFile;
 
@@ -58,51 +57,35 @@ impl Surface {
         self.write_into(create_at(path.as_ref())?)
     }
 
-    pub(crate) fn write_into(&self, mut file: AtomicFile) -> Result<()> {
-        let mut data = Vec::new();
-        let mut array = |kind: &str, name: &str, components: usize, bytes: &[u8]| {
-            let (name, offset) = (escaped(name), data.len());
-            data.extend((bytes.len() as u64).to_le_bytes().iter().chain(bytes));
-            format!(
-                r#"<DataArray type="{kind}" Name="{name}" NumberOfComponents="{components}" format="appended" offset="{offset}"/>"#
-            )
-        };
-        let mut fields = String::new();
-        for (name, values) in &self.fields {
-            let bytes = Number::Float64.encode(&Vec::from_iter(values.iter().copied()));
-            let _ = writeln!(fields, "{}", array("Float64", name, values.ncols(), &bytes));
-        }
-        let points =
-            array("Float64", "position", 3, &Number::Float64.encode(self.points.as_flattened()));
-        let corners = self.polygons.iter().flatten().flat_map(|&n| i64::from(n).to_le_bytes());
-        let corners = array("Int64", "connectivity", 1, &Vec::from_iter(corners));
+    pub(crate) fn write_into(&self, file: AtomicFile) -> Result<()> {
         let ends = self.polygons.iter().scan(0, |end, polygon| {
-            *end += polygon.len() as i64;
-            Some(end.to_le_bytes())
+            *end += polygon.len();
+            Some(*end as f64)
         });
-        let ends = array("Int64", "offsets", 1, &Vec::from_iter(ends.flatten()));
+        let corners = Vec::from_iter(self.polygons.iter().flatten().map(|&n| f64::from(n)));
+        let (mut all, mut data) = (Declarations::default(), Vec::new());
+        let mut array = |name: &str, components: usize, number: Number, values: &[f64]| {
+            data.push(number.encode(values));
+            all.add(&[VtkArray::new(name, components, number)], values.len() / components)
+        };
+        let fields = String::from_iter(self.fields.iter().map(|(name, values)| {
+            array(name, values.ncols(), Number::Float64, &Vec::from_iter(values.iter().copied()))
+        }));
+        let points = array("position", 3, Number::Float64, self.points.as_flattened());
+        let corners = array("connectivity", 1, Number::Int64, &corners);
+        let ends = array("offsets", 1, Number::Int64, &Vec::from_iter(ends));
         let kind =
             if self.polygons.first().is_some_and(|own| own.len() == 2) { "Lines" } else { "Polys" };
-        let header = format!(
-            r#"<?xml version="1.0"?>
-<VTKFile type="PolyData" version="1.0" byte_order="LittleEndian" header_type="UInt64">
-<PolyData>
-<FieldData><DataArray type="Float64" Name="TimeValue" NumberOfTuples="1" format="ascii">{:?}</DataArray></FieldData>
-<Piece NumberOfPoints="{}" NumberOf{kind}="{}"><CellData>
+        let piece = format!(
+            r#"<Piece NumberOfPoints="{}" NumberOf{kind}="{}"><CellData>
 {fields}</CellData>
 <Points>{points}</Points>
 <{kind}>{corners}{ends}</{kind}>
-</Piece></PolyData>
-<AppendedData encoding="raw">_"#,
-            self.time,
+</Piece>"#,
             self.points.len(),
             self.polygons.len()
         );
-        let parts = [header.as_bytes(), &data, b"\n</AppendedData>\n</VTKFile>\n"];
-        parts
-            .iter()
-            .try_for_each(|part| file.write_all(part))
-            .map_err(|cause| file.fault(cause))?;
-        file.commit()
+        let mut file = all.create(file, ("PolyData", ""), self.time, &piece)?;
+        file.append(&data).and_then(|()| file.finish())
     }
 }

@@ -77,7 +77,8 @@ pub(super) fn run(
         }
         for field in output.pictures.iter().filter(|_| is_last || is_multiple(output.every)) {
             if field.exists(simulation.lattice_mut()?) {
-                let map = pictures::draw(simulation, flow, field, output.plane, &setup.title)?;
+                let plane = (output.plane, &flow.grid.whole(1));
+                let map = pictures::draw(simulation, flow, field, plane, &setup.title)?;
                 let name = picture_name(flow, field, &format!("{step:09}"))?;
                 writer.on_first_rank(move |folder| map.write(folder.create(&name)?))?;
             }

@@ -3,31 +3,33 @@
 use ndarray::{Array2, ArrayD, Axis as Along, Zip};
 
 use crate::error::{Result, invalid};
-use crate::lattice::Region;
 use crate::output::{Axis, Folder, Map};
-use crate::setup::flow::{FlowSetup, OutputField, Plane, Quantity, Statistic, VectorPart};
+use crate::setup::flow::{
+    FlowSetup, OutputField, Plane, Quantity, Sampling, Statistic, VectorPart,
+};
 use crate::simulation::{Simulation, Sink};
 use crate::text::figure;
 
 const AXES: [&str; 3] = ["x", "y", "z"];
 const MOST_PIXELS: usize = 1200;
 
+/// Draws the plane within the outline of a box.
 pub(super) fn draw<S: Sink>(
     simulation: &mut Simulation<S>,
     flow: &FlowSetup,
     field: &OutputField,
-    (across, layer): Plane,
+    ((across, layer), within): (Plane, &Sampling),
     title: &str,
 ) -> Result<Map> {
     let (grid, plane) = (&flow.grid, [[1, 2], [0, 2], [0, 1]][across]);
+    let mut cells = grid.layer_within((across, layer), within, MOST_PIXELS);
+    cells.stride = cells.longest().div_ceil(MOST_PIXELS);
     let mut title = format!("{title}; t = {} s", figure(simulation.time()));
     if grid.dimensions() == 3 {
-        let at = grid.scales.point_to_si([layer as f64 + 0.5; 3])[across];
+        let at = grid.scales.point_to_si(cells.centre([0; 3]))[across];
         title += &format!(", {} = {} m", AXES[across], figure(at));
     }
-    let stride = grid.size[plane[0]].max(grid.size[plane[1]]).div_ceil(MOST_PIXELS);
-    let [min, max] = grid.layer((across, layer));
-    let region = Region::new(&min, &max)?.every(stride);
+    let region = cells.region()?;
     let mut read =
         |name: &str| on_plane(simulation.field_in(name, &region)?, grid.dimensions(), across);
     let mut values = read(&field.name)?;
@@ -53,10 +55,13 @@ pub(super) fn draw<S: Sink>(
                 if derived.is_axial() { format!(" about {}", AXES[across]) } else { String::new() };
             (Axis::new(&format!("{name}{about}"), derived.unit()), derived.is_signed())
         }
+        Quantity::Level => (Axis::new("level", ""), false),
         Quantity::Solid => (Axis::new("fluid 0, solid 1", ""), false),
     };
     let axis = |k: usize| {
-        let [start, end] = [0, grid.size[k]].map(|n| grid.scales.point_to_si([n as f64; 3])[k]);
+        let scales = grid.scales.on_level(cells.level);
+        let [start, end] =
+            cells.corners.each_ref().map(|own| scales.point_to_si([own[k] as f64; 3])[k]);
         (Axis::new(AXES[k], "m"), start..end)
     };
     Ok(Map { title, axes: plane.map(axis), quantity, signed: is_signed && !is_rms, values })
@@ -74,25 +79,33 @@ fn on_plane(mut values: ArrayD<f64>, dimensions: usize, across: usize) -> Result
     values.into_dimensionality().map_err(|cause| invalid!("{cause}"))
 }
 
-/// The planes through the middle of the first body, or else of the domain, each with its file's name.
-pub(super) fn cell_planes(flow: &FlowSetup) -> Vec<(String, Plane)> {
-    let middle = flow.bodies.first().map_or(flow.grid.middle(), |body| body.center);
-    let (middle, size) = (flow.grid.scales.point_to_lattice(middle), &flow.grid.size);
-    let plane = |axis: usize| {
-        let layer = size.get(axis).map_or(0, |cells| (middle[axis] as usize).min(cells - 1));
-        (format!("cells_{}.png", ["yz", "xz", "xy"][axis]), (axis, layer))
+/// What a check draws: the solid cells, and on a refined grid the levels. The planes go through the
+/// middle of the first body, or else of the domain. Each picture comes after its file's name.
+pub(super) fn cell_planes(flow: &FlowSetup) -> Vec<(String, OutputField, Plane)> {
+    let (middle, grid) = (flow.grid.middle(), flow.grid.on_level(flow.grid.finest));
+    let middle = grid.scales.point_to_lattice(flow.bodies.first().map_or(middle, |own| own.center));
+    let mut kinds = vec![("cells", OutputField::solid())];
+    kinds.extend((flow.grid.finest > 0).then(|| ("levels", OutputField::level())));
+    let pictures = |axis: usize| {
+        let layer = grid.size.get(axis).map_or(0, |cells| (middle[axis] as usize).min(cells - 1));
+        let name = move |kind: &str| format!("{kind}_{}.png", ["yz", "xz", "xy"][axis]);
+        kinds.iter().map(move |(kind, field)| (name(kind), field.clone(), (axis, layer)))
     };
-    if size.len() == 2 { 2..3 } else { 0..3 }.map(plane).collect()
+    if grid.dimensions() == 2 { 2..3 } else { 0..3 }.flat_map(pictures).collect()
 }
 
-/// Draws the solid cells in those planes.
+/// Draws those pictures. The solid cells are shown within the box of the finest level.
 pub(super) fn draw_cells<S: Sink>(
     simulation: &mut Simulation<S>,
     flow: &FlowSetup,
     title: &str,
     folder: &Folder,
 ) -> Result<()> {
-    cell_planes(flow).into_iter().try_for_each(|(name, plane)| {
-        draw(simulation, flow, &OutputField::solid(), plane, title)?.write(folder.create(&name)?)
+    let (lattice, level, whole) = (simulation.lattice_mut()?, flow.grid.finest, flow.grid.whole(1));
+    lattice.set_active_levels(level + 1)?;
+    let finest = Sampling { level, corners: lattice.level_boxes().swap_remove(level), stride: 1 };
+    cell_planes(flow).into_iter().try_for_each(|(name, field, plane)| {
+        let within = if field.quantity == Quantity::Solid { &finest } else { &whole };
+        draw(simulation, flow, &field, (plane, within), title)?.write(folder.create(&name)?)
     })
 }

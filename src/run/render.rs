@@ -43,7 +43,7 @@ pub(super) fn draw(
     display: Option<EventDisplay>,
 ) -> Result<RenderedImage> {
     let (view, at) = (&setup.view, &setup.view.location);
-    let _budget = setup.memory.map(|bytes| device.limit_memory_scoped(bytes));
+    let _budget = setup.device.memory.map(|bytes| device.limit_memory_scoped(bytes));
     let scene = match (&setup.light, display) {
         (Some(light), Some(_)) => build_scene(light, device, None)?,
         (Some(light), None) => light.location.wrap(light.scene.hollow().build(device))?,

@@ -1,21 +1,31 @@
-//! Series of VTK images for ParaView, which a thread writes while the device goes on.
+//! Series of VTK files for ParaView, which a thread writes while the device goes on.
 
 use std::collections::{BTreeMap, HashMap};
 
 use crate::error::Result;
 use crate::lattice::Lattice;
-use crate::output::{Background, Collection, Folder, ImageFile, WrittenSteps, parallel_image};
-use crate::setup::flow::{FlowSetup, OutputField, Plane};
-use crate::simulation::FieldImage;
+use crate::output::{Background, Collection, Folder, VtkFile, WrittenSteps, parallel_image};
+use crate::setup::flow::{FlowSetup, OutputField, Sampling};
+use crate::simulation::{FieldImage, LeafFields};
 
 /// The most slabs of fields that may wait for the disk.
 const WAITING_SLABS: usize = 24;
 
-/// A series of `.vti` files, and the `.pvd` file that lists them.
+#[derive(Clone, Copy, PartialEq)]
+enum Format {
+    /// An image that is small enough for the first rank to write.
+    Image,
+    /// An image of which each rank writes a piece.
+    Pieces,
+    /// The cells of all levels, as an unstructured grid.
+    Leaves,
+}
+
+/// A series of VTK files, and the `.pvd` file that lists them.
 pub(super) struct FieldFiles<'a> {
     fields: &'a [OutputField],
-    /// The plane of a slice, or `None` for the whole domain.
-    slice: Option<Plane>,
+    cells: Sampling,
+    format: Format,
     pub every: Option<u64>,
     /// The folder and the name of the `.pvd` file, and the prefix of each image's path relative to
     /// that folder.
@@ -29,7 +39,8 @@ impl<'a> FieldFiles<'a> {
     pub fn all(flow: &'a FlowSetup) -> Vec<Self> {
         let slices = flow.recording.slices.iter().map(|slice| Self {
             fields: &slice.fields,
-            slice: Some(slice.plane),
+            cells: slice.sampling(&flow.grid),
+            format: Format::Image,
             every: slice.every,
             parent: "probes/",
             name: &slice.file_stem,
@@ -37,14 +48,20 @@ impl<'a> FieldFiles<'a> {
         });
         let (output, stem) = (&flow.recording.output, "fields/flow".to_owned());
         let (fields, every) = (&output.fields, output.every);
+        let cells = flow.grid.whole(output.stride);
+        let format = if flow.grid.finest > 0 { Format::Leaves } else { Format::Pieces };
         slices
-            .chain([Self { fields, slice: None, every, parent: "", name: "fields", stem }])
+            .chain([Self { fields, cells, format, every, parent: "", name: "fields", stem }])
             .collect()
     }
 
     /// A `*` stands for a step, perhaps with a rank.
     pub fn file_names(&self) -> Vec<String> {
-        let endings: &[&str] = if self.slice.is_some() { &["vti"] } else { &["vti", "pvti"] };
+        let endings: &[&str] = match self.format {
+            Format::Image => &["vti"],
+            Format::Pieces => &["vti", "pvti"],
+            Format::Leaves => &["vtu"],
+        };
         let images =
             endings.iter().map(|ending| format!("{}{}_*.{ending}", self.parent, self.stem));
         [self.collection()].into_iter().chain(images).filter(|_| !self.fields.is_empty()).collect()
@@ -59,10 +76,10 @@ pub(super) fn numbered(stem: &str, step: u64, ending: &str) -> String {
     format!("{stem}_{step:09}{ending}")
 }
 
-/// The image that the thread is writing, and each collection by its name.
+/// The file that the thread is writing, and each collection by its name.
 #[derive(Default)]
 struct OpenFiles {
-    image: Option<ImageFile>,
+    file: Option<VtkFile>,
     collections: HashMap<String, Collection>,
 }
 
@@ -79,8 +96,7 @@ impl FieldWriter {
         Self { thread, folder: folder.clone(), written }
     }
 
-    /// Hands the present fields to the thread. With several ranks, each writes its piece of the whole
-    /// domain. A slice is small, and goes to the first.
+    /// Hands the present fields to the thread.
     pub fn write(
         &mut self,
         files: &FieldFiles<'_>,
@@ -91,12 +107,43 @@ impl FieldWriter {
         if files.fields.is_empty() {
             return Ok(());
         }
-        let image = match files.slice {
-            Some(plane) => FieldImage::slice(flow, lattice, files.fields, plane),
-            None => FieldImage::whole(flow, lattice, files.fields, flow.recording.output.stride),
+        let (extension, in_pieces) = match files.format {
+            Format::Leaves => self.write_leaves(files, flow, lattice).map(|()| ("vtu", false))?,
+            Format::Image | Format::Pieces => ("vti", self.write_image(files, flow, lattice)?),
         };
-        let pieces =
-            if files.slice.is_some() { vec![(0, image.grid)] } else { image.pieces(lattice) };
+        let (stem, time_step) = (files.stem.clone(), flow.grid.scales.time_step());
+        self.list(files.collection(), (stem, extension), (lattice.steps(), in_pieces), time_step)
+    }
+
+    fn write_leaves(
+        &mut self,
+        files: &FieldFiles<'_>,
+        flow: &FlowSetup,
+        lattice: &mut Lattice,
+    ) -> Result<()> {
+        let leaves = LeafFields::new(flow, lattice, files.fields, files.cells.stride)?;
+        let (folder, name) = (self.folder.clone(), numbered(&files.stem, lattice.steps(), ".vtu"));
+        let (time, arrays) = (flow.grid.time(lattice.steps()), leaves.arrays.clone());
+        let mesh = folder.is_owner().then(|| leaves.mesh(&flow.grid)).transpose();
+        if let Some(mesh) = lattice.cluster().ranks().agree(mesh)? {
+            self.thread.submit(move |open| {
+                mesh.create(folder.create(&name)?, time, &arrays).map(|own| open.file = Some(own))
+            })?;
+        }
+        leaves.encode(flow, lattice, |slabs| self.append(slabs))?;
+        self.close()
+    }
+
+    /// Returns whether the image is in pieces.
+    fn write_image(
+        &mut self,
+        files: &FieldFiles<'_>,
+        flow: &FlowSetup,
+        lattice: &mut Lattice,
+    ) -> Result<bool> {
+        let image = FieldImage::new(flow, lattice, files.fields, files.cells.clone());
+        let ranks = lattice.cluster().ranks().count();
+        let pieces = image.pieces(if files.format == Format::Pieces { ranks } else { 1 });
         let (step, in_pieces) = (lattice.steps(), pieces.len() > 1);
         let name_of = |rank: usize| {
             let ending = if in_pieces { format!("_{rank}.vti") } else { ".vti".to_owned() };
@@ -108,16 +155,13 @@ impl FieldWriter {
             if rank == lattice.cluster().ranks().rank() {
                 let (time, arrays) = (flow.grid.time(step), image.arrays.clone());
                 self.thread.submit(move |open| {
-                    let file = ImageFile::create(folder.create(&name)?, piece, time, &arrays);
-                    file.map(|file| open.image = Some(file))
+                    let file = VtkFile::image(folder.create(&name)?, piece, time, &arrays);
+                    file.map(|file| open.file = Some(file))
                 })?;
             }
         }
-        image.read(flow, lattice, &pieces, |slabs| {
-            self.thread
-                .submit(move |open| open.image.iter_mut().try_for_each(|own| own.append(&slabs)))
-        })?;
-        self.thread.submit(|open| open.image.take().map_or(Ok(()), ImageFile::finish))?;
+        image.read(flow, lattice, &pieces, |slabs| self.append(slabs))?;
+        self.close()?;
         if in_pieces && self.folder.is_owner() {
             let beside =
                 |&(rank, piece): &(usize, _)| (piece, name_of(rank).rsplit('/').take(1).collect());
@@ -129,12 +173,15 @@ impl FieldWriter {
             let (folder, name) = (self.folder.clone(), numbered(&files.stem, step, ".pvti"));
             self.thread.submit(move |_| folder.write(&name, text.as_bytes()))?;
         }
-        self.list(
-            files.collection(),
-            (files.stem.clone(), "vti"),
-            (step, in_pieces),
-            flow.grid.scales.time_step(),
-        )
+        Ok(in_pieces)
+    }
+
+    fn append(&mut self, slabs: Vec<Vec<u8>>) -> Result<()> {
+        self.thread.submit(move |open| open.file.iter_mut().try_for_each(|own| own.append(&slabs)))
+    }
+
+    fn close(&mut self) -> Result<()> {
+        self.thread.submit(|open| open.file.take().map_or(Ok(()), VtkFile::finish))
     }
 
     /// Adds a step to the collection of this name, whose files have this stem and this extension.

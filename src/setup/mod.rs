@@ -17,6 +17,17 @@ pub(crate) use location::{Location, require_at};
 /// A label, and a value in words.
 pub(crate) type Fact = (String, String);
 
+/// How a simulation uses its devices.
+#[derive(Debug, Default)]
+pub(crate) struct DeviceSetup {
+    /// The memory budget on each device, in bytes.
+    pub memory: Option<u64>,
+    /// Each device's share of the flow's work.
+    pub shares: Vec<f64>,
+    /// The axes across which the flow may be cut into blocks, unless it is any.
+    pub axes: Option<Vec<usize>>,
+}
+
 #[derive(Debug)]
 pub(crate) struct Setup {
     pub title: String,
@@ -24,10 +35,7 @@ pub(crate) struct Setup {
     pub resolved: Arc<Json>,
     /// The path of keys to each value that the case writes out.
     pub given: Vec<Vec<String>>,
-    /// The memory budget on each device, in bytes.
-    pub memory: Option<u64>,
-    /// Each device's share of the flow.
-    pub shares: Vec<f64>,
+    pub device: DeviceSetup,
     /// What the meshes hold, and what was repaired in them.
     pub facts: Vec<Fact>,
     pub warnings: Vec<String>,

@@ -112,14 +112,14 @@ impl<S: Sink> SimulationBuilder<S> {
         let case = if values.is_empty() { case } else { case.changed(&values)? };
         let setup = case.setup().clone();
         let limit = |bytes| cluster.distinct().map(move |own| own.limit_memory_scoped(bytes));
-        let _budgets = setup.memory.into_iter().flat_map(limit).collect();
+        let _budgets = setup.device.memory.into_iter().flat_map(limit).collect();
         let log = &mut warnings.log(Topic::SetUp, &mut sink);
         describe(&setup, &cluster, log);
 
         let needs_light = options.will_run && resumed.as_ref().is_none_or(|own| own.light_is_due);
         let publishes_fields =
             setup.light.as_ref().is_some_and(|light| !light.flow_fields.is_empty());
-        let deployment = Deployment { cluster: &cluster, shares: &setup.shares, publishes_fields };
+        let deployment = Deployment { cluster: &cluster, device: &setup.device, publishes_fields };
         let restart = resumed.map(|resumed| resumed.restart);
         let flow =
             setup.flow.as_ref().map(|flow| FlowState::build(flow, &deployment, restart, log));

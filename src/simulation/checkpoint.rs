@@ -19,7 +19,7 @@ use crate::setup::flow::FlowSetup;
 
 /// These keys affect neither the flow nor its series, so they may change on resuming. `*` matches
 /// any name.
-const FREE_KEYS: [&str; 14] = [
+const FREE_KEYS: [&str; 15] = [
     "light.camera",
     "light.output",
     "light.grid",
@@ -30,6 +30,7 @@ const FREE_KEYS: [&str; 14] = [
     "device",
     "flow.stop",
     "flow.storage",
+    "flow.sparse",
     "flow.output",
     "flow.checkpoint",
     "flow.force.*.after",
@@ -86,7 +87,8 @@ impl Notes {
             fingerprints.insert(format!("body `{}`", body.name), body.fingerprint()?);
         }
         for kernel in &flow.kernels {
-            fingerprints.insert(format!("kernel `{}`", kernel.name), kernel.fingerprint());
+            fingerprints
+                .insert(format!("kernel `{}`", kernel.name), kernel.fingerprint(&flow.grid.scales));
         }
         let acting = setup.light.iter().filter(|_| flow.uses_light());
         for field in acting.flat_map(|light| &light.user_fields) {

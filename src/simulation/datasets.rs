@@ -3,19 +3,19 @@
 
 use std::sync::Arc;
 
-use ndarray::{Array1, Array2, s};
+use ndarray::{Array1, Array2, ArrayD, s};
 
-use super::flow::{read_field, tracer_columns};
+use super::flow::{LeafFields, read_field, tracer_columns};
 use super::light::datasets::{channels, hits};
 use super::sink::Sink;
 use super::state::Simulation;
 use crate::Columns;
-use crate::error::Result;
-use crate::lattice::Region;
+use crate::error::{Result, invalid};
 use crate::output::{Dataset, Surface};
 use crate::photon::{ChannelHit, Hit};
-use crate::setup::flow::{OutputField, Quantity};
+use crate::setup::flow::{OutputField, Quantity, Sampling};
 
+const FIELDS: &str = "fields.pvd";
 pub(crate) const TRACERS: &str = "tracers.csv";
 
 #[doc(hidden)]
@@ -27,12 +27,14 @@ impl<S: Sink> Simulation<S> {
         };
         let (output, mut all) = (&flow.recording.output, Vec::new());
         if !output.fields.is_empty() {
-            let corners = [vec![0; flow.grid.dimensions()], flow.grid.size.clone()];
-            all.push(self.image("fields.pvd", &output.fields, corners, output.stride)?);
+            all.push(match flow.grid.finest {
+                0 => self.image(FIELDS, &output.fields, &flow.grid.whole(output.stride))?,
+                _ => self.leaves(&output.fields, output.stride)?,
+            });
         }
         for slice in flow.recording.slices.iter().filter(|slice| !slice.fields.is_empty()) {
             let name = format!("probes/{}.pvd", slice.file_stem);
-            all.push(self.image(&name, &slice.fields, flow.grid.layer(slice.plane), 1)?);
+            all.push(self.image(&name, &slice.fields, &slice.sampling(&flow.grid))?);
         }
         for own in &output.surfaces {
             all.push(surface(
@@ -82,13 +84,13 @@ impl<S: Sink> Simulation<S> {
         &mut self,
         name: &str,
         fields: &[OutputField],
-        [min, max]: [Vec<usize>; 2],
-        stride: usize,
+        cells: &Sampling,
     ) -> Result<Dataset<'static>> {
-        let axes = self.coordinates()?.into_iter().zip(min.iter().zip(&max));
+        let ([min, max], stride) = (&cells.corners, cells.stride);
+        let axes = self.coordinates_on(cells.level)?.into_iter().zip(min.iter().zip(max));
         let axes = axes.map(|(all, (&from, &to))| all.slice_move(s![from..to; stride]));
         let (mut image, solid) = (Dataset::new(name).with_axes(axes), OutputField::solid());
-        let region = Region::new(&min, &max)?.every(stride);
+        let region = cells.region()?;
         self.with_flow(|flow, _| {
             for field in fields.iter().filter(|own| own.quantity != Quantity::Solid).chain([&solid])
             {
@@ -98,6 +100,27 @@ impl<S: Sink> Simulation<S> {
                 }
             }
             Ok(image)
+        })
+    }
+
+    /// The cells of a refined grid. The arrays have the names that VTK gives them.
+    fn leaves(&mut self, fields: &[OutputField], stride: usize) -> Result<Dataset<'static>> {
+        self.with_flow(|flow, _| {
+            let leaves = LeafFields::new(&flow.setup, &mut flow.lattice, fields, stride)?;
+            let mut arrays = vec![Vec::new(); leaves.arrays.len()];
+            leaves.read(&flow.setup, &mut flow.lattice, |slabs| {
+                arrays.iter_mut().zip(slabs).for_each(|(all, own)| all.extend(own));
+                Ok(())
+            })?;
+            let mesh = leaves.mesh(&flow.setup.grid)?;
+            let cells = mesh.corners.len() / mesh.corners_per_cell;
+            let dataset = (Dataset::new(FIELDS).with("position", Array2::from(mesh.points)))
+                .with("connectivity", Array1::from(mesh.corners));
+            leaves.arrays.iter().zip(arrays).try_fold(dataset, |all, (array, values)| {
+                let shape = &[cells, array.components][..array.components.min(2)];
+                let values = ArrayD::from_shape_vec(shape, values);
+                Ok(all.with(&array.name, values.map_err(|cause| invalid!("{cause}"))?))
+            })
         })
     }
 }

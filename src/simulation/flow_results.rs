@@ -4,13 +4,13 @@ use std::path::Path;
 
 use ndarray::{Array1, ArrayD, ArrayViewD};
 
-use super::flow::{FieldImage, Force, ForceStatistics, read_field, tracer_columns};
+use super::flow::{FieldImage, Force, ForceStatistics, LeafFields, read_field, tracer_columns};
 use super::sink::{Series, SeriesKind, Sink};
 use super::state::{Simulation, lacks};
 use crate::Columns;
 use crate::error::{Result, invalid, require, suggestion};
-use crate::lattice::{Doses, Lattice, Region, Scales};
-use crate::output::{ImageFile, Surface, create_at};
+use crate::lattice::{Doses, GridLevel, Lattice, Region, Scales};
+use crate::output::{Surface, VtkFile, create_at};
 use crate::setup::flow::{FlowSetup, OutputField, VectorPart, names};
 
 impl<S: Sink> Simulation<S> {
@@ -24,12 +24,13 @@ impl<S: Sink> Simulation<S> {
 
     /// A field at the cells' centres, indexed `[x, y]` or `[x, y, z]`. A vector has a further axis for
     /// its components. The field `solid` is 1 in the cells that hold no fluid, where the others' values
-    /// mean nothing.
+    /// mean nothing. A refined grid is sampled at its coarsest cells, and has the field `level`.
     pub fn field(&mut self, name: &str) -> Result<ArrayD<f64>> {
         self.field_in(name, &self.flow()?.lattice.region())
     }
 
-    /// Like [`field`](Self::field), for a region of cells.
+    /// Like [`field`](Self::field), for a region of cells. One [on a finer level](Region::on_level)
+    /// samples a refined grid at that level's cells.
     pub fn field_in(&mut self, name: &str, region: &Region) -> Result<ArrayD<f64>> {
         self.with_flow(|flow, _| {
             let field = find_field(&flow.setup.recording.catalog.readable(), name, &flow.lattice)?;
@@ -44,9 +45,20 @@ impl<S: Sink> Simulation<S> {
         self.with_flow(|flow, _| flow.set_field(name, values))
     }
 
+    /// The levels that run, from the coarsest on. A uniform grid has one.
+    pub fn levels(&mut self) -> Result<Vec<GridLevel>> {
+        self.with_flow(|flow, _| flow.lattice.levels())
+    }
+
     /// The positions of the cells' centres along each axis.
     pub fn coordinates(&self) -> Result<Vec<Array1<f64>>> {
-        let grid = &self.flow()?.setup.grid;
+        self.coordinates_on(0)
+    }
+
+    /// The same for the cells that the whole domain would have on a level.
+    pub fn coordinates_on(&self, level: usize) -> Result<Vec<Array1<f64>>> {
+        require!(level < Region::LEVELS, "a level is below {}, not {level}", Region::LEVELS);
+        let grid = self.flow()?.setup.grid.on_level(level);
         let along = |(axis, &cells): (usize, &usize)| {
             Array1::from_shape_fn(cells, |n| grid.scales.point_to_si([n as f64 + 0.5; 3])[axis])
         };
@@ -111,6 +123,8 @@ impl<S: Sink> Simulation<S> {
 
     /// Writes fields and `solid` into a VTK image file (`.vti`) for ParaView, which replaces any file
     /// that is there. A solid cell beside the fluid holds the wall's value.
+    ///
+    /// The file of a refined grid is an unstructured one (`.vtu`) of the fluid cells, with `level`.
     pub fn write_vtk(&mut self, path: impl AsRef<Path>, fields: &[&str]) -> Result<()> {
         let (path, ranks) = (path.as_ref(), self.cluster.ranks().clone());
         self.with_flow(|flow, _| {
@@ -126,13 +140,28 @@ impl<S: Sink> Simulation<S> {
                 );
                 chosen.push(field);
             }
-            let image = FieldImage::whole(&setup, &flow.lattice, &chosen, 1);
-            let create = || ImageFile::create(create_at(path)?, image.grid, time, &image.arrays);
-            let mut file = ranks.agree(ranks.leads().then(create).transpose())?;
-            image.read(&setup, &mut flow.lattice, &[(0, image.grid)], |slabs| {
+            let lattice = &mut flow.lattice;
+let mut file;
+            let append = |file: &mut Option<VtkFile>, slabs: Vec<Vec<u8>>| {
                 file.iter_mut().try_for_each(|file| file.append(&slabs))
-            })?;
-            ranks.agree(file.map_or(Ok(()), ImageFile::finish))
+            };
+            if setup.grid.finest > 0 {
+                require!(
+                    path.extension().is_none_or(|own| own != "vti"),
+                    "a refined grid is no image; give {} the extension `.vtu`",
+                    path.display()
+                );
+                let leaves = LeafFields::new(&setup, lattice, &chosen, 1)?;
+                let create = || leaves.mesh(&setup.grid)?.create(create_at(path)?, time, &leaves.arrays);
+                file = ranks.agree(ranks.leads().then(create).transpose())?;
+                leaves.encode(&setup, lattice, |slabs| append(&mut file, slabs))?;
+            } else {
+                let image = FieldImage::new(&setup, lattice, &chosen, setup.grid.whole(1));
+                let create = || VtkFile::image(create_at(path)?, image.grid, time, &image.arrays);
+                file = ranks.agree(ranks.leads().then(create).transpose())?;
+                image.read(&setup, lattice, &[(0, image.grid)], |slabs| append(&mut file, slabs))?;
+            }
+            ranks.agree(file.map_or(Ok(()), VtkFile::finish))
         })
     }
 

@@ -48,7 +48,7 @@ mod summary;
 pub use builder::SimulationBuilder;
 pub(crate) use checkpoint::{OutputState, Resumed};
 pub(crate) use datasets::TRACERS;
-pub(crate) use flow::{FieldImage, tracer_columns};
+pub(crate) use flow::{FieldImage, LeafFields, tracer_columns};
 pub use flow::{Force, ForceStatistics, relative_change};
 pub use in_memory::InMemory;
 pub use light::{LightResults, Photograph, SolidLabel};

@@ -29,18 +29,12 @@ pub(super) fn read_kernel(
     FlowGrid { scales, .. }: &FlowGrid,
 ) -> Result<KernelSetup> {
     let table = value.table()?;
-    let real = |value: f64| format!("REAL({value:e})");
-    let origin = scales.point_to_si([0.0; 3]).map(real).join(", ");
-    let prelude = (Source::new().define("CELL_SIZE", real(scales.cell())))
-        .define("TIME_STEP", real(scales.time_step()))
-        .define("DENSITY", real(scales.pressure() / scales.speed().powi(2)))
-        .define("ORIGIN", format_args!("((real3)({origin}))"));
     let file = table.file()?;
-    let source = match context.input(file)? {
+    let code = match context.input(file)? {
         Input::File(path) => {
-            context.once(file.location, || file.location.wrap(prelude.read(path)))?
+            context.once(file.location, || file.location.wrap(Source::new().read(path)))?
         }
-        Input::Memory(Data::Kernel(text)) => prelude.file((file.text()?, text)),
+        Input::Memory(Data::Kernel(text)) => Source::new().file((file.text()?, text)),
         Input::Memory(other) => return Err(wrong_data(file.location, other, "a kernel")),
     };
     let parameter = |name: &str, value: Value<'_, Quantity>| {
@@ -49,7 +43,7 @@ pub(super) fn read_kernel(
     Ok(KernelSetup {
         name: name.to_owned(),
         location: value.location.clone(),
-        source,
+        code,
         function: table.function().or(name, Value::text)?.to_owned(),
         shape: table.shape().read(|shape| scales.shape_to_lattice(&read_shape(context, shape)?))?,
         parameters: table.parameters().each(parameter)?,

@@ -8,6 +8,7 @@ pub(super) mod kernels;
 pub(super) mod models;
 mod no_effect;
 pub(super) mod recording;
+pub(super) mod refinement;
 pub(super) mod scalars;
 pub(super) mod stop;
 mod surfaces;

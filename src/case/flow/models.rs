@@ -112,6 +112,15 @@ pub(super) fn read_storage(
     Ok(storage)
 }
 
+pub(super) fn read_sparse(value: Value<'_, bool>, storage: Option<Storage>) -> Result<bool> {
+    let is_sparse = value.boolean()?;
+    if let Some(storage) = storage.filter(|own| is_sparse && !own.can_be_sparse()) {
+        let cause = "is swept in whole layers, so it cannot be sparse; choose another";
+        return Err(value.location.error(format_args!("the storage `{storage}` {cause}")));
+    }
+    Ok(is_sparse)
+}
+
 pub(super) fn read_descriptor(
     context: &Context<'_>,
     key: Key<'_, DescriptorName>,

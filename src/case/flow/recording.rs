@@ -86,7 +86,7 @@ pub(super) fn read_output(
     catalog: &FieldCatalog,
 ) -> Result<FieldOutput> {
     let (fields, pictures) = (catalog.default_fields(), catalog.default_pictures());
-    let middle = (2, grid.size.get(2).map_or(0, |cells| cells / 2));
+    let middle = (2, grid.size.get(2).map_or(0, |cells| (cells << grid.finest) / 2));
     key.note_default(|| json!({ "fields": names(&fields), "pictures": names(&pictures) }));
     let Some(table) = key.table()? else {
         return Ok(FieldOutput {
@@ -136,6 +136,7 @@ fn read_plane(value: Value<'_, Plane>, grid: &FlowGrid) -> Result<flow::Plane> {
     let [(axis, at)] = given[..] else {
         return Err(value.location.error("give one coordinate, as in { z = \"30 mm\" }"));
     };
+    let grid = grid.on_level(grid.finest);
     let cells = grid.scales.point_to_lattice([at.quantity(Dimension::LENGTH)?; 3])[axis];
     require_at!(
         at,

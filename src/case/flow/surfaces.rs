@@ -31,7 +31,10 @@ pub(super) fn read_surfaces(
         let with_force = monitor.and_then(|own| {
             let after = own.after.map(|time| flow.grid.step_at(time) as u64);
             let after = after.or(flow.stop.last_step().map(|last| last.div_ceil(2)))?;
-            Some(Averaging { after: after.max(1).next_multiple_of(own.every), every: own.every })
+            Some(Averaging {
+                after: after.max(flow.last_level_start()).max(1).next_multiple_of(own.every),
+                every: own.every,
+            })
         });
         surfaces.push(SurfaceOutput {
             name: name.to_owned(),

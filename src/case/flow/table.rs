@@ -5,10 +5,12 @@ use super::faces::{Faces, read_faces};
 use super::forces::{Force, read_force};
 use super::kernels::{Kernel, read_kernel};
 use super::models::{
-    DescriptorName, SubgridChoice, Walls, peek, read_descriptor, read_storage, read_subgrid,
+    DescriptorName, SubgridChoice, Walls, peek, read_descriptor, read_sparse, read_storage,
+    read_subgrid,
 };
 use super::no_effect::{Times, review_fade, review_ramps, review_steady, review_times};
 use super::recording::{Average, FlowOutput, Interval, Probe, read_output, read_probes};
+use super::refinement::{Refine, read_refinement, review_refinement};
 use super::scalars::{Scalar, ScalarUnits};
 use super::stop::{Stop, read_stop};
 use super::surfaces::read_surfaces;
@@ -28,11 +30,11 @@ use crate::setup::require_at;
 use crate::units::Dimension;
 
 table! {
-    /// A flow on a uniform grid.
+    /// A flow on a Cartesian grid.
     Flow as "flow" {
         /// The domain's two or three lengths, each a whole number of cells.
         required size: Vector,
-        /// The side of a cell.
+        /// The side of a cell, which on a refined grid is the coarsest.
         required cell: Quantity,
         /// The domain's lowest corner.
         optional origin: Vector,
@@ -64,6 +66,10 @@ table! {
         optional precision: Precision = Precision::F32,
         /// The storage scheme, which by default is the fastest one.
         optional storage: (Option<Storage>),
+        /// Whether only the tiles that have fluid are stored. By default they are where that pays.
+        optional sparse: bool,
+        /// Zones with finer cells.
+        optional refine: {Refine},
         /// The name of the material that light sees in the flow's domain.
         optional material: String,
         /// The initial condition, which by default is rest.
@@ -145,6 +151,9 @@ pub(in crate::case) fn read_flow(
     let bodies =
         geometry.iter().map(|body| read_body(body, &grid, &units, &faces, wall_model.is_some()));
     let bodies = bodies.collect::<Result<Vec<_>>>()?;
+    let refinements =
+        table.refine().each(|_, own| read_refinement(context, own, &grid, &bodies))?;
+    grid.finest = refinements.iter().map(|own| own.level).max().unwrap_or(0);
     if let Some((initial, own)) = initial.as_mut().zip(table.initial().table()?) {
         initial.fade = read_fade(own.fade(), &grid, (initial, &bodies), is_turbulent)?;
     }
@@ -155,11 +164,12 @@ pub(in crate::case) fn read_flow(
     let usual = peek(table.storage()).flatten().unwrap_or_default().default_collision();
     let usual = if is_turbulent { CollisionModel::Regularized } else { usual };
     let expected = peek(table.collision()).unwrap_or(usual);
+    let storage = read_storage(table.storage(), expected)?;
     let mut flow = FlowSetup {
         descriptor: read_descriptor(context, table.descriptor(), expected, grid.dimensions())?,
         collision: table.collision().word_or(usual)?,
         precision: table.precision().word()?,
-        storage: read_storage(table.storage(), expected)?,
+        sparse: table.sparse().read(|value| read_sparse(value, storage))?,
         kernels: table.kernel().each(|name, value| read_kernel(context, name, value, &grid))?,
         recording: read_recording(table, &grid, &scalars, &bodies, speed)?,
         location: table.location.clone(),
@@ -170,6 +180,8 @@ pub(in crate::case) fn read_flow(
         speed,
         mach,
         subgrid,
+        storage,
+        refinements,
         wall_model,
         initial,
         faces,
@@ -202,7 +214,7 @@ fn read_grid(table: Table<'_, Flow>) -> Result<(FlowGrid, f64, f64)> {
         Ok(mach)
     })?;
     let scales = table.location.wrap(Scales::new(cell, speed, mach, density))?;
-    let mut grid = FlowGrid { size, scales };
+    let mut grid = FlowGrid { size, scales, finest: 0 };
     table.origin().note_default(|| vec![0.0; grid.dimensions()].into());
     let origin = table.origin().read(|point| point.vector_on(&grid, Dimension::LENGTH))?;
     grid.scales = grid.scales.origin(origin.unwrap_or_default());
@@ -252,7 +264,7 @@ fn read_recording(
         let after = table.after()?.step(grid)?;
         Ok(Averaging { after, every: table.every().interval_or(grid, crossing)? })
     })?;
-    let catalog = FieldCatalog::new(scalars, grid.dimensions(), averaging.is_some())?;
+    let catalog = FieldCatalog::new(scalars, grid, averaging.is_some())?;
     let (probes, slices) = read_probes(table.probe(), grid, &catalog)?;
     let shortest = grid.size.iter().copied().filter(|&cells| cells > 1).min().unwrap_or(1) as u64;
     Ok(Recording {
@@ -317,6 +329,7 @@ fn review_keys(context: &Context<'_>, table: Table<'_, Flow>, flow: &FlowSetup) 
             .forbid("this is the error of a mean force; add a [flow.force.BODY]")?;
     }
     review_ramps(context, flow);
+    review_refinement(context, table, flow)?;
     if let Some(steady) = table.stop()?.table()?.steady().get() {
         review_steady(context, flow, steady);
     }

@@ -7,6 +7,7 @@ use crate::device::MemoryPlan;
 use crate::error::{Result, require};
 use crate::lattice::geometry::Region;
 use crate::lattice::measure::{self, TimeAverages};
+use crate::lattice::refinement::Nest;
 use crate::lattice::step::LevelView;
 
 /// The device memory of each link that a boundary cuts.
@@ -26,21 +27,23 @@ pub struct GridLevel {
     pub fluid_cells: usize,
     /// Whether it stores only the tiles that have fluid.
     pub is_sparse: bool,
+    /// The number of its blocks along each axis, counted along the line that meets the most.
+    pub blocks: Vec<usize>,
     /// The bytes of its cells on this rank's devices, and of the links of all ranks.
     pub memory: u64,
 }
 
 impl GridLevel {
-    fn of(view: &LevelView<'_>) -> Self {
-        let (map, origin) = (view.map(), view.frame().origin.as_usizevec3());
-        let mut plan = MemoryPlan::default();
+    fn of((view, [min, max]): (&LevelView<'_>, [Vec<usize>; 2])) -> Self {
+        let (map, mut plan) = (view.map(), MemoryPlan::default());
         view.blocks.iter().for_each(|block| block.add_to(&mut plan));
         Self {
-            min: origin.to_array()[..view.dimensions()].to_vec(),
-            max: map.grid.axes().iter().enumerate().map(|(k, cells)| origin[k] + cells).collect(),
+            min,
+            max,
             cells: map.owned_cells(),
             fluid_cells: map.fluid_cells(),
             is_sparse: view.blocks[0].layout().tiles.is_some(),
+            blocks: view.partition.blocks_along_axes(),
             memory: plan.total() + LINK_BYTES * view.step.topology.link_count,
         }
     }
@@ -54,7 +57,13 @@ impl Lattice {
 
     /// The levels that run, from the coarsest on.
     pub fn levels(&mut self) -> Result<Vec<GridLevel>> {
-        Ok(self.levels.prepare()?.iter().map(GridLevel::of).collect())
+        let boxes = self.level_boxes();
+        Ok(self.levels.prepare()?.iter().zip(boxes).map(GridLevel::of).collect())
+    }
+
+    /// The corners of each level's box as in [`GridLevel`], whether it runs or not.
+    pub(crate) fn level_boxes(&self) -> Vec<[Vec<usize>; 2]> {
+        self.levels.nests().iter().map(Nest::corners).collect()
     }
 
     /// The number of the levels that run, which at first is all of them.

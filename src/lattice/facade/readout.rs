@@ -153,25 +153,25 @@ impl Lattice {
         probe.read(&self.levels.start()?)
     }
 
-    /// For each cell, the velocity along an axis that the wall which fills it prescribes at its
-    /// centre. There is none for a fluid cell, or where the formula is not finite.
+    /// For each point, the velocity along an axis that the wall which fills its cell prescribes
+    /// there. There is none in a fluid cell, or where the formula is not finite.
     pub fn wall_velocity(
         &mut self,
-        cells: impl IntoIterator<Item = [usize; 3]>,
+        points: impl IntoIterator<Item = [f64; 3]>,
         axis: usize,
     ) -> Result<Vec<Option<WallValue>>> {
         require!(axis < 3, "an axis is 0, 1 or 2, not {axis}");
-        Ok(measure::wall_velocity(&self.levels.prepare()?, cells.into_iter(), axis))
+        Ok(measure::wall_velocity(&self.levels.prepare()?, points.into_iter(), axis))
     }
 
     /// The same for a scalar, where the wall prescribes its value.
     pub fn wall_scalar(
         &mut self,
-        cells: impl IntoIterator<Item = [usize; 3]>,
+        points: impl IntoIterator<Item = [f64; 3]>,
         name: &str,
     ) -> Result<Vec<Option<WallValue>>> {
         let number = self.first_block().scalar_index(name)?;
-        Ok(measure::wall_scalar(&self.levels.prepare()?, cells.into_iter(), number))
+        Ok(measure::wall_scalar(&self.levels.prepare()?, points.into_iter(), number))
     }
 
     /// Waits for the queued steps, and measures the forces and fluxes of the next step at every
@@ -194,6 +194,11 @@ impl Lattice {
     /// units thick, is then not resolved, and neither is the force.
     pub fn wall_units(&mut self, task: TaskId) -> Result<Option<f64>> {
         measure::wall_units(&self.levels.start()?, task)
+    }
+
+    /// The level on which most of a wall lies.
+    pub(crate) fn wall_level(&mut self, task: TaskId) -> Result<usize> {
+        Ok(measure::wall_level(&self.levels.prepare()?, task))
     }
 
     /// A scalar, an input, or one of `ux`, `uy`, `uz` and `p` if the fluid is

@@ -52,26 +52,25 @@ pub fn prescribed_values(view: &LevelView<'_>) -> PrescribedValues {
 
 pub fn wall_velocity(
     levels: &[LevelView<'_>],
-    cells: impl Iterator<Item = [usize; 3]>,
+    points: impl Iterator<Item = [f64; 3]>,
     axis: usize,
 ) -> Vec<Option<WallValue>> {
-    wall_values(levels, cells, axis, 0.0)
+    wall_values(levels, points, axis, 0.0)
 }
 
 pub fn wall_scalar(
     levels: &[LevelView<'_>],
-    cells: impl Iterator<Item = [usize; 3]>,
+    points: impl Iterator<Item = [f64; 3]>,
     number: usize,
 ) -> Vec<Option<WallValue>> {
     let reference = levels[0].blocks[0].scalars[number].scalar.reference;
-    wall_values(levels, cells, DENSITY + 1 + number, reference)
+    wall_values(levels, points, DENSITY + 1 + number, reference)
 }
 
-/// The cells are those of the coarsest level. `offset` is the value of the quantity that a stored
-/// zero stands for.
+/// `offset` is the value of the quantity that a stored zero stands for.
 fn wall_values(
     levels: &[LevelView<'_>],
-    cells: impl Iterator<Item = [usize; 3]>,
+    points: impl Iterator<Item = [f64; 3]>,
     quantity: usize,
     offset: f64,
 ) -> Vec<Option<WallValue>> {
@@ -79,14 +78,14 @@ fn wall_values(
     let formulas =
         prescribed.iter().map(|own| own[quantity].as_ref().map(|own| (own, own.uses("t"))));
     let formulas: Vec<_> = formulas.collect();
-    let value = |cell: [usize; 3]| {
-        let centre = (0..3).all(|k| cell[k] < grid.cells[k]).then(|| grid.centre_of(cell))?;
-        let view = &levels[level_at(levels, centre.into())];
-        let cell = view.frame().point_on_level(centre.into()).as_usizevec3();
+    let value = |point: [f64; 3]| {
+        (0..3).all(|k| (0.0..grid.cells[k] as f64).contains(&point[k])).then_some(())?;
+        let view = &levels[level_at(levels, point.into())];
+        let cell = view.frame().point_on_level(point.into()).as_usizevec3();
         let CellOwner::Boundary(patch) = view.map().owner(cell.into()) else { return None };
         let (formula, is_unsteady) = formulas[patch]?;
-        let value = offset + formula.evaluate(centre, levels[0].steps() as f64);
+        let value = offset + formula.evaluate(point, levels[0].steps() as f64);
         value.is_finite().then_some(WallValue { value, is_unsteady })
     };
-    cells.map(value).collect()
+    points.map(value).collect()
 }

@@ -47,16 +47,27 @@ struct ShearSample {
 pub fn wall_units(levels: &[LevelView<'_>], task: TaskId) -> Result<Option<f64>> {
     let (face, mut parts) = (levels[0].tasks.site(task)?.face(), Vec::new());
     for view in levels {
-        let patches = view.map().patches.iter().zip(&view.step.topology.areas);
-        let area: f64 = patches.filter(|own| own.0.task == task.0).map(|own| own.1).sum();
-        let area = area.max(1.0) * view.frame().measure(view.dimensions() - 1);
+        let area = wall_area(view, task).max(view.frame().measure(view.dimensions() - 1));
         parts.extend(level_units(view, task, face)?.map(|units| (units, area)));
     }
     let all: f64 = parts.iter().map(|own| own.1).sum();
     Ok(parts.into_iter().map(|(units, area)| units * (area / all)).reduce(|a, b| a + b))
 }
 
-/// The same on one level. `face` is the task's, if it has one.
+/// The level that has most of a wall.
+pub fn wall_level(levels: &[LevelView<'_>], task: TaskId) -> usize {
+    let areas = levels.iter().map(|view| wall_area(view, task)).enumerate();
+    areas.rev().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |own| own.0)
+}
+
+/// The part of a wall on one level, in the units of the coarsest.
+fn wall_area(view: &LevelView<'_>, task: TaskId) -> f64 {
+    let patches = view.map().patches.iter().zip(&view.step.topology.areas);
+    let area: f64 = patches.filter(|own| own.0.task == task.0).map(|own| own.1).sum();
+    area * view.frame().measure(view.dimensions() - 1)
+}
+
+/// The size of a cell in wall units on one level. `face` is the task's, if it has one.
 fn level_units(view: &LevelView<'_>, task: TaskId, face: Option<Face>) -> Result<Option<f64>> {
     let Some(resolved) = resolved_units(view, task, face)? else { return Ok(None) };
     let is_own = |patch: &Patch| patch.task == task.0 && patch.topology.has_wall_model;

@@ -74,6 +74,13 @@ impl Scales {
         Self { reference_pressure, ..self }
     }
 
+    /// The scales of a [finer level](crate::lattice::Refinement), which has the same origin.
+    #[must_use]
+    pub fn on_level(self, level: usize) -> Self {
+        let ratio = 2f64.powi(level as i32);
+        Self { cell: self.cell / ratio, time_step: self.time_step / ratio, ..self }
+    }
+
     /// Metres in a cell.
     pub fn cell(&self) -> f64 {
         self.cell

@@ -24,6 +24,19 @@ impl Partition {
         Self { cluster: device.into(), grid, subdomains: vec![Subdomain::whole(grid)] }
     }
 
+    /// For each axis, the most blocks that a line along it meets.
+    pub fn blocks_along_axes(&self) -> Vec<usize> {
+        let boxes = || self.subdomains.iter().map(|own| own.cells);
+        let met = |axis: usize, through: IVec3| {
+            let is_met = |own: &CellBox| {
+                (0..3).all(|k| k == axis || (own.min[k]..own.max[k]).contains(&through[k]))
+            };
+            boxes().filter(is_met).count()
+        };
+        let most = |axis| boxes().map(|own| met(axis, own.min)).max().unwrap_or(1);
+        (0..self.grid.dimensions).map(most).collect()
+    }
+
     /// Gives the blocks work in proportion to `shares`, or equal work if there are no shares.
     pub fn new(cluster: Cluster, bisection: &Bisection<'_>, shares: &[f64]) -> Result<Self> {
         let (blocks, grid) = (cluster.size(), bisection.grid);

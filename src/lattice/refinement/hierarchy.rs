@@ -51,6 +51,10 @@ impl Hierarchy {
         &self.levels
     }
 
+    pub fn nests(&self) -> &[Nest] {
+        &self.nests
+    }
+
     pub fn level_mut(&mut self, level: usize) -> Result<&mut Level> {
         let count = self.levels.len();
         require!(level < count, "the lattice has {count} levels, so there is no level {level}");

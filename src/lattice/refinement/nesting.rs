@@ -94,6 +94,12 @@ impl Nest {
         })
     }
 
+    /// The corners of its box, among the cells of the whole domain.
+    pub fn corners(&self) -> [Vec<usize>; 2] {
+        [self.frame.origin, self.frame.origin + self.grid.as_ivec3()]
+            .map(|own| own.as_usizevec3().to_array()[..self.grid.dimensions].to_vec())
+    }
+
     pub fn is_covered(&self, cell: IVec3) -> bool {
         self.covered.contains(cell.as_usizevec3().into())
     }

@@ -161,9 +161,7 @@ impl BlockStencils {
                 group.targets.iter().filter(|own| layout.subdomain.cells.contains(own.0))
             {
                 let weights = *known.entry(stencil).or_insert_with(|| {
-                    weights.extend(
-                        stencil.weights(layout.dimensions()).iter().map(|own| own.to_array()),
-                    );
+                    weights.extend(stencil.weights(layout.dimensions()));
                     (weights.len() - group.sources.len()) as u32
                 });
                 cells.push(OverlapCell {

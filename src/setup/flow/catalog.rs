@@ -1,6 +1,6 @@
 //! The fields that can be read, written or drawn, by name.
 
-use super::ScalarSetup;
+use super::{FlowGrid, ScalarSetup};
 use crate::coupling::{ABSORBED_POWER, FLUENCE_RATE};
 use crate::error::Result;
 use crate::lattice::{DerivedField, Lattice};
@@ -14,6 +14,8 @@ pub(crate) enum Quantity {
     Scalar(usize),
     Derived(DerivedField),
     Solid,
+    /// The level of a refined grid.
+    Level,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -50,6 +52,15 @@ impl OutputField {
         Self::new("solid", Quantity::Solid)
     }
 
+    pub fn level() -> Self {
+        Self::new("level", Quantity::Level)
+    }
+
+    /// Whether it is a field of the flow, and not one of the grid.
+    pub fn is_of_flow(&self) -> bool {
+        !matches!(self.quantity, Quantity::Solid | Quantity::Level)
+    }
+
     /// An average exists only from its first sample on.
     pub fn exists(&self, lattice: &Lattice) -> bool {
         self.statistic == Statistic::Instantaneous || lattice.samples() > 0
@@ -70,7 +81,7 @@ pub(crate) struct FieldCatalog {
 }
 
 impl FieldCatalog {
-    pub fn new(scalars: &[ScalarSetup], dimensions: usize, is_averaged: bool) -> Result<Self> {
+    pub fn new(scalars: &[ScalarSetup], grid: &FlowGrid, is_averaged: bool) -> Result<Self> {
         let velocity =
             |name, part| OutputField { part, ..OutputField::new(name, Quantity::Velocity) };
         let components =
@@ -80,6 +91,10 @@ impl FieldCatalog {
             fields: completed(vec![velocity("velocity", VectorPart::Whole)], scalars, is_averaged),
             pictures: completed(pictures, scalars, is_averaged),
         };
+        if grid.finest > 0 {
+            catalog.fields.push(OutputField::level());
+            catalog.pictures.push(OutputField::level());
+        }
         for scalar in scalars {
             let all = catalog.fields.iter().chain(&catalog.pictures);
             let is_taken = all.filter(|field| field.name == scalar.name).count() > 2
@@ -91,7 +106,7 @@ impl FieldCatalog {
                 "a field or a column of the results already has this name; choose another"
             );
         }
-        catalog.pictures.retain(|field| field.part != VectorPart::Component(dimensions));
+        catalog.pictures.retain(|field| field.part != VectorPart::Component(grid.dimensions()));
         Ok(catalog)
     }
 
@@ -102,9 +117,11 @@ impl FieldCatalog {
         self.fields.iter().chain(parts).cloned().chain([OutputField::solid()]).collect()
     }
 
-    /// All but the derived fields.
+    /// The velocity, the scalars and the pressure, with their averages.
     pub fn default_fields(&self) -> Vec<OutputField> {
-        let is_stored = |field: &&OutputField| !matches!(field.quantity, Quantity::Derived(_));
+        let is_stored = |field: &&OutputField| {
+            field.is_of_flow() && !matches!(field.quantity, Quantity::Derived(_))
+        };
         self.fields.iter().filter(is_stored).cloned().collect()
     }
 

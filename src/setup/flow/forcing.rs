@@ -77,7 +77,7 @@ impl FlowSetup {
         let ramps =
             self.faces.iter().map(|face| face.ramp).chain(self.bodies.iter().map(|body| body.ramp));
         let ramps = ramps.flatten().map(|time| time / self.grid.scales.time_step());
-        ramps.fold(self.fade(), f64::max).ceil() as u64
+        (ramps.fold(self.fade(), f64::max).ceil() as u64).max(self.last_level_start())
     }
 
     /// The step from which nothing prescribed changes, and the location of the formula that sets it.

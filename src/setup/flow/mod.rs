@@ -9,6 +9,7 @@ mod grid;
 mod kernels;
 mod problem;
 mod recording;
+mod refinement;
 mod scalars;
 mod turbulence;
 
@@ -18,12 +19,13 @@ pub(crate) use faces::{FaceSetup, mean_pressure};
 pub(crate) use forces::ForceMonitor;
 pub use forces::ForceReference;
 pub(crate) use forcing::Forcing;
-pub(crate) use grid::{FlowGrid, MISFIT, MOST_STEPS, Plane};
+pub(crate) use grid::{FlowGrid, MISFIT, MOST_STEPS, Plane, Sampling};
 pub(crate) use kernels::KernelSetup;
 pub use problem::StoppedBy;
 pub(crate) use problem::{FlowSetup, InitialState, Stop, TracerSetup};
 pub(crate) use recording::{
     Averaging, FieldOutput, PointProbe, Recording, SliceProbe, SurfaceOutput, Wall, next_multiple,
 };
+pub(crate) use refinement::{RefinementSetup, Zone};
 pub(crate) use scalars::{ScalarCondition, ScalarConditions, ScalarSetup};
 pub(crate) use turbulence::{Eddies, SpongeSetup};

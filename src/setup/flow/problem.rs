@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use super::{BodySetup, Eddies, FaceSetup, FlowGrid, KernelSetup, Recording, ScalarSetup};
+use super::{
+    BodySetup, Eddies, FaceSetup, FlowGrid, KernelSetup, Recording, RefinementSetup, ScalarSetup,
+};
 use crate::Formula;
 use crate::error::Result;
 use crate::field;
@@ -30,6 +32,9 @@ pub(crate) struct FlowSetup {
     pub precision: Precision,
     /// `None` selects the fastest scheme.
     pub storage: Option<Storage>,
+    /// `None` makes the grid sparse where that pays.
+    pub sparse: Option<bool>,
+    pub refinements: Vec<RefinementSetup>,
     /// None if the fluid starts at rest.
     pub initial: Option<InitialState>,
     /// In the order of `Face::ALL`.
@@ -152,6 +157,11 @@ impl FlowSetup {
         axes.map(|(&cells, face)| face.kind.is_periodic().then_some(cells)).collect()
     }
 
+    /// Whether each of the three axes is periodic.
+    pub fn periodic_axes(&self) -> [bool; 3] {
+        [0, 1, 2].map(|k| self.faces.get(2 * k).is_none_or(|face| face.kind.is_periodic()))
+    }
+
     /// The lattice's speed of sound, in m/s.
     pub fn speed_of_sound(&self) -> f64 {
         self.speed / self.mach
@@ -160,7 +170,9 @@ impl FlowSetup {
     /// The collision in the bulk of the fluid.
     pub fn bulk_collision(&self) -> Collision {
         let (tau, speed) = (self.relaxation_time(), self.speed / self.grid.scales.speed());
-        let collision = match self.faces.iter().any(FaceSetup::passes_fluid) {
+        // An interface between levels is as sensitive to a stream as an opening is.
+        let collision = match self.grid.finest > 0 || self.faces.iter().any(FaceSetup::passes_fluid)
+        {
             true => self.collision.collision_for_stream(tau, speed),
             false => self.collision.collision(tau),
         };

@@ -1,6 +1,6 @@
 //! What is sampled and written while a flow runs. All intervals are in steps.
 
-use super::{FieldCatalog, ForceMonitor, OutputField, Plane};
+use super::{FieldCatalog, FlowGrid, ForceMonitor, OutputField, Plane, Sampling};
 use crate::setup::Location;
 
 /// The first multiple of an interval after a step.
@@ -73,6 +73,16 @@ pub(crate) struct SliceProbe {
     pub fields: Vec<OutputField>,
     pub plane: Plane,
     pub every: Option<u64>,
+}
+
+impl SliceProbe {
+    /// A slice of a refined grid is sampled on the finest level that gives it at most this many
+    /// cells along a side.
+    const LONGEST: usize = 4096;
+
+    pub fn sampling(&self, grid: &FlowGrid) -> Sampling {
+        grid.layer(self.plane, Self::LONGEST)
+    }
 }
 
 /// The fields and the pictures of the whole domain.

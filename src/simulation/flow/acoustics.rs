@@ -6,7 +6,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde::{Deserialize, Serialize};
 
-use super::reader::{flat, spaced_cells};
+use super::fields::{flat, spaced_cells};
 use crate::error::Result;
 use crate::lattice::Lattice;
 use crate::setup::flow::{BodySetup, FaceSetup, FlowSetup};

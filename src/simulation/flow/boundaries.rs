@@ -3,7 +3,7 @@
 use super::advice;
 use super::state::Tasks;
 use crate::error::Result;
-use crate::lattice::{Boundary, Lattice, TaskId};
+use crate::lattice::{Boundary, Lattice, Obstacle, TaskId};
 use crate::mesh::Hole;
 use crate::setup::flow::{BodySetup, FaceSetup, FlowSetup};
 use crate::simulation::log::Log;
@@ -11,23 +11,11 @@ use crate::simulation::log::Log;
 /// The points of each face that the fluid touches, in metres.
 pub(super) type WettedPoints = Vec<Vec<[f64; 3]>>;
 
-pub(super) fn schedule_boundaries(
-    flow: &FlowSetup,
-    lattice: &mut Lattice,
-    bulk: TaskId,
-    log: &mut Log<'_>,
-) -> Result<(Tasks, WettedPoints)> {
-    let (grid, mut obstacles) = (&flow.grid, Vec::new());
-    let mut tasks = Tasks { bulk, faces: Vec::new(), bodies: Vec::new() };
-    // Faces come first among the tasks, though their values are known only after the bodies.
-    for face in &flow.faces {
-        let task =
-            (!face.kind.is_periodic()).then(|| lattice.schedule(Boundary::wall(), face.face));
-        tasks.faces.push(task.transpose()?);
-    }
-    for body in &flow.bodies {
-        advice::review_size(body, grid, log);
-        let (obstacle, holes) = body.location.wrap(body.obstacle(grid))?;
+/// The geometry of each body, in lattice units.
+pub(super) fn make_obstacles(flow: &FlowSetup, log: &mut Log<'_>) -> Result<Vec<Obstacle>> {
+    let obstacle = |body: &BodySetup| {
+        advice::review_size(body, &flow.grid, log);
+        let (obstacle, holes) = body.location.wrap(body.obstacle(&flow.grid))?;
         if !holes.is_empty() {
             log.warn(format_args!(
                 "{}: its mesh is open, and was capped for the flow: {} (in metres). If it is a sheet, give it `fluid = \"both\"`",
@@ -35,11 +23,27 @@ pub(super) fn schedule_boundaries(
                 Hole::list(&holes)
             ));
         }
-        let obstacle = obstacle.staircase(flow.staircase);
-        tasks.bodies.push(
-            body.location.wrap(lattice.schedule(body_boundary(flow, body), obstacle.clone()))?,
-        );
-        obstacles.push(obstacle);
+        Ok(obstacle.staircase(flow.staircase))
+    };
+    flow.bodies.iter().map(obstacle).collect()
+}
+
+pub(super) fn schedule_boundaries(
+    flow: &FlowSetup,
+    lattice: &mut Lattice,
+    (bulk, obstacles): (TaskId, Vec<Obstacle>),
+    log: &mut Log<'_>,
+) -> Result<(Tasks, WettedPoints)> {
+    let mut tasks = Tasks { bulk, faces: Vec::new(), bodies: Vec::new() };
+    // Faces come first among the tasks, though their values are known only after the bodies.
+    for face in &flow.faces {
+        let task =
+            (!face.kind.is_periodic()).then(|| lattice.schedule(Boundary::wall(), face.face));
+        tasks.faces.push(task.transpose()?);
+    }
+    for (body, obstacle) in flow.bodies.iter().zip(&obstacles) {
+        let task = lattice.schedule(body_boundary(flow, body), obstacle.clone());
+        tasks.bodies.push(body.location.wrap(task)?);
     }
     let wetted = set_faces(flow, lattice, &tasks)?;
     advice::review_periodic_cuts(flow, lattice, &obstacles, log)?;

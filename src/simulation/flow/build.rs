@@ -6,18 +6,20 @@ use glam::DVec3;
 
 use super::acoustics::Acoustics;
 use super::advice;
-use super::boundaries::schedule_boundaries;
+use super::boundaries::{make_obstacles, schedule_boundaries};
+use super::kernels::schedule_kernel;
+use super::levels::describe_levels;
 use super::memory::Deployment;
 use super::pace::Pace;
 use super::recording::list_series;
 use super::state::FlowState;
 use super::steady::SteadyTest;
 use super::surface::{SurfaceMonitor, SurfaceSums};
-use crate::error::{Error, Result};
-use crate::lattice::{Cells, Checkpoint, Lattice, Probe, Site, Storage};
-use crate::schedule::Launch;
-use crate::setup::flow::{FlowGrid, FlowSetup, KernelSetup, PointProbe};
-use crate::setup::require_at;
+use crate::error::Result;
+use crate::lattice::{
+    Checkpoint, GridLevel, Lattice, LatticeBuilder, Obstacle, Probe, Site, Storage,
+};
+use crate::setup::flow::{FlowGrid, FlowSetup, PointProbe};
 use crate::simulation::log::Log;
 use crate::text::{figure, significant};
 
@@ -50,13 +52,14 @@ impl FlowState {
     ) -> Result<Self> {
         let flow = &**setup;
         let storage = restart.as_ref().map(|own| own.checkpoint.storage()).or(flow.storage);
-        let (mut lattice, storage) = build_lattice(flow, deployment, storage)?;
+        let obstacles = make_obstacles(flow, log)?;
+        let (mut lattice, storage) = build_lattice(flow, deployment, &obstacles, storage)?;
         let bulk = flow.location.wrap(lattice.schedule(flow.bulk_collision(), Site::Bulk))?;
         if !flow.acceleration.is_empty() {
             set_acceleration(flow, &mut lattice)?;
         }
-        describe(flow, &lattice, storage, log);
-        let (tasks, wetted) = schedule_boundaries(flow, &mut lattice, bulk, log)?;
+        describe(flow, storage, log);
+        let (tasks, wetted) = schedule_boundaries(flow, &mut lattice, (bulk, obstacles), log)?;
         let tracers =
             flow.tracers.as_ref().map(|own| own.location.wrap(lattice.release(&own.release)));
         let tracers = tracers.transpose()?;
@@ -65,9 +68,18 @@ impl FlowState {
             None => initialize(flow, &mut lattice)?,
         }
         let gap = advice::inspect_geometry(flow, &mut lattice, &tasks.faces, &tasks.bodies, log)?;
-        flow.kernels.iter().try_for_each(|kernel| schedule_kernel(kernel, &mut lattice, log))?;
-        let probes = flow.recording.probes.iter().map(|own| attach(own, &mut lattice, &flow.grid));
-        let probes: Vec<_> = probes.collect::<Result<_>>()?;
+        let levels = lattice.levels()?;
+        describe_levels(flow, &levels, log);
+        describe_blocks(&lattice, &levels[0], log);
+        for kernel in &flow.kernels {
+            schedule_kernel(kernel, &flow.grid, &mut lattice, log)?;
+        }
+        // All levels have been checked, so that none fails when it starts.
+        if restart.is_none() && flow.last_level_start() > 0 {
+            lattice.set_active_levels(flow.levels_at(0))?;
+            initialize(flow, &mut lattice)?;
+        }
+        let probes = attach_probes(flow, &mut lattice)?;
         for (probe, PointProbe { location, .. }) in probes.iter().zip(&flow.recording.probes) {
             if let buried @ 1.. = probe.buried() {
                 log.warn(format_args!(
@@ -90,7 +102,7 @@ impl FlowState {
             restart.map(|own| (own.steady_test, own.acoustics)).unwrap_or_default();
         Ok(Self {
             setup: setup.clone(),
-            pace: Pace::new(&lattice),
+            pace: Pace::new(&mut lattice)?,
             target: None,
             lattice,
             storage,
@@ -116,10 +128,13 @@ impl FlowState {
 fn build_lattice(
     flow: &FlowSetup,
     deployment: &Deployment<'_>,
+    obstacles: &[Obstacle],
     storage: Option<Storage>,
 ) -> Result<(Lattice, Storage)> {
     let (grid, cluster, at) = (&flow.grid, deployment.cluster, &flow.location);
     let (builder, collision) = (deployment.builder(flow, &grid.size), flow.bulk_collision());
+    let zones = flow.refinements.iter().map(|zone| zone.on_lattice(obstacles));
+    let builder = zones.fold(builder.obstacles(obstacles), LatticeBuilder::refine);
     let storage = at.wrap(match (storage, flow.stop.steady) {
         (Some(storage), _) => Ok(storage),
         (None, Some(_)) => builder.fastest_noiseless_storage(&collision, cluster),
@@ -183,32 +198,11 @@ fn restore(
     Ok(())
 }
 
-fn schedule_kernel(kernel: &KernelSetup, lattice: &mut Lattice, log: &mut Log<'_>) -> Result<()> {
-    let size = lattice.size().to_vec();
-    let cells = kernel.location.wrap(match &kernel.shape {
-        Some(shape) => Cells::inside(shape, &size),
-        None => Cells::block(&vec![0; size.len()], &size),
-    })?;
-    require_at!(
-        kernel,
-        !cells.is_empty(),
-        "its `shape` holds no cell's centre; check its position and unit"
-    );
-    let tasks = lattice.launches(&kernel.source, &kernel.function, &cells).and_then(|launches| {
-        // SAFETY: the builder refuses a case with kernels unless its caller has vouched for them.
-        let task = |launch: Launch| unsafe { launch.numbers(&kernel.parameters)?.task() };
-        launches.into_iter().map(task).collect::<Result<Vec<_>>>()
-    });
-    let tasks = tasks.map_err(|error| match error {
-        Error::Build(_) => kernel.location.error(error),
-        other => other.within(&kernel.location),
-    })?;
-    tasks.into_iter().for_each(|task| lattice.after_each_step(task));
-    log.fact(&format!("kernel {}", kernel.name), format_args!("{} cells", cells.len()));
-    Ok(())
+pub(super) fn attach_probes(flow: &FlowSetup, lattice: &mut Lattice) -> Result<Vec<Probe>> {
+    flow.recording.probes.iter().map(|own| attach(own, lattice, &flow.grid)).collect()
 }
 
-pub(super) fn attach(probe: &PointProbe, lattice: &mut Lattice, grid: &FlowGrid) -> Result<Probe> {
+fn attach(probe: &PointProbe, lattice: &mut Lattice, grid: &FlowGrid) -> Result<Probe> {
     let inside = |&point: &[f64; 3]| {
         let cells = grid.size.iter().zip(grid.scales.point_to_lattice(point));
         Vec::from_iter(cells.map(|(&size, at)| at.clamp(0.0, size as f64)))
@@ -216,7 +210,7 @@ pub(super) fn attach(probe: &PointProbe, lattice: &mut Lattice, grid: &FlowGrid)
     probe.location.wrap(lattice.probe(probe.points.iter().map(inside)))
 }
 
-fn describe(flow: &FlowSetup, lattice: &Lattice, storage: Storage, log: &mut Log<'_>) {
+fn describe(flow: &FlowSetup, storage: Storage, log: &mut Log<'_>) {
     let FlowSetup { grid, descriptor, collision, precision, .. } = flow;
     let subgrid = flow
         .subgrid
@@ -248,8 +242,12 @@ fn describe(flow: &FlowSetup, lattice: &Lattice, storage: Storage, log: &mut Log
         format_args!("{} at {speed} m/s over {} m", figure(reynolds), figure(length)),
     );
     log.fact("Mach number", format_args!("{} on the lattice", figure(flow.mach)));
+}
+
+fn describe_blocks(lattice: &Lattice, coarsest: &GridLevel, log: &mut Log<'_>) {
     if let blocks @ 2.. = lattice.block_count() {
-        let axis = ["y", "z"][grid.dimensions() - 2];
-        log.fact("blocks", format_args!("{blocks}, cut across {axis}"));
+        let axes = ["x", "y", "z"].into_iter().zip(&coarsest.blocks).filter(|own| *own.1 > 1);
+        let axes = Vec::from_iter(axes.map(|own| own.0)).join(" and ");
+        log.fact("blocks", format_args!("{blocks}, cut across {axes}"));
     }
 }

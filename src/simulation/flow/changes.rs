@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::advice;
 use super::boundaries::{WettedPoints, replace_boundaries};
-use super::build::{attach, set_acceleration};
+use super::build::{attach_probes, set_acceleration};
 use super::state::FlowState;
 use crate::error::Result;
 use crate::setup::flow::FlowSetup;
@@ -37,8 +37,7 @@ impl FlowState {
         set_acceleration(flow, lattice)?;
         let wetted = replace_boundaries(flow, lattice, tasks)?;
         advice::require_finite(flow, lattice, &tasks.bodies)?;
-        let probes = flow.recording.probes.iter().map(|own| attach(own, lattice, &flow.grid));
-        self.probes = probes.collect::<Result<_>>()?;
+        self.probes = attach_probes(flow, lattice)?;
         for (monitor, output) in self.surfaces.iter_mut().zip(&flow.recording.output.surfaces) {
             monitor.reattach(lattice, tasks.of(output.wall)?)?;
         }

@@ -3,6 +3,7 @@
 use crate::cluster::Cluster;
 use crate::error::Error;
 use crate::lattice::{Lattice, LatticeBuilder, Storage};
+use crate::setup::DeviceSetup;
 use crate::setup::flow::FlowSetup;
 use crate::text::significant;
 
@@ -13,20 +14,25 @@ const SPARE: f64 = 0.05;
 
 pub(in crate::simulation) struct Deployment<'a> {
     pub cluster: &'a Cluster,
-    /// Each device's share of the layers.
-    pub shares: &'a [f64],
+    pub device: &'a DeviceSetup,
     /// Whether light uses the flow's fields, which must then be published.
     pub publishes_fields: bool,
 }
 
 impl Deployment<'_> {
-    /// The flow's lattice with this many cells.
+    /// The flow's lattice with this many cells, and without its bodies and its refinement.
     pub(super) fn builder(&self, flow: &FlowSetup, size: &[usize]) -> LatticeBuilder {
         let builder = Lattice::builder(size)
             .descriptor(flow.descriptor.clone())
             .precision(flow.precision)
             .publish(self.publishes_fields || flow.tracers.is_some())
-            .shares(self.shares);
+            .shares(&self.device.shares)
+            .cut_across(self.device.axes.as_ref().unwrap_or(&Vec::from_iter(0..size.len())))
+            .periodic(flow.periodic_axes());
+        // Light needs whole fields, and a kernel may have been written for a dense grid.
+        let needs_all = self.publishes_fields || flow.uses_light() || !flow.kernels.is_empty();
+        let sparse = flow.sparse.or(needs_all.then_some(false));
+        let builder = sparse.into_iter().fold(builder, LatticeBuilder::sparse);
         let builder = flow.light_inputs.iter().fold(builder, |builder, name| builder.input(name));
         let scalars = flow.scalars.iter().map(|scalar| scalar.in_lattice_units(&flow.grid));
         scalars.fold(builder, LatticeBuilder::scalar)
@@ -35,8 +41,8 @@ impl Deployment<'_> {
     /// Adds the location and a remedy to a lack of memory.
     pub(super) fn explain_memory(&self, flow: &FlowSetup, error: Error) -> Error {
         let Error::Memory(cause) = error else { return error };
-        let remedy =
-            self.finest_grid(flow).map(|own| format!(". The finest grid that fits has {own}"));
+        let finest = flow.refinements.is_empty().then(|| self.finest_grid(flow)).flatten();
+        let remedy = finest.map(|own| format!(". The finest grid that fits has {own}"));
         Error::Memory(format!("{}: {cause}{}", flow.location, remedy.unwrap_or_default()))
     }
 

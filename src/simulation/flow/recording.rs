@@ -136,6 +136,7 @@ impl FlowState {
             .chain(recording.forces.first().map(|_| self.acoustics.next_sample()))
             .chain(recording.forces.first().map(|_| next_window_step(step)))
             .chain(self.steady_test.as_ref().map(SteadyTest::next_sample))
+            .chain(self.next_level_start())
             .chain(self.setup.stop.last_step());
         steps.filter(|&due| due > step).min().unwrap_or(u64::MAX)
     }
@@ -146,13 +147,16 @@ impl FlowState {
         };
         self.summary = None;
         self.catch_up_light(log.sink)?;
+        // Steps may have been taken through the lattice itself.
+        self.start_levels(log)?;
         self.interruptibly(log.sink, |flow, watch| {
             flow.pace.advance(&mut flow.lattice, most, watch)
         })?;
+        self.start_levels(log)?;
         let (done, last) = (self.lattice.steps(), self.target.or(self.setup.stop.last_step()));
         if self.pace.report_is_due() || Some(done) == last {
             let change = self.change().map_or(String::new(), |own| format!(", change {own:.1e}"));
-            let rate = format!("{} MLUP/s{change}", figure(self.pace.mlups()));
+            let rate = format!("{} MLUP/s{change}", figure(self.pace.mlups()[1]));
             log.progress("flow", done, last.filter(|&last| last >= done), rate);
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::reader::{flat, spaced_cells};
+use super::fields::{flat, spaced_cells};
 use crate::error::{Result, require};
 use crate::lattice::Lattice;
 use crate::setup::flow::{FlowSetup, MOST_STEPS};

@@ -5,6 +5,7 @@ use serde_json::{Map as Object, Value as Json, json};
 use super::acoustics::remedy_for_resonance;
 use super::advice;
 use super::forces::{Force, ForceStatistics};
+use super::levels::summarize_levels;
 use super::state::FlowState;
 use super::steady::sample_velocity;
 use super::tracers::summarize_tracers;
@@ -18,11 +19,11 @@ use crate::text::{figure, significant};
 impl FlowState {
     /// Sets `summary`, and gives the warnings that need a result.
     pub fn summarize(&mut self, log: &mut Log<'_>) -> Result<()> {
-        let (setup, stopped_by, mlups) =
+        let (setup, stopped_by, [mlups, fluid_mlups]) =
             (self.setup.clone(), self.stopped_by(log.sink)?, self.pace.mlups());
         let (flow, grid, steps) = (&*setup, &setup.grid, self.lattice.steps());
         if let Some(reason) = stopped_by {
-            let (time, rate) = (figure(self.time()), figure(mlups));
+            let (time, rate) = (figure(self.time()), figure(fluid_mlups));
             let value = format!("by `{reason}` at step {steps}, t = {time} s; {rate} MLUP/s");
             log.fact("stopped", value);
         }
@@ -36,6 +37,7 @@ impl FlowState {
         let (loads, means) = (self.lattice.loads()?, flow.state_in_si(&self.lattice.means()?));
         let (mean_velocity, means) = means.split_at(grid.dimensions());
         advice::review_pressure(flow, means[0], log);
+        let levels = self.lattice.levels()?;
         let mut summary = json!({
             "descriptor": flow.descriptor.name(),
             "collision": flow.collision.name(),
@@ -44,7 +46,10 @@ impl FlowState {
             "storage": self.storage.to_string(),
             "precision": flow.precision.to_string(),
             "blocks": self.lattice.block_count(),
+            "sparse": levels.iter().any(|level| level.is_sparse),
             "cells": grid.size,
+            "updated_cells": levels.iter().map(|level| level.fluid_cells).sum::<usize>(),
+            "levels": summarize_levels(flow, &levels),
             "time_step": grid.scales.time_step(),
             "relaxation_time": flow.relaxation_time(),
             "reynolds": flow.reynolds().0,
@@ -55,6 +60,7 @@ impl FlowState {
             "stopped_by": stopped_by.map(|reason| reason.to_string()),
             "change": self.change(),
             "mlups": mlups,
+            "fluid_mlups": fluid_mlups,
             "top_speed": top_speed,
             "mean_velocity": mean_velocity,
             "mean_pressure": means[0],
@@ -143,7 +149,8 @@ impl FlowState {
                 let text = ranks.concat(ranks.agree(own.unwrap_or(Ok(Vec::new())))?)?;
                 summary = serde_json::from_slice(&text).unwrap_or(summary);
             }
-            advice::review_wall(&flow, &body.location, y_plus, self.gap, log);
+            let cells = (self.lattice.wall_level(task)?, self.gap);
+            advice::review_wall(&flow, &body.location, y_plus, cells, log);
             advice::review_transition(&flow, body, y_plus, log);
             bodies.insert(body.name.clone(), summary);
         }
@@ -165,7 +172,8 @@ impl FlowState {
             if let Some(task) = task.filter(|_| face.kind.is_no_slip()) {
                 let y_plus = self.lattice.wall_units(task)?;
                 summary["y_plus"] = json!(y_plus);
-                advice::review_wall(flow, &face.location, y_plus, self.gap, log);
+                let cells = (self.lattice.wall_level(task)?, self.gap);
+                advice::review_wall(flow, &face.location, y_plus, cells, log);
             }
             faces.insert(face.face.name().to_owned(), summary);
         }

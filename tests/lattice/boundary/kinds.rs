@@ -64,7 +64,7 @@ fn a_solid_cell_has_its_walls_velocity_at_its_centre() {
     let wall = Boundary::moving_wall(formulas(["0.001 * x", "0.001 * (1 + t)"]));
     lattice.schedule(wall, Cells::list([[7, 2]]).unwrap()).unwrap();
     for (axis, expected) in [(0.001 * 7.5, false), (0.001, true)].into_iter().enumerate() {
-        let values = lattice.wall_velocity([[7, 2, 0], [3, 2, 0]], axis).unwrap();
+        let values = lattice.wall_velocity([[7.5, 2.5, 0.0], [3.5, 2.5, 0.0]], axis).unwrap();
         assert_eq!(values[0].map(|own| (own.value, own.is_unsteady)), Some(expected));
         assert_eq!(values[1], None);
     }

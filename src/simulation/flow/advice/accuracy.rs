@@ -19,12 +19,13 @@ const MOST_SLIP: f64 = 0.0025;
 const SLOWEST: f64 = 1e-11;
 
 pub(super) fn advise_on_relaxation(flow: &FlowSetup, log: &mut Log<'_>) {
-    let tau = flow.relaxation_time();
+    let tau = flow.grid.finest_scales().relaxation_time(flow.viscosity);
     if tau > LONGEST_RELAXATION {
         let is_right_when_steady = flow.bulk_collision().two_relaxation_times().is_some();
         log.warn(format_args!(
-            "the relaxation time is {}, too long to {}; lower `flow.mach` to {}",
+            "the relaxation time is {}{}, too long to {}; lower `flow.mach` to {}",
             figure(tau),
+            if flow.grid.finest > 0 { " on the finest level" } else { "" },
             if is_right_when_steady { "follow changes accurately" } else { "be accurate" },
             significant(flow.mach * 0.5 / (tau - 0.5), 2)
         ));
@@ -41,7 +42,9 @@ pub(super) fn advise_on_scalars(flow: &FlowSetup, log: &mut Log<'_>) {
                 figure(peclet)
             ));
         }
-        let tau = scalar.in_lattice_units(&flow.grid).relaxation_time(flow.grid.dimensions());
+        let tau = scalar
+            .in_lattice_units(&flow.grid.on_level(flow.grid.finest))
+            .relaxation_time(flow.grid.dimensions());
         if tau > 2.0 * LONGEST_RELAXATION {
             log.warn(format_args!(
                 "{location}: its relaxation time is {}, too long to follow changes accurately; lower `flow.mach`",
@@ -65,7 +68,7 @@ fn top_acceleration(flow: &FlowSetup) -> f64 {
 
 pub(super) fn advise_on_rounding(flow: &FlowSetup, storage: Storage, log: &mut Log<'_>) {
     let (precision, increment) =
-        (flow.precision, top_acceleration(flow) * flow.grid.scales.time_step());
+        (flow.precision, top_acceleration(flow) * flow.grid.finest_scales().time_step());
     // Stochastic rounding loses only what the arithmetic does.
     let is_stochastic = storage.rounds_stochastically(precision);
     let (bits, least_change) = match precision {

@@ -19,7 +19,7 @@ pub(in crate::simulation::flow) fn review_size(
     log: &mut Log<'_>,
 ) {
     let across = body.size[..grid.dimensions()].iter().copied().fold(0.0, f64::max);
-    let (cell, domain) = (grid.scales.cell(), grid.scales.cell() * grid.longest() as f64);
+    let (cell, domain) = (grid.finest_scales().cell(), grid.scales.cell() * grid.longest() as f64);
     if !body.is_optical && (across < cell || across > MOST_OVERSIZE * domain) {
         log.warn(format_args!(
             "{}: it is {} m across, far too {} for a domain of {} m in cells of {} m; check its unit",

@@ -5,9 +5,9 @@
 
 use crate::Formula;
 use crate::error::Result;
-use crate::lattice::{Lattice, Region};
+use crate::lattice::Lattice;
 use crate::setup::flow::{FaceSetup, FlowGrid, FlowSetup};
-use crate::simulation::flow::reader::flat;
+use crate::simulation::flow::fields::flat;
 use crate::simulation::log::Log;
 use crate::text::significant;
 
@@ -56,8 +56,7 @@ fn pressure_on(face: &FaceSetup, grid: &FlowGrid, lattice: &mut Lattice) -> Resu
     let axis = face.face.axis();
     let layer = |depth: usize| {
         let index = if face.face.is_upper() { grid.size[axis] - 1 - depth } else { depth };
-        let [min, max] = grid.layer((axis, index));
-        Region::new(&min, &max)
+        grid.layer((axis, index << grid.finest), 0).region()
     };
     let outer = flat(lattice.moments_in(&layer(0)?)?);
     let (inner, is_solid) =

@@ -20,18 +20,20 @@ const NARROWEST_MODELLED: f64 = 15.0;
 /// stream is laminar.
 const TRANSITION: f64 = 3e5;
 
-/// `gap` is the mean distance between no-slip walls, in cells.
+/// `level` is that of the wall, and `gap` the mean distance between no-slip walls in the coarsest
+/// cells.
 pub(in crate::simulation::flow) fn review_wall(
     flow: &FlowSetup,
     location: &Location,
     y_plus: Option<f64>,
-    gap: f64,
+    (level, gap): (usize, f64),
     log: &mut Log<'_>,
 ) {
     // It is judged as it is printed, so that no advice names the cells that the case already has.
     let rounded = y_plus.and_then(|own| significant(own, 2).parse::<f64>().ok());
     let Some(y_plus) = rounded.filter(|&y_plus| y_plus > COARSEST_RESOLVED) else { return };
-    let cell = |factor: f64| significant(flow.grid.scales.cell() * factor, 2);
+    let (side, gap) = (flow.grid.scales.on_level(level).cell(), gap * f64::from(1 << level));
+    let cell = |factor: f64| significant(side * factor, 2);
     let (found, resolving) = (significant(y_plus, 2), cell(COARSEST_RESOLVED / y_plus));
     let fault = if flow.wall_model.is_none() {
         format!(

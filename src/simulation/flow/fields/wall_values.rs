@@ -8,29 +8,31 @@ use rayon::prelude::*;
 
 use super::reader::{FieldReader, flat};
 use crate::error::Result;
-use crate::lattice::{Lattice, MIN_CELLS_PER_THREAD, Region, WallValue};
-use crate::setup::flow::{FlowSetup, OutputField, Quantity, Statistic};
+use crate::lattice::{Lattice, MIN_CELLS_PER_THREAD, WallValue};
+use crate::setup::flow::{FlowSetup, OutputField, Quantity, Sampling, Statistic};
 
 /// A wall's value is extrapolated from this many points.
 const REACH: usize = 2;
 
-/// Some layers of an image, between two corners in cells.
+/// Some layers of an image.
 pub(super) struct Slab {
-    corners: [Vec<usize>; 2],
-    /// The corners with a halo of the image's neighbouring layers.
-    widened: [Vec<usize>; 2],
-    stride: usize,
+    own: Sampling,
+    /// The same with a halo of the image's neighbouring layers.
+    widened: Sampling,
 }
 
 /// A solid point, with the weights of the fluid points that give its wall's value.
 type Extrapolation = (usize, Vec<(usize, f64)>);
 
 impl Slab {
-    pub fn new(corners: [Vec<usize>; 2], image: &[Vec<usize>; 2], stride: usize) -> Self {
-        let ([mut min, mut max], last) = (corners.clone(), image[0].len() - 1);
-        min[last] = min[last].saturating_sub(REACH * stride).max(image[0][last]);
-        max[last] = (max[last] + REACH * stride).min(image[1][last]);
-        Self { corners, widened: [min, max], stride }
+    pub fn new(corners: [Vec<usize>; 2], image: &Sampling) -> Self {
+        let ([mut min, mut max], last) = (corners.clone(), corners[0].len() - 1);
+        min[last] = min[last].saturating_sub(REACH * image.stride).max(image.corners[0][last]);
+        max[last] = (max[last] + REACH * image.stride).min(image.corners[1][last]);
+        Self {
+            own: Sampling { corners, ..*image },
+            widened: Sampling { corners: [min, max], ..*image },
+        }
     }
 
     /// Each field in SI, with components varying fastest, and then x, y and z.
@@ -40,14 +42,12 @@ impl Slab {
         lattice: &mut Lattice,
         fields: &[OutputField],
     ) -> Result<Vec<Vec<f64>>> {
-        let region =
-            |[min, max]: &[Vec<usize>; 2]| Region::new(min, max).map(|own| own.every(self.stride));
         let has_bodies = !flow.bodies.is_empty();
-        let solid = has_bodies.then(|| lattice.solid_in(&region(&self.widened)?)).transpose()?;
+        let solid = has_bodies.then(|| lattice.solid_in(&self.widened.region()?)).transpose()?;
         let walls = solid.map_or(Vec::new(), |solid| self.extrapolations(&flat(solid)));
 
-        let read = if walls.is_empty() { &self.corners } else { &self.widened };
-        let mut reader = FieldReader::new(flow, lattice, region(read)?);
+        let read = if walls.is_empty() { &self.own } else { &self.widened };
+        let mut reader = FieldReader::new(flow, lattice, read.region()?);
         let mut slabs =
             fields.iter().map(|field| reader.values(field)).collect::<Result<Vec<_>>>()?;
         if walls.is_empty() {
@@ -56,7 +56,7 @@ impl Slab {
         let (own, count) = (self.own_points(), self.size().element_product() as usize);
         for (field, values) in fields.iter().zip(&mut slabs) {
             let components = values.len() / count;
-            for k in (0..components).filter(|_| field.quantity != Quantity::Solid) {
+            for k in (0..components).filter(|_| field.is_of_flow()) {
                 let given = self.prescribed(flow, lattice, field, k, &walls)?;
                 for ((point, weights), given) in walls.iter().zip(given) {
                     let fluid =
@@ -81,18 +81,15 @@ impl Slab {
         component: usize,
         walls: &[Extrapolation],
     ) -> Result<Vec<Option<f64>>> {
-        let cell = |wall: &Extrapolation| {
-            let position = self.position(wall.0);
-            [0, 1, 2]
-                .map(|k| self.widened[0].get(k).unwrap_or(&0) + self.stride * position[k] as usize)
-        };
-        let cells = walls.iter().map(cell);
+        let points = walls
+            .iter()
+            .map(|wall| self.widened.centre(self.position(wall.0).as_usizevec3().into()));
         let (given, unit) = match field.quantity {
             Quantity::Velocity => {
-                (lattice.wall_velocity(cells, component)?, flow.grid.scales.speed())
+                (lattice.wall_velocity(points, component)?, flow.grid.scales.speed())
             }
-            Quantity::Scalar(n) => (lattice.wall_scalar(cells, &flow.scalars[n].name)?, 1.0),
-            Quantity::Pressure | Quantity::Derived(_) | Quantity::Solid => {
+            Quantity::Scalar(n) => (lattice.wall_scalar(points, &flow.scalars[n].name)?, 1.0),
+            Quantity::Pressure | Quantity::Derived(_) | Quantity::Solid | Quantity::Level => {
                 return Ok(vec![None; walls.len()]);
             }
         };
@@ -143,10 +140,7 @@ impl Slab {
 
     /// The points of the widened slab along each axis.
     fn size(&self) -> IVec3 {
-        let [min, max] = &self.widened;
-        [0, 1, 2]
-            .map(|k| min.get(k).map_or(1, |min| (max[k] - min).div_ceil(self.stride) as i32))
-            .into()
+        self.widened.counts().map(|own| own as i32).into()
     }
 
     fn position(&self, point: usize) -> IVec3 {
@@ -156,12 +150,11 @@ impl Slab {
 
     /// The points of the widened slab that are not in its halo.
     fn own_points(&self) -> std::ops::Range<usize> {
-        let last = self.corners[0].len() - 1;
+        let (last, Sampling { corners: [first, _], stride, .. }) =
+            (self.own.corners[0].len() - 1, &self.widened);
         let layer: usize = self.size().to_array()[..last].iter().map(|&n| n as usize).product();
-        let [from, to] = self
-            .corners
-            .each_ref()
-            .map(|own| (own[last] - self.widened[0][last]).div_ceil(self.stride));
+        let [from, to] =
+            self.own.corners.each_ref().map(|own| (own[last] - first[last]).div_ceil(*stride));
         layer * from..layer * to
     }
 }

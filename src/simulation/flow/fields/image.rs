@@ -5,11 +5,11 @@ use rayon::prelude::*;
 use super::wall_values::Slab;
 use crate::error::Result;
 use crate::lattice::{Lattice, Precision};
-use crate::output::{ImageArray, ImageGrid, Number};
-use crate::setup::flow::{FlowSetup, OutputField, Plane, Quantity, Statistic};
+use crate::output::{ImageGrid, Number, VtkArray};
+use crate::setup::flow::{FlowSetup, OutputField, Quantity, Sampling, Statistic};
 
 /// A slab has about this many cells, so that no whole field is held in memory.
-const SLAB_CELLS: usize = 1 << 21;
+pub(super) const SLAB_CELLS: usize = 1 << 21;
 
 /// A rank, and the part of an image that it writes.
 type Piece = (usize, ImageGrid);
@@ -17,65 +17,39 @@ type Piece = (usize, ImageGrid);
 /// Some fields and `solid` over a box of cells. An average that has no sample yet is left out.
 pub(crate) struct FieldImage {
     fields: Vec<OutputField>,
-    corners: [Vec<usize>; 2],
-    stride: usize,
+    cells: Sampling,
     pub grid: ImageGrid,
-    pub arrays: Vec<ImageArray>,
+    pub arrays: Vec<VtkArray>,
 }
 
 impl FieldImage {
-    /// An image of the whole domain, subsampled by a stride.
-    pub fn whole(
+    pub fn new(
         flow: &FlowSetup,
         lattice: &Lattice,
         fields: &[OutputField],
-        stride: usize,
+        cells: Sampling,
     ) -> Self {
-        let corners = [vec![0; flow.grid.dimensions()], flow.grid.size.clone()];
-        Self::new(flow, lattice, fields, corners, stride)
-    }
-
-    pub fn slice(
-        flow: &FlowSetup,
-        lattice: &Lattice,
-        fields: &[OutputField],
-        plane: Plane,
-    ) -> Self {
-        Self::new(flow, lattice, fields, flow.grid.layer(plane), 1)
-    }
-
-    fn new(
-        flow: &FlowSetup,
-        lattice: &Lattice,
-        fields: &[OutputField],
-        corners: [Vec<usize>; 2],
-        stride: usize,
-    ) -> Self {
-        let ([min, max], scales) = (&corners, &flow.grid.scales);
-        let points = [0, 1, 2].map(|k| min.get(k).map_or(1, |min| (max[k] - min).div_ceil(stride)));
-        let first =
-            scales.point_to_si([0, 1, 2].map(|k| min.get(k).map_or(0.0, |&n| n as f64 + 0.5)));
-        let spacing = [scales.cell() * stride as f64; 3];
+        let scales = &flow.grid.scales;
+        let (points, first) = (cells.counts(), scales.point_to_si(cells.centre([0; 3])));
+        let spacing = [scales.on_level(cells.level).cell() * cells.stride as f64; 3];
         let mut fields = fields.to_vec();
         fields.retain(|field| field.exists(lattice) && field.quantity != Quantity::Solid);
         fields.push(OutputField::solid());
         let arrays = fields.iter().map(|field| array(flow, field)).collect();
         let grid = ImageGrid { points, first, spacing, start: [0; 3] };
-        Self { fields, corners, stride, grid, arrays }
+        Self { fields, cells, grid, arrays }
     }
 
-    /// Gives each rank the layers of a whole domain's image that it holds. Pieces share their outer
-    /// points.
-    pub fn pieces(&self, lattice: &Lattice) -> Vec<Piece> {
-        let last = lattice.size().len() - 1;
+    /// Gives each of some ranks as many layers of the image. Pieces share their outer points.
+    pub fn pieces(&self, ranks: usize) -> Vec<Piece> {
+        let last = self.cells.corners[0].len() - 1;
         let piece = |rank: usize| {
-            let (layers, mut piece) = (lattice.layers_of(rank), self.grid);
-            let [from, to] = [layers.start, layers.end]
-                .map(|n| n.div_ceil(self.stride).min(self.grid.points[last] - 1));
+            let mut piece = self.grid;
+            let [from, to] = [rank, rank + 1].map(|n| (piece.points[last] - 1) * n / ranks);
             (piece.start[last], piece.points[last]) = (from, to - from + 1);
             (from < to).then_some((rank, piece))
         };
-        let pieces: Vec<_> = (0..lattice.cluster().ranks().count()).filter_map(piece).collect();
+        let pieces: Vec<_> = (0..ranks).filter_map(piece).collect();
         if pieces.len() > 1 { pieces } else { vec![(0, self.grid)] }
     }
 
@@ -93,17 +67,17 @@ impl FieldImage {
         let most = pieces.iter().map(|piece| piece.1.points[last]).max().unwrap_or(0);
         for done in (0..most).step_by(at_once) {
             let (own, [mut min, mut max]) =
-                (own.filter(|own| done < own.points[last]), self.corners.clone());
+                (own.filter(|own| done < own.points[last]), self.cells.corners.clone());
             match own {
                 Some(own) => {
                     let layers = at_once.min(own.points[last] - done);
-                    min[last] += self.stride * (own.start[last] + done);
-                    max[last] = min[last] + self.stride * (layers - 1) + 1;
+                    min[last] += self.cells.stride * (own.start[last] + done);
+                    max[last] = min[last] + self.cells.stride * (layers - 1) + 1;
                 }
                 // Ranks read together, so one that has nothing left to write asks for a single cell.
                 None => max = min.iter().map(|n| n + 1).collect(),
             }
-            let slab = Slab::new([min, max], &self.corners, self.stride);
+            let slab = Slab::new([min, max], &self.cells);
             let arrays =
                 slab.values(flow, lattice, &self.fields)?.into_par_iter().zip(&self.arrays);
             let encoded = arrays.map(|(values, array)| array.number.encode(&values)).collect();
@@ -113,7 +87,7 @@ impl FieldImage {
     }
 }
 
-fn array(flow: &FlowSetup, field: &OutputField) -> ImageArray {
+pub(super) fn array(flow: &FlowSetup, field: &OutputField) -> VtkArray {
     // Single precision would lose a small difference on top of an atmosphere, or of 300 K.
     let real = |offset: f64| {
         let has_offset = offset != 0.0 && field.statistic != Statistic::Rms;
@@ -128,7 +102,7 @@ fn array(flow: &FlowSetup, field: &OutputField) -> ImageArray {
         Quantity::Pressure => (1, real(flow.grid.scales.reference_pressure())),
         Quantity::Scalar(n) => (1, real(flow.scalars[n].reference)),
         Quantity::Derived(derived) => (derived.components(flow.grid.dimensions()), real(0.0)),
-        Quantity::Solid => (1, Number::UInt8),
+        Quantity::Solid | Quantity::Level => (1, Number::UInt8),
     };
-    ImageArray { name: field.name.clone(), components, number }
+    VtkArray::new(&field.name, components, number)
 }

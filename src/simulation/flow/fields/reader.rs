@@ -10,12 +10,12 @@ use crate::lattice::{Lattice, MIN_CELLS_PER_THREAD, Region};
 use crate::setup::flow::{FlowSetup, OutputField, Quantity, Statistic, VectorPart};
 
 /// The lattice's arrays lie in memory with components varying fastest, and then x, y and z.
-pub(super) fn flat<T>(array: ArrayD<T>) -> Vec<T> {
+pub(in crate::simulation::flow) fn flat<T>(array: ArrayD<T>) -> Vec<T> {
     array.into_raw_vec_and_offset().0
 }
 
 /// At most `most` evenly spaced cells.
-pub(super) fn spaced_cells(lattice: &Lattice, most: usize) -> Region {
+pub(in crate::simulation::flow) fn spaced_cells(lattice: &Lattice, most: usize) -> Region {
     let count = |stride: usize| {
         lattice.size().iter().map(|cells| cells.div_ceil(stride)).product::<usize>()
     };
@@ -49,6 +49,10 @@ impl<'a> FieldReader<'a> {
                 let solid = self.lattice.solid_in(&region)?;
                 let cells = self.take(solid).into_par_iter().with_min_len(MIN_CELLS_PER_THREAD);
                 cells.map(f64::from).collect()
+            }
+            (Quantity::Level, _) => {
+                let levels = self.lattice.levels_in(&region)?;
+                self.take(levels).into_iter().map(f64::from).collect()
             }
             (Quantity::Derived(derived), _) => {
                 let values = self.lattice.derived_in(derived, &region)?;

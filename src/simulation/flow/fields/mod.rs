@@ -1,0 +1,12 @@
+//! The flow's fields in SI: reading them, setting them, and arranging them for a file.
+
+mod image;
+mod leaves;
+mod reader;
+mod wall_values;
+mod writer;
+
+pub(crate) use image::FieldImage;
+pub(crate) use leaves::LeafFields;
+pub(in crate::simulation) use reader::read_field;
+pub(super) use reader::{flat, spaced_cells};
