@@ -1,6 +1,7 @@
 //! The benchmarks of `schlieren bench`. Each times the library's own calls and checks the result.
 //! They are public only for the binary and `benches/`, and are not part of the API.
 
+mod cases;
 mod copy;
 mod cube;
 pub mod detector;
@@ -32,6 +33,7 @@ impl Benchmark {
         let flows = flows().filter(|flow| flow.2 != Precision::F64 || device.info().has_f64);
         let others =
             (flow::BLOCKS.into_iter().chain([tunnel::NAME, tunnel::MODELLED_NAME, voxels::NAME]))
+                .chain(cases::NAMES)
                 .chain(light::NAMES)
                 .chain(workers::NAMES)
                 .chain(cube::NAMES)
@@ -66,6 +68,7 @@ impl Benchmark {
                 tunnel::sphere(device, tuning, Some(WallModel::Spalding))
             }
             None if name == voxels::NAME => voxels::sphere(device),
+            None if cases::NAMES.contains(&name) => cases::set_up(device, name),
             None if name == "copy" => copy::buffers(device),
             None if toolkit::NAMES.contains(&name) => toolkit::set_up(device, name),
             None if cube::NAMES.contains(&name) => cube::turbid(device, name),

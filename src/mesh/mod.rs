@@ -94,6 +94,11 @@ impl Mesh {
         Self::read_with(path.as_ref(), &drop)
     }
 
+    /// The mesh of an STL file that is part of the program.
+    pub(crate) fn of_stl(bytes: &[u8]) -> Result<Self> {
+        stl::parse(bytes, &drop).and_then(Self::from_triangles)
+    }
+
     pub(crate) fn read_with(path: &Path, warn: Warn<'_>) -> Result<Self> {
         let (place, bytes) = (path.display(), || input::bytes(path, MESH_BYTES));
         let triangles = match input::extension(path).as_str() {

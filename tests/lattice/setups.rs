@@ -97,7 +97,10 @@ impl Observations {
     #[track_caller]
     pub fn assert_same(&self, other: &Self, what: impl std::fmt::Display) {
         for (n, (own, other)) in self.fields.iter().zip(&other.fields).enumerate() {
-            let differing = own.indexed_iter().zip(other).find(|(own, other)| own.1 != *other);
+            let differing = own
+                .indexed_iter()
+                .zip(other)
+                .find(|(own, other)| own.1.to_bits() != other.to_bits());
             assert!(differing.is_none(), "{what}: field {n} has {differing:?}");
         }
         assert_eq!((&self.loads, &self.totals), (&other.loads, &other.totals), "{what}");

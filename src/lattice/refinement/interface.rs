@@ -13,7 +13,9 @@ use crate::text::figure;
 
 /// With a longer relaxation time on its coarse side, the stress that an interface rebuilds from the
 /// gradient feeds back and grows.
-const LONGEST_RELAXATION: f64 = 4.0;
+const LONGEST_RELAXATION: f64 = 2.5;
+/// So do the odd moments if the magic parameter is above this, which only BGK reaches.
+const LARGEST_MAGIC: f64 = 1.0;
 
 /// The part of an interface that depends only on where the tasks act.
 struct InterfaceTopology {
@@ -34,10 +36,16 @@ impl Interface {
     /// It keeps what still holds of an `earlier` one.
     pub fn new(levels: &[LevelView<'_>], nests: &[Nest], earlier: Option<Self>) -> Result<Self> {
         let (coarse, fine) = (&levels[0], &levels[1]);
-        let tau = coarse.step.bulk_collision()?.relaxation_time();
+        let collision = coarse.step.bulk_collision()?;
+        let (tau, odd) = (collision.relaxation_time(), collision.odd_relaxation_time() - 0.5);
+        let longest = if (tau - 0.5) * odd > LARGEST_MAGIC {
+            0.5 + LARGEST_MAGIC.sqrt()
+        } else {
+            LONGEST_RELAXATION
+        };
         require!(
-            tau <= LONGEST_RELAXATION,
-            "level {} has a relaxation time of {}, and an interface is stable only up to {LONGEST_RELAXATION}; use a shorter time step, or fewer levels",
+            tau <= longest,
+            "level {} has a relaxation time of {}, and an interface is stable only up to {longest}; use a shorter time step, or fewer levels",
             coarse.frame().depth,
             figure(tau)
         );
