@@ -30,7 +30,7 @@ fn the_device_lays_out_every_shared_struct_as_the_host_does() {
     let formulas = CellFormulas::new(&block, &[0.0.into()]).unwrap();
     let source = || formulas.define_as_force(&block, format.source());
     assert_shared(
-        include_link_kernels(&format, &[], ""),
+        include_link_kernels(&format, &[], "", false),
         &[
             layout!(GridArgument as "Grid" { nx, ny, nz, pitch, first, end, ghosts, rows, low, high, margin, tiles }),
             layout!(Link as "Link" { cell, boundary, group, direction, other, offset, term }),

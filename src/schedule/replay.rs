@@ -66,6 +66,9 @@ impl<'a> Replay<'a> {
                     Ok(())
                 }
             }
+            Action::Choose { flips, test, work } => {
+                self.pass(&work[usize::from(test(flips.get()))])
+            }
             Action::Repeat { times, work } => (0..*times).try_for_each(|_| self.pass(work)),
             Action::Every { interval, passes, work } => {
                 if passes.advance().is_multiple_of(*interval) { self.pass(work) } else { Ok(()) }

@@ -87,6 +87,16 @@ impl Task {
         Self(Action::Periodic { flips: memory.flips.clone(), period, work: work.into().tasks })
     }
 
+    /// Runs the second work if the memory's flip count passes a test, and else the first.
+    pub(crate) fn choose<T>(
+        memory: &Memory<T>,
+        test: impl Fn(u64) -> bool + Send + Sync + 'static,
+        work: [Schedule; 2],
+    ) -> Self {
+        let (flips, work) = (memory.flips.clone(), work.map(|own| own.tasks));
+        Self(Action::Choose { flips, test: Arc::new(test), work })
+    }
+
     /// Queues the task once.
     pub fn run(self) -> Result<()> {
         Schedule::from(self).run(1)

@@ -18,9 +18,8 @@ typedef struct {
 kernel void fade_links(global const Link *restrict links,
                        global LinkPopulations *restrict populations,
                        global const LinkGroup *restrict groups,
-                       global const FadingLink *restrict fading, const uint count, const ulong step,
-                       const ulong end) {
-    if (step >= end || get_global_id(0) >= count) return;
+                       global const FadingLink *restrict fading, const uint count, const ulong step) {
+    if (get_global_id(0) >= count) return;
     const FadingLink own = fading[get_global_id(0)];
     const Link link = links[own.link];
     const int i = link.direction;

@@ -9,13 +9,16 @@
 
 #include "lattice/storage/memory.cl"
 
+// The bit of a link whose population is stored only when those of all links have been computed.
+#define DEFERRED 32
+
 typedef struct {
     uint cell[3];
     uint boundary;
     uint group;
     uchar direction;  // that of the incoming population
     uchar other;      // the direction of the other population
-    uchar offset;     // the step to the other population's cell, in base 3
+    uchar offset;     // the step to the other population's cell in base 3, perhaps with DEFERRED
     uchar term;       // the number of the boundary condition's own term, or zero
 } Link;
 
@@ -44,7 +47,8 @@ typedef struct {
 INLINE int3 cell_of(const Link *link) { return convert_int3(vload3(0, link->cell)); }
 
 INLINE int3 offset_of(const Link *link) {
-    return (int3)(link->offset % 3, link->offset / 3 % 3, link->offset / 9) - 1;
+    const int digits = link->offset & ~DEFERRED;
+    return (int3)(digits % 3, digits / 3 % 3, digits / 9) - 1;
 }
 
 INLINE int3 velocity_of(const int i) {

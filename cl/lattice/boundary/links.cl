@@ -1,13 +1,15 @@
 // Applies the boundary conditions, with a work-item for each cut link.
 //
-// Before a sweep, `gather_links` computes the population that enters along each link, and
-// `scatter_links` stores it where the cell will read it. The sweep therefore needs to know of no
-// boundary.
+// Before a sweep, `gather_links` computes the population that enters along each link, and stores it
+// where the cell will read it. The sweep therefore needs to know of no boundary. A population that
+// is still to be corrected, or whose place another link reads, waits for `scatter_links`.
 //
 // Expects:
 //   D: the number of dimensions
 //   own_population: from the storage scheme's `access.cl`
 //   store_incoming: from the storage scheme's `incoming.cl`
+//   WALL_SLIP: 1 if some links belong to a modelled wall
+//   with_wall_slip: from `wall_slip.cl`, if so
 //   FOR_TERMS: applies a macro to the number, function and `uses_other_cell` of each term in use
 //   UNSTEADY_CASES: a `case` that sets `state` for each boundary that depends on time
 
@@ -36,23 +38,39 @@ INLINE real prescribed_part(const Link *link, const LinkWeights *weights, const 
     return weights->prescribed * (3 * (c.x * state.x + c.y * state.y + c.z * state.z) + state.w);
 }
 
+// The parameters that say where an incoming population goes.
+#define STORE_PARAMETERS                                                   \
+    global const LinkGroup *restrict groups, global const uint *restrict slots, \
+        global real *restrict link_buffer, const uint closed
+
+#if WALL_SLIP
+// The links from `first_slip` on have an entry in `slip_links`, up to their count.
+#define SLIP_PARAMETERS                                                             \
+    , global const WallLink *restrict slip_links, const uint first_slip, const uint slip_count, \
+        global const WallState *restrict states
+#else
+#define SLIP_PARAMETERS
+#endif
+
 // At `start_step` the fluid has just been set. With `measuring`, every outgoing population is read.
+// With `defers_all`, no population is stored.
 kernel void gather_links(POPULATION_PARAMETERS, global const Link *restrict links, const uint count,
-                         global LinkPopulations *restrict populations,
+                         global LinkPopulations *restrict populations, STORE_PARAMETERS,
                          global const LinkWeights *restrict all_weights,
                          global const real *restrict number, const ulong start_step,
-                         const uint measuring) {
-    if (get_global_id(0) >= count) return;
+                         const uint measuring, const uint defers_all SLIP_PARAMETERS) {
+    const uint n = get_global_id(0);
+    if (n >= count) return;
     const Populations p = POPULATIONS(step & 1);
-    const Link link = links[get_global_id(0)];
-    const LinkWeights weights = all_weights[get_global_id(0)];
+    const Link link = links[n];
+    const LinkWeights weights = all_weights[n];
     const int3 cell = cell_of(&link);
     const int3 offset = offset_of(&link);
 
     const bool needs_outgoing = weights.outgoing != 0 || link.group != 0 || measuring;
     const real outgoing = needs_outgoing ? own_population(&p, cell, opposite(link.direction)) : 0;
-    real incoming =
-        fma(weights.outgoing, outgoing, prescribed_part(&link, &weights, offset, step, number));
+    const real prescribed = prescribed_part(&link, &weights, offset, step, number);
+    real incoming = fma(weights.outgoing, outgoing, prescribed);
     if (weights.other != 0) {
         const real other = own_population(&p, neighbour(p.grid, cell, offset), link.other);
         incoming = fma(weights.other, other, incoming);
@@ -61,19 +79,30 @@ kernel void gather_links(POPULATION_PARAMETERS, global const Link *restrict link
     // The lattice conserves a staggered momentum, which alternates from cell to cell and from step
     // to step, so nothing damps it. Applying half of an impulsive start leaves it unexcited.
     if (step == start_step) incoming = (incoming + own_population(&p, cell, link.direction)) / 2;
-    const LinkPopulations found = {incoming, outgoing};
-    populations[get_global_id(0)] = found;
+    LinkPopulations found = {incoming, outgoing};
+#if WALL_SLIP
+    if (n - first_slip < slip_count) {
+        found.incoming = with_wall_slip(&link, slip_links[n - first_slip], states, found, prescribed,
+                                        step == start_step);
+    }
+#endif
+    if (defers_all || link.offset & DEFERRED) {
+        populations[n] = found;
+    } else {
+        store_incoming(&p, cell, link.direction, incoming_along(&link, found, groups), slots + n,
+                       link_buffer, closed);
+    }
 }
 
+// With `is_listed` it takes the `count` links in `listed`, and else the first ones.
 kernel void scatter_links(POPULATION_PARAMETERS, global const Link *restrict links,
                           const uint count, global const LinkPopulations *restrict populations,
-                          global const LinkGroup *restrict groups,
-                          global const uint *restrict slots, global real *restrict link_buffer,
-                          const uint closed) {
+                          STORE_PARAMETERS, global const uint *restrict listed,
+                          const uint is_listed) {
     if (get_global_id(0) >= count) return;
-    const Link link = links[get_global_id(0)];
-    const real incoming = incoming_along(&link, populations[get_global_id(0)], groups);
+    const uint n = is_listed ? listed[get_global_id(0)] : get_global_id(0);
+    const Link link = links[n];
+    const real incoming = incoming_along(&link, populations[n], groups);
     const Populations p = POPULATIONS(step & 1);
-    store_incoming(&p, cell_of(&link), link.direction, incoming, slots + get_global_id(0),
-                   link_buffer, closed);
+    store_incoming(&p, cell_of(&link), link.direction, incoming, slots + n, link_buffer, closed);
 }

@@ -35,6 +35,8 @@ INLINE real4 sample_at(const Stencils *all, const uint n) {
 // A Taylor series: the value, the three derivatives, the second derivatives along each axis, and
 // the mixed ones across each axis.
 #define TERMS 10
+// A cell, and its neighbours across its sides and its edges.
+#define MOST_SAMPLES (2 * D * D + 1)
 
 typedef struct {
     real4 value, by[3], twice[3], mixed[3];
@@ -44,7 +46,9 @@ typedef struct {
 INLINE Taylor interpolate(const Stencils *all, const OverlapCell *own) {
     const real4 first = sample_at(all, own->sources);
     Taylor sum = {0};
-    for (uint n = 1; n < own->count; n++) {
+    // A loop of fixed length lets its loads overlap. Beyond the count it takes the first sample.
+    UNROLL for (uint wanted = 1; wanted < MOST_SAMPLES; wanted++) {
+        const uint n = wanted < own->count ? wanted : 0;
         const real4 sample = sample_at(all, own->sources + n) - first;
         global const real *weight = all->weights + TERMS * (own->weights + n);
         sum.value += weight[0] * sample;

@@ -1,9 +1,9 @@
 //! The kernels that amend the populations of some links once those are gathered: the wall model's
-//! slip, its flux of a scalar, the fade of bodies, and the turbulence of an inlet.
+//! flux of a scalar, the fade of bodies, and the turbulence of an inlet.
 
 use std::ops::Range;
 
-use super::fade::{FadingLink, fade_task, fading_links};
+use super::fade::{FadingLink, end_of_fade, fade_task, fading_links};
 use super::link::{LABEL, LinkBuffers};
 use super::turbulent_inlet::InletMode;
 use super::wall_model::{ModelledWalls, WallLink};
@@ -19,7 +19,6 @@ use crate::schedule::{Launch, Task};
 
 /// An amendment to the links of one block.
 pub enum Amendment<'a> {
-    WallSlip { walls: &'a ModelledWalls<'a>, links: Vec<WallLink>, start_step: u64 },
     WallTransfer { walls: &'a ModelledWalls<'a>, links: Vec<WallLink>, scalar: usize },
     Fade(Vec<FadingLink>),
     InletTurbulence { links: Range<u32>, modes: Vec<InletMode>, state: [Formula; 4] },
@@ -30,18 +29,9 @@ impl<'a> Amendment<'a> {
     pub fn of_fluid(
         finder: LinkFinder<'_>,
         boundaries: &BoundaryTable,
-        (sets, walls): (&[LinkSet], &'a [Option<ModelledWalls<'a>>]),
-        start_step: u64,
+        sets: &[LinkSet],
     ) -> Vec<Vec<Self>> {
-        let slip = |(set, walls): (&LinkSet, &'a Option<ModelledWalls<'a>>)| {
-            let links = |walls: &ModelledWalls<'_>| walls.links_among(&set.links, |_| true);
-            Vec::from_iter(walls.iter().map(|walls| Self::WallSlip {
-                links: links(walls),
-                walls,
-                start_step,
-            }))
-        };
-        let mut all: Vec<Vec<Self>> = sets.iter().zip(walls).map(slip).collect();
+        let mut all = Vec::from_iter(sets.iter().map(|_| Vec::new()));
         if boundaries.iter().any(|own| own.values.fade.is_some()) {
             for (own, set) in all.iter_mut().zip(sets) {
                 own.push(Self::Fade(fading_links(finder.map.grid, boundaries, set)));
@@ -83,10 +73,18 @@ impl<'a> Amendment<'a> {
     /// Appends its kernel to the source of the links' program, if it needs that program's formulas.
     pub fn include(&self, source: Source) -> Source {
         match self {
-            Self::WallSlip { .. } => source.include("lattice/boundary/wall_slip.cl"),
             Self::WallTransfer { .. } => source.include("lattice/boundary/wall_transfer.cl"),
             Self::Fade(_) => source.include("lattice/boundary/fade.cl"),
             Self::InletTurbulence { .. } => source,
+        }
+    }
+
+    /// The first step from which it changes no link but those of a face.
+    pub fn end(&self) -> u64 {
+        match self {
+            Self::WallTransfer { .. } => u64::MAX,
+            Self::Fade(links) => end_of_fade(links),
+            Self::InletTurbulence { .. } => 0,
         }
     }
 
@@ -104,21 +102,17 @@ impl<'a> Amendment<'a> {
         is_advected: bool,
     ) -> Result<Task> {
         let (device, clock) = (&block.device, &block.fluid.memory);
-        let over_walls =
-            |kernel, walls: &ModelledWalls<'_>, links: &[WallLink]| -> Result<Launch> {
-                let launch = Launch::new(program, kernel, list_range(links.len()));
+        match self {
+            Self::WallTransfer { walls, links, scalar } => {
+                let own = &block.scalars[*scalar];
+                let launch = Launch::new(program, "add_wall_transfer", list_range(links.len()));
                 let launch = launch.buffer(&buffers.links).buffer(&buffers.populations);
                 let launch = launch.buffer(&buffers.weights).buffer(&buffers.numbers).flips(clock);
                 let launch = launch.buffer(&Buffer::from_slice(device, LABEL, links)?);
-                Ok(launch.value(links.len() as u32).buffer(&walls.walls.states))
-            };
-        match self {
-            Self::WallSlip { walls, links, start_step } => {
-                over_walls("add_wall_slip", walls, links)?.value(*start_step).builtin()
-            }
-            Self::WallTransfer { walls, links, scalar } => {
-                let own = &block.scalars[*scalar];
-                let launch = over_walls("add_wall_transfer", walls, links)?.buffer(&walls.records);
+                let launch = launch
+                    .value(links.len() as u32)
+                    .buffer(&walls.walls.states)
+                    .buffer(&walls.records);
                 let launch = block.bind_grid(launch).value(own.scalar.diffusivity as f32);
                 block
                     .bind_published(launch.value(u32::from(is_advected)).current(&own.values))

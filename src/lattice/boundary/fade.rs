@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::lattice::geometry::GridSize;
 use crate::lattice::partition::Block;
 use crate::lattice::storage::list_range;
-use crate::schedule::{Launch, Task};
+use crate::schedule::{Launch, Schedule, Task};
 
 /// `FadingLink` in `cl/lattice/boundary/fade.cl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -33,15 +33,21 @@ pub fn fading_links(grid: GridSize, boundaries: &BoundaryTable, set: &LinkSet) -
     set.links.par_iter().enumerate().filter_map(fading).collect()
 }
 
+/// The first step in which no link fades.
+pub fn end_of_fade(links: &[FadingLink]) -> u64 {
+    links.iter().map(|own| own.steps.ceil() as u64).max().unwrap_or(0)
+}
+
 pub fn fade_task(
     block: &Block,
     (program, buffers): (&Program, &LinkBuffers),
     links: &[FadingLink],
     groups: &Buffer<LinkGroup>,
 ) -> Result<Task> {
-    let end = links.iter().map(|own| own.steps.ceil() as u64).max().unwrap_or(0);
     let launch = Launch::new(program, "fade_links", list_range(links.len()));
     let launch = launch.buffer(&buffers.links).buffer(&buffers.populations).buffer(groups);
     let launch = launch.buffer(&Buffer::from_slice(&block.device, LABEL, links)?);
-    launch.value(links.len() as u32).flips(&block.fluid.memory).value(end).builtin()
+    let (clock, launch) = (&block.fluid.memory, launch.value(links.len() as u32));
+    let (end, fade) = (end_of_fade(links), launch.flips(clock).builtin()?);
+    Ok(Task::choose(clock, move |step| step < end, [Schedule::new(), fade.into()]))
 }

@@ -4,18 +4,18 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
-use glam::{IVec3, UVec3};
-use petgraph::unionfind::UnionFind;
+use glam::IVec3;
 use rayon::prelude::*;
 
+use super::connected::ConnectedCells;
 use super::definition::{GroupCorrection, LinkCounts, LinkGrouping};
-use super::link::WeightedLink;
+use super::link::{Link, WeightedLink};
 use super::wall_model::ModelledWalls;
 use super::{BoundaryKind, BoundaryTable, LinkSet};
 use crate::cluster::Ranks;
 use crate::device::Buffer;
 use crate::error::Result;
-use crate::lattice::geometry::LinkFinder;
+use crate::lattice::geometry::{LinkFinder, MIN_CELLS_PER_THREAD};
 use crate::schedule::Task;
 
 /// Weights are added up as integers in units of one over this, so that their order does not matter.
@@ -129,11 +129,13 @@ impl LinkGroups {
         all.corrected.retain(|own| !own.groups.is_empty());
 
         let mut weights = vec![0u64; all.states.len()];
-        for LinkSet { links, .. } in blocks {
-            links.par_sort_by_key(|own| (own.is_overlap, sort_key(own.link.group)));
-            for WeightedLink { link, .. } in links.iter().filter(|own| own.link.group > 0) {
-                let weight = finder.descriptor.weights()[link.direction as usize];
-                weights[link.group as usize] += (weight * WEIGHT_SCALE).round() as u64;
+        let weight = |own: &WeightedLink| {
+            (finder.descriptor.weights()[own.link.direction as usize] * WEIGHT_SCALE).round() as u64
+        };
+        for set in blocks {
+            set.sort_by(|link| sort_key(link.group));
+            for (group, sum) in sums_by(&set.links, |link| link.group, |own| [weight(own)]) {
+                weights[group] += if group > 0 { sum[0] } else { 0 };
             }
         }
         ranks.sum(&mut weights)?;
@@ -175,10 +177,11 @@ fn needed_corrections(
     blocks: &[LinkSet],
 ) -> Result<Vec<Option<&'static GroupCorrection>>> {
     let mut counts = vec![[0u64; 2]; finder.map.patches.len()];
-    for WeightedLink { link, weights, .. } in blocks.iter().flat_map(LinkSet::owned) {
-        let [all, interpolating] = &mut counts[link.boundary as usize];
-        *all += 1;
-        *interpolating += u64::from(weights.other != 0.0);
+    let count = |own: &WeightedLink| [1, u64::from(own.weights.other != 0.0)];
+    for (patch, sums) in
+        blocks.iter().flat_map(|set| sums_by(set.owned(), |link| link.boundary, count))
+    {
+        counts[patch] = [0, 1].map(|k| counts[patch][k] + sums[k]);
     }
     ranks.sum(&mut counts)?;
     let patches = finder.map.patches.iter().zip(boundaries.iter()).zip(counts);
@@ -190,6 +193,22 @@ fn needed_corrections(
             .filter(|own| (own.is_needed)(patch, &boundary.values, counts))
     });
     Ok(needs.collect())
+}
+
+/// Adds up some terms over each stretch of links that have the same number.
+fn sums_by<const N: usize>(
+    links: &[WeightedLink],
+    number: impl Fn(&Link) -> u32 + Sync,
+    terms: impl Fn(&WeightedLink) -> [u64; N] + Sync,
+) -> Vec<(usize, [u64; N])> {
+    let parts = links.par_chunks(MIN_CELLS_PER_THREAD);
+    let stretches =
+        parts.flat_map_iter(|part| part.chunk_by(|a, b| number(&a.link) == number(&b.link)));
+    let add = |sums: [u64; N], more: [u64; N]| std::array::from_fn(|k| sums[k] + more[k]);
+    let sum = |own: &[WeightedLink]| {
+        (number(&own[0].link) as usize, own.iter().map(&terms).fold([0; N], add))
+    };
+    stretches.map(sum).collect()
 }
 
 fn assign(blocks: &mut [LinkSet], group_of: impl Fn(&WeightedLink) -> Option<u32> + Sync) {
@@ -220,45 +239,13 @@ fn group_connected_cells(
     first: u32,
 ) -> Result<usize> {
     let is_chosen = |own: &WeightedLink| patches[own.link.boundary as usize];
-    let links = blocks.iter().flat_map(LinkSet::owned).filter(|own| is_chosen(own));
-    let mut cells: Vec<[u32; 3]> = links.map(|own| own.link.cell).collect();
-    cells.dedup();
-    let mut cells = ranks.concat(cells)?;
-    cells.par_sort_unstable();
-    cells.dedup();
-    let is_in_gap: Vec<bool> = cells.iter().map(|own| gaps.binary_search(own).is_ok()).collect();
-    let (labels, count) = connected_components(finder, &cells, &is_in_gap);
-    let label = |cell| labels[cells.partition_point(|&known| known < cell)];
-    assign(blocks, |own| is_chosen(own).then(|| first + label(own.link.cell)));
-    Ok(count as usize)
-}
-
-/// Labels sorted cells so that those of one kind which uncut links connect have the same label, and
-/// counts the labels. Components are numbered in the order of their first cells.
-fn connected_components(
-    finder: LinkFinder<'_>,
-    cells: &[[u32; 3]],
-    kinds: &[bool],
-) -> (Vec<u32>, u32) {
-    let number = |cell: IVec3| cells.binary_search(&cell.as_uvec3().into()).ok();
-    let edges = cells.par_iter().enumerate().flat_map_iter(|(own, &cell)| {
-        let cell = UVec3::from(cell).as_ivec3();
-        finder.descriptor.velocities().iter().skip(1).step_by(2).filter_map(move |&c| {
-            let other = number(finder.map.grid.wrapped(cell + IVec3::from(c)))?;
-            let is_open = || finder.map.intersection(cell, c.into()).is_none();
-            (kinds[own] == kinds[other] && is_open()).then_some((own, other))
-        })
-    });
-    let mut components = UnionFind::<usize>::new(cells.len());
-    for (own, other) in edges.collect::<Vec<_>>() {
-        components.union(own, other);
-    }
-    let (mut label_of_root, mut count) = (vec![None; cells.len()], 0);
-    let labels = components.into_labeling().into_iter().map(|root| {
-        *label_of_root[root].get_or_insert_with(|| {
-            count += 1;
-            count - 1
-        })
-    });
-    (labels.collect(), count)
+    let of_cell =
+        |links: &[WeightedLink]| links.iter().find(|own| is_chosen(own)).map(|own| own.link.cell);
+    let cells = blocks
+        .par_iter()
+        .flat_map(|set| set.owned().par_chunk_by(|a, b| a.link.cell == b.link.cell));
+    let cells = ranks.concat(cells.filter_map(of_cell).collect())?;
+    let pieces = ConnectedCells::new(finder, cells, |cell| gaps.binary_search(&cell).is_ok());
+    assign(blocks, |own| is_chosen(own).then(|| first + pieces.label(own.link.cell)));
+    Ok(pieces.count)
 }

@@ -2,7 +2,7 @@
 
 use super::link::LABEL;
 use super::loads::LoadMeter;
-use super::program::{LinkProgram, for_each_block};
+use super::program::{Gathering, LinkProgram, for_each_block};
 use super::{Amendment, DistributionSet, LinkGroup, LinkGroups, LinkSet};
 use crate::device::Buffer;
 use crate::error::Result;
@@ -62,8 +62,9 @@ impl BoundaryKernels {
         });
         let starts: Vec<Vec<usize>> = starts.collect();
         let programs = links.into_iter().zip(amendments).enumerate();
-        let programs =
-            programs.map(|(n, links)| LinkProgram::new(&blocks[n], n, set, links, groups));
+        let programs = programs.map(|(n, links)| {
+            LinkProgram::new(&blocks[n], (n, map.closed_axes()), set, links, groups)
+        });
         let programs = &programs.collect::<Result<Vec<_>>>()?;
         // Only the fluid has a staggered momentum that an impulsive start would excite.
         let start_step = match set {
@@ -71,28 +72,39 @@ impl BoundaryKernels {
             DistributionSet::Scalar { .. } => u64::MAX,
         };
         let is_advective = matches!(set, DistributionSet::Scalar { is_advective: true, .. });
-        let gather = |states: &[Buffer<LinkGroup>], is_measuring: bool| -> Result<Schedule> {
+        let gather = |states: &[Buffer<LinkGroup>], gathering| -> Result<Schedule> {
+            let is_measuring = gathering == Gathering::Measuring;
             let amend = |are_corrected| {
                 for_each_block(programs, |n, own| {
                     own.amend((&states[n], are_corrected), is_advective && !is_measuring)
                 })
             };
-            let gather = for_each_block(programs, |_, own| own.gather(start_step, is_measuring))?;
+            let gather =
+                for_each_block(programs, |n, own| own.gather(&states[n], start_step, gathering))?;
             let corrections = corrections(partition, programs, groups, states)?;
             Ok(gather.then(amend(false)?).then(corrections).then(amend(true)?))
         };
 
-        let mut schedule = gather(&states, false)?;
-        if let DistributionSet::Scalar { number, is_advective: true } = set {
-            schedule = schedule.then(for_each_block(programs, |_, own| own.advect(number))?);
-        }
-        let scatter =
-            for_each_block(programs, |n, own| own.scatter(&states[n], map.closed_axes()))?;
+        let apply = |gathering| -> Result<Schedule> {
+            let mut all = gather(&states, gathering)?;
+            if let DistributionSet::Scalar { number, is_advective: true } = set {
+                all = all.then(for_each_block(programs, |_, own| own.advect(number))?);
+            }
+            Ok(all.then(for_each_block(programs, |n, own| own.scatter(&states[n], gathering))?))
+        };
+        // In some steps any link may be corrected after it has been gathered.
+        let end = programs.iter().map(LinkProgram::end_of_amendments).max().unwrap_or(0);
+        let periods = Vec::from_iter(groups.corrected.iter().map(|own| own.correction.period));
+        let defers_all = move |step: u64| {
+            step < end || periods.iter().any(|&period| period > 1 && step.is_multiple_of(period))
+        };
+        let work = [apply(Gathering::Usual)?, apply(Gathering::Deferred)?];
+        let schedule = Task::choose(&programs[0].populations.memory, defers_all, work).into();
 
         // Measuring must leave the run as it is, so it corrects a copy of the groups.
         let copies = upload_groups()?;
         let measuring = for_each_block(programs, |n, _| Ok(Task::copy(&states[n], &copies[n])))?
-            .then(gather(&copies, true)?);
+            .then(gather(&copies, Gathering::Measuring)?);
         let meter = LoadMeter::new(
             programs,
             map,
@@ -103,7 +115,6 @@ impl BoundaryKernels {
         )?;
         let populations =
             programs.iter().map(|own| own.buffers.populations.clone()).zip(starts).collect();
-        let schedule = schedule.then(scatter);
         Ok(Self { schedule, groups: states, meter: Some(meter), measuring, populations, precision })
     }
 

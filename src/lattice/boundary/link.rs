@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use glam::{IVec3, UVec3};
+use rayon::prelude::*;
 
 use super::definition::LinkTerm;
 use crate::Formula;
@@ -12,6 +13,9 @@ use crate::device::Buffer;
 
 /// The label of all the boundaries' device memory.
 pub const LABEL: &str = "boundaries";
+
+/// The bit of a link's `offset` that has that name in the kernels.
+pub const DEFERRED: u8 = 32;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -42,6 +46,7 @@ pub struct LinkPopulations {
 }
 
 /// A link on the host. Its term gets a number when it goes to the device.
+#[derive(Clone, Copy)]
 pub struct WeightedLink {
     pub link: Link,
     pub weights: LinkWeights,
@@ -52,6 +57,8 @@ pub struct WeightedLink {
     pub cut: u32,
     /// Whether its cell lies in the overlap with another level, which then has the link's load.
     pub is_overlap: bool,
+    /// Whether its population is stored only when those of all links have been computed.
+    pub is_deferred: bool,
 }
 
 /// The links of one block on its device.
@@ -98,13 +105,26 @@ impl LinkSet {
 
     /// The terms that any link has, by name, so that equal sets give the same program.
     pub fn terms(&self) -> Vec<&'static LinkTerm> {
-        let mut terms: Vec<&LinkTerm> = Vec::new();
-        for term in self.links.iter().filter_map(|own| own.term) {
+        let add = |mut terms: Vec<&'static LinkTerm>, term: &'static LinkTerm| {
             if !terms.iter().any(|&known| std::ptr::eq(known, term)) {
                 terms.push(term);
             }
-        }
+            terms
+        };
+        let parts = self.links.par_iter().filter_map(|own| own.term).fold(Vec::new, add);
+        let mut terms = parts.reduce(Vec::new, |all, more| more.into_iter().fold(all, add));
         terms.sort_by_key(|term| term.function);
         terms
+    }
+
+    /// Sorts the links by a number, after those of the level's own cells, and else keeps their order.
+    pub fn sort_by(&mut self, number: impl Fn(&Link) -> u32 + Sync) {
+        let key = |own: &WeightedLink| (own.is_overlap, number(&own.link));
+        // Links are large, so they are moved only once.
+        let mut order: Vec<_> = self.links.par_iter().map(key).zip(0..u32::MAX).collect();
+        if !order.is_sorted() {
+            order.par_sort_unstable();
+            self.links = order.par_iter().map(|own| self.links[own.1 as usize]).collect();
+        }
     }
 }

@@ -6,6 +6,7 @@
 mod amendments;
 mod bounce_back;
 mod condition;
+mod connected;
 mod definition;
 mod fade;
 mod groups;

@@ -6,7 +6,8 @@ use rayon::prelude::*;
 
 use super::definition::LinkTerm;
 use super::groups::GROUP_BITS;
-use super::link::{LABEL, Link, LinkBuffers, LinkPopulations, LinkWeights};
+use super::link::{DEFERRED, LABEL, Link, LinkBuffers, LinkPopulations, LinkWeights};
+use super::wall_model::{ModelledWalls, SlipLinks};
 use super::{Amendment, BoundaryKind, LinkGroup, LinkGroups, LinkSet};
 use crate::device::{Buffer, Program, Source};
 use crate::error::Result;
@@ -29,6 +30,7 @@ pub enum DistributionSet<'a> {
         link_buffers: &'a [LinkBuffer],
         /// The step at which the fluid was set, in which boundaries soften their impulsive start.
         start_step: u64,
+        walls: &'a [Option<ModelledWalls<'a>>],
     },
     Scalar {
         number: usize,
@@ -36,19 +38,37 @@ pub enum DistributionSet<'a> {
     },
 }
 
+/// Which populations `gather_links` keeps in its buffer, in place of storing them.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Gathering {
+    /// Those of the links that are always deferred.
+    Usual,
+    /// All, for a step in which any link may be corrected.
+    Deferred,
+    /// All, with every outgoing population.
+    Measuring,
+}
+
 /// The source of all kernels over links, with these terms and the `case`s of unsteady boundaries.
-pub fn include_link_kernels(format: &PopulationFormat, terms: &[&LinkTerm], cases: &str) -> Source {
+pub fn include_link_kernels(
+    format: &PopulationFormat,
+    terms: &[&LinkTerm],
+    cases: &str,
+    has_slip: bool,
+) -> Source {
     let terms = (1..).zip(terms).map(|(number, term)| {
         format!("DO({number}, {}, {}) ", term.function, term.uses_other_cell)
     });
     let source = (format.source().define("UNSTEADY_CASES", cases))
         .define("FOR_TERMS(DO)", terms.collect::<String>())
+        .switch("WALL_SLIP", has_slip)
         .define("GROUP_BITS", GROUP_BITS)
         .define("EXPONENT_BIAS", EXPONENT_BIAS)
         .define("LINKS_PER_ITEM", LINKS_PER_ITEM)
         .include(format.scheme().incoming_kernel());
     let kinds = BoundaryKind::ALL.iter().filter_map(|kind| kind.definition().kernel);
-    (kinds.fold(source, Source::include))
+    let slip = has_slip.then_some("lattice/boundary/wall_slip.cl");
+    (kinds.chain(slip).fold(source, Source::include))
         .include("lattice/boundary/links.cl")
         .include("lattice/boundary/groups.cl")
         .include("lattice/boundary/loads.cl")
@@ -60,9 +80,14 @@ pub struct LinkProgram<'a> {
     pub program: Program,
     pub buffers: LinkBuffers,
     amendments: Vec<Amendment<'a>>,
+    slip: Option<SlipLinks>,
+    /// The links that are always deferred, unless all are.
+    deferred: Option<Buffer<u32>>,
     /// The slot of each link in the link buffer. Both are empty if the storage scheme has none.
     slots: Buffer<u32>,
     link_buffer: Buffer<u8>,
+    /// A bit for each axis that is not periodic.
+    closed_axes: u32,
     /// The links of each entry of [`LinkGroups::corrected`].
     pub corrected_links: Vec<Range<u32>>,
     /// The number of the links of the level's own cells, which come first.
@@ -73,7 +98,7 @@ impl<'a> LinkProgram<'a> {
     /// `index` is the block's place among those of its rank.
     pub fn new(
         block: &'a Block,
-        index: usize,
+        (index, closed_axes): (usize, u32),
         set: DistributionSet<'_>,
         (links, amendments): (LinkSet, Vec<Amendment<'a>>),
         groups: &LinkGroups,
@@ -86,9 +111,19 @@ impl<'a> LinkProgram<'a> {
         let corrected_links = groups.corrected.iter().map(|own| own.links_in(&links)).collect();
         let owned_links = links.owned().len();
         let number = |term: &LinkTerm| terms.iter().position(|&known| std::ptr::eq(known, term));
+        let slip = match set {
+            DistributionSet::Fluid { walls, .. } => {
+                walls[index].as_ref().map(|own| own.slip_links(&links.links))
+            }
+            DistributionSet::Scalar { .. } => None,
+        };
+        let deferred = links.links.par_iter().zip(0..u32::MAX).filter(|own| own.0.is_deferred);
+        let deferred = Some(deferred.map(|own| own.1).collect::<Vec<u32>>());
+        let deferred = deferred.filter(|own| own.len() < links.links.len());
         let numbered = links.links.into_par_iter().map(|own| {
             let term = own.term.and_then(number).map_or(0, |n| n as u8 + 1);
-            (Link { term, ..own.link }, own.weights)
+            let offset = own.link.offset | if own.is_deferred { DEFERRED } else { 0 };
+            (Link { term, offset, ..own.link }, own.weights)
         });
         let (links, weights): (Vec<Link>, Vec<LinkWeights>) = numbered.unzip();
         let (populations, slots, link_buffer) = match set {
@@ -101,7 +136,7 @@ impl<'a> LinkProgram<'a> {
                 (&block.scalars[number].populations, Vec::new(), Buffer::new(device, LABEL, 0)?)
             }
         };
-        let mut source = include_link_kernels(&populations.format, &terms, &cases);
+        let mut source = include_link_kernels(&populations.format, &terms, &cases, slip.is_some());
         if let DistributionSet::Scalar { .. } = set {
             source = block.define_published(source).include("lattice/boundary/scalar.cl");
         }
@@ -119,6 +154,9 @@ impl<'a> LinkProgram<'a> {
                 numbers: Buffer::from_slice(device, LABEL, &precision.encode(&emitter.numbers))?,
             },
             amendments,
+            slip: slip.transpose()?,
+            deferred: deferred.map(|own| Buffer::from_slice(device, LABEL, &own)).transpose()?,
+            closed_axes,
             slots: Buffer::from_slice(device, LABEL, &slots)?,
             link_buffer,
             corrected_links,
@@ -126,14 +164,29 @@ impl<'a> LinkProgram<'a> {
         })
     }
 
-    /// Computes the incoming population of each link.
-    pub fn gather(&self, start_step: u64, is_measuring: bool) -> Result<Task> {
-        let LinkBuffers { weights, numbers, .. } = &self.buffers;
+    /// Computes the incoming population of each link, and stores those that `gathering` does not
+    /// defer.
+    pub fn gather(
+        &self,
+        groups: &Buffer<LinkGroup>,
+        start_step: u64,
+        gathering: Gathering,
+    ) -> Result<Task> {
+        let LinkBuffers { links, weights, numbers, .. } = &self.buffers;
         // The flux from a wall model is added to the outgoing population, whatever its weight is.
         let is_transfer = |own: &Amendment<'_>| matches!(own, Amendment::WallTransfer { .. });
-        let reads_all = is_measuring || self.amendments.iter().any(is_transfer);
-        let launch = self.over_links("gather_links").buffer(weights).buffer(numbers);
-        launch.value(start_step).value(u32::from(reads_all)).builtin()
+        let reads_all =
+            gathering == Gathering::Measuring || self.amendments.iter().any(is_transfer);
+        let launch =
+            self.over_links("gather_links", links.len(), groups).buffer(weights).buffer(numbers);
+        let launch = launch.value(start_step).value(u32::from(reads_all));
+        let launch = launch.value(u32::from(gathering != Gathering::Usual));
+        self.slip.iter().fold(launch, |launch, own| own.bind(launch)).builtin()
+    }
+
+    /// The first step from which its amendments change only links that are deferred in any case.
+    pub fn end_of_amendments(&self) -> u64 {
+        self.amendments.iter().map(Amendment::end).max().unwrap_or(0)
     }
 
     /// The amendments that run before the groups are corrected, or with `are_corrected` after that.
@@ -165,10 +218,12 @@ impl<'a> LinkProgram<'a> {
         self.block.bind_published(launch).builtin()
     }
 
-    /// Stores them, with the offsets of their groups, where the sweep will read them.
-    pub fn scatter(&self, groups: &Buffer<LinkGroup>, closed_axes: u32) -> Result<Task> {
-        let launch = self.over_links("scatter_links").buffer(groups);
-        launch.buffer(&self.slots).buffer(&self.link_buffer).value(closed_axes).builtin()
+    /// Stores the deferred ones, with the offsets of their groups, where the sweep will read them.
+    pub fn scatter(&self, groups: &Buffer<LinkGroup>, gathering: Gathering) -> Result<Task> {
+        let listed = self.deferred.as_ref().filter(|_| gathering == Gathering::Usual);
+        let count = listed.map_or(self.buffers.links.len(), Buffer::len);
+        let launch = self.over_links("scatter_links", count, groups);
+        launch.buffer(listed.unwrap_or(&self.slots)).value(u32::from(listed.is_some())).builtin()
     }
 
     /// A launch of a kernel that sums over this many links, with the links bound.
@@ -177,13 +232,12 @@ impl<'a> LinkProgram<'a> {
         Launch::new(&self.program, kernel, range).buffer(&self.buffers.links)
     }
 
-    fn over_links(&self, kernel: &str) -> Launch {
-        let launch =
-            self.populations.launch(&self.program, kernel, list_range(self.buffers.links.len()));
-        launch
-            .buffer(&self.buffers.links)
-            .value(self.buffers.links.len() as u32)
-            .buffer(&self.buffers.populations)
+    /// Binds the parameters up to `STORE_PARAMETERS`.
+    fn over_links(&self, kernel: &str, count: usize, groups: &Buffer<LinkGroup>) -> Launch {
+        let launch = self.populations.launch(&self.program, kernel, list_range(count));
+        let launch = launch.buffer(&self.buffers.links).value(count as u32);
+        let launch = launch.buffer(&self.buffers.populations).buffer(groups).buffer(&self.slots);
+        launch.buffer(&self.link_buffer).value(self.closed_axes)
     }
 }
 

@@ -15,7 +15,7 @@ use crate::lattice::geometry::{
 use crate::lattice::model::{Collision, WallModel};
 use crate::lattice::partition::Block;
 use crate::lattice::storage::{PopulationFormat, list_range};
-use crate::schedule::Task;
+use crate::schedule::{Launch, Task};
 
 /// `WallState` in `cl/lattice/model/wall/state.cl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -64,6 +64,25 @@ pub struct WallLink {
     pub normal: [f32; 3],
     pub gain: f32,
     pub area: f32,
+}
+
+/// What `gather_links` needs for the slip of a block's walls.
+pub struct SlipLinks {
+    /// An entry for each link from `first` on. That of a link without a model has no element.
+    links: Buffer<WallLink>,
+    first: u32,
+    states: Buffer<WallState>,
+}
+
+impl SlipLinks {
+    /// Binds `SLIP_PARAMETERS`.
+    pub fn bind(&self, launch: Launch) -> Launch {
+        launch
+            .buffer(&self.links)
+            .value(self.first)
+            .value(self.links.len() as u32)
+            .buffer(&self.states)
+    }
 }
 
 /// The modelled walls of one block, apart from their parameters.
@@ -167,6 +186,19 @@ impl<'a> ModelledWalls<'a> {
         let launch = launch.buffer(&records).value(count as u32).buffer(&numbers);
         let update = launch.buffer(&walls.states).builtin()?;
         Ok(Some(Self { finder, classification, walls, records, update }))
+    }
+
+    /// The slip of the fluid's links, which must be in their final order.
+    pub fn slip_links(&self, links: &[WeightedLink]) -> Result<SlipLinks> {
+        let modelled = self.links_among(links, |_| true);
+        let [first, last] =
+            [modelled.first(), modelled.last()].map(|own| own.map_or(0, |own| own.link));
+        let mut all =
+            vec![WallLink { element: u32::MAX, ..WallLink::zeroed() }; (last + 1 - first) as usize];
+        modelled.into_iter().for_each(|own| all[(own.link - first) as usize] = own);
+        let (states, links) =
+            (self.walls.states.clone(), Buffer::from_slice(self.records.device(), LABEL, &all)?);
+        Ok(SlipLinks { links, first, states })
     }
 
     /// Those of the links that belong to an element, on the patches that `is_chosen` admits.

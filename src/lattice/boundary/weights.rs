@@ -9,7 +9,7 @@
 //! | A flux (Neumann), or an insulating wall | Bounce-back, plus the flux through the link's share of the surface |
 //! | An opening without a value | A copy of the cell's own population (zero gradient) |
 
-use glam::{DVec3, IVec3};
+use glam::{DVec3, IVec3, UVec3};
 use rayon::prelude::*;
 
 use super::bounce_back::bouzidi;
@@ -17,10 +17,9 @@ use super::definition::{LinkContext, LinkScheme};
 use super::link::{Link, LinkWeights, WeightedLink};
 use super::{BoundaryTable, LinkSet, ScalarCondition};
 use crate::Formula;
-use crate::error::collect_in_order;
-use crate::lattice::geometry::{CutLink, LinkFinder, PopulationAt};
+use crate::lattice::geometry::{CellContent, CutLink, LinkFinder, PopulationAt};
 use crate::lattice::model::{Collision, Descriptor, Scalar};
-use crate::lattice::storage::Precision;
+use crate::lattice::storage::PopulationFormat;
 
 /// A link at which a boundary's formula is not finite.
 pub struct NonFiniteLink {
@@ -33,16 +32,27 @@ pub fn fluid_links(
     finder: LinkFinder<'_>,
     boundaries: &BoundaryTable,
     collisions: &[Option<Collision>],
-    precision: Precision,
+    format: &PopulationFormat,
     links: &[CutLink],
 ) -> Result<LinkSet, NonFiniteLink> {
+    let (precision, is_buffered) = (format.layout.precision, format.scheme().has_link_buffer());
     let states = BoundaryStates::new(finder, boundaries.iter().map(|own| own.values.state()));
     states.collect(links.par_iter().enumerate().map(|(cut, link)| {
         let index = link.intersection.boundary;
         let (patch, boundary) = (&finder.map.patches[index], &boundaries[index]);
         let context =
             LinkContext { finder, patch, values: &boundary.values, precision, collisions };
-        states.weigh(cut, link, (boundary.definition().scheme)(&context, link))
+        let from = link.cell - finder.velocity(link.direction);
+        // Without a buffer a population goes into the cell that it seems to come from, and only a
+        // solid one has nothing there that another link reads.
+        let has_room = is_buffered
+            || (patch.face.is_none()
+                && finder.map.faces_beyond(from) == 0
+                && matches!(finder.map.find(from), CellContent::Boundary(_)));
+        let is_amended = boundary.turbulence.is_some()
+            || boundary.definition().correction.is_some_and(|own| own.period == 1);
+        let weighted = states.weigh(cut, link, (boundary.definition().scheme)(&context, link));
+        WeightedLink { is_deferred: is_amended || !has_room, ..weighted }
     }))
 }
 
@@ -103,12 +113,8 @@ impl<'a> BoundaryStates<'a> {
     }
 
     /// A steady boundary's state goes into the weights, and the kernel evaluates an unsteady one.
-    fn weigh(
-        &self,
-        cut: usize,
-        link: &CutLink,
-        scheme: LinkScheme,
-    ) -> Result<WeightedLink, NonFiniteLink> {
+    /// A state that is not finite makes the weights so too.
+    fn weigh(&self, cut: usize, link: &CutLink, scheme: LinkScheme) -> WeightedLink {
         let CutLink { cell, direction, intersection, .. } = *link;
         let LinkScheme { factors, other: PopulationAt { direction: other, offset }, term } = scheme;
         let (c, fraction) = (self.finder.velocity(direction), intersection.fraction);
@@ -118,11 +124,8 @@ impl<'a> BoundaryStates<'a> {
         let (state, is_unsteady) = &self.states[intersection.boundary];
         let [ux, uy, uz, level] = state.each_ref().map(|formula| formula.evaluate(at.into(), 0.5));
         let value = 3.0 * c.as_dvec3().dot(DVec3::new(ux, uy, uz)) + level;
-        if !value.is_finite() {
-            return Err(NonFiniteLink { patch: intersection.boundary, cell });
-        }
         let gain = 2.0 * self.finder.descriptor.weights()[direction as usize] * factors[2];
-        let prescribed = if *is_unsteady { gain } else { gain * value };
+        let prescribed = if *is_unsteady && value.is_finite() { gain } else { gain * value };
         let link = Link {
             cell: cell.as_uvec3().into(),
             boundary: intersection.boundary as u32,
@@ -134,17 +137,24 @@ impl<'a> BoundaryStates<'a> {
         };
         let weights = LinkWeights { outgoing: factors[0], other: factors[1], prescribed, fraction };
         let is_overlap = self.finder.map.level.is_overlap(cell);
-        Ok(WeightedLink { link, weights, term, gain: gain as f32, cut: cut as u32, is_overlap })
+        let (gain, cut) = (gain as f32, cut as u32);
+        WeightedLink { link, weights, term, gain, cut, is_overlap, is_deferred: true }
     }
 
     /// Sorts the links by boundary, so that the sums over each have few work-items contending.
     fn collect(
         &self,
-        links: impl ParallelIterator<Item = Result<WeightedLink, NonFiniteLink>> + Clone,
+        links: impl ParallelIterator<Item = WeightedLink>,
     ) -> Result<LinkSet, NonFiniteLink> {
-        let mut links: Vec<WeightedLink> = collect_in_order(links)?;
-        links.par_sort_by_key(|own| (own.is_overlap, own.link.boundary));
+        let links: Vec<WeightedLink> = links.collect();
+        if let Some(own) = links.par_iter().find_first(|own| !own.weights.prescribed.is_finite()) {
+            let cell = UVec3::from(own.link.cell).as_ivec3();
+            return Err(NonFiniteLink { patch: own.link.boundary as usize, cell });
+        }
         let unsteady = self.states.iter().enumerate().filter(|(_, state)| state.1);
-        Ok(LinkSet { links, unsteady: unsteady.map(|(n, state)| (n, state.0.clone())).collect() })
+        let mut set =
+            LinkSet { links, unsteady: unsteady.map(|(n, state)| (n, state.0.clone())).collect() };
+        set.sort_by(|link| link.boundary);
+        Ok(set)
     }
 }

@@ -189,7 +189,10 @@ impl LatticeBuilder {
             })?;
         }
         // The trials run before any block takes the memory.
-        for level in levels.iter_mut().filter(|_| self.tuning.is_none()) {
+        for level in levels
+            .iter_mut()
+            .filter(|_| self.tuning.is_none() && std::env::var("X_TUNING").is_err())
+        {
             for (device, format) in cluster.devices().iter().zip(&mut level.formats) {
                 format.layout.tuning = fastest_tuning(format, device);
             }
@@ -276,8 +279,7 @@ impl LatticeBuilder {
             "the storage `{storage}` sweeps whole layers, so it cannot be sparse; choose another"
         );
         let level = |plan: &LevelPlan| {
-            let is_sparse =
-                self.sparse.unwrap_or(storage.can_be_sparse() && plan.is_mostly_empty());
+            let is_sparse = self.sparse.unwrap_or(storage.can_be_sparse() && plan.suits_tiles());
             let (Nest { grid, frame, .. }, workload) =
                 (&plan.nest, plan.workload(storage, is_sparse));
             let (grid, frame) = (*grid, *frame);
@@ -328,6 +330,10 @@ impl LatticeBuilder {
         let (mut format, info) =
             (PopulationFormat { layout, storage: self.storage }, device.info());
         format.layout.tuning = self.tuning.unwrap_or_else(|| format.fitting_tunings(info)[0]);
+        if let Ok(own) = std::env::var("X_TUNING") {
+            let own = Vec::from_iter(own.split(',').map(|own| own.parse::<usize>().unwrap()));
+            format.layout.tuning = Tuning::new(own[0], own[1]).rows(own[2]);
+        }
         format.check_tuning(info).map(|()| format)
     }
 }

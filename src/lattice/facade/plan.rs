@@ -10,6 +10,8 @@ use crate::lattice::storage::{Storage, stored_share};
 const LEAST_SOLID: f64 = 0.25;
 /// Tiles pay if they hold less than this share of a level's box.
 const MOST_STORED: f64 = 0.6;
+/// They pay too if less than this share of it is fluid.
+const MOST_POROUS: f64 = 0.4;
 /// A smaller level takes little time and memory in any case.
 const LEAST_SPARSE_CELLS: usize = 1 << 20;
 /// What a solid cell costs in a dense block: its flag is read, and it takes memory.
@@ -44,6 +46,15 @@ impl LevelPlan {
     /// Whether tiles would save much.
     pub fn is_mostly_empty(&self) -> bool {
         self.stored < MOST_STORED && self.nest.grid.cell_count() >= LEAST_SPARSE_CELLS
+    }
+
+    /// Whether tiles pay for a storage that can have them. In a porous medium they save little
+    /// memory, but a GPU skips the solid better in tiles than in rows.
+    pub fn suits_tiles(&self) -> bool {
+        let cells = self.nest.grid.cell_count();
+        let is_porous =
+            self.fluid.as_ref().is_some_and(|own| (own.len() as f64) < MOST_POROUS * cells as f64);
+        self.is_mostly_empty() || (is_porous && cells >= LEAST_SPARSE_CELLS)
     }
 
     pub fn workload(&self, storage: Storage, is_sparse: bool) -> Workload<'_> {

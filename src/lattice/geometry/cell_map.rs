@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use glam::{IVec3, Vec3};
+use rayon::prelude::*;
 
 use super::cells::CellRun;
 use super::voxelize::LinkCrossing;
 use super::{
     BoundaryTopology, CellBox, Cells, EdgeJoint, Face, GridSite, GridSize, LevelCells, Patch,
-    Region,
+    Region, RowIndex,
 };
 use crate::error::{Result, require};
 use crate::lattice::model::Collision;
@@ -81,24 +82,6 @@ pub struct CellMap {
     rows: [RowIndex; 2],
 }
 
-/// Where each row starts in a list that is in the order of memory. It is empty if the list is.
-#[derive(Default)]
-struct RowIndex(Vec<usize>);
-
-impl RowIndex {
-    /// `rows` has the number of each entry's row.
-    fn new(grid: GridSize, rows: impl ExactSizeIterator<Item = usize>) -> Self {
-        let (mut starts, count) = (Vec::new(), rows.len());
-        rows.enumerate().for_each(|(n, row)| starts.resize(row + 1, n));
-        starts.resize(if count == 0 { 0 } else { grid.cells[1] * grid.cells[2] + 1 }, count);
-        Self(starts)
-    }
-
-    fn entries<'a, T>(&self, list: &'a [T], row: usize) -> &'a [T] {
-        self.0.get(row + 1).map_or(&[], |&end| &list[self.0[row]..end])
-    }
-}
-
 impl CellMap {
     pub fn new(
         grid: GridSize,
@@ -146,7 +129,10 @@ impl CellMap {
             taken = Cells::union([&taken, cells]);
         }
         map.runs.sort_by_key(|entry| entry.0);
-        LinkCrossing::keep_nearest(&mut map.cuts);
+        // Those of each obstacle are in order already.
+        if tasks.iter().filter(|task| matches!(task.1, GridSite::Obstacle(_))).count() > 1 {
+            LinkCrossing::keep_nearest(&mut map.cuts);
+        }
         let of_cut = |cut: &LinkCrossing| grid.row_number(cut.cell.y as usize, cut.cell.z as usize);
         map.rows = [
             RowIndex::new(grid, map.runs.iter().map(|(run, _)| grid.row_number(run.y, run.z))),
@@ -167,8 +153,9 @@ impl CellMap {
                 // position.
                 let wraps = |k: usize| k < self.grid.dimensions && self.periodic[k];
                 period = [0, 1, 2].map(|k| obstacle.period[k].filter(|_| wraps(k)));
-                let cuts = obstacle.cuts.iter();
-                self.cuts.extend(cuts.map(|&cut| LinkCrossing { boundary: index as u32, ..cut }));
+                let cuts = obstacle.cuts.par_iter();
+                self.cuts
+                    .par_extend(cuts.map(|&cut| LinkCrossing { boundary: index as u32, ..cut }));
             }
         }
         self.patches.push(Patch { task, topology, face: site.face(), period, joint: None });

@@ -6,7 +6,7 @@ use std::ops::Range;
 use glam::IVec3;
 use rayon::prelude::*;
 
-use super::voxelize::LinkCrossing;
+use super::voxelize::{LinkCrossing, joined};
 use super::{CellOwner, CutLink, LinkFinder, Subdomain};
 use crate::error::{Error, Result};
 
@@ -46,12 +46,9 @@ impl Classification {
             part
         });
         let parts: Vec<Self> = parts.collect();
-        let mut whole = Self::default();
-        whole.links.reserve_exact(parts.iter().map(|part| part.links.len()).sum());
-        for mut part in parts {
-            whole.listed.append(&mut part.listed);
-            whole.links.par_extend(part.links.par_iter().with_min_len(1 << 10));
-        }
+        let (listed, links): (Vec<_>, Vec<_>) =
+            parts.into_iter().map(|own| (own.listed, own.links)).unzip();
+        let whole = Self { listed: joined(listed), links: joined(links) };
         if whole.listed.len().max(whole.links.len()) >= 1 << 32 {
             return Err(Error::Memory(
                 "there are more than 2^32 cut links or listed cells".to_owned(),

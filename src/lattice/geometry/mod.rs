@@ -18,6 +18,7 @@ mod patch;
 mod periodic;
 mod perturbation;
 mod region;
+mod row_index;
 mod sharp_edges;
 mod site;
 mod snapping;
@@ -43,6 +44,7 @@ pub use periodic::cut_off;
 #[cfg(test)]
 pub use region::CellChunk;
 pub use region::{MIN_CELLS_PER_THREAD, Region};
+pub use row_index::RowIndex;
 pub use site::{GridSite, Site};
 pub use subdomain::{GHOST_DEPTH, Subdomain};
 pub use voxelize::{surface_points, uncovered_cells};

@@ -6,7 +6,9 @@ use rayon::prelude::*;
 
 use super::intersect::{GridSurface, LineCrossing, ON_FACE};
 use super::perturbation::Perturbations;
-use super::{Cells, GridSize, Obstacle, Wetted, fill, periodic};
+use super::{
+    CellRun, Cells, GridSize, MIN_CELLS_PER_THREAD, Obstacle, RowIndex, Wetted, fill, periodic,
+};
 use crate::error::{Result, collect_in_order, require};
 use crate::lattice::model::Descriptor;
 
@@ -76,29 +78,41 @@ impl VoxelizedObstacle {
     pub fn new(obstacle: &Obstacle, grid: GridSize, descriptor: &Descriptor) -> Result<Self> {
         let (size, surfaces) = (grid.cells, surfaces_of(obstacle, grid)?);
         let mut cells = covered_cells(obstacle, &surfaces, grid)?;
-        let (mut cuts, mut on_surface) = (Vec::new(), Vec::new());
-        let is_fluid =
-            |cells: &Cells, cut: &LinkCrossing| !cells.contains(cut.cell.as_usizevec3().into());
-        for along in directions(descriptor) {
-            let mut crossings: Vec<LineCrossing> =
-                surfaces.par_iter().flat_map_iter(|surface| surface.crossings(along)).collect();
-            if obstacle.wetted == Wetted::Inside {
-                keep_outermost(&mut crossings);
+        let of_row = |run: &CellRun| grid.row_number(run.y, run.z);
+        let rows = RowIndex::new(grid, cells.runs().iter().map(of_row));
+        let is_fluid = |cut: &LinkCrossing| {
+            let [x, y, z] = cut.cell.as_usizevec3().into();
+            let row = rows.entries(cells.runs(), grid.row_number(y, z));
+            row.get(row.partition_point(|run| run.end <= x)).is_none_or(|run| x < run.start)
+        };
+        // Most crossings of overlapping parts lie in the solid, so each part's are thinned at once.
+        let thinned = |crossings: Vec<LineCrossing>, along: IVec3| -> Vec<(Vec<_>, Vec<_>)> {
+            let part = |crossings: &[LineCrossing]| {
+                let centres = crossings.iter().filter(|crossing| crossing.is_on_centre);
+                let centres =
+                    centres.map(|p| (p.origin + p.at.round() as i32 * along).as_usizevec3());
+                let centres =
+                    centres.filter(|cell| cell.cmplt(size.into()).all()).map(<[_; 3]>::from);
+                let ends =
+                    crossings.iter().filter_map(|p| cut_link(p, along, obstacle.wetted, grid));
+                (ends.flatten().filter(is_fluid).collect(), centres.collect())
+            };
+            crossings.par_chunks(MIN_CELLS_PER_THREAD).map(part).collect()
+        };
+        let parts = directions(descriptor).into_iter().flat_map(|along| {
+            let crossings = surfaces.par_iter().map(|surface| surface.crossings(along));
+            if obstacle.wetted != Wetted::Inside {
+                return crossings.flat_map_iter(|own| thinned(own, along)).collect();
             }
-            let centres = crossings.par_iter().filter(|crossing| crossing.is_on_centre);
-            let centres = centres.map(|p| (p.origin + p.at.round() as i32 * along).as_usizevec3());
-            on_surface.par_extend(
-                centres.filter(|cell| cell.cmplt(size.into()).all()).map(<[_; 3]>::from),
-            );
-            let both_ends = crossings
-                .par_iter()
-                .filter_map(|p| cut_link(p, along, obstacle.wetted, grid))
-                .flatten_iter();
-            cuts.par_extend(both_ends.filter(|cut| is_fluid(&cells, cut)));
-        }
+            let mut crossings = joined(crossings.collect());
+            keep_outermost(&mut crossings);
+            thinned(crossings, along)
+        });
+        let (cuts, on_surface): (Vec<_>, Vec<_>) = parts.unzip();
+        let (mut cuts, on_surface) = (joined(cuts), Cells::list(on_surface.concat())?);
         if !on_surface.is_empty() {
-            cells = Cells::union([&cells, &Cells::list(on_surface)?]);
-            cuts.retain(|cut| is_fluid(&cells, cut));
+            cells = Cells::union([&cells, &on_surface]);
+            cuts.retain(|cut| !on_surface.contains(cut.cell.as_usizevec3().into()));
         }
         LinkCrossing::keep_nearest(&mut cuts);
         for cut in cuts.iter_mut().filter(|_| obstacle.staircase) {
@@ -107,6 +121,16 @@ impl VoxelizedObstacle {
         let period = periodic::period(&obstacle.shapes, size);
         Ok(Self { cells, cuts, period, is_staircase: obstacle.staircase })
     }
+}
+
+/// Concatenates lists on all threads, because touching new memory takes longer than finding them.
+pub fn joined<T: Copy + Send + Sync>(parts: Vec<Vec<T>>) -> Vec<T> {
+    let Some(&any) = parts.iter().find_map(|part| part.first()) else { return Vec::new() };
+    let mut all: Vec<T> = rayon::iter::repeat_n(any, parts.iter().map(Vec::len).sum()).collect();
+    let mut rest = &mut all[..];
+    let places = Vec::from_iter(parts.iter().filter_map(|part| rest.split_off_mut(..part.len())));
+    places.into_par_iter().zip(parts).for_each(|(place, part)| place.copy_from_slice(&part));
+    all
 }
 
 /// The cells that these obstacles leave to the fluid, and perhaps some whose centres lie on them.

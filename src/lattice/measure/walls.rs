@@ -2,6 +2,7 @@
 
 use bytemuck::Zeroable;
 use glam::{DVec3, IVec3};
+use rayon::prelude::*;
 
 use super::moments::CellList;
 use super::wall_states::wall_states;
@@ -96,7 +97,7 @@ fn level_units(view: &LevelView<'_>, task: TaskId, face: Option<Face>) -> Result
 
 /// The same from the speed in the nearest cells, which holds where the wall does not slip.
 fn resolved_units(view: &LevelView<'_>, task: TaskId, face: Option<Face>) -> Result<Option<f64>> {
-    let links = wall_links(view.map(), task, face).into_iter();
+    let links = wall_links(view.map(), task, face).into_par_iter();
     let samples: Vec<_> =
         links.filter_map(|(cell, step)| shear_sample(view, task, cell, step)).collect();
     // An odd stride does not keep to a few columns of a face.
@@ -112,21 +113,22 @@ fn resolved_units(view: &LevelView<'_>, task: TaskId, face: Option<Face>) -> Res
     Ok((!samples.is_empty()).then(|| units.sum::<f64>() / samples.len() as f64))
 }
 
-/// The cell and the step of each link that may end on a task's no-slip face or on its obstacle.
+/// The cell and the step of each link along an axis that may end on a task's no-slip face or on its obstacle.
 fn wall_links(map: &CellMap, task: TaskId, face: Option<Face>) -> Vec<(IVec3, IVec3)> {
     match face.filter(|&face| map.topology_on(face).is_some_and(|own| own.is_no_slip())) {
         Some(face) => {
             let cells = face.cells(map.grid.cells).map(|cell| cell.map(|c| c as i32).into());
             cells.map(|cell| (cell, face.outward())).collect()
         }
-        None => (map.cuts.iter())
+        None => (map.cuts.par_iter())
+            .filter(|cut| cut.step.iter().filter(|&&own| own != 0).count() == 1)
             .filter(|cut| map.patches[cut.boundary as usize].task == task.0)
             .map(|cut| (cut.cell.as_ivec3(), cut.step.map(i32::from).into()))
             .collect(),
     }
 }
 
-/// Only a link along an axis that meets the task's wall squarely gives a sample.
+/// Only a link that meets the task's wall squarely gives a sample.
 fn shear_sample(
     view: &LevelView<'_>,
     task: TaskId,
@@ -135,7 +137,7 @@ fn shear_sample(
 ) -> Option<ShearSample> {
     let map = view.map();
     let is_own = || matches!(map.find(cell), CellContent::Fluid(_)) && !map.level.is_overlap(cell);
-    if step.length_squared() != 1 || !is_own() {
+    if !is_own() {
         return None;
     }
     let met = map.intersection(cell, step)?;

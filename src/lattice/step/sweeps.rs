@@ -12,7 +12,7 @@ use crate::lattice::partition::{Block, ScalarLattice};
 use crate::lattice::storage::{LinkBuffer, SweepCells};
 use crate::schedule::{Launch, Schedule, Task};
 
-/// From this share of solid cells on, the bulk tests the flags before it loads populations.
+/// From this share of solid cells on, the bulk skips them.
 const MUCH_SOLID: f64 = 0.03;
 
 pub struct BlockSweeps {
@@ -45,13 +45,14 @@ impl BlockSweeps {
         let (closed_axes, mut stages) = (map.closed_axes(), [Vec::new(), Vec::new()]);
         for (stage, boxes) in stages.iter_mut().zip(block.fluid.format.outer_and_interior()) {
             for &cells in &boxes {
-                let tiles = block.layout().tiles_with_bulk(cells, flags);
-                if tiles.as_ref().is_some_and(Vec::is_empty) {
+                let scheme = block.fluid.format.scheme();
+                let parts = scheme.bulk_parts(block.layout(), cells, flags, skip_solid);
+                if parts.as_ref().is_some_and(Vec::is_empty) {
                     continue;
                 }
-                let tiles = tiles.map(|own| Buffer::from_slice(&block.device, "tiles", &own));
-                let (flags, tiles) = (block.flags.clone(), tiles.transpose()?);
-                let cells = SweepCells::Bulk { flags, cells, tiles, skip_solid, closed_axes };
+                let parts = parts.map(|own| Buffer::from_slice(&block.device, "tiles", &own));
+                let (flags, parts) = (block.flags.clone(), parts.transpose()?);
+                let cells = SweepCells::Bulk { flags, cells, parts, skip_solid, closed_axes };
                 stage.push(Sweep { collision: 0, cells, wall_ranges: None });
             }
             let is_in_stage = |&cell: &[u32; 3]| {

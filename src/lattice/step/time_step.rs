@@ -159,10 +159,10 @@ impl StepPlanner<'_> {
     ) -> Result<(BoundaryKernels, Halo), PlanError> {
         let Self { partition, blocks, topology, collisions, boundaries, walls } = *self;
         let LevelTopology { map, classifications, link_buffers, link_count, .. } = topology;
-        let layout = blocks[0].layout();
-        let finder = LinkFinder { map, descriptor: &layout.descriptor };
+        let format = &blocks[0].fluid.format;
+        let finder = LinkFinder { map, descriptor: &format.layout.descriptor };
         let links = (classifications.iter())
-            .map(|own| fluid_links(finder, boundaries, collisions, layout.precision, &own.links));
+            .map(|own| fluid_links(finder, boundaries, collisions, format, &own.links));
         let mut links: Vec<LinkSet> =
             PlanError::agree(partition.ranks(), (map, blocks[0].frame()), links.collect())?;
         let halo = self.halo(&links)?;
@@ -175,9 +175,9 @@ impl StepPlanner<'_> {
             classifications,
             link_buffers,
             start_step: history.start_step,
+            walls,
         };
-        let amendments =
-            Amendment::of_fluid(finder, boundaries, (&links, walls), history.start_step);
+        let amendments = Amendment::of_fluid(finder, boundaries, &links);
         Ok((
             BoundaryKernels::new(
                 (partition, blocks),

@@ -1,9 +1,11 @@
 //! The part of a time step that depends only on where the tasks act, and not on their parameters.
 
+use rayon::prelude::*;
+
 use super::sweeps::BlockSweeps;
 use crate::error::Result;
 use crate::lattice::boundary::BlockWalls;
-use crate::lattice::geometry::{CellMap, Classification, LinkFinder, WallElements};
+use crate::lattice::geometry::{CellMap, Classification, CutLink, LinkFinder, WallElements};
 use crate::lattice::partition::{Block, Partition};
 use crate::lattice::storage::LinkBuffer;
 
@@ -51,12 +53,15 @@ impl LevelTopology {
         }
         // The first sum counts the links, and the others are the areas.
         let mut sums = vec![0u64; 1 + map.patches.len()];
-        for link in classifications.iter().flat_map(|own| &own.links) {
+        let area = |link: &CutLink| {
             let (c, met) = (finder.velocity(link.direction), &link.intersection);
-            sums[0] += 1;
-            if c.length_squared() == 1 && !map.level.is_overlap(link.cell) {
-                sums[1 + met.boundary] += (met.area_along(c.into()) * AREA_SCALE).round() as u64;
-            }
+            (c.length_squared() == 1 && !map.level.is_overlap(link.cell))
+                .then(|| (met.boundary, (met.area_along(c.into()) * AREA_SCALE).round() as u64))
+        };
+        for Classification { links, .. } in &classifications {
+            sums[0] += links.len() as u64;
+            let areas: Vec<_> = links.par_iter().filter_map(area).collect();
+            areas.into_iter().for_each(|(patch, area)| sums[1 + patch] += area);
         }
         partition.ranks().sum(&mut sums)?;
         let areas = sums[1..].iter().map(|&sum| sum as f64 / AREA_SCALE).collect();

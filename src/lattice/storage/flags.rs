@@ -20,6 +20,11 @@ pub enum CellFlag {
 /// This bit is added to the flags of the fluid in the overlap with another level.
 pub const OVERLAP_FLAG: u8 = 4;
 
+/// Whether the launch over a box updates any of the cells with these flags.
+pub fn has_bulk(flags: &[u8]) -> bool {
+    flags.iter().any(|flag| flag & !OVERLAP_FLAG == CellFlag::Bulk as u8)
+}
+
 impl Layout {
     /// The flag of every stored cell, the ghosts and the padding included.
     pub fn flags(&self, map: &CellMap, classification: &Classification) -> Result<Vec<u8>> {
@@ -55,8 +60,7 @@ impl Layout {
         let tiles = self.tiles.as_ref()?;
         let stored = flags.chunks(tiles.cells_per_tile()).skip(1).zip(&tiles.corners);
         let swept = stored.filter(|&(flags, &corner)| {
-            flags.iter().any(|flag| flag & !OVERLAP_FLAG == CellFlag::Bulk as u8)
-                && !tiles.tile_at(corner).intersection(&cells).is_empty()
+            has_bulk(flags) && !tiles.tile_at(corner).intersection(&cells).is_empty()
         });
         Some(swept.map(|(_, corner)| corner.to_array()).collect())
     }
@@ -82,8 +86,8 @@ impl Layout {
     /// A sparse grid has no memory for the cells that its expected obstacles cover.
     fn require_stored(&self, map: &CellMap) -> Result<()> {
         let Some(tiles) = &self.tiles else { return Ok(()) };
-        let mut fluid = map.fluid_in(self.subdomain.cells);
-        fluid.find(|&run| !tiles.stores_around(&self.subdomain, run)).map_or(Ok(()), |run| {
+        let fluid = Vec::from_iter(map.fluid_in(self.subdomain.cells));
+        fluid.into_par_iter().find_first(|&run| !tiles.stores_around(&self.subdomain, run)).map_or(Ok(()), |run| {
             Err(invalid!(
                 "the sparse grid has no memory for the fluid from cell {:?} on; schedule the obstacles that it was built for first",
                 &[run.start, run.y, run.z][..self.dimensions()]

@@ -34,9 +34,9 @@ pub enum SweepCells {
     Bulk {
         flags: Buffer<u8>,
         cells: CellBox,
-        /// In a sparse block, the first cell of each tile that has some of them.
-        tiles: Option<Buffer<[i32; 3]>>,
-        /// Whether to test the flags before loading populations.
+        /// The parts of the box that have some of them, if the scheme lists those.
+        parts: Option<Buffer<[i32; 3]>>,
+        /// Whether so much is solid that skipping it pays.
         skip_solid: bool,
         /// A bit for each axis that is not periodic.
         closed_axes: u32,

@@ -2,8 +2,11 @@
 //! Syst. 29, 1865 (2018).
 
 use std::ops::{Range, RangeInclusive};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use glam::IVec3;
+use rayon::prelude::*;
 
 use crate::error::{Error, Result};
 use crate::lattice::geometry::{CellBox, CellRun, Cells, GHOST_DEPTH, Subdomain, neighbourhood};
@@ -44,9 +47,10 @@ impl Tiles {
             )));
         }
         let mut own =
-            Self { shape, origin: stored.min, counts, slots: vec![0; count], corners: Vec::new() };
+            Self { shape, origin: stored.min, counts, slots: Vec::new(), corners: Vec::new() };
         let (filled, nx) = (subdomain.with_ghosts(GHOST_DEPTH), grid.cells[0] as i32);
-        for row in filled.rows() {
+        let needed = Vec::from_iter((0..count).map(|_| AtomicBool::new(false)));
+        (0..filled.row_count()).into_par_iter().map(|n| filled.row(n)).for_each(|row| {
             let image = grid.wrapped(row);
             for run in fluid.row(image.y as usize, image.z as usize) {
                 for shift in [-nx, 0, nx] {
@@ -54,11 +58,12 @@ impl Tiles {
                     let end = (run.end as i32 + shift).min(filled.max.x);
                     if start < end {
                         let entries = own.entries_around(subdomain, row, start..end);
-                        entries.into_iter().for_each(|entries| own.slots[entries].fill(1));
+                        entries.into_iter().flatten().for_each(|n| needed[n].store(true, Relaxed));
                     }
                 }
             }
-        }
+        });
+        own.slots = needed.into_iter().map(|own| own.into_inner().into()).collect();
         let tiles = CellBox { min: IVec3::ZERO, max: counts }.cells();
         for (slot, tile) in own.slots.iter_mut().zip(tiles).filter(|entry| *entry.0 != 0) {
             own.corners.push(own.origin + tile * shape);

@@ -18,6 +18,7 @@
 //   FLAG_OVERLAP: the bit that marks the overlap with another level, or 0 if there is one level
 //   SWEEP: the kernel's name, before `_even` or `_odd`
 //   LISTED: 1 for a launch over listed cells, and 0 for the bulk
+//   SKIP_SOLID: 1 if the bulk's marches are listed
 //   CLOSED: `closed`, or its value
 //   TILE_X, TILE_Y: the work-items of a tile, without its halo
 //   CHANGE_ROW, STAY_IN_ROW: how many directions change their row in a layer, and move along it
@@ -167,8 +168,15 @@ INLINE void populations_from(const storeds *bits, const int axis, reals *f) {
     }
 }
 
+// Where much is solid, each work-group has a listed march: its tile, and its first layer and count.
+#if SKIP_SOLID
+#define MARCH_PARAMETER global const int *restrict marches,
+#else
+#define MARCH_PARAMETER
+#endif
+
 kernel void PASTE(SWEEP, _even)(POPULATION_PARAMETERS, global const uchar *restrict flags,
-                                const SweptBox box, const uint closed,
+                                const SweptBox box, const uint closed, MARCH_PARAMETER
                                 global Divergence *divergence, const uint field,
                                 UPDATE_PARAMETERS) {
     local SharedTile tile;
@@ -177,11 +185,19 @@ kernel void PASTE(SWEEP, _even)(POPULATION_PARAMETERS, global const uchar *restr
     const int2 place = place_in_tile(get_local_id(0));
     const int slot = (place.y + HALO_ROWS) * WIDTH + place.x + 1;
     const int3 from = swept_min(p.grid, box), to = swept_max(p.grid, box);
-    const int x = min(from.x + ((int)get_group_id(0) * TILE_X + place.x) * LANES, to.x);
-    const int y = D == 3 ? min(from.y + (int)get_group_id(1) * TILE_Y + place.y, to.y) : 0;
-    const bool updates = get_local_id(0) < TILE_X * TILE_Y && x < to.x && (D == 2 || y < to.y);
+#if SKIP_SOLID
+    const int3 march = vload3(get_group_id(0), marches);
+    const int across = (to.x - from.x + TILE_X * LANES - 1) / (TILE_X * LANES);
+    const int2 group = (int2)(march.x % across, march.x / across);
+    const int start = march.y, count = march.z;
+#else
+    const int2 group = (int2)((int)get_group_id(0), (int)get_group_id(1));
     const int start = layer_of(from) + (int)get_group_id(2) * box.length;
     const int count = min(box.length, layer_of(to) - start);
+#endif
+    const int x = min(from.x + (group.x * TILE_X + place.x) * LANES, to.x);
+    const int y = D == 3 ? min(from.y + group.y * TILE_Y + place.y, to.y) : 0;
+    const bool updates = get_local_id(0) < TILE_X * TILE_Y && x < to.x && (D == 2 || y < to.y);
     const int3 first = (int3)(x, y, 0) + start * UP;
 
     // Each layer is prefetched while the one before it is processed. Only the first and the last

@@ -2,12 +2,14 @@
 //! Its kernels are in `cl/lattice/storage/moments`.
 
 use glam::IVec3;
+use rayon::prelude::*;
 
 use super::scheme::StorageScheme;
 use crate::device::{Device, DeviceInfo, Range, Source};
 use crate::error::{Result, require};
 use crate::lattice::geometry::{CellBox, GridSize};
 use crate::lattice::model::{CollisionModel, Descriptor};
+use crate::lattice::storage::flags::has_bulk;
 use crate::lattice::storage::sweep::SweptBox;
 use crate::lattice::storage::{Layout, Precision, SweepCells, list_range};
 use crate::schedule::Launch;
@@ -112,12 +114,23 @@ impl StorageScheme for MomentScheme {
             SweepCells::Bulk { .. } | SweepCells::Listed { .. } => "closed".to_owned(),
         };
         source
+            .switch("SKIP_SOLID", matches!(cells, SweepCells::Bulk { parts: Some(_), .. }))
             .define("CLOSED", closed)
             .define("TILE_X", across)
             .define("TILE_Y", rows)
             .define("CHANGE_ROW", change_row)
             .define("STAY_IN_ROW", stay_in_row)
             .include("lattice/storage/moments/march.cl")
+    }
+
+    fn bulk_parts(
+        &self,
+        layout: &Layout,
+        cells: CellBox,
+        flags: &[u8],
+        skip_solid: bool,
+    ) -> Option<Vec<[i32; 3]>> {
+        skip_solid.then(|| marches(layout, cells, flags))
     }
 
     fn launch_sweep(
@@ -127,9 +140,17 @@ impl StorageScheme for MomentScheme {
         launch: &dyn Fn(Range) -> Launch,
     ) -> Launch {
         match cells {
-            SweepCells::Bulk { flags, cells, closed_axes, .. } => {
-                let (range, cells) = bulk_range(layout, *cells);
-                launch(range).buffer(flags).value(cells).value(*closed_axes)
+            SweepCells::Bulk { flags, cells, parts, closed_axes, .. } => {
+                let ([across, rows, layers], length) = tiling(layout, *cells);
+                let groups = parts
+                    .as_ref()
+                    .map_or([across, rows, layers.div_ceil(length)], |own| [own.len(), 1, 1]);
+                let items = tile_items(layout);
+                let launch =
+                    launch(Range::grid([groups[0] * items, groups[1], groups[2]], [items, 1, 1]));
+                let launch =
+                    launch.buffer(flags).value(SweptBox::new(*cells, length)).value(*closed_axes);
+                parts.iter().fold(launch, Launch::buffer)
             }
             SweepCells::Listed { cells, links } => {
                 let launch =
@@ -187,16 +208,38 @@ fn exchanged_directions(layout: &Layout) -> [usize; 2] {
     [all().filter(changes_row).count(), all().filter(|c| !changes_row(c) && c[0] != 0).count()]
 }
 
-/// The work-items of the bulk, and its box with the layers that one work-group marches through.
-fn bulk_range(layout: &Layout, cells: CellBox) -> (Range, SweptBox) {
-    let ([across, rows], items, size) =
-        (tile(layout), tile_items(layout), cells.size().as_usizevec3());
+/// The tiles of a box along x and y with its layers, and the most layers of one march.
+fn tiling(layout: &Layout, cells: CellBox) -> ([usize; 3], usize) {
+    let ([across, rows], size) = (tile(layout), cells.size().as_usizevec3());
     let [height, layers] = if layout.dimensions() == 3 { [size.y, size.z] } else { [1, size.y] };
-    let tiles = [(size.x / layout.tuning.lanes).div_ceil(across), height.div_ceil(rows)];
+    let tiles = [(size.x / layout.tuning.lanes).div_ceil(across), height.div_ceil(rows), layers];
     // A march rebuilds two layers more than it updates, but a device needs many work-groups.
-    let length = (tiles[0] * tiles[1] * layers / (24 * layout.compute_units)).clamp(8, 64);
-    let range = Range::grid([tiles[0] * items, tiles[1], layers.div_ceil(length)], [items, 1, 1]);
-    (range, SweptBox::new(cells, length))
+    let least = std::env::var("X_LENGTH").map_or(8, |own| own.parse().unwrap());
+    (tiles, (tiles.iter().product::<usize>() / (24 * layout.compute_units)).clamp(least, 64))
+}
+
+/// The number of a tile, a first layer and a count, for each march that has cells of the bulk.
+fn marches(layout: &Layout, cells: CellBox, flags: &[u8]) -> Vec<[i32; 3]> {
+    let (([across, rows, _], length), last) = (tiling(layout, cells), layout.dimensions() - 1);
+    let shape = MomentScheme.thinnest_sweep(layout);
+    let of_tile = |tile: usize| {
+        let min = cells.min + shape * IVec3::new((tile % across) as i32, (tile / across) as i32, 0);
+        let has_work = |&layer: &i32| {
+            let mut min = min;
+            min[last] = layer;
+            let own = CellBox { min, max: min + shape }.intersection(&cells);
+            own.rows().any(|row| has_bulk(&flags[layout.index_of(row)..][..own.size().x as usize]))
+        };
+        let layers = Vec::from_iter((cells.min[last]..cells.max[last]).filter(has_work));
+        let stretches = layers.chunk_by(|a, b| a + 1 == *b);
+        let parts =
+            stretches.flat_map(|own| own.chunks(own.len().div_ceil(own.len().div_ceil(length))));
+        Vec::from_iter(parts.map(|own| [tile as i32, own[0], own.len() as i32]))
+    };
+    let mut all: Vec<_> = (0..across * rows).into_par_iter().flat_map_iter(of_tile).collect();
+    // Marches that run at the same time share their halos in the cache.
+    all.sort_by_key(|own| own[1] / length as i32);
+    all
 }
 
 /// The limit on the registers of a tile's work-item.

@@ -4,7 +4,7 @@ use glam::IVec3;
 
 use crate::device::{Device, DeviceInfo, Range, Source};
 use crate::error::Result;
-use crate::lattice::geometry::GridSize;
+use crate::lattice::geometry::{CellBox, GridSize};
 use crate::lattice::model::{CollisionModel, Descriptor};
 use crate::lattice::storage::{Layout, Precision, SweepCells};
 use crate::schedule::Launch;
@@ -68,6 +68,16 @@ pub trait StorageScheme: Sync {
         cells: &SweepCells,
         source: Source,
     ) -> Source;
+
+    /// The parts of a box that the bulk's launch takes, in the form that its kernel reads, unless it
+    /// takes the whole box. With `skip_solid`, much of the block is solid.
+    fn bulk_parts(
+        &self,
+        layout: &Layout,
+        cells: CellBox,
+        flags: &[u8],
+        skip_solid: bool,
+    ) -> Option<Vec<[i32; 3]>>;
 
     /// Chooses the range of a sweep, calls `launch` with it, and binds the arguments that say which
     /// cells to update.

@@ -92,6 +92,16 @@ impl StorageScheme for StreamingScheme {
         source.switch("SKIP_SOLID", skip_solid).include("lattice/storage/populations/sweep.cl")
     }
 
+    fn bulk_parts(
+        &self,
+        layout: &Layout,
+        cells: CellBox,
+        flags: &[u8],
+        _: bool,
+    ) -> Option<Vec<[i32; 3]>> {
+        layout.tiles_with_bulk(cells, flags)
+    }
+
     fn launch_sweep(
         &self,
         layout: &Layout,
@@ -99,7 +109,7 @@ impl StorageScheme for StreamingScheme {
         launch: &dyn Fn(Range) -> Launch,
     ) -> Launch {
         match cells {
-            SweepCells::Bulk { flags, cells, tiles, .. } => {
+            SweepCells::Bulk { flags, cells, parts: tiles, .. } => {
                 let range = match tiles.as_ref().zip(layout.tiles.as_ref()) {
                     Some((listed, all)) => {
                         let Tuning { lanes, group, .. } = layout.tuning;
