@@ -9,6 +9,7 @@ import atexit
 from _schlieren import native
 
 from . import keys
+from .cells import Cells
 from .device import Device, devices
 from .errors import CaseError, CaseWarning, DeviceError, DivergedError, Error
 from .events import Event, Events
@@ -18,7 +19,7 @@ from .keys import Case
 from .result import Result
 from .runs import open as open
 from .runs import run
-from .simulation import Force, Simulation
+from .simulation import Force, Level, Simulation
 from .surface import Surface
 from .table import Table
 
@@ -28,6 +29,7 @@ __all__ = [
     "Case",
     "CaseError",
     "CaseWarning",
+    "Cells",
     "Device",
     "DeviceError",
     "DivergedError",
@@ -37,6 +39,7 @@ __all__ = [
     "Force",
     "Grid",
     "History",
+    "Level",
     "Result",
     "Simulation",
     "Surface",

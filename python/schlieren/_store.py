@@ -133,6 +133,8 @@ class Folder:
                 return _vtk.tracks(path)
             case ".vtp":
                 return _vtk.read(path)[1] if path.exists() else self._read(path.with_suffix(".pvd"))
+            case ".vtu":
+                return _vtk.read(path)[1]
         arrays = {name: own.astype(float, copy=False) for name, own in _vtk.image(path).items()}
         if len(self.summary["case"]["flow"]["size"]) == 3:
             return arrays

@@ -163,7 +163,7 @@ Case = TypedDict(
         "device": "Device",
         # Geometry, for flow and light alike.
         "body": "Mapping[str, Body]",
-        # A flow on a uniform grid.
+        # A flow on a Cartesian grid.
         "flow": "Flow",
         # Photons and their detection.
         "light": "Light",
@@ -240,8 +240,10 @@ Device = TypedDict(
     {
         # A budget for the buffers on each device, such as "4 GB".
         "memory": "Quantity",
-        # Each device's share of the flow's layers, for load balancing.
+        # Each device's share of the flow's work, for load balancing.
         "shares": "Sequence[Quantity] | NDArray[Any]",
+        # The axes across which a flow may be cut into blocks, such as ["z"]. The default is any.
+        "axes": "Sequence[str] | NDArray[Any]",
     },
     total=False,
 )
@@ -326,7 +328,7 @@ Flow = TypedDict(
     {
         # The domain's two or three lengths, each a whole number of cells.
         "size": "Required[Sequence[Quantity] | NDArray[Any]]",
-        # The side of a cell.
+        # The side of a cell, which on a refined grid is the coarsest.
         "cell": "Required[Quantity]",
         # The domain's lowest corner.
         "origin": "Sequence[Quantity] | NDArray[Any]",
@@ -361,6 +363,10 @@ Flow = TypedDict(
         "precision": "Literal['f64', 'f32', 'f16']",
         # The storage scheme, which by default is the fastest one.
         "storage": "Literal['fastest', 'ping-pong', 'in-place', 'moments']",
+        # Whether only the tiles that have fluid are stored. By default they are where that pays.
+        "sparse": "bool",
+        # Zones with finer cells.
+        "refine": "Mapping[str, Refine]",
         # The name of the material that light sees in the flow's domain.
         "material": "str",
         # The initial condition, which by default is rest.
@@ -775,6 +781,23 @@ Reemission = TypedDict(
         "wavelength": "Required[Distribution]",
         # The delay before the emission.
         "delay": "Distribution",
+    },
+    total=False,
+)
+
+Refine = TypedDict(
+    "Refine",
+    {
+        # The side of its cells, which is `flow.cell` over a power of two.
+        "cell": "Required[Quantity]",
+        # The closed shape whose inside is refined.
+        "shape": "Shape",
+        # The name of the body near whose surface the grid is refined.
+        "body": "str",
+        # How far from that surface it is refined.
+        "distance": "Quantity",
+        # When its cells are switched on. Until then the flow settles on the coarser levels.
+        "after": "Quantity",
     },
     total=False,
 )

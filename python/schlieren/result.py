@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from . import _plot
 from ._store import FIELDS, Arrays, Memory, Store
+from .cells import Cells
 from .errors import CaseError, suggestion
 from .grid import AXES, Grid
 from .surface import Surface
@@ -52,8 +53,18 @@ class Result:
 
     @property
     def fields(self) -> Grid:
-        """The last of the flow's `flow.output.fields`, and the mask `solid`."""
-        return flow_grid(self._read(FIELDS, "fields", "flow.output.fields"))
+        """The last of the flow's `flow.output.fields`, and the mask `solid`.
+
+        A refined grid gives the means over its coarsest cells, and `cells` has all of it.
+        """
+        return self._flow_grid(self._read(FIELDS, "fields", "flow.output.fields"))
+
+    @property
+    def cells(self) -> Cells:
+        """The last of those fields on every fluid cell of a refined grid."""
+        if not self._is_refined():
+            raise CaseError("this result has no refined grid; see `fields`", "flow.refine")
+        return Cells(self._read(FIELDS, "fields", "flow.output.fields"), self.summary["case"]["flow"])
 
     @property
     def times(self) -> NDArray[np.float64]:
@@ -69,7 +80,7 @@ class Result:
         if not abs(nearest - time) <= np.diff(self.times).max(initial=nearest / 100):
             kept = f"from {frames[0][0]:.4g} s to {frames[-1][0]:.4g} s"
             raise CaseError(f"there are fields {kept}, and none near {time} s", "flow.output.every")
-        return flow_grid(self._store.read(name))
+        return self._flow_grid(self._store.read(name))
 
     @property
     def probes(self) -> dict[str, Table]:
@@ -158,8 +169,12 @@ class Result:
         return next(self._grids()).to_xarray()
 
     def to_pyvista(self) -> Any:
-        """A `pyvista.ImageData` of the first of `fields`, `fluence` and `light_map`."""
-        return next(self._grids()).to_pyvista()
+        """A `pyvista.ImageData` of the first of `fields`, `fluence` and `light_map`.
+
+        A refined grid gives the `pyvista.UnstructuredGrid` of its `cells`.
+        """
+        has_cells = self._is_refined() and FIELDS in self._store.names()
+        return (self.cells if has_cells else next(self._grids())).to_pyvista()
 
     def plot(self, name: str | None = None, *, ax: Any = None, **plane: float) -> Any:
         """Draws with matplotlib, and returns the axes.
@@ -211,6 +226,14 @@ class Result:
 
     def _title(self) -> str:
         return str(self.summary["case"].get("title", "case"))
+
+    def _is_refined(self) -> bool:
+        return bool(self.summary["case"].get("flow", {}).get("refine"))
+
+    def _flow_grid(self, arrays: Arrays) -> Grid:
+        if self._is_refined():
+            return Cells(arrays, self.summary["case"]["flow"]).to_grid()
+        return flow_grid(arrays)
 
     def _read(self, file: str, what: str, key: str) -> Arrays:
         if file not in self._store.names():
@@ -270,7 +293,7 @@ class Result:
         fields = list(self.fields) if FIELDS in names else []
         return [
             *["speed"] * ("velocity" in fields),
-            *[own for own in fields if own != "solid"],
+            *[own for own in fields if own not in ("solid", "level")],
             *["fluence_rate"] * ("fluence.npz" in names),
             *["probability"] * ("light_map.npz" in names),
             *["hits"] * ("hits.parquet" in names),

@@ -24,6 +24,7 @@ from .table import Table
 
 # The golden ratio in 64 bits. Its multiples keep the seeds of calls apart from other cases' seeds.
 SEED_STRIDE = 0x9E3779B97F4A7C15
+LEVELS = 8
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,15 @@ class Force:
     torque: NDArray[np.float64]
     cd: float | None
     cl: float | None
+
+
+@dataclass(frozen=True)
+class Level:
+    """A level of the flow's grid. `index` selects its box in `Simulation.field` on that level."""
+
+    cell: float
+    index: tuple[slice, ...]
+    fluid_cells: int
 
 
 class Simulation:
@@ -127,7 +137,18 @@ class Simulation:
     @property
     def coordinates(self) -> dict[str, NDArray[np.float64]]:
         """The centres of the flow's cells along `x`, `y` and in 3D `z`."""
-        return dict(zip(AXES, map(np.array, self._grid[1]), strict=False))
+        return self.coordinates_on(0)
+
+    def coordinates_on(self, level: int) -> dict[str, NDArray[np.float64]]:
+        """The same for the cells that the whole domain would have on a finer level."""
+        axes = self._engine.coordinates(self._observer(), level_number(level))
+        return dict(zip(AXES, map(np.array, axes), strict=False))
+
+    @property
+    def levels(self) -> list[Level]:
+        """The levels that run, from the coarsest on. A uniform grid has one."""
+        levels = self._engine.levels(self._observer())
+        return [Level(cell, tuple(map(slice, *corners)), fluid) for cell, corners, fluid in levels]
 
     @property
     def field_names(self) -> list[str]:
@@ -155,15 +176,18 @@ class Simulation:
             else:
                 self._engine.advance(observer, None if span is None else str(span), until is None)
 
-    def field(self, name: str, index: Any = None) -> NDArray[Any]:
+    def field(self, name: str, index: Any = None, *, level: int = 0) -> NDArray[Any]:
         """A field indexed `[x, y]` or `[x, y, z]`, with a last axis for a vector's components.
 
         With an `index` of slices and integers, such as `np.s_[:, :, 10]`, only those cells are
         fetched. Where the mask `solid` is true, the values of other fields have no meaning.
+
+        A refined grid is sampled at the cells that the whole domain would have on a `level`.
         """
-        corners, rest = (None, ()) if index is None else box(index, list(map(len, self._grid[1])))
+        cells = [own << level_number(level) for own in self._grid[1]]
+        corners, rest = box(() if index is None else index, cells)
         with self._observer() as observer:
-            fetched = self._engine.field(observer, name, corners)
+            fetched = self._engine.field(observer, name, corners, level)
         try:
             values: NDArray[Any] = fetched[rest]
         except IndexError as cause:
@@ -249,7 +273,7 @@ class Simulation:
         return self._engine.distance_to_mesh(self._observer(), *rays).reshape(rays[0].shape[:-1])
 
     @cached_property
-    def _grid(self) -> tuple[float, list[list[float]], list[str]]:
+    def _grid(self) -> tuple[float, list[int], list[str]]:
         return self._engine.grid(self._observer())
 
     def _observer(self) -> Observer:
@@ -261,6 +285,12 @@ class Simulation:
         if self._seed is None:
             self._seed = self._engine.seed(self._observer())
         return (self._seed + SEED_STRIDE * next(self._calls)) % (1 << 64)
+
+
+def level_number(level: int) -> int:
+    if _values.count(level, "level") >= LEVELS:
+        raise CaseError(f"a `level` is below {LEVELS}, not {level}")
+    return int(level)
 
 
 def box(index: Any, cells: list[int]) -> tuple[tuple[list[int], list[int]], tuple[Any, ...]]:

@@ -163,11 +163,27 @@ impl Engine {
         self.ask(observer, |own| Ok((own.steps(), own.time())))
     }
 
-    /// The time step, the cells' centres along each axis, and the names of the fields.
-    fn grid(&self, observer: Observer<'_, '_>) -> PyResult<(f64, Vec<Vec<f64>>, Vec<String>)> {
+    /// The time step, the number of cells along each axis, and the names of the fields.
+    fn grid(&self, observer: Observer<'_, '_>) -> PyResult<(f64, Vec<usize>, Vec<String>)> {
         self.ask(observer, |own| {
-            let axes = own.coordinates()?.iter().map(|axis| axis.to_vec()).collect();
-            Ok((own.scales()?.time_step(), axes, own.field_names()))
+            let cells = own.coordinates()?.iter().map(|axis| axis.len()).collect();
+            Ok((own.scales()?.time_step(), cells, own.field_names()))
+        })
+    }
+
+    fn coordinates(&self, observer: Observer<'_, '_>, level: usize) -> PyResult<Vec<Vec<f64>>> {
+        self.ask(observer, move |own| {
+            Ok(own.coordinates_on(level)?.iter().map(|axis| axis.to_vec()).collect())
+        })
+    }
+
+    /// The cell, the corners of the box, and the fluid cells of each level that runs.
+    fn levels(&self, observer: Observer<'_, '_>) -> PyResult<Vec<(f64, [Vec<usize>; 2], usize)>> {
+        self.ask(observer, |own| {
+            let (scales, levels) = (own.scales()?, own.levels()?.into_iter().enumerate());
+            Ok(levels
+                .map(|(n, own)| (scales.on_level(n).cell(), [own.min, own.max], own.fluid_cells))
+                .collect())
         })
     }
 
@@ -193,11 +209,11 @@ impl Engine {
         &self,
         observer: Observer<'_, 'py>,
         name: String,
-        corners: Option<(Vec<usize>, Vec<usize>)>,
+        (min, max): (Vec<usize>, Vec<usize>),
+        level: usize,
     ) -> PyResult<Bound<'py, PyArrayDyn<f64>>> {
-        let values = self.ask(observer, move |own| match corners {
-            Some((min, max)) => own.field_in(&name, &Region::new(&min, &max)?),
-            None => own.field(&name),
+        let values = self.ask(observer, move |own| {
+            own.field_in(&name, &Region::new(&min, &max)?.on_level(level))
         });
         Ok(values?.into_pyarray(observer.py()))
     }

@@ -32,6 +32,7 @@ impl Fixture {
             "/memory",
             "/warnings",
             "/flow/mlups",
+            "/flow/fluid_mlups",
             "/light/photons_per_second",
         ] {
             summary.pointer_mut(pointer).map(Json::take);

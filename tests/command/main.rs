@@ -16,6 +16,7 @@ mod heat;
 mod invalid_input;
 mod light;
 mod parallel;
+mod refinement;
 mod restart;
 #[cfg(target_os = "linux")]
 mod signals;

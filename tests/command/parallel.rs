@@ -17,14 +17,14 @@ fn two_way_coupling() -> Vec<&'static str> {
     [&TWO_WAY_COUPLING[..], &["light.camera.side={look_at=[0.01,0,0], direction=[0,1,0], width=[0.02,0.01], size=[8,4]}"]].concat()
 }
 
-fn same_device_twice() -> String {
+pub fn same_device_twice() -> String {
     let index = schlieren::device::preferred_index().unwrap();
     format!("--device={index},{index}")
 }
 
 /// `fields` says whether to compare the field files too, which several ranks write in pieces.
 #[track_caller]
-fn assert_matches_single_device(dir: &CaseDir, case: &str, options: &[&str], fields: bool) {
+pub fn assert_matches_single_device(dir: &CaseDir, case: &str, options: &[&str], fields: bool) {
     let one = CaseDir::new(case);
     one.run(options);
     let [expected, found] = [&one, dir].map(|dir| results(&dir.path("out"), ""));
@@ -49,8 +49,8 @@ fn two_blocks_and_two_workers_write_the_same_bytes() {
     }
     let dir = CaseDir::new(ALL_OUTPUTS);
     dir.try_run(&["--device=first"]).expect(2, &["`first`"]);
-    dir.try_run(&[&same_device_twice(), "device.shares=[1,9]"])
-        .expect(2, &["too few for 2 blocks"]);
+    dir.try_run(&[&same_device_twice(), "device.shares=[1,2,3]"])
+        .expect(2, &["each needs a positive share"]);
 }
 
 #[cfg(feature = "mpi")]

@@ -8,6 +8,7 @@ mod common;
 mod coupled;
 mod flow;
 mod light;
+mod refinement;
 mod surfaces;
 mod voxels;
 
@@ -61,7 +62,8 @@ fn fixture(name: &str) -> PathBuf {
 /// All of a summary but what tells the time, or counts other tests' memory.
 fn figures(summary: &Summary) -> Json {
     let mut figures: Json = serde_json::from_str(&summary.to_string()).unwrap();
-    let varying = ["/seconds", "/memory", "/flow/mlups", "/light/photons_per_second"];
+    let varying =
+        ["/seconds", "/memory", "/flow/mlups", "/flow/fluid_mlups", "/light/photons_per_second"];
     for pointer in varying.into_iter().chain(["/flow/resumed_from_step"]) {
         figures.pointer_mut(pointer).map(Json::take);
     }

@@ -1,5 +1,9 @@
 //! The validation studies and their reference values. `docs/validation.md` cites the sources.
 
+use std::f64::consts::TAU;
+
+use glam::DVec2;
+
 use crate::Result;
 
 use super::comparison::{Comparison, within};
@@ -10,7 +14,7 @@ macro_rules! embedded {
     ($($name:literal),*) => { [$(($name, include_bytes!(concat!("../../../examples/validation/", $name)))),*] };
 }
 
-pub const FILES: [(&str, &[u8]); 19] = embedded!(
+pub const FILES: [(&str, &[u8]); 21] = embedded!(
     "cavity_re100.toml",
     "cylinder_2d1.toml",
     "heated_cavity.toml",
@@ -29,7 +33,9 @@ pub const FILES: [(&str, &[u8]); 19] = embedded!(
     "turbulent_channel.toml",
     "heated_pipe.toml",
     "ahmed.toml",
-    "ahmed.stl"
+    "ahmed.stl",
+    "ahmed_refined.toml",
+    "sphere_re3700.toml"
 );
 
 pub struct Study {
@@ -55,7 +61,7 @@ const fn large(name: &'static str, description: &'static str, measure: Measure) 
     Study { is_large: true, ..flow(name, description, measure) }
 }
 
-pub const STUDIES: [Study; 17] = [
+pub const STUDIES: [Study; 19] = [
     flow("cavity", "lid-driven cavity at Re 100; Ghia, Ghia and Shin 1982", cavity),
     flow("cylinder", "cylinder in a channel at Re 20; Schäfer and Turek 1996, Nabh 1998", cylinder),
     flow(
@@ -100,6 +106,12 @@ pub const STUDIES: [Study; 17] = [
         "ahmed",
         "Ahmed body with a slant of 35°; Ahmed et al. 1984, Meile et al. 2011",
         turbulence::ahmed,
+    ),
+    large("refined-ahmed", "the same on four levels, in a wide tunnel", turbulence::refined_ahmed),
+    large(
+        "refined-sphere",
+        "LES of a sphere at Re 3,700 on five levels; Clift et al. 1978, Rodríguez et al. 2011",
+        refined_sphere,
     ),
 ];
 
@@ -263,6 +275,33 @@ fn turbulent_sphere(runner: &mut Runner<'_>) -> Result<Vec<Comparison>> {
     .into_iter()
     .map(flow_throughs)
     .collect()
+}
+
+fn refined_sphere(runner: &mut Runner<'_>) -> Result<Vec<Comparison>> {
+    let run = runner.run("sphere_re3700", &[])?;
+    let (column, after) =
+        (|name| run.column("probes/wake.csv", name), run.number("flow.bodies.sphere.after"));
+    let (times, across) = (column("time")?, [column("uy")?, column("uz")?]);
+    let late = times.partition_point(|&time| time < after);
+    // The plane of the shedding turns at random, so both components count toward the spectrum.
+    let power = |frequency: f64| -> f64 {
+        let squared = |values: &Vec<f64>| {
+            let terms = times.iter().zip(values).skip(late);
+            terms
+                .map(|(time, value)| DVec2::from_angle(TAU * frequency * time) * value)
+                .sum::<DVec2>()
+                .length_squared()
+        };
+        across.iter().map(squared).sum()
+    };
+    // The sphere's diameter and the stream's speed are 1. The peak is about 0.05 wide, and a
+    // run has too few periods to make it smooth, so the band of that width with most power is found.
+    let smoothed = |n: i32| (n - 25..=n + 25).map(|n| power(f64::from(n) / 1e3)).sum::<f64>();
+    let peak = (50..600).map(|n| (smoothed(n), n)).max_by(|a, b| a.0.total_cmp(&b.0));
+    Ok(vec![
+        within("cd", run.number("flow.bodies.sphere.mean.cd"), 0.39, 0.07),
+        within("Strouhal number", peak.map_or(f64::NAN, |own| f64::from(own.1) / 1e3), 0.21, 0.1),
+    ])
 }
 
 fn long_channel(runner: &mut Runner<'_>) -> Result<Vec<Comparison>> {

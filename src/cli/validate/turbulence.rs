@@ -59,3 +59,12 @@ pub fn ahmed(runner: &mut Runner<'_>) -> Result<Vec<Comparison>> {
         Comparison { quantity: "cl", computed: cl, reference: 0.004, tolerance: 0.15 },
     ])
 }
+
+pub fn refined_ahmed(runner: &mut Runner<'_>) -> Result<Vec<Comparison>> {
+    let run = runner.run("ahmed_refined", &[])?;
+    let cl = run.number("flow.bodies.car.mean.cl");
+    Ok(vec![
+        within("cd", run.number("flow.bodies.car.mean.cd"), 0.27, 0.1),
+        Comparison { quantity: "cl", computed: cl, reference: 0.004, tolerance: 0.08 },
+    ])
+}

@@ -189,10 +189,7 @@ impl LatticeBuilder {
             })?;
         }
         // The trials run before any block takes the memory.
-        for level in levels
-            .iter_mut()
-            .filter(|_| self.tuning.is_none() && std::env::var("X_TUNING").is_err())
-        {
+        for level in levels.iter_mut().filter(|_| self.tuning.is_none()) {
             for (device, format) in cluster.devices().iter().zip(&mut level.formats) {
                 format.layout.tuning = fastest_tuning(format, device);
             }
@@ -330,10 +327,6 @@ impl LatticeBuilder {
         let (mut format, info) =
             (PopulationFormat { layout, storage: self.storage }, device.info());
         format.layout.tuning = self.tuning.unwrap_or_else(|| format.fitting_tunings(info)[0]);
-        if let Ok(own) = std::env::var("X_TUNING") {
-            let own = Vec::from_iter(own.split(',').map(|own| own.parse::<usize>().unwrap()));
-            format.layout.tuning = Tuning::new(own[0], own[1]).rows(own[2]);
-        }
         format.check_tuning(info).map(|()| format)
     }
 }

@@ -96,11 +96,16 @@ impl SurfaceMonitor {
         Ok([("", now)].into_iter().chain(mean).collect())
     }
 
-    fn mesh(&self, flow: &FlowSetup, output: &SurfaceOutput) -> Result<&SurfaceMesh> {
+    fn mesh(
+        &self,
+        flow: &FlowSetup,
+        output: &SurfaceOutput,
+        lattice: &mut Lattice,
+    ) -> Result<&SurfaceMesh> {
         if let Some(mesh) = self.mesh.get() {
             return Ok(mesh);
         }
-        let mesh = SurfaceMesh::new(flow, output.wall, self.probe.points())?;
+        let mesh = SurfaceMesh::new(flow, output.wall, self.probe.points(), lattice)?;
         Ok(self.mesh.get_or_init(|| mesh))
     }
 
@@ -110,7 +115,7 @@ impl SurfaceMonitor {
         output: &SurfaceOutput,
         lattice: &mut Lattice,
     ) -> Result<Surface> {
-        let (readings, mesh) = (self.readings(lattice)?, self.mesh(flow, output)?);
+        let (readings, mesh) = (self.readings(lattice)?, self.mesh(flow, output, lattice)?);
         let (scales, count) = (&flow.grid.scales, mesh.polygons.len());
         let points = mesh.points.iter().map(|&point| scales.point_to_si(point.into()));
         let mut surface =
@@ -123,8 +128,9 @@ impl SurfaceMonitor {
             });
             let column = |k: usize| values.slice(s![.., k..=k]);
             let stress = Array2::from_shape_fn((count, 3), |(n, k)| shear_on(mesh, &values, n)[k]);
-            let per_cell = scales.diffusivity() / flow.viscosity;
-            let y_plus = |(n, _)| per_cell * shear_on(mesh, &values, n).length().sqrt();
+            let per_cell =
+                |n: usize| scales.on_level(mesh.levels[n]).diffusivity() / flow.viscosity;
+            let y_plus = |(n, _)| per_cell(n) * shear_on(mesh, &values, n).length().sqrt();
             add(
                 "pressure",
                 (&column(0) * scales.pressure() + scales.reference_pressure()) * &wetted,
@@ -150,7 +156,7 @@ impl SurfaceMonitor {
         lattice: &mut Lattice,
         (summary, log): (&mut Json, &mut Log<'_>),
     ) -> Result<()> {
-        let (readings, mesh) = (self.readings(lattice)?, self.mesh(flow, output)?);
+        let (readings, mesh) = (self.readings(lattice)?, self.mesh(flow, output, lattice)?);
         let (scales, dimensions) = (&flow.grid.scales, flow.grid.dimensions());
         for (prefix, rows) in readings {
             let (mut pressure, mut friction) = (DVec3::ZERO, DVec3::ZERO);

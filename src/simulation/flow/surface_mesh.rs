@@ -8,9 +8,9 @@ use ndarray::{Array2, ArrayView2};
 use rayon::prelude::*;
 
 use crate::error::Result;
-use crate::lattice::{WallPoint, Wetted};
+use crate::lattice::{Lattice, WallPoint, Wetted};
 use crate::mesh::{Bounds, Form, KdTree, Shape, cut_into_cells, vector_area};
-use crate::setup::flow::{FlowSetup, Wall};
+use crate::setup::flow::{FlowGrid, FlowSetup, Wall};
 
 /// A polygon takes its values from the probe's points within this many cells.
 const RADIUS: f64 = 1.75;
@@ -19,13 +19,15 @@ const NEAREST: f64 = 1.25;
 /// The two sides of a sheet are drawn this many cells from it, so that each hides the other.
 const SHEET_OFFSET: f64 = 0.01;
 
-/// In lattice units.
+/// In the units of the coarsest level.
+#[derive(Default)]
 pub(super) struct SurfaceMesh {
     pub points: Vec<DVec3>,
     /// They face the fluid. In 2D each has two points.
     pub polygons: Vec<Vec<u32>>,
     /// Each polygon's area times its normal.
     pub areas: Vec<DVec3>,
+    pub levels: Vec<usize>,
     /// For each polygon, the probe's points with their weights. A dry polygon has none.
     weights: Vec<Vec<(u32, f32)>>,
 }
@@ -43,42 +45,28 @@ enum Side {
 }
 
 impl SurfaceMesh {
-    pub fn new(flow: &FlowSetup, wall: Wall, points: &[WallPoint]) -> Result<Self> {
-        let (size, is_flat) = (DVec3::from(flow.grid.far_corner()), flow.grid.dimensions() == 2);
-        let (shapes, domain) = shapes_of(flow, wall)?;
-        let tree = KdTree::new(points.iter().map(|own| own.at.into()).zip(0..).collect());
-        let nearby = Nearby { points, tree, size };
-        let mut found = Vec::new();
-        for (shape, side) in shapes {
-            let across =
-                shape.bounds().size().into_iter().fold(0.0, f64::max).min(size.max_element());
-            let mesh =
-                shape.to_mesh(((PI * across) as usize).clamp(32, 512).next_multiple_of(4))?;
-            found.par_extend((0..mesh.triangles().len()).into_par_iter().flat_map_iter(|n| {
-                let mut parts = Vec::new();
-                cut_into_cells(mesh.corners(n), &domain, is_flat, &mut parts);
-                parts.into_iter().flat_map(|polygon| nearby.wetted_sides(polygon, side))
-            }));
-        }
-        let (mut all, mut known) = (
-            Self {
-                points: Vec::new(),
-                polygons: Vec::new(),
-                areas: Vec::new(),
-                weights: Vec::new(),
-            },
-            HashMap::new(),
-        );
-        for (polygon, weights) in found {
-            let indices = polygon.iter().map(|&point| {
-                *known.entry((point * 1e6).round().as_i64vec3()).or_insert_with(|| {
-                    all.points.push(point);
-                    all.points.len() as u32 - 1
-                })
-            });
-            all.polygons.push(indices.collect());
-            all.areas.push(vector_area(&polygon));
-            all.weights.push(weights);
+    /// The wall is cut into the cells of the level on which each part of it lies.
+    pub fn new(
+        flow: &FlowSetup,
+        wall: Wall,
+        points: &[WallPoint],
+        lattice: &mut Lattice,
+    ) -> Result<Self> {
+        let (mut all, mut known) = (Self::default(), HashMap::new());
+        for level in 0..lattice.active_levels() {
+            for (polygon, weights) in polygons_on(level, (flow, wall), points, lattice)? {
+                let polygon = Vec::from_iter(polygon.iter().map(|own| own / f64::from(1 << level)));
+                let indices = polygon.iter().map(|&point| {
+                    *known.entry((point * 1e6).round().as_i64vec3()).or_insert_with(|| {
+                        all.points.push(point);
+                        all.points.len() as u32 - 1
+                    })
+                });
+                all.polygons.push(indices.collect());
+                all.areas.push(vector_area(&polygon));
+                all.levels.push(level);
+                all.weights.push(weights);
+            }
         }
         Ok(all)
     }
@@ -96,9 +84,57 @@ impl SurfaceMesh {
     }
 }
 
-/// The shapes of a wall in lattice units, and the box beyond which they are left out.
-fn shapes_of(flow: &FlowSetup, wall: Wall) -> Result<(Vec<(Shape, Side)>, Bounds)> {
-    let (grid, mut shapes) = (&flow.grid, Vec::new());
+/// The polygons of a wall that lie on one level, in the units of that level, with their weights.
+fn polygons_on(
+    level: usize,
+    (flow, wall): (&FlowSetup, Wall),
+    points: &[WallPoint],
+    lattice: &mut Lattice,
+) -> Result<Vec<(Vec<DVec3>, Weights)>> {
+    let (grid, ratio) = (flow.grid.on_level(level), f64::from(1 << level));
+    let (size, is_flat) = (DVec3::from(grid.far_corner()), grid.dimensions() == 2);
+    let ((shapes, mut domain), [min, max]) =
+        (shapes_of(flow, &grid, wall)?, &lattice.level_boxes()[level]);
+    for k in (0..min.len()).filter(|&k| max[k] - min[k] < grid.size[k]) {
+        domain.min[k] = domain.min[k].max(min[k] as f64 - 1.0);
+        domain.max[k] = domain.max[k].min(max[k] as f64 + 1.0);
+    }
+    let mut found = Vec::new();
+    for (shape, side) in
+        shapes.into_iter().filter(|_| (0..3).all(|k| domain.min[k] <= domain.max[k]))
+    {
+        let across = shape.bounds().size().into_iter().fold(0.0, f64::max).min(size.max_element());
+        // All levels cut the same facets.
+        let across = across * f64::from(1 << (flow.grid.finest - level));
+        let mesh = shape.to_mesh(((PI * across) as usize).clamp(32, 512).next_multiple_of(4))?;
+        found.par_extend((0..mesh.triangles().len()).into_par_iter().flat_map_iter(|n| {
+            let mut parts = Vec::new();
+            cut_into_cells(mesh.corners(n), &domain, is_flat, &mut parts);
+            parts.into_iter().map(move |polygon| (polygon, side))
+        }));
+    }
+    let owners =
+        lattice.levels_at(found.iter().map(|own| (middle_of(&own.0, size) / ratio).into()))?;
+    let own = points.iter().zip(0..).filter(|own| own.0.level == level);
+    let tree = KdTree::new(own.map(|(own, n)| (DVec3::from(own.at) * ratio, n)).collect());
+    let nearby = Nearby { points, ratio, tree, size };
+    let here = found.into_par_iter().zip(owners).filter(|own| own.1 == level);
+    Ok(here.flat_map_iter(|((polygon, side), _)| nearby.wetted_sides(polygon, side)).collect())
+}
+
+/// A periodic body may reach beyond a grid of this size.
+fn middle_of(polygon: &[DVec3], size: DVec3) -> DVec3 {
+    let middle = polygon.iter().sum::<DVec3>() / polygon.len() as f64;
+    DVec3::select(middle.cmpge(DVec3::ZERO) & middle.cmple(size), middle, middle.rem_euclid(size))
+}
+
+/// The shapes of a wall in the units of a grid, and the box beyond which they are left out.
+fn shapes_of(
+    flow: &FlowSetup,
+    grid: &FlowGrid,
+    wall: Wall,
+) -> Result<(Vec<(Shape, Side)>, Bounds)> {
+    let mut shapes = Vec::new();
     let mut domain = Bounds { min: [0.0; 3], max: grid.far_corner() };
     match wall {
         Wall::Face(n) => {
@@ -143,6 +179,8 @@ type Weights = Vec<(u32, f32)>;
 /// Finds the points of a probe that lie near a polygon.
 struct Nearby<'a> {
     points: &'a [WallPoint],
+    /// The cells of the polygon's level along a side of a coarsest one.
+    ratio: f64,
     tree: KdTree,
     /// That of the grid.
     size: DVec3,
@@ -152,15 +190,13 @@ impl Nearby<'_> {
     /// The polygon as it faces the fluid, once for each side that may be wetted, with its weights.
     fn wetted_sides(&self, polygon: Vec<DVec3>, side: Side) -> Vec<(Vec<DVec3>, Weights)> {
         let Some(normal) = vector_area(&polygon).try_normalize() else { return Vec::new() };
-        let middle = polygon.iter().sum::<DVec3>() / polygon.len() as f64;
-        // A periodic body may reach beyond the grid.
-        let is_inside = middle.cmpge(DVec3::ZERO) & middle.cmple(self.size);
-        let middle = DVec3::select(is_inside, middle, middle.rem_euclid(self.size));
+        let middle = middle_of(&polygon, self.size);
         let near = Vec::from_iter(self.tree.near([middle; 2], RADIUS));
         let alignment = |n: u32| normal.dot(self.points[n as usize].normal.into());
         let in_plane = near.iter().filter(|&&(n, _)| {
             alignment(n).abs() > 0.9
-                && normal.dot(middle - DVec3::from(self.points[n as usize].at)).abs() < 0.2
+                && normal.dot(middle - self.ratio * DVec3::from(self.points[n as usize].at)).abs()
+                    < 0.2
         });
         let nearest = in_plane.min_by(|a, b| a.1.total_cmp(&b.1));
         let signs = match (side, nearest) {

@@ -59,7 +59,8 @@ impl GridLines {
         let span = |n: usize| self.span(n, projected.iter().map(|corner| corner[n]));
         let (start, through) = (bounds.center()[self.leading], &through);
         let row = |v| span(0).flat_map(move |u| through(self.origin(u, v), start));
-        span(1).into_par_iter().flat_map_iter(row).collect()
+        // A small shape is not worth dividing among threads.
+        Vec::from_iter(span(1)).into_par_iter().with_min_len(64).flat_map_iter(row).collect()
     }
 
     /// Projects a point along the lines, which gives the origin of its line on the two axes across.

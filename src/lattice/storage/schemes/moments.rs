@@ -214,8 +214,7 @@ fn tiling(layout: &Layout, cells: CellBox) -> ([usize; 3], usize) {
     let [height, layers] = if layout.dimensions() == 3 { [size.y, size.z] } else { [1, size.y] };
     let tiles = [(size.x / layout.tuning.lanes).div_ceil(across), height.div_ceil(rows), layers];
     // A march rebuilds two layers more than it updates, but a device needs many work-groups.
-    let least = std::env::var("X_LENGTH").map_or(8, |own| own.parse().unwrap());
-    (tiles, (tiles.iter().product::<usize>() / (24 * layout.compute_units)).clamp(least, 64))
+    (tiles, (tiles.iter().product::<usize>() / (24 * layout.compute_units)).clamp(8, 64))
 }
 
 /// The number of a tile, a first layer and a count, for each march that has cells of the bulk.
