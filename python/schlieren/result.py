@@ -64,7 +64,9 @@ class Result:
         """The last of those fields on every fluid cell of a refined grid."""
         if not self._is_refined():
             raise CaseError("this result has no refined grid; see `fields`", "flow.refine")
-        return Cells(self._read(FIELDS, "fields", "flow.output.fields"), self.summary["case"]["flow"])
+        return Cells(
+            self._read(FIELDS, "fields", "flow.output.fields"), self.summary["case"]["flow"]
+        )
 
     @property
     def times(self) -> NDArray[np.float64]:

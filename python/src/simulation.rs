@@ -209,11 +209,11 @@ impl Engine {
         &self,
         observer: Observer<'_, 'py>,
         name: String,
-        (min, max): (Vec<usize>, Vec<usize>),
+        corners: (Vec<usize>, Vec<usize>),
         level: usize,
     ) -> PyResult<Bound<'py, PyArrayDyn<f64>>> {
         let values = self.ask(observer, move |own| {
-            own.field_in(&name, &Region::new(&min, &max)?.on_level(level))
+            own.field_in(&name, &Region::new(&corners.0, &corners.1)?.on_level(level))
         });
         Ok(values?.into_pyarray(observer.py()))
     }

@@ -9,7 +9,7 @@
 //   own_population: from the storage scheme's `access.cl`
 //   store_incoming: from the storage scheme's `incoming.cl`
 //   WALL_SLIP: 1 if some links belong to a modelled wall
-//   with_wall_slip: from `wall_slip.cl`, if so
+//   with_wall_slip, WallLink, WallState: from `wall_slip.cl`, if so
 //   FOR_TERMS: applies a macro to the number, function and `uses_other_cell` of each term in use
 //   UNSTEADY_CASES: a `case` that sets `state` for each boundary that depends on time
 

@@ -1,8 +1,9 @@
 //! `[flow.refine.*]`: the zones that have finer cells.
 
+use super::forces::Force;
+use super::recording::Average;
 use crate::case::context::Context;
-use crate::case::definition::{Quantity, Table, Value, table};
-use crate::case::flow::table::Flow;
+use crate::case::definition::{Key, Named, Quantity, Table, Value, table};
 use crate::case::shape::{Shape, read_shape};
 use crate::error::Result;
 use crate::lattice::Region;
@@ -77,19 +78,14 @@ fn read_zone(
     Ok(Zone::Near(body, table.distance().need()?.positive(Dimension::LENGTH)? / grid.scales.cell()))
 }
 
-/// Refuses what cannot go with the levels, and warns of an `after` that misleads.
+/// Checks that what is measured waits for the levels that start late.
 pub(super) fn review_refinement(
     context: &Context<'_>,
-    table: Table<'_, Flow>,
+    (zones, average, forces): (Key<'_, Named<Refine>>, Key<'_, Average>, Key<'_, Named<Force>>),
     flow: &FlowSetup,
 ) -> Result<()> {
-    if flow.refinements.is_empty() {
-        return Ok(());
-    }
-    table.tracers().forbid("tracers move through one uniform grid, and `flow.refine` makes several; a scalar with a `source` can carry a dose across them")?;
     let (grid, start) = (&flow.grid, flow.last_level_start());
-    let (time, zones) =
-        (|step| figure(grid.time(step)), table.refine().each(|_, own| own.table())?);
+    let (time, zones) = (|step| figure(grid.time(step)), zones.each(|_, own| own.table())?);
     for (zone, table) in flow.refinements.iter().zip(zones) {
         let (after, own) = (table.after().get(), flow.start_of_level(zone.level));
         if own < zone.after {
@@ -102,7 +98,7 @@ pub(super) fn review_refinement(
             context.warn(after.location, text);
         }
     }
-    if let Some((table, own)) = table.average().table()?.zip(flow.recording.averaging) {
+    if let Some((table, own)) = average.table()?.zip(flow.recording.averaging) {
         require_at!(
             table.after()?,
             own.after >= start,
@@ -111,8 +107,7 @@ pub(super) fn review_refinement(
         );
     }
     let end = grid.time(flow.stop.last_step().unwrap_or(u64::MAX));
-    for (table, own) in table.force().each(|_, own| own.table())?.iter().zip(&flow.recording.forces)
-    {
+    for (table, own) in forces.each(|_, own| own.table())?.iter().zip(&flow.recording.forces) {
         if own.statistics_start(end) < grid.time(start) && grid.time(start) < end {
             context.warn(table.location, format_args!("its means include times before the finest level starts at t = {} s; take them from a later `after`", time(start)));
         }

@@ -329,7 +329,10 @@ fn review_keys(context: &Context<'_>, table: Table<'_, Flow>, flow: &FlowSetup) 
             .forbid("this is the error of a mean force; add a [flow.force.BODY]")?;
     }
     review_ramps(context, flow);
-    review_refinement(context, table, flow)?;
+    if !flow.refinements.is_empty() {
+        table.tracers().forbid("tracers move through one uniform grid, and `flow.refine` makes several; a scalar with a `source` can carry a dose across them")?;
+        review_refinement(context, (table.refine(), table.average(), table.force()), flow)?;
+    }
     if let Some(steady) = table.stop()?.table()?.steady().get() {
         review_steady(context, flow, steady);
     }

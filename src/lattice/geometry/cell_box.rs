@@ -109,3 +109,13 @@ pub fn neighbourhood(dimensions: usize) -> impl Iterator<Item = IVec3> + Clone {
     let reach = IVec3::new(1, 1, i32::from(dimensions == 3));
     CellBox { min: -reach, max: reach + 1 }.cells()
 }
+
+impl CellRun {
+    /// Its part in a box, if it has one.
+    pub fn within(self, cells: &CellBox) -> Option<Self> {
+        let CellBox { min, max } = *cells;
+        let (start, end) = ((self.start as i32).max(min.x), (self.end as i32).min(max.x));
+        let is_inside = start < end && cells.contains([start, self.y as i32, self.z as i32].into());
+        is_inside.then_some(Self { start: start as usize, end: end as usize, ..self })
+    }
+}

@@ -3,7 +3,6 @@
 use glam::IVec3;
 use rayon::slice::ParallelSliceMut;
 
-use super::CellBox;
 use super::grid::{GridSize, padded};
 use crate::error::{Result, invalid, require};
 
@@ -27,14 +26,6 @@ impl CellRun {
 
     pub fn cells(self) -> impl Iterator<Item = IVec3> + Clone {
         (self.start..self.end).map(move |x| IVec3::new(x as i32, self.y as i32, self.z as i32))
-    }
-
-    /// Its part in a box, if it has one.
-    pub fn within(self, cells: &CellBox) -> Option<Self> {
-        let CellBox { min, max } = *cells;
-        let (start, end) = ((self.start as i32).max(min.x), (self.end as i32).min(max.x));
-        let is_inside = start < end && cells.contains([start, self.y as i32, self.z as i32].into());
-        is_inside.then_some(Self { start: start as usize, end: end as usize, ..self })
     }
 }
 

@@ -146,6 +146,22 @@ impl FlowSetup {
         squares.map(f64::sqrt).find(|&speed| speed > 0.0).unwrap_or(self.speed)
     }
 
+    /// The step at which a level starts, which is when the first zone needs it.
+    pub fn start_of_level(&self, level: usize) -> u64 {
+        let zones = self.refinements.iter().filter(|zone| level > 0 && zone.level >= level);
+        zones.map(|zone| zone.after).min().unwrap_or(0)
+    }
+
+    /// The step from which all levels run.
+    pub fn last_level_start(&self) -> u64 {
+        self.start_of_level(self.grid.finest)
+    }
+
+    /// The number of the levels that run from a step on.
+    pub fn levels_at(&self, step: u64) -> usize {
+        (0..=self.grid.finest).filter(|&level| self.start_of_level(level) <= step).count()
+    }
+
     /// The steps over which the bodies fade in.
     pub fn fade(&self) -> f64 {
         self.initial.as_ref().map_or(0.0, |own| own.fade)

@@ -1,6 +1,5 @@
-//! The zones of a flow that have finer cells, and when their levels start.
+//! The zones of a flow that have finer cells.
 
-use super::FlowSetup;
 use crate::lattice::{Obstacle, Refinement};
 use crate::mesh::Shape;
 use crate::setup::Location;
@@ -32,23 +31,5 @@ impl RefinementSetup {
             }
         };
         zone.named(&self.location.key)
-    }
-}
-
-impl FlowSetup {
-    /// The step at which a level starts, which is when the first zone needs it.
-    pub fn start_of_level(&self, level: usize) -> u64 {
-        let zones = self.refinements.iter().filter(|zone| level > 0 && zone.level >= level);
-        zones.map(|zone| zone.after).min().unwrap_or(0)
-    }
-
-    /// The step from which all levels run.
-    pub fn last_level_start(&self) -> u64 {
-        self.start_of_level(self.grid.finest)
-    }
-
-    /// The number of the levels that run from a step on.
-    pub fn levels_at(&self, step: u64) -> usize {
-        (0..=self.grid.finest).filter(|&level| self.start_of_level(level) <= step).count()
     }
 }

@@ -11,15 +11,13 @@ use super::kernels::schedule_kernel;
 use super::levels::describe_levels;
 use super::memory::Deployment;
 use super::pace::Pace;
-use super::recording::list_series;
+use super::recording::{attach_probes, list_series};
 use super::state::FlowState;
 use super::steady::SteadyTest;
 use super::surface::{SurfaceMonitor, SurfaceSums};
 use crate::error::Result;
-use crate::lattice::{
-    Checkpoint, GridLevel, Lattice, LatticeBuilder, Obstacle, Probe, Site, Storage,
-};
-use crate::setup::flow::{FlowGrid, FlowSetup, PointProbe};
+use crate::lattice::{Checkpoint, GridLevel, Lattice, LatticeBuilder, Obstacle, Site, Storage};
+use crate::setup::flow::{FlowSetup, PointProbe};
 use crate::simulation::log::Log;
 use crate::text::{figure, significant};
 
@@ -196,18 +194,6 @@ fn restore(
         ));
     }
     Ok(())
-}
-
-pub(super) fn attach_probes(flow: &FlowSetup, lattice: &mut Lattice) -> Result<Vec<Probe>> {
-    flow.recording.probes.iter().map(|own| attach(own, lattice, &flow.grid)).collect()
-}
-
-fn attach(probe: &PointProbe, lattice: &mut Lattice, grid: &FlowGrid) -> Result<Probe> {
-    let inside = |&point: &[f64; 3]| {
-        let cells = grid.size.iter().zip(grid.scales.point_to_lattice(point));
-        Vec::from_iter(cells.map(|(&size, at)| at.clamp(0.0, size as f64)))
-    };
-    probe.location.wrap(lattice.probe(probe.points.iter().map(inside)))
 }
 
 fn describe(flow: &FlowSetup, storage: Storage, log: &mut Log<'_>) {

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::advice;
 use super::boundaries::{WettedPoints, replace_boundaries};
-use super::build::{attach_probes, set_acceleration};
+use super::build::set_acceleration;
+use super::recording::attach_probes;
 use super::state::FlowState;
 use crate::error::Result;
 use crate::setup::flow::FlowSetup;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use super::build::attach_probes;
+use super::recording::attach_probes;
 use super::state::FlowState;
 use super::surface::SurfaceMonitor;
 use crate::error::Result;

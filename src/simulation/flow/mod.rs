@@ -21,6 +21,7 @@ mod summary;
 mod surface;
 mod surface_mesh;
 mod tracers;
+mod writer;
 
 pub(super) use acoustics::Acoustics;
 pub(super) use build::Restart;

@@ -4,7 +4,8 @@ use super::staggering::next_window_step;
 use super::state::FlowState;
 use super::steady::SteadyTest;
 use crate::error::{Result, invalid, suggestion};
-use crate::setup::flow::{FlowSetup, next_multiple};
+use crate::lattice::{Lattice, Probe};
+use crate::setup::flow::{FlowGrid, FlowSetup, PointProbe, next_multiple};
 use crate::simulation::log::Log;
 use crate::simulation::sink::{Series, SeriesKind, Sink};
 use crate::text::figure;
@@ -36,6 +37,18 @@ pub(super) fn list_series(flow: &FlowSetup) -> Vec<Series> {
         add(SeriesKind::Totals, "", FlowSetup::TOTALS_FILE.to_owned(), columns);
     }
     all
+}
+
+pub(super) fn attach_probes(flow: &FlowSetup, lattice: &mut Lattice) -> Result<Vec<Probe>> {
+    flow.recording.probes.iter().map(|own| attach(own, lattice, &flow.grid)).collect()
+}
+
+fn attach(probe: &PointProbe, lattice: &mut Lattice, grid: &FlowGrid) -> Result<Probe> {
+    let inside = |&point: &[f64; 3]| {
+        let cells = grid.size.iter().zip(grid.scales.point_to_lattice(point));
+        Vec::from_iter(cells.map(|(&size, at)| at.clamp(0.0, size as f64)))
+    };
+    probe.location.wrap(lattice.probe(probe.points.iter().map(inside)))
 }
 
 impl FlowState {

@@ -1,10 +1,9 @@
-//! The flow's fields in SI: reading them, setting them, and arranging them for a file.
+//! The flow's fields in SI: reading them, and arranging them for a file.
 
 mod image;
 mod leaves;
 mod reader;
 mod wall_values;
-mod writer;
 
 pub(crate) use image::FieldImage;
 pub(crate) use leaves::LeafFields;

@@ -2,8 +2,8 @@
 
 use ndarray::{ArrayViewD, Axis, Dimension, IxDyn, Slice};
 
+use super::state::FlowState;
 use crate::error::{Result, invalid, require, suggestion};
-use crate::simulation::flow::FlowState;
 use crate::text::{figure, point};
 
 impl FlowState {
