@@ -65,7 +65,7 @@ class Cells(Mapping[str, NDArray[Any]]):
         def mean(values: NDArray[Any]) -> NDArray[Any]:
             if values.ndim == 2:
                 return np.stack([mean(own) for own in values.T], axis=-1)
-            return np.divide(total(values), fluid, out=np.zeros(shape), where=fluid > 0)
+            return np.asarray(total(values) / np.where(fluid > 0, fluid, 1))
 
         whole = np.prod(np.meshgrid(*map(np.diff, edges), indexing="ij"), axis=0)
         means = {name: mean(own) for name, own in self._fields.items()}
