@@ -62,7 +62,7 @@ fn the_device_lays_out_every_shared_struct_as_the_host_does() {
             layout!(SweptBox as "SweptBox" { min, max, length }),
             layout!(OverlapCell as "OverlapCell" { cell, sources, weights, count }),
             layout!(RefluxCell as "RefluxCell" { cell, first, end, sharing }),
-            layout!(CrossingCell as "CrossingCell" { cell, directions, factor }),
+            layout!(CrossingCell as "CrossingCell" { cell, directions, along_faces, factor }),
             layout!(SampledCell as "SampledCell" { cell, children }),
             layout!(TracerRecord as "Tracer" { cell, within, weight, age, number, unused }),
             layout!(ReleaseArgument as "Release" {

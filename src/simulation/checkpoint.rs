@@ -87,8 +87,10 @@ impl Notes {
             fingerprints.insert(format!("body `{}`", body.name), body.fingerprint()?);
         }
         for kernel in &flow.kernels {
-            fingerprints
-                .insert(format!("kernel `{}`", kernel.name), kernel.fingerprint(&flow.grid.scales));
+            fingerprints.insert(
+                format!("kernel `{}`", kernel.name),
+                kernel.fingerprint(&flow.grid.scales)?,
+            );
         }
         let acting = setup.light.iter().filter(|_| flow.uses_light());
         for field in acting.flat_map(|light| &light.user_fields) {

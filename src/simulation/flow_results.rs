@@ -126,10 +126,8 @@ impl<S: Sink> Simulation<S> {
     ///
     /// The file of a refined grid is an unstructured one (`.vtu`) of the fluid cells, with `level`.
     pub fn write_vtk(&mut self, path: impl AsRef<Path>, fields: &[&str]) -> Result<()> {
-        let (path, ranks) = (path.as_ref(), self.cluster.ranks().clone());
         self.with_flow(|flow, _| {
-            let (setup, time) = (flow.setup.clone(), flow.time());
-            let known = setup.recording.catalog.readable();
+            let known = flow.setup.recording.catalog.readable();
             let mut chosen: Vec<OutputField> = Vec::new();
             for &name in fields {
                 require!(!names(&chosen).contains(&name), "`{name}` is listed twice");
@@ -140,28 +138,7 @@ impl<S: Sink> Simulation<S> {
                 );
                 chosen.push(field);
             }
-            let lattice = &mut flow.lattice;
-let mut file;
-            let append = |file: &mut Option<VtkFile>, slabs: Vec<Vec<u8>>| {
-                file.iter_mut().try_for_each(|file| file.append(&slabs))
-            };
-            if setup.grid.finest > 0 {
-                require!(
-                    path.extension().is_none_or(|own| own != "vti"),
-                    "a refined grid is no image; give {} the extension `.vtu`",
-                    path.display()
-                );
-                let leaves = LeafFields::new(&setup, lattice, &chosen, 1)?;
-                let create = || leaves.mesh(&setup.grid)?.create(create_at(path)?, time, &leaves.arrays);
-                file = ranks.agree(ranks.leads().then(create).transpose())?;
-                leaves.encode(&setup, lattice, |slabs| append(&mut file, slabs))?;
-            } else {
-                let image = FieldImage::new(&setup, lattice, &chosen, setup.grid.whole(1));
-                let create = || VtkFile::image(create_at(path)?, image.grid, time, &image.arrays);
-                file = ranks.agree(ranks.leads().then(create).transpose())?;
-                image.read(&setup, lattice, &[(0, image.grid)], |slabs| append(&mut file, slabs))?;
-            }
-            ranks.agree(file.map_or(Ok(()), VtkFile::finish))
+            write_fields(&flow.setup, &mut flow.lattice, &chosen, path.as_ref())
         })
     }
 
@@ -201,6 +178,38 @@ impl Simulation {
         let flow = self.flow()?;
         Ok(self.sink.columns(&flow.series[flow.find_series(kind, name)?]))
     }
+}
+
+/// The first rank writes the whole file.
+fn write_fields(
+    flow: &FlowSetup,
+    lattice: &mut Lattice,
+    fields: &[OutputField],
+    path: &Path,
+) -> Result<()> {
+    let (ranks, time) = (lattice.cluster().ranks().clone(), flow.grid.time(lattice.steps()));
+    let append = |file: &mut Option<VtkFile>, slabs: Vec<Vec<u8>>| {
+        file.iter_mut().try_for_each(|file| file.append(&slabs))
+    };
+    let mut file;
+    if flow.grid.finest > 0 {
+        let is_image = path.extension().is_some_and(|own| own == "vti");
+        require!(
+            !is_image,
+            "a refined grid is no image; give {} the extension `.vtu`",
+            path.display()
+        );
+        let leaves = LeafFields::new(flow, lattice, fields, 1)?;
+        let create = || leaves.mesh(&flow.grid)?.create(create_at(path)?, time, &leaves.arrays);
+        file = ranks.agree(ranks.leads().then(create).transpose())?;
+        leaves.encode(flow, lattice, |slabs| append(&mut file, slabs))?;
+    } else {
+        let image = FieldImage::new(flow, lattice, fields, flow.grid.whole(1));
+        let create = || VtkFile::image(create_at(path)?, image.grid, time, &image.arrays);
+        file = ranks.agree(ranks.leads().then(create).transpose())?;
+        image.read(flow, lattice, &[(0, image.grid)], |slabs| append(&mut file, slabs))?;
+    }
+    ranks.agree(file.map_or(Ok(()), VtkFile::finish))
 }
 
 fn find_field(known: &[OutputField], name: &str, lattice: &Lattice) -> Result<OutputField> {

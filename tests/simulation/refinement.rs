@@ -162,6 +162,15 @@ fn a_wrong_zone_is_refused_with_its_key_and_its_cause() {
     let outside = channel(&["flow.refine.floor.shape={type='circle', center=[6, 2], radius=1}"]);
     let refusal = Simulation::new(&outside.unwrap(), &device());
     assert_refused(refusal, "flow.refine.floor: it holds no cell of the domain");
+    let huge = [
+        "flow.size=[4, 4]",
+        "flow.refine.floor.shape.max=[1004, -1]",
+        "flow.refine.floor.cell=7.8125e-6",
+    ];
+    assert_refused(
+        Simulation::new(&channel(&huge).unwrap(), &device()),
+        "flow.refine.floor has at least",
+    );
 }
 
 #[test]
@@ -173,4 +182,41 @@ fn a_start_that_cannot_take_effect_is_a_warning() {
         let case = channel(&[change]).unwrap();
         assert!(case.warnings().any(|own| own.contains(words)), "{words}");
     }
+}
+
+#[test]
+fn a_channel_between_the_coarsest_centres_is_steady_only_when_it_has_its_profile() {
+    let changes = [
+        "body.slit={shape={type='box', min=[999, -4.9954], max=[1001, -4.9946]}, fluid='inside'}",
+        "flow.refine.floor={body='slit', distance='1 mm', cell='0.125 mm'}",
+        "flow.viscosity=2e-8",
+        "flow.acceleration=[2.5e-4, 0]",
+        "flow.mach=0.1",
+        "flow.stop={steady=1e-3}",
+        "flow.output={}",
+    ];
+    let summary = simulate(&channel(&changes).unwrap()).run().unwrap();
+    // The flow nears its end with the time constant H² / π² ν = 3.2 s, and needs seven of those.
+    assert!(summary.number("flow.time").unwrap() > 22.0);
+    // The highest speed is a H² / 8 ν, of which six cells across miss some (2 / 6)² at most.
+    assert_near("top speed", summary.number("flow.top_speed").unwrap(), 1e-3, 1.1e-4);
+}
+
+#[test]
+fn a_modelled_wall_on_two_levels_keeps_the_mass_and_is_a_warning() {
+    let changes = [
+        "flow.turbulence=wall-modelled",
+        "flow.viscosity=1e-6",
+        "flow.speed=20",
+        "flow.mach=0.1",
+        "flow.initial.velocity=[15, 0]",
+        "flow.stop={steps=2000}",
+        "flow.refine.floor={shape={type='box', min=[1000.005, -5], max=[1000.015, -4.996]}, cell=5e-4}",
+    ];
+    let summary = simulate(&channel(&changes).unwrap()).run().unwrap();
+    // The correction lags the leak by some tens of steps, in which that is far below a percent of
+    // the dynamic pressure.
+    let pressure = summary.number("flow.mean_pressure").unwrap() / (500.0 * 15f64.powi(2));
+    assert_near("mean pressure", pressure, 0.0, 0.003);
+    assert!(summary.warnings().any(|own| own.contains("y_min: it lies on several levels")));
 }

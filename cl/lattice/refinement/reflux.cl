@@ -2,18 +2,21 @@
 // that will leave their own cells across it. What they lose together goes back to the coarse cells.
 //
 // Expects:
+//   D: the number of dimensions
 //   Q: the number of directions
 //   SUM_GROUP: the work-items of a work-group
 //   SCALAR: 1 for a scalar, whose plane of values is corrected too
 //   FINE_SAMPLE: the bit of a term's place that says that the fine level has recorded it
+//   MOVING_CASES: a `case` that returns the state of each face that moves, by its number
 //   load_own, amend_own: from the storage scheme's `access.cl`
 
 #include "lattice/storage/memory.cl"
 
 typedef struct {
     int cell[3];
-    uint directions;  // a bit for each population that crosses
-    float factor;     // the cell's volume, which is negative in the overlap
+    uint directions;   // a bit for each population that crosses
+    uint along_faces;  // a bit for each that meets a face halfway to the overlap
+    float factor;      // the cell's volume, which is negative in the overlap
 } CrossingCell;
 
 // A coarse cell, with the range of the sums of its piece and the number of that piece's cells.
@@ -22,15 +25,42 @@ typedef struct {
     uint first, end, sharing;
 } RefluxCell;
 
+INLINE real4 state_of_face(const int face, const real x, const real y, const real z, const real t,
+                           global const real *number) {
+    switch (face) {
+        MOVING_CASES
+        default: return 0;
+    }
+}
+
+// A face that moves along itself takes mass from one link, and gives it to that link's mirror image.
+// At an interface the two belong to different levels.
+INLINE real mass_along_face(const Grid grid, const uint closed, const int3 cell, const int i,
+                            const real t, global const real *number) {
+    const int3 c = (int3)(VELOCITY[i][0], VELOCITY[i][1], VELOCITY[i][2]);
+    const int3 is_closed = ((int3)closed & (int3)(1, 2, 4)) != 0;
+    const int3 across = c & is_closed & (cell + c < 0 | cell + c >= grid_cells(grid));
+    const int face = 2 * (across.y ? 1 : across.z ? 2 : 0) + any(across > 0);
+    const int3 twice = 2 * cell + c + 1, along = c - across;
+    const real4 u = state_of_face(face, twice.x / REAL(2.0), twice.y / REAL(2.0),
+                                  D == 3 ? twice.z / REAL(2.0) : 0, t, number);
+    return 6 * WEIGHT[i] * (along.x * u.x + along.y * u.y + along.z * u.z);
+}
+
 // The fine level adds its second step to its first.
 kernel void record_crossings(POPULATION_PARAMETERS, global const CrossingCell *restrict cells,
-                             const uint count, const uint is_fine, global real *restrict masses) {
+                             const uint count, global const real *restrict number,
+                             const uint closed, const uint is_fine, global real *restrict masses) {
     if (get_global_id(0) >= count) return;
     const Populations p = POPULATIONS(step & 1);
     const CrossingCell own = cells[get_global_id(0)];
     real f[Q], sum = 0;
     load_own(&p, vload3(0, own.cell), f);
     FOR_DIRECTIONS(i) sum += own.directions >> i & 1 ? f[i] : 0;
+    for (int i = 1; own.along_faces >> i; i++) {
+        if (!(own.along_faces >> i & 1)) continue;
+        sum += mass_along_face(p.grid, closed, vload3(0, own.cell), i, step + REAL(0.5), number);
+    }
     masses[get_global_id(0)] = own.factor * sum + (is_fine && p.odd ? masses[get_global_id(0)] : 0);
 }
 

@@ -6,7 +6,7 @@ use crate::case::definition::{Quantity, Value, table};
 use crate::case::shape::{Shape, read_shape};
 use crate::device::Source;
 use crate::error::Result;
-use crate::setup::flow::{FlowGrid, KernelSetup};
+use crate::setup::flow::KernelSetup;
 
 table! {
     /// OpenCL code of your own, which runs after each step.
@@ -26,7 +26,6 @@ pub(super) fn read_kernel(
     context: &Context<'_>,
     name: &str,
     value: Value<'_, Kernel>,
-    FlowGrid { scales, .. }: &FlowGrid,
 ) -> Result<KernelSetup> {
     let table = value.table()?;
     let file = table.file()?;
@@ -45,7 +44,7 @@ pub(super) fn read_kernel(
         location: value.location.clone(),
         code,
         function: table.function().or(name, Value::text)?.to_owned(),
-        shape: table.shape().read(|shape| scales.shape_to_lattice(&read_shape(context, shape)?))?,
+        shape: table.shape().read(|shape| read_shape(context, shape))?,
         parameters: table.parameters().each(parameter)?,
     })
 }

@@ -6,7 +6,7 @@ use crate::case::context::Context;
 use crate::case::definition::{Key, Named, Quantity, Table, Value, table};
 use crate::case::shape::{Shape, read_shape};
 use crate::error::Result;
-use crate::lattice::Region;
+use crate::lattice::{Face, Region};
 use crate::setup::flow::{BodySetup, FlowGrid, FlowSetup, MISFIT, RefinementSetup, Zone};
 use crate::setup::require_at;
 use crate::text::{figure, significant};
@@ -74,6 +74,10 @@ fn read_zone(
         return Err(table.location.error("give a `shape`, or a `body` and a `distance`"));
     };
     let known = Vec::from_iter(bodies.iter().map(|body| body.name.as_str()).zip(0..));
+    let text = name.text()?;
+    let is_face =
+        Face::ALL.iter().any(|face| face.name() == text) && known.iter().all(|own| own.0 != text);
+    require_at!(name, !is_face, "a face is refined by a `shape`, such as a box along it");
     let body = *name.choice("body", &known)?;
     Ok(Zone::Near(body, table.distance().need()?.positive(Dimension::LENGTH)? / grid.scales.cell()))
 }

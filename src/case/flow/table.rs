@@ -170,7 +170,7 @@ pub(in crate::case) fn read_flow(
         collision: table.collision().word_or(usual)?,
         precision: table.precision().word()?,
         sparse: table.sparse().read(|value| read_sparse(value, storage))?,
-        kernels: table.kernel().each(|name, value| read_kernel(context, name, value, &grid))?,
+        kernels: table.kernel().each(|name, value| read_kernel(context, name, value))?,
         recording: read_recording(table, &grid, &scalars, &bodies, speed)?,
         location: table.location.clone(),
         has_depth: table.depth().is_given(),

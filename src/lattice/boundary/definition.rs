@@ -135,6 +135,7 @@ pub struct LinkCounts {
     pub all: u64,
     /// Those that give the other population a weight.
     pub interpolating: u64,
+    pub are_on_refined_grid: bool,
 }
 
 /// What a boundary may consult to choose a link's scheme.

@@ -186,7 +186,11 @@ fn needed_corrections(
     ranks.sum(&mut counts)?;
     let patches = finder.map.patches.iter().zip(boundaries.iter()).zip(counts);
     let needs = patches.map(|((patch, boundary), [all, interpolating])| {
-        let counts = LinkCounts { all, interpolating };
+        let counts = LinkCounts {
+            all,
+            interpolating,
+            are_on_refined_grid: !finder.map.level.overlap.is_empty(),
+        };
         boundary
             .definition()
             .correction

@@ -199,7 +199,7 @@ impl LatticeBuilder {
             let blocks = blocks.map(|(device, format)| Block::new(device, format, &fields));
             Ok(Level::new(partition, blocks.collect::<Result<_>>()?))
         };
-        let nests = Vec::from_iter(self.plans()?.iter().map(|plan| plan.nest.clone()));
+        let nests = Vec::from_iter(self.plans(&cluster)?.iter().map(|plan| plan.nest.clone()));
         Ok(Lattice {
             averages: nests.iter().map(|_| Default::default()).collect(),
             levels: Hierarchy::new(
@@ -219,7 +219,7 @@ impl LatticeBuilder {
     ) -> Result<Storage> {
         let on_gpus = cluster.devices().iter().all(|device| !device.info().is_cpu());
         // The level with the most work decides.
-        let plans = self.plans()?.iter().filter(|_| on_gpus);
+        let plans = self.plans(&cluster)?.iter().filter(|_| on_gpus);
         let busiest = plans.max_by(|a, b| a.box_updates().total_cmp(&b.box_updates()));
         let mut choice = Storage::default();
         for &storage in Storage::FASTER_ON_GPUS.iter().filter(|&&own| is_allowed(own)) {
@@ -252,19 +252,24 @@ impl LatticeBuilder {
         GridSize::new(size)
     }
 
-    fn plans(&self) -> Result<&[LevelPlan]> {
+    fn plans(&self, cluster: &Cluster) -> Result<&[LevelPlan]> {
         if let Some(plans) = self.plans.get() {
             return Ok(plans);
         }
         let spans = [0, 1, 2].map(|k| self.obstacles.iter().any(|own| own.periodic_axes()[k]));
-        let nests = Nest::all(self.grid()?, &self.refinements, (self.periodic, spans))?;
+        let grid = self.grid()?;
+        let memory = cluster.devices()[0].info().memory as f64 * cluster.size() as f64;
+        let solid: f64 = self.obstacles.iter().map(|own| own.most_share_of(grid)).sum();
+        let zones =
+            self.refinements.iter().map(|zone| zone.cells(grid, self.periodic, (memory, solid)));
+        let nests = Nest::all(grid, &zones.collect::<Result<Vec<_>>>()?, (self.periodic, spans));
         let plan = |nest| LevelPlan::new(nest, &self.obstacles, self.sparse == Some(true));
         let plans = nests.into_iter().map(plan).collect::<Result<_>>()?;
         Ok(self.plans.get_or_init(|| plans))
     }
 
     fn levels(&self, cluster: &Cluster) -> Result<Vec<PlannedLevel>> {
-        let (plans, storage, dimensions) = (self.plans()?, self.storage, self.size.len());
+        let (plans, storage, dimensions) = (self.plans(cluster)?, self.storage, self.size.len());
         let axes = self.cut_axes.clone().unwrap_or(vec![dimensions - 1]);
         require!(
             !axes.is_empty()

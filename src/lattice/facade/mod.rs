@@ -112,11 +112,15 @@ impl Lattice {
     /// given its tasks like the one that was saved. Its devices, its tuning and its streaming
     /// pattern may differ, and so may whether it is sparse.
     pub fn restore(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        let before = self.active_levels();
         self.levels.nest(checkpoint.levels()).map_err(|error| error.within("the checkpoint"))?;
-        let views = self.levels.prepare()?;
-        let start_steps =
-            checkpoint::restore(checkpoint, &views, &mut self.averages, &self.tracers)?;
-        self.levels.resume(&start_steps);
+        let views = self.levels.prepare();
+        match views.and_then(|own| {
+            checkpoint::restore(checkpoint, &own, &mut self.averages, &self.tracers)
+        }) {
+            Ok(start_steps) => self.levels.resume(&start_steps),
+            Err(error) => return self.levels.nest(before).and(Err(error)),
+        }
         Ok(())
     }
 

@@ -196,9 +196,9 @@ impl Lattice {
         measure::wall_units(&self.levels.start()?, task)
     }
 
-    /// The level on which most of a wall lies.
-    pub(crate) fn wall_level(&mut self, task: TaskId) -> Result<usize> {
-        Ok(measure::wall_level(&self.levels.prepare()?, task))
+    /// The area of a wall on each level that runs.
+    pub(crate) fn wall_areas(&mut self, task: TaskId) -> Result<Vec<f64>> {
+        Ok(self.levels.prepare()?.iter().map(|view| measure::wall_area(view, task)).collect())
     }
 
     /// A scalar, an input, or one of `ux`, `uy`, `uz` and `p` if the fluid is

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{IVec3, Vec3};
+use glam::{DVec3, IVec3, Vec3};
 use rayon::prelude::*;
 
 use super::cells::CellRun;
@@ -311,6 +311,16 @@ impl CellMap {
     /// Whether a link from a fluid cell leads to another.
     pub fn is_open(&self, cell: IVec3, step: IVec3) -> bool {
         self.intersection(cell, step).is_none() && self.find(cell + step) != CellContent::OtherLevel
+    }
+
+    /// Whether the place at the end of a way from a cell's centre lies on that cell's side of the
+    /// walls that its links meet.
+    pub fn sees(&self, cell: IVec3, way: DVec3) -> bool {
+        self.cuts_from(cell, 1).iter().all(|cut| {
+            let step = DVec3::from(cut.step.map(f64::from));
+            let is_ahead = step.normalize().dot(way.normalize()) > 0.5;
+            !is_ahead || (way - f64::from(cut.fraction) * step).dot(cut.normal.as_dvec3()) > 0.0
+        })
     }
 
     /// Like `intersection`, for a caller that already has the cell's crossings.

@@ -3,13 +3,15 @@
 //! The centre of a cell is a corner of the cells of all finer levels, so there it gets the mean of
 //! the fluid around that corner. From a coarser level it is interpolated linearly.
 
+use std::sync::Arc;
+
 use glam::{DVec3, IVec3};
 use rayon::prelude::*;
 
 use crate::error::{Result, require};
 use crate::lattice::geometry::{CellBox, MIN_CELLS_PER_THREAD, Region, neighbourhood};
 use crate::lattice::partition::zeros;
-use crate::lattice::step::LevelView;
+use crate::lattice::step::{LevelTopology, LevelView};
 
 /// Reads the values of a level in a region of its own box. Every rank must call it alike.
 pub type LevelReader<'a> = &'a dyn Fn(usize, &Region) -> Result<Vec<f64>>;
@@ -122,7 +124,9 @@ impl Samples {
 }
 
 /// A field in a box of one level that is linear within each cell, and keeps the cell's mean.
+/// Nothing is interpolated through a wall.
 pub struct LinearField {
+    topology: Arc<LevelTopology>,
     cells: CellBox,
     values: Vec<f64>,
     solid: Vec<bool>,
@@ -139,16 +143,25 @@ impl LinearField {
         let cells =
             if cells.is_empty() { CellBox { min: IVec3::ZERO, max: IVec3::ONE } } else { cells };
         let region = cells.region();
-        Ok(Self { cells, values: read(&region)?, solid: view.map().solid_in(&region) })
+        Ok(Self {
+            topology: view.step.topology.clone(),
+            cells,
+            values: read(&region)?,
+            solid: view.map().solid_in(&region),
+        })
     }
 
     /// A component at a point, in the level's units. In a solid cell it is the solid's value.
     pub fn at(&self, point: DVec3, component: usize) -> f64 {
         let cell = point.floor().as_ivec3().clamp(self.cells.min, self.cells.max - 1);
         let own = self.value(cell, component);
-        let fluid = |cell| self.is_fluid(cell).then(|| self.value(cell, component));
+        let cuts = self.topology.map.cuts_from(cell, 1);
+        let fluid = |step: IVec3| {
+            let is_open = cuts.iter().all(|cut| cut.step != step.as_i8vec3().to_array());
+            (is_open && self.is_fluid(cell + step)).then(|| self.value(cell + step, component))
+        };
         let change = |k: usize| {
-            let slope = match [-1, 1].map(|way| fluid(cell + way * IVec3::AXES[k])) {
+            let slope = match [-1, 1].map(|way| fluid(way * IVec3::AXES[k])) {
                 [Some(below), Some(above)] => (above - below) / 2.0,
                 [Some(below), None] => own - below,
                 [None, Some(above)] => above - own,
@@ -159,11 +172,16 @@ impl LinearField {
         if self.is_fluid(cell) { own + (0..3).map(change).sum::<f64>() } else { own }
     }
 
-    /// The same, but a point in a solid cell takes the value of the fluid beside it, if it has any.
+    /// The same, but a point in a solid cell or behind a wall takes the value of the nearest fluid on
+    /// its side, if there is any.
     pub fn near(&self, point: DVec3, component: usize) -> f64 {
         let (cell, mut nearest) = (point.floor().as_ivec3(), None);
-        if !self.is_fluid(cell) {
-            let fluid = neighbourhood(3).map(|step| cell + step).filter(|&own| self.is_fluid(own));
+        let suits = |&own: &IVec3| {
+            let way = (point - own.as_dvec3() - 0.5) * self.topology.map.grid.diagonal().as_dvec3();
+            self.is_fluid(own) && self.topology.map.sees(own, way)
+        };
+        if !suits(&cell) {
+            let fluid = neighbourhood(3).map(|step| cell + step).filter(suits);
             let distance = |own: &IVec3| point.distance_squared(own.as_dvec3() + 0.5);
             nearest = fluid.min_by(|a, b| distance(a).total_cmp(&distance(b)));
         }

@@ -27,4 +27,4 @@ pub use probe::Probe;
 pub use shared_fields::SharedFields;
 pub use totals::{Energy, energy, means};
 pub use wall_probe::{WallPoint, WallProbe};
-pub use walls::{wall_crossing, wall_level, wall_units};
+pub use walls::{wall_area, wall_crossing, wall_units};

@@ -55,14 +55,8 @@ pub fn wall_units(levels: &[LevelView<'_>], task: TaskId) -> Result<Option<f64>>
     Ok(parts.into_iter().map(|(units, area)| units * (area / all)).reduce(|a, b| a + b))
 }
 
-/// The level that has most of a wall.
-pub fn wall_level(levels: &[LevelView<'_>], task: TaskId) -> usize {
-    let areas = levels.iter().map(|view| wall_area(view, task)).enumerate();
-    areas.rev().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |own| own.0)
-}
-
 /// The part of a wall on one level, in the units of the coarsest.
-fn wall_area(view: &LevelView<'_>, task: TaskId) -> f64 {
+pub fn wall_area(view: &LevelView<'_>, task: TaskId) -> f64 {
     let patches = view.map().patches.iter().zip(&view.step.topology.areas);
     let area: f64 = patches.filter(|own| own.0.task == task.0).map(|own| own.1).sum();
     area * view.frame().measure(view.dimensions() - 1)

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::level_pair::LevelPair;
 use crate::error::{Result, collect_in_order};
-use crate::lattice::geometry::{LinkFinder, LinkSource};
+use crate::lattice::geometry::{Face, LinkFinder, LinkSource};
 use crate::lattice::model::Descriptor;
 
 /// A cell with populations that stream between its level's own cells and the overlap.
@@ -16,6 +16,9 @@ pub struct Crossing {
     key: [i32; 3],
     /// A bit for each of their directions.
     pub directions: u32,
+    /// A bit for each direction in which an own cell's link meets a face halfway to the overlap.
+    /// Where that face moves, the link passes mass that no link of the same level returns.
+    pub along_faces: u32,
     /// Whether it is one of the level's own cells, which those populations leave.
     pub is_own: bool,
 }
@@ -71,6 +74,7 @@ fn crossings(finder: LinkFinder<'_>, overlap: &[IVec3]) -> Vec<Crossing> {
     let crossing = |(cell, direction): (IVec3, u8), is_own| Crossing {
         key: [cell.z, cell.y, cell.x],
         directions: 1 << direction,
+        along_faces: 0,
         is_own,
     };
     let of_cell = |&cell: &IVec3| {
@@ -81,13 +85,39 @@ fn crossings(finder: LinkFinder<'_>, overlap: &[IVec3]) -> Vec<Crossing> {
             [crossing(own, true), crossing((cell, if i % 2 == 1 { i + 1 } else { i - 1 }), false)]
         })
     };
-    let mut all: Vec<Crossing> = overlap.par_iter().flat_map_iter(of_cell).collect();
+    let at_faces = |&cell: &IVec3| {
+        let links =
+            directions(finder.descriptor).filter_map(move |i| link_along_face(finder, cell, i));
+        links.map(move |own| Crossing {
+            directions: 0,
+            along_faces: 1 << own.1,
+            ..crossing(own, true)
+        })
+    };
+    let all = overlap.par_iter().flat_map_iter(|cell| of_cell(cell).chain(at_faces(cell)));
+    let mut all: Vec<Crossing> = all.collect();
     all.par_sort_unstable();
     all.dedup_by(|own, earlier| {
-        earlier.directions |= if own.key == earlier.key { own.directions } else { 0 };
+        if own.key == earlier.key {
+            earlier.directions |= own.directions;
+            earlier.along_faces |= own.along_faces;
+        }
         own.key == earlier.key
     });
     all
+}
+
+/// The own cell and the direction whose link meets a face at the same point as this link of a cell
+/// in the overlap, if both bounce back there. A modelled wall has a mass correction instead.
+fn link_along_face(finder: LinkFinder<'_>, cell: IVec3, direction: u8) -> Option<(IVec3, u8)> {
+    let (map, c) = (finder.map, finder.velocity(direction));
+    let faces = map.faces_beyond(cell + c);
+    let face = Face::among(faces).next().filter(|_| faces.count_ones() == 1)?;
+    map.topology_on(face).filter(|own| own.bounces_back() && !own.has_wall_model)?;
+    let along = c - face.outward();
+    let other = map.grid.wrapped(cell + along);
+    let mirrored = finder.descriptor.direction((face.outward() - along).into())?;
+    (map.level.owns(other) && map.is_open(cell, along)).then_some((other, mirrored as u8))
 }
 
 fn directions(descriptor: &Descriptor) -> std::ops::Range<u8> {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Nest;
+use super::crossings::{InterfacePiece, interface_pieces};
 use super::level_pair::LevelPair;
 use super::overlap::Overlaps;
 use super::reflux::Reflux;
@@ -21,13 +22,15 @@ const LARGEST_MAGIC: f64 = 1.0;
 struct InterfaceTopology {
     levels: [Arc<LevelTopology>; 2],
     overlaps: Overlaps,
-    reflux: Reflux,
+    /// Those of the fluid, and of the scalars if they are conserved.
+    pieces: Vec<(Option<usize>, Vec<InterfacePiece>)>,
 }
 
 /// The `levels` and the `nests` of its methods start with the coarse one and the fine one.
 pub struct Interface {
     topology: Arc<InterfaceTopology>,
     steps: [Arc<TimeStep>; 2],
+    reflux: Reflux,
     /// Sets both overlaps.
     pub fill: Schedule,
 }
@@ -59,7 +62,10 @@ impl Interface {
         let fill = (topology.overlaps.schedule(levels)?)
             .then(coarse.step.halo.exchange())
             .then(fine.step.halo.exchange());
-        Ok(Self { topology, steps: [coarse.step.clone(), fine.step.clone()], fill })
+        let mut conserved = topology.pieces.iter();
+        let reflux =
+            conserved.try_fold(Reflux::default(), |all, own| all.add(&own.1, levels, own.0))?;
+        Ok(Self { topology, reflux, steps: [coarse.step.clone(), fine.step.clone()], fill })
     }
 
     /// Whether it was made for the present steps of the levels.
@@ -69,7 +75,7 @@ impl Interface {
 
     /// One step of the coarse level and two of the fine one, from a step of each.
     pub fn join(&self, coarse: Schedule, fine: Schedule) -> Schedule {
-        let Reflux { before_coarse, before_fine, correct } = &self.topology.reflux;
+        let Reflux { before_coarse, before_fine, correct } = &self.reflux;
         (before_coarse.clone().then(coarse))
             .then(before_fine.clone().then(fine).repeat(2))
             .then(correct.clone())
@@ -83,12 +89,16 @@ impl InterfaceTopology {
         let pair =
             LevelPair { coarse: coarse.map(), fine: fine.map(), nests: [&nests[0], &nests[1]] };
         // The advective form keeps a uniform scalar uniform, which refluxing would undo.
-        let scalars = (0..coarse.blocks[0].scalars.len()).filter(|_| !coarse.map().is_advective());
-        let mut conserved = [None].into_iter().chain(scalars.map(Some));
+        let sets =
+            coarse.blocks[0].all_populations().zip([None].into_iter().chain((0..).map(Some)));
+        let conserved = sets.filter(|own| own.1.is_none() || !coarse.map().is_advective());
+        let pieces = conserved.map(|(own, scalar)| {
+            Ok((scalar, interface_pieces(pair, &own.format.layout.descriptor)?))
+        });
         Ok(Self {
             levels: [coarse.step.topology.clone(), fine.step.topology.clone()],
             overlaps: Overlaps::new(pair, levels)?,
-            reflux: conserved.try_fold(Reflux::default(), |all, own| all.add(pair, levels, own))?,
+            pieces: pieces.collect::<Result<_>>()?,
         })
     }
 }

@@ -1,6 +1,6 @@
 //! The geometry of a coarse level and the next finer one.
 
-use glam::{DVec3, IVec3};
+use glam::IVec3;
 
 use super::Nest;
 use crate::error::{Error, Result, invalid};
@@ -67,12 +67,7 @@ impl LevelPair<'_> {
     /// Whether the place at an offset from a coarse cell lies on that cell's side of the walls that
     /// its links meet.
     pub fn sees(&self, cell: IVec3, offset: IVec3) -> bool {
-        let way = offset.as_dvec3() / 4.0;
-        self.coarse.cuts_from(cell, 1).iter().all(|cut| {
-            let step = DVec3::from(cut.step.map(f64::from));
-            let is_ahead = step.normalize().dot(way.normalize()) > 0.5;
-            !is_ahead || (way - f64::from(cut.fraction) * step).dot(cut.normal.as_dvec3()) > 0.0
-        })
+        self.coarse.sees(cell, offset.as_dvec3() / 4.0)
     }
 
     /// The fine level's own fluid cell that is nearest to a coarse cell without fluid children.

@@ -3,7 +3,6 @@
 
 use glam::IVec3;
 
-use super::Refinement;
 use super::morphology::{bounds, children, dilated, moved, parents};
 use crate::error::{Result, require};
 use crate::lattice::boundary::Boundary;
@@ -33,21 +32,20 @@ pub struct Nest {
 }
 
 impl Nest {
-    /// The levels for these zones, from the coarsest on. Each box spans the axes of `spans`.
+    /// The levels from the coarsest on, for zones that each have a level and the cells that it
+    /// divides. Each box spans the axes of `spans`.
     pub fn all(
         coarsest: GridSize,
-        zones: &[Refinement],
+        zones: &[(usize, Cells)],
         (periodic, spans): ([bool; 3], [bool; 3]),
-    ) -> Result<Vec<Self>> {
-        let wanted = zones.iter().map(|zone| zone.cells(coarsest, periodic));
-        let wanted = wanted.collect::<Result<Vec<_>>>()?;
-        let finest = zones.iter().map(|zone| zone.level).max().unwrap_or(0);
+    ) -> Vec<Self> {
+        let finest = zones.iter().map(|zone| zone.0).max().unwrap_or(0);
         let (mut nests, mut covered) = (Vec::new(), Cells::default());
         for depth in (1..=finest).rev() {
             let (domain, coarser) = (coarsest.refined(depth), coarsest.refined(depth - 1));
             let around = parents(&dilated(&covered, BUFFER, domain, periodic));
-            let own = wanted.iter().zip(zones).filter(|own| own.1.level == depth);
-            let divided = Cells::union(own.map(|own| own.0).chain([&around]));
+            let own = zones.iter().filter(|own| own.0 == depth);
+            let divided = Cells::union(own.map(|own| &own.1).chain([&around]));
             let updated = children(&dilated(&divided, 1, coarser, periodic), domain.dimensions);
             let outer = updated.without(&children(&divided, domain.dimensions));
 
@@ -77,7 +75,7 @@ impl Nest {
             outer,
             covered,
         });
-        Ok(nests.into_iter().rev().collect())
+        nests.into_iter().rev().collect()
     }
 
     /// What it leaves to the other levels. Until the finer one runs, it has that one's cells too.

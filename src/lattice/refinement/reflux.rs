@@ -7,12 +7,13 @@
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
-use super::crossings::{Crossing, InterfacePiece, interface_pieces};
-use super::level_pair::LevelPair;
+use super::crossings::{Crossing, InterfacePiece};
 use super::route::{Delivery, LABEL, Route};
 use super::samples::FINE_SAMPLE;
 use crate::device::{Buffer, Program};
 use crate::error::Result;
+use crate::formula::Emitter;
+use crate::lattice::geometry::Face;
 use crate::lattice::partition::Block;
 use crate::lattice::step::LevelView;
 use crate::lattice::storage::{LIST_GROUP, Populations, list_range};
@@ -27,6 +28,7 @@ const TERMS_PER_GROUP: usize = 32 * LIST_GROUP;
 pub struct CrossingCell {
     pub cell: [i32; 3],
     pub directions: u32,
+    pub along_faces: u32,
     pub factor: f32,
 }
 
@@ -52,17 +54,15 @@ pub struct Reflux {
 }
 
 impl Reflux {
-    /// Adds the work for the fluid, or for a scalar. `levels` starts with the coarse one and the
-    /// fine one.
+    /// Adds the work for the fluid, or for a scalar, whose velocity set has these pieces. `levels`
+    /// starts with the coarse one and the fine one.
     pub fn add(
         mut self,
-        pair: LevelPair<'_>,
+        pieces: &[InterfacePiece],
         levels: &[LevelView<'_>],
         scalar: Option<usize>,
     ) -> Result<Self> {
-        let layout = &BlockSet { block: &levels[0].blocks[0], scalar }.populations().format.layout;
-        let (pieces, partition) =
-            (interface_pieces(pair, &layout.descriptor)?, levels[0].partition);
+        let (layout, partition) = (levels[0].blocks[0].layout(), levels[0].partition);
         // Every block adds up all terms in the same order, so a split changes no bit.
         let route = |level: usize| {
             let all = pieces.par_iter().flat_map(|piece| &piece[level]);
@@ -74,7 +74,7 @@ impl Reflux {
         let masses = [routes[0].delivery(bytes)?, routes[1].delivery(bytes)?];
         self.correct = masses.iter().fold(self.correct, |all, own| all.then(own.schedule.clone()));
         for (n, number) in partition.local_blocks().enumerate() {
-            let set = |level: usize| BlockSet { block: &levels[level].blocks[n], scalar };
+            let set = |level: usize| BlockSet::new(&levels[level], n, scalar);
             let record = |level: usize| {
                 set(level).record(routes[level].made_by(number), level == 1, &masses[level].made[n])
             };
@@ -82,7 +82,7 @@ impl Reflux {
             self.before_fine = self.before_fine.then(record(1)?);
             let place =
                 |level: usize, own| routes[level].place(number, own) + level as u32 * FINE_SAMPLE;
-            self.correct = self.correct.then(set(0).correct(&pieces, place, (&masses, n))?);
+            self.correct = self.correct.then(set(0).correct(pieces, place, (&masses, n))?);
         }
         Ok(self)
     }
@@ -92,16 +92,38 @@ impl Reflux {
 struct BlockSet<'a> {
     block: &'a Block,
     scalar: Option<usize>,
+    /// `MOVING_CASES`, and the numbers of their formulas.
+    moving: (String, Vec<f64>),
+    closed_axes: u32,
 }
 
 impl<'a> BlockSet<'a> {
+    /// In a level's n-th block.
+    fn new(view: &LevelView<'a>, n: usize, scalar: Option<usize>) -> Self {
+        let mut emitter = Emitter::default();
+        let cases = Face::ALL.into_iter().filter_map(|face| {
+            let values = &view.step.boundaries[view.map().patch_on(face)?].values;
+            let state = (values.moves() && scalar.is_none())
+                .then(|| emitter.emit_vector(&values.state()))?;
+            Some(format!("case {}: return {state}; ", face as u32))
+        });
+        Self {
+            block: &view.blocks[n],
+            scalar,
+            closed_axes: view.map().closed_axes(),
+            moving: (cases.collect(), emitter.numbers),
+        }
+    }
+
     fn populations(&self) -> &'a Populations {
         self.scalar.map_or(&self.block.fluid, |number| &self.block.scalars[number].populations)
     }
 
     fn program(&self) -> Result<Program> {
         let source = self.populations().format.source().switch("SCALAR", self.scalar.is_some());
-        let source = source.define("FINE_SAMPLE", format!("{FINE_SAMPLE}u"));
+        let source = source
+            .define("MOVING_CASES", &self.moving.0)
+            .define("FINE_SAMPLE", format!("{FINE_SAMPLE}u"));
         Program::build(&self.block.device, &source.include("lattice/refinement/reflux.cl"))
     }
 
@@ -124,9 +146,13 @@ impl<'a> BlockSet<'a> {
         let cells = crossings.map(|own| CrossingCell {
             cell: own.cell().into(),
             directions: own.directions,
+            along_faces: own.along_faces,
             factor: if own.is_own { volume } else { -volume },
         });
+        let numbers = self.block.layout().precision.encode(&self.moving.1);
         self.over("record_crossings", &Vec::from_iter(cells))?
+            .buffer(&Buffer::from_slice(&self.block.device, LABEL, &numbers)?)
+            .value(self.closed_axes)
             .value(u32::from(is_fine))
             .buffer(masses)
             .builtin()

@@ -12,6 +12,8 @@ use crate::mesh::{Bounds, KdTree, Shape};
 
 /// A zone whose box has more rows than this would not fit into the host's memory.
 const MOST_ROWS: usize = 1 << 24;
+/// No cell takes less memory than one of D2Q9 in f16.
+const LEAST_CELL_BYTES: f64 = 18.0;
 
 /// A zone of a lattice with smaller cells. Level 1 has half the cell and half the time step of the
 /// lattice, level 2 a quarter, and so on. The levels in between are added around it.
@@ -36,7 +38,7 @@ const MOST_ROWS: usize = 1 << 24;
 #[must_use]
 pub struct Refinement {
     zone: Zone,
-    pub(super) level: usize,
+    level: usize,
     name: String,
 }
 
@@ -66,10 +68,16 @@ impl Refinement {
         Self { zone, level, name: format!("the refinement to level {level}") }
     }
 
-    /// The cells of the level before its own that it divides, counted over the whole domain.
-    pub(super) fn cells(&self, coarsest: GridSize, periodic: [bool; 3]) -> Result<Cells> {
+    /// Its level, and the cells of the level before that which it divides, counted over the whole
+    /// domain. The devices have `memory` bytes, and at most a `solid` share of the domain is solid.
+    pub(in crate::lattice) fn cells(
+        &self,
+        coarsest: GridSize,
+        periodic: [bool; 3],
+        (memory, solid): (f64, f64),
+    ) -> Result<(usize, Cells)> {
+        let (level, most) = (self.level, Region::LEVELS - 1);
         let cells = || {
-            let (level, most) = (self.level, Region::LEVELS - 1);
             require!((1..=most).contains(&level), "its level must be from 1 to {most}");
             let cells = self.zone.cells(coarsest.refined(level - 1), level - 1, periodic)?;
             require!(
@@ -78,7 +86,17 @@ impl Refinement {
             );
             Ok(cells)
         };
-        cells().map_err(|error: Error| error.within(&self.name))
+        let cells = cells().map_err(|error: Error| error.within(&self.name))?;
+        // Nesting a zone that is far too large would take minutes, and the host's memory.
+        let domain: f64 = coarsest.refined(level).axes().iter().map(|&own| own as f64).product();
+        let fluid = cells.len() as f64 * f64::from(1 << coarsest.dimensions) - solid * domain;
+        if fluid * LEAST_CELL_BYTES > memory {
+            let name = &self.name;
+            return Err(Error::Memory(format!(
+                "{name} has at least {fluid:.1e} cells, which the devices have no memory for; make it smaller, or its cells larger"
+            )));
+        }
+        Ok((level, cells))
     }
 }
 

@@ -1,6 +1,7 @@
 //! A user kernel, which runs on some cells after each step.
 
 use crate::device::Source;
+use crate::error::Result;
 use crate::lattice::Scales;
 use crate::mesh::Shape;
 use crate::setup::Location;
@@ -12,7 +13,7 @@ pub(crate) struct KernelSetup {
     /// The text of its file.
     pub code: Source,
     pub function: String,
-    /// The region in lattice units, or `None` for all cells.
+    /// The region in metres, or `None` for all cells.
     pub shape: Option<Shape>,
     pub parameters: Vec<(String, f64)>,
 }
@@ -30,10 +31,11 @@ impl KernelSetup {
     }
 
     /// A checksum that changes when one of its files does.
-    pub fn fingerprint(&self, scales: &Scales) -> u32 {
-        let shapes = self.shape.iter().flat_map(Shape::primitives);
+    pub fn fingerprint(&self, scales: &Scales) -> Result<u32> {
+        let shape = self.shape.as_ref().map(|own| scales.shape_to_lattice(own)).transpose()?;
+        let shapes = shape.iter().flat_map(Shape::primitives);
         let corners = shapes.flat_map(|shape| shape.fingerprint_vertices()).flatten().flatten();
-        self.source(scales).fingerprint()
-            ^ crc32fast::hash(&corners.flat_map(f64::to_le_bytes).collect::<Vec<_>>())
+        Ok(self.source(scales).fingerprint()
+            ^ crc32fast::hash(&corners.flat_map(f64::to_le_bytes).collect::<Vec<_>>()))
     }
 }

@@ -85,7 +85,9 @@ impl Acoustics {
         if step < self.next {
             return Ok(());
         }
-        let sample = flat(lattice.moments_in(&spaced_cells(lattice, SAMPLED_CELLS))?);
+        // Trapped sound fills the domain, as the coarsest level's box does.
+        let cells = spaced_cells(lattice, SAMPLED_CELLS * lattice.level_count())?[0];
+        let sample = flat(lattice.moments_in(&cells)?);
         let before: Vec<f64> =
             bytemuck::pod_collect_to_vec(&STANDARD.decode(&self.sample).unwrap_or_default());
         let mut change = [0.0; 2];

@@ -13,8 +13,8 @@ pub(super) type WettedPoints = Vec<Vec<[f64; 3]>>;
 
 /// The geometry of each body, in lattice units.
 pub(super) fn make_obstacles(flow: &FlowSetup, log: &mut Log<'_>) -> Result<Vec<Obstacle>> {
-    let obstacle = |body: &BodySetup| {
-        advice::review_size(body, &flow.grid, log);
+    let obstacle = |(index, body): (usize, &BodySetup)| {
+        advice::review_size(flow, index, log);
         let (obstacle, holes) = body.location.wrap(body.obstacle(&flow.grid))?;
         if !holes.is_empty() {
             log.warn(format_args!(
@@ -25,7 +25,7 @@ pub(super) fn make_obstacles(flow: &FlowSetup, log: &mut Log<'_>) -> Result<Vec<
         }
         Ok(obstacle.staircase(flow.staircase))
     };
-    flow.bodies.iter().map(obstacle).collect()
+    flow.bodies.iter().enumerate().map(obstacle).collect()
 }
 
 pub(super) fn schedule_boundaries(

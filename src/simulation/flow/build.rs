@@ -78,10 +78,12 @@ impl FlowState {
             initialize(flow, &mut lattice)?;
         }
         let probes = attach_probes(flow, &mut lattice)?;
+        let is_late = lattice.active_levels() < lattice.level_count();
+        let until = if is_late { ", at least until the finer levels start" } else { "" };
         for (probe, PointProbe { location, .. }) in probes.iter().zip(&flow.recording.probes) {
             if let buried @ 1.. = probe.buried() {
                 log.warn(format_args!(
-                    "{location}: {buried} of its points lie inside a body, where `p` is NaN"
+                    "{location}: {buried} of its points lie inside a body, where `p` is NaN{until}"
                 ));
             }
         }
@@ -93,7 +95,7 @@ impl FlowState {
                 .for_each(|own| monitor.resume(flow, output, &own.surfaces, lattice.steps(), log));
             surfaces.push(monitor);
         }
-        advice::advise(flow, storage, &wetted, gap, log);
+        advice::advise(flow, (storage, &levels), &wetted, gap, log);
 
         let resumed_from = restart.as_ref().map(|_| lattice.steps());
         let (steady_test, acoustics) =

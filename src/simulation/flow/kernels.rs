@@ -2,7 +2,6 @@
 
 use crate::error::{Error, Result};
 use crate::lattice::{Cells, Lattice};
-use crate::mesh::{Shape, Transform};
 use crate::schedule::Launch;
 use crate::setup::flow::{FlowGrid, KernelSetup};
 use crate::setup::require_at;
@@ -22,7 +21,9 @@ pub(super) fn schedule_kernel(
         let scales = grid.scales.on_level(level);
         let scales = scales.origin(scales.point_to_si(corner));
         let cells = kernel.location.wrap(match &kernel.shape {
-            Some(shape) => Cells::inside(&shape_on_level(shape, level, corner)?, &size),
+            Some(shape) => {
+                scales.shape_to_lattice(shape).and_then(|own| Cells::inside(&own, &size))
+            }
             None => Cells::block(&vec![0; size.len()], &size),
         })?;
         if cells.is_empty() {
@@ -49,10 +50,4 @@ pub(super) fn schedule_kernel(
     );
     log.fact(&format!("kernel {}", kernel.name), format_args!("{count} cells"));
     Ok(())
-}
-
-/// A shape of the coarsest level in a level's box, which starts at `corner`.
-fn shape_on_level(shape: &Shape, level: usize, corner: [f64; 3]) -> Result<Shape> {
-    let shift = Transform::translation(corner.map(|own| -own));
-    Ok(shape.transformed(&Transform::scaling([f64::from(1 << level); 3])?.then(&shift)))
 }

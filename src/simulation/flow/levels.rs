@@ -11,8 +11,7 @@ use crate::setup::flow::FlowSetup;
 use crate::simulation::log::Log;
 use crate::text::{bytes, figure, significant};
 
-/// Says what each level of a refined grid has, or that a uniform grid is sparse, and how they are
-/// cut into blocks.
+/// Says what each level of a refined grid has, or that a uniform grid is sparse.
 pub(super) fn describe_levels(flow: &FlowSetup, levels: &[GridLevel], log: &mut Log<'_>) {
     for (n, level) in levels.iter().enumerate().filter(|_| flow.grid.finest > 0) {
         let (scales, start) = (flow.grid.scales.on_level(n), flow.start_of_level(n));
@@ -30,6 +29,14 @@ pub(super) fn describe_levels(flow: &FlowSetup, levels: &[GridLevel], log: &mut 
                 start.unwrap_or_default()
             ),
         );
+    }
+    for zone in flow.refinements.iter().filter(|zone| zone.level < levels.len()) {
+        if levels[zone.level..].iter().all(|level| level.fluid_cells == 0) {
+            log.warn(format_args!(
+                "{}: this has no effect, since it holds no fluid",
+                zone.location
+            ));
+        }
     }
     if let [only] = levels
         && only.is_sparse

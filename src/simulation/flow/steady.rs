@@ -1,10 +1,11 @@
 //! The test for a steady state.
 
+use ndarray::ArrayD;
 use serde::{Deserialize, Serialize};
 
 use super::fields::{flat, spaced_cells};
 use crate::error::{Result, require};
-use crate::lattice::Lattice;
+use crate::lattice::{Lattice, Region};
 use crate::setup::flow::{FlowSetup, MOST_STEPS};
 
 /// Larger grids are compared at evenly spaced cells.
@@ -36,9 +37,18 @@ fn change_of<'a>(pairs: impl Iterator<Item = (&'a f64, &'a f64)>) -> f64 {
     if moved == 0.0 { 0.0 } else { f64::sqrt(moved / size) }
 }
 
+/// What `read` gives in the compared cells.
+fn sample(
+    lattice: &mut Lattice,
+    read: impl Fn(&mut Lattice, &Region) -> Result<ArrayD<f64>>,
+) -> Result<Vec<f64>> {
+    let levels = spaced_cells(lattice, COMPARED_CELLS)?.into_iter();
+    Ok(levels.map(|cells| read(lattice, &cells).map(flat)).collect::<Result<Vec<_>>>()?.concat())
+}
+
 /// The velocity in the compared cells, with components varying fastest.
 pub(super) fn sample_velocity(lattice: &mut Lattice) -> Result<Vec<f64>> {
-    let moments = flat(lattice.moments_in(&spaced_cells(lattice, COMPARED_CELLS))?);
+    let moments = sample(lattice, Lattice::moments_in)?;
     Ok(moments.chunks(lattice.size().len() + 1).flat_map(|cell| &cell[1..]).copied().collect())
 }
 
@@ -97,8 +107,9 @@ impl SteadyTest {
 fn sample_fields(flow: &FlowSetup, lattice: &mut Lattice) -> Result<Vec<Vec<f64>>> {
     let mut fields = vec![sample_velocity(lattice)?];
     for scalar in &flow.scalars {
-        let values = lattice.scalar_in(&scalar.name, &spaced_cells(lattice, COMPARED_CELLS))?;
-        fields.push(flat(values - scalar.reference));
+        fields.push(sample(lattice, |own, cells| {
+            Ok(own.scalar_in(&scalar.name, cells)? - scalar.reference)
+        })?);
     }
     Ok(fields)
 }

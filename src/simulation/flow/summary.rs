@@ -149,8 +149,9 @@ impl FlowState {
                 let text = ranks.concat(ranks.agree(own.unwrap_or(Ok(Vec::new())))?)?;
                 summary = serde_json::from_slice(&text).unwrap_or(summary);
             }
-            let cells = (self.lattice.wall_level(task)?, self.gap);
-            advice::review_wall(&flow, &body.location, y_plus, cells, log);
+            let areas = self.lattice.wall_areas(task)?;
+            advice::review_wall(&flow, &body.location, y_plus, (&areas, self.gap), log);
+            advice::review_crossing(&flow, (Wall::Body(index), &body.location), &areas, log);
             advice::review_transition(&flow, body, y_plus, log);
             bodies.insert(body.name.clone(), summary);
         }
@@ -159,7 +160,7 @@ impl FlowState {
 
     fn faces(&mut self, loads: &Loads, log: &mut Log<'_>) -> Result<Json> {
         let (flow, grid, mut faces) = (&self.setup, &self.setup.grid, Object::new());
-        for (face, task) in flow.faces.iter().zip(&self.tasks.faces) {
+        for (index, (face, task)) in flow.faces.iter().zip(&self.tasks.faces).enumerate() {
             let cells = self.lattice.cells_on(face.face)?;
             let mut summary = json!({ "type": face.kind.name(), "cells": cells });
             if let Some(load) = task.map(|task| loads.on(task)).transpose()? {
@@ -172,8 +173,9 @@ impl FlowState {
             if let Some(task) = task.filter(|_| face.kind.is_no_slip()) {
                 let y_plus = self.lattice.wall_units(task)?;
                 summary["y_plus"] = json!(y_plus);
-                let cells = (self.lattice.wall_level(task)?, self.gap);
-                advice::review_wall(flow, &face.location, y_plus, cells, log);
+                let areas = self.lattice.wall_areas(task)?;
+                advice::review_wall(flow, &face.location, y_plus, (&areas, self.gap), log);
+                advice::review_crossing(flow, (Wall::Face(index), &face.location), &areas, log);
             }
             faces.insert(face.face.name().to_owned(), summary);
         }

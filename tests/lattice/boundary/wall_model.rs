@@ -294,7 +294,10 @@ fn every_storage_gives_the_same_bits_on_any_number_of_blocks_and_the_same_flow_a
     let expected = run(&[12, 11], Storage::InPlace, 1);
     for &storage in Storage::ALL {
         let whole = run(&[12, 11], storage, 1);
-        assert!(run(&[12, 11], storage, 4) == whole, "{storage}");
+        for (split, whole) in run(&[12, 11], storage, 4).iter().zip(&whole) {
+            split.0.assert_same(&whole.0, storage);
+            assert!(split == whole, "{storage}");
+        }
         // The storage schemes round differently.
         let difference = &whole[2].0.fields[0] - &expected[2].0.fields[0];
         assert!(difference.iter().all(|own| own.abs() < 1e-6), "{storage}");

@@ -2,6 +2,7 @@
 
 use std::f64::consts::TAU;
 
+use schlieren::Formula;
 use schlieren::lattice::{
     Boundary, Collision, Face, Lattice, LatticeBuilder, Precision, Refinement, Scalar, Site,
 };
@@ -187,4 +188,26 @@ fn noise_in_a_still_fluid_of_low_viscosity_does_not_grow() {
         lattice.energy().unwrap().kinetic
     });
     assert!(late < early, "the energy goes from {early:e} to {late:e}");
+}
+
+#[test]
+fn a_box_keeps_its_mass_when_a_lid_that_moves_lies_on_several_levels() {
+    for size in [&[14, 12][..], &[10, 8, 6]] {
+        let corner = Shape::cuboid([7.0, 5.0, -1.0], [99.0, 99.0, 3.0]).unwrap();
+        let builder = Lattice::builder(size).refine(Refinement::inside(corner, 1));
+        let mut lattice = build(builder.periodic([false; 3]), Collision::trt(0.6));
+        let speed = Formula::parse("0.05 * (1 + x / 20) * sin(t / 30)").unwrap();
+        let lid =
+            Boundary::moving_wall([speed, 0.0.into(), 0.02.into()].into_iter().take(size.len()));
+        for &face in &Face::ALL[..2 * size.len()] {
+            lattice
+                .schedule(if face == Face::YMax { lid.clone() } else { Boundary::wall() }, face)
+                .unwrap();
+        }
+        lattice.evolve(1).unwrap();
+        let mass = lattice.means().unwrap()[0];
+        lattice.evolve(40).unwrap();
+        let gained = lattice.means().unwrap()[0] - mass;
+        assert!(gained.abs() < 1e-14, "{size:?} cells gain {gained}");
+    }
 }

@@ -59,6 +59,10 @@ fn a_run_resumes_bit_for_bit_before_and_after_its_finest_level_is_switched_on() 
     };
     run(true).assert_same(&run(false), "resumed");
     let mut uniform = with_every_feature(&Lattice::builder(&[13, 11]), &blocks(1), false);
+    let (mut running, other) = (start(1), folder.path().join("uniform"));
+    uniform.save(&other, b"").unwrap();
+    assert_refused(running.restore(&Checkpoint::open(&other).unwrap()), "another lattice");
+    assert_eq!(running.active_levels(), 2);
     assert_refused(uniform.restore(&Checkpoint::open(&path).unwrap()), "has 1 levels");
 }
 
@@ -95,7 +99,11 @@ fn nothing_passes_a_tilted_sheet_that_crosses_an_interface() {
     let task =
         lattice.schedule(Boundary::wall(), Obstacle::new([sheet]).wetted(Wetted::Both)).unwrap();
     let is_below = |x: f64, y: f64| y * 0.3f64.cos() - x * 0.3f64.sin() < 6.7;
+    // The fine level must not take its flow from across the sheet either.
+    lattice.set_active_levels(1).unwrap();
     lattice.initialize(|[x, y, _]| (if is_below(x, y) { 1.03 } else { 1.0 }, [0.0; 3])).unwrap();
+    lattice.evolve(2).unwrap();
+    lattice.set_active_levels(2).unwrap();
     lattice.evolve(200).unwrap();
     let moments = lattice.moments().unwrap();
     let top = moments.slice(s![.., .., 1..]).fold(0.0, |top, u| u.abs().max(top));
@@ -117,6 +125,6 @@ fn what_needs_one_uniform_grid_is_refused_with_that_reason() {
     let mut lattice = with_every_feature(&refined(true), &blocks(1), false);
     assert_refused(lattice.evolve(1), "tell the builder with `periodic`");
     let mut lattice = refined(true).periodic([true; 3]).build(&device()).unwrap();
-    lattice.schedule(Collision::bgk(3.0), Site::Bulk).unwrap();
-    assert_refused(lattice.evolve(1), "level 1 has a relaxation time of 5.5");
+    lattice.schedule(Collision::trt(2.0), Site::Bulk).unwrap();
+    assert_refused(lattice.evolve(1), "level 1 has a relaxation time of 3.5");
 }

@@ -36,7 +36,11 @@ static MASS_CORRECTION: GroupCorrection = GroupCorrection {
     grouping: LinkGrouping::ConnectedCells,
     is_needed: |patch, values, links| {
         let slips = values.moves() || patch.topology.has_wall_model;
-        patch.face.is_none() && (links.interpolating > 0 || slips)
+        match patch.face {
+            None => links.interpolating > 0 || slips,
+            // An interface disturbs the flow at a modelled face, which yields to that.
+            Some(_) => patch.topology.has_wall_model && links.are_on_refined_grid,
+        }
     },
 };
 

@@ -109,8 +109,10 @@ impl StorageScheme for StreamingScheme {
         launch: &dyn Fn(Range) -> Launch,
     ) -> Launch {
         match cells {
-            SweepCells::Bulk { flags, cells, parts: tiles, .. } => {
-                let range = match tiles.as_ref().zip(layout.tiles.as_ref()) {
+            SweepCells::Bulk { flags, cells, parts, .. } => {
+                // A scalar shares these cells with the fluid, whose scheme may list other parts.
+                let tiles = parts.as_ref().filter(|_| layout.tiles.is_some());
+                let range = match tiles.zip(layout.tiles.as_ref()) {
                     Some((listed, all)) => {
                         let Tuning { lanes, group, .. } = layout.tuning;
                         Range::linear(listed.len() * all.cells_per_tile() / lanes, group)

@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::lattice::{Lattice, Obstacle, TaskId};
-use crate::setup::flow::{BodySetup, FlowGrid, FlowSetup};
+use crate::setup::flow::{FlowSetup, Zone};
 use crate::setup::require_at;
 use crate::simulation::log::Log;
 use crate::text::figure;
@@ -13,13 +13,19 @@ const MOST_OVERSIZE: f64 = 20.0;
 const MOST_NORMAL_VELOCITY: f64 = 0.15;
 
 /// A wrong unit makes a body a thousand times too large or too small.
-pub(in crate::simulation::flow) fn review_size(
-    body: &BodySetup,
-    grid: &FlowGrid,
-    log: &mut Log<'_>,
-) {
+pub(in crate::simulation::flow) fn review_size(flow: &FlowSetup, index: usize, log: &mut Log<'_>) {
+    let (grid, body) = (&flow.grid, &flow.bodies[index]);
+    let [min, max] =
+        [body.bounds.min, body.bounds.max].map(|own| grid.scales.point_to_lattice(own));
+    let zones = flow.refinements.iter().filter(|own| match &own.zone {
+        Zone::Near(near, _) => *near == index,
+        Zone::Inside(shape) => (0..grid.dimensions())
+            .all(|k| shape.bounds().min[k] <= max[k] && min[k] <= shape.bounds().max[k]),
+    });
+    let level = zones.map(|own| own.level).max().unwrap_or(0);
     let across = body.size[..grid.dimensions()].iter().copied().fold(0.0, f64::max);
-    let (cell, domain) = (grid.finest_scales().cell(), grid.scales.cell() * grid.longest() as f64);
+    let (cell, domain) =
+        (grid.scales.on_level(level).cell(), grid.scales.cell() * grid.longest() as f64);
     if !body.is_optical && (across < cell || across > MOST_OVERSIZE * domain) {
         log.warn(format_args!(
             "{}: it is {} m across, far too {} for a domain of {} m in cells of {} m; check its unit",

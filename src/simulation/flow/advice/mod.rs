@@ -16,9 +16,9 @@ pub(super) use fade::review_fade;
 pub(super) use geometry::{inspect_geometry, require_finite, review_periodic_cuts, review_size};
 pub(super) use outlets::review_outlets;
 pub(super) use stability::explain_divergence;
-pub(super) use walls::{review_transition, review_wall};
+pub(super) use walls::{review_crossing, review_transition, review_wall};
 
-use crate::lattice::Storage;
+use crate::lattice::{GridLevel, Storage};
 use crate::setup::flow::FlowSetup;
 use crate::simulation::log::Log;
 
@@ -26,13 +26,14 @@ use crate::simulation::log::Log;
 /// between no-slip walls in cells.
 pub(super) fn advise(
     flow: &FlowSetup,
-    storage: Storage,
+    (storage, levels): (Storage, &[GridLevel]),
     wetted: &[Vec<[f64; 3]>],
     gap: f64,
     log: &mut Log<'_>,
 ) {
     compressibility::advise_on_mach(flow, log);
-    stability::advise_on_cell_reynolds(flow, log);
+    let coarsest = levels.iter().position(|level| level.fluid_cells > 0).unwrap_or(0);
+    stability::advise_on_cell_reynolds(flow, coarsest, log);
     accuracy::advise_on_relaxation(flow, log);
     compressibility::advise_on_faces(flow, wetted, log);
     compressibility::advise_on_bodies(flow, log);

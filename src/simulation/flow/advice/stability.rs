@@ -13,19 +13,20 @@ const LOWEST_DIVERGING: f64 = 5.0;
 /// without a subgrid model.
 const HIGHEST_REGULARIZED: f64 = 50.0;
 
-fn cell_reynolds(flow: &FlowSetup) -> f64 {
-    flow.speed * flow.grid.scales.cell() / flow.viscosity
+fn cell_reynolds(flow: &FlowSetup, level: usize) -> f64 {
+    flow.speed * flow.grid.scales.on_level(level).cell() / flow.viscosity
 }
 
-pub(super) fn advise_on_cell_reynolds(flow: &FlowSetup, log: &mut Log<'_>) {
-    let (reynolds, is_damped) = (cell_reynolds(flow), flow.collision.damps_higher_moments());
+/// `level` is the coarsest that has fluid.
+pub(super) fn advise_on_cell_reynolds(flow: &FlowSetup, level: usize, log: &mut Log<'_>) {
+    let (reynolds, is_damped) = (cell_reynolds(flow, level), flow.collision.damps_higher_moments());
     if reynolds > HIGHEST_CELL_REYNOLDS && flow.subgrid.is_none() {
         log.warn(format_args!(
             "the relaxation time is {} and the cell Reynolds number {}, so {}; {}",
-            significant(flow.relaxation_time(), 7),
+            significant(flow.grid.scales.on_level(level).relaxation_time(flow.viscosity), 7),
             figure(reynolds),
             if is_damped { "its finest parts are not resolved" } else { "the flow may diverge" },
-            cheapest_remedy(flow)
+            cheapest_remedy(flow, level)
         ));
     }
     if !is_damped && flow.subgrid.is_some() && reynolds > 10.0 * HIGHEST_CELL_REYNOLDS {
@@ -53,10 +54,10 @@ pub(in crate::simulation::flow) fn explain_divergence(flow: &FlowSetup, error: E
             "A vortex may have drawn a jet in through {0}: set `flow.faces.{0}.stabilize_backflow = true`, or give that face a `sponge`",
             face.face
         )
-    } else if cell_reynolds(flow) > LOWEST_DIVERGING {
+    } else if cell_reynolds(flow, 0) > LOWEST_DIVERGING {
         format!(
             "The viscosity is too low for these cells: {}. If the flow there is faster than `flow.speed`, raise that instead",
-            cheapest_remedy(flow)
+            cheapest_remedy(flow, 0)
         )
     } else {
         "The flow there got too fast for the lattice: raise `flow.speed`, lower `flow.mach`, or use smaller cells".to_owned()
@@ -67,10 +68,10 @@ pub(in crate::simulation::flow) fn explain_divergence(flow: &FlowSetup, error: E
 
 /// The remedies are ordered by cost: another collision is free, a subgrid model costs some
 /// accuracy, and smaller cells cost the most.
-fn cheapest_remedy(flow: &FlowSetup) -> String {
+fn cheapest_remedy(flow: &FlowSetup, level: usize) -> String {
     const REGULARIZED: &str = "`flow.collision = \"regularized\"`";
     const SUBGRID: &str = "`flow.subgrid = \"smagorinsky\"`";
-    let reynolds = cell_reynolds(flow);
+    let reynolds = cell_reynolds(flow, level);
     let remedy = match (flow.collision.damps_higher_moments(), flow.subgrid) {
         (false, None) if reynolds > HIGHEST_REGULARIZED => format!("{REGULARIZED} with {SUBGRID}"),
         (false, _) => format!("{REGULARIZED}, which costs no more"),
@@ -83,6 +84,7 @@ fn cheapest_remedy(flow: &FlowSetup) -> String {
     if flow.wall_model.is_some() && flow.subgrid.is_some() {
         return format!("set {remedy}");
     }
-    let resolved = (HIGHEST_CELL_REYNOLDS / reynolds).min(1.0) / 2.0 * flow.grid.scales.cell();
+    let resolved =
+        (HIGHEST_CELL_REYNOLDS / reynolds).min(1.0) / 2.0 * flow.grid.scales.on_level(level).cell();
     format!("set {remedy}, or else use cells of {} m or less", significant(resolved, 2))
 }

@@ -2,7 +2,7 @@
 
 use crate::lattice::Wetted;
 use crate::setup::Location;
-use crate::setup::flow::{BodySetup, FlowSetup};
+use crate::setup::flow::{BodySetup, FlowSetup, Wall};
 use crate::simulation::log::Log;
 use crate::text::significant;
 
@@ -20,18 +20,19 @@ const NARROWEST_MODELLED: f64 = 15.0;
 /// stream is laminar.
 const TRANSITION: f64 = 3e5;
 
-/// `level` is that of the wall, and `gap` the mean distance between no-slip walls in the coarsest
-/// cells.
+/// `areas` has the wall's area on each level, and `gap` is the mean distance between no-slip walls in
+/// the coarsest cells.
 pub(in crate::simulation::flow) fn review_wall(
     flow: &FlowSetup,
     location: &Location,
     y_plus: Option<f64>,
-    (level, gap): (usize, f64),
+    (areas, gap): (&[f64], f64),
     log: &mut Log<'_>,
 ) {
     // It is judged as it is printed, so that no advice names the cells that the case already has.
     let rounded = y_plus.and_then(|own| significant(own, 2).parse::<f64>().ok());
     let Some(y_plus) = rounded.filter(|&y_plus| y_plus > COARSEST_RESOLVED) else { return };
+    let level = (0..areas.len()).rev().max_by(|&a, &b| areas[a].total_cmp(&areas[b])).unwrap_or(0);
     let (side, gap) = (flow.grid.scales.on_level(level).cell(), gap * f64::from(1 << level));
     let cell = |factor: f64| significant(side * factor, 2);
     let (found, resolving) = (significant(y_plus, 2), cell(COARSEST_RESOLVED / y_plus));
@@ -57,6 +58,25 @@ pub(in crate::simulation::flow) fn review_wall(
         return;
     };
     log.warn(format_args!("{location}: a cell at its wall has y+ = {found}{fault}"));
+}
+
+/// A modelled boundary layer adjusts to other cells within a few of them, which is not physical.
+pub(in crate::simulation::flow) fn review_crossing(
+    flow: &FlowSetup,
+    (wall, location): (Wall, &Location),
+    areas: &[f64],
+    log: &mut Log<'_>,
+) {
+    let is_recorded = flow.recording.force_on(wall).is_some()
+        || flow.recording.output.surfaces.iter().any(|own| own.wall == wall);
+    if flow.wall_model.is_some()
+        && is_recorded
+        && areas.iter().filter(|&&own| own > 0.0).count() > 1
+    {
+        log.warn(format_args!(
+            "{location}: it lies on several levels, and its modelled boundary layer is disturbed where it crosses an interface, which distorts its pressure there and its force; put all of it on one level"
+        ));
+    }
 }
 
 /// A wall model takes a boundary layer as turbulent from its start.

@@ -45,7 +45,8 @@ impl FieldImage {
         let last = self.cells.corners[0].len() - 1;
         let piece = |rank: usize| {
             let mut piece = self.grid;
-            let [from, to] = [rank, rank + 1].map(|n| (piece.points[last] - 1) * n / ranks);
+            let [from, to] =
+                [rank, rank + 1].map(|n| ((piece.points[last] - 1) * n).div_ceil(ranks));
             (piece.start[last], piece.points[last]) = (from, to - from + 1);
             (from < to).then_some((rank, piece))
         };

@@ -7,21 +7,28 @@ use rayon::prelude::*;
 
 use crate::error::{Result, invalid};
 use crate::lattice::{Lattice, MIN_CELLS_PER_THREAD, Region};
-use crate::setup::flow::{FlowSetup, OutputField, Quantity, Statistic, VectorPart};
+use crate::setup::flow::{FlowSetup, OutputField, Quantity, Sampling, Statistic, VectorPart};
 
 /// The lattice's arrays lie in memory with components varying fastest, and then x, y and z.
 pub(in crate::simulation::flow) fn flat<T>(array: ArrayD<T>) -> Vec<T> {
     array.into_raw_vec_and_offset().0
 }
 
-/// At most `most` evenly spaced cells.
-pub(in crate::simulation::flow) fn spaced_cells(lattice: &Lattice, most: usize) -> Region {
-    let count = |stride: usize| {
-        lattice.size().iter().map(|cells| cells.div_ceil(stride)).product::<usize>()
+/// At most `most` cells, which are evenly spaced in the box of each level, whether that runs or not.
+pub(in crate::simulation::flow) fn spaced_cells(
+    lattice: &Lattice,
+    most: usize,
+) -> Result<Vec<Region>> {
+    let most = most / lattice.level_count();
+    let spaced = |(level, corners)| {
+        let mut cells = Sampling { level, corners, stride: 1 };
+        // An odd stride does not alias with patterns of two or four cells.
+        while cells.counts().iter().map(|&own| own as f64).product::<f64>() > most as f64 {
+            cells.stride += 2;
+        }
+        cells.region()
     };
-    // An odd stride does not alias with patterns of two or four cells.
-    let stride = (1..).step_by(2).find(|&stride| count(stride) <= most).unwrap_or(1);
-    lattice.region().every(stride)
+    lattice.level_boxes().into_iter().enumerate().map(spaced).collect()
 }
 
 /// Reads several fields of one region, and fetches what they share only once.
