@@ -21,6 +21,9 @@ use crate::devices::{PoolGuard, cluster};
 use crate::sink::{Fact, PythonSink};
 use crate::worker::Worker;
 
+/// The cell of a level, the corners of its box, and its fluid cells.
+type Level = (f64, [Vec<usize>; 2], usize);
+
 type Simulation = schlieren::simulation::Simulation<PythonSink>;
 type Observer<'a, 'py> = &'a Bound<'py, PyAny>;
 type Columns<'py> = Vec<(String, Bound<'py, PyArray1<f64>>)>;
@@ -177,8 +180,7 @@ impl Engine {
         })
     }
 
-    /// The cell, the corners of the box, and the fluid cells of each level that runs.
-    fn levels(&self, observer: Observer<'_, '_>) -> PyResult<Vec<(f64, [Vec<usize>; 2], usize)>> {
+    fn levels(&self, observer: Observer<'_, '_>) -> PyResult<Vec<Level>> {
         self.ask(observer, |own| {
             let (scales, levels) = (own.scales()?, own.levels()?.into_iter().enumerate());
             Ok(levels

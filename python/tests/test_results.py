@@ -26,12 +26,17 @@ CASES = {
     "map": {},
     "turbid": {},
     "both": {},
+    "refined": {},
 }
+
+
+def fixture(name):
+    return min(FIXTURES.glob(f"*/{name}.toml"))
 
 
 @cache
 def in_memory(name):
-    return schlieren.run(FIXTURES / f"0.1/{name}.toml", set=CASES[name])
+    return schlieren.run(fixture(name), set=CASES[name])
 
 
 def arrays_of(part, name=""):
@@ -40,7 +45,7 @@ def arrays_of(part, name=""):
     if not hasattr(part, "keys"):
         return {}
     inner = dict(part) | getattr(part, "coordinates", {})
-    if isinstance(part, schlieren.Surface):
+    if isinstance(part, schlieren.Surface | schlieren.Cells):
         inner["centers"] = part.centers
     if "solid" in inner:
         # A file has the wall's values in the solid cells beside it.
@@ -60,7 +65,7 @@ def all_arrays(result):
 
 @pytest.mark.parametrize("name", CASES)
 def test_a_folder_gives_what_memory_gives(name):
-    schlieren.run(FIXTURES / f"0.1/{name}.toml", set=CASES[name], out="out")
+    schlieren.run(fixture(name), set=CASES[name], out="out")
     ours = all_arrays(pickle.loads(pickle.dumps(in_memory(name))))
     theirs = all_arrays(schlieren.open("out"))
     assert ours.keys() == theirs.keys()
@@ -68,7 +73,9 @@ def test_a_folder_gives_what_memory_gives(name):
         assert (array.shape, array.dtype) == (theirs[key].shape, theirs[key].dtype), key
         if array.dtype.kind == "f":
             # The files have single precision.
-            np.testing.assert_allclose(array, theirs[key], rtol=1e-6, err_msg=key)
+            # A mean over a coarse cell has the rounding of its largest term.
+            atol = 1e-7 * np.abs(array).max() if name == "refined" else 0
+            np.testing.assert_allclose(array, theirs[key], rtol=1e-6, atol=atol, err_msg=key)
         else:
             assert np.array_equal(array, theirs[key]), key
 

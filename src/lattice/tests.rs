@@ -49,6 +49,7 @@ fn the_device_lays_out_every_shared_struct_as_the_host_does() {
             .include("lattice/partition/halo.cl")
             .include("lattice/storage/swept_box.cl")
             .define("FINE_SAMPLE", 1)
+            .define("MOVING_CASES", "")
             .include("lattice/refinement/stencil.cl")
             .include("lattice/refinement/samples.cl")
             .switch("SCALAR", false)

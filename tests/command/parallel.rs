@@ -121,10 +121,10 @@ pub mod ranks {
     #[test]
     fn an_error_on_one_rank_or_on_all_is_printed_once() {
         let dir = CaseDir::new(CHANNEL);
-        let far_end = "flow.initial.velocity=['0.001 * sqrt(0.016 - x)', 0]";
+        let far_corner = "flow.initial.velocity=['0.001 * sqrt(0.026 - x - y)', 0]";
         let too_fast = "flow.acceleration=['if(y > 0.008, 0.1, 0)', 0]";
         for (option, status, words) in [
-            (far_end, 2, "on rank 1"),
+            (far_corner, 2, "on rank 1"),
             ("flow.viscosty=1", 2, "viscosty"),
             (too_fast, 3, "diverged"),
         ] {

@@ -31,9 +31,13 @@ pub(super) fn read_surfaces(
         let with_force = monitor.and_then(|own| {
             let after = own.after.map(|time| flow.grid.step_at(time) as u64);
             let after = after.or(flow.stop.last_step().map(|last| last.div_ceil(2)))?;
+            // The few steps in which a refined flow crosses a cell take less time than a sample.
+            let crossing =
+                if flow.grid.finest > 0 { flow.grid.scales.speed() / flow.speed } else { 0.0 };
+            let every = own.every * ((crossing as u64 / own.every) | 1);
             Some(Averaging {
-                after: after.max(flow.last_level_start()).max(1).next_multiple_of(own.every),
-                every: own.every,
+                after: after.max(flow.last_level_start()).max(1).next_multiple_of(every),
+                every,
             })
         });
         surfaces.push(SurfaceOutput {

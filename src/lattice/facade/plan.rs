@@ -1,7 +1,7 @@
 //! What is known of a lattice's levels before any memory is allocated.
 
 use crate::error::Result;
-use crate::lattice::geometry::{Cells, Obstacle, Subdomain, uncovered_cells};
+use crate::lattice::geometry::{CellBox, Cells, Obstacle, Subdomain, uncovered_cells};
 use crate::lattice::partition::Workload;
 use crate::lattice::refinement::Nest;
 use crate::lattice::storage::{Storage, stored_share};
@@ -14,6 +14,8 @@ const MOST_STORED: f64 = 0.6;
 const MOST_POROUS: f64 = 0.4;
 /// A smaller level takes little time and memory in any case.
 const LEAST_SPARSE_CELLS: usize = 1 << 20;
+/// Listing the fluid of a box with more rows would exhaust the host before the grid is refused.
+const MOST_ROWS: usize = 1 << 24;
 /// What a solid cell costs in a dense block: its flag is read, and it takes memory.
 const DENSE_SOLID_WORK: f64 = 0.25;
 
@@ -32,8 +34,9 @@ impl LevelPlan {
         let obstacles = obstacles.iter().map(|own| own.on_level(&nest.frame));
         let (obstacles, grid) = (obstacles.collect::<Result<Vec<_>>>()?, nest.grid);
         let solid: f64 = obstacles.iter().map(|own| own.most_share_of(grid)).sum();
-        let uncovered =
-            (is_forced || solid > LEAST_SOLID).then(|| uncovered_cells(&obstacles, grid));
+        let can_be_listed = CellBox::whole(grid).row_count() <= MOST_ROWS;
+        let uncovered = (can_be_listed && (is_forced || solid > LEAST_SOLID))
+            .then(|| uncovered_cells(&obstacles, grid));
         let fluid = match (uncovered.transpose()?, &nest.updated) {
             (Some(uncovered), Some(updated)) => Some(updated.without(&updated.without(&uncovered))),
             (uncovered, updated) => uncovered.or(updated.clone()),
@@ -51,10 +54,11 @@ impl LevelPlan {
     /// Whether tiles pay for a storage that can have them. In a porous medium they save little
     /// memory, but a GPU skips the solid better in tiles than in rows.
     pub fn suits_tiles(&self) -> bool {
-        let cells = self.nest.grid.cell_count();
-        let is_porous =
-            self.fluid.as_ref().is_some_and(|own| (own.len() as f64) < MOST_POROUS * cells as f64);
-        self.is_mostly_empty() || (is_porous && cells >= LEAST_SPARSE_CELLS)
+        let is_porous = |fluid: &Cells| {
+            let cells = self.nest.grid.cell_count();
+            cells >= LEAST_SPARSE_CELLS && (fluid.len() as f64) < MOST_POROUS * cells as f64
+        };
+        self.is_mostly_empty() || self.fluid.as_ref().is_some_and(is_porous)
     }
 
     pub fn workload(&self, storage: Storage, is_sparse: bool) -> Workload<'_> {

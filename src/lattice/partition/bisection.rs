@@ -7,7 +7,7 @@ use crate::lattice::geometry::{CellBox, Cells, GHOST_DEPTH, GridSize};
 /// H100 updates 19 billion cells a second.
 const HALO_WORK: f64 = 64.0;
 /// A cut across x breaks the rows, whose ends are slower to sweep and to pack.
-const ACROSS_ROWS: f64 = 1.5;
+const ACROSS_ROWS: f64 = 2.5;
 /// The work of the links for each end of a run along x. A surface that faces all ways cuts about 12
 /// links for each, and a link costs about one and a half cells.
 const WALL_WORK: f64 = 18.0;
@@ -97,5 +97,22 @@ impl Bisection<'_> {
         }
         (1..sums.len()).for_each(|n| sums[n] += sums[n - 1]);
         move |layers| per_layer * layers as f64 + sums.get(layers).unwrap_or(&0.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The scaling model in `docs/scaling.md` has these blocks.
+    #[test]
+    fn a_cube_is_cut_into_equal_boxes_that_are_longest_along_x() {
+        let (grid, workload) =
+            (GridSize::new(&[1024; 3]).unwrap(), Workload { fluid: None, solid_work: 1.0 });
+        let bisection = Bisection { grid, axes: &[0, 1, 2], workload, keeps_siblings: false };
+        for (count, size) in [(8, [1024, 512, 256]), (64, [512, 256, 128]), (512, [256, 128, 64])] {
+            let boxes = bisection.split(CellBox::whole(grid), &vec![1.0; count]).unwrap();
+            assert!(boxes.iter().all(|own| own.size() == size.into()), "{boxes:?}");
+        }
     }
 }

@@ -49,7 +49,7 @@ fn every_storage_gives_the_same_bits_when_it_is_cut_across_both_axes() {
 #[test]
 fn boxes_in_three_dimensions_exchange_their_edges_and_corners() {
     for (storage, descriptor) in [(Storage::InPlace, "D3Q27"), (Storage::Moments, "D3Q19")] {
-        let run = |count| {
+        let run = |count: usize| {
             let builder = Lattice::builder(&[17, 9, 10]).storage(storage).cut_across(&[0, 1, 2]);
             let builder = builder.descriptor(Descriptor::builtin(descriptor).unwrap());
             let mut lattice = builder.build(blocks(count)).unwrap();
@@ -64,6 +64,7 @@ fn boxes_in_three_dimensions_exchange_their_edges_and_corners() {
             let ball =
                 lattice.schedule(wall, Shape::sphere([8.2, 4.4, 4.7], 2.3).unwrap()).unwrap();
             lattice.initialize(rough(3)).unwrap();
+            assert_eq!(lattice.levels().unwrap()[0].blocks, [count.min(2); 3]);
             let (seen, probe) = (advance(&mut lattice, 9), lattice.wall_probe(ball).unwrap());
             (seen, lattice.read_wall(&probe).unwrap(), lattice.wall_units(ball).unwrap())
         };
