@@ -143,8 +143,8 @@ INLINE int3 neighbour(const Grid grid, const int3 cell, const int3 by) {
 
 // The periodic image of a cell that lies in the block or in its ghost layers.
 INLINE int3 near_image(const Grid grid, const int3 cell) {
-    const int3 turns = (cell >= block_max(grid) + REACH) - (cell < block_min(grid) - REACH);
-    return cell + turns * grid_cells(grid);
+    const int3 below = cell < block_min(grid) - REACH, above = cell >= block_max(grid) + REACH;
+    return cell + (grid_cells(grid) & below) - (grid_cells(grid) & above);
 }
 
 INLINE INDEX row_along(const Grid grid, const int3 cell, const int i, const int steps) {

@@ -21,7 +21,8 @@ INLINE bool find_term(const Grid grid, global const uchar *flags, const CellChun
 }
 
 // Every work-item must call this. `terms` has room for one from each.
-INLINE void add_terms(local real4 *terms, const real4 own, CHUNK_PARAMETERS) {
+INLINE void add_terms(local real4 *terms, const real4 own, const CellChunk chunk,
+                      global real4 *staged) {
     terms[get_local_id(0)] = own;
     barrier(CLK_LOCAL_MEM_FENCE);
     const uint length = chunk.stride[0], first = get_local_id(0) * length;

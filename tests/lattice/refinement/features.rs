@@ -128,3 +128,18 @@ fn what_needs_one_uniform_grid_is_refused_with_that_reason() {
     lattice.schedule(Collision::trt(2.0), Site::Bulk).unwrap();
     assert_refused(lattice.evolve(1), "level 1 has a relaxation time of 3.5");
 }
+
+#[test]
+fn small_levels_are_the_same_when_sparse_and_as_moments_on_two_blocks() {
+    let zone = Refinement::inside(Shape::cuboid([4.0, -1.0, -1.0], [6.0, 3.0, 1.0]).unwrap(), 1);
+    let builder = Lattice::builder(&[13, 11]).refine(zone).periodic([false, false, true]);
+    let run = |builder: LatticeBuilder, count| {
+        let mut lattice = with_every_feature(&builder.cut_across(&[0]), &blocks(count), false);
+        lattice.evolve(2).unwrap();
+        lattice.moments().unwrap()
+    };
+    let difference =
+        run(builder.clone().sparse(true), 1) - run(builder.storage(Storage::Moments), 2);
+    // The storage schemes round differently.
+    assert!(difference.iter().all(|own| own.abs() < 1e-6));
+}

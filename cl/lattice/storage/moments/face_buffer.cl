@@ -33,9 +33,10 @@ INLINE int shell_plane(const int i, const int axis) {
 INLINE INDEX origin_of(const Grid grid, const uint closed, int3 place, int *axis) {
     const int3 is_closed = ((int3)closed & (int3)(1, 2, 4)) != 0;
     // The ghosts of a block that starts near the face may be a vector that starts beyond it.
-    const int3 turns = (place >= grid_cells(grid)) - (place < (int3)(1 - LANES, 0, 0));
-    const int3 beyond = is_closed & turns;
-    place += turns * (int3)(row_end(grid), grid.ny, grid.nz) & ~is_closed & (block_ghosts(grid) == 0);
+    const int3 below = place < (int3)(1 - LANES, 0, 0), above = place >= grid_cells(grid);
+    const int3 beyond = is_closed & (below | above), wraps = ~is_closed & (block_ghosts(grid) == 0);
+    const int3 period = (int3)(row_end(grid), grid.ny, grid.nz) & wraps;
+    place += (period & below) - (period & above);
     *axis = beyond.x ? 0 : beyond.y ? 1 : D == 3 && beyond.z ? 2 : NO_AXIS;
     if (*axis == NO_AXIS) return index_of(grid, place);
 

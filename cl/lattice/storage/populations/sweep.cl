@@ -45,8 +45,7 @@ INLINE bool find_work(const Grid grid, SITE_PARAMETERS, int3 *cell, truths *acti
 // A sparse block lists the first cells of the tiles that the launch covers.
 #if SPARSE_GRID
 #define SITE_PARAMETERS \
-    global const uchar *restrict flags, const SweptBox box, global const int *restrict corners, \
-    const uint count
+    global const uchar *flags, const SweptBox box, global const int *corners, const uint count
 #define SITE flags, box, corners, count
 #else
 #define SITE_PARAMETERS global const uchar *restrict flags, const SweptBox box
