@@ -1,7 +1,9 @@
-// The box of cells that one launch of the bulk sweeps over.
+// The box of cells that one launch of the bulk sweeps over, and which of them it updates.
 //
 // Expects:
 //   D: the number of dimensions
+//   FLAG_BULK: the flag of a cell in the bulk
+//   FLAG_OVERLAP: the bit that marks the overlap with another level, or 0 if there is one level
 
 #include "lattice/geometry/grid.cl"
 
@@ -20,4 +22,10 @@ INLINE int3 swept_min(const Grid grid, const SweptBox box) {
 INLINE int3 swept_max(const Grid grid, const SweptBox box) {
     return (int3)(grid.margin[0] ? box.max[0] : grid.pitch,
                   D == 2 || grid.margin[1] ? box.max[1] : grid.ny, D == 3 ? box.max[2] : 1);
+}
+
+#define FLAGS_OF(flags, at) (*(global const WIDE(uchar) *)((flags) + (at)))
+
+INLINE truths is_bulk(const WIDE(uchar) flags) {
+    return (PASTE(convert_, WIDE(TRUTH_TYPE))(flags) & ~FLAG_OVERLAP) == FLAG_BULK;
 }

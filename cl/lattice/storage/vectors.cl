@@ -5,10 +5,7 @@
 //   LANES: the cells that one work-item takes
 //   INDEX: the integer type of a cell's index
 //   IN_PLACE: 1 if populations stream within one set of planes
-//   SPARSE_GRID: 1 if the block is sparse
 //   UNALIGNED_VECTORS: 1 if rows are dense, and the device is fast at unaligned vector accesses
-//   FLAG_BULK: the flag of a cell in the bulk
-//   FLAG_OVERLAP: the bit that marks the overlap with another level, or 0 if there is one level
 
 #include "lattice/geometry/grid.cl"
 
@@ -25,11 +22,12 @@ INLINE bool wraps(const Grid grid, const int x, const int shift) {
     return !grid.margin[0] && x == (shift < 0 ? 0 : row_end(grid) - LANES);
 }
 
-// Only the outer lanes can lie in another tile.
-INLINE INDEX index_of_lane(const Grid grid, const INDEX start, const int x, const int lane,
-                           const int shift) {
-    const bool is_within = SPARSE_GRID && lane + shift >= 0 && lane + shift < LANES;
-    if (LANES > 1 && is_within) return index_in_row(grid, start, x) + (lane + shift);
+// A lane that stays within its vector lies at a fixed distance from it, so it needs no address of
+// its own. The sum is as wide as an address, or it might wrap around and the compiler could not tell.
+INLINE size_t index_of_lane(const Grid grid, const INDEX start, const int x, const int lane,
+                            const int shift) {
+    const bool is_within = lane + shift >= 0 && lane + shift < LANES;
+    if (is_within) return (size_t)index_in_row(grid, start, x) + (lane + shift);
     return index_in_row(grid, start, lane_x(grid, x, lane, shift));
 }
 
@@ -97,10 +95,4 @@ INLINE void store_lanes(const Grid grid, global stored *row, const INDEX start, 
             }
         }
     }
-}
-
-#define FLAGS_OF(flags, at) (*(global const WIDE(uchar) *)((flags) + (at)))
-
-INLINE truths is_bulk(const WIDE(uchar) flags) {
-    return (PASTE(convert_, WIDE(TRUTH_TYPE))(flags) & ~FLAG_OVERLAP) == FLAG_BULK;
 }
