@@ -65,7 +65,7 @@ impl<'a> Amendment<'a> {
         let is_held = |patch: usize| {
             matches!(boundaries[patch].values.scalar(name), Some(ScalarCondition::Dirichlet(_)))
         };
-        let links = walls.iter().map(|walls| (walls, walls.links_among(&set.links, is_held)));
+        let links = walls.iter().map(|walls| (walls, walls.links_among(set, is_held)));
         let held = links.filter(|own| !own.1.is_empty());
         held.map(|(walls, links)| Self::WallTransfer { walls, links, scalar }).collect()
     }

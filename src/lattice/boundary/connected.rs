@@ -1,10 +1,9 @@
 //! The connected components of some fluid cells.
 
 use glam::{IVec3, UVec3};
-use petgraph::unionfind::UnionFind;
 use rayon::prelude::*;
 
-use crate::lattice::geometry::{GridSize, LinkFinder, RowIndex};
+use crate::lattice::geometry::{GridSize, LinkFinder, RowIndex, connected_components};
 
 /// Cells of one kind that uncut links connect have the same label. The components are numbered in
 /// the order of their least cells, by x, y and z.
@@ -30,23 +29,17 @@ impl ConnectedCells {
             cells.iter().map(|own| grid.row_number(own[1] as usize, own[2] as usize)),
         );
         let mut own = Self { grid, cells: cells.into_iter().zip(0..).collect(), rows, count: 0 };
-        let edges = own.cells.par_chunks(1 << 10).map(|part| {
-            let edges = part.iter().flat_map(|&(place, number)| {
-                let (cell, own, kind) = (UVec3::from(place).as_ivec3(), &own, &kind);
-                let cuts = map.cuts_from(cell, 1);
-                finder.descriptor.velocities().iter().skip(1).step_by(2).filter_map(move |&c| {
-                    let other = own.find(grid.wrapped(cell + IVec3::from(c)).as_uvec3().into())?;
-                    let is_open = || map.intersection_among(cuts, cell, c.into()).is_none();
-                    (kind(place) == kind(other.0) && is_open()).then_some((number, other.1))
-                })
-            });
-            Vec::from_iter(edges)
+        let roots = connected_components(own.cells.len(), |n| {
+            let (place, own, kind) = (own.cells[n].0, &own, &kind);
+            let cell = UVec3::from(place).as_ivec3();
+            let cuts = map.cuts_from(cell, 1);
+            finder.descriptor.velocities().iter().skip(1).step_by(2).filter_map(move |&c| {
+                let other = own.find(grid.wrapped(cell + IVec3::from(c)).as_uvec3().into())?;
+                let is_open = || map.intersection_among(cuts, cell, c.into()).is_none();
+                (kind(place) == kind(other.0) && is_open()).then_some(other.1)
+            })
         });
-        let mut components = UnionFind::<u32>::new(own.cells.len());
-        for (number, other) in edges.collect::<Vec<_>>().into_iter().flatten() {
-            components.union(number, other);
-        }
-        let (roots, mut least) = (components.into_labeling(), vec![[u32::MAX; 3]; own.cells.len()]);
+        let mut least = vec![[u32::MAX; 3]; own.cells.len()];
         for (&(cell, _), &root) in own.cells.iter().zip(&roots) {
             least[root as usize] = least[root as usize].min(cell);
         }
@@ -64,7 +57,7 @@ impl ConnectedCells {
     }
 
     fn find(&self, [x, y, z]: [u32; 3]) -> Option<([u32; 3], u32)> {
-        let row = self.rows.entries(&self.cells, self.grid.row_number(y as usize, z as usize));
+        let row = &self.cells[self.rows.range(self.grid.row_number(y as usize, z as usize))];
         row.binary_search_by_key(&x, |own| own.0[0]).ok().map(|n| row[n])
     }
 }

@@ -30,7 +30,7 @@ pub fn fading_links(grid: GridSize, boundaries: &BoundaryTable, set: &LinkSet) -
         let stream = [0, 1, 2].map(|k| stream.get(k).map_or(0.0, |u| u.evaluate(at, 0.0) as f32));
         Some(FadingLink { link: index as u32, steps: *steps as f32, stream })
     };
-    set.links.par_iter().enumerate().filter_map(fading).collect()
+    set.sorted().enumerate().filter_map(fading).collect()
 }
 
 /// The first step in which no link fades.

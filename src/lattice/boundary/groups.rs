@@ -134,7 +134,7 @@ impl LinkGroups {
         };
         for set in blocks {
             set.sort_by(|link| sort_key(link.group));
-            for (group, sum) in sums_by(&set.links, |link| link.group, |own| [weight(own)]) {
+            for (group, sum) in sums_by(set, |link| link.group, |own| [weight(own)]) {
                 weights[group] += if group > 0 { sum[0] } else { 0 };
             }
         }
@@ -149,9 +149,7 @@ impl LinkGroups {
 impl CorrectedGroups {
     /// Where the links of these groups lie among a block's sorted links.
     pub fn links_in(&self, set: &LinkSet) -> Range<u32> {
-        let start = |group: u32| {
-            set.links.partition_point(|own| sort_key(own.link.group) < sort_key(group)) as u32
-        };
+        let start = |group| set.owned_before(|link| sort_key(link.group) < sort_key(group)) as u32;
         start(self.groups.start)..start(self.groups.end)
     }
 }
@@ -178,9 +176,7 @@ fn needed_corrections(
 ) -> Result<Vec<Option<&'static GroupCorrection>>> {
     let mut counts = vec![[0u64; 2]; finder.map.patches.len()];
     let count = |own: &WeightedLink| [1, u64::from(own.weights.other != 0.0)];
-    for (patch, sums) in
-        blocks.iter().flat_map(|set| sums_by(set.owned(), |link| link.boundary, count))
-    {
+    for (patch, sums) in blocks.iter().flat_map(|set| sums_by(set, |link| link.boundary, count)) {
         counts[patch] = [0, 1].map(|k| counts[patch][k] + sums[k]);
     }
     ranks.sum(&mut counts)?;
@@ -199,25 +195,28 @@ fn needed_corrections(
     Ok(needs.collect())
 }
 
-/// Adds up some terms over each stretch of links that have the same number.
+/// Adds up some terms over each stretch of the level's own links that have the same number.
 fn sums_by<const N: usize>(
-    links: &[WeightedLink],
+    set: &LinkSet,
     number: impl Fn(&Link) -> u32 + Sync,
     terms: impl Fn(&WeightedLink) -> [u64; N] + Sync,
 ) -> Vec<(usize, [u64; N])> {
-    let parts = links.par_chunks(MIN_CELLS_PER_THREAD);
+    let parts = set.unsorted.par_chunks(MIN_CELLS_PER_THREAD);
     let stretches =
         parts.flat_map_iter(|part| part.chunk_by(|a, b| number(&a.link) == number(&b.link)));
     let add = |sums: [u64; N], more: [u64; N]| std::array::from_fn(|k| sums[k] + more[k]);
     let sum = |own: &[WeightedLink]| {
-        (number(&own[0].link) as usize, own.iter().map(&terms).fold([0; N], add))
+        (
+            number(&own[0].link) as usize,
+            own.iter().filter(|own| !own.is_overlap).map(&terms).fold([0; N], add),
+        )
     };
     stretches.map(sum).collect()
 }
 
 fn assign(blocks: &mut [LinkSet], group_of: impl Fn(&WeightedLink) -> Option<u32> + Sync) {
     for set in blocks {
-        set.links
+        set.unsorted
             .par_iter_mut()
             .filter(|own| !own.is_overlap)
             .for_each(|own| own.link.group = group_of(own).unwrap_or(own.link.group));
@@ -243,11 +242,12 @@ fn group_connected_cells(
     first: u32,
 ) -> Result<usize> {
     let is_chosen = |own: &WeightedLink| patches[own.link.boundary as usize];
-    let of_cell =
-        |links: &[WeightedLink]| links.iter().find(|own| is_chosen(own)).map(|own| own.link.cell);
+    let of_cell = |links: &[WeightedLink]| {
+        links.iter().find(|own| is_chosen(own) && !own.is_overlap).map(|own| own.link.cell)
+    };
     let cells = blocks
         .par_iter()
-        .flat_map(|set| set.owned().par_chunk_by(|a, b| a.link.cell == b.link.cell));
+        .flat_map(|set| set.unsorted.par_chunk_by(|a, b| a.link.cell == b.link.cell));
     let cells = ranks.concat(cells.filter_map(of_cell).collect())?;
     let pieces = ConnectedCells::new(finder, cells, |cell| gaps.binary_search(&cell).is_ok());
     assign(blocks, |own| is_chosen(own).then(|| first + pieces.label(own.link.cell)));

@@ -56,8 +56,7 @@ impl BoundaryKernels {
             });
         }
         let starts = links.iter().map(|set| {
-            let start =
-                |patch| set.owned().partition_point(|own| (own.link.boundary as usize) < patch);
+            let start = |patch| set.owned_before(|link| (link.boundary as usize) < patch);
             (0..=map.patches.len()).map(start).collect()
         });
         let starts: Vec<Vec<usize>> = starts.collect();

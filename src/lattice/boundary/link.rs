@@ -73,30 +73,47 @@ pub struct LinkBuffers {
 
 /// The cut links of the fluid or of one scalar in one block.
 pub struct LinkSet {
-    pub links: Vec<WeightedLink>,
+    /// In the order of their cells in memory. They are large, so sorting does not move them.
+    pub unsorted: Vec<WeightedLink>,
+    /// Their indices, in the order that they have on the device.
+    order: Vec<u32>,
     /// The index and the state of each boundary that changes with time.
     pub unsteady: Vec<(usize, [Formula; 4])>,
 }
 
 impl LinkSet {
-    /// The links of the level's own cells, which come first.
-    pub fn owned(&self) -> &[WeightedLink] {
-        &self.links[..self.links.partition_point(|own| !own.is_overlap)]
+    /// Sorts the links by boundary, so that the sums over each have few work-items contending.
+    pub fn new(unsorted: Vec<WeightedLink>, unsteady: Vec<(usize, [Formula; 4])>) -> Self {
+        let order = (0..unsorted.len() as u32).into_par_iter().collect();
+        let mut set = Self { unsorted, order, unsteady };
+        set.sort_by(|link| link.boundary);
+        set
+    }
+
+    pub fn sorted(&self) -> impl IndexedParallelIterator<Item = &WeightedLink> {
+        self.order.par_iter().map(|&n| &self.unsorted[n as usize])
+    }
+
+    /// The number of the links of the level's own cells that are sorted before some others.
+    /// Those links come before the overlap's.
+    pub fn owned_before(&self, is_before: impl Fn(&Link) -> bool) -> usize {
+        self.order.partition_point(|&n| {
+            let own = &self.unsorted[n as usize];
+            !own.is_overlap && is_before(&own.link)
+        })
     }
 
     /// Where the links of a patch lie, if it has any. They must not be in several groups.
     pub fn links_of(&self, patch: usize) -> Option<Range<u32>> {
         let is_own = |own: &WeightedLink| own.link.boundary as usize == patch;
-        Some(
-            self.links.iter().position(is_own)? as u32
-                ..self.links.iter().rposition(is_own)? as u32 + 1,
-        )
+        let first = self.sorted().position_first(is_own)?;
+        Some(first as u32..self.sorted().position_last(is_own)? as u32 + 1)
     }
 
     /// The neighbouring cells, before wrapping, of which some term reads all populations.
     pub fn cells_read_whole(&self) -> impl Iterator<Item = IVec3> {
         let reading =
-            self.links.iter().filter(|own| own.term.is_some_and(|term| term.uses_other_cell));
+            self.unsorted.iter().filter(|own| own.term.is_some_and(|term| term.uses_other_cell));
         reading.map(|WeightedLink { link, .. }| {
             let offset = [1, 3, 9].map(|unit| i32::from(link.offset) / unit % 3 - 1);
             UVec3::from(link.cell).as_ivec3() + IVec3::from(offset)
@@ -111,7 +128,7 @@ impl LinkSet {
             }
             terms
         };
-        let parts = self.links.par_iter().filter_map(|own| own.term).fold(Vec::new, add);
+        let parts = self.unsorted.par_iter().filter_map(|own| own.term).fold(Vec::new, add);
         let mut terms = parts.reduce(Vec::new, |all, more| more.into_iter().fold(all, add));
         terms.sort_by_key(|term| term.function);
         terms
@@ -120,11 +137,11 @@ impl LinkSet {
     /// Sorts the links by a number, after those of the level's own cells, and else keeps their order.
     pub fn sort_by(&mut self, number: impl Fn(&Link) -> u32 + Sync) {
         let key = |own: &WeightedLink| (own.is_overlap, number(&own.link));
-        // Links are large, so they are moved only once.
-        let mut order: Vec<_> = self.links.par_iter().map(key).zip(0..u32::MAX).collect();
-        if !order.is_sorted() {
-            order.par_sort_unstable();
-            self.links = order.par_iter().map(|own| self.links[own.1 as usize]).collect();
+        let mut keyed: Vec<_> =
+            self.sorted().map(key).zip(&self.order).map(|own| (own.0, *own.1)).collect();
+        if keyed.par_windows(2).any(|pair| pair[0].0 > pair[1].0) {
+            keyed.par_sort_by_key(|own| own.0);
+            keyed.par_iter().map(|own| own.1).collect_into_vec(&mut self.order);
         }
     }
 }

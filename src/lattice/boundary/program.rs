@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::definition::LinkTerm;
 use super::groups::GROUP_BITS;
-use super::link::{DEFERRED, LABEL, Link, LinkBuffers, LinkPopulations, LinkWeights};
+use super::link::{DEFERRED, LABEL, Link, LinkBuffers, LinkPopulations};
 use super::wall_model::{ModelledWalls, SlipLinks};
 use super::{Amendment, BoundaryKind, LinkGroup, LinkGroups, LinkSet};
 use crate::device::{Buffer, Program, Source};
@@ -109,26 +109,26 @@ impl<'a> LinkProgram<'a> {
         });
         let cases: String = cases.collect();
         let corrected_links = groups.corrected.iter().map(|own| own.links_in(&links)).collect();
-        let owned_links = links.owned().len();
+        let owned_links = links.owned_before(|_| true);
         let number = |term: &LinkTerm| terms.iter().position(|&known| std::ptr::eq(known, term));
         let slip = match set {
             DistributionSet::Fluid { walls, .. } => {
-                walls[index].as_ref().map(|own| own.slip_links(&links.links))
+                walls[index].as_ref().map(|own| own.slip_links(&links))
             }
             DistributionSet::Scalar { .. } => None,
         };
-        let deferred = links.links.par_iter().zip(0..u32::MAX).filter(|own| own.0.is_deferred);
+        let deferred = links.sorted().zip(0..u32::MAX).filter(|own| own.0.is_deferred);
         let deferred = Some(deferred.map(|own| own.1).collect::<Vec<u32>>());
-        let deferred = deferred.filter(|own| own.len() < links.links.len());
-        let numbered = links.links.into_par_iter().map(|own| {
+        let deferred = deferred.filter(|own| own.len() < links.unsorted.len());
+        let numbered = links.sorted().map(|own| {
             let term = own.term.and_then(number).map_or(0, |n| n as u8 + 1);
             let offset = own.link.offset | if own.is_deferred { DEFERRED } else { 0 };
-            (Link { term, offset, ..own.link }, own.weights)
+            Link { term, offset, ..own.link }
         });
-        let (links, weights): (Vec<Link>, Vec<LinkWeights>) = numbered.unzip();
+        let numbered: Vec<Link> = numbered.collect();
         let (populations, slots, link_buffer) = match set {
             DistributionSet::Fluid { classifications, link_buffers, .. } => {
-                let keys = links.par_iter().map(|link| (link.cell, link.direction));
+                let keys = numbered.par_iter().map(|link| (link.cell, link.direction));
                 let slots = link_buffers[index].slots(&classifications[index], keys);
                 (&block.fluid, slots, link_buffers[index].values.clone())
             }
@@ -142,14 +142,16 @@ impl<'a> LinkProgram<'a> {
         }
         let source = amendments.iter().fold(source, |source, own| own.include(source));
         let precision = populations.format.layout.precision;
-        let reals = size_of::<LinkPopulations>() / size_of::<f64>() * links.len();
+        let weights =
+            precision.encode_each::<4>(links.sorted().map(|own| bytemuck::cast(own.weights)));
+        let reals = size_of::<LinkPopulations>() / size_of::<f64>() * numbered.len();
         Ok(Self {
             block,
             populations,
             program: Program::build(device, &source)?,
             buffers: LinkBuffers {
-                links: Buffer::from_slice(device, LABEL, &links)?,
-                weights: Buffer::from_slice(device, LABEL, &precision.encode(&weights))?,
+                links: Buffer::from_slice(device, LABEL, &numbered)?,
+                weights: Buffer::from_slice(device, LABEL, &weights)?,
                 populations: Buffer::new(device, LABEL, reals * precision.real_bytes())?,
                 numbers: Buffer::from_slice(device, LABEL, &precision.encode(&emitter.numbers))?,
             },

@@ -92,7 +92,9 @@ fn in_fixed_point(angle: f64) -> u32 {
 /// The links of the whole face, on all ranks.
 fn links_through(finder: LinkFinder<'_>, face: Face) -> Vec<FaceLink> {
     let LinkFinder { map, descriptor } = finder;
-    let is_fluid = |&cell: &[usize; 3]| matches!(map.owner(cell), CellOwner::Collision(_));
+    let is_fluid = |&cell: &[usize; 3]| {
+        matches!(map.owner(cell.map(|n| n as i32).into()), CellOwner::Collision(_))
+    };
     let of_cell = |cell| {
         let directions = descriptor.velocities().iter().zip(descriptor.weights());
         let entering = directions.filter(|own| IVec3::from(*own.0).dot(face.outward()) < 0);

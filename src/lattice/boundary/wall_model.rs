@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::IVec3;
 use rayon::prelude::*;
 
-use super::link::{LABEL, WeightedLink};
+use super::link::{LABEL, LinkSet, WeightedLink};
 use super::{Boundary, BoundaryTable};
 use crate::device::{Buffer, Program, Source};
 use crate::error::{Result, require};
@@ -189,7 +189,7 @@ impl<'a> ModelledWalls<'a> {
     }
 
     /// The slip of the fluid's links, which must be in their final order.
-    pub fn slip_links(&self, links: &[WeightedLink]) -> Result<SlipLinks> {
+    pub fn slip_links(&self, links: &LinkSet) -> Result<SlipLinks> {
         let modelled = self.links_among(links, |_| true);
         let [first, last] =
             [modelled.first(), modelled.last()].map(|own| own.map_or(0, |own| own.link));
@@ -204,7 +204,7 @@ impl<'a> ModelledWalls<'a> {
     /// Those of the links that belong to an element, on the patches that `is_chosen` admits.
     pub fn links_among(
         &self,
-        links: &[WeightedLink],
+        links: &LinkSet,
         is_chosen: impl Fn(usize) -> bool + Sync,
     ) -> Vec<WallLink> {
         let wall_link = |(index, own): (usize, &WeightedLink)| {
@@ -219,6 +219,6 @@ impl<'a> ModelledWalls<'a> {
                     as f32,
             })
         };
-        links.par_iter().enumerate().filter_map(wall_link).collect()
+        links.sorted().enumerate().filter_map(wall_link).collect()
     }
 }

@@ -122,8 +122,8 @@ impl<'a> BoundaryStates<'a> {
         let aside = if is_shifted { offset.map(i32::from).into() } else { IVec3::ZERO };
         let at = self.finder.map.grid.centre(cell + aside) - fraction * (c + aside).as_dvec3();
         let (state, is_unsteady) = &self.states[intersection.boundary];
-        let [ux, uy, uz, level] = state.each_ref().map(|formula| formula.evaluate(at.into(), 0.5));
-        let value = 3.0 * c.as_dvec3().dot(DVec3::new(ux, uy, uz)) + level;
+        let part = |k: usize| state[k].evaluate(at.into(), 0.5);
+        let value = 3.0 * c.as_dvec3().dot(DVec3::new(part(0), part(1), part(2))) + part(3);
         let gain = 2.0 * self.finder.descriptor.weights()[direction as usize] * factors[2];
         let prescribed = if *is_unsteady && value.is_finite() { gain } else { gain * value };
         let link = Link {
@@ -141,7 +141,6 @@ impl<'a> BoundaryStates<'a> {
         WeightedLink { link, weights, term, gain, cut, is_overlap, is_deferred: true }
     }
 
-    /// Sorts the links by boundary, so that the sums over each have few work-items contending.
     fn collect(
         &self,
         links: impl ParallelIterator<Item = WeightedLink>,
@@ -152,9 +151,6 @@ impl<'a> BoundaryStates<'a> {
             return Err(NonFiniteLink { patch: own.link.boundary as usize, cell });
         }
         let unsteady = self.states.iter().enumerate().filter(|(_, state)| state.1);
-        let mut set =
-            LinkSet { links, unsteady: unsteady.map(|(n, state)| (n, state.0.clone())).collect() };
-        set.sort_by(|link| link.boundary);
-        Ok(set)
+        Ok(LinkSet::new(links, unsteady.map(|(n, state)| (n, state.0.clone())).collect()))
     }
 }

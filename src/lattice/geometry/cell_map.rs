@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use glam::{DVec3, IVec3, Vec3};
-use rayon::prelude::*;
 
 use super::cells::CellRun;
-use super::voxelize::LinkCrossing;
+use super::link_crossings::{LinkCrossing, LinkCrossings};
+use super::row_index::RunIndex;
 use super::{
     BoundaryTopology, CellBox, Cells, EdgeJoint, Face, GridSite, GridSize, LevelCells, Patch,
-    Region, RowIndex,
+    Region,
 };
 use crate::error::{Result, require};
 use crate::lattice::model::Collision;
@@ -72,14 +72,13 @@ pub struct CellMap {
     pub collision_tasks: Vec<Option<usize>>,
     /// A patch for each boundary task, in the order of the tasks, and then those of the edges.
     pub patches: Vec<Patch>,
-    /// Where obstacles cut links, sorted by cell.
-    pub cuts: Vec<LinkCrossing>,
+    /// Where obstacles cut links.
+    pub cuts: LinkCrossings,
     /// The patch beyond each set of faces. The index has a bit for each face.
     beyond: [Option<usize>; 64],
     /// The cells that do not belong to the bulk, sorted.
     runs: Vec<(CellRun, CellOwner)>,
-    /// Where each row starts among the runs, and among the cuts.
-    rows: [RowIndex; 2],
+    run_index: RunIndex,
 }
 
 impl CellMap {
@@ -95,12 +94,13 @@ impl CellMap {
             level: level.clone(),
             collision_tasks: vec![None],
             patches: Vec::new(),
-            cuts: Vec::new(),
+            cuts: LinkCrossings::default(),
             beyond: [None; 64],
             runs: Vec::new(),
-            rows: Default::default(),
+            run_index: RunIndex::default(),
         };
         let mut claims = vec![(&level.absent, CellOwner::OtherLevel)];
+        let mut cuts = Vec::new();
         for (task, &(site_use, site)) in tasks.iter().enumerate() {
             let owner = match (site_use, site) {
                 (SiteUse::Collision, GridSite::Bulk) => {
@@ -112,7 +112,11 @@ impl CellMap {
                     CellOwner::Collision(map.collision_tasks.len() - 1)
                 }
                 (SiteUse::Boundary(topology), _) => {
-                    CellOwner::Boundary(map.add_patch(task, topology, site))
+                    let patch = map.add_patch(task, topology, site);
+                    if let GridSite::Obstacle(obstacle) = site {
+                        cuts.push((patch, &obstacle.cuts));
+                    }
+                    CellOwner::Boundary(patch)
                 }
             };
             match site {
@@ -129,15 +133,8 @@ impl CellMap {
             taken = Cells::union([&taken, cells]);
         }
         map.runs.sort_by_key(|entry| entry.0);
-        // Those of each obstacle are in order already.
-        if tasks.iter().filter(|task| matches!(task.1, GridSite::Obstacle(_))).count() > 1 {
-            LinkCrossing::keep_nearest(&mut map.cuts);
-        }
-        let of_cut = |cut: &LinkCrossing| grid.row_number(cut.cell.y as usize, cut.cell.z as usize);
-        map.rows = [
-            RowIndex::new(grid, map.runs.iter().map(|(run, _)| grid.row_number(run.y, run.z))),
-            RowIndex::new(grid, map.cuts.iter().map(of_cut)),
-        ];
+        map.run_index = RunIndex::new(grid, map.runs.iter().map(|entry| entry.0));
+        map.cuts = LinkCrossings::merged(&cuts, grid);
         map.join_faces()?;
         Ok(map)
     }
@@ -153,9 +150,6 @@ impl CellMap {
                 // position.
                 let wraps = |k: usize| k < self.grid.dimensions && self.periodic[k];
                 period = [0, 1, 2].map(|k| obstacle.period[k].filter(|_| wraps(k)));
-                let cuts = obstacle.cuts.par_iter();
-                self.cuts
-                    .par_extend(cuts.map(|&cut| LinkCrossing { boundary: index as u32, ..cut }));
             }
         }
         self.patches.push(Patch { task, topology, face: site.face(), period, joint: None });
@@ -229,7 +223,7 @@ impl CellMap {
         if let [only] = collisions {
             return *only;
         }
-        match self.owner(cell.as_usizevec3().into()) {
+        match self.owner(cell) {
             CellOwner::Collision(index) => collisions[index],
             CellOwner::Boundary(_) | CellOwner::OtherLevel => None,
         }
@@ -237,7 +231,7 @@ impl CellMap {
 
     /// The runs of one row that do not belong to the bulk, in order.
     pub fn row(&self, y: usize, z: usize) -> &[(CellRun, CellOwner)] {
-        self.rows[0].entries(&self.runs, self.grid.row_number(y, z))
+        &self.runs[self.run_index.rows.range(self.grid.row_number(y, z))]
     }
 
     /// The fluid's runs in one row, in order.
@@ -259,18 +253,12 @@ impl CellMap {
 
     /// The crossings of the links of `cells` cells along x, from `cell` on.
     pub fn cuts_from(&self, cell: IVec3, cells: usize) -> &[LinkCrossing] {
-        let row = self.grid.row_number(cell.y as usize, cell.z as usize);
-        let (row, end) = (self.rows[1].entries(&self.cuts, row), cell.x as u32 + cells as u32);
-        let rest = &row[row.partition_point(|cut| cut.cell.x < cell.x as u32)..];
-        &rest[..rest.iter().take_while(|cut| cut.cell.x < end).count()]
+        self.cuts.of_cells(self.grid, cell, cells)
     }
 
-    pub fn owner(&self, [x, y, z]: [usize; 3]) -> CellOwner {
-        let row = self.row(y, z);
-        match row.get(row.partition_point(|(run, _)| run.end <= x)) {
-            Some((run, owner)) if run.start <= x => *owner,
-            _ => CellOwner::Collision(0),
-        }
+    #[inline]
+    pub fn owner(&self, cell: IVec3) -> CellOwner {
+        self.run_index.find(self.grid, cell).map_or(CellOwner::Collision(0), |n| self.runs[n].1)
     }
 
     /// Which cells of a region are not fluid, with x varying fastest.
@@ -283,9 +271,12 @@ impl CellMap {
 
     /// The non-periodic faces that a place lies beyond, with a bit for each.
     pub fn faces_beyond(&self, place: IVec3) -> usize {
-        let beyond =
-            |&k: &usize| !self.periodic[k] && !(0..self.grid.cells[k] as i32).contains(&place[k]);
-        (0..3).filter(beyond).map(|k| 1 << (2 * k + usize::from(place[k] > 0))).sum()
+        let size = self.grid.as_ivec3();
+        let beyond = |&k: &usize| !self.periodic[k] && !(0..size[k]).contains(&place[k]);
+        match self.grid.contains(place) {
+            true => 0,
+            false => (0..3).filter(beyond).map(|k| 1 << (2 * k + usize::from(place[k] > 0))).sum(),
+        }
     }
 
     /// A bit for each axis that is not periodic.
@@ -295,7 +286,7 @@ impl CellMap {
 
     pub fn find(&self, place: IVec3) -> CellContent {
         let cell = self.grid.wrapped(place);
-        let inside = || self.owner(cell.as_usizevec3().into());
+        let inside = || self.owner(cell);
         match self.beyond[self.faces_beyond(place)].map_or_else(inside, CellOwner::Boundary) {
             CellOwner::Boundary(index) => CellContent::Boundary(index),
             CellOwner::Collision(_) => CellContent::Fluid(cell),

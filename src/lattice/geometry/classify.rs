@@ -6,9 +6,15 @@ use std::ops::Range;
 use glam::IVec3;
 use rayon::prelude::*;
 
-use super::voxelize::{LinkCrossing, joined};
+use super::link_crossings::LinkCrossing;
+use super::lists::append;
 use super::{CellOwner, CutLink, LinkFinder, Subdomain};
 use crate::error::{Error, Result};
+
+/// A job is short, because the rows on a face take most of the time.
+const ROWS_PER_JOB: usize = 16;
+/// The links of this many jobs on each thread are joined at a time, so that their memory is reused.
+const JOBS_PER_ROUND: usize = 64;
 
 #[cfg(test)]
 thread_local! {
@@ -38,17 +44,19 @@ impl Classification {
         #[cfg(test)]
         CLASSIFICATIONS.set(CLASSIFICATIONS.get() + 1);
         let classifier = RowClassifier { finder, subdomain, format };
-        // Each job is short, because the rows on a face take most of the time.
-        let rows = (0..subdomain.cells.row_count()).into_par_iter().with_max_len(32);
-        let parts = rows.fold(Self::default, |mut part, row| {
-            let [_, y, z] = subdomain.cells.row(row).as_usizevec3().into();
-            classifier.classify(y, z, &mut part);
-            part
-        });
-        let parts: Vec<Self> = parts.collect();
-        let (listed, links): (Vec<_>, Vec<_>) =
-            parts.into_iter().map(|own| (own.listed, own.links)).unzip();
-        let whole = Self { listed: joined(listed), links: joined(links) };
+        let (mut whole, count) = (Self::default(), subdomain.cells.row_count());
+        let round = ROWS_PER_JOB * JOBS_PER_ROUND * rayon::current_num_threads();
+        for first in (0..count).step_by(round) {
+            let rows = (first..count.min(first + round)).into_par_iter();
+            let parts = rows.fold_chunks(ROWS_PER_JOB, Self::default, |mut part, row| {
+                let [_, y, z] = subdomain.cells.row(row).as_usizevec3().into();
+                classifier.classify(y, z, &mut part);
+                part
+            });
+            let (listed, links) = parts.map(|own| (own.listed, own.links)).unzip();
+            append(&mut whole.listed, listed);
+            append(&mut whole.links, links);
+        }
         if whole.listed.len().max(whole.links.len()) >= 1 << 32 {
             return Err(Error::Memory(
                 "there are more than 2^32 cut links or listed cells".to_owned(),
@@ -82,8 +90,8 @@ impl RowClassifier<'_> {
         let nx = map.grid.cells[0];
         let is_padded = !(self.subdomain.cells.size().x as usize).is_multiple_of(self.format.lanes);
         for x in self.candidates(y, z).into_iter().flatten() {
-            let CellOwner::Collision(collision) = map.owner([x, y, z]) else { continue };
             let cell = IVec3::new(x as i32, y as i32, z as i32);
+            let CellOwner::Collision(collision) = map.owner(cell) else { continue };
             let (cuts, earlier) = (map.cuts_from(cell, 1), found.links.len());
             for direction in 1..finder.descriptor.velocities().len() as u8 {
                 let met = map.intersection_among(cuts, cell, -finder.velocity(direction));

@@ -1,6 +1,6 @@
 //! The size of a grid.
 
-use glam::{DVec3, IVec3};
+use glam::{DVec3, IVec3, USizeVec3};
 
 use crate::error::{Result, invalid};
 
@@ -49,7 +49,7 @@ impl GridSize {
     }
 
     pub fn as_ivec3(&self) -> IVec3 {
-        self.cells.map(|n| n as i32).into()
+        USizeVec3::from(self.cells).as_ivec3()
     }
 
     /// The centre of a cell in lattice units. In two dimensions z is 0.
@@ -62,9 +62,15 @@ impl GridSize {
         [0, 1, 2].map(|k| if k < self.dimensions { cell[k] as f64 + 0.5 } else { 0.0 })
     }
 
+    pub fn contains(&self, cell: IVec3) -> bool {
+        cell.as_uvec3().cmplt(self.as_ivec3().as_uvec3()).all()
+    }
+
     /// The periodic image of a cell that lies in the grid.
+    #[inline]
     pub fn wrapped(&self, cell: IVec3) -> IVec3 {
-        cell.rem_euclid(self.as_ivec3())
+        // Few cells need the divisions.
+        if self.contains(cell) { cell } else { cell.rem_euclid(self.as_ivec3()) }
     }
 }
 

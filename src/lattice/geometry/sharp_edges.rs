@@ -6,7 +6,7 @@
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::voxelize::LinkCrossing;
+use super::link_crossings::LinkCrossing;
 use super::{CellContent, CellMap};
 use crate::mesh::KdTree;
 

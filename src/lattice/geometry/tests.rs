@@ -5,7 +5,8 @@ use std::f64::consts::FRAC_PI_4;
 
 use glam::{DVec3, IVec3};
 
-use super::voxelize::{LinkCrossing, VoxelizedObstacle};
+use super::link_crossings::LinkCrossing;
+use super::voxelize::VoxelizedObstacle;
 use super::{Cells, GridSize, Obstacle, Wetted};
 use crate::lattice::model::Descriptor;
 use crate::mesh::{Shape, Transform};
@@ -20,7 +21,7 @@ fn voxelized(obstacle: &Obstacle, dimensions: usize) -> Voxelized {
     let grid = GridSize::new(&[SIDE; 3][..dimensions]).unwrap();
     let VoxelizedObstacle { cells, cuts, .. } =
         VoxelizedObstacle::new(obstacle, grid, &descriptor).unwrap();
-    (cells, cuts.into_iter().map(|cut| ((cut.cell.as_ivec3().into(), cut.step), cut)).collect())
+    (cells, cuts.iter().map(|&cut| ((cut.cell.as_ivec3().into(), cut.step), cut)).collect())
 }
 
 fn cuboid(min: [i32; 3], max: [i32; 3]) -> Shape {

@@ -1,73 +1,26 @@
 //! Voxelisation of an obstacle: the cells that it covers, and where it cuts the links between
 //! cells.
 
-use glam::{DVec3, IVec3, UVec3, Vec3};
+use glam::{DVec3, IVec3, Vec3};
 use rayon::prelude::*;
 
 use super::intersect::{GridSurface, LineCrossing, ON_FACE};
+use super::link_crossings::{LinkCrossing, LinkCrossings, TOUCHING};
+use super::lists::joined;
 use super::perturbation::Perturbations;
-use super::{
-    CellRun, Cells, GridSize, MIN_CELLS_PER_THREAD, Obstacle, RowIndex, Wetted, fill, periodic,
-};
+use super::row_index::RunIndex;
+use super::{Cells, GridSize, MIN_CELLS_PER_THREAD, Obstacle, Wetted, fill, periodic};
 use crate::error::{Result, collect_in_order, require};
 use crate::lattice::model::Descriptor;
 
-/// Two parts touch if they are closer than this share of a link.
-const TOUCHING: f64 = 1e-3;
-
 /// The wall of a face that was aligned with the grid may lie a little beyond the end of its link.
 const FARTHEST_CUT: f32 = 1.1;
-
-/// The place where a link from a cell first meets the surface of an obstacle.
-#[derive(Clone, Copy, Debug)]
-pub struct LinkCrossing {
-    pub cell: UVec3,
-    pub step: [i8; 3],
-    /// The share of the link that lies before the surface.
-    pub fraction: f32,
-    /// The surface's unit normal, toward the cell's side.
-    pub normal: Vec3,
-    /// The share of the cell's cross-section that the surface covers. It is below 1 if the link
-    /// grazes an edge.
-    pub share: f32,
-    /// Whether the link meets the surface from the solid's side.
-    pub is_from_behind: bool,
-    /// The index of the obstacle's patch, which is set once all obstacles are known.
-    pub boundary: u32,
-}
-
-impl LinkCrossing {
-    /// A key that sorts cells in the order of memory.
-    pub fn key(cell: UVec3) -> [u32; 3] {
-        [cell.z, cell.y, cell.x]
-    }
-
-    /// Sorts crossings, and keeps the nearest on each link. At an edge, it keeps the face that the
-    /// link meets most squarely.
-    pub fn keep_nearest(cuts: &mut Vec<Self>) {
-        let link = |cut: &Self| (Self::key(cut.cell), cut.step);
-        // A link that grazes an edge leaves the solid where it enters, or a little before.
-        let distance = |cut: &Self| cut.fraction + if cut.is_from_behind { 0.25 } else { 0.0 };
-        let slope = |cut: &Self| cut.normal.dot(cut.step.map(f32::from).into());
-        cuts.par_sort_by(|a, b| {
-            let nearer = link(a).cmp(&link(b)).then(distance(a).total_cmp(&distance(b)));
-            nearer.then_with(|| slope(a).total_cmp(&slope(b)))
-        });
-        cuts.dedup_by(|cut, nearest| {
-            let is_same = link(cut) == link(nearest);
-            if is_same && distance(cut) - distance(nearest) < TOUCHING as f32 {
-                nearest.share = (nearest.share + cut.share).min(1.0);
-            }
-            is_same
-        });
-    }
-}
 
 /// An obstacle on one grid. Its links wrap around every axis, because it is not yet known which
 /// faces are periodic.
 pub struct VoxelizedObstacle {
     pub cells: Cells,
-    pub cuts: Vec<LinkCrossing>,
+    pub cuts: LinkCrossings,
     /// Along each axis, the first cell of a period of the grid that holds the whole obstacle, if
     /// there is such a period.
     pub period: [Option<i32>; 3],
@@ -78,59 +31,41 @@ impl VoxelizedObstacle {
     pub fn new(obstacle: &Obstacle, grid: GridSize, descriptor: &Descriptor) -> Result<Self> {
         let (size, surfaces) = (grid.cells, surfaces_of(obstacle, grid)?);
         let mut cells = covered_cells(obstacle, &surfaces, grid)?;
-        let of_row = |run: &CellRun| grid.row_number(run.y, run.z);
-        let rows = RowIndex::new(grid, cells.runs().iter().map(of_row));
-        let is_fluid = |cut: &LinkCrossing| {
-            let [x, y, z] = cut.cell.as_usizevec3().into();
-            let row = rows.entries(cells.runs(), grid.row_number(y, z));
-            row.get(row.partition_point(|run| run.end <= x)).is_none_or(|run| x < run.start)
-        };
+        let solid = RunIndex::new(grid, cells.runs().iter().copied());
+        let is_fluid = |cell| solid.find(grid, cell).is_none();
         // Most crossings of overlapping parts lie in the solid, so each part's are thinned at once.
-        let thinned = |crossings: Vec<LineCrossing>, along: IVec3| -> Vec<(Vec<_>, Vec<_>)> {
-            let part = |crossings: &[LineCrossing]| {
-                let centres = crossings.iter().filter(|crossing| crossing.is_on_centre);
-                let centres =
-                    centres.map(|p| (p.origin + p.at.round() as i32 * along).as_usizevec3());
-                let centres =
-                    centres.filter(|cell| cell.cmplt(size.into()).all()).map(<[_; 3]>::from);
-                let ends =
-                    crossings.iter().filter_map(|p| cut_link(p, along, obstacle.wetted, grid));
-                (ends.flatten().filter(is_fluid).collect(), centres.collect())
-            };
-            crossings.par_chunks(MIN_CELLS_PER_THREAD).map(part).collect()
+        let thinned = |crossings: &[LineCrossing], along: IVec3| {
+            let cuts = cut_links(crossings, along, (obstacle.wetted, grid), is_fluid);
+            (cuts, centres_on(crossings, along, grid))
         };
-        let parts = directions(descriptor).into_iter().flat_map(|along| {
-            let crossings = surfaces.par_iter().map(|surface| surface.crossings(along));
-            if obstacle.wetted != Wetted::Inside {
-                return crossings.flat_map_iter(|own| thinned(own, along)).collect();
-            }
-            let mut crossings = joined(crossings.collect());
-            keep_outermost(&mut crossings);
-            thinned(crossings, along)
+        // The parts that enclose a fluid have one surface together.
+        let is_enclosure = obstacle.wetted == Wetted::Inside;
+        let together = if is_enclosure { surfaces.len().max(1) } else { 1 };
+        let directions = directions(descriptor);
+        let parts = surfaces.par_chunks(together).flat_map_iter(|surfaces| {
+            directions.iter().flat_map(|&along| {
+                let mut all = joined(surfaces.par_iter().map(|own| own.crossings(along)).collect());
+                if is_enclosure {
+                    keep_outermost(&mut all);
+                }
+                let parts = all.par_chunks(MIN_CELLS_PER_THREAD);
+                parts.map(|own| thinned(own, along)).collect::<Vec<_>>()
+            })
         });
-        let (cuts, on_surface): (Vec<_>, Vec<_>) = parts.unzip();
-        let (mut cuts, on_surface) = (joined(cuts), Cells::list(on_surface.concat())?);
+        let (mut cuts, on_surface): (Vec<_>, Vec<_>) = parts.unzip();
+        let on_surface = Cells::list(on_surface.concat())?;
         if !on_surface.is_empty() {
             cells = Cells::union([&cells, &on_surface]);
-            cuts.retain(|cut| !on_surface.contains(cut.cell.as_usizevec3().into()));
+            let is_off = |cut: &LinkCrossing| !on_surface.contains(cut.cell.as_usizevec3().into());
+            cuts.par_iter_mut().for_each(|part| part.retain(is_off));
         }
-        LinkCrossing::keep_nearest(&mut cuts);
-        for cut in cuts.iter_mut().filter(|_| obstacle.staircase) {
-            (cut.fraction, cut.normal) = (0.5, -Vec3::from(cut.step.map(f32::from)).normalize());
+        let mut cuts = LinkCrossings::nearest_of(cuts, grid);
+        if obstacle.staircase {
+            cuts.make_staircase();
         }
         let period = periodic::period(&obstacle.shapes, size);
         Ok(Self { cells, cuts, period, is_staircase: obstacle.staircase })
     }
-}
-
-/// Concatenates lists on all threads, because touching new memory takes longer than finding them.
-pub fn joined<T: Copy + Send + Sync>(parts: Vec<Vec<T>>) -> Vec<T> {
-    let Some(&any) = parts.iter().find_map(|part| part.first()) else { return Vec::new() };
-    let mut all: Vec<T> = rayon::iter::repeat_n(any, parts.iter().map(Vec::len).sum()).collect();
-    let mut rest = &mut all[..];
-    let places = Vec::from_iter(parts.iter().filter_map(|part| rest.split_off_mut(..part.len())));
-    places.into_par_iter().zip(parts).for_each(|(place, part)| place.copy_from_slice(&part));
-    all
 }
 
 /// The cells that these obstacles leave to the fluid, and perhaps some whose centres lie on them.
@@ -212,43 +147,59 @@ fn keep_outermost(crossings: &mut Vec<LineCrossing>) {
     crossings.retain(|crossing| crossing.perturbations != Perturbations::NONE);
 }
 
-/// The crossing as seen from each end of its link, unless it lies outside the grid.
-fn cut_link(
-    crossing: &LineCrossing,
+/// The cells of the grid whose centres lie exactly on these crossings.
+fn centres_on(crossings: &[LineCrossing], along: IVec3, grid: GridSize) -> Vec<[usize; 3]> {
+    let centres = crossings.iter().filter(|crossing| crossing.is_on_centre);
+    let centres = centres.map(|p| (p.origin + p.at.round() as i32 * along).as_usizevec3());
+    centres.filter(|cell| cell.cmplt(grid.cells.into()).all()).map(Into::into).collect()
+}
+
+/// The crossings within the grid, as seen from each end of their links that lies in the fluid.
+fn cut_links(
+    crossings: &[LineCrossing],
     along: IVec3,
-    wetted: Wetted,
-    grid: GridSize,
-) -> Option<[LinkCrossing; 2]> {
-    let size = grid.as_ivec3();
-    let at = crossing.at + f64::from(crossing.offset);
-    let point = crossing.origin.as_dvec3() + at * along.as_dvec3() + 0.5;
-    for k in 0..grid.dimensions {
-        let depth = point[k].min(f64::from(size[k]) - point[k]);
-        // The flat end of a pipe that is as long as a periodic grid must not close it.
-        if depth < -ON_FACE || (depth < ON_FACE && crossing.normal[k].abs() > 0.999) {
-            return None;
+    (wetted, grid): (Wetted, GridSize),
+    is_fluid: impl Fn(IVec3) -> bool,
+) -> Vec<LinkCrossing> {
+    let flat = if grid.dimensions == 2 { Vec3::ONE - Vec3::Z } else { Vec3::ONE };
+    let mut cuts = Vec::new();
+    for crossing in crossings {
+        let at = crossing.at + f64::from(crossing.offset);
+        let before = crossing.origin + crossing.after * along;
+        let fraction = (at - f64::from(crossing.after)) as f32;
+        for (end, step, fraction) in
+            [(before, along, fraction), (before + along, -along, 1.0 - fraction)]
+        {
+            let (cell, enters) = (grid.wrapped(end), crossing.entering == (step == along));
+            let point = || crossing.origin.as_dvec3() + at * along.as_dvec3() + 0.5;
+            if !is_fluid(cell) || !is_in_grid(point(), crossing.normal, grid) {
+                continue;
+            }
+            cuts.push(LinkCrossing {
+                cell: cell.as_uvec3(),
+                step: step.as_i8vec3().into(),
+                fraction: fraction.clamp(0.0, FARTHEST_CUT),
+                normal: (crossing.normal * flat).normalize_or_zero()
+                    * if enters { 1.0 } else { -1.0 },
+                share: crossing.share,
+                is_from_behind: match wetted {
+                    Wetted::Outside => !enters,
+                    Wetted::Inside => enters,
+                    Wetted::Both => false,
+                },
+                boundary: 0,
+            });
         }
     }
-    let flat = if grid.dimensions == 2 { Vec3::ONE - Vec3::Z } else { Vec3::ONE };
-    let facing =
-        (crossing.normal * flat).normalize_or_zero() * if crossing.entering { 1.0 } else { -1.0 };
-    let before = crossing.origin + crossing.after * along;
-    let fraction = (at - f64::from(crossing.after)) as f32;
-    let cut = |cell: IVec3, step: IVec3, fraction: f32, normal| LinkCrossing {
-        cell: cell.rem_euclid(size).as_uvec3(),
-        step: step.as_i8vec3().into(),
-        fraction: fraction.clamp(0.0, FARTHEST_CUT),
-        normal,
-        share: crossing.share,
-        is_from_behind: match wetted {
-            Wetted::Outside => crossing.entering != (step == along),
-            Wetted::Inside => crossing.entering == (step == along),
-            Wetted::Both => false,
-        },
-        boundary: 0,
-    };
-    Some([
-        cut(before, along, fraction, facing),
-        cut(before + along, -along, 1.0 - fraction, -facing),
-    ])
+    cuts.shrink_to_fit();
+    cuts
+}
+
+/// Whether a point of a surface counts as lying in the grid. The flat end of a pipe that is as long
+/// as a periodic grid does not, since it must not close the pipe.
+fn is_in_grid(point: DVec3, normal: Vec3, grid: GridSize) -> bool {
+    !(0..grid.dimensions).any(|k| {
+        let depth = point[k].min(grid.cells[k] as f64 - point[k]);
+        depth < -ON_FACE || (depth < ON_FACE && normal[k].abs() > 0.999)
+    })
 }

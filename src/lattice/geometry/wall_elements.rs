@@ -4,8 +4,8 @@
 use glam::{DVec3, IVec3};
 use rayon::prelude::*;
 
+use super::link_crossings::LinkCrossing;
 use super::sharp_edges::{EdgePoint, SAME_FACE, SharpEdges};
-use super::voxelize::LinkCrossing;
 use super::{CellMap, Classification, CutLink, GHOST_DEPTH, LinkFinder};
 use crate::lattice::model::WallModel;
 

@@ -82,7 +82,7 @@ fn wall_values(
         (0..3).all(|k| (0.0..grid.cells[k] as f64).contains(&point[k])).then_some(())?;
         let view = &levels[level_at(levels, point.into())];
         let cell = view.frame().point_on_level(point.into()).as_usizevec3();
-        let CellOwner::Boundary(patch) = view.map().owner(cell.into()) else { return None };
+        let CellOwner::Boundary(patch) = view.map().owner(cell.as_ivec3()) else { return None };
         let (formula, is_unsteady) = formulas[patch]?;
         let value = offset + formula.evaluate(point, levels[0].steps() as f64);
         value.is_finite().then_some(WallValue { value, is_unsteady })

@@ -22,7 +22,7 @@ const LEAST_COSINE: f64 = 0.57;
 pub fn wall_crossing(view: &LevelView<'_>, task: TaskId, time: f64) -> f64 {
     let (map, mut across, mut all) = (view.map(), 0.0, f64::MIN_POSITIVE);
     let time = time * view.frame().ratio();
-    for cut in map.cuts.iter().step_by((map.cuts.len() / SAMPLES) | 1) {
+    for cut in map.cuts.iter().step_by((map.cuts.count() / SAMPLES) | 1) {
         let (patch, cell) = (cut.boundary as usize, cut.cell.as_ivec3());
         if map.patches[patch].task == task.0 && matches!(map.find(cell), CellContent::Fluid(_)) {
             let at = map.grid.centre(cell)

@@ -1,12 +1,11 @@
 //! The populations that cross an interface, and its connected pieces.
 
 use glam::IVec3;
-use petgraph::unionfind::UnionFind;
 use rayon::prelude::*;
 
 use super::level_pair::LevelPair;
 use crate::error::{Result, collect_in_order};
-use crate::lattice::geometry::{Face, LinkFinder, LinkSource};
+use crate::lattice::geometry::{Face, LinkFinder, LinkSource, connected_components};
 use crate::lattice::model::Descriptor;
 
 /// A cell with populations that stream between its level's own cells and the overlap.
@@ -42,26 +41,22 @@ pub fn interface_pieces(
     let coarse = crossings(coarse_finder, &pair.coarse_overlap());
     let number =
         |cell: IVec3| coarse.binary_search_by_key(&[cell.z, cell.y, cell.x], |own| own.key).ok();
-    let neighbours = coarse.par_iter().enumerate().flat_map_iter(|(n, own)| {
-        let sources =
-            directions(descriptor).filter_map(move |i| source(coarse_finder, own.cell(), i));
-        sources.filter_map(move |other| Some((n, number(other.0)?)))
+    let roots = connected_components(coarse.len(), |n| {
+        let cell = coarse[n].cell();
+        let sources = directions(descriptor).filter_map(move |i| source(coarse_finder, cell, i));
+        sources.filter_map(|other| Some(number(other.0)? as u32))
     });
-    let mut connected = UnionFind::<usize>::new(coarse.len());
-    for (own, other) in neighbours.collect::<Vec<_>>() {
-        connected.union(own, other);
-    }
-    let (roots, mut pieces) = (connected.into_labeling(), Vec::<InterfacePiece>::new());
+    let mut pieces = Vec::<InterfacePiece>::new();
     let mut piece_of_root = vec![None; coarse.len()];
     for (own, &root) in coarse.iter().zip(&roots) {
-        let piece = *piece_of_root[root].get_or_insert(pieces.len());
+        let piece = *piece_of_root[root as usize].get_or_insert(pieces.len());
         pieces.resize_with(pieces.len().max(piece + 1), Default::default);
         pieces[piece][0].push(*own);
     }
     let fine = crossings(fine_finder, &pair.fine_overlap());
     let piece_of = |own: &Crossing| {
         let place = pair.coarse_cell_for(own.cell(), |cell| number(cell).is_some())?;
-        Ok(number(pair.coarse.grid.wrapped(place)).and_then(|n| piece_of_root[roots[n]]))
+        Ok(number(pair.coarse.grid.wrapped(place)).and_then(|n| piece_of_root[roots[n] as usize]))
     };
     for (own, piece) in fine.iter().zip(collect_in_order(fine.par_iter().map(piece_of))?) {
         piece.into_iter().for_each(|piece| pieces[piece][1].push(*own));

@@ -48,9 +48,7 @@ impl Overlaps {
         for (view, groups) in levels.iter().zip(&groups) {
             let mut targets = groups.iter().flat_map(|group| &group.targets);
             require!(
-                targets
-                    .all(|own| view.map().owner(own.0.as_usizevec3().into())
-                        == CellOwner::Collision(0)),
+                targets.all(|own| view.map().owner(own.0) == CellOwner::Collision(0)),
                 "cells with a collision of their own cannot lie at the edge of a level"
             );
             for StencilGroup { sources, targets } in groups {

@@ -87,11 +87,14 @@ impl Layout {
     fn require_stored(&self, map: &CellMap) -> Result<()> {
         let Some(tiles) = &self.tiles else { return Ok(()) };
         let fluid = Vec::from_iter(map.fluid_in(self.subdomain.cells));
-        fluid.into_par_iter().find_first(|&run| !tiles.stores_around(&self.subdomain, run)).map_or(Ok(()), |run| {
-            Err(invalid!(
-                "the sparse grid has no memory for the fluid from cell {:?} on; schedule the obstacles that it was built for first",
-                &[run.start, run.y, run.z][..self.dimensions()]
-            ))
-        })
+        let rows = fluid.par_chunk_by(|a, b| a.row() == b.row());
+        let Some(run) = rows.find_map_first(|row| tiles.first_unstored(&self.subdomain, row))
+        else {
+            return Ok(());
+        };
+        Err(invalid!(
+            "the sparse grid has no memory for the fluid from cell {:?} on; schedule the obstacles that it was built for first",
+            &[run.start, run.y, run.z][..self.dimensions()]
+        ))
     }
 }

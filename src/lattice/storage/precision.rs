@@ -40,14 +40,20 @@ impl Precision {
     /// Converts `f64`s, or structs that hold nothing else, to the kernels' `real`.
     pub(in crate::lattice) fn encode<T: Pod>(self, values: &[T]) -> Vec<u8> {
         let values: &[f64] = bytemuck::cast_slice(values);
+        self.encode_each(values.par_iter().map(|&value| [value]))
+    }
+
+    /// The same for arrays that are made on the way.
+    pub(in crate::lattice) fn encode_each<const N: usize>(
+        self,
+        values: impl IndexedParallelIterator<Item = [f64; N]>,
+    ) -> Vec<u8> {
+        let values = values.with_min_len(MIN_CELLS_PER_THREAD);
         match self {
-            Self::F64 => bytemuck::cast_slice(values).to_vec(),
-            Self::F32 | Self::F16 => values
-                .par_iter()
-                .with_min_len(MIN_CELLS_PER_THREAD)
-                .map(|&v| (v as f32).to_ne_bytes())
-                .collect::<Vec<_>>()
-                .into_flattened(),
+            Self::F64 => flattened(values.map(|own| own.map(f64::to_ne_bytes)).collect()),
+            Self::F32 | Self::F16 => {
+                flattened(values.map(|own| own.map(|v| (v as f32).to_ne_bytes())).collect())
+            }
         }
     }
 
@@ -70,6 +76,10 @@ impl Precision {
             Self::F32 | Self::F16 => bytemuck::pod_read_unaligned::<[f32; 4]>(bytes).map(f64::from),
         }
     }
+}
+
+fn flattened<const N: usize, const BYTES: usize>(reals: Vec<[[u8; BYTES]; N]>) -> Vec<u8> {
+    reals.into_flattened().into_flattened()
 }
 
 impl fmt::Display for Precision {

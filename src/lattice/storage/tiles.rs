@@ -1,7 +1,7 @@
 //! The tiles that a sparse block stores, after Tomczak and Szafran, IEEE Trans. Parallel Distrib.
 //! Syst. 29, 1865 (2018).
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -51,14 +51,14 @@ impl Tiles {
         let (filled, nx) = (subdomain.with_ghosts(GHOST_DEPTH), grid.cells[0] as i32);
         let needed = Vec::from_iter((0..count).map(|_| AtomicBool::new(false)));
         (0..filled.row_count()).into_par_iter().map(|n| filled.row(n)).for_each(|row| {
-            let image = grid.wrapped(row);
+            let (image, tile_rows) = (grid.wrapped(row), own.rows_around(subdomain, row));
             for run in fluid.row(image.y as usize, image.z as usize) {
                 for shift in [-nx, 0, nx] {
                     let start = (run.start as i32 + shift).max(filled.min.x);
                     let end = (run.end as i32 + shift).min(filled.max.x);
                     if start < end {
-                        let entries = own.entries_around(subdomain, row, start..end);
-                        entries.into_iter().flatten().for_each(|n| needed[n].store(true, Relaxed));
+                        let entries = own.entries_around(subdomain, &tile_rows, start..end);
+                        entries.for_each(|n| needed[n].store(true, Relaxed));
                     }
                 }
             }
@@ -72,28 +72,38 @@ impl Tiles {
         Ok(own)
     }
 
-    /// The entries of the tiles that hold some cells of a row, and their neighbours.
+    /// The first entry of each row of tiles that holds a row of cells or a row beside it.
+    fn rows_around(&self, subdomain: &Subdomain, row: IVec3) -> Vec<usize> {
+        let steps = neighbourhood(subdomain.grid.dimensions).filter(|step| step.x == 0);
+        let entry = |step| self.entry(subdomain.stored_place(row + step).with_x(self.origin.x));
+        let mut firsts = Vec::from_iter(steps.map(entry));
+        firsts.sort_unstable();
+        firsts.dedup();
+        firsts
+    }
+
+    /// The entries in those rows of the tiles that hold some cells along x, and their neighbours.
     fn entries_around(
         &self,
         subdomain: &Subdomain,
-        row: IVec3,
+        tile_rows: &[usize],
         cells: Range<i32>,
-    ) -> Vec<RangeInclusive<usize>> {
-        let mut entries = Vec::new();
-        for step in neighbourhood(subdomain.grid.dimensions).filter(|step| step.x == 0) {
-            let entry = |x| self.entry(subdomain.stored_place(row.with_x(x) + step));
-            let [before, first, last, after] =
-                [cells.start - 1, cells.start, cells.end - 1, cells.end].map(entry);
-            entries.extend([before..=before, first..=last, after..=after]);
-        }
-        entries
+    ) -> impl Iterator<Item = usize> {
+        let column =
+            |x| (subdomain.stored_place(IVec3::X * x).x - self.origin.x) as usize / TILE_WIDTH;
+        let columns = (column(cells.start)..column(cells.end - 1) + 1)
+            .chain([column(cells.start - 1), column(cells.end)]);
+        columns.flat_map(|column| tile_rows.iter().map(move |first| first + column))
     }
 
-    /// Whether a run of the subdomain can be fluid.
-    pub fn stores_around(&self, subdomain: &Subdomain, run: CellRun) -> bool {
-        let row = IVec3::new(0, run.y as i32, run.z as i32);
-        let entries = self.entries_around(subdomain, row, run.start as i32..run.end as i32);
-        entries.into_iter().all(|own| !self.slots[own].contains(&0))
+    /// The first of the runs of one row of the subdomain that cannot be fluid.
+    pub fn first_unstored(&self, subdomain: &Subdomain, runs: &[CellRun]) -> Option<CellRun> {
+        let row = IVec3::new(0, runs.first()?.y as i32, runs.first()?.z as i32);
+        let tile_rows = self.rows_around(subdomain, row);
+        runs.iter().copied().find(|run| {
+            let cells = run.start as i32..run.end as i32;
+            self.entries_around(subdomain, &tile_rows, cells).any(|n| self.slots[n] == 0)
+        })
     }
 
     fn entry(&self, cell: IVec3) -> usize {

@@ -5,8 +5,12 @@ use std::ops::RangeInclusive;
 use glam::{DVec3, IVec3, Vec3};
 use rayon::prelude::*;
 
+use crate::lattice::geometry::lists::joined;
 use crate::lattice::geometry::perturbation::Perturbations;
 use crate::mesh::Bounds;
+
+/// A shape with no more rows of lines than this is not worth dividing among threads.
+const ROWS_PER_THREAD: usize = 96;
 
 /// An intersection of a line of cell centres with a surface.
 #[derive(Clone, Copy, Debug)]
@@ -47,20 +51,25 @@ impl GridLines {
         Self { along, leading, across: [(leading + 1) % 3, (leading + 2) % 3], size }
     }
 
-    /// Collects the crossings of each line that may meet a box. `through` is given the line's
-    /// origin, and the number of steps from there to a point beside the box. Starting at that point
-    /// keeps the digits of a shape that lies far along the grid.
-    pub fn through_box<I: IntoIterator<Item = LineCrossing>>(
+    /// Collects the crossings of each line that may meet a box. `through` appends them, from the
+    /// line's origin and the number of steps from there to a point beside the box. Starting at that
+    /// point keeps the digits of a shape that lies far along the grid.
+    pub fn through_box(
         &self,
         bounds: &Bounds,
-        through: impl Fn(IVec3, f64) -> I + Sync,
+        through: impl Fn(IVec3, f64, &mut Vec<LineCrossing>) + Sync,
     ) -> Vec<LineCrossing> {
         let projected = bounds.corners().map(|corner| self.project(corner));
         let span = |n: usize| self.span(n, projected.iter().map(|corner| corner[n]));
-        let (start, through) = (bounds.center()[self.leading], &through);
-        let row = |v| span(0).flat_map(move |u| through(self.origin(u, v), start));
-        // A small shape is not worth dividing among threads.
-        Vec::from_iter(span(1)).into_par_iter().with_min_len(64).flat_map_iter(row).collect()
+        let (start, across) = (bounds.center()[self.leading], span(0));
+        let part = |rows: &[i32]| {
+            let mut found = Vec::new();
+            for &v in rows {
+                across.clone().for_each(|u| through(self.origin(u, v), start, &mut found));
+            }
+            found
+        };
+        joined(Vec::from_iter(span(1)).par_chunks(ROWS_PER_THREAD).map(part).collect())
     }
 
     /// Projects a point along the lines, which gives the origin of its line on the two axes across.
@@ -84,11 +93,10 @@ impl GridLines {
     }
 
     pub fn origin(&self, u: i32, v: i32) -> IVec3 {
-        let mut origin = IVec3::ZERO;
-        (origin[self.across[0]], origin[self.across[1]]) = (u, v);
-        origin
+        u * IVec3::AXES[self.across[0]] + v * IVec3::AXES[self.across[1]]
     }
 
+    #[inline]
     pub fn crossing(
         &self,
         origin: IVec3,

@@ -23,18 +23,30 @@ impl Quadric {
     }
 
     pub fn crossings(&self, lines: GridLines) -> Vec<LineCrossing> {
-        let through = |origin, start| self.along_line(lines, origin, start).into_iter().flatten();
-        lines.through_box(&self.bounds, through)
+        let along = self.to_form.transform_vector3(lines.along.as_dvec3());
+        lines.through_box(&self.bounds, |origin, start, found| {
+            if let Some(both) = self.along_line(lines, along, origin, start) {
+                found.extend_from_slice(&both);
+            }
+        })
     }
 
-    fn along_line(&self, lines: GridLines, origin: IVec3, start: f64) -> Option<[LineCrossing; 2]> {
-        let (to_form, step) = (&self.to_form, lines.along.as_dvec3());
-        let from = to_form.transform_point3(origin.as_dvec3() + start * step);
-        let along = to_form.transform_vector3(step);
+    /// `along` is the step of the lines in the form's own coordinates.
+    #[inline]
+    fn along_line(
+        &self,
+        lines: GridLines,
+        along: DVec3,
+        origin: IVec3,
+        start: f64,
+    ) -> Option<[LineCrossing; 2]> {
+        let to_form = &self.to_form;
+        let from = to_form.transform_point3(origin.as_dvec3() + start * lines.along.as_dvec3());
         // Each end of the chord comes with a mask for the components of the position that make its
         // normal.
-        let ends =
-            |part: DVec3, reach| Some(chord(from * part, along * part, reach)?.map(|t| (t, part)));
+        let ends = |part: DVec3, reach| {
+            chord(from * part, along * part, reach).map(|[near, far]| [(near, part), (far, part)])
+        };
         let [near, far] = if self.is_sphere {
             ends(DVec3::ONE, JUST_INSIDE)?
         } else {
@@ -43,20 +55,20 @@ impl Quadric {
             let near = if side[0].0 > caps[0].0 { side[0] } else { caps[0] };
             [near, if side[1].0 < caps[1].0 { side[1] } else { caps[1] }]
         };
-        (near.0 < far.0).then(|| {
-            [(near, true), (far, false)].map(|((t, part), entering)| {
-                let normal = to_form.matrix3.transpose() * ((from + t * along) * part);
-                lines.crossing(origin, start + t, (start + t).floor(), normal, entering)
-            })
-        })
+        let crossing = |(t, part): (f64, DVec3), entering| {
+            let normal = to_form.matrix3.transpose() * ((from + t * along) * part);
+            lines.crossing(origin, start + t, (start + t).floor(), normal, entering)
+        };
+        (near.0 < far.0).then(|| [crossing(near, true), crossing(far, false)])
     }
 }
 
 /// The values of t between which the square of `from + t * along` is below `reach`.
+#[inline]
 pub fn chord(from: DVec3, along: DVec3, reach: f64) -> Option<[f64; 2]> {
     let rate = along.length_squared();
     let middle = if rate > 1e-30 { -from.dot(along) / rate } else { 0.0 };
     let room = reach - (from + middle * along).length_squared();
-    let half = (room / rate).sqrt();
-    (room > 0.0).then_some([middle - half, middle + half])
+    let half = (room > 0.0).then(|| (room / rate).sqrt())?;
+    Some([middle - half, middle + half])
 }

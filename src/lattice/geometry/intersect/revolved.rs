@@ -66,21 +66,19 @@ impl Revolved {
             along.z = 0.0;
         }
         let clearance = (AXIS_CLEARANCE * to_form.matrix3.row(0).length()).powi(2);
-        lines.through_box(&self.bounds, |origin, start| {
+        lines.through_box(&self.bounds, |origin, start, crossings| {
             let from = to_form.transform_point3(origin.as_dvec3() + start * step);
             let line = Line { lines, origin, start, from, along, rise, clearance, to_form };
-            let mut crossings = Vec::new();
             let near = self.groups.iter().filter(|group| line.may_meet(&group.range));
             for &band in near.flat_map(|group| &group.bands) {
                 if along.z == 0.0 {
-                    line.cross_at_one_height(band, &mut crossings);
+                    line.cross_at_one_height(band, crossings);
                 } else if band[0][1] == band[1][1] {
-                    line.cross_flat(band, &mut crossings);
+                    line.cross_flat(band, crossings);
                 } else {
-                    line.cross_curved(band, &mut crossings);
+                    line.cross_curved(band, crossings);
                 }
             }
-            crossings
         })
     }
 }
