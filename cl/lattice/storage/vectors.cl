@@ -22,8 +22,8 @@ INLINE bool wraps(const Grid grid, const int x, const int shift) {
     return !grid.margin[0] && x == (shift < 0 ? 0 : row_end(grid) - LANES);
 }
 
-// A lane that stays within its vector lies at a fixed distance from it, so it needs no address of
-// its own. The sum is as wide as an address, or it might wrap around and the compiler could not tell.
+// A lane that stays within its vector needs no address of its own. The compiler sees that only if
+// the sum is too wide to wrap around.
 INLINE size_t index_of_lane(const Grid grid, const INDEX start, const int x, const int lane,
                             const int shift) {
     const bool is_within = lane + shift >= 0 && lane + shift < LANES;

@@ -206,10 +206,8 @@ fn sums_by<const N: usize>(
         parts.flat_map_iter(|part| part.chunk_by(|a, b| number(&a.link) == number(&b.link)));
     let add = |sums: [u64; N], more: [u64; N]| std::array::from_fn(|k| sums[k] + more[k]);
     let sum = |own: &[WeightedLink]| {
-        (
-            number(&own[0].link) as usize,
-            own.iter().filter(|own| !own.is_overlap).map(&terms).fold([0; N], add),
-        )
+        let owned = own.iter().filter(|own| !own.is_overlap);
+        (number(&own[0].link) as usize, owned.map(&terms).fold([0; N], add))
     };
     stretches.map(sum).collect()
 }

@@ -75,7 +75,7 @@ pub struct LinkBuffers {
 pub struct LinkSet {
     /// In the order of their cells in memory. They are large, so sorting does not move them.
     pub unsorted: Vec<WeightedLink>,
-    /// Their indices, in the order that they have on the device.
+    /// Their indices, sorted.
     order: Vec<u32>,
     /// The index and the state of each boundary that changes with time.
     pub unsteady: Vec<(usize, [Formula; 4])>,
@@ -90,12 +90,12 @@ impl LinkSet {
         set
     }
 
+    /// In the order that they have on the device.
     pub fn sorted(&self) -> impl IndexedParallelIterator<Item = &WeightedLink> {
         self.order.par_iter().map(|&n| &self.unsorted[n as usize])
     }
 
-    /// The number of the links of the level's own cells that are sorted before some others.
-    /// Those links come before the overlap's.
+    /// Counts the links of the level's own cells, which come first, as far as `is_before` holds.
     pub fn owned_before(&self, is_before: impl Fn(&Link) -> bool) -> usize {
         self.order.partition_point(|&n| {
             let own = &self.unsorted[n as usize];
