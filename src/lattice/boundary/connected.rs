@@ -25,7 +25,7 @@ impl ConnectedCells {
         cells.par_sort_unstable_by_key(|&[x, y, z]| [z, y, x]);
         cells.dedup();
         let rows = RowIndex::new(
-            grid,
+            grid.row_count(),
             cells.iter().map(|own| grid.row_number(own[1] as usize, own[2] as usize)),
         );
         let mut own = Self { grid, cells: cells.into_iter().zip(0..).collect(), rows, count: 0 };

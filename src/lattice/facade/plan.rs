@@ -1,7 +1,7 @@
 //! What is known of a lattice's levels before any memory is allocated.
 
 use crate::error::Result;
-use crate::lattice::geometry::{CellBox, Cells, Obstacle, Subdomain, uncovered_cells};
+use crate::lattice::geometry::{Cells, Obstacle, Subdomain, uncovered_cells};
 use crate::lattice::partition::Workload;
 use crate::lattice::refinement::Nest;
 use crate::lattice::storage::{Storage, stored_share};
@@ -34,7 +34,7 @@ impl LevelPlan {
         let obstacles = obstacles.iter().map(|own| own.on_level(&nest.frame));
         let (obstacles, grid) = (obstacles.collect::<Result<Vec<_>>>()?, nest.grid);
         let solid: f64 = obstacles.iter().map(|own| own.most_share_of(grid)).sum();
-        let can_be_listed = CellBox::whole(grid).row_count() <= MOST_ROWS;
+        let can_be_listed = grid.row_count() <= MOST_ROWS;
         let uncovered = (can_be_listed && (is_forced || solid > LEAST_SOLID))
             .then(|| uncovered_cells(&obstacles, grid));
         let fluid = match (uncovered.transpose()?, &nest.updated) {

@@ -32,6 +32,10 @@ impl GridSize {
         1 << (self.cells[0] / 8).clamp(1, 64).ilog2()
     }
 
+    pub fn row_count(&self) -> usize {
+        self.cells[1] * self.cells[2]
+    }
+
     /// The place of a row in the order of memory.
     pub fn row_number(&self, y: usize, z: usize) -> usize {
         z * self.cells[1] + y

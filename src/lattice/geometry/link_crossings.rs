@@ -1,11 +1,9 @@
 //! The places where the links between cells meet obstacles.
 
-use std::ops::Range;
-
 use glam::{IVec3, UVec3, Vec3};
 use rayon::prelude::*;
 
-use super::GridSize;
+use super::{GridSize, RowIndex};
 
 /// Two parts touch if they are closer than this share of a link.
 pub const TOUCHING: f64 = 1e-3;
@@ -67,8 +65,7 @@ pub struct LinkCrossings {
 /// The crossings of [`BAND_ROWS`] rows.
 struct Band {
     cuts: Vec<LinkCrossing>,
-    /// Where each row starts among them. It is empty if they are.
-    starts: Vec<usize>,
+    rows: RowIndex,
 }
 
 impl LinkCrossings {
@@ -126,7 +123,8 @@ impl LinkCrossings {
     pub fn of_cells(&self, grid: GridSize, cell: IVec3, cells: usize) -> &[LinkCrossing] {
         let row = grid.row_number(cell.y as usize, cell.z as usize);
         let Some(band) = self.bands.get(row / BAND_ROWS) else { return &[] };
-        let (row, end) = (&band.cuts[band.row(row % BAND_ROWS)], cell.x as u32 + cells as u32);
+        let (row, end) =
+            (&band.cuts[band.rows.range(row % BAND_ROWS)], cell.x as u32 + cells as u32);
         let rest = &row[row.partition_point(|cut| cut.cell.x < cell.x as u32)..];
         &rest[..rest.iter().take_while(|cut| cut.cell.x < end).count()]
     }
@@ -134,14 +132,8 @@ impl LinkCrossings {
 
 impl Band {
     fn new(cuts: Vec<LinkCrossing>, grid: GridSize) -> Self {
-        let start = |row| cuts.partition_point(|cut| cut.row(grid) % BAND_ROWS < row);
-        let starts =
-            if cuts.is_empty() { Vec::new() } else { (0..=BAND_ROWS).map(start).collect() };
-        Self { cuts, starts }
-    }
-
-    fn row(&self, row: usize) -> Range<usize> {
-        self.starts.get(row + 1).map_or(0..0, |&end| self.starts[row]..end)
+        let rows = RowIndex::new(BAND_ROWS, cuts.iter().map(|cut| cut.row(grid) % BAND_ROWS));
+        Self { cuts, rows }
     }
 }
 

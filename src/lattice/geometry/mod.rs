@@ -10,24 +10,17 @@ mod classify;
 mod components;
 mod cut_link;
 mod face;
-mod fill;
 mod grid;
-mod intersect;
 mod level_cells;
 mod link_crossings;
 mod lists;
 mod obstacle;
 mod patch;
-mod periodic;
-mod perturbation;
 mod region;
 mod row_index;
 mod sharp_edges;
 mod site;
-mod snapping;
 mod subdomain;
-#[cfg(test)]
-mod tests;
 mod voxelize;
 mod wall_elements;
 
@@ -44,12 +37,11 @@ pub use grid::GridSize;
 pub use level_cells::LevelCells;
 pub use obstacle::{Obstacle, Wetted};
 pub use patch::{BoundaryTopology, EdgeJoint, LinkSource, Patch};
-pub use periodic::cut_off;
 #[cfg(test)]
 pub use region::CellChunk;
 pub use region::{MIN_CELLS_PER_THREAD, Region};
 pub use row_index::RowIndex;
 pub use site::{GridSite, Site};
 pub use subdomain::{GHOST_DEPTH, Subdomain};
-pub use voxelize::{surface_points, uncovered_cells};
+pub use voxelize::{cut_off, surface_points, uncovered_cells};
 pub use wall_elements::{EDGE_REACH, NearbyEdge, WallElement, WallElements};

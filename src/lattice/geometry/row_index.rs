@@ -11,11 +11,11 @@ use super::{CellRun, GridSize};
 pub struct RowIndex(Vec<usize>);
 
 impl RowIndex {
-    /// `rows` has the number of each entry's row.
-    pub fn new(grid: GridSize, rows: impl ExactSizeIterator<Item = usize>) -> Self {
+    /// `rows` has the number of each entry's row, which is below `row_count`.
+    pub fn new(row_count: usize, rows: impl ExactSizeIterator<Item = usize>) -> Self {
         let (mut starts, count) = (Vec::new(), rows.len());
         rows.enumerate().for_each(|(n, row)| starts.resize(row + 1, n));
-        starts.resize(if count == 0 { 0 } else { grid.cells[1] * grid.cells[2] + 1 }, count);
+        starts.resize(if count == 0 { 0 } else { row_count + 1 }, count);
         Self(starts)
     }
 
@@ -35,7 +35,10 @@ pub struct RunIndex {
 impl RunIndex {
     pub fn new(grid: GridSize, runs: impl ExactSizeIterator<Item = CellRun> + Clone) -> Self {
         Self {
-            rows: RowIndex::new(grid, runs.clone().map(|run| grid.row_number(run.y, run.z))),
+            rows: RowIndex::new(
+                grid.row_count(),
+                runs.clone().map(|run| grid.row_number(run.y, run.z)),
+            ),
             bounds: runs.map(|run| [run.start as u32, run.end as u32]).collect(),
         }
     }

@@ -115,7 +115,7 @@ impl Samples {
         let cells = self.values.par_chunks_mut(components).with_min_len(MIN_CELLS_PER_THREAD);
         cells.enumerate().for_each(|(n, values)| {
             let (point, cell) = (point(n), point(n).floor().as_ivec3());
-            if CellBox::whole(grid).contains(cell) && level.owns(cell) {
+            if grid.contains(cell) && level.owns(cell) {
                 values.iter_mut().enumerate().for_each(|(k, value)| *value = field.at(point, k));
             }
         });
@@ -211,7 +211,7 @@ pub fn level_at(levels: &[LevelView<'_>], point: DVec3) -> usize {
         let cell = (point * frame.ratio()).floor().as_ivec3();
         let cell =
             cell.clamp(IVec3::ZERO, coarsest.refined(frame.depth).as_ivec3() - 1) - frame.origin;
-        CellBox::whole(view.partition.grid).contains(cell) && level.owns(cell)
+        view.partition.grid.contains(cell) && level.owns(cell)
     };
     levels.iter().rposition(owns).unwrap_or(0)
 }

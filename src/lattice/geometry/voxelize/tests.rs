@@ -5,9 +5,9 @@ use std::f64::consts::FRAC_PI_4;
 
 use glam::{DVec3, IVec3};
 
-use super::link_crossings::LinkCrossing;
-use super::voxelize::VoxelizedObstacle;
-use super::{Cells, GridSize, Obstacle, Wetted};
+use super::VoxelizedObstacle;
+use crate::lattice::geometry::link_crossings::LinkCrossing;
+use crate::lattice::geometry::{Cells, GridSize, Obstacle, Wetted};
 use crate::lattice::model::Descriptor;
 use crate::mesh::{Shape, Transform};
 

@@ -7,8 +7,8 @@ use glam::{DVec3, IVec3};
 use rayon::prelude::*;
 
 use super::lines::LineCrossing;
-use crate::lattice::geometry::perturbation::Perturbations;
-use crate::lattice::geometry::snapping::ROUNDING;
+use crate::lattice::geometry::voxelize::perturbation::Perturbations;
+use crate::lattice::geometry::voxelize::snapping::ROUNDING;
 use crate::mesh::{Form, Operation, Shape};
 
 /// Parallel faces within this share of a cell coincide. Snapping may have moved them that far

@@ -6,8 +6,10 @@ use rayon::prelude::*;
 
 use super::lines::{GridLines, LineCrossing};
 use crate::error::{Result, require};
-use crate::lattice::geometry::perturbation::Perturbations;
-use crate::lattice::geometry::snapping::{self, NearFaces, SnappedTriangle, UNITS_PER_CELL};
+use crate::lattice::geometry::voxelize::perturbation::Perturbations;
+use crate::lattice::geometry::voxelize::snapping::{
+    self, NearFaces, SnappedTriangle, UNITS_PER_CELL,
+};
 use crate::mesh::Mesh;
 
 /// Products of three coordinates up to this many cells fit an `i128`.

@@ -1,15 +1,25 @@
 //! Voxelisation of an obstacle: the cells that it covers, and where it cuts the links between
 //! cells.
 
+mod fill;
+mod intersect;
+mod periodic;
+mod perturbation;
+mod snapping;
+#[cfg(test)]
+mod tests;
+
 use glam::{DVec3, IVec3, Vec3};
 use rayon::prelude::*;
 
-use super::intersect::{GridSurface, LineCrossing, ON_FACE};
+pub use periodic::cut_off;
+
+use self::intersect::{GridSurface, LineCrossing, ON_FACE};
+use self::perturbation::Perturbations;
 use super::link_crossings::{LinkCrossing, LinkCrossings, TOUCHING};
 use super::lists::joined;
-use super::perturbation::Perturbations;
 use super::row_index::RunIndex;
-use super::{Cells, GridSize, MIN_CELLS_PER_THREAD, Obstacle, Wetted, fill, periodic};
+use super::{Cells, GridSize, MIN_CELLS_PER_THREAD, Obstacle, Wetted};
 use crate::error::{Result, collect_in_order, require};
 use crate::lattice::model::Descriptor;
 
@@ -150,8 +160,8 @@ fn keep_outermost(crossings: &mut Vec<LineCrossing>) {
 /// The cells of the grid whose centres lie exactly on these crossings.
 fn centres_on(crossings: &[LineCrossing], along: IVec3, grid: GridSize) -> Vec<[usize; 3]> {
     let centres = crossings.iter().filter(|crossing| crossing.is_on_centre);
-    let centres = centres.map(|p| (p.origin + p.at.round() as i32 * along).as_usizevec3());
-    centres.filter(|cell| cell.cmplt(grid.cells.into()).all()).map(Into::into).collect()
+    let centres = centres.map(|p| p.origin + p.at.round() as i32 * along);
+    centres.filter(|&cell| grid.contains(cell)).map(|cell| cell.as_usizevec3().into()).collect()
 }
 
 /// The crossings within the grid, as seen from each end of their links that lies in the fluid.

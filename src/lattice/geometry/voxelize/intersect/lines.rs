@@ -6,7 +6,7 @@ use glam::{DVec3, IVec3, Vec3};
 use rayon::prelude::*;
 
 use crate::lattice::geometry::lists::joined;
-use crate::lattice::geometry::perturbation::Perturbations;
+use crate::lattice::geometry::voxelize::perturbation::Perturbations;
 use crate::mesh::Bounds;
 
 /// A shape with no more rows of lines than this is not worth dividing among threads.

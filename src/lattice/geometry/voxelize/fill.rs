@@ -4,12 +4,12 @@
 use glam::IVec3;
 use rayon::prelude::*;
 
-use super::Cells;
-use super::cells::CellRun;
-use super::grid::padded;
 use super::intersect::GridSurface;
 use super::perturbation::Perturbations;
 use crate::error::{Result, require};
+use crate::lattice::geometry::Cells;
+use crate::lattice::geometry::cells::CellRun;
+use crate::lattice::geometry::grid::padded;
 use crate::mesh::{Form, Hole, Shape};
 
 impl Cells {

@@ -4,10 +4,9 @@ use glam::{DVec3, IVec3};
 use rayon::prelude::*;
 
 use super::intersect::{GridSurface, ON_FACE};
-use super::{Face, GridSize, Obstacle};
-
 use crate::error::{Result, collect_in_order, require};
 use crate::io::limits::TRIANGLES;
+use crate::lattice::geometry::{Face, GridSize, Obstacle};
 use crate::mesh::{Bounds, Shape, Transform};
 
 /// A shape that overlaps this many periods of the grid has the wrong unit.

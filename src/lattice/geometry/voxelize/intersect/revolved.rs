@@ -8,8 +8,8 @@ use glam::{DAffine3, DVec3, IVec3};
 
 use super::lines::{GridLines, LineCrossing};
 use super::quadric::{JUST_INSIDE, chord};
-use crate::lattice::geometry::perturbation::Perturbations;
-use crate::lattice::geometry::snapping;
+use crate::lattice::geometry::voxelize::perturbation::Perturbations;
+use crate::lattice::geometry::voxelize::snapping;
 use crate::mesh::{Bounds, Profile, Shape};
 
 /// A centre within this share of a cell from a flat band lies on it.
