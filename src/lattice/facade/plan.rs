@@ -1,6 +1,6 @@
 //! What is known of a lattice's levels before any memory is allocated.
 
-use crate::error::Result;
+use crate::error::{Result, require};
 use crate::lattice::geometry::{Cells, Obstacle, Subdomain, uncovered_cells};
 use crate::lattice::partition::Workload;
 use crate::lattice::refinement::Nest;
@@ -35,6 +35,11 @@ impl LevelPlan {
         let (obstacles, grid) = (obstacles.collect::<Result<Vec<_>>>()?, nest.grid);
         let solid: f64 = obstacles.iter().map(|own| own.most_share_of(grid)).sum();
         let can_be_listed = grid.row_count() <= MOST_ROWS;
+        require!(
+            can_be_listed || !is_forced,
+            "a sparse grid has at most {MOST_ROWS} rows along x, and one of {:?} cells has more; lay its longest side along x, or use larger cells",
+            grid.axes()
+        );
         let uncovered = (can_be_listed && (is_forced || solid > LEAST_SOLID))
             .then(|| uncovered_cells(&obstacles, grid));
         let fluid = match (uncovered.transpose()?, &nest.updated) {

@@ -169,10 +169,9 @@ fn a_grid_may_be_larger_than_the_largest_buffer() {
 fn a_grid_that_does_not_fit_is_refused_before_anything_is_allocated() {
     let device = own_device();
     assert_refused(Lattice::builder(&[1 << 28; 3]).build(&device), "not enough device memory");
-    assert_refused(
-        Lattice::builder(&[1 << 20; 3]).sparse(true).build(&device),
-        "not enough device memory",
-    );
+    for size in [[1 << 20; 3], [1, 4097, 4096]] {
+        assert_refused(Lattice::builder(&size).sparse(true).build(&device), "16777216 rows");
+    }
     device.limit_memory(1 << 20);
     assert_refused(Lattice::builder(&[64; 3]).build(&device), "populations");
     assert_eq!(device.memory_in_use().total(), 0);
