@@ -42,6 +42,8 @@ z_min = { type = "periodic" }
 z_max = { type = "periodic" }
 "#;
 const GRAIN_COUNT: u32 = 2400;
+/// By then the car has faded in, which takes a twentieth of its run and slows those steps.
+const FADE_STEPS: u64 = 500;
 
 struct RunningCase {
     case: Case,
@@ -54,6 +56,9 @@ struct RunningCase {
 pub(super) fn set_up(device: &Device, name: &str) -> Result<Benchmark> {
     let (case, on_cpu) = (case_of(name, device.info().is_cpu())?, device.info().is_cpu());
     let mut simulation = Simulation::new(&case, device)?;
+    if name == REFINED && !on_cpu {
+        simulation.step(FADE_STEPS)?;
+    }
     let levels = simulation.levels()?;
     let updates = levels.iter().rfold(0.0, |finer, own| own.fluid_cells as f64 + 2.0 * finer);
     let cells: usize = levels.iter().map(|own| own.fluid_cells).sum();

@@ -48,7 +48,7 @@ impl Benchmark {
     /// The launch configurations among which a benchmark's solver chooses, if it has any.
     pub fn tunings(device: &Device, name: &str) -> Vec<Tuning> {
         let flow = flows().find(|flow| flow.0 == name);
-        flow.map_or(Vec::new(), |flow| Tuning::candidates(device.info(), flow.1, flow.2))
+        flow.map_or(Vec::new(), |flow| Tuning::candidates(device.info(), flow.1, flow.2, false))
     }
 
     /// Sets a benchmark up. A tuning overrides the launch configuration of a flow benchmark.

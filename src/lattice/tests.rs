@@ -3,7 +3,7 @@
 
 use super::boundary::{
     EdgeRecord, ElementRecord, FadingLink, InletMode, Link, LinkGroup, LinkPopulations,
-    LinkWeights, LoadSums, SpongeLayer, WallLink, WallState, include_link_kernels,
+    LinkWeights, LoadSums, SlipLink, SpongeLayer, WallLink, WallState, include_link_kernels,
     wall_model_source,
 };
 use super::geometry::{CLASSIFICATIONS, CellChunk, GridSize, Subdomain};
@@ -53,6 +53,7 @@ fn the_device_lays_out_every_shared_struct_as_the_host_does() {
             .include("lattice/refinement/stencil.cl")
             .include("lattice/refinement/samples.cl")
             .switch("SCALAR", false)
+            .include(format.scheme().mass_kernel())
             .include("lattice/refinement/reflux.cl")
             .include("lattice/tracers/tracers.cl"),
         &[
@@ -75,6 +76,7 @@ fn the_device_lays_out_every_shared_struct_as_the_host_does() {
         (wall_model_source(&format, "")
             .define("TARGET_STATE", "now")
             .define("INLET_STATE", "((real4)0)"))
+        .include("lattice/boundary/wall_slip.cl")
         .include("lattice/boundary/fade.cl")
         .include("lattice/boundary/sponge.cl")
         .include("lattice/boundary/turbulent_inlet.cl"),
@@ -85,9 +87,10 @@ fn the_device_lays_out_every_shared_struct_as_the_host_does() {
             layout!(EdgeRecord as "WallEdge" { away, distance, cosine }),
             layout!(ElementRecord as "WallElement" {
                 cell, sample, boundary, model, normal, distance, height, viscosity, roughness,
-                edge_count, edges
+                edge_count
             }),
-            layout!(WallLink as "WallLink" { link, element, normal, gain, area }),
+            layout!(WallLink as "WallLink" { link, element, gain, area }),
+            layout!(SlipLink as "SlipLink" { element, normal, gain }),
             layout!(FadingLink as "FadingLink" { link, steps, stream }),
             layout!(SpongeLayer as "SpongeLayer" { first, size, axis, start, length, rate }),
             layout!(InletMode as "InletMode" { per_half_cell, per_half_step, phase, amplitude }),

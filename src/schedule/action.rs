@@ -8,7 +8,7 @@ use super::memory::Counter;
 use super::paced_drain::PacedDrain;
 use super::queue_counters::QueueCounters;
 use super::watch::Watch;
-use crate::device::Command;
+use crate::device::{Command, Stream};
 use crate::error::Result;
 
 type HostWork = dyn Fn(Watch<'_>) -> Result<()> + Send + Sync;
@@ -27,6 +27,7 @@ pub(super) enum Action {
     Drain { counters: QueueCounters, work: Vec<Action> },
     PacedDrain { drain: Arc<PacedDrain>, end_of_round: Vec<Action> },
     Finally { work: Vec<Action>, last: Vec<Action> },
+    Fork { stream: Stream, aside: Vec<Action>, work: Vec<Action> },
 }
 
 impl fmt::Debug for Action {
@@ -46,6 +47,7 @@ impl fmt::Debug for Action {
             Self::Drain { work, .. } => write!(f, "drain {work:?}"),
             Self::PacedDrain { drain, .. } => write!(f, "paced drain {}", drain.kernel.name),
             Self::Finally { work, last } => write!(f, "{work:?} finally {last:?}"),
+            Self::Fork { aside, work, .. } => write!(f, "{work:?} beside {aside:?}"),
         }
     }
 }

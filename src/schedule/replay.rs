@@ -82,7 +82,22 @@ impl<'a> Replay<'a> {
             },
             Action::PacedDrain { drain, end_of_round } => self.drain_paced(drain, end_of_round),
             Action::Finally { work, last } => self.pass(work).and(self.pass(last)),
+            // Kernels that overlap would slow each other down in a profile.
+            Action::Fork { aside, work, .. } if timed => {
+                self.pass(aside).and_then(|()| self.pass(work))
+            }
+            Action::Fork { stream, aside, work } => self.fork(stream, aside, work),
         }
+    }
+
+    /// The streams are joined even after an error, so that whatever follows sees all queued work.
+    fn fork(&mut self, stream: &Stream, aside: &[Action], work: &[Action]) -> Result<()> {
+        let main = self.stream_for(stream.device())?.clone();
+        stream.follow(&main)?;
+        let mut forked = Replay::new(Some(stream), None, &mut *self.watch);
+        let queued = forked.pass(aside);
+        let done = stream.record()?;
+        queued.and_then(|()| self.pass(work)).and(main.wait_for(&done))
     }
 
     fn drain_paced(&mut self, drain: &PacedDrain, end_of_round: &[Action]) -> Result<()> {
@@ -120,6 +135,25 @@ impl<'a> Replay<'a> {
         match (&mut self.profiler, event) {
             (Some(profiler), Some(event)) => profiler.record(name, event),
             _ => Ok(()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::device::{Buffer, Device, Stream};
+    use crate::schedule::{Schedule, Task};
+
+    #[test]
+    fn forked_work_follows_what_came_before_and_precedes_what_comes_after() {
+        let device = Device::preferred().unwrap();
+        let buffer = |()| Buffer::<u32>::zeroed(&device, "numbers", 1 << 22).unwrap();
+        let ([before, aside, after], stream) = ([(); 3].map(buffer), Stream::new(&device).unwrap());
+        for value in 1..=8 {
+            let fork = Schedule::new().beside(Task::copy(&before, &aside).into(), &stream);
+            let all = Schedule::from(Task::fill(&before, value)).then(fork);
+            all.then(Task::copy(&aside, &after)).run(1).unwrap();
+            assert!(after.to_vec().unwrap() == vec![value; 1 << 22], "round {value}");
         }
     }
 }

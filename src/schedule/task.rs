@@ -122,6 +122,10 @@ impl Schedule {
         Self::default()
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.tasks.is_empty()
+    }
+
     /// Appends a task or another schedule.
     pub fn then(mut self, more: impl Into<Schedule>) -> Self {
         self.tasks.extend(more.into().tasks);
@@ -141,6 +145,12 @@ impl Schedule {
     /// Appends work that runs even if a watch or an error ends this schedule early.
     pub(crate) fn finally(self, last: Self) -> Self {
         Task(Action::Finally { work: self.tasks, last: last.tasks }).into()
+    }
+
+    /// Runs `aside` on a stream of its own, at the same time as this schedule (fork and join). Neither
+    /// may write what the other uses, and `aside` must have no host task.
+    pub(crate) fn beside(self, aside: Self, stream: &Stream) -> Self {
+        Task(Action::Fork { stream: stream.clone(), aside: aside.tasks, work: self.tasks }).into()
     }
 
     /// A schedule that runs this one `times` times in each pass.

@@ -220,3 +220,18 @@ fn a_modelled_wall_on_two_levels_keeps_the_mass_and_is_a_warning() {
     assert_near("mean pressure", pressure, 0.0, 0.003);
     assert!(summary.warnings().any(|own| own.contains("y_min: it lies on several levels")));
 }
+
+#[test]
+fn the_series_of_a_force_has_all_the_levels_that_its_body_meets() {
+    // The first post lies on the finest level, and the second crosses both interfaces.
+    for (center, radius) in [("[1000.008, -4.999]", 6e-4), ("[1000.008, -4.9962]", 2.6e-3)] {
+        let post = format!("body.post.shape={{type='circle', center={center}, radius={radius}}}");
+        let changes = [&post, "flow.force.post.every=1e-9", "flow.refine.floor.after=0"];
+        let mut simulation = simulate(&channel(&changes).unwrap());
+        simulation.step(20).unwrap();
+        let (series, drag) = (simulation.force_series("post"), simulation.force("post"));
+        let drag = drag.unwrap().force[0];
+        assert!(drag > 0.0);
+        assert_eq!(series.unwrap().column("fx").unwrap().last(), Some(&drag));
+    }
+}

@@ -11,15 +11,24 @@
 
 #include "lattice/boundary/wall_element.cl"
 
+// A sharp convex edge of an element's face. Each element has room for two, which are all zero
+// beyond its `edge_count`.
+typedef struct {
+    float away[3];   // the way along the face that leads away from it
+    float distance;  // how far the cell's centre lies along that way
+    float cosine;    // of the angle by which the surface turns
+} WallEdge;
+
 // The slip of an element near an edge, in the plane of the face that the flow follows.
-INLINE float3 slip_at_edges(const WallElement *e, const float3 velocity, float3 slip) {
+INLINE float3 slip_at_edges(const WallElement *e, global const WallEdge *edges,
+                            const float3 velocity, float3 slip) {
     const float3 normal = vload3(0, e->normal);
     float3 followed = normal, away[2];
     float distance[2];
     UNROLL for (int k = 1; k >= 0; k--) {
-        away[k] = vload3(0, e->edges[k].away);
-        distance[k] = e->edges[k].distance;
-        const float cosine = e->edges[k].cosine, sine = sqrt(fmax(1 - cosine * cosine, 0.0f));
+        away[k] = vload3(0, edges[k].away);
+        distance[k] = edges[k].distance;
+        const float cosine = edges[k].cosine, sine = sqrt(fmax(1 - cosine * cosine, 0.0f));
         const float3 other_normal = cosine * normal - sine * away[k];
         const float3 other_away = -sine * normal - cosine * away[k];
         const float3 centre = distance[k] * away[k] + e->distance * normal;

@@ -27,7 +27,7 @@ typedef struct {
     real other;
     real prescribed;  // the boundary's whole part if it is steady, and else the factor of its state
     real fraction;    // the share of the link that lies in the fluid
-} LinkWeights;
+} __attribute__((aligned(16))) LinkWeights;
 
 typedef struct {
     real incoming;

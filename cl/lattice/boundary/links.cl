@@ -6,10 +6,11 @@
 //
 // Expects:
 //   D: the number of dimensions
+//   MOMENTS: 1 if moments are stored
 //   own_population: from the storage scheme's `access.cl`
 //   store_incoming: from the storage scheme's `incoming.cl`
 //   WALL_SLIP: 1 if some links belong to a modelled wall
-//   with_wall_slip, WallLink, WallState: from `wall_slip.cl`, if so
+//   with_wall_slip, SlipLink, WallState: from `wall_slip.cl`, if so
 //   FOR_TERMS: applies a macro to the number, function and `uses_other_cell` of each term in use
 //   UNSTEADY_CASES: a `case` that sets `state` for each boundary that depends on time
 
@@ -46,7 +47,7 @@ INLINE real prescribed_part(const Link *link, const LinkWeights *weights, const 
 #if WALL_SLIP
 // The links from `first_slip` on have an entry in `slip_links`, up to their count.
 #define SLIP_PARAMETERS                                                             \
-    , global const WallLink *restrict slip_links, const uint first_slip, const uint slip_count, \
+    , global const SlipLink *restrict slip_links, const uint first_slip, const uint slip_count, \
         global const WallState *restrict states
 #else
 #define SLIP_PARAMETERS
@@ -67,14 +68,17 @@ kernel void gather_links(POPULATION_PARAMETERS, global const Link *restrict link
     const int3 cell = cell_of(&link);
     const int3 offset = offset_of(&link);
 
+    // A population takes many loads of moments, which overlap only if no branch lies between them.
     const bool needs_outgoing = weights.outgoing != 0 || link.group != 0 || measuring;
-    const real outgoing = needs_outgoing ? own_population(&p, cell, opposite(link.direction)) : 0;
+    const bool needs_other = weights.other != 0;
+    real outgoing = 0, other = 0;
+    if (MOMENTS || needs_outgoing) outgoing = own_population(&p, cell, opposite(link.direction));
+    if (MOMENTS || needs_other) {
+        other = own_population(&p, neighbour(p.grid, cell, needs_other ? offset : 0), link.other);
+    }
     const real prescribed = prescribed_part(&link, &weights, offset, step, number);
     real incoming = fma(weights.outgoing, outgoing, prescribed);
-    if (weights.other != 0) {
-        const real other = own_population(&p, neighbour(p.grid, cell, offset), link.other);
-        incoming = fma(weights.other, other, incoming);
-    }
+    if (needs_other) incoming = fma(weights.other, other, incoming);
     FOR_TERMS(APPLY_TERM)
     // The lattice conserves a staggered momentum, which alternates from cell to cell and from step
     // to step, so nothing damps it. Applying half of an impulsive start leaves it unexcited.

@@ -3,13 +3,6 @@
 #include "lattice/model/wall/kader.cl"
 #include "lattice/model/wall/state.cl"
 
-// A sharp convex edge of an element's face. It is all zero if there is none.
-typedef struct {
-    float away[3];   // the way along the face that leads away from it
-    float distance;  // how far the cell's centre lies along that way
-    float cosine;    // of the angle by which the surface turns
-} WallEdge;
-
 typedef struct {
     int cell[3];
     int sample[3];  // the cell whose flow the model is given, which may be a ghost
@@ -19,13 +12,11 @@ typedef struct {
     float distance, height;  // of the cell and of the sample, from the wall
     float viscosity, roughness;
     uint edge_count;
-    WallEdge edges[2];
-} WallElement;
+} __attribute__((aligned(16))) WallElement;
 
 typedef struct {
     uint link;
     uint element;
-    float normal[3];
     float gain;  // the factor of the boundary's state in the incoming population
     float area;  // that of the wall, for a link along an axis
 } WallLink;

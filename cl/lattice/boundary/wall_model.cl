@@ -57,8 +57,8 @@ INLINE float3 velocity_in(const Populations *p, const int *cell) {
 }
 
 kernel void model_walls(POPULATION_PARAMETERS, global const WallElement *restrict elements,
-                        const uint count, global const real *restrict number,
-                        global WallState *restrict states) {
+                        global const WallEdge *restrict all_edges, const uint count,
+                        global const real *restrict number, global WallState *restrict states) {
     if (get_global_id(0) >= count) return;
     const Populations p = POPULATIONS(step & 1);
     const WallElement e = elements[get_global_id(0)];
@@ -73,11 +73,12 @@ kernel void model_walls(POPULATION_PARAMETERS, global const WallElement *restric
 
     // At an edge the links bounce back halfway, from the staircase that approximates the wall.
     const bool is_at_edge = e.edge_count > 0;
+    global const WallEdge *edges = all_edges + 2 * get_global_id(0);
     const float3 slopes = fabs(normal);
     const float halfway = fmax(slopes.x, fmax(slopes.y, slopes.z)) / 2;
     const float distance = is_at_edge ? halfway : e.distance;
     float3 slip = own - distance / (e.viscosity + eddy) * stress;
-    if (is_at_edge) slip = slip_at_edges(&e, own, slip);
+    if (is_at_edge) slip = slip_at_edges(&e, edges, own, slip);
     const float size = length(is_at_edge ? slip : slip - dot(slip, normal) * normal);
     if (size > FASTEST_SLIP * length(outer)) slip *= FASTEST_SLIP * length(outer) / size;
 
@@ -88,7 +89,7 @@ kernel void model_walls(POPULATION_PARAMETERS, global const WallElement *restric
     const float departure = dot(own - room * e.distance / e.height * outer, normal);
     float compliance = fmax(COMPLIANCE - (1 - halfway / fmax(distance, halfway)), 0.0f);
     // A nose of a few cells is all edges, where no link interpolates, so it has to yield more.
-    const bool is_nose = is_at_edge && e.edges[0].cosine > ROUNDED && dot(outer, normal) < 0;
+    const bool is_nose = is_at_edge && edges[0].cosine > ROUNDED && dot(outer, normal) < 0;
     if (is_nose) compliance *= 1 - 2 * dot(normalize(outer), normal);
     WallState state = {.normal_speed = compliance * departure,
                        .viscosity = share * eddy,

@@ -1,10 +1,16 @@
 // Gives a link of a modelled wall the slip velocity of its element.
 
 #include "lattice/boundary/link.cl"
-#include "lattice/boundary/wall_element.cl"
+#include "lattice/model/wall/state.cl"
+
+typedef struct {
+    uint element;  // UINT_MAX if the link's wall has no model
+    float normal[3];
+    float gain;    // the factor of the boundary's state in the incoming population
+} SlipLink;
 
 // Returns the incoming population. `prescribed` is the part of it that the wall's own motion makes.
-INLINE real with_wall_slip(const Link *link, const WallLink own, global const WallState *states,
+INLINE real with_wall_slip(const Link *link, const SlipLink own, global const WallState *states,
                            const LinkPopulations found, const real prescribed,
                            const bool is_start) {
     if (own.element == UINT_MAX) return found.incoming;

@@ -3,12 +3,11 @@
 //
 // Expects:
 //   D: the number of dimensions
-//   Q: the number of directions
 //   SUM_GROUP: the work-items of a work-group
 //   SCALAR: 1 for a scalar, whose plane of values is corrected too
 //   FINE_SAMPLE: the bit of a term's place that says that the fine level has recorded it
 //   MOVING_CASES: a `case` that returns the state of each face that moves, by its number
-//   load_own, amend_own: from the storage scheme's `access.cl`
+//   mass_along, add_mass: from the storage scheme's `mass.cl`
 
 #include "lattice/storage/memory.cl"
 
@@ -17,7 +16,7 @@ typedef struct {
     uint directions;   // a bit for each population that crosses
     uint along_faces;  // a bit for each that meets a face halfway to the overlap
     float factor;      // the cell's volume, which is negative in the overlap
-} CrossingCell;
+} __attribute__((aligned(8))) CrossingCell;
 
 // A coarse cell, with the range of the sums of its piece and the number of that piece's cells.
 typedef struct {
@@ -54,14 +53,13 @@ kernel void record_crossings(POPULATION_PARAMETERS, global const CrossingCell *r
     if (get_global_id(0) >= count) return;
     const Populations p = POPULATIONS(step & 1);
     const CrossingCell own = cells[get_global_id(0)];
-    real f[Q], sum = 0;
-    load_own(&p, vload3(0, own.cell), f);
-    FOR_DIRECTIONS(i) sum += own.directions >> i & 1 ? f[i] : 0;
+    const real before = is_fine && p.odd ? masses[get_global_id(0)] : 0;
+    real sum = mass_along(&p, vload3(0, own.cell), own.directions);
     for (int i = 1; own.along_faces >> i; i++) {
         if (!(own.along_faces >> i & 1)) continue;
         sum += mass_along_face(p.grid, closed, vload3(0, own.cell), i, step + REAL(0.5), number);
     }
-    masses[get_global_id(0)] = own.factor * sum + (is_fine && p.odd ? masses[get_global_id(0)] : 0);
+    masses[get_global_id(0)] = own.factor * sum + before;
 }
 
 // Each work-group adds up the terms between two of the `ends`.
@@ -92,11 +90,9 @@ kernel void reflux(POPULATION_PARAMETERS, global const RefluxCell *restrict cell
     const Populations p = POPULATIONS(step & 1);
     const RefluxCell own = cells[get_global_id(0)];
     const int3 cell = vload3(0, own.cell);
-    real lost = 0, f[Q];
+    real lost = 0;
     for (uint n = own.first; n < own.end; n++) lost += sums[n];
-    load_own(&p, cell, f);
-    FOR_DIRECTIONS(i) f[i] = fma(WEIGHT[i], lost / own.sharing, f[i]);
-    amend_own(&p, cell, step, f);
+    add_mass(&p, cell, step, lost / own.sharing);
 #if SCALAR
     values[index_of(p.grid, cell)] += lost / own.sharing;
 #endif

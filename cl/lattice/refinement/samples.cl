@@ -9,7 +9,7 @@
 typedef struct {
     int cell[3];    // the first child
     uint children;  // a bit for each child that counts, with x varying fastest
-} SampledCell;
+} __attribute__((aligned(16))) SampledCell;
 
 #define SAMPLE_PARAMETERS \
     global const SampledCell *restrict cells, const uint count, global real4 *restrict samples
@@ -25,7 +25,12 @@ kernel void restrict_moments(VIEW_PARAMETERS, SAMPLE_PARAMETERS) {
     const View view = VIEW;
     const SampledCell own = cells[get_global_id(0)];
     real4 sum = 0;
-    FOR_CHILDREN(own, n) sum += moments_at(&view, child_of(&own, n));
+    // Without branches, the loads of all children overlap.
+    if (popcount(own.children) == 1 << D) {
+        UNROLL for (int n = 0; n < 1 << D; n++) sum += fluid_moments_at(&view, child_of(&own, n));
+    } else {
+        FOR_CHILDREN(own, n) sum += fluid_moments_at(&view, child_of(&own, n));
+    }
     samples[get_global_id(0)] = sum / popcount(own.children);
 }
 

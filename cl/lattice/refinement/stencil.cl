@@ -51,10 +51,12 @@ INLINE Taylor interpolate(const Stencils *all, const OverlapCell *own) {
         const uint n = wanted < own->count ? wanted : 0;
         const real4 sample = sample_at(all, own->sources + n) - first;
         global const real *weight = all->weights + TERMS * (own->weights + n);
-        sum.value += weight[0] * sample;
-        FOR_AXES(k) sum.by[k] += weight[1 + k] * sample;
-        FOR_AXES(k) sum.twice[k] += weight[4 + k] * sample;
-        UNROLL for (int k = D == 3 ? 0 : 2; k < 3; k++) sum.mixed[k] += weight[7 + k] * sample;
+        sum.value = fma(weight[0], sample, sum.value);
+        FOR_AXES(k) sum.by[k] = fma(weight[1 + k], sample, sum.by[k]);
+        FOR_AXES(k) sum.twice[k] = fma(weight[4 + k], sample, sum.twice[k]);
+        UNROLL for (int k = D == 3 ? 0 : 2; k < 3; k++) {
+            sum.mixed[k] = fma(weight[7 + k], sample, sum.mixed[k]);
+        }
     }
     sum.value += first;
     return sum;

@@ -28,8 +28,7 @@ INLINE bool is_solid(const View *view, const int3 cell) {
     return view->flags[index_of(view->populations.grid, cell)] == FLAG_SOLID;
 }
 
-INLINE real4 moments_at(const View *view, const int3 cell) {
-    if (is_solid(view, cell)) return 0;
+INLINE real4 fluid_moments_at(const View *view, const int3 cell) {
     real force[3];
     Moments m = own_moments(&view->populations, cell);
     if (FORCED && view->started) {
@@ -41,4 +40,9 @@ INLINE real4 moments_at(const View *view, const int3 cell) {
         FOR_AXES(k) m.u[k] -= force[k] / 2;
     }
     return (real4)(m.u[0], m.u[1], D == 3 ? m.u[2] : 0, m.excess);
+}
+
+INLINE real4 moments_at(const View *view, const int3 cell) {
+    if (is_solid(view, cell)) return 0;
+    return fluid_moments_at(view, cell);
 }

@@ -90,6 +90,20 @@ impl LinkSet {
         set
     }
 
+    /// Sorts the links of each boundary by tile and direction, so that neighbouring work-items read
+    /// neighbouring places of one plane. `tile` numbers the tile of a cell.
+    pub fn sort_by_tile(&mut self, tile: impl Fn(IVec3) -> usize + Sync) {
+        let keys = self.unsorted.par_iter().enumerate().map(|(n, WeightedLink { link, .. })| {
+            // Bits that are shifted out spoil only the order, which changes no result.
+            let place = (tile(UVec3::from(link.cell).as_ivec3()) as u64) << 5;
+            (place | u64::from(link.direction)) << 32 | n as u64
+        });
+        let mut keys: Vec<u64> = keys.collect();
+        keys.par_sort_unstable();
+        keys.par_iter().map(|&key| key as u32).collect_into_vec(&mut self.order);
+        self.sort_by(|link| link.boundary);
+    }
+
     /// In the order that they have on the device.
     pub fn sorted(&self) -> impl IndexedParallelIterator<Item = &WeightedLink> {
         self.order.par_iter().map(|&n| &self.unsorted[n as usize])

@@ -46,5 +46,5 @@ pub use turbulent_inlet::InletMode;
 pub use values::ScalarCondition;
 pub use wall_model::{BlockWalls, ElementRecord, ModelledWalls, WallState};
 #[cfg(test)]
-pub use wall_model::{EdgeRecord, WallLink, wall_model_source};
+pub use wall_model::{EdgeRecord, SlipLink, WallLink, wall_model_source};
 pub use weights::{NonFiniteLink, fluid_links, scalar_links};

@@ -29,7 +29,7 @@ pub struct WallState {
     pub is_at_edge: u32,
 }
 
-/// `WallEdge` in `cl/lattice/boundary/wall_element.cl`.
+/// `WallEdge` in `cl/lattice/boundary/kutta.cl`.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct EdgeRecord {
@@ -52,7 +52,6 @@ pub struct ElementRecord {
     pub viscosity: f32,
     pub roughness: f32,
     pub edge_count: u32,
-    pub edges: [EdgeRecord; 2],
 }
 
 /// `WallLink` in `cl/lattice/boundary/wall_element.cl`.
@@ -61,15 +60,23 @@ pub struct ElementRecord {
 pub struct WallLink {
     pub link: u32,
     pub element: u32,
-    pub normal: [f32; 3],
     pub gain: f32,
     pub area: f32,
+}
+
+/// `SlipLink` in `cl/lattice/boundary/wall_slip.cl`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct SlipLink {
+    pub element: u32,
+    pub normal: [f32; 3],
+    pub gain: f32,
 }
 
 /// What `gather_links` needs for the slip of a block's walls.
 pub struct SlipLinks {
     /// An entry for each link from `first` on. That of a link without a model has no element.
-    links: Buffer<WallLink>,
+    links: Buffer<SlipLink>,
     first: u32,
     states: Buffer<WallState>,
 }
@@ -167,11 +174,15 @@ impl<'a> ModelledWalls<'a> {
                 viscosity: collision.map_or(1.0, |own| own.viscosity() as f32),
                 roughness: boundary.roughness as f32,
                 edge_count: own.edges.len() as u32,
-                edges: [0, 1].map(|k| own.edges.get(k).map(edge).unwrap_or_default()),
             }
         };
         let records: Vec<ElementRecord> = elements.par_iter().map(record).collect();
         let records = Buffer::from_slice(device, LABEL, &records)?;
+        // Few elements need their edges, so those lie apart from what all of them read.
+        let edges =
+            |own: &WallElement| [0, 1].map(|k| own.edges.get(k).map(edge).unwrap_or_default());
+        let edges: Vec<[EdgeRecord; 2]> = elements.par_iter().map(edges).collect();
+        let edges = Buffer::from_slice(device, LABEL, &edges)?;
 
         let (mut emitter, all) = (Emitter::default(), boundaries.iter().enumerate());
         let moving = all.filter(|(_, own)| own.wall_model.is_some() && own.values.moves());
@@ -183,22 +194,28 @@ impl<'a> ModelledWalls<'a> {
             Buffer::from_slice(device, LABEL, &layout.precision.encode(&emitter.numbers))?;
         let (program, count) = (Program::build(device, &source)?, elements.len());
         let launch = block.fluid.launch(&program, "model_walls", list_range(count));
-        let launch = launch.buffer(&records).value(count as u32).buffer(&numbers);
+        let launch = launch.buffer(&records).buffer(&edges).value(count as u32).buffer(&numbers);
         let update = launch.buffer(&walls.states).builtin()?;
         Ok(Some(Self { finder, classification, walls, records, update }))
     }
 
     /// The slip of the fluid's links, which must be in their final order.
     pub fn slip_links(&self, links: &LinkSet) -> Result<SlipLinks> {
-        let modelled = self.links_among(links, |_| true);
-        let [first, last] =
-            [modelled.first(), modelled.last()].map(|own| own.map_or(0, |own| own.link));
-        let mut all =
-            vec![WallLink { element: u32::MAX, ..WallLink::zeroed() }; (last + 1 - first) as usize];
-        modelled.into_iter().for_each(|own| all[(own.link - first) as usize] = own);
+        let element = |own: &WeightedLink| self.walls.geometry.of_link(own.cut as usize);
+        let is_modelled = |own: &WeightedLink| element(own).is_some();
+        let first = links.sorted().position_first(is_modelled).unwrap_or(0);
+        let end = links.sorted().position_last(is_modelled).map_or(0, |last| last + 1);
+        let slip_link = |own: &WeightedLink| match element(own) {
+            Some(element) => {
+                let normal = self.finder.wall_normal(&self.classification.links[own.cut as usize]);
+                SlipLink { element, normal: normal.as_vec3().into(), gain: own.gain }
+            }
+            None => SlipLink { element: u32::MAX, ..SlipLink::zeroed() },
+        };
+        let all: Vec<SlipLink> = links.sorted().take(end).skip(first).map(slip_link).collect();
         let (states, links) =
             (self.walls.states.clone(), Buffer::from_slice(self.records.device(), LABEL, &all)?);
-        Ok(SlipLinks { links, first, states })
+        Ok(SlipLinks { links, first: first as u32, states })
     }
 
     /// Those of the links that belong to an element, on the patches that `is_chosen` admits.
@@ -213,7 +230,6 @@ impl<'a> ModelledWalls<'a> {
             is_chosen(cut.intersection.boundary).then(|| WallLink {
                 link: index as u32,
                 element,
-                normal: self.finder.wall_normal(cut).as_vec3().into(),
                 gain: own.gain,
                 area: cut.intersection.area_along(self.finder.velocity(cut.direction).into())
                     as f32,

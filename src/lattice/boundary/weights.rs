@@ -27,7 +27,8 @@ pub struct NonFiniteLink {
     pub cell: IVec3,
 }
 
-/// `collisions` has the collision of each entry of the map's `collision_tasks`.
+/// The links of the block that has this format. `collisions` has the collision of each entry of the
+/// map's `collision_tasks`.
 pub fn fluid_links(
     finder: LinkFinder<'_>,
     boundaries: &BoundaryTable,
@@ -37,7 +38,7 @@ pub fn fluid_links(
 ) -> Result<LinkSet, NonFiniteLink> {
     let (precision, is_buffered) = (format.layout.precision, format.scheme().has_link_buffer());
     let states = BoundaryStates::new(finder, boundaries.iter().map(|own| own.values.state()));
-    states.collect(links.par_iter().enumerate().map(|(cut, link)| {
+    let mut set = states.collect(links.par_iter().enumerate().map(|(cut, link)| {
         let index = link.intersection.boundary;
         let (patch, boundary) = (&finder.map.patches[index], &boundaries[index]);
         let context =
@@ -53,7 +54,11 @@ pub fn fluid_links(
             || boundary.definition().correction.is_some_and(|own| own.period == 1);
         let weighted = states.weigh(cut, link, (boundary.definition().scheme)(&context, link));
         WeightedLink { is_deferred: is_amended || !has_room, ..weighted }
-    }))
+    }))?;
+    if let Some(tiles) = &format.layout.tiles {
+        set.sort_by_tile(|cell| tiles.slot_of(cell));
+    }
+    Ok(set)
 }
 
 /// `finder` has the scalar's velocity set, and `links` have the directions of the `fluid`. The

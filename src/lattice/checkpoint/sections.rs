@@ -36,7 +36,7 @@ pub fn identity(view: &LevelView<'_>, tracers: &[Tracers]) -> Map<String, Json> 
         ("planes", json!([block.published.len(), block.input_names()])),
         ("tracers", tracers.iter().map(Tracers::count).collect()),
         ("solid cells", json!(view.map().solid_cells())),
-        ("cut links", json!(view.step.topology.link_count)),
+        ("cut links", json!(view.step.topology.link_count())),
     ];
     // A level is known by its place and by a checksum of its interfaces.
     let level = layout.frame.map(|frame| {

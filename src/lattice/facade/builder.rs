@@ -7,7 +7,7 @@ use super::plan::LevelPlan;
 use crate::cluster::Cluster;
 use crate::device::{Device, MemoryPlan};
 use crate::error::{Error, Result, require};
-use crate::lattice::geometry::{GridSize, Obstacle, Region, Subdomain};
+use crate::lattice::geometry::{Cells, GridSize, Obstacle, Region, Subdomain};
 use crate::lattice::model::{Collision, Descriptor, Scalar};
 use crate::lattice::partition::{Bisection, Block, BlockFields, Partition};
 use crate::lattice::refinement::{Hierarchy, Nest, Refinement};
@@ -297,8 +297,7 @@ impl LatticeBuilder {
                     frame: (plans.len() > 1).then_some(frame),
                     ..self.layout(device, subdomain)?
                 };
-                let fluid = plan.fluid.as_ref().filter(|_| is_sparse);
-                self.tuned(device, fluid.into_iter().try_fold(layout, Layout::sparse)?)
+                self.format(device, layout, plan.fluid.as_ref().filter(|_| is_sparse))
             });
             let scalars = self.fields.scalars.iter().map(|own| own.on_level(&frame)).collect();
             let (formats, fields) =
@@ -328,10 +327,17 @@ impl LatticeBuilder {
         Ok(Layout::new(subdomain.clone(), descriptor, self.precision, info))
     }
 
-    fn tuned(&self, device: &Device, layout: Layout) -> Result<PopulationFormat> {
+    /// It is sparse if the `fluid` is given.
+    fn format(
+        &self,
+        device: &Device,
+        layout: Layout,
+        fluid: Option<&Cells>,
+    ) -> Result<PopulationFormat> {
         let (mut format, info) =
             (PopulationFormat { layout, storage: self.storage }, device.info());
         format.layout.tuning = self.tuning.unwrap_or_else(|| format.fitting_tunings(info)[0]);
+        format.layout = fluid.into_iter().try_fold(format.layout, Layout::sparse)?;
         format.check_tuning(info).map(|()| format)
     }
 }

@@ -44,7 +44,7 @@ impl GridLevel {
             fluid_cells: map.fluid_cells(),
             is_sparse: view.blocks[0].layout().tiles.is_some(),
             blocks: view.partition.blocks_along_axes(),
-            memory: plan.total() + LINK_BYTES * view.step.topology.link_count,
+            memory: plan.total() + LINK_BYTES * view.step.topology.link_count(),
         }
     }
 }

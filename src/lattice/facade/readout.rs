@@ -177,7 +177,12 @@ impl Lattice {
     /// Waits for the queued steps, and measures the forces and fluxes of the next step at every
     /// boundary.
     pub fn loads(&mut self) -> Result<Loads> {
-        Loads::measure(&self.levels.start()?)
+        Loads::measure(&self.levels.start()?, |_| true)
+    }
+
+    /// The same, but complete only for these tasks, since it skips the levels that they do not meet.
+    pub(crate) fn loads_on(&mut self, tasks: &[TaskId]) -> Result<Loads> {
+        Loads::measure(&self.levels.start()?, |view| view.step.topology.meets_any(tasks))
     }
 
     /// The share of a wall's speed that is normal to an obstacle's surface at a time, as a mean

@@ -38,12 +38,19 @@ impl Loads {
         self.0.get(task.0).ok_or(invalid!("the task is not among those that were measured"))
     }
 
-    /// Measures the next step's exchange at every boundary.
-    pub(in crate::lattice) fn measure(levels: &[LevelView<'_>]) -> Result<Self> {
+    /// Measures the next step's exchange at every boundary, on the levels that are wanted.
+    pub(in crate::lattice) fn measure(
+        levels: &[LevelView<'_>],
+        is_wanted: impl Fn(&LevelView<'_>) -> bool,
+    ) -> Result<Self> {
         let scalar_inflows = vec![0.0; levels[0].blocks[0].scalars.len()];
         let mut loads =
             Self(vec![Load { scalar_inflows, ..Load::default() }; levels[0].tasks.count()]);
-        levels.iter().try_for_each(|view| loads.add(view)).map(|()| loads)
+        levels
+            .iter()
+            .filter(|view| is_wanted(view))
+            .try_for_each(|view| loads.add(view))
+            .map(|()| loads)
     }
 
     /// Adds the share of one level. A load per area is the same in the units of all levels.

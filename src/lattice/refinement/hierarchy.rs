@@ -135,7 +135,7 @@ impl Hierarchy {
             }
         }
         if !std::mem::replace(&mut self.is_filled, true) {
-            self.interfaces.iter().flatten().rev().try_for_each(|own| own.fill.run(1))?;
+            self.interfaces.iter().flatten().rev().try_for_each(|own| own.fill().run(1))?;
         }
         Ok(views)
     }
@@ -147,7 +147,9 @@ impl Hierarchy {
         let finest = steps.pop().unwrap_or_default();
         self.start()?;
         let coarser = Vec::from_iter(steps.into_iter().zip(self.interfaces.iter().flatten()));
-        let all = coarser.into_iter().rfold(finest, |finer, (step, own)| own.join(step, finer));
+        let has_other_work = self.levels.iter().any(Level::has_work_afterwards);
+        let all = (coarser.into_iter())
+            .rfold(finest, |finer, (step, own)| own.join(step, finer, has_other_work));
         Ok(all.then(self.afterwards.clone()))
     }
 

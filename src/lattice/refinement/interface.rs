@@ -7,6 +7,7 @@ use super::crossings::{InterfacePiece, interface_pieces};
 use super::level_pair::LevelPair;
 use super::overlap::Overlaps;
 use super::reflux::Reflux;
+use crate::device::Stream;
 use crate::error::{Result, require};
 use crate::lattice::step::{LevelTopology, LevelView, TimeStep};
 use crate::schedule::Schedule;
@@ -17,6 +18,8 @@ use crate::text::figure;
 const LONGEST_RELAXATION: f64 = 2.5;
 /// So do the odd moments if the magic parameter is above this, which only BGK reaches.
 const LARGEST_MAGIC: f64 = 1.0;
+/// A fine level with fewer cells steps so fast that forking would cost more than it gains.
+const LEAST_FORKED: usize = 1 << 19;
 
 /// The part of an interface that depends only on where the tasks act.
 struct InterfaceTopology {
@@ -31,8 +34,12 @@ pub struct Interface {
     topology: Arc<InterfaceTopology>,
     steps: [Arc<TimeStep>; 2],
     reflux: Reflux,
-    /// Sets both overlaps.
-    pub fill: Schedule,
+    /// On it the coarse level's kernels fill the gaps that the fine one's short kernels leave.
+    coarse_stream: Option<Stream>,
+    /// Takes the samples on the coarse level, and on the fine one.
+    sample: [Schedule; 2],
+    /// Sets both overlaps from those.
+    rebuild: Schedule,
 }
 
 impl Interface {
@@ -59,13 +66,20 @@ impl Interface {
             Some(topology) => topology,
             None => Arc::new(InterfaceTopology::new(levels, nests)?),
         };
-        let fill = (topology.overlaps.schedule(levels)?)
+        let samples = &topology.overlaps.samples;
+        let sample = [samples.take(levels, 0)?, samples.take(levels, 1)?];
+        let rebuild = (topology.overlaps.rebuild(levels)?)
             .then(coarse.step.halo.exchange())
             .then(fine.step.halo.exchange());
         let mut conserved = topology.pieces.iter();
         let reflux =
             conserved.try_fold(Reflux::default(), |all, own| all.add(&own.1, levels, own.0))?;
-        Ok(Self { topology, reflux, steps: [coarse.step.clone(), fine.step.clone()], fill })
+        // Several blocks exchange their halos through the host, which waits for the default stream.
+        let forks =
+            fine.partition.block_count() == 1 && fine.map().grid.cell_count() >= LEAST_FORKED;
+        let coarse_stream = forks.then(|| Stream::new(&fine.blocks[0].device)).transpose()?;
+        let steps = [coarse.step.clone(), fine.step.clone()];
+        Ok(Self { topology, reflux, coarse_stream, steps, sample, rebuild })
     }
 
     /// Whether it was made for the present steps of the levels.
@@ -73,13 +87,27 @@ impl Interface {
         self.steps.iter().zip(levels).all(|(own, view)| Arc::ptr_eq(own, &view.step))
     }
 
+    /// Sets both overlaps.
+    pub fn fill(&self) -> Schedule {
+        let [coarse, fine] = self.sample.clone();
+        coarse.then(fine).then(self.rebuild.clone())
+    }
+
     /// One step of the coarse level and two of the fine one, from a step of each.
-    pub fn join(&self, coarse: Schedule, fine: Schedule) -> Schedule {
-        let Reflux { before_coarse, before_fine, correct } = &self.reflux;
-        (before_coarse.clone().then(coarse))
-            .then(before_fine.clone().then(fine).repeat(2))
-            .then(correct.clone())
-            .then(self.fill.clone())
+    ///
+    /// All that crosses is known before the fine level's second step, so the coarse level's work can
+    /// run beside that. Other work, such as users' kernels, may share memory between the levels.
+    pub fn join(&self, coarse: Schedule, fine: Schedule, has_other_work: bool) -> Schedule {
+        let Reflux { before_coarse, before_fine, correct } = self.reflux.clone();
+        let [sample_coarse, sample_fine] = self.sample.clone();
+        let first = before_fine.clone().then(fine.clone()).then(before_fine);
+        let second = fine.then(sample_fine);
+        let coarse = before_coarse.then(coarse).then(correct).then(sample_coarse);
+        let both = match self.coarse_stream.as_ref().filter(|_| !has_other_work) {
+            Some(stream) => second.beside(coarse, stream),
+            None => coarse.then(second),
+        };
+        first.then(both).then(self.rebuild.clone())
     }
 }
 

@@ -13,6 +13,8 @@ use crate::lattice::step::Rule;
 /// A level is at least this many of its cells wide between a finer level and a coarser one. The
 /// stencils of each interface read four at most.
 const BUFFER: usize = 6;
+/// A GPU sweeps a fifth faster if each row starts at a multiple of this many cells in memory.
+const ALIGNED_ROW: usize = 8;
 
 /// The place of one level in the domain. Its cells are counted from the corner of its box.
 #[derive(Clone, Debug)]
@@ -168,6 +170,10 @@ fn box_around(
         if spans[k] || (periodic[k] && (own.min[k] == 0 || own.max[k] == whole.max[k])) {
             (own.min[k], own.max[k]) = (0, whole.max[k]);
         }
+    }
+    let padded = own.min.x + (own.size().x as usize).next_multiple_of(ALIGNED_ROW) as i32;
+    if padded < whole.max.x {
+        own.max.x = padded;
     }
     own
 }

@@ -30,7 +30,7 @@ pub struct OverlapCell {
 
 /// The stencils of both overlaps on the devices.
 pub struct Overlaps {
-    samples: Samples,
+    pub samples: Samples,
     /// Those of each block of the coarse level, and of the fine one.
     stencils: Vec<Vec<BlockStencils>>,
 }
@@ -70,9 +70,9 @@ impl Overlaps {
         Ok(Self { stencils: stencils.collect::<Result<_>>()?, samples })
     }
 
-    /// Samples both levels, and rebuilds the populations of their overlaps.
-    pub fn schedule(&self, levels: &[LevelView<'_>]) -> Result<Schedule> {
-        let mut all = self.samples.schedule(levels)?;
+    /// Rebuilds the populations of both overlaps, once both levels have taken their samples.
+    pub fn rebuild(&self, levels: &[LevelView<'_>]) -> Result<Schedule> {
+        let mut all = self.samples.deliver();
         for (view, blocks) in levels.iter().zip(&self.stencils) {
             for (n, stencils) in blocks.iter().enumerate() {
                 let rebuild = Rebuild { view, n, stencils, samples: &self.samples };

@@ -43,13 +43,13 @@ pub struct RefluxCell {
 }
 
 /// The work that conserves the fluid and some scalars at one interface.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Reflux {
     /// Records what crosses in the coarse level's next step.
     pub before_coarse: Schedule,
     /// The same for each of the fine level's two steps.
     pub before_fine: Schedule,
-    /// Corrects the coarse cells after those steps.
+    /// Corrects the coarse cells, once all that is recorded and they have taken their step.
     pub correct: Schedule,
 }
 
@@ -120,8 +120,9 @@ impl<'a> BlockSet<'a> {
     }
 
     fn program(&self) -> Result<Program> {
-        let source = self.populations().format.source().switch("SCALAR", self.scalar.is_some());
-        let source = source
+        let format = &self.populations().format;
+        let source = (format.source().switch("SCALAR", self.scalar.is_some()))
+            .include(format.scheme().mass_kernel())
             .define("MOVING_CASES", &self.moving.0)
             .define("FINE_SAMPLE", format!("{FINE_SAMPLE}u"));
         Program::build(&self.block.device, &source.include("lattice/refinement/reflux.cl"))

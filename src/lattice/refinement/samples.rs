@@ -97,25 +97,29 @@ impl Samples {
         self.values[set].iter().fold(launch, |launch, own| launch.buffer(&own.read[n]))
     }
 
-    /// Takes the samples on both levels, and brings them to their readers.
-    pub fn schedule(&self, levels: &[LevelView<'_>]) -> Result<Schedule> {
-        let mut all = Schedule::new();
-        for (level, view) in levels[..2].iter().enumerate() {
-            for (n, (block, cells)) in view.blocks.iter().zip(&self.cells[level]).enumerate() {
-                let launch = |kernel| view.launch(n, KERNELS, kernel, list_range(cells.len()));
-                let scalars = block
-                    .scalars
-                    .iter()
-                    .map(|own| Ok(launch("restrict_plane")?.current(&own.values)));
-                for (launch, values) in
-                    [launch("restrict_moments")].into_iter().chain(scalars).zip(&self.values)
-                {
-                    let launch = launch?.buffer(cells).value(cells.len() as u32);
-                    all = all.then(launch.buffer(&values[level].made[n]).builtin()?);
-                }
+    /// Takes the samples on the coarse level (0) or on the fine one (1).
+    pub fn take(&self, levels: &[LevelView<'_>], level: usize) -> Result<Schedule> {
+        let (view, mut all) = (&levels[level], Schedule::new());
+        for (n, (block, cells)) in view.blocks.iter().zip(&self.cells[level]).enumerate() {
+            let launch = |kernel| view.launch(n, KERNELS, kernel, list_range(cells.len()));
+            let scalars =
+                block.scalars.iter().map(|own| Ok(launch("restrict_plane")?.current(&own.values)));
+            for (launch, values) in
+                [launch("restrict_moments")].into_iter().chain(scalars).zip(&self.values)
+            {
+                let launch = launch?.buffer(cells).value(cells.len() as u32);
+                all = all.then(launch.buffer(&values[level].made[n]).builtin()?);
             }
         }
-        Ok(self.values.iter().flatten().fold(all, |all, own| all.then(own.schedule.clone())))
+        Ok(all)
+    }
+
+    /// Brings the samples of both levels to their readers.
+    pub fn deliver(&self) -> Schedule {
+        self.values
+            .iter()
+            .flatten()
+            .fold(Schedule::new(), |all, own| all.then(own.schedule.clone()))
     }
 }
 

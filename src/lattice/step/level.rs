@@ -155,6 +155,10 @@ impl Level {
         self.afterwards = self.afterwards.clone().then(work);
     }
 
+    pub fn has_work_afterwards(&self) -> bool {
+        !self.afterwards.is_empty()
+    }
+
     /// From now on the ghost layers are filled again after the work that follows a step.
     pub fn expect_user_kernels(&mut self) {
         self.has_user_kernels = true;

@@ -158,11 +158,11 @@ impl StepPlanner<'_> {
         history: RunHistory<'_>,
     ) -> Result<(BoundaryKernels, Halo), PlanError> {
         let Self { partition, blocks, topology, collisions, boundaries, walls } = *self;
-        let LevelTopology { map, classifications, link_buffers, link_count, .. } = topology;
-        let format = &blocks[0].fluid.format;
-        let finder = LinkFinder { map, descriptor: &format.layout.descriptor };
-        let links = (classifications.iter())
-            .map(|own| fluid_links(finder, boundaries, collisions, format, &own.links));
+        let LevelTopology { map, classifications, link_buffers, .. } = topology;
+        let finder = LinkFinder { map, descriptor: &blocks[0].layout().descriptor };
+        let links = blocks.iter().zip(classifications).map(|(block, own)| {
+            fluid_links(finder, boundaries, collisions, &block.fluid.format, &own.links)
+        });
         let mut links: Vec<LinkSet> =
             PlanError::agree(partition.ranks(), (map, blocks[0].frame()), links.collect())?;
         let halo = self.halo(&links)?;
@@ -185,7 +185,7 @@ impl StepPlanner<'_> {
                 set,
                 (links, amendments),
                 &groups,
-                *link_count,
+                topology.link_count(),
             )?,
             halo,
         ))
@@ -193,7 +193,7 @@ impl StepPlanner<'_> {
 
     fn scalar(&self, number: usize) -> Result<ScalarStep, PlanError> {
         let Self { partition, blocks, topology, collisions, boundaries, walls } = *self;
-        let LevelTopology { map, classifications, link_count, .. } = topology;
+        let LevelTopology { map, classifications, .. } = topology;
         let is_advective = map.is_advective();
         let (fluid, own) = (&blocks[0].layout().descriptor, &blocks[0].scalars[number]);
         let finder = LinkFinder { map, descriptor: &own.populations.format.layout.descriptor };
@@ -210,7 +210,7 @@ impl StepPlanner<'_> {
             set,
             (links, amendments),
             &groups,
-            *link_count,
+            topology.link_count(),
         )?;
         let (mut sweep, mut start) = (Schedule::new(), Schedule::new());
         for (block, sweeps) in blocks.iter().zip(&topology.sweeps) {

@@ -2,10 +2,13 @@
 
 use rayon::prelude::*;
 
+use super::TaskId;
 use super::sweeps::BlockSweeps;
 use crate::error::Result;
 use crate::lattice::boundary::BlockWalls;
-use crate::lattice::geometry::{CellMap, Classification, CutLink, LinkFinder, WallElements};
+use crate::lattice::geometry::{
+    CellMap, Classification, CutLink, LinkFinder, MIN_CELLS_PER_THREAD, WallElements,
+};
 use crate::lattice::partition::{Block, Partition};
 use crate::lattice::storage::LinkBuffer;
 
@@ -21,8 +24,8 @@ pub struct LevelTopology {
     pub sweeps: Vec<BlockSweeps>,
     /// The wetted area of each patch.
     pub areas: Vec<f64>,
-    /// The number of the fluid's cut links on all ranks.
-    pub link_count: u64,
+    /// The number of the fluid's cut links at each patch, on all ranks.
+    link_counts: Vec<u64>,
 }
 
 impl LevelTopology {
@@ -51,20 +54,36 @@ impl LevelTopology {
                 &walls[n],
             )?);
         }
-        // The first sum counts the links, and the others are the areas.
-        let mut sums = vec![0u64; 1 + map.patches.len()];
+        // For each patch, the number of its links and its area.
+        let mut sums = vec![[0u64; 2]; map.patches.len()];
         let area = |link: &CutLink| {
             let (c, met) = (finder.velocity(link.direction), &link.intersection);
-            (c.length_squared() == 1 && !map.level.is_overlap(link.cell))
-                .then(|| (met.boundary, (met.area_along(c.into()) * AREA_SCALE).round() as u64))
+            let counts = c.length_squared() == 1 && !map.level.is_overlap(link.cell);
+            if counts { (met.area_along(c.into()) * AREA_SCALE).round() as u64 } else { 0 }
         };
-        for Classification { links, .. } in &classifications {
-            sums[0] += links.len() as u64;
-            let areas: Vec<_> = links.par_iter().filter_map(area).collect();
-            areas.into_iter().for_each(|(patch, area)| sums[1 + patch] += area);
+        let patch = |link: &CutLink| link.intersection.boundary;
+        let parts =
+            classifications.par_iter().flat_map(|own| own.links.par_chunks(MIN_CELLS_PER_THREAD));
+        let stretches = parts.flat_map_iter(|part| part.chunk_by(|a, b| patch(a) == patch(b)));
+        let found =
+            stretches.map(|own| (patch(&own[0]), [own.len() as u64, own.iter().map(area).sum()]));
+        for (patch, own) in found.collect::<Vec<_>>() {
+            sums[patch] = [0, 1].map(|k| sums[patch][k] + own[k]);
         }
         partition.ranks().sum(&mut sums)?;
-        let areas = sums[1..].iter().map(|&sum| sum as f64 / AREA_SCALE).collect();
-        Ok(Self { map, classifications, link_buffers, walls, sweeps, areas, link_count: sums[0] })
+        let (link_counts, areas) =
+            sums.iter().map(|&[links, area]| (links, area as f64 / AREA_SCALE)).unzip();
+        Ok(Self { map, classifications, link_buffers, walls, sweeps, areas, link_counts })
+    }
+
+    /// The number of the fluid's cut links on all ranks.
+    pub fn link_count(&self) -> u64 {
+        self.link_counts.iter().sum()
+    }
+
+    /// Whether any link meets the boundary of one of these tasks.
+    pub fn meets_any(&self, tasks: &[TaskId]) -> bool {
+        let mut patches = self.map.patches.iter().zip(&self.link_counts);
+        patches.any(|(patch, &links)| links > 0 && tasks.contains(&TaskId(patch.task)))
     }
 }

@@ -76,7 +76,7 @@ mod tests {
         let (info, storage, precision) = (device.info(), Storage::default(), Precision::default());
         let descriptor = Descriptor::builtin("D2Q9").unwrap();
         let layout = Layout {
-            tuning: Tuning::candidates(info, storage, precision)[0],
+            tuning: Tuning::candidates(info, storage, precision, false)[0],
             ..Layout::new(Subdomain::whole(grid), descriptor, precision, info)
         };
         let rate = steps_per_second(PopulationFormat { layout, storage }, &device).unwrap();

@@ -1,6 +1,6 @@
 //! The tunings that suit a device.
 
-use super::tiles::TILE_WIDTH;
+use super::tiles::WIDEST_TILE;
 use super::{Layout, PopulationFormat, Precision, Storage, Tuning};
 use crate::device::DeviceInfo;
 use crate::error::{Result, require};
@@ -11,6 +11,7 @@ impl Tuning {
         device: &DeviceInfo,
         storage: Storage,
         precision: Precision,
+        is_refined: bool,
     ) -> Vec<Self> {
         let words = precision.real_bytes() / 4;
         let tuning = |&(lanes, group, rows): &(usize, usize, usize)| Self {
@@ -18,7 +19,12 @@ impl Tuning {
             group: group.min(device.largest_work_group),
             rows,
         };
-        storage.scheme().tunings(device.is_cpu(), precision).iter().map(tuning).collect()
+        storage
+            .scheme()
+            .tunings(device.is_cpu(), precision, is_refined)
+            .iter()
+            .map(tuning)
+            .collect()
     }
 
     /// A tuning with half the work-group, if that is possible.
@@ -39,8 +45,8 @@ impl PopulationFormat {
         let (Tuning { lanes, group, .. }, most) = (self.layout.tuning, device.largest_work_group);
         require!([1, 2, 4, 8, 16].contains(&lanes), "a work-item has 1, 2, 4, 8 or 16 lanes");
         require!(
-            self.layout.tiles.is_none() || lanes <= TILE_WIDTH,
-            "on a sparse grid a work-item has at most {TILE_WIDTH} lanes"
+            self.layout.tiles.is_none() || lanes <= WIDEST_TILE,
+            "on a sparse grid a work-item has at most {WIDEST_TILE} lanes"
         );
         require!((1..=most).contains(&group), "a work-group has from 1 to {most} items");
         self.scheme().check_tuning(&self.layout, device)
@@ -49,7 +55,8 @@ impl PopulationFormat {
     /// The usual tuning, made small enough for the device, and then the other candidates that fit.
     pub fn fitting_tunings(&self, device: &DeviceInfo) -> Vec<Tuning> {
         let fits = |&tuning: &Tuning| self.with_tuning(tuning).check_tuning(device).is_ok();
-        let all = Tuning::candidates(device, self.storage, self.layout.precision);
+        let Layout { precision, frame, .. } = self.layout;
+        let all = Tuning::candidates(device, self.storage, precision, frame.is_some());
         let usual = std::iter::successors(Some(all[0]), Tuning::halved).find(fits);
         [usual.unwrap_or(all[0])].into_iter().chain(all[1..].iter().copied().filter(fits)).collect()
     }

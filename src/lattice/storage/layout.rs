@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use glam::IVec3;
 
-use super::tiles::{TILE_WIDTH, Tiles};
+use super::tiles::{Tiles, WIDEST_TILE};
 use super::{Precision, Tuning, list_range};
 use crate::device::{DeviceInfo, Range};
 use crate::error::Result;
@@ -68,10 +68,9 @@ impl Layout {
         }
     }
 
-    /// The same with only the tiles that this fluid needs. They suit every tuning whose vectors fit
-    /// into a tile.
+    /// The same with only the tiles that this fluid needs. Their shape suits its present tuning.
     pub fn sparse(self, fluid: &Cells) -> Result<Self> {
-        let tiles = Tiles::new(&self.subdomain, self.stored_box(), fluid)?;
+        let tiles = Tiles::new(&self.subdomain, self.stored_box(), self.tuning.lanes, fluid)?;
         Ok(Self { tiles: Some(Arc::new(tiles)), ..self })
     }
 
@@ -88,7 +87,7 @@ impl Layout {
     fn ghosts(&self) -> IVec3 {
         let depths = IVec3::splat(GHOST_DEPTH as i32 + 1);
         IVec3::from(self.subdomain.is_cut())
-            * depths.with_x(self.tuning.lanes.max(TILE_WIDTH) as i32)
+            * depths.with_x(self.tuning.lanes.max(WIDEST_TILE) as i32)
     }
 
     /// The subdomain's cells, with each row padded to whole vectors.

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
+use glam::IVec3;
+
 use super::flags::OVERLAP_FLAG;
 use super::layout::GridArgument;
-use super::tiles::tile_shape;
 use super::{CellFlag, LIST_GROUP, PopulationFormat};
 use crate::device::{Device, Program, Source, lock};
 use crate::error::Result;
@@ -52,7 +53,7 @@ impl PopulationFormat {
         let velocities = velocities.map(|c| braced(c.map(|c| c.to_string()).into())).collect();
         let reals =
             |values: &[f64]| braced(values.iter().map(|v| format!("REAL({v:e})")).collect());
-        let tile = tile_shape(layout.dimensions());
+        let tile = layout.tiles.as_ref().map_or(IVec3::ONE, |own| own.shape);
         let source = Source::new()
             .define("D", layout.dimensions())
             .define("Q", layout.directions())

@@ -11,13 +11,18 @@ use rayon::prelude::*;
 use crate::error::{Error, Result};
 use crate::lattice::geometry::{CellBox, CellRun, Cells, GHOST_DEPTH, Subdomain, neighbourhood};
 
-/// The cells of a tile along x. A row of it is the least that a GPU reads from memory.
-pub const TILE_WIDTH: usize = 8;
+/// The most cells of a tile along x.
+pub const WIDEST_TILE: usize = 8;
 
 /// The cells of a tile along each axis. With four lanes, a tile is one warp of a GPU.
-pub fn tile_shape(dimensions: usize) -> IVec3 {
-    let width = TILE_WIDTH as i32;
-    if dimensions == 3 { IVec3::new(width, 4, 4) } else { IVec3::new(width, 16, 1) }
+///
+/// A GPU reads memory in pieces of 8 or 16 cells, and the rounder a piece is, the less solid it has.
+pub fn tile_shape(dimensions: usize, lanes: usize) -> IVec3 {
+    match (dimensions, lanes) {
+        (2, _) => IVec3::new(8, 16, 1),
+        (_, ..=4) => IVec3::new(4, 4, 8),
+        _ => IVec3::new(8, 4, 4),
+    }
 }
 
 /// The table of `cl/lattice/geometry/grid.cl`.
@@ -36,8 +41,13 @@ pub struct Tiles {
 impl Tiles {
     /// The tiles of the `stored` box that hold a subdomain's fluid or that of its ghosts. The cells
     /// beside those are stored too, because populations wait there.
-    pub fn new(subdomain: &Subdomain, stored: CellBox, fluid: &Cells) -> Result<Self> {
-        let (grid, shape) = (subdomain.grid, tile_shape(subdomain.grid.dimensions));
+    pub fn new(
+        subdomain: &Subdomain,
+        stored: CellBox,
+        lanes: usize,
+        fluid: &Cells,
+    ) -> Result<Self> {
+        let (grid, shape) = (subdomain.grid, tile_shape(subdomain.grid.dimensions, lanes));
         let counts = (stored.size() + shape - 1) / shape;
         let count = CellBox { min: IVec3::ZERO, max: counts }.len();
         if count >= 1 << 28 {
@@ -89,8 +99,10 @@ impl Tiles {
         tile_rows: &[usize],
         cells: Range<i32>,
     ) -> impl Iterator<Item = usize> {
-        let column =
-            |x| (subdomain.stored_place(IVec3::X * x).x - self.origin.x) as usize / TILE_WIDTH;
+        let column = |x| {
+            (subdomain.stored_place(IVec3::X * x).x - self.origin.x) as usize
+                / self.shape.x as usize
+        };
         let columns = (column(cells.start)..column(cells.end - 1) + 1)
             .chain([column(cells.start - 1), column(cells.end)]);
         columns.flat_map(|column| tile_rows.iter().map(move |first| first + column))
@@ -125,11 +137,14 @@ impl Tiles {
         CellBox { min: corner, max: corner + self.shape }
     }
 
+    pub fn slot_of(&self, cell: IVec3) -> usize {
+        self.slots[self.entry(cell)] as usize
+    }
+
     pub fn index_of(&self, cell: IVec3) -> usize {
         let within = (cell - self.origin) % self.shape;
         let row = within.z * self.shape.y + within.y;
-        let slot = self.slots[self.entry(cell)] as usize;
-        slot * self.cells_per_tile() + (row * self.shape.x + within.x) as usize
+        self.slot_of(cell) * self.cells_per_tile() + (row * self.shape.x + within.x) as usize
     }
 
     /// The parts of a run that are stored.
@@ -158,5 +173,6 @@ impl Tiles {
 
 /// The share of a whole grid that the tiles of this fluid take.
 pub fn stored_share(whole: &Subdomain, fluid: &Cells) -> Result<f64> {
-    Ok(Tiles::new(whole, whole.cells, fluid)?.cell_count() as f64 / whole.cells.len() as f64)
+    let tiles = Tiles::new(whole, whole.cells, WIDEST_TILE, fluid)?;
+    Ok(tiles.cell_count() as f64 / whole.cells.len() as f64)
 }

@@ -4,7 +4,7 @@ use super::staggering::next_window_step;
 use super::state::FlowState;
 use super::steady::SteadyTest;
 use crate::error::{Result, invalid, suggestion};
-use crate::lattice::{Lattice, Probe};
+use crate::lattice::{Lattice, Loads, Probe};
 use crate::setup::flow::{FlowGrid, FlowSetup, PointProbe, next_multiple};
 use crate::simulation::log::Log;
 use crate::simulation::sink::{Series, SeriesKind, Sink};
@@ -93,7 +93,7 @@ impl FlowState {
         if !recording.forces.is_empty() {
             self.acoustics.sample(&setup, &mut self.lattice)?;
             if self.staggering.is_due(step) {
-                let loads = self.lattice.loads()?;
+                let loads = self.monitored_loads()?;
                 let forces = recording.forces.iter().map(|own| self.force(own.body, &loads));
                 let forces = forces.map(|own| Ok(own?.force.into())).collect::<Result<_>>()?;
                 self.staggering.add(step, forces);
@@ -104,7 +104,7 @@ impl FlowState {
         let due: Vec<_> =
             monitors.filter(|own| is_due((step > 0).then_some(own.1.every))).collect();
         if !due.is_empty() {
-            let loads = self.lattice.loads()?;
+            let loads = self.monitored_loads()?;
             for (index, monitor) in due {
                 let row = self.force(monitor.body, &loads)?.row(self.time(), &setup.grid);
                 sink.append(&self.series[index], &[row])?;
@@ -115,6 +115,11 @@ impl FlowState {
             sink.append(&self.series[self.series.len() - 1], &[row])?;
         }
         Ok(())
+    }
+
+    fn monitored_loads(&mut self) -> Result<Loads> {
+        let bodies = self.setup.recording.forces.iter().map(|own| self.tasks.bodies[own.body]);
+        self.lattice.loads_on(&Vec::from_iter(bodies))
     }
 
     pub fn probe_rows(&mut self, index: usize) -> Result<Vec<Vec<f64>>> {

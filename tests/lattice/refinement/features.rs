@@ -8,7 +8,7 @@ use schlieren::mesh::Shape;
 use schlieren::ndarray::s;
 
 use crate::common::{assert_refused, device};
-use crate::setups::{advance, blocks, with_every_feature};
+use crate::setups::{advance, blocks, rough, with_every_feature};
 
 /// The rod and the sheet of `with_every_feature` cross the interfaces, and so do two faces.
 fn refined(periodic: bool) -> LatticeBuilder {
@@ -30,6 +30,22 @@ fn the_bits_are_the_same_on_any_split_and_when_sparse() {
             run(&builder.storage(Storage::PingPong).sparse(true), 1).assert_same(&whole, "sparse");
         }
     }
+}
+
+/// Large levels step at the same time on one block, and one after another on several.
+#[test]
+fn levels_that_step_at_the_same_time_keep_their_bits() {
+    let square = |from: f64, to: f64| Shape::cuboid([from, from, -1.0], [to, to, 1.0]).unwrap();
+    let builder = (Lattice::builder(&[390, 390]).refine(Refinement::inside(square(8.0, 382.0), 1)))
+        .refine(Refinement::inside(square(100.0, 285.0), 2));
+    let run = |count| {
+        let mut lattice = builder.build(blocks(count)).unwrap();
+        lattice.schedule(Collision::trt(0.6), Site::Bulk).unwrap();
+        lattice.initialize(rough(2)).unwrap();
+        lattice.evolve(5).unwrap();
+        lattice.moments().unwrap()
+    };
+    assert!(run(1) == run(2));
 }
 
 #[test]

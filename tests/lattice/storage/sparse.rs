@@ -3,7 +3,7 @@
 use schlieren::Formula;
 use schlieren::lattice::{
     Boundary, Checkpoint, Collision, Doses, Face, Lattice, LatticeBuilder, Obstacle, Release,
-    Scalar, Site, Storage, Tracers,
+    Scalar, Site, Storage, Tracers, Tuning,
 };
 use schlieren::mesh::Shape;
 
@@ -45,8 +45,10 @@ fn a_pipe_has_the_bits_of_the_dense_grid_on_any_split_and_through_a_checkpoint()
         seen.assert_same(&dense.0, what);
         assert!(doses == dense.1, "{what}");
     };
-    assert_as_dense(finish(heated_pipe(&builder(true).storage(Storage::PingPong), 1), 21), "whole");
-    assert_as_dense(finish(heated_pipe(&builder(true), 3), 21), "split");
+    // With eight lanes and with four, tiles have different shapes.
+    let [wide, narrow] = [8, 4].map(|lanes| builder(true).tuning(Tuning::new(lanes, 128)));
+    assert_as_dense(finish(heated_pipe(&wide.storage(Storage::PingPong), 1), 21), "whole");
+    assert_as_dense(finish(heated_pipe(&narrow, 3), 21), "split");
 
     let folder = tempfile::tempdir().unwrap();
     let sizes = [true, false].map(|sparse| {

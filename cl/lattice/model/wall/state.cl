@@ -13,4 +13,4 @@ typedef struct {
     float viscosity;     // the least eddy viscosity of the element's cell
     float share;         // how far the model replaces the no-slip condition, from 0 to 1
     uint is_at_edge;
-} WallState;
+} __attribute__((aligned(8))) WallState;

@@ -91,10 +91,14 @@ kernel void PASTE(SWEEP, _even)(POPULATION_PARAMETERS, global const uint *restri
     const uint2 cut = cuts[get_global_id(0)];
     real f[Q];
     FOR_DIRECTIONS(i) {
+        f[i] = cut.x >> i & 1 ? link_buffer[cut.y + popcount(cut.x & ((1u << i) - 1))] : 0;
+    }
+    // The neighbours in one row are read one after another, while that row is in the cache.
+    UNROLL for (int row = -4; row <= 4; row++) FOR_DIRECTIONS(i) {
+        if (3 * VELOCITY[i][2] + VELOCITY[i][1] != row || cut.x >> i & 1) continue;
         const int3 back = -(int3)(VELOCITY[i][0], VELOCITY[i][1], VELOCITY[i][2]);
         real upstream[Q];
-        if (cut.x >> i & 1) upstream[i] = link_buffer[cut.y + popcount(cut.x & ((1u << i) - 1))];
-        else load_own(&p, neighbour(p.grid, cell, back), upstream);
+        load_own(&p, neighbour(p.grid, cell, back), upstream);
         f[i] = upstream[i];
     }
     State sums = zero_sums();

@@ -96,6 +96,10 @@ impl StorageScheme for MomentScheme {
         "lattice/storage/moments/incoming.cl"
     }
 
+    fn mass_kernel(&self) -> &'static str {
+        "lattice/storage/moments/mass.cl"
+    }
+
     fn include_sweep(
         &self,
         device: &Device,
@@ -162,10 +166,17 @@ impl StorageScheme for MomentScheme {
         }
     }
 
-    fn tunings(&self, on_cpu: bool, precision: Precision) -> &'static [(usize, usize, usize)] {
+    fn tunings(
+        &self,
+        on_cpu: bool,
+        precision: Precision,
+        is_refined: bool,
+    ) -> &'static [(usize, usize, usize)] {
         match (on_cpu, precision) {
             (true, _) => &[(8, 32, 4)],
             (false, Precision::F16) => &[(1, 384, 12), (1, 192, 6)],
+            // A narrow tile follows the outline of a level and of its bodies more closely.
+            (false, Precision::F32) if is_refined => &[(1, 192, 6), (1, 256, 4), (1, 320, 10)],
             (false, Precision::F32 | Precision::F64) => &[(1, 256, 4), (1, 320, 10), (1, 192, 6)],
         }
     }

@@ -60,6 +60,9 @@ pub trait StorageScheme: Sync {
     /// Its `incoming.cl`, through which boundaries store populations.
     fn incoming_kernel(&self) -> &'static str;
 
+    /// Its `mass.cl`, through which interfaces conserve mass.
+    fn mass_kernel(&self) -> &'static str;
+
     /// Appends the kernels that sweep over these cells, to a source that has `update_cell`.
     fn include_sweep(
         &self,
@@ -89,8 +92,13 @@ pub trait StorageScheme: Sync {
     ) -> Launch;
 
     /// The lanes, work-group sizes and rows that a trial compares. The first is the fastest on an
-    /// H100, or on pocl.
-    fn tunings(&self, on_cpu: bool, precision: Precision) -> &'static [(usize, usize, usize)];
+    /// H100, or on pocl. With `is_refined` they are for a level of a refined grid.
+    fn tunings(
+        &self,
+        on_cpu: bool,
+        precision: Precision,
+        is_refined: bool,
+    ) -> &'static [(usize, usize, usize)];
 
     /// Refuses a tuning whose sweep exceeds the device's limits.
     fn check_tuning(&self, layout: &Layout, device: &DeviceInfo) -> Result<()>;

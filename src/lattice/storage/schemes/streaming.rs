@@ -87,6 +87,10 @@ impl StorageScheme for StreamingScheme {
         "lattice/storage/populations/incoming.cl"
     }
 
+    fn mass_kernel(&self) -> &'static str {
+        "lattice/storage/populations/mass.cl"
+    }
+
     fn include_sweep(&self, _: &Device, _: &Layout, cells: &SweepCells, source: Source) -> Source {
         let skip_solid = matches!(cells, SweepCells::Bulk { skip_solid: true, .. });
         source.switch("SKIP_SOLID", skip_solid).include("lattice/storage/populations/sweep.cl")
@@ -128,7 +132,7 @@ impl StorageScheme for StreamingScheme {
         }
     }
 
-    fn tunings(&self, on_cpu: bool, _: Precision) -> &'static [(usize, usize, usize)] {
+    fn tunings(&self, on_cpu: bool, _: Precision, _: bool) -> &'static [(usize, usize, usize)] {
         match on_cpu {
             true => &[(8, 128, 8), (4, 128, 8), (16, 128, 8)],
             false => &[(4, 128, 8), (2, 128, 8), (2, 256, 8), (4, 256, 8)],
