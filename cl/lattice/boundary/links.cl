@@ -6,7 +6,6 @@
 //
 // Expects:
 //   D: the number of dimensions
-//   MOMENTS: 1 if moments are stored
 //   own_population: from the storage scheme's `access.cl`
 //   store_incoming: from the storage scheme's `incoming.cl`
 //   WALL_SLIP: 1 if some links belong to a modelled wall
@@ -68,17 +67,14 @@ kernel void gather_links(POPULATION_PARAMETERS, global const Link *restrict link
     const int3 cell = cell_of(&link);
     const int3 offset = offset_of(&link);
 
-    // A population takes many loads of moments, which overlap only if no branch lies between them.
     const bool needs_outgoing = weights.outgoing != 0 || link.group != 0 || measuring;
-    const bool needs_other = weights.other != 0;
-    real outgoing = 0, other = 0;
-    if (MOMENTS || needs_outgoing) outgoing = own_population(&p, cell, opposite(link.direction));
-    if (MOMENTS || needs_other) {
-        other = own_population(&p, neighbour(p.grid, cell, needs_other ? offset : 0), link.other);
-    }
+    const real outgoing = needs_outgoing ? own_population(&p, cell, opposite(link.direction)) : 0;
     const real prescribed = prescribed_part(&link, &weights, offset, step, number);
     real incoming = fma(weights.outgoing, outgoing, prescribed);
-    if (needs_other) incoming = fma(weights.other, other, incoming);
+    if (weights.other != 0) {
+        const real other = own_population(&p, neighbour(p.grid, cell, offset), link.other);
+        incoming = fma(weights.other, other, incoming);
+    }
     FOR_TERMS(APPLY_TERM)
     // The lattice conserves a staggered momentum, which alternates from cell to cell and from step
     // to step, so nothing damps it. Applying half of an impulsive start leaves it unexcited.

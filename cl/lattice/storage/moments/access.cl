@@ -105,11 +105,13 @@ INLINE Moments own_moments(const Populations *p, const int3 cell) {
     return m;
 }
 
+// It chooses by masks, as `any_plane` does, which keeps the populations in a GPU's registers.
 INLINE reals own_population(const Populations *p, const int3 cell, const int i) {
-    reals f[Q], chosen = 0;
+    reals f[Q];
     load_own(p, cell, f);
-    FOR_DIRECTIONS(j) chosen = i == j ? f[j] : chosen;
-    return chosen;
+    truths chosen = 0;
+    FOR_DIRECTIONS(j) chosen |= PASTE(as_, WIDE(TRUTH_TYPE))(f[j]) & -(TRUTH_TYPE)(i == j);
+    return PASTE(as_, WIDE(REAL_TYPE))(chosen);
 }
 
 INLINE reals load_kept(const Populations *p, const int3 cell, const int k) {

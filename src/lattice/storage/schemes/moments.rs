@@ -224,8 +224,10 @@ fn tiling(layout: &Layout, cells: CellBox) -> ([usize; 3], usize) {
     let ([across, rows], size) = (tile(layout), cells.size().as_usizevec3());
     let [height, layers] = if layout.dimensions() == 3 { [size.y, size.z] } else { [1, size.y] };
     let tiles = [(size.x / layout.tuning.lanes).div_ceil(across), height.div_ceil(rows), layers];
-    // A march rebuilds two layers more than it updates, but a device needs many work-groups.
-    (tiles, (tiles.iter().product::<usize>() / (24 * layout.compute_units)).clamp(8, 64))
+    // A march rebuilds two layers more than it updates, but a device needs many work-groups. On a
+    // refined grid the other levels have some too.
+    let least = if layout.frame.is_some() { 16 } else { 8 };
+    (tiles, (tiles.iter().product::<usize>() / (24 * layout.compute_units)).clamp(least, 64))
 }
 
 /// The number of a tile, a first layer and a count, for each march that has cells of the bulk.
