@@ -11,13 +11,20 @@ INLINE uint directions_toward(const int axis, const int way) {
     return directions;
 }
 
+INLINE real normal_stress(const Populations *p, const int3 cell, const int axis) {
+    if (axis < LAST) return load_kept(p, cell, stress_plane(axis, axis));
+    real trace = NOTHING;
+    FOR_AXES(k) if (k < LAST) trace += load_kept(p, cell, stress_plane(k, k));
+    return -trace;
+}
+
 INLINE real mass_along(const Populations *p, const int3 cell, const uint directions) {
     // All that crosses a plane is half the momentum flux and half the momentum across it.
     FOR_AXES(k) {
         const bool rises = directions == directions_toward(k, 1);
         if (!rises && directions != directions_toward(k, -1)) continue;
-        const State s = load_state(p, cell);
-        const real u = s.m.u[k], flux = s.m.excess / 3 + fma(u, u, s.stress.at[k][k]);
+        const real u = load_kept(p, cell, 1 + k);
+        const real flux = load_kept(p, cell, 0) / 3 + fma(u, u, normal_stress(p, cell, k));
         return (flux + (rises ? u : -u)) / 2;
     }
     real f[Q], sum = 0;
