@@ -5,6 +5,7 @@ use std::f64::consts::TAU;
 use schlieren::Formula;
 use schlieren::lattice::{
     Boundary, Collision, Face, Lattice, LatticeBuilder, Precision, Refinement, Scalar, Site,
+    Storage,
 };
 use schlieren::mesh::Shape;
 use schlieren::ndarray::{ArrayD, s};
@@ -109,10 +110,20 @@ fn a_vortex_leaves_little_behind_on_its_way_in_or_out() {
 
 #[test]
 fn a_uniform_stream_stays_uniform_through_three_levels_in_three_dimensions() {
+    assert_keeps_stream_and_mass(Storage::InPlace, Collision::trt(0.6));
+}
+
+/// Moment storage finds what crosses a flat part of an interface in another way.
+#[test]
+fn moments_keep_a_uniform_stream_and_their_mass_in_three_dimensions() {
+    assert_keeps_stream_and_mass(Storage::Moments, Collision::regularized(0.6));
+}
+
+fn assert_keeps_stream_and_mass(storage: Storage, collision: Collision) {
     // The ball is cut by a slip face, and by a periodic one.
     let ball = Refinement::inside(Shape::sphere([8.0, 1.0, 1.0], 2.5).unwrap(), 2);
     let builder = Lattice::builder(&[16, 10, 14]).refine(ball).periodic([true, false, true]);
-    let mut lattice = build(builder, Collision::trt(0.6));
+    let mut lattice = build(builder.storage(storage), collision);
     lattice.schedule(Boundary::slip(), Face::YMin).unwrap();
     lattice.schedule(Boundary::slip(), Face::YMax).unwrap();
     lattice.initialize(|_| (1.01, [0.05, 0.0, -0.03])).unwrap();
