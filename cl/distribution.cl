@@ -7,6 +7,7 @@
 #define GAUSSIAN 1
 #define DECAY 2
 #define TABLE 3
+#define RISE_AND_DECAY 4
 
 float draw_from(global const float *distributions, const uint at, const uint2 bits) {
     global const float *row = distributions + at + 3;
@@ -25,6 +26,11 @@ float draw_from(global const float *distributions, const uint at, const uint2 bi
     }
     row += width * low;
     if (kind == DECAY) return fma(row[1], exponential_from(bits.x), shift);
+    if (kind == RISE_AND_DECAY) {
+        // It is the sum of two exponentials. The second takes what is left of u within the row.
+        const float rest = (row[0] - u) / (row[0] - row[3]);
+        return fma(row[1], exponential_from(bits.x), fma(-row[2], log(rest), shift));
+    }
 
     // The density is linear from row[1] to row[2], and goes from row[3] to 2 - row[3] times its
     // mean.

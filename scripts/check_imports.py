@@ -25,7 +25,7 @@ LAYERS = [
     "cluster",
     "field",
     "lattice photon",
-    "coupling",
+    "coupling gdml",
     "output",
     "setup",
     "case",

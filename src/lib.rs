@@ -6,6 +6,7 @@
 //! | advance a case and read its results in SI | [`simulation`] |
 //! | simulate a flow in lattice units | [`lattice`] |
 //! | trace photons | [`photon`] |
+//! | read a Geant4 detector | [`gdml`] |
 //! | let the two act on each other | [`field`], [`coupling`] |
 //! | load and place geometry | [`mesh`] |
 //! | write VTK and Parquet files | [`output`] |
@@ -24,6 +25,7 @@ pub mod device;
 mod error;
 pub mod field;
 mod formula;
+pub mod gdml;
 mod io;
 pub mod lattice;
 pub mod mesh;

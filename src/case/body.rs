@@ -40,6 +40,11 @@ table! {
         optional outside: String,
         /// The name of its optical surface.
         optional surface: String,
+        /// The name of a surface that acts as Geant4's skin, on all light that enters or leaves its
+        /// volume.
+        optional skin: String,
+        /// Whether it detects every photon that enters it.
+        optional sensitive: bool,
         /// The number of facets around its curved surfaces for light, which without them are exact.
         optional segments: Count,
         /// Whether light sees its triangles as a curved surface, by interpolated normals.
@@ -72,6 +77,11 @@ table! {
         optional outside: String,
         /// The name of its optical surface.
         optional surface: String,
+        /// The name of a surface that acts as Geant4's skin, on all light that enters or leaves its
+        /// volume.
+        optional skin: String,
+        /// Whether it detects every photon that enters it.
+        optional sensitive: bool,
         /// The number of facets around its curved surfaces for light, which without them are exact.
         optional segments: Count,
         /// Whether light sees its triangles as a curved surface, by interpolated normals.
@@ -215,6 +225,8 @@ pub(super) struct OpticalKeys<'a> {
     pub inside: Key<'a, Inside>,
     pub outside: Key<'a, String>,
     pub surface: Key<'a, String>,
+    pub skin: Key<'a, String>,
+    pub sensitive: Key<'a, bool>,
     pub segments: Key<'a, Count>,
     pub smooth: Key<'a, SmoothChoice>,
 }
@@ -222,7 +234,8 @@ pub(super) struct OpticalKeys<'a> {
 impl OpticalKeys<'_> {
     pub fn forbid(self, reason: &str) -> Result<()> {
         self.inside.forbid(reason)?;
-        [self.outside, self.surface].iter().try_for_each(|key| key.forbid(reason))?;
+        [self.outside, self.surface, self.skin].iter().try_for_each(|key| key.forbid(reason))?;
+        self.sensitive.forbid(reason)?;
         self.segments.forbid(reason).and(self.smooth.forbid(reason))
     }
 }
@@ -234,6 +247,8 @@ macro_rules! optical_keys {
             inside: $table.inside(),
             outside: $table.outside(),
             surface: $table.surface(),
+            skin: $table.skin(),
+            sensitive: $table.sensitive(),
             segments: $table.segments(),
             smooth: $table.smooth(),
         }

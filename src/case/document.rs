@@ -7,6 +7,8 @@ use super::context::{Context, Inputs};
 use super::definition::{Count, Quantity, Table, Value, Vector, table};
 use super::flow::table::{Flow, read_flow};
 use super::light::arrays::Field;
+use super::light::borders::Border;
+use super::light::gdml::{Detector, Gdml};
 use super::light::materials::Material;
 use super::light::scene::OpticsTables;
 use super::light::surfaces::Surface;
@@ -31,6 +33,8 @@ table! {
         optional device: Device,
         /// Geometry, for flow and light alike.
         optional body: {Body},
+        /// A detector from Geant4, for light.
+        optional gdml: Gdml,
         /// A flow on a Cartesian grid.
         optional flow: Flow,
         /// Photons and their detection.
@@ -39,6 +43,8 @@ table! {
         optional material: {Material},
         /// The optical surfaces of bodies.
         optional surface: {Surface},
+        /// Surfaces that act one way, between two bodies.
+        optional border: {Border},
         /// Arrays for the formulas of materials.
         optional field: {Field},
         /// The picture that `schlieren render` draws.
@@ -94,12 +100,15 @@ pub(super) fn read_document(root: &Node, title: &str, inputs: &Inputs) -> Result
             materials: case.material(),
             surfaces: case.surface(),
             fields: case.field(),
+            detector: case.gdml().read(|own| Detector::read(&context, own))?,
             flow_material: flow_table.and_then(|flow| flow.material().get()),
         };
-        read_light(&context, light, &tables, &bodies, flow.as_ref())
+        read_light(&context, light, &tables, case.border(), &bodies, flow.as_ref())
     });
     let light = light.transpose()?;
-    let view = read_view(case.render(), case.location, &bodies, has_light)?;
+    let volumes =
+        light.as_ref().and_then(|own| own.gdml.as_ref()).map_or(&[][..], |own| own.volumes());
+    let view = read_view(case.render(), case.location, volumes, &bodies, has_light)?;
 
     let notes = context.notes.take();
     Ok(Setup {
@@ -129,12 +138,15 @@ fn forbid_unused_keys(
         case.material().forbid(reason)?;
         case.surface().forbid(reason)?;
         case.field().forbid(reason)?;
+        case.gdml().forbid(reason).and(case.border().forbid(reason))?;
         if let Some(flow) = flow {
             flow.material().forbid(reason).and(flow.depth().forbid(reason))?;
         }
         bodies.iter().flat_map(|body| &body.parts).try_for_each(|part| part.1.forbid(reason))?;
     }
-    if flow.is_none() {
+    if flow.is_some() {
+        case.gdml().forbid("a flow cannot see the volumes of a GDML file; make two cases")?;
+    } else {
         let reason = "only flow uses this, and the case has no [flow]";
         bodies.iter().try_for_each(|body| body.forbid_flow_keys(reason))?;
     }

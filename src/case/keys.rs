@@ -66,14 +66,17 @@ pub use super::flow::table::{Flow, Initial};
 pub use super::flow::tracers::Tracers;
 pub use super::flow::turbulence::{InletTurbulence, Noise, Sponge, SpongeChoice, Turbulence};
 pub use super::light::arrays::Field;
+pub use super::light::borders::Border;
+pub use super::light::boundaries::{Filter, FilterAngle, FilterFile, Glisur, SurfaceKind, Unified};
 pub use super::light::cameras::{Camera, Knife, Lens};
 pub use super::light::daq::{Daq, Histogram, Likelihood, Window};
 pub use super::light::distribution::{DecayTimes, Density, Distribution};
+pub use super::light::gdml::Gdml;
 pub use super::light::materials::{
-    Material, Matter, MatterChoice, MatterName, Scattering, Scintillation,
+    BackwardLobe, Component, Material, Matter, MatterChoice, MatterName, Scattering, Scintillation,
 };
 pub use super::light::scoring::{Bins, Grid, Map, TrackedPhotons, Tracks};
-pub use super::light::sources::{Particle, PhotonCount, Poisson, Source, SourceKind};
+pub use super::light::sources::{Particle, PhotonCount, Poisson, Source, SourceFiles, SourceKind};
 pub use super::light::spectra::{Reemission, Spectrum};
 pub use super::light::surfaces::{Angled, Surface};
 pub use super::light::table::{Domain, Light, LightOutput, Weights, WeightsChoice};

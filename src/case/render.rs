@@ -1,8 +1,12 @@
 //! `[render]`: a picture of the bodies, or of one event in a detector.
 
+use std::collections::HashSet;
+
 use super::body::BodyGeometry;
 use super::definition::{Count, Key, Quantity, Value, Vector, table, words};
-use crate::error::{Result, suggestion};
+use crate::error::Result;
+use crate::gdml::{Volume, hint};
+use crate::mesh::Bounds;
 use crate::setup::view::{DrawnBody, EventDisplay, View};
 use crate::setup::{Location, require_at};
 use crate::units::Dimension;
@@ -67,6 +71,7 @@ words! {
 pub(super) fn read_view(
     key: Key<'_, Render>,
     location: &Location,
+    volumes: &[Volume],
     bodies: &[BodyGeometry<'_>],
     has_light: bool,
 ) -> Result<View> {
@@ -79,7 +84,8 @@ pub(super) fn read_view(
     };
     let mut view = View {
         location: location.clone(),
-        bodies: bodies.iter().map(drawn).collect(),
+        bodies: drawn_volumes(volumes).chain(bodies.iter().map(drawn)).collect(),
+        focus: focus_on(volumes),
         camera: None,
         look_at: None,
         up: None,
@@ -113,24 +119,53 @@ pub(super) fn read_view(
     Ok(view)
 }
 
+/// A GDML world is left out, and a volume that holds others is nearly clear.
+fn drawn_volumes(volumes: &[Volume]) -> impl Iterator<Item = DrawnBody> {
+    let mothers =
+        volumes.iter().flat_map(Volume::placements).filter_map(|own| Some(own.mother()?.body));
+    let mothers = HashSet::<usize>::from_iter(mothers);
+    volumes.iter().enumerate().map(move |(index, own)| {
+        let opacity = match (index, mothers.contains(&index)) {
+            (_, false) => 0.6,
+            (0, true) => 0.0,
+            (_, true) => 0.12,
+        };
+        let (name, opacity) = (own.name().to_owned(), Some(opacity));
+        DrawnBody { name, parts: Vec::new(), placements: None, color: None, opacity }
+    })
+}
+
+/// The box around all that a GDML world holds, which is often far smaller than the world.
+fn focus_on(volumes: &[Volume]) -> Option<Bounds> {
+    let boxes = volumes.iter().skip(1).flat_map(|volume| {
+        let own = volume.shape().bounds();
+        volume.placements().iter().map(move |place| own.placed(place.transform().0))
+    });
+    (volumes.len() > 1).then(|| Bounds::enclosing(boxes))
+}
+
 fn read_style(bodies: &mut [DrawnBody], name: &str, value: Value<'_, Style>) -> Result<()> {
-    let names: Vec<String> = bodies.iter().map(|body| body.name.clone()).collect();
-    let unknown = || {
-        value.location.error(format_args!("there is no such body; {}", suggestion(name, &names)))
-    };
-    let body = bodies.iter_mut().find(|body| body.name == name).ok_or_else(unknown)?;
+    require_at!(
+        value,
+        bodies.iter().any(|body| body.name == name),
+        "there is no such body; {}",
+        hint(name, bodies.iter().map(|body| body.name.as_str()))
+    );
     let table = value.table()?;
-    body.color = table.color().read(|color| {
+    let color = table.color().read(|color| {
         let digits = color.text()?.strip_prefix('#').filter(|digits| digits.len() == 6);
         let bits = digits.and_then(|digits| u32::from_str_radix(digits, 16).ok());
         let bits =
             bits.ok_or_else(|| color.location.error("a colour is written like \"#3a7bd5\""))?;
         Ok([16, 8, 0].map(|shift| (bits >> shift & 255) as f32 / 255.0))
     })?;
-    body.opacity = table.opacity().read(|value| {
+    let opacity = table.opacity().read(|value| {
         let opacity = value.quantity(Dimension::NUMBER)?;
         require_at!(value, (0.0..=1.0).contains(&opacity), "an opacity is from 0 to 1");
         Ok(opacity as f32)
     })?;
+    for body in bodies.iter_mut().filter(|body| body.name == name) {
+        (body.color, body.opacity) = (color, opacity.or(body.opacity));
+    }
     Ok(())
 }

@@ -29,3 +29,16 @@ pub const FORMULA_NESTING: usize = 64;
 /// The most operations in a formula. Together with [`FORMULA_NESTING`], this bounds the depth of
 /// the expression tree, and so the stack of any recursion over it.
 pub const FORMULA_OPERATIONS: usize = 200;
+/// The most bytes of a GDML file, with its modules and with each entity as often as it is used.
+pub const GDML_BYTES: u64 = 256_000_000;
+/// The most uses of XML entities in a GDML file, and their deepest nesting. Modules nest as deep.
+pub const GDML_ENTITY_USES: usize = 100_000;
+pub const GDML_ENTITY_NESTING: usize = 16;
+/// The deepest nesting of a GDML file's elements, and that of its volumes and assemblies.
+pub const GDML_NESTING: usize = 64;
+/// The most passes through all loops of a GDML file, and elements that they repeat, together.
+pub const GDML_LOOP_WORK: usize = 10_000_000;
+/// The most placed volumes of a GDML file, in all placements of their mothers.
+pub const GDML_PLACEMENTS: usize = 1_000_000;
+/// The most changes between union, subtraction and intersection along a GDML file's chain of them.
+pub const GDML_BOOLEAN_NESTING: usize = 256;

@@ -2,7 +2,9 @@
 //! transforms.
 
 mod bounds;
+mod convex;
 mod cracks;
+mod ear_clipping;
 mod kd_tree;
 mod labels;
 mod obj;
@@ -17,10 +19,11 @@ mod transform;
 use std::collections::HashMap;
 use std::path::Path;
 
-use glam::DVec3;
+use glam::{DVec2, DVec3};
 
 pub use crate::io::labels::{Element, RawLayout};
 pub use bounds::Bounds;
+pub(crate) use ear_clipping::triangulate;
 pub(crate) use kd_tree::KdTree;
 pub use labels::{LabelOptions, Labels};
 pub(crate) use polygons::{cut_into_cells, vector_area};
@@ -174,6 +177,12 @@ impl Mesh {
 
     pub(crate) fn corners(&self, triangle: usize) -> [DVec3; 3] {
         self.triangles[triangle].map(|index| self.vertices[index as usize].into())
+    }
+
+    /// A point of a triangle, by two parameters from 0 to 1, and its normal.
+    pub(crate) fn on_triangle(&self, triangle: usize, at: DVec2) -> [DVec3; 2] {
+        let [a, b, c] = self.corners(triangle);
+        [a.lerp(b.lerp(c, at.y), at.x), (b - a).cross(c - a).normalize_or_zero()]
     }
 
     fn volume_of(&self, triangles: impl IntoIterator<Item = usize>) -> f64 {

@@ -22,6 +22,8 @@ pub(crate) enum Form {
     Cuboid(Bounds),
     Revolved(Arc<Profile>),
     Mesh(Arc<Mesh>),
+    /// A closed mesh that has [`convex_planes`](Mesh::convex_planes).
+    Polyhedron(Arc<Mesh>),
     /// Constructive solid geometry (CSG) on two or more closed operands.
     Boolean(Operation, Arc<[Shape]>),
 }
@@ -108,6 +110,26 @@ impl Shape {
         Ok(Self::at_origin(Form::Revolved(Arc::new(Profile::new(profile)?))))
     }
 
+    /// The solid within a closed mesh. If it is convex and has few faces, light meets it as an
+    /// intersection of half-spaces, which is faster than triangles.
+    pub(crate) fn polyhedron(mut mesh: Mesh) -> Self {
+        mesh.orient();
+        match mesh.convex_planes() {
+            Some(_) => Self::at_origin(Form::Polyhedron(Arc::new(mesh))),
+            None => mesh.into(),
+        }
+    }
+
+    /// A boolean of two closed shapes that continues the first if that has the same operation. The
+    /// caller limits the nesting.
+    pub(crate) fn combined(self, operation: Operation, next: Self) -> Self {
+        let operands = match self.form {
+            Form::Boolean(own, _) if own == operation => self.operands().chain([next]).collect(),
+            _ => Arc::from([self, next]),
+        };
+        Self::at_origin(Form::Boolean(operation, operands))
+    }
+
     /// What lies in any of two or more closed shapes. There is no face where they touch.
     ///
     /// Unions, differences and intersections may be nested 16 deep, with 4096 shapes in all.
@@ -188,7 +210,7 @@ impl Shape {
     pub fn is_round(&self) -> bool {
         match &self.form {
             Form::Sphere | Form::Cylinder | Form::Revolved(_) => true,
-            Form::Cuboid(_) | Form::Mesh(_) => false,
+            Form::Cuboid(_) | Form::Mesh(_) | Form::Polyhedron(_) => false,
             Form::Boolean(_, operands) => operands.iter().any(Self::is_round),
         }
     }
@@ -198,7 +220,7 @@ impl Shape {
         match &self.form {
             Form::Sphere | Form::Cylinder | Form::Revolved(_) => 0,
             Form::Cuboid(_) => 12,
-            Form::Mesh(mesh) => mesh.triangles.len(),
+            Form::Mesh(mesh) | Form::Polyhedron(mesh) => mesh.triangles.len(),
             Form::Boolean(_, operands) => operands.iter().map(Self::triangle_count).sum(),
         }
     }
@@ -207,7 +229,11 @@ impl Shape {
     /// open profile.
     pub fn is_closed(&self) -> bool {
         match &self.form {
-            Form::Sphere | Form::Cylinder | Form::Cuboid(_) | Form::Boolean(..) => true,
+            Form::Sphere
+            | Form::Cylinder
+            | Form::Cuboid(_)
+            | Form::Polyhedron(_)
+            | Form::Boolean(..) => true,
             Form::Revolved(profile) => profile.is_closed,
             Form::Mesh(mesh) => mesh.holes().is_empty(),
         }
@@ -231,7 +257,7 @@ impl Shape {
                     [-r, r].map(|r| translation + z * matrix3.z_axis + r * reach)
                 }))
             }
-            Form::Mesh(mesh) => {
+            Form::Mesh(mesh) | Form::Polyhedron(mesh) => {
                 Bounds::around(mesh.vertices.iter().map(|&v| self.transform.apply(v).into()))
             }
             Form::Boolean(operation, _) => {
@@ -249,7 +275,7 @@ impl Shape {
     /// around its axis.
     pub fn faceted(&self, segments: usize) -> Result<Self> {
         let form = match &self.form {
-            Form::Cuboid(_) | Form::Mesh(_) => self.form.clone(),
+            Form::Cuboid(_) | Form::Mesh(_) | Form::Polyhedron(_) => self.form.clone(),
             Form::Sphere | Form::Cylinder | Form::Revolved(_) => {
                 Self::from(Self::at_origin(self.form.clone()).to_mesh(segments)?).form
             }
@@ -282,7 +308,9 @@ impl Shape {
                     "a union, a difference or an intersection cannot be turned into one mesh"
                 ));
             }
-            Form::Mesh(mesh) => return Ok(mesh.transformed(&self.transform)),
+            Form::Mesh(mesh) | Form::Polyhedron(mesh) => {
+                return Ok(mesh.transformed(&self.transform));
+            }
             Form::Cuboid(own) => return Ok(cuboid_mesh(own)?.transformed(&self.transform)),
             Form::Revolved(own) => return Ok(own.to_mesh(segments)?.transformed(&self.transform)),
             Form::Cylinder => Profile::cylinder().points,

@@ -96,7 +96,10 @@ fn bare_scene(view: &View, device: &Device) -> Result<Scene> {
 }
 
 fn camera(view: &View, scene: &Scene) -> Result<Camera> {
-    let bounds = scene.bounds().ok_or_else(|| view.location.error("there is no body to draw"))?;
+    let bounds = view
+        .focus
+        .or(scene.bounds())
+        .ok_or_else(|| view.location.error("there is no body to draw"))?;
     let (target, [width, height]) = (view.look_at.unwrap_or(bounds.center()), view.size);
     let narrowest =
         ((view.field_of_view / 2.0).tan() * (width as f64 / height as f64).min(1.0)).atan();

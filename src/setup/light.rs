@@ -4,6 +4,7 @@ use ndarray::{ArcArray, Array1, Ix3};
 
 use super::Location;
 use crate::field::Grid;
+use crate::gdml::Gdml;
 use crate::photon::{
     Bins, ChannelHit, Daq, Emission, SceneBuilder, SchlierenCamera, Tracking, Window,
 };
@@ -12,8 +13,12 @@ use crate::photon::{
 pub(crate) struct LightSetup {
     pub location: Location,
     pub scene: SceneBuilder,
-    /// Each body's name, and the channel of each of its placements.
-    pub bodies: Vec<(String, Vec<i64>)>,
+    /// The names in the results. Several bodies of a GDML file may share one.
+    pub body_names: Vec<String>,
+    /// The index of each body's name, and the channel of each of its placements.
+    pub bodies: Vec<(usize, Vec<i64>)>,
+    /// Its volumes are the first bodies.
+    pub gdml: Option<Gdml>,
     pub sources: Vec<SourceSetup>,
     /// All sources together.
     pub emission: Emission,
@@ -44,6 +49,8 @@ pub(crate) struct SourceSetup {
     pub emission: Emission,
     /// Where it is, or where its first photon or step is.
     pub position: [f64; 3],
+    /// Where its photons begin their way, if all do so at one point.
+    pub start: Option<[f64; 3]>,
     pub power: Option<f64>,
 }
 

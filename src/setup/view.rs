@@ -1,12 +1,14 @@
 //! How the bodies of a case are rendered.
 
 use super::Location;
-use crate::mesh::{Shape, Transform};
+use crate::mesh::{Bounds, Shape, Transform};
 
 #[derive(Debug)]
 pub(crate) struct View {
     pub location: Location,
     pub bodies: Vec<DrawnBody>,
+    /// What the camera frames, unless that is the whole scene.
+    pub focus: Option<Bounds>,
     pub camera: Option<[f64; 3]>,
     pub look_at: Option<[f64; 3]>,
     pub up: Option<[f64; 3]>,
@@ -20,6 +22,7 @@ pub(crate) struct View {
 #[derive(Debug)]
 pub(crate) struct DrawnBody {
     pub name: String,
+    /// These two serve only a case without light, which has no scene.
     pub parts: Vec<Shape>,
     pub placements: Option<Vec<Transform>>,
     pub color: Option<[f32; 3]>,

@@ -22,8 +22,8 @@ const FORCING_KEYS: [&str; 9] = [
 ];
 const STOP_KEY: &str = "flow.stop";
 /// A change of these builds the scene again. Any other key of `light` keeps it.
-const SCENE_KEYS: [&str; 6] =
-    ["material", "surface", "field", "light.medium", "light.domain", "light.timing"];
+const SCENE_KEYS: [&str; 7] =
+    ["border", "material", "surface", "field", "light.medium", "light.domain", "light.timing"];
 
 impl<S: Sink> Simulation<S> {
     /// Gives dotted keys of the case other values, or with `None` removes them. The flow keeps its
@@ -31,7 +31,7 @@ impl<S: Sink> Simulation<S> {
     ///
     /// A face's or a body's `velocity`, `pressure`, `spin`, `ramp` and `scalars` may change, and so
     /// may `flow.acceleration` and `flow.stop`. Unless light acts on the flow, so may the keys in
-    /// `light`, `material`, `surface` and `field`.
+    /// `light`, `material`, `surface`, `border` and `field`.
     pub fn set<K: Into<String>>(
         &mut self,
         changes: impl IntoIterator<Item = (K, Option<Literal>)>,
@@ -49,7 +49,7 @@ impl<S: Sink> Simulation<S> {
                 (changes_light, keeps_scene) = (true, keeps_scene && !is_of_scene);
             } else if !covers(STOP_KEY, &path) {
                 return Err(invalid!(
-                    "set {key}: this cannot change in a simulation, so make a new one. What can is `{}`, `{STOP_KEY}`, and the keys in `light`, `material`, `surface` and `field`",
+                    "set {key}: this cannot change in a simulation, so make a new one. What can is `{}`, `{STOP_KEY}`, and the keys in `light`, `material`, `surface`, `border` and `field`",
                     FORCING_KEYS.join("`, `")
                 ));
             }

@@ -2,6 +2,7 @@
 //
 // Expects:
 //   LABELS: whether any primitive is a label grid
+//   OVERLAPS: whether any volumes overlap
 //   OPEN: whether any open part names the materials on its sides
 
 #include "photon/geometry/clearance.cl"
@@ -22,8 +23,15 @@ INLINE bool shows_in(const Geometry *g, const Voxel *voxel, const Place place) {
            (OPEN && around.medium == place.medium);
 }
 
+// Where volumes overlap, a face does not tell what lies beyond it, so each end is located.
+INLINE Place place_at_end(const Geometry *g, const Findings *found, const int end) {
+    const int holder = found->holders[end];
+    return holder == NONE ? place_of(g, WORLD_VOLUME) : g->sides[holder].inside;
+}
+
 // The place at the far end of a probe that started in `host`.
 INLINE Place place_beyond(const Geometry *g, const Findings *found, const Place host) {
+    if (OVERLAPS) return place_at_end(g, found, 1);
     return found->innermost[1] != NONE   ? g->sides[found->innermost[1]].inside
            : found->outermost[0] != NONE ? g->sides[found->outermost[0]].outside
                                          : host;
@@ -39,6 +47,7 @@ INLINE void merge_faces(const Geometry *g, const Findings *found, const Place ho
     face->before = found->innermost[0] != NONE   ? g->sides[found->innermost[0]].inside
                    : found->outermost[1] != NONE ? g->sides[found->outermost[1]].outside
                                                  : host;
+    if (OVERLAPS) face->before = place_at_end(g, found, 0);
     const Place beyond = place_beyond(g, found, host);
     face->beyond = with_label(g, &found->voxels[1], beyond);
     face->surface = found->coated == NONE ? NONE : g->sides[found->coated].surface;
@@ -46,7 +55,8 @@ INLINE void merge_faces(const Geometry *g, const Findings *found, const Place ho
         face->solid = found->solid;
         face->triangle = found->triangle;
     }
-    face->is_hidden = !found->crosses;
+    face->is_hidden = !found->crosses ||
+                      (OVERLAPS && found->coated == NONE && beyond.volume == face->before.volume);
     if (!LABELS) return;
 
     const Voxel *voxels = found->voxels;

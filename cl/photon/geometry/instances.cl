@@ -56,11 +56,12 @@ typedef struct {
         global const Instance *restrict instances, global const Primitive *restrict primitives, \
         const int instance_count, global const float4 *restrict vectors,                        \
         global const ushort *restrict cells, global const Sides *restrict sides,                \
-        global const Volume *restrict volumes, global const int *restrict lists,                \
+        global const Volume *restrict volumes,                                                  \
+        global const VolumeOptics *restrict volume_optics, global const int *restrict lists,    \
         const float4 frame
-#define GEOMETRY                                                                      \
-    {nodes, triangles, triangle_info, instances, primitives, instance_count, vectors, \
-     cells, sides,     volumes,       lists,     frame.xyz,  frame.w}
+#define GEOMETRY                                                                          \
+    {nodes, triangles, triangle_info, instances,     primitives, instance_count, vectors, \
+     cells, sides,     volumes,       volume_optics, lists,      frame.xyz,      frame.w}
 
 typedef struct {
     global const BvhNode *nodes;
@@ -69,11 +70,12 @@ typedef struct {
     global const Instance *instances;
     global const Primitive *primitives;
     int instance_count;
-    global const float4 *vectors;  // the bands of profiles, and the normals of smooth meshes
+    global const float4 *vectors;  // bands of profiles, planes of polyhedra and smooth normals
     global const ushort *cells;    // of label grids
     global const Sides *sides;
     global const Volume *volumes;
-    global const int *lists;  // the formulas of booleans, and the bounds of volumes
+    global const VolumeOptics *volume_optics;
+    global const int *lists;  // the formulas of booleans, and the bounds and borders of volumes
     float3 origin;
     float extent;  // bounds the sum of the coordinates of any vertex, `transform_extent` included
 } Geometry;

@@ -7,6 +7,7 @@
 //   STACK_DEPTH: the entries of the traversal stack
 //   MESHES: whether any primitive is a mesh
 //   BOOLEANS: whether any part is a boolean of primitives
+//   OVERLAPS: whether any volumes overlap
 //   LABELS: whether any primitive is a label grid
 //   LABELS_KIND: the kind of that primitive
 //   UNION, DIFFERENCE, END_OF_FORMULA: the operators of a formula, which are negative
@@ -54,6 +55,8 @@ typedef struct {
     bool nears_hit, crosses_hit;
     // Of the filled parts that are left (0) and entered (1), or NONE.
     int innermost[2], outermost[2];
+    // With OVERLAPS, the innermost filled part that holds `near` (0) and `far` (1), or NONE.
+    int holders[2];
     // The part whose surface applies: the innermost that is entered, or else that is left.
     int coated, coated_rank, solid, triangle;
     Voxel voxels[2];  // at `near` and at `far`
@@ -167,7 +170,7 @@ INLINE Passage part_passage(const Geometry *g, const int instance, const uint pa
                             const Sides *sides, const Probe *probe, uint *next, Findings *found) {
     const bool is_boolean = BOOLEANS && sides->formula;
     const bool by_winding =
-        !(sides->flags & OPEN_PART) && (probe->locates || sides->flags & HIDES_FACES);
+        !(sides->flags & OPEN_PART) && (OVERLAPS || probe->locates || sides->flags & HIDES_FACES);
     Passage passage = {0};
     uint2 stack = 0;
     int triangle = NONE;
@@ -190,12 +193,18 @@ INLINE Passage part_passage(const Geometry *g, const int instance, const uint pa
     return (Passage){stack.x & 1, stack.y & 1, false, triangle};
 }
 
-INLINE bool is_deeper(const Geometry *g, const Sides *sides, const int other) {
-    return other == NONE || sides->depth > g->sides[other].depth;
+// Of two parts that overlap at one depth, the later counts as deeper.
+INLINE bool is_deeper(const Geometry *g, const int side, const Sides *sides, const int other) {
+    return other == NONE || sides->depth + (OVERLAPS && side > other) > g->sides[other].depth;
 }
 
 INLINE void note_passage(const Geometry *g, const int side, const Sides *sides, const int solid,
                          const Passage *passage, Findings *found) {
+#pragma unroll
+    for (int k = 0; OVERLAPS && k < 2; k++) {
+        const bool holds = (k ? passage->far : passage->near) && sides->flags & FILLED;
+        if (holds && is_deeper(g, side, sides, found->holders[k])) found->holders[k] = side;
+    }
     const bool changes =
         passage->near != passage->far && (passage->crosses || !(sides->flags & OPEN_PART));
     // What is thinner than the probe still has its surface.
@@ -213,8 +222,8 @@ INLINE void note_passage(const Geometry *g, const int side, const Sides *sides, 
 #pragma unroll
     for (int way = 0; way < 2; way++) {
         if (way != passage->far) continue;
-        if (is_deeper(g, sides, found->innermost[way])) found->innermost[way] = side;
-        if (found->outermost[way] == NONE || !is_deeper(g, sides, found->outermost[way]))
+        if (is_deeper(g, side, sides, found->innermost[way])) found->innermost[way] = side;
+        if (found->outermost[way] == NONE || !is_deeper(g, side, sides, found->outermost[way]))
             found->outermost[way] = side;
     }
 }
@@ -222,6 +231,7 @@ INLINE void note_passage(const Geometry *g, const int side, const Sides *sides, 
 INLINE Findings examine(const Geometry *g, const Probe *probe) {
     Findings found = {.innermost = {NONE, NONE},
                       .outermost = {NONE, NONE},
+                      .holders = {NONE, NONE},
                       .coated = NONE,
                       .coated_rank = NONE,
                       .voxels = {{NONE, 0, NONE}, {NONE, 0, NONE}}};
@@ -244,7 +254,7 @@ INLINE Findings examine(const Geometry *g, const Probe *probe) {
 #pragma unroll
                 for (int k = 0; k < 2; k++) {
                     const int label = k ? passage.far : passage.near;
-                    if (label && is_deeper(g, &sides, found.voxels[k].side))
+                    if (label && is_deeper(g, side, &sides, found.voxels[k].side))
                         found.voxels[k] = (Voxel){side, label, solid};
                 }
             } else {

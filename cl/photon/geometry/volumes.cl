@@ -24,6 +24,17 @@ typedef struct __attribute__((aligned(16))) {
     uchar is_open;          // whether open parts bound it, so that it is known by its material only
 } Volume;
 
+// What decides the surface between two volumes; see borders.cl.
+typedef struct __attribute__((aligned(16))) {
+    int skin;               // or NONE
+    int solid;              // or NONE
+    int kind, mother_kind;  // the placements of a part share a kind
+    int border_class;       // volumes that share it have the same borders
+    uint first_border;      // where the pairs of a class and a surface are listed, by the class
+    uint borders;
+    uint is_sensitive;
+} VolumeOptics;
+
 // One part of one solid.
 typedef struct __attribute__((aligned(16))) {
     Place inside, outside;  // for a label grid, `inside` is its first label's

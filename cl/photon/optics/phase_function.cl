@@ -1,7 +1,8 @@
-// Scattering by the Henyey-Greenstein phase function, or by a tabulated one.
+// Scattering by the Henyey-Greenstein phase function, by two of them, or by a tabulated one.
 //
 // Expects:
 //   PHASE_TABLES: whether any phase function is tabulated
+//   TWO_TERM_PHASE: whether any phase function has two terms
 
 #include "distribution.cl"
 #include "photon/optics/tables.cl"
@@ -20,13 +21,16 @@ INLINE float3 deflected(const float3 axis, const float cosine, const float sine,
 }
 
 // Turns the photon, and leaves its polarisation to `depolarize`. `g` is the material's anisotropy.
-INLINE void scatter_by_phase(const OpticalTables *optics, const float g, Photon *p,
-                             const uint4 bits, const ulong seed) {
+INLINE void scatter_by_phase(const OpticalTables *optics, float g, Photon *p, const uint4 bits,
+                             const ulong seed) {
+    global const MaterialProperties *material = &optics->properties[p->medium].material;
+    if (TWO_TERM_PHASE && uniform_left_over(bits) < material->second_share)
+        g = material->second_anisotropy;
     const float u = fma((float)(bits.z >> 8), 0x1p-23f, 0x1p-24f - 1);
     // This is the usual inverse of the cumulative distribution, rearranged to hold down to g = 0.
     const float shifted = (u + g) * FAST_INVERSE(fma(g, u, 1.0f));
     float cosine = fma(g / 2, fma(-shifted, shifted, 1.0f), shifted);
-    const uint table = optics->properties[p->medium].material.phase;
+    const uint table = material->phase;
     if (PHASE_TABLES && table != UINT_MAX)
         cosine = draw_from(optics->distributions, table, next_bits(p, seed).xy);
     const float sine = FAST_SQRT(fmax(fma(-cosine, cosine, 1.0f), 0.0f));

@@ -4,6 +4,7 @@
 //   NEVER: the length from which a process never happens
 //   K_TABLES: whether any absorption is tabulated as the extinction coefficient
 //   BENDING: whether any refractive index varies
+//   OPAQUE: whether any material has no refractive index
 //   OWN_KNOTS: whether each material and surface has its own knots
 //   SURFACE_FIELDS: the declarations of the parameters of all surface models
 
@@ -21,30 +22,40 @@ typedef struct {
 typedef struct {
     uint angles;  // the offset of the angles of incidence at which the surface is tabulated
     int angle_count;
+    uint boundary;  // the tag of the model that replaces the Fresnel interface, or 0
     SurfaceParameters parameters;
 } SurfaceProperties;
 
 // A distribution is given by its offset in the buffer of distributions.
 typedef struct {
-    uint reemission_wavelength;
-    uint reemission_delay;
-    float light_yield;  // scintillation photons per MeV
-    float birks;        // metres per MeV
-    uint scintillation_wavelength;
-    uint scintillation_delay;
+    uint wavelength;
+    uint delay;
+    uint is_stokes_only;  // whether it never raises a photon's energy
+} Shifter;
+
+typedef struct {
+    Shifter shifters[2];
+    float light_yield;       // scintillation photons per MeV
+    float birks;             // metres per MeV
+    float resolution_scale;  // the width of their number over that of a Poisson distribution
+    // The offset of the scintillation's components. Each is its cumulative share, and the bits of
+    // the offsets of its wavelength and of its delay.
+    uint components;
     float electrons;         // the density times Z / A, in mol/cm^3
     float excitation;        // MeV
     float radiation_length;  // metres
     float anisotropy;        // g of the Henyey-Greenstein phase function
-    uint phase;              // a tabulated phase function in place of that, or UINT_MAX
+    float second_anisotropy;
+    float second_share;      // of the scatterings that have that second g
+    uint phase;              // a tabulated phase function in place of those, or UINT_MAX
     uint voxels;             // the offset of the voxel grid, or 0 for a uniform material
+    uint is_opaque;
 } MaterialProperties;
 
 // The properties of a material or a surface that do not depend on the wavelength.
 typedef union {
     MaterialProperties material;
     SurfaceProperties surface;
-    uint reserved[15];  // so that a few more surface parameters do not change the size
 } OpticalProperties;
 
 // Where a table lies in `knots` and in `tables`, with OWN_KNOTS.
@@ -117,6 +128,11 @@ INLINE Medium medium_at(const OpticalTables *optics, const int medium, const Wav
         result.absorption = fabs(values.z) / wavelength;
     }
     return result;
+}
+
+// Light cannot enter a material that has no refractive index.
+INLINE bool is_opaque(const OpticalTables *optics, const int medium) {
+    return OPAQUE && optics->properties[medium].material.is_opaque;
 }
 
 INLINE Voxels voxels_of(const OpticalTables *optics, const int medium) {

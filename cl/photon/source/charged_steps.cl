@@ -33,6 +33,14 @@ INLINE float sine_squared(const float beta, const float index) {
     return fmax(1 - 1 / (beta * index * beta * index), 0.0f);
 }
 
+// Above a mean of 10, a width other than Poisson's makes the number Gaussian, as in Geant4.
+INLINE uint scintillation_photons(const float mean, const float resolution_scale,
+                                  const uint4 counter, const ulong seed) {
+    if (resolution_scale == 1 || mean <= 10) return poisson_from(mean, counter, key_of(seed));
+    const float z = gaussian_from(philox(counter, key_of(seed)).xy);
+    return convert_uint_sat_rte(fma(resolution_scale * sqrt(mean), z, mean));
+}
+
 // Samples each step's number of Cherenkov photons within the band, and of scintillation photons.
 kernel void count_light(global Step *restrict steps, const uint count, WORLD_PARAMETERS,
                         const uint source, const float2 band, global uint2 *restrict counts) {
@@ -40,7 +48,7 @@ kernel void count_light(global Step *restrict steps, const uint count, WORLD_PAR
     const World world = WORLD;
     Step step = steps[get_global_id(0)];
     const float3 chord = step.to_time.xyz - step.from_time.xyz;
-    const float path = sqrt(fma_dot(chord, chord));
+    const float path = step.length > 0 ? step.length : sqrt(fma_dot(chord, chord));
     counts[get_global_id(0)] = 0;
     if (path == 0 && step.deposit == 0) return;
     step.medium = medium_around(&world, along(step.from_time.xyz, 0.5f, chord));
@@ -65,8 +73,8 @@ kernel void count_light(global Step *restrict steps, const uint count, WORLD_PAR
     uint4 counter = source_counter(source, step.event, step.rank);
     const uint cherenkov_count = poisson_from(cherenkov, counter, key_of(seed));
     counter.w = 1 << 16;
-    const uint scintillation_count =
-        poisson_from(material.light_yield * step.deposit / quenching, counter, key_of(seed));
+    const uint scintillation_count = scintillation_photons(
+        material.light_yield * step.deposit / quenching, material.resolution_scale, counter, seed);
     counts[get_global_id(0)] = (uint2)(cherenkov_count, scintillation_count);
     steps[get_global_id(0)] = step;
 }
@@ -91,10 +99,10 @@ kernel void emit_along_steps(BATCH_PARAMETERS, const uint source, global const S
         const uint4 values = next_bits(&p, seed);
         p.direction = isotropic(bits.x, bits.y);
         p.polarization = perpendicular_to(p.direction, uniform_from(bits.z));
-        p.wavelength = draw_from(
-            distributions, properties[step.medium].material.scintillation_wavelength, values.xy);
-        p.time += draw_from(distributions, properties[step.medium].material.scintillation_delay,
-                            values.zw);
+        global const float *component = distributions + properties[step.medium].material.components;
+        while (component[0] <= uniform_left_over(bits)) component += 3;
+        p.wavelength = draw_from(distributions, as_uint(component[1]), values.xy);
+        p.time += draw_from(distributions, as_uint(component[2]), values.zw);
         p.history = SCINTILLATION;
     } else {
         float square = 0;
@@ -105,7 +113,9 @@ kernel void emit_along_steps(BATCH_PARAMETERS, const uint source, global const S
             if (uniform_from(trial.y) * sine_squared(step.beta, step.max_index) < square) break;
         }
         // The electric field lies in the plane of the track and the photon.
-        const float3 track = unit(step.to_time.xyz - step.from_time.xyz);
+        // A path that ends where it began has no direction of its own.
+        const float3 chord = step.to_time.xyz - step.from_time.xyz;
+        const float3 track = fma_dot(chord, chord) > 0 ? unit(chord) : isotropic(bits.y, bits.z);
         const float3 radial = perpendicular_to(track, uniform_from(bits.x));
         p.direction = along(sqrt(1 - square) * track, sqrt(square), radial);
         p.polarization = along(-sqrt(square) * track, sqrt(1 - square), radial);

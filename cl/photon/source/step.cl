@@ -10,5 +10,5 @@ typedef struct {
     uint rank;   // among the event's steps
     int medium;  // set by `count_light`, as is the next
     float max_index;
-    uint unused;
+    float length;  // of the true path, or 0 if that is the chord
 } Step;

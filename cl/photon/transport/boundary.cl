@@ -2,10 +2,13 @@
 // leaves on one side or ends.
 //
 // Expects:
-//   SPECULAR: a history bit
+//   DETECTED, SURFACE_ABSORBED, ESCAPED, SPECULAR: history bits
+//   BORDERS: whether any volume has a skin or a border, or is sensitive
+//   FINITE_WORLD: whether a photon that leaves all volumes has escaped
 //   SURROUNDING: the material around all bodies
 //   SMOOTH: whether any mesh has smooth normals
 
+#include "photon/geometry/borders.cl"
 #include "photon/geometry/domain.cl"
 #include "photon/geometry/face.cl"
 #include "photon/geometry/scene.cl"
@@ -31,14 +34,39 @@ INLINE void meet_face(const World *w, Photon *p, WavelengthBin *bin, const float
         p->triangle = face->triangle;
         p->solid = face->solid;
     }
+    const Place beyond = ambient_place(&w->domain, face->beyond,
+                                       along(face->point, -w->domain.margin / 2, face->normal));
+    const bool changes_volume = beyond.volume != p->volume;
+    int surface = face->surface;
+    bool is_sensitive = false;
+    int solid_beyond = NONE;
+    if (BORDERS && changes_volume) {
+        const VolumeOptics from = w->geometry.volume_optics[p->volume],
+                           to = w->geometry.volume_optics[beyond.volume];
+        is_sensitive = to.is_sensitive && to.solid != from.solid;
+        solid_beyond = to.solid;
+        if (surface == NONE) {
+            surface = surface_between(&w->geometry, &from, &to);
+            if (surface != NONE) p->solid = to.solid != NONE ? to.solid : from.solid;
+        }
+    }
+    const bool escapes = FINITE_WORLD && beyond.volume == WORLD_VOLUME;
+    if (escapes || (changes_volume && is_opaque(&w->optics, p->medium))) {
+        p->history |= escapes ? ESCAPED : SURFACE_ABSORBED;
+        p->position = face->point;
+        return;
+    }
     const float3 normal =
         SMOOTH && fma_dot(p->direction, face->shading) < 0 ? face->shading : face->normal;
     const Thresholds thresholds =
-        thresholds_at(&w->optics, face->surface, *bin, -fma_dot(p->direction, normal));
-    const Place beyond = ambient_place(&w->domain, face->beyond,
-                                       along(face->point, -w->domain.margin / 2, face->normal));
-    const SurfaceHit hit = {face->surface, beyond.medium, index, normal, bits, w->seed};
-    const float side = apply_surface(&w->optics, &hit, &thresholds, p, bin);
+        thresholds_at(&w->optics, surface, *bin, -fma_dot(p->direction, normal));
+    const SurfaceHit hit = {surface, beyond.medium, index, normal, bits, w->seed};
+    float side = apply_surface(&w->optics, &hit, &thresholds, p, bin);
+    if (side < 0 && (is_sensitive || (changes_volume && is_opaque(&w->optics, beyond.medium)))) {
+        p->history |= is_sensitive ? DETECTED : SURFACE_ABSORBED;
+        if (is_sensitive) p->solid = solid_beyond;
+        side = ON_FACE;
+    }
     // A smooth normal may send the photon to the wrong side of the triangle itself.
     if (SMOOTH && side * fma_dot(p->direction, face->normal) < 0) {
         set_direction(p, mirrored(p->direction, face->normal),
@@ -55,7 +83,9 @@ INLINE void meet_wall(const World *w, Photon *p, const WavelengthBin bin, const 
     const float ratio = ratio_of(index, index_in(&w->optics, beyond.medium, bin, p->position));
     // A curved ray may have turned parallel to the wall by now.
     const bool faces = fma_dot(p->direction, normal) < 0;
-    if (faces && ratio != 1 && fresnel_reflect(p, normal, ratio, bits)) {
+    if (faces && (is_opaque(&w->optics, p->medium) || is_opaque(&w->optics, beyond.medium))) {
+        p->history |= SURFACE_ABSORBED;
+    } else if (faces && ratio != 1 && fresnel_reflect(p, normal, ratio, bits)) {
         p->history |= SPECULAR;
     } else if (faces) {
         enter(p, beyond);

@@ -18,6 +18,7 @@
 //   DISTANCE_GRID: whether any volume needs that grid
 //   OPEN: whether any open part names the materials on its sides
 //   HIDDEN_FACES: whether any primitive has faces that are no part's
+//   FINITE_WORLD: whether a photon that leaves all volumes has escaped
 //   DOMAIN: whether the scene has a domain
 //   BODIES: whether the scene has any body
 //   TURBID: whether photons scatter many times between two faces
@@ -25,6 +26,7 @@
 //   PHASE: whether any material scatters by a phase function
 //   VARYING: whether any material varies on a voxel grid
 //   REEMISSION: whether any material or surface re-emits
+//   TWO_SHIFTERS: whether any material re-emits in two ways
 //   WEIGHTS: whether absorption reduces the weight (implicit capture)
 
 #include "photon/arithmetic.cl"
@@ -76,8 +78,9 @@ INLINE void interact(const World *w, Photon *p, WavelengthBin *bin, const uint e
         depolarize(p, bits.w);
     }
     if (REEMISSION && event == REEMITTED) {
-        reemit(&w->optics, material->reemission_wavelength, material->reemission_delay, p, bin,
-               w->seed);
+        const float4 shares = TWO_SHIFTERS ? table_at(&w->optics, p->medium + 1, *bin) : 0;
+        const Shifter shifter = material->shifters[uniform_from(bits.z) * shares.x < shares.z];
+        reemit(&w->optics, &shifter, p, bin, w->seed);
     }
 }
 
@@ -105,7 +108,7 @@ INLINE Outcome fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecor
         const Coefficients coefficients = coefficients_of(w, p->medium, *bin);
         segment = sample_segment(w, p, direction, coefficients, bits, retry->cleared);
     }
-    const bool may_be_far = !located || p->volume == WORLD_VOLUME || OPEN;
+    const bool may_be_far = !located || (!FINITE_WORLD && p->volume == WORLD_VOLUME) || OPEN;
     const float horizon =
         may_be_far ? horizon_for((float3)0, g->extent / 2, p->position, segment.direction)
                    : INFINITY;
@@ -179,7 +182,8 @@ INLINE Outcome fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecor
         meet_face(w, p, bin, index, &face, bits);
         // Navigation and the bulk do not see another body's hidden face, and have taken the flights
         // that end soon after it. So a new free path from there would be biased.
-        if (PROBING && face.is_hidden && p->medium == medium && is_uniform(w, medium)) {
+        if (PROBING && face.is_hidden && p->medium == medium && is_uniform(w, medium) &&
+            !(FINITE_WORLD && p->history & ENDED)) {
             p->draws--;
             *retry = (Retry){retry->cleared - distance, INFINITY, 0, 0, retry->segments, 0};
             return UNFINISHED;

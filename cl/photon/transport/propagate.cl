@@ -3,9 +3,10 @@
 // next, so that none idles.
 //
 // Expects:
-//   DETECTED, ABORTED: history bits
+//   DETECTED, ESCAPED, ABORTED: history bits
 //   ENDED: the history bits that end a photon
 //   PROBING: whether faces are examined by probe.cl
+//   FINITE_WORLD: whether a photon that leaves all volumes has escaped
 //   BODIES: whether the scene has any body
 //   NAVIGATION_LOOP: whether steps are first tried in navigation_loop.cl
 //   EXACT: whether any primitive is exact
@@ -81,9 +82,10 @@ kernel void locate_photons(global PhotonRecord *restrict photons, const uint cou
     Place place;
     if (locate(&world.geometry, &p.position, p.direction, &place)) enter_first(&world, &p, place);
     else p.history |= ABORTED;
+    if (FINITE_WORLD && p.volume == WORLD_VOLUME) p.history |= ESCAPED;
     const PhotonRecord located = pack(&p, world.geometry.origin, scene);
     // A far photon needs all the digits of its record.
-    if (any(p.position != given) || p.history & ABORTED) *record = located;
+    if (any(p.position != given) || p.history & ENDED) *record = located;
     else record->last = located.last;
 }
 

@@ -27,6 +27,8 @@ table! {
         optional sigma: Quantity,
         /// The time constant of an exponential decay, or several with their shares.
         optional decay: DecayTimes,
+        /// The rise time of that decay.
+        optional rise: Quantity = 0.0,
         /// When the decay starts.
         optional after: Quantity = 0.0,
         /// A table with the columns `value` and `density`.
@@ -78,13 +80,13 @@ fn read_density(
             context.numeric_table(file, TableSpec::columns(&["value", own, "density"]))?;
         file.location.wrap(densities(&numbers, own, dimension)).map(photon::Distribution::table)
     } else if let Some(decay) = table.decay().get() {
-        table.allow_only("a decay", &["decay", "after"])?;
+        table.allow_only("a decay", &["decay", "rise", "after"])?;
         let after = table.after().value(quantity)?;
         let parts = match decay.form() {
             DecayForm::Single(time) => vec![(quantity(time)?, 1.0)],
             DecayForm::Mixture(rows) => rows.each(|row| row.pair(dimension, Dimension::NUMBER))?,
         };
-        Ok(photon::Distribution::decay(parts).shifted(after))
+        Ok(photon::Distribution::decay(parts).rise(table.rise().value(quantity)?).shifted(after))
     } else if table.sigma().is_given() || table.mean().is_given() {
         table.allow_only("a Gaussian", &["mean", "sigma"])?;
         let mean = table.mean().value(quantity)?;

@@ -12,6 +12,7 @@ use crate::Formula;
 use crate::case::context::{Context, Input, TableFile};
 use crate::case::definition::{Pairs, Quantity, Table, Value, either, table, text_kind};
 use crate::error::Result;
+use crate::gdml::Gdml;
 use crate::photon::{self, OpticalConstants, PhaseFunction};
 use crate::setup::require_at;
 use crate::units::Dimension;
@@ -27,6 +28,10 @@ table! {
         optional rayleigh_length: Spectrum,
         /// A file with these three by wavelength.
         optional table: TableFile,
+        /// The group velocity, which by default follows from the refractive index.
+        optional group_velocity: Spectrum,
+        /// Whether it has no refractive index, so that its surface absorbs the light that would enter.
+        optional opaque: bool = false,
         /// The scattering of a turbid medium.
         optional scattering: Scattering,
         /// The side of the cells on which its formulas are evaluated.
@@ -38,6 +43,8 @@ table! {
         /// The matter that sets the stopping power and the multiple scattering of a gun's
         /// particles.
         optional matter: MatterChoice,
+        /// Whether it changes only the given keys of the GDML file's material of this name.
+        optional amend: bool = false,
     }
 }
 
@@ -48,8 +55,32 @@ table! {
         required length: Spectrum,
         /// The anisotropy of the Henyey-Greenstein phase function.
         optional g: Quantity = 0.0,
+        /// A second, backward lobe of that phase function, as in Geant4's Mie scattering.
+        optional backward: BackwardLobe,
         /// A tabulated phase function, as pairs of an angle and the density per solid angle.
         optional phase: Pairs,
+    }
+}
+
+table! {
+    /// The backward lobe of a two-term Henyey-Greenstein phase function.
+    BackwardLobe as "backward_lobe" {
+        /// Its mean cosine, measured from the backward direction.
+        required g: Quantity,
+        /// Its share of the scatterings.
+        required share: Quantity,
+    }
+}
+
+table! {
+    /// One of several components of scintillation light.
+    Component as "component" {
+        /// Its relative weight.
+        required share: Quantity,
+        /// Its emission spectrum.
+        required wavelength: Distribution,
+        /// The delay before its emission.
+        optional delay: Distribution,
     }
 }
 
@@ -59,9 +90,13 @@ table! {
         /// The light yield in photons per energy, such as "10000 1/MeV".
         required light_yield as "yield": Quantity,
         /// The emission spectrum.
-        required wavelength: Distribution,
+        optional wavelength: Distribution,
         /// The delay before the emission.
         optional delay: Distribution,
+        /// Components with spectra of their own, in place of those two keys.
+        optional components: [Component],
+        /// The width of the number of photons, over that of a Poisson distribution.
+        optional resolution_scale: Quantity = 1.0,
         /// The constant of Birks' law, such as "0.126 mm/MeV".
         optional birks: Quantity = 0.0,
     }
@@ -96,6 +131,7 @@ pub(super) fn read_material(
     name: &str,
     value: Value<'_, Material>,
     variables: &Variables,
+    gdml: Option<&Gdml>,
 ) -> Result<photon::Material> {
     let table = value.table()?;
     let properties = [
@@ -120,13 +156,12 @@ pub(super) fn read_material(
         variables.typical(formula).filter(|index| (0.5..10.0).contains(index)).unwrap_or(1.0)
     });
     let index = typical_index.map(photon::Spectrum::from).or(index);
-    let index =
-        index.ok_or_else(|| value.location.error("`refractive_index` is missing; add it"))?;
-
-    let never = || f64::INFINITY.into();
-    let mut material = photon::Material::new(name, index)
-        .absorption_length(absorption.unwrap_or_else(never))
-        .rayleigh_length(rayleigh.unwrap_or_else(never));
+    let mut material = start_material(name, table, index, gdml)?;
+    material = absorption.into_iter().fold(material, photon::Material::absorption_length);
+    material = rayleigh.into_iter().fold(material, photon::Material::rayleigh_length);
+    if let Some(velocity) = table.group_velocity().get() {
+        material = material.group_velocity(read_spectrum(velocity, Dimension::SPEED)?);
+    }
     if let Some(formula) = index_formula {
         material = material.index_formula(formula);
     }
@@ -149,6 +184,34 @@ pub(super) fn read_material(
         material = material.matter(read_matter(matter)?);
     }
     value.location.wrap(material.validate()).map(|()| material)
+}
+
+/// A clear or an opaque material, or the one of the GDML file that it amends.
+fn start_material(
+    name: &str,
+    table: Table<'_, Material>,
+    index: Option<photon::Spectrum>,
+    gdml: Option<&Gdml>,
+) -> Result<photon::Material> {
+    if table.opaque().value(Value::boolean)? {
+        return table
+            .allow_only("an opaque material", &["opaque", "matter"])
+            .map(|()| photon::Material::opaque(name));
+    }
+    if table.amend().value(Value::boolean)? {
+        let gdml = gdml.ok_or_else(|| table.location.error("there is no `gdml` file to amend"))?;
+        let material = table.location.wrap(gdml.material(name))?;
+        return Ok(index.into_iter().fold(material, photon::Material::refractive_index));
+    }
+    let is_in_file = gdml.is_some_and(|own| own.has_material(name));
+    let remedy = if is_in_file {
+        ", or keep the GDML file's other properties with `amend = true`"
+    } else {
+        ""
+    };
+    let missing =
+        || table.location.error(format_args!("`refractive_index` is missing; add it{remedy}"));
+    Ok(photon::Material::new(name, index.ok_or_else(missing)?))
 }
 
 /// The value, if it is a formula of position or of fields.
@@ -200,10 +263,20 @@ fn add_scattering(
     let phase = match table.phase().get() {
         Some(rows) => {
             table.g().forbid("give `g` or a `phase` table, not both")?;
+            table.backward().forbid("give `backward` or a `phase` table, not both")?;
             PhaseFunction::Table(rows.each(|row| row.pair(Dimension::ANGLE, Dimension::NUMBER))?)
         }
         None => {
-            PhaseFunction::HenyeyGreenstein(table.g().value(|g| g.quantity(Dimension::NUMBER))?)
+            let number = |value: Value<'_, Quantity>| value.quantity(Dimension::NUMBER);
+            let forward = table.g().value(number)?;
+            match table.backward().table()? {
+                Some(own) => PhaseFunction::TwoTerm {
+                    forward,
+                    backward: number(own.g()?)?,
+                    backward_share: number(own.share()?)?,
+                },
+                None => PhaseFunction::HenyeyGreenstein(forward),
+            }
         }
     };
     let length = table.length()?;
@@ -226,11 +299,30 @@ fn read_scintillation(
         light_yield.dimension().is_some(),
         "write it with its unit, as in \"10000 1/MeV\""
     );
-    let wavelength = read_distribution(context, table.wavelength()?, Dimension::LENGTH)?;
+    let component = |share, wavelength, delay| {
+        Ok((
+            share,
+            read_distribution(context, wavelength, Dimension::LENGTH)?,
+            read_delay(context, delay)?,
+        ))
+    };
+    let components = match table.components().get() {
+        Some(list) => {
+            let reason = "give this for each of the `components`";
+            table.wavelength().forbid(reason).and(table.delay().forbid(reason))?;
+            list.each(|own| {
+                let own = own.table()?;
+                component(own.share()?.quantity(Dimension::NUMBER)?, own.wavelength()?, own.delay())
+            })?
+        }
+        None => vec![component(1.0, table.wavelength().need()?, table.delay())?],
+    };
     let birks = table.birks().value(|birks| birks.quantity(per_energy(Dimension::LENGTH)))?;
     let light_yield = light_yield.positive(per_energy(Dimension::NUMBER))?;
-    let delay = read_delay(context, table.delay())?;
-    Ok(photon::Scintillation::new(light_yield, wavelength).delay(delay).birks(birks))
+    let scale = table.resolution_scale().value(|own| own.quantity(Dimension::NUMBER))?;
+    Ok(photon::Scintillation::of_components(light_yield, components)
+        .birks(birks)
+        .resolution_scale(scale))
 }
 
 fn read_matter(value: Value<'_, MatterChoice>) -> Result<photon::Matter> {

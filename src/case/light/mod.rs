@@ -2,14 +2,18 @@
 //! whole, and each other file one part.
 
 pub(super) mod arrays;
+pub(super) mod borders;
+pub(super) mod boundaries;
 pub(super) mod cameras;
 pub(super) mod daq;
 pub(super) mod distribution;
+pub(super) mod gdml;
 pub(super) mod materials;
 mod no_effect;
 pub(super) mod scene;
 pub(super) mod scoring;
 pub(super) mod sources;
 pub(super) mod spectra;
+mod steps;
 pub(super) mod surfaces;
 pub(super) mod table;

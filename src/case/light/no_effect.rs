@@ -3,6 +3,7 @@
 use super::scene::{Optics, OpticsTables};
 use crate::case::context::Context;
 use crate::error::Result;
+use crate::gdml::hint;
 use crate::photon::Emission;
 
 pub(super) fn review_optics(
@@ -28,7 +29,7 @@ pub(super) fn review_optics(
             let reason = "it acts only on a `gun`, and no source is one";
             context.warn_of_no_effect(table.matter().get(), reason);
         }
-        let slows_gun = has_gun && table.matter().is_given();
+        let slows_gun = has_gun && material.has_matter();
         if !deposits && !slows_gun {
             let reason = "no particle deposits energy here; that takes steps with a `deposit`, or a `gun` and `matter`";
             context.warn_of_no_effect(table.scintillation().get(), reason);
@@ -40,6 +41,44 @@ pub(super) fn review_optics(
             let reason = "no photon is left for specular reflection or the Fresnel interface";
             context.warn_of_no_effect(table.roughness().get(), reason);
         }
+    }
+    Ok(())
+}
+
+/// A misspelt name would override nothing in a GDML file.
+pub(super) fn review_detector(
+    context: &Context<'_>,
+    tables: &OpticsTables<'_>,
+    optics: &Optics<'_>,
+    emission: &Emission,
+) -> Result<()> {
+    let Some((detector, gdml)) = tables.detector.as_ref().zip(optics.gdml.as_ref()) else {
+        return Ok(());
+    };
+    let reason =
+        |what, hint| format!("no body names it, and the GDML file has no such {what}; {hint}");
+    for (name, value) in tables.materials.each(|name, value| Ok((name, value)))? {
+        if !gdml.has_material(name) && !optics.is_named("material", name) {
+            context.warn_of_no_effect(
+                Some(value),
+                reason("material", hint(name, gdml.material_names())),
+            );
+        }
+    }
+    for (name, value) in tables.surfaces.each(|name, value| Ok((name, value)))? {
+        if !gdml.has_surface(name) && !optics.is_named("surface", name) {
+            context.warn_of_no_effect(
+                Some(value),
+                reason("surface", hint(name, gdml.surface_names())),
+            );
+        }
+    }
+    let lacking = Vec::from_iter(gdml.materials_without_matter());
+    if emission.has_gun() && !lacking.is_empty() {
+        let names = lacking.join("`, `");
+        context.warn(detector.table.location, format_args!(
+            "the gun's particles lose no energy in `{names}`, whose composition is unknown; give each a `matter` in a [material.NAME] with `amend = true`"
+        ));
     }
     Ok(())
 }

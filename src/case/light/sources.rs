@@ -1,14 +1,20 @@
 //! `[light.source.*]`.
 
+use glam::DVec3;
+
 use super::distribution::{Distribution, DistributionForm, read_distribution, uniform_ends};
+use super::steps::{is_pattern, read_step_files};
 use crate::case::body::BodyGeometry;
 use crate::case::context::{Context, wrong_data};
 use crate::case::data::Data;
-use crate::case::definition::{Count, File, Quantity, Table, Value, Vector, either, table, words};
+use crate::case::definition::{
+    Count, File, List, Quantity, Table, Value, Vector, either, table, words,
+};
 use crate::case::literal::Literal;
 use crate::case::shape::{Shape, read_shape};
 use crate::case::tree::Node;
 use crate::error::{Error, Result};
+use crate::gdml::Gdml;
 use crate::io::table::{NumericTable, TableSpec};
 use crate::mesh;
 use crate::photon::{self, Emission, Gun, PhotonArrays, Step};
@@ -45,8 +51,9 @@ table! {
         optional shape: Shape,
         /// The name of a body, in place of a shape.
         optional body: String,
-        /// Photons or steps, as a CSV, Parquet or .npz file.
-        optional file: File,
+        /// Photons or steps, as a CSV, Parquet or .npz file. Steps may be in several, as a list or
+        /// a pattern such as "steps_t*.csv".
+        optional file: SourceFiles,
         /// The columns of that file to ignore.
         optional ignore: [String],
         /// The particle of a gun.
@@ -103,6 +110,11 @@ either! {
     PhotonCount, PhotonCountForm { Fixed(Count), Poisson(Poisson) }
 }
 
+either! {
+    /// A [`File`], or a [`List`] of the names of several.
+    SourceFiles, SourceFilesForm { One(File), Several(List<String>) }
+}
+
 /// The wavelengths at which photomultiplier tubes see Cherenkov light.
 const CHERENKOV_BAND: [f64; 2] = [300e-9, 600e-9];
 
@@ -114,6 +126,7 @@ struct Reader<'a> {
     context: &'a Context<'a>,
     table: Table<'a, Source>,
     bodies: &'a [BodyGeometry<'a>],
+    gdml: Option<&'a Gdml>,
     /// Whether a light map sets the source's position.
     is_mapped: bool,
 }
@@ -122,11 +135,12 @@ pub(super) fn read_source(
     context: &Context<'_>,
     value: Value<'_, Source>,
     bodies: &[BodyGeometry<'_>],
+    gdml: Option<&Gdml>,
     is_mapped: bool,
 ) -> Result<SourceSetup> {
     let table = value.table()?;
     let (reader, kind) =
-        (Reader { context, table, bodies, is_mapped }, table.kind()?.word("type")?);
+        (Reader { context, table, bodies, gdml, is_mapped }, table.kind()?.word("type")?);
     let takes = |keys: &[&str]| table.allow_for_type(kind, keys);
     let lamp = |keys: &[&str], make: &dyn Fn(photon::Distribution) -> Result<photon::Source>| {
         takes(&[keys, &["wavelength", "photons", "power", "time"]].concat())?;
@@ -172,7 +186,15 @@ pub(super) fn read_source(
         }
     }?;
     let power = table.power().read(|power| power.positive(Dimension::POWER))?;
-    Ok(SourceSetup { location: value.location.clone(), emission, position, power })
+    let start = match kind {
+        SourceKind::Point if !is_mapped => Some(position),
+        // A beam may start on a face.
+        SourceKind::Beam | SourceKind::Cone if !is_mapped => {
+            Some((DVec3::from(position) + 1e-6 * DVec3::from(axis()?).normalize_or_zero()).into())
+        }
+        _ => None,
+    };
+    Ok(SourceSetup { location: value.location.clone(), emission, position, start, power })
 }
 
 impl Reader<'_> {
@@ -192,6 +214,17 @@ impl Reader<'_> {
             return read_shape(self.context, self.table.shape().need()?);
         };
         self.table.shape().forbid("give a `body` or a `shape`, not both")?;
+        let text = name.text()?;
+        if let Some(gdml) = self.gdml.filter(|_| self.bodies.iter().all(|own| own.name != text)) {
+            let volumes = name.location.wrap(gdml.volumes_named(text))?;
+            let volume = &gdml.volumes()[volumes[0]];
+            let ([_], [placement]) = (&volumes[..], volume.placements()) else {
+                return Err(name
+                    .location
+                    .error("it is placed several times; give the source a `shape`"));
+            };
+            return Ok(volume.shape().transformed(&placement.transform()));
+        }
         let known: Vec<_> = self.bodies.iter().map(|body| (body.name, body)).collect();
         let body = *name.choice("body", &known)?;
         require_at!(
@@ -246,7 +279,12 @@ impl Reader<'_> {
     }
 
     fn list(&self) -> Result<Emitted> {
-        let (ignored, file) = (self.ignored()?, self.table.file().need()?);
+        let (ignored, files) = (self.ignored()?, self.table.file().need()?);
+        let SourceFilesForm::One(file) = files.form() else {
+            return Err(files.location.error(
+                "photons come from one file, or from a table with an array for each column",
+            ));
+        };
         if let Some(Data::Photons(photons)) = self.context.data(file) {
             self.forbid_ignored()?;
             let emission = file.location.wrap(Emission::default().and_list(photons))?;
@@ -264,6 +302,15 @@ impl Reader<'_> {
         let emitted = |steps: &[Step]| {
             require_at!(file, !steps.is_empty(), "there are no steps");
             Ok((file.location.wrap(Emission::default().and_steps(steps, band))?, steps[0].from))
+        };
+        let file = match file.form() {
+            SourceFilesForm::One(one) if !is_pattern(self.context, one) => one,
+            SourceFilesForm::One(pattern) => {
+                return emitted(&read_step_files(self.context, &[pattern.cast()], &ignored)?);
+            }
+            SourceFilesForm::Several(names) => {
+                return emitted(&read_step_files(self.context, &names.list()?, &ignored)?);
+            }
         };
         if let Some(Data::Steps(steps)) = self.context.data(file) {
             return self.forbid_ignored().and(emitted(steps));
@@ -311,8 +358,9 @@ impl Reader<'_> {
                     .location
                     .error(format_args!("expected a table such as {example}")));
             };
-            let [from, to] =
-                uniform_ends(table.table_without(&["mean", "sigma", "decay", "after", "file"])?)?;
+            let [from, to] = uniform_ends(
+                table.table_without(&["mean", "sigma", "decay", "rise", "after", "file"])?,
+            )?;
             Ok([from.positive(Dimension::LENGTH)?, to.positive(Dimension::LENGTH)?])
         })
     }

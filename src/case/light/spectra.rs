@@ -24,6 +24,11 @@ table! {
         required wavelength: Distribution,
         /// The delay before the emission.
         optional delay: Distribution,
+        /// In a material, the shifter's own mean free path. It then re-emits only what it absorbs
+        /// itself.
+        optional absorption_length: Spectrum,
+        /// Whether a photon may gain energy. If not, it takes only a longer wavelength.
+        optional anti_stokes: bool = true,
     }
 }
 
@@ -92,7 +97,7 @@ pub(super) fn read_columns<const N: usize>(
     Ok(spectra)
 }
 
-fn column(numbers: &NumericTable, name: &str, unit: Unit) -> Result<photon::Spectrum> {
+pub(super) fn read_wavelengths(numbers: &NumericTable) -> Result<Vec<f64>> {
     let wavelengths = numbers.measured("wavelength", Unit::parse("nm")?)?;
     // Without a unit, a value below 1 nm is more likely to be in µm or m than to mean X-rays.
     let shortest = if numbers.unit("wavelength").is_some() { 1e-12 } else { 1e-9 };
@@ -100,6 +105,11 @@ fn column(numbers: &NumericTable, name: &str, unit: Unit) -> Result<photon::Spec
         let nanometres = figure(wavelengths[row] * 1e9);
         return Err(numbers.at_row(row, invalid!("{nanometres} nm is not a wavelength of light; put its unit in the header, as in `wavelength (um)`")));
     }
+    Ok(wavelengths)
+}
+
+fn column(numbers: &NumericTable, name: &str, unit: Unit) -> Result<photon::Spectrum> {
+    let wavelengths = read_wavelengths(numbers)?;
     let table = photon::Spectrum::table(wavelengths.into_iter().zip(numbers.measured(name, unit)?));
     table.map_err(|error| error.within(numbers.path().display()))
 }
@@ -119,5 +129,9 @@ pub(super) fn read_reemission(
     let table = value.table()?;
     let wavelength = read_distribution(context, table.wavelength()?, Dimension::LENGTH)?;
     let probability = read_spectrum(table.probability()?, Dimension::NUMBER)?;
-    Ok(photon::Reemission::new(probability, wavelength).delay(read_delay(context, table.delay())?))
+    let reemission = photon::Reemission::new(probability, wavelength)
+        .delay(read_delay(context, table.delay())?)
+        .anti_stokes(table.anti_stokes().value(Value::boolean)?);
+    let length = table.absorption_length().read(|own| read_spectrum(own, Dimension::LENGTH))?;
+    Ok(length.into_iter().fold(reemission, photon::Reemission::absorption_length))
 }

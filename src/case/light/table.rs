@@ -1,15 +1,21 @@
 //! `[light]`: the transport's settings, and the order in which the other tables are read.
 
+use std::collections::HashMap;
+
+use super::borders::{Border, read_border};
 use super::cameras::{Camera, read_camera};
 use super::daq::{Daq, Histogram, Likelihood, read_daq, read_histogram, read_likelihood};
-use super::no_effect::review_optics;
+use super::no_effect::{review_detector, review_optics};
 use super::scene::{Optics, OpticsTables};
 use super::scoring::{Grid, Map, Tracks, default_grid, read_grid, read_map, read_tracks};
 use super::sources::{Source, read_source, total_power};
 use crate::case::body::BodyGeometry;
 use crate::case::context::Context;
-use crate::case::definition::{Count, Quantity, Table, Value, Vector, either, table, words};
+use crate::case::definition::{
+    Count, Key, Named, Quantity, Table, Value, Vector, either, table, words,
+};
 use crate::error::Result;
+use crate::gdml::Gdml;
 use crate::photon::{Emission, Scene, SceneBuilder, Timing, Tracking};
 use crate::setup::flow::FlowSetup;
 use crate::setup::light::{DaqSetup, LightSetup, MapPoints, SourceSetup};
@@ -19,8 +25,8 @@ use crate::units::Dimension;
 table! {
     /// The photon transport, its sources and what is scored.
     Light as "light" {
-        /// The name of the material around all bodies.
-        required medium: String,
+        /// The name of the material around all bodies. Without it, light ends at a GDML world's edge.
+        optional medium: String,
         /// Lamps, photon lists, charged particles' steps and particle guns.
         optional source: {Source},
         /// How often all sources emit. The default is once, or each event of a file.
@@ -103,14 +109,19 @@ pub(in crate::case) fn read_light(
     context: &Context<'_>,
     value: Value<'_, Light>,
     tables: &OpticsTables<'_>,
+    borders: Key<'_, Named<Border>>,
     bodies: &[BodyGeometry<'_>],
     flow: Option<&FlowSetup>,
 ) -> Result<LightSetup> {
     let table = value.table()?;
     let optics = Optics::read(context, tables, flow)?;
-    let scene = read_scene(table, &optics, bodies, flow.zip(tables.flow_material))?;
+    let scene = read_scene(table, tables, &optics, bodies, flow)?;
+    let borders = borders.each(|_, own| read_border(own, &optics, bodies))?;
+    let (scene, gdml) =
+        (borders.into_iter().fold(scene, SceneBuilder::border), optics.gdml.as_ref());
     let is_mapped = table.map().is_given();
-    let sources = table.source().each(|_, own| read_source(context, own, bodies, is_mapped))?;
+    let sources =
+        table.source().each(|_, own| read_source(context, own, bodies, gdml, is_mapped))?;
     let daq = read_readout(context, table)?;
     let (cameras, power) = (table.camera().each(read_camera)?, total_power(&sources)?);
 
@@ -144,19 +155,23 @@ pub(in crate::case) fn read_light(
     let tracking = read_tracking(table, max_steps)?;
 
     review_optics(context, tables, &optics, &emission)?;
-    if tracking.has_weights() && !optics.materials.iter().any(|own| own.1.absorbs()) {
+    review_detector(context, tables, &optics, &emission)?;
+    if tracking.has_weights()
+        && gdml.is_none()
+        && !optics.materials.iter().any(|own| own.1.absorbs())
+    {
         context.warn_of_no_effect(table.weights().get(), "no material absorbs");
     }
     for source in table.source().each(|_, source| source.table())? {
         let power = source.power().get().filter(|_| scoring.is_none());
         context.warn_of_no_effect(power, "it scales only a grid; add [light.grid]");
     }
-    let channels = |body: &BodyGeometry<'_>| {
-        body.placements.as_ref().map_or(vec![0], |all| all.iter().map(|own| own.1).collect())
-    };
+    let (body_names, bodies) = label_bodies(gdml, bodies);
     Ok(LightSetup {
         location: table.location.clone(),
-        bodies: bodies.iter().map(|body| (body.name.to_owned(), channels(body))).collect(),
+        body_names,
+        bodies,
+        gdml: optics.gdml,
         tracks: table.tracks().read(read_tracks)?,
         seed: table.seed().value(|seed| seed.count(0..=u64::MAX))?,
         batch: table.batch().read(|batch| batch.count(1..=1 << 31))?.map(|batch| batch as usize),
@@ -181,26 +196,65 @@ pub(in crate::case) fn read_light(
 
 const EVERY_IS_UNUSED: &str = "this is for cameras that watch a flow, and for a flow that uses `fluence_rate` or `absorbed_power`";
 
-/// `filled` is a flow that has a `material`.
+/// The names in the results, and for each body of the scene the index of its name and its channels.
+fn label_bodies(
+    gdml: Option<&Gdml>,
+    bodies: &[BodyGeometry<'_>],
+) -> (Vec<String>, Vec<(usize, Vec<i64>)>) {
+    let volumes = gdml.into_iter().flat_map(Gdml::volumes);
+    let volumes = volumes
+        .map(|own| (own.name(), own.placements().iter().map(|own| own.channel() as i64).collect()));
+    let channels = |body: &BodyGeometry<'_>| {
+        body.placements.as_ref().map_or(vec![0], |all| all.iter().map(|own| own.1).collect())
+    };
+    let (mut names, mut indices) = (Vec::new(), HashMap::new());
+    let labels = volumes.chain(bodies.iter().map(|body| (body.name, channels(body)))).map(
+        |(name, channels)| {
+            let index = *indices.entry(name).or_insert(names.len());
+            names.extend((index == names.len()).then(|| name.to_owned()));
+            (index, channels)
+        },
+    );
+    let labels = labels.collect();
+    (names, labels)
+}
+
 fn read_scene(
     table: Table<'_, Light>,
+    tables: &OpticsTables<'_>,
     optics: &Optics<'_>,
     bodies: &[BodyGeometry<'_>],
-    filled: Option<(&FlowSetup, Value<'_, String>)>,
+    flow: Option<&FlowSetup>,
 ) -> Result<SceneBuilder> {
-    let timing = table.timing().word()?;
-    let mut scene = Scene::builder(optics.material(table.medium()?)?).timing(timing);
+    let scene = match tables.detector.as_ref().zip(optics.gdml.as_ref()) {
+        Some((detector, gdml)) => {
+            table.domain().forbid(
+                "the world of the GDML file fills the space of a domain; add a body instead",
+            )?;
+            for body in bodies {
+                require_at!(
+                    body.table,
+                    gdml.volumes_named(body.name).is_err(),
+                    "the GDML file has a volume of this name; choose another"
+                );
+            }
+            let medium = table.medium().read(|name| optics.material(name))?;
+            medium.iter().fold(detector.table.location.wrap(gdml.scene())?, SceneBuilder::medium)
+        }
+        None => Scene::builder(&optics.material(table.medium().need()?)?),
+    };
+    let mut scene = scene.timing(table.timing().word()?);
     for body in bodies {
         scene = scene.body(optics.body(body)?);
     }
-    if let Some((flow, material)) = filled {
+    if let Some((flow, material)) = flow.zip(tables.flow_material) {
         table
             .domain()
             .forbid("a scene has only one domain, and the flow's `material` already fills it")?;
-        scene = scene.domain(flow.cells()?.corners(), optics.material(material)?);
+        scene = scene.domain(flow.cells()?.corners(), &optics.material(material)?);
     } else if let Some(domain) = table.domain().table()? {
         let corners = [domain.from()?.point()?, domain.to()?.point()?];
-        scene = scene.domain(corners, optics.material(domain.material()?)?);
+        scene = scene.domain(corners, &optics.material(domain.material()?)?);
     }
     Ok(scene)
 }

@@ -22,6 +22,7 @@ pub(crate) struct TableSpec<'a> {
     ignored: &'a [&'a str],
     /// Whether the user can list further columns to ignore.
     user_can_ignore: bool,
+    pub(super) may_be_empty: bool,
     max_rows: usize,
 }
 
@@ -32,6 +33,7 @@ impl<'a> TableSpec<'a> {
             known,
             ignored: &[],
             user_can_ignore: false,
+            may_be_empty: false,
             max_rows: DATA_BYTES as usize / size_of::<f64>(),
         }
     }
@@ -45,6 +47,11 @@ impl<'a> TableSpec<'a> {
     /// adding it to the list.
     pub fn ignoring(self, ignored: &'a [&'a str]) -> Self {
         Self { ignored, user_can_ignore: true, ..self }
+    }
+
+    /// Accepts a table that has its columns and no rows.
+    pub fn or_empty(self) -> Self {
+        Self { may_be_empty: true, ..self }
     }
 
     pub fn max_rows(self, max_rows: usize) -> Self {

@@ -44,7 +44,7 @@ impl NumericTable {
             }
             _ => csv::read(path, expected, warn)?,
         };
-        Self::checked(path, columns, lines)
+        Self::checked(path, columns, lines, expected)
     }
 
     /// The same for a table in memory, which messages call by this name.
@@ -55,7 +55,7 @@ impl NumericTable {
             let column = expected.column(title).map_err(|error| error.within(name))?;
             columns.extend(column.map(|column| Column { values: values.to_vec(), ..column }));
         }
-        Self::checked(path, columns, Vec::new())
+        Self::checked(path, columns, Vec::new(), expected)
     }
 
     /// The same for arrays that are named as in an `.npz` file.
@@ -65,12 +65,17 @@ impl NumericTable {
         expected: TableSpec<'_>,
     ) -> Result<Self> {
         let path = Path::new(name);
-        Self::checked(path, arrays::columns_of(path, arrays, expected)?, Vec::new())
+        Self::checked(path, arrays::columns_of(path, arrays, expected)?, Vec::new(), expected)
     }
 
-    fn checked(path: &Path, columns: Vec<Column>, lines: Vec<u64>) -> Result<Self> {
+    fn checked(
+        path: &Path,
+        columns: Vec<Column>,
+        lines: Vec<u64>,
+        expected: TableSpec<'_>,
+    ) -> Result<Self> {
         let numbers = Self { path: path.to_owned(), columns, lines };
-        require!(numbers.rows() > 0, "{} has no rows", path.display());
+        require!(numbers.rows() > 0 || expected.may_be_empty, "{} has no rows", path.display());
         for (index, Column { name, values, .. }) in numbers.columns.iter().enumerate() {
             let twice = numbers.columns[..index].iter().any(|column| column.name == *name);
             require!(!twice, "{}: the column `{name}` is there twice", path.display());

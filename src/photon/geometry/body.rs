@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::f64::consts::FRAC_PI_2;
 
 use super::primitives::{LabelGrid, MAX_LABELS};
+use super::solid::Solid;
 use crate::error::{Result, require};
 use crate::mesh::{Bounds, Form, Hole, Labels, Mesh, Shape, Transform};
 use crate::photon::optics::{Material, Surface};
@@ -28,6 +29,8 @@ pub struct Part {
     pub(super) inside: Option<Material>,
     pub(super) outside: Option<Material>,
     pub(super) surface: Option<Surface>,
+    pub(super) skin: Option<Surface>,
+    pub(super) is_sensitive: bool,
     pub(super) crease_angle: Option<f64>,
 }
 
@@ -68,7 +71,8 @@ impl Part {
     }
 
     fn of(form: PartForm) -> Self {
-        Self { form, inside: None, outside: None, surface: None, crease_angle: None }
+        let (inside, outside, surface, skin) = (None, None, None, None);
+        Self { form, inside, outside, surface, skin, is_sensitive: false, crease_angle: None }
     }
 
     /// Sets the material behind its surface.
@@ -84,6 +88,19 @@ impl Part {
     /// Sets the surface.
     pub fn surface(self, surface: &Surface) -> Self {
         Self { surface: Some(surface.clone()), ..self }
+    }
+
+    /// Gives its volume a skin surface, as in Geant4. That faces the photons that enter or leave the
+    /// volume, so also the volumes in it, and misses the faces that those share with it. Between two
+    /// skins, that of a daughter which is entered from her mother applies, and otherwise that of the
+    /// volume which is left. See [`Border`](super::Border) for what precedes skins.
+    pub fn skin(self, surface: &Surface) -> Self {
+        Self { skin: Some(surface.clone()), ..self }
+    }
+
+    /// Makes it detect every photon that enters its volume through a face.
+    pub fn sensitive(self) -> Self {
+        Self { is_sensitive: true, ..self }
     }
 
     /// Interpolates the normals of its triangles, as if they were a curved surface. An edge stays
@@ -124,6 +141,10 @@ impl Part {
                 );
             }
         }
+        require!(
+            (self.skin.is_none() && !self.is_sensitive) || self.is_volume(),
+            "only a closed shape with an `inside` can have a skin or be sensitive"
+        );
         if let Some(angle) = self.crease_angle {
             require!(has_triangles, "only triangles can be `smooth`, and this shape has none");
             require!(
@@ -132,6 +153,17 @@ impl Part {
             );
         }
         Ok(())
+    }
+
+    /// Whether it is closed and has one material inside it.
+    pub(super) fn is_volume(&self) -> bool {
+        // A valid part that names only its inside is closed.
+        let is_closed = || match &self.form {
+            PartForm::Mesh(mesh) => mesh.holes().is_empty(),
+            PartForm::Exact(shape) => shape.is_closed(),
+            PartForm::Voxels(..) => false,
+        };
+        self.inside.is_some() && (self.outside.is_none() || is_closed())
     }
 
     /// The materials that it is filled with.
@@ -162,12 +194,13 @@ pub struct Body {
     pub(super) name: String,
     pub(super) parts: Vec<Part>,
     pub(super) placements: Option<Vec<Transform>>,
+    pub(super) mothers: Option<Vec<Option<Solid>>>,
 }
 
 impl Body {
     /// A body with no parts yet. It stands where its shapes are, unless it is given placements.
     pub fn new(name: &str) -> Self {
-        Self { name: name.to_owned(), parts: Vec::new(), placements: None }
+        Self { name: name.to_owned(), parts: Vec::new(), placements: None, mothers: None }
     }
 
     /// Adds a part. The body's triangles are numbered through its parts in order.
@@ -181,16 +214,22 @@ impl Body {
         Self { placements: Some(placements.into_iter().collect()), ..self }
     }
 
+    /// Declares the solid that each placement lies in, as Geant4's tree of volumes does, or `None`
+    /// for one that lies in no other. A mother's body is added to the scene first and declares its
+    /// own mothers. Each such body is one closed part with a material inside it.
+    ///
+    /// A daughter may then fill her mother entirely. Where such bodies overlap, the scene warns and
+    /// is not refused: the deeper one in the tree fills the overlap, or else the later one.
+    pub fn mothers(self, mothers: impl IntoIterator<Item = Option<Solid>>) -> Self {
+        Self { mothers: Some(mothers.into_iter().collect()), ..self }
+    }
+
     pub(super) fn places(&self) -> &[Transform] {
         self.placements.as_deref().unwrap_or(&[Transform::IDENTITY])
     }
 
-    pub(super) fn detects(&self) -> bool {
-        let mut surfaces = self.parts.iter().filter_map(|part| part.surface.as_ref());
-        surfaces.any(|surface| surface.detects())
-    }
-
-    pub(super) fn validate(&self) -> Result<()> {
+    /// `earlier` are the bodies before it in the scene.
+    pub(super) fn validate(&self, earlier: &[Self]) -> Result<()> {
         require!(!self.parts.is_empty(), "it has no part");
         require!(!self.places().is_empty(), "its list of placements is empty");
         if let Some(number) = self.places().iter().position(|place| !place.is_rigid()) {
@@ -199,13 +238,33 @@ impl Body {
             ));
         }
         let mut seen = HashMap::new();
-        for (number, place) in self.places().iter().enumerate() {
+        // With mothers that is an overlap like any other, and a bare shape is only drawn.
+        let acts = |part: &Part| !part.fillings().is_empty() || part.surface.is_some();
+        let must_differ = self.mothers.is_none() && self.parts.iter().any(acts);
+        for (number, place) in self.places().iter().enumerate().filter(|_| must_differ) {
             if let Some(first) =
                 seen.insert(place.0.to_cols_array().map(|v| (v + 0.0).to_bits()), number)
             {
                 return Err(crate::error::invalid!("placements {first} and {number} are the same"));
             }
         }
-        self.parts.iter().try_for_each(Part::validate)
+        self.parts.iter().try_for_each(Part::validate)?;
+        self.mothers.iter().try_for_each(|mothers| self.validate_mothers(mothers, earlier))
+    }
+
+    fn validate_mothers(&self, mothers: &[Option<Solid>], earlier: &[Self]) -> Result<()> {
+        require!(
+            matches!(&self.parts[..], [part] if part.is_volume()),
+            "a body with mothers is one closed part with a material inside it"
+        );
+        require!(mothers.len() == self.places().len(), "it needs a mother for each placement");
+        for mother in mothers.iter().flatten() {
+            let declared = earlier.get(mother.body).and_then(|body| body.mothers.as_ref());
+            require!(
+                declared.is_some_and(|own| mother.placement < own.len()),
+                "its mother {mother:?} is no placement of an earlier body with mothers"
+            );
+        }
+        Ok(())
     }
 }

@@ -5,8 +5,9 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use super::body::{Body, Part};
+use super::border::Border;
 use super::bvh::{BvhNode, WideBvh};
-use super::contacts::{Contacts, Overlap};
+use super::contact::{Contacts, Overlap};
 use super::features::{DISTANT_RADII, GeometryFeatures};
 use super::frame::Frame;
 use super::instances::{Instance, MESH_KIND, PlacedPrimitive, Primitive};
@@ -14,6 +15,7 @@ use super::lists::make_lists;
 use super::placed_parts::{HostPart, PlacedParts};
 use super::primitives::{ROUNDING, TriangleInfo, TriangleRecord, labels_tag};
 use super::stored_body::{PrimitiveData, prepare};
+use super::volume_optics::{VolumeOptics, channels};
 use super::volumes::{Named, Nesting, Sides, Volume, VolumeTree};
 use crate::device::{Buffer, Device, Source};
 use crate::error::{Error, Result, require};
@@ -39,7 +41,10 @@ pub(in crate::photon) struct Geometry {
     cells: Buffer<u16>,
     sides: Buffer<Sides>,
     volumes: Buffer<Volume>,
+    volume_optics: Buffer<VolumeOptics>,
     lists: Buffer<i32>,
+    /// The solids that can detect light.
+    pub(super) channels: Vec<usize>,
     pub frame: Frame,
     pub(super) features: GeometryFeatures,
 }
@@ -51,6 +56,9 @@ pub(super) struct Layout<'a> {
     pub tables: &'a TableIndex<'a>,
     /// Its box and its material.
     pub domain: Option<(Bounds, i32)>,
+    /// Each with the table of its surface.
+    pub borders: &'a [(&'a Border, i32)],
+    pub is_finite: bool,
 }
 
 /// The overlaps among some bodies.
@@ -66,7 +74,8 @@ impl Geometry {
         let (vacuum, mut tables) = (Material::new("vacuum", 1.0), TableIndex::default());
         let bodies = &[Body::new("source").part(Part::exact(shape).inside(&vacuum))];
         let named = &Named::all(bodies, &mut tables)?;
-        let layout = Layout { bodies, named, tables: &tables, domain: None };
+        let layout =
+            Layout { bodies, named, tables: &tables, domain: None, borders: &[], is_finite: false };
         let built = Self::new(device, &layout, &mut Vec::new())?;
         built.map_err(|_| crate::error::invalid!("a shape cannot overlap itself"))
     }
@@ -78,7 +87,7 @@ impl Geometry {
         layout: &Layout<'_>,
         warnings: &mut Vec<String>,
     ) -> Result<Result<Self, Vec<Overlap>>> {
-        let Layout { bodies, named, tables, domain } = *layout;
+        let Layout { bodies, named, tables, domain, borders, is_finite } = *layout;
         let frame = Frame::new(bodies, domain.map(|own| own.0))?;
         let parts = HostPart::all(bodies, &frame)?;
         require_countable(&parts)?;
@@ -101,10 +110,15 @@ impl Geometry {
             top.as_ref().map_or((0..primitives.len() as u32).collect(), |own| own.order.clone());
         let mut slots = vec![0; order.len()];
         order.iter().zip(0..).for_each(|(&index, slot)| slots[index as usize] = slot);
-        let lists = make_lists(&mut tree, &placed.items, &primitives, &slots);
+        let mut lists = make_lists(&mut tree, &placed.items, &primitives, &slots);
+        let volume_optics = VolumeOptics::of_all(&nesting, &tree, borders, &mut lists)?;
         top.iter().for_each(|own| own.put_first(&mut data.nodes));
 
-        let features = features_of(&primitives, &data, &tree, top.as_ref(), &frame);
+        let mut features = features_of(&primitives, &data, &tree, top.as_ref(), &frame);
+        features.borders = volume_optics.iter().any(VolumeOptics::acts);
+        // Without probes a photon finds its volume only in flight.
+        (features.finite, features.probing) = (is_finite, features.probing || is_finite);
+        let channels = channels(&nesting, borders);
         let ordered = || order.iter().map(|&index| &primitives[index as usize]);
         let (instances, records): (Vec<_>, Vec<_>) =
             ordered().map(|own| (own.instance, own.primitive)).unzip();
@@ -119,6 +133,8 @@ impl Geometry {
             cells: Buffer::from_slice(device, "scene", &data.cells)?,
             sides: Buffer::from_slice(device, "scene", &tree.sides)?,
             volumes: Buffer::from_slice(device, "scene", &tree.volumes)?,
+            volume_optics: Buffer::from_slice(device, "scene", &volume_optics)?,
+            channels,
             lists: Buffer::from_slice(device, "scene", &lists)?,
             frame,
             features,
@@ -149,6 +165,7 @@ impl Geometry {
             .buffer(&self.cells)
             .buffer(&self.sides)
             .buffer(&self.volumes)
+            .buffer(&self.volume_optics)
             .buffer(&self.lists)
             .value(float4(self.frame.origin, self.frame.extent))
     }
@@ -221,9 +238,12 @@ fn features_of(
         probing: data.has_slivers
             || tree.sides.iter().any(Sides::needs_probe)
             || kinds.iter().any(|&kind| kind != MESH_KIND),
-        hidden_faces: tree.sides.iter().any(Sides::hides_faces),
+        hidden_faces: tree.sides.iter().any(Sides::hides_faces) || !tree.overlapped.is_empty(),
         booleans: tree.sides.iter().any(|sides| sides.formula > 0),
         open: tree.has_open_parts,
+        overlaps: !tree.overlapped.is_empty(),
+        borders: false,
+        finite: false,
         smooth: data.has_smooth_normals,
         large_grid: data.cells.len() > CACHED_VOXELS,
         most_bounds: tree.volumes.iter().map(|own| own.bounds).max().unwrap_or(0),

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use super::body::{Body, Part, PartForm};
-use super::contacts::Overlap;
+use super::contact::Overlap;
 use super::device_geometry::overlaps_of;
 use crate::error::Result;
 use crate::mesh::{Form, SEGMENTS, Shape};
@@ -22,6 +22,7 @@ pub(super) fn with_facets(
     // One pair is tried first, since the facets of many parts take much memory.
     let alone = |&[body, part]: &[usize; 2]| Body {
         parts: vec![faceted(&bodies[body].parts[part])],
+        mothers: None,
         ..bodies[body].clone()
     };
     let pair = || BTreeSet::from(parts).iter().map(alone).collect::<Vec<_>>();

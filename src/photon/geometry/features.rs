@@ -24,6 +24,9 @@ pub(super) struct GeometryFeatures {
     pub hidden_faces: bool,
     pub booleans: bool,
     pub open: bool,
+    pub overlaps: bool,
+    pub borders: bool,
+    pub finite: bool,
     pub smooth: bool,
     pub seams: bool,
     pub large_grid: bool,
@@ -69,6 +72,9 @@ impl GeometryFeatures {
             .switch("HIDDEN_FACES", self.hidden_faces)
             .switch("BOOLEANS", self.booleans)
             .switch("OPEN", self.open)
+            .switch("OVERLAPS", self.overlaps)
+            .switch("BORDERS", self.borders)
+            .switch("FINITE_WORLD", self.finite)
             .switch("SMOOTH", self.smooth);
         used().fold(source, |source, kind| source.include(kind.file))
     }

@@ -53,15 +53,16 @@ pub(super) fn make_lists(
             bounds[sides.inside.volume as usize].extend(own);
         }
     }
-    let entry = |own: &Vec<usize>| {
+    let entry = |(own, volume): (&Vec<usize>, i32)| {
         let has_mesh = own.iter().any(|&index| primitives[index].primitive.kind == MESH_KIND);
         // Open parts do not tell which parts lie in the volumes that they bound.
-        let is_listed = own.len() <= MAX_BOUNDS && !has_mesh && !tree.has_open_parts;
+        let is_known = !tree.has_open_parts && !tree.overlapped.contains(&volume);
+        let is_listed = own.len() <= MAX_BOUNDS && !has_mesh && is_known;
         let first = lists.len();
         lists.extend(own.iter().filter(|_| is_listed).map(|&index| slots[index]));
         (first as u32, (lists.len() - first) as u16, u8::from(!is_listed))
     };
-    let entries: Vec<_> = bounds.iter().map(entry).collect();
+    let entries: Vec<_> = bounds.iter().zip(0..).map(entry).collect();
     for volume in &mut tree.volumes {
         (volume.first_bound, volume.bounds, volume.has_more_bounds) = entries[volume.host as usize];
     }

@@ -1,6 +1,7 @@
 //! A scene's parts on the host, in double precision, for the tests of overlap and containment.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use glam::{DAffine3, DVec2, DVec3};
 use rayon::prelude::*;
@@ -11,6 +12,7 @@ use super::host_bvh::{Corners, HostBvh, corners_around};
 use super::host_mesh::HostMesh;
 use super::primitives::{LabelGrid, ROUNDING, SurfacePoint, largest};
 use super::shape_tree::{Leaf, ShapeTree};
+use super::solid::Solid;
 use crate::error::Result;
 use crate::mesh::{Bounds, Form, SEGMENTS, Transform};
 
@@ -25,7 +27,7 @@ pub(super) struct HostPart<'a> {
     pub body_number: usize,
     pub number: usize,
     pub shape: ShapeTree<'a>,
-    /// The triangles of a box, or the facets of an open profile.
+    /// The triangles of a box or a convex polyhedron, or the facets of an open profile.
     facets: Option<HostMesh<'a>>,
     pub bounds: Bounds,
     pub closed: bool,
@@ -50,7 +52,8 @@ impl<'a> HostPart<'a> {
         let (closed, facets) = match &given.form {
             PartForm::Mesh(mesh) => (mesh.holes().is_empty(), None),
             PartForm::Exact(shape)
-                if matches!(shape.form, Form::Cuboid(_)) || !shape.is_closed() =>
+                if matches!(shape.form, Form::Cuboid(_) | Form::Polyhedron(_))
+                    || !shape.is_closed() =>
             {
                 (shape.is_closed(), Some(HostMesh::new(Cow::Owned(shape.to_mesh(SEGMENTS)?))))
             }
@@ -106,6 +109,9 @@ impl<'a> HostPart<'a> {
 pub(super) struct PlacedPart<'a> {
     pub part: &'a HostPart<'a>,
     pub placement: usize,
+    pub solid: usize,
+    /// The part that it is declared to lie in.
+    pub mother: Option<usize>,
     pub place: DAffine3,
     pub bounds: Bounds,
     into_body: DAffine3,
@@ -174,9 +180,8 @@ impl PlacedPart<'_> {
         let HostPart { body, number, .. } = self.part;
         let prefix =
             if body.parts.len() > 1 { format!("part {number} of ") } else { String::new() };
-        let placement = body
-            .placements
-            .as_ref()
+        let placement = (body.placements.as_ref())
+            .filter(|all| all.len() > 1 || body.mothers.is_none())
             .map_or(String::new(), |_| format!(" (placement {})", self.placement));
         format!("{prefix}body `{}`{placement}", body.name)
     }
@@ -185,25 +190,46 @@ impl PlacedPart<'_> {
 /// The parts of all solids, in order.
 pub(super) struct PlacedParts<'a> {
     pub items: Vec<PlacedPart<'a>>,
+    /// The first of each body.
+    first_items: Vec<usize>,
     pub tree: HostBvh,
     pub frame: &'a Frame,
 }
 
 impl<'a> PlacedParts<'a> {
     pub fn new(parts: &'a [Vec<HostPart<'a>>], frame: &'a Frame) -> Self {
-        let mut items = Vec::new();
+        let (mut items, mut first_items, mut solid) = (Vec::new(), Vec::new(), 0);
         for (parts, own) in parts.iter().zip(&frame.bodies) {
+            first_items.push(items.len());
             for (placement, Transform(place)) in parts[0].body.places().iter().enumerate() {
+                let mother = parts[0].body.mothers.as_ref().and_then(|all| all[placement]);
                 items.extend(parts.iter().zip(&own.boxes).map(|(part, boxes)| PlacedPart {
                     part,
                     placement,
+                    solid,
+                    mother: mother.map(|own| first_items[own.body] + own.placement),
                     place: *place,
                     bounds: boxes[placement],
                     into_body: place.inverse(),
                 }));
+                solid += 1;
             }
         }
         let boxes = items.iter().map(|item| [item.bounds.min, item.bounds.max].map(DVec3::from));
-        Self { tree: HostBvh::new(boxes), items, frame }
+        Self { tree: HostBvh::new(boxes), items, first_items, frame }
+    }
+
+    /// The parts of a solid, if there is such a one.
+    pub fn parts_of(&self, solid: Solid) -> Option<Range<usize>> {
+        let first = *self.first_items.get(solid.body)?;
+        let body = self.items[first].part.body;
+        let start = (solid.placement < body.places().len())
+            .then(|| first + solid.placement * body.parts.len())?;
+        Some(start..start + body.parts.len())
+    }
+
+    /// A part's declared mother, her mother, and so on.
+    pub fn ancestors(&self, item: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(self.items[item].mother, |&own| self.items[own].mother)
     }
 }

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 use super::device_geometry::Geometry;
 use super::distance_grid::DistanceGrid;
 use super::frame::Frame;
+use super::solid::Solid;
 use super::volumes::SURROUNDING;
 use crate::device::{Buffer, Device, Program, Source, lock};
 use crate::error::{Result, require};
@@ -19,16 +20,6 @@ use crate::schedule::{Launch, Pace, Schedule};
 const GPU_BATCH: usize = 1 << 25;
 const GPU_BATCH_PER_UNIT: usize = 1 << 18;
 const CPU_BATCH_PER_CORE: usize = 1 << 17;
-
-/// One placement of one body.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Solid {
-    /// The body, counted in the order in which they were added.
-    pub body: usize,
-    /// The placement, counted within that body.
-    pub placement: usize,
-}
 
 /// Everything that photons can meet, on one device. Clones share it, and any number may exist.
 #[derive(Clone)]
@@ -43,7 +34,6 @@ pub(super) struct SceneData {
     pub distances: DistanceGrid,
     pub tables: OpticalTables,
     pub solids: Vec<Solid>,
-    pub channels: Vec<usize>,
     pub channel_of: Buffer<i32>,
     /// Whether photons scatter many times between two faces.
     pub is_turbid: bool,
@@ -76,7 +66,7 @@ impl Scene {
 
     /// The solids that can detect light. A channel's number is its index in this list.
     pub fn channels(&self) -> &[usize] {
-        &self.0.channels
+        &self.0.geometry.channels
     }
 
     /// The bounding box of all solids, or `None` if there are none.
@@ -93,6 +83,11 @@ impl Scene {
     /// The number of triangles in memory. A body counts once, however often it is placed.
     pub fn stored_triangles(&self) -> usize {
         self.0.geometry.stored_triangles()
+    }
+
+    /// Whether it is a [finite world](crate::photon::SceneBuilder::finite_world).
+    pub fn is_finite(&self) -> bool {
+        self.0.geometry.features.finite
     }
 
     /// What a user should know of the scene, such as a gap that is too narrow to be kept.

@@ -4,11 +4,13 @@ use std::sync::atomic::{AtomicI32, Ordering};
 use std::sync::{Arc, Mutex};
 
 use super::body::Body;
+use super::border::Border;
 use super::device_geometry::{Geometry, Layout};
 use super::distance_grid::DistanceGrid;
 use super::faceting::with_facets;
 use super::frame::Frame;
-use super::scene::{Scene, SceneData, Solid};
+use super::scene::{Scene, SceneData};
+use super::solid::Solid;
 use super::volumes::Named;
 use crate::device::{Buffer, Device};
 use crate::error::{Result, require};
@@ -27,6 +29,9 @@ const TURBID_PATHS: f64 = 64.0;
 pub struct SceneBuilder {
     medium: Material,
     bodies: Vec<Body>,
+    borders: Vec<Border>,
+    is_finite: bool,
+    warnings: Vec<String>,
     timing: Timing,
     domain: Option<(Bounds, Material)>,
     fields: Vec<(String, Field)>,
@@ -38,6 +43,9 @@ impl Scene {
         SceneBuilder {
             medium: medium.clone(),
             bodies: Vec::new(),
+            borders: Vec::new(),
+            is_finite: false,
+            warnings: Vec::new(),
             timing: Timing::default(),
             domain: None,
             fields: Vec::new(),
@@ -49,6 +57,29 @@ impl SceneBuilder {
     /// Adds a body. Solids are numbered through the placements of the bodies in this order.
     pub fn body(mut self, body: Body) -> Self {
         self.bodies.push(body);
+        self
+    }
+
+    /// Adds a border. Of two between the same volumes, the later applies.
+    pub fn border(mut self, border: Border) -> Self {
+        self.borders.push(border);
+        self
+    }
+
+    /// Ends the world at its outermost volumes, as Geant4 does. A photon that reaches the medium
+    /// around them, or starts in it, has escaped and meets no surface.
+    pub fn finite_world(self) -> Self {
+        Self { is_finite: true, ..self }
+    }
+
+    /// Puts another material around all bodies, and lets light travel through it.
+    pub fn medium(self, medium: &Material) -> Self {
+        Self { medium: medium.clone(), is_finite: false, ..self }
+    }
+
+    /// Adds to the scene's [warnings](Scene::warnings), as the reader of a file does.
+    pub fn warning(mut self, warning: &str) -> Self {
+        self.warnings.push(warning.to_owned());
         self
     }
 
@@ -75,22 +106,29 @@ impl SceneBuilder {
     /// A copy without the domain and without the bodies' materials. Such bodies may overlap, so a
     /// scene that is refused for an overlap can still be rendered.
     pub fn hollow(&self) -> Self {
-        let mut hollow = Self { domain: None, ..self.clone() };
-        let parts = hollow.bodies.iter_mut().flat_map(|body| &mut body.parts);
-        parts.for_each(|part| (part.inside, part.outside) = (None, None));
+        let mut hollow = Self { domain: None, borders: Vec::new(), ..self.clone() };
+        for body in &mut hollow.bodies {
+            body.mothers = None;
+            for part in &mut body.parts {
+                (part.inside, part.outside, part.skin, part.is_sensitive) =
+                    (None, None, None, false);
+            }
+        }
         hollow
     }
 
     /// Builds the BVH and the optical tables, and copies them to the device.
     pub fn build(&self, device: &Device) -> Result<Scene> {
-        self.build_with(device, Vec::new())
+        self.build_with(device, self.warnings.clone())
     }
 
     fn build_with(&self, device: &Device, mut warnings: Vec<String>) -> Result<Scene> {
         static SCENES: AtomicI32 = AtomicI32::new(0);
-        for body in &self.bodies {
-            body.validate().map_err(|error| error.within(format_args!("body `{}`", body.name)))?;
+        for (number, body) in self.bodies.iter().enumerate() {
+            let checked = body.validate(&self.bodies[..number]);
+            checked.map_err(|error| error.within(format_args!("body `{}`", body.name)))?;
         }
+        require!(!(self.is_finite && self.domain.is_some()), "a finite world has no domain");
         let mut table_index = TableIndex::default();
         require!(
             !self.medium.varies(),
@@ -109,7 +147,16 @@ impl SceneBuilder {
         let named = &Named::all(&self.bodies, &mut table_index)?;
         let bounds = self.domain.as_ref().map(|domain| domain.0);
         let domain = bounds.map(|bounds| (bounds, in_domain));
-        let layout = Layout { bodies: &self.bodies, named, tables: &table_index, domain };
+        let borders = self.borders.iter().map(|own| Ok((own, table_index.surface(&own.surface)?)));
+        let (borders, is_finite) = (&borders.collect::<Result<Vec<_>>>()?, self.is_finite);
+        let layout = Layout {
+            bodies: &self.bodies,
+            named,
+            tables: &table_index,
+            domain,
+            borders,
+            is_finite,
+        };
         let geometry = match Geometry::new(device, &layout, &mut warnings)? {
             Ok(geometry) => geometry,
             Err(overlaps) => {
@@ -140,10 +187,8 @@ impl SceneBuilder {
             (0..own.places().len()).map(move |placement| Solid { body, placement })
         });
         let solids: Vec<Solid> = solids.collect();
-        let detects: Vec<bool> = self.bodies.iter().map(Body::detects).collect();
-        let channels: Vec<usize> = (0..solids.len()).filter(|&n| detects[solids[n].body]).collect();
         let mut channel_of = vec![NONE; solids.len()];
-        channels.iter().zip(0..).for_each(|(&solid, channel)| channel_of[solid] = channel);
+        geometry.channels.iter().zip(0..).for_each(|(&solid, channel)| channel_of[solid] = channel);
         Ok(Scene(Arc::new(SceneData {
             distances: DistanceGrid::new(device, &geometry, is_turbid)?,
             is_turbid,
@@ -151,7 +196,6 @@ impl SceneBuilder {
             materials: materials.map(|(table, own)| (table as usize, own.name.clone())).collect(),
             warnings,
             channel_of: Buffer::from_slice(device, "scene", &channel_of)?,
-            channels,
             device: device.clone(),
             tag: SCENES.fetch_add(1, Ordering::Relaxed) & i32::MAX,
             solids,

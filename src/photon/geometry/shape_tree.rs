@@ -114,10 +114,7 @@ impl Leaf<'_> {
     pub fn on_patch(&self, patch: usize, at: DVec2) -> SurfacePoint {
         match self {
             Self::Exact(primitive) => primitive.on_patch(patch, at),
-            Self::Mesh(own) => {
-                let [a, b, c] = own.mesh.corners(patch);
-                [a.lerp(b.lerp(c, at.y), at.x), (b - a).cross(c - a).normalize_or_zero()]
-            }
+            Self::Mesh(own) => own.mesh.on_triangle(patch, at),
         }
     }
 }

@@ -1,14 +1,14 @@
 //! Builds the tree of volumes from the parts that hold each other, and checks the materials that
 //! they name.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
 use rayon::prelude::*;
 
 use super::body::{Body, Part};
-use super::contacts::Neighbours;
+use super::contact::Neighbours;
 use super::host_mesh::PROBE_DIRECTION;
 use super::placed_parts::{PlacedPart, PlacedParts};
 use crate::error::{Result, require};
@@ -74,6 +74,7 @@ pub(super) struct Named {
     fillings: Vec<i32>,
     outside: i32,
     surface: i32,
+    pub skin: i32,
 }
 
 impl Named {
@@ -85,6 +86,7 @@ impl Named {
                 fillings: fillings.collect::<Result<_>>()?,
                 outside: part.outside.as_ref().map_or(Ok(NONE), |own| tables.material(own))?,
                 surface: part.surface.as_ref().map_or(Ok(NONE), |own| tables.surface(own))?,
+                skin: part.skin.as_ref().map_or(Ok(NONE), |own| tables.surface(own))?,
             })
         };
         bodies.iter().map(|body| body.parts.iter().map(&mut of_part).collect()).collect()
@@ -97,6 +99,8 @@ pub(super) struct VolumeTree {
     pub sides: Vec<Sides>,
     /// Whether any open part names the materials on its sides.
     pub has_open_parts: bool,
+    /// The volumes whose bounds the tree does not tell, since parts overlap in them.
+    pub overlapped: HashSet<i32>,
     /// The volume of each material that open parts bound.
     open: HashMap<i32, Place>,
 }
@@ -114,7 +118,8 @@ impl VolumeTree {
         let items = &nesting.placed.items;
         let has_open_parts = items.iter().any(is_sheet);
         let (volumes, sides) = (Vec::new(), Vec::with_capacity(items.len()));
-        let mut tree = Self { volumes, sides, has_open_parts, open: [(SURROUNDING, WORLD)].into() };
+        let (overlapped, open) = (HashSet::new(), [(SURROUNDING, WORLD)].into());
+        let mut tree = Self { volumes, sides, has_open_parts, overlapped, open };
         tree.add(SURROUNDING);
         let domain = tree.add(domain_medium);
         tree.volumes[domain.volume as usize].host = WORLD.volume;
@@ -147,6 +152,15 @@ impl VolumeTree {
                 let labels = nesting.named(item).fillings.len();
                 let labels = &mut tree.volumes[inside.volume as usize..][..labels];
                 labels.iter_mut().for_each(|label| label.host = outside.volume);
+            }
+            if neighbours.is_misfit {
+                require!(
+                    !has_open_parts,
+                    "{} overlaps another body, in a scene with open ones that name their materials",
+                    item.name()
+                );
+                let around = neighbours.holders.iter().filter_map(|&own| insides[own]);
+                tree.overlapped.extend(around.chain([inside, WORLD]).map(|own| own.volume));
             }
             let depth = ranks.get(&index).copied().unwrap_or(neighbours.holders.len());
             tree.sides.push(Sides {
@@ -216,7 +230,7 @@ fn grid_ranks(items: &[PlacedPart<'_>]) -> HashMap<usize, usize> {
 }
 
 impl Nesting<'_> {
-    fn named(&self, item: &PlacedPart<'_>) -> &Named {
+    pub fn named(&self, item: &PlacedPart<'_>) -> &Named {
         &self.named[item.part.body_number][item.part.number]
     }
 
@@ -242,19 +256,22 @@ impl Nesting<'_> {
         let flags = [
             (FILLED, !self.named(item).fillings.is_empty()),
             (OPEN_PART, !item.part.closed),
-            (TOUCHES, !neighbours.touching.is_empty() || neighbours.is_thin),
+            (
+                TOUCHES,
+                !neighbours.touching.is_empty() || neighbours.is_thin || neighbours.is_misfit,
+            ),
             (HIDES_FACES, item.part.hides_faces),
         ];
         flags.iter().filter(|flag| flag.1).map(|flag| flag.0).sum()
     }
 
     /// The innermost of some parts that is a volume.
-    fn innermost(&self, parts: &[usize]) -> Option<usize> {
+    pub fn innermost(&self, parts: &[usize]) -> Option<usize> {
         let volumes = parts.iter().copied().filter(|&n| self.is_volume(n));
         volumes.max_by_key(|&n| self.neighbours[n].holders.len())
     }
 
-    fn is_volume(&self, index: usize) -> bool {
+    pub fn is_volume(&self, index: usize) -> bool {
         let part = self.placed.items[index].part;
         part.closed && part.given.inside.is_some()
     }

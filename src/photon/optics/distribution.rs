@@ -24,11 +24,13 @@ enum DistributionShape {
 pub struct Distribution {
     shape: DistributionShape,
     shift: f64,
+    /// The rise time of a decay.
+    rise: f64,
 }
 
 impl From<f64> for Distribution {
     fn from(value: f64) -> Self {
-        Self { shape: DistributionShape::Fixed, shift: value }
+        Self { shape: DistributionShape::Fixed, shift: value, rise: 0.0 }
     }
 }
 
@@ -46,19 +48,25 @@ impl Distribution {
             } else {
                 DistributionShape::Gaussian(sigma)
             },
-            shift: mean,
+            ..mean.into()
         }
     }
 
     /// A sum of exponentials, from pairs of a decay time and its relative weight.
     pub fn decay(components: impl IntoIterator<Item = (f64, f64)>) -> Self {
-        Self { shape: DistributionShape::Decay(components.into_iter().collect()), shift: 0.0 }
+        Self { shape: DistributionShape::Decay(components.into_iter().collect()), ..0.0.into() }
+    }
+
+    /// Gives a [`decay`](Self::decay) a rise time: each exponential is multiplied by
+    /// `1 - exp(-t / rise)`, and keeps its weight.
+    pub fn rise(self, rise: f64) -> Self {
+        Self { rise, ..self }
     }
 
     /// A piecewise linear density, from pairs of an ascending value and a density. It need not be
     /// normalised.
     pub fn table(points: impl IntoIterator<Item = (f64, f64)>) -> Self {
-        Self { shape: DistributionShape::Table(points.into_iter().collect()), shift: 0.0 }
+        Self { shape: DistributionShape::Table(points.into_iter().collect()), ..0.0.into() }
     }
 
     /// The same distribution with a constant added to every value.
@@ -88,6 +96,21 @@ impl Distribution {
         own.map(|value| value + self.shift)
     }
 
+    /// The share of a bounded distribution that is at least this great.
+    pub(super) fn share_from(&self, least: f64) -> f64 {
+        let (DistributionShape::Table(points), least) = (&self.shape, least - self.shift) else {
+            return f64::from(self.shift >= least);
+        };
+        let area_from = |least: f64| {
+            let area = |&[(from, first), (to, last)]: &[(f64, f64); 2]| {
+                let start = least.max(from).min(to);
+                (to - start) * (first + (last - first) * (start - from) / (to - from) + last)
+            };
+            points.array_windows().map(area).sum::<f64>()
+        };
+        area_from(least) / area_from(f64::NEG_INFINITY)
+    }
+
     /// A bounded form of the distribution, or an error if its bounds are not wavelengths of light.
     pub(super) fn as_wavelengths(&self) -> Result<Self> {
         self.validate()?;
@@ -103,6 +126,11 @@ impl Distribution {
 
     /// Encodes it as `cl/distribution.cl` reads it.
     fn encode(&self) -> Result<Vec<f32>> {
+        require!(
+            self.rise == 0.0
+                || (self.rise > 0.0 && matches!(self.shape, DistributionShape::Decay(_))),
+            "a rise time cannot be negative, and only a decay has one"
+        );
         let (kind, mut rows): (f64, Vec<Vec<f64>>) = match &self.shape {
             DistributionShape::Fixed => (0.0, Vec::new()),
             DistributionShape::Gaussian(sigma) => {
@@ -114,7 +142,13 @@ impl Distribution {
                     parts.iter().all(|p| p.0 >= 0.0 && p.1 >= 0.0),
                     "decay times and their shares cannot be negative"
                 );
-                (2.0, parts.iter().map(|&(time, share)| vec![share, time]).collect())
+                let (rise, rows) = (self.rise, parts.iter().copied());
+                if rise == 0.0 {
+                    (2.0, rows.map(|(time, share)| vec![share, time]).collect())
+                } else {
+                    let row = |(time, share)| vec![share, time, time * rise / (time + rise), 0.0];
+                    (4.0, rows.map(row).collect())
+                }
             }
             DistributionShape::Table(points) => {
                 require!(points.iter().all(|point| point.1 >= 0.0), "a density cannot be negative");
@@ -138,6 +172,9 @@ impl Distribution {
                 "a distribution needs two rows or a component, and a share above zero"
             );
             for row in &mut rows {
+                if kind == 4.0 {
+                    row[3] = sum / total;
+                }
                 sum += row[0];
                 row[0] = sum / total;
             }

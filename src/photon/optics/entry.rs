@@ -4,9 +4,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::features::NEVER;
 use super::material::Material;
-use super::spectrum::Spectrum;
+use super::spectrum::{Spectrum, refined_knots};
 use super::surface::Surface;
-use super::timing::Timing;
+use super::timing::{SPEED_OF_LIGHT, Timing};
 
 /// Four values at the start and at the end of an interval.
 pub(super) type TableRow = [[f32; 4]; 2];
@@ -31,10 +31,24 @@ impl<'a> OpticalEntry<'a> {
                 .spectra()
                 .into_iter()
                 .chain([&material.scattering_length])
-                .chain(material.reemission.as_ref().map(|r| &r.probability))
+                .chain(&material.group_velocity)
+                .chain(material.shifters().map(|own| &own.probability))
+                .chain(material.shifters().flat_map(|own| &own.absorption_length))
                 .collect(),
             Self::Surface(surface) => surface.spectra().collect(),
         }
+    }
+
+    /// The wavelengths between which all values of its tables are linear.
+    pub fn knots(self) -> Vec<f64> {
+        let mut knots = Vec::from_iter(self.spectra().iter().flat_map(|spectrum| spectrum.knots()));
+        let Self::Material(material) = self else { return knots };
+        if let Some(velocity) = &material.group_velocity {
+            knots.extend(refined_knots(velocity.knots().collect(), &|at| {
+                SPEED_OF_LIGHT / velocity.at(at)
+            }));
+        }
+        material.absorption_knots(knots)
     }
 
     /// A hash that equal entries share. It tells apart most that differ, even under one name.
@@ -50,11 +64,11 @@ impl<'a> OpticalEntry<'a> {
 
     /// Whether it has no group velocity between these wavelengths.
     pub fn is_steep(self, ends: [f64; 2]) -> bool {
-        matches!(self, Self::Material(material) if group_index(material, ends).is_none())
+        matches!(self, Self::Material(own) if group_index(own, ends, ends[0]).is_none())
     }
 
-    /// A material's second table holds its re-emission probability and its length of scattering by
-    /// the phase function. A surface has the same number of tables for each of its angles.
+    /// A material's second table holds the share of the absorbed photons that is re-emitted, its
+    /// length of scattering by the phase function, and the second shifter's part of that share.
     pub fn tables(self) -> usize {
         match self {
             Self::Material(_) => 2,
@@ -62,33 +76,43 @@ impl<'a> OpticalEntry<'a> {
         }
     }
 
-    pub fn row(self, table: usize, ends: [f64; 2], timing: Timing) -> TableRow {
+    /// The rows of one of its tables, between each two of these knots.
+    pub fn rows(self, table: usize, knots: &[f64], timing: Timing) -> Vec<TableRow> {
+        let intervals = knots.array_windows::<2>();
+        let single = |values: [f64; 4]| values.map(|value| (value as f32).min(NEVER));
         match self {
-            Self::Material(material) if table == 1 => ends.map(|at| {
-                let reemitted = material.reemission.as_ref().map_or(0.0, |r| r.probability.at(at));
-                [reemitted, material.scattering_length.at(at), 0.0, 0.0]
-                    .map(|value| (value as f32).min(NEVER))
-            }),
-            Self::Material(material) => {
-                let group = group_index(material, ends).filter(|_| timing == Timing::Group);
-                ends.map(|wavelength| {
-                    let [index, absorption, rayleigh] =
-                        material.spectra().map(|s| s.at(wavelength));
-                    // The kernels read a value that is not positive as −4πk.
-                    let is_of_k = material.absorption_length.is_of_k;
-                    let absorption = if is_of_k { -wavelength / absorption } else { absorption };
-                    [index, group.unwrap_or(index), absorption, rayleigh]
-                        .map(|value| (value as f32).min(NEVER))
-                })
+            Self::Material(material) if table == 1 => {
+                let first = material.reemitted_by(material.reemission.as_ref());
+                let second = material.reemitted_by(material.second_reemission.as_ref());
+                let values = |at| {
+                    [first(at) + second(at), material.scattering_length.at(at), second(at), 0.0]
+                };
+                intervals.map(|ends| ends.map(|at| single(values(at)))).collect()
             }
-            Self::Surface(surface) => ends.map(|at| surface.thresholds(table, at)),
+            Self::Material(material) => {
+                let values = |ends, at| {
+                    let (index, length) =
+                        (material.index.at(at), material.total_absorption_length(at));
+                    let group = group_index(material, ends, at).filter(|_| timing == Timing::Group);
+                    // The kernels read a value that is not positive as −4πk.
+                    let absorption = if material.has_table_of_k() { -at / length } else { length };
+                    [index, group.unwrap_or(index), absorption, material.rayleigh_length.at(at)]
+                };
+                intervals.map(|&ends| ends.map(|at| single(values(ends, at)))).collect()
+            }
+            Self::Surface(surface) => {
+                intervals.map(|ends| ends.map(|at| surface.values(table, at))).collect()
+            }
         }
     }
 }
 
-/// The group index is constant where the index is linear in the wavelength. There is none where the
-/// index rises steeply, as in an absorption band.
-fn group_index(material: &Material, ends: [f64; 2]) -> Option<f64> {
+/// The group index at one end of an interval. Unless it is given, it is constant where the index is
+/// linear in the wavelength. There is none where the index rises steeply, as in an absorption band.
+fn group_index(material: &Material, ends: [f64; 2], at: f64) -> Option<f64> {
+    if let Some(velocity) = &material.group_velocity {
+        return Some(SPEED_OF_LIGHT / velocity.at(at));
+    }
     let [low, high] = ends.map(|wavelength| material.index.at(wavelength));
     Some(low - ends[0] * (high - low) / (ends[1] - ends[0])).filter(|&group| group > 0.0)
 }

@@ -17,7 +17,12 @@ pub(in crate::photon) struct OpticalFeatures {
     /// Whether any material varies on a voxel grid.
     pub varying: bool,
     graded_index: bool,
+    two_term_phase: bool,
     reemission: bool,
+    two_shifters: bool,
+    stokes_only: bool,
+    /// Whether any material has no refractive index.
+    pub opaque: bool,
     angles: bool,
     /// Whether each material and surface has its own knots.
     own_knots: bool,
@@ -45,18 +50,23 @@ impl OpticalFeatures {
                 m.rayleigh_length.least_within(range).min(m.scattering_length.least_within(range))
             }
         };
-        let reemission =
-            any(&|m| m.reemission.is_some()) || surfaces.iter().any(|surface| surface.reemits());
+        let reemission = any(&|m| m.shifters().next().is_some())
+            || surfaces.iter().any(|surface| surface.reemits());
         Self {
             rayleigh: any(&|m| is_finite(&m.rayleigh_length)),
-            extinction_tables: any(&|m| m.absorption_length.is_of_k),
+            extinction_tables: any(&Material::has_table_of_k),
             phase_functions: any(&|m| {
                 m.has_scattering_formula() || is_finite(&m.scattering_length)
             }),
             phase_tables: any(&|m| matches!(m.phase, PhaseFunction::Table(_))),
             varying: any(&Material::varies),
             graded_index: any(&Material::has_graded_index),
+            two_term_phase: any(&|m| matches!(m.phase, PhaseFunction::TwoTerm { .. })),
             reemission,
+            two_shifters: any(&|m| m.second_reemission.is_some()),
+            stokes_only: any(&|m| m.shifters().any(|own| !own.has_anti_stokes))
+                || surfaces.iter().any(|surface| surface.is_stokes_only()),
+            opaque: any(&Material::is_opaque),
             angles: surfaces.iter().any(|surface| surface.angles().len() > 1),
             own_knots,
             shortest_scattering_length: materials
@@ -81,6 +91,10 @@ impl OpticalFeatures {
             .switch("VARYING", self.varying)
             .switch("BENDING", self.graded_index)
             .switch("REEMISSION", self.reemission)
+            .switch("TWO_TERM_PHASE", self.two_term_phase)
+            .switch("TWO_SHIFTERS", self.two_shifters)
+            .switch("STOKES_ONLY", self.stokes_only)
+            .switch("OPAQUE", self.opaque)
             .switch("ANGLES", self.angles)
             .switch("OWN_KNOTS", self.own_knots)
     }

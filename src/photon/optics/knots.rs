@@ -33,11 +33,9 @@ pub(super) enum Knots {
 impl Knots {
     /// Every grid runs from one end of `range` to the other.
     pub fn new(entries: &[OpticalEntry<'_>], range: [f64; 2]) -> Self {
-        let knots_of = |entry: &OpticalEntry<'_>| {
-            Vec::from_iter(entry.spectra().iter().flat_map(|spectrum| spectrum.knots()))
-        };
-        let shared = Self::Shared(grid(entries.iter().flat_map(knots_of).collect(), range));
-        let own = Self::Own(entries.iter().map(|entry| grid(knots_of(entry), range)).collect());
+        let all = Vec::from_iter(entries.iter().map(|entry| entry.knots()));
+        let shared = Self::Shared(grid(all.concat(), range));
+        let own = Self::Own(all.into_iter().map(|own| grid(own, range)).collect());
         let limit = SMALL_TABLES.max(MAX_SHARING_COST * own.table_bytes(entries));
         if shared.table_bytes(entries) <= limit { shared } else { own }
     }

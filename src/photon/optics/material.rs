@@ -21,7 +21,10 @@ pub struct Material {
     /// The formulas of the index, the absorption coefficient and the scattering coefficient.
     pub(super) formulas: [Option<Formula>; 3],
     pub(super) cell: Option<f64>,
+    pub(super) group_velocity: Option<Spectrum>,
+    pub(super) is_opaque: bool,
     pub(super) reemission: Option<Reemission>,
+    pub(super) second_reemission: Option<Reemission>,
     pub(super) scintillation: Option<Scintillation>,
     pub(super) matter: Option<Matter>,
 }
@@ -44,10 +47,39 @@ impl Material {
             phase: PhaseFunction::HenyeyGreenstein(0.0),
             formulas: Default::default(),
             cell: None,
+            group_velocity: None,
+            is_opaque: false,
             reemission: None,
+            second_reemission: None,
             scintillation: None,
             matter: None,
         }
+    }
+
+    /// A material with no refractive index. A photon that would enter it is absorbed at its surface,
+    /// and so is one that starts in it, at the first face that it meets.
+    pub fn opaque(name: &str) -> Self {
+        Self { is_opaque: true, ..Self::new(name, 1.0) }
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Whether it has no refractive index.
+    pub fn is_opaque(&self) -> bool {
+        self.is_opaque
+    }
+
+    /// Gives it another refractive index, from which its group velocity then follows.
+    pub fn refractive_index(self, index: impl Into<Spectrum>) -> Self {
+        Self { index: index.into(), is_opaque: false, group_velocity: None, ..self }
+    }
+
+    /// Sets the group velocity, which otherwise follows from the refractive index.
+    pub fn group_velocity(self, velocity: impl Into<Spectrum>) -> Self {
+        Self { group_velocity: Some(velocity.into()), ..self }
     }
 
     /// Sets the absorption length, the mean free path to absorption.
@@ -109,6 +141,7 @@ impl Material {
     pub fn absorbs(&self) -> bool {
         self.formulas[Self::ABSORPTION].is_some()
             || !self.absorption_length.is_always(f64::INFINITY)
+            || self.has_absorbing_shifter()
     }
 
     /// Whether it scatters by its phase function. Rayleigh scattering does not count.
@@ -125,6 +158,27 @@ impl Material {
     /// Makes it re-emit some of the photons that it absorbs.
     pub fn reemission(self, reemission: Reemission) -> Self {
         Self { reemission: Some(reemission), ..self }
+    }
+
+    /// Adds a second wavelength shifter, which needs its own
+    /// [absorption length](Reemission::absorption_length).
+    pub fn second_reemission(self, reemission: Reemission) -> Self {
+        Self { second_reemission: Some(reemission), ..self }
+    }
+
+    /// Sets [Birks's constant](Scintillation::birks) of a material that scintillates.
+    pub fn birks(self, birks: f64) -> Self {
+        Self { scintillation: self.scintillation.map(|own| own.birks(birks)), ..self }
+    }
+
+    /// Whether it scintillates.
+    pub fn scintillates(&self) -> bool {
+        self.scintillation.is_some()
+    }
+
+    /// Whether it has the [`matter`](Self::matter) that slows a gun's particles.
+    pub fn has_matter(&self) -> bool {
+        self.matter.is_some()
     }
 
     /// Makes it scintillate where charged particles deposit energy.
@@ -160,7 +214,19 @@ impl Material {
                 self.cell.is_none_or(|cell| cell > 0.0 && self.varies()),
                 "`cell` must be a positive length, and needs a material with a formula"
             );
-            self.reemission.iter().try_for_each(Reemission::validate)?;
+            if let Some(velocity) = &self.group_velocity {
+                let is_physical = |own| (1e3..=1e9).contains(&own);
+                velocity.require("group_velocity", "from 1e3 to 1e9 m/s", is_physical)?;
+            }
+            self.shifters().try_for_each(Reemission::validate)?;
+            require!(
+                self.second_reemission.iter().all(|own| own.absorption_length.is_some()),
+                "a second shifter needs an absorption length of its own"
+            );
+            require!(
+                !(self.has_absorbing_shifter() && self.formulas[Self::ABSORPTION].is_some()),
+                "a shifter cannot have an absorption length of its own beside a formula of the absorption"
+            );
             self.scintillation.iter().try_for_each(Scintillation::validate)?;
             self.matter.iter().try_for_each(Matter::validate)?;
             self.rayleigh_length.require("rayleigh_length", "positive", |length| length > 1e-30)

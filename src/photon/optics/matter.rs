@@ -46,7 +46,7 @@ impl Matter {
         Ok(Self::new(1e3 * density, z_over_a, 1e-6 * MEV * excitation, 0.01 * length / density))
     }
 
-    pub(super) fn validate(&self) -> Result<()> {
+    pub(crate) fn validate(&self) -> Result<()> {
         require!(
             (1e-6..1e5).contains(&self.density)
                 && (0.1..=1.0).contains(&self.z_over_a)

@@ -1,5 +1,6 @@
 //! Optical materials and surfaces, and the tables that the kernels read them from.
 
+mod absorption;
 mod coverage;
 mod distribution;
 mod entry;
@@ -29,8 +30,10 @@ pub use reemission::Reemission;
 pub use refractiveindex::OpticalConstants;
 pub use scintillation::Scintillation;
 pub use spectrum::Spectrum;
-pub(super) use spectrum::{WAVELENGTHS, require_wavelength};
+pub(crate) use spectrum::WAVELENGTHS;
+pub(super) use spectrum::require_wavelength;
 pub use surface::*;
 pub(super) use tables::{OpticalTables, TableIndex};
+pub(crate) use timing::SPEED_OF_LIGHT;
 pub use timing::Timing;
 pub(super) use voxel_media::VoxelMedia;

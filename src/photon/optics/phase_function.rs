@@ -9,6 +9,15 @@ use crate::error::{Result, require};
 pub enum PhaseFunction {
     /// The Henyey–Greenstein phase function with its mean cosine g. Zero is isotropic.
     HenyeyGreenstein(f64),
+    /// The two-term Henyey–Greenstein phase function, which Geant4 takes for Mie scattering.
+    TwoTerm {
+        /// The mean cosine of the forward lobe.
+        forward: f64,
+        /// The mean cosine of the backward lobe, measured from the backward direction.
+        backward: f64,
+        /// The share of the scatterings that are in the backward lobe.
+        backward_share: f64,
+    },
     /// Pairs of an ascending angle in radians and a value per solid angle, in any unit. It is
     /// linear in the cosine between them, and zero outside them.
     Table(Vec<(f64, f64)>),
@@ -21,6 +30,14 @@ impl PhaseFunction {
             Self::HenyeyGreenstein(g) => {
                 require!(g.abs() <= 0.9999, "g lies between -0.9999 and 0.9999, and is not {g}");
                 Ok(None)
+            }
+            Self::TwoTerm { forward, backward, backward_share } => {
+                require!(
+                    (0.0..=1.0).contains(backward_share),
+                    "the share of the backward lobe is from 0 to 1, not {backward_share}"
+                );
+                Self::HenyeyGreenstein(*forward).cosines()?;
+                Self::HenyeyGreenstein(*backward).cosines()
             }
             Self::Table(points) => {
                 let angles = 0.0..=std::f64::consts::PI + 1e-6;

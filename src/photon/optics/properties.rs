@@ -7,26 +7,38 @@ use super::distribution::DistributionBuffer;
 use super::material::Material;
 use super::matter::MEV;
 use super::phase_function::PhaseFunction;
+use super::scintillation::Scintillation;
 use super::surface::{PARAMETER_COUNT, Surface};
 use super::voxel_media::VoxelMedia;
 use crate::error::Result;
 
-/// `MaterialProperties` in `cl/photon/optics/tables.cl`.
+/// `Shifter` in `cl/photon/optics/tables.cl`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Shifter {
+    wavelength: u32,
+    delay: u32,
+    is_stokes_only: u32,
+}
+
+/// `MaterialProperties` in the same file.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct MaterialProperties {
-    reemission_wavelength: u32,
-    reemission_delay: u32,
+    shifters: [Shifter; 2],
     light_yield: f32,
     birks: f32,
-    scintillation_wavelength: u32,
-    scintillation_delay: u32,
+    resolution_scale: f32,
+    components: u32,
     electrons: f32,
     excitation: f32,
     radiation_length: f32,
     anisotropy: f32,
+    second_anisotropy: f32,
+    second_share: f32,
     phase: u32,
     voxels: u32,
+    is_opaque: u32,
 }
 
 /// `SurfaceProperties` in `cl/photon/optics/tables.cl`.
@@ -35,13 +47,14 @@ struct MaterialProperties {
 struct SurfaceProperties {
     angles: u32,
     angle_count: i32,
+    boundary: u32,
     parameters: [u32; PARAMETER_COUNT],
 }
 
-/// The size of `OpticalProperties` in words. It grows once the surface parameters fill its reserve.
+/// The size of `OpticalProperties` in words.
 const WORDS: usize = {
-    let (reserved, surface) = (15, size_of::<SurfaceProperties>() / size_of::<u32>());
-    if surface > reserved { surface } else { reserved }
+    let (material, surface) = (size_of::<MaterialProperties>(), size_of::<SurfaceProperties>());
+    (if surface > material { surface } else { material }) / size_of::<u32>()
 };
 
 /// `OpticalProperties` in `cl/photon/optics/tables.cl`: the union of those two.
@@ -57,14 +70,24 @@ impl OpticalProperties {
         distributions: &mut DistributionBuffer,
     ) -> Result<Self> {
         let mut own = MaterialProperties { voxels: media.start_of(material), ..Zeroable::zeroed() };
-        if let Some(reemission) = &material.reemission {
-            own.reemission_wavelength =
-                distributions.add(&coverage.admit(&reemission.wavelength)?)?;
-            own.reemission_delay = distributions.add(&reemission.delay)?;
+        own.is_opaque = material.is_opaque.into();
+        let shifters = [&material.reemission, &material.second_reemission];
+        for (record, shifter) in own.shifters.iter_mut().zip(shifters) {
+            let Some(shifter) = shifter else { continue };
+            *record = Shifter {
+                wavelength: distributions.add(&coverage.admit(&shifter.wavelength)?)?,
+                delay: distributions.add(&shifter.delay)?,
+                is_stokes_only: (!shifter.has_anti_stokes).into(),
+            };
         }
-        if let PhaseFunction::HenyeyGreenstein(g) = material.phase {
-            own.anisotropy = g as f32;
+        [own.anisotropy, own.second_anisotropy, own.second_share] = match material.phase {
+            PhaseFunction::HenyeyGreenstein(g) => [g, 0.0, 0.0],
+            PhaseFunction::TwoTerm { forward, backward, backward_share } => {
+                [forward, -backward, backward_share]
+            }
+            PhaseFunction::Table(_) => [0.0; 3],
         }
+        .map(|value| value as f32);
         own.phase = material
             .phase
             .cosines()?
@@ -72,9 +95,8 @@ impl OpticalProperties {
         if let Some(scintillation) = &material.scintillation {
             own.light_yield = (scintillation.light_yield * MEV) as f32;
             own.birks = (scintillation.birks * MEV) as f32;
-            own.scintillation_wavelength =
-                distributions.add(&coverage.admit(&scintillation.wavelength)?)?;
-            own.scintillation_delay = distributions.add(&scintillation.delay)?;
+            own.resolution_scale = scintillation.resolution_scale as f32;
+            own.components = encode_components(scintillation, coverage, distributions)?;
         }
         if let Some(matter) = material.matter {
             own.electrons = (matter.density / 1e3 * matter.z_over_a) as f32;
@@ -93,6 +115,7 @@ impl OpticalProperties {
             parameters: surface.encode_parameters(coverage, distributions)?,
             angles: distributions.extend(surface.angles().map(|angle| angle as f32)),
             angle_count: surface.angles().len() as i32,
+            boundary: surface.boundary_tag(),
         }))
     }
 
@@ -101,6 +124,23 @@ impl OpticalProperties {
         bytemuck::bytes_of_mut(&mut union)[..bytes.len()].copy_from_slice(bytes);
         union
     }
+}
+
+/// Returns the offset of the list of components.
+fn encode_components(
+    scintillation: &Scintillation,
+    coverage: &WavelengthCoverage,
+    distributions: &mut DistributionBuffer,
+) -> Result<u32> {
+    let total: f64 = scintillation.components.iter().map(|own| own.weight).sum();
+    let (mut list, mut sum) = (Vec::new(), 0.0);
+    for component in &scintillation.components {
+        sum += component.weight;
+        let wavelength = distributions.add(&coverage.admit(&component.wavelength)?)?;
+        let delay = distributions.add(&component.delay)?;
+        list.extend([(sum / total) as f32, f32::from_bits(wavelength), f32::from_bits(delay)]);
+    }
+    Ok(distributions.extend(list))
 }
 
 #[cfg(test)]
@@ -112,12 +152,13 @@ mod tests {
     #[test]
     fn the_device_lays_out_optical_properties_as_the_host_does() {
         let material = layout!(MaterialProperties as "MaterialProperties" {
-            reemission_wavelength, reemission_delay, light_yield, birks, scintillation_wavelength,
-            scintillation_delay, electrons, excitation, radiation_length, anisotropy, phase, voxels
+            shifters, light_yield, birks, resolution_scale, components, electrons, excitation,
+            radiation_length, anisotropy, second_anisotropy, second_share, phase, voxels, is_opaque
         });
         let layouts = [
             material,
-            layout!(SurfaceProperties as "SurfaceProperties" { angles, angle_count, parameters }),
+            layout!(Shifter as "Shifter" { wavelength, delay, is_stokes_only }),
+            layout!(SurfaceProperties as "SurfaceProperties" { angles, angle_count, boundary, parameters }),
             layout!([u32; PARAMETER_COUNT] as "SurfaceParameters"),
             layout!(OpticalProperties as "OpticalProperties"),
         ];

@@ -38,6 +38,16 @@ impl Spectrum {
         Ok(Self { points, is_of_k: false })
     }
 
+    /// Follows a function of the wavelength to a relative error of 10⁻⁴, with further rows between
+    /// the given wavelengths where it needs them. A jump becomes a steep line.
+    pub fn of_function(
+        wavelengths: impl IntoIterator<Item = f64>,
+        function: impl Fn(f64) -> f64,
+    ) -> Result<Self> {
+        let knots = refined_knots(wavelengths.into_iter().collect(), &function);
+        Self::table(knots.into_iter().map(|knot| (knot, function(knot))))
+    }
+
     /// The absorption length from a table of the extinction coefficient k. It is k that is
     /// interpolated, since interpolating toward the infinite length of k = 0 would make the whole
     /// interval transparent.
@@ -120,13 +130,37 @@ impl From<f64> for Spectrum {
     }
 }
 
+/// Bisects the intervals between some wavelengths until a function is linear in each.
+pub(super) fn refined_knots(mut knots: Vec<f64>, function: &dyn Fn(f64) -> f64) -> Vec<f64> {
+    const TOLERANCE: f64 = 1e-4;
+    /// A value that falls to zero is followed down to this.
+    const NEGLIGIBLE: f64 = 1e-9;
+    /// Some ten steps of single precision.
+    const NARROWEST: f64 = 1e-6;
+    knots.sort_by(f64::total_cmp);
+    knots.dedup_by_key(|knot| *knot as f32);
+    let mut ahead = Vec::from_iter(knots.iter().rev().map(|&knot| (knot, function(knot))));
+    let mut refined = Vec::from_iter(ahead.pop());
+    while let (Some(&(from, first)), Some(&(to, last))) = (refined.last(), ahead.last()) {
+        let middle = from.midpoint(to);
+        let (value, line) = (function(middle), first.midpoint(last));
+        let is_linear =
+            value == line || (value - line).abs() <= TOLERANCE * value.abs() + NEGLIGIBLE;
+        match is_linear || to - from < 2.0 * NARROWEST * to || value.is_nan() {
+            true => refined.extend(ahead.pop()),
+            false => ahead.push((middle, value)),
+        }
+    }
+    refined.into_iter().map(|point| point.0).collect()
+}
+
 pub(super) fn nanometres(wavelength: f64) -> String {
     format!("{} nm", figure(wavelength * 1e9))
 }
 
 /// The accepted wavelengths. The range is wide, and only catches nanometres that were given as
 /// metres.
-pub(in crate::photon) const WAVELENGTHS: [f64; 2] = [1e-12, 0.01];
+pub(crate) const WAVELENGTHS: [f64; 2] = [1e-12, 0.01];
 
 pub(in crate::photon) fn require_wavelength(wavelength: f64) -> Result<()> {
     require!(

@@ -95,7 +95,7 @@ impl<'a> TableIndex<'a> {
         for (number, entry) in self.entries.iter().enumerate() {
             let intervals = || knots.of(number).array_windows().copied();
             for table in 0..entry.tables() {
-                rows.extend(intervals().map(|ends| entry.row(table, ends, timing)));
+                rows.extend(entry.rows(table, knots.of(number), timing));
             }
             let own = intervals().filter(|&ends| timing == Timing::Group && entry.is_steep(ends));
             steep.extend(own.map(|ends| (ends, entry.title())));

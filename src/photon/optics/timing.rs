@@ -1,5 +1,7 @@
 //! Group and phase velocity.
 
+pub(crate) const SPEED_OF_LIGHT: f64 = 299_792_458.0;
+
 /// The velocity that determines a photon's time of flight.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]

@@ -14,15 +14,20 @@ use crate::device::{Buffer, Range};
 use crate::error::{Result, require};
 use crate::io::table::{NumericTable, TableSpec};
 use crate::photon::geometry::Scene;
-use crate::photon::optics::{DistributionBuffer, MEV};
+use crate::photon::optics::{DistributionBuffer, MEV, SPEED_OF_LIGHT};
 use crate::photon::record::GROUP;
 use crate::photon::vector::float4;
 use crate::schedule::Launch;
+use crate::text::figure;
 use crate::units::Dimension;
 
-const SPEED_OF_LIGHT: f64 = 299_792_458.0;
-const COLUMNS: [&str; 11] =
-    ["x", "y", "z", "end_x", "end_y", "end_z", "beta", "time", "charge", "deposit", "event"];
+const COLUMNS: [&str; 12] = [
+    "x", "y", "z", "end_x", "end_y", "end_z", "beta", "time", "charge", "deposit", "event",
+    "length",
+];
+
+/// A file's lengths add up to this many times its chords, unless their unit is wrong.
+const LENGTH_OVER_CHORD: std::ops::Range<f64> = 0.5..50.0;
 
 /// A straight piece of a charged particle's track, in SI. It lies in the material at its midpoint.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,6 +47,9 @@ pub struct Step {
     pub charge: f64,
     /// The energy that it deposits in the material.
     pub deposit: f64,
+    /// The length of its true path, which multiple scattering makes longer than the chord between
+    /// its ends. Without it the chord is taken.
+    pub length: Option<f64>,
 }
 
 /// `Step` in `cl/photon/source/step.cl`.
@@ -57,7 +65,7 @@ pub(super) struct StepRecord {
     rank: u32,
     medium: i32,
     max_index: f32,
-    unused: u32,
+    length: f32,
 }
 
 /// The steps of a block of events, on the device.
@@ -77,12 +85,13 @@ struct ChargedSteps {
 impl Step {
     /// A step of a particle of unit charge that deposits no energy, at time zero in event 0.
     pub fn new(from: [f64; 3], to: [f64; 3], beta: f64) -> Self {
-        Self { event: 0, from, to, time: 0.0, beta, charge: 1.0, deposit: 0.0 }
+        Self { event: 0, from, to, time: 0.0, beta, charge: 1.0, deposit: 0.0, length: None }
     }
 
     /// Reads a Parquet, CSV or `.npz` file with the columns `x y z`, `end_x end_y end_z` and
-    /// `beta`, and optionally `time`, `charge`, `deposit` and `event`. A column is in SI unless its
-    /// name ends in a unit, as `deposit_MeV` does. Any other column must be listed in `ignored`.
+    /// `beta`, and optionally `time`, `charge`, `deposit`, `length` and `event`. A column is in SI
+    /// unless its name ends in a unit, as `deposit_MeV` does. Any other column must be listed in
+    /// `ignored`.
     pub fn read(path: impl AsRef<Path>, ignored: &[&str]) -> Result<Vec<Self>> {
         Self::read_with(path.as_ref(), ignored, &drop)
     }
@@ -106,17 +115,37 @@ impl Step {
         let time = numbers.quantity("time", Dimension::TIME, Some(0.0))?;
         let charge = numbers.quantity("charge", Dimension::NUMBER, Some(1.0))?;
         let deposit = numbers.quantity("deposit", Dimension::ENERGY, Some(0.0))?;
+        let length =
+            numbers.has("length").then(|| numbers.quantity("length", Dimension::LENGTH, None));
+        let length = length.transpose()?;
         let step = |n: usize| {
             let step = Self {
                 event: events[n],
                 time: time[n],
                 charge: charge[n],
                 deposit: deposit[n],
+                length: length.as_ref().map(|own| own[n]),
                 ..Self::new(from[n], to[n], beta[n])
             };
             step.validate().map(|()| step).map_err(|error| numbers.at_row(n, error))
         };
-        (0..numbers.rows()).map(step).collect()
+        let steps: Vec<Self> = (0..numbers.rows()).map(step).collect::<Result<_>>()?;
+        let [paths, chords] = [Self::path, Self::chord].map(|of| steps.iter().map(of).sum::<f64>());
+        require!(
+            chords == 0.0 || LENGTH_OVER_CHORD.contains(&(paths / chords)),
+            "{}: the steps' `length` adds up to {} times their chords; a column is in metres unless it ends in a unit, as `length_mm` does",
+            numbers.path().display(),
+            figure(paths / chords)
+        );
+        Ok(steps)
+    }
+
+    fn chord(&self) -> f64 {
+        DVec3::from(self.from).distance(self.to.into())
+    }
+
+    fn path(&self) -> f64 {
+        self.length.unwrap_or_else(|| self.chord())
     }
 
     pub(super) fn validate(&self) -> Result<()> {
@@ -127,10 +156,10 @@ impl Step {
         );
         // A speed that was computed in single precision may be slightly above 1.
         require!((0.0..=1.000_001).contains(&beta), "`beta` is from 0 to 1, not {beta}");
+        require!(self.path() >= 0.0, "its `length` cannot be negative");
         // These limits keep a step's number of photons within 32 bits.
         require!(
-            (0.0..=4e3 * MEV).contains(&deposit)
-                && charge * charge * DVec3::from(from).distance(to.into()) < 1e4,
+            (0.0..=4e3 * MEV).contains(&deposit) && charge * charge * self.path() < 1e4,
             "a step deposits from 0 to 4 GeV, over some kilometres at most; a column is in joules and metres unless it ends in a unit, as `deposit_MeV` does"
         );
         Ok(())
@@ -139,7 +168,7 @@ impl Step {
     fn record(&self, origin: DVec3, event: u32, rank: u32) -> StepRecord {
         let [from, to] = [self.from, self.to].map(|end| DVec3::from(end) - origin);
         let duration =
-            if self.beta > 0.0 { from.distance(to) / (self.beta * SPEED_OF_LIGHT) } else { 0.0 };
+            if self.beta > 0.0 { self.path() / (self.beta * SPEED_OF_LIGHT) } else { 0.0 };
         let [beta, charge, deposit] =
             [self.beta, self.charge, self.deposit / MEV].map(|v| v as f32);
         StepRecord {
@@ -150,6 +179,7 @@ impl Step {
             deposit,
             event,
             rank,
+            length: self.length.unwrap_or(0.0) as f32,
             ..StepRecord::zeroed()
         }
     }
@@ -166,6 +196,7 @@ impl Step {
             beta: record.beta.into(),
             charge: record.charge.into(),
             deposit,
+            length: None,
         }
     }
 }
@@ -271,7 +302,7 @@ mod tests {
         assert_shared(
             Source::new().include("photon/source/step.cl"),
             &[layout!(StepRecord as "Step" {
-                from_time, to_time, beta, charge, deposit, event, rank, medium, max_index, unused
+                from_time, to_time, beta, charge, deposit, event, rank, medium, max_index, length
             })],
         );
     }

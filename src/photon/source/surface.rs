@@ -28,7 +28,7 @@ impl Source {
             Form::Sphere | Form::Cylinder | Form::Revolved(_) => {
                 Self::of(CurvedSurfaceLamp { shape }, wavelength)
             }
-            Form::Cuboid(_) | Form::Mesh(_) | Form::Boolean(..) => {
+            Form::Cuboid(_) | Form::Mesh(_) | Form::Polyhedron(_) | Form::Boolean(..) => {
                 Self::of(SurfaceLamp { shape }, wavelength)
             }
         }

@@ -41,9 +41,11 @@ impl LampModel for VolumeLamp {
         let (half_axes, is_ball) = match self.shape.form {
             Form::Sphere => (self.shape.transform.0.matrix3, true),
             Form::Cylinder => (self.shape.transform.0.matrix3, false),
-            Form::Cuboid(_) | Form::Revolved(_) | Form::Mesh(_) | Form::Boolean(..) => {
-                (DMat3::ZERO, false)
-            }
+            Form::Cuboid(_)
+            | Form::Revolved(_)
+            | Form::Mesh(_)
+            | Form::Polyhedron(_)
+            | Form::Boolean(..) => (DMat3::ZERO, false),
         };
         Ok(LampGeometry { half_axes, detail: is_ball.into(), ..LampGeometry::ZERO })
     }
@@ -72,7 +74,7 @@ impl VolumeLamp {
         let filled = match &shape.form {
             Form::Sphere | Form::Cylinder => return Ok(None),
             Form::Boolean(..) => filled_share(&shape)?,
-            Form::Cuboid(_) | Form::Revolved(_) | Form::Mesh(_) => {
+            Form::Cuboid(_) | Form::Revolved(_) | Form::Mesh(_) | Form::Polyhedron(_) => {
                 let mesh = centered_mesh(&self.shape)?;
                 let holes = mesh.holes();
                 require!(holes.is_empty(), "an open mesh has no inside: {}", Hole::list(&holes));

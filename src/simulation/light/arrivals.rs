@@ -27,8 +27,8 @@ pub(super) struct HitSums {
 impl HitSums {
     pub fn new(light: &LightSetup, scene: &Scene, viewpoint: Option<[f64; 3]>) -> Self {
         Self {
-            body_of: scene.solids().iter().map(|solid| solid.body).collect(),
-            by_body: vec![Default::default(); light.bodies.len()],
+            body_of: scene.solids().iter().map(|solid| light.bodies[solid.body].0).collect(),
+            by_body: vec![Default::default(); light.body_names.len()],
             arrivals: Arrivals::default(),
             sky: viewpoint.map(|point| (point.into(), Array2::default((360, 180)))),
         }

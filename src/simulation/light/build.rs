@@ -10,6 +10,7 @@ use crate::coupling::Coupling;
 use crate::device::Device;
 use crate::error::Result;
 use crate::field::Field;
+use crate::gdml::Gdml;
 use crate::lattice::{Lattice, Scales};
 use crate::mesh::Bounds;
 use crate::photon::{Fluence, FluenceBuilder, Scene, Step, Transport};
@@ -107,6 +108,7 @@ impl LightState {
         log: &mut Log<'_>,
     ) -> Result<Self> {
         setup.sources.iter().try_for_each(|source| review_source(source, &scene, log))?;
+        setup.gdml.iter().try_for_each(|gdml| review_starts(setup, gdml, &scene, log))?;
         let transport = Transport::new(&scene, setup.emission.clone())
             .workers(other_scenes.clone())
             .ranks(cluster.ranks())
@@ -182,7 +184,11 @@ fn label_solids(setup: &LightSetup, scene: &Scene) -> Vec<SolidLabel> {
     let labels = scene.solids().iter().enumerate().map(|(n, solid)| {
         let (body, channels) = &setup.bodies[solid.body];
         let index = scene.channels().binary_search(&n).ok();
-        SolidLabel { body: body.clone(), channel: channels[solid.placement], index }
+        SolidLabel {
+            body: setup.body_names[*body].clone(),
+            channel: channels[solid.placement],
+            index,
+        }
     });
     labels.collect()
 }
@@ -207,6 +213,26 @@ fn review_source(source: &SourceSetup, scene: &Scene, log: &mut Log<'_>) -> Resu
             text::point(&min),
             text::point(&max)
         ));
+    }
+    Ok(())
+}
+
+/// Warns of the lamps whose light goes nowhere in a GDML detector.
+fn review_starts(setup: &LightSetup, gdml: &Gdml, scene: &Scene, log: &mut Log<'_>) -> Result<()> {
+    for (location, start) in
+        setup.sources.iter().filter_map(|own| Some((&own.location, own.start?)))
+    {
+        let body = scene.solids_at(&[start])?[0].map(|own| scene.solids()[own].body);
+        match body.map(|own| gdml.volumes().get(own)) {
+            None if scene.is_finite() => log.warn(format_args!(
+                "{location}: it lies outside the world, so its photons escape at once; a position without a unit is in metres"
+            )),
+            Some(Some(volume)) if gdml.material(volume.material())?.is_opaque() => log.warn(format_args!(
+                "{location}: it lies in `{}`, whose material has no RINDEX, so its photons end at the first face",
+                volume.name()
+            )),
+            _ => {}
+        }
     }
     Ok(())
 }

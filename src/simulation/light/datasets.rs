@@ -65,6 +65,12 @@ impl LightResults {
             .with("channel", Array1::from_iter(labels.iter().map(|solid| solid.channel)))
             .with("index", Array1::from_iter(index))
             .with("detected", Array1::from_iter(self.detected.iter().map(|&count| count as i64)));
+        let solids = light.gdml.iter().fold(solids, |solids, gdml| {
+            let placements = gdml.volumes().iter().flat_map(|own| own.placements());
+            let mut paths = Vec::from_iter(placements.map(|own| own.path().to_owned()));
+            paths.resize(labels.len(), String::new());
+            solids.with("placement", Values::Names((0..labels.len() as i32).collect(), paths))
+        });
         ([solids].into_iter().chain(self.grids(light)))
             .chain(self.histogram.as_ref().map(histogram))
             .chain(self.likelihood.as_ref().map(|own| Dataset::of_columns(LIKELIHOOD, own)))
@@ -102,8 +108,11 @@ fn tracks(all: &[Track]) -> Dataset<'_> {
 
 /// The index of each solid's body, and the bodies' names.
 fn bodies_of(light: &LightState) -> (Vec<i32>, Vec<String>) {
-    let names = light.setup.bodies.iter().map(|body| body.0.clone()).collect();
-    (light.scene.solids().iter().map(|solid| solid.body as i32).collect(), names)
+    let LightSetup { bodies, body_names, .. } = &*light.setup;
+    (
+        light.scene.solids().iter().map(|solid| bodies[solid.body].0 as i32).collect(),
+        body_names.clone(),
+    )
 }
 
 fn column<R: Sync, T: Send>(parts: &[Arc<Vec<R>>], value: impl Fn(&R) -> T + Sync) -> Array1<T> {

@@ -55,14 +55,15 @@ pub(super) fn summarize(
         FATES.iter().map(|&(name, bit)| (name, per_photon(tally.weight(bit)))).collect();
     weight["alive"] = per_photon(tally.alive_weight()).into();
 
-    let mut detected = vec![0; setup.bodies.len()];
+    let mut detected = vec![0; setup.body_names.len()];
     for (solid, count) in light.scene.solids().iter().zip(&results.detected) {
-        detected[solid.body] += count;
+        detected[setup.bodies[solid.body].0] += count;
     }
-    let bodies = setup.bodies.iter().zip(detected).zip(by_body).map(|((body, detected), sums)| {
-        let centroid = (sums.0 > 0).then(|| (sums.1 / sums.0 as f64).to_array());
-        (body.0.clone(), json!({ "detected": detected, "centroid": centroid }))
-    });
+    let bodies =
+        setup.body_names.iter().zip(detected).zip(by_body).map(|((body, detected), sums)| {
+            let centroid = (sums.0 > 0).then(|| (sums.1 / sums.0 as f64).to_array());
+            (body.clone(), json!({ "detected": detected, "centroid": centroid }))
+        });
     let mut by_name = BTreeMap::new();
     for (name, &sum) in light.scene.materials().zip(absorbed) {
         *by_name.entry(name).or_insert(0) += sum;
@@ -127,6 +128,13 @@ pub(super) fn review(
         }
     } else if !setup.sources.is_empty() {
         log.warn("the sources gave no photon; check that the particles are above the Cherenkov threshold, or in a scintillator");
+    }
+    let unread = light.solids.iter().zip(&results.detected).filter(|own| own.0.index.is_none());
+    if let Some((solid, count)) = unread.max_by_key(|own| own.1).filter(|own| *own.1 > 0) {
+        log.warn(format_args!(
+            "{count} photons were detected as they left a skin toward `{}`; they count for that body, but it is no channel of a DAQ or a light map, so put the efficiency on the volume that they enter",
+            solid.body
+        ));
     }
     if let alive @ 1.. = tally.alive() {
         log.warn(format_args!(

@@ -12,6 +12,7 @@
 //   LAST_ENDING_MODEL: the last of those
 //   SCATTERING_MODELS: applies a macro to each scattering model and the model before it
 //   SPECULAR_MODELS: applies a macro to each specular model other than the Fresnel interface
+//   BOUNDARY_MODELS: applies a macro to each model that may replace that interface, and its tag
 
 #include "photon/optics/surface/microfacet.cl"
 #include "photon/optics/surface/model.cl"
@@ -77,6 +78,12 @@ INLINE float apply_surface(const OpticalTables *optics, const SurfaceHit *hit,
     // The specular models come last, so that they share one copy of the microfacet loop.
 #define CHOOSE_SPECULAR(model) IS_BELOW(model) ? model##_tag :
     const SpecularModel tag = SPECULAR_MODELS(CHOOSE_SPECULAR) fresnel_tag;
+#define TRY_BOUNDARY(model, model_tag)                                    \
+    if (tag == fresnel_tag && hit->surface != NONE &&                     \
+        optics->properties[hit->surface].surface.boundary == (model_tag)) \
+        return model##_interact(optics, hit, p, *bin);
+    BOUNDARY_MODELS(TRY_BOUNDARY)
+    if (tag == fresnel_tag && is_opaque(optics, hit->beyond)) return FAR_SIDE;
     const float ratio = index_ratio(tag, optics, hit, p, *bin);
     const float roughness = roughness_at(optics, hit);
     if (ratio == 1 || !reflect_at_microfacet(tag, hit, p, ratio, roughness)) return FAR_SIDE;

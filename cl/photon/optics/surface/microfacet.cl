@@ -1,5 +1,5 @@
-// A rough surface made of microfacets with Gaussian slopes, as in the UNIFIED model of Levin and
-// Moisan, IEEE NSS 1996.
+// A rough surface made of microfacets with Gaussian slopes, which are met in proportion to their
+// visible area.
 //
 // Expects:
 //   HAS_MICROFACET: whether any surface is rough

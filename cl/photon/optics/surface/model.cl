@@ -2,6 +2,7 @@
 // model defines in each role.
 
 #include "photon/optics/tables.cl"
+#include "photon/optics/wavelength_bin.cl"
 #include "photon/vector.cl"
 
 typedef struct {
@@ -22,4 +23,10 @@ typedef struct {
 INLINE global const SurfaceParameters *parameters_of(const OpticalTables *optics,
                                                      const SurfaceHit *hit) {
     return &optics->properties[hit->surface].surface.parameters;
+}
+
+// Four of a surface's spectra. `table` is a parameter that holds spectra, or counts on from one.
+INLINE float4 spectra_at(const OpticalTables *optics, const SurfaceHit *hit, const uint table,
+                         const WavelengthBin bin) {
+    return table_at(optics, hit->surface + table, bin);
 }

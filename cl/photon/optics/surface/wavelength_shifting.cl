@@ -10,6 +10,8 @@
 INLINE float wavelength_shifting_scatter(const OpticalTables *optics, const SurfaceHit *hit,
                                          Photon *p, WavelengthBin *bin) {
     global const SurfaceParameters *parameters = parameters_of(optics, hit);
-    reemit(optics, parameters->shifted_wavelength, parameters->shifting_delay, p, bin, hit->seed);
+    const Shifter shifter = {parameters->shifted_wavelength, parameters->shifting_delay,
+                             parameters->is_stokes_only > 0};
+    reemit(optics, &shifter, p, bin, hit->seed);
     return fma_dot(p->direction, hit->normal) > 0 ? NEAR_SIDE : FAR_SIDE;
 }

@@ -4,6 +4,7 @@ mod cuboid;
 mod cylinder;
 mod exact;
 mod labels;
+mod polyhedron;
 mod revolved;
 mod smooth_normals;
 mod sphere;
@@ -19,8 +20,14 @@ pub(super) use triangles::{
 use crate::mesh::{Form, Shape};
 
 /// The registry of exact primitives. The kernels know each by its position here, counted from 1.
-pub(super) const KINDS: [&Kind; 5] =
-    [&sphere::KIND, &cuboid::KIND, &cylinder::KIND, &revolved::KIND, &labels::KIND];
+pub(super) const KINDS: [&Kind; 6] = [
+    &sphere::KIND,
+    &cuboid::KIND,
+    &cylinder::KIND,
+    &revolved::KIND,
+    &labels::KIND,
+    &polyhedron::KIND,
+];
 
 pub(super) fn tag_of(kind: &Kind) -> i32 {
     KINDS.iter().position(|own| own.name == kind.name).map_or(0, |index| index as i32 + 1)
@@ -38,6 +45,7 @@ pub(super) fn exact_primitive(shape: &Shape) -> Option<ExactPrimitive> {
         Form::Cuboid(bounds) => Some(cuboid::primitive(bounds, transform)),
         Form::Cylinder => Some(cylinder::primitive(transform)),
         Form::Revolved(profile) => Some(revolved::primitive(profile, transform)),
+        Form::Polyhedron(mesh) => polyhedron::primitive(mesh, transform),
         Form::Mesh(_) | Form::Boolean(..) => None,
     }
 }

@@ -2,14 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use super::model::{SurfaceModel, SurfaceParameter};
+use super::model::{Boundary, Property, SurfaceModel, SurfaceParameter, SurfaceRole};
 use crate::photon::optics::spectrum::Spectrum;
 
 /// A model that is missing has the probability zero.
 pub(super) type Probabilities = BTreeMap<&'static SurfaceModel, Spectrum>;
 
 /// An optical surface: what happens to a photon that meets a face, from either side. The photons
-/// that its probabilities leave over are reflected or refracted by Fresnel's equations.
+/// that its probabilities leave over are reflected or refracted by Fresnel's equations, unless it
+/// has one of Geant4's types in place of those: [`dielectric`](Self::dielectric),
+/// [`metal`](Self::metal), [`front_paint`](Self::front_paint), [`back_paint`](Self::back_paint),
+/// [`thin_film`](Self::thin_film) or [`dichroic`](Self::dichroic).
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct Surface {
@@ -60,8 +63,29 @@ impl Surface {
         model: &'static SurfaceModel,
         parameters: Vec<SurfaceParameter>,
     ) -> Self {
+        // A surface has one boundary and one finish.
+        let is_rival = |other: &SurfaceModel| match model.role {
+            SurfaceRole::Boundary(_) => matches!(other.role, SurfaceRole::Boundary(_)),
+            SurfaceRole::Finish => other.role == model.role,
+            _ => false,
+        };
+        self.parameters.retain(|other, _| !is_rival(other));
         self.parameters.insert(model, parameters);
         self
+    }
+
+    /// The model that takes the place of the Fresnel interface.
+    pub(super) fn boundary(&self) -> Option<(&'static SurfaceModel, Boundary)> {
+        self.parameters.keys().find_map(|&model| match model.role {
+            SurfaceRole::Boundary(boundary) => Some((model, boundary)),
+            _ => None,
+        })
+    }
+
+    /// The spectra among a model's parameters.
+    pub(super) fn properties_of(&self, model: &SurfaceModel) -> &[Property] {
+        let mut all = self.parameters.get(model).into_iter().flatten().map(|own| own.properties());
+        all.find(|own| !own.is_empty()).unwrap_or_default()
     }
 
     /// The angles of incidence at which it is tabulated.

@@ -19,6 +19,6 @@ impl Surface {
     }
 
     pub(in crate::photon) fn detects(&self) -> bool {
-        self.uses(&MODEL)
+        self.uses(&MODEL) || self.has_efficiency()
     }
 }

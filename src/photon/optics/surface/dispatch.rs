@@ -3,7 +3,7 @@
 use super::MODELS;
 use super::definition::Surface;
 use super::model::{Compiled, SurfaceModel, SurfaceRole};
-use super::tabulation::{LANES, drawn_models, tables_per_angle};
+use super::tabulation::{LANES, drawn_models, tables_per_angle, tag_of};
 use crate::device::Source;
 
 /// The surface models that a scene's kernel is compiled with.
@@ -34,11 +34,18 @@ impl SurfaceDispatch {
                 }
                 SurfaceRole::Scattering(_) => scattering += &format!("DO({name}, {previous}) "),
                 SurfaceRole::Specular(_) => specular += &format!("DO({name}) "),
-                SurfaceRole::Interface | SurfaceRole::Roughness => {}
+                SurfaceRole::Interface
+                | SurfaceRole::Roughness
+                | SurfaceRole::Boundary(_)
+                | SurfaceRole::Finish
+                | SurfaceRole::Reflectivity => {}
             }
             (previous, tables) = (name, column / LANES + 1);
         }
+        let boundaries = self.0.iter().filter(|own| matches!(own.role, SurfaceRole::Boundary(_)));
+        let boundaries = boundaries.map(|model| format!("DO({}, {}) ", model.name, tag_of(model)));
         let source = source
+            .define("BOUNDARY_MODELS(DO)", boundaries.collect::<String>())
             .define("SURFACE_MODELS(DO)", all)
             .define("SURFACE_TABLES", tables_per_angle())
             .define("LOADED_SURFACE_TABLES", tables)

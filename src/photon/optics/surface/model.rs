@@ -6,6 +6,10 @@ use std::ops::RangeInclusive;
 use crate::error::{Result, require};
 use crate::photon::optics::coverage::WavelengthCoverage;
 use crate::photon::optics::distribution::{Distribution, DistributionBuffer};
+use crate::photon::optics::spectrum::{Spectrum, nanometres};
+
+/// Probabilities that were rounded when written may add up to this much more or less than 1.
+pub(super) const SUM_ROUNDING: f64 = 1e-6;
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct SurfaceModel {
@@ -41,13 +45,33 @@ pub(super) enum SurfaceRole {
     Interface,
     /// It supplies the microfacets on which the specular models act.
     Roughness,
+    /// It takes the place of the interface, as a type of surface does in Geant4. `NAME_interact`
+    /// returns the side that the photon is then on.
+    Boundary(Boundary),
+    /// It supplies the facets on which a boundary acts; see `finish.cl`.
+    Finish,
+    /// It supplies the chances that a boundary reflects, transmits or detects.
+    Reflectivity,
+}
+
+/// What a model in the role of a boundary makes use of, and what it does.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Boundary {
+    pub has_finish: bool,
+    pub has_reflectivity: bool,
+    /// Whether light passes it even without a transmittance.
+    pub is_clear: bool,
 }
 
 impl SurfaceRole {
     pub fn probability(self) -> Option<Probability> {
         match self {
             Self::Ending(own) | Self::Scattering(own) | Self::Specular(own) => Some(own),
-            Self::Interface | Self::Roughness => None,
+            Self::Interface
+            | Self::Roughness
+            | Self::Boundary(_)
+            | Self::Finish
+            | Self::Reflectivity => None,
         }
     }
 }
@@ -82,9 +106,43 @@ pub(super) enum SurfaceParameter {
     Distribution(Distribution),
     /// The same for a distribution of wavelengths, which the scene's tables must cover.
     Wavelengths(Distribution),
+    /// A `uint`: the offset of a list of numbers, which starts with their count.
+    List(Vec<f64>),
+    /// A `uint`: the first of the tables that hold these, four to each, counted from the surface's
+    /// own first table.
+    Spectra(Vec<Property>),
+}
+
+/// A property of a surface that may depend on the wavelength.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Property {
+    /// Its name in messages.
+    pub label: &'static str,
+    pub values: Spectrum,
+    pub range: RangeInclusive<f64>,
+}
+
+impl Property {
+    pub fn probability(label: &'static str, values: impl Into<Spectrum>) -> Self {
+        Self { label, values: values.into(), range: 0.0..=1.0 }
+    }
+
+    pub fn index(label: &'static str, values: impl Into<Spectrum>) -> Self {
+        Self { label, values: values.into(), range: 1e-3..=1e3 }
+    }
+
+    fn validate(&self) -> Result<()> {
+        let requirement = format!("from {} to {}", self.range.start(), self.range.end());
+        self.values.require(self.label, &requirement, |value| self.range.contains(&value))
+    }
 }
 
 impl SurfaceParameter {
+    /// A `float` that is 1 or 0.
+    pub fn switch(is_on: bool) -> Self {
+        Self::Number { value: is_on.into(), range: 0.0..=1.0, requirement: "" }
+    }
+
     pub fn validate(&self) -> Result<()> {
         match self {
             Self::Number { value, range, requirement } => {
@@ -93,11 +151,19 @@ impl SurfaceParameter {
             }
             Self::Distribution(distribution) => distribution.validate(),
             Self::Wavelengths(distribution) => distribution.as_wavelengths().map(drop),
+            Self::List(_) => Ok(()),
+            Self::Spectra(all) => all.iter().try_for_each(Property::validate),
         }
     }
 
+    pub fn properties(&self) -> &[Property] {
+        if let Self::Spectra(all) = self { all } else { &[] }
+    }
+
+    /// `first_table` is where its spectra go, if it has any.
     pub fn encode(
         &self,
+        first_table: usize,
         coverage: &WavelengthCoverage,
         distributions: &mut DistributionBuffer,
     ) -> Result<u32> {
@@ -105,6 +171,31 @@ impl SurfaceParameter {
             Self::Number { value, .. } => Ok((*value as f32).to_bits()),
             Self::Distribution(distribution) => distributions.add(distribution),
             Self::Wavelengths(distribution) => distributions.add(&coverage.admit(distribution)?),
+            Self::List(numbers) => {
+                let counted = [numbers.len() as f64].into_iter().chain(numbers.iter().copied());
+                Ok(distributions.extend(counted.map(|number| number as f32)))
+            }
+            Self::Spectra(_) => Ok(first_table as u32),
         }
     }
+}
+
+/// `what` names the probabilities in the message.
+pub(super) fn check_sum(what: &str, spectra: &[&Spectrum], rounding: f64) -> Result<()> {
+    // The sum is linear between knots, so its maximum is at a knot within the range that all tables
+    // share.
+    let first = spectra.iter().filter_map(|c| c.knots().next()).fold(0.0, f64::max);
+    let last = spectra.iter().filter_map(|c| c.knots().last()).fold(f64::MAX, f64::min);
+    let knots = spectra.iter().flat_map(|c| c.knots()).filter(|k| (first..=last).contains(k));
+    for wavelength in knots.chain([first]) {
+        let sum: f64 = spectra.iter().map(|spectrum| spectrum.at(wavelength)).sum();
+        let place =
+            if first > 0.0 { format!(" at {}", nanometres(wavelength)) } else { String::new() };
+        require!(
+            sum <= 1.0 + rounding,
+            "{what} add up to {}{place}; lower them to 1 at most",
+            crate::text::significant(sum, 7)
+        );
+    }
+    Ok(())
 }

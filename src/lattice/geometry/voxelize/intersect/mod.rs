@@ -37,7 +37,7 @@ impl SurfaceForm {
         Ok(match &shape.form {
             Form::Sphere | Form::Cylinder => Self::Quadric(Quadric::new(shape)),
             Form::Revolved(own) => Self::Revolved(Revolved::new(shape, own, dimensions)),
-            Form::Cuboid(_) | Form::Mesh(_) => {
+            Form::Cuboid(_) | Form::Mesh(_) | Form::Polyhedron(_) => {
                 Self::Triangles(Triangles::new(&shape.to_mesh(SEGMENTS)?, dimensions)?)
             }
             Form::Boolean(..) => {

@@ -6,11 +6,11 @@ use std::collections::BinaryHeap;
 
 use glam::{DVec2, DVec3};
 
-use super::frame::Frame;
-use super::placed_parts::{OFF_CENTER, PlacedPart};
-use super::primitives::{ROUNDING, SurfacePoint};
 use super::relation::{Relation, given_precision};
-use super::shape_tree::Leaf;
+use crate::photon::geometry::frame::Frame;
+use crate::photon::geometry::placed_parts::{OFF_CENTER, PlacedPart};
+use crate::photon::geometry::primitives::{ROUNDING, SurfacePoint};
+use crate::photon::geometry::shape_tree::Leaf;
 
 /// The number of patches that are divided at most. Flush faces would take any number.
 const DIVISIONS: usize = 512;
@@ -51,7 +51,7 @@ pub(super) fn relate(pair: [&PlacedPart<'_>; 2], frame: &Frame) -> Relation {
             relation.holder = Some(usize::from(surveys[0].lies_within));
         }
         [true, true] if pair.iter().all(|own| own.part.has_material()) => {
-            relation.overlap = reaches[0];
+            (relation.overlap, relation.coincide) = (reaches[0], true);
         }
         _ => {
             let outer = usize::from(is_held[0]);

@@ -2,12 +2,12 @@
 
 use glam::DVec3;
 
-use super::frame::Frame;
-use super::host_bvh::corners_around;
-use super::host_mesh::{HostMesh, may_touch};
-use super::placed_parts::PlacedPart;
-use super::primitives::ROUNDING;
 use super::relation::{Relation, given_precision};
+use crate::photon::geometry::frame::Frame;
+use crate::photon::geometry::host_bvh::corners_around;
+use crate::photon::geometry::host_mesh::{HostMesh, may_touch};
+use crate::photon::geometry::placed_parts::PlacedPart;
+use crate::photon::geometry::primitives::ROUNDING;
 
 /// A part that is flush with another is tested for lying inside it at up to this many points.
 const SAMPLES: usize = 256;
@@ -89,6 +89,7 @@ pub(super) fn relate(pair: [FlatPart<'_>; 2]) -> Relation {
         let is_duplicate = parts.iter().all(|part| part.has_material())
             && parts[0].volume > parts[1].volume * (1.0 - 1e-6);
         relation.overlap = inside.first().copied().filter(|_| is_duplicate || !outside.is_empty());
+        relation.coincide = relation.overlap.is_some() && outside.is_empty();
     }
     relation
 }

@@ -2,11 +2,11 @@
 
 use glam::DVec3;
 
-use super::placed_parts::{PlacedPart, PlacedParts};
-use super::primitives::{ROUNDING, largest};
 use super::relation::given_precision;
-use super::shape_tree::{Leaf, ShapeTree};
 use crate::mesh::Bounds;
+use crate::photon::geometry::placed_parts::{PlacedPart, PlacedParts};
+use crate::photon::geometry::primitives::{ROUNDING, largest};
+use crate::photon::geometry::shape_tree::{Leaf, ShapeTree};
 use crate::text::{self, figure};
 
 pub(super) fn closed_gap(names: &str, width: f64, at: DVec3) -> String {

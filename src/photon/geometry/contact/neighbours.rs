@@ -1,25 +1,27 @@
-//! Finds the parts that hold, touch or overlap each other.
+//! Relates each part to all those that are near it.
 
 use std::collections::HashSet;
 
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::mesh_contact::{self, FlatPart};
-use super::placed_parts::{PlacedPart, PlacedParts};
+use super::declared::{Misfit, as_declared};
+use super::flat_faces::{self, FlatPart};
 use super::relation::Relation;
 use super::resolution::{closed_gap, thinness, wall_gap};
-use super::sampled_contact;
+use super::sampled;
 use crate::error::{Error, invalid};
 use crate::mesh::Bounds;
+use crate::photon::geometry::placed_parts::{PlacedPart, PlacedParts};
 use crate::text;
 
 /// More warnings of one kind than this are only counted.
 const MAX_WARNINGS: usize = 5;
+const MAX_OVERLAP_WARNINGS: usize = 50;
 
 /// What lies around one placed part.
 #[derive(Clone, Default)]
-pub(super) struct Neighbours {
+pub(in crate::photon::geometry) struct Neighbours {
     /// The closed parts that hold it.
     pub holders: Vec<usize>,
     /// The parts whose faces may be too near its own for a ray to start between them.
@@ -27,15 +29,17 @@ pub(super) struct Neighbours {
     pub contact: f64,
     /// Whether its own two sides may be as near as that.
     pub is_thin: bool,
+    /// Whether it overlaps a part, or protrudes from one, against what their mothers declare.
+    pub is_misfit: bool,
 }
 
 /// Two parts that reach into each other, as indices of bodies and of parts in them.
-pub(super) struct Overlap {
+pub(in crate::photon::geometry) struct Overlap {
     pub parts: [[usize; 2]; 2],
     pub error: Error,
 }
 
-pub(super) struct Contacts {
+pub(in crate::photon::geometry) struct Contacts {
     /// For each placed part.
     pub neighbours: Vec<Neighbours>,
     /// One for each pair of parts, whatever their placements.
@@ -61,13 +65,16 @@ impl Contacts {
                 }
                 None => relate(pair.map(|n| &items[n]), placed),
             };
-            (pair, copies, relation)
+            (pair, copies, as_declared(pair, relation, placed))
         };
         let relations: Vec<_> = near_pairs(placed).par_iter().map(relate).collect();
 
         let (mut neighbours, mut overlaps) = (vec![Neighbours::default(); items.len()], Vec::new());
         let (mut gaps, mut covers, mut named) = (Vec::new(), Vec::new(), HashSet::new());
-        for (pair, copies, relation) in relations {
+        let (mut misfits, mut meets_mother) = (Vec::new(), vec![false; items.len()]);
+        for (pair, copies, (relation, misfit)) in relations {
+            misfits.extend(misfit);
+            meets_mother[pair[1]] |= items[pair[1]].mother == Some(pair[0]);
             let [one, other] = pair.map(|n| &items[n]);
             for pair in (0..copies).map(|copy| pair.map(|n| n + copy * one.part.body.parts.len())) {
                 relation.holder.iter().for_each(|&k| neighbours[pair[1 - k]].holders.push(pair[k]));
@@ -101,6 +108,18 @@ impl Contacts {
                 gaps.push(closed_gap(&names(), width, at));
             }
         }
+        for (n, item) in items.iter().enumerate() {
+            neighbours[n].holders.extend(placed.ancestors(n));
+            let far_mother = item.mother.filter(|_| !meets_mother[n]);
+            misfits.extend(far_mother.map(|mother| Misfit::astray(mother, n, item)));
+        }
+        misfits.iter().flat_map(|own| own.pair).for_each(|n| neighbours[n].is_misfit = true);
+        let mut named = HashSet::new();
+        let misfits = misfits.iter().filter_map(|own| {
+            let bodies = own.pair.map(|n| &items[n].part.body.name);
+            own.warning(placed).filter(|_| named.insert(bodies))
+        });
+        let misfits = first_few(misfits.collect(), MAX_OVERLAP_WARNINGS);
         let of_first =
             |item: &PlacedPart<'_>| (item.placement == 0).then(|| thinness(item, placed));
         let thin: Vec<_> = items.par_iter().map(of_first).collect();
@@ -111,15 +130,17 @@ impl Contacts {
             .iter()
             .flat_map(|own| items.iter().filter_map(|item| wall_gap(item, own, placed)));
         let thin = thin.into_iter().filter_map(|own| own?.warning);
-        let warnings = [gaps, covers, at_walls.collect(), thin.collect()].map(first_few).concat();
+        let warnings = [gaps, covers, at_walls.collect(), thin.collect()];
+        let warnings =
+            [misfits, warnings.map(|own| first_few(own, MAX_WARNINGS)).concat()].concat();
         Self { neighbours, overlaps, warnings }
     }
 }
 
-fn first_few(mut warnings: Vec<String>) -> Vec<String> {
-    if let more @ 1.. = warnings.len().saturating_sub(MAX_WARNINGS) {
-        warnings.truncate(MAX_WARNINGS);
-        warnings[MAX_WARNINGS - 1] += &format!("; there are {more} more like this");
+fn first_few(mut warnings: Vec<String>, most: usize) -> Vec<String> {
+    if let more @ 1.. = warnings.len().saturating_sub(most) {
+        warnings.truncate(most);
+        warnings[most - 1] += &format!("; there are {more} more like this");
     }
     warnings
 }
@@ -148,12 +169,12 @@ fn relate<'a>(pair: [&'a PlacedPart<'a>; 2], placed: &PlacedParts<'a>) -> Relati
     };
     match pair.map(flat) {
         [Some(one), Some(other)] => {
-            let mut relation = mesh_contact::relate([one, other]);
+            let mut relation = flat_faces::relate([one, other]);
             // Facets stand in for an open profile, whose true surface may be nearer.
             relation.touches |= both_open && pair.iter().any(|item| item.part.mesh().is_none());
             relation
         }
-        _ => sampled_contact::relate(pair, placed.frame),
+        _ => sampled::relate(pair, placed.frame),
     }
 }
 

@@ -14,6 +14,8 @@ pub(super) struct Relation {
     pub closed_gap: Option<(f64, DVec3)>,
     /// A point where each reaches into the other.
     pub overlap: Option<DVec3>,
+    /// Whether they overlap because they fill the same space.
+    pub coincide: bool,
 }
 
 /// Faces that are computed in double precision differ by less than this share of their

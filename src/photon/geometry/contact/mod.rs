@@ -1,0 +1,10 @@
+//! Finds the parts that hold, touch or overlap each other.
+
+mod declared;
+mod flat_faces;
+mod neighbours;
+mod relation;
+mod resolution;
+mod sampled;
+
+pub(super) use neighbours::{Contacts, Neighbours, Overlap};
