@@ -126,5 +126,7 @@ pub(super) fn reflected(node: &Node<'_>, lookup: Lookup<'_>) -> Result<Solid> {
         pose.scale[k] = node.number_or(&format!("s{axis}"), 1.0)?;
     }
     node.wrap(Transform::scaling(pose.scale.into()))?;
-    Ok(Solid { shape: moved(&*lookup(node, "solid")?, pose.of_solid()), kind: Kind::Other })
+    // Geant4 undoes the rotation and the translation, and then reflects.
+    let map = DAffine3::from_scale(pose.scale) * Pose { scale: DVec3::ONE, ..pose }.of_solid().inverse();
+    Ok(Solid { shape: moved(&*lookup(node, "solid")?, map), kind: Kind::Other })
 }

@@ -149,7 +149,7 @@ pub(super) fn twisted_tubs(own: &Dimensions<'_>) -> Result<Solid> {
     let [at_ends, at_middle] = [["endinnerrad", "endouterrad"], ["midinnerrad", "midouterrad"]]
         .map(|names| own.radii(names));
     let ([inner, outer], [low, high]) = match length > 0.0 {
-        true => (at_ends?.map(|own| own * (twist / 2.0).cos()), [-length, length]),
+        true => (at_ends?.map(|own| own * (twist / 2.0).cos()), [-length / 2.0, length / 2.0]),
         false => (at_middle?, given),
     };
     own.node.require(

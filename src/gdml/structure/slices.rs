@@ -42,6 +42,8 @@ pub(super) struct Slices {
 fn measure(node: &Node<'_>, attribute: &str, axis: Axis) -> Result<f64> {
     Ok(match axis {
         Axis::Azimuth => node.number(attribute)? * node.unit("unit", UnitKind::Angle, "rad")?,
+        // Geant4's reader insists on a unit of angle here, so files give millimetres as `rad`.
+        Axis::Radius if node.text("unit") == Some("rad") => node.number(attribute)? / 1e3,
         _ => node.number(attribute)? * node.unit("unit", UnitKind::Length, "mm")? / 1e3,
     })
 }

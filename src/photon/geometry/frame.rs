@@ -49,7 +49,8 @@ impl Frame {
             .then(|| Bounds::enclosing(boxes.iter().flatten().flatten().copied()));
         let everything =
             bounds.or(domain).map(|_| Bounds::enclosing(bounds.into_iter().chain(domain)));
-        let origin = everything.map_or(DVec3::ZERO, |own| origin_for(&own).as_vec3().as_dvec3());
+        let origin = among_daughters(bodies, &boxes).or(everything.as_ref().map(origin_for));
+        let origin = origin.unwrap_or_default().as_vec3().as_dvec3();
         let reach = everything.map_or(1.0, |own| largest(&own.relative_to(origin)).length());
         require!(
             SCENE_SIZES.contains(&reach),
@@ -111,6 +112,15 @@ impl BodyFrame {
 fn origin_for(bounds: &Bounds) -> DVec3 {
     let (center, size) = (bounds.center(), DVec3::from(bounds.size()).max_element());
     center.map(|c| if c.abs() > size { c } else { 0.0 }).into()
+}
+
+/// A declared world is often far larger than the detector in it, or has that off its middle.
+fn among_daughters(bodies: &[Body], boxes: &[Vec<Vec<Bounds>>]) -> Option<DVec3> {
+    let has_mother = |body: &Body| body.mothers.iter().flatten().any(Option::is_some);
+    let daughters = bodies.iter().zip(boxes).filter(|own| has_mother(own.0));
+    let bounds = Bounds::enclosing(daughters.flat_map(|own| own.1.iter().flatten().copied()));
+    let (center, size) = (DVec3::from(bounds.center()), DVec3::from(bounds.size()));
+    bodies.iter().any(has_mother).then(|| DVec3::select(center.abs().cmpgt(size / 2.0), center, DVec3::ZERO))
 }
 
 fn placed_boxes(part: &Part, body: &Body) -> Vec<Bounds> {

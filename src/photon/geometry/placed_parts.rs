@@ -153,6 +153,19 @@ impl PlacedPart<'_> {
         ROUNDING * (normal.abs().dot((point - frame.origin).abs()) + floor)
     }
 
+    /// At least the error bound that the kernels give a flat face of an exact shape near some points.
+    pub fn greatest_error(&self, frame: &Frame, points: &[DVec3], normal: DVec3) -> f64 {
+        // A box is placed by its corners alone, and any other shape by its position too.
+        let position = match &self.part.given.form {
+            PartForm::Exact(shape) if !matches!(shape.form, Form::Cuboid(_)) => {
+                (self.place.transform_point3(shape.transform.0.translation) - frame.origin).abs()
+            }
+            _ => DVec3::ZERO,
+        };
+        let at = |&point: &DVec3| self.least_error(frame, [point, normal]);
+        points.iter().map(at).fold(0.0, f64::max) + ROUNDING * normal.abs().dot(position)
+    }
+
     /// The point at this depth on the inner or the outer side of a primitive's surface. There is
     /// none if the part hides that face. An open part has only its back.
     pub fn beside(&self, [point, normal]: SurfacePoint, depth: f64, inner: bool) -> Option<DVec3> {

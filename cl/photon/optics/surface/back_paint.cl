@@ -19,8 +19,7 @@ INLINE float back_paint_interact(const OpticalTables *optics, const SurfaceHit *
     for (int n = 0; n < MAX_FACETS; n++) {
         // The photon first comes from its own side, and after that from the gap.
         const float from = n == 0 ? NEAR_SIDE : FAR_SIDE;
-        const GroundInterface face = {from * hit->normal, n == 0 ? ratio : 1 / ratio,
-                                      chances.transmittance, false};
+        const GroundInterface face = {from * hit->normal, n == 0 ? ratio : 1 / ratio, false};
         const float side = from * cross_ground_interface(optics, hit, p, bin, face);
         if (side != FAR_SIDE) return side;
         const float fate = try_chances(&chances, p, next_bits(p, hit->seed).xy);

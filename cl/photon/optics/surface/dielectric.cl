@@ -20,6 +20,6 @@ INLINE float dielectric_interact(const OpticalTables *optics, const SurfaceHit *
     const float phase = 4 * M_PI_F * parameters_of(optics, hit)->rms_roughness * hit->index *
                         fma_dot(p->direction, hit->normal) * FAST_INVERSE(p->wavelength);
     const bool is_diffuse = ratio > 1 && uniform_left_over(hit->bits) >= FAST_EXP(-phase * phase);
-    const GroundInterface interface = {hit->normal, ratio, chances.transmittance, is_diffuse};
+    const GroundInterface interface = {hit->normal, ratio, is_diffuse};
     return cross_ground_interface(optics, hit, p, bin, interface);
 }

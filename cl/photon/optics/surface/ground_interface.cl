@@ -13,22 +13,10 @@
 #include "photon/vector.cl"
 
 typedef struct {
-    float3 normal;        // toward the photon
-    float ratio;          // the index on that side over the index on the other
-    float transmittance;  // if it is not zero, Geant4 takes it in place of Fresnel's
-    bool is_diffuse;      // whether a reflection is Lambertian, unless the finish is UNIFIED
+    float3 normal;    // toward the photon
+    float ratio;      // the index on that side over the index on the other
+    bool is_diffuse;  // whether a reflection is Lambertian, unless the finish is UNIFIED
 } GroundInterface;
-
-// Reflects or refracts the photon at one facet, and returns whether it was reflected.
-INLINE bool split_at_facet(Photon *p, const GroundInterface *own, const float3 facet,
-                           const uint4 bits) {
-    const Incidence in = incidence_of(p, facet);
-    if (!(own->transmittance > 0 && refracted_square(&in, own->ratio) > 0))
-        return fresnel_reflect(p, facet, own->ratio, bits);
-    const bool reflected = uniform_from(bits.z) >= own->transmittance;
-    leave_plane(p, &in, facet, own->ratio, reflected, in.field);
-    return reflected;
-}
 
 // Returns the side of `own.normal` that the photon is then on, or ON_FACE if it is aborted.
 INLINE float cross_ground_interface(const OpticalTables *optics, const SurfaceHit *hit, Photon *p,
@@ -38,7 +26,7 @@ INLINE float cross_ground_interface(const OpticalTables *optics, const SurfaceHi
         const float3 facet = sample_facet(optics, hit, p, own.normal);
         const float3 direction = p->direction, polarization = p->polarization;
         const uint4 bits = next_bits(p, hit->seed);
-        if (split_at_facet(p, &own, facet, bits)) {
+        if (fresnel_reflect(p, facet, own.ratio, bits)) {
             const Reflection way = own.is_diffuse && !is_unified(optics, hit)
                                        ? LAMBERT
                                        : sample_reflection(optics, hit, bin, uniform_from(bits.x));

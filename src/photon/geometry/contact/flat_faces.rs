@@ -3,6 +3,7 @@
 use glam::DVec3;
 
 use super::relation::{Relation, given_precision};
+use super::resolution::THINNEST;
 use crate::photon::geometry::frame::Frame;
 use crate::photon::geometry::host_bvh::corners_around;
 use crate::photon::geometry::host_mesh::{HostMesh, may_touch};
@@ -103,6 +104,8 @@ fn compare_faces(small: FlatPart<'_>, large: FlatPart<'_>, is_held: bool) -> (Re
     let are_merged = meshes == 2
         && parts[0].body_number == parts[1].body_number
         && items[0].placement == items[1].placement;
+    // Geant4 keeps every gap, so the exact shapes of its tree keep all that the kernels can resolve.
+    let are_as_given = meshes == 0 && parts.iter().all(|part| part.body.mothers.is_some());
     // Along each axis, a ray that has crossed either part cannot separate nearer faces than this.
     let [a, b] = items.map(|item| DVec3::from(item.bounds.size()));
     let resolution = 4.0 * ROUNDING * a.max(b);
@@ -117,6 +120,10 @@ fn compare_faces(small: FlatPart<'_>, large: FlatPart<'_>, is_held: bool) -> (Re
             let errors =
                 |normal| [small.error_bound(other, normal), large.error_bound(one, normal)];
             let within = |normal: DVec3| {
+                if are_as_given {
+                    let error = |item: &PlacedPart<'_>| item.greatest_error(small.frame, &other, normal);
+                    return THINNEST * error(small.item).max(error(large.item));
+                }
                 2.0 * errors(normal).iter().sum::<f64>() + resolution.dot(normal.abs())
             };
             let margin = within(DVec3::ONE);

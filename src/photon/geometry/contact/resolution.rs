@@ -41,7 +41,7 @@ pub(super) fn wall_gap(
 }
 
 /// A photon cannot stop between two faces that are nearer than this many error bounds.
-const THINNEST: f64 = 3.5;
+pub(super) const THINNEST: f64 = 3.5;
 
 /// How near the two sides of a part are.
 pub(super) struct Thinness {
