@@ -1,6 +1,6 @@
 // Warp votes. A warp is the work-items that a GPU runs in lockstep, and each is a lane of it.
 // NVIDIA's can synchronise and vote by instructions that OpenCL C 1.2 lacks. On other devices each
-// work-item acts as a whole warp.
+// work-item acts as a whole warp, and as a whole group.
 
 #include "photon/vector.cl"
 
@@ -27,6 +27,15 @@ INLINE bool is_common(const bool holds, const uint one_in) {
     return popcount(vote_among(present, holds)) * one_in >= popcount(present);
 }
 
+// Whether this holds for any work-item of the group. All of them must call it.
+INLINE bool any_in_group(const bool holds) {
+    uint found;
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; bar.red.or.pred p, 1, p; selp.u32 %0, 1, 0, p; }"
+                 : "=r"(found)
+                 : "r"((uint)holds));
+    return found;
+}
+
 // It also orders the lanes' accesses to local memory.
 INLINE void sync_warp(void) { asm volatile("bar.warp.sync -1;" ::: "memory"); }
 #else
@@ -35,6 +44,8 @@ INLINE void sync_warp(void) { asm volatile("bar.warp.sync -1;" ::: "memory"); }
 INLINE uint vote(const bool holds) { return holds; }
 
 INLINE bool is_common(const bool holds, const uint one_in) { return holds; }
+
+INLINE bool any_in_group(const bool holds) { return holds; }
 
 INLINE void sync_warp(void) {}
 #endif

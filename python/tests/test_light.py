@@ -1,7 +1,7 @@
 import numpy as np
 import pandas
 import pytest
-from conftest import LIGHT_SPEED, wall
+from conftest import LIGHT_SPEED, ROOT, wall
 
 import schlieren
 
@@ -150,3 +150,12 @@ def test_rays_are_broadcast_and_a_miss_is_infinite():
 def test_wrong_photons_are_refused_with_the_cause(change, message):
     with pytest.raises(schlieren.CaseError, match=message):
         schlieren.Simulation(wall()).propagate({**UP, **change})
+
+
+def test_a_gdml_detector_has_a_channel_for_each_placement():
+    result = schlieren.run(ROOT / "examples/crystal_array.toml", set={"light.events": 1})
+    sensors = result.solids["body"] == "sipm"
+    assert sorted(result.solids["channel"][sensors]) == list(range(16))
+    assert len(result.hits) == result.summary["light"]["bodies"]["sipm"]["detected"] > 0
+    # The electron stops in the crystal above this sensor.
+    assert np.bincount(result.hits["channel"]).argmax() == 6

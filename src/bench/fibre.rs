@@ -46,7 +46,7 @@ pub(super) fn clad(device: &Device) -> Result<Benchmark> {
 
 impl Work for Fibre {
     fn run(&mut self) -> Result<()> {
-        // A case fetches the hits even if it writes none, since its summary needs them.
+        // A case keeps its hits by default.
         self.tally = Tally::default();
         self.transport.clone().batches()?.try_for_each(|own| own.map(|own| self.tally += own.tally))
     }

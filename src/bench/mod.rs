@@ -7,6 +7,7 @@ mod cube;
 pub mod detector;
 mod fibre;
 mod flow;
+mod gdml;
 mod harness;
 mod histogram;
 mod light;
@@ -40,6 +41,7 @@ impl Benchmark {
                 .chain(shells::NAMES)
                 .chain(skin::NAMES)
                 .chain([fibre::NAME, spheres::NAME])
+                .chain(gdml::NAMES)
                 .chain(toolkit::NAMES)
                 .map(str::to_owned);
         ["copy".to_owned()].into_iter().chain(flows.map(|flow| flow.0)).chain(others).collect()
@@ -75,6 +77,7 @@ impl Benchmark {
             None if shells::NAMES.contains(&name) => shells::head(device, name),
             None if skin::NAMES.contains(&name) => skin::with_vessel(device, name),
             None if name == fibre::NAME => fibre::clad(device),
+            None if gdml::NAMES.contains(&name) => gdml::flash(device, name),
             None if name == spheres::NAME => spheres::in_tank(device),
             None if light::NAMES.contains(&name) => light::in_detector(device, name),
             None => Err(invalid!(

@@ -250,3 +250,11 @@ fn each_key_of_an_inline_mesh_has_an_effect() {
     let elsewhere = ["/material", "/surface", "/light", "/body/plate/surface"];
     assert_each_key_has_an_effect("0.2/inline.toml", &elsewhere);
 }
+
+#[test]
+fn each_key_of_a_gdml_detector_and_of_its_surfaces_has_an_effect() {
+    // A material without an index and an amended one allow no other value. `command::gdml` tests them.
+    let fixed = ["/material/steel", "/material/plastic/amend", "/surface/foil/amend"];
+    let elsewhere = ["/light", "/body/cloud", "/body/east/shape", "/body/south/part/pane/shape"];
+    assert_each_key_has_an_effect("0.2/geant4.toml", &[&fixed[..], &elsewhere].concat());
+}

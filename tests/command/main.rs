@@ -12,6 +12,7 @@ mod flow;
 #[cfg(unix)]
 mod folder;
 mod forces;
+mod gdml;
 mod heat;
 mod invalid_input;
 mod light;

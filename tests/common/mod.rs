@@ -63,3 +63,24 @@ impl Random {
         [across * angle.cos(), across * angle.sin(), z]
     }
 }
+
+/// A GDML file whose world is a cube of 10 m, with the materials `air`, `glass` and `steel`. Steel has
+/// no refractive index. The arguments are added to the three sections and to the world.
+pub fn gdml([define, solids, volumes, in_world]: [&str; 4]) -> String {
+    format!(
+        r#"<?xml version="1.0"?>
+<gdml><define>
+<matrix name="one" coldim="2" values="1*eV 1 5*eV 1"/><matrix name="n" coldim="2" values="1*eV 1.5 5*eV 1.5"/>
+{define}
+</define><materials>
+<material name="air"><property name="RINDEX" ref="one"/></material><material name="steel"/>
+<material name="glass"><property name="RINDEX" ref="n"/></material>
+</materials><solids><box name="hall" x="10" y="10" z="10" lunit="m"/>
+{solids}
+</solids><structure>
+{volumes}
+<volume name="world"><materialref ref="air"/><solidref ref="hall"/>
+{in_world}
+</volume></structure><setup name="Default" version="1.0"><world ref="world"/></setup></gdml>"#
+    )
+}

@@ -5,6 +5,7 @@
 mod common;
 mod constants;
 mod damage;
+mod gdml;
 mod labels;
 mod limits;
 mod parsers;

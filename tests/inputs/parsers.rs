@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use schlieren::Formula;
 use schlieren::case::Case;
+use schlieren::gdml::{Gdml, Placement};
 use schlieren::lattice::{Checkpoint, Descriptor};
 use schlieren::mesh::{LabelOptions, Labels, Mesh, Shape};
 use schlieren::photon::{OpticalConstants, PhotonArrays};
@@ -84,4 +85,14 @@ pub fn labels(folder: &Path, bytes: &[u8]) -> bool {
     };
     let options = LabelOptions::new().cell([1.0; 3]);
     Labels::read(file(folder, name, bytes), &options).is_ok_and(|own| !own.labels().is_empty())
+}
+
+pub fn gdml(folder: &Path, bytes: &[u8]) -> bool {
+    let Ok(detector) = Gdml::read(file(folder, "detector.gdml", bytes)) else { return false };
+    for volume in detector.volumes() {
+        let placed = |own: &Placement| volume.shape().transformed(&own.transform()).bounds();
+        let mut corners = volume.placements().iter().map(placed).flat_map(|own| [own.min, own.max]);
+        assert!(corners.all(|corner| corner.iter().all(|own| !own.is_nan())), "{}", volume.name());
+    }
+    detector.scene().is_ok()
 }

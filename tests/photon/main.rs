@@ -4,6 +4,7 @@ mod chi_square;
 #[path = "../common/mod.rs"]
 mod common;
 mod detector;
+mod gdml;
 mod geometry;
 mod imaging;
 mod optics;

@@ -2,7 +2,10 @@
 //
 // Expects:
 //   FEW_INSTANCES: whether there are only a few exact shapes, which are faster to test in turn
+//   LISTED: whether some of many parts are tested in turn
+//   HAS_BVH: whether any instance is in the BVH
 
+#include "photon/arithmetic.cl"
 #include "photon/geometry/bvh.cl"
 #include "photon/geometry/instances.cl"
 #include "photon/geometry/volumes.cl"
@@ -13,10 +16,11 @@ typedef struct {
     float3 low, high;
     uint2 nodes, items;  // the first of some siblings, and a mask of those still to visit
     int depth;
+    int listed;  // how many of the instances that are tested in turn have come up
 } BoxQuery;
 
 INLINE BoxQuery box_query(const uint root, const float3 low, const float3 high) {
-    const BoxQuery query = {low, high, (uint2)(root, 1u << 24), (uint2)0, 0};
+    const BoxQuery query = {low, high, (uint2)(root, 1u << 24), (uint2)0, 0, 0};
     return query;
 }
 
@@ -60,8 +64,22 @@ INLINE int next_item(const Geometry *g, BoxQuery *query, uint2 *stack) {
     return item;
 }
 
-// The same for a query of the root 0, whose items are the instances.
+// The same for a query of the root 0, whose items are the instances. Those that are tested in turn
+// all come first, wherever they are.
 INLINE int next_instance(const Geometry *g, BoxQuery *query, uint2 *stack) {
-    if (!FEW_INSTANCES) return next_item(g, query, stack);
-    return query->depth < g->instance_count ? query->depth++ : NONE;
+    const int listed = (FEW_INSTANCES ? 0 : g->first_listed) + query->listed;
+    if ((FEW_INSTANCES || LISTED) && listed < g->instance_count) {
+        query->listed++;
+        return listed;
+    }
+    return HAS_BVH ? next_item(g, query, stack) : NONE;
+}
+
+// Whether the query's box may meet the part of an instance that has just come up. The other
+// instances of a listed part are then passed over, at the same time in all lanes.
+INLINE bool meets_part(const Geometry *g, const int instance, BoxQuery *query) {
+    if (!LISTED || instance < g->first_listed) return true;
+    global const float4 *box = box_of_listed(g, instance);
+    query->listed += (int)box[0].w - 1;
+    return greatest(fmax(box[0].xyz - query->high, query->low - box[1].xyz)) <= 0;
 }

@@ -6,13 +6,21 @@
 //   STACK_DEPTH: the entries of the traversal stack
 //   MESHES: whether any primitive is a mesh
 //   FEW_INSTANCES: whether there are only a few exact shapes, which are faster to test in turn
+//   LISTED: whether some of many parts are tested in turn, if the ray meets their boxes
+//   BOOLEANS: whether any part is a boolean of primitives
+//   MAX_OPERANDS: the most primitives of a SMALL_BOOLEAN
+//   END_OF_FORMULA: the last term of a formula, whose operators are negative too
+//   HAS_BVH: whether any instance is in the BVH
 //   DISTANT: whether any primitive is tiny beside the scene
 
 #include "photon/arithmetic.cl"
+#include "photon/geometry/boolean.cl"
 #include "photon/geometry/instances.cl"
 #include "photon/geometry/primitives/dispatch.cl"
+#include "photon/geometry/primitives/primitive.cl"
 #include "photon/geometry/primitives/triangle.cl"
 #include "photon/geometry/ray.cl"
+#include "photon/geometry/volumes.cl"
 #include "photon/vector.cl"
 #include "photon/warp.cl"
 
@@ -103,6 +111,30 @@ INLINE void note_distant(const Geometry *g, const int instance, const float3 ori
                         horizon_for(primitive->center.xyz, primitive->radius, origin, direction));
 }
 
+INLINE bool is_in_small_boolean(const Geometry *g, const int instance) {
+    return BOOLEANS && g->sides[g->instances[instance].first_side].flags & SMALL_BOOLEAN;
+}
+
+// For an exact instance, or for the whole of the small boolean that it is in.
+INLINE void intersect_part(const Geometry *g, const int instance, const float3 origin,
+                           const float3 direction, const float reach, const bool check_end,
+                           Hit *hit) {
+    const bool is_boolean = is_in_small_boolean(g, instance);
+    const uint formula = is_boolean ? g->sides[g->instances[instance].first_side].formula : 0;
+    float3 crossings[MAX_OPERANDS];
+    for (uint n = formula, count = 0;; n++) {
+        const int term = is_boolean ? g->lists[n] : instance;
+        if (term == END_OF_FORMULA) break;
+        if (term < 0) continue;
+        if (DISTANT) note_distant(g, term, origin, direction, hit);
+        const float3 found =
+            intersect_exact(g, term, origin, direction, reach, check_end, is_boolean, hit);
+        if (!is_boolean) return;
+        crossings[count++] = found;
+    }
+    intersect_boolean(g, formula, crossings, reach, hit);
+}
+
 // Finds the nearest hit within `reach`. With `check_end` it also reports whether the ray's end is
 // too near a face to start a new ray.
 INLINE Hit trace(const Geometry *g, const float3 origin, const float3 direction, const float reach,
@@ -111,15 +143,25 @@ INLINE Hit trace(const Geometry *g, const float3 origin, const float3 direction,
     if (FEW_INSTANCES) {
         for (int instance = 0; instance < g->instance_count; instance++) {
             if (DISTANT) note_distant(g, instance, origin, direction, &hit);
-            intersect_exact(g, instance, origin, direction, reach, check_end, &hit);
+            intersect_exact(g, instance, origin, direction, reach, check_end, false, &hit);
         }
         return hit;
     }
+    const float3 inverse = inverse_of(direction);
+    for (int instance = g->first_listed; LISTED && instance < g->instance_count;) {
+        global const float4 *box = box_of_listed(g, instance);
+        const float2 span = box_span(box[0].xyz, box[1].xyz, origin, inverse);
+        if (fmax(span.x, 0.0f) * (1 - 4 * ROUNDING) <= fmin(span.y, hit.limit))
+            intersect_part(g, instance, origin, direction, reach, check_end, &hit);
+        instance += (int)box[0].w;
+    }
+    if (!HAS_BVH) return hit;
     Ray ray = make_ray(origin, direction);
     const float end_zone = kept(check_end ? 8 * ROUNDING * (g->extent + reach) : -1);
     // A stack entry holds the first of some siblings, and a mask of those still to visit.
     uint2 stack[STACK_DEPTH], nodes = (uint2)(0, 1u << 31), items = 0;
     int depth = 0, instance = -1, depth_at_entry = -1;
+    uint last_side = UINT_MAX;
     while (true) {
         if (!items.y && nodes.y & INNER_NODES) {
             uint waiting = nodes.y;
@@ -146,11 +188,15 @@ INLINE Hit trace(const Geometry *g, const float3 origin, const float3 direction,
         }
         while (waiting && instance < 0) {
             const int next = items.x + take_highest(&waiting);
-            if (DISTANT) note_distant(g, next, origin, direction, &hit);
             if (!is_mesh(g, next)) {
-                intersect_exact(g, next, origin, direction, reach, check_end, &hit);
+                // A boolean comes up once for each of its primitives.
+                const uint side = g->instances[next].first_side;
+                if (!(is_in_small_boolean(g, next) && side == last_side))
+                    intersect_part(g, next, origin, direction, reach, check_end, &hit);
+                last_side = side;
                 continue;
             }
+            if (DISTANT) note_distant(g, next, origin, direction, &hit);
             instance = next;
             if (nodes.y & INNER_NODES) stack[depth++] = nodes;
             if (waiting) stack[depth++] = (uint2)(items.x, waiting);

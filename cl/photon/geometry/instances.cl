@@ -47,21 +47,21 @@ typedef struct {
     uint data;      // the offset of its records or cells
     uint count;     // of its records
     float radius;   // in metres, of a sphere around it
-    float4 center;  // of that sphere, in the scene's frame
+    float4 center;  // of that sphere, in the scene's frame, and in w whether it has a seam
 } Primitive;
 
 #define GEOMETRY_PARAMETERS                                                                     \
     global const BvhNode *restrict nodes, global const Triangle *restrict triangles,            \
         global const TriangleInfo *restrict triangle_info,                                      \
         global const Instance *restrict instances, global const Primitive *restrict primitives, \
-        const int instance_count, global const float4 *restrict vectors,                        \
+        const int4 listed, global const float4 *restrict vectors,                               \
         global const ushort *restrict cells, global const Sides *restrict sides,                \
         global const Volume *restrict volumes,                                                  \
         global const VolumeOptics *restrict volume_optics, global const int *restrict lists,    \
         const float4 frame
-#define GEOMETRY                                                                          \
-    {nodes, triangles, triangle_info, instances,     primitives, instance_count, vectors, \
-     cells, sides,     volumes,       volume_optics, lists,      frame.xyz,      frame.w}
+#define GEOMETRY                                                                               \
+    {nodes, triangles, triangle_info, instances, primitives,    listed.x, listed.y,  listed.z, \
+     vectors, cells,   sides,         volumes,   volume_optics, lists,    frame.xyz, frame.w}
 
 typedef struct {
     global const BvhNode *nodes;
@@ -69,7 +69,10 @@ typedef struct {
     global const TriangleInfo *triangle_info;
     global const Instance *instances;
     global const Primitive *primitives;
-    int instance_count;
+    // The instances from `first_listed` on are in no BVH, and are tested in turn. With LISTED, each
+    // has two `vectors` from `first_box` on: the corners of its part's box, with the number of that
+    // part's instances in w.
+    int first_listed, instance_count, first_box;
     global const float4 *vectors;  // bands of profiles, planes of polyhedra and smooth normals
     global const ushort *cells;    // of label grids
     global const Sides *sides;
@@ -79,6 +82,10 @@ typedef struct {
     float3 origin;
     float extent;  // bounds the sum of the coordinates of any vertex, `transform_extent` included
 } Geometry;
+
+INLINE global const float4 *box_of_listed(const Geometry *g, const int listed) {
+    return g->vectors + g->first_box + 2 * (listed - g->first_listed);
+}
 
 INLINE float3 position_of(const Instance *s) {
     return (float3)(s->axes[0].w, s->axes[1].w, s->axes[2].w);

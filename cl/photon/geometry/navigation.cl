@@ -38,7 +38,7 @@ INLINE Hit nearest_bound(const Geometry *g, const Volume *own, const float3 orig
 #pragma unroll 1
     for (uint n = 0; n < own->bounds; n++) {
         const int instance = g->lists[own->first_bound + n];
-        intersect_exact(g, instance, origin, direction, reach, false, &hit);
+        intersect_exact(g, instance, origin, direction, reach, false, false, &hit);
         if (DISTANT && hit.distance > DISTANT_RADII / 2 * g->primitives[instance].radius)
             note_distant(g, instance, origin, direction, &hit);
     }

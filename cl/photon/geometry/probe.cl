@@ -6,12 +6,14 @@
 //   ROUNDING: a bound on the relative rounding error of a distance
 //   STACK_DEPTH: the entries of the traversal stack
 //   MESHES: whether any primitive is a mesh
+//   LISTED: whether some of many parts are tested in turn
 //   BOOLEANS: whether any part is a boolean of primitives
 //   OVERLAPS: whether any volumes overlap
 //   LABELS: whether any primitive is a label grid
 //   LABELS_KIND: the kind of that primitive
-//   UNION, DIFFERENCE, END_OF_FORMULA: the operators of a formula, which are negative
+//   END_OF_FORMULA: the last term of a formula, whose operators are negative too
 
+#include "photon/geometry/boolean.cl"
 #include "photon/geometry/box_query.cl"
 #include "photon/geometry/clearance.cl"
 #include "photon/geometry/instances.cl"
@@ -90,13 +92,25 @@ INLINE void check_origin(const Probe *probe, const float3 normal, const float ne
     found->is_blocked |= (near_height > 0 ? height : -height) < -tolerance;
 }
 
+// Returns false unless the proximity at the near end tells that at the far end. Within its room a
+// face's curvature changes the distance by a sixteenth of an error bound at most.
+INLINE bool extrapolate(const Proximity *near, const Probe *probe, Proximity *far) {
+    *far = *near;
+    far->distance += fma_dot(near->normal, probe->far - probe->near);
+    far->region ^= (far->distance < 0) != (near->distance < 0);
+    const bool is_flat =
+        near->distance == INFINITY || probe->length * probe->length < near->room * near->error;
+    return near->room > 2 * probe->length && is_flat;
+}
+
 INLINE Passage exact_passage(const Geometry *g, const int instance, const Probe *probe,
                              Findings *found) {
     Proximity ends[2];
 #pragma unroll
     for (int k = 0; k < 2; k++) {
         const float3 point = k ? probe->far : probe->near;
-        ends[k] = proximity_to(g, instance, point, fabs(point), probe->length);
+        if (!(LISTED && !LABELS && k && extrapolate(ends, probe, ends + 1)))
+            ends[k] = proximity_to(g, instance, point, fabs(point), probe->length);
         const float clearance = k ? FAR_CLEARANCE : NEAR_CLEARANCE;
         const bool is_close = fabs(ends[k].distance) < clearance * ends[k].error;
         note_near_face(probe, ends[k].normal, (float2)ends[k].distance, ends[k].error,
@@ -156,14 +170,6 @@ INLINE Passage mesh_passage(const Geometry *g, const int instance, const uint pa
     passage.near = by_winding ? winding - entered > 0 : entered < 0;
     passage.far = by_winding ? winding > 0 : entered > 0;
     return passage;
-}
-
-// A boolean's formula is in postfix order. Its stack holds one bit for each operand.
-INLINE uint2 apply_operator(const int operation, const uint2 stack) {
-    const uint2 first = stack >> 1, second = stack & 1;
-    return operation == UNION        ? first | second
-           : operation == DIFFERENCE ? first & ~second
-                                     : first & (second | ~1u);
 }
 
 INLINE Passage part_passage(const Geometry *g, const int instance, const uint part,
@@ -242,9 +248,10 @@ INLINE Findings examine(const Geometry *g, const Probe *probe) {
     for (int instance; (instance = next_instance(g, &query, stack)) != NONE;) {
         const uint first_side = g->instances[instance].first_side;
         const int solid = g->instances[instance].solid;
-        if (BOOLEANS && g->sides[first_side].formula && first_side == last) continue;
+        const bool is_again = BOOLEANS && g->sides[first_side].formula && first_side == last;
+        const bool is_near = meets_part(g, instance, &query) && !is_again;
         last = first_side;
-        for (uint part = 0, next; part != UINT_MAX; part = next) {
+        for (uint part = 0, next; is_near && part != UINT_MAX; part = next) {
             next = UINT_MAX;
             const int side = first_side + part;
             const Sides sides = g->sides[side];

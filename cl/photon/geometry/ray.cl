@@ -53,6 +53,13 @@ INLINE void note_crossing(Hit *hit, const float distance, const int instance, co
     }
 }
 
+// `distances` are those of the crossing and of the next.
+INLINE void note_exact_hit(Hit *hit, const float2 distances, const int instance) {
+    note_crossing(hit, distances.x, instance, NONE);
+    hit->second = fmin(hit->second, distances.y);
+    hit->limit = fmin(hit->limit, fma(distances.x, 16 * ROUNDING, distances.x));
+}
+
 // Whether rounding may have put a front face and a back face in the wrong order, as on a
 // silhouette.
 INLINE bool is_ambiguous(const Hit *hit) {

@@ -52,3 +52,5 @@ typedef struct __attribute__((aligned(16))) {
 #define TOUCHES 4
 // Some of its primitives' faces may lie within it or outside it, and are then no faces of its own.
 #define HIDES_FACES 8
+// It is a boolean of a few exact primitives, so a ray can tell which of their faces it hides.
+#define SMALL_BOOLEAN 16

@@ -22,15 +22,16 @@ typedef struct {
 // the time. It writes:
 //   counts    a count for each history bit, for the photons alive, and for the hits gathered
 //   weights   if `weighted`, a sum for each ending, and one for the photons alive
-//   by_solid  the detected photons at each of the `solids`, and then the aborted ones
+//   by_solid  the detected photons at each of the `solids`, and then the aborted ones, in `copies`
 //   hits      the first `capacity` of the detected photons, in any order
 kernel void tally_photons(global const PhotonRecord *restrict photons, const uint first,
                           const uint count, global uint *restrict counts, const uint weighted,
-                          global ulong *restrict weights, const uint solids,
+                          global ulong *restrict weights, const uint solids, const uint copies,
                           global uint *restrict by_solid, const uint capacity,
                           global HitRecord *restrict hits) {
     uint own_counts[HISTORY_BITS + 1] = {0};
     ulong own_weights[ENDINGS + 1] = {0};
+    by_solid += 2 * solids * ((uint)get_global_id(0) / 32 % copies);
     for (size_t n = get_global_id(0); n < count; n += get_global_size(0)) {
         global const PhotonRecord *photon = photons + first + n;
         const uint history = history_of(photon);

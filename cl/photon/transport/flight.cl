@@ -15,6 +15,7 @@
 //   SURROUNDING: the material around all bodies
 //   PROBING: whether faces are examined by probe.cl
 //   NAVIGATES: whether any volume lists its bounds, for navigation.cl
+//   LISTED: whether some of many parts are tested in turn
 //   DISTANCE_GRID: whether any volume needs that grid
 //   OPEN: whether any open part names the materials on its sides
 //   HIDDEN_FACES: whether any primitive has faces that are no part's
@@ -134,7 +135,8 @@ INLINE Outcome fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecor
     bool is_known = !BODIES;
     // A varying material needs a new free path at each hidden face, so it must see them all.
     const bool may_skip = !HIDDEN_FACES || is_uniform(w, p->medium);
-    if (NAVIGATES && methods & BY_NAVIGATION) {
+    // Among listed parts some lane always needs a trace, and the others gain nothing by avoiding it.
+    if (NAVIGATES && (TURBID || !LISTED) && methods & BY_NAVIGATION) {
         is_known = navigate(g, p->volume, p->position, segment.direction, reach,
                             segment.event != BULK_ABSORBED, &meets, &face) &&
                    retry->attempts == 0 && may_skip;

@@ -10,6 +10,7 @@
 //   BODIES: whether the scene has any body
 //   NAVIGATION_LOOP: whether steps are first tried in navigation_loop.cl
 //   EXACT: whether any primitive is exact
+//   MIXED_PARTS: whether parts of several kinds of primitive are tested in turn, in clear media
 //   TURBID: whether photons scatter many times between two faces
 //   POOLED: whether each warp has a pool of photons
 //   WEIGHTS: whether absorption reduces the weight (implicit capture)
@@ -89,6 +90,12 @@ kernel void locate_photons(global PhotonRecord *restrict photons, const uint cou
     else record->last = located.last;
 }
 
+// Among mixed parts an iteration runs more code than the instruction cache holds. Warps that begin
+// each iteration together fetch it once for all.
+INLINE bool any_has_work(const bool has_work) {
+    return MIXED_PARTS ? any_in_group(has_work) : vote(has_work);
+}
+
 // A warp loads new photons only once this many of its work-items are idle, since the others wait
 // meanwhile: in lockstep, and after it.
 #define LOCKSTEP_MIN_IDLE 16
@@ -119,7 +126,7 @@ kernel void propagate(global PhotonRecord *restrict photons, QUEUE_INPUT(QueuedP
     bool takes_more = true;
     // The loop has a single back edge and no exit in its body, so a warp stays converged. NVIDIA's
     // compiler sees that only if the condition has no short circuit.
-    while (vote(takes_more | own.stage != NO_PHOTON | (POOLED && pooled_stage(&pool)))) {
+    while (any_has_work(takes_more | own.stage != NO_PHOTON | (POOLED && pooled_stage(&pool)))) {
         const bool is_idle = own.stage == NO_PHOTON;
         const int min_idle =
             lockstep_steps > 0 && own.entry.steps <= lockstep_steps ? LOCKSTEP_MIN_IDLE : MIN_IDLE;

@@ -127,6 +127,7 @@ pub(super) fn reflected(node: &Node<'_>, lookup: Lookup<'_>) -> Result<Solid> {
     }
     node.wrap(Transform::scaling(pose.scale.into()))?;
     // Geant4 undoes the rotation and the translation, and then reflects.
-    let map = DAffine3::from_scale(pose.scale) * Pose { scale: DVec3::ONE, ..pose }.of_solid().inverse();
+    let map =
+        DAffine3::from_scale(pose.scale) * Pose { scale: DVec3::ONE, ..pose }.of_solid().inverse();
     Ok(Solid { shape: moved(&*lookup(node, "solid")?, map), kind: Kind::Other })
 }

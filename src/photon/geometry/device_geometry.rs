@@ -4,22 +4,24 @@
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::body::{Body, Part};
+use super::body::{Body, Part, PartForm};
 use super::border::Border;
 use super::bvh::{BvhNode, WideBvh};
 use super::contact::{Contacts, Overlap};
 use super::features::{DISTANT_RADII, GeometryFeatures};
 use super::frame::Frame;
 use super::instances::{Instance, MESH_KIND, PlacedPrimitive, Primitive};
+use super::large_parts::{listed_boxes, split_off_large};
 use super::lists::make_lists;
-use super::placed_parts::{HostPart, PlacedParts};
+use super::placed_parts::{HostPart, PlacedPart, PlacedParts};
 use super::primitives::{ROUNDING, TriangleInfo, TriangleRecord, labels_tag};
+use super::shape_tree::{ShapeTree, boxes_of_faces};
 use super::stored_body::{PrimitiveData, prepare};
 use super::volume_optics::{VolumeOptics, channels};
 use super::volumes::{Named, Nesting, Sides, Volume, VolumeTree};
 use crate::device::{Buffer, Device, Source};
 use crate::error::{Error, Result, require};
-use crate::mesh::{Bounds, Shape};
+use crate::mesh::{Bounds, Form, Shape};
 use crate::photon::optics::{Material, TableIndex};
 use crate::photon::vector::float4;
 use crate::schedule::Launch;
@@ -43,6 +45,8 @@ pub(in crate::photon) struct Geometry {
     volumes: Buffer<Volume>,
     volume_optics: Buffer<VolumeOptics>,
     lists: Buffer<i32>,
+    /// The first and the end of the instances that are tested in turn, and the offset of their boxes.
+    listed: [i32; 4],
     /// The solids that can detect light.
     pub(super) channels: Vec<usize>,
     pub frame: Frame,
@@ -101,13 +105,28 @@ impl Geometry {
         let mut tree = VolumeTree::new(&nesting, domain.map_or(0, |own| own.1))?;
         let (mut data, mut primitives) = place_primitives(&parts, &placed)?;
         set_margins(&mut primitives, &nesting);
+        set_seams(&mut primitives, &placed, &tree);
         warnings.extend(fine_voxels(&primitives, &placed));
 
         let is_exact = |own: &PlacedPrimitive| own.primitive.kind != MESH_KIND;
         let few_instances = primitives.len() <= FEW_INSTANCES && primitives.iter().all(is_exact);
-        let top = (!few_instances).then(|| top_level(&primitives, &frame)).transpose()?;
-        let order =
-            top.as_ref().map_or((0..primitives.len() as u32).collect(), |own| own.order.clone());
+        let is_irregular = placed.items.iter().any(|item| {
+            item.part.body.mothers.is_some() || matches!(item.part.shape, ShapeTree::Boolean(..))
+        });
+        let all = || Vec::from_iter(0..primitives.len() as u32);
+        let [listed, others] = match (few_instances, is_irregular) {
+            (true, _) => [all(), Vec::new()],
+            (false, true) => split_off_large(&primitives),
+            (false, false) => [Vec::new(), all()],
+        };
+        let top =
+            (!others.is_empty()).then(|| top_level(&others, &primitives, &frame)).transpose()?;
+        let in_bvh = top.iter().flat_map(|own| &own.order).map(|&n| others[n as usize]);
+        let order = Vec::from_iter(in_bvh.chain(listed.iter().copied()));
+        let first_box = data.vectors.len() as i32;
+        data.vectors.extend(listed_boxes(&listed, &primitives, |own| {
+            padded(own, &frame, 8.0 * ROUNDING * frame.extent)
+        }));
         let mut slots = vec![0; order.len()];
         order.iter().zip(0..).for_each(|(&index, slot)| slots[index as usize] = slot);
         let mut lists = make_lists(&mut tree, &placed.items, &primitives, &slots);
@@ -115,6 +134,8 @@ impl Geometry {
         top.iter().for_each(|own| own.put_first(&mut data.nodes));
 
         let mut features = features_of(&primitives, &data, &tree, top.as_ref(), &frame);
+        (features.few_instances, features.listed) =
+            (few_instances, !few_instances && !listed.is_empty());
         features.borders = volume_optics.iter().any(VolumeOptics::acts);
         // Without probes a photon finds its volume only in flight.
         (features.finite, features.probing) = (is_finite, features.probing || is_finite);
@@ -135,6 +156,7 @@ impl Geometry {
             volumes: Buffer::from_slice(device, "scene", &tree.volumes)?,
             volume_optics: Buffer::from_slice(device, "scene", &volume_optics)?,
             channels,
+            listed: [others.len() as i32, order.len() as i32, first_box, 0],
             lists: Buffer::from_slice(device, "scene", &lists)?,
             frame,
             features,
@@ -160,7 +182,7 @@ impl Geometry {
         (launch.buffer(&self.nodes).buffer(&self.triangles).buffer(&self.triangle_info))
             .buffer(&self.instances)
             .buffer(&self.primitives)
-            .value(self.instances.len() as i32)
+            .value(self.listed)
             .buffer(&self.vectors)
             .buffer(&self.cells)
             .buffer(&self.sides)
@@ -200,9 +222,18 @@ fn place_primitives<'a>(
         let in_body = |error: Error| error.within(format_args!("body `{}`", body.name));
         let stored: Vec<_> =
             prepared.map_err(in_body)?.into_iter().map(|own| data.store(own)).collect();
-        for _ in body.places() {
+        for place in body.places() {
+            let boxes = |part: &HostPart<'_>| match &part.given.form {
+                PartForm::Exact(shape @ Shape { form: Form::Boolean(..), .. }) => {
+                    boxes_of_faces(&shape.transformed(place))
+                }
+                _ => Vec::new(),
+            };
+            let mut boxes = Vec::from_iter(parts.iter().map(|part| boxes(part).into_iter()));
             for own in &stored {
-                let own = PlacedPrimitive::new(own, &placed.items[first..], [first, solid], frame);
+                let faces = boxes[own.part()].next();
+                let own =
+                    PlacedPrimitive::new(own, &placed.items[first..], [first, solid], faces, frame);
                 primitives.push(own.map_err(in_body)?);
             }
             (first, solid) = (first + parts.len(), solid + 1);
@@ -221,16 +252,11 @@ fn features_of(
     let kinds: Vec<i32> = primitives.iter().map(|own| own.primitive.kind).collect();
     let is_tiny =
         |own: &PlacedPrimitive| DISTANT_RADII * f64::from(own.primitive.radius) < frame.extent;
-    // Two shapes that stand along the axes have the same coordinate where they touch.
-    let has_seams = |own: &PlacedPrimitive| {
-        let is_grid = own.primitive.kind == labels_tag();
-        let rounds = is_grid || own.primitive.kind == MESH_KIND || own.instance.is_tilted();
-        let meets = if is_grid { Sides::touches } else { Sides::needs_probe };
-        rounds && own.parts.iter().any(|&part| meets(&tree.sides[part]))
-    };
     GeometryFeatures {
-        seams: primitives.iter().any(has_seams),
-        few_instances: top.is_none(),
+        seams: primitives.iter().any(PlacedPrimitive::has_rounded_seam),
+        few_instances: false,
+        listed: false,
+        has_bvh: top.is_some(),
         // Meshes gain too little from that to repay another program.
         rotated: kinds.contains(&MESH_KIND)
             || primitives.iter().any(|own| own.instance.is_rotated()),
@@ -277,18 +303,23 @@ fn set_margins(primitives: &mut [PlacedPrimitive], nesting: &Nesting<'_>) {
     }
 }
 
-fn top_level(primitives: &[PlacedPrimitive], frame: &Frame) -> Result<WideBvh> {
-    // A huge operand of a boolean rounds more than the scene does.
-    let padded = |own: &PlacedPrimitive| {
-        let padding = 8.0 * ROUNDING * (own.magnitude - frame.extent).max(0.0);
-        Bounds::around([
-            DVec3::from(own.bounds.min) - padding,
-            DVec3::from(own.bounds.max) + padding,
-        ])
+fn set_seams(primitives: &mut [PlacedPrimitive], placed: &PlacedParts<'_>, tree: &VolumeTree) {
+    let has_seam = |(item, sides): (&PlacedPart<'_>, &Sides)| {
+        sides.touches() || (sides.hides_faces() && item.part.shape.has_joints(false))
     };
-    WideBvh::build(
-        &primitives.iter().map(padded).collect::<Vec<_>>(),
-        8.0 * ROUNDING * frame.extent,
-        1,
-    )
+    let has_seam = Vec::from_iter(placed.items.iter().zip(&tree.sides).map(has_seam));
+    let seamed = primitives.iter_mut().filter(|own| own.parts.iter().any(|&part| has_seam[part]));
+    seamed.for_each(PlacedPrimitive::set_seam);
+}
+
+/// A huge operand of a boolean rounds more than the scene does.
+fn padded(own: &PlacedPrimitive, frame: &Frame, more: f64) -> Bounds {
+    let padding = 8.0 * ROUNDING * (own.magnitude - frame.extent).max(0.0) + more;
+    Bounds::around([DVec3::from(own.bounds.min) - padding, DVec3::from(own.bounds.max) + padding])
+}
+
+/// The BVH over the primitives with these indices.
+fn top_level(indices: &[u32], primitives: &[PlacedPrimitive], frame: &Frame) -> Result<WideBvh> {
+    let boxes = indices.iter().map(|&n| padded(&primitives[n as usize], frame, 0.0));
+    WideBvh::build(&Vec::from_iter(boxes), 8.0 * ROUNDING * frame.extent, 1)
 }

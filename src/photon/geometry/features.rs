@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::instances::MESH_KIND;
 use super::lists::define_operators;
 use super::primitives::{KINDS, ROUNDING, labels_tag, tag_of};
+use super::shape_tree::MAX_OPERANDS;
 use crate::device::Source;
 use crate::photon::history;
 
@@ -18,6 +19,8 @@ const MAX_HELD_BOUNDS: u16 = 2;
 pub(super) struct GeometryFeatures {
     pub kinds: BTreeSet<i32>,
     pub few_instances: bool,
+    pub listed: bool,
+    pub has_bvh: bool,
     pub distant: bool,
     pub rotated: bool,
     pub probing: bool,
@@ -53,6 +56,7 @@ impl GeometryFeatures {
         let source = define_operators(history::prelude())
             .define("ROUNDING", format_args!("{ROUNDING:e}f"))
             .define("DISTANT_RADII", DISTANT_RADII)
+            .define("MAX_OPERANDS", MAX_OPERANDS)
             .define("STACK_DEPTH", self.stack_depth)
             .define("EXACT_KINDS(DO)", &listed)
             .define("HELD_BOUNDS", if holds_bounds { self.most_bounds } else { 0 })
@@ -67,6 +71,8 @@ impl GeometryFeatures {
             .switch("NAVIGATES", self.most_bounds > 0)
             .switch("SEAMS", self.seams)
             .switch("FEW_INSTANCES", self.few_instances)
+            .switch("LISTED", self.listed)
+            .switch("HAS_BVH", self.has_bvh)
             .switch("DISTANT", self.distant)
             .switch("PROBING", self.probing)
             .switch("HIDDEN_FACES", self.hidden_faces)

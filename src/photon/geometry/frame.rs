@@ -120,7 +120,10 @@ fn among_daughters(bodies: &[Body], boxes: &[Vec<Vec<Bounds>>]) -> Option<DVec3>
     let daughters = bodies.iter().zip(boxes).filter(|own| has_mother(own.0));
     let bounds = Bounds::enclosing(daughters.flat_map(|own| own.1.iter().flatten().copied()));
     let (center, size) = (DVec3::from(bounds.center()), DVec3::from(bounds.size()));
-    bodies.iter().any(has_mother).then(|| DVec3::select(center.abs().cmpgt(size / 2.0), center, DVec3::ZERO))
+    bodies
+        .iter()
+        .any(has_mother)
+        .then(|| DVec3::select(center.abs().cmpgt(size / 2.0), center, DVec3::ZERO))
 }
 
 fn placed_boxes(part: &Part, body: &Body) -> Vec<Bounds> {

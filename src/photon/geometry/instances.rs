@@ -5,7 +5,7 @@ use glam::{DAffine3, DVec3, Vec4};
 
 use super::frame::{Frame, MIN_TRANSFORM_EXTENT};
 use super::placed_parts::PlacedPart;
-use super::primitives::{ExactPrimitive, ROUNDING, largest, require_resolved, tag_of};
+use super::primitives::{ExactPrimitive, ROUNDING, labels_tag, largest, require_resolved, tag_of};
 use super::stored_body::Stored;
 use crate::error::Result;
 use crate::mesh::Bounds;
@@ -61,11 +61,13 @@ pub(super) struct PlacedPrimitive {
 }
 
 impl PlacedPrimitive {
-    /// `parts` are those of one solid, and `first` is the index of the first among all.
+    /// `parts` are those of one solid, and `first` is the index of the first among all. `faces` is a
+    /// box beyond which a boolean hides the primitive's faces.
     pub fn new(
         stored: &Stored<'_>,
         parts: &[PlacedPart<'_>],
         [first, solid]: [usize; 2],
+        faces: Option<Bounds>,
         frame: &Frame,
     ) -> Result<Self> {
         let item = &parts[stored.part()];
@@ -105,6 +107,9 @@ impl PlacedPrimitive {
             (placed.parts[0] as u32, solid as u32);
         placed.primitive.center = float4(placed.bounds.center().into(), 0.0);
         placed.primitive.radius = (DVec3::from(placed.bounds.size()).length() / 2.0) as f32;
+        if let Some(faces) = faces {
+            placed.bounds = placed.bounds.within(faces.relative_to(frame.origin));
+        }
         Ok(placed)
     }
 
@@ -139,6 +144,18 @@ impl PlacedPrimitive {
         let rows = self.instance.axes.map(|row| Vec4::from(row).as_dvec4().abs());
         let magnitude = largest(&self.bounds) + DVec3::from(rows.map(|row| row.w));
         ROUNDING * DVec3::from(rows.map(|row| row.truncate().dot(magnitude))).max_element()
+    }
+
+    /// Notes that it meets another face, so that a ray may slip between the two.
+    pub fn set_seam(&mut self) {
+        self.primitive.center[3] = 1.0;
+    }
+
+    /// Whether rounding may open that seam. Two shapes that stand along the axes have the same
+    /// coordinate where they touch.
+    pub fn has_rounded_seam(&self) -> bool {
+        let is_exact = ![MESH_KIND, labels_tag()].contains(&self.primitive.kind);
+        self.primitive.center[3] > 0.0 && (!is_exact || self.instance.is_tilted())
     }
 
     /// Sets how far from its surface a flight must end to need no ray. That covers the rounding of

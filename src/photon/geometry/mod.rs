@@ -12,6 +12,7 @@ mod frame;
 mod host_bvh;
 mod host_mesh;
 mod instances;
+mod large_parts;
 mod lists;
 mod placed_parts;
 mod points;

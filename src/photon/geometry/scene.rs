@@ -201,6 +201,13 @@ impl Scene {
         is_clear && is_plain
     }
 
+    /// Whether parts of several kinds of primitive are tested in turn, in clear media. The lanes of
+    /// a warp then need much different code.
+    pub(in crate::photon) fn has_mixed_parts(&self) -> bool {
+        let features = &self.0.geometry.features;
+        features.listed && features.kinds.len() > 1 && !self.0.is_turbid
+    }
+
     /// Without bodies a ray is too cheap to repay a pool of photons. Other GPUs than NVIDIA's have
     /// no votes to share one by. A CPU keeps its pool, so that tests on one cover the trades.
     fn has_photon_pool(&self) -> bool {
@@ -214,6 +221,7 @@ impl Scene {
             .define("SURROUNDING", SURROUNDING)
             .switch("TURBID", self.0.is_turbid)
             .switch("NAVIGATION_LOOP", self.has_navigation_loop())
+            .switch("MIXED_PARTS", self.has_mixed_parts())
             .switch("POOLED", self.has_photon_pool())
             .switch("LONE_GRID", self.0.is_lone_grid)
             .switch("DISTANCE_GRID", self.0.distances.is_used)

@@ -8,7 +8,10 @@ use super::body::{Part, PartForm};
 use super::host_mesh::HostMesh;
 use super::primitives::{ExactPrimitive, SurfacePoint, exact_primitive};
 use crate::error::Result;
-use crate::mesh::{Form, Operation, Shape};
+use crate::mesh::{Bounds, Form, Operation, Shape};
+
+/// A ray holds the crossings of so many operands.
+pub(super) const MAX_OPERANDS: usize = 16;
 
 pub(super) enum Leaf<'a> {
     Exact(ExactPrimitive),
@@ -69,6 +72,25 @@ impl<'a> ShapeTree<'a> {
         }
     }
 
+    /// Whether it is a boolean of a few exact primitives.
+    pub fn is_small_boolean(&self) -> bool {
+        let is_small = |leaves: Vec<&Leaf<'_>>| {
+            leaves.len() <= MAX_OPERANDS && leaves.iter().all(|own| matches!(own, Leaf::Exact(_)))
+        };
+        matches!(self, Self::Boolean(..)) && is_small(self.leaves())
+    }
+
+    /// Whether it may be joined from pieces, between which rounding can leave a crack. What is
+    /// `subtracted` is joined where it would otherwise be cut.
+    pub fn has_joints(&self, subtracted: bool) -> bool {
+        let Self::Boolean(operation, operands) = self else {
+            return matches!(self, Self::Leaf(Leaf::Mesh(_)));
+        };
+        let flips = |n: usize| n > 0 && *operation == Operation::Difference;
+        (*operation == Operation::Union) != subtracted
+            || operands.iter().enumerate().any(|(n, own)| own.has_joints(subtracted != flips(n)))
+    }
+
     /// Negative inside. Its magnitude is at most the distance to the surface.
     pub fn signed_distance(&self, point: DVec3) -> f64 {
         self.evaluate(&|leaf| match leaf {
@@ -116,6 +138,17 @@ impl Leaf<'_> {
             Self::Exact(primitive) => primitive.on_patch(patch, at),
             Self::Mesh(own) => own.mesh.on_triangle(patch, at),
         }
+    }
+}
+
+/// For each primitive of a shape, a box that holds all of the shape's faces that it has. That is
+/// its own box, cut by those of the booleans around it.
+pub(super) fn boxes_of_faces(shape: &Shape) -> Vec<Bounds> {
+    let own = shape.bounds();
+    let inner = shape.operands().flat_map(|operand| boxes_of_faces(&operand));
+    match shape.form {
+        Form::Boolean(..) => inner.map(|inner| inner.within(own)).collect(),
+        _ => vec![own],
     }
 }
 

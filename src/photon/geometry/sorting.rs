@@ -45,8 +45,8 @@ pub(in crate::photon) struct RaySorter {
 impl RaySorter {
     /// Returns `None` if sorting would take longer than it saves.
     pub fn new(scene: &Scene, count: usize) -> Result<Option<Self>> {
-        let is_worth =
-            count >= MIN_RAYS && scene.stored_triangles() + scene.solids().len() >= MIN_PRIMITIVES;
+        let is_large = scene.stored_triangles() + scene.solids().len() >= MIN_PRIMITIVES;
+        let is_worth = count >= MIN_RAYS && (is_large || scene.has_mixed_parts());
         let Some(bounds) = scene.bounds().filter(|_| is_worth) else { return Ok(None) };
         let (size, bits) =
             (DVec3::from(bounds.size()), (count / RAYS_PER_BIN / 6).ilog2().div_ceil(2).min(9));

@@ -24,6 +24,7 @@ const FILLED: u16 = 1;
 const OPEN_PART: u16 = 2;
 const TOUCHES: u16 = 4;
 const HIDES_FACES: u16 = 8;
+const SMALL_BOOLEAN: u16 = 16;
 
 #[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
 #[repr(C)]
@@ -261,6 +262,7 @@ impl Nesting<'_> {
                 !neighbours.touching.is_empty() || neighbours.is_thin || neighbours.is_misfit,
             ),
             (HIDES_FACES, item.part.hides_faces),
+            (SMALL_BOOLEAN, item.part.shape.is_small_boolean()),
         ];
         flags.iter().filter(|flag| flag.1).map(|flag| flag.0).sum()
     }

@@ -42,10 +42,7 @@ impl Material {
         if self.shifters().all(|own| own.absorption_length.is_none() && own.has_anti_stokes) {
             return knots;
         }
-        // A knot just beyond each edge keeps the jump of a single emission line sharp.
-        knots.extend(
-            self.shifters().flat_map(Reemission::edges).flat_map(|at| [at, at * 1.000_001]),
-        );
+        knots.extend(self.shifters().flat_map(Reemission::edges));
         let knots = refined_knots(knots, &|at| self.total_absorption_length(at));
         self.shifters().fold(knots, |all, own| refined_knots(all, &self.reemitted_by(Some(own))))
     }

@@ -96,21 +96,6 @@ impl Distribution {
         own.map(|value| value + self.shift)
     }
 
-    /// The share of a bounded distribution that is at least this great.
-    pub(super) fn share_from(&self, least: f64) -> f64 {
-        let (DistributionShape::Table(points), least) = (&self.shape, least - self.shift) else {
-            return f64::from(self.shift >= least);
-        };
-        let area_from = |least: f64| {
-            let area = |&[(from, first), (to, last)]: &[(f64, f64); 2]| {
-                let start = least.max(from).min(to);
-                (to - start) * (first + (last - first) * (start - from) / (to - from) + last)
-            };
-            points.array_windows().map(area).sum::<f64>()
-        };
-        area_from(least) / area_from(f64::NEG_INFINITY)
-    }
-
     /// A bounded form of the distribution, or an error if its bounds are not wavelengths of light.
     pub(super) fn as_wavelengths(&self) -> Result<Self> {
         self.validate()?;

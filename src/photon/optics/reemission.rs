@@ -4,9 +4,6 @@ use super::distribution::Distribution;
 use super::spectrum::{Spectrum, WAVELENGTHS};
 use crate::error::Result;
 
-/// Geant4 draws from the spectrum this often before it gives a photon up.
-const SPECTRAL_DRAWS: i32 = 100;
-
 /// Isotropic re-emission of an absorbed photon, as in fluorescence or a wavelength shifter.
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
@@ -42,25 +39,23 @@ impl Reemission {
     }
 
     /// Says whether a photon may gain energy (anti-Stokes emission), as by default. If not, its new
-    /// wavelength comes from the part of the spectrum beyond the old one. Where that part is under
-    /// a few per cent, re-emission is rarer: as in Geant4, it fails if 100 draws all miss that part.
+    /// wavelength comes from the part of the spectrum beyond the old one, as in Geant4. A photon
+    /// beyond the whole spectrum stays absorbed.
     pub fn anti_stokes(self, is_allowed: bool) -> Self {
         Self { has_anti_stokes: is_allowed, ..self }
     }
 
     /// The probability that a photon which the shifter has absorbed is re-emitted.
     pub(super) fn probability_at(&self) -> impl Fn(f64) -> f64 {
-        let spectrum = self.wavelength.as_wavelengths().ok().filter(|_| !self.has_anti_stokes);
-        move |wavelength| {
-            let missed = spectrum.as_ref().map_or(0.0, |own| 1.0 - own.share_from(wavelength));
-            self.probability.at(wavelength) * (1.0 - missed.powi(SPECTRAL_DRAWS))
-        }
+        let longest = self.edges().next().unwrap_or(f64::INFINITY);
+        move |wavelength| if wavelength <= longest { self.probability.at(wavelength) } else { 0.0 }
     }
 
-    /// The ends of the emission spectrum, if the probability depends on them.
+    /// The wavelengths between which that probability jumps to zero, if it does.
     pub(super) fn edges(&self) -> impl Iterator<Item = f64> {
         let spectrum = self.wavelength.as_wavelengths().ok().filter(|_| !self.has_anti_stokes);
-        spectrum.into_iter().flat_map(|own| own.bounds())
+        // Single precision may round an emitted wavelength to just beyond the spectrum.
+        spectrum.into_iter().flat_map(|own| [1.000_001, 1.000_002].map(|by| by * own.bounds()[1]))
     }
 
     /// That probability as a table, over the wavelengths for which it was given.

@@ -1,10 +1,14 @@
 //! The distribution of any number of arrival times, in bounded memory.
 
+use std::collections::BTreeMap;
+
 /// A bin holds the `f32` values that differ only in this many low bits, so its relative width is at
 /// most 8e-6.
-const DROPPED_BITS: u32 = 6;
+pub(super) const DROPPED_BITS: u32 = 6;
 /// Bins are allocated in pages, as they are first needed.
-const PAGE_BITS: u32 = 12;
+pub(super) const PAGE_BITS: u32 = 12;
+/// A bin from the device holds its count from this bit on, and below it the sum of the dropped bits.
+pub(super) const COUNT_SHIFT: u32 = 32;
 /// Listing so many times costs less than the pages that they would touch.
 const MAX_LISTED: u64 = 1 << 15;
 
@@ -16,6 +20,8 @@ pub struct Arrivals {
     listed: Vec<u32>,
     count: u64,
     sum: f64,
+    /// The exact sums of the times that came in bins, in units of their last place, by that place.
+    binned_sums: BTreeMap<u64, i128>,
     extremes: Option<[f32; 2]>,
 }
 
@@ -25,7 +31,7 @@ fn sortable_bits(time: f32) -> u32 {
     if time.is_sign_negative() { !bits } else { bits | 1 << 31 }
 }
 
-fn time_at(bits: u32) -> f32 {
+pub(super) fn time_at(bits: u32) -> f32 {
     f32::from_bits(if bits >> 31 == 1 { bits ^ 1 << 31 } else { !bits })
 }
 
@@ -33,33 +39,61 @@ impl Arrivals {
     /// Adds one time.
     pub fn add(&mut self, time: f32) {
         let bin = sortable_bits(time) >> DROPPED_BITS;
-        if self.count == MAX_LISTED {
-            std::mem::take(&mut self.listed).into_iter().for_each(|bin| self.count_in(bin));
-        }
-        if self.count < MAX_LISTED {
+        if self.count < MAX_LISTED && self.pages.is_empty() {
             self.listed.push(bin)
         } else {
-            self.count_in(bin)
+            self.count_in(bin, 1)
         }
         self.count += 1;
         self.sum += f64::from(time);
-        self.extremes = Some(
-            self.extremes.map_or([time; 2], |[first, last]| [first.min(time), last.max(time)]),
-        );
+        self.extend_to(time);
     }
 
-    fn count_in(&mut self, bin: u32) {
+    /// Adds times that a device has counted, in any order.
+    pub(crate) fn add_bins(&mut self, bins: &[[u64; 2]], extremes: &[f32]) {
+        let (mut sum, mut place) = (0, 0);
+        for &[bin, held] in bins {
+            let (bin, count) = (bin as u32, held >> COUNT_SHIFT);
+            if self.count + count <= MAX_LISTED && self.pages.is_empty() {
+                self.listed.extend(std::iter::repeat_n(bin, count as usize));
+            } else {
+                self.count_in(bin, count);
+            }
+            self.count += count;
+            let [first, next] = [0, 1].map(|n| f64::from(time_at(bin << DROPPED_BITS | n)));
+            if (next - first).to_bits() != place {
+                *self.binned_sums.entry(place).or_default() += std::mem::take(&mut sum);
+                place = (next - first).to_bits();
+            }
+            sum += (first / (next - first)) as i128 * i128::from(count)
+                + i128::from(held % (1 << COUNT_SHIFT));
+        }
+        *self.binned_sums.entry(place).or_default() += sum;
+        extremes.iter().for_each(|&time| self.extend_to(time));
+    }
+
+    fn extend_to(&mut self, time: f32) {
+        let [first, last] = self.extremes.unwrap_or([time; 2]);
+        self.extremes = Some([first.min(time), last.max(time)]);
+    }
+
+    fn count_in(&mut self, bin: u32, count: u64) {
+        if !self.listed.is_empty() {
+            std::mem::take(&mut self.listed).into_iter().for_each(|bin| self.count_in(bin, 1));
+        }
         let page = (bin >> PAGE_BITS) as usize;
         if self.pages.get(page).is_none_or(Vec::is_empty) {
             self.pages.resize(self.pages.len().max(page + 1), Vec::new());
             self.pages[page].resize(1 << PAGE_BITS, 0);
         }
-        self.pages[page][bin as usize % (1 << PAGE_BITS)] += 1;
+        self.pages[page][bin as usize % (1 << PAGE_BITS)] += count;
     }
 
     /// The mean, or `None` if there are no times.
     pub fn mean(&self) -> Option<f64> {
-        (self.count > 0).then(|| self.sum / self.count as f64)
+        let binned =
+            self.binned_sums.iter().map(|(&place, &sum)| f64::from_bits(place) * sum as f64);
+        (self.count > 0).then(|| binned.fold(self.sum, |sum, own| sum + own) / self.count as f64)
     }
 
     /// The time by which this fraction has arrived, or `None` if there are no times.

@@ -7,6 +7,7 @@ mod estimate;
 mod fluence;
 mod hit;
 mod hit_readback;
+mod hit_sums;
 mod narrow_sums;
 mod tally;
 
@@ -18,6 +19,7 @@ pub use fluence::{Fluence, FluenceBuilder, Scored};
 pub use hit::Hit;
 pub(super) use hit::HitRecord;
 pub(super) use hit_readback::DeviceHits;
+pub(crate) use hit_sums::{HitSums, SKY, SumsWanted};
 pub(super) use narrow_sums::NarrowSums;
 pub(super) use tally::PhotonCounts;
 pub use tally::Tally;

@@ -4,7 +4,7 @@ use std::ops::AddAssign;
 use std::sync::LazyLock;
 
 use super::hit::HitRecord;
-use crate::device::{Buffer, Program, Range, Source};
+use crate::device::{Buffer, Device, Program, Range, Source};
 use crate::error::Result;
 use crate::photon::geometry::Scene;
 use crate::photon::history;
@@ -90,6 +90,22 @@ pub(in crate::photon) struct PhotonCounts {
     pub aborted: Vec<u32>,
 }
 
+/// Work-items that fill the device, and loop over some photons. On a CPU a single one is fastest,
+/// since the sums are atomic.
+pub(super) fn whole_device(device: &Device, photons: usize) -> Range {
+    match device.info() {
+        info if info.is_cpu() => Range::linear(1, 1),
+        info => Range::linear(photons.clamp(1, 1024 * info.compute_units), GROUP),
+    }
+}
+
+/// The copies of some sums that many photons add to. On a GPU, additions to one address wait for
+/// each other.
+pub(super) fn copies_of(device: &Device, sums: usize, photons: usize) -> usize {
+    let most = if device.info().is_cpu() { 1 } else { 256 };
+    ((photons / 32).min(1 << 20) / sums.max(1)).clamp(1, most)
+}
+
 impl Photons {
     /// Waits for the queued work and counts the photons by their history.
     pub fn tally(&self) -> Result<Tally> {
@@ -104,15 +120,11 @@ impl Photons {
         solids: usize,
         buffer: Option<&Buffer<HitRecord>>,
     ) -> Result<PhotonCounts> {
-        let (info, weighted) = (self.device.info(), self.has_weights());
-        let range = if info.is_cpu() {
-            Range::linear(1, 1)
-        } else {
-            Range::linear(1024 * info.compute_units, GROUP)
-        };
+        let (range, weighted) = (whole_device(&self.device, photons.len()), self.has_weights());
+        let copies = copies_of(&self.device, 2 * solids, photons.len());
         let counts = counters::<u32>(&self.device, history::BITS + 2)?;
         let sums = counters::<u64>(&self.device, history::ENDING_BITS + 1)?;
-        let by_solid = counters::<u32>(&self.device, 2 * solids)?;
+        let by_solid = counters::<u32>(&self.device, 2 * solids * copies)?;
         let buffer = buffer.cloned().map_or_else(|| Buffer::pooled(&self.device, "hits", 0), Ok)?;
         (Launch::new(&self.tally_program()?, "tally_photons", range).buffer(&self.records))
             .value(photons.start as u32)
@@ -121,6 +133,7 @@ impl Photons {
             .value(u32::from(weighted))
             .buffer(&sums)
             .value(solids as u32)
+            .value(copies as u32)
             .buffer(&by_solid)
             .value(buffer.len() as u32)
             .buffer(&buffer)
@@ -141,13 +154,17 @@ impl Photons {
             weights[history::ROULETTE.ilog2() as usize] -= i128::from(weight_sums[1]);
         }
         let tally = Tally { photons: photons.len() as u64, alive, by_bit, weights };
+        let has_any = |bits| tally.count(bits) > 0;
+        let by_solid = has_any(history::DETECTED | history::ABORTED).then(|| by_solid.to_vec());
+        let by_solid = by_solid.transpose()?.unwrap_or_default();
         let read = |bit, first: usize| {
-            by_solid.view(first..first + if tally.count(bit) > 0 { solids } else { 0 })?.to_vec()
+            let sum = |solid: usize| by_solid[first + solid..].iter().step_by(2 * solids).sum();
+            (0..if has_any(bit) { solids } else { 0 }).map(sum).collect()
         };
         Ok(PhotonCounts {
             tally,
-            detected: read(history::DETECTED, 0)?,
-            aborted: read(history::ABORTED, solids)?,
+            detected: read(history::DETECTED, 0),
+            aborted: read(history::ABORTED, solids),
         })
     }
 

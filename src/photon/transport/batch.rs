@@ -4,7 +4,7 @@ use crate::cluster::{Failure, Ranks};
 use crate::error::{Error, Result};
 use crate::photon::detector::Readout;
 use crate::photon::record::WEIGHT_ONE;
-use crate::photon::scoring::{Hit, HitRecord, Tally};
+use crate::photon::scoring::{Hit, HitRecord, HitSums, Tally};
 
 /// The results of one batch.
 #[derive(Debug)]
@@ -21,6 +21,7 @@ pub struct Batch {
     pub aborted: Vec<u32>,
     /// In fixed point, and empty if nothing was absorbed.
     pub(super) absorbed: Vec<u64>,
+    pub(crate) sums: HitSums,
     /// With a DAQ, the events that this batch completes, if any. Each event is in one readout.
     pub readout: Option<Readout>,
     /// The number of events that are complete after this batch, if it completes any.
@@ -45,7 +46,7 @@ impl Batch {
         ranks.send(0, &self.tally.to_words())?;
         ranks.send(0, &self.hits.iter().map(Hit::record).collect::<Vec<_>>())?;
         ranks.send(0, &self.detected).and_then(|()| ranks.send(0, &self.aborted))?;
-        ranks.send(0, &self.absorbed)?;
+        ranks.send(0, &self.absorbed).and_then(|()| self.sums.send(ranks))?;
         ranks.send(0, &self.failures.iter().map(|own| own.worker).collect::<Vec<_>>())?;
         self.failures.iter().try_for_each(|own| ranks.send(0, own.error.to_string().as_bytes()))
     }
@@ -61,6 +62,7 @@ impl Batch {
             detected: ranks.receive(from)?,
             aborted: ranks.receive(from)?,
             absorbed: ranks.receive(from)?,
+            sums: HitSums::receive(ranks, from)?,
             readout: None,
             complete_events: None,
             done,

@@ -50,7 +50,10 @@ impl Photons {
             true => REGISTERS_PER_UNIT / tracking.registers(scene) / 128 * 128,
             false => 1024,
         };
-        let (per_unit, group) = if info.is_cpu() { (4, 1) } else { (resident, GROUP) };
+        // Among mixed parts the warps of a compute unit keep in step, which only those of a group can.
+        let group =
+            if self.device.is_nvidia() && scene.has_mixed_parts() { resident } else { GROUP };
+        let (per_unit, group) = if info.is_cpu() { (4, 1) } else { (resident, group) };
         Range::linear(self.len().min(per_unit * info.compute_units), group)
     }
 

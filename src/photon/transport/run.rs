@@ -11,7 +11,7 @@ use crate::error::{Result, require};
 use crate::photon::detector::{Daq, Readout};
 use crate::photon::geometry::Scene;
 use crate::photon::photons::Photons;
-use crate::photon::scoring::Fluence;
+use crate::photon::scoring::{Fluence, SumsWanted};
 use crate::photon::source::{Emission, Events};
 use crate::schedule::{Memory, Schedule, Task, Watch, run_concurrently};
 
@@ -26,6 +26,8 @@ pub struct Transport {
     pub(super) batch: Option<usize>,
     pub(super) daq: Option<Daq>,
     pub(super) hits: bool,
+    /// Whether each batch sums up its hits on the device.
+    pub(crate) sums: Option<SumsWanted>,
     /// Whether blocks of events are kept near the size of a batch, so that events are complete early.
     pub(crate) is_by_event: bool,
     pub(super) emitted: BatchHooks,
@@ -65,6 +67,7 @@ impl Transport {
             batch: None,
             daq: None,
             hits: true,
+            sums: None,
             is_by_event: false,
             emitted: BatchHooks::default(),
             propagated: BatchHooks::default(),

@@ -62,6 +62,7 @@ impl BatchWorker {
         // Compiling belongs to the set-up, and not to the first batch.
         transport.tracking.program(&transport.scene)?;
         photons.tally_program()?;
+        transport.sums.iter().try_for_each(|_| photons.hit_sums_program().map(drop))?;
         Ok(Self { hit_buffers, photons, narrow, transport, events: None })
     }
 
@@ -114,6 +115,8 @@ impl BatchWorker {
             ),
             None => (Vec::new(), None),
         };
+        let wanted = self.transport.sums.filter(|_| count > 0);
+        let hit_sums = wanted.map(|own| photons.sum_hits(scene, own)).transpose()?;
         let (done, failures) = (range.done, Vec::new());
         let absorbed =
             if tally.weight(history::BULK_ABSORBED) > 0.0 { sums.read(scene)? } else { Vec::new() };
@@ -124,6 +127,7 @@ impl BatchWorker {
                 detected,
                 aborted,
                 absorbed,
+                sums: hit_sums.unwrap_or_default(),
                 readout: None,
                 complete_events: None,
                 done,

@@ -8,35 +8,38 @@ use rayon::prelude::*;
 
 use crate::error::Result;
 use crate::output::Background;
-use crate::photon::{Arrivals, Hit, Scene};
+use crate::photon::{Arrivals, Hit, HitSums, SKY, Scene};
 use crate::setup::light::LightSetup;
 
 /// Fewer hits than this are summed before another thread would have started.
 const MIN_FOR_THREADS: usize = 1 << 15;
 
 /// Sums over the detected photons.
-pub(super) struct HitSums {
+pub(super) struct ArrivalSums {
     body_of: Vec<usize>,
     /// The count and the sum of the positions.
-    pub by_body: Vec<(u64, DVec3)>,
+    by_body: Vec<(u64, DVec3)>,
+    /// The exact sums of the positions that a device has summed, by body too.
+    summed: Vec<[i128; 3]>,
     pub arrivals: Arrivals,
     /// A viewpoint, and the count and the sum of the times in each degree of azimuth and elevation.
     sky: Option<(DVec3, Array2<[f64; 2]>)>,
 }
 
-impl HitSums {
+impl ArrivalSums {
     pub fn new(light: &LightSetup, scene: &Scene, viewpoint: Option<[f64; 3]>) -> Self {
         Self {
             body_of: scene.solids().iter().map(|solid| light.bodies[solid.body].0).collect(),
             by_body: vec![Default::default(); light.body_names.len()],
+            summed: vec![[0; 3]; light.body_names.len()],
             arrivals: Arrivals::default(),
-            sky: viewpoint.map(|point| (point.into(), Array2::default((360, 180)))),
+            sky: viewpoint.map(|point| (point.into(), Array2::default(SKY))),
         }
     }
 
     /// The order of summation is fixed. The sums need several threads to keep up with a GPU.
     pub fn add(&mut self, hits: &[Hit]) {
-        let Self { body_of, by_body, arrivals, sky } = self;
+        let Self { body_of, by_body, arrivals, sky, .. } = self;
         let mut add_to_bodies = || {
             for hit in hits {
                 let (count, sum) = &mut by_body[body_of[hit.solid as usize]];
@@ -63,6 +66,26 @@ impl HitSums {
         rayon::join(add_to_sky, add_to_bodies);
     }
 
+    /// Adds what a device has made of hits that are not kept.
+    pub fn add_sums(&mut self, sums: &HitSums) {
+        for (position, &body) in sums.positions.iter().zip(&self.body_of) {
+            (0..3).for_each(|k| self.summed[body][k] += i128::from(position[k]));
+        }
+        self.arrivals.add_bins(&sums.bins, &sums.extremes);
+        for (cell, [count, sum]) in self.sky.iter_mut().flat_map(|own| &mut own.1).zip(&sums.sky) {
+            *cell = [cell[0] + count, cell[1] + sum];
+        }
+    }
+
+    /// The mean position of the hits on a body, which has detected so many.
+    pub fn centroid(&self, body: usize, detected: u64, scene: &Scene) -> Option<DVec3> {
+        match self.by_body[body] {
+            (0, _) => (detected > 0 && self.arrivals.mean().is_some())
+                .then(|| scene.mean_position(self.summed[body], detected)),
+            (count, sum) => Some(sum / count as f64),
+        }
+    }
+
     /// The mean arrival time in each degree, which is NaN where there is none.
     pub fn arrival_map(&self) -> Array2<f64> {
         self.sky.as_ref().map(|own| own.1.mapv(|[count, sum]| sum / count)).unwrap_or_default()
@@ -72,28 +95,33 @@ impl HitSums {
 /// Sums that move to a thread of their own with the first large batch, so that the device need not
 /// wait for them.
 pub(super) enum BackgroundSums {
-    Here(HitSums),
-    Moved(Background<HitSums>),
+    Here(ArrivalSums),
+    Moved(Background<ArrivalSums>),
 }
 
 impl BackgroundSums {
-    pub fn add(self, hits: Arc<Vec<Hit>>) -> Result<Self> {
+    pub fn add(self, hits: Arc<Vec<Hit>>, summed: HitSums) -> Result<Self> {
+        let is_small = hits.len() + summed.bins.len() < MIN_FOR_THREADS;
+        let add = move |sums: &mut ArrivalSums| {
+            sums.add(&hits);
+            sums.add_sums(&summed);
+        };
         let mut thread = match self {
-            Self::Here(mut sums) if hits.len() < MIN_FOR_THREADS => {
-                sums.add(&hits);
+            Self::Here(mut sums) if is_small => {
+                add(&mut sums);
                 return Ok(Self::Here(sums));
             }
             Self::Here(sums) => Background::spawn(sums, 1),
             Self::Moved(thread) => thread,
         };
         thread.submit(move |sums| {
-            sums.add(&hits);
+            add(sums);
             Ok(())
         })?;
         Ok(Self::Moved(thread))
     }
 
-    pub fn finish(self) -> Result<HitSums> {
+    pub fn finish(self) -> Result<ArrivalSums> {
         match self {
             Self::Here(sums) => Ok(sums),
             Self::Moved(mut thread) => thread.finish(),

@@ -13,7 +13,7 @@ use crate::field::Field;
 use crate::gdml::Gdml;
 use crate::lattice::{Lattice, Scales};
 use crate::mesh::Bounds;
-use crate::photon::{Fluence, FluenceBuilder, Scene, Step, Transport};
+use crate::photon::{Fluence, FluenceBuilder, Scene, Step, SumsWanted, Transport};
 use crate::schedule::Schedule;
 use crate::setup::light::{LightSetup, ScoringGrid, SourceSetup};
 use crate::simulation::flow::FlowState;
@@ -115,6 +115,11 @@ impl LightState {
             .seed(setup.seed)
             .tracking(setup.tracking.clone());
         let mut transport = setup.batch.into_iter().fold(transport, Transport::batch);
+        if !setup.keeps_hits && setup.map.is_none() {
+            transport = transport.hits(false);
+            transport.sums =
+                Some(SumsWanted { viewpoint: setup.sources.first().map(|own| own.position) });
+        }
         // A wrong choice of tracks is refused before the work.
         if !setup.sources.is_empty() {
             record_tracks(setup, &transport, log.sink)?;

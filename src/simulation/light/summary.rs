@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use glam::DVec3;
 use serde_json::{Map as Object, Value as Json, json};
 
+use super::arrivals::ArrivalSums;
 use super::results::LightResults;
 use super::state::LightState;
 use crate::error::Result;
@@ -34,12 +34,12 @@ const HISTORIES: [(&str, u32); 7] = [
 /// Times are `f32`, and from here on coarser than a tenth of a nanosecond.
 const LATEST_SHARP_TIME: f64 = 1e-3;
 
-/// Sets the results' summary and grids. `by_body` has each body's hits and the sum of their positions,
-/// `absorbed` has the sums of [`Batch::absorbed`], and `rate` is in photons per second.
+/// Sets the results' summary and grids. `absorbed` has the sums of [`Batch::absorbed`], and `rate` is
+/// in photons per second.
 pub(super) fn summarize(
     light: &LightState,
     results: &mut LightResults,
-    by_body: &[(u64, DVec3)],
+    sums: &ArrivalSums,
     absorbed: &[u128],
     rate: f64,
     log: &mut Log<'_>,
@@ -59,11 +59,10 @@ pub(super) fn summarize(
     for (solid, count) in light.scene.solids().iter().zip(&results.detected) {
         detected[setup.bodies[solid.body].0] += count;
     }
-    let bodies =
-        setup.body_names.iter().zip(detected).zip(by_body).map(|((body, detected), sums)| {
-            let centroid = (sums.0 > 0).then(|| (sums.1 / sums.0 as f64).to_array());
-            (body.clone(), json!({ "detected": detected, "centroid": centroid }))
-        });
+    let bodies = setup.body_names.iter().zip(detected).enumerate().map(|(n, (body, detected))| {
+        let centroid = sums.centroid(n, detected, &light.scene).map(|own| own.to_array());
+        (body.clone(), json!({ "detected": detected, "centroid": centroid }))
+    });
     let mut by_name = BTreeMap::new();
     for (name, &sum) in light.scene.materials().zip(absorbed) {
         *by_name.entry(name).or_insert(0) += sum;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::arrivals::{BackgroundSums, HitSums};
+use super::arrivals::{ArrivalSums, BackgroundSums};
 use super::counts::Counts;
 use super::results::LightResults;
 use super::state::{Allocated, LightState, OpenTrace, record_tracks};
@@ -36,6 +36,7 @@ impl LightState {
             photons.validate(&self.scene).map_err(|error| error.within("photons"))?;
             transport = transport.emitting(photons.clone());
             (power, viewpoint) = (None, None);
+            transport.sums.iter_mut().for_each(|own| own.viewpoint = None);
         } else if setup.sources.is_empty() && setup.daq.is_none() && setup.cameras.is_empty() {
             let cause = "there is no source; add a [light.source.NAME] table, or call `propagate`";
             return Err(setup.location.error(cause));
@@ -55,7 +56,7 @@ impl LightState {
         if batches.is_some() && transport.leads() {
             log.sink.begin_trace()?;
         }
-        let sums = BackgroundSums::Here(HitSums::new(&setup, &self.scene, viewpoint));
+        let sums = BackgroundSums::Here(ArrivalSums::new(&setup, &self.scene, viewpoint));
         let counts = Counts::new(&self.scene);
         self.open_trace =
             Some(OpenTrace { transport, power, batches, analysis, counts, sums, next_event: 0 });
@@ -85,7 +86,7 @@ impl LightState {
             if self.setup.keeps_hits {
                 log.sink.hits(&hits)?;
             }
-            trace.sums = trace.sums.add(hits)?;
+            trace.sums = trace.sums.add(hits, batch.sums)?;
             trace.next_event = batch.complete_events.unwrap_or(first);
         }
         let events = first..self.open_trace.insert(trace).next_event;
@@ -113,11 +114,11 @@ impl LightState {
         let rate = counts.rate();
         results.tracks = record_tracks(setup, &transport, log.sink)?;
         (results.tally, results.detected) = (counts.tally, counts.detected);
-        (results.arrival_map, results.arrivals) = (sums.arrival_map(), sums.arrivals);
+        (results.arrival_map, results.arrivals) = (sums.arrival_map(), sums.arrivals.clone());
         (results.seed, results.power) = (transport.seed, power);
         results.events = transport.emission().event_range().end;
         review(self, &results, &counts.aborted, log);
-        summarize(self, &mut results, &sums.by_body, &counts.absorbed, rate, log)?;
+        summarize(self, &mut results, &sums, &counts.absorbed, rate, log)?;
         analysis.map_or(Ok(()), |analysis| analysis.finish(&mut results, log))?;
         self.results = Some(results);
         Ok(())

@@ -50,6 +50,40 @@ fn small_deposits_scintillate_by_the_birks_law() {
 }
 
 #[test]
+fn the_true_length_of_a_step_sets_its_cherenkov_light_and_its_quenching() {
+    let flash = Scintillation::new(100.0 / MEV, GREEN).birks(0.01 / MEV);
+    let scene = scene_of(&water().scintillation(flash), []);
+    let mut step = Step::new([0.0; 3], [0.0, 0.0, 0.005], 1.0);
+    (step.deposit, step.length) = (2.0 * MEV, Some(0.01));
+    let photons =
+        emitted(&scene, &Emission::default().and_steps(&[step], BAND).unwrap().events(200));
+    for (bit, expected) in [(history::CHERENKOV, 332.2), (history::SCINTILLATION, 200.0 / 3.0)] {
+        let count = photons.history.iter().filter(|&&own| own == bit).count() as f64;
+        assert_near("photons", count / 200.0, expected, 4.0 * (expected / 200.0_f64).sqrt());
+    }
+    assert!(photons.position.column(2).iter().all(|z| (0.0..=0.005).contains(z)));
+}
+
+#[test]
+fn each_component_of_scintillation_has_its_spectrum_and_its_rise_time() {
+    let fast = Distribution::decay([(2e-9, 1.0)]).rise(1e-9);
+    let components = [(3.0, 400e-9.into(), fast), (1.0, GREEN.into(), 50e-9.into())];
+    let flash = Scintillation::of_components(1000.0 / MEV, components).resolution_scale(3.0);
+    let scene = scene_of(&Material::new("crystal", 1.8).scintillation(flash), []);
+    let mut step = Step::new([0.0; 3], [1e-9, 0.0, 0.0], 0.5);
+    step.deposit = 0.4 * MEV;
+    let photons =
+        emitted(&scene, &Emission::default().and_steps(&[step], BAND).unwrap().events(1000));
+    let counts = counts(&photons, 1000);
+    assert_mean("variance", counts.iter().map(|count| (count - 400.0).powi(2)), 9.0 * 400.0);
+    let all = photons.wavelength.iter().zip(&photons.time);
+    let times = Vec::from_iter(all.filter(|own| *own.0 < 450e-9).map(|own| 1e9 * own.1));
+    crate::common::assert_share("fast", times.len() as u64, photons.time.len() as u64, 0.75);
+    let pulse = |time: f64| (-time / 2.0).exp() * (1.0 - (-time).exp());
+    crate::chi_square::assert_follows("times", times, [0.0, 50.0], pulse);
+}
+
+#[test]
 fn the_gun_loses_the_tabulated_energy() {
     let scene = scene_of(&water(), []);
     let track = |particle, energy: f64| {

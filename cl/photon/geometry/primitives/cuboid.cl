@@ -6,7 +6,7 @@
 #include "photon/geometry/ray.cl"
 #include "photon/vector.cl"
 
-INLINE float2 cuboid_crossings(const Geometry *g, const Primitive *primitive, const float3 origin,
+INLINE float3 cuboid_crossings(const Geometry *g, const Primitive *primitive, const float3 origin,
                                const float3 direction, const float reach) {
     return crossings_of(
         box_span(primitive->low.xyz, primitive->high.xyz, origin, inverse_of(direction)));

@@ -8,7 +8,7 @@
 
 INLINE float3 across_axis(const float3 v) { return (float3)(v.xy, 0); }
 
-INLINE float2 cylinder_crossings(const Geometry *g, const Primitive *primitive, const float3 origin,
+INLINE float3 cylinder_crossings(const Geometry *g, const Primitive *primitive, const float3 origin,
                                  const float3 direction, const float reach) {
     const float2 side = round_span(primitive->high.x, across_axis(origin), across_axis(direction));
     const float2 ends =

@@ -6,6 +6,7 @@
 //   EXACT_KINDS: applies a macro to the name and the kind of each exact primitive
 //   EXACT, ONE_KIND: whether there is any, and whether there is only one
 //   MESHES: whether any primitive is a mesh
+//   LISTED: whether some of many parts are tested in turn
 //   SEAMS: whether rounding may leave a crack between parts that touch
 
 #include "photon/arithmetic.cl"
@@ -62,8 +63,20 @@ INLINE Proximity proximity_to(const Geometry *g, const int instance, const float
     const Primitive primitive = g->primitives[instance];
     const float3 own = point_in_body(&s, point), errors = errors_in(&s, magnitude);
     const float3 within = along(within_box(&primitive, own), 4 * OFFSET, errors);
-    if (least(within) * primitive.low.w < -slack) return (Proximity){(float3)(1, 0, 0), INFINITY};
+    if (least(within) * primitive.low.w < -slack)
+        return (Proximity){(float3)(1, 0, 0), INFINITY, .room = INFINITY};
     return proximity_in(g, &s, &primitive, own, errors);
+}
+
+// See `NAME_safety` in primitive.cl. This one is in metres.
+INLINE float safety_from(const Geometry *g, const Instance *s, const Primitive *primitive,
+                         const float3 start, const float3 end) {
+    const float3 from = point_in_body(s, start), to = point_in_body(s, end);
+    float safety = 0;
+#define SAFETY(name, tag) \
+    if (ONE_KIND || primitive->kind == tag) safety = name##_safety(g, primitive, from, to);
+    EXACT_KINDS(SAFETY)
+    return safety * primitive->low.w;
 }
 
 // The distance at which a ray runs along a face, midway through the primitive's box or to `reach`,
@@ -76,44 +89,37 @@ INLINE float exact_seam_at(const Geometry *g, const Instance *s, const Primitive
         box_span(primitive->low.xyz - errors, primitive->high.xyz + errors, from, inverse_of(way));
     const float first = fmax(span.x, 0.0f), last = fmin(span.y, reach), middle = (first + last) / 2;
     if (!(first < last)) return INFINITY;
-    const Proximity face = proximity_in(g, s, primitive, along(from, middle, way),
-                                        errors_in(s, fabs(along(origin, middle, direction))));
+    const float3 point = along(origin, middle, direction);
+    if (LISTED && safety_from(g, s, primitive, point, point) > primitive->high.w) return INFINITY;
+    const Proximity face =
+        proximity_in(g, s, primitive, along(from, middle, way), errors_in(s, fabs(point)));
     const bool is_near = fabs(face.distance) < ALONG_FACE * face.error;
     return is_near && fabs(fma_dot(face.normal, direction)) < GRAZING ? middle : INFINITY;
 }
 
-INLINE void intersect_exact(const Geometry *g, const int instance, const float3 origin,
-                            const float3 direction, const float reach, const bool check_end,
-                            Hit *hit) {
-    if (!EXACT) return;
+// Returns the instance's crossings. They are hits unless it `is_operand` of a boolean, which may
+// hide them.
+INLINE float3 intersect_exact(const Geometry *g, const int instance, const float3 origin,
+                              const float3 direction, const float reach, const bool check_end,
+                              const bool is_operand, Hit *hit) {
+    float3 found = NO_CROSSINGS;
+    if (!EXACT) return found;
     const Instance s = g->instances[instance];
     const Primitive primitive = g->primitives[instance];
     const float3 from = point_in_body(&s, origin), way = into_body(&s, direction);
-    float2 found = NO_CROSSINGS;
 #define CROSSINGS(name, tag)               \
     if (ONE_KIND || primitive.kind == tag) \
-        found = name##_crossings(g, &primitive, from, way, hit->limit);
+        found = name##_crossings(g, &primitive, from, way, is_operand ? INFINITY : hit->limit);
     EXACT_KINDS(CROSSINGS)
-    if (SEAMS && !(found.x < reach))
+    const bool is_hit = !is_operand && found.x < reach;
+    if (SEAMS && !is_hit && primitive.center.w > 0)
         hit->seam = fmin(hit->seam, exact_seam_at(g, &s, &primitive, origin, direction, reach));
-    if (found.x < reach) {
-        note_crossing(hit, found.x, instance, NONE);
-        hit->second = fmin(hit->second, found.y);
-        hit->limit = fmin(hit->limit, fma(found.x, 16 * ROUNDING, found.x));
+    if (is_hit) {
+        note_exact_hit(hit, found.xy, instance);
     } else if (check_end && hit->instance == NONE && reach < INFINITY) {
         const float3 end = along(origin, reach, direction);
         const Proximity face = proximity_to(g, instance, end, fmax(fabs(origin), fabs(end)), 0);
         hit->ends_near_face |= fabs(face.distance) < END_CLEARANCE * face.error;
     }
-}
-
-// See `NAME_safety` in primitive.cl. This one is in metres.
-INLINE float safety_from(const Geometry *g, const Instance *s, const Primitive *primitive,
-                         const float3 start, const float3 end) {
-    const float3 from = point_in_body(s, start), to = point_in_body(s, end);
-    float safety = 0;
-#define SAFETY(name, tag) \
-    if (ONE_KIND || primitive->kind == tag) safety = name##_safety(g, primitive, from, to);
-    EXACT_KINDS(SAFETY)
-    return safety * primitive->low.w;
+    return found;
 }

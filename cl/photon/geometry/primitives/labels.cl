@@ -42,7 +42,7 @@ INLINE int label_at(const Geometry *g, const Primitive *primitive, const float3 
 }
 
 // The traversal is that of Amanatides and Woo, Eurographics 1987, in strides.
-INLINE float2 labels_crossings(const Geometry *g, const Primitive *primitive, const float3 origin,
+INLINE float3 labels_crossings(const Geometry *g, const Primitive *primitive, const float3 origin,
                                const float3 direction, const float reach) {
     const float3 inverse = inverse_of(direction), signs = copysign((float3)1, inverse);
     const float2 span = box_span((float3)0, primitive->high.xyz, origin, inverse);
@@ -62,7 +62,8 @@ INLINE float2 labels_crossings(const Geometry *g, const Primitive *primitive, co
             exits <= distance ? last + signs : clamp(reached, fmin(cell, last), fmax(cell, last));
         if (!is_on_grid(primitive, cell)) return NO_CROSSINGS;
         word = cell_at(g, primitive, cell);
-        if (label_of(word) != label) return (float2)(distance > 0 ? distance : INFINITY, INFINITY);
+        if (label_of(word) != label)
+            return (float3)(distance > 0 ? distance : INFINITY, INFINITY, 0);
     }
 }
 

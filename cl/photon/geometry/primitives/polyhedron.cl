@@ -14,9 +14,10 @@ INLINE float height_over(const float4 plane, const float3 point) {
     return fma_dot(plane.xyz, point) - plane.w;
 }
 
-INLINE float2 polyhedron_crossings(const Geometry *g, const Primitive *primitive,
+INLINE float3 polyhedron_crossings(const Geometry *g, const Primitive *primitive,
                                    const float3 origin, const float3 direction, const float reach) {
     float2 span = (float2)(-INFINITY, INFINITY);
+#pragma unroll 1
     for (uint n = 0; n < primitive->count; n++) {
         const float4 plane = plane_of(g, primitive, n);
         const float inverse = inverse_of_component(fma_dot(plane.xyz, direction));
@@ -37,6 +38,7 @@ INLINE Proximity plane_proximity(const float4 plane, const float3 point, const f
 INLINE Proximity polyhedron_proximity(const Geometry *g, const Primitive *primitive,
                                       const float3 point, const float3 errors) {
     Proximity face = plane_proximity(plane_of(g, primitive, 0), point, errors);
+#pragma unroll 1
     for (uint n = 1; n < primitive->count; n++)
         face = outer_of(face, plane_proximity(plane_of(g, primitive, n), point, errors));
     return face;
@@ -47,6 +49,7 @@ INLINE float polyhedron_safety(const Geometry *g, const Primitive *primitive, co
                                const float3 end) {
     float within = INFINITY, beyond = 0;
     bool is_inside = true;
+#pragma unroll 1
     for (uint n = 0; n < primitive->count; n++) {
         const float4 plane = plane_of(g, primitive, n);
         const bool is_below = height_over(plane, start) < 0;

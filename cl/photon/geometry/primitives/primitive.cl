@@ -1,9 +1,10 @@
 // What an exact primitive defines, and the pieces that several share. All is in the primitive's own
 // frame, in which a direction need not have unit length. Its box is in its `Primitive` record.
 //
-//   float2 NAME_crossings(g, primitive, origin, direction, reach)
+//   float3 NAME_crossings(g, primitive, origin, direction, reach)
 //     The first two distances above zero at which the ray crosses the surface, or infinity. Those
-//     beyond `reach` may be left out.
+//     beyond `reach` may be left out. If that is infinite, z is the number of all crossings, which
+//     only the operands of booleans must tell.
 //
 //   Proximity NAME_proximity(g, primitive, point, errors)
 //     The face that is nearest in units of its error bound. `errors` bounds the rounding of each
@@ -26,14 +27,14 @@ typedef struct {
     float2 bending;  // within that room: the normal's change with a step along x or y, and along z
 } Proximity;
 
-#define NO_CROSSINGS ((float2)INFINITY)
+#define NO_CROSSINGS ((float3)(INFINITY, INFINITY, 0))
 
 INLINE float component(const float3 v, const int k) { return k == 0 ? v.x : k == 1 ? v.y : v.z; }
 
 // The crossings of a convex shape that the ray's line is inside of from `span.x` to `span.y`.
-INLINE float2 crossings_of(const float2 span) {
+INLINE float3 crossings_of(const float2 span) {
     if (!(span.x <= span.y && span.y > 0)) return NO_CROSSINGS;
-    return span.x > 0 ? span : (float2)(span.y, INFINITY);
+    return span.x > 0 ? (float3)(span, 2) : (float3)(span.y, INFINITY, 1);
 }
 
 INLINE float2 box_span(const float3 low, const float3 high, const float3 origin,

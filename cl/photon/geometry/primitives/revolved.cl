@@ -7,6 +7,7 @@
 //
 // Expects:
 //   ROUNDING: a bound on the relative rounding error of a distance
+//   BOOLEANS: whether any part is a boolean of primitives
 
 #include "photon/arithmetic.cl"
 #include "photon/geometry/instances.cl"
@@ -35,7 +36,7 @@ INLINE float2 band_crossings(const float4 band, const float2 normal, const float
                              const float3 direction, const float2 rings) {
     const bool within_first = squared_radius(origin, rings.x, direction) < band.x * band.x,
                within_second = squared_radius(origin, rings.y, direction) < band.z * band.z;
-    if (within_first && within_second) return NO_CROSSINGS;
+    if (within_first && within_second) return NO_CROSSINGS.xy;
     const float from = fmin(rings.x, rings.y), to = fmax(rings.x, rings.y);
     // The two roots merge at the apex, so they are measured from the point nearest to the axis.
     const float shift = fmax(nearest_to_axis(origin, direction, from, to), 0.0f);
@@ -56,7 +57,7 @@ INLINE float2 band_crossings(const float4 band, const float2 normal, const float
     if (within_first == within_second) {
         const float middle = shift - b / a;
         const bool passes = a > 0 && discriminant > 0 && from < middle && middle < to;
-        return passes ? clamp(roots, from, to) : NO_CROSSINGS;
+        return passes ? clamp(roots, from, to) : NO_CROSSINGS.xy;
     }
     const bool enters = within_first == (rings.x > rings.y);
     return (float2)(fmin(fmax(enters ? roots.x : roots.y, from), to), INFINITY);
@@ -75,21 +76,24 @@ INLINE bool meets_node(const float4 node, const float3 origin, const float3 dire
              sqrt(farthest) < node.x - error);
 }
 
-INLINE float2 with_crossing(const float2 found, const float distance) {
+INLINE float3 with_crossing(const float3 found, const float distance) {
     if (!(distance > 0)) return found;
-    return (float2)(fmin(found.x, distance), fmin(found.y, fmax(found.x, distance)));
+    return (float3)(fmin(found.x, distance), fmin(found.y, fmax(found.x, distance)),
+                    found.z + (distance < INFINITY));
 }
 
-INLINE float2 revolved_crossings(const Geometry *g, const Primitive *primitive, const float3 origin,
+INLINE float3 revolved_crossings(const Geometry *g, const Primitive *primitive, const float3 origin,
                                  const float3 direction, const float reach) {
     global const float4 *records = g->vectors + primitive->data;
     const float inverse = inverse_of(direction).z;
-    float2 found = NO_CROSSINGS;
+    const bool counts = BOOLEANS && reach == INFINITY;
+    float3 found = NO_CROSSINGS;
+#pragma unroll 1
     for (uint n = 0; n < primitive->count; n++) {
         const float4 ends = records[2 * n], more = records[2 * n + 1];
         const float2 rings = (ends.yw - origin.z) * inverse;
         if (more.w > 0) {
-            if (!meets_node(ends, origin, direction, rings, fmin(reach, found.y)))
+            if (!meets_node(ends, origin, direction, rings, counts ? reach : fmin(reach, found.y)))
                 n += (uint)more.w;
         } else {
             const float2 own = band_crossings(ends, more.xy, origin, direction, rings);
@@ -106,6 +110,7 @@ INLINE Proximity nearest_band(const Geometry *g, const Primitive *primitive, con
                               const float2 scales, float limit) {
     global const float4 *records = g->vectors + primitive->data;
     Proximity face = {(float3)(1, 0, 0), INFINITY, scales.x, 0};
+#pragma unroll 1
     for (uint n = 0; n < primitive->count; n++) {
         const float4 ends = records[2 * n], more = records[2 * n + 1];
         const bool is_level = (ends.y <= point.y) != (ends.w <= point.y);
@@ -140,6 +145,7 @@ INLINE Proximity revolved_proximity(const Geometry *g, const Primitive *primitiv
     Proximity face =
         nearest_band(g, primitive, (float2)(radial.distance, point.z), scales, NEAR_BANDS);
     face.normal = (float3)(face.normal.x * radial.normal.xy, face.normal.y);
+    if (face.distance == INFINITY) face.room = NEAR_BANDS * fmin(scales.x, scales.y);
     return face;
 }
 

@@ -4,7 +4,7 @@
 #include "photon/geometry/primitives/primitive.cl"
 #include "photon/vector.cl"
 
-INLINE float2 sphere_crossings(const Geometry *g, const Primitive *primitive, const float3 origin,
+INLINE float3 sphere_crossings(const Geometry *g, const Primitive *primitive, const float3 origin,
                                const float3 direction, const float reach) {
     return crossings_of(round_span(primitive->high.x, origin, direction));
 }

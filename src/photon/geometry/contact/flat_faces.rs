@@ -121,7 +121,8 @@ fn compare_faces(small: FlatPart<'_>, large: FlatPart<'_>, is_held: bool) -> (Re
                 |normal| [small.error_bound(other, normal), large.error_bound(one, normal)];
             let within = |normal: DVec3| {
                 if are_as_given {
-                    let error = |item: &PlacedPart<'_>| item.greatest_error(small.frame, &other, normal);
+                    let error =
+                        |item: &PlacedPart<'_>| item.greatest_error(small.frame, &other, normal);
                     return THINNEST * error(small.item).max(error(large.item));
                 }
                 2.0 * errors(normal).iter().sum::<f64>() + resolution.dot(normal.abs())
