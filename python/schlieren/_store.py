@@ -148,6 +148,7 @@ def read_csv(path: Path) -> Arrays:
     import pyarrow.csv
 
     kinds = {"body": "string", "channel": "int64", "index": "int64", "detected": "int64"}
+    kinds["placement"] = "string"
     if path.name != "solids.csv" or path.parent.name in ("probes", "forces"):
         with path.open(encoding="utf-8") as file:
             kinds = dict.fromkeys(file.readline().strip().split(","), "float64")

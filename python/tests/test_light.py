@@ -157,5 +157,6 @@ def test_a_gdml_detector_has_a_channel_for_each_placement():
     sensors = result.solids["body"] == "sipm"
     assert sorted(result.solids["channel"][sensors]) == list(range(16))
     assert len(result.hits) == result.summary["light"]["bodies"]["sipm"]["detected"] > 0
+    assert result.solids["placement"][sensors][6].endswith("/sipm_1_2:0")
     # The electron stops in the crystal above this sensor.
     assert np.bincount(result.hits["channel"]).argmax() == 6

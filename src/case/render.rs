@@ -81,6 +81,7 @@ pub(super) fn read_view(
         placements: body.transforms(),
         color: None,
         opacity: None,
+        most_opacity: 1.0,
     };
     let mut view = View {
         location: location.clone(),
@@ -125,13 +126,13 @@ fn drawn_volumes(volumes: &[Volume]) -> impl Iterator<Item = DrawnBody> {
         volumes.iter().flat_map(Volume::placements).filter_map(|own| Some(own.mother()?.body));
     let mothers = HashSet::<usize>::from_iter(mothers);
     volumes.iter().enumerate().map(move |(index, own)| {
-        let opacity = match (index, mothers.contains(&index)) {
+        let most_opacity = match (index, mothers.contains(&index)) {
             (_, false) => 0.6,
             (0, true) => 0.0,
             (_, true) => 0.12,
         };
-        let (name, opacity) = (own.name().to_owned(), Some(opacity));
-        DrawnBody { name, parts: Vec::new(), placements: None, color: None, opacity }
+        let (name, parts) = (own.name().to_owned(), Vec::new());
+        DrawnBody { name, parts, placements: None, color: None, opacity: None, most_opacity }
     })
 }
 
@@ -165,7 +166,7 @@ fn read_style(bodies: &mut [DrawnBody], name: &str, value: Value<'_, Style>) -> 
         Ok(opacity as f32)
     })?;
     for body in bodies.iter_mut().filter(|body| body.name == name) {
-        (body.color, body.opacity) = (color, opacity.or(body.opacity));
+        (body.color, body.opacity) = (color, opacity);
     }
     Ok(())
 }

@@ -93,14 +93,16 @@ fn write_results(
     if let Some(tracks) = &results.tracks {
         folder.write(TRACKS, tracks_text(tracks).as_bytes())?;
     }
+    let mut paths = light.placement_paths();
+    let header =
+        format!("body,channel,index,detected{}\n", paths.as_ref().map_or("", |_| ",placement"));
     let rows = solids.iter().zip(&results.detected).map(|(solid, detected)| {
         let index = solid.index.map_or(String::new(), |index| index.to_string());
-        format!("{},{},{index},{detected}\n", csv_field(&solid.body), solid.channel)
+        let path = paths.as_mut().and_then(Iterator::next);
+        let path = path.map_or(String::new(), |own| format!(",{}", csv_field(own)));
+        format!("{},{},{index},{detected}{path}\n", csv_field(&solid.body), solid.channel)
     });
-    folder.write(
-        SOLIDS,
-        format!("body,channel,index,detected\n{}", String::from_iter(rows)).as_bytes(),
-    )?;
+    folder.write(SOLIDS, (header + &String::from_iter(rows)).as_bytes())?;
     if let Some(scoring) = &light.scoring {
         fluence::write(scoring, results, light.draws_pictures.then_some(title), folder)?;
     }

@@ -53,7 +53,7 @@ pub(super) fn draw(
     for (solid, color) in scene.solids().iter().zip(renderer.colors_mut()) {
         let body = &view.bodies[solid.body];
         body.color.iter().for_each(|own| color[..3].copy_from_slice(own));
-        color[3] = body.opacity.unwrap_or(color[3]);
+        color[3] = body.opacity.unwrap_or(color[3].min(body.most_opacity));
     }
     if let Some([point, normal]) = view.cut {
         at.wrap(renderer.cut(point, normal))?;

@@ -140,3 +140,11 @@ pub(crate) struct CameraSetup {
     pub location: Location,
     pub camera: SchlierenCamera,
 }
+
+impl LightSetup {
+    /// With a GDML file, the path of each solid. That of a body which the case adds is empty.
+    pub fn placement_paths(&self) -> Option<impl Iterator<Item = &str>> {
+        let placements = self.gdml.as_ref()?.volumes().iter().flat_map(|own| own.placements());
+        Some(placements.map(|own| own.path()).chain(std::iter::repeat("")))
+    }
+}

@@ -27,6 +27,8 @@ pub(crate) struct DrawnBody {
     pub placements: Option<Vec<Transform>>,
     pub color: Option<[f32; 3]>,
     pub opacity: Option<f32>,
+    /// Limits the default of that.
+    pub most_opacity: f32,
 }
 
 /// Colours the channels that one event hits.

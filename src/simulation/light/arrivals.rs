@@ -95,7 +95,7 @@ impl ArrivalSums {
 /// Sums that move to a thread of their own with the first large batch, so that the device need not
 /// wait for them.
 pub(super) enum BackgroundSums {
-    Here(ArrivalSums),
+    Here(Box<ArrivalSums>),
     Moved(Background<ArrivalSums>),
 }
 
@@ -111,7 +111,7 @@ impl BackgroundSums {
                 add(&mut sums);
                 return Ok(Self::Here(sums));
             }
-            Self::Here(sums) => Background::spawn(sums, 1),
+            Self::Here(sums) => Background::spawn(*sums, 1),
             Self::Moved(thread) => thread,
         };
         thread.submit(move |sums| {
@@ -123,7 +123,7 @@ impl BackgroundSums {
 
     pub fn finish(self) -> Result<ArrivalSums> {
         match self {
-            Self::Here(sums) => Ok(sums),
+            Self::Here(sums) => Ok(*sums),
             Self::Moved(mut thread) => thread.finish(),
         }
     }

@@ -65,10 +65,8 @@ impl LightResults {
             .with("channel", Array1::from_iter(labels.iter().map(|solid| solid.channel)))
             .with("index", Array1::from_iter(index))
             .with("detected", Array1::from_iter(self.detected.iter().map(|&count| count as i64)));
-        let solids = light.gdml.iter().fold(solids, |solids, gdml| {
-            let placements = gdml.volumes().iter().flat_map(|own| own.placements());
-            let mut paths = Vec::from_iter(placements.map(|own| own.path().to_owned()));
-            paths.resize(labels.len(), String::new());
+        let solids = light.placement_paths().into_iter().fold(solids, |solids, paths| {
+            let paths = paths.take(labels.len()).map(str::to_owned).collect();
             solids.with("placement", Values::Names((0..labels.len() as i32).collect(), paths))
         });
         ([solids].into_iter().chain(self.grids(light)))

@@ -56,7 +56,7 @@ impl LightState {
         if batches.is_some() && transport.leads() {
             log.sink.begin_trace()?;
         }
-        let sums = BackgroundSums::Here(ArrivalSums::new(&setup, &self.scene, viewpoint));
+        let sums = BackgroundSums::Here(ArrivalSums::new(&setup, &self.scene, viewpoint).into());
         let counts = Counts::new(&self.scene);
         self.open_trace =
             Some(OpenTrace { transport, power, batches, analysis, counts, sums, next_event: 0 });

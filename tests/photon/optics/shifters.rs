@@ -37,7 +37,11 @@ fn each_shifter_emits_its_share_from_the_part_of_its_spectrum_beyond_the_photon(
         assert_share("both", both.len() as u64, total, 2.0 / 3.0);
         assert_mean("path", vectors(&photons.position).into_iter().map(DVec3::length), 1.0);
         let triangle = |own: f64| 100e-9 - (own - 500e-9).abs();
-        assert_follows("wavelengths", first, [wavelength.max(400e-9), 600e-9], triangle);
+        let range = [wavelength.max(400e-9), 600e-9];
+        // Single precision may round a wavelength to just beyond an end.
+        assert!(first.iter().all(|own| (range[0] - 1e-13..range[1] + 1e-13).contains(own)));
+        let first = first.into_iter().map(|own| own.clamp(range[0], range[1]));
+        assert_follows("wavelengths", first, range, triangle);
     }
     assert_eq!(emitted_below(&shifted(610e-9), 650e-9), [0.0; 0]);
 }

@@ -3,6 +3,7 @@
 #include "photon/optics/surface/model.cl"
 #include "photon/optics/tables.cl"
 #include "photon/optics/wavelength_bin.cl"
+#include "photon/photon.cl"
 #include "photon/vector.cl"
 
 typedef enum { SPIKE, LOBE, BACKSCATTER, LAMBERT } Reflection;
