@@ -54,6 +54,17 @@ Average = TypedDict(
     total=False,
 )
 
+BackwardLobe = TypedDict(
+    "BackwardLobe",
+    {
+        # Its mean cosine, measured from the backward direction.
+        "g": "Required[Quantity]",
+        # Its share of the scatterings.
+        "share": "Required[Quantity]",
+    },
+    total=False,
+)
+
 Bins = TypedDict(
     "Bins",
     {
@@ -90,6 +101,11 @@ Body = TypedDict(
         "outside": "str",
         # The name of its optical surface.
         "surface": "str",
+        # The name of a surface that acts as Geant4's skin, on all light that enters or leaves its
+        # volume.
+        "skin": "str",
+        # Whether it detects every photon that enters it.
+        "sensitive": "bool",
         # The number of facets around its curved surfaces for light, which without them are exact.
         "segments": "Number",
         # Whether light sees its triangles as a curved surface, by interpolated normals.
@@ -108,6 +124,19 @@ Body = TypedDict(
         "periodic": "bool",
         # A value (Dirichlet) or a flux (Neumann) for each scalar.
         "scalars": "Mapping[str, Condition]",
+    },
+    total=False,
+)
+
+Border = TypedDict(
+    "Border",
+    {
+        # The name of the body that they leave, which by default is the medium around all bodies.
+        "from": "str",
+        # The name of the body that they enter, with the same default.
+        "to": "str",
+        # The name of the surface.
+        "surface": "Required[str]",
     },
     total=False,
 )
@@ -163,6 +192,8 @@ Case = TypedDict(
         "device": "Device",
         # Geometry, for flow and light alike.
         "body": "Mapping[str, Body]",
+        # A detector from Geant4, for light.
+        "gdml": "Gdml",
         # A flow on a Cartesian grid.
         "flow": "Flow",
         # Photons and their detection.
@@ -171,10 +202,25 @@ Case = TypedDict(
         "material": "Mapping[str, Material]",
         # The optical surfaces of bodies.
         "surface": "Mapping[str, Surface]",
+        # Surfaces that act one way, between two bodies.
+        "border": "Mapping[str, Border]",
         # Arrays for the formulas of materials.
         "field": "Mapping[str, Field]",
         # The picture that `schlieren render` draws.
         "render": "Render",
+    },
+    total=False,
+)
+
+Component = TypedDict(
+    "Component",
+    {
+        # Its relative weight.
+        "share": "Required[Quantity]",
+        # Its emission spectrum.
+        "wavelength": "Required[Distribution]",
+        # The delay before its emission.
+        "delay": "Distribution",
     },
     total=False,
 )
@@ -227,6 +273,8 @@ Density = TypedDict(
         "sigma": "Quantity",
         # The time constant of an exponential decay, or several with their shares.
         "decay": "Quantity | Sequence[Sequence[Quantity] | NDArray[Any]] | NDArray[Any]",
+        # The rise time of that decay. The default is 0.0.
+        "rise": "Quantity",
         # When the decay starts. The default is 0.0.
         "after": "Quantity",
         # A table with the columns `value` and `density`.
@@ -319,6 +367,26 @@ Field = TypedDict(
         "from": "Required[Sequence[Quantity] | NDArray[Any]]",
         # The highest corner of its cells.
         "to": "Required[Sequence[Quantity] | NDArray[Any]]",
+    },
+    total=False,
+)
+
+FilterAngle = TypedDict(
+    "FilterAngle",
+    {
+        # The angle from the normal.
+        "angle": "Required[Quantity]",
+        # The probability that a photon passes.
+        "transmittance": "Required[Spectrum]",
+    },
+    total=False,
+)
+
+FilterFile = TypedDict(
+    "FilterFile",
+    {
+        # A table with the columns `wavelength`, `angle` and `transmittance`.
+        "file": "Required[File]",
     },
     total=False,
 )
@@ -448,6 +516,31 @@ Force = TypedDict(
     total=False,
 )
 
+Gdml = TypedDict(
+    "Gdml",
+    {
+        # The GDML file.
+        "file": "Required[str]",
+        # The volumes that detect every photon which enters them.
+        "detect": "Sequence[str] | NDArray[Any]",
+        # Birks's constant of some of its scintillators, for which GDML has no place.
+        "birks": "Mapping[str, Quantity]",
+        # Whether its wavelength shifters delay light by exactly their time constant, as by default,
+        # or exponentially. The default is 'delta'.
+        "wls_delay": "Literal['delta', 'exponential']",
+    },
+    total=False,
+)
+
+Glisur = TypedDict(
+    "Glisur",
+    {
+        # From 0 for the roughest to 1 for a polished face.
+        "polish": "Required[Quantity]",
+    },
+    total=False,
+)
+
 Grid = TypedDict(
     "Grid",
     {
@@ -557,8 +650,8 @@ Lens = TypedDict(
 Light = TypedDict(
     "Light",
     {
-        # The name of the material around all bodies.
-        "medium": "Required[str]",
+        # The name of the material around all bodies. Without it, light ends at a GDML world's edge.
+        "medium": "str",
         # Lamps, photon lists, charged particles' steps and particle guns.
         "source": "Mapping[str, Source]",
         # How often all sources emit. The default is once, or each event of a file.
@@ -655,6 +748,11 @@ Material = TypedDict(
         "rayleigh_length": "Spectrum",
         # A file with these three by wavelength.
         "table": "Table",
+        # The group velocity, which by default follows from the refractive index.
+        "group_velocity": "Spectrum",
+        # Whether it has no refractive index, so that its surface absorbs the light that would
+        # enter. The default is False.
+        "opaque": "bool",
         # The scattering of a turbid medium.
         "scattering": "Scattering",
         # The side of the cells on which its formulas are evaluated.
@@ -665,6 +763,9 @@ Material = TypedDict(
         "scintillation": "Scintillation",
         # The matter that sets the stopping power and the multiple scattering of a gun's particles.
         "matter": "Literal['water', 'plastic', 'glass', 'liquid_argon', 'air'] | Matter",
+        # Whether it changes only the given keys of the GDML file's material of this name. The
+        # default is False.
+        "amend": "bool",
     },
     total=False,
 )
@@ -708,6 +809,11 @@ Part = TypedDict(
         "outside": "str",
         # The name of its optical surface.
         "surface": "str",
+        # The name of a surface that acts as Geant4's skin, on all light that enters or leaves its
+        # volume.
+        "skin": "str",
+        # Whether it detects every photon that enters it.
+        "sensitive": "bool",
         # The number of facets around its curved surfaces for light, which without them are exact.
         "segments": "Number",
         # Whether light sees its triangles as a curved surface, by interpolated normals.
@@ -781,6 +887,12 @@ Reemission = TypedDict(
         "wavelength": "Required[Distribution]",
         # The delay before the emission.
         "delay": "Distribution",
+        # In a material, the shifter's own mean free path. It then re-emits only what it absorbs
+        # itself.
+        "absorption_length": "Spectrum",
+        # Whether a photon may gain energy. If not, it takes only a longer wavelength. The default
+        # is True.
+        "anti_stokes": "bool",
     },
     total=False,
 )
@@ -853,6 +965,8 @@ Scattering = TypedDict(
         "length": "Required[Spectrum]",
         # The anisotropy of the Henyey-Greenstein phase function. The default is 0.0.
         "g": "Quantity",
+        # A second, backward lobe of that phase function, as in Geant4's Mie scattering.
+        "backward": "BackwardLobe",
         # A tabulated phase function, as pairs of an angle and the density per solid angle.
         "phase": "Sequence[Sequence[Quantity] | NDArray[Any]] | NDArray[Any]",
     },
@@ -865,9 +979,14 @@ Scintillation = TypedDict(
         # The light yield in photons per energy, such as "10000 1/MeV".
         "yield": "Required[Quantity]",
         # The emission spectrum.
-        "wavelength": "Required[Distribution]",
+        "wavelength": "Distribution",
         # The delay before the emission.
         "delay": "Distribution",
+        # Components with spectra of their own, in place of those two keys.
+        "components": "Sequence[Component] | NDArray[Any]",
+        # The width of the number of photons, over that of a Poisson distribution. The default is
+        # 1.0.
+        "resolution_scale": "Quantity",
         # The constant of Birks' law, such as "0.126 mm/MeV". The default is 0.0.
         "birks": "Quantity",
     },
@@ -967,8 +1086,9 @@ Source = TypedDict(
         "shape": "Shape",
         # The name of a body, in place of a shape.
         "body": "str",
-        # Photons or steps, as a CSV, Parquet or .npz file.
-        "file": "File",
+        # Photons or steps, as a CSV, Parquet or .npz file. Steps may be in several, as a list or a
+        # pattern such as "steps_t*.csv".
+        "file": "File | Sequence[str] | NDArray[Any]",
         # The columns of that file to ignore.
         "ignore": "Sequence[str] | NDArray[Any]",
         # The particle of a gun.
@@ -1061,6 +1181,36 @@ Surface = TypedDict(
         "roughness": "Quantity",
         # The probabilities by the angle of incidence.
         "by_angle": "Sequence[Angled] | NDArray[Any]",
+        # One of Geant4's types, in place of the Fresnel interface.
+        "type": "Literal['dielectric', 'metal', 'front_paint', 'back_paint', 'thin_film', 'dichroic']",
+        # The chance that a metal or a paint reflects a photon, or that a dielectric lets it go on
+        # to Fresnel's equations. The default is 1.
+        "reflectivity": "Spectrum",
+        # The chance that a photon passes unbent.
+        "transmittance": "Spectrum",
+        # The share of the absorbed photons that is detected.
+        "efficiency": "Spectrum",
+        # A ground finish in the UNIFIED model.
+        "unified": "Unified",
+        # A ground finish in the GLISUR model.
+        "glisur": "Glisur",
+        # The refractive index of a metal, of a thin film, or of the gap before back paint.
+        "refractive_index": "Spectrum",
+        # The imaginary part k of a metal's index.
+        "extinction_coefficient": "Spectrum",
+        # The standard deviation of a dielectric's heights. The default is 0.0.
+        "rms_roughness": "Quantity",
+        # How a paint reflects.
+        "paint": "Literal['specular', 'diffuse']",
+        # The thickness of a thin film.
+        "thickness": "Quantity",
+        # Whether light tunnels through a thin film beyond its critical angle. The default is True.
+        "frustrated": "bool",
+        # A dichroic filter's transmittance by wavelength and angle.
+        "filter": "FilterFile | Sequence[FilterAngle] | NDArray[Any]",
+        # Whether it changes only the given keys of the GDML file's surface of this name. The
+        # default is False.
+        "amend": "bool",
     },
     total=False,
 )
@@ -1117,6 +1267,21 @@ Turn = TypedDict(
         "axis": "Required[Sequence[Quantity] | NDArray[Any]]",
         # An angle such as "30 deg".
         "angle": "Required[Quantity]",
+    },
+    total=False,
+)
+
+Unified = TypedDict(
+    "Unified",
+    {
+        # The standard deviation of the angle between a facet and the face. The default is 0.0.
+        "sigma_alpha": "Quantity",
+        # The share of the specular spike, which the face reflects as a flat mirror.
+        "spike": "Spectrum",
+        # The share of the specular lobe, which the facets reflect.
+        "lobe": "Spectrum",
+        # The share that goes back the way it came.
+        "backscatter": "Spectrum",
     },
     total=False,
 )
