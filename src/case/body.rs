@@ -266,6 +266,11 @@ impl<'a> BodyGeometry<'a> {
         let parts = table.part().each(|_, part| part.table())?;
         let read = |shape, keys| Ok((PartGeometry::read(context, shape, keys, has_flow)?, keys));
         let parts = if parts.is_empty() {
+            if !table.shape().is_given() {
+                table.sensitive().forbid(
+                    "a body needs a `shape`; for a volume of a GDML file, use `gdml.detect`",
+                )?;
+            }
             vec![read(table.shape().need()?, optical_keys!(table))?]
         } else {
             let reason = "a body with parts gives this for each part";

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::names::{hint, is_called, without_address};
 use super::optics::WlsDelay;
 use super::structure::{Attachment, Detector, Volume, place_volumes, read_detector};
-use crate::error::{Error, Result, invalid};
+use crate::error::{Error, Result, invalid, require};
 use crate::photon::{Body, Border, Material, Part, Scene, SceneBuilder, Solid, Surface};
 
 /// A detector from a GDML file. Clones share what has been read.
@@ -94,19 +94,15 @@ impl Gdml {
 
     /// A material as its scene has it.
     pub fn material(&self, name: &str) -> Result<Material> {
-        let index = self.written_materials().position(|own| is_called(own, name));
-        let index = index.ok_or_else(|| unknown("material", name, self.material_names()))?;
-        self.material_at(index).map(|own| own.0)
+        let found = the_one(name, self.written_materials(), |index| self.material_at(index))?;
+        found.ok_or_else(|| unknown("material", name, self.material_names()))
     }
 
     /// An optical surface as its scene has it.
     pub fn surface(&self, name: &str) -> Result<Surface> {
-        let index = self
-            .written_surfaces()
-            .take(self.detector.surfaces.len())
-            .position(|own| is_called(own, name));
-        let index = index.ok_or_else(|| unknown("surface", name, self.surface_names()))?;
-        self.surface_at(index).map(|own| own.0)
+        let written = self.written_surfaces().take(self.detector.surfaces.len());
+        let found = the_one(name, written, |index| self.surface_at(index))?;
+        found.ok_or_else(|| unknown("surface", name, self.surface_names()))
     }
 
     /// Replaces a material.
@@ -127,15 +123,27 @@ impl Gdml {
         Ok(self)
     }
 
-    /// Makes a volume [sensitive](Part::sensitive).
+    /// Makes a volume [sensitive](Part::sensitive), with its mirror images.
     pub fn detect(mut self, volume: &str) -> Result<Self> {
-        self.sensitive.extend(self.volumes_named(volume)?);
+        let is_it = |&n: &usize| is_called(&self.volumes[n].written, volume);
+        let mut named = Vec::from_iter((0..self.volumes.len()).filter(is_it));
+        if named.is_empty() {
+            named = self.volumes_named(volume)?;
+        }
+        self.sensitive.extend(named);
         Ok(self)
     }
 
     /// Sets how its wavelength shifters delay their light.
     pub fn wls_delay(self, wls_delay: WlsDelay) -> Self {
         Self { wls_delay, ..self }
+    }
+
+    /// The placed materials that have no refractive index.
+    pub fn opaque_materials(&self) -> BTreeSet<&str> {
+        let placed = BTreeSet::from_iter(self.volumes.iter().map(|own| own.material)).into_iter();
+        let opaque = placed.filter(|&own| self.material_at(own).is_ok_and(|own| own.0.is_opaque()));
+        opaque.map(|own| without_address(&self.detector.materials[own].properties.name)).collect()
     }
 
     /// The placed materials that would let a gun's particles pass as a vacuum does, since the file
@@ -223,6 +231,24 @@ impl Gdml {
 
 fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> Error {
     invalid!("there is no {what} `{name}`; {}", hint(name, known))
+}
+
+/// The thing with this name. Several may differ only in their addresses, and must then be alike.
+fn the_one<'a, T: PartialEq>(
+    name: &str,
+    written: impl Iterator<Item = &'a str>,
+    at: impl Fn(usize) -> Result<(T, Vec<String>)>,
+) -> Result<Option<T>> {
+    let mut named = written.enumerate().filter(|own| is_called(own.1, name));
+    let Some((index, first)) = named.next() else { return Ok(None) };
+    let found = at(index)?.0;
+    for (index, other) in named.filter(|own| own.1 != first) {
+        require!(
+            at(index)?.0 == found,
+            "`{name}` may mean `{first}` or `{other}`, which differ; give the name with its address"
+        );
+    }
+    Ok(Some(found))
 }
 
 fn replacement<'a, T>(all: &'a [(String, T)], written: &str) -> Option<&'a T> {

@@ -5,13 +5,17 @@ use std::collections::HashMap;
 use super::document::Node;
 use crate::error::{Result, suggestion};
 
-/// A name without the address that Geant4 appends when it writes a file, such as `0x7f3a10`.
+/// A name without the address that Geant4 appends when it writes a file, such as `0x7f3a10`, and
+/// without what follows that. The end of `tile_10x10` is no address.
 pub(super) fn without_address(name: &str) -> &str {
     let is_address = |&at: &usize| {
-        let digits = &name[at + 2..];
-        at > 0 && !digits.is_empty() && digits.bytes().all(|own| own.is_ascii_hexdigit())
+        let (before, rest) = (&name[..at], &name[at + 2..]);
+        let digits = rest.bytes().take_while(u8::is_ascii_hexdigit).count();
+        let is_size =
+            before.ends_with(|own: char| own.is_ascii_digit()) && rest.parse::<u32>().is_ok();
+        at > 0 && (digits >= 6 || (digits > 0 && digits == rest.len() && !is_size))
     };
-    &name[..name.rfind("0x").filter(is_address).unwrap_or(name.len())]
+    &name[..name.match_indices("0x").map(|own| own.0).find(is_address).unwrap_or(name.len())]
 }
 
 /// Whether a user means this name, with or without its address.

@@ -42,3 +42,8 @@ pub const GDML_LOOP_WORK: usize = 10_000_000;
 pub const GDML_PLACEMENTS: usize = 1_000_000;
 /// The most changes between union, subtraction and intersection along a GDML file's chain of them.
 pub const GDML_BOOLEAN_NESTING: usize = 256;
+/// The most shapes and triangles that a GDML file's solids are made of. Each boolean counts its own.
+pub const GDML_SHAPES: usize = 10_000_000;
+/// The most pairs of declared volumes whose boxes meet, and the further ones for each volume.
+pub const NEAR_PAIRS: usize = 5_000_000;
+pub const NEAR_PAIRS_EACH: usize = 50;

@@ -16,6 +16,8 @@ pub(crate) struct Profile {
     pub is_closed: bool,
     /// The points as they were given, on which the checksum in a checkpoint depends.
     pub given: Vec<[f64; 2]>,
+    /// The major and the minor radius of the torus that it stands for, which light meets exactly.
+    pub torus: Option<[f64; 2]>,
 }
 
 impl Profile {
@@ -37,7 +39,7 @@ impl Profile {
         let points = points[first..last + 2].to_vec();
         let (first, last) = (points[0], points[points.len() - 1]);
         let is_closed = first == last || (first[0] == 0.0 && last[0] == 0.0);
-        let mut profile = Self { points, is_closed, given: given.to_vec() };
+        let mut profile = Self { points, is_closed, given: given.to_vec(), torus: None };
         if is_closed && profile.volume() < 0.0 {
             profile.points.reverse();
         }
@@ -47,7 +49,7 @@ impl Profile {
     /// That of the cylinder of radius 1 from z = −1 to 1.
     pub fn cylinder() -> Self {
         let points = vec![[0.0, 1.0], [1.0, 1.0], [1.0, -1.0], [0.0, -1.0]];
-        Self { given: points.clone(), points, is_closed: true }
+        Self { given: points.clone(), points, is_closed: true, torus: None }
     }
 
     /// The two ends of each band. A stretch along the axis has no area, and is left out.

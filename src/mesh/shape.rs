@@ -110,6 +110,19 @@ impl Shape {
         Ok(Self::at_origin(Form::Revolved(Arc::new(Profile::new(profile)?))))
     }
 
+    /// A ring torus about the z axis.
+    pub(crate) fn torus(major: f64, minor: f64) -> Result<Self> {
+        const EDGES: u32 = 256;
+        let corner = |k: u32| {
+            let (sine, cosine) =
+                (std::f64::consts::TAU * f64::from(k % EDGES) / f64::from(EDGES)).sin_cos();
+            [major + minor * cosine, minor * sine]
+        };
+        let outline = Profile::new(&Vec::from_iter((0..=EDGES).map(corner)))?;
+        let profile = Profile { torus: Some([major, minor]), ..outline };
+        Ok(Self::at_origin(Form::Revolved(Arc::new(profile))))
+    }
+
     /// The solid within a closed mesh. If it is convex and has few faces, light meets it as an
     /// intersection of half-spaces, which is faster than triangles.
     pub(crate) fn polyhedron(mut mesh: Mesh) -> Self {

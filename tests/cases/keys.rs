@@ -255,8 +255,6 @@ fn each_key_of_an_inline_mesh_has_an_effect() {
 fn each_key_of_a_gdml_detector_and_of_its_surfaces_has_an_effect() {
     // A material without an index and an amended one allow no other value. `command::gdml` tests them.
     let fixed = ["/material/steel", "/material/plastic/amend", "/surface/foil/amend"];
-    let bodies = ["/body/cloud", "/body/east/inside", "/body/east/shape"];
-    let parts = ["/body/south/part/pane/inside", "/body/south/part/pane/shape"];
-    let elsewhere = [&["/light"][..], &bodies, &parts].concat();
-    assert_each_key_has_an_effect("0.2/geant4.toml", &[&fixed[..], &elsewhere].concat());
+    let elsewhere = ["/light", "/body/south/part/pane/inside", "/body/south/part/pane/shape"];
+    assert_each_key_has_an_effect("0.2/geant4.toml", &[fixed, elsewhere].concat());
 }

@@ -80,6 +80,28 @@ fn an_overlap_is_reported_by_name() {
 }
 
 #[test]
+fn a_mirror_image_detects_too_and_a_detector_far_from_the_origin_is_drawn() {
+    let mirrored = r#"<physvol><volumeref ref="pad0x1c2f0"/><position name="p" y="-1050"/>
+        <rotation name="r" z="pi/2"/><scale name="s" z="-1"/></physvol>"#;
+    let dir = detector(mirrored);
+    dir.run(&[]);
+    assert_share(
+        "mirrored",
+        dir.number("light.bodies.pad_refl.detected") as u64,
+        60_000,
+        1.0 / 6.0,
+    );
+
+    let chip = r#"<volume name="pad"><materialref ref="air"/><solidref ref="chip"/></volume>"#;
+    let far = r#"<physvol><volumeref ref="pad"/><position name="p" x="4900"/></physvol>"#;
+    dir.write(
+        "detector.gdml",
+        gdml(["", r#"<box name="chip" x="0.05" y="0.05" z="0.05"/>"#, chip, far]),
+    );
+    dir.call(&["render", "case.toml", "--set", "render.size=[16, 12]"]).expect(0, &[]);
+}
+
+#[test]
 fn steps_come_from_a_list_or_a_pattern_of_files() {
     let dir = CaseDir::new(
         r#"format = 1

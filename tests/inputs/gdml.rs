@@ -186,3 +186,81 @@ fn the_names_of_geant4_10_give_the_scintillator_of_geant4_11() {
     assert!(old.scintillates());
     assert_eq!(old, scintillator(new.each_ref().map(String::as_str)));
 }
+
+#[test]
+fn a_loop_leaves_its_variable_at_its_last_value_and_does_not_count_down() {
+    let placed = PLACED.replace("/>", r#"/><position name="p" x="30*i" y=""/>"#);
+    let row = format!(
+        r#"<loop for="i" from="1" to="4" step="2"/><loop for="i" from="3" to="0" step="-1">{placed}</loop>{placed}"#
+    );
+    let detector = read(gdml([
+        r#"<variable name="i" value="0"/><constant name="b" value="2*tesla/kilovolt"/>"#,
+        CUBE,
+        BLOCK,
+        &row,
+    ]));
+    assert_eq!(middles(&detector.unwrap(), 1), [[90.0, 0.0, 0.0]]);
+}
+
+#[test]
+fn a_polycone_is_divided_at_its_planes_and_equal_copies_are_stored_once() {
+    let cone = r#"<polycone name="cone" deltaphi="twopi"><zplane z="-100" rmax="9"/><zplane z="-80" rmax="9"/><zplane z="100" rmax="20"/></polycone>"#;
+    let mother = |solid: &str, row: &str| {
+        let volume = format!(
+            r#"{BLOCK}<volume name="mother"><materialref ref="air"/><solidref ref="{solid}"/>{row}</volume>"#
+        );
+        read(gdml([
+            r#"<variable name="i"/>"#,
+            &(CUBE.to_owned() + cone),
+            &volume,
+            &PLACED.replace("block", "mother"),
+        ]))
+    };
+    let division =
+        r#"<divisionvol axis="kZAxis" number="2"><volumeref ref="block"/></divisionvol>"#;
+    let detector = mother("cone", division).unwrap();
+    assert_eq!([2, 3].map(|own| middles(&detector, own)[0][2]), [-90.0, 10.0]);
+    assert_refused(mother("cone", &division.replace('2', "3")), "its `number` must be 2");
+
+    let row = r#"<paramvol><volumeref ref="block"/><parameterised_position_size><loop for="i" from="1" to="50"><parameters>
+        <position name="p" z="3*i"/><polyhedra_dimensions numSide="4" openPhi="twopi"><zplane z="0" rmax="2"/><zplane z="1" rmax="2"/></polyhedra_dimensions>
+        </parameters></loop></parameterised_position_size></paramvol>"#;
+    let detector = mother("hall", row).unwrap();
+    let [_, _, copies] = detector.volumes() else { panic!("the copies are stored apart") };
+    // In a parameterised row Geant4 takes the radii to the corners.
+    assert_near("corner", copies.shape().bounds().max[0], 2e-3, 1e-15);
+    assert_eq!(copies.placements().len(), 50);
+}
+
+#[test]
+fn names_lose_only_their_addresses_and_one_that_is_ambiguous_is_refused() {
+    for (written, name) in
+        [("tank0x7f3a10_1", "tank"), ("bar10x1c", "bar1"), ("tile_10x20", "tile_10x20")]
+    {
+        let [volume, placed] = [BLOCK, PLACED].map(|own| own.replace("block", written));
+        assert_eq!(read(gdml(["", CUBE, &volume, &placed])).unwrap().volumes()[1].name(), name);
+    }
+    let twins =
+        gdml(["", "", "", ""]).replace("steel", "glass0x2b").replace("\"glass\"", "\"glass0x1a\"");
+    let detector = read(twins).unwrap();
+    assert_refused(detector.material("glass"), "`glass0x2b` or `glass0x1a`");
+    assert!(detector.material("glass0x2b").unwrap().is_opaque());
+}
+
+#[test]
+fn solids_that_would_fill_the_memory_are_refused() {
+    let node = r#"<loop for="i" from="1" to="2"><multiUnionNode><solid ref="cube"/></multiUnionNode></loop>"#;
+    let doubled = (0..11).map(|n| {
+        let first = if n == 0 { "few".to_owned() } else { format!("s{}", n - 1) };
+        let tag = ["union", "subtraction"][n % 2];
+        format!(r#"<{tag} name="s{n}"><first ref="{first}"/><second ref="{first}"/></{tag}>"#)
+    });
+    let solids = format!(
+        r#"{CUBE}<multiUnion name="few">{node}</multiUnion>{}<loop for="i" from="1" to="1e5"><scaledSolid name="big[i]"><solidref ref="s10"/></scaledSolid></loop>"#,
+        String::from_iter(doubled)
+    );
+    assert_refused(
+        read(gdml([r#"<variable name="i"/>"#, &solids, "", ""])),
+        "at most 10000000 shapes",
+    );
+}

@@ -16,6 +16,11 @@ INLINE uint2 apply_operator(const int operation, const uint2 stack) {
                                      : first & (second | ~1u);
 }
 
+// The same for whether a segment may be inside somewhere (x), and whether it surely is throughout (y).
+INLINE uint2 apply_to_segment(const int operation, const uint2 stack) {
+    return apply_operator(operation, operation == DIFFERENCE ? stack & ~1u | stack.yx & 1 : stack);
+}
+
 // What a boolean is like just past some distance along a ray.
 typedef struct {
     bool is_inside;

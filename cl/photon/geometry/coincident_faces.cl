@@ -3,6 +3,7 @@
 // Expects:
 //   LABELS: whether any primitive is a label grid
 //   OVERLAPS: whether any volumes overlap
+//   THIN_LAYERS: whether any part is a THIN_LAYER
 //   OPEN: whether any open part names the materials on its sides
 
 #include "photon/geometry/clearance.cl"
@@ -57,6 +58,12 @@ INLINE void merge_faces(const Geometry *g, const Findings *found, const Place ho
     }
     face->is_hidden = !found->crosses ||
                       (OVERLAPS && found->coated == NONE && beyond.volume == face->before.volume);
+    // A mother that is entered and left within one probe is a layer around her daughter.
+    const int layer = !THIN_LAYERS ? NONE : found->pierced != NONE ? found->pierced : found->passed;
+    if (layer != NONE && g->sides[layer].inside.volume != beyond.volume) {
+        face->layer = g->sides[layer].inside.volume;
+        face->is_hidden = false;
+    }
     if (!LABELS) return;
 
     const Voxel *voxels = found->voxels;

@@ -20,6 +20,7 @@
 typedef struct {
     Place before;  // as the parts name it, and so never a label or the domain
     Place beyond;
+    int layer;  // the volume of a THIN_LAYER between those two, or else WORLD_VOLUME
     int surface;
     int solid, triangle;  // as the public API numbers them
     float3 point;

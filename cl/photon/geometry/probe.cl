@@ -8,6 +8,7 @@
 //   MESHES: whether any primitive is a mesh
 //   LISTED: whether some of many parts are tested in turn
 //   BOOLEANS: whether any part is a boolean of primitives
+//   THIN_LAYERS: whether any part is a THIN_LAYER
 //   OVERLAPS: whether any volumes overlap
 //   LABELS: whether any primitive is a label grid
 //   LABELS_KIND: the kind of that primitive
@@ -61,6 +62,8 @@ typedef struct {
     int holders[2];
     // The part whose surface applies: the innermost that is entered, or else that is left.
     int coated, coated_rank, solid, triangle;
+    // The THIN_LAYER that is pierced, and the outermost one that is left or entered, or NONE.
+    int pierced, passed;
     Voxel voxels[2];  // at `near` and at `far`
 } Findings;
 
@@ -103,8 +106,9 @@ INLINE bool extrapolate(const Proximity *near, const Probe *probe, Proximity *fa
     return near->room > 2 * probe->length && is_flat;
 }
 
+// In a thin layer, rounding may make one face the nearest to both ends.
 INLINE Passage exact_passage(const Geometry *g, const int instance, const Probe *probe,
-                             Findings *found) {
+                             const bool is_layer, Findings *found) {
     Proximity ends[2];
 #pragma unroll
     for (int k = 0; k < 2; k++) {
@@ -122,7 +126,7 @@ INLINE Passage exact_passage(const Geometry *g, const int instance, const Probe 
     const bool between = ends[0].distance * cosine > 0 &&
                          ends[1].distance * fma_dot(ends[1].normal, probe->normal) < 0 &&
                          fabs(ends[0].distance) + fabs(ends[1].distance) < 1.5f * probe->length &&
-                         (ends[0].region != ends[1].region || is_thin);
+                         (ends[0].region != ends[1].region || is_thin || is_layer);
     if (between) check_origin(probe, ends[0].normal, ends[0].distance, ends[0].error, found);
     const Passage passage = {ends[0].region, ends[1].region, between, NONE};
     return passage;
@@ -177,26 +181,30 @@ INLINE Passage part_passage(const Geometry *g, const int instance, const uint pa
     const bool is_boolean = BOOLEANS && sides->formula;
     const bool by_winding =
         !(sides->flags & OPEN_PART) && (OVERLAPS || probe->locates || sides->flags & HIDES_FACES);
+    const bool is_layer = THIN_LAYERS && sides->flags & THIN_LAYER;
     Passage passage = {0};
-    uint2 stack = 0;
+    uint2 stack = 0, somewhere = 0;
     int triangle = NONE;
     for (uint n = sides->formula;; n++) {
         const int term = is_boolean ? g->lists[n] : instance;
         if (term == END_OF_FORMULA) break;
         if (term < 0) {
             stack = apply_operator(term, stack);
+            somewhere = apply_to_segment(term, somewhere);
             continue;
         }
         passage = is_mesh(g, term) ? mesh_passage(g, term, part, probe, by_winding, next, found)
-                                   : exact_passage(g, term, probe, found);
+                                   : exact_passage(g, term, probe, is_layer, found);
         found->nears_hit |= term == probe->instance;
         found->crosses_hit |=
             term == probe->instance && (passage.crosses || passage.near != passage.far);
         if (!is_boolean) return passage;
         stack = stack << 1 | (uint2)(passage.near, passage.far);
+        somewhere = somewhere << 1 | (uint2)(passage.near | passage.far | passage.crosses,
+                                             passage.near & passage.far & !passage.crosses);
         triangle = max(triangle, passage.triangle);
     }
-    return (Passage){stack.x & 1, stack.y & 1, false, triangle};
+    return (Passage){stack.x & 1, stack.y & 1, is_layer && somewhere.x & 1, triangle};
 }
 
 // Of two parts that overlap at one depth, the later counts as deeper.
@@ -205,7 +213,7 @@ INLINE bool is_deeper(const Geometry *g, const int side, const Sides *sides, con
 }
 
 INLINE void note_passage(const Geometry *g, const int side, const Sides *sides, const int solid,
-                         const Passage *passage, Findings *found) {
+                         const int host, const Passage *passage, Findings *found) {
 #pragma unroll
     for (int k = 0; OVERLAPS && k < 2; k++) {
         const bool holds = (k ? passage->far : passage->near) && sides->flags & FILLED;
@@ -217,6 +225,11 @@ INLINE void note_passage(const Geometry *g, const int side, const Sides *sides, 
     const bool pierces = passage->crosses && !passage->near && !passage->far;
     if (!changes && !pierces) return;
     found->crosses = true;
+    if (THIN_LAYERS && sides->flags & THIN_LAYER && sides->inside.volume != host) {
+        if (pierces) found->pierced = side;
+        else if (found->passed == NONE || !is_deeper(g, side, sides, found->passed))
+            found->passed = side;
+    }
     const int rank = sides->depth + (passage->near ? 0 : USHRT_MAX);
     if (sides->surface != NONE && rank > found->coated_rank) {
         found->coated = side;
@@ -238,6 +251,8 @@ INLINE Findings examine(const Geometry *g, const Probe *probe) {
     Findings found = {.innermost = {NONE, NONE},
                       .outermost = {NONE, NONE},
                       .holders = {NONE, NONE},
+                      .pierced = NONE,
+                      .passed = NONE,
                       .coated = NONE,
                       .coated_rank = NONE,
                       .voxels = {{NONE, 0, NONE}, {NONE, 0, NONE}}};
@@ -265,7 +280,7 @@ INLINE Findings examine(const Geometry *g, const Probe *probe) {
                         found.voxels[k] = (Voxel){side, label, solid};
                 }
             } else {
-                note_passage(g, side, &sides, solid, &passage, &found);
+                note_passage(g, side, &sides, solid, probe->host, &passage, &found);
                 // A probe that changes nothing would hide a wrong start, as where faces are hidden
                 // or beyond a sharp rim. Only the regions of a plain mesh do not tell it.
                 const bool tells = sides.flags & HIDES_FACES ||

@@ -33,6 +33,7 @@ typedef struct __attribute__((aligned(16))) {
     uint first_border;      // where the pairs of a class and a surface are listed, by the class
     uint borders;
     uint is_sensitive;
+    float thickness;  // of a THIN_LAYER
 } VolumeOptics;
 
 // One part of one solid.
@@ -54,3 +55,5 @@ typedef struct __attribute__((aligned(16))) {
 #define HIDES_FACES 8
 // It is a boolean of a few exact primitives, so a ray can tell which of their faces it hides.
 #define SMALL_BOOLEAN 16
+// It is a volume that a probe may pass at once, and that light then crosses as a plane layer.
+#define THIN_LAYER 32

@@ -27,17 +27,11 @@ INLINE void enter(Photon *p, const Place place) {
     p->medium = place.medium;
 }
 
-// The photon has already been moved to the face. `index` is the refractive index on its side.
-INLINE void meet_face(const World *w, Photon *p, WavelengthBin *bin, const float index,
-                      const Face *face, const uint4 bits) {
-    if (!face->is_hidden) {
-        p->triangle = face->triangle;
-        p->solid = face->solid;
-    }
-    const Place beyond = ambient_place(&w->domain, face->beyond,
-                                       along(face->point, -w->domain.margin / 2, face->normal));
+// Lets the surface between the photon's place and another act on it, and returns the side of
+// `normal` that it is then on. `surface` is that of a part, if any has one there.
+INLINE float cross_boundary(const World *w, Photon *p, WavelengthBin *bin, const float index,
+                            const Place beyond, int surface, const float3 normal, const uint4 bits) {
     const bool changes_volume = beyond.volume != p->volume;
-    int surface = face->surface;
     bool is_sensitive = false;
     int solid_beyond = NONE;
     if (BORDERS && changes_volume) {
@@ -53,11 +47,8 @@ INLINE void meet_face(const World *w, Photon *p, WavelengthBin *bin, const float
     const bool escapes = FINITE_WORLD && beyond.volume == WORLD_VOLUME;
     if (escapes || (changes_volume && is_opaque(&w->optics, p->medium))) {
         p->history |= escapes ? ESCAPED : SURFACE_ABSORBED;
-        p->position = face->point;
-        return;
+        return ON_FACE;
     }
-    const float3 normal =
-        SMOOTH && fma_dot(p->direction, face->shading) < 0 ? face->shading : face->normal;
     const Thresholds thresholds =
         thresholds_at(&w->optics, surface, *bin, -fma_dot(p->direction, normal));
     const SurfaceHit hit = {surface, beyond.medium, index, normal, bits, w->seed};
@@ -67,6 +58,25 @@ INLINE void meet_face(const World *w, Photon *p, WavelengthBin *bin, const float
         if (is_sensitive) p->solid = solid_beyond;
         side = ON_FACE;
     }
+    return side;
+}
+
+INLINE Place place_past(const World *w, const Face *face) {
+    const float3 point = along(face->point, -w->domain.margin / 2, face->normal);
+    return ambient_place(&w->domain, face->beyond, point);
+}
+
+// The photon has already been moved to the face. `index` is the refractive index on its side.
+INLINE void meet_face(const World *w, Photon *p, WavelengthBin *bin, const float index,
+                      const Face *face, const uint4 bits) {
+    if (!face->is_hidden) {
+        p->triangle = face->triangle;
+        p->solid = face->solid;
+    }
+    const Place beyond = place_past(w, face);
+    const float3 normal =
+        SMOOTH && fma_dot(p->direction, face->shading) < 0 ? face->shading : face->normal;
+    const float side = cross_boundary(w, p, bin, index, beyond, face->surface, normal, bits);
     // A smooth normal may send the photon to the wrong side of the triangle itself.
     if (SMOOTH && side * fma_dot(p->direction, face->normal) < 0) {
         set_direction(p, mirrored(p->direction, face->normal),

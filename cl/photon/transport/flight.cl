@@ -9,7 +9,6 @@
 //
 // Expects:
 //   DETECTED, BULK_ABSORBED, ESCAPED, ABORTED, TIMED_OUT: history bits
-//   RAYLEIGH, REEMITTED, SCATTERED: history bits
 //   ENDED: the history bits that end a photon
 //   NEVER: the length from which a process never happens
 //   SURROUNDING: the material around all bodies
@@ -19,19 +18,15 @@
 //   DISTANCE_GRID: whether any volume needs that grid
 //   OPEN: whether any open part names the materials on its sides
 //   HIDDEN_FACES: whether any primitive has faces that are no part's
+//   THIN_LAYERS: whether any part is a THIN_LAYER
 //   FINITE_WORLD: whether a photon that leaves all volumes has escaped
 //   DOMAIN: whether the scene has a domain
 //   BODIES: whether the scene has any body
 //   TURBID: whether photons scatter many times between two faces
-//   SCATTERING: whether any material has Rayleigh scattering
-//   PHASE: whether any material scatters by a phase function
 //   VARYING: whether any material varies on a voxel grid
-//   REEMISSION: whether any material or surface re-emits
-//   TWO_SHIFTERS: whether any material re-emits in two ways
 //   WEIGHTS: whether absorption reduces the weight (implicit capture)
 
 #include "photon/arithmetic.cl"
-#include "photon/fixed_point.cl"
 #include "photon/geometry/distance_grid.cl"
 #include "photon/geometry/domain.cl"
 #include "photon/geometry/face.cl"
@@ -41,18 +36,16 @@
 #include "photon/geometry/scene.cl"
 #include "photon/geometry/volumes.cl"
 #include "photon/optics/direction.cl"
-#include "photon/optics/phase_function.cl"
-#include "photon/optics/rayleigh.cl"
-#include "photon/optics/reemission.cl"
-#include "photon/optics/tables.cl"
 #include "photon/optics/wavelength_bin.cl"
 #include "photon/photon.cl"
 #include "photon/transport/boundary.cl"
+#include "photon/transport/interaction.cl"
 #include "photon/transport/retry.cl"
 #include "photon/transport/roulette.cl"
 #include "photon/transport/segment.cl"
 #include "photon/transport/segment_bits.cl"
 #include "photon/transport/tallies.cl"
+#include "photon/transport/thin_layer.cl"
 #include "photon/transport/trace_segment.cl"
 #include "photon/vector.cl"
 
@@ -65,24 +58,6 @@ INLINE float3 lost_digits(const World *w, const Photon *p, global const PhotonRe
     const float3 origin = w->geometry.origin, difference = position - origin;
     if (any(p->position != relative_to(origin, position, residual))) return (float3)0;
     return (difference - p->position) + (two_sum_error(position, -origin, difference) + residual);
-}
-
-INLINE void interact(const World *w, Photon *p, WavelengthBin *bin, const uint event,
-                     const uint4 bits, const Tallies *tallies) {
-    p->history |= event & ~CONTINUES;
-    if (event == BULK_ABSORBED)
-        add_absorbed(tallies, p->medium, to_fixed_point(p->weight, WEIGHT_ONE));
-    if (SCATTERING && event == RAYLEIGH) scatter_rayleigh(p, bits);
-    global const MaterialProperties *material = &w->optics.properties[p->medium].material;
-    if (PHASE && event == SCATTERED) {
-        scatter_by_phase(&w->optics, material->anisotropy, p, bits, w->seed);
-        depolarize(p, bits.w);
-    }
-    if (REEMISSION && event == REEMITTED) {
-        const float4 shares = TWO_SHIFTERS ? table_at(&w->optics, p->medium + 1, *bin) : 0;
-        const Shifter shifter = material->shifters[uniform_from(bits.z) * shares.x < shares.z];
-        reemit(&w->optics, &shifter, p, bin, w->seed);
-    }
 }
 
 typedef enum {
@@ -181,7 +156,8 @@ INLINE Outcome fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecor
         if (fma_dot(p->direction, face.normal) >= 0)
             set_direction(p, segment.direction, perpendicular_to(segment.direction, 0));
         const int medium = p->medium;
-        meet_face(w, p, bin, index, &face, bits);
+        if (THIN_LAYERS && face.layer != WORLD_VOLUME) cross_thin_layer(w, p, bin, &face, tallies);
+        else meet_face(w, p, bin, index, &face, bits);
         // Navigation and the bulk do not see another body's hidden face, and have taken the flights
         // that end soon after it. So a new free path from there would be biased.
         if (PROBING && face.is_hidden && p->medium == medium && is_uniform(w, medium) &&

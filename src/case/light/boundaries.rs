@@ -79,12 +79,19 @@ pub(super) fn read_number(value: Value<'_, Spectrum>) -> Result<photon::Spectrum
     read_spectrum(value, Dimension::NUMBER)
 }
 
-pub(super) fn read_unified(value: Value<'_, Unified>) -> Result<photon::Unified> {
+pub(super) fn read_unified(
+    context: &Context<'_>,
+    value: Value<'_, Unified>,
+) -> Result<photon::Unified> {
     let table = value.table()?;
     let [spike, lobe, backscatter] = [table.spike(), table.lobe(), table.backscatter()]
         .map(|key| key.read(read_number).map(|own| own.unwrap_or(0.0.into())));
-    let finish =
-        photon::Unified::new(table.sigma_alpha().value(|own| own.quantity(Dimension::ANGLE))?);
+    let sigma_alpha = table.sigma_alpha().value(|own| own.quantity(Dimension::ANGLE))?;
+    if sigma_alpha > std::f64::consts::FRAC_PI_2 {
+        let warning = "`sigma_alpha` is more than a right angle; a bare number is in radians";
+        context.warn(value.location, warning);
+    }
+    let finish = photon::Unified::new(sigma_alpha);
     Ok(finish.spike(spike?).lobe(lobe?).backscatter(backscatter?))
 }
 

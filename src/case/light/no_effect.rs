@@ -73,6 +73,10 @@ pub(super) fn review_detector(
             );
         }
     }
+    let opaque = Vec::from_iter(gdml.opaque_materials());
+    if !opaque.is_empty() {
+        context.fact("opaque", format!("`{}`, for want of a RINDEX", opaque.join("`, `")));
+    }
     let lacking = Vec::from_iter(gdml.materials_without_matter());
     if emission.has_gun() && !lacking.is_empty() {
         let names = lacking.join("`, `");

@@ -121,8 +121,11 @@ pub(super) fn read_surface(
     } else {
         with_type(context, read_plain(context, name, table)?, table)?
     };
-    let mut surface =
-        table.unified().read(read_unified)?.into_iter().fold(surface, photon::Surface::unified);
+    let mut surface = table
+        .unified()
+        .read(|own| read_unified(context, own))?
+        .into_iter()
+        .fold(surface, photon::Surface::unified);
     if let Some(glisur) = table.glisur().table()? {
         table.unified().forbid("give `unified` or `glisur`, not both")?;
         surface = surface.glisur(glisur.polish()?.quantity(Dimension::NUMBER)?);

@@ -15,8 +15,8 @@ use crate::error::{Error, Result, invalid, require};
 use crate::io::limits::GDML_LOOP_WORK;
 
 /// These say nothing of geometry or light.
-const REMARKS: [&str; 10] =
-    ["name", "formula", "state", "type", "version", "N", "xmlns", "lunit", "aunit", "unit"];
+const REMARKS: [&str; 9] =
+    ["name", "formula", "state", "type", "version", "N", "xmlns", "lunit", "aunit"];
 
 #[derive(Debug)]
 pub(in crate::gdml) struct Matrix {
@@ -106,6 +106,7 @@ impl<'a> Node<'a> {
     /// Notes that it is no element of GDML where it stands.
     pub fn ignore(&self) {
         self.note_ignored(format!("<{}>", self.tag()));
+        self.skip();
     }
 
     fn note_ignored(&self, what: String) {
@@ -159,10 +160,14 @@ impl<'a> Node<'a> {
     }
 
     pub fn number_or(&self, attribute: &str, default: f64) -> Result<f64> {
-        self.text(attribute).map_or(Ok(default), |text| self.evaluate(attribute, text))
+        match self.text(attribute).map(str::trim) {
+            None => Ok(default),
+            Some("") => Ok(0.0),
+            Some(text) => self.evaluate(attribute, text),
+        }
     }
 
-    /// As in Geant4, a number that is left out is zero.
+    /// As in Geant4, a number that is left out or empty is zero.
     pub fn number(&self, attribute: &str) -> Result<f64> {
         self.number_or(attribute, 0.0)
     }
@@ -203,10 +208,12 @@ impl<'a> Node<'a> {
         Ok(self.evaluate("ref", &self.name("ref")?)? / evaluate(wanted, &BuiltIn)?)
     }
 
-    /// The matrix that its `ref` names.
+    /// The matrix that its `ref` names. Geant4 10 names a constant for one of a single number.
     pub fn matrix(&self) -> Result<Arc<Matrix>> {
         let name = self.name("ref")?;
         let matrix = self.scope.matrices.borrow().get(&name).cloned();
+        let constant = self.scope.numbers.borrow().get(&name).copied();
+        let matrix = matrix.or(constant.map(|own| Matrix { columns: 1, values: vec![own] }.into()));
         matrix.ok_or_else(|| self.error(format_args!("no matrix `{name}` is defined before it")))
     }
 
@@ -249,18 +256,23 @@ impl<'a> Node<'a> {
         let name = self.required("for")?;
         let first =
             self.text("from").map_or_else(|| self.evaluate("for", name), |_| self.number("from"));
-        let (mut value, last) = (self.whole(first?)?, self.required("to").and(self.integer("to"))?);
+        let (value, last) = (self.whole(first?)?, self.required("to").and(self.integer("to"))?);
         let step = self.whole(self.number_or("step", 1.0)?)?;
         self.require(step != 0, "its `step` cannot be zero")?;
         self.require(
             (last - value).signum() != -step.signum(),
             format_args!("steps of {step} do not lead from {value} to {last}"),
         )?;
-        while (last - value).signum() != -step.signum() {
+        if last < value {
+            self.note_ignored("a <loop> that counts down".to_owned());
+        }
+        let count = if last < value { 0 } else { 1 + (last - value) / step };
+        for value in (0..count).map(|pass| value + pass * step) {
             self.count_loop_work()?;
             let variable = Variable { name, value: value as f64, outer: self.variable.clone() };
             Self { variable: Some(Rc::new(variable)), ..self.clone() }.each(visit)?;
-            value += step;
+            // The variable keeps its last value.
+            self.scope.numbers.borrow_mut().insert(name.to_owned(), value as f64);
         }
         Ok(())
     }

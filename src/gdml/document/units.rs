@@ -1,5 +1,6 @@
 //! The units and constants that GDML's expressions know. They are CLHEP's, in which the millimetre,
-//! the nanosecond, the megaelectronvolt, the radian, the kelvin and the mole are 1.
+//! the nanosecond, the megaelectronvolt, the elementary charge, the radian, the kelvin and the
+//! mole are 1.
 
 use std::f64::consts::{E, PI};
 
@@ -18,9 +19,11 @@ const SECOND: f64 = 1e9;
 const JOULE: f64 = 1.0 / MEV;
 const GRAM: f64 = 1e-3 * JOULE * SECOND * SECOND / (METRE * METRE);
 const PASCAL: f64 = JOULE / (METRE * METRE * METRE);
+const VOLT: f64 = 1e-6;
+const TESLA: f64 = VOLT * SECOND / (METRE * METRE);
 
 /// Units that take a prefix: the symbol, the name, the value and the kind.
-const PREFIXED: [(&str, &str, f64, UnitKind); 11] = [
+const PREFIXED: [(&str, &str, f64, UnitKind); 22] = [
     ("m", "meter", METRE, UnitKind::Length),
     ("m", "metre", METRE, UnitKind::Length),
     ("rad", "radian", 1.0, UnitKind::Angle),
@@ -32,6 +35,17 @@ const PREFIXED: [(&str, &str, f64, UnitKind); 11] = [
     ("Pa", "pascal", PASCAL, UnitKind::Other),
     ("bar", "bar", 1e5 * PASCAL, UnitKind::Other),
     ("L", "liter", 1e6, UnitKind::Other),
+    ("W", "watt", JOULE / SECOND, UnitKind::Other),
+    ("N", "newton", JOULE / METRE, UnitKind::Other),
+    ("V", "volt", VOLT, UnitKind::Other),
+    ("C", "coulomb", JOULE / VOLT, UnitKind::Other),
+    ("A", "ampere", JOULE / VOLT / SECOND, UnitKind::Other),
+    ("T", "tesla", TESLA, UnitKind::Other),
+    ("G", "gauss", 1e-4 * TESLA, UnitKind::Other),
+    ("barn", "barn", 1e-22, UnitKind::Other),
+    ("Bq", "becquerel", 1.0 / SECOND, UnitKind::Other),
+    ("Ci", "curie", 3.7e10 / SECOND, UnitKind::Other),
+    ("Gy", "gray", JOULE / (1e3 * GRAM), UnitKind::Other),
 ];
 
 const PREFIXES: [(&str, &str, i32); 11] = [
@@ -62,7 +76,11 @@ pub(super) fn built_in(name: &str) -> Option<(f64, UnitKind)> {
         "halfpi" => plain(PI / 2.0),
         "e" => plain(E),
         "gamma" => plain(0.577_215_664_901_532_9),
-        "K" | "kelvin" | "mol" | "mole" | "sr" | "steradian" => plain(1.0),
+        "K" | "kelvin" | "mol" | "mole" | "sr" | "steradian" | "eplus" => plain(1.0),
+        "minute" => plain(60.0 * SECOND),
+        "hour" => plain(3600.0 * SECOND),
+        "day" => plain(86_400.0 * SECOND),
+        "year" => plain(365.0 * 86_400.0 * SECOND),
         "atm" | "atmosphere" => plain(101_325.0 * PASCAL),
         "perCent" => plain(1e-2),
         "perThousand" => plain(1e-3),

@@ -14,6 +14,8 @@ use crate::photon::{Distribution, Material, Matter, PhaseFunction, Reemission, S
 const BOLTZMANN: f64 = 8.617_333_262e-11;
 /// What Geant4 takes for `Water`: its isothermal compressibility in mm³/MeV, and its temperature.
 const WATER: [f64; 2] = [7.658e-14, 283.15];
+/// An index of zero would give light no finite speed.
+const LEAST_INDEX: f64 = 0.5;
 /// In g/cm³. Below this, nothing slows a particle.
 const VACUUM: f64 = 1e-9;
 
@@ -78,7 +80,12 @@ impl MaterialDefinition {
     pub fn material(&self, delay: WlsDelay) -> Result<(Material, Vec<String>)> {
         let own = self.properties.reader();
         let mut material = Material::opaque(own.name());
-        let index = own.table("RINDEX");
+        let index = own.table("RINDEX").map(|table| {
+            if table.values().any(|value| value == 0.0) {
+                own.warn(format_args!("its RINDEX falls to 0, and counts as {LEAST_INDEX} there"));
+            }
+            table.map(|value| if value == 0.0 { LEAST_INDEX } else { value })
+        });
         if let Some(index) = &index {
             let given = own.table("GROUPVEL").map(|own| own.map(|speed| 1e6 * speed));
             let velocity =
@@ -150,9 +157,11 @@ fn read_mie(own: &Reader<'_>) -> Result<PhaseFunction> {
     let constant = |name| {
         own.constant(name).ok_or_else(|| own.error(format_args!("MIEHG needs the constant {name}")))
     };
+    // A lobe of no width is the limit that the phase function takes.
+    let mean_cosine = |name| constant(name).map(|g| if g == 1.0 { 0.9999 } else { g });
     Ok(PhaseFunction::TwoTerm {
-        forward: constant("MIEHG_FORWARD")?,
-        backward: constant("MIEHG_BACKWARD")?,
+        forward: mean_cosine("MIEHG_FORWARD")?,
+        backward: mean_cosine("MIEHG_BACKWARD")?,
         backward_share: 1.0 - constant("MIEHG_FORWARD_RATIO")?,
     })
 }

@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::gdml::document::{Matrix, Node, Place};
 use crate::gdml::names::without_address;
 use crate::photon::Spectrum;
+use crate::text::figure;
 
 /// What a material and a surface have in common.
 #[derive(Debug)]
@@ -83,7 +84,17 @@ impl<'a> Reader<'a> {
 
     pub fn table(&self, name: &str) -> Option<Table> {
         let Matrix { columns, values } = self.matrix(name, false)?;
-        Some(Table::new(&Vec::from_iter(values.chunks(*columns).map(|row| [row[0], row[1]]))))
+        let table =
+            Table::new(&Vec::from_iter(values.chunks(*columns).map(|row| [row[0], row[1]])));
+        let [least, most] = [table.0[0], table.0[table.0.len() - 1]].map(|row| 1e6 * row[0]);
+        if (least > 100.0 || most < 0.01) && table.values().any(|own| own != table.0[0][1]) {
+            self.warn(format_args!(
+                "{name} is given from {} to {} eV, where there is no light; its first column is an energy, in MeV unless it says `*eV`",
+                figure(least),
+                figure(most)
+            ));
+        }
+        Some(table)
     }
 
     /// Puts a property's name in front of an error.

@@ -69,10 +69,14 @@ impl SurfaceDefinition {
         if kind == "dielectric_dichroic" || model == "dichroic" {
             return Err(unsupported("needs a table that no GDML file holds"));
         }
-        if !MODELS[..2].contains(&model.as_str()) || !FINISHES.contains(&finish.as_str()) {
-            return Err(unsupported(
-                "is not supported; the models `glisur` and `unified` are, and no look-up table",
-            ));
+        for (what, given, known) in [("model", model, &MODELS[..2]), ("finish", finish, &FINISHES)]
+        {
+            if !known.contains(&given.as_str()) {
+                let known = known.join("`, `");
+                return Err(unsupported(&format!(
+                    "is not supported; the {what} may be `{known}`, and no look-up table"
+                )));
+            }
         }
         let (plain, paint) = (
             Surface::new(own.name()),
@@ -126,6 +130,12 @@ impl SurfaceDefinition {
             } else {
                 surface
             });
+        }
+        if self.value > std::f64::consts::FRAC_PI_2 {
+            own.warn(format_args!(
+                "its `value` is sigma_alpha in radians, and {} is more than a right angle",
+                self.value
+            ));
         }
         if self.kind == "coated" {
             return Ok(surface.unified(Unified::new(self.value).lobe(1.0)));

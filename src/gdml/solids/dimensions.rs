@@ -88,21 +88,22 @@ impl<'a> Dimensions<'a> {
         Ok(Sector { start, width: if width > 0.0 { width.min(TAU) } else { TAU } })
     }
 
-    /// The polygon of radii and heights through its `zplane`s.
-    pub fn planes(&self) -> Result<Vec<[f64; 2]>> {
+    /// The polygon of radii and heights through its `zplane`s, and their heights.
+    pub fn planes(&self) -> Result<(Vec<[f64; 2]>, Vec<f64>)> {
         let planes = self.node.all("zplane", |plane| {
             let [inner, outer, z] = ["rmin", "rmax", "z"].map(|own| self.length_of(plane, own));
             let (inner, outer, z) = (inner?, outer?, z?);
             plane.require((0.0..=outer).contains(&inner), "`rmin` must be from 0 to `rmax`")?;
             Ok([[inner, z], [outer, z]])
         })?;
-        let heights = || planes.iter().map(|plane| plane[0][1]);
-        self.node.require(
-            heights().is_sorted() || heights().rev().is_sorted(),
-            "its planes must be in the order of their `z`",
-        )?;
+        let heights = Vec::from_iter(planes.iter().map(|plane| plane[0][1]));
         let outer = planes.iter().map(|plane| plane[1]);
-        self.polygon(outer.chain(planes.iter().rev().map(|plane| plane[0])).collect())
+        let outline = self.polygon(outer.chain(planes.iter().rev().map(|own| own[0])).collect())?;
+        self.node.require(
+            heights.is_sorted() || heights.iter().rev().is_sorted() || !crosses_itself(&outline),
+            "its outline crosses itself, since its planes are not in the order of their `z`",
+        )?;
+        Ok((outline, heights))
     }
 
     /// The polygon through the points that its children with this tag give.
@@ -133,4 +134,12 @@ impl<'a> Dimensions<'a> {
     pub fn solid(&self, shape: Result<Shape>) -> Result<Solid> {
         self.node.wrap(shape).map(Solid::from)
     }
+}
+
+fn crosses_itself(corners: &[[f64; 2]]) -> bool {
+    let edge = |k: usize| [k, (k + 1) % corners.len()].map(|k| glam::DVec2::from(corners[k]));
+    let parts = |[a, b]: [glam::DVec2; 2], [c, d]: [glam::DVec2; 2]| {
+        (b - a).perp_dot(c - a) * (b - a).perp_dot(d - a) < 0.0
+    };
+    (0..corners.len()).any(|i| (0..i).any(|j| parts(edge(i), edge(j)) && parts(edge(j), edge(i))))
 }

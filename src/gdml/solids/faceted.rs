@@ -3,7 +3,7 @@
 use glam::{DVec2, DVec3};
 
 use super::dimensions::Dimensions;
-use super::solid::{Sector, Solid};
+use super::solid::{Kind, Sector, Solid};
 use crate::error::{Result, require};
 use crate::gdml::document::{Node, UnitKind, VectorKind};
 use crate::io::limits::CORNERS;
@@ -46,8 +46,15 @@ pub(super) fn loft(rings: &[Vec<DVec3>], is_closed: bool) -> Result<Shape> {
 /// The radii of `polyhedra` go to the flat sides.
 pub(super) fn polyhedra(own: &Dimensions<'_>) -> Result<Solid> {
     let (sector, sides) = sides_of(own)?;
-    let to_corner = (sector.width / sides as f64 / 2.0).cos().recip();
-    swept(own, &Vec::from_iter(own.planes()?.into_iter().map(|[r, z]| [r * to_corner, z])))
+    through_corners(own, (sector.width / sides as f64 / 2.0).cos().recip())
+}
+
+/// A polyhedra whose corners are at its radii times a factor. In a parameterised row that is 1.
+pub(super) fn through_corners(own: &Dimensions<'_>, factor: f64) -> Result<Solid> {
+    let (outline, planes) = own.planes()?;
+    let solid = swept(own, &Vec::from_iter(outline.into_iter().map(|[r, z]| [r * factor, z])))?;
+    let (sector, sides) = sides_of(own)?;
+    Ok(Solid { kind: Kind::Polyhedra { sector, sides, planes }, ..solid })
 }
 
 /// Those of `genericPolyhedra` go to the corners.

@@ -48,7 +48,8 @@ pub(super) fn read_parameterised(node: &Node<'_>, tag: &str) -> Result<Solid> {
     };
     // The planes are counted, so this is redundant.
     node.text("numRZ");
-    read_primitive(tag, &Dimensions::new(node, aliases)?)
+    let own = Dimensions::new(node, aliases)?;
+    if tag == "polyhedra" { faceted::through_corners(&own, 1.0) } else { read_primitive(tag, &own) }
 }
 
 fn read_primitive(tag: &str, own: &Dimensions<'_>) -> Result<Solid> {

@@ -1,5 +1,5 @@
 //! The solids of revolution. Those with straight or circular outlines are exact. The outline of a
-//! torus, a paraboloid or a hyperboloid is a polygon, which is revolved exactly.
+//! paraboloid or a hyperboloid is a polygon, which is revolved exactly.
 
 use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, PI, TAU};
 
@@ -11,7 +11,7 @@ use super::solid::{Kind, Sector, Solid};
 use crate::error::Result;
 use crate::mesh::{Operation, Shape, Transform};
 
-/// The edges of a curved outline. A torus then lacks 0.01 % of its volume.
+/// The edges of a curved outline, which then holds its volume to 0.001 %.
 const EDGES: usize = 256;
 
 /// A shape that cuts another is this many times as large, so that its other faces stay clear.
@@ -55,7 +55,7 @@ fn within(shape: Shape, sector: Sector) -> Result<Shape> {
 pub(in crate::gdml) fn revolved(outline: Vec<[f64; 2]>, sector: Sector) -> Result<Solid> {
     let ring = [&outline[..], &outline[..1]].concat();
     let shape = within(Shape::revolved(&ring)?, sector)?;
-    Ok(Solid { shape: Some(shape), kind: Kind::Revolved(outline, sector) })
+    Ok(Solid { shape: Some(shape), kind: Kind::Revolved { outline, sector, planes: Vec::new() } })
 }
 
 pub(in crate::gdml) fn tube_of(
@@ -119,7 +119,9 @@ pub(super) fn cone(own: &Dimensions<'_>) -> Result<Solid> {
 }
 
 pub(super) fn polycone(own: &Dimensions<'_>) -> Result<Solid> {
-    own.node.wrap(revolved(own.planes()?, own.sector_or_full()?))
+    let ((outline, planes), sector) = (own.planes()?, own.sector_or_full()?);
+    let solid = own.node.wrap(revolved(outline.clone(), sector))?;
+    Ok(Solid { kind: Kind::Revolved { outline, sector, planes }, ..solid })
 }
 
 pub(super) fn generic_polycone(own: &Dimensions<'_>) -> Result<Solid> {
@@ -199,11 +201,7 @@ fn shares() -> impl DoubleEndedIterator<Item = f64> {
 pub(super) fn torus(own: &Dimensions<'_>) -> Result<Solid> {
     let ([inner, outer], middle, sector) = (wall(own)?, own.positive("rtor")?, own.sector()?);
     own.node.require(outer < middle, "`rtor` must exceed `rmax`")?;
-    let ring = |radius: f64| {
-        let corner =
-            |share: f64| (DVec2::new(middle, 0.0) + radius * towards(TAU * share.fract())).into();
-        Shape::revolved(&Vec::from_iter(shares().map(corner)))
-    };
+    let ring = |radius| Shape::torus(middle, radius);
     let shape = || match inner > 0.0 {
         true => Ok(within(ring(outer)?, sector)?.combined(Operation::Difference, ring(inner)?)),
         false => within(ring(outer)?, sector),

@@ -7,7 +7,7 @@ use glam::DVec3;
 
 use crate::error::Result;
 use crate::gdml::document::Node;
-use crate::mesh::Shape;
+use crate::mesh::{Form, Shape};
 
 /// Looks up the solid that an attribute names.
 pub(in crate::gdml) type Lookup<'a> = &'a dyn Fn(&Node<'_>, &str) -> Result<Arc<Solid>>;
@@ -37,8 +37,17 @@ pub(in crate::gdml) enum Kind {
         half_length: f64,
         sector: Sector,
     },
-    /// A cone or a polycone, with its polygon of radii and heights.
-    Revolved(Vec<[f64; 2]>, Sector),
+    /// A cone or a polycone, with its polygon of radii and heights. Only a polycone has planes.
+    Revolved {
+        outline: Vec<[f64; 2]>,
+        sector: Sector,
+        planes: Vec<f64>,
+    },
+    Polyhedra {
+        sector: Sector,
+        sides: usize,
+        planes: Vec<f64>,
+    },
     /// With whether its sides across x, and those across y, are parallel.
     Trd([bool; 2]),
     Other,
@@ -49,6 +58,23 @@ pub(in crate::gdml) struct Solid {
     /// There is none for an intersection that is empty.
     pub shape: Option<Shape>,
     pub kind: Kind,
+}
+
+impl Solid {
+    /// The shapes that it combines, or else its triangles or the corners of its outline.
+    pub fn size(&self) -> usize {
+        match self.shape.as_ref().map(|shape| (shape, &shape.form)) {
+            Some((shape, Form::Boolean(..))) => primitives_in(shape),
+            Some((_, Form::Revolved(profile))) => profile.bands().count(),
+            Some((_, Form::Mesh(mesh) | Form::Polyhedron(mesh))) => mesh.triangles().len(),
+            _ => 1,
+        }
+    }
+}
+
+fn primitives_in(shape: &Shape) -> usize {
+    let Form::Boolean(_, operands) = &shape.form else { return 1 };
+    operands.iter().map(primitives_in).sum()
 }
 
 impl From<Shape> for Solid {

@@ -1,6 +1,7 @@
 //! Reads the sections of a GDML file in order, and those of its modules.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -13,7 +14,7 @@ use crate::gdml::document::{Files, Node, Pose, Scope, read_definitions};
 use crate::gdml::names::{Named, without_address};
 use crate::gdml::optics::{Composition, MaterialDefinition, SurfaceDefinition};
 use crate::gdml::solids::{Solid, read_parameterised, read_solid};
-use crate::io::limits::{GDML_ENTITY_NESTING, GDML_NESTING, GDML_PLACEMENTS};
+use crate::io::limits::{GDML_ENTITY_NESTING, GDML_NESTING, GDML_PLACEMENTS, GDML_SHAPES};
 
 pub(in crate::gdml) fn read_detector(path: &Path) -> Result<Detector> {
     let mut reader = Reader {
@@ -26,6 +27,7 @@ pub(in crate::gdml) fn read_detector(path: &Path) -> Result<Detector> {
         volumes: Named::new("volume"),
         physical: Named::new("physvol"),
         modules: HashMap::new(),
+        shapes: 0,
     };
     let file = File { number: 0, path, depth: 0 };
     let world = reader.file(&file, &Scope::default())?;
@@ -52,6 +54,8 @@ struct Reader {
     physical: Named<usize>,
     /// The number and the world of each module that has been read.
     modules: HashMap<PathBuf, [usize; 2]>,
+    /// The sizes of all solids so far.
+    shapes: usize,
 }
 
 impl Reader {
@@ -138,11 +142,20 @@ impl Reader {
                     solid.map_err(|cause| Error::Input(cause.to_string()))
                 };
                 let solid = attempt(node, read_solid(node, &lookup));
+                self.count_shapes(node, &solid)?;
                 self.solids.insert(file.number, node.name("name")?, solid)
             }
         };
         self.warn_of_twin(node, is_new);
         Ok(())
+    }
+
+    fn count_shapes(&mut self, node: &Node<'_>, solid: &Attempt) -> Result<()> {
+        self.shapes += solid.as_ref().map_or(1, |own| own.size());
+        node.require(
+            self.shapes <= GDML_SHAPES,
+            format_args!("a file's solids may have at most {GDML_SHAPES} shapes and triangles in all, of which each boolean counts its own"),
+        )
     }
 
     fn structure(&mut self, file: &File<'_>, node: &Node<'_>) -> Result<()> {
@@ -285,10 +298,12 @@ impl Reader {
 
     /// The volume that a `<file>` takes from a module.
     fn module(&mut self, file: &File<'_>, node: &Node<'_>) -> Result<usize> {
-        let path = node.wrap(Files::beside(
-            file.path.parent().unwrap_or(Path::new("")),
-            node.required("name")?,
-        ))?;
+        // Geant4 starts from its working directory, which is mostly the folder of the first file.
+        let beside = |path: &Path| {
+            node.wrap(Files::beside(path.parent().unwrap_or(Path::new("")), node.required("name")?))
+        };
+        let path = Some(beside(&self.files.paths[0])?).filter(|own| own.is_file());
+        let path = path.map_or_else(|| beside(file.path), Ok)?;
         if !self.modules.contains_key(&path) {
             node.require(
                 file.depth < GDML_ENTITY_NESTING,
@@ -308,6 +323,7 @@ impl Reader {
     /// A replica, a division or a parameterised row.
     fn row(&mut self, file: &File<'_>, node: &Node<'_>) -> Result<Daughter> {
         let (mut logical, mut slices, mut rows) = (None, None, Vec::new());
+        let mut sizes = HashMap::new();
         node.each(&mut |child| {
             match (node.tag(), child.tag()) {
                 (_, "volumeref") => {
@@ -317,7 +333,22 @@ impl Reader {
                     slices = Some(Slices::of_replica(node, child)?)
                 }
                 ("paramvol", "parameterised_position_size") => {
-                    rows.extend(child.all("parameters", parameters)?)
+                    child.each(&mut |copy| {
+                        if copy.tag() != "parameters" {
+                            copy.ignore();
+                            return Ok(());
+                        }
+                        // Copies of one size share their solid, and so are stored once.
+                        let (place, solid) = parameters(copy)?;
+                        let known = match sizes.entry(format!("{solid:?}")) {
+                            Entry::Occupied(known) => known.into_mut(),
+                            Entry::Vacant(new) => {
+                                self.count_shapes(copy, &solid).map(|()| new.insert(solid))?
+                            }
+                        };
+                        rows.push((place, known.clone()));
+                        Ok(())
+                    })?
                 }
                 _ => child.ignore(),
             }

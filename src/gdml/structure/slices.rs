@@ -103,6 +103,9 @@ impl Slices {
 
     fn cut(&self, mother: &Solid) -> Result<Vec<(DAffine3, Arc<Solid>)>> {
         let Some(bounds) = mother.shape.as_ref().map(Shape::bounds) else { return Ok(Vec::new()) };
+        if let Some(planes) = self.planes_of(&mother.kind) {
+            return self.cut_at(planes, mother, bounds);
+        }
         let (start, width, count) = self.steps(&mother.kind, bounds)?;
         let (mut slices, mut shared) = (Vec::new(), None);
         for from in (0..count).map(|k| start + k as f64 * width) {
@@ -132,6 +135,37 @@ impl Slices {
         Ok(slices)
     }
 
+    /// A division along z that gives no width cuts a polycone or a polyhedra at its planes.
+    fn planes_of<'a>(&self, mother: &'a Kind) -> Option<&'a [f64]> {
+        let (Kind::Revolved { planes, .. } | Kind::Polyhedra { planes, .. }) = mother else {
+            return None;
+        };
+        let is_by_count = self.is_division && self.axis == Axis::Cartesian(2) && self.width == 0.0;
+        (is_by_count && !planes.is_empty()).then_some(planes)
+    }
+
+    fn cut_at(
+        &self,
+        planes: &[f64],
+        mother: &Solid,
+        bounds: Bounds,
+    ) -> Result<Vec<(DAffine3, Arc<Solid>)>> {
+        require!(
+            self.count + 1 == planes.len() && self.offset == 0.0,
+            "without a `width` its mother is divided at her planes, so its `number` must be {} and its `offset` 0",
+            planes.len() - 1
+        );
+        let slice = |&[from, to]: &[f64; 2]| {
+            let place = DAffine3::from_translation(DVec3::Z * from.midpoint(to));
+            let solid = match from == to {
+                true => Solid { shape: None, kind: Kind::Other },
+                false => layer(mother, bounds, place, 2, (to - from).abs())?,
+            };
+            Ok((place, Arc::new(solid)))
+        };
+        planes.array_windows().map(slice).collect()
+    }
+
     /// Where the first slice starts, the width of each, and their number.
     fn steps(&self, mother: &Kind, bounds: Bounds) -> Result<(f64, f64, usize)> {
         let Self { count, width, offset, .. } = *self;
@@ -145,19 +179,27 @@ impl Slices {
         }
         let (start, whole) = match (self.axis, mother) {
             (Axis::Cartesian(k), Kind::Box(_))
-            | (Axis::Cartesian(k @ 2), Kind::Tube { .. } | Kind::Revolved(..) | Kind::Trd(_)) => {
-                (bounds.min[k], bounds.size()[k])
-            }
+            | (
+                Axis::Cartesian(k @ 2),
+                Kind::Tube { .. } | Kind::Revolved { .. } | Kind::Polyhedra { .. } | Kind::Trd(_),
+            ) => (bounds.min[k], bounds.size()[k]),
             (Axis::Cartesian(k), Kind::Trd(is_parallel)) if is_parallel[k] => {
                 (bounds.min[k], bounds.size()[k])
             }
             (Axis::Radius, Kind::Tube { radii: [inner, outer], .. }) => (*inner, outer - inner),
-            (Axis::Azimuth, Kind::Tube { sector, .. } | Kind::Revolved(_, sector)) => {
+            (Axis::Azimuth, Kind::Tube { sector, .. } | Kind::Revolved { sector, .. }) => {
                 (sector.start, sector.width)
+            }
+            (Axis::Azimuth, Kind::Polyhedra { sector, sides, .. }) => {
+                require!(
+                    count == *sides && offset == 0.0,
+                    "a polyhedra is divided into its sides, so the `number` must be {sides} and the `offset` 0"
+                );
+                return Ok((sector.start, sector.width / count as f64, count));
             }
             _ => {
                 return Err(invalid!(
-                    "this division is not supported; a box and a tube may be divided along any of their axes, a cone and a polycone along z and phi, and a trd between parallel faces"
+                    "this division is not supported; a box and a tube may be divided along any of their axes, a cone, a polycone and a polyhedra along z and phi, and a trd between parallel faces"
                 ));
             }
         };
@@ -213,7 +255,7 @@ fn sector(mother: &Solid, bounds: Bounds, place: DAffine3, sector: Sector) -> Re
     );
     match &mother.kind {
         Kind::Tube { radii, half_length, .. } => tube_of(*radii, *half_length, sector),
-        Kind::Revolved(outline, _) => revolved(outline.clone(), sector),
+        Kind::Revolved { outline, .. } => revolved(outline.clone(), sector),
         _ => cut_by(mother, place, tube_of([0.0, beyond(bounds)], beyond(bounds), sector)?),
     }
 }

@@ -195,12 +195,15 @@ pub struct Body {
     pub(super) parts: Vec<Part>,
     pub(super) placements: Option<Vec<Transform>>,
     pub(super) mothers: Option<Vec<Option<Solid>>>,
+    /// Whether it has been given any mother. A hollow copy has none, but stands as the body does.
+    pub(super) is_daughter: bool,
 }
 
 impl Body {
     /// A body with no parts yet. It stands where its shapes are, unless it is given placements.
     pub fn new(name: &str) -> Self {
-        Self { name: name.to_owned(), parts: Vec::new(), placements: None, mothers: None }
+        let (name, parts) = (name.to_owned(), Vec::new());
+        Self { name, parts, placements: None, mothers: None, is_daughter: false }
     }
 
     /// Adds a part. The body's triangles are numbered through its parts in order.
@@ -221,7 +224,8 @@ impl Body {
     /// A daughter may then fill her mother entirely. Where such bodies overlap, the scene warns and
     /// is not refused: the deeper one in the tree fills the overlap, or else the later one.
     pub fn mothers(self, mothers: impl IntoIterator<Item = Option<Solid>>) -> Self {
-        Self { mothers: Some(mothers.into_iter().collect()), ..self }
+        let mothers = Vec::from_iter(mothers);
+        Self { is_daughter: mothers.iter().any(Option::is_some), mothers: Some(mothers), ..self }
     }
 
     pub(super) fn places(&self) -> &[Transform] {
@@ -238,10 +242,8 @@ impl Body {
             ));
         }
         let mut seen = HashMap::new();
-        // With mothers that is an overlap like any other, and a bare shape is only drawn.
-        let acts = |part: &Part| !part.fillings().is_empty() || part.surface.is_some();
-        let must_differ = self.mothers.is_none() && self.parts.iter().any(acts);
-        for (number, place) in self.places().iter().enumerate().filter(|_| must_differ) {
+        // With mothers that is an overlap like any other.
+        for (number, place) in self.places().iter().enumerate().filter(|_| !self.is_daughter) {
             if let Some(first) =
                 seen.insert(place.0.to_cols_array().map(|v| (v + 0.0).to_bits()), number)
             {

@@ -69,7 +69,7 @@ pub(super) struct Layout<'a> {
 pub(super) fn overlaps_of(bodies: &[Body]) -> Result<Vec<Overlap>> {
     let frame = Frame::new(bodies, None)?;
     let parts = HostPart::all(bodies, &frame)?;
-    Ok(Contacts::new(&PlacedParts::new(&parts, &frame), None).overlaps)
+    Ok(Contacts::new(&PlacedParts::new(&parts, &frame), None)?.overlaps)
 }
 
 impl Geometry {
@@ -96,7 +96,7 @@ impl Geometry {
         let parts = HostPart::all(bodies, &frame)?;
         require_countable(&parts)?;
         let placed = PlacedParts::new(&parts, &frame);
-        let contacts = Contacts::new(&placed, domain.map(|own| own.0));
+        let contacts = Contacts::new(&placed, domain.map(|own| own.0))?;
         if !contacts.overlaps.is_empty() {
             return Ok(Err(contacts.overlaps));
         }
@@ -269,6 +269,7 @@ fn features_of(
         open: tree.has_open_parts,
         overlaps: !tree.overlapped.is_empty(),
         borders: false,
+        thin_layers: tree.sides.iter().any(Sides::is_thin_layer),
         finite: false,
         smooth: data.has_smooth_normals,
         large_grid: data.cells.len() > CACHED_VOXELS,

@@ -29,6 +29,7 @@ pub(super) struct GeometryFeatures {
     pub open: bool,
     pub overlaps: bool,
     pub borders: bool,
+    pub thin_layers: bool,
     pub finite: bool,
     pub smooth: bool,
     pub seams: bool,
@@ -80,6 +81,7 @@ impl GeometryFeatures {
             .switch("OPEN", self.open)
             .switch("OVERLAPS", self.overlaps)
             .switch("BORDERS", self.borders)
+            .switch("THIN_LAYERS", self.thin_layers)
             .switch("FINITE_WORLD", self.finite)
             .switch("SMOOTH", self.smooth);
         used().fold(source, |source, kind| source.include(kind.file))

@@ -116,13 +116,12 @@ fn origin_for(bounds: &Bounds) -> DVec3 {
 
 /// A declared world is often far larger than the detector in it, or has that off its middle.
 fn among_daughters(bodies: &[Body], boxes: &[Vec<Vec<Bounds>>]) -> Option<DVec3> {
-    let has_mother = |body: &Body| body.mothers.iter().flatten().any(Option::is_some);
-    let daughters = bodies.iter().zip(boxes).filter(|own| has_mother(own.0));
+    let daughters = bodies.iter().zip(boxes).filter(|own| own.0.is_daughter);
     let bounds = Bounds::enclosing(daughters.flat_map(|own| own.1.iter().flatten().copied()));
     let (center, size) = (DVec3::from(bounds.center()), DVec3::from(bounds.size()));
     bodies
         .iter()
-        .any(has_mother)
+        .any(|body| body.is_daughter)
         .then(|| DVec3::select(center.abs().cmpgt(size / 2.0), center, DVec3::ZERO))
 }
 

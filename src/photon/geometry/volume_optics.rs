@@ -25,6 +25,8 @@ pub(super) struct VolumeOptics {
     first_border: u32,
     borders: u32,
     is_sensitive: u32,
+    thickness: f32,
+    unused: [u32; 3],
 }
 
 impl VolumeOptics {
@@ -47,6 +49,7 @@ impl VolumeOptics {
                 kind: first_of_body(n) as i32,
                 mother_kind: mother.map_or(NONE, |own| first_of_body(own) as i32),
                 is_sensitive: item.part.given.is_sensitive.into(),
+                thickness: nesting.neighbours[n].layer as f32,
                 ..plain
             };
             let count = if item.part.closed { item.part.given.fillings().len() } else { 0 };
@@ -158,7 +161,8 @@ mod tests {
         assert_shared(
             Source::new().include("photon/geometry/volumes.cl"),
             &[layout!(VolumeOptics as "VolumeOptics" {
-                skin, solid, kind, mother_kind, border_class, first_border, borders, is_sensitive
+                skin, solid, kind, mother_kind, border_class, first_border, borders, is_sensitive,
+                thickness; unused
             })],
         );
     }

@@ -25,6 +25,7 @@ const OPEN_PART: u16 = 2;
 const TOUCHES: u16 = 4;
 const HIDES_FACES: u16 = 8;
 const SMALL_BOOLEAN: u16 = 16;
+const THIN_LAYER: u16 = 32;
 
 #[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
 #[repr(C)]
@@ -63,6 +64,10 @@ impl Sides {
 
     pub fn touches(&self) -> bool {
         self.flags & TOUCHES != 0
+    }
+
+    pub fn is_thin_layer(&self) -> bool {
+        self.flags & THIN_LAYER != 0
     }
 
     pub fn hides_faces(&self) -> bool {
@@ -261,6 +266,7 @@ impl Nesting<'_> {
                 TOUCHES,
                 !neighbours.touching.is_empty() || neighbours.is_thin || neighbours.is_misfit,
             ),
+            (THIN_LAYER, neighbours.layer > 0.0),
             (HIDES_FACES, item.part.hides_faces),
             (SMALL_BOOLEAN, item.part.shape.is_small_boolean()),
         ];

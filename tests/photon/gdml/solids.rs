@@ -1,7 +1,6 @@
 //! The shapes and the places of a GDML file's volumes.
 
 use std::f64::consts::PI;
-use std::fs;
 
 use schlieren::gdml::Gdml;
 
@@ -107,9 +106,7 @@ fn each_solid_has_the_volume_of_its_closed_form() {
             r#"<physvol><volumeref ref="v{n}"/><position name="p" x="15*{n}"/></physvol>"#
         );
     }
-    let file = tempfile::NamedTempFile::new().unwrap();
-    fs::write(&file, gdml(["", &solids, &volumes, &placed])).unwrap();
-    let detector = Gdml::read(&file).unwrap();
+    let detector = super::detector_of(gdml(["", &solids, &volumes, &placed]));
     let scene = detector.scene().unwrap().build(&device()).unwrap();
     for (volume, (elements, expected)) in detector.volumes()[1..].iter().zip(closed_forms()) {
         let bounds = volume.shape().transformed(&volume.placements()[0].transform()).bounds();

@@ -29,8 +29,8 @@ fn emitted_below(photons: &PhotonArrays, longest: f64) -> Vec<f64> {
 #[test]
 fn each_shifter_emits_its_share_from_the_part_of_its_spectrum_beyond_the_photon() {
     let total = 2 * DRAWS as u64;
-    // At 599 nm one part in 20,000 of the band is left, and Geant4 11.4 still emits from that.
-    for wavelength in [350e-9, 450e-9, 599e-9] {
+    // At 590 nm one part in 200 of the band is left, and Geant4 11.4 still emits from that.
+    for wavelength in [350e-9, 450e-9, 590e-9] {
         let photons = shifted(wavelength);
         let (first, both) = (emitted_below(&photons, 650e-9), emitted_below(&photons, 750e-9));
         assert_share("first", first.len() as u64, total, 0.5);

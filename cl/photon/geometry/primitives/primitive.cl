@@ -37,6 +37,12 @@ INLINE float3 crossings_of(const float2 span) {
     return span.x > 0 ? (float3)(span, 2) : (float3)(span.y, INFINITY, 1);
 }
 
+INLINE float3 with_crossing(const float3 found, const float distance) {
+    if (!(distance > 0)) return found;
+    return (float3)(fmin(found.x, distance), fmin(found.y, fmax(found.x, distance)),
+                    found.z + (distance < INFINITY));
+}
+
 INLINE float2 box_span(const float3 low, const float3 high, const float3 origin,
                        const float3 inverse) {
     const float3 a = (low - origin) * inverse, b = (high - origin) * inverse;

@@ -76,12 +76,6 @@ INLINE bool meets_node(const float4 node, const float3 origin, const float3 dire
              sqrt(farthest) < node.x - error);
 }
 
-INLINE float3 with_crossing(const float3 found, const float distance) {
-    if (!(distance > 0)) return found;
-    return (float3)(fmin(found.x, distance), fmin(found.y, fmax(found.x, distance)),
-                    found.z + (distance < INFINITY));
-}
-
 INLINE float3 revolved_crossings(const Geometry *g, const Primitive *primitive, const float3 origin,
                                  const float3 direction, const float reach) {
     global const float4 *records = g->vectors + primitive->data;

@@ -6,5 +6,6 @@ mod neighbours;
 mod relation;
 mod resolution;
 mod sampled;
+mod thin_layers;
 
 pub(super) use neighbours::{Contacts, Neighbours, Overlap};

@@ -1,6 +1,7 @@
 //! Relates each part to all those that are near it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use glam::DVec3;
 use rayon::prelude::*;
@@ -8,9 +9,11 @@ use rayon::prelude::*;
 use super::declared::{Misfit, as_declared};
 use super::flat_faces::{self, FlatPart};
 use super::relation::Relation;
-use super::resolution::{closed_gap, thinness, wall_gap};
+use super::resolution::{closed_gap, coarsest_error, thinness, wall_gap};
 use super::sampled;
-use crate::error::{Error, invalid};
+use super::thin_layers::ThinLayer;
+use crate::error::{Error, Result, invalid};
+use crate::io::limits::{NEAR_PAIRS, NEAR_PAIRS_EACH};
 use crate::mesh::Bounds;
 use crate::photon::geometry::placed_parts::{PlacedPart, PlacedParts};
 use crate::text;
@@ -29,6 +32,8 @@ pub(in crate::photon::geometry) struct Neighbours {
     pub contact: f64,
     /// Whether its own two sides may be as near as that.
     pub is_thin: bool,
+    /// Its thickness if light crosses it as a thin layer, or else zero.
+    pub layer: f64,
     /// Whether it overlaps a part, or protrudes from one, against what their mothers declare.
     pub is_misfit: bool,
 }
@@ -48,7 +53,7 @@ pub(in crate::photon::geometry) struct Contacts {
 }
 
 impl Contacts {
-    pub fn new(placed: &PlacedParts<'_>, domain: Option<Bounds>) -> Self {
+    pub fn new(placed: &PlacedParts<'_>, domain: Option<Bounds>) -> Result<Self> {
         let items = &placed.items;
         let of_first = |item: &PlacedPart<'_>| {
             item.part
@@ -67,7 +72,7 @@ impl Contacts {
             };
             (pair, copies, as_declared(pair, relation, placed))
         };
-        let relations: Vec<_> = near_pairs(placed).par_iter().map(relate).collect();
+        let relations: Vec<_> = near_pairs(placed)?.par_iter().map(relate).collect();
 
         let (mut neighbours, mut overlaps) = (vec![Neighbours::default(); items.len()], Vec::new());
         let (mut gaps, mut covers, mut named) = (Vec::new(), Vec::new(), HashSet::new());
@@ -105,7 +110,7 @@ impl Contacts {
                     }),
                 }
             } else if let Some((width, at)) = relation.closed_gap.filter(|_| named.insert(parts)) {
-                gaps.push(closed_gap(&names(), width, at));
+                gaps.push((pair, closed_gap(&names(), width, at)));
             }
         }
         for (n, item) in items.iter().enumerate() {
@@ -129,12 +134,49 @@ impl Contacts {
         let at_walls = domain
             .iter()
             .flat_map(|own| items.iter().filter_map(|item| wall_gap(item, own, placed)));
-        let thin = thin.into_iter().filter_map(|own| own?.warning);
+        let mut layers = mark_thin_layers(placed, &mut neighbours, first_placement);
+        let thin = (0..).zip(thin).filter_map(|(n, own)| layers.remove(&n).unwrap_or(own?.warning));
+        let is_layer = |[one, other]: [usize; 2]| {
+            items[other].mother == Some(one) && neighbours[one].layer > 0.0
+        };
+        let gaps = gaps.into_iter().filter(|own| !is_layer(own.0)).map(|own| own.1).collect();
         let warnings = [gaps, covers, at_walls.collect(), thin.collect()];
         let warnings =
             [misfits, warnings.map(|own| first_few(own, MAX_WARNINGS)).concat()].concat();
-        Self { neighbours, overlaps, warnings }
+        Ok(Self { neighbours, overlaps, warnings })
     }
+}
+
+/// Returns the warning of each thin layer, by its first placement. That with the largest error bound
+/// is examined.
+fn mark_thin_layers(
+    placed: &PlacedParts<'_>,
+    neighbours: &mut [Neighbours],
+    first_placement: impl Fn(usize) -> usize,
+) -> HashMap<usize, Option<String>> {
+    let (items, mut coarsest) = (&placed.items, HashMap::new());
+    for (n, item) in items.iter().enumerate() {
+        let (error, known) = (coarsest_error(item, placed), coarsest.entry(first_placement(n)));
+        let known = known.or_insert((error, n));
+        *known = if error > known.0 { (error, n) } else { *known };
+    }
+    let examine = |(first, (_, n)): (usize, (f64, usize))| {
+        let touching = neighbours[n].touching.iter().map(|&other| &items[other]);
+        let daughters = Vec::from_iter(touching.filter(|own| own.mother == Some(n)));
+        Some((first, (n, ThinLayer::of(&items[n], &daughters, placed)?)))
+    };
+    let layers: HashMap<usize, (usize, ThinLayer)> =
+        coarsest.into_par_iter().filter_map(examine).collect();
+    for (n, own) in neighbours.iter_mut().enumerate() {
+        let layer = layers.get(&first_placement(n)).filter(|own| own.1.can_be_crossed());
+        own.layer = layer.map_or(0.0, |own| own.1.thickness);
+        own.is_thin |= layer.is_some();
+    }
+    let warning = |(&first, (n, layer)): (&usize, &(usize, ThinLayer))| {
+        let thin = neighbours[*n].touching.iter().filter(|&&other| neighbours[other].layer > 0.0);
+        (first, layer.warning(&items[*n], thin.map(|&other| &items[other])))
+    };
+    layers.iter().map(warning).collect()
 }
 
 fn first_few(mut warnings: Vec<String>, most: usize) -> Vec<String> {
@@ -147,17 +189,30 @@ fn first_few(mut warnings: Vec<String>, most: usize) -> Vec<String> {
 
 /// The pairs of parts whose boxes are near, each with the number of placements that it stands for.
 /// The parts of a solid have the same relative positions in every placement.
-fn near_pairs(placed: &PlacedParts<'_>) -> Vec<([usize; 2], usize)> {
+fn near_pairs(placed: &PlacedParts<'_>) -> Result<Vec<([usize; 2], usize)>> {
+    let (most, count) = (NEAR_PAIRS + NEAR_PAIRS_EACH * placed.items.len(), AtomicUsize::new(0));
     let of_item = |(own, item): (usize, &PlacedPart<'_>)| {
         let (body, corners) = (item.part.body, [item.bounds.min, item.bounds.max].map(DVec3::from));
         let end_of_solid = own - item.part.number + body.parts.len();
         let copies = if item.placement == 0 { body.places().len() } else { 0 };
-        let mut near = placed.tree.near(corners, placed.frame.max_gap());
+        let is_within = count.load(Ordering::Relaxed) <= most;
+        let near = is_within.then(|| placed.tree.near(corners, placed.frame.max_gap()));
+        let mut near = near.unwrap_or_default();
+        near.retain(|&other| other > own);
         near.sort_unstable();
-        let later = near.into_iter().filter(move |&other| other > own);
-        later.map(move |other| ([own, other], if other < end_of_solid { copies } else { 1 }))
+        count.fetch_add(body.mothers.as_ref().map_or(0, |_| near.len()), Ordering::Relaxed);
+        near.into_iter()
+            .map(move |other| ([own, other], if other < end_of_solid { copies } else { 1 }))
     };
-    placed.items.par_iter().enumerate().flat_map_iter(of_item).filter(|pair| pair.1 > 0).collect()
+    let pairs = placed.items.par_iter().enumerate().flat_map_iter(of_item);
+    let pairs: Vec<_> = pairs.filter(|pair| pair.1 > 0).collect();
+    match pairs.get(pairs.len() / 2).filter(|_| count.into_inner() > most) {
+        Some((pair, _)) => Err(invalid!(
+            "the boxes of more than {most} pairs of volumes meet, among them those of body `{}`; its copies may all have one position",
+            placed.items[pair[1]].part.body.name
+        )),
+        None => Ok(pairs),
+    }
 }
 
 fn relate<'a>(pair: [&'a PlacedPart<'a>; 2], placed: &PlacedParts<'a>) -> Relation {

@@ -50,10 +50,14 @@ pub(super) struct Thinness {
     pub warning: Option<String>,
 }
 
-pub(super) fn thinness(item: &PlacedPart<'_>, placed: &PlacedParts<'_>) -> Thinness {
+/// At least the error bound of any of its faces.
+pub(super) fn coarsest_error(item: &PlacedPart<'_>, placed: &PlacedParts<'_>) -> f64 {
     let own = placed.frame.bodies[item.part.body_number].transform_extent;
-    let coarsest =
-        ROUNDING * (largest(&item.bounds.relative_to(placed.frame.origin)).length() + own);
+    ROUNDING * (largest(&item.bounds.relative_to(placed.frame.origin)).length() + own)
+}
+
+pub(super) fn thinness(item: &PlacedPart<'_>, placed: &PlacedParts<'_>) -> Thinness {
+    let coarsest = coarsest_error(item, placed);
     let flat = thickness(item, placed);
     let is_too_thin = |&(thickness, error): &(f64, f64)| {
         item.part.given.inside.is_some() && thickness < THINNEST * error

@@ -8,6 +8,7 @@ mod polyhedron;
 mod revolved;
 mod smooth_normals;
 mod sphere;
+mod torus;
 mod triangles;
 
 pub(super) use exact::{ExactPrimitive, Kind, SurfacePoint};
@@ -20,13 +21,14 @@ pub(super) use triangles::{
 use crate::mesh::{Form, Shape};
 
 /// The registry of exact primitives. The kernels know each by its position here, counted from 1.
-pub(super) const KINDS: [&Kind; 6] = [
+pub(super) const KINDS: [&Kind; 7] = [
     &sphere::KIND,
     &cuboid::KIND,
     &cylinder::KIND,
     &revolved::KIND,
     &labels::KIND,
     &polyhedron::KIND,
+    &torus::KIND,
 ];
 
 pub(super) fn tag_of(kind: &Kind) -> i32 {
@@ -44,7 +46,10 @@ pub(super) fn exact_primitive(shape: &Shape) -> Option<ExactPrimitive> {
         Form::Sphere => Some(sphere::primitive(transform)),
         Form::Cuboid(bounds) => Some(cuboid::primitive(bounds, transform)),
         Form::Cylinder => Some(cylinder::primitive(transform)),
-        Form::Revolved(profile) => Some(revolved::primitive(profile, transform)),
+        Form::Revolved(profile) => Some(match profile.torus {
+            Some(radii) => torus::primitive(radii, transform),
+            None => revolved::primitive(profile, transform),
+        }),
         Form::Polyhedron(mesh) => polyhedron::primitive(mesh, transform),
         Form::Mesh(_) | Form::Boolean(..) => None,
     }

@@ -121,10 +121,10 @@ pub(in crate::photon::geometry) fn require_resolved(bounds: &Bounds, error: f64)
     let size = DVec3::from(bounds.size()).max_element();
     require!(
         size > SMALLEST_BODY * error,
-        "it is {} m across, and single precision resolves only {} m that far from the middle of \
+        "it is {} m across, and single precision needs {} m that far from the middle of \
          the scene; check its unit, or bring the other bodies closer",
         figure(size),
-        figure(error)
+        figure(SMALLEST_BODY * error)
     );
     Ok(())
 }
