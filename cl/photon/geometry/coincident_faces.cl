@@ -43,6 +43,21 @@ INLINE Place with_label(const Geometry *g, const Voxel *voxel, const Place place
     return place_of_label(g, g->sides[voxel->side].inside.volume, voxel->label);
 }
 
+// The volume of the THIN_LAYER that a probe has passed, or else WORLD_VOLUME. A mother that is
+// entered and left within one probe is a layer around her daughter.
+INLINE int layer_before(const Geometry *g, const Findings *found, const Place beyond) {
+    const int side = !THIN_LAYERS ? NONE : found->pierced != NONE ? found->pierced : found->passed;
+    const int volume = side == NONE ? WORLD_VOLUME : g->sides[side].inside.volume;
+    return volume == beyond.volume ? WORLD_VOLUME : volume;
+}
+
+// The thickness of a THIN_LAYER that rays would skip too much of at this face, or else zero.
+INLINE float unresolved_thickness(const Geometry *g, const int volume, const Face *face) {
+    if (volume == NONE) return 0;
+    global const VolumeOptics *own = g->volume_optics + volume;
+    return own->thickness < own->resolved_from * face->error ? own->thickness : 0;
+}
+
 // Describes all that a probe has found as one boundary.
 INLINE void merge_faces(const Geometry *g, const Findings *found, const Place host, Face *face) {
     face->before = found->innermost[0] != NONE   ? g->sides[found->innermost[0]].inside
@@ -58,12 +73,8 @@ INLINE void merge_faces(const Geometry *g, const Findings *found, const Place ho
     }
     face->is_hidden = !found->crosses ||
                       (OVERLAPS && found->coated == NONE && beyond.volume == face->before.volume);
-    // A mother that is entered and left within one probe is a layer around her daughter.
-    const int layer = !THIN_LAYERS ? NONE : found->pierced != NONE ? found->pierced : found->passed;
-    if (layer != NONE && g->sides[layer].inside.volume != beyond.volume) {
-        face->layer = g->sides[layer].inside.volume;
-        face->is_hidden = false;
-    }
+    face->layer = layer_before(g, found, beyond);
+    face->is_hidden &= face->layer == WORLD_VOLUME;
     if (!LABELS) return;
 
     const Voxel *voxels = found->voxels;
@@ -90,6 +101,7 @@ INLINE bool probe_face(const Geometry *g, const float3 origin, const int instanc
     // A ray that started in a narrow gap or a foil has room there at the height of its origin.
     const float height = fma_dot(origin - face->point, face->normal);
     face->near = fmin(face->near, fmax(height, 1.1f * NEAR_CLEARANCE * face->error));
+    float within_layer = 0;  // the offset of a probe that has ended there
     for (int n = 0; n < MAX_PROBES; n++) {
         const Probe probe = {along(face->point, face->near, face->normal),
                              along(face->point, -face->far, face->normal),
@@ -104,6 +116,19 @@ INLINE bool probe_face(const Geometry *g, const float3 origin, const int instanc
         if (found.near_error == 0 && found.far_error == 0) {
             // Past the tip of a ridge, both ends may be clear on a side that the ray was never on.
             if ((found.nears_hit && !found.crosses_hit) || found.is_misplaced) return false;
+            const Place beyond = place_beyond(g, &found, host);
+            if (THIN_LAYERS && layer_before(g, &found, beyond) == WORLD_VOLUME) {
+                if (within_layer == 0 && beyond.volume != host.volume) {
+                    const float thickness = unresolved_thickness(g, beyond.volume, face);
+                    within_layer = thickness > 0 ? face->far : 0;
+                    face->far += thickness;
+                    if (thickness > 0) continue;
+                } else if (within_layer > 0 && face->far > within_layer) {
+                    // It is thicker here, as at the rim of a plate, so the ray enters it after all.
+                    face->far = within_layer;
+                    continue;
+                }
+            }
             merge_faces(g, &found, host, face);
             return true;
         }

@@ -33,7 +33,8 @@ typedef struct __attribute__((aligned(16))) {
     uint first_border;      // where the pairs of a class and a surface are listed, by the class
     uint borders;
     uint is_sensitive;
-    float thickness;  // of a THIN_LAYER
+    float thickness;        // of a THIN_LAYER
+    float resolved_from;    // the thickness, in error bounds, from which rays go through it
 } VolumeOptics;
 
 // One part of one solid.

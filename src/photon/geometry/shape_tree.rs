@@ -152,13 +152,15 @@ pub(super) fn boxes_of_faces(shape: &Shape) -> Vec<Bounds> {
     }
 }
 
+/// A low-discrepancy sequence in the unit cube, by the inverse powers of the root of x⁴ = x + 1.
+pub(super) fn spread_point(n: usize) -> DVec3 {
+    (DVec3::new(0.819_172_513_396, 0.671_043_606_704, 0.549_700_477_902) * n as f64).fract()
+}
+
 /// An estimate of the share of its bounding box that a closed shape fills.
 pub(in crate::photon) fn filled_share(shape: &Shape) -> Result<f64> {
-    const POINTS: u32 = 1 << 15;
-    // The powers of the inverse of the root of x⁴ = x + 1 make a low-discrepancy sequence.
-    const STRIDE: DVec3 = DVec3::new(0.819_172_513_396, 0.671_043_606_704, 0.549_700_477_902);
+    const POINTS: usize = 1 << 15;
     let (tree, bounds) = (ShapeTree::of(shape)?, shape.bounds());
-    let point =
-        |n| DVec3::from(bounds.min) + (STRIDE * f64::from(n)).fract() * DVec3::from(bounds.size());
-    Ok((1..=POINTS).filter(|&n| tree.contains(point(n))).count() as f64 / f64::from(POINTS))
+    let point = |n| DVec3::from(bounds.min) + spread_point(n) * DVec3::from(bounds.size());
+    Ok((1..=POINTS).filter(|&n| tree.contains(point(n))).count() as f64 / POINTS as f64)
 }

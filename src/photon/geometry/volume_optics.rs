@@ -26,7 +26,8 @@ pub(super) struct VolumeOptics {
     borders: u32,
     is_sensitive: u32,
     thickness: f32,
-    unused: [u32; 3],
+    resolved_from: f32,
+    unused: [u32; 2],
 }
 
 impl VolumeOptics {
@@ -50,6 +51,7 @@ impl VolumeOptics {
                 mother_kind: mother.map_or(NONE, |own| first_of_body(own) as i32),
                 is_sensitive: item.part.given.is_sensitive.into(),
                 thickness: nesting.neighbours[n].layer as f32,
+                resolved_from: nesting.neighbours[n].resolved_from as f32,
                 ..plain
             };
             let count = if item.part.closed { item.part.given.fillings().len() } else { 0 };
@@ -162,7 +164,7 @@ mod tests {
             Source::new().include("photon/geometry/volumes.cl"),
             &[layout!(VolumeOptics as "VolumeOptics" {
                 skin, solid, kind, mother_kind, border_class, first_border, borders, is_sensitive,
-                thickness; unused
+                thickness, resolved_from; unused
             })],
         );
     }

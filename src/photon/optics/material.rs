@@ -144,6 +144,14 @@ impl Material {
             || self.has_absorbing_shifter()
     }
 
+    /// The least of its lengths of absorption, shifting and scattering, at any wavelength.
+    pub(in crate::photon) fn shortest_length(&self) -> f64 {
+        let shifters = [&self.reemission, &self.second_reemission].into_iter().flatten();
+        let lengths = [&self.absorption_length, &self.rayleigh_length, &self.scattering_length];
+        let lengths = lengths.into_iter().chain(shifters.flat_map(|own| &own.absorption_length));
+        lengths.map(Spectrum::least).fold(f64::INFINITY, f64::min)
+    }
+
     /// Whether it scatters by its phase function. Rayleigh scattering does not count.
     pub fn is_turbid(&self) -> bool {
         self.formulas[Self::SCATTERING].is_some()

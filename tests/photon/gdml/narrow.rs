@@ -1,7 +1,6 @@
 //! Coatings that are thinner than single precision resolves, and a fibre that is bent.
 
 use std::f64::consts::PI;
-use std::sync::LazyLock;
 
 use schlieren::gdml::Gdml;
 use schlieren::photon::Reemission;
@@ -12,12 +11,14 @@ use crate::*;
 
 const PHOTONS: usize = 20_000;
 
-/// Four coatings of 50 nm in a row along y, 4 m from the middle: a plate, a tube, a shell of a sphere,
-/// and a mother around a ball of air. All are 0.2 m across. Half a ring of glass lies opposite.
-static DETECTOR: LazyLock<Gdml> = LazyLock::new(|| {
-    let solids = r#"<box name="plate" x="50*nm" y="200" z="200"/><orb name="ball" r="100-50*nm"/><orb name="mother" r="100"/>
-        <tube name="tube" rmin="100-50*nm" rmax="100" z="200" deltaphi="twopi"/>
-        <sphere name="shell" rmin="100-50*nm" rmax="100" deltaphi="twopi" deltatheta="2"/>
+/// Four coatings in a row along y, 4 m from the middle, where an error bound is 2 µm: a plate, a tube, a
+/// shell of a sphere, and a mother around a ball of air. All are 0.2 m across. Half a ring of glass lies
+/// opposite.
+fn coatings(thickness: f64) -> Gdml {
+    let defines = format!(r#"<constant name="t" value="{thickness}*m"/>"#);
+    let solids = r#"<box name="plate" x="t" y="200" z="200"/><orb name="ball" r="100-t"/><orb name="mother" r="100"/>
+        <tube name="tube" rmin="100-t" rmax="100" z="200" deltaphi="twopi"/>
+        <sphere name="shell" rmin="100-t" rmax="100" deltaphi="twopi" deltatheta="2"/>
         <torus name="fibre" rmax="20" rtor="600" deltaphi="pi"/>"#;
     let volume = |name, material, inner: &str| {
         format!(
@@ -36,14 +37,14 @@ static DETECTOR: LazyLock<Gdml> = LazyLock::new(|| {
             &volume(name, "steel", &if y == 3 { place("ball", 0, 0) } else { String::new() });
         placed += &place(name, 4, y);
     }
-    detector_of(gdml(["", solids, &volumes, &placed]))
-});
+    detector_of(gdml([&defines, solids, &volumes, &placed]))
+}
 
 /// The coatings have this material. The air has a shifter that does nothing, so that all scenes share
 /// one program.
-fn coated_with(material: Material) -> Scene {
+fn coated_with(material: Material, thickness: f64) -> Scene {
     let air = vacuum().reemission(Reemission::new(1.0, GREEN).absorption_length(1e20));
-    let detector = DETECTOR.clone().with_material("air", air).unwrap();
+    let detector = coatings(thickness).with_material("air", air).unwrap();
     detector.with_material("steel", material).unwrap().scene().unwrap().build(&device()).unwrap()
 }
 
@@ -55,44 +56,72 @@ fn after_each(scene: &Scene) -> impl Iterator<Item = PhotonArrays> {
     })
 }
 
+fn warned_of(scene: &Scene, words: &str) -> usize {
+    scene.warnings().iter().filter(|own| own.contains(words)).count()
+}
+
 fn count(photons: &PhotonArrays, bit: u32) -> u64 {
     photons.history.iter().filter(|&&own| own & bit != 0).count() as u64
 }
 
 #[test]
 fn a_coating_reflects_at_both_its_sides_and_absorbs_within_its_thickness() {
-    let scene = coated_with(Material::new("film", 2.0).absorption_length(100e-9));
-    assert_eq!(scene.warnings().iter().filter(|own| own.contains("5e-8 m thick")).count(), 4);
     // The sum over the reflections in an absorbing plate, by Stokes (1862).
     let (face, inner) = (1.0 / 9.0, (-0.5f64).exp());
     let absorbed = (1.0 - face) * (1.0 - inner) / (1.0 - face * inner);
     let passed = (1.0 - face) * (1.0 - face) * inner / (1.0 - (face * inner).powi(2));
-    for photons in after_each(&scene) {
-        assert_share("absorbed", count(&photons, history::BULK_ABSORBED), PHOTONS as u64, absorbed);
-        let all = photons.direction.column(0).into_iter().zip(&photons.history);
-        let beyond = all.filter(|own| *own.0 > 0.0 && own.1 & history::BULK_ABSORBED == 0).count();
-        assert_share("passed", beyond as u64, PHOTONS as u64, passed);
+    // A ray could enter the last two, but would skip much of them.
+    for thickness in [50e-9, 5e-6, 15e-6, 40e-6] {
+        let scene =
+            coated_with(Material::new("film", 2.0).absorption_length(2.0 * thickness), thickness);
+        assert_eq!(warned_of(&scene, "does not reach its rim"), 4);
+        for photons in after_each(&scene) {
+            assert_share(
+                "absorbed",
+                count(&photons, history::BULK_ABSORBED),
+                PHOTONS as u64,
+                absorbed,
+            );
+            let all = photons.direction.column(0).into_iter().zip(&photons.history);
+            let beyond =
+                all.filter(|own| *own.0 > 0.0 && own.1 & history::BULK_ABSORBED == 0).count();
+            assert_share("passed", beyond as u64, PHOTONS as u64, passed);
+        }
     }
+}
+
+#[test]
+fn the_run_tells_how_much_rays_skip_of_a_coating_that_absorbs() {
+    let film = |length| Material::new("film", 1.0).absorption_length(length);
+    let scene = coated_with(film(100e-6), 100e-6);
+    assert_eq!(
+        warned_of(&scene, "light skips up to 8 % of that thickness"),
+        4,
+        "{:?}",
+        scene.warnings()
+    );
+    assert_eq!(warned_of(&coated_with(film(1.0), 100e-6), " thick"), 0);
+    assert_eq!(warned_of(&coated_with(film(1e-3), 1e-3), " thick"), 0);
 }
 
 #[test]
 fn a_coating_shifts_light_or_stops_it() {
     let length = schlieren::photon::Spectrum::table([(GREEN, 50e-9), (600e-9, 1e20)]).unwrap();
     let shifter = Reemission::new(1.0, 600e-9).absorption_length(length);
-    for photons in after_each(&coated_with(Material::new("film", 1.0).reemission(shifter))) {
+    for photons in after_each(&coated_with(Material::new("film", 1.0).reemission(shifter), 50e-9)) {
         let shifted = 1.0 - (-1f64).exp();
         assert_share("shifted", count(&photons, history::REEMITTED), PHOTONS as u64, shifted);
         let back = photons.direction.column(0).iter().filter(|&&x| x < 0.0).count();
         assert_share("sent back", back as u64, PHOTONS as u64, shifted / 2.0);
     }
-    for photons in after_each(&coated_with(Material::opaque("foil"))) {
+    for photons in after_each(&coated_with(Material::opaque("foil"), 50e-9)) {
         assert_eq!(count(&photons, history::SURFACE_ABSORBED), PHOTONS as u64);
     }
 }
 
 #[test]
 fn a_bent_fibre_keeps_the_angular_momentum_of_its_light_about_the_axis_of_the_bend() {
-    let scene = coated_with(Material::opaque("foil"));
+    let scene = coated_with(Material::opaque("foil"), 50e-9);
     let start = DVec3::new(-3.4 + 0.01, 0.001, 0.008);
     let lamp = Source::cone(start.into(), [0.0, 1.0, 0.0], 0.3, GREEN);
     let [first, last] =
@@ -114,7 +143,8 @@ fn a_bent_fibre_keeps_the_angular_momentum_of_its_light_about_the_axis_of_the_be
 #[test]
 fn even_light_has_the_mean_chord_in_a_torus() {
     // Cauchy's theorem gives four times the volume over the area, whatever the shape.
-    let (scene, mut random) = (coated_with(Material::opaque("foil")), crate::common::Random(1));
+    let (scene, mut random) =
+        (coated_with(Material::opaque("foil"), 50e-9), crate::common::Random(1));
     let (mut origins, mut directions) = (Vec::new(), Vec::new());
     while origins.len() < 50_000 {
         let (around, across) = (PI * (0.3 + 0.4 * random.uniform()), 2.0 * PI * random.uniform());

@@ -34,6 +34,8 @@ pub(in crate::photon::geometry) struct Neighbours {
     pub is_thin: bool,
     /// Its thickness if light crosses it as a thin layer, or else zero.
     pub layer: f64,
+    /// The thickness, in error bounds, from which rays go through that layer.
+    pub resolved_from: f64,
     /// Whether it overlaps a part, or protrudes from one, against what their mothers declare.
     pub is_misfit: bool,
 }
@@ -155,22 +157,23 @@ fn mark_thin_layers(
     first_placement: impl Fn(usize) -> usize,
 ) -> HashMap<usize, Option<String>> {
     let (items, mut coarsest) = (&placed.items, HashMap::new());
+    let mut daughters = vec![Vec::new(); items.len()];
     for (n, item) in items.iter().enumerate() {
+        item.mother.iter().for_each(|&mother| daughters[mother].push(item));
         let (error, known) = (coarsest_error(item, placed), coarsest.entry(first_placement(n)));
         let known = known.or_insert((error, n));
         *known = if error > known.0 { (error, n) } else { *known };
     }
     let examine = |(first, (_, n)): (usize, (f64, usize))| {
-        let touching = neighbours[n].touching.iter().map(|&other| &items[other]);
-        let daughters = Vec::from_iter(touching.filter(|own| own.mother == Some(n)));
-        Some((first, (n, ThinLayer::of(&items[n], &daughters, placed)?)))
+        Some((first, (n, ThinLayer::of(&items[n], &daughters[n], placed)?)))
     };
     let layers: HashMap<usize, (usize, ThinLayer)> =
         coarsest.into_par_iter().filter_map(examine).collect();
     for (n, own) in neighbours.iter_mut().enumerate() {
-        let layer = layers.get(&first_placement(n)).filter(|own| own.1.can_be_crossed());
-        own.layer = layer.map_or(0.0, |own| own.1.thickness);
-        own.is_thin |= layer.is_some();
+        if let Some((_, layer)) = layers.get(&first_placement(n)).filter(|own| own.1.is_crossed()) {
+            (own.layer, own.resolved_from) = (layer.thickness, layer.resolved_from);
+            own.is_thin = true;
+        }
     }
     let warning = |(&first, (n, layer)): (&usize, &(usize, ThinLayer))| {
         let thin = neighbours[*n].touching.iter().filter(|&&other| neighbours[other].layer > 0.0);

@@ -7,7 +7,7 @@ use super::resolution::{THINNEST, coarsest_error};
 use crate::mesh::Bounds;
 use crate::photon::geometry::placed_parts::{PlacedPart, PlacedParts};
 use crate::photon::geometry::primitives::{SurfacePoint, largest};
-use crate::photon::geometry::shape_tree::ShapeTree;
+use crate::photon::geometry::shape_tree::{ShapeTree, spread_point};
 use crate::text::figure;
 
 /// So many points of its faces are examined, if they are found among the tries.
@@ -16,12 +16,24 @@ const TRIES: usize = 4096;
 /// Each try evaluates all of a boolean's primitives.
 const MOST_EVALUATIONS: usize = 1 << 18;
 
+/// A ray starts and ends two error bounds from a face, so it skips four of a volume's thickness.
+const SKIPPED: f64 = 4.0;
+/// That does not matter in a material in which it is less than this optical depth.
+const NEGLIGIBLE_DEPTH: f64 = 1e-3;
+/// In any other, the run warns if it is more than this share of the thickness.
+const NEGLIGIBLE_SHARE: f64 = 0.02;
+/// A probe passes nothing that is thicker than so many error bounds.
+const THICKEST: f64 = 8.0 * THINNEST;
+
 /// A volume that is thin somewhere, between its own faces or around a daughter.
 pub(super) struct ThinLayer {
     /// The median over the places where it is thin.
     pub thickness: f64,
-    /// The greatest error bound there.
+    /// The thickness, in error bounds, from which rays go through it.
+    pub resolved_from: f64,
+    /// The greatest error bound there, and that of any of its faces.
     error: f64,
+    coarsest: f64,
     points: Vec<DVec3>,
     /// Whether a boolean's operands are flush somewhere with nothing between them, which a probe
     /// could not tell from the layer.
@@ -31,8 +43,7 @@ pub(super) struct ThinLayer {
 }
 
 impl ThinLayer {
-    /// A part with a `surface` of its own has that in place of a layer. `daughters` are those that
-    /// touch it.
+    /// A part with a `surface` of its own has that in place of a layer.
     pub fn of(
         item: &PlacedPart<'_>,
         daughters: &[&PlacedPart<'_>],
@@ -44,9 +55,12 @@ impl ThinLayer {
         if !(acts || part.body.mothers.is_some()) || part.grid().is_some() {
             return None;
         }
-        let reach = 8.0 * THINNEST * coarsest_error(item, placed);
+        let coarsest = coarsest_error(item, placed);
+        let is_dense = SKIPPED * coarsest > NEGLIGIBLE_DEPTH * inside.shortest_length();
+        let reach = coarsest * if is_dense { SKIPPED / NEGLIGIBLE_SHARE } else { THICKEST };
         // Anything thinner is taken for the rounding of a file's numbers.
-        let least = (1e-13 * largest(&item.bounds).length()).max(1e-11).min(reach / 1e3);
+        let least =
+            (1e-13 * largest(&item.bounds).length()).max(1e-11).min(THICKEST * coarsest / 1e3);
         let (mut found, mut error, mut has_flush_faces, mut shared) = (Vec::new(), 0.0, false, 0);
         let is_in = |daughter: &&PlacedPart<'_>, point: DVec3| {
             let Bounds { min, max } = daughter.bounds;
@@ -74,11 +88,19 @@ impl ThinLayer {
         // A thick part is thin beside a sharp edge, where a single point may happen to lie.
         let thickness = found.get(found.len() / 2).filter(|_| found.len() > 1.max(shared / 2))?.0;
         let points = found.into_iter().map(|own| own.1).collect();
-        Some(Self { thickness, error, points, has_flush_faces, has_flush_daughter: shared > 0 })
+        Some(Self {
+            thickness,
+            resolved_from: if is_dense { THICKEST } else { 2.0 * THINNEST },
+            error,
+            coarsest,
+            points,
+            has_flush_faces,
+            has_flush_daughter: shared > 0,
+        })
     }
 
-    pub fn can_be_crossed(&self) -> bool {
-        !self.has_flush_faces
+    pub fn is_crossed(&self) -> bool {
+        !self.has_flush_faces && self.thickness < THICKEST * self.coarsest
     }
 
     /// There is none if rays resolve it. `others` are the thin parts that touch it.
@@ -87,11 +109,18 @@ impl ThinLayer {
         item: &PlacedPart<'_>,
         mut others: impl Iterator<Item = &'a PlacedPart<'a>>,
     ) -> Option<String> {
-        let needed = THINNEST * self.error;
+        let (near, skipped) = (THINNEST * self.error, SKIPPED * self.error / self.thickness);
         let lies_on = |other: &&PlacedPart<'_>| {
-            self.points.iter().filter(|&&own| other.signed_distance(own).abs() < needed).count() > 1
+            self.points.iter().filter(|&&own| other.signed_distance(own).abs() < near).count() > 1
         };
+        let is_dense = self.resolved_from == THICKEST;
+        let mut needed =
+            self.error * if self.is_crossed() { self.resolved_from } else { 2.0 * THINNEST };
         let result = match others.find(lies_on) {
+            _ if is_dense && self.thickness >= needed => {
+                needed = SKIPPED / NEGLIGIBLE_SHARE * self.error;
+                format!("light skips up to {:.0} % of that thickness", 100.0 * skipped)
+            }
             _ if self.has_flush_faces => {
                 "light does not meet it; let what is subtracted reach beyond its faces".to_owned()
             }
@@ -105,12 +134,12 @@ impl ThinLayer {
                 "light that it guides does not reach its rim, and counts as absorbed".to_owned()
             }
         };
-        (self.thickness < 2.0 * needed).then(|| {
+        (self.thickness < needed).then(|| {
             format!(
                 "{} is {} m thick, and single precision needs {} m that far from the middle of the scene, so {result}",
                 item.name(),
                 figure(self.thickness),
-                figure(2.0 * needed)
+                figure(needed)
             )
         })
     }
@@ -118,12 +147,9 @@ impl ThinLayer {
 
 /// Points that are spread over the faces of all its primitives.
 fn face_points<'a>(item: &'a PlacedPart<'a>) -> impl Iterator<Item = SurfacePoint> {
-    // The powers of the inverse of the root of x⁴ = x + 1 make a low-discrepancy sequence.
-    const STRIDE: DVec3 = DVec3::new(0.819_172_513_396, 0.671_043_606_704, 0.549_700_477_902);
     let leaves = item.part.shape.leaves();
     (0..TRIES.min(MOST_EVALUATIONS / leaves.len())).map(move |n| {
-        let (leaf, at) =
-            (leaves[n % leaves.len()], (STRIDE * (1 + n / leaves.len()) as f64).fract());
+        let (leaf, at) = (leaves[n % leaves.len()], spread_point(1 + n / leaves.len()));
         item.on_patch(leaf, (at.z * leaf.patches() as f64) as usize, DVec2::new(at.x, at.y))
     })
 }
