@@ -94,12 +94,16 @@ fn a_coating_reflects_at_both_its_sides_and_absorbs_within_its_thickness() {
 fn the_run_tells_how_much_rays_skip_of_a_coating_that_absorbs() {
     let film = |length| Material::new("film", 1.0).absorption_length(length);
     let scene = coated_with(film(100e-6), 100e-6);
-    assert_eq!(
-        warned_of(&scene, "light skips up to 8 % of that thickness"),
-        4,
-        "{:?}",
-        scene.warnings()
-    );
+    assert_eq!(scene.warnings().len(), 4);
+    for (warning, photons) in scene.warnings().iter().zip(after_each(&scene)) {
+        let told = warning.split("light skips up to ").nth(1).unwrap().split(' ').next().unwrap();
+        let told = told.parse::<f64>().unwrap() / 100.0;
+        // Four error bounds, 4 to 5 m from the middle.
+        assert_near("told", told, 0.09, 0.015);
+        let left = 1.0 - count(&photons, history::BULK_ABSORBED) as f64 / PHOTONS as f64;
+        // The optical depth has a standard deviation of 0.009.
+        assert_near("skipped", 1.0 + left.ln(), told / 2.0, told / 2.0 + 0.036);
+    }
     assert_eq!(warned_of(&coated_with(film(1.0), 100e-6), " thick"), 0);
     assert_eq!(warned_of(&coated_with(film(1e-3), 1e-3), " thick"), 0);
 }
