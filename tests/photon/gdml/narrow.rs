@@ -49,10 +49,10 @@ fn coated_with(material: Material, thickness: f64) -> Scene {
 }
 
 /// What becomes of light that meets each coating head on.
-fn after_each(scene: &Scene) -> impl Iterator<Item = PhotonArrays> {
-    (0..4).map(|y| {
+fn after_each(scene: &Scene, steps: u32) -> impl Iterator<Item = PhotonArrays> {
+    (0..4).map(move |y| {
         let beam = Source::beam([3.0, y.into(), 0.0], [1.0, 0.0, 0.0], GREEN);
-        traced(scene, beam, PHOTONS, 1).to_arrays().unwrap()
+        traced(scene, beam, PHOTONS, steps).to_arrays().unwrap()
     })
 }
 
@@ -75,7 +75,7 @@ fn a_coating_reflects_at_both_its_sides_and_absorbs_within_its_thickness() {
         let scene =
             coated_with(Material::new("film", 2.0).absorption_length(2.0 * thickness), thickness);
         assert_eq!(warned_of(&scene, "does not reach its rim"), 4);
-        for photons in after_each(&scene) {
+        for photons in after_each(&scene, 1) {
             assert_share(
                 "absorbed",
                 count(&photons, history::BULK_ABSORBED),
@@ -95,12 +95,14 @@ fn the_run_tells_how_much_rays_skip_of_a_coating_that_absorbs() {
     let film = |length| Material::new("film", 1.0).absorption_length(length);
     let scene = coated_with(film(100e-6), 100e-6);
     assert_eq!(scene.warnings().len(), 4);
-    for (warning, photons) in scene.warnings().iter().zip(after_each(&scene)) {
+    for (warning, photons) in scene.warnings().iter().zip(after_each(&scene, 2)) {
         let told = warning.split("light skips up to ").nth(1).unwrap().split(' ').next().unwrap();
         let told = told.parse::<f64>().unwrap() / 100.0;
         // Four error bounds, 4 to 5 m from the middle.
         assert_near("told", told, 0.09, 0.015);
-        let left = 1.0 - count(&photons, history::BULK_ABSORBED) as f64 / PHOTONS as f64;
+        let all = photons.position.column(0).into_iter().zip(&photons.history);
+        let in_first_wall = all.filter(|own| *own.0 < 4.05 && own.1 & history::BULK_ABSORBED != 0);
+        let left = 1.0 - in_first_wall.count() as f64 / PHOTONS as f64;
         // The optical depth has a standard deviation of 0.009.
         assert_near("skipped", 1.0 + left.ln(), told / 2.0, told / 2.0 + 0.036);
     }
@@ -112,13 +114,15 @@ fn the_run_tells_how_much_rays_skip_of_a_coating_that_absorbs() {
 fn a_coating_shifts_light_or_stops_it() {
     let length = schlieren::photon::Spectrum::table([(GREEN, 50e-9), (600e-9, 1e20)]).unwrap();
     let shifter = Reemission::new(1.0, 600e-9).absorption_length(length);
-    for photons in after_each(&coated_with(Material::new("film", 1.0).reemission(shifter), 50e-9)) {
+    for photons in
+        after_each(&coated_with(Material::new("film", 1.0).reemission(shifter), 50e-9), 1)
+    {
         let shifted = 1.0 - (-1f64).exp();
         assert_share("shifted", count(&photons, history::REEMITTED), PHOTONS as u64, shifted);
         let back = photons.direction.column(0).iter().filter(|&&x| x < 0.0).count();
         assert_share("sent back", back as u64, PHOTONS as u64, shifted / 2.0);
     }
-    for photons in after_each(&coated_with(Material::opaque("foil"), 50e-9)) {
+    for photons in after_each(&coated_with(Material::opaque("foil"), 50e-9), 1) {
         assert_eq!(count(&photons, history::SURFACE_ABSORBED), PHOTONS as u64);
     }
 }
