@@ -4,7 +4,7 @@
 //   - a photon leaves a face from a point that is clear of it and of all others (face.cl);
 //   - if there is no such point, as beside an edge, its ray is turned slightly and traced again
 //     (retry.cl);
-//   - it does not scatter within the rounding error of a face, but flies on;
+//   - it does not scatter within the rounding error of a face, but flies on, or is shifted before it;
 //   - if it is too far from some faces to tell them apart, it flies nearer and looks again.
 //
 // Expects:
@@ -139,7 +139,7 @@ INLINE Outcome fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecor
         return STEP_ENDED;
     }
     const float3 lost = approaches ? lost_digits(w, p, record) : (float3)0;
-    p->position = along(p->position, distance, segment.direction);
+    if (!segment.stays) p->position = along(p->position, distance, segment.direction);
     const float index = segment.medium.index + bend(w, p, &segment, distance);
     if (!in_time) {
         p->history |= TIMED_OUT;

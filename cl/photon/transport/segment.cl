@@ -54,6 +54,7 @@ typedef struct {
     float beyond;   // how far past the wall to trace
     float reach;
     uint event;  // what happens at the distance `reach`
+    bool stays;  // whether it happens at the start, for want of a clear end
 } Segment;
 
 INLINE Coefficients coefficients_of(const World *w, const int medium, const WavelengthBin bin) {

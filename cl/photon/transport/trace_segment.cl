@@ -1,8 +1,10 @@
 // Traces a segment through the whole scene, and decides whether the photon can fly it.
 //
 // Expects:
-//   BULK_ABSORBED: a history bit
+//   BULK_ABSORBED, REEMITTED: history bits
 //   NEVER: the length from which a process never happens
+//   ROUNDING: a bound on the relative rounding error of a distance
+//   REEMISSION: whether any material or surface re-emits
 //   PROBING: whether faces are examined by probe.cl
 //   SEAMS: whether rounding may leave a crack between parts that touch
 //   DOMAIN: whether the scene has a domain
@@ -97,6 +99,10 @@ INLINE bool trace_segment(const World *w, Photon *p, const WavelengthBin bin, co
     *meets = hit.instance != NONE && (located || hit.distance < segment->reach);
     if (*meets) return settle_face(w, p, segment->direction, &hit, face, retry);
     if (!(hit.ends_near_face && segment->reach < NEVER)) return true;
+    // A shifter's free path may be far below an error bound. Flying on would then give absorption
+    // one chance after another, so the photon is shifted where it is.
+    segment->stays = REEMISSION && segment->event == REEMITTED && reach < 4 * ROUNDING * g->extent;
+    if (segment->stays) return true;
     if (gives_up(p, retry, MAX_ATTEMPTS)) return false;
     if (segment->event == APPROACHED) {
         turn_ray(p, reach, 0, retry);

@@ -51,3 +51,12 @@ fn tubes_of_booleans_in_a_painted_tank_detect_what_they_do_in_geant4() {
 fn a_ground_bar_guides_what_it_does_in_geant4() {
     assert_agrees("bar_ground", [0.003, 0.001, -0.1], 100_000);
 }
+
+#[test]
+fn small_flashes_among_booleans_and_painted_faces_give_each_photon_a_fate() {
+    let detector = Gdml::read("examples/validation/geant4/pmt.gdml").unwrap();
+    let scene = detector.scene().unwrap().build(&device()).unwrap();
+    let tally = traced(&scene, Source::point([0.0; 3], 420e-9), 30, 1000).tally().unwrap();
+    let fates = history::DETECTED | history::BULK_ABSORBED | history::SURFACE_ABSORBED;
+    assert_eq!(tally.count(fates), 30);
+}

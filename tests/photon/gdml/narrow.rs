@@ -128,6 +128,23 @@ fn a_coating_shifts_light_or_stops_it() {
 }
 
 #[test]
+fn a_thick_shifter_shifts_its_share_even_within_the_rounding_of_its_face() {
+    for length in [1e-12, 1e-9, 0.3e-6, 3e-6] {
+        let table = |green| schlieren::photon::Spectrum::table([(GREEN, green), (600e-9, 1e20)]);
+        let shifter = Reemission::new(1.0, 600e-9).absorption_length(table(length).unwrap());
+        let film = Material::new("film", 1.0).absorption_length(table(2.0 * length).unwrap());
+        let scene = coated_with(film.reemission(shifter), 200e-6);
+        for y in [0.0, 1.0, 2.0, 3.0] {
+            // A cone meets the curved faces at places that are rounded either way.
+            let lamp = Source::cone([3.0, y, 0.0], [1.0, 0.0, 0.0], 0.03, GREEN);
+            let photons = traced(&scene, lamp, PHOTONS, 2).to_arrays().unwrap();
+            assert_eq!(count(&photons, history::ABORTED), 0);
+            assert_share("shifted", count(&photons, history::REEMITTED), PHOTONS as u64, 2.0 / 3.0);
+        }
+    }
+}
+
+#[test]
 fn a_bent_fibre_keeps_the_angular_momentum_of_its_light_about_the_axis_of_the_bend() {
     let scene = coated_with(Material::opaque("foil"), 50e-9);
     let start = DVec3::new(-3.4 + 0.01, 0.001, 0.008);
