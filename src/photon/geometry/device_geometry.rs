@@ -43,7 +43,9 @@ pub(in crate::photon) struct Geometry {
     cells: Buffer<u16>,
     sides: Buffer<Sides>,
     volumes: Buffer<Volume>,
+    /// Empty unless a volume acts on light or is a thin layer.
     volume_optics: Buffer<VolumeOptics>,
+    pub(super) solid_of_volume: Vec<i32>,
     lists: Buffer<i32>,
     /// The first and the end of the instances that are tested in turn, and the offset of their boxes.
     listed: [i32; 4],
@@ -140,6 +142,9 @@ impl Geometry {
         // Without probes a photon finds its volume only in flight.
         (features.finite, features.probing) = (is_finite, features.probing || is_finite);
         let channels = channels(&nesting, borders);
+        let solid_of_volume = volume_optics.iter().map(|own| own.solid).collect();
+        let volume_optics =
+            if features.borders || features.thin_layers { volume_optics } else { Vec::new() };
         let ordered = || order.iter().map(|&index| &primitives[index as usize]);
         let (instances, records): (Vec<_>, Vec<_>) =
             ordered().map(|own| (own.instance, own.primitive)).unzip();
@@ -155,6 +160,7 @@ impl Geometry {
             sides: Buffer::from_slice(device, "scene", &tree.sides)?,
             volumes: Buffer::from_slice(device, "scene", &tree.volumes)?,
             volume_optics: Buffer::from_slice(device, "scene", &volume_optics)?,
+            solid_of_volume,
             channels,
             listed: [others.len() as i32, order.len() as i32, first_box, 0],
             lists: Buffer::from_slice(device, "scene", &lists)?,

@@ -18,11 +18,12 @@ impl Scene {
         let (device, count) = (self.device(), points.len());
         let points =
             Buffer::from_slice(device, "points", &Vec::from_iter(points.iter().map(relative)))?;
-        let solids = Buffer::<i32>::new(device, "points", count)?;
+        let volumes = Buffer::<u32>::new(device, "points", count)?;
         let program = self.program("photon/geometry/points.cl")?;
-        let launch = Launch::new(&program, "solids_at", Range::linear(count, GROUP));
+        let launch = Launch::new(&program, "volumes_at", Range::linear(count, GROUP));
         let launch = self.geometry().bind(launch.buffer(&points).value(count as u32));
-        launch.buffer(&solids).builtin()?.run()?;
-        Ok(solids.to_vec()?.into_iter().map(|solid| solid.try_into().ok()).collect())
+        launch.buffer(&volumes).builtin()?.run()?;
+        let solid_of = |volume: u32| self.geometry().solid_of_volume[volume as usize];
+        Ok(volumes.to_vec()?.into_iter().map(|own| solid_of(own).try_into().ok()).collect())
     }
 }

@@ -18,7 +18,7 @@ const MEDIUM: [usize; 2] = [0, 1];
 #[repr(C)]
 pub(super) struct VolumeOptics {
     skin: i32,
-    solid: i32,
+    pub solid: i32,
     kind: i32,
     mother_kind: i32,
     border_class: i32,

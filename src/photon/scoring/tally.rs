@@ -90,6 +90,9 @@ pub(in crate::photon) struct PhotonCounts {
     pub aborted: Vec<u32>,
 }
 
+/// The counts by solid are copied only up to this many counters.
+const MAX_COUNTERS: usize = 1 << 15;
+
 /// Work-items that fill the device, and loop over some photons. On a CPU a single one is fastest,
 /// since the sums are atomic.
 pub(super) fn whole_device(device: &Device, photons: usize) -> Range {
@@ -121,7 +124,9 @@ impl Photons {
         buffer: Option<&Buffer<HitRecord>>,
     ) -> Result<PhotonCounts> {
         let (range, weighted) = (whole_device(&self.device, photons.len()), self.has_weights());
-        let copies = copies_of(&self.device, 2 * solids, photons.len());
+        // Every batch reads all copies back, and among many solids few additions meet anyway.
+        let most = (MAX_COUNTERS / (2 * solids).max(1)).max(1);
+        let copies = copies_of(&self.device, 2 * solids, photons.len()).min(most);
         let counts = counters::<u32>(&self.device, history::BITS + 2)?;
         let sums = counters::<u64>(&self.device, history::ENDING_BITS + 1)?;
         let by_solid = counters::<u32>(&self.device, 2 * solids * copies)?;
