@@ -5,6 +5,7 @@
 // Expects:
 //   ROUNDING: a bound on the relative rounding error of a distance
 //   FEW_INSTANCES: whether there are only a few exact shapes
+//   NAVIGATION_LOOP: whether steps are first tried in navigation_loop.cl
 //   DISTANT: whether any primitive is tiny beside the scene
 //   DISTANT_RADII: from this many of its radii away, a shape is not resolved
 //   LABELS: whether any primitive is a label grid
@@ -75,8 +76,11 @@ INLINE bool smooth_face(const Geometry *g, const float3 origin, const float3 dir
                    .near = offset,
                    .far = offset,
                    .room = at.room};
+    // A ray that leaves a round shape surely meets its face. The skew rays of a fibre graze that so
+    // often that a whole batch would wait for their traces.
+    const bool is_sure = fabs(cosine) > GRAZING | NAVIGATION_LOOP & cosine > 0 & at.bending.x > 0;
     // Within that shortfall the face's curvature changes the height by a quarter of an error bound.
-    return !sides.formula & fabs(cosine) > GRAZING & at.room > 4 * offset &
+    return !sides.formula & is_sure & at.room > 4 * offset &
            shortfall * shortfall < 8 * at.room * at.error & back < hit->distance / 2;
 }
 

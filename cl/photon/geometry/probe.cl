@@ -264,7 +264,9 @@ INLINE Findings examine(const Geometry *g, const Probe *probe) {
         const uint first_side = g->instances[instance].first_side;
         const int solid = g->instances[instance].solid;
         const bool is_again = BOOLEANS && g->sides[first_side].formula && first_side == last;
-        const bool is_near = meets_part(g, instance, &query) && !is_again;
+        if (!LISTED && is_again) continue;
+        // Among listed parts the lanes must stay together.
+        const bool is_near = !LISTED || (meets_part(g, instance, &query) && !is_again);
         last = first_side;
         for (uint part = 0, next; is_near && part != UINT_MAX; part = next) {
             next = UINT_MAX;

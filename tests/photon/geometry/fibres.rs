@@ -76,3 +76,18 @@ fn skew_rays_and_cladding_rays_arrive_if_and_only_if_they_are_totally_reflected(
         }
     }
 }
+
+#[test]
+fn rays_that_creep_along_the_wall_arrive_at_the_time_that_their_angle_gives() {
+    let way = DVec3::new(0.0, 0.6, 0.8);
+    let ray = |angle: f64| (DVec3::new(RADIUS * angle.cos(), 0.0, 1e-3), way);
+    let rays = [0.03, 0.015, 0.01, 0.007, 0.005].map(ray);
+    for stage in Stage::both(0.01) {
+        let parts = [stage.part(rod(0.01, RADIUS)).inside(&glass(1.6)), end_sensor(&stage, 0.01)];
+        for end in stage.trace(&stage.scene(&glass(1.49), parts), &rays) {
+            assert!(end.has(history::DETECTED), "{end:?}");
+            // There are up to 1400 reflections, as above.
+            assert_near("path", end.optical_path * way.z / (1.6 * 0.009), 1.0, 1e-4);
+        }
+    }
+}
