@@ -10,7 +10,7 @@ pub(crate) type Outbound<'a> = (usize, u8, &'a [u8]);
 /// A message to receive: the source rank, a tag and a buffer of exactly the message's size.
 pub(crate) type Inbound<'a> = (usize, u8, &'a mut [u8]);
 
-/// Whether this rank leaves it to another to report why the job ends.
+/// Whether this rank keeps quiet about signals, since the reason why the job ends is told otherwise.
 pub(super) static IS_SILENT: AtomicBool = AtomicBool::new(false);
 
 /// The position of this process in its job.

@@ -69,6 +69,8 @@ impl Ranks {
     /// returns if all ranks fail within a few seconds, and otherwise aborts them all with `status`.
     pub fn fail(&self, error: &Error, status: u8, mut tell: impl FnMut(&str)) {
         let Some(network) = &self.0 else { return tell(&error.to_string()) };
+        // The launcher signals this rank as soon as another has exited, which is no second error.
+        IS_SILENT.store(true, Ordering::Relaxed);
         network.fail(status, &mut |all| match all {
             true => tell(&error.to_string()),
             false => tell(&format!("on rank {}: {error}", self.rank())),
