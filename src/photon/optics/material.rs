@@ -149,7 +149,7 @@ impl Material {
         let shifters = [&self.reemission, &self.second_reemission].into_iter().flatten();
         let lengths = [&self.absorption_length, &self.rayleigh_length, &self.scattering_length];
         let lengths = lengths.into_iter().chain(shifters.flat_map(|own| &own.absorption_length));
-        lengths.map(Spectrum::least).fold(f64::INFINITY, f64::min)
+        lengths.map(|own| own.least_within([0.0, f64::INFINITY])).fold(f64::INFINITY, f64::min)
     }
 
     /// Whether it scatters by its phase function. Rayleigh scattering does not count.

@@ -86,11 +86,6 @@ impl Spectrum {
         self.points.iter().filter(|_| self.points.len() > 1).map(|point| point.0)
     }
 
-    /// The least value in its table.
-    pub(super) fn least(&self) -> f64 {
-        self.points.iter().map(|point| point.1).fold(f64::INFINITY, f64::min)
-    }
-
     /// The least value between two wavelengths.
     pub(super) fn least_within(&self, [from, to]: [f64; 2]) -> f64 {
         let places = self.knots().filter(|knot| (from..to).contains(knot)).chain([from, to]);

@@ -24,6 +24,9 @@ static KERNELS: LazyLock<Source> = LazyLock::new(|| {
         .include("photon/scoring/hit_sums.cl")
 });
 
+/// For all copies of one kind of sums.
+const MAX_SUMS: usize = 1 << 20;
+
 const PAGES: usize = 1 << (32 - DROPPED_BITS - PAGE_BITS);
 /// The dropped bits of so many times fit below a bin's count.
 const PHOTONS_AT_ONCE: usize = 1 << (COUNT_SHIFT - DROPPED_BITS);
@@ -135,7 +138,7 @@ impl Pass<'_> {
     /// Returns the pages of bins that the times fall into, and the earliest and the latest time.
     fn add_positions(&self, all: &mut [[i64; 3]]) -> Result<(Vec<u32>, [f32; 2])> {
         let (device, solids) = (&self.photons.device, all.len());
-        let copies = copies_of(device, 3 * solids, self.range.len());
+        let copies = copies_of(device, 3 * solids, self.range.len(), MAX_SUMS);
         let positions = counters::<u64>(device, 3 * solids * copies)?;
         let pages = counters::<u32>(device, PAGES / 32 + 2)?;
         let launch = self.launch("sum_positions").value(self.frame()).value(solids as u32);
@@ -151,7 +154,7 @@ impl Pass<'_> {
 
     fn bins(&self, pages: &[u32]) -> Result<Vec<[u64; 2]>> {
         let (device, count) = (&self.photons.device, pages.len() << PAGE_BITS);
-        let copies = copies_of(device, count, self.range.len());
+        let copies = copies_of(device, count, self.range.len(), MAX_SUMS);
         let slot = |page| pages.partition_point(|&own| own < page) as u32;
         let slots = Vec::from_iter((pages[0]..=pages[pages.len() - 1]).map(slot));
         let (slots, bins) = (
@@ -181,8 +184,10 @@ impl Pass<'_> {
     ) -> Result<()> {
         let (device, cells) = (&self.photons.device, SKY[0] * SKY[1]);
         let latest = f64::from(extremes[0].abs().max(extremes[1].abs()));
-        let (unit, copies) =
-            (latest.max(1e-20) / RESOLUTION, copies_of(device, 2 * cells, self.range.len()));
+        let (unit, copies) = (
+            latest.max(1e-20) / RESOLUTION,
+            copies_of(device, 2 * cells, self.range.len(), MAX_SUMS),
+        );
         let view = float4(DVec3::from(viewpoint) - self.scene.frame().origin, unit);
         let sky = counters::<u64>(device, 2 * cells * copies)?;
         let launch = self.launch("sum_sky").value(self.frame()).value(view);

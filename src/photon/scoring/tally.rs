@@ -90,7 +90,7 @@ pub(in crate::photon) struct PhotonCounts {
     pub aborted: Vec<u32>,
 }
 
-/// The counts by solid are copied only up to this many counters.
+/// For all copies of the counts by solid, which every batch reads back.
 const MAX_COUNTERS: usize = 1 << 15;
 
 /// Work-items that fill the device, and loop over some photons. On a CPU a single one is fastest,
@@ -103,10 +103,10 @@ pub(super) fn whole_device(device: &Device, photons: usize) -> Range {
 }
 
 /// The copies of some sums that many photons add to. On a GPU, additions to one address wait for
-/// each other.
-pub(super) fn copies_of(device: &Device, sums: usize, photons: usize) -> usize {
+/// each other. Several copies together have at most `room` sums.
+pub(super) fn copies_of(device: &Device, sums: usize, photons: usize, room: usize) -> usize {
     let most = if device.info().is_cpu() { 1 } else { 256 };
-    ((photons / 32).min(1 << 20) / sums.max(1)).clamp(1, most)
+    ((photons / 32).min(room) / sums.max(1)).clamp(1, most)
 }
 
 impl Photons {
@@ -124,9 +124,7 @@ impl Photons {
         buffer: Option<&Buffer<HitRecord>>,
     ) -> Result<PhotonCounts> {
         let (range, weighted) = (whole_device(&self.device, photons.len()), self.has_weights());
-        // Every batch reads all copies back, and among many solids few additions meet anyway.
-        let most = (MAX_COUNTERS / (2 * solids).max(1)).max(1);
-        let copies = copies_of(&self.device, 2 * solids, photons.len()).min(most);
+        let copies = copies_of(&self.device, 2 * solids, photons.len(), MAX_COUNTERS);
         let counts = counters::<u32>(&self.device, history::BITS + 2)?;
         let sums = counters::<u64>(&self.device, history::ENDING_BITS + 1)?;
         let by_solid = counters::<u32>(&self.device, 2 * solids * copies)?;

@@ -171,7 +171,7 @@ fn mark_thin_layers(
         coarsest.into_par_iter().filter_map(examine).collect();
     for (n, own) in neighbours.iter_mut().enumerate() {
         if let Some((_, layer)) = layers.get(&first_placement(n)).filter(|own| own.1.is_crossed()) {
-            (own.layer, own.resolved_from) = (layer.thickness, layer.resolved_from);
+            (own.layer, own.resolved_from) = (layer.thickness, layer.resolved_from());
             own.is_thin = true;
         }
     }

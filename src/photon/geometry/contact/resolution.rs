@@ -42,6 +42,8 @@ pub(super) fn wall_gap(
 
 /// A photon cannot stop between two faces that are nearer than this many error bounds.
 pub(super) const THINNEST: f64 = 3.5;
+/// A probe passes nothing that is thicker than so many error bounds.
+pub(super) const THICKEST: f64 = 8.0 * THINNEST;
 
 /// How near the two sides of a part are.
 pub(super) struct Thinness {
@@ -70,7 +72,7 @@ pub(super) fn thinness(item: &PlacedPart<'_>, placed: &PlacedParts<'_>) -> Thinn
             figure(THINNEST * error)
         )
     });
-    Thinness { needs_probe: flat.is_some_and(|own| own.0 < 8.0 * THINNEST * coarsest), warning }
+    Thinness { needs_probe: flat.is_some_and(|own| own.0 < THICKEST * coarsest), warning }
 }
 
 /// The least side of the box that a round primitive has in its own frame, and the error bound there.

@@ -3,7 +3,7 @@
 
 use glam::{DVec2, DVec3};
 
-use super::resolution::{THINNEST, coarsest_error};
+use super::resolution::{THICKEST, THINNEST, coarsest_error};
 use crate::mesh::Bounds;
 use crate::photon::geometry::placed_parts::{PlacedPart, PlacedParts};
 use crate::photon::geometry::primitives::{SurfacePoint, largest};
@@ -22,15 +22,13 @@ const SKIPPED: f64 = 4.0;
 const NEGLIGIBLE_DEPTH: f64 = 1e-3;
 /// In any other, the run warns if it is more than this share of the thickness.
 const NEGLIGIBLE_SHARE: f64 = 0.02;
-/// A probe passes nothing that is thicker than so many error bounds.
-const THICKEST: f64 = 8.0 * THINNEST;
 
 /// A volume that is thin somewhere, between its own faces or around a daughter.
 pub(super) struct ThinLayer {
     /// The median over the places where it is thin.
     pub thickness: f64,
-    /// The thickness, in error bounds, from which rays go through it.
-    pub resolved_from: f64,
+    /// Whether its material absorbs or scatters noticeably in what a ray skips.
+    is_dense: bool,
     /// The greatest error bound there, and that of any of its faces.
     error: f64,
     coarsest: f64,
@@ -90,13 +88,18 @@ impl ThinLayer {
         let points = found.into_iter().map(|own| own.1).collect();
         Some(Self {
             thickness,
-            resolved_from: if is_dense { THICKEST } else { 2.0 * THINNEST },
+            is_dense,
             error,
             coarsest,
             points,
             has_flush_faces,
             has_flush_daughter: shared > 0,
         })
+    }
+
+    /// The thickness, in error bounds, from which rays go through it.
+    pub fn resolved_from(&self) -> f64 {
+        if self.is_dense { THICKEST } else { 2.0 * THINNEST }
     }
 
     pub fn is_crossed(&self) -> bool {
@@ -113,12 +116,12 @@ impl ThinLayer {
         let lies_on = |other: &&PlacedPart<'_>| {
             self.points.iter().filter(|&&own| other.signed_distance(own).abs() < near).count() > 1
         };
-        let is_dense = self.resolved_from == THICKEST;
-        let mut needed =
-            self.error * if self.is_crossed() { self.resolved_from } else { 2.0 * THINNEST };
+        let resolved =
+            self.error * if self.is_crossed() { self.resolved_from() } else { 2.0 * THINNEST };
+        let is_skipped = self.is_dense && self.thickness >= resolved;
+        let needed = if is_skipped { SKIPPED / NEGLIGIBLE_SHARE * self.error } else { resolved };
         let result = match others.find(lies_on) {
-            _ if is_dense && self.thickness >= needed => {
-                needed = SKIPPED / NEGLIGIBLE_SHARE * self.error;
+            _ if is_skipped => {
                 format!("light skips up to {:.0} % of that thickness", 100.0 * skipped)
             }
             _ if self.has_flush_faces => {
