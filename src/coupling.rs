@@ -47,7 +47,7 @@ pub struct Coupling {
 }
 
 impl Coupling {
-    /// Couples the light to the lattice. The sources must emit a fixed number of photons, and have
+    /// Couples the light to the lattice. The sources must be lists or emit a fixed number of photons, and have
     /// a total power of `power` watts. The lattice must have the input [`FLUENCE_RATE`],
     /// [`ABSORBED_POWER`] or both. The photons are divided equally among the light's
     /// [workers](Transport::workers) and the lattice's ranks.
@@ -67,7 +67,7 @@ impl Coupling {
             has_fluence || has_absorbed,
             "the lattice has no input `{FLUENCE_RATE}` or `{ABSORBED_POWER}`"
         );
-        let photons = light.emission().photons().filter(|&photons| photons > 0);
+        let photons = light.emission().known_photons().filter(|&photons| photons > 0);
         let watts_per_photon = power
             / photons
                 .ok_or(invalid!("light that acts on a flow needs a fixed number of photons"))?

@@ -71,7 +71,8 @@ impl State {
     fn take_hits(&mut self) -> Datasets {
         let (sink, mut all) = (self.simulation.sink_mut(), Datasets::default());
         let hits = (std::mem::take(&mut sink.hits), std::mem::take(&mut sink.channel_hits));
-        all.add(self.simulation.hit_datasets(&hits.0, &hits.1));
+        let paths = std::mem::take(&mut sink.paths);
+        all.add(self.simulation.hit_datasets((&hits.0, &paths), &hits.1));
         all
     }
 

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 
 use schlieren::Result;
 use schlieren::case::Event;
-use schlieren::photon::{ChannelHit, Hit};
+use schlieren::photon::{ChannelHit, Hit, HitPaths};
 use schlieren::simulation::{InMemory, Series, Sink};
 
 use crate::worker::Caller;
@@ -23,13 +23,14 @@ pub struct PythonSink {
     series: InMemory,
     /// The batches are kept as they come, since the device would wait for a copy.
     pub hits: Vec<Arc<Vec<Hit>>>,
+    pub paths: Vec<Arc<HitPaths>>,
     pub channel_hits: Vec<Arc<Vec<ChannelHit>>>,
 }
 
 impl PythonSink {
     pub fn new(caller: Caller) -> Self {
-        let (facts, series) = Default::default();
-        Self { caller, set_up: None, facts, series, hits: Vec::new(), channel_hits: Vec::new() }
+        let (facts, series, hits, paths, channel_hits) = Default::default();
+        Self { caller, set_up: None, facts, series, hits, paths, channel_hits }
     }
 
     pub fn end_set_up(&mut self) {
@@ -57,7 +58,12 @@ impl Sink for PythonSink {
     }
 
     fn begin_trace(&mut self) -> Result<()> {
-        (self.hits, self.channel_hits) = Default::default();
+        (self.hits, self.paths, self.channel_hits) = Default::default();
+        Ok(())
+    }
+
+    fn hit_paths(&mut self, paths: &Arc<HitPaths>) -> Result<()> {
+        self.paths.push(paths.clone());
         Ok(())
     }
 

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::Value as Json;
 
+use super::checksums::{self, Checksums};
 use super::context::Inputs;
 use super::data::Data;
 use super::definition::{Kind, schema_of};
@@ -97,6 +98,16 @@ impl Case {
     pub(crate) fn written(&self, path: &[String]) -> (String, Json) {
         let root = lock(&self.tree);
         (root.location.key_at(path), root.at(path).map_or(Json::Null, Node::written))
+    }
+
+    /// Those of all files and arrays that it names. This reads the files again.
+    pub(crate) fn checksums(&self) -> Result<Checksums> {
+        let mut all = self.inputs.dropped.clone();
+        lock(&self.tree).add_checksums(&mut all, &|_| true);
+        for (name, data) in &self.inputs.data {
+            all.insert(format!("the input `{name}`"), checksums::of_data(data));
+        }
+        self.inputs.files.iter().try_for_each(|path| checksums::add_file(&mut all, path)).map(|()| all)
     }
 }
 
@@ -236,10 +247,12 @@ impl CaseBuilder {
                 "no key names the input `{name}`; write that name where the case would name a file"
             )));
         }
+        inputs.files = setup.inputs.clone();
         if let Origin::File(path) = &self.origin {
             setup.inputs.extend(path.canonicalize());
         }
         // No change can reach a body's geometry, whose arrays may be many times its size.
+        root.add_checksums(&mut inputs.dropped, &|key| setup.light.is_some() && key.starts_with("body."));
         root.drop_arrays(&|key| key.starts_with("body.") && inputs.readings.has(key));
         inputs.reference_pressure =
             setup.flow.as_ref().map(|flow| flow.grid.scales.reference_pressure());

@@ -8,6 +8,7 @@ use std::fmt::Display;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::checksums::Checksums;
 use super::data::Data;
 use super::definition::{File, Table, Value, table};
 use super::literal::SharedArray;
@@ -39,6 +40,9 @@ pub(super) struct Inputs {
     /// The reference pressure of a flow that already exists.
     pub reference_pressure: Option<f64>,
     pub readings: Arc<Readings>,
+    /// The files that the case named when it was first read, and the arrays that were dropped then.
+    pub files: Vec<PathBuf>,
+    pub dropped: Checksums,
 }
 
 pub(super) struct Context<'a> {

@@ -15,6 +15,7 @@
 
 mod body;
 mod builder;
+mod checksums;
 mod context;
 mod data;
 mod definition;
@@ -41,3 +42,4 @@ pub use crate::run::Abort;
 pub use crate::run::Run;
 #[doc(inline)]
 pub use crate::simulation::{Event, Progress, Summary};
+pub(crate) use checksums::Checksums;

@@ -9,6 +9,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::literal::{Content, Literal, description};
+use super::checksums::{Checksums, of_numbers};
 use crate::error::{Error, Result, invalid};
 use crate::io::input;
 use crate::io::limits::LISTED_NUMBERS;
@@ -161,6 +162,18 @@ impl Node {
             Content::List(items) => items.iter_mut().for_each(|own| own.drop_arrays(is_chosen)),
             Content::Array(array) if self.rows.get().is_none() && is_chosen(&self.location.key) => {
                 self.content = Content::Text(description(array));
+            }
+            _ => {}
+        }
+    }
+
+    /// Adds those of the arrays that are not read as lists, since the resolved case only describes them.
+    pub fn add_checksums(&self, all: &mut Checksums, is_chosen: &dyn Fn(&str) -> bool) {
+        match &self.content {
+            Content::Table(entries) => entries.iter().for_each(|own| own.1.add_checksums(all, is_chosen)),
+            Content::List(items) => items.iter().for_each(|own| own.add_checksums(all, is_chosen)),
+            Content::Array(array) if self.rows.get().is_none() && is_chosen(&self.location.key) => {
+                all.insert(format!("the array `{}`", self.location.key), of_numbers(array.iter().copied()));
             }
             _ => {}
         }

@@ -191,7 +191,7 @@ impl<T: Pod> Buffer<T> {
         &self.raw
     }
 
-    pub(super) fn as_bytes(&self) -> Buffer<u8> {
+    pub(crate) fn as_bytes(&self) -> Buffer<u8> {
         Buffer { raw: self.raw.clone(), len: self.len * size_of::<T>(), element: PhantomData }
     }
 

@@ -14,6 +14,10 @@ pub(crate) struct AtomicFile {
     file: BufWriter<File>,
     temporary: PathBuf,
     path: PathBuf,
+    /// So many of the next bytes are in the file already.
+    known: u64,
+    /// Whether the temporary file stays even if it is not committed.
+    is_kept: bool,
 }
 
 impl AtomicFile {
@@ -30,12 +34,36 @@ impl AtomicFile {
         Self::new(path, Self::temporary_path(&unique), File::create_new)
     }
 
+    /// Goes on with the [latest](Self::latest_path) state of a file after its first `length` bytes.
+    /// The writer starts from the beginning again, and those bytes are passed over.
+    pub fn continued(path: &Path, length: u64) -> Result<Self> {
+        let (temporary, fault) = (Self::temporary_path(path), |cause| Error::unwritable(path, cause));
+        fs::rename(Self::latest_path(path), &temporary).map_err(fault)?;
+        let mut own = Self::new(path, temporary, |path| File::options().write(true).open(path))?;
+        (own.known, own.is_kept) = (length, true);
+        own.file.get_ref().set_len(length).and_then(|()| own.file.seek(SeekFrom::End(0))).map_err(fault)?;
+        Ok(own)
+    }
+
+    /// The temporary file if there is one, and otherwise the finished one.
+    pub fn latest_path(path: &Path) -> PathBuf {
+        Some(Self::temporary_path(path)).filter(|own| own.exists()).unwrap_or(path.to_owned())
+    }
+
+    /// Syncs what has been written, and keeps it whatever happens, since a checkpoint refers to it.
+    pub fn keep_on_disk(&mut self) -> io::Result<()> {
+        self.is_kept = true;
+        self.file.flush().and_then(|()| self.file.get_ref().sync_all())
+    }
+
     fn new(path: &Path, temporary: PathBuf, open: fn(PathBuf) -> io::Result<File>) -> Result<Self> {
         let file = open(temporary.clone()).map_err(|cause| Error::unwritable(path, cause))?;
         Ok(Self {
             file: BufWriter::with_capacity(BUFFER_BYTES, file),
             temporary,
             path: path.to_owned(),
+            known: 0,
+            is_kept: false,
         })
     }
 
@@ -77,7 +105,9 @@ impl AtomicFile {
 
 impl Write for AtomicFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file.write(bytes)
+        let passed = self.known.min(bytes.len() as u64);
+        self.known -= passed;
+        if passed > 0 { Ok(passed as usize) } else { self.file.write(bytes) }
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -93,6 +123,8 @@ impl Seek for AtomicFile {
 
 impl Drop for AtomicFile {
     fn drop(&mut self) {
-        let _ = fs::remove_file(&self.temporary);
+        if !self.is_kept {
+            let _ = fs::remove_file(&self.temporary);
+        }
     }
 }

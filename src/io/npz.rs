@@ -23,6 +23,11 @@ impl Npz {
         Ok(Self(NpzWriter::new_compressed(AtomicFile::create(path)?), path.to_owned()))
     }
 
+    /// Without compression, which would take longer than the disk does.
+    pub fn create_stored(path: &Path) -> Result<Self> {
+        Ok(Self(NpzWriter::new(AtomicFile::create(path)?), path.to_owned()))
+    }
+
     pub fn add<S: Data<Elem: WritableElement>, D: Dimension>(
         mut self,
         name: &str,
@@ -35,10 +40,16 @@ impl Npz {
     }
 
     pub fn finish(self) -> Result<()> {
-        self.0
-            .finish()
-            .map_err(|cause| Error::unwritable(&self.1, io::Error::other(cause)))?
-            .commit()
+        self.into_file()?.commit()
+    }
+
+    /// See [`AtomicFile::commit_to_disk`].
+    pub fn finish_on_disk(self) -> Result<()> {
+        self.into_file()?.commit_to_disk()
+    }
+
+    fn into_file(self) -> Result<AtomicFile> {
+        self.0.finish().map_err(|cause| Error::unwritable(&self.1, io::Error::other(cause)))
     }
 }
 

@@ -26,7 +26,7 @@ pub use bounds::Bounds;
 pub(crate) use ear_clipping::triangulate;
 pub(crate) use kd_tree::KdTree;
 pub use labels::{LabelOptions, Labels};
-pub(crate) use polygons::{cut_into_cells, vector_area};
+pub(crate) use polygons::{cut_into_cells, halves, vector_area};
 pub(crate) use profile::Profile;
 pub use repair::Repairs;
 pub use shape::Shape;

@@ -42,6 +42,13 @@ pub(crate) fn cut_into_cells(
     }
 }
 
+/// Cuts a convex polygon across the middle of the longest side of its box.
+pub(crate) fn halves(polygon: &[DVec3]) -> [Vec<DVec3>; 2] {
+    let bounds = Bounds::around(polygon.iter().copied());
+    let axis = DVec3::from(bounds.size()).max_position();
+    [1.0, -1.0].map(|side| clipped(polygon, axis, bounds.center()[axis], side))
+}
+
 /// The part of a polygon or a segment on one side of a plane across an axis.
 fn clipped(polygon: &[DVec3], axis: usize, at: f64, side: f64) -> Vec<DVec3> {
     let (mut kept, height) = (Vec::new(), |point: DVec3| side * (point[axis] - at));

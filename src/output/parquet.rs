@@ -3,10 +3,11 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::mpsc::sync_channel;
 use std::{fmt, io, slice, thread};
 
 use bytes::Bytes;
-use parquet::basic::{Compression, Encoding, ZstdLevel};
+use parquet::basic::{Compression, Encoding, Repetition, Type as Physical, ZstdLevel};
 use parquet::column::writer::{
     ColumnCloseResult, ColumnWriter, get_column_writer, get_typed_column_writer_mut,
 };
@@ -17,12 +18,13 @@ use parquet::errors::ParquetError;
 use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesPtr};
 use parquet::file::writer::{SerializedFileWriter, SerializedPageWriter, TrackedWrite};
 use parquet::schema::parser::parse_message_type;
-use parquet::schema::types::SchemaDescriptor;
+use parquet::schema::types::{SchemaDescriptor, Type};
 
+use super::resumed_hits::SavedHits;
 use super::{Background, create_at};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, require};
 use crate::io::atomic_file::AtomicFile;
-use crate::photon::{ChannelHit, Hit};
+use crate::photon::{ChannelHit, Hit, HitPaths};
 
 /// Both sizes are fixed, so that the file does not depend on the batch size. Columns are extracted
 /// from chunks of rows that are small enough to stay in the cache.
@@ -32,8 +34,8 @@ const ROWS_PER_CHUNK: usize = 1 << 11;
 const WAITING_GROUPS: usize = 8;
 
 type ParquetResult<T = ()> = Result<T, ParquetError>;
-/// Some of the rows of a batch.
-type RowRange<R> = (Arc<Vec<R>>, Range<usize>);
+/// Some of the rows of a batch, and the paths of all of its rows if the file has such columns.
+type RowRange<R> = (Arc<Vec<R>>, Range<usize>, Option<Arc<HitPaths>>);
 
 /// What a [`HitFile`] holds: a [`Hit`] or a [`ChannelHit`].
 pub trait HitRow: Row {}
@@ -47,6 +49,11 @@ pub trait Row: Copy + Send + Sync + 'static {
 
     /// The index of its label.
     fn label(&self) -> usize;
+
+    /// The form that it has in a checkpoint.
+    fn to_words(self) -> [u64; 8];
+
+    fn from_words(words: [u64; 8]) -> Self;
 
     fn write(
         rows: &[Self],
@@ -66,6 +73,14 @@ impl Row for Hit {
 
     fn label(&self) -> usize {
         self.solid as usize
+    }
+
+    fn to_words(self) -> [u64; 8] {
+        Hit::to_words(self)
+    }
+
+    fn from_words(words: [u64; 8]) -> Self {
+        Hit::from_words(words)
     }
 
     fn write(
@@ -94,6 +109,17 @@ impl Row for ChannelHit {
 
     fn label(&self) -> usize {
         self.channel
+    }
+
+    fn to_words(self) -> [u64; 8] {
+        let Self { event, take, channel, time, charge, history } = self;
+        [event, take, channel as u32, time.to_bits(), charge.to_bits(), history, 0, 0].map(u64::from)
+    }
+
+    fn from_words(words: [u64; 8]) -> Self {
+        let [event, take, channel, time, charge, history, ..] = words.map(|own| own as u32);
+        let [time, charge] = [time, charge].map(f32::from_bits);
+        Self { event, take, channel: channel as usize, time, charge, history }
     }
 
     fn write(
@@ -167,7 +193,7 @@ impl Encoder {
             get_column_writer(kind.clone(), self.properties.clone(), pages)
         });
         let (mut writers, mut chunk_rows): (Vec<_>, _) = (writers.collect(), Vec::new());
-        let mut rows = group.iter().flat_map(|(rows, range)| &rows[range.clone()]).peekable();
+        let mut rows = group.iter().flat_map(|(rows, range, _)| &rows[range.clone()]).peekable();
         while rows.peek().is_some() {
             chunk_rows.clear();
             chunk_rows.extend(rows.by_ref().take(ROWS_PER_CHUNK));
@@ -179,6 +205,14 @@ impl Encoder {
                 )));
             }
             R::write(&chunk_rows, &labels, &mut ColumnWriters(writers.iter_mut()))?;
+        }
+        for (range, paths) in group.iter().filter_map(|own| Some((own.1.clone(), own.2.as_ref()?))) {
+            let (rows, first) = (Vec::from_iter(range), writers.len() - paths.lengths.ncols() - 1);
+            let columns = &mut ColumnWriters(writers[first..].iter_mut());
+            columns.put::<Int64Type, _>(&rows, |&row| paths.scatterings[row].into())?;
+            for lengths in paths.lengths.columns() {
+                columns.put::<FloatType, _>(&rows, |&row| lengths[row])?;
+            }
         }
         let closed =
             writers.into_iter().map(ColumnWriter::close).collect::<ParquetResult<Vec<_>>>()?;
@@ -199,6 +233,17 @@ pub struct HitFile<R> {
     waiting: Vec<RowRange<R>>,
     /// The number of rows that the current group still lacks.
     missing: usize,
+    /// The complete groups.
+    groups: usize,
+    /// The number of materials whose path lengths it has, if it has paths.
+    materials: Option<usize>,
+}
+
+/// How far a [`HitFile`] was at some time: its complete groups, and the rows after those.
+pub(crate) struct HitMark<R> {
+    groups: usize,
+    rows: Vec<R>,
+    paths: HitPaths,
 }
 
 impl<R> fmt::Debug for HitFile<R> {
@@ -211,10 +256,31 @@ impl<R: HitRow> HitFile<R> {
     /// `labels` has the body and the channel number of each solid for a [`Hit`], or of each channel
     /// for a [`ChannelHit`]. [`SolidLabel`](crate::simulation::SolidLabel) makes both lists.
     pub fn create(path: impl AsRef<Path>, labels: &[(&str, i64)]) -> Result<Self> {
-        Self::in_file(create_at(path.as_ref())?, labels)
+        Self::in_file(create_at(path.as_ref())?, labels, None, &SavedHits::default())
     }
 
-    pub(crate) fn in_file(file: AtomicFile, labels: &[(&str, i64)]) -> Result<Self> {
+    /// The file of a run, with what a checkpoint has `saved` of it, which may be nothing.
+    pub(crate) fn going_on(
+        path: &Path,
+        labels: &[(&str, i64)],
+        materials: Option<&[String]>,
+        saved: SavedHits,
+    ) -> Result<Self> {
+        let mut file = Self::in_file(saved.reopen(path)?, labels, materials, &saved)?;
+        let [rows, lengths, scatterings] = &saved.rest;
+        let rows = bytemuck::pod_collect_to_vec::<u8, [u64; 8]>(rows).into_iter().map(R::from_words);
+        let paths = materials.map(|own| {
+            HitPaths::new(bytemuck::pod_collect_to_vec(lengths), bytemuck::pod_collect_to_vec(scatterings), own.len())
+        });
+        file.append_rows(&Arc::new(rows.collect()), paths.transpose()?.map(Arc::new)).map(|()| file)
+    }
+
+    fn in_file(
+        file: AtomicFile,
+        labels: &[(&str, i64)],
+        materials: Option<&[String]>,
+        saved: &SavedHits,
+    ) -> Result<Self> {
         let path = file.path().to_owned();
         // Statistics let readers skip row groups only for the sort column, so only `event` has
         // them.
@@ -222,7 +288,8 @@ impl<R: HitRow> HitFile<R> {
             .set_compression(Compression::ZSTD(ZstdLevel::default()))
             .set_dictionary_enabled(false)
             .set_statistics_enabled(EnabledStatistics::None)
-            .set_column_statistics_enabled("event".into(), EnabledStatistics::Page)
+            .set_column_statistics_enabled("event".into(), EnabledStatistics::Chunk)
+            .set_offset_index_disabled(true)
             .set_column_encoding("photon".into(), Encoding::DELTA_BINARY_PACKED);
         let repeating = ["event", "body", "channel", "history"].into_iter();
         let properties = repeating.fold(plain, |properties, column| {
@@ -231,13 +298,18 @@ impl<R: HitRow> HitFile<R> {
         // A GPU makes hits faster than a disk takes them. Byte-stream splitting of the real
         // numbers lets a third of the file compress away.
         let reals = ["time", "x", "y", "z", "dx", "dy", "dz", "wavelength", "charge"].into_iter();
+        let lengths = Vec::from_iter(materials.into_iter().flatten().map(|own| path_column(own)));
+        let reals = reals.map(str::to_owned).chain(lengths.iter().cloned());
         let properties = reals.fold(properties, |properties, column| {
-            properties.set_column_encoding(column.into(), Encoding::BYTE_STREAM_SPLIT)
+            properties.set_column_encoding(vec![column].into(), Encoding::BYTE_STREAM_SPLIT)
         });
         let properties = Arc::new(properties.build());
-        let writer = parse_message_type(R::SCHEMA)
-            .and_then(|schema| SerializedFileWriter::new(file, schema.into(), properties.clone()))
-            .map_err(|cause| fault(&path, cause))?;
+        let begin = || {
+            let schema = schema::<R>(materials.map(|_| &lengths[..]))?;
+            let mut writer = SerializedFileWriter::new(file, schema.into(), properties.clone())?;
+            saved.announce(&mut writer).map(|groups| (writer, groups))
+        };
+        let (writer, groups) = begin().map_err(|cause| fault(&path, cause))?;
         let runs = || labels.chunk_by(|a, b| a.0 == b.0);
         let labels_by_index =
             runs().enumerate().flat_map(|(n, run)| run.iter().map(move |own| (n, own.1)));
@@ -248,21 +320,56 @@ impl<R: HitRow> HitFile<R> {
             labels_by_index: labels_by_index.collect(),
         });
         let writer = Background::spawn(writer, WAITING_GROUPS);
-        Ok(Self { writer, path, encoder, waiting: Vec::new(), missing: ROWS_PER_GROUP })
+        let (waiting, materials) = (Vec::new(), materials.map(<[_]>::len));
+        Ok(Self { writer, path, encoder, waiting, missing: ROWS_PER_GROUP, groups, materials })
     }
 
     /// Adds rows. They are shared with the encoding threads, not copied.
     pub fn append(&mut self, rows: &Arc<Vec<R>>) -> Result<()> {
+        self.append_rows(rows, None)
+    }
+
+    pub(crate) fn append_rows(&mut self, rows: &Arc<Vec<R>>, paths: Option<Arc<HitPaths>>) -> Result<()> {
+        require!(
+            rows.is_empty() || paths.as_ref().map(|own| own.lengths.dim()) == self.materials.map(|own| (rows.len(), own)),
+            "{}: the paths do not match its columns, or the hits",
+            self.path.display()
+        );
         let mut done = 0;
         while done < rows.len() {
             let count = self.missing.min(rows.len() - done);
-            self.waiting.push((rows.clone(), done..done + count));
+            self.waiting.push((rows.clone(), done..done + count, paths.clone()));
             (done, self.missing) = (done + count, self.missing - count);
             if self.missing == 0 {
                 self.close_group()?;
             }
         }
         Ok(())
+    }
+
+    pub(crate) fn mark(&self) -> Result<HitMark<R>> {
+        let mut mark = HitMark { groups: self.groups, rows: Vec::new(), paths: HitPaths::default() };
+        for (rows, range, paths) in &self.waiting {
+            mark.rows.extend(&rows[range.clone()]);
+            paths.iter().try_for_each(|own| mark.paths.append(own, range.clone()))?;
+        }
+        Ok(mark)
+    }
+
+    /// What a checkpoint needs to go on from a mark. This waits for the disk.
+    pub(crate) fn save(&mut self, mark: &HitMark<R>) -> Result<SavedHits> {
+        let ((sender, saved), groups, path) = (sync_channel(1), mark.groups, self.path.clone());
+        self.writer.submit(move |writer| {
+            let _ = sender.send(SavedHits::of_groups(writer, groups).map_err(|own| fault(&path, own))?);
+            Ok(())
+        })?;
+        let mut saved = saved.recv().or_else(|_| self.writer.finish().map(|_| SavedHits::default()))?;
+        saved.rest = [
+            bytemuck::cast_slice(&Vec::from_iter(mark.rows.iter().map(|own| own.to_words()))).to_vec(),
+            mark.paths.lengths.iter().flat_map(|own| own.to_ne_bytes()).collect(),
+            mark.paths.scatterings.iter().flat_map(|own| own.to_ne_bytes()).collect(),
+        ];
+        Ok(saved)
     }
 
     /// Waits for the encoding, and gives the file its name.
@@ -276,7 +383,7 @@ impl<R: HitRow> HitFile<R> {
     fn close_group(&mut self) -> Result<()> {
         let (rows, encoder) = (std::mem::take(&mut self.waiting), self.encoder.clone());
         let (encoding, path) = (thread::spawn(move || encoder.encode(&rows)), self.path.clone());
-        self.missing = ROWS_PER_GROUP;
+        (self.missing, self.groups) = (ROWS_PER_GROUP, self.groups + 1);
         let write = |writer: &mut SerializedFileWriter<AtomicFile>| {
             let stopped =
                 |_| ParquetError::General("the thread that encodes it has stopped".to_owned());
@@ -289,6 +396,40 @@ impl<R: HitRow> HitFile<R> {
         };
         self.writer.submit(move |writer| write(writer).map_err(|cause| fault(&path, cause)))
     }
+}
+
+impl HitFile<Hit> {
+    /// Like [`create`](Self::create), with the columns `scatterings` and `path_NAME` for each of
+    /// these materials. Its rows then come by [`append_with_paths`](Self::append_with_paths).
+    pub fn create_with_paths(
+        path: impl AsRef<Path>,
+        labels: &[(&str, i64)],
+        materials: &[String],
+    ) -> Result<Self> {
+        Self::in_file(create_at(path.as_ref())?, labels, Some(materials), &SavedHits::default())
+    }
+
+    /// Like [`append`](Self::append), with a path for each hit.
+    pub fn append_with_paths(&mut self, hits: &Arc<Vec<Hit>>, paths: &Arc<HitPaths>) -> Result<()> {
+        self.append_rows(hits, Some(paths.clone()))
+    }
+}
+
+/// The name of the column with the path lengths in a material.
+pub(crate) fn path_column(material: &str) -> String {
+    format!("path_{material}")
+}
+
+fn schema<R: Row>(lengths: Option<&[String]>) -> ParquetResult<Type> {
+    let usual = parse_message_type(R::SCHEMA)?;
+    let column = |name, kind| {
+        Type::primitive_type_builder(name, kind).with_repetition(Repetition::REQUIRED).build().map(Arc::new)
+    };
+    let further = lengths.into_iter().flat_map(|all| {
+        [column("scatterings", Physical::INT64)].into_iter().chain(all.iter().map(|own| column(own, Physical::FLOAT)))
+    });
+    let fields = usual.get_fields().iter().cloned().map(Ok).chain(further);
+    Type::group_type_builder(usual.name()).with_fields(fields.collect::<ParquetResult<_>>()?).build()
 }
 
 fn fault(path: &Path, cause: ParquetError) -> Error {

@@ -12,11 +12,11 @@ use crate::error::{Error, Result, invalid, require};
 pub(crate) enum ExistingResults {
     Refused,
     Replaced,
-    /// The results stay, and the run resumes. It verifies its checkpoint, so it may replace that
-    /// file whoever wrote it. It verifies only the start of each series, so it adopts a series that
+    /// The results stay, and the run resumes. It verifies its checkpoints and the hits in them, so it may replace those
+    /// files whoever wrote them. It verifies only the start of each series, so it adopts a series that
     /// the manifest does not list, but not one that has been changed since its run.
     Continued {
-        checkpoint: &'static str,
+        verified: Vec<&'static str>,
         series: Vec<String>,
     },
 }
@@ -86,12 +86,12 @@ impl<'a> Reservation<'a> {
 
     /// The files that the run may replace though no run here wrote them.
     fn adopted(&self) -> Vec<String> {
-        let ExistingResults::Continued { checkpoint, series } = &self.plan.earlier else {
+        let ExistingResults::Continued { verified, series } = &self.plan.earlier else {
             return Vec::new();
         };
         let is_new =
             |name: &&String| self.manifest.iter().flat_map(Manifest::names).all(|own| own != *name);
-        series.iter().filter(is_new).cloned().chain([checkpoint.to_string()]).collect()
+        series.iter().filter(is_new).cloned().chain(verified.iter().map(ToString::to_string)).collect()
     }
 
     fn require_no_data_loss(&self) -> Result<()> {

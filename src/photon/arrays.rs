@@ -18,8 +18,8 @@ const NEARLY_PERPENDICULAR: f64 = 1e-3;
 /// Vectors that are unit and perpendicular to within a few `f32` roundings are used unchanged.
 const UNIT_TOLERANCE: f32 = 5e-7;
 
-pub(super) const COLUMNS: [&str; 12] =
-    ["x", "y", "z", "dx", "dy", "dz", "px", "py", "pz", "wavelength", "time", "event"];
+pub(super) const COLUMNS: [&str; 13] =
+    ["x", "y", "z", "dx", "dy", "dz", "px", "py", "pz", "wavelength", "time", "event", "weight"];
 
 /// Photons on the host, in SI. Vectors have the shape `(n, 3)`.
 #[derive(Clone, Debug, PartialEq)]
@@ -80,7 +80,7 @@ impl PhotonArrays {
     }
 
     /// Reads a Parquet, CSV or `.npz` file with the columns `x y z`, `dx dy dz` and `wavelength`,
-    /// and optionally `time`, `event` and a polarisation `px py pz`, which is otherwise zero. A
+    /// and optionally `time`, `event`, `weight` and a polarisation `px py pz`, which is otherwise zero. A
     /// column is in SI unless its name ends in a unit, as `x_mm` does. Any other column must be
     /// listed in `ignored`.
     pub fn read(path: impl AsRef<Path>, ignored: &[&str]) -> Result<Self> {
@@ -101,7 +101,7 @@ impl PhotonArrays {
         read: impl FnOnce(TableSpec<'_>) -> T,
     ) -> T {
         // Ignoring these lets a run's file of hits be read back as a photon list.
-        let all = [ignored.unwrap_or_default(), &["photon", "body", "channel", "history"]].concat();
+        let all = [ignored.unwrap_or_default(), &["photon", "body", "channel", "history", "scatterings", "path_*"]].concat();
         let expected = TableSpec::columns(&COLUMNS);
         read(if ignored.is_some() { expected.ignoring(&all) } else { expected.skipping(&all) })
     }
@@ -122,6 +122,7 @@ impl PhotonArrays {
         );
         arrays.time = numbers.quantity("time", Dimension::TIME, Some(0.0))?.into();
         arrays.event = numbers.events()?.into();
+        arrays.weight = weights_of(numbers)?.map_or(arrays.weight, Array1::from);
         (0..numbers.rows()).try_for_each(|n| {
             arrays.record(n, true).map(drop).map_err(|error| numbers.at_row(n, error))
         })?;
@@ -258,6 +259,22 @@ impl PhotonArrays {
             weight: records.iter().map(|r| r.weight).collect(),
         }
     }
+}
+
+/// The column `weight`, if there is one. Weights are probabilities that tallies must resolve, so they
+/// are divided by the largest unless that is from 0.001 to 1.
+pub(super) fn weights_of(numbers: &NumericTable) -> Result<Option<Vec<f32>>> {
+    if !numbers.has("weight") {
+        return Ok(None);
+    }
+    let weights = numbers.quantity("weight", Dimension::NUMBER, None)?;
+    if let Some(row) = weights.iter().position(|&weight| weight < 0.0) {
+        return Err(numbers.at_row(row, invalid!("a weight cannot be negative")));
+    }
+    let largest = weights.iter().copied().fold(0.0, f64::max);
+    require!(largest > 0.0, "{}: all weights are zero", numbers.path().display());
+    let scale = if (1e-3..=1.0).contains(&largest) { 1.0 } else { largest };
+    Ok(Some(weights.into_iter().map(|weight| (weight / scale) as f32).collect()))
 }
 
 pub(super) fn require_rows(name: &str, shape: &[usize], expected: &[usize]) -> Result<()> {

@@ -1,7 +1,7 @@
 //! An array of photons on a device. The folders add the tasks that emit, propagate and count them.
 
 use std::fmt;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
@@ -41,6 +41,8 @@ pub struct Photons {
     /// Its parity is odd once any weight may be under 1. Tasks that were made earlier see the
     /// change too.
     pub(super) weighted: Memory<u8>,
+    /// They are allocated only when a propagation counts each photon's energy.
+    pub(super) energy_scales: Arc<OnceLock<Buffer<f32>>>,
     len: usize,
     pub(super) seed: u64,
 }
@@ -88,6 +90,7 @@ impl Photons {
             queue,
             weight_sums,
             weighted: Memory::in_place(device, "photons", 0, 0)?,
+            energy_scales: Arc::default(),
             len,
             seed: 0,
         })

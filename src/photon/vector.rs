@@ -1,5 +1,9 @@
 //! Converts vectors to the single-precision forms that the kernels take.
 
+use glam::DVec3;
+
+use crate::error::{Result, invalid};
+
 /// Splits a position into two `f32` vectors whose sum it is.
 #[inline]
 pub(super) fn split(position: [f64; 3]) -> [[f32; 3]; 2] {
@@ -13,11 +17,26 @@ pub(super) fn with_fourth([x, y, z]: [f32; 3], fourth: f32) -> [f32; 4] {
 }
 
 /// Makes a `float4` from a vector and a fourth number.
-pub(super) fn float4(vector: glam::DVec3, fourth: f64) -> [f32; 4] {
+pub(super) fn float4(vector: DVec3, fourth: f64) -> [f32; 4] {
     vector.extend(fourth).as_vec4().into()
 }
 
 /// Splits a position into two `float4` whose sum it is.
-pub(super) fn float4_pair(position: glam::DVec3) -> [[f32; 4]; 2] {
+pub(super) fn float4_pair(position: DVec3) -> [[f32; 4]; 2] {
     split(position.into()).map(|part| with_fourth(part, 0.0))
+}
+
+pub(super) fn unit_vector(name: &str, vector: [f64; 3]) -> Result<DVec3> {
+    DVec3::from(vector).try_normalize().ok_or_else(|| invalid!("the {name} cannot be {vector:?}"))
+}
+
+/// Right-handed unit vectors, of which the last is along `axis`. The first is nearest to `across`, or
+/// by default to x, or to y if `axis` is nearest to x.
+pub(super) fn axes_around(axis: [f64; 3], across: Option<[f64; 3]>) -> Result<[DVec3; 3]> {
+    let axis = unit_vector("direction", axis)?;
+    let usual = if axis.abs().max_position() == 0 { DVec3::Y } else { DVec3::X };
+    let first = across.map_or(Ok(usual), |own| unit_vector("direction across", own))?;
+    let first = Some(first.reject_from_normalized(axis)).filter(|own| own.length() > 1e-6);
+    let first = first.ok_or(invalid!("the direction across cannot be along the axis"))?.normalize();
+    Ok([first, axis.cross(first), axis])
 }

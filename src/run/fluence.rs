@@ -1,6 +1,6 @@
 //! The VTK image and the picture of the fluence rate and of the absorbed power.
 
-use ndarray::{Array4, Axis as Along};
+use ndarray::{Array3, Axis as Along};
 
 use crate::error::Result;
 use crate::field::Grid;
@@ -29,15 +29,16 @@ pub(super) fn write(
     write_image(folder.create(IMAGE)?, &scoring.grid, 0.0, &views, Number::Float32)?;
     match title.zip(results.fluence_rate.as_ref()) {
         Some((title, rate)) => {
-            picture(&scoring.grid, &rate.value, title).write(folder.create(PICTURE)?)
+            let quantity = Axis::new("log10 of the fluence rate", "W/m²");
+            slice(&scoring.grid, &rate.value.sum_axis(Along(3)), quantity, title).write(folder.create(PICTURE)?)
         }
         None => Ok(()),
     }
 }
 
-/// The slice through the brightest cell, across the grid's shortest side.
-fn picture(grid: &Grid, rate: &Array4<f64>, title: &str) -> Map {
-    let (steady, [from, to], cells) = (rate.sum_axis(Along(3)), grid.corners(), grid.cells());
+/// The slice through the brightest cell, across the grid's shortest side, in logarithms.
+pub(super) fn slice(grid: &Grid, steady: &Array3<f64>, quantity: Axis, title: &str) -> Map {
+    let ([from, to], cells) = (grid.corners(), grid.cells());
     let (brightest, most) = steady.indexed_iter().fold(([0; 3], 0.0), |best, (at, &value)| {
         if value > best.1 { (at.into(), value) } else { best }
     });
@@ -54,7 +55,7 @@ fn picture(grid: &Grid, rate: &Array4<f64>, title: &str) -> Map {
             figure(grid.center_of(brightest)[across])
         ),
         axes,
-        quantity: Axis::new("log10 of the fluence rate", "W/m²"),
+        quantity,
         signed: false,
         values: steady.index_axis(Along(across), brightest[across]).mapv(height),
     }

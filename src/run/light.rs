@@ -2,10 +2,11 @@
 
 use ndarray::{Array2, s};
 
-use super::fluence;
+use super::light_checkpoint::{self, CHECKPOINT, ResumedLight};
+use super::{fluence, readouts};
 use super::sink::FolderSink;
 use crate::error::Result;
-use crate::output::{Axis, Curve, Folder, HitFile, Map, Plot, csv_field, file_name, tracks_text};
+use crate::output::{Axis, Curve, Folder, Map, Plot, csv_field, file_name, tracks_text};
 use crate::photon::{Arrivals, Picture};
 use crate::setup::light::LightSetup;
 use crate::simulation::light_files::{
@@ -22,6 +23,8 @@ pub(super) fn file_names(light: &LightSetup) -> Result<Vec<String>> {
     let draws_hits = light.draws_pictures && !light.sources.is_empty() && light.map.is_none();
     let (daq, has_grid) = (light.daq.as_ref(), light.scoring.is_some());
     let files = [
+        // Any trace writes a checkpoint when it is interrupted.
+        (CHECKPOINT, true),
         (SOLIDS, true),
         (HITS, light.keeps_hits),
         (ARRIVAL_TIMES, draws_hits),
@@ -36,6 +39,7 @@ pub(super) fn file_names(light: &LightSetup) -> Result<Vec<String>> {
         (fluence::PICTURE, has_grid && light.draws_pictures),
     ];
     let mut names = Vec::from_iter(files.iter().filter(|own| own.1).map(|own| own.0.to_owned()));
+    names.extend(readouts::file_names(light));
     for camera in &light.cameras {
         for step in [None].into_iter().chain(light.every.map(|_| Some("*"))) {
             names.extend(photograph_names(&camera.name, step)?);
@@ -53,27 +57,17 @@ fn photograph_names(camera: &str, step: Option<&str>) -> Result<[String; 2]> {
 pub(super) fn run(
     simulation: &mut Simulation<FolderSink<'_>>,
     light: &LightSetup,
+    resumed: Option<ResumedLight>,
     title: &str,
     folder: &Folder,
 ) -> Result<()> {
-    write_photographs(&simulation.final_photographs()?, None, folder)?;
-    if !folder.is_owner() {
-        return simulation.trace().map(drop);
+    light_checkpoint::trace(simulation, light, resumed, folder, |simulation| {
+        write_photographs(&simulation.final_photographs()?, None, folder)
+    })?;
+    match folder.is_owner() {
+        true => write_results(simulation.light_results()?, light, simulation.solids(), title, folder),
+        false => Ok(()),
     }
-    let solids = simulation.solids().to_vec();
-    if light.keeps_hits {
-        simulation.sink_mut().hits =
-            Some(HitFile::in_file(folder.create(HITS)?, &SolidLabel::of_solids(&solids))?);
-    }
-    if light.keeps_channels {
-        let channels = SolidLabel::of_channels(&solids);
-        simulation.sink_mut().channel_hits =
-            Some(HitFile::in_file(folder.create(CHANNELS)?, &channels)?);
-    }
-    let traced = simulation.trace().map(drop);
-    // After an error the unfinished files go now, before the report lists what there is.
-    (simulation.sink_mut().hits, simulation.sink_mut().channel_hits) = (None, None);
-    write_results(traced.and(simulation.light_results())?, light, &solids, title, folder)
 }
 
 fn write_results(
@@ -83,7 +77,8 @@ fn write_results(
     title: &str,
     folder: &Folder,
 ) -> Result<()> {
-    results.grids(light).try_for_each(|own| own.write_npz(&folder.claim(&own.file_name)?))?;
+    results.grids(light)?.iter().try_for_each(|own| own.write_npz(&folder.claim(&own.file_name)?))?;
+    readouts::write(light, results, light.draws_pictures.then_some(title), folder)?;
     if let Some(plot) =
         light.draws_pictures.then(|| arrival_times(&results.arrivals, title)).flatten()
     {

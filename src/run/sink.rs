@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use super::abort::Abort;
 use crate::error::Result;
 use crate::output::{HitFile, SeriesFile};
-use crate::photon::{ChannelHit, Hit};
+use crate::photon::{ChannelHit, Hit, HitPaths};
 use crate::setup::Fact;
 use crate::simulation::{Event, Series, Sink};
 
@@ -21,6 +21,8 @@ pub(super) struct FolderSink<'a> {
     /// The open time series, by file name.
     pub series: BTreeMap<String, SeriesFile>,
     pub hits: Option<HitFile<Hit>>,
+    /// Those of the hits that come next.
+    paths: Option<Arc<HitPaths>>,
     pub channel_hits: Option<HitFile<ChannelHit>>,
 }
 
@@ -33,8 +35,15 @@ impl FolderSink<'_> {
             facts: Vec::new(),
             series: BTreeMap::new(),
             hits: None,
+            paths: None,
             channel_hits: None,
         }
+    }
+
+    /// This is not left to `end_trace`, since a last checkpoint needs the open files.
+    pub fn finish_hits(&mut self) -> Result<()> {
+        let hits = self.hits.take().map_or(Ok(()), HitFile::finish);
+        hits.and(self.channel_hits.take().map_or(Ok(()), HitFile::finish))
     }
 }
 
@@ -60,16 +69,16 @@ impl Sink for FolderSink<'_> {
         self.series.get(&series.file_name).map_or(Ok(()), |file| file.for_each_row(visit))
     }
 
+    fn hit_paths(&mut self, paths: &Arc<HitPaths>) -> Result<()> {
+        self.paths = Some(paths.clone());
+        Ok(())
+    }
+
     fn hits(&mut self, hits: &Arc<Vec<Hit>>) -> Result<()> {
-        self.hits.iter_mut().try_for_each(|file| file.append(hits))
+        self.hits.as_mut().map_or(Ok(()), |file| file.append_rows(hits, self.paths.take()))
     }
 
     fn channel_hits(&mut self, hits: &Arc<Vec<ChannelHit>>) -> Result<()> {
         self.channel_hits.iter_mut().try_for_each(|file| file.append(hits))
-    }
-
-    fn end_trace(&mut self) -> Result<()> {
-        let hits = self.hits.take().map_or(Ok(()), HitFile::finish);
-        hits.and(self.channel_hits.take().map_or(Ok(()), HitFile::finish))
     }
 }

@@ -7,6 +7,7 @@ use std::sync::atomic::AtomicBool;
 
 use super::abort::{self, Abort};
 use super::flow::{self, CHECKPOINT};
+use super::light_checkpoint::{self, ResumedLight};
 use super::report;
 use super::sink::FolderSink;
 use super::{light, pictures, render};
@@ -68,7 +69,7 @@ impl<'a> Run<'a> {
         Self { allows_kernels: true, ..self }
     }
 
-    /// Once this flag is raised, the run writes a checkpoint of its flow and ends with
+    /// Once this flag is raised, the run writes a checkpoint and ends with
     /// [`Error::Interrupted`].
     pub fn interrupt(mut self, flag: Arc<AtomicBool>) -> Self {
         self.sink.interrupt = flag;
@@ -120,14 +121,25 @@ impl<'a> Run<'a> {
     /// Runs the flow and then the light. Nothing is written until both have passed their checks.
     pub fn start(self) -> Result<Summary> {
         let (setup, ranks) = (&**self.case.setup(), &self.cluster.ranks().clone());
-        let (path, abort, resumes) = (self.folder.clone(), self.sink.abort.clone(), self.resume);
-        require!(!(resumes && self.overwrite), "a run either resumes or overwrites; choose one");
-        let plan = self.plan(file_names(setup)?, self.earlier());
+        let (path, abort) = (self.folder.clone(), self.sink.abort.clone());
+        require!(!(self.resume && self.overwrite), "a run either resumes or overwrites; choose one");
+        let (resumes, resumes_flow) = self.resumes();
+        let light = setup.light.as_ref().filter(|_| resumes);
+        let light = light.filter(|_| setup.flow.is_none() || path.join(light_checkpoint::CHECKPOINT).exists());
+        let light = light.map(|own| ResumedLight::open(self.case, own, &path)).transpose();
+        let verified = light.iter().flatten().flat_map(ResumedLight::verified).collect();
+        let plan = self.plan(file_names(setup)?, self.earlier(resumes, verified));
         let reservation = ranks.leads().then(|| Reservation::new(&path, &plan));
         let reservation = ranks.agree(reservation.transpose())?;
-        let mut resumed = resumes.then(|| self.open_checkpoint()).transpose()?;
+        // A flow may be resumed with other light, which then starts anew.
+        let (light, unfit) = match ranks.agree(light) {
+            Err(error) if resumes_flow => (None, Some(error)),
+            light => (light?, None),
+        };
+        let mut resumed = resumes_flow.then(|| self.open_checkpoint()).transpose()?;
         let output = resumed.as_mut().map(|resumed| std::mem::take(&mut resumed.output));
         let mut simulation = self.set_up(resumed, true)?;
+        unfit.iter().for_each(|own| simulation.warn(format_args!("the light starts anew, since {own}")));
         if ranks.any(simulation.sink().is_interrupted())? {
             return Err(abort::before_the_start());
         }
@@ -135,7 +147,7 @@ impl<'a> Run<'a> {
         let folder = ranks.agree(abort.begin(is_new_flow, || open_folder(reservation, &path)))?;
         let set_up_facts = std::mem::take(&mut simulation.sink_mut().facts);
 
-        let (outcome, is_in_step) = work(&mut simulation, setup, output, &folder);
+        let (outcome, is_in_step) = work(&mut simulation, setup, (output, light), &folder);
         abort.disable();
         let summary =
             outcome.as_ref().map_or_else(|error| simulation.summary_after(error), Summary::clone);
@@ -175,11 +187,25 @@ impl<'a> Run<'a> {
         Ok(simulation)
     }
 
-    fn earlier(&self) -> ExistingResults {
-        if self.resume {
+    /// Whether the run goes on from anything in its folder, and whether its flow does.
+    fn resumes(&self) -> (bool, bool) {
+        let (setup, has) = (self.case.setup(), |name| self.folder.join(name).exists());
+        let has_light = setup.light.is_some() && has(light_checkpoint::CHECKPOINT);
+        if setup.flow.is_some() {
+            // If only its light has a checkpoint, the flow is computed again.
+            return (self.resume, self.resume && (has(CHECKPOINT) || !has_light));
+        }
+        // A run that was killed in its set-up has left nothing, and starts from its first photon.
+        let is_unbegun = setup.light.iter().any(|own| own.checkpoints.is_some()) && !has(SUMMARY);
+        (self.resume && (has_light || !is_unbegun), false)
+    }
+
+    fn earlier(&self, resumes: bool, mut verified: Vec<&'static str>) -> ExistingResults {
+        if resumes {
             let flow = self.case.setup().flow.as_deref();
             let series = flow.map_or(Vec::new(), flow::series_file_names);
-            return ExistingResults::Continued { checkpoint: CHECKPOINT, series };
+            verified.extend(flow.map(|_| CHECKPOINT));
+            return ExistingResults::Continued { verified, series };
         }
         if self.overwrite { ExistingResults::Replaced } else { ExistingResults::Refused }
     }
@@ -225,7 +251,7 @@ fn open_folder(reservation: Option<Reservation<'_>>, path: &Path) -> Result<Fold
 fn work(
     simulation: &mut Simulation<FolderSink<'_>>,
     setup: &Setup,
-    resumed: Option<OutputState>,
+    (resumed, trace): (Option<OutputState>, Option<ResumedLight>),
     folder: &Folder,
 ) -> (Result<Summary>, bool) {
     if let Some(flow) = &setup.flow {
@@ -235,7 +261,7 @@ fn work(
         }
         simulation.sink().abort.disable();
     }
-    let light = setup.light.as_ref().map(|own| light::run(simulation, own, &setup.title, folder));
+    let light = setup.light.as_ref().map(|own| light::run(simulation, own, trace, &setup.title, folder));
     let outcome = light.transpose().and_then(|_| simulation.summary());
     let is_in_step = outcome.is_ok();
     (outcome, is_in_step)

@@ -23,8 +23,8 @@ pub(super) fn draw(
     title: &str,
 ) -> Result<Option<RenderedImage>> {
     let (field, wetted, normals) =
-        (surface.field(name)?, surface.field("wetted")?, surface.field("normal")?);
-    let shown = Vec::from_iter((0..field.nrows()).filter(|&n| wetted[[n, 0]] > 0.0));
+        (surface.field(name)?, surface.field("wetted").ok(), surface.field("normal")?);
+    let shown = Vec::from_iter((0..field.nrows()).filter(|&n| wetted.is_none_or(|own| own[[n, 0]] > 0.0)));
     let Some(&first) = shown.first() else { return Ok(None) };
     let value = |n: usize| {
         if field.ncols() == 1 { field[[n, 0]] } else { field.row(n).dot(&field.row(n)).sqrt() }
@@ -54,6 +54,10 @@ pub(super) fn draw(
         let mut canvas = vec![(f64::MIN, [255; 4]); size.element_product()];
         for &n in &shown {
             let normal = view * DVec3::from([0, 1, 2].map(|k| normals[[n, k]]));
+            // A room is seen from within, through the walls that face away.
+            if wetted.is_none() && normal.z < 0.0 {
+                continue;
+            }
             let placed = corners(n)
                 .map(|point| (view * point - DVec3::from(bounds.center())) * scale + middle);
             let mut polygon = Vec::from_iter(placed);

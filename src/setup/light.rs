@@ -1,12 +1,14 @@
 //! The light of a case: its scene, its sources and what is scored.
 
+use std::time::Duration;
+
 use ndarray::{ArcArray, Array1, Ix3};
 
 use super::Location;
 use crate::field::Grid;
 use crate::gdml::Gdml;
 use crate::photon::{
-    Bins, ChannelHit, Daq, Emission, SceneBuilder, SchlierenCamera, Tracking, Window,
+    Bands, Bins, ChannelHit, Daq, Directions, Emission, Receiver, SceneBuilder, SchlierenCamera, Tracking, Window,
 };
 
 #[derive(Debug)]
@@ -37,6 +39,15 @@ pub(crate) struct LightSetup {
     pub map: Option<MapPoints>,
     pub tracks: Option<TrackChoice>,
     pub scoring: Option<ScoringGrid>,
+    pub irradiance: Vec<ReceiverSetup>,
+    pub far_field: Option<Directions>,
+    pub sensitivities: Vec<SensitivitySetup>,
+    pub bands: Option<Bands>,
+    /// The materials in which the hits' path lengths are kept.
+    pub paths: Option<Vec<String>>,
+    pub stop: Option<StopAtError>,
+    /// The time on the clock between two checkpoints.
+    pub checkpoints: Option<Duration>,
     pub cameras: Vec<CameraSetup>,
     pub keeps_hits: bool,
     pub keeps_channels: bool,
@@ -45,13 +56,13 @@ pub(crate) struct LightSetup {
 
 #[derive(Debug)]
 pub(crate) struct SourceSetup {
+    pub name: String,
     pub location: Location,
     pub emission: Emission,
     /// Where it is, or where its first photon or step is.
     pub position: [f64; 3],
     /// Where its photons begin their way, if all do so at one point.
     pub start: Option<[f64; 3]>,
-    pub power: Option<f64>,
 }
 
 /// An array of the user's, which the formulas of materials may name.
@@ -134,6 +145,67 @@ pub(crate) struct ScoringGrid {
     pub groups: u64,
 }
 
+/// Where the irradiance is scored.
+#[derive(Debug)]
+pub(crate) struct ReceiverSetup {
+    pub name: String,
+    /// The name of its files in a folder of results, without their endings.
+    pub file_stem: String,
+    pub location: Location,
+    pub receiver: Receiver,
+}
+
+impl ReceiverSetup {
+    pub fn file_name(&self) -> String {
+        match self.receiver {
+            Receiver::Plane(_) => format!("{}.npz", self.file_stem),
+            Receiver::Body(_) => format!("{}.vtp", self.file_stem),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct SensitivitySetup {
+    pub name: String,
+    pub file_stem: String,
+    pub location: Location,
+    /// The name of a body, and the channel of one of its placements.
+    pub detector: String,
+    pub channel: Option<i64>,
+    pub source: Option<usize>,
+    pub gate: Option<[f64; 2]>,
+    pub grid: Grid,
+}
+
+/// The relative error of a result at which a trace ends.
+#[derive(Debug)]
+pub(crate) struct StopAtError {
+    pub location: Location,
+    pub error: f64,
+    /// The result's key in the summary.
+    pub name: String,
+    pub goal: Goal,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Goal {
+    /// The weight with this bit of the history.
+    Fate(u32),
+    /// The photons that the body with this index among the names has detected.
+    Body(usize),
+    Material(String),
+    Irradiance(usize, OverCells),
+    AbsorbedPower,
+    FarField,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum OverCells {
+    Mean,
+    Least,
+    Greatest,
+}
+
 #[derive(Debug)]
 pub(crate) struct CameraSetup {
     pub name: String,
@@ -142,6 +214,11 @@ pub(crate) struct CameraSetup {
 }
 
 impl LightSetup {
+    /// Whether any result is scaled by the sources' power.
+    pub fn scores_power(&self) -> bool {
+        self.scoring.is_some() || !self.irradiance.is_empty() || self.far_field.is_some()
+    }
+
     /// With a GDML file, the path of each solid. That of a body which the case adds is empty.
     pub fn placement_paths(&self) -> Option<impl Iterator<Item = &str>> {
         let placements = self.gdml.as_ref()?.volumes().iter().flat_map(|own| own.placements());

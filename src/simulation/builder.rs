@@ -9,7 +9,7 @@ use serde_json::{Value as Json, json};
 use super::checkpoint::Resumed;
 use super::flow::{Deployment, FlowState};
 use super::in_memory::InMemory;
-use super::light::{CoupledFlow, LightState};
+use super::light::{CoupledFlow, LightState, ResumedTrace};
 use super::log::{Log, Topic, Warnings};
 use super::sink::Sink;
 use super::state::Simulation;
@@ -70,7 +70,8 @@ impl<S: Sink> SimulationBuilder<S> {
     }
 
     /// Resumes from a checkpoint of the same case, which [`Simulation::save`] or a run has written.
-    /// The sink gets the time series up to there.
+    /// The sink gets the time series up to there. In a case without flow the next
+    /// [`trace`](Simulation::trace) goes on, and the sink gets only the further hits.
     pub fn resume(mut self, checkpoint: impl AsRef<Path>) -> Self {
         self.options.start = Start::Checkpoint(checkpoint.as_ref().to_owned());
         self
@@ -96,8 +97,13 @@ impl<S: Sink> SimulationBuilder<S> {
         if !options.allows_kernels {
             case.forbid_kernels()?;
         }
+        let mut trace = None;
         let (resumed, earlier_series) = match options.start {
             Start::Initial => (None, None),
+            Start::Checkpoint(path) if first_setup.flow.is_none() => {
+                trace = first_setup.light.as_ref().map(|own| ResumedTrace::open(&case, own, &path)).transpose()?;
+                (None, None)
+            }
             Start::Opened(resumed) => (Some(*resumed), None),
             Start::Checkpoint(path) => {
                 let mut resumed = Resumed::open(&first_setup, &path, cluster.ranks())?;
@@ -126,7 +132,8 @@ impl<S: Sink> SimulationBuilder<S> {
         let mut flow = flow.transpose()?;
         let coupled = flow.as_mut().map(|flow| CoupledFlow::of(flow, needs_light));
         let light = setup.light.as_ref().map(|own| LightState::build(own, &cluster, coupled, log));
-        let light = light.transpose()?;
+        let mut light = light.transpose()?;
+        light.iter_mut().zip(trace).for_each(|(light, trace)| light.resume(trace));
         cluster.distinct().for_each(|device| log.fact("memory", device.memory_in_use()));
 
         let heading = heading(&setup, &cluster);

@@ -1,6 +1,6 @@
 //! Changes keys of the case while its simulation goes on.
 
-use super::checkpoint::covers;
+use super::identity::covers;
 use super::light::CoupledFlow;
 use super::log::{Topic, Warnings};
 use super::sink::Sink;

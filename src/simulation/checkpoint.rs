@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 use super::flow::{Acoustics, Restart, SteadyTest, SurfaceSums};
+use super::identity::Identity;
 use super::sink::Sink;
-use super::state::Simulation;
+use super::state::{Simulation, lacks};
 use crate::cluster::Ranks;
 use crate::error::{Error, Result, invalid, require};
 use crate::lattice::Checkpoint;
@@ -19,7 +20,12 @@ use crate::setup::flow::FlowSetup;
 
 /// These keys affect neither the flow nor its series, so they may change on resuming. `*` matches
 /// any name.
-const FREE_KEYS: [&str; 15] = [
+const FREE_KEYS: [&str; 20] = [
+    "light.bands",
+    "light.checkpoint",
+    "light.far_field",
+    "light.irradiance",
+    "light.sensitivity",
     "light.camera",
     "light.output",
     "light.grid",
@@ -54,9 +60,8 @@ pub(crate) struct OutputState {
 /// fields' names are part of the checkpoint format.
 #[derive(Serialize, Deserialize)]
 struct Notes {
-    case: Json,
-    /// Only keys that either case writes out are compared, so later versions may add defaults.
-    given: Vec<Vec<String>>,
+    #[serde(flatten)]
+    identity: Identity,
     fingerprints: BTreeMap<String, u32>,
     series: BTreeMap<String, SavedSeries>,
     written: BTreeMap<String, Vec<WrittenSteps>>,
@@ -72,12 +77,6 @@ struct Notes {
     /// The values that keys of the flow were given while it ran.
     #[serde(default)]
     changes: BTreeMap<String, Json>,
-}
-
-/// Whether a path is that of a key or lies below it. In the key, `*` matches any name.
-pub(super) fn covers(key: &str, path: &[String]) -> bool {
-    key.split('.').count() <= path.len()
-        && key.split('.').zip(path).all(|(part, own)| part == "*" || part == own)
 }
 
 impl Notes {
@@ -99,8 +98,7 @@ impl Notes {
             fingerprints.insert(format!("field `{}`", field.name), crc32fast::hash(&bytes));
         }
         Ok(Self {
-            case: Json::clone(&setup.resolved),
-            given: setup.given.clone(),
+            identity: Identity::of(setup),
             fingerprints,
             series: BTreeMap::new(),
             written: BTreeMap::new(),
@@ -135,21 +133,8 @@ impl Notes {
 
     /// The first difference that matters, in words.
     fn difference(&self, now: &Self, uses_light: bool) -> Option<String> {
-        let free = || FREE_KEYS.iter().chain(OPTICAL_KEYS.iter().filter(|_| !uses_light));
-        // Its default follows the storage, which may change.
-        let collision = ["flow", "collision"].map(str::to_owned).to_vec();
-        let paths = now.given.iter().chain(&self.given).chain([&collision]);
-        let changed = paths.filter(|path| !free().any(|key| covers(key, path))).find_map(|path| {
-            let values = [self, now]
-                .map(|notes| path.iter().try_fold(&notes.case, |value, key| value.get(key)));
-            let is_same = match values {
-                [Some(Json::Object(_)), Some(Json::Object(_))] => true,
-                [before, here] => before == here,
-            };
-            let [before, here] =
-                values.map(|own| own.map_or("not set".to_owned(), Json::to_string));
-            (!is_same).then(|| format!("`{}` was {before}, and is now {here}", path.join(".")))
-        });
+        let optical = if uses_light { &[][..] } else { &OPTICAL_KEYS };
+        let changed = self.identity.difference(&now.identity, &[&FREE_KEYS[..], optical].concat());
         let reshaped =
             now.fingerprints.iter().find(|&(name, sum)| self.fingerprints.get(name) != Some(sum));
         changed.or(reshaped.map(|(name, _)| format!("a file of the {name} has changed")))
@@ -166,9 +151,7 @@ pub(crate) struct Resumed {
 
 impl Resumed {
     pub fn open(setup: &Setup, path: &Path, ranks: &Ranks) -> Result<Self> {
-        let flow = setup.flow.as_ref();
-        let flow =
-            flow.ok_or(invalid!("only a flow can be resumed, and the case has no [flow]"))?;
+        let flow = setup.flow.as_ref().ok_or_else(|| lacks("flow"))?;
         let name = path.display();
         require!(
             path.exists(),
@@ -234,8 +217,22 @@ impl<S: Sink> Simulation<S> {
     /// Writes a checkpoint of the flow and its time series, which replaces any file that is there.
     /// Both [`SimulationBuilder::resume`](super::SimulationBuilder::resume) and `--resume` continue
     /// from it with bit-identical results.
+    ///
+    /// A case without flow needs `[light.checkpoint]`. Its last trace is saved, as far as that got,
+    /// but not the hits, which the sink has had.
     pub fn save(&mut self, path: impl AsRef<Path>) -> Result<()> {
         let (path, mut output, now) = (path.as_ref(), OutputState::default(), self.time());
+        let make_folder = || {
+            let made = path.parent().map_or(Ok(()), fs::create_dir_all);
+            made.map_err(|cause| Error::unwritable(path, cause))
+        };
+        if self.flow.is_none() {
+            let save = || {
+                let snapshot = self.snapshot()?;
+                make_folder().and_then(|()| self.case_notes()?.save(path, &snapshot, &[]))
+            };
+            return self.cluster.ranks().agree(if self.cluster.ranks().leads() { save() } else { Ok(()) });
+        }
         for series in &self.flow()?.series {
             // The rows of this step are recorded again after resuming.
             let mut text = csv_header(&series.columns);
@@ -243,8 +240,7 @@ impl<S: Sink> Simulation<S> {
                 .replay(series, &mut |row| text.extend((row[0] < now).then(|| csv_row(row))))?;
             output.series.insert(series.file_name.clone(), SavedSeries::Text(text));
         }
-        let made = path.parent().map_or(Ok(()), fs::create_dir_all);
-        self.cluster.ranks().agree(made.map_err(|cause| Error::unwritable(path, cause)))?;
+        self.cluster.ranks().agree(make_folder())?;
         self.save_with(path, output)
     }
 

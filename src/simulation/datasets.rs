@@ -11,8 +11,8 @@ use super::sink::Sink;
 use super::state::Simulation;
 use crate::Columns;
 use crate::error::{Result, invalid};
-use crate::output::{Dataset, Surface};
-use crate::photon::{ChannelHit, Hit};
+use crate::output::Dataset;
+use crate::photon::{ChannelHit, Hit, HitPaths};
 use crate::setup::flow::{OutputField, Quantity, Sampling};
 
 const FIELDS: &str = "fields.pvd";
@@ -37,7 +37,7 @@ impl<S: Sink> Simulation<S> {
             all.push(self.image(&name, &slice.fields, &slice.sampling(&flow.grid))?);
         }
         for own in &output.surfaces {
-            all.push(surface(
+            all.push(Dataset::of_surface(
                 &format!("surfaces/{}.vtp", own.file_stem),
                 &self.surface(&own.name)?,
             )?);
@@ -64,18 +64,18 @@ impl<S: Sink> Simulation<S> {
     /// The last trace without its hits, and the last of the `final_photographs`.
     pub fn light_datasets(&self) -> Result<Vec<Dataset<'_>>> {
         let Some(light) = &self.light else { return Ok(Vec::new()) };
-        let traced = light.results.iter().flat_map(|own| own.datasets(light));
-        traced.map(Ok).chain(light.photographs.iter().map(|own| own.dataset(""))).collect()
+        let traced = light.results.as_ref().map_or(Ok(Vec::new()), |own| own.datasets(light))?;
+        traced.into_iter().map(Ok).chain(light.photographs.iter().map(|own| own.dataset(""))).collect()
     }
 
     /// The tables of what a sink has been given, as far as the case keeps them.
     pub fn hit_datasets(
         &self,
-        detected: &[Arc<Vec<Hit>>],
+        (detected, paths): (&[Arc<Vec<Hit>>], &[Arc<HitPaths>]),
         digitized: &[Arc<Vec<ChannelHit>>],
     ) -> Vec<Dataset<'static>> {
         let Some(light) = &self.light else { return Vec::new() };
-        (light.setup.keeps_hits.then(|| hits(detected, light)).into_iter())
+        (light.setup.keeps_hits.then(|| hits(detected, paths, light)).into_iter())
             .chain(light.setup.keeps_channels.then(|| channels(digitized, light)))
             .collect()
     }
@@ -123,19 +123,4 @@ impl<S: Sink> Simulation<S> {
             })
         })
     }
-}
-
-/// The arrays have the names that VTK gives them.
-fn surface(name: &str, surface: &Surface) -> Result<Dataset<'static>> {
-    let polygons = surface.polygons();
-    let ends = polygons.iter().scan(0, |end, polygon| {
-        *end += polygon.len() as i64;
-        Some(*end)
-    });
-    let corners = polygons.iter().flatten().map(|&corner| i64::from(corner));
-    let mesh = (Dataset::new(name).with("position", Array2::from(surface.points().to_vec())))
-        .with("connectivity", Array1::from_iter(corners))
-        .with("offsets", Array1::from_iter(ends));
-    let add = |all: Dataset<'static>, name| Ok(all.with(name, surface.field(name)?.to_owned()));
-    surface.field_names().into_iter().try_fold(mesh, add)
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::sink::{Series, Sink};
 use crate::Columns;
 use crate::error::Result;
-use crate::photon::{ChannelHit, Hit};
+use crate::photon::{ChannelHit, Hit, HitPaths};
 
 /// Keeps each time series, and the hits of the last trace. Its memory grows with those.
 #[derive(Clone, Debug, Default)]
@@ -14,6 +14,7 @@ pub struct InMemory {
     /// The rows of each series, one after the other, by its file name.
     rows: HashMap<String, Vec<f64>>,
     hits: Vec<Hit>,
+    paths: HitPaths,
     channel_hits: Vec<ChannelHit>,
 }
 
@@ -26,6 +27,11 @@ impl InMemory {
     /// The detected photons of the last trace, ordered by event and number.
     pub fn kept_hits(&self) -> &[Hit] {
         &self.hits
+    }
+
+    /// Their paths, if the case has `light.output.paths`.
+    pub fn kept_paths(&self) -> &HitPaths {
+        &self.paths
     }
 
     /// The hit channels of the last trace, ordered by event.
@@ -52,8 +58,13 @@ impl Sink for InMemory {
 
     fn begin_trace(&mut self) -> Result<()> {
         self.hits.clear();
+        self.paths = HitPaths::default();
         self.channel_hits.clear();
         Ok(())
+    }
+
+    fn hit_paths(&mut self, paths: &Arc<HitPaths>) -> Result<()> {
+        self.paths.append(paths, 0..paths.scatterings.len())
     }
 
     fn hits(&mut self, hits: &Arc<Vec<Hit>>) -> Result<()> {

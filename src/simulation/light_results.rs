@@ -5,14 +5,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::light::{
-    LightResults, LightState, Photograph, SolidLabel, TraceOptions, require_uninterrupted,
+    CaseNotes, LightResults, LightState, Photograph, ResumedTrace, Snapshot, SolidLabel, TraceOptions, require_uninterrupted,
 };
 use super::log::{Log, Topic};
 use super::sink::Sink;
 use super::state::{Simulation, lacks};
 use crate::error::{Result, invalid, require};
 use crate::output::{HitFile, HitRow};
-use crate::photon::{ChannelHit, Emission, Hit, Scene};
+use crate::photon::{ChannelHit, Emission, Hit, HitPaths, Scene};
 
 impl<S: Sink> Simulation<S> {
     /// Traces all events of the light, through the flow as it is now. The hits go to the sink.
@@ -35,7 +35,7 @@ impl<S: Sink> Simulation<S> {
         self.open_trace(TraceOptions {
             photons: Some(photons),
             seed: Some(seed),
-            is_by_event: false,
+            ..TraceOptions::default()
         })?;
         self.finish_trace()
     }
@@ -43,7 +43,7 @@ impl<S: Sink> Simulation<S> {
     /// Begins a trace that [`next_events`](Self::next_events) continues, with other photons or
     /// another seed if they are given. It ends any trace that is open.
     pub fn begin_trace(&mut self, photons: Option<Emission>, seed: Option<u64>) -> Result<()> {
-        self.open_trace(TraceOptions { photons, seed, is_by_event: true })
+        self.open_trace(TraceOptions { photons, seed, is_by_event: true, takes_snapshots: false })
     }
 
     /// Traces some more events, and returns their numbers unless none was left. The sink has then
@@ -56,6 +56,27 @@ impl<S: Sink> Simulation<S> {
     pub fn finish_trace(&mut self) -> Result<&LightResults> {
         self.with_light(LightState::finish_trace)?;
         self.light_results()
+    }
+
+    /// Begins the case's trace with snapshots, so that it can be saved whenever it is interrupted.
+    pub(crate) fn begin_saved_trace(&mut self, resumed: Option<ResumedTrace>) -> Result<()> {
+        self.light.iter_mut().zip(resumed).for_each(|(light, trace)| light.resume(trace));
+        self.open_trace(TraceOptions { takes_snapshots: true, ..TraceOptions::default() })
+    }
+
+    /// Traces until the next snapshot has been taken. Returns false if the trace has ended first.
+    pub(crate) fn next_snapshot(&mut self) -> Result<bool> {
+        self.with_light(LightState::next_snapshot)
+    }
+
+    pub(crate) fn snapshot(&self) -> Result<Arc<Snapshot>> {
+        self.light()?.snapshot.clone().ok_or_else(|| {
+            invalid!("there is no trace to save; give the case [light.checkpoint], and trace its own sources with its own seed")
+        })
+    }
+
+    pub(crate) fn case_notes(&self) -> Result<CaseNotes> {
+        CaseNotes::new(&self.case, &self.light()?.setup)
     }
 
     fn open_trace(&mut self, options: TraceOptions) -> Result<()> {
@@ -141,6 +162,12 @@ impl Simulation {
         self.light_results().map(|_| self.sink.kept_hits())
     }
 
+    /// The partial path lengths of those hits, in the materials of `light.output.paths`.
+    pub fn hit_paths(&self) -> Result<&HitPaths> {
+        require!(self.light()?.setup.paths.is_some(), "the case has no `light.output.paths`");
+        self.hits().map(|_| self.sink.kept_paths())
+    }
+
     /// The channels that were hit in each event of the last trace. A hit's `channel` is the `index` of
     /// one of the [`solids`](Self::solids).
     pub fn channel_hits(&self) -> Result<&[ChannelHit]> {
@@ -153,18 +180,27 @@ impl Simulation {
 
     /// Writes the [`hits`](Self::hits) as Parquet, with the columns of a run's `hits.parquet`.
     pub fn write_hits(&self, path: impl AsRef<Path>) -> Result<()> {
-        write_parquet(path.as_ref(), &SolidLabel::of_solids(self.solids()), self.hits()?)
+        let (labels, hits) = (SolidLabel::of_solids(self.solids()), self.hits()?);
+        let Some(materials) = &self.light()?.setup.paths else {
+            return write_parquet(HitFile::create(path, &labels)?, hits, None);
+        };
+        write_parquet(HitFile::create_with_paths(path, &labels, materials)?, hits, Some(self.hit_paths()?))
     }
 
     /// Writes the [`channel_hits`](Self::channel_hits), like a run's `channels.parquet`.
     pub fn write_channel_hits(&self, path: impl AsRef<Path>) -> Result<()> {
-        write_parquet(path.as_ref(), &SolidLabel::of_channels(self.solids()), self.channel_hits()?)
+        let hits = self.channel_hits()?;
+        write_parquet(HitFile::create(path, &SolidLabel::of_channels(self.solids()))?, hits, None)
     }
 }
 
-fn write_parquet<R: HitRow>(path: &Path, labels: &[(&str, i64)], rows: &[R]) -> Result<()> {
-    let mut file = HitFile::create(path, labels)?;
+fn write_parquet<R: HitRow>(mut file: HitFile<R>, rows: &[R], paths: Option<&HitPaths>) -> Result<()> {
     // The encoders need rows of their own, so only a part is copied at a time.
-    rows.chunks(1 << 18).try_for_each(|part| file.append(&Arc::new(part.to_vec())))?;
+    const PART: usize = 1 << 18;
+    for (part, first) in rows.chunks(PART).zip((0..).step_by(PART)) {
+        let mut own = HitPaths::default();
+        paths.iter().try_for_each(|all| own.append(all, first..first + part.len()))?;
+        file.append_rows(&Arc::new(part.to_vec()), paths.map(|_| own.into()))?;
+    }
     file.finish()
 }

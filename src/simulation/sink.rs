@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::error::Result;
-use crate::photon::{ChannelHit, Hit};
+use crate::photon::{ChannelHit, Hit, HitPaths};
 
 /// A message from a simulation: a fact, a warning or its progress.
 #[derive(Clone, Debug)]
@@ -86,6 +86,11 @@ pub trait Sink {
 
     /// Is called before the first hits of each trace.
     fn begin_trace(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Takes the paths of the photons that come next, if the case has `light.output.paths`.
+    fn hit_paths(&mut self, paths: &Arc<HitPaths>) -> Result<()> {
         Ok(())
     }
 

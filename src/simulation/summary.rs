@@ -122,6 +122,9 @@ impl<S: Sink> Simulation<S> {
         if let Some(figures) = self.flow.as_ref().and_then(|flow| flow.summary.as_ref()) {
             summary["flow"] = figures.clone();
         }
+        if let Some(figures) = self.light.as_ref().and_then(|light| light.unfinished.as_ref()) {
+            summary["light"] = figures.clone();
+        }
         if let Some(results) = self.light.as_ref().and_then(|light| light.results.as_ref()) {
             summary["light"] = results.summary.clone();
             if self.cluster.ranks().leads() {

@@ -6,11 +6,14 @@
 //   LOSSES: whether the absorbed power is scored
 //   NARROW_SUMS: whether the fluence has narrow sums (narrow_sums.cl)
 //   GATES: whether the fluence has time gates
+//   ENERGIES: whether photons of one weight differ in power
+//   REPLAY: whether chosen photons are traced again, and their bare path lengths scored
 
 #include "device/atomic.cl"
 #include "photon/arithmetic.cl"
 #include "photon/fixed_point.cl"
 #include "photon/photon.cl"
+#include "photon/scoring/bands.cl"
 #include "photon/vector.cl"
 
 typedef struct {
@@ -21,6 +24,7 @@ typedef struct {
     float path_one;    // the fixed-point value of a path of one metre
     uint count;        // of the sums of one quantity
     uint narrow_limit;  // an amount from this on goes straight to a wide sum
+    uint bands;         // or 0 if the sums do not tell them apart
 } FluenceGrid;
 
 #define SCORE_PARAMETERS                                                                       \
@@ -44,7 +48,14 @@ typedef struct {
     uint pending;
     ulong path, loss;
     Addition queued[QUEUED_ADDITIONS];  // for narrow_sums.cl
+    // The present photon's band, and its power at a weight of 1 relative to the mean.
+    uint band;
+    float power;
 } Scorer;
+
+INLINE float power_of(const Scorer *s, const Photon *p) {
+    return ENERGIES ? p->weight * s->power : p->weight;
+}
 
 INLINE void add_to_cell(const Scorer *s, const uint index, const ulong2 amounts) {
     atomic_add_64(s->paths + index, amounts.x);
@@ -61,26 +72,26 @@ typedef struct {
     float4 from;  // relative to the grid's lowest corner
     float4 way;   // the direction and the slowness
     float distance;
-    float weight;      // at its start
+    float weight;      // at its start, times the relative power
     float capture;     // by which the weight decays, per metre (implicit capture)
     float absorption;  // which gives the absorbed power, per metre
-    uint group;
+    uint layer;        // see bands.cl
 } Flight;
 
 INLINE float4 from_corner(const FluenceGrid *g, const Photon *p) {
     return (float4)(p->position, GATES ? p->time : 0) - g->low;
 }
 
-INLINE Flight flight_of(const FluenceGrid *g, const Photon *p, const float3 direction,
+INLINE Flight flight_of(const Scorer *s, const Photon *p, const float3 direction,
                         const float distance, const float slowness, const float capture,
                         const float absorption) {
-    const Flight flight = {from_corner(g, p),
+    const Flight flight = {from_corner(&s->grid, p),
                            (float4)(direction, GATES ? slowness : 0),
                            distance,
-                           p->weight,
-                           WEIGHTS ? capture : 0,
+                           REPLAY ? 1 : power_of(s, p),
+                           WEIGHTS && !REPLAY ? capture : 0,
                            absorption,
-                           (p->name.x + p->name.z) & (g->groups - 1)};
+                           layer_of(p->name, s->grid.groups, s->grid.bands, s->band)};
     return flight;
 }
 

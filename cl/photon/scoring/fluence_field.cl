@@ -11,7 +11,7 @@ typedef float stored;
 #endif
 
 typedef struct {
-    global const ulong *sums;  // `layers` grids of cells: one for each gate of each group
+    global const long *sums;  // `layers` grids of cells: one for each gate, band and group
     uint layers;
     int4 size;  // w is the row pitch of the field and of the flags
     global const uchar *flags;
@@ -49,7 +49,7 @@ uint recipients_of(const CellSums *c, const int3 cell) {
 }
 
 // Unless `solid` is negative, cells with that flag pass their sums to the neighbouring fluid.
-kernel void write_field(global const ulong *restrict sums, const uint layers, const int4 size,
+kernel void write_field(global const long *restrict sums, const uint layers, const int4 size,
                         global const uchar *restrict flags, const int solid, const float factor,
                         const float offset, global stored *restrict field) {
     const uint row = (uint)get_global_id(0) / size.x;

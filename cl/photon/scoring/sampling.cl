@@ -10,9 +10,11 @@
 
 #include <schlieren/random.cl>
 
+#include "device/atomic.cl"
 #include "photon/arithmetic.cl"
 #include "photon/fixed_point.cl"
 #include "photon/photon.cl"
+#include "photon/scoring/bands.cl"
 #include "photon/scoring/fluence.cl"
 #include "photon/vector.cl"
 
@@ -51,9 +53,9 @@ INLINE bool clip_flight(const FluenceGrid *g, Flight *f) {
 }
 
 // Finds the cell of a point, which is given in cells and gates. Returns false if there is none.
-INLINE bool find_cell(const FluenceGrid *g, const uint group, const float4 at, uint *index) {
+INLINE bool find_cell(const FluenceGrid *g, const uint layer, const float4 at, uint *index) {
     const uint4 c = (uint4)(cell_indices(at.xyz), cell_index(at.w)), size = as_uint4(g->size);
-    const uint gate = GATES ? group * size.w + c.w : group;
+    const uint gate = GATES ? layer * size.w + c.w : layer;
     *index = ((gate * size.z + c.z) * size.y + c.y) * size.x + c.x;
     return c.x < size.x & c.y < size.y & c.z < size.z & (!GATES || c.w < size.w);
 }
@@ -90,14 +92,14 @@ INLINE float4 point_of_piece(const FluenceGrid *g, const Flight *f, const float 
 
 // `at` and `amounts` are those of the piece before, and each piece loses the share `lost` of its
 // weight.
-INLINE void add_pieces(Scorer *s, const uint group, float4 at, const float4 piece, int count,
+INLINE void add_pieces(Scorer *s, const uint layer, float4 at, const float4 piece, int count,
                        float2 amounts, const float lost, const float dither) {
     if (NARROW_SUMS && fmax(amounts.x, amounts.y) < s->grid.narrow_limit) {
 #pragma unroll
         for (int k = 1; k < QUEUED_ADDITIONS; k++, count--) {
             at += piece;
             amounts = fma((float2)-lost, amounts, amounts);
-            if (find_cell(&s->grid, group, at, &s->queued[k].index) & count > 0)
+            if (find_cell(&s->grid, layer, at, &s->queued[k].index) & count > 0)
                 s->queued[k].amounts = convert_uint2(amounts + dither) * (uint2)(1, LOSSES);
         }
     }
@@ -106,7 +108,7 @@ INLINE void add_pieces(Scorer *s, const uint group, float4 at, const float4 piec
         at += piece;
         amounts = fma((float2)-lost, amounts, amounts);
         uint index;
-        if (find_cell(&s->grid, group, at, &index)) add_to_cell(s, index, rounded(amounts, dither));
+        if (find_cell(&s->grid, layer, at, &index)) add_to_cell(s, index, rounded(amounts, dither));
     }
 }
 
@@ -124,7 +126,7 @@ INLINE float score_later_pieces(Scorer *s, const Flight *f, const float draw,
     const float4 at = point_of_piece(g, f, length, draw);
     const float2 amounts = amounts_of(g, f, f->weight * length * mean);
     const float lost = kept(depth * mean);
-    add_pieces(s, f->group, at, piece, later, amounts, lost, dither);
+    add_pieces(s, f->layer, at, piece, later, amounts, lost, dither);
     return length;
 }
 
@@ -141,7 +143,7 @@ INLINE void sample_flight(Scorer *s, const Flight *f, const float longest, float
         mean = thin_transmission(f->capture * length);
     }
     uint index;
-    if (!find_cell(g, f->group, point_of_piece(g, f, length, draw), &index)) return;
+    if (!find_cell(g, f->layer, point_of_piece(g, f, length, draw), &index)) return;
     if (NARROW_SUMS && index != s->pending && (s->path | s->loss) < g->narrow_limit) {
         s->queued[0] = (Addition){s->pending, (uint2)(s->path, s->loss)};
         s->path = s->loss = 0;
@@ -152,4 +154,22 @@ INLINE void sample_flight(Scorer *s, const Flight *f, const float longest, float
     s->pending = index;
     s->path += amounts.x;
     s->loss += amounts.y;
+}
+
+// Like `sample_flight`, for a flight of any length.
+INLINE void clip_and_sample(Scorer *s, Flight *f, const float slowness, const uint4 bits) {
+    if (clip_flight(&s->grid, f))
+        sample_flight(s, f, longest_piece(&s->grid, slowness, f->capture),
+                      thin_transmission(f->capture * f->distance), bits);
+}
+
+// The energy that a photon loses as it is re-emitted (the Stokes shift) is absorbed where it was.
+// The amount is negative if it has gained energy.
+INLINE void score_stokes_loss(const Scorer *s, const Photon *absorbed, const float new_wavelength) {
+    const FluenceGrid *g = &s->grid;
+    const float lost = power_of(s, absorbed) * (1 - absorbed->wavelength / new_wavelength);
+    uint index;
+    if (find_cell(g, layer_of(absorbed->name, g->groups, g->bands, s->band),
+                  from_corner(g, absorbed) * g->per_metre, &index))
+        atomic_add_64(s->losses + index, convert_long_rte(lost * WEIGHT_ONE));
 }

@@ -27,7 +27,7 @@ INLINE void traverse_flight(Scorer *s, const Flight *f, const float dither) {
         (int4)(1, g->size.x, g->size.x * g->size.y, g->size.x * g->size.y * g->size.z);
     const int4 strides = select(pitch, -pitch, signs < 0);
     uint index =
-        (f->group * g->size.w + (GATES ? c.w : 0)) * pitch.w + c.z * pitch.z + c.y * pitch.y + c.x;
+        (f->layer * g->size.w + (GATES ? c.w : 0)) * pitch.w + c.z * pitch.z + c.y * pitch.y + c.x;
     // The axes are mirrored so that the ray rises along each, which saves registers.
     const float4 from = at * signs, per_cell = fabs(metres_per_cell(g, f));
     float4 walls = fma(cell, signs, fmax(signs, 0.0f));

@@ -29,6 +29,7 @@
 INLINE void take_turns(const World *w, DISTANCE_PARAMETERS, HeldPhoton *own, const uint max_steps,
                        const int cost, int *iterations_left, Tallies *tallies) {
     Photon *p = &own->photon;
+    tallies->photon = own->entry.photon;
     // Idle work-items enter too. A value that only some set would keep its register all the time.
     Bulk bulk = enter_bulk(w, p, own->bin, tallies);
     Walk walk;

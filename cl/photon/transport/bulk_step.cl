@@ -17,6 +17,7 @@
 //   WEIGHTS: whether absorption reduces the weight (implicit capture)
 //   SCORING: whether a fluence is scored
 //   NARROW_SUMS: whether the fluence has narrow sums (narrow_sums.cl)
+//   REPLAYABLE: whether a photon's path must not depend on what is scored
 
 #include "photon/arithmetic.cl"
 #include "photon/geometry/distance_grid.cl"
@@ -31,8 +32,10 @@
 #include "photon/photon.cl"
 #include "photon/scoring/fluence.cl"
 #include "photon/scoring/narrow_sums.cl"
+#include "photon/scoring/path_lengths.cl"
 #include "photon/scoring/sampling.cl"
 #include "photon/transport/boundary.cl"
+#include "photon/transport/readouts.cl"
 #include "photon/transport/segment.cl"
 #include "photon/transport/segment_bits.cl"
 #include "photon/transport/tallies.cl"
@@ -60,6 +63,8 @@ typedef struct {
     Box open;  // where no wall of the domain is
     uint steps;
     uint last_word;  // for `depolarize`; 0 until the photon has scattered
+    ulong path;      // in this material, which `add_path` has not yet got
+    uint scatterings;
 } Bulk;
 
 // A bit of `last_word` that `depolarize` does not use.
@@ -71,7 +76,7 @@ INLINE BulkMaterial enter_material(const World *w, const Photon *p, const Coeffi
     const float reemitted = REEMISSION ? coefficients.reemitted * medium->absorption : 0;
     const float absorption = medium->absorption - reemitted;
     float longest = WEIGHTS ? longest_capturing(absorption) : INFINITY;
-    if (SCORING)
+    if (SCORING && !REPLAYABLE)
         longest = fmin(longest, longest_unclipped(&tallies->scorer.grid, medium->slowness));
     if (absorption > 0) capture_in(tallies, p->medium);
     const float extinction = extinction_of(medium, reemitted, coefficients.phase_scattering);
@@ -89,6 +94,7 @@ INLINE BulkMaterial enter_material(const World *w, const Photon *p, const Coeffi
 
 INLINE Bulk enter_bulk(const World *w, const Photon *p, const WavelengthBin bin, Tallies *tallies) {
     const int volume = max(p->volume, WORLD_VOLUME);
+    note_wavelength(tallies, p);
     const Bulk bulk = {enter_material(w, p, coefficients_of(w, p->medium, bin), tallies),
                        bounds_of(&w->geometry, volume),
                        box_without_walls(&w->domain, volume, p->position)};
@@ -175,10 +181,14 @@ INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const W
         if (next.medium.index != medium->index || !is_uniform(w, beyond.medium)) return false;
     }
     if (SCORING) {
-        const Flight flight = flight_of(&tallies->scorer.grid, p, p->direction, path,
-                                        medium->slowness, own.absorption, own.absorption);
-        sample_flight(&tallies->scorer, &flight, own.one_piece, thin, bits);
+        Flight flight = flight_of(&tallies->scorer, p, p->direction, path, medium->slowness,
+                                  own.absorption, own.absorption);
+        if (REPLAYABLE) score_flight(&tallies->scorer, &flight, medium->slowness, bits);
+        else sample_flight(&tallies->scorer, &flight, own.one_piece, thin, bits);
     }
+    score_planes(&tallies->readouts, &tallies->scorer, p, p->direction, path, own.absorption);
+    bulk->path += in_path_units(&tallies->readouts.paths, path);
+    bulk->scatterings += !is_cut;
     p->draws++;
     if (TURNS_EARLY && !is_cut) {
         p->direction = turned.direction;
@@ -192,6 +202,8 @@ INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const W
     bulk->steps += crosses | !is_cut;
     if (crosses) {
         if (WEIGHTS) note_capture(tallies, own.first_weight, weight);
+        add_path(&tallies->readouts.paths, tallies->photon, p->medium, bulk->path);
+        bulk->path = 0;
         enter(p, beyond);
         p->triangle = NONE;
         p->solid = walk->frame.solid;
@@ -202,6 +214,8 @@ INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const W
 
 INLINE void leave_bulk(Photon *p, const Bulk *bulk, Tallies *tallies) {
     if (WEIGHTS) note_capture(tallies, bulk->material.first_weight, p->weight);
+    add_path(&tallies->readouts.paths, tallies->photon, p->medium, bulk->path);
+    add_scatterings(&tallies->readouts.paths, tallies->photon, bulk->scatterings);
     if (!bulk->last_word) return;
     p->history |= SCATTERED;
     if (!SCATTERING) depolarize(p, bulk->last_word);

@@ -40,6 +40,7 @@
 #include "photon/photon.cl"
 #include "photon/transport/boundary.cl"
 #include "photon/transport/interaction.cl"
+#include "photon/transport/readouts.cl"
 #include "photon/transport/retry.cl"
 #include "photon/transport/roulette.cl"
 #include "photon/transport/segment.cl"
@@ -156,6 +157,7 @@ INLINE Outcome fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecor
         if (fma_dot(p->direction, face.normal) >= 0)
             set_direction(p, segment.direction, perpendicular_to(segment.direction, 0));
         const int medium = p->medium;
+        score_face(&tallies->readouts, &tallies->scorer, p, &face);
         if (THIN_LAYERS && face.layer != WORLD_VOLUME) cross_thin_layer(w, p, bin, &face, tallies);
         else meet_face(w, p, bin, index, &face, bits);
         // Navigation and the bulk do not see another body's hidden face, and have taken the flights

@@ -19,6 +19,7 @@ INLINE void keep_navigating(const World *w, DISTANCE_PARAMETERS, global const Ph
                             HeldPhoton *own, const uint max_steps, int *iterations_left,
                             Tallies *tallies) {
     bool goes_on = own->stage == NAVIGATING;
+    tallies->photon = own->entry.photon;
     const int begun = max(count_in_warp(goes_on), 1);
     do {
         if (goes_on) {

@@ -34,6 +34,7 @@
 #include "photon/transport/held_photon.cl"
 #include "photon/transport/navigation_loop.cl"
 #include "photon/transport/pool.cl"
+#include "photon/transport/readouts.cl"
 #include "photon/transport/retry.cl"
 #include "photon/transport/roulette.cl"
 #include "photon/transport/segment.cl"
@@ -109,11 +110,13 @@ kernel void propagate(global PhotonRecord *restrict photons, QUEUE_INPUT(QueuedP
                       QUEUE_OUTPUT(QueuedPhoton, unfinished), WORLD_PARAMETERS, DISTANCE_PARAMETERS,
                       const uint max_steps, const uint lockstep_steps, const float max_time,
                       const float roulette, global ulong *restrict weight_sums, SCORE_PARAMETERS,
-                      global ulong *restrict by_material, const uint copies, const ulong budget) {
+                      global ulong *restrict by_material, const uint copies, READOUT_PARAMETERS,
+                      const ulong budget) {
     const World world = WORLD;
     const uint waiting = QUEUE_LENGTH(pending);
     if (waiting == 0) return;
-    Tallies tallies = {max_time, roulette, {paths, losses, narrow, grid}, by_material, copies};
+    Tallies tallies = {max_time, roulette, {paths, losses, narrow, grid}, by_material, copies,
+                       READOUTS};
 
     HeldPhoton own = {.retry = FIRST_TRY, .stage = NO_PHOTON};
     local HeldPhoton slots[POOLED ? GROUP : 1];
@@ -155,6 +158,7 @@ kernel void propagate(global PhotonRecord *restrict photons, QUEUE_INPUT(QueuedP
                   pooled == NEEDS_RAY || (pooled == NO_PHOTON && takes_more));
         }
         bool is_between_steps = own.stage != NO_PHOTON;
+        tallies.photon = own.entry.photon;
         if (own.stage == NEEDS_RAY & (!TURBID || own.entry.steps < max_steps)) {
             const Outcome outcome =
                 fly(&world, distances, distance_grid, photons + own.entry.photon, &own.photon,
@@ -169,6 +173,8 @@ kernel void propagate(global PhotonRecord *restrict photons, QUEUE_INPUT(QueuedP
             const bool goes_on = !(own.photon.history & ENDED) && own.entry.steps < max_steps;
             if (!(goes_on && iterations_left > 0 && (TURBID || own.entry.steps > lockstep_steps))) {
                 own.stage = NO_PHOTON;
+                note_wavelength(&tallies, &own.photon);
+                score_ending(&tallies.readouts, &tallies.scorer, &own.photon);
                 photons[own.entry.photon] = pack(&own.photon, world.geometry.origin, scene);
                 if (goes_on) QUEUE_PUSH(unfinished, own.entry);
             }

@@ -6,13 +6,20 @@
 //   TIME_LIMIT: whether photons end at a given time
 //   WEIGHTS: whether absorption reduces the weight (implicit capture)
 //   SCORING: whether a fluence is scored
+//   ENERGIES: whether photons of one weight differ in power
+//   BAND_TALLY: whether fates are counted by band
+//   REPLAY: whether chosen photons are traced again, and their bare path lengths scored
 
 #include "device/atomic.cl"
 #include "photon/fixed_point.cl"
 #include "photon/photon.cl"
+#include "photon/scoring/band_tally.cl"
+#include "photon/scoring/bands.cl"
 #include "photon/scoring/fluence.cl"
+#include "photon/scoring/path_lengths.cl"
 #include "photon/scoring/sampling.cl"
 #include "photon/scoring/traversal.cl"
+#include "photon/transport/readouts.cl"
 #include "photon/transport/segment.cl"
 #include "photon/vector.cl"
 
@@ -23,6 +30,8 @@ typedef struct {
     Scorer scorer;
     global ulong *by_material;  // the absorbed weight, by the material's first table
     uint copies;                // of each of those sums, a power of two; or 0 if there are none
+    Readouts readouts;
+    uint photon;  // the index of the one that is being stepped
     int material;
     ulong captured;  // by that material, and not yet added to its sum
     ulong absorbed;  // by all materials, apart from that
@@ -30,6 +39,8 @@ typedef struct {
 } Tallies;
 
 INLINE void add_absorbed(const Tallies *tallies, const int material, const ulong weight) {
+    if (BAND_TALLY && weight)
+        absorb_in_band(&tallies->readouts.band_tally, tallies->scorer.band, material, weight);
     if (!tallies->copies || !weight) return;
     const uint copy = (uint)get_global_id(0) / 32 & (tallies->copies - 1);
     atomic_add_64(tallies->by_material + (material * tallies->copies + copy), weight);
@@ -42,6 +53,22 @@ INLINE void capture_in(Tallies *tallies, const int material) {
     tallies->absorbed += tallies->captured;
     tallies->captured = 0;
     tallies->material = material;
+}
+
+// What is scored from now on is of this photon, at its present wavelength.
+INLINE void note_wavelength(Tallies *tallies, const Photon *p) {
+    const Readouts *r = &tallies->readouts;
+    const uint band = band_of(r->band_edges, r->bands, p->wavelength);
+    if (BAND_TALLY && band != tallies->scorer.band) capture_in(tallies, NONE);
+    tallies->scorer.band = band;
+    if (ENERGIES) tallies->scorer.power = r->energy_scales[tallies->photon] / p->wavelength;
+}
+
+// Scores a flight of any length. The bits that place a sample also decide where the photon goes
+// next, and so whether it is replayed. That is why a replay takes the exact traversal.
+INLINE void score_flight(Scorer *scorer, Flight *flight, const float slowness, const uint4 bits) {
+    if (TURBID && !REPLAY) clip_and_sample(scorer, flight, slowness, bits);
+    else traverse_flight(scorer, flight, uniform_from(bits.z));
 }
 
 // The weight that is left after an optical depth of implicit capture, whose `thin_transmission` is
@@ -71,14 +98,15 @@ INLINE bool advance(Photon *p, const Segment *segment, float *distance, const ui
     const Medium *m = &segment->medium;
     const bool in_time = is_in_time(p, *distance, m->slowness, tallies);
     if (!in_time) *distance = fmin(*distance, time_left(p, tallies) / m->slowness);
+    note_wavelength(tallies, p);
     Scorer *scorer = &tallies->scorer;
-    Flight flight = flight_of(&scorer->grid, p, segment->direction, *distance, m->slowness,
+    Flight flight = flight_of(scorer, p, segment->direction, *distance, m->slowness,
                               segment->capture, m->absorption);
-    if (SCORING && TURBID && clip_flight(&scorer->grid, &flight))
-        sample_flight(scorer, &flight, longest_piece(&scorer->grid, m->slowness, flight.capture),
-                      thin_transmission(flight.capture * flight.distance), bits);
-    if (SCORING && !TURBID) traverse_flight(scorer, &flight, uniform_from(bits.z));
+    if (SCORING) score_flight(scorer, &flight, m->slowness, bits);
+    score_planes(&tallies->readouts, scorer, p, segment->direction, *distance, segment->capture);
     if (!(*distance < NEVER)) return true;
+    const PathLengths *paths = &tallies->readouts.paths;
+    add_path(paths, tallies->photon, p->medium, in_path_units(paths, *distance));
     p->time = fma(*distance, m->slowness, p->time);
     if (WEIGHTS) {
         const float depth = segment->capture * *distance;

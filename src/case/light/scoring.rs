@@ -2,7 +2,7 @@
 
 use ndarray::Array1;
 
-use crate::case::definition::{Count, List, Quantity, Value, Vector, either, table};
+use crate::case::definition::{Count, Key, List, Quantity, Value, Vector, either, table};
 use crate::error::Result;
 use crate::setup::flow::FlowSetup;
 use crate::setup::light::{ChosenPhotons, MapPoints, ScoringGrid, TrackChoice};
@@ -78,17 +78,23 @@ pub(super) fn default_grid(grid: field::Grid, location: &Location) -> ScoringGri
     ScoringGrid { location: location.clone(), grid, gates: None, absorbed: true, groups }
 }
 
+/// A grid from its corners and its cells, or the `usual` one if none of those is given.
+pub(super) fn read_box(
+    location: &Location,
+    [from, to]: [Key<'_, Vector>; 2],
+    cells: Key<'_, List<Count>>,
+    usual: Option<Result<field::Grid>>,
+) -> Result<field::Grid> {
+    let has_own = from.is_given() || to.is_given() || cells.is_given();
+    usual.filter(|_| !has_own).unwrap_or_else(|| {
+        let cells = cells.need()?.counts(1..=1 << 20)?;
+        location.wrap(field::Grid::new(from.need()?.point()?, to.need()?.point()?, cells))
+    })
+}
+
 pub(super) fn read_grid(value: Value<'_, Grid>, flow: Option<&FlowSetup>) -> Result<ScoringGrid> {
     let table = value.table()?;
-    let has_own = table.from().is_given() || table.to().is_given() || table.cells().is_given();
-    let grid = match flow.filter(|_| !has_own) {
-        Some(flow) => flow.cells()?,
-        None => {
-            let cells = table.cells().need()?.counts(1..=1 << 20)?;
-            let (from, to) = (table.from().need()?.point()?, table.to().need()?.point()?);
-            value.location.wrap(field::Grid::new(from, to, cells))?
-        }
-    };
+    let grid = read_box(value.location, [table.from(), table.to()], table.cells(), flow.map(FlowSetup::cells))?;
     let default = default_grid(grid, value.location);
     Ok(ScoringGrid {
         gates: table.gates().read(|gates| read_bins(gates, Dimension::TIME))?,

@@ -35,7 +35,7 @@ table! {
         optional wavelength: Distribution,
         /// The photons in each event.
         optional photons: PhotonCount,
-        /// The radiant power, which scales the grid and what the flow receives.
+        /// The radiant power, which scales the grid, the irradiance, the far field and what a flow receives.
         optional power: Quantity,
         /// When it emits.
         optional time: Distribution,
@@ -133,7 +133,7 @@ struct Reader<'a> {
 
 pub(super) fn read_source(
     context: &Context<'_>,
-    value: Value<'_, Source>,
+    (name, value): (&str, Value<'_, Source>),
     bodies: &[BodyGeometry<'_>],
     gdml: Option<&Gdml>,
     is_mapped: bool,
@@ -174,7 +174,7 @@ pub(super) fn read_source(
             lamp(&["shape", "body"], &|own| Ok(photon::Source::surface(&reader.region()?, own)))
         }
         SourceKind::List => {
-            takes(&["file", "ignore"]).and_then(|()| context.once(table.location, || reader.list()))
+            takes(&["file", "ignore", "power"]).and_then(|()| context.once(table.location, || reader.list()))
         }
         SourceKind::Steps => {
             let band = takes(&["file", "ignore", "wavelength"]).and_then(|()| reader.band())?;
@@ -194,7 +194,8 @@ pub(super) fn read_source(
         }
         _ => None,
     };
-    Ok(SourceSetup { location: value.location.clone(), emission, position, start, power })
+    let emission = power.into_iter().fold(emission, Emission::power);
+    Ok(SourceSetup { name: name.to_owned(), location: value.location.clone(), emission, position, start })
 }
 
 impl Reader<'_> {
@@ -379,24 +380,12 @@ impl TryFrom<Literal> for Emission {
     }
 }
 
-/// The power of all sources together. Every photon carries the same share of it, which gives the
-/// least variance.
+/// The power of all sources together, if they have one.
 pub(super) fn total_power(sources: &[SourceSetup]) -> Result<Option<f64>> {
-    let Some((first, watts)) = sources.iter().find_map(|own| Some((own, own.power?))) else {
+    let power = |source: &SourceSetup| source.emission.total_power();
+    if sources.iter().all(|own| power(own).is_none()) {
         return Ok(None);
-    };
-    let power = |source: &SourceSetup| {
-        let unfit = || {
-            source.location.error("if one source has a `power`, every source must be a lamp with a `power` and a fixed number of `photons`")
-        };
-        let (power, photons) = source.power.zip(source.emission.photons()).ok_or_else(unfit)?;
-        let fair = first.emission.photons().unwrap_or(photons) as f64 * power / watts;
-        require_at!(
-            source,
-            (photons as f64 - fair).abs() <= (1e-4 * fair).max(0.5),
-            "`photons` must be in proportion to `power`, so this source needs {fair:.0}"
-        );
-        Ok(power)
-    };
-    sources.iter().map(power).sum::<Result<f64>>().map(Some)
+    }
+    let reason = "if one source has a `power`, every source must be a lamp or a list with a `power`";
+    sources.iter().map(|own| power(own).ok_or_else(|| own.location.error(reason))).sum::<Result<f64>>().map(Some)
 }

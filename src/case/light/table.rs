@@ -5,6 +5,8 @@ use std::collections::HashMap;
 use super::borders::{Border, read_border};
 use super::cameras::{Camera, read_camera};
 use super::daq::{Daq, Histogram, Likelihood, read_daq, read_histogram, read_likelihood};
+use super::long_runs::{LightCheckpoint, LightStop, read_checkpoint, read_stop};
+use super::readouts::{Bands, FarField, Irradiance, Sensitivity, read_bands, read_far_field, read_irradiance, read_sensitivity};
 use super::no_effect::{review_detector, review_optics};
 use super::scene::{Optics, OpticsTables};
 use super::scoring::{Grid, Map, Tracks, default_grid, read_grid, read_map, read_tracks};
@@ -29,7 +31,8 @@ table! {
         optional medium: String,
         /// Lamps, photon lists, charged particles' steps and particle guns.
         optional source: {Source},
-        /// How often all sources emit. The default is once, or each event of a file.
+        /// How often all sources emit. The default is once, or each event of a file. With
+        /// `stop` it is the most.
         optional events: Count,
         /// The seed of the random numbers.
         optional seed: Count = 0,
@@ -49,6 +52,18 @@ table! {
         optional every: Quantity,
         /// A grid on which the fluence is scored.
         optional grid: Grid,
+        /// Planes and bodies on which the irradiance is scored.
+        optional irradiance: {Irradiance},
+        /// The radiant intensity of the light that escapes.
+        optional far_field: FarField,
+        /// Maps of how much the absorption in each cell matters to a detector.
+        optional sensitivity: {Sensitivity},
+        /// Bands of wavelengths, for each of which the results are given too.
+        optional bands: Bands,
+        /// The error of a result at which the run ends.
+        optional stop: LightStop,
+        /// Checkpoints, from which the run can be resumed or extended.
+        optional checkpoint: LightCheckpoint,
         /// Schlieren pictures and shadowgraphs.
         optional camera: {Camera},
         /// The data acquisition, which digitises detected photons into hits of channels.
@@ -98,7 +113,9 @@ table! {
         optional hits: bool = true,
         /// Whether to keep each hit channel, as in channels.parquet.
         optional channels: bool = true,
-        /// Whether to draw the arrival times and the grid.
+        /// The materials in which each hit's path length is kept, beside its number of scatterings.
+        optional paths: [String],
+        /// Whether to draw the arrival times and what is scored.
         optional pictures: bool = true,
     }
 }
@@ -121,7 +138,7 @@ pub(in crate::case) fn read_light(
         (borders.into_iter().fold(scene, SceneBuilder::border), optics.gdml.as_ref());
     let is_mapped = table.map().is_given();
     let sources =
-        table.source().each(|_, own| read_source(context, own, bodies, gdml, is_mapped))?;
+        table.source().each(|name, own| read_source(context, (name, own), bodies, gdml, is_mapped))?;
     let daq = read_readout(context, table)?;
     let (cameras, power) = (table.camera().each(read_camera)?, total_power(&sources)?);
 
@@ -132,6 +149,9 @@ pub(in crate::case) fn read_light(
         lit.is_none() || power.is_some(),
         "the flow uses the light, so each source needs a `power`"
     );
+    if lit.is_some() {
+        table.stop().forbid("light that acts on a flow has a fixed number of photons in each pass")?;
+    }
     let of_flow = lit.map(FlowSetup::cells).transpose()?;
     let scoring = table.grid().read(|grid| read_grid(grid, flow))?;
     let scoring = scoring.or(of_flow.map(|cells| default_grid(cells, table.location)));
@@ -141,6 +161,11 @@ pub(in crate::case) fn read_light(
     })?;
     let has_photons = !sources.is_empty() || context.inputs.awaits_photons;
     require_at!(table, scoring.is_none() || has_photons, "a grid needs a source");
+    match (has_photons, is_mapped) {
+        (false, _) => forbid_readouts(table, "this needs a source")?,
+        (true, true) => forbid_readouts(table, "a light map gives only its probabilities")?,
+        (true, false) => {}
+    }
     require_at!(
         table,
         has_photons || daq.is_some() || !cameras.is_empty(),
@@ -162,12 +187,19 @@ pub(in crate::case) fn read_light(
     {
         context.warn_of_no_effect(table.weights().get(), "no material absorbs");
     }
-    for source in table.source().each(|_, source| source.table())? {
-        let power = source.power().get().filter(|_| scoring.is_none());
-        context.warn_of_no_effect(power, "it scales only a grid; add [light.grid]");
-    }
     let (body_names, bodies) = label_bodies(gdml, bodies);
-    Ok(LightSetup {
+    let source_names = Vec::from_iter(sources.iter().map(|own| own.name.clone()));
+    let (names, grid) = ([&body_names[..], &source_names], scoring.as_ref().map(|own| own.grid));
+    let own_materials = optics.materials.iter().map(|own| own.0.to_string());
+    let materials = Vec::from_iter(own_materials.chain(gdml.into_iter().flat_map(Gdml::material_names).map(|own| own.to_string())));
+    let mut light = LightSetup {
+        irradiance: table.irradiance().each(|name, own| read_irradiance(name, own, &scene, &body_names))?,
+        far_field: table.far_field().read(read_far_field)?,
+        sensitivities: table.sensitivity().each(|name, own| read_sensitivity(name, own, names, grid))?,
+        bands: table.bands().read(read_bands)?,
+        paths: read_paths(table, &materials)?,
+        stop: None,
+        checkpoints: table.checkpoint().read(read_checkpoint)?,
         location: table.location.clone(),
         body_names,
         bodies,
@@ -191,7 +223,26 @@ pub(in crate::case) fn read_light(
         keeps_hits,
         keeps_channels,
         draws_pictures,
-    })
+    };
+    light.stop = table.stop().read(|own| read_stop(own, &light, &materials))?;
+    for source in table.source().each(|_, source| source.table())? {
+        let power = source.power().get().filter(|_| !light.scores_power());
+        context.warn_of_no_effect(power, "it scales only a grid, an irradiance or a far field, and there is none");
+    }
+    Ok(light)
+}
+
+fn forbid_readouts(table: Table<'_, Light>, reason: &str) -> Result<()> {
+    table.irradiance().forbid(reason).and(table.far_field().forbid(reason))?;
+    table.sensitivity().forbid(reason).and(table.bands().forbid(reason))?;
+    let paths = table.output().table()?.map_or(Ok(()), |own| own.paths().forbid(reason));
+    paths.and(table.stop().forbid(reason))
+}
+
+fn read_paths(light: Table<'_, Light>, materials: &[String]) -> Result<Option<Vec<String>>> {
+    let Some(output) = light.output().table()? else { return Ok(None) };
+    let known = Vec::from_iter(materials.iter().map(|own| (own, own)));
+    output.paths().read(|all| all.each(|name| name.choice("material", &known).map(|&own| own.clone())))
 }
 
 const EVERY_IS_UNUSED: &str = "this is for cameras that watch a flow, and for a flow that uses `fluence_rate` or `absorbed_power`";
@@ -284,8 +335,11 @@ fn read_emission(
     let all =
         sources.iter().fold(Emission::default(), |all, own| all.and_all(own.emission.clone()));
     let Some(map) = map else {
-        let listed = all.event_range().end.into();
-        let events = table.events().or(listed, |events| events.count(1..=u32::MAX.into()))?;
+        let listed = u64::from(all.event_range().end);
+        // A stop ends the events, before the run has more photons than it can count.
+        let each = all.photons().unwrap_or(1 << 30).div_ceil(listed).max(1);
+        let most = ((1 << 61) / each).clamp(1, u32::MAX.into());
+        let events = table.events().or(if table.stop().is_given() { most } else { listed }, |events| events.count(1..=u32::MAX.into()))?;
         return Ok(all.events(events as u32));
     };
     let reason = "a light map does not take this key, since it traces one event for each point and has no DAQ";

@@ -38,7 +38,7 @@ impl<'a> TableSpec<'a> {
         }
     }
 
-    /// Skips a fixed list of columns.
+    /// Skips a fixed list of columns. A `*` at the end of a name matches anything.
     pub fn skipping(self, ignored: &'a [&'a str]) -> Self {
         Self { ignored, ..self }
     }
@@ -70,7 +70,8 @@ impl<'a> TableSpec<'a> {
 
     /// Returns an empty column for this title, or `None` if the column is ignored.
     pub(super) fn column(&self, title: &str) -> Result<Option<Column>> {
-        if self.ignored.iter().any(|name| name.eq_ignore_ascii_case(title)) {
+        let starts_as = |name: &str| name.strip_suffix('*').is_some_and(|own| title.starts_with(own));
+        if self.ignored.iter().any(|name| name.eq_ignore_ascii_case(title) || starts_as(name)) {
             return Ok(None);
         }
         let named = self.known.iter().filter_map(|name| Some((name, strip_name(title, name)?)));

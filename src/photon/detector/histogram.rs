@@ -87,7 +87,7 @@ pub struct Histogram {
     bins: [Bins; 2],
     counts: Buffer<u32>,
     hits: Buffer<u32>,
-    events: u64,
+    pub(crate) events: u64,
 }
 
 impl Histogram {
@@ -125,6 +125,11 @@ impl Histogram {
         launch.buffer(&self.counts).buffer(&self.hits).builtin()?.run()?;
         self.events += readout.rows();
         Ok(())
+    }
+
+    /// All its state but `events`.
+    pub(crate) fn buffers(&self) -> [Buffer<u8>; 2] {
+        [self.counts.as_bytes(), self.hits.as_bytes()]
     }
 
     /// Sets all counts to zero.

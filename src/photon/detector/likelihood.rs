@@ -108,10 +108,15 @@ pub struct Evaluation {
     observations: Buffer<Observation>,
     nearest: Buffer<f32>,
     entries: Buffer<u32>,
-    events: u64,
+    pub(crate) events: u64,
 }
 
 impl Evaluation {
+    /// All its state but `events`.
+    pub(crate) fn buffers(&self) -> [Buffer<u8>; 3] {
+        [self.observations.as_bytes(), self.nearest.as_bytes(), self.entries.as_bytes()]
+    }
+
     /// Each observed event is a list of its hit channels. A hit outside the window counts as none.
     pub fn new<E: AsRef<[ChannelHit]>>(
         scene: &Scene,

@@ -183,6 +183,11 @@ impl Readout {
         Ok(gathered.into_iter().map(hit).collect())
     }
 
+    /// All that it has digitised so far.
+    pub(crate) fn buffer(&self) -> Buffer<u8> {
+        self.records.as_bytes()
+    }
+
     /// Waits for the queued work, and fails if a detected photon belonged to no record.
     pub(super) fn require_all_matched(&self) -> Result<()> {
         let (unmatched, DaqSettings { first_event, events, .. }) =

@@ -24,6 +24,7 @@ mod shape_tree;
 mod solid;
 mod sorting;
 mod stored_body;
+mod surface_cells;
 mod volume_optics;
 mod volumes;
 
@@ -37,3 +38,4 @@ pub use scene_builder::SceneBuilder;
 pub(super) use shape_tree::filled_share;
 pub use solid::Solid;
 pub(super) use sorting::RaySorter;
+pub(super) use surface_cells::SurfaceCells;

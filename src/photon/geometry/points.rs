@@ -23,7 +23,11 @@ impl Scene {
         let launch = Launch::new(&program, "volumes_at", Range::linear(count, GROUP));
         let launch = self.geometry().bind(launch.buffer(&points).value(count as u32));
         launch.buffer(&volumes).builtin()?.run()?;
-        let solid_of = |volume: u32| self.geometry().solid_of_volume[volume as usize];
-        Ok(volumes.to_vec()?.into_iter().map(|own| solid_of(own).try_into().ok()).collect())
+        let solids = Vec::from_iter(self.solids_of_volumes());
+        Ok(volumes.to_vec()?.into_iter().map(|volume| solids[volume as usize]).collect())
+    }
+
+    pub(in crate::photon) fn solids_of_volumes(&self) -> impl Iterator<Item = Option<usize>> {
+        self.geometry().solid_of_volume.iter().map(|&solid| solid.try_into().ok())
     }
 }

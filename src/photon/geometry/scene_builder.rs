@@ -11,6 +11,7 @@ use super::faceting::with_facets;
 use super::frame::Frame;
 use super::scene::{Scene, SceneData};
 use super::solid::Solid;
+use super::surface_cells::SurfaceCells;
 use super::volumes::Named;
 use crate::device::{Buffer, Device};
 use crate::error::{Result, require};
@@ -120,6 +121,10 @@ impl SceneBuilder {
     /// Builds the BVH and the optical tables, and copies them to the device.
     pub fn build(&self, device: &Device) -> Result<Scene> {
         self.build_with(device, self.warnings.clone())
+    }
+
+    pub(in crate::photon) fn surface_cells(&self, body: &str, cell: Option<f64>) -> Result<SurfaceCells> {
+        SurfaceCells::new(&self.bodies, body, cell)
     }
 
     fn build_with(&self, device: &Device, mut warnings: Vec<String>) -> Result<Scene> {

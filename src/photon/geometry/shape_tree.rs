@@ -40,7 +40,7 @@ impl<'a> ShapeTree<'a> {
         })
     }
 
-    fn of(shape: &Shape) -> Result<Self> {
+    pub fn of(shape: &Shape) -> Result<Self> {
         if let Form::Boolean(operation, _) = shape.form {
             let operands = shape.operands().map(|own| Self::of(&own));
             return Ok(Self::Boolean(operation, operands.collect::<Result<_>>()?));

@@ -109,6 +109,23 @@ impl Distribution {
         bounded.bounds().into_iter().try_for_each(require_wavelength).map(|()| bounded)
     }
 
+    /// For a distribution of wavelengths, the mean of their inverse, and the wavelength if there is
+    /// only one.
+    pub(in crate::photon) fn mean_wave_number(&self) -> Option<(f64, Option<f64>)> {
+        let bounded = self.as_wavelengths().ok()?;
+        let DistributionShape::Table(points) = &bounded.shape else {
+            return Some((bounded.shift.recip(), Some(bounded.shift)));
+        };
+        let (mut total, mut sum) = (0.0, 0.0);
+        for pair in points.windows(2).filter(|pair| pair[0].1 + pair[1].1 > 0.0) {
+            let (from, width) = (pair[0].0 + bounded.shift, pair[1].0 - pair[0].0);
+            let (rise, logarithm) = (pair[1].1 - pair[0].1, (width / from).ln_1p());
+            total += width * pair[0].1.midpoint(pair[1].1);
+            sum += pair[0].1 * logarithm + rise * (1.0 - from / width * logarithm);
+        }
+        Some((sum / total, None))
+    }
+
     /// Encodes it as `cl/distribution.cl` reads it.
     fn encode(&self) -> Result<Vec<f32>> {
         require!(

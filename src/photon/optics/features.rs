@@ -18,7 +18,8 @@ pub(in crate::photon) struct OpticalFeatures {
     pub varying: bool,
     graded_index: bool,
     two_term_phase: bool,
-    reemission: bool,
+    /// Whether any material or surface re-emits.
+    pub reemission: bool,
     two_shifters: bool,
     stokes_only: bool,
     /// Whether any material has no refractive index.

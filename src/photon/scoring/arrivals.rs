@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 /// A bin holds the `f32` values that differ only in this many low bits, so its relative width is at
 /// most 8e-6.
 pub(super) const DROPPED_BITS: u32 = 6;
@@ -21,6 +23,18 @@ pub struct Arrivals {
     count: u64,
     sum: f64,
     /// The exact sums of the times that came in bins, in units of their last place, by that place.
+    binned_sums: BTreeMap<u64, i128>,
+    extremes: Option<[f32; 2]>,
+}
+
+/// Arrivals as a checkpoint has them. This keeps `serde` out of the public API.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Arrivals")]
+pub(crate) struct ArrivalsFields {
+    pages: Vec<Vec<u64>>,
+    listed: Vec<u32>,
+    count: u64,
+    sum: f64,
     binned_sums: BTreeMap<u64, i128>,
     extremes: Option<[f32; 2]>,
 }

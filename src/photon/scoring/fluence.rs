@@ -1,16 +1,17 @@
 //! The fluence rate and the absorbed power on a grid, by the track-length estimator.
 
-use std::sync::Mutex;
-
 use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
 use ndarray::{Array4, ShapeBuilder};
+use rayon::prelude::*;
 
+use super::accumulators::Accumulators;
+use super::bands::Bands;
 use super::bins::Bins;
 use super::estimate::Estimate;
+use super::layers::{HostLayers, Layers};
 use super::narrow_sums::NarrowSums;
-use crate::cluster::Ranks;
-use crate::device::{Buffer, Device, Program, Range, Source, lock};
+use crate::device::{Buffer, Device, Program, Range, Source};
 use crate::error::{Result, invalid, require};
 use crate::field::{Field, Grid};
 use crate::photon::geometry::Scene;
@@ -35,6 +36,8 @@ pub(super) struct FluenceGrid {
     path_one: f32,
     count: u32,
     narrow_limit: u32,
+    bands: u32,
+    unused: [u32; 3],
 }
 
 /// Builds a [`Fluence`].
@@ -67,16 +70,22 @@ impl FluenceBuilder {
 
     /// Allocates an empty fluence.
     pub fn build(&self, device: &Device) -> Result<Fluence> {
+        self.build_in_bands(device, None)
+    }
+
+    /// Like [`build`](Self::build), for one that tells any `bands` apart. That multiplies its memory
+    /// by one more than their number.
+    pub fn build_in_bands(&self, device: &Device, bands: Option<&Bands>) -> Result<Fluence> {
         let Self { grid, gates, absorbed, groups } = *self;
         require!(
             groups.is_power_of_two() && groups <= 64,
             "there are 1, 2, 4, 8, 16, 32 or 64 groups"
         );
-        let count = grid.cell_count() * gates.map_or(1, |gates| gates.count) * groups;
-        require!(count < 1 << 31, "the cells times the gates and the groups must be under 2^31");
-        let sums = || Buffer::zeroed(device, "fluence", count);
+        let cells = grid.cell_count().saturating_mul(gates.map_or(1, |gates| gates.count));
+        let layers = Layers::new(groups, bands, cells)?;
+        let sums = || layers.allocate(device, "fluence");
         let (paths, losses) = (sums()?, absorbed.then(sums).transpose()?);
-        Ok(Fluence { grid, gates, groups, paths, losses })
+        Ok(Fluence { grid, gates, bands: bands.cloned(), layers, paths, losses })
     }
 }
 
@@ -87,7 +96,8 @@ impl FluenceBuilder {
 pub struct Fluence {
     grid: Grid,
     pub(in crate::photon) gates: Option<Bins>,
-    groups: usize,
+    pub(in crate::photon) bands: Option<Bands>,
+    layers: Layers,
     paths: Buffer<u64>,
     pub(in crate::photon) losses: Option<Buffer<u64>>,
 }
@@ -103,6 +113,8 @@ pub struct Scored {
     pub error: Option<Array4<f64>>,
     /// The integral over all cells and gates. Its uncertainty is infinite with one group.
     pub total: Estimate,
+    /// The part in each band, if there are [`Bands`].
+    pub by_band: Vec<Scored>,
 }
 
 impl Fluence {
@@ -118,19 +130,27 @@ impl Fluence {
 
     /// Returns the work of setting all sums to zero.
     pub fn reset(&self) -> Schedule {
-        let fills = self.quantities().map(|sums| Task::fill(sums, 0));
-        fills.fold(Schedule::new(), Schedule::then)
+        Accumulators(self.quantities().cloned().collect()).reset()
     }
 
     /// Waits for the queued work and returns the fluence rate in W/m². `watts_per_photon` is the
-    /// sources' power divided by the number of photons traced.
+    /// sources' power divided by the number of photons traced. Each photon counts with its energy,
+    /// relative to the mean of the sources' photons. Without a
+    /// [`Transport`](crate::photon::Transport) the sources are unknown, and each starts with the mean.
     pub fn rate(&self, watts_per_photon: f64) -> Result<Scored> {
         self.read(&self.paths, watts_per_photon / self.path_one())
     }
 
-    /// Like [`Fluence::rate`], for the absorbed power in W/m³.
+    /// Like [`Fluence::rate`], for the absorbed power in W/m³. It includes the energy that photons
+    /// lose as a material re-emits them.
     pub fn absorbed(&self, watts_per_photon: f64) -> Result<Scored> {
         self.read(self.losses()?, watts_per_photon / WEIGHT_ONE)
+    }
+
+    /// The `total` of that alone.
+    pub(crate) fn absorbed_in_all(&self, watts_per_photon: f64) -> Result<Estimate> {
+        let cells = 0..self.layers.cells as usize;
+        Ok(self.layers.read(self.losses()?)?.estimate(None, cells, watts_per_photon / WEIGHT_ONE))
     }
 
     /// Returns the work of writing the fluence rate, summed over all gates, into a field on the
@@ -147,60 +167,36 @@ impl Fluence {
 
     /// An empty fluence with the same settings, for a worker.
     pub(in crate::photon) fn empty_copy(&self, device: &Device) -> Result<Self> {
-        let Self { grid, gates, groups, .. } = *self;
-        FluenceBuilder { grid, gates, groups, absorbed: self.losses.is_some() }.build(device)
+        let (Self { grid, gates, .. }, groups) = (self, self.layers.groups as usize);
+        FluenceBuilder { grid: *grid, gates: *gates, groups, absorbed: self.losses.is_some() }
+            .build_in_bands(device, self.bands.as_ref())
     }
 
-    pub(in crate::photon) fn bytes(&self) -> u64 {
-        (self.sum_count() * size_of::<u64>()) as u64
+    /// Waits for the queued work. Returns the sums of the paths, and their unit in metres.
+    pub(super) fn path_sums(&self) -> Result<(HostLayers, f64)> {
+        Ok((self.layers.read(&self.paths)?, self.path_one().recip()))
+    }
+
+    fn bytes(&self) -> u64 {
+        (self.quantities().count() * self.paths.len() * size_of::<u64>()) as u64
     }
 
     /// The stride at which photons are best traced. Those of one group then run together, and only
     /// its sums need the cache. A small grid gains more from spreading the additions over groups.
     pub(in crate::photon) fn photon_stride(&self) -> u32 {
-        if self.bytes() > CACHED_BYTES { self.groups as u32 } else { 1 }
+        if self.bytes() > CACHED_BYTES { self.layers.groups } else { 1 }
     }
 
     /// Whether one group's sums exceed the cache, but not by so much that halving them is futile.
     /// Only the sampling in a turbid scene can add to narrow sums.
     pub(in crate::photon) fn gains_from_narrow_sums(&self, scene: &Scene) -> bool {
-        let group = self.bytes() / self.groups as u64;
+        let group = self.bytes() / u64::from(self.layers.groups);
         scene.is_turbid() && (CACHED_BYTES..8 * CACHED_BYTES).contains(&group)
     }
 
     /// The sums of the paths, and then those of the losses.
     pub(in crate::photon) fn quantities(&self) -> impl Iterator<Item = &Buffer<u64>> {
         [&self.paths].into_iter().chain(&self.losses)
-    }
-
-    fn sum_count(&self) -> usize {
-        (1 + self.losses.iter().len()) * self.paths.len()
-    }
-
-    /// Adds its sums to those on the host, or fails and adds nothing.
-    pub(in crate::photon) fn add_to_host(&self, all: &Mutex<Vec<u64>>) -> Result<()> {
-        let own = self.quantities().map(Buffer::to_vec).collect::<Result<Vec<_>>>()?;
-        let mut all = lock(all);
-        all.resize(self.sum_count(), 0);
-        all.iter_mut()
-            .zip(own.iter().flatten())
-            .for_each(|(sum, part)| *sum = sum.wrapping_add(*part));
-        Ok(())
-    }
-
-    /// Sums the host sums over all ranks, and adds the result to the sums on the device.
-    pub(in crate::photon) fn merge_from_host(
-        &self,
-        all: &mut Vec<u64>,
-        ranks: &Ranks,
-    ) -> Result<()> {
-        all.resize(self.sum_count(), 0);
-        ranks.sum(all)?;
-        self.quantities().zip(all.chunks(self.paths.len())).try_for_each(|(own, more)| {
-            let sums =
-                own.to_vec()?.into_iter().zip(more).map(|(sum, part)| sum.wrapping_add(*part));
-            own.write(0, &sums.collect::<Vec<_>>())
-        })
     }
 
     /// Binds `SCORE_PARAMETERS`. If there is nothing to score, `any` stands in.
@@ -226,10 +222,12 @@ impl Fluence {
             low: float4(low, gates.map_or(0.0, |gates| gates.from)),
             per_metre: float4(DVec3::from(own.grid.spacing()).recip(), per_second),
             size: [nx, ny, nz, gates.map_or(1, |gates| gates.count)].map(|n| n as u32),
-            groups: own.groups as u32,
+            groups: own.layers.groups,
             path_one: own.path_one() as f32,
             count: own.paths.len() as u32,
             narrow_limit: narrow.limit(),
+            bands: own.layers.bands,
+            unused: [0; 3],
         })
     }
 
@@ -246,42 +244,25 @@ impl Fluence {
     }
 
     fn read(&self, sums: &Buffer<u64>, unit: f64) -> Result<Scored> {
-        let (sums, [nx, ny, nz], groups) = (sums.to_vec()?, self.grid.cells(), self.groups as f64);
-        require!(
-            sums.iter().all(|sum| sum >> 63 == 0),
-            "a cell's sum is nearly full; use more groups or fewer photons"
-        );
-        let each = sums.len() / self.groups;
-        let estimate = |parts: &mut dyn Iterator<Item = f64>| {
-            let first = parts.next().unwrap_or(0.0);
-            let [sum, squares] = parts.fold([0.0; 2], |[sum, squares], part| {
-                [sum + part - first, squares + (part - first).powi(2)]
-            });
-            [
-                sum + groups * first,
-                ((groups * squares - sum * sum).max(0.0) / (groups - 1.0)).sqrt(),
-            ]
-            .map(|v| v * unit)
+        let (sums, [nx, ny, nz]) = (self.layers.read(sums)?, self.grid.cells());
+        let (cells, per_volume) = (self.layers.cells as usize, unit / self.cell_volume());
+        let scored = |band, by_band| {
+            let estimates = (0..cells).into_par_iter().with_min_len(1 << 14);
+            let estimates = estimates.map(|n| sums.estimate(band, n..n + 1, per_volume));
+            let (value, error) = estimates.map(|own| (own.value, own.uncertainty)).unzip();
+            let array = |values| {
+                Array4::from_shape_vec((nx, ny, nz, cells / (nx * ny * nz)).f(), values)
+                    .map_err(|fault| invalid!("{fault}"))
+            };
+            Ok(Scored {
+                value: array(value)?,
+                error: (self.layers.groups > 1).then(|| array(error)).transpose()?,
+                total: sums.estimate(band, 0..cells, unit),
+                by_band,
+            })
         };
-        let cells: Vec<[f64; 2]> = (0..each)
-            .map(|n| estimate(&mut sums[n..].iter().step_by(each).map(|&sum| sum as f64)))
-            .collect();
-        let [value, uncertainty] =
-            estimate(&mut sums.chunks(each).map(|group| group.iter().map(|&sum| sum as f64).sum()));
-        let array = |part: usize| {
-            let values = cells.iter().map(|cell| cell[part] / self.cell_volume()).collect();
-            Array4::from_shape_vec((nx, ny, nz, each / (nx * ny * nz)).f(), values)
-                .map_err(|fault| invalid!("{fault}"))
-        };
-        let total = Estimate {
-            value,
-            uncertainty: if self.groups > 1 { uncertainty } else { f64::INFINITY },
-        };
-        Ok(Scored {
-            value: array(0)?,
-            error: (self.groups > 1).then(|| array(1)).transpose()?,
-            total,
-        })
+        let bands = (0..self.layers.bands as usize).map(|band| scored(Some(band), Vec::new()));
+        scored(None, bands.collect::<Result<_>>()?)
     }
 
     fn write_field(
@@ -326,7 +307,7 @@ mod tests {
         assert_shared(
             Tracking::default().source(&Scene::empty()),
             &[layout!(FluenceGrid as "FluenceGrid" {
-                low, per_metre, size, groups, path_one, count, narrow_limit
+                low, per_metre, size, groups, path_one, count, narrow_limit, bands
             })],
         );
     }

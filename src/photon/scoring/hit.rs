@@ -48,6 +48,14 @@ impl Hit {
         Kinematics { position, time, residual, wavelength, direction, history }
     }
 
+    pub(crate) fn to_words(self) -> [u64; 8] {
+        bytemuck::cast(self.record())
+    }
+
+    pub(crate) fn from_words(words: [u64; 8]) -> Self {
+        Self::from_record(bytemuck::cast(words))
+    }
+
     pub(in crate::photon) fn record(&self) -> HitRecord {
         HitRecord {
             kinematics: self.kinematics(),

@@ -1,14 +1,24 @@
-//! What a run records: tallies, hits, arrival times and the fluence.
+//! What a run records: tallies, hits, arrival times, paths, the fluence and the irradiance.
 
 mod absorption;
+mod accumulators;
 mod arrivals;
+mod band_tally;
+mod bands;
 mod bins;
 mod estimate;
+mod far_field;
 mod fluence;
 mod hit;
 mod hit_readback;
 mod hit_sums;
+mod irradiance;
+mod irradiance_plane;
+mod irradiance_surface;
+mod layers;
 mod narrow_sums;
+mod path_lengths;
+mod sensitivity;
 mod tally;
 
 pub(super) use absorption::AbsorptionSums;
@@ -23,3 +33,17 @@ pub(crate) use hit_sums::{HitSums, SKY, SumsWanted};
 pub(super) use narrow_sums::NarrowSums;
 pub(super) use tally::PhotonCounts;
 pub use tally::Tally;
+pub(crate) use accumulators::Accumulators;
+pub use band_tally::{BandTally, BandWeights};
+pub use bands::Bands;
+pub use far_field::{Directions, FarField};
+pub use irradiance::{Irradiance, IrradianceMap, Receiver};
+pub use irradiance_plane::Plane;
+pub use irradiance_surface::BodySurface;
+pub use layers::ScoredMap;
+pub use path_lengths::HitPaths;
+pub(super) use path_lengths::PathLengths;
+pub(super) use sensitivity::ReplayRecord;
+pub use sensitivity::{Sensitivity, SensitivityMap};
+pub(crate) use arrivals::ArrivalsFields;
+pub(crate) use tally::TallyFields;

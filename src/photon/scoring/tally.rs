@@ -3,6 +3,8 @@
 use std::ops::AddAssign;
 use std::sync::LazyLock;
 
+use serde::{Deserialize, Serialize};
+
 use super::hit::HitRecord;
 use crate::device::{Buffer, Device, Program, Range, Source};
 use crate::error::Result;
@@ -22,6 +24,16 @@ pub struct Tally {
     alive: u64,
     by_bit: [u64; history::BITS],
     /// The weight of each ending and of the photons alive, in fixed point.
+    weights: [i128; history::ENDING_BITS + 1],
+}
+
+/// A tally as a checkpoint has it. This keeps `serde` out of the public API.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Tally")]
+pub(crate) struct TallyFields {
+    photons: u64,
+    alive: u64,
+    by_bit: [u64; history::BITS],
     weights: [i128; history::ENDING_BITS + 1],
 }
 

@@ -4,6 +4,8 @@ use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::by_event::events_spanned;
 use super::generator::Generator;
 use crate::error::{Result, require};
@@ -15,14 +17,27 @@ use crate::photon::geometry::Scene;
 #[must_use]
 pub struct Emission {
     pub(super) generators: Vec<Arc<dyn Generator>>,
+    /// In watts, for each of those.
+    pub(super) powers: Vec<Option<f64>>,
     events: Option<u32>,
     pub(super) shifts: Arc<[[f64; 3]]>,
+    /// What an earlier run has traced already, and this one leaves out.
+    pub(crate) earlier: Option<EarlierPhotons>,
+}
+
+/// The photons of each source in the first events. Those that are added to such an event are numbered
+/// after all of these.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct EarlierPhotons {
+    pub events: u32,
+    pub photons: Vec<u64>,
 }
 
 impl Emission {
     /// Adds the sources of another emission.
     pub fn and_all(mut self, other: Self) -> Self {
         self.generators.extend(other.generators);
+        self.powers.extend(other.powers);
         self
     }
 
@@ -84,7 +99,14 @@ impl Emission {
             self.shifts.as_flattened().iter().all(|c| c.is_finite()),
             "a shift must be finite"
         );
-        self.generators.iter().try_for_each(|generator| generator.validate(scene))
+        self.generators.iter().try_for_each(|generator| generator.validate(scene))?;
+        self.powers.iter().flatten().next().map_or(Ok(()), |_| self.energy_scales().map(drop))
+    }
+
+    /// Each source's mean number of photons in an event, and whether it is a lamp with just so many.
+    pub(crate) fn photons_by_source(&self) -> Vec<(f64, bool)> {
+        let each = self.generators.iter().map(|own| (own.mean_event(), own.fixed_photons()));
+        each.map(|(mean, fixed)| (mean.map_or(0.0, |own| own.photons), fixed.is_some())).collect()
     }
 
     /// Whether it has no source.
@@ -94,6 +116,7 @@ impl Emission {
 
     pub(super) fn with(mut self, generator: impl Generator) -> Self {
         self.generators.push(Arc::new(generator));
+        self.powers.push(None);
         self
     }
 

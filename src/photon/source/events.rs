@@ -5,7 +5,7 @@ use std::ops;
 use super::emission::Emission;
 use super::generator::{EmitKernel, EventBlock, running_sums};
 use super::lamp_generator::lamp_kernel;
-use crate::device::{Buffer, Range};
+use crate::device::{Buffer, Program, Range};
 use crate::error::{Result, require};
 use crate::photon::geometry::Scene;
 use crate::photon::optics::DistributionBuffer;
@@ -22,7 +22,10 @@ pub struct Events {
     range: ops::Range<u32>,
     sources: u32,
     photons: u64,
+    /// The number of each event's first photon.
+    first_number: u64,
     ends: Buffer<u64>,
+    host_ends: Vec<u64>,
     kernels: Vec<EmitKernel>,
     /// Whether a listed photon has a weight under 1.
     weighted: bool,
@@ -54,15 +57,19 @@ impl Emission {
         let shifts =
             self.shifts.get(events.start as usize..events.end as usize).unwrap_or_default();
         let lamps = lamp_kernel(&block, &lamps, &distributions, shifts)?;
-        let ends = running_sums(
-            (0..count).flat_map(|event| prepared.iter().map(move |source| source.counts[event])),
-        );
+        let earlier = self.earlier.as_ref().filter(|own| events.start < own.events);
+        let earlier = earlier.map_or(vec![0; prepared.len()], |own| own.photons.clone());
+        let ends = running_sums((0..count).flat_map(|event| {
+            prepared.iter().zip(&earlier).map(move |(source, done)| source.counts[event] - done)
+        }));
         let (sources, photons) = (self.generators.len() as u32, ends.last().copied().unwrap_or(0));
         Ok(Events {
             range: events,
             sources,
             photons,
+            first_number: earlier.iter().sum(),
             ends: Buffer::pooled_copy(device, "sources", &ends)?,
+            host_ends: ends,
             weighted: prepared.iter().any(|source| source.weighted),
             kernels: lamps
                 .into_iter()
@@ -87,6 +94,14 @@ impl Events {
     /// The number of photons in all these events together.
     pub fn photons(&self) -> u64 {
         self.photons
+    }
+
+    /// The event of a photon in their sequence, and how many of that event come before it.
+    pub(in crate::photon) fn locate(&self, serial: u64) -> (u32, u64) {
+        let sources = self.sources as usize;
+        let event = self.host_ends.partition_point(|&end| end <= serial) / sources;
+        let before = self.host_ends[..event * sources].last().copied().unwrap_or(0);
+        (self.range.start + event as u32, serial - before)
     }
 }
 
@@ -119,18 +134,23 @@ impl Photons {
         events.kernels.iter().try_fold(
             Schedule::from(Task::fill(&self.weight_sums, 0)),
             |schedule, EmitKernel { program, name, bind }| {
-                let launch = Launch::new(program, name, Range::linear(self.len(), GROUP));
-                let launch = launch
-                    .buffer(&self.records)
-                    .value(count as u32)
-                    .value(first)
-                    .buffer(&events.ends);
-                let launch = launch
-                    .value(events.range.len() as u32)
-                    .value(events.sources)
-                    .value(events.range.start);
+                let launch = self.over_slots(program, name, events, first);
                 Ok(schedule.then(bind(round(launch)).builtin()?))
             },
         )
+    }
+
+    /// Starts a launch with a work-item for each photon, and binds `BATCH_PARAMETERS` but for `round`.
+    pub(in crate::photon) fn over_slots(
+        &self,
+        program: &Program,
+        kernel: &str,
+        events: &Events,
+        first: u64,
+    ) -> Launch {
+        let launch = Launch::new(program, kernel, Range::linear(self.len(), GROUP));
+        let launch = launch.buffer(&self.records).value(self.len() as u32).value(first);
+        let launch = launch.buffer(&events.ends).value(events.range.len() as u32);
+        launch.value(events.sources).value(events.range.start).value(events.first_number)
     }
 }

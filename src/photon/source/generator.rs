@@ -20,6 +20,11 @@ pub(super) trait Generator: Any + Debug + Send + Sync + RefUnwindSafe {
     /// Its number of photons in each event, if that is always the same.
     fn fixed_photons(&self) -> Option<u64>;
 
+    /// What it emits in an event on average, if that is known beforehand.
+    fn mean_event(&self) -> Option<MeanEvent> {
+        None
+    }
+
     /// The ascending event of each of its items, if it reads them from a list.
     fn listed_events(&self) -> Option<&[u32]>;
 
@@ -34,6 +39,19 @@ pub(super) trait Generator: Any + Debug + Send + Sync + RefUnwindSafe {
         index: u32,
         distributions: &mut DistributionBuffer,
     ) -> Result<PreparedSource>;
+}
+
+/// Sums over the photons of one source in one event, on average.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct MeanEvent {
+    pub photons: f64,
+    /// Whether that number is not random.
+    pub is_fixed: bool,
+    pub weight: f64,
+    /// The sum of each weight over its wavelength, to which the energy is proportional.
+    pub wave_number: f64,
+    /// The wavelength, if all have the same.
+    pub wavelength: Option<f64>,
 }
 
 /// Consecutive events that are prepared together.

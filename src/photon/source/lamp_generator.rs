@@ -6,7 +6,7 @@ use bytemuck::Zeroable;
 
 use super::LAMPS;
 use super::emission::Emission;
-use super::generator::{EmitKernel, EventBlock, Generator, PreparedSource};
+use super::generator::{EmitKernel, EventBlock, Generator, MeanEvent, PreparedSource};
 use super::lamp::{LampKernel, Source};
 use super::lamp_record::{LampRecord, NOT_A_LAMP};
 use crate::device;
@@ -82,6 +82,15 @@ impl Generator for LampGenerator {
             PhotonCount::Fixed(photons) => Some(photons),
             PhotonCount::Poisson { .. } => None,
         }
+    }
+
+    fn mean_event(&self) -> Option<MeanEvent> {
+        let (photons, is_fixed) = match self.count {
+            PhotonCount::Fixed(photons) => (photons as f64, true),
+            PhotonCount::Poisson { mean } => (mean, false),
+        };
+        let (each, wavelength) = self.source.wavelength.mean_wave_number()?;
+        Some(MeanEvent { photons, is_fixed, weight: photons, wave_number: photons * each, wavelength })
     }
 
     fn listed_events(&self) -> Option<&[u32]> {

@@ -10,6 +10,7 @@
 
 mod by_event;
 mod emission;
+mod energies;
 mod events;
 mod generator;
 mod lamp;
@@ -27,6 +28,7 @@ mod surface;
 mod volume;
 
 pub use charged_steps::Step;
+pub(crate) use emission::EarlierPhotons;
 pub use emission::Emission;
 pub use events::Events;
 pub use gun::{Gun, Particle};

@@ -1,19 +1,19 @@
 //! Photons that are given one by one.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use glam::DVec3;
 
-use super::by_event::ByEvent;
+use super::by_event::{ByEvent, events_spanned};
 use super::emission::Emission;
 use super::generator::{
-    EmitKernel, EventBlock, Generator, PreparedSource, require_band, running_sums,
+    EmitKernel, EventBlock, Generator, MeanEvent, PreparedSource, require_band, running_sums,
 };
 use crate::device::{Buffer, Program, Source};
 use crate::error::{Error, Result, require};
 use crate::io::table::NumericTable;
-use crate::photon::arrays::{COLUMNS, PhotonArrays, perpendicular};
+use crate::photon::arrays::{COLUMNS, PhotonArrays, perpendicular, weights_of};
 use crate::photon::geometry::Scene;
 use crate::photon::optics::{DistributionBuffer, WAVELENGTHS};
 use crate::photon::record::{Kinematics, NONE, PhotonRecord};
@@ -29,6 +29,14 @@ struct PhotonList {
     photons: ByEvent<PhotonRecord>,
     /// The shortest and the longest wavelength.
     band: [f64; 2],
+    /// Only runs that score powers take the time to find it.
+    mean_event: OnceLock<MeanEvent>,
+}
+
+impl PhotonList {
+    fn new(records: Vec<PhotonRecord>, events: Vec<u32>, band: [f64; 2]) -> Self {
+        Self { photons: ByEvent::new(records, events), band, mean_event: OnceLock::new() }
+    }
 }
 
 impl Emission {
@@ -39,7 +47,7 @@ impl Emission {
         let (records, events) = (records.collect::<Result<Vec<_>>>()?, photons.event.to_vec());
         require!(!records.is_empty(), "the list has no photon");
         let band = band_of(&photons.wavelength);
-        Ok(self.with(PhotonList { photons: ByEvent::new(records, events), band }))
+        Ok(self.with(PhotonList::new(records, events, band)))
     }
 
     /// Like `and_list` for the photons of a table, and several times faster than by way of arrays.
@@ -65,8 +73,11 @@ impl Emission {
                 None => return self.and_list(&PhotonArrays::of_table(numbers)?),
             }
         }
+        if let Some(weights) = weights_of(numbers)? {
+            records.iter_mut().zip(weights).for_each(|(record, weight)| record.weight = weight);
+        }
         let band = band_of(&*wavelength);
-        Ok(self.with(PhotonList { photons: ByEvent::new(records, events), band }))
+        Ok(self.with(PhotonList::new(records, events, band)))
     }
 }
 
@@ -112,6 +123,22 @@ impl Generator for PhotonList {
 
     fn fixed_photons(&self) -> Option<u64> {
         None
+    }
+
+    fn mean_event(&self) -> Option<MeanEvent> {
+        Some(*self.mean_event.get_or_init(|| {
+            let events = f64::from(events_spanned(self.photons.events()));
+            let mean = |of: fn(&PhotonRecord) -> f32| {
+                self.photons.items().iter().map(|own| f64::from(of(own))).sum::<f64>() / events
+            };
+            MeanEvent {
+                photons: mean(|_| 1.0),
+                is_fixed: true,
+                weight: mean(|own| own.weight),
+                wave_number: mean(|own| own.weight / own.kinematics.wavelength),
+                wavelength: Some(self.band[0]).filter(|&own| own == self.band[1]),
+            }
+        }))
     }
 
     fn listed_events(&self) -> Option<&[u32]> {

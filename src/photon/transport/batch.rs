@@ -4,7 +4,7 @@ use crate::cluster::{Failure, Ranks};
 use crate::error::{Error, Result};
 use crate::photon::detector::Readout;
 use crate::photon::record::WEIGHT_ONE;
-use crate::photon::scoring::{Hit, HitRecord, HitSums, Tally};
+use crate::photon::scoring::{Hit, HitPaths, HitRecord, HitSums, Tally};
 
 /// The results of one batch.
 #[derive(Debug)]
@@ -14,6 +14,12 @@ pub struct Batch {
     pub tally: Tally,
     /// The detected photons. Over all batches in turn, they are ordered by event and number.
     pub hits: Vec<Hit>,
+    /// With [`Transport::paths`](crate::photon::Transport::paths), a row for each of those.
+    pub paths: HitPaths,
+    /// For each solid, its hits' scatterings and then their lengths; see `Scene::summed_path`.
+    pub(crate) path_sums: Vec<u64>,
+    /// In units of [`Batch::WEIGHT_UNIT`].
+    pub(crate) emitted_power: u128,
     /// The number of photons that each of [`Scene::solids`](crate::photon::Scene::solids) has
     /// detected. It is empty if there were none at all.
     pub detected: Vec<u32>,
@@ -39,12 +45,20 @@ impl Batch {
         &self.absorbed
     }
 
+    /// The power of its new photons, in units of the `watts_per_photon` of what is scored. That is
+    /// about their number, unless they have weights or come from charged particles.
+    pub fn emitted_power(&self) -> f64 {
+        self.emitted_power as f64 * Self::WEIGHT_UNIT
+    }
+
     /// The weight that one unit of [`Batch::absorbed`] stands for. A new photon has the weight 1.
     pub const WEIGHT_UNIT: f64 = 1.0 / WEIGHT_ONE;
 
     pub(super) fn send(&self, ranks: &Ranks) -> Result<()> {
         ranks.send(0, &self.tally.to_words())?;
         ranks.send(0, &self.hits.iter().map(Hit::record).collect::<Vec<_>>())?;
+        self.paths.send(ranks).and_then(|()| ranks.send(0, &self.path_sums))?;
+        ranks.send(0, &[self.emitted_power])?;
         ranks.send(0, &self.detected).and_then(|()| ranks.send(0, &self.aborted))?;
         ranks.send(0, &self.absorbed).and_then(|()| self.sums.send(ranks))?;
         ranks.send(0, &self.failures.iter().map(|own| own.worker).collect::<Vec<_>>())?;
@@ -59,6 +73,9 @@ impl Batch {
         Ok(Self {
             tally: Tally::from_words(&ranks.receive(from)?),
             hits: ranks.receive::<HitRecord>(from)?.into_iter().map(Hit::from_record).collect(),
+            paths: HitPaths::receive(ranks, from)?,
+            path_sums: ranks.receive(from)?,
+            emitted_power: ranks.receive::<u128>(from)?.iter().sum(),
             detected: ranks.receive(from)?,
             aborted: ranks.receive(from)?,
             absorbed: ranks.receive(from)?,

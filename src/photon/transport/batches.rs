@@ -6,17 +6,16 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
-use ndarray::Array2;
-
 use super::batch::Batch;
 use super::planner::{BatchPlanner, BatchRange};
+use super::position::{Pause, Position};
 use super::progress::{TraceProgress, TraceWatch};
 use super::run::Transport;
 use super::worker::BatchWorker;
 use crate::cluster::{Failure, Job, Workers};
 use crate::device::lock;
-use crate::error::{Error, Result, invalid, require};
-use crate::photon::detector::{Daq, Readout};
+use crate::error::{Error, Result};
+use crate::photon::detector::Readout;
 use crate::photon::geometry::Scene;
 use crate::photon::scoring::{DeviceHits, Tally};
 use crate::schedule::Stop;
@@ -48,7 +47,7 @@ struct WorkerGroup {
     /// The batches that have been planned but not received, each with its rank.
     planned: VecDeque<(BatchRange, usize)>,
     count: usize,
-    /// The sums of the fluence over this rank's batches.
+    /// The accumulators' sums over this rank's batches.
     sums: Arc<Mutex<Vec<u64>>>,
     /// For each of this rank's batches in `planned`, the photons that are done.
     done: VecDeque<Arc<AtomicU64>>,
@@ -97,8 +96,26 @@ impl Batches {
             has_begun: false,
             has_ended: false,
         };
-        batches.readout = batches.planner.transport.readout(batches.planner.first_block())?;
+        let first = batches.planner.first_block().map(|events| batches.planner.transport.readout(events));
+        batches.readout = first.transpose()?.flatten();
         Ok(batches)
+    }
+
+    /// Lets them go on, once they have all been taken, and end again at this pause. There the
+    /// accumulators match the batches.
+    pub(crate) fn run_to(&mut self, pause: Pause) {
+        self.planner.run_to(pause);
+        self.has_ended = false;
+    }
+
+    /// Where they have paused.
+    pub(crate) fn paused_at(&self) -> Position {
+        self.planner.position()
+    }
+
+    /// The readout of an event within which they have paused.
+    pub(crate) fn unfinished_readout(&self) -> Option<&Readout> {
+        self.readout.as_ref().filter(|_| self.paused_at().photon > 0)
     }
 
     /// Like `next`, with a watch that need not outlive the call in place of the transport's.
@@ -124,14 +141,14 @@ impl Batches {
     }
 
     fn trace_next(&mut self, watch: TraceWatch<'_>) -> Result<Option<Traced>> {
-        let (planner, earlier) = (&mut self.planner, self.readout.take());
+        let (planner, earlier) = (&mut self.planner, &mut self.readout);
         if !std::mem::replace(&mut self.has_begun, true) {
             for scene in planner.transport.scenes() {
                 scene.refresh().run(1).and_then(|()| scene.sync())?;
             }
         }
-        let open = |transport: &Transport, range: &BatchRange| {
-            earlier.map_or_else(|| transport.readout(range.events.clone()), |own| Ok(Some(own)))
+        let mut open = |transport: &Transport, range: &BatchRange| {
+            earlier.take().map_or_else(|| transport.readout(range.events.clone()), |own| Ok(Some(own)))
         };
         let (range, (mut batch, gathered), readout) = match &mut self.executor {
             Executor::One(worker) => {
@@ -148,7 +165,9 @@ impl Batches {
                 let Some((range, mut batch)) = next? else { return Ok(None) };
                 let readout = open(&planner.transport, &range)?;
                 readout.iter().try_for_each(|readout| readout.add_hits(&batch.hits))?;
-                batch.hits.retain(|_| planner.transport.hits);
+                if !planner.transport.hits {
+                    (batch.hits, batch.paths) = Default::default();
+                }
                 (range, (batch, None), readout)
             }
         };
@@ -167,7 +186,7 @@ impl WorkerGroup {
     ) -> Result<Option<(BatchRange, Batch)>> {
         let (Self { workers, planned, count, sums, done, stop }, ranks) =
             (self, planner.transport.ranks.clone());
-        let fluence = planner.transport.tracking.fluence.clone();
+        let accumulators = planner.transport.accumulators();
         let first_worker = ranks.rank() * planner.transport.scenes().len();
         let done = RefCell::new(done);
         let mut plan = |planned: &mut VecDeque<_>| {
@@ -183,9 +202,9 @@ impl WorkerGroup {
                 return Ok(Some::<Job<BatchWorker, Batch>>(Box::new(move |worker| {
                     let (known, own) = (
                         worker.transport.scene.is(&scene),
-                        worker.transport.tracking.fluence.clone(),
+                        worker.transport.accumulators(),
                     );
-                    own.iter().try_for_each(|own| own.reset().run(1))?;
+                    own.reset().run(1)?;
                     let report = |left| {
                         own_done
                             .store((range.count as u64).saturating_sub(left), Ordering::Relaxed);
@@ -195,7 +214,7 @@ impl WorkerGroup {
                         worker.trace(&range, known.then_some(&events), None, &mut { report })?;
                     report(0)?;
                     batch.hits = gathered.map_or(Ok(batch.hits), |hits| hits.fetch())?;
-                    own.iter().try_for_each(|own| own.add_to_host(&sums)).map(|()| batch)
+                    own.add_to_host(&sums).map(|()| batch)
                 })));
             }
             Ok(None)
@@ -205,10 +224,8 @@ impl WorkerGroup {
                 plan(planned)?.into_iter().for_each(|job| workers.submit(job));
             }
             let Some((range, rank)) = planned.pop_front() else {
-                return fluence
-                    .iter()
-                    .try_for_each(|own| own.merge_from_host(&mut lock(sums), &ranks))
-                    .map(|()| None);
+                let sums = std::mem::take(&mut *lock(sums));
+                return accumulators.merge_from_host(sums, &ranks).map(|()| None);
             };
             let tell = || {
                 let since: u64 = done.borrow().iter().map(|own| own.load(Ordering::Relaxed)).sum();
@@ -265,40 +282,5 @@ impl Transport {
             tally += batch?.tally;
             Ok(tally)
         })
-    }
-
-    /// Computes a light map, indexed `[event, channel]`: the probability that a photon of an event
-    /// is detected in a channel.
-    /// [`Emission::shifted_by_event`](crate::photon::Emission::shifted_by_event) moves the sources
-    /// over a grid. `each` sees every batch.
-    pub fn light_map(self, mut each: impl FnMut(&Batch) -> Result<()>) -> Result<Array2<f64>> {
-        self.light_map_from(|batches| {
-            let batch = batches.next().transpose()?;
-            batch.iter().try_for_each(&mut each).map(|()| batch)
-        })
-    }
-
-    /// Computes the light map from the batches that `next` takes, until it returns `None`.
-    pub(crate) fn light_map_from(
-        self,
-        mut next: impl FnMut(&mut Batches) -> Result<Option<Batch>>,
-    ) -> Result<Array2<f64>> {
-        let (events, photons) =
-            (self.emission.event_range().len(), self.emission.photons().unwrap_or(0));
-        require!(photons > 0, "a light map needs sources with a fixed number of photons");
-        let (channels, mut map) = (self.scene.channels().len(), Vec::new());
-        require!(
-            map.try_reserve_exact(events.saturating_mul(channels)).is_ok(),
-            "the host has no memory for that map"
-        );
-        map.resize(events * channels, 0.0);
-        let mut batches = self.daq(Daq::default()).hits(false).batches()?;
-        while let Some(batch) = next(&mut batches)? {
-            for hit in batch.readout.map_or(Ok(Vec::new()), |readout| readout.hits())? {
-                map[hit.event as usize * channels + hit.channel] =
-                    f64::from(hit.charge) * events as f64 / photons as f64;
-            }
-        }
-        Array2::from_shape_vec((events, channels), map).map_err(|fault| invalid!("{fault}"))
     }
 }

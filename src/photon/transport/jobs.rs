@@ -42,8 +42,8 @@ impl Job {
         Self { seed, ..self }
     }
 
-    /// Sets the photons' rules. Rules with a fluence are refused, since a fluence belongs to one
-    /// device.
+    /// Sets the photons' rules. Rules that score, such as a fluence, are refused, since their sums
+    /// belong to one device.
     pub fn tracking(self, tracking: impl Into<Tracking>) -> Self {
         Self { tracking: tracking.into(), ..self }
     }
@@ -59,8 +59,8 @@ impl Job {
 
     fn run(&self, job: u64, worker: usize, scene: &Scene) -> Result<Answer> {
         require!(
-            self.tracking.fluence.is_none(),
-            "a pool scores no fluence; `Transport::workers` does"
+            self.tracking.accumulators().len() == 0,
+            "a pool scores no fluence or irradiance; `Transport::workers` does"
         );
         let by_solid = vec![0; scene.solids().len()];
         let mut answer =

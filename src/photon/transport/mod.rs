@@ -3,9 +3,12 @@
 mod batch;
 mod batches;
 mod jobs;
+mod light_map;
 mod planner;
+mod position;
 mod progress;
 mod propagate;
+mod readouts;
 mod run;
 mod tracking;
 mod tracks;
@@ -18,3 +21,5 @@ pub use progress::TraceProgress;
 pub use run::Transport;
 pub use tracking::Tracking;
 pub use tracks::{Track, Vertex};
+pub(crate) use light_map::LightMap;
+pub(crate) use position::{Pause, Position};

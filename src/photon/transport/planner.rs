@@ -3,13 +3,14 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::position::{Pause, Position};
 use super::run::Transport;
 use crate::device::Device;
 use crate::error::{Result, require};
 use crate::photon::detector::ChannelRecord;
 use crate::photon::photons::Photons;
 use crate::photon::record::PhotonRecord;
-use crate::photon::scoring::{Fluence, HitRecord};
+use crate::photon::scoring::{HitRecord, PathLengths, ReplayRecord};
 use crate::photon::source::Events;
 
 /// Each of a worker's two hit buffers holds one hit for this many photons. More hits are copied in
@@ -30,6 +31,10 @@ const MAX_LAST_BATCH: u64 = 3 << 19;
 
 /// A block of events that are wanted one by one has about this many photons, which fill a GPU.
 const PHOTONS_PER_EARLY_BLOCK: u64 = 1 << 21;
+
+/// With a DAQ a run pauses only between blocks, or within a block of one event. So a block has at most
+/// about this many batches. Several workers take as many each between two pauses.
+const BATCHES_PER_PAUSE: u64 = 4;
 
 /// The consecutive photons of a block of events that make one batch.
 #[derive(Clone, Debug)]
@@ -64,6 +69,8 @@ pub(super) struct BatchPlanner {
     next_event: u32,
     next: u64,
     planned: u64,
+    /// The next pause, whose photons count from the start.
+    pause: Pause,
 }
 
 impl BatchPlanner {
@@ -79,28 +86,38 @@ impl BatchPlanner {
             .min(free(lead.device()) as usize / 16 / size_of::<ChannelRecord>());
         let per_block = transport.emission.events_per_block().min(readable / records.max(1)).max(1);
         let mut per_block = ranks.least(per_block as u64)? as u32;
-        let mut block = transport.block(0, per_block)?;
-        let wanted = transport.batch.map_or(PHOTONS_PER_EARLY_BLOCK, |batch| batch as u64);
-        if transport.is_by_event && block.photons() > wanted {
-            per_block = (block.range().len() as u64 * wanted / block.photons()).max(1) as u32;
-            block = transport.block(0, per_block)?;
+        let (start, end) = (transport.start, transport.emission.event_range().end);
+        let (first, pause) = (start.event.min(end.saturating_sub(1)), transport.first_pause);
+        let mut block = block_from(&transport, first, per_block, pause)?;
+        let wanted = match (transport.is_by_event, transport.batch.map(|own| own as u64)) {
+            (true, batch) => batch.unwrap_or(PHOTONS_PER_EARLY_BLOCK),
+            (false, _) if daq.is_none() => u64::MAX,
+            (false, batch) => ranks.least(BATCHES_PER_PAUSE * batch.unwrap_or(lead.default_batch() as u64))?,
+        };
+        let fitting = u128::from(wanted) * block.range().len() as u128 / u128::from(block.photons().max(1));
+        per_block = fitting.clamp(1, per_block.into()) as u32;
+        // The readout of an event that has been begun was saved alone.
+        let most = if start.photon > 0 && daq.is_some() { 1 } else { per_block };
+        if block.range().len() > most as usize {
+            block = block_from(&transport, first, most, pause)?;
         }
 
-        let bytes = Photons::BYTES + 2 * size_of::<HitRecord>() / PHOTONS_PER_HIT;
-        let copied = transport.tracking.fluence.as_ref().filter(|_| transport.worker_count() > 1);
-        let own_fluence = copied.map_or(0, Fluence::bytes);
+        let bytes = bytes_per_photon(&transport);
+        let copied = if transport.worker_count() > 1 { transport.accumulators().len() } else { 0 };
+        let own_sums = (copied * size_of::<u64>()) as u64;
+        let widest = size_of::<PhotonRecord>().max(path_bytes(&transport));
         let fitting = scenes.iter().map(|scene| {
             let (device, default) = (scene.device(), scene.default_batch());
             let sharers = scenes.iter().filter(|other| other.device() == device).count();
-            let left = (free(device) / sharers as u64).saturating_sub(own_fluence);
+            let left = (free(device) / sharers as u64).saturating_sub(own_sums);
             let fitting = left as f64 * PHOTON_MEMORY_FRACTION / bytes as f64;
             default
-                .min(device.largest_buffer() as usize / size_of::<PhotonRecord>())
+                .min(device.largest_buffer() as usize / widest)
                 .min(fitting as usize)
         });
         let mut size = ranks.least(fitting.min().unwrap_or(0).max(1024) as u64)?;
         // Later blocks may have more photons than the first.
-        let all = (block.range() == transport.emission.event_range()).then(|| block.photons());
+        let all = (block.range().end == end).then(|| block.photons().saturating_sub(start.photon));
         if let Some(all) = all.filter(|_| transport.worker_count() > 1) {
             size =
                 size.min(all.div_ceil(2 * transport.worker_count() as u64).max(MIN_SHARED_BATCH));
@@ -110,10 +127,11 @@ impl BatchPlanner {
             transport,
             size: size as usize,
             per_block,
-            block: Some(block),
-            next_event: 0,
-            next: 0,
+            block: Some(block).filter(|_| start.event < end),
+            next_event: start.event,
+            next: start.photon,
             planned: 0,
+            pause: Pause { event: pause, ..Pause::NEVER },
         })
     }
 
@@ -124,8 +142,29 @@ impl BatchPlanner {
         all.is_some_and(|all| all <= MAX_SMALL_RUN.min(self.size as u64))
     }
 
-    pub fn first_block(&self) -> Range<u32> {
-        0..self.per_block.min(self.transport.emission.event_range().end)
+    pub fn first_block(&self) -> Option<Range<u32>> {
+        self.block.as_ref().map(|block| block.range())
+    }
+
+    pub fn run_to(&mut self, Pause { event, photons }: Pause) {
+        let least = match self.transport.worker_count() as u64 {
+            1 => 1,
+            workers => BATCHES_PER_PAUSE * workers * self.size.max(1) as u64,
+        };
+        self.pause = Pause { event, photons: self.planned.saturating_add(photons.max(least)) };
+    }
+
+    /// That of the first photon that is not yet planned.
+    pub fn position(&self) -> Position {
+        let within = self.block.as_ref().filter(|_| self.next > 0).map(|own| own.locate(self.next));
+        let (event, photon) = within.unwrap_or((self.next_event, 0));
+        Position { event, photon }
+    }
+
+    fn pauses(&self) -> bool {
+        let is_within = |block: &Arc<Events>| self.next > 0 && block.range().len() > 1;
+        let may_pause = self.transport.daq.is_none() || !self.block.as_ref().is_some_and(is_within);
+        self.next_event >= self.pause.event || (self.planned >= self.pause.photons && may_pause)
     }
 
     /// The host takes a batch's hits while the device traces the next, so the last batches halve.
@@ -142,18 +181,20 @@ impl BatchPlanner {
     /// The next batch, with its events prepared on the transport's first scene.
     pub fn next(&mut self) -> Result<Option<(BatchRange, Arc<Events>)>> {
         let end = self.transport.emission.event_range().end;
-        if self.next_event == end {
+        if self.next_event == end || self.pauses() {
             return Ok(None);
         }
         let events = self
             .block
             .take()
-            .map_or_else(|| self.transport.block(self.next_event, self.per_block), Ok)?;
+            .map_or_else(|| block_from(&self.transport, self.next_event, self.per_block, self.pause.event), Ok)?;
         let (range, first, all) = (events.range(), self.next, events.photons());
         let count = self.next_count(all - first, range.end == end);
-        let (completes, share) =
-            (first + count == all, (first + count + 1) as f64 / (all + 1) as f64);
-        let done = (f64::from(range.start) + share * range.len() as f64) / f64::from(end);
+        // A resumed run counts from where it started.
+        let Position { event: start, photon: begun } = self.transport.start;
+        let begun = if range.start == start { begun } else { 0 };
+        let (completes, share) = (first + count == all, (first + count - begun + 1) as f64 / (all - begun + 1) as f64);
+        let done = (f64::from(range.start - start) + share * range.len() as f64) / f64::from(end - start);
         self.block = (!completes).then(|| events.clone());
         (self.next_event, self.next) =
             if completes { (range.end, 0) } else { (range.start, first + count) };
@@ -164,4 +205,21 @@ impl BatchPlanner {
             events,
         )))
     }
+}
+
+/// A block ends at a pause, and where the events that an earlier run has begun end.
+fn block_from(transport: &Transport, first: u32, most: u32, pause: u32) -> Result<Arc<Events>> {
+    let ends = [pause].into_iter().chain(transport.emission.earlier.as_ref().map(|own| own.events));
+    transport.block(first, ends.filter(|&end| end > first).fold(most, |most, end| most.min(end - first)))
+}
+
+fn path_bytes(transport: &Transport) -> usize {
+    transport.paths.as_ref().map_or(0, |own| PathLengths::bytes_per_photon(own.len()))
+}
+
+/// A path takes half as much again while it is gathered. The few bytes of an energy scale fit into
+/// the memory that is left free.
+fn bytes_per_photon(transport: &Transport) -> usize {
+    let replay = transport.sensitivities.first().map_or(0, |_| ReplayRecord::BYTES_PER_PHOTON);
+    Photons::BYTES + 2 * size_of::<HitRecord>() / PHOTONS_PER_HIT + 3 * path_bytes(transport) / 2 + replay
 }

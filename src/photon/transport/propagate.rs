@@ -112,6 +112,11 @@ impl Photons {
             Fluence::bind(tracking.fluence.as_ref(), launch, scene, &self.weight_sums, narrow)
                 .buffer(sums.map_or(&self.weight_sums, |own| &own.sums))
                 .value(sums.map_or(0, |own| own.copies as u32));
+        let scales = tracking.counts_energies(scene).then(|| self.energy_scales()).transpose()?;
+        let (readouts, bands) = (&tracking.readouts, tracking.bands().next());
+        let launch = readouts.bind(launch, scene, (scales, bands), &self.weight_sums)?;
+        let scale = scales.filter(|_| !readouts.is_scaled_by_source).map(|_| self.scale_by_start());
+        let begin = scale.transpose()?.into_iter().fold(begin, Schedule::then);
         let hits = Launch::new(&program, "roulette_hits", Range::linear(self.len(), GROUP));
         let hits = hits
             .buffer(&self.records)

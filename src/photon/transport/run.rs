@@ -3,17 +3,22 @@
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
+use super::position::Position;
 use super::progress::{TraceProgress, Watcher};
+use super::readouts::{Replay, upload_edges};
 use super::tracking::Tracking;
 use crate::cluster::Ranks;
-use crate::device::lock;
+use crate::device::{Buffer, lock};
 use crate::error::{Result, require};
 use crate::photon::detector::{Daq, Readout};
 use crate::photon::geometry::Scene;
-use crate::photon::photons::Photons;
-use crate::photon::scoring::{Fluence, SumsWanted};
-use crate::photon::source::{Emission, Events};
-use crate::schedule::{Memory, Schedule, Task, Watch, run_concurrently};
+use crate::photon::photons::{Photons, counters};
+use crate::photon::scoring::{Accumulators, Sensitivity, SumsWanted};
+use crate::photon::source::{EarlierPhotons, Emission, Events};
+use crate::schedule::{Launch, Memory, Schedule, Task, Watch, run_concurrently};
+
+/// Additions to one address wait for each other, so the emitted power has this many sums.
+pub(super) const EMITTED_SUMS: usize = 1024;
 
 /// Describes a run of an [`Emission`] through a [`Scene`].
 #[derive(Clone, Debug)]
@@ -26,10 +31,16 @@ pub struct Transport {
     pub(super) batch: Option<usize>,
     pub(super) daq: Option<Daq>,
     pub(super) hits: bool,
+    /// The materials in which the hits' path lengths are kept.
+    pub(super) paths: Option<Arc<[String]>>,
+    pub(super) sensitivities: Vec<Sensitivity>,
     /// Whether each batch sums up its hits on the device.
     pub(crate) sums: Option<SumsWanted>,
     /// Whether blocks of events are kept near the size of a batch, so that events are complete early.
     pub(crate) is_by_event: bool,
+    /// Where its batches start, and the event before which they first pause.
+    pub(crate) start: Position,
+    pub(crate) first_pause: u32,
     pub(super) emitted: BatchHooks,
     pub(super) propagated: BatchHooks,
     pub(super) watcher: Watcher,
@@ -67,8 +78,12 @@ impl Transport {
             batch: None,
             daq: None,
             hits: true,
+            paths: None,
+            sensitivities: Vec::new(),
             sums: None,
             is_by_event: false,
+            start: Position::default(),
+            first_pause: u32::MAX,
             emitted: BatchHooks::default(),
             propagated: BatchHooks::default(),
             watcher: Watcher::default(),
@@ -79,6 +94,16 @@ impl Transport {
 
     pub(crate) fn emitting(self, emission: Emission) -> Self {
         Self { emission, ..self }
+    }
+
+    /// The rest of the run from a position on, without the photons of an `earlier` one.
+    pub(crate) fn resumed(mut self, start: Position, earlier: Option<EarlierPhotons>) -> Self {
+        self.emission.earlier = earlier;
+        Self { start, ..self }
+    }
+
+    pub(crate) fn all_ranks(&self) -> &Ranks {
+        &self.ranks
     }
 
     /// Whether this rank gets the results.
@@ -142,6 +167,20 @@ impl Transport {
         Self { hits, ..self }
     }
 
+    /// Records each hit's partial path length in the materials with these names, and how often it was
+    /// scattered. See [`Batch::paths`](crate::photon::Batch::paths).
+    pub fn paths<S: Into<String>>(self, materials: impl IntoIterator<Item = S>) -> Self {
+        Self { paths: Some(materials.into_iter().map(Into::into).collect()), ..self }
+    }
+
+    /// Adds a sensitivity map. Each batch is emitted again for it, with the work of
+    /// [`after_emission`](Self::after_emission), and the photons that its detector has seen are
+    /// replayed. They have the same random numbers, and so take the same paths.
+    pub fn sensitivity(mut self, sensitivity: &Sensitivity) -> Self {
+        self.sensitivities.push(sensitivity.clone());
+        self
+    }
+
     /// Adds work on each batch before it is propagated, such as a task from [`Photons::launch`].
     pub fn after_emission(
         mut self,
@@ -182,20 +221,20 @@ impl Transport {
         }
         let share = |(scene, part)| {
             let own = self.for_worker(scene)?;
-            let clear = own.tracking.fluence.as_ref().map(Fluence::reset).unwrap_or_default();
-            Ok((clear.then(own.share(clock, part, parts)?), own.tracking.fluence))
+            let sums = own.tracking.accumulators();
+            Ok((sums.reset().then(own.share(clock, part, parts)?), sums))
         };
         let shares = scenes.iter().zip(scenes.len() * self.ranks.rank()..).map(share);
         let shares = shares.collect::<Result<Vec<_>>>()?;
-        let (fluence, ranks) = (self.tracking.fluence.clone(), self.ranks.clone());
+        let (all, ranks) = (self.tracking.accumulators(), self.ranks.clone());
         let trace = move |watch: Watch<'_>| {
             let sums = Mutex::default();
             // A rank that was stopped would leave the others waiting for its sums.
             ranks.agree(run_concurrently(&shares, watch, |(work, own), watch| {
                 work.run_watched(1, watch)?;
-                own.iter().try_for_each(|own| own.add_to_host(&sums))
+                own.add_to_host(&sums)
             }))?;
-            fluence.iter().try_for_each(|own| own.merge_from_host(&mut lock(&sums), &ranks))
+            all.merge_from_host(std::mem::take(&mut lock(&sums)), &ranks)
         };
         Ok(Task::watched_host(trace).into())
     }
@@ -216,16 +255,55 @@ impl Transport {
             "a schedule has under 65,536 batches; trace fewer photons in each pass"
         );
         let batch = Photons::allocate(scene.device(), size as usize)?.seed(self.seed);
+        let (tracking, emitted) = (self.scaled_tracking()?, counters(scene.device(), EMITTED_SUMS)?);
         (start..end).step_by(size as usize).try_fold(scene.refresh(), |all, first| {
-            let photons = batch.first((end - first).min(size) as usize);
-            let made = photons
-                .emit_in_round(&events, first, |launch| launch.flips(clock))?
-                .then(self.emitted.on(&photons)?);
+            let (photons, round) = (batch.first((end - first).min(size) as usize), |own: Launch| own.flips(clock));
             Ok(all
-                .then(made)
-                .then(photons.propagate(scene, self.tracking.clone())?)
+                .then(self.emit(&photons, &tracking, (&events, first), round, &emitted)?)
+                .then(photons.propagate(scene, tracking.clone())?)
                 .then(self.propagated.on(&photons)?))
         })
+    }
+
+    /// Its rules, for photons that get their energy scales from their sources if they need any.
+    pub(super) fn scaled_tracking(&self) -> Result<Tracking> {
+        let mut tracking = self.tracking.clone();
+        tracking.readouts.is_scaled_by_source = tracking.counts_energies(&self.scene)
+            || (tracking.scores_power() && !self.emission.has_equal_photons()?);
+        if !self.sensitivities.is_empty() {
+            tracking.readouts.replay = Replay::Later;
+        }
+        Ok(tracking)
+    }
+
+    /// Returns the work of emitting a batch, and of all that precedes its propagation by those rules.
+    /// If the photons have energy scales, their relative powers are added to the sums in `emitted`.
+    pub(super) fn emit(
+        &self,
+        photons: &Photons,
+        tracking: &Tracking,
+        (events, first): (&Events, u64),
+        round: impl Fn(Launch) -> Launch,
+        emitted: &Buffer<u64>,
+    ) -> Result<Schedule> {
+        let mut work = photons.emit_in_round(events, first, &round)?.then(self.emitted.on(photons)?);
+        if tracking.readouts.is_scaled_by_source {
+            work = work.then(photons.scale_by_source(&self.emission, (events, first), round, emitted)?);
+        }
+        if let Some(tally) = &tracking.readouts.band_tally {
+            let edges = upload_edges(self.scene.device(), &tally.bands)?;
+            work = work.then(tally.count_emitted(photons, &tracking.program(&self.scene)?, &edges)?);
+        }
+        Ok(work.then(tracking.readouts.paths.as_ref().map(|own| own.reset().into()).unwrap_or(Schedule::new())))
+    }
+
+    /// All that its batches add to on the first device.
+    pub(crate) fn accumulators(&self) -> Accumulators {
+        let mut all = self.tracking.accumulators();
+        for own in &self.sensitivities {
+            all.0.extend(own.paths.quantities().chain([&own.counts]).cloned());
+        }
+        all
     }
 
     /// The scenes of this rank's workers.
@@ -238,17 +316,17 @@ impl Transport {
         (1 + self.others.len()) * self.ranks.count()
     }
 
-    /// The same run on one scene alone, with a fluence of its own.
+    /// The same run on one scene alone, with sums of its own.
     pub(super) fn for_worker(&self, scene: &Scene) -> Result<Self> {
-        let mut own = Self {
+        let sensitivities = self.sensitivities.iter().map(|own| own.empty_copy(scene));
+        Ok(Self {
             scene: scene.clone(),
             others: Vec::new(),
             ranks: Ranks::alone(),
+            tracking: self.tracking.empty_copy(scene)?,
+            sensitivities: sensitivities.collect::<Result<_>>()?,
             ..self.clone()
-        };
-        own.tracking.fluence =
-            own.tracking.fluence.map(|own| own.empty_copy(scene.device())).transpose()?;
-        Ok(own)
+        })
     }
 
     pub(super) fn block(&self, first: u32, most: u32) -> Result<Arc<Events>> {

@@ -4,7 +4,8 @@ use crate::device::{Program, Range, Source};
 use crate::error::{Result, require};
 use crate::photon::geometry::Scene;
 use crate::photon::record::GROUP;
-use crate::photon::scoring::{Fluence, NarrowSums};
+use super::readouts::{Readouts, Replay};
+use crate::photon::scoring::{Accumulators, BandTally, Bands, FarField, Fluence, Irradiance, NarrowSums};
 use crate::schedule::Pace;
 
 const KERNEL: &str = "photon/transport/propagate.cl";
@@ -17,11 +18,12 @@ pub struct Tracking {
     pub(super) max_time: f64,
     pub(in crate::photon) roulette: Option<f64>,
     pub(super) fluence: Option<Fluence>,
+    pub(super) readouts: Readouts,
 }
 
 impl From<u32> for Tracking {
     fn from(max_steps: u32) -> Self {
-        Self { max_steps, max_time: f64::INFINITY, roulette: None, fluence: None }
+        Self { max_steps, max_time: f64::INFINITY, roulette: None, fluence: None, readouts: Readouts::default() }
     }
 }
 
@@ -61,9 +63,59 @@ impl Tracking {
         Self { fluence: Some(fluence.clone()), ..self }
     }
 
+    /// Scores the light that arrives on planes and on bodies.
+    pub fn irradiance(mut self, irradiance: &Irradiance) -> Self {
+        self.readouts.irradiance = Some(irradiance.clone());
+        self
+    }
+
+    /// Scores the directions of the light that escapes.
+    pub fn far_field(mut self, far_field: &FarField) -> Self {
+        self.readouts.far_field = Some(far_field.clone());
+        self
+    }
+
+    /// Sums the photons' fates by band. All that one tracking scores by band must have the same bands.
+    pub fn band_tally(mut self, tally: &BandTally) -> Self {
+        self.readouts.band_tally = Some(tally.clone());
+        self
+    }
+
     /// Whether [`Tracking::weights`] has turned implicit capture on.
     pub fn has_weights(&self) -> bool {
         self.roulette.is_some()
+    }
+
+    /// The same rules with nothing scored.
+    pub(super) fn bare(&self) -> Self {
+        let readouts = Readouts { replay: self.readouts.replay, ..Readouts::default() };
+        Self { fluence: None, readouts, ..self.clone() }
+    }
+
+    /// The same rules with empty sums of their own, for another worker's scene.
+    pub(super) fn empty_copy(&self, scene: &Scene) -> Result<Self> {
+        let fluence = self.fluence.as_ref().map(|own| own.empty_copy(scene.device())).transpose()?;
+        Ok(Self { fluence, readouts: self.readouts.empty_copy(scene)?, ..self.clone() })
+    }
+
+    pub(super) fn accumulators(&self) -> Accumulators {
+        let fluence = self.fluence.iter().flat_map(Fluence::quantities);
+        Accumulators(fluence.chain(self.readouts.sums()).cloned().collect())
+    }
+
+    pub(super) fn scores_power(&self) -> bool {
+        let Readouts { irradiance, far_field, replay, .. } = &self.readouts;
+        *replay != Replay::Running
+            && (self.fluence.is_some() || irradiance.is_some() || far_field.is_some())
+    }
+
+    /// Whether photons of one weight differ in the power that they score.
+    pub(super) fn counts_energies(&self, scene: &Scene) -> bool {
+        self.readouts.is_scaled_by_source || (self.scores_power() && scene.tables().features.reemission)
+    }
+
+    pub(super) fn bands(&self) -> impl Iterator<Item = &Bands> {
+        self.fluence.iter().flat_map(|own| &own.bands).chain(self.readouts.bands())
     }
 
     /// The kernel is compiled without the features that these rules do not use.
@@ -72,6 +124,10 @@ impl Tracking {
         require!(
             self.roulette.is_none_or(|weight| (1e-7..=1.0).contains(&weight)),
             "the weight of the roulette is from 1e-7 to 1"
+        );
+        require!(
+            self.bands().all(|own| Some(own) == self.bands().next()),
+            "all that is scored by band must have the same bands"
         );
         let key = (KERNEL, self.switches(scene).map(|switch| switch.1).into());
         scene.cached_program(key, || self.source(scene))
@@ -112,11 +168,14 @@ impl Tracking {
         NarrowSums::new(scene.device(), wide.cloned().collect())
     }
 
+    /// Narrow sums cut flights at the grid's cells, which a replay on another grid would not.
     fn narrowed(&self, scene: &Scene) -> Option<&Fluence> {
-        self.fluence.as_ref().filter(|fluence| fluence.gains_from_narrow_sums(scene))
+        let fluence = self.fluence.as_ref().filter(|_| self.readouts.replay == Replay::Never);
+        fluence.filter(|fluence| fluence.gains_from_narrow_sums(scene))
     }
 
-    fn switches(&self, scene: &Scene) -> [(&'static str, bool); 6] {
+    fn switches(&self, scene: &Scene) -> [(&'static str, bool); 15] {
+        let Readouts { irradiance, far_field, band_tally, paths, replay, .. } = &self.readouts;
         let scores = |has: fn(&Fluence) -> bool| self.fluence.as_ref().is_some_and(has);
         [
             ("TIME_LIMIT", self.max_time < f64::INFINITY),
@@ -125,6 +184,15 @@ impl Tracking {
             ("LOSSES", scores(|fluence| fluence.losses.is_some())),
             ("NARROW_SUMS", self.narrowed(scene).is_some()),
             ("GATES", scores(|fluence| fluence.gates.is_some())),
+            ("ENERGIES", self.counts_energies(scene)),
+            ("BANDS", self.bands().next().is_some()),
+            ("BAND_TALLY", band_tally.is_some()),
+            ("PLANES", irradiance.as_ref().is_some_and(Irradiance::has_planes)),
+            ("FACETS", irradiance.as_ref().is_some_and(Irradiance::has_facets)),
+            ("FAR_FIELD", far_field.is_some()),
+            ("PATHS", paths.is_some()),
+            ("REPLAYABLE", *replay != Replay::Never),
+            ("REPLAY", *replay == Replay::Running),
         ]
     }
 }

@@ -4,7 +4,6 @@ use std::time::Instant;
 
 use super::progress::{TraceProgress, TraceWatch};
 use super::run::Transport;
-use super::tracking::Tracking;
 use crate::cluster::WATCH_INTERVAL;
 use crate::error::{Result, require};
 use crate::photon::history;
@@ -50,10 +49,9 @@ impl Transport {
         choose: impl FnOnce(u64) -> Vec<u64>,
         watch: TraceWatch<'_>,
     ) -> Result<Vec<Track>> {
-        let (device, events) = (
-            self.scene.device(),
-            self.emission.prepare(&self.scene, event..event.saturating_add(1), self.seed)?,
-        );
+        let (device, mut whole) = (self.scene.device(), self.emission.clone());
+        whole.earlier = None;
+        let events = whole.prepare(&self.scene, event..event.saturating_add(1), self.seed)?;
         let (numbers, one) = (choose(events.photons()), Photons::allocate(device, 1)?);
         let photons = Photons::allocate(device, numbers.len())?.seed(self.seed);
         for (slot, &number) in numbers.iter().enumerate() {
@@ -74,7 +72,7 @@ impl Transport {
         let (step, beyond) = (
             photons.propagate(
                 &self.scene,
-                Tracking { fluence: None, max_steps: 1, ..self.tracking.clone() },
+                self.tracking.bare().max_steps(1),
             )?,
             self.scene.frame().extent / 4.0,
         );

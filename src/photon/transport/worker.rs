@@ -4,15 +4,18 @@ use std::sync::Arc;
 
 use super::batch::Batch;
 use super::planner::{BatchRange, PHOTONS_PER_HIT};
-use super::run::Transport;
+use super::readouts::Replay;
+use super::run::{EMITTED_SUMS, Transport};
+use super::tracking::Tracking;
 use crate::device::{Buffer, Stream};
-use crate::error::Result;
+use crate::error::{Result, require};
 use crate::photon::detector::Readout;
 use crate::photon::history;
-use crate::photon::photons::Photons;
-use crate::photon::scoring::{AbsorptionSums, DeviceHits, HitRecord, NarrowSums, PhotonCounts};
+use crate::photon::photons::{Photons, counters};
+use crate::photon::scoring::{AbsorptionSums, DeviceHits, HitRecord, NarrowSums, PathLengths, PhotonCounts, ReplayRecord, Sensitivity};
+use crate::photon::record::WEIGHT_ONE;
 use crate::photon::source::Events;
-use crate::schedule::Watch;
+use crate::schedule::{Schedule, Watch};
 
 /// The memory for a batch on one device.
 #[derive(Debug)]
@@ -20,6 +23,7 @@ pub(super) struct BatchWorker {
     pub transport: Transport,
     photons: Photons,
     narrow: NarrowSums,
+    replay: Option<ReplayRecord>,
     /// Double buffering: one batch's hits are copied on this stream while the next batch fills the
     /// other buffer.
     hit_buffers: Option<([Buffer<HitRecord>; 2], Stream)>,
@@ -53,17 +57,26 @@ impl BatchWorker {
     }
 
     fn with_memory(
-        transport: Transport,
+        mut transport: Transport,
         photons: Photons,
         hit_buffers: Option<([Buffer<HitRecord>; 2], Stream)>,
     ) -> Result<Self> {
         let photons = photons.seed(transport.seed);
         let narrow = NarrowSums::new(transport.scene.device(), Vec::new())?;
+        let most = Sensitivity::MOST;
+        require!(transport.sensitivities.len() <= most, "a run has at most {most} sensitivity maps");
+        transport.tracking = transport.scaled_tracking()?;
+        let paths = transport.paths.as_ref().map(|own| PathLengths::new(&transport.scene, own, photons.len()));
+        transport.tracking.readouts.paths = paths.transpose()?;
+        let replay = transport.sensitivities.first().map(|_| ReplayRecord::new(&photons)).transpose()?;
         // Compiling belongs to the set-up, and not to the first batch.
         transport.tracking.program(&transport.scene)?;
+        for own in &transport.sensitivities {
+            replaying(&transport.tracking, own).program(&transport.scene)?;
+        }
         photons.tally_program()?;
         transport.sums.iter().try_for_each(|_| photons.hit_sums_program().map(drop))?;
-        Ok(Self { hit_buffers, photons, narrow, transport, events: None })
+        Ok(Self { hit_buffers, photons, narrow, replay, transport, events: None })
     }
 
     /// A run can do without these, so they come after all that any worker needs.
@@ -80,7 +93,7 @@ impl BatchWorker {
         readout: Option<&Readout>,
         watch: Watch<'_>,
     ) -> Result<(Batch, Option<DeviceHits>)> {
-        let Transport { scene, tracking, emitted, propagated, .. } = &self.transport;
+        let Transport { scene, tracking, propagated, sensitivities, .. } = &self.transport;
         let events =
             known.cloned().or(self.events.take()).filter(|own| own.range() == range.events);
         let events = events.map_or_else(
@@ -88,14 +101,18 @@ impl BatchWorker {
             Ok,
         )?;
         let photons = self.photons.first(range.count);
-        let work = photons.emit(&events, range.first)?.then(emitted.on(&photons)?);
+        let is_scaled = tracking.readouts.is_scaled_by_source;
+        let emitted = is_scaled.then(|| counters(scene.device(), EMITTED_SUMS)).transpose()?;
+        let (slots, any) = ((&*events, range.first), emitted.as_ref().unwrap_or(&photons.weight_sums));
+        let work = self.transport.emit(&photons, tracking, slots, |own| own.value(0u64), any)?;
         let sums = AbsorptionSums::new(scene)?;
         let work =
             work.then(photons.propagate_summing(scene, tracking, &self.narrow, Some(&sums))?);
+        let note = sensitivities.first().zip(self.replay.as_ref()).map(|own| own.0.note(&photons, own.1));
+        let work = note.transpose()?.into_iter().fold(work, Schedule::then);
         let work = work.then(propagated.on(&photons)?);
         let digitize = readout.map(|readout| readout.acquire(&photons)).transpose()?;
-        work.then(digitize.unwrap_or_default()).run_watched(1, watch)?;
-        self.events = Some(events).filter(|_| !range.completes);
+        work.then(digitize.unwrap_or_default()).run_watched(1, &mut *watch)?;
 
         self.hit_buffers.iter_mut().for_each(|(hit_buffers, _)| hit_buffers.swap(0, 1));
         let buffer = self.hit_buffers.as_ref().map(|([buffer, _], stream)| (buffer, stream));
@@ -120,8 +137,23 @@ impl BatchWorker {
         let (done, failures) = (range.done, Vec::new());
         let absorbed =
             if tally.weight(history::BULK_ABSORBED) > 0.0 { sums.read(scene)? } else { Vec::new() };
+        let paths = tracking.readouts.paths.as_ref().filter(|_| count > 0);
+        let kept = if self.hit_buffers.is_some() { count } else { 0 };
+        let (path_sums, paths) = paths.map(|own| own.gather(&photons, scene, kept)).transpose()?.unwrap_or_default();
+        let emitted_power = match emitted {
+            Some(sums) => sums.to_vec()?.into_iter().map(u128::from).sum(),
+            None => u128::from(tally.photons()) * WEIGHT_ONE as u128,
+        };
+        // This replaces the photons, so it comes last.
+        for own in sensitivities.iter().filter(|own| own.has_hits(&detected)) {
+            self.replay(own, &photons, slots)?.run_watched(1, |_| watch(0))?;
+        }
+        self.events = Some(events).filter(|_| !range.completes);
         Ok((
             Batch {
+                paths,
+                path_sums,
+                emitted_power,
                 tally,
                 hits,
                 detected,
@@ -136,4 +168,21 @@ impl BatchWorker {
             gathered,
         ))
     }
+
+    /// Returns the work of tracing those of a batch's photons again that a detector has seen.
+    fn replay(&self, map: &Sensitivity, photons: &Photons, slots: (&Events, u64)) -> Result<Schedule> {
+        let (Transport { scene, tracking, emitted, .. }, Some(record)) = (&self.transport, &self.replay) else {
+            return Ok(Schedule::new());
+        };
+        Ok((photons.emit(slots.0, slots.1)?.then(emitted.on(photons)?))
+            .then(map.choose(photons, slots, record)?)
+            .then(photons.propagate(scene, replaying(tracking, map))?)
+            .then(map.compare(photons, record)?))
+    }
+}
+
+fn replaying(tracking: &Tracking, map: &Sensitivity) -> Tracking {
+    let mut rules = tracking.bare().fluence(&map.paths);
+    rules.readouts.replay = Replay::Running;
+    rules
 }

@@ -1,9 +1,11 @@
 //! The analysis of the digitised events: their means, the histogram and the likelihood.
 
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::results::{LightResults, SolidLabel};
 use crate::Columns;
+use crate::device::Buffer;
 use crate::error::{Result, invalid};
 use crate::photon::{ChannelHit, Evaluation, Histogram, Readout, Scene};
 use crate::setup::light::{DaqSetup, LikelihoodSetup};
@@ -15,7 +17,12 @@ pub(super) struct Analysis {
     evaluation: Option<Evaluation>,
     /// The number of hits in the observed event.
     observed: usize,
-    /// The events times the takes, the channels that were hit in them, and their charge.
+    pub sums: AnalysisSums,
+}
+
+/// The events times the takes, the channels that were hit in them, and their charge.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct AnalysisSums {
     digitized: u64,
     hits: u64,
     charge: f64,
@@ -32,9 +39,7 @@ impl Analysis {
             histogram: histogram.transpose()?,
             evaluation: evaluation.transpose()?,
             observed: daq.likelihood.as_ref().map_or(0, |own| own.observed.len()),
-            digitized: 0,
-            hits: 0,
-            charge: 0.0,
+            sums: AnalysisSums::default(),
         })
     }
 
@@ -43,22 +48,33 @@ impl Analysis {
         self.histogram.iter_mut().try_for_each(|histogram| histogram.add(readout))?;
         self.evaluation.iter_mut().try_for_each(|evaluation| evaluation.add(readout))?;
         let hits = readout.hits()?;
-        self.digitized += readout.rows();
-        self.hits += hits.len() as u64;
-        self.charge = hits.iter().fold(self.charge, |sum, hit| sum + f64::from(hit.charge));
+        self.sums.digitized += readout.rows();
+        self.sums.hits += hits.len() as u64;
+        self.sums.charge = hits.iter().fold(self.sums.charge, |sum, hit| sum + f64::from(hit.charge));
         Ok(hits)
+    }
+
+    /// All its state but the `sums`.
+    pub fn buffers(&self) -> impl Iterator<Item = Buffer<u8>> {
+        self.histogram.iter().flat_map(Histogram::buffers).chain(self.evaluation.iter().flat_map(Evaluation::buffers))
+    }
+
+    pub fn restore(&mut self, sums: AnalysisSums) {
+        self.histogram.iter_mut().for_each(|own| own.events = sums.digitized);
+        self.evaluation.iter_mut().for_each(|own| own.events = sums.digitized);
+        self.sums = sums;
     }
 
     /// Adds its arrays and its figures to the results.
     pub fn finish(self, results: &mut LightResults, log: &mut Log<'_>) -> Result<()> {
-        let [hit, charge] = [self.hits as f64, self.charge].map(|sum| sum / self.digitized as f64);
+        let [hit, charge] = [self.sums.hits as f64, self.sums.charge].map(|sum| sum / self.sums.digitized as f64);
         let [shown_hit, shown_charge] = [hit, charge].map(figure);
         log.fact(
             "channels",
             format_args!("{shown_hit} hit in an event on average, with a charge of {shown_charge}"),
         );
         results.summary["daq"] =
-            json!({ "digitized": self.digitized, "mean_channels_hit": hit, "mean_charge": charge });
+            json!({ "digitized": self.sums.digitized, "mean_channels_hit": hit, "mean_charge": charge });
         results.histogram = self.histogram.as_ref().map(Histogram::to_arrays).transpose()?;
         let Some(evaluation) = self.evaluation else { return Ok(()) };
 

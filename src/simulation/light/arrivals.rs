@@ -5,25 +5,28 @@ use std::sync::Arc;
 use glam::DVec3;
 use ndarray::Array2;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::output::Background;
-use crate::photon::{Arrivals, Hit, HitSums, SKY, Scene};
+use crate::photon::{Arrivals, ArrivalsFields, Hit, HitSums, SKY, Scene};
 use crate::setup::light::LightSetup;
 
 /// Fewer hits than this are summed before another thread would have started.
 const MIN_FOR_THREADS: usize = 1 << 15;
 
-/// Sums over the detected photons.
+/// Sums over the detected photons. The names of the fields are part of the checkpoint's format.
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct ArrivalSums {
     body_of: Vec<usize>,
     /// The count and the sum of the positions.
-    by_body: Vec<(u64, DVec3)>,
+    by_body: Vec<(u64, [f64; 3])>,
     /// The exact sums of the positions that a device has summed, by body too.
     summed: Vec<[i128; 3]>,
+    #[serde(with = "ArrivalsFields")]
     pub arrivals: Arrivals,
     /// A viewpoint, and the count and the sum of the times in each degree of azimuth and elevation.
-    sky: Option<(DVec3, Array2<[f64; 2]>)>,
+    sky: Option<([f64; 3], Vec<[f64; 2]>)>,
 }
 
 impl ArrivalSums {
@@ -33,7 +36,7 @@ impl ArrivalSums {
             by_body: vec![Default::default(); light.body_names.len()],
             summed: vec![[0; 3]; light.body_names.len()],
             arrivals: Arrivals::default(),
-            sky: viewpoint.map(|point| (point.into(), Array2::default(SKY))),
+            sky: viewpoint.map(|point| (point, vec![[0.0; 2]; SKY[0] * SKY[1]])),
         }
     }
 
@@ -44,13 +47,13 @@ impl ArrivalSums {
             for hit in hits {
                 let (count, sum) = &mut by_body[body_of[hit.solid as usize]];
                 *count += 1;
-                *sum += DVec3::from(hit.position);
+                *sum = (DVec3::from(*sum) + DVec3::from(hit.position)).into();
                 arrivals.add(hit.time);
             }
         };
         let Some((viewpoint, sky)) = sky else { return add_to_bodies() };
         let sighting = |hit: &Hit| {
-            let seen = (DVec3::from(hit.position) - *viewpoint).as_vec3();
+            let seen = (DVec3::from(hit.position) - DVec3::from(*viewpoint)).as_vec3();
             let azimuth = degrees(seen.x, seen.y) + 180.0;
             let elevation = degrees(seen.truncate().length(), seen.z) + 90.0;
             (hit.time, [(azimuth as u16).min(359), (elevation as u16).min(179)])
@@ -59,7 +62,7 @@ impl ArrivalSums {
             let all: Vec<_> =
                 hits.par_iter().with_min_len(Hit::MIN_PER_THREAD).map(sighting).collect();
             for (time, angles) in all {
-                let bin = &mut sky[angles.map(usize::from)];
+                let bin = &mut sky[usize::from(angles[0]) * SKY[1] + usize::from(angles[1])];
                 *bin = [bin[0] + 1.0, bin[1] + f64::from(time)];
             }
         };
@@ -82,13 +85,20 @@ impl ArrivalSums {
         match self.by_body[body] {
             (0, _) => (detected > 0 && self.arrivals.mean().is_some())
                 .then(|| scene.mean_position(self.summed[body], detected)),
-            (count, sum) => Some(sum / count as f64),
+            (count, sum) => Some(DVec3::from(sum) / count as f64),
         }
     }
 
     /// The mean arrival time in each degree, which is NaN where there is none.
     pub fn arrival_map(&self) -> Array2<f64> {
-        self.sky.as_ref().map(|own| own.1.mapv(|[count, sum]| sum / count)).unwrap_or_default()
+        let mean = |[count, sum]: [f64; 2]| sum / count;
+        let map = self.sky.as_ref().map(|own| Array2::from_shape_fn(SKY, |(x, y)| mean(own.1[x * SKY[1] + y])));
+        map.unwrap_or_default()
+    }
+
+    pub fn has_shape_of(&self, other: &Self) -> bool {
+        let shape = |own: &Self| (own.by_body.len(), own.summed.len(), own.sky.as_ref().map(|own| own.1.len()));
+        self.body_of == other.body_of && shape(self) == shape(other)
     }
 }
 
@@ -100,25 +110,27 @@ pub(super) enum BackgroundSums {
 }
 
 impl BackgroundSums {
-    pub fn add(self, hits: Arc<Vec<Hit>>, summed: HitSums) -> Result<Self> {
+    pub fn add(&mut self, hits: Arc<Vec<Hit>>, summed: HitSums) -> Result<()> {
         let is_small = hits.len() + summed.bins.len() < MIN_FOR_THREADS;
         let add = move |sums: &mut ArrivalSums| {
             sums.add(&hits);
             sums.add_sums(&summed);
-        };
-        let mut thread = match self {
-            Self::Here(mut sums) if is_small => {
-                add(&mut sums);
-                return Ok(Self::Here(sums));
-            }
-            Self::Here(sums) => Background::spawn(*sums, 1),
-            Self::Moved(thread) => thread,
-        };
-        thread.submit(move |sums| {
-            add(sums);
             Ok(())
-        })?;
-        Ok(Self::Moved(thread))
+        };
+        if let (Self::Here(sums), false) = (&mut *self, is_small) {
+            *self = Self::Moved(Background::spawn(std::mem::take(sums), 1));
+        }
+        match self {
+            Self::Here(sums) => add(sums),
+            Self::Moved(thread) => thread.submit(add),
+        }
+    }
+
+    /// Waits for all that has been added, and returns a copy.
+    pub fn settle(&mut self) -> Result<ArrivalSums> {
+        let sums = std::mem::replace(self, Self::Here(Box::default())).finish()?;
+        *self = Self::Here(sums.clone().into());
+        Ok(sums)
     }
 
     pub fn finish(self) -> Result<ArrivalSums> {

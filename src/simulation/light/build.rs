@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use super::interruption::require_uninterrupted;
 use super::results::SolidLabel;
+use super::scorers::Scorers;
+use super::stop::next_test;
 use super::state::{LightState, record_tracks};
 use crate::cluster::Cluster;
 use crate::coupling::Coupling;
@@ -13,9 +15,9 @@ use crate::field::Field;
 use crate::gdml::Gdml;
 use crate::lattice::{Lattice, Scales};
 use crate::mesh::Bounds;
-use crate::photon::{Fluence, FluenceBuilder, Scene, Step, SumsWanted, Transport};
+use crate::photon::{Scene, Step, SumsWanted, Transport};
 use crate::schedule::Schedule;
-use crate::setup::light::{LightSetup, ScoringGrid, SourceSetup};
+use crate::setup::light::{LightSetup, SourceSetup};
 use crate::simulation::flow::FlowState;
 use crate::simulation::log::Log;
 use crate::simulation::sink::Sink;
@@ -120,6 +122,8 @@ impl LightState {
             transport.sums =
                 Some(SumsWanted { viewpoint: setup.sources.first().map(|own| own.position) });
         }
+        let paths = setup.paths.as_ref().map_or(Ok(Vec::new()), |own| scene.path_columns(own));
+        setup.location.wrap(paths.map_err(|error| error.within("output.paths")))?;
         // A wrong choice of tracks is refused before the work.
         if !setup.sources.is_empty() {
             record_tracks(setup, &transport, log.sink)?;
@@ -132,24 +136,27 @@ impl LightState {
         let exposures =
             cameras.map(|own| own.location.wrap(own.camera.prepare(&scene, timeless.clone())));
         let exposures = exposures.collect::<Result<_>>()?;
-        let fluence = setup.scoring.as_ref().map(|own| fluence(own, scene.device())).transpose()?;
-        if let Some(fluence) = &fluence {
-            transport = transport.tracking(setup.tracking.clone().fluence(fluence));
-        }
+        let solids = label_solids(setup, &scene);
+        let scorers = Scorers::new(setup, &scene, &solids)?;
+        transport = setup.paths.iter().fold(scorers.attach(transport), Transport::paths);
+        transport.first_pause = setup.stop.as_ref().map_or(u32::MAX, |_| next_test(1));
         if let Some(daq) = &setup.daq {
             transport = transport.daq(daq.daq.clone());
         }
         let mut light = Self {
             setup: setup.clone(),
-            solids: label_solids(setup, &scene),
+            solids,
             scene,
             other_scenes,
             transport,
-            fluence,
+            scorers,
             exposures,
             allocated: None,
             open_trace: None,
+            resumed: None,
+            snapshot: None,
             results: None,
+            unfinished: None,
             photographs: Vec::new(),
             traced_at: 0,
             jumping: Default::default(),
@@ -175,14 +182,6 @@ fn couple(
     *light = coupling.trace();
     setup.every.iter().for_each(|&steps| coupling.every(steps, lattice));
     Ok(())
-}
-
-fn fluence(scoring: &ScoringGrid, device: &Device) -> Result<Fluence> {
-    let builder =
-        Fluence::builder(scoring.grid).absorbed(scoring.absorbed).groups(scoring.groups as usize);
-    scoring
-        .location
-        .wrap(scoring.gates.into_iter().fold(builder, FluenceBuilder::gates).build(device))
 }
 
 fn label_solids(setup: &LightSetup, scene: &Scene) -> Vec<SolidLabel> {
@@ -249,8 +248,10 @@ fn describe(setup: &LightSetup, scene: &Scene, log: &mut Log<'_>) {
         "scene",
         format_args!("{solids} solids, {channels} channels, {triangles} stored triangles"),
     );
-    let photons = setup.emission.photons().map_or("as they come".to_owned(), |own| own.to_string());
-    let (events, seed, steps) = (setup.emission.event_range().end, setup.seed, setup.max_steps);
+    let known = setup.emission.photons().filter(|_| setup.stop.is_none());
+    let photons = known.map_or("as they come".to_owned(), |own| own.to_string());
+    let (events, seed, steps) = (setup.emission.event_range().end.to_string(), setup.seed, setup.max_steps);
+    let events = setup.stop.as_ref().map_or(events, |own| format!("until `{}` is good to {} %", own.name, text::figure(100.0 * own.error)));
     log.fact(
         "photons",
         format_args!("{photons}; events {events}, seed {seed}, at most {steps} steps each"),

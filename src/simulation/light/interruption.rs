@@ -5,7 +5,7 @@ use crate::simulation::sink::Sink;
 
 pub(in crate::simulation) fn require_uninterrupted(sink: &dyn Sink) -> Result<()> {
     if sink.is_interrupted() {
-        return Err(Error::Interrupted("; light has no checkpoint, and starts anew".to_owned()));
+        return Err(Error::Interrupted(String::new()));
     }
     Ok(())
 }

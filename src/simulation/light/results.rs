@@ -1,10 +1,12 @@
 //! What a trace gives, beside its hits.
 
+use std::collections::BTreeMap;
+
 use ndarray::{Array2, Array4};
 use serde_json::Value as Json;
 
 use crate::Columns;
-use crate::photon::{Arrivals, HistogramArrays, Scored, Tally, Track};
+use crate::photon::{Arrivals, HistogramArrays, IrradianceMap, Scored, ScoredMap, SensitivityMap, Tally, Track};
 
 /// One placed copy of a body.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,7 +36,7 @@ impl SolidLabel {
     }
 }
 
-/// The results of one trace, in SI. Those that the case does not ask for are `None`.
+/// The results of one trace, in SI. Those that the case does not ask for are `None` or empty.
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct LightResults {
@@ -51,6 +53,14 @@ pub struct LightResults {
     pub fluence_rate: Option<Scored>,
     /// The absorbed power on that grid in W/m³.
     pub absorbed_power: Option<Scored>,
+    /// Each `[light.irradiance.*]` by its name.
+    pub irradiance: BTreeMap<String, IrradianceMap>,
+    /// The radiant intensity of `[light.far_field]` in W/sr, by the polar angle and the azimuth.
+    pub far_field: Option<ScoredMap>,
+    /// Each `[light.sensitivity.*]` by its name.
+    pub sensitivities: BTreeMap<String, SensitivityMap>,
+    /// A row for each of `light.bands`, with the columns of a run's `bands.csv`.
+    pub bands: Option<Columns>,
     /// The counts of `[light.histogram]`.
     pub histogram: Option<HistogramArrays>,
     /// For `[light.likelihood]`, a row for each channel: `index`, the simulated `hits`, whether it

@@ -2,15 +2,21 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::time::Instant;
+
+use serde_json::Value as Json;
 
 use super::analysis::Analysis;
 use super::arrivals::BackgroundSums;
 use super::cameras::{Photograph, photograph};
-use super::counts::Counts;
+use super::counts::{Counts, Mark};
+use super::scorers::Scorers;
+use super::snapshot::Snapshot;
+use super::stop::StopTest;
 use super::interruption::require_uninterrupted;
 use super::results::{LightResults, SolidLabel};
 use crate::error::Result;
-use crate::photon::{Batches, Exposure, Fluence, Scene, Track, Transport};
+use crate::photon::{Batches, Exposure, LightMap, Position, Scene, Track, Transport};
 use crate::schedule::Watch;
 use crate::setup::light::LightSetup;
 use crate::simulation::log::Log;
@@ -23,12 +29,18 @@ pub(in crate::simulation) struct LightState {
     pub(super) other_scenes: Vec<Scene>,
     pub solids: Vec<SolidLabel>,
     pub(super) transport: Transport,
-    pub(super) fluence: Option<Fluence>,
+    pub(super) scorers: Scorers,
     pub(super) exposures: Vec<Exposure>,
     /// The first trace is allocated with the set-up, so that a lack of memory shows before any work.
     pub(super) allocated: Option<Allocated>,
     pub(super) open_trace: Option<OpenTrace>,
+    /// What the next trace goes on from.
+    pub(super) resumed: Option<Snapshot>,
+    /// The latest of the last trace.
+    pub snapshot: Option<Arc<Snapshot>>,
     pub results: Option<LightResults>,
+    /// The figures of a trace that has ended without results.
+    pub unfinished: Option<Json>,
     /// The last final photographs.
     pub photographs: Vec<Photograph>,
     /// The flow's step at the last trace.
@@ -39,9 +51,9 @@ pub(in crate::simulation) struct LightState {
 
 /// The resources that one trace consumes.
 pub(super) struct Allocated {
-    /// `None` for a light map, which allocates its own batches.
-    pub batches: Option<Batches>,
+    pub batches: Batches,
     pub analysis: Option<Analysis>,
+    pub map: Option<LightMap>,
 }
 
 /// A trace that has begun.
@@ -49,13 +61,23 @@ pub(super) struct OpenTrace {
     pub transport: Transport,
     /// The power of all its photons, in watts.
     pub power: Option<f64>,
-    /// `None` for a light map, and after the last batch.
+    /// `None` after the last batch.
     pub batches: Option<Batches>,
     pub analysis: Option<Analysis>,
     pub counts: Counts,
     pub sums: BackgroundSums,
     /// The first event that is not complete.
     pub next_event: u32,
+    pub map: Option<LightMap>,
+    /// Where the batches last paused, and while they run when they went on from there.
+    pub position: Position,
+    pub leg: Option<Mark>,
+    pub stop: Option<StopTest>,
+    pub takes_snapshots: bool,
+    /// The time of the last of those.
+    pub snapped: Instant,
+    /// The photons of the checkpoint that it has come from.
+    pub resumed_from: Option<u64>,
 }
 
 impl LightState {
@@ -84,8 +106,19 @@ impl LightState {
             let cause = "a light map needs channels; give a body a surface that has `detect`";
             return Err(setup.location.error(cause));
         }
-        let batches = setup.map.is_none().then(|| transport.clone().batches());
-        Ok(Allocated { batches: setup.location.wrap(batches.transpose())?, analysis })
+        let mapped = setup.map.as_ref().map(|_| LightMap::new(transport.clone()));
+        let (map, mapping) = setup.location.wrap(mapped.transpose())?.unzip();
+        let batches = mapping.unwrap_or_else(|| transport.clone()).batches();
+        Ok(Allocated { batches: setup.location.wrap(batches)?, analysis, map })
+    }
+
+    /// Sums counts by solid into those by the name of the body.
+    pub(super) fn by_body<T: Copy + Default + std::ops::AddAssign>(&self, by_solid: impl IntoIterator<Item = T>) -> Vec<T> {
+        let mut sums = vec![T::default(); self.setup.body_names.len()];
+        for (solid, own) in self.scene.solids().iter().zip(by_solid) {
+            sums[self.setup.bodies[solid.body].0] += own;
+        }
+        sums
     }
 
     pub fn photographs(&self, watch: Watch<'_>) -> Result<Vec<Photograph>> {

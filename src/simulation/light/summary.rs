@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use serde_json::{Map as Object, Value as Json, json};
 
 use super::arrivals::ArrivalSums;
+use super::counts::Totals;
 use super::results::LightResults;
 use super::state::LightState;
 use crate::error::Result;
-use crate::photon::{Batch, history};
+use crate::photon::{Batch, Tally, history};
 use crate::simulation::log::Log;
 use crate::text::figure;
 
@@ -34,37 +35,57 @@ const HISTORIES: [(&str, u32); 7] = [
 /// Times are `f32`, and from here on coarser than a tenth of a nanosecond.
 const LATEST_SHARP_TIME: f64 = 1e-3;
 
-/// Sets the results' summary and grids. `absorbed` has the sums of [`Batch::absorbed`], and `rate` is
-/// in photons per second.
+fn counts(tally: &Tally, bits: &[(&str, u32)]) -> Json {
+    bits.iter().map(|&(name, bit)| (name, tally.count(bit))).collect()
+}
+
+fn fates(tally: &Tally) -> Json {
+    let mut fate = counts(tally, &FATES);
+    fate["alive"] = tally.alive().into();
+    fate
+}
+
+/// The photons that the hits of an unfinished trace belong to.
+pub(super) fn summary_so_far(tally: &Tally) -> Json {
+    json!({ "photons": tally.photons(), "fate": fates(tally) })
+}
+
+/// Adds the means of `light.output.paths` to the figures of each body.
+fn add_mean_paths(light: &LightState, totals: &Totals, bodies: &mut Json) {
+    let Some(materials) = &light.setup.paths else { return };
+    let column = |n| light.by_body(totals.paths.iter().copied().skip(n).step_by(1 + materials.len()));
+    let sums = Vec::from_iter((0..=materials.len()).map(column));
+    let detected = light.by_body(totals.detected.iter().copied());
+    for (n, (body, count)) in light.setup.body_names.iter().zip(detected).enumerate() {
+        let mean = |sum: f64| (count > 0).then(|| sum / count as f64);
+        let lengths = sums[1..].iter().map(|own| mean(light.scene.summed_path(own[n])));
+        bodies[body]["mean_path"] = materials.iter().zip(lengths).collect();
+        bodies[body]["mean_scatterings"] = mean(sums[0][n] as f64).into();
+    }
+}
+
+/// Sets the results' summary and all that was scored. `rate` is in photons per second.
 pub(super) fn summarize(
     light: &LightState,
     results: &mut LightResults,
     sums: &ArrivalSums,
-    absorbed: &[u128],
+    totals: &Totals,
     rate: f64,
     log: &mut Log<'_>,
 ) -> Result<()> {
     let (setup, tally, arrivals) = (&light.setup, results.tally, &results.arrivals);
-    let counts = |bits: &[(&str, u32)]| -> Json {
-        bits.iter().map(|&(name, bit)| (name, tally.count(bit))).collect()
-    };
     let per_photon = |sum: f64| sum / tally.photons().max(1) as f64;
-    let mut fate = counts(&FATES);
-    fate["alive"] = tally.alive().into();
     let mut weight: Json =
         FATES.iter().map(|&(name, bit)| (name, per_photon(tally.weight(bit)))).collect();
     weight["alive"] = per_photon(tally.alive_weight()).into();
 
-    let mut detected = vec![0; setup.body_names.len()];
-    for (solid, count) in light.scene.solids().iter().zip(&results.detected) {
-        detected[setup.bodies[solid.body].0] += count;
-    }
+    let detected = light.by_body(results.detected.iter().copied());
     let bodies = setup.body_names.iter().zip(detected).enumerate().map(|(n, (body, detected))| {
         let centroid = sums.centroid(n, detected, &light.scene).map(|own| own.to_array());
         (body.clone(), json!({ "detected": detected, "centroid": centroid }))
     });
     let mut by_name = BTreeMap::new();
-    for (name, &sum) in light.scene.materials().zip(absorbed) {
+    for (name, &sum) in light.scene.materials().zip(&totals.absorbed) {
         *by_name.entry(name).or_insert(0) += sum;
     }
     let materials = by_name.into_iter().map(|(name, sum)| {
@@ -77,9 +98,9 @@ pub(super) fn summarize(
         "photons_per_second": rate,
         "workers": light.transport.worker_count(),
         "power": results.power,
-        "fate": fate,
+        "fate": fates(&tally),
         "weight": weight,
-        "history": counts(&HISTORIES),
+        "history": counts(&tally, &HISTORIES),
         "arrival_ns": {
             "mean": arrivals.mean().map(|time| time * 1e9),
             "p10": quantile(0.1), "p50": quantile(0.5), "p90": quantile(0.9),
@@ -87,23 +108,9 @@ pub(super) fn summarize(
         "bodies": bodies.collect::<Object<_, _>>(),
         "materials": materials.collect::<Object<_, _>>(),
     });
-
-    let Some((scoring, fluence)) = setup.scoring.as_ref().zip(light.fluence.as_ref()) else {
-        return Ok(());
-    };
-    let watts = per_photon(results.power.unwrap_or(1.0));
-    let fluence_rate = results.fluence_rate.insert(fluence.rate(watts)?);
-    if fluence_rate.value.iter().all(|&value| value == 0.0) {
-        log.warn(format_args!("{}: no light has passed through the grid; check its corners, its gates and their units", scoring.location));
-    }
-    results.absorbed_power = scoring.absorbed.then(|| fluence.absorbed(watts)).transpose()?;
-    let total = results.absorbed_power.as_ref().map(|scored| scored.total);
-    results.summary["grid"] = json!({
-        "cells": scoring.grid.cells(),
-        "absorbed_power": total.map(|total| total.value),
-        "absorbed_power_error": total.map(|total| total.uncertainty),
-    });
-    Ok(())
+    add_mean_paths(light, totals, &mut results.summary["bodies"]);
+    let emitted = (totals.emitted_power.max(1) as f64) * Batch::WEIGHT_UNIT;
+    light.scorers.read((setup, &light.scene), results.power.unwrap_or(1.0) / emitted, results, log)
 }
 
 /// `aborted` has the photons that were aborted at each solid.
