@@ -336,7 +336,7 @@ fn read_placements(context: &Context<'_>, value: Value<'_, Placements>) -> Resul
                 (table.file()?, [&["x", "y", "z", "channel"][..], &MATRIX].concat());
             let read = || {
                 let expected = TableSpec::columns(&columns).max_rows(PLACEMENTS);
-                let numbers = context.large_table(file, expected)?;
+                let numbers = context.large_titled_table(file, table.columns(), expected)?;
                 let unit = length_unit(table, &numbers, &columns[..3])?;
                 file.location.wrap(placements_in(&numbers, unit, context.is_planar))
             };

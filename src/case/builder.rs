@@ -107,7 +107,11 @@ impl Case {
         for (name, data) in &self.inputs.data {
             all.insert(format!("the input `{name}`"), checksums::of_data(data));
         }
-        self.inputs.files.iter().try_for_each(|path| checksums::add_file(&mut all, path)).map(|()| all)
+        self.inputs
+            .files
+            .iter()
+            .try_for_each(|path| checksums::add_file(&mut all, path))
+            .map(|()| all)
     }
 }
 
@@ -252,7 +256,9 @@ impl CaseBuilder {
             setup.inputs.extend(path.canonicalize());
         }
         // No change can reach a body's geometry, whose arrays may be many times its size.
-        root.add_checksums(&mut inputs.dropped, &|key| setup.light.is_some() && key.starts_with("body."));
+        root.add_checksums(&mut inputs.dropped, &|key| {
+            setup.light.is_some() && key.starts_with("body.")
+        });
         root.drop_arrays(&|key| key.starts_with("body.") && inputs.readings.has(key));
         inputs.reference_pressure =
             setup.flow.as_ref().map(|flow| flow.grid.scales.reference_pressure());

@@ -27,7 +27,8 @@ pub(super) fn of_numbers(numbers: impl IntoIterator<Item = f64>) -> u32 {
 
 /// A file is known by its name alone, so that its folder may move.
 pub(super) fn add_file(all: &mut Checksums, path: &Path) -> Result<()> {
-    let (mut hasher, mut file) = (Hasher::new(), BufReader::with_capacity(1 << 20, input::open(path)?));
+    let (mut hasher, mut file) =
+        (Hasher::new(), BufReader::with_capacity(1 << 20, input::open(path)?));
     while let bytes @ [_, ..] = file.fill_buf().map_err(|cause| Error::unreadable(path, cause))? {
         hasher.update(bytes);
         let count = bytes.len();

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use super::checksums::Checksums;
 use super::data::Data;
-use super::definition::{File, Table, Value, table};
+use super::definition::{File, Key, List, Table, Value, table};
 use super::literal::SharedArray;
 use super::readings::Readings;
 use crate::error::{Error, Result, suggestion};
@@ -22,10 +22,13 @@ use crate::units::{Dimension, Unit};
 table! {
     /// A file of named columns.
     TableFile as "table" {
-        /// A CSV, Parquet or .npz file, or for a material a YAML file from refractiveindex.info.
+        /// A text, Parquet or .npz file, or for a material a YAML file from refractiveindex.info.
         required file: File,
         /// The unit of its lengths, where the header has none.
         optional unit: String,
+        /// The titles of its columns in order, in place of its header, such as "energy (eV)". The title
+        /// "-" skips a column.
+        optional columns: [String],
     }
 }
 
@@ -132,6 +135,44 @@ impl<'a> Context<'a> {
         self.once(name.location, || self.large_table(name, expected).map(Arc::new))
     }
 
+    /// Like `numeric_table`, for a file whose `columns` the case may name. `location` is that of the
+    /// table with both keys.
+    pub fn titled_table(
+        &self,
+        location: &Location,
+        name: Value<'_, File>,
+        columns: Key<'_, List<String>>,
+        expected: TableSpec<'_>,
+    ) -> Result<Arc<NumericTable>> {
+        self.once(location, || self.large_titled_table(name, columns, expected).map(Arc::new))
+    }
+
+    pub fn large_titled_table(
+        &self,
+        name: Value<'_, File>,
+        columns: Key<'_, List<String>>,
+        expected: TableSpec<'_>,
+    ) -> Result<NumericTable> {
+        let Some(given) = columns.get() else {
+            return self.large_table(name, expected.titled(None));
+        };
+        let titles = given.each(Value::text)?;
+        require_at!(
+            given,
+            !titles.is_empty() && !titles.contains(&""),
+            "give each column a title, or \"-\" to skip it"
+        );
+        let expected = expected.titled(Some(&titles));
+        match self.array(name)? {
+            ArrayInput::File(path) => {
+                self.read(name, |warn| NumericTable::read(&path, expected, warn))
+            }
+            ArrayInput::Inline(array) => {
+                name.location.wrap(NumericTable::of_matrix(name.label(), &array, expected))
+            }
+        }
+    }
+
     /// The table is not kept, so the caller keeps what it makes of it.
     pub fn large_table(
         &self,
@@ -195,7 +236,7 @@ pub(super) fn length_unit(
         require_at!(
             table,
             unit.is_some(),
-            "`{name}` needs the unit of the file's lengths; add one, such as unit = \"m\""
+            "`{name}` needs the unit of the file's lengths; add one, such as unit = \"m\", or put it in the title"
         );
         is_used |= unit == given;
     }

@@ -72,11 +72,12 @@ pub use super::light::cameras::{Camera, Knife, Lens};
 pub use super::light::daq::{Daq, Histogram, Likelihood, Window};
 pub use super::light::distribution::{DecayTimes, Density, Distribution};
 pub use super::light::gdml::Gdml;
+pub use super::light::lamps::{Profile, ProfileFile};
 pub use super::light::long_runs::{LightCheckpoint, LightStop};
-pub use super::light::readouts::{Bands, FarField, Irradiance, Sensitivity, Side};
 pub use super::light::materials::{
     BackwardLobe, Component, Material, Matter, MatterChoice, MatterName, Scattering, Scintillation,
 };
+pub use super::light::readouts::{Bands, FarField, Irradiance, Sensitivity, Side};
 pub use super::light::scoring::{Bins, Grid, Map, TrackedPhotons, Tracks};
 pub use super::light::sources::{Particle, PhotonCount, Poisson, Source, SourceFiles, SourceKind};
 pub use super::light::spectra::{Reemission, Spectrum};

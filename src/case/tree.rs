@@ -8,8 +8,8 @@ use serde_json::Value as Json;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::literal::{Content, Literal, description};
 use super::checksums::{Checksums, of_numbers};
+use super::literal::{Content, Literal, description};
 use crate::error::{Error, Result, invalid};
 use crate::io::input;
 use crate::io::limits::LISTED_NUMBERS;
@@ -170,10 +170,15 @@ impl Node {
     /// Adds those of the arrays that are not read as lists, since the resolved case only describes them.
     pub fn add_checksums(&self, all: &mut Checksums, is_chosen: &dyn Fn(&str) -> bool) {
         match &self.content {
-            Content::Table(entries) => entries.iter().for_each(|own| own.1.add_checksums(all, is_chosen)),
+            Content::Table(entries) => {
+                entries.iter().for_each(|own| own.1.add_checksums(all, is_chosen))
+            }
             Content::List(items) => items.iter().for_each(|own| own.add_checksums(all, is_chosen)),
             Content::Array(array) if self.rows.get().is_none() && is_chosen(&self.location.key) => {
-                all.insert(format!("the array `{}`", self.location.key), of_numbers(array.iter().copied()));
+                all.insert(
+                    format!("the array `{}`", self.location.key),
+                    of_numbers(array.iter().copied()),
+                );
             }
             _ => {}
         }

@@ -37,11 +37,16 @@ impl AtomicFile {
     /// Goes on with the [latest](Self::latest_path) state of a file after its first `length` bytes.
     /// The writer starts from the beginning again, and those bytes are passed over.
     pub fn continued(path: &Path, length: u64) -> Result<Self> {
-        let (temporary, fault) = (Self::temporary_path(path), |cause| Error::unwritable(path, cause));
+        let (temporary, fault) =
+            (Self::temporary_path(path), |cause| Error::unwritable(path, cause));
         fs::rename(Self::latest_path(path), &temporary).map_err(fault)?;
         let mut own = Self::new(path, temporary, |path| File::options().write(true).open(path))?;
         (own.known, own.is_kept) = (length, true);
-        own.file.get_ref().set_len(length).and_then(|()| own.file.seek(SeekFrom::End(0))).map_err(fault)?;
+        own.file
+            .get_ref()
+            .set_len(length)
+            .and_then(|()| own.file.seek(SeekFrom::End(0)))
+            .map_err(fault)?;
         Ok(own)
     }
 

@@ -74,20 +74,20 @@ impl<'a> Dataset<'a> {
         columns.iter().fold(Self::new(file_name), add)
     }
 
-/// The arrays have the names that VTK gives them.
-pub(crate) fn of_surface(name: &str, surface: &Surface) -> Result<Self> {
-    let polygons = surface.polygons();
-    let ends = polygons.iter().scan(0, |end, polygon| {
-        *end += polygon.len() as i64;
-        Some(*end)
-    });
-    let corners = polygons.iter().flatten().map(|&corner| i64::from(corner));
-    let mesh = (Self::new(name).with("position", Array2::from(surface.points().to_vec())))
-        .with("connectivity", Array1::from_iter(corners))
-        .with("offsets", Array1::from_iter(ends));
-    let add = |all: Self, name| Ok(all.with(name, surface.field(name)?.to_owned()));
-    surface.field_names().into_iter().try_fold(mesh, add)
-}
+    /// The arrays have the names that VTK gives them.
+    pub(crate) fn of_surface(name: &str, surface: &Surface) -> Result<Self> {
+        let polygons = surface.polygons();
+        let ends = polygons.iter().scan(0, |end, polygon| {
+            *end += polygon.len() as i64;
+            Some(*end)
+        });
+        let corners = polygons.iter().flatten().map(|&corner| i64::from(corner));
+        let mesh = (Self::new(name).with("position", Array2::from(surface.points().to_vec())))
+            .with("connectivity", Array1::from_iter(corners))
+            .with("offsets", Array1::from_iter(ends));
+        let add = |all: Self, name| Ok(all.with(name, surface.field(name)?.to_owned()));
+        surface.field_names().into_iter().try_fold(mesh, add)
+    }
 
     pub(crate) fn with(mut self, name: &str, values: impl Into<Values<'a>>) -> Self {
         self.arrays.push((name.to_owned(), values.into()));

@@ -113,7 +113,8 @@ impl Row for ChannelHit {
 
     fn to_words(self) -> [u64; 8] {
         let Self { event, take, channel, time, charge, history } = self;
-        [event, take, channel as u32, time.to_bits(), charge.to_bits(), history, 0, 0].map(u64::from)
+        [event, take, channel as u32, time.to_bits(), charge.to_bits(), history, 0, 0]
+            .map(u64::from)
     }
 
     fn from_words(words: [u64; 8]) -> Self {
@@ -206,7 +207,8 @@ impl Encoder {
             }
             R::write(&chunk_rows, &labels, &mut ColumnWriters(writers.iter_mut()))?;
         }
-        for (range, paths) in group.iter().filter_map(|own| Some((own.1.clone(), own.2.as_ref()?))) {
+        for (range, paths) in group.iter().filter_map(|own| Some((own.1.clone(), own.2.as_ref()?)))
+        {
             let (rows, first) = (Vec::from_iter(range), writers.len() - paths.lengths.ncols() - 1);
             let columns = &mut ColumnWriters(writers[first..].iter_mut());
             columns.put::<Int64Type, _>(&rows, |&row| paths.scatterings[row].into())?;
@@ -268,9 +270,14 @@ impl<R: HitRow> HitFile<R> {
     ) -> Result<Self> {
         let mut file = Self::in_file(saved.reopen(path)?, labels, materials, &saved)?;
         let [rows, lengths, scatterings] = &saved.rest;
-        let rows = bytemuck::pod_collect_to_vec::<u8, [u64; 8]>(rows).into_iter().map(R::from_words);
+        let rows =
+            bytemuck::pod_collect_to_vec::<u8, [u64; 8]>(rows).into_iter().map(R::from_words);
         let paths = materials.map(|own| {
-            HitPaths::new(bytemuck::pod_collect_to_vec(lengths), bytemuck::pod_collect_to_vec(scatterings), own.len())
+            HitPaths::new(
+                bytemuck::pod_collect_to_vec(lengths),
+                bytemuck::pod_collect_to_vec(scatterings),
+                own.len(),
+            )
         });
         file.append_rows(&Arc::new(rows.collect()), paths.transpose()?.map(Arc::new)).map(|()| file)
     }
@@ -329,9 +336,15 @@ impl<R: HitRow> HitFile<R> {
         self.append_rows(rows, None)
     }
 
-    pub(crate) fn append_rows(&mut self, rows: &Arc<Vec<R>>, paths: Option<Arc<HitPaths>>) -> Result<()> {
+    pub(crate) fn append_rows(
+        &mut self,
+        rows: &Arc<Vec<R>>,
+        paths: Option<Arc<HitPaths>>,
+    ) -> Result<()> {
         require!(
-            rows.is_empty() || paths.as_ref().map(|own| own.lengths.dim()) == self.materials.map(|own| (rows.len(), own)),
+            rows.is_empty()
+                || paths.as_ref().map(|own| own.lengths.dim())
+                    == self.materials.map(|own| (rows.len(), own)),
             "{}: the paths do not match its columns, or the hits",
             self.path.display()
         );
@@ -348,7 +361,8 @@ impl<R: HitRow> HitFile<R> {
     }
 
     pub(crate) fn mark(&self) -> Result<HitMark<R>> {
-        let mut mark = HitMark { groups: self.groups, rows: Vec::new(), paths: HitPaths::default() };
+        let mut mark =
+            HitMark { groups: self.groups, rows: Vec::new(), paths: HitPaths::default() };
         for (rows, range, paths) in &self.waiting {
             mark.rows.extend(&rows[range.clone()]);
             paths.iter().try_for_each(|own| mark.paths.append(own, range.clone()))?;
@@ -360,12 +374,15 @@ impl<R: HitRow> HitFile<R> {
     pub(crate) fn save(&mut self, mark: &HitMark<R>) -> Result<SavedHits> {
         let ((sender, saved), groups, path) = (sync_channel(1), mark.groups, self.path.clone());
         self.writer.submit(move |writer| {
-            let _ = sender.send(SavedHits::of_groups(writer, groups).map_err(|own| fault(&path, own))?);
+            let _ =
+                sender.send(SavedHits::of_groups(writer, groups).map_err(|own| fault(&path, own))?);
             Ok(())
         })?;
-        let mut saved = saved.recv().or_else(|_| self.writer.finish().map(|_| SavedHits::default()))?;
+        let mut saved =
+            saved.recv().or_else(|_| self.writer.finish().map(|_| SavedHits::default()))?;
         saved.rest = [
-            bytemuck::cast_slice(&Vec::from_iter(mark.rows.iter().map(|own| own.to_words()))).to_vec(),
+            bytemuck::cast_slice(&Vec::from_iter(mark.rows.iter().map(|own| own.to_words())))
+                .to_vec(),
             mark.paths.lengths.iter().flat_map(|own| own.to_ne_bytes()).collect(),
             mark.paths.scatterings.iter().flat_map(|own| own.to_ne_bytes()).collect(),
         ];
@@ -423,13 +440,20 @@ pub(crate) fn path_column(material: &str) -> String {
 fn schema<R: Row>(lengths: Option<&[String]>) -> ParquetResult<Type> {
     let usual = parse_message_type(R::SCHEMA)?;
     let column = |name, kind| {
-        Type::primitive_type_builder(name, kind).with_repetition(Repetition::REQUIRED).build().map(Arc::new)
+        Type::primitive_type_builder(name, kind)
+            .with_repetition(Repetition::REQUIRED)
+            .build()
+            .map(Arc::new)
     };
     let further = lengths.into_iter().flat_map(|all| {
-        [column("scatterings", Physical::INT64)].into_iter().chain(all.iter().map(|own| column(own, Physical::FLOAT)))
+        [column("scatterings", Physical::INT64)]
+            .into_iter()
+            .chain(all.iter().map(|own| column(own, Physical::FLOAT)))
     });
     let fields = usual.get_fields().iter().cloned().map(Ok).chain(further);
-    Type::group_type_builder(usual.name()).with_fields(fields.collect::<ParquetResult<_>>()?).build()
+    Type::group_type_builder(usual.name())
+        .with_fields(fields.collect::<ParquetResult<_>>()?)
+        .build()
 }
 
 fn fault(path: &Path, cause: ParquetError) -> Error {

@@ -91,7 +91,12 @@ impl<'a> Reservation<'a> {
         };
         let is_new =
             |name: &&String| self.manifest.iter().flat_map(Manifest::names).all(|own| own != *name);
-        series.iter().filter(is_new).cloned().chain(verified.iter().map(ToString::to_string)).collect()
+        series
+            .iter()
+            .filter(is_new)
+            .cloned()
+            .chain(verified.iter().map(ToString::to_string))
+            .collect()
     }
 
     fn require_no_data_loss(&self) -> Result<()> {

@@ -41,8 +41,10 @@ impl SavedHits {
             return Ok(Self::default());
         }
         let rows = groups.iter().map(RowGroupMetaData::num_rows).sum();
-        let file = FileMetaData::new(1, rows, None, None, writer.schema_descr().clone().into(), None);
-        ParquetMetaDataWriter::new(&mut footer, &ParquetMetaData::new(file, groups.clone())).finish()?;
+        let file =
+            FileMetaData::new(1, rows, None, None, writer.schema_descr().clone().into(), None);
+        ParquetMetaDataWriter::new(&mut footer, &ParquetMetaData::new(file, groups.clone()))
+            .finish()?;
         writer.flush()?;
         writer.inner_mut().keep_on_disk()?;
         let checksum = checksum(&AtomicFile::latest_path(writer.inner().path()), end_of(&groups))?;
@@ -57,16 +59,22 @@ impl SavedHits {
 
     /// Takes its parts out of those arrays, and checks that the file in the folder still has the rest.
     pub fn open(arrays: &mut BTreeMap<String, Vec<u8>>, folder: &Path, name: &str) -> Result<Self> {
-        let (path, parts) = (folder.join(name), PARTS.map(|part| arrays.remove(&format!("{name}_{part}"))));
-        let [Some(footer), Some(expected), Some(rows), Some(lengths), Some(scatterings)] = parts else {
-            return Err(invalid!("the checkpoint was saved without {name}, so only a `Simulation` can resume it"));
+        let (path, parts) =
+            (folder.join(name), PARTS.map(|part| arrays.remove(&format!("{name}_{part}"))));
+        let [Some(footer), Some(expected), Some(rows), Some(lengths), Some(scatterings)] = parts
+        else {
+            return Err(invalid!(
+                "the checkpoint was saved without {name}, so only a `Simulation` can resume it"
+            ));
         };
         let mut groups = Vec::new();
         if !footer.is_empty() {
-            let parsed = ParquetMetaDataReader::new().parse_and_finish(&bytes::Bytes::from(footer.clone()));
+            let parsed =
+                ParquetMetaDataReader::new().parse_and_finish(&bytes::Bytes::from(footer.clone()));
             groups = parsed.map_err(|cause| Error::unreadable(&path, cause))?.row_groups().to_vec();
             require!(
-                checksum(&AtomicFile::latest_path(&path), end_of(&groups)).is_ok_and(|own| own == expected),
+                checksum(&AtomicFile::latest_path(&path), end_of(&groups))
+                    .is_ok_and(|own| own == expected),
                 "{} is gone, or is not the file that the checkpoint goes on with; put that back, or start anew",
                 path.display()
             );
@@ -88,7 +96,10 @@ impl SavedHits {
     }
 
     /// Tells a new writer on that file of the groups in it, and returns their number.
-    pub(super) fn announce(&self, writer: &mut SerializedFileWriter<AtomicFile>) -> Result<usize, ParquetError> {
+    pub(super) fn announce(
+        &self,
+        writer: &mut SerializedFileWriter<AtomicFile>,
+    ) -> Result<usize, ParquetError> {
         let file = File::open(AtomicFile::latest_path(writer.inner().path()))?;
         for old in &self.groups {
             let mut group = writer.next_row_group()?;

@@ -101,7 +101,11 @@ impl PhotonArrays {
         read: impl FnOnce(TableSpec<'_>) -> T,
     ) -> T {
         // Ignoring these lets a run's file of hits be read back as a photon list.
-        let all = [ignored.unwrap_or_default(), &["photon", "body", "channel", "history", "scatterings", "path_*"]].concat();
+        let all = [
+            ignored.unwrap_or_default(),
+            &["photon", "body", "channel", "history", "scatterings", "path_*"],
+        ]
+        .concat();
         let expected = TableSpec::columns(&COLUMNS);
         read(if ignored.is_some() { expected.ignoring(&all) } else { expected.skipping(&all) })
     }

@@ -40,3 +40,11 @@ pub(super) fn axes_around(axis: [f64; 3], across: Option<[f64; 3]>) -> Result<[D
     let first = first.ok_or(invalid!("the direction across cannot be along the axis"))?.normalize();
     Ok([first, axis.cross(first), axis])
 }
+
+/// Like `axes_around`, for the sides of a rectangle of cells. Unless `across` is given, both count
+/// upward along the axis that they are nearest to.
+pub(super) fn sides_around(axis: [f64; 3], across: Option<[f64; 3]>) -> Result<[DVec3; 3]> {
+    let [first, second, axis] = axes_around(axis, across)?;
+    let sign = if across.is_some() { 1.0 } else { second[second.abs().max_position()].signum() };
+    Ok([first, sign * second, axis])
+}

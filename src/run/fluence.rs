@@ -30,7 +30,8 @@ pub(super) fn write(
     match title.zip(results.fluence_rate.as_ref()) {
         Some((title, rate)) => {
             let quantity = Axis::new("log10 of the fluence rate", "W/m²");
-            slice(&scoring.grid, &rate.value.sum_axis(Along(3)), quantity, title).write(folder.create(PICTURE)?)
+            slice(&scoring.grid, &rate.value.sum_axis(Along(3)), quantity, title)
+                .write(folder.create(PICTURE)?)
         }
         None => Ok(()),
     }

@@ -3,8 +3,8 @@
 use ndarray::{Array2, s};
 
 use super::light_checkpoint::{self, CHECKPOINT, ResumedLight};
-use super::{fluence, readouts};
 use super::sink::FolderSink;
+use super::{fluence, readouts};
 use crate::error::Result;
 use crate::output::{Axis, Curve, Folder, Map, Plot, csv_field, file_name, tracks_text};
 use crate::photon::{Arrivals, Picture};
@@ -65,7 +65,9 @@ pub(super) fn run(
         write_photographs(&simulation.final_photographs()?, None, folder)
     })?;
     match folder.is_owner() {
-        true => write_results(simulation.light_results()?, light, simulation.solids(), title, folder),
+        true => {
+            write_results(simulation.light_results()?, light, simulation.solids(), title, folder)
+        }
         false => Ok(()),
     }
 }
@@ -77,7 +79,10 @@ fn write_results(
     title: &str,
     folder: &Folder,
 ) -> Result<()> {
-    results.grids(light)?.iter().try_for_each(|own| own.write_npz(&folder.claim(&own.file_name)?))?;
+    results
+        .grids(light)?
+        .iter()
+        .try_for_each(|own| own.write_npz(&folder.claim(&own.file_name)?))?;
     readouts::write(light, results, light.draws_pictures.then_some(title), folder)?;
     if let Some(plot) =
         light.draws_pictures.then(|| arrival_times(&results.arrivals, title)).flatten()

@@ -28,7 +28,8 @@ impl ResumedLight {
         let mut saved = |is_kept: bool, name| {
             is_kept.then(|| SavedHits::open(&mut trace.further, folder, name)).transpose()
         };
-        let (hits, channels) = (saved(light.keeps_hits, HITS)?, saved(light.keeps_channels, CHANNELS)?);
+        let (hits, channels) =
+            (saved(light.keeps_hits, HITS)?, saved(light.keeps_channels, CHANNELS)?);
         Ok(Self { trace, hits, channels })
     }
 
@@ -60,7 +61,8 @@ pub(super) fn trace(
     before: impl FnOnce(&mut Simulation<FolderSink<'_>>) -> Result<()>,
 ) -> Result<()> {
     let is_resumed = resumed.is_some();
-    let (trace, hits, channels) = resumed.map_or((None, None, None), |own| (Some(own.trace), own.hits, own.channels));
+    let (trace, hits, channels) =
+        resumed.map_or((None, None, None), |own| (Some(own.trace), own.hits, own.channels));
     simulation.begin_saved_trace(trace)?;
     if !folder.is_owner() {
         return before(simulation).and_then(|()| simulation.finish_trace().map(drop));
@@ -73,11 +75,21 @@ pub(super) fn trace(
     let solids = simulation.solids().to_vec();
     if light.keeps_hits {
         let (labels, paths) = (SolidLabel::of_solids(&solids), light.paths.as_deref());
-        simulation.sink_mut().hits = Some(HitFile::going_on(&folder.claim(HITS)?, &labels, paths, hits.unwrap_or_default())?);
+        simulation.sink_mut().hits = Some(HitFile::going_on(
+            &folder.claim(HITS)?,
+            &labels,
+            paths,
+            hits.unwrap_or_default(),
+        )?);
     }
     if light.keeps_channels {
         let labels = SolidLabel::of_channels(&solids);
-        simulation.sink_mut().channel_hits = Some(HitFile::going_on(&folder.claim(CHANNELS)?, &labels, None, channels.unwrap_or_default())?);
+        simulation.sink_mut().channel_hits = Some(HitFile::going_on(
+            &folder.claim(CHANNELS)?,
+            &labels,
+            None,
+            channels.unwrap_or_default(),
+        )?);
     }
     let mut writer = Writer { simulation, folder, latest: None, notes: None };
     let outcome = match writer.trace(light, is_resumed, before) {
@@ -142,6 +154,9 @@ impl<'b> Writer<'_, 'b> {
         self.simulation.sink_mut().finish_hits().and(written)?;
         let photons = self.latest.as_ref().map_or(0, |own| own.0.photons());
         let path = self.folder.claim(CHECKPOINT)?;
-        Err(Error::Interrupted(format!("; --resume goes on from photon {photons} with {}", path.display())))
+        Err(Error::Interrupted(format!(
+            "; --resume goes on from photon {photons} with {}",
+            path.display()
+        )))
     }
 }

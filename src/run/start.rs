@@ -122,10 +122,14 @@ impl<'a> Run<'a> {
     pub fn start(self) -> Result<Summary> {
         let (setup, ranks) = (&**self.case.setup(), &self.cluster.ranks().clone());
         let (path, abort) = (self.folder.clone(), self.sink.abort.clone());
-        require!(!(self.resume && self.overwrite), "a run either resumes or overwrites; choose one");
+        require!(
+            !(self.resume && self.overwrite),
+            "a run either resumes or overwrites; choose one"
+        );
         let (resumes, resumes_flow) = self.resumes();
         let light = setup.light.as_ref().filter(|_| resumes);
-        let light = light.filter(|_| setup.flow.is_none() || path.join(light_checkpoint::CHECKPOINT).exists());
+        let light = light
+            .filter(|_| setup.flow.is_none() || path.join(light_checkpoint::CHECKPOINT).exists());
         let light = light.map(|own| ResumedLight::open(self.case, own, &path)).transpose();
         let verified = light.iter().flatten().flat_map(ResumedLight::verified).collect();
         let plan = self.plan(file_names(setup)?, self.earlier(resumes, verified));
@@ -139,7 +143,9 @@ impl<'a> Run<'a> {
         let mut resumed = resumes_flow.then(|| self.open_checkpoint()).transpose()?;
         let output = resumed.as_mut().map(|resumed| std::mem::take(&mut resumed.output));
         let mut simulation = self.set_up(resumed, true)?;
-        unfit.iter().for_each(|own| simulation.warn(format_args!("the light starts anew, since {own}")));
+        unfit
+            .iter()
+            .for_each(|own| simulation.warn(format_args!("the light starts anew, since {own}")));
         if ranks.any(simulation.sink().is_interrupted())? {
             return Err(abort::before_the_start());
         }
@@ -261,7 +267,8 @@ fn work(
         }
         simulation.sink().abort.disable();
     }
-    let light = setup.light.as_ref().map(|own| light::run(simulation, own, trace, &setup.title, folder));
+    let light =
+        setup.light.as_ref().map(|own| light::run(simulation, own, trace, &setup.title, folder));
     let outcome = light.transpose().and_then(|_| simulation.summary());
     let is_in_step = outcome.is_ok();
     (outcome, is_in_step)

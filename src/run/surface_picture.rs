@@ -24,7 +24,8 @@ pub(super) fn draw(
 ) -> Result<Option<RenderedImage>> {
     let (field, wetted, normals) =
         (surface.field(name)?, surface.field("wetted").ok(), surface.field("normal")?);
-    let shown = Vec::from_iter((0..field.nrows()).filter(|&n| wetted.is_none_or(|own| own[[n, 0]] > 0.0)));
+    let shown =
+        Vec::from_iter((0..field.nrows()).filter(|&n| wetted.is_none_or(|own| own[[n, 0]] > 0.0)));
     let Some(&first) = shown.first() else { return Ok(None) };
     let value = |n: usize| {
         if field.ncols() == 1 { field[[n, 0]] } else { field.row(n).dot(&field.row(n)).sqrt() }

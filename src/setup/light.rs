@@ -8,7 +8,8 @@ use super::Location;
 use crate::field::Grid;
 use crate::gdml::Gdml;
 use crate::photon::{
-    Bands, Bins, ChannelHit, Daq, Directions, Emission, Receiver, SceneBuilder, SchlierenCamera, Tracking, Window,
+    Bands, Bins, ChannelHit, Daq, Directions, Emission, Receiver, SceneBuilder, SchlierenCamera,
+    Tracking, Window,
 };
 
 #[derive(Debug)]

@@ -101,7 +101,11 @@ impl<S: Sink> SimulationBuilder<S> {
         let (resumed, earlier_series) = match options.start {
             Start::Initial => (None, None),
             Start::Checkpoint(path) if first_setup.flow.is_none() => {
-                trace = first_setup.light.as_ref().map(|own| ResumedTrace::open(&case, own, &path)).transpose()?;
+                trace = first_setup
+                    .light
+                    .as_ref()
+                    .map(|own| ResumedTrace::open(&case, own, &path))
+                    .transpose()?;
                 (None, None)
             }
             Start::Opened(resumed) => (Some(*resumed), None),

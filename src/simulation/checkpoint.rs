@@ -231,7 +231,11 @@ impl<S: Sink> Simulation<S> {
                 let snapshot = self.snapshot()?;
                 make_folder().and_then(|()| self.case_notes()?.save(path, &snapshot, &[]))
             };
-            return self.cluster.ranks().agree(if self.cluster.ranks().leads() { save() } else { Ok(()) });
+            return self.cluster.ranks().agree(if self.cluster.ranks().leads() {
+                save()
+            } else {
+                Ok(())
+            });
         }
         for series in &self.flow()?.series {
             // The rows of this step are recorded again after resuming.

@@ -65,7 +65,11 @@ impl<S: Sink> Simulation<S> {
     pub fn light_datasets(&self) -> Result<Vec<Dataset<'_>>> {
         let Some(light) = &self.light else { return Ok(Vec::new()) };
         let traced = light.results.as_ref().map_or(Ok(Vec::new()), |own| own.datasets(light))?;
-        traced.into_iter().map(Ok).chain(light.photographs.iter().map(|own| own.dataset(""))).collect()
+        traced
+            .into_iter()
+            .map(Ok)
+            .chain(light.photographs.iter().map(|own| own.dataset("")))
+            .collect()
     }
 
     /// The tables of what a sink has been given, as far as the case keeps them.

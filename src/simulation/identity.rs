@@ -30,8 +30,8 @@ impl Identity {
         let collision = ["flow", "collision"].map(str::to_owned).to_vec();
         let paths = now.given.iter().chain(&self.given).chain([&collision]);
         paths.filter(|path| !free.iter().any(|key| covers(key, path))).find_map(|path| {
-            let values = [self, now]
-                .map(|own| path.iter().try_fold(&own.case, |value, key| value.get(key)));
+            let values =
+                [self, now].map(|own| path.iter().try_fold(&own.case, |value, key| value.get(key)));
             let is_same = match values {
                 [Some(Json::Object(_)), Some(Json::Object(_))] => true,
                 [before, here] => before == here,

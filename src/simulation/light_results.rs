@@ -5,7 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::light::{
-    CaseNotes, LightResults, LightState, Photograph, ResumedTrace, Snapshot, SolidLabel, TraceOptions, require_uninterrupted,
+    CaseNotes, LightResults, LightState, Photograph, ResumedTrace, Snapshot, SolidLabel,
+    TraceOptions, require_uninterrupted,
 };
 use super::log::{Log, Topic};
 use super::sink::Sink;
@@ -184,7 +185,11 @@ impl Simulation {
         let Some(materials) = &self.light()?.setup.paths else {
             return write_parquet(HitFile::create(path, &labels)?, hits, None);
         };
-        write_parquet(HitFile::create_with_paths(path, &labels, materials)?, hits, Some(self.hit_paths()?))
+        write_parquet(
+            HitFile::create_with_paths(path, &labels, materials)?,
+            hits,
+            Some(self.hit_paths()?),
+        )
     }
 
     /// Writes the [`channel_hits`](Self::channel_hits), like a run's `channels.parquet`.
@@ -194,7 +199,11 @@ impl Simulation {
     }
 }
 
-fn write_parquet<R: HitRow>(mut file: HitFile<R>, rows: &[R], paths: Option<&HitPaths>) -> Result<()> {
+fn write_parquet<R: HitRow>(
+    mut file: HitFile<R>,
+    rows: &[R],
+    paths: Option<&HitPaths>,
+) -> Result<()> {
     // The encoders need rows of their own, so only a part is copied at a time.
     const PART: usize = 1 << 18;
     for (part, first) in rows.chunks(PART).zip((0..).step_by(PART)) {

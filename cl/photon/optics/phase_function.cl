@@ -2,10 +2,12 @@
 //
 // Expects:
 //   PHASE_TABLES: whether any phase function is tabulated
+//   ANISOTROPY_TABLES: whether any g depends on the wavelength
 //   TWO_TERM_PHASE: whether any phase function has two terms
 
 #include "distribution.cl"
 #include "photon/optics/tables.cl"
+#include "photon/optics/wavelength_bin.cl"
 #include "photon/photon.cl"
 #include "photon/vector.cl"
 
@@ -18,6 +20,11 @@ INLINE float3 deflected(const float3 axis, const float cosine, const float sine,
     const float ahead = fma(-overlap, FAST_INVERSE(1 + fabs(axis.z)), cosine);
     return unit((float3)(fma(axis.xy, (float2)ahead, aside),
                          fma(cosine, axis.z, axis.z < 0 ? overlap : -overlap)));
+}
+
+INLINE float anisotropy_at(const OpticalTables *optics, const int medium, const WavelengthBin bin) {
+    const float g = optics->properties[medium].material.anisotropy;
+    return ANISOTROPY_TABLES ? g + table_at(optics, medium + 1, bin).w : g;
 }
 
 // Turns the photon, and leaves its polarisation to `depolarize`. `g` is the material's anisotropy.

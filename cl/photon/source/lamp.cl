@@ -19,6 +19,7 @@ typedef struct {
     uint wavelength;      // the offset of a distribution
     uint time;            // the offset of a distribution
     uint detail;          // a flag or an offset whose meaning is up to the model
+    uint profile;         // the offset of a table of intensities
 } Lamp;
 
 // Maps a point of the region with unit half axes to an offset from the lamp's centre.

@@ -14,6 +14,7 @@
 #include "photon/geometry/scene.cl"
 #include "photon/geometry/volumes.cl"
 #include "photon/optics/direction.cl"
+#include "photon/optics/surface/acceptance.cl"
 #include "photon/optics/surface/dispatch.cl"
 #include "photon/optics/surface/fresnel.cl"
 #include "photon/optics/surface/model.cl"
@@ -52,12 +53,15 @@ INLINE float cross_boundary(const World *w, Photon *p, WavelengthBin *bin, const
     const Thresholds thresholds =
         thresholds_at(&w->optics, surface, *bin, -fma_dot(p->direction, normal));
     const SurfaceHit hit = {surface, beyond.medium, index, normal, bits, w->seed};
+    const float3 incident = p->direction;
     float side = apply_surface(&w->optics, &hit, &thresholds, p, bin);
     if (side < 0 && (is_sensitive || (changes_volume && is_opaque(&w->optics, beyond.medium)))) {
         p->history |= is_sensitive ? DETECTED : SURFACE_ABSORBED;
         if (is_sensitive) p->solid = solid_beyond;
         side = ON_FACE;
     }
+    if (p->history & DETECTED && !accepts(&w->optics, &hit, p->solid, incident))
+        p->history ^= DETECTED | SURFACE_ABSORBED;
     return side;
 }
 

@@ -70,8 +70,8 @@ typedef struct {
 // A bit of `last_word` that `depolarize` does not use.
 #define HAS_SCATTERED 256
 
-INLINE BulkMaterial enter_material(const World *w, const Photon *p, const Coefficients coefficients,
-                                   Tallies *tallies) {
+INLINE BulkMaterial enter_material(const World *w, const Photon *p, const WavelengthBin bin,
+                                   const Coefficients coefficients, Tallies *tallies) {
     const Medium *medium = &coefficients.medium;
     const float reemitted = REEMISSION ? coefficients.reemitted * medium->absorption : 0;
     const float absorption = medium->absorption - reemitted;
@@ -87,7 +87,7 @@ INLINE BulkMaterial enter_material(const World *w, const Photon *p, const Coeffi
         absorption,
         kept(longest),
         kept(longest_piece(&tallies->scorer.grid, medium->slowness, absorption)),
-        w->optics.properties[p->medium].material.anisotropy,
+        anisotropy_at(&w->optics, p->medium, bin),
         p->weight};
     return material;
 }
@@ -95,7 +95,7 @@ INLINE BulkMaterial enter_material(const World *w, const Photon *p, const Coeffi
 INLINE Bulk enter_bulk(const World *w, const Photon *p, const WavelengthBin bin, Tallies *tallies) {
     const int volume = max(p->volume, WORLD_VOLUME);
     note_wavelength(tallies, p);
-    const Bulk bulk = {enter_material(w, p, coefficients_of(w, p->medium, bin), tallies),
+    const Bulk bulk = {enter_material(w, p, bin, coefficients_of(w, p->medium, bin), tallies),
                        bounds_of(&w->geometry, volume),
                        box_without_walls(&w->domain, volume, p->position)};
     return bulk;
@@ -207,7 +207,7 @@ INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const W
         enter(p, beyond);
         p->triangle = NONE;
         p->solid = walk->frame.solid;
-        bulk->material = enter_material(w, p, next, tallies);
+        bulk->material = enter_material(w, p, bin, next, tallies);
     }
     return true;
 }

@@ -32,7 +32,7 @@ INLINE void interact(const World *w, Photon *p, WavelengthBin *bin, const uint e
     if (SCATTERING && event == RAYLEIGH) scatter_rayleigh(p, bits);
     global const MaterialProperties *material = &w->optics.properties[p->medium].material;
     if (PHASE && event == SCATTERED) {
-        scatter_by_phase(&w->optics, material->anisotropy, p, bits, w->seed);
+        scatter_by_phase(&w->optics, anisotropy_at(&w->optics, p->medium, *bin), p, bits, w->seed);
         depolarize(p, bits.w);
     }
     if (REEMISSION && event == REEMITTED) {

@@ -1,6 +1,7 @@
 //! The keys of a `[surface.*]` that has one of Geant4's types.
 
-use super::spectra::{Spectrum, read_spectrum, read_wavelengths};
+use super::spectra::{Spectrum, read_spectrum};
+use super::wavelengths::{SPECTRAL_COLUMNS, Wavelengths};
 use crate::case::context::Context;
 use crate::case::definition::{File, List, Quantity, Value, either, table, words};
 use crate::error::Result;
@@ -67,6 +68,8 @@ table! {
     FilterFile as "filter_file" {
         /// A table with the columns `wavelength`, `angle` and `transmittance`.
         required file: File,
+        /// The titles of its columns in order, in place of its header.
+        optional columns: [String],
     }
 }
 
@@ -100,8 +103,8 @@ pub(super) fn read_filter(
     context: &Context<'_>,
     value: Value<'_, Filter>,
 ) -> Result<Vec<(f64, photon::Spectrum)>> {
-    let file = match value.form() {
-        FilterForm::File(table) => table.table()?.file()?,
+    let table = match value.form() {
+        FilterForm::File(table) => table.table()?,
         FilterForm::Listed(rows) => {
             return rows.each(|row| {
                 let row = row.table()?;
@@ -109,8 +112,10 @@ pub(super) fn read_filter(
             });
         }
     };
-    let numbers = context
-        .numeric_table(file, TableSpec::columns(&["wavelength", "angle", "transmittance"]))?;
+    let (file, known) =
+        (table.file()?, [&SPECTRAL_COLUMNS[..], &["angle", "transmittance"]].concat());
+    let numbers =
+        context.titled_table(table.location, file, table.columns(), TableSpec::columns(&known))?;
     require_at!(
         file,
         !numbers.has("angle") || numbers.unit("angle").is_some(),
@@ -120,7 +125,7 @@ pub(super) fn read_filter(
         let angles = numbers.quantity("angle", Dimension::ANGLE, None)?;
         let values = numbers.measured("transmittance", Unit::si(Dimension::NUMBER))?;
         let mut rows = Vec::from_iter(
-            angles.into_iter().zip(read_wavelengths(&numbers)?.into_iter().zip(values)),
+            angles.into_iter().zip(Wavelengths::of(&numbers)?.0.into_iter().zip(values)),
         );
         rows.sort_by(|a, b| a.0.total_cmp(&b.0));
         let spectrum = |rows: &[(f64, (f64, f64))]| {

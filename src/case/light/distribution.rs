@@ -1,5 +1,6 @@
 //! Probability distributions of wavelengths, times and charges.
 
+use super::wavelengths::{Wavelengths, read_wavelength};
 use crate::case::context::Context;
 use crate::case::definition::{File, Pairs, Quantity, Table, Value, Vector, either, table};
 use crate::error::{Result, require};
@@ -31,8 +32,10 @@ table! {
         optional rise: Quantity = 0.0,
         /// When the decay starts.
         optional after: Quantity = 0.0,
-        /// A table with the columns `value` and `density`.
+        /// A table with the columns `value` and `density`. A spectrum may have `energy` and `power`.
         optional file: File,
+        /// The titles of its columns in order, in place of its header.
+        optional columns: [String],
     }
 }
 
@@ -47,6 +50,9 @@ pub(super) fn read_distribution(
     dimension: Dimension,
 ) -> Result<photon::Distribution> {
     let distribution = match value.form() {
+        DistributionForm::Fixed(value) if dimension == Dimension::LENGTH => {
+            read_wavelength(value)?.into()
+        }
         DistributionForm::Fixed(value) => value.quantity(dimension)?.into(),
         DistributionForm::Tabulated(rows) => {
             photon::Distribution::table(rows.each(|row| row.pair(dimension, Dimension::NUMBER))?)
@@ -69,16 +75,22 @@ fn read_density(
 ) -> Result<photon::Distribution> {
     let quantity = |value: Value<'_, Quantity>| value.quantity(dimension);
     if let Some(file) = table.file().get() {
-        table.allow_only("a distribution from a file", &["file"])?;
+        table.allow_only("a distribution from a file", &["file", "columns"])?;
         // The column of values is called `value`, or after its quantity, such as `wavelength`.
-        let own = match dimension {
-            Dimension::LENGTH => "wavelength",
-            Dimension::TIME => "time",
-            _ => "charge",
+        let known: &[&str] = match dimension {
+            Dimension::LENGTH => &["wavelength", "density", "value", "energy", "power"],
+            Dimension::TIME => &["time", "density", "value"],
+            _ => &["charge", "density", "value"],
         };
-        let numbers =
-            context.numeric_table(file, TableSpec::columns(&["value", own, "density"]))?;
-        file.location.wrap(densities(&numbers, own, dimension)).map(photon::Distribution::table)
+        let numbers = context.titled_table(
+            table.location,
+            file,
+            table.columns(),
+            TableSpec::columns(known),
+        )?;
+        file.location
+            .wrap(densities(&numbers, known[0], dimension))
+            .map(photon::Distribution::table)
     } else if let Some(decay) = table.decay().get() {
         table.allow_only("a decay", &["decay", "rise", "after"])?;
         let after = table.after().value(quantity)?;
@@ -98,13 +110,42 @@ fn read_density(
 }
 
 fn densities(numbers: &NumericTable, own: &str, dimension: Dimension) -> Result<Vec<(f64, f64)>> {
-    require!(
-        !(numbers.has(own) && numbers.has("value")),
-        "{} has both `value` and `{own}`",
-        numbers.path().display()
-    );
-    let values = numbers.quantity(if numbers.has(own) { own } else { "value" }, dimension, None)?;
+    for [one, other] in [[own, "value"], ["energy", "value"], ["density", "power"]] {
+        require!(
+            !(numbers.has(one) && numbers.has(other)),
+            "{} has both `{other}` and `{one}`",
+            numbers.path().display()
+        );
+    }
+    let values = match numbers.has("energy") {
+        true => Wavelengths::of(numbers)?.0,
+        false => numbers.quantity(if numbers.has(own) { own } else { "value" }, dimension, None)?,
+    };
     // Only the shape counts, so the density may have any unit.
-    let unit = numbers.unit("density").unwrap_or(Unit::si(Dimension::NUMBER));
-    Ok(values.into_iter().zip(numbers.measured("density", unit)?).collect())
+    let name = if numbers.has("power") { "power" } else { "density" };
+    let unit = numbers.unit(name).unwrap_or(Unit::si(Dimension::NUMBER));
+    let mut points = Vec::from_iter(values.into_iter().zip(numbers.measured(name, unit)?));
+    if points.is_sorted_by(|a, b| a.0 > b.0) {
+        points.reverse();
+    }
+    let is_watts =
+        (0..=3).any(|n| unit.dimension() == Dimension::POWER.times(Dimension::LENGTH, -n));
+    let is_power = dimension == Dimension::LENGTH && (name == "power" || is_watts);
+    // Photons per wavelength are the power times λ, and what is given per energy over λ².
+    let exponent = i32::from(is_power) - 2 * i32::from(numbers.has("energy"));
+    Ok(if exponent == 0 { points } else { weighted(&points, exponent) })
+}
+
+/// A linear density times a power of the wavelength. That is no longer linear, so rows are added.
+fn weighted(points: &[(f64, f64)], exponent: i32) -> Vec<(f64, f64)> {
+    let between = points.array_windows().flat_map(|&[(from, first), (to, last)]| {
+        let count = (200.0 * (to / from).ln()).clamp(1.0, 1000.0) as usize;
+        (0..count)
+            .map(move |n| n as f64 / count as f64)
+            .map(move |share| (from + share * (to - from), first + share * (last - first)))
+    });
+    between
+        .chain(points.last().copied())
+        .map(|(at, density)| (at, density * (at / points[0].0).powi(exponent)))
+        .collect()
 }

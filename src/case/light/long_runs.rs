@@ -41,7 +41,9 @@ pub(super) fn read_stop(
     let (table, goals) = (value.table()?, goals_of(light, materials));
     let error = table.error()?.positive(Dimension::NUMBER)?;
     require_at!(table.error()?, error < 1.0, "an error is a share of the result, such as \"1 %\"");
-    let name = table.result().or(goals[0].0.as_str(), |own| own.choice("result", &goals).and(own.text()))?;
+    let name = table
+        .result()
+        .or(goals[0].0.as_str(), |own| own.choice("result", &goals).and(own.text()))?;
     let (name, goal) = goals.iter().find(|own| own.0 == name).unwrap_or(&goals[0]).clone();
     require_at!(
         table,
@@ -55,8 +57,11 @@ pub(super) fn read_stop(
 fn goals_of(light: &LightSetup, materials: &[String]) -> Vec<(String, Goal)> {
     let mut all = Vec::new();
     for (n, own) in light.irradiance.iter().enumerate() {
-        let kinds = [("mean", OverCells::Mean), ("min", OverCells::Least), ("max", OverCells::Greatest)];
-        all.extend(kinds.map(|(key, kind)| (format!("irradiance.{}.{key}", own.name), Goal::Irradiance(n, kind))));
+        let kinds =
+            [("mean", OverCells::Mean), ("min", OverCells::Least), ("max", OverCells::Greatest)];
+        all.extend(kinds.map(|(key, kind)| {
+            (format!("irradiance.{}.{key}", own.name), Goal::Irradiance(n, kind))
+        }));
     }
     let fate = |name: &str, bit| (format!("weight.{name}"), Goal::Fate(bit));
     all.push(fate("detected", history::DETECTED));
@@ -65,7 +70,11 @@ fn goals_of(light: &LightSetup, materials: &[String]) -> Vec<(String, Goal)> {
     all.push(fate("escaped", history::ESCAPED));
     let bodies = light.body_names.iter().enumerate();
     all.extend(bodies.map(|(n, name)| (format!("bodies.{name}.detected"), Goal::Body(n))));
-    all.extend(materials.iter().map(|own| (format!("materials.{own}.absorbed"), Goal::Material(own.clone()))));
+    all.extend(
+        materials
+            .iter()
+            .map(|own| (format!("materials.{own}.absorbed"), Goal::Material(own.clone()))),
+    );
     let grid = light.scoring.as_ref().filter(|own| own.absorbed);
     all.extend(grid.map(|_| ("grid.absorbed_power".to_owned(), Goal::AbsorbedPower)));
     all.extend(light.far_field.map(|_| ("far_field.power".to_owned(), Goal::FarField)));

@@ -3,9 +3,10 @@
 use serde_json::json;
 
 use super::arrays::Variables;
+use super::coefficients::{MaterialColumns, read_material_columns};
 use super::distribution::{Distribution, read_distribution};
 use super::spectra::{
-    Property, Reemission, Spectrum, SpectrumForm, is_yaml, read_columns, read_delay, read_property,
+    Property, Reemission, Spectrum, SpectrumForm, is_yaml, read_delay, read_property,
     read_reemission, read_spectrum,
 };
 use crate::Formula;
@@ -26,7 +27,7 @@ table! {
         optional absorption_length: Spectrum,
         /// The mean free path for Rayleigh scattering.
         optional rayleigh_length: Spectrum,
-        /// A file with these three by wavelength.
+        /// A file with these three by wavelength, or with `n`, `k`, `mua`, `mus`, `musp` and `g`.
         optional table: TableFile,
         /// The group velocity, which by default follows from the refractive index.
         optional group_velocity: Spectrum,
@@ -52,9 +53,9 @@ table! {
     /// The scattering of a turbid medium.
     Scattering as "scattering" {
         /// The mean free path for scattering.
-        required length: Spectrum,
-        /// The anisotropy of the Henyey-Greenstein phase function.
-        optional g: Quantity = 0.0,
+        optional length: Spectrum,
+        /// The anisotropy of the Henyey-Greenstein phase function. The default is 0.
+        optional g: Spectrum,
         /// A second, backward lobe of that phase function, as in Geant4's Mie scattering.
         optional backward: BackwardLobe,
         /// A tabulated phase function, as pairs of an angle and the density per solid angle.
@@ -144,7 +145,8 @@ pub(super) fn read_material(
     };
     let (index_formula, absorption_formula) = (formula(properties[0])?, formula(properties[1])?);
     let columns = table.table().read(|file| read_file(context, file.table()?, properties))?;
-    let mut spectra = columns.unwrap_or_default();
+    let mut columns = columns.unwrap_or_default();
+    let mut spectra = std::mem::take(&mut columns.properties);
     let is_formula = [index_formula.is_some(), absorption_formula.is_some(), false];
     for ((spectrum, property), is_formula) in spectra.iter_mut().zip(properties).zip(is_formula) {
         if spectrum.is_some() || !is_formula {
@@ -171,9 +173,7 @@ pub(super) fn read_material(
     if let Some(cell) = table.cell().get() {
         material = material.cell(cell.positive(Dimension::LENGTH)?);
     }
-    if let Some(scattering) = table.scattering().table()? {
-        material = add_scattering(material, scattering, variables)?;
-    }
+    material = add_scattering(material, table, columns, variables)?;
     if let Some(reemission) = table.reemission().get() {
         material = material.reemission(read_reemission(context, reemission)?);
     }
@@ -233,13 +233,14 @@ fn read_file(
     context: &Context<'_>,
     table: Table<'_, TableFile>,
     properties: [Property<'_>; 3],
-) -> Result<[Option<photon::Spectrum>; 3]> {
+) -> Result<MaterialColumns> {
     let file = table.file()?;
     let path = match is_yaml(file).then(|| context.input(file)).transpose()? {
         Some(Input::File(path)) => path,
-        Some(Input::Memory(_)) | None => return read_columns(context, table, properties),
+        Some(Input::Memory(_)) | None => return read_material_columns(context, table),
     };
     table.unit().forbid("a file of refractiveindex.info is always in µm")?;
+    table.columns().forbid("a file of refractiveindex.info says what it holds")?;
     let constants =
         context.once(file.location, || file.location.wrap(OpticalConstants::read(&path)))?;
     let mut spectra = [constants.refractive_index, constants.absorption_length, None];
@@ -252,40 +253,84 @@ fn read_file(
         spectra.iter().any(Option::is_some),
         "the material's keys override every property in this file"
     );
-    Ok(spectra)
+    Ok(MaterialColumns { properties: spectra, ..MaterialColumns::default() })
 }
 
+/// From its key `scattering`, and from the columns of its file.
 fn add_scattering(
     material: photon::Material,
-    table: Table<'_, Scattering>,
+    outer: Table<'_, Material>,
+    MaterialColumns { scattering, anisotropy, .. }: MaterialColumns,
     variables: &Variables,
 ) -> Result<photon::Material> {
-    let phase = match table.phase().get() {
-        Some(rows) => {
-            table.g().forbid("give `g` or a `phase` table, not both")?;
-            table.backward().forbid("give `backward` or a `phase` table, not both")?;
-            PhaseFunction::Table(rows.each(|row| row.pair(Dimension::ANGLE, Dimension::NUMBER))?)
+    let table = outer.scattering().table()?;
+    let given = table.map(|own| read_property((own.g(), Dimension::NUMBER), anisotropy.clone()));
+    let anisotropy = given.unwrap_or(Ok(anisotropy))?;
+    let phase = table.map_or(Ok(None), |own| read_phase(own, anisotropy.as_ref()))?;
+    let has_anisotropy = anisotropy.is_some() || phase.is_some();
+    let g = |at| match &phase {
+        Some(phase) => phase.mean_cosine(),
+        None => anisotropy.as_ref().map_or(0.0, |own| own.at(at)),
+    };
+    let (length, formula) = match (scattering, table) {
+        (Some(column), _) => {
+            table.iter().try_for_each(|own| {
+                own.length().forbid("this is a column of the table too; give it once")
+            })?;
+            require_at!(
+                outer,
+                has_anisotropy || column.is_reduced,
+                "the file gives `mus` without `g`; add that, as in scattering.g = 0.9"
+            );
+            (outer.location.wrap(column.lengths(g))?, None)
         }
-        None => {
-            let number = |value: Value<'_, Quantity>| value.quantity(Dimension::NUMBER);
-            let forward = table.g().value(number)?;
-            match table.backward().table()? {
-                Some(own) => PhaseFunction::TwoTerm {
-                    forward,
-                    backward: number(own.g()?)?,
-                    backward_share: number(own.share()?)?,
-                },
-                None => PhaseFunction::HenyeyGreenstein(forward),
-            }
+        (None, Some(table)) => match varying(table.length().need()?, Dimension::LENGTH, variables)?
+        {
+            Some(formula) => (f64::INFINITY.into(), Some(formula.inverse())),
+            None => (read_spectrum(table.length().need()?, Dimension::LENGTH)?, None),
+        },
+        (None, None) => {
+            require_at!(
+                outer,
+                !has_anisotropy,
+                "the file gives `g` without `mus`; add that, or a `scattering.length`"
+            );
+            return Ok(material);
         }
     };
-    let length = table.length()?;
-    Ok(match varying(length, Dimension::LENGTH, variables)? {
-        Some(length) => {
-            material.scattering(f64::INFINITY, phase).scattering_formula(length.inverse())
-        }
-        None => material.scattering(read_spectrum(length, Dimension::LENGTH)?, phase),
-    })
+    let material = match phase {
+        Some(phase) => material.scattering(length, phase),
+        None => material.scattering_with_anisotropy(length, anisotropy.unwrap_or(0.0.into())),
+    };
+    Ok(formula.into_iter().fold(material, photon::Material::scattering_formula))
+}
+
+/// The phase function, unless it is a single Henyey-Greenstein one.
+fn read_phase(
+    table: Table<'_, Scattering>,
+    anisotropy: Option<&photon::Spectrum>,
+) -> Result<Option<PhaseFunction>> {
+    if let Some(rows) = table.phase().get() {
+        table.g().forbid("give `g` or a `phase` table, not both")?;
+        require_at!(rows, anisotropy.is_none(), "give a column `g` or a `phase` table, not both");
+        table.backward().forbid("give `backward` or a `phase` table, not both")?;
+        return Ok(Some(PhaseFunction::Table(
+            rows.each(|row| row.pair(Dimension::ANGLE, Dimension::NUMBER))?,
+        )));
+    }
+    if anisotropy.is_none() {
+        table.g().note_default(|| json!(0.0));
+    }
+    let Some(lobe) = table.backward().table()? else { return Ok(None) };
+    let forward = anisotropy.map_or(Some(0.0), photon::Spectrum::constant);
+    let forward =
+        forward.ok_or_else(|| lobe.location.error("with a backward lobe, `g` is one number"))?;
+    let number = |value: Value<'_, Quantity>| value.quantity(Dimension::NUMBER);
+    Ok(Some(PhaseFunction::TwoTerm {
+        forward,
+        backward: number(lobe.g()?)?,
+        backward_share: number(lobe.share()?)?,
+    }))
 }
 
 fn read_scintillation(

@@ -37,6 +37,10 @@ pub(super) fn review_optics(
     }
     let surfaces = tables.surfaces.each(|_, surface| surface.table())?;
     for (table, (_, surface)) in surfaces.into_iter().zip(&optics.surfaces) {
+        if !surface.detects() {
+            context.warn_of_no_effect(table.numerical_aperture().get(), "it detects nothing");
+            context.warn_of_no_effect(table.facing().get(), "it detects nothing");
+        }
         if !surface.has_specular_share() {
             let reason = "no photon is left for specular reflection or the Fresnel interface";
             context.warn_of_no_effect(table.roughness().get(), reason);

@@ -88,7 +88,8 @@ pub(super) fn read_bands(value: Value<'_, Bands>) -> Result<photon::Bands> {
         BandsForm::Equal(bins) => {
             let table = bins.table()?;
             let count = table.bins()?.count(1..=photon::Bands::MOST as u64)? as usize;
-            ndarray::Array1::linspace(length(table.from()?)?, length(table.to()?)?, count + 1).to_vec()
+            ndarray::Array1::linspace(length(table.from()?)?, length(table.to()?)?, count + 1)
+                .to_vec()
         }
     };
     value.location.wrap(photon::Bands::new(edges))
@@ -104,15 +105,21 @@ pub(super) fn read_irradiance(
     let receiver = if let Some(body) = table.body().get() {
         table.allow_only("the irradiance on a body", &["body", "cell", "side"])?;
         let cell = table.cell().read(|own| own.positive(Dimension::LENGTH))?;
-        let surface = BodySurface::new(scene, &body_names[index_of(body, "body", body_names)?], cell);
+        let surface =
+            BodySurface::new(scene, &body_names[index_of(body, "body", body_names)?], cell);
         Receiver::Body(location.wrap(surface)?.inside(table.side().word()? == Side::Inside))
     } else {
-        table.allow_only("the irradiance on a plane", &["center", "normal", "width", "cells", "across"])?;
-        let (center, normal) = (table.center().need()?.point()?, table.normal().need()?.direction()?);
+        table.allow_only(
+            "the irradiance on a plane",
+            &["center", "normal", "width", "cells", "across"],
+        )?;
+        let (center, normal) =
+            (table.center().need()?.point()?, table.normal().need()?.direction()?);
         let width = table.width().need()?.pair(Dimension::LENGTH, Dimension::LENGTH)?;
         let cells = table.cells().need()?.counts(1..=1 << 14)?;
         let plane = location.wrap(Plane::new(center, normal, width.into(), cells))?;
-        let turned = table.across().read(|own| own.location.wrap(plane.across(own.direction()?)))?;
+        let turned =
+            table.across().read(|own| own.location.wrap(plane.across(own.direction()?)))?;
         Receiver::Plane(turned.unwrap_or(plane))
     };
     let file_stem = format!("irradiance/{}", location.wrap(file_name(name))?);

@@ -94,7 +94,12 @@ pub(super) fn read_box(
 
 pub(super) fn read_grid(value: Value<'_, Grid>, flow: Option<&FlowSetup>) -> Result<ScoringGrid> {
     let table = value.table()?;
-    let grid = read_box(value.location, [table.from(), table.to()], table.cells(), flow.map(FlowSetup::cells))?;
+    let grid = read_box(
+        value.location,
+        [table.from(), table.to()],
+        table.cells(),
+        flow.map(FlowSetup::cells),
+    )?;
     let default = default_grid(grid, value.location);
     Ok(ScoringGrid {
         gates: table.gates().read(|gates| read_bins(gates, Dimension::TIME))?,

@@ -1,8 +1,11 @@
 //! `[light.source.*]`.
 
+use std::f64::consts::PI;
+
 use glam::DVec3;
 
 use super::distribution::{Distribution, DistributionForm, read_distribution, uniform_ends};
+use super::lamps::{Profile, read_pattern, read_profile};
 use super::steps::{is_pattern, read_step_files};
 use crate::case::body::BodyGeometry;
 use crate::case::context::{Context, wrong_data};
@@ -17,7 +20,7 @@ use crate::error::{Error, Result};
 use crate::gdml::Gdml;
 use crate::io::table::{NumericTable, TableSpec};
 use crate::mesh;
-use crate::photon::{self, Emission, Gun, PhotonArrays, Step};
+use crate::photon::{self, Emission, GaussianBeam, Gun, PhotonArrays, Step};
 use crate::setup::light::SourceSetup;
 use crate::setup::{Location, require_at};
 use crate::units::{Dimension, Unit};
@@ -29,7 +32,7 @@ table! {
         required kind as "type": SourceKind,
         /// Where it is.
         optional position: Vector,
-        /// The direction of a beam, a cone or a gun.
+        /// The direction of a lamp or a gun.
         optional direction: Vector,
         /// A lamp's spectrum, or for charged particles the range of their Cherenkov light.
         optional wavelength: Distribution,
@@ -39,10 +42,26 @@ table! {
         optional power: Quantity,
         /// When it emits.
         optional time: Distribution,
-        /// The radius of a beam, or of a cone at its start.
+        /// The radius of a beam or a flat emitter, or of a cone at its start.
         optional radius: Quantity,
         /// The two sides of a rectangle, in place of a radius.
         optional width: Vector,
+        /// The relative brightness over that rectangle, as an .npy file or an array with two axes.
+        optional pattern: File,
+        /// The direction of the rectangle's first side, and of a profile's azimuth 0.
+        optional across: Vector,
+        /// The intensity by direction of a point or a flat emitter.
+        optional profile: Profile,
+        /// The least 1/e² radius of a Gaussian beam.
+        optional waist: Quantity,
+        /// How far ahead of `position` that waist lies.
+        optional focus: Quantity = 0.0,
+        /// That beam's half angle far from its waist. The default is the limit of diffraction.
+        optional divergence: Quantity,
+        /// The diameter of a fibre's core.
+        optional core: Quantity,
+        /// That fibre's numerical aperture.
+        optional numerical_aperture: Quantity,
         /// The polarisation of a beam, which by default is unpolarised.
         optional polarization: Vector,
         /// The half angle of a cone.
@@ -56,6 +75,8 @@ table! {
         optional file: SourceFiles,
         /// The columns of that file to ignore.
         optional ignore: [String],
+        /// The titles of a list's columns in order, in place of its header.
+        optional columns: [String],
         /// The particle of a gun.
         optional particle: Particle,
         /// That particle's kinetic energy.
@@ -68,10 +89,14 @@ words! {
     SourceKind {
         /// An isotropic point source.
         Point = "point",
-        /// A collimated beam.
+        /// A collimated beam, or with a `waist` a Gaussian one.
         Beam = "beam",
         /// A cone of directions.
         Cone = "cone",
+        /// A disc or a rectangle that shines from one side.
+        Flat = "flat",
+        /// The end of a multimode fibre.
+        Fibre = "fibre",
         /// A shape that emits throughout its volume.
         Volume = "volume",
         /// A shape that emits from its surface.
@@ -115,6 +140,13 @@ either! {
     SourceFiles, SourceFilesForm { One(File), Several(List<String>) }
 }
 
+/// The keys of every lamp, and those of one that has a flat opening.
+const LAMP: [&str; 4] = ["wavelength", "photons", "power", "time"];
+const APERTURE: [&str; 6] = ["position", "direction", "across", "radius", "width", "pattern"];
+
+/// Beyond this half angle in radians, the paraxial approximation is some 5 % off.
+const PARAXIAL: f64 = 0.3;
+
 /// The wavelengths at which photomultiplier tubes see Cherenkov light.
 const CHERENKOV_BAND: [f64; 2] = [300e-9, 600e-9];
 
@@ -143,7 +175,7 @@ pub(super) fn read_source(
         (Reader { context, table, bodies, gdml, is_mapped }, table.kind()?.word("type")?);
     let takes = |keys: &[&str]| table.allow_for_type(kind, keys);
     let lamp = |keys: &[&str], make: &dyn Fn(photon::Distribution) -> Result<photon::Source>| {
-        takes(&[keys, &["wavelength", "photons", "power", "time"]].concat())?;
+        takes(&[keys, &LAMP].concat())?;
         reader.lamp(make(read_distribution(
             context,
             table.wavelength().need()?,
@@ -152,30 +184,52 @@ pub(super) fn read_source(
     };
     let axis = || table.direction().need()?.direction();
     let (emission, position) = match kind {
-        SourceKind::Point => {
-            lamp(&["position"], &|spectrum| Ok(photon::Source::point(reader.position()?, spectrum)))
+        SourceKind::Point | SourceKind::Flat if table.profile().is_given() => {
+            let opening = if kind == SourceKind::Flat { &APERTURE[..] } else { &APERTURE[..3] };
+            lamp(&[opening, &["profile"]].concat(), &|spectrum| {
+                let profile = read_profile(context, table.profile().need()?)?;
+                Ok(photon::Source::profiled(reader.position()?, axis()?, &profile, spectrum))
+            })
+        }
+        SourceKind::Point => lamp(&["position", "profile"], &|spectrum| {
+            Ok(photon::Source::point(reader.position()?, spectrum))
+        }),
+        SourceKind::Flat => lamp(&[&APERTURE[..], &["profile"]].concat(), &|spectrum| {
+            Ok(photon::Source::flat(reader.position()?, axis()?, spectrum))
+        }),
+        SourceKind::Beam if table.waist().is_given() => {
+            let keys = ["position", "direction", "polarization", "waist", "focus", "divergence"];
+            table.allow_only("a Gaussian beam", &[&keys[..], &["type"], &LAMP].concat())?;
+            lamp(&keys, &|spectrum| {
+                let beam = reader.gaussian_beam(&spectrum)?;
+                Ok(photon::Source::gaussian_beam(reader.position()?, axis()?, beam, spectrum))
+            })
         }
         SourceKind::Beam => {
-            lamp(&["position", "direction", "radius", "width", "polarization"], &|spectrum| {
+            lamp(&[&APERTURE[..], &["polarization", "waist"]].concat(), &|spectrum| {
                 Ok(photon::Source::beam(reader.position()?, axis()?, spectrum))
             })
         }
-        SourceKind::Cone => {
-            lamp(&["position", "direction", "radius", "width", "half_angle"], &|spectrum| {
-                let (position, axis) = (reader.position()?, axis()?);
-                let half_angle = table.half_angle().need()?.positive(Dimension::ANGLE)?;
-                Ok(photon::Source::cone(position, axis, half_angle, spectrum))
+        SourceKind::Fibre => {
+            lamp(&["position", "direction", "core", "numerical_aperture"], &|spectrum| {
+                let core = table.core().need()?.positive(Dimension::LENGTH)?;
+                let aperture = table.numerical_aperture().need()?.positive(Dimension::NUMBER)?;
+                Ok(photon::Source::fibre(reader.position()?, axis()?, core, aperture, spectrum))
             })
         }
+        SourceKind::Cone => lamp(&[&APERTURE[..], &["half_angle"]].concat(), &|spectrum| {
+            let (position, axis) = (reader.position()?, axis()?);
+            let half_angle = table.half_angle().need()?.positive(Dimension::ANGLE)?;
+            Ok(photon::Source::cone(position, axis, half_angle, spectrum))
+        }),
         SourceKind::Volume => {
             lamp(&["shape", "body"], &|own| Ok(photon::Source::volume(&reader.region()?, own)))
         }
         SourceKind::Surface => {
             lamp(&["shape", "body"], &|own| Ok(photon::Source::surface(&reader.region()?, own)))
         }
-        SourceKind::List => {
-            takes(&["file", "ignore", "power"]).and_then(|()| context.once(table.location, || reader.list()))
-        }
+        SourceKind::List => takes(&["file", "ignore", "columns", "power"])
+            .and_then(|()| context.once(table.location, || reader.list())),
         SourceKind::Steps => {
             let band = takes(&["file", "ignore", "wavelength"]).and_then(|()| reader.band())?;
             context.once(table.location, || reader.steps(band))
@@ -189,13 +243,21 @@ pub(super) fn read_source(
     let start = match kind {
         SourceKind::Point if !is_mapped => Some(position),
         // A beam may start on a face.
-        SourceKind::Beam | SourceKind::Cone if !is_mapped => {
+        SourceKind::Beam | SourceKind::Cone | SourceKind::Flat | SourceKind::Fibre
+            if !is_mapped =>
+        {
             Some((DVec3::from(position) + 1e-6 * DVec3::from(axis()?).normalize_or_zero()).into())
         }
         _ => None,
     };
     let emission = power.into_iter().fold(emission, Emission::power);
-    Ok(SourceSetup { name: name.to_owned(), location: value.location.clone(), emission, position, start })
+    Ok(SourceSetup {
+        name: name.to_owned(),
+        location: value.location.clone(),
+        emission,
+        position,
+        start,
+    })
 }
 
 impl Reader<'_> {
@@ -243,6 +305,23 @@ impl Reader<'_> {
         }
     }
 
+    fn gaussian_beam(&self, spectrum: &photon::Distribution) -> Result<GaussianBeam> {
+        let (table, key) = (self.table, self.table.waist().need()?);
+        let waist = key.positive(Dimension::LENGTH)?;
+        let divergence = table.divergence().read(|own| own.positive(Dimension::ANGLE))?;
+        let diffraction =
+            spectrum.mean_wave_number().map_or(0.0, |own| (PI * waist * own.0).recip());
+        if divergence.unwrap_or(diffraction) > PARAXIAL {
+            let warning = format!(
+                "the beam diverges by over {PARAXIAL} rad, where a Gaussian beam is no longer accurate"
+            );
+            self.context.warn(key.location, warning);
+        }
+        let beam = GaussianBeam::new(waist)
+            .focus(table.focus().value(|own| own.quantity(Dimension::LENGTH))?);
+        Ok(divergence.into_iter().fold(beam, GaussianBeam::divergence))
+    }
+
     /// Adds the keys that lamps share.
     fn lamp(&self, mut source: photon::Source) -> Result<Emitted> {
         let table = self.table;
@@ -255,6 +334,22 @@ impl Reader<'_> {
         }
         if let Some(widths) = table.width().get() {
             source = source.width(widths.pair(Dimension::LENGTH, Dimension::LENGTH)?.into());
+        }
+        if let Some(pattern) = table.pattern().get() {
+            require_at!(
+                pattern,
+                table.width().is_given(),
+                "a pattern needs the `width` of its rectangle"
+            );
+            source = source.pattern(&read_pattern(self.context, pattern)?);
+        }
+        if let Some(across) = table.across().get() {
+            let is_round = !table.width().is_given() && !table.profile().is_given();
+            self.context.warn_of_no_effect(
+                Some(across).filter(|_| is_round),
+                "the lamp has no `width` and no `profile`",
+            );
+            source = source.across(across.direction()?);
         }
         if let Some(polarization) = table.polarization().get() {
             source = source.polarization(polarization.direction()?);
@@ -327,6 +422,9 @@ impl Reader<'_> {
         wanted: &str,
     ) -> Result<NumericTable> {
         match self.context.data(file) {
+            _ if self.table.columns().is_given() => {
+                self.context.large_titled_table(file, self.table.columns(), expected)
+            }
             None | Some(Data::Columns(_)) => self.context.large_table(file, expected),
             Some(other) => Err(wrong_data(file.location, other, wanted)),
         }
@@ -359,9 +457,10 @@ impl Reader<'_> {
                     .location
                     .error(format_args!("expected a table such as {example}")));
             };
-            let [from, to] = uniform_ends(
-                table.table_without(&["mean", "sigma", "decay", "rise", "after", "file"])?,
-            )?;
+            let [from, to] =
+                uniform_ends(table.table_without(&[
+                    "mean", "sigma", "decay", "rise", "after", "file", "columns",
+                ])?)?;
             Ok([from.positive(Dimension::LENGTH)?, to.positive(Dimension::LENGTH)?])
         })
     }
@@ -386,6 +485,11 @@ pub(super) fn total_power(sources: &[SourceSetup]) -> Result<Option<f64>> {
     if sources.iter().all(|own| power(own).is_none()) {
         return Ok(None);
     }
-    let reason = "if one source has a `power`, every source must be a lamp or a list with a `power`";
-    sources.iter().map(|own| power(own).ok_or_else(|| own.location.error(reason))).sum::<Result<f64>>().map(Some)
+    let reason =
+        "if one source has a `power`, every source must be a lamp or a list with a `power`";
+    sources
+        .iter()
+        .map(|own| power(own).ok_or_else(|| own.location.error(reason)))
+        .sum::<Result<f64>>()
+        .map(Some)
 }

@@ -1,17 +1,19 @@
 //! Optical properties by wavelength, which have the same form for materials and surfaces.
 
+use std::sync::Arc;
+
 use super::distribution::{Distribution, read_distribution};
+use super::wavelengths::{SPECTRAL_COLUMNS, Wavelengths, read_wavelength};
 use crate::case::context::{Context, TableFile, length_unit};
 use crate::case::definition::{File, Key, Pairs, Quantity, Table, Value, Vector, either, table};
-use crate::error::{Result, invalid};
+use crate::error::Result;
 use crate::io::table::{NumericTable, TableSpec};
 use crate::photon;
 use crate::setup::require_at;
-use crate::text::figure;
 use crate::units::{Dimension, Unit};
 
 either! {
-    /// A constant, or [`Pairs`] of a wavelength and a value.
+    /// A constant, or [`Pairs`] of a wavelength or a photon energy, and a value.
     Spectrum as "spectrum", SpectrumForm { Constant(Quantity), Tabulated(Pairs) }, list of Vector
 }
 
@@ -48,7 +50,7 @@ pub(super) fn read_spectrum(
         SpectrumForm::Tabulated(rows) => {
             let rows = rows.each(|row| {
                 let [wavelength, value] = row.array()?;
-                Ok((wavelength.quantity(Dimension::LENGTH)?, read(value)?))
+                Ok((read_wavelength(wavelength)?, read(value)?))
             })?;
             value.location.wrap(photon::Spectrum::table(rows))
         }
@@ -71,47 +73,42 @@ pub(super) fn is_yaml(file: Value<'_, File>) -> bool {
     ["yml", "yaml"].contains(&crate::io::input::extension(file.label().as_ref()).as_str())
 }
 
-/// Reads the properties for which the file has a column.
-pub(super) fn read_columns<const N: usize>(
+/// A table by wavelength or photon energy, which has some of these columns.
+pub(super) fn spectral_table(
     context: &Context<'_>,
     table: Table<'_, TableFile>,
-    properties: [Property<'_>; N],
-) -> Result<[Option<photon::Spectrum>; N]> {
-    let (file, names) = (table.file()?, properties.map(|own| own.0.name));
+    names: &[&str],
+) -> Result<Arc<NumericTable>> {
+    let (file, known) = (table.file()?, [&SPECTRAL_COLUMNS[..], names].concat());
     let numbers =
-        context.numeric_table(file, TableSpec::columns(&[&["wavelength"], &names[..]].concat()))?;
+        context.titled_table(table.location, file, table.columns(), TableSpec::columns(&known))?;
     require_at!(
         file,
         names.iter().any(|name| numbers.has(name)),
         "the file has none of the columns `{}`",
         names.join("`, `")
     );
-    let lengths = properties.iter().filter(|own| own.1 == Dimension::LENGTH).map(|own| own.0.name);
-    let length = length_unit(table, &numbers, &lengths.collect::<Vec<_>>())?;
+    Ok(numbers)
+}
+
+/// Reads the probabilities for which the file has a column.
+pub(super) fn read_columns<const N: usize>(
+    context: &Context<'_>,
+    table: Table<'_, TableFile>,
+    names: [&str; N],
+) -> Result<[Option<photon::Spectrum>; N]> {
+    let (file, numbers) = (table.file()?, spectral_table(context, table, &names)?);
+    length_unit(table, &numbers, &[])?;
+    let wavelengths = file.location.wrap(Wavelengths::of(&numbers))?;
     let mut spectra = [const { None }; N];
-    for (spectrum, (Key { name, .. }, dimension)) in spectra.iter_mut().zip(properties) {
-        let unit = if dimension == Dimension::LENGTH { length } else { Unit::si(dimension) };
-        let column = numbers.has(name).then(|| column(&numbers, name, unit));
-        *spectrum = file.location.wrap(column.transpose())?;
+    for (spectrum, name) in spectra.iter_mut().zip(names).filter(|own| numbers.has(own.1)) {
+        let points =
+            file.location.wrap(wavelengths.with(&numbers, name, Unit::si(Dimension::NUMBER)))?;
+        let table =
+            photon::Spectrum::table(points).map_err(|error| error.within(numbers.path().display()));
+        *spectrum = Some(file.location.wrap(table)?);
     }
     Ok(spectra)
-}
-
-pub(super) fn read_wavelengths(numbers: &NumericTable) -> Result<Vec<f64>> {
-    let wavelengths = numbers.measured("wavelength", Unit::parse("nm")?)?;
-    // Without a unit, a value below 1 nm is more likely to be in µm or m than to mean X-rays.
-    let shortest = if numbers.unit("wavelength").is_some() { 1e-12 } else { 1e-9 };
-    if let Some(row) = wavelengths.iter().position(|length| !(shortest..=0.01).contains(length)) {
-        let nanometres = figure(wavelengths[row] * 1e9);
-        return Err(numbers.at_row(row, invalid!("{nanometres} nm is not a wavelength of light; put its unit in the header, as in `wavelength (um)`")));
-    }
-    Ok(wavelengths)
-}
-
-fn column(numbers: &NumericTable, name: &str, unit: Unit) -> Result<photon::Spectrum> {
-    let wavelengths = read_wavelengths(numbers)?;
-    let table = photon::Spectrum::table(wavelengths.into_iter().zip(numbers.measured(name, unit)?));
-    table.map_err(|error| error.within(numbers.path().display()))
 }
 
 pub(super) fn read_delay(

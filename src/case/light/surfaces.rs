@@ -5,7 +5,7 @@ use super::boundaries::{
 };
 use super::spectra::{Reemission, Spectrum, is_yaml, read_columns, read_property, read_reemission};
 use crate::case::context::{Context, TableFile};
-use crate::case::definition::{Key, Quantity, Table, Value, table};
+use crate::case::definition::{Key, Quantity, Table, Value, Vector, table};
 use crate::error::Result;
 use crate::gdml::Gdml;
 use crate::photon::{self, Paint};
@@ -18,7 +18,7 @@ table! {
     Surface as "surface" {
         /// The probability of detection, such as a PMT's quantum efficiency.
         optional detect: Spectrum,
-        /// The probability of absorption.
+        /// The probability of absorption, or "rest" for all that the other probabilities leave.
         optional absorb: Spectrum,
         /// The probability of diffuse (Lambertian) reflection.
         optional reflect_diffuse: Spectrum,
@@ -26,6 +26,10 @@ table! {
         optional reflect_specular: Spectrum,
         /// A file with these four by wavelength.
         optional table: TableFile,
+        /// It detects only the photons within this numerical aperture.
+        optional numerical_aperture: Quantity,
+        /// It detects only on the side that faces this way.
+        optional facing: Vector,
         /// Wavelength shifting at the surface.
         optional reemission: Reemission,
         /// The standard deviation of its microfacets' slopes.
@@ -71,7 +75,7 @@ table! {
         required angle: Quantity,
         /// The probability of detection, such as a PMT's quantum efficiency.
         optional detect: Spectrum,
-        /// The probability of absorption.
+        /// The probability of absorption, or "rest" for all that the other probabilities leave.
         optional absorb: Spectrum,
         /// The probability of diffuse (Lambertian) reflection.
         optional reflect_diffuse: Spectrum,
@@ -93,7 +97,9 @@ macro_rules! probabilities {
 }
 
 /// The keys that every surface takes.
-const COMMON_KEYS: [&str; 9] = [
+const COMMON_KEYS: [&str; 11] = [
+    "numerical_aperture",
+    "facing",
     "detect",
     "absorb",
     "reflect_diffuse",
@@ -115,12 +121,19 @@ pub(super) fn read_surface(
 ) -> Result<photon::Surface> {
     let table = value.table()?;
     let surface = if table.amend().value(Value::boolean)? {
-        table.allow_only("an amended surface", &[&["amend"][..], &CHANCES, &FINISHES].concat())?;
+        table.allow_only(
+            "an amended surface",
+            &[&["amend", "numerical_aperture", "facing"][..], &CHANCES, &FINISHES].concat(),
+        )?;
         let gdml = gdml.ok_or_else(|| table.location.error("there is no `gdml` file to amend"))?;
         table.location.wrap(gdml.surface(name))?
     } else {
         with_type(context, read_plain(context, name, table)?, table)?
     };
+    let aperture = table.numerical_aperture().read(|own| own.positive(Dimension::NUMBER))?;
+    let surface = aperture.into_iter().fold(surface, photon::Surface::numerical_aperture);
+    let surface =
+        table.facing().read(Value::direction)?.into_iter().fold(surface, photon::Surface::facing);
     let mut surface = table
         .unified()
         .read(|own| read_unified(context, own))?
@@ -156,6 +169,11 @@ fn with_type(
     let Some(kind) = table.kind().read(|own| own.word("type"))? else {
         return table.allow_only("a surface without a `type`", &COMMON_KEYS).map(|()| surface);
     };
+    require_at!(
+        table,
+        !is_rest(table.absorb()),
+        "`absorb = \"rest\"` would leave no photon for its `type`"
+    );
     let takes =
         |keys: &[&[&str]]| table.allow_for_type(kind, &[&keys.concat()[..], &COMMON_KEYS].concat());
     let (index, paint) = (table.refractive_index(), || table.paint().need()?.word("paint"));
@@ -206,7 +224,7 @@ fn read_plain(
 ) -> Result<photon::Surface> {
     let reemission = table.reemission().read(|value| read_reemission(context, value))?;
     let plain = probabilities!(context, name, table)?;
-    let mut surface = reemission.into_iter().fold(plain, photon::Surface::reemission);
+    let mut surface = reemission.iter().cloned().fold(plain, photon::Surface::reemission);
     if let Some(slope) = table.roughness().get() {
         let as_angle = slope.dimension().filter(|&own| own == Dimension::ANGLE);
         surface = surface.roughness(slope.quantity(as_angle.unwrap_or(Dimension::NUMBER))?);
@@ -214,9 +232,21 @@ fn read_plain(
     for item in table.by_angle().read(Value::list)?.unwrap_or_default() {
         let table = item.table()?;
         let angle = table.angle()?.quantity(Dimension::ANGLE)?;
-        surface = surface.at_angle(angle, &probabilities!(context, name, table)?);
+        let own = reemission
+            .iter()
+            .cloned()
+            .fold(probabilities!(context, name, table)?, photon::Surface::reemission);
+        surface = surface.at_angle(angle, &completed(own, table.absorb()));
     }
-    Ok(surface)
+    Ok(completed(surface, table.absorb()))
+}
+
+fn is_rest(key: Key<'_, Spectrum>) -> bool {
+    key.name == "absorb" && key.get().is_some_and(|own| own.text().is_ok_and(|text| text == "rest"))
+}
+
+fn completed(surface: photon::Surface, absorb: Key<'_, Spectrum>) -> photon::Surface {
+    if is_rest(absorb) { surface.absorb_rest() } else { surface }
 }
 
 fn read_probabilities(
@@ -229,11 +259,13 @@ fn read_probabilities(
     let columns = file.read(|value| {
         let (table, reason) = (value.table()?, "a file of refractiveindex.info is for a material");
         require_at!(table.file()?, !is_yaml(table.file()?), "{reason}");
-        read_columns(context, table, properties)
+        read_columns(context, table, keys.map(|key| key.name))
     })?;
     let mut spectra = columns.unwrap_or_default();
     for (spectrum, property) in spectra.iter_mut().zip(properties) {
-        *spectrum = read_property(property, spectrum.take())?;
+        if spectrum.is_some() || !is_rest(property.0) {
+            *spectrum = read_property(property, spectrum.take())?;
+        }
     }
     let [detect, absorb, diffuse, specular] = spectra.map(|own| own.unwrap_or(0.0.into()));
     Ok(photon::Surface::new(name)

@@ -6,8 +6,11 @@ use super::borders::{Border, read_border};
 use super::cameras::{Camera, read_camera};
 use super::daq::{Daq, Histogram, Likelihood, read_daq, read_histogram, read_likelihood};
 use super::long_runs::{LightCheckpoint, LightStop, read_checkpoint, read_stop};
-use super::readouts::{Bands, FarField, Irradiance, Sensitivity, read_bands, read_far_field, read_irradiance, read_sensitivity};
 use super::no_effect::{review_detector, review_optics};
+use super::readouts::{
+    Bands, FarField, Irradiance, Sensitivity, read_bands, read_far_field, read_irradiance,
+    read_sensitivity,
+};
 use super::scene::{Optics, OpticsTables};
 use super::scoring::{Grid, Map, Tracks, default_grid, read_grid, read_map, read_tracks};
 use super::sources::{Source, read_source, total_power};
@@ -137,8 +140,9 @@ pub(in crate::case) fn read_light(
     let (scene, gdml) =
         (borders.into_iter().fold(scene, SceneBuilder::border), optics.gdml.as_ref());
     let is_mapped = table.map().is_given();
-    let sources =
-        table.source().each(|name, own| read_source(context, (name, own), bodies, gdml, is_mapped))?;
+    let sources = table
+        .source()
+        .each(|name, own| read_source(context, (name, own), bodies, gdml, is_mapped))?;
     let daq = read_readout(context, table)?;
     let (cameras, power) = (table.camera().each(read_camera)?, total_power(&sources)?);
 
@@ -150,7 +154,9 @@ pub(in crate::case) fn read_light(
         "the flow uses the light, so each source needs a `power`"
     );
     if lit.is_some() {
-        table.stop().forbid("light that acts on a flow has a fixed number of photons in each pass")?;
+        table
+            .stop()
+            .forbid("light that acts on a flow has a fixed number of photons in each pass")?;
     }
     let of_flow = lit.map(FlowSetup::cells).transpose()?;
     let scoring = table.grid().read(|grid| read_grid(grid, flow))?;
@@ -191,11 +197,18 @@ pub(in crate::case) fn read_light(
     let source_names = Vec::from_iter(sources.iter().map(|own| own.name.clone()));
     let (names, grid) = ([&body_names[..], &source_names], scoring.as_ref().map(|own| own.grid));
     let own_materials = optics.materials.iter().map(|own| own.0.to_string());
-    let materials = Vec::from_iter(own_materials.chain(gdml.into_iter().flat_map(Gdml::material_names).map(|own| own.to_string())));
+    let materials = Vec::from_iter(
+        own_materials
+            .chain(gdml.into_iter().flat_map(Gdml::material_names).map(|own| own.to_string())),
+    );
     let mut light = LightSetup {
-        irradiance: table.irradiance().each(|name, own| read_irradiance(name, own, &scene, &body_names))?,
+        irradiance: table
+            .irradiance()
+            .each(|name, own| read_irradiance(name, own, &scene, &body_names))?,
         far_field: table.far_field().read(read_far_field)?,
-        sensitivities: table.sensitivity().each(|name, own| read_sensitivity(name, own, names, grid))?,
+        sensitivities: table
+            .sensitivity()
+            .each(|name, own| read_sensitivity(name, own, names, grid))?,
         bands: table.bands().read(read_bands)?,
         paths: read_paths(table, &materials)?,
         stop: None,
@@ -227,7 +240,10 @@ pub(in crate::case) fn read_light(
     light.stop = table.stop().read(|own| read_stop(own, &light, &materials))?;
     for source in table.source().each(|_, source| source.table())? {
         let power = source.power().get().filter(|_| !light.scores_power());
-        context.warn_of_no_effect(power, "it scales only a grid, an irradiance or a far field, and there is none");
+        context.warn_of_no_effect(
+            power,
+            "it scales only a grid, an irradiance or a far field, and there is none",
+        );
     }
     Ok(light)
 }
@@ -242,7 +258,9 @@ fn forbid_readouts(table: Table<'_, Light>, reason: &str) -> Result<()> {
 fn read_paths(light: Table<'_, Light>, materials: &[String]) -> Result<Option<Vec<String>>> {
     let Some(output) = light.output().table()? else { return Ok(None) };
     let known = Vec::from_iter(materials.iter().map(|own| (own, own)));
-    output.paths().read(|all| all.each(|name| name.choice("material", &known).map(|&own| own.clone())))
+    output
+        .paths()
+        .read(|all| all.each(|name| name.choice("material", &known).map(|&own| own.clone())))
 }
 
 const EVERY_IS_UNUSED: &str = "this is for cameras that watch a flow, and for a flow that uses `fluence_rate` or `absorbed_power`";
@@ -339,7 +357,10 @@ fn read_emission(
         // A stop ends the events, before the run has more photons than it can count.
         let each = all.photons().unwrap_or(1 << 30).div_ceil(listed).max(1);
         let most = ((1 << 61) / each).clamp(1, u32::MAX.into());
-        let events = table.events().or(if table.stop().is_given() { most } else { listed }, |events| events.count(1..=u32::MAX.into()))?;
+        let events =
+            table.events().or(if table.stop().is_given() { most } else { listed }, |events| {
+                events.count(1..=u32::MAX.into())
+            })?;
         return Ok(all.events(events as u32));
     };
     let reason = "a light map does not take this key, since it traces one event for each point and has no DAQ";

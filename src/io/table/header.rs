@@ -12,8 +12,30 @@ pub(super) struct Column {
     pub title: String,
     pub name: String,
     pub unit: Option<Unit>,
+    /// Whether only the ratios of its values count, so that any unit will do.
+    pub is_relative: bool,
     pub values: Vec<f64>,
 }
+
+impl Column {
+    /// The unit that the rest of a title or a cell in a row of units gives it.
+    pub fn unit_from(&self, text: &str) -> Result<Option<Unit>> {
+        match unit(text) {
+            _ if self.is_relative && !text.trim_start().starts_with(char::is_numeric) => Ok(None),
+            outcome => outcome,
+        }
+    }
+}
+
+/// Other names of some columns.
+const SYNONYMS: [(&str, &str); 6] = [
+    ("lambda", "wavelength"),
+    ("λ", "wavelength"),
+    ("wl", "wavelength"),
+    ("mu_a", "mua"),
+    ("mu_s", "mus"),
+    ("mus'", "musp"),
+];
 
 /// The columns and the number of rows that a table may have.
 #[derive(Clone, Copy)]
@@ -24,6 +46,11 @@ pub(crate) struct TableSpec<'a> {
     user_can_ignore: bool,
     pub(super) may_be_empty: bool,
     max_rows: usize,
+    /// The titles in order, in place of the file's.
+    pub(super) titles: Option<&'a [&'a str]>,
+    /// Whether the user can give those.
+    user_can_title: bool,
+    relative: &'a str,
 }
 
 impl<'a> TableSpec<'a> {
@@ -35,6 +62,9 @@ impl<'a> TableSpec<'a> {
             user_can_ignore: false,
             may_be_empty: false,
             max_rows: DATA_BYTES as usize / size_of::<f64>(),
+            titles: None,
+            user_can_title: false,
+            relative: "",
         }
     }
 
@@ -54,6 +84,21 @@ impl<'a> TableSpec<'a> {
         Self { may_be_empty: true, ..self }
     }
 
+    /// Takes the titles that the user may have given. The title `-` skips a column.
+    pub fn titled(self, titles: Option<&'a [&'a str]>) -> Self {
+        Self { titles, user_can_title: true, ..self }
+    }
+
+    /// Accepts any unit for one column, and leaves its values as they are.
+    pub fn in_any_unit(self, relative: &'a str) -> Self {
+        Self { relative, ..self }
+    }
+
+    /// The end of a message about a header.
+    pub(super) fn remedy(&self) -> &'static str {
+        if self.user_can_title { "; or say what the file holds with `columns`" } else { "" }
+    }
+
     pub fn max_rows(self, max_rows: usize) -> Self {
         Self { max_rows, ..self }
     }
@@ -70,18 +115,31 @@ impl<'a> TableSpec<'a> {
 
     /// Returns an empty column for this title, or `None` if the column is ignored.
     pub(super) fn column(&self, title: &str) -> Result<Option<Column>> {
-        let starts_as = |name: &str| name.strip_suffix('*').is_some_and(|own| title.starts_with(own));
+        let starts_as =
+            |name: &str| name.strip_suffix('*').is_some_and(|own| title.starts_with(own));
         if self.ignored.iter().any(|name| name.eq_ignore_ascii_case(title) || starts_as(name)) {
             return Ok(None);
         }
-        let named = self.known.iter().filter_map(|name| Some((name, strip_name(title, name)?)));
-        match named.max_by_key(|entry| entry.0.len()).map(|(name, rest)| (name, rest, unit(rest))) {
-            Some((name, _, Ok(unit))) => Ok(Some(Column {
-                title: title.to_owned(),
-                name: (*name).to_owned(),
-                unit,
+        if title == "-" && self.titles.is_some() {
+            return Ok(None);
+        }
+        let synonyms = SYNONYMS.into_iter().filter(|own| self.known.contains(&own.1));
+        let named = self.known.iter().map(|&name| (name, name)).chain(synonyms);
+        let named = named.filter_map(|(written, name)| Some((name, strip_name(title, written)?)));
+        let found = named.min_by_key(|entry| entry.1.len()).map(|(name, rest)| {
+            let (title, is_relative) = (title.to_owned(), name == self.relative);
+            let column = Column {
+                title,
+                name: name.to_owned(),
+                unit: None,
+                is_relative,
                 values: Vec::new(),
-            })),
+            };
+            let unit = column.unit_from(rest);
+            (column, rest, unit)
+        });
+        match found {
+            Some((column, _, Ok(unit))) => Ok(Some(Column { unit, ..column })),
             Some((_, rest, Err(cause))) if rest.contains(['(', '[']) => {
                 Err(cause.within(format_args!("the column `{title}`")))
             }
@@ -104,7 +162,7 @@ fn strip_name<'a>(title: &'a str, name: &str) -> Option<&'a str> {
 /// Parses a unit that is written as `_mm`, ` (mm)`, ` [mm]` or ` / mm`.
 fn unit(rest: &str) -> Result<Option<Unit>> {
     let text = rest.trim_start_matches([' ', '_', '/', '(', '[']).trim_end_matches([')', ']']);
-    if ["", "-"].contains(&text) {
+    if ["", "-", "a.u."].contains(&text) {
         return Ok(None);
     }
     // A header may be in any case, so `Mm` and `MM` are millimetres, and `MEV` is `MeV`.

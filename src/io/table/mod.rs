@@ -6,6 +6,7 @@ mod csv;
 mod decimals;
 mod geant4;
 mod header;
+mod layout;
 mod parquet;
 
 use std::borrow::Cow;
@@ -37,6 +38,9 @@ impl NumericTable {
     /// Reads a table. The file is CSV unless its extension is `.parquet` or `.npz`.
     pub fn read(path: &Path, expected: TableSpec<'_>, warn: Warn<'_>) -> Result<Self> {
         let (columns, lines) = match input::extension(path).as_str() {
+            "parquet" | "npz" if expected.titles.is_some() => {
+                return Err(invalid!("{} names its own columns; remove `columns`", path.display()));
+            }
             "parquet" => (parquet::read(path, expected, warn)?, Vec::new()),
             "npz" => (arrays::read_npz(path, expected)?, Vec::new()),
             "xlsx" | "xls" | "ods" => {
@@ -56,6 +60,25 @@ impl NumericTable {
             columns.extend(column.map(|column| Column { values: values.to_vec(), ..column }));
         }
         Self::checked(path, columns, Vec::new(), expected)
+    }
+
+    /// The same for a matrix whose columns the user has given titles.
+    pub fn of_matrix(
+        name: &str,
+        matrix: &ArcArray<f64, IxDyn>,
+        expected: TableSpec<'_>,
+    ) -> Result<Self> {
+        let titles = expected.titles.unwrap_or_default();
+        require!(
+            matches!(matrix.shape(), [_, count] if *count == titles.len()),
+            "`columns` names {} columns, and {name} has the shape {:?}",
+            titles.len(),
+            matrix.shape()
+        );
+        let all = titles.iter().zip(matrix.columns()).filter(|own| *own.0 != "-");
+        let given =
+            all.fold(Columns::new(), |all, (title, own)| all.with(title, own.iter().copied()));
+        Self::of_columns(name, &given, expected)
     }
 
     /// The same for arrays that are named as in an `.npz` file.

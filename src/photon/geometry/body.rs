@@ -158,12 +158,15 @@ impl Part {
     /// Whether it is closed and has one material inside it.
     pub(super) fn is_volume(&self) -> bool {
         // A valid part that names only its inside is closed.
-        let is_closed = || match &self.form {
+        self.inside.is_some() && (self.outside.is_none() || self.is_closed())
+    }
+
+    fn is_closed(&self) -> bool {
+        match &self.form {
             PartForm::Mesh(mesh) => mesh.holes().is_empty(),
             PartForm::Exact(shape) => shape.is_closed(),
             PartForm::Voxels(..) => false,
-        };
-        self.inside.is_some() && (self.outside.is_none() || is_closed())
+        }
     }
 
     /// The materials that it is filled with.
@@ -233,6 +236,20 @@ impl Body {
     }
 
     /// `earlier` are the bodies before it in the scene.
+    /// A photon that a closed sensor lets in meets its surface again on the way out.
+    pub(super) fn warning_of_second_chance(&self) -> Option<String> {
+        let is_clear = |part: &&Part| {
+            part.inside.as_ref().is_none_or(|own| !own.absorbs() && !own.is_opaque())
+        };
+        let surface = self.parts.iter().filter(is_clear).find_map(|part| {
+            part.surface.as_ref().filter(|own| own.passes_undetected() && part.is_closed())
+        })?;
+        Some(format!(
+            "body `{}`: the photons that the surface `{}` does not detect pass it, and may be detected on the far side, so it counts more than its `detect`; give it `absorb = \"rest\"`",
+            self.name, surface.name
+        ))
+    }
+
     pub(super) fn validate(&self, earlier: &[Self]) -> Result<()> {
         require!(!self.parts.is_empty(), "it has no part");
         require!(!self.places().is_empty(), "its list of placements is empty");

@@ -123,7 +123,11 @@ impl SceneBuilder {
         self.build_with(device, self.warnings.clone())
     }
 
-    pub(in crate::photon) fn surface_cells(&self, body: &str, cell: Option<f64>) -> Result<SurfaceCells> {
+    pub(in crate::photon) fn surface_cells(
+        &self,
+        body: &str,
+        cell: Option<f64>,
+    ) -> Result<SurfaceCells> {
         SurfaceCells::new(&self.bodies, body, cell)
     }
 
@@ -180,7 +184,13 @@ impl SceneBuilder {
             |what, sizes| frame.require_resolved(what, sizes, 4.0),
         )?;
         media.refresh.run(1).and_then(|()| media.require_physical())?;
-        let tables = table_index.upload(device, self.timing, &media)?;
+        let rotations = self
+            .bodies
+            .iter()
+            .flat_map(Body::places)
+            .map(|own| own.0.matrix3.as_mat3().to_cols_array());
+        let tables = table_index.upload(device, self.timing, &media, rotations)?;
+        warnings.extend(self.bodies.iter().filter_map(Body::warning_of_second_chance));
         let walls = bounds.map_or([[0.0; 4]; 2], |Bounds { min, max }| {
             let [low, high] = [min, max].map(|corner| glam::DVec3::from(corner) - frame.origin);
             [float4(low, in_domain.into()), float4(high, frame.wall_margin())]

@@ -60,7 +60,9 @@ impl SurfaceCells {
             crate::text::figure(least)
         );
         let mut all = Self { bodies: named, cell, spacing: cell, ..Self::default() };
-        parts.iter().try_for_each(|(shape, places)| all.add(shape, places.iter().map(|own| own.0)))?;
+        parts
+            .iter()
+            .try_for_each(|(shape, places)| all.add(shape, places.iter().map(|own| own.0)))?;
         require!(!all.areas.is_empty(), "the body has no surface");
         Ok(all)
     }

@@ -111,7 +111,7 @@ impl Distribution {
 
     /// For a distribution of wavelengths, the mean of their inverse, and the wavelength if there is
     /// only one.
-    pub(in crate::photon) fn mean_wave_number(&self) -> Option<(f64, Option<f64>)> {
+    pub(crate) fn mean_wave_number(&self) -> Option<(f64, Option<f64>)> {
         let bounded = self.as_wavelengths().ok()?;
         let DistributionShape::Table(points) = &bounded.shape else {
             return Some((bounded.shift.recip(), Some(bounded.shift)));

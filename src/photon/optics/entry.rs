@@ -8,6 +8,10 @@ use super::spectrum::{Spectrum, refined_knots};
 use super::surface::Surface;
 use super::timing::{SPEED_OF_LIGHT, Timing};
 
+/// The lengths that stand in for 0. Where both are, a photon is absorbed before it is scattered.
+const LEAST_ABSORPTION: f64 = 1e-30;
+const LEAST_SCATTERING: f64 = 1e-20;
+
 /// Four values at the start and at the end of an interval.
 pub(super) type TableRow = [[f32; 4]; 2];
 
@@ -32,6 +36,7 @@ impl<'a> OpticalEntry<'a> {
                 .into_iter()
                 .chain([&material.scattering_length])
                 .chain(&material.group_velocity)
+                .chain(&material.anisotropy)
                 .chain(material.shifters().map(|own| &own.probability))
                 .chain(material.shifters().flat_map(|own| &own.absorption_length))
                 .collect(),
@@ -47,6 +52,13 @@ impl<'a> OpticalEntry<'a> {
             knots.extend(refined_knots(velocity.knots().collect(), &|at| {
                 SPEED_OF_LIGHT / velocity.at(at)
             }));
+        }
+        // The kernels interpolate these as lengths.
+        for length in [&material.scattering_length, &material.rayleigh_length]
+            .into_iter()
+            .filter(|own| own.is_of_k)
+        {
+            knots.extend(refined_knots(length.knots().collect(), &|at| length.at(at)));
         }
         material.absorption_knots(knots)
     }
@@ -68,7 +80,8 @@ impl<'a> OpticalEntry<'a> {
     }
 
     /// A material's second table holds the share of the absorbed photons that is re-emitted, its
-    /// length of scattering by the phase function, and the second shifter's part of that share.
+    /// length of scattering by the phase function, the second shifter's part of that share, and any g
+    /// that depends on the wavelength.
     pub fn tables(self) -> usize {
         match self {
             Self::Material(_) => 2,
@@ -85,18 +98,31 @@ impl<'a> OpticalEntry<'a> {
                 let first = material.reemitted_by(material.reemission.as_ref());
                 let second = material.reemitted_by(material.second_reemission.as_ref());
                 let values = |at| {
-                    [first(at) + second(at), material.scattering_length.at(at), second(at), 0.0]
+                    let g = material.anisotropy.as_ref().map_or(0.0, |own| own.at(at));
+                    [
+                        first(at) + second(at),
+                        material.scattering_length.at(at).max(LEAST_SCATTERING),
+                        second(at),
+                        g,
+                    ]
                 };
                 intervals.map(|ends| ends.map(|at| single(values(at)))).collect()
             }
             Self::Material(material) => {
                 let values = |ends, at| {
-                    let (index, length) =
-                        (material.index.at(at), material.total_absorption_length(at));
+                    let (index, length) = (
+                        material.index.at(at),
+                        material.total_absorption_length(at).max(LEAST_ABSORPTION),
+                    );
                     let group = group_index(material, ends, at).filter(|_| timing == Timing::Group);
                     // The kernels read a value that is not positive as −4πk.
                     let absorption = if material.has_table_of_k() { -at / length } else { length };
-                    [index, group.unwrap_or(index), absorption, material.rayleigh_length.at(at)]
+                    [
+                        index,
+                        group.unwrap_or(index),
+                        absorption,
+                        material.rayleigh_length.at(at).max(LEAST_SCATTERING),
+                    ]
                 };
                 intervals.map(|&ends| ends.map(|at| single(values(ends, at)))).collect()
             }

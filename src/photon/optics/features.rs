@@ -14,6 +14,7 @@ pub(in crate::photon) struct OpticalFeatures {
     extinction_tables: bool,
     phase_functions: bool,
     phase_tables: bool,
+    anisotropy_tables: bool,
     /// Whether any material varies on a voxel grid.
     pub varying: bool,
     graded_index: bool,
@@ -60,6 +61,7 @@ impl OpticalFeatures {
                 m.has_scattering_formula() || is_finite(&m.scattering_length)
             }),
             phase_tables: any(&|m| matches!(m.phase, PhaseFunction::Table(_))),
+            anisotropy_tables: any(&|m| m.anisotropy.is_some()),
             varying: any(&Material::varies),
             graded_index: any(&Material::has_graded_index),
             two_term_phase: any(&|m| matches!(m.phase, PhaseFunction::TwoTerm { .. })),
@@ -89,6 +91,7 @@ impl OpticalFeatures {
             .switch("K_TABLES", self.extinction_tables)
             .switch("PHASE", self.phase_functions)
             .switch("PHASE_TABLES", self.phase_tables)
+            .switch("ANISOTROPY_TABLES", self.anisotropy_tables)
             .switch("VARYING", self.varying)
             .switch("BENDING", self.graded_index)
             .switch("REEMISSION", self.reemission)

@@ -18,6 +18,8 @@ pub struct Material {
     pub(super) rayleigh_length: Spectrum,
     pub(super) scattering_length: Spectrum,
     pub(super) phase: PhaseFunction,
+    /// What is added to the g of that by wavelength.
+    pub(super) anisotropy: Option<Spectrum>,
     /// The formulas of the index, the absorption coefficient and the scattering coefficient.
     pub(super) formulas: [Option<Formula>; 3],
     pub(super) cell: Option<f64>,
@@ -45,6 +47,7 @@ impl Material {
             rayleigh_length: never.clone(),
             scattering_length: never,
             phase: PhaseFunction::HenyeyGreenstein(0.0),
+            anisotropy: None,
             formulas: Default::default(),
             cell: None,
             group_velocity: None,
@@ -94,7 +97,20 @@ impl Material {
 
     /// Sets the mean free path to scattering by a phase function, which leaves light unpolarised.
     pub fn scattering(self, length: impl Into<Spectrum>, phase: PhaseFunction) -> Self {
-        Self { scattering_length: length.into(), phase, ..self }
+        Self { scattering_length: length.into(), phase, anisotropy: None, ..self }
+    }
+
+    /// Like [`scattering`](Self::scattering) by the Henyey–Greenstein phase function, with a g that
+    /// may depend on the wavelength.
+    pub fn scattering_with_anisotropy(
+        self,
+        length: impl Into<Spectrum>,
+        g: impl Into<Spectrum>,
+    ) -> Self {
+        let g = g.into();
+        let own =
+            self.scattering(length, PhaseFunction::HenyeyGreenstein(g.constant().unwrap_or(0.0)));
+        Self { anisotropy: g.constant().is_none().then_some(g), ..own }
     }
 
     /// Makes it a graded-index material, in which rays curve. The formula may use the position and
@@ -206,9 +222,20 @@ impl Material {
             self.index
                 .require("refractive_index", "from 0.001 to 1000", |n| (1e-3..=1e3).contains(&n))?;
             self.absorption_length
-                .require("absorption_length", "positive", |length| length > 1e-30)?;
-            self.scattering_length
-                .require("the scattering length", "positive", |length| length > 1e-30)?;
+                .require("absorption_length", "0 or more", |length| length >= 0.0)?;
+            for (name, length) in [
+                ("the scattering length", &self.scattering_length),
+                ("rayleigh_length", &self.rayleigh_length),
+            ] {
+                length.require(name, "0 or more", |own| own >= 0.0)?;
+                require!(
+                    length.zeros().all(|at| self.absorption_length.at(at) == 0.0),
+                    "{name} is 0 where the absorption length is not, so light would never move on; an absorption length of 0 is opaque"
+                );
+            }
+            let in_range =
+                |own: &Spectrum| own.require("g", "from -0.9999 to 0.9999", |g| g.abs() <= 0.9999);
+            self.anisotropy.iter().try_for_each(in_range)?;
             self.phase.cosines()?;
             require!(
                 !self.uses("t"),
@@ -236,8 +263,7 @@ impl Material {
                 "a shifter cannot have an absorption length of its own beside a formula of the absorption"
             );
             self.scintillation.iter().try_for_each(Scintillation::validate)?;
-            self.matter.iter().try_for_each(Matter::validate)?;
-            self.rayleigh_length.require("rayleigh_length", "positive", |length| length > 1e-30)
+            self.matter.iter().try_for_each(Matter::validate)
         };
         check().map_err(|error| error.within(format_args!("material `{}`", self.name)))
     }

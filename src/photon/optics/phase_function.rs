@@ -24,6 +24,26 @@ pub enum PhaseFunction {
 }
 
 impl PhaseFunction {
+    /// The anisotropy g.
+    pub(crate) fn mean_cosine(&self) -> f64 {
+        match self {
+            Self::HenyeyGreenstein(g) => *g,
+            Self::TwoTerm { forward, backward, backward_share } => {
+                forward * (1.0 - backward_share) - backward * backward_share
+            }
+            Self::Table(points) => {
+                let moments = points.array_windows().map(|&[(from, first), (to, last)]| {
+                    let (from, to) = (from.cos(), to.cos());
+                    [3.0 * (first + last), first * (2.0 * from + to) + last * (from + 2.0 * to)]
+                        .map(|own| own * (from - to))
+                });
+                let [total, sum] =
+                    moments.fold([0.0; 2], |all, own| [all[0] + own[0], all[1] + own[1]]);
+                sum / total
+            }
+        }
+    }
+
     /// The distribution of the cosine, if it is a table.
     pub(super) fn cosines(&self) -> Result<Option<Distribution>> {
         match self {

@@ -51,12 +51,30 @@ impl Spectrum {
     /// The absorption length from a table of the extinction coefficient k. It is k that is
     /// interpolated, since interpolating toward the infinite length of k = 0 would make the whole
     /// interval transparent.
-    pub(super) fn of_k(points: impl IntoIterator<Item = (f64, f64)>) -> Result<Self> {
+    pub fn of_k(points: impl IntoIterator<Item = (f64, f64)>) -> Result<Self> {
         // A k slightly below zero in a table is measurement noise, and means no absorption.
         let length = |(wavelength, k): (f64, f64)| {
             (wavelength, if k > 0.0 { wavelength / (4.0 * PI * k) } else { f64::INFINITY })
         };
         Ok(Self { is_of_k: true, ..Self::table(points.into_iter().map(length))? })
+    }
+
+    /// The mean free path from pairs of a wavelength and a coefficient in 1/m, such as μa or μs. It is
+    /// the coefficient that is interpolated, and one below zero counts as zero.
+    pub fn of_coefficients(points: impl IntoIterator<Item = (f64, f64)>) -> Result<Self> {
+        let coefficients = Self::table(
+            points.into_iter().map(|(at, own)| (at, if own < 0.0 { 0.0 } else { own })),
+        )?;
+        coefficients.require("a coefficient", "finite", f64::is_finite)?;
+        let product = |wavelength: f64| wavelength * coefficients.at(wavelength);
+        // Its scale keeps the least absorption from counting as negligible.
+        let knots = refined_knots(coefficients.knots().collect(), &|at| 1e12 * product(at));
+        Self::of_k(knots.into_iter().map(|at| (at, product(at) / (4.0 * PI))))
+    }
+
+    /// Its value, if it is not a table.
+    pub fn constant(&self) -> Option<f64> {
+        (self.points.len() == 1).then(|| self.points[0].1)
     }
 
     /// The value at a wavelength. Outside a table it is the value at the table's nearer end.
@@ -97,6 +115,11 @@ impl Spectrum {
         for number in self.points.iter().flat_map(|point| [point.0, point.1]) {
             hasher.write_u64((number + 0.0).to_bits());
         }
+    }
+
+    /// The wavelengths of its rows that are zero.
+    pub(super) fn zeros(&self) -> impl Iterator<Item = f64> {
+        self.points.iter().filter(|point| point.1 == 0.0).map(|point| point.0)
     }
 
     pub(super) fn require(

@@ -79,11 +79,13 @@ impl<'a> TableIndex<'a> {
         self.starts[number] as i32
     }
 
+    /// `rotations` has the columns of each solid's, which a surface that faces one way needs.
     pub fn upload(
         &self,
         device: &Device,
         timing: Timing,
         media: &VoxelMedia,
+        rotations: impl Iterator<Item = [f32; 9]>,
     ) -> Result<OpticalTables> {
         let ends = common_range(&self.entries)?;
         let range = [ends[0].0, ends[1].0];
@@ -103,6 +105,13 @@ impl<'a> TableIndex<'a> {
 
         let coverage = WavelengthCoverage { steep, ends };
         let (mut distributions, mut properties) = (DistributionBuffer::default(), Vec::new());
+        if self
+            .entries
+            .iter()
+            .any(|own| matches!(own, OpticalEntry::Surface(own) if own.limits_acceptance()))
+        {
+            distributions.extend(rotations.flatten());
+        }
         for entry in &self.entries {
             let own = match entry {
                 OpticalEntry::Material(material) => {

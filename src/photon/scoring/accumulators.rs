@@ -47,7 +47,11 @@ impl Accumulators {
     }
 
     /// Sums the host's sums over all ranks, and adds the result to those on the device.
-    pub(in crate::photon) fn merge_from_host(&self, mut all: Vec<u64>, ranks: &Ranks) -> Result<()> {
+    pub(in crate::photon) fn merge_from_host(
+        &self,
+        mut all: Vec<u64>,
+        ranks: &Ranks,
+    ) -> Result<()> {
         if self.0.is_empty() {
             return Ok(());
         }

@@ -36,8 +36,14 @@ impl Directions {
     /// `cells` divide the polar angle up to `half_angle`, and the whole turn of the azimuth. That
     /// counts counter-clockwise about the axis, from x, or from y if the axis is nearest to x.
     pub fn new(axis: [f64; 3], half_angle: f64, cells: [usize; 2]) -> Result<Self> {
-        require!((1e-6..=PI + 1e-9).contains(&half_angle), "the half angle is from 1 µrad to 180 deg");
-        require!(cells.iter().all(|own| (1..=1 << 14).contains(own)), "an angle has 1 to 2^14 cells");
+        require!(
+            (1e-6..=PI + 1e-9).contains(&half_angle),
+            "the half angle is from 1 µrad to 180 deg"
+        );
+        require!(
+            cells.iter().all(|own| (1..=1 << 14).contains(own)),
+            "an angle has 1 to 2^14 cells"
+        );
         Ok(Self { axes: axes_around(axis, None)?, half_angle: half_angle.min(PI), cells })
     }
 

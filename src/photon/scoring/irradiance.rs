@@ -38,7 +38,12 @@ impl Receiver {
         }
     }
 
-    fn read(&self, sums: &HostLayers, first: usize, watts_per_photon: f64) -> Result<IrradianceMap> {
+    fn read(
+        &self,
+        sums: &HostLayers,
+        first: usize,
+        watts_per_photon: f64,
+    ) -> Result<IrradianceMap> {
         let (areas, unit) = (self.areas(), watts_per_photon / SCORE_ONE);
         let (cells, mut compared) = ((first, &areas[..]), Vec::from_iter(0..areas.len()));
         let irradiance = match self {
@@ -143,7 +148,10 @@ impl Irradiance {
     /// [`Fluence::rate`](crate::photon::Fluence::rate).
     pub fn maps(&self, watts_per_photon: f64) -> Result<Vec<IrradianceMap>> {
         let sums = self.layers.read(&self.sums)?;
-        self.receivers.iter().map(|(own, first)| own.read(&sums, *first, watts_per_photon)).collect()
+        self.receivers
+            .iter()
+            .map(|(own, first)| own.read(&sums, *first, watts_per_photon))
+            .collect()
     }
 
     pub(in crate::photon) fn empty_copy(&self, scene: &Scene) -> Result<Self> {

@@ -6,7 +6,7 @@ use ndarray::Array1;
 
 use crate::error::{Result, require};
 use crate::photon::geometry::{ROUNDING, Scene};
-use crate::photon::vector::{axes_around, float4};
+use crate::photon::vector::{float4, sides_around};
 
 /// `Plane` in `cl/photon/scoring/irradiance_plane.cl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -32,19 +32,25 @@ pub struct Plane {
 impl Plane {
     /// Its sides lie along the two axes that are most nearly perpendicular to the normal, in the
     /// order x, y, z.
-    pub fn new(center: [f64; 3], normal: [f64; 3], width: [f64; 2], cells: [usize; 2]) -> Result<Self> {
+    pub fn new(
+        center: [f64; 3],
+        normal: [f64; 3],
+        width: [f64; 2],
+        cells: [usize; 2],
+    ) -> Result<Self> {
         require!(DVec3::from(center).as_vec3().is_finite(), "the centre must be finite");
-        require!(width.iter().all(|own| (1e-12..1e12).contains(own)), "a width is from 1e-12 to 1e12 m");
+        require!(
+            width.iter().all(|own| (1e-12..1e12).contains(own)),
+            "a width is from 1e-12 to 1e12 m"
+        );
         require!(cells.iter().all(|own| (1..=1 << 14).contains(own)), "a side has 1 to 2^14 cells");
-        let [across, up, normal] = axes_around(normal, None)?;
-        let up = up * up[up.abs().max_position()].signum();
-        Ok(Self { center: center.into(), axes: [across, up, normal], width, cells })
+        Ok(Self { center: center.into(), axes: sides_around(normal, None)?, width, cells })
     }
 
     /// Turns it about its normal, so that its first side is nearest to this direction. The second
     /// then follows counter-clockwise.
     pub fn across(self, direction: [f64; 3]) -> Result<Self> {
-        Ok(Self { axes: axes_around(self.axes[2].into(), Some(direction))?, ..self })
+        Ok(Self { axes: sides_around(self.axes[2].into(), Some(direction))?, ..self })
     }
 
     /// Its centre.

@@ -91,7 +91,12 @@ impl BodySurface {
     }
 
     /// Its cells' sums start at `first`, and the one for light that finds no facet follows them.
-    pub(super) fn add_to(&self, tables: &mut FacetTables, scene: &Scene, first: usize) -> Result<()> {
+    pub(super) fn add_to(
+        &self,
+        tables: &mut FacetTables,
+        scene: &Scene,
+        first: usize,
+    ) -> Result<()> {
         let (cells, origin) = (&*self.cells, scene.frame().origin);
         let flush = self.validate(scene).map(|()| flush_distance(scene))?;
         let first_facet = tables.facets.len();
@@ -103,20 +108,28 @@ impl BodySurface {
                 normal: with_fourth(normal.into(), f32::from_bits((first + cell) as u32)),
             });
             // An edge of no length has no direction.
-            tables.facets.extend(fan.filter(|own| (0..3).all(|k| own.corners[k] != own.corners[(k + 1) % 3])));
+            tables.facets.extend(
+                fan.filter(|own| (0..3).all(|k| own.corners[k] != own.corners[(k + 1) % 3])),
+            );
         }
         let (facets, margin) = (&tables.facets[first_facet..], cells.sagitta + flush);
-        let corners = |facet: &Facet| facet.corners.map(|at| glam::Vec3::from_slice(&at).as_dvec3());
+        let corners =
+            |facet: &Facet| facet.corners.map(|at| glam::Vec3::from_slice(&at).as_dvec3());
         let bounds = Bounds::around(facets.iter().flat_map(corners));
         let low = (DVec3::from(bounds.min) - 2.0 * margin).as_vec3().as_dvec3();
-        let side = (2.0 * cells.spacing.max(margin)).max((DVec3::from(bounds.max) - low).max_element() / 2e6);
-        let mut entries = Vec::from_par_iter(facets.par_iter().enumerate().flat_map_iter(|(n, facet)| {
-            let own = Bounds::around(corners(facet));
-            let [from, to] = [DVec3::from(own.min) - margin, DVec3::from(own.max) + margin]
-                .map(|at| ((at - low) / side).as_u64vec3());
-            let rows = (from.x..=to.x).flat_map(move |x| (from.y..=to.y).map(move |y| x << 42 | y << 21));
-            rows.flat_map(move |row| (from.z..=to.z).map(move |z| (row | z, (first_facet + n) as u32)))
-        }));
+        let side = (2.0 * cells.spacing.max(margin))
+            .max((DVec3::from(bounds.max) - low).max_element() / 2e6);
+        let mut entries =
+            Vec::from_par_iter(facets.par_iter().enumerate().flat_map_iter(|(n, facet)| {
+                let own = Bounds::around(corners(facet));
+                let [from, to] = [DVec3::from(own.min) - margin, DVec3::from(own.max) + margin]
+                    .map(|at| ((at - low) / side).as_u64vec3());
+                let rows = (from.x..=to.x)
+                    .flat_map(move |x| (from.y..=to.y).map(move |y| x << 42 | y << 21));
+                rows.flat_map(move |row| {
+                    (from.z..=to.z).map(move |z| (row | z, (first_facet + n) as u32))
+                })
+            }));
         entries.par_sort_unstable();
 
         let first_box = tables.boxes.len();
@@ -129,7 +142,9 @@ impl BodySurface {
             u32::from(solid.is_some_and(|own| cells.bodies.contains(&scene.solids()[own].body)))
         };
         let own_solids = tables.lists.len();
-        tables.lists.extend((0..scene.solids().len()).map(Some).chain(scene.solids_of_volumes()).map(is_own));
+        tables.lists.extend(
+            (0..scene.solids().len()).map(Some).chain(scene.solids_of_volumes()).map(is_own),
+        );
         tables.grids.push(FacetGrid {
             low: float4(low, flush),
             per_metre: float4(DVec3::splat(side.recip()), 0.0),

@@ -99,15 +99,19 @@ impl HostLayers {
     ) -> Result<ScoredMap> {
         let unit = watts_per_photon / SCORE_ONE;
         let arrays = |band| {
-            let cells = Vec::from_iter(sizes.iter().zip(first..).map(|(size, cell)| {
-                self.estimate(band, cell..cell + 1, unit / size)
-            }));
+            let cells = Vec::from_iter(
+                sizes
+                    .iter()
+                    .zip(first..)
+                    .map(|(size, cell)| self.estimate(band, cell..cell + 1, unit / size)),
+            );
             let all = Array1::from_shape_fn(shape.iter().product::<usize>(), |n| cells[shown(n)]);
             all.into_shape_with_order(IxDyn(shape)).map_err(|fault| invalid!("{fault}"))
         };
         let (whole, bands) = (arrays(None)?, 0..self.layers.bands as usize);
         let bands = bands.map(|band| arrays(Some(band))).collect::<Result<Vec<_>>>()?;
-        let by_band = ndarray::stack(Axis(shape.len()), &Vec::from_iter(bands.iter().map(|own| own.view())));
+        let by_band =
+            ndarray::stack(Axis(shape.len()), &Vec::from_iter(bands.iter().map(|own| own.view())));
         let by_band = by_band.ok();
         Ok(ScoredMap {
             value: whole.mapv(|own| own.value),

@@ -43,7 +43,10 @@ impl HitPaths {
 
     pub(crate) fn new(lengths: Vec<f32>, scatterings: Vec<u32>, materials: usize) -> Result<Self> {
         let lengths = Array2::from_shape_vec((scatterings.len(), materials), lengths);
-        Ok(Self { lengths: lengths.map_err(|fault| invalid!("{fault}"))?, scatterings: scatterings.into() })
+        Ok(Self {
+            lengths: lengths.map_err(|fault| invalid!("{fault}"))?,
+            scatterings: scatterings.into(),
+        })
     }
 
     pub(crate) fn append(&mut self, more: &Self, rows: std::ops::Range<usize>) -> Result<()> {
@@ -141,14 +144,20 @@ impl PathLengths {
 
     /// Waits for the queued work. Returns the sum of the hits' rows for each solid, and the rows of
     /// as many as are `kept`, which is all or none.
-    pub fn gather(&self, photons: &Photons, scene: &Scene, kept: usize) -> Result<(Vec<u64>, HitPaths)> {
+    pub fn gather(
+        &self,
+        photons: &Photons,
+        scene: &Scene,
+        kept: usize,
+    ) -> Result<(Vec<u64>, HitPaths)> {
         let (device, blocks) = (scene.device(), photons.len().div_ceil(BLOCK));
         let launch = |kernel| {
             let launch = Launch::new(&self.program, kernel, Range::linear(blocks, GROUP));
             let launch = launch.buffer(&photons.records).value(photons.len() as u32);
             launch.buffer(&self.rows).value(self.width as u32)
         };
-        let (solids, starts) = (scene.solids().len(), Buffer::<u32>::pooled(device, "paths", blocks)?);
+        let (solids, starts) =
+            (scene.solids().len(), Buffer::<u32>::pooled(device, "paths", blocks)?);
         let each = solids * self.width;
         let copies = copies_of(device, each, photons.len(), 1 << 18);
         let sums = counters::<u64>(device, each * copies)?;

@@ -93,7 +93,8 @@ impl Sensitivity {
     /// Waits for the queued work and copies it to the host.
     pub fn map(&self) -> Result<SensitivityMap> {
         let (counts, (sums, metres)) = (self.counts.to_vec()?, self.paths.path_sums()?);
-        let (photons, [nx, ny, nz]) = (counts[..GROUPS].iter().sum::<u64>(), self.paths.grid().cells());
+        let (photons, [nx, ny, nz]) =
+            (counts[..GROUPS].iter().sum::<u64>(), self.paths.grid().cells());
         require!(
             counts[GROUPS] == 0,
             "{} of {photons} photons went another way when they were replayed, so the sensitivity would be wrong",
@@ -101,9 +102,13 @@ impl Sensitivity {
         );
         // The ratio estimator: a group's error is what it has beyond its count times the mean.
         let mean = |cells: std::ops::Range<usize>| {
-            let (all, photons) = (sums.estimate(None, cells.clone(), 1.0).value, photons.max(1) as f64);
-            let excess = |group| sums.of_group(group, None, cells.clone()) - all * counts[group] as f64 / photons;
-            Estimate { value: all, ..Estimate::of_sum((0..GROUPS).map(excess)) }.times(metres / photons)
+            let (all, photons) =
+                (sums.estimate(None, cells.clone(), 1.0).value, photons.max(1) as f64);
+            let excess = |group| {
+                sums.of_group(group, None, cells.clone()) - all * counts[group] as f64 / photons
+            };
+            Estimate { value: all, ..Estimate::of_sum((0..GROUPS).map(excess)) }
+                .times(metres / photons)
         };
         let cells = Array3::from_shape_fn((nx, ny, nz).f(), |(x, y, z)| {
             let cell = (z * ny + y) * nx + x;
@@ -141,12 +146,17 @@ impl Sensitivity {
     ) -> Result<Task> {
         let launch = photons.over_slots(&self.program, "choose_photons", events, first).value(0u64);
         let launch = launch.buffer(&record.arrivals).buffer(&self.detector);
-        let launch = launch.value(self.source.unwrap_or(u32::MAX)).value(self.gate.map(|own| own as f32));
+        let launch =
+            launch.value(self.source.unwrap_or(u32::MAX)).value(self.gate.map(|own| own as f32));
         launch.value(GROUPS as u32).buffer(&self.counts).buffer(&record.chosen).builtin()
     }
 
     /// The task of checking that they have arrived as before.
-    pub(in crate::photon) fn compare(&self, photons: &Photons, record: &ReplayRecord) -> Result<Task> {
+    pub(in crate::photon) fn compare(
+        &self,
+        photons: &Photons,
+        record: &ReplayRecord,
+    ) -> Result<Task> {
         let launch = self.launch("compare_arrivals", photons, record).buffer(&record.chosen);
         launch.value(GROUPS as u32).buffer(&self.counts).builtin()
     }

@@ -33,7 +33,11 @@ impl LampModel for BeamLamp {
         self.position
     }
 
-    fn geometry(&self, options: &BeamOptions, _: &mut DistributionBuffer) -> Result<LampGeometry> {
-        cone_geometry(self.direction, 0.0, options)
+    fn geometry(
+        &self,
+        options: &BeamOptions,
+        distributions: &mut DistributionBuffer,
+    ) -> Result<LampGeometry> {
+        cone_geometry(self.direction, 0.0, options, distributions)
     }
 }

@@ -6,7 +6,8 @@
 
 use glam::{DMat3, DVec3};
 
-use super::lamp::{BeamOptions, LampGeometry, LampKernel, LampModel, cumulative_table};
+use super::lamp::{BeamOptions, LampGeometry, LampKernel, LampModel};
+use super::pattern::cumulative_table;
 use crate::error::{Result, require};
 use crate::mesh::{Form, Profile, Shape};
 use crate::photon::optics::DistributionBuffer;

@@ -38,7 +38,8 @@ impl Emission {
 
     /// The number of photons in all events, if all sources are lists or have a fixed number.
     pub(crate) fn known_photons(&self) -> Option<u64> {
-        let each = self.mean_events().map(|own| own.filter(|own| own.is_fixed).map(|own| own.photons));
+        let each =
+            self.mean_events().map(|own| own.filter(|own| own.is_fixed).map(|own| own.photons));
         Some((each.sum::<Option<f64>>()? * f64::from(self.event_range().end)).round() as u64)
     }
 
@@ -48,14 +49,22 @@ impl Emission {
         let sum = |of: fn(MeanEvent) -> f64| self.mean_events().flatten().map(of).sum::<f64>();
         if self.powers.iter().all(Option::is_none) {
             let mean = sum(|own| own.weight) / sum(|own| own.wave_number);
-            return Ok(vec![if mean.is_normal() { mean } else { NOMINAL_WAVELENGTH }; self.powers.len()]);
+            return Ok(vec![
+                if mean.is_normal() { mean } else { NOMINAL_WAVELENGTH };
+                self.powers.len()
+            ]);
         }
-        let total = self.total_power().ok_or(invalid!("if one source has a power, each needs one"))?;
+        let total =
+            self.total_power().ok_or(invalid!("if one source has a power, each needs one"))?;
         let photons = sum(|own| own.photons);
         let scale = |(own, power): (Option<MeanEvent>, &f64)| {
             require!(power.is_normal() && *power > 0.0, "a power must be positive, not {power} W");
-            let own = own.ok_or(invalid!("the light of charged particles cannot be given a power"))?;
-            require!(own.wave_number > 0.0, "a source that has a power needs photons with a weight");
+            let own =
+                own.ok_or(invalid!("the light of charged particles cannot be given a power"))?;
+            require!(
+                own.wave_number > 0.0,
+                "a source that has a power needs photons with a weight"
+            );
             Ok(power / total * photons / own.wave_number)
         };
         self.mean_events().zip(self.powers.iter().flatten()).map(scale).collect()
@@ -64,7 +73,8 @@ impl Emission {
     /// Whether all new photons have the same power.
     pub(in crate::photon) fn has_equal_photons(&self) -> Result<bool> {
         let is_usual = |(own, scale): (Option<MeanEvent>, f64)| {
-            let wavelength = own.filter(|own| own.weight == own.photons).and_then(|own| own.wavelength);
+            let wavelength =
+                own.filter(|own| own.weight == own.photons).and_then(|own| own.wavelength);
             wavelength.is_some_and(|own| (scale / own - 1.0).abs() <= EQUAL)
         };
         Ok(self.mean_events().zip(self.energy_scales()?).all(is_usual))
@@ -105,6 +115,10 @@ impl Photons {
     pub(in crate::photon) fn scale_by_start(&self) -> Result<Task> {
         let program = Program::build(&self.device, &KERNELS)?;
         let launch = Launch::new(&program, "scale_by_start", Range::linear(self.len(), GROUP));
-        launch.buffer(&self.records).value(self.len() as u32).buffer(self.energy_scales()?).builtin()
+        launch
+            .buffer(&self.records)
+            .value(self.len() as u32)
+            .buffer(self.energy_scales()?)
+            .builtin()
     }
 }

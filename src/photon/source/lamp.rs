@@ -8,6 +8,7 @@ use std::sync::Arc;
 use glam::{DMat3, DVec3};
 
 use super::generator::{EmitKernel, EventBlock};
+use super::pattern::Pattern;
 use crate::error::{Result, require};
 use crate::mesh::{Mesh, SEGMENTS, Shape, Transform};
 use crate::photon::optics::{Distribution, DistributionBuffer};
@@ -57,6 +58,8 @@ pub(super) struct LampGeometry {
     pub half_axes: DMat3,
     /// A flag or an offset whose meaning is up to the model.
     pub detail: u32,
+    /// The offset of a table of intensities.
+    pub profile: u32,
 }
 
 impl LampGeometry {
@@ -66,6 +69,7 @@ impl LampGeometry {
         polarization: DVec3::ZERO,
         half_axes: DMat3::ZERO,
         detail: 0,
+        profile: 0,
     };
 }
 
@@ -74,12 +78,21 @@ impl LampGeometry {
 pub(super) struct BeamOptions {
     pub half_widths: [f64; 2],
     pub is_rectangular: bool,
+    pub across: Option<[f64; 3]>,
+    pub pattern: Option<Pattern>,
     pub polarization: Option<[f64; 3]>,
 }
 
 impl BeamOptions {
     pub fn require_unset(&self) -> Result<()> {
-        require!(self.half_widths == [0.0; 2], "only a beam or a cone has a cross-section");
+        require!(
+            self.half_widths == [0.0; 2] && self.across.is_none() && self.pattern.is_none(),
+            "only a lamp with a direction, such as a beam or a cone, has a cross-section"
+        );
+        self.require_unpolarized()
+    }
+
+    pub fn require_unpolarized(&self) -> Result<()> {
         require!(self.polarization.is_none(), "only a beam has a polarization");
         Ok(())
     }
@@ -106,18 +119,29 @@ impl Source {
         }
     }
 
-    /// Gives a beam or a cone a circular aperture, uniformly lit.
+    /// Gives a lamp that has a direction a circular aperture, uniformly lit.
     pub fn radius(self, radius: f64) -> Self {
         let options =
             BeamOptions { half_widths: [radius; 2], is_rectangular: false, ..self.options };
         Self { options, ..self }
     }
 
-    /// Gives a beam or a cone a rectangular aperture, uniformly lit. The widths lie along the two
+    /// Gives a lamp that has a direction a rectangular aperture, uniformly lit. The widths lie along the two
     /// axes that are most nearly perpendicular to it, in the order x, y, z.
     pub fn width(self, widths: [f64; 2]) -> Self {
         let half_widths = widths.map(|width| width / 2.0);
         Self { options: BeamOptions { half_widths, is_rectangular: true, ..self.options }, ..self }
+    }
+
+    /// Lights the rectangle of [`width`](Self::width) by a pattern.
+    pub fn pattern(self, pattern: &Pattern) -> Self {
+        Self { options: BeamOptions { pattern: Some(pattern.clone()), ..self.options }, ..self }
+    }
+
+    /// Turns it about its direction, so that the first side of its rectangle, and the azimuth 0 of a
+    /// profile, are nearest to this vector. The second side is the direction times the first.
+    pub fn across(self, across: [f64; 3]) -> Self {
+        Self { options: BeamOptions { across: Some(across), ..self.options }, ..self }
     }
 
     /// Polarises a beam along a vector perpendicular to it.
@@ -134,16 +158,6 @@ impl Source {
     pub fn center(&self) -> [f64; 3] {
         self.model.center()
     }
-}
-
-/// Encodes weights as `draw_index` in `cl/photon/source/lamp.cl` reads them.
-pub(super) fn cumulative_table(weights: &[f64]) -> Vec<f32> {
-    let (total, mut sum) = (weights.iter().sum::<f64>(), 0.0);
-    let cumulative = weights.iter().map(|weight| {
-        sum += weight;
-        (sum / total * f64::from(u32::MAX)) as u32
-    });
-    [weights.len() as u32].into_iter().chain(cumulative).map(f32::from_bits).collect()
 }
 
 /// A shape's triangles, moved so that the centre of its bounding box is at zero.

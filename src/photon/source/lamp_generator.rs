@@ -90,7 +90,13 @@ impl Generator for LampGenerator {
             PhotonCount::Poisson { mean } => (mean, false),
         };
         let (each, wavelength) = self.source.wavelength.mean_wave_number()?;
-        Some(MeanEvent { photons, is_fixed, weight: photons, wave_number: photons * each, wavelength })
+        Some(MeanEvent {
+            photons,
+            is_fixed,
+            weight: photons,
+            wave_number: photons * each,
+            wavelength,
+        })
     }
 
     fn listed_events(&self) -> Option<&[u32]> {
@@ -159,6 +165,8 @@ impl Source {
             wavelength: distributions.add(&scene.tables().coverage.admit(&self.wavelength)?)?,
             time: distributions.add(&self.time)?,
             detail: geometry.detail,
+            profile: geometry.profile,
+            unused: [0; 3],
         })
     }
 }

@@ -18,6 +18,8 @@ pub(super) struct LampRecord {
     pub wavelength: u32,
     pub time: u32,
     pub detail: u32,
+    pub profile: u32,
+    pub unused: [u32; 3],
 }
 
 #[cfg(test)]
@@ -32,7 +34,7 @@ mod tests {
             Source::new().include("photon/source/lamp.cl"),
             &[layout!(LampRecord as "Lamp" {
                 position, residual, direction, polarization, half_axes, model, wavelength, time,
-                detail
+                detail, profile
             })],
         );
     }

@@ -3,9 +3,8 @@
 use glam::DVec3;
 
 use super::curved_surface::CurvedSurfaceLamp;
-use super::lamp::{
-    BeamOptions, LampGeometry, LampKernel, LampModel, Source, centered_mesh, cumulative_table,
-};
+use super::lamp::{BeamOptions, LampGeometry, LampKernel, LampModel, Source, centered_mesh};
+use super::pattern::cumulative_table;
 use crate::error::{Result, require};
 use crate::mesh::{Form, Mesh, Shape};
 use crate::photon::optics::{Distribution, DistributionBuffer};

@@ -96,7 +96,8 @@ impl Batches {
             has_begun: false,
             has_ended: false,
         };
-        let first = batches.planner.first_block().map(|events| batches.planner.transport.readout(events));
+        let first =
+            batches.planner.first_block().map(|events| batches.planner.transport.readout(events));
         batches.readout = first.transpose()?.flatten();
         Ok(batches)
     }
@@ -148,7 +149,9 @@ impl Batches {
             }
         }
         let mut open = |transport: &Transport, range: &BatchRange| {
-            earlier.take().map_or_else(|| transport.readout(range.events.clone()), |own| Ok(Some(own)))
+            earlier
+                .take()
+                .map_or_else(|| transport.readout(range.events.clone()), |own| Ok(Some(own)))
         };
         let (range, (mut batch, gathered), readout) = match &mut self.executor {
             Executor::One(worker) => {
@@ -200,10 +203,8 @@ impl WorkerGroup {
                 let (stop, own_done) = (stop.clone(), Arc::<AtomicU64>::default());
                 done.borrow_mut().push_back(own_done.clone());
                 return Ok(Some::<Job<BatchWorker, Batch>>(Box::new(move |worker| {
-                    let (known, own) = (
-                        worker.transport.scene.is(&scene),
-                        worker.transport.accumulators(),
-                    );
+                    let (known, own) =
+                        (worker.transport.scene.is(&scene), worker.transport.accumulators());
                     own.reset().run(1)?;
                     let report = |left| {
                         own_done

@@ -92,9 +92,12 @@ impl BatchPlanner {
         let wanted = match (transport.is_by_event, transport.batch.map(|own| own as u64)) {
             (true, batch) => batch.unwrap_or(PHOTONS_PER_EARLY_BLOCK),
             (false, _) if daq.is_none() => u64::MAX,
-            (false, batch) => ranks.least(BATCHES_PER_PAUSE * batch.unwrap_or(lead.default_batch() as u64))?,
+            (false, batch) => {
+                ranks.least(BATCHES_PER_PAUSE * batch.unwrap_or(lead.default_batch() as u64))?
+            }
         };
-        let fitting = u128::from(wanted) * block.range().len() as u128 / u128::from(block.photons().max(1));
+        let fitting =
+            u128::from(wanted) * block.range().len() as u128 / u128::from(block.photons().max(1));
         per_block = fitting.clamp(1, per_block.into()) as u32;
         // The readout of an event that has been begun was saved alone.
         let most = if start.photon > 0 && daq.is_some() { 1 } else { per_block };
@@ -111,9 +114,7 @@ impl BatchPlanner {
             let sharers = scenes.iter().filter(|other| other.device() == device).count();
             let left = (free(device) / sharers as u64).saturating_sub(own_sums);
             let fitting = left as f64 * PHOTON_MEMORY_FRACTION / bytes as f64;
-            default
-                .min(device.largest_buffer() as usize / widest)
-                .min(fitting as usize)
+            default.min(device.largest_buffer() as usize / widest).min(fitting as usize)
         });
         let mut size = ranks.least(fitting.min().unwrap_or(0).max(1024) as u64)?;
         // Later blocks may have more photons than the first.
@@ -184,17 +185,19 @@ impl BatchPlanner {
         if self.next_event == end || self.pauses() {
             return Ok(None);
         }
-        let events = self
-            .block
-            .take()
-            .map_or_else(|| block_from(&self.transport, self.next_event, self.per_block, self.pause.event), Ok)?;
+        let events = self.block.take().map_or_else(
+            || block_from(&self.transport, self.next_event, self.per_block, self.pause.event),
+            Ok,
+        )?;
         let (range, first, all) = (events.range(), self.next, events.photons());
         let count = self.next_count(all - first, range.end == end);
         // A resumed run counts from where it started.
         let Position { event: start, photon: begun } = self.transport.start;
         let begun = if range.start == start { begun } else { 0 };
-        let (completes, share) = (first + count == all, (first + count - begun + 1) as f64 / (all - begun + 1) as f64);
-        let done = (f64::from(range.start - start) + share * range.len() as f64) / f64::from(end - start);
+        let (completes, share) =
+            (first + count == all, (first + count - begun + 1) as f64 / (all - begun + 1) as f64);
+        let done =
+            (f64::from(range.start - start) + share * range.len() as f64) / f64::from(end - start);
         self.block = (!completes).then(|| events.clone());
         (self.next_event, self.next) =
             if completes { (range.end, 0) } else { (range.start, first + count) };
@@ -210,7 +213,8 @@ impl BatchPlanner {
 /// A block ends at a pause, and where the events that an earlier run has begun end.
 fn block_from(transport: &Transport, first: u32, most: u32, pause: u32) -> Result<Arc<Events>> {
     let ends = [pause].into_iter().chain(transport.emission.earlier.as_ref().map(|own| own.events));
-    transport.block(first, ends.filter(|&end| end > first).fold(most, |most, end| most.min(end - first)))
+    transport
+        .block(first, ends.filter(|&end| end > first).fold(most, |most, end| most.min(end - first)))
 }
 
 fn path_bytes(transport: &Transport) -> usize {
@@ -221,5 +225,8 @@ fn path_bytes(transport: &Transport) -> usize {
 /// the memory that is left free.
 fn bytes_per_photon(transport: &Transport) -> usize {
     let replay = transport.sensitivities.first().map_or(0, |_| ReplayRecord::BYTES_PER_PHOTON);
-    Photons::BYTES + 2 * size_of::<HitRecord>() / PHOTONS_PER_HIT + 3 * path_bytes(transport) / 2 + replay
+    Photons::BYTES
+        + 2 * size_of::<HitRecord>() / PHOTONS_PER_HIT
+        + 3 * path_bytes(transport) / 2
+        + replay
 }

@@ -33,7 +33,10 @@ impl Readouts {
         Ok(Self {
             irradiance: irradiance.as_ref().map(|own| own.empty_copy(scene)).transpose()?,
             far_field: far_field.as_ref().map(|own| own.empty_copy(scene.device())).transpose()?,
-            band_tally: band_tally.as_ref().map(|own| BandTally::new(scene, &own.bands)).transpose()?,
+            band_tally: band_tally
+                .as_ref()
+                .map(|own| BandTally::new(scene, &own.bands))
+                .transpose()?,
             ..self.clone()
         })
     }
@@ -73,5 +76,9 @@ impl Readouts {
 }
 
 pub(super) fn upload_edges(device: &Device, bands: &Bands) -> Result<Buffer<f32>> {
-    Buffer::pooled_copy(device, "tallies", &Vec::from_iter(bands.edges().iter().map(|&own| own as f32)))
+    Buffer::pooled_copy(
+        device,
+        "tallies",
+        &Vec::from_iter(bands.edges().iter().map(|&own| own as f32)),
+    )
 }

@@ -255,9 +255,11 @@ impl Transport {
             "a schedule has under 65,536 batches; trace fewer photons in each pass"
         );
         let batch = Photons::allocate(scene.device(), size as usize)?.seed(self.seed);
-        let (tracking, emitted) = (self.scaled_tracking()?, counters(scene.device(), EMITTED_SUMS)?);
+        let (tracking, emitted) =
+            (self.scaled_tracking()?, counters(scene.device(), EMITTED_SUMS)?);
         (start..end).step_by(size as usize).try_fold(scene.refresh(), |all, first| {
-            let (photons, round) = (batch.first((end - first).min(size) as usize), |own: Launch| own.flips(clock));
+            let (photons, round) =
+                (batch.first((end - first).min(size) as usize), |own: Launch| own.flips(clock));
             Ok(all
                 .then(self.emit(&photons, &tracking, (&events, first), round, &emitted)?)
                 .then(photons.propagate(scene, tracking.clone())?)
@@ -286,15 +288,29 @@ impl Transport {
         round: impl Fn(Launch) -> Launch,
         emitted: &Buffer<u64>,
     ) -> Result<Schedule> {
-        let mut work = photons.emit_in_round(events, first, &round)?.then(self.emitted.on(photons)?);
+        let mut work =
+            photons.emit_in_round(events, first, &round)?.then(self.emitted.on(photons)?);
         if tracking.readouts.is_scaled_by_source {
-            work = work.then(photons.scale_by_source(&self.emission, (events, first), round, emitted)?);
+            work = work.then(photons.scale_by_source(
+                &self.emission,
+                (events, first),
+                round,
+                emitted,
+            )?);
         }
         if let Some(tally) = &tracking.readouts.band_tally {
             let edges = upload_edges(self.scene.device(), &tally.bands)?;
-            work = work.then(tally.count_emitted(photons, &tracking.program(&self.scene)?, &edges)?);
+            work =
+                work.then(tally.count_emitted(photons, &tracking.program(&self.scene)?, &edges)?);
         }
-        Ok(work.then(tracking.readouts.paths.as_ref().map(|own| own.reset().into()).unwrap_or(Schedule::new())))
+        Ok(work.then(
+            tracking
+                .readouts
+                .paths
+                .as_ref()
+                .map(|own| own.reset().into())
+                .unwrap_or(Schedule::new()),
+        ))
     }
 
     /// All that its batches add to on the first device.

@@ -1,11 +1,13 @@
 //! The rules by which photons are followed, and what is scored on their way.
 
+use super::readouts::{Readouts, Replay};
 use crate::device::{Program, Range, Source};
 use crate::error::{Result, require};
 use crate::photon::geometry::Scene;
 use crate::photon::record::GROUP;
-use super::readouts::{Readouts, Replay};
-use crate::photon::scoring::{Accumulators, BandTally, Bands, FarField, Fluence, Irradiance, NarrowSums};
+use crate::photon::scoring::{
+    Accumulators, BandTally, Bands, FarField, Fluence, Irradiance, NarrowSums,
+};
 use crate::schedule::Pace;
 
 const KERNEL: &str = "photon/transport/propagate.cl";
@@ -23,7 +25,13 @@ pub struct Tracking {
 
 impl From<u32> for Tracking {
     fn from(max_steps: u32) -> Self {
-        Self { max_steps, max_time: f64::INFINITY, roulette: None, fluence: None, readouts: Readouts::default() }
+        Self {
+            max_steps,
+            max_time: f64::INFINITY,
+            roulette: None,
+            fluence: None,
+            readouts: Readouts::default(),
+        }
     }
 }
 
@@ -94,7 +102,8 @@ impl Tracking {
 
     /// The same rules with empty sums of their own, for another worker's scene.
     pub(super) fn empty_copy(&self, scene: &Scene) -> Result<Self> {
-        let fluence = self.fluence.as_ref().map(|own| own.empty_copy(scene.device())).transpose()?;
+        let fluence =
+            self.fluence.as_ref().map(|own| own.empty_copy(scene.device())).transpose()?;
         Ok(Self { fluence, readouts: self.readouts.empty_copy(scene)?, ..self.clone() })
     }
 
@@ -111,7 +120,8 @@ impl Tracking {
 
     /// Whether photons of one weight differ in the power that they score.
     pub(super) fn counts_energies(&self, scene: &Scene) -> bool {
-        self.readouts.is_scaled_by_source || (self.scores_power() && scene.tables().features.reemission)
+        self.readouts.is_scaled_by_source
+            || (self.scores_power() && scene.tables().features.reemission)
     }
 
     pub(super) fn bands(&self) -> impl Iterator<Item = &Bands> {

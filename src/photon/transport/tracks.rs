@@ -70,10 +70,7 @@ impl Transport {
             track.vertices.last().is_none_or(|last| last.history & history::ENDINGS == 0)
         };
         let (step, beyond) = (
-            photons.propagate(
-                &self.scene,
-                self.tracking.bare().max_steps(1),
-            )?,
+            photons.propagate(&self.scene, self.tracking.bare().max_steps(1))?,
             self.scene.frame().extent / 4.0,
         );
         let mut watched = Instant::now();

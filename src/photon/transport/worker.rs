@@ -12,8 +12,11 @@ use crate::error::{Result, require};
 use crate::photon::detector::Readout;
 use crate::photon::history;
 use crate::photon::photons::{Photons, counters};
-use crate::photon::scoring::{AbsorptionSums, DeviceHits, HitRecord, NarrowSums, PathLengths, PhotonCounts, ReplayRecord, Sensitivity};
 use crate::photon::record::WEIGHT_ONE;
+use crate::photon::scoring::{
+    AbsorptionSums, DeviceHits, HitRecord, NarrowSums, PathLengths, PhotonCounts, ReplayRecord,
+    Sensitivity,
+};
 use crate::photon::source::Events;
 use crate::schedule::{Schedule, Watch};
 
@@ -64,11 +67,18 @@ impl BatchWorker {
         let photons = photons.seed(transport.seed);
         let narrow = NarrowSums::new(transport.scene.device(), Vec::new())?;
         let most = Sensitivity::MOST;
-        require!(transport.sensitivities.len() <= most, "a run has at most {most} sensitivity maps");
+        require!(
+            transport.sensitivities.len() <= most,
+            "a run has at most {most} sensitivity maps"
+        );
         transport.tracking = transport.scaled_tracking()?;
-        let paths = transport.paths.as_ref().map(|own| PathLengths::new(&transport.scene, own, photons.len()));
+        let paths = transport
+            .paths
+            .as_ref()
+            .map(|own| PathLengths::new(&transport.scene, own, photons.len()));
         transport.tracking.readouts.paths = paths.transpose()?;
-        let replay = transport.sensitivities.first().map(|_| ReplayRecord::new(&photons)).transpose()?;
+        let replay =
+            transport.sensitivities.first().map(|_| ReplayRecord::new(&photons)).transpose()?;
         // Compiling belongs to the set-up, and not to the first batch.
         transport.tracking.program(&transport.scene)?;
         for own in &transport.sensitivities {
@@ -103,12 +113,14 @@ impl BatchWorker {
         let photons = self.photons.first(range.count);
         let is_scaled = tracking.readouts.is_scaled_by_source;
         let emitted = is_scaled.then(|| counters(scene.device(), EMITTED_SUMS)).transpose()?;
-        let (slots, any) = ((&*events, range.first), emitted.as_ref().unwrap_or(&photons.weight_sums));
+        let (slots, any) =
+            ((&*events, range.first), emitted.as_ref().unwrap_or(&photons.weight_sums));
         let work = self.transport.emit(&photons, tracking, slots, |own| own.value(0u64), any)?;
         let sums = AbsorptionSums::new(scene)?;
         let work =
             work.then(photons.propagate_summing(scene, tracking, &self.narrow, Some(&sums))?);
-        let note = sensitivities.first().zip(self.replay.as_ref()).map(|own| own.0.note(&photons, own.1));
+        let note =
+            sensitivities.first().zip(self.replay.as_ref()).map(|own| own.0.note(&photons, own.1));
         let work = note.transpose()?.into_iter().fold(work, Schedule::then);
         let work = work.then(propagated.on(&photons)?);
         let digitize = readout.map(|readout| readout.acquire(&photons)).transpose()?;
@@ -139,7 +151,8 @@ impl BatchWorker {
             if tally.weight(history::BULK_ABSORBED) > 0.0 { sums.read(scene)? } else { Vec::new() };
         let paths = tracking.readouts.paths.as_ref().filter(|_| count > 0);
         let kept = if self.hit_buffers.is_some() { count } else { 0 };
-        let (path_sums, paths) = paths.map(|own| own.gather(&photons, scene, kept)).transpose()?.unwrap_or_default();
+        let (path_sums, paths) =
+            paths.map(|own| own.gather(&photons, scene, kept)).transpose()?.unwrap_or_default();
         let emitted_power = match emitted {
             Some(sums) => sums.to_vec()?.into_iter().map(u128::from).sum(),
             None => u128::from(tally.photons()) * WEIGHT_ONE as u128,
@@ -170,8 +183,15 @@ impl BatchWorker {
     }
 
     /// Returns the work of tracing those of a batch's photons again that a detector has seen.
-    fn replay(&self, map: &Sensitivity, photons: &Photons, slots: (&Events, u64)) -> Result<Schedule> {
-        let (Transport { scene, tracking, emitted, .. }, Some(record)) = (&self.transport, &self.replay) else {
+    fn replay(
+        &self,
+        map: &Sensitivity,
+        photons: &Photons,
+        slots: (&Events, u64),
+    ) -> Result<Schedule> {
+        let (Transport { scene, tracking, emitted, .. }, Some(record)) =
+            (&self.transport, &self.replay)
+        else {
             return Ok(Schedule::new());
         };
         Ok((photons.emit(slots.0, slots.1)?.then(emitted.on(photons)?))

@@ -50,13 +50,17 @@ impl Analysis {
         let hits = readout.hits()?;
         self.sums.digitized += readout.rows();
         self.sums.hits += hits.len() as u64;
-        self.sums.charge = hits.iter().fold(self.sums.charge, |sum, hit| sum + f64::from(hit.charge));
+        self.sums.charge =
+            hits.iter().fold(self.sums.charge, |sum, hit| sum + f64::from(hit.charge));
         Ok(hits)
     }
 
     /// All its state but the `sums`.
     pub fn buffers(&self) -> impl Iterator<Item = Buffer<u8>> {
-        self.histogram.iter().flat_map(Histogram::buffers).chain(self.evaluation.iter().flat_map(Evaluation::buffers))
+        self.histogram
+            .iter()
+            .flat_map(Histogram::buffers)
+            .chain(self.evaluation.iter().flat_map(Evaluation::buffers))
     }
 
     pub fn restore(&mut self, sums: AnalysisSums) {
@@ -67,14 +71,14 @@ impl Analysis {
 
     /// Adds its arrays and its figures to the results.
     pub fn finish(self, results: &mut LightResults, log: &mut Log<'_>) -> Result<()> {
-        let [hit, charge] = [self.sums.hits as f64, self.sums.charge].map(|sum| sum / self.sums.digitized as f64);
+        let [hit, charge] =
+            [self.sums.hits as f64, self.sums.charge].map(|sum| sum / self.sums.digitized as f64);
         let [shown_hit, shown_charge] = [hit, charge].map(figure);
         log.fact(
             "channels",
             format_args!("{shown_hit} hit in an event on average, with a charge of {shown_charge}"),
         );
-        results.summary["daq"] =
-            json!({ "digitized": self.sums.digitized, "mean_channels_hit": hit, "mean_charge": charge });
+        results.summary["daq"] = json!({ "digitized": self.sums.digitized, "mean_channels_hit": hit, "mean_charge": charge });
         results.histogram = self.histogram.as_ref().map(Histogram::to_arrays).transpose()?;
         let Some(evaluation) = self.evaluation else { return Ok(()) };
 

@@ -92,12 +92,17 @@ impl ArrivalSums {
     /// The mean arrival time in each degree, which is NaN where there is none.
     pub fn arrival_map(&self) -> Array2<f64> {
         let mean = |[count, sum]: [f64; 2]| sum / count;
-        let map = self.sky.as_ref().map(|own| Array2::from_shape_fn(SKY, |(x, y)| mean(own.1[x * SKY[1] + y])));
+        let map = self
+            .sky
+            .as_ref()
+            .map(|own| Array2::from_shape_fn(SKY, |(x, y)| mean(own.1[x * SKY[1] + y])));
         map.unwrap_or_default()
     }
 
     pub fn has_shape_of(&self, other: &Self) -> bool {
-        let shape = |own: &Self| (own.by_body.len(), own.summed.len(), own.sky.as_ref().map(|own| own.1.len()));
+        let shape = |own: &Self| {
+            (own.by_body.len(), own.summed.len(), own.sky.as_ref().map(|own| own.1.len()))
+        };
         self.body_of == other.body_of && shape(self) == shape(other)
     }
 }

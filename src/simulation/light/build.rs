@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::interruption::require_uninterrupted;
 use super::results::SolidLabel;
 use super::scorers::Scorers;
-use super::stop::next_test;
 use super::state::{LightState, record_tracks};
+use super::stop::next_test;
 use crate::cluster::Cluster;
 use crate::coupling::Coupling;
 use crate::device::Device;
@@ -250,8 +250,11 @@ fn describe(setup: &LightSetup, scene: &Scene, log: &mut Log<'_>) {
     );
     let known = setup.emission.photons().filter(|_| setup.stop.is_none());
     let photons = known.map_or("as they come".to_owned(), |own| own.to_string());
-    let (events, seed, steps) = (setup.emission.event_range().end.to_string(), setup.seed, setup.max_steps);
-    let events = setup.stop.as_ref().map_or(events, |own| format!("until `{}` is good to {} %", own.name, text::figure(100.0 * own.error)));
+    let (events, seed, steps) =
+        (setup.emission.event_range().end.to_string(), setup.seed, setup.max_steps);
+    let events = setup.stop.as_ref().map_or(events, |own| {
+        format!("until `{}` is good to {} %", own.name, text::figure(100.0 * own.error))
+    });
     log.fact(
         "photons",
         format_args!("{photons}; events {events}, seed {seed}, at most {steps} steps each"),

@@ -72,7 +72,12 @@ impl CaseNotes {
     }
 
     /// Writes a checkpoint, with `further` arrays of the caller's.
-    pub fn save(&self, path: &Path, snapshot: &Snapshot, further: &[(String, Vec<u8>)]) -> Result<()> {
+    pub fn save(
+        &self,
+        path: &Path,
+        snapshot: &Snapshot,
+        further: &[(String, Vec<u8>)],
+    ) -> Result<()> {
         let notes = Notes {
             case: self.clone(),
             snapshot: snapshot.without_arrays(),
@@ -84,15 +89,20 @@ impl CaseNotes {
         let mut all = arrays.chain(further.iter().map(|own| (own.0.clone(), &own.1)));
         let file = Npz::create_stored(path)?.add("format", &arr0(FORMAT))?;
         let file = file.add("notes", &ArrayView1::from(&notes))?;
-        all.try_fold(file, |file, (name, bytes)| file.add(&name, &ArrayView1::from(bytes)))?.finish_on_disk()
+        all.try_fold(file, |file, (name, bytes)| file.add(&name, &ArrayView1::from(bytes)))?
+            .finish_on_disk()
     }
 
     /// The first difference that matters, in words.
     fn difference(&self, now: &Self) -> Option<String> {
-        let changed = now.checksums.iter().find(|own| self.checksums.get(own.0).is_some_and(|sum| sum != own.1));
+        let changed = now
+            .checksums
+            .iter()
+            .find(|own| self.checksums.get(own.0).is_some_and(|sum| sum != own.1));
         (self.identity.difference(&now.identity, &FREE_KEYS))
             .or(changed.map(|own| format!("{} has changed", own.0)))
-            .or((self.sources != now.sources).then(|| "the sources are in another order".to_owned()))
+            .or((self.sources != now.sources)
+                .then(|| "the sources are in another order".to_owned()))
     }
 }
 
@@ -114,51 +124,78 @@ impl ResumedTrace {
         let foreign = || invalid!("{name} is no checkpoint of light");
         require!(file.names().iter().any(|own| own == "notes"), "{}", foreign());
         let format: Array0<u32> = file.npy("format", 1 << 10)?.typed()?;
-        require!(format[()] == FORMAT, "{name} has format {format}, and this version reads format {FORMAT}");
+        require!(
+            format[()] == FORMAT,
+            "{name} has format {format}, and this version reads format {FORMAT}"
+        );
         // There is no size limit, so that whatever was saved can be opened.
         let mut bytes = |name: &str| -> Result<Vec<u8>> {
             let array: Array1<u8> = file.npy(name, u64::MAX - 1)?.typed()?;
             Ok(array.into_raw_vec_and_offset().0)
         };
         let notes: Notes = serde_json::from_slice(&bytes("notes")?).map_err(|_| foreign())?;
-        let (Notes { case: before, mut snapshot, arrays, further }, now) = (notes, CaseNotes::new(case, light)?);
-        let refusal = |cause: String| invalid!("{name} belongs to another case: {cause}. Undo that, or start anew");
+        let (Notes { case: before, mut snapshot, arrays, further }, now) =
+            (notes, CaseNotes::new(case, light)?);
+        let refusal = |cause: String| {
+            invalid!("{name} belongs to another case: {cause}. Undo that, or start anew")
+        };
         before.difference(&now).map_or(Ok(()), |cause| Err(refusal(cause)))?;
         if before.photons != now.photons {
-            add_photons(&mut snapshot, [&before, &now], light).map_err(|cause| refusal(cause.to_string()))?;
+            add_photons(&mut snapshot, [&before, &now], light)
+                .map_err(|cause| refusal(cause.to_string()))?;
         }
-        let reached = snapshot.earlier.as_ref().map_or(snapshot.position, |own| Position { event: own.events, photon: 0 });
+        let reached = snapshot
+            .earlier
+            .as_ref()
+            .map_or(snapshot.position, |own| Position { event: own.events, photon: 0 });
         let events = light.emission.event_range().end;
         require!(
             reached <= Position { event: events, photon: 0 },
             "{name} has reached into {} events, and `light.events` is {events}; raise that",
             reached.event + u32::from(reached.photon > 0)
         );
-        snapshot.arrays = (0..arrays).map(|n| bytes(&format!("array_{n}"))).collect::<Result<_>>()?;
+        snapshot.arrays =
+            (0..arrays).map(|n| bytes(&format!("array_{n}"))).collect::<Result<_>>()?;
         let further = further.into_iter().map(|name| bytes(&name).map(|own| (name, own)));
         Ok(Self { snapshot, further: further.collect::<Result<_>>()? })
     }
 }
 
 /// Prepares a snapshot for sources whose `photons` have changed.
-fn add_photons(snapshot: &mut Snapshot, [before, now]: [&CaseNotes; 2], light: &LightSetup) -> Result<()> {
+fn add_photons(
+    snapshot: &mut Snapshot,
+    [before, now]: [&CaseNotes; 2],
+    light: &LightSetup,
+) -> Result<()> {
     let fixed = |notes: &CaseNotes| -> Option<Vec<u64>> {
         notes.photons.iter().map(|&(count, is_fixed)| is_fixed.then_some(count as u64)).collect()
     };
     let Some((old, new)) = fixed(before).zip(fixed(now)) else {
-        return Err(invalid!("`photons` can change only if all sources are lamps with a fixed number; raise `light.events` instead"));
+        return Err(invalid!(
+            "`photons` can change only if all sources are lamps with a fixed number; raise `light.events` instead"
+        ));
     };
     let Position { event, photon } = snapshot.position;
     // The photons of a lone source in its first event simply go on.
-    if event == 0 && snapshot.earlier.is_none() && light.map.is_none() && matches!(new[..], [all] if all > photon) {
+    if event == 0
+        && snapshot.earlier.is_none()
+        && light.map.is_none()
+        && matches!(new[..], [all] if all > photon)
+    {
         return Ok(());
     }
-    require!(old.iter().zip(&new).all(|(old, new)| old <= new), "a source has fewer `photons` than it had");
+    require!(
+        old.iter().zip(&new).all(|(old, new)| old <= new),
+        "a source has fewer `photons` than it had"
+    );
     require!(
         light.daq.is_none() && light.map.is_none(),
         "photons cannot be added to events that a DAQ or a light map has counted"
     );
-    require!(photon == 0 && snapshot.earlier.is_none(), "`photons` can change only once its events are finished");
+    require!(
+        photon == 0 && snapshot.earlier.is_none(),
+        "`photons` can change only once its events are finished"
+    );
     let mut scales = before.energy_scales.iter().zip(&now.energy_scales);
     require!(
         !light.scores_power() || scales.all(|(old, new)| (old / new - 1.0).abs() < 1e-6),

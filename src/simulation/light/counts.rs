@@ -41,7 +41,9 @@ impl Totals {
     }
 
     pub fn has_shape_of(&self, other: &Self) -> bool {
-        let shape = |own: &Self| [own.detected.len(), own.aborted.len(), own.absorbed.len(), own.paths.len()];
+        let shape = |own: &Self| {
+            [own.detected.len(), own.aborted.len(), own.absorbed.len(), own.paths.len()]
+        };
         shape(self) == shape(other)
     }
 }
@@ -110,8 +112,12 @@ impl Counts {
     fn report(&mut self, done: u64, total: u64, log: &mut Log<'_>) {
         self.reported = self.reported.max(self.start.1 + done);
         if total > 0 {
-            let (rate, all) = (format!("{} M photons/s", figure(self.rate() / 1e6)), self.start.1.saturating_add(total));
-            let all = if self.is_open_ended { self.expected.map(|own| own.min(all)) } else { Some(all) };
+            let (rate, all) = (
+                format!("{} M photons/s", figure(self.rate() / 1e6)),
+                self.start.1.saturating_add(total),
+            );
+            let all =
+                if self.is_open_ended { self.expected.map(|own| own.min(all)) } else { Some(all) };
             log.progress("light", self.reported, all.map(|own| own.max(self.reported)), rate);
         }
     }
@@ -130,7 +136,8 @@ impl Counts {
 
     pub fn note_rate(&mut self, since: Option<Mark>) {
         if let Some((time, photons)) = since {
-            self.recent_rate = (self.totals.tally.photons() - photons) as f64 / time.elapsed().as_secs_f64();
+            self.recent_rate =
+                (self.totals.tally.photons() - photons) as f64 / time.elapsed().as_secs_f64();
         }
     }
 

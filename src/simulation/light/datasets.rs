@@ -15,7 +15,9 @@ use crate::error::{Result, invalid};
 use crate::field::Grid;
 use crate::mesh::vector_area;
 use crate::output::{Dataset, Surface, Values, file_name, path_column};
-use crate::photon::{BodySurface, ChannelHit, HistogramArrays, Hit, HitPaths, Receiver, ScoredMap, Track, Vertex};
+use crate::photon::{
+    BodySurface, ChannelHit, HistogramArrays, Hit, HitPaths, Receiver, ScoredMap, Track, Vertex,
+};
 use crate::setup::light::{LightSetup, MapPoints, ScoringGrid};
 
 pub(crate) const SOLIDS: &str = "solids.csv";
@@ -49,23 +51,35 @@ impl LightResults {
         let map = self.light_map.as_ref().zip(light.map.as_ref()).map(|(map, MapPoints(axes))| {
             Dataset::new(LIGHT_MAP).with("probability", map.view()).with_axes(axes.clone())
         });
-        let mut scored = Vec::from_iter(light.scoring.as_ref().map(|own| self.fluence(own)).transpose()?);
+        let mut scored =
+            Vec::from_iter(light.scoring.as_ref().map(|own| self.fluence(own)).transpose()?);
         for own in &light.irradiance {
             let Receiver::Plane(plane) = &own.receiver else { continue };
             let [u, v] = plane.coordinates();
-            let arrays = with_map(Dataset::new(own.file_name()), "irradiance", &self.irradiance[&own.name].irradiance);
+            let arrays = with_map(
+                Dataset::new(own.file_name()),
+                "irradiance",
+                &self.irradiance[&own.name].irradiance,
+            );
             scored.push(arrays.with("u", u).with("v", v));
         }
-        if let Some((map, [polar, azimuth])) = self.far_field.as_ref().zip(light.far_field.map(|own| own.edges())) {
+        if let Some((map, [polar, azimuth])) =
+            self.far_field.as_ref().zip(light.far_field.map(|own| own.edges()))
+        {
             let arrays = with_map(Dataset::new(FAR_FIELD), "intensity", map);
             scored.push(arrays.with("polar_edges", polar).with("azimuth_edges", azimuth));
         }
         let scored = scored.into_iter().map(|own| {
-            light.bands.iter().fold(own, |own, bands| own.with("wavelength_edges", Array1::from(bands.edges().to_vec())))
+            light.bands.iter().fold(own, |own, bands| {
+                own.with("wavelength_edges", Array1::from(bands.edges().to_vec()))
+            })
         });
         let sensitivities = light.sensitivities.iter().map(|own| {
-            let (map, arrays) = (&self.sensitivities[&own.name], Dataset::new(format!("{}.npz", own.file_stem)));
-            let arrays = arrays.with("sensitivity", map.value.view()).with("sensitivity_error", map.error.view());
+            let (map, arrays) =
+                (&self.sensitivities[&own.name], Dataset::new(format!("{}.npz", own.file_stem)));
+            let arrays = arrays
+                .with("sensitivity", map.value.view())
+                .with("sensitivity_error", map.error.view());
             arrays.with_axes(centers(&own.grid))
         });
         Ok(map.into_iter().chain(scored).chain(sensitivities).collect())
@@ -77,17 +91,25 @@ impl LightResults {
             Some(_) => all.with(&name, array.view()),
             None => all.with(&name, array.index_axis(Axis(3), 0)),
         });
-        for (name, scored) in [(FLUENCE_RATE, &self.fluence_rate), (ABSORBED_POWER, &self.absorbed_power)] {
+        for (name, scored) in
+            [(FLUENCE_RATE, &self.fluence_rate), (ABSORBED_POWER, &self.absorbed_power)]
+        {
             let bands = || scored.iter().flat_map(|own| &own.by_band);
             let values = Vec::from_iter(bands().map(|own| own.value.view()));
             let errors = Vec::from_iter(bands().flat_map(|own| &own.error).map(|own| own.view()));
-            for (ending, parts) in [("", values), ("_error", errors)].into_iter().filter(|own| !own.1.is_empty()) {
-                let array = ndarray::stack(Axis(4), &parts).map_err(|cause| invalid!("{cause}"))?.into_dyn();
+            for (ending, parts) in
+                [("", values), ("_error", errors)].into_iter().filter(|own| !own.1.is_empty())
+            {
+                let array = ndarray::stack(Axis(4), &parts)
+                    .map_err(|cause| invalid!("{cause}"))?
+                    .into_dyn();
                 let array = if gates.is_some() { array } else { array.remove_axis(Axis(3)) };
                 all = all.with(&format!("{name}_by_band{ending}"), array);
             }
         }
-        Ok(gates.iter().fold(all.with_axes(centers(grid)), |all, gates| all.with("time_edges", gates.edges())))
+        Ok(gates
+            .iter()
+            .fold(all.with_axes(centers(grid)), |all, gates| all.with("time_edges", gates.edges())))
     }
 
     /// All but the hits, which have gone to the sink.
@@ -111,7 +133,13 @@ impl LightResults {
         }
         let tables = [(LIKELIHOOD, &self.likelihood), (BANDS, &self.bands)].into_iter();
         all.extend(tables.filter_map(|(name, own)| Some(Dataset::of_columns(name, own.as_ref()?))));
-        all.extend(self.histogram.as_ref().map(histogram).into_iter().chain(self.tracks.as_deref().map(tracks)));
+        all.extend(
+            self.histogram
+                .as_ref()
+                .map(histogram)
+                .into_iter()
+                .chain(self.tracks.as_deref().map(tracks)),
+        );
         Ok(all)
     }
 }
@@ -121,9 +149,18 @@ fn centers(grid: &Grid) -> [Array1<f64>; 3] {
 }
 
 /// Each array of a map, under the name of its quantity.
-fn arrays_of<'a>(name: &str, map: &'a ScoredMap) -> impl Iterator<Item = (String, &'a ArrayD<f64>)> {
-    let arrays = [Some(&map.value), Some(&map.error), map.value_by_band.as_ref(), map.error_by_band.as_ref()];
-    let names = ["", "_error", "_by_band", "_by_band_error"].map(|ending| format!("{name}{ending}"));
+fn arrays_of<'a>(
+    name: &str,
+    map: &'a ScoredMap,
+) -> impl Iterator<Item = (String, &'a ArrayD<f64>)> {
+    let arrays = [
+        Some(&map.value),
+        Some(&map.error),
+        map.value_by_band.as_ref(),
+        map.error_by_band.as_ref(),
+    ];
+    let names =
+        ["", "_error", "_by_band", "_by_band_error"].map(|ending| format!("{name}{ending}"));
     names.into_iter().zip(arrays).filter_map(|(name, array)| Some((name, array?)))
 }
 
@@ -148,8 +185,14 @@ pub(crate) fn irradiance_surface(body: &BodySurface, map: &ScoredMap) -> Result<
         let rows = array.to_shape((areas.len(), array.len() / areas.len()));
         surface.add(name, rows.map_err(|cause| invalid!("{cause}"))?.into_owned());
     }
-    surface.add("area".to_owned(), Array2::from_shape_fn((areas.len(), 1), |(n, _)| areas[n].length()));
-    surface.add("normal".to_owned(), Array2::from_shape_fn((areas.len(), 3), |(n, k)| areas[n].normalize()[k]));
+    surface.add(
+        "area".to_owned(),
+        Array2::from_shape_fn((areas.len(), 1), |(n, _)| areas[n].length()),
+    );
+    surface.add(
+        "normal".to_owned(),
+        Array2::from_shape_fn((areas.len(), 3), |(n, k)| areas[n].normalize()[k]),
+    );
     Ok(surface)
 }
 
@@ -197,7 +240,11 @@ fn column<R: Sync, T: Send>(parts: &[Arc<Vec<R>>], value: impl Fn(&R) -> T + Syn
     values.into()
 }
 
-pub(in crate::simulation) fn hits(parts: &[Arc<Vec<Hit>>], paths: &[Arc<HitPaths>], light: &LightState) -> Dataset<'static> {
+pub(in crate::simulation) fn hits(
+    parts: &[Arc<Vec<Hit>>],
+    paths: &[Arc<HitPaths>],
+    light: &LightState,
+) -> Dataset<'static> {
     let ((bodies, names), solids) = (bodies_of(light), &light.solids);
     let solid = |hit: &Hit| hit.solid as usize;
     let all = (Dataset::new(HITS).with("event", column(parts, |hit| i64::from(hit.event))))
@@ -214,9 +261,15 @@ pub(in crate::simulation) fn hits(parts: &[Arc<Vec<Hit>>], paths: &[Arc<HitPaths
     let Some(materials) = &light.setup.paths else { return all };
     let paths = || paths.iter().filter(|own| !own.scatterings.is_empty());
     let scatterings = paths().flat_map(|own| &own.scatterings).map(|&own| i64::from(own));
-    materials.iter().enumerate().fold(all.with("scatterings", Array1::from_iter(scatterings)), |all, (n, name)| {
-        all.with(&path_column(name), Array1::from_iter(paths().flat_map(|own| own.lengths.column(n)).copied()))
-    })
+    materials.iter().enumerate().fold(
+        all.with("scatterings", Array1::from_iter(scatterings)),
+        |all, (n, name)| {
+            all.with(
+                &path_column(name),
+                Array1::from_iter(paths().flat_map(|own| own.lengths.column(n)).copied()),
+            )
+        },
+    )
 }
 
 pub(in crate::simulation) fn channels(

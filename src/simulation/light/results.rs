@@ -6,7 +6,9 @@ use ndarray::{Array2, Array4};
 use serde_json::Value as Json;
 
 use crate::Columns;
-use crate::photon::{Arrivals, HistogramArrays, IrradianceMap, Scored, ScoredMap, SensitivityMap, Tally, Track};
+use crate::photon::{
+    Arrivals, HistogramArrays, IrradianceMap, Scored, ScoredMap, SensitivityMap, Tally, Track,
+};
 
 /// One placed copy of a body.
 #[derive(Clone, Debug, PartialEq, Eq)]

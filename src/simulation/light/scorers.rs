@@ -25,20 +25,25 @@ impl Scorers {
     pub fn new(setup: &LightSetup, scene: &Scene, solids: &[SolidLabel]) -> Result<Self> {
         let (bands, receivers) = (setup.bands.as_ref(), &setup.irradiance);
         let fluence = |own: &ScoringGrid| {
-            let builder = Fluence::builder(own.grid).absorbed(own.absorbed).groups(own.groups as usize);
+            let builder =
+                Fluence::builder(own.grid).absorbed(own.absorbed).groups(own.groups as usize);
             let builder = own.gates.into_iter().fold(builder, FluenceBuilder::gates);
             own.location.wrap(builder.build_in_bands(scene.device(), bands))
         };
         receivers.iter().try_for_each(|own| own.location.wrap(own.receiver.validate(scene)))?;
         let all = receivers.iter().map(|own| own.receiver.clone());
-        let irradiance = receivers.last().map(|last| last.location.wrap(Irradiance::new(scene, all, bands)));
+        let irradiance =
+            receivers.last().map(|last| last.location.wrap(Irradiance::new(scene, all, bands)));
         let far_field = setup.far_field.map(|own| FarField::new(scene.device(), own, bands));
-        let sensitivity = |own: &SensitivitySetup| own.location.wrap(sensitivity(own, scene, solids));
+        let sensitivity =
+            |own: &SensitivitySetup| own.location.wrap(sensitivity(own, scene, solids));
         Ok(Self {
             fluence: setup.scoring.as_ref().map(fluence).transpose()?,
             irradiance: irradiance.transpose()?,
             far_field: setup.location.wrap(far_field.transpose())?,
-            band_tally: setup.location.wrap(bands.map(|own| BandTally::new(scene, own)).transpose())?,
+            band_tally: setup
+                .location
+                .wrap(bands.map(|own| BandTally::new(scene, own)).transpose())?,
             sensitivities: setup.sensitivities.iter().map(sensitivity).collect::<Result<_>>()?,
         })
     }
@@ -77,7 +82,11 @@ impl Scorers {
         for (own, sensitivity) in setup.sensitivities.iter().zip(&self.sensitivities) {
             let map = own.location.wrap(sensitivity.map())?;
             if map.mean_path.value == 0.0 {
-                let cause = if map.photons == 0 { "has reached its detector" } else { "that was detected has passed through its grid" };
+                let cause = if map.photons == 0 {
+                    "has reached its detector"
+                } else {
+                    "that was detected has passed through its grid"
+                };
                 log.warn(format_args!("{}: no photon {cause}, so it is zero", own.location));
             }
             let figures = &mut results.summary["sensitivity"][&own.name];
@@ -96,13 +105,18 @@ impl Scorers {
     }
 }
 
-fn sensitivity(setup: &SensitivitySetup, scene: &Scene, labels: &[SolidLabel]) -> Result<Sensitivity> {
+fn sensitivity(
+    setup: &SensitivitySetup,
+    scene: &Scene,
+    labels: &[SolidLabel],
+) -> Result<Sensitivity> {
     let is_chosen = |own: &SolidLabel| {
         own.body == setup.detector && setup.channel.is_none_or(|channel| channel == own.channel)
     };
     let solids = Vec::from_iter((0..labels.len()).filter(|&n| is_chosen(&labels[n])));
     require!(!solids.is_empty(), "no placement of `{}` has that channel", setup.detector);
-    let map = Sensitivity::new(scene, setup.grid, &solids).map_err(|error| error.within(format_args!("`{}`", setup.detector)))?;
+    let map = Sensitivity::new(scene, setup.grid, &solids)
+        .map_err(|error| error.within(format_args!("`{}`", setup.detector)))?;
     let map = setup.source.into_iter().fold(map, |map, source| map.source(source as u32));
     Ok(setup.gate.into_iter().fold(map, |map, [from, to]| map.gate(from, to)))
 }
@@ -138,8 +152,12 @@ fn read_fluence(
 
 fn describe_irradiance(setup: &ReceiverSetup, map: &IrradianceMap, log: &mut Log<'_>) -> Json {
     let (&IrradianceMap { mean, least, greatest, missed, .. }, power) = (map, map.irradiance.total);
-    let [shown, error, low, high] = [mean.value, mean.uncertainty, least.value, greatest.value].map(figure);
-    log.fact("irradiance", format_args!("{}: {shown} ± {error} W/m², from {low} to {high}", setup.name));
+    let [shown, error, low, high] =
+        [mean.value, mean.uncertainty, least.value, greatest.value].map(figure);
+    log.fact(
+        "irradiance",
+        format_args!("{}: {shown} ± {error} W/m², from {low} to {high}", setup.name),
+    );
     let remedy = match setup.receiver {
         Receiver::Plane(_) => "its place, and that its `normal` points toward the light",
         Receiver::Body(_) => "its `side`",
@@ -154,7 +172,8 @@ fn describe_irradiance(setup: &ReceiverSetup, map: &IrradianceMap, log: &mut Log
             figure(missed)
         ));
     }
-    let mut figures = with_errors([("mean", mean), ("min", least), ("max", greatest), ("power", power)]);
+    let mut figures =
+        with_errors([("mean", mean), ("min", least), ("max", greatest), ("power", power)]);
     figures["area"] = map.area.into();
     if let Receiver::Plane(plane) = &setup.receiver {
         figures["axes"] = json!(plane.axes()[..2]);
@@ -182,6 +201,8 @@ fn band_columns(setup: &LightSetup, scene: &Scene, weights: &BandWeights, photon
             None => named.push((name, own.to_owned())),
         }
     }
-    let columns = Columns::new().with("from", edges[..edges.len() - 1].iter().copied()).with("to", edges[1..].iter().copied());
+    let columns = Columns::new()
+        .with("from", edges[..edges.len() - 1].iter().copied())
+        .with("to", edges[1..].iter().copied());
     named.into_iter().fold(columns, |all, (name, own)| all.with(&name, own / photons.max(1) as f64))
 }

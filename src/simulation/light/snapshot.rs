@@ -29,8 +29,8 @@ impl Snapshot {
 
     pub(super) fn without_arrays(&self) -> Self {
         let Self { position, earlier, totals, arrivals, analysis, .. } = self;
-        let (earlier, totals, arrivals, analysis) = (earlier.clone(), totals.clone(), arrivals.clone(), analysis.clone());
+        let (earlier, totals, arrivals, analysis) =
+            (earlier.clone(), totals.clone(), arrivals.clone(), analysis.clone());
         Self { position: *position, earlier, totals, arrivals, analysis, arrays: Vec::new() }
     }
 }
-

@@ -10,11 +10,11 @@ use super::analysis::Analysis;
 use super::arrivals::BackgroundSums;
 use super::cameras::{Photograph, photograph};
 use super::counts::{Counts, Mark};
+use super::interruption::require_uninterrupted;
+use super::results::{LightResults, SolidLabel};
 use super::scorers::Scorers;
 use super::snapshot::Snapshot;
 use super::stop::StopTest;
-use super::interruption::require_uninterrupted;
-use super::results::{LightResults, SolidLabel};
 use crate::error::Result;
 use crate::photon::{Batches, Exposure, LightMap, Position, Scene, Track, Transport};
 use crate::schedule::Watch;
@@ -113,7 +113,10 @@ impl LightState {
     }
 
     /// Sums counts by solid into those by the name of the body.
-    pub(super) fn by_body<T: Copy + Default + std::ops::AddAssign>(&self, by_solid: impl IntoIterator<Item = T>) -> Vec<T> {
+    pub(super) fn by_body<T: Copy + Default + std::ops::AddAssign>(
+        &self,
+        by_solid: impl IntoIterator<Item = T>,
+    ) -> Vec<T> {
         let mut sums = vec![T::default(); self.setup.body_names.len()];
         for (solid, own) in self.scene.solids().iter().zip(by_solid) {
             sums[self.setup.bodies[solid.body].0] += own;

@@ -40,7 +40,8 @@ pub(super) struct StopTest {
 
 impl StopTest {
     pub fn take(&mut self, stop: &StopAtError, light: Traced<'_>, log: &mut Log<'_>) -> Result<()> {
-        let (Estimate { value, uncertainty }, photons) = (estimate(&stop.goal, &light)?, light.totals.tally.photons());
+        let (Estimate { value, uncertainty }, photons) =
+            (estimate(&stop.goal, &light)?, light.totals.tally.photons());
         if value == 0.0 && (self.photons + 1..=photons).contains(&PHOTONS_TO_WARN) {
             log.warn(format_args!(
                 "{}: `{}` was still zero after {photons} photons; another `result` may be meant",
@@ -65,7 +66,9 @@ impl StopTest {
     /// Its part of the summary.
     pub fn conclude(&self, stop: &StopAtError, events: u32, log: &mut Log<'_>) -> Json {
         let (name, is_met) = (&stop.name, self.error.is_some() && self.ends(stop));
-        let state = self.error.map_or("is zero".to_owned(), |own| format!("has an error of {} %", figure(100.0 * own)));
+        let state = self.error.map_or("is zero".to_owned(), |own| {
+            format!("has an error of {} %", figure(100.0 * own))
+        });
         match is_met {
             true => log.fact("stop", format_args!("`{name}` {state} after {events} events")),
             false => log.warn(format_args!(
@@ -77,7 +80,10 @@ impl StopTest {
     }
 }
 
-fn estimate(goal: &Goal, Traced { scene, scorers, totals, detected }: &Traced<'_>) -> Result<Estimate> {
+fn estimate(
+    goal: &Goal,
+    Traced { scene, scorers, totals, detected }: &Traced<'_>,
+) -> Result<Estimate> {
     let share = |weight| Estimate::of_share(weight, totals.tally.photons());
     let found = match goal {
         Goal::Fate(bit) => Some(share(totals.tally.weight(*bit))),
@@ -94,8 +100,15 @@ fn estimate(goal: &Goal, Traced { scene, scorers, totals, detected }: &Traced<'_
                 OverCells::Greatest => maps[*n].greatest,
             })
         }
-        Goal::AbsorbedPower => scorers.fluence.as_ref().map(|own| own.absorbed_in_all(1.0)).transpose()?,
-        Goal::FarField => scorers.far_field.as_ref().map(|own| own.intensity(1.0)).transpose()?.map(|own| own.total),
+        Goal::AbsorbedPower => {
+            scorers.fluence.as_ref().map(|own| own.absorbed_in_all(1.0)).transpose()?
+        }
+        Goal::FarField => scorers
+            .far_field
+            .as_ref()
+            .map(|own| own.intensity(1.0))
+            .transpose()?
+            .map(|own| own.total),
     };
     Ok(found.unwrap_or(share(0.0)))
 }

@@ -53,7 +53,8 @@ pub(super) fn summary_so_far(tally: &Tally) -> Json {
 /// Adds the means of `light.output.paths` to the figures of each body.
 fn add_mean_paths(light: &LightState, totals: &Totals, bodies: &mut Json) {
     let Some(materials) = &light.setup.paths else { return };
-    let column = |n| light.by_body(totals.paths.iter().copied().skip(n).step_by(1 + materials.len()));
+    let column =
+        |n| light.by_body(totals.paths.iter().copied().skip(n).step_by(1 + materials.len()));
     let sums = Vec::from_iter((0..=materials.len()).map(column));
     let detected = light.by_body(totals.detected.iter().copied());
     for (n, (body, count)) in light.setup.body_names.iter().zip(detected).enumerate() {

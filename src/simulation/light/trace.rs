@@ -66,14 +66,21 @@ impl LightState {
 
         (self.results, self.open_trace, self.snapshot, self.unfinished) = (None, None, None, None);
         let is_usual = is_of_case && !options.is_by_event && resumed.is_none();
-        let Allocated { batches, analysis, map } = match self.allocated.take().filter(|_| is_usual) {
+        let Allocated { batches, analysis, map } = match self.allocated.take().filter(|_| is_usual)
+        {
             Some(allocated) => allocated,
-            None => transport.accumulators().reset().run(1).and_then(|()| self.allocate(&transport))?,
+            None => {
+                transport.accumulators().reset().run(1).and_then(|()| self.allocate(&transport))?
+            }
         };
         let mut trace = OpenTrace {
             position: transport.start,
             next_event: transport.start.event,
-            stop: setup.stop.as_ref().filter(|_| options.photons.is_none()).map(|_| StopTest::default()),
+            stop: setup
+                .stop
+                .as_ref()
+                .filter(|_| options.photons.is_none())
+                .map(|_| StopTest::default()),
             takes_snapshots: is_of_case && (options.takes_snapshots || setup.checkpoints.is_some()),
             resumed_from: resumed.as_ref().map(Snapshot::photons),
             sums: BackgroundSums::Here(ArrivalSums::new(&setup, &self.scene, viewpoint).into()),
@@ -88,8 +95,12 @@ impl LightState {
         };
         if trace.transport.leads() {
             resumed.map_or(Ok(()), |own| trace.restore(own))?;
-            self.snapshot = trace.takes_snapshots.then(|| trace.snapshot().map(Arc::new)).transpose()?;
-            trace.resumed_from.iter().for_each(|own| log.fact("resumed", format_args!("after {own} photons")));
+            self.snapshot =
+                trace.takes_snapshots.then(|| trace.snapshot().map(Arc::new)).transpose()?;
+            trace
+                .resumed_from
+                .iter()
+                .for_each(|own| log.fact("resumed", format_args!("after {own} photons")));
             log.sink.begin_trace()?;
         }
         self.open_trace = Some(trace);
@@ -117,8 +128,18 @@ impl LightState {
     /// Traces the rest, and sets `results`. The other ranks send their shares to the first.
     pub fn finish_trace(&mut self, log: &mut Log<'_>) -> Result<()> {
         while self.advance(log)? != Reached::End {}
-        let OpenTrace { transport, power, analysis, counts, sums, map, position, stop, resumed_from, .. } =
-            self.take_open_trace()?;
+        let OpenTrace {
+            transport,
+            power,
+            analysis,
+            counts,
+            sums,
+            map,
+            position,
+            stop,
+            resumed_from,
+            ..
+        } = self.take_open_trace()?;
         let (setup, mut results, sums) = (&*self.setup, LightResults::default(), sums.finish()?);
         if !transport.leads() {
             self.results = Some(results);
@@ -193,10 +214,12 @@ impl LightState {
     /// Lets the batches run to their next pause, or ends them. The first rank decides that for all.
     /// Returns whether it has taken a snapshot.
     fn begin_leg(&mut self, trace: &mut OpenTrace, log: &mut Log<'_>) -> Result<bool> {
-        let (setup, position, leads) = (self.setup.clone(), trace.position, trace.transport.leads());
+        let (setup, position, leads) =
+            (self.setup.clone(), trace.position, trace.transport.leads());
         let emission = trace.transport.emission();
         let mut is_last = position.event == emission.event_range().end;
-        let is_whole = position.photon == 0 && position.event >= emission.earlier.as_ref().map_or(1, |own| own.events);
+        let is_whole = position.photon == 0
+            && position.event >= emission.earlier.as_ref().map_or(1, |own| own.events);
         let is_tested = is_last || (is_whole && next_test(position.event) == position.event);
         let mut pause = Pause::NEVER;
         if let Some((test, stop)) = trace.stop.as_mut().zip(setup.stop.as_ref()) {
@@ -213,7 +236,8 @@ impl LightState {
         if trace.takes_snapshots && leads {
             let is_kept = setup.checkpoints.is_some() || trace.resumed_from.is_some();
             let is_new = self.snapshot.as_ref().is_none_or(|own| own.position != position);
-            is_snapped = is_new && if is_last { is_kept } else { trace.until_snapshot(longest).is_zero() };
+            is_snapped =
+                is_new && if is_last { is_kept } else { trace.until_snapshot(longest).is_zero() };
             if is_snapped {
                 self.snapshot = Some(trace.snapshot()?.into());
             }
@@ -241,7 +265,10 @@ impl LightState {
         }
         let hits = Arc::new(batch.hits);
         if self.setup.keeps_hits {
-            self.setup.paths.as_ref().map_or(Ok(()), |_| log.sink.hit_paths(&Arc::new(batch.paths)))?;
+            self.setup
+                .paths
+                .as_ref()
+                .map_or(Ok(()), |_| log.sink.hit_paths(&Arc::new(batch.paths)))?;
             log.sink.hits(&hits)?;
         }
         trace.sums.add(hits, batch.sums)

@@ -86,7 +86,7 @@ INLINE float apply_surface(const OpticalTables *optics, const SurfaceHit *hit,
     if (tag == fresnel_tag && is_opaque(optics, hit->beyond)) return FAR_SIDE;
     const float ratio = index_ratio(tag, optics, hit, p, *bin);
     const float roughness = roughness_at(optics, hit);
-    if (ratio == 1 || !reflect_at_microfacet(tag, hit, p, ratio, roughness)) return FAR_SIDE;
+    if (ratio == 1 || !reflect_at_microfacets(tag, hit, p, ratio, roughness)) return FAR_SIDE;
     p->history |= SPECULAR;
     return NEAR_SIDE;
 }

@@ -1,5 +1,6 @@
 //! Detection at a surface, such as the photocathode of a photomultiplier tube (PMT).
 
+use super::absorption;
 use super::definition::Surface;
 use super::model::{Compiled, Probability, SurfaceModel, SurfaceRole};
 use crate::photon::optics::spectrum::Spectrum;
@@ -13,12 +14,22 @@ pub(super) static MODEL: SurfaceModel = SurfaceModel {
 };
 
 impl Surface {
-    /// Sets the probability of detection: the quantum efficiency of a sensor.
+    /// Sets the probability of detection: the quantum efficiency of a sensor. The other photons go
+    /// on, unless it has [`absorb_rest`](Self::absorb_rest).
     pub fn detect(self, probability: impl Into<Spectrum>) -> Self {
         self.with_probability(&MODEL, probability.into())
     }
 
-    pub(in crate::photon) fn detects(&self) -> bool {
+    pub(crate) fn detects(&self) -> bool {
         self.uses(&MODEL) || self.has_efficiency()
+    }
+
+    /// Whether it has a quantum efficiency, and lets the other photons pass without absorbing any.
+    pub(in crate::photon) fn passes_undetected(&self) -> bool {
+        self.uses(&MODEL)
+            && !self.uses(&absorption::MODEL)
+            && self.boundary().is_none()
+            && !self.reemits()
+            && self.transmits()
     }
 }

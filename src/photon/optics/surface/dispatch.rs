@@ -38,7 +38,8 @@ impl SurfaceDispatch {
                 | SurfaceRole::Roughness
                 | SurfaceRole::Boundary(_)
                 | SurfaceRole::Finish
-                | SurfaceRole::Reflectivity => {}
+                | SurfaceRole::Reflectivity
+                | SurfaceRole::Acceptance => {}
             }
             (previous, tables) = (name, column / LANES + 1);
         }

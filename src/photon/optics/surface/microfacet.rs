@@ -13,7 +13,8 @@ pub(super) static MODEL: SurfaceModel = SurfaceModel {
 
 impl Surface {
     /// Makes its mirror and its Fresnel interface rough. The roughness is the standard deviation of
-    /// the microfacets' slopes along each axis.
+    /// the microfacets' slopes along each axis. A photon may meet several microfacets, so the
+    /// surface is reciprocal and loses no light.
     pub fn roughness(mut self, roughness: f64) -> Self {
         if roughness == 0.0 {
             self.parameters.remove(&MODEL);

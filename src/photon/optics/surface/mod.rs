@@ -11,6 +11,7 @@ mod model;
 mod tabulation;
 
 mod absorption;
+mod acceptance;
 mod back_paint;
 mod complex_index;
 mod detection;
@@ -56,6 +57,7 @@ const MODELS: &[&SurfaceModel] = &[
     &glisur::MODEL,
     &reflectivity::MODEL,
     &complex_index::MODEL,
+    &acceptance::MODEL,
 ];
 
 // `dispatch.cl` names the one interface and the one model of roughness, and would pass over a second.

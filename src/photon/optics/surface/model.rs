@@ -52,6 +52,8 @@ pub(super) enum SurfaceRole {
     Finish,
     /// It supplies the chances that a boundary reflects, transmits or detects.
     Reflectivity,
+    /// It turns a detection into an absorption by the photon's direction; see `boundary.cl`.
+    Acceptance,
 }
 
 /// What a model in the role of a boundary makes use of, and what it does.
@@ -71,7 +73,8 @@ impl SurfaceRole {
             | Self::Roughness
             | Self::Boundary(_)
             | Self::Finish
-            | Self::Reflectivity => None,
+            | Self::Reflectivity
+            | Self::Acceptance => None,
         }
     }
 }
