@@ -307,7 +307,7 @@ mod tests {
         assert_shared(
             Tracking::default().source(&Scene::empty()),
             &[layout!(FluenceGrid as "FluenceGrid" {
-                low, per_metre, size, groups, path_one, count, narrow_limit, bands
+                low, per_metre, size, groups, path_one, count, narrow_limit, bands; unused
             })],
         );
     }

@@ -34,7 +34,7 @@ mod tests {
             Source::new().include("photon/source/lamp.cl"),
             &[layout!(LampRecord as "Lamp" {
                 position, residual, direction, polarization, half_axes, model, wavelength, time,
-                detail, profile
+                detail, profile; unused
             })],
         );
     }

@@ -56,7 +56,7 @@ impl OpenTrace {
     /// Takes up a snapshot, at whose position its batches start.
     pub fn restore(&mut self, snapshot: Snapshot) -> Result<()> {
         let Snapshot { totals, arrivals, analysis, mut arrays, .. } = snapshot;
-        if arrays.is_empty() {
+        if arrays.is_empty() && totals.tally.photons() == 0 {
             return Ok(());
         }
         let (buffers, map) = (self.buffers(), self.map.as_mut().map(|own| &mut own.values[..]));
