@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from ._optional import need
 from .errors import CaseError
-from .grid import AXES, Grid, unit_of
+from .grid import AXES, OTHER_AXES, Grid, unit_of
 from .table import Table
 
 # Light falls off exponentially, so its colours span this many decades.
 DECADES = 6
-LOGARITHMIC = ("fluence_rate", "absorbed_power")
+LOGARITHMIC = ("fluence_rate", "absorbed_power", "sensitivity")
 ARRIVAL_BINS = 200
 
 
@@ -38,24 +38,21 @@ def field(
     name: str, grid: Grid, values: NDArray[Any], plane: dict[str, float], title: str, ax: Any
 ) -> Any:
     """A vector shows its magnitude."""
-    axes = [own for own in grid.coordinates if own in AXES]
+    axes = [own for own in grid.coordinates if own in AXES + OTHER_AXES]
     if not axes or values.ndim < len(axes):
         raise CaseError(f"`{name}` is no field in space")
-    further = [own for own in grid.coordinates if own not in AXES]
+    further = [own for own in grid.coordinates if own not in axes][: values.ndim - len(axes)]
     choices = further + axes * (len(axes) == 3)
     if not set(plane) <= set(choices) or len(set(plane) & set(axes)) > 1:
         wanted = f"one plane, and the keywords `{'`, `'.join(choices)}`" if choices else "no plane"
         raise CaseError(f"this plot takes {wanted}, and has got `{'`, `'.join(plane)}`")
+    for own in reversed(further):
+        values = values[..., nearest(grid, own, plane[own])] if own in plane else values.sum(-1)
     if values.ndim > len(axes):
-        if not further:
-            values = np.linalg.norm(values, axis=-1)
-        elif further[0] in plane:
-            values = values[..., nearest(grid, further[0], plane[further[0]])]
-        else:
-            values = values.sum(axis=-1)
+        values = np.linalg.norm(values, axis=-1)
     if "solid" in grid and name != "solid":
         values = np.where(grid["solid"], np.nan, values)
-    is_logarithmic = name in LOGARITHMIC and values.max() > 0
+    is_logarithmic = name.removesuffix("_by_band") in LOGARITHMIC and values.max() > 0
     if len(axes) == 3:
         thinnest = min("yzx", key=lambda own: len(grid.coordinates[own]))
         across = next((own for own in plane if own in axes), thinnest)

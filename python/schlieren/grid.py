@@ -10,9 +10,12 @@ from ._optional import need
 from .errors import CaseError, suggestion
 
 AXES = ("x", "y", "z")
+# The axes of a rectangle, and those of the directions.
+OTHER_AXES = ("u", "v", "polar", "azimuth")
 # A scalar has the unit that its case gives it.
 UNITS = {
-    **dict.fromkeys(AXES, "m"),
+    **dict.fromkeys([*AXES, "u", "v", "wavelength", "sensitivity"], "m"),
+    **dict.fromkeys(["polar", "azimuth"], "rad"),
     **dict.fromkeys(["velocity", "speed", "ux", "uy", "uz"], "m/s"),
     **dict.fromkeys(["pressure", "p", "wall_shear_stress"], "Pa"),
     "time": "s",
@@ -20,13 +23,15 @@ UNITS = {
     "q_criterion": "1/s^2",
     "kinetic_energy": "m^2/s^2",
     "enstrophy": "1/s^2",
-    "fluence_rate": "W/m^2",
+    **dict.fromkeys(["fluence_rate", "irradiance"], "W/m^2"),
+    "intensity": "W/sr",
     "absorbed_power": "W/m^3",
 }
 
 
 def unit_of(name: str) -> str | None:
-    return UNITS.get(name.removeprefix("mean_").removeprefix("rms_").removesuffix("_error"))
+    name = name.removesuffix("_error").removesuffix("_by_band")
+    return UNITS.get(name.removeprefix("mean_").removeprefix("rms_"))
 
 
 class Grid(Mapping[str, NDArray[Any]]):

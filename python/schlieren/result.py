@@ -15,7 +15,7 @@ from . import _plot
 from ._store import FIELDS, Arrays, Memory, Store
 from .cells import Cells
 from .errors import CaseError, suggestion
-from .grid import AXES, Grid
+from .grid import AXES, OTHER_AXES, Grid
 from .surface import Surface
 from .table import Table
 
@@ -116,7 +116,7 @@ class Result:
 
     @property
     def hits(self) -> Table:
-        """A row for each detected photon."""
+        """A row for each detected photon, with its paths if `light.output.paths` lists any."""
         return Table(self._read("hits.parquet", "hits", "light.output.hits"))
 
     @property
@@ -133,9 +133,31 @@ class Result:
     def fluence(self) -> Grid:
         """The fluence rate and the absorbed power with their errors, indexed `[x, y, z, time]`.
 
-        Without gates there is no axis for the time.
+        Without gates there is no axis for the time. With `light.bands`, the arrays whose names have
+        `_by_band` end in an axis for the `wavelength`, here and in the next two.
         """
         return spatial_grid(self._read("fluence.npz", "fluence", "light.grid"))
+
+    @property
+    def irradiance(self) -> dict[str, Grid | Surface]:
+        """Each `[light.irradiance]`: a rectangle indexed `[u, v]`, or the polygons of a body."""
+        planes = named(self._store, "irradiance/", ".npz", spatial_grid)
+        return Named({**planes, **named(self._store, "irradiance/", ".vtp", Surface)})
+
+    @property
+    def far_field(self) -> Grid:
+        """The radiant `intensity` of the light that escapes, indexed `[polar, azimuth]`."""
+        return spatial_grid(self._read("far_field.npz", "far field", "light.far_field"))
+
+    @property
+    def sensitivity(self) -> dict[str, Grid]:
+        """The detected photons' mean path in each cell of each `[light.sensitivity]`."""
+        return named(self._store, "sensitivity/", ".npz", spatial_grid)
+
+    @property
+    def bands(self) -> Table:
+        """A row for each band of wavelengths, with what became of its light."""
+        return Table(self._read("bands.csv", "bands", "light.bands"))
 
     @property
     def histogram(self) -> Grid:
@@ -181,10 +203,11 @@ class Result:
     def plot(self, name: str | None = None, *, ax: Any = None, **plane: float) -> Any:
         """Draws with matplotlib, and returns the axes.
 
-        `name` is a field, a probe, a slice, a body with a force, a camera, `series` or `hits`. By
-        default it is the speed, the fluence rate or the arrival times. A keyword picks the nearest
-        cell along its axis: `z=0.1` a plane, `time=1e-9` a gate and `index=3` a channel. Gates and
-        channels are otherwise summed.
+        `name` is a field, a probe, a slice, a body with a force, a camera, an irradiance on a
+        rectangle, a sensitivity, `far_field`, `series` or `hits`. By default it is the speed, the
+        fluence rate or the arrival times. A keyword picks the nearest cell along its axis: `z=0.1`
+        a plane, `time=1e-9` a gate, `wavelength=5e-7` a band and `index=3` a channel. Gates, bands
+        and channels are otherwise summed.
         """
         name = name or self._usual_plot()
         tables = {**self.probes, **self.forces}
@@ -280,11 +303,16 @@ class Result:
 
     def _plot_field(self, name: str, plane: dict[str, float], ax: Any) -> Any:
         title = self._title()
-        if name in self.slices:
-            grid = self.slices[name]
+        maps = {**self.irradiance, **self.sensitivity, **self.slices}
+        if name in maps or name == "far_field":
+            grid = maps[name] if name in maps else self.far_field
+            if isinstance(grid, Surface):
+                raise CaseError(f"`{name}` is on a body; draw its `to_pyvista()`")
             name, values = next(iter(grid.items()))
         else:
             grid, values = self._find(name)
+        if "wavelength" in plane and f"{name}_by_band" in grid:
+            values = grid[f"{name}_by_band"]
         if "solid" in grid and len(self.times):
             title += f"; t = {self.times[-1]:.4g} s"
         return _plot.field(name, grid, values, plane, title, ax)
@@ -297,6 +325,9 @@ class Result:
             *["speed"] * ("velocity" in fields),
             *[own for own in fields if own not in ("solid", "level")],
             *["fluence_rate"] * ("fluence.npz" in names),
+            *[own for own, kind in self.irradiance.items() if isinstance(kind, Grid)],
+            *self.sensitivity,
+            *["far_field"] * ("far_field.npz" in names),
             *["probability"] * ("light_map.npz" in names),
             *["hits"] * ("hits.parquet" in names),
             *self.forces,
@@ -332,7 +363,7 @@ def bin_centers(arrays: Arrays) -> dict[str, NDArray[Any]]:
 
 
 def spatial_grid(arrays: Arrays) -> Grid:
-    axes = {name: arrays[name] for name in AXES if name in arrays}
+    axes = {name: arrays[name] for name in AXES + OTHER_AXES if name in arrays}
     others = {name: own for name, own in arrays.items() if name not in axes}
     return Grid(others, {**axes, **bin_centers(others)})
 

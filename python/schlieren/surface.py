@@ -1,4 +1,4 @@
-"""The fields on a wall."""
+"""The fields on a wall or on a body."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any

@@ -33,6 +33,13 @@ def test_blood_takes_green_light_and_lets_red_pass():
     assert (np.sum(list(shares.values()), axis=0) < 1).all()
 
 
+def test_the_paths_of_one_run_give_the_signal_of_another():
+    scaled, direct = example("any_absorption")["compare"](50_000)
+    # Both are counts, and weights below 1 only lessen the noise.
+    assert scaled == pytest.approx(direct, abs=4 * np.sqrt(2 * direct / 50_000))
+    assert direct > 0.01
+
+
 @pytest.mark.filterwarnings("ignore::schlieren.CaseWarning")
 def test_the_code_of_the_manual_runs():
     names = {}

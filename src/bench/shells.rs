@@ -9,10 +9,12 @@ use crate::device::Device;
 use crate::error::Result;
 use crate::field::Grid;
 use crate::mesh::{Labels, Shape, Transform};
-use crate::photon::{Body, Fluence, Material, Part, Scene, Source};
+use crate::photon::{Body, Fluence, Material, Part, Scene, Source, Surface};
 
-pub(super) const NAMES: [&str; 3] = ["light/shells", VOXELS, FACETED];
+pub(super) const NAMES: [&str; 4] = ["light/shells", VOXELS, PATHS, FACETED];
 const VOXELS: &str = "light/shells_voxels";
+/// The voxels with a detector beside the beam, whose hits have their paths in all four tissues.
+const PATHS: &str = "light/shells_paths";
 const FACETED: &str = "light/shells_faceted";
 
 const CELLS: usize = 60;
@@ -38,7 +40,8 @@ pub(super) fn head(device: &Device, name: &str) -> Result<Benchmark> {
     ];
     let grid = Grid::new([0.0; 3], [SIDE; 3], [CELLS; 3])?;
     let mut scene = Scene::builder(&Material::new("air", 1.0));
-    if name == VOXELS {
+    let has_voxels = [VOXELS, PATHS].contains(&name);
+    if has_voxels {
         let materials = (1..).zip([scalp].into_iter().chain(shells));
         let voxels = Part::voxels(&labels()?, &Transform::IDENTITY, materials);
         scene = scene.body(Body::new("head").part(voxels));
@@ -51,8 +54,13 @@ pub(super) fn head(device: &Device, name: &str) -> Result<Benchmark> {
             scene = scene.body(Body::new(&format!("shell {number}")).part(shell));
         }
     }
+    if name == PATHS {
+        let disc = Shape::cylinder([35e-3, 30e-3, -1e-3], [35e-3, 30e-3, 0.0], 1.5e-3)?;
+        let sensor = Part::exact(&disc).surface(&Surface::new("sensor").detect(1.0));
+        scene = scene.body(Body::new("detector").part(sensor));
+    }
     // MCX starts its photons in the scalp, so none is reflected on the way in.
-    let depth = if name == VOXELS { 1e-6 } else { 0.0 };
+    let depth = if has_voxels { 1e-6 } else { 0.0 };
     let phantom = Phantom {
         scene: scene.build(device)?,
         beam: Source::beam([30e-3, 30.1e-3, depth], [0.0, 0.0, 1.0], 630e-9),
@@ -60,7 +68,8 @@ pub(super) fn head(device: &Device, name: &str) -> Result<Benchmark> {
         max_time: 5e-9,
         fluence: Fluence::builder(grid).absorbed(false).build(device)?,
         absorbed: &ABSORBED,
-        staircase_error: if name == VOXELS { 0.0 } else { STAIRCASE_ERROR },
+        has_paths: name == PATHS,
+        staircase_error: if has_voxels { 0.0 } else { STAIRCASE_ERROR },
     };
     Ok(phantom.benchmark(name))
 }

@@ -58,6 +58,7 @@ pub(super) fn with_vessel(device: &Device, name: &str) -> Result<Benchmark> {
         // A case has two groups on so large a grid.
         fluence: Fluence::builder(grid).absorbed(false).groups(2).build(device)?,
         absorbed: &ABSORBED,
+        has_paths: false,
         staircase_error: if name == VOXELS { 0.0 } else { STAIRCASE_ERROR },
     };
     Ok(phantom.benchmark(name))

@@ -3,15 +3,18 @@
 use super::harness::{Benchmark, Work, verify, verify_none_lost};
 use crate::error::Result;
 use crate::photon::{
-    Batch, Emission, Fluence, Material, PhaseFunction, Scene, Source, Tally, Tracking, Transport,
+    Batch, Emission, Fluence, Material, PhaseFunction, SPEED_OF_LIGHT, Scene, Source, Tally,
+    Tracking, Transport,
 };
 
 /// MCX and MCX-CL agree within 1e-4, and their fractions are rounded to that.
 const REFERENCE_ERROR: f64 = 2e-4;
 
+const INDEX: f64 = 1.37;
+
 /// A scattering tissue, from its coefficients per millimetre as MCX gives them.
 pub(super) fn tissue(name: &str, absorption: f64, scattering: f64, anisotropy: f64) -> Material {
-    Material::new(name, 1.37)
+    Material::new(name, INDEX)
         .absorption_length(1e-3 / absorption)
         .scattering(1e-3 / scattering, PhaseFunction::HenyeyGreenstein(anisotropy))
 }
@@ -25,6 +28,8 @@ pub(super) struct Phantom {
     pub fluence: Fluence,
     /// The fraction that each material absorbs according to MCX, which has voxels.
     pub absorbed: &'static [(&'static str, f64)],
+    /// Whether the hits have their paths in those materials.
+    pub has_paths: bool,
     /// How far the fractions may differ because the bodies are smooth, relative to each.
     pub staircase_error: f64,
 }
@@ -35,6 +40,8 @@ struct Illumination {
     tally: Tally,
     /// The weight in each of the scene's materials.
     absorbed: Vec<f64>,
+    /// The times of the hits that have paths, and the lengths of those.
+    flights: [f64; 2],
 }
 
 impl Phantom {
@@ -46,8 +53,10 @@ impl Phantom {
             .fluence(&self.fluence);
         let transport = Transport::new(&self.scene, Emission::new(self.beam.clone(), photons))
             .tracking(tracking);
-        let work =
-            Illumination { phantom: self, transport, tally: Tally::default(), absorbed: vec![] };
+        let materials = self.absorbed.iter().map(|own| own.0);
+        let transport = if self.has_paths { transport.paths(materials) } else { transport };
+        let (tally, absorbed, flights) = Default::default();
+        let work = Illumination { phantom: self, transport, tally, absorbed, flights };
         Benchmark::of(&device, name, format!("{photons} photons"), work)
             .rate(photons as f64 / 1e6, "M/s")
     }
@@ -56,11 +65,15 @@ impl Phantom {
 impl Work for Illumination {
     fn run(&mut self) -> Result<()> {
         self.phantom.fluence.reset().run(1)?;
-        self.tally = Tally::default();
+        (self.tally, self.flights) = Default::default();
         self.absorbed = vec![0.0; self.phantom.scene.materials().len()];
         for batch in self.transport.clone().batches()? {
             let batch = batch?;
             self.tally += batch.tally;
+            for (hit, path) in batch.hits.iter().zip(batch.paths.lengths.rows()) {
+                self.flights[0] += f64::from(hit.time);
+                self.flights[1] += f64::from(path.sum());
+            }
             for (sum, &units) in self.absorbed.iter_mut().zip(batch.absorbed()) {
                 *sum += units as f64 * Batch::WEIGHT_UNIT;
             }
@@ -71,6 +84,11 @@ impl Work for Illumination {
     fn check(&mut self) -> Result<()> {
         verify_none_lost(&self.tally)?;
         let (phantom, photons) = (&self.phantom, self.tally.photons() as f64);
+        if phantom.has_paths {
+            // Each time is a sum of hundreds of flights in single precision.
+            let (speed, expected) = (self.flights[1] / self.flights[0], SPEED_OF_LIGHT / INDEX);
+            verify("the hits' paths over their times", speed, expected, 1e-4 * expected)?;
+        }
         phantom.absorbed.iter().try_for_each(|&(material, fraction)| {
             let weights = phantom.scene.materials().zip(&self.absorbed);
             let weight: f64 = weights.filter(|own| own.0 == material).map(|own| own.1).sum();

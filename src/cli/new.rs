@@ -20,6 +20,10 @@ enum Template {
     Light,
     /// The fluence rate of a laser beam in a turbid medium
     Tissue,
+    /// A head with a source fibre and detectors, with path lengths and a sensitivity map
+    Head,
+    /// The irradiance under a lamp, on a desk and on a body
+    Lamp,
     /// Coupled flow and light: a schlieren image of warm air
     Both,
 }
@@ -38,6 +42,8 @@ impl Template {
             Self::Heat => embedded!("heat.toml"),
             Self::Light => embedded!("light.toml"),
             Self::Tissue => embedded!("tissue.toml"),
+            Self::Head => embedded!("head.toml"),
+            Self::Lamp => embedded!("lamp.toml"),
             Self::Both => embedded!("both.toml"),
         }
     }

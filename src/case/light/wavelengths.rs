@@ -3,11 +3,12 @@
 use crate::case::definition::{Quantity, Value};
 use crate::error::{Result, invalid, require};
 use crate::io::table::NumericTable;
+use crate::photon::SPEED_OF_LIGHT;
 use crate::text::figure;
 use crate::units::{Dimension, Unit};
 
 /// Planck's constant times the speed of light, which are both exact in SI.
-const HC: f64 = 6.626_070_15e-34 * 299_792_458.0;
+const HC: f64 = 6.626_070_15e-34 * SPEED_OF_LIGHT;
 
 /// The titles of a column that gives them.
 pub(super) const SPECTRAL_COLUMNS: [&str; 2] = ["wavelength", "energy"];
