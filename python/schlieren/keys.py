@@ -31,7 +31,7 @@ Angled = TypedDict(
         "angle": "Required[Quantity]",
         # The probability of detection, such as a PMT's quantum efficiency.
         "detect": "Spectrum",
-        # The probability of absorption.
+        # The probability of absorption, or "rest" for all that the other probabilities leave.
         "absorb": "Spectrum",
         # The probability of diffuse (Lambertian) reflection.
         "reflect_diffuse": "Spectrum",
@@ -277,8 +277,10 @@ Density = TypedDict(
         "rise": "Quantity",
         # When the decay starts. The default is 0.0.
         "after": "Quantity",
-        # A table with the columns `value` and `density`.
+        # A table with the columns `value` and `density`. A spectrum may have `energy` and `power`.
         "file": "File",
+        # The titles of its columns in order, in place of its header.
+        "columns": "Sequence[str] | NDArray[Any]",
     },
     total=False,
 )
@@ -356,6 +358,19 @@ Faces = TypedDict(
     total=False,
 )
 
+FarField = TypedDict(
+    "FarField",
+    {
+        # The direction from which the polar angle counts. The default is z.
+        "axis": "Sequence[Quantity] | NDArray[Any]",
+        # The greatest polar angle. The default is 180°.
+        "half_angle": "Quantity",
+        # The cells along the polar angle and the azimuth. The default is 90 and 72.
+        "cells": "Sequence[Number] | NDArray[Any]",
+    },
+    total=False,
+)
+
 Field = TypedDict(
     "Field",
     {
@@ -387,6 +402,8 @@ FilterFile = TypedDict(
     {
         # A table with the columns `wavelength`, `angle` and `transmittance`.
         "file": "Required[File]",
+        # The titles of its columns in order, in place of its header.
+        "columns": "Sequence[str] | NDArray[Any]",
     },
     total=False,
 )
@@ -608,6 +625,29 @@ Interval = TypedDict(
     total=False,
 )
 
+Irradiance = TypedDict(
+    "Irradiance",
+    {
+        # The middle of the rectangle.
+        "center": "Sequence[Quantity] | NDArray[Any]",
+        # Its normal. Only the light that arrives against this counts.
+        "normal": "Sequence[Quantity] | NDArray[Any]",
+        # Its two sides.
+        "width": "Sequence[Quantity] | NDArray[Any]",
+        # The cells along those.
+        "cells": "Sequence[Number] | NDArray[Any]",
+        # The direction of its first side.
+        "across": "Sequence[Quantity] | NDArray[Any]",
+        # The name of a body, in place of a rectangle.
+        "body": "str",
+        # The side of a cell on that body.
+        "cell": "Quantity",
+        # The side of its surface on which the light arrives. The default is 'outside'.
+        "side": "Literal['outside', 'inside']",
+    },
+    total=False,
+)
+
 Kernel = TypedDict(
     "Kernel",
     {
@@ -654,7 +694,8 @@ Light = TypedDict(
         "medium": "str",
         # Lamps, photon lists, charged particles' steps and particle guns.
         "source": "Mapping[str, Source]",
-        # How often all sources emit. The default is once, or each event of a file.
+        # How often all sources emit. The default is once, or each event of a file. With `stop` it
+        # is the most.
         "events": "Number",
         # The seed of the random numbers. The default is 0.
         "seed": "Number",
@@ -675,6 +716,18 @@ Light = TypedDict(
         "every": "Quantity",
         # A grid on which the fluence is scored.
         "grid": "Grid",
+        # Planes and bodies on which the irradiance is scored.
+        "irradiance": "Mapping[str, Irradiance]",
+        # The radiant intensity of the light that escapes.
+        "far_field": "FarField",
+        # Maps of how much the absorption in each cell matters to a detector.
+        "sensitivity": "Mapping[str, Sensitivity]",
+        # Bands of wavelengths, for each of which the results are given too.
+        "bands": "Sequence[Quantity] | NDArray[Any] | Bins",
+        # The error of a result at which the run ends.
+        "stop": "LightStop",
+        # Checkpoints, from which the run can be resumed or extended.
+        "checkpoint": "LightCheckpoint",
         # Schlieren pictures and shadowgraphs.
         "camera": "Mapping[str, Camera]",
         # The data acquisition, which digitises detected photons into hits of channels.
@@ -693,6 +746,15 @@ Light = TypedDict(
     total=False,
 )
 
+LightCheckpoint = TypedDict(
+    "LightCheckpoint",
+    {
+        # The time on the clock between two. The default is 10 minutes. The default is 600.0.
+        "every": "Quantity",
+    },
+    total=False,
+)
+
 LightOutput = TypedDict(
     "LightOutput",
     {
@@ -700,8 +762,21 @@ LightOutput = TypedDict(
         "hits": "bool",
         # Whether to keep each hit channel, as in channels.parquet. The default is True.
         "channels": "bool",
-        # Whether to draw the arrival times and the grid. The default is True.
+        # The materials in which each hit's path length is kept, beside its number of scatterings.
+        "paths": "Sequence[str] | NDArray[Any]",
+        # Whether to draw the arrival times and what is scored. The default is True.
         "pictures": "bool",
+    },
+    total=False,
+)
+
+LightStop = TypedDict(
+    "LightStop",
+    {
+        # The relative standard error that ends the run, such as "1 %".
+        "error": "Required[Quantity]",
+        # The key of that result under `light` in the summary, such as "irradiance.desk.mean".
+        "result": "str",
     },
     total=False,
 )
@@ -746,7 +821,7 @@ Material = TypedDict(
         "absorption_length": "Spectrum",
         # The mean free path for Rayleigh scattering.
         "rayleigh_length": "Spectrum",
-        # A file with these three by wavelength.
+        # A file with these three by wavelength, or with `n`, `k`, `mua`, `mus`, `musp` and `g`.
         "table": "Table",
         # The group velocity, which by default follows from the refractive index.
         "group_velocity": "Spectrum",
@@ -878,6 +953,17 @@ Probe = TypedDict(
     total=False,
 )
 
+ProfileFile = TypedDict(
+    "ProfileFile",
+    {
+        # An IES file, or a table with the columns `angle` and `intensity`.
+        "file": "Required[File]",
+        # The titles of that table's columns in order, in place of its header.
+        "columns": "Sequence[str] | NDArray[Any]",
+    },
+    total=False,
+)
+
 Reemission = TypedDict(
     "Reemission",
     {
@@ -962,9 +1048,9 @@ Scattering = TypedDict(
     "Scattering",
     {
         # The mean free path for scattering.
-        "length": "Required[Spectrum]",
-        # The anisotropy of the Henyey-Greenstein phase function. The default is 0.0.
-        "g": "Quantity",
+        "length": "Spectrum",
+        # The anisotropy of the Henyey-Greenstein phase function. The default is 0.
+        "g": "Spectrum",
         # A second, backward lobe of that phase function, as in Geant4's Mie scattering.
         "backward": "BackwardLobe",
         # A tabulated phase function, as pairs of an angle and the density per solid angle.
@@ -989,6 +1075,27 @@ Scintillation = TypedDict(
         "resolution_scale": "Quantity",
         # The constant of Birks' law, such as "0.126 mm/MeV". The default is 0.0.
         "birks": "Quantity",
+    },
+    total=False,
+)
+
+Sensitivity = TypedDict(
+    "Sensitivity",
+    {
+        # The name of the body that detects.
+        "detector": "Required[str]",
+        # The channel of one of its placements, in place of all.
+        "channel": "Number",
+        # The name of one source, in place of all.
+        "source": "str",
+        # The earliest and the latest time of detection.
+        "gate": "Sequence[Quantity] | NDArray[Any]",
+        # The lowest corner. Without corners and cells, the grid is that of [light.grid].
+        "from": "Sequence[Quantity] | NDArray[Any]",
+        # The highest corner.
+        "to": "Sequence[Quantity] | NDArray[Any]",
+        # The cells along each axis.
+        "cells": "Sequence[Number] | NDArray[Any]",
     },
     total=False,
 )
@@ -1061,23 +1168,40 @@ Source = TypedDict(
     "Source",
     {
         # The kind of source, which decides the other keys that it takes.
-        "type": "Required[Literal['point', 'beam', 'cone', 'volume', 'surface', 'list', 'steps', 'gun']]",
+        "type": "Required[Literal['point', 'beam', 'cone', 'flat', 'fibre', 'volume', 'surface', 'list', 'steps', 'gun']]",
         # Where it is.
         "position": "Sequence[Quantity] | NDArray[Any]",
-        # The direction of a beam, a cone or a gun.
+        # The direction of a lamp or a gun.
         "direction": "Sequence[Quantity] | NDArray[Any]",
         # A lamp's spectrum, or for charged particles the range of their Cherenkov light.
         "wavelength": "Distribution",
         # The photons in each event.
         "photons": "Number | Poisson",
-        # The radiant power, which scales the grid and what the flow receives.
+        # The radiant power, which scales the grid, the irradiance, the far field and what a flow
+        # receives.
         "power": "Quantity",
         # When it emits.
         "time": "Distribution",
-        # The radius of a beam, or of a cone at its start.
+        # The radius of a beam or a flat emitter, or of a cone at its start.
         "radius": "Quantity",
         # The two sides of a rectangle, in place of a radius.
         "width": "Sequence[Quantity] | NDArray[Any]",
+        # The relative brightness over that rectangle, as an .npy file or an array with two axes.
+        "pattern": "File",
+        # The direction of the rectangle's first side, and of a profile's azimuth 0.
+        "across": "Sequence[Quantity] | NDArray[Any]",
+        # The intensity by direction of a point or a flat emitter.
+        "profile": "ProfileFile | Sequence[Sequence[Quantity] | NDArray[Any]] | NDArray[Any]",
+        # The least 1/e² radius of a Gaussian beam.
+        "waist": "Quantity",
+        # How far ahead of `position` that waist lies. The default is 0.0.
+        "focus": "Quantity",
+        # That beam's half angle far from its waist. The default is the limit of diffraction.
+        "divergence": "Quantity",
+        # The diameter of a fibre's core.
+        "core": "Quantity",
+        # That fibre's numerical aperture.
+        "numerical_aperture": "Quantity",
         # The polarisation of a beam, which by default is unpolarised.
         "polarization": "Sequence[Quantity] | NDArray[Any]",
         # The half angle of a cone.
@@ -1091,6 +1215,8 @@ Source = TypedDict(
         "file": "File | Sequence[str] | NDArray[Any]",
         # The columns of that file to ignore.
         "ignore": "Sequence[str] | NDArray[Any]",
+        # The titles of a list's columns in order, in place of its header.
+        "columns": "Sequence[str] | NDArray[Any]",
         # The particle of a gun.
         "particle": "Literal['e-', 'mu-', 'mu+']",
         # That particle's kinetic energy.
@@ -1167,7 +1293,7 @@ Surface = TypedDict(
     {
         # The probability of detection, such as a PMT's quantum efficiency.
         "detect": "Spectrum",
-        # The probability of absorption.
+        # The probability of absorption, or "rest" for all that the other probabilities leave.
         "absorb": "Spectrum",
         # The probability of diffuse (Lambertian) reflection.
         "reflect_diffuse": "Spectrum",
@@ -1175,6 +1301,10 @@ Surface = TypedDict(
         "reflect_specular": "Spectrum",
         # A file with these four by wavelength.
         "table": "Table",
+        # It detects only the photons within this numerical aperture.
+        "numerical_aperture": "Quantity",
+        # It detects only on the side that faces this way.
+        "facing": "Sequence[Quantity] | NDArray[Any]",
         # Wavelength shifting at the surface.
         "reemission": "Reemission",
         # The standard deviation of its microfacets' slopes.
@@ -1218,10 +1348,13 @@ Surface = TypedDict(
 Table = TypedDict(
     "Table",
     {
-        # A CSV, Parquet or .npz file, or for a material a YAML file from refractiveindex.info.
+        # A text, Parquet or .npz file, or for a material a YAML file from refractiveindex.info.
         "file": "Required[File]",
         # The unit of its lengths, where the header has none.
         "unit": "str",
+        # The titles of its columns in order, in place of its header, such as "energy (eV)". The
+        # title "-" skips a column.
+        "columns": "Sequence[str] | NDArray[Any]",
     },
     total=False,
 )

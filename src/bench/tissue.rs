@@ -70,7 +70,9 @@ impl Work for Illumination {
         for batch in self.transport.clone().batches()? {
             let batch = batch?;
             self.tally += batch.tally;
-            for (hit, path) in batch.hits.iter().zip(batch.paths.lengths.rows()) {
+            // Those on the detector's side have gone through the air too.
+            let hits = batch.hits.iter().zip(batch.paths.lengths.rows());
+            for (hit, path) in hits.filter(|own| own.0.position[2].abs() < 1e-8) {
                 self.flights[0] += f64::from(hit.time);
                 self.flights[1] += f64::from(path.sum());
             }

@@ -7,8 +7,18 @@ use serde_json::json;
 use super::*;
 
 /// The fixtures allow no other value for these keys.
-const FIXED: [&str; 9] =
-    ["format", "type", "file", "observed", "function", "ignore", "outside", "body", "descriptor"];
+const FIXED: [&str; 10] = [
+    "format",
+    "type",
+    "file",
+    "observed",
+    "function",
+    "ignore",
+    "outside",
+    "body",
+    "descriptor",
+    "columns",
+];
 
 impl Fixture {
     /// Returns all output of a run or a rendering, except the parts that repeat the case or depend
@@ -39,7 +49,7 @@ impl Fixture {
         }
         let mut files = contents(&out);
         files.retain(|path, _| {
-            !["report.html", "checkpoint.bin", ".schlieren-files"]
+            !["report.html", "checkpoint.bin", "light_checkpoint.npz", ".schlieren-files"]
                 .iter()
                 .any(|name| path.ends_with(name))
         });
@@ -257,4 +267,14 @@ fn each_key_of_a_gdml_detector_and_of_its_surfaces_has_an_effect() {
     let fixed = ["/material/steel", "/material/plastic/amend", "/surface/foil/amend"];
     let elsewhere = ["/light", "/body/south/part/pane/inside", "/body/south/part/pane/shape"];
     assert_each_key_has_an_effect("0.2/geant4.toml", &[fixed, elsewhere].concat());
+}
+
+#[test]
+fn each_key_of_a_laboratorys_sources_and_read_outs_has_an_effect() {
+    // `command::long_light` tests the checkpoints and the stop. The first three allow no other value.
+    let fixed = ["/surface/diode/absorb", "/light/sensitivity/left/detector", "/light/stop/result"];
+    let elsewhere = ["/body", "/light/medium", "/light/checkpoint", "/light/output/pictures"];
+    // With a profile and no size, a flat emitter is a point.
+    let same = ["/light/source/luminaire/type"];
+    assert_each_key_has_an_effect("0.2/lab.toml", &[&fixed[..], &elsewhere, &same].concat());
 }

@@ -16,6 +16,7 @@ mod gdml;
 mod heat;
 mod invalid_input;
 mod light;
+mod long_light;
 mod parallel;
 mod refinement;
 mod restart;

@@ -42,7 +42,7 @@ pub fn results(folder: &Path, prefix: &str) -> BTreeMap<String, Vec<u8>> {
         let name = format!("{prefix}{}", entry.file_name().display());
         if entry.path().is_dir() {
             files.extend(results(&entry.path(), &format!("{name}/")));
-        } else if !["summary", "report", "checkpoint", "."]
+        } else if !["summary", "report", "checkpoint", "light_checkpoint", "."]
             .iter()
             .any(|start| name.starts_with(start))
         {

@@ -106,7 +106,7 @@ fn a_batch_that_never_ends_shows_its_progress_and_is_ended_by_a_signal() {
         });
         wait_until(&mut child, |_| reader.is_finished());
         child.stderr = Some(reader.join().unwrap());
-        assert_ends(child, "kill -TERM", "interrupted; light has no checkpoint");
+        assert_ends(child, "kill -TERM", "interrupted; --resume goes on from photon 0 with");
         assert_eq!(dir.summary("status"), "interrupted");
     }
 }

@@ -87,9 +87,10 @@ fn damaged_units_and_formulas_cause_no_panic() {
 #[test]
 fn damaged_tables_cause_no_panic() {
     let yaml = b"DATA:\n  - type: formula 1\n    range: 0.4 0.5\n    coefficients: 0 1 0.1\n  - type: tabulated k\n    data: |\n      0.4 0\n      0.5 1e-6";
+    let ies = include_bytes!("../fixtures/0.2/luminaire.ies");
     fuzz(
         parsers::table,
-        &[fixture!("photons.csv"), fixture!("photons.npz"), fixture!("photons.parquet"), yaml],
+        &[fixture!("photons.csv"), fixture!("photons.npz"), fixture!("photons.parquet"), yaml, ies],
         500,
     );
 }

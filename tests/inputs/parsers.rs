@@ -9,7 +9,7 @@ use schlieren::case::Case;
 use schlieren::gdml::{Gdml, Placement};
 use schlieren::lattice::{Checkpoint, Descriptor};
 use schlieren::mesh::{LabelOptions, Labels, Mesh, Shape};
-use schlieren::photon::{OpticalConstants, PhotonArrays};
+use schlieren::photon::{AngularProfile, OpticalConstants, PhotonArrays};
 use schlieren::units::{Dimension, Unit, quantity};
 
 fn file(folder: &Path, name: &str, bytes: &[u8]) -> PathBuf {
@@ -52,6 +52,10 @@ pub fn table(folder: &Path, bytes: &[u8]) -> bool {
         [b'P', b'A', b'R', b'1', ..] => "list.parquet",
         [b'D', b'A', ..] => {
             return OpticalConstants::read(file(folder, "glass.yml", bytes)).is_ok();
+        }
+        [b'I', b'E', ..] => {
+            let profile = AngularProfile::read_ies(file(folder, "lamp.ies", bytes));
+            return profile.inspect(|own| assert!(!own.flux().is_nan())).is_ok();
         }
         _ => "list.csv",
     };

@@ -8,9 +8,10 @@ use super::spectrum::{Spectrum, refined_knots};
 use super::surface::Surface;
 use super::timing::{SPEED_OF_LIGHT, Timing};
 
-/// The lengths that stand in for 0. Where both are, a photon is absorbed before it is scattered.
-const LEAST_ABSORPTION: f64 = 1e-30;
-const LEAST_SCATTERING: f64 = 1e-20;
+/// The lengths that stand in for 0, whose squares single precision still holds. Where both are, a
+/// photon is absorbed before it is scattered.
+const LEAST_ABSORPTION: f64 = 1e-18;
+const LEAST_SCATTERING: f64 = 1e-13;
 
 /// Four values at the start and at the end of an interval.
 pub(super) type TableRow = [[f32; 4]; 2];

@@ -1,5 +1,7 @@
+mod acceptance;
 mod boundaries;
 mod fresnel;
+mod furnace;
 mod index_jumps;
 mod many_materials;
 mod materials;

@@ -1,1 +1,3 @@
+mod irradiance;
+mod paths;
 mod turbid;

@@ -1,3 +1,4 @@
 mod curved;
+mod lab;
 mod particles;
 mod sampling;
