@@ -219,7 +219,11 @@ class Simulation:
             return Result(Memory(*fetch(observer)))
 
     def save(self, path: PathLike) -> None:
-        """Writes a checkpoint of the flow, its time series and the boundary values from `set`."""
+        """Writes a checkpoint of the flow, its time series and the boundary values from `set`.
+
+        A case without flow needs `light.checkpoint`. Its last trace is saved, as far as that got,
+        but not the hits.
+        """
         with self._observer() as observer:
             self._engine.save(observer, path_of(path))
 

@@ -160,3 +160,67 @@ def test_a_gdml_detector_has_a_channel_for_each_placement():
     assert result.solids["placement"][sensors][6].endswith("/sipm_1_2:0")
     # The electron stops in the crystal above this sensor.
     assert np.bincount(result.hits["channel"]).argmax() == 6
+
+
+def lit_wall():
+    """The wall, with each read-out of a lamp of 6 W whose two colours have 2 W and 4 W."""
+    case = wall()
+    lamp = case["light"]["source"]["lamp"]
+    case["light"] |= {
+        "source": {
+            "blue": {**lamp, "wavelength": "400 nm", "power": 2},
+            "red": {**lamp, "wavelength": "700 nm", "power": 4},
+        },
+        "bands": np.array([3e-7, 5e-7, 8e-7]),
+        "irradiance": {
+            "a/b": {"center": [0, 0, 1], "normal": [0, 0, -1], "width": [2, 2], "cells": [4, 2]},
+            "back": {"body": "wall", "side": "inside", "cell": 1},
+        },
+        "far_field": {"axis": [0, 0, -1], "half_angle": "90 deg", "cells": [3, 2]},
+        "grid": {"from": [-1, -1, 0], "to": [1, 1, 1], "cells": [2, 2, 2]},
+        "sensitivity": {"wall": {"detector": "wall"}},
+        "output": {"paths": ["air"]},
+    }
+    return case
+
+
+@pytest.mark.parametrize("out", [None, "out"])
+def test_each_read_out_reaches_python(out):
+    result = schlieren.run(lit_wall(), out=out)
+    plane, body = result.irradiance["a/b"], result.irradiance["back"]
+    # Each colour has 1000 hits, which scatter by 3 %.
+    assert np.allclose(plane["irradiance_by_band"].mean(axis=(0, 1)), [1 / 12, 1 / 6], rtol=0.12)
+    assert plane.to_xarray()["irradiance_by_band"].dims == ("u", "v", "wavelength")
+    assert body["irradiance"] @ body["area"] == pytest.approx(4 * plane["irradiance"].mean(), 1e-3)
+    assert result.far_field["intensity"].mean() == pytest.approx(6 / (4 * np.pi), rel=0.08)
+    assert np.allclose(result.bands["emitted"], 0.5)
+    hits = result.hits
+    assert np.allclose(hits["path_air"], hits["time"] * LIGHT_SPEED, rtol=1e-5, atol=0)
+    mean = result.sensitivity["wall"]["sensitivity"].sum()
+    assert mean == pytest.approx(hits["path_air"].mean(), rel=1e-3)
+
+    shown = result.plot("a/b", wavelength=4e-7).images[0].get_array()
+    assert np.array_equal(shown.T, plane["irradiance_by_band"][..., 0])
+    assert all(result.plot(name).images for name in ("wall", "far_field", "fluence_rate"))
+
+
+def test_a_pattern_and_a_table_with_titles_come_from_arrays():
+    panel = {"type": "beam", "direction": [0, 0, 1], "width": [2, 2], "pattern": np.eye(2)[:, :1]}
+    table = {"file": np.array([[2, 50], [3, 50]]), "columns": ["energy (eV)", "detect (%)"]}
+    changes = {f"light.source.lamp.{key}": own for key, own in panel.items()}
+    changes["surface.sensor"] = {"table": table, "absorb": "rest"}
+    hits = schlieren.run(wall(), set=changes).hits
+    assert len(hits) == pytest.approx(3000, abs=4 * 39) and hits["x"].max() <= 0
+
+
+def test_a_saved_trace_goes_on_with_more_events():
+    def simulation(events, **more):
+        changes = {"light.checkpoint": {}, "light.events": events}
+        return schlieren.Simulation(lit_wall(), set=changes, **more)
+
+    first = simulation(2)
+    earlier = first.trace().hits
+    first.save("state.npz")
+    rest, whole = simulation(5, resume="state.npz").trace(), simulation(5).trace()
+    assert np.array_equal(rest.field("fluence_rate"), whole.field("fluence_rate"))
+    assert np.array_equal(np.r_[earlier["time"], rest.hits["time"]], whole.hits["time"])

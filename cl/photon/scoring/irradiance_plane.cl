@@ -11,7 +11,7 @@ typedef struct {
 
 // A face may lie in the plane, and a flight that ends there ends within rounding of it. So
 // crossings count a little above.
-INLINE float height_over(const Plane *plane, const float3 point) {
+INLINE float height_over_plane(const Plane *plane, const float3 point) {
     return fma_dot(point - plane->center.xyz, plane->normal.xyz) - plane->center.w;
 }
 
@@ -19,8 +19,10 @@ INLINE float height_over(const Plane *plane, const float3 point) {
 // one starts, so that no crossing counts twice. A flight that escapes has no end.
 INLINE bool crosses_plane(const Plane *plane, const float3 from, const float3 direction,
                           const float3 end, const bool is_endless, uint *cell, float *distance) {
-    const float height = height_over(plane, from), descent = -fma_dot(direction, plane->normal.xyz);
-    if (!(height > 0 && descent > 0 && (is_endless || height_over(plane, end) <= 0))) return false;
+    const float height = height_over_plane(plane, from);
+    const float descent = -fma_dot(direction, plane->normal.xyz);
+    if (!(height > 0 && descent > 0 && (is_endless || height_over_plane(plane, end) <= 0)))
+        return false;
     *distance = height / descent;
     const float3 at =
         along(from - plane->center.xyz, (height + plane->center.w) / descent, direction);
