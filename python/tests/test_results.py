@@ -27,6 +27,7 @@ CASES = {
     "turbid": {},
     "both": {},
     "refined": {},
+    "lab": {"light.checkpoint": None},
 }
 
 

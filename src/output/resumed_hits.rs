@@ -100,8 +100,8 @@ impl SavedHits {
         &self,
         writer: &mut SerializedFileWriter<AtomicFile>,
     ) -> Result<usize, ParquetError> {
-        let file = File::open(AtomicFile::latest_path(writer.inner().path()))?;
         for old in &self.groups {
+            let file = File::open(AtomicFile::latest_path(writer.inner().path()))?;
             let mut group = writer.next_row_group()?;
             for column in old.columns() {
                 let closed = ColumnCloseResult {

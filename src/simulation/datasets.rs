@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ndarray::{Array1, Array2, ArrayD, s};
 
 use super::flow::{LeafFields, read_field, tracer_columns};
-use super::light::datasets::{channels, hits};
+use super::light::hit_datasets::{channels, hits};
 use super::sink::Sink;
 use super::state::Simulation;
 use crate::Columns;

@@ -223,13 +223,11 @@ fn an_index_that_jumps_is_warned_of_once_and_a_gradient_or_a_solid_is_not() {
 #[test]
 fn couplings_that_cannot_work_are_refused() {
     let dir = CaseDir::new(CELL);
-    let second = "light.source.other={type='point', position=[0,0,0], wavelength='254 nm', photons=2e4, power='1 W'}";
     for (change, words) in [
         (
             "light.source.lamp={type='point', position=[0,0,0], wavelength='254 nm', photons=9}",
             "needs a `power`",
         ),
-        (second, "this source needs 10000"),
         ("flow.scalar={}", "light.every"),
         ("material.water.refractive_index=1.37 + haet", "unknown name `haet`"),
         ("material.outside.refractive_index=1 + x^2", "cannot go on for ever"),

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::borders::{Border, read_border};
 use super::cameras::{Camera, read_camera};
 use super::daq::{Daq, Histogram, Likelihood, read_daq, read_histogram, read_likelihood};
+use super::emission::{read_source, total_power};
 use super::long_runs::{LightCheckpoint, LightStop, read_checkpoint, read_stop};
 use super::no_effect::{review_detector, review_optics};
 use super::readouts::{
@@ -13,7 +14,7 @@ use super::readouts::{
 };
 use super::scene::{Optics, OpticsTables};
 use super::scoring::{Grid, Map, Tracks, default_grid, read_grid, read_map, read_tracks};
-use super::sources::{Source, read_source, total_power};
+use super::sources::Source;
 use crate::case::body::BodyGeometry;
 use crate::case::context::Context;
 use crate::case::definition::{

@@ -1,28 +1,24 @@
 //! The results of light as named arrays, with the names that their files have.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use glam::DVec3;
 use ndarray::{Array1, Array2, Array4, ArrayD, Axis, arr0};
-use rayon::prelude::*;
 
 use super::cameras::Photograph;
+use super::hit_datasets::bodies_of;
+pub(crate) use super::hit_datasets::{CHANNELS, HITS};
 use super::results::LightResults;
 use super::state::LightState;
 use crate::coupling::{ABSORBED_POWER, FLUENCE_RATE};
 use crate::error::{Result, invalid};
 use crate::field::Grid;
 use crate::mesh::vector_area;
-use crate::output::{Dataset, Surface, Values, file_name, path_column};
-use crate::photon::{
-    BodySurface, ChannelHit, HistogramArrays, Hit, HitPaths, Receiver, ScoredMap, Track, Vertex,
-};
+use crate::output::{Dataset, Surface, Values, file_name};
+use crate::photon::{BodySurface, HistogramArrays, Receiver, ScoredMap, Track, Vertex};
 use crate::setup::light::{LightSetup, MapPoints, ScoringGrid};
 
 pub(crate) const SOLIDS: &str = "solids.csv";
-pub(crate) const HITS: &str = "hits.parquet";
-pub(crate) const CHANNELS: &str = "channels.parquet";
 pub(crate) const HISTOGRAM: &str = "histogram.npz";
 pub(crate) const LIKELIHOOD: &str = "likelihood.csv";
 pub(crate) const LIGHT_MAP: &str = "light_map.npz";
@@ -30,9 +26,6 @@ pub(crate) const FLUENCE: &str = "fluence.npz";
 pub(crate) const FAR_FIELD: &str = "far_field.npz";
 pub(crate) const BANDS: &str = "bands.csv";
 pub(crate) const TRACKS: &str = "tracks.vtp";
-
-/// Fewer rows than this are not worth handing to other threads.
-const MIN_ROWS_PER_THREAD: usize = 1 << 16;
 
 impl LightResults {
     /// The fluence rate, the absorbed power and their errors, indexed `[x, y, z, gate]`.
@@ -221,69 +214,4 @@ fn tracks(all: &[Track]) -> Dataset<'_> {
         .with("time", real(|own| own.time))
         .with("wavelength", real(|own| own.wavelength))
         .with("history", Array1::from_iter(vertices().map(|own| own.history)))
-}
-
-/// The index of each solid's body, and the bodies' names.
-fn bodies_of(light: &LightState) -> (Vec<i32>, Vec<String>) {
-    let LightSetup { bodies, body_names, .. } = &*light.setup;
-    (
-        light.scene.solids().iter().map(|solid| bodies[solid.body].0 as i32).collect(),
-        body_names.clone(),
-    )
-}
-
-fn column<R: Sync, T: Send>(parts: &[Arc<Vec<R>>], value: impl Fn(&R) -> T + Sync) -> Array1<T> {
-    let mut values = Vec::with_capacity(parts.iter().map(|rows| rows.len()).sum());
-    for rows in parts {
-        values.par_extend(rows.par_iter().with_min_len(MIN_ROWS_PER_THREAD).map(&value));
-    }
-    values.into()
-}
-
-pub(in crate::simulation) fn hits(
-    parts: &[Arc<Vec<Hit>>],
-    paths: &[Arc<HitPaths>],
-    light: &LightState,
-) -> Dataset<'static> {
-    let ((bodies, names), solids) = (bodies_of(light), &light.solids);
-    let solid = |hit: &Hit| hit.solid as usize;
-    let all = (Dataset::new(HITS).with("event", column(parts, |hit| i64::from(hit.event))))
-        .with("photon", column(parts, |hit| hit.number as i64))
-        .with("body", Values::Names(column(parts, |hit| bodies[solid(hit)]), names))
-        .with("channel", column(parts, |hit| solids[solid(hit)].channel))
-        .with("time", column(parts, |hit| hit.time))
-        .with_axes([0, 1, 2].map(|k| column(parts, |hit| hit.position[k])))
-        .with("dx", column(parts, |hit| hit.direction[0]))
-        .with("dy", column(parts, |hit| hit.direction[1]))
-        .with("dz", column(parts, |hit| hit.direction[2]))
-        .with("wavelength", column(parts, |hit| hit.wavelength))
-        .with("history", column(parts, |hit| hit.history as i32));
-    let Some(materials) = &light.setup.paths else { return all };
-    let paths = || paths.iter().filter(|own| !own.scatterings.is_empty());
-    let scatterings = paths().flat_map(|own| &own.scatterings).map(|&own| i64::from(own));
-    materials.iter().enumerate().fold(
-        all.with("scatterings", Array1::from_iter(scatterings)),
-        |all, (n, name)| {
-            all.with(
-                &path_column(name),
-                Array1::from_iter(paths().flat_map(|own| own.lengths.column(n)).copied()),
-            )
-        },
-    )
-}
-
-pub(in crate::simulation) fn channels(
-    parts: &[Arc<Vec<ChannelHit>>],
-    light: &LightState,
-) -> Dataset<'static> {
-    let ((bodies, names), solids) = (bodies_of(light), &light.solids);
-    let solid = |hit: &ChannelHit| light.scene.channels()[hit.channel];
-    (Dataset::new(CHANNELS).with("event", column(parts, |hit| i64::from(hit.event))))
-        .with("take", column(parts, |hit| hit.take as i32))
-        .with("body", Values::Names(column(parts, |hit| bodies[solid(hit)]), names))
-        .with("channel", column(parts, |hit| solids[solid(hit)].channel))
-        .with("index", column(parts, |hit| hit.channel as i32))
-        .with("time", column(parts, |hit| hit.time))
-        .with("charge", column(parts, |hit| hit.charge))
-        .with("history", column(parts, |hit| hit.history as i32))
 }

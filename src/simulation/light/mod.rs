@@ -7,6 +7,7 @@ mod cameras;
 mod checkpoint;
 mod counts;
 pub(crate) mod datasets;
+pub(super) mod hit_datasets;
 mod interruption;
 mod results;
 mod saving;

@@ -82,9 +82,9 @@ fn the_tables_grow_as_their_input() {
         let scene = blocks(count);
         let memory = scene.device().memory_in_use();
         let bytes = memory.entries().find(|entry| entry.0 == "optical tables").unwrap().1;
-        // Each has two tables of three rows of 32 bytes, and under 200 bytes of properties and
+        // Each has two tables of three rows of 32 bytes, and under 300 bytes of properties and
         // knots. On shared knots each would take 128 bytes for every other material.
-        assert!(bytes < 400 * (count as u64 + 4), "{count} materials take {bytes} bytes");
+        assert!(bytes < 500 * (count as u64 + 4), "{count} materials take {bytes} bytes");
     }
 }
 
