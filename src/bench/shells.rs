@@ -55,7 +55,8 @@ pub(super) fn head(device: &Device, name: &str) -> Result<Benchmark> {
         }
     }
     if name == PATHS {
-        let disc = Shape::cylinder([35e-3, 30e-3, -1e-3], [35e-3, 30e-3, 0.0], 1.5e-3)?;
+        // If it touched the scalp, less light would be reflected back into that.
+        let disc = Shape::cylinder([35e-3, 30e-3, -1e-3], [35e-3, 30e-3, -1e-4], 1.5e-3)?;
         let sensor = Part::exact(&disc).surface(&Surface::new("sensor").detect(1.0));
         scene = scene.body(Body::new("detector").part(sensor));
     }

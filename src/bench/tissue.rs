@@ -40,7 +40,7 @@ struct Illumination {
     tally: Tally,
     /// The weight in each of the scene's materials.
     absorbed: Vec<f64>,
-    /// The times of the hits that have paths, and the lengths of those.
+    /// The time that the hits have spent in the tissue, and their paths there.
     flights: [f64; 2],
 }
 
@@ -70,10 +70,10 @@ impl Work for Illumination {
         for batch in self.transport.clone().batches()? {
             let batch = batch?;
             self.tally += batch.tally;
-            // Those on the detector's side have gone through the air too.
-            let hits = batch.hits.iter().zip(batch.paths.lengths.rows());
-            for (hit, path) in hits.filter(|own| own.0.position[2].abs() < 1e-8) {
-                self.flights[0] += f64::from(hit.time);
+            for (hit, path) in batch.hits.iter().zip(batch.paths.lengths.rows()) {
+                // It has left the tissue at z = 0.
+                let in_air = hit.position[2] / f64::from(hit.direction[2]);
+                self.flights[0] += f64::from(hit.time) - in_air / SPEED_OF_LIGHT;
                 self.flights[1] += f64::from(path.sum());
             }
             for (sum, &units) in self.absorbed.iter_mut().zip(batch.absorbed()) {

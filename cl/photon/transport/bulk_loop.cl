@@ -5,7 +5,7 @@
 //   BODIES: whether the scene has any body
 //   MESHES: whether any primitive is a mesh
 //   LABELS: whether any primitive is a label grid
-//   LONE_GRID: whether the only body is a label grid, and nothing around it is turbid
+//   LONE_GRID: whether one label grid stands apart from any other body, and nothing else is turbid
 
 #include "photon/geometry/distance_grid.cl"
 #include "photon/geometry/scene.cl"

@@ -11,8 +11,10 @@
 //   REEMISSION: whether any material or surface re-emits
 //   DOMAIN: whether the scene has a domain
 //   BODIES: whether the scene has any body
+//   MESHES: whether any primitive is a mesh
+//   ONE_KIND: whether all exact primitives are of one kind
 //   LABELS: whether any primitive is a label grid
-//   LONE_GRID: whether the only body is a label grid, and nothing around it is turbid
+//   LONE_GRID: whether one label grid stands apart from any other body, and nothing else is turbid
 //   DISTANCE_GRID: whether any volume needs that grid
 //   WEIGHTS: whether absorption reduces the weight (implicit capture)
 //   SCORING: whether a fluence is scored
@@ -105,10 +107,13 @@ INLINE Bulk enter_bulk(const World *w, const Photon *p, const WavelengthBin bin,
 INLINE void enter_voxels(const Geometry *g, const Photon *p, Bulk *bulk, Walk *walk) {
     Volume *own = &bulk->bounds.volume;
     const bool is_within = is_label(g, max(p->volume, WORLD_VOLUME)) && !own->has_more_bounds;
-    const int instance = !LONE_GRID && is_within ? g->lists[own->first_bound] : 0;
+    const bool is_only = LONE_GRID && ONE_KIND && !MESHES;
+    const int instance = !is_only && is_within ? g->lists[own->first_bound] : 0;
     start_walk(g, instance, p->position, is_within, walk);
     own->first_bound += label_of(walk->word) != 0;
     own->bounds -= label_of(walk->word) != 0;
+    // It is so for all who step, and this tells the compiler.
+    if (LONE_GRID) own->has_more_bounds = false;
 }
 
 // `draw` is below zero for Rayleigh scattering.

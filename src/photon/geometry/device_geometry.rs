@@ -12,7 +12,7 @@ use super::features::{DISTANT_RADII, GeometryFeatures};
 use super::frame::Frame;
 use super::instances::{Instance, MESH_KIND, PlacedPrimitive, Primitive};
 use super::large_parts::{listed_boxes, split_off_large};
-use super::lists::make_lists;
+use super::lists::{has_lone_grid, make_lists};
 use super::placed_parts::{HostPart, PlacedPart, PlacedParts};
 use super::primitives::{ROUNDING, TriangleInfo, TriangleRecord, labels_tag};
 use super::shape_tree::{ShapeTree, boxes_of_faces};
@@ -51,6 +51,8 @@ pub(in crate::photon) struct Geometry {
     listed: [i32; 4],
     /// The solids that can detect light.
     pub(super) channels: Vec<usize>,
+    /// Whether one label grid stands apart, and no other body scatters.
+    pub(super) has_lone_grid: bool,
     pub frame: Frame,
     pub(super) features: GeometryFeatures,
 }
@@ -131,7 +133,7 @@ impl Geometry {
         }));
         let mut slots = vec![0; order.len()];
         order.iter().zip(0..).for_each(|(&index, slot)| slots[index as usize] = slot);
-        let mut lists = make_lists(&mut tree, &placed.items, &primitives, &slots);
+        let mut lists = make_lists(&mut tree, &placed, &primitives, &slots);
         let volume_optics = VolumeOptics::of_all(&nesting, &tree, borders, &mut lists)?;
         top.iter().for_each(|own| own.put_first(&mut data.nodes));
 
@@ -148,6 +150,7 @@ impl Geometry {
         let ordered = || order.iter().map(|&index| &primitives[index as usize]);
         let (instances, records): (Vec<_>, Vec<_>) =
             ordered().map(|own| (own.instance, own.primitive)).unzip();
+        let has_lone_grid = has_lone_grid(&tree, &placed.items);
         drop(placed);
         Ok(Ok(Self {
             nodes: Buffer::from_slice(device, "scene", &data.nodes)?,
@@ -164,6 +167,7 @@ impl Geometry {
             channels,
             listed: [others.len() as i32, order.len() as i32, first_box, 0],
             lists: Buffer::from_slice(device, "scene", &lists)?,
+            has_lone_grid,
             frame,
             features,
         }))
@@ -171,11 +175,6 @@ impl Geometry {
 
     pub fn stored_triangles(&self) -> usize {
         self.triangles.len()
-    }
-
-    /// Whether its only primitive is a label grid.
-    pub(super) fn is_one_grid(&self) -> bool {
-        self.instances.len() == 1 && self.features.kinds.contains(&labels_tag())
     }
 
     /// The definitions that all kernels which trace rays expect.

@@ -1,15 +1,21 @@
 //! The lists of instances that the kernels read: the formula of each boolean, and the bounds of each
 //! volume.
 
+use super::body::Part;
 use super::instances::{MESH_KIND, PlacedPrimitive};
-use super::placed_parts::PlacedPart;
+use super::placed_parts::{PlacedPart, PlacedParts};
+use super::primitives::ROUNDING;
 use super::shape_tree::{ShapeTree, Term};
 use super::volumes::VolumeTree;
 use crate::device::Source;
-use crate::mesh::Operation;
+use crate::mesh::{Bounds, Operation};
+use crate::photon::optics::Material;
 
 /// A volume with more bounds than this uses the distance grid.
 const MAX_BOUNDS: usize = 6;
+
+/// Parts that are so many error bounds apart are beyond the reach of any probe.
+const APART: f64 = 256.0;
 
 const UNION: i32 = -1;
 const DIFFERENCE: i32 = -2;
@@ -26,10 +32,11 @@ pub(super) fn define_operators(source: Source) -> Source {
 /// `slots`.
 pub(super) fn make_lists(
     tree: &mut VolumeTree,
-    items: &[PlacedPart<'_>],
+    placed: &PlacedParts<'_>,
     primitives: &[PlacedPrimitive],
     slots: &[i32],
 ) -> Vec<i32> {
+    let items = &placed.items;
     let mut of_part = vec![Vec::new(); items.len()];
     for (index, primitive) in primitives.iter().enumerate() {
         primitive.parts.iter().for_each(|&part| of_part[part].push(index));
@@ -53,11 +60,11 @@ pub(super) fn make_lists(
             bounds[sides.inside.volume as usize].extend(own);
         }
     }
+    // Open parts do not tell which parts lie in the volumes that they bound.
+    let is_known = |volume| !tree.has_open_parts && !tree.overlapped.contains(&volume);
     let entry = |(own, volume): (&Vec<usize>, i32)| {
         let has_mesh = own.iter().any(|&index| primitives[index].primitive.kind == MESH_KIND);
-        // Open parts do not tell which parts lie in the volumes that they bound.
-        let is_known = !tree.has_open_parts && !tree.overlapped.contains(&volume);
-        let is_listed = own.len() <= MAX_BOUNDS && !has_mesh && is_known;
+        let is_listed = own.len() <= MAX_BOUNDS && !has_mesh && is_known(volume);
         let first = lists.len();
         lists.extend(own.iter().filter(|_| is_listed).map(|&index| slots[index]));
         (first as u32, (lists.len() - first) as u16, u8::from(!is_listed))
@@ -66,18 +73,47 @@ pub(super) fn make_lists(
     for volume in &mut tree.volumes {
         (volume.first_bound, volume.bounds, volume.has_more_bounds) = entries[volume.host as usize];
     }
-    // The labels of a grid have the bounds of their host, with that grid first.
+    // The labels of a grid have the bounds of their host, with that grid first. They need no others if
+    // those keep away.
     for ((item, sides), own) in items.iter().zip(&tree.sides).zip(&of_part) {
-        let (first, count, _) = entries[sides.outside.volume as usize];
-        if item.part.grid().is_none() || count == 0 {
+        if item.part.grid().is_none() {
             continue;
         }
+        let (first, count, _) = entries[sides.outside.volume as usize];
         let mut listed = lists[first as usize..][..count.into()].to_vec();
         listed.sort_by_key(|&slot| slot != slots[own[0]]);
+        if count != 1 && is_known(sides.outside.volume) && stands_apart(item, placed) {
+            listed = vec![slots[own[0]]];
+        }
         let labels =
             &mut tree.volumes[sides.inside.volume as usize..][..item.part.given.fillings().len()];
-        labels.iter_mut().for_each(|label| label.first_bound = lists.len() as u32);
+        for label in labels.iter_mut().filter(|_| !listed.is_empty()) {
+            (label.first_bound, label.bounds, label.has_more_bounds) =
+                (lists.len() as u32, listed.len() as u16, 0);
+        }
         lists.extend(listed);
     }
     lists
+}
+
+/// Whether no other part's box comes near the labelled voxels of a grid.
+fn stands_apart(grid: &PlacedPart<'_>, placed: &PlacedParts<'_>) -> bool {
+    let (Bounds { min, max }, margin) = (grid.bounds, APART * ROUNDING * placed.frame.extent);
+    let near = placed.tree.near([min, max].map(Into::into), margin).into_iter();
+    let mut others = near.map(|n| &placed.items[n]).filter(|own| !std::ptr::eq(*own, grid));
+    others.all(|other| {
+        let [low, high] = other.bounds_in(grid);
+        grid.part.grid().is_some_and(|own| !own.has_labels_in([low - margin, high + margin]))
+    })
+}
+
+/// Whether one grid stands apart, and nothing else scatters. The lists must have been made.
+pub(super) fn has_lone_grid(tree: &VolumeTree, items: &[PlacedPart<'_>]) -> bool {
+    let is_turbid = |own: &Part| own.fillings().iter().chain(&own.outside).any(Material::is_turbid);
+    let all = items.iter().zip(&tree.sides);
+    let mut found = all.filter(|own| own.0.part.grid().is_some() || is_turbid(own.0.part.given));
+    found.next().is_some_and(|(item, sides)| {
+        let label = tree.volumes.get(sides.inside.volume as usize);
+        item.part.grid().is_some() && label.is_some_and(|own| own.bounds == 1)
+    }) && found.next().is_none()
 }

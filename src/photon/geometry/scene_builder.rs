@@ -207,7 +207,7 @@ impl SceneBuilder {
         Ok(Scene(Arc::new(SceneData {
             distances: DistanceGrid::new(device, &geometry, is_turbid)?,
             is_turbid,
-            is_lone_grid: geometry.is_one_grid() && bounds.is_none() && !self.medium.is_turbid(),
+            is_lone_grid: geometry.has_lone_grid && bounds.is_none() && !self.medium.is_turbid(),
             materials: materials.map(|(table, own)| (table as usize, own.name.clone())).collect(),
             warnings,
             channel_of: Buffer::from_slice(device, "scene", &channel_of)?,

@@ -2,6 +2,7 @@
 
 use ndarray::Array3;
 use schlieren::mesh::Labels;
+use schlieren::photon::PhaseFunction;
 
 use super::stage::*;
 use crate::common::{assert_near, assert_share};
@@ -88,5 +89,23 @@ fn the_surface_of_voxels_lies_between_those_with_a_material_and_the_rest() {
                 expected,
             );
         }
+    }
+}
+
+#[test]
+fn sensors_that_stand_apart_from_turbid_voxels_see_their_published_reflectance() {
+    // The slab of van de Hulst's tables has the optical depth 2, the albedo 0.9 and g = 0.75.
+    let phase = PhaseFunction::HenyeyGreenstein(0.75);
+    let milk = Material::new("milk", 1.0).absorption_length(0.05).scattering(0.05 / 9.0, phase);
+    for stage in Stage::both(0.4) {
+        // They lie within the image's box, and are more than a volume lists.
+        let strips = (-4..4).map(|n| f64::from(n) / 10.0).map(|x| {
+            stage.part(Shape::cuboid([x, -0.4, 0.009], [x + 0.1, 0.4, 0.0095])).surface(&sensor())
+        });
+        let parts = strips.chain([layers(&stage, &[None, Some(milk.clone())])]);
+        let beam = stage.beam([0.0, 0.0, 0.0099], [0.0, 0.0, 1.0]);
+        let tally = fates(&stage.scene(&vacuum(), parts), beam, 20 * PHOTONS);
+        assert_share("reflected", tally.count(history::DETECTED), 20 * PHOTONS, 0.09739);
+        assert_share("transmitted", tally.count(history::ESCAPED), 20 * PHOTONS, 0.66096);
     }
 }

@@ -10,7 +10,7 @@ use ndarray::{Array3, Axis, Slice, Zip, s};
 use super::cuboid::Cuboid;
 use super::exact::{ExactPrimitive, ExactShape, Kind, SurfacePoint};
 use crate::mesh::{Bounds, Labels, Transform};
-use crate::photon::geometry::host_bvh::Corners;
+use crate::photon::geometry::host_bvh::{Corners, corners_around};
 
 pub(super) const KIND: Kind =
     Kind { name: "labels", file: "photon/geometry/primitives/labels.cl", slides: BVec3::FALSE };
@@ -67,6 +67,16 @@ impl LabelGrid {
 
     pub fn primitive(&self) -> ExactPrimitive {
         ExactPrimitive::new(GridBox(Cuboid([DVec3::ZERO, self.size()])), self.to_body, DVec3::ONE)
+    }
+
+    /// Whether any labelled voxel may reach into a box in its body.
+    pub fn has_labels_in(&self, corners: Corners) -> bool {
+        let (to_cells, size) = (self.to_body.inverse(), self.size());
+        let own = Bounds::around(corners).corners().map(|own| to_cells.transform_point3(own));
+        let [low, high] = corners_around(own);
+        let [low, high] = [low, high + 1.0].map(|own| own.clamp(DVec3::ZERO, size).as_usizevec3());
+        let within = self.labels.slice(s![low.z..high.z, low.y..high.y, low.x..high.x]);
+        within.iter().any(|&label| label > 0)
     }
 
     /// The centres of some labelled voxels in the body, spread evenly over them.
