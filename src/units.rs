@@ -225,6 +225,10 @@ impl Unit {
         let shifted = format!("{value}e{}", self.exponent).parse().unwrap_or(value);
         shifted * self.factor + self.offset
     }
+
+    pub(crate) fn times(self, factor: f64) -> Self {
+        Self { factor: self.factor * factor, ..self }
+    }
 }
 
 fn split_power(word: &str) -> Result<(&str, i32)> {

@@ -100,18 +100,14 @@ impl Case {
         (root.location.key_at(path), root.at(path).map_or(Json::Null, Node::written))
     }
 
-    /// Those of all files and arrays that it names. This reads the files again.
-    pub(crate) fn checksums(&self) -> Result<Checksums> {
-        let mut all = self.inputs.dropped.clone();
+    /// Those of all files and arrays that it names.
+    pub(crate) fn checksums(&self) -> Checksums {
+        let mut all = self.inputs.checksums.clone();
         lock(&self.tree).add_checksums(&mut all, &|_| true);
         for (name, data) in &self.inputs.data {
             all.insert(format!("the input `{name}`"), checksums::of_data(data));
         }
-        self.inputs
-            .files
-            .iter()
-            .try_for_each(|path| checksums::add_file(&mut all, path))
-            .map(|()| all)
+        all
     }
 }
 
@@ -251,12 +247,14 @@ impl CaseBuilder {
                 "no key names the input `{name}`; write that name where the case would name a file"
             )));
         }
-        inputs.files = setup.inputs.clone();
+        // Any run of light may need a checkpoint, by when its files may have changed.
+        let mut files = setup.inputs.iter().filter(|_| setup.light.is_some());
+        files.try_for_each(|path| checksums::add_file(&mut inputs.checksums, path))?;
         if let Origin::File(path) = &self.origin {
             setup.inputs.extend(path.canonicalize());
         }
         // No change can reach a body's geometry, whose arrays may be many times its size.
-        root.add_checksums(&mut inputs.dropped, &|key| {
+        root.add_checksums(&mut inputs.checksums, &|key| {
             setup.light.is_some() && key.starts_with("body.")
         });
         root.drop_arrays(&|key| key.starts_with("body.") && inputs.readings.has(key));

@@ -25,8 +25,12 @@ pub(super) fn of_numbers(numbers: impl IntoIterator<Item = f64>) -> u32 {
     }
 }
 
-/// A file is known by its name alone, so that its folder may move.
+/// A file is known by its name alone, so that its folder may move. A pipe cannot be read again.
 pub(super) fn add_file(all: &mut Checksums, path: &Path) -> Result<()> {
+    if !path.is_file() {
+        let slices = path.read_dir().into_iter().flatten().flatten().map(|own| own.path());
+        return slices.filter(|own| own.is_file()).try_for_each(|own| add_file(all, &own));
+    }
     let (mut hasher, mut file) =
         (Hasher::new(), BufReader::with_capacity(1 << 20, input::open(path)?));
     while let bytes @ [_, ..] = file.fill_buf().map_err(|cause| Error::unreadable(path, cause))? {

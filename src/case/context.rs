@@ -43,9 +43,8 @@ pub(super) struct Inputs {
     /// The reference pressure of a flow that already exists.
     pub reference_pressure: Option<f64>,
     pub readings: Arc<Readings>,
-    /// The files that the case named when it was first read, and the arrays that were dropped then.
-    pub files: Vec<PathBuf>,
-    pub dropped: Checksums,
+    /// Those of the files when the case was first read, and of the arrays that were dropped then.
+    pub checksums: Checksums,
 }
 
 pub(super) struct Context<'a> {

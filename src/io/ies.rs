@@ -20,7 +20,8 @@ pub(crate) struct Photometry {
 }
 
 pub(crate) fn read(path: &Path) -> Result<Photometry> {
-    parse(&input::text(path, TEXT_BYTES)?).map_err(|error| error.within(path.display()))
+    parse(&input::decode_lossy(&input::bytes(path, TEXT_BYTES)?))
+        .map_err(|error| error.within(path.display()))
 }
 
 /// The words after the keywords, each with its line.

@@ -198,13 +198,16 @@ impl Encoder {
             }
             R::write(&chunk_rows, &labels, &mut ColumnWriters(writers.iter_mut()))?;
         }
-        for (range, paths) in group.iter().filter_map(|own| Some((own.1.clone(), own.2.as_ref()?)))
-        {
-            let (rows, first) = (Vec::from_iter(range), writers.len() - paths.lengths.ncols() - 1);
+        let paths = group.iter().filter_map(|own| Some((own.1.clone(), own.2.as_deref()?)));
+        let paths =
+            Vec::from_iter(paths.flat_map(|(rows, paths)| rows.map(move |row| (row, paths))));
+        for rows in paths.chunks(ROWS_PER_CHUNK) {
+            let materials = rows[0].1.lengths.ncols();
+            let first = writers.len() - materials - 1;
             let columns = &mut ColumnWriters(writers[first..].iter_mut());
-            columns.put::<Int64Type, _>(&rows, |&row| paths.scatterings[row].into())?;
-            for lengths in paths.lengths.columns() {
-                columns.put::<FloatType, _>(&rows, |&row| lengths[row])?;
+            columns.put::<Int64Type, _>(rows, |(row, own)| own.scatterings[*row].into())?;
+            for n in 0..materials {
+                columns.put::<FloatType, _>(rows, |(row, own)| own.lengths[[*row, n]])?;
             }
         }
         let closed =

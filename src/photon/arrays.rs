@@ -265,8 +265,8 @@ impl PhotonArrays {
     }
 }
 
-/// The column `weight`, if there is one. Weights are probabilities that tallies must resolve, so they
-/// are divided by the largest unless that is from 0.001 to 1.
+/// The column `weight`, if there is one. A weight is also the chance of a hit, so they are divided by
+/// the largest.
 pub(super) fn weights_of(numbers: &NumericTable) -> Result<Option<Vec<f32>>> {
     if !numbers.has("weight") {
         return Ok(None);
@@ -277,8 +277,7 @@ pub(super) fn weights_of(numbers: &NumericTable) -> Result<Option<Vec<f32>>> {
     }
     let largest = weights.iter().copied().fold(0.0, f64::max);
     require!(largest > 0.0, "{}: all weights are zero", numbers.path().display());
-    let scale = if (1e-3..=1.0).contains(&largest) { 1.0 } else { largest };
-    Ok(Some(weights.into_iter().map(|weight| (weight / scale) as f32).collect()))
+    Ok(Some(weights.into_iter().map(|weight| (weight / largest) as f32).collect()))
 }
 
 pub(super) fn require_rows(name: &str, shape: &[usize], expected: &[usize]) -> Result<()> {

@@ -30,20 +30,30 @@ pub(super) fn write(
     match title.zip(results.fluence_rate.as_ref()) {
         Some((title, rate)) => {
             let quantity = Axis::new("log10 of the fluence rate", "W/m²");
-            slice(&scoring.grid, &rate.value.sum_axis(Along(3)), quantity, title)
-                .write(folder.create(PICTURE)?)
+            let (grid, steady) = (&scoring.grid, rate.value.sum_axis(Along(3)));
+            let shortest = [1, 0, 2].into_iter().min_by_key(|&k| grid.cells()[k]).unwrap_or(1);
+            slice(grid, &steady, shortest, quantity, title).write(folder.create(PICTURE)?)
         }
         None => Ok(()),
     }
 }
 
-/// The slice through the brightest cell, across the grid's shortest side, in logarithms.
-pub(super) fn slice(grid: &Grid, steady: &Array3<f64>, quantity: Axis, title: &str) -> Map {
-    let ([from, to], cells) = (grid.corners(), grid.cells());
-    let (brightest, most) = steady.indexed_iter().fold(([0; 3], 0.0), |best, (at, &value)| {
+/// With its value.
+pub(super) fn brightest(values: &Array3<f64>) -> ([usize; 3], f64) {
+    values.indexed_iter().fold(([0; 3], 0.0), |best, (at, &value)| {
         if value > best.1 { (at.into(), value) } else { best }
-    });
-    let across = [1, 0, 2].into_iter().min_by_key(|&k| cells[k]).unwrap_or(1);
+    })
+}
+
+/// The slice through the brightest cell and across an axis, in logarithms.
+pub(super) fn slice(
+    grid: &Grid,
+    steady: &Array3<f64>,
+    across: usize,
+    quantity: Axis,
+    title: &str,
+) -> Map {
+    let ([from, to], (brightest, most)) = (grid.corners(), brightest(steady));
     let axes =
         [[1, 2], [0, 2], [0, 1]][across].map(|k: usize| (Axis::new(AXES[k], "m"), from[k]..to[k]));
     let height = |value: f64| {

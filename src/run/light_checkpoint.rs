@@ -1,7 +1,6 @@
 //! Traces the light of a run into its files of hits, with checkpoints on the way.
 
 use std::path::Path;
-use std::sync::Arc;
 use std::time::Instant;
 
 use super::sink::FolderSink;
@@ -11,7 +10,7 @@ use crate::output::{Folder, HitFile, HitMark, SavedHits};
 use crate::photon::{ChannelHit, Hit};
 use crate::setup::light::LightSetup;
 use crate::simulation::light_files::{CHANNELS, HITS};
-use crate::simulation::{CaseNotes, ResumedTrace, Simulation, Snapshot, SolidLabel};
+use crate::simulation::{CaseNotes, ResumedTrace, Simulation, SolidLabel};
 
 pub(super) const CHECKPOINT: &str = "light_checkpoint.npz";
 
@@ -41,8 +40,8 @@ impl ResumedLight {
     }
 }
 
-/// A snapshot, and how far the files of hits were then.
-struct Saved(Arc<Snapshot>, Option<HitMark<Hit>>, Option<HitMark<ChannelHit>>);
+/// How far the files of hits were at the last snapshot.
+struct Saved(Option<HitMark<Hit>>, Option<HitMark<ChannelHit>>);
 
 struct Writer<'a, 'b> {
     simulation: &'a mut Simulation<FolderSink<'b>>,
@@ -130,12 +129,13 @@ impl<'b> Writer<'_, 'b> {
         let sink = self.simulation.sink();
         let hits = sink.hits.as_ref().map(HitFile::mark).transpose()?;
         let channels = sink.channel_hits.as_ref().map(HitFile::mark).transpose()?;
-        self.latest = Some(Saved(self.simulation.snapshot()?, hits, channels));
+        self.latest = Some(Saved(hits, channels));
         Ok(())
     }
 
     fn write(&mut self) -> Result<()> {
-        let Some(Saved(snapshot, hits, channels)) = &self.latest else { return Ok(()) };
+        let Some(Saved(hits, channels)) = &self.latest else { return Ok(()) };
+        let snapshot = self.simulation.snapshot()?;
         let notes = self.notes.take().map_or_else(|| self.simulation.case_notes(), Ok)?;
         let (sink, mut further) = (self.simulation.sink_mut(), Vec::new());
         if let Some((file, mark)) = sink.hits.as_mut().zip(hits.as_ref()) {
@@ -144,7 +144,7 @@ impl<'b> Writer<'_, 'b> {
         if let Some((file, mark)) = sink.channel_hits.as_mut().zip(channels.as_ref()) {
             further.extend(file.save(mark)?.into_arrays(CHANNELS));
         }
-        self.notes.insert(notes).save(&self.folder.claim(CHECKPOINT)?, snapshot, &further)
+        self.notes.insert(notes).save(&self.folder.claim(CHECKPOINT)?, &snapshot, &further)
     }
 
     /// Saves the last snapshot and all hits so far, and fails with the message that says so.
@@ -152,7 +152,7 @@ impl<'b> Writer<'_, 'b> {
         self.simulation.sink().abort.disable();
         let written = self.write();
         self.simulation.sink_mut().finish_hits().and(written)?;
-        let photons = self.latest.as_ref().map_or(0, |own| own.0.photons());
+        let photons = self.simulation.snapshot()?.photons();
         let path = self.folder.claim(CHECKPOINT)?;
         Err(Error::Interrupted(format!(
             "; --resume goes on from photon {photons} with {}",

@@ -1,9 +1,11 @@
 //! The VTK files and the pictures of the irradiance, the far field and the sensitivity.
 
-use ndarray::{Array2, ArrayD, Axis as Along, Ix2};
+use glam::DVec3;
+use ndarray::{Array2, Array3, ArrayD, Axis as Along, Ix2};
 
 use super::{fluence, surface_picture};
 use crate::error::{Result, invalid};
+use crate::field::Grid;
 use crate::output::{Axis, Folder, Map, Number, write_image};
 use crate::photon::{Directions, Receiver, ScoredMap};
 use crate::setup::light::{LightSetup, ReceiverSetup};
@@ -54,8 +56,14 @@ pub(super) fn write(
         )?;
         if let Some(title) = title {
             let quantity = Axis::new("log10 of the sensitivity in metres", "");
-            let picture =
-                fluence::slice(&own.grid, &map.value, quantity, &format!("{title}; {}", own.name));
+            let across = symmetric_axis(&own.grid, &map.value);
+            let picture = fluence::slice(
+                &own.grid,
+                &map.value,
+                across,
+                quantity,
+                &format!("{title}; {}", own.name),
+            );
             picture.write(folder.create(&format!("{stem}.png"))?)?;
         }
     }
@@ -65,6 +73,16 @@ pub(super) fn write(
         far_field(&directions, map, title)?.write(folder.create(FAR_FIELD_PICTURE)?)?;
     }
     results.bands.as_ref().map_or(Ok(()), |own| own.write_csv_into(folder.create(BANDS)?))
+}
+
+/// The axis along which a map's centroid is nearest to its greatest value. That is at the source or the
+/// detector, so a slice across this axis shows both, and the depth.
+fn symmetric_axis(grid: &Grid, values: &Array3<f64>) -> usize {
+    let peak = DVec3::from(grid.center_of(fluence::brightest(values).0));
+    let offsets = values
+        .indexed_iter()
+        .map(|(at, own)| (DVec3::from(grid.center_of(at.into())) - peak) * own);
+    offsets.sum::<DVec3>().abs().min_position()
 }
 
 fn write_irradiance(
@@ -116,7 +134,7 @@ fn far_field(directions: &Directions, map: &ScoredMap, title: &str) -> Result<Ma
     let most = polar[polar.len() - 1].to_degrees();
     Ok(Map {
         title: format!("{title}; far field"),
-        axes: ["polar angle toward the azimuth 0°", "toward 90°"]
+        axes: ["polar angle at azimuth 0", "polar angle at azimuth 90"]
             .map(|name| (Axis::new(name, "°"), -most..most)),
         quantity: Axis::new("radiant intensity", "W/sr"),
         signed: false,

@@ -16,7 +16,7 @@ use crate::cluster::Cluster;
 use crate::error::{Error, Result, require};
 use crate::output::{ExistingResults, Folder, Plan, Reservation};
 use crate::setup::Setup;
-use crate::simulation::{Event, OutputState, Resumed, Simulation, Sink, Summary};
+use crate::simulation::{Event, OutputState, Resumed, ResumedTrace, Simulation, Sink, Summary};
 
 const SUMMARY: &str = "summary.json";
 const BODIES: &str = "bodies.png";
@@ -127,19 +127,16 @@ impl<'a> Run<'a> {
             "a run either resumes or overwrites; choose one"
         );
         let (resumes, resumes_flow) = self.resumes();
-        let light = setup.light.as_ref().filter(|_| resumes);
-        let light = light
-            .filter(|_| setup.flow.is_none() || path.join(light_checkpoint::CHECKPOINT).exists());
+        let saved = path.join(light_checkpoint::CHECKPOINT);
+        let unfit = resumes_flow.then(|| ResumedTrace::change_of_flow(self.case, &saved)).flatten();
+        let goes_on = resumes && unfit.is_none() && (setup.flow.is_none() || saved.exists());
+        let light = setup.light.as_ref().filter(|_| goes_on);
         let light = light.map(|own| ResumedLight::open(self.case, own, &path)).transpose();
         let verified = light.iter().flatten().flat_map(ResumedLight::verified).collect();
         let plan = self.plan(file_names(setup)?, self.earlier(resumes, verified));
         let reservation = ranks.leads().then(|| Reservation::new(&path, &plan));
         let reservation = ranks.agree(reservation.transpose())?;
-        // A flow may be resumed with other light, which then starts anew.
-        let (light, unfit) = match ranks.agree(light) {
-            Err(error) if resumes_flow => (None, Some(error)),
-            light => (light?, None),
-        };
+        let light = ranks.agree(light)?;
         let mut resumed = resumes_flow.then(|| self.open_checkpoint()).transpose()?;
         let output = resumed.as_mut().map(|resumed| std::mem::take(&mut resumed.output));
         let mut simulation = self.set_up(resumed, true)?;

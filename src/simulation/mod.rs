@@ -52,7 +52,7 @@ pub(crate) use datasets::TRACERS;
 pub(crate) use flow::{FieldImage, LeafFields, tracer_columns};
 pub use flow::{Force, ForceStatistics, relative_change};
 pub use in_memory::InMemory;
-pub(crate) use light::{CaseNotes, ResumedTrace, Snapshot, build_scene, datasets as light_files};
+pub(crate) use light::{CaseNotes, ResumedTrace, build_scene, datasets as light_files};
 pub use light::{LightResults, Photograph, SolidLabel};
 pub use sink::{Event, Progress, Series, SeriesKind, Sink};
 pub use state::Simulation;

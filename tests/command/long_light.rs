@@ -24,6 +24,7 @@ grid = { from = [-1, -1, -1], to = [1, 1, 1], cells = [3, 3, 3] }
 irradiance.desk = { center = [0, 0, 0], normal = [0, 0, 1], width = [1, 1], cells = [2, 2] }
 sensitivity.wall.detector = "wall"
 max_time = "20 ns"
+weights = true
 [light.source.lamp]
 type = "point"
 position = [0, 0, 0.3]
@@ -151,4 +152,31 @@ fn a_run_stops_when_its_result_is_good_enough_and_can_be_made_better() {
 
     dir.run(&[&stop(0.01), "light.events=2"]);
     assert!(dir.warns("raise `light.events`") && dir.summary("light.stop.reached") == false);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_that_changes_during_a_run_is_noticed_on_resuming() {
+    let (dir, table) = (CaseDir::new(MILK), "material.milk.table.file='milk.csv'");
+    let options = [OFTEN, "light.events=1e6", table];
+    dir.write("milk.csv", "wavelength,g\n400,0.1\n500,0.1\n");
+    let child = saving(&dir, &mut dir.command(&options));
+    dir.write("milk.csv", "wavelength,g\n400,0.9\n500,0.9\n");
+    assert!(Command::new("kill").arg(child.id().to_string()).status().unwrap().success());
+    Outcome::new(child.wait_with_output().unwrap()).expect(1, &["--resume goes on"]);
+    dir.try_run(&[&options[..], &["--resume"]].concat()).expect(2, &["`milk.csv` has changed"]);
+}
+
+#[test]
+fn the_light_of_a_flow_starts_anew_only_if_the_flow_goes_on() {
+    let flow = CHANNEL.replace("format = 1", "").replace("time = \"100 s\"", "steps = 10");
+    let light = MILK.lines().filter(|line| !line.starts_with("body.") && !line.starts_with("sens"));
+    let dir = CaseDir::new(&format!("{}\n{flow}", Vec::from_iter(light).join("\n")));
+    let saving = ["light.checkpoint={}", "flow.checkpoint={}"];
+    dir.run(&[&saving[..], &["light.events=2"]].concat());
+    dir.try_run(&["--resume"]).expect(2, &["raise that"]);
+    dir.try_run(&["--resume", "light.seed=1"]).expect(2, &["light.seed"]);
+    dir.try_run(&["--resume", "light.events=3"]).expect(0, &[]);
+    assert_eq!(dir.number("light.resumed_from_photon"), 6000.0);
+    dir.try_run(&["--resume", "flow.stop.steps=20"]).expect(0, &["the light starts anew"]);
 }

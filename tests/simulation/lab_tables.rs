@@ -1,6 +1,6 @@
 //! Tables as laboratories publish them.
 
-use std::f64::consts::PI;
+use std::f64::consts::{LN_2, PI};
 
 use super::*;
 use crate::common::assert_share;
@@ -44,6 +44,10 @@ fn coefficients_are_interpolated_as_coefficients() {
             ", columns=['wavelength (nm)', '-', 'mua (1/m)']",
             "A 1999\nnm e mu\n400 7 0\n600 7 2e3\n".to_owned(),
         ),
+        (
+            ", columns=['-', 'wavelength', 'mua (0.005/cm)']",
+            "name nm e\nA 400 0\nB 600 4e3\n".to_owned(),
+        ),
         // Hardly any scattered light meets the sensor.
         ("", "wavelength,mus (1/mm),g\n400,0,0.2\n600,2,0.4\n".to_owned()),
         ("", "wavelength,musp (1/mm),g\n400,0,0.5\n600,1,0.5\n".to_owned()),
@@ -76,8 +80,30 @@ fn nothing_is_guessed() {
         ("", "energy,k\n2,0\n3,0\n", "`energy (eV)`"),
         ("", "wavelength,mus (1/mm)\n400,1\n600,2\n", "without `g`"),
         ("", "wavelength,mua (1/mm),k\n400,1,0\n600,2,0\n", "give one property"),
+        (", columns=['wavelength', 'k']", "4.0.0 0\n500 0\n600 0\n", ".dat:1"),
         (", columns=['wavelength', 'k']", "400 0 1\n600 0 1\n", ".dat:1: `columns` names 2"),
     ] {
         assert_refused(case_with(&format!("material.ink.table={{FILE{keys}}}"), content), words);
+    }
+}
+
+#[test]
+fn a_spectrum_of_power_or_by_energy_is_converted_to_photons() {
+    // The means of λ over 400 to 800 nm, with densities of 1, λ, 1/λ² and 1/λ.
+    let (flat, by_power, by_energy, by_both) = (600.0, 5600.0 / 9.0, 800.0 * LN_2, 400.0 / LN_2);
+    let energies = "1.549802,1\n3.099605,1\n";
+    for (titles, rows, mean) in [
+        ("wavelength (nm),density (counts)", "400,1\n800,1\n", flat),
+        ("wavelength (nm),density (W/m^2/sr/nm)", "0,-0.01\n399.99,0\n400,1\n800,1\n", by_power),
+        ("energy (eV),density", energies, by_energy),
+        ("energy (eV),density (W/eV)", energies, by_both),
+        ("energy (eV),power (W/nm)", energies, by_power),
+    ] {
+        let case = case_with("light.source.laser.wavelength={FILE}", &format!("{titles}\n{rows}"));
+        let mut simulation = simulate(&case.unwrap());
+        let hits = simulation.trace().map(drop).and_then(|()| simulation.hits()).unwrap();
+        let found = hits.iter().map(|own| f64::from(own.wavelength)).sum::<f64>() / 4e4;
+        // The standard deviation is under 116 nm.
+        assert_near(titles, 1e9 * found, mean, 4.0 * 116.0 / 200.0);
     }
 }

@@ -50,5 +50,7 @@ fn a_listed_photon_counts_by_its_weight_and_its_energy() {
         "light.source={{rays={{type='list', file='{}', columns={columns}, power=2}}}}",
         folder.path().join("rays.txt").display()
     );
-    assert_heats(CaseBuilder::text(BLOCK).set(list), [1.5, 0.5]);
+    assert_heats(CaseBuilder::text(BLOCK).set(&list), [1.5, 0.5]);
+    let summary = simulate(&CaseBuilder::text(BLOCK).set(list).build().unwrap()).run().unwrap();
+    assert_eq!(summary.number("light.weight.bulk_absorbed"), Some(1.0));
 }

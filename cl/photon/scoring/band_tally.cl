@@ -1,5 +1,5 @@
 // The weight that is emitted, absorbed and detected in each band of wavelengths. The columns of a
-// layer are the endings, what is emitted, each material's first table, and the bodies that detect.
+// layer are the endings, what is emitted, each material's two tables, and the bodies that detect.
 //
 // Expects:
 //   DETECTED: a history bit
@@ -23,15 +23,24 @@ typedef struct {
 } BandTally;
 
 // The groups only spread the additions here, so a warp's number stands in for a photon's name.
-INLINE void add_to_band(const BandTally *t, const uint band, const uint column,
-                        const float weight) {
-    add_to_layer(t->sums, t->layers, (uint3)(get_global_id(0) / 32, 0, 0), band, column, weight);
+INLINE void add_units(const BandTally *t, const uint band, const uint column, const ulong units) {
+    const uint3 name = (uint3)(get_global_id(0) / 32, 0, 0);
+    const uint layer = layer_of(name, t->layers.groups, t->layers.bands, band);
+    atomic_add_64(t->sums + (layer * t->layers.cells + column), units);
 }
 
-// `weight` is in the fixed point of WEIGHT_ONE, and may be that of many photons.
+INLINE void add_to_band(const BandTally *t, const uint band, const uint column,
+                        const float weight) {
+    add_units(t, band, column, (ulong)rint(weight * SCORE_ONE));
+}
+
+// `weight` is in the finer units of WEIGHT_ONE. It is that of any number of photons, so it may not be
+// rounded, and its low bits go into the column of the material's second table.
 INLINE void absorb_in_band(const BandTally *t, const uint band, const int material,
                            const ulong weight) {
-    add_to_band(t, band, ENDINGS + 1 + material, weight * (1 / WEIGHT_ONE));
+    const ulong ratio = (ulong)(WEIGHT_ONE / SCORE_ONE);
+    add_units(t, band, ENDINGS + 1 + material, weight / ratio);
+    if (weight % ratio) add_units(t, band, ENDINGS + 2 + material, weight % ratio);
 }
 
 INLINE void end_in_band(const BandTally *t, const uint band, const Photon *p) {

@@ -4,6 +4,7 @@
 //   BANDS: whether any result is kept by band
 
 #include "device/atomic.cl"
+#include "photon/photon.cl"
 #include "photon/vector.cl"
 
 // The band that holds a wavelength, or `count` if none does. There is one more edge than bands.
@@ -38,8 +39,19 @@ INLINE uint layer_of(const uint3 name, const uint groups, const uint bands, cons
 // A weight of 1 in those sums, which so hold 1e12 photons each.
 #define SCORE_ONE 0x1p23f
 
-INLINE void add_to_layer(global ulong *sums, const Layers layers, const uint3 name, const uint band,
+// The multiplicative hash of Knuth, whose high bits are the best.
+INLINE uint scrambled(const uint bits) {
+    return (bits ^ bits >> 15) * 0x9e3779b1u;
+}
+
+// The rounding is stochastic, since a weak source's photons may each be less than a unit. The groups
+// are rotated in each round of photons, so that the rows of a raster do not each fall into one.
+INLINE void add_to_layer(global ulong *sums, const Layers layers, const Photon *p, const uint band,
                          const uint cell, const float amount) {
-    const uint layer = layer_of(name, layers.groups, layers.bands, band);
-    atomic_add_64(sums + (layer * layers.cells + cell), (ulong)fma(amount, SCORE_ONE, 0.5f));
+    const uint round = scrambled(scrambled(p->name.x / layers.groups)) >> 16;
+    const uint layer = layer_of(p->name + (uint3)(0, 0, round), layers.groups, layers.bands, band);
+    const uint bits = scrambled(scrambled(scrambled(p->name.x) + p->name.z) + p->draws);
+    const float units = amount * SCORE_ONE, whole = floor(units);
+    atomic_add_64(sums + (layer * layers.cells + cell),
+                  (ulong)whole + ((bits >> 8) * 0x1p-24f < units - whole));
 }

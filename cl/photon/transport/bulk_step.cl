@@ -191,7 +191,8 @@ INLINE bool step_in_bulk(const World *w, DISTANCE_PARAMETERS, Photon *p, const W
         if (REPLAYABLE) score_flight(&tallies->scorer, &flight, medium->slowness, bits);
         else sample_flight(&tallies->scorer, &flight, own.one_piece, thin, bits);
     }
-    score_planes(&tallies->readouts, &tallies->scorer, p, p->direction, path, own.absorption);
+    score_planes(&tallies->readouts, &tallies->scorer, p, p->direction, path, (FlightEnd){end},
+                 own.absorption);
     bulk->path += in_path_units(&tallies->readouts.paths, path);
     bulk->scatterings += !is_cut;
     p->draws++;

@@ -10,6 +10,7 @@
 // Expects:
 //   DETECTED, BULK_ABSORBED, ESCAPED, ABORTED, TIMED_OUT: history bits
 //   ENDED: the history bits that end a photon
+//   PLANES: whether the irradiance is scored on any plane
 //   NEVER: the length from which a process never happens
 //   SURROUNDING: the material around all bodies
 //   PROBING: whether faces are examined by probe.cl
@@ -130,8 +131,17 @@ INLINE Outcome fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecor
 
     const bool escapes = !meets && !(segment.reach < NEVER);
     float distance = meets ? face.distance : segment.reach;
-    const float start = p->time;
+    const float start = p->time, weight = p->weight;
     const bool in_time = advance(p, &segment, &distance, bits, tallies);
+    if (PLANES) {
+        Photon before = *p;
+        before.weight = weight;
+        const float3 reached = along(p->position, segment.stays ? 0 : distance, segment.direction);
+        const FlightEnd end = {meets && in_time ? leave_face(&face, -1) : reached, escapes && in_time,
+                               in_time && (meets || segment.event == AT_WALL)};
+        score_planes(&tallies->readouts, &tallies->scorer, &before, segment.direction, distance, end,
+                     segment.capture);
+    }
     const bool approaches = !meets && segment.event == APPROACHED && in_time;
     p->draws += !approaches;
     if (escapes) {

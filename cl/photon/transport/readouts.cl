@@ -4,7 +4,6 @@
 // Expects:
 //   ESCAPED: a history bit
 //   ENDED: the history bits that end a photon
-//   NEVER: the length from which a process never happens
 //   WEIGHTS: whether absorption reduces the weight (implicit capture)
 //   PLANES: whether the irradiance is scored on any plane
 //   FACETS: whether it is scored on any body
@@ -59,15 +58,14 @@ typedef struct {
 
 // The photon is at the start of the flight.
 INLINE void score_planes(const Readouts *r, const Scorer *s, const Photon *p, const float3 direction,
-                         const float length, const float capture) {
-    const float3 end = along(p->position, length, direction);
+                         const float length, const FlightEnd end, const float capture) {
     for (uint n = 0; PLANES && n < r->plane_count; n++) {
         const Plane plane = r->planes[n];
         uint cell;
         float distance;
-        if (crosses_plane(&plane, p->position, direction, end, !(length < NEVER), &cell, &distance))
-            add_to_layer(r->irradiance, r->irradiance_layers, p->name, s->band, cell,
-                         power_of(s, p) * (WEIGHTS ? exp(-capture * distance) : 1));
+        if (crosses_plane(&plane, p->position, direction, end, &cell, &distance))
+            add_to_layer(r->irradiance, r->irradiance_layers, p, s->band, cell,
+                         power_of(s, p) * (WEIGHTS ? exp(-capture * fmin(distance, length)) : 1));
     }
 }
 
@@ -78,13 +76,13 @@ INLINE void score_face(const Readouts *r, const Scorer *s, const Photon *p, cons
         uint cell;
         if (arrives_on(&grid, r->facet_boxes, r->facet_lists, r->facets, face->point, face->normal,
                        face->solid, (int2)(face->before.volume, face->beyond.volume), &cell))
-            add_to_layer(r->irradiance, r->irradiance_layers, p->name, s->band, cell, power_of(s, p));
+            add_to_layer(r->irradiance, r->irradiance_layers, p, s->band, cell, power_of(s, p));
     }
 }
 
 INLINE void score_ending(const Readouts *r, const Scorer *s, const Photon *p) {
     uint cell;
     if (FAR_FIELD && p->history & ESCAPED && far_field_cell(&r->far_field_grid, p->direction, &cell))
-        add_to_layer(r->far_field, r->far_field_layers, p->name, s->band, cell, power_of(s, p));
+        add_to_layer(r->far_field, r->far_field_layers, p, s->band, cell, power_of(s, p));
     if (BAND_TALLY && p->history & ENDED) end_in_band(&r->band_tally, s->band, p);
 }

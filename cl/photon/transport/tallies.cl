@@ -103,7 +103,6 @@ INLINE bool advance(Photon *p, const Segment *segment, float *distance, const ui
     Flight flight = flight_of(scorer, p, segment->direction, *distance, m->slowness,
                               segment->capture, m->absorption);
     if (SCORING) score_flight(scorer, &flight, m->slowness, bits);
-    score_planes(&tallies->readouts, scorer, p, segment->direction, *distance, segment->capture);
     if (!(*distance < NEVER)) return true;
     const PathLengths *paths = &tallies->readouts.paths;
     add_path(paths, tallies->photon, p->medium, in_path_units(paths, *distance));

@@ -1,11 +1,11 @@
 //! A material's table: its own properties, and the coefficients that tissue optics publishes.
 
+use super::measured::read_measured;
 use super::spectra::spectral_table;
 use super::wavelengths::Wavelengths;
 use crate::case::context::{Context, TableFile, length_unit};
 use crate::case::definition::Table;
-use crate::error::{Result, invalid, require};
-use crate::io::table::NumericTable;
+use crate::error::{Result, require};
 use crate::photon::Spectrum;
 use crate::units::{Dimension, Unit};
 
@@ -59,20 +59,21 @@ pub(super) fn read_material_columns(
         }
         let wavelengths = Wavelengths::of(&numbers)?;
         let points = |name: &str, unit| {
-            numbers.has(name).then(|| wavelengths.with(&numbers, name, unit)).transpose()
+            let values = || match name == "k" || COEFFICIENTS.contains(&name) {
+                true => read_measured(context, file, &numbers, name, unit),
+                false => numbers.measured(name, unit),
+            };
+            let pairs =
+                |values: Vec<f64>| Vec::from_iter(wavelengths.0.iter().copied().zip(values));
+            numbers.has(name).then(|| values().map(pairs)).transpose()
         };
         let number = |name| points(name, Unit::si(Dimension::NUMBER));
-        let coefficient =
-            |name| {
-                let own = points(name, Unit::si(per_length))?;
-                let scale = if numbers.unit(name).is_some() { 1.0 } else { length.to_si(1.0) };
-                own.iter().try_for_each(|own| {
-                    review(&numbers, name, own, |warning| context.warn(file.location, warning))
-                })?;
-                Ok::<_, crate::Error>(own.map(|own| {
-                    Vec::from_iter(own.into_iter().map(|(at, value)| (at, value / scale)))
-                }))
-            };
+        let coefficient = |name| {
+            let scale = if numbers.unit(name).is_some() { 1.0 } else { length.to_si(1.0) };
+            let scaled =
+                |own: Vec<(f64, f64)>| Vec::from_iter(own.iter().map(|own| (own.0, own.1 / scale)));
+            points(name, Unit::si(per_length)).map(|own| own.map(scaled))
+        };
         let (index, absorption) =
             (number("n")?.or(number("refractive_index")?), points(LENGTHS[0], length)?);
         let absorption = (absorption
@@ -93,21 +94,4 @@ pub(super) fn read_material_columns(
         })
     };
     file.location.wrap(read())
-}
-
-/// A measured coefficient may be a little below zero.
-fn review(
-    numbers: &NumericTable,
-    name: &str,
-    points: &[(f64, f64)],
-    warn: impl Fn(String),
-) -> Result<()> {
-    if let Some(row) = points.iter().position(|own| own.1.is_infinite()) {
-        return Err(numbers.at_row(row, invalid!("`{name}` is infinite")));
-    }
-    let negative = points.iter().position(|own| own.1 < 0.0);
-    negative.into_iter().for_each(|row| {
-        warn(numbers.at_row(row, invalid!("`{name}` is negative, and counts as 0")).to_string())
-    });
-    Ok(())
 }

@@ -1,5 +1,6 @@
 //! Probability distributions of wavelengths, times and charges.
 
+use super::measured::read_measured;
 use super::wavelengths::{Wavelengths, read_wavelength};
 use crate::case::context::Context;
 use crate::case::definition::{File, Pairs, Quantity, Table, Value, Vector, either, table};
@@ -86,10 +87,14 @@ fn read_density(
             table.location,
             file,
             table.columns(),
-            TableSpec::columns(known),
+            TableSpec::columns(known).in_any_unit(&["density", "power"]),
         )?;
+        if dimension == Dimension::LENGTH && numbers.title("density").contains('W') {
+            let warning = "its `density` is in watts, so it is converted to one of photons; title it `power` to confirm that";
+            context.warn(file.location, warning);
+        }
         file.location
-            .wrap(densities(&numbers, known[0], dimension))
+            .wrap(densities(context, file, &numbers, known[0], dimension))
             .map(photon::Distribution::table)
     } else if let Some(decay) = table.decay().get() {
         table.allow_only("a decay", &["decay", "rise", "after"])?;
@@ -109,7 +114,13 @@ fn read_density(
     }
 }
 
-fn densities(numbers: &NumericTable, own: &str, dimension: Dimension) -> Result<Vec<(f64, f64)>> {
+fn densities(
+    context: &Context<'_>,
+    file: Value<'_, File>,
+    numbers: &NumericTable,
+    own: &str,
+    dimension: Dimension,
+) -> Result<Vec<(f64, f64)>> {
     for [one, other] in [[own, "value"], ["energy", "value"], ["density", "power"]] {
         require!(
             !(numbers.has(one) && numbers.has(other)),
@@ -123,16 +134,21 @@ fn densities(numbers: &NumericTable, own: &str, dimension: Dimension) -> Result<
     };
     // Only the shape counts, so the density may have any unit.
     let name = if numbers.has("power") { "power" } else { "density" };
-    let unit = numbers.unit(name).unwrap_or(Unit::si(Dimension::NUMBER));
-    let mut points = Vec::from_iter(values.into_iter().zip(numbers.measured(name, unit)?));
+    let (title, unit) = (numbers.title(name), Unit::si(Dimension::NUMBER));
+    let mut points =
+        Vec::from_iter(values.into_iter().zip(read_measured(context, file, numbers, name, unit)?));
     if points.is_sorted_by(|a, b| a.0 > b.0) {
         points.reverse();
     }
-    let is_watts =
-        (0..=3).any(|n| unit.dimension() == Dimension::POWER.times(Dimension::LENGTH, -n));
-    let is_power = dimension == Dimension::LENGTH && (name == "power" || is_watts);
+    let is_power = dimension == Dimension::LENGTH && (name == "power" || title.contains('W'));
+    let is_per = |units: &[&str]| {
+        title.split(|own: char| !own.is_alphabetic()).any(|own| units.contains(&own))
+    };
+    let is_per_energy =
+        is_per(&["eV"]) || (numbers.has("energy") && !is_per(&["nm", "um", "µm", "μm"]));
     // Photons per wavelength are the power times λ, and what is given per energy over λ².
-    let exponent = i32::from(is_power) - 2 * i32::from(numbers.has("energy"));
+    let exponent =
+        i32::from(is_power) - 2 * i32::from(is_per_energy && dimension == Dimension::LENGTH);
     Ok(if exponent == 0 { points } else { weighted(&points, exponent) })
 }
 
@@ -146,6 +162,6 @@ fn weighted(points: &[(f64, f64)], exponent: i32) -> Vec<(f64, f64)> {
     });
     between
         .chain(points.last().copied())
-        .map(|(at, density)| (at, density * (at / points[0].0).powi(exponent)))
+        .map(|(at, density)| (at, density * (at / 500e-9).powi(exponent)))
         .collect()
 }

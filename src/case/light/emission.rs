@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use glam::DVec3;
 
 use super::distribution::read_distribution;
-use super::lamps::{read_pattern, read_profile};
+use super::lamps::{read_aperture, read_pattern, read_profile};
 use super::particles::{Emitted, ParticleReader};
 use super::sources::{PhotonCountForm, Source, SourceKind};
 use crate::case::body::BodyGeometry;
@@ -88,7 +88,7 @@ pub(super) fn read_source(
         SourceKind::Fibre => {
             lamp(&["position", "direction", "core", "numerical_aperture"], &|spectrum| {
                 let core = table.core().need()?.positive(Dimension::LENGTH)?;
-                let aperture = table.numerical_aperture().need()?.positive(Dimension::NUMBER)?;
+                let aperture = read_aperture(context, table.numerical_aperture().need()?)?;
                 Ok(photon::Source::fibre(reader.position()?, axis()?, core, aperture, spectrum))
             })
         }

@@ -1,7 +1,8 @@
-//! The keys of a lamp that name further data: its angular profile and its pattern.
+//! The keys of a lamp that take more than a number: its angular profile, its pattern and its aperture.
 
+use super::measured::read_measured;
 use crate::case::context::{ArrayInput, Context, Input};
-use crate::case::definition::{File, Pairs, Value, Vector, either, table};
+use crate::case::definition::{File, Pairs, Quantity, Value, Vector, either, table};
 use crate::error::Result;
 use crate::io::input;
 use crate::io::npz::Npy;
@@ -9,7 +10,7 @@ use crate::io::table::TableSpec;
 use crate::photon::{AngularProfile, Pattern};
 use crate::setup::require_at;
 use crate::text::figure;
-use crate::units::Dimension;
+use crate::units::{Dimension, Unit};
 
 table! {
     /// A lamp's intensity by direction, in a file.
@@ -46,7 +47,7 @@ pub(super) fn read_profile(
         context.fact("profile", format!("{}: {} lm", file.label(), figure(profile.flux())));
         return Ok(profile);
     }
-    let expected = TableSpec::columns(&["angle", "intensity"]).in_any_unit("intensity");
+    let expected = TableSpec::columns(&["angle", "intensity"]).in_any_unit(&["intensity"]);
     let numbers = context.titled_table(value.location, file, table.columns(), expected)?;
     require_at!(
         file,
@@ -55,11 +56,9 @@ pub(super) fn read_profile(
     );
     let read = || {
         let angles = numbers.quantity("angle", Dimension::ANGLE, None)?;
-        AngularProfile::table(angles.into_iter().zip(numbers.quantity(
-            "intensity",
-            Dimension::NUMBER,
-            None,
-        )?))
+        let unit = Unit::si(Dimension::NUMBER);
+        let intensities = read_measured(context, file, &numbers, "intensity", unit)?;
+        AngularProfile::table(angles.into_iter().zip(intensities))
     };
     file.location.wrap(read())
 }
@@ -77,4 +76,13 @@ pub(super) fn read_pattern(context: &Context<'_>, file: Value<'_, File>) -> Resu
             |_| file.location.error(format_args!("a pattern has two axes, and this array {axes}"));
         file.location.wrap(Pattern::new(&values.into_dimensionality().map_err(flat)?))
     })
+}
+
+/// That of a fibre or of a detector.
+pub(super) fn read_aperture(context: &Context<'_>, value: Value<'_, Quantity>) -> Result<f64> {
+    let aperture = value.positive(Dimension::NUMBER)?;
+    if aperture > 1.0 {
+        context.warn(value.location, "it is over 1, which takes in all directions in air");
+    }
+    Ok(aperture)
 }

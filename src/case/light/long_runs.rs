@@ -57,8 +57,12 @@ pub(super) fn read_stop(
 fn goals_of(light: &LightSetup, materials: &[String]) -> Vec<(String, Goal)> {
     let mut all = Vec::new();
     for (n, own) in light.irradiance.iter().enumerate() {
-        let kinds =
-            [("mean", OverCells::Mean), ("min", OverCells::Least), ("max", OverCells::Greatest)];
+        let kinds = [
+            ("mean", OverCells::Mean),
+            ("min", OverCells::Least),
+            ("max", OverCells::Greatest),
+            ("power", OverCells::Mean),
+        ];
         all.extend(kinds.map(|(key, kind)| {
             (format!("irradiance.{}.{key}", own.name), Goal::Irradiance(n, kind))
         }));

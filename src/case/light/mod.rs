@@ -13,6 +13,7 @@ pub(super) mod gdml;
 pub(super) mod lamps;
 pub(super) mod long_runs;
 pub(super) mod materials;
+mod measured;
 mod no_effect;
 mod particles;
 pub(super) mod readouts;

@@ -3,6 +3,7 @@
 use super::boundaries::{
     Filter, Glisur, SurfaceKind, Unified, read_filter, read_number, read_unified,
 };
+use super::lamps::read_aperture;
 use super::spectra::{Reemission, Spectrum, is_yaml, read_columns, read_property, read_reemission};
 use crate::case::context::{Context, TableFile};
 use crate::case::definition::{Key, Quantity, Table, Value, Vector, table};
@@ -130,7 +131,7 @@ pub(super) fn read_surface(
     } else {
         with_type(context, read_plain(context, name, table)?, table)?
     };
-    let aperture = table.numerical_aperture().read(|own| own.positive(Dimension::NUMBER))?;
+    let aperture = table.numerical_aperture().read(|own| read_aperture(context, own))?;
     let surface = aperture.into_iter().fold(surface, photon::Surface::numerical_aperture);
     let surface =
         table.facing().read(Value::direction)?.into_iter().fold(surface, photon::Surface::facing);

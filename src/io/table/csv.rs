@@ -19,7 +19,11 @@ pub(super) fn read(
     expected: TableSpec<'_>,
     warn: Warn<'_>,
 ) -> Result<(Vec<Column>, Vec<u64>)> {
-    let (content, place) = (input::text(path, DATA_BYTES)?, path.display());
+    let content = match expected.titles {
+        Some(_) => input::decode_lossy(&input::bytes(path, DATA_BYTES)?).into_owned(),
+        None => input::text(path, DATA_BYTES)?,
+    };
+    let place = path.display();
     let at_line = |fault: Error| invalid!("{place}:{fault}");
     let header = match expected.titles {
         Some(given) => Header::given(&content, given).map_err(|error| error.within(&place))?,
@@ -137,7 +141,10 @@ fn take_units(columns: &mut [(usize, Column)], row: &StringRecord) -> Result<boo
     let Some(units) = units.collect::<Option<Vec<_>>>().filter(|_| has_text) else {
         return Ok(false);
     };
-    for ((_, column), unit) in columns.iter_mut().zip(units) {
+    for ((index, column), unit) in columns.iter_mut().zip(units) {
+        if column.is_relative {
+            column.title = format!("{} {}", column.title, &row[*index]);
+        }
         require!(
             column.unit.zip(unit).is_none_or(|(first, second)| first == second),
             "`{}` has another unit here than in its title",

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::error::{Result, invalid, require, suggestion};
 use crate::io::limits::DATA_BYTES;
-use crate::units::Unit;
+use crate::units::{Unit, leading_number};
 
 /// A column that the caller asked for.
 pub(super) struct Column {
@@ -50,7 +50,7 @@ pub(crate) struct TableSpec<'a> {
     pub(super) titles: Option<&'a [&'a str]>,
     /// Whether the user can give those.
     user_can_title: bool,
-    relative: &'a str,
+    relative: &'a [&'a str],
 }
 
 impl<'a> TableSpec<'a> {
@@ -64,7 +64,7 @@ impl<'a> TableSpec<'a> {
             max_rows: DATA_BYTES as usize / size_of::<f64>(),
             titles: None,
             user_can_title: false,
-            relative: "",
+            relative: &[],
         }
     }
 
@@ -89,8 +89,8 @@ impl<'a> TableSpec<'a> {
         Self { titles, user_can_title: true, ..self }
     }
 
-    /// Accepts any unit for one column, and leaves its values as they are.
-    pub fn in_any_unit(self, relative: &'a str) -> Self {
+    /// Accepts any unit for some columns, and leaves their values as they are.
+    pub fn in_any_unit(self, relative: &'a [&'a str]) -> Self {
         Self { relative, ..self }
     }
 
@@ -127,7 +127,7 @@ impl<'a> TableSpec<'a> {
         let named = self.known.iter().map(|&name| (name, name)).chain(synonyms);
         let named = named.filter_map(|(written, name)| Some((name, strip_name(title, written)?)));
         let found = named.min_by_key(|entry| entry.1.len()).map(|(name, rest)| {
-            let (title, is_relative) = (title.to_owned(), name == self.relative);
+            let (title, is_relative) = (title.to_owned(), self.relative.contains(&name));
             let column = Column {
                 title,
                 name: name.to_owned(),
@@ -135,7 +135,8 @@ impl<'a> TableSpec<'a> {
                 is_relative,
                 values: Vec::new(),
             };
-            let unit = column.unit_from(rest);
+            let unit =
+                column.unit_from(rest).or_else(|cause| multiple(rest).map(Some).ok_or(cause));
             (column, rest, unit)
         });
         match found {
@@ -172,4 +173,12 @@ fn unit(rest: &str) -> Result<Option<Unit>> {
         .or_else(|_| Unit::parse(text))
         .or_else(|cause| energy.map_or(Err(cause), Unit::parse));
     unit.map(Some)
+}
+
+/// Parses a unit with a factor, such as ` (1e-3 mm)` or ` (0.5/cm)`.
+fn multiple(rest: &str) -> Option<Unit> {
+    let (factor, rest) = leading_number(rest.trim_start().strip_prefix(['(', '['])?)?;
+    let text =
+        if rest.trim_start().starts_with('/') { format!("1{rest}") } else { rest.to_owned() };
+    Some(unit(&text).ok()??.times(factor)).filter(|_| factor.is_normal() && factor > 0.0)
 }

@@ -89,7 +89,7 @@ pub(super) fn titles(line: &str, delimiter: u8) -> StringRecord {
 
 impl<'a> Header<'a> {
     /// With the titles that the user has given. The rows start at the first line that begins with a
-    /// number and has no more words than numbers.
+    /// number and is half numbers, or whose cells under those titles all begin as numbers do.
     pub fn given(content: &str, given: &[&str]) -> Result<Self> {
         let numbers_in = |row: &StringRecord| row.iter().filter(|cell| is_number(cell)).count();
         let first_row = |(line, text): (u64, &str)| {
@@ -97,7 +97,12 @@ impl<'a> Header<'a> {
             let splits = splits
                 .map(|(own, row)| (own, row.iter().filter(|cell| !cell.is_empty()).count(), row));
             let rows = splits.filter(|(_, count, row)| {
-                row.get(0).is_some_and(is_number) && 2 * numbers_in(row) >= *count
+                let is_meant = |cell: &str| {
+                    cell.trim_start_matches(['+', '-', '−', '.']).starts_with(char::is_numeric)
+                };
+                let mut wanted = given.iter().enumerate().filter(|own| *own.1 != "-");
+                (row.get(0).is_some_and(is_number) && 2 * numbers_in(row) >= *count)
+                    || (row.len() >= given.len() && wanted.all(|own| is_meant(&row[own.0])))
             });
             let fit = |(_, count, row): &(u8, usize, StringRecord)| {
                 Reverse((

@@ -138,6 +138,11 @@ impl NumericTable {
         self.column(name)?.unit
     }
 
+    /// As the file has it. That of a column in any unit ends in that unit.
+    pub fn title(&self, name: &str) -> &str {
+        self.column(name).map_or("", |own| &own.title)
+    }
+
     /// Returns a column in SI. Its values are in the `assumed` unit unless its title gives one.
     pub fn measured(&self, name: &str, assumed: Unit) -> Result<Vec<f64>> {
         self.in_si(name, assumed).map(Cow::into_owned)

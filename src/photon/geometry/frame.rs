@@ -86,7 +86,7 @@ impl Frame {
     }
 
     /// A face within this distance of a wall of the domain counts as lying on it.
-    pub(super) fn wall_margin(&self) -> f64 {
+    pub(in crate::photon) fn wall_margin(&self) -> f64 {
         8.0 * ROUNDING * self.extent
     }
 }

@@ -163,6 +163,10 @@ impl Scene {
         self.0.geometry.features.probing
     }
 
+    pub(in crate::photon) fn domain(&self) -> Option<Bounds> {
+        self.0.domain
+    }
+
     pub(in crate::photon) fn has_domain(&self) -> bool {
         self.0.domain.is_some()
     }

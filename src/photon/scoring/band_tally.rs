@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::photon::geometry::Scene;
 use crate::photon::history::{self, ENDING_BITS};
 use crate::photon::photons::Photons;
-use crate::photon::record::{GROUP, NONE};
+use crate::photon::record::{GROUP, NONE, WEIGHT_ONE};
 use crate::schedule::{Launch, Task};
 
 /// The column of what is emitted. The endings come before it, and the materials' tables after.
@@ -84,7 +84,8 @@ impl BandTally {
             surface_absorbed: ending(history::SURFACE_ABSORBED),
             escaped: ending(history::ESCAPED),
             by_material: Array2::from_shape_fn((tables.len(), bands), |(material, band)| {
-                at(EMITTED + 1 + tables[material], band)
+                let column = EMITTED + 1 + tables[material];
+                at(column, band) + at(column + 1, band) * SCORE_ONE / WEIGHT_ONE
             }),
             by_body: bodies.map(|(&body, own)| (body, column(own))).collect(),
         })
@@ -112,5 +113,5 @@ impl BandTally {
 }
 
 fn first_body_column(scene: &Scene) -> usize {
-    EMITTED + 1 + scene.material_tables().max().map_or(0, |last| last + 1)
+    EMITTED + 1 + scene.material_tables().max().map_or(0, |last| last + 2)
 }

@@ -5,6 +5,7 @@ use glam::DVec3;
 use ndarray::Array1;
 
 use crate::error::{Result, require};
+use crate::mesh::Bounds;
 use crate::photon::geometry::{ROUNDING, Scene};
 use crate::photon::vector::{float4, sides_around};
 
@@ -90,15 +91,20 @@ impl Plane {
         let least = 8.0 * ROUNDING * reach;
         require!(
             side[0].min(side[1]) >= least,
-            "this far from the scene's middle, a cell needs a side of {} m",
+            "this far from the scene's middle, single precision needs cells of {} m; use fewer, or bring it nearer to the bodies, or without any to zero",
             crate::text::figure(least)
         );
-        // A flight to a face in the plane ends at most this far above it.
-        let height = frame.everything.map_or(0.0, |_| 8.0 * ROUNDING * frame.extent);
+        let farthest = center.abs() + across.abs() * self.width[0] + up.abs() * self.width[1];
+        let height = ROUNDING * normal.abs().dot(farthest);
+        let is_in_wall = scene.domain().is_some_and(|Bounds { min, max }| {
+            let k = normal.abs().max_position();
+            let is_at = |wall: f64| (wall - self.center[k]).abs() <= 2.0 * height;
+            normal[k].abs() > 1.0 - 1e-12 && (is_at(min[k]) || is_at(max[k]))
+        });
         let axis = |along: DVec3, k: usize| float4(along / side[k], self.cells[k] as f64 / 2.0);
         Ok(PlaneRecord {
             center: float4(center, height),
-            normal: float4(normal, 0.0),
+            normal: float4(normal, if is_in_wall { frame.wall_margin() } else { 0.0 }),
             across: axis(across, 0),
             up: axis(up, 1),
             cells: [self.cells[0], self.cells[1], first, 0].map(|own| own as u32),

@@ -88,6 +88,11 @@ impl Scene {
         (self.frame().extent.log2().ceil() - f64::from(LENGTH_BITS)).exp2()
     }
 
+    /// Whether a flight from this point to the scene leaves room in a photon's sums.
+    pub(crate) fn holds_path_from(&self, point: [f64; 3]) -> bool {
+        self.frame().origin.distance(point.into()) < self.path_unit() * 63f64.exp2()
+    }
+
     /// The length that a sum of [`PathLengths::gather`] stands for.
     pub(crate) fn summed_path(&self, sum: u128) -> f64 {
         sum as f64 * self.path_unit() * f64::from(DROPPED_BITS).exp2()

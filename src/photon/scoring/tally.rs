@@ -70,6 +70,11 @@ impl Tally {
         self.weights[history::ENDING_BITS] as f64 / WEIGHT_ONE
     }
 
+    /// A weight over that of all photons when they were emitted, which the fates conserve.
+    pub(crate) fn share_of(&self, weight: f64) -> f64 {
+        weight / (self.weight(history::ENDINGS) + self.alive_weight()).max(f64::MIN_POSITIVE)
+    }
+
     /// The form in which a tally is sent to another rank.
     pub(in crate::photon) fn to_words(self) -> Vec<i128> {
         let counts = [self.photons, self.alive].into_iter().chain(self.by_bit).map(i128::from);

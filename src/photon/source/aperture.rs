@@ -18,10 +18,10 @@ pub(super) fn aperture(
         (axes_around(direction, options.across)?, options.is_rectangular.into());
     if let Some(Pattern(table)) = &options.pattern {
         require!(options.is_rectangular, "a pattern needs the `width` of its rectangle");
-        (axes, detail) = (
-            sides_around(direction, options.across)?,
-            2 + distributions.extend(table.iter().copied()),
-        );
+        // Its sides are those of a plane that faces the lamp.
+        let [first, second, _] = sides_around(direction.map(|own| -own), options.across)?;
+        (axes, detail) =
+            ([first, second, axes[2]], 2 + distributions.extend(table.iter().copied()));
     }
     let ([across, up, direction], [a, b]) = (axes, options.half_widths);
     let half_axes = DMat3::from_cols(across * a, up * b, DVec3::ZERO);

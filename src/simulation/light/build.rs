@@ -110,6 +110,7 @@ impl LightState {
         log: &mut Log<'_>,
     ) -> Result<Self> {
         setup.sources.iter().try_for_each(|source| review_source(source, &scene, log))?;
+        setup.paths.iter().for_each(|_| review_distances(setup, &scene, log));
         setup.gdml.iter().try_for_each(|gdml| review_starts(setup, gdml, &scene, log))?;
         let transport = Transport::new(&scene, setup.emission.clone())
             .workers(other_scenes.clone())
@@ -219,6 +220,15 @@ fn review_source(source: &SourceSetup, scene: &Scene, log: &mut Log<'_>) -> Resu
         ));
     }
     Ok(())
+}
+
+fn review_distances(setup: &LightSetup, scene: &Scene, log: &mut Log<'_>) {
+    for own in setup.sources.iter().filter(|own| !scene.holds_path_from(own.position)) {
+        log.warn(format_args!(
+            "{}: it is too far from so small a scene for the path in the `medium`, which overflows; move it nearer",
+            own.location
+        ));
+    }
 }
 
 /// Warns of the lamps whose light goes nowhere in a GDML detector.

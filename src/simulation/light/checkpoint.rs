@@ -20,7 +20,7 @@ use crate::simulation::identity::Identity;
 const FORMAT: u32 = 1;
 
 /// These keys change no photon that has been traced. `*` matches any name.
-const FREE_KEYS: [&str; 17] = [
+const FREE_KEYS: [&str; 15] = [
     "format",
     "title",
     "device",
@@ -28,9 +28,7 @@ const FREE_KEYS: [&str; 17] = [
     "light.batch",
     "light.camera",
     "light.checkpoint",
-    "light.events",
     "light.output.pictures",
-    "light.source.*.photons",
     "light.stop",
     "light.tracks",
     "flow.checkpoint",
@@ -39,6 +37,9 @@ const FREE_KEYS: [&str; 17] = [
     "flow.sparse",
     "flow.storage",
 ];
+
+/// Nor do these, unless the light acts on a flow.
+const GROWING_KEYS: [&str; 2] = ["light.events", "light.source.*.photons"];
 
 /// What a checkpoint knows of its case. The names of the fields are part of the format.
 #[derive(Clone, Serialize, Deserialize)]
@@ -64,7 +65,7 @@ impl CaseNotes {
     pub fn new(case: &Case, light: &LightSetup) -> Result<Self> {
         Ok(Self {
             identity: Identity::of(case.setup()),
-            checksums: case.checksums()?,
+            checksums: case.checksums(),
             sources: light.sources.iter().map(|own| own.name.clone()).collect(),
             photons: light.emission.photons_by_source(),
             energy_scales: light.emission.energy_scales()?,
@@ -94,12 +95,13 @@ impl CaseNotes {
     }
 
     /// The first difference that matters, in words.
-    fn difference(&self, now: &Self) -> Option<String> {
+    fn difference(&self, now: &Self, may_grow: bool) -> Option<String> {
+        let free = [&FREE_KEYS[..], if may_grow { &GROWING_KEYS } else { &[] }].concat();
         let changed = now
             .checksums
             .iter()
             .find(|own| self.checksums.get(own.0).is_some_and(|sum| sum != own.1));
-        (self.identity.difference(&now.identity, &FREE_KEYS))
+        (self.identity.difference(&now.identity, &free))
             .or(changed.map(|own| format!("{} has changed", own.0)))
             .or((self.sources != now.sources)
                 .then(|| "the sources are in another order".to_owned()))
@@ -113,33 +115,49 @@ pub(crate) struct ResumedTrace {
     pub further: BTreeMap<String, Vec<u8>>,
 }
 
+fn read_bytes(file: &mut NpzReader, name: &str) -> Result<Vec<u8>> {
+    // There is no size limit, so that whatever was saved can be opened.
+    let array: Array1<u8> = file.npy(name, u64::MAX - 1)?.typed()?;
+    Ok(array.into_raw_vec_and_offset().0)
+}
+
+fn read_notes(path: &Path) -> Result<(Notes, NpzReader)> {
+    let name = path.display();
+    require!(
+        path.exists(),
+        "there is no {name} to resume from; a run writes it if it has [light.checkpoint] or is interrupted"
+    );
+    let mut file = NpzReader::open(path)?;
+    let foreign = || invalid!("{name} is no checkpoint of light");
+    require!(file.names().iter().any(|own| own == "notes"), "{}", foreign());
+    let format: Array0<u32> = file.npy("format", 1 << 10)?.typed()?;
+    require!(
+        format[()] == FORMAT,
+        "{name} has format {format}, and this version reads format {FORMAT}"
+    );
+    let notes = serde_json::from_slice(&read_bytes(&mut file, "notes")?).map_err(|_| foreign())?;
+    Ok((notes, file))
+}
+
 impl ResumedTrace {
+    /// How the flow of a case differs from the one through which a checkpoint's light was traced.
+    pub fn change_of_flow(case: &Case, path: &Path) -> Option<String> {
+        let others = ["light", "material", "surface", "border", "body", "field", "gdml"];
+        let before = read_notes(path).ok()?.0.case.identity;
+        before.difference(&Identity::of(case.setup()), &[&FREE_KEYS[..], &others].concat())
+    }
+
     pub fn open(case: &Case, light: &LightSetup, path: &Path) -> Result<Self> {
-        let name = path.display();
-        require!(
-            path.exists(),
-            "there is no {name} to resume from; a run writes it if it has [light.checkpoint] or is interrupted"
-        );
-        let mut file = NpzReader::open(path)?;
-        let foreign = || invalid!("{name} is no checkpoint of light");
-        require!(file.names().iter().any(|own| own == "notes"), "{}", foreign());
-        let format: Array0<u32> = file.npy("format", 1 << 10)?.typed()?;
-        require!(
-            format[()] == FORMAT,
-            "{name} has format {format}, and this version reads format {FORMAT}"
-        );
-        // There is no size limit, so that whatever was saved can be opened.
-        let mut bytes = |name: &str| -> Result<Vec<u8>> {
-            let array: Array1<u8> = file.npy(name, u64::MAX - 1)?.typed()?;
-            Ok(array.into_raw_vec_and_offset().0)
-        };
-        let notes: Notes = serde_json::from_slice(&bytes("notes")?).map_err(|_| foreign())?;
+        let (name, (notes, mut file)) = (path.display(), read_notes(path)?);
         let (Notes { case: before, mut snapshot, arrays, further }, now) =
             (notes, CaseNotes::new(case, light)?);
         let refusal = |cause: String| {
-            invalid!("{name} belongs to another case: {cause}. Undo that, or start anew")
+            invalid!(
+                "{name} belongs to another case: {cause}. Undo that, or remove that file and start the light anew"
+            )
         };
-        before.difference(&now).map_or(Ok(()), |cause| Err(refusal(cause)))?;
+        let may_grow = !case.setup().flow.as_ref().is_some_and(|flow| flow.uses_light());
+        before.difference(&now, may_grow).map_or(Ok(()), |cause| Err(refusal(cause)))?;
         if before.photons != now.photons {
             add_photons(&mut snapshot, [&before, &now], light)
                 .map_err(|cause| refusal(cause.to_string()))?;
@@ -154,6 +172,7 @@ impl ResumedTrace {
             "{name} has reached into {} events, and `light.events` is {events}; raise that",
             reached.event + u32::from(reached.photon > 0)
         );
+        let mut bytes = |name: &str| read_bytes(&mut file, name);
         snapshot.arrays =
             (0..arrays).map(|n| bytes(&format!("array_{n}"))).collect::<Result<_>>()?;
         let further = further.into_iter().map(|name| bytes(&name).map(|own| (name, own)));
@@ -201,6 +220,7 @@ fn add_photons(
         !light.scores_power() || scales.all(|(old, new)| (old / new - 1.0).abs() < 1e-6),
         "the power of each photon would change, unless all sources' `photons` grow by one factor"
     );
+    snapshot.totals.is_renumbered |= event > 0 && new.len() > 1;
     snapshot.earlier = Some(EarlierPhotons { events: event, photons: old }).filter(|_| event > 0);
     snapshot.position = Position::default();
     Ok(())

@@ -25,6 +25,8 @@ pub(super) struct Totals {
     pub emitted_power: u128,
     /// The sums of `Batch::path_sums`.
     pub paths: Vec<u128>,
+    /// Whether photons were added to several sources, and so have other numbers than in one run.
+    pub is_renumbered: bool,
 }
 
 impl Totals {
@@ -72,6 +74,7 @@ impl Counts {
             aborted: vec![0; solids],
             absorbed: vec![0; scene.materials().len()],
             emitted_power: 0,
+            is_renumbered: false,
             paths: vec![0; setup.paths.as_ref().map_or(0, |own| solids * (1 + own.len()))],
         };
         let (start, is_open_ended) = ((Instant::now(), 0), setup.stop.is_some());

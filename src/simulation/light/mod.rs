@@ -24,6 +24,6 @@ pub use cameras::Photograph;
 pub(crate) use checkpoint::{CaseNotes, ResumedTrace};
 pub(super) use interruption::require_uninterrupted;
 pub use results::{LightResults, SolidLabel};
-pub(crate) use snapshot::Snapshot;
+pub(super) use snapshot::Snapshot;
 pub(super) use state::LightState;
 pub(super) use trace::TraceOptions;

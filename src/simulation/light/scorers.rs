@@ -7,7 +7,7 @@ use crate::Columns;
 use crate::error::{Result, require};
 use crate::photon::{
     BandTally, BandWeights, Estimate, FarField, Fluence, FluenceBuilder, Irradiance, IrradianceMap,
-    Receiver, Scene, Sensitivity, Tracking, Transport,
+    Receiver, Scene, Sensitivity, Tally, Tracking, Transport,
 };
 use crate::setup::light::{LightSetup, ReceiverSetup, ScoringGrid, SensitivitySetup};
 use crate::simulation::log::Log;
@@ -82,13 +82,18 @@ impl Scorers {
         for (own, sensitivity) in setup.sensitivities.iter().zip(&self.sensitivities) {
             let map = own.location.wrap(sensitivity.map())?;
             if map.mean_path.value == 0.0 {
-                let cause = if map.photons == 0 {
-                    "has reached its detector"
-                } else {
-                    "that was detected has passed through its grid"
+                let cause = match (map.photons, own.gate) {
+                    (0, None) => "has reached its detector",
+                    (0, Some(_)) => "has reached its detector within the `gate`",
+                    _ => "that was detected has passed through its grid",
                 };
                 log.warn(format_args!("{}: no photon {cause}, so it is zero", own.location));
             }
+            let (name, path, photons) = (&own.name, figure(map.mean_path.value), map.photons);
+            log.fact(
+                "sensitivity",
+                format_args!("{name}: {photons} photons, with a mean path of {path} m in its grid"),
+            );
             let figures = &mut results.summary["sensitivity"][&own.name];
             *figures = with_errors([("mean_path", map.mean_path)]);
             figures["photons"] = map.photons.into();
@@ -99,7 +104,7 @@ impl Scorers {
             if weights.emitted.sum() + weights.detected.sum() + weights.escaped.sum() == 0.0 {
                 log.warn("light.bands: no light was emitted or has arrived in any band; check their edges");
             }
-            results.bands = Some(band_columns(setup, scene, &weights, results.tally.photons()));
+            results.bands = Some(band_columns(setup, scene, &weights, &results.tally));
         }
         Ok(())
     }
@@ -181,8 +186,13 @@ fn describe_irradiance(setup: &ReceiverSetup, map: &IrradianceMap, log: &mut Log
     figures
 }
 
-/// Each weight is a share of all photons.
-fn band_columns(setup: &LightSetup, scene: &Scene, weights: &BandWeights, photons: u64) -> Columns {
+/// Each weight is a share of all that was emitted.
+fn band_columns(
+    setup: &LightSetup,
+    scene: &Scene,
+    weights: &BandWeights,
+    tally: &Tally,
+) -> Columns {
     let edges = setup.bands.as_ref().map_or(&[0.0][..], |own| own.edges());
     let mut named = vec![
         ("emitted".to_owned(), weights.emitted.clone()),
@@ -204,5 +214,7 @@ fn band_columns(setup: &LightSetup, scene: &Scene, weights: &BandWeights, photon
     let columns = Columns::new()
         .with("from", edges[..edges.len() - 1].iter().copied())
         .with("to", edges[1..].iter().copied());
-    named.into_iter().fold(columns, |all, (name, own)| all.with(&name, own / photons.max(1) as f64))
+    named
+        .into_iter()
+        .fold(columns, |all, (name, own)| all.with(&name, own.mapv(|own| tally.share_of(own))))
 }

@@ -75,10 +75,9 @@ pub(super) fn summarize(
     log: &mut Log<'_>,
 ) -> Result<()> {
     let (setup, tally, arrivals) = (&light.setup, results.tally, &results.arrivals);
-    let per_photon = |sum: f64| sum / tally.photons().max(1) as f64;
     let mut weight: Json =
-        FATES.iter().map(|&(name, bit)| (name, per_photon(tally.weight(bit)))).collect();
-    weight["alive"] = per_photon(tally.alive_weight()).into();
+        FATES.iter().map(|&(name, bit)| (name, tally.share_of(tally.weight(bit)))).collect();
+    weight["alive"] = tally.share_of(tally.alive_weight()).into();
 
     let detected = light.by_body(results.detected.iter().copied());
     let bodies = setup.body_names.iter().zip(detected).enumerate().map(|(n, (body, detected))| {
@@ -90,7 +89,7 @@ pub(super) fn summarize(
         *by_name.entry(name).or_insert(0) += sum;
     }
     let materials = by_name.into_iter().map(|(name, sum)| {
-        (name.to_owned(), json!({ "absorbed": per_photon(sum as f64 * Batch::WEIGHT_UNIT) }))
+        (name.to_owned(), json!({ "absorbed": tally.share_of(sum as f64 * Batch::WEIGHT_UNIT) }))
     });
     let quantile = |share| arrivals.quantile(share).map(|time| time * 1e9);
     results.summary = json!({
@@ -125,13 +124,13 @@ pub(super) fn review(
     let fates =
         FATES.iter().filter(|fate| tally.weight(fate.1) > 0.0 && fate.1 != history::ROULETTE);
     let fates = fates.map(|&(name, bit)| {
-        let percent = figure(100.0 * tally.weight(bit) / tally.photons() as f64);
+        let percent = figure(100.0 * tally.share_of(tally.weight(bit)));
         format!("{percent} % {}", name.replace('_', " "))
     });
     if tally.photons() > 0 {
         log.fact("fates", Vec::from_iter(fates).join(", "));
         if tally.count(history::DETECTED) == 0 && !light.scene.channels().is_empty() {
-            log.warn("no photon was detected; check the positions, sizes and units of the sources and the channels");
+            log.warn("no photon was detected; check the positions, sizes and units of the sources and the channels, and any `facing` or `numerical_aperture`");
         }
     } else if !setup.sources.is_empty() {
         log.warn("the sources gave no photon; check that the particles are above the Cherenkov threshold, or in a scintillator");

@@ -152,6 +152,11 @@ impl LightState {
         }
         let (rate, totals) = (counts.rate(), &counts.totals);
         results.tracks = record_tracks(setup, &transport, log.sink)?;
+        if totals.is_renumbered && results.tracks.is_some() {
+            log.warn("light.tracks: photons were added to several sources, so a track may not be that of the hit with its number");
+        }
+        // The results need the memory of a snapshot that nothing will save.
+        self.snapshot.take_if(|_| setup.checkpoints.is_none() && resumed_from.is_none());
         (results.tally, results.detected) = (totals.tally, totals.detected.clone());
         (results.arrival_map, results.arrivals) = (sums.arrival_map(), sums.arrivals.clone());
         (results.seed, results.power, results.events) = (transport.seed, power, position.event);
@@ -239,6 +244,8 @@ impl LightState {
             is_snapped =
                 is_new && if is_last { is_kept } else { trace.until_snapshot(longest).is_zero() };
             if is_snapped {
+                // It may be as large as a grid, so two are never held at once.
+                self.snapshot = None;
                 self.snapshot = Some(trace.snapshot()?.into());
             }
             pause.photons = trace.counts.photons_in(trace.until_snapshot(longest));

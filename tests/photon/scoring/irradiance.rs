@@ -1,7 +1,8 @@
 //! The irradiance, the far field and their bands, against radiometry.
 
-use std::f64::consts::PI;
+use std::f64::consts::{E, PI};
 
+use schlieren::field::Grid;
 use schlieren::photon::{
     BandTally, Bands, BodySurface, Directions, FarField, Irradiance, IrradianceMap, Plane,
     Receiver, SceneBuilder, Spectrum, Tracking,
@@ -112,4 +113,45 @@ fn one_run_gives_each_band_its_fates_and_its_power_in_the_far_field() {
             assert_near("intensity", values[at], expected, 5.0 * errors[at]);
         }
     }
+}
+
+#[test]
+fn planes_resolve_a_thin_film_in_a_wide_scene_as_a_body_and_as_a_domain() {
+    let (depth, ink) = (1e-5, Material::new("ink", 1.5).absorption_length(1e-5));
+    let film = Shape::cuboid([-1.0, -1.0, -2.0 * depth], [1.0, 1.0, 0.0]).unwrap();
+    let below = Grid::new([-1.0, -1.0, -0.01], [1.0, 1.0, 0.0], [1; 3]).unwrap().corners();
+    let empty = || Scene::builder(&vacuum());
+    for scene in [
+        empty().body(Body::new("film").part(Part::exact(&film).inside(&ink))),
+        empty().domain(below, &ink),
+    ] {
+        let plane =
+            |(z, way): (f64, f64)| Plane::new([0.0, 0.0, z], [0.0, 0.0, way], [0.1; 2], [1; 2]);
+        let planes = [(0.0, 1.0), (-depth, 1.0), (-2.0 * depth, 1.0), (0.0, -1.0)].map(plane);
+        let beam = Source::beam([0.0, 0.0, 0.9], [0.0, 0.0, -1.0], GREEN).radius(0.01);
+        let maps = scored(&scene, planes.map(|own| Receiver::Plane(own.unwrap())).into(), beam);
+        // Little comes back to the first face from the second, and none from the domain's.
+        let expected = [1.0, 0.96 / E, 0.96 / (E * E), 0.0];
+        for (map, expected) in maps.iter().zip(expected) {
+            let total = map.irradiance.total;
+            assert_near("power", total.value, expected, 4.0 * total.uncertainty + 0.005);
+        }
+    }
+}
+
+#[test]
+fn a_source_of_a_tiny_power_is_scored_beside_a_strong_one() {
+    let beam = |x| Source::beam([x, 0.0, 1.0], [0.0, 0.0, -1.0], GREEN);
+    let emission =
+        Emission::new(beam(0.0), PHOTONS).power(10.0).and(beam(1.0), PHOTONS).power(2e-7);
+    let (scene, plane) =
+        (scene_of(&vacuum(), []), Plane::new([1.0, 0.0, 0.0], [0.0, 0.0, 1.0], [1.0; 2], [1; 2]));
+    let irradiance = Irradiance::new(&scene, [Receiver::Plane(plane.unwrap())], None).unwrap();
+    Transport::new(&scene, emission)
+        .tracking(Tracking::from(9).irradiance(&irradiance))
+        .tally()
+        .unwrap();
+    let mean = irradiance.maps(5.0 * WATTS_PER_PHOTON).unwrap()[0].mean;
+    assert_near("power", mean.value, 2e-7, 4.0 * mean.uncertainty);
+    assert!(mean.uncertainty < 1e-9);
 }
