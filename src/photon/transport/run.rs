@@ -308,8 +308,8 @@ impl Transport {
                 .readouts
                 .paths
                 .as_ref()
-                .map(|own| own.reset().into())
-                .unwrap_or(Schedule::new()),
+                .map(|own| Schedule::from(own.reset()))
+                .unwrap_or_default(),
         ))
     }
 

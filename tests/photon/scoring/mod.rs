@@ -1,3 +1,4 @@
 mod irradiance;
 mod paths;
+mod together;
 mod turbid;
