@@ -273,7 +273,15 @@ fn each_key_of_a_gdml_detector_and_of_its_surfaces_has_an_effect() {
 fn each_key_of_a_laboratorys_sources_and_read_outs_has_an_effect() {
     // `command::long_light` tests the checkpoints and the stop. The first three allow no other value.
     let fixed = ["/surface/diode/absorb", "/light/sensitivity/left/detector", "/light/stop/result"];
-    let elsewhere = ["/body", "/light/medium", "/light/checkpoint", "/light/output/pictures"];
+    let elsewhere = [
+        "/body",
+        "/material/air",
+        "/material/milk/refractive_index",
+        "/surface/diode/detect",
+        "/light/medium",
+        "/light/checkpoint",
+        "/light/output/pictures",
+    ];
     // With a profile and no size, a flat emitter is a point.
     let same = ["/light/source/luminaire/type"];
     assert_each_key_has_an_effect("0.2/lab.toml", &[&fixed[..], &elsewhere, &same].concat());

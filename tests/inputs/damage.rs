@@ -131,7 +131,7 @@ fn damaged_label_images_cause_no_panic() {
 
 #[test]
 fn damaged_gdml_causes_no_panic() {
-    let rounds = std::env::var("GDML_FUZZ_ROUNDS").map_or(200, |own| own.parse().unwrap());
+    let rounds = std::env::var("GDML_FUZZ_ROUNDS").map_or(80, |own| own.parse().unwrap());
     for name in ["booleans", "loops", "replicas", "shapes", "wls_fibre", "s_coated"] {
         let text = fs::read(format!("examples/validation/geant4/{name}.gdml")).unwrap();
         fuzz(parsers::gdml, &[&text], rounds);

@@ -4,12 +4,12 @@
 // Expects:
 //   DETECTED: a history bit
 //   BLOCK: the photons in a block
-//   DROPPED_BITS: the low bits of a length that its sum over hits leaves out
 
 #include "device/atomic.cl"
 #include "photon/photon.cl"
 
-// Counts each block's hits, and adds their rows to one of the `copies` of their solid's sums.
+// Counts each block's hits, and adds their rows to one of the `copies` of their solid's sums. The
+// low and the high half of each number have a sum each, so that none overflows.
 kernel void sum_paths(global const PhotonRecord *restrict photons, const uint count,
                       global const ulong *restrict rows, const uint width,
                       global uint *restrict hits, const uint solids, const uint copies,
@@ -21,10 +21,11 @@ kernel void sum_paths(global const PhotonRecord *restrict photons, const uint co
         if (!(history_of(photons + n) & DETECTED)) continue;
         found++;
         const uint solid = photons[n].last.y;
-        global ulong *own = sums + (block % copies * solids + solid) * width;
+        global ulong *own = sums + 2 * (block % copies * solids + solid) * width;
         for (uint k = 0; k < width && solid < solids; k++) {
             const ulong value = rows[n * width + k];
-            atomic_add_64(own + k, k ? (value + (1 << (DROPPED_BITS - 1))) >> DROPPED_BITS : value);
+            atomic_add_64(own + 2 * k, (uint)value);
+            if (value >> 32) atomic_add_64(own + 2 * k + 1, value >> 32);
         }
     }
     hits[block] = found;

@@ -16,14 +16,11 @@ use crate::schedule::{Launch, Task};
 
 /// The photons that one work-item gathers.
 const BLOCK: usize = 64;
-/// A length counts in units of the scene's extent over two to this power, and a sum over hits has
-/// so many bits fewer.
+/// A length counts in units of the scene's extent over two to this power.
 const LENGTH_BITS: i32 = 36;
-const DROPPED_BITS: i32 = 10;
 
 static KERNELS: LazyLock<Source> = LazyLock::new(|| {
-    (history::prelude().define("BLOCK", BLOCK).define("DROPPED_BITS", DROPPED_BITS))
-        .include("photon/scoring/hit_paths.cl")
+    history::prelude().define("BLOCK", BLOCK).include("photon/scoring/hit_paths.cl")
 });
 
 /// The paths of some hits, in the order of those. See
@@ -95,7 +92,7 @@ impl Scene {
 
     /// The length that a sum of [`PathLengths::gather`] stands for.
     pub(crate) fn summed_path(&self, sum: u128) -> f64 {
-        sum as f64 * self.path_unit() * f64::from(DROPPED_BITS).exp2()
+        sum as f64 * self.path_unit()
     }
 
     /// The column of each material's first table, counted from 1, or 0 if it is not among `names`.
@@ -154,7 +151,7 @@ impl PathLengths {
         photons: &Photons,
         scene: &Scene,
         kept: usize,
-    ) -> Result<(Vec<u64>, HitPaths)> {
+    ) -> Result<(Vec<u128>, HitPaths)> {
         let (device, blocks) = (scene.device(), photons.len().div_ceil(BLOCK));
         let launch = |kernel| {
             let launch = Launch::new(&self.program, kernel, Range::linear(blocks, GROUP));
@@ -163,13 +160,14 @@ impl PathLengths {
         };
         let (solids, starts) =
             (scene.solids().len(), Buffer::<u32>::pooled(device, "paths", blocks)?);
-        let each = solids * self.width;
+        let each = 2 * solids * self.width;
         let copies = copies_of(device, each, photons.len(), 1 << 18);
         let sums = counters::<u64>(device, each * copies)?;
         let sum = launch("sum_paths").buffer(&starts).value(solids as u32).value(copies as u32);
         sum.buffer(&sums).builtin()?.run()?;
         let sums = sums.to_vec()?;
-        let sums = (0..each).map(|n| sums[n..].iter().step_by(each).sum()).collect();
+        let half = |n: usize| u128::from(sums[n..].iter().step_by(each).sum::<u64>());
+        let sums = (0..each).step_by(2).map(|n| half(n) + (half(n + 1) << 32)).collect();
 
         let lengths = Buffer::<f32>::pooled(device, "paths", kept * (self.width - 1))?;
         let scatterings = Buffer::<u32>::pooled(device, "paths", kept)?;

@@ -17,7 +17,7 @@ pub struct Batch {
     /// With [`Transport::paths`](crate::photon::Transport::paths), a row for each of those.
     pub paths: HitPaths,
     /// For each solid, its hits' scatterings and then their lengths; see `Scene::summed_path`.
-    pub(crate) path_sums: Vec<u64>,
+    pub(crate) path_sums: Vec<u128>,
     /// In units of [`Batch::WEIGHT_UNIT`].
     pub(crate) emitted_power: u128,
     /// The number of photons that each of [`Scene::solids`](crate::photon::Scene::solids) has

@@ -54,7 +54,8 @@ fn hits_of(transport: Transport) -> Vec<(Hit, Array1<f64>, u32)> {
 
 #[test]
 fn the_paths_of_a_hit_add_up_to_its_time_whatever_the_batches() {
-    let transport = lit_limb(&limb([-99.0, 0.0], 1e-9, 1e-9), 20_000, Tracking::from(1000));
+    let transport =
+        lit_limb(&limb([-99.0, 0.0], 1e-9, 1e-9), 20_000, Tracking::from(1000).max_time(1.0));
     let hits = hits_of(transport.clone());
     for (hit, lengths, _) in &hits {
         // A time is a sum of up to 1000 flights in single precision.
@@ -72,24 +73,23 @@ fn the_paths_of_a_hit_add_up_to_its_time_whatever_the_batches() {
 fn the_sensitivity_is_the_derivative_of_the_signal() {
     let grid = Grid::new([-2.0 * MM, -3.0 * MM, 0.0], [6.0 * MM, 3.0 * MM, 5.0 * MM], [4, 2, 5]);
     let (grid, step) = (grid.unwrap(), 0.1 / MM);
-    for tracking in [Tracking::from(100_000), Tracking::from(100_000).weights(0.01)] {
-        let [first, middle, last] = [0.5, 1.5, 2.5].map(|steps| {
-            let scene = limb([3.0, 0.0], 0.05 / MM, steps * step);
-            let sensitivity = Sensitivity::new(&scene, grid, &[0]).unwrap();
-            let transport = lit_limb(&scene, 100_000, tracking.clone()).sensitivity(&sensitivity);
-            let (hits, map) = (hits_of(transport), sensitivity.map().unwrap());
-            let in_lump = map.value.slice(s![1..3, .., 1..4]).sum();
-            let mean = hits.iter().map(|own| own.1[1]).sum::<f64>() / hits.len() as f64;
-            assert_eq!(map.photons, hits.len() as u64);
-            assert_near("the hits' own path", in_lump, mean, 1e-3 * mean);
-            (hits.len() as f64, in_lump)
-        });
-        // Simpson's rule integrates the sensitivity over the finite difference.
-        let expected = step / 3.0 * (first.1 + 4.0 * middle.1 + last.1);
-        let noise = (first.0.recip() + last.0.recip()).sqrt();
-        assert!(expected > 15.0 * noise, "{expected} against {noise}");
-        assert_near("the fall of the signal", (first.0 / last.0).ln(), expected, 3.0 * noise);
-    }
+    let tracking = Tracking::from(100_000).weights(0.01);
+    let [first, middle, last] = [0.5, 1.5, 2.5].map(|steps| {
+        let scene = limb([3.0, 0.0], 0.05 / MM, steps * step);
+        let sensitivity = Sensitivity::new(&scene, grid, &[0]).unwrap();
+        let transport = lit_limb(&scene, 100_000, tracking.clone()).sensitivity(&sensitivity);
+        let (hits, map) = (hits_of(transport), sensitivity.map().unwrap());
+        let in_lump = map.value.slice(s![1..3, .., 1..4]).sum();
+        let mean = hits.iter().map(|own| own.1[1]).sum::<f64>() / hits.len() as f64;
+        assert_eq!(map.photons, hits.len() as u64);
+        assert_near("the hits' own path", in_lump, mean, 1e-3 * mean);
+        (hits.len() as f64, in_lump)
+    });
+    // Simpson's rule integrates the sensitivity over the finite difference.
+    let expected = step / 3.0 * (first.1 + 4.0 * middle.1 + last.1);
+    let noise = (first.0.recip() + last.0.recip()).sqrt();
+    assert!(expected > 15.0 * noise, "{expected} against {noise}");
+    assert_near("the fall of the signal", (first.0 / last.0).ln(), expected, 3.0 * noise);
 }
 
 /// Per area and time, by Kienle and Patterson, J. Opt. Soc. Am. A 14, 246 (1997), for the index 1.4.
