@@ -11,8 +11,10 @@ use std::path::Path;
 use parquet::column::writer::ColumnCloseResult;
 use parquet::errors::ParquetError;
 use parquet::file::metadata::{
-    FileMetaData, ParquetMetaData, ParquetMetaDataReader, ParquetMetaDataWriter, RowGroupMetaData,
+    ColumnChunkMetaData, FileMetaData, ParquetMetaData, ParquetMetaDataOptions,
+    ParquetMetaDataReader, ParquetMetaDataWriter, RowGroupMetaData,
 };
+use parquet::file::statistics::Statistics;
 use parquet::file::writer::SerializedFileWriter;
 
 use crate::error::{Error, Result, invalid, require};
@@ -69,8 +71,10 @@ impl SavedHits {
         };
         let mut groups = Vec::new();
         if !footer.is_empty() {
-            let parsed =
-                ParquetMetaDataReader::new().parse_and_finish(&bytes::Bytes::from(footer.clone()));
+            let whole = ParquetMetaDataOptions::new().with_encoding_stats_as_mask(false);
+            let parsed = ParquetMetaDataReader::new()
+                .with_metadata_options(Some(whole))
+                .parse_and_finish(&bytes::Bytes::from(footer.clone()));
             groups = parsed.map_err(|cause| Error::unreadable(&path, cause))?.row_groups().to_vec();
             require!(
                 checksum(&AtomicFile::latest_path(&path), end_of(&groups))
@@ -107,7 +111,7 @@ impl SavedHits {
                 let closed = ColumnCloseResult {
                     bytes_written: column.compressed_size() as u64,
                     rows_written: old.num_rows() as u64,
-                    metadata: column.clone(),
+                    metadata: as_written(column)?,
                     bloom_filter: None,
                     column_index: None,
                     offset_index: None,
@@ -118,6 +122,13 @@ impl SavedHits {
         }
         Ok(self.groups.len())
     }
+}
+
+/// A writer also gives statistics in an older form, which a reader forgets.
+fn as_written(column: &ColumnChunkMetaData) -> Result<ColumnChunkMetaData, ParquetError> {
+    let Some(Statistics::Int64(own)) = column.statistics() else { return Ok(column.clone()) };
+    let statistics = own.clone().with_backwards_compatible_min_max(true);
+    column.clone().into_builder().set_statistics(statistics.into()).build()
 }
 
 fn end_of(groups: &[RowGroupMetaData]) -> u64 {

@@ -180,3 +180,15 @@ fn the_light_of_a_flow_starts_anew_only_if_the_flow_goes_on() {
     assert_eq!(dir.number("light.resumed_from_photon"), 6000.0);
     dir.try_run(&["--resume", "flow.stop.steps=20"]).expect(0, &["the light starts anew"]);
 }
+
+#[test]
+fn a_file_of_hits_goes_on_after_a_complete_row_group() {
+    let (dir, whole) = (CaseDir::new(detector::BALL), CaseDir::new(detector::BALL));
+    // Each photon is a hit, and a group has 262,144.
+    let options = ["light.source.flash.photons=9000", "light.output.pictures=false"];
+    let with = |more: &[&'static str]| [&options[..], more].concat();
+    dir.run(&with(&["light.events=30", "light.checkpoint={}"]));
+    dir.try_run(&with(&["light.events=31", "--resume"])).expect(0, &[]);
+    whole.run(&with(&["light.events=31"]));
+    assert!(results(&dir.path("out"), "") == results(&whole.path("out"), ""));
+}
