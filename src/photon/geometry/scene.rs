@@ -167,10 +167,6 @@ impl Scene {
         self.0.domain
     }
 
-    pub(in crate::photon) fn has_domain(&self) -> bool {
-        self.0.domain.is_some()
-    }
-
     /// What has been learnt of a program's speed in this scene, with this many work-items.
     pub(in crate::photon) fn pace(&self, key: ProgramKey, work_items: usize) -> Pace {
         lock(&self.0.paces).entry((key, work_items)).or_default().clone()

@@ -97,7 +97,7 @@ impl Gun {
             "a direction cannot be zero"
         );
         require!(
-            !scene.has_domain(),
+            scene.domain().is_none(),
             "a gun's particle does not see the walls of a domain; put the material inside a body"
         );
         require!(

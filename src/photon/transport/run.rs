@@ -303,14 +303,7 @@ impl Transport {
             work =
                 work.then(tally.count_emitted(photons, &tracking.program(&self.scene)?, &edges)?);
         }
-        Ok(work.then(
-            tracking
-                .readouts
-                .paths
-                .as_ref()
-                .map(|own| Schedule::from(own.reset()))
-                .unwrap_or_default(),
-        ))
+        Ok(tracking.readouts.paths.iter().fold(work, |work, own| work.then(own.reset())))
     }
 
     /// All that its batches add to on the first device.
