@@ -47,6 +47,9 @@ impl Dimension {
     /// Radians per second.
     pub const SPIN: Self = Self([0, 0, -1, 0, 1, 0]);
 
+    /// A dynamic viscosity.
+    pub const DYNAMIC_VISCOSITY: Self = Self([-1, 1, -1, 0, 0, 0]);
+
     /// This dimension times a power of another.
     pub(crate) fn times(self, other: Self, power: i32) -> Self {
         Self(std::array::from_fn(|k| self.0[k] + power * other.0[k]))
@@ -59,7 +62,7 @@ impl Dimension {
 }
 
 /// The dimensions that messages name, each with its name and an example.
-const NAMED: [(Dimension, &str, &str); 18] = [
+const NAMED: [(Dimension, &str, &str); 23] = [
     (Dimension::ENERGY, "an energy", "\"100 MeV\""),
     (Dimension::NUMBER, "a pure number", "0.5"),
     (Dimension::LENGTH, "a length", "\"0.5 mm\""),
@@ -77,7 +80,12 @@ const NAMED: [(Dimension, &str, &str); 18] = [
     (Dimension::ACCELERATION, "an acceleration", "\"9.81 m/s^2\""),
     (Dimension::SPIN, "an angular speed", "\"0.1 rad/s\""),
     (Dimension::POWER, "a power", "\"40 mW\""),
-    (Dimension([-1, 1, -1, 0, 0, 0]), "a dynamic viscosity", "\"1 mPa s\""),
+    (Dimension::DYNAMIC_VISCOSITY, "a dynamic viscosity", "\"1 mPa s\""),
+    (Dimension([3, 0, -1, 0, 0, 0]), "a flow rate", "\"5 L/min\""),
+    (Dimension([-4, 1, -1, 0, 0, 0]), "a hydraulic resistance", "\"1 mmHg s/mL\""),
+    (Dimension([4, -1, 2, 0, 0, 0]), "a compliance", "\"1 mL/mmHg\""),
+    (Dimension([1, 1, -3, -1, 0, 0]), "a thermal conductivity", "\"400 W/m/K\""),
+    (Dimension([-1, 1, -2, -1, 0, 0]), "a heat capacity per volume", "\"4.2 MJ/m^3/K\""),
 ];
 
 impl fmt::Display for Dimension {
@@ -98,7 +106,7 @@ impl fmt::Display for Dimension {
 }
 
 /// The units that take an SI prefix, each with its symbol, its size in SI and its dimension.
-const PREFIXED: [(&str, f64, Dimension); 16] = [
+const PREFIXED: [(&str, f64, Dimension); 17] = [
     ("eV", 1.602_176_634e-19, Dimension::ENERGY),
     ("m", 1.0, Dimension::LENGTH),
     ("g", 1e-3, Dimension::MASS),
@@ -112,13 +120,14 @@ const PREFIXED: [(&str, f64, Dimension); 16] = [
     ("W", 1.0, Dimension::POWER),
     ("Pa", 1.0, Dimension::PRESSURE),
     ("bar", 1e5, Dimension::PRESSURE),
+    ("P", 0.1, Dimension::DYNAMIC_VISCOSITY),
     ("St", 1e-4, Dimension::DIFFUSIVITY),
     ("L", 1e-3, Dimension([3, 0, 0, 0, 0, 0])),
     ("l", 1e-3, Dimension([3, 0, 0, 0, 0, 0])),
 ];
 
 /// The units that take no prefix.
-const UNPREFIXED: [(&str, f64, Dimension); 15] = [
+const UNPREFIXED: [(&str, f64, Dimension); 17] = [
     ("rpm", PI / 30.0, Dimension::SPIN),
     ("1", 1.0, Dimension::NUMBER),
     ("%", 0.01, Dimension::NUMBER),
@@ -130,6 +139,8 @@ const UNPREFIXED: [(&str, f64, Dimension); 15] = [
     ("deg", PI / 180.0, Dimension::ANGLE),
     ("°", PI / 180.0, Dimension::ANGLE),
     ("atm", 101_325.0, Dimension::PRESSURE),
+    ("mmHg", 133.322_387_415, Dimension::PRESSURE),
+    ("dyn", 1e-5, Dimension([1, 1, -2, 0, 0, 0])),
     ("psi", 6_894.757_293_168, Dimension::PRESSURE),
     ("KiB", 1024.0, Dimension::MEMORY),
     ("MiB", 1_048_576.0, Dimension::MEMORY),

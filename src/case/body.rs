@@ -8,6 +8,7 @@ use super::context::{Context, TableFile, length_unit};
 use super::definition::{Count, Key, List, Quantity, Table, Value, Vector, either, table, words};
 use super::pose::{PoseKeys, Rotation, Scale, read_point, read_rotation};
 use super::shape::{Shape, ShapeKind, read_shape};
+use super::varying::{Varying, VaryingVector};
 use super::voxels::{Inside, InsideForm, Voxels};
 use crate::error::{Result, require};
 use crate::io::limits::PLACEMENTS;
@@ -52,7 +53,7 @@ table! {
         /// The side of its surface on which the fluid is.
         optional fluid: Wetted,
         /// The velocity of its no-slip surface, as formulas of position and time.
-        optional velocity: Vector,
+        optional velocity: VaryingVector,
         /// The rotation of its surface.
         optional spin: SpinOrRate,
         /// The time over which its motion is ramped up.
@@ -140,13 +141,13 @@ table! {
     /// A Neumann condition.
     Flux as "flux" {
         /// The scalar's flux per area, into the fluid.
-        required flux: Quantity,
+        required flux: Varying,
     }
 }
 
 either! {
     /// A scalar's boundary condition: its value, or a [`Flux`].
-    Condition as "condition", ConditionForm { Dirichlet(Quantity), Neumann(Flux) }
+    Condition as "condition", ConditionForm { Dirichlet(Varying), Neumann(Flux) }
 }
 
 words!(impl Wetted { Outside = "outside", Inside = "inside", Both = "both" });

@@ -30,6 +30,7 @@ mod readings;
 mod render;
 mod shape;
 mod tree;
+mod varying;
 mod voxels;
 
 pub use builder::{Case, CaseBuilder};

@@ -12,6 +12,8 @@ pub(crate) struct Emitter {
     pub numbers: Vec<f64>,
     /// The name of the field behind each `FIELD(k)`.
     pub fields: Vec<String>,
+    /// A name that stands for the kernel's variable of that name, and not for a field.
+    pub variable: Option<&'static str>,
 }
 
 impl Emitter {
@@ -37,6 +39,12 @@ impl Emitter {
                 format!("number[{}]", self.numbers.len() - 1)
             }
             Term::Variable(index) => VARIABLES[*index].to_owned(),
+            Term::Table(table, time) => {
+                let (time, start) = (self.term(time), self.numbers.len());
+                self.numbers.extend(table.numbers());
+                format!("interpolate_table(number + {start}, {time})")
+            }
+            Term::Field(name) if self.variable == Some(name) => name.clone(),
             Term::Field(name) => {
                 let known = self.fields.iter().position(|field| field == name);
                 let index = known.unwrap_or(self.fields.len());

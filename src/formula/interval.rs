@@ -41,6 +41,10 @@ impl Term {
             Self::Variable(TIME) => return smooth(ranges[TIME], ranges[TIME][1] - ranges[TIME][0]),
             Self::Variable(index) => return smooth(ranges[*index], 0.0),
             Self::Field(_) => return smooth(UNBOUNDED, 0.0),
+            Self::Table(table, time) => {
+                let [low, high] = table.range(time.enclose(ranges).range);
+                return smooth([low, high], high - low);
+            }
             Self::Apply(operation, operands) => {
                 (operation, operands.iter().map(|operand| operand.enclose(ranges)).collect())
             }

@@ -5,6 +5,7 @@ mod interval;
 mod operation;
 mod parse;
 mod periodic;
+mod table;
 mod term;
 
 use std::fmt;
@@ -12,7 +13,7 @@ use std::fmt;
 use crate::error::Result;
 pub(crate) use emit::Emitter;
 use operation::Operation;
-use term::{TIME, Term, VARIABLES};
+use term::{Fields, TIME, Term, VARIABLES};
 
 /// An expression in `x`, `y`, `z` and `t`.
 ///
@@ -38,7 +39,12 @@ impl Formula {
 
     /// The value at a position and a time. Fields exist only on a device, and evaluate to NaN here.
     pub fn evaluate(&self, [x, y, z]: [f64; 3], t: f64) -> f64 {
-        self.0.evaluate(&[x, y, z, t])
+        self.evaluate_with([x, y, z], t, &|_| f64::NAN)
+    }
+
+    /// The same, where `field` gives the value of each field.
+    pub(crate) fn evaluate_with(&self, [x, y, z]: [f64; 3], t: f64, field: Fields<'_>) -> f64 {
+        self.0.evaluate(&[x, y, z, t], field)
     }
 
     /// The value of the formula, if it is a constant.
@@ -74,6 +80,11 @@ impl Formula {
     /// `1 / self`.
     pub(crate) fn inverse(&self) -> Self {
         Self::from(1.0).combined("/", self)
+    }
+
+    /// `self ^ exponent`.
+    pub(crate) fn power(&self, exponent: f64) -> Self {
+        self.combined("^", &exponent.into())
     }
 
     /// `self + other`.

@@ -1,13 +1,18 @@
 //! The expression tree of a formula.
 
 use std::fmt;
+use std::sync::Arc;
 
 use super::operation::Operation;
+use super::table::Table;
 
 /// The variables of a formula: the three coordinates, and then the time.
 pub(super) const VARIABLES: [&str; 4] = ["x", "y", "z", "t"];
 /// The index of `t` among the variables.
 pub(super) const TIME: usize = 3;
+
+/// The value of each field, by its name.
+pub(super) type Fields<'a> = &'a dyn Fn(&str) -> f64;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Term {
@@ -15,6 +20,8 @@ pub(super) enum Term {
     Variable(usize),
     Field(String),
     Apply(&'static Operation, Vec<Term>),
+    /// A table, and the time at which it is read.
+    Table(Arc<Table>, Box<Term>),
 }
 
 impl Term {
@@ -30,18 +37,19 @@ impl Term {
         }
         let known = operands.iter().all(|operand| matches!(operand, Self::Number(_)));
         let term = Self::Apply(operation, operands);
-        if known { Self::Number(term.evaluate(&[0.0; 4])) } else { term }
+        if known { Self::Number(term.evaluate(&[0.0; 4], &|_| f64::NAN)) } else { term }
     }
 
-    pub fn evaluate(&self, at: &[f64; 4]) -> f64 {
+    pub fn evaluate(&self, at: &[f64; 4], field: Fields<'_>) -> f64 {
         match self {
             Self::Number(value) => *value,
             Self::Variable(index) => at[*index],
-            Self::Field(_) => f64::NAN,
+            Self::Field(name) => field(name),
+            Self::Table(table, time) => table.at(time.evaluate(at, field)),
             Self::Apply(operation, operands) => {
                 let mut values = [0.0; 3];
                 for (value, operand) in values.iter_mut().zip(operands) {
-                    *value = operand.evaluate(at);
+                    *value = operand.evaluate(at, field);
                 }
                 (operation.evaluate)(values)
             }
@@ -54,6 +62,7 @@ impl Term {
             Self::Number(_) => Vec::new(),
             Self::Variable(index) => vec![VARIABLES[*index]],
             Self::Field(name) => vec![name],
+            Self::Table(_, time) => time.names(),
             Self::Apply(_, operands) => operands.iter().flat_map(Self::names).collect(),
         }
     }
@@ -77,6 +86,7 @@ impl Term {
     pub fn remap(&self, scale: &impl Fn(&str) -> (f64, f64)) -> Self {
         match self {
             Self::Number(_) => self.clone(),
+            Self::Table(table, time) => Self::Table(table.clone(), Box::new(time.remap(scale))),
             Self::Variable(_) | Self::Field(_) => {
                 let (factor, offset) = scale(self.names()[0]);
                 self.scaled(factor, offset)
@@ -95,6 +105,7 @@ impl fmt::Display for Term {
             Self::Number(value) => write!(f, "{value}"),
             Self::Variable(index) => f.write_str(VARIABLES[*index]),
             Self::Field(name) => f.write_str(name),
+            Self::Table(_, time) => write!(f, "table({time})"),
             Self::Apply(operation, operands) => {
                 let parts: Vec<String> = operands.iter().map(Self::to_string).collect();
                 if operation.is_function() {

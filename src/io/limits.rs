@@ -29,6 +29,8 @@ pub const FORMULA_NESTING: usize = 64;
 /// The most operations in a formula. Together with [`FORMULA_NESTING`], this bounds the depth of
 /// the expression tree, and so the stack of any recursion over it.
 pub const FORMULA_OPERATIONS: usize = 200;
+/// The rows of a table in time.
+pub const TIME_TABLE_ROWS: usize = 1_000_000;
 /// The most bytes of a GDML file, with its modules and with each entity as often as it is used.
 pub const GDML_BYTES: u64 = 256_000_000;
 /// The most uses of XML entities in a GDML file, and their deepest nesting. Modules nest as deep.

@@ -35,14 +35,17 @@ mod storage;
 mod tests;
 mod tracers;
 
-pub use boundary::{Boundary, BoundaryKind, Requirement};
+pub use boundary::{Boundary, BoundaryKind, Profile, Requirement, Windkessel};
 pub use checkpoint::Checkpoint;
 pub use facade::{GridLevel, Lattice, LatticeBuilder};
-pub use geometry::{Cells, Face, MIN_CELLS_PER_THREAD, Obstacle, Region, Site, Wetted};
-pub use measure::{DerivedField, Energy, Load, Loads, Probe, WallPoint, WallProbe, WallValue};
+pub use geometry::{Cells, Face, MIN_CELLS_PER_THREAD, Obstacle, Opening, Region, Site, Wetted};
+pub use measure::{
+    DerivedField, Energy, Load, Loads, OpeningMeans, OpeningProbe, Probe, ViscosityRange,
+    WallPoint, WallProbe, WallValue,
+};
 pub use model::{
     Collision, CollisionModel, Descriptor, Scalar, Scales, SubgridModel, SyntheticTurbulence,
-    WallModel,
+    Viscosity, WallModel,
 };
 pub use refinement::Refinement;
 pub use step::{BoundaryFault, Rule, TaskId};

@@ -43,7 +43,7 @@ fn the_device_lays_out_every_shared_struct_as_the_host_does() {
         ],
     );
     assert_shared(
-        (Collision::trt(1.0).include(source(), false))
+        (Collision::trt(1.0).include(formulas.define_viscosity(source()), false))
             .include("lattice/geometry/chunk.cl")
             .include("lattice/storage/divergence.cl")
             .include("lattice/partition/halo.cl")
@@ -57,7 +57,7 @@ fn the_device_lays_out_every_shared_struct_as_the_host_does() {
             .include("lattice/refinement/reflux.cl")
             .include("lattice/tracers/tracers.cl"),
         &[
-            layout!(Rates as "Rates" { even, odd, subgrid }),
+            layout!(Rates as "Rates" { even, odd, subgrid, magic }),
             layout!(CellChunk as "CellChunk" { first, count, start, size, stride }),
             layout!(DivergenceRecord as "Divergence" { step, cell, field }),
             layout!(HaloCell as "HaloCell" { cell, planes, offset }),

@@ -18,6 +18,7 @@ pub(super) fn series_file_names(flow: &FlowSetup) -> Vec<String> {
     let recording = &flow.recording;
     (recording.probes.iter().map(|probe| probe.file_name()))
         .chain(recording.forces.iter().map(|monitor| monitor.file_name("csv")))
+        .chain(flow.openings.iter().map(|opening| opening.file_name()))
         .chain(recording.totals.map(|_| FlowSetup::TOTALS_FILE.to_owned()))
         .collect()
 }

@@ -55,6 +55,7 @@ pub(super) fn draw<S: Sink>(
                 if derived.is_axial() { format!(" about {}", AXES[across]) } else { String::new() };
             (Axis::new(&format!("{name}{about}"), derived.unit()), derived.is_signed())
         }
+        Quantity::Viscosity => (Axis::new(name, "m²/s"), false),
         Quantity::Level => (Axis::new("level", ""), false),
         Quantity::Solid => (Axis::new("fluid 0, solid 1", ""), false),
     };

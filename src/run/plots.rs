@@ -10,6 +10,9 @@ use crate::setup::flow::FlowSetup;
 const TOTALS: [(&str, &str); 2] = [("kinetic_energy", "m²/s²"), ("enstrophy", "1/s²")];
 const DOSES: &str = "pictures/tracer_doses.png";
 
+/// The pictures of the first two columns of the openings' series.
+const OPENINGS: [&str; 2] = ["opening_inflow", "opening_pressure"];
+
 fn totals_name(column: &str) -> String {
     format!("pictures/{column}.png")
 }
@@ -18,6 +21,7 @@ pub(super) fn file_names(flow: &FlowSetup) -> Vec<String> {
     let totals = flow.recording.totals.iter().flat_map(|_| TOTALS.map(|own| totals_name(own.0)));
     (flow.recording.forces.iter().map(|monitor| monitor.file_name("png")))
         .chain(totals)
+        .chain(flow.openings.first().into_iter().flat_map(|_| OPENINGS.map(totals_name)))
         .chain(flow.tracers.as_ref().map(|_| DOSES.to_owned()))
         .collect()
 }
@@ -57,6 +61,16 @@ pub(super) fn draw_series(
         let title = format!("{title}; {}", flow.bodies[monitor.body].name);
         over_time(title, quantity, curves.collect())
             .write(folder.create(&monitor.file_name("png"))?)?;
+    }
+    let flow_rate = if flow.grid.dimensions() == 2 { "m²/s" } else { "m³/s" };
+    let quantities = [Axis::new("inflow", flow_rate), Axis::new("pressure", "Pa")];
+    for (k, quantity) in quantities.into_iter().enumerate().filter(|_| !flow.openings.is_empty()) {
+        let curves = flow.openings.iter().map(|own| {
+            let points = sink.series[&own.file_name()].curves(&[k + 1], [0.0, end])?.concat();
+            Ok(Curve { name: own.name.clone(), points })
+        });
+        over_time(title.to_owned(), quantity, curves.collect::<Result<_>>()?)
+            .write(folder.create(&totals_name(OPENINGS[k]))?)?;
     }
     let Some(totals) = sink.series.get(FlowSetup::TOTALS_FILE) else { return Ok(()) };
     for ((name, unit), points) in TOTALS.into_iter().zip(totals.curves(&[1, 2], [0.0, end])?) {

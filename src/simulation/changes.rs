@@ -9,7 +9,16 @@ use crate::case::{Literal, checked_path};
 use crate::error::{Result, invalid, require};
 
 /// The keys of the flow that may change, and that a checkpoint remembers. `*` matches any name.
-const FORCING_KEYS: [&str; 9] = [
+const FORCING_KEYS: [&str; 18] = [
+    "flow.opening.*.velocity",
+    "flow.opening.*.flow_rate",
+    "flow.opening.*.profile",
+    "flow.opening.*.pressure",
+    "flow.opening.*.resistance",
+    "flow.opening.*.compliance",
+    "flow.opening.*.distal_resistance",
+    "flow.opening.*.ramp",
+    "flow.opening.*.scalars",
     "flow.faces.*.velocity",
     "flow.faces.*.pressure",
     "flow.faces.*.ramp",
@@ -30,7 +39,7 @@ impl<S: Sink> Simulation<S> {
     /// state, and the light forgets its last trace. If this fails, nothing has changed.
     ///
     /// A face's or a body's `velocity`, `pressure`, `spin`, `ramp` and `scalars` may change, and so
-    /// may `flow.acceleration` and `flow.stop`. Unless light acts on the flow, so may the keys in
+    /// may what an opening prescribes, `flow.acceleration` and `flow.stop`. Unless light acts on the flow, so may the keys in
     /// `light`, `material`, `surface`, `border` and `field`.
     pub fn set<K: Into<String>>(
         &mut self,

@@ -169,6 +169,12 @@ impl Simulation {
         self.columns_of(SeriesKind::Force, body)
     }
 
+    /// The rows of a `[flow.opening.*]`: `time`, `inflow`, the mean `pressure`, and the flux-weighted
+    /// mean of each scalar.
+    pub fn opening_series(&self, name: &str) -> Result<Columns> {
+        self.columns_of(SeriesKind::Opening, name)
+    }
+
     /// The rows of `[flow.series]`: `time`, `kinetic_energy`, `enstrophy` and the means over the domain.
     pub fn totals_series(&self) -> Result<Columns> {
         self.columns_of(SeriesKind::Totals, "")

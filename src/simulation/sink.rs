@@ -37,7 +37,7 @@ pub struct Progress {
 pub struct Series {
     /// What it records.
     pub kind: SeriesKind,
-    /// The name of the probe or of the body, which is empty for the totals.
+    /// The name of the probe, the body or the opening, which is empty for the totals.
     pub name: String,
     /// Its file in a folder of results, such as `probes/wake.csv`. No two series share one.
     pub file_name: String,
@@ -55,6 +55,8 @@ pub enum SeriesKind {
     Force,
     /// The means over the domain of `[flow.series]`.
     Totals,
+    /// A `[flow.opening.*]` table.
+    Opening,
 }
 
 /// Receives a simulation's events, time series and hits as they come.

@@ -5,7 +5,9 @@
 // may add a term of its own to a link, with a function of this form in its file:
 //
 //   INLINE real NAME(const Populations *p, const Link *link, const LinkWeights *weights,
-//                    const real incoming)
+//                    global const real *normal, const real incoming)
+//
+// Only on an opening may `normal` be read.
 
 #include "lattice/storage/memory.cl"
 

@@ -10,16 +10,17 @@
 //   store_incoming: from the storage scheme's `incoming.cl`
 //   WALL_SLIP: 1 if some links belong to a modelled wall
 //   with_wall_slip, SlipLink, WallState: from `wall_slip.cl`, if so
-//   FOR_TERMS: applies a macro to the number, function and `uses_other_cell` of each term in use
+//   FOR_TERMS: applies a macro to the number, function and `is_extrapolated` of each term in use
 //   UNSTEADY_CASES: a `case` that sets `state` for each boundary that depends on time
 
 #include "lattice/boundary/link.cl"
+#include "lattice/model/table.cl"
 
-#define IS_SHIFTED(number, function, uses_other_cell) || (uses_other_cell && link->term == number)
-#define APPLY_TERM(number, function, uses_other_cell) \
-    if (link.term == number) incoming = function(&p, &link, &weights, incoming);
+#define IS_SHIFTED(number, function, is_extrapolated) || (is_extrapolated && link->term == number)
+#define APPLY_TERM(n, function, is_extrapolated) \
+    if (link.term == n) incoming = function(&p, &link, &weights, number + 3 * link.boundary, incoming);
 
-// Populations meet a boundary halfway through the step. A term that uses the other cell takes the
+// Populations meet a boundary halfway through the step. A term that extrapolates another cell takes the
 // boundary's state in front of that cell.
 INLINE real prescribed_part(const Link *link, const LinkWeights *weights, const int3 offset,
                             const ulong step, global const real *number) {

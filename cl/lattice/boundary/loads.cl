@@ -5,6 +5,7 @@
 //   EXPONENT_BIAS: makes every binary exponent positive
 
 #include "lattice/boundary/link.cl"
+#include "lattice/boundary/outlet.cl"
 #include "lattice/boundary/reduction.cl"
 
 typedef struct {
@@ -13,16 +14,21 @@ typedef struct {
     uint unused;
 } LoadSums;
 
-INLINE uint exponent_of(const LinkPopulations populations, const float offset) {
-    const real size = fmax(fabs(populations.incoming) + fabs(offset), fabs(populations.outgoing));
+INLINE uint exponent_of(const LinkPopulations populations, const float offset, const real excess) {
+    const real size =
+        fmax(fabs(populations.incoming) + fabs(offset), fabs(populations.outgoing)) + fabs(excess);
     return clamp(ilogb(size), -EXPONENT_BIAS, EXPONENT_BIAS) + EXPONENT_BIAS;
 }
+
+// The outlets' common pressure counts for `share`.
+#define COMMON_PARAMETERS global const Outlet *restrict outlets, const float share
+#define COMMON_EXCESS (3 * share * outlets->pressure[0])
 
 // Finds each boundary's exponent.
 kernel void bound_link_populations(global const Link *restrict links, const uint count,
                                    global const LinkPopulations *restrict populations,
                                    global const LinkGroup *restrict groups,
-                                   global LoadSums *loads) {
+                                   global LoadSums *loads, COMMON_PARAMETERS) {
     local uint parts[SUM_GROUP];
     const size_t first = get_group_id(0) * BATCH, last = min(first + BATCH, (size_t)count) - 1;
     const uint common = links[first].boundary, group = links[first].group;
@@ -30,9 +36,9 @@ kernel void bound_link_populations(global const Link *restrict links, const uint
     // Links are sorted by group and boundary, so most batches need not read them.
     if (links[last].boundary == common && links[last].group == group) {
         const float offset = groups[group].offset;
-        FOR_BATCH(n, first, count) own = max(own, exponent_of(populations[n], offset));
+        FOR_BATCH(n, first, count) own = max(own, exponent_of(populations[n], offset, COMMON_EXCESS));
     } else FOR_BATCH(n, first, count) {
-        const uint exponent = exponent_of(populations[n], groups[links[n].group].offset);
+        const uint exponent = exponent_of(populations[n], groups[links[n].group].offset, COMMON_EXCESS);
         if (links[n].boundary == common) own = max(own, exponent);
         else atomic_max(&loads[links[n].boundary].exponent, exponent);
     }
@@ -49,7 +55,7 @@ kernel void bound_link_populations(global const Link *restrict links, const uint
 kernel void sum_momentum_exchange(global const Link *restrict links, const uint count,
                                   global const LinkPopulations *restrict populations,
                                   global const LinkGroup *restrict groups, global LoadSums *loads,
-                                  const int bits, global const uint *restrict corners,
+                                  COMMON_PARAMETERS, const int bits, global const uint *restrict corners,
                                   const Grid grid) {
     local long parts[7 * SUM_GROUP];
     const size_t first = get_group_id(0) * BATCH;
@@ -63,7 +69,8 @@ kernel void sum_momentum_exchange(global const Link *restrict links, const uint 
         const long incoming =
             to_fixed_point(ldexp(stored_incoming(&link, populations[n], groups), shift));
         const long outgoing = to_fixed_point(ldexp(populations[n].outgoing, shift));
-        const long3 force = -convert_long3(velocity_of(link.direction)) * (incoming + outgoing);
+        const long held = to_fixed_point(ldexp(2 * WEIGHT[link.direction] * COMMON_EXCESS, shift));
+        const long3 force = -convert_long3(velocity_of(link.direction)) * (incoming + outgoing + held);
         const int3 way = cell_of(&link) - convert_int3(vload3(link.boundary, corners));
         const long3 arm = convert_long3(way + (grid_cells(grid) & (way < 0)));
         const long3 torque = arm.yzx * force.zxy - arm.zxy * force.yzx;

@@ -10,6 +10,7 @@
 //   TARGET_STATE: the velocity and the excess density, as formulas
 
 #include "lattice/model/hermite.cl"
+#include "lattice/model/table.cl"
 #include "lattice/storage/memory.cl"
 
 typedef struct {

@@ -5,6 +5,7 @@
 //   INLET_STATE: the inlet's velocity and one more value, as formulas
 
 #include "lattice/boundary/link.cl"
+#include "lattice/model/table.cl"
 
 // A whole turn of a phase is 2^32, so phases wrap around exactly however long the run is.
 typedef struct {

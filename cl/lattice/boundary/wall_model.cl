@@ -11,6 +11,7 @@
 //   MOVING_CASES: a `case` that returns the state of each wall that moves
 
 #include "lattice/boundary/kutta.cl"
+#include "lattice/model/table.cl"
 #include "lattice/storage/memory.cl"
 
 // The height at which the mixing length is taken, in cells, and the constant of its damping by Van

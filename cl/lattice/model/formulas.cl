@@ -8,7 +8,7 @@
 //   INPUT_COUNT: the number of fields that they read
 //   FOR_INPUTS: applies a macro to each such field's number
 
-#include "lattice/model/lanes.cl"
+#include "lattice/model/table.cl"
 
 #define INPUT_PARAMETER(k) , global const real *restrict input##k
 #define INPUT(k) input##k,

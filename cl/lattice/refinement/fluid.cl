@@ -11,6 +11,8 @@
 //   FORCED: 1 if there is a body force
 //   SUBGRID: 1 if there is a subgrid model
 //   DAMPED: 1 if the collision resets the moments beyond the stress
+//   VARYING_VISCOSITY: 1 if the viscosity is a formula
+//   time_at_shear_rate: from `viscosity.cl`, if so
 //   turbulent_time: from the subgrid model's file
 //   replace_own: from the storage scheme's `access.cl`
 
@@ -30,12 +32,12 @@ INLINE Stress stress_of_gradient(const real4 *by, const real factor) {
 }
 
 // The stress grows with the relaxation time that it raises. Each round at least halves the error.
-INLINE real relaxation_time(const Rates rates, const real4 *by) {
-    real tau = 1 / rates.even;
+INLINE real relaxation_time(const Rates rates, const real molecular, const real4 *by) {
+    real tau = molecular;
 #if SUBGRID
     for (int round = 0; round < 8; round++) {
         const Stress stress = stress_of_gradient(by, tau);
-        tau = turbulent_time(&stress, 1 / rates.even, rates.subgrid);
+        tau = turbulent_time(&stress, molecular, rates.subgrid);
     }
 #endif
     return tau;
@@ -70,10 +72,17 @@ kernel void rebuild_fluid(VIEW_PARAMETERS, STENCIL_PARAMETERS, const Rates rates
     const INDEX at = index_of(GRID, cell);
     const Stencils stencils = STENCILS;
     Taylor near = interpolate(&stencils, &own);
-    const real tau = relaxation_time(rates, near.by);
+    real molecular = 1 / rates.even, odd = 1 / rates.odd;
+#if VARYING_VISCOSITY
+    const Stress strain = stress_of_gradient(near.by, 1);
+    const real shear_rate = sqrt(REAL(4.5) * sum_of_squares(&strain));
+    molecular = time_at_shear_rate(&view.inputs, cell, at, view.time, 0, shear_rate);
+    odd = rates.magic == 0 ? molecular : REAL(0.5) + rates.magic / (molecular - REAL(0.5));
+#endif
+    const real tau = relaxation_time(rates, molecular, near.by);
     global real *const planes[D + 3] = PUBLISHED;
     const Moments fluid = as_moments(near.value);
-    publish(planes, at, true, &fluid, (tau - 1 / rates.even) / 3);
+    publish(planes, at, true, &fluid, (tau - molecular) / 3);
 
     // A collision leaves the populations half a step of the force ahead.
     real force[3], f[Q];
@@ -84,7 +93,7 @@ kernel void rebuild_fluid(VIEW_PARAMETERS, STENCIL_PARAMETERS, const Rates rates
         const Stress stress = stress_of_gradient(near.by, tau - 1);
         rebuild_regularized(&m, &stress, f);
     } else {
-        rebuild_pairs(&near, tau, SUBGRID ? tau : 1 / rates.odd, f);
+        rebuild_pairs(&near, tau, SUBGRID ? tau : odd, f);
     }
     replace_own(&view.populations, cell, f);
 }

@@ -9,6 +9,7 @@
 //   MOVING_CASES: a `case` that returns the state of each face that moves, by its number
 //   mass_along, add_mass: from the storage scheme's `mass.cl`
 
+#include "lattice/model/table.cl"
 #include "lattice/storage/memory.cl"
 
 typedef struct {

@@ -7,13 +7,14 @@
 //   FORCED: 1 if there is a body force
 //   own_moments: from the storage scheme's `access.cl`
 
+#include "lattice/boundary/outlet.cl"
 #include "lattice/model/formulas.cl"
 #include "lattice/storage/memory.cl"
 
 #define VIEW_PARAMETERS \
     POPULATION_PARAMETERS, global const uchar *flags, const uint periodic, const uint started, \
-    INPUT_PARAMETERS
-#define VIEW {POPULATIONS(step & 1), flags, periodic, started, step, INPUTS}
+    global const Outlet *outlets, INPUT_PARAMETERS
+#define VIEW {POPULATIONS(step & 1), flags, periodic, started, step, outlets, INPUTS}
 
 typedef struct {
     Populations populations;
@@ -21,6 +22,7 @@ typedef struct {
     uint periodic;  // a bit for each periodic axis
     bool started;   // whether the populations are half a step of the force ahead of the velocity
     real time;
+    global const Outlet *outlets;
     Inputs inputs;  // those of the acceleration's formulas
 } View;
 

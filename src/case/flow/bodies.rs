@@ -5,6 +5,7 @@ use glam::DVec3;
 use super::scalars::ScalarUnits;
 use super::turbulence::read_roughness;
 use crate::case::body::{BodyGeometry, SpinForm, SpinOrRate};
+use crate::case::context::Context;
 use crate::case::definition::Value;
 use crate::error::Result;
 use crate::io::limits::TRIANGLES;
@@ -14,6 +15,7 @@ use crate::setup::require_at;
 use crate::units::Dimension;
 
 pub(super) fn read_body(
+    context: &Context<'_>,
     body: &BodyGeometry<'_>,
     grid: &FlowGrid,
     units: &ScalarUnits<'_>,
@@ -42,7 +44,8 @@ pub(super) fn read_body(
     let of_all = Bounds::around(placed);
     let mut center = of_all.center();
 
-    let velocity = table.velocity().read(|own| own.formulas_on(grid, Dimension::SPEED, &["t"]))?;
+    let velocity =
+        table.velocity().read(|own| own.formulas_on(context, grid, Dimension::SPEED, &[]))?;
     let mut motion = Motion::Sliding(velocity.unwrap_or_default());
     if let Some(spin) = table.spin().get() {
         table.velocity().forbid("give `spin` or `velocity`, not both; a formula can do both")?;

@@ -5,27 +5,29 @@ use super::turbulence::{
     InletTurbulence, SpongeChoice, read_inlet_turbulence, read_roughness, read_sponge,
 };
 use crate::case::body::Condition;
-use crate::case::definition::{Quantity, Value, Vector, table, words};
+use crate::case::context::Context;
+use crate::case::definition::{Key, Quantity, Value, Word, table};
+use crate::case::varying::{Varying, VaryingVector};
 use crate::error::Result;
 use crate::lattice::{self, BoundaryKind, Requirement};
 use crate::setup::flow::{FaceSetup, FlowGrid};
-use crate::setup::require_at;
+use crate::setup::{Location, require_at};
 use crate::units::Dimension;
 
 table! {
-    /// The faces of the domain.
+    /// The faces of the domain. One that no fluid reaches needs no condition.
     Faces as "faces" {
         /// The face at the lowest x.
-        required x_min: Face,
+        optional x_min: Face,
         /// The face at the highest x.
-        required x_max: Face,
+        optional x_max: Face,
         /// The face at the lowest y.
-        required y_min: Face,
+        optional y_min: Face,
         /// The face at the highest y.
-        required y_max: Face,
-        /// The face at the lowest z, which a 3D flow needs.
+        optional y_max: Face,
+        /// The face at the lowest z, in a 3D flow.
         optional z_min: Face,
-        /// The face at the highest z, which a 3D flow needs.
+        /// The face at the highest z, in a 3D flow.
         optional z_max: Face,
     }
 }
@@ -36,9 +38,9 @@ table! {
         /// The boundary condition, which decides the other keys that it takes.
         required kind as "type": BoundaryKind,
         /// The velocity of an inlet or of a sliding no-slip wall, as formulas of position and time.
-        optional velocity: Vector,
+        optional velocity: VaryingVector,
         /// The pressure of a `pressure` face or of a non-reflecting `outflow`.
-        optional pressure: Quantity,
+        optional pressure: Varying,
         /// The time over which its velocity or pressure is ramped up.
         optional ramp: Quantity,
         /// The equivalent sand roughness of a `wall`, for the wall model.
@@ -55,29 +57,45 @@ table! {
     }
 }
 
-words!(impl BoundaryKind);
+impl Word for BoundaryKind {
+    fn all() -> Vec<Self> {
+        Self::ALL.iter().copied().filter(|own| own.suits_faces()).collect()
+    }
 
+    fn word(self) -> String {
+        self.to_string()
+    }
+}
+
+/// `flow` is the location of the flow. With `has_bodies`, they may keep the fluid from some faces.
 pub(super) fn read_faces(
-    value: Value<'_, Faces>,
-    grid: &FlowGrid,
-    units: &ScalarUnits<'_>,
-    (is_turbulent, has_wall_model): (bool, bool),
+    context: &Context<'_>,
+    (key, flow): (Key<'_, Faces>, &Location),
+    (grid, units): (&FlowGrid, &ScalarUnits<'_>),
+    (is_turbulent, has_wall_model, has_bodies): (bool, bool, bool),
 ) -> Result<Vec<FaceSetup>> {
-    let table =
-        value.table_without(if grid.dimensions() == 2 { &["z_min", "z_max"] } else { &[] })?;
-    let mut values = vec![table.x_min(), table.x_max(), table.y_min(), table.y_max()];
-    for key in [table.z_min(), table.z_max()] {
-        match grid.dimensions() {
-            2 => key.forbid("a 2D flow has no faces across z; give `size` a third length")?,
-            _ => values.push(key.need()),
-        }
+    let all = lattice::Face::ALL[..2 * grid.dimensions()].iter().copied();
+    if has_bodies && !key.is_given() {
+        return Ok(all.map(|face| FaceSetup::left_out(face, flow.clone())).collect());
+    }
+    let table = key.need()?.table_without(if grid.dimensions() == 2 {
+        &["z_min", "z_max"]
+    } else {
+        &[]
+    })?;
+    let keys =
+        [table.x_min(), table.x_max(), table.y_min(), table.y_max(), table.z_min(), table.z_max()];
+    for key in &keys[2 * grid.dimensions()..] {
+        key.forbid("a 2D flow has no faces across z; give `size` a third length")?;
     }
     // Without an inlet, fluid is meant to enter through a face that holds a pressure.
     let mut kinds =
-        values.iter().flatten().filter_map(|face| face.unchecked().kind().ok()?.word("type").ok());
+        keys.iter().filter_map(|face| face.get()?.unchecked().kind().ok()?.word("type").ok());
     let usual = (is_turbulent && kinds.any(BoundaryKind::is_inlet), has_wall_model);
-    let faces = lattice::Face::ALL.iter().zip(values);
-    let faces = faces.map(|(&face, value)| read_face(face, value?, grid, units, usual));
+    let faces = all.zip(keys).map(|(face, key)| match has_bodies && !key.is_given() {
+        true => Ok(FaceSetup::left_out(face, table.location.clone())),
+        false => read_face(context, face, key.need()?, grid, units, usual),
+    });
     let faces = faces.collect::<Result<Vec<_>>>()?;
     for own in faces.iter().filter(|own| own.kind.is_periodic()) {
         let opposite = own.face.opposite();
@@ -101,6 +119,7 @@ pub(super) fn read_faces(
 }
 
 fn read_face(
+    context: &Context<'_>,
     face: lattice::Face,
     value: Value<'_, Face>,
     grid: &FlowGrid,
@@ -129,7 +148,8 @@ fn read_face(
     if kind.velocity() == Requirement::Required {
         table.velocity().need()?;
     }
-    let velocity = table.velocity().read(|own| own.formulas_on(grid, Dimension::SPEED, &["t"]))?;
+    let velocity =
+        table.velocity().read(|own| own.formulas_on(context, grid, Dimension::SPEED, &[]))?;
     let velocity = velocity.unwrap_or_default();
     let normal = velocity.get(face.axis());
     require_at!(
@@ -141,7 +161,8 @@ fn read_face(
         table.pressure().need()?;
     }
     let variables = grid.variables(&["t"]);
-    let pressure = table.pressure().read(|own| own.formula(Dimension::PRESSURE, &variables))?;
+    let pressure =
+        table.pressure().read(|own| own.formula(context, Dimension::PRESSURE, &variables))?;
     if velocity.is_empty() && pressure.is_none() {
         table.ramp().forbid("a wall at rest has nothing to ramp up")?;
     }
@@ -152,6 +173,7 @@ fn read_face(
         location: value.location.clone(),
         face,
         kind,
+        is_given: true,
         velocity,
         pressure,
         ramp: table.ramp().read(|time| time.positive(Dimension::TIME))?,

@@ -6,7 +6,9 @@ use glam::DVec3;
 
 use crate::Formula;
 use crate::case::body::{Condition, ConditionForm};
+use crate::case::context::Context;
 use crate::case::definition::{Key, Named, Quantity, Table, Value, Vector, table};
+use crate::case::varying::{TimeTable, Varying};
 use crate::error::{Result, suggestion};
 use crate::lattice;
 use crate::output::file_name;
@@ -22,7 +24,7 @@ table! {
         /// Its value at the start, or a formula of position.
         required initial: Quantity,
         /// The source term, as a formula of what is added per second.
-        optional source: Quantity,
+        optional source: Varying,
         /// How it drives the flow, in the Boussinesq approximation.
         optional buoyancy: Buoyancy,
         /// The turbulent Schmidt or Prandtl number, which by default is 0.7.
@@ -60,15 +62,15 @@ struct InferredUnit {
 }
 
 /// Infers each scalar's unit from its values, and checks that they agree.
-pub(super) struct ScalarUnits<'a>(Vec<(&'a str, InferredUnit)>);
+pub(super) struct ScalarUnits<'a>(Vec<(&'a str, InferredUnit)>, &'a Context<'a>);
 
 impl<'a> ScalarUnits<'a> {
-    pub fn new(scalars: Key<'a, Named<Scalar>>) -> Result<Self> {
+    pub fn new(context: &'a Context<'a>, scalars: Key<'a, Named<Scalar>>) -> Result<Self> {
         let inferred = scalars.each(|name, value| {
             let dimension = value.unchecked().initial().ok().and_then(Value::dimension);
             Ok((name, InferredUnit { dimension: dimension.into(), ..InferredUnit::default() }))
         });
-        inferred.map(Self)
+        inferred.map(|own| Self(own, context))
     }
 
     pub fn names(&self) -> Vec<&'a str> {
@@ -78,7 +80,7 @@ impl<'a> ScalarUnits<'a> {
     fn read(
         &self,
         name: &str,
-        value: Value<'_, Quantity>,
+        value: Value<'_, Varying>,
         (power, factor): Relation,
         variables: &[&str],
     ) -> Result<Formula> {
@@ -86,13 +88,21 @@ impl<'a> ScalarUnits<'a> {
             let hint = suggestion(name, &self.names());
             return Err(value.location.error(format_args!("there is no such scalar; {hint}")));
         };
-        let shown =
-            value.dimension().map(|own| Dimension::NUMBER.times(own.times(factor, -1), power));
+        let shown = value
+            .first()
+            .and_then(Value::dimension)
+            .map(|own| Dimension::NUMBER.times(own.times(factor, -1), power));
         unit.dimension.set(unit.dimension.get().or(shown));
         let dimension = factor.times(unit.dimension.get().unwrap_or(Dimension::NUMBER), power);
-        let formula = value.formula(dimension, variables)?;
+        let formula = match variables.contains(&"t") {
+            true => value.formula(self.1, dimension, variables)?,
+            false => value.cast::<Quantity>().formula(dimension, variables)?,
+        };
         if (power, factor) == SAME {
-            let is_celsius = value.text().is_ok_and(|text| text.ends_with(['C', '℃']));
+            let is_celsius = value
+                .first()
+                .and_then(|own| own.text().ok())
+                .is_some_and(|text| text.ends_with(['C', '℃']));
             unit.has_celsius.update(|has| has || shown.is_some() && is_celsius);
             if shown.is_none() && formula.constant().is_some_and(|value| value < COLDEST_BARE) {
                 unit.suspect.get_or_init(|| value.location.clone());
@@ -117,6 +127,9 @@ impl<'a> ScalarUnits<'a> {
             let condition = match value.form() {
                 ConditionForm::Dirichlet(value) => {
                     ScalarCondition::Dirichlet(self.read(name, value, SAME, &variables)?)
+                }
+                ConditionForm::Neumann(table) if table.cast::<TimeTable>().is_in_time() => {
+                    ScalarCondition::Dirichlet(self.read(name, table.cast(), SAME, &variables)?)
                 }
                 ConditionForm::Neumann(table) => {
                     let flux = table.table()?.flux()?;
@@ -146,7 +159,7 @@ impl<'a> ScalarUnits<'a> {
         let table = value.table()?;
         value.location.wrap(file_name(name))?;
         let diffusivity = table.diffusivity()?.positive(Dimension::DIFFUSIVITY)?;
-        let initial = self.read(name, table.initial()?, SAME, &grid.variables(&[]))?;
+        let initial = self.read(name, table.initial()?.cast(), SAME, &grid.variables(&[]))?;
         let reference = Some(initial.evaluate(grid.middle(), 0.0)).filter(|own| own.is_finite());
         let (per_second, variables) = ((1, Dimension::RATE), grid.variables(fields));
         let source = table.source().read(|own| self.read(name, own, per_second, &variables))?;
@@ -177,8 +190,8 @@ impl<'a> ScalarUnits<'a> {
         table: Table<'_, Buoyancy>,
         grid: &FlowGrid,
     ) -> Result<(DVec3, f64)> {
-        let constant = |value, relation| {
-            self.read(name, value, relation, &[]).map(|own| own.evaluate([0.0; 3], 0.0))
+        let constant = |value: Value<'_, Quantity>, relation| {
+            self.read(name, value.cast(), relation, &[]).map(|own| own.evaluate([0.0; 3], 0.0))
         };
         let neutral = constant(table.reference()?, SAME)?;
         let expansion = constant(table.expansion()?, (-1, Dimension::NUMBER))?;

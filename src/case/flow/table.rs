@@ -9,6 +9,7 @@ use super::models::{
     read_subgrid,
 };
 use super::no_effect::{Times, review_fade, review_ramps, review_steady, review_times};
+use super::openings::{Opening, read_openings};
 use super::recording::{Average, FlowOutput, Interval, Probe, read_output, read_probes};
 use super::refinement::{Refine, read_refinement, review_refinement};
 use super::scalars::{Scalar, ScalarUnits};
@@ -16,15 +17,17 @@ use super::stop::{Stop, read_stop};
 use super::surfaces::read_surfaces;
 use super::tracers::{Tracers, read_tracers};
 use super::turbulence::{Noise, Turbulence, read_fade, read_noise};
+use super::viscosity::{Fluid, ViscosityChoice, read_viscosity};
 use crate::case::body::BodyGeometry;
 use crate::case::context::Context;
 use crate::case::definition::{Quantity, Table, Vector, table};
+use crate::case::varying::VaryingVector;
 use crate::coupling::{ABSORBED_POWER, FLUENCE_RATE};
 use crate::error::Result;
 use crate::lattice::{CollisionModel, Precision, Scales, Storage, SubgridModel, WallModel};
 use crate::setup::flow::{
-    Averaging, BodySetup, FaceSetup, FieldCatalog, FlowGrid, FlowSetup, InitialState, Recording,
-    ScalarSetup, Wall, mean_pressure,
+    Averaging, BodySetup, Drive, FieldCatalog, FlowGrid, FlowSetup, InitialState, OpeningSetup,
+    Recording, ScalarSetup, Wall, flow_width, mean_pressure,
 };
 use crate::setup::require_at;
 use crate::units::Dimension;
@@ -40,8 +43,8 @@ table! {
         optional origin: Vector,
         /// The thickness that a 2D flow has for light.
         optional depth: Quantity,
-        /// The kinematic viscosity.
-        required viscosity: Quantity,
+        /// The kinematic viscosity, which may be a formula of `shear_rate` and the scalars, or a model.
+        required viscosity: ViscosityChoice,
         /// The fluid's density.
         optional density: Quantity = 1.0,
         /// The highest speed expected, which sets the time step.
@@ -57,7 +60,7 @@ table! {
         /// The wall model of all no-slip walls, for turbulent boundary layers.
         optional wall_model: (Option<WallModel>),
         /// A body force per mass, as formulas.
-        optional acceleration: Vector,
+        optional acceleration: VaryingVector,
         /// Where a body's wall lies between two cells. The default is `curved`.
         optional walls: Walls = Walls::Curved,
         /// A velocity set, or the path of a descriptor file.
@@ -75,7 +78,9 @@ table! {
         /// The initial condition, which by default is rest.
         optional initial: Initial,
         /// The boundary conditions on the faces of the domain.
-        required faces: Faces,
+        optional faces: Faces,
+        /// Inlets and outlets in the walls.
+        optional opening: {Opening},
         /// When the run ends.
         required stop: Stop,
         /// Temperatures and concentrations.
@@ -119,13 +124,26 @@ pub(in crate::case) fn read_flow(
     geometry: &[BodyGeometry<'_>],
     has_light: bool,
 ) -> Result<FlowSetup> {
-    let viscosity = table.viscosity()?.positive(Dimension::DIFFUSIVITY)?;
+    let viscosity = table.viscosity()?;
     let (mut grid, speed, mach) = read_grid(table)?;
-    let units = ScalarUnits::new(table.scalar())?;
+    let units = ScalarUnits::new(context, table.scalar())?;
     let is_turbulent = table.turbulence().word()? != Turbulence::None;
     let wall_model = table.wall_model().word_or(is_turbulent.then_some(WallModel::Spalding))?;
-    let faces = read_faces(table.faces()?, &grid, &units, (is_turbulent, wall_model.is_some()))?;
-    let mut initial = read_initial(context, table.initial().table()?, &mut grid, &faces)?;
+    let faces = read_faces(
+        context,
+        (table.faces(), table.location),
+        (&grid, &units),
+        (is_turbulent, wall_model.is_some(), !geometry.is_empty()),
+    )?;
+    let bodies = geometry
+        .iter()
+        .map(|body| read_body(context, body, &grid, &units, &faces, wall_model.is_some()));
+    let bodies = bodies.collect::<Result<Vec<_>>>()?;
+    // The steps in which the flow crosses one cell. Averages take a sample that often by default.
+    let crossing = (grid.scales.speed() / speed).round() as u64 | 1;
+    let openings = read_openings(context, table.opening(), (&grid, crossing), &units, &bodies)?;
+    let held = mean_pressure(&faces, &openings, &grid);
+    let mut initial = read_initial(context, table.initial().table()?, &mut grid, held)?;
     let stop = read_stop(table.stop()?.table()?, &grid)?;
     let usual = is_turbulent.then_some(SubgridModel::Smagorinsky);
     usual.iter().for_each(|model| table.subgrid().note_default(|| model.name().into()));
@@ -148,18 +166,18 @@ pub(in crate::case) fn read_flow(
     if staircase && wall_model.is_some() && !geometry.is_empty() {
         table.walls().forbid("a wall model needs the normals of the true surface; use `curved`, or `flow.wall_model = \"none\"`")?;
     }
-    let bodies =
-        geometry.iter().map(|body| read_body(body, &grid, &units, &faces, wall_model.is_some()));
-    let bodies = bodies.collect::<Result<Vec<_>>>()?;
     let refinements =
         table.refine().each(|_, own| read_refinement(context, own, &grid, &bodies))?;
     grid.finest = refinements.iter().map(|own| own.level).max().unwrap_or(0);
     if let Some((initial, own)) = initial.as_mut().zip(table.initial().table()?) {
         initial.fade = read_fade(own.fade(), &grid, (initial, &bodies), is_turbulent)?;
     }
-    let acceleration = table.acceleration().read(|value| {
-        value.formulas_on(&grid, Dimension::ACCELERATION, &[&["t"], &units.names()[..]].concat())
-    })?;
+    let acceleration = table
+        .acceleration()
+        .read(|value| value.formulas_on(context, &grid, Dimension::ACCELERATION, &units.names()))?;
+    let rate = speed / flow_width(&grid, (&faces, &openings), &bodies);
+    let fluid = Fluid { grid: &grid, scalars: &scalars, density: *table.density(), rate };
+    let (viscosity, varying_viscosity) = read_viscosity(viscosity, &fluid)?;
 
     let usual = peek(table.storage()).flatten().unwrap_or_default().default_collision();
     let usual = if is_turbulent { CollisionModel::Regularized } else { usual };
@@ -171,12 +189,19 @@ pub(in crate::case) fn read_flow(
         precision: table.precision().word()?,
         sparse: table.sparse().read(|value| read_sparse(value, storage))?,
         kernels: table.kernel().each(|name, value| read_kernel(context, name, value))?,
-        recording: read_recording(table, &grid, &scalars, &bodies, speed)?,
+        recording: read_recording(
+            table,
+            &grid,
+            (&scalars, varying_viscosity.is_some()),
+            &bodies,
+            (speed, crossing),
+        )?,
         location: table.location.clone(),
         has_depth: table.depth().is_given(),
         acceleration: acceleration.unwrap_or_default(),
         grid,
         viscosity,
+        varying_viscosity,
         speed,
         mach,
         subgrid,
@@ -185,6 +210,7 @@ pub(in crate::case) fn read_flow(
         wall_model,
         initial,
         faces,
+        openings,
         bodies,
         staircase,
         scalars,
@@ -225,18 +251,18 @@ fn read_grid(table: Table<'_, Flow>) -> Result<(FlowGrid, f64, f64)> {
     Ok((grid, speed, mach))
 }
 
-/// Also gives the grid its reference pressure, which is that of the faces, or else the initial one.
+/// Also gives the grid its reference pressure, which is the one that is `held`, or else the initial one.
 fn read_initial(
     context: &Context<'_>,
     table: Option<Table<'_, Initial>>,
     grid: &mut FlowGrid,
-    faces: &[FaceSetup],
+    held: Option<f64>,
 ) -> Result<Option<InitialState>> {
     let pressure = table.and_then(|table| table.pressure().get());
     let pressure = pressure.map(|own| own.formula(Dimension::PRESSURE, &grid.variables(&[])));
     let pressure = pressure.transpose()?;
     let in_middle = pressure.as_ref().map(|pressure| pressure.evaluate(grid.middle(), 0.0));
-    let reference = mean_pressure(faces, grid).or(in_middle).filter(|own| own.is_finite());
+    let reference = held.or(in_middle).filter(|own| own.is_finite());
     grid.scales =
         grid.scales.reference(context.inputs.reference_pressure.or(reference).unwrap_or(0.0));
     let Some(table) = table else { return Ok(None) };
@@ -253,18 +279,16 @@ fn read_initial(
 fn read_recording(
     table: Table<'_, Flow>,
     grid: &FlowGrid,
-    scalars: &[ScalarSetup],
+    (scalars, has_viscosity): (&[ScalarSetup], bool),
     bodies: &[BodySetup],
-    speed: f64,
+    (speed, crossing): (f64, u64),
 ) -> Result<Recording> {
-    // The steps in which the flow crosses one cell. Averages take a sample that often by default.
-    let crossing = (grid.scales.speed() / speed).round() as u64 | 1;
     let averaging = table.average().read(|value| {
         let table = value.table()?;
         let after = table.after()?.step(grid)?;
         Ok(Averaging { after, every: table.every().interval_or(grid, crossing)? })
     })?;
-    let catalog = FieldCatalog::new(scalars, grid, averaging.is_some())?;
+    let catalog = FieldCatalog::new(scalars, grid, (averaging.is_some(), has_viscosity))?;
     let (probes, slices) = read_probes(table.probe(), grid, &catalog)?;
     let shortest = grid.size.iter().copied().filter(|&cells| cells > 1).min().unwrap_or(1) as u64;
     Ok(Recording {
@@ -296,6 +320,7 @@ fn review_keys(context: &Context<'_>, table: Table<'_, Flow>, flow: &FlowSetup) 
     for force in table.force().each(|_, force| force.table())? {
         review(force.after().get().zip(Some("means")), force.every().get())?;
     }
+    table.opening().each(|_, own| review(None, own.table()?.every().get()))?;
     table.probe().each(|_, probe| review(None, probe.table()?.every().get()))?;
 
     if flow.bodies.is_empty() {
@@ -329,12 +354,37 @@ fn review_keys(context: &Context<'_>, table: Table<'_, Flow>, flow: &FlowSetup) 
             .forbid("this is the error of a mean force; add a [flow.force.BODY]")?;
     }
     review_ramps(context, flow);
+    refuse_combinations(table, flow)?;
     if !flow.refinements.is_empty() {
         table.tracers().forbid("tracers move through one uniform grid, and `flow.refine` makes several; a scalar with a `source` can carry a dose across them")?;
         review_refinement(context, (table.refine(), table.average(), table.force()), flow)?;
     }
     if let Some(steady) = table.stop()?.table()?.steady().get() {
         review_steady(context, flow, steady);
+    }
+    Ok(())
+}
+
+/// Refuses the features that do not work together.
+fn refuse_combinations(table: Table<'_, Flow>, flow: &FlowSetup) -> Result<()> {
+    if let Some(own) = &flow.varying_viscosity {
+        require_at!(
+            own,
+            flow.wall_model.is_none(),
+            "the law of the wall is that of a constant viscosity; set `flow.wall_model = \"none\"`"
+        );
+    }
+    if !flow.openings.is_empty() {
+        table.tracers().forbid("tracers enter and leave only through faces, and the flow has openings; a scalar with a `source` can carry a dose through those")?;
+    }
+    let is_floating = flow.faces.iter().all(|own| own.pressure.is_none());
+    let varies = |own: &OpeningSetup| matches!(&own.drive, Drive::Pressure(given, circuit) if circuit.is_some() || given.uses("t"));
+    if let Some(scalar) = flow.scalars.iter().find(|own| own.source.uses("p")) {
+        require_at!(
+            scalar,
+            !is_floating || !flow.openings.iter().any(varies),
+            "its source cannot use `p`, since the lattice leaves out the pressure that the outlets have in common"
+        );
     }
     Ok(())
 }

@@ -157,7 +157,9 @@ impl NumericTable {
             unit.map_err(|error| error.within(format_args!("{}: `{title}`", self.path.display())))?;
         Ok(match unit.to_si(1.0) {
             1.0 => values.into(),
-            _ if values.len() <= EXACT_ROWS => values.iter().map(|&own| unit.to_si(own)).collect(),
+            _ if values.len() <= EXACT_ROWS || unit.to_si(0.0) != 0.0 => {
+                values.iter().map(|&own| unit.to_si(own)).collect()
+            }
             factor => values.iter().map(|own| own * factor).collect(),
         })
     }

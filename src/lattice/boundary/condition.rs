@@ -1,9 +1,10 @@
 //! A boundary condition with its values.
 
 use super::definition::{AllowedSites, BoundaryDefinition};
+use super::outlets::Windkessel;
 use super::sponge::{self, Sponge};
 use super::turbulent_inlet::TurbulentInlet;
-use super::values::BoundaryValues;
+use super::values::{BoundaryValues, Profile};
 use super::{BoundaryKind, Requirement, ScalarCondition};
 use crate::Formula;
 use crate::error::{Result, invalid, require};
@@ -110,10 +111,26 @@ impl Boundary {
         Self::new::<f64>(BoundaryKind::Outflow, [], pressure)
     }
 
-    /// Ramps the velocity or the pressure up from zero over this many steps, as half a cosine.
+    /// An [opening](crate::lattice::Opening) through which this volume enters in each step, as a
+    /// formula of time.
+    pub fn flow_rate(rate: impl Into<Formula>, profile: Profile) -> Self {
+        let mut own = Self::new::<f64>(BoundaryKind::FlowRate, [], 0.0);
+        own.values.flow_rate = Some((rate.into(), profile));
+        own
+    }
+
+    /// An [opening](crate::lattice::Opening) that drains through a Windkessel to a distal pressure.
+    pub fn windkessel(windkessel: Windkessel, distal_pressure: impl Into<Formula>) -> Self {
+        let mut own = Self::new::<f64>(BoundaryKind::Windkessel, [], distal_pressure);
+        own.values.windkessel = windkessel;
+        own
+    }
+
+    /// Ramps the velocity, the flow rate or the pressure up from zero over this many steps, as half a cosine.
     pub fn ramp(mut self, steps: f64) -> Self {
         let (rise, values) = (Formula::cosine_ramp(steps), &mut self.values);
-        for formula in values.velocity.iter_mut().chain([&mut values.pressure]) {
+        let rate = values.flow_rate.iter_mut().map(|own| &mut own.0);
+        for formula in values.velocity.iter_mut().chain(rate).chain([&mut values.pressure]) {
             *formula = formula.times(&rise);
         }
         self
@@ -196,6 +213,16 @@ impl Boundary {
         Self { values, roughness, sponge, turbulence: None, ..*self }
     }
 
+    /// On an opening, a pressure is a Windkessel without elements.
+    pub(in crate::lattice) fn for_site(self, site: &GridSite) -> Self {
+        match (self.kind, site) {
+            (BoundaryKind::Pressure, GridSite::Opening(_)) => {
+                Self { kind: BoundaryKind::Windkessel, ..self }
+            }
+            _ => self,
+        }
+    }
+
     pub(in crate::lattice) fn definition(&self) -> &'static BoundaryDefinition {
         self.kind.definition()
     }
@@ -217,13 +244,22 @@ impl Boundary {
         let kind = self.kind;
         match (site, self.definition().sites) {
             (GridSite::Bulk, _) => Err(invalid!("the bulk takes a collision, not a boundary")),
+            (GridSite::Opening(_), _) if !kind.is_open() || kind.is_non_reflecting() => {
+                Err(invalid!(
+                    "an opening takes a velocity, a flow rate, a pressure or a Windkessel, not `{kind}`"
+                ))
+            }
+            (
+                GridSite::Face(_) | GridSite::Cells(_) | GridSite::Obstacle(_),
+                AllowedSites::Openings,
+            ) => Err(invalid!("the boundary `{kind}` acts on an opening, which may lie in a face")),
             (GridSite::Cells(_) | GridSite::Obstacle(_), AllowedSites::Faces) => {
                 Err(invalid!("the boundary `{kind}` needs a plane of the grid; put it on a face"))
             }
             (GridSite::Obstacle(_), AllowedSites::FacesAndCells) => Err(invalid!(
                 "the boundary `{kind}` acts on a face or on listed cells, not on an obstacle"
             )),
-            (GridSite::Face(_), _)
+            (GridSite::Face(_) | GridSite::Opening(_), _)
             | (GridSite::Cells(_), AllowedSites::FacesAndCells | AllowedSites::Anywhere)
             | (GridSite::Obstacle(_), AllowedSites::Anywhere) => {
                 self.values.check(grid.dimensions, scalars, kind.is_impermeable())?;
@@ -250,8 +286,10 @@ impl Boundary {
         require!(self.values.fade.is_none() || is_body, "only the wall of a body can fade in");
         let is_outlet = kind.is_outlet() && face.is_some();
         require!(
-            !self.values.stabilizes_backflow || is_outlet,
-            "only an outlet on a face has backflow"
+            !self.values.stabilizes_backflow
+                || is_outlet
+                || kind.is_outlet() && matches!(site, GridSite::Opening(_)),
+            "only an outlet on a face or an opening has backflow"
         );
         if let Some(turbulence) = &self.turbulence {
             require!(kind.is_inlet() && face.is_some(), "turbulence is for an inlet on a face");

@@ -70,6 +70,8 @@ pub enum Requirement {
 pub enum AllowedSites {
     Faces,
     FacesAndCells,
+    Openings,
+    /// Any site, though only an inlet can be on an opening.
     Anywhere,
 }
 
@@ -102,9 +104,17 @@ impl LinkScheme {
 pub struct LinkTerm {
     /// The function's name. `cl/lattice/boundary/link.cl` has its signature.
     pub function: &'static str,
-    /// Whether it reads all populations of the other population's cell. The boundary's state is
-    /// then taken in front of that cell.
-    pub uses_other_cell: bool,
+    pub other_cell: OtherCell,
+}
+
+/// What a [`LinkTerm`] does with the other population's cell.
+#[derive(Clone, Copy, PartialEq)]
+pub enum OtherCell {
+    Unused,
+    /// It reads all its populations.
+    Read,
+    /// It reads them, and the boundary's state is taken in front of that cell.
+    Extrapolated,
 }
 
 /// A kernel with a state of its own, which corrects groups of links from the mass that they pass.
@@ -127,6 +137,8 @@ pub enum LinkGrouping {
     Patch { rate: fn(&Patch, GridSize) -> f64 },
     /// The links of neighbouring cells that uncut links connect.
     ConnectedCells,
+    /// All links of an opening, with those in an overlap. The kernel takes the outlets' states too.
+    Outlet,
 }
 
 /// The links of one patch in all blocks.

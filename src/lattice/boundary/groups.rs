@@ -117,6 +117,16 @@ impl LinkGroups {
                         all.states.push(LinkGroup { rate, ..LinkGroup::default() });
                     }
                 }
+                LinkGrouping::Outlet => {
+                    let mut numbers = first..;
+                    let groups =
+                        Vec::from_iter(patches.iter().map(|&own| own.then(|| numbers.next())?));
+                    for own in blocks.iter_mut().flat_map(|set| &mut set.unsorted) {
+                        own.link.group =
+                            groups[own.link.boundary as usize].unwrap_or(own.link.group);
+                    }
+                    all.states.resize(numbers.start as usize, LinkGroup::default());
+                }
                 LinkGrouping::ConnectedCells => {
                     let chosen = (&patches[..], &cells_in_gaps(walls, ranks)?[..]);
                     let count = group_connected_cells(finder, ranks, blocks, chosen, first)?;

@@ -1,5 +1,6 @@
 //! The tasks that apply the boundary conditions to the fluid or to one scalar.
 
+use super::definition::LinkGrouping;
 use super::link::LABEL;
 use super::loads::LoadMeter;
 use super::program::{Gathering, LinkProgram, for_each_block};
@@ -80,7 +81,8 @@ impl BoundaryKernels {
             };
             let gather =
                 for_each_block(programs, |n, own| own.gather(&states[n], start_step, gathering))?;
-            let corrections = corrections(partition, programs, groups, states)?;
+            let corrections =
+                corrections(partition, programs, (groups, states), (set, is_measuring))?;
             Ok(gather.then(amend(false)?).then(corrections).then(amend(true)?))
         };
 
@@ -110,7 +112,7 @@ impl BoundaryKernels {
             partition.ranks(),
             measuring.clone(),
             &copies,
-            link_count,
+            (link_count, matches!(set, DistributionSet::Fluid { .. })),
         )?;
         let populations =
             programs.iter().map(|own| own.buffers.populations.clone()).zip(starts).collect();
@@ -141,8 +143,8 @@ impl BoundaryKernels {
 fn corrections(
     partition: &Partition,
     programs: &[LinkProgram<'_>],
-    groups: &LinkGroups,
-    states: &[Buffer<LinkGroup>],
+    (groups, states): (&LinkGroups, &[Buffer<LinkGroup>]),
+    (set, is_measuring): (DistributionSet<'_>, bool),
 ) -> Result<Schedule> {
     let mut all = Schedule::new();
     for (index, corrected) in groups.corrected.iter().enumerate() {
@@ -157,7 +159,18 @@ fn corrections(
         }
         work = work.then(for_each_block(programs, |n, own| {
             let launch = Launch::new(&own.program, correction.kernel, list_range(range.len()));
-            launch.buffer(&states[n]).value(range.start).value(range.end).builtin()
+            let launch = launch.buffer(&states[n]).value(range.start).value(range.end);
+            let (LinkGrouping::Outlet, DistributionSet::Fluid { circuits, .. }) =
+                (&correction.grouping, set)
+            else {
+                return launch.builtin();
+            };
+            let (block, frame) = (own.block, own.block.frame());
+            let launch = launch.buffer(&Buffer::from_slice(&block.device, LABEL, circuits)?);
+            let area = frame.measure(block.layout().dimensions() - 1);
+            let launch =
+                launch.buffer(&block.outlets).value(area as f32).value(frame.ratio() as f32);
+            launch.value(u32::from(is_measuring)).builtin()
         })?);
         all = match correction.period {
             1 => all.then(work),

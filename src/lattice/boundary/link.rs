@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{IVec3, UVec3};
 use rayon::prelude::*;
 
-use super::definition::LinkTerm;
+use super::definition::{LinkTerm, OtherCell};
 use crate::Formula;
 use crate::device::Buffer;
 
@@ -79,13 +79,15 @@ pub struct LinkSet {
     order: Vec<u32>,
     /// The index and the state of each boundary that changes with time.
     pub unsteady: Vec<(usize, [Formula; 4])>,
+    /// For each patch, the normal if it is an opening. It is empty if none is.
+    pub normals: Vec<[f64; 3]>,
 }
 
 impl LinkSet {
     /// Sorts the links by boundary, so that the sums over each have few work-items contending.
     pub fn new(unsorted: Vec<WeightedLink>, unsteady: Vec<(usize, [Formula; 4])>) -> Self {
         let order = (0..unsorted.len() as u32).into_par_iter().collect();
-        let mut set = Self { unsorted, order, unsteady };
+        let mut set = Self { unsorted, order, unsteady, normals: Vec::new() };
         set.sort_by(|link| link.boundary);
         set
     }
@@ -126,8 +128,10 @@ impl LinkSet {
 
     /// The neighbouring cells, before wrapping, of which some term reads all populations.
     pub fn cells_read_whole(&self) -> impl Iterator<Item = IVec3> {
-        let reading =
-            self.unsorted.iter().filter(|own| own.term.is_some_and(|term| term.uses_other_cell));
+        let reading = self
+            .unsorted
+            .iter()
+            .filter(|own| own.term.is_some_and(|term| term.other_cell != OtherCell::Unused));
         reading.map(|WeightedLink { link, .. }| {
             let offset = [1, 3, 9].map(|unit| i32::from(link.offset) / unit % 3 - 1);
             UVec3::from(link.cell).as_ivec3() + IVec3::from(offset)

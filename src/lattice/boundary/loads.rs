@@ -35,14 +35,15 @@ pub struct LoadMeter {
 
 impl LoadMeter {
     /// `gather` computes the populations of all links and corrects `groups`, which the run itself
-    /// must not use. `link_count` counts the links of all blocks.
+    /// must not use. `link_count` counts the links of all blocks. The fluid's forces include the
+    /// outlets' common pressure.
     pub fn new(
         programs: &[LinkProgram<'_>],
         map: &CellMap,
         ranks: &Ranks,
         gather: Schedule,
         groups: &[Buffer<LinkGroup>],
-        link_count: u64,
+        (link_count, is_fluid): (u64, bool),
     ) -> Result<Self> {
         // A link's torque has two lever arms, each with two populations of under twice the bound.
         let longest = map.grid.cells.into_iter().fold(1, usize::max);
@@ -52,7 +53,12 @@ impl LoadMeter {
         let sums = sums.collect::<Result<Vec<Buffer<LoadSums>>>>()?;
         let launch = |kernel: &str, n: usize, own: &LinkProgram<'_>| {
             let launch = own.reduction(kernel, own.owned_links).value(own.owned_links as u32);
-            launch.buffer(&own.buffers.populations).buffer(&groups[n]).buffer(&sums[n])
+            launch
+                .buffer(&own.buffers.populations)
+                .buffer(&groups[n])
+                .buffer(&sums[n])
+                .buffer(&own.block.outlets)
+                .value(f32::from(is_fluid))
         };
         let bound = gather
             .then(for_each_block(programs, |n, _| Ok(Task::fill(&sums[n], LoadSums::zeroed())))?)

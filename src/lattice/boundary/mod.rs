@@ -8,12 +8,14 @@ mod bounce_back;
 mod condition;
 mod connected;
 mod definition;
+mod developed;
 mod fade;
 mod groups;
 mod kernels;
 mod kinds;
 mod link;
 mod loads;
+mod outlets;
 mod program;
 mod sponge;
 mod table;
@@ -35,6 +37,9 @@ pub use link::LinkSet;
 pub use link::{Link, LinkPopulations, LinkWeights};
 #[cfg(test)]
 pub use loads::LoadSums;
+#[cfg(test)]
+pub use outlets::Circuit;
+pub use outlets::{Windkessel, advance_outlets, circuits};
 pub use program::DistributionSet;
 #[cfg(test)]
 pub use program::include_link_kernels;
@@ -43,7 +48,7 @@ pub use sponge::SpongeLayer;
 pub use table::BoundaryTable;
 #[cfg(test)]
 pub use turbulent_inlet::InletMode;
-pub use values::ScalarCondition;
+pub use values::{Profile, ScalarCondition};
 pub use wall_model::{BlockWalls, ElementRecord, ModelledWalls, WallState};
 #[cfg(test)]
 pub use wall_model::{EdgeRecord, SlipLink, WallLink, wall_model_source};

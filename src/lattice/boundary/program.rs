@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::definition::LinkTerm;
+use super::definition::{LinkTerm, OtherCell};
 use super::groups::GROUP_BITS;
 use super::link::{DEFERRED, LABEL, Link, LinkBuffers, LinkPopulations};
+use super::outlets::Circuit;
 use super::wall_model::{ModelledWalls, SlipLinks};
 use super::{Amendment, BoundaryKind, LinkGroup, LinkGroups, LinkSet};
 use crate::device::{Buffer, Program, Source};
@@ -31,6 +32,7 @@ pub enum DistributionSet<'a> {
         /// The step at which the fluid was set, in which boundaries soften their impulsive start.
         start_step: u64,
         walls: &'a [Option<ModelledWalls<'a>>],
+        circuits: &'a [Circuit],
     },
     Scalar {
         number: usize,
@@ -57,7 +59,7 @@ pub fn include_link_kernels(
     has_slip: bool,
 ) -> Source {
     let terms = (1..).zip(terms).map(|(number, term)| {
-        format!("DO({number}, {}, {}) ", term.function, term.uses_other_cell)
+        format!("DO({number}, {}, {}) ", term.function, term.other_cell == OtherCell::Extrapolated)
     });
     let source = (format.source().define("UNSTEADY_CASES", cases))
         .define("FOR_TERMS(DO)", terms.collect::<String>())
@@ -104,6 +106,7 @@ impl<'a> LinkProgram<'a> {
         groups: &LinkGroups,
     ) -> Result<Self> {
         let (device, mut emitter, terms) = (&block.device, Emitter::default(), links.terms());
+        emitter.numbers.extend(links.normals.as_flattened());
         let cases = links.unsteady.iter().map(|(patch, state)| {
             format!("case {patch}: state = {}; break; ", emitter.emit_vector(state))
         });

@@ -3,8 +3,12 @@
 use std::ops::Index;
 
 use super::Boundary;
+use super::kinds::flow_rate;
 use crate::Formula;
-use crate::lattice::geometry::{CellMap, EdgeJoint};
+use crate::cluster::Ranks;
+use crate::error::Result;
+use crate::lattice::geometry::{CellMap, Classification, EdgeJoint, LinkFinder};
+use crate::lattice::model::LevelFrame;
 
 /// The parameters that go with the patches of a [`CellMap`], in the same order.
 pub struct BoundaryTable(Vec<Boundary>);
@@ -20,6 +24,18 @@ impl BoundaryTable {
             table.push(edge_wall(joint, &table, map.grid.dimensions));
         }
         Self(table)
+    }
+
+    /// Spreads each flow rate over the links of its opening in the blocks of all ranks.
+    pub fn spread_flow_rates(
+        &mut self,
+        links: (LinkFinder<'_>, &[Classification]),
+        level: (LevelFrame, &Ranks),
+    ) -> Result<()> {
+        let mut all = self.0.iter_mut().enumerate();
+        all.try_for_each(|(patch, own)| {
+            flow_rate::set_velocity(&mut own.values, patch, links, level)
+        })
     }
 
     pub fn iter(&self) -> std::slice::Iter<'_, Boundary> {

@@ -1,7 +1,11 @@
 //! The values that a boundary prescribes for the fluid and its scalars.
 
+use std::sync::Arc;
+
 use glam::DVec3;
 
+use super::developed::DevelopedProfile;
+use super::outlets::Windkessel;
 use crate::Formula;
 use crate::error::{Result, invalid, require, suggestion};
 use crate::lattice::geometry::GridSize;
@@ -16,6 +20,17 @@ pub enum ScalarCondition {
     Neumann(Formula),
 }
 
+/// How a flow rate is spread over an opening.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Profile {
+    /// As in a steady laminar flow through a long duct of its outline, which for a disc is a parabola.
+    #[default]
+    Developed,
+    /// Evenly (plug flow).
+    Flat,
+}
+
 /// Formulas of position and time, in lattice units.
 #[derive(Clone, Debug, PartialEq)]
 pub struct BoundaryValues {
@@ -28,11 +43,25 @@ pub struct BoundaryValues {
     pub fade: Option<(Vec<Formula>, f64)>,
     /// Whether an outlet's pressure falls where fluid enters.
     pub stabilizes_backflow: bool,
+    /// This and the Windkessel have the volumes of the coarsest level.
+    pub flow_rate: Option<(Formula, Profile)>,
+    pub windkessel: Windkessel,
+    /// The factor of the velocity at each place, once a flow rate has been spread over its links.
+    pub profile: Option<Arc<DevelopedProfile>>,
 }
 
 impl BoundaryValues {
     pub fn new(velocity: Vec<Formula>, pressure: Formula) -> Self {
-        Self { velocity, pressure, scalars: Vec::new(), fade: None, stabilizes_backflow: false }
+        Self {
+            velocity,
+            pressure,
+            scalars: Vec::new(),
+            fade: None,
+            stabilizes_backflow: false,
+            flow_rate: None,
+            windkessel: Windkessel::default(),
+            profile: None,
+        }
     }
 
     pub fn scalar(&self, name: &str) -> Option<&ScalarCondition> {
@@ -59,9 +88,8 @@ impl BoundaryValues {
         let scalars = (finer.scalars.iter_mut())
             .map(|(_, ScalarCondition::Dirichlet(own) | ScalarCondition::Neumann(own))| own);
         let stream = finer.fade.iter_mut().flat_map(|own| &mut own.0);
-        for formula in
-            finer.velocity.iter_mut().chain([&mut finer.pressure]).chain(scalars).chain(stream)
-        {
+        let given = finer.flow_rate.iter_mut().map(|own| &mut own.0).chain([&mut finer.pressure]);
+        for formula in finer.velocity.iter_mut().chain(given).chain(scalars).chain(stream) {
             *formula = frame.formula_on_level(formula);
         }
         finer.fade.iter_mut().for_each(|(_, steps)| *steps *= frame.ratio());
@@ -92,6 +120,12 @@ impl BoundaryValues {
             [0, dimensions].contains(&count),
             "a velocity has {dimensions} components here, not {count}"
         );
+        self.windkessel.check()?;
+        if let Some((rate, _)) = &self.flow_rate {
+            let is_of_time =
+                rate.fields().next().is_none() && !["x", "y", "z"].iter().any(|own| rate.uses(own));
+            require!(is_of_time, "a flow rate depends only on time");
+        }
         if let Some((stream, steps)) = &self.fade {
             let count = stream.len();
             require!(count == dimensions, "a stream has {dimensions} components here, not {count}");

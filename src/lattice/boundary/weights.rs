@@ -13,7 +13,7 @@ use glam::{DVec3, IVec3, UVec3};
 use rayon::prelude::*;
 
 use super::bounce_back::bouzidi;
-use super::definition::{LinkContext, LinkScheme};
+use super::definition::{LinkContext, LinkScheme, OtherCell};
 use super::link::{Link, LinkWeights, WeightedLink};
 use super::{BoundaryTable, LinkSet, ScalarCondition};
 use crate::Formula;
@@ -52,9 +52,19 @@ pub fn fluid_links(
                 && matches!(finder.map.find(from), CellContent::Boundary(_)));
         let is_amended = boundary.turbulence.is_some()
             || boundary.definition().correction.is_some_and(|own| own.period == 1);
-        let weighted = states.weigh(cut, link, (boundary.definition().scheme)(&context, link));
+        let mut scheme = (boundary.definition().scheme)(&context, link);
+        if let Some(profile) = &boundary.values.profile {
+            let way = finder.velocity(link.direction).as_dvec3() / 2.0;
+            scheme.factors[2] *= profile.at(finder.map.grid.centre(link.cell) - way);
+        }
+        let weighted = states.weigh(cut, link, scheme);
         WeightedLink { is_deferred: is_amended || !has_room, ..weighted }
     }))?;
+    if finder.map.patches.iter().any(|patch| patch.opening.is_some()) {
+        let normals =
+            finder.map.patches.iter().map(|own| own.opening.as_ref().map(|own| own.normal()));
+        set.normals = normals.map(Option::unwrap_or_default).collect();
+    }
     if let Some(tiles) = &format.layout.tiles {
         set.sort_by_tile(|cell| tiles.slot_of(cell));
     }
@@ -92,6 +102,10 @@ pub fn scalar_links(
                 let area = link.intersection.area_along(descriptor.velocities()[direction]);
                 weighted([1.0, 0.0, area / (2.0 * descriptor.weights()[direction])])
             }
+            // A tilted opening has links along the wall too, where a copy would let the scalar diffuse out.
+            None if finder.map.patches[link.intersection.boundary].opening.is_some() => {
+                weighted([1.0, 0.0, 0.0])
+            }
             Some(ScalarCondition::Neumann(_)) | None => {
                 LinkScheme::copy(PopulationAt { direction: direction as u8, offset: [0; 3] })
             }
@@ -123,7 +137,7 @@ impl<'a> BoundaryStates<'a> {
         let CutLink { cell, direction, intersection, .. } = *link;
         let LinkScheme { factors, other: PopulationAt { direction: other, offset }, term } = scheme;
         let (c, fraction) = (self.finder.velocity(direction), intersection.fraction);
-        let is_shifted = term.is_some_and(|term| term.uses_other_cell);
+        let is_shifted = term.is_some_and(|term| term.other_cell == OtherCell::Extrapolated);
         let aside = if is_shifted { offset.map(i32::from).into() } else { IVec3::ZERO };
         let at = self.finder.map.grid.centre(cell + aside) - fraction * (c + aside).as_dvec3();
         let (state, is_unsteady) = &self.states[intersection.boundary];

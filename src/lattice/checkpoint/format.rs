@@ -49,6 +49,9 @@ pub(super) struct CheckpointHeader {
     /// The further levels that were running.
     #[serde(default)]
     pub finer: Vec<LevelHeader>,
+    /// The words of the outlets' states, if there are outlets.
+    #[serde(default)]
+    pub outlets: Vec<[u32; 6]>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

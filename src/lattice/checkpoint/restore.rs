@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 
 use super::Checkpoint;
 use super::format::LevelHeader;
-use super::sections::{FileSection, LevelSections, copy_launch, identity};
+use super::sections::{FileSection, LevelSections, copy_launch, identity, outlet_states};
 use crate::error::{Error, Result, require};
 use crate::lattice::boundary::LinkGroup;
 use crate::lattice::measure::TimeAverages;
@@ -27,6 +27,14 @@ pub fn restore(
     let (header, view) = (&checkpoint.header, &levels[0]);
     let saved = || levels.iter().zip(header.levels());
     saved().try_for_each(|(view, level)| require_same_level(checkpoint, level, view, tracers))?;
+    let path = checkpoint.path.display();
+    require!(
+        header.outlets.len() == outlet_states(view),
+        "{path} is of a lattice with other outlets"
+    );
+    view.blocks
+        .iter()
+        .try_for_each(|own| own.outlets.write(0, bytemuck::cast_slice(&header.outlets)))?;
     let mut reader = StateReader { checkpoint, offset: checkpoint.state };
     saved().try_for_each(|(view, level)| reader.link_groups(view, level.link_groups))?;
     for own in tracers {

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::checksum::{ChecksumPiece, combined_checksum};
 use super::format::{CheckpointHeader, LevelHeader};
-use super::sections::{FileSection, LevelSections, copy_launch, identity};
+use super::sections::{FileSection, LevelSections, copy_launch, identity, outlet_states};
 use crate::error::{Error, Result};
 use crate::io::atomic_file::AtomicFile;
 use crate::lattice::measure::{self, TimeAverages};
@@ -37,6 +37,7 @@ pub fn save(
         samples: averages[0].samples,
         notes: notes.len(),
         fluid_only: layout.tiles.is_some() || layout.frame.is_some(),
+        outlets: bytemuck::cast_slice(&view.blocks[0].outlets.first(outlet_states(view))?).to_vec(),
         finer: levels[1..].iter().map(level_header).collect(),
     };
     let mut head = [&header.encode(), notes].concat();

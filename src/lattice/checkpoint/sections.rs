@@ -48,6 +48,11 @@ pub fn identity(view: &LevelView<'_>, tracers: &[Tracers]) -> Map<String, Json> 
     parts.into_iter().chain(level).map(|(key, value)| (key.to_owned(), value)).collect()
 }
 
+/// The number of the outlets' states, with the common one.
+pub fn outlet_states(view: &LevelView<'_>) -> usize {
+    view.tasks.outlet_count() + usize::from(view.tasks.outlet_count() > 0)
+}
+
 impl FileSection<'_> {
     pub fn cell_bytes(&self, block: &Block) -> usize {
         match self {

@@ -194,9 +194,13 @@ impl LatticeBuilder {
                 format.layout.tuning = fastest_tuning(format, device);
             }
         }
+        let mut outlets = vec![None; cluster.devices().len()];
         let allocate = |PlannedLevel { partition, formats, fields }| {
-            let blocks = cluster.devices().iter().zip(&formats);
-            let blocks = blocks.map(|(device, format)| Block::new(device, format, &fields));
+            let blocks = cluster.devices().iter().zip(&formats).zip(&mut outlets);
+            let blocks = blocks.map(|((device, format), shared)| {
+                let own = Block::new(device, format, &fields)?;
+                Ok(Block { outlets: shared.get_or_insert(own.outlets).clone(), ..own })
+            });
             Ok(Level::new(partition, blocks.collect::<Result<_>>()?))
         };
         let nests = Vec::from_iter(self.plans(&cluster)?.iter().map(|plan| plan.nest.clone()));

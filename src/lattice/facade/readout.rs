@@ -8,7 +8,8 @@ use crate::error::{Result, require};
 use crate::field::Field;
 use crate::lattice::geometry::Region;
 use crate::lattice::measure::{
-    self, DerivedField, Energy, Loads, Probe, TimeAverages, WallProbe, WallValue,
+    self, DerivedField, Energy, Loads, OpeningMeans, OpeningProbe, Probe, TimeAverages,
+    ViscosityRange, WallProbe, WallValue,
 };
 use crate::lattice::model::Scales;
 use crate::lattice::partition::Gather;
@@ -57,6 +58,16 @@ impl Lattice {
     /// strain.
     pub fn q_criterion_in(&mut self, region: &Region) -> Result<ArrayD<f64>> {
         self.derived_in(DerivedField::QCriterion, region)
+    }
+
+    /// The viscosity without any eddy viscosity, with one component. It is zero in solids.
+    pub fn viscosity_in(&mut self, region: &Region) -> Result<ArrayD<f64>> {
+        sample(&self.levels.start()?, region, 1, measure::viscosity_in)
+    }
+
+    /// The range of that viscosity over the fluid.
+    pub fn viscosity_range(&mut self) -> Result<ViscosityRange> {
+        measure::viscosity_range(&self.levels.start()?)
     }
 
     /// Which cells are not fluid, indexed like the moments, with one component.
@@ -151,6 +162,22 @@ impl Lattice {
     /// the fluid.
     pub fn read_wall(&mut self, probe: &WallProbe) -> Result<Array2<f64>> {
         probe.read(&self.levels.start()?)
+    }
+
+    /// Prepares to read an opening, or a face through which fluid passes.
+    pub fn opening_probe(&mut self, task: TaskId) -> Result<OpeningProbe> {
+        OpeningProbe::new(&self.levels.prepare()?, task)
+    }
+
+    /// The mean pressure and the mean scalars there. Its [load](Self::loads) has its flow rate.
+    pub fn read_opening(&mut self, probe: &OpeningProbe) -> Result<OpeningMeans> {
+        probe.read(&self.levels.start()?)
+    }
+
+    /// The pressure that the openings have in common, unless a face holds one. All densities that are
+    /// read include it, but it does not compress the fluid.
+    pub fn common_pressure(&self) -> Result<f64> {
+        self.first_block().common_pressure()
     }
 
     /// For each point, the velocity along an axis that the wall which fills its cell prescribes

@@ -8,6 +8,7 @@ use crate::Formula;
 use crate::device::Source;
 use crate::error::{Result, require};
 use crate::lattice::geometry::{self, CellMap, Cells, Face, Obstacle, Site};
+use crate::lattice::model::Viscosity;
 use crate::lattice::step::{BoundaryFault, Rule, TaskId, launch_on_cells};
 use crate::lattice::tracers::{Release, Tracers};
 use crate::schedule::{Launch, Schedule};
@@ -34,6 +35,13 @@ impl Lattice {
         acceleration: impl IntoIterator<Item = F>,
     ) -> Result<()> {
         self.levels.set_acceleration(&Vec::from_iter(acceleration.into_iter().map(Into::into)))
+    }
+
+    /// Lets the viscosity of all the fluid vary, or with `None` gives it that of its collisions
+    /// again. The rule of curved walls is still chosen for a collision's relaxation time, so give
+    /// that the value which you expect at the walls.
+    pub fn set_viscosity(&mut self, viscosity: impl Into<Option<Viscosity>>) -> Result<()> {
+        self.levels.set_viscosity(viscosity.into().as_ref())
     }
 
     /// Prepares the next step, and returns a boundary whose formula is not finite, if there is one.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use glam::{DVec3, IVec3, Vec3};
+use rayon::prelude::*;
 
 use super::cells::CellRun;
 use super::link_crossings::{LinkCrossing, LinkCrossings};
@@ -74,6 +75,8 @@ pub struct CellMap {
     pub patches: Vec<Patch>,
     /// Where obstacles cut links.
     pub cuts: LinkCrossings,
+    /// The patches that are openings.
+    openings: Vec<usize>,
     /// The patch beyond each set of faces. The index has a bit for each face.
     beyond: [Option<usize>; 64],
     /// The cells that do not belong to the bulk, sorted.
@@ -95,6 +98,7 @@ impl CellMap {
             collision_tasks: vec![None],
             patches: Vec::new(),
             cuts: LinkCrossings::default(),
+            openings: Vec::new(),
             beyond: [None; 64],
             runs: Vec::new(),
             run_index: RunIndex::default(),
@@ -120,7 +124,7 @@ impl CellMap {
                 }
             };
             match site {
-                GridSite::Bulk | GridSite::Face(_) => {}
+                GridSite::Bulk | GridSite::Face(_) | GridSite::Opening(_) => {}
                 GridSite::Cells(cells) => claims.push((cells, owner)),
                 GridSite::Obstacle(obstacle) => claims.push((&obstacle.cells, owner)),
             }
@@ -135,6 +139,7 @@ impl CellMap {
         map.runs.sort_by_key(|entry| entry.0);
         map.run_index = RunIndex::new(grid, map.runs.iter().map(|entry| entry.0));
         map.cuts = LinkCrossings::merged(&cuts, grid);
+        map.cut_openings();
         map.join_faces()?;
         Ok(map)
     }
@@ -142,8 +147,13 @@ impl CellMap {
     /// Returns the index of the new patch.
     fn add_patch(&mut self, task: usize, topology: BoundaryTopology, site: &GridSite) -> usize {
         let (index, mut period) = (self.patches.len(), [None; 3]);
+        let mut opening = None;
         match site {
             GridSite::Bulk | GridSite::Cells(_) => {}
+            GridSite::Opening(own) => {
+                self.openings.push(index);
+                opening = Some(own.clone());
+            }
             GridSite::Face(face) => self.beyond[1 << *face as usize] = Some(index),
             GridSite::Obstacle(obstacle) => {
                 // A link that wraps around a periodic face meets the body at the body's own
@@ -152,8 +162,58 @@ impl CellMap {
                 period = [0, 1, 2].map(|k| obstacle.period[k].filter(|_| wraps(k)));
             }
         }
-        self.patches.push(Patch { task, topology, face: site.face(), period, joint: None });
+        self.patches.push(Patch {
+            task,
+            topology,
+            face: site.face(),
+            opening,
+            period,
+            joint: None,
+        });
         index
+    }
+
+    /// Gives the openings their parts of the obstacles. They lie halfway along each link, where
+    /// their rules are exact.
+    fn cut_openings(&mut self) {
+        let mut cuts = std::mem::take(&mut self.cuts);
+        if !self.openings.is_empty() {
+            cuts.par_iter_mut().for_each(|cut| {
+                let way = DVec3::from(cut.step.map(f64::from)) * f64::from(cut.fraction);
+                let point = self.grid.centre(cut.cell.as_ivec3()) + way;
+                if let Some(patch) = self.opening_at(point, cut.normal.as_dvec3()) {
+                    (cut.boundary, cut.fraction) = (patch as u32, 0.5);
+                }
+            });
+        }
+        self.cuts = cuts;
+    }
+
+    /// The patch of the opening that has this point of a wall with this normal.
+    fn opening_at(&self, point: DVec3, normal: DVec3) -> Option<usize> {
+        let holds = |&n: &usize| self.patches[n].opening.iter().any(|own| own.holds(point, normal));
+        self.openings.iter().copied().find(holds)
+    }
+
+    /// The patch of the opening in a face that has the side of the place beyond it.
+    fn opening_before(&self, place: IVec3, faces: usize) -> Option<usize> {
+        let is_possible = !self.openings.is_empty() && faces.count_ones() == 1;
+        let inward = -Face::among(faces).find(|_| is_possible)?.outward().as_dvec3();
+        self.opening_at(self.grid.centre(place) + inward / 2.0, inward)
+    }
+
+    /// The patch of the opening in which a link from a fluid cell meets a solid cell that has no
+    /// surface of its own.
+    fn opening_between(&self, cell: IVec3, step: IVec3) -> Option<usize> {
+        let is_wall = |&k: &usize| {
+            step[k] != 0
+                && matches!(self.find(cell + step * IVec3::AXES[k]), CellContent::Boundary(_))
+        };
+        let axes =
+            (0..3).filter(|_| !self.openings.is_empty() && self.faces_beyond(cell + step) == 0);
+        let normal = axes.filter(is_wall).map(|k| -step * IVec3::AXES[k]).sum::<IVec3>();
+        let middle = self.grid.centre(cell) + step.as_dvec3() / 2.0;
+        self.opening_at(middle, normal.as_dvec3().try_normalize()?)
     }
 
     /// Decides which patch a link meets that leaves through an edge or a corner of the grid.
@@ -287,7 +347,9 @@ impl CellMap {
     pub fn find(&self, place: IVec3) -> CellContent {
         let cell = self.grid.wrapped(place);
         let inside = || self.owner(cell);
-        match self.beyond[self.faces_beyond(place)].map_or_else(inside, CellOwner::Boundary) {
+        let faces = self.faces_beyond(place);
+        let beyond = self.beyond[faces].map(|own| self.opening_before(place, faces).unwrap_or(own));
+        match beyond.map_or_else(inside, CellOwner::Boundary) {
             CellOwner::Boundary(index) => CellContent::Boundary(index),
             CellOwner::Collision(_) => CellContent::Fluid(cell),
             CellOwner::OtherLevel => CellContent::OtherLevel,
@@ -332,12 +394,10 @@ impl CellMap {
             });
         }
         let CellContent::Boundary(boundary) = self.find(cell + step) else { return None };
-        Some(BoundaryIntersection {
-            boundary,
-            fraction: 0.5,
-            normal: -step.as_vec3().normalize(),
-            share: 1.0,
-        })
+        let boundary = self.opening_between(cell, step).unwrap_or(boundary);
+        let normal = self.patches[boundary].opening.as_ref().map(|own| own.normal.as_vec3());
+        let normal = normal.unwrap_or_else(|| -step.as_vec3().normalize());
+        Some(BoundaryIntersection { boundary, fraction: 0.5, normal, share: 1.0 })
     }
 
     /// The number of cells that the boundaries fill.

@@ -119,6 +119,10 @@ impl LinkCrossings {
         self.bands.par_iter().flat_map_iter(|band| &band.cuts)
     }
 
+    pub fn par_iter_mut(&mut self) -> impl ParallelIterator<Item = &mut LinkCrossing> {
+        self.bands.par_iter_mut().flat_map_iter(|band| &mut band.cuts)
+    }
+
     /// Those of the links of `cells` cells along x, from `cell` on.
     pub fn of_cells(&self, grid: GridSize, cell: IVec3, cells: usize) -> &[LinkCrossing] {
         let row = grid.row_number(cell.y as usize, cell.z as usize);

@@ -15,6 +15,7 @@ mod level_cells;
 mod link_crossings;
 mod lists;
 mod obstacle;
+mod opening;
 mod patch;
 mod region;
 mod row_index;
@@ -36,6 +37,7 @@ pub use face::Face;
 pub use grid::GridSize;
 pub use level_cells::LevelCells;
 pub use obstacle::{Obstacle, Wetted};
+pub use opening::Opening;
 pub use patch::{BoundaryTopology, EdgeJoint, LinkSource, Patch};
 #[cfg(test)]
 pub use region::CellChunk;

@@ -2,7 +2,7 @@
 
 use glam::IVec3;
 
-use super::Face;
+use super::{Face, Opening};
 
 /// Where a boundary condition takes the population from that enters the fluid along a link.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +42,7 @@ pub struct Patch {
     pub task: usize,
     pub topology: BoundaryTopology,
     pub face: Option<Face>,
+    pub opening: Option<Opening>,
     /// Along each periodic axis, the first cell of the period that holds the whole of an obstacle.
     pub period: [Option<i32>; 3],
     /// Set if the patch is an edge or a corner of the grid at which impermeable faces meet.

@@ -113,6 +113,14 @@ impl Region {
         (from < to).then_some(self)
     }
 
+    /// Its layers in parts of a few million cells, which the host can hold at once.
+    pub(in crate::lattice) fn slabs(self) -> impl Iterator<Item = Self> {
+        let axis = if self.size[2] > 1 { 2 } else { 1 };
+        let layers = ((1 << 22) * self.size[axis] / self.len()).max(1) * self.stride[axis];
+        let firsts = (self.start[axis]..).step_by(layers);
+        firsts.map_while(move |first| self.within(axis, first..first + layers))
+    }
+
     pub(in crate::lattice) fn to_words(self) -> [[usize; 3]; 3] {
         [self.start, self.size, self.stride]
     }

@@ -1,7 +1,7 @@
 //! Where a task of a lattice acts.
 
 use super::voxelize::VoxelizedObstacle;
-use super::{Cells, Face, GridSize, Obstacle};
+use super::{Cells, Face, GridSize, Obstacle, Opening};
 use crate::error::{Result, require};
 use crate::lattice::model::Descriptor;
 use crate::mesh::Shape;
@@ -18,6 +18,14 @@ pub enum Site {
     Cells(Cells),
     /// The surface of a body, wherever it lies between the cells' centres.
     Obstacle(Obstacle),
+    /// A part of an obstacle's surface or of a face. Where several overlap, the first has the wall.
+    Opening(Opening),
+}
+
+impl From<Opening> for Site {
+    fn from(opening: Opening) -> Self {
+        Self::Opening(opening)
+    }
 }
 
 impl From<Obstacle> for Site {
@@ -56,6 +64,7 @@ pub enum GridSite {
     Face(Face),
     Cells(Cells),
     Obstacle(VoxelizedObstacle),
+    Opening(Opening),
 }
 
 impl GridSite {
@@ -66,6 +75,11 @@ impl GridSite {
             Site::Face(face) => {
                 require!(face.axis() < grid.dimensions, "a two-dimensional lattice has no {face}");
                 Self::Face(face)
+            }
+            Site::Opening(own) => {
+                let is_flat = own.center.z == 0.0 && own.normal.z == 0.0;
+                require!(is_flat || grid.dimensions == 3, "in two dimensions an opening has no z");
+                Self::Opening(own)
             }
             Site::Cells(cells) => cells.require_inside(grid).map(|()| Self::Cells(cells))?,
             Site::Obstacle(obstacle) => {
@@ -86,7 +100,10 @@ impl GridSite {
             }
             (Self::Face(own), Self::Face(other)) if own == other => Some(own.to_string()),
             (Self::Bulk, Self::Bulk) => Some("the bulk".to_owned()),
-            (Self::Bulk | Self::Face(_) | Self::Cells(_) | Self::Obstacle(_), _) => None,
+            (
+                Self::Bulk | Self::Face(_) | Self::Cells(_) | Self::Obstacle(_) | Self::Opening(_),
+                _,
+            ) => None,
         }
     }
 }

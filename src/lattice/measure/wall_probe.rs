@@ -170,7 +170,20 @@ impl LevelWall {
             let collision = map.collision_at(link.cell.into(), &step.collisions);
             let wall = |at: DVec3| step.boundaries[self.patch].values.velocity_at(at, time);
             let strain = link.shear_rate(line, point.at.into(), wall);
-            let resolved = collision.map_or(0.0, |own| own.viscosity()) * strain;
+            let scalar = |name: &str| {
+                let (own, block) =
+                    (view.blocks[0].scalar_index(name).unwrap_or(0), &view.blocks[0]);
+                match step.boundaries[self.patch].values.scalar(name) {
+                    Some(ScalarCondition::Dirichlet(value)) => value.evaluate(point.at, time),
+                    _ => {
+                        block.scalars[own].scalar.reference
+                            + link.at_wall(line, DENSITY + 1 + own, None)
+                    }
+                }
+            };
+            let varying =
+                view.tasks.viscosity().map(|own| own.at(strain.length(), (point.at, time), scalar));
+            let resolved = varying.or(collision.map(|own| own.viscosity())).unwrap_or(0.0) * strain;
             let stress = state.map_or(resolved, |own| {
                 resolved.lerp(own.stress.map(f64::from).into(), own.share.into())
             });

@@ -7,6 +7,7 @@ mod scalar;
 mod scales;
 mod subgrid;
 mod synthetic_turbulence;
+mod viscosity;
 mod wall;
 
 #[cfg(test)]
@@ -20,4 +21,5 @@ pub use scalar::{Scalar, fluid_fields};
 pub use scales::Scales;
 pub use subgrid::SubgridModel;
 pub use synthetic_turbulence::{FourierMode, SyntheticTurbulence};
+pub use viscosity::Viscosity;
 pub use wall::WallModel;

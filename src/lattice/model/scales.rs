@@ -91,6 +91,11 @@ impl Scales {
         self.time_step
     }
 
+    /// The fluid's density.
+    pub fn density(&self) -> f64 {
+        self.density
+    }
+
     /// Metres per second in one cell per step.
     pub fn speed(&self) -> f64 {
         self.cell / self.time_step
@@ -143,8 +148,13 @@ impl Scales {
 
     /// Converts a shape from metres to lattice units.
     pub fn shape_to_lattice(&self, shape: &Shape) -> Result<Shape> {
+        Ok(shape.transformed(&self.to_lattice()?))
+    }
+
+    /// The transform from metres to lattice units.
+    pub fn to_lattice(&self) -> Result<Transform> {
         let shift = Transform::translation(self.origin.map(|c| -c));
-        Ok(shape.transformed(&shift.then(&Transform::scaling([1.0 / self.cell; 3])?)))
+        Ok(shift.then(&Transform::scaling([1.0 / self.cell; 3])?))
     }
 
     /// Converts a formula for a velocity component from SI to lattice units.

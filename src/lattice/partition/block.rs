@@ -20,6 +20,20 @@ pub struct DivergenceRecord {
     pub field: u32,
 }
 
+/// `Outlet` in `cl/lattice/boundary/outlet.cl`. Checkpoints hold these words.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct OutletState {
+    pub pressure: [f32; 2],
+    pub outflow: f32,
+    pub offset: f32,
+    pub last_offset: f32,
+    pub weight: f32,
+}
+
+/// The most openings that may hold a pressure.
+pub const MOST_OUTLETS: usize = 1000;
+
 /// The fields that every block of a lattice has besides the fluid.
 #[derive(Clone, Debug, Default)]
 pub struct BlockFields {
@@ -57,6 +71,8 @@ pub struct Block {
     /// Holds a chunk of cells on its way to or from the host.
     pub staging: Buffer<u8>,
     pub divergence: Buffer<DivergenceRecord>,
+    /// The blocks of all levels that have the same place in their rank's lists share this.
+    pub outlets: Buffer<OutletState>,
     /// The programs that depend on nothing but the block.
     pub programs: ProgramsByFile,
 }
@@ -115,6 +131,7 @@ impl Block {
             flags: Buffer::new(device, "flags", layout.padded_cells())?,
             staging: Buffer::new(device, "field staging", layout.staging_bytes())?,
             divergence: Buffer::zeroed(device, "flags", 1)?,
+            outlets: Buffer::zeroed(device, "flags", 1 + MOST_OUTLETS)?,
             programs: ProgramsByFile::default(),
         })
     }
@@ -122,6 +139,11 @@ impl Block {
     /// The fluid's layout, which the planes of reals share.
     pub fn layout(&self) -> &Layout {
         &self.fluid.format.layout
+    }
+
+    /// The pressure that the outlets have in common, and that the populations lack.
+    pub fn common_pressure(&self) -> Result<f64> {
+        Ok(self.outlets.first(1)?[0].pressure[0].into())
     }
 
     pub fn frame(&self) -> LevelFrame {

@@ -13,7 +13,7 @@ mod transport;
 pub use bisection::{Bisection, Workload};
 #[cfg(test)]
 pub use block::DivergenceRecord;
-pub use block::{Block, BlockFields, ScalarLattice};
+pub use block::{Block, BlockFields, MOST_OUTLETS, ScalarLattice};
 pub use decomposition::Partition;
 pub use exact_sum::ExactSum;
 pub use gather::{Gather, zeros};

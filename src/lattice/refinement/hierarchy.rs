@@ -8,6 +8,7 @@ use crate::Formula;
 use crate::error::{Result, require};
 use crate::lattice::geometry::{CellBox, Site};
 use crate::lattice::measure::{self, LinearField};
+use crate::lattice::model::Viscosity;
 use crate::lattice::step::{BoundaryFault, Level, LevelView, Rule, TaskId};
 use crate::schedule::Schedule;
 
@@ -89,6 +90,13 @@ impl Hierarchy {
         })
     }
 
+    pub fn set_viscosity(&mut self, viscosity: Option<&Viscosity>) -> Result<()> {
+        self.levels.iter_mut().zip(&self.nests).try_for_each(|(level, nest)| {
+            let own = viscosity.map(|own| own.on_level(&nest.frame));
+            level.change_tasks(|tasks| tasks.set_viscosity(own))
+        })
+    }
+
     pub fn boundary_fault(&mut self) -> Result<Option<BoundaryFault>> {
         let mut faults = self.levels[..self.active].iter_mut().map(Level::boundary_fault);
         faults.find_map(Result::transpose).transpose()
@@ -101,6 +109,7 @@ impl Hierarchy {
         state: impl Fn(DVec3) -> (f64, [f64; 3]) + Sync,
     ) -> Result<()> {
         self.is_filled = false;
+        self.levels[0].blocks().iter().try_for_each(|block| block.outlets.clear())?;
         self.levels[..self.active].iter_mut().zip(&self.nests).try_for_each(|(level, nest)| {
             level.set_equilibrium(|cell| {
                 state(nest.frame.point_to_coarsest(nest.grid.centre_of(cell).into()))
@@ -119,14 +128,14 @@ impl Hierarchy {
     pub fn prepare(&mut self) -> Result<Vec<LevelView<'_>>> {
         let views = self.levels[..self.active].iter_mut().map(Level::prepare);
         let views = views.collect::<Result<Vec<_>>>()?;
-        require_same_faces(&views, &self.nests).map(|()| views)
+        require_same_faces(&views, &self.nests).and(require_whole_openings(&views)).map(|()| views)
     }
 
     /// The same, and makes what has been set since the last step ready for the next.
     pub fn start(&mut self) -> Result<Vec<LevelView<'_>>> {
         let views = self.levels[..self.active].iter_mut().map(Level::start);
         let views = views.collect::<Result<Vec<_>>>()?;
-        require_same_faces(&views, &self.nests)?;
+        require_same_faces(&views, &self.nests).and(require_whole_openings(&views))?;
         for (n, slot) in self.interfaces.iter_mut().enumerate() {
             if slot.as_ref().is_none_or(|own| !own.is_current(&views[n..])) {
                 self.is_filled = false;
@@ -145,12 +154,12 @@ impl Hierarchy {
         let steps = self.levels[..self.active].iter_mut().map(Level::schedule);
         let mut steps = steps.collect::<Result<Vec<_>>>()?;
         let finest = steps.pop().unwrap_or_default();
-        self.start()?;
+        let outlets = self.start()?[0].step.outlets.clone();
         let coarser = Vec::from_iter(steps.into_iter().zip(self.interfaces.iter().flatten()));
         let has_other_work = self.levels.iter().any(Level::has_work_afterwards);
         let all = (coarser.into_iter())
             .rfold(finest, |finer, (step, own)| own.join(step, finer, has_other_work));
-        Ok(all.then(self.afterwards.clone()))
+        Ok(all.then(outlets).then(self.afterwards.clone()))
     }
 
     pub fn after_each_step(&mut self, work: Schedule) {
@@ -200,13 +209,14 @@ impl Hierarchy {
                 Ok((name.to_owned(), field(&|region| measure::scalar_in(coarse, number, region))?))
             });
         let scalars = scalars.collect::<Result<Vec<_>>>()?;
+        let common = 3.0 * coarse.blocks[0].common_pressure()?;
 
         let level = &mut self.levels[n];
         level.set_steps(2 * steps);
         level.set_equilibrium(|cell| {
             let at = on_coarse(nest.grid.centre_of(cell).into());
             let moment = |k: usize| if k <= dimensions { fluid.near(at, k) } else { 0.0 };
-            (moment(0), [1, 2, 3].map(moment))
+            (moment(0) - common, [1, 2, 3].map(moment))
         })?;
         for (name, values) in scalars {
             level.set_scalar(&name, |at| values.near(on_coarse(at.into()), 0))?;
@@ -223,5 +233,18 @@ fn require_same_faces(views: &[LevelView<'_>], nests: &[Nest]) -> Result<()> {
         nests.len() == 1 || found == expected,
         "the levels were built for axes that are periodic as {expected:?}, and the faces make them {found:?}; tell the builder with `periodic`"
     );
+    Ok(())
+}
+
+/// A flow rate is spread over the links of one level, and a Windkessel is solved on one.
+fn require_whole_openings(views: &[LevelView<'_>]) -> Result<()> {
+    let patches = views[0].map().patches.iter().zip(views[0].step.boundaries.iter()).enumerate();
+    for (n, (patch, _)) in patches.filter(|(_, own)| !own.1.kind().suits_faces()) {
+        require!(
+            views.iter().filter(|view| view.step.topology.areas[n] > 0.0).count() <= 1,
+            "an interface between levels crosses the opening of {}, and only a velocity can be given on two levels; let the zone hold all of it or none",
+            TaskId(patch.task)
+        );
+    }
     Ok(())
 }

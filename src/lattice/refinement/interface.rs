@@ -53,8 +53,9 @@ impl Interface {
         } else {
             LONGEST_RELAXATION
         };
+        let tau = coarse.tasks.viscosity().map_or(tau, |own| 0.5 + 3.0 * own.bounds()[1]);
         require!(
-            tau <= longest,
+            tau <= longest * (1.0 + 1e-9),
             "level {} has a relaxation time of {}, and an interface is stable only up to {longest}; use a shorter time step, or fewer levels",
             coarse.frame().depth,
             figure(tau)

@@ -109,6 +109,7 @@ impl Nest {
         let (frame, dimensions) = (&self.frame, self.grid.dimensions);
         Ok(match site {
             Site::Bulk | Site::Face(_) => site.clone(),
+            Site::Opening(opening) => opening.on_level(frame).into(),
             Site::Cells(cells) => {
                 let around = CellBox::whole(self.grid).shifted(frame.origin);
                 let around = CellBox {

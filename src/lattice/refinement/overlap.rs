@@ -104,7 +104,9 @@ impl Rebuild<'_> {
     fn fluid(&self) -> Result<Task> {
         let (Self { view, n, stencils, .. }, collision) = (*self, self.view.step.bulk_collision()?);
         let block = &view.blocks[n];
-        let source = view.step.accelerations[n].define_as_force(block, block.fluid.format.source());
+        let formulas = &view.step.accelerations[n];
+        let source =
+            formulas.define_viscosity(formulas.define_as_force(block, block.fluid.format.source()));
         let source = collision
             .include(source, false)
             .switch("DAMPED", collision.model().damps_higher_moments());

@@ -86,8 +86,8 @@ impl BlockSweeps {
         let sweep = |all: Schedule, (collision, sweep): (Collision, &Sweep)| -> Result<Schedule> {
             let Sweep { cells, wall_ranges, .. } = sweep;
             let update = |source| {
-                collision
-                    .include(acceleration.define_as_force(block, source), wall_ranges.is_some())
+                let source = acceleration.define_as_force(block, source);
+                collision.include(acceleration.define_viscosity(source), wall_ranges.is_some())
             };
             let bind = |launch: Launch| {
                 let rates = block.layout().precision.encode(&[collision.rates()]);

@@ -6,9 +6,10 @@ use glam::DVec3;
 
 use crate::Formula;
 use crate::error::{Result, invalid, require, suggestion};
-use crate::lattice::boundary::Boundary;
+use crate::lattice::boundary::{Boundary, BoundaryKind};
 use crate::lattice::geometry::{CellMap, Face, GridSite, GridSize, LevelCells, Site, SiteUse};
-use crate::lattice::model::{Collision, Descriptor, Scalar};
+use crate::lattice::model::{Collision, Descriptor, Scalar, Viscosity};
+use crate::lattice::partition::MOST_OUTLETS;
 use crate::lattice::storage::{PopulationFormat, Storage};
 
 /// What a task of a lattice does.
@@ -45,6 +46,13 @@ impl std::fmt::Display for TaskId {
 }
 
 impl Rule {
+    fn for_site(self, site: &GridSite) -> Self {
+        match self {
+            Self::Boundary(boundary) => boundary.for_site(site).into(),
+            Self::Collision(_) => self,
+        }
+    }
+
     fn site_use(&self) -> SiteUse {
         match self {
             Self::Collision(_) => SiteUse::Collision,
@@ -74,6 +82,7 @@ pub struct TaskList {
     scalars: Vec<Scalar>,
     entries: Vec<(Rule, GridSite)>,
     acceleration: Vec<Formula>,
+    viscosity: Option<Viscosity>,
     /// It is replaced whenever a boundary changes, which outdates probes.
     boundary_revision: Arc<()>,
 }
@@ -89,6 +98,7 @@ impl TaskList {
             scalars: scalars.to_vec(),
             entries: Vec::new(),
             acceleration: Vec::new(),
+            viscosity: None,
             boundary_revision: Arc::default(),
         }
     }
@@ -110,7 +120,7 @@ impl TaskList {
     /// The site must have been admitted.
     pub fn add(&mut self, rule: Rule, site: GridSite) -> (TaskId, TaskChange) {
         self.revise(&rule);
-        self.entries.push((rule, site));
+        self.entries.push((rule.for_site(&site), site));
         (TaskId(self.entries.len() - 1), TaskChange::Topology)
     }
 
@@ -122,6 +132,7 @@ impl TaskList {
 
     pub fn replace(&mut self, task: TaskId, rule: Rule) -> Result<TaskChange> {
         let (old, site) = self.entry(task)?;
+        let rule = rule.for_site(site);
         self.check(&rule, site)?;
         require!(
             std::mem::discriminant(old) == std::mem::discriminant(&rule),
@@ -150,6 +161,21 @@ impl TaskList {
         }
         self.acceleration = acceleration;
         Ok(TaskChange::Parameters)
+    }
+
+    pub fn set_viscosity(&mut self, viscosity: Option<Viscosity>) -> Result<TaskChange> {
+        viscosity.iter().try_for_each(|own| own.check(&self.scalar_names()))?;
+        self.viscosity = viscosity;
+        Ok(TaskChange::Parameters)
+    }
+
+    pub fn viscosity(&self) -> Option<&Viscosity> {
+        self.viscosity.as_ref()
+    }
+
+    /// The number of the openings that hold a pressure.
+    pub fn outlet_count(&self) -> usize {
+        self.boundaries().filter(|own| own.kind() == BoundaryKind::Windkessel).count()
     }
 
     pub fn count(&self) -> usize {
@@ -185,6 +211,19 @@ impl TaskList {
         cells.filter(|&cell| !is_covered(cell)).map(|cell| side(cell).into()).collect()
     }
 
+    /// Refuses tasks that are each valid, but do not work together.
+    pub(super) fn check_combination(&self) -> Result<()> {
+        require!(
+            self.viscosity.is_none() || self.boundaries().all(|own| own.wall_model.is_none()),
+            "the law of the wall is that of a constant viscosity, so a wall model cannot have a varying one"
+        );
+        require!(
+            self.outlet_count() <= MOST_OUTLETS,
+            "at most {MOST_OUTLETS} openings may hold a pressure"
+        );
+        Ok(())
+    }
+
     pub(super) fn cell_map(&self) -> Result<CellMap> {
         let sites = self.entries.iter().map(|(rule, site)| (rule.site_use(), site));
         CellMap::new(self.grid, &self.level, &sites.collect::<Vec<_>>())
@@ -193,6 +232,9 @@ impl TaskList {
     /// The collision of each entry of the map's `collision_tasks`.
     pub(super) fn collisions(&self, map: &CellMap) -> Vec<Option<Collision>> {
         let collision = |task: usize| match self.entries[task].0 {
+            Rule::Collision(own) if self.viscosity.is_some() => {
+                Some(own.without_inlet_correction())
+            }
             Rule::Collision(collision) => Some(collision),
             Rule::Boundary(_) => None,
         };
@@ -229,6 +271,9 @@ impl TaskList {
             _ if self.is_finer => Ok(()),
             (Rule::Collision(_), GridSite::Face(face)) => {
                 Err(invalid!("{face} takes a boundary, not a collision"))
+            }
+            (Rule::Collision(_), GridSite::Opening(_)) => {
+                Err(invalid!("an opening takes a boundary, not a collision"))
             }
             (Rule::Collision(_), GridSite::Obstacle(_)) => {
                 Err(invalid!("an obstacle takes a boundary; for a collision use `Cells::inside`"))

@@ -15,7 +15,7 @@ use crate::device::Buffer;
 use crate::error::{Result, invalid};
 use crate::lattice::boundary::{
     Amendment, BoundaryKernels, BoundaryTable, DistributionSet, ElementRecord, LinkGroup,
-    LinkGroups, LinkSet, ModelledWalls, fluid_links, scalar_links,
+    LinkGroups, LinkSet, ModelledWalls, advance_outlets, circuits, fluid_links, scalar_links,
 };
 use crate::lattice::geometry::LinkFinder;
 use crate::lattice::model::{Collision, fluid_fields};
@@ -32,6 +32,8 @@ pub struct TimeStep {
     pub collisions: Vec<Option<Collision>>,
     pub boundaries: BoundaryTable,
     pub schedule: Schedule,
+    /// On the coarsest level, the work of the outlets that follows the steps of all levels.
+    pub outlets: Schedule,
     /// Brings the states of the modelled walls up to date, which their links need.
     pub wall_model: Schedule,
     /// The elements of those walls in each block.
@@ -72,9 +74,18 @@ impl TimeStep {
         tasks: &TaskList,
         history: RunHistory<'_>,
     ) -> Result<Self, PlanError> {
+        tasks.check_combination()?;
         let collisions = tasks.collisions(&topology.map);
-        let boundaries = BoundaryTable::new(&topology.map, tasks.boundaries());
+        let mut boundaries = BoundaryTable::new(&topology.map, tasks.boundaries());
         let finder = LinkFinder { map: &topology.map, descriptor: &blocks[0].layout().descriptor };
+        let frame = blocks[0].frame();
+        boundaries
+            .spread_flow_rates((finder, &topology.classifications), (frame, partition.ranks()))?;
+        let mut outlets = Schedule::new();
+        for block in blocks.iter().filter(|_| frame.depth == 0) {
+            let task = advance_outlets(block, &topology.map, &boundaries)?;
+            outlets = task.into_iter().fold(outlets, Schedule::then);
+        }
         let walls = blocks.iter().zip(&topology.classifications).zip(&topology.walls);
         let walls = walls.map(|((block, classification), walls)| {
             ModelledWalls::new(block, (finder, classification), walls, &boundaries, &collisions)
@@ -105,7 +116,11 @@ impl TimeStep {
         schedule = schedule.then(fluid_boundaries.schedule.clone());
         let (mut interiors, mut accelerations) = (Schedule::new(), Vec::new());
         for (block, sweeps) in blocks.iter().zip(&topology.sweeps) {
-            let acceleration = CellFormulas::new(block, &tasks.total_acceleration())?;
+            let acceleration = CellFormulas::with_viscosity(
+                block,
+                &tasks.total_acceleration(),
+                tasks.viscosity(),
+            )?;
             let [outer, interior] =
                 planner.sponges(block, sweeps.of_fluid(block, &collisions, &acceleration)?)?;
             schedule = schedule.then(outer);
@@ -125,6 +140,7 @@ impl TimeStep {
             topology,
             collisions,
             boundaries,
+            outlets,
             wall_model,
             wall_records,
             fluid_boundaries,
@@ -176,6 +192,7 @@ impl StepPlanner<'_> {
             link_buffers,
             start_step: history.start_step,
             walls,
+            circuits: &circuits(map, boundaries),
         };
         let amendments = Amendment::of_fluid(finder, boundaries, &links);
         Ok((

@@ -78,7 +78,7 @@ impl<'a> LevelView<'a> {
         let launch =
             self.blocks[n].fluid.launch(program, kernel, range).buffer(&self.blocks[n].flags);
         let launch = launch.value(!self.map().closed_axes()).value(u32::from(self.is_started));
-        self.step.accelerations[n].bind(launch)
+        self.step.accelerations[n].bind(launch.buffer(&self.blocks[n].outlets))
     }
 
     /// Brings the ghost layers up to date as far as a derivative reaches.

@@ -6,7 +6,7 @@ use super::{FlowGrid, ScalarConditions};
 use crate::Formula;
 use crate::error::Result;
 use crate::lattice::{Boundary, Obstacle, Wetted};
-use crate::mesh::{Bounds, Form, Hole, Mesh, SEGMENTS, Shape, Transform};
+use crate::mesh::{Bounds, Form, Hole, Mesh, OpenEnd, SEGMENTS, Shape, Transform};
 use crate::setup::Location;
 
 /// How a body's surface moves, while the body stays in place.
@@ -94,34 +94,51 @@ impl BodySetup {
         self.velocity().iter().chain(self.scalars.formulas())
     }
 
-    /// Its geometry in lattice units, and the holes that were capped to make it watertight.
-    pub fn obstacle(&self, grid: &FlowGrid) -> Result<(Obstacle, Vec<Hole>)> {
+    /// Its closed parts, and one mesh of the others, which may close each other as the two halves of
+    /// a tube do. A sheet needs no closing.
+    fn closed_and_open(&self) -> Result<(Vec<Shape>, Option<Mesh>)> {
         // An open profile is faceted, so that its rim can be capped or joined to a mesh's.
         let parts = self.parts.iter().map(|part| match &part.form {
             Form::Revolved(profile) if !profile.is_closed => part.faceted(SEGMENTS),
             _ => Ok(part.clone()),
         });
-        // Open parts may close each other, as the two halves of a tube do.
         let needs_closing = |shape: &Shape| self.wetted != Wetted::Both && !shape.is_closed();
-        let (open, mut shapes): (Vec<Shape>, Vec<Shape>) =
+        let (open, closed): (Vec<Shape>, Vec<Shape>) =
             parts.collect::<Result<Vec<_>>>()?.into_iter().partition(needs_closing);
-        let mut holes = Vec::new();
-        if !open.is_empty() {
-            let meshes = open.iter().map(|shape| shape.to_mesh(3)).collect::<Result<Vec<_>>>()?;
-            let corners = meshes.iter().flat_map(|mesh| {
-                (0..mesh.triangles().len()).map(|t| mesh.corners(t).map(Into::into))
-            });
-            let mut joined = Mesh::from_triangles(corners)?;
-            joined.repair();
-            holes = joined.holes();
-            shapes.push(joined.capped().into());
+        if open.is_empty() {
+            return Ok((closed, None));
         }
+        let meshes = open.iter().map(|shape| shape.to_mesh(3)).collect::<Result<Vec<_>>>()?;
+        let corners = meshes
+            .iter()
+            .flat_map(|mesh| (0..mesh.triangles().len()).map(|t| mesh.corners(t).map(Into::into)));
+        let mut joined = Mesh::from_triangles(corners)?;
+        joined.repair();
+        Ok((closed, Some(joined)))
+    }
+
+    /// The open ends of all its copies.
+    pub fn open_ends(&self) -> Result<Vec<OpenEnd>> {
+        Ok(self.placed_ends(&self.closed_and_open()?.1))
+    }
+
+    fn placed_ends(&self, open: &Option<Mesh>) -> Vec<OpenEnd> {
+        let ends = open.as_ref().map_or(Vec::new(), Mesh::open_ends);
+        self.placements.iter().flat_map(|own| ends.iter().map(|end| end.transformed(own))).collect()
+    }
+
+    /// Its geometry in lattice units, and the holes that were capped to make it watertight, also as
+    /// open ends.
+    pub fn obstacle(&self, grid: &FlowGrid) -> Result<(Obstacle, Vec<Hole>, Vec<OpenEnd>)> {
+        let (mut shapes, open) = self.closed_and_open()?;
+        shapes.extend(open.iter().map(|own| own.capped().into()));
         let placed = self.placements.iter().flat_map(|placement| {
             let placed = shapes.iter().map(|shape| shape.transformed(placement));
             placed.map(|shape| grid.scales.shape_to_lattice(&shape))
         });
         let obstacle = Obstacle::new(placed.collect::<Result<Vec<_>>>()?);
-        Ok((obstacle.wetted(self.wetted).periodic(self.periodic), holes))
+        let holes = open.as_ref().map_or(Vec::new(), Mesh::holes);
+        Ok((obstacle.wetted(self.wetted).periodic(self.periodic), holes, self.placed_ends(&open)))
     }
 
     /// A checksum of its meshes and placements, to single precision.

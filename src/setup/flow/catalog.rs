@@ -13,6 +13,8 @@ pub(crate) enum Quantity {
     /// An index into the flow's scalars.
     Scalar(usize),
     Derived(DerivedField),
+    /// A viscosity that varies.
+    Viscosity,
     Solid,
     /// The level of a refined grid.
     Level,
@@ -81,7 +83,11 @@ pub(crate) struct FieldCatalog {
 }
 
 impl FieldCatalog {
-    pub fn new(scalars: &[ScalarSetup], grid: &FlowGrid, is_averaged: bool) -> Result<Self> {
+    pub fn new(
+        scalars: &[ScalarSetup],
+        grid: &FlowGrid,
+        (is_averaged, has_viscosity): (bool, bool),
+    ) -> Result<Self> {
         let velocity =
             |name, part| OutputField { part, ..OutputField::new(name, Quantity::Velocity) };
         let components =
@@ -91,6 +97,10 @@ impl FieldCatalog {
             fields: completed(vec![velocity("velocity", VectorPart::Whole)], scalars, is_averaged),
             pictures: completed(pictures, scalars, is_averaged),
         };
+        if has_viscosity {
+            catalog.fields.push(OutputField::new("viscosity", Quantity::Viscosity));
+            catalog.pictures.push(OutputField::new("viscosity", Quantity::Viscosity));
+        }
         if grid.finest > 0 {
             catalog.fields.push(OutputField::level());
             catalog.pictures.push(OutputField::level());

@@ -1,6 +1,6 @@
 //! The boundary condition on each face of the domain.
 
-use super::{Eddies, FlowGrid, ScalarConditions, ScalarSetup, SpongeSetup};
+use super::{Eddies, FlowGrid, OpeningSetup, ScalarConditions, ScalarSetup, SpongeSetup};
 use crate::Formula;
 use crate::error::Result;
 use crate::lattice::{Boundary, BoundaryKind, Face};
@@ -19,6 +19,8 @@ pub(crate) struct FaceSetup {
     pub location: Location,
     pub face: Face,
     pub kind: BoundaryKind,
+    /// A face that the case leaves out is a wall, which the fluid must not reach.
+    pub is_given: bool,
     /// The prescribed velocity, which is empty for a face at rest.
     pub velocity: Vec<Formula>,
     pub pressure: Option<Formula>,
@@ -33,6 +35,23 @@ pub(crate) struct FaceSetup {
 }
 
 impl FaceSetup {
+    pub fn left_out(face: Face, location: Location) -> Self {
+        Self {
+            location,
+            face,
+            kind: BoundaryKind::Wall,
+            is_given: false,
+            velocity: Vec::new(),
+            pressure: None,
+            ramp: None,
+            roughness: 0.0,
+            turbulence: None,
+            stabilizes_backflow: false,
+            sponge: None,
+            scalars: ScalarConditions(Vec::new()),
+        }
+    }
+
     /// Whether it is an outlet that holds its pressure at every step, which reflects sound.
     pub fn is_reflecting_outlet(&self) -> bool {
         self.kind.is_outlet() && !self.kind.is_non_reflecting()
@@ -161,10 +180,18 @@ fn thinned(points: &[[f64; 3]]) -> impl Iterator<Item = [f64; 3]> {
     points.iter().step_by((points.len() / SAMPLES.pow(2)) | 1).copied()
 }
 
-/// The mean over the faces that prescribe a pressure, at the start.
-pub(crate) fn mean_pressure(faces: &[FaceSetup], grid: &FlowGrid) -> Option<f64> {
+/// The mean over the faces and the openings that prescribe a pressure, at the start.
+pub(crate) fn mean_pressure(
+    faces: &[FaceSetup],
+    openings: &[OpeningSetup],
+    grid: &FlowGrid,
+) -> Option<f64> {
     let at_middle =
         |face: &FaceSetup| Some(face.pressure.as_ref()?.evaluate(face.middle(grid), 0.0));
-    let pressures: Vec<f64> = faces.iter().filter_map(at_middle).collect();
+    let pressures: Vec<f64> = faces
+        .iter()
+        .filter_map(at_middle)
+        .chain(openings.iter().filter_map(|own| own.first_pressure(grid)))
+        .collect();
     (!pressures.is_empty()).then(|| pressures.iter().sum::<f64>() / pressures.len() as f64)
 }

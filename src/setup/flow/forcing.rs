@@ -1,5 +1,7 @@
 //! What a case prescribes as a function of time: when it stops changing, and how fast it changes.
 
+use glam::DVec3;
+
 use super::{FaceSetup, FlowSetup};
 use crate::Formula;
 use crate::setup::Location;
@@ -53,6 +55,17 @@ impl FlowSetup {
                 add(&face.location, own, (own.0 == face.face.axis(), None), points)
             });
         }
+        for opening in &self.openings {
+            let (axis, center) = (
+                DVec3::from(opening.site.normal()).abs().max_position(),
+                opening.center(&self.grid),
+            );
+            // What all outlets have in common does not compress the fluid.
+            let is_common =
+                opening.first_pressure(&self.grid).is_some() && self.pressures_are_alike();
+            let drives = opening.drives().iter().filter(|_| !is_common);
+            drives.for_each(|own| add(&opening.location, (axis, own), (true, None), &[center]));
+        }
         let diagonal = self.grid.diagonal(POINTS);
         self.acceleration
             .iter()
@@ -67,6 +80,14 @@ impl FlowSetup {
         all
     }
 
+    /// Whether only openings hold a pressure, and all the same one.
+    fn pressures_are_alike(&self) -> bool {
+        let outlets = self.openings.iter().filter(|own| own.first_pressure(&self.grid).is_some());
+        let outlets = Vec::from_iter(outlets.map(|own| own.drives()));
+        self.faces.iter().all(|own| own.pressure.is_none())
+            && outlets.windows(2).all(|own| own[0] == own[1])
+    }
+
     /// The steps of a run that is longer than anyone expects.
     pub fn long_run(&self) -> u64 {
         (FLOW_THROUGHS * self.flow_through_steps()) as u64
@@ -76,6 +97,7 @@ impl FlowSetup {
     pub fn last_start(&self) -> u64 {
         let ramps =
             self.faces.iter().map(|face| face.ramp).chain(self.bodies.iter().map(|body| body.ramp));
+        let ramps = ramps.chain(self.openings.iter().map(|own| own.ramp));
         let ramps = ramps.flatten().map(|time| time / self.grid.scales.time_step());
         (ramps.fold(self.fade(), f64::max).ceil() as u64).max(self.last_level_start())
     }
@@ -90,12 +112,22 @@ impl FlowSetup {
             .bodies
             .iter()
             .flat_map(|body| body.formulas().map(move |own| (&body.location, own)));
+        let openings = self
+            .openings
+            .iter()
+            .flat_map(|own| own.formulas().map(move |formula| (&own.location, formula)));
+        let viscosity = self.varying_viscosity.iter().map(|own| (&own.location, own.law.formula()));
         let sources = self.scalars.iter().map(|scalar| (&scalar.location, &scalar.source));
         let forces = self.acceleration.iter().map(|own| (&self.location, own));
         let known =
             self.tracers.iter().map(|own| own.last_release).fold(self.last_start(), u64::max);
-        let formulas =
-            faces.chain(bodies).chain(sources).chain(forces).filter(|own| own.1.uses("t"));
+        let formulas = faces
+            .chain(openings)
+            .chain(bodies)
+            .chain(sources)
+            .chain(forces)
+            .chain(viscosity)
+            .filter(|own| own.1.uses("t"));
         let steps =
             formulas.map(|(location, formula)| (self.settling_step(formula), Some(location)));
         let turbulent =

@@ -2,6 +2,7 @@
 
 use crate::error::Result;
 use crate::lattice::{Region, Scales};
+use crate::units::Dimension;
 
 /// A side may differ from a whole number of cells by this fraction of a cell, which allows rounded
 /// decimals such as 0.333.
@@ -68,6 +69,21 @@ impl FlowGrid {
 
     pub fn dimensions(&self) -> usize {
         self.size.len()
+    }
+
+    /// The area of a cell's side, which in 2D is a length.
+    pub fn cell_area(&self) -> f64 {
+        self.scales.cell().powi(self.dimensions() as i32 - 1)
+    }
+
+    /// The flow rate of one cell in each step.
+    pub fn flow_rate_unit(&self) -> f64 {
+        self.scales.speed() * self.cell_area()
+    }
+
+    /// The dimension of a volume, which in 2D is that for a metre of depth.
+    pub fn volume(&self) -> Dimension {
+        Dimension::NUMBER.times(Dimension::LENGTH, self.dimensions() as i32)
     }
 
     /// The coordinates that exist, followed by `more`.

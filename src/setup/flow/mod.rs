@@ -7,11 +7,13 @@ mod forces;
 mod forcing;
 mod grid;
 mod kernels;
+mod openings;
 mod problem;
 mod recording;
 mod refinement;
 mod scalars;
 mod turbulence;
+mod viscosity;
 
 pub(crate) use bodies::{BodySetup, Motion};
 pub(crate) use catalog::{FieldCatalog, OutputField, Quantity, Statistic, VectorPart, names};
@@ -21,11 +23,13 @@ pub use forces::ForceReference;
 pub(crate) use forcing::Forcing;
 pub(crate) use grid::{FlowGrid, MISFIT, MOST_STEPS, Plane, Sampling};
 pub(crate) use kernels::KernelSetup;
+pub(crate) use openings::{Circuit, Drive, OpeningSetup, describe_end};
 pub use problem::StoppedBy;
-pub(crate) use problem::{FlowSetup, InitialState, Stop, TracerSetup};
+pub(crate) use problem::{FlowSetup, InitialState, Stop, TracerSetup, flow_width};
 pub(crate) use recording::{
     Averaging, FieldOutput, PointProbe, Recording, SliceProbe, SurfaceOutput, Wall, next_multiple,
 };
 pub(crate) use refinement::{RefinementSetup, Zone};
 pub(crate) use scalars::{ScalarCondition, ScalarConditions, ScalarSetup};
 pub(crate) use turbulence::{Eddies, SpongeSetup};
+pub(crate) use viscosity::VaryingViscosity;

@@ -3,7 +3,8 @@
 use std::fmt;
 
 use super::{
-    BodySetup, Eddies, FaceSetup, FlowGrid, KernelSetup, Recording, RefinementSetup, ScalarSetup,
+    BodySetup, Eddies, FaceSetup, FlowGrid, KernelSetup, OpeningSetup, Recording, RefinementSetup,
+    ScalarSetup, VaryingViscosity,
 };
 use crate::Formula;
 use crate::error::Result;
@@ -20,7 +21,9 @@ pub(crate) struct FlowSetup {
     pub grid: FlowGrid,
     /// Whether a 2D flow has been given a depth.
     pub has_depth: bool,
+    /// If it varies, this is its value at the shear rate that is expected at a wall.
     pub viscosity: f64,
+    pub varying_viscosity: Option<VaryingViscosity>,
     /// The highest speed expected, and its Mach number on the lattice.
     pub speed: f64,
     pub mach: f64,
@@ -39,6 +42,7 @@ pub(crate) struct FlowSetup {
     pub initial: Option<InitialState>,
     /// In the order of `Face::ALL`.
     pub faces: Vec<FaceSetup>,
+    pub openings: Vec<OpeningSetup>,
     pub bodies: Vec<BodySetup>,
     pub staircase: bool,
     /// The body force per mass, which is empty if there is none.
@@ -187,29 +191,23 @@ impl FlowSetup {
     pub fn bulk_collision(&self) -> Collision {
         let (tau, speed) = (self.relaxation_time(), self.speed / self.grid.scales.speed());
         // An interface between levels is as sensitive to a stream as an opening is.
-        let collision = match self.grid.finest > 0 || self.faces.iter().any(FaceSetup::passes_fluid)
-        {
+        let is_open = self.faces.iter().any(FaceSetup::passes_fluid) || !self.openings.is_empty();
+        let collision = match self.grid.finest > 0 || is_open {
             true => self.collision.collision_for_stream(tau, speed),
             false => self.collision.collision(tau),
         };
         self.subgrid.iter().fold(collision, |own, &(model, constant)| own.subgrid(model, constant))
     }
 
-    /// The Reynolds number and its length, which is the first body's width across the main flow,
-    /// or else the domain's shortest side.
+    /// The Reynolds number and its length.
     pub fn reynolds(&self) -> (f64, f64) {
-        let (dimensions, cell) = (self.grid.dimensions(), self.grid.scales.cell());
-        let stream =
-            self.faces.iter().find(|own| own.kind.is_inlet()).map_or(0, |own| own.face.axis());
-        let shortest = self.grid.size.iter().min().map_or(0.0, |&cells| cells as f64 * cell);
-        let width = self.bodies.first().map(|body| {
-            let sizes = body.parts.iter().map(|part| part.bounds().size());
-            sizes
-                .flat_map(|size| (0..dimensions).filter(|&k| k != stream).map(move |k| size[k]))
-                .fold(0.0, f64::max)
-        });
-        let length = width.filter(|&width| width < shortest).unwrap_or(shortest);
+        let length = flow_width(&self.grid, (&self.faces, &self.openings), &self.bodies);
         (self.speed * length / self.viscosity, length)
+    }
+
+    /// A value for each scalar, by its name.
+    pub fn by_scalar(&self, values: impl Iterator<Item = f64>) -> serde_json::Value {
+        self.scalars.iter().map(|scalar| &scalar.name).zip(values).collect()
     }
 
     /// The dynamic pressure at its `speed`, in pascals.
@@ -246,4 +244,26 @@ impl FlowSetup {
         let velocity = moments[1..].iter().map(|u| u * scales.speed());
         velocity.chain([scales.pressure_of(moments[0])]).chain(scalars.iter().copied()).collect()
     }
+}
+
+/// The diameter of the first opening, or else the first body's width across the main flow, or else
+/// the domain's shortest side.
+pub(crate) fn flow_width(
+    grid: &FlowGrid,
+    (faces, openings): (&[FaceSetup], &[OpeningSetup]),
+    bodies: &[BodySetup],
+) -> f64 {
+    let (dimensions, cell) = (grid.dimensions(), grid.scales.cell());
+    if let Some(area) = openings.first().map(|own| own.area(grid)) {
+        return if dimensions == 2 { area } else { (4.0 * area / std::f64::consts::PI).sqrt() };
+    }
+    let stream = faces.iter().find(|own| own.kind.is_inlet()).map_or(0, |own| own.face.axis());
+    let shortest = grid.size.iter().min().map_or(0.0, |&cells| cells as f64 * cell);
+    let width = bodies.first().map(|body| {
+        let sizes = body.parts.iter().map(|part| part.bounds().size());
+        sizes
+            .flat_map(|size| (0..dimensions).filter(|&k| k != stream).map(move |k| size[k]))
+            .fold(0.0, f64::max)
+    });
+    width.filter(|&width| width > 0.0 && width < shortest).unwrap_or(shortest)
 }

@@ -4,9 +4,12 @@ use super::advice;
 use super::state::Tasks;
 use crate::error::Result;
 use crate::lattice::{Boundary, Lattice, Obstacle, TaskId};
-use crate::mesh::Hole;
-use crate::setup::flow::{BodySetup, FaceSetup, FlowSetup};
+use crate::mesh::{Hole, OpenEnd};
+use crate::setup::flow::{BodySetup, FaceSetup, FlowSetup, describe_end};
 use crate::simulation::log::Log;
+
+/// A mesh with more open ends than this is damaged, or is a tree whose ends a script finds.
+const LISTED_ENDS: usize = 100;
 
 /// The points of each face that the fluid touches, in metres.
 pub(super) type WettedPoints = Vec<Vec<[f64; 3]>>;
@@ -15,10 +18,24 @@ pub(super) type WettedPoints = Vec<Vec<[f64; 3]>>;
 pub(super) fn make_obstacles(flow: &FlowSetup, log: &mut Log<'_>) -> Result<Vec<Obstacle>> {
     let obstacle = |(index, body): (usize, &BodySetup)| {
         advice::review_size(flow, index, log);
-        let (obstacle, holes) = body.location.wrap(body.obstacle(&flow.grid))?;
-        if !holes.is_empty() {
+        let (obstacle, holes, ends) = body.location.wrap(body.obstacle(&flow.grid))?;
+        let is_taken = |end: &OpenEnd| flow.openings.iter().any(|own| own.has(end, &flow.grid));
+        for end in ends.iter().take(LISTED_ENDS) {
+            let opening = flow.openings.iter().find(|own| own.has(end, &flow.grid));
+            let role =
+                opening.map_or("capped".to_owned(), |own| format!("the opening `{}`", own.name));
+            log.fact("open end", format_args!("of `{}`: {}; {role}", body.name, describe_end(end)));
+        }
+        let capped = ends.iter().filter(|end| !is_taken(end)).count();
+        if capped < ends.len() && capped > 0 {
             log.warn(format_args!(
-                "{}: its mesh is open, and was capped for the flow: {} (in metres). If it is a sheet, give it `fluid = \"both\"`",
+                "{}: {capped} of its {} open ends have no `flow.opening`, and were capped",
+                body.location,
+                ends.len()
+            ));
+        } else if capped == ends.len() && !holes.is_empty() {
+            log.warn(format_args!(
+                "{}: its mesh is open, and was capped for the flow: {} (in metres). If it is a sheet, give it `fluid = \"both\"`; for an inlet or an outlet, add a `flow.opening`",
                 body.location,
                 Hole::list(&holes)
             ));
@@ -34,7 +51,7 @@ pub(super) fn schedule_boundaries(
     (bulk, obstacles): (TaskId, Vec<Obstacle>),
     log: &mut Log<'_>,
 ) -> Result<(Tasks, WettedPoints)> {
-    let mut tasks = Tasks { bulk, faces: Vec::new(), bodies: Vec::new() };
+    let mut tasks = Tasks { bulk, faces: Vec::new(), bodies: Vec::new(), openings: Vec::new() };
     // Faces come first among the tasks, though their values are known only after the bodies.
     for face in &flow.faces {
         let task =
@@ -44,6 +61,11 @@ pub(super) fn schedule_boundaries(
     for (body, obstacle) in flow.bodies.iter().zip(&obstacles) {
         let task = lattice.schedule(body_boundary(flow, body), obstacle.clone());
         tasks.bodies.push(body.location.wrap(task)?);
+    }
+    for opening in &flow.openings {
+        let task =
+            lattice.schedule(opening.boundary(&flow.grid, &flow.scalars), opening.site.clone());
+        tasks.openings.push(opening.location.wrap(task)?);
     }
     let wetted = set_faces(flow, lattice, &tasks)?;
     advice::review_periodic_cuts(flow, lattice, &obstacles, log)?;
@@ -58,6 +80,9 @@ pub(super) fn replace_boundaries(
 ) -> Result<WettedPoints> {
     for (body, &task) in flow.bodies.iter().zip(&tasks.bodies) {
         body.location.wrap(lattice.replace(task, body_boundary(flow, body)))?;
+    }
+    for (own, &task) in flow.openings.iter().zip(&tasks.openings) {
+        own.location.wrap(lattice.replace(task, own.boundary(&flow.grid, &flow.scalars)))?;
     }
     set_faces(flow, lattice, tasks)
 }

@@ -10,6 +10,7 @@ use super::boundaries::{make_obstacles, schedule_boundaries};
 use super::kernels::schedule_kernel;
 use super::levels::describe_levels;
 use super::memory::Deployment;
+use super::openings::attach_openings;
 use super::pace::Pace;
 use super::recording::{attach_probes, list_series};
 use super::state::FlowState;
@@ -50,14 +51,19 @@ impl FlowState {
     ) -> Result<Self> {
         let flow = &**setup;
         let storage = restart.as_ref().map(|own| own.checkpoint.storage()).or(flow.storage);
+        advice::require_subsonic_openings(flow)?;
         let obstacles = make_obstacles(flow, log)?;
         let (mut lattice, storage) = build_lattice(flow, deployment, &obstacles, storage)?;
         let bulk = flow.location.wrap(lattice.schedule(flow.bulk_collision(), Site::Bulk))?;
         if !flow.acceleration.is_empty() {
             set_acceleration(flow, &mut lattice)?;
         }
+        if let Some(own) = &flow.varying_viscosity {
+            own.location.wrap(lattice.set_viscosity(own.in_lattice_units(&flow.grid.scales)))?;
+        }
         describe(flow, storage, log);
         let (tasks, wetted) = schedule_boundaries(flow, &mut lattice, (bulk, obstacles), log)?;
+        advice::require_finite(flow, &mut lattice, &tasks)?;
         let tracers =
             flow.tracers.as_ref().map(|own| own.location.wrap(lattice.release(&own.release)));
         let tracers = tracers.transpose()?;
@@ -65,7 +71,7 @@ impl FlowState {
             Some(restart) => restore(flow, &mut lattice, restart, log)?,
             None => initialize(flow, &mut lattice)?,
         }
-        let gap = advice::inspect_geometry(flow, &mut lattice, &tasks.faces, &tasks.bodies, log)?;
+        let gap = advice::inspect_geometry(flow, &mut lattice, &tasks, log)?;
         let levels = lattice.levels()?;
         describe_levels(flow, &levels, log);
         describe_blocks(&lattice, &levels[0], log);
@@ -78,6 +84,7 @@ impl FlowState {
             initialize(flow, &mut lattice)?;
         }
         let probes = attach_probes(flow, &mut lattice)?;
+        let openings = attach_openings(&mut lattice, &tasks.openings)?;
         let is_late = lattice.active_levels() < lattice.level_count();
         let until = if is_late { ", at least until the finer levels start" } else { "" };
         for (probe, PointProbe { location, .. }) in probes.iter().zip(&flow.recording.probes) {
@@ -109,6 +116,7 @@ impl FlowState {
             tasks,
             gap,
             probes,
+            openings,
             surfaces,
             tracers,
             series: list_series(flow),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::advice;
 use super::boundaries::{WettedPoints, replace_boundaries};
 use super::build::set_acceleration;
+use super::openings::attach_openings;
 use super::recording::attach_probes;
 use super::state::FlowState;
 use crate::error::Result;
@@ -37,7 +38,8 @@ impl FlowState {
         lattice.replace(tasks.bulk, flow.bulk_collision())?;
         set_acceleration(flow, lattice)?;
         let wetted = replace_boundaries(flow, lattice, tasks)?;
-        advice::require_finite(flow, lattice, &tasks.bodies)?;
+        advice::require_finite(flow, lattice, tasks)?;
+        self.openings = attach_openings(lattice, &tasks.openings)?;
         self.probes = attach_probes(flow, lattice)?;
         for (monitor, output) in self.surfaces.iter_mut().zip(&flow.recording.output.surfaces) {
             monitor.reattach(lattice, tasks.of(output.wall)?)?;

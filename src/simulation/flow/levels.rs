@@ -2,6 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
+use super::openings::attach_openings;
 use super::recording::attach_probes;
 use super::state::FlowState;
 use super::surface::SurfaceMonitor;
@@ -75,6 +76,7 @@ impl FlowState {
             return Ok(());
         }
         flow.location.wrap(lattice.set_active_levels(due))?;
+        self.openings = attach_openings(lattice, &tasks.openings)?;
         self.probes = attach_probes(flow, lattice)?;
         let surfaces = flow.recording.output.surfaces.iter();
         let surfaces = surfaces.map(|own| SurfaceMonitor::new(own, lattice, tasks.of(own.wall)?));

@@ -11,6 +11,7 @@ mod forces;
 mod kernels;
 mod levels;
 mod memory;
+mod openings;
 mod pace;
 mod recording;
 mod staggering;

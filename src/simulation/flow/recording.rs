@@ -1,5 +1,6 @@
 //! Takes the samples that are due at each step, and steps from one sample to the next.
 
+use super::openings::opening_columns;
 use super::staggering::next_window_step;
 use super::state::FlowState;
 use super::steady::SteadyTest;
@@ -32,6 +33,9 @@ pub(super) fn list_series(flow: &FlowSetup) -> Vec<Series> {
         let (name, columns) = (&flow.bodies[monitor.body].name, monitor.columns(&flow.grid));
         add(SeriesKind::Force, name, monitor.file_name("csv"), columns);
     }
+    for opening in &flow.openings {
+        add(SeriesKind::Opening, &opening.name, opening.file_name(), opening_columns(flow));
+    }
     if recording.totals.is_some() {
         let columns = with_state(&["kinetic_energy", "enstrophy"]);
         add(SeriesKind::Totals, "", FlowSetup::TOTALS_FILE.to_owned(), columns);
@@ -61,6 +65,7 @@ impl FlowState {
             match kind {
                 SeriesKind::Probe => invalid!("[flow.probe] has no point or line `{name}`; {hint}"),
                 SeriesKind::Force => invalid!("[flow.force] has no body `{name}`; {hint}"),
+                SeriesKind::Opening => invalid!("there is no [flow.opening.{name}]; {hint}"),
                 SeriesKind::Totals => invalid!("the case has no [flow.series]"),
             }
         })
@@ -110,6 +115,19 @@ impl FlowState {
                 sink.append(&self.series[index], &[row])?;
             }
         }
+        let due = Vec::from_iter(
+            (0..setup.openings.len()).filter(|&n| is_due(Some(setup.openings[n].every))),
+        );
+        if !due.is_empty() {
+            let loads = self.lattice.loads_on(&self.tasks.openings)?;
+            for index in due {
+                let row = self.opening_row(index, &loads)?;
+                sink.append(
+                    &self.series[recording.probes.len() + recording.forces.len() + index],
+                    &[row],
+                )?;
+            }
+        }
         if recording.totals.is_some() && is_due(recording.totals) {
             let row = self.totals_row()?;
             sink.append(&self.series[self.series.len() - 1], &[row])?;
@@ -146,6 +164,7 @@ impl FlowState {
         let (step, recording) = (self.lattice.steps(), &self.setup.recording);
         let intervals = (recording.probes.iter().filter_map(|probe| probe.every))
             .chain(recording.forces.iter().map(|monitor| monitor.every))
+            .chain(self.setup.openings.iter().map(|opening| opening.every))
             .chain(recording.totals);
         let of_surfaces = recording.output.surfaces.iter().filter_map(|own| own.averaging);
         let steps = (intervals.map(|every| next_multiple(step, every)))

@@ -11,7 +11,7 @@ use super::staggering::Staggering;
 use super::steady::SteadyTest;
 use super::surface::SurfaceMonitor;
 use crate::error::{Error, Result, invalid};
-use crate::lattice::{Lattice, Probe, Storage, TaskId, Tracers};
+use crate::lattice::{Lattice, OpeningProbe, Probe, Storage, TaskId, Tracers};
 use crate::schedule::Schedule;
 use crate::setup::flow::{FlowSetup, Wall};
 use crate::simulation::sink::Series;
@@ -24,10 +24,11 @@ pub(in crate::simulation) struct FlowState {
     /// The mean distance between no-slip walls, in cells.
     pub(super) gap: f64,
     pub(super) probes: Vec<Probe>,
+    pub(super) openings: Vec<OpeningProbe>,
     /// One for each of `flow.output.surfaces`.
     pub surfaces: Vec<SurfaceMonitor>,
     pub(super) tracers: Option<Tracers>,
-    /// The time series of the probes, then of the force monitors, and then the totals.
+    /// The time series of the probes, of the force monitors, of the openings, and then the totals.
     pub series: Vec<Series>,
     /// The last step that was recorded, and whether every series got a row at it.
     pub(super) recorded: Option<(u64, bool)>,
@@ -46,11 +47,12 @@ pub(in crate::simulation) struct FlowState {
     pub summary: Option<Json>,
 }
 
-/// The lattice's task of the bulk, of each face that has one, and of each body.
+/// The lattice's task of the bulk, of each face that has one, of each body and of each opening.
 pub(super) struct Tasks {
     pub bulk: TaskId,
     pub faces: Vec<Option<TaskId>>,
     pub bodies: Vec<TaskId>,
+    pub openings: Vec<TaskId>,
 }
 
 impl Tasks {

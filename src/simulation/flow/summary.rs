@@ -36,7 +36,11 @@ impl FlowState {
 
         let (loads, means) = (self.lattice.loads()?, flow.state_in_si(&self.lattice.means()?));
         let (mean_velocity, means) = means.split_at(grid.dimensions());
-        advice::review_pressure(flow, means[0], log);
+        advice::review_pressure(
+            flow,
+            means[0] - self.lattice.common_pressure()? * grid.scales.pressure(),
+            log,
+        );
         let levels = self.lattice.levels()?;
         let mut summary = json!({
             "descriptor": flow.descriptor.name(),
@@ -64,11 +68,16 @@ impl FlowState {
             "top_speed": top_speed,
             "mean_velocity": mean_velocity,
             "mean_pressure": means[0],
-            "mean_scalars": by_scalar(flow, means[1..].iter().copied()),
+            "mean_scalars": flow.by_scalar(means[1..].iter().copied()),
             "averaged_samples": self.lattice.samples(),
             "bodies": self.bodies(&loads, log)?,
             "faces": self.faces(&loads, log)?,
+            "openings": self.summarize_openings(&loads, log)?,
         });
+        let fluid_cells = levels.iter().map(|level| level.fluid_cells).sum();
+        if let Some(own) = advice::review_viscosity(flow, &mut self.lattice, fluid_cells, log)? {
+            summary["viscosity"] = own;
+        }
         for (monitor, output) in self.surfaces.iter().zip(&flow.recording.output.surfaces) {
             let part = match output.wall {
                 Wall::Body(_) => &mut summary["bodies"][&output.name],
@@ -117,6 +126,14 @@ impl FlowState {
         }
     }
 
+    /// Adds a boundary's area, and the mean flux of each scalar per area into the fluid.
+    pub(super) fn add_exchange(&self, load: &Load, summary: &mut Json) {
+        let (flow, grid) = (&self.setup, &self.setup.grid);
+        let per_area = if load.area > 0.0 { grid.scales.speed() / load.area } else { 0.0 };
+        summary["area"] = (load.area * grid.cell_area()).into();
+        summary["flux"] = flow.by_scalar(load.scalar_inflows.iter().map(|own| own * per_area));
+    }
+
     fn bodies(&mut self, loads: &Loads, log: &mut Log<'_>) -> Result<Json> {
         let (flow, mut bodies) = (self.setup.clone(), Object::new());
         for (index, body) in flow.bodies.iter().enumerate() {
@@ -125,12 +142,11 @@ impl FlowState {
             let [components, torque] = force.components(&flow.grid);
             let mut summary = json!({
                 "cells": self.lattice.cells_of(task)?,
-                "area": area(&flow, load),
                 "force": components,
                 "torque": if let [about_z] = torque { json!(about_z) } else { json!(torque) },
                 "y_plus": y_plus,
-                "flux": fluxes(&flow, load),
             });
+            self.add_exchange(load, &mut summary);
             if let Some((cd, cl)) = force.cd.zip(force.cl) {
                 (summary["cd"], summary["cl"]) = (cd.into(), cl.into());
             }
@@ -165,10 +181,9 @@ impl FlowState {
             let mut summary = json!({ "type": face.kind.name(), "cells": cells });
             if let Some(load) = task.map(|task| loads.on(task)).transpose()? {
                 let inflow = if face.kind.is_open() { load.inflow } else { 0.0 };
-                summary["area"] = area(flow, load).into();
-                summary["inflow"] = (inflow * grid.scales.speed() * cell_area(flow)).into();
+                summary["inflow"] = (inflow * grid.flow_rate_unit()).into();
                 summary["force"] = json!(Force::of_load(load, [0.0; 3], grid).components(grid)[0]);
-                summary["flux"] = fluxes(flow, load);
+                self.add_exchange(load, &mut summary);
             }
             if let Some(task) = task.filter(|_| face.kind.is_no_slip()) {
                 let y_plus = self.lattice.wall_units(task)?;
@@ -234,23 +249,4 @@ fn add_statistics(
             remedy_for_resonance(flow)
         ));
     }
-}
-
-fn by_scalar(flow: &FlowSetup, values: impl Iterator<Item = f64>) -> Json {
-    flow.scalars.iter().map(|scalar| &scalar.name).zip(values).collect()
-}
-
-/// The area of a cell's face, which in 2D is a length.
-fn cell_area(flow: &FlowSetup) -> f64 {
-    flow.grid.scales.cell().powi(flow.grid.dimensions() as i32 - 1)
-}
-
-fn area(flow: &FlowSetup, load: &Load) -> f64 {
-    load.area * cell_area(flow)
-}
-
-/// The mean flux of each scalar per area, into the fluid.
-fn fluxes(flow: &FlowSetup, load: &Load) -> Json {
-    let per_area = if load.area > 0.0 { flow.grid.scales.speed() / load.area } else { 0.0 };
-    by_scalar(flow, load.scalar_inflows.iter().map(|inflow| inflow * per_area))
 }

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use glam::DVec3;
-use ndarray::{Array2, ArrayView2, s};
+use ndarray::{Array2, ArrayView1, ArrayView2, s};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
@@ -15,6 +15,10 @@ use crate::setup::flow::{FlowSetup, SurfaceOutput};
 use crate::simulation::log::Log;
 use crate::text::{figure, point};
 
+/// The time-averaged magnitude of the wall shear stress, and the oscillatory shear index of He and Ku,
+/// J. Biomech. Eng. 118, 74 (1996).
+const INDICES: [&str; 2] = ["tawss", "osi"];
+
 /// The sums of a wall's samples. The fields' names are part of the checkpoint format.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(in crate::simulation) struct SurfaceSums {
@@ -24,7 +28,7 @@ pub(in crate::simulation) struct SurfaceSums {
     samples: u64,
     /// The number of `values`.
     pub length: usize,
-    /// A row of the probe for each of its points.
+    /// For each point a row of the probe, and then the magnitude of its shear stress.
     #[serde(skip)]
     pub values: Vec<f64>,
 }
@@ -57,7 +61,7 @@ impl SurfaceMonitor {
         log: &mut Log<'_>,
     ) {
         let Some(averaging) = output.averaging.filter(|own| own.after <= step) else { return };
-        let length = self.probe.points().len() * (4 + 2 * flow.scalars.len());
+        let length = self.probe.points().len() * (5 + 2 * flow.scalars.len());
         let saved = saved.iter().find(|own| own.name == output.name && own.values.len() == length);
         // An average that is due to start at this very step needs none of an earlier one.
         let saved = saved.filter(|own| averaging.after < step || own.steps[0] == step);
@@ -79,7 +83,7 @@ impl SurfaceMonitor {
         if !is_due || (sums.samples > 0 && sums.steps[1] == step) {
             return Ok(());
         }
-        let rows = lattice.read_wall(&self.probe)?;
+        let rows = read_with_magnitude(&self.probe, lattice)?;
         sums.values.resize(rows.len(), 0.0);
         sums.values.iter_mut().zip(&rows).for_each(|(sum, value)| *sum += value);
         sums.steps = [if sums.samples == 0 { step } else { sums.steps[0] }, step];
@@ -90,7 +94,7 @@ impl SurfaceMonitor {
     /// The probe's rows now and on average, each after the prefix of its results' names.
     fn readings(&self, lattice: &mut Lattice) -> Result<Vec<(&'static str, Array2<f64>)>> {
         let (now, SurfaceSums { samples, values, .. }) =
-            (lattice.read_wall(&self.probe)?, &self.sums);
+            (read_with_magnitude(&self.probe, lattice)?, &self.sums);
         let mean = ArrayView2::from_shape(now.dim(), values).ok().filter(|_| *samples > 0);
         let mean = mean.map(|sums| ("mean_", &sums / *samples as f64));
         Ok([("", now)].into_iter().chain(mean).collect())
@@ -142,6 +146,12 @@ impl SurfaceMonitor {
                 add(&format!("wall_{}", scalar.name), column(4 + 2 * n).to_owned());
                 add(&format!("flux_{}", scalar.name), &column(5 + 2 * n) * scales.speed());
             }
+            if !prefix.is_empty() {
+                let indices = mesh.interpolate(shear_indices(&rows, scales.pressure()).view());
+                (0..2).for_each(|k| {
+                    surface.add(INDICES[k].to_owned(), indices.slice(s![.., k..=k]).to_owned())
+                });
+            }
         }
         surface.add("normal".to_owned(), normals);
         surface.add("wetted".to_owned(), wetted);
@@ -169,14 +179,12 @@ impl SurfaceMonitor {
                 summary[format!("{prefix}{name}")] = json!(force[..dimensions]);
             }
             let values = mesh.interpolate(rows.view());
-            let wetted = || (0..mesh.polygons.len()).filter(|&n| mesh.is_wetted(n));
             let stress = |n| shear_on(mesh, &values, n).length() * scales.pressure();
-            let area: f64 = wetted().map(|n| mesh.areas[n].length()).sum();
-            summary[format!("{prefix}wall_shear_stress")] = json!((area > 0.0).then(|| json!({
-                "mean": wetted().map(|n| stress(n) * mesh.areas[n].length()).sum::<f64>() / area,
-                "min": wetted().map(stress).fold(f64::MAX, f64::min),
-                "max": wetted().map(stress).fold(0.0, f64::max),
-            })));
+            summary[format!("{prefix}wall_shear_stress")] = range_over(mesh, stress);
+            if !prefix.is_empty() {
+                let indices = mesh.interpolate(shear_indices(&rows, scales.pressure()).view());
+                (0..2).for_each(|k| summary[INDICES[k]] = range_over(mesh, |n| indices[[n, k]]));
+            }
         }
         let [force, pressure, friction] =
             ["force", "pressure_force", "friction_force"].map(|key| {
@@ -207,4 +215,33 @@ impl SurfaceMonitor {
 /// The shear stress in a polygon's own plane, from its row of the probe's columns.
 fn shear_on(mesh: &SurfaceMesh, values: &Array2<f64>, polygon: usize) -> DVec3 {
     DVec3::from([1, 2, 3].map(|k| values[[polygon, k]])).reject_from(mesh.areas[polygon])
+}
+
+/// The mean by area, the least and the greatest of a value over the wetted polygons.
+fn range_over(mesh: &SurfaceMesh, value: impl Fn(usize) -> f64) -> Json {
+    let wetted = || (0..mesh.polygons.len()).filter(|&n| mesh.is_wetted(n));
+    let area: f64 = wetted().map(|n| mesh.areas[n].length()).sum();
+    json!((area > 0.0).then(|| json!({
+        "mean": wetted().map(|n| value(n) * mesh.areas[n].length()).sum::<f64>() / area,
+        "min": wetted().map(&value).fold(f64::MAX, f64::min),
+        "max": wetted().map(&value).fold(0.0, f64::max),
+    })))
+}
+
+fn shear_of(row: ArrayView1<'_, f64>) -> f64 {
+    DVec3::new(row[1], row[2], row[3]).length()
+}
+
+fn read_with_magnitude(probe: &WallProbe, lattice: &mut Lattice) -> Result<Array2<f64>> {
+    let rows = lattice.read_wall(probe)?;
+    let value = |(n, k)| if k < rows.ncols() { rows[[n, k]] } else { shear_of(rows.row(n)) };
+    Ok(Array2::from_shape_fn((rows.nrows(), rows.ncols() + 1), value))
+}
+
+/// The [`INDICES`] at each point, from the means of its rows. `unit` is that of a stress.
+fn shear_indices(means: &Array2<f64>, unit: f64) -> Array2<f64> {
+    Array2::from_shape_fn((means.nrows(), 2), |(n, k)| match (k, means[[n, means.ncols() - 1]]) {
+        (0, magnitude) | (_, magnitude @ 0.0) => magnitude * unit,
+        (_, magnitude) => (1.0 - shear_of(means.row(n)) / magnitude).max(0.0) / 2.0,
+    })
 }

@@ -8,7 +8,7 @@
 // With two relaxation times, the weight that the others leave of 1 goes to the cell's own
 // population less twice its odd equilibrium.
 INLINE real add_inlet_term(const Populations *p, const Link *link, const LinkWeights *weights,
-                           const real incoming) {
+                           global const real *normal, const real incoming) {
     const int i = link->direction;
     const real own = own_population(p, cell_of(link), i);
     const Moments m = own_moments(p, cell_of(link));

@@ -7,7 +7,7 @@
 
 // The parametrized rule gives the cell's own population the weight that the others leave of 1.
 INLINE real add_own_term(const Populations *p, const Link *link, const LinkWeights *weights,
-                         const real incoming) {
+                         global const real *normal, const real incoming) {
     const real own = own_population(p, cell_of(link), link->direction);
     return fma(1 - weights->outgoing - weights->other, own, incoming);
 }

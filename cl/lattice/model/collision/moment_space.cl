@@ -9,7 +9,7 @@
 // Replaces the second moments by the stress after the collision. Returns the lanes that diverged.
 INLINE truths relax_moments(const Update *update, const int3 cell, const INDEX at, const ulong step,
                             const truths active, Moments *m, Stress *second) {
-    reals force[3], rate = update->rates.even;
+    reals force[3], rate;
     const Moments before = *m;
     evaluate_force(update, cell, at, step, m, force);
     FOR_TRIANGLE(a, b) if (FORCED) {
@@ -17,7 +17,7 @@ INLINE truths relax_moments(const Update *update, const int3 cell, const INDEX a
         second->at[a][b] = fma(work, (reals)REAL(0.5), second->at[a][b]);
     }
     *second = stress_from(*second, m);
-    publish(update->published, at, active, m, add_eddy_viscosity(update, second, &rate));
+    publish(update->published, at, active, m, find_rate(update, cell, at, step, second, &rate));
     FOR_TRIANGLE(a, b) second->at[a][b] *= 1 - rate;
     const truths failed = is_supersonic(m);
     // A weak force is rounded alike in every step, so it is added whole and rounded only once.

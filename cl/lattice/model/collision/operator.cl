@@ -13,17 +13,20 @@
 //   FORCED: 1 if there is a body force
 //   SUBGRID: 1 if there is a subgrid model
 //   WALL_MODEL: 1 for a launch over listed cells of which some lie at a modelled wall
+//   VARYING_VISCOSITY: 1 if the viscosity is a formula
+//   time_of_stress: from `viscosity.cl`, if so
 //   turbulent_time: from the subgrid model's file
 
 #include "lattice/model/formulas.cl"
 #include "lattice/model/published.cl"
-#include "lattice/model/stress.cl"
+#include "lattice/model/stress_norm.cl"
 #include "lattice/model/wall/state.cl"
 
 typedef struct {
     real even;     // the relaxation rate of the stress
     real odd;      // the relaxation rate of the odd part, with two relaxation times
     real subgrid;  // the coefficient of the subgrid model
+    real magic;    // the magic parameter with two relaxation times, and otherwise zero
 } Rates;
 
 // Each listed cell has a range of the wall's elements.
@@ -80,11 +83,23 @@ INLINE truths is_supersonic(const Moments *m) {
     return !(speed_squared(m) < (reals)(REAL(1.0) / 3));
 }
 
-// Returns the eddy viscosity, and changes the relaxation rate to include it. A wall model sets its
-// least value.
-INLINE reals add_eddy_viscosity(const Update *update, const Stress *stress, reals *rate) {
-    if (!SUBGRID && !WALL_MODEL) return 0;
-    const real molecular = 1 / update->rates.even;
+// Sets the relaxation rate of this stress, and returns the eddy viscosity that it includes. A wall
+// model sets the least eddy viscosity.
+INLINE reals find_rate(const Update *update, const int3 cell, const INDEX at, const ulong step,
+                       const Stress *stress, reals *rate) {
+    *rate = update->rates.even;
+    if (!SUBGRID && !WALL_MODEL && !VARYING_VISCOSITY) return 0;
+    const real usual = 1 / update->rates.even;
+    reals molecular = usual;
+#if VARYING_VISCOSITY
+    reals square = sum_of_squares(stress);
+    molecular = time_of_stress(&update->inputs, cell, at, step + 1, square, usual);
+#if SUBGRID
+    // The eddy viscosity carries a part of the stress, which lowers the shear rate.
+    const reals share = molecular / turbulent_time(stress, molecular, update->rates.subgrid);
+    molecular = time_of_stress(&update->inputs, cell, at, step + 1, square * share * share, usual);
+#endif
+#endif
     reals tau = molecular;
 #if SUBGRID
     tau = turbulent_time(stress, molecular, update->rates.subgrid);

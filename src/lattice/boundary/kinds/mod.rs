@@ -3,6 +3,7 @@
 //! To add one, write its `.rs` file here and, if it has device code, its `.cl` file in
 //! `cl/lattice/boundary/kinds`, and list it below.
 
+pub(super) mod flow_rate;
 mod outflow;
 mod periodic;
 mod pressure;
@@ -10,8 +11,9 @@ mod slip;
 mod symmetry;
 mod velocity;
 mod wall;
+mod windkessel;
 
-use super::definition::{BoundaryDefinition, BoundaryRole, Requirement};
+use super::definition::{AllowedSites, BoundaryDefinition, BoundaryRole, Requirement};
 use crate::lattice::registry::registry;
 
 registry! {
@@ -31,10 +33,19 @@ registry! {
         Outflow => outflow::DEFINITION,
         /// A face that is joined to the opposite one.
         Periodic => periodic::DEFINITION,
+        /// An [opening](crate::lattice::Opening) with a given flow rate.
+        FlowRate => flow_rate::DEFINITION,
+        /// An opening with a given pressure, to which a Windkessel may add.
+        Windkessel => windkessel::DEFINITION,
     }
 }
 
 impl BoundaryKind {
+    /// Whether it can act on a whole face.
+    pub fn suits_faces(self) -> bool {
+        !matches!(self.definition().sites, AllowedSites::Openings)
+    }
+
     /// Whether it takes a velocity.
     pub fn velocity(self) -> Requirement {
         self.definition().velocity

@@ -2,8 +2,8 @@
 //! 366 (2002).
 
 use crate::lattice::boundary::definition::{
-    AllowedSites, BoundaryDefinition, BoundaryRole, LinkContext, LinkScheme, LinkTerm, Prescribes,
-    Requirement,
+    AllowedSites, BoundaryDefinition, BoundaryRole, LinkContext, LinkScheme, LinkTerm, OtherCell,
+    Prescribes, Requirement,
 };
 use crate::lattice::geometry::{CutLink, LinkSource};
 
@@ -23,9 +23,10 @@ pub static DEFINITION: BoundaryDefinition = BoundaryDefinition {
     correction: None,
 };
 
-static DENSITY_TERM: LinkTerm = LinkTerm { function: "mirror_density", uses_other_cell: true };
+static DENSITY_TERM: LinkTerm =
+    LinkTerm { function: "mirror_density", other_cell: OtherCell::Extrapolated };
 static BACKFLOW_TERM: LinkTerm =
-    LinkTerm { function: "mirror_total_pressure", uses_other_cell: true };
+    LinkTerm { function: "mirror_total_pressure", other_cell: OtherCell::Extrapolated };
 
 /// Copies the next cell's population, with its density mirrored about the boundary's.
 pub fn scheme(context: &LinkContext<'_>, link: &CutLink) -> LinkScheme {

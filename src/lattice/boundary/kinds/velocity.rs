@@ -3,8 +3,8 @@
 use super::wall;
 use crate::lattice::boundary::bounce_back;
 use crate::lattice::boundary::definition::{
-    AllowedSites, BoundaryDefinition, BoundaryRole, LinkContext, LinkScheme, LinkTerm, Prescribes,
-    Requirement,
+    AllowedSites, BoundaryDefinition, BoundaryRole, LinkContext, LinkScheme, LinkTerm, OtherCell,
+    Prescribes, Requirement,
 };
 use crate::lattice::geometry::{CutLink, LinkSource};
 use crate::lattice::storage::Precision;
@@ -25,7 +25,8 @@ pub static DEFINITION: BoundaryDefinition = BoundaryDefinition {
     correction: None,
 };
 
-static INLET_TERM: LinkTerm = LinkTerm { function: "add_inlet_term", uses_other_cell: false };
+static INLET_TERM: LinkTerm =
+    LinkTerm { function: "add_inlet_term", other_cell: OtherCell::Unused };
 
 /// A moving wall's rule, except where TRT needs the inlet's correction for inertia.
 fn scheme(context: &LinkContext<'_>, link: &CutLink) -> LinkScheme {

@@ -3,7 +3,7 @@
 use crate::lattice::boundary::bounce_back::{bouzidi, parametrized};
 use crate::lattice::boundary::definition::{
     AllowedSites, BoundaryDefinition, BoundaryRole, GroupCorrection, LinkContext, LinkGrouping,
-    LinkScheme, LinkTerm, Prescribes, Requirement,
+    LinkScheme, LinkTerm, OtherCell, Prescribes, Requirement,
 };
 use crate::lattice::geometry::{CutLink, LinkSource};
 
@@ -23,7 +23,7 @@ pub static DEFINITION: BoundaryDefinition = BoundaryDefinition {
     correction: Some(&MASS_CORRECTION),
 };
 
-static OWN_TERM: LinkTerm = LinkTerm { function: "add_own_term", uses_other_cell: false };
+static OWN_TERM: LinkTerm = LinkTerm { function: "add_own_term", other_cell: OtherCell::Unused };
 
 /// The two sides of a thin wall are separate groups, so what one side loses never goes to the
 /// other. So is a modelled wall's part in a narrow gap, where the return of what the slip loses

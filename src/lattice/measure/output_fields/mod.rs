@@ -5,6 +5,7 @@
 
 mod definition;
 mod q_criterion;
+mod shear_rate;
 mod vorticity;
 
 use definition::{FieldDefinition, FieldShape};
@@ -24,6 +25,8 @@ registry! {
         Vorticity => vorticity::DEFINITION,
         /// The Q-criterion, which is positive in a vortex.
         QCriterion => q_criterion::DEFINITION,
+        /// The shear rate, on which a non-Newtonian viscosity depends.
+        ShearRate => shear_rate::DEFINITION,
     }
 }
 

@@ -15,6 +15,7 @@ pub struct Rates {
     pub even: f64,
     pub odd: f64,
     pub subgrid: f64,
+    pub magic: f64,
 }
 
 /// How populations relax toward equilibrium. The viscosity is `(tau - 0.5) / 3`.
@@ -152,11 +153,18 @@ impl Collision {
         self.odd.map_or(0.0, |odd| odd.inlet_correction)
     }
 
+    /// That correction needs the relaxation time of the inlet's own cells.
+    pub(in crate::lattice) fn without_inlet_correction(self) -> Self {
+        Self { odd: self.odd.map(|own| OddRelaxation { inlet_correction: 0.0, ..own }), ..self }
+    }
+
     pub(in crate::lattice) fn rates(&self) -> Rates {
         let [even, odd] = self.two_relaxation_times().unwrap_or([self.tau; 2]);
         let coefficient =
             |(model, constant): (SubgridModel, f64)| (model.definition().coefficient)(constant);
-        Rates { even: 1.0 / even, odd: 1.0 / odd, subgrid: self.subgrid.map_or(0.0, coefficient) }
+        let magic = self.odd.filter(|_| !self.has_subgrid()).map_or(0.0, |own| own.magic);
+        let subgrid = self.subgrid.map_or(0.0, coefficient);
+        Rates { even: 1.0 / even, odd: 1.0 / odd, subgrid, magic }
     }
 
     /// Appends the kernel files of its subgrid model and its operator. With `at_walls`, the

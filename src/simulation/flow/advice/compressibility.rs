@@ -2,7 +2,7 @@
 //! over `mach`, far slower than a real fluid's, and its faces reflect it.
 
 use crate::error::Result;
-use crate::setup::flow::{FlowSetup, Forcing};
+use crate::setup::flow::{Drive, FlowSetup, Forcing, OpeningSetup};
 use crate::setup::{Location, require_at};
 use crate::simulation::log::Log;
 use crate::text::{figure, significant};
@@ -57,6 +57,7 @@ pub(in crate::simulation::flow) fn require_bearable(
             figure(speed)
         );
     }
+    require_subsonic_openings(flow)?;
     for (face, wetted) in flow.faces.iter().zip(wetted) {
         let top =
             face.top_pressure(&flow.grid, &face.samples(&flow.grid, wetted, flow.stop.last_step()));
@@ -66,6 +67,19 @@ pub(in crate::simulation::flow) fn require_bearable(
             "its pressure is {} Pa away from the flow's {} Pa, which would double or empty the cells",
             figure(top),
             figure(flow.grid.scales.reference_pressure())
+        );
+    }
+    Ok(())
+}
+
+pub(in crate::simulation::flow) fn require_subsonic_openings(flow: &FlowSetup) -> Result<()> {
+    for opening in &flow.openings {
+        let speed = top_speed(flow, opening);
+        require_at!(
+            opening,
+            speed < flow.speed_of_sound(),
+            "{} m/s at its centre is supersonic on the lattice; set `flow.speed` to the highest speed",
+            figure(speed)
         );
     }
     Ok(())
@@ -84,9 +98,27 @@ pub(super) fn advise_on_faces(flow: &FlowSetup, wetted: &[Vec<[f64; 3]>], log: &
             ));
         }
     }
-    if flow.faces.iter().all(|face| face.pressure.is_none()) && inflow_is_unbalanced(flow, wetted) {
-        log.warn("the faces' velocities do not balance and none holds a pressure, so the pressure will drift; make the outlet a `pressure` face");
+    for opening in &flow.openings {
+        advise_on_speed(flow, &opening.location, top_speed(flow, opening), log);
     }
+    let is_held = flow.faces.iter().any(|face| face.pressure.is_some())
+        || flow.openings.iter().any(|own| own.first_pressure(&flow.grid).is_some());
+    if !is_held && inflow_is_unbalanced(flow, wetted) {
+        let (what, remedy) = if flow.openings.is_empty() {
+            ("faces' velocities", "a `pressure` face")
+        } else {
+            ("inflows", "a `pressure` opening")
+        };
+        log.warn(format_args!("the {what} do not balance and none holds a pressure, so the pressure will drift; make the outlet {remedy}"));
+    }
+}
+
+/// The highest speed that an opening prescribes at its centre during the run.
+fn top_speed(flow: &FlowSetup, opening: &OpeningSetup) -> f64 {
+    const SAMPLES: u32 = 4001;
+    let run = flow.grid.time(flow.stop.last_step().unwrap_or(flow.long_run()));
+    let times = (0..=SAMPLES).map(|n| run * f64::from(n) / f64::from(SAMPLES));
+    times.filter_map(|time| opening.speed_at(&flow.grid, time)).map(f64::abs).fold(0.0, f64::max)
 }
 
 fn inflow_is_unbalanced(flow: &FlowSetup, wetted: &[Vec<[f64; 3]>]) -> bool {
@@ -96,8 +128,15 @@ fn inflow_is_unbalanced(flow: &FlowSetup, wetted: &[Vec<[f64; 3]>]) -> bool {
         let sum = points.iter().map(|&at| normal.evaluate(at, time)).sum::<f64>();
         Some(if face.face.is_upper() { -sum } else { sum })
     });
-    let (net, gross) =
-        inflows.fold((0.0, 0.0), |(net, gross): (f64, f64), own| (net + own, gross + own.abs()));
+    let openings = flow.openings.iter().filter_map(|own| match &own.drive {
+        Drive::FlowRate(rate, _) => Some(rate.evaluate([0.0; 3], time) / flow.grid.cell_area()),
+        Drive::Velocity(_) | Drive::Pressure(..) => {
+            Some(own.speed_at(&flow.grid, time)? * own.site.area(flow.grid.dimensions()))
+        }
+    });
+    let (net, gross) = inflows
+        .chain(openings)
+        .fold((0.0, 0.0), |(net, gross): (f64, f64), own| (net + own, gross + own.abs()));
     net.abs() > 0.01 * gross && gross > 1e-6 * flow.speed
 }
 
@@ -160,7 +199,7 @@ pub(super) fn review_mach(flow: &FlowSetup, speed: f64, log: &mut Log<'_>) {
     }
 }
 
-/// `pressure` is the mean over the domain, in Pa.
+/// `pressure` is the mean over the domain without what the outlets have in common, in Pa.
 pub(in crate::simulation::flow) fn review_pressure(
     flow: &FlowSetup,
     pressure: f64,

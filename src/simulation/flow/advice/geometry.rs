@@ -1,9 +1,11 @@
 //! Warnings for bodies and faces that the flow does not resolve as the case intends.
 
+use super::openings::inspect_opening;
 use crate::error::Result;
-use crate::lattice::{Lattice, Obstacle, TaskId};
-use crate::setup::flow::{FlowSetup, Zone};
+use crate::lattice::{Face, Lattice, Obstacle, Wetted};
+use crate::setup::flow::{FlowSetup, MISFIT, Zone};
 use crate::setup::require_at;
+use crate::simulation::flow::state::Tasks;
 use crate::simulation::log::Log;
 use crate::text::figure;
 
@@ -57,18 +59,23 @@ pub(in crate::simulation::flow) fn review_periodic_cuts(
     Ok(())
 }
 
-/// Names a body whose formula is not finite.
+/// Names a body or an opening whose formula is not finite.
 pub(in crate::simulation::flow) fn require_finite(
     flow: &FlowSetup,
     lattice: &mut Lattice,
-    body_tasks: &[TaskId],
+    tasks: &Tasks,
 ) -> Result<()> {
+    let bodies = tasks.bodies.iter().zip(flow.bodies.iter().map(|own| &own.location));
+    let all = Vec::from_iter(
+        bodies.chain(tasks.openings.iter().zip(flow.openings.iter().map(|own| &own.location))),
+    );
+    let location_of =
+        |task| all.iter().find(|own| *own.0 == task).map_or(&flow.location, |own| own.1);
     let Some(fault) = flow.location.wrap(lattice.boundary_fault())? else { return Ok(()) };
-    let Some(body) = body_tasks.iter().position(|&task| task == fault.task) else {
-        return flow.location.wrap(lattice.loads().map(drop));
-    };
-    let cause = format!("a formula is not finite beside cell {:?}", fault.cell);
-    Err(flow.bodies[body].location.error(cause))
+    Err(location_of(fault.task).error(match fault.face {
+        Some(_) => fault.to_string(),
+        None => format!("a formula is not finite beside cell {:?}", fault.cell),
+    }))
 }
 
 /// Says how many cells each boundary has, and warns of those that the flow will not touch. Returns
@@ -76,11 +83,10 @@ pub(in crate::simulation::flow) fn require_finite(
 pub(in crate::simulation::flow) fn inspect_geometry(
     flow: &FlowSetup,
     lattice: &mut Lattice,
-    face_tasks: &[Option<TaskId>],
-    body_tasks: &[TaskId],
+    tasks: &Tasks,
     log: &mut Log<'_>,
 ) -> Result<f64> {
-    require_finite(flow, lattice, body_tasks)?;
+    let (face_tasks, body_tasks) = (&tasks.faces, &tasks.bodies);
     let (loads, mut solid_cells) = (flow.location.wrap(lattice.loads())?, 0);
     for (body, &task) in flow.bodies.iter().zip(body_tasks) {
         let (location, cells) = (&body.location, lattice.cells_of(task)?);
@@ -104,6 +110,15 @@ pub(in crate::simulation::flow) fn inspect_geometry(
     }
     for face in &flow.faces {
         let (location, cells) = (&face.location, lattice.cells_on(face.face)?);
+        if !face.is_given {
+            require_at!(
+                face,
+                cells == 0 || is_enclosed(flow, face.face),
+                "`faces.{}` is missing, and the fluid reaches that face; give it a condition, or make the domain hold the body",
+                face.face
+            );
+            continue;
+        }
         log.fact(face.face.name(), format_args!("{}, {cells} cells", face.kind));
         let opposite = face.face.opposite();
         if face.sponge.as_ref().is_some_and(|own| own.velocity.is_none())
@@ -119,8 +134,24 @@ pub(in crate::simulation::flow) fn inspect_geometry(
             ));
         }
     }
+    for (opening, &task) in flow.openings.iter().zip(&tasks.openings) {
+        inspect_opening(flow, opening, loads.on(task)?.area, log)?;
+    }
     let faces = flow.faces.iter().zip(face_tasks).filter(|own| own.0.kind.is_no_slip());
     let walls = faces.filter_map(|own| *own.1).chain(body_tasks.iter().copied());
     let area = walls.map(|task| Ok(loads.on(task)?.area)).sum::<Result<f64>>()?;
     Ok(2.0 * (lattice.cell_count() - solid_cells) as f64 / area.abs())
+}
+
+/// Whether a body that holds the fluid ends before a face, or on it.
+fn is_enclosed(flow: &FlowSetup, face: Face) -> bool {
+    flow.bodies.iter().filter(|own| own.wetted == Wetted::Inside).any(|body| {
+        let [min, max] = [body.bounds.min, body.bounds.max]
+            .map(|own| flow.grid.scales.point_to_lattice(own)[face.axis()]);
+        if face.is_upper() {
+            max < flow.grid.size[face.axis()] as f64 + MISFIT
+        } else {
+            min > -MISFIT
+        }
+    })
 }

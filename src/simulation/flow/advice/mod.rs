@@ -9,13 +9,15 @@ mod geometry;
 mod openings;
 mod outlets;
 mod stability;
+mod viscosity;
 mod walls;
 
-pub(super) use compressibility::{require_bearable, review_pressure};
+pub(super) use compressibility::{require_bearable, require_subsonic_openings, review_pressure};
 pub(super) use fade::review_fade;
 pub(super) use geometry::{inspect_geometry, require_finite, review_periodic_cuts, review_size};
 pub(super) use outlets::review_outlets;
 pub(super) use stability::explain_divergence;
+pub(super) use viscosity::review_viscosity;
 pub(super) use walls::{review_crossing, review_transition, review_wall};
 
 use crate::lattice::{GridLevel, Storage};

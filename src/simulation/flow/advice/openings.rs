@@ -1,9 +1,44 @@
-//! Whether the eddies of an inlet and the sponge of an outlet suit the case around them.
+//! Whether an opening lies on a wall, and whether the eddies of an inlet and the sponge of an outlet
+//! suit the case around them.
 
+use crate::error::Result;
 use crate::lattice::Wetted;
-use crate::setup::flow::{FaceSetup, FlowSetup, Wall};
+use crate::setup::flow::{FaceSetup, FlowSetup, OpeningSetup, Wall};
+use crate::setup::require_at;
 use crate::simulation::log::Log;
 use crate::text::figure;
+
+/// An opening with fewer cells across does not resolve its profile.
+const FEWEST_CELLS: f64 = 4.0;
+/// The cells along the rim of a small opening may take this share of its area.
+const MOST_MISSING: f64 = 0.25;
+
+/// `wetted` is the area that the fluid touches, in cells.
+pub(super) fn inspect_opening(
+    flow: &FlowSetup,
+    opening: &OpeningSetup,
+    wetted: f64,
+    log: &mut Log<'_>,
+) -> Result<()> {
+    let (dimensions, location) = (flow.grid.dimensions(), &opening.location);
+    require_at!(
+        opening,
+        wetted > 0.0,
+        "no fluid touches it. It must lie on a wall within the domain, be wider than a cell, and have a normal that points into the fluid"
+    );
+    let area = opening.site.area(dimensions);
+    let across = if dimensions == 2 { area } else { (4.0 * area / std::f64::consts::PI).sqrt() };
+    if flow.grid.finest == 0 && across < FEWEST_CELLS {
+        log.warn(format_args!(
+            "{location}: it is only {} cells across, too few for its flow; use smaller cells",
+            figure(across)
+        ));
+    } else if wetted < (1.0 - MOST_MISSING) * area {
+        let share = (100.0 * wetted / area).round();
+        log.warn(format_args!("{location}: only {share} % of it lies on a wall that the fluid touches; check its centre, its normal and its radius"));
+    }
+    Ok(())
+}
 
 pub(super) fn advise_on_openings(flow: &FlowSetup, log: &mut Log<'_>) {
     for face in &flow.faces {

@@ -1,7 +1,7 @@
 //! When a flow may diverge, and what to do when it has.
 
 use crate::error::Error;
-use crate::setup::flow::{FaceSetup, FlowSetup};
+use crate::setup::flow::{FaceSetup, FlowSetup, OpeningSetup};
 use crate::simulation::log::Log;
 use crate::text::{figure, significant};
 
@@ -47,12 +47,28 @@ pub(in crate::simulation::flow) fn explain_divergence(flow: &FlowSetup, error: E
         let depth = if is_upper { flow.grid.size[axis] - cell[axis] } else { cell[axis] };
         face.kind.is_outlet() && !face.stabilizes_backflow && 5 * depth < flow.grid.size[axis]
     };
+    let is_at_outlet = |own: &&OpeningSetup| {
+        let distance = cell
+            .iter()
+            .zip(own.site.center())
+            .map(|(&a, b)| (a as f64 - b).powi(2))
+            .sum::<f64>()
+            .sqrt();
+        let width = own.site.area(cell.len()).powf(1.0 / (cell.len() - 1) as f64);
+        own.first_pressure(&flow.grid).is_some() && !own.stabilizes_backflow && distance < width
+    };
     let remedy = if scalar.is_some() {
         "Check its formulas: a source must be finite, and slow beside the time step".to_owned()
     } else if let Some(face) = flow.faces.iter().find(is_near).filter(|_| flow.subgrid.is_some()) {
         format!(
             "A vortex may have drawn a jet in through {0}: set `flow.faces.{0}.stabilize_backflow = true`, or give that face a `sponge`",
             face.face
+        )
+    } else if let Some(opening) = flow.openings.iter().find(is_at_outlet) {
+        format!(
+            "Fluid may have entered through an outlet: set `{}.stabilize_backflow = true`, or lengthen its pipe. Otherwise {}",
+            opening.location.key,
+            cheapest_remedy(flow, 0)
         )
     } else if cell_reynolds(flow, 0) > LOWEST_DIVERGING {
         format!(

@@ -100,6 +100,7 @@ pub(super) fn array(flow: &FlowSetup, field: &OutputField) -> VtkArray {
     };
     let (components, number) = match field.quantity {
         Quantity::Velocity => (3, real(0.0)),
+        Quantity::Viscosity => (1, real(0.0)),
         Quantity::Pressure => (1, real(flow.grid.scales.reference_pressure())),
         Quantity::Scalar(n) => (1, real(flow.scalars[n].reference)),
         Quantity::Derived(derived) => (derived.components(flow.grid.dimensions()), real(0.0)),

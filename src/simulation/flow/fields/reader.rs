@@ -65,6 +65,10 @@ impl<'a> FieldReader<'a> {
                 let values = self.lattice.derived_in(derived, &region)?;
                 self.take(derived.to_si(values, &scales))
             }
+            (Quantity::Viscosity, _) => {
+                let values = self.lattice.viscosity_in(&region)?;
+                self.take(values * scales.diffusivity())
+            }
             (Quantity::Scalar(n), Statistic::Instantaneous) => {
                 let values = self.lattice.scalar_in(&flow.scalars[n].name, &region)?;
                 self.take(values)

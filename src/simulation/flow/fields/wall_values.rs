@@ -89,7 +89,11 @@ impl Slab {
                 (lattice.wall_velocity(points, component)?, flow.grid.scales.speed())
             }
             Quantity::Scalar(n) => (lattice.wall_scalar(points, &flow.scalars[n].name)?, 1.0),
-            Quantity::Pressure | Quantity::Derived(_) | Quantity::Solid | Quantity::Level => {
+            Quantity::Pressure
+            | Quantity::Viscosity
+            | Quantity::Derived(_)
+            | Quantity::Solid
+            | Quantity::Level => {
                 return Ok(vec![None; walls.len()]);
             }
         };
