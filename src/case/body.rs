@@ -184,9 +184,8 @@ impl<'a> PartGeometry<'a> {
             }
             return read_shape(context, value).map(Self::Shape);
         }
-        require_at!(value, !has_flow, "voxels are only for light, and the case has a [flow]");
         keys.segments.forbid("voxels are not divided into segments")?;
-        Voxels::read(context, table, keys.inside).map(Self::Voxels)
+        Voxels::read(context, table, keys.inside, has_flow).map(Self::Voxels)
     }
 
     /// The shape, unless it is made of voxels.
@@ -298,9 +297,16 @@ impl<'a> BodyGeometry<'a> {
         })
     }
 
-    /// Those of its parts that are not voxels, which in a case with a flow are all.
+    /// Those of its parts that are not voxels.
     pub fn shapes(&self) -> Vec<mesh::Shape> {
         self.parts.iter().filter_map(|part| part.0.shape().cloned()).collect()
+    }
+
+    pub fn voxel_solids(&self) -> Vec<mesh::VoxelSolid> {
+        let solid = |part: &PartGeometry<'_>| {
+            if let PartGeometry::Voxels(own) = part { Some(own.solid()) } else { None }
+        };
+        self.parts.iter().filter_map(|part| solid(&part.0)).collect()
     }
 
     pub fn transforms(&self) -> Option<Vec<Transform>> {

@@ -56,6 +56,7 @@ pub use super::definition::{Count, File, List, Numbers, Pairs, Quantity, Vector}
 pub use super::document::{Device, Document};
 pub use super::flow::faces::{Face, Faces};
 pub use super::flow::forces::Force;
+pub use super::flow::initial::Initial;
 pub use super::flow::kernels::Kernel;
 pub use super::flow::models::{DescriptorName, Subgrid, SubgridChoice, Walls};
 pub use super::flow::openings::{Disc, Opening, OpeningKind};
@@ -63,7 +64,7 @@ pub use super::flow::recording::{Average, FlowOutput, Interval, Plane, Probe};
 pub use super::flow::refinement::Refine;
 pub use super::flow::scalars::{Buoyancy, Scalar};
 pub use super::flow::stop::Stop;
-pub use super::flow::table::{Flow, Initial};
+pub use super::flow::table::Flow;
 pub use super::flow::tracers::Tracers;
 pub use super::flow::turbulence::{InletTurbulence, Noise, Sponge, SpongeChoice, Turbulence};
 pub use super::flow::viscosity::{Viscosity, ViscosityChoice, ViscosityKind};

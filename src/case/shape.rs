@@ -62,6 +62,10 @@ table! {
         optional big_endian: bool = false,
         /// Whether z varies fastest in a raw file, and not x.
         optional z_fastest: bool = false,
+        /// The labels that are solid for a flow, which by default are all but 0.
+        optional solid: [Quantity],
+        /// The axes along which voxels are followed by their mirror image, such as ["x"].
+        optional mirror: [String],
     }
 }
 
@@ -88,7 +92,7 @@ words! {
         Difference = "difference",
         /// What lies in all of its `shapes`.
         Intersection = "intersection",
-        /// A label image from a `file`, with a material for each label.
+        /// A label image from a `file`, with a material for each label, and `solid` labels for a flow.
         Voxels = "voxels",
     }
 }

@@ -5,13 +5,15 @@ use std::collections::BTreeSet;
 use serde_json::Value as Json;
 
 use super::context::{ArrayInput, Context};
-use super::definition::{Definitions, Entries, Form, Key, Kind, Named, Table, Value, either};
+use super::definition::{
+    Definitions, Entries, Form, Key, Kind, List, Named, Quantity, Table, Value, either,
+};
 use super::literal::Literal;
 use super::shape::{CellForm, Shape, ShapeKind};
 use crate::error::Result;
 use crate::io::labels::LabelImage;
 use crate::io::limits::VOXELS;
-use crate::mesh::{LabelOptions, Labels, RawLayout, Transform};
+use crate::mesh::{LabelOptions, Labels, RawLayout, Transform, VoxelSolid};
 use crate::setup::require_at;
 use crate::text::figure;
 use crate::units::Dimension;
@@ -54,6 +56,8 @@ either! {
 pub(super) struct Voxels<'a> {
     pub labels: Labels,
     pub transform: Transform,
+    /// The labels that are solid for a flow.
+    pub solid: Vec<i32>,
     /// The name of the material of each label that has one.
     pub materials: Vec<(i64, Value<'a, String>)>,
 }
@@ -63,21 +67,64 @@ impl<'a> Voxels<'a> {
         context: &Context<'_>,
         table: Table<'_, Shape>,
         inside: Key<'a, Inside>,
+        has_flow: bool,
     ) -> Result<Self> {
         let (labels, found) = context.once(table.location, || {
-            read_labels(context, table).map(|labels| (labels.clone(), distinct(&labels)))
+            read_labels(context, table)
+                .and_then(|own| mirrored(own, table))
+                .map(|labels| (labels.clone(), distinct(&labels)))
         })?;
         let (x, y, z) = labels.labels().dim();
         let cell = labels.cell().map(figure).join(" x ");
         let (name, listed) = (table.file().need()?.label(), list(&found));
         context.fact("voxels", format!("{name}: {x} x {y} x {z} cells of {cell} m, with {listed}"));
-        let materials = read_materials(context, inside.need()?, &found)?;
-        Ok(Self { labels, transform: Transform::IDENTITY, materials })
+        let materials = match has_flow && !inside.is_given() {
+            true => Vec::new(),
+            false => read_materials(context, inside.need()?, &found)?,
+        };
+        if !has_flow {
+            table.solid().forbid("only flow uses this, and the case has no [flow]")?;
+        }
+        let solid = table.solid().read(|own| read_solid(own, &found))?;
+        let solid =
+            solid.unwrap_or_else(|| found.iter().copied().filter(|&own| own != 0).collect());
+        Ok(Self { labels, transform: Transform::IDENTITY, solid, materials })
+    }
+
+    pub fn solid(&self) -> VoxelSolid {
+        VoxelSolid::new(&self.labels, self.solid.iter().copied()).transformed(&self.transform)
     }
 }
 
+fn mirrored(labels: Labels, table: Table<'_, Shape>) -> Result<Labels> {
+    let Some(list) = table.mirror().get() else { return Ok(labels) };
+    let axes = list.each(|name| name.choice("axis", &[("x", 0), ("y", 1), ("z", 2)]).copied())?;
+    require_at!(list, BTreeSet::from_iter(&axes).len() == axes.len(), "an axis is listed twice");
+    list.location.wrap(axes.into_iter().try_fold(labels, |own, axis| own.mirrored(axis)))
+}
+
+fn read_solid(given: Value<'_, List<Quantity>>, found: &BTreeSet<i32>) -> Result<Vec<i32>> {
+    let labels = given.each(|value| {
+        let label = value.quantity(Dimension::NUMBER)?;
+        require_at!(
+            value,
+            f64::from(label as i32) == label,
+            "a label is a whole number, not {label}"
+        );
+        Ok(label as i32)
+    })?;
+    require_at!(
+        given,
+        labels.iter().any(|own| found.contains(own)),
+        "no voxel has such a label; the image has {}",
+        list(found)
+    );
+    Ok(labels)
+}
+
 fn read_labels(context: &Context<'_>, table: Table<'_, Shape>) -> Result<Labels> {
-    let keys = ["file", "cell", "array", "size", "element", "big_endian", "z_fastest"];
+    let keys =
+        ["file", "cell", "array", "size", "element", "big_endian", "z_fastest", "solid", "mirror"];
     table.allow_for_type(ShapeKind::Voxels, &keys)?;
     let cell = table.cell().read(|cell| match cell.form() {
         CellForm::Cube(side) => Ok([side.positive(Dimension::LENGTH)?; 3]),

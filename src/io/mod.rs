@@ -1,5 +1,5 @@
 //! File input and output: size limits, text encodings, tables of numbers, NumPy arrays, IES files, label
-//! images, PNG images and atomic writes.
+//! images, PNG images, saved fields and atomic writes.
 
 pub(crate) mod atomic_file;
 pub(crate) mod columns;
@@ -11,3 +11,4 @@ pub(crate) mod limits;
 pub(crate) mod npz;
 pub(crate) mod png;
 pub(crate) mod table;
+pub(crate) mod vtk;

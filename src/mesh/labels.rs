@@ -78,6 +78,23 @@ impl Labels {
         Self::new(image.labels, cell.or(image.cell).ok_or(unstated)?)
     }
 
+    /// The image followed by its mirror image along an axis, so that its two ends match.
+    pub fn mirrored(&self, axis: usize) -> Result<Self> {
+        require!(axis < 3, "an axis is 0, 1 or 2, not {axis}");
+        require!(
+            2 * self.labels.len() <= VOXELS,
+            "a mirrored image may have at most {VOXELS} voxels"
+        );
+        let (mut shape, last) = (self.labels.raw_dim(), 2 * self.labels.shape()[axis] - 1);
+        shape[axis] *= 2;
+        let label = |index: (usize, usize, usize)| {
+            let mut index = <[usize; 3]>::from(index);
+            index[axis] = index[axis].min(last - index[axis]);
+            self.labels[index]
+        };
+        Self::new(Array3::from_shape_fn(shape, label), self.cell)
+    }
+
     /// The labels, indexed `[x, y, z]`. They may have any layout in memory.
     pub fn labels(&self) -> &Array3<i32> {
         &self.labels

@@ -16,6 +16,7 @@ mod shape;
 mod stl;
 mod topology;
 mod transform;
+mod voxel_solid;
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -36,6 +37,7 @@ pub(crate) use shape::{Form, Operation, SEGMENTS};
 pub(crate) use topology::Edges;
 pub use topology::Hole;
 pub use transform::Transform;
+pub use voxel_solid::VoxelSolid;
 
 use crate::error::{Result, invalid, require};
 use crate::io::input::{self, Warn};

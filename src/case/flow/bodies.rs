@@ -9,7 +9,7 @@ use crate::case::context::Context;
 use crate::case::definition::Value;
 use crate::error::Result;
 use crate::io::limits::TRIANGLES;
-use crate::mesh::{Bounds, Shape, Transform};
+use crate::mesh::{Bounds, Shape, Transform, VoxelSolid};
 use crate::setup::flow::{BodySetup, FaceSetup, FlowGrid, Motion};
 use crate::setup::require_at;
 use crate::units::Dimension;
@@ -31,7 +31,20 @@ pub(super) fn read_body(
     })?;
     let (parts, placements) =
         (body.shapes(), body.transforms().unwrap_or(vec![Transform::IDENTITY]));
-    let bounds = Bounds::around(parts.iter().flat_map(|part| part.bounds().corners()));
+    let voxels = body.voxel_solids();
+    if !voxels.is_empty() {
+        table.periodic().forbid(
+            "voxels do not wrap round; give them a `mirror`, so that their two ends match",
+        )?;
+        require_at!(
+            table,
+            !has_wall_model,
+            "a wall model needs the normals of the true surface, which voxels lack; set `flow.wall_model = \"none\"`"
+        );
+    }
+    let bounds = Bounds::enclosing(
+        parts.iter().map(Shape::bounds).chain(voxels.iter().map(VoxelSolid::bounds)),
+    );
     let (corners, triangles) =
         (bounds.corners(), parts.iter().map(Shape::triangle_count).sum::<usize>());
     require_at!(
@@ -64,6 +77,7 @@ pub(super) fn read_body(
         name: body.name.to_owned(),
         location: table.location.clone(),
         parts,
+        voxels,
         placements,
         bounds: of_all,
         center,

@@ -49,7 +49,7 @@ pub(super) fn read_force(
     };
     let table = value.table()?;
     let reference = read_reference(table, grid)?;
-    let sizes = bodies[body].parts.iter().map(|part| part.bounds().size());
+    let sizes = bodies[body].part_sizes();
     let width = sizes.flat_map(|size| size[..grid.dimensions()].to_vec()).fold(0.0, f64::max);
     let convective_time = reference.map_or(width / top_speed, |own| own.length / own.speed);
     // An odd interval averages out a mode that alternates from step to step, which would otherwise

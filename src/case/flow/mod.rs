@@ -4,6 +4,7 @@ mod bodies;
 pub(super) mod faces;
 pub(super) mod forces;
 mod grid;
+pub(super) mod initial;
 pub(super) mod kernels;
 pub(super) mod models;
 mod no_effect;

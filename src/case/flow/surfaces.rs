@@ -26,6 +26,12 @@ pub(super) fn read_surfaces(
             )));
         }
         let wall = *item.choice("body or `wall` face", &walls)?;
+        let has_voxels = matches!(wall, Wall::Body(n) if !flow.bodies[n].voxels.is_empty());
+        require_at!(
+            item,
+            !has_voxels,
+            "`{name}` is made of voxels, which have no true surface to put results on"
+        );
         require_at!(item, surfaces.iter().all(|own| own.wall != wall), "`{name}` is listed twice");
         let monitor = flow.recording.force_on(wall).map(|own| own.1);
         let with_force = monitor.and_then(|own| {

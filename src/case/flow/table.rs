@@ -3,6 +3,7 @@
 use super::bodies::read_body;
 use super::faces::{Faces, read_faces};
 use super::forces::{Force, read_force};
+use super::initial::{Initial, read_initial};
 use super::kernels::{Kernel, read_kernel};
 use super::models::{
     DescriptorName, SubgridChoice, Walls, peek, read_descriptor, read_sparse, read_storage,
@@ -16,7 +17,7 @@ use super::scalars::{Scalar, ScalarUnits};
 use super::stop::{Stop, read_stop};
 use super::surfaces::read_surfaces;
 use super::tracers::{Tracers, read_tracers};
-use super::turbulence::{Noise, Turbulence, read_fade, read_noise};
+use super::turbulence::{Turbulence, read_fade};
 use super::viscosity::{Fluid, ViscosityChoice, read_viscosity};
 use crate::case::body::BodyGeometry;
 use crate::case::context::Context;
@@ -26,8 +27,8 @@ use crate::coupling::{ABSORBED_POWER, FLUENCE_RATE};
 use crate::error::Result;
 use crate::lattice::{CollisionModel, Precision, Scales, Storage, SubgridModel, WallModel};
 use crate::setup::flow::{
-    Averaging, BodySetup, Drive, FieldCatalog, FlowGrid, FlowSetup, InitialState, OpeningSetup,
-    Recording, ScalarSetup, Wall, flow_width, mean_pressure,
+    Averaging, BodySetup, Drive, FieldCatalog, FlowGrid, FlowSetup, OpeningSetup, Recording,
+    ScalarSetup, Wall, flow_width, mean_pressure,
 };
 use crate::setup::require_at;
 use crate::units::Dimension;
@@ -104,20 +105,6 @@ table! {
     }
 }
 
-table! {
-    /// The initial condition.
-    Initial as "initial" {
-        /// The velocity, as formulas of position.
-        optional velocity: Vector,
-        /// The pressure, as a formula of position.
-        optional pressure: Quantity,
-        /// Random eddies that are added to the velocity.
-        optional noise: Noise,
-        /// The time over which the bodies fade into the initial stream, which avoids sound.
-        optional fade: Quantity,
-    }
-}
-
 pub(in crate::case) fn read_flow(
     context: &Context<'_>,
     table: Table<'_, Flow>,
@@ -169,7 +156,9 @@ pub(in crate::case) fn read_flow(
     let refinements =
         table.refine().each(|_, own| read_refinement(context, own, &grid, &bodies))?;
     grid.finest = refinements.iter().map(|own| own.level).max().unwrap_or(0);
-    if let Some((initial, own)) = initial.as_mut().zip(table.initial().table()?) {
+    if let Some((initial, own)) =
+        initial.as_mut().filter(|own| own.fields.is_none()).zip(table.initial().table()?)
+    {
         initial.fade = read_fade(own.fade(), &grid, (initial, &bodies), is_turbulent)?;
     }
     let acceleration = table
@@ -249,31 +238,6 @@ fn read_grid(table: Table<'_, Flow>) -> Result<(FlowGrid, f64, f64)> {
         grid.scales = grid.scales.depth(depth.positive(Dimension::LENGTH)?);
     }
     Ok((grid, speed, mach))
-}
-
-/// Also gives the grid its reference pressure, which is the one that is `held`, or else the initial one.
-fn read_initial(
-    context: &Context<'_>,
-    table: Option<Table<'_, Initial>>,
-    grid: &mut FlowGrid,
-    held: Option<f64>,
-) -> Result<Option<InitialState>> {
-    let pressure = table.and_then(|table| table.pressure().get());
-    let pressure = pressure.map(|own| own.formula(Dimension::PRESSURE, &grid.variables(&[])));
-    let pressure = pressure.transpose()?;
-    let in_middle = pressure.as_ref().map(|pressure| pressure.evaluate(grid.middle(), 0.0));
-    let reference = held.or(in_middle).filter(|own| own.is_finite());
-    grid.scales =
-        grid.scales.reference(context.inputs.reference_pressure.or(reference).unwrap_or(0.0));
-    let Some(table) = table else { return Ok(None) };
-    let velocity = table.velocity().read(|own| own.formulas_on(grid, Dimension::SPEED, &[]))?;
-    Ok(Some(InitialState {
-        location: table.location.clone(),
-        velocity: velocity.iter().flatten().map(|u| grid.scales.velocity_to_lattice(u)).collect(),
-        pressure: pressure.map_or(0.0.into(), |p| grid.scales.pressure_to_lattice(&p)),
-        noise: table.noise().read(|own| read_noise(own, grid))?,
-        fade: 0.0,
-    }))
 }
 
 fn read_recording(

@@ -17,6 +17,7 @@ mod lists;
 mod obstacle;
 mod opening;
 mod patch;
+mod pores;
 mod region;
 mod row_index;
 mod sharp_edges;

@@ -1,9 +1,11 @@
 //! Bodies that the fluid meets at their true surface.
 
-use super::GridSize;
-use crate::error::Result;
+use std::sync::Arc;
+
+use super::{Cells, GridSize};
+use crate::error::{Result, require};
 use crate::lattice::model::LevelFrame;
-use crate::mesh::{Bounds, Shape};
+use crate::mesh::{Bounds, Shape, Transform, VoxelSolid};
 
 /// Which side of an obstacle's surface is fluid.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,6 +27,9 @@ pub enum Wetted {
 #[must_use]
 pub struct Obstacle {
     pub(super) shapes: Vec<Shape>,
+    pub(super) voxels: Vec<VoxelSolid>,
+    /// Further solid cells.
+    pub(super) filled: Arc<Cells>,
     pub(super) wetted: Wetted,
     pub(super) staircase: bool,
     pub(super) periodic: [bool; 3],
@@ -34,7 +39,27 @@ impl Obstacle {
     /// The union of some shapes.
     pub fn new(shapes: impl IntoIterator<Item = Shape>) -> Self {
         let shapes = shapes.into_iter().collect();
-        Self { shapes, wetted: Wetted::Outside, staircase: false, periodic: [false; 3] }
+        let (voxels, filled) = Default::default();
+        Self {
+            shapes,
+            voxels,
+            filled,
+            wetted: Wetted::Outside,
+            staircase: false,
+            periodic: [false; 3],
+        }
+    }
+
+    /// Adds the voxels of an image. Each cell takes the voxel that its centre lies in, and the wall
+    /// lies halfway between the cells. Voxels that touch along an edge let nothing through.
+    pub fn with_voxels(mut self, voxels: VoxelSolid) -> Self {
+        self.voxels.push(voxels);
+        self
+    }
+
+    /// Makes these cells of a uniform grid solid too, such as its [sealed pores](Cells::sealed_pores).
+    pub fn filling(self, cells: Cells) -> Self {
+        Self { filled: Arc::new(cells), ..self }
     }
 
     /// Sets which side of the surface is fluid.
@@ -60,7 +85,12 @@ impl Obstacle {
     }
 
     pub(in crate::lattice) fn bounds(&self) -> Bounds {
-        Bounds::around(self.shapes.iter().flat_map(|shape| shape.bounds().corners()))
+        Bounds::enclosing(self.boxes())
+    }
+
+    /// The bounding box of each of its parts.
+    fn boxes(&self) -> impl Iterator<Item = Bounds> {
+        self.shapes.iter().map(Shape::bounds).chain(self.voxels.iter().map(VoxelSolid::bounds))
     }
 
     /// At least the share of a grid that it makes solid.
@@ -73,7 +103,7 @@ impl Obstacle {
             grid.axes().iter().enumerate().map(side).product::<f64>()
         };
         match self.wetted {
-            Wetted::Outside => self.shapes.iter().map(|shape| share(shape.bounds())).sum(),
+            Wetted::Outside => self.boxes().map(share).sum(),
             Wetted::Inside => 1.0,
             Wetted::Both => 0.0,
         }
@@ -81,7 +111,19 @@ impl Obstacle {
 
     /// The same obstacle in the units of a finer level.
     pub(in crate::lattice) fn on_level(&self, frame: &LevelFrame) -> Result<Self> {
-        let shapes = self.shapes.iter().map(|shape| frame.shape_on_level(shape));
-        Ok(Self { shapes: shapes.collect::<Result<_>>()?, ..*self })
+        require!(
+            frame.depth == 0 || self.filled.is_empty(),
+            "only a uniform grid has cells to fill"
+        );
+        Ok(self.transformed(&frame.transform()?))
+    }
+
+    pub(in crate::lattice) fn transformed(&self, transform: &Transform) -> Self {
+        Self {
+            shapes: self.shapes.iter().map(|own| own.transformed(transform)).collect(),
+            voxels: self.voxels.iter().map(|own| own.transformed(transform)).collect(),
+            filled: self.filled.clone(),
+            ..*self
+        }
     }
 }

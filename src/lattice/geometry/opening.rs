@@ -96,6 +96,12 @@ impl Opening {
         }
     }
 
+    /// Whether a point is so near that a link from there may meet it.
+    pub fn is_near(&self, point: [f64; 3]) -> bool {
+        let depth = (DVec3::from(point) - self.center).dot(self.normal);
+        (0.0..=2.0).contains(&depth) && self.in_plane(point.into()).length() <= self.radius
+    }
+
     /// A point's coordinates along its two axes.
     pub(in crate::lattice) fn in_plane(&self, point: DVec3) -> DVec2 {
         self.axes.map(|axis| axis.dot(point - self.center)).into()

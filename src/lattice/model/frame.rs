@@ -43,8 +43,13 @@ impl LevelFrame {
     }
 
     pub fn shape_on_level(&self, shape: &Shape) -> Result<Shape> {
+        Ok(shape.transformed(&self.transform()?))
+    }
+
+    /// From the units of the coarsest level to its own.
+    pub fn transform(&self) -> Result<Transform> {
         let shift = Transform::translation((-self.origin.as_dvec3()).into());
-        Ok(shape.transformed(&Transform::scaling([self.ratio(); 3])?.then(&shift)))
+        Ok(Transform::scaling([self.ratio(); 3])?.then(&shift))
     }
 
     /// A formula of the coarsest level as one of its own position and time.

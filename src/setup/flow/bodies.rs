@@ -6,7 +6,7 @@ use super::{FlowGrid, ScalarConditions};
 use crate::Formula;
 use crate::error::Result;
 use crate::lattice::{Boundary, Obstacle, Wetted};
-use crate::mesh::{Bounds, Form, Hole, Mesh, OpenEnd, SEGMENTS, Shape, Transform};
+use crate::mesh::{Bounds, Form, Hole, Mesh, OpenEnd, SEGMENTS, Shape, Transform, VoxelSolid};
 use crate::setup::Location;
 
 /// How a body's surface moves, while the body stays in place.
@@ -26,6 +26,7 @@ pub(crate) struct BodySetup {
     pub name: String,
     pub location: Location,
     pub parts: Vec<Shape>,
+    pub voxels: Vec<VoxelSolid>,
     pub placements: Vec<Transform>,
     /// The bounding box of all copies.
     pub bounds: Bounds,
@@ -60,6 +61,17 @@ impl BodySetup {
         };
         let ramp = self.ramp.map(|time| time / scales.time_step());
         self.scalars.apply(ramp.into_iter().fold(wall, Boundary::ramp), grid)
+    }
+
+    pub fn is_at_rest(&self) -> bool {
+        matches!(&self.motion, Motion::Sliding(velocity) if velocity.is_empty())
+    }
+
+    /// The sides of each part's bounding box.
+    pub fn part_sizes(&self) -> impl Iterator<Item = [f64; 3]> {
+        let boxes =
+            self.parts.iter().map(Shape::bounds).chain(self.voxels.iter().map(VoxelSolid::bounds));
+        boxes.map(|own| own.size())
     }
 
     /// A speed that its surface certainly reaches. Formulas are left out, since they need not hold
@@ -136,7 +148,12 @@ impl BodySetup {
             let placed = shapes.iter().map(|shape| shape.transformed(placement));
             placed.map(|shape| grid.scales.shape_to_lattice(&shape))
         });
-        let obstacle = Obstacle::new(placed.collect::<Result<Vec<_>>>()?);
+        let (obstacle, to_lattice) =
+            (Obstacle::new(placed.collect::<Result<Vec<_>>>()?), grid.scales.to_lattice()?);
+        let images = self.placements.iter().flat_map(|placement| {
+            self.voxels.iter().map(|own| own.transformed(&placement.then(&to_lattice)))
+        });
+        let obstacle = images.fold(obstacle, Obstacle::with_voxels);
         let holes = open.as_ref().map_or(Vec::new(), Mesh::holes);
         Ok((obstacle.wetted(self.wetted).periodic(self.periodic), holes, self.placed_ends(&open)))
     }
@@ -154,6 +171,7 @@ impl BodySetup {
         for placement in &self.placements {
             DVec3::AXES.map(|axis| placement.apply(axis.into())).into_iter().for_each(&mut add);
         }
+        self.voxels.iter().for_each(|own| sum.update(&own.fingerprint().to_le_bytes()));
         Ok(sum.finalize())
     }
 }

@@ -1,6 +1,7 @@
 //! A whole flow problem, and the numbers that follow from it.
 
 use std::fmt;
+use std::sync::Arc;
 
 use super::{
     BodySetup, Eddies, FaceSetup, FlowGrid, KernelSetup, OpeningSetup, Recording, RefinementSetup,
@@ -9,6 +10,7 @@ use super::{
 use crate::Formula;
 use crate::error::Result;
 use crate::field;
+use crate::io::vtk::SavedFields;
 use crate::lattice::{
     Collision, CollisionModel, Descriptor, Precision, Release, Storage, SubgridModel, WallModel,
 };
@@ -62,6 +64,8 @@ pub(crate) struct InitialState {
     pub location: Location,
     pub velocity: Vec<Formula>,
     pub pressure: Formula,
+    /// An earlier run's fields in SI, which come before those two wherever they reach.
+    pub fields: Option<Arc<SavedFields>>,
     /// The amplitude of the noise, and its eddies.
     pub noise: Option<(Formula, Eddies)>,
     /// The steps over which the bodies fade in, which may be none.
@@ -260,7 +264,7 @@ pub(crate) fn flow_width(
     let stream = faces.iter().find(|own| own.kind.is_inlet()).map_or(0, |own| own.face.axis());
     let shortest = grid.size.iter().min().map_or(0.0, |&cells| cells as f64 * cell);
     let width = bodies.first().map(|body| {
-        let sizes = body.parts.iter().map(|part| part.bounds().size());
+        let sizes = body.part_sizes();
         sizes
             .flat_map(|size| (0..dimensions).filter(|&k| k != stream).map(move |k| size[k]))
             .fold(0.0, f64::max)

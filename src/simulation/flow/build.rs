@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use glam::DVec3;
-
 use super::acoustics::Acoustics;
 use super::advice;
 use super::boundaries::{make_obstacles, schedule_boundaries};
+use super::initial::{initialize, review_saved_fields};
 use super::kernels::schedule_kernel;
 use super::levels::describe_levels;
 use super::memory::Deployment;
 use super::openings::attach_openings;
 use super::pace::Pace;
+use super::porous::fill_sealed_pores;
 use super::recording::{attach_probes, list_series};
 use super::state::FlowState;
 use super::steady::SteadyTest;
@@ -52,7 +52,9 @@ impl FlowState {
         let flow = &**setup;
         let storage = restart.as_ref().map(|own| own.checkpoint.storage()).or(flow.storage);
         advice::require_subsonic_openings(flow)?;
-        let obstacles = make_obstacles(flow, log)?;
+        let mut obstacles = make_obstacles(flow, log)?;
+        let sealed_cells = fill_sealed_pores(flow, &mut obstacles, log)?;
+        review_saved_fields(flow, log);
         let (mut lattice, storage) = build_lattice(flow, deployment, &obstacles, storage)?;
         let bulk = flow.location.wrap(lattice.schedule(flow.bulk_collision(), Site::Bulk))?;
         if !flow.acceleration.is_empty() {
@@ -115,6 +117,7 @@ impl FlowState {
             storage,
             tasks,
             gap,
+            sealed_cells,
             probes,
             openings,
             surfaces,
@@ -162,28 +165,6 @@ pub(super) fn set_acceleration(flow: &FlowSetup, lattice: &mut Lattice) -> Resul
         None => 0.0.into(),
     };
     flow.location.wrap(lattice.set_acceleration((0..flow.grid.dimensions()).map(component)))
-}
-
-fn initialize(flow: &FlowSetup, lattice: &mut Lattice) -> Result<()> {
-    if let Some(initial) = &flow.initial {
-        let noise = initial
-            .noise
-            .as_ref()
-            .map(|(size, own)| own.field(&flow.periods()).map(|own| (size, own)));
-        let noise = initial.location.wrap(noise.transpose())?;
-        initial.location.wrap(lattice.initialize(|at| {
-            let noise = noise
-                .iter()
-                .map(|(size, own)| size.evaluate(at, 0.0) * DVec3::from(own.velocity(at)));
-            let velocity = noise.fold(DVec3::from(initial.velocity_at(at)), |sum, own| sum + own);
-            (1.0 + 3.0 * initial.pressure.evaluate(at, 0.0), velocity.into())
-        }))?;
-    }
-    for scalar in flow.scalars.iter().filter(|scalar| scalar.initial.constant().is_none()) {
-        let value = |at| scalar.initial.evaluate(flow.grid.scales.point_to_si(at), 0.0);
-        scalar.location.wrap(lattice.initialize_scalar(&scalar.name, value))?;
-    }
-    Ok(())
 }
 
 fn restore(

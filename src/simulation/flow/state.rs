@@ -23,6 +23,8 @@ pub(in crate::simulation) struct FlowState {
     pub(super) tasks: Tasks,
     /// The mean distance between no-slip walls, in cells.
     pub(super) gap: f64,
+    /// The cells of sealed pores, which were made solid.
+    pub(super) sealed_cells: usize,
     pub(super) probes: Vec<Probe>,
     pub(super) openings: Vec<OpeningProbe>,
     /// One for each of `flow.output.surfaces`.

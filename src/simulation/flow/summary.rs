@@ -74,6 +74,7 @@ impl FlowState {
             "faces": self.faces(&loads, log)?,
             "openings": self.summarize_openings(&loads, log)?,
         });
+        self.summarize_sample(&loads, mean_velocity, &mut summary, log)?;
         let fluid_cells = levels.iter().map(|level| level.fluid_cells).sum();
         if let Some(own) = advice::review_viscosity(flow, &mut self.lattice, fluid_cells, log)? {
             summary["viscosity"] = own;

@@ -2,6 +2,7 @@
 //! cells.
 
 mod fill;
+mod image;
 mod intersect;
 mod periodic;
 mod perturbation;
@@ -14,6 +15,7 @@ use rayon::prelude::*;
 
 pub use periodic::cut_off;
 
+use self::image::SolidBits;
 use self::intersect::{GridSurface, LineCrossing, ON_FACE};
 use self::perturbation::Perturbations;
 use super::link_crossings::{LinkCrossing, LinkCrossings, TOUCHING};
@@ -69,12 +71,20 @@ impl VoxelizedObstacle {
             let is_off = |cut: &LinkCrossing| !on_surface.contains(cut.cell.as_usizevec3().into());
             cuts.par_iter_mut().for_each(|part| part.retain(is_off));
         }
+        if !obstacle.voxels.is_empty() {
+            cuts.push(SolidBits::new(&cells, grid).pinched_links(&directions));
+        }
         let mut cuts = LinkCrossings::nearest_of(cuts, grid);
         if obstacle.staircase {
             cuts.make_staircase();
         }
-        let period = periodic::period(&obstacle.shapes, size);
-        Ok(Self { cells, cuts, period, is_staircase: obstacle.staircase })
+        let period = periodic::period(obstacle.bounds(), size);
+        Ok(Self {
+            cells,
+            cuts,
+            period,
+            is_staircase: obstacle.staircase || !obstacle.voxels.is_empty(),
+        })
     }
 }
 
@@ -92,11 +102,25 @@ pub fn surface_points(obstacle: &Obstacle, grid: GridSize) -> Result<Vec<DVec3>>
         let crossings = surfaces.par_iter().flat_map_iter(|surface| surface.crossings(along));
         points.par_extend(crossings.map(|own| grid.centre(own.origin) + own.at * along.as_dvec3()));
     }
+    if !obstacle.voxels.is_empty() {
+        points.extend(
+            SolidBits::new(&covered_cells(obstacle, &surfaces, grid)?, grid).surface_points(),
+        );
+    }
     Ok(points)
 }
 
 fn surfaces_of(obstacle: &Obstacle, grid: GridSize) -> Result<Vec<GridSurface>> {
-    require!(!obstacle.shapes.is_empty(), "an obstacle needs a shape");
+    let has_voxels = !obstacle.voxels.is_empty();
+    require!(has_voxels || !obstacle.shapes.is_empty(), "an obstacle needs a shape");
+    require!(
+        !has_voxels || obstacle.wetted != Wetted::Both,
+        "voxels have a thickness, so they are no sheet"
+    );
+    require!(
+        !has_voxels || obstacle.periodic == [false; 3],
+        "voxels do not wrap round a periodic face; mirror them"
+    );
     let surface = |shape| {
         if obstacle.wetted != Wetted::Both {
             fill::require_closed(shape)?;
@@ -113,12 +137,17 @@ fn surfaces_of(obstacle: &Obstacle, grid: GridSize) -> Result<Vec<GridSurface>> 
 }
 
 fn covered_cells(obstacle: &Obstacle, surfaces: &[GridSurface], grid: GridSize) -> Result<Cells> {
-    let inside = || Cells::union(&surfaces.par_iter().map(fill::fill).collect::<Vec<_>>());
-    Ok(match obstacle.wetted {
+    let inside = || {
+        let images = obstacle.voxels.par_iter().map(|own| image::fill(own, grid));
+        Cells::union(&surfaces.par_iter().map(fill::fill).chain(images).collect::<Vec<_>>())
+    };
+    let cells = match obstacle.wetted {
         Wetted::Outside => inside(),
         Wetted::Inside => Cells::block(&[0; 3], &grid.cells)?.without(&inside()),
         Wetted::Both => Cells::default(),
-    })
+    };
+    obstacle.filled.require_inside(grid)?;
+    Ok(if obstacle.filled.is_empty() { cells } else { Cells::union([&cells, &*obstacle.filled]) })
 }
 
 /// One of each pair of opposite directions, and their projections onto the faces, because a slip

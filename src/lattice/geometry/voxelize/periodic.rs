@@ -49,10 +49,9 @@ pub fn images(obstacle: &Obstacle, grid: GridSize) -> Result<Vec<Shape>> {
     Ok(images)
 }
 
-/// Along each axis, the first cell of the period that has the shapes in its middle, unless they are
+/// Along each axis, the first cell of the period that has a box in its middle, unless that is
 /// longer than a period.
-pub fn period(shapes: &[Shape], size: [usize; 3]) -> [Option<i32>; 3] {
-    let bounds = Bounds::around(shapes.iter().flat_map(|shape| shape.bounds().corners()));
+pub fn period(bounds: Bounds, size: [usize; 3]) -> [Option<i32>; 3] {
     [0, 1, 2].map(|k| {
         let length = size[k] as f64;
         (bounds.size()[k] <= length).then(|| (bounds.center()[k] - length / 2.0).round() as i32)
