@@ -29,7 +29,9 @@
 //! # Ok::<(), schlieren::Error>(())
 //! ```
 
+use crate::device::Buffer;
 use crate::error::{Result, invalid, require};
+use crate::field::Field;
 use crate::lattice::{Lattice, Scales};
 use crate::photon::{Fluence, Transport};
 use crate::schedule::{Schedule, Task};
@@ -49,7 +51,7 @@ pub struct Coupling {
 impl Coupling {
     /// Couples the light to the lattice. The sources must be lists or emit a fixed number of photons, and have
     /// a total power of `power` watts. The lattice must have the input [`FLUENCE_RATE`],
-    /// [`ABSORBED_POWER`] or both. The photons are divided equally among the light's
+    /// [`ABSORBED_POWER`] or both, or a solid that [absorbs](crate::lattice::Conductor::absorbing). The photons are divided equally among the light's
     /// [workers](Transport::workers) and the lattice's ranks.
     pub fn new(
         lattice: &mut Lattice,
@@ -63,8 +65,9 @@ impl Coupling {
         );
         let [has_fluence, has_absorbed] =
             [FLUENCE_RATE, ABSORBED_POWER].map(|name| lattice.input_names().contains(&name));
+        let heats_solids = lattice.has_absorbing_solids()?;
         require!(
-            has_fluence || has_absorbed,
+            has_fluence || has_absorbed || heats_solids,
             "the lattice has no input `{FLUENCE_RATE}` or `{ABSORBED_POWER}`"
         );
         let photons = light.emission().known_photons().filter(|&photons| photons > 0);
@@ -74,20 +77,37 @@ impl Coupling {
                 as f64;
         let fluence = Fluence::builder(scales.grid(lattice.size())?)
             .absorbed(has_absorbed)
+            .at_surfaces(heats_solids)
             .groups(1)
             .build(light.scene().device())?;
         let tracking = light.rules().clone().fluence(&fluence);
         let (device, ranks) = (light.scene().device().clone(), lattice.cluster().ranks().clone());
         let mut trace = (Schedule::from(lattice.gather_fields()).then(fluence.reset()))
             .then(light.tracking(tracking).ranks(&ranks).schedule(lattice.clock())?);
+        let cells = if heats_solids { lattice.absorbing_cells()? } else { Vec::new() };
         for (name, _) in [(FLUENCE_RATE, has_fluence), (ABSORBED_POWER, has_absorbed)]
             .into_iter()
             .filter(|input| input.1)
         {
-            let (field, update_input) = lattice.input_on(&device, name, scales)?;
+            let (mut field, update_input) = lattice.input_on(&device, name, scales)?;
+            if heats_solids {
+                field.solid = Some(solid_mask(&field, &cells)?);
+            }
             let publish =
                 if name == FLUENCE_RATE { Fluence::rate_into } else { Fluence::absorbed_into };
             trace = trace.then(publish(&fluence, &field, watts_per_photon)?).then(update_input);
+        }
+        if heats_solids {
+            trace = trace.then(lattice.heat_solids(move || {
+                let densities = fluence.absorbed_densities(watts_per_photon)?;
+                let (bulk, surfaces) = densities.split_at(cells.len());
+                // A fluid that the light heats keeps what is absorbed in its own cells.
+                let kept =
+                    |(&(is_solid, absorbs), (bulk, surface)): (&(bool, bool), (&f64, &f64))| {
+                        surface + if absorbs && (is_solid || !has_absorbed) { *bulk } else { 0.0 }
+                    };
+                Ok(cells.iter().zip(bulk.iter().zip(surfaces)).map(kept).collect())
+            }));
         }
         Ok(Self { trace })
     }
@@ -102,4 +122,16 @@ impl Coupling {
     pub fn every(&self, steps: u64, lattice: &mut Lattice) {
         lattice.after_each_step(Task::periodic(lattice.clock(), steps, self.trace()));
     }
+}
+
+/// The mask of a field, in which the solids that light heats pass nothing to the fluid.
+fn solid_mask(field: &Field, cells: &[(bool, bool)]) -> Result<(Buffer<u8>, u8)> {
+    let rows = cells.chunks(field.grid.cells()[0]);
+    let flags = rows.flat_map(|row| {
+        let flags = row
+            .iter()
+            .map(|&(is_solid, absorbs)| u8::from(is_solid) + u8::from(is_solid && absorbs));
+        flags.chain(std::iter::repeat(0)).take(field.pitch)
+    });
+    Ok((Buffer::from_slice(field.values.current(0).device(), "fields", &Vec::from_iter(flags))?, 1))
 }

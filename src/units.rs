@@ -49,6 +49,10 @@ impl Dimension {
 
     /// A dynamic viscosity.
     pub const DYNAMIC_VISCOSITY: Self = Self([-1, 1, -1, 0, 0, 0]);
+    /// A heat capacity per volume, in J/m³/K.
+    pub const HEAT_CAPACITY: Self = Self([-1, 1, -2, -1, 0, 0]);
+    /// A thermal conductivity, in W/m/K.
+    pub const CONDUCTIVITY: Self = Self([1, 1, -3, -1, 0, 0]);
 
     /// This dimension times a power of another.
     pub(crate) fn times(self, other: Self, power: i32) -> Self {
@@ -62,7 +66,7 @@ impl Dimension {
 }
 
 /// The dimensions that messages name, each with its name and an example.
-const NAMED: [(Dimension, &str, &str); 23] = [
+const NAMED: [(Dimension, &str, &str); 26] = [
     (Dimension::ENERGY, "an energy", "\"100 MeV\""),
     (Dimension::NUMBER, "a pure number", "0.5"),
     (Dimension::LENGTH, "a length", "\"0.5 mm\""),
@@ -84,8 +88,11 @@ const NAMED: [(Dimension, &str, &str); 23] = [
     (Dimension([3, 0, -1, 0, 0, 0]), "a flow rate", "\"5 L/min\""),
     (Dimension([-4, 1, -1, 0, 0, 0]), "a hydraulic resistance", "\"1 mmHg s/mL\""),
     (Dimension([4, -1, 2, 0, 0, 0]), "a compliance", "\"1 mL/mmHg\""),
-    (Dimension([1, 1, -3, -1, 0, 0]), "a thermal conductivity", "\"400 W/m/K\""),
-    (Dimension([-1, 1, -2, -1, 0, 0]), "a heat capacity per volume", "\"4.2 MJ/m^3/K\""),
+    (Dimension::CONDUCTIVITY, "a thermal conductivity", "\"400 W/m/K\""),
+    (Dimension::HEAT_CAPACITY, "a heat capacity per volume", "\"4.2 MJ/m^3/K\""),
+    (Dimension([1, 1, -3, 0, 0, 0]), "a power per metre of depth", "\"40 W/m\""),
+    (Dimension([0, 1, -3, 0, 0, 0]), "a power per area", "\"1 kW/m^2\""),
+    (Dimension([-1, 1, -3, 0, 0, 0]), "a power per volume", "\"1 kW/m^3\""),
 ];
 
 impl fmt::Display for Dimension {

@@ -56,6 +56,8 @@ table! {
         optional velocity: VaryingVector,
         /// The rotation of its surface.
         optional spin: SpinOrRate,
+        /// Its own motion through the flow's grid, by formulas of time.
+        optional motion: Motion,
         /// The time over which its motion is ramped up.
         optional ramp: Quantity,
         /// The equivalent sand roughness of its wall, for the flow's wall model.
@@ -64,6 +66,8 @@ table! {
         optional periodic: bool,
         /// A value (Dirichlet) or a flux (Neumann) for each scalar.
         optional scalars: {Condition},
+        /// Its material for the temperature that it conducts, by that scalar's name.
+        optional conducts: {Conductor},
     }
 }
 
@@ -135,6 +139,51 @@ table! {
 either! {
     /// An angular velocity in 2D, or a [`Spin`].
     SpinOrRate, SpinForm { Rate(Quantity), Spin(Spin) }
+}
+
+table! {
+    /// The rigid motion of a body, from where it is given.
+    Motion as "motion" {
+        /// How far it has moved along each axis, as formulas of time.
+        optional displacement: VaryingVector,
+        /// Its rotation about an axis that moves with it.
+        optional spin: TurningOrRate,
+    }
+}
+
+table! {
+    /// The rotation of a body in its [`Motion`].
+    Turning as "turning" {
+        /// The angular velocity, such as "30 rpm", or a formula of time.
+        optional rate: Varying,
+        /// In its place, the angle as a formula of time.
+        optional angle: Varying,
+        /// The direction of the axis, in 3D.
+        optional axis: Vector,
+        /// A point on the axis, which by default is the body's middle.
+        optional center: Vector,
+    }
+}
+
+either! {
+    /// An angular velocity in 2D, or a [`Turning`].
+    TurningOrRate, TurningForm { Rate(Quantity), Turning(Turning) }
+}
+
+table! {
+    /// A solid that conducts heat.
+    Conductor as "conductor" {
+        /// Its thermal conductivity.
+        required conductivity: Quantity,
+        /// Its density times its specific heat.
+        required capacity: Quantity,
+        /// Its temperature at the start, or a formula of position. By default it is the scalar's.
+        optional initial: Quantity,
+        /// The heat that is released evenly in it, which in 2D is per metre of depth.
+        optional power: Varying,
+        /// Whether the light that it absorbs heats it, as by default it does.
+        optional absorbs_light: bool,
+    }
 }
 
 table! {
@@ -297,6 +346,11 @@ impl<'a> BodyGeometry<'a> {
         })
     }
 
+    /// Whether light interacts with it.
+    pub fn is_optical(&self) -> bool {
+        self.parts.iter().any(|own| own.1.inside.is_given() || own.1.surface.is_given())
+    }
+
     /// Those of its parts that are not voxels.
     pub fn shapes(&self) -> Vec<mesh::Shape> {
         self.parts.iter().filter_map(|part| part.0.shape().cloned()).collect()
@@ -318,6 +372,8 @@ impl<'a> BodyGeometry<'a> {
         let table = self.table;
         (table.fluid().forbid(reason).and(table.velocity().forbid(reason)))
             .and(table.spin().forbid(reason))
+            .and(table.motion().forbid(reason))
+            .and(table.conducts().forbid(reason))
             .and(table.ramp().forbid(reason))
             .and(table.roughness().forbid(reason))
             .and(table.scalars().forbid(reason))

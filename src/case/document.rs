@@ -93,7 +93,10 @@ pub(super) fn read_document(root: &Node, title: &str, inputs: &Inputs) -> Result
         .each(|name, body| BodyGeometry::read(&context, name, body, flow_table.is_some()))?;
     forbid_unused_keys(case, flow_table, &bodies)?;
     let device = case.device().read(|own| read_device(own.table()?, dimensions))?;
-    let flow = flow_table.map(|flow| read_flow(&context, flow, &bodies, has_light)).transpose()?;
+    let has_lamps = light_value.is_some_and(|own| own.unchecked().source().is_given());
+    let flow = flow_table
+        .map(|flow| read_flow(&context, flow, &bodies, (has_light, has_lamps)))
+        .transpose()?;
     let title = case.title().or(title, Value::text)?.to_owned();
     let light = light_value.map(|light| {
         let tables = OpticsTables {

@@ -60,6 +60,11 @@ impl Formula {
         self.0.names().contains(&variable)
     }
 
+    /// Whether it uses nothing but the time.
+    pub(crate) fn is_of_time(&self) -> bool {
+        self.fields().next().is_none() && !["x", "y", "z"].iter().any(|own| self.uses(own))
+    }
+
     /// `self * factor + offset`.
     pub(crate) fn scaled(&self, factor: f64, offset: f64) -> Self {
         Self(self.0.scaled(factor, offset))

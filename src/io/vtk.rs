@@ -55,7 +55,7 @@ fn elements(text: &str) -> Result<Vec<Element<'_>>> {
         match (token.map_err(|_| invalid!("{FOREIGN}"))?, all.last_mut()) {
             (Token::ElementStart { local, .. }, _) => all.push((local.as_str(), HashMap::new())),
             (Token::Attribute { local, value, .. }, Some(own)) => {
-                drop(own.1.insert(local.as_str(), value.as_str()))
+                own.1.insert(local.as_str(), value.as_str());
             }
             _ => {}
         }

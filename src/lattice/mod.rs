@@ -19,9 +19,10 @@
 //! ```
 
 // Each folder imports only from those before it in this order: model, geometry, storage, partition,
-// boundary, step, measure and tracers, refinement, checkpoint, facade.
+// boundary, conduction, step, measure and tracers, scalars, refinement, checkpoint, facade.
 mod boundary;
 mod checkpoint;
+mod conduction;
 mod facade;
 mod geometry;
 mod measure;
@@ -29,6 +30,7 @@ mod model;
 mod partition;
 mod refinement;
 mod registry;
+mod scalars;
 mod step;
 mod storage;
 #[cfg(test)]
@@ -37,6 +39,7 @@ mod tracers;
 
 pub use boundary::{Boundary, BoundaryKind, Profile, Requirement, Windkessel};
 pub use checkpoint::Checkpoint;
+pub use conduction::SolidRange;
 pub use facade::{GridLevel, Lattice, LatticeBuilder};
 pub use geometry::{Cells, Face, MIN_CELLS_PER_THREAD, Obstacle, Opening, Region, Site, Wetted};
 pub use measure::{
@@ -44,10 +47,11 @@ pub use measure::{
     WallPoint, WallProbe, WallValue,
 };
 pub use model::{
-    Collision, CollisionModel, Descriptor, Scalar, Scales, SubgridModel, SyntheticTurbulence,
-    Viscosity, WallModel,
+    Collision, CollisionModel, Conductor, Descriptor, Motion, Scalar, Scales, SubgridModel,
+    SyntheticTurbulence, Viscosity, WallModel,
 };
 pub use refinement::Refinement;
+pub use scalars::ScalarBalance;
 pub use step::{BoundaryFault, Rule, TaskId};
 pub use storage::{Precision, Storage, Tuning};
 pub use tracers::{Doses, Release, Tracer, Tracers};

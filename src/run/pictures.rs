@@ -30,15 +30,15 @@ pub(super) fn draw<S: Sink>(
         title += &format!(", {} = {} m", AXES[across], figure(at));
     }
     let region = cells.region()?;
-    let mut read =
-        |name: &str| on_plane(simulation.field_in(name, &region)?, grid.dimensions(), across);
-    let mut values = read(&field.name)?;
+    let mut values =
+        on_plane(simulation.field_in(&field.name, &region)?, grid.dimensions(), across)?;
 
     let is_rms = field.statistic == Statistic::Rms;
     let is_absolute = field.quantity == Quantity::Pressure && !is_rms;
     let gauge = if is_absolute { grid.scales.reference_pressure() } else { 0.0 };
     if field.quantity != Quantity::Solid {
-        Zip::from(&mut values).and(&read("solid")?).for_each(|value, &solid| {
+        let blank = on_plane(simulation.blank_cells(field, &region)?, grid.dimensions(), across)?;
+        Zip::from(&mut values).and(&blank).for_each(|value, &solid| {
             *value = if solid > 0.0 { f64::NAN } else { *value - gauge };
         });
     }

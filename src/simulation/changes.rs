@@ -9,7 +9,7 @@ use crate::case::{Literal, checked_path};
 use crate::error::{Result, invalid, require};
 
 /// The keys of the flow that may change, and that a checkpoint remembers. `*` matches any name.
-const FORCING_KEYS: [&str; 18] = [
+const FORCING_KEYS: [&str; 19] = [
     "flow.opening.*.velocity",
     "flow.opening.*.flow_rate",
     "flow.opening.*.profile",
@@ -27,6 +27,7 @@ const FORCING_KEYS: [&str; 18] = [
     "body.*.spin",
     "body.*.ramp",
     "body.*.scalars",
+    "body.*.conducts.*.power",
     "flow.acceleration",
 ];
 const STOP_KEY: &str = "flow.stop";

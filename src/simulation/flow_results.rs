@@ -4,7 +4,9 @@ use std::path::Path;
 
 use ndarray::{Array1, ArrayD, ArrayViewD};
 
-use super::flow::{FieldImage, Force, ForceStatistics, LeafFields, read_field, tracer_columns};
+use super::flow::{
+    FieldImage, Force, ForceStatistics, LeafFields, conducting_cells, read_field, tracer_columns,
+};
 use super::sink::{Series, SeriesKind, Sink};
 use super::state::{Simulation, lacks};
 use crate::Columns;
@@ -36,6 +38,23 @@ impl<S: Sink> Simulation<S> {
             let field = find_field(&flow.setup.recording.catalog.readable(), name, &flow.lattice)?;
             read_field(&flow.setup, &mut flow.lattice, &field, region)
         })
+    }
+
+    /// The cells of a region in which a field has no value, as 1.
+    pub(crate) fn blank_cells(
+        &mut self,
+        field: &OutputField,
+        region: &Region,
+    ) -> Result<ArrayD<f64>> {
+        let mut solid = self.field_in("solid", region)?;
+        let conducting = self
+            .with_flow(|flow, _| conducting_cells(&flow.setup, &mut flow.lattice, field, region))?;
+        solid
+            .iter_mut()
+            .zip(conducting.iter().flatten())
+            .filter(|own| *own.1)
+            .for_each(|own| *own.0 = 0.0);
+        Ok(solid)
     }
 
     /// Sets `velocity`, `pressure` or a scalar, from an array like that of [`field`](Self::field) or

@@ -11,9 +11,11 @@
 //   WALL_SLIP: 1 if some links belong to a modelled wall
 //   with_wall_slip, SlipLink, WallState: from `wall_slip.cl`, if so
 //   FOR_TERMS: applies a macro to the number, function and `is_extrapolated` of each term in use
-//   UNSTEADY_CASES: a `case` that sets `state` for each boundary that depends on time
+//   UNSTEADY_CASES: a `case` that sets `state` for each boundary that depends on time or on `solid`
+//   CONDUCTING: 1 if some links meet a conducting solid
 
 #include "lattice/boundary/link.cl"
+#include "lattice/boundary/scalar_link.cl"
 #include "lattice/model/table.cl"
 
 #define IS_SHIFTED(number, function, is_extrapolated) || (is_extrapolated && link->term == number)
@@ -23,7 +25,7 @@
 // Populations meet a boundary halfway through the step. A term that extrapolates another cell takes the
 // boundary's state in front of that cell.
 INLINE real prescribed_part(const Link *link, const LinkWeights *weights, const int3 offset,
-                            const ulong step, global const real *number) {
+                            const ulong step, global const real *number, const real solid) {
     const int3 c = velocity_of(link->direction);
     const int3 aside = false FOR_TERMS(IS_SHIFTED) ? offset : (int3)0;
     const int3 cell = cell_of(link) + aside, inward = c + aside;
@@ -53,13 +55,21 @@ INLINE real prescribed_part(const Link *link, const LinkWeights *weights, const 
 #define SLIP_PARAMETERS
 #endif
 
+#if CONDUCTING
+#define CONTACT_PARAMETERS , SOLID_PARAMETERS
+#define CONTACT(n) SOLID_AT(n)
+#else
+#define CONTACT_PARAMETERS
+#define CONTACT(n) 0
+#endif
+
 // At `start_step` the fluid has just been set. With `measuring`, every outgoing population is read.
 // With `defers_all`, no population is stored.
 kernel void gather_links(POPULATION_PARAMETERS, global const Link *restrict links, const uint count,
                          global LinkPopulations *restrict populations, STORE_PARAMETERS,
                          global const LinkWeights *restrict all_weights,
                          global const real *restrict number, const ulong start_step,
-                         const uint measuring, const uint defers_all SLIP_PARAMETERS) {
+                         const uint measuring, const uint defers_all SLIP_PARAMETERS CONTACT_PARAMETERS) {
     const uint n = get_global_id(0);
     if (n >= count) return;
     const Populations p = POPULATIONS(step & 1);
@@ -70,7 +80,7 @@ kernel void gather_links(POPULATION_PARAMETERS, global const Link *restrict link
 
     const bool needs_outgoing = weights.outgoing != 0 || link.group != 0 || measuring;
     const real outgoing = needs_outgoing ? own_population(&p, cell, opposite(link.direction)) : 0;
-    const real prescribed = prescribed_part(&link, &weights, offset, step, number);
+    const real prescribed = prescribed_part(&link, &weights, offset, step, number, CONTACT(n));
     real incoming = fma(weights.outgoing, outgoing, prescribed);
     if (weights.other != 0) {
         const real other = own_population(&p, neighbour(p.grid, cell, offset), link.other);

@@ -2,6 +2,7 @@
 //
 // Expects:
 //   SUM_GROUP: the work-items of a work-group
+//   FLAG_COVERED: the bit that marks a cell which a body that moves has covered
 //   EXPONENT_BIAS: makes every binary exponent positive
 
 #include "lattice/boundary/link.cl"
@@ -56,7 +57,7 @@ kernel void sum_momentum_exchange(global const Link *restrict links, const uint 
                                   global const LinkPopulations *restrict populations,
                                   global const LinkGroup *restrict groups, global LoadSums *loads,
                                   COMMON_PARAMETERS, const int bits, global const uint *restrict corners,
-                                  const Grid grid) {
+                                  GRID_PARAMETERS, global const uchar *restrict flags) {
     local long parts[7 * SUM_GROUP];
     const size_t first = get_group_id(0) * BATCH;
     const uint common = links[first].boundary;
@@ -64,6 +65,7 @@ kernel void sum_momentum_exchange(global const Link *restrict links, const uint 
     long own[7] = {0};
     FOR_BATCH(n, first, count) {
         const Link link = links[n];
+        if (flags[index_of(GRID, cell_of(&link))] & FLAG_COVERED) continue;
         const uint exponent = link.boundary == common ? usual : loads[link.boundary].exponent;
         const int shift = bits + EXPONENT_BIAS - (int)exponent;
         const long incoming =

@@ -7,8 +7,12 @@
 //
 // Expects:
 //   D: the number of dimensions
+//   INDEX: the integer type of a cell's index
+//   FLAG_COVERED: the bit that marks a cell which a body that moves has covered
 
 #include "lattice/boundary/link.cl"
+#include "lattice/boundary/scalar_link.cl"
+#include "lattice/model/diffusion.cl"
 #include "lattice/model/published.cl"
 
 INLINE real advective_correction(const Grid grid, const Link *link, const LinkWeights *weights,
@@ -24,14 +28,50 @@ INLINE real advective_correction(const Grid grid, const Link *link, const LinkWe
     return correction / 2 * values[index_of(grid, cell)];
 }
 
+// What diffuses into the fluid along a link: all that enters in the advective form, less what the
+// cell's own velocity carries. It is zero for a uniform scalar, and for plain bounce-back.
+INLINE real diffused_along(const Grid grid, const Link *link, const LinkWeights *weights,
+                           const LinkPopulations populations, const real value, const real speed,
+                           global real *const *planes) {
+    const int k = (link->direction - 1) / 2;
+    global const real *u = k == 0 ? planes[0] : k == 1 ? planes[1] : planes[2];
+    const real other = u[index_of(grid, neighbour(grid, cell_of(link), offset_of(link)))];
+    const real carried = (weights->outgoing - 1) * speed - VELOCITY[link->other][k] * weights->other * other;
+    return fma(value / 2, carried, populations.incoming - populations.outgoing);
+}
+
+// The links of a cell that pass anything are chained, and one work-item takes them all, so that their
+// sum has a fixed order. With `measuring`, a link's two populations are left to differ by what enters,
+// and `carried` gets its speed and its cell's value.
 kernel void advect_links(GRID_PARAMETERS, global const Link *restrict links, const uint count,
                          global LinkPopulations *restrict populations,
                          global const LinkWeights *restrict all_weights,
+                         global const ScalarLink *restrict roles, global const uchar *restrict flags,
+                         global const Fixer *restrict fixer, global real *restrict gained,
+                         global real *restrict heat, global real *restrict carried, const uint measuring,
                          global const real *restrict values PUBLISHED_PARAMETERS) {
-    if (get_global_id(0) >= count) return;
-    const Link link = links[get_global_id(0)];
-    const LinkWeights weights = all_weights[get_global_id(0)];
+    if (get_global_id(0) >= count || roles[get_global_id(0)].role & FOLLOWS) return;
     global real *const planes[D + 3] = PUBLISHED;
-    populations[get_global_id(0)].incoming +=
-        advective_correction(GRID, &link, &weights, values, planes);
+    const INDEX at = index_of(GRID, convert_int3(vload3(0, links[get_global_id(0)].cell)));
+    const real value = values[at];
+    const bool is_covered = flags[at] & FLAG_COVERED;
+    real sum = 0;
+    for (uint n = get_global_id(0); n != NO_ENTRY; n = roles[n].next) {
+        const Link link = links[n];
+        const LinkWeights weights = all_weights[n];
+        const ScalarLink own = roles[n];
+        const int k = (link.direction - 1) / 2;
+        const real speed = VELOCITY[link.direction][k] * (k == 0 ? planes[0] : k == 1 ? planes[1] : planes[2])[at];
+        const real diffused = diffused_along(GRID, &link, &weights, populations[n], value, speed, planes);
+        const real through = own.role & IS_OPEN && !is_covered ? speed : 0, inflow = is_covered ? 0 : diffused;
+        if (measuring) {
+            populations[n] = (LinkPopulations){fma(through, value, inflow), 0};
+            if (own.role & IS_OPEN) vstore2((PASTE(REAL_TYPE, 2))(through, value), n, carried);
+        } else {
+            populations[n].incoming += advective_correction(GRID, &link, &weights, values, planes);
+            sum += fma(through, value - fixer->mean, inflow);
+            if (own.slot != NO_ENTRY) heat[own.slot] = inflow;
+        }
+    }
+    if (sum != 0) gained[at] += sum;
 }

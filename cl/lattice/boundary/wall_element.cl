@@ -19,6 +19,7 @@ typedef struct {
     uint element;
     float gain;  // the factor of the boundary's state in the incoming population
     float area;  // that of the wall, for a link along an axis
+    float resistance;  // that between the wall and its value, in a solid that conducts
 } WallLink;
 
 // The difference of a scalar between the wall and the sample, for each unit of its flux.

@@ -17,7 +17,7 @@ kernel void add_wall_transfer(global const Link *restrict links,
                               global const WallState *restrict states,
                               global const WallElement *restrict elements, GRID_PARAMETERS,
                               const float diffusivity, const uint advective,
-                              global const real *restrict values PUBLISHED_PARAMETERS) {
+                              global const real *restrict values PUBLISHED_PARAMETERS CONTACT_PARAMETERS) {
     if (get_global_id(0) >= count) return;
     const WallLink own = wall_links[get_global_id(0)];
     const WallState state = states[own.element];
@@ -25,8 +25,8 @@ kernel void add_wall_transfer(global const Link *restrict links,
     const WallElement e = elements[own.element];
     const Link link = links[own.link];
     const LinkWeights weights = all_weights[own.link], bounce_back = {.outgoing = 1};
-    const real conductance = own.area / wall_resistance(&e, &state, diffusivity);
-    const real at_wall = prescribed_part(&link, &weights, 0, step, number) / own.gain;
+    const real conductance = own.area / (wall_resistance(&e, &state, diffusivity) + own.resistance);
+    const real at_wall = prescribed_part(&link, &weights, 0, step, number, CONTACT(own.link)) / own.gain;
     const real difference = at_wall - values[index_of(GRID, vload3(0, e.sample))];
     const LinkPopulations found = populations[own.link];
     real modelled = fma(conductance, difference, found.outgoing);

@@ -2,6 +2,7 @@
 //
 // Expects:
 //   INDEX: the integer type of a cell's index
+//   FLAG_COVERED: the bit that marks a cell which a body that moves has covered
 //   SUM_GROUP: the work-items of a work-group
 
 #include "lattice/measure/partial_sums.cl"
@@ -17,6 +18,18 @@ kernel void total_plane(GRID_PARAMETERS, global const real *plane, global const 
     int3 cell;
     const real term = find_term(GRID, flags, &chunk, &cell) ? plane[index_of(GRID, cell)] : 0;
     add_terms(terms, term, chunk, staged);
+}
+
+// Counts the level's own fluid cells that no body covers.
+kernel void total_cells(GRID_PARAMETERS, global const uchar *flags, CHUNK_PARAMETERS) {
+    local real4 terms[SUM_GROUP];
+    int3 cell;
+    add_terms(terms, (real)find_term(GRID, flags, &chunk, &cell), chunk, staged);
+}
+
+kernel void sample_covered(GRID_PARAMETERS, global const uchar *flags, CHUNK_PARAMETERS) {
+    if (get_global_id(0) >= chunk.count) return;
+    staged[get_global_id(0)] = (real)((flags[index_of(GRID, cell_in(&chunk))] & FLAG_COVERED) != 0);
 }
 
 kernel void gather_plane(GRID_PARAMETERS, global const real *plane, global const uint *cells,

@@ -9,7 +9,8 @@
 // The velocity is free of divergence on the fluid's links, but not on the fewer links of a scalar,
 // and least of all beside a body. The advective (non-conservative) form therefore corrects each
 // incoming population to the cell's own velocity, for the cell's own value. A uniform scalar then
-// stays exactly uniform.
+// stays exactly uniform. What that correction makes or loses in all is given back where it arises,
+// by the mass fixer of `mass_fixer.rs`.
 //
 // Expects:
 //   D: the number of dimensions
@@ -19,23 +20,30 @@
 //   FLAG_SOLID: the flag of a solid cell
 //   SUBGRID: 1 if a subgrid model or a wall model gives an eddy viscosity
 //   ADVECTIVE: 1 for the advective form
-//   replace_own: from the storage scheme's `access.cl`
+//   SOURCED: 1 if the scalar has a source term
+//   SUM_GROUP: the work-items of a work-group
+//   FLAG_COVERED: the bit that marks a cell which a body that moves has covered
+//   load_incoming, replace_own: from the storage scheme's `access.cl`
 
+#include "lattice/measure/partial_sums.cl"
 #include "lattice/model/diffusion.cl"
 #include "lattice/model/formulas.cl"
 #include "lattice/model/published.cl"
 #include "lattice/storage/memory.cl"
 
+// `gained` has what each cell's boundaries and source have given it since the fixer's last sample.
 #define UPDATE_PARAMETERS \
     const Diffusion diffusion, global const real *restrict before, global real *restrict values, \
-    INPUT_PARAMETERS PUBLISHED_PARAMETERS
-#define UPDATE {GRID, diffusion, before, values, INPUTS, PUBLISHED}
+    global const Fixer *restrict fixer, global real *restrict gained, INPUT_PARAMETERS PUBLISHED_PARAMETERS
+#define UPDATE {GRID, diffusion, before, values, fixer, gained, INPUTS, PUBLISHED}
 
 typedef struct {
     Grid grid;
     Diffusion diffusion;
     global const real *before;
     global real *values;
+    global const Fixer *fixer;
+    global real *gained;
     Inputs inputs;
     global real *published[D + 3];
 } Update;
@@ -55,30 +63,47 @@ INLINE void relax(const Update *update, const INDEX at, const reals *f, const re
     out[0] = fma((reals)-2, moving, value + source);
 }
 
-// Returns the lanes that are not finite.
-INLINE truths update_cell(const Update *update, const int3 cell, const INDEX at, const ulong step,
-                          const truths active, const reals *incoming, reals *out) {
-    reals f[Q];
-    FOR_DIRECTIONS(i) f[i] = incoming[i];
-#if ADVECTIVE
+// Returns the fixer's weight, which is the velocity's divergence times the scalar's gradient. It is
+// zero where the scalar is uniform.
+INLINE reals correct_to_own_velocity(const Update *update, const int3 cell, const INDEX at, reals *f) {
     const reals before = LANES_OF(update->before, at);
+    reals divergence = NOTHING, gradient = NOTHING;
     UNROLL for (int i = 1; i < Q; i++) {
         const int k = (i - 1) / 2;
         global const real *u = update->published[k];
         const INDEX start = row_along(update->grid, cell, i, -1);
         const reals behind = load_lanes(update->grid, u, start, cell.x, -VELOCITY[i][0]);
-        f[i] = fma(REAL(0.5) * VELOCITY[i][k] * before, LANES_OF(u, at) - behind, f[i]);
+        const reals change = VELOCITY[i][k] * (LANES_OF(u, at) - behind);
+        f[i] = fma(REAL(0.5) * before, change, f[i]);
+        divergence += change;
+        if (i % 2 == 0) gradient += fabs(fma(before, LANES_OF(u, at), f[i] - f[i - 1]));
     }
-#endif
+    return fabs(divergence) * gradient;
+}
+
+// Returns the lanes that are not finite.
+INLINE truths collide(const Update *update, const INDEX at, const truths active, const reals *f,
+                      const reals source, reals *out) {
     const reals value = moments_of(f).excess;
-    reals source[3], tau = update->diffusion.tau;
-    evaluate(&update->inputs, cell, at, step + REAL(0.5), source);
+    reals tau = update->diffusion.tau;
 #if SUBGRID
     tau = fma((reals)update->diffusion.eddy, LANES_OF(update->published[D + 1], at), tau);
 #endif
-    relax(update, at, f, value, source[0], fmax(2 - 1 / tau, 1 / tau), 1 / tau, out);
-    LANES_OF(update->values, at) = select((reals)0, value + source[0], active);
-    return !isfinite(value + source[0]);
+    relax(update, at, f, value, source, fmax(2 - 1 / tau, 1 / tau), 1 / tau, out);
+    LANES_OF(update->values, at) = select((reals)0, value + source, active);
+    return !isfinite(value + source);
+}
+
+INLINE truths update_cell(const Update *update, const int3 cell, const INDEX at, const ulong step,
+                          const truths active, const reals *incoming, reals *out) {
+    reals f[Q], source[3];
+    FOR_DIRECTIONS(i) f[i] = incoming[i];
+    evaluate(&update->inputs, cell, at, step + REAL(0.5), source);
+#if ADVECTIVE
+    if (SOURCED) LANES_OF(update->gained, at) += select((reals)0, source[0], active);
+    source[0] = fma((reals)update->fixer->strength, correct_to_own_velocity(update, cell, at, f), source[0]);
+#endif
+    return collide(update, at, active, f, source[0], out);
 }
 
 #if LANES == 1
@@ -94,4 +119,26 @@ kernel void start_scalar(POPULATION_PARAMETERS, global const uchar *flags, UPDAT
     relax(&update, at, none, values[at], 0, 1, 1, f);
     replace_own(&p, cell, f);
 }
+
+#if ADVECTIVE
+// The fixer's sample, between the boundaries and the sweep: the scalar less its mean, the weight,
+// and what has been gained and its magnitude, which it resets.
+kernel void total_budget(POPULATION_PARAMETERS, global const uchar *flags, UPDATE_PARAMETERS, CHUNK_PARAMETERS) {
+    local real4 terms[SUM_GROUP];
+    const Populations p = POPULATIONS(step & 1);
+    const Update update = UPDATE;
+    int3 cell;
+    real4 term = 0;
+    if (find_any_term(p.grid, flags, &chunk, &cell)) {
+        const INDEX at = index_of(p.grid, cell);
+        real f[Q];
+        load_incoming(&p, cell, f);
+        const real weight = correct_to_own_velocity(&update, cell, at, f);
+        term = (real4)(before[at] - fixer->mean, weight, gained[at], fabs(gained[at]));
+        if (flags[at] & FLAG_COVERED) term.xy = 0;
+        gained[at] = 0;
+    }
+    add_terms(terms, term, chunk, staged);
+}
+#endif
 #endif

@@ -4,6 +4,7 @@
 //   D: the number of dimensions
 //   FLAG_BULK: the flag of a cell in the bulk
 //   FLAG_OVERLAP: the bit that marks the overlap with another level, or 0 if there is one level
+//   FLAG_COVERED: the bit that marks a cell which a body that moves has covered
 
 #include "lattice/geometry/grid.cl"
 
@@ -27,5 +28,5 @@ INLINE int3 swept_max(const Grid grid, const SweptBox box) {
 #define FLAGS_OF(flags, at) (*(global const WIDE(uchar) *)((flags) + (at)))
 
 INLINE truths is_bulk(const WIDE(uchar) flags) {
-    return (PASTE(convert_, WIDE(TRUTH_TYPE))(flags) & ~FLAG_OVERLAP) == FLAG_BULK;
+    return (PASTE(convert_, WIDE(TRUTH_TYPE))(flags) & ~(FLAG_OVERLAP | FLAG_COVERED)) == FLAG_BULK;
 }

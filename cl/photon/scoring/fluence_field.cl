@@ -29,10 +29,12 @@ float sum_in(const CellSums *c, const int3 cell) {
     return sum;
 }
 
-// Whether a cell is solid, or whether it is fluid. Both are false outside the grid.
+// Whether a cell is solid, or whether it is fluid. Both are false outside the grid, and for the next
+// flag after the solid's, which marks a solid that keeps its sum.
 bool has_kind(const CellSums *c, const int3 cell, const bool solid) {
-    return all(cell >= 0 && cell < c->size.xyz) &&
-           (c->flags[cell_index(c, cell, c->size.w)] == c->solid) == solid;
+    if (any(cell < 0 || cell >= c->size.xyz)) return false;
+    const int flag = c->flags[cell_index(c, cell, c->size.w)];
+    return flag != c->solid + 1 && (flag == c->solid) == solid;
 }
 
 int3 offset_to(const int neighbour) {

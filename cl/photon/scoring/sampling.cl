@@ -173,3 +173,12 @@ INLINE void score_stokes_loss(const Scorer *s, const Photon *absorbed, const flo
                   from_corner(g, absorbed) * g->per_metre, &index))
         atomic_add_64(s->losses + index, convert_long_rte(lost * WEIGHT_ONE));
 }
+
+// What a surface absorbs counts a quarter of a cell beneath it, in sums that follow those of the bulk.
+INLINE void score_surface_loss(const Scorer *s, const Photon *p, const float3 normal) {
+    const FluenceGrid *g = &s->grid;
+    const float4 beneath = from_corner(g, p) * g->per_metre - (float4)(normal / 4, 0);
+    uint index;
+    if (find_cell(g, layer_of(p->name, g->groups, g->bands, s->band), beneath, &index))
+        atomic_add_64(s->losses + g->count + index, convert_long_rte(power_of(s, p) * WEIGHT_ONE));
+}

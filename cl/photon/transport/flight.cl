@@ -9,6 +9,8 @@
 //
 // Expects:
 //   DETECTED, BULK_ABSORBED, ESCAPED, ABORTED, TIMED_OUT: history bits
+//   SURFACE_ABSORBED: another
+//   SURFACE_LOSSES: whether what surfaces absorb is scored on the grid
 //   ENDED: the history bits that end a photon
 //   PLANES: whether the irradiance is scored on any plane
 //   NEVER: the length from which a process never happens
@@ -170,6 +172,7 @@ INLINE Outcome fly(const World *w, DISTANCE_PARAMETERS, global const PhotonRecor
         score_face(&tallies->readouts, &tallies->scorer, p, &face);
         if (THIN_LAYERS && face.layer != WORLD_VOLUME) cross_thin_layer(w, p, bin, &face, tallies);
         else meet_face(w, p, bin, index, &face, bits);
+        if (SURFACE_LOSSES && p->history & SURFACE_ABSORBED) score_surface_loss(&tallies->scorer, p, face.normal);
         // Navigation and the bulk do not see another body's hidden face, and have taken the flights
         // that end soon after it. So a new free path from there would be biased.
         if (PROBING && face.is_hidden && p->medium == medium && is_uniform(w, medium) &&

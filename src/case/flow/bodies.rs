@@ -2,6 +2,7 @@
 
 use glam::DVec3;
 
+use super::motion::{read_axis, read_motion};
 use super::scalars::ScalarUnits;
 use super::turbulence::read_roughness;
 use crate::case::body::{BodyGeometry, SpinForm, SpinOrRate};
@@ -60,7 +61,10 @@ pub(super) fn read_body(
     let velocity =
         table.velocity().read(|own| own.formulas_on(context, grid, Dimension::SPEED, &[]))?;
     let mut motion = Motion::Sliding(velocity.unwrap_or_default());
-    if let Some(spin) = table.spin().get() {
+    if let Some(own) = table.motion().read(|own| read_motion(context, own, body, (grid, center)))? {
+        center = own.turning.as_ref().map_or(center, |own| own.center);
+        motion = Motion::Rigid(own);
+    } else if let Some(spin) = table.spin().get() {
         table.velocity().forbid("give `spin` or `velocity`, not both; a formula can do both")?;
         require_at!(
             spin,
@@ -82,16 +86,14 @@ pub(super) fn read_body(
         bounds: of_all,
         center,
         size: bounds.size(),
-        is_optical: body
-            .parts
-            .iter()
-            .any(|own| own.1.inside.is_given() || own.1.surface.is_given()),
+        is_optical: body.is_optical(),
         wetted: table.fluid().read(|side| side.word("side"))?.unwrap_or_default(),
         motion,
         ramp: table.ramp().read(|time| time.positive(Dimension::TIME))?,
         roughness: read_roughness(table.roughness(), grid, has_wall_model)?,
         periodic: periodic.map(|is_periodic| is_periodic && wraps == Some(true)),
         scalars: units.read_conditions(table.scalars(), grid, true)?,
+        conductor: None,
     })
 }
 
@@ -113,10 +115,6 @@ fn read_spin(
         }
         SpinForm::Spin(table) => table.table_without(if is_planar { &["axis"] } else { &[] })?,
     };
-    let axis = match is_planar {
-        true => table.axis().forbid("in 2D the axis is z; remove this").map(|()| DVec3::Z)?,
-        false => table.axis().need()?.unit_vector_on(grid)?,
-    };
-    let center = table.center().read(|point| point.vector_on(grid, Dimension::LENGTH))?;
-    Ok((axis * table.rate()?.quantity(Dimension::SPIN)?, center.unwrap_or(middle)))
+    let (axis, center) = read_axis((table.axis(), table.center()), grid, middle)?;
+    Ok((axis * table.rate()?.quantity(Dimension::SPIN)?, center))
 }

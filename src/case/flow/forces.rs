@@ -67,6 +67,7 @@ pub(super) fn read_force(
         convective_time,
         after: after.map(|step| grid.time(step)),
         reference,
+        has_power: bodies[body].rigid_motion().is_some(),
     })
 }
 

@@ -1,12 +1,14 @@
 //! `[flow]` and the tables in it. `table` reads the whole, and each other file one part.
 
 mod bodies;
+mod conduction;
 pub(super) mod faces;
 pub(super) mod forces;
 mod grid;
 pub(super) mod initial;
 pub(super) mod kernels;
 pub(super) mod models;
+mod motion;
 mod no_effect;
 pub(super) mod openings;
 pub(super) mod recording;

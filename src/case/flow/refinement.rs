@@ -79,6 +79,11 @@ fn read_zone(
         Face::ALL.iter().any(|face| face.name() == text) && known.iter().all(|own| own.0 != text);
     require_at!(name, !is_face, "a face is refined by a `shape`, such as a box along it");
     let body = *name.choice("body", &known)?;
+    require_at!(
+        name,
+        bodies[body].rigid_motion().is_none(),
+        "a zone does not follow a `motion`; give a `shape` that holds all that the body sweeps"
+    );
     Ok(Zone::Near(body, table.distance().need()?.positive(Dimension::LENGTH)? / grid.scales.cell()))
 }
 

@@ -21,9 +21,13 @@ table! {
     Scalar as "scalar" {
         /// Its diffusivity. For heat, that is the conductivity over density and specific heat.
         required diffusivity: Quantity,
+        /// For a temperature, the fluid's density times its specific heat. With it, heat is given and
+        /// reported in watts.
+        optional capacity: Quantity,
         /// Its value at the start, or a formula of position.
         required initial: Quantity,
-        /// The source term, as a formula of what is added per second.
+        /// The source term, as a formula of what is added per second, or with a `capacity` of the heat
+        /// per volume and second.
         optional source: Varying,
         /// How it drives the flow, in the Boussinesq approximation.
         optional buoyancy: Buoyancy,
@@ -56,6 +60,7 @@ const SAME: Relation = (1, Dimension::NUMBER);
 #[derive(Default)]
 struct InferredUnit {
     dimension: Cell<Option<Dimension>>,
+    capacity: Option<f64>,
     has_celsius: Cell<bool>,
     /// The first bare number that looks like a temperature in °C.
     suspect: OnceCell<Location>,
@@ -66,11 +71,62 @@ pub(super) struct ScalarUnits<'a>(Vec<(&'a str, InferredUnit)>, &'a Context<'a>)
 
 impl<'a> ScalarUnits<'a> {
     pub fn new(context: &'a Context<'a>, scalars: Key<'a, Named<Scalar>>) -> Result<Self> {
+        let has_capacity = Cell::new(false);
         let inferred = scalars.each(|name, value| {
-            let dimension = value.unchecked().initial().ok().and_then(Value::dimension);
-            Ok((name, InferredUnit { dimension: dimension.into(), ..InferredUnit::default() }))
+            let table = value.unchecked();
+            if table.capacity().is_given() && has_capacity.replace(true) {
+                table.capacity().forbid(
+                    "only one scalar can be the temperature, and another has a `capacity`",
+                )?;
+            }
+            let capacity = table.capacity().read(|own| own.positive(Dimension::HEAT_CAPACITY))?;
+            let dimension = capacity
+                .map(|_| Dimension::TEMPERATURE)
+                .or(table.initial().ok().and_then(Value::dimension));
+            Ok((
+                name,
+                InferredUnit { dimension: dimension.into(), capacity, ..InferredUnit::default() },
+            ))
         });
         inferred.map(|own| Self(own, context))
+    }
+
+    fn of(&self, name: &str, location: &Location) -> Result<&InferredUnit> {
+        let found = self.0.iter().find(|entry| entry.0 == name).map(|entry| &entry.1);
+        found.ok_or_else(|| {
+            location
+                .error(format_args!("there is no such scalar; {}", suggestion(name, &self.names())))
+        })
+    }
+
+    /// The fluid's heat capacity, if that scalar has one.
+    pub fn capacity(&self, name: &str, location: &Location) -> Result<Option<f64>> {
+        self.of(name, location).map(|own| own.capacity)
+    }
+
+    pub fn read_initial(
+        &self,
+        name: &str,
+        value: Value<'_, Quantity>,
+        grid: &FlowGrid,
+    ) -> Result<Formula> {
+        self.read(name, value.cast(), SAME, &grid.variables(&[]))
+    }
+
+    /// A flux or a source, whose dimension is the scalar's times `factor`. With a capacity it is given as heat.
+    fn read_rate(
+        &self,
+        name: &str,
+        value: Value<'_, Varying>,
+        factor: Dimension,
+        variables: &[&str],
+    ) -> Result<Formula> {
+        match self.capacity(name, value.location)? {
+            Some(capacity) => Ok(value
+                .formula(self.1, Dimension::PRESSURE.times(factor, 1), variables)?
+                .scaled(1.0 / capacity, 0.0)),
+            None => self.read(name, value, (1, factor), variables),
+        }
     }
 
     pub fn names(&self) -> Vec<&'a str> {
@@ -84,10 +140,7 @@ impl<'a> ScalarUnits<'a> {
         (power, factor): Relation,
         variables: &[&str],
     ) -> Result<Formula> {
-        let Some((_, unit)) = self.0.iter().find(|entry| entry.0 == name) else {
-            let hint = suggestion(name, &self.names());
-            return Err(value.location.error(format_args!("there is no such scalar; {hint}")));
-        };
+        let unit = self.of(name, value.location)?;
         let shown = value
             .first()
             .and_then(Value::dimension)
@@ -138,8 +191,12 @@ impl<'a> ScalarUnits<'a> {
                         takes_flux,
                         "at an open face the flow determines the flux; give a value"
                     );
-                    let per_area = (1, Dimension::SPEED);
-                    ScalarCondition::Neumann(self.read(name, flux, per_area, &variables)?)
+                    ScalarCondition::Neumann(self.read_rate(
+                        name,
+                        flux,
+                        Dimension::SPEED,
+                        &variables,
+                    )?)
                 }
             };
             Ok((name.to_owned(), condition))
@@ -159,26 +216,27 @@ impl<'a> ScalarUnits<'a> {
         let table = value.table()?;
         value.location.wrap(file_name(name))?;
         let diffusivity = table.diffusivity()?.positive(Dimension::DIFFUSIVITY)?;
-        let initial = self.read(name, table.initial()?.cast(), SAME, &grid.variables(&[]))?;
+        let initial = self.read_initial(name, table.initial()?, grid)?;
         let reference = Some(initial.evaluate(grid.middle(), 0.0)).filter(|own| own.is_finite());
-        let (per_second, variables) = ((1, Dimension::RATE), grid.variables(fields));
-        let source = table.source().read(|own| self.read(name, own, per_second, &variables))?;
+        let source = table
+            .source()
+            .read(|own| self.read_rate(name, own, Dimension::RATE, &grid.variables(fields)))?;
         let buoyancy = table.buoyancy().read(|own| self.read_buoyancy(name, own.table()?, grid))?;
         if !has_subgrid {
             table.turbulent_schmidt().forbid("this acts only with `flow.subgrid`")?;
         }
         let turbulent_schmidt = has_subgrid
             .then(|| table.turbulent_schmidt().value(|own| own.positive(Dimension::NUMBER)));
-        let unit = self.0.iter().find(|entry| entry.0 == name);
+        let unit = self.of(name, value.location)?;
         Ok(ScalarSetup {
             name: name.to_owned(),
             location: value.location.clone(),
             diffusivity,
+            capacity: unit.capacity,
             initial,
             source: source.unwrap_or(0.0.into()),
             reference: reference.unwrap_or(0.0),
-            is_temperature: unit.and_then(|own| own.1.dimension.get())
-                == Some(Dimension::TEMPERATURE),
+            is_temperature: unit.dimension.get() == Some(Dimension::TEMPERATURE),
             buoyancy,
             turbulent_schmidt: turbulent_schmidt.transpose()?,
         })

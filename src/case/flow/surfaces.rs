@@ -32,6 +32,11 @@ pub(super) fn read_surfaces(
             !has_voxels,
             "`{name}` is made of voxels, which have no true surface to put results on"
         );
+        require_at!(
+            item,
+            !matches!(wall, Wall::Body(n) if flow.bodies[n].rigid_motion().is_some()),
+            "`{name}` has a `motion`, so its links change in every step and hold no results; `flow.force.{name}` has its loads"
+        );
         require_at!(item, surfaces.iter().all(|own| own.wall != wall), "`{name}` is listed twice");
         let monitor = flow.recording.force_on(wall).map(|own| own.1);
         let with_force = monitor.and_then(|own| {

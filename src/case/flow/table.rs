@@ -1,6 +1,7 @@
 //! `[flow]`: the grid and the fluid, and the order in which the other tables are read.
 
 use super::bodies::read_body;
+use super::conduction::Conduction;
 use super::faces::{Faces, read_faces};
 use super::forces::{Force, read_force};
 use super::initial::{Initial, read_initial};
@@ -21,7 +22,7 @@ use super::turbulence::{Turbulence, read_fade};
 use super::viscosity::{Fluid, ViscosityChoice, read_viscosity};
 use crate::case::body::BodyGeometry;
 use crate::case::context::Context;
-use crate::case::definition::{Quantity, Table, Vector, table};
+use crate::case::definition::{Quantity, Table, Value, Vector, table};
 use crate::case::varying::VaryingVector;
 use crate::coupling::{ABSORBED_POWER, FLUENCE_RATE};
 use crate::error::Result;
@@ -86,6 +87,9 @@ table! {
         required stop: Stop,
         /// Temperatures and concentrations.
         optional scalar: {Scalar},
+        /// Whether the solids that conduct hurry to their steady state. They do by default if the run
+        /// stops when it is `steady`.
+        optional accelerate_solids: bool,
         /// Points, lines and slices that are recorded.
         optional probe: {Probe},
         /// Time series of the force on a body, by the body's name.
@@ -109,7 +113,7 @@ pub(in crate::case) fn read_flow(
     context: &Context<'_>,
     table: Table<'_, Flow>,
     geometry: &[BodyGeometry<'_>],
-    has_light: bool,
+    (has_light, has_lamps): (bool, bool),
 ) -> Result<FlowSetup> {
     let viscosity = table.viscosity()?;
     let (mut grid, speed, mach) = read_grid(table)?;
@@ -125,13 +129,18 @@ pub(in crate::case) fn read_flow(
     let bodies = geometry
         .iter()
         .map(|body| read_body(context, body, &grid, &units, &faces, wall_model.is_some()));
-    let bodies = bodies.collect::<Result<Vec<_>>>()?;
+    let mut bodies = bodies.collect::<Result<Vec<_>>>()?;
     // The steps in which the flow crosses one cell. Averages take a sample that often by default.
     let crossing = (grid.scales.speed() / speed).round() as u64 | 1;
     let openings = read_openings(context, table.opening(), (&grid, crossing), &units, &bodies)?;
     let held = mean_pressure(&faces, &openings, &grid);
     let mut initial = read_initial(context, table.initial().table()?, &mut grid, held)?;
     let stop = read_stop(table.stop()?.table()?, &grid)?;
+    let is_accelerated = table.accelerate_solids().or(stop.steady.is_some(), Value::boolean)?;
+    let conduction = Conduction { grid: &grid, units: &units, has_lamps, is_accelerated };
+    for (body, geometry) in bodies.iter_mut().zip(geometry) {
+        body.conductor = conduction.read(context, geometry, body)?;
+    }
     let usual = is_turbulent.then_some(SubgridModel::Smagorinsky);
     usual.iter().for_each(|model| table.subgrid().note_default(|| model.name().into()));
     let usual = usual.map(|model| (model, model.default_constant()));
@@ -337,6 +346,19 @@ fn refuse_combinations(table: Table<'_, Flow>, flow: &FlowSetup) -> Result<()> {
             flow.wall_model.is_none(),
             "the law of the wall is that of a constant viscosity; set `flow.wall_model = \"none\"`"
         );
+    }
+    if flow.conducted().is_none() {
+        table.accelerate_solids().forbid("no body `conducts`")?;
+    }
+    if flow.bodies.iter().any(|own| own.rigid_motion().is_some()) {
+        table.tracers().forbid("tracers know only the solids at rest, and a body has a `motion`; a scalar with a `source` can carry a dose past it")?;
+        if let Some(steady) = table.stop()?.table()?.steady().get() {
+            require_at!(
+                steady,
+                flow.stop.limit.is_some(),
+                "a flow around a body with a `motion` may never be steady; give a `time` too"
+            );
+        }
     }
     if !flow.openings.is_empty() {
         table.tracers().forbid("tracers enter and leave only through faces, and the flow has openings; a scalar with a `source` can carry a dose through those")?;

@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use super::advection::AdvectedLinks;
 use super::fade::{FadingLink, end_of_fade, fade_task, fading_links};
 use super::link::{LABEL, LinkBuffers};
 use super::turbulent_inlet::InletMode;
@@ -63,7 +64,10 @@ impl<'a> Amendment<'a> {
         (scalar, name): (usize, &str),
     ) -> Vec<Self> {
         let is_held = |patch: usize| {
-            matches!(boundaries[patch].values.scalar(name), Some(ScalarCondition::Dirichlet(_)))
+            matches!(
+                boundaries[patch].values.scalar(name),
+                Some(ScalarCondition::Dirichlet(_) | ScalarCondition::Conjugate(_))
+            )
         };
         let links = walls.iter().map(|walls| (walls, walls.links_among(set, is_held)));
         let held = links.filter(|own| !own.1.is_empty());
@@ -93,13 +97,13 @@ impl<'a> Amendment<'a> {
         matches!(self, Self::Fade(_))
     }
 
-    /// With `is_advected`, the correction of a scalar's advective form follows.
+    /// With `advected`, the correction of a scalar's advective form follows.
     pub fn task(
         &self,
         block: &Block,
         (program, buffers): (&Program, &LinkBuffers),
         groups: &Buffer<LinkGroup>,
-        is_advected: bool,
+        advected: Option<&AdvectedLinks>,
     ) -> Result<Task> {
         let (device, clock) = (&block.device, &block.fluid.memory);
         match self {
@@ -114,9 +118,10 @@ impl<'a> Amendment<'a> {
                     .buffer(&walls.walls.states)
                     .buffer(&walls.records);
                 let launch = block.bind_grid(launch).value(own.scalar.diffusivity as f32);
-                block
-                    .bind_published(launch.value(u32::from(is_advected)).current(&own.values))
-                    .builtin()
+                let launch = block.bind_published(
+                    launch.value(u32::from(advected.is_some())).current(&own.values),
+                );
+                advected.iter().fold(launch, |launch, own| own.bind_contacts(launch)).builtin()
             }
             Self::Fade(links) => fade_task(block, (program, buffers), links, groups),
             Self::InletTurbulence { links, modes, state } => {

@@ -27,6 +27,11 @@ pub fn bouzidi(fraction: f64, sign: f64) -> LinkFactors {
     }
 }
 
+/// The share of Bouzidi's γ that keeps the wall in its place at this relaxation time.
+pub fn bouzidi_share(tau: f64) -> f64 {
+    (BOUZIDI_TIME / (tau - 0.5)).min(1.0)
+}
+
 /// The rule whose wall does not move with the relaxation time `tau`. It returns `None` where that
 /// rule is Bouzidi's.
 ///
@@ -35,7 +40,7 @@ pub fn bouzidi(fraction: f64, sign: f64) -> LinkFactors {
 /// takes the weight that those two leave of 1.
 pub fn parametrized(fraction: f64, tau: f64, is_at_opening: bool) -> Option<LinkFactors> {
     let least = if is_at_opening { AT_OPENING * ((tau - 1.0) / 2.0).min(1.0) } else { 0.0 };
-    let share = (BOUZIDI_TIME / (tau - 0.5)).max(least);
+    let share = bouzidi_share(tau).max(least);
     let gamma = -share * (fraction - 0.5).abs();
     let alpha = 2.0 / (0.5 + fraction - gamma);
     (share < 1.0 && fraction != 0.5).then_some([

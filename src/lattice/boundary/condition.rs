@@ -9,7 +9,7 @@ use super::{BoundaryKind, Requirement, ScalarCondition};
 use crate::Formula;
 use crate::error::{Result, invalid, require};
 use crate::lattice::geometry::{BoundaryTopology, GridSite, GridSize};
-use crate::lattice::model::{LevelFrame, SyntheticTurbulence, WallModel};
+use crate::lattice::model::{Conductor, LevelFrame, SyntheticTurbulence, WallModel};
 
 /// A boundary condition. It acts on an obstacle's surface, or else halfway between two cells.
 ///
@@ -190,6 +190,12 @@ impl Boundary {
         self.with_scalar(name, ScalarCondition::Neumann(flux.into()))
     }
 
+    /// Lets a scalar diffuse through the obstacle, with its value and its flux continuous at the
+    /// surface. Where the obstacle touches a wall or another obstacle, it takes their conditions.
+    pub fn conducting(self, name: &str, conductor: Conductor) -> Self {
+        self.with_scalar(name, ScalarCondition::Conjugate(conductor))
+    }
+
     /// Which boundary condition it is.
     pub fn kind(&self) -> BoundaryKind {
         self.kind
@@ -244,6 +250,19 @@ impl Boundary {
         let kind = self.kind;
         match (site, self.definition().sites) {
             (GridSite::Bulk, _) => Err(invalid!("the bulk takes a collision, not a boundary")),
+            (GridSite::Moving(_), _) => {
+                let values = &self.values;
+                require!(kind.is_no_slip(), "a body that moves takes a wall, not `{kind}`");
+                require!(
+                    !values.moves(),
+                    "the wall of a body that moves has the velocity of that motion"
+                );
+                require!(
+                    self.wall_model.is_none() && values.fade.is_none(),
+                    "a wall model and a fade need links that stay, so a body that moves cannot have them"
+                );
+                values.check(grid.dimensions, scalars, true).and(self.check_models(site, grid))
+            }
             (GridSite::Opening(_), _) if !kind.is_open() || kind.is_non_reflecting() => {
                 Err(invalid!(
                     "an opening takes a velocity, a flow rate, a pressure or a Windkessel, not `{kind}`"
@@ -280,6 +299,16 @@ impl Boundary {
                 (0.0..=Self::ROUGHEST).contains(&roughness),
                 "a sand roughness must be from 0 to {} cells, and is {roughness}",
                 Self::ROUGHEST
+            );
+        }
+        if self.values.conductors().next().is_some() {
+            require!(
+                matches!(site, GridSite::Obstacle(own) if !own.obstacle.is_sheet()),
+                "only an obstacle that stays in its place and has a thickness can conduct"
+            );
+            require!(
+                !self.values.moves(),
+                "a solid carries no heat along, so one whose surface moves cannot conduct"
             );
         }
         let is_body = kind.is_no_slip() && face.is_none();

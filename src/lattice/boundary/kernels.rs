@@ -5,10 +5,11 @@ use super::link::LABEL;
 use super::loads::LoadMeter;
 use super::program::{Gathering, LinkProgram, for_each_block};
 use super::{Amendment, DistributionSet, LinkGroup, LinkGroups, LinkSet};
+use crate::cluster::Ranks;
 use crate::device::Buffer;
 use crate::error::Result;
 use crate::lattice::geometry::CellMap;
-use crate::lattice::partition::{Block, Partition};
+use crate::lattice::partition::{Block, ExactSum, Partition};
 use crate::lattice::storage::{Precision, list_range};
 use crate::schedule::{Launch, Schedule, Task};
 
@@ -21,9 +22,25 @@ pub struct BoundaryKernels {
     meter: Option<LoadMeter>,
     /// Computes the populations of the next step's links, and leaves the run as it is.
     measuring: Schedule,
-    /// For each block, those populations, and where the links of each patch start among them.
-    populations: Vec<(Buffer<u8>, Vec<usize>)>,
+    /// What that leaves in each block.
+    populations: Vec<MeasuredLinks>,
     precision: Precision,
+}
+
+struct MeasuredLinks {
+    populations: Buffer<u8>,
+    /// The speed and the value at each open link of an advective scalar.
+    carried: Option<Buffer<u8>>,
+    /// Where the links of each patch start.
+    starts: Vec<usize>,
+}
+
+/// What a scalar's own links carry through an open patch.
+pub struct Throughflow {
+    /// The volume that enters along them. They lie along the axes, so it differs from the fluid's.
+    pub volume: f64,
+    /// The scalar's mean there, weighted by the speed.
+    pub mean: f64,
 }
 
 impl BoundaryKernels {
@@ -62,36 +79,32 @@ impl BoundaryKernels {
         });
         let starts: Vec<Vec<usize>> = starts.collect();
         let programs = links.into_iter().zip(amendments).enumerate();
-        let programs = programs.map(|(n, links)| {
-            LinkProgram::new(&blocks[n], (n, map.closed_axes()), set, links, groups)
-        });
+        let programs =
+            programs.map(|(n, links)| LinkProgram::new(&blocks[n], (n, map), set, links, groups));
         let programs = &programs.collect::<Result<Vec<_>>>()?;
         // Only the fluid has a staggered momentum that an impulsive start would excite.
         let start_step = match set {
             DistributionSet::Fluid { start_step, .. } => start_step,
             DistributionSet::Scalar { .. } => u64::MAX,
         };
-        let is_advective = matches!(set, DistributionSet::Scalar { is_advective: true, .. });
         let gather = |states: &[Buffer<LinkGroup>], gathering| -> Result<Schedule> {
-            let is_measuring = gathering == Gathering::Measuring;
             let amend = |are_corrected| {
-                for_each_block(programs, |n, own| {
-                    own.amend((&states[n], are_corrected), is_advective && !is_measuring)
-                })
+                for_each_block(programs, |n, own| own.amend(&states[n], are_corrected))
             };
             let gather =
                 for_each_block(programs, |n, own| own.gather(&states[n], start_step, gathering))?;
-            let corrections =
-                corrections(partition, programs, (groups, states), (set, is_measuring))?;
-            Ok(gather.then(amend(false)?).then(corrections).then(amend(true)?))
+            let corrections = corrections(
+                partition,
+                programs,
+                (groups, states),
+                (set, gathering == Gathering::Measuring),
+            )?;
+            let advect = for_each_block(programs, |_, own| own.advect(gathering))?;
+            Ok(gather.then(amend(false)?).then(corrections).then(amend(true)?).then(advect))
         };
-
         let apply = |gathering| -> Result<Schedule> {
-            let mut all = gather(&states, gathering)?;
-            if let DistributionSet::Scalar { number, is_advective: true } = set {
-                all = all.then(for_each_block(programs, |_, own| own.advect(number))?);
-            }
-            Ok(all.then(for_each_block(programs, |n, own| own.scatter(&states[n], gathering))?))
+            let scatter = for_each_block(programs, |n, own| own.scatter(&states[n], gathering))?;
+            Ok(gather(&states, gathering)?.then(scatter))
         };
         // In some steps any link may be corrected after it has been gathered.
         let end = programs.iter().map(LinkProgram::end_of_amendments).max().unwrap_or(0);
@@ -114,8 +127,12 @@ impl BoundaryKernels {
             &copies,
             (link_count, matches!(set, DistributionSet::Fluid { .. })),
         )?;
-        let populations =
-            programs.iter().map(|own| own.buffers.populations.clone()).zip(starts).collect();
+        let populations = programs.iter().zip(starts).map(|(own, starts)| MeasuredLinks {
+            populations: own.buffers.populations.clone(),
+            carried: own.advected.as_ref().map(|own| own.carried.clone()),
+            starts,
+        });
+        let populations = populations.collect();
         Ok(Self { schedule, groups: states, meter: Some(meter), measuring, populations, precision })
     }
 
@@ -123,13 +140,40 @@ impl BoundaryKernels {
     /// a scalar, whose links are in no group and so are sorted by patch.
     pub fn link_inflows(&self, patch: usize) -> Result<Vec<f64>> {
         self.measuring.run(1)?;
+        let pairs = self.pairs(patch, |own| Some(&own.populations))?;
+        Ok(pairs.iter().map(|[incoming, outgoing]| incoming - outgoing).collect())
+    }
+
+    /// The same for an open patch as a whole, in the last measurement.
+    pub fn throughflow(&self, patch: usize, ranks: &Ranks) -> Result<Throughflow> {
+        let pairs = self.pairs(patch, |own| own.carried.as_ref())?;
+        let rows = Vec::from_iter(
+            pairs.iter().map(|&[speed, value]| [speed, speed.abs(), speed.abs() * value]),
+        );
+        let [volume, flow, carried] = ExactSum::of_rows(ranks, &rows)?;
+        Ok(Throughflow { volume, mean: carried / flow.max(f64::MIN_POSITIVE) })
+    }
+
+    /// Runs a measurement for `throughflow` alone.
+    pub fn gather_unsummed(&self) -> Result<()> {
+        self.measuring.run(1)
+    }
+
+    /// The two reals of each of a patch's links, in some buffer of each block.
+    fn pairs(
+        &self,
+        patch: usize,
+        buffer: fn(&MeasuredLinks) -> Option<&Buffer<u8>>,
+    ) -> Result<Vec<[f64; 2]>> {
         let (mut values, bytes) = (Vec::new(), 2 * self.precision.real_bytes());
-        for (populations, starts) in &self.populations {
+        for (buffer, starts) in
+            self.populations.iter().filter_map(|own| Some((buffer(own)?, &own.starts)))
+        {
             let mut own = vec![0; bytes * (starts[patch + 1] - starts[patch])];
-            populations.read(bytes * starts[patch], &mut own)?;
+            buffer.read((bytes * starts[patch]).min(buffer.len()), &mut own)?;
             self.precision.decode(&own, &mut values);
         }
-        Ok(values.as_chunks().0.iter().map(|[incoming, outgoing]| incoming - outgoing).collect())
+        Ok(values.as_chunks().0.to_vec())
     }
 
     /// For each patch, the inflow, the force, and the torque about its corner cell in the next

@@ -1,6 +1,7 @@
 //! Cut links as the kernels see them. The structs are those of `cl/lattice/boundary/link.cl`, in
 //! double precision.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
@@ -13,6 +14,9 @@ use crate::device::Buffer;
 
 /// The label of all the boundaries' device memory.
 pub const LABEL: &str = "boundaries";
+
+/// The variable that has the value of the node that a link meets, in `prescribed_part`.
+pub const SOLID: &str = "solid";
 
 /// The bit of a link's `offset` that has that name in the kernels.
 pub const DEFERRED: u8 = 32;
@@ -61,6 +65,16 @@ pub struct WeightedLink {
     pub is_deferred: bool,
 }
 
+/// Where a scalar's link meets a solid that conducts it.
+#[derive(Clone, Copy)]
+pub struct Contact {
+    pub node: u32,
+    /// That of a unit of area, between the surface and the node.
+    pub resistance: f64,
+    /// Where the node finds what the link has taken. A link in an overlap has no such place.
+    pub slot: Option<u32>,
+}
+
 /// The links of one block on its device.
 pub struct LinkBuffers {
     pub links: Buffer<Link>,
@@ -81,13 +95,16 @@ pub struct LinkSet {
     pub unsteady: Vec<(usize, [Formula; 4])>,
     /// For each patch, the normal if it is an opening. It is empty if none is.
     pub normals: Vec<[f64; 3]>,
+    /// The contacts of some links, by their `cut`.
+    pub contacts: BTreeMap<u32, Contact>,
 }
 
 impl LinkSet {
     /// Sorts the links by boundary, so that the sums over each have few work-items contending.
     pub fn new(unsorted: Vec<WeightedLink>, unsteady: Vec<(usize, [Formula; 4])>) -> Self {
         let order = (0..unsorted.len() as u32).into_par_iter().collect();
-        let mut set = Self { unsorted, order, unsteady, normals: Vec::new() };
+        let mut set =
+            Self { unsorted, order, unsteady, normals: Vec::new(), contacts: BTreeMap::new() };
         set.sort_by(|link| link.boundary);
         set
     }

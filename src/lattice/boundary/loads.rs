@@ -70,7 +70,7 @@ impl LoadMeter {
         let sum = for_each_block(programs, |n, own| {
             let corners = Buffer::from_slice(&own.block.device, LABEL, &corners)?;
             let launch = launch("sum_momentum_exchange", n, own).value(bits).buffer(&corners);
-            launch.value(own.block.layout().grid()).builtin()
+            own.block.bind_grid(launch).buffer(&own.block.flags).builtin()
         })?;
         Ok(Self { bound, sum, sums, bits, ranks: ranks.clone() })
     }

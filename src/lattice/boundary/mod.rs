@@ -3,6 +3,7 @@
 //! On the host, each kind of boundary in `kinds` turns a cut link into weights. On the device, the
 //! same kernels apply those weights for every kind before each sweep.
 
+mod advection;
 mod amendments;
 mod bounce_back;
 mod condition;
@@ -24,7 +25,11 @@ mod values;
 mod wall_model;
 mod weights;
 
+pub use advection::ContactBuffers;
+#[cfg(test)]
+pub use advection::ScalarLink;
 pub use amendments::Amendment;
+pub use bounce_back::bouzidi_share;
 pub use condition::Boundary;
 pub use definition::{Prescribes, Requirement};
 #[cfg(test)]
@@ -32,7 +37,7 @@ pub use fade::FadingLink;
 pub use groups::{LinkGroup, LinkGroups};
 pub use kernels::BoundaryKernels;
 pub use kinds::BoundaryKind;
-pub use link::LinkSet;
+pub use link::{Contact, LinkSet};
 #[cfg(test)]
 pub use link::{Link, LinkPopulations, LinkWeights};
 #[cfg(test)]

@@ -4,16 +4,17 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::advection::{AdvectedLinks, ContactBuffers};
 use super::definition::{LinkTerm, OtherCell};
 use super::groups::GROUP_BITS;
-use super::link::{DEFERRED, LABEL, Link, LinkBuffers, LinkPopulations};
+use super::link::{DEFERRED, LABEL, Link, LinkBuffers, LinkPopulations, SOLID};
 use super::outlets::Circuit;
 use super::wall_model::{ModelledWalls, SlipLinks};
 use super::{Amendment, BoundaryKind, LinkGroup, LinkGroups, LinkSet};
 use crate::device::{Buffer, Program, Source};
 use crate::error::Result;
 use crate::formula::Emitter;
-use crate::lattice::geometry::Classification;
+use crate::lattice::geometry::{CellMap, Classification};
 use crate::lattice::partition::Block;
 use crate::lattice::storage::{LinkBuffer, PopulationFormat, Populations, list_range};
 use crate::schedule::{Launch, Schedule, Task};
@@ -37,6 +38,8 @@ pub enum DistributionSet<'a> {
     Scalar {
         number: usize,
         is_advective: bool,
+        /// It is empty unless solids conduct the scalar.
+        contacts: &'a [ContactBuffers],
     },
 }
 
@@ -56,7 +59,7 @@ pub fn include_link_kernels(
     format: &PopulationFormat,
     terms: &[&LinkTerm],
     cases: &str,
-    has_slip: bool,
+    (has_slip, has_contacts): (bool, bool),
 ) -> Source {
     let terms = (1..).zip(terms).map(|(number, term)| {
         format!("DO({number}, {}, {}) ", term.function, term.other_cell == OtherCell::Extrapolated)
@@ -64,6 +67,7 @@ pub fn include_link_kernels(
     let source = (format.source().define("UNSTEADY_CASES", cases))
         .define("FOR_TERMS(DO)", terms.collect::<String>())
         .switch("WALL_SLIP", has_slip)
+        .switch("CONDUCTING", has_contacts)
         .define("GROUP_BITS", GROUP_BITS)
         .define("EXPONENT_BIAS", EXPONENT_BIAS)
         .define("LINKS_PER_ITEM", LINKS_PER_ITEM)
@@ -83,6 +87,7 @@ pub struct LinkProgram<'a> {
     pub buffers: LinkBuffers,
     amendments: Vec<Amendment<'a>>,
     slip: Option<SlipLinks>,
+    pub advected: Option<AdvectedLinks>,
     /// The links that are always deferred, unless all are.
     deferred: Option<Buffer<u32>>,
     /// The slot of each link in the link buffer. Both are empty if the storage scheme has none.
@@ -100,12 +105,13 @@ impl<'a> LinkProgram<'a> {
     /// `index` is the block's place among those of its rank.
     pub fn new(
         block: &'a Block,
-        (index, closed_axes): (usize, u32),
+        (index, map): (usize, &CellMap),
         set: DistributionSet<'_>,
         (links, amendments): (LinkSet, Vec<Amendment<'a>>),
         groups: &LinkGroups,
     ) -> Result<Self> {
         let (device, mut emitter, terms) = (&block.device, Emitter::default(), links.terms());
+        emitter.variable = Some(SOLID);
         emitter.numbers.extend(links.normals.as_flattened());
         let cases = links.unsteady.iter().map(|(patch, state)| {
             format!("case {patch}: state = {}; break; ", emitter.emit_vector(state))
@@ -139,7 +145,24 @@ impl<'a> LinkProgram<'a> {
                 (&block.scalars[number].populations, Vec::new(), Buffer::new(device, LABEL, 0)?)
             }
         };
-        let mut source = include_link_kernels(&populations.format, &terms, &cases, slip.is_some());
+        let (advected, has_contacts) = match set {
+            DistributionSet::Scalar { number, is_advective: true, contacts } => (
+                Some(AdvectedLinks::new(
+                    (block, number),
+                    map,
+                    &links,
+                    contacts.get(index).cloned(),
+                )?),
+                !contacts.is_empty(),
+            ),
+            DistributionSet::Scalar { .. } | DistributionSet::Fluid { .. } => (None, false),
+        };
+        let mut source = include_link_kernels(
+            &populations.format,
+            &terms,
+            &cases,
+            (slip.is_some(), has_contacts),
+        );
         if let DistributionSet::Scalar { .. } = set {
             source = block.define_published(source).include("lattice/boundary/scalar.cl");
         }
@@ -161,7 +184,8 @@ impl<'a> LinkProgram<'a> {
             amendments,
             slip: slip.transpose()?,
             deferred: deferred.map(|own| Buffer::from_slice(device, LABEL, &own)).transpose()?,
-            closed_axes,
+            closed_axes: map.closed_axes(),
+            advected,
             slots: Buffer::from_slice(device, LABEL, &slots)?,
             link_buffer,
             corrected_links,
@@ -178,15 +202,17 @@ impl<'a> LinkProgram<'a> {
         gathering: Gathering,
     ) -> Result<Task> {
         let LinkBuffers { links, weights, numbers, .. } = &self.buffers;
-        // The flux from a wall model is added to the outgoing population, whatever its weight is.
+        // What passes a link of the advective form is counted from its outgoing population too.
         let is_transfer = |own: &Amendment<'_>| matches!(own, Amendment::WallTransfer { .. });
-        let reads_all =
-            gathering == Gathering::Measuring || self.amendments.iter().any(is_transfer);
+        let reads_all = gathering == Gathering::Measuring
+            || self.advected.is_some()
+            || self.amendments.iter().any(is_transfer);
         let launch =
             self.over_links("gather_links", links.len(), groups).buffer(weights).buffer(numbers);
         let launch = launch.value(start_step).value(u32::from(reads_all));
         let launch = launch.value(u32::from(gathering != Gathering::Usual));
-        self.slip.iter().fold(launch, |launch, own| own.bind(launch)).builtin()
+        let launch = self.slip.iter().fold(launch, |launch, own| own.bind(launch));
+        self.advected.iter().fold(launch, |launch, own| own.bind_contacts(launch)).builtin()
     }
 
     /// The first step from which its amendments change only links that are deferred in any case.
@@ -195,12 +221,7 @@ impl<'a> LinkProgram<'a> {
     }
 
     /// The amendments that run before the groups are corrected, or with `are_corrected` after that.
-    /// With `is_advected`, `advect` will follow.
-    pub fn amend(
-        &self,
-        (groups, are_corrected): (&Buffer<LinkGroup>, bool),
-        is_advected: bool,
-    ) -> Result<Schedule> {
+    pub fn amend(&self, groups: &Buffer<LinkGroup>, are_corrected: bool) -> Result<Schedule> {
         let mut due =
             self.amendments.iter().filter(|own| own.follows_corrections() == are_corrected);
         due.try_fold(Schedule::new(), |all, own| {
@@ -208,19 +229,17 @@ impl<'a> LinkProgram<'a> {
                 self.block,
                 (&self.program, &self.buffers),
                 groups,
-                is_advected,
+                self.advected.as_ref(),
             )?))
         })
     }
 
-    /// Corrects those populations for the advective form of a scalar.
-    pub fn advect(&self, scalar: usize) -> Result<Task> {
-        let (count, values) = (self.buffers.links.len(), &self.block.scalars[scalar].values);
-        let launch = Launch::new(&self.program, "advect_links", list_range(count));
-        let launch = self.block.bind_grid(launch).buffer(&self.buffers.links).value(count as u32);
-        let launch =
-            launch.buffer(&self.buffers.populations).buffer(&self.buffers.weights).current(values);
-        self.block.bind_published(launch).builtin()
+    /// Corrects those populations, if they are of a scalar in the advective form.
+    pub fn advect(&self, gathering: Gathering) -> Result<Schedule> {
+        let task = |own: &AdvectedLinks| {
+            own.task(self.block, (&self.program, &self.buffers), gathering == Gathering::Measuring)
+        };
+        self.advected.as_ref().map_or(Ok(Schedule::new()), |own| task(own).map(Into::into))
     }
 
     /// Stores the deferred ones, with the offsets of their groups, where the sweep will read them.

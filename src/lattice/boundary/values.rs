@@ -9,7 +9,7 @@ use super::outlets::Windkessel;
 use crate::Formula;
 use crate::error::{Result, invalid, require, suggestion};
 use crate::lattice::geometry::GridSize;
-use crate::lattice::model::LevelFrame;
+use crate::lattice::model::{Conductor, LevelFrame};
 
 /// What a boundary prescribes of a scalar.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,6 +18,29 @@ pub enum ScalarCondition {
     Dirichlet(Formula),
     /// Its flux into the fluid.
     Neumann(Formula),
+    /// That it and its flux go on into a solid, which has the units of the coarsest level.
+    Conjugate(Conductor),
+}
+
+impl ScalarCondition {
+    /// The value or the flux that it gives.
+    pub fn formula(&self) -> Option<&Formula> {
+        match self {
+            Self::Dirichlet(own) | Self::Neumann(own) => Some(own),
+            Self::Conjugate(_) => None,
+        }
+    }
+
+    fn formula_mut(&mut self) -> Option<&mut Formula> {
+        match self {
+            Self::Dirichlet(own) | Self::Neumann(own) => Some(own),
+            Self::Conjugate(_) => None,
+        }
+    }
+
+    pub fn conductor(&self) -> Option<&Conductor> {
+        if let Self::Conjugate(own) = self { Some(own) } else { None }
+    }
 }
 
 /// How a flow rate is spread over an opening.
@@ -68,12 +91,15 @@ impl BoundaryValues {
         self.scalars.iter().find(|entry| entry.0 == name).map(|entry| &entry.1)
     }
 
+    pub fn conductors(&self) -> impl Iterator<Item = &Conductor> {
+        self.scalars.iter().filter_map(|own| own.1.conductor())
+    }
+
     /// The same values, as functions of a position that is first moved into the period which starts
     /// at these cells.
     pub fn wrapped(&self, period: [Option<i32>; 3], grid: GridSize) -> Self {
         let mut wrapped = self.clone();
-        let scalars = (wrapped.scalars.iter_mut())
-            .map(|(_, ScalarCondition::Dirichlet(own) | ScalarCondition::Neumann(own))| own);
+        let scalars = wrapped.scalars.iter_mut().filter_map(|own| own.1.formula_mut());
         for formula in wrapped.velocity.iter_mut().chain(scalars) {
             for (axis, first) in (0..3).filter_map(|k| Some((k, period[k]?))) {
                 *formula = formula.wrapped(axis, first.into(), grid.cells[axis] as f64);
@@ -85,8 +111,7 @@ impl BoundaryValues {
     /// The same values in the units of a finer level.
     pub fn on_level(&self, frame: &LevelFrame) -> Self {
         let mut finer = self.clone();
-        let scalars = (finer.scalars.iter_mut())
-            .map(|(_, ScalarCondition::Dirichlet(own) | ScalarCondition::Neumann(own))| own);
+        let scalars = finer.scalars.iter_mut().filter_map(|own| own.1.formula_mut());
         let stream = finer.fade.iter_mut().flat_map(|own| &mut own.0);
         let given = finer.flow_rate.iter_mut().map(|own| &mut own.0).chain([&mut finer.pressure]);
         for formula in finer.velocity.iter_mut().chain(given).chain(scalars).chain(stream) {
@@ -122,9 +147,7 @@ impl BoundaryValues {
         );
         self.windkessel.check()?;
         if let Some((rate, _)) = &self.flow_rate {
-            let is_of_time =
-                rate.fields().next().is_none() && !["x", "y", "z"].iter().any(|own| rate.uses(own));
-            require!(is_of_time, "a flow rate depends only on time");
+            require!(rate.is_of_time(), "a flow rate depends only on time");
         }
         if let Some((stream, steps)) = &self.fade {
             let count = stream.len();
@@ -145,10 +168,8 @@ impl BoundaryValues {
                 "the flow through an opening decides the flux of `{name}`; give its value"
             );
         }
-        let scalars = self
-            .scalars
-            .iter()
-            .map(|(_, ScalarCondition::Dirichlet(given) | ScalarCondition::Neumann(given))| given);
+        self.conductors().try_for_each(Conductor::check)?;
+        let scalars = self.scalars.iter().filter_map(|own| own.1.formula());
         let formulas = self.velocity.iter().chain([&self.pressure]).chain(scalars);
         let formulas = formulas.chain(self.fade.iter().flat_map(|own| &own.0));
         formulas.flat_map(Formula::fields).next().map_or(Ok(()), |field| {

@@ -62,6 +62,7 @@ pub struct WallLink {
     pub element: u32,
     pub gain: f32,
     pub area: f32,
+    pub resistance: f32,
 }
 
 /// `SlipLink` in `cl/lattice/boundary/wall_slip.cl`.
@@ -227,12 +228,13 @@ impl<'a> ModelledWalls<'a> {
         let wall_link = |(index, own): (usize, &WeightedLink)| {
             let cut = &self.classification.links[own.cut as usize];
             let element = self.walls.geometry.of_link(own.cut as usize)?;
-            is_chosen(cut.intersection.boundary).then(|| WallLink {
+            (is_chosen(cut.intersection.boundary) && own.gain != 0.0).then(|| WallLink {
                 link: index as u32,
                 element,
                 gain: own.gain,
                 area: cut.intersection.area_along(self.finder.velocity(cut.direction).into())
                     as f32,
+                resistance: links.contacts.get(&own.cut).map_or(0.0, |own| own.resistance as f32),
             })
         };
         links.sorted().enumerate().filter_map(wall_link).collect()

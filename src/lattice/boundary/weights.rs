@@ -6,15 +6,18 @@
 //! | Condition | Rule |
 //! |---|---|
 //! | A value (Dirichlet) | Interpolated anti-bounce-back, after Ginzburg, Adv. Water Resour. 28, 1196 (2005) |
+//! | A solid that conducts | That rule, with the resistance to the solid's node in series (a Robin condition) |
 //! | A flux (Neumann), or an insulating wall | Bounce-back, plus the flux through the link's share of the surface |
 //! | An opening without a value | A copy of the cell's own population (zero gradient) |
+
+use std::collections::BTreeMap;
 
 use glam::{DVec3, IVec3, UVec3};
 use rayon::prelude::*;
 
 use super::bounce_back::bouzidi;
 use super::definition::{LinkContext, LinkScheme, OtherCell};
-use super::link::{Link, LinkWeights, WeightedLink};
+use super::link::{Contact, Link, LinkWeights, SOLID, WeightedLink};
 use super::{BoundaryTable, LinkSet, ScalarCondition};
 use crate::Formula;
 use crate::lattice::geometry::{CellContent, CutLink, LinkFinder, PopulationAt};
@@ -72,35 +75,59 @@ pub fn fluid_links(
 }
 
 /// `finder` has the scalar's velocity set, and `links` have the directions of the `fluid`. The
-/// scalar uses those along the axes.
+/// scalar uses those along the axes. `contact` finds the node that a link meets in a conducting solid.
 pub fn scalar_links(
     finder: LinkFinder<'_>,
     boundaries: &BoundaryTable,
     fluid: &Descriptor,
     scalar: &Scalar,
     links: &[CutLink],
+    contact: impl Fn(&CutLink) -> Option<Contact> + Sync,
 ) -> Result<LinkSet, NonFiniteLink> {
     let states = boundaries.iter().map(|boundary| {
         let prescribed = match boundary.values.scalar(&scalar.name) {
             Some(ScalarCondition::Dirichlet(value)) => value.scaled(1.0, -scalar.reference),
             Some(ScalarCondition::Neumann(flux)) => flux.clone(),
-            None => 0.0.into(),
+            Some(ScalarCondition::Conjugate(_)) | None => 0.0.into(),
         };
         [0.0.into(), 0.0.into(), 0.0.into(), prescribed]
     });
     let (states, descriptor) = (BoundaryStates::new(finder, states), finder.descriptor);
     let own = |direction: u8| descriptor.direction(fluid.velocities()[direction as usize]);
-    states.collect(links.par_iter().enumerate().filter_map(|(cut, link)| {
+    let conducts = |patch: usize| {
+        boundaries[patch].values.scalar(&scalar.name).is_some_and(|own| own.conductor().is_some())
+    };
+    let contacts = links
+        .par_iter()
+        .enumerate()
+        .filter(|(_, link)| conducts(link.intersection.boundary) && own(link.direction).is_some());
+    let contacts: BTreeMap<_, _> =
+        contacts.filter_map(|(cut, link)| Some((cut as u32, contact(link)?))).collect();
+    let mut set = states.collect(links.par_iter().enumerate().filter_map(|(cut, link)| {
         let (direction, boundary) = (own(link.direction)?, &boundaries[link.intersection.boundary]);
         let other = PopulationAt { direction: own(link.other.direction)? as u8, ..link.other };
         let weighted = |factors| LinkScheme { factors, other, term: None };
+        let (area, weight) = (
+            link.intersection.area_along(descriptor.velocities()[direction]),
+            descriptor.weights()[direction],
+        );
+        let (held, link) = (
+            bouzidi(link.intersection.fraction, -1.0),
+            CutLink { direction: direction as u8, ..*link },
+        );
+        if let Some(contact) = contacts.get(&(cut as u32)) {
+            let share = area / (area + 2.0 * weight * held[2] * contact.resistance);
+            let [outgoing, other, gain] = held.map(|own| share * own);
+            let mut own =
+                states.weigh(cut, &link, weighted([outgoing + (1.0 - share), other, gain]));
+            own.weights.prescribed = 2.0 * weight * gain;
+            return Some(own);
+        }
         let scheme = match boundary.values.scalar(&scalar.name) {
-            Some(ScalarCondition::Dirichlet(_)) => {
-                weighted(bouzidi(link.intersection.fraction, -1.0))
-            }
+            Some(ScalarCondition::Dirichlet(_)) => weighted(held),
+            Some(ScalarCondition::Conjugate(_)) => weighted([1.0, 0.0, 0.0]),
             Some(ScalarCondition::Neumann(_)) | None if boundary.kind().is_impermeable() => {
-                let area = link.intersection.area_along(descriptor.velocities()[direction]);
-                weighted([1.0, 0.0, area / (2.0 * descriptor.weights()[direction])])
+                weighted([1.0, 0.0, area / (2.0 * weight)])
             }
             // A tilted opening has links along the wall too, where a copy would let the scalar diffuse out.
             None if finder.map.patches[link.intersection.boundary].opening.is_some() => {
@@ -110,8 +137,14 @@ pub fn scalar_links(
                 LinkScheme::copy(PopulationAt { direction: direction as u8, offset: [0; 3] })
             }
         };
-        Some(states.weigh(cut, &CutLink { direction: direction as u8, ..*link }, scheme))
-    }))
+        Some(states.weigh(cut, &link, scheme))
+    }))?;
+    let solid = || [0.0.into(), 0.0.into(), 0.0.into(), Formula::field(SOLID)];
+    set.unsteady.extend(
+        (0..finder.map.patches.len()).filter(|&own| conducts(own)).map(|patch| (patch, solid())),
+    );
+    set.contacts = contacts;
+    Ok(set)
 }
 
 /// What each boundary prescribes for one set of populations: a velocity, and then the excess

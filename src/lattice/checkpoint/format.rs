@@ -12,8 +12,9 @@
 //! | notes | The caller's own bytes |
 //! | link groups | The state of outflows and curved walls, 32 bytes each. The header counts them as `pools` |
 //! | tracers | 48 bytes each |
+//! | solids | For each scalar, the state of the solids that conduct it, in f64. The header counts the words |
 //! | populations | For the fluid and each scalar, every cell's populations or moments after collision, as stored |
-//! | planes | A real for each cell: what the fluid publishes, each scalar, each input, and the averages |
+//! | planes | A real for each cell: what the fluid publishes, each scalar, each input, the averages, and the gains of each scalar that has a budget |
 //! | u32 | The CRC-32 of all that comes before it |
 //!
 //! Format 1 has the same parts. Its link groups count in another unit, and its averages of scalars
@@ -52,6 +53,12 @@ pub(super) struct CheckpointHeader {
     /// The words of the outlets' states, if there are outlets.
     #[serde(default)]
     pub outlets: Vec<[u32; 6]>,
+    /// The words of each scalar's budget, if the scalars take the advective form.
+    #[serde(default)]
+    pub budgets: Vec<[u64; 7]>,
+    /// For each scalar, the number of its solids' words, if any solid conducts.
+    #[serde(default)]
+    pub solids: Vec<usize>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -62,6 +69,9 @@ pub(super) struct LevelHeader {
     pub set_at: u64,
     #[serde(rename = "pools")]
     pub link_groups: usize,
+    /// The words of the mass that the bodies which move have to return.
+    #[serde(default)]
+    pub mass_debt: [u64; 3],
 }
 
 impl CheckpointHeader {

@@ -2,6 +2,7 @@
 
 use std::io::{Read, Seek, SeekFrom};
 
+use bytemuck::Zeroable;
 use serde_json::Value as Json;
 
 use super::Checkpoint;
@@ -10,7 +11,8 @@ use super::sections::{FileSection, LevelSections, copy_launch, identity, outlet_
 use crate::error::{Error, Result, require};
 use crate::lattice::boundary::LinkGroup;
 use crate::lattice::measure::TimeAverages;
-use crate::lattice::partition::{Block, RunChunk};
+use crate::lattice::partition::{Block, MassDebt, RunChunk};
+use crate::lattice::scalars::{Budget, MassFixer};
 use crate::lattice::step::LevelView;
 use crate::lattice::tracers::{TracerRecord, Tracers};
 
@@ -22,7 +24,7 @@ pub fn restore(
     checkpoint: &Checkpoint,
     levels: &[LevelView<'_>],
     averages: &mut [TimeAverages],
-    tracers: &[Tracers],
+    (tracers, mass_fixer): (&[Tracers], &MassFixer),
 ) -> Result<Vec<u64>> {
     let (header, view) = (&checkpoint.header, &levels[0]);
     let saved = || levels.iter().zip(header.levels());
@@ -47,6 +49,28 @@ pub fn restore(
         );
         own.set_records(&records)?;
     }
+    for number in 0..view.step.scalars.len() {
+        let words = reader.words(header.solids.get(number).copied().unwrap_or(0))?;
+        require!(
+            words.is_empty() || view.solids(number).is_some(),
+            "{path} is of a lattice with solids that conduct"
+        );
+        view.solids(number)
+            .iter()
+            .try_for_each(|own| own.set_words(&words))
+            .map_err(|error| error.within(&path))?;
+        let budget =
+            header.budgets.get(number).map_or(Budget::zeroed(), |&own| bytemuck::cast(own));
+        mass_fixer.set(number, budget, levels.iter().flat_map(|own| own.blocks))?;
+    }
+    for (view, level) in saved() {
+        // The sums are those of all blocks, so only one gets them.
+        let debt: MassDebt = bytemuck::cast(level.mass_debt);
+        let mut blocks = view.blocks.iter().zip(view.partition.local_blocks());
+        blocks.try_for_each(|(own, n)| {
+            own.mass_debt.write(0, &[if n == 0 { debt } else { MassDebt { sums: [0; 2], ..debt } }])
+        })?;
+    }
     for (view, averages) in levels.iter().zip(&mut *averages) {
         match header.samples {
             Some(_) => averages.reset(view.blocks)?,
@@ -56,7 +80,7 @@ pub fn restore(
         view.blocks.iter().for_each(|block| block.set_steps(header.steps << view.frame().depth));
         view.blocks.iter().try_for_each(|block| block.divergence.clear())?;
     }
-    for level in LevelSections::of_all(levels, averages, (reader.offset, header.fluid_only)) {
+    for level in LevelSections::of_all(levels, averages, (reader.offset, header))? {
         level.for_each_chunk(|block, section, chunk, pieces| {
             let mut bytes = Vec::new();
             for &(offset, length) in pieces {
@@ -125,6 +149,17 @@ impl StateReader<'_> {
         let read = file.seek(SeekFrom::Start(self.offset)).and_then(|_| file.read_exact(&mut part));
         self.offset += bytes as u64;
         read.map(|()| part).map_err(|cause| Error::unreadable(&self.checkpoint.path, cause))
+    }
+
+    fn words(&mut self, count: usize) -> Result<Vec<f64>> {
+        let Checkpoint { path, file, .. } = self.checkpoint;
+        let length = file.metadata().map_err(|cause| Error::unreadable(path, cause))?.len();
+        require!(
+            count as u64 <= length / 8,
+            "{} is damaged: it is too short for its solids",
+            path.display()
+        );
+        self.take(8 * count).map(|bytes| bytemuck::pod_collect_to_vec(&bytes))
     }
 
     fn link_groups(&mut self, view: &LevelView<'_>, count: usize) -> Result<()> {

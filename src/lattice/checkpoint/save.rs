@@ -7,17 +7,20 @@ use std::path::Path;
 use super::checksum::{ChecksumPiece, combined_checksum};
 use super::format::{CheckpointHeader, LevelHeader};
 use super::sections::{FileSection, LevelSections, copy_launch, identity, outlet_states};
+use crate::device::lock;
 use crate::error::{Error, Result};
 use crate::io::atomic_file::AtomicFile;
+use crate::lattice::conduction::Solids;
 use crate::lattice::measure::{self, TimeAverages};
 use crate::lattice::partition::{Block, RunChunk};
-use crate::lattice::step::LevelView;
+use crate::lattice::scalars::MassFixer;
+use crate::lattice::step::{LevelView, mass_debt};
 use crate::lattice::tracers::Tracers;
 
 pub fn save(
     levels: &[LevelView<'_>],
     averages: &[TimeAverages],
-    tracers: &[Tracers],
+    (tracers, mass_fixer): (&[Tracers], &MassFixer),
     path: &Path,
     notes: &[u8],
 ) -> Result<()> {
@@ -25,20 +28,33 @@ pub fn save(
     // The sweep checks only what goes into a collision, so this checks what came out of the last
     // one.
     measure::means(levels)?;
-    let level_header = |view: &LevelView<'_>| LevelHeader {
-        lattice: identity(view, tracers),
-        set_at: view.start_step,
-        link_groups: view.step.fluid_boundaries.groups[0].len(),
+    let level_header = |view: &LevelView<'_>| -> Result<_> {
+        Ok(LevelHeader {
+            lattice: identity(view, tracers),
+            set_at: view.start_step,
+            link_groups: view.step.fluid_boundaries.groups[0].len(),
+            mass_debt: bytemuck::cast(mass_debt(view.blocks, view.partition.ranks())?),
+        })
     };
+    let solids =
+        (0..view.step.scalars.len()).map(|n| view.solids(n).map_or(Ok(Vec::new()), Solids::words));
+    let solids = solids.collect::<Result<Vec<_>>>()?;
+    let budgets = lock(&mass_fixer.0)
+        .iter()
+        .filter(|_| view.map().is_advective())
+        .map(|&own| bytemuck::cast(own))
+        .collect();
     let header = CheckpointHeader {
-        coarsest: level_header(view),
+        coarsest: level_header(view)?,
         storage: view.blocks[0].fluid.format.storage.to_string(),
         steps: view.steps(),
         samples: averages[0].samples,
         notes: notes.len(),
         fluid_only: layout.tiles.is_some() || layout.frame.is_some(),
         outlets: bytemuck::cast_slice(&view.blocks[0].outlets.first(outlet_states(view))?).to_vec(),
-        finer: levels[1..].iter().map(level_header).collect(),
+        finer: levels[1..].iter().map(level_header).collect::<Result<_>>()?,
+        budgets,
+        solids: solids.iter().map(Vec::len).collect(),
     };
     let mut head = [&header.encode(), notes].concat();
     for view in levels {
@@ -47,6 +63,7 @@ pub fn save(
     for own in tracers {
         head.extend(bytemuck::cast_slice::<_, u8>(&own.records()?));
     }
+    head.extend(bytemuck::cast_slice::<_, u8>(&solids.concat()));
 
     let ranks = view.partition.ranks();
     let file = ranks.leads().then(|| {
@@ -55,7 +72,7 @@ pub fn save(
     });
     let file = ranks.agree(file.transpose())?;
     let start = ranks.concat(vec![head.len() as u64])?[0];
-    let sections = LevelSections::of_all(levels, averages, (start, header.fluid_only));
+    let sections = LevelSections::of_all(levels, averages, (start, &header))?;
     let mut pieces = ranks.concat(ranks.agree(write_levels(&sections, path))?)?;
     pieces.push([0, start, crc32fast::hash(&head).into()]);
     ranks.agree(file.map_or(Ok(()), |mut file| {

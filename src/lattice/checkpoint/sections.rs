@@ -2,11 +2,12 @@
 
 use serde_json::{Map, Value as Json, json};
 
+use super::format::CheckpointHeader;
 use crate::device::{Buffer, Program};
 use crate::error::Result;
 use crate::lattice::geometry::{CellBox, CellRun};
 use crate::lattice::measure::TimeAverages;
-use crate::lattice::partition::{Block, RunChunk};
+use crate::lattice::partition::{Block, RunChunk, ScalarLattice};
 use crate::lattice::step::LevelView;
 use crate::lattice::storage::{Populations, list_range};
 use crate::lattice::tracers::Tracers;
@@ -45,7 +46,16 @@ pub fn identity(view: &LevelView<'_>, tracers: &[Tracers]) -> Map<String, Json> 
             Vec::from_iter(runs.map(|run| [run.z, run.y, run.start, run.end].map(|n| n as u32)));
         ("level", json!([frame.origin.to_array(), crc32fast::hash(bytemuck::cast_slice(&words))]))
     });
-    parts.into_iter().chain(level).map(|(key, value)| (key.to_owned(), value)).collect()
+    let nodes = Vec::from_iter(
+        (0..block.scalars.len()).map(|n| view.solids(n).map_or(0, |own| own.network.nodes.len())),
+    );
+    let nodes = nodes.iter().any(|&own| own > 0).then(|| ("conducting cells", json!(nodes)));
+    parts
+        .into_iter()
+        .chain(level)
+        .chain(nodes)
+        .map(|(key, value)| (key.to_owned(), value))
+        .collect()
 }
 
 /// The number of the outlets' states, with the common one.
@@ -67,6 +77,8 @@ pub struct LevelSections<'a> {
     view: &'a LevelView<'a>,
     averages: &'a TimeAverages,
     start: u64,
+    /// The planes of the gains in each block, if the file has them.
+    gains: Vec<Vec<&'a Buffer<u8>>>,
     /// If the file has only the fluid's cells, how many come before each row and after the last.
     before_rows: Option<Vec<usize>>,
 }
@@ -76,18 +88,24 @@ impl<'a> LevelSections<'a> {
     pub fn of_all(
         levels: &'a [LevelView<'a>],
         averages: &'a [TimeAverages],
-        (mut start, fluid_only): (u64, bool),
-    ) -> Vec<Self> {
+        (mut start, header): (u64, &CheckpointHeader),
+    ) -> Result<Vec<Self>> {
+        let fluid_only = header.fluid_only;
         let of_level = |(view, averages): (&'a LevelView<'a>, _)| {
             let (map, mut before) = (view.map(), vec![0]);
             for row in CellBox::whole(map.grid).rows().take_while(|_| fluid_only) {
                 let runs = map.fluid_in_row(row.y as usize, row.z as usize);
                 before.push(before[before.len() - 1] + runs.map(|run| run.len()).sum::<usize>());
             }
-            let own = Self { view, averages, start, before_rows: fluid_only.then_some(before) };
+            let gains = |block: &'a Block| {
+                block.scalars.iter().take(header.budgets.len()).map(ScalarLattice::gained).collect()
+            };
+            let gains = view.blocks.iter().map(gains).collect::<Result<_>>()?;
+            let own =
+                Self { view, averages, start, gains, before_rows: fluid_only.then_some(before) };
             let bytes = own.sections(0).map(|section| section.cell_bytes(&view.blocks[0]));
             start += (bytes.sum::<usize>() * own.cell_count()) as u64;
-            own
+            Ok(own)
         };
         levels.iter().zip(averages).map(of_level).collect()
     }
@@ -134,7 +152,12 @@ impl<'a> LevelSections<'a> {
             let spread = if own.is_root { FileSection::Root } else { FileSection::Plane };
             [FileSection::Plane(&own.mean), spread(&own.spread)]
         });
-        block.all_populations().map(FileSection::Populations).chain(planes).chain(averages)
+        block
+            .all_populations()
+            .map(FileSection::Populations)
+            .chain(planes)
+            .chain(averages)
+            .chain(self.gains[n].iter().map(|own| FileSection::Plane(own)))
     }
 
     fn cell_count(&self) -> usize {

@@ -5,6 +5,7 @@ mod levels;
 mod plan;
 mod readout;
 mod setup;
+mod solids;
 
 use std::fmt;
 use std::path::Path;
@@ -105,7 +106,8 @@ impl Lattice {
     /// on the disk, and a state that has diverged is not written. All ranks must see the path, and
     /// the notes are those of the first rank.
     pub fn save(&mut self, path: impl AsRef<Path>, notes: &[u8]) -> Result<()> {
-        checkpoint::save(&self.levels.start()?, &self.averages, &self.tracers, path.as_ref(), notes)
+        let parts = (&self.tracers[..], &self.levels.mass_fixer.clone());
+        checkpoint::save(&self.levels.start()?, &self.averages, parts, path.as_ref(), notes)
     }
 
     /// Takes the state and the step count from a checkpoint. The lattice must have been built and
@@ -114,10 +116,10 @@ impl Lattice {
     pub fn restore(&mut self, checkpoint: &Checkpoint) -> Result<()> {
         let before = self.active_levels();
         self.levels.nest(checkpoint.levels()).map_err(|error| error.within("the checkpoint"))?;
+        let parts = (&self.tracers[..], &self.levels.mass_fixer.clone());
         let views = self.levels.prepare();
-        match views.and_then(|own| {
-            checkpoint::restore(checkpoint, &own, &mut self.averages, &self.tracers)
-        }) {
+        match views.and_then(|own| checkpoint::restore(checkpoint, &own, &mut self.averages, parts))
+        {
             Ok(start_steps) => self.levels.resume(&start_steps),
             Err(error) => return self.levels.nest(before).and(Err(error)),
         }

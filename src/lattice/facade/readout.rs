@@ -6,6 +6,7 @@ use super::Lattice;
 use crate::device::Device;
 use crate::error::{Result, require};
 use crate::field::Field;
+use crate::lattice::conduction::SolidValue;
 use crate::lattice::geometry::Region;
 use crate::lattice::measure::{
     self, DerivedField, Energy, Loads, OpeningMeans, OpeningProbe, Probe, TimeAverages,
@@ -70,26 +71,30 @@ impl Lattice {
         measure::viscosity_range(&self.levels.start()?)
     }
 
-    /// Which cells are not fluid, indexed like the moments, with one component.
+    /// Which cells are not fluid, indexed like the moments, with one component. Those that a body
+    /// which moves now covers are among them.
     pub fn solid_in(&mut self, region: &Region) -> Result<ArrayD<bool>> {
-        let views = self.levels.prepare()?;
+        let has_motion = self.levels.coarsest().tasks().has_motion();
+        let views = if has_motion { self.levels.start() } else { self.levels.prepare() }?;
         if views.len() == 1 && region.level() == 0 {
             region.require_inside(views[0].partition.grid.axes())?;
-            return region.arrange(views[0].dimensions(), views[0].map().solid_in(region));
+            return region.arrange(views[0].dimensions(), measure::solid_in(&views[0], region)?);
         }
         let solid = sample(&views, region, 1, |view, part| {
-            Ok(view.map().solid_in(part).into_iter().map(f64::from).collect())
+            Ok(measure::solid_in(view, part)?.into_iter().map(f64::from).collect())
         })?;
-        Ok(solid.mapv(|own| own == 1.0))
+        Ok(solid.mapv(|own| own > 1.0 - 1e-9))
     }
 
     /// A scalar's values, indexed like the moments, with one component. Solid cells have its
-    /// reference value.
+    /// reference value, unless they conduct it.
     pub fn scalar_in(&mut self, name: &str, region: &Region) -> Result<ArrayD<f64>> {
         let number = self.first_block().scalar_index(name)?;
-        sample(&self.levels.start()?, region, 1, |view, part| {
+        let mut values = sample(&self.levels.start()?, region, 1, |view, part| {
             measure::scalar_in(view, number, part)
-        })
+        })?;
+        self.overlay_solids((number, SolidValue::Present), region, (&mut values, 0))
+            .map(|()| values)
     }
 
     /// The density, the velocity and each scalar, as means over the grid. Solid cells count as
@@ -112,7 +117,9 @@ impl Lattice {
     /// Queues adding the flow, as the steps queued so far will leave it, to the averages.
     pub fn accumulate(&mut self) -> Result<()> {
         let views = self.levels.start()?;
-        self.averages.iter_mut().zip(&views).try_for_each(|(own, view)| own.accumulate(view))
+        self.averages.iter_mut().zip(&views).try_for_each(|(own, view)| own.accumulate(view))?;
+        let mut solids = (0..views[0].step.scalars.len()).filter_map(|n| views[0].solids(n));
+        solids.try_for_each(|own| own.accumulate(views[0].blocks, self.averages[0].count()))
     }
 
     /// How many states the averages hold.
@@ -122,23 +129,29 @@ impl Lattice {
 
     /// The means over time, indexed like the moments, with each scalar after the velocity.
     pub fn mean_in(&mut self, region: &Region) -> Result<ArrayD<f64>> {
-        self.average_in(region, TimeAverages::mean_in)
+        self.average_in(region, TimeAverages::mean_in, SolidValue::Mean)
     }
 
     /// The root mean squares of the fluctuations about those means.
     pub fn rms_in(&mut self, region: &Region) -> Result<ArrayD<f64>> {
-        self.average_in(region, TimeAverages::rms_in)
+        self.average_in(region, TimeAverages::rms_in, SolidValue::Rms(self.samples()))
     }
 
     fn average_in(
         &mut self,
         region: &Region,
         read: fn(&TimeAverages, Gather<'_>, &Region) -> Result<Vec<f64>>,
+        in_solids: SolidValue,
     ) -> Result<ArrayD<f64>> {
-        let components = 1 + self.size().len() + self.scalar_names().len();
-        sample(&self.levels.prepare()?, region, components, |view, part| {
-            read(&self.averages[view.frame().depth], view.gather(), part)
-        })
+        let (moments, scalars) = (1 + self.size().len(), self.scalar_names().len());
+        let mut values =
+            sample(&self.levels.prepare()?, region, moments + scalars, |view, part| {
+                read(&self.averages[view.frame().depth], view.gather(), part)
+            })?;
+        (0..scalars).try_for_each(|n| {
+            self.overlay_solids((n, in_solids), region, (&mut values, moments + n))
+        })?;
+        Ok(values)
     }
 
     /// Prepares to read the flow at points in lattice units, on faces and curved walls too.
@@ -204,12 +217,12 @@ impl Lattice {
     /// Waits for the queued steps, and measures the forces and fluxes of the next step at every
     /// boundary.
     pub fn loads(&mut self) -> Result<Loads> {
-        Loads::measure(&self.levels.start()?, |_| true)
+        Loads::measure(&self.levels.start()?, None)
     }
 
     /// The same, but complete only for these tasks, since it skips the levels that they do not meet.
     pub(crate) fn loads_on(&mut self, tasks: &[TaskId]) -> Result<Loads> {
-        Loads::measure(&self.levels.start()?, |view| view.step.topology.meets_any(tasks))
+        Loads::measure(&self.levels.start()?, Some(tasks))
     }
 
     /// The share of a wall's speed that is normal to an obstacle's surface at a time, as a mean

@@ -112,7 +112,8 @@ impl Lattice {
         })
     }
 
-    /// Gives a scalar the value that `value` returns for the centre of each cell.
+    /// Gives a scalar the value that `value` returns for the centre of each cell, also in the solids
+    /// that conduct it.
     pub fn initialize_scalar(
         &mut self,
         name: &str,
@@ -125,6 +126,10 @@ impl Lattice {
     /// [published](super::LatticeBuilder::publish).
     pub fn release(&mut self, release: &Release) -> Result<Tracers> {
         self.require_uniform("tracers move through")?;
+        require!(
+            !self.levels.coarsest().tasks().has_motion(),
+            "tracers know only the solids at rest, so no body may move"
+        );
         let (tracers, moves) = Tracers::new(&self.levels.prepare()?[0], release)?;
         self.after_each_step(moves);
         self.tracers.push(tracers.clone());

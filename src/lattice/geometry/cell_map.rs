@@ -124,7 +124,8 @@ impl CellMap {
                 }
             };
             match site {
-                GridSite::Bulk | GridSite::Face(_) | GridSite::Opening(_) => {}
+                GridSite::Bulk | GridSite::Face(_) | GridSite::Opening(_) | GridSite::Moving(_) => {
+                }
                 GridSite::Cells(cells) => claims.push((cells, owner)),
                 GridSite::Obstacle(obstacle) => claims.push((&obstacle.cells, owner)),
             }
@@ -149,7 +150,7 @@ impl CellMap {
         let (index, mut period) = (self.patches.len(), [None; 3]);
         let mut opening = None;
         match site {
-            GridSite::Bulk | GridSite::Cells(_) => {}
+            GridSite::Bulk | GridSite::Cells(_) | GridSite::Moving(_) => {}
             GridSite::Opening(own) => {
                 self.openings.push(index);
                 opening = Some(own.clone());

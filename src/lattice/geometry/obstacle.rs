@@ -84,6 +84,15 @@ impl Obstacle {
         self.periodic
     }
 
+    /// A box around all that it makes solid, unless that has no end. A sheet makes nothing solid.
+    pub(in crate::lattice) fn solid_bounds(&self) -> Option<Bounds> {
+        (self.wetted != Wetted::Inside).then(|| self.bounds())
+    }
+
+    pub(in crate::lattice) fn is_sheet(&self) -> bool {
+        self.wetted == Wetted::Both
+    }
+
     pub(in crate::lattice) fn bounds(&self) -> Bounds {
         Bounds::enclosing(self.boxes())
     }

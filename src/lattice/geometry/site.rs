@@ -1,9 +1,12 @@
 //! Where a task of a lattice acts.
 
+use std::sync::Arc;
+
+use super::distance_field::DistanceField;
 use super::voxelize::VoxelizedObstacle;
 use super::{Cells, Face, GridSize, Obstacle, Opening};
 use crate::error::{Result, require};
-use crate::lattice::model::Descriptor;
+use crate::lattice::model::{Descriptor, Motion};
 use crate::mesh::Shape;
 
 /// Where a task of a lattice acts.
@@ -20,6 +23,15 @@ pub enum Site {
     Obstacle(Obstacle),
     /// A part of an obstacle's surface or of a face. Where several overlap, the first has the wall.
     Opening(Opening),
+    /// The surface of a body that moves. It takes a wall, and may pass through any other body.
+    Moving(Obstacle, Motion),
+}
+
+impl Obstacle {
+    /// The site of this obstacle in motion. It wraps around every periodic face.
+    pub fn moving(self, motion: Motion) -> Site {
+        Site::Moving(self, motion)
+    }
 }
 
 impl From<Opening> for Site {
@@ -65,6 +77,13 @@ pub enum GridSite {
     Cells(Cells),
     Obstacle(VoxelizedObstacle),
     Opening(Opening),
+    Moving(Arc<MovingObstacle>),
+}
+
+/// The shape is in the units of one level, and the motion in those of the coarsest.
+pub struct MovingObstacle {
+    pub shape: DistanceField,
+    pub motion: Motion,
 }
 
 impl GridSite {
@@ -80,6 +99,11 @@ impl GridSite {
                 let is_flat = own.center.z == 0.0 && own.normal.z == 0.0;
                 require!(is_flat || grid.dimensions == 3, "in two dimensions an opening has no z");
                 Self::Opening(own)
+            }
+            Site::Moving(obstacle, motion) => {
+                motion.check(grid.dimensions)?;
+                let shape = DistanceField::new(&obstacle, grid.dimensions)?;
+                Self::Moving(Arc::new(MovingObstacle { shape, motion }))
             }
             Site::Cells(cells) => cells.require_inside(grid).map(|()| Self::Cells(cells))?,
             Site::Obstacle(obstacle) => {
@@ -100,10 +124,8 @@ impl GridSite {
             }
             (Self::Face(own), Self::Face(other)) if own == other => Some(own.to_string()),
             (Self::Bulk, Self::Bulk) => Some("the bulk".to_owned()),
-            (
-                Self::Bulk | Self::Face(_) | Self::Cells(_) | Self::Obstacle(_) | Self::Opening(_),
-                _,
-            ) => None,
+            (Self::Obstacle(_) | Self::Opening(_) | Self::Moving(_), _)
+            | (Self::Bulk | Self::Face(_) | Self::Cells(_), _) => None,
         }
     }
 }

@@ -3,6 +3,7 @@
 use glam::DVec3;
 
 use crate::error::{Result, invalid};
+use crate::lattice::model::Pose;
 use crate::lattice::step::{LevelView, TaskId};
 
 /// The exchange between the fluid and one boundary in one step, in lattice units.
@@ -13,18 +14,27 @@ pub struct Load {
     pub force: [f64; 3],
     /// The volume that enters the fluid.
     pub inflow: f64,
-    /// How much of each scalar enters, by diffusion and with the flow.
+    /// How much of each scalar enters, by diffusion and with the flow. What a wall gives to a
+    /// solid that conducts is part of it.
     pub scalar_inflows: Vec<f64>,
     /// The wetted area.
     pub area: f64,
+    /// The work that a body which moves does on the fluid.
+    pub work: f64,
     /// The torque about the origin.
     torque: DVec3,
+    pose: Option<Pose>,
 }
 
 impl Load {
     /// The torque on the boundary about a point.
     pub fn torque(&self, about: [f64; 3]) -> [f64; 3] {
         (self.torque - DVec3::from(about).cross(self.force.into())).into()
+    }
+
+    /// Where a point of the body is in the middle of that step.
+    pub fn place_of(&self, point: [f64; 3]) -> [f64; 3] {
+        self.pose.map_or(point, |own| own.place_of(point.into()).into())
     }
 }
 
@@ -38,19 +48,52 @@ impl Loads {
         self.0.get(task.0).ok_or(invalid!("the task is not among those that were measured"))
     }
 
-    /// Measures the next step's exchange at every boundary, on the levels that are wanted.
+    /// Measures the next step's exchange at the boundaries of some tasks, or else of all.
     pub(in crate::lattice) fn measure(
         levels: &[LevelView<'_>],
-        is_wanted: impl Fn(&LevelView<'_>) -> bool,
+        tasks: Option<&[TaskId]>,
     ) -> Result<Self> {
         let scalar_inflows = vec![0.0; levels[0].blocks[0].scalars.len()];
         let mut loads =
             Self(vec![Load { scalar_inflows, ..Load::default() }; levels[0].tasks.count()]);
-        levels
-            .iter()
-            .filter(|view| is_wanted(view))
-            .try_for_each(|view| loads.add(view))
-            .map(|()| loads)
+        for view in levels {
+            if tasks.is_none_or(|own| view.step.topology.meets_any(own)) {
+                loads.add(view)?;
+            }
+            loads.add_moving(view)?;
+        }
+        let (view, is_wanted) =
+            (&levels[0], |task| tasks.is_none_or(|own| own.contains(&TaskId(task))));
+        for (number, solids) in
+            (0..view.step.scalars.len()).filter_map(|n| Some((n, view.solids(n)?)))
+        {
+            for (task, inflow) in solids.inflows(view.steps() as f64 + 0.5, is_wanted)? {
+                loads.0[task].scalar_inflows[number] += inflow;
+            }
+        }
+        Ok(loads)
+    }
+
+    fn add_moving(&mut self, view: &LevelView<'_>) -> Result<()> {
+        let Some(moving) = &view.step.moving else { return Ok(()) };
+        let (all, area) = (moving.measure()?, view.frame().measure(view.dimensions() - 1));
+        for own in all {
+            let (load, force, torque) = (
+                &mut self.0[own.task.0],
+                own.force * area,
+                own.torque * area / view.frame().ratio(),
+            );
+            load.force = (DVec3::from(load.force) + force).into();
+            load.torque += torque + own.middle.cross(force);
+            load.work -= force.dot(own.pose.velocity_at(own.middle)) + torque.dot(own.pose.spin);
+            load.area += own.area * area;
+            load.scalar_inflows
+                .iter_mut()
+                .zip(own.scalar_inflows)
+                .for_each(|(sum, own)| *sum += own * area);
+            load.pose.get_or_insert(own.pose);
+        }
+        view.gather().sync()
     }
 
     /// Adds the share of one level. A load per area is the same in the units of all levels.
@@ -70,11 +113,20 @@ impl Loads {
             load.torque += DVec3::new(tx, ty, tz) / frame.ratio() + corner.cross(force);
             load.inflow += inflow;
             load.area += step.topology.areas[index] * area;
-            // A scalar's lattice carries only its difference from the reference.
-            let through = if patch.topology.is_impermeable { 0.0 } else { inflow };
+            load.scalar_inflows
+                .iter_mut()
+                .zip(&of_scalars)
+                .for_each(|(sum, own)| *sum += own[index][0] * area);
+        }
+        // A scalar's lattice carries only its difference from the reference, and at its own flow rate.
+        for index in step.topology.open_patches() {
             for (n, own) in scalars.iter().enumerate() {
-                load.scalar_inflows[n] +=
-                    of_scalars[n][index][0] * area + own.scalar.reference * through;
+                let (through, inflow) = (
+                    step.scalars[n].boundaries.throughflow(index, view.partition.ranks())?,
+                    fluid[index][0],
+                );
+                self.0[map.patches[index].task].scalar_inflows[n] += area
+                    * (own.scalar.reference * inflow + through.mean * (inflow - through.volume));
             }
         }
         Ok(())

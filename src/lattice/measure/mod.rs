@@ -25,6 +25,7 @@ pub use loads::{Load, Loads};
 pub use moments::{moments_in, scalar_in};
 pub use opening_probe::{OpeningMeans, OpeningProbe};
 pub use output_fields::{DerivedField, derived_in};
+pub use planes::solid_in;
 pub use prescribed::{WallValue, wall_scalar, wall_velocity};
 pub use probe::Probe;
 pub use shared_fields::SharedFields;

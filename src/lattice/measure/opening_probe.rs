@@ -79,9 +79,8 @@ impl OpeningProbe {
                             let middle = map.grid.centre((*cell).into()) - step / 2.0;
                             given.evaluate(middle.into(), view.steps() as f64)
                         }
-                        Some(ScalarCondition::Neumann(_)) | None => {
-                            lattice.scalar.reference + stored
-                        }
+                        Some(ScalarCondition::Neumann(_) | ScalarCondition::Conjugate(_))
+                        | None => lattice.scalar.reference + stored,
                     };
                     *sum = [sum[0] + unit * speed * value, sum[1] + unit * cosine * value];
                 }

@@ -42,7 +42,7 @@ pub fn prescribed_values(view: &LevelView<'_>) -> PrescribedValues {
                 Some(ScalarCondition::Dirichlet(value)) => {
                     Some(value.scaled(1.0, -own.scalar.reference))
                 }
-                Some(ScalarCondition::Neumann(_)) | None => None,
+                Some(ScalarCondition::Neumann(_) | ScalarCondition::Conjugate(_)) | None => None,
             }
         });
         fluid.chain(scalars).collect()

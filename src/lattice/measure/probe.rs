@@ -10,6 +10,7 @@ use super::interpolate::{Interpolant, Interpolator, point_in};
 use super::moments::CellList;
 use super::prescribed::{DENSITY, PrescribedValues, prescribed_values};
 use crate::error::Result;
+use crate::lattice::conduction::Stencil;
 use crate::lattice::step::LevelView;
 
 /// Points at which a lattice is read again and again. Made by
@@ -18,6 +19,8 @@ pub struct Probe {
     levels: Vec<LevelProbe>,
     /// The level of each point, and its place among that level's points.
     places: Vec<(usize, usize)>,
+    /// For each scalar, the points that lie in a solid which conducts it.
+    in_solids: Vec<Vec<(usize, Stencil)>>,
     /// Identifies the lattice and the boundaries that the weights were made for.
     made_for: Weak<()>,
 }
@@ -34,15 +37,22 @@ impl Probe {
         points: impl Iterator<Item = P>,
     ) -> Result<Self> {
         let (mut own, mut places) = (vec![Vec::new(); levels.len()], Vec::new());
+        let mut in_solids = vec![Vec::new(); levels[0].step.scalars.len()];
         for point in points {
             let point = point_in(levels[0].partition.grid, point.as_ref())?;
+            for (number, own) in in_solids.iter_mut().enumerate() {
+                let network = levels[0].solids(number).map(|own| &own.network);
+                own.extend(network.and_then(|own| {
+                    Some((places.len(), own.stencil(own.node_holding(point)?, point)))
+                }));
+            }
             let level = level_at(levels, point);
             places.push((level, own[level].len()));
             own[level].push(levels[level].frame().point_on_level(point));
         }
         let probes = levels.iter().zip(own).map(|(view, points)| LevelProbe::new(view, &points));
         let made_for = levels[0].tasks.boundary_revision();
-        Ok(Self { levels: probes.collect::<Result<_>>()?, places, made_for })
+        Ok(Self { levels: probes.collect::<Result<_>>()?, places, in_solids, made_for })
     }
 
     /// A row for each point: the density, the velocity, and then each scalar.
@@ -50,10 +60,20 @@ impl Probe {
         levels[0].tasks.require_revision(&self.made_for)?;
         let rows = self.levels.iter().zip(levels).map(|(own, view)| own.read(view));
         let rows = rows.collect::<Result<Vec<_>>>()?;
-        Ok(Array2::from_shape_fn((self.places.len(), rows[0].ncols()), |(point, column)| {
-            let (level, place) = self.places[point];
-            rows[level][[place, column]]
-        }))
+        let mut rows =
+            Array2::from_shape_fn((self.places.len(), rows[0].ncols()), |(point, column)| {
+                let (level, place) = self.places[point];
+                rows[level][[place, column]]
+            });
+        for (number, points) in self.in_solids.iter().enumerate() {
+            let values = levels[0]
+                .solids(number)
+                .map(|own| own.interpolate(points.iter().map(|own| &own.1)));
+            for ((point, _), value) in points.iter().zip(values.transpose()?.unwrap_or_default()) {
+                rows[[*point, 1 + levels[0].dimensions() + number]] = value;
+            }
+        }
+        Ok(rows)
     }
 }
 

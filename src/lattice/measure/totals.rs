@@ -1,7 +1,7 @@
 //! Means over the whole grid, in which solid cells count as fluid at rest.
 
 use super::moments::MOMENT_KERNELS;
-use super::planes::over_plane;
+use super::planes::{over_plane, uncovered_cells};
 use crate::error::Result;
 use crate::lattice::step::LevelView;
 
@@ -19,7 +19,7 @@ pub struct Energy {
 /// The density, the velocity and each scalar. Only the velocity's mean counts the solid cells.
 pub fn means(levels: &[LevelView<'_>]) -> Result<Vec<f64>> {
     let (coarsest, dimensions) = (&levels[0], levels[0].dimensions());
-    let [fluid, ..] = integral(levels, |view| Ok([view.map().fluid_cells() as f64; 4]))?;
+    let [fluid, ..] = integral(levels, |view| Ok([uncovered_cells(view)?; 4]))?;
     let (cells, fluid) =
         (coarsest.partition.grid.cell_count() as f64, fluid.max(f64::MIN_POSITIVE));
     let sums = integral(levels, |view| {

@@ -1,8 +1,10 @@
 //! The physics, apart from any grid or device: velocity sets, collisions, scalars and units.
 
 mod collision;
+mod conductor;
 mod descriptor;
 mod frame;
+mod motion;
 mod scalar;
 mod scales;
 mod subgrid;
@@ -13,8 +15,10 @@ mod wall;
 #[cfg(test)]
 pub use collision::Rates;
 pub use collision::{Collision, CollisionModel};
+pub use conductor::Conductor;
 pub use descriptor::Descriptor;
 pub use frame::LevelFrame;
+pub use motion::{Motion, Pose};
 #[cfg(test)]
 pub use scalar::Diffusion;
 pub use scalar::{Scalar, fluid_fields};

@@ -1,5 +1,7 @@
 //! The state of one subdomain on its device.
 
+use std::sync::{Arc, OnceLock};
+
 use bytemuck::{Pod, Zeroable};
 
 use crate::device::{Buffer, Device, MemoryPlan, Source};
@@ -31,6 +33,18 @@ pub struct OutletState {
     pub weight: f32,
 }
 
+/// `MassDebt` in `cl/lattice/motion/fluid.cl`. Checkpoints hold these words.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct MassDebt {
+    pub sums: [i64; 2],
+    pub debt: f32,
+    pub offset: f32,
+}
+
+/// The field of a [`DivergenceRecord`] that says that a body which moves has met another level.
+pub const AT_INTERFACE: u32 = u32::MAX;
+
 /// The most openings that may hold a pressure.
 pub const MOST_OUTLETS: usize = 1000;
 
@@ -56,6 +70,21 @@ pub struct ScalarLattice {
     pub populations: Populations,
     /// The differences from the scalar's reference, which are zero in solids.
     pub values: Memory<u8>,
+    /// The `Fixer` of `cl/lattice/model/diffusion.cl`.
+    pub fixer: Buffer<u8>,
+    gained: Arc<OnceLock<Buffer<u8>>>,
+}
+
+impl ScalarLattice {
+    /// What the boundaries and the source have given each cell since the mass fixer's last sample.
+    /// Only the advective form needs that plane, so it is allocated when it is first asked for.
+    pub fn gained(&self) -> Result<&Buffer<u8>> {
+        if let Some(plane) = self.gained.get() {
+            return Ok(plane);
+        }
+        let plane = Buffer::zeroed(self.fixer.device(), "scalars", self.values.current(0).len())?;
+        Ok(self.gained.get_or_init(|| plane))
+    }
 }
 
 #[derive(Clone)]
@@ -73,6 +102,7 @@ pub struct Block {
     pub divergence: Buffer<DivergenceRecord>,
     /// The blocks of all levels that have the same place in their rank's lists share this.
     pub outlets: Buffer<OutletState>,
+    pub mass_debt: Buffer<MassDebt>,
     /// The programs that depend on nothing but the block.
     pub programs: ProgramsByFile,
 }
@@ -118,6 +148,8 @@ impl Block {
                     grid.clone(),
                 )?,
                 values: Memory::ping_pong(device, "scalars", 1, layout.field_bytes())?,
+                fixer: Buffer::zeroed(device, "flags", 2 * layout.precision.real_bytes())?,
+                gained: Arc::default(),
             })
         };
         let published = (0..fields.published_planes(layout.dimensions())).map(|_| plane());
@@ -132,6 +164,7 @@ impl Block {
             staging: Buffer::new(device, "field staging", layout.staging_bytes())?,
             divergence: Buffer::zeroed(device, "flags", 1)?,
             outlets: Buffer::zeroed(device, "flags", 1 + MOST_OUTLETS)?,
+            mass_debt: Buffer::zeroed(device, "flags", 1)?,
             programs: ProgramsByFile::default(),
         })
     }

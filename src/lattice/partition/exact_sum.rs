@@ -2,6 +2,10 @@
 //! Neal, arXiv:1505.05571.
 
 use bytemuck::{Pod, Zeroable};
+use rayon::prelude::*;
+
+use crate::cluster::Ranks;
+use crate::error::Result;
 
 /// Each bin takes the numbers of this many binary exponents.
 const BIN_WIDTH: usize = 32;
@@ -12,6 +16,38 @@ const BIN_WIDTH: usize = 32;
 pub struct ExactSum([i128; 2048 / BIN_WIDTH]);
 
 impl ExactSum {
+    /// The sum of each column of the rows on all ranks. It is NaN if any of its terms is not finite.
+    pub fn of_rows<const N: usize>(ranks: &Ranks, rows: &[[f64; N]]) -> Result<[f64; N]> {
+        let of_part = |rows: &[[f64; N]]| {
+            let mut sums = [Self::zeroed(); N];
+            rows.iter()
+                .flat_map(|row| row.iter().zip(0..))
+                .for_each(|(&term, k)| sums[k].add(term));
+            sums
+        };
+        let parts =
+            rows.par_chunks(1 << 14).map(of_part).reduce(|| [Self::zeroed(); N], Self::merged);
+        let is_spoilt = ranks.any(rows.as_flattened().iter().any(|own| !own.is_finite()))?;
+        Ok(Self::over_ranks(ranks, parts)?.map(|sum| if is_spoilt { f64::NAN } else { sum }))
+    }
+
+    /// Adds up the sums of all ranks.
+    pub fn over_ranks<const N: usize>(ranks: &Ranks, own: [Self; N]) -> Result<[f64; N]> {
+        let all = ranks
+            .concat(own.to_vec())?
+            .as_chunks()
+            .0
+            .iter()
+            .copied()
+            .fold([Self::zeroed(); N], Self::merged);
+        Ok(all.map(|sum| sum.value()))
+    }
+
+    fn merged<const N: usize>(mut sums: [Self; N], more: [Self; N]) -> [Self; N] {
+        sums.iter_mut().zip(&more).for_each(|(sum, own)| sum.merge(own));
+        sums
+    }
+
     pub fn add(&mut self, value: f64) {
         let bits = value.to_bits();
         let exponent = (bits >> 52 & 0x7ff) as usize;

@@ -4,11 +4,11 @@
 use bytemuck::Zeroable;
 use rayon::prelude::*;
 
-use super::block::DivergenceRecord;
+use super::block::{AT_INTERFACE, DivergenceRecord};
 use super::exact_sum::ExactSum;
 use super::{Block, Partition};
 use crate::device::Range;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, invalid};
 use crate::lattice::geometry::{MIN_CELLS_PER_THREAD, Region};
 use crate::lattice::storage::{Precision, list_range};
 use crate::schedule::Launch;
@@ -31,6 +31,14 @@ impl Gather<'_> {
         let all = self.partition.ranks().concat(own.collect::<Result<_>>()?)?;
         match all.into_iter().filter(|record| record.field != 0).min_by_key(|record| record.step) {
             None => Ok(()),
+            Some(DivergenceRecord { step, cell, field: AT_INTERFACE }) => {
+                let (frame, dimensions) = (self.blocks[0].frame(), self.partition.grid.dimensions);
+                Err(invalid!(
+                    "in step {} a body that moves has met an interface between levels, at cell {:?}; let one level hold all that its surface sweeps, with three cells to spare",
+                    step.div_ceil(1 << frame.depth),
+                    &frame.coarsest_cell(cell.map(|c| c as usize))[..dimensions]
+                ))
+            }
             Some(DivergenceRecord { step, cell, field }) => {
                 let (cell, scalar) = (cell.map(|c| c as usize), (field as usize).checked_sub(2));
                 Err(self.blocks[0].diverged(step, cell, scalar))
@@ -143,11 +151,7 @@ impl Gather<'_> {
                 !is_finite(parts)
             })
         }))?;
-        let mut all = [ExactSum::zeroed(); 4];
-        for own in ranks.concat(vec![sums])? {
-            all.iter_mut().zip(&own).for_each(|(sum, own)| sum.merge(own));
-        }
-        Ok(all.map(|sum| sum.value()))
+        ExactSum::over_ranks(ranks, sums)
     }
 
     /// Runs the sampler over this rank's cells of a region, and hands on the four reals of each cell.

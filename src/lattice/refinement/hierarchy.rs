@@ -1,14 +1,19 @@
 //! The levels of a lattice, which share their tasks and advance together.
 
+use std::ops::Range;
+
+use bytemuck::Zeroable;
 use glam::DVec3;
 
 use super::Nest;
 use super::interface::Interface;
 use crate::Formula;
+use crate::device::lock;
 use crate::error::{Result, require};
 use crate::lattice::geometry::{CellBox, Site};
 use crate::lattice::measure::{self, LinearField};
 use crate::lattice::model::Viscosity;
+use crate::lattice::scalars::{Budget, ConductingSolids, MassFixer};
 use crate::lattice::step::{BoundaryFault, Level, LevelView, Rule, TaskId};
 use crate::schedule::Schedule;
 
@@ -24,11 +29,15 @@ pub struct Hierarchy {
     is_filled: bool,
     /// The work that follows the steps of all levels of a refined grid.
     afterwards: Schedule,
+    pub solids: ConductingSolids,
+    pub mass_fixer: MassFixer,
 }
 
 impl Hierarchy {
     pub fn new(levels: Vec<Level>, nests: Vec<Nest>) -> Result<Self> {
         let mut own = Self {
+            solids: ConductingSolids::default(),
+            mass_fixer: MassFixer::new(levels[0].blocks()[0].scalars.len()),
             levels,
             nests,
             active: 0,
@@ -72,6 +81,8 @@ impl Hierarchy {
         for (n, (rule, site)) in (1..).zip(finer.collect::<Result<Vec<_>>>()?) {
             self.levels[n].add_task(rule, site);
         }
+        self.solids.is_current &= matches!(rule, Rule::Collision(_));
+        self.reset_budgets(0..self.levels[0].blocks()[0].scalars.len())?;
         Ok(self.levels[0].add_task(rule, coarsest))
     }
 
@@ -79,6 +90,7 @@ impl Hierarchy {
         let face = self.levels[0].tasks().site(task)?.face();
         let finer = self.nests[1..].iter().map(|nest| nest.rule(&rule, face));
         let finer = finer.collect::<Result<Vec<_>>>()?;
+        self.solids.is_current &= matches!(rule, Rule::Collision(_));
         let mut all = self.levels.iter_mut().zip([rule].into_iter().chain(finer));
         all.try_for_each(|(level, rule)| level.change_tasks(|tasks| tasks.replace(task, rule)))
     }
@@ -98,7 +110,7 @@ impl Hierarchy {
     }
 
     pub fn boundary_fault(&mut self) -> Result<Option<BoundaryFault>> {
-        let mut faults = self.levels[..self.active].iter_mut().map(Level::boundary_fault);
+        let mut faults = self.running()?.iter_mut().map(Level::boundary_fault);
         faults.find_map(Result::transpose).transpose()
     }
 
@@ -119,13 +131,31 @@ impl Hierarchy {
 
     pub fn set_scalar(&mut self, name: &str, value: impl Fn(DVec3) -> f64 + Sync) -> Result<()> {
         self.is_filled = false;
+        let number = self.running()?[0].blocks()[0].scalar_index(name)?;
+        self.reset_budgets(number..number + 1)?;
+        if let Some(Some(solids)) = lock(&self.solids.all).get(number) {
+            solids.set(|_, point| Some(value(point)))?;
+        }
         self.levels[..self.active].iter_mut().zip(&self.nests).try_for_each(|(level, nest)| {
             level.set_scalar(name, |at| value(nest.frame.point_to_coarsest(at.into())))
         })
     }
 
+    /// The levels that run, with the solids that their tasks now make.
+    fn running(&mut self) -> Result<&mut [Level]> {
+        let levels = &mut self.levels[..self.active];
+        self.solids.update(levels).map(|()| levels)
+    }
+
+    /// A scalar's total is counted anew once its cells have changed.
+    fn reset_budgets(&self, mut scalars: Range<usize>) -> Result<()> {
+        let blocks = || self.levels.iter().flat_map(Level::blocks);
+        scalars.try_for_each(|number| self.mass_fixer.set(number, Budget::zeroed(), blocks()))
+    }
+
     /// Makes the steps that are outdated.
     pub fn prepare(&mut self) -> Result<Vec<LevelView<'_>>> {
+        self.running()?;
         let views = self.levels[..self.active].iter_mut().map(Level::prepare);
         let views = views.collect::<Result<Vec<_>>>()?;
         require_same_faces(&views, &self.nests).and(require_whole_openings(&views)).map(|()| views)
@@ -133,6 +163,7 @@ impl Hierarchy {
 
     /// The same, and makes what has been set since the last step ready for the next.
     pub fn start(&mut self) -> Result<Vec<LevelView<'_>>> {
+        self.running()?;
         let views = self.levels[..self.active].iter_mut().map(Level::start);
         let views = views.collect::<Result<Vec<_>>>()?;
         require_same_faces(&views, &self.nests).and(require_whole_openings(&views))?;
@@ -151,15 +182,25 @@ impl Hierarchy {
 
     /// One step of the coarsest level, with those of the finer ones.
     pub fn step(&mut self) -> Result<Schedule> {
-        let steps = self.levels[..self.active].iter_mut().map(Level::schedule);
+        let steps = self.running()?.iter_mut().map(Level::schedule);
         let mut steps = steps.collect::<Result<Vec<_>>>()?;
         let finest = steps.pop().unwrap_or_default();
-        let outlets = self.start()?[0].step.outlets.clone();
+        self.start()?;
+        let views = self.levels[..self.active]
+            .iter_mut()
+            .map(Level::prepare)
+            .collect::<Result<Vec<_>>>()?;
+        let last = views[0]
+            .step
+            .outlets
+            .clone()
+            .then(self.solids.step(&views)?)
+            .then(self.mass_fixer.step(&views));
         let coarser = Vec::from_iter(steps.into_iter().zip(self.interfaces.iter().flatten()));
-        let has_other_work = self.levels.iter().any(Level::has_work_afterwards);
+        let has_other_work = self.levels.iter().any(Level::has_shared_work);
         let all = (coarser.into_iter())
             .rfold(finest, |finer, (step, own)| own.join(step, finer, has_other_work));
-        Ok(all.then(outlets).then(self.afterwards.clone()))
+        Ok(all.then(last).then(self.afterwards.clone()))
     }
 
     pub fn after_each_step(&mut self, work: Schedule) {
@@ -181,6 +222,10 @@ impl Hierarchy {
         require!((1..=all).contains(&count), "the lattice has {all} levels, so {count} cannot run");
         let before = std::mem::replace(&mut self.active, count);
         self.interfaces.resize_with(count - 1, || None);
+        if before != count {
+            self.solids.is_current = false;
+            self.reset_budgets(0..self.levels[0].blocks()[0].scalars.len())?;
+        }
         for (n, (level, nest)) in self.levels.iter_mut().zip(&self.nests).enumerate() {
             // The coarsest level is told too, since that outdates the probes.
             let has_changed = before == 0 || n == 0 || (n + 1 < before) != (n + 1 < count);

@@ -110,6 +110,7 @@ impl Nest {
         Ok(match site {
             Site::Bulk | Site::Face(_) => site.clone(),
             Site::Opening(opening) => opening.on_level(frame).into(),
+            Site::Moving(obstacle, motion) => obstacle.on_level(frame)?.moving(motion.clone()),
             Site::Cells(cells) => {
                 let around = CellBox::whole(self.grid).shifted(frame.origin);
                 let around = CellBox {

@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use super::fault::PlanError;
+use super::planner::RunHistory;
 use super::tasks::TaskChange;
-use super::time_step::{RunHistory, TimeStep};
+use super::time_step::TimeStep;
 use super::topology::LevelTopology;
 use super::{BoundaryFault, LevelView, Rule, TaskId, TaskList, initial_state};
 use crate::device::Buffer;
 use crate::error::Result;
 use crate::lattice::boundary::LinkGroup;
+use crate::lattice::conduction::Solids;
 use crate::lattice::geometry::GridSite;
 use crate::lattice::partition::{Block, Gather, Partition};
 use crate::schedule::{Memory, Schedule};
@@ -27,6 +29,8 @@ pub struct Level {
     step: Option<Arc<TimeStep>>,
     /// The link groups of the last step that was made, whose state the next one inherits.
     groups: Option<Buffer<LinkGroup>>,
+    /// For each scalar, the solids that conduct it. It is empty if none does.
+    solids: Vec<Option<Arc<Solids>>>,
     /// The step at which the fluid was last set.
     start_step: u64,
     /// Whether the fluid has been made ready for a step since then.
@@ -53,6 +57,7 @@ impl Level {
             topology: None,
             step: None,
             groups: None,
+            solids: Vec::new(),
             start_step: 0,
             is_started: false,
             has_ghosts: false,
@@ -96,6 +101,11 @@ impl Level {
         change(&mut self.tasks).map(|change| self.invalidate(change))
     }
 
+    pub fn set_solids(&mut self, solids: Vec<Option<Arc<Solids>>>) {
+        self.solids = solids;
+        self.invalidate(TaskChange::Parameters);
+    }
+
     /// Sets the number of the steps that have been taken, before the cells are set.
     pub fn set_steps(&self, steps: u64) {
         self.blocks.iter().for_each(|block| block.set_steps(steps));
@@ -137,6 +147,9 @@ impl Level {
                 scalar.start.run(1)?;
             }
         }
+        if let Some(moving) = step.moving.as_ref().filter(|_| !self.has_ghosts) {
+            moving.start.run(1)?;
+        }
         if !std::mem::replace(&mut self.has_ghosts, true) || self.has_user_kernels {
             step.halo.exchange().run(1)?;
         }
@@ -155,8 +168,9 @@ impl Level {
         self.afterwards = self.afterwards.clone().then(work);
     }
 
-    pub fn has_work_afterwards(&self) -> bool {
-        !self.afterwards.is_empty()
+    /// Whether its step has work of the host, or work that may share memory with another level's.
+    pub fn has_shared_work(&self) -> bool {
+        !self.afterwards.is_empty() || !self.solids.is_empty() || self.tasks.has_motion()
     }
 
     /// From now on the ghost layers are filled again after the work that follows a step.
@@ -172,6 +186,7 @@ impl Level {
         (self.step, self.groups) = (None, None);
         (self.start_step, self.is_started) = (self.clock().flips(), false);
         self.scalars_started.fill(false);
+        self.blocks.iter().try_for_each(|block| block.mass_debt.clear())?;
         let acceleration = self.tasks.total_acceleration();
         let set = |block| initial_state::set_equilibrium(block, &acceleration, &state);
         self.partition.ranks().agree(self.blocks.iter().try_for_each(set))
@@ -210,7 +225,11 @@ impl Level {
                 self.topology.insert(Arc::new(topology)).clone()
             }
         };
-        let history = RunHistory { start_step: self.start_step, groups: self.groups.as_ref() };
+        let history = RunHistory {
+            start_step: self.start_step,
+            groups: self.groups.as_ref(),
+            solids: &self.solids,
+        };
         let step = TimeStep::new(&self.partition, &self.blocks, topology, &self.tasks, history)?;
         self.groups = Some(step.fluid_boundaries.groups[0].clone());
         Ok(self.step.insert(Arc::new(step)).clone())

@@ -1,9 +1,13 @@
 //! One resolution's state and its time step, made from the tasks that are scheduled on it.
 
+mod contacts;
 mod fault;
 mod formulas;
 mod initial_state;
 mod level;
+mod motion;
+mod planner;
+mod scalar_step;
 mod sweeps;
 mod tasks;
 mod time_step;
@@ -14,7 +18,15 @@ mod view;
 
 pub use fault::BoundaryFault;
 pub use formulas::CellFormulas;
+#[cfg(test)]
+pub use formulas::ScalarUpdate;
 pub use level::Level;
+pub use motion::mass_debt;
+#[cfg(test)]
+pub use motion::{
+    BodyRecord, MovingLink, NearCell, PoseRecord, define_bodies, include_fluid_kernels,
+};
+pub use scalar_step::BALANCE_PERIOD;
 pub use tasks::{Rule, TaskId, TaskList};
 pub use time_step::TimeStep;
 pub use topology::LevelTopology;

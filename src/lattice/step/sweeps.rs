@@ -2,13 +2,13 @@
 
 use glam::UVec3;
 
-use super::CellFormulas;
-use crate::device::{Buffer, Program, Source};
+use super::formulas::{CellFormulas, ScalarUpdate};
+use crate::device::Buffer;
 use crate::error::Result;
 use crate::lattice::boundary::{BlockWalls, WallState};
 use crate::lattice::geometry::{CellMap, Classification};
 use crate::lattice::model::Collision;
-use crate::lattice::partition::{Block, ScalarLattice};
+use crate::lattice::partition::Block;
 use crate::lattice::storage::{LinkBuffer, SweepCells};
 use crate::schedule::{Launch, Schedule, Task};
 
@@ -86,13 +86,14 @@ impl BlockSweeps {
         let sweep = |all: Schedule, (collision, sweep): (Collision, &Sweep)| -> Result<Schedule> {
             let Sweep { cells, wall_ranges, .. } = sweep;
             let update = |source| {
-                let source = acceleration.define_as_force(block, source);
-                collision.include(acceleration.define_viscosity(source), wall_ranges.is_some())
+                acceleration.define_collision(block, collision, wall_ranges.is_some(), source)
             };
             let bind = |launch: Launch| {
-                let rates = block.layout().precision.encode(&[collision.rates()]);
-                let launch = launch.buffer(&block.divergence).value(1u32).bytes(rates);
-                let launch = block.bind_published(acceleration.bind(launch));
+                let launch = acceleration.bind_collision(
+                    block,
+                    collision,
+                    launch.buffer(&block.divergence).value(1u32),
+                );
                 wall_ranges
                     .iter()
                     .fold(launch, |launch, own| launch.buffer(own).buffer(&self.wall_states))
@@ -104,41 +105,31 @@ impl BlockSweeps {
         Ok([outer?, interior?])
     }
 
-    /// A scalar's whole sweep, and the task that sets its populations from its values.
+    /// A scalar's whole sweep, with the flip of its populations.
     pub fn of_scalar(
         &self,
         block: &Block,
         collisions: &[Option<Collision>],
-        number: usize,
-        is_advective: bool,
-    ) -> Result<(Schedule, Task)> {
-        let (ScalarLattice { scalar, populations, values }, layout) =
-            (&block.scalars[number], block.layout());
-        let sweeps = || self.stage(0, collisions).chain(self.stage(1, collisions));
-        let formulas = CellFormulas::new(block, std::slice::from_ref(&scalar.source))?;
-        let has_subgrid =
-            self.has_wall_model || sweeps().any(|(collision, _)| collision.has_subgrid());
-        let update = |source: Source| {
-            let source = source.switch("SUBGRID", has_subgrid).switch("ADVECTIVE", is_advective);
-            block.define_published(formulas.define(source)).include("lattice/step/scalar.cl")
-        };
-        let diffusion = layout.precision.encode(&[scalar.diffusion(layout.dimensions())]);
-        let bind = |launch: Launch| {
-            let launch =
-                launch.buffer(&block.divergence).value(2 + number as u32).bytes(diffusion.clone());
-            block.bind_published(formulas.bind(launch.current(values).next(values)))
-        };
-        let mut schedule = Schedule::new();
-        for (_, Sweep { cells, .. }) in sweeps() {
-            schedule =
-                schedule.then(populations.sweep(&block.device, "scalar", cells, update, bind)?);
+        update: &ScalarUpdate<'_>,
+    ) -> Result<Schedule> {
+        let (populations, mut schedule) = (&update.lattice().populations, Schedule::new());
+        let bind = |launch| update.bind(update.bind_divergence(launch));
+        for (_, Sweep { cells, .. }) in self.stage(0, collisions).chain(self.stage(1, collisions)) {
+            schedule = schedule.then(populations.sweep(
+                &block.device,
+                "scalar",
+                cells,
+                |own| update.include(own),
+                bind,
+            )?);
         }
-        let program = Program::build(&block.device, &update(populations.format.source()))?;
-        let start = populations.launch(&program, "start_scalar", layout.cell_range());
-        let start =
-            start.buffer(&block.flags).bytes(diffusion.clone()).next(values).current(values);
-        let start = block.bind_published(formulas.bind(start)).builtin()?;
-        Ok((schedule.then(Task::flip(&populations.memory)), start))
+        Ok(schedule.then(Task::flip(&populations.memory)))
+    }
+
+    /// Whether any of its cells may have an eddy viscosity.
+    pub fn has_subgrid(&self, collisions: &[Option<Collision>]) -> bool {
+        let mut sweeps = self.stage(0, collisions).chain(self.stage(1, collisions));
+        self.has_wall_model || sweeps.any(|(collision, _)| collision.has_subgrid())
     }
 
     /// A lattice can be read before its bulk has a collision, and the bulk's cells have no sweep

@@ -178,6 +178,22 @@ impl TaskList {
         self.boundaries().filter(|own| own.kind() == BoundaryKind::Windkessel).count()
     }
 
+    /// Each boundary with its site, in the order of the patches.
+    pub fn boundary_sites(&self) -> impl Iterator<Item = (TaskId, &Boundary, &GridSite)> {
+        self.entries.iter().enumerate().filter_map(|(n, (rule, site))| match rule {
+            Rule::Boundary(boundary) => Some((TaskId(n), boundary, site)),
+            Rule::Collision(_) => None,
+        })
+    }
+
+    pub fn has_motion(&self) -> bool {
+        self.entries.iter().any(|own| matches!(own.1, GridSite::Moving(_)))
+    }
+
+    pub fn level_cells(&self) -> &Arc<LevelCells> {
+        &self.level
+    }
+
     pub fn count(&self) -> usize {
         self.entries.len()
     }
@@ -242,10 +258,7 @@ impl TaskList {
     }
 
     pub(super) fn boundaries(&self) -> impl Iterator<Item = &Boundary> {
-        self.entries.iter().filter_map(|entry| match &entry.0 {
-            Rule::Boundary(boundary) => Some(boundary),
-            Rule::Collision(_) => None,
-        })
+        self.boundary_sites().map(|own| own.1)
     }
 
     /// The given acceleration plus the buoyancy of each scalar.
@@ -275,7 +288,7 @@ impl TaskList {
             (Rule::Collision(_), GridSite::Opening(_)) => {
                 Err(invalid!("an opening takes a boundary, not a collision"))
             }
-            (Rule::Collision(_), GridSite::Obstacle(_)) => {
+            (Rule::Collision(_), GridSite::Obstacle(_) | GridSite::Moving(_)) => {
                 Err(invalid!("an obstacle takes a boundary; for a collision use `Cells::inside`"))
             }
             (Rule::Collision(collision), GridSite::Bulk | GridSite::Cells(_)) => {

@@ -2,26 +2,26 @@
 //!
 //! The wall model goes first. The scalars follow, in the velocity of the last step, so that their
 //! buoyancy is up to date. The outer cells of the fluid's blocks go next, and their halo exchange
-//! overlaps with the sweep of the interior.
+//! overlaps with the sweep of the interior. Bodies that move change cells after the sweep, so with
+//! those the exchange comes last.
 
 use std::sync::{Arc, OnceLock};
 
-use glam::IVec3;
-
 use super::fault::PlanError;
+use super::formulas::ScalarUpdate;
+use super::motion::MovingBodies;
+use super::planner::{RunHistory, StepPlanner};
+use super::scalar_step::{ScalarStep, uncovered_count};
 use super::topology::LevelTopology;
 use super::{CellFormulas, TaskList};
 use crate::device::Buffer;
 use crate::error::{Result, invalid};
 use crate::lattice::boundary::{
-    Amendment, BoundaryKernels, BoundaryTable, DistributionSet, ElementRecord, LinkGroup,
-    LinkGroups, LinkSet, ModelledWalls, advance_outlets, circuits, fluid_links, scalar_links,
+    BoundaryKernels, BoundaryTable, ElementRecord, ModelledWalls, advance_outlets,
 };
 use crate::lattice::geometry::LinkFinder;
-use crate::lattice::model::{Collision, fluid_fields};
-use crate::lattice::partition::{
-    Block, GhostRequest, Halo, HaloContents, HaloPopulations, Partition,
-};
+use crate::lattice::model::Collision;
+use crate::lattice::partition::{Block, Halo, Partition, RunningTotal};
 use crate::lattice::storage::ProgramsByFile;
 use crate::schedule::{Schedule, Task};
 
@@ -40,6 +40,9 @@ pub struct TimeStep {
     pub wall_records: Vec<Buffer<ElementRecord>>,
     pub fluid_boundaries: BoundaryKernels,
     pub scalars: Vec<ScalarStep>,
+    pub moving: Option<MovingBodies>,
+    /// With those and a scalar, the number of the uncovered cells at the last sample of its balance.
+    pub uncovered: Option<RunningTotal>,
     /// The acceleration in each block.
     pub accelerations: Vec<CellFormulas>,
     /// For each block, the programs that depend on its acceleration.
@@ -48,22 +51,6 @@ pub struct TimeStep {
     pub halo: Halo,
     /// Fills the ghosts that derivatives read. It is made when it is first needed.
     pub deep_halo: OnceLock<Halo>,
-}
-
-/// The work of one scalar in all blocks.
-pub struct ScalarStep {
-    pub boundaries: BoundaryKernels,
-    sweep: Schedule,
-    /// Sets its populations from its values.
-    pub start: Schedule,
-}
-
-/// What a step takes over from the run so far.
-pub struct RunHistory<'a> {
-    /// The step at which the fluid was last set.
-    pub start_step: u64,
-    /// The link groups of the step that this one replaces.
-    pub groups: Option<&'a Buffer<LinkGroup>>,
 }
 
 impl TimeStep {
@@ -102,41 +89,89 @@ impl TimeStep {
             walls: &walls,
         };
         let (fluid_boundaries, halo) = planner.fluid_boundaries(history)?;
-        let scalars = (0..blocks[0].scalars.len()).map(|number| planner.scalar(number));
+        let updates = |number| {
+            let all = blocks.iter().zip(&topology.sweeps);
+            all.map(|(block, own)| {
+                ScalarUpdate::new(
+                    block,
+                    number,
+                    own.has_subgrid(&collisions),
+                    topology.map.is_advective(),
+                )
+            })
+            .collect()
+        };
+        let updates: Vec<Vec<_>> =
+            (0..blocks[0].scalars.len()).map(updates).collect::<Result<_>>()?;
+        let scalars = updates.iter().enumerate().map(|(n, own)| {
+            ScalarStep::new(&planner, n, own, history.solids.get(n).and_then(Option::as_ref))
+        });
         let scalars = scalars.collect::<Result<Vec<_>, _>>()?;
+        let acceleration = |block| {
+            CellFormulas::with_viscosity(block, &tasks.total_acceleration(), tasks.viscosity())
+        };
+        let accelerations = blocks.iter().map(acceleration).collect::<Result<Vec<_>>>()?;
+        // Forces may be read before there is a collision.
+        let collision = collisions[0]
+            .unwrap_or(blocks[0].fluid.format.storage.default_collision().collision(1.0));
+        let moving = MovingBodies::new(
+            (partition, blocks),
+            (tasks, &topology, &boundaries),
+            (collision, &accelerations),
+            &updates,
+        )?;
+        let around = |scalar, sweep: Schedule| {
+            moving.iter().fold(sweep, |sweep, own| own.around(scalar, sweep))
+        };
+        let (uncovered, count) = (moving.is_some() && !scalars.is_empty())
+            .then(|| uncovered_count(&planner))
+            .transpose()?
+            .unzip();
 
-        let mut schedule = wall_model.clone();
-        for scalar in &scalars {
-            schedule = schedule.then(scalar.boundaries.schedule.clone()).then(scalar.sweep.clone());
+        let mut schedule =
+            moving.iter().fold(wall_model.clone(), |all, own| all.then(own.find_links.clone()));
+        schedule = count.into_iter().fold(schedule, Schedule::then);
+        for (number, scalar) in scalars.iter().enumerate() {
+            schedule = schedule
+                .then(scalar.boundaries.schedule.clone())
+                .then(around(Some(number), scalar.sweep.clone()));
         }
         // The values flip only now, so that every source term sees the same step of each scalar.
         for scalar in blocks.iter().flat_map(|block| &block.scalars) {
             schedule = schedule.then(Task::flip(&scalar.values));
         }
         schedule = schedule.then(fluid_boundaries.schedule.clone());
-        let (mut interiors, mut accelerations) = (Schedule::new(), Vec::new());
-        for (block, sweeps) in blocks.iter().zip(&topology.sweeps) {
-            let acceleration = CellFormulas::with_viscosity(
-                block,
-                &tasks.total_acceleration(),
-                tasks.viscosity(),
-            )?;
+        let (mut outers, mut interiors) = (Schedule::new(), Schedule::new());
+        for ((block, sweeps), acceleration) in
+            blocks.iter().zip(&topology.sweeps).zip(&accelerations)
+        {
             let [outer, interior] =
-                planner.sponges(block, sweeps.of_fluid(block, &collisions, &acceleration)?)?;
-            schedule = schedule.then(outer);
-            interiors = interiors.then(interior).then(Task::flip(&block.fluid.memory));
-            accelerations.push(acceleration);
+                planner.sponges(block, sweeps.of_fluid(block, &collisions, acceleration)?)?;
+            (outers, interiors) = (
+                outers.then(outer),
+                interiors.then(interior).then(Task::flip(&block.fluid.memory)),
+            );
         }
+        let schedule = match &moving {
+            Some(own) => schedule
+                .then(own.around(None, outers.then(interiors)))
+                .then(own.return_mass())
+                .then(halo.exchange()),
+            None => schedule
+                .then(outers)
+                .then(halo.send_early.clone())
+                .then(interiors)
+                .then(halo.receive.clone()),
+        };
         let records = blocks.iter().zip(walls).map(|(block, own)| match own {
             Some(own) => Ok(own.records),
             None => Buffer::new(&block.device, "boundaries", 0),
         });
         let wall_records = records.collect::<Result<_>>()?;
         Ok(Self {
-            schedule: schedule
-                .then(halo.send_early.clone())
-                .then(interiors)
-                .then(halo.receive.clone()),
+            schedule,
+            moving,
+            uncovered,
             topology,
             collisions,
             boundaries,
@@ -154,147 +189,5 @@ impl TimeStep {
 
     pub fn bulk_collision(&self) -> Result<Collision> {
         self.collisions[0].ok_or_else(|| invalid!("schedule a collision on `Site::Bulk` first"))
-    }
-}
-
-/// What the parts of a step are made from.
-struct StepPlanner<'a> {
-    partition: &'a Partition,
-    blocks: &'a [Block],
-    topology: &'a LevelTopology,
-    collisions: &'a [Option<Collision>],
-    boundaries: &'a BoundaryTable,
-    walls: &'a [Option<ModelledWalls<'a>>],
-}
-
-impl StepPlanner<'_> {
-    /// Also returns the step's halo exchange, which depends on what the links read.
-    fn fluid_boundaries(
-        &self,
-        history: RunHistory<'_>,
-    ) -> Result<(BoundaryKernels, Halo), PlanError> {
-        let Self { partition, blocks, topology, collisions, boundaries, walls } = *self;
-        let LevelTopology { map, classifications, link_buffers, .. } = topology;
-        let finder = LinkFinder { map, descriptor: &blocks[0].layout().descriptor };
-        let links = blocks.iter().zip(classifications).map(|(block, own)| {
-            fluid_links(finder, boundaries, collisions, &block.fluid.format, &own.links)
-        });
-        let mut links: Vec<LinkSet> =
-            PlanError::agree(partition.ranks(), (map, blocks[0].frame()), links.collect())?;
-        let halo = self.halo(&links)?;
-        let mut groups =
-            LinkGroups::new(finder, (boundaries, walls), partition.ranks(), &mut links)?;
-        if let Some(earlier) = history.groups {
-            LinkGroup::inherit(&mut groups.states, earlier.to_vec()?);
-        }
-        let set = DistributionSet::Fluid {
-            classifications,
-            link_buffers,
-            start_step: history.start_step,
-            walls,
-            circuits: &circuits(map, boundaries),
-        };
-        let amendments = Amendment::of_fluid(finder, boundaries, &links);
-        Ok((
-            BoundaryKernels::new(
-                (partition, blocks),
-                map,
-                set,
-                (links, amendments),
-                &groups,
-                topology.link_count(),
-            )?,
-            halo,
-        ))
-    }
-
-    fn scalar(&self, number: usize) -> Result<ScalarStep, PlanError> {
-        let Self { partition, blocks, topology, collisions, boundaries, walls } = *self;
-        let LevelTopology { map, classifications, .. } = topology;
-        let is_advective = map.is_advective();
-        let (fluid, own) = (&blocks[0].layout().descriptor, &blocks[0].scalars[number]);
-        let finder = LinkFinder { map, descriptor: &own.populations.format.layout.descriptor };
-        let links = (classifications.iter())
-            .map(|block| scalar_links(finder, boundaries, fluid, &own.scalar, &block.links));
-        let links: Vec<LinkSet> =
-            PlanError::agree(partition.ranks(), (map, blocks[0].frame()), links.collect())?;
-        let amend = |block| Amendment::of_scalar(boundaries, block, (number, &own.scalar.name));
-        let amendments = links.iter().zip(walls).map(amend).collect();
-        let (set, groups) = (DistributionSet::Scalar { number, is_advective }, LinkGroups::none());
-        let boundaries = BoundaryKernels::new(
-            (partition, blocks),
-            map,
-            set,
-            (links, amendments),
-            &groups,
-            topology.link_count(),
-        )?;
-        let (mut sweep, mut start) = (Schedule::new(), Schedule::new());
-        for (block, sweeps) in blocks.iter().zip(&topology.sweeps) {
-            let (own_sweep, own_start) =
-                sweeps.of_scalar(block, collisions, number, is_advective)?;
-            (sweep, start) = (sweep.then(own_sweep), start.then(own_start));
-        }
-        Ok(ScalarStep { boundaries, sweep, start })
-    }
-
-    /// Appends the work of the sponge layers to a block's two sweeps.
-    fn sponges(&self, block: &Block, mut sweeps: [Schedule; 2]) -> Result<[Schedule; 2]> {
-        for (patch, boundary) in self.topology.map.patches.iter().zip(self.boundaries.iter()) {
-            if let Some((face, sponge)) = patch.face.zip(boundary.sponge.as_ref()) {
-                if block.frame().depth == 0 {
-                    sponge.check_velocity(face, &self.topology.map)?;
-                }
-                let ([outer, interior], after) =
-                    (sweeps, sponge.tasks(block, face, &boundary.values.pressure)?);
-                let [after_outer, after_interior] = after;
-                sweeps = [outer.then(after_outer), interior.then(after_interior)];
-            }
-        }
-        Ok(sweeps)
-    }
-
-    fn halo(&self, links: &[LinkSet]) -> Result<Halo> {
-        let Self { partition, blocks, topology, .. } = *self;
-        // A link that reads a whole ghost cell needs more than the populations that stream across.
-        let requests = self.requests(links.iter().map(LinkSet::cells_read_whole))?;
-        // A scalar reads the velocity behind each cell, even around a face that is not periodic.
-        let has_scalars = !blocks[0].scalars.is_empty();
-        let across = (0..partition.grid.dimensions).filter(|&k| partition.is_cut().test(k));
-        let velocity = Vec::from_iter(across.map(|k| fluid_fields(3)[k]));
-        let contents = HaloContents {
-            map: &topology.map,
-            populations: HaloPopulations::Crossing,
-            planes: if has_scalars { &velocity } else { &[] },
-            requests: &requests,
-            is_periodic: topology.map.periodic.map(|own| own || has_scalars),
-        };
-        let halo = Halo::new(partition, blocks, &contents)?;
-
-        // A wall model's samples may lie in the second layer, which is swept with the interior.
-        let requests = &self.requests(topology.walls.iter().map(|own| own.sampled_cells()))?;
-        if requests.is_empty() {
-            return Ok(halo);
-        }
-        let (populations, planes) = (HaloPopulations::None, &blocks[0].scalar_names());
-        let samples = HaloContents { populations, planes, requests, ..contents };
-        Ok(halo.followed_by(&Halo::new(partition, blocks, &samples)?))
-    }
-
-    /// The ghosts among some cells of each block, on all ranks.
-    fn requests(
-        &self,
-        cells: impl Iterator<Item = impl Iterator<Item = IVec3>>,
-    ) -> Result<Vec<GhostRequest>> {
-        let (partition, mut requests) = (self.partition, Vec::new());
-        let all = self.blocks.iter().zip(cells).zip(partition.local_blocks());
-        for ((block, cells), number) in all.filter(|_| partition.block_count() > 1) {
-            let ghosts = cells.filter_map(|cell| block.layout().subdomain.ghost_at(cell));
-            let block = number as u32;
-            requests.extend(ghosts.map(|cell| GhostRequest { block, cell: cell.into() }));
-        }
-        requests.sort_unstable();
-        requests.dedup();
-        partition.ranks().concat(requests)
     }
 }

@@ -81,6 +81,12 @@ impl LevelTopology {
         self.link_counts.iter().sum()
     }
 
+    /// The patches through which fluid passes on this level.
+    pub fn open_patches(&self) -> impl Iterator<Item = usize> {
+        (0..self.areas.len())
+            .filter(|&n| self.areas[n] > 0.0 && !self.map.patches[n].topology.is_impermeable)
+    }
+
     /// Whether any link meets the boundary of one of these tasks.
     pub fn meets_any(&self, tasks: &[TaskId]) -> bool {
         let mut patches = self.map.patches.iter().zip(&self.link_counts);

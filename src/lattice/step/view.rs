@@ -6,6 +6,7 @@ use super::TaskList;
 use super::time_step::TimeStep;
 use crate::device::{Program, Range, Source};
 use crate::error::Result;
+use crate::lattice::conduction::Solids;
 use crate::lattice::geometry::CellMap;
 use crate::lattice::model::LevelFrame;
 use crate::lattice::partition::{Block, Gather, Halo, HaloContents, HaloPopulations, Partition};
@@ -30,6 +31,11 @@ impl<'a> LevelView<'a> {
 
     pub fn gather(&self) -> Gather<'a> {
         Gather { partition: self.partition, blocks: self.blocks }
+    }
+
+    /// The solids that conduct a scalar.
+    pub fn solids(&self, number: usize) -> Option<&Solids> {
+        self.step.scalars[number].contacts.as_ref().map(|own| &*own.solids)
     }
 
     pub fn frame(&self) -> LevelFrame {

@@ -20,6 +20,9 @@ pub enum CellFlag {
 /// This bit is added to the flags of the fluid in the overlap with another level.
 pub const OVERLAP_FLAG: u8 = 4;
 
+/// The device adds this bit where a body that moves has covered the fluid.
+pub const COVERED_FLAG: u8 = 8;
+
 /// Whether the launch over a box updates any of the cells with these flags.
 pub fn has_bulk(flags: &[u8]) -> bool {
     flags.iter().any(|flag| flag & !OVERLAP_FLAG == CellFlag::Bulk as u8)

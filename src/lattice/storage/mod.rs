@@ -28,6 +28,6 @@ pub use prelude::{ProgramsByFile, for_each};
 pub use schemes::Storage;
 #[cfg(test)]
 pub use sweep::SweptBox;
-pub use sweep::{LIST_GROUP, SweepCells, list_range};
+pub use sweep::{BufferedLinks, LIST_GROUP, SweepCells, list_range};
 pub use tiles::stored_share;
 pub use tuning::Tuning;

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use glam::IVec3;
 
-use super::flags::OVERLAP_FLAG;
+use super::flags::{COVERED_FLAG, OVERLAP_FLAG};
 use super::layout::GridArgument;
 use super::{CellFlag, LIST_GROUP, PopulationFormat};
 use crate::device::{Device, Program, Source, lock};
@@ -78,6 +78,7 @@ impl PopulationFormat {
             .define("FLAG_BULK", CellFlag::Bulk as u8)
             .define("FLAG_SOLID", CellFlag::Solid as u8)
             .define("FLAG_OVERLAP", layout.frame.map_or(0, |_| OVERLAP_FLAG))
+            .define("FLAG_COVERED", COVERED_FLAG)
             .switch("IN_PLACE", self.scheme().is_in_place())
             .switch("UNALIGNED_VECTORS", layout.on_cpu && lanes > 1 && layout.tiles.is_none());
         self.scheme().include_access(layout, source)

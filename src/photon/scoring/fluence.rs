@@ -47,6 +47,7 @@ pub struct FluenceBuilder {
     grid: Grid,
     gates: Option<Bins>,
     absorbed: bool,
+    at_surfaces: bool,
     groups: usize,
 }
 
@@ -59,6 +60,11 @@ impl FluenceBuilder {
     /// Whether to score the absorbed power too, as it does by default.
     pub fn absorbed(self, absorbed: bool) -> Self {
         Self { absorbed, ..self }
+    }
+
+    /// Whether what surfaces absorb is scored too, apart from the rest.
+    pub(crate) fn at_surfaces(self, at_surfaces: bool) -> Self {
+        Self { at_surfaces, ..self }
     }
 
     /// Sets the number of independent groups that the photons are divided into: 1, 2, 4, 8 (the
@@ -76,7 +82,7 @@ impl FluenceBuilder {
     /// Like [`build`](Self::build), for one that tells any `bands` apart. That multiplies its memory
     /// by one more than their number.
     pub fn build_in_bands(&self, device: &Device, bands: Option<&Bands>) -> Result<Fluence> {
-        let Self { grid, gates, absorbed, groups } = *self;
+        let Self { grid, gates, absorbed, at_surfaces, groups } = *self;
         require!(
             groups.is_power_of_two() && groups <= 64,
             "there are 1, 2, 4, 8, 16, 32 or 64 groups"
@@ -84,7 +90,9 @@ impl FluenceBuilder {
         let cells = grid.cell_count().saturating_mul(gates.map_or(1, |gates| gates.count));
         let layers = Layers::new(groups, bands, cells)?;
         let sums = || layers.allocate(device, "fluence");
-        let (paths, losses) = (sums()?, absorbed.then(sums).transpose()?);
+        let paths = sums()?;
+        let doubled = || Buffer::zeroed(device, "fluence", 2 * paths.len());
+        let losses = if at_surfaces { Some(doubled()) } else { absorbed.then(sums) }.transpose()?;
         Ok(Fluence { grid, gates, bands: bands.cloned(), layers, paths, losses })
     }
 }
@@ -99,6 +107,7 @@ pub struct Fluence {
     pub(in crate::photon) bands: Option<Bands>,
     layers: Layers,
     paths: Buffer<u64>,
+    /// Any sums at surfaces follow those in the bulk.
     pub(in crate::photon) losses: Option<Buffer<u64>>,
 }
 
@@ -120,7 +129,7 @@ pub struct Scored {
 impl Fluence {
     /// Starts to describe a fluence on this grid.
     pub fn builder(grid: Grid) -> FluenceBuilder {
-        FluenceBuilder { grid, gates: None, absorbed: true, groups: 8 }
+        FluenceBuilder { grid, gates: None, absorbed: true, at_surfaces: false, groups: 8 }
     }
 
     /// The grid that it is scored on.
@@ -165,11 +174,28 @@ impl Fluence {
         self.write_field(self.losses()?, field, field.solid.as_ref(), watts_per_photon / WEIGHT_ONE)
     }
 
+    /// Waits for the queued work. Returns the power density that the bulk has absorbed in each cell,
+    /// and then the same for the surfaces. It must have one group.
+    pub(crate) fn absorbed_densities(&self, watts_per_photon: f64) -> Result<Vec<f64>> {
+        let unit = watts_per_photon / WEIGHT_ONE / self.cell_volume();
+        Ok(self.losses()?.to_vec()?.into_iter().map(|sum| sum as i64 as f64 * unit).collect())
+    }
+
+    pub(in crate::photon) fn has_surfaces(&self) -> bool {
+        self.losses.as_ref().is_some_and(|own| own.len() > self.paths.len())
+    }
+
     /// An empty fluence with the same settings, for a worker.
     pub(in crate::photon) fn empty_copy(&self, device: &Device) -> Result<Self> {
         let (Self { grid, gates, .. }, groups) = (self, self.layers.groups as usize);
-        FluenceBuilder { grid: *grid, gates: *gates, groups, absorbed: self.losses.is_some() }
-            .build_in_bands(device, self.bands.as_ref())
+        FluenceBuilder {
+            grid: *grid,
+            gates: *gates,
+            groups,
+            absorbed: self.losses.is_some(),
+            at_surfaces: self.has_surfaces(),
+        }
+        .build_in_bands(device, self.bands.as_ref())
     }
 
     /// Waits for the queued work. Returns the sums of the paths, and their unit in metres.
@@ -284,7 +310,7 @@ impl Fluence {
         let launch = Launch::new(&program, "write_field", Range::linear(cells, GROUP)).buffer(sums);
         let [nx, ny, nz] = self.grid.cells();
         let launch = launch
-            .value((sums.len() / cells) as u32)
+            .value((self.paths.len() / cells) as u32)
             .value([nx, ny, nz, field.pitch].map(|n| n as i32));
         let launch = match solid {
             Some((flags, flag)) => launch.buffer(flags).value(i32::from(*flag)),

@@ -184,7 +184,7 @@ impl Tracking {
         fluence.filter(|fluence| fluence.gains_from_narrow_sums(scene))
     }
 
-    fn switches(&self, scene: &Scene) -> [(&'static str, bool); 15] {
+    fn switches(&self, scene: &Scene) -> [(&'static str, bool); 16] {
         let Readouts { irradiance, far_field, band_tally, paths, replay, .. } = &self.readouts;
         let scores = |has: fn(&Fluence) -> bool| self.fluence.as_ref().is_some_and(has);
         [
@@ -192,6 +192,7 @@ impl Tracking {
             ("WEIGHTS", self.has_weights()),
             ("SCORING", scores(|_| true)),
             ("LOSSES", scores(|fluence| fluence.losses.is_some())),
+            ("SURFACE_LOSSES", scores(Fluence::has_surfaces)),
             ("NARROW_SUMS", self.narrowed(scene).is_some()),
             ("GATES", scores(|fluence| fluence.gates.is_some())),
             ("ENERGIES", self.counts_energies(scene)),

@@ -2,14 +2,14 @@
 
 use glam::DVec3;
 
-use super::{FlowGrid, ScalarConditions};
+use super::{ConductorSetup, FlowGrid, RigidMotion, ScalarConditions};
 use crate::Formula;
 use crate::error::Result;
 use crate::lattice::{Boundary, Obstacle, Wetted};
 use crate::mesh::{Bounds, Form, Hole, Mesh, OpenEnd, SEGMENTS, Shape, Transform, VoxelSolid};
 use crate::setup::Location;
 
-/// How a body's surface moves, while the body stays in place.
+/// How a body moves. The first two leave it in its place, and move only its surface.
 #[derive(Debug)]
 pub(crate) enum Motion {
     /// The surface velocity, which is empty for a body at rest.
@@ -18,6 +18,7 @@ pub(crate) enum Motion {
         center: [f64; 3],
         angular_velocity: DVec3,
     },
+    Rigid(RigidMotion),
 }
 
 /// In SI.
@@ -44,6 +45,7 @@ pub(crate) struct BodySetup {
     /// The axes along which it wraps around.
     pub periodic: [bool; 3],
     pub scalars: ScalarConditions,
+    pub conductor: Option<ConductorSetup>,
 }
 
 impl BodySetup {
@@ -58,9 +60,28 @@ impl BodySetup {
                 &scales.point_to_lattice(*center)[..grid.dimensions()],
                 (angular_velocity * scales.time_step()).into(),
             ),
+            Motion::Rigid(_) => return self.scalars.apply(Boundary::wall(), grid),
         };
+        let wall = self
+            .conductor
+            .iter()
+            .fold(wall, |wall, own| wall.conducting(&own.scalar, own.in_lattice_units(grid)));
         let ramp = self.ramp.map(|time| time / scales.time_step());
         self.scalars.apply(ramp.into_iter().fold(wall, Boundary::ramp), grid)
+    }
+
+    /// Its motion through the grid, if it has one.
+    pub fn rigid_motion(&self) -> Option<&RigidMotion> {
+        if let Motion::Rigid(own) = &self.motion { Some(own) } else { None }
+    }
+
+    /// The angular velocity of a surface that spins in its place, at a time.
+    pub fn spin_at(&self, time: f64) -> Option<DVec3> {
+        let Motion::Spinning { angular_velocity, .. } = self.motion else { return None };
+        Some(
+            angular_velocity
+                * self.ramp.map_or(1.0, |own| Formula::cosine_ramp(own).evaluate([0.0; 3], time)),
+        )
     }
 
     pub fn is_at_rest(&self) -> bool {
@@ -75,24 +96,25 @@ impl BodySetup {
     }
 
     /// A speed that its surface certainly reaches. Formulas are left out, since they need not hold
-    /// away from the surface.
-    pub fn known_speed(&self, dimensions: usize) -> f64 {
+    /// away from the surface. A rigid motion is followed for this many steps.
+    pub fn known_speed(&self, grid: &FlowGrid, steps: u64) -> f64 {
         match &self.motion {
+            Motion::Rigid(own) => own.known_speed(&self.bounds, grid, steps),
             Motion::Sliding(velocity) => {
                 velocity.iter().filter_map(Formula::constant).map(|u| u * u).sum::<f64>().sqrt()
             }
             Motion::Spinning { angular_velocity, .. } => {
-                let across = (0..dimensions).filter(|&k| angular_velocity[k] == 0.0);
+                let across = (0..grid.dimensions()).filter(|&k| angular_velocity[k] == 0.0);
                 angular_velocity.length() * across.map(|k| self.size[k] / 2.0).fold(0.0, f64::max)
             }
         }
     }
 
-    /// The velocity of its surface as formulas, which are none if it rests or spins.
+    /// The velocity of its surface as formulas, which are none unless it slides.
     pub fn velocity(&self) -> &[Formula] {
         match &self.motion {
             Motion::Sliding(velocity) => velocity,
-            Motion::Spinning { .. } => &[],
+            Motion::Spinning { .. } | Motion::Rigid(_) => &[],
         }
     }
 
@@ -103,7 +125,11 @@ impl BodySetup {
 
     /// All formulas of the body.
     pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
-        self.velocity().iter().chain(self.scalars.formulas())
+        let (motion, power) = (
+            self.rigid_motion().into_iter().flat_map(RigidMotion::formulas),
+            self.conductor.iter().map(|own| &own.power),
+        );
+        self.velocity().iter().chain(self.scalars.formulas()).chain(motion).chain(power)
     }
 
     /// Its closed parts, and one mesh of the others, which may close each other as the two halves of

@@ -85,6 +85,8 @@ pub(crate) struct ForceMonitor {
     /// The time from which the statistics are taken.
     pub after: Option<f64>,
     pub reference: Option<ForceReference>,
+    /// Whether the body has a `motion`, whose power is recorded.
+    pub has_power: bool,
 }
 
 impl ForceMonitor {
@@ -104,7 +106,12 @@ impl ForceMonitor {
             _ => &["fx", "fy", "fz", "torque_x", "torque_y", "torque_z"],
         };
         let coefficients = self.reference.iter().flat_map(|_| &["cd", "cl"]);
-        loads.iter().chain(coefficients).map(|&name| name.to_owned()).collect()
+        loads
+            .iter()
+            .chain(self.has_power.then_some(&"power"))
+            .chain(coefficients)
+            .map(|&name| name.to_owned())
+            .collect()
     }
 
     /// The columns that are plotted and printed: the coefficients, or else the force.

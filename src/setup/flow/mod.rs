@@ -2,11 +2,13 @@
 
 mod bodies;
 mod catalog;
+mod conduction;
 mod faces;
 mod forces;
 mod forcing;
 mod grid;
 mod kernels;
+mod motion;
 mod openings;
 mod problem;
 mod recording;
@@ -17,12 +19,14 @@ mod viscosity;
 
 pub(crate) use bodies::{BodySetup, Motion};
 pub(crate) use catalog::{FieldCatalog, OutputField, Quantity, Statistic, VectorPart, names};
+pub(crate) use conduction::ConductorSetup;
 pub(crate) use faces::{FaceSetup, mean_pressure};
 pub(crate) use forces::ForceMonitor;
 pub use forces::ForceReference;
 pub(crate) use forcing::Forcing;
 pub(crate) use grid::{FlowGrid, MISFIT, MOST_STEPS, Plane, Sampling};
 pub(crate) use kernels::KernelSetup;
+pub(crate) use motion::{RigidMotion, Turning};
 pub(crate) use openings::{Circuit, Drive, OpeningSetup, describe_end};
 pub use problem::StoppedBy;
 pub(crate) use problem::{FlowSetup, InitialState, Stop, TracerSetup, flow_width};

@@ -4,8 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{
-    BodySetup, Eddies, FaceSetup, FlowGrid, KernelSetup, OpeningSetup, Recording, RefinementSetup,
-    ScalarSetup, VaryingViscosity,
+    BodySetup, ConductorSetup, Eddies, FaceSetup, FlowGrid, KernelSetup, OpeningSetup, Recording,
+    RefinementSetup, ScalarSetup, VaryingViscosity,
 };
 use crate::Formula;
 use crate::error::Result;
@@ -229,9 +229,18 @@ impl FlowSetup {
         self.grid.scales.grid(&self.grid.size)
     }
 
-    /// Whether its scalars or tracers use a field that light provides.
+    /// Whether light heats a body, or its scalars or tracers use a field that light provides.
     pub fn uses_light(&self) -> bool {
-        !self.light_inputs.is_empty()
+        !self.light_inputs.is_empty() || self.conductors().any(|own| own.absorbs_light)
+    }
+
+    pub fn conductors(&self) -> impl Iterator<Item = &ConductorSetup> {
+        self.bodies.iter().filter_map(|own| own.conductor.as_ref())
+    }
+
+    /// The scalar that any body conducts.
+    pub fn conducted(&self) -> Option<&str> {
+        self.conductors().next().map(|own| own.scalar.as_str())
     }
 
     /// The names of the velocity's components, the pressure and the scalars.

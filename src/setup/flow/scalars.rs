@@ -13,6 +13,8 @@ pub(crate) struct ScalarSetup {
     pub name: String,
     pub location: Location,
     pub diffusivity: f64,
+    /// The fluid's heat capacity per volume, if the scalar is a temperature whose heat is in watts.
+    pub capacity: Option<f64>,
     pub initial: Formula,
     pub source: Formula,
     /// The initial value in the middle of the domain.

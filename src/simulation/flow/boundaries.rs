@@ -45,6 +45,18 @@ pub(super) fn make_obstacles(flow: &FlowSetup, log: &mut Log<'_>) -> Result<Vec<
     flow.bodies.iter().enumerate().map(obstacle).collect()
 }
 
+/// Those of the obstacles that stay in their place.
+pub(super) fn at_rest<'a>(
+    flow: &'a FlowSetup,
+    obstacles: &[Obstacle],
+) -> (Vec<&'a BodySetup>, Vec<Obstacle>) {
+    flow.bodies
+        .iter()
+        .zip(obstacles.iter().cloned())
+        .filter(|own| own.0.rigid_motion().is_none())
+        .unzip()
+}
+
 pub(super) fn schedule_boundaries(
     flow: &FlowSetup,
     lattice: &mut Lattice,
@@ -59,7 +71,11 @@ pub(super) fn schedule_boundaries(
         tasks.faces.push(task.transpose()?);
     }
     for (body, obstacle) in flow.bodies.iter().zip(&obstacles) {
-        let task = lattice.schedule(body_boundary(flow, body), obstacle.clone());
+        let site = match body.rigid_motion() {
+            Some(motion) => obstacle.clone().moving(motion.in_lattice_units(&flow.grid)),
+            None => obstacle.clone().into(),
+        };
+        let task = lattice.schedule(body_boundary(flow, body), site);
         tasks.bodies.push(body.location.wrap(task)?);
     }
     for opening in &flow.openings {
@@ -68,7 +84,7 @@ pub(super) fn schedule_boundaries(
         tasks.openings.push(opening.location.wrap(task)?);
     }
     let wetted = set_faces(flow, lattice, &tasks)?;
-    advice::review_periodic_cuts(flow, lattice, &obstacles, log)?;
+    advice::review_periodic_cuts(flow, lattice, at_rest(flow, &obstacles), log)?;
     Ok((tasks, wetted))
 }
 
@@ -106,6 +122,9 @@ fn set_faces(flow: &FlowSetup, lattice: &mut Lattice, tasks: &Tasks) -> Result<W
 
 fn body_boundary(flow: &FlowSetup, body: &BodySetup) -> Boundary {
     let mut wall = body.boundary(&flow.grid);
+    if body.rigid_motion().is_some() {
+        return wall;
+    }
     if let Some(initial) =
         flow.initial.as_ref().filter(|own| own.fade > 0.0 && !own.velocity.is_empty())
     {

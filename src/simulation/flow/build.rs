@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::acoustics::Acoustics;
 use super::advice;
-use super::boundaries::{make_obstacles, schedule_boundaries};
+use super::boundaries::{at_rest, make_obstacles, schedule_boundaries};
+use super::heat::review_conductors;
 use super::initial::{initialize, review_saved_fields};
 use super::kernels::schedule_kernel;
 use super::levels::describe_levels;
@@ -52,6 +53,10 @@ impl FlowState {
         let flow = &**setup;
         let storage = restart.as_ref().map(|own| own.checkpoint.storage()).or(flow.storage);
         advice::require_subsonic_openings(flow)?;
+        advice::require_subsonic_bodies(
+            flow,
+            flow.bodies.iter().filter(|own| own.rigid_motion().is_some()),
+        )?;
         let mut obstacles = make_obstacles(flow, log)?;
         let sealed_cells = fill_sealed_pores(flow, &mut obstacles, log)?;
         review_saved_fields(flow, log);
@@ -71,9 +76,10 @@ impl FlowState {
         let tracers = tracers.transpose()?;
         match &restart {
             Some(restart) => restore(flow, &mut lattice, restart, log)?,
-            None => initialize(flow, &mut lattice)?,
+            None => initialize(flow, &mut lattice, &tasks)?,
         }
         let gap = advice::inspect_geometry(flow, &mut lattice, &tasks, log)?;
+        review_conductors(flow, &mut lattice, &tasks, log)?;
         let levels = lattice.levels()?;
         describe_levels(flow, &levels, log);
         describe_blocks(&lattice, &levels[0], log);
@@ -83,7 +89,7 @@ impl FlowState {
         // All levels have been checked, so that none fails when it starts.
         if restart.is_none() && flow.last_level_start() > 0 {
             lattice.set_active_levels(flow.levels_at(0))?;
-            initialize(flow, &mut lattice)?;
+            initialize(flow, &mut lattice, &tasks)?;
         }
         let probes = attach_probes(flow, &mut lattice)?;
         let openings = attach_openings(&mut lattice, &tasks.openings)?;
@@ -145,7 +151,8 @@ fn build_lattice(
     let (grid, cluster, at) = (&flow.grid, deployment.cluster, &flow.location);
     let (builder, collision) = (deployment.builder(flow, &grid.size), flow.bulk_collision());
     let zones = flow.refinements.iter().map(|zone| zone.on_lattice(obstacles));
-    let builder = zones.fold(builder.obstacles(obstacles), LatticeBuilder::refine);
+    let builder =
+        zones.fold(builder.obstacles(&at_rest(flow, obstacles).1), LatticeBuilder::refine);
     let storage = at.wrap(match (storage, flow.stop.steady) {
         (Some(storage), _) => Ok(storage),
         (None, Some(_)) => builder.fastest_noiseless_storage(&collision, cluster),

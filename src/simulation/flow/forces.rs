@@ -21,8 +21,11 @@ const LEAST_DRIFT: f64 = 2.5e-3;
 pub struct Force {
     /// In newtons.
     pub force: [f64; 3],
-    /// In newton metres, about the `center` of its `[flow.force.*]` or else the body's middle.
+    /// In newton metres, about the `center` of its `[flow.force.*]` or else the body's middle. That
+    /// point follows the body's `motion`.
     pub torque: [f64; 3],
+    /// The shaft power in watts, which the body gives to the fluid, if it has a `motion` or a `spin`.
+    pub power: Option<f64>,
     /// The drag coefficient, if its `[flow.force.*]` has a reference speed and area.
     pub cd: Option<f64>,
     /// The lift coefficient, likewise.
@@ -33,8 +36,10 @@ impl Force {
     /// `center` is in metres.
     pub(super) fn of_load(load: &Load, center: [f64; 3], grid: &FlowGrid) -> Self {
         let (scales, unit) = (&grid.scales, grid.scales.force(grid.dimensions()));
-        let torque = load.torque(scales.point_to_lattice(center)).map(|t| t * unit * scales.cell());
-        Self { force: load.force.map(|f| f * unit), torque, cd: None, cl: None }
+        let torque = load
+            .torque(load.place_of(scales.point_to_lattice(center)))
+            .map(|t| t * unit * scales.cell());
+        Self { force: load.force.map(|f| f * unit), torque, power: None, cd: None, cl: None }
     }
 
     /// The components that exist on the grid.
@@ -44,9 +49,15 @@ impl Force {
     }
 
     /// A row of its series.
-    pub(super) fn row(&self, time: f64, grid: &FlowGrid) -> Vec<f64> {
+    pub(super) fn row(&self, time: f64, monitor: &ForceMonitor, grid: &FlowGrid) -> Vec<f64> {
         let loads = self.components(grid).concat();
-        [time].into_iter().chain(loads).chain(self.cd).chain(self.cl).collect()
+        [time]
+            .into_iter()
+            .chain(loads)
+            .chain(self.power.filter(|_| monitor.has_power))
+            .chain(self.cd)
+            .chain(self.cl)
+            .collect()
     }
 }
 
@@ -91,7 +102,15 @@ impl FlowState {
     pub fn force(&self, body: usize, loads: &Loads) -> Result<Force> {
         let monitor = self.monitor_of(body).map(|own| own.1);
         let center = monitor.map_or(self.setup.bodies[body].center, |monitor| monitor.center);
-        let force = Force::of_load(loads.on(self.tasks.bodies[body])?, center, &self.setup.grid);
+        let (load, grid, own) =
+            (loads.on(self.tasks.bodies[body])?, &self.setup.grid, &self.setup.bodies[body]);
+        let of_spin = own
+            .spin_at(self.time())
+            .map(|spin| -spin.dot(Force::of_load(load, own.center, grid).torque.into()));
+        let of_motion = own
+            .rigid_motion()
+            .map(|_| load.work * grid.scales.force(grid.dimensions()) * grid.scales.speed());
+        let force = Force { power: of_spin.or(of_motion), ..Force::of_load(load, center, grid) };
         let coefficients = monitor.and_then(|own| Some(own.reference?.coefficients(force.force)));
         Ok(Force { cd: coefficients.map(|c| c[0]), cl: coefficients.map(|c| c[1]), ..force })
     }

@@ -2,6 +2,7 @@
 
 use glam::DVec3;
 
+use super::state::Tasks;
 use crate::error::Result;
 use crate::io::vtk::SavedFields;
 use crate::lattice::Lattice;
@@ -9,7 +10,7 @@ use crate::output::escaped;
 use crate::setup::flow::{FlowSetup, InitialState};
 use crate::simulation::log::Log;
 
-pub(super) fn initialize(flow: &FlowSetup, lattice: &mut Lattice) -> Result<()> {
+pub(super) fn initialize(flow: &FlowSetup, lattice: &mut Lattice, tasks: &Tasks) -> Result<()> {
     let saved = flow.initial.as_ref().and_then(|own| own.fields.as_deref());
     flow.initial
         .iter()
@@ -24,6 +25,21 @@ pub(super) fn initialize(flow: &FlowSetup, lattice: &mut Lattice) -> Result<()> 
         };
         if saved.is_some() || scalar.initial.constant().is_none() {
             scalar.location.wrap(lattice.initialize_scalar(&scalar.name, value))?;
+        }
+        for (body, &task) in flow.bodies.iter().zip(&tasks.bodies) {
+            let Some(conductor) = body.conductor.as_ref().filter(|own| own.scalar == scalar.name)
+            else {
+                continue;
+            };
+            let value = |at| {
+                let at = flow.grid.scales.point_to_si(at);
+                let earlier = saved.and_then(|own| own.at(&name, at.into(), true));
+                earlier.map_or_else(
+                    || conductor.initial.as_ref().unwrap_or(&scalar.initial).evaluate(at, 0.0),
+                    |[own]| own,
+                )
+            };
+            body.location.wrap(lattice.initialize_solid(task, &scalar.name, value))?;
         }
     }
     Ok(())

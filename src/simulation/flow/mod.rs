@@ -8,6 +8,7 @@ mod changes;
 mod coupled_light;
 mod fields;
 mod forces;
+mod heat;
 mod initial;
 mod kernels;
 mod levels;
@@ -28,8 +29,8 @@ mod writer;
 
 pub(super) use acoustics::Acoustics;
 pub(super) use build::Restart;
-pub(super) use fields::read_field;
 pub(crate) use fields::{FieldImage, LeafFields};
+pub(super) use fields::{conducting_cells, read_field};
 pub use forces::{Force, ForceStatistics};
 pub(super) use memory::Deployment;
 pub(super) use state::FlowState;

@@ -49,7 +49,7 @@ impl FlowState {
                 "pressure": pressure,
                 "mean_scalars": flow.by_scalar(row[3..].iter().copied()),
             });
-            self.add_exchange(load, &mut summary);
+            self.add_exchange(load, true, &mut summary);
             all.insert(opening.name.clone(), summary);
         }
         Ok(all.into())

@@ -111,7 +111,7 @@ impl FlowState {
         if !due.is_empty() {
             let loads = self.monitored_loads()?;
             for (index, monitor) in due {
-                let row = self.force(monitor.body, &loads)?.row(self.time(), &setup.grid);
+                let row = self.force(monitor.body, &loads)?.row(self.time(), monitor, &setup.grid);
                 sink.append(&self.series[index], &[row])?;
             }
         }

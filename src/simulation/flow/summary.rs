@@ -69,6 +69,7 @@ impl FlowState {
             "mean_velocity": mean_velocity,
             "mean_pressure": means[0],
             "mean_scalars": flow.by_scalar(means[1..].iter().copied()),
+            "imbalance": self.imbalances(log)?,
             "averaged_samples": self.lattice.samples(),
             "bodies": self.bodies(&loads, log)?,
             "faces": self.faces(&loads, log)?,
@@ -128,11 +129,16 @@ impl FlowState {
     }
 
     /// Adds a boundary's area, and the mean flux of each scalar per area into the fluid.
-    pub(super) fn add_exchange(&self, load: &Load, summary: &mut Json) {
+    pub(super) fn add_exchange(&self, load: &Load, is_open: bool, summary: &mut Json) {
         let (flow, grid) = (&self.setup, &self.setup.grid);
         let per_area = if load.area > 0.0 { grid.scales.speed() / load.area } else { 0.0 };
         summary["area"] = (load.area * grid.cell_area()).into();
-        summary["flux"] = flow.by_scalar(load.scalar_inflows.iter().map(|own| own * per_area));
+        let fluxes = load.scalar_inflows.iter().zip(&flow.scalars);
+        summary["flux"] = flow
+            .by_scalar(fluxes.map(|(own, scalar)| own * per_area * scalar.capacity.unwrap_or(1.0)));
+        if let Some(heat) = self.heat_flow(load, is_open) {
+            summary["heat_flow"] = heat.into();
+        }
     }
 
     fn bodies(&mut self, loads: &Loads, log: &mut Log<'_>) -> Result<Json> {
@@ -147,7 +153,11 @@ impl FlowState {
                 "torque": if let [about_z] = torque { json!(about_z) } else { json!(torque) },
                 "y_plus": y_plus,
             });
-            self.add_exchange(load, &mut summary);
+            self.add_exchange(load, false, &mut summary);
+            self.summarize_solid(index, &mut summary, log)?;
+            if let Some(power) = force.power {
+                summary["power"] = power.into();
+            }
             if let Some((cd, cl)) = force.cd.zip(force.cl) {
                 (summary["cd"], summary["cl"]) = (cd.into(), cl.into());
             }
@@ -184,7 +194,7 @@ impl FlowState {
                 let inflow = if face.kind.is_open() { load.inflow } else { 0.0 };
                 summary["inflow"] = (inflow * grid.flow_rate_unit()).into();
                 summary["force"] = json!(Force::of_load(load, [0.0; 3], grid).components(grid)[0]);
-                self.add_exchange(load, &mut summary);
+                self.add_exchange(load, face.kind.is_open(), &mut summary);
             }
             if let Some(task) = task.filter(|_| face.kind.is_no_slip()) {
                 let y_plus = self.lattice.wall_units(task)?;

@@ -144,7 +144,10 @@ impl SurfaceMonitor {
             add("y_plus", Array2::from_shape_fn((count, 1), y_plus));
             for (n, scalar) in flow.scalars.iter().enumerate() {
                 add(&format!("wall_{}", scalar.name), column(4 + 2 * n).to_owned());
-                add(&format!("flux_{}", scalar.name), &column(5 + 2 * n) * scales.speed());
+                add(
+                    &format!("flux_{}", scalar.name),
+                    &column(5 + 2 * n) * scales.speed() * scalar.capacity.unwrap_or(1.0),
+                );
             }
             if !prefix.is_empty() {
                 let indices = mesh.interpolate(shear_indices(&rows, scales.pressure()).view());

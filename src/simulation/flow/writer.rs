@@ -25,7 +25,10 @@ impl FlowState {
             invalid!("`{name}` has the shape {shape:?}, and the values have {:?}", values.shape())
         })?;
         let values = if is_velocity { spread } else { spread.insert_axis(last) };
-        let solid = self.lattice.solid_in(&region)?.remove_axis(last);
+        let mut solid = self.lattice.solid_in(&region)?.remove_axis(last);
+        if flow.conducted() == Some(name) {
+            solid = solid & !self.lattice.conducting_in(name, &region)?.remove_axis(last);
+        }
 
         let cells = values.lanes(last).into_iter().zip(solid.indexed_iter());
         for (value, (cell, _)) in cells.filter(|(_, (_, is_solid))| !**is_solid) {

@@ -31,6 +31,7 @@ const FARTHEST_CUT: f32 = 1.1;
 /// An obstacle on one grid. Its links wrap around every axis, because it is not yet known which
 /// faces are periodic.
 pub struct VoxelizedObstacle {
+    pub obstacle: Obstacle,
     pub cells: Cells,
     pub cuts: LinkCrossings,
     /// Along each axis, the first cell of a period of the grid that holds the whole obstacle, if
@@ -80,6 +81,7 @@ impl VoxelizedObstacle {
         }
         let period = periodic::period(obstacle.bounds(), size);
         Ok(Self {
+            obstacle: obstacle.clone(),
             cells,
             cuts,
             period,

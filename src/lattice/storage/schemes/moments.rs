@@ -96,6 +96,10 @@ impl StorageScheme for MomentScheme {
         "lattice/storage/moments/incoming.cl"
     }
 
+    fn arriving_kernel(&self) -> &'static str {
+        "lattice/storage/moments/arriving.cl"
+    }
+
     fn mass_kernel(&self) -> &'static str {
         "lattice/storage/moments/mass.cl"
     }

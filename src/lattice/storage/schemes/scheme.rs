@@ -60,6 +60,9 @@ pub trait StorageScheme: Sync {
     /// Its `incoming.cl`, through which boundaries store populations.
     fn incoming_kernel(&self) -> &'static str;
 
+    /// Its `arriving.cl`, through which the bodies that move load what enters a cell.
+    fn arriving_kernel(&self) -> &'static str;
+
     /// Its `mass.cl`, through which interfaces conserve mass.
     fn mass_kernel(&self) -> &'static str;
 

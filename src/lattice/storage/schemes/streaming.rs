@@ -87,6 +87,10 @@ impl StorageScheme for StreamingScheme {
         "lattice/storage/populations/incoming.cl"
     }
 
+    fn arriving_kernel(&self) -> &'static str {
+        "lattice/storage/populations/arriving.cl"
+    }
+
     fn mass_kernel(&self) -> &'static str {
         "lattice/storage/populations/mass.cl"
     }

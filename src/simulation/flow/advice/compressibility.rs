@@ -2,7 +2,7 @@
 //! over `mach`, far slower than a real fluid's, and its faces reflect it.
 
 use crate::error::Result;
-use crate::setup::flow::{Drive, FlowSetup, Forcing, OpeningSetup};
+use crate::setup::flow::{BodySetup, Drive, FlowSetup, Forcing, OpeningSetup};
 use crate::setup::{Location, require_at};
 use crate::simulation::log::Log;
 use crate::text::{figure, significant};
@@ -32,7 +32,7 @@ pub(super) fn advise_on_mach(flow: &FlowSetup, log: &mut Log<'_>) {
 
 pub(super) fn advise_on_bodies(flow: &FlowSetup, log: &mut Log<'_>) {
     for body in &flow.bodies {
-        advise_on_speed(flow, &body.location, body.known_speed(flow.grid.dimensions()), log);
+        advise_on_speed(flow, &body.location, speed_of(flow, body), log);
     }
 }
 
@@ -43,13 +43,17 @@ fn advise_on_speed(flow: &FlowSetup, location: &Location, speed: f64, log: &mut 
     }
 }
 
-/// Refuses the values under which a flow diverges at once, which would lose its state.
-pub(in crate::simulation::flow) fn require_bearable(
+pub(in crate::simulation::flow) fn require_subsonic_bodies<'a>(
     flow: &FlowSetup,
-    wetted: &[Vec<[f64; 3]>],
+    bodies: impl Iterator<Item = &'a BodySetup>,
 ) -> Result<()> {
-    for body in &flow.bodies {
-        let speed = body.known_speed(flow.grid.dimensions());
+    for body in bodies {
+        let speed = speed_of(flow, body);
+        require_at!(
+            body,
+            speed.is_finite(),
+            "a formula of its `motion` is not finite at some time of the run"
+        );
         require_at!(
             body,
             speed < flow.speed_of_sound(),
@@ -57,6 +61,19 @@ pub(in crate::simulation::flow) fn require_bearable(
             figure(speed)
         );
     }
+    Ok(())
+}
+
+fn speed_of(flow: &FlowSetup, body: &BodySetup) -> f64 {
+    body.known_speed(&flow.grid, flow.stop.last_step().unwrap_or(flow.flow_through_steps() as u64))
+}
+
+/// Refuses the values under which a flow diverges at once, which would lose its state.
+pub(in crate::simulation::flow) fn require_bearable(
+    flow: &FlowSetup,
+    wetted: &[Vec<[f64; 3]>],
+) -> Result<()> {
+    require_subsonic_bodies(flow, flow.bodies.iter())?;
     require_subsonic_openings(flow)?;
     for (face, wetted) in flow.faces.iter().zip(wetted) {
         let top =

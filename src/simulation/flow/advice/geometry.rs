@@ -3,7 +3,7 @@
 use super::openings::inspect_opening;
 use crate::error::Result;
 use crate::lattice::{Face, Lattice, Obstacle, Wetted};
-use crate::setup::flow::{FlowSetup, MISFIT, Zone};
+use crate::setup::flow::{BodySetup, FlowSetup, MISFIT, Zone};
 use crate::setup::require_at;
 use crate::simulation::flow::state::Tasks;
 use crate::simulation::log::Log;
@@ -43,11 +43,11 @@ pub(in crate::simulation::flow) fn review_size(flow: &FlowSetup, index: usize, l
 pub(in crate::simulation::flow) fn review_periodic_cuts(
     flow: &FlowSetup,
     lattice: &Lattice,
-    obstacles: &[Obstacle],
+    (bodies, obstacles): (Vec<&BodySetup>, Vec<Obstacle>),
     log: &mut Log<'_>,
 ) -> Result<()> {
     for axis in (0..flow.grid.dimensions()).filter(|&k| flow.faces[2 * k].kind.is_periodic()) {
-        let cuts = flow.bodies.iter().zip(lattice.cut_off(obstacles, axis)?);
+        let cuts = bodies.iter().zip(lattice.cut_off(&obstacles, axis)?);
         for (body, face) in cuts.filter_map(|(body, face)| Some((body, face?))) {
             log.warn(format_args!(
                 "{}: the periodic face {face} cuts off a part of it that does not come back at {}; give it `periodic = true`, or make the two cuts alike",
@@ -90,6 +90,16 @@ pub(in crate::simulation::flow) fn inspect_geometry(
     let (loads, mut solid_cells) = (flow.location.wrap(lattice.loads())?, 0);
     for (body, &task) in flow.bodies.iter().zip(body_tasks) {
         let (location, cells) = (&body.location, lattice.cells_of(task)?);
+        if body.rigid_motion().is_some() {
+            let model = if flow.wall_model.is_some() { ", so it has no wall model" } else { "" };
+            log.fact(&format!("body {}", body.name), format_args!("it moves{model}"));
+            if loads.on(task)?.area == 0.0 {
+                log.warn(format_args!(
+                    "{location}: no fluid touches it at the start; check its position and unit"
+                ));
+            }
+            continue;
+        }
         log.fact(&format!("body {}", body.name), format_args!("{cells} cells"));
         solid_cells += cells;
         require_at!(

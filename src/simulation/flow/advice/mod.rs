@@ -12,7 +12,9 @@ mod stability;
 mod viscosity;
 mod walls;
 
-pub(super) use compressibility::{require_bearable, require_subsonic_openings, review_pressure};
+pub(super) use compressibility::{
+    require_bearable, require_subsonic_bodies, require_subsonic_openings, review_pressure,
+};
 pub(super) use fade::review_fade;
 pub(super) use geometry::{inspect_geometry, require_finite, review_periodic_cuts, review_size};
 pub(super) use outlets::review_outlets;

@@ -39,6 +39,7 @@ impl LeafFields {
         let mut fields = fields.to_vec();
         fields.retain(|field| field.exists(lattice) && field.is_of_flow());
         fields.push(OutputField::level());
+        fields.extend(flow.conducted().map(|_| OutputField::solid()));
         let (mut levels, mut candidates) = (Vec::new(), LevelBlocks::coarsest(&flow.grid, stride));
         while !candidates.blocks.is_empty() {
             let (mut leaves, mut divided) = (Vec::new(), Vec::new());
@@ -46,11 +47,15 @@ impl LeafFields {
                 let region = cells.region()?;
                 let (owners, solid) =
                     (flat(lattice.levels_in(&region)?), flat(lattice.solid_in(&region)?));
+                let conducts = flow
+                    .conducted()
+                    .map(|name| lattice.conducting_in(name, &region).map(flat))
+                    .transpose()?;
                 for &block in blocks {
                     let n = place_in(&cells, block);
                     if usize::from(owners[n]) > cells.level {
                         divided.push(block);
-                    } else if !solid[n] {
+                    } else if !solid[n] || conducts.as_ref().is_some_and(|own| own[n]) {
                         leaves.push(block);
                     }
                 }

@@ -7,5 +7,5 @@ mod wall_values;
 
 pub(crate) use image::FieldImage;
 pub(crate) use leaves::LeafFields;
-pub(in crate::simulation) use reader::read_field;
+pub(in crate::simulation) use reader::{conducting_cells, read_field};
 pub(super) use reader::{flat, spaced_cells};

@@ -152,3 +152,14 @@ pub(in crate::simulation) fn read_field(
         VectorPart::Whole => array,
     })
 }
+
+/// The solid cells in which a field has a value, if it is the scalar that some bodies conduct.
+pub(in crate::simulation) fn conducting_cells(
+    flow: &FlowSetup,
+    lattice: &mut Lattice,
+    field: &OutputField,
+    region: &Region,
+) -> Result<Option<ArrayD<bool>>> {
+    let is_own = |name: &&str| matches!(field.quantity, Quantity::Scalar(n) if flow.scalars[n].name == *name);
+    flow.conducted().filter(is_own).map(|name| lattice.conducting_in(name, region)).transpose()
+}

@@ -6,7 +6,7 @@
 use glam::IVec3;
 use rayon::prelude::*;
 
-use super::reader::{FieldReader, flat};
+use super::reader::{FieldReader, conducting_cells, flat};
 use crate::error::Result;
 use crate::lattice::{Lattice, MIN_CELLS_PER_THREAD, WallValue};
 use crate::setup::flow::{FlowSetup, OutputField, Quantity, Sampling, Statistic};
@@ -58,7 +58,11 @@ impl Slab {
             let components = values.len() / count;
             for k in (0..components).filter(|_| field.is_of_flow()) {
                 let given = self.prescribed(flow, lattice, field, k, &walls)?;
-                for ((point, weights), given) in walls.iter().zip(given) {
+                let conducts = conducting_cells(flow, lattice, field, &read.region()?)?
+                    .map_or(Vec::new(), flat);
+                for ((point, weights), given) in
+                    walls.iter().zip(given).filter(|own| conducts.get(own.0.0) != Some(&true))
+                {
                     let fluid =
                         weights.iter().map(|(n, weight)| weight * values[components * n + k]);
                     let least = if field.statistic == Statistic::Rms { 0.0 } else { f64::MIN };

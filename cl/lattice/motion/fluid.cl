@@ -1,0 +1,182 @@
+// The fluid at the bodies that move: interpolated bounce-back as on a wall at rest, the refilling of
+// fresh cells, and the momentum exchange of Wen et al., J. Comput. Phys. 266, 161 (2014), which is
+// Galilean invariant. Only links outside a body count, so no fluid within it adds to its force.
+//
+// Expects:
+//   D: the number of dimensions
+//   Q: the number of directions
+//   INDEX: the integer type of a cell's index
+//   BODIES: the number of the bodies that move
+//   SUM_GROUP: the work-items of a work-group
+//   FLAG_SOLID: the flag of a solid cell
+//   FLAG_COVERED: the bit that marks a cell which a body has covered in the last step
+//   DEBT_STEPS: the steps over which the bodies return the mass that they have lost
+//   load_own, own_moments, replace_own, amend_own: from the storage scheme's `access.cl`
+//   ARRIVAL_PARAMETERS, ARRIVALS, load_arriving: from the storage scheme's `arriving.cl`
+//   update_cell: from a collision's file
+
+#include "lattice/boundary/outlet.cl"
+#include "lattice/boundary/reduction.cl"
+#include "lattice/model/collision/operator.cl"
+#include "lattice/motion/near.cl"
+#include "lattice/storage/divergence.cl"
+#include "lattice/storage/memory.cl"
+
+// The mass that the links have made, which they give back in proportion to their weights.
+typedef struct {
+    long sums[2];  // that mass and the links' weights since the last update, in fixed point
+    float debt, offset;
+} MassDebt;
+
+#define DEBT_SCALE 0x1p40f
+
+// A fresh cell lies on the wall. It reflects the populations that arrive, and takes the others from
+// the equilibrium at the wall's velocity and the density that the arrivals imply.
+INLINE void refill(const MovingLink *own, const Moments *wall, real *f) {
+    real sum = 0, weight = 0, rest[Q];
+    equilibrium(wall, rest);
+    FOR_DIRECTIONS(i) if (i > 0 && own[i].kind == OPEN) {
+        sum += f[i] - rest[i];
+        weight += WEIGHT[i];
+    }
+    const real excess = weight > 0 ? sum / weight : 0;
+    FOR_DIRECTIONS(i) if (i == 0 || own[i].kind != OPEN) {
+        const bool reflects = i > 0 && own[opposite(i)].kind == OPEN;
+        f[i] = reflects ? f[opposite(i)] + (rest[i] - rest[opposite(i)]) : fma(WEIGHT[i], excess, rest[i]);
+    }
+}
+
+// The rule of `bounce_back.rs`, which is Bouzidi's for a `share` of 1. `pushed` is what the wall's
+// motion adds in plain bounce-back.
+INLINE real bounce(const real fraction, const real share, const real outgoing, const real upstream,
+                   const real own, const real pushed) {
+    const real gamma = -share * fabs(fraction - REAL(0.5)), alpha = 2 / (REAL(0.5) + fraction - gamma);
+    const real first = fma(alpha, gamma, (real)1), second = fma(-alpha, fraction, (real)1);
+    return fma(first, outgoing, fma(second, upstream, fma(1 - first - second, own, alpha / 2 * pushed)));
+}
+
+// Sets the incoming populations of a cell's moving links, and returns the mass that this makes.
+// `load` gets the force, the torque about the measured body's middle, and the area. The force
+// includes the outlets' `common` pressure.
+INLINE real apply_moving_links(const Bodies *moving, const int3 cell, const bool is_fresh,
+                               const MovingLink *own, const real *outgoing, const real share,
+                               const real offset, const int measured, const real common, real *f,
+                               real *load) {
+    real made = 0;
+    if (is_fresh) {
+        int body = 0;
+        FOR_DIRECTIONS(i) if (i > 0 && is_moving(own[i])) body = own[i].body;
+        const float3 u = velocity_at(moving, body, arm_to(moving, body, cell));
+        const Moments wall = {0, {u.x, u.y, u.z}};
+        refill(own, &wall, f);
+        made = f[0];
+    }
+    FOR_DIRECTIONS(i) if (i > 0 && is_moving(own[i])) {
+        const MovingLink link = own[i];
+        const float3 arm = arm_to_wall(moving, cell, i, link), velocity = velocity_at(moving, link.body, arm);
+        const real u[3] = {velocity.x, velocity.y, velocity.z}, pushed = 6 * WEIGHT[i] * along(i, u);
+        const real leaving = is_fresh ? f[i] - pushed : outgoing[opposite(i)];
+        if (!is_fresh) {
+            // In a gap of one cell there is nothing to interpolate with.
+            const bool is_in_gap = own[opposite(i)].kind != OPEN;
+            const real fraction = is_in_gap ? fmax(link.fraction, 0.5f) : link.fraction;
+            f[i] = bounce(fraction, is_in_gap ? 1 : share, leaving, f[opposite(i)], outgoing[i], pushed);
+        }
+        f[i] = fma(WEIGHT[i], offset, f[i]);
+        // The wall's own part is what the body displaces, which adds up to nothing if it is closed.
+        made += f[i] - (link.kind == CUT ? pushed + (is_fresh ? 0 : leaving) : 0);
+        if (measured != link.body || link.kind != CUT) continue;
+        real force[3] = {0};
+        FOR_AXES(k) force[k] = u[k] * (f[i] - leaving) - VELOCITY[i][k] * (f[i] + leaving + 6 * WEIGHT[i] * common);
+        const real way[3] = {arm.x, arm.y, arm.z};
+        UNROLL for (int k = 0; k < 3; k++) {
+            load[k] += force[k];
+            load[3 + k] += way[(k + 1) % 3] * force[(k + 2) % 3] - way[(k + 2) % 3] * force[(k + 1) % 3];
+        }
+        if (abs(VELOCITY[i][0]) + abs(VELOCITY[i][1]) + abs(VELOCITY[i][2]) == 1) load[6] += area_of(moving, cell, i, link);
+    }
+    return made;
+}
+
+// It runs before the sweep, once the boundaries at rest have stored their populations.
+kernel void gather_moving_fluid(POPULATION_PARAMETERS, ARRIVAL_PARAMETERS, NEAR_PARAMETERS,
+                                global MassDebt *debt, const float share,
+                                global const Outlet *restrict outlets, METER_PARAMETERS) {
+    local long parts[2 * SUM_GROUP];
+    if (get_group_id(0) * SUM_GROUP >= *count) return;
+    const Populations p = POPULATIONS(step & 1);
+    const uint n = get_global_id(0), state = n < *count ? cells[n].state : BURIED;
+    MovingLink own[Q];
+    real made = 0, weight = 0;
+    FOR_DIRECTIONS(i) if (i > 0 && state != BURIED) {
+        own[i] = links[n * Q + i];
+        weight += is_moving(own[i]) ? WEIGHT[i] : 0;
+    }
+    const bool is_changed = weight > 0 || state == FRESH;
+    if (is_changed) {
+        const Bodies moving = BODIES_IN(step, 0);
+        const int3 cell = vload3(0, cells[n].cell);
+        real outgoing[Q], f[Q], load[7] = {0};
+        load_own(&p, cell, outgoing);
+        load_arriving(&p, cell, ARRIVALS, f);
+        made = apply_moving_links(&moving, cell, state == FRESH, own, outgoing, share, debt->offset, measured,
+                                  outlets->pressure[0], f, load);
+        FOR_DIRECTIONS(i) saved[n * Q + i] = f[i];
+        if (measured >= 0) {
+            const uint row = atomic_inc(row_count);
+            UNROLL for (int k = 0; k < 7; k++) rows[7 * row + k] = load[k];
+        }
+    } else if (n < *count && state == BURIED) {
+        made = -own_moments(&p, vload3(0, cells[n].cell)).excess;
+    }
+    if (n < *count) is_redone[n] = is_changed;
+    parts[2 * get_local_id(0)] = measured < 0 ? to_fixed_point(made * DEBT_SCALE) : 0;
+    parts[2 * get_local_id(0) + 1] = measured < 0 ? to_fixed_point(weight * DEBT_SCALE) : 0;
+    add_for_work_group(debt->sums, parts, 2);
+}
+
+// It runs after some steps, once the sums of all blocks are merged.
+kernel void return_moving_mass(global MassDebt *debt, const float steps) {
+    if (get_global_id(0) > 0) return;
+    const float weight = debt->sums[1] / (DEBT_SCALE * steps);
+    debt->debt = weight > 0 ? debt->debt + debt->sums[0] / DEBT_SCALE : 0;
+    debt->offset = weight > 0 ? -debt->debt / (DEBT_STEPS * weight) : 0;
+    debt->sums[0] = debt->sums[1] = 0;
+}
+
+// It runs after the step's flip.
+kernel void collide_moving_fluid(POPULATION_PARAMETERS, NEAR_PARAMETERS, global Divergence *divergence,
+                                 UPDATE_PARAMETERS) {
+    const uint n = get_global_id(0);
+    if (n >= *count || !is_redone[n]) return;
+    const Populations p = POPULATIONS(step & 1);
+    const Update update = UPDATE;
+    const int3 cell = vload3(0, cells[n].cell);
+    real f[Q], out[Q];
+    FOR_DIRECTIONS(i) f[i] = saved[n * Q + i];
+    const truths failed = update_cell(&update, cell, index_of(p.grid, cell), step - 1, true, f, out);
+    amend_own(&p, cell, step, out);
+    record_divergence(divergence, failed, 1, step - 1, cell);
+}
+
+// Marks the cells that the bodies have covered in the last step, and gives them the body's velocity.
+// With a `shift` of -1 it takes the pose from the batch of the next step.
+kernel void cover_fluid(POPULATION_PARAMETERS, global uchar *restrict flags, BODY_PARAMETERS,
+                        const int body, const int4 size, const int shift PUBLISHED_PARAMETERS) {
+    const Bodies moving = BODIES_IN(step - 1 - shift, shift);
+    const Populations p = POPULATIONS(step & 1);
+    int3 cell;
+    if (!find_cell_at_body(p.grid, &moving, body, size.xyz, &cell)) return;
+    const INDEX at = index_of(p.grid, cell);
+    const uchar flag = flags[at];
+    const int covering = flag == FLAG_SOLID ? -1 : covering_body(&moving, cell);
+    if ((covering >= 0) != ((flag & FLAG_COVERED) != 0)) flags[at] = flag ^ FLAG_COVERED;
+    if (covering != body || !is_own(p.grid, cell)) return;
+    const float3 u = velocity_at(&moving, body, arm_to(&moving, body, cell));
+    const Moments m = {0, {u.x, u.y, u.z}};
+    global real *const planes[D + 3] = PUBLISHED;
+    real f[Q];
+    equilibrium(&m, f);
+    replace_own(&p, cell, f);
+    publish(planes, at, true, &m, 0);
+}

@@ -1,0 +1,18 @@
+//! Conduction in solids, for conjugate heat transfer.
+//!
+//! The solids are a finite-volume network, with a node for each body's part of each cell. The
+//! fluid's links meet its nodes through a Robin condition at the true surface, and each node loses
+//! exactly what its links have given. Every device has the whole network.
+
+mod false_transient;
+mod network;
+mod parts;
+mod solids;
+mod stepping;
+
+pub use network::{Network, Stencil};
+pub use parts::LevelGeometry;
+pub use solids::{SolidRange, SolidValue, Solids};
+pub use stepping::{LinkConductance, advance_solids};
+#[cfg(test)]
+pub use stepping::{NodeRecord, TermRecord, conduction_source};

@@ -1,0 +1,162 @@
+//! The solids' step, which follows each step of the coarsest level.
+//!
+//! It is the scheme of Du Fort and Frankel, Math. Tables Aids Comput. 7, 135 (1953), which is
+//! explicit and stable at any conductivity. It adds an inertia to the heat equation. Each node has
+//! only as much of that as its stability needs, and with none the scheme is forward Euler.
+
+use std::sync::Arc;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::Solids;
+use super::false_transient::{FalseTransient, PERIOD};
+use super::network::Node;
+use super::solids::LABEL;
+use crate::device::{Buffer, Program, Source};
+use crate::error::Result;
+use crate::formula::Emitter;
+use crate::lattice::partition::Block;
+use crate::lattice::storage::{PopulationFormat, list_range};
+use crate::schedule::{Launch, Schedule, Task};
+
+/// Without this margin nothing would damp a checkerboard.
+const MARGIN: f64 = 1.1;
+/// A link answers a change that alternates from step to step with more than its conductance.
+const LINK_MARGIN: f64 = 2.0;
+
+/// `Node` in `cl/lattice/conduction/solids.cl`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct NodeRecord {
+    pub first_edge: u32,
+    pub first_term: u32,
+    pub task: u32,
+    pub volume: f32,
+    pub capacity: f32,
+    pub inertia: f32,
+}
+
+/// `Term` in that file.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct TermRecord {
+    pub task: u32,
+    pub at: [f32; 3],
+    pub factor: f32,
+    pub conductance: f32,
+}
+
+/// What a link of the fluid takes from a node in a step, in the units of the coarsest level.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct LinkConductance {
+    pub node: u32,
+    /// For each unit by which the node's value has just risen.
+    pub conductance: f32,
+    pub area: f32,
+    pub resistance: f32,
+}
+
+/// The source of the solids' kernels, with the `case` of each task's formula.
+pub fn conduction_source(format: &PopulationFormat, cases: &str) -> Source {
+    format.source().define("GIVEN_CASES", cases).include("lattice/conduction/solids.cl")
+}
+
+impl Solids {
+    /// A launch of one of their kernels on the n-th block's device, with the numbers of their formulas.
+    pub fn launch(&self, block: &Block, kernel: &str, count: usize) -> Result<(Launch, Vec<f64>)> {
+        let mut emitter = Emitter::default();
+        let powers = self
+            .network
+            .conductors
+            .iter()
+            .map(|(task, (own, volume))| (task, own.power.scaled(1.0 / volume, 0.0)));
+        let given =
+            powers.chain(self.network.conditions.iter().map(|(task, own)| (task, own.0.clone())));
+        let cases: String = given
+            .map(|(task, own)| format!("case {task}: return {}; ", emitter.emit(&own)))
+            .collect();
+        let program =
+            Program::build(&block.device, &conduction_source(&block.fluid.format, &cases))?;
+        Ok((Launch::new(&program, kernel, list_range(count)), emitter.numbers))
+    }
+
+    /// Queues adding the present values to the averages, as their n-th sample.
+    pub fn accumulate(&self, blocks: &[Block], sample: u64) -> Result<()> {
+        let count = self.network.nodes.len();
+        blocks.iter().zip(&self.copies).try_for_each(|(block, own)| {
+            let launch = self
+                .launch(block, "average_nodes", count)?
+                .0
+                .value(count as u32)
+                .current(&own.values);
+            launch.buffer(&own.states).value(sample).builtin()?.run()
+        })
+    }
+}
+
+/// The blocks are those of the coarsest level, and the links those of all levels and ranks.
+pub fn advance_solids(
+    solids: &Arc<Solids>,
+    (blocks, number): (&[Block], usize),
+    links: &[LinkConductance],
+) -> Result<Schedule> {
+    let (network, clock) = (&solids.network, &blocks[0].fluid.memory);
+    let of_edges =
+        |n| network.edges_of(n).iter().map(|own| f64::from(own.conductance)).sum::<f64>();
+    let mut stiffness = Vec::from_iter((0..network.nodes.len()).map(of_edges));
+    network.terms.iter().for_each(|own| stiffness[own.node as usize] += own.conductance);
+    links
+        .iter()
+        .for_each(|own| stiffness[own.node as usize] += LINK_MARGIN * f64::from(own.conductance));
+    let transient = FalseTransient::new(solids, links);
+    let record = |(n, node): (usize, &Node)| {
+        let capacity = network.conductor(node).capacity * node.volume;
+        let capacity = transient.as_ref().map_or(capacity, |own| {
+            own.capacity(n, capacity, stiffness[n] * f64::from(node.spacing))
+        });
+        NodeRecord {
+            first_edge: network.first_edges[n],
+            first_term: network.terms.partition_point(|own| (own.node as usize) < n) as u32,
+            task: node.task,
+            volume: node.volume as f32,
+            capacity: capacity as f32,
+            inertia: ((MARGIN * stiffness[n] - capacity) / 2.0).max(0.0) as f32,
+        }
+    };
+    let mut nodes = Vec::from_iter(network.nodes.iter().enumerate().map(record));
+    let count = nodes.len();
+    nodes.push(NodeRecord {
+        first_edge: network.edges.len() as u32,
+        first_term: network.terms.len() as u32,
+        ..Zeroable::zeroed()
+    });
+    let terms = Vec::from_iter(network.terms.iter().map(|own| TermRecord {
+        task: own.task as u32,
+        at: own.at.as_vec3().into(),
+        factor: own.factor as f32,
+        conductance: own.conductance as f32,
+    }));
+    let mut all = Schedule::new();
+    for (block, own) in blocks.iter().zip(&solids.copies) {
+        let (device, (launch, numbers)) = (&block.device, solids.launch(block, "conduct", count)?);
+        let launch = launch.value(count as u32).buffer(&Buffer::from_slice(device, LABEL, &nodes)?);
+        let launch = launch
+            .buffer(&Buffer::from_slice(device, LABEL, &network.edges)?)
+            .buffer(&Buffer::from_slice(device, LABEL, &terms)?);
+        let launch = launch
+            .buffer(&Buffer::from_slice(device, LABEL, &solids.precision.encode(&numbers))?)
+            .flips(clock);
+        let launch = launch.current(&own.values).next(&own.values).buffer(&own.states);
+        all = all
+            .then(launch.buffer(&block.divergence).value(2 + number as u32).builtin()?)
+            .then(Task::flip(&own.values));
+    }
+    let Some(transient) = transient else { return Ok(all) };
+    let solids = solids.clone();
+    Ok(all.then(Task::periodic(
+        clock,
+        PERIOD,
+        Task::host(move || transient.leap(&solids, |n| [nodes[n].capacity, nodes[n].inertia])),
+    )))
+}
