@@ -10,6 +10,7 @@
 //   SUM_GROUP: the work-items of a work-group
 //   FLAG_SOLID: the flag of a solid cell
 //   FLAG_COVERED: the bit that marks a cell which a body has covered in the last step
+//   LOAD_SUMS, LOAD_SCALE: the sums of a body's load, and their value for a load of 1
 //   DEBT_STEPS: the steps over which the bodies return the mass that they have lost
 //   load_own, own_moments, replace_own, amend_own: from the storage scheme's `access.cl`
 //   ARRIVAL_PARAMETERS, ARRIVALS, load_arriving: from the storage scheme's `arriving.cl`
@@ -31,8 +32,9 @@ typedef struct {
 #define DEBT_SCALE 0x1p40f
 
 // A fresh cell lies on the wall. It reflects the populations that arrive, and takes the others from
-// the equilibrium at the wall's velocity and the density that the arrivals imply.
-INLINE void refill(const MovingLink *own, const Moments *wall, real *f) {
+// the equilibrium at the wall's velocity and the density that the arrivals imply. `outgoing` gets
+// what a collision at this `rate` would have left of them, without which its force would jump.
+INLINE void refill(const MovingLink *own, const Moments *wall, const real rate, real *f, real *outgoing) {
     real sum = 0, weight = 0, rest[Q];
     equilibrium(wall, rest);
     FOR_DIRECTIONS(i) if (i > 0 && own[i].kind == OPEN) {
@@ -40,10 +42,12 @@ INLINE void refill(const MovingLink *own, const Moments *wall, real *f) {
         weight += WEIGHT[i];
     }
     const real excess = weight > 0 ? sum / weight : 0;
+    FOR_DIRECTIONS(i) rest[i] = fma(WEIGHT[i], excess, rest[i]);
     FOR_DIRECTIONS(i) if (i == 0 || own[i].kind != OPEN) {
         const bool reflects = i > 0 && own[opposite(i)].kind == OPEN;
-        f[i] = reflects ? f[opposite(i)] + (rest[i] - rest[opposite(i)]) : fma(WEIGHT[i], excess, rest[i]);
+        f[i] = reflects ? f[opposite(i)] + (rest[i] - rest[opposite(i)]) : rest[i];
     }
+    FOR_DIRECTIONS(i) outgoing[i] = fma(rate, rest[i] - f[i], f[i]);
 }
 
 // The rule of `bounce_back.rs`, which is Bouzidi's for a `share` of 1. `pushed` is what the wall's
@@ -55,84 +59,97 @@ INLINE real bounce(const real fraction, const real share, const real outgoing, c
     return fma(first, outgoing, fma(second, upstream, fma(1 - first - second, own, alpha / 2 * pushed)));
 }
 
+INLINE real pushed_along(const int i, const float3 velocity) {
+    const real u[3] = {velocity.x, velocity.y, velocity.z};
+    return 6 * WEIGHT[i] * along(i, u);
+}
+
 // Sets the incoming populations of a cell's moving links, and returns the mass that this makes.
-// `load` gets the force, the torque about the measured body's middle, and the area. The force
-// includes the outlets' `common` pressure.
 INLINE real apply_moving_links(const Bodies *moving, const int3 cell, const bool is_fresh,
-                               const MovingLink *own, const real *outgoing, const real share,
-                               const real offset, const int measured, const real common, real *f,
-                               real *load) {
+                               const MovingLink *own, const float2 rule, const real offset, real *f,
+                               real *outgoing) {
     real made = 0;
     if (is_fresh) {
         int body = 0;
         FOR_DIRECTIONS(i) if (i > 0 && is_moving(own[i])) body = own[i].body;
         const float3 u = velocity_at(moving, body, arm_to(moving, body, cell));
         const Moments wall = {0, {u.x, u.y, u.z}};
-        refill(own, &wall, f);
+        refill(own, &wall, rule.y, f, outgoing);
         made = f[0];
     }
     FOR_DIRECTIONS(i) if (i > 0 && is_moving(own[i])) {
         const MovingLink link = own[i];
-        const float3 arm = arm_to_wall(moving, cell, i, link), velocity = velocity_at(moving, link.body, arm);
-        const real u[3] = {velocity.x, velocity.y, velocity.z}, pushed = 6 * WEIGHT[i] * along(i, u);
-        const real leaving = is_fresh ? f[i] - pushed : outgoing[opposite(i)];
+        const real pushed = pushed_along(i, velocity_at(moving, link.body, arm_to_wall(moving, cell, i, link)));
+        const real leaving = outgoing[opposite(i)];
         if (!is_fresh) {
             // In a gap of one cell there is nothing to interpolate with.
             const bool is_in_gap = own[opposite(i)].kind != OPEN;
             const real fraction = is_in_gap ? fmax(link.fraction, 0.5f) : link.fraction;
-            f[i] = bounce(fraction, is_in_gap ? 1 : share, leaving, f[opposite(i)], outgoing[i], pushed);
+            f[i] = bounce(fraction, is_in_gap ? 1 : rule.x, leaving, f[opposite(i)], outgoing[i], pushed);
         }
         f[i] = fma(WEIGHT[i], offset, f[i]);
         // The wall's own part is what the body displaces, which adds up to nothing if it is closed.
         made += f[i] - (link.kind == CUT ? pushed + (is_fresh ? 0 : leaving) : 0);
-        if (measured != link.body || link.kind != CUT) continue;
-        real force[3] = {0};
-        FOR_AXES(k) force[k] = u[k] * (f[i] - leaving) - VELOCITY[i][k] * (f[i] + leaving + 6 * WEIGHT[i] * common);
-        const real way[3] = {arm.x, arm.y, arm.z};
-        UNROLL for (int k = 0; k < 3; k++) {
-            load[k] += force[k];
-            load[3 + k] += way[(k + 1) % 3] * force[(k + 2) % 3] - way[(k + 2) % 3] * force[(k + 1) % 3];
-        }
-        if (abs(VELOCITY[i][0]) + abs(VELOCITY[i][1]) + abs(VELOCITY[i][2]) == 1) load[6] += area_of(moving, cell, i, link);
     }
     return made;
 }
 
-// It runs before the sweep, once the boundaries at rest have stored their populations.
+// Adds a cell's force on one body, its torque about the body's middle, and with `measuring` its area.
+// The force includes the outlets' `common` pressure.
+INLINE void add_load(const Bodies *moving, const int body, const int3 cell, const MovingLink *own,
+                     const real *f, const real *outgoing, const real common, const bool measuring, real *load) {
+    FOR_DIRECTIONS(i) if (i > 0 && own[i].kind == CUT && own[i].body == body) {
+        const float3 arm = arm_to_wall(moving, cell, i, own[i]), velocity = velocity_at(moving, body, arm);
+        const real u[3] = {velocity.x, velocity.y, velocity.z}, way[3] = {arm.x, arm.y, arm.z};
+        const real leaving = outgoing[opposite(i)];
+        real force[3] = {0};
+        FOR_AXES(k) force[k] = u[k] * (f[i] - leaving) - VELOCITY[i][k] * (f[i] + leaving + 6 * WEIGHT[i] * common);
+        UNROLL for (int k = 0; k < 3; k++) {
+            load[k] += force[k];
+            load[3 + k] += way[(k + 1) % 3] * force[(k + 2) % 3] - way[(k + 2) % 3] * force[(k + 1) % 3];
+        }
+        const bool is_on_axis = abs(VELOCITY[i][0]) + abs(VELOCITY[i][1]) + abs(VELOCITY[i][2]) == 1;
+        if (is_on_axis && measuring) load[6] += area_of(moving, cell, i, own[i]);
+    }
+}
+
+// It runs before the sweep, once the boundaries at rest have stored their populations. `rule` has the
+// share of Bouzidi's rule, and the relaxation rate. `loads` has the sums of the last steps.
 kernel void gather_moving_fluid(POPULATION_PARAMETERS, ARRIVAL_PARAMETERS, NEAR_PARAMETERS,
-                                global MassDebt *debt, const float share,
-                                global const Outlet *restrict outlets, METER_PARAMETERS) {
-    local long parts[2 * SUM_GROUP];
+                                global MassDebt *debt, const float2 rule, global const Outlet *restrict outlets,
+                                global long *loads, const uint measuring) {
+    local long parts[LOAD_SUMS * SUM_GROUP];
     if (get_group_id(0) * SUM_GROUP >= *count) return;
     const Populations p = POPULATIONS(step & 1);
-    const uint n = get_global_id(0), state = n < *count ? cells[n].state : BURIED;
+    const Bodies moving = BODIES_IN(step, 0);
+    const uint n = get_global_id(0), item = get_local_id(0), state = n < *count ? cells[n].state : BURIED;
+    const int3 cell = n < *count ? vload3(0, cells[n].cell) : 0;
     MovingLink own[Q];
-    real made = 0, weight = 0;
-    FOR_DIRECTIONS(i) if (i > 0 && state != BURIED) {
-        own[i] = links[n * Q + i];
+    real outgoing[Q], f[Q], made = 0, weight = 0;
+    FOR_DIRECTIONS(i) if (i > 0) {
+        own[i] = state == BURIED ? (MovingLink){UNCUT, 0, OPEN} : links[n * Q + i];
         weight += is_moving(own[i]) ? WEIGHT[i] : 0;
     }
     const bool is_changed = weight > 0 || state == FRESH;
     if (is_changed) {
-        const Bodies moving = BODIES_IN(step, 0);
-        const int3 cell = vload3(0, cells[n].cell);
-        real outgoing[Q], f[Q], load[7] = {0};
         load_own(&p, cell, outgoing);
         load_arriving(&p, cell, ARRIVALS, f);
-        made = apply_moving_links(&moving, cell, state == FRESH, own, outgoing, share, debt->offset, measured,
-                                  outlets->pressure[0], f, load);
+        made = apply_moving_links(&moving, cell, state == FRESH, own, rule, debt->offset, f, outgoing);
         FOR_DIRECTIONS(i) saved[n * Q + i] = f[i];
-        if (measured >= 0) {
-            const uint row = atomic_inc(row_count);
-            UNROLL for (int k = 0; k < 7; k++) rows[7 * row + k] = load[k];
-        }
     } else if (n < *count && state == BURIED) {
-        made = -own_moments(&p, vload3(0, cells[n].cell)).excess;
+        made = -own_moments(&p, cell).excess;
     }
     if (n < *count) is_redone[n] = is_changed;
-    parts[2 * get_local_id(0)] = measured < 0 ? to_fixed_point(made * DEBT_SCALE) : 0;
-    parts[2 * get_local_id(0) + 1] = measured < 0 ? to_fixed_point(weight * DEBT_SCALE) : 0;
+    parts[2 * item] = measuring ? 0 : to_fixed_point(made * DEBT_SCALE);
+    parts[2 * item + 1] = measuring ? 0 : to_fixed_point(weight * DEBT_SCALE);
     add_for_work_group(debt->sums, parts, 2);
+    for (int body = 0; body < BODIES; body++) {
+        real load[LOAD_SUMS] = {0};
+        if (is_changed) add_load(&moving, body, cell, own, f, outgoing, outlets->pressure[0], measuring, load);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        UNROLL for (int k = 0; k < LOAD_SUMS; k++) parts[LOAD_SUMS * item + k] = to_fixed_point(load[k] * LOAD_SCALE);
+        add_for_work_group(loads_of(loads, step) + LOAD_SUMS * body, parts, LOAD_SUMS);
+    }
 }
 
 // It runs after some steps, once the sums of all blocks are merged.

@@ -7,6 +7,7 @@
 //   D: the number of dimensions
 //   Q: the number of directions
 //   BODIES: the number of the bodies that move
+//   LOAD_SUMS: the sums of a body's load
 //   CUBE_INSIDE, CUBE_NEAR: the bits of a cube's entry
 //   FLAG_SOLID: the flag of a solid cell
 //   FLAG_OVERLAP: the bit that marks the overlap with another level, or 0 if there is one level
@@ -18,6 +19,11 @@
 
 INLINE bool is_near(const Bodies *moving, const int body, const int3 cell) {
     return entry_at(moving, body, place_in_box(moving, body, arm_to(moving, body, cell))) & CUBE_NEAR;
+}
+
+kernel void begin_step(global uint *count, global long *loads, const ulong step) {
+    if (get_global_id(0) == 0) *count = 0;
+    if (get_global_id(0) < BODIES * LOAD_SUMS) loads_of(loads, step)[get_global_id(0)] = 0;
 }
 
 // The order of the list differs from run to run, and no result depends on it.

@@ -1,4 +1,9 @@
 // A cell near a body that moves, and its links.
+//
+// Expects:
+//   D: the number of dimensions
+//   BODIES: the number of the bodies that move
+//   LOAD_STEPS, LOAD_SUMS: the steps whose loads are kept, and the sums of a body in each
 
 #include "lattice/motion/body.cl"
 
@@ -27,8 +32,9 @@ typedef struct {
         global const MovingLink *restrict links, global uchar *restrict is_redone,    \
         global real *restrict saved
 
-// In a measurement only the links of one body count, and each cell that has any adds a row.
-#define METER_PARAMETERS const int measured, global real *restrict rows, global uint *row_count
+INLINE global long *loads_of(global long *loads, const ulong step) {
+    return loads + step % LOAD_STEPS * BODIES * LOAD_SUMS;
+}
 
 INLINE bool is_moving(const MovingLink link) { return link.kind >= CUT; }
 

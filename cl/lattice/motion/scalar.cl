@@ -27,9 +27,11 @@ INLINE bool is_held(const int body, const float3 wall, const real t, global cons
 }
 
 // It runs before the sweep, once the boundaries at rest have stored their populations. The rules
-// act on the populations without the part that the flow carries.
+// act on the populations without the part that the flow carries. If a body is `measured`, each cell
+// only adds a row with what enters from that body.
 kernel void gather_moving_scalar(POPULATION_PARAMETERS, NEAR_PARAMETERS, global const real *restrict conditions,
-                                 METER_PARAMETERS, UPDATE_PARAMETERS) {
+                                 const int measured, global real *restrict rows, global uint *row_count,
+                                 UPDATE_PARAMETERS) {
     const uint n = get_global_id(0);
     if (n >= *count) return;
     const bool is_fresh = cells[n].state == FRESH;

@@ -72,6 +72,9 @@ pub(super) struct LevelHeader {
     /// The words of the mass that the bodies which move have to return.
     #[serde(default)]
     pub mass_debt: [u64; 3],
+    /// The words of their last loads.
+    #[serde(default)]
+    pub loads: Vec<i64>,
 }
 
 impl CheckpointHeader {

@@ -64,6 +64,15 @@ pub fn restore(
         mass_fixer.set(number, budget, levels.iter().flat_map(|own| own.blocks))?;
     }
     for (view, level) in saved() {
+        require!(
+            level.loads.is_empty() || view.step.moving.is_some(),
+            "{path} is of a lattice with bodies that move"
+        );
+        view.step
+            .moving
+            .iter()
+            .try_for_each(|own| own.history.set_words(&level.loads))
+            .map_err(|error| error.within(&path))?;
         // The sums are those of all blocks, so only one gets them.
         let debt: MassDebt = bytemuck::cast(level.mass_debt);
         let mut blocks = view.blocks.iter().zip(view.partition.local_blocks());

@@ -33,6 +33,7 @@ pub fn save(
             lattice: identity(view, tracers),
             set_at: view.start_step,
             link_groups: view.step.fluid_boundaries.groups[0].len(),
+            loads: view.step.moving.as_ref().map_or(Ok(Vec::new()), |own| own.history.words())?,
             mass_debt: bytemuck::cast(mass_debt(view.blocks, view.partition.ranks())?),
         })
     };

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::fault::PlanError;
+use super::motion::LoadHistory;
 use super::planner::RunHistory;
 use super::tasks::TaskChange;
 use super::time_step::TimeStep;
@@ -29,6 +30,8 @@ pub struct Level {
     step: Option<Arc<TimeStep>>,
     /// The link groups of the last step that was made, whose state the next one inherits.
     groups: Option<Buffer<LinkGroup>>,
+    /// The same for the loads on the bodies that move.
+    loads: Option<Arc<LoadHistory>>,
     /// For each scalar, the solids that conduct it. It is empty if none does.
     solids: Vec<Option<Arc<Solids>>>,
     /// The step at which the fluid was last set.
@@ -57,6 +60,7 @@ impl Level {
             topology: None,
             step: None,
             groups: None,
+            loads: None,
             solids: Vec::new(),
             start_step: 0,
             is_started: false,
@@ -228,9 +232,11 @@ impl Level {
         let history = RunHistory {
             start_step: self.start_step,
             groups: self.groups.as_ref(),
+            loads: self.loads.as_ref(),
             solids: &self.solids,
         };
         let step = TimeStep::new(&self.partition, &self.blocks, topology, &self.tasks, history)?;
+        self.loads = step.moving.as_ref().map(|own| own.history.clone());
         self.groups = Some(step.fluid_boundaries.groups[0].clone());
         Ok(self.step.insert(Arc::new(step)).clone())
     }

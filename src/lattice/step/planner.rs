@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::IVec3;
 
 use super::fault::PlanError;
+use super::motion::LoadHistory;
 use super::topology::LevelTopology;
 use crate::device::Buffer;
 use crate::error::Result;
@@ -27,6 +28,8 @@ pub struct RunHistory<'a> {
     pub start_step: u64,
     /// The link groups of the step that this one replaces.
     pub groups: Option<&'a Buffer<LinkGroup>>,
+    /// Its loads on the bodies that move.
+    pub loads: Option<&'a Arc<LoadHistory>>,
     /// For each scalar, the solids that conduct it. It may be empty.
     pub solids: &'a [Option<Arc<Solids>>],
 }

@@ -119,6 +119,7 @@ impl TimeStep {
             (tasks, &topology, &boundaries),
             (collision, &accelerations),
             &updates,
+            history,
         )?;
         let around = |scalar, sweep: Schedule| {
             moving.iter().fold(sweep, |sweep, own| own.around(scalar, sweep))

@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::IVec3;
 
+use super::history::{self, LoadHistory};
 use super::poses::{BATCH, PoseRecord, Poses};
 use crate::device::{Buffer, Program, Range, Source};
 use crate::error::Result;
@@ -12,8 +13,6 @@ use crate::lattice::storage::list_range;
 use crate::schedule::{Launch, Schedule, Task};
 
 const LABEL: &str = "moving bodies";
-/// The reals of a row of a measurement.
-pub const ROW: usize = 7;
 
 /// `Body` in `cl/lattice/motion/body.cl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -48,6 +47,9 @@ pub fn define_bodies(source: Source, count: usize) -> Source {
         .define("BODIES", count)
         .define("POSE_BATCH", BATCH)
         .define("AT_INTERFACE", format!("{AT_INTERFACE}u")))
+    .define("LOAD_STEPS", history::STEPS)
+    .define("LOAD_SUMS", history::SUMS)
+    .define("LOAD_SCALE", format!("{:?}f", history::SCALE))
     .define("FIELD_STEPS", STEPS)
     .define("FIELD_BRICK", BRICK)
     .define("FIELD_RESOLUTION", RESOLUTION)
@@ -58,6 +60,7 @@ pub fn define_bodies(source: Source, count: usize) -> Source {
 
 pub struct BlockBodies {
     pub block: Block,
+    pub loads: Buffer<i64>,
     bodies: Buffer<BodyRecord>,
     poses: Buffer<PoseRecord>,
     entries: Buffer<u32>,
@@ -76,7 +79,7 @@ pub struct BlockBodies {
 
 impl BlockBodies {
     /// It is the n-th block of its rank.
-    pub fn new(block: &Block, n: usize, poses: &Poses) -> Result<Self> {
+    pub fn new(block: &Block, n: usize, poses: &Poses, history: &LoadHistory) -> Result<Self> {
         let (device, layout) = (&block.device, block.layout());
         let (mut records, mut entries, mut bricks) =
             (Vec::new(), Vec::<u32>::new(), Vec::<[i8; BRICK]>::new());
@@ -97,6 +100,7 @@ impl BlockBodies {
         let (room, real) = (room.min(layout.subdomain.cells.len()), layout.precision.real_bytes());
         Ok(Self {
             block: block.clone(),
+            loads: history.sums[n].clone(),
             bodies: Buffer::from_slice(device, LABEL, &records)?,
             poses: poses.buffers[n].clone(),
             entries: Buffer::from_slice(device, LABEL, &entries)?,
@@ -108,7 +112,7 @@ impl BlockBodies {
             links: Buffer::new(device, LABEL, room * layout.directions())?,
             is_redone: Buffer::new(device, LABEL, room)?,
             saved: Buffer::new(device, LABEL, room * layout.directions() * real)?,
-            rows: Buffer::new(device, LABEL, room * ROW * real)?,
+            rows: Buffer::new(device, LABEL, room * real)?,
             row_count: Buffer::zeroed(device, LABEL, 1)?,
         })
     }
@@ -143,7 +147,10 @@ impl BlockBodies {
             .buffer(&self.links)
             .value(closed)
             .buffer(divergence);
-        Ok(Schedule::from(Task::fill(&self.count, 0)).then(lists).then(cut.builtin()?))
+        let begin =
+            Launch::new(&program, "begin_step", list_range(self.boxes.len() * history::SUMS));
+        let begin = begin.buffer(&self.count).buffer(&self.loads).flips(&fluid.memory).builtin()?;
+        Ok(Schedule::from(begin).then(lists).then(cut.builtin()?))
     }
 
     /// A launch for each body over its box, or with `is_whole` over the block. `start` binds the
@@ -175,7 +182,7 @@ impl BlockBodies {
         launch.buffer(&self.is_redone).buffer(&self.saved)
     }
 
-    /// Binds `METER_PARAMETERS`, for the body that is measured if any is.
+    /// Binds the body whose flux of a scalar is measured, if any is, and the rows for that.
     pub fn bind_meter(&self, launch: Launch, measured: Option<usize>) -> Launch {
         launch
             .value(measured.map_or(-1, |own| own as i32))
@@ -183,11 +190,11 @@ impl BlockBodies {
             .buffer(&self.row_count)
     }
 
-    /// Runs a measurement, and appends the `width` reals of each of its rows.
-    pub fn read_rows(&self, measurement: &Task, width: usize, values: &mut Vec<f64>) -> Result<()> {
+    /// Runs a measurement, and appends its rows.
+    pub fn read_rows(&self, measurement: &Task, values: &mut Vec<f64>) -> Result<()> {
         let precision = self.block.layout().precision;
         Schedule::from(Task::fill(&self.row_count, 0)).then(measurement.clone()).run(1)?;
-        let reals = self.row_count.to_vec()?[0] as usize * width;
+        let reals = self.row_count.to_vec()?[0] as usize;
         self.rows
             .first(reals * precision.real_bytes())
             .map(|bytes| precision.decode(&bytes, values))

@@ -24,7 +24,7 @@ pub struct MovingKernels {
     pub gather: Task,
     /// It runs after the flip of the populations.
     pub finish: Schedule,
-    /// For each body, the measurement of its load in the next step.
+    /// The measurements of the next step: one for the fluid, and for a scalar one for each body.
     pub meters: Vec<Task>,
 }
 
@@ -50,7 +50,6 @@ impl MovingFluid {
         own: &BlockBodies,
         (collision, acceleration): (Collision, &CellFormulas),
         (classification, link_buffer, closed): (&Classification, &LinkBuffer, u32),
-        bodies: usize,
     ) -> Result<Self> {
         let (block, fluid) = (&own.block, &own.block.fluid);
         let source = acceleration.define_collision(
@@ -70,7 +69,7 @@ impl MovingFluid {
         listed.truncate(cuts.len());
         let listed = Buffer::from_slice(&block.device, "listed cells", &listed)?;
         let share = collision.two_relaxation_times().map_or(1.0, |[tau, _]| bouzidi_share(tau));
-        let gather = |measured| {
+        let gather = |is_measuring: bool| {
             let launch = fluid.launch(&program, "gather_moving_fluid", own.near_range());
             let launch = launch
                 .buffer(&listed)
@@ -78,8 +77,15 @@ impl MovingFluid {
                 .value(listed.len() as u32)
                 .buffer(&values)
                 .value(closed);
-            let launch = own.bind_near(launch).buffer(&block.mass_debt).value(share as f32);
-            own.bind_meter(launch.buffer(&block.outlets), measured).builtin()
+            let launch = own
+                .bind_near(launch)
+                .buffer(&block.mass_debt)
+                .value([share, 1.0 / collision.relaxation_time()].map(|own| own as f32));
+            launch
+                .buffer(&block.outlets)
+                .buffer(&own.loads)
+                .value(u32::from(is_measuring))
+                .builtin()
         };
         let collide =
             own.bind_near(fluid.launch(&program, "collide_moving_fluid", own.near_range()));
@@ -96,9 +102,9 @@ impl MovingFluid {
             Launch::new(&program, "return_moving_mass", list_range(1)).buffer(&block.mass_debt);
         Ok(Self {
             kernels: MovingKernels {
-                gather: gather(None)?,
+                gather: gather(false)?,
                 finish: Schedule::from(collide.builtin()?).then(cover(false)?),
-                meters: (0..bodies).map(Some).map(gather).collect::<Result<_>>()?,
+                meters: vec![gather(true)?],
             },
             cover_all: cover(true)?,
             return_mass: return_mass.value(DEBT_PERIOD as f32).builtin()?,

@@ -1,6 +1,7 @@
 //! The bodies that move on one level. The devices find their links anew in each step.
 
 mod block;
+mod history;
 mod kernels;
 mod poses;
 
@@ -8,9 +9,10 @@ use std::sync::Arc;
 
 use glam::{DVec3, IVec3};
 
-use self::block::{BlockBodies, ROW};
+use self::block::BlockBodies;
 #[cfg(test)]
 pub use self::block::{BodyRecord, MovingLink, NearCell, define_bodies};
+pub use self::history::LoadHistory;
 #[cfg(test)]
 pub use self::kernels::include_fluid_kernels;
 use self::kernels::{DEBT_PERIOD, MovingFluid, MovingKernels};
@@ -18,6 +20,7 @@ use self::kernels::{DEBT_PERIOD, MovingFluid, MovingKernels};
 pub use self::poses::PoseRecord;
 use self::poses::{MovingBody, Poses};
 use super::formulas::{CellFormulas, ScalarUpdate};
+use super::planner::RunHistory;
 use super::{LevelTopology, TaskId, TaskList};
 use crate::cluster::Ranks;
 use crate::error::{Result, require};
@@ -32,6 +35,9 @@ const MOST_BODIES: usize = 32;
 
 pub struct MovingBodies {
     poses: Arc<Poses>,
+    pub history: Arc<LoadHistory>,
+    /// The first step that is in it.
+    first_step: u64,
     blocks: Vec<BlockBodies>,
     fluid: Vec<MovingFluid>,
     /// For each scalar, its work in each block.
@@ -63,6 +69,7 @@ impl MovingBodies {
         (tasks, topology, boundaries): (&TaskList, &LevelTopology, &BoundaryTable),
         (collision, accelerations): (Collision, &[CellFormulas]),
         updates: &[Vec<ScalarUpdate<'_>>],
+        run: RunHistory<'_>,
     ) -> Result<Option<Self>> {
         let bodies =
             tasks.boundary_sites().enumerate().filter_map(|(patch, (task, _, site))| match site {
@@ -81,18 +88,18 @@ impl MovingBodies {
             * IVec3::from(map.periodic.map(i32::from))
             * map.grid.diagonal();
         let (poses, closed) = (Poses::new(blocks, bodies, periods)?, map.closed_axes());
-        let (mut own, mut fluid) = (Vec::new(), Vec::new());
+        let (mut own, mut fluid, count) = (Vec::new(), Vec::new(), poses.bodies.len());
+        let earlier =
+            run.loads.filter(|own| own.sums[0].len() == count * history::STEPS * history::SUMS);
+        let history = earlier
+            .cloned()
+            .map_or_else(|| LoadHistory::new(blocks, count, partition.ranks()).map(Arc::new), Ok)?;
         let [mut find_links, mut start] =
             [(); 2].map(|()| Schedule::from(poses.refill(&blocks[0])));
         for (n, block) in blocks.iter().enumerate() {
-            own.push(BlockBodies::new(block, n, &poses)?);
+            own.push(BlockBodies::new(block, n, &poses, &history)?);
             let links = (&topology.classifications[n], &topology.link_buffers[n], closed);
-            fluid.push(MovingFluid::new(
-                &own[n],
-                (collision, &accelerations[n]),
-                links,
-                poses.bodies.len(),
-            )?);
+            fluid.push(MovingFluid::new(&own[n], (collision, &accelerations[n]), links)?);
             find_links = find_links.then(own[n].find_links(closed)?);
             start = start.then(fluid[n].cover_all.clone());
         }
@@ -105,7 +112,17 @@ impl MovingBodies {
         };
         let (scalars, ranks) =
             (updates.iter().map(of_scalar).collect::<Result<_>>()?, partition.ranks().clone());
-        Ok(Some(Self { poses, blocks: own, fluid, scalars, find_links, start, ranks }))
+        Ok(Some(Self {
+            poses,
+            history,
+            first_step: run.start_step,
+            blocks: own,
+            fluid,
+            scalars,
+            find_links,
+            start,
+            ranks,
+        }))
     }
 
     /// Puts the bodies' work around the sweep and the flip of a scalar, or else of the fluid.
@@ -134,25 +151,32 @@ impl MovingBodies {
     pub fn measure(&self) -> Result<Vec<MovingLoad>> {
         self.find_links.run(1)?;
         let step = self.blocks[0].block.fluid.memory.flips();
-        let load = |(n, body): (usize, &MovingBody)| {
-            let [fx, fy, fz, tx, ty, tz, area] = self.sum::<ROW>(None, n)?;
-            let inflows =
-                (0..self.scalars.len()).map(|scalar| Ok(self.sum::<1>(Some(scalar), n)?[0]));
+        self.fluid.iter().try_for_each(|own| own.kernels.meters[0].clone().run())?;
+        let load = |(n, [fx, fy, fz, tx, ty, tz, area]): (usize, [f64; 7])| {
+            let inflows = self.scalars.iter().map(|own| self.inflow(own, n));
             let (pose, scalar_inflows) = (self.poses.at(step, n), inflows.collect::<Result<_>>()?);
             let (force, torque, middle) =
                 (DVec3::new(fx, fy, fz), DVec3::new(tx, ty, tz), self.poses.middle(n, &pose));
-            Ok(MovingLoad { task: body.task, force, torque, area, scalar_inflows, middle, pose })
+            Ok(MovingLoad {
+                task: self.poses.bodies[n].task,
+                force,
+                torque,
+                area,
+                scalar_inflows,
+                middle,
+                pose,
+            })
         };
-        self.poses.bodies.iter().enumerate().map(load).collect()
+        self.history.fitted(self.first_step, step)?.into_iter().enumerate().map(load).collect()
     }
 
     /// The order of the rows differs from run to run, so they are added exactly.
-    fn sum<const N: usize>(&self, scalar: Option<usize>, body: usize) -> Result<[f64; N]> {
+    fn inflow(&self, scalar: &[MovingKernels], body: usize) -> Result<f64> {
         let mut values = Vec::new();
-        for (block, kernels) in self.blocks.iter().zip(self.kernels(scalar)) {
-            block.read_rows(&kernels.meters[body], N, &mut values)?;
+        for (block, kernels) in self.blocks.iter().zip(scalar) {
+            block.read_rows(&kernels.meters[body], &mut values)?;
         }
-        ExactSum::of_rows(&self.ranks, values.as_chunks().0)
+        ExactSum::of_rows(&self.ranks, values.as_chunks().0).map(|[sum]| sum)
     }
 
     fn kernels(&self, scalar: Option<usize>) -> Vec<&MovingKernels> {
