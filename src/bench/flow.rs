@@ -3,12 +3,16 @@
 use std::f64::consts::TAU;
 
 use super::harness::{Benchmark, Work, verify};
+use crate::Formula;
 use crate::cluster::Cluster;
 use crate::error::Result;
-use crate::lattice::{Collision, Lattice, Precision, Region, Site, Storage, Tuning};
+use crate::lattice::{Collision, Lattice, Precision, Region, Site, Storage, Tuning, Viscosity};
 use crate::schedule::Profile;
 
 pub(super) const BLOCKS: [&str; 2] = ["flow/blocks/1", "flow/blocks/2"];
+/// The default collision with a constant viscosity, with a model, and with a formula that has a place in it too.
+pub(super) const VISCOSITIES: [&str; 3] =
+    ["flow/viscosity/constant", "flow/viscosity/carreau", "flow/viscosity/formula"];
 
 /// The period of the initial field along each axis, in cells.
 const SIDE: usize = 256;
@@ -44,8 +48,19 @@ pub(super) fn shear_wave(
         .into_iter()
         .fold(builder, |builder, tuning| builder.tuning(tuning))
         .build(cluster)?;
-    let model = if has_moments { Collision::regularized } else { Collision::bgk };
+    let model = match (has_moments, VISCOSITIES.contains(&name)) {
+        (true, _) => Collision::regularized,
+        (false, true) => Collision::trt,
+        (false, false) => Collision::bgk,
+    };
     lattice.schedule(model(0.5 + 3.0 * VISCOSITY), Site::Bulk)?;
+    // They thin the fluid so little at the wave's shear rates that its decay still checks them.
+    if name == VISCOSITIES[1] {
+        lattice.set_viscosity(Viscosity::carreau_yasuda([VISCOSITY, 0.01], 10.0, 0.5, 2.0))?;
+    } else if name == VISCOSITIES[2] {
+        let formula = format!("{VISCOSITY} * (1 + 1e-6 * x) * (1 + 100 * shear_rate^2)^-0.25");
+        lattice.set_viscosity(Viscosity::new(Formula::parse_with(&formula, &["shear_rate"])?))?;
+    }
     lattice.initialize(|at| (1.0, SHEAR.map(|u| u * phase(at).sin())))?;
     lattice.evolve(0)?;
 

@@ -15,6 +15,7 @@ mod reference;
 mod shells;
 mod skin;
 mod spheres;
+mod stirred_tank;
 mod tissue;
 mod toolkit;
 mod tunnel;
@@ -34,7 +35,9 @@ impl Benchmark {
         let flows = flows().filter(|flow| flow.2 != Precision::F64 || device.info().has_f64);
         let others =
             (flow::BLOCKS.into_iter().chain([tunnel::NAME, tunnel::MODELLED_NAME, voxels::NAME]))
+                .chain(flow::VISCOSITIES)
                 .chain(cases::NAMES)
+                .chain(stirred_tank::NAMES)
                 .chain(light::NAMES)
                 .chain(workers::NAMES)
                 .chain(cube::NAMES)
@@ -71,6 +74,10 @@ impl Benchmark {
             }
             None if name == voxels::NAME => voxels::sphere(device),
             None if cases::NAMES.contains(&name) => cases::set_up(device, name),
+            None if flow::VISCOSITIES.contains(&name) => {
+                flow::shear_wave(&device.into(), name, Storage::InPlace, Precision::F32, tuning)
+            }
+            None if stirred_tank::NAMES.contains(&name) => stirred_tank::set_up(device, name),
             None if name == "copy" => copy::buffers(device),
             None if toolkit::NAMES.contains(&name) => toolkit::set_up(device, name),
             None if cube::NAMES.contains(&name) => cube::turbid(device, name),

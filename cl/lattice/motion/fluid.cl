@@ -11,6 +11,7 @@
 //   FLAG_SOLID: the flag of a solid cell
 //   FLAG_COVERED: the bit that marks a cell which a body has covered in the last step
 //   LOAD_SUMS, LOAD_SCALE: the sums of a body's load, and their value for a load of 1
+//   CURVATURE: 1 to correct the links for the curvature of the profile
 //   DEBT_STEPS: the steps over which the bodies return the mass that they have lost
 //   load_own, own_moments, replace_own, amend_own: from the storage scheme's `access.cl`
 //   ARRIVAL_PARAMETERS, ARRIVALS, load_arriving: from the storage scheme's `arriving.cl`
@@ -28,6 +29,11 @@ typedef struct {
     long sums[2];  // that mass and the links' weights since the last update, in fixed point
     float debt, offset;
 } MassDebt;
+
+// The share of Bouzidi's rule, and the collision's relaxation rate and magic parameter.
+typedef struct {
+    float share, rate, magic;
+} WallRule;
 
 #define DEBT_SCALE 0x1p40f
 
@@ -64,9 +70,23 @@ INLINE real pushed_along(const int i, const float3 velocity) {
     return 6 * WEIGHT[i] * along(i, u);
 }
 
+INLINE float3 velocity_in(const Moments m) { return (float3)(m.u[0], m.u[1], D == 3 ? m.u[2] : 0); }
+
+// Linear interpolation misses the curvature of the profile, which a wall that accelerates makes large.
+// This is the velocity at which that rule meets the parabola through the wall and two cells. Van
+// Albada's limiter leaves the wall alone where the cells do not resolve the profile. The collision
+// itself makes up for a part of the curvature, which grows with its `magic` parameter.
+INLINE float3 for_curvature(const float3 wall, const float fraction, const float magic, const float3 first,
+                            const float3 second) {
+    const float3 inner = first - wall, outer = fraction * (second - first);
+    const float limiter = fmax(2 * dot(inner, outer), 0.0f) / fmax(dot(inner, inner) + dot(outer, outer), FLT_MIN);
+    const float missed = fmax(fraction - 4 * magic / (3 * fmax(fraction, FLT_EPSILON)), 0.0f);
+    return wall - limiter * missed / (1 + fraction) * (outer - inner);
+}
+
 // Sets the incoming populations of a cell's moving links, and returns the mass that this makes.
-INLINE real apply_moving_links(const Bodies *moving, const int3 cell, const bool is_fresh,
-                               const MovingLink *own, const float2 rule, const real offset, real *f,
+INLINE real apply_moving_links(const Populations *p, const Bodies *moving, const int3 cell, const bool is_fresh,
+                               const MovingLink *own, const WallRule rule, const real offset, real *f,
                                real *outgoing) {
     real made = 0;
     if (is_fresh) {
@@ -74,18 +94,23 @@ INLINE real apply_moving_links(const Bodies *moving, const int3 cell, const bool
         FOR_DIRECTIONS(i) if (i > 0 && is_moving(own[i])) body = own[i].body;
         const float3 u = velocity_at(moving, body, arm_to(moving, body, cell));
         const Moments wall = {0, {u.x, u.y, u.z}};
-        refill(own, &wall, rule.y, f, outgoing);
+        refill(own, &wall, rule.rate, f, outgoing);
         made = f[0];
     }
     FOR_DIRECTIONS(i) if (i > 0 && is_moving(own[i])) {
         const MovingLink link = own[i];
-        const real pushed = pushed_along(i, velocity_at(moving, link.body, arm_to_wall(moving, cell, i, link)));
-        const real leaving = outgoing[opposite(i)];
+        float3 wall = velocity_at(moving, link.body, arm_to_wall(moving, cell, i, link));
+        const real pushed = pushed_along(i, wall), leaving = outgoing[opposite(i)];
         if (!is_fresh) {
             // In a gap of one cell there is nothing to interpolate with.
             const bool is_in_gap = own[opposite(i)].kind != OPEN;
             const real fraction = is_in_gap ? fmax(link.fraction, 0.5f) : link.fraction;
-            f[i] = bounce(fraction, is_in_gap ? 1 : rule.x, leaving, f[opposite(i)], outgoing[i], pushed);
+            if (CURVATURE && !is_in_gap) {
+                const int3 next = neighbour(p->grid, cell, (int3)(VELOCITY[i][0], VELOCITY[i][1], VELOCITY[i][2]));
+                wall = for_curvature(wall, fraction, rule.magic, velocity_in(moments_of(outgoing)),
+                                     velocity_in(own_moments(p, next)));
+            }
+            f[i] = bounce(fraction, is_in_gap ? 1 : rule.share, leaving, f[opposite(i)], outgoing[i], pushed_along(i, wall));
         }
         f[i] = fma(WEIGHT[i], offset, f[i]);
         // The wall's own part is what the body displaces, which adds up to nothing if it is closed.
@@ -113,10 +138,10 @@ INLINE void add_load(const Bodies *moving, const int body, const int3 cell, cons
     }
 }
 
-// It runs before the sweep, once the boundaries at rest have stored their populations. `rule` has the
-// share of Bouzidi's rule, and the relaxation rate. `loads` has the sums of the last steps.
+// It runs before the boundaries at rest, which may store over a cell's own populations. `loads` has
+// the sums of the last steps.
 kernel void gather_moving_fluid(POPULATION_PARAMETERS, ARRIVAL_PARAMETERS, NEAR_PARAMETERS,
-                                global MassDebt *debt, const float2 rule, global const Outlet *restrict outlets,
+                                global MassDebt *debt, const WallRule rule, global const Outlet *restrict outlets,
                                 global long *loads, const uint measuring) {
     local long parts[LOAD_SUMS * SUM_GROUP];
     if (get_group_id(0) * SUM_GROUP >= *count) return;
@@ -134,7 +159,7 @@ kernel void gather_moving_fluid(POPULATION_PARAMETERS, ARRIVAL_PARAMETERS, NEAR_
     if (is_changed) {
         load_own(&p, cell, outgoing);
         load_arriving(&p, cell, ARRIVALS, f);
-        made = apply_moving_links(&moving, cell, state == FRESH, own, rule, debt->offset, f, outgoing);
+        made = apply_moving_links(&p, &moving, cell, state == FRESH, own, rule, debt->offset, f, outgoing);
         FOR_DIRECTIONS(i) saved[n * Q + i] = f[i];
     } else if (n < *count && state == BURIED) {
         made = -own_moments(&p, cell).excess;
@@ -150,6 +175,16 @@ kernel void gather_moving_fluid(POPULATION_PARAMETERS, ARRIVAL_PARAMETERS, NEAR_
         UNROLL for (int k = 0; k < LOAD_SUMS; k++) parts[LOAD_SUMS * item + k] = to_fixed_point(load[k] * LOAD_SCALE);
         add_for_work_group(loads_of(loads, step) + LOAD_SUMS * body, parts, LOAD_SUMS);
     }
+}
+
+// It runs after the boundaries at rest, and takes what those have stored.
+kernel void complete_moving_fluid(POPULATION_PARAMETERS, ARRIVAL_PARAMETERS, NEAR_PARAMETERS) {
+    const uint n = get_global_id(0);
+    if (n >= *count || !is_redone[n] || cells[n].state == FRESH) return;
+    const Populations p = POPULATIONS(step & 1);
+    real f[Q];
+    load_arriving(&p, vload3(0, cells[n].cell), ARRIVALS, f);
+    FOR_DIRECTIONS(i) if (i > 0 && !is_moving(links[n * Q + i])) saved[n * Q + i] = f[i];
 }
 
 // It runs after some steps, once the sums of all blocks are merged.

@@ -26,9 +26,8 @@ INLINE bool is_held(const int body, const float3 wall, const real t, global cons
     }
 }
 
-// It runs before the sweep, once the boundaries at rest have stored their populations. The rules
-// act on the populations without the part that the flow carries. If a body is `measured`, each cell
-// only adds a row with what enters from that body.
+// It runs before the boundaries at rest. The rules act on the populations without the part that the
+// flow carries. If a body is `measured`, each cell only adds a row with what enters from that body.
 kernel void gather_moving_scalar(POPULATION_PARAMETERS, NEAR_PARAMETERS, global const real *restrict conditions,
                                  const int measured, global real *restrict rows, global uint *row_count,
                                  UPDATE_PARAMETERS) {
@@ -88,6 +87,19 @@ kernel void gather_moving_scalar(POPULATION_PARAMETERS, NEAR_PARAMETERS, global 
     FOR_DIRECTIONS(i) saved[n * Q + i] = f[i] + value * along(i, u) / 2;
     if (measured >= 0) rows[atomic_inc(row_count)] = measure;
     else gained[at] += inflow;
+}
+
+// It runs after the boundaries at rest, and takes what those have stored.
+kernel void complete_moving_scalar(POPULATION_PARAMETERS, NEAR_PARAMETERS, UPDATE_PARAMETERS) {
+    const uint n = get_global_id(0);
+    if (n >= *count || !is_redone[n] || cells[n].state == FRESH) return;
+    const Populations p = POPULATIONS(step & 1);
+    const Update update = UPDATE;
+    const int3 cell = vload3(0, cells[n].cell);
+    real f[Q];
+    load_incoming(&p, cell, f);
+    correct_to_own_velocity(&update, cell, index_of(p.grid, cell), f);
+    FOR_DIRECTIONS(i) if (i > 0 && !is_moving(links[n * FLUID_Q + FLUID_DIRECTION[i]])) saved[n * Q + i] = f[i];
 }
 
 // It runs after the populations' flip, and before that of the values. The sweep has counted the source.

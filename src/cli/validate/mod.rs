@@ -1,6 +1,7 @@
 //! `schlieren validate`: runs published cases and compares them with their reference values.
 
 mod comparison;
+mod engineering;
 mod runner;
 mod studies;
 mod turbulence;

@@ -8,13 +8,22 @@ use crate::Result;
 
 use super::comparison::{Comparison, within};
 use super::runner::{Outcome, Runner};
-use super::turbulence;
+use super::{engineering, turbulence};
 
 macro_rules! embedded {
     ($($name:literal),*) => { [$(($name, include_bytes!(concat!("../../../examples/validation/", $name)))),*] };
 }
 
-pub const FILES: [(&str, &[u8]); 21] = embedded!(
+pub const FILES: [(&str, &[u8]); 30] = embedded!(
+    "womersley.toml",
+    "womersley.csv",
+    "power_law.toml",
+    "sphere_array.toml",
+    "conducting_wall.toml",
+    "towed_sphere.toml",
+    "oscillating_cylinder.toml",
+    "fda_nozzle.toml",
+    "rushton.toml",
     "cavity_re100.toml",
     "cylinder_2d1.toml",
     "heated_cavity.toml",
@@ -61,13 +70,34 @@ const fn large(name: &'static str, description: &'static str, measure: Measure) 
     Study { is_large: true, ..flow(name, description, measure) }
 }
 
-pub const STUDIES: [Study; 19] = [
+pub const STUDIES: [Study; 27] = [
     flow("cavity", "lid-driven cavity at Re 100; Ghia, Ghia and Shin 1982", cavity),
     flow("cylinder", "cylinder in a channel at Re 20; Schäfer and Turek 1996, Nabh 1998", cylinder),
     flow(
         "heated-cavity",
         "differentially heated cavity at Ra 10,000; de Vahl Davis 1983",
         heated_cavity,
+    ),
+    flow(
+        "womersley",
+        "pulsating flow in a tilted pipe at α 5; Womersley 1955",
+        engineering::womersley,
+    ),
+    flow("power-law", "shear-thinning fluid between plates; exact", engineering::power_law),
+    flow(
+        "sphere-array",
+        "permeability of a cubic array of spheres; Zick and Homsy 1982",
+        engineering::sphere_array,
+    ),
+    flow(
+        "conducting-wall",
+        "conjugate heat transfer in a cavity at Ra 100,000; Belazizia et al. 2012",
+        engineering::conducting_wall,
+    ),
+    flow(
+        "towed-sphere",
+        "a towed sphere and a held one at Re 20; Galilean invariance",
+        engineering::towed_sphere,
     ),
     light("slab", "turbid slab of optical depth 2; van de Hulst 1980", slab),
     light(
@@ -88,6 +118,17 @@ pub const STUDIES: [Study; 19] = [
         "sphere",
         "drag of a sphere from an STL file at Re 100; Clift et al. 1978, Johnson and Patel 1999",
         sphere,
+    ),
+    large(
+        "oscillating-cylinder",
+        "a cylinder that oscillates at Re 100 and KC 5; Dütsch et al. 1998",
+        engineering::oscillating_cylinder,
+    ),
+    large("nozzle", "the FDA's nozzle at Re 500; Hariharan et al. 2011", engineering::nozzle),
+    large(
+        "rushton",
+        "power number of a Rushton turbine; Rushton et al. 1950, Bates et al. 1963",
+        engineering::rushton,
     ),
     large("taylor-green", "Taylor-Green vortex at Re 1600; Wang et al. 2013", taylor_green),
     large("turbulent-sphere", "stability of an LES of a sphere at Re 100,000", turbulent_sphere),

@@ -24,7 +24,10 @@ pub struct HaloCell {
 #[derive(Clone, Copy, PartialEq)]
 pub enum HaloPopulations {
     /// In one layer, the populations of the fluid and the scalars that stream into the neighbour.
-    Crossing,
+    /// With `whole_fluid`, the fluid's others too.
+    Crossing {
+        whole_fluid: bool,
+    },
     /// All of the fluid's populations, in every ghost layer.
     WholeFluid,
     None,
@@ -112,7 +115,7 @@ impl HaloContents<'_> {
     /// The ghosts that a block gets from another. Both find them in the same order.
     fn ghosts(&self, partition: &Partition, receiver: usize, sender: usize) -> Vec<Ghost> {
         let (own, other) = (&partition.subdomains[receiver], partition.subdomains[sender].cells);
-        let is_thin = self.populations == HaloPopulations::Crossing;
+        let is_thin = matches!(self.populations, HaloPopulations::Crossing { .. });
         let filled = own.with_ghosts(if is_thin { 1 } else { GHOST_DEPTH });
         let wraps = |turns: &IVec3| (0..3).all(|k| turns[k] == 0 || self.is_periodic[k]);
         let mut ghosts = Vec::new();
@@ -226,8 +229,12 @@ impl HaloData<'_> {
             return (block.layout().precision.real_bytes(), 1, vec![1; 27]);
         };
         let copied = |way| match which {
-            HaloPopulations::Crossing => format.crossing_planes(way),
-            HaloPopulations::WholeFluid if is_fluid => format.all_planes(),
+            HaloPopulations::WholeFluid | HaloPopulations::Crossing { whole_fluid: true }
+                if is_fluid =>
+            {
+                format.all_planes()
+            }
+            HaloPopulations::Crossing { .. } => format.crossing_planes(way),
             HaloPopulations::WholeFluid | HaloPopulations::None => 0,
         };
         let bytes = format.layout.precision.stored_bytes();

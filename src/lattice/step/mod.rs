@@ -24,7 +24,7 @@ pub use level::Level;
 pub use motion::mass_debt;
 #[cfg(test)]
 pub use motion::{
-    BodyRecord, MovingLink, NearCell, PoseRecord, define_bodies, include_fluid_kernels,
+    BodyRecord, MovingLink, NearCell, PoseRecord, WallRule, define_bodies, include_fluid_kernels,
 };
 pub use scalar_step::BALANCE_PERIOD;
 pub use tasks::{Rule, TaskId, TaskList};

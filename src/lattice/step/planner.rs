@@ -42,6 +42,8 @@ pub struct StepPlanner<'a> {
     pub collisions: &'a [Option<Collision>],
     pub boundaries: &'a BoundaryTable,
     pub walls: &'a [Option<ModelledWalls<'a>>],
+    /// Whether any cell may read all populations of its neighbours.
+    pub reads_neighbours: bool,
 }
 
 impl StepPlanner<'_> {
@@ -50,7 +52,7 @@ impl StepPlanner<'_> {
         &self,
         history: RunHistory<'_>,
     ) -> Result<(BoundaryKernels, Halo), PlanError> {
-        let Self { partition, blocks, topology, collisions, boundaries, walls } = *self;
+        let Self { partition, blocks, topology, collisions, boundaries, walls, .. } = *self;
         let LevelTopology { map, classifications, link_buffers, .. } = topology;
         let finder = LinkFinder { map, descriptor: &blocks[0].layout().descriptor };
         let links = blocks.iter().zip(classifications).map(|(block, own)| {
@@ -111,7 +113,7 @@ impl StepPlanner<'_> {
         let velocity = Vec::from_iter(across.map(|k| fluid_fields(3)[k]));
         let contents = HaloContents {
             map: &topology.map,
-            populations: HaloPopulations::Crossing,
+            populations: HaloPopulations::Crossing { whole_fluid: self.reads_neighbours },
             planes: if has_scalars { &velocity } else { &[] },
             requests: &requests,
             is_periodic: topology.map.periodic.map(|own| own || has_scalars),

@@ -41,7 +41,8 @@ impl ScalarStep {
         updates: &[ScalarUpdate<'_>],
         solids: Option<&Arc<Solids>>,
     ) -> Result<Self, PlanError> {
-        let StepPlanner { partition, blocks, topology, collisions, boundaries, walls } = *planner;
+        let StepPlanner { partition, blocks, topology, collisions, boundaries, walls, .. } =
+            *planner;
         let LevelTopology { map, classifications, .. } = topology;
         let (own, frame, is_advective) =
             (&blocks[0].scalars[number], blocks[0].frame(), map.is_advective());

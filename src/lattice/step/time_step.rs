@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::fault::PlanError;
 use super::formulas::ScalarUpdate;
-use super::motion::MovingBodies;
+use super::motion::{MovingBodies, corrects_curvature};
 use super::planner::{RunHistory, StepPlanner};
 use super::scalar_step::{ScalarStep, uncovered_count};
 use super::topology::LevelTopology;
@@ -87,6 +87,7 @@ impl TimeStep {
             collisions: &collisions,
             boundaries: &boundaries,
             walls: &walls,
+            reads_neighbours: tasks.has_motion() && collisions[0].is_some_and(corrects_curvature),
         };
         let (fluid_boundaries, halo) = planner.fluid_boundaries(history)?;
         let updates = |number| {
@@ -121,8 +122,9 @@ impl TimeStep {
             &updates,
             history,
         )?;
-        let around = |scalar, sweep: Schedule| {
-            moving.iter().fold(sweep, |sweep, own| own.around(scalar, sweep))
+        let around = |scalar, boundaries: &BoundaryKernels, sweep: Schedule| match &moving {
+            Some(own) => own.around(scalar, boundaries.schedule.clone(), sweep),
+            None => boundaries.schedule.clone().then(sweep),
         };
         let (uncovered, count) = (moving.is_some() && !scalars.is_empty())
             .then(|| uncovered_count(&planner))
@@ -133,15 +135,13 @@ impl TimeStep {
             moving.iter().fold(wall_model.clone(), |all, own| all.then(own.find_links.clone()));
         schedule = count.into_iter().fold(schedule, Schedule::then);
         for (number, scalar) in scalars.iter().enumerate() {
-            schedule = schedule
-                .then(scalar.boundaries.schedule.clone())
-                .then(around(Some(number), scalar.sweep.clone()));
+            schedule =
+                schedule.then(around(Some(number), &scalar.boundaries, scalar.sweep.clone()));
         }
         // The values flip only now, so that every source term sees the same step of each scalar.
         for scalar in blocks.iter().flat_map(|block| &block.scalars) {
             schedule = schedule.then(Task::flip(&scalar.values));
         }
-        schedule = schedule.then(fluid_boundaries.schedule.clone());
         let (mut outers, mut interiors) = (Schedule::new(), Schedule::new());
         for ((block, sweeps), acceleration) in
             blocks.iter().zip(&topology.sweeps).zip(&accelerations)
@@ -155,11 +155,11 @@ impl TimeStep {
         }
         let schedule = match &moving {
             Some(own) => schedule
-                .then(own.around(None, outers.then(interiors)))
+                .then(around(None, &fluid_boundaries, outers.then(interiors)))
                 .then(own.return_mass())
                 .then(halo.exchange()),
             None => schedule
-                .then(outers)
+                .then(around(None, &fluid_boundaries, outers))
                 .then(halo.send_early.clone())
                 .then(interiors)
                 .then(halo.receive.clone()),

@@ -1,5 +1,7 @@
 //! The launches that apply the bodies that move to the fluid or to one scalar, in one block.
 
+use bytemuck::{Pod, Zeroable};
+
 use super::block::BlockBodies;
 use super::poses::MovingBody;
 use crate::device::{Buffer, Program, Source};
@@ -18,10 +20,20 @@ pub const DEBT_PERIOD: u64 = 15;
 /// The steps over which they return it.
 const DEBT_STEPS: u32 = 128;
 
+/// `WallRule` in `cl/lattice/motion/fluid.cl`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct WallRule {
+    pub share: f32,
+    pub rate: f32,
+    pub magic: f32,
+}
+
 /// The work for one set of populations.
 pub struct MovingKernels {
-    /// It runs before the sweep, once the boundaries at rest have stored their populations.
+    /// These two run before the boundaries at rest, and after them.
     pub gather: Task,
+    pub complete: Task,
     /// It runs after the flip of the populations.
     pub finish: Schedule,
     /// The measurements of the next step: one for the fluid, and for a scalar one for each body.
@@ -36,9 +48,20 @@ pub struct MovingFluid {
     pub return_mass: Task,
 }
 
+/// Two relaxation times put the wall in its place by themselves. The links of any other collision read
+/// the velocity of the next cell.
+pub fn corrects_curvature(collision: Collision) -> bool {
+    collision.two_relaxation_times().is_none()
+}
+
 /// Appends the fluid's kernels to a source that has the bodies and a collision.
-pub fn include_fluid_kernels(source: Source, format: &PopulationFormat) -> Source {
+pub fn include_fluid_kernels(
+    source: Source,
+    format: &PopulationFormat,
+    collision: Collision,
+) -> Source {
     source
+        .switch("CURVATURE", corrects_curvature(collision))
         .define("DEBT_STEPS", DEBT_STEPS)
         .include(format.scheme().arriving_kernel())
         .include("lattice/motion/fluid.cl")
@@ -58,7 +81,10 @@ impl MovingFluid {
             false,
             own.define(fluid.format.source()),
         );
-        let program = Program::build(&block.device, &include_fluid_kernels(source, &fluid.format))?;
+        let program = Program::build(
+            &block.device,
+            &include_fluid_kernels(source, &fluid.format, collision),
+        )?;
 
         let mut listed = Vec::from_iter(classification.listed.iter().map(|own| own.1));
         let BufferedLinks { cuts, values } =
@@ -69,24 +95,25 @@ impl MovingFluid {
         listed.truncate(cuts.len());
         let listed = Buffer::from_slice(&block.device, "listed cells", &listed)?;
         let share = collision.two_relaxation_times().map_or(1.0, |[tau, _]| bouzidi_share(tau));
-        let gather = |is_measuring: bool| {
-            let launch = fluid.launch(&program, "gather_moving_fluid", own.near_range());
-            let launch = launch
-                .buffer(&listed)
-                .buffer(&cuts)
-                .value(listed.len() as u32)
-                .buffer(&values)
-                .value(closed);
-            let launch = own
-                .bind_near(launch)
-                .buffer(&block.mass_debt)
-                .value([share, 1.0 / collision.relaxation_time()].map(|own| own as f32));
-            launch
-                .buffer(&block.outlets)
-                .buffer(&own.loads)
-                .value(u32::from(is_measuring))
-                .builtin()
+        let tau = collision.relaxation_time();
+        let rule = [share, 1.0 / tau, (tau - 0.5) * (collision.odd_relaxation_time() - 0.5)];
+        let arriving = |kernel| {
+            let launch =
+                fluid.launch(&program, kernel, own.near_range()).buffer(&listed).buffer(&cuts);
+            own.bind_near(launch.value(listed.len() as u32).buffer(&values).value(closed))
         };
+        let gather =
+            |is_measuring: bool| {
+                let [share, rate, magic] = rule.map(|own| own as f32);
+                let launch = arriving("gather_moving_fluid")
+                    .buffer(&block.mass_debt)
+                    .value(WallRule { share, rate, magic });
+                launch
+                    .buffer(&block.outlets)
+                    .buffer(&own.loads)
+                    .value(u32::from(is_measuring))
+                    .builtin()
+            };
         let collide =
             own.bind_near(fluid.launch(&program, "collide_moving_fluid", own.near_range()));
         let collide =
@@ -103,6 +130,7 @@ impl MovingFluid {
         Ok(Self {
             kernels: MovingKernels {
                 gather: gather(false)?,
+                complete: arriving("complete_moving_fluid").builtin()?,
                 finish: Schedule::from(collide.builtin()?).then(cover(false)?),
                 meters: vec![gather(true)?],
             },
@@ -163,6 +191,7 @@ impl MovingKernels {
         )?;
         Ok(Self {
             gather: gather(None)?,
+            complete: update.bind(near("complete_moving_scalar")).builtin()?,
             finish: Schedule::from(collide).then(cover),
             meters: (0..bodies.len()).map(Some).map(gather).collect::<Result<_>>()?,
         })

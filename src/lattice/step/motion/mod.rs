@@ -13,9 +13,10 @@ use self::block::BlockBodies;
 #[cfg(test)]
 pub use self::block::{BodyRecord, MovingLink, NearCell, define_bodies};
 pub use self::history::LoadHistory;
-#[cfg(test)]
-pub use self::kernels::include_fluid_kernels;
+pub use self::kernels::corrects_curvature;
 use self::kernels::{DEBT_PERIOD, MovingFluid, MovingKernels};
+#[cfg(test)]
+pub use self::kernels::{WallRule, include_fluid_kernels};
 #[cfg(test)]
 pub use self::poses::PoseRecord;
 use self::poses::{MovingBody, Poses};
@@ -125,11 +126,16 @@ impl MovingBodies {
         }))
     }
 
-    /// Puts the bodies' work around the sweep and the flip of a scalar, or else of the fluid.
-    pub fn around(&self, scalar: Option<usize>, sweep: Schedule) -> Schedule {
-        let all = self.kernels(scalar);
-        let before = all.iter().fold(Schedule::new(), |all, own| all.then(own.gather.clone()));
-        all.iter().fold(before.then(sweep), |all, own| all.then(own.finish.clone()))
+    /// Puts the bodies' work around the boundaries at rest and the sweep of a scalar, or else of the
+    /// fluid. The sweep ends with the flip.
+    pub fn around(&self, scalar: Option<usize>, boundaries: Schedule, sweep: Schedule) -> Schedule {
+        let each = |work: fn(&MovingKernels) -> Schedule| {
+            self.kernels(scalar).into_iter().map(work).fold(Schedule::new(), Schedule::then)
+        };
+        let before = each(|own| own.gather.clone().into())
+            .then(boundaries)
+            .then(each(|own| own.complete.clone().into()));
+        before.then(sweep).then(each(|own| own.finish.clone()))
     }
 
     /// The work that ends a step.
