@@ -7,6 +7,7 @@ use super::definition::{Count, Key, Quantity, Value, Vector, table, words};
 use crate::error::Result;
 use crate::gdml::{Volume, hint};
 use crate::mesh::Bounds;
+use crate::mesh::Shape;
 use crate::setup::view::{DrawnBody, EventDisplay, View};
 use crate::setup::{Location, require_at};
 use crate::units::Dimension;
@@ -75,9 +76,14 @@ pub(super) fn read_view(
     bodies: &[BodyGeometry<'_>],
     has_light: bool,
 ) -> Result<View> {
+    // Only light has a tracer of voxels, so a flow's image is drawn as its box.
+    let boxes = |body: &BodyGeometry<'_>| {
+        let bounds = body.voxel_solids().into_iter().filter(|_| !has_light).map(|own| own.bounds());
+        Vec::from_iter(bounds.filter_map(|own| Shape::cuboid(own.min, own.max).ok()))
+    };
     let drawn = |body: &BodyGeometry<'_>| DrawnBody {
         name: body.name.to_owned(),
-        parts: body.shapes(),
+        parts: [body.shapes(), boxes(body)].concat(),
         placements: body.transforms(),
         color: None,
         opacity: None,

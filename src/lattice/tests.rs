@@ -2,15 +2,19 @@
 //! number of times that it classifies cells.
 
 use super::boundary::{
-    EdgeRecord, ElementRecord, FadingLink, InletMode, Link, LinkGroup, LinkPopulations,
-    LinkWeights, LoadSums, SlipLink, SpongeLayer, WallLink, WallState, include_link_kernels,
-    wall_model_source,
+    Circuit, EdgeRecord, ElementRecord, FadingLink, InletMode, Link, LinkGroup, LinkPopulations,
+    LinkWeights, LoadSums, ScalarLink, SlipLink, SpongeLayer, WallLink, WallState,
+    include_link_kernels, wall_model_source,
 };
+use super::conduction::{Edge, NodeRecord, NodeState, TermRecord, conduction_source};
 use super::geometry::{CLASSIFICATIONS, CellChunk, GridSize, Subdomain};
-use super::model::{Diffusion, Rates};
-use super::partition::{Block, BlockFields, DivergenceRecord, HaloCell};
+use super::model::{Diffusion, Fixer, Rates, Scalar};
+use super::partition::{Block, BlockFields, DivergenceRecord, HaloCell, MassDebt, OutletState};
 use super::refinement::{CrossingCell, OverlapCell, RefluxCell, SampledCell};
-use super::step::CellFormulas;
+use super::step::{
+    BodyRecord, CellFormulas, MovingLink, NearCell, PoseRecord, ScalarUpdate, WallRule,
+    define_bodies, include_fluid_kernels,
+};
 use super::storage::{GridArgument, Layout, PopulationFormat, SweptBox};
 use super::tracers::{ReleaseArgument, TracerRecord};
 use super::{Boundary, Collision, Descriptor, Face, Lattice, Precision, Site, Storage, TaskId};
@@ -25,12 +29,12 @@ fn the_device_lays_out_every_shared_struct_as_the_host_does() {
     let subdomain = Subdomain::whole(GridSize::new(&[2, 2]).unwrap());
     let layout = Layout::new(subdomain, descriptor, Precision::F64, device.info());
     let format = PopulationFormat { layout, storage: Storage::InPlace };
-    let fields = BlockFields { publish: true, ..BlockFields::default() };
+    let fields = BlockFields { scalars: vec![Scalar::new("heat", 0.1)], ..BlockFields::default() };
     let block = Block::new(&device, &format, &fields).unwrap();
     let formulas = CellFormulas::new(&block, &[0.0.into()]).unwrap();
     let source = || formulas.define_as_force(&block, format.source());
     assert_shared(
-        include_link_kernels(&format, &[], "", false),
+        include_link_kernels(&format, &[], "", (false, false)),
         &[
             layout!(GridArgument as "Grid" { nx, ny, nz, pitch, first, end, ghosts, rows, low, high, margin, tiles }),
             layout!(Link as "Link" { cell, boundary, group, direction, other, offset, term }),
@@ -39,6 +43,9 @@ fn the_device_lays_out_every_shared_struct_as_the_host_does() {
             layout!(LinkGroup as "LinkGroup" {
                 gained, mean_outflow, offset, weight, rate, started
             }),
+            layout!(ScalarLink as "ScalarLink" { next, role, node, slot }),
+            layout!(Circuit as "Circuit" { proximal, distal, decay, initial }),
+            layout!(OutletState as "Outlet" { pressure, outflow, offset, last_offset, weight }),
             layout!(LoadSums as "LoadSums" { sums, exponent, unused }),
         ],
     );
@@ -89,7 +96,7 @@ fn the_device_lays_out_every_shared_struct_as_the_host_does() {
                 cell, sample, boundary, model, normal, distance, height, viscosity, roughness,
                 edge_count
             }),
-            layout!(WallLink as "WallLink" { link, element, gain, area }),
+            layout!(WallLink as "WallLink" { link, element, gain, area, resistance }),
             layout!(SlipLink as "SlipLink" { element, normal, gain }),
             layout!(FadingLink as "FadingLink" { link, steps, stream }),
             layout!(SpongeLayer as "SpongeLayer" { first, size, axis, start, length, rate }),
@@ -97,8 +104,34 @@ fn the_device_lays_out_every_shared_struct_as_the_host_does() {
         ],
     );
     assert_shared(
-        source().include("lattice/step/scalar.cl"),
-        &[layout!(Diffusion as "Diffusion" { tau, eddy })],
+        ScalarUpdate::new(&block, 0, false, false).unwrap().include(format.source()),
+        &[
+            layout!(Diffusion as "Diffusion" { tau, eddy }),
+            layout!(Fixer as "Fixer" { strength, mean }),
+        ],
+    );
+    let collision = Collision::trt(1.0);
+    let moving =
+        formulas.define_collision(&block, collision, false, define_bodies(format.source(), 1));
+    assert_shared(
+        include_fluid_kernels(moving, &format, collision),
+        &[
+            layout!(BodyRecord as "Body" { cubes, first_entry, first_brick, beyond }),
+            layout!(PoseRecord as "Pose" { axes, middle, velocity, spin, first }),
+            layout!(NearCell as "NearCell" { cell, state }),
+            layout!(MovingLink as "MovingLink" { fraction, body, kind }),
+            layout!(MassDebt as "MassDebt" { sums, debt, offset }),
+            layout!(WallRule as "WallRule" { share, rate, magic }),
+        ],
+    );
+    assert_shared(
+        conduction_source(&format, ""),
+        &[
+            layout!(NodeRecord as "Node" { first_edge, first_term, task, volume, capacity, inertia }),
+            layout!(Edge as "Edge" { other, conductance }),
+            layout!(TermRecord as "Term" { task, at, factor, conductance }),
+            layout!(NodeState as "NodeState" { change, taken, absorbed, mean, root }),
+        ],
     );
 }
 

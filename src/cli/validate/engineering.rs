@@ -135,7 +135,8 @@ pub fn nozzle(runner: &mut Runner<'_>) -> Result<Vec<Comparison>> {
 pub fn rushton(runner: &mut Runner<'_>) -> Result<Vec<Comparison>> {
     let laminar = [
         "flow.viscosity=0.006",
-        "flow.turbulence=none",
+        "flow.subgrid=none",
+        "flow.collision=trt",
         "flow.mach=0.02",
         "flow.stop.time=1",
         "flow.force.impeller.after=0.7",

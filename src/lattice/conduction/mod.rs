@@ -16,3 +16,5 @@ pub use solids::{SolidRange, SolidValue, Solids};
 pub use stepping::{LinkConductance, advance_solids};
 #[cfg(test)]
 pub use stepping::{NodeRecord, TermRecord, conduction_source};
+#[cfg(test)]
+pub use {network::Edge, solids::NodeState};

@@ -21,7 +21,7 @@ pub use frame::LevelFrame;
 pub use motion::{Motion, Pose};
 #[cfg(test)]
 pub use scalar::Diffusion;
-pub use scalar::{Scalar, fluid_fields};
+pub use scalar::{Fixer, Scalar, fluid_fields};
 pub use scales::Scales;
 pub use subgrid::SubgridModel;
 pub use synthetic_turbulence::{FourierMode, SyntheticTurbulence};

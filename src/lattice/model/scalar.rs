@@ -22,6 +22,14 @@ pub struct Diffusion {
     pub eddy: f64,
 }
 
+/// `Fixer` in that file, likewise.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Fixer {
+    pub strength: f64,
+    pub mean: f64,
+}
+
 /// A passive or buoyant scalar that obeys the advection-diffusion equation, on a lattice of its own
 /// (D2Q5 or D3Q7). Its values have whatever unit you give them, and all else is in lattice units.
 #[derive(Clone, Debug, PartialEq)]

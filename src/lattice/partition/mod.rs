@@ -12,9 +12,9 @@ mod staging;
 mod transport;
 
 pub use bisection::{Bisection, Workload};
-#[cfg(test)]
-pub use block::DivergenceRecord;
 pub use block::{AT_INTERFACE, Block, BlockFields, MOST_OUTLETS, MassDebt, ScalarLattice};
+#[cfg(test)]
+pub use block::{DivergenceRecord, OutletState};
 pub use decomposition::Partition;
 pub use exact_sum::ExactSum;
 pub use gather::{Gather, zeros};

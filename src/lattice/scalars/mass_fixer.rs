@@ -12,6 +12,7 @@ use bytemuck::{Pod, Zeroable};
 use crate::cluster::Ranks;
 use crate::device::lock;
 use crate::error::Result;
+use crate::lattice::model::Fixer;
 use crate::lattice::partition::Block;
 use crate::lattice::step::{BALANCE_PERIOD, LevelView, TimeStep};
 use crate::schedule::{Schedule, Task};
@@ -77,9 +78,12 @@ impl MassFixer {
     ) -> Result<()> {
         lock(&self.0)[number] = budget;
         blocks.try_for_each(|own| {
-            own.scalars[number]
-                .fixer
-                .write(0, &own.layout().precision.encode(&[budget.strength, budget.mean]))
+            own.scalars[number].fixer.write(
+                0,
+                &own.layout()
+                    .precision
+                    .encode(&[Fixer { strength: budget.strength, mean: budget.mean }]),
+            )
         })
     }
 

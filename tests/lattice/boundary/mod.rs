@@ -4,6 +4,8 @@ mod curved;
 mod faces;
 mod inlets;
 mod kinds;
+mod moving;
 mod openings;
 mod quiet;
+mod vessels;
 mod wall_model;

@@ -1,3 +1,4 @@
 //! Saving and restoring a lattice.
 
+mod machine;
 mod restart;
