@@ -49,9 +49,16 @@ INLINE float3 arm_to(const Bodies *moving, const int body, const int3 cell) {
     return arm - period * rint(arm / fmax(period, 1.0f));
 }
 
+// The built-in may contract its products, which would give each device other bits.
+INLINE float3 crossed(const float3 a, const float3 b) { return a.yzx * b.zxy - a.zxy * b.yzx; }
+
 INLINE float3 velocity_at(const Bodies *moving, const int body, const float3 arm) {
+    return vload3(0, moving->poses[body].velocity) + crossed(vload3(0, moving->poses[body].spin), arm);
+}
+
+INLINE float3 acceleration_at(const Bodies *moving, const int body, const float3 arm) {
     const float3 spin = vload3(0, moving->poses[body].spin);
-    return vload3(0, moving->poses[body].velocity) + (spin.yzx * arm.zxy - spin.zxy * arm.yzx);
+    return velocity_at(moving, body, arm) - velocity_at(moving, body - BODIES, arm) + crossed(spin, crossed(spin, arm));
 }
 
 INLINE float3 turned(const Bodies *moving, const int body, const float3 way) {

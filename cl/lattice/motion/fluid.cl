@@ -14,7 +14,7 @@
 //   CURVATURE: 1 to correct the links for the curvature of the profile
 //   DEBT_STEPS: the steps over which the bodies return the mass that they have lost
 //   load_own, own_moments, replace_own, amend_own: from the storage scheme's `access.cl`
-//   ARRIVAL_PARAMETERS, ARRIVALS, load_arriving: from the storage scheme's `arriving.cl`
+//   ARRIVAL_PARAMETERS, ARRIVALS, NO_ARRIVALS, load_arriving: from the storage scheme's `arriving.cl`
 //   update_cell: from a collision's file
 
 #include "lattice/boundary/outlet.cl"
@@ -120,15 +120,23 @@ INLINE real apply_moving_links(const Populations *p, const Bodies *moving, const
 }
 
 // Adds a cell's force on one body, its torque about the body's middle, and with `measuring` its area.
-// The force includes the outlets' `common` pressure.
+// The force includes the outlets' `common` pressure. The cells end halfway along the links, so the
+// inertia of the fluid between there and the wall is taken out.
 INLINE void add_load(const Bodies *moving, const int body, const int3 cell, const MovingLink *own,
                      const real *f, const real *outgoing, const real common, const bool measuring, real *load) {
+    real normal[3] = {0};
+    FOR_DIRECTIONS(i) if (i > 0 && own[i].kind == CUT && own[i].body == body) {
+        FOR_AXES(k) normal[k] += WEIGHT[i] * VELOCITY[i][k];
+    }
+    const real square = fmax(normal[0] * normal[0] + normal[1] * normal[1] + normal[2] * normal[2], REAL(1e-6));
     FOR_DIRECTIONS(i) if (i > 0 && own[i].kind == CUT && own[i].body == body) {
         const float3 arm = arm_to_wall(moving, cell, i, own[i]), velocity = velocity_at(moving, body, arm);
         const real u[3] = {velocity.x, velocity.y, velocity.z}, way[3] = {arm.x, arm.y, arm.z};
         const real leaving = outgoing[opposite(i)];
-        real force[3] = {0};
-        FOR_AXES(k) force[k] = u[k] * (f[i] - leaving) - VELOCITY[i][k] * (f[i] + leaving + 6 * WEIGHT[i] * common);
+        const real across = along(i, normal), beyond = 6 * WEIGHT[i] * across * across / square * (0.5f - own[i].fraction);
+        const float3 acceleration = acceleration_at(moving, body, arm);
+        real force[3] = {beyond * acceleration.x, beyond * acceleration.y, beyond * acceleration.z};
+        FOR_AXES(k) force[k] += u[k] * (f[i] - leaving) - VELOCITY[i][k] * (f[i] + leaving + 6 * WEIGHT[i] * common);
         UNROLL for (int k = 0; k < 3; k++) {
             load[k] += force[k];
             load[3 + k] += way[(k + 1) % 3] * force[(k + 2) % 3] - way[(k + 2) % 3] * force[(k + 1) % 3];
@@ -140,7 +148,7 @@ INLINE void add_load(const Bodies *moving, const int body, const int3 cell, cons
 
 // It runs before the boundaries at rest, which may store over a cell's own populations. `loads` has
 // the sums of the last steps.
-kernel void gather_moving_fluid(POPULATION_PARAMETERS, ARRIVAL_PARAMETERS, NEAR_PARAMETERS,
+kernel void gather_moving_fluid(POPULATION_PARAMETERS, NEAR_PARAMETERS,
                                 global MassDebt *debt, const WallRule rule, global const Outlet *restrict outlets,
                                 global long *loads, const uint measuring) {
     local long parts[LOAD_SUMS * SUM_GROUP];
@@ -158,7 +166,7 @@ kernel void gather_moving_fluid(POPULATION_PARAMETERS, ARRIVAL_PARAMETERS, NEAR_
     const bool is_changed = weight > 0 || state == FRESH;
     if (is_changed) {
         load_own(&p, cell, outgoing);
-        load_arriving(&p, cell, ARRIVALS, f);
+        load_arriving(&p, cell, NO_ARRIVALS, f);
         made = apply_moving_links(&p, &moving, cell, state == FRESH, own, rule, debt->offset, f, outgoing);
         FOR_DIRECTIONS(i) saved[n * Q + i] = f[i];
     } else if (n < *count && state == BURIED) {

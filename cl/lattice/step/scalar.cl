@@ -21,6 +21,7 @@
 //   SUBGRID: 1 if a subgrid model or a wall model gives an eddy viscosity
 //   ADVECTIVE: 1 for the advective form
 //   SOURCED: 1 if the scalar has a source term
+//   FLAG_OVERLAP: the bit that marks the overlap with another level, or 0 if there is one level
 //   SUM_GROUP: the work-items of a work-group
 //   FLAG_COVERED: the bit that marks a cell which a body that moves has covered
 //   load_incoming, replace_own: from the storage scheme's `access.cl`
@@ -64,7 +65,8 @@ INLINE void relax(const Update *update, const INDEX at, const reals *f, const re
 }
 
 // Returns the fixer's weight, which is the velocity's divergence times the scalar's gradient. It is
-// zero where the scalar is uniform.
+// zero where the scalar is uniform. An interface between levels makes some of the scalar without any
+// flow, so a refined grid adds a share of the diffusivity to that divergence.
 INLINE reals correct_to_own_velocity(const Update *update, const int3 cell, const INDEX at, reals *f) {
     const reals before = LANES_OF(update->before, at);
     reals divergence = NOTHING, gradient = NOTHING;
@@ -78,6 +80,7 @@ INLINE reals correct_to_own_velocity(const Update *update, const int3 cell, cons
         divergence += change;
         if (i % 2 == 0) gradient += fabs(fma(before, LANES_OF(u, at), f[i] - f[i - 1]));
     }
+    if (FLAG_OVERLAP) divergence = fabs(divergence) + (update->diffusion.tau - REAL(0.5)) / 256;
     return fabs(divergence) * gradient;
 }
 

@@ -44,7 +44,7 @@ pub use link::{Link, LinkPopulations, LinkWeights};
 pub use loads::LoadSums;
 #[cfg(test)]
 pub use outlets::Circuit;
-pub use outlets::{Windkessel, advance_outlets, circuits};
+pub use outlets::{Windkessel, advance_outlets, circuits, starting_pressure};
 pub use program::DistributionSet;
 #[cfg(test)]
 pub use program::include_link_kernels;

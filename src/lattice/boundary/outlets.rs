@@ -111,9 +111,8 @@ pub fn advance_outlets(
     let reals = |values: &[f64]| {
         Buffer::from_slice(device, LABEL, &block.layout().precision.encode(values))
     };
-    let is_fixed = boundaries.iter().any(|own| own.kind().is_outlet() && own.kind().suits_faces());
     let crossing = 3f64.sqrt() * map.grid.cells.into_iter().fold(1, usize::max) as f64;
-    let rate = if is_fixed { 0.0 } else { (1.0 / (FOLLOWING * crossing)).min(1.0) };
+    let rate = if is_fixed(boundaries) { 0.0 } else { (1.0 / (FOLLOWING * crossing)).min(1.0) };
     let launch = Launch::new(&program, "advance_outlets", list_range(1)).buffer(&block.outlets);
     let launch = launch.buffer(&Buffer::from_slice(device, LABEL, &circuits)?);
     let launch =
@@ -124,4 +123,15 @@ pub fn advance_outlets(
         .value(rate as f32)
         .builtin()
         .map(Some)
+}
+
+/// The pressure that the outlets have in common before the first step, unless a face fixes it.
+pub fn starting_pressure(map: &CellMap, boundaries: &BoundaryTable) -> Option<f64> {
+    let first = |(opening, own): (&Opening, &Boundary)| own.values.pressure.evaluate(opening.center.into(), 0.5) + own.values.windkessel.initial;
+    let all = Vec::from_iter(outlets(map, boundaries).map(first));
+    (!all.is_empty() && !is_fixed(boundaries)).then(|| all.iter().sum::<f64>() / all.len() as f64)
+}
+
+fn is_fixed(boundaries: &BoundaryTable) -> bool {
+    boundaries.iter().any(|own| own.kind().is_outlet() && own.kind().suits_faces())
 }

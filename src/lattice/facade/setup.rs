@@ -91,11 +91,12 @@ impl Lattice {
     /// Sets every cell to the equilibrium of the density and the velocity that `state` gives for
     /// its centre. In two dimensions z is 0, and the third component of the velocity must be 0 too.
     pub fn initialize(&mut self, state: impl Fn([f64; 3]) -> (f64, [f64; 3]) + Sync) -> Result<()> {
+        self.levels.coarsest().blocks().iter().try_for_each(|block| block.outlets.clear())?;
         self.levels.set_equilibrium(|at| state(at.into()))
     }
 
     /// Sets every cell to the equilibrium of moments in the form that [`Lattice::moments`] returns.
-    /// Finer cells take those of the coarsest cell in which they lie.
+    /// Finer cells take those of the coarsest cell in which they lie. The outlets keep their state.
     pub fn set_moments(&mut self, moments: ArrayViewD<'_, f64>) -> Result<()> {
         let dimensions = self.size().len();
         let shape = [self.size(), &[dimensions + 1]].concat();
@@ -104,11 +105,12 @@ impl Lattice {
             "the moments have the shape {:?}, not {shape:?}",
             moments.shape()
         );
+        let common = 3.0 * self.common_pressure()?;
         self.levels.set_equilibrium(|at| {
             let [x, y, z] = at.as_usizevec3().into();
             let moment =
                 |n| if dimensions == 2 { moments[[x, y, n]] } else { moments[[x, y, z, n]] };
-            (moment(0), [1, 2, 3].map(|n| if n <= dimensions { moment(n) } else { 0.0 }))
+            (moment(0) - common, [1, 2, 3].map(|n| if n <= dimensions { moment(n) } else { 0.0 }))
         })
     }
 

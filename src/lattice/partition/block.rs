@@ -179,6 +179,13 @@ impl Block {
         Ok(self.outlets.first(1)?[0].pressure[0].into())
     }
 
+    /// Sets that pressure, unless the outlets have taken a step.
+    pub fn start_common_pressure(&self, pressure: f64) -> Result<()> {
+        let own = self.outlets.first(1)?[0];
+        let pressure = if own.weight == 0.0 { [pressure as f32, 0.0] } else { own.pressure };
+        self.outlets.write(0, &[OutletState { pressure, ..own }])
+    }
+
     pub fn frame(&self) -> LevelFrame {
         self.layout().frame.unwrap_or_default()
     }

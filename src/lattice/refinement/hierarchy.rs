@@ -121,7 +121,6 @@ impl Hierarchy {
         state: impl Fn(DVec3) -> (f64, [f64; 3]) + Sync,
     ) -> Result<()> {
         self.is_filled = false;
-        self.levels[0].blocks().iter().try_for_each(|block| block.outlets.clear())?;
         self.levels[..self.active].iter_mut().zip(&self.nests).try_for_each(|(level, nest)| {
             level.set_equilibrium(|cell| {
                 state(nest.frame.point_to_coarsest(nest.grid.centre_of(cell).into()))

@@ -93,10 +93,7 @@ fn a_heated_rod_has_its_exact_temperatures_across_levels_and_as_copper_in_air() 
         let (mut lattice, centre, power) = (heated(builder), [20.2, 19.7], 0.1);
         let copper = Conductor::new(ratio * DIFFUSIVITY, capacity).power(power).accelerated(true);
         let rod = conduct(&mut lattice, Shape::circle(centre, 8.0).unwrap(), copper);
-        lattice
-            .schedule(
-                Boundary::wall().scalar("heat", 300.0),
-                pipe(Shape::circle(centre, 18.0).unwrap()),
+        let wall = lattice.schedule(Boundary::wall().scalar("heat", 300.0), pipe(Shape::circle(centre, 18.0).unwrap()),
             )
             .unwrap();
         lattice.evolve(8000).unwrap();
@@ -108,6 +105,7 @@ fn a_heated_rod_has_its_exact_temperatures_across_levels_and_as_copper_in_air() 
         assert_near("the mean", range.mean - 300.0, surface + rise / 2.0, 0.01 * surface);
         assert_near("the rise within it", range.max - range.mean, rise / 2.0, 0.03 * rise);
         assert_near("what leaves it", inflow(&mut lattice, rod), power, 1e-3 * power);
+        assert_near("what reaches the wall", -inflow(&mut lattice, wall), power, 1e-3 * power);
     }
 }
 

@@ -12,6 +12,8 @@
     global const uint *listed, global const uint2 *cuts, const uint listed_count,           \
         global const real *link_buffer, const uint closed
 #define ARRIVALS listed, cuts, listed_count, link_buffer, closed
+// With these, no boundary has stored anything yet.
+#define NO_ARRIVALS 0, 0, 0, 0, 0
 
 INLINE uint2 cuts_of(const int3 cell, ARRIVAL_PARAMETERS) {
     uint low = 0, high = listed_count;

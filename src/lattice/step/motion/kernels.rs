@@ -97,15 +97,12 @@ impl MovingFluid {
         let share = collision.two_relaxation_times().map_or(1.0, |[tau, _]| bouzidi_share(tau));
         let tau = collision.relaxation_time();
         let rule = [share, 1.0 / tau, (tau - 0.5) * (collision.odd_relaxation_time() - 0.5)];
-        let arriving = |kernel| {
-            let launch =
-                fluid.launch(&program, kernel, own.near_range()).buffer(&listed).buffer(&cuts);
-            own.bind_near(launch.value(listed.len() as u32).buffer(&values).value(closed))
-        };
-        let gather =
+        let complete = fluid.launch(&program, "complete_moving_fluid", own.near_range()).buffer(&listed).buffer(&cuts);
+        let complete = own.bind_near(complete.value(listed.len() as u32).buffer(&values).value(closed));
+let gather =
             |is_measuring: bool| {
                 let [share, rate, magic] = rule.map(|own| own as f32);
-                let launch = arriving("gather_moving_fluid")
+                let launch = own.bind_near(fluid.launch(&program, "gather_moving_fluid", own.near_range()))
                     .buffer(&block.mass_debt)
                     .value(WallRule { share, rate, magic });
                 launch
@@ -130,7 +127,7 @@ impl MovingFluid {
         Ok(Self {
             kernels: MovingKernels {
                 gather: gather(false)?,
-                complete: arriving("complete_moving_fluid").builtin()?,
+                complete: complete.builtin()?,
                 finish: Schedule::from(collide.builtin()?).then(cover(false)?),
                 meters: vec![gather(true)?],
             },
