@@ -13,6 +13,8 @@
 
 // The bit of a link whose population is stored only when those of all links have been computed.
 #define DEFERRED 32
+// The bit of a link of an opening with a pressure, of which its group takes the common part away.
+#define AT_OUTLET 64
 
 typedef struct {
     uint cell[3];
@@ -20,7 +22,7 @@ typedef struct {
     uint group;
     uchar direction;  // that of the incoming population
     uchar other;      // the direction of the other population
-    uchar offset;     // the step to the other population's cell in base 3, perhaps with DEFERRED
+    uchar offset;     // the step to the other population's cell in base 3, perhaps with those two bits
     uchar term;       // the number of the boundary condition's own term, or zero
 } Link;
 
@@ -49,7 +51,7 @@ typedef struct {
 INLINE int3 cell_of(const Link *link) { return convert_int3(vload3(0, link->cell)); }
 
 INLINE int3 offset_of(const Link *link) {
-    const int digits = link->offset & ~DEFERRED;
+    const int digits = link->offset & ~(DEFERRED | AT_OUTLET);
     return (int3)(digits % 3, digits / 3 % 3, digits / 9) - 1;
 }
 

@@ -89,7 +89,9 @@ kernel void gather_links(POPULATION_PARAMETERS, global const Link *restrict link
     FOR_TERMS(APPLY_TERM)
     // The lattice conserves a staggered momentum, which alternates from cell to cell and from step
     // to step, so nothing damps it. Applying half of an impulsive start leaves it unexcited.
-    if (step == start_step) incoming = (incoming + own_population(&p, cell, link.direction)) / 2;
+    if (step == start_step && !(link.offset & AT_OUTLET)) {
+        incoming = (incoming + own_population(&p, cell, link.direction)) / 2;
+    }
     LinkPopulations found = {incoming, outgoing};
 #if WALL_SLIP
     if (n - first_slip < slip_count) {

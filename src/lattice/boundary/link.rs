@@ -18,8 +18,9 @@ pub const LABEL: &str = "boundaries";
 /// The variable that has the value of the node that a link meets, in `prescribed_part`.
 pub const SOLID: &str = "solid";
 
-/// The bit of a link's `offset` that has that name in the kernels.
+/// The bits of a link's `offset` that have these names in the kernels.
 pub const DEFERRED: u8 = 32;
+pub const AT_OUTLET: u8 = 64;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
