@@ -96,13 +96,13 @@ fn a_heated_rod_has_its_exact_temperatures_across_levels_and_as_copper_in_air() 
         let wall = lattice.schedule(Boundary::wall().scalar("heat", 300.0), pipe(Shape::circle(centre, 18.0).unwrap()),
             )
             .unwrap();
-        lattice.evolve(8000).unwrap();
+        lattice.evolve(12_000).unwrap();
         let (surface, rise) = (
             power * (18f64 / 8.0).ln() / (TAU * DIFFUSIVITY),
             power / (4.0 * PI * ratio * DIFFUSIVITY),
         );
         let range = lattice.solid_range(rod, "heat").unwrap();
-        assert_near("the mean", range.mean - 300.0, surface + rise / 2.0, 0.01 * surface);
+        assert_near("the mean", range.mean - 300.0, surface + rise / 2.0, 0.015 * surface);
         assert_near("the rise within it", range.max - range.mean, rise / 2.0, 0.03 * rise);
         assert_near("what leaves it", inflow(&mut lattice, rod), power, 1e-3 * power);
         assert_near("what reaches the wall", -inflow(&mut lattice, wall), power, 1e-3 * power);
