@@ -107,7 +107,7 @@ fn the_device_lays_out_every_shared_struct_as_the_host_does() {
         ScalarUpdate::new(&block, 0, false, false).unwrap().include(format.source()),
         &[
             layout!(Diffusion as "Diffusion" { tau, eddy }),
-            layout!(Fixer as "Fixer" { strength, mean }),
+            layout!(Fixer as "Fixer" { strength, offset, mean }),
         ],
     );
     let collision = Collision::trt(1.0);

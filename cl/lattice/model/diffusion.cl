@@ -10,5 +10,6 @@ typedef struct {
 // What the host has last found of a scalar's balance.
 typedef struct {
     real strength;  // the factor of the weights with which the imbalance is given back
+    real offset;    // what every cell gets of it besides
     real mean;      // the scalar's mean, from which the flow through an opening is counted
 } Fixer;

@@ -104,7 +104,8 @@ INLINE truths update_cell(const Update *update, const int3 cell, const INDEX at,
     evaluate(&update->inputs, cell, at, step + REAL(0.5), source);
 #if ADVECTIVE
     if (SOURCED) LANES_OF(update->gained, at) += select((reals)0, source[0], active);
-    source[0] = fma((reals)update->fixer->strength, correct_to_own_velocity(update, cell, at, f), source[0]);
+    source[0] = fma((reals)update->fixer->strength, correct_to_own_velocity(update, cell, at, f),
+                    source[0] + update->fixer->offset);
 #endif
     return collide(update, at, active, f, source[0], out);
 }

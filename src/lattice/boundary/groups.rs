@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use super::connected::ConnectedCells;
 use super::definition::{GroupCorrection, LinkCounts, LinkGrouping};
 use super::link::{Link, WeightedLink};
+use super::outlets::starting_pressure;
 use super::wall_model::ModelledWalls;
 use super::{BoundaryKind, BoundaryTable, LinkSet};
 use crate::cluster::Ranks;
@@ -125,7 +126,9 @@ impl LinkGroups {
                         own.link.group =
                             groups[own.link.boundary as usize].unwrap_or(own.link.group);
                     }
-                    all.states.resize(numbers.start as usize, LinkGroup::default());
+                    // Without this offset, a high common pressure would overflow their first sums.
+let offset = -6.0 * starting_pressure(finder.map, boundaries).unwrap_or(0.0) as f32;
+all.states.resize(numbers.start as usize, LinkGroup { offset, ..LinkGroup::default() });
                 }
                 LinkGrouping::ConnectedCells => {
                     let chosen = (&patches[..], &cells_in_gaps(walls, ranks)?[..]);

@@ -55,7 +55,7 @@ pub(super) struct CheckpointHeader {
     pub outlets: Vec<[u32; 6]>,
     /// The words of each scalar's budget, if the scalars take the advective form.
     #[serde(default)]
-    pub budgets: Vec<[u64; 7]>,
+    pub budgets: Vec<[u64; 8]>,
     /// For each scalar, the number of its solids' words, if any solid conducts.
     #[serde(default)]
     pub solids: Vec<usize>,

@@ -27,6 +27,7 @@ pub struct Diffusion {
 #[repr(C)]
 pub struct Fixer {
     pub strength: f64,
+    pub offset: f64,
     pub mean: f64,
 }
 

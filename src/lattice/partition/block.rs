@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::device::{Buffer, Device, MemoryPlan, Source};
 use crate::error::{Error, Result, invalid, suggestion};
-use crate::lattice::model::{LevelFrame, Scalar, fluid_fields};
+use crate::lattice::model::{Fixer, LevelFrame, Scalar, fluid_fields};
 use crate::lattice::storage::{
     DeviceGrid, Layout, PopulationFormat, Populations, ProgramsByFile, for_each,
 };
@@ -148,7 +148,7 @@ impl Block {
                     grid.clone(),
                 )?,
                 values: Memory::ping_pong(device, "scalars", 1, layout.field_bytes())?,
-                fixer: Buffer::zeroed(device, "flags", 2 * layout.precision.real_bytes())?,
+                fixer: Buffer::zeroed(device, "flags", size_of::<Fixer>() / size_of::<f64>() * layout.precision.real_bytes())?,
                 gained: Arc::default(),
             })
         };

@@ -3,7 +3,8 @@
 //!
 //! That form makes or loses some of a scalar where the velocity on its links has a divergence. Now and
 //! then the host compares the scalar's total with what its boundaries and its source have given. The
-//! sweep then returns the difference, in proportion to that divergence times the scalar's gradient.
+//! sweep then returns the difference, in proportion to that divergence times the scalar's gradient. A
+//! closed domain would keep forever what that cannot return, so there all cells share the rest.
 
 use std::sync::{Arc, Mutex};
 
@@ -30,6 +31,7 @@ pub struct Budget {
     samples: f64,
     mean: f64,
     strength: f64,
+    offset: f64,
     /// The total over the mean at the last sample.
     excess: f64,
     /// What has been made and is still to be returned.
@@ -82,7 +84,7 @@ impl MassFixer {
                 0,
                 &own.layout()
                     .precision
-                    .encode(&[Fixer { strength: budget.strength, mean: budget.mean }]),
+                    .encode(&[Fixer { strength: budget.strength, offset: budget.offset, mean: budget.mean }]),
             )
         })
     }
@@ -113,13 +115,14 @@ impl MassFixer {
             add_level((step, &blocks[0]), ranks, &budgets, &mut samples)?;
         }
         let is_wide = levels[0].1[0].layout().precision.real_bytes() == 8;
+        let is_closed = levels.iter().all(|own| own.0.topology.open_patches().next().is_none());
         // A scalar that has diverged is reported by the next call that waits.
         for (number, sample) in
             samples.iter().enumerate().filter(|own| (own.1.excess + own.1.gained).is_finite())
         {
             self.set(
                 number,
-                budgets[number].after(sample, is_wide),
+                budgets[number].after(sample, is_wide, is_closed),
                 levels.iter().flat_map(|own| &own.1),
             )?;
         }
@@ -169,7 +172,7 @@ fn add_level(
 
 impl Budget {
     /// With `is_wide`, the devices have double precision.
-    fn after(self, sample: &Sample, is_wide: bool) -> Self {
+    fn after(self, sample: &Sample, is_wide: bool, is_closed: bool) -> Self {
         let mean = self.mean + sample.excess / sample.volume.max(f64::MIN_POSITIVE);
         let (mean, rounding) = if is_wide {
             (mean, f64::EPSILON)
@@ -185,12 +188,13 @@ impl Budget {
         let noise = ROUNDINGS * rounding * (mean * sample.volume).abs();
         let [before, now] = [self.debt, debt].map(|own| own - own.clamp(-noise, noise));
         // The next interval is to make nothing, and to return half of the debt.
-        let weight = (sample.weight * BALANCE_PERIOD as f64).max(f64::MIN_POSITIVE);
-        let wanted = self.strength - (now - before + now / 2.0) / weight;
-        let strength = wanted.clamp(-STRONGEST, STRONGEST);
-        let given_up = if strength == wanted { 0.0 } else { now / 2.0 };
+        let wanted = self.strength * sample.weight + self.offset * sample.volume - (now - before + now / 2.0) / BALANCE_PERIOD as f64;
+        let strength = (wanted / sample.weight.max(f64::MIN_POSITIVE)).clamp(-STRONGEST, STRONGEST);
+        let rest = if strength.abs() == STRONGEST { wanted - strength * sample.weight } else { 0.0 };
+        let given_up = if rest == 0.0 || is_closed { 0.0 } else { now / 2.0 };
         Self {
             strength,
+            offset: if is_closed { rest / sample.volume.max(f64::MIN_POSITIVE) } else { 0.0 },
             debt: debt - given_up,
             error: self.error + given_up,
             exchanged: self.exchanged + sample.exchanged,
