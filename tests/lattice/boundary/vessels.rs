@@ -47,7 +47,7 @@ fn a_flow_rate_is_exact_and_gives_poiseuilles_drop_at_any_common_pressure() {
             Boundary::flow_rate(FLOW, profile).ramp(200.0).scalar("dye", 2.0),
             Boundary::pressure(common),
         ]);
-        lattice.evolve(12_000).unwrap();
+        lattice.evolve(20_000).unwrap();
         let loads = lattice.loads().unwrap();
         for (task, sign) in ends.into_iter().zip([1.0, -1.0]) {
             assert_near("the flow", loads.on(task).unwrap().inflow, sign * FLOW, 1e-4 * FLOW);
