@@ -286,3 +286,32 @@ fn each_key_of_a_laboratorys_sources_and_read_outs_has_an_effect() {
     let same = ["/light/source/luminaire/type"];
     assert_each_key_has_an_effect("0.2/lab.toml", &[&fixed[..], &elsewhere, &same].concat());
 }
+
+#[test]
+fn each_key_of_openings_and_of_tables_in_time_has_an_effect() {
+    // None of the units that are tried is that of a flow rate.
+    let unit = "/flow/opening/heart/flow_rate/unit";
+    let elsewhere =
+        ["/flow/faces", "/flow/output", "/flow/stop", "/flow/scalar", "/flow/density", unit];
+    assert_each_key_has_an_effect(
+        "0.2/artery.toml",
+        &[&GRID[..2], &GRID[3..], &elsewhere].concat(),
+    );
+}
+
+#[test]
+fn each_key_of_a_motion_and_of_a_solid_that_conducts_has_an_effect() {
+    let elsewhere = [
+        "/flow/faces",
+        "/flow/output",
+        "/flow/stop",
+        "/flow/density",
+        "/body/paddle/shape",
+        "/body/flap/shape",
+        "/body/chip/shape",
+    ];
+    assert_each_key_has_an_effect(
+        "0.2/stirred.toml",
+        &[&GRID[..2], &GRID[3..], &elsewhere].concat(),
+    );
+}

@@ -110,7 +110,8 @@ INLINE real apply_moving_links(const Populations *p, const Bodies *moving, const
                 wall = for_curvature(wall, fraction, rule.magic, velocity_in(moments_of(outgoing)),
                                      velocity_in(own_moments(p, next)));
             }
-            f[i] = bounce(fraction, is_in_gap ? 1 : rule.share, leaving, f[opposite(i)], outgoing[i], pushed_along(i, wall));
+            const real upstream = is_in_gap ? leaving : f[opposite(i)];
+            f[i] = bounce(fraction, is_in_gap ? 1 : rule.share, leaving, upstream, outgoing[i], pushed_along(i, wall));
         }
         f[i] = fma(WEIGHT[i], offset, f[i]);
         // The wall's own part is what the body displaces, which adds up to nothing if it is closed.

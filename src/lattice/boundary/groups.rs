@@ -127,8 +127,12 @@ impl LinkGroups {
                             groups[own.link.boundary as usize].unwrap_or(own.link.group);
                     }
                     // Without this offset, a high common pressure would overflow their first sums.
-let offset = -6.0 * starting_pressure(finder.map, boundaries).unwrap_or(0.0) as f32;
-all.states.resize(numbers.start as usize, LinkGroup { offset, ..LinkGroup::default() });
+                    let offset =
+                        -6.0 * starting_pressure(finder.map, boundaries).unwrap_or(0.0) as f32;
+                    all.states.resize(
+                        numbers.start as usize,
+                        LinkGroup { offset, ..LinkGroup::default() },
+                    );
                 }
                 LinkGrouping::ConnectedCells => {
                     let chosen = (&patches[..], &cells_in_gaps(walls, ranks)?[..]);

@@ -127,7 +127,9 @@ pub fn advance_outlets(
 
 /// The pressure that the outlets have in common before the first step, unless a face fixes it.
 pub fn starting_pressure(map: &CellMap, boundaries: &BoundaryTable) -> Option<f64> {
-    let first = |(opening, own): (&Opening, &Boundary)| own.values.pressure.evaluate(opening.center.into(), 0.5) + own.values.windkessel.initial;
+    let first = |(opening, own): (&Opening, &Boundary)| {
+        own.values.pressure.evaluate(opening.center.into(), 0.5) + own.values.windkessel.initial
+    };
     let all = Vec::from_iter(outlets(map, boundaries).map(first));
     (!all.is_empty() && !is_fixed(boundaries)).then(|| all.iter().sum::<f64>() / all.len() as f64)
 }

@@ -129,11 +129,16 @@ impl<'a> LinkProgram<'a> {
         let deferred = links.sorted().zip(0..u32::MAX).filter(|own| own.0.is_deferred);
         let deferred = Some(deferred.map(|own| own.1).collect::<Vec<u32>>());
         let deferred = deferred.filter(|own| own.len() < links.unsorted.len());
-        let outlets = groups.corrected.iter().find(|own| matches!(own.correction.grouping, LinkGrouping::Outlet));
+        let outlets = groups
+            .corrected
+            .iter()
+            .find(|own| matches!(own.correction.grouping, LinkGrouping::Outlet));
         let numbered = links.sorted().map(|own| {
             let term = own.term.and_then(number).map_or(0, |n| n as u8 + 1);
             let is_at_outlet = outlets.is_some_and(|all| all.groups.contains(&own.link.group));
-let offset = own.link.offset | (DEFERRED * u8::from(own.is_deferred)) | (AT_OUTLET * u8::from(is_at_outlet));
+            let offset = own.link.offset
+                | (DEFERRED * u8::from(own.is_deferred))
+                | (AT_OUTLET * u8::from(is_at_outlet));
             Link { term, offset, ..own.link }
         });
         let numbered: Vec<Link> = numbered.collect();

@@ -148,7 +148,11 @@ impl Block {
                     grid.clone(),
                 )?,
                 values: Memory::ping_pong(device, "scalars", 1, layout.field_bytes())?,
-                fixer: Buffer::zeroed(device, "flags", size_of::<Fixer>() / size_of::<f64>() * layout.precision.real_bytes())?,
+                fixer: Buffer::zeroed(
+                    device,
+                    "flags",
+                    size_of::<Fixer>() / size_of::<f64>() * layout.precision.real_bytes(),
+                )?,
                 gained: Arc::default(),
             })
         };

@@ -82,9 +82,11 @@ impl MassFixer {
         blocks.try_for_each(|own| {
             own.scalars[number].fixer.write(
                 0,
-                &own.layout()
-                    .precision
-                    .encode(&[Fixer { strength: budget.strength, offset: budget.offset, mean: budget.mean }]),
+                &own.layout().precision.encode(&[Fixer {
+                    strength: budget.strength,
+                    offset: budget.offset,
+                    mean: budget.mean,
+                }]),
             )
         })
     }
@@ -188,9 +190,11 @@ impl Budget {
         let noise = ROUNDINGS * rounding * (mean * sample.volume).abs();
         let [before, now] = [self.debt, debt].map(|own| own - own.clamp(-noise, noise));
         // The next interval is to make nothing, and to return half of the debt.
-        let wanted = self.strength * sample.weight + self.offset * sample.volume - (now - before + now / 2.0) / BALANCE_PERIOD as f64;
+        let wanted = self.strength * sample.weight + self.offset * sample.volume
+            - (now - before + now / 2.0) / BALANCE_PERIOD as f64;
         let strength = (wanted / sample.weight.max(f64::MIN_POSITIVE)).clamp(-STRONGEST, STRONGEST);
-        let rest = if strength.abs() == STRONGEST { wanted - strength * sample.weight } else { 0.0 };
+        let rest =
+            if strength.abs() == STRONGEST { wanted - strength * sample.weight } else { 0.0 };
         let given_up = if rest == 0.0 || is_closed { 0.0 } else { now / 2.0 };
         Self {
             strength,

@@ -85,8 +85,11 @@ fn values_in<T: Pod + Send>(
 /// Leaves a fluid that has just been set as a step would have left it: published, half a step of
 /// the force ahead, and with the third-order moments of the regularised collision.
 pub fn start_fluid(view: &LevelView<'_>) -> Result<()> {
-    let common = starting_pressure(view.map(), &view.step.boundaries).filter(|_| view.frame().depth == 0);
-    view.blocks.iter().try_for_each(|block| common.map_or(Ok(()), |own| block.start_common_pressure(own)))?;
+    let common =
+        starting_pressure(view.map(), &view.step.boundaries).filter(|_| view.frame().depth == 0);
+    view.blocks
+        .iter()
+        .try_for_each(|block| common.map_or(Ok(()), |own| block.start_common_pressure(own)))?;
     let bulk = view.step.collisions[0];
     let is_regularized = bulk.is_some_and(|own| own.model().definition().is_regularized);
     for (n, block) in view.blocks.iter().enumerate() {

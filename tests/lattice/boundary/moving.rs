@@ -165,8 +165,7 @@ fn a_stirrer_gives_a_closed_tank_its_flux_and_nothing_else() {
     lattice.initialize_scalar("dye", |[_, y, _]| 1.0 + (y - 16.0) / 16.0).unwrap();
     lattice.evolve(12_000).unwrap();
     let cells = lattice.solid_in(&lattice.region()).unwrap().iter().filter(|own| !**own).count();
-    let (means, exact) =
-        (lattice.means().unwrap(), 1e-4 * TAU * 4.0 * 12_000.0 / cells as f64);
+    let (means, exact) = (lattice.means().unwrap(), 1e-4 * TAU * 4.0 * 12_000.0 / cells as f64);
     // The areas of a circle's links add up to its own within 1 %.
     assert_near("the heat", means[3], exact, 0.01 * exact);
     assert_near("the dye", means[4], 1.0, 1e-3);

@@ -93,7 +93,10 @@ fn a_heated_rod_has_its_exact_temperatures_across_levels_and_as_copper_in_air() 
         let (mut lattice, centre, power) = (heated(builder), [20.2, 19.7], 0.1);
         let copper = Conductor::new(ratio * DIFFUSIVITY, capacity).power(power).accelerated(true);
         let rod = conduct(&mut lattice, Shape::circle(centre, 8.0).unwrap(), copper);
-        let wall = lattice.schedule(Boundary::wall().scalar("heat", 300.0), pipe(Shape::circle(centre, 18.0).unwrap()),
+        let wall = lattice
+            .schedule(
+                Boundary::wall().scalar("heat", 300.0),
+                pipe(Shape::circle(centre, 18.0).unwrap()),
             )
             .unwrap();
         lattice.evolve(12_000).unwrap();

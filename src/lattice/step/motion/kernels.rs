@@ -97,20 +97,24 @@ impl MovingFluid {
         let share = collision.two_relaxation_times().map_or(1.0, |[tau, _]| bouzidi_share(tau));
         let tau = collision.relaxation_time();
         let rule = [share, 1.0 / tau, (tau - 0.5) * (collision.odd_relaxation_time() - 0.5)];
-        let complete = fluid.launch(&program, "complete_moving_fluid", own.near_range()).buffer(&listed).buffer(&cuts);
-        let complete = own.bind_near(complete.value(listed.len() as u32).buffer(&values).value(closed));
-let gather =
-            |is_measuring: bool| {
-                let [share, rate, magic] = rule.map(|own| own as f32);
-                let launch = own.bind_near(fluid.launch(&program, "gather_moving_fluid", own.near_range()))
-                    .buffer(&block.mass_debt)
-                    .value(WallRule { share, rate, magic });
-                launch
-                    .buffer(&block.outlets)
-                    .buffer(&own.loads)
-                    .value(u32::from(is_measuring))
-                    .builtin()
-            };
+        let complete = fluid
+            .launch(&program, "complete_moving_fluid", own.near_range())
+            .buffer(&listed)
+            .buffer(&cuts);
+        let complete =
+            own.bind_near(complete.value(listed.len() as u32).buffer(&values).value(closed));
+        let gather = |is_measuring: bool| {
+            let [share, rate, magic] = rule.map(|own| own as f32);
+            let launch = own
+                .bind_near(fluid.launch(&program, "gather_moving_fluid", own.near_range()))
+                .buffer(&block.mass_debt)
+                .value(WallRule { share, rate, magic });
+            launch
+                .buffer(&block.outlets)
+                .buffer(&own.loads)
+                .value(u32::from(is_measuring))
+                .builtin()
+        };
         let collide =
             own.bind_near(fluid.launch(&program, "collide_moving_fluid", own.near_range()));
         let collide =
