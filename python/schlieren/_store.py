@@ -149,7 +149,7 @@ def read_csv(path: Path) -> Arrays:
 
     kinds = {"body": "string", "channel": "int64", "index": "int64", "detected": "int64"}
     kinds["placement"] = "string"
-    if path.name != "solids.csv" or path.parent.name in ("probes", "forces"):
+    if path.name != "solids.csv" or path.parent.name in ("probes", "forces", "openings"):
         with path.open(encoding="utf-8") as file:
             kinds = dict.fromkeys(file.readline().strip().split(","), "float64")
     table = pyarrow.csv.read_csv(

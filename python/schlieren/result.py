@@ -100,6 +100,11 @@ class Result:
         return named(self._store, "forces/", ".csv", Table)
 
     @property
+    def openings(self) -> dict[str, Table]:
+        """The flow, the pressure and the mean scalars over time, for each `[flow.opening]`."""
+        return named(self._store, "openings/", ".csv", Table)
+
+    @property
     def series(self) -> Table:
         """The time series of the kinetic energy, the enstrophy and the means over the domain."""
         return Table(self._read("series.csv", "series", "flow.series"))
@@ -210,7 +215,7 @@ class Result:
         and channels are otherwise summed.
         """
         name = name or self._usual_plot()
-        tables = {**self.probes, **self.forces}
+        tables = {**self.openings, **self.probes, **self.forces}
         if name in tables or name == "series":
             ax = _plot.series(tables[name] if name in tables else self.series, ax)
         elif name == "hits":
@@ -332,6 +337,7 @@ class Result:
             *["hits"] * ("hits.parquet" in names),
             *self.forces,
             *self.probes,
+            *self.openings,
             *self.cameras,
         ]
 

@@ -31,13 +31,15 @@ LEVELS = 8
 class Force:
     """The force and the torque on a body, which in 2D are per metre of depth.
 
-    `cd` and `cl` are `None` unless its `[flow.force]` has a reference speed and area.
+    `cd` and `cl` are `None` unless its `[flow.force]` has a reference speed and area. `power`
+    is the shaft power of a body that has a `motion` or a `spin`.
     """
 
     force: NDArray[np.float64]
     torque: NDArray[np.float64]
     cd: float | None
     cl: float | None
+    power: float | None = None
 
 
 @dataclass(frozen=True)
@@ -209,8 +211,8 @@ class Simulation:
 
     def force(self, body: str) -> Force:
         """The present force on a body."""
-        force, torque, cd, cl = self._engine.force(self._observer(), body)
-        return Force(np.array(force), np.array(torque), cd, cl)
+        force, torque, cd, cl, power = self._engine.force(self._observer(), body)
+        return Force(np.array(force), np.array(torque), cd, cl, power)
 
     def result(self, *, fields: bool = True) -> Result:
         """The flow's results so far. With `fields=False` it has only the summary and the series."""

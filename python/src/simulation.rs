@@ -237,10 +237,10 @@ impl Engine {
         Ok(columns.iter().map(|(name, values)| (name.to_owned(), array(values))).collect())
     }
 
-    /// The force, the torque, and the coefficients of drag and of lift.
+    /// The force, the torque, the coefficients of drag and of lift, and the power.
     fn force(&self, observer: Observer<'_, '_>, body: String) -> PyResult<ForceParts> {
         let own = self.ask(observer, move |own| own.force(&body))?;
-        Ok((own.force, own.torque, own.cd, own.cl))
+        Ok((own.force, own.torque, own.cd, own.cl, own.power))
     }
 
     /// The time series, which outlive a divergence.
@@ -360,4 +360,4 @@ impl Engine {
     }
 }
 
-type ForceParts = ([f64; 3], [f64; 3], Option<f64>, Option<f64>);
+type ForceParts = ([f64; 3], [f64; 3], Option<f64>, Option<f64>, Option<f64>);

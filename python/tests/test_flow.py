@@ -208,3 +208,20 @@ def test_a_closed_simulation_says_so():
         assert "4 x 16 cells" in repr(simulation)
     with pytest.raises(schlieren.CaseError, match="closed"):
         simulation.advance(steps=1)
+
+
+def test_an_opening_takes_an_array_in_time_and_a_moving_body_has_its_power(tmp_path):
+    case = channel()
+    case["body"]["rod"]["motion"] = {"displacement": ["0.2 * t", 0]}
+    flow = case["flow"]
+    flow["output"], flow["faces"]["x_min"] = {"pictures": []}, {"type": "wall"}
+    disc = {"center": [0, 6], "normal": [1, 0], "radius": 3}
+    rows = np.array([[0, 0], [1, 0.5], [9, 0.5]])
+    flow["opening"] = {"tap": {"type": "flow_rate", "disc": disc, "flow_rate": rows}}
+    simulation = schlieren.Simulation(case)
+    results = [simulation.run(), schlieren.run(case, out=tmp_path)]
+    for result in [*results, schlieren.open(tmp_path)]:
+        assert result.openings["tap"]["inflow"][-1] == pytest.approx(0.5, rel=1e-4)
+    load = simulation.force("rod")
+    assert load.power == pytest.approx(-0.2 * load.force[0], rel=1e-6)
+    assert results[0].forces["rod"]["power"][-1] == load.power

@@ -168,7 +168,7 @@ fn a_slit_in_an_image_has_its_permeability_by_force_and_by_pressure() {
     "#;
     // The slit is six voxels wide, and two more voxels are a sealed pore.
     let is_void = |(x, y, z)| (1..7).contains(&y) || (x == 3 && y == 9 && z < 2);
-    let image = Array3::<i32>::from_shape_fn((8, 12, 4), |at| if is_void(at) { 0 } else { 7 });
+    let image = Array3::<f64>::from_shape_fn((8, 12, 4), |at| if is_void(at) { 0.0 } else { 7.0 });
     for changes in [
         [
             "flow.faces.x_min.type='periodic'",

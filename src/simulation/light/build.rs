@@ -31,12 +31,20 @@ pub(crate) struct CoupledFlow<'a> {
     pub light: &'a mut Schedule,
     /// Whether light is to be traced before its first step.
     pub needs_light: bool,
+    /// Whether light acts on it at all.
+    pub is_lit: bool,
 }
 
 impl<'a> CoupledFlow<'a> {
     pub(in crate::simulation) fn of(flow: &'a mut FlowState, needs_light: bool) -> Self {
         let scales = flow.setup.grid.scales;
-        Self { scales, lattice: &mut flow.lattice, light: &mut flow.light, needs_light }
+        Self {
+            scales,
+            is_lit: flow.setup.uses_light(),
+            lattice: &mut flow.lattice,
+            light: &mut flow.light,
+            needs_light,
+        }
     }
 }
 
@@ -129,7 +137,7 @@ impl LightState {
         if !setup.sources.is_empty() {
             record_tracks(setup, &transport, log.sink)?;
         }
-        if let Some(flow) = flow.filter(|flow| !flow.lattice.input_names().is_empty()) {
+        if let Some(flow) = flow.filter(|flow| flow.is_lit) {
             couple(setup, flow, &transport, log.sink)?;
         }
         let timeless = setup.tracking.clone().max_time(f64::INFINITY);
@@ -173,7 +181,7 @@ fn couple(
     transport: &Transport,
     sink: &dyn Sink,
 ) -> Result<()> {
-    let (CoupledFlow { lattice, scales, light, needs_light }, power) =
+    let (CoupledFlow { lattice, scales, light, needs_light, .. }, power) =
         (flow, setup.power.unwrap_or(0.0));
     let coupling =
         setup.location.wrap(Coupling::new(lattice, &scales, transport.clone(), power))?;
