@@ -128,7 +128,15 @@ pub(crate) fn suggestion<S: AsRef<str>>(word: &str, known: &[S]) -> String {
     let similarity = |name: &str| {
         let name = name.to_lowercase();
         let contained = word.len() > 2 && name.contains(&word);
-        strsim::normalized_damerau_levenshtein(&word, &name).max(if contained { 0.7 } else { 0.0 })
+        let is_last_part = word.rsplit('_').next() == Some(&name);
+        let least = if is_last_part {
+            0.75
+        } else if contained {
+            0.7
+        } else {
+            0.0
+        };
+        strsim::normalized_damerau_levenshtein(&word, &name).max(least)
     };
     let names: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
     match names.iter().max_by(|a, b| similarity(a).total_cmp(&similarity(b))) {

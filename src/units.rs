@@ -66,7 +66,7 @@ impl Dimension {
 }
 
 /// The dimensions that messages name, each with its name and an example.
-const NAMED: [(Dimension, &str, &str); 26] = [
+const NAMED: [(Dimension, &str, &str); 28] = [
     (Dimension::ENERGY, "an energy", "\"100 MeV\""),
     (Dimension::NUMBER, "a pure number", "0.5"),
     (Dimension::LENGTH, "a length", "\"0.5 mm\""),
@@ -88,6 +88,12 @@ const NAMED: [(Dimension, &str, &str); 26] = [
     (Dimension([3, 0, -1, 0, 0, 0]), "a flow rate", "\"5 L/min\""),
     (Dimension([-4, 1, -1, 0, 0, 0]), "a hydraulic resistance", "\"1 mmHg s/mL\""),
     (Dimension([4, -1, 2, 0, 0, 0]), "a compliance", "\"1 mL/mmHg\""),
+    (
+        Dimension([-3, 1, -1, 0, 0, 0]),
+        "a hydraulic resistance of a metre of depth",
+        "\"1e6 Pa s/m^2\"",
+    ),
+    (Dimension([3, -1, 2, 0, 0, 0]), "a compliance per metre of depth", "\"1e-6 m^2/Pa\""),
     (Dimension::CONDUCTIVITY, "a thermal conductivity", "\"400 W/m/K\""),
     (Dimension::HEAT_CAPACITY, "a heat capacity per volume", "\"4.2 MJ/m^3/K\""),
     (Dimension([1, 1, -3, 0, 0, 0]), "a power per metre of depth", "\"40 W/m\""),
@@ -134,8 +140,10 @@ const PREFIXED: [(&str, f64, Dimension); 17] = [
 ];
 
 /// The units that take no prefix.
-const UNPREFIXED: [(&str, f64, Dimension); 17] = [
+const UNPREFIXED: [(&str, f64, Dimension); 19] = [
     ("rpm", PI / 30.0, Dimension::SPIN),
+    ("RPM", PI / 30.0, Dimension::SPIN),
+    ("rev", 2.0 * PI, Dimension::ANGLE),
     ("1", 1.0, Dimension::NUMBER),
     ("%", 0.01, Dimension::NUMBER),
     ("in", 0.0254, Dimension::LENGTH),
@@ -189,7 +197,8 @@ impl Unit {
         Self { factor: 1.0, exponent: 0, offset: 0.0, dimension }
     }
 
-    /// Parses a product of units with integer powers. A `/` divides by the next unit only.
+    /// Parses a product of units with integer powers. A `/` divides by the next unit only, or by all
+    /// in the brackets that follow it.
     pub fn parse(text: &str) -> Result<Self> {
         let text = text.trim();
         require!(text.len() <= 100, "a unit may have at most 100 characters");
@@ -198,8 +207,14 @@ impl Unit {
         }
         let mut unit = Self::si(Dimension::NUMBER);
         let spaced = text.replace("**", "^").replace('/', " / ").replace(['*', '·', '⋅'], " ");
-        let mut sign = 1;
+        let spaced = spaced.replace('(', " ( ").replace(')', " ) ");
+        let (mut sign, mut bracket) = (1, None);
         for word in spaced.split_whitespace() {
+            if matches!(word, "(" | ")") {
+                require!(bracket.is_none() == (word == "("), "`{text}` has a bracket too many");
+                bracket = bracket.xor(Some(std::mem::replace(&mut sign, 1)));
+                continue;
+            }
             if word == "/" {
                 require!(sign == 1, "`{text}` has two `/` in a row");
                 sign = -1;
@@ -215,7 +230,7 @@ impl Unit {
                     "unknown unit `{symbol}`; write SI symbols, such as `mm`, `m/s`, `kPa` or `°C`"
                 )
             })?;
-            let power = power * std::mem::replace(&mut sign, 1);
+            let power = power * std::mem::replace(&mut sign, 1) * bracket.unwrap_or(1);
             unit.factor *= factor.powi(power);
             unit.exponent += exponent * power;
             for (sum, part) in unit.dimension.0.iter_mut().zip(dimension.0) {
@@ -223,6 +238,7 @@ impl Unit {
             }
         }
         require!(sign == 1, "`{text}` ends in `/`");
+        require!(bracket.is_none(), "`{text}` lacks a closing bracket");
         require!(unit.to_si(1.0).is_normal(), "the unit `{text}` is too large or too small");
         Ok(unit)
     }
@@ -320,6 +336,10 @@ mod tests {
             ("1 g/cm3", Dimension::DENSITY, 1000.0),
             ("1000 kg·m⁻³", Dimension::DENSITY, 1000.0),
             ("36 km/h", Dimension::SPEED, 10.0),
+            ("4 W/(cm K)", Dimension::CONDUCTIVITY, 400.0),
+            ("1 mL/(mm s)", Dimension::DIFFUSIVITY, 1e-3),
+            ("30 RPM", Dimension::SPIN, PI),
+            ("2 rev/s", Dimension::SPIN, 4.0 * PI),
             ("2 1/ms", Dimension::RATE, 2000.0),
             ("2 min", Dimension::TIME, 120.0),
             ("20 °C", Dimension::TEMPERATURE, 293.15),

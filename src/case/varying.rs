@@ -50,7 +50,16 @@ impl<'a> Value<'a, Varying> {
         variables: &[&str],
     ) -> Result<Formula> {
         match self.form() {
-            VaryingForm::Formula(value) => value.formula(dimension, variables),
+            VaryingForm::Formula(value) => value.formula(dimension, variables).map_err(|error| {
+                let is_file =
+                    |text: &&str| [".csv", ".txt", ".dat"].iter().any(|own| text.ends_with(own));
+                let advice = |file| {
+                    value
+                        .location
+                        .error(format_args!("for a table in time, write `{{ file = {file:?} }}`"))
+                };
+                value.text().ok().filter(is_file).map_or(error, advice)
+            }),
             VaryingForm::Rows(rows) => {
                 self.location.wrap(Formula::table(&read_rows(rows, dimension)?))
             }

@@ -53,6 +53,12 @@ impl<S: Sink> Simulation<S> {
             let path = checked_path(key)?;
             let is_of_scene = SCENE_KEYS.iter().any(|own| covers(own, &path));
             if let Some(pattern) = FORCING_KEYS.iter().find(|own| covers(own, &path)) {
+                let mut bodies = self.flow.iter().flat_map(|flow| &flow.setup.bodies);
+                require!(
+                    *pattern != "body.*.ramp"
+                        || !bodies.any(|own| own.name == path[1] && own.rigid_motion().is_some()),
+                    "set {key}: a `motion` cannot change in a simulation, and the ramp is part of it"
+                );
                 forcing.push(path[..pattern.split('.').count()].to_vec());
             } else if is_of_scene || (covers("light", &path) && path.len() > 1) {
                 require!(!uses_light, "set {key}: light that acts on a flow cannot change");

@@ -40,6 +40,18 @@ INLINE real diffused_along(const Grid grid, const Link *link, const LinkWeights 
     return fma(value / 2, carried, populations.incoming - populations.outgoing);
 }
 
+// Above a cell Peclet number of 2, ripples travel upstream, and an inlet that held its value against
+// them would take or give much of the scalar. There the value gives way to the flux that the fluid
+// brings (Danckwerts' condition), by this change of the incoming population.
+INLINE real toward_danckwerts(const Link *link, const LinkWeights *weights, const LinkPopulations populations,
+                              const real value, const real speed, const real diffused, const real diffusivity) {
+    const bool holds_halfway = weights->outgoing == -1 && weights->other == 0;
+    if (!holds_halfway || speed <= 2 * diffusivity) return 0;
+    const real held = (populations.incoming + populations.outgoing) / (2 * WEIGHT[link->direction]);
+    const real ratio = 2 * diffusivity / speed;
+    return (1 - ratio * ratio) * (speed * (held - value) - diffused);
+}
+
 // The links of a cell that pass anything are chained, and one work-item takes them all, so that their
 // sum has a fixed order. With `measuring`, a link's two populations are left to differ by what enters,
 // and `carried` gets its speed and its cell's value.
@@ -49,7 +61,7 @@ kernel void advect_links(GRID_PARAMETERS, global const Link *restrict links, con
                          global const ScalarLink *restrict roles, global const uchar *restrict flags,
                          global const Fixer *restrict fixer, global real *restrict gained,
                          global real *restrict heat, global real *restrict carried, const uint measuring,
-                         global const real *restrict values PUBLISHED_PARAMETERS) {
+                         const float diffusivity, global const real *restrict values PUBLISHED_PARAMETERS) {
     if (get_global_id(0) >= count || roles[get_global_id(0)].role & FOLLOWS) return;
     global real *const planes[D + 3] = PUBLISHED;
     const INDEX at = index_of(GRID, convert_int3(vload3(0, links[get_global_id(0)].cell)));
@@ -62,7 +74,12 @@ kernel void advect_links(GRID_PARAMETERS, global const Link *restrict links, con
         const ScalarLink own = roles[n];
         const int k = (link.direction - 1) / 2;
         const real speed = VELOCITY[link.direction][k] * (k == 0 ? planes[0] : k == 1 ? planes[1] : planes[2])[at];
-        const real diffused = diffused_along(GRID, &link, &weights, populations[n], value, speed, planes);
+        real diffused = diffused_along(GRID, &link, &weights, populations[n], value, speed, planes);
+        if (own.role & IS_OPEN) {
+            const real change = toward_danckwerts(&link, &weights, populations[n], value, speed, diffused, diffusivity);
+            populations[n].incoming += change;
+            diffused += change;
+        }
         const real through = own.role & IS_OPEN && !is_covered ? speed : 0, inflow = is_covered ? 0 : diffused;
         if (measuring) {
             populations[n] = (LinkPopulations){fma(through, value, inflow), 0};

@@ -35,7 +35,7 @@ typedef struct {
     float share, rate, magic;
 } WallRule;
 
-#define DEBT_SCALE 0x1p40f
+#define DEBT_SCALE 0x1p32f
 
 // A fresh cell lies on the wall. It reflects the populations that arrive, and takes the others from
 // the equilibrium at the wall's velocity and the density that the arrivals imply. `outgoing` gets

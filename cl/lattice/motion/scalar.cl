@@ -8,7 +8,7 @@
 //   FLAG_SOLID: the flag of a solid cell
 //   SOURCED: 1 if the scalar has a source term
 //   CONDITION_CASES: a `case` that sets `given` and returns whether it is a value, for each body that has one
-//   load_incoming, load_own, replace_own: from the storage scheme's `access.cl`
+//   load_incoming, load_own, own_moments, replace_own: from the storage scheme's `access.cl`
 
 #include "lattice/motion/near.cl"
 #include "lattice/step/scalar.cl"
@@ -24,6 +24,17 @@ INLINE bool is_held(const int body, const float3 wall, const real t, global cons
         CONDITION_CASES
         default: return false;
     }
+}
+
+// A fresh cell starts at the equilibrium of this. An extrapolation, or any use of the value that it had
+// on the body's other side, would grow without bound where diffusion is slow.
+INLINE real mean_around(const Populations *p, const int3 cell, const MovingLink *own, const real otherwise) {
+    real sum = 0, count = 0;
+    FOR_DIRECTIONS(i) if (i > 0 && own[i].kind == OPEN) {
+        sum += own_moments(p, neighbour(p->grid, cell, -(int3)(VELOCITY[i][0], VELOCITY[i][1], VELOCITY[i][2]))).excess;
+        count++;
+    }
+    return count > 0 ? sum / count : otherwise;
 }
 
 // It runs before the boundaries at rest. The rules act on the populations without the part that the
@@ -53,19 +64,10 @@ kernel void gather_moving_scalar(POPULATION_PARAMETERS, NEAR_PARAMETERS, global 
     load_own(&p, cell, outgoing);
     correct_to_own_velocity(&update, cell, at, f);
     FOR_AXES(k) u[k] = update.published[k][at];
+    if (is_fresh) value = mean_around(&p, cell, own, value);
     FOR_DIRECTIONS(i) {
-        f[i] -= value * along(i, u) / 2;
-        outgoing[i] -= value * along(i, u) / 2;
-    }
-    if (is_fresh) {
-        real sum = 0, weight = 0;
-        FOR_DIRECTIONS(i) if (i > 0 && own[i].kind == OPEN) {
-            sum += f[i];
-            weight += WEIGHT[i];
-        }
-        const real found = weight > 0 ? sum / weight : value;
-        FOR_DIRECTIONS(i) outgoing[i] = WEIGHT[i] * found;
-        FOR_DIRECTIONS(i) if (i == 0 || own[i].kind == AT_REST) f[i] = outgoing[i];
+        f[i] = is_fresh ? WEIGHT[i] * value : f[i] - value * along(i, u) / 2;
+        outgoing[i] = is_fresh ? f[i] : outgoing[i] - value * along(i, u) / 2;
     }
     FOR_DIRECTIONS(i) if (i > 0 && is_moving(own[i])) {
         const MovingLink link = own[i];

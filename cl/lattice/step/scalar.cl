@@ -119,6 +119,8 @@ kernel void start_scalar(POPULATION_PARAMETERS, global const uchar *flags, UPDAT
     const Populations p = POPULATIONS(step & 1);
     const Update update = UPDATE;
     if (flags[at] == FLAG_SOLID) values[at] = 0;
+    // The first sample of the mass fixer finds here how much there is to conserve.
+    if (ADVECTIVE) gained[at] = values[at];
     real none[Q] = {0}, f[Q];
     relax(&update, at, none, values[at], 0, 1, 1, f);
     replace_own(&p, cell, f);

@@ -39,6 +39,11 @@ impl Conduction<'_> {
         (name, value): (&str, Value<'_, Conductor>),
         body: &BodySetup,
     ) -> Result<ConductorSetup> {
+        require_at!(
+            value,
+            !matches!(name, "conductivity" | "capacity" | "power"),
+            "name the scalar that it conducts, as in `conducts.temperature = {{ {name} = ... }}`"
+        );
         let (table, grid) = (value.table()?, self.grid);
         let Some(fluid) = self.units.capacity(name, value.location)? else {
             return Err(value.location.error(format_args!("give `flow.scalar.{name}.capacity` too, which is the fluid's density times its specific heat")));

@@ -109,6 +109,7 @@ impl AdvectedLinks {
         let launch = launch
             .buffer(self.contacts.as_ref().map_or(&block.staging, |own| &own.heat))
             .buffer(&self.carried);
-        block.bind_published(launch.value(u32::from(is_measuring)).current(&own.values)).builtin()
+        let launch = launch.value(u32::from(is_measuring)).value(own.scalar.diffusivity as f32);
+        block.bind_published(launch.current(&own.values)).builtin()
     }
 }

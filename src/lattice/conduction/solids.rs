@@ -8,6 +8,7 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use super::false_transient::PieceState;
+use super::network::Node;
 use super::{Network, Stencil};
 use crate::device::{Buffer, lock};
 use crate::error::{Result, require};
@@ -73,8 +74,8 @@ pub struct SolidRange {
 }
 
 impl Solids {
-    /// They take their values from the `earlier` ones where those have any. The blocks are those of
-    /// the coarsest level.
+    /// They take their values from the `earlier` ones where those have any, and of the same nodes
+    /// also the light and the averages. The blocks are those of the coarsest level.
     pub fn new(
         network: Network,
         (blocks, number): (&[Block], usize),
@@ -93,6 +94,12 @@ impl Solids {
             blocks[0].scalars[number].scalar.clone(),
         );
         let own = Self { network, scalar, copies, pieces: Mutex::default(), precision };
+        let place = |own: &Node| (own.task, own.centroid);
+        if let Some(same) = earlier.filter(|other| {
+            other.network.nodes.iter().map(place).eq(own.network.nodes.iter().map(place))
+        }) {
+            own.write_states(&same.states()?)?;
+        }
         let earlier = earlier
             .map(|own| own.read(SolidValue::Present).map(|values| (&own.network, values)))
             .transpose()?;

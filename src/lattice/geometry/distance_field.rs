@@ -27,6 +27,8 @@ pub const NEAR: u32 = 1 << 29;
 
 /// The cubes that a link and a step's motion reach across.
 const REACH: i32 = 2;
+/// A solid sample that is this deep makes its part more than a step thick.
+const ALONE: i8 = 72;
 const MOST_CUBES: f64 = 4e8;
 
 pub struct DistanceField {
@@ -146,6 +148,7 @@ fn brick<'a>(
     let is_solid = |sample: IVec3| solid.contains(sample.as_usizevec3().into());
     // The distance to the nearest crossing, and that from the surface there.
     let (mut nearest, mut is_thin) = ([(f64::MAX, f64::MAX); BRICK], [false; BRICK]);
+    let mut is_alone = [false; BRICK];
     for cut in cuts {
         let (point, ends) = (
             crossing_point(cut),
@@ -167,6 +170,11 @@ fn brick<'a>(
                 .filter(|&end| samples.contains(end))
                 .for_each(|end| is_thin[place(end)] = true);
         }
+        // So must a part that has just one sample across it.
+        let step = ends[1] - ends[0];
+        if samples.contains(ends[1]) && cut.normal.dot(step.as_vec3()).abs() > 0.57 {
+            is_alone[place(ends[1])] |= !is_solid(ends[1] + step);
+        }
     }
     let mut brick = [0; BRICK];
     for (sample, n) in samples.cells().map(|own| (own, place(own))) {
@@ -174,7 +182,7 @@ fn brick<'a>(
         brick[n] = if is_thin[n] {
             (-RESOLUTION / 2.0) as i8
         } else if is_solid(sample) {
-            -size
+            if is_alone[n] && size < ALONE / 2 { -ALONE } else { -size }
         } else {
             size
         };

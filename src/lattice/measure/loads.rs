@@ -17,6 +17,8 @@ pub struct Load {
     /// How much of each scalar enters, by diffusion and with the flow. What a wall gives to a
     /// solid that conducts is part of it.
     pub scalar_inflows: Vec<f64>,
+    /// That part of each.
+    pub into_solids: Vec<f64>,
     /// The wetted area.
     pub area: f64,
     /// The work that a body which moves does on the fluid.
@@ -54,8 +56,8 @@ impl Loads {
         tasks: Option<&[TaskId]>,
     ) -> Result<Self> {
         let scalar_inflows = vec![0.0; levels[0].blocks[0].scalars.len()];
-        let mut loads =
-            Self(vec![Load { scalar_inflows, ..Load::default() }; levels[0].tasks.count()]);
+        let none = Load { into_solids: scalar_inflows.clone(), scalar_inflows, ..Load::default() };
+        let mut loads = Self(vec![none; levels[0].tasks.count()]);
         for view in levels {
             if tasks.is_none_or(|own| view.step.topology.meets_any(own)) {
                 loads.add(view)?;
@@ -69,6 +71,7 @@ impl Loads {
         {
             for (task, inflow) in solids.inflows(view.steps() as f64 + 0.5, is_wanted)? {
                 loads.0[task].scalar_inflows[number] += inflow;
+                loads.0[task].into_solids[number] += inflow;
             }
         }
         Ok(loads)

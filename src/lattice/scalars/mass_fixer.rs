@@ -47,7 +47,8 @@ pub struct Budget {
 pub struct ScalarBalance {
     /// By how much its total exceeds what the boundaries and the source have left of it.
     pub imbalance: f64,
-    /// All that those have given or taken, without regard to its sign.
+    /// All that those have given or taken, and its difference from the reference at the start, each
+    /// without regard to its sign.
     pub exchanged: f64,
 }
 
@@ -182,7 +183,8 @@ impl Budget {
             (f64::from(mean as f32), f32::EPSILON.into())
         };
         let excess = sample.excess - (mean - self.mean) * sample.volume;
-        let next = Self { samples: self.samples + 1.0, mean, excess, ..self };
+        let exchanged = self.exchanged + sample.exchanged;
+        let next = Self { samples: self.samples + 1.0, mean, excess, exchanged, ..self };
         if self.samples == 0.0 {
             return next;
         }
@@ -201,7 +203,6 @@ impl Budget {
             offset: if is_closed { rest / sample.volume.max(f64::MIN_POSITIVE) } else { 0.0 },
             debt: debt - given_up,
             error: self.error + given_up,
-            exchanged: self.exchanged + sample.exchanged,
             ..next
         }
     }

@@ -20,6 +20,8 @@ impl FlowState {
         has_new_forcing: bool,
         log: &mut Log<'_>,
     ) -> Result<()> {
+        let hurries = |own: &FlowSetup| own.conductors().any(|own| own.is_accelerated);
+        let has_new_forcing = has_new_forcing || hurries(setup) != hurries(&self.setup);
         if has_new_forcing {
             let wetted = self.force_by(setup);
             let wetted = wetted.and_then(|own| advice::require_bearable(setup, &own).map(|()| own));

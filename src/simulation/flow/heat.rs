@@ -90,7 +90,7 @@ impl FlowState {
                 if balance.exchanged > 0.0 { balance.imbalance / balance.exchanged } else { 0.0 };
             if share.abs() > MOST_IMBALANCE {
                 log.warn(format_args!(
-                    "{}: its total is off by {} % of what has entered and left; run longer, or use smaller cells",
+                    "{}: its total is off by {} % of what it began with and has exchanged; run longer, or use smaller cells",
                     scalar.location,
                     significant(100.0 * share, 2)
                 ));

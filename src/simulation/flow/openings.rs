@@ -5,9 +5,9 @@ use serde_json::{Map as Object, Value as Json, json};
 use super::state::FlowState;
 use crate::error::Result;
 use crate::lattice::{Lattice, Loads, OpeningProbe, TaskId};
-use crate::setup::flow::FlowSetup;
+use crate::setup::flow::{Drive, FlowSetup, OpeningSetup};
 use crate::simulation::log::Log;
-use crate::text::figure;
+use crate::text::{figure, significant};
 
 pub(super) fn attach_openings(
     lattice: &mut Lattice,
@@ -31,6 +31,22 @@ impl FlowState {
         Ok([vec![self.time(), inflow, pressure], means.scalars].concat())
     }
 
+    /// A body that moves takes the links of an opening that it covers, with their share of the flow.
+    fn review_flow_rate(&self, opening: &OpeningSetup, inflow: f64, log: &mut Log<'_>) {
+        let Drive::FlowRate(rate, _) = &opening.drive else { return };
+        let time = self.time() + self.setup.grid.scales.time_step() / 2.0;
+        let (given, is_ramped) =
+            (rate.evaluate([0.0; 3], time), opening.ramp.is_none_or(|own| time > own));
+        let has_motion = self.setup.bodies.iter().any(|own| own.rigid_motion().is_some());
+        if has_motion && is_ramped && inflow.abs() < 0.98 * given.abs() {
+            log.warn(format_args!(
+                "{}: only {} % of its flow rate passes, since a body that moves covers a part of it; move it out of that body's way",
+                opening.location,
+                significant(100.0 * inflow / given, 2)
+            ));
+        }
+    }
+
     /// The `openings` of the summary.
     pub(super) fn summarize_openings(&mut self, loads: &Loads, log: &mut Log<'_>) -> Result<Json> {
         let (flow, mut all) = (self.setup.clone(), Object::new());
@@ -41,6 +57,7 @@ impl FlowState {
             let (inflow, pressure) = (row[1], row[2]);
             let value = format!("{} {unit} enter at {} Pa", figure(inflow), figure(pressure));
             log.fact(&format!("opening {}", opening.name), value);
+            self.review_flow_rate(opening, inflow, log);
             let mut summary = json!({
                 "type": opening.kind(),
                 "center": opening.center(&flow.grid)[..flow.grid.dimensions()],

@@ -75,6 +75,28 @@ fn sample_layers(flow: &FlowSetup, axis: usize) -> Range<f64> {
         .unwrap_or(whole)
 }
 
+/// Warns if a periodic face cuts through an image, whose two sides then do not match.
+fn review_fit(flow: &FlowSetup, log: &mut Log<'_>) {
+    for body in flow.bodies.iter().filter(|own| !own.voxels.is_empty()) {
+        let [min, max] =
+            [body.bounds.min, body.bounds.max].map(|own| flow.grid.scales.point_to_lattice(own));
+        let mut axes = flow
+            .grid
+            .size
+            .iter()
+            .enumerate()
+            .filter(|own| flow.periodic_axes()[own.0] && *own.1 > 1);
+        if let Some((k, _)) = axes.find(|&(k, &cells)| min[k] < -0.5 || max[k] > cells as f64 + 0.5)
+        {
+            log.warn(format_args!(
+                "{}: a periodic face cuts through it along {}, so its pores do not match there and the permeability is too low; make the domain as long as the image",
+                body.location,
+                ["x", "y", "z"][k]
+            ));
+        }
+    }
+}
+
 impl FlowState {
     /// Adds the porosity and the permeability to the summary, if the flow is of that kind.
     pub(super) fn summarize_sample(
@@ -114,6 +136,7 @@ impl FlowState {
             log.fact("porosity", figure(porosity));
             return Ok(());
         };
+        review_fit(&flow, log);
         let permeability = flow.viscosity * speed * share / gradient;
         summary["permeability"] = permeability.into();
         let [value, darcies] = [permeability, permeability / DARCY].map(figure);

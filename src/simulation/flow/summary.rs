@@ -133,9 +133,12 @@ impl FlowState {
         let (flow, grid) = (&self.setup, &self.setup.grid);
         let per_area = if load.area > 0.0 { grid.scales.speed() / load.area } else { 0.0 };
         summary["area"] = (load.area * grid.cell_area()).into();
-        let fluxes = load.scalar_inflows.iter().zip(&flow.scalars);
-        summary["flux"] = flow
-            .by_scalar(fluxes.map(|(own, scalar)| own * per_area * scalar.capacity.unwrap_or(1.0)));
+        let fluxes = flow.scalars.iter().enumerate().map(|(n, scalar)| {
+            let inflow = load.scalar_inflows[n] - load.into_solids[n];
+            let carried = if is_open { scalar.reference * load.inflow } else { 0.0 };
+            per_area * scalar.capacity.map_or(inflow, |capacity| capacity * (inflow - carried))
+        });
+        summary["flux"] = flow.by_scalar(fluxes);
         if let Some(heat) = self.heat_flow(load, is_open) {
             summary["heat_flow"] = heat.into();
         }

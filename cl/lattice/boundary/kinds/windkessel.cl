@@ -35,6 +35,11 @@ INLINE real add_stabilized_momentum_flux(const Populations *p, const Link *link,
     return incoming + momentum_flux(p, link, normal, true);
 }
 
+// The circuit begins with the compliance of a layer of the lattice's own fluid, half a cell thick. That
+// is nothing to the flow, but it lets out the mode that alternates from step to step, which a high
+// resistance would trap. This is the volume that the layer takes for a unit of offset and of weight.
+#define LAYER 1.5f
+
 // The offset is six times the pressure that the circuit adds, less the common one. It lowers the
 // outflow by the group's weight times itself, and is solved for together with that outflow, which
 // keeps any resistance stable. A level that has the opening only in its overlap follows the other.
@@ -55,9 +60,10 @@ kernel void solve_windkessels(global LinkGroup *groups, const uint start, const 
     const float stored = (outlet->pressure[0] - outlets->pressure[0]) + circuit.initial +
                          (outlet->pressure[1] - outlets->pressure[1]) -
                          circuit.decay * (outlet->pressure[0] + circuit.initial);
-    group->offset = 6 * fma(resistance, free, stored) / fma(6 * resistance, weight, 1);
+    const float driven = fma(LAYER * weight, outlet->offset, free), yielding = (1 + LAYER) * weight;
+    group->offset = 6 * fma(resistance, driven, stored) / fma(6 * resistance, yielding, 1);
     if (measuring) return;
-    outlet->outflow += fma(-weight, group->offset, free) / steps;
+    outlet->outflow += fma(-yielding, group->offset, driven) / steps;
     outlet->offset = group->offset;
     outlet->weight = weight;
 }

@@ -114,7 +114,7 @@ pub(in crate::simulation::flow) fn inspect_geometry(
         if normal_share > MOST_NORMAL_VELOCITY {
             log.warn(format_args!("{location}: its surface moves through itself, which a body that stays in place cannot do; no fluid enters there. For blowing, use a `velocity` face"));
         }
-        if loads.on(task)?.area == 0.0 && !body.is_optical {
+        if loads.on(task)?.area == 0.0 && !body.is_optical && body.conductor.is_none() {
             log.warn(format_args!("{location}: no part of it lies between two cells of fluid, so the flow does not see it; check its position and unit, or use smaller cells"));
         }
     }
@@ -124,7 +124,7 @@ pub(in crate::simulation::flow) fn inspect_geometry(
             require_at!(
                 face,
                 cells == 0 || is_enclosed(flow, face.face),
-                "`faces.{}` is missing, and the fluid reaches that face; give it a condition, or make the domain hold the body",
+                "`faces.{}` is missing, and the fluid reaches that face; give it a condition, or hold the fluid in a body with `fluid = \"inside\"` that the domain contains",
                 face.face
             );
             continue;

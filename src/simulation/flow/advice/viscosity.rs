@@ -35,7 +35,7 @@ pub(in crate::simulation::flow) fn review_viscosity(
             high,
             HARMLESS_SHARE,
             "greatest",
-            "lower `flow.mach`, which allows more, or give it a `max`",
+            "they flow more easily than they should, so lower `flow.mach`, which allows more",
         ),
     ];
     for (((cells, harmless, which, remedy), bound), is_given) in
