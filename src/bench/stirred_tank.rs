@@ -8,7 +8,7 @@ use crate::schedule::Profile;
 use crate::simulation::Simulation;
 
 pub(super) const NAMES: [&str; 2] = ["flow/stirred-tank", "flow/stirred-tank/at-rest"];
-const CASE: &str = include_str!("../../examples/validation/rushton.toml");
+const CASE: &str = include_str!("../../examples/templates/mixer.toml");
 
 struct StirredTank {
     simulation: Simulation,

@@ -6,6 +6,7 @@ mod operation;
 mod parse;
 mod periodic;
 mod table;
+mod tabulated;
 mod term;
 
 use std::fmt;

@@ -206,6 +206,8 @@ fn what_cannot_work_together_is_refused_with_its_reason() {
             "body.wire.conducts: a solid conducts on cells that stay",
         ),
         (&["body.wire.spin=1"], "carries no heat along"),
+        (&["body.wire.conducts={ conductivity = 1 }"], "name the scalar that it conducts"),
+        (&["body.wire.conducts.temperature.power='watts.csv'"], "write `{ file = \"watts.csv\" }`"),
         (&["body.wire.fluid='both'"], "a sheet has no thickness"),
         (&["body.wire.scalars.temperature=300"], "heat it by a `power`"),
         (&["body.wire.conducts.temperature.power='2 W'"], "a power per metre of depth"),
@@ -240,4 +242,138 @@ fn what_cannot_work_together_is_refused_with_its_reason() {
         let change = format!("body.hole.motion.displacement=['{formula}', 0]");
         assert_refused(Simulation::new(&case(WIRE, &[&change]).unwrap(), &device()), words);
     }
+}
+
+/// A tank that turns as a whole with a partition across it, which has the dye on one side.
+#[test]
+fn a_partition_that_moves_keeps_a_dye_that_hardly_diffuses_on_its_side() {
+    const TANK: &str = r#"
+        format = 1
+        body.wall = { motion.spin = 1, ramp = 1 }
+        body.tank = { shape = { type = "circle", center = [0, 0], radius = 0.018 }, fluid = "inside", spin = 1, ramp = 1 }
+        [flow]
+        origin = [-0.02, -0.02]
+        size = [0.04, 0.04]
+        cell = 0.001
+        viscosity = 1e-4
+        speed = 0.03
+        stop.time = 6.283
+        scalar.dye = { diffusivity = 2e-6, initial = "if(x < 0, 1, 0)" }
+        probe.across = { from = [-0.015, 0], to = [0.015, 0], points = 6 }
+    "#;
+    let plate = |half: f64| {
+        format!(
+            "body.wall.shape={{ type = 'box', min = [-{half}, -0.0195], max = [{half}, 0.0195] }}"
+        )
+    };
+    let sheet = "body.wall.shape={ type = 'mesh', vertices = [[0, -0.0195, -1], [0, 0.0195, -1], [0, 0.0195, 1], [0, -0.0195, 1]], triangles = [[0, 1, 2], [0, 2, 3]] }";
+    for changes in
+        [&[plate(2e-4).as_str()][..], &[&plate(2e-5)], &[sheet, "body.wall.fluid='both'"]]
+    {
+        let mut simulation = simulate(&case(TANK, changes).unwrap());
+        let summary = simulation.run().unwrap();
+        let probe = simulation.probe("across").unwrap();
+        for (&found, exact) in
+            probe.column("dye").unwrap().iter().zip([1.0, 1.0, 1.0, 0.0, 0.0, 0.0])
+        {
+            // The mass fixer may leave its 0.1 %.
+            assert_near("the dye", found, exact, 1e-3);
+        }
+        assert_near("its imbalance", number(&summary, "imbalance.dye"), 0.0, 1e-3);
+    }
+}
+
+/// A channel with a block on its floor, whose cell Péclet number is 95.
+const DUCT: &str = r#"
+format = 1
+body.block.shape = { type = "box", min = [0.012, 0], max = [0.02, 0.0033] }
+body.block.conducts.temperature = { conductivity = 200, capacity = 2e6, power = 10 }
+
+[flow]
+size = [0.04, 0.012]
+cell = 0.001
+viscosity = 4e-4
+density = 1.2
+speed = 4
+stop = { steady = 1e-5, steps = 40000 }
+scalar.temperature = { diffusivity = 2.1e-5, capacity = 1210, initial = 300 }
+faces.x_min = { type = "velocity", velocity = [2, 0], ramp = 0.02 }
+faces.x_max = { type = "outflow", pressure = 0 }
+faces.y_min.type = "wall"
+faces.y_max.type = "wall"
+"#;
+
+#[test]
+fn a_hurried_fin_settles_in_a_fast_stream_which_takes_its_heat_along() {
+    for conductivity in [10, 200] {
+        let fin = "body.block.shape={ type = 'box', min = [0.006, 0.005], max = [0.034, 0.007] }";
+        let material = format!("body.block.conducts.temperature.conductivity={conductivity}");
+        let summary = simulate(&case(DUCT, &[fin, &material]).unwrap()).run().unwrap();
+        let [inlet, outlet] =
+            ["x_min", "x_max"].map(|face| number(&summary, &format!("faces.{face}.heat_flow")));
+        // Nothing diffuses that far upstream, but ripples carry up to a percent.
+        assert_near("at the inlet", inlet, 0.0, 0.1);
+        assert_near("the balance", inlet + outlet, -10.0, 0.01);
+        assert_near(
+            "the flux",
+            number(&summary, "faces.x_max.flux.temperature") * 0.012,
+            outlet,
+            1e-6,
+        );
+    }
+}
+
+#[test]
+fn a_wall_under_a_solid_has_its_flux_and_a_new_stop_ends_the_false_transient() {
+    let heated = ["flow.faces.y_min.scalars.temperature={ flux = 500 }", "flow.stop.steps=300"];
+    let mut simulation = simulate(&case(DUCT, &heated).unwrap());
+    let before = simulation.run().unwrap();
+    assert_near("the flux", number(&before, "faces.y_min.flux.temperature"), 500.0, 0.01);
+    simulation.set([("flow.stop.steady", None), ("flow.stop.steps", Some(3000.into()))]).unwrap();
+    let after = simulation.run().unwrap();
+    let change = |key: &str| number(&after, key) - number(&before, key);
+    // It gains no more than its power and the wall's 4 W/m.
+    let most = 14.0 * change("time") / (2e6 * 0.008 * 0.0033);
+    assert!(change("bodies.block.solid.mean").abs() < 1.1 * most);
+}
+
+#[test]
+fn a_windkessel_of_any_resistance_is_stable_in_a_tilted_tube() {
+    const TUBE: &str = r#"
+        format = 1
+        body.tube = { shape = { type = "cylinder", from = [0, 0, 0], to = [0.016, 0.006, 0], radius = 0.002 }, fluid = "inside" }
+        [flow]
+        origin = [-0.0012, -0.0024, -0.0024]
+        size = [0.0184, 0.0108, 0.0048]
+        cell = 4e-4
+        density = 1060
+        viscosity = 1e-5
+        speed = 0.04
+        stop.time = 1
+        opening.in = { disc = { center = [0, 0, 0], normal = [16, 6, 0], radius = 0.002 }, type = "flow_rate", flow_rate = 2e-7, ramp = 0.1 }
+        opening.out = { disc = { center = [0.016, 0.006, 0], normal = [-16, -6, 0], radius = 0.002 }, type = "windkessel" }
+    "#;
+    for resistance in [1e9, 1e13] {
+        let change = format!("flow.opening.out.resistance={resistance:e}");
+        let summary = simulate(&case(TUBE, &[&change]).unwrap()).run().unwrap();
+        let exact = 2e-7 * resistance;
+        assert_near("its pressure", number(&summary, "openings.out.pressure"), exact, 1e-3 * exact);
+    }
+}
+
+#[test]
+fn a_motion_keeps_its_ramp_and_says_when_it_covers_an_inlet() {
+    let changes = [
+        "body.block={ shape = { type = 'box', min = [-1e-3, -1e-3], max = [0.004, 0.006] }, motion.spin = 1e-6, ramp = 1 }",
+        "flow.faces.x_min={ type = 'wall' }",
+        "flow.opening.in={ disc = { center = [0, 0.006], normal = [1, 0], radius = 0.006 }, type = 'flow_rate', flow_rate = 0.01 }",
+        "flow.stop={ steps = 50 }",
+    ];
+    let mut simulation = simulate(&case(DUCT, &changes).unwrap());
+    let warnings = Vec::from_iter(simulation.run().unwrap().warnings()).join("\n");
+    assert!(warnings.contains("only 50 % of its flow rate passes"), "{warnings}");
+    assert_refused(
+        simulation.set([("body.block.ramp", Some(2.into()))]),
+        "a `motion` cannot change",
+    );
 }

@@ -6,7 +6,6 @@
 // That mean is free to yield a little to sound, which then dies away.
 //
 // Expects:
-//   D: the number of dimensions
 //   PRESSURE_CASES: a `case` that sets `given` to each opening's prescribed pressure
 
 #include "lattice/boundary/outlet.cl"

@@ -4,11 +4,10 @@
 // set aside, with those of the cut links replaced. After it, the cell collides again from them.
 //
 // Expects:
-//   D: the number of dimensions
 //   Q: the number of directions
 //   BODIES: the number of the bodies that move
 //   LOAD_SUMS: the sums of a body's load
-//   CUBE_INSIDE, CUBE_NEAR: the bits of a cube's entry
+//   CUBE_NEAR: the bit of a cube's entry that says that a link from it may meet the surface
 //   FLAG_SOLID: the flag of a solid cell
 //   FLAG_OVERLAP: the bit that marks the overlap with another level, or 0 if there is one level
 //   FLAG_COVERED: the bit that marks a cell which a body has covered in the last step

@@ -1,7 +1,6 @@
 // A cell near a body that moves, and its links.
 //
 // Expects:
-//   D: the number of dimensions
 //   BODIES: the number of the bodies that move
 //   LOAD_STEPS, LOAD_SUMS: the steps whose loads are kept, and the sums of a body in each
 

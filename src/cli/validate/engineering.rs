@@ -135,11 +135,13 @@ pub fn nozzle(runner: &mut Runner<'_>) -> Result<Vec<Comparison>> {
 pub fn rushton(runner: &mut Runner<'_>) -> Result<Vec<Comparison>> {
     let laminar = [
         "flow.viscosity=0.006",
+        "flow.refine={}",
+        "flow.cell=0.002",
         "flow.subgrid=none",
         "flow.collision=trt",
         "flow.mach=0.02",
-        "flow.stop.time=1",
-        "flow.force.impeller.after=0.7",
+        "flow.stop.time=0.6",
+        "flow.force.impeller.after=0.5",
     ];
     // It is ρ N³ D⁵.
     let unit = 1000.0 * 3f64.powi(3) * 0.1f64.powi(5);

@@ -1,10 +1,10 @@
 //! A boundary condition with its values.
 
 use super::definition::{AllowedSites, BoundaryDefinition};
-use super::outlets::Windkessel;
 use super::sponge::{self, Sponge};
 use super::turbulent_inlet::TurbulentInlet;
 use super::values::{BoundaryValues, Profile};
+use super::windkessel::Windkessel;
 use super::{BoundaryKind, Requirement, ScalarCondition};
 use crate::Formula;
 use crate::error::{Result, invalid, require};

@@ -24,6 +24,7 @@ mod turbulent_inlet;
 mod values;
 mod wall_model;
 mod weights;
+mod windkessel;
 
 pub use advection::ContactBuffers;
 #[cfg(test)]
@@ -42,9 +43,7 @@ pub use link::{Contact, LinkSet};
 pub use link::{Link, LinkPopulations, LinkWeights};
 #[cfg(test)]
 pub use loads::LoadSums;
-#[cfg(test)]
-pub use outlets::Circuit;
-pub use outlets::{Windkessel, advance_outlets, circuits, starting_pressure};
+pub use outlets::{advance_outlets, circuits, starting_pressure};
 pub use program::DistributionSet;
 #[cfg(test)]
 pub use program::include_link_kernels;
@@ -58,3 +57,6 @@ pub use wall_model::{BlockWalls, ElementRecord, ModelledWalls, WallState};
 #[cfg(test)]
 pub use wall_model::{EdgeRecord, SlipLink, WallLink, wall_model_source};
 pub use weights::{NonFiniteLink, fluid_links, scalar_links};
+#[cfg(test)]
+pub use windkessel::Circuit;
+pub use windkessel::Windkessel;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::DVec3;
 
 use super::developed::DevelopedProfile;
-use super::outlets::Windkessel;
+use super::windkessel::Windkessel;
 use crate::Formula;
 use crate::error::{Result, invalid, require, suggestion};
 use crate::lattice::geometry::GridSize;

@@ -7,11 +7,10 @@
 
 use std::f64::consts::PI;
 
-use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
 
-use super::Solids;
-use super::stepping::LinkConductance;
+use super::solids::PieceState;
+use super::{LinkConductance, Solids};
 use crate::device::lock;
 use crate::error::Result;
 use crate::lattice::geometry::connected_components;
@@ -21,15 +20,6 @@ pub const PERIOD: u64 = 256;
 /// With the inertia of half its stiffness, a mode of a quarter wave over L cells is damped critically
 /// by a capacity of this times the stiffness over L.
 const CRITICAL: f64 = 0.9;
-
-/// What the last leap has left of a piece. Checkpoints hold these words.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct PieceState {
-    heat: f64,
-    gain: f64,
-    conductance: f64,
-}
 
 struct Piece {
     bounds: [DVec3; 2],

@@ -5,15 +5,17 @@
 //! exactly what its links have given. Every device has the whole network.
 
 mod false_transient;
+mod link;
 mod network;
 mod parts;
 mod solids;
 mod stepping;
 
+pub use link::LinkConductance;
 pub use network::{Network, Stencil};
 pub use parts::LevelGeometry;
 pub use solids::{SolidRange, SolidValue, Solids};
-pub use stepping::{LinkConductance, advance_solids};
+pub use stepping::advance_solids;
 #[cfg(test)]
 pub use stepping::{NodeRecord, TermRecord, conduction_source};
 #[cfg(test)]

@@ -7,7 +7,6 @@ use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::false_transient::PieceState;
 use super::network::Node;
 use super::{Network, Stencil};
 use crate::device::{Buffer, lock};
@@ -32,6 +31,15 @@ pub struct NodeState {
 }
 
 const STATE_REALS: usize = size_of::<NodeState>() / size_of::<f64>();
+
+/// What the last leap of a false transient has left of a piece. Checkpoints hold these words.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct PieceState {
+    pub heat: f64,
+    pub gain: f64,
+    pub conductance: f64,
+}
 
 /// The copy on the device of one block, which all levels share.
 pub struct DeviceSolids {

@@ -8,10 +8,10 @@ use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::Solids;
 use super::false_transient::{FalseTransient, PERIOD};
 use super::network::Node;
 use super::solids::LABEL;
+use super::{LinkConductance, Solids};
 use crate::device::{Buffer, Program, Source};
 use crate::error::Result;
 use crate::formula::Emitter;
@@ -44,17 +44,6 @@ pub struct TermRecord {
     pub at: [f32; 3],
     pub factor: f32,
     pub conductance: f32,
-}
-
-/// What a link of the fluid takes from a node in a step, in the units of the coarsest level.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct LinkConductance {
-    pub node: u32,
-    /// For each unit by which the node's value has just risen.
-    pub conductance: f32,
-    pub area: f32,
-    pub resistance: f32,
 }
 
 /// The source of the solids' kernels, with the `case` of each task's formula.
@@ -106,14 +95,19 @@ pub fn advance_solids(
         |n| network.edges_of(n).iter().map(|own| f64::from(own.conductance)).sum::<f64>();
     let mut stiffness = Vec::from_iter((0..network.nodes.len()).map(of_edges));
     network.terms.iter().for_each(|own| stiffness[own.node as usize] += own.conductance);
-    links
-        .iter()
-        .for_each(|own| stiffness[own.node as usize] += LINK_MARGIN * f64::from(own.conductance));
+    let mut resonant = vec![0.0; stiffness.len()];
+    for own in links {
+        let most = own.at_resonance(solids.scalar.diffusivity);
+        stiffness[own.node as usize] += most.max(LINK_MARGIN * f64::from(own.conductance));
+        resonant[own.node as usize] += most;
+    }
     let transient = FalseTransient::new(solids, links);
     let record = |(n, node): (usize, &Node)| {
         let capacity = network.conductor(node).capacity * node.volume;
         let capacity = transient.as_ref().map_or(capacity, |own| {
-            own.capacity(n, capacity, stiffness[n] * f64::from(node.spacing))
+            // With less capacity than this, the node and a fluid that rings would excite each other.
+            let least = resonant[n].min(capacity);
+            own.capacity(n, capacity, stiffness[n] * f64::from(node.spacing)).max(least)
         });
         NodeRecord {
             first_edge: network.first_edges[n],

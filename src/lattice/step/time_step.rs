@@ -120,7 +120,7 @@ impl TimeStep {
             (tasks, &topology, &boundaries),
             (collision, &accelerations),
             &updates,
-            history,
+            (history.start_step, history.loads),
         )?;
         let around = |scalar, boundaries: &BoundaryKernels, sweep: Schedule| match &moving {
             Some(own) => own.around(scalar, boundaries.schedule.clone(), sweep),

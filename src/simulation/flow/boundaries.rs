@@ -1,7 +1,7 @@
 //! Schedules the faces and the bodies of a case on its lattice.
 
 use super::advice;
-use super::state::Tasks;
+use super::tasks::Tasks;
 use crate::error::Result;
 use crate::lattice::{Boundary, Lattice, Obstacle, TaskId};
 use crate::mesh::{Hole, OpenEnd};

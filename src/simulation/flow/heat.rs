@@ -2,7 +2,8 @@
 
 use serde_json::{Value as Json, json};
 
-use super::state::{FlowState, Tasks};
+use super::state::FlowState;
+use super::tasks::Tasks;
 use crate::error::Result;
 use crate::lattice::{Lattice, Load};
 use crate::setup::flow::{FlowSetup, ScalarSetup};

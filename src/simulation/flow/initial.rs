@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::state::Tasks;
+use super::tasks::Tasks;
 use crate::error::Result;
 use crate::io::vtk::SavedFields;
 use crate::lattice::Lattice;

@@ -24,6 +24,7 @@ mod stop;
 mod summary;
 mod surface;
 mod surface_mesh;
+mod tasks;
 mod tracers;
 mod writer;
 

@@ -10,10 +10,11 @@ use super::pace::Pace;
 use super::staggering::Staggering;
 use super::steady::SteadyTest;
 use super::surface::SurfaceMonitor;
-use crate::error::{Error, Result, invalid};
-use crate::lattice::{Lattice, OpeningProbe, Probe, Storage, TaskId, Tracers};
+use super::tasks::Tasks;
+use crate::error::Error;
+use crate::lattice::{Lattice, OpeningProbe, Probe, Storage, Tracers};
 use crate::schedule::Schedule;
-use crate::setup::flow::{FlowSetup, Wall};
+use crate::setup::flow::FlowSetup;
 use crate::simulation::sink::Series;
 
 pub(in crate::simulation) struct FlowState {
@@ -47,23 +48,6 @@ pub(in crate::simulation) struct FlowState {
     pub(super) resumed_from: Option<u64>,
     /// The `flow` part of the summary, unless the flow has changed since.
     pub summary: Option<Json>,
-}
-
-/// The lattice's task of the bulk, of each face that has one, of each body and of each opening.
-pub(super) struct Tasks {
-    pub bulk: TaskId,
-    pub faces: Vec<Option<TaskId>>,
-    pub bodies: Vec<TaskId>,
-    pub openings: Vec<TaskId>,
-}
-
-impl Tasks {
-    pub fn of(&self, wall: Wall) -> Result<TaskId> {
-        match wall {
-            Wall::Body(n) => Ok(self.bodies[n]),
-            Wall::Face(n) => self.faces[n].ok_or_else(|| invalid!("a periodic face is no wall")),
-        }
-    }
 }
 
 impl FlowState {

@@ -199,7 +199,7 @@ impl FlowState {
                 summary["force"] = json!(Force::of_load(load, [0.0; 3], grid).components(grid)[0]);
                 self.add_exchange(load, face.kind.is_open(), &mut summary);
             }
-            if let Some(task) = task.filter(|_| face.kind.is_no_slip()) {
+            if let Some(task) = task.filter(|_| face.is_given && face.kind.is_no_slip()) {
                 let y_plus = self.lattice.wall_units(task)?;
                 summary["y_plus"] = json!(y_plus);
                 let areas = self.lattice.wall_areas(task)?;

@@ -21,7 +21,6 @@ pub use self::kernels::{WallRule, include_fluid_kernels};
 pub use self::poses::PoseRecord;
 use self::poses::{MovingBody, Poses};
 use super::formulas::{CellFormulas, ScalarUpdate};
-use super::planner::RunHistory;
 use super::{LevelTopology, TaskId, TaskList};
 use crate::cluster::Ranks;
 use crate::error::{Result, require};
@@ -64,13 +63,14 @@ pub struct MovingLoad {
 }
 
 impl MovingBodies {
-    /// There are none unless a body moves. `updates` has each scalar's in each block.
+    /// There are none unless a body moves. `updates` has each scalar's in each block. The last pair is
+    /// the step at which the fluid was set, and the loads since then.
     pub fn new(
         (partition, blocks): (&Partition, &[Block]),
         (tasks, topology, boundaries): (&TaskList, &LevelTopology, &BoundaryTable),
         (collision, accelerations): (Collision, &[CellFormulas]),
         updates: &[Vec<ScalarUpdate<'_>>],
-        run: RunHistory<'_>,
+        (first_step, earlier): (u64, Option<&Arc<LoadHistory>>),
     ) -> Result<Option<Self>> {
         let bodies =
             tasks.boundary_sites().enumerate().filter_map(|(patch, (task, _, site))| match site {
@@ -91,7 +91,7 @@ impl MovingBodies {
         let (poses, closed) = (Poses::new(blocks, bodies, periods)?, map.closed_axes());
         let (mut own, mut fluid, count) = (Vec::new(), Vec::new(), poses.bodies.len());
         let earlier =
-            run.loads.filter(|own| own.sums[0].len() == count * history::STEPS * history::SUMS);
+            earlier.filter(|own| own.sums[0].len() == count * history::STEPS * history::SUMS);
         let history = earlier
             .cloned()
             .map_or_else(|| LoadHistory::new(blocks, count, partition.ranks()).map(Arc::new), Ok)?;
@@ -116,7 +116,7 @@ impl MovingBodies {
         Ok(Some(Self {
             poses,
             history,
-            first_step: run.start_step,
+            first_step,
             blocks: own,
             fluid,
             scalars,

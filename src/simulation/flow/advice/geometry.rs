@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::lattice::{Face, Lattice, Obstacle, Wetted};
 use crate::setup::flow::{BodySetup, FlowSetup, MISFIT, Zone};
 use crate::setup::require_at;
-use crate::simulation::flow::state::Tasks;
+use crate::simulation::flow::tasks::Tasks;
 use crate::simulation::log::Log;
 use crate::text::figure;
 
