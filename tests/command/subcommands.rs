@@ -147,3 +147,12 @@ fn light_that_misses_the_detector_grid_or_camera_raises_warnings() {
         &["no photon was detected", "passed through the grid", "only the undisturbed beam"],
     );
 }
+
+#[test]
+fn a_new_rock_comes_with_its_image() {
+    let dir = CaseDir::new(CHANNEL);
+    dir.call(&["new", "rock"]).expect(0, &[]);
+    let stdout =
+        dir.call(&["check", "rock.toml", "--set", "render.size=[40,30]"]).expect(0, &[]).stdout;
+    assert!(stdout.contains("sealed pores"), "{stdout}");
+}

@@ -20,7 +20,7 @@ use crate::lattice::model::{Conductor, LevelFrame, SyntheticTurbulence, WallMode
 #[must_use]
 pub struct Boundary {
     kind: BoundaryKind,
-    pub(in crate::lattice) values: BoundaryValues,
+    pub(in crate::lattice) values: Box<BoundaryValues>,
     pub(in crate::lattice) wall_model: Option<WallModel>,
     pub(in crate::lattice) roughness: f64,
     pub(in crate::lattice) turbulence: Option<TurbulentInlet>,
@@ -61,7 +61,7 @@ impl Boundary {
         let velocity = velocity.into_iter().map(Into::into).collect();
         Self {
             kind,
-            values: BoundaryValues::new(velocity, pressure.into()),
+            values: Box::new(BoundaryValues::new(velocity, pressure.into())),
             wall_model: None,
             roughness: 0.0,
             turbulence: None,
@@ -216,7 +216,7 @@ impl Boundary {
             inset,
         });
         let (values, roughness) = (self.values.on_level(frame), self.roughness * frame.ratio());
-        Self { values, roughness, sponge, turbulence: None, ..*self }
+        Self { values: Box::new(values), roughness, sponge, turbulence: None, ..*self }
     }
 
     /// On an opening, a pressure is a Windkessel without elements.

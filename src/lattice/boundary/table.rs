@@ -18,7 +18,7 @@ impl BoundaryTable {
     pub fn new<'a>(map: &CellMap, boundaries: impl Iterator<Item = &'a Boundary>) -> Self {
         let mut table: Vec<Boundary> = boundaries.cloned().collect();
         for (boundary, patch) in table.iter_mut().zip(&map.patches) {
-            boundary.values = boundary.values.wrapped(patch.period, map.grid);
+            *boundary.values = boundary.values.wrapped(patch.period, map.grid);
         }
         for joint in map.patches.iter().filter_map(|patch| patch.joint.as_ref()) {
             table.push(edge_wall(joint, &table, map.grid.dimensions));
