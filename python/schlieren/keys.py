@@ -113,9 +113,11 @@ Body = TypedDict(
         # The side of its surface on which the fluid is.
         "fluid": "Literal['outside', 'inside', 'both']",
         # The velocity of its no-slip surface, as formulas of position and time.
-        "velocity": "Sequence[Quantity] | NDArray[Any]",
+        "velocity": "Sequence[Varying] | NDArray[Any]",
         # The rotation of its surface.
         "spin": "Quantity | Spin",
+        # Its own motion through the flow's grid, by formulas of time.
+        "motion": "Motion",
         # The time over which its motion is ramped up.
         "ramp": "Quantity",
         # The equivalent sand roughness of its wall, for the flow's wall model.
@@ -124,6 +126,8 @@ Body = TypedDict(
         "periodic": "bool",
         # A value (Dirichlet) or a flux (Neumann) for each scalar.
         "scalars": "Mapping[str, Condition]",
+        # Its material for the temperature that it conducts, by that scalar's name.
+        "conducts": "Mapping[str, Conductor]",
     },
     total=False,
 )
@@ -225,7 +229,24 @@ Component = TypedDict(
     total=False,
 )
 
-Condition: TypeAlias = "Quantity | Flux"
+Condition: TypeAlias = "Varying | Flux"
+
+Conductor = TypedDict(
+    "Conductor",
+    {
+        # Its thermal conductivity.
+        "conductivity": "Required[Quantity]",
+        # Its density times its specific heat.
+        "capacity": "Required[Quantity]",
+        # Its temperature at the start, or a formula of position. By default it is the scalar's.
+        "initial": "Quantity",
+        # The heat that is released evenly in it, which in 2D is per metre of depth.
+        "power": "Varying",
+        # Whether the light that it absorbs heats it, as by default it does.
+        "absorbs_light": "bool",
+    },
+    total=False,
+)
 
 Cut = TypedDict(
     "Cut",
@@ -298,6 +319,19 @@ Device = TypedDict(
     total=False,
 )
 
+Disc = TypedDict(
+    "Disc",
+    {
+        # Its centre, on the wall.
+        "center": "Required[Sequence[Quantity] | NDArray[Any]]",
+        # Its normal, which points into the fluid.
+        "normal": "Required[Sequence[Quantity] | NDArray[Any]]",
+        # Its radius.
+        "radius": "Required[Quantity]",
+    },
+    total=False,
+)
+
 Distribution: TypeAlias = "Quantity | Sequence[Sequence[Quantity] | NDArray[Any]] | NDArray[Any] | Density"
 
 Domain = TypedDict(
@@ -319,9 +353,9 @@ Face = TypedDict(
         # The boundary condition, which decides the other keys that it takes.
         "type": "Required[Literal['wall', 'slip', 'symmetry', 'velocity', 'pressure', 'outflow', 'periodic']]",
         # The velocity of an inlet or of a sliding no-slip wall, as formulas of position and time.
-        "velocity": "Sequence[Quantity] | NDArray[Any]",
+        "velocity": "Sequence[Varying] | NDArray[Any]",
         # The pressure of a `pressure` face or of a non-reflecting `outflow`.
-        "pressure": "Quantity",
+        "pressure": "Varying",
         # The time over which its velocity or pressure is ramped up.
         "ramp": "Quantity",
         # The equivalent sand roughness of a `wall`, for the wall model.
@@ -343,16 +377,16 @@ Faces = TypedDict(
     "Faces",
     {
         # The face at the lowest x.
-        "x_min": "Required[Face]",
+        "x_min": "Face",
         # The face at the highest x.
-        "x_max": "Required[Face]",
+        "x_max": "Face",
         # The face at the lowest y.
-        "y_min": "Required[Face]",
+        "y_min": "Face",
         # The face at the highest y.
-        "y_max": "Required[Face]",
-        # The face at the lowest z, which a 3D flow needs.
+        "y_max": "Face",
+        # The face at the lowest z, in a 3D flow.
         "z_min": "Face",
-        # The face at the highest z, which a 3D flow needs.
+        # The face at the highest z, in a 3D flow.
         "z_max": "Face",
     },
     total=False,
@@ -419,8 +453,9 @@ Flow = TypedDict(
         "origin": "Sequence[Quantity] | NDArray[Any]",
         # The thickness that a 2D flow has for light.
         "depth": "Quantity",
-        # The kinematic viscosity.
-        "viscosity": "Required[Quantity]",
+        # The kinematic viscosity, which may be a formula of `shear_rate` and the scalars, or a
+        # model.
+        "viscosity": "Required[Quantity | Viscosity]",
         # The fluid's density. The default is 1.0.
         "density": "Quantity",
         # The highest speed expected, which sets the time step.
@@ -437,7 +472,7 @@ Flow = TypedDict(
         # The wall model of all no-slip walls, for turbulent boundary layers.
         "wall_model": "Literal['none', 'spalding']",
         # A body force per mass, as formulas.
-        "acceleration": "Sequence[Quantity] | NDArray[Any]",
+        "acceleration": "Sequence[Varying] | NDArray[Any]",
         # Where a body's wall lies between two cells. The default is `curved`. The default is
         # 'curved'.
         "walls": "Literal['curved', 'staircase']",
@@ -457,11 +492,16 @@ Flow = TypedDict(
         # The initial condition, which by default is rest.
         "initial": "Initial",
         # The boundary conditions on the faces of the domain.
-        "faces": "Required[Faces]",
+        "faces": "Faces",
+        # Inlets and outlets in the walls.
+        "opening": "Mapping[str, Opening]",
         # When the run ends.
         "stop": "Required[Stop]",
         # Temperatures and concentrations.
         "scalar": "Mapping[str, Scalar]",
+        # Whether the solids that conduct hurry to their steady state. They do by default if the run
+        # stops when it is `steady`.
+        "accelerate_solids": "bool",
         # Points, lines and slices that are recorded.
         "probe": "Mapping[str, Probe]",
         # Time series of the force on a body, by the body's name.
@@ -505,7 +545,7 @@ Flux = TypedDict(
     "Flux",
     {
         # The scalar's flux per area, into the fluid.
-        "flux": "Required[Quantity]",
+        "flux": "Required[Varying]",
     },
     total=False,
 )
@@ -595,6 +635,9 @@ Initial = TypedDict(
         "velocity": "Sequence[Quantity] | NDArray[Any]",
         # The pressure, as a formula of position.
         "pressure": "Quantity",
+        # The folder of an earlier run on any grid, or one of its files of fields. They take the
+        # place of the velocity, the pressure and the scalars' initial values wherever they reach.
+        "fields": "File",
         # Random eddies that are added to the velocity.
         "noise": "Noise",
         # The time over which the bodies fade into the initial stream, which avoids sound.
@@ -860,6 +903,17 @@ Matter = TypedDict(
     total=False,
 )
 
+Motion = TypedDict(
+    "Motion",
+    {
+        # How far it has moved along each axis, as formulas of time.
+        "displacement": "Sequence[Varying] | NDArray[Any]",
+        # Its rotation about an axis that moves with it.
+        "spin": "Quantity | Turning",
+    },
+    total=False,
+)
+
 Noise = TypedDict(
     "Noise",
     {
@@ -869,6 +923,46 @@ Noise = TypedDict(
         "length": "Quantity",
         # The seed of the random numbers. The default is 0.
         "seed": "Number",
+    },
+    total=False,
+)
+
+Opening = TypedDict(
+    "Opening",
+    {
+        # The boundary condition, which decides the other keys that it takes.
+        "type": "Required[Literal['velocity', 'pressure', 'flow_rate', 'windkessel']]",
+        # A point. The opening is that open end of a mesh which is nearest to it.
+        "near": "Sequence[Quantity] | NDArray[Any]",
+        # In its place, a disc on a wall.
+        "disc": "Disc",
+        # For `velocity`: the velocity, as formulas of position and time.
+        "velocity": "Sequence[Varying] | NDArray[Any]",
+        # For `flow_rate`: the volume that enters in a second, which in 2D is that of a metre of
+        # depth.
+        "flow_rate": "Varying",
+        # For `flow_rate`: how it is spread over the opening. The default is `developed`. The
+        # default is 'developed'.
+        "profile": "Literal['developed', 'flat']",
+        # The pressure, which for a `windkessel` is the distal one and by default zero.
+        "pressure": "Varying",
+        # For `windkessel`: its only resistance, or the proximal one.
+        "resistance": "Quantity",
+        # For `windkessel`: the compliance.
+        "compliance": "Quantity",
+        # For `windkessel`: the resistance through which the compliance drains.
+        "distal_resistance": "Quantity",
+        # For `windkessel`: the pressure of the compliance at the start.
+        "initial_pressure": "Quantity",
+        # The time over which its velocity, flow rate or pressure is ramped up.
+        "ramp": "Quantity",
+        # Whether an outlet's pressure falls where fluid enters, which keeps a backflow stable. The
+        # default is False.
+        "stabilize_backflow": "bool",
+        # The value of each scalar.
+        "scalars": "Mapping[str, Condition]",
+        # The time between the rows of its series.
+        "every": "Quantity",
     },
     total=False,
 )
@@ -1032,10 +1126,14 @@ Scalar = TypedDict(
     {
         # Its diffusivity. For heat, that is the conductivity over density and specific heat.
         "diffusivity": "Required[Quantity]",
+        # For a temperature, the fluid's density times its specific heat. With it, heat is given and
+        # reported in watts.
+        "capacity": "Quantity",
         # Its value at the start, or a formula of position.
         "initial": "Required[Quantity]",
-        # The source term, as a formula of what is added per second.
-        "source": "Quantity",
+        # The source term, as a formula of what is added per second, or with a `capacity` of the
+        # heat per volume and second.
+        "source": "Varying",
         # How it drives the flow, in the Boussinesq approximation.
         "buoyancy": "Buoyancy",
         # The turbulent Schmidt or Prandtl number, which by default is 0.7. The default is 0.7.
@@ -1151,6 +1249,10 @@ Shape = TypedDict(
         "big_endian": "bool",
         # Whether z varies fastest in a raw file, and not x. The default is False.
         "z_fastest": "bool",
+        # The labels that are solid for a flow, which by default are all but 0.
+        "solid": "Sequence[Quantity] | NDArray[Any]",
+        # The axes along which voxels are followed by their mirror image, such as ["x"].
+        "mirror": "Sequence[str] | NDArray[Any]",
     },
     total=False,
 )
@@ -1359,6 +1461,26 @@ Table = TypedDict(
     total=False,
 )
 
+TimeTable = TypedDict(
+    "TimeTable",
+    {
+        # Pairs of a time and a value.
+        "rows": "Sequence[Sequence[Quantity] | NDArray[Any]] | NDArray[Any]",
+        # In their place, a text, Parquet or .npz file with the columns `time` and `value`.
+        "file": "File",
+        # The unit of the file's values, where its header has none.
+        "unit": "str",
+        # The titles of the file's columns in order, in place of its header, such as "time (ms)".
+        # The title "-" skips a column.
+        "columns": "Sequence[str] | NDArray[Any]",
+        # Whether it starts again after its last row. The default is False.
+        "repeat": "bool",
+        # The time after which it starts again, if that is longer than its rows.
+        "period": "Quantity",
+    },
+    total=False,
+)
+
 Tracers = TypedDict(
     "Tracers",
     {
@@ -1404,6 +1526,21 @@ Turn = TypedDict(
     total=False,
 )
 
+Turning = TypedDict(
+    "Turning",
+    {
+        # The angular velocity, such as "30 rpm", or a formula of time.
+        "rate": "Varying",
+        # In its place, the angle as a formula of time.
+        "angle": "Varying",
+        # The direction of the axis, in 3D.
+        "axis": "Sequence[Quantity] | NDArray[Any]",
+        # A point on the axis, which by default is the body's middle.
+        "center": "Sequence[Quantity] | NDArray[Any]",
+    },
+    total=False,
+)
+
 Unified = TypedDict(
     "Unified",
     {
@@ -1415,6 +1552,39 @@ Unified = TypedDict(
         "lobe": "Spectrum",
         # The share that goes back the way it came.
         "backscatter": "Spectrum",
+    },
+    total=False,
+)
+
+Varying: TypeAlias = "Quantity | Sequence[Sequence[Quantity] | NDArray[Any]] | NDArray[Any] | TimeTable"
+
+Viscosity = TypedDict(
+    "Viscosity",
+    {
+        # The model, which decides the other keys that it takes.
+        "type": "Required[Literal['formula', 'power-law', 'carreau-yasuda', 'casson']]",
+        # For `formula`: the kinematic viscosity, as a formula of `shear_rate` and the scalars.
+        "formula": "Quantity",
+        # For `power-law`: the consistency, which is the viscosity at a shear rate of 1/s.
+        "consistency": "Quantity",
+        # For `power-law` and `carreau-yasuda`: the flow index, which is below 1 for a thinning
+        # fluid.
+        "index": "Quantity",
+        # For `carreau-yasuda`: the viscosity at rest.
+        "zero_shear": "Quantity",
+        # For `carreau-yasuda` and `casson`: the viscosity at a high shear rate.
+        "infinite_shear": "Quantity",
+        # For `carreau-yasuda`: the relaxation time of the fluid.
+        "time": "Quantity",
+        # For `carreau-yasuda`: Yasuda's exponent, which is 2 in Carreau's model. The default is
+        # 2.0.
+        "exponent": "Quantity",
+        # For `casson`: the yield stress.
+        "yield_stress": "Quantity",
+        # The least viscosity, which by default is that of a relaxation time of 0.5001.
+        "min": "Quantity",
+        # The greatest viscosity, which by default is that of a relaxation time of 4.5.
+        "max": "Quantity",
     },
     total=False,
 )

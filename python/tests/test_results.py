@@ -27,6 +27,7 @@ CASES = {
     "turbid": {},
     "both": {},
     "refined": {},
+    "artery": {},
     "lab": {"light.checkpoint": None},
 }
 

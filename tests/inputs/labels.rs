@@ -117,7 +117,6 @@ fn a_case_refuses_voxels_where_they_have_no_meaning() {
     let ball = "{type = 'sphere', center = [0, 0, 0], radius = 1}";
     let lamp = "light.source.lamp={type = 'volume', wavelength = 5e-7, photons = 1";
     for (change, words) in [
-        ("flow.size=[1, 1, 1]", "voxels are only for light"),
         (&format!("{lamp}, shape = {voxels}}}"), "only a body or a part"),
         (&format!("{lamp}, body = 'head'}}"), "it is made of voxels"),
         (

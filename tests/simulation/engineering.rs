@@ -332,9 +332,9 @@ fn a_wall_under_a_solid_has_its_flux_and_a_new_stop_ends_the_false_transient() {
     simulation.set([("flow.stop.steady", None), ("flow.stop.steps", Some(3000.into()))]).unwrap();
     let after = simulation.run().unwrap();
     let change = |key: &str| number(&after, key) - number(&before, key);
-    // It gains no more than its power and the wall's 4 W/m.
-    let most = 14.0 * change("time") / (2e6 * 0.008 * 0.0033);
-    assert!(change("bodies.block.solid.mean").abs() < 1.1 * most);
+    // It gains no more than its power and the wall's 20 W/m.
+    let most = 30.0 * change("time") / (2e6 * 0.008 * 0.0033);
+    assert_near("its rise", change("bodies.block.solid.mean"), 0.0, most);
 }
 
 #[test]

@@ -8,7 +8,7 @@
 //   FLAG_SOLID: the flag of a solid cell
 //   SOURCED: 1 if the scalar has a source term
 //   CONDITION_CASES: a `case` that sets `given` and returns whether it is a value, for each body that has one
-//   load_incoming, load_own, own_moments, replace_own: from the storage scheme's `access.cl`
+//   load_incoming, load_own, replace_own: from the storage scheme's `access.cl`
 
 #include "lattice/motion/near.cl"
 #include "lattice/step/scalar.cl"
@@ -28,10 +28,11 @@ INLINE bool is_held(const int body, const float3 wall, const real t, global cons
 
 // A fresh cell starts at the equilibrium of this. An extrapolation, or any use of the value that it had
 // on the body's other side, would grow without bound where diffusion is slow.
-INLINE real mean_around(const Populations *p, const int3 cell, const MovingLink *own, const real otherwise) {
+INLINE real mean_around(const Update *update, const int3 cell, const MovingLink *own, const real otherwise) {
     real sum = 0, count = 0;
     FOR_DIRECTIONS(i) if (i > 0 && own[i].kind == OPEN) {
-        sum += own_moments(p, neighbour(p->grid, cell, -(int3)(VELOCITY[i][0], VELOCITY[i][1], VELOCITY[i][2]))).excess;
+        const int3 back = -(int3)(VELOCITY[i][0], VELOCITY[i][1], VELOCITY[i][2]);
+        sum += update->before[index_of(update->grid, neighbour(update->grid, cell, back))];
         count++;
     }
     return count > 0 ? sum / count : otherwise;
@@ -64,7 +65,7 @@ kernel void gather_moving_scalar(POPULATION_PARAMETERS, NEAR_PARAMETERS, global 
     load_own(&p, cell, outgoing);
     correct_to_own_velocity(&update, cell, at, f);
     FOR_AXES(k) u[k] = update.published[k][at];
-    if (is_fresh) value = mean_around(&p, cell, own, value);
+    if (is_fresh) value = mean_around(&update, cell, own, value);
     FOR_DIRECTIONS(i) {
         f[i] = is_fresh ? WEIGHT[i] * value : f[i] - value * along(i, u) / 2;
         outgoing[i] = is_fresh ? f[i] : outgoing[i] - value * along(i, u) / 2;

@@ -119,8 +119,6 @@ kernel void start_scalar(POPULATION_PARAMETERS, global const uchar *flags, UPDAT
     const Populations p = POPULATIONS(step & 1);
     const Update update = UPDATE;
     if (flags[at] == FLAG_SOLID) values[at] = 0;
-    // The first sample of the mass fixer finds here how much there is to conserve.
-    if (ADVECTIVE) gained[at] = values[at];
     real none[Q] = {0}, f[Q];
     relax(&update, at, none, values[at], 0, 1, 1, f);
     replace_own(&p, cell, f);
@@ -141,6 +139,8 @@ kernel void total_budget(POPULATION_PARAMETERS, global const uchar *flags, UPDAT
         load_incoming(&p, cell, f);
         const real weight = correct_to_own_velocity(&update, cell, at, f);
         term = (real4)(before[at] - fixer->mean, weight, gained[at], fabs(gained[at]));
+        // The first step can bring much, which the values do not have yet. What is there counts as exchanged.
+        if (step == 0) term += (real4)(gained[at], 0, 0, fabs(before[at]));
         if (flags[at] & FLAG_COVERED) term.xy = 0;
         gained[at] = 0;
     }

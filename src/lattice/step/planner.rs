@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::IVec3;
 
 use super::fault::PlanError;
-use super::motion::LoadHistory;
+use super::motion::{LoadHistory, corrects_curvature};
 use super::topology::LevelTopology;
 use crate::device::Buffer;
 use crate::error::Result;
@@ -42,8 +42,7 @@ pub struct StepPlanner<'a> {
     pub collisions: &'a [Option<Collision>],
     pub boundaries: &'a BoundaryTable,
     pub walls: &'a [Option<ModelledWalls<'a>>],
-    /// Whether any cell may read all populations of its neighbours.
-    pub reads_neighbours: bool,
+    pub has_motion: bool,
 }
 
 impl StepPlanner<'_> {
@@ -110,11 +109,14 @@ impl StepPlanner<'_> {
         // A scalar reads the velocity behind each cell, even around a face that is not periodic.
         let has_scalars = !blocks[0].scalars.is_empty();
         let across = (0..partition.grid.dimensions).filter(|&k| partition.is_cut().test(k));
-        let velocity = Vec::from_iter(across.map(|k| fluid_fields(3)[k]));
+        let mut planes = Vec::from_iter(across.map(|k| fluid_fields(3)[k]));
+        // Beside a body that moves, a cell reads its neighbours' values, and perhaps their populations.
+        planes.extend(blocks[0].scalar_names().into_iter().filter(|_| self.has_motion));
+        let whole_fluid = self.has_motion && self.collisions[0].is_some_and(corrects_curvature);
         let contents = HaloContents {
             map: &topology.map,
-            populations: HaloPopulations::Crossing { whole_fluid: self.reads_neighbours },
-            planes: if has_scalars { &velocity } else { &[] },
+            populations: HaloPopulations::Crossing { whole_fluid },
+            planes: if has_scalars { &planes } else { &[] },
             requests: &requests,
             is_periodic: topology.map.periodic.map(|own| own || has_scalars),
         };

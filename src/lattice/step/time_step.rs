@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::fault::PlanError;
 use super::formulas::ScalarUpdate;
-use super::motion::{MovingBodies, corrects_curvature};
+use super::motion::MovingBodies;
 use super::planner::{RunHistory, StepPlanner};
 use super::scalar_step::{ScalarStep, uncovered_count};
 use super::topology::LevelTopology;
@@ -87,7 +87,7 @@ impl TimeStep {
             collisions: &collisions,
             boundaries: &boundaries,
             walls: &walls,
-            reads_neighbours: tasks.has_motion() && collisions[0].is_some_and(corrects_curvature),
+            has_motion: tasks.has_motion(),
         };
         let (fluid_boundaries, halo) = planner.fluid_boundaries(history)?;
         let updates = |number| {

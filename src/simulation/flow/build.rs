@@ -70,7 +70,10 @@ impl FlowState {
         }
         describe(flow, storage, log);
         let (tasks, wetted) = schedule_boundaries(flow, &mut lattice, (bulk, obstacles), log)?;
-        advice::require_finite(flow, &mut lattice, &tasks)?;
+        // To start a solid is to prepare the boundaries, whose faults would then have no place.
+        if flow.conductors().next().is_some() {
+            advice::require_finite(flow, &mut lattice, &tasks)?;
+        }
         let tracers =
             flow.tracers.as_ref().map(|own| own.location.wrap(lattice.release(&own.release)));
         let tracers = tracers.transpose()?;
@@ -78,6 +81,7 @@ impl FlowState {
             Some(restart) => restore(flow, &mut lattice, restart, log)?,
             None => initialize(flow, &mut lattice, &tasks)?,
         }
+        advice::require_finite(flow, &mut lattice, &tasks)?;
         let gap = advice::inspect_geometry(flow, &mut lattice, &tasks, log)?;
         review_conductors(flow, &mut lattice, &tasks, log)?;
         let levels = lattice.levels()?;

@@ -236,13 +236,16 @@ fn add_statistics(
     if monitor.reference.is_some() {
         summary["strouhal"] = json!(statistics.strouhal);
     }
-    let words = columns[monitor.headline_columns(&flow.grid)].iter().map(|(name, own)| {
-        let error =
-            own.standard_error().map(|error| format!("standard error {}, ", significant(error, 2)));
-        let (mean, spread) =
-            (figure(own.values().mean()), significant(own.values().standard_deviation(), 2));
-        format!("{name} {mean} ({}spread ± {spread})", error.unwrap_or_default())
-    });
+    let power = columns.iter().filter(|own| own.0 == "power");
+    let words =
+        columns[monitor.headline_columns(&flow.grid)].iter().chain(power).map(|(name, own)| {
+            let error = own
+                .standard_error()
+                .map(|error| format!("standard error {}, ", significant(error, 2)));
+            let (mean, spread) =
+                (figure(own.values().mean()), significant(own.values().standard_deviation(), 2));
+            format!("{name} {mean} ({}spread ± {spread})", error.unwrap_or_default())
+        });
     let words = words.chain(statistics.strouhal.map(|number| format!("St {}", figure(number))));
     let (words, after) = (Vec::from_iter(words).join(", "), figure(statistics.after));
     log.fact(&format!("force {}", body.name), format_args!("{words}, from t = {after} s on"));

@@ -76,7 +76,15 @@ fn two_half_spaces_meet_at_the_temperature_of_their_effusivities() {
         lattice.evolve(600).unwrap();
         let [own, fluid] = [conductivity * capacity, DIFFUSIVITY].map(f64::sqrt);
         let contact = own / (own + fluid);
-        assert_near("the contact", heat_at(&mut lattice, [[length - 0.1, 4.0]])[0], contact, 0.005);
+        // The cell that the surface cuts has the capacity of a whole one. The heat for its other 0.4 is a
+        // sink at the start, which the two half spaces feel like this.
+        let sink = 0.4 * contact / ((own + fluid) * (PI * 600.0).sqrt());
+        assert_near(
+            "the contact",
+            heat_at(&mut lattice, [[length - 0.1, 4.0]])[0],
+            contact - sink,
+            0.005,
+        );
         let flux = contact * fluid / (PI * 600.0).sqrt();
         assert_near("the flux", inflow(&mut lattice, solid) / 8.0, flux, 0.02 * flux);
     }

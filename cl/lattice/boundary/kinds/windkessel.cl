@@ -60,7 +60,9 @@ kernel void solve_windkessels(global LinkGroup *groups, const uint start, const 
     const float stored = (outlet->pressure[0] - outlets->pressure[0]) + circuit.initial +
                          (outlet->pressure[1] - outlets->pressure[1]) -
                          circuit.decay * (outlet->pressure[0] + circuit.initial);
-    const float driven = fma(LAYER * weight, outlet->offset, free), yielding = (1 + LAYER) * weight;
+    // The first step has no earlier offset.
+    const float layer = resistance > 0 && outlet->weight > 0 ? LAYER * weight : 0;
+    const float driven = fma(layer, outlet->offset, free), yielding = weight + layer;
     group->offset = 6 * fma(resistance, driven, stored) / fma(6 * resistance, yielding, 1);
     if (measuring) return;
     outlet->outflow += fma(-yielding, group->offset, driven) / steps;
