@@ -117,6 +117,7 @@ fn a_case_refuses_voxels_where_they_have_no_meaning() {
     let ball = "{type = 'sphere', center = [0, 0, 0], radius = 1}";
     let lamp = "light.source.lamp={type = 'volume', wavelength = 5e-7, photons = 1";
     for (change, words) in [
+        ("body.head.segments=8", "voxels are not divided"),
         (&format!("{lamp}, shape = {voxels}}}"), "only a body or a part"),
         (&format!("{lamp}, body = 'head'}}"), "it is made of voxels"),
         (
@@ -127,7 +128,6 @@ fn a_case_refuses_voxels_where_they_have_no_meaning() {
         ("body.head.inside={air = '1'}", "inside.air: this is not a label"),
         ("body.head.inside={1 = 'air', 01 = 'air'}", "the label 1 is listed twice"),
         ("body.head.inside={1 = 'ari'}", "there is no material `ari`"),
-        ("body.head.segments=8", "voxels are not divided"),
         ("body.head.shape.cell=[1, 1]", "a list of 3"),
         ("body.head.shape.z_fastest=true", "this is for a raw file"),
     ] {
