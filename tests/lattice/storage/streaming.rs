@@ -157,11 +157,12 @@ fn a_shear_wave_decays_at_the_rate_of_its_viscosity() {
 #[test]
 fn a_grid_may_be_larger_than_the_largest_buffer() {
     let (roomy, cramped) = (device(), own_device());
-    cramped.limit_buffer_size(8192);
+    cramped.limit_buffer_size(32768);
     let run =
-        |device| duct_with_solid(device, Lattice::builder(&[19, 6]).storage(Storage::PingPong));
-    let plan = Lattice::builder(&[19, 6]).storage(Storage::PingPong).memory_plan(&cramped).unwrap();
-    assert!(plan.entries().any(|(label, bytes)| label == "populations" && bytes > 8192));
+        |device| duct_with_solid(device, Lattice::builder(&[19, 24]).storage(Storage::PingPong));
+    let plan =
+        Lattice::builder(&[19, 24]).storage(Storage::PingPong).memory_plan(&cramped).unwrap();
+    assert!(plan.entries().any(|(label, bytes)| label == "populations" && bytes > 32768));
     assert_eq!(run(&cramped), run(&roomy));
 }
 
