@@ -85,7 +85,7 @@ INLINE float distance_at(const Bodies *moving, const int body, const float3 plac
     const float unit = 1.0f / (FIELD_RESOLUTION * FIELD_STEPS);
     if (entry & CUBE_PLAIN) return entry & CUBE_INSIDE ? -127 * unit : 127 * unit;
     const float3 within = (place - floor(place)) * FIELD_STEPS;
-    const int3 low = min(convert_int3(within), FIELD_STEPS - 1);
+    const int3 low = min(convert_int3(within), (int3)(FIELD_STEPS - 1));
     const float3 share = within - convert_float3(low);
     const int row = FIELD_STEPS + 1, layer = D == 3 ? row * row : 0;
     const size_t brick = moving->bodies[body].first_brick + (entry & ~CUBE_NEAR);
@@ -109,8 +109,9 @@ INLINE int covering_body(const Bodies *moving, const int3 cell) {
 // cells and one layer of its ghosts. Along an axis on which the launch spans those, it starts with them.
 INLINE bool find_cell_at_body(const Grid grid, const Bodies *moving, const int body, const int3 size,
                               int3 *cell) {
-    const int3 ghosts = min(block_ghosts(grid), 1), low = block_min(grid) - ghosts;
-    const int3 span = block_max(grid) + ghosts - low, period = max(moving->periods, 1);
+    // Oclgrind gets the minimum or maximum of a vector of integers and a scalar wrong.
+    const int3 ghosts = min(block_ghosts(grid), (int3)1), low = block_min(grid) - ghosts;
+    const int3 span = block_max(grid) + ghosts - low, period = max(moving->periods, (int3)1);
     const int3 item = (int3)(get_global_id(0), get_global_id(1), get_global_id(2));
     const int3 way = vload3(0, moving->poses[body].first) + item - low;
     const int3 wrapped = select(way, (way % period + period) % period, moving->periods > 0);
