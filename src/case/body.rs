@@ -127,8 +127,8 @@ either! {
 table! {
     /// The rotation of a body's surface.
     Spin as "spin" {
-        /// An angular velocity such as "30 rpm".
-        required rate: Quantity,
+        /// The angular velocity, such as "30 rpm", or a formula of time.
+        required rate: Varying,
         /// The direction of the axis, in 3D.
         optional axis: Vector,
         /// A point on the axis, which by default is the body's middle.

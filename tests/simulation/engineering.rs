@@ -103,7 +103,11 @@ fn light_heats_a_solid_at_its_surface_and_within() {
             "flow.stop={ steps = 400 }",
             "light={ medium = 'air', source.sun = { type = 'beam', position = [50.002, 0.0101, 0], direction = [1, 0, 0], wavelength = 5e-7, photons = 20000, power = 3 } }",
         ];
-        let summary = simulate(&case(WIRE, &changes).unwrap()).run().unwrap();
+        let mut simulation = simulate(&case(WIRE, &changes).unwrap());
+        // New boundary values must leave the light in the solid.
+        simulation.step(100).unwrap();
+        simulation.set([("flow.faces.x_min.scalars.temperature.flux", Some(0.into()))]).unwrap();
+        let summary = simulation.run().unwrap();
         let [absorbed, volume, mean, time] = [
             "bodies.wire.solid.absorbed_light",
             "bodies.wire.solid.volume",
@@ -145,6 +149,13 @@ fn the_shaft_power_of_a_motion_is_that_of_a_spin() {
         exact,
         0.02 * exact,
     );
+    let slowing = "spin.rate = [[0, '120 rpm'], [0.3, '30 rpm']]";
+    assert_near(
+        "of a table",
+        number(&turning(slowing), "bodies.wire.power"),
+        exact / 4.0,
+        0.005 * exact,
+    );
     assert_near(
         "of the motion",
         number(&turning("motion.spin = '60 rpm'"), "bodies.wire.mean.power"),
@@ -153,38 +164,45 @@ fn the_shaft_power_of_a_motion_is_that_of_a_spin() {
     );
 }
 
-#[test]
-fn a_slit_in_an_image_has_its_permeability_by_force_and_by_pressure() {
-    const ROCK: &str = r#"
-        format = 1
-        body.rock.shape = { type = "voxels", file = "scan", cell = "1 um", solid = [7] }
-        [flow]
-        size = ["8 um", "12 um", "4 um"]
-        cell = "1 um"
-        viscosity = 1e-6
-        speed = 0.5
-        stop.steps = 1500
-        faces = { y_min.type = "wall", y_max.type = "wall", z_min.type = "periodic", z_max.type = "periodic" }
-    "#;
-    // The slit is six voxels wide, and two more voxels are a sealed pore.
+const ROCK: &str = r#"
+format = 1
+body.rock.shape = { type = "voxels", file = "scan", cell = "1 um", solid = [7] }
+
+[flow]
+size = ["8 um", "12 um", "4 um"]
+cell = "1 um"
+viscosity = 1e-6
+speed = 0.5
+stop.steps = 1500
+faces = { y_min.type = "wall", y_max.type = "wall", z_min.type = "periodic", z_max.type = "periodic" }
+"#;
+
+const BY_FORCE: [&str; 3] = [
+    "flow.faces.x_min.type='periodic'",
+    "flow.faces.x_max.type='periodic'",
+    "flow.acceleration=[10, 0, 0]",
+];
+
+/// The slit is six voxels wide, and two more voxels are a sealed pore.
+fn run_slit(changes: &[&str]) -> Summary {
     let is_void = |(x, y, z)| (1..7).contains(&y) || (x == 3 && y == 9 && z < 2);
     let image = Array3::<f64>::from_shape_fn((8, 12, 4), |at| if is_void(at) { 0.0 } else { 7.0 });
+    let builder =
+        changes.iter().fold(CaseBuilder::text(ROCK).input("scan", image), CaseBuilder::set);
+    simulate(&builder.build().unwrap()).run().unwrap()
+}
+
+#[test]
+fn a_slit_in_an_image_has_its_permeability_by_force_and_by_pressure() {
     for changes in [
-        [
-            "flow.faces.x_min.type='periodic'",
-            "flow.faces.x_max.type='periodic'",
-            "flow.acceleration=[10, 0, 0]",
-        ],
+        BY_FORCE,
         [
             "flow.faces.x_min={ type = 'pressure', pressure = 1e-3 }",
             "flow.faces.x_max={ type = 'pressure', pressure = 0 }",
             "flow.density=1",
         ],
     ] {
-        let builder = changes
-            .iter()
-            .fold(CaseBuilder::text(ROCK).input("scan", image.clone()), CaseBuilder::set);
-        let summary = simulate(&builder.build().unwrap()).run().unwrap();
+        let summary = run_slit(&changes);
         assert_near("the porosity", number(&summary, "porosity"), 0.5 + 2.0 / 384.0, 1e-12);
         assert_near("its connected part", number(&summary, "connected_porosity"), 0.5, 1e-12);
         // The sum over six cells exceeds the parabola's integral by 1.4 %.
@@ -194,6 +212,17 @@ fn a_slit_in_an_image_has_its_permeability_by_force_and_by_pressure() {
             0.5 * 36e-12 / 12.0,
             0.03 * 1.5e-12,
         );
+    }
+}
+
+#[test]
+fn a_periodic_face_that_cuts_an_image_is_warned_of() {
+    for (size, is_cut) in
+        [("flow.size=[8e-6, 12e-6, 4e-6]", false), ("flow.size=[6e-6, 12e-6, 4e-6]", true)]
+    {
+        let summary = run_slit(&[&BY_FORCE[..], &[size, "flow.stop.steps=2"]].concat());
+        let warnings = Vec::from_iter(summary.warnings()).join("\n");
+        assert_eq!(warnings.contains("cuts through it along x"), is_cut, "{warnings}");
     }
 }
 
@@ -237,6 +266,8 @@ fn what_cannot_work_together_is_refused_with_its_reason() {
     ] {
         assert_refused(case(WIRE, changes), words);
     }
+    let endless = case(WIRE, &["body.hole.spin='sqrt(1 - t)'"]).unwrap();
+    assert_refused(Simulation::new(&endless, &device()), "not finite at some time");
     for (formula, words) in [("sqrt(1 - t) / 1000", "not finite at some time"), ("t", "supersonic")]
     {
         let change = format!("body.hole.motion.displacement=['{formula}', 0]");

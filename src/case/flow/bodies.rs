@@ -1,13 +1,10 @@
 //! The keys of `[body.*]` that a flow uses.
 
-use glam::DVec3;
-
-use super::motion::{read_axis, read_motion};
+use super::motion::{read_motion, read_spin};
 use super::scalars::ScalarUnits;
 use super::turbulence::read_roughness;
-use crate::case::body::{BodyGeometry, SpinForm, SpinOrRate};
+use crate::case::body::BodyGeometry;
 use crate::case::context::Context;
-use crate::case::definition::Value;
 use crate::error::Result;
 use crate::io::limits::TRIANGLES;
 use crate::mesh::{Bounds, Shape, Transform, VoxelSolid};
@@ -71,9 +68,9 @@ pub(super) fn read_body(
             placements.len() == 1,
             "all placements would spin about the same axis; make each a body of its own"
         );
-        let angular_velocity;
-        (angular_velocity, center) = read_spin(spin, grid, center)?;
-        motion = Motion::Spinning { center, angular_velocity };
+        let turning = read_spin(context, spin, grid, center)?;
+        center = turning.center;
+        motion = Motion::Spinning(turning);
     } else if !table.velocity().is_given() {
         table.ramp().forbid("a body at rest has nothing to ramp up")?;
     }
@@ -95,26 +92,4 @@ pub(super) fn read_body(
         scalars: units.read_conditions(table.scalars(), grid, true)?,
         conductor: None,
     })
-}
-
-/// The angular velocity, and a point on its axis.
-fn read_spin(
-    value: Value<'_, SpinOrRate>,
-    grid: &FlowGrid,
-    middle: [f64; 3],
-) -> Result<(DVec3, [f64; 3])> {
-    let is_planar = grid.dimensions() == 2;
-    let table = match value.form() {
-        SpinForm::Rate(rate) => {
-            require_at!(
-                value,
-                is_planar,
-                "a spin is written {{ axis = [0, 0, 1], rate = \"2 rad/s\" }}"
-            );
-            return Ok((DVec3::Z * rate.quantity(Dimension::SPIN)?, middle));
-        }
-        SpinForm::Spin(table) => table.table_without(if is_planar { &["axis"] } else { &[] })?,
-    };
-    let (axis, center) = read_axis((table.axis(), table.center()), grid, middle)?;
-    Ok((axis * table.rate()?.quantity(Dimension::SPIN)?, center))
 }

@@ -1,11 +1,11 @@
-//! `motion` of a `[body.*]`.
+//! `motion` and `spin` of a `[body.*]`.
 
 use glam::DVec3;
 
 use crate::Formula;
-use crate::case::body::{BodyGeometry, Motion, TurningForm, TurningOrRate};
+use crate::case::body::{BodyGeometry, Motion, SpinForm, SpinOrRate, TurningForm, TurningOrRate};
 use crate::case::context::Context;
-use crate::case::definition::{Key, Value, Vector};
+use crate::case::definition::{Key, Quantity, Value, Vector};
 use crate::error::Result;
 use crate::setup::flow::{FlowGrid, RigidMotion, Turning};
 use crate::setup::require_at;
@@ -62,15 +62,7 @@ fn read_turning(
 ) -> Result<Turning> {
     let is_planar = grid.dimensions() == 2;
     let table = match value.form() {
-        TurningForm::Rate(rate) => {
-            require_at!(
-                value,
-                is_planar,
-                "a spin is written {{ axis = [0, 0, 1], rate = \"2 rad/s\" }}"
-            );
-            let formula = rate.formula(Dimension::SPIN, &["t"])?;
-            return Ok(Turning { center: middle, axis: DVec3::Z, formula, is_angle: false });
-        }
+        TurningForm::Rate(rate) => return read_planar_rate(rate, grid, middle),
         TurningForm::Turning(table) => {
             table.table_without(if is_planar { &["axis"] } else { &[] })?
         }
@@ -86,8 +78,40 @@ fn read_turning(
     Ok(Turning { center, axis, formula, is_angle: table.angle().is_given() })
 }
 
+/// The rotation of a surface in its place.
+pub(super) fn read_spin(
+    context: &Context<'_>,
+    value: Value<'_, SpinOrRate>,
+    grid: &FlowGrid,
+    middle: [f64; 3],
+) -> Result<Turning> {
+    let is_planar = grid.dimensions() == 2;
+    let table = match value.form() {
+        SpinForm::Rate(rate) => return read_planar_rate(rate, grid, middle),
+        SpinForm::Spin(table) => table.table_without(if is_planar { &["axis"] } else { &[] })?,
+    };
+    let (axis, center) = read_axis((table.axis(), table.center()), grid, middle)?;
+    let formula = table.rate()?.formula(context, Dimension::SPIN, &["t"])?;
+    Ok(Turning { center, axis, formula, is_angle: false })
+}
+
+/// A spin that is given by its rate alone.
+fn read_planar_rate(
+    rate: Value<'_, Quantity>,
+    grid: &FlowGrid,
+    center: [f64; 3],
+) -> Result<Turning> {
+    require_at!(
+        rate,
+        grid.dimensions() == 2,
+        "a spin is written {{ axis = [0, 0, 1], rate = \"2 rad/s\" }}"
+    );
+    let formula = rate.formula(Dimension::SPIN, &["t"])?;
+    Ok(Turning { center, axis: DVec3::Z, formula, is_angle: false })
+}
+
 /// The direction of an axis, and a point on it.
-pub(super) fn read_axis(
+fn read_axis(
     (axis, center): (Key<'_, Vector>, Key<'_, Vector>),
     grid: &FlowGrid,
     middle: [f64; 3],

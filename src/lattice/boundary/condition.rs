@@ -127,11 +127,16 @@ impl Boundary {
     }
 
     /// Ramps the velocity, the flow rate or the pressure up from zero over this many steps, as half a cosine.
-    pub fn ramp(mut self, steps: f64) -> Self {
-        let (rise, values) = (Formula::cosine_ramp(steps), &mut self.values);
+    pub fn ramp(self, steps: f64) -> Self {
+        self.times(&Formula::cosine_ramp(steps))
+    }
+
+    /// Multiplies the velocity, the flow rate or the pressure by a formula of time.
+    pub(crate) fn times(mut self, factor: &Formula) -> Self {
+        let values = &mut self.values;
         let rate = values.flow_rate.iter_mut().map(|own| &mut own.0);
         for formula in values.velocity.iter_mut().chain(rate).chain([&mut values.pressure]) {
-            *formula = formula.times(&rise);
+            *formula = formula.times(factor);
         }
         self
     }

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::{ConductorSetup, FlowGrid, RigidMotion, ScalarConditions};
+use super::{ConductorSetup, FlowGrid, RigidMotion, ScalarConditions, Turning};
 use crate::Formula;
 use crate::error::Result;
 use crate::lattice::{Boundary, Obstacle, Wetted};
@@ -14,10 +14,7 @@ use crate::setup::Location;
 pub(crate) enum Motion {
     /// The surface velocity, which is empty for a body at rest.
     Sliding(Vec<Formula>),
-    Spinning {
-        center: [f64; 3],
-        angular_velocity: DVec3,
-    },
+    Spinning(Turning),
     Rigid(RigidMotion),
 }
 
@@ -56,10 +53,7 @@ impl BodySetup {
             Motion::Sliding(velocity) => {
                 Boundary::moving_wall(velocity.iter().map(|u| scales.velocity_to_lattice(u)))
             }
-            Motion::Spinning { center, angular_velocity } => Boundary::spinning_wall(
-                &scales.point_to_lattice(*center)[..grid.dimensions()],
-                (angular_velocity * scales.time_step()).into(),
-            ),
+            Motion::Spinning(own) => own.spinning_wall(grid),
             Motion::Rigid(_) => return self.scalars.apply(Boundary::wall(), grid),
         };
         let wall = self
@@ -77,11 +71,13 @@ impl BodySetup {
 
     /// The angular velocity of a surface that spins in its place, at a time.
     pub fn spin_at(&self, time: f64) -> Option<DVec3> {
-        let Motion::Spinning { angular_velocity, .. } = self.motion else { return None };
-        Some(
-            angular_velocity
-                * self.ramp.map_or(1.0, |own| Formula::cosine_ramp(own).evaluate([0.0; 3], time)),
-        )
+        let Motion::Spinning(own) = &self.motion else { return None };
+        let rise = self.ramp.map_or(1.0.into(), Formula::cosine_ramp);
+        Some(own.axis * own.formula.times(&rise).evaluate([0.0; 3], time))
+    }
+
+    pub fn has_varying_spin(&self) -> bool {
+        matches!(&self.motion, Motion::Spinning(own) if own.formula.constant().is_none())
     }
 
     pub fn is_at_rest(&self) -> bool {
@@ -95,17 +91,17 @@ impl BodySetup {
         boxes.map(|own| own.size())
     }
 
-    /// A speed that its surface certainly reaches. Formulas are left out, since they need not hold
-    /// away from the surface. A rigid motion is followed for this many steps.
+    /// A speed that its surface certainly reaches. Formulas of position are left out, since they need
+    /// not hold away from the surface. A spin or a rigid motion is followed for this many steps.
     pub fn known_speed(&self, grid: &FlowGrid, steps: u64) -> f64 {
         match &self.motion {
             Motion::Rigid(own) => own.known_speed(&self.bounds, grid, steps),
             Motion::Sliding(velocity) => {
                 velocity.iter().filter_map(Formula::constant).map(|u| u * u).sum::<f64>().sqrt()
             }
-            Motion::Spinning { angular_velocity, .. } => {
-                let across = (0..grid.dimensions()).filter(|&k| angular_velocity[k] == 0.0);
-                angular_velocity.length() * across.map(|k| self.size[k] / 2.0).fold(0.0, f64::max)
+            Motion::Spinning(own) => {
+                let across = (0..grid.dimensions()).filter(|&k| own.axis[k] == 0.0);
+                own.peak_rate(grid, steps) * across.map(|k| self.size[k] / 2.0).fold(0.0, f64::max)
             }
         }
     }
@@ -114,7 +110,7 @@ impl BodySetup {
     pub fn velocity(&self) -> &[Formula] {
         match &self.motion {
             Motion::Sliding(velocity) => velocity,
-            Motion::Spinning { .. } | Motion::Rigid(_) => &[],
+            Motion::Spinning(_) | Motion::Rigid(_) => &[],
         }
     }
 
@@ -125,11 +121,13 @@ impl BodySetup {
 
     /// All formulas of the body.
     pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
-        let (motion, power) = (
-            self.rigid_motion().into_iter().flat_map(RigidMotion::formulas),
-            self.conductor.iter().map(|own| &own.power),
-        );
-        self.velocity().iter().chain(self.scalars.formulas()).chain(motion).chain(power)
+        let motion = match &self.motion {
+            Motion::Sliding(velocity) => velocity.iter().collect(),
+            Motion::Spinning(own) => vec![&own.formula],
+            Motion::Rigid(own) => own.formulas().collect(),
+        };
+        let power = self.conductor.iter().map(|own| &own.power);
+        motion.into_iter().chain(self.scalars.formulas()).chain(power)
     }
 
     /// Its closed parts, and one mesh of the others, which may close each other as the two halves of

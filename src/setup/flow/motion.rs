@@ -1,4 +1,4 @@
-//! The rigid motion of a body through the grid.
+//! The rigid motion of a body through the grid, and the rotation of a surface in its place.
 
 use glam::DVec3;
 
@@ -26,6 +26,30 @@ pub(crate) struct Turning {
     /// The angle, or else the angular velocity.
     pub formula: Formula,
     pub is_angle: bool,
+}
+
+impl Turning {
+    /// A surface that turns so in its place, in lattice units.
+    pub fn spinning_wall(&self, grid: &FlowGrid) -> lattice::Boundary {
+        let (center, step) = (grid.scales.point_to_lattice(self.center), grid.scales.time_step());
+        let wall = |spin: DVec3| {
+            lattice::Boundary::spinning_wall(&center[..grid.dimensions()], spin.into())
+        };
+        match self.formula.constant() {
+            Some(rate) => wall(self.axis * rate * step),
+            None => {
+                wall(self.axis).times(&grid.scales.formula_to_lattice(&self.formula, 1.0 / step))
+            }
+        }
+    }
+
+    /// The largest angular speed within some steps.
+    pub fn peak_rate(&self, grid: &FlowGrid, steps: u64) -> f64 {
+        peak(grid, steps, |time| match self.is_angle {
+            true => slope(&self.formula, grid, time),
+            false => self.formula.evaluate([0.0; 3], time),
+        })
+    }
 }
 
 impl RigidMotion {
@@ -58,30 +82,27 @@ impl RigidMotion {
                 .map(|at| (at - DVec3::from(own.center)).reject_from(own.axis).length())
                 .fold(0.0, f64::max)
         };
-        let (radius, length) = (self.turning.as_ref().map_or(0.0, arm), grid.scales.time_step());
-        let speed = |n: u32| {
-            let time =
-                grid.time(steps.saturating_sub(1)) * (f64::from(n) / f64::from(SAMPLES)).powi(2);
-            let slope = |own: &Formula| {
-                (own.evaluate([0.0; 3], time + length) - own.evaluate([0.0; 3], time)) / length
-            };
-            let rate = |own: &Turning| {
-                if own.is_angle {
-                    slope(&own.formula)
-                } else {
-                    own.formula.evaluate([0.0; 3], time)
-                }
-            };
-            let (shift, spin) = (
-                self.displacement.iter().map(|own| slope(own).powi(2)).sum::<f64>().sqrt(),
-                self.turning.as_ref().map_or(0.0, rate),
-            );
-            if (shift + spin).is_finite() { shift.max(spin.abs() * radius) } else { f64::INFINITY }
-        };
-        (0..=SAMPLES).map(speed).fold(0.0, f64::max)
+        let shift = peak(grid, steps, |time| {
+            self.displacement.iter().map(|own| slope(own, grid, time).powi(2)).sum::<f64>().sqrt()
+        });
+        let spin = self.turning.as_ref().map_or(0.0, |own| own.peak_rate(grid, steps) * arm(own));
+        shift.max(spin)
     }
 
     pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
         self.displacement.iter().chain(self.turning.iter().map(|own| &own.formula))
     }
+}
+
+/// The largest size of a function of time within some steps. It is infinite if any value is not finite.
+fn peak(grid: &FlowGrid, steps: u64, value: impl Fn(f64) -> f64) -> f64 {
+    let last = grid.time(steps.saturating_sub(1));
+    let values = (0..=SAMPLES).map(|n| value(last * (f64::from(n) / f64::from(SAMPLES)).powi(2)));
+    values.map(|own| if own.is_nan() { f64::INFINITY } else { own.abs() }).fold(0.0, f64::max)
+}
+
+/// The mean rate of change in the step that starts at a time.
+fn slope(formula: &Formula, grid: &FlowGrid, time: f64) -> f64 {
+    let length = grid.scales.time_step();
+    (formula.evaluate([0.0; 3], time + length) - formula.evaluate([0.0; 3], time)) / length
 }

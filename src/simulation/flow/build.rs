@@ -55,7 +55,7 @@ impl FlowState {
         advice::require_subsonic_openings(flow)?;
         advice::require_subsonic_bodies(
             flow,
-            flow.bodies.iter().filter(|own| own.rigid_motion().is_some()),
+            flow.bodies.iter().filter(|own| own.rigid_motion().is_some() || own.has_varying_spin()),
         )?;
         let mut obstacles = make_obstacles(flow, log)?;
         let sealed_cells = fill_sealed_pores(flow, &mut obstacles, log)?;

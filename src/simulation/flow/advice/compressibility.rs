@@ -52,7 +52,7 @@ pub(in crate::simulation::flow) fn require_subsonic_bodies<'a>(
         require_at!(
             body,
             speed.is_finite(),
-            "a formula of its `motion` is not finite at some time of the run"
+            "a formula of its `motion` or its `spin` is not finite at some time of the run"
         );
         require_at!(
             body,
