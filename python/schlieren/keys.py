@@ -1332,8 +1332,8 @@ Spectrum: TypeAlias = "Quantity | Sequence[Sequence[Quantity] | NDArray[Any]] | 
 Spin = TypedDict(
     "Spin",
     {
-        # An angular velocity such as "30 rpm".
-        "rate": "Required[Quantity]",
+        # The angular velocity, such as "30 rpm", or a formula of time.
+        "rate": "Required[Varying]",
         # The direction of the axis, in 3D.
         "axis": "Sequence[Quantity] | NDArray[Any]",
         # A point on the axis, which by default is the body's middle.

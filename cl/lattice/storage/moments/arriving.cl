@@ -4,16 +4,9 @@
 //   Q: the number of directions
 //   INDEX: the integer type of a cell's index
 
+#include "lattice/storage/arrivals.cl"
 #include "lattice/storage/moments/access.cl"
 #include "lattice/storage/moments/face_buffer.cl"
-
-// The block's listed cells are in the order of memory, with their `cuts` as in `march.cl`.
-#define ARRIVAL_PARAMETERS                                                                  \
-    global const uint *listed, global const uint2 *cuts, const uint listed_count,           \
-        global const real *link_buffer, const uint closed
-#define ARRIVALS listed, cuts, listed_count, link_buffer, closed
-// With these, no boundary has stored anything yet.
-#define NO_ARRIVALS 0, 0, 0, 0, 0
 
 INLINE uint2 cuts_of(const int3 cell, ARRIVAL_PARAMETERS) {
     uint low = 0, high = listed_count;
