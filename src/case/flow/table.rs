@@ -350,7 +350,7 @@ fn refuse_combinations(table: Table<'_, Flow>, flow: &FlowSetup) -> Result<()> {
     if flow.conducted().is_none() {
         table.accelerate_solids().forbid("no body `conducts`")?;
     }
-    if flow.bodies.iter().any(|own| own.rigid_motion().is_some()) {
+    if flow.has_motion() {
         table.tracers().forbid("tracers know only the solids at rest, and a body has a `motion`; a scalar with a `source` can carry a dose past it")?;
         if let Some(steady) = table.stop()?.table()?.steady().get() {
             require_at!(
@@ -363,12 +363,11 @@ fn refuse_combinations(table: Table<'_, Flow>, flow: &FlowSetup) -> Result<()> {
     if !flow.openings.is_empty() {
         table.tracers().forbid("tracers enter and leave only through faces, and the flow has openings; a scalar with a `source` can carry a dose through those")?;
     }
-    let is_floating = flow.faces.iter().all(|own| own.pressure.is_none());
     let varies = |own: &OpeningSetup| matches!(&own.drive, Drive::Pressure(given, circuit) if circuit.is_some() || given.uses("t"));
     if let Some(scalar) = flow.scalars.iter().find(|own| own.source.uses("p")) {
         require_at!(
             scalar,
-            !is_floating || !flow.openings.iter().any(varies),
+            flow.has_pressure_face() || !flow.openings.iter().any(varies),
             "its source cannot use `p`, since the lattice leaves out the pressure that the outlets have in common"
         );
     }

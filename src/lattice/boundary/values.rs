@@ -23,8 +23,18 @@ pub enum ScalarCondition {
 }
 
 impl ScalarCondition {
+    /// What the kernels take: its value less the scalar's reference or its flux, and whether it is a
+    /// value.
+    pub fn stored(&self, reference: f64) -> Option<(Formula, bool)> {
+        match self {
+            Self::Dirichlet(value) => Some((value.scaled(1.0, -reference), true)),
+            Self::Neumann(flux) => Some((flux.clone(), false)),
+            Self::Conjugate(_) => None,
+        }
+    }
+
     /// The value or the flux that it gives.
-    pub fn formula(&self) -> Option<&Formula> {
+    fn formula(&self) -> Option<&Formula> {
         match self {
             Self::Dirichlet(own) | Self::Neumann(own) => Some(own),
             Self::Conjugate(_) => None,

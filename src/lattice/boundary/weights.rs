@@ -85,11 +85,9 @@ pub fn scalar_links(
     contact: impl Fn(&CutLink) -> Option<Contact> + Sync,
 ) -> Result<LinkSet, NonFiniteLink> {
     let states = boundaries.iter().map(|boundary| {
-        let prescribed = match boundary.values.scalar(&scalar.name) {
-            Some(ScalarCondition::Dirichlet(value)) => value.scaled(1.0, -scalar.reference),
-            Some(ScalarCondition::Neumann(flux)) => flux.clone(),
-            Some(ScalarCondition::Conjugate(_)) | None => 0.0.into(),
-        };
+        let given =
+            boundary.values.scalar(&scalar.name).and_then(|own| own.stored(scalar.reference));
+        let prescribed = given.map_or(0.0.into(), |own| own.0);
         [0.0.into(), 0.0.into(), 0.0.into(), prescribed]
     });
     let (states, descriptor) = (BoundaryStates::new(finder, states), finder.descriptor);

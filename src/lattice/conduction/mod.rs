@@ -14,9 +14,9 @@ mod stepping;
 pub use link::LinkConductance;
 pub use network::{Network, Stencil};
 pub use parts::LevelGeometry;
-pub use solids::{SolidRange, SolidValue, Solids};
+pub use solids::{LABEL, SolidRange, SolidValue, Solids};
 pub use stepping::advance_solids;
 #[cfg(test)]
-pub use stepping::{NodeRecord, TermRecord, conduction_source};
+pub use stepping::{NodeRecord, TermRecord};
 #[cfg(test)]
-pub use {network::Edge, solids::NodeState};
+pub use {network::Edge, solids::NodeState, solids::conduction_source};

@@ -89,18 +89,10 @@ impl Network {
         for &(task, boundary, site) in sites {
             let condition =
                 boundary.values.scalar(&scalar.name).filter(|_| boundary.kind().is_impermeable());
-            match condition {
-                Some(ScalarCondition::Conjugate(own)) => {
-                    conductors.extend([(task, (own.clone(), 0.0))])
-                }
-                Some(ScalarCondition::Dirichlet(own)) => {
-                    conditions.extend([(task, (own.scaled(1.0, -scalar.reference), true))])
-                }
-                Some(ScalarCondition::Neumann(own)) => {
-                    conditions.extend([(task, (own.clone(), false))])
-                }
-                None => {}
-            }
+            let conductor = condition.and_then(ScalarCondition::conductor);
+            conductors.extend(conductor.map(|own| (task, (own.clone(), 0.0))));
+            let given = condition.and_then(|own| own.stored(scalar.reference));
+            conditions.extend(given.map(|own| (task, own)));
             site.face().into_iter().for_each(|face| faces[face as usize] = Some(task));
             if let GridSite::Obstacle(own) = site
                 && !own.obstacle.is_sheet()

@@ -9,13 +9,14 @@ use rayon::prelude::*;
 
 use super::network::Node;
 use super::{Network, Stencil};
-use crate::device::{Buffer, lock};
+use crate::device::{Buffer, Program, Source, lock};
 use crate::error::{Result, require};
+use crate::formula::Emitter;
 use crate::lattice::geometry::neighbourhood;
 use crate::lattice::model::Scalar;
 use crate::lattice::partition::Block;
-use crate::lattice::storage::Precision;
-use crate::schedule::Memory;
+use crate::lattice::storage::{PopulationFormat, Precision, list_range};
+use crate::schedule::{Launch, Memory};
 
 pub const LABEL: &str = "conducting solids";
 
@@ -46,6 +47,21 @@ pub struct DeviceSolids {
     /// Each node's difference from the scalar's reference, in two parts.
     pub values: Memory<u8>,
     pub states: Buffer<u8>,
+    program: Program,
+    /// Those of the formulas of the powers and the conditions.
+    pub(super) numbers: Buffer<u8>,
+}
+
+impl DeviceSolids {
+    /// A launch of one of the solids' kernels, with its count of work-items bound.
+    pub fn launch(&self, kernel: &str, count: usize) -> Launch {
+        Launch::new(&self.program, kernel, list_range(count)).value(count as u32)
+    }
+}
+
+/// The source of the solids' kernels, with the `case` of each task's formula.
+pub fn conduction_source(format: &PopulationFormat, cases: &str) -> Source {
+    format.source().define("GIVEN_CASES", cases).include("lattice/conduction/solids.cl")
 }
 
 pub struct Solids {
@@ -90,12 +106,18 @@ impl Solids {
         earlier: Option<&Self>,
     ) -> Result<Self> {
         let (precision, count) = (blocks[0].layout().precision, network.nodes.len());
+        let mut emitter = Emitter::default();
+        let cases = given_cases(&network, &mut emitter);
+        let numbers = precision.encode(&emitter.numbers);
         let copy = |block: &Block| {
             let values =
                 Memory::ping_pong(&block.device, LABEL, 1, 2 * count * precision.real_bytes())?;
             let states =
                 Buffer::zeroed(&block.device, LABEL, STATE_REALS * count * precision.real_bytes())?;
-            Ok(DeviceSolids { values, states })
+            let program =
+                Program::build(&block.device, &conduction_source(&block.fluid.format, &cases))?;
+            let numbers = Buffer::from_slice(&block.device, LABEL, &numbers)?;
+            Ok(DeviceSolids { values, states, program, numbers })
         };
         let (copies, scalar) = (
             blocks.iter().map(copy).collect::<Result<_>>()?,
@@ -282,6 +304,16 @@ impl Solids {
         self.precision.decode(&self.copies[0].states.to_vec()?, &mut reals);
         Ok(bytemuck::pod_collect_to_vec(&reals))
     }
+}
+
+/// The `case` of each task, which returns its body's power per volume or its condition.
+fn given_cases(network: &Network, emitter: &mut Emitter) -> String {
+    let powers = network
+        .conductors
+        .iter()
+        .map(|(task, (own, volume))| (task, own.power.scaled(1.0 / volume, 0.0)));
+    let given = powers.chain(network.conditions.iter().map(|(task, own)| (task, own.0.clone())));
+    given.map(|(task, own)| format!("case {task}: return {}; ", emitter.emit(&own))).collect()
 }
 
 /// `values` has those of the nodes from `first` on.

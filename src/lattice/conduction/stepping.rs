@@ -12,12 +12,10 @@ use super::false_transient::{FalseTransient, PERIOD};
 use super::network::Node;
 use super::solids::LABEL;
 use super::{LinkConductance, Solids};
-use crate::device::{Buffer, Program, Source};
+use crate::device::Buffer;
 use crate::error::Result;
-use crate::formula::Emitter;
 use crate::lattice::partition::Block;
-use crate::lattice::storage::{PopulationFormat, list_range};
-use crate::schedule::{Launch, Schedule, Task};
+use crate::schedule::{Schedule, Task};
 
 /// Without this margin nothing would damp a checkerboard.
 const MARGIN: f64 = 1.1;
@@ -46,39 +44,12 @@ pub struct TermRecord {
     pub conductance: f32,
 }
 
-/// The source of the solids' kernels, with the `case` of each task's formula.
-pub fn conduction_source(format: &PopulationFormat, cases: &str) -> Source {
-    format.source().define("GIVEN_CASES", cases).include("lattice/conduction/solids.cl")
-}
-
 impl Solids {
-    /// A launch of one of their kernels on the n-th block's device, with the numbers of their formulas.
-    pub fn launch(&self, block: &Block, kernel: &str, count: usize) -> Result<(Launch, Vec<f64>)> {
-        let mut emitter = Emitter::default();
-        let powers = self
-            .network
-            .conductors
-            .iter()
-            .map(|(task, (own, volume))| (task, own.power.scaled(1.0 / volume, 0.0)));
-        let given =
-            powers.chain(self.network.conditions.iter().map(|(task, own)| (task, own.0.clone())));
-        let cases: String = given
-            .map(|(task, own)| format!("case {task}: return {}; ", emitter.emit(&own)))
-            .collect();
-        let program =
-            Program::build(&block.device, &conduction_source(&block.fluid.format, &cases))?;
-        Ok((Launch::new(&program, kernel, list_range(count)), emitter.numbers))
-    }
-
     /// Queues adding the present values to the averages, as their n-th sample.
-    pub fn accumulate(&self, blocks: &[Block], sample: u64) -> Result<()> {
+    pub fn accumulate(&self, sample: u64) -> Result<()> {
         let count = self.network.nodes.len();
-        blocks.iter().zip(&self.copies).try_for_each(|(block, own)| {
-            let launch = self
-                .launch(block, "average_nodes", count)?
-                .0
-                .value(count as u32)
-                .current(&own.values);
+        self.copies.iter().try_for_each(|own| {
+            let launch = own.launch("average_nodes", count).current(&own.values);
             launch.buffer(&own.states).value(sample).builtin()?.run()
         })
     }
@@ -133,14 +104,13 @@ pub fn advance_solids(
     }));
     let mut all = Schedule::new();
     for (block, own) in blocks.iter().zip(&solids.copies) {
-        let (device, (launch, numbers)) = (&block.device, solids.launch(block, "conduct", count)?);
-        let launch = launch.value(count as u32).buffer(&Buffer::from_slice(device, LABEL, &nodes)?);
+        let device = &block.device;
+        let launch =
+            own.launch("conduct", count).buffer(&Buffer::from_slice(device, LABEL, &nodes)?);
         let launch = launch
             .buffer(&Buffer::from_slice(device, LABEL, &network.edges)?)
             .buffer(&Buffer::from_slice(device, LABEL, &terms)?);
-        let launch = launch
-            .buffer(&Buffer::from_slice(device, LABEL, &solids.precision.encode(&numbers))?)
-            .flips(clock);
+        let launch = launch.buffer(&own.numbers).flips(clock);
         let launch = launch.current(&own.values).next(&own.values).buffer(&own.states);
         all = all
             .then(launch.buffer(&block.divergence).value(2 + number as u32).builtin()?)

@@ -119,7 +119,7 @@ impl Lattice {
         let views = self.levels.start()?;
         self.averages.iter_mut().zip(&views).try_for_each(|(own, view)| own.accumulate(view))?;
         let mut solids = (0..views[0].step.scalars.len()).filter_map(|n| views[0].solids(n));
-        solids.try_for_each(|own| own.accumulate(views[0].blocks, self.averages[0].count()))
+        solids.try_for_each(|own| own.accumulate(self.averages[0].count()))
     }
 
     /// How many states the averages hold.

@@ -5,13 +5,11 @@ use std::sync::Arc;
 use crate::device::Buffer;
 use crate::error::Result;
 use crate::lattice::boundary::{Contact, ContactBuffers, LinkSet};
-use crate::lattice::conduction::{LinkConductance, Solids};
+use crate::lattice::conduction::{LABEL, LinkConductance, Solids};
 use crate::lattice::geometry::{Classification, CutLink, LinkFinder};
 use crate::lattice::model::LevelFrame;
 use crate::lattice::partition::{Block, Partition};
 use crate::schedule::{Schedule, Task};
-
-const LABEL: &str = "conducting solids";
 
 pub struct LevelContacts {
     pub solids: Arc<Solids>,
@@ -101,8 +99,8 @@ impl LevelContacts {
             } else {
                 heat.clone()
             });
-            let launch = solids.launch(block, "take_heat", count)?.0.value(count as u32);
-            let launch = launch
+            let launch = copy
+                .launch("take_heat", count)
                 .buffer(&Buffer::from_slice(&block.device, LABEL, &met)?)
                 .buffer(&merged[buffers.len()]);
             take_heat = take_heat.then(

@@ -8,6 +8,7 @@ mod level;
 mod motion;
 mod planner;
 mod scalar_step;
+mod scalar_update;
 mod sweeps;
 mod tasks;
 mod time_step;
@@ -18,8 +19,6 @@ mod view;
 
 pub use fault::BoundaryFault;
 pub use formulas::CellFormulas;
-#[cfg(test)]
-pub use formulas::ScalarUpdate;
 pub use level::Level;
 pub use motion::mass_debt;
 #[cfg(test)]
@@ -27,6 +26,8 @@ pub use motion::{
     BodyRecord, MovingLink, NearCell, PoseRecord, WallRule, define_bodies, include_fluid_kernels,
 };
 pub use scalar_step::BALANCE_PERIOD;
+#[cfg(test)]
+pub use scalar_update::ScalarUpdate;
 pub use tasks::{Rule, TaskId, TaskList};
 pub use time_step::TimeStep;
 pub use topology::LevelTopology;

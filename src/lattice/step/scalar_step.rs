@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::contacts::{LevelContacts, contact_of};
 use super::fault::PlanError;
-use super::formulas::ScalarUpdate;
 use super::planner::StepPlanner;
+use super::scalar_update::ScalarUpdate;
 use super::topology::LevelTopology;
 use crate::device::Program;
 use crate::error::Result;

@@ -2,7 +2,8 @@
 
 use glam::UVec3;
 
-use super::formulas::{CellFormulas, ScalarUpdate};
+use super::formulas::CellFormulas;
+use super::scalar_update::ScalarUpdate;
 use crate::device::Buffer;
 use crate::error::Result;
 use crate::lattice::boundary::{BlockWalls, WallState};

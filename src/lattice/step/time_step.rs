@@ -8,10 +8,10 @@
 use std::sync::{Arc, OnceLock};
 
 use super::fault::PlanError;
-use super::formulas::ScalarUpdate;
 use super::motion::MovingBodies;
 use super::planner::{RunHistory, StepPlanner};
 use super::scalar_step::{ScalarStep, uncovered_count};
+use super::scalar_update::ScalarUpdate;
 use super::topology::LevelTopology;
 use super::{CellFormulas, TaskList};
 use crate::device::Buffer;

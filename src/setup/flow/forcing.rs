@@ -61,8 +61,7 @@ impl FlowSetup {
                 opening.center(&self.grid),
             );
             // What all outlets have in common does not compress the fluid.
-            let is_common =
-                opening.first_pressure(&self.grid).is_some() && self.pressures_are_alike();
+            let is_common = opening.holds_pressure() && self.pressures_are_alike();
             let drives = opening.drives().iter().filter(|_| !is_common);
             drives.for_each(|own| add(&opening.location, (axis, own), (true, None), &[center]));
         }
@@ -82,10 +81,8 @@ impl FlowSetup {
 
     /// Whether only openings hold a pressure, and all the same one.
     fn pressures_are_alike(&self) -> bool {
-        let outlets = self.openings.iter().filter(|own| own.first_pressure(&self.grid).is_some());
-        let outlets = Vec::from_iter(outlets.map(|own| own.drives()));
-        self.faces.iter().all(|own| own.pressure.is_none())
-            && outlets.windows(2).all(|own| own[0] == own[1])
+        let outlets = Vec::from_iter(self.outlets().map(|own| own.drives()));
+        !self.has_pressure_face() && outlets.windows(2).all(|own| own[0] == own[1])
     }
 
     /// The steps of a run that is longer than anyone expects.

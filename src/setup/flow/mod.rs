@@ -27,7 +27,7 @@ pub(crate) use forcing::Forcing;
 pub(crate) use grid::{FlowGrid, MISFIT, MOST_STEPS, Plane, Sampling};
 pub(crate) use kernels::KernelSetup;
 pub(crate) use motion::{RigidMotion, Turning};
-pub(crate) use openings::{Circuit, Drive, OpeningSetup, describe_end};
+pub(crate) use openings::{Circuit, Drive, OpeningSetup, describe_end, diameter_of};
 pub use problem::StoppedBy;
 pub(crate) use problem::{FlowSetup, InitialState, Stop, TracerSetup, flow_width};
 pub(crate) use recording::{

@@ -56,6 +56,11 @@ pub(crate) fn describe_end(end: &OpenEnd) -> String {
     format!("centre {center} m, inward normal {normal}, area {} m²", figure(end.area))
 }
 
+/// That of a circle of this area. In 2D an opening's area is its width.
+pub(crate) fn diameter_of(area: f64, dimensions: usize) -> f64 {
+    if dimensions == 2 { area } else { (4.0 * area / std::f64::consts::PI).sqrt() }
+}
+
 impl OpeningSetup {
     pub fn file_name(&self) -> String {
         format!("openings/{}.csv", self.file_stem)
@@ -98,6 +103,10 @@ impl OpeningSetup {
 
     pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
         self.drives().iter().chain(self.scalars.formulas())
+    }
+
+    pub fn holds_pressure(&self) -> bool {
+        matches!(self.drive, Drive::Pressure(..))
     }
 
     /// Its pressure at the start, if it holds one.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{
     BodySetup, ConductorSetup, Eddies, FaceSetup, FlowGrid, KernelSetup, OpeningSetup, Recording,
-    RefinementSetup, ScalarSetup, VaryingViscosity,
+    RefinementSetup, ScalarSetup, VaryingViscosity, diameter_of,
 };
 use crate::Formula;
 use crate::error::Result;
@@ -234,6 +234,20 @@ impl FlowSetup {
         !self.light_inputs.is_empty() || self.conductors().any(|own| own.absorbs_light)
     }
 
+    /// Whether a face holds a pressure, so that the lattice cannot leave out the outlets' common one.
+    pub fn has_pressure_face(&self) -> bool {
+        self.faces.iter().any(|own| own.pressure.is_some())
+    }
+
+    /// The openings that hold a pressure.
+    pub fn outlets(&self) -> impl Iterator<Item = &OpeningSetup> {
+        self.openings.iter().filter(|own| own.holds_pressure())
+    }
+
+    pub fn has_motion(&self) -> bool {
+        self.bodies.iter().any(|own| own.rigid_motion().is_some())
+    }
+
     pub fn conductors(&self) -> impl Iterator<Item = &ConductorSetup> {
         self.bodies.iter().filter_map(|own| own.conductor.as_ref())
     }
@@ -268,7 +282,7 @@ pub(crate) fn flow_width(
 ) -> f64 {
     let (dimensions, cell) = (grid.dimensions(), grid.scales.cell());
     if let Some(area) = openings.first().map(|own| own.area(grid)) {
-        return if dimensions == 2 { area } else { (4.0 * area / std::f64::consts::PI).sqrt() };
+        return diameter_of(area, dimensions);
     }
     let stream = faces.iter().find(|own| own.kind.is_inlet()).map_or(0, |own| own.face.axis());
     let shortest = grid.size.iter().min().map_or(0.0, |&cells| cells as f64 * cell);

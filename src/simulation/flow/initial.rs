@@ -3,6 +3,7 @@
 use glam::DVec3;
 
 use super::tasks::Tasks;
+use crate::Formula;
 use crate::error::Result;
 use crate::io::vtk::SavedFields;
 use crate::lattice::Lattice;
@@ -18,12 +19,13 @@ pub(super) fn initialize(flow: &FlowSetup, lattice: &mut Lattice, tasks: &Tasks)
     for scalar in &flow.scalars {
         let name = escaped(&scalar.name);
         let saved = saved.filter(|own| own.has(&name, 1));
-        let value = |at| {
+        let start = |at, formula: &Formula, in_solids| {
             let at = flow.grid.scales.point_to_si(at);
-            let earlier = saved.and_then(|own| own.at(&name, at.into(), false));
-            earlier.map_or_else(|| scalar.initial.evaluate(at, 0.0), |[own]| own)
+            let earlier = saved.and_then(|own| own.at(&name, at.into(), in_solids));
+            earlier.map_or_else(|| formula.evaluate(at, 0.0), |[own]| own)
         };
         if saved.is_some() || scalar.initial.constant().is_none() {
+            let value = |at| start(at, &scalar.initial, false);
             scalar.location.wrap(lattice.initialize_scalar(&scalar.name, value))?;
         }
         for (body, &task) in flow.bodies.iter().zip(&tasks.bodies) {
@@ -31,14 +33,7 @@ pub(super) fn initialize(flow: &FlowSetup, lattice: &mut Lattice, tasks: &Tasks)
             else {
                 continue;
             };
-            let value = |at| {
-                let at = flow.grid.scales.point_to_si(at);
-                let earlier = saved.and_then(|own| own.at(&name, at.into(), true));
-                earlier.map_or_else(
-                    || conductor.initial.as_ref().unwrap_or(&scalar.initial).evaluate(at, 0.0),
-                    |[own]| own,
-                )
-            };
+            let value = |at| start(at, conductor.initial.as_ref().unwrap_or(&scalar.initial), true);
             body.location.wrap(lattice.initialize_solid(task, &scalar.name, value))?;
         }
     }
@@ -89,13 +84,12 @@ fn initialize_fluid(flow: &FlowSetup, initial: &InitialState, lattice: &mut Latt
 /// The earlier run's mean pressure at the openings that hold one. It may have been far from the one
 /// with which they now start, and only differences from it move the fluid.
 fn outlet_pressure(flow: &FlowSetup, saved: &SavedFields) -> Option<f64> {
-    let outlets = flow.openings.iter().filter(|own| own.first_pressure(&flow.grid).is_some());
-    let inside = outlets.map(|own| {
+    let inside = flow.outlets().map(|own| {
         DVec3::from(own.center(&flow.grid))
             + flow.grid.scales.cell() * DVec3::from(own.site.normal())
     });
     let pressures =
         Vec::from_iter(inside.filter_map(|at| saved.at::<1>("pressure", at, false)).flatten());
-    let floats = flow.faces.iter().all(|own| own.pressure.is_none()) && !pressures.is_empty();
+    let floats = !flow.has_pressure_face() && !pressures.is_empty();
     floats.then(|| pressures.iter().sum::<f64>() / pressures.len() as f64)
 }

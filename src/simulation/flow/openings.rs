@@ -37,8 +37,7 @@ impl FlowState {
         let time = self.time() + self.setup.grid.scales.time_step() / 2.0;
         let (given, is_ramped) =
             (rate.evaluate([0.0; 3], time), opening.ramp.is_none_or(|own| time > own));
-        let has_motion = self.setup.bodies.iter().any(|own| own.rigid_motion().is_some());
-        if has_motion && is_ramped && inflow.abs() < 0.98 * given.abs() {
+        if self.setup.has_motion() && is_ramped && inflow.abs() < 0.98 * given.abs() {
             log.warn(format_args!(
                 "{}: only {} % of its flow rate passes, since a body that moves covers a part of it; move it out of that body's way",
                 opening.location,

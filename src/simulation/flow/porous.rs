@@ -22,6 +22,10 @@ fn has_image(flow: &FlowSetup) -> bool {
     flow.bodies.iter().any(|body| !body.voxels.is_empty())
 }
 
+fn can_drive(face: &FaceSetup) -> bool {
+    face.kind.is_open() || !face.velocity.is_empty()
+}
+
 /// Makes the pores of an image solid that no flow reaches, and returns the number of their cells.
 /// They stay where something else may act in them, and where finer cells might open them.
 pub(super) fn fill_sealed_pores(
@@ -36,9 +40,8 @@ pub(super) fn fill_sealed_pores(
     let Some(body) = flow.bodies.iter().position(|own| is_plain && !own.voxels.is_empty()) else {
         return Ok(0);
     };
-    let (size, is_driven) =
-        (&flow.grid.size, |face: &&FaceSetup| face.kind.is_open() || !face.velocity.is_empty());
-    let faces = Vec::from_iter(flow.faces.iter().filter(is_driven).map(|own| own.face));
+    let size = &flow.grid.size;
+    let faces = Vec::from_iter(flow.faces.iter().filter(|own| can_drive(own)).map(|own| own.face));
     let is_open = |cell: [usize; 3]| {
         let centre = [0, 1, 2].map(|k| size.get(k).map_or(0.0, |_| cell[k] as f64 + 0.5));
         faces.iter().any(|face| {
@@ -173,12 +176,8 @@ impl FlowState {
         let Some(force) = force.filter(|_| is_plain).map(|own| vector(&own)) else {
             return Ok(None);
         };
-        let driven = Vec::from_iter(
-            flow.faces
-                .iter()
-                .zip(&self.tasks.faces)
-                .filter(|own| own.0.kind.is_open() || !own.0.velocity.is_empty()),
-        );
+        let driven =
+            Vec::from_iter(flow.faces.iter().zip(&self.tasks.faces).filter(|own| can_drive(own.0)));
         Ok(match (force.try_normalize(), &driven[..]) {
             (Some(direction), []) => {
                 Some((direction, vector(mean_velocity).dot(direction), force.length()))

@@ -7,10 +7,11 @@ use super::poses::MovingBody;
 use crate::device::{Buffer, Program, Source};
 use crate::error::Result;
 use crate::formula::Emitter;
-use crate::lattice::boundary::{BoundaryTable, ScalarCondition, bouzidi_share};
+use crate::lattice::boundary::{BoundaryTable, bouzidi_share};
 use crate::lattice::geometry::Classification;
 use crate::lattice::model::Collision;
-use crate::lattice::step::formulas::{CellFormulas, ScalarUpdate};
+use crate::lattice::step::formulas::CellFormulas;
+use crate::lattice::step::scalar_update::ScalarUpdate;
 use crate::lattice::storage::{BufferedLinks, LinkBuffer, PopulationFormat, list_range};
 use crate::schedule::{Launch, Schedule, Task};
 
@@ -149,13 +150,8 @@ impl MovingKernels {
     ) -> Result<Self> {
         let (block, lattice, mut emitter) = (&own.block, update.lattice(), Emitter::default());
         let cases = bodies.iter().enumerate().filter_map(|(n, body)| {
-            let (given, is_held) =
-                match boundaries[body.patch].values.scalar(&lattice.scalar.name)? {
-                    ScalarCondition::Dirichlet(value) => {
-                        (value.scaled(1.0, -lattice.scalar.reference), true)
-                    }
-                    other => (other.formula()?.clone(), false),
-                };
+            let condition = boundaries[body.patch].values.scalar(&lattice.scalar.name)?;
+            let (given, is_held) = condition.stored(lattice.scalar.reference)?;
             Some(format!("case {n}: *given = {}; return {is_held}; ", emitter.emit(&given)))
         });
         let (fluid, populations) = (&block.layout().descriptor, &lattice.populations);

@@ -20,7 +20,8 @@ pub use self::kernels::{WallRule, include_fluid_kernels};
 #[cfg(test)]
 pub use self::poses::PoseRecord;
 use self::poses::{MovingBody, Poses};
-use super::formulas::{CellFormulas, ScalarUpdate};
+use super::formulas::CellFormulas;
+use super::scalar_update::ScalarUpdate;
 use super::{LevelTopology, TaskId, TaskList};
 use crate::cluster::Ranks;
 use crate::error::{Result, require};

@@ -118,8 +118,7 @@ pub(super) fn advise_on_faces(flow: &FlowSetup, wetted: &[Vec<[f64; 3]>], log: &
     for opening in &flow.openings {
         advise_on_speed(flow, &opening.location, top_speed(flow, opening), log);
     }
-    let is_held = flow.faces.iter().any(|face| face.pressure.is_some())
-        || flow.openings.iter().any(|own| own.first_pressure(&flow.grid).is_some());
+    let is_held = flow.has_pressure_face() || flow.outlets().next().is_some();
     if !is_held && inflow_is_unbalanced(flow, wetted) {
         let (what, remedy) = if flow.openings.is_empty() {
             ("faces' velocities", "a `pressure` face")

@@ -3,7 +3,7 @@
 
 use crate::error::Result;
 use crate::lattice::Wetted;
-use crate::setup::flow::{FaceSetup, FlowSetup, OpeningSetup, Wall};
+use crate::setup::flow::{FaceSetup, FlowSetup, OpeningSetup, Wall, diameter_of};
 use crate::setup::require_at;
 use crate::simulation::log::Log;
 use crate::text::figure;
@@ -27,7 +27,7 @@ pub(super) fn inspect_opening(
         "no fluid touches it. It must lie on a wall within the domain, be wider than a cell, and have a normal that points into the fluid"
     );
     let area = opening.site.area(dimensions);
-    let across = if dimensions == 2 { area } else { (4.0 * area / std::f64::consts::PI).sqrt() };
+    let across = diameter_of(area, dimensions);
     if flow.grid.finest == 0 && across < FEWEST_CELLS {
         log.warn(format_args!(
             "{location}: it is only {} cells across, too few for its flow; use smaller cells",

@@ -55,7 +55,7 @@ pub(in crate::simulation::flow) fn explain_divergence(flow: &FlowSetup, error: E
             .sum::<f64>()
             .sqrt();
         let width = own.site.area(cell.len()).powf(1.0 / (cell.len() - 1) as f64);
-        own.first_pressure(&flow.grid).is_some() && !own.stabilizes_backflow && distance < width
+        !own.stabilizes_backflow && distance < width
     };
     let remedy = if scalar.is_some() {
         "Check its formulas: a source must be finite, and slow beside the time step".to_owned()
@@ -64,7 +64,7 @@ pub(in crate::simulation::flow) fn explain_divergence(flow: &FlowSetup, error: E
             "A vortex may have drawn a jet in through {0}: set `flow.faces.{0}.stabilize_backflow = true`, or give that face a `sponge`",
             face.face
         )
-    } else if let Some(opening) = flow.openings.iter().find(is_at_outlet) {
+    } else if let Some(opening) = flow.outlets().find(is_at_outlet) {
         format!(
             "Fluid may have entered through an outlet: set `{}.stabilize_backflow = true`, or lengthen its pipe. Otherwise {}",
             opening.location.key,
