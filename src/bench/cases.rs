@@ -1,14 +1,14 @@
 //! Whole cases whose cells lie only where they are needed: a refined car, a sparse pipe, and a bed
 //! of grains. They run as a case file does, with their forces sampled.
 
-use super::harness::{Benchmark, Work, verify};
+use super::harness::{Benchmark, verify};
+use super::running_case::{MeasuredStep, RunningCase, check_mass};
 use crate::Columns;
 use crate::case::{Case, CaseBuilder};
 use crate::device::Device;
 use crate::error::Result;
 use crate::mesh::Mesh;
-use crate::schedule::Profile;
-use crate::simulation::{Simulation, Summary};
+use crate::simulation::Simulation;
 
 pub(super) const NAMES: [&str; 4] = [REFINED, SPARSE, GRAINS, GRAINS_SET_UP];
 const REFINED: &str = "flow/refined";
@@ -45,14 +45,6 @@ const GRAIN_COUNT: u32 = 2400;
 /// By then the car has faded in, which takes a twentieth of its run and slows those steps.
 const FADE_STEPS: u64 = 500;
 
-struct RunningCase {
-    case: Case,
-    device: Device,
-    simulation: Option<Simulation>,
-    /// Those of one run. With none, a run sets the case up.
-    steps: u64,
-}
-
 pub(super) fn set_up(device: &Device, name: &str) -> Result<Benchmark> {
     let (case, on_cpu) = (case_of(name, device.info().is_cpu())?, device.info().is_cpu());
     let mut simulation = Simulation::new(&case, device)?;
@@ -68,7 +60,8 @@ pub(super) fn set_up(device: &Device, name: &str) -> Result<Benchmark> {
     };
     let size = format!("{cells} fluid cells on {} levels, {steps} steps", levels.len());
     let memory = device.memory_in_use().total() as f64 / 1e6;
-    let work = RunningCase { case, device: device.clone(), simulation: Some(simulation), steps };
+    let check = if name.starts_with(GRAINS) { check_momentum } else { check_mass };
+let work = RunningCase { case, device: device.clone(), simulation: Some(simulation), steps, check };
     let benchmark = Benchmark::of(device, name, size, work);
     Ok(match steps {
         0 => benchmark,
@@ -103,59 +96,10 @@ fn grains() -> Columns {
     Columns::new().with("x", along(0)).with("y", along(1)).with("z", along(2))
 }
 
-impl RunningCase {
-    fn simulation(&mut self) -> Result<&mut Simulation> {
-        Ok(match self.simulation.take() {
-            Some(simulation) => self.simulation.insert(simulation),
-            None => self.simulation.insert(Simulation::new(&self.case, &self.device)?),
-        })
-    }
-}
-
-impl Work for RunningCase {
-    fn reset(&mut self) -> Result<()> {
-        self.simulation.take_if(|_| self.steps == 0);
-        Ok(())
-    }
-
-    fn run(&mut self) -> Result<()> {
-        let steps = self.steps;
-        self.simulation()?.step(steps)
-    }
-
-    fn profile(&mut self) -> Result<Profile> {
-        let steps = self.steps;
-        self.simulation()?.lattice_mut()?.step()?.profile(steps)
-    }
-
-    /// In one step an open flow gains the mass that its faces let in, and a driven one the momentum
-    /// that its body leaves of the force. Single precision and the walls' leak allow 1 %.
-    fn check(&mut self) -> Result<()> {
-        let simulation = self.simulation()?;
-        simulation.step(2)?;
-        let (scales, before) = (simulation.scales()?, simulation.summary()?);
-        let cells = simulation
-            .levels()?
-            .iter()
-            .rfold(0.0, |finer, own| own.fluid_cells as f64 + finer / 8.0);
-        simulation.step(1)?;
-        let (after, volume) = (simulation.summary()?, cells * scales.cell().powi(3));
-        let number = |of: &Summary, key: &str| {
-            let key = format!("flow.{key}");
-            of.number(&key).or_else(|| Some(of.numbers(&key)?[0])).unwrap_or(f64::NAN)
-        };
-        let rate = |key| (number(&after, key) - number(&before, key)) / scales.time_step();
-        if let Some(drag) = before.numbers("flow.bodies.grain.force") {
-            return verify(
-                "the gain of momentum",
-                rate("mean_velocity"),
-                volume - drag[0],
-                0.01 * volume,
-            );
-        }
-        let [inflow, outflow] =
-            ["faces.x_min.inflow", "faces.x_max.inflow"].map(|key| number(&before, key));
-        let gained = 3.0 * rate("mean_pressure") / scales.pressure() * volume;
-        verify("the gain of mass", gained, inflow + outflow, 0.01 * inflow)
-    }
+/// In one step a driven flow gains the momentum that its body leaves of the force. Single precision
+/// and the walls' leak allow 1 %.
+fn check_momentum(simulation: &mut Simulation) -> Result<()> {
+    let step = MeasuredStep::take(simulation)?;
+    let left = step.volume - step.number("bodies.grain.force");
+    verify("the gain of momentum", step.rate("mean_velocity"), left, 0.01 * step.volume)
 }

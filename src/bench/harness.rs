@@ -55,8 +55,8 @@ pub struct Benchmark {
     device: String,
     size: String,
     unit: &'static str,
-    /// The amount of work in one run, which gives the rate. It is `None` if the unit is seconds.
-    amount: Option<f64>,
+    /// The value from the seconds of one run.
+    value: Box<dyn Fn(f64) -> f64>,
     /// The device memory in use, and its unit.
     memory: Option<(f64, &'static str)>,
     work: Box<dyn Work>,
@@ -65,12 +65,18 @@ pub struct Benchmark {
 impl Benchmark {
     pub(super) fn of(device: &Device, name: &str, size: String, work: impl Work + 'static) -> Self {
         let (name, device) = (name.to_owned(), device.info().name.clone());
-        Self { name, device, size, unit: "s", amount: None, memory: None, work: Box::new(work) }
+        let (value, work) = (Box::new(|seconds| seconds), Box::new(work));
+Self { name, device, size, unit: "s", value, memory: None, work }
     }
 
     /// Reports a rate instead of a time. `amount` is the work in one run.
     pub(super) fn rate(self, amount: f64, unit: &'static str) -> Self {
-        Self { amount: Some(amount), unit, ..self }
+        Self { value: Box::new(move |seconds| amount / seconds), unit, ..self }
+    }
+
+    /// Reports the time of each of the steps in one run.
+    pub(super) fn per_step(self, steps: u64) -> Self {
+        Self { value: Box::new(move |seconds| 1e6 * seconds / steps as f64), unit: "us/step", ..self }
     }
 
     /// Also reports the device memory in use.
@@ -105,7 +111,7 @@ impl Benchmark {
             (0..TIMED_RUNS).map(|_| Ok(self.time()?.as_secs_f64())).collect::<Result<Vec<_>>>()?;
         self.check()?;
         let mut values: Vec<f64> =
-            seconds.iter().map(|&s| self.amount.map_or(s, |amount| amount / s)).collect();
+            seconds.into_iter().map(&self.value).collect();
         values.sort_by(f64::total_cmp);
         let figure = |name: String, value, unit, spread| Measurement {
             name,

@@ -5,6 +5,7 @@ mod cases;
 mod copy;
 mod cube;
 pub mod detector;
+mod everyday;
 mod fibre;
 mod flow;
 mod gdml;
@@ -12,6 +13,7 @@ mod harness;
 mod histogram;
 mod light;
 mod reference;
+mod running_case;
 mod shells;
 mod skin;
 mod spheres;
@@ -38,6 +40,7 @@ impl Benchmark {
                 .chain(flow::VISCOSITIES)
                 .chain(cases::NAMES)
                 .chain(stirred_tank::NAMES)
+.chain(everyday::CASES.map(|own| own.name))
                 .chain(light::NAMES)
                 .chain(workers::NAMES)
                 .chain(cube::NAMES)
@@ -58,6 +61,9 @@ impl Benchmark {
 
     /// Sets a benchmark up. A tuning overrides the launch configuration of a flow benchmark.
     pub fn new(device: &Device, name: &str, tuning: Option<Tuning>) -> Result<Self> {
+        if let Some(case) = everyday::CASES.iter().find(|own| own.name == name) {
+            return case.set_up(device);
+        }
         match flows().find(|flow| flow.0 == name) {
             Some((_, storage, precision)) => {
                 flow::shear_wave(&device.into(), name, storage, precision, tuning)

@@ -42,22 +42,30 @@ pub struct Memory<T> {
 impl<T: Pod> Memory<T> {
     /// Two cleared sets of `planes` buffers with `len` elements each.
     pub fn ping_pong(device: &Device, label: &str, planes: usize, len: usize) -> Result<Self> {
-        let side = || Self::side(device, label, planes, len);
-        Ok(Self { sides: [side()?, side()?], flips: Counter::default() })
+        Self::of_lengths(device, label, &vec![len; planes], false)
     }
 
     /// One cleared set that is both current and next. Flips change only the parity.
     pub fn in_place(device: &Device, label: &str, planes: usize, len: usize) -> Result<Self> {
-        let side = Self::side(device, label, planes, len)?;
-        Ok(Self { sides: [side.clone(), side], flips: Counter::default() })
+        Self::of_lengths(device, label, &vec![len; planes], true)
+    }
+
+    /// Either of those, with a length for each buffer.
+    pub(crate) fn of_lengths(
+        device: &Device,
+        label: &str,
+        lengths: &[usize],
+        is_in_place: bool,
+    ) -> Result<Self> {
+        let zeroed = |&len: &usize| Buffer::zeroed(device, label, len);
+        let side = || lengths.iter().map(zeroed).collect::<Result<Vec<_>>>();
+        let first = side()?;
+        let second = if is_in_place { first.clone() } else { side()? };
+        Ok(Self { sides: [first, second], flips: Counter::default() })
     }
 
     pub(super) fn of_pair(buffers: [Buffer<T>; 2]) -> Self {
         Self { sides: buffers.map(|buffer| vec![buffer]), flips: Counter::default() }
-    }
-
-    fn side(device: &Device, label: &str, planes: usize, len: usize) -> Result<Vec<Buffer<T>>> {
-        (0..planes).map(|_| Buffer::zeroed(device, label, len)).collect()
     }
 
     /// The number of buffers in each set.

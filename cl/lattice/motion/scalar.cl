@@ -130,9 +130,9 @@ kernel void cover_scalar(POPULATION_PARAMETERS, global const uchar *restrict fla
     const INDEX at = index_of(p.grid, cell);
     if (flags[at] == FLAG_SOLID || covering_body(&moving, cell) != body) return;
     const Update update = UPDATE;
-    real none[Q] = {0}, f[Q], source[3];
+    real f[Q], source[3];
     evaluate(&update.inputs, cell, at, step - REAL(0.5), source);
     if (SOURCED) gained[at] -= source[0];
-    relax(&update, at, none, values[at] = before[at], 0, 1, 1, f);
+    scalar_equilibrium(&update, at, values[at] = before[at], f);
     replace_own(&p, cell, f);
 }

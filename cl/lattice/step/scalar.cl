@@ -1,11 +1,5 @@
 // The collision of a scalar. The first formula is its source term.
 //
-// It solves advection and diffusion with a linear equilibrium and two relaxation times. Where
-// diffusion is fast the two rates add up to 2, after Ginzburg, d'Humieres and Kuzmin, J. Stat.
-// Phys. 139, 1090 (2010). Where it is slow, that choice would leave the even part undamped and an
-// inlet's value off by many cells, so there the rates are equal, which is as stable. The
-// populations add up to the scalar's difference from its reference.
-//
 // The velocity is free of divergence on the fluid's links, but not on the fewer links of a scalar,
 // and least of all beside a body. The advective (non-conservative) form therefore corrects each
 // incoming population to the cell's own velocity, for the cell's own value. A uniform scalar then
@@ -49,21 +43,6 @@ typedef struct {
     global real *published[D + 3];
 } Update;
 
-INLINE void relax(const Update *update, const INDEX at, const reals *f, const reals value,
-                  const reals source, const reals even_rate, const reals odd_rate, reals *out) {
-    reals u[3], moving = NOTHING;
-    FOR_AXES(k) u[k] = LANES_OF(update->published[k], at);
-    FOR_PAIRS(i) {
-        const reals even = fma((1 - even_rate) / 2, f[i] + f[i + 1],
-                               WEIGHT[i] * fma(even_rate, value, source));
-        const reals odd = fma(1 - odd_rate, f[i] - f[i + 1], odd_rate * value * along(i, u)) / 2;
-        out[i] = even + odd;
-        out[i + 1] = even - odd;
-        moving += even;
-    }
-    out[0] = fma((reals)-2, moving, value + source);
-}
-
 // Returns the fixer's weight, which is the velocity's divergence times the scalar's gradient. It is
 // zero where the scalar is uniform. An interface between levels makes some of the scalar without any
 // flow, so a refined grid adds a share of the diffusivity to that divergence.
@@ -87,14 +66,21 @@ INLINE reals correct_to_own_velocity(const Update *update, const int3 cell, cons
 // Returns the lanes that are not finite.
 INLINE truths collide(const Update *update, const INDEX at, const truths active, const reals *f,
                       const reals source, reals *out) {
-    const reals value = moments_of(f).excess;
-    reals tau = update->diffusion.tau;
+    reals u[3], tau = update->diffusion.tau;
+    FOR_AXES(k) u[k] = LANES_OF(update->published[k], at);
 #if SUBGRID
     tau = fma((reals)update->diffusion.eddy, LANES_OF(update->published[D + 1], at), tau);
 #endif
-    relax(update, at, f, value, source, fmax(2 - 1 / tau, 1 / tau), 1 / tau, out);
-    LANES_OF(update->values, at) = select((reals)0, value + source, active);
-    return !isfinite(value + source);
+    const reals value = collide_scalar(f, u, tau, source, out);
+    LANES_OF(update->values, at) = select((reals)0, value, active);
+    return !isfinite(value);
+}
+
+// Sets a cell's populations to the equilibrium of a value.
+INLINE void scalar_equilibrium(const Update *update, const INDEX at, const reals value, reals *f) {
+    reals u[3], none[Q] = {0};
+    FOR_AXES(k) u[k] = LANES_OF(update->published[k], at);
+    relax_scalar(none, u, value, 0, 1, 1, f);
 }
 
 INLINE truths update_cell(const Update *update, const int3 cell, const INDEX at, const ulong step,
@@ -119,8 +105,8 @@ kernel void start_scalar(POPULATION_PARAMETERS, global const uchar *flags, UPDAT
     const Populations p = POPULATIONS(step & 1);
     const Update update = UPDATE;
     if (flags[at] == FLAG_SOLID) values[at] = 0;
-    real none[Q] = {0}, f[Q];
-    relax(&update, at, none, values[at], 0, 1, 1, f);
+    real f[Q];
+    scalar_equilibrium(&update, at, values[at], f);
     replace_own(&p, cell, f);
 }
 

@@ -91,7 +91,12 @@ impl Lattice {
 
     /// Queues time steps and returns without waiting for them.
     pub fn evolve(&mut self, steps: u64) -> Result<()> {
-        self.step()?.run(steps)
+        self.several_steps(steps)?.run(1)
+    }
+
+    /// The schedule that takes this many steps in one pass.
+    pub(crate) fn several_steps(&mut self, steps: u64) -> Result<Schedule> {
+        self.levels.steps(steps)
     }
 
     /// Waits for the queued steps. It returns an [`Error::Diverged`](crate::Error::Diverged) if the

@@ -202,6 +202,12 @@ impl Hierarchy {
         Ok(all.then(last).then(self.afterwards.clone()))
     }
 
+    /// The same for several steps, in one pass.
+    pub fn steps(&mut self, steps: u64) -> Result<Schedule> {
+        let step = self.step()?;
+        Ok(self.levels[0].fused_steps(steps).unwrap_or_else(|| step.repeat(steps)))
+    }
+
     pub fn after_each_step(&mut self, work: Schedule) {
         match &mut self.levels[..] {
             // The level fills its ghost layers again after a user's kernel.

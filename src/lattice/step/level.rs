@@ -168,6 +168,13 @@ impl Level {
         Ok(if self.has_user_kernels { schedule.then(step.halo.exchange()) } else { schedule })
     }
 
+    /// Several steps with fused sweeps, if the step has those and no work follows it. The level must
+    /// have been started.
+    pub fn fused_steps(&self, steps: u64) -> Option<Schedule> {
+        let can_fuse = steps > 1 && !self.has_shared_work() && !self.has_user_kernels;
+        Some(self.step.as_ref()?.fused.as_ref().filter(|_| can_fuse)?.run_of(steps))
+    }
+
     pub fn after_each_step(&mut self, work: Schedule) {
         self.afterwards = self.afterwards.clone().then(work);
     }

@@ -3,6 +3,7 @@
 mod contacts;
 mod fault;
 mod formulas;
+mod fusion;
 mod initial_state;
 mod level;
 mod motion;

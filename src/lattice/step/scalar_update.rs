@@ -38,6 +38,11 @@ impl<'a> ScalarUpdate<'a> {
         &self.block.scalars[self.number]
     }
 
+    /// Whether it has neither a source term nor the advective form.
+    pub fn is_plain(&self) -> bool {
+        !self.source_term.is_nonzero && self.gained.is_none()
+    }
+
     /// Appends its `update_cell`.
     pub fn include(&self, source: Source) -> Source {
         let source =
@@ -70,11 +75,15 @@ impl<'a> ScalarUpdate<'a> {
         self.bind_with(launch, |launch, values| launch.next(values).current(values)).builtin()
     }
 
-    fn bind_with(&self, launch: Launch, bind_values: fn(Launch, &Memory<u8>) -> Launch) -> Launch {
+    /// Binds its `Diffusion`.
+    pub fn bind_diffusion(&self, launch: Launch) -> Launch {
         let (own, layout) = (self.lattice(), self.block.layout());
-        let launch =
-            launch.bytes(layout.precision.encode(&[own.scalar.diffusion(layout.dimensions())]));
-        let launch = bind_values(launch, &own.values)
+        launch.bytes(layout.precision.encode(&[own.scalar.diffusion(layout.dimensions())]))
+    }
+
+    fn bind_with(&self, launch: Launch, bind_values: fn(Launch, &Memory<u8>) -> Launch) -> Launch {
+        let own = self.lattice();
+        let launch = bind_values(self.bind_diffusion(launch), &own.values)
             .buffer(&own.fixer)
             .buffer(self.gained.unwrap_or(&self.block.staging));
         self.block.bind_published(self.source_term.bind(launch))

@@ -87,7 +87,7 @@ impl BlockSweeps {
         let sweep = |all: Schedule, (collision, sweep): (Collision, &Sweep)| -> Result<Schedule> {
             let Sweep { cells, wall_ranges, .. } = sweep;
             let update = |source| {
-                acceleration.define_collision(block, collision, wall_ranges.is_some(), source)
+                acceleration.define_collision(block, collision, wall_ranges.is_some(), source).switch("FUSED_SCALAR", false)
             };
             let bind = |launch: Launch| {
                 let launch = acceleration.bind_collision(
@@ -125,6 +125,14 @@ impl BlockSweeps {
             )?);
         }
         Ok(schedule.then(Task::flip(&populations.memory)))
+    }
+
+    /// The cells of its only launch, if that is the bulk's.
+    pub fn whole_bulk(&self) -> Option<&SweepCells> {
+        match self.stages.each_ref().map(Vec::as_slice) {
+            [[], [Sweep { cells: cells @ SweepCells::Bulk { .. }, .. }]] => Some(cells),
+            _ => None,
+        }
     }
 
     /// Whether any of its cells may have an eddy viscosity.

@@ -8,6 +8,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::fault::PlanError;
+use super::fusion::{FusedSteps, fused_sweep};
 use super::motion::MovingBodies;
 use super::planner::{RunHistory, StepPlanner};
 use super::scalar_step::{ScalarStep, uncovered_count};
@@ -32,6 +33,8 @@ pub struct TimeStep {
     pub collisions: Vec<Option<Collision>>,
     pub boundaries: BoundaryTable,
     pub schedule: Schedule,
+    /// A faster way to take several steps, if there is one.
+    pub fused: Option<FusedSteps>,
     /// On the coarsest level, the work of the outlets that follows the steps of all levels.
     pub outlets: Schedule,
     /// Brings the states of the modelled walls up to date, which their links need.
@@ -153,24 +156,28 @@ impl TimeStep {
                 interiors.then(interior).then(Task::flip(&block.fluid.memory)),
             );
         }
-        let schedule = match &moving {
-            Some(own) => schedule
-                .then(around(None, &fluid_boundaries, outers.then(interiors)))
+        let fluid = match &moving {
+            Some(own) => around(None, &fluid_boundaries, outers.then(interiors))
                 .then(own.return_mass())
                 .then(halo.exchange()),
-            None => schedule
-                .then(around(None, &fluid_boundaries, outers))
+            None => around(None, &fluid_boundaries, outers)
                 .then(halo.send_early.clone())
                 .then(interiors)
                 .then(halo.receive.clone()),
         };
+        let fused = fused_sweep(&planner, &updates, &accelerations[0])?.map(|sweep| {
+            let links = scalars[0].boundaries.schedule.clone();
+            let middle = fluid_boundaries.schedule.clone().then(links).then(sweep);
+            FusedSteps { first: schedule.clone(), middle, last: fluid.clone() }
+        });
         let records = blocks.iter().zip(walls).map(|(block, own)| match own {
             Some(own) => Ok(own.records),
             None => Buffer::new(&block.device, "boundaries", 0),
         });
         let wall_records = records.collect::<Result<_>>()?;
         Ok(Self {
-            schedule,
+            schedule: schedule.then(fluid),
+            fused,
             moving,
             uncovered,
             topology,

@@ -63,19 +63,28 @@ impl PopulationFormat {
         self.layout.padded_cells().saturating_add(self.scheme().extra_cells(&self.layout))
     }
 
-    pub(super) fn skew_bytes(&self) -> usize {
+    /// The values by which each buffer's start is shifted beyond the last one's.
+    pub fn skew(&self) -> usize {
+        self.skew_bytes() / self.layout.precision.stored_bytes()
+    }
+
+    fn skew_bytes(&self) -> usize {
         if self.layout.on_cpu && self.layout.is_large() { PLANE_SKEW } else { 0 }
     }
 
-    pub(super) fn plane_bytes(&self) -> usize {
-        let bytes = self.stored_cells().saturating_mul(self.layout.precision.stored_bytes());
-        bytes.saturating_add(self.planes() * self.skew_bytes())
+    /// The bytes of each buffer of a set of planes.
+    pub(super) fn buffer_bytes(&self) -> Vec<usize> {
+        let plane = self.stored_cells().saturating_mul(self.layout.precision.stored_bytes());
+        let packed = self.scheme().packed_planes(&self.layout);
+        let planes = std::iter::repeat_n(packed, (self.planes() - 1) / packed).chain([1]);
+        let skews = self.planes() * self.skew_bytes();
+        planes.map(|planes| plane.saturating_mul(planes).saturating_add(skews)).collect()
     }
 
     /// The bytes of all planes.
     pub fn total_bytes(&self) -> u64 {
         let sets = if self.scheme().is_in_place() { 1 } else { 2 };
-        self.plane_bytes().saturating_mul(sets * self.planes()) as u64
+        self.buffer_bytes().into_iter().fold(0, usize::saturating_add).saturating_mul(sets) as u64
     }
 
     pub fn rows(&self) -> RowFormat {

@@ -43,13 +43,8 @@ impl Populations {
         format: PopulationFormat,
         grid: DeviceGrid,
     ) -> Result<Self> {
-        let allocate =
-            if format.scheme().is_in_place() { Memory::in_place } else { Memory::ping_pong };
-        Ok(Self {
-            memory: allocate(device, label, format.planes(), format.plane_bytes())?,
-            format,
-            grid,
-        })
+        let (lengths, is_in_place) = (format.buffer_bytes(), format.scheme().is_in_place());
+        Ok(Self { memory: Memory::of_lengths(device, label, &lengths, is_in_place)?, format, grid })
     }
 
     /// A launch with `POPULATION_PARAMETERS` bound.

@@ -48,7 +48,7 @@ impl Pace {
         if lattice.steps() == self.first_step {
             self.last_report = start;
         }
-        lattice.step()?.run_watched(steps, watch)?;
+        lattice.several_steps(steps)?.run_watched(1, watch)?;
         lattice.sync()?;
         let spent = start.elapsed();
         // Some drivers finish compiling in the first launch of each kernel.

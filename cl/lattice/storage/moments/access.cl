@@ -15,8 +15,8 @@
 //   PLANES: the number of values stored for each cell
 
 #include "lattice/model/hermite.cl"
-#include "lattice/storage/memory.cl"
 #include "lattice/storage/moments/face_buffer.cl"
+#include "lattice/storage/moments/packing.cl"
 
 typedef struct {
     Moments m;
@@ -27,34 +27,29 @@ typedef struct {
 
 INLINE int stress_plane(const int a, const int b) { return 1 + D + a * LAST + b; }
 
-INLINE void fetch_state(const Populations *p, const INDEX at, storeds *bits) {
-    UNROLL for (int k = 0; k < PLANES; k++) bits[k] = load_aligned(p->source[k] + at);
-}
-
-INLINE State decode_state(const storeds *bits) {
+INLINE State decode_state(const Packed *bits) {
     State s;
     reals trace = NOTHING;
-    s.m.excess = decode(bits[0]);
-    FOR_AXES(k) s.m.u[k] = decode(bits[1 + k]);
-    FOR_KEPT_STRESS(a, b) s.stress.at[a][b] = decode(bits[stress_plane(a, b)]);
+    s.m.excess = decode(unpacked(bits, 0));
+    FOR_AXES(k) s.m.u[k] = decode(unpacked(bits, 1 + k));
+    FOR_KEPT_STRESS(a, b) s.stress.at[a][b] = decode(unpacked(bits, stress_plane(a, b)));
     FOR_AXES(a) if (a < LAST) trace += s.stress.at[a][a];
     s.stress.at[LAST][LAST] = -trace;
     return s;
 }
 
 INLINE State load_state(const Populations *p, const int3 cell) {
-    storeds bits[PLANES];
-    fetch_state(p, index_of(p->grid, cell), bits);
-    return decode_state(bits);
+    const Packed bits = fetch_state(p, index_of(p->grid, cell));
+    return decode_state(&bits);
 }
 
 INLINE void store_state(const Grid grid, global stored *const *planes, const INDEX at,
                         const State *s) {
-    store_lanes(grid, planes[0], at, 0, 0, encode(s->m.excess));
-    FOR_AXES(k) store_lanes(grid, planes[1 + k], at, 0, 0, encode(s->m.u[k]));
-    FOR_KEPT_STRESS(a, b) {
-        store_lanes(grid, planes[stress_plane(a, b)], at, 0, 0, encode(s->stress.at[a][b]));
-    }
+    reals values[PLANES];
+    values[0] = s->m.excess;
+    FOR_AXES(k) values[1 + k] = s->m.u[k];
+    FOR_KEPT_STRESS(a, b) values[stress_plane(a, b)] = s->stress.at[a][b];
+    store_values(grid, planes, at, values);
 }
 
 // Stochastic rounding of the density and the velocity to half precision, which keeps their mean.
@@ -115,9 +110,9 @@ INLINE reals own_population(const Populations *p, const int3 cell, const int i) 
 }
 
 INLINE reals load_kept(const Populations *p, const int3 cell, const int k) {
-    return decode(load_aligned(p->source[k] + index_of(p->grid, cell)));
+    return decode(load_aligned(value_at(p, index_of(p->grid, cell), k)));
 }
 
 INLINE void replace_kept(const Populations *p, const int3 cell, const int k, const reals value) {
-    store_lanes(p->grid, p->source[k], index_of(p->grid, cell), 0, 0, encode(value));
+    store_lanes(p->grid, value_at(p, index_of(p->grid, cell), k), 0, 0, 0, encode(value));
 }

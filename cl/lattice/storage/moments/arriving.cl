@@ -30,7 +30,7 @@ INLINE void load_arriving(const Populations *p, const int3 cell, ARRIVAL_PARAMET
         if (cut.x >> i & 1) {
             f[i] = link_buffer[cut.y + popcount(cut.x & ((1u << i) - 1))];
         } else if (axis != NO_AXIS) {
-            f[i] = decode(any_plane(p, shell_plane(i, axis))[beyond]);
+            f[i] = decode(*any_value_at(p, beyond, shell_plane(i, axis)));
         } else {
             real upstream[Q];
             load_own(p, neighbour(p->grid, cell, back), upstream);

@@ -17,5 +17,5 @@ INLINE void store_incoming(const Populations *p, const int3 cell, const int i, c
     int axis;
     const int3 c = (int3)(VELOCITY[i][0], VELOCITY[i][1], VELOCITY[i][2]);
     const INDEX at = origin_of(p->grid, closed, cell - c, &axis);
-    any_plane(p, shell_plane(i, axis))[at] = encode(value);
+    *any_value_at(p, at, shell_plane(i, axis)) = encode(value);
 }

@@ -13,12 +13,13 @@
 //   Q: the number of directions
 //   LANES: the cells that one work-item takes
 //   INDEX: the integer type of a cell's index
-//   PLANES: the number of values stored for each cell
 //   FLAG_SOLID: the flag of a solid cell
 //   FLAG_OVERLAP: the bit that marks the overlap with another level, or 0 if there is one level
 //   SWEEP: the kernel's name, before `_even` or `_odd`
 //   LISTED: 1 for a launch over listed cells, and 0 for the bulk
 //   SKIP_SOLID: 1 if the bulk's marches are listed
+//   FUSED_SCALAR: 1 if a scalar takes its next step too, in place of publishing
+//   FusedScalar, FUSED, FUSED_PARAMETERS, SCALAR_DIRECTIONS, load_scalar, update_scalar: from `fused_scalar.cl`, if so
 //   CLOSED: `closed`, or its value
 //   TILE_X, TILE_Y: the work-items of a tile, without its halo
 //   CHANGE_ROW, STAY_IN_ROW: how many directions change their row in a layer, and move along it
@@ -60,11 +61,8 @@ INLINE void add_incoming(State *sums, const reals *f, const int way) {
     }
 }
 
-INLINE void collide_and_store(const Populations *p, const Update *update, const int3 cell,
-                              const ulong step, const truths active, State sums,
-                              global Divergence *divergence, const uint field) {
-    const INDEX at = index_of(p->grid, cell);
-    const truths failed = relax_moments(update, cell, at, step, active, &sums.m, &sums.stress);
+INLINE void store_collided(const Populations *p, const int3 cell, const ulong step,
+                           const truths active, State sums) {
     dither(&sums.m, cell, step);
     // The cells of other levels stream into the overlap, so they must stay finite.
     if (FLAG_OVERLAP) {
@@ -72,9 +70,34 @@ INLINE void collide_and_store(const Populations *p, const Update *update, const 
         FOR_AXES(k) sums.m.u[k] = select((reals)0, sums.m.u[k], active);
         FOR_TRIANGLE(a, b) sums.stress.at[a][b] = select((reals)0, sums.stress.at[a][b], active);
     }
-    store_state(p->grid, p->target, at, &sums);
+    store_state(p->grid, p->target, index_of(p->grid, cell), &sums);
+}
+
+INLINE void collide_and_store(const Populations *p, const Update *update, const int3 cell,
+                              const ulong step, const truths active, State sums,
+                              global Divergence *divergence, const uint field) {
+    const INDEX at = index_of(p->grid, cell);
+    const truths failed = relax_moments(update, cell, at, step, active, &sums.m, &sums.stress);
+    store_collided(p, cell, step, active, sums);
     record_divergence(divergence, active & failed, field, step, cell);
 }
+
+#if FUSED_SCALAR
+// Every cell is then in the bulk.
+INLINE void collide_both(const Populations *p, const Update *update, const FusedScalar *scalar,
+                         const int3 cell, const ulong step, State sums, const real *f,
+                         global Divergence *divergence, const uint field) {
+    Moments midway;
+    real eddy;
+    const bool failed = relax_unpublished(update, cell, index_of(p->grid, cell), step, &sums.m,
+                                          &sums.stress, &midway, &eddy);
+    store_collided(p, cell, step, true, sums);
+    const bool scalar_failed = update_scalar(scalar, p->grid, cell, f, &midway, eddy);
+    record_divergence(divergence, failed || scalar_failed, field + !failed, step + !failed, cell);
+}
+#else
+#define FUSED_PARAMETERS
+#endif
 
 #if LISTED
 // For each cell, `cuts` has a bit for each direction that comes from a boundary, and the slot of
@@ -160,7 +183,7 @@ INLINE void read_from_tile(local const SharedTile *tile, const int slot, reals *
     }
 }
 
-INLINE void populations_from(const storeds *bits, const int axis, reals *f) {
+INLINE void populations_from(const Packed *bits, const int axis, reals *f) {
     if (axis == NO_AXIS) {
         const State state = decode_state(bits);
         rebuild_regularized(&state.m, &state.stress, f);
@@ -168,7 +191,7 @@ INLINE void populations_from(const storeds *bits, const int axis, reals *f) {
     }
     FOR_DIRECTIONS(i) f[i] = 0;
     FOR_AXES(k) FOR_DIRECTIONS(i) {
-        if (VELOCITY[i][k] != 0 && axis == k) f[i] = decode(bits[shell_plane(i, k)]);
+        if (VELOCITY[i][k] != 0 && axis == k) f[i] = decode(unpacked(bits, shell_plane(i, k)));
     }
 }
 
@@ -182,7 +205,7 @@ INLINE void populations_from(const storeds *bits, const int axis, reals *f) {
 kernel void PASTE(SWEEP, _even)(POPULATION_PARAMETERS, global const uchar *restrict flags,
                                 const SweptBox box, const uint closed, MARCH_PARAMETER
                                 global Divergence *divergence, const uint field,
-                                UPDATE_PARAMETERS) {
+                                UPDATE_PARAMETERS FUSED_PARAMETERS) {
     local SharedTile tile;
     const Populations p = POPULATIONS(false);
     const Update update = UPDATE;
@@ -206,23 +229,28 @@ kernel void PASTE(SWEEP, _even)(POPULATION_PARAMETERS, global const uchar *restr
 
     // Each layer is prefetched while the one before it is processed. Only the first and the last
     // layer can lie at another distance in memory than `stride`.
-    storeds bits[PLANES];
     int side, axis;
     const INDEX stride =
         origin_of(p.grid, CLOSED, first + UP, &side) - origin_of(p.grid, CLOSED, first, &side);
     INDEX next = origin_of(p.grid, CLOSED, first, &side);
-    fetch_state(&p, origin_of(p.grid, CLOSED, first - UP, &axis), bits);
+    Packed bits = fetch_state(&p, origin_of(p.grid, CLOSED, first - UP, &axis));
     State behind = zero_sums(), level = zero_sums();
     for (int n = -1; n <= count; n++) {
         // Rebuilding the layer after this cell completes the sums of this cell.
         const int3 cell = first + (n - 1) * UP;
+#if FUSED_SCALAR
+        const FusedScalar scalar = FUSED;
+        real carried[SCALAR_DIRECTIONS] = {0};
+        if (updates && n > 0) load_scalar(&scalar, p.grid, cell, carried);
+#else
         WIDE(uchar) flag = FLAG_SOLID;
         if (updates && n > 0) flag = FLAGS_OF(flags, index_of(p.grid, cell));
+#endif
         reals f[Q];
-        populations_from(bits, CLOSED ? axis : NO_AXIS, f);
+        populations_from(&bits, CLOSED ? axis : NO_AXIS, f);
         axis = side;
         if (n + 1 == count) next = origin_of(p.grid, CLOSED, first + count * UP, &axis);
-        if (n < count) fetch_state(&p, next, bits);
+        if (n < count) bits = fetch_state(&p, next);
         next += stride;
         barrier(CLK_LOCAL_MEM_FENCE);
         write_to_tile(&tile, slot, f);
@@ -236,8 +264,12 @@ kernel void PASTE(SWEEP, _even)(POPULATION_PARAMETERS, global const uchar *restr
             level = zero_sums();
             add_incoming(&level, f, 1);
             if (n > 0) {
+#if FUSED_SCALAR
+                collide_both(&p, &update, &scalar, cell, step, complete, carried, divergence, field);
+#else
                 collide_and_store(&p, &update, cell, step, is_bulk(flag), complete, divergence,
                                   field);
+#endif
             }
         }
     }

@@ -46,6 +46,10 @@ impl StorageScheme for MomentScheme {
         false
     }
 
+    fn can_fuse_scalar(&self, layout: &Layout) -> bool {
+        layout.tuning.lanes == 1
+    }
+
     fn is_faster_on_gpus(&self, grid: GridSize, blocks: usize, _: Precision) -> bool {
         // A small grid cannot fill a GPU with tiles, and a thin one fills them mostly with halos.
         let cells = grid.cells.iter().map(|&n| n as f64).product::<f64>();
@@ -59,6 +63,11 @@ impl StorageScheme for MomentScheme {
     fn planes(&self, descriptor: &Descriptor) -> usize {
         let d = descriptor.dimensions();
         d + d * (d + 1) / 2
+    }
+
+    fn packed_planes(&self, layout: &Layout) -> usize {
+        // A buffer then has under a quarter of all, which any device can allocate.
+        if layout.tuning.lanes == 1 { self.planes(&layout.descriptor) / 2 } else { 1 }
     }
 
     fn has_plane_for_each_direction(&self) -> bool {

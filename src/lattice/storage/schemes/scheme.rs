@@ -28,6 +28,9 @@ pub trait StorageScheme: Sync {
     /// Whether scalars can use it too.
     fn holds_scalars(&self) -> bool;
 
+    /// Whether the bulk's sweep can update a scalar too, with `FUSED_SCALAR` defined as 1.
+    fn can_fuse_scalar(&self, layout: &Layout) -> bool;
+
     /// Whether it outruns the default scheme on GPUs, for a grid in this many blocks.
     fn is_faster_on_gpus(&self, grid: GridSize, blocks: usize, precision: Precision) -> bool;
 
@@ -37,7 +40,10 @@ pub trait StorageScheme: Sync {
     /// The number of values that it stores for each cell.
     fn planes(&self, descriptor: &Descriptor) -> usize;
 
-    /// Whether those are the populations, so that a neighbour needs only some of them.
+    /// How many of them are interleaved in each buffer but the last, which has the last one alone.
+    fn packed_planes(&self, layout: &Layout) -> usize;
+
+    /// Whether the values are the populations, so that a neighbour needs only some of them.
     fn has_plane_for_each_direction(&self) -> bool;
 
     /// Whether it can sweep over the tiles of a sparse block.

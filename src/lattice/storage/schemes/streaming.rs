@@ -47,6 +47,10 @@ impl StorageScheme for StreamingScheme {
         true
     }
 
+    fn can_fuse_scalar(&self, _: &Layout) -> bool {
+        false
+    }
+
     fn is_faster_on_gpus(&self, _: GridSize, _: usize, precision: Precision) -> bool {
         (self.is_faster_on_gpus)(precision)
     }
@@ -57,6 +61,10 @@ impl StorageScheme for StreamingScheme {
 
     fn planes(&self, descriptor: &Descriptor) -> usize {
         descriptor.velocities().len()
+    }
+
+    fn packed_planes(&self, _: &Layout) -> usize {
+        1
     }
 
     fn has_plane_for_each_direction(&self) -> bool {
