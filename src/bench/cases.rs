@@ -61,7 +61,8 @@ pub(super) fn set_up(device: &Device, name: &str) -> Result<Benchmark> {
     let size = format!("{cells} fluid cells on {} levels, {steps} steps", levels.len());
     let memory = device.memory_in_use().total() as f64 / 1e6;
     let check = if name.starts_with(GRAINS) { check_momentum } else { check_mass };
-let work = RunningCase { case, device: device.clone(), simulation: Some(simulation), steps, check };
+    let work =
+        RunningCase { case, device: device.clone(), simulation: Some(simulation), steps, check };
     let benchmark = Benchmark::of(device, name, size, work);
     Ok(match steps {
         0 => benchmark,

@@ -81,7 +81,8 @@ impl EverydayCase {
 
 /// The plumes have hardly started, so the floor still gives the heat of pure conduction: the diffusivity
 /// times a gradient of 1. What they carry is of second order in their amplitude of 5 %, and under 1 %.
+/// The start leaves the flux alternating, so it is averaged over two steps.
 fn check_conduction(simulation: &mut Simulation) -> Result<()> {
-    let flux = MeasuredStep::take(simulation)?.number("faces.z_min.flux.temperature");
+    let flux = MeasuredStep::take(simulation)?.mean("faces.z_min.flux.temperature");
     verify("the Nusselt number", flux / 1.2e-4, 1.0, 0.01)
 }

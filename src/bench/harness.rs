@@ -66,7 +66,7 @@ impl Benchmark {
     pub(super) fn of(device: &Device, name: &str, size: String, work: impl Work + 'static) -> Self {
         let (name, device) = (name.to_owned(), device.info().name.clone());
         let (value, work) = (Box::new(|seconds| seconds), Box::new(work));
-Self { name, device, size, unit: "s", value, memory: None, work }
+        Self { name, device, size, unit: "s", value, memory: None, work }
     }
 
     /// Reports a rate instead of a time. `amount` is the work in one run.
@@ -76,7 +76,11 @@ Self { name, device, size, unit: "s", value, memory: None, work }
 
     /// Reports the time of each of the steps in one run.
     pub(super) fn per_step(self, steps: u64) -> Self {
-        Self { value: Box::new(move |seconds| 1e6 * seconds / steps as f64), unit: "us/step", ..self }
+        Self {
+            value: Box::new(move |seconds| 1e6 * seconds / steps as f64),
+            unit: "us/step",
+            ..self
+        }
     }
 
     /// Also reports the device memory in use.
@@ -110,8 +114,7 @@ Self { name, device, size, unit: "s", value, memory: None, work }
         let seconds =
             (0..TIMED_RUNS).map(|_| Ok(self.time()?.as_secs_f64())).collect::<Result<Vec<_>>>()?;
         self.check()?;
-        let mut values: Vec<f64> =
-            seconds.into_iter().map(&self.value).collect();
+        let mut values: Vec<f64> = seconds.into_iter().map(&self.value).collect();
         values.sort_by(f64::total_cmp);
         let figure = |name: String, value, unit, spread| Measurement {
             name,

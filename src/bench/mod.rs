@@ -40,7 +40,7 @@ impl Benchmark {
                 .chain(flow::VISCOSITIES)
                 .chain(cases::NAMES)
                 .chain(stirred_tank::NAMES)
-.chain(everyday::CASES.map(|own| own.name))
+                .chain(everyday::CASES.map(|own| own.name))
                 .chain(light::NAMES)
                 .chain(workers::NAMES)
                 .chain(cube::NAMES)

@@ -74,7 +74,12 @@ impl MeasuredStep {
         first_number(&self.before, key)
     }
 
-    /// How fast that changes in the step.
+    /// Its mean over both sides of the step.
+    pub fn mean(&self, key: &str) -> f64 {
+        (self.number(key) + first_number(&self.after, key)) / 2.0
+    }
+
+    /// How fast it changes in the step.
     pub fn rate(&self, key: &str) -> f64 {
         (first_number(&self.after, key) - self.number(key)) / self.scales.time_step()
     }

@@ -3,8 +3,8 @@
 
 use super::boundary::{
     Circuit, EdgeRecord, ElementRecord, FadingLink, InletMode, Link, LinkGroup, LinkPopulations,
-    LinkWeights, LoadSums, ScalarLink, SlipLink, SpongeLayer, WallLink, WallState,
-    include_link_kernels, wall_model_source,
+    LinkWeights, LoadSums, PulledLink, ReflectingCell, ScalarLink, SlipLink, SpongeLayer, WallLink,
+    WallState, include_link_kernels, wall_model_source,
 };
 use super::conduction::{Edge, NodeRecord, NodeState, TermRecord, conduction_source};
 use super::geometry::{CLASSIFICATIONS, CellChunk, GridSize, Subdomain};
@@ -27,14 +27,17 @@ fn the_device_lays_out_every_shared_struct_as_the_host_does() {
     // The host's structs of reals are in double precision, and are converted field by field.
     let (device, descriptor) = (Device::preferred().unwrap(), Descriptor::builtin("D2Q9").unwrap());
     let subdomain = Subdomain::whole(GridSize::new(&[2, 2]).unwrap());
-    let layout = Layout::new(subdomain, descriptor, Precision::F64, device.info());
+    let layout = Layout::new(subdomain, descriptor, Precision::F64, &device);
     let format = PopulationFormat { layout, storage: Storage::InPlace };
     let fields = BlockFields { scalars: vec![Scalar::new("heat", 0.1)], ..BlockFields::default() };
     let block = Block::new(&device, &format, &fields).unwrap();
     let formulas = CellFormulas::new(&block, &[0.0.into()]).unwrap();
     let source = || formulas.define_as_force(&block, format.source());
     assert_shared(
-        include_link_kernels(&format, &[], "", (false, false)),
+        include_link_kernels(&format, &[], "", (false, false), None)
+            .define("PULLED_LANES", 1)
+            .include("lattice/boundary/pull.cl")
+            .include("lattice/boundary/reflections.cl"),
         &[
             layout!(GridArgument as "Grid" { nx, ny, nz, pitch, first, end, ghosts, rows, low, high, margin, tiles }),
             layout!(Link as "Link" { cell, boundary, group, direction, other, offset, term }),
@@ -43,6 +46,8 @@ fn the_device_lays_out_every_shared_struct_as_the_host_does() {
             layout!(LinkGroup as "LinkGroup" {
                 gained, mean_outflow, offset, weight, rate, started
             }),
+            layout!(PulledLink as "PulledLink" { at, direction, link, group }),
+            layout!(ReflectingCell as "ReflectingCell" { cell, directions }),
             layout!(ScalarLink as "ScalarLink" { next, role, node, slot }),
             layout!(Circuit as "Circuit" { proximal, distal, decay, initial }),
             layout!(OutletState as "Outlet" { pressure, outflow, offset, last_offset, weight }),

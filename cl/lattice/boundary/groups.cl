@@ -9,14 +9,13 @@
 #include "lattice/boundary/reduction.cl"
 
 // A group gains less than 8 times its weight, which fills 62 bits at this scale.
-INLINE float fixed_point_scale(global const LinkGroup *group) {
-    return ldexp(1.0f, GROUP_BITS - ilogb(group->weight));
-}
+INLINE float fixed_point_scale(const float weight) { return ldexp(1.0f, GROUP_BITS - ilogb(weight)); }
 
-INLINE long gain_along(const Link link, const LinkPopulations populations,
-                       global const LinkGroup *groups, const float scale) {
-    return to_fixed_point(scale * stored_incoming(&link, populations, groups)) -
-           to_fixed_point(scale * populations.outgoing);
+// The incoming population counts as memory will hold it.
+INLINE long gain_along(const int direction, const LinkPopulations populations, const float offset,
+                       const float scale) {
+    const real incoming = decode(encode(fma(WEIGHT[direction], (real)offset, populations.incoming)));
+    return to_fixed_point(scale * incoming) - to_fixed_point(scale * populations.outgoing);
 }
 
 // Adds what enters the fluid through the links from `start` up to `stop` to their groups.
@@ -29,19 +28,18 @@ kernel void sum_group_gains(global const Link *restrict links, const uint start,
     const uint common = links[first].group;
     long own = 0;
     // Links are sorted by group, so most batches have only one. A loop without branches lets its
-    // loads overlap, which matters because an outflow needs this sum at every step.
+    // loads overlap, which matters because an outlet needs this sum at every step.
     if (links[last].group == common) {
-        const float scale = fixed_point_scale(groups + common);
+        const float scale = fixed_point_scale(groups[common].weight), offset = groups[common].offset;
         UNROLL for (int k = 0; k < LINKS_PER_ITEM; k++) {
             const size_t wanted = first + k * SUM_GROUP + get_local_id(0), n = min(wanted, last);
-            const Link link = {.group = common, .direction = links[n].direction};
-            const long gained = gain_along(link, populations[n], groups, scale);
+            const long gained = gain_along(links[n].direction, populations[n], offset, scale);
             own += n == wanted ? gained : 0;
         }
     } else FOR_BATCH(n, first, stop) {
         const Link link = links[n];
-        const long gained =
-            gain_along(link, populations[n], groups, fixed_point_scale(groups + link.group));
+        const float scale = fixed_point_scale(groups[link.group].weight);
+        const long gained = gain_along(link.direction, populations[n], groups[link.group].offset, scale);
         if (link.group == common) own += gained;
         else add_to(&groups[link.group].gained, gained);
     }

@@ -65,7 +65,7 @@ INLINE real incoming_along(const Link *link, const LinkPopulations populations,
 }
 
 // The incoming population as memory will hold it, which in f16 has fewer digits.
-INLINE real stored_incoming(const Link *link, const LinkPopulations populations,
+INLINE reals stored_incoming(const Link *link, const LinkPopulations populations,
                             global const LinkGroup *groups) {
     return decode(encode(incoming_along(link, populations, groups)));
 }

@@ -10,7 +10,7 @@
 //   INDEX: the integer type of a cell's index
 //   FLAG_COVERED: the bit that marks a cell which a body that moves has covered
 
-#include "lattice/boundary/link.cl"
+#include "lattice/boundary/links.cl"
 #include "lattice/boundary/scalar_link.cl"
 #include "lattice/model/diffusion.cl"
 #include "lattice/model/published.cl"
@@ -53,16 +53,16 @@ INLINE real toward_danckwerts(const Link *link, const LinkWeights *weights, cons
 }
 
 // The links of a cell that pass anything are chained, and one work-item takes them all, so that their
-// sum has a fixed order. With `measuring`, a link's two populations are left to differ by what enters,
-// and `carried` gets its speed and its cell's value.
-kernel void advect_links(GRID_PARAMETERS, global const Link *restrict links, const uint count,
-                         global LinkPopulations *restrict populations,
-                         global const LinkWeights *restrict all_weights,
-                         global const ScalarLink *restrict roles, global const uchar *restrict flags,
-                         global const Fixer *restrict fixer, global real *restrict gained,
-                         global real *restrict heat, global real *restrict carried, const uint measuring,
-                         const float diffusivity, global const real *restrict values PUBLISHED_PARAMETERS) {
+// sum has a fixed order. With `gathers` it does the work of `gather_links` too. With `measuring`, a link's
+// two populations are left to differ by what enters, and `carried` gets its speed and its cell's value.
+kernel void advect_links(POPULATION_PARAMETERS, LINK_PARAMETERS, WEIGHT_PARAMETERS, const uint gathers,
+                         global const ScalarLink *restrict roles, global const real *restrict solids,
+                         global const uchar *restrict flags, global const Fixer *restrict fixer,
+                         global real *restrict gained, global real *restrict heat,
+                         global real *restrict carried, const uint measuring, const float diffusivity,
+                         global const real *restrict values PUBLISHED_PARAMETERS) {
     if (get_global_id(0) >= count || roles[get_global_id(0)].role & FOLLOWS) return;
+    const Populations p = POPULATIONS(step & 1);
     global real *const planes[D + 3] = PUBLISHED;
     const INDEX at = index_of(GRID, convert_int3(vload3(0, links[get_global_id(0)].cell)));
     const real value = values[at];
@@ -74,10 +74,13 @@ kernel void advect_links(GRID_PARAMETERS, global const Link *restrict links, con
         const ScalarLink own = roles[n];
         const int k = (link.direction - 1) / 2;
         const real speed = VELOCITY[link.direction][k] * (k == 0 ? planes[0] : k == 1 ? planes[1] : planes[2])[at];
-        real diffused = diffused_along(GRID, &link, &weights, populations[n], value, speed, planes);
+        const real prescribed = gathers ? prescribed_part(&link, &weights, step, number, CONTACT(n)) : 0;
+        LinkPopulations found = gathers ? gather_link(&p, &link, &weights, number, prescribed, true) : populations[n];
+        const real correction = advective_correction(GRID, &link, &weights, values, planes);
+        real diffused = diffused_along(GRID, &link, &weights, found, value, speed, planes);
         if (own.role & IS_OPEN) {
-            const real change = toward_danckwerts(&link, &weights, populations[n], value, speed, diffused, diffusivity);
-            populations[n].incoming += change;
+            const real change = toward_danckwerts(&link, &weights, found, value, speed, diffused, diffusivity);
+            found.incoming += change;
             diffused += change;
         }
         const real through = own.role & IS_OPEN && !is_covered ? speed : 0, inflow = is_covered ? 0 : diffused;
@@ -85,7 +88,7 @@ kernel void advect_links(GRID_PARAMETERS, global const Link *restrict links, con
             populations[n] = (LinkPopulations){fma(through, value, inflow), 0};
             if (own.role & IS_OPEN) vstore2((PASTE(REAL_TYPE, 2))(through, value), n, carried);
         } else {
-            populations[n].incoming += advective_correction(GRID, &link, &weights, values, planes);
+            populations[n] = (LinkPopulations){found.incoming + correction, found.outgoing};
             sum += fma(through, value - fixer->mean, inflow);
             if (own.slot != NO_ENTRY) heat[own.slot] = inflow;
         }

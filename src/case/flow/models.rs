@@ -102,11 +102,12 @@ pub(super) fn read_storage(
 ) -> Result<Option<Storage>> {
     let storage = key.word_or(None)?;
     if let Some((value, storage)) = key.get().zip(storage) {
+        let held = CollisionModel::ALL.iter().filter(|&&own| storage.supports(own));
+        let held = Vec::from_iter(held.map(|own| format!("`{own}`"))).join(" or the ");
         require_at!(
             value,
             storage.supports(collision),
-            "{storage} need the `{}` collision, not `{collision}`",
-            storage.default_collision()
+            "{storage} need the {held} collision, not `{collision}`"
         );
     }
     Ok(storage)

@@ -87,25 +87,24 @@ impl AdvectedLinks {
             .fold(launch, |launch, own| launch.buffer(&self.roles).current(&own.solids))
     }
 
-    /// Corrects the gathered populations, or else leaves them to differ by what enters.
+    /// Corrects the populations, or else leaves them to differ by what enters. With `gathers`, it
+    /// gathers them first.
     pub fn task(
         &self,
         block: &Block,
         (program, buffers): (&Program, &LinkBuffers),
-        is_measuring: bool,
+        (gathers, is_measuring): (bool, bool),
     ) -> Result<Task> {
         let (count, own) = (buffers.links.len(), &block.scalars[self.scalar]);
-        let launch = block.bind_grid(Launch::new(program, "advect_links", list_range(count)));
-        let launch = launch
-            .buffer(&buffers.links)
-            .value(count as u32)
-            .buffer(&buffers.populations)
-            .buffer(&buffers.weights);
-        let launch = launch
-            .buffer(&self.roles)
-            .buffer(&block.flags)
-            .buffer(&own.fixer)
-            .buffer(own.gained()?);
+        let launch = own.populations.launch(program, "advect_links", list_range(count));
+        let launch = launch.buffer(&buffers.links).value(count as u32).buffer(&buffers.populations);
+        let launch =
+            launch.buffer(&buffers.weights).buffer(&buffers.numbers).value(u32::from(gathers));
+        let launch = match self.contacts {
+            Some(_) => self.bind_contacts(launch),
+            None => launch.buffer(&self.roles).buffer(&block.staging),
+        };
+        let launch = launch.buffer(&block.flags).buffer(&own.fixer).buffer(own.gained()?);
         let launch = launch
             .buffer(self.contacts.as_ref().map_or(&block.staging, |own| &own.heat))
             .buffer(&self.carried);

@@ -121,6 +121,9 @@ pub enum OtherCell {
 pub struct GroupCorrection {
     /// The kernel's name. It takes the groups and a range of them, and sets their offsets.
     pub kernel: &'static str,
+    /// A function that does the same to one group in private memory, if there is one. A lattice's only
+    /// such group is then corrected in the launch that gathers the links, so the period must be 1.
+    pub function: Option<&'static str>,
     /// The place of its groups among those of all corrections. Checkpoints hold the groups in this
     /// order, so a new correction takes the next number.
     pub order: u8,

@@ -82,11 +82,13 @@ pub struct LinkGroups {
     pub states: Vec<LinkGroup>,
     /// The corrections that have any group, in the order in which they run.
     pub corrected: Vec<CorrectedGroups>,
+    /// The function of the first of them, if that runs as the links are gathered.
+    pub fused: Option<&'static str>,
 }
 
 impl LinkGroups {
     pub fn none() -> Self {
-        Self { states: vec![LinkGroup::default()], corrected: Vec::new() }
+        Self { states: vec![LinkGroup::default()], corrected: Vec::new(), fused: None }
     }
 
     /// Puts the fluid's links of each block into groups, and sorts the links by group.
@@ -144,6 +146,10 @@ impl LinkGroups {
                 .push(CorrectedGroups { correction, groups: first..all.states.len() as u32 });
         }
         all.corrected.retain(|own| !own.groups.is_empty());
+        // Several blocks would have to add up their gains first.
+        let is_whole = blocks.len() * ranks.count() == 1;
+        let first = all.corrected.first().filter(|own| is_whole && own.groups == (1..2));
+        all.fused = first.and_then(|own| own.correction.function);
 
         let mut weights = vec![0u64; all.states.len()];
         let weight = |own: &WeightedLink| {

@@ -4,6 +4,7 @@ use super::definition::LinkGrouping;
 use super::link::LABEL;
 use super::loads::LoadMeter;
 use super::program::{Gathering, LinkProgram, for_each_block};
+use super::pull::PulledLinks;
 use super::{Amendment, DistributionSet, LinkGroup, LinkGroups, LinkSet};
 use crate::cluster::Ranks;
 use crate::device::Buffer;
@@ -16,6 +17,10 @@ use crate::schedule::{Launch, Schedule, Task};
 pub struct BoundaryKernels {
     /// It runs before the sweep.
     pub schedule: Schedule,
+    /// For each block, the links whose populations that leaves for the sweep to pull.
+    pub pulled: Vec<Option<PulledLinks>>,
+    /// Stores those populations too, for other kernels that read what enters a cell.
+    pub store_pulled: Schedule,
     /// Every block has a copy of all groups, in the same state.
     pub groups: Vec<Buffer<LinkGroup>>,
     /// There is none if the lattice has no boundary.
@@ -45,14 +50,14 @@ pub struct Throughflow {
 
 impl BoundaryKernels {
     /// `links` and `amendments` have those of each block, and `link_count` counts the fluid's in all
-    /// blocks.
+    /// blocks. With `may_pull`, only the sweep reads the incoming populations in a usual step.
     pub fn new(
         (partition, blocks): (&Partition, &[Block]),
         map: &CellMap,
         set: DistributionSet<'_>,
         (links, amendments): (Vec<LinkSet>, Vec<Vec<Amendment<'_>>>),
         groups: &LinkGroups,
-        link_count: u64,
+        (link_count, may_pull): (u64, bool),
     ) -> Result<Self> {
         let upload_groups = || -> Result<Vec<_>> {
             blocks
@@ -63,9 +68,11 @@ impl BoundaryKernels {
         let states = upload_groups()?;
         let precision = blocks[0].layout().precision;
         if map.patches.is_empty() {
-            let (schedule, measuring, populations) = Default::default();
+            let (schedule, store_pulled, measuring, populations) = Default::default();
             return Ok(Self {
                 schedule,
+                pulled: blocks.iter().map(|_| None).collect(),
+                store_pulled,
                 groups: states,
                 meter: None,
                 measuring,
@@ -79,9 +86,12 @@ impl BoundaryKernels {
         });
         let starts: Vec<Vec<usize>> = starts.collect();
         let programs = links.into_iter().zip(amendments).enumerate();
-        let programs =
-            programs.map(|(n, links)| LinkProgram::new(&blocks[n], (n, map), set, links, groups));
-        let programs = &programs.collect::<Result<Vec<_>>>()?;
+        let programs = programs.map(|(n, links)| {
+            LinkProgram::new(&blocks[n], (n, map), set, links, (groups, &states[n]), may_pull)
+        });
+        let mut programs = programs.collect::<Result<Vec<_>>>()?;
+        let pulled = Vec::from_iter(programs.iter_mut().map(|own| own.pulled.take()));
+        let programs = &programs;
         // Only the fluid has a staggered momentum that an impulsive start would excite.
         let start_step = match set {
             DistributionSet::Fluid { start_step, .. } => start_step,
@@ -102,15 +112,23 @@ impl BoundaryKernels {
             let advect = for_each_block(programs, |_, own| own.advect(gathering))?;
             Ok(gather.then(amend(false)?).then(corrections).then(amend(true)?).then(advect))
         };
-        let apply = |gathering| -> Result<Schedule> {
-            let scatter = for_each_block(programs, |n, own| own.scatter(&states[n], gathering))?;
-            Ok(gather(&states, gathering)?.then(scatter))
+        let scatter = |gathering, is_pulled: bool| {
+            for_each_block(programs, |n, own| match gathering {
+                Gathering::Usual if pulled[n].is_some() != is_pulled => Ok(Schedule::new()),
+                _ => own.scatter(&states[n], gathering).map(Into::into),
+            })
         };
-        // In some steps any link may be corrected after it has been gathered.
+        let apply = |gathering| -> Result<Schedule> {
+            Ok(gather(&states, gathering)?.then(scatter(gathering, false)?))
+        };
+        let store_pulled = scatter(Gathering::Usual, true)?;
+        // In some steps any link may be corrected after it has been gathered, or be softened.
         let end = programs.iter().map(LinkProgram::end_of_amendments).max().unwrap_or(0);
         let periods = Vec::from_iter(groups.corrected.iter().map(|own| own.correction.period));
         let defers_all = move |step: u64| {
-            step < end || periods.iter().any(|&period| period > 1 && step.is_multiple_of(period))
+            step < end
+                || step == start_step
+                || periods.iter().any(|&period| period > 1 && step.is_multiple_of(period))
         };
         let work = [apply(Gathering::Usual)?, apply(Gathering::Deferred)?];
         let schedule = Task::choose(&programs[0].populations.memory, defers_all, work).into();
@@ -133,7 +151,16 @@ impl BoundaryKernels {
             starts,
         });
         let populations = populations.collect();
-        Ok(Self { schedule, groups: states, meter: Some(meter), measuring, populations, precision })
+        Ok(Self {
+            schedule,
+            pulled,
+            store_pulled,
+            groups: states,
+            meter: Some(meter),
+            measuring,
+            populations,
+            precision,
+        })
     }
 
     /// What enters along each of a patch's links in the next step, in the order of memory. It is for
@@ -191,7 +218,7 @@ fn corrections(
     (set, is_measuring): (DistributionSet<'_>, bool),
 ) -> Result<Schedule> {
     let mut all = Schedule::new();
-    for (index, corrected) in groups.corrected.iter().enumerate() {
+    for (index, corrected) in groups.corrected.iter().enumerate().skip(groups.fused.iter().len()) {
         let (correction, range) = (corrected.correction, &corrected.groups);
         let mut work = for_each_block(programs, |n, own| {
             let links = &own.corrected_links[index];

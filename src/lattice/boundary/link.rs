@@ -34,6 +34,13 @@ pub struct Link {
     pub term: u8,
 }
 
+impl Link {
+    /// The step to the other population's cell, before the offset gets its two bits.
+    pub fn step_to_other(&self) -> IVec3 {
+        [1, 3, 9].map(|unit| i32::from(self.offset) / unit % 3 - 1).into()
+    }
+}
+
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct LinkWeights {
@@ -150,10 +157,7 @@ impl LinkSet {
             .unsorted
             .iter()
             .filter(|own| own.term.is_some_and(|term| term.other_cell != OtherCell::Unused));
-        reading.map(|WeightedLink { link, .. }| {
-            let offset = [1, 3, 9].map(|unit| i32::from(link.offset) / unit % 3 - 1);
-            UVec3::from(link.cell).as_ivec3() + IVec3::from(offset)
-        })
+        reading.map(|own| UVec3::from(own.link.cell).as_ivec3() + own.link.step_to_other())
     }
 
     /// The terms that any link has, by name, so that equal sets give the same program.

@@ -18,6 +18,8 @@ mod link;
 mod loads;
 mod outlets;
 mod program;
+mod pull;
+mod reflections;
 mod sponge;
 mod table;
 mod turbulent_inlet;
@@ -47,6 +49,11 @@ pub use outlets::{advance_outlets, circuits, starting_pressure};
 pub use program::DistributionSet;
 #[cfg(test)]
 pub use program::include_link_kernels;
+#[cfg(test)]
+pub use pull::PulledLink;
+pub use pull::PulledLinks;
+#[cfg(test)]
+pub use reflections::ReflectingCell;
 #[cfg(test)]
 pub use sponge::SpongeLayer;
 pub use table::BoundaryTable;

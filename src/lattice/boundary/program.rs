@@ -8,6 +8,8 @@ use super::advection::{AdvectedLinks, ContactBuffers};
 use super::definition::{LinkGrouping, LinkTerm, OtherCell};
 use super::groups::GROUP_BITS;
 use super::link::{AT_OUTLET, DEFERRED, LABEL, Link, LinkBuffers, LinkPopulations, SOLID};
+use super::pull::PulledLinks;
+use super::reflections::Reflections;
 use super::wall_model::{ModelledWalls, SlipLinks};
 use super::windkessel::Circuit;
 use super::{Amendment, BoundaryKind, LinkGroup, LinkGroups, LinkSet};
@@ -55,17 +57,22 @@ pub enum Gathering {
 }
 
 /// The source of all kernels over links, with these terms and the `case`s of unsteady boundaries.
+/// `correction` is the function that corrects the first group as its links are gathered.
 pub fn include_link_kernels(
     format: &PopulationFormat,
     terms: &[&LinkTerm],
     cases: &str,
     (has_slip, has_contacts): (bool, bool),
+    correction: Option<&str>,
 ) -> Source {
     let terms = (1..).zip(terms).map(|(number, term)| {
         format!("DO({number}, {}, {}) ", term.function, term.other_cell == OtherCell::Extrapolated)
     });
     let source = (format.source().define("UNSTEADY_CASES", cases))
         .define("FOR_TERMS(DO)", terms.collect::<String>())
+        .switch("LINK_BUFFER", format.scheme().has_link_buffer())
+        .switch("FUSED_CORRECTION", correction.is_some())
+        .define("CORRECT_GROUP", correction.unwrap_or_default())
         .switch("WALL_SLIP", has_slip)
         .switch("CONDUCTING", has_contacts)
         .define("GROUP_BITS", GROUP_BITS)
@@ -74,7 +81,8 @@ pub fn include_link_kernels(
         .include(format.scheme().incoming_kernel());
     let kinds = BoundaryKind::ALL.iter().filter_map(|kind| kind.definition().kernel);
     let slip = has_slip.then_some("lattice/boundary/wall_slip.cl");
-    (kinds.chain(slip).fold(source, Source::include))
+    let fused = correction.map(|_| "lattice/boundary/fused_correction.cl");
+    (kinds.chain(slip).chain(fused).fold(source, Source::include))
         .include("lattice/boundary/links.cl")
         .include("lattice/boundary/groups.cl")
         .include("lattice/boundary/loads.cl")
@@ -90,6 +98,9 @@ pub struct LinkProgram<'a> {
     pub advected: Option<AdvectedLinks>,
     /// The links that are always deferred, unless all are.
     deferred: Option<Buffer<u32>>,
+    /// The same, if the sweep takes their populations itself.
+    pub pulled: Option<PulledLinks>,
+    reflections: Option<Reflections>,
     /// The slot of each link in the link buffer. Both are empty if the storage scheme has none.
     slots: Buffer<u32>,
     link_buffer: Buffer<u8>,
@@ -97,18 +108,22 @@ pub struct LinkProgram<'a> {
     closed_axes: u32,
     /// The links of each entry of [`LinkGroups::corrected`].
     pub corrected_links: Vec<Range<u32>>,
+    /// The number of the links that are corrected as they are gathered, which come first.
+    fused_links: u32,
     /// The number of the links of the level's own cells, which come first.
     pub owned_links: usize,
 }
 
 impl<'a> LinkProgram<'a> {
-    /// `index` is the block's place among those of its rank.
+    /// `index` is the block's place among those of its rank, and `states` has its copy of the groups.
+    /// With `may_pull`, nothing but the sweep reads the incoming populations.
     pub fn new(
         block: &'a Block,
         (index, map): (usize, &CellMap),
         set: DistributionSet<'_>,
         (links, amendments): (LinkSet, Vec<Amendment<'a>>),
-        groups: &LinkGroups,
+        (groups, states): (&LinkGroups, &Buffer<LinkGroup>),
+        may_pull: bool,
     ) -> Result<Self> {
         let (device, mut emitter, terms) = (&block.device, Emitter::default(), links.terms());
         emitter.variable = Some(SOLID);
@@ -117,7 +132,8 @@ impl<'a> LinkProgram<'a> {
             format!("case {patch}: state = {}; break; ", emitter.emit_vector(state))
         });
         let cases: String = cases.collect();
-        let corrected_links = groups.corrected.iter().map(|own| own.links_in(&links)).collect();
+        let corrected_links: Vec<_> =
+            groups.corrected.iter().map(|own| own.links_in(&links)).collect();
         let owned_links = links.owned_before(|_| true);
         let number = |term: &LinkTerm| terms.iter().position(|&known| std::ptr::eq(known, term));
         let slip = match set {
@@ -127,8 +143,7 @@ impl<'a> LinkProgram<'a> {
             DistributionSet::Scalar { .. } => None,
         };
         let deferred = links.sorted().zip(0..u32::MAX).filter(|own| own.0.is_deferred);
-        let deferred = Some(deferred.map(|own| own.1).collect::<Vec<u32>>());
-        let deferred = deferred.filter(|own| own.len() < links.unsorted.len());
+        let deferred: Vec<u32> = deferred.map(|own| own.1).collect();
         let outlets = groups
             .corrected
             .iter()
@@ -169,6 +184,7 @@ impl<'a> LinkProgram<'a> {
             &terms,
             &cases,
             (slip.is_some(), has_contacts),
+            groups.fused,
         );
         if let DistributionSet::Scalar { .. } = set {
             source = block.define_published(source).include("lattice/boundary/scalar.cl");
@@ -178,14 +194,22 @@ impl<'a> LinkProgram<'a> {
         let weights =
             precision.encode_each::<4>(links.sorted().map(|own| bytemuck::cast(own.weights)));
         let reals = size_of::<LinkPopulations>() / size_of::<f64>() * numbered.len();
+        let found = Buffer::new(device, LABEL, reals * precision.real_bytes())?;
+        let pulls = may_pull && !deferred.is_empty() && PulledLinks::suit(&populations.format);
+        let pulled = pulls
+            .then(|| PulledLinks::new(&populations.format, (&numbered, &deferred), &found, states));
+        let deferred = Some(deferred).filter(|own| own.len() < numbered.len());
         Ok(Self {
             block,
             populations,
+            pulled: pulled.transpose()?,
+            reflections: Reflections::new(block, &links, &slots, map.closed_axes())?,
+            fused_links: groups.fused.map_or(0, |_| corrected_links[0].end),
             program: Program::build(device, &source)?,
             buffers: LinkBuffers {
                 links: Buffer::from_slice(device, LABEL, &numbered)?,
                 weights: Buffer::from_slice(device, LABEL, &weights)?,
-                populations: Buffer::new(device, LABEL, reals * precision.real_bytes())?,
+                populations: found,
                 numbers: Buffer::from_slice(device, LABEL, &precision.encode(&emitter.numbers))?,
             },
             amendments,
@@ -207,19 +231,37 @@ impl<'a> LinkProgram<'a> {
         groups: &Buffer<LinkGroup>,
         start_step: u64,
         gathering: Gathering,
-    ) -> Result<Task> {
-        let LinkBuffers { links, weights, numbers, .. } = &self.buffers;
+    ) -> Result<Schedule> {
+        if self.gathers_as_it_advects() {
+            return Ok(Schedule::new());
+        }
         // What passes a link of the advective form is counted from its outgoing population too.
         let is_transfer = |own: &Amendment<'_>| matches!(own, Amendment::WallTransfer { .. });
         let reads_all = gathering == Gathering::Measuring
             || self.advected.is_some()
             || self.amendments.iter().any(is_transfer);
-        let launch =
-            self.over_links("gather_links", links.len(), groups).buffer(weights).buffer(numbers);
+        let reflections = self.reflections.as_ref().filter(|_| gathering == Gathering::Usual);
+        let listed = reflections.map(|own| &own.others);
+        let launch = match self.over_links("gather_links", listed, groups) {
+            launch if self.has_link_buffer() => self.bind_list(launch, listed),
+            launch => launch,
+        };
+        let launch = launch.buffer(&self.buffers.weights).buffer(&self.buffers.numbers);
         let launch = launch.value(start_step).value(u32::from(reads_all));
-        let launch = launch.value(u32::from(gathering != Gathering::Usual));
+        let launch = launch.value(u32::from(gathering != Gathering::Usual)).value(self.fused_links);
         let launch = self.slip.iter().fold(launch, |launch, own| own.bind(launch));
-        self.advected.iter().fold(launch, |launch, own| own.bind_contacts(launch)).builtin()
+        let launch = self.advected.iter().fold(launch, |launch, own| own.bind_contacts(launch));
+        Ok(reflections
+            .iter()
+            .fold(launch.builtin()?.into(), |all: Schedule, own| all.then(own.task.clone())))
+    }
+
+    fn gathers_as_it_advects(&self) -> bool {
+        self.advected.is_some() && self.amendments.is_empty()
+    }
+
+    fn has_link_buffer(&self) -> bool {
+        self.populations.format.scheme().has_link_buffer()
     }
 
     /// The first step from which its amendments change only links that are deferred in any case.
@@ -244,7 +286,8 @@ impl<'a> LinkProgram<'a> {
     /// Corrects those populations, if they are of a scalar in the advective form.
     pub fn advect(&self, gathering: Gathering) -> Result<Schedule> {
         let task = |own: &AdvectedLinks| {
-            own.task(self.block, (&self.program, &self.buffers), gathering == Gathering::Measuring)
+            let work = (self.gathers_as_it_advects(), gathering == Gathering::Measuring);
+            own.task(self.block, (&self.program, &self.buffers), work)
         };
         self.advected.as_ref().map_or(Ok(Schedule::new()), |own| task(own).map(Into::into))
     }
@@ -252,9 +295,7 @@ impl<'a> LinkProgram<'a> {
     /// Stores the deferred ones, with the offsets of their groups, where the sweep will read them.
     pub fn scatter(&self, groups: &Buffer<LinkGroup>, gathering: Gathering) -> Result<Task> {
         let listed = self.deferred.as_ref().filter(|_| gathering == Gathering::Usual);
-        let count = listed.map_or(self.buffers.links.len(), Buffer::len);
-        let launch = self.over_links("scatter_links", count, groups);
-        launch.buffer(listed.unwrap_or(&self.slots)).value(u32::from(listed.is_some())).builtin()
+        self.bind_list(self.over_links("scatter_links", listed, groups), listed).builtin()
     }
 
     /// A launch of a kernel that sums over this many links, with the links bound.
@@ -263,12 +304,27 @@ impl<'a> LinkProgram<'a> {
         Launch::new(&self.program, kernel, range).buffer(&self.buffers.links)
     }
 
-    /// Binds the parameters up to `STORE_PARAMETERS`.
-    fn over_links(&self, kernel: &str, count: usize, groups: &Buffer<LinkGroup>) -> Launch {
+    /// A launch over the listed links or else over all, with the parameters up to `STORE_PARAMETERS`.
+    fn over_links(
+        &self,
+        kernel: &str,
+        listed: Option<&Buffer<u32>>,
+        groups: &Buffer<LinkGroup>,
+    ) -> Launch {
+        let count = listed.map_or(self.buffers.links.len(), Buffer::len);
         let launch = self.populations.launch(&self.program, kernel, list_range(count));
         let launch = launch.buffer(&self.buffers.links).value(count as u32);
-        let launch = launch.buffer(&self.buffers.populations).buffer(groups).buffer(&self.slots);
-        launch.buffer(&self.link_buffer).value(self.closed_axes)
+        match launch.buffer(&self.buffers.populations).buffer(groups) {
+            launch if self.has_link_buffer() => {
+                launch.buffer(&self.slots).buffer(&self.link_buffer).value(self.closed_axes)
+            }
+            launch => launch,
+        }
+    }
+
+    /// Binds `LIST_PARAMETERS`.
+    fn bind_list(&self, launch: Launch, listed: Option<&Buffer<u32>>) -> Launch {
+        launch.buffer(listed.unwrap_or(&self.slots)).value(u32::from(listed.is_some()))
     }
 }
 

@@ -328,7 +328,7 @@ impl LatticeBuilder {
             "{} has no double precision; use f32 or another device",
             info.name
         );
-        Ok(Layout::new(subdomain.clone(), descriptor, self.precision, info))
+        Ok(Layout::new(subdomain.clone(), descriptor, self.precision, device))
     }
 
     /// It is sparse if the `fluid` is given.

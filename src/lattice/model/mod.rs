@@ -14,7 +14,7 @@ mod wall;
 
 #[cfg(test)]
 pub use collision::Rates;
-pub use collision::{Collision, CollisionModel};
+pub use collision::{Collision, CollisionModel, MomentClosure};
 pub use conductor::Conductor;
 pub use descriptor::Descriptor;
 pub use frame::LevelFrame;

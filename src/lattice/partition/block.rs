@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::device::{Buffer, Device, MemoryPlan, Source};
 use crate::error::{Error, Result, invalid, suggestion};
-use crate::lattice::model::{Fixer, LevelFrame, Scalar, fluid_fields};
+use crate::lattice::model::{Fixer, LevelFrame, MomentClosure, Scalar, fluid_fields};
 use crate::lattice::storage::{
     DeviceGrid, Layout, PopulationFormat, Populations, ProgramsByFile, for_each,
 };
@@ -176,6 +176,13 @@ impl Block {
     /// The fluid's layout, which the planes of reals share.
     pub fn layout(&self) -> &Layout {
         &self.fluid.format.layout
+    }
+
+    /// Sets how the fluid's populations follow from its moments.
+    pub fn set_closure(&mut self, closure: MomentClosure) {
+        if std::mem::replace(&mut self.fluid.format.layout.closure, closure) != closure {
+            self.programs = ProgramsByFile::default();
+        }
     }
 
     /// The pressure that the outlets have in common, and that the populations lack.

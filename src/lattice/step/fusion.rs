@@ -50,12 +50,14 @@ pub(super) fn fused_sweep(
         return Ok(None);
     }
     let populations = &scalar.populations;
+    let arrays = populations.format.arrays();
     let sweep = |is_odd| {
         let update = |source: Source| {
             (acceleration.define_collision(block, collision, false, source))
                 .switch("SCALAR_ODD", is_odd)
-                .define("SCALAR_SKEW", populations.format.skew())
-                .define("FOR_SCALAR_PLANES(DO)", for_each(populations.format.planes()))
+                .define("SCALAR_STRIDE", arrays.stride)
+                .define("FOR_SCALAR_BUFFERS(DO)", for_each(arrays.buffer_bytes.len()))
+                .define("FOR_SCALAR_ARRAYS(DO)", arrays.for_each())
                 .switch("FUSED_SCALAR", true)
                 .include("lattice/storage/moments/fused_scalar.cl")
         };

@@ -8,6 +8,7 @@ use crate::Formula;
 use crate::device::Program;
 use crate::error::{Result, require};
 use crate::lattice::boundary::starting_pressure;
+use crate::lattice::model::MomentClosure;
 use crate::lattice::partition::{Block, RunChunk};
 use crate::lattice::storage::list_range;
 
@@ -91,7 +92,8 @@ pub fn start_fluid(view: &LevelView<'_>) -> Result<()> {
         .iter()
         .try_for_each(|block| common.map_or(Ok(()), |own| block.start_common_pressure(own)))?;
     let bulk = view.step.collisions[0];
-    let is_regularized = bulk.is_some_and(|own| own.model().definition().is_regularized);
+    let is_regularized =
+        bulk.is_some_and(|own| own.model().definition().closure == Some(MomentClosure::HERMITE));
     for (n, block) in view.blocks.iter().enumerate() {
         if is_regularized || view.step.accelerations[n].is_nonzero || !block.published.is_empty() {
             let launch = view.launch(n, KERNELS, "start_fluid", block.layout().cell_range())?;

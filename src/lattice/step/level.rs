@@ -117,6 +117,9 @@ impl Level {
 
     fn invalidate(&mut self, change: TaskChange) {
         self.step = None;
+        if let Some(closure) = self.tasks.closures().next() {
+            self.blocks.iter_mut().for_each(|block| block.set_closure(closure));
+        }
         match change {
             TaskChange::Parameters => {}
             TaskChange::Topology => self.topology = None,

@@ -80,7 +80,7 @@ impl StepPlanner<'_> {
                 set,
                 (links, amendments),
                 &groups,
-                topology.link_count(),
+                (topology.link_count(), !self.has_motion),
             )?,
             halo,
         ))

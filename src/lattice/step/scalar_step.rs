@@ -72,7 +72,7 @@ impl ScalarStep {
             set,
             (links, amendments),
             &LinkGroups::none(),
-            topology.link_count(),
+            (topology.link_count(), !planner.has_motion),
         )?;
 
         let budget =
@@ -84,10 +84,11 @@ impl ScalarStep {
             sweep = sweep.then(Task::periodic(
                 &own.populations.memory,
                 BALANCE_PERIOD << frame.depth,
-                budget.sample.clone(),
+                boundaries.store_pulled.clone().then(budget.sample.clone()),
             ));
         }
-        for ((block, sweeps), update) in blocks.iter().zip(&topology.sweeps).zip(updates) {
+        for (n, (sweeps, update)) in topology.sweeps.iter().zip(updates).enumerate() {
+            let block = (&blocks[n], boundaries.pulled[n].as_ref());
             (sweep, start) = (
                 sweep.then(sweeps.of_scalar(block, collisions, update)?),
                 start.then(update.start()?),

@@ -6,7 +6,7 @@ use super::formulas::CellFormulas;
 use super::scalar_update::ScalarUpdate;
 use crate::device::Buffer;
 use crate::error::Result;
-use crate::lattice::boundary::{BlockWalls, WallState};
+use crate::lattice::boundary::{BlockWalls, PulledLinks, WallState};
 use crate::lattice::geometry::{CellMap, Classification};
 use crate::lattice::model::Collision;
 use crate::lattice::partition::Block;
@@ -80,14 +80,16 @@ impl BlockSweeps {
     /// The fluid's sweeps of the outer cells and of the interior, without the flip.
     pub fn of_fluid(
         &self,
-        block: &Block,
+        (block, pulled): (&Block, Option<&PulledLinks>),
         collisions: &[Option<Collision>],
         acceleration: &CellFormulas,
     ) -> Result<[Schedule; 2]> {
         let sweep = |all: Schedule, (collision, sweep): (Collision, &Sweep)| -> Result<Schedule> {
             let Sweep { cells, wall_ranges, .. } = sweep;
             let update = |source| {
-                acceleration.define_collision(block, collision, wall_ranges.is_some(), source).switch("FUSED_SCALAR", false)
+                let source =
+                    acceleration.define_collision(block, collision, wall_ranges.is_some(), source);
+                PulledLinks::include(pulled, source.switch("FUSED_SCALAR", false))
             };
             let bind = |launch: Launch| {
                 let launch = acceleration.bind_collision(
@@ -95,9 +97,10 @@ impl BlockSweeps {
                     collision,
                     launch.buffer(&block.divergence).value(1u32),
                 );
-                wall_ranges
+                let launch = wall_ranges
                     .iter()
-                    .fold(launch, |launch, own| launch.buffer(own).buffer(&self.wall_states))
+                    .fold(launch, |launch, own| launch.buffer(own).buffer(&self.wall_states));
+                PulledLinks::bind(pulled, launch)
             };
             Ok(all.then(block.fluid.sweep(&block.device, "fluid", cells, update, bind)?))
         };
@@ -109,18 +112,18 @@ impl BlockSweeps {
     /// A scalar's whole sweep, with the flip of its populations.
     pub fn of_scalar(
         &self,
-        block: &Block,
+        (block, pulled): (&Block, Option<&PulledLinks>),
         collisions: &[Option<Collision>],
         update: &ScalarUpdate<'_>,
     ) -> Result<Schedule> {
         let (populations, mut schedule) = (&update.lattice().populations, Schedule::new());
-        let bind = |launch| update.bind(update.bind_divergence(launch));
+        let bind = |launch| PulledLinks::bind(pulled, update.bind(update.bind_divergence(launch)));
         for (_, Sweep { cells, .. }) in self.stage(0, collisions).chain(self.stage(1, collisions)) {
             schedule = schedule.then(populations.sweep(
                 &block.device,
                 "scalar",
                 cells,
-                |own| update.include(own),
+                |own| PulledLinks::include(pulled, update.include(own)),
                 bind,
             )?);
         }

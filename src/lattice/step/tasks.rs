@@ -8,7 +8,7 @@ use crate::Formula;
 use crate::error::{Result, invalid, require, suggestion};
 use crate::lattice::boundary::{Boundary, BoundaryKind};
 use crate::lattice::geometry::{CellMap, Face, GridSite, GridSize, LevelCells, Site, SiteUse};
-use crate::lattice::model::{Collision, Descriptor, Scalar, Viscosity};
+use crate::lattice::model::{Collision, Descriptor, MomentClosure, Scalar, Viscosity};
 use crate::lattice::partition::MOST_OUTLETS;
 use crate::lattice::storage::{PopulationFormat, Storage};
 
@@ -186,6 +186,14 @@ impl TaskList {
         })
     }
 
+    /// Those of the collisions that have one.
+    pub fn closures(&self) -> impl Iterator<Item = MomentClosure> {
+        self.entries.iter().filter_map(|(rule, _)| match rule {
+            Rule::Collision(own) => own.model().definition().closure,
+            Rule::Boundary(_) => None,
+        })
+    }
+
     pub fn has_motion(&self) -> bool {
         self.entries.iter().any(|own| matches!(own.1, GridSite::Moving(_)))
     }
@@ -232,6 +240,11 @@ impl TaskList {
         require!(
             self.viscosity.is_none() || self.boundaries().all(|own| own.wall_model.is_none()),
             "the law of the wall is that of a constant viscosity, so a wall model cannot have a varying one"
+        );
+        require!(
+            self.storage.scheme().has_plane_for_each_direction()
+                || self.closures().all(|own| Some(own) == self.closures().next()),
+            "moment storage rebuilds all cells alike, so it cannot have both the `regularized` and the `cumulant` collision"
         );
         require!(
             self.outlet_count() <= MOST_OUTLETS,

@@ -146,11 +146,10 @@ impl TimeStep {
             schedule = schedule.then(Task::flip(&scalar.values));
         }
         let (mut outers, mut interiors) = (Schedule::new(), Schedule::new());
-        for ((block, sweeps), acceleration) in
-            blocks.iter().zip(&topology.sweeps).zip(&accelerations)
-        {
-            let [outer, interior] =
-                planner.sponges(block, sweeps.of_fluid(block, &collisions, acceleration)?)?;
+        for (n, (block, sweeps)) in blocks.iter().zip(&topology.sweeps).enumerate() {
+            let pulled = fluid_boundaries.pulled[n].as_ref();
+            let sweeps = sweeps.of_fluid((block, pulled), &collisions, &accelerations[n])?;
+            let [outer, interior] = planner.sponges(block, sweeps)?;
             (outers, interiors) = (
                 outers.then(outer),
                 interiors.then(interior).then(Task::flip(&block.fluid.memory)),
@@ -166,7 +165,8 @@ impl TimeStep {
                 .then(halo.receive.clone()),
         };
         let fused = fused_sweep(&planner, &updates, &accelerations[0])?.map(|sweep| {
-            let links = scalars[0].boundaries.schedule.clone();
+            let BoundaryKernels { schedule: links, store_pulled, .. } = &scalars[0].boundaries;
+            let links = links.clone().then(store_pulled.clone());
             let middle = fluid_boundaries.schedule.clone().then(links).then(sweep);
             FusedSteps { first: schedule.clone(), middle, last: fluid.clone() }
         });

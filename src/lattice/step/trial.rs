@@ -77,7 +77,7 @@ mod tests {
         let descriptor = Descriptor::builtin("D2Q9").unwrap();
         let layout = Layout {
             tuning: Tuning::candidates(info, storage, precision, false)[0],
-            ..Layout::new(Subdomain::whole(grid), descriptor, precision, info)
+            ..Layout::new(Subdomain::whole(grid), descriptor, precision, &device)
         };
         let rate = steps_per_second(PopulationFormat { layout, storage }, &device).unwrap();
         assert!(rate.is_normal(), "{rate} steps per second");

@@ -7,9 +7,6 @@ use super::{Layout, Precision, Storage, Tuning};
 use crate::lattice::geometry::{CellBox, RowFormat};
 use crate::lattice::model::Descriptor;
 
-/// On a CPU each plane starts this many bytes later than the last: some pages and some cache lines.
-const PLANE_SKEW: usize = 4 * 4096 + 256;
-
 /// How the populations of the fluid or of a scalar are stored in one subdomain.
 #[derive(Clone, Debug)]
 pub struct PopulationFormat {
@@ -61,30 +58,6 @@ impl PopulationFormat {
     /// The number of places in a plane.
     pub(super) fn stored_cells(&self) -> usize {
         self.layout.padded_cells().saturating_add(self.scheme().extra_cells(&self.layout))
-    }
-
-    /// The values by which each buffer's start is shifted beyond the last one's.
-    pub fn skew(&self) -> usize {
-        self.skew_bytes() / self.layout.precision.stored_bytes()
-    }
-
-    fn skew_bytes(&self) -> usize {
-        if self.layout.on_cpu && self.layout.is_large() { PLANE_SKEW } else { 0 }
-    }
-
-    /// The bytes of each buffer of a set of planes.
-    pub(super) fn buffer_bytes(&self) -> Vec<usize> {
-        let plane = self.stored_cells().saturating_mul(self.layout.precision.stored_bytes());
-        let packed = self.scheme().packed_planes(&self.layout);
-        let planes = std::iter::repeat_n(packed, (self.planes() - 1) / packed).chain([1]);
-        let skews = self.planes() * self.skew_bytes();
-        planes.map(|planes| plane.saturating_mul(planes).saturating_add(skews)).collect()
-    }
-
-    /// The bytes of all planes.
-    pub fn total_bytes(&self) -> u64 {
-        let sets = if self.scheme().is_in_place() { 1 } else { 2 };
-        self.buffer_bytes().into_iter().fold(0, usize::saturating_add).saturating_mul(sets) as u64
     }
 
     pub fn rows(&self) -> RowFormat {

@@ -7,10 +7,10 @@ use glam::IVec3;
 
 use super::tiles::{Tiles, WIDEST_TILE};
 use super::{Precision, Tuning, list_range};
-use crate::device::{DeviceInfo, Range};
+use crate::device::{Device, Range};
 use crate::error::Result;
 use crate::lattice::geometry::{CellBox, CellRun, Cells, GHOST_DEPTH, Subdomain};
-use crate::lattice::model::{Descriptor, LevelFrame};
+use crate::lattice::model::{Descriptor, LevelFrame, MomentClosure};
 
 /// Fields pass between host and device in chunks of at most this many cells.
 const STAGED_CELLS: usize = 1 << 20;
@@ -46,6 +46,9 @@ pub struct Layout {
     pub tuning: Tuning,
     pub on_cpu: bool,
     pub compute_units: usize,
+    pub largest_buffer: u64,
+    /// How the populations follow from the moments, if only those are stored.
+    pub closure: MomentClosure,
 }
 
 impl Layout {
@@ -54,7 +57,7 @@ impl Layout {
         subdomain: Subdomain,
         descriptor: Descriptor,
         precision: Precision,
-        device: &DeviceInfo,
+        device: &Device,
     ) -> Self {
         Self {
             subdomain,
@@ -63,8 +66,10 @@ impl Layout {
             descriptor,
             precision,
             tuning: Tuning::new(1, 1),
-            on_cpu: device.is_cpu(),
-            compute_units: device.compute_units,
+            on_cpu: device.info().is_cpu(),
+            compute_units: device.info().compute_units,
+            largest_buffer: device.largest_buffer(),
+            closure: MomentClosure::HERMITE,
         }
     }
 

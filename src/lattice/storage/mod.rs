@@ -3,6 +3,7 @@
 //! Only the files in `schemes` know one storage scheme from another. All other code asks a scheme
 //! what it needs.
 
+mod arrays;
 mod candidates;
 mod flags;
 mod format;

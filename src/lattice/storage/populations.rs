@@ -43,7 +43,7 @@ impl Populations {
         format: PopulationFormat,
         grid: DeviceGrid,
     ) -> Result<Self> {
-        let (lengths, is_in_place) = (format.buffer_bytes(), format.scheme().is_in_place());
+        let (lengths, is_in_place) = (format.arrays().buffer_bytes, format.scheme().is_in_place());
         Ok(Self { memory: Memory::of_lengths(device, label, &lengths, is_in_place)?, format, grid })
     }
 
@@ -60,7 +60,7 @@ impl Populations {
             (false, true) => launch.next(memory).current(memory),
             (false, false) => launch.current(memory).next(memory),
         };
-        self.grid.bind(launch.flips(memory))
+        self.grid.bind(launch.value(self.format.arrays().stride as u64).flips(memory))
     }
 
     /// The task that streams and collides some cells. `update` appends the source of `update_cell`,

@@ -16,7 +16,7 @@ impl PopulationFormat {
     /// The start of a source whose work-items each take one cell or one link. It has the scheme's
     /// `access.cl`.
     pub fn source(&self) -> Source {
-        self.source_with(1, "grid")
+        self.source_with(1, "grid", false)
     }
 
     /// The same for the bulk. Only there is it worth a compilation to know the grid's size.
@@ -43,10 +43,22 @@ impl PopulationFormat {
             margin[0],
             margin[1],
         );
-        self.source_with(layout.tuning.lanes, if layout.is_large() { &known } else { "grid" })
+        let is_fixed =
+            layout.is_large() && layout.tiles.is_none() && !layout.subdomain.is_cut().any();
+        self.source_with(
+            layout.tuning.lanes,
+            if layout.is_large() { &known } else { "grid" },
+            is_fixed,
+        )
     }
 
-    fn source_with(&self, lanes: usize, grid: &str) -> Source {
+    /// With `is_fixed`, the program is for no other size of block.
+    fn source_with(&self, lanes: usize, grid: &str, is_fixed: bool) -> Source {
+        let arrays = self.arrays();
+        let stride = match is_fixed || !arrays.share_a_buffer() {
+            true => format!("{}ul", arrays.stride),
+            false => "lattice_stride".to_owned(),
+        };
         let (layout, descriptor) = (&self.layout, &self.layout.descriptor);
         let braced = |items: Vec<String>| format!("{{{}}}", items.join(", "));
         let velocities = descriptor.velocities().iter();
@@ -65,14 +77,16 @@ impl PopulationFormat {
                 format!("REAL({:e})", descriptor.fourth_moment_defect()),
             )
             .define("PLANES", self.planes())
-            .define("PACKED_PLANES", self.scheme().packed_planes(layout))
-.define("FOR_PLANES(DO)", for_each(self.buffer_bytes().len()))
+            .define("PACKED_PLANES", self.packed_planes())
+            .define("FOR_PLANE_BUFFERS(DO)", for_each(arrays.buffer_bytes.len()))
+            .define("FOR_PLANE_ARRAYS(DO)", arrays.for_each())
+            .switch("SHARED_BUFFER", arrays.share_a_buffer())
             .define("REACH", GHOST_DEPTH)
             .define("KNOWN_GRID", grid)
             .switch("SPARSE_GRID", layout.tiles.is_some())
             .define("SPARSE_TILE", format!("((uint3)({}, {}, {}))", tile.x, tile.y, tile.z))
             .define("SUM_GROUP", LIST_GROUP)
-            .define("PLANE_SKEW", self.skew())
+            .define("ARRAY_STRIDE", stride)
             .define("INDEX", if self.stored_cells() <= 1 << 32 { "uint" } else { "ulong" })
             .define("BITS", 8 * layout.precision.stored_bytes())
             .define("LANES", lanes)

@@ -18,5 +18,5 @@ INLINE real add_own_term(const Populations *p, const Link *link, const LinkWeigh
 kernel void correct_wall_mass(global LinkGroup *groups, const uint start, const uint stop) {
     if (start + get_global_id(0) >= stop) return;
     global LinkGroup *group = groups + start + get_global_id(0);
-    group->offset -= take_gain(group) / (2 * group->weight * fixed_point_scale(group));
+    group->offset -= take_gain(group) / (2 * group->weight * fixed_point_scale(group->weight));
 }

@@ -55,7 +55,7 @@ kernel void solve_windkessels(global LinkGroup *groups, const uint start, const 
     }
     const Circuit circuit = circuits[get_global_id(0)];
     const float weight = area * group->weight;
-    const float free = fma(weight, group->offset, -take_gain(group) * area / fixed_point_scale(group));
+    const float free = fma(weight, group->offset, -take_gain(group) * area / fixed_point_scale(group->weight));
     const float resistance = resistance_in_step(&circuit);
     const float stored = (outlet->pressure[0] - outlets->pressure[0]) + circuit.initial +
                          (outlet->pressure[1] - outlets->pressure[1]) -

@@ -1,5 +1,5 @@
-// Loads and stores of moments in place of populations. After the regularised collision they are all
-// that a cell holds. This is the moment representation of Vardhan et al., SC19, and Ferrari et al.,
+// Loads and stores of moments in place of populations. After a collision that has a closure they are
+// all that a cell holds. This is the moment representation of Vardhan et al., SC19, and Ferrari et al.,
 // Int. J. Numer. Meth. Fluids 95, 1076 (2023). From `load_own` on, the functions are those of
 // `populations/access.cl`.
 //
@@ -12,6 +12,7 @@
 //   BITS: the bits of a stored value: 16, 32 or 64
 //   LANES: the cells that one work-item takes
 //   INDEX: the integer type of a cell's index
+//   REBUILD: the function that builds the populations from the moments
 //   PLANES: the number of values stored for each cell
 
 #include "lattice/model/hermite.cl"
@@ -73,7 +74,7 @@ INLINE void dither(Moments *m, const int3 cell, const ulong step) {
 
 INLINE void load_own(const Populations *p, const int3 cell, reals *f) {
     const State s = load_state(p, cell);
-    rebuild_regularized(&s.m, &s.stress, f);
+    REBUILD(&s.m, &s.stress, f);
 }
 
 // Whatever the populations hold beyond their stress is lost.

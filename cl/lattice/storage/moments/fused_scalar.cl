@@ -7,17 +7,16 @@
 //   INDEX: the integer type of a cell's index
 //   SUBGRID: 1 if there is a subgrid model
 //   SCALAR_ODD: 1 if the scalar has taken an odd number of steps
-//   SCALAR_SKEW: the elements by which each of its planes' start is shifted
-//   FOR_SCALAR_PLANES: applies a macro to the number of each of them
+//   FOR_SCALAR_BUFFERS, FOR_SCALAR_ARRAYS, SCALAR_STRIDE: its planes, as in `storage/memory.cl`
 
 #include "lattice/geometry/grid.cl"
 #include "lattice/model/diffusion.cl"
 
-#define SCALAR_PLANE_PARAMETER(i) global real *restrict scalar##i,
-#define SCALAR_PLANE(i) scalar##i + i * SCALAR_SKEW,
+#define SCALAR_PARAMETER(n) global real *restrict scalar##n,
+#define SCALAR_PLANE(i, n) scalar##n + i * (ulong)SCALAR_STRIDE,
 #define FUSED_PARAMETERS \
-    , FOR_SCALAR_PLANES(SCALAR_PLANE_PARAMETER) const Diffusion diffusion, global real *restrict values
-#define FUSED {{FOR_SCALAR_PLANES(SCALAR_PLANE)}, diffusion, values}
+    , FOR_SCALAR_BUFFERS(SCALAR_PARAMETER) const Diffusion diffusion, global real *restrict values
+#define FUSED {{FOR_SCALAR_ARRAYS(SCALAR_PLANE)}, diffusion, values}
 
 typedef struct {
     global real *planes[SCALAR_DIRECTIONS];

@@ -9,9 +9,9 @@
 // Moments have no place for a single population. A link of a listed cell has a `slot` in the link
 // buffer, and any other link crosses a face and uses the face buffer.
 INLINE void store_incoming(const Populations *p, const int3 cell, const int i, const real value,
-                           global const uint *slot, global real *link_buffer, const uint closed) {
-    if (*slot != UINT_MAX) {
-        link_buffer[*slot] = decode(encode(value));
+                           const uint slot, global real *link_buffer, const uint closed) {
+    if (slot != UINT_MAX) {
+        link_buffer[slot] = decode(encode(value));
         return;
     }
     int axis;

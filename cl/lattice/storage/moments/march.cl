@@ -13,6 +13,7 @@
 //   Q: the number of directions
 //   LANES: the cells that one work-item takes
 //   INDEX: the integer type of a cell's index
+//   REBUILD: the function that builds the populations from the moments
 //   FLAG_SOLID: the flag of a solid cell
 //   FLAG_OVERLAP: the bit that marks the overlap with another level, or 0 if there is one level
 //   SWEEP: the kernel's name, before `_even` or `_odd`
@@ -186,7 +187,7 @@ INLINE void read_from_tile(local const SharedTile *tile, const int slot, reals *
 INLINE void populations_from(const Packed *bits, const int axis, reals *f) {
     if (axis == NO_AXIS) {
         const State state = decode_state(bits);
-        rebuild_regularized(&state.m, &state.stress, f);
+        REBUILD(&state.m, &state.stress, f);
         return;
     }
     FOR_DIRECTIONS(i) f[i] = 0;

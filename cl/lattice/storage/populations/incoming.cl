@@ -5,6 +5,6 @@
 // Overwrites the slot from which the cell will stream population i. The last three arguments are
 // for the schemes that have a link buffer.
 INLINE void store_incoming(const Populations *p, const int3 cell, const int i, const real value,
-                           global const uint *slot, global real *link_buffer, const uint closed) {
+                           const uint slot, global real *link_buffer, const uint closed) {
     replace_in(p, choose_plane(p, i), cell, i, 1, value);
 }

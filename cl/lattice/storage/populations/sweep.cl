@@ -14,17 +14,29 @@
 //   LISTED: 1 for a launch over listed cells, and 0 for the bulk
 //   SPARSE_GRID: 1 if the block is sparse
 //   SKIP_SOLID: 1 to test the flags before loading populations
+//   PULLS_LINKS: 1 if the deferred links have not been stored
+//   Pull, PULL, PULL_PARAMETERS, pulled_range, pull_links: from `boundary/pull.cl`, if so
 //   Update, UPDATE, UPDATE_PARAMETERS, update_cell: from a collision's file, or `step/scalar.cl`
 
 #include "lattice/storage/divergence.cl"
 #include "lattice/storage/populations/access.cl"
 #include "lattice/storage/swept_box.cl"
 
+#if !PULLS_LINKS
+#define PULL_PARAMETERS
+#define PULL 0
+typedef int Pull;
+#endif
+
 INLINE void sweep(const Populations *p, const ulong step, const int3 cell, const truths active,
-                  const Update *update, global Divergence *divergence, const uint field) {
+                  const Update *update, const Pull *pull, global Divergence *divergence,
+                  const uint field) {
     reals f[Q], out[Q];
-    load_incoming(p, cell, f);
     const INDEX at = index_of(p->grid, cell);
+    load_incoming(p, cell, f);
+#if PULLS_LINKS
+    pull_links(pull, at, pulled_range(pull, at), f);
+#endif
     const truths failed = active & update_cell(update, cell, at, step, active, f, out);
     FOR_DIRECTIONS(i) out[i] = select(f[opposite(i)], out[i], active);
     store_outgoing(p, cell, out);
@@ -68,16 +80,17 @@ INLINE bool find_work(const Grid grid, SITE_PARAMETERS, int3 *cell, truths *acti
 }
 #endif
 
-#define SWEEP_KERNEL(parity, odd)                                              \
-    kernel void PASTE(SWEEP, parity)(POPULATION_PARAMETERS, SITE_PARAMETERS,   \
-                                     global Divergence *divergence,            \
-                                     const uint field, UPDATE_PARAMETERS) {    \
-        const Populations p = POPULATIONS(odd);                                \
-        const Update update = UPDATE;                                          \
-        int3 cell;                                                             \
-        truths active;                                                         \
-        if (!find_work(p.grid, SITE, &cell, &active)) return;                  \
-        sweep(&p, step, cell, active, &update, divergence, field);             \
+#define SWEEP_KERNEL(parity, odd)                                                           \
+    kernel void PASTE(SWEEP, parity)(POPULATION_PARAMETERS, SITE_PARAMETERS,                \
+                                     global Divergence *divergence, const uint field,       \
+                                     UPDATE_PARAMETERS PULL_PARAMETERS) {                   \
+        const Populations p = POPULATIONS(odd);                                             \
+        const Update update = UPDATE;                                                       \
+        const Pull pull = PULL;                                                             \
+        int3 cell;                                                                          \
+        truths active;                                                                      \
+        if (!find_work(p.grid, SITE, &cell, &active)) return;                               \
+        sweep(&p, step, cell, active, &update, &pull, divergence, field);                   \
     }
 
 SWEEP_KERNEL(_even, false)

@@ -30,6 +30,7 @@ const RELAXATION: f64 = 0.3;
 
 static WAVE_ABSORPTION: GroupCorrection = GroupCorrection {
     kernel: "absorb_outgoing_waves",
+    function: Some("absorb_waves"),
     order: 0,
     period: 1,
     grouping: LinkGrouping::Patch { rate },

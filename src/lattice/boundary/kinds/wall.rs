@@ -30,6 +30,7 @@ static OWN_TERM: LinkTerm = LinkTerm { function: "add_own_term", other_cell: Oth
 /// elsewhere would build up a pressure.
 static MASS_CORRECTION: GroupCorrection = GroupCorrection {
     kernel: "correct_wall_mass",
+    function: None,
     order: 1,
     // An odd period samples steps of both parities.
     period: 15,

@@ -31,6 +31,7 @@ static BACKFLOW: LinkTerm =
 
 static CIRCUIT: GroupCorrection = GroupCorrection {
     kernel: "solve_windkessels",
+    function: None,
     order: 2,
     period: 1,
     grouping: LinkGrouping::Outlet,

@@ -7,7 +7,7 @@ pub static OPERATOR: CollisionOperator = CollisionOperator {
     kernel: "lattice/model/collision/bgk.cl",
     odd_relaxation: |_, _| None,
     damps_higher_moments: false,
-    is_regularized: false,
+    closure: None,
     descriptor_in_3d: "D3Q19",
     check: |_| Ok(()),
 };

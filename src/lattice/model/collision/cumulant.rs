@@ -1,6 +1,6 @@
 //! The cumulant collision of Geier et al., Comput. Math. Appl. 70, 507 (2015).
 
-use super::operator::CollisionOperator;
+use super::operator::{CollisionOperator, MomentClosure};
 use crate::error::{Result, require};
 use crate::lattice::model::Descriptor;
 
@@ -9,7 +9,10 @@ pub static OPERATOR: CollisionOperator = CollisionOperator {
     kernel: "lattice/model/collision/cumulant.cl",
     odd_relaxation: |_, _| None,
     damps_higher_moments: true,
-    is_regularized: false,
+    closure: Some(MomentClosure {
+        kernel: "lattice/model/gaussian.cl",
+        function: "rebuild_cumulant",
+    }),
     descriptor_in_3d: "D3Q27",
     check,
 };

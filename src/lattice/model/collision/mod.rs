@@ -11,6 +11,7 @@ mod regularized;
 mod trt;
 
 use operator::CollisionOperator;
+pub use operator::MomentClosure;
 pub use parameters::Collision;
 #[cfg(test)]
 pub use parameters::Rates;

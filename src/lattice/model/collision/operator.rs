@@ -14,13 +14,26 @@ pub struct CollisionOperator {
     pub odd_relaxation: fn(f64, Option<f64>) -> Option<OddRelaxation>,
     /// Whether the moments beyond the stress relax at a rate of 1.
     pub damps_higher_moments: bool,
-    /// Whether its result is the Hermite expansion of `cl/lattice/model/hermite.cl`, so that the
-    /// density, the velocity and the stress determine the populations.
-    pub is_regularized: bool,
+    /// How the density, the velocity and the stress determine its result, if they do.
+    pub closure: Option<MomentClosure>,
     /// The smallest built-in velocity set in three dimensions that it runs on.
     pub descriptor_in_3d: &'static str,
     /// Refuses a velocity set that it cannot run on.
     pub check: fn(&Descriptor) -> Result<()>,
+}
+
+/// A rule that builds the populations from the moments up to the stress.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct MomentClosure {
+    /// The file under `cl/` that defines the function.
+    pub kernel: &'static str,
+    pub function: &'static str,
+}
+
+impl MomentClosure {
+    /// The Hermite expansion up to third order.
+    pub const HERMITE: Self =
+        Self { kernel: "lattice/model/hermite.cl", function: "rebuild_regularized" };
 }
 
 /// The relaxation of the odd moments at a rate of their own.

@@ -17,7 +17,7 @@ pub static OPERATOR: CollisionOperator = CollisionOperator {
         Some(stream.map_or(with_magic(HALFWAY_MAGIC), |speed| for_stream(tau, speed)))
     },
     damps_higher_moments: false,
-    is_regularized: false,
+    closure: None,
     descriptor_in_3d: "D3Q19",
     check: |_| Ok(()),
 };

@@ -23,8 +23,8 @@ pub enum Storage {
     #[default]
     InPlace,
     /// Only the moments up to the stress are stored, and each step rebuilds the populations from
-    /// them. That moves half the bytes. It needs the regularised collision, whose results it gives
-    /// to rounding.
+    /// them. That moves half the bytes. It needs the regularised or the cumulant collision, whose
+    /// results it gives to rounding.
     Moments,
 }
 

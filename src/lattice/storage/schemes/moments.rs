@@ -27,9 +27,9 @@ impl StorageScheme for MomentScheme {
 
     fn check_collision(&self, model: CollisionModel) -> Result<()> {
         require!(
-            model.definition().is_regularized,
-            "moment storage holds only the result of the `regularized` collision; choose that \
-             collision, or another storage"
+            model.definition().closure.is_some(),
+            "moment storage holds only the result of the `regularized` or the `cumulant` collision; \
+             choose one of those, or another storage"
         );
         Ok(())
     }
@@ -66,8 +66,9 @@ impl StorageScheme for MomentScheme {
     }
 
     fn packed_planes(&self, layout: &Layout) -> usize {
-        // A buffer then has under a quarter of all, which any device can allocate.
-        if layout.tuning.lanes == 1 { self.planes(&layout.descriptor) / 2 } else { 1 }
+        // A GPU's widest load has 16 bytes.
+        let most = if layout.tuning.lanes == 1 { 16 / layout.precision.stored_bytes() } else { 1 };
+        most.min(self.planes(&layout.descriptor) - 1)
     }
 
     fn has_plane_for_each_direction(&self) -> bool {
@@ -98,6 +99,8 @@ impl StorageScheme for MomentScheme {
 
     fn include_access(&self, layout: &Layout, source: Source) -> Source {
         (source.switch("MOMENTS", true).define("BULK_LANES", layout.tuning.lanes))
+            .define("REBUILD", layout.closure.function)
+            .include(layout.closure.kernel)
             .include("lattice/storage/moments/access.cl")
     }
 

@@ -40,7 +40,7 @@ pub trait StorageScheme: Sync {
     /// The number of values that it stores for each cell.
     fn planes(&self, descriptor: &Descriptor) -> usize;
 
-    /// How many of them are interleaved in each buffer but the last, which has the last one alone.
+    /// How many of them are best interleaved. It is a power of two that divides all but the last one.
     fn packed_planes(&self, layout: &Layout) -> usize;
 
     /// Whether the values are the populations, so that a neighbour needs only some of them.
