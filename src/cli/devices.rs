@@ -53,9 +53,10 @@ impl Selection {
 }
 
 pub fn list() -> Result<()> {
-    let (devices, preferred) = (device::list()?, device::preferred_index()?);
+    let (devices, preferred) = (device::list()?, device::preferred_index());
     for info in devices {
-        say(format_args!("{info}{}", if info.index == preferred { ", the default" } else { "" }));
+        let is_default = preferred.as_ref().is_ok_and(|&index| index == info.index);
+        say(format_args!("{info}{}", if is_default { ", the default" } else { "" }));
         say(format_args!(
             "   {} compute units, largest buffer {}, {}, driver {}",
             info.compute_units,
@@ -64,5 +65,5 @@ pub fn list() -> Result<()> {
             info.driver
         ));
     }
-    Ok(())
+    preferred.map(drop)
 }

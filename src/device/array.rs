@@ -136,10 +136,7 @@ impl<T: Number> Array<T> {
         let checked = kernel == "divide" && !is_float::<T>();
         let zeros = checked.then(|| Buffer::<u32>::zeroed(device, LABEL, 1)).transpose()?;
         arguments.extend(zeros.iter().map(Argument::buffer));
-        let range = Range::linear(
-            len.div_ceil(CHUNK_BYTES / size_of::<T>()),
-            device.info().largest_work_group.min(256),
-        );
+        let range = Range::linear(len.div_ceil(CHUNK_BYTES / size_of::<T>()), 256);
         Kernel::run_builtin(&program::<T>(device)?, kernel, range, &arguments)?;
         require!(
             zeros.map_or(Ok(vec![0]), |zeros| zeros.to_vec())? == [0],

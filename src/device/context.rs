@@ -8,7 +8,7 @@ use ocl::core;
 
 use super::budget::MemoryBudget;
 use super::cache::ProgramCache;
-use super::driver::{Mapping, Queue, discovery, failure, pocl};
+use super::driver::{Mapping, Queue, choice, failure, pocl};
 use super::{DeviceInfo, MemoryPlan, PoolStatistics, list, lock};
 use crate::error::{Error, Result, invalid};
 use crate::text;
@@ -47,6 +47,10 @@ impl Device {
             let known: Vec<String> = devices.iter().map(|d| format!("\n  {d}")).collect();
             return Err(invalid!("there is no device {index}; choose one of{}", known.concat()));
         };
+        Self::with_info(info)
+    }
+
+    pub(super) fn with_info(info: DeviceInfo) -> Result<Self> {
         if info.platform == pocl::PLATFORM {
             pocl::require_cache()?;
         }
@@ -190,13 +194,13 @@ pub fn preferred_index() -> Result<usize> {
         Ok(text) if !text.is_empty() => text.trim().parse().map_err(|_| {
             invalid!("{DEVICE_VARIABLE} is `{text}`; it takes an index from `schlieren devices`")
         }),
-        _ => discovery::best(&list()?).ok_or(Error::NoDevice),
+        _ => choice::best(&list()?).ok_or(Error::NoDevice),
     }
 }
 
-/// The indices of all devices of the best class, such as every discrete GPU. For a CPU it is the
-/// preferred device alone.
+/// The indices of all devices of the best class, such as every discrete GPU. A card that two
+/// drivers offer counts once. For a CPU it is the preferred device alone.
 pub fn best_indices() -> Result<Vec<usize>> {
     let devices = list()?;
-    Ok(discovery::peers(&devices, discovery::best(&devices).ok_or(Error::NoDevice)?))
+    Ok(choice::peers(&devices, choice::best(&devices).ok_or(Error::NoDevice)?))
 }

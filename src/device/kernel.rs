@@ -1,4 +1,4 @@
-//! A kernel with its arguments, and the NDRange over which it is launched.
+//! A kernel with its arguments and its range.
 
 use std::ptr;
 
@@ -6,38 +6,9 @@ use ocl::core;
 use ocl::ffi::{self, cl_mem};
 
 use super::driver::{checked, failure};
-use super::{Argument, Buffer, Device, Event, Program, Stream};
+use super::{Argument, Buffer, Device, Event, Program, Range, Stream};
 use crate::error::{Error, Result, invalid, require, suggestion};
 use crate::text::bytes;
-
-/// The NDRange of a launch: its global size and its work-group size. The work-group size has no
-/// default, because pocl's default overflows its stack.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Range {
-    items: [usize; 3],
-    group: [usize; 3],
-}
-
-impl Range {
-    /// At least `items` work-items in groups of `group`. The kernel must skip the surplus.
-    pub fn linear(items: usize, group: usize) -> Self {
-        Self::grid([items, 1, 1], [group, 1, 1])
-    }
-
-    /// At least `items` work-items along each axis. The kernel must skip the surplus.
-    pub fn grid(items: [usize; 3], group: [usize; 3]) -> Self {
-        let group = group.map(|size| size.max(1));
-        Self {
-            items: std::array::from_fn(|k| items[k].div_ceil(group[k]).saturating_mul(group[k])),
-            group,
-        }
-    }
-
-    /// The number of work-items, with the surplus.
-    pub(crate) fn work_items(&self) -> usize {
-        self.items.iter().product()
-    }
-}
 
 pub(crate) struct Kernel {
     pub name: String,
@@ -68,12 +39,7 @@ impl Kernel {
                 require!(given == parameters.len(), "{count}");
             }
         }
-        let limit = program.device().info().largest_work_group;
-        require!(
-            range.group.iter().fold(1usize, |all, &n| all.saturating_mul(n)) <= limit,
-            "`{name}` has work-groups of {:?}, and the device allows at most {limit} work-items in one",
-            range.group
-        );
+        let range = fitted_range(program, name, range, trusted > 0)?;
         let handle = core::create_kernel(&program.compiled.handle, name)
             .map_err(failure(format_args!("creating the kernel `{name}`")))?;
         let mut kernel =
@@ -187,7 +153,7 @@ impl Kernel {
     /// # Safety
     /// With its present arguments the kernel must stay inside its buffers.
     pub unsafe fn enqueue(&mut self, stream: &Stream, timed: bool) -> Result<Option<Event>> {
-        let (Range { items, group }, kernel) = (&self.range, self.handle.as_ptr());
+        let (Range { items, group, .. }, kernel) = (&self.range, self.handle.as_ptr());
         if items.contains(&0) {
             return Ok(None);
         }
@@ -206,6 +172,20 @@ impl Kernel {
             )
         })
     }
+}
+
+/// Cuts the work-groups to the kernel's limits if the crate has chosen them, and their work-items
+/// share no local memory. Any other range must fit as it is.
+fn fitted_range(program: &Program, name: &str, range: Range, is_own: bool) -> Result<Range> {
+    let (most, sides) = (program.largest_group(name)?, program.device().info().longest_sides);
+    let (fitted, signature) = (range.within(most, sides), program.signature(name)?);
+    require!(
+        fitted == range || range.is_divisible || (is_own && !signature.has_local_memory()),
+        "`{name}` has work-groups of {:?}, and the device allows it at most {most} work-items in one, \
+         and {sides:?} along the axes",
+        range.group
+    );
+    Ok(fitted)
 }
 
 /// The size of a type that a program defines. Only a kernel on the device can measure it.

@@ -9,7 +9,7 @@ use ocl::core::{self, ProgramBuildInfo, ProgramBuildInfoResult};
 use super::cache::{CompiledProgram, Entry};
 use super::driver::failure;
 use super::signature::{self, Parameter, Signature, Signatures};
-use super::{Device, Source};
+use super::{Device, DeviceInfo, Source};
 use crate::error::{Error, Result, invalid, require, suggestion};
 
 /// The environment variable with extra compiler options, such as `-cl-nv-verbose`. Setting it also
@@ -71,19 +71,28 @@ impl Program {
     pub(crate) fn parameters(&self, kernel: &str) -> Result<&[Parameter]> {
         Ok(&self.signature(kernel)?.parameters)
     }
-}
 
-impl Device {
-    /// Only there does [`Source::registers`] have any effect, and can the lanes of a warp vote.
-    pub(crate) fn is_nvidia(&self) -> bool {
-        self.info().platform.contains("NVIDIA")
+    /// The most work-items in a group of this kernel, whose registers may lower the device's limit.
+    pub(super) fn largest_group(&self, kernel: &str) -> Result<usize> {
+        let (info, own) = (self.device.info(), self.signature(kernel)?.largest_group);
+        // NVIDIA's driver says 256 for every kernel, and launches as many as the registers allow.
+        // The crate's larger groups there have a limit of registers that lets them fit.
+        let own = if info.is_nvidia() { usize::MAX } else { own.max(1) };
+        Ok(own.min(info.largest_work_group).min(info.largest_kernel_group))
+    }
+
+    /// The device's limits as they apply to this kernel, in groups along one axis.
+    pub(crate) fn limits(&self, kernel: &str) -> Result<DeviceInfo> {
+        let info = self.device.info().clone();
+        let largest_work_group = self.largest_group(kernel)?.min(info.longest_sides[0]);
+        Ok(DeviceInfo { largest_work_group, ..info })
     }
 }
 
 impl Source {
     /// Limits the registers of a work-item, if the device's compiler has an option for that.
     pub(crate) fn registers(self, device: &Device, most: usize) -> Self {
-        match device.is_nvidia() {
+        match device.info().is_nvidia() {
             true => self.option(&format!("-cl-nv-maxrregcount={most}")),
             false => self,
         }

@@ -38,6 +38,15 @@ pub(super) struct Signature {
     pub parameters: Vec<Parameter>,
     /// The local memory that the kernel declares itself.
     pub local_bytes: u64,
+    /// The most work-items that the compiled kernel can have in a group, as its driver says.
+    pub largest_group: usize,
+}
+
+impl Signature {
+    /// NVIDIA's driver counts one byte for a kernel that has none.
+    pub fn has_local_memory(&self) -> bool {
+        self.local_bytes > 1 || self.parameters.iter().any(|own| own.space == Space::Local)
+    }
 }
 
 /// The address space of a kernel parameter.
@@ -128,17 +137,19 @@ pub(super) fn of_kernels(program: &core::Program, device: core::DeviceId) -> Res
         else {
             return Err("no number of arguments".into());
         };
-        let local_bytes = match core::get_kernel_work_group_info(
-            &kernel,
-            device,
-            KernelWorkGroupInfo::LocalMemSize,
-        )? {
+        let ask = |what| core::get_kernel_work_group_info(&kernel, device, what);
+        let local_bytes = match ask(KernelWorkGroupInfo::LocalMemSize)? {
             KernelWorkGroupInfoResult::LocalMemSize(bytes) => bytes,
-            _ => 0,
+            _ => return Err("no size of the local memory".into()),
+        };
+        let KernelWorkGroupInfoResult::WorkGroupSize(largest_group) =
+            ask(KernelWorkGroupInfo::WorkGroupSize)?
+        else {
+            return Err("no size of the work-group".into());
         };
         let parameters =
             (0..count).map(|index| parameter(&kernel, index)).collect::<core::Result<_>>()?;
-        Ok((name.to_owned(), Signature { parameters, local_bytes }))
+        Ok((name.to_owned(), Signature { parameters, local_bytes, largest_group }))
     };
     let all = core::get_program_info(program, ProgramInfo::KernelNames).and_then(|names| {
         names.to_string().split(';').filter(|name| !name.is_empty()).map(describe).collect()

@@ -5,6 +5,7 @@ mod arrays;
 #[path = "../common/mod.rs"]
 mod common;
 mod images;
+mod limits;
 mod memory;
 mod programs;
 mod solvers;

@@ -2,7 +2,7 @@
 // from its registry and appends their files before this one, so a new model needs no edit here.
 //
 // Expects:
-//   GROUP: the work-group size
+//   GROUP: the most work-items of a work-group
 //   LAMP_MODELS: applies a macro to the name and the tag of each lamp model
 //   NOT_A_LAMP: the tag of a source whose photons another kernel emits
 
@@ -47,8 +47,9 @@ kernel void emit(BATCH_PARAMETERS, global const Lamp *restrict lamps,
     // Neighbouring work-items write neighbouring vectors (a coalesced store), since a GPU is slow
     // at writing parts of cache lines.
     barrier(CLK_LOCAL_MEM_FENCE);
-    global uint4 *all = (global uint4 *)(photons + get_group_id(0) * GROUP);
-    for (uint n = item; n < vectors * GROUP; n += GROUP) {
+    global uint4 *all = (global uint4 *)(photons + get_global_id(0) - item);
+    for (uint k = 0; k < vectors; k++) {
+        const uint n = item + k * (uint)get_local_size(0);
         if (made[n / vectors]) all[n] = ((local const uint4 *)records)[n];
     }
 }

@@ -54,7 +54,7 @@ pub struct DeviceInfo {
     pub memory: u64,
     /// The size of the largest single buffer in bytes.
     pub largest_buffer: u64,
-    /// The number of cores or multiprocessors.
+    /// The number of compute units. Their size differs between makers.
     pub compute_units: usize,
     /// The maximum number of work-items in a work-group.
     pub largest_work_group: usize,
@@ -67,8 +67,15 @@ pub struct DeviceInfo {
     /// Whether kernels may write to an `image3d_t`.
     pub writes_3d_images: bool,
     pub(in crate::device) largest_images: Option<ImageLimits>,
-    shares_host_memory: bool,
-    clock_mhz: u64,
+    /// The maximum number of work-items along each axis of a work-group.
+    pub(in crate::device) longest_sides: [usize; 3],
+    /// No kernel's own limit of work-items exceeds this.
+    pub(in crate::device) largest_kernel_group: usize,
+    pub(in crate::device) shares_host_memory: bool,
+    pub(in crate::device) clock_mhz: u64,
+    pub(in crate::device) vendor: String,
+    pub(in crate::device) vendor_id: u64,
+    pub(in crate::device) platform_index: usize,
     pub(in crate::device) id: DeviceId,
     pub(in crate::device) platform_id: PlatformId,
 }
@@ -107,21 +114,6 @@ pub fn list() -> Result<Vec<DeviceInfo>> {
     }
 }
 
-/// Chooses a device. It prefers a GPU to a CPU, a discrete GPU to an integrated one, and then the
-/// most powerful.
-pub(in crate::device) fn best(devices: &[DeviceInfo]) -> Option<usize> {
-    let rank = |d: &&DeviceInfo| {
-        (d.kind, !d.shares_host_memory, d.compute_units as u64 * d.clock_mhz, d.memory)
-    };
-    devices.iter().rev().max_by_key(rank).map(|device| device.index)
-}
-
-/// The devices of the same class as device `of`, including that device.
-pub(in crate::device) fn peers(devices: &[DeviceInfo], of: usize) -> Vec<usize> {
-    let class = |d: &DeviceInfo| (d.kind, d.shares_host_memory, d.is_cpu().then_some(d.index));
-    devices.iter().filter(|d| class(d) == class(&devices[of])).map(|d| d.index).collect()
-}
-
 fn enumerate() -> Result<Vec<DeviceInfo>> {
     #[cfg(all(feature = "load-opencl", target_os = "linux"))]
     super::loader::load()?;
@@ -138,7 +130,8 @@ fn enumerate() -> Result<Vec<DeviceInfo>> {
         return Ok(devices);
     }
     let mut has_pocl = false;
-    for platform in core::get_platform_ids().map_err(failure("listing platforms"))? {
+    let platforms = core::get_platform_ids().map_err(failure("listing platforms"))?;
+    for (platform_index, platform) in platforms.into_iter().enumerate() {
         let name = core::get_platform_info(platform, PlatformInfo::Name);
         let is_pocl = name.is_ok_and(|name| name.to_string() == pocl::PLATFORM);
         has_pocl |= is_pocl;
@@ -147,14 +140,18 @@ fn enumerate() -> Result<Vec<DeviceInfo>> {
         }
         // A driver whose hardware is absent returns an error, which means that it has no devices.
         for id in core::get_device_ids(platform, None, None).unwrap_or_default() {
-            let info = describe(devices.len(), platform, id);
+            let info = describe(devices.len(), (platform_index, platform), id);
             devices.push(info.map_err(failure("asking a device for its properties"))?);
         }
     }
     if devices.is_empty() && has_pocl { Err(pocl::why_no_device()) } else { Ok(devices) }
 }
 
-fn describe(index: usize, platform_id: PlatformId, id: DeviceId) -> core::Result<DeviceInfo> {
+fn describe(
+    index: usize,
+    (platform_index, platform_id): (usize, PlatformId),
+    id: DeviceId,
+) -> core::Result<DeviceInfo> {
     let raw = |query: Query| core::get_device_info_raw(id, query as u32);
     let text = |query| {
         raw(query).map(|b| String::from_utf8_lossy(&b).trim_matches(['\0', ' ']).to_owned())
@@ -183,7 +180,13 @@ fn describe(index: usize, platform_id: PlatformId, id: DeviceId) -> core::Result
         volume: [Query::Image3dMaxWidth, Query::Image3dMaxHeight, Query::Image3dMaxDepth]
             .map(texels),
     };
+    let sides: Vec<usize> = bytemuck::pod_collect_to_vec(&raw(Query::MaxWorkItemSizes)?);
     Ok(DeviceInfo {
+        longest_sides: [0, 1, 2].map(|k| sides.get(k).map_or(1, |&side| side.max(1))),
+        largest_kernel_group: usize::MAX,
+        vendor: text(Query::Vendor)?,
+        vendor_id: number(Query::VendorId)?,
+        platform_index,
         local_memory: number(Query::LocalMemSize)?,
         constant_memory: number(Query::MaxConstantBufferSize)?,
         writes_3d_images: text(Query::Extensions)?.contains("cl_khr_3d_image_writes"),
@@ -203,31 +206,4 @@ fn describe(index: usize, platform_id: PlatformId, id: DeviceId) -> core::Result
         id,
         platform_id,
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_discrete_gpu_is_preferred_to_the_cpu_and_the_integrated_gpu_listed_before_it() {
-        let like = |index, kind, shares_host_memory, compute_units| DeviceInfo {
-            index,
-            kind,
-            shares_host_memory,
-            compute_units,
-            clock_mhz: 1000,
-            ..list().unwrap()[0].clone()
-        };
-        let devices = [
-            like(0, DeviceKind::Cpu, true, 256),
-            like(1, DeviceKind::Gpu, true, 96),
-            like(2, DeviceKind::Gpu, false, 20),
-            like(3, DeviceKind::Gpu, false, 40),
-            like(4, DeviceKind::Gpu, false, 40),
-        ];
-        assert_eq!(best(&devices), Some(3));
-        assert_eq!(best(&devices[..2]), Some(1));
-        assert_eq!(best(&devices[..1]), Some(0));
-    }
 }

@@ -1,8 +1,10 @@
 //! Thin wrappers of the OpenCL driver, on which [`Device`](super::Device) is built.
 
-pub(super) mod discovery;
+pub(super) mod choice;
+mod discovery;
 #[cfg(all(feature = "load-opencl", target_os = "linux"))]
 mod loader;
+mod makers;
 mod mapping;
 pub(super) mod pocl;
 mod queue;

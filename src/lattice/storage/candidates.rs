@@ -2,7 +2,7 @@
 
 use super::tiles::WIDEST_TILE;
 use super::{Layout, PopulationFormat, Precision, Storage, Tuning};
-use crate::device::DeviceInfo;
+use crate::device::{DeviceInfo, Program};
 use crate::error::{Result, require};
 
 impl Tuning {
@@ -19,12 +19,13 @@ impl Tuning {
             group: group.min(device.largest_work_group),
             rows,
         };
-        storage
-            .scheme()
-            .tunings(device.is_cpu(), precision, is_refined)
-            .iter()
-            .map(tuning)
-            .collect()
+        let listed = storage.scheme().tunings(device.is_cpu(), precision, is_refined);
+        let mut all = Vec::from_iter(listed.iter().map(tuning));
+        // Several lanes take nearly all the registers of a work-item on AMD's GPUs.
+        if !device.is_cpu() && !device.is_nvidia() && all.iter().all(|own| own.lanes > 1) {
+            all.push(Self { lanes: 1, ..all[0] });
+        }
+        all
     }
 
     /// A tuning with half the work-group, if that is possible.
@@ -59,5 +60,34 @@ impl PopulationFormat {
         let all = Tuning::candidates(device, self.storage, precision, frame.is_some());
         let usual = std::iter::successors(Some(all[0]), Tuning::halved).find(fits);
         [usual.unwrap_or(all[0])].into_iter().chain(all[1..].iter().copied().filter(fits)).collect()
+    }
+
+    /// The format with a smaller tile, if the bulk's kernel has one compiled in that exceeds its own
+    /// limits. The lanes stay, so the memory is laid out as before.
+    pub fn narrowed_for(&self, program: &Program, kernel: &str) -> Result<Option<Self>> {
+        let limits = program.limits(kernel)?;
+        let Err(refusal) = self.scheme().check_tuning(&self.layout, &limits) else {
+            return Ok(None);
+        };
+        let smaller = std::iter::successors(self.layout.tuning.halved(), Tuning::halved);
+        let mut formats = smaller.map(|tuning| self.with_tuning(tuning));
+        formats.find(|own| own.check_tuning(&limits).is_ok()).map(Some).ok_or(refusal)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::device::{Device, Narrowing};
+
+    #[test]
+    fn the_trial_tries_one_lane_on_other_gpus_than_nvidias() {
+        let gpu = Narrowing { is_gpu: true, ..Narrowing::NONE };
+        let mut info = gpu.open(&Device::preferred().unwrap()).unwrap().info().clone();
+        for (platform, least) in [("AMD Accelerated Parallel Processing", 1), ("NVIDIA CUDA", 2)] {
+            info.platform = platform.to_owned();
+            let all = Tuning::candidates(&info, Storage::InPlace, Precision::F32, false);
+            assert_eq!(all.iter().map(|own| own.lanes).min(), Some(least), "{platform}");
+        }
     }
 }

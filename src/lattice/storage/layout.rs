@@ -67,7 +67,7 @@ impl Layout {
             precision,
             tuning: Tuning::new(1, 1),
             on_cpu: device.info().is_cpu(),
-            compute_units: device.info().compute_units,
+            compute_units: device.info().multiprocessors(),
             largest_buffer: device.largest_buffer(),
             closure: MomentClosure::HERMITE,
         }

@@ -74,15 +74,21 @@ impl Populations {
         bind: impl Fn(Launch) -> Launch,
     ) -> Result<Task> {
         let (format, scheme) = (&self.format, self.format.scheme());
-        let (name, source, is_listed) = match cells {
+        let (stem, source, is_listed) = match cells {
             SweepCells::Bulk { .. } => (name.to_owned(), format.bulk_source(), false),
             SweepCells::Listed { .. } => (format!("listed_{name}"), format.source(), true),
         };
-        let source = update(source).define("SWEEP", &name).switch("LISTED", is_listed);
+        let source = update(source).define("SWEEP", &stem).switch("LISTED", is_listed);
         let source = scheme.include_sweep(device, &format.layout, cells, source);
         let program = Program::build(device, &source)?;
+        if !is_listed
+            && let Some(format) = format.narrowed_for(&program, &format!("{stem}_even"))?
+        {
+            let narrowed = Self { format, ..self.clone() };
+            return narrowed.sweep(device, name, &cells.without_parts(), update, bind);
+        }
         let task = |parity: &str| {
-            let launch = |range| self.launch(&program, &format!("{name}_{parity}"), range);
+            let launch = |range| self.launch(&program, &format!("{stem}_{parity}"), range);
             bind(scheme.launch_sweep(&format.layout, cells, &launch)).builtin()
         };
         match scheme.is_in_place() {

@@ -29,6 +29,7 @@ impl SweptBox {
 }
 
 /// The cells of one launch.
+#[derive(Clone)]
 pub enum SweepCells {
     /// The cells of a box whose flags give them to the bulk.
     Bulk {
@@ -45,7 +46,19 @@ pub enum SweepCells {
     Listed { cells: Buffer<[u32; 3]>, links: Option<BufferedLinks> },
 }
 
+impl SweepCells {
+    /// The same cells for a tile of another shape, which the listed parts would not cover.
+    pub fn without_parts(&self) -> Self {
+        let mut all = self.clone();
+        if let Self::Bulk { parts, .. } = &mut all {
+            *parts = None;
+        }
+        all
+    }
+}
+
 /// The cut links of some listed cells.
+#[derive(Clone)]
 pub struct BufferedLinks {
     /// For each cell, a bit for each direction that is cut, and the slot of its first link.
     pub cuts: Buffer<[u32; 2]>,

@@ -155,7 +155,7 @@ impl Scene {
         }
         // A step through a varying material takes long.
         let share = if self.tables().features.varying { 16 } else { 1 };
-        GPU_BATCH.min(GPU_BATCH_PER_UNIT * info.compute_units) / share
+        GPU_BATCH.min(GPU_BATCH_PER_UNIT * info.multiprocessors()) / share
     }
 
     /// Whether it has more than plain meshes, so that points and faces are examined by probes.
@@ -211,7 +211,7 @@ impl Scene {
     /// Without bodies a ray is too cheap to repay a pool of photons. Other GPUs than NVIDIA's have
     /// no votes to share one by. A CPU keeps its pool, so that tests on one cover the trades.
     fn has_photon_pool(&self) -> bool {
-        let votes = self.device().is_nvidia() || self.device().info().is_cpu();
+        let votes = self.device().info().is_nvidia() || self.device().info().is_cpu();
         self.0.is_turbid && !self.solids().is_empty() && votes
     }
 

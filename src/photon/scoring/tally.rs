@@ -115,7 +115,7 @@ const MAX_COUNTERS: usize = 1 << 15;
 pub(super) fn whole_device(device: &Device, photons: usize) -> Range {
     match device.info() {
         info if info.is_cpu() => Range::linear(1, 1),
-        info => Range::linear(photons.clamp(1, 1024 * info.compute_units), GROUP),
+        info => Range::linear(photons.clamp(1, 1024 * info.multiprocessors()), GROUP).divisible(),
     }
 }
 

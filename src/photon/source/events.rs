@@ -148,7 +148,7 @@ impl Photons {
         events: &Events,
         first: u64,
     ) -> Launch {
-        let launch = Launch::new(program, kernel, Range::linear(self.len(), GROUP));
+        let launch = Launch::new(program, kernel, Range::linear(self.len(), GROUP).divisible());
         let launch = launch.buffer(&self.records).value(self.len() as u32).value(first);
         let launch = launch.buffer(&events.ends).value(events.range.len() as u32);
         launch.value(events.sources).value(events.range.start).value(events.first_number)

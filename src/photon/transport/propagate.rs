@@ -46,15 +46,14 @@ impl Photons {
     /// on a nearly empty device. On a CPU a group runs as one thread.
     fn persistent_range(&self, scene: &Scene, tracking: &Tracking) -> Range {
         let info = self.device.info();
-        let resident = match self.device.is_nvidia() {
+        let resident = match info.is_nvidia() {
             true => REGISTERS_PER_UNIT / tracking.registers(scene) / 128 * 128,
             false => 1024,
         };
         // Among mixed parts the warps of a compute unit keep in step, which only those of a group can.
-        let group =
-            if self.device.is_nvidia() && scene.has_mixed_parts() { resident } else { GROUP };
+        let group = if info.is_nvidia() && scene.has_mixed_parts() { resident } else { GROUP };
         let (per_unit, group) = if info.is_cpu() { (4, 1) } else { (resident, group) };
-        Range::linear(self.len().min(per_unit * info.compute_units), group)
+        Range::linear(self.len().min(per_unit * info.multiprocessors()), group).divisible()
     }
 
     fn propagate_at(

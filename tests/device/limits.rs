@@ -1,0 +1,70 @@
+//! Launches on a device with lower limits than this one has.
+
+use schlieren::device::{Array, Narrowing};
+use schlieren::lattice::{Boundary, Collision, Lattice, Precision, Site, Storage};
+use schlieren::mesh::Shape;
+
+use super::*;
+
+#[test]
+fn a_users_work_group_is_refused_where_it_exceeds_a_limit_and_never_cut() {
+    let text = "kernel void size(global int *out) {
+        if (get_global_id(0) + get_global_id(1) == 0) *out = get_local_size(0) * get_local_size(1);
+    }";
+    let narrow = Narrowing { kernel_group: 16, sides: [16, 2, 1], ..Narrowing::NONE };
+    let device = narrow.open(&device()).unwrap();
+    let (program, out) = (build(&device, text), poisoned::<i32>(&device, 1));
+    let launch = |group| Launch::new(&program, "size", Range::grid([1; 3], group)).buffer(&out);
+    run(launch([8, 2, 1]));
+    assert_eq!(out.to_vec().unwrap(), [16]);
+    assert_refused(task(launch([16, 2, 1])), "at most 16 work-items in one");
+    assert_refused(task(launch([2, 4, 1])), "[16, 2, 1] along the axes");
+}
+
+#[test]
+fn arrays_need_only_one_work_item_in_a_group() {
+    let device = Narrowing { kernel_group: 1, ..Narrowing::NONE }.open(&device()).unwrap();
+    let values = ndarray::Array1::from_iter(1..=5000i32);
+    let array = Array::from_array(&device, &values).unwrap();
+    assert_eq!((&array + &array).unwrap().sum().unwrap(), 5000 * 5001);
+}
+
+#[test]
+fn a_flow_is_refused_without_its_precision_or_the_work_group_of_its_sums() {
+    let narrow = Narrowing { kernel_group: 32, has_f64: false, ..Narrowing::NONE };
+    let (device, builder) = (narrow.open(&device()).unwrap(), Lattice::builder(&[7, 6]));
+    assert_refused(builder.clone().precision(Precision::F64).build(&device), "no double precision");
+    let mut lattice = builder.build(&device).unwrap();
+    lattice.schedule(Collision::bgk(0.8), Site::Bulk).unwrap();
+    assert_refused(lattice.means(), "has work-groups of [64, 1, 1]");
+}
+
+/// So much is solid that the marches of the moments are listed for the tile that does not fit.
+#[test]
+fn a_gpus_tiles_shrink_to_each_limit_and_change_no_bit() {
+    let moments = |device: &Device, storage| {
+        let mut lattice = Lattice::builder(&[70, 11, 6]).storage(storage).build(device).unwrap();
+        lattice.schedule(Collision::regularized(0.6), Site::Bulk).unwrap();
+        let block = Shape::cuboid([9.3, -1.0, -1.0], [61.6, 9.2, 7.0]).unwrap();
+        lattice.schedule(Boundary::wall(), block).unwrap();
+        lattice
+            .initialize(|[x, y, z]| (1.0, [y * z, x, x * y].map(|own| 0.03 * own.sin())))
+            .unwrap();
+        lattice.evolve(5).unwrap();
+        lattice.moments().unwrap().mapv(f64::to_bits)
+    };
+    let (device, gpu) = (device(), Narrowing { is_gpu: true, ..Narrowing::NONE });
+    for storage in [Storage::Moments, Storage::InPlace] {
+        let expected = moments(&device, storage);
+        // With its halo, the usual tile has 396 work-items and 25 kB, and its half has 204 and 13 kB.
+        for narrow in [
+            Narrowing { work_group: 256, ..gpu },
+            Narrowing { local_memory: 16 << 10, ..gpu },
+            Narrowing { sides: [256, 1, 1], ..gpu },
+            Narrowing { kernel_group: 64, ..gpu },
+        ] {
+            let found = moments(&narrow.open(&device).unwrap(), storage);
+            assert!(found == expected, "{storage} with {narrow:?}");
+        }
+    }
+}
