@@ -35,7 +35,16 @@ pub(super) struct World {
 impl World {
     /// Initialises MPI. `expected` is the number of processes that the launcher reports.
     pub fn join(expected: usize) -> Result<Self> {
-        let universe = mpi::initialize_with_threading(Threading::Funneled).map(|started| started.0);
+        let started = mpi::initialize_with_threading(Threading::Funneled);
+        // Only this thread calls MPI, but drivers, workers and writers have threads of their own.
+        if started.as_ref().is_some_and(|(_, granted)| *granted < Threading::Funneled) {
+            return Err(Error::Device(
+                "this MPI allows no threads in a process; use one that is built to grant \
+                 MPI_THREAD_FUNNELED"
+                    .to_owned(),
+            ));
+        }
+        let universe = started.map(|(universe, _)| universe);
         let world = SimpleCommunicator::world();
         require!(
             world.size() as usize == expected,

@@ -29,7 +29,7 @@ impl Ranks {
 
     /// Joins the other processes of a launcher, if there are any. Call it once, and use the result
     /// on the same thread. Without the cargo feature `mpi`, it is an error if there are other
-    /// processes.
+    /// processes. A program that initialises MPI itself must ask for `MPI_THREAD_FUNNELED` or more.
     pub fn join() -> Result<Self> {
         let is_off = env::var(MPI_VARIABLE).as_deref() == Ok("off");
         match super::launcher::processes().filter(|&size| size > 1 && !is_off) {
