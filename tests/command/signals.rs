@@ -8,7 +8,10 @@ use std::time::{Duration, Instant};
 use super::*;
 
 const MESH: &str = "body.a.shape={type='mesh', file='endless.stl', unit='mm'}";
-const SPIN: &str = "kernel void spin(CELL_PARAMETERS) { for (volatile int on = 1; on;); }";
+/// It waits for a value that never comes. A compiler may drop a loop that reads no global memory.
+const SPIN: &str = "kernel void spin(CELL_PARAMETERS) {
+    while (*(volatile global const uint *)lattice_cells != UINT_MAX);
+}";
 
 fn spawn(command: &mut Command) -> Child {
     command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap()
