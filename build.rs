@@ -1,4 +1,5 @@
-//! Lets the crate link against the OpenCL loader alone, without its development package.
+//! Lets the crate link against the OpenCL loader alone, without its development package, and
+//! sets the size of the command's stack on Windows.
 
 use std::{env, fs, io, path::PathBuf};
 
@@ -15,6 +16,12 @@ fn main() -> io::Result<()> {
         };
         fs::write(folder.join("libOpenCL.so"), script)?;
         println!("cargo::rustc-link-search=native={}", folder.display());
+    }
+    if env::var("CARGO_CFG_TARGET_OS").is_ok_and(|os| os == "windows") {
+        // Drivers compile on the main thread, which gets an eighth of the stack that it has on Linux.
+        let is_msvc = env::var("CARGO_CFG_TARGET_ENV").is_ok_and(|tools| tools == "msvc");
+        let option = if is_msvc { "/STACK:" } else { "-Wl,--stack," };
+        println!("cargo::rustc-link-arg-bins={option}{}", 8 << 20);
     }
     Ok(())
 }

@@ -3,11 +3,15 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result};
 
 /// With the default buffer of 8 kB, the system calls take longer than the writing.
 const BUFFER_BYTES: usize = 1 << 18;
+/// How long another program may keep a file from being renamed.
+const PATIENCE: Duration = Duration::from_secs(5);
 
 /// A file that is written atomically. The temporary file is removed unless it is committed.
 pub(crate) struct AtomicFile {
@@ -39,7 +43,9 @@ impl AtomicFile {
     pub fn continued(path: &Path, length: u64) -> Result<Self> {
         let (temporary, fault) =
             (Self::temporary_path(path), |cause| Error::unwritable(path, cause));
-        fs::rename(Self::latest_path(path), &temporary).map_err(fault)?;
+        if !temporary.exists() {
+            rename(path, &temporary).map_err(fault)?;
+        }
         let mut own = Self::new(path, temporary, |path| File::options().write(true).open(path))?;
         (own.known, own.is_kept) = (length, true);
         own.file
@@ -58,7 +64,7 @@ impl AtomicFile {
     /// Syncs what has been written, and keeps it whatever happens, since a checkpoint refers to it.
     pub fn keep_on_disk(&mut self) -> io::Result<()> {
         self.is_kept = true;
-        self.file.flush().and_then(|()| self.file.get_ref().sync_all())
+        self.file.flush().and_then(|()| sync_to_disk(self.file.get_ref()))
     }
 
     fn new(path: &Path, temporary: PathBuf, open: fn(PathBuf) -> io::Result<File>) -> Result<Self> {
@@ -95,14 +101,14 @@ impl AtomicFile {
 
     /// Renames the file to its final name.
     pub fn commit(mut self) -> Result<()> {
-        let renamed = self.file.flush().and_then(|()| fs::rename(&self.temporary, &self.path));
+        let renamed = self.file.flush().and_then(|()| rename(&self.temporary, &self.path));
         renamed.map_err(|cause| self.fault(cause))
     }
 
     /// Syncs the file to disk and then commits it, so that even a power failure leaves either the
     /// old file or the new one.
     pub fn commit_to_disk(mut self) -> Result<()> {
-        let synced = self.file.flush().and_then(|()| self.file.get_ref().sync_all());
+        let synced = self.file.flush().and_then(|()| sync_to_disk(self.file.get_ref()));
         synced.map_err(|cause| self.fault(cause))?;
         self.commit()
     }
@@ -130,6 +136,37 @@ impl Drop for AtomicFile {
     fn drop(&mut self) {
         if !self.is_kept {
             let _ = fs::remove_file(&self.temporary);
+        }
+    }
+}
+
+/// Waits until the file is on the disk.
+pub(crate) fn sync_to_disk(file: &File) -> io::Result<()> {
+    let synced = file.sync_all();
+    // On macOS that asks the drive to empty its cache, which network file systems refuse.
+    #[cfg(target_os = "macos")]
+    if synced.as_ref().is_err_and(|cause| cause.raw_os_error() == Some(libc::ENOTSUP)) {
+        // SAFETY: the descriptor is open while the file lives.
+        let status = unsafe { libc::fsync(std::os::fd::AsRawFd::as_raw_fd(file)) };
+        return if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) };
+    }
+    synced
+}
+
+/// Windows refuses while another program has either file open, as a virus scanner briefly has.
+fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    const ACCESS_DENIED: i32 = 5;
+    const SHARING_VIOLATION: i32 = 32;
+    let is_in_use = |cause: &io::Error| {
+        cfg!(windows) && matches!(cause.raw_os_error(), Some(ACCESS_DENIED | SHARING_VIOLATION))
+    };
+    let start = Instant::now();
+    loop {
+        match fs::rename(from, to) {
+            Err(cause) if is_in_use(&cause) && start.elapsed() < PATIENCE => {
+                thread::sleep(PATIENCE / 100);
+            }
+            outcome => return outcome,
         }
     }
 }

@@ -9,25 +9,8 @@ use std::sync::{Arc, Mutex};
 
 use super::manifest::{Manifest, parents};
 use crate::device::lock;
-use crate::error::{Error, Result, require};
+use crate::error::{Error, Result};
 use crate::io::atomic_file::AtomicFile;
-
-/// File systems allow 255 bytes in a name, and the suffixes that a run adds need some of them.
-const LONGEST_NAME: usize = 200;
-
-/// Turns a user's name into part of a file name, and escapes special characters as `%XX`.
-pub(crate) fn file_name(name: &str) -> Result<String> {
-    let escape = |(index, c): (usize, char)| {
-        let special = c.is_ascii_control() || r#"/\:*?"<>|%"#.contains(c) || (index, c) == (0, '.');
-        if special { format!("%{:02X}", c as u32) } else { c.to_string() }
-    };
-    let escaped: String = name.chars().enumerate().map(escape).collect();
-    require!(
-        (1..=LONGEST_NAME).contains(&escaped.len()),
-        "a name has from 1 to {LONGEST_NAME} characters"
-    );
-    Ok(escaped)
-}
 
 /// Starts a file that a caller has named, and makes its folder.
 pub(crate) fn create_at(path: &Path) -> Result<AtomicFile> {

@@ -6,9 +6,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{File, TryLockError};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
+use super::growing_file;
 use crate::error::{Error, Result, require};
 use crate::io::atomic_file::AtomicFile;
 
@@ -31,7 +32,7 @@ pub(super) struct Manifest {
 }
 
 impl Manifest {
-    /// Locks and reads the list of a folder, from a file that is open to read and to append.
+    /// Locks and reads the list of a folder, from a file that is open to read and to write.
     pub fn lock(mut file: File, folder: &Path, has_several_ranks: bool) -> Result<Self> {
         // Some network file systems have no locks, which is no reason to refuse them.
         require!(
@@ -99,7 +100,7 @@ impl Manifest {
 
     /// Records a name, whoever wrote its file.
     pub fn adopt(&mut self, name: &str) -> Result<()> {
-        let listed = self.file.write_all(format!("{name}\n").as_bytes());
+        let listed = growing_file::append(&self.file, &format!("{name}\n"));
         listed.map_err(|cause| Error::unwritable(&self.folder.join(name), cause))?;
         self.fingerprints.insert(name.to_owned(), None);
         self.added.insert(name.to_owned());
@@ -125,7 +126,7 @@ impl Drop for Manifest {
             (found != NO_FILE || !self.is_piece(name)).then(|| format!("/{found} {name}\n"))
         });
         // If the disk is full, the names remain without fingerprints.
-        let _ = (&self.file).write_all(String::from_iter(lines).as_bytes());
+        let _ = growing_file::append(&self.file, &String::from_iter(lines));
         // A process that the driver has just forked would keep the lock beyond the file's closing.
         let _ = self.file.unlock();
     }

@@ -1,11 +1,12 @@
 //! Decides whether a run may write into a folder, before its set-up and without writing anything.
 
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use super::Folder;
 use super::manifest::{self, Manifest, require_free};
+use super::{Folder, growing_file};
 use crate::error::{Error, Result, invalid, require};
 
 /// What becomes of the results that are in the folder.
@@ -43,6 +44,9 @@ pub(crate) struct Reservation<'a> {
 
 impl<'a> Reservation<'a> {
     pub fn new(path: &Path, plan: &'a Plan<'a>) -> Result<Self> {
+        if cfg!(any(windows, target_os = "macos")) {
+            require_distinct_without_case(&plan.names)?;
+        }
         let manifest = match open_manifest(path, false) {
             Ok(file) => Some(Manifest::lock(file, path, plan.has_several_ranks)?),
             Err(cause) if cause.kind() == ErrorKind::NotFound => None,
@@ -143,11 +147,35 @@ impl<'a> Reservation<'a> {
     }
 }
 
+/// The usual file systems of Windows and macOS do not tell capitals from small letters.
+fn require_distinct_without_case(names: &[String]) -> Result<()> {
+    let mut seen = HashMap::new();
+    for name in names {
+        let other = *seen.entry(name.to_lowercase()).or_insert(name);
+        require!(other == name, "`{other}` and `{name}` are one file on this system; rename one");
+    }
+    Ok(())
+}
+
 fn open_manifest(folder: &Path, is_new: bool) -> io::Result<File> {
-    File::options().read(true).append(true).create_new(is_new).open(folder.join(manifest::FILE))
+    growing_file::options().create_new(is_new).open(folder.join(manifest::FILE))
 }
 
 fn is_step(text: &str) -> bool {
     let (step, rank) = text.split_once('_').unwrap_or((text, "0"));
     step.len() >= 9 && [step, rank].iter().all(|number| number.parse::<u64>().is_ok())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::require_distinct_without_case;
+
+    #[test]
+    fn results_whose_names_differ_only_in_case_are_found() {
+        let names =
+            ["probes/a.csv", "forces/a.csv", "probes/a.csv", "probes/A.csv"].map(String::from);
+        require_distinct_without_case(&names[..3]).unwrap();
+        let message = require_distinct_without_case(&names).unwrap_err().to_string();
+        assert!(message.contains("`probes/a.csv` and `probes/A.csv`"), "{message}");
+    }
 }

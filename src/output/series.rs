@@ -1,14 +1,15 @@
 //! A CSV file that grows by whole rows, so that it can be watched during a run.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek, Write};
+use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::path::{Path, PathBuf};
 
 use crc32fast::Hasher;
 use serde::{Deserialize, Serialize};
 
-use super::{Folder, csv_header, csv_row, read_csv_rows};
+use super::{Folder, csv_header, csv_row, growing_file, read_csv_rows};
 use crate::error::{Error, Result, invalid, require};
+use crate::io::atomic_file::sync_to_disk;
 use crate::statistics::Statistics;
 
 /// A curve is thinned to this many stretches of its first column.
@@ -95,7 +96,7 @@ impl SeriesFile {
         };
         let path = folder.claim(name)?;
         let open = || {
-            let file = File::options().read(true).append(true).create(true).open(&path)?;
+            let file = growing_file::options().create(true).open(&path)?;
             file.set_len(bytes).map(|()| file)
         };
         let file = folder.is_owner().then(open).transpose();
@@ -107,7 +108,7 @@ impl SeriesFile {
 
     /// Flushes the rows to the disk, and returns the state needed to resume.
     pub fn save(&self) -> Result<SavedSeries> {
-        let synced = self.file.iter().try_for_each(File::sync_data);
+        let synced = self.file.iter().try_for_each(sync_to_disk);
         synced.map_err(|cause| Error::unwritable(&self.path, cause))?;
         Ok(SavedSeries::Start { bytes: self.bytes, sum: self.sum.clone().finalize() })
     }
@@ -166,8 +167,8 @@ impl SeriesFile {
     }
 
     fn add(&mut self, lines: &str) -> Result<()> {
-        if let Some(file) = &mut self.file
-            && let Err(cause) = file.write_all(lines.as_bytes())
+        if let Some(file) = &self.file
+            && let Err(cause) = growing_file::append(file, lines)
         {
             // A full disk must not leave half a row.
             let _ = file.set_len(self.bytes);

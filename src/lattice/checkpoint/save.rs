@@ -9,7 +9,7 @@ use super::format::{CheckpointHeader, LevelHeader};
 use super::sections::{FileSection, LevelSections, copy_launch, identity, outlet_states};
 use crate::device::lock;
 use crate::error::{Error, Result};
-use crate::io::atomic_file::AtomicFile;
+use crate::io::atomic_file::{AtomicFile, sync_to_disk};
 use crate::lattice::conduction::Solids;
 use crate::lattice::measure::{self, TimeAverages};
 use crate::lattice::partition::{Block, RunChunk};
@@ -102,7 +102,7 @@ fn write_levels(levels: &[LevelSections<'_>], path: &Path) -> Result<Vec<Checksu
             Ok(())
         })?;
     }
-    file.sync_all().map_err(unwritable).map(|()| written)
+    sync_to_disk(&file).map_err(unwritable).map(|()| written)
 }
 
 fn read_chunk(block: &Block, section: &FileSection<'_>, chunk: &RunChunk) -> Result<Vec<u8>> {
