@@ -99,8 +99,8 @@ fn grains() -> Columns {
 
 /// In one step a driven flow gains the momentum that its body leaves of the force. Single precision
 /// and the walls' leak allow 1 %.
-fn check_momentum(simulation: &mut Simulation) -> Result<()> {
-    let step = MeasuredStep::take(simulation)?;
+fn check_momentum(running: &mut RunningCase) -> Result<()> {
+    let step = MeasuredStep::take(running.simulation()?)?;
     let left = step.volume - step.number("bodies.grain.force");
     verify("the gain of momentum", step.rate("mean_velocity"), left, 0.01 * step.volume)
 }

@@ -2,11 +2,11 @@
 //! the case's samples and averages.
 
 use super::harness::{Benchmark, verify};
-use super::running_case::{MeasuredStep, RunningCase, check_mass};
+use super::running_case::{RunningCase, check_mass};
 use crate::case::CaseBuilder;
 use crate::device::Device;
 use crate::error::Result;
-use crate::simulation::Simulation;
+use crate::simulation::{Simulation, Until};
 
 pub(super) struct EverydayCase {
     pub name: &'static str,
@@ -16,7 +16,7 @@ pub(super) struct EverydayCase {
     on_cpu: &'static [&'static str],
     /// Those of one run on a GPU. All runs together are about as long as the case.
     steps: u64,
-    check: fn(&mut Simulation) -> Result<()>,
+    check: fn(&mut RunningCase) -> Result<()>,
 }
 
 /// A CPU takes this many times fewer steps.
@@ -51,10 +51,10 @@ pub(super) const CASES: [EverydayCase; 5] = [
     EverydayCase {
         name: "everyday/convection",
         text: include_str!("../../examples/convection.toml"),
-        settings: &[],
+        settings: &["flow.probe.warm.at=[0.5, 0.2, 0.5]", "flow.probe.cold.at=[0.5, 0.4, 0.5]"],
         on_cpu: &["flow.cell=0.015625"],
         steps: 125,
-        check: check_conduction,
+        check: check_plumes,
     },
     TUNNEL,
     EverydayCase {
@@ -79,10 +79,17 @@ impl EverydayCase {
     }
 }
 
-/// The plumes have hardly started, so the floor still gives the heat of pure conduction: the diffusivity
-/// times a gradient of 1. What they carry is of second order in their amplitude of 5 %, and under 1 %.
-/// The start leaves the flux alternating, so it is averaged over two steps.
-fn check_conduction(simulation: &mut Simulation) -> Result<()> {
-    let flux = MeasuredStep::take(simulation)?.mean("faces.z_min.flux.temperature");
-    verify("the Nusselt number", flux / 1.2e-4, 1.0, 0.01)
+/// A new run's plumes start as the linear theory of an inviscid, unstably stratified layer says. The
+/// difference between a warm and a cold one leaves out the sound. Diffusion and the cells of the CPU's grid
+/// take about 3 % each.
+fn check_plumes(running: &mut RunningCase) -> Result<()> {
+    running.simulation = None;
+    let simulation = running.simulation()?;
+    simulation.advance(Until::Time(0.1))?;
+    let mut rising = |name| simulation.probe(name)?.column("uz").map(|own| own[0]);
+    let found = (rising("warm")? - rising("cold")?) / 2.0;
+    // The mode has 7 and 5 half waves along x and y for each one along z.
+    let rate = (74.0f64 / 75.0).sqrt();
+    let expected = 0.05 * rate * (rate * simulation.time()).sinh();
+    verify("the speed of a plume", found, expected, 0.06 * expected)
 }

@@ -14,11 +14,11 @@ pub(super) struct RunningCase {
     pub simulation: Option<Simulation>,
     /// Those of one run. With none, a run sets the case up.
     pub steps: u64,
-    pub check: fn(&mut Simulation) -> Result<()>,
+    pub check: fn(&mut Self) -> Result<()>,
 }
 
 impl RunningCase {
-    fn simulation(&mut self) -> Result<&mut Simulation> {
+    pub fn simulation(&mut self) -> Result<&mut Simulation> {
         Ok(match self.simulation.take() {
             Some(simulation) => self.simulation.insert(simulation),
             None => self.simulation.insert(Simulation::new(&self.case, &self.device)?),
@@ -43,7 +43,7 @@ impl Work for RunningCase {
     }
 
     fn check(&mut self) -> Result<()> {
-        (self.check)(self.simulation()?)
+        (self.check)(self)
     }
 }
 
@@ -74,11 +74,6 @@ impl MeasuredStep {
         first_number(&self.before, key)
     }
 
-    /// Its mean over both sides of the step.
-    pub fn mean(&self, key: &str) -> f64 {
-        (self.number(key) + first_number(&self.after, key)) / 2.0
-    }
-
     /// How fast it changes in the step.
     pub fn rate(&self, key: &str) -> f64 {
         (first_number(&self.after, key) - self.number(key)) / self.scales.time_step()
@@ -92,8 +87,8 @@ fn first_number(summary: &Summary, key: &str) -> f64 {
 
 /// In one step an open flow gains the mass that its faces let in. Single precision and the walls' leak
 /// allow 1 %.
-pub(super) fn check_mass(simulation: &mut Simulation) -> Result<()> {
-    let step = MeasuredStep::take(simulation)?;
+pub(super) fn check_mass(running: &mut RunningCase) -> Result<()> {
+    let step = MeasuredStep::take(running.simulation()?)?;
     let [inflow, outflow] =
         ["faces.x_min.inflow", "faces.x_max.inflow"].map(|key| step.number(key));
     let gained = 3.0 * step.rate("mean_pressure") / step.scales.pressure() * step.volume;

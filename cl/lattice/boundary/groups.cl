@@ -53,3 +53,8 @@ INLINE long take_gain(global LinkGroup *group) {
     group->gained = 0;
     return gained;
 }
+
+// NVIDIA's driver takes three times as long to queue a copy of a buffer.
+kernel void copy_groups(global const LinkGroup *restrict from, global LinkGroup *restrict to, const uint count) {
+    if (get_global_id(0) < count) to[get_global_id(0)] = from[get_global_id(0)];
+}

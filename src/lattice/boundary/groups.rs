@@ -22,6 +22,9 @@ use crate::schedule::Task;
 /// Weights are added up as integers in units of one over this, so that their order does not matter.
 const WEIGHT_SCALE: f64 = (1u64 << 32) as f64;
 
+/// The work-groups of more links contend for their sum longer than two more launches take.
+const MOST_FUSED_LINKS: usize = 1 << 16;
+
 /// A group's sums have this many binary digits below the leading one of its weight.
 pub const GROUP_BITS: i32 = 58;
 
@@ -146,16 +149,12 @@ impl LinkGroups {
                 .push(CorrectedGroups { correction, groups: first..all.states.len() as u32 });
         }
         all.corrected.retain(|own| !own.groups.is_empty());
-        // Several blocks would have to add up their gains first.
-        let is_whole = blocks.len() * ranks.count() == 1;
-        let first = all.corrected.first().filter(|own| is_whole && own.groups == (1..2));
-        all.fused = first.and_then(|own| own.correction.function);
 
         let mut weights = vec![0u64; all.states.len()];
         let weight = |own: &WeightedLink| {
             (finder.descriptor.weights()[own.link.direction as usize] * WEIGHT_SCALE).round() as u64
         };
-        for set in blocks {
+        for set in &mut *blocks {
             set.sort_by(|link| sort_key(link.group));
             for (group, sum) in sums_by(set, |link| link.group, |own| [weight(own)]) {
                 weights[group] += if group > 0 { sum[0] } else { 0 };
@@ -165,6 +164,13 @@ impl LinkGroups {
         for (state, weight) in all.states.iter_mut().zip(weights) {
             state.weight = (weight as f64 / WEIGHT_SCALE) as f32;
         }
+        // Several blocks would have to add up their gains first.
+        let first = all
+            .corrected
+            .first()
+            .filter(|own| blocks.len() * ranks.count() == 1 && own.groups == (1..2));
+        let first = first.filter(|own| own.links_in(&blocks[0]).len() <= MOST_FUSED_LINKS);
+        all.fused = first.and_then(|own| own.correction.function);
         Ok(all)
     }
 }

@@ -135,8 +135,13 @@ impl BoundaryKernels {
 
         // Measuring must leave the run as it is, so it corrects a copy of the groups.
         let copies = upload_groups()?;
-        let measuring = for_each_block(programs, |n, _| Ok(Task::copy(&states[n], &copies[n])))?
-            .then(gather(&copies, Gathering::Measuring)?);
+        let copy = |n: usize, own: &LinkProgram<'_>| {
+            let launch = Launch::new(&own.program, "copy_groups", list_range(states[n].len()));
+            launch.buffer(&states[n]).buffer(&copies[n]).value(states[n].len() as u32).builtin()
+        };
+        let copying =
+            (!groups.corrected.is_empty()).then(|| for_each_block(programs, copy)).transpose()?;
+        let measuring = copying.unwrap_or_default().then(gather(&copies, Gathering::Measuring)?);
         let meter = LoadMeter::new(
             programs,
             map,

@@ -11,9 +11,6 @@ use crate::error::Result;
 use crate::lattice::storage::PopulationFormat;
 use crate::schedule::Launch;
 
-/// On a larger block, a launch costs less than the sweep's look into the table.
-const MOST_CELLS: usize = 1 << 22;
-
 /// `PulledLink` in `cl/lattice/boundary/pull.cl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -34,7 +31,7 @@ pub struct PulledLinks {
 impl PulledLinks {
     /// Whether that pays for a block. The cells of a scheme with a link buffer pull from that one.
     pub fn suit(format: &PopulationFormat) -> bool {
-        !format.scheme().has_link_buffer() && format.layout.padded_cells() <= MOST_CELLS
+        !format.scheme().has_link_buffer() && format.layout.is_launch_bound()
     }
 
     /// `deferred` has the numbers of those among the `links`, and `populations` will have theirs.

@@ -106,7 +106,7 @@ impl Loads {
         let fluid = step.fluid_boundaries.measure()?;
         let of_scalars = step.scalars.iter().map(|own| own.boundaries.measure());
         let of_scalars = of_scalars.collect::<Result<Vec<_>>>()?;
-        view.gather().sync()?;
+        view.gather().check_divergence()?;
         let (frame, area) = (view.frame(), view.frame().measure(view.dimensions() - 1));
         for (index, patch) in map.patches.iter().enumerate() {
             let [inflow, fx, fy, fz, tx, ty, tz] = fluid[index].map(|own| own * area);

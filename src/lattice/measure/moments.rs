@@ -67,7 +67,7 @@ impl CellList {
     /// differences from their references.
     pub fn read(&self, view: &LevelView<'_>) -> Result<Array2<f64>> {
         let width = 4 + view.blocks[0].scalars.len();
-        view.gather().sync()?;
+        view.gather().check_divergence()?;
         let mut rows = vec![0.0; self.cells.len() * width];
         for (n, (block, own)) in view.blocks.iter().zip(&self.blocks).enumerate() {
             let CellsInBlock { places, cells, staged } = own;

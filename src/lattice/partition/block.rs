@@ -1,10 +1,10 @@
 //! The state of one subdomain on its device.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::device::{Buffer, Device, MemoryPlan, Source};
+use crate::device::{Buffer, Device, MemoryPlan, Source, lock};
 use crate::error::{Error, Result, invalid, suggestion};
 use crate::lattice::model::{Fixer, LevelFrame, MomentClosure, Scalar, fluid_fields};
 use crate::lattice::storage::{
@@ -100,6 +100,8 @@ pub struct Block {
     /// Holds a chunk of cells on its way to or from the host.
     pub staging: Buffer<u8>,
     pub divergence: Buffer<DivergenceRecord>,
+    /// The last step at which no block had diverged, if the host has looked since the steps were set.
+    pub checked_step: Arc<Mutex<Option<u64>>>,
     /// The blocks of all levels that have the same place in their rank's lists share this.
     pub outlets: Buffer<OutletState>,
     pub mass_debt: Buffer<MassDebt>,
@@ -167,6 +169,7 @@ impl Block {
             flags: Buffer::new(device, "flags", layout.padded_cells())?,
             staging: Buffer::new(device, "field staging", layout.staging_bytes())?,
             divergence: Buffer::zeroed(device, "flags", 1)?,
+            checked_step: Arc::default(),
             outlets: Buffer::zeroed(device, "flags", 1 + MOST_OUTLETS)?,
             mass_debt: Buffer::zeroed(device, "flags", 1)?,
             programs: ProgramsByFile::default(),
@@ -211,6 +214,7 @@ impl Block {
         let values = self.scalars.iter().map(|own| &own.values);
         let memories = self.all_populations().map(|own| &own.memory).chain(values);
         memories.for_each(|memory| memory.set_flips(steps));
+        *lock(&self.checked_step) = None;
     }
 
     pub fn scalar_names(&self) -> Vec<&str> {

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::block::{AT_INTERFACE, DivergenceRecord};
 use super::exact_sum::ExactSum;
 use super::{Block, Partition};
-use crate::device::Range;
+use crate::device::{Range, lock};
 use crate::error::{Error, Result, invalid};
 use crate::lattice::geometry::{MIN_CELLS_PER_THREAD, Region};
 use crate::lattice::storage::{Precision, list_range};
@@ -25,12 +25,21 @@ pub struct Gather<'a> {
 }
 
 impl Gather<'_> {
+    /// Like [`Gather::sync`], but does not wait again if that has passed at this step.
+    pub fn check_divergence(&self) -> Result<()> {
+        let checked = *lock(&self.blocks[0].checked_step);
+        if checked == Some(self.blocks[0].fluid.memory.flips()) { Ok(()) } else { self.sync() }
+    }
+
     /// Waits for the queued work, and reports the first divergence in any block.
     pub fn sync(&self) -> Result<()> {
         let own = self.blocks.iter().map(|block| Ok(block.divergence.to_vec()?[0]));
         let all = self.partition.ranks().concat(own.collect::<Result<_>>()?)?;
         match all.into_iter().filter(|record| record.field != 0).min_by_key(|record| record.step) {
-            None => Ok(()),
+            None => {
+                *lock(&self.blocks[0].checked_step) = Some(self.blocks[0].fluid.memory.flips());
+                Ok(())
+            }
             Some(DivergenceRecord { step, cell, field: AT_INTERFACE }) => {
                 let (frame, dimensions) = (self.blocks[0].frame(), self.partition.grid.dimensions);
                 Err(invalid!(

@@ -36,7 +36,9 @@ impl PopulationFormat {
         let full = last.saturating_mul(packed);
         let apart = full.div_ceil(ALIGNMENT).saturating_mul(ALIGNMENT).saturating_add(skew);
         let (buffer_bytes, stride) = match apart.saturating_mul(packs).saturating_add(last) {
-            all if all as u64 <= layout.largest_buffer => (vec![all], apart),
+            all if layout.is_launch_bound() && all as u64 <= layout.largest_buffer => {
+                (vec![all], apart)
+            }
             _ => {
                 let own = std::iter::repeat_n(full, packs).chain([last]);
                 (own.map(|own| own.saturating_add(packs * skew)).collect(), skew)

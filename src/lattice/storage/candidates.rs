@@ -5,6 +5,9 @@ use super::{Layout, PopulationFormat, Precision, Storage, Tuning};
 use crate::device::{DeviceInfo, Program};
 use crate::error::{Result, require};
 
+/// A smaller block has too few vectors to fill a GPU. In f16, single values would waste its bandwidth.
+const MOST_CELLS_FOR_ONE_LANE: usize = 1 << 20;
+
 impl Tuning {
     /// The tunings that a trial compares, with the usual one first.
     pub(crate) fn candidates(
@@ -57,7 +60,11 @@ impl PopulationFormat {
     pub fn fitting_tunings(&self, device: &DeviceInfo) -> Vec<Tuning> {
         let fits = |&tuning: &Tuning| self.with_tuning(tuning).check_tuning(device).is_ok();
         let Layout { precision, frame, .. } = self.layout;
-        let all = Tuning::candidates(device, self.storage, precision, frame.is_some());
+        let mut all = Tuning::candidates(device, self.storage, precision, frame.is_some());
+        let is_small = self.layout.subdomain.cells.len() <= MOST_CELLS_FOR_ONE_LANE;
+        if is_small && !device.is_cpu() && precision != Precision::F16 {
+            all[0].lanes = 1;
+        }
         let usual = std::iter::successors(Some(all[0]), Tuning::halved).find(fits);
         [usual.unwrap_or(all[0])].into_iter().chain(all[1..].iter().copied().filter(fits)).collect()
     }

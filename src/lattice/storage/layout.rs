@@ -140,6 +140,11 @@ impl Layout {
         self.padded_cells() > 1 << 15
     }
 
+    /// Whether it is so small that the launches take a good part of a step on a GPU.
+    pub fn is_launch_bound(&self) -> bool {
+        self.padded_cells() <= 1 << 22
+    }
+
     /// The size of a plane with one real for each cell.
     pub fn field_bytes(&self) -> usize {
         self.padded_cells().saturating_mul(self.precision.real_bytes())
