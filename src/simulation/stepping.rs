@@ -82,8 +82,8 @@ impl<S: Sink> Simulation<S> {
         self.with_flow(|flow, log| flow.record(is_last, log.sink))
     }
 
-    /// Advances toward a step without recording. It returns earlier where a sample or the case's stop
-    /// is due, and after about a quarter of a second. The sink can interrupt light that acts on the
+    /// Advances toward a step. It returns earlier where a sample or the case's stop is due, and after
+    /// about a quarter of a second. Only the forces on a small grid are recorded on the way. The sink can interrupt light that acts on the
     /// flow, which is then traced again before anything is recorded or advanced.
     pub fn advance_briefly(&mut self, toward: u64) -> Result<()> {
         self.with_flow(|flow, log| flow.advance_briefly(toward, log))

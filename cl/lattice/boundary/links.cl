@@ -101,7 +101,7 @@ INLINE LinkPopulations gather_link(const Populations *p, const Link *link, const
     return (LinkPopulations){incoming, outgoing};
 }
 
-// At `start_step` the fluid has just been set. With `measuring`, every outgoing population is read.
+// At `start_step` the fluid has just been set. With `measuring`, both populations of every link are kept.
 // With `defers_all`, no population is stored. The first `corrected` links are corrected here too.
 kernel void gather_links(POPULATION_PARAMETERS, LINK_PARAMETERS, global LinkGroup *groups GATHER_PARAMETERS,
                          WEIGHT_PARAMETERS, const ulong start_step, const uint measuring,
@@ -127,9 +127,9 @@ kernel void gather_links(POPULATION_PARAMETERS, LINK_PARAMETERS, global LinkGrou
                                             step == start_step);
         }
 #endif
-        if (defers_all || link.offset & DEFERRED) {
-            populations[n] = found;
-        } else {
+        const bool is_deferred = defers_all || link.offset & DEFERRED;
+        if (is_deferred || measuring) populations[n] = found;
+        if (!is_deferred) {
             store_incoming(&p, cell_of(&link), direction, incoming_along(&link, found, groups), STORE(n));
         }
     }

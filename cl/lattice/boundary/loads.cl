@@ -21,8 +21,10 @@ INLINE uint exponent_of(const LinkPopulations populations, const float offset, c
     return clamp(ilogb(size), -EXPONENT_BIAS, EXPONENT_BIAS) + EXPONENT_BIAS;
 }
 
-// The outlets' common pressure counts for `share`.
-#define COMMON_PARAMETERS global const Outlet *restrict outlets, const float share
+// Each measurement has a row of sums, with an entry for each boundary. The outlets' common pressure
+// counts for `share`.
+#define COMMON_PARAMETERS \
+    const ulong row, const uint row_length, global const Outlet *restrict outlets, const float share
 #define COMMON_EXCESS (3 * share * outlets->pressure[0])
 
 // Finds each boundary's exponent.
@@ -31,6 +33,7 @@ kernel void bound_link_populations(global const Link *restrict links, const uint
                                    global const LinkGroup *restrict groups,
                                    global LoadSums *loads, COMMON_PARAMETERS) {
     local uint parts[SUM_GROUP];
+    loads += row * row_length;
     const size_t first = get_group_id(0) * BATCH, last = min(first + BATCH, (size_t)count) - 1;
     const uint common = links[first].boundary, group = links[first].group;
     uint own = 0;
@@ -59,6 +62,7 @@ kernel void sum_momentum_exchange(global const Link *restrict links, const uint 
                                   COMMON_PARAMETERS, const int bits, global const uint *restrict corners,
                                   GRID_PARAMETERS, global const uchar *restrict flags) {
     local long parts[7 * SUM_GROUP];
+    loads += row * row_length;
     const size_t first = get_group_id(0) * BATCH;
     const uint common = links[first].boundary;
     const uint usual = loads[common].exponent;

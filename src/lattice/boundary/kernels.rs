@@ -2,6 +2,7 @@
 
 use super::definition::LinkGrouping;
 use super::link::LABEL;
+use super::load_log::LoadLog;
 use super::loads::LoadMeter;
 use super::program::{Gathering, LinkProgram, for_each_block};
 use super::pull::PulledLinks;
@@ -25,6 +26,8 @@ pub struct BoundaryKernels {
     pub groups: Vec<Buffer<LinkGroup>>,
     /// There is none if the lattice has no boundary.
     meter: Option<LoadMeter>,
+    /// The fluid of a small grid in one block has one, unless a body moves.
+    pub log: Option<LoadLog>,
     /// Computes the populations of the next step's links, and leaves the run as it is.
     measuring: Schedule,
     /// What that leaves in each block.
@@ -50,14 +53,14 @@ pub struct Throughflow {
 
 impl BoundaryKernels {
     /// `links` and `amendments` have those of each block, and `link_count` counts the fluid's in all
-    /// blocks. With `may_pull`, only the sweep reads the incoming populations in a usual step.
+    /// blocks. With `is_still`, no body moves, so only the sweep reads the incoming populations.
     pub fn new(
         (partition, blocks): (&Partition, &[Block]),
         map: &CellMap,
         set: DistributionSet<'_>,
         (links, amendments): (Vec<LinkSet>, Vec<Vec<Amendment<'_>>>),
         groups: &LinkGroups,
-        (link_count, may_pull): (u64, bool),
+        (link_count, is_still): (u64, bool),
     ) -> Result<Self> {
         let upload_groups = || -> Result<Vec<_>> {
             blocks
@@ -75,6 +78,7 @@ impl BoundaryKernels {
                 store_pulled,
                 groups: states,
                 meter: None,
+                log: None,
                 measuring,
                 populations,
                 precision,
@@ -87,7 +91,7 @@ impl BoundaryKernels {
         let starts: Vec<Vec<usize>> = starts.collect();
         let programs = links.into_iter().zip(amendments).enumerate();
         let programs = programs.map(|(n, links)| {
-            LinkProgram::new(&blocks[n], (n, map), set, links, (groups, &states[n]), may_pull)
+            LinkProgram::new(&blocks[n], (n, map), set, links, (groups, &states[n]), is_still)
         });
         let mut programs = programs.collect::<Result<Vec<_>>>()?;
         let pulled = Vec::from_iter(programs.iter_mut().map(|own| own.pulled.take()));
@@ -97,31 +101,29 @@ impl BoundaryKernels {
             DistributionSet::Fluid { start_step, .. } => start_step,
             DistributionSet::Scalar { .. } => u64::MAX,
         };
-        let gather = |states: &[Buffer<LinkGroup>], gathering| -> Result<Schedule> {
+        let gather = |states: &[Buffer<LinkGroup>], gathering: Gathering| -> Result<Schedule> {
             let amend = |are_corrected| {
                 for_each_block(programs, |n, own| own.amend(&states[n], are_corrected))
             };
             let gather =
                 for_each_block(programs, |n, own| own.gather(&states[n], start_step, gathering))?;
-            let corrections = corrections(
-                partition,
-                programs,
-                (groups, states),
-                (set, gathering == Gathering::Measuring),
-            )?;
+            let corrections =
+                corrections(partition, programs, (groups, states), (set, gathering.is_measuring))?;
             let advect = for_each_block(programs, |_, own| own.advect(gathering))?;
             Ok(gather.then(amend(false)?).then(corrections).then(amend(true)?).then(advect))
         };
-        let scatter = |gathering, is_pulled: bool| {
-            for_each_block(programs, |n, own| match gathering {
-                Gathering::Usual if pulled[n].is_some() != is_pulled => Ok(Schedule::new()),
-                _ => own.scatter(&states[n], gathering).map(Into::into),
+        let scatter = |gathering: Gathering, is_pulled: bool| {
+            for_each_block(programs, |n, own| {
+                match gathering.defers_all || pulled[n].is_some() == is_pulled {
+                    true => own.scatter(&states[n], gathering).map(Schedule::from),
+                    false => Ok(Schedule::new()),
+                }
             })
         };
         let apply = |gathering| -> Result<Schedule> {
             Ok(gather(&states, gathering)?.then(scatter(gathering, false)?))
         };
-        let store_pulled = scatter(Gathering::Usual, true)?;
+        let store_pulled = scatter(Gathering::USUAL, true)?;
         // In some steps any link may be corrected after it has been gathered, or be softened.
         let end = programs.iter().map(LinkProgram::end_of_amendments).max().unwrap_or(0);
         let periods = Vec::from_iter(groups.corrected.iter().map(|own| own.correction.period));
@@ -130,8 +132,26 @@ impl BoundaryKernels {
                 || step == start_step
                 || periods.iter().any(|&period| period > 1 && step.is_multiple_of(period))
         };
-        let work = [apply(Gathering::Usual)?, apply(Gathering::Deferred)?];
-        let schedule = Task::choose(&programs[0].populations.memory, defers_all, work).into();
+        let clock = &programs[0].populations.memory;
+        let in_step = |keeps_all| -> Result<Schedule> {
+            let work = |defers_all| apply(Gathering { defers_all, keeps_all, ..Gathering::USUAL });
+            Ok(Task::choose(clock, defers_all.clone(), [work(false)?, work(true)?]).into())
+        };
+        let is_fluid = matches!(set, DistributionSet::Fluid { .. });
+        let meter = |groups, rows| {
+            LoadMeter::new(programs, (map, partition.ranks()), groups, (link_count, is_fluid), rows)
+        };
+        let has_log = is_fluid
+            && is_still
+            && partition.block_count() == 1
+            && blocks[0].layout().frame.is_none()
+            && blocks[0].layout().is_launch_bound();
+        let log = has_log.then(|| LoadLog::new(map.patches.len(), |rows| meter(&states, rows)));
+        let log = log.transpose()?.flatten();
+        let schedule = match &log {
+            Some(log) => log.around(clock, [in_step(false)?, in_step(true)?]),
+            None => in_step(false)?,
+        };
 
         // Measuring must leave the run as it is, so it corrects a copy of the groups.
         let copies = upload_groups()?;
@@ -141,15 +161,8 @@ impl BoundaryKernels {
         };
         let copying =
             (!groups.corrected.is_empty()).then(|| for_each_block(programs, copy)).transpose()?;
-        let measuring = copying.unwrap_or_default().then(gather(&copies, Gathering::Measuring)?);
-        let meter = LoadMeter::new(
-            programs,
-            map,
-            partition.ranks(),
-            measuring.clone(),
-            &copies,
-            (link_count, matches!(set, DistributionSet::Fluid { .. })),
-        )?;
+        let measuring = copying.unwrap_or_default().then(gather(&copies, Gathering::MEASURING)?);
+        let meter = meter(&copies, 1)?;
         let populations = programs.iter().zip(starts).map(|(own, starts)| MeasuredLinks {
             populations: own.buffers.populations.clone(),
             carried: own.advected.as_ref().map(|own| own.carried.clone()),
@@ -162,6 +175,7 @@ impl BoundaryKernels {
             store_pulled,
             groups: states,
             meter: Some(meter),
+            log,
             measuring,
             populations,
             precision,
@@ -211,6 +225,7 @@ impl BoundaryKernels {
     /// For each patch, the inflow, the force, and the torque about its corner cell in the next
     /// step.
     pub fn measure(&self) -> Result<Vec<[f64; 7]>> {
+        self.measuring.run(1)?;
         self.meter.as_ref().map_or(Ok(Vec::new()), LoadMeter::measure)
     }
 }

@@ -15,6 +15,7 @@ mod groups;
 mod kernels;
 mod kinds;
 mod link;
+mod load_log;
 mod loads;
 mod outlets;
 mod program;

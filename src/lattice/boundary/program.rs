@@ -45,15 +45,20 @@ pub enum DistributionSet<'a> {
     },
 }
 
-/// Which populations `gather_links` keeps in its buffer, in place of storing them.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Gathering {
-    /// Those of the links that are always deferred.
-    Usual,
-    /// All, for a step in which any link may be corrected.
-    Deferred,
-    /// All, with every outgoing population.
-    Measuring,
+/// What the kernels do with the populations of the links in one pass.
+#[derive(Clone, Copy)]
+pub struct Gathering {
+    /// Whether all are deferred, as in a step in which any link may be corrected.
+    pub defers_all: bool,
+    /// Whether both populations of every link are kept, for its load.
+    pub keeps_all: bool,
+    /// Whether the pass is no part of a step, and must leave the run as it is.
+    pub is_measuring: bool,
+}
+
+impl Gathering {
+    pub const USUAL: Self = Self { defers_all: false, keeps_all: false, is_measuring: false };
+    pub const MEASURING: Self = Self { defers_all: true, keeps_all: true, is_measuring: true };
 }
 
 /// The source of all kernels over links, with these terms and the `case`s of unsteady boundaries.
@@ -237,10 +242,11 @@ impl<'a> LinkProgram<'a> {
         }
         // What passes a link of the advective form is counted from its outgoing population too.
         let is_transfer = |own: &Amendment<'_>| matches!(own, Amendment::WallTransfer { .. });
-        let reads_all = gathering == Gathering::Measuring
+        let reads_all = gathering.keeps_all
             || self.advected.is_some()
             || self.amendments.iter().any(is_transfer);
-        let reflections = self.reflections.as_ref().filter(|_| gathering == Gathering::Usual);
+        let reflections =
+            self.reflections.as_ref().filter(|_| !gathering.defers_all && !gathering.keeps_all);
         let listed = reflections.map(|own| &own.others);
         let launch = match self.over_links("gather_links", listed, groups) {
             launch if self.has_link_buffer() => self.bind_list(launch, listed),
@@ -248,7 +254,7 @@ impl<'a> LinkProgram<'a> {
         };
         let launch = launch.buffer(&self.buffers.weights).buffer(&self.buffers.numbers);
         let launch = launch.value(start_step).value(u32::from(reads_all));
-        let launch = launch.value(u32::from(gathering != Gathering::Usual)).value(self.fused_links);
+        let launch = launch.value(u32::from(gathering.defers_all)).value(self.fused_links);
         let launch = self.slip.iter().fold(launch, |launch, own| own.bind(launch));
         let launch = self.advected.iter().fold(launch, |launch, own| own.bind_contacts(launch));
         Ok(reflections
@@ -286,7 +292,7 @@ impl<'a> LinkProgram<'a> {
     /// Corrects those populations, if they are of a scalar in the advective form.
     pub fn advect(&self, gathering: Gathering) -> Result<Schedule> {
         let task = |own: &AdvectedLinks| {
-            let work = (self.gathers_as_it_advects(), gathering == Gathering::Measuring);
+            let work = (self.gathers_as_it_advects(), gathering.is_measuring);
             own.task(self.block, (&self.program, &self.buffers), work)
         };
         self.advected.as_ref().map_or(Ok(Schedule::new()), |own| task(own).map(Into::into))
@@ -294,7 +300,7 @@ impl<'a> LinkProgram<'a> {
 
     /// Stores the deferred ones, with the offsets of their groups, where the sweep will read them.
     pub fn scatter(&self, groups: &Buffer<LinkGroup>, gathering: Gathering) -> Result<Task> {
-        let listed = self.deferred.as_ref().filter(|_| gathering == Gathering::Usual);
+        let listed = self.deferred.as_ref().filter(|_| !gathering.defers_all);
         self.bind_list(self.over_links("scatter_links", listed, groups), listed).builtin()
     }
 

@@ -225,6 +225,23 @@ impl Lattice {
         Loads::measure(&self.levels.start()?, Some(tasks))
     }
 
+    /// Has the device keep the fluid's loads at as many of these later steps as it can, and returns the
+    /// first of them that it cannot. [`Lattice::logged_loads`] must follow before the tasks change.
+    pub(crate) fn log_loads(
+        &mut self,
+        mut steps: impl Iterator<Item = u64>,
+    ) -> Result<Option<u64>> {
+        if let Some(log) = &self.levels.prepare()?[0].step.fluid_boundaries.log {
+            log.start(steps.by_ref().take(log.rows).collect())?;
+        }
+        Ok(steps.next())
+    }
+
+    /// Those of the steps that the flow has passed since, with their loads.
+    pub(crate) fn logged_loads(&mut self) -> Result<Vec<(u64, Loads)>> {
+        Loads::logged(&self.levels.prepare()?[0])
+    }
+
     /// The share of a wall's speed that is normal to an obstacle's surface at a time, as a mean
     /// over the surface. A wall lets nothing through, so this should be near zero.
     pub fn wall_crossing(&mut self, task: TaskId, time: f64) -> Result<f64> {

@@ -55,9 +55,7 @@ impl Loads {
         levels: &[LevelView<'_>],
         tasks: Option<&[TaskId]>,
     ) -> Result<Self> {
-        let scalar_inflows = vec![0.0; levels[0].blocks[0].scalars.len()];
-        let none = Load { into_solids: scalar_inflows.clone(), scalar_inflows, ..Load::default() };
-        let mut loads = Self(vec![none; levels[0].tasks.count()]);
+        let mut loads = Self::none(&levels[0]);
         for view in levels {
             if tasks.is_none_or(|own| view.step.topology.meets_any(own)) {
                 loads.add(view)?;
@@ -75,6 +73,23 @@ impl Loads {
             }
         }
         Ok(loads)
+    }
+
+    /// Each step that the level's log has passed, with the loads of the fluid alone.
+    pub(in crate::lattice) fn logged(view: &LevelView<'_>) -> Result<Vec<(u64, Self)>> {
+        let rows = view.step.fluid_boundaries.log.as_ref().map(|own| own.finish()).transpose()?;
+        let of_row = |(step, fluid): (u64, Vec<_>)| {
+            let mut loads = Self::none(view);
+            loads.add_fluid(view, &fluid);
+            (step, loads)
+        };
+        Ok(rows.into_iter().flatten().map(of_row).collect())
+    }
+
+    fn none(view: &LevelView<'_>) -> Self {
+        let scalar_inflows = vec![0.0; view.blocks[0].scalars.len()];
+        let none = Load { into_solids: scalar_inflows.clone(), scalar_inflows, ..Load::default() };
+        Self(vec![none; view.tasks.count()])
     }
 
     fn add_moving(&mut self, view: &LevelView<'_>) -> Result<()> {
@@ -107,16 +122,11 @@ impl Loads {
         let of_scalars = step.scalars.iter().map(|own| own.boundaries.measure());
         let of_scalars = of_scalars.collect::<Result<Vec<_>>>()?;
         view.gather().check_divergence()?;
-        let (frame, area) = (view.frame(), view.frame().measure(view.dimensions() - 1));
+        self.add_fluid(view, &fluid);
+        let area = view.frame().measure(view.dimensions() - 1);
         for (index, patch) in map.patches.iter().enumerate() {
-            let [inflow, fx, fy, fz, tx, ty, tz] = fluid[index].map(|own| own * area);
-            let (load, force) = (&mut self.0[patch.task], DVec3::new(fx, fy, fz));
-            let corner = frame.point_to_coarsest(map.grid.centre(patch.corner()));
-            load.force = (DVec3::from(load.force) + force).into();
-            load.torque += DVec3::new(tx, ty, tz) / frame.ratio() + corner.cross(force);
-            load.inflow += inflow;
-            load.area += step.topology.areas[index] * area;
-            load.scalar_inflows
+            self.0[patch.task]
+                .scalar_inflows
                 .iter_mut()
                 .zip(&of_scalars)
                 .for_each(|(sum, own)| *sum += own[index][0] * area);
@@ -133,5 +143,20 @@ impl Loads {
             }
         }
         Ok(())
+    }
+
+    /// `fluid` has the inflow, the force and the torque at each patch.
+    fn add_fluid(&mut self, view: &LevelView<'_>, fluid: &[[f64; 7]]) {
+        let (map, frame, area) =
+            (view.map(), view.frame(), view.frame().measure(view.dimensions() - 1));
+        for (index, patch) in map.patches.iter().enumerate() {
+            let [inflow, fx, fy, fz, tx, ty, tz] = fluid[index].map(|own| own * area);
+            let (load, force) = (&mut self.0[patch.task], DVec3::new(fx, fy, fz));
+            let corner = frame.point_to_coarsest(map.grid.centre(patch.corner()));
+            load.force = (DVec3::from(load.force) + force).into();
+            load.torque += DVec3::new(tx, ty, tz) / frame.ratio() + corner.cross(force);
+            load.inflow += inflow;
+            load.area += view.step.topology.areas[index] * area;
+        }
     }
 }

@@ -100,12 +100,17 @@ impl FlowState {
     }
 
     pub fn force(&self, body: usize, loads: &Loads) -> Result<Force> {
+        self.force_at(self.time(), body, loads)
+    }
+
+    /// The same from the loads of another time.
+    pub(super) fn force_at(&self, time: f64, body: usize, loads: &Loads) -> Result<Force> {
         let monitor = self.monitor_of(body).map(|own| own.1);
         let center = monitor.map_or(self.setup.bodies[body].center, |monitor| monitor.center);
         let (load, grid, own) =
             (loads.on(self.tasks.bodies[body])?, &self.setup.grid, &self.setup.bodies[body]);
         let of_spin = own
-            .spin_at(self.time())
+            .spin_at(time)
             .map(|spin| -spin.dot(Force::of_load(load, own.center, grid).torque.into()));
         let of_motion = own
             .rigid_motion()

@@ -4,7 +4,7 @@ use super::openings::opening_columns;
 use super::staggering::next_window_step;
 use super::state::FlowState;
 use super::steady::SteadyTest;
-use crate::error::{Result, invalid, suggestion};
+use crate::error::{Error, Result, invalid, suggestion};
 use crate::lattice::{Lattice, Loads, Probe};
 use crate::setup::flow::{FlowGrid, FlowSetup, PointProbe, next_multiple};
 use crate::simulation::log::Log;
@@ -135,6 +135,24 @@ impl FlowState {
         Ok(())
     }
 
+    /// Adds the rows of the forces that the device has kept, up to a step.
+    fn record_logged_forces(&mut self, before: u64, sink: &mut dyn Sink) -> Result<()> {
+        let (logged, flow) = (self.lattice.logged_loads()?, &self.setup);
+        for (index, monitor) in (flow.recording.probes.len()..).zip(&flow.recording.forces) {
+            let due =
+                logged.iter().filter(|own| own.0 < before && own.0.is_multiple_of(monitor.every));
+            let rows = due.map(|(step, loads)| {
+                let time = flow.grid.time(*step);
+                Ok(self.force_at(time, monitor.body, loads)?.row(time, monitor, &flow.grid))
+            });
+            let rows = rows.collect::<Result<Vec<_>>>()?;
+            if !rows.is_empty() {
+                sink.append(&self.series[index], &rows)?;
+            }
+        }
+        Ok(())
+    }
+
     fn monitored_loads(&mut self) -> Result<Loads> {
         let bodies = self.setup.recording.forces.iter().map(|own| self.tasks.bodies[own.body]);
         self.lattice.loads_on(&Vec::from_iter(bodies))
@@ -159,11 +177,10 @@ impl FlowState {
         Ok([vec![self.time(), kinetic, enstrophy], means].concat())
     }
 
-    /// The first step after this one at which a sample or the stop is due.
+    /// The first step after this one at which the stop is due, or a sample other than a force's.
     fn next_due(&self) -> u64 {
         let (step, recording) = (self.lattice.steps(), &self.setup.recording);
         let intervals = (recording.probes.iter().filter_map(|probe| probe.every))
-            .chain(recording.forces.iter().map(|monitor| monitor.every))
             .chain(self.setup.openings.iter().map(|opening| opening.every))
             .chain(recording.totals);
         let of_surfaces = recording.output.surfaces.iter().filter_map(|own| own.averaging);
@@ -179,16 +196,41 @@ impl FlowState {
     }
 
     pub fn advance_briefly(&mut self, toward: u64, log: &mut Log<'_>) -> Result<()> {
-        let Some(most @ 1..) = self.next_due().min(toward).checked_sub(self.lattice.steps()) else {
+        let (now, due) = (self.lattice.steps(), self.next_due().min(toward));
+        if due <= now {
             return Ok(());
-        };
+        }
         self.summary = None;
         self.catch_up_light(log.sink)?;
         // Steps may have been taken through the lattice itself.
         self.start_levels(log)?;
-        self.interruptibly(log.sink, |flow, watch| {
-            flow.pace.advance(&mut flow.lattice, most, watch)
-        })?;
+        let setup = self.setup.clone();
+        let next_force = |&step: &u64| {
+            setup
+                .recording
+                .forces
+                .iter()
+                .map(|own| next_multiple(step, own.every))
+                .min()
+                .filter(|&own| own < due)
+        };
+        let has_forces = next_force(&now).is_some();
+        let forces = std::iter::successors(next_force(&now), next_force);
+        let end = has_forces
+            .then(|| self.lattice.log_loads(forces))
+            .transpose()?
+            .flatten()
+            .unwrap_or(due);
+        let outcome = self.interruptibly(log.sink, |flow, watch| {
+            flow.pace.advance(&mut flow.lattice, end - now, watch)
+        });
+        let before = match outcome {
+            Err(Error::Diverged { step, .. }) => step,
+            _ => u64::MAX,
+        };
+        let recorded =
+            if has_forces { self.record_logged_forces(before, log.sink) } else { Ok(()) };
+        outcome.and(recorded)?;
         self.start_levels(log)?;
         let (done, last) = (self.lattice.steps(), self.target.or(self.setup.stop.last_step()));
         if self.pace.report_is_due() || Some(done) == last {

@@ -9,6 +9,7 @@
 //   SCALAR_ODD: 1 if the scalar has taken an odd number of steps
 //   FOR_SCALAR_BUFFERS, FOR_SCALAR_ARRAYS, SCALAR_STRIDE: its planes, as in `storage/memory.cl`
 
+#include "device/prefetch.cl"
 #include "lattice/geometry/grid.cl"
 #include "lattice/model/diffusion.cl"
 
@@ -30,6 +31,11 @@ INLINE global real *scalar_slot(const FusedScalar *s, const Grid grid, const int
     if (SCALAR_ODD || i == 0) return s->planes[i] + index_of(grid, cell);
     const int3 back = ((int3)(0, 1, 2) == (i - 1) / 2) & (i % 2 ? -1 : 1);
     return s->planes[opposite(i)] + index_of(grid, neighbour(grid, cell, back));
+}
+
+// Loading the populations early would hold registers while the fluid is rebuilt.
+INLINE void prefetch_scalar(const FusedScalar *s, const Grid grid, const int3 cell) {
+    UNROLL for (int i = 0; i < SCALAR_DIRECTIONS; i++) prefetch_value(scalar_slot(s, grid, cell, i));
 }
 
 INLINE void load_scalar(const FusedScalar *s, const Grid grid, const int3 cell, real *f) {

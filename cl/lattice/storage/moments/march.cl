@@ -20,11 +20,13 @@
 //   LISTED: 1 for a launch over listed cells, and 0 for the bulk
 //   SKIP_SOLID: 1 if the bulk's marches are listed
 //   FUSED_SCALAR: 1 if a scalar takes its next step too, in place of publishing
-//   FusedScalar, FUSED, FUSED_PARAMETERS, SCALAR_DIRECTIONS, load_scalar, update_scalar: from `fused_scalar.cl`, if so
+//   FusedScalar, FUSED, FUSED_PARAMETERS, SCALAR_DIRECTIONS, prefetch_scalar, load_scalar, update_scalar: from `fused_scalar.cl`, if so
+//   INPUT_COUNT: the number of fields that the collision's formulas read
 //   CLOSED: `closed`, or its value
 //   TILE_X, TILE_Y: the work-items of a tile, without its halo
 //   CHANGE_ROW, STAY_IN_ROW: how many directions change their row in a layer, and move along it
 
+#include "device/prefetch.cl"
 #include "lattice/model/collision/moment_space.cl"
 #include "lattice/storage/divergence.cl"
 #include "lattice/storage/moments/access.cl"
@@ -86,10 +88,11 @@ INLINE void collide_and_store(const Populations *p, const Update *update, const 
 #if FUSED_SCALAR
 // Every cell is then in the bulk.
 INLINE void collide_both(const Populations *p, const Update *update, const FusedScalar *scalar,
-                         const int3 cell, const ulong step, State sums, const real *f,
+                         const int3 cell, const ulong step, State sums,
                          global Divergence *divergence, const uint field) {
     Moments midway;
-    real eddy;
+    real eddy, f[SCALAR_DIRECTIONS];
+    load_scalar(scalar, p->grid, cell, f);
     const bool failed = relax_unpublished(update, cell, index_of(p->grid, cell), step, &sums.m,
                                           &sums.stress, &midway, &eddy);
     store_collided(p, cell, step, true, sums);
@@ -196,6 +199,11 @@ INLINE void populations_from(const Packed *bits, const int axis, reals *f) {
     }
 }
 
+// The fields that the body force reads.
+INLINE void prefetch_inputs(const Inputs *inputs, const INDEX at) {
+    UNROLL for (int k = 0; k < INPUT_COUNT; k++) prefetch_value(inputs->field[k] + at);
+}
+
 // Where much is solid, each work-group has a listed march: its tile, and its first layer and count.
 #if SKIP_SOLID
 #define MARCH_PARAMETER global const int *restrict marches,
@@ -241,12 +249,12 @@ kernel void PASTE(SWEEP, _even)(POPULATION_PARAMETERS, global const uchar *restr
         const int3 cell = first + (n - 1) * UP;
 #if FUSED_SCALAR
         const FusedScalar scalar = FUSED;
-        real carried[SCALAR_DIRECTIONS] = {0};
-        if (updates && n > 0) load_scalar(&scalar, p.grid, cell, carried);
+        if (updates && n > 0) prefetch_scalar(&scalar, p.grid, cell);
 #else
         WIDE(uchar) flag = FLAG_SOLID;
         if (updates && n > 0) flag = FLAGS_OF(flags, index_of(p.grid, cell));
 #endif
+        if (LANES == 1 && updates && n > 0) prefetch_inputs(&update.inputs, index_of(p.grid, cell));
         reals f[Q];
         populations_from(&bits, CLOSED ? axis : NO_AXIS, f);
         axis = side;
@@ -266,7 +274,7 @@ kernel void PASTE(SWEEP, _even)(POPULATION_PARAMETERS, global const uchar *restr
             add_incoming(&level, f, 1);
             if (n > 0) {
 #if FUSED_SCALAR
-                collide_both(&p, &update, &scalar, cell, step, complete, carried, divergence, field);
+                collide_both(&p, &update, &scalar, cell, step, complete, divergence, field);
 #else
                 collide_and_store(&p, &update, cell, step, is_bulk(flag), complete, divergence,
                                   field);

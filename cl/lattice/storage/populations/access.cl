@@ -58,7 +58,9 @@ INLINE void load_own(const Populations *p, const int3 cell, reals *f) {
 INLINE void store_outgoing(const Populations *p, const int3 cell, const reals *f) {
     const int steps = IN_PLACE && !p->odd;
     FOR_DIRECTIONS(i) {
-        global stored *plane = IN_PLACE && p->odd ? p->target[opposite(i)] : p->target[i];
+        // A choice between two indices would keep all of `p` in a CPU's memory.
+        global stored *const own = p->target[i], *const other = p->target[opposite(i)];
+        global stored *plane = IN_PLACE && p->odd ? other : own;
         store_lanes(p->grid, plane, row_along(p->grid, cell, i, steps), cell.x,
                     steps * VELOCITY[i][0], encode(f[i]));
     }

@@ -193,7 +193,8 @@ impl StorageScheme for MomentScheme {
             (false, Precision::F16) => &[(1, 384, 12), (1, 192, 6)],
             // A narrow tile follows the outline of a level and of its bodies more closely.
             (false, Precision::F32) if is_refined => &[(1, 192, 6), (1, 256, 4), (1, 320, 10)],
-            (false, Precision::F32 | Precision::F64) => &[(1, 256, 4), (1, 320, 10), (1, 192, 6)],
+            (false, Precision::F32) => &[(1, 320, 10), (1, 192, 6), (1, 256, 4)],
+            (false, Precision::F64) => &[(1, 256, 4), (1, 320, 10), (1, 192, 6)],
         }
     }
 
