@@ -109,9 +109,9 @@ INLINE int3 cell_among_tiles(global const int *corners, const size_t n) {
 #else
 // The index that the row's cell at x = 0 would have.
 INLINE INDEX row_of_cell(const Grid grid, const int3 cell) {
-    const int3 first = first_stored_cell(grid), stored = cell - first;
-    return (D == 3 ? (INDEX)stored.z * grid.rows + stored.y : (INDEX)stored.y) * grid.pitch -
-           first.x;
+    const int3 first = first_stored_cell(grid);
+    const int y = cell.y - first.y, z = cell.z - first.z;
+    return (D == 3 ? (INDEX)z * grid.rows + y : (INDEX)y) * grid.pitch - first.x;
 }
 
 INLINE INDEX index_in_row(const Grid grid, const INDEX row, const int x) { return row + x; }

@@ -33,12 +33,10 @@
 
 #if LANES == 1
 #define WIDE(name) name
-#define ANY(truths) (truths)
 #define GATHER(lanes) ((lanes)[0])
 #define SCATTER(values, lanes) ((lanes)[0] = (values))
 #else
 #define WIDE(name) PASTE(name, LANES)
-#define ANY(truths) any(truths)
 #define GATHER(lanes) WIDE(vload)(0, lanes)
 #define SCATTER(values, lanes) WIDE(vstore)(values, 0, lanes)
 #endif
@@ -49,6 +47,14 @@ typedef WIDE(REAL_TYPE) reals;
 typedef WIDE(TRUTH_TYPE) truths;
 typedef STORED_TYPE stored;
 typedef WIDE(STORED_TYPE) storeds;
+
+// It is `any`, for which pocl branches lane by lane.
+INLINE bool ANY(const truths mask) {
+    TRUTH_TYPE lanes[LANES], joined = 0;
+    SCATTER(mask, lanes);
+    UNROLL for (int lane = 0; lane < LANES; lane++) joined |= lanes[lane];
+    return joined;
+}
 
 // A population's difference from rest is far below 2. Scaling that range up to the largest half
 // keeps small differences clear of the subnormals, and a power of two costs no digit.

@@ -1,8 +1,8 @@
 // The planes of stored values that hold the fluid or a scalar, as kernels receive them.
 //
 // A few planes may be interleaved in one array. The arrays of a small grid share a buffer, since each
-// buffer adds to the cost of a launch. Otherwise each has its own, so a grid may be larger than the
-// device's largest buffer.
+// buffer adds to the cost of a launch, and so do those on a CPU, which has few registers for addresses.
+// Otherwise each has its own, so a grid may be larger than the device's largest buffer.
 //
 // Expects:
 //   PLANES: the number of values stored for each cell

@@ -36,7 +36,9 @@ impl PopulationFormat {
         let full = last.saturating_mul(packed);
         let apart = full.div_ceil(ALIGNMENT).saturating_mul(ALIGNMENT).saturating_add(skew);
         let (buffer_bytes, stride) = match apart.saturating_mul(packs).saturating_add(last) {
-            all if layout.is_launch_bound() && all as u64 <= layout.largest_buffer => {
+            all if (layout.on_cpu || layout.is_launch_bound())
+                && all as u64 <= layout.largest_buffer =>
+            {
                 (vec![all], apart)
             }
             _ => {

@@ -14,6 +14,7 @@
 //   LISTED: 1 for a launch over listed cells, and 0 for the bulk
 //   SPARSE_GRID: 1 if the block is sparse
 //   SKIP_SOLID: 1 to test the flags before loading populations
+//   PLAIN_COPY: 1 to compile a second sweep for the vectors that need no masks
 //   PULLS_LINKS: 1 if the deferred links have not been stored
 //   Pull, PULL, PULL_PARAMETERS, pulled_range, pull_links: from `boundary/pull.cl`, if so
 //   Update, UPDATE, UPDATE_PARAMETERS, update_cell: from a collision's file, or `step/scalar.cl`
@@ -71,7 +72,9 @@ INLINE bool find_work(const Grid grid, SITE_PARAMETERS, int3 *cell, truths *acti
     *cell = cell_among_tiles(corners, get_global_id(0) * LANES);
     if (any(*cell < min || *cell >= max)) return false;
 #else
-    *cell = min + (int3)(get_global_id(0) * LANES, get_global_id(1), D == 3 ? get_global_id(2) : 0);
+    // Adding vectors would hide from a CPU's compiler that the row is the same for many work-items.
+    *cell = (int3)(min.x + (int)get_global_id(0) * LANES, min.y + (int)get_global_id(1),
+                   min.z + (D == 3 ? (int)get_global_id(2) : 0));
     if (cell->x >= max.x || cell->y >= max.y) return false;
 #endif
     *active = is_bulk(FLAGS_OF(flags, index_of(grid, *cell)));
@@ -79,6 +82,13 @@ INLINE bool find_work(const Grid grid, SITE_PARAMETERS, int3 *cell, truths *acti
     return !SKIP_SOLID || ANY(*active);
 }
 #endif
+
+// Most vectors lie in the bulk and do not wrap. A CPU has a second copy of the sweep for those, which
+// needs no masks and far fewer registers.
+INLINE bool is_plain(const Populations *p, const int3 cell, const truths active) {
+    const bool wraps_around = !p->odd && (wraps(p->grid, cell.x, -1) || wraps(p->grid, cell.x, 1));
+    return PLAIN_COPY && !wraps_around && !ANY(~active);
+}
 
 #define SWEEP_KERNEL(parity, odd)                                                           \
     kernel void PASTE(SWEEP, parity)(POPULATION_PARAMETERS, SITE_PARAMETERS,                \
@@ -90,7 +100,11 @@ INLINE bool find_work(const Grid grid, SITE_PARAMETERS, int3 *cell, truths *acti
         int3 cell;                                                                          \
         truths active;                                                                      \
         if (!find_work(p.grid, SITE, &cell, &active)) return;                               \
-        sweep(&p, step, cell, active, &update, &pull, divergence, field);                   \
+        if (is_plain(&p, cell, active)) {                                                   \
+            sweep(&p, step, cell, (truths)-1, &update, &pull, divergence, field);           \
+        } else {                                                                            \
+            sweep(&p, step, cell, active, &update, &pull, divergence, field);               \
+        }                                                                                   \
     }
 
 SWEEP_KERNEL(_even, false)

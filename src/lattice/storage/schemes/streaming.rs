@@ -103,9 +103,19 @@ impl StorageScheme for StreamingScheme {
         "lattice/storage/populations/mass.cl"
     }
 
-    fn include_sweep(&self, _: &Device, _: &Layout, cells: &SweepCells, source: Source) -> Source {
+    fn include_sweep(
+        &self,
+        _: &Device,
+        layout: &Layout,
+        cells: &SweepCells,
+        source: Source,
+    ) -> Source {
         let skip_solid = matches!(cells, SweepCells::Bulk { skip_solid: true, .. });
-        source.switch("SKIP_SOLID", skip_solid).include("lattice/storage/populations/sweep.cl")
+        let has_vectors = matches!(cells, SweepCells::Bulk { .. }) && layout.tuning.lanes > 1;
+        source
+            .switch("PLAIN_COPY", has_vectors && layout.on_cpu && layout.is_large())
+            .switch("SKIP_SOLID", skip_solid)
+            .include("lattice/storage/populations/sweep.cl")
     }
 
     fn bulk_parts(
