@@ -47,7 +47,7 @@ fn the_device_lays_out_every_shared_struct_as_the_host_does() {
                 gained, mean_outflow, offset, weight, rate, started
             }),
             layout!(PulledLink as "PulledLink" { at, direction, link, group }),
-            layout!(ReflectingCell as "ReflectingCell" { cell, directions }),
+            layout!(ReflectingCell as "ReflectingCell" { cell, directions, first }),
             layout!(ScalarLink as "ScalarLink" { next, role, node, slot }),
             layout!(Circuit as "Circuit" { proximal, distal, decay, initial }),
             layout!(OutletState as "Outlet" { pressure, outflow, offset, last_offset, weight }),

@@ -1,5 +1,5 @@
-// The links of plain faces, along which a population comes back unchanged, with a work-item for each
-// cell that such populations leave. Where moments are stored, that rebuilds the cell once for all its
+// The links of plain faces, along which a population comes back with at most a constant added, with a
+// work-item for each cell that such populations leave. Where moments are stored, that rebuilds the cell once for all its
 // links, and reads neither them nor their weights.
 //
 // Expects:
@@ -15,7 +15,8 @@ typedef struct {
     // A bit for each direction that leaves, and above those the axis of a specular reflection, or D
     // for bounce-back.
     uint directions;
-} __attribute__((aligned(16))) ReflectingCell;
+    uint first;  // where the constants of those directions start, unless all are zero
+} ReflectingCell;
 
 #define MIRROR_SHIFT 30
 
@@ -27,27 +28,28 @@ INLINE int direction_of(const int3 c) {
     return found;
 }
 
-INLINE void reflect_cell(const Populations *p, const int3 cell, const uint directions, const int mirror,
-                         const uint closed) {
+INLINE void reflect_cell(const Populations *p, const ReflectingCell *own, const int mirror,
+                         global const real *constants, const uint closed) {
+    const int3 cell = (int3)(own->cell[0], own->cell[1], own->cell[2]);
     const int3 flips = (int3)(mirror == 0 || mirror == D, mirror == 1 || mirror == D, mirror >= 2);
-    const uint no_slot = UINT_MAX;
     real f[Q];
     load_own(p, cell, f);
     FOR_DIRECTIONS(j) {
         const int3 c = (int3)(VELOCITY[j][0], VELOCITY[j][1], VELOCITY[j][2]), across = c * flips;
-        if ((across.x | across.y | across.z) == 0 || !(directions >> j & 1)) continue;
-        // The links' sums turn a negative zero into a positive one too.
-        store_incoming(p, cell + c - across, direction_of(c - 2 * across), f[j] + 0, no_slot, 0, closed);
+        if ((across.x | across.y | across.z) == 0 || !(own->directions >> j & 1)) continue;
+        const uint entry = own->first + popcount(own->directions & ((1u << j) - 1));
+        const real incoming = f[j] + (own->first == UINT_MAX ? 0 : constants[entry]);
+        store_incoming(p, cell + c - across, direction_of(c - 2 * across), incoming, UINT_MAX, 0, closed);
     }
 }
 
 kernel void reflect_at_faces(POPULATION_PARAMETERS, global const ReflectingCell *restrict cells,
-                             const uint count, const uint closed) {
+                             const uint count, global const real *restrict constants,
+                             const uint closed) {
     if (get_global_id(0) >= count) return;
     const Populations p = POPULATIONS(step & 1);
     const ReflectingCell own = cells[get_global_id(0)];
-    const int3 cell = (int3)(own.cell[0], own.cell[1], own.cell[2]);
     UNROLL for (int mirror = 0; mirror <= D; mirror++) {
-        if (own.directions >> MIRROR_SHIFT == mirror) reflect_cell(&p, cell, own.directions, mirror, closed);
+        if (own.directions >> MIRROR_SHIFT == mirror) reflect_cell(&p, &own, mirror, constants, closed);
     }
 }

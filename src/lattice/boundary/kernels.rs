@@ -124,13 +124,11 @@ impl BoundaryKernels {
             Ok(gather(&states, gathering)?.then(scatter(gathering, false)?))
         };
         let store_pulled = scatter(Gathering::USUAL, true)?;
-        // In some steps any link may be corrected after it has been gathered, or be softened.
+        // In some steps any link may be corrected after it has been gathered.
         let end = programs.iter().map(LinkProgram::end_of_amendments).max().unwrap_or(0);
         let periods = Vec::from_iter(groups.corrected.iter().map(|own| own.correction.period));
         let defers_all = move |step: u64| {
-            step < end
-                || step == start_step
-                || periods.iter().any(|&period| period > 1 && step.is_multiple_of(period))
+            step < end || periods.iter().any(|&period| period > 1 && step.is_multiple_of(period))
         };
         let clock = &programs[0].populations.memory;
         let in_step = |keeps_all| -> Result<Schedule> {
@@ -151,6 +149,12 @@ impl BoundaryKernels {
         let schedule = match &log {
             Some(log) => log.around(clock, [in_step(false)?, in_step(true)?]),
             None => in_step(false)?,
+        };
+        // Only `gather_links` softens the start.
+        let schedule = match programs.iter().any(LinkProgram::has_reflections) {
+            true => Task::choose(clock, move |step| step == start_step, [schedule, in_step(true)?])
+                .into(),
+            false => schedule,
         };
 
         // Measuring must leave the run as it is, so it corrects a copy of the groups.

@@ -48,9 +48,9 @@ pub enum DistributionSet<'a> {
 /// What the kernels do with the populations of the links in one pass.
 #[derive(Clone, Copy)]
 pub struct Gathering {
-    /// Whether all are deferred, as in a step in which any link may be corrected.
+    /// Whether all are deferred, as in a step in which any link of a body may be corrected.
     pub defers_all: bool,
-    /// Whether both populations of every link are kept, for its load.
+    /// Whether every link is gathered, even those of `Reflections`, and both its populations are kept.
     pub keeps_all: bool,
     /// Whether the pass is no part of a step, and must leave the run as it is.
     pub is_measuring: bool,
@@ -208,7 +208,7 @@ impl<'a> LinkProgram<'a> {
             block,
             populations,
             pulled: pulled.transpose()?,
-            reflections: Reflections::new(block, &links, &slots, map.closed_axes())?,
+            reflections: Reflections::new(block, &links, &slots, map)?,
             fused_links: groups.fused.map_or(0, |_| corrected_links[0].end),
             program: Program::build(device, &source)?,
             buffers: LinkBuffers {
@@ -245,8 +245,7 @@ impl<'a> LinkProgram<'a> {
         let reads_all = gathering.keeps_all
             || self.advected.is_some()
             || self.amendments.iter().any(is_transfer);
-        let reflections =
-            self.reflections.as_ref().filter(|_| !gathering.defers_all && !gathering.keeps_all);
+        let reflections = self.reflections_in(gathering);
         let listed = reflections.map(|own| &own.others);
         let launch = match self.over_links("gather_links", listed, groups) {
             launch if self.has_link_buffer() => self.bind_list(launch, listed),
@@ -260,6 +259,14 @@ impl<'a> LinkProgram<'a> {
         Ok(reflections
             .iter()
             .fold(launch.builtin()?.into(), |all: Schedule, own| all.then(own.task.clone())))
+    }
+
+    pub fn has_reflections(&self) -> bool {
+        self.reflections.is_some()
+    }
+
+    fn reflections_in(&self, gathering: Gathering) -> Option<&Reflections> {
+        self.reflections.as_ref().filter(|_| !gathering.keeps_all)
     }
 
     fn gathers_as_it_advects(&self) -> bool {
@@ -300,7 +307,10 @@ impl<'a> LinkProgram<'a> {
 
     /// Stores the deferred ones, with the offsets of their groups, where the sweep will read them.
     pub fn scatter(&self, groups: &Buffer<LinkGroup>, gathering: Gathering) -> Result<Task> {
-        let listed = self.deferred.as_ref().filter(|_| !gathering.defers_all);
+        let listed = match gathering.defers_all {
+            true => self.reflections_in(gathering).map(|own| &own.others),
+            false => self.deferred.as_ref(),
+        };
         self.bind_list(self.over_links("scatter_links", listed, groups), listed).builtin()
     }
 

@@ -1,5 +1,5 @@
 //! The links of plain faces that a kernel of their own takes cell by cell: those of free slip, and of
-//! halfway bounce-back at rest.
+//! halfway bounce-back with a steady velocity.
 
 use bytemuck::{Pod, Zeroable};
 use glam::{IVec3, UVec3};
@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::link::{LABEL, LinkSet, WeightedLink};
 use crate::device::{Buffer, Program};
 use crate::error::Result;
+use crate::lattice::geometry::CellMap;
 use crate::lattice::partition::Block;
 use crate::lattice::storage::{Layout, list_range};
 use crate::schedule::Task;
@@ -23,6 +24,7 @@ const MIRROR_SHIFT: u32 = 30;
 pub struct ReflectingCell {
     pub cell: [i32; 3],
     pub directions: u32,
+    pub first: u32,
 }
 
 pub struct Reflections {
@@ -38,44 +40,58 @@ impl Reflections {
         block: &Block,
         links: &LinkSet,
         slots: &[u32],
-        closed_axes: u32,
+        map: &CellMap,
     ) -> Result<Option<Self>> {
         let (format, device) = (&block.fluid.format, &block.device);
-        let is_steady = |own: &WeightedLink| {
-            links.unsteady.iter().all(|state| state.0 != own.link.boundary as usize)
+        let is_steady_face = |patch: usize| {
+            map.patches[patch].face.is_some() && links.unsteady.iter().all(|state| state.0 != patch)
         };
         let found = links.sorted().zip(slots).map(|(own, &slot)| {
-            (slot == u32::MAX && is_steady(own)).then(|| reflection_of(own, &format.layout))?
+            (slot == u32::MAX && is_steady_face(own.link.boundary as usize))
+                .then(|| reflection_of(own, &format.layout))?
         });
-        let found: Vec<Option<ReflectingCell>> = found.collect();
+        let found: Vec<Option<(ReflectingCell, f64)>> = found.collect();
         let mut all: Vec<_> = found.par_iter().flatten().copied().collect();
         if all.len() < LEAST_LINKS {
             return Ok(None);
         }
-        let key = |own: &ReflectingCell| {
+        let key = |(own, _): &(ReflectingCell, f64)| {
             (own.directions >> MIRROR_SHIFT, own.cell[2], own.cell[1], own.cell[0])
         };
-        all.par_sort_unstable_by_key(key);
-        let joined = all.chunk_by(|a, b| key(a) == key(b)).map(|links| ReflectingCell {
-            directions: links.iter().fold(0, |all, own| all | own.directions),
-            ..links[0]
+        all.par_sort_unstable_by_key(|own| (key(own), own.0.directions));
+        let mut constants = Vec::new();
+        let joined = all.chunk_by(|a, b| key(a) == key(b)).map(|links| {
+            let mut cell = links[0].0;
+            cell.directions = links.iter().fold(0, |all, own| all | own.0.directions);
+            if links.iter().any(|own| own.1 != 0.0) {
+                cell.first = constants.len() as u32;
+                constants.extend(links.iter().map(|own| own.1));
+            }
+            cell
         });
         let cells = Buffer::from_slice(device, LABEL, &Vec::from_iter(joined))?;
+        let constants =
+            Buffer::from_slice(device, LABEL, &format.layout.precision.encode(&constants))?;
         let others =
             Vec::from_iter((0..).zip(&found).filter(|own| own.1.is_none()).map(|own| own.0));
 
         let source = format.source().include(format.scheme().incoming_kernel());
         let program = Program::build(device, &source.include("lattice/boundary/reflections.cl"))?;
         let launch = block.fluid.launch(&program, "reflect_at_faces", list_range(cells.len()));
-        let task = launch.buffer(&cells).value(cells.len() as u32).value(closed_axes).builtin()?;
+        let task = launch
+            .buffer(&cells)
+            .value(cells.len() as u32)
+            .buffer(&constants)
+            .value(map.closed_axes())
+            .builtin()?;
         Ok(Some(Self { task, others: Buffer::from_slice(device, LABEL, &others)? }))
     }
 }
 
-/// The cell and the direction whose population a link returns unchanged, if it does.
-fn reflection_of(own: &WeightedLink, layout: &Layout) -> Option<ReflectingCell> {
+/// The cell and the direction whose population a link returns, if it does, and what it adds.
+fn reflection_of(own: &WeightedLink, layout: &Layout) -> Option<(ReflectingCell, f64)> {
     let WeightedLink { link, weights, .. } = own;
-    if own.is_deferred || own.term.is_some() || link.group != 0 || weights.prescribed != 0.0 {
+    if own.is_deferred || own.term.is_some() || link.group != 0 {
         return None;
     }
     let velocity = |direction: u8| IVec3::from(layout.descriptor.velocities()[direction as usize]);
@@ -94,9 +110,6 @@ fn reflection_of(own: &WeightedLink, layout: &Layout) -> Option<ReflectingCell> 
     };
     let direction = layout.descriptor.direction(leaving.into())?;
     let directions = (mirror as u32) << MIRROR_SHIFT | 1 << direction;
-    layout
-        .subdomain
-        .cells
-        .contains(source)
-        .then_some(ReflectingCell { cell: source.into(), directions })
+    let cell = ReflectingCell { cell: source.into(), directions, first: u32::MAX };
+    layout.subdomain.cells.contains(source).then_some((cell, weights.prescribed))
 }

@@ -24,9 +24,6 @@ use crate::lattice::geometry::{CellContent, CutLink, LinkFinder, PopulationAt};
 use crate::lattice::model::{Collision, Descriptor, Scalar};
 use crate::lattice::storage::PopulationFormat;
 
-/// A dense block's links are sorted as if so many cells in the order of memory were a tile.
-const CELLS_SORTED_TOGETHER: usize = 1 << 10;
-
 /// A link at which a boundary's formula is not finite.
 pub struct NonFiniteLink {
     pub patch: usize,
@@ -73,8 +70,6 @@ pub fn fluid_links(
     }
     if let Some(tiles) = &format.layout.tiles {
         set.sort_by_tile(|cell| tiles.slot_of(cell));
-    } else if !is_buffered {
-        set.sort_by_tile(|cell| format.layout.index_of(cell) / CELLS_SORTED_TOGETHER);
     }
     Ok(set)
 }

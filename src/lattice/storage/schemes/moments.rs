@@ -193,7 +193,7 @@ impl StorageScheme for MomentScheme {
             (false, Precision::F16) => &[(1, 384, 12), (1, 192, 6)],
             // A narrow tile follows the outline of a level and of its bodies more closely.
             (false, Precision::F32) if is_refined => &[(1, 192, 6), (1, 256, 4), (1, 320, 10)],
-            (false, Precision::F32) => &[(1, 320, 10), (1, 192, 6), (1, 256, 4)],
+            (false, Precision::F32) => &[(1, 352, 11), (1, 192, 6), (1, 256, 4)],
             (false, Precision::F64) => &[(1, 256, 4), (1, 320, 10), (1, 192, 6)],
         }
     }
@@ -242,9 +242,10 @@ fn tiling(layout: &Layout, cells: CellBox) -> ([usize; 3], usize) {
     let [height, layers] = if layout.dimensions() == 3 { [size.y, size.z] } else { [1, size.y] };
     let tiles = [(size.x / layout.tuning.lanes).div_ceil(across), height.div_ceil(rows), layers];
     // A march rebuilds two layers more than it updates, but a device needs many work-groups. On a
-    // refined grid the other levels have some too.
+    // refined grid the other levels have some too. Longer marches drift apart, and no longer share
+    // their halos in the cache.
     let least = if layout.frame.is_some() { 16 } else { 8 };
-    (tiles, (tiles.iter().product::<usize>() / (24 * layout.compute_units)).clamp(least, 64))
+    (tiles, (tiles.iter().product::<usize>() / (24 * layout.compute_units)).clamp(least, 32))
 }
 
 /// The number of a tile, a first layer and a count, for each march that has cells of the bulk.
