@@ -1,5 +1,5 @@
-//! Tests that need the solver's private parts: the structs that it shares with its kernels, and the
-//! number of times that it classifies cells.
+//! Tests that need the solver's private parts: the structs that it shares with its kernels, the
+//! number of times that it classifies cells, and the launches of several steps.
 
 use super::boundary::{
     Circuit, EdgeRecord, ElementRecord, FadingLink, InletMode, Link, LinkGroup, LinkPopulations,
@@ -17,7 +17,9 @@ use super::step::{
 };
 use super::storage::{GridArgument, Layout, PopulationFormat, SweptBox};
 use super::tracers::{ReleaseArgument, TracerRecord};
-use super::{Boundary, Collision, Descriptor, Face, Lattice, Precision, Site, Storage, TaskId};
+use super::{
+    Boundary, Collision, Descriptor, Face, Lattice, Precision, Site, Storage, TaskId, Tuning,
+};
 use crate::device::Device;
 use crate::mesh::Shape;
 use crate::schedule::layout::{assert_shared, layout};
@@ -178,4 +180,15 @@ fn new_parameters_classify_no_cell_again_and_give_the_bits_of_a_new_lattice() {
     assert_eq!(CLASSIFICATIONS.get(), 2);
 
     assert_eq!(run(&mut channel(Collision::trt(1.4), 0.03).0), changed);
+}
+
+#[test]
+fn only_the_first_and_the_last_of_several_steps_sweep_a_plain_scalar_apart() {
+    let builder = Lattice::builder(&[11, 9]).storage(Storage::Moments).tuning(Tuning::new(1, 8));
+    let builder = builder.scalar(Scalar::new("heat", 0.02));
+    let mut lattice = builder.build(&Device::preferred().unwrap()).unwrap();
+    lattice.schedule(Collision::regularized(0.55), Site::Bulk).unwrap();
+    let profile = lattice.several_steps(6).unwrap().profile(1).unwrap();
+    let launches = Vec::from_iter(profile.tasks().iter().map(|own| (&*own.name, own.launches)));
+    assert_eq!(launches, [("scalar_even", 1), ("fluid_and_scalar_even", 5), ("fluid_even", 1)]);
 }

@@ -101,7 +101,7 @@ impl Map {
         let mut sizes: Vec<f64> = finite.map(f64::abs).filter(|&size| size > 0.0).collect();
         sizes.sort_by(f64::total_cmp);
         let limit = sizes.get(sizes.len() * 99 / 100).copied().unwrap_or(1.0);
-        -limit..limit
+        span([-limit, limit].into_iter())
     }
 
     fn colour(&self, value: f64, range: &Range<f64>) -> RGBColor {
@@ -287,8 +287,10 @@ fn tick(value: f64, range: &Range<f64>) -> String {
     significant(if value.abs() < 1e-9 * (range.end - range.start) { 0.0 } else { value }, 6)
 }
 
-/// The range of the values, widened if its width is almost zero.
+/// The range of the values, widened if its width is almost zero. It stays clear of the limits of
+/// floating point, at which the search for ticks never ends.
 fn span(values: impl Iterator<Item = f64>) -> Range<f64> {
+    let values = values.map(|own| if own.abs() < 1e-250 { 0.0 } else { own.clamp(-1e250, 1e250) });
     let (low, high) =
         values.fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), high.max(value)));
     match (high - low, 1e-5 * high.abs()) {
@@ -331,5 +333,23 @@ mod tests {
         let [x, z] = ["x", "z"].map(|name| Axis::new(name, "m"));
         let labels = labelled([(&x, &(0.0..2.0)), (&z, &(0.0..0.5))]);
         assert_eq!(labels, [("x (m)".to_owned(), 0.0..2.0), ("z (m)".to_owned(), 0.0..0.5)]);
+    }
+
+    #[test]
+    fn a_map_of_values_at_the_limits_of_floating_point_is_drawn() {
+        let folder = tempfile::tempdir().unwrap();
+        for (size, signed) in
+            [f64::MAX, 1e-320].into_iter().flat_map(|own| [(own, false), (own, true)])
+        {
+            let axes = ["x", "y"].map(|name| (Axis::new(name, "m"), 0.0..1.0));
+            let (title, quantity, path) = (
+                String::new(),
+                Axis::new("p", "Pa"),
+                folder.path().join(format!("{size:e}{signed}.png")),
+            );
+            let map = Map { title, axes, quantity, signed, values: ndarray::array![[-size, size]] };
+            map.write(AtomicFile::create(&path).unwrap()).unwrap();
+            assert!(std::fs::read(path).unwrap().starts_with(b"\x89PNG"));
+        }
     }
 }

@@ -201,3 +201,31 @@ fn memory_budgets_end_with_their_simulations_in_any_order() {
     drop(loose);
     assert_eq!(device.memory_available(), whole);
 }
+
+#[test]
+fn forces_that_the_device_keeps_are_those_of_single_steps() {
+    // More samples fall between two waits than the device has room for.
+    let changes = [
+        "flow.force.rod={ every = 1e-9 }",
+        "flow.average={ after = 1000 }",
+        "flow.series.every=1000",
+        "flow.probe.wake.every=1000",
+        "body.rod.spin=\"0.5 * t\"",
+    ];
+    let [mut at_once, mut singly] = [(); 2].map(|()| simulate(&rods(&changes)));
+    at_once.step(700).unwrap();
+    (0..700).for_each(|_| singly.step(1).unwrap());
+    let rows = at_once.force_series("rod").unwrap();
+    assert_eq!(rows.rows(), 700);
+    assert_eq!(rows, singly.force_series("rod").unwrap());
+}
+
+#[test]
+fn a_flow_that_diverges_keeps_the_forces_of_the_steps_before() {
+    let changes = ["flow.force.rod={ every = 1e-9 }", "flow.acceleration=[\"0.1 * t\", 0]"];
+    let mut simulation = simulate(&rods(&changes));
+    let Err(Error::Diverged { step, .. }) = simulation.step(5000) else { panic!("it went on") };
+    let rows = simulation.force_series("rod").unwrap();
+    assert_eq!(rows.rows() as u64, step - 1);
+    assert!(rows.column("fx").unwrap().iter().all(|own| own.is_finite()));
+}

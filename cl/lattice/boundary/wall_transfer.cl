@@ -26,7 +26,7 @@ kernel void add_wall_transfer(global const Link *restrict links,
     const Link link = links[own.link];
     const LinkWeights weights = all_weights[own.link], bounce_back = {.outgoing = 1};
     const real conductance = own.area / (wall_resistance(&e, &state, diffusivity) + own.resistance);
-    const real at_wall = prescribed_part(&link, &weights, 0, step, number, CONTACT(own.link)) / own.gain;
+    const real at_wall = prescribed_part(&link, &weights, step, number, CONTACT(own.link)) / own.gain;
     const real difference = at_wall - values[index_of(GRID, vload3(0, e.sample))];
     const LinkPopulations found = populations[own.link];
     real modelled = fma(conductance, difference, found.outgoing);

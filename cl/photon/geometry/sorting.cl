@@ -75,16 +75,22 @@ kernel void find_starts(global uint4 *restrict counts, const uint patches) {
     }
 }
 
+// The second axis of the launch counts passes, each of which takes some of the patches. What it writes
+// then fits into a GPU's cache, where scattered entries join into whole lines.
+INLINE bool is_in_pass(const uint2 rank) {
+    return rank.x / PATCH % (uint)get_global_size(1) == get_global_id(1);
+}
+
 kernel void order_rays(global const uint2 *restrict ranks, const uint count,
                        global const uint *restrict starts, global uint *restrict order) {
     const size_t n = get_global_id(0);
-    if (n < count) order[starts[ranks[n].x] + ranks[n].y] = n;
+    if (n < count && is_in_pass(ranks[n])) order[starts[ranks[n].x] + ranks[n].y] = n;
 }
 
 // Writes the `QueuedPhoton` entries of propagate.cl: a photon's index, and zero steps taken.
 kernel void order_photons(QUEUE_INPUT(uint2, ranks), const uint count,
                           global const uint *restrict starts, QUEUE_OUTPUT(uint2, pending)) {
     const size_t n = get_global_id(0);
-    if (n < count) pending[starts[ranks[n].x] + ranks[n].y] = (uint2)(n, 0);
-    if (n == 0) pending_cursor->length = count;
+    if (n < count && is_in_pass(ranks[n])) pending[starts[ranks[n].x] + ranks[n].y] = (uint2)(n, 0);
+    if (n == 0 && get_global_id(1) == 0) pending_cursor->length = count;
 }

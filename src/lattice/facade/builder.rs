@@ -141,25 +141,22 @@ impl LatticeBuilder {
         Self { periodic, plans: Arc::default(), ..self }
     }
 
-    /// The fastest storage that can hold this collision, if it leaves a tenth of the memory free.
+    /// The fastest storage that can hold this collision, if it leaves a tenth of the memory free. The
+    /// cumulant collision gets populations, beside which other collisions may run.
     pub fn fastest_storage(
         &self,
         collision: &Collision,
         on: impl Into<Cluster>,
     ) -> Result<Storage> {
-        self.fastest_among(|storage| storage.supports(collision.model()), on.into())
+        self.fastest_storage_among(|storage| storage.is_usual_for(collision.model()), on)
     }
 
-    /// The same among the schemes that add no noise by stochastic rounding, which would keep a flow
-    /// from being found steady.
-    pub fn fastest_noiseless_storage(
+    /// The same among the schemes that pass a test, such as [`Storage::supports`].
+    pub fn fastest_storage_among(
         &self,
-        collision: &Collision,
+        is_allowed: impl Fn(Storage) -> bool,
         on: impl Into<Cluster>,
     ) -> Result<Storage> {
-        let is_allowed = |storage: Storage| {
-            storage.supports(collision.model()) && !storage.rounds_stochastically(self.precision)
-        };
         self.fastest_among(is_allowed, on.into())
     }
 

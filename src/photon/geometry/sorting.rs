@@ -17,6 +17,9 @@ use crate::schedule::{Launch, Schedule, Task};
 const MIN_RAYS: usize = 1 << 17;
 const MIN_PRIMITIVES: usize = 2000;
 const RAYS_PER_BIN: usize = 32;
+/// The entries that one pass of the ordering writes. Each pass reads all ranks, which limits their number.
+const RAYS_PER_PASS: usize = 1 << 22;
+const MOST_PASSES: usize = 8;
 /// The number of bins that stay together in the order.
 const PATCH: usize = 64;
 
@@ -73,7 +76,7 @@ impl RaySorter {
         bind: impl Fn(Launch) -> Launch,
     ) -> Result<Schedule> {
         let (counts, patches) = (&self.counts, self.counts.len() / PATCH);
-        let rank = self.launch(kernel).buffer(records).value(self.count as u32).value(self.bins);
+        let rank = self.launch(kernel, 1).buffer(records).value(self.count as u32).value(self.bins);
         let starts = Launch::new(&self.program, "find_starts", Range::linear(patches, GROUP));
         Ok(Schedule::from(Task::fill(counts, 0))
             .then(bind(rank.buffer(counts)).builtin()?)
@@ -87,11 +90,16 @@ impl RaySorter {
         ranks: impl Fn(Launch) -> Launch,
         result: impl Fn(Launch) -> Launch,
     ) -> Result<Task> {
-        result(ranks(self.launch(kernel)).value(self.count as u32).buffer(&self.counts)).builtin()
+        let passes = match self.counts.device().info().is_cpu() {
+            true => 1,
+            false => self.count.div_ceil(RAYS_PER_PASS).min(MOST_PASSES),
+        };
+        result(ranks(self.launch(kernel, passes)).value(self.count as u32).buffer(&self.counts))
+            .builtin()
     }
 
-    fn launch(&self, kernel: &str) -> Launch {
-        Launch::new(&self.program, kernel, Range::linear(self.count, 4 * GROUP))
+    fn launch(&self, kernel: &str, passes: usize) -> Launch {
+        Launch::new(&self.program, kernel, Range::grid([self.count, passes, 1], [4 * GROUP, 1, 1]))
     }
 }
 

@@ -157,11 +157,14 @@ fn build_lattice(
     let zones = flow.refinements.iter().map(|zone| zone.on_lattice(obstacles));
     let builder =
         zones.fold(builder.obstacles(&at_rest(flow, obstacles).1), LatticeBuilder::refine);
-    let storage = at.wrap(match (storage, flow.stop.steady) {
-        (Some(storage), _) => Ok(storage),
-        (None, Some(_)) => builder.fastest_noiseless_storage(&collision, cluster),
-        (None, None) => builder.fastest_storage(&collision, cluster),
-    })?;
+    // Noise would keep a flow from being found steady, and a user's kernel may set any population.
+    let is_allowed = |own: Storage| {
+        own.supports(collision.model())
+            && !(flow.stop.steady.is_some() && own.rounds_stochastically(flow.precision))
+            && (flow.kernels.is_empty() || own.is_usual_for(collision.model()))
+    };
+    let storage =
+        at.wrap(storage.map_or_else(|| builder.fastest_storage_among(is_allowed, cluster), Ok))?;
     let mut lattice = cluster.ranks().agree(at.wrap(builder.storage(storage).build(cluster)))?;
     if flow.recording.averaging.is_some() {
         at.wrap(lattice.reset_averages())?;

@@ -1,4 +1,5 @@
-//! Tasks and users' kernels.
+//! Tasks, their launches and users' kernels.
 
+mod launches;
 mod tasks;
 mod user_kernels;

@@ -1,4 +1,4 @@
-//! A fluid that is stored as moments is the regularised one on populations, to rounding.
+//! A fluid that is stored as moments is the same as on populations, to rounding.
 
 use schlieren::device::Source;
 use schlieren::lattice::{
@@ -8,7 +8,7 @@ use schlieren::lattice::{
 use schlieren::mesh::Shape;
 use schlieren::ndarray::{ArrayD, s};
 
-use crate::common::{assert_near, assert_refused};
+use crate::common::{assert_near, assert_refused, own_device};
 use crate::setups::{advance, blocks, rough, with_every_feature};
 
 fn distance(a: &ArrayD<f64>, b: &ArrayD<f64>) -> f64 {
@@ -52,10 +52,16 @@ fn tiles_and_blocks_change_no_bit_and_half_precision_only_rounds() {
     let ours = channel(builder.clone(), 1, 13);
     // The density is the sum of 19 populations below 0.03, each rounded some times in each step.
     assert_near("f32", distance(&ours, &exact), 0.0, 13.0 * 0.1 * f64::from(f32::EPSILON));
-    assert_eq!(channel(builder.clone().tuning(Tuning::new(2, 12).rows(3)), 2, 13), ours);
+    // With one lane the planes are interleaved.
+    let tunings = [Tuning::new(2, 12).rows(3), Tuning::new(1, 12).rows(3)];
+    for tuning in tunings {
+        assert_eq!(channel(builder.clone().tuning(tuning), 2, 13), ours);
+    }
     let builder = builder.precision(Precision::F16);
     let halves = channel(builder.clone(), 1, 13);
-    assert_eq!(channel(builder.tuning(Tuning::new(2, 12).rows(3)), 2, 13), halves);
+    for tuning in tunings {
+        assert_eq!(channel(builder.clone().tuning(tuning), 2, 13), halves);
+    }
     let error = distance(&halves, &exact);
     assert!(1e-6 < error && error < 13.0 * 0.05 * 2f64.powi(-11), "f16 is {error} off");
 }
@@ -125,4 +131,43 @@ fn moments_resume_bit_for_bit_and_take_no_other_collision_or_checkpoint() {
         own.build(blocks(1)).unwrap().schedule(Collision::trt(0.6), Site::Bulk),
         "`regularized`",
     );
+}
+
+#[test]
+fn fewer_planes_are_interleaved_where_a_buffer_cannot_hold_more() {
+    let run = |limit| {
+        let device = own_device();
+        device.limit_buffer_size(limit);
+        let builder = Lattice::builder(&[50, 40]).storage(Storage::Moments);
+        let mut lattice = builder.tuning(Tuning::new(1, 8)).build(&device).unwrap();
+        lattice.schedule(Collision::regularized(0.6), Site::Bulk).unwrap();
+        lattice.initialize(rough(2)).unwrap();
+        lattice.evolve(3).unwrap();
+        lattice.moments().unwrap()
+    };
+    // Four planes with their face buffers take 34,944 bytes.
+    assert_eq!(run(32768), run(1 << 20));
+}
+
+#[test]
+fn the_cumulant_collision_agrees_with_populations_and_shares_no_lattice_with_another() {
+    let tunnel = |storage| {
+        let builder =
+            Lattice::builder(&[9, 8, 7]).descriptor(Descriptor::builtin("D3Q27").unwrap());
+        let mut lattice = builder.storage(storage).build(blocks(1)).unwrap();
+        lattice.schedule(Collision::cumulant(0.51).smagorinsky(0.1), Site::Bulk).unwrap();
+        lattice.schedule(Boundary::velocity([0.05, 0.0, 0.01]), Face::XMin).unwrap();
+        lattice.schedule(Boundary::outflow(0.0), Face::XMax).unwrap();
+        lattice.schedule(Boundary::wall(), Shape::sphere([4.0, 3.7, 3.4], 1.6).unwrap()).unwrap();
+        lattice.initialize(rough(3)).unwrap();
+        lattice.evolve(12).unwrap();
+        lattice
+    };
+    let (mut ours, mut theirs) = (tunnel(Storage::Moments), tunnel(Storage::InPlace));
+    let error = distance(&ours.moments().unwrap(), &theirs.moments().unwrap());
+    // The density is the sum of 27 populations below 0.03, each rounded some times in each step.
+    assert_near("f32", error, 0.0, 12.0 * 0.1 * f64::from(f32::EPSILON));
+    ours.schedule(Collision::regularized(0.6), Cells::block(&[1, 1, 1], &[2, 2, 2]).unwrap())
+        .unwrap();
+    assert_refused(ours.evolve(1), "both the `regularized` and the `cumulant`");
 }

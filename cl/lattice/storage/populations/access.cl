@@ -15,6 +15,7 @@
 //   Q: the number of directions
 //   IN_PLACE: 1 if populations stream within one set of planes
 
+#include "device/prefetch.cl"
 #include "lattice/storage/memory.cl"
 
 // The plane that holds population i after the last step.
@@ -47,6 +48,14 @@ INLINE void replace_in(const Populations *p, global stored *plane, const int3 ce
 // Loads the populations that stream into the cell in this step.
 INLINE void load_incoming(const Populations *p, const int3 cell, reals *f) {
     FOR_DIRECTIONS(i) f[i] = load_from(p, plane_of(p, i), cell, i, 1);
+}
+
+// Asks for those of the cell that lies some places further on in memory.
+INLINE void prefetch_incoming(const Populations *p, const int3 cell, const int places) {
+    FOR_DIRECTIONS(i) {
+        const INDEX row = row_along(p->grid, cell, i, (IN_PLACE && p->odd) - 1);
+        prefetch_value(plane_of(p, i) + index_in_row(p->grid, row, cell.x) + places);
+    }
 }
 
 // Loads the cell's own populations, as its last collision left them.

@@ -14,7 +14,7 @@
 //   LISTED: 1 for a launch over listed cells, and 0 for the bulk
 //   SPARSE_GRID: 1 if the block is sparse
 //   SKIP_SOLID: 1 to test the flags before loading populations
-//   PLAIN_COPY: 1 to compile a second sweep for the vectors that need no masks
+//   PLAIN_COPY: 1 for a large grid on a CPU, which has a second sweep for the vectors that need no masks
 //   PULLS_LINKS: 1 if the deferred links have not been stored
 //   Pull, PULL, PULL_PARAMETERS, pulled_range, pull_links: from `boundary/pull.cl`, if so
 //   Update, UPDATE, UPDATE_PARAMETERS, update_cell: from a collision's file, or `step/scalar.cl`
@@ -22,6 +22,9 @@
 #include "lattice/storage/divergence.cl"
 #include "lattice/storage/populations/access.cl"
 #include "lattice/storage/swept_box.cl"
+
+// A CPU's own prefetcher follows too few streams. This is some cache lines, in cells.
+#define PREFETCH_DISTANCE 64
 
 #if !PULLS_LINKS
 #define PULL_PARAMETERS
@@ -35,6 +38,7 @@ INLINE void sweep(const Populations *p, const ulong step, const int3 cell, const
     reals f[Q], out[Q];
     const INDEX at = index_of(p->grid, cell);
     load_incoming(p, cell, f);
+    if (PLAIN_COPY) prefetch_incoming(p, cell, PREFETCH_DISTANCE);
 #if PULLS_LINKS
     pull_links(pull, at, pulled_range(pull, at), f);
 #endif

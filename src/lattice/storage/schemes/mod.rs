@@ -48,6 +48,11 @@ impl Storage {
         self.scheme().check_collision(model).is_ok()
     }
 
+    /// Whether it holds all populations, or else this is the collision that it is made for.
+    pub(crate) fn is_usual_for(self, model: CollisionModel) -> bool {
+        self.scheme().has_plane_for_each_direction() || model == self.default_collision()
+    }
+
     /// Whether a [sparse](crate::lattice::LatticeBuilder::sparse) grid can use it.
     pub fn can_be_sparse(self) -> bool {
         self.scheme().can_be_sparse()

@@ -242,10 +242,12 @@ fn tiling(layout: &Layout, cells: CellBox) -> ([usize; 3], usize) {
     let [height, layers] = if layout.dimensions() == 3 { [size.y, size.z] } else { [1, size.y] };
     let tiles = [(size.x / layout.tuning.lanes).div_ceil(across), height.div_ceil(rows), layers];
     // A march rebuilds two layers more than it updates, but a device needs many work-groups. On a
-    // refined grid the other levels have some too. Longer marches drift apart, and no longer share
-    // their halos in the cache.
+    // refined grid the other levels have some too. Where the tiles take several waves of work-groups, long
+    // marches drift apart, and no longer share their halos in the cache.
     let least = if layout.frame.is_some() { 16 } else { 8 };
-    (tiles, (tiles.iter().product::<usize>() / (24 * layout.compute_units)).clamp(least, 32))
+    let most = if tiles[0] * tiles[1] > 4 * layout.compute_units { 32 } else { 64 };
+    let length = (tiles.iter().product::<usize>() / (18 * layout.compute_units)).clamp(least, most);
+    (tiles, layers.div_ceil(((layers + length / 2) / length).max(1)).max(1))
 }
 
 /// The number of a tile, a first layer and a count, for each march that has cells of the bulk.
