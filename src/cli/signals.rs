@@ -8,8 +8,7 @@ use std::{io, thread};
 use crate::Error;
 use crate::case::Abort;
 use crate::cluster::Ranks;
-use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::{flag, low_level};
+use signal_hook::low_level;
 
 use crate::cli::console::note;
 
@@ -79,11 +78,13 @@ fn exit(error: Error) {
 /// the linker that it starts.
 #[cfg(unix)]
 fn raise_on_signals(raised: Arc<AtomicBool>) -> io::Result<()> {
+    use libc::{SIGINT, SIGTERM, SIGUSR1, SIGXFSZ};
+
     // SAFETY: the set is initialised before it is read, and the old mask is not requested.
     let (set, status) = unsafe {
         let mut set = std::mem::zeroed();
         libc::sigemptyset(&mut set);
-        for signal in [SIGINT, SIGTERM, libc::SIGUSR1] {
+        for signal in [SIGINT, SIGTERM, SIGUSR1] {
             libc::sigaddset(&mut set, signal);
         }
         (set, libc::pthread_sigmask(libc::SIG_BLOCK, &set, std::ptr::null_mut()))
@@ -102,12 +103,19 @@ fn raise_on_signals(raised: Arc<AtomicBool>) -> io::Result<()> {
         }
     });
     // With SIGXFSZ caught, a write beyond `ulimit -f` returns an error and does not kill the process.
-    flag::register(libc::SIGXFSZ, Arc::default()).map(drop)
+    signal_hook::flag::register(SIGXFSZ, Arc::default()).map(drop)
 }
 
-#[cfg(not(unix))]
+/// Catches Ctrl-C and Ctrl-Break. A second one goes on to the default handler, which kills the process.
+#[cfg(windows)]
 fn raise_on_signals(raised: Arc<AtomicBool>) -> io::Result<()> {
-    flag::register_conditional_default(SIGINT, raised.clone())?;
-    flag::register(SIGINT, raised.clone())?;
-    flag::register(SIGTERM, raised).map(drop)
+    static RAISED: std::sync::OnceLock<Arc<AtomicBool>> = std::sync::OnceLock::new();
+    extern "system" fn handle(_event: u32) -> i32 {
+        RAISED.get().is_some_and(|raised| !raised.swap(true, Ordering::SeqCst)).into()
+    }
+    unsafe extern "system" {
+        safe fn SetConsoleCtrlHandler(handler: extern "system" fn(u32) -> i32, add: i32) -> i32;
+    }
+    RAISED.get_or_init(|| raised);
+    if SetConsoleCtrlHandler(handle, 1) == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
 }
