@@ -40,6 +40,7 @@ impl Program {
             return Ok(Self { device: device.clone(), compiled });
         }
 
+        let options = options + device.info().options_for(&source.text);
         let entry = device.0.cache.entry(&key).filter(|_| extra.is_empty());
         let stored = entry.as_ref().and_then(|entry| load(device, entry, &options));
         let from_disk = stored.is_some();

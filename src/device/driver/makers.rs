@@ -21,6 +21,15 @@ impl DeviceInfo {
         self.compute_units.div_ceil(units)
     }
 
+    /// Compiler options that this driver needs for a source. pocl 7 declares the functions of images
+    /// only under a macro of OpenCL C 3.0.
+    pub(in crate::device) fn options_for(&self, source: &str) -> &'static str {
+        let has_images = self.platform == pocl::PLATFORM && self.largest_images.is_some();
+        let uses_images =
+            ["read_image", "write_image", "get_image_"].map(|own| source.contains(own));
+        if has_images && uses_images.contains(&true) { " -D__opencl_c_images=1" } else { "" }
+    }
+
     pub(super) fn has_makers_driver(&self) -> bool {
         !GENERAL_PLATFORMS.contains(&self.platform.as_str())
     }
