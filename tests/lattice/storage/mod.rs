@@ -1,5 +1,6 @@
 //! The storage schemes and precisions.
 
+mod limits;
 mod moments;
 mod reference;
 mod sparse;
