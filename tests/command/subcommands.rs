@@ -120,6 +120,34 @@ fn validate_prints_result_and_reference_and_fails_outside_the_tolerance() {
 }
 
 #[test]
+fn validate_reports_every_case_in_one_file_and_goes_on_after_a_divergence() {
+    let dir = CaseDir::new("");
+    dir.write("notes.html", "mine");
+    dir.call(&["validate", "--report", "notes.html"]).expect(2, &["not an earlier report"]);
+    let unstable = ["--set", "flow.acceleration=['30 * sin(9 * y)', '30 * sin(9 * x)']"];
+    dir.call(&[&["validate", "sudden-wall", "cherenkov"], &unstable[..]].concat()).expect(3, &[]);
+    let page = std::fs::read_to_string(dir.path("validation.html")).unwrap();
+    let row = |name: &str| page.lines().find(|own| own.contains(&format!("<b>{name}<"))).unwrap();
+    assert!(row("sudden-wall").contains("diverged") && row("sudden-wall").contains("FAIL"));
+    // Frank and Tamm give 230,840 photons, and four standard deviations are 1,900.
+    assert!(
+        row("cherenkov").contains("Frank-Tamm")
+            && row("cherenkov").contains("<td>230840<td>1900<td>pass")
+    );
+    assert!(row("cavity").contains("Ghia") && row("cavity").contains("not run"));
+    for words in [
+        "1 passed, 1 failed",
+        "--set flow.acceleration",
+        env!("CARGO_PKG_VERSION"),
+        &crate::common::device().info().name,
+    ] {
+        assert!(page.contains(words), "{words}");
+    }
+    let has_reference = |own: &&str| own.contains("<b>") && !own.contains("consistency");
+    assert!(page.lines().filter(has_reference).filter(|own| !own.contains("GPU")).count() >= 25);
+}
+
+#[test]
 fn a_closed_standard_output_is_reported_and_loses_no_result() {
     let dir = CaseDir::new(CHANNEL);
     assert!(dir.call(&["completions", "bash"]).expect(0, &[]).stdout.contains("--overwrite"));

@@ -50,14 +50,9 @@ pub fn womersley(runner: &mut Runner<'_>) -> Result<Vec<Comparison>> {
 }
 
 pub fn power_law(runner: &mut Runner<'_>) -> Result<Vec<Comparison>> {
-    let speeds = runner.run("power_law", &[])?.column("probes/middle.csv", "ux")?;
+    let speed = runner.run("power_law", &[])?.last("probes/middle.csv", "ux")?;
     // It is n / (n + 1) (a / K)^(1 / n) for a half width of 1.
-    Ok(vec![within(
-        "speed in the middle",
-        speeds.last().copied().unwrap_or(f64::NAN),
-        1.0 / 3.0,
-        0.01,
-    )])
+    Ok(vec![within("speed in the middle", speed, 1.0 / 3.0, 0.01)])
 }
 
 pub fn sphere_array(runner: &mut Runner<'_>) -> Result<Vec<Comparison>> {

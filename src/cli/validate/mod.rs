@@ -2,6 +2,10 @@
 
 mod comparison;
 mod engineering;
+mod exact_flow;
+mod flow;
+mod light;
+mod report;
 mod runner;
 mod studies;
 mod turbulence;
@@ -12,12 +16,11 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use crate::cluster::Ranks;
-use crate::text::significant;
 use crate::{Error, Result};
 
-use crate::cli::console::say;
+use crate::cli::console::{note, say};
 use crate::cli::devices::Selection;
-use comparison::Comparison;
+use report::Report;
 use runner::Runner;
 use studies::{FILES, STUDIES, Study};
 
@@ -32,6 +35,9 @@ pub struct Arguments {
     /// Keep the case files and their results in this folder, which must be new or empty
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// The report of all studies [default: validation.html, in the folder of --out or else the current one]
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
     /// Override a `flow` key in all flow studies or a `light` key in all light studies, as in
     /// flow.storage=moments; may be repeated
     #[arg(long, value_name = "KEY=VALUE")]
@@ -65,6 +71,7 @@ pub fn run(arguments: &Arguments, interrupt: &Arc<AtomicBool>) -> Result<bool> {
             folder.display()
         )));
     }
+    let report_path = report_path(arguments)?;
     for (name, content) in FILES {
         let written =
             fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(name), content));
@@ -73,31 +80,61 @@ pub fn run(arguments: &Arguments, interrupt: &Arc<AtomicBool>) -> Result<bool> {
 
     cluster.devices().iter().for_each(|device| say(format_args!("device {}", device.info())));
     say(format_args!("{:32}{:>12}{:>12}{:>11}", "", "schlieren", "reference", "tolerance"));
-    let (mut runner, mut failures) = (Runner::new(cluster, folder, interrupt), 0);
+    let mut report = Report {
+        devices: cluster.devices().to_vec(),
+        changes: &arguments.set,
+        findings: Vec::new(),
+    };
+    let (mut runner, mut first_error) = (Runner::new(cluster, folder, interrupt), None);
     for study in studies {
-        say(format_args!("{}: {}", study.name, study.description));
+        say(format_args!("{}: {}; {}", study.name, study.description, study.source));
         runner.changes = arguments
             .set
             .iter()
             .map(String::as_str)
             .filter(|change| applies(change, study))
             .collect();
-        for Comparison { quantity, computed, reference, tolerance } in (study.measure)(&mut runner)?
-        {
-            let passes = (computed - reference).abs() <= tolerance;
-            let [computed, reference] = [computed, reference].map(|value| significant(value, 5));
-            let (tolerance, verdict) =
-                (significant(tolerance, 2), if passes { "pass" } else { "FAIL" });
-            say(format_args!(
-                "  {quantity:30}{computed:>12}{reference:>12}{tolerance:>11}  {verdict}"
-            ));
-            failures += usize::from(!passes);
+        match (study.measure)(&mut runner) {
+            Ok(results) => {
+                for own in &results {
+                    let [computed, reference, tolerance, verdict] = own.cells();
+                    say(format_args!(
+                        "  {:30}{computed:>12}{reference:>12}{tolerance:>11}  {verdict}",
+                        own.quantity
+                    ));
+                }
+                report.findings.push((study.name, Ok(results)));
+            }
+            Err(error @ (Error::Input(_) | Error::Interrupted(_))) => {
+                first_error = Some(error);
+                break;
+            }
+            // A study that diverges or does not fit the device leaves the others worth running.
+            Err(error) => {
+                say(format_args!("  FAIL: {error}"));
+                report.findings.push((study.name, Err(error.to_string())));
+                first_error.get_or_insert(error);
+            }
         }
     }
-    say(if failures == 0 {
-        "all results are within tolerance".to_owned()
-    } else {
-        format!("results outside their tolerance: {failures}")
+    if let Some(path) = report_path.filter(|_| !report.findings.is_empty()) {
+        report.write(&path)?;
+        say(format_args!("the report is {}", path.display()));
+    }
+    first_error.map_or(Ok(()), Err)?;
+    say(match report.failures() {
+        0 => "all results are within tolerance".to_owned(),
+        failures => format!("studies with results outside their tolerance: {failures}"),
     });
-    Ok(failures == 0)
+    Ok(report.failures() == 0)
+}
+
+/// A report that the user has not asked for stops no validation.
+fn report_path(arguments: &Arguments) -> Result<Option<PathBuf>> {
+    if let Some(path) = &arguments.report {
+        return report::require_free(path).map(|()| Some(path.clone()));
+    }
+    let path = arguments.out.clone().unwrap_or_default().join("validation.html");
+    let warn = |cause| note(format_args!("warning: there will be no report: {cause}"));
+    Ok(report::require_free(&path).map_err(warn).ok().map(|()| path))
 }

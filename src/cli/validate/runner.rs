@@ -57,6 +57,10 @@ impl Outcome {
         self.summary.number(key).unwrap_or(f64::NAN)
     }
 
+    pub fn last(&self, file: &str, name: &str) -> Result<f64> {
+        Ok(self.column(file, name)?.last().copied().unwrap_or(f64::NAN))
+    }
+
     pub fn column(&self, file: &str, name: &str) -> Result<Vec<f64>> {
         let path = self.folder.join(file);
         let unreadable = |cause| Error::Input(format!("cannot read {}: {cause}", path.display()));
