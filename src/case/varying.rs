@@ -3,7 +3,7 @@
 use super::context::Context;
 use super::definition::{File, List, Pairs, Quantity, Table, Value, Vector, either, table};
 use crate::Formula;
-use crate::error::Result;
+use crate::error::{Result, invalid};
 use crate::io::limits::TIME_TABLE_ROWS;
 use crate::io::table::TableSpec;
 use crate::setup::flow::FlowGrid;
@@ -155,8 +155,15 @@ fn read_file(
     if numbers.unit(value).is_some_and(|own| Some(own) != unit) {
         table.unit().forbid("the file's header has another unit; remove this")?;
     }
-    let times = file.location.wrap(numbers.quantity(time, Dimension::TIME, None))?;
-    let values =
-        file.location.wrap(numbers.measured(value, unit.unwrap_or(Unit::si(dimension))))?;
-    Ok(times.into_iter().zip(values).map(Into::into).collect())
+    let read = || {
+        let times = numbers.finite(time, numbers.quantity(time, Dimension::TIME, None)?)?;
+        let values = numbers.measured(value, unit.unwrap_or(Unit::si(dimension)))?;
+        if let Some(row) = times.array_windows().position(|[first, next]| next <= first) {
+            let [first, next] = [times[row], times[row + 1]];
+            let cause = invalid!("the times must rise, and {next:?} s follows {first:?} s");
+            return Err(numbers.at_row(row + 1, cause));
+        }
+        Ok(times.into_iter().zip(numbers.finite(value, values)?).map(Into::into).collect())
+    };
+    file.location.wrap(read())
 }

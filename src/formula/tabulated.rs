@@ -18,7 +18,7 @@ impl Formula {
     /// # Ok::<(), schlieren::Error>(())
     /// ```
     pub fn table(rows: &[[f64; 2]]) -> Result<Self> {
-        Self::of_rows(rows, false)
+        Self::of_rows(check(rows)?, false)
     }
 
     /// The same, but the rows repeat with a period. If that is longer than they are, the last row is
@@ -37,8 +37,14 @@ impl Formula {
     }
 
     fn of_rows(rows: &[[f64; 2]], repeats: bool) -> Result<Self> {
-        let start = check(rows)?[0][0];
-        let (times, values) = rows.iter().map(|&[time, value]| (time - start, value)).unzip();
+        let start = rows[0][0];
+        let (times, values): (Vec<f64>, _) =
+            rows.iter().map(|&[time, value]| (time - start, value)).unzip();
+        // Interpolation divides by these differences.
+        require!(
+            times.array_windows().all(|[first, next]| (next - first).is_normal()),
+            "counted from the first time, {start:?}, its times cannot be told apart"
+        );
         let since = Term::Variable(TIME).scaled(1.0, -start);
         Ok(Self(Term::Table(Arc::new(Table { times, values, repeats }), Box::new(since))))
     }
@@ -72,6 +78,12 @@ mod tests {
         let at = |period, t| Formula::repeating_table(&rows, period).unwrap().evaluate([0.0; 3], t);
         assert_eq!([at(1.0, 5.25), at(3.0, 6.0), at(3.0, 0.5)], [1.0, 2.0, 1.0]);
         assert!(Formula::repeating_table(&rows, 0.9).is_err());
+    }
+
+    #[test]
+    fn times_that_rounding_would_merge_are_refused() {
+        assert!(Formula::table(&[[-1e30, 0.0], [0.0, 1.0], [1.0, 2.0]]).is_err());
+        assert!(Formula::table(&[[-1e308, 0.0], [1e308, 1.0]]).is_err());
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! The names by which the elements of a file refer to each other, and those that results have.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 
 use super::document::Node;
@@ -28,11 +29,13 @@ pub(super) fn is_called(name: &str, wanted: &str) -> bool {
 pub(super) struct Named<T> {
     what: &'static str,
     by_name: HashMap<String, Vec<(usize, T)>>,
+    /// Each hint compares all names, and a solid that fails is no error until it is placed.
+    hints_left: Cell<usize>,
 }
 
 impl<T> Named<T> {
     pub fn new(what: &'static str) -> Self {
-        Self { what, by_name: HashMap::new() }
+        Self { what, by_name: HashMap::new(), hints_left: 20.into() }
     }
 
     /// Returns whether the name is new in that module.
@@ -52,8 +55,11 @@ impl<T> Named<T> {
     pub fn referred(&self, module: usize, node: &Node<'_>, attribute: &str) -> Result<&T> {
         let name = node.name(attribute)?;
         self.get(module, &name).ok_or_else(|| {
-            let hint = hint(&name, self.by_name.keys().map(String::as_str));
-            node.error(format_args!("no {} `{name}` is defined before it; {hint}", self.what))
+            let hint = match self.hints_left.replace(self.hints_left.get().saturating_sub(1)) {
+                0 => String::new(),
+                _ => format!("; {}", hint(&name, self.by_name.keys().map(String::as_str))),
+            };
+            node.error(format_args!("no {} `{name}` is defined before it{hint}", self.what))
         })
     }
 }

@@ -1,13 +1,15 @@
 //! Reads a luminaire's intensities from a file in the format ANSI/IES LM-63.
 
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use super::input;
-use super::limits::TEXT_BYTES;
+use super::limits::{IES_ANGLES, TEXT_BYTES};
 use crate::error::{Result, invalid, require};
+use crate::text::figure;
 
-/// The most angles of each kind.
-const MOST_ANGLES: f64 = 4096.0;
+/// Products and sums of such numbers stay finite.
+const ANY: RangeInclusive<f64> = -1e30..=1e30;
 
 /// Type C photometry, with its symmetry unfolded. The angles are in radians.
 pub(crate) struct Photometry {
@@ -28,12 +30,20 @@ pub(crate) fn read(path: &Path) -> Result<Photometry> {
 struct Numbers<I>(I);
 
 impl<'a, I: Iterator<Item = (u64, &'a str)>> Numbers<I> {
-    fn take(&mut self, count: usize, what: &str) -> Result<Vec<f64>> {
+    fn take(&mut self, count: usize, what: &str, range: RangeInclusive<f64>) -> Result<Vec<f64>> {
         let mut next = || {
             let (line, word) =
                 self.0.next().ok_or_else(|| invalid!("the file ends within {what}"))?;
             let number = word.parse().ok().filter(|own: &f64| own.is_finite());
-            number.ok_or_else(|| invalid!("line {line}: `{word}` among {what} is not a number"))
+            let number = number
+                .ok_or_else(|| invalid!("line {line}: `{word}` among {what} is not a number"))?;
+            require!(
+                range.contains(&number),
+                "line {line}: `{word}` among {what} is not from {} to {}",
+                figure(*range.start()),
+                figure(*range.end())
+            );
+            Ok(number)
         };
         (0..count).map(|_| next()).collect()
     }
@@ -41,8 +51,8 @@ impl<'a, I: Iterator<Item = (u64, &'a str)>> Numbers<I> {
 
 fn count_of(number: f64, what: &str) -> Result<usize> {
     require!(
-        number.fract() == 0.0 && (1.0..=MOST_ANGLES).contains(&number),
-        "there are from 1 to {MOST_ANGLES} {what}, not {number}"
+        number.fract() == 0.0 && (1.0..=IES_ANGLES as f64).contains(&number),
+        "there are from 1 to {IES_ANGLES} {what}, not {number}"
     );
     Ok(number as usize)
 }
@@ -50,19 +60,21 @@ fn count_of(number: f64, what: &str) -> Result<usize> {
 fn parse(text: &str) -> Result<Photometry> {
     let mut lines = input::lines(text);
     let tilt = lines.find_map(|own| {
-        Some(own.1.trim().strip_prefix("TILT")?.trim_start().strip_prefix('=')?.trim())
+        let (key, value) = own.1.split_once('=')?;
+        key.trim().eq_ignore_ascii_case("TILT").then_some(value.trim())
     });
     let tilt = tilt.ok_or(invalid!("there is no line `TILT=`, so this is no IES file"))?;
-    let is_separator = |c: char| c.is_whitespace() || c == ',';
+    // Programs of DOS end a file with Ctrl-Z.
+    let is_separator = |c: char| c.is_whitespace() || matches!(c, ',' | '\x1a');
     let words =
         lines.flat_map(|(line, text)| text.split(is_separator).map(move |word| (line, word)));
     let mut numbers = Numbers(words.filter(|own| !own.1.is_empty()));
     // A tilt only scales the whole output.
-    if tilt == "INCLUDE" {
-        let pairs = count_of(numbers.take(2, "the tilt")?[1], "angles of tilt")?;
-        numbers.take(2 * pairs, "the tilt")?;
+    if tilt.eq_ignore_ascii_case("INCLUDE") {
+        let pairs = count_of(numbers.take(2, "the tilt", ANY)?[1], "angles of tilt")?;
+        numbers.take(2 * pairs, "the tilt", ANY)?;
     }
-    let header = numbers.take(13, "the header")?;
+    let header = numbers.take(13, "the header", ANY)?;
     let (rows, planes) =
         (count_of(header[3], "vertical angles")?, count_of(header[4], "horizontal angles")?);
     require!(
@@ -71,16 +83,20 @@ fn parse(text: &str) -> Result<Photometry> {
         header[5]
     );
     let (polar, horizontal) = (
-        numbers.take(rows, "the vertical angles")?,
-        numbers.take(planes, "the horizontal angles")?,
+        numbers.take(rows, "the vertical angles", 0.0..=180.0)?,
+        numbers.take(planes, "the horizontal angles", 0.0..=360.0)?,
     );
-    let values = numbers.take(rows * planes, "the intensities")?;
+    let values = numbers.take(rows * planes, "the intensities", 0.0..=*ANY.end())?;
     if let Some((line, _)) = numbers.0.next().filter(|own| own.1.parse::<f64>().is_ok()) {
         return Err(invalid!(
-            "line {line}: there are more than the {rows} by {planes} intensities that the header counts"
+            "line {line}: there are more than the {rows} by {planes} intensities that the header counts; a comma separates two numbers"
         ));
     }
     let (unfolded, factor) = (unfold(&horizontal)?, header[2] * header[10]);
+    require!(
+        factor > 0.0,
+        "its multiplier times its ballast factor is {factor}, and must be positive"
+    );
     let row = |row: usize| unfolded.iter().map(move |own| own.1 * rows + row);
     Ok(Photometry {
         polar: polar.into_iter().map(f64::to_radians).collect(),

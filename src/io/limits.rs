@@ -18,6 +18,10 @@ pub const BOOLEAN_NESTING: usize = 16;
 pub const BOOLEAN_PRIMITIVES: usize = 4096;
 /// The most voxels of a label image. In memory they take [`DATA_BYTES`].
 pub const VOXELS: usize = 1_000_000_000;
+/// The most cells along a side of a flow's domain.
+pub const SIDE_CELLS: usize = i32::MAX as usize;
+/// The most angles of each kind in an IES file.
+pub const IES_ANGLES: usize = 4096;
 /// The most placements of one body.
 pub const PLACEMENTS: usize = 10_000_000;
 /// The most numbers of an array from memory that stands for a list of a case, and not for a file.
@@ -40,6 +44,10 @@ pub const GDML_ENTITY_NESTING: usize = 16;
 pub const GDML_NESTING: usize = 64;
 /// The most passes through all loops of a GDML file, and elements that they repeat, together.
 pub const GDML_LOOP_WORK: usize = 10_000_000;
+/// The bytes of attributes and text for which a repeated element counts once more.
+pub const GDML_LOOP_BYTES: usize = 200;
+/// The most bytes in the paths of all placed volumes, each of which repeats the names of its mothers.
+pub const GDML_PATH_BYTES: usize = 1_000_000_000;
 /// The most placed volumes of a GDML file, in all placements of their mothers.
 pub const GDML_PLACEMENTS: usize = 1_000_000;
 /// The most changes between union, subtraction and intersection along a GDML file's chain of them.

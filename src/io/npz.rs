@@ -161,6 +161,7 @@ impl Npy {
             "i2" => self.converted::<i16>(f64::from),
             "u2" => self.converted::<u16>(f64::from),
             "i1" | "b" => self.converted::<i8>(f64::from),
+            "b1" => self.converted::<bool>(f64::from),
             "u1" | "B" => self.converted::<u8>(f64::from),
             _ => Err(invalid!(
                 "{} has the dtype `{}`; save it as floats of up to 64 bits, or as integers",

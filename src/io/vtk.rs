@@ -1,6 +1,6 @@
 //! Reads back the fields that a run has written as VTK files.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -14,6 +14,8 @@ use crate::error::{Result, invalid, require};
 
 const APPENDED: &[u8] = b"<AppendedData encoding=\"raw\">_";
 const FOREIGN: &str = "it is damaged, or is not as a run writes its fields";
+/// Far more than a refined grid has. Each is searched for every point.
+const MOST_LEVELS: usize = 64;
 
 /// The fields of one time, at the centres of cells of one size or several.
 pub(crate) struct SavedFields {
@@ -89,12 +91,18 @@ impl SavedFields {
                     all.iter().filter(|own| own.0 == element).filter_map(|own| own.1.get(key));
                 files = named.map(|name| index.with_file_name(name)).collect();
                 require!(!files.is_empty(), "{} lists no file", index.display());
+                let mut seen = HashSet::new();
+                if let Some(twin) =
+                    files.iter().find(|own| extension == "pvti" && !seen.insert(*own))
+                {
+                    return Err(invalid!("{} lists {} twice", index.display(), twin.display()));
+                }
                 files.drain(..if extension == "pvd" { files.len() - 1 } else { 0 });
             }
         }
         let piece = |path: &PathBuf| {
-            Piece::parse(input::bytes(path, DATA_BYTES)?)
-                .ok_or_else(|| invalid!("{}: {FOREIGN}", path.display()))
+            Piece::new(input::bytes(path, DATA_BYTES)?)
+                .map_err(|error| error.within(path.display()))
         };
         Ok(Self { pieces: files.iter().map(piece).collect::<Result<_>>()?, files })
     }
@@ -145,15 +153,37 @@ impl SavedFields {
 }
 
 impl Piece {
-    fn parse(bytes: Vec<u8>) -> Option<Self> {
-        let head = bytes
-            .windows(APPENDED.len())
-            .take(TEXT_BYTES as usize)
-            .position(|own| own == APPENDED)?;
+    fn new(bytes: Vec<u8>) -> Result<Self> {
+        let head =
+            bytes.windows(APPENDED.len()).take(TEXT_BYTES as usize).position(|own| own == APPENDED);
+        let head = head.ok_or(invalid!(
+            "it is not a file of fields as a run writes it; one that another program has saved cannot be read"
+        ))?;
+        require!(bytes.trim_ascii_end().ends_with(b"</VTKFile>"), "it is cut short");
+        let own = Self::parse(bytes, head).ok_or(invalid!("{FOREIGN}"))?;
+        ["velocity", "pressure"].into_iter().try_for_each(|name| own.require_finite(name))?;
+        Ok(own)
+    }
+
+    fn require_finite(&self, name: &str) -> Result<()> {
+        let Some(array) = self.arrays.get(name) else { return Ok(()) };
+        require!(
+            (0..array.len()).into_par_iter().all(|n| self.value(array, n).is_finite()),
+            "its `{name}` is not finite everywhere; that run has diverged, or the file is damaged"
+        );
+        Ok(())
+    }
+
+    /// The XML ends at `head`.
+    fn parse(bytes: Vec<u8>, head: usize) -> Option<Self> {
         let all = elements(std::str::from_utf8(&bytes[..head]).ok()?).ok()?;
         let file = &all.first()?.1;
-        (file.get("header_type") == Some(&"UInt64") && !file.contains_key("compressor"))
-            .then_some(())?;
+        let usual = [
+            ("header_type", Some(&"UInt64")),
+            ("byte_order", Some(&"LittleEndian")),
+            ("compressor", None),
+        ];
+        usual.iter().all(|own| file.get(own.0) == own.1).then_some(())?;
         let mut arrays = HashMap::new();
         for (_, own) in
             all.iter().filter(|own| own.0 == "DataArray" && own.1.contains_key("offset"))
@@ -183,6 +213,7 @@ impl Piece {
             (None, None) => return None,
         };
         own.arrays.retain(|_, array| array.len() == rows * array.components);
+        own.arrays.get("solid").is_none_or(|own| own.components == 1).then_some(())?;
         let count = |own: &Points| {
             own.listed
                 .as_ref()
@@ -209,9 +240,10 @@ impl Piece {
             (positions?, corners?, levels.filter(|own| own.len() == cells)?);
         let each = corners.len().checked_div(cells).filter(|own| matches!(own, 4 | 8))?;
         let corner = |n: usize| {
-            let first = 3 * self.value(corners, n) as usize;
+            let first = 3 * self.value(corners, n) as u32 as usize;
             (first + 3 <= positions.len())
                 .then(|| DVec3::from([0, 1, 2].map(|k| self.value(positions, first + k))))
+                .filter(|own| own.is_finite())
         };
         let rows = Vec::from_iter(0..cells);
         let of_level = |rows: &[usize]| {
@@ -239,9 +271,8 @@ impl Piece {
                 listed: Some(listed),
             })
         };
-        rows.chunk_by(|&a, &b| self.value(levels, a) == self.value(levels, b))
-            .map(of_level)
-            .collect()
+        let by_level = rows.chunk_by(|&a, &b| self.value(levels, a) == self.value(levels, b));
+        by_level.enumerate().map(|(n, rows)| of_level(rows).filter(|_| n < MOST_LEVELS)).collect()
     }
 }
 

@@ -1,6 +1,8 @@
 //! Helpers that the test binaries share.
 #![allow(dead_code, reason = "each test binary uses some of them")]
 
+pub mod damage;
+
 use std::fmt::Debug;
 use std::sync::OnceLock;
 

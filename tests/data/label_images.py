@@ -53,6 +53,8 @@ tiled = {
 }
 tifffile.imwrite(out / "tiled.tif", pages.astype("i4"), **tiled)
 tifffile.imwrite(out / "mask.tif", pages % 3 == 0)
+tifffile.imwrite(out / "truncated.tif", pages.astype("u1"), truncate=True)
+tifffile.imwrite(out / "volume.tif", pages.astype("u1"), volumetric=True, tile=(16, 16, 16))
 tifffile.imwrite(out / "colour.tif", np.zeros((3, 5, 3), "u1"), photometric="rgb")
 first, second = (Image.fromarray(page.astype("u1").copy()).convert("P") for page in pages)
 first.save(out / "palette.tif", save_all=True, append_images=[second], compression="tiff_lzw")

@@ -1,63 +1,25 @@
-//! Mutation fuzzing: valid files are damaged at random, with a fixed seed.
+//! Each reader is given damaged copies of valid files.
 
 use std::path::Path;
 
 use super::*;
-use crate::common::Random;
-
-const TOKENS: [&str; 16] = [
-    "-",
-    "0",
-    "1e308",
-    "1e-320",
-    "nan",
-    "inf",
-    "99999999999999999999",
-    "\"",
-    ",",
-    ";",
-    "\n",
-    "(",
-    "^",
-    "/",
-    "µ",
-    "\0",
-];
-
-fn damaged(valid: &[u8], random: &mut Random) -> Vec<u8> {
-    let (mut bytes, mut below) =
-        (valid.to_vec(), |count: usize| (random.uniform() * count as f64) as usize);
-    for _ in 0..=below(3) {
-        let at = below(bytes.len());
-        let span = at..bytes.len().min(at + below(6));
-        let new = match below(4) {
-            0 => TOKENS[below(TOKENS.len())].into(),
-            1 => span.clone().map(|_| below(256) as u8).collect(),
-            2 => bytes[span.clone()].repeat(below(3)),
-            _ => span
-                .clone()
-                .map(|n| if bytes[n].is_ascii_digit() { b'0' + below(10) as u8 } else { bytes[n] })
-                .collect(),
-        };
-        bytes.splice(span, new);
-    }
-    bytes
-}
+use crate::common::damage::{self, accepted, member, with_member};
 
 fn fuzz(parse: fn(&Path, &[u8]) -> bool, samples: &[&[u8]], rounds: usize) {
-    let (folder, mut random) = (tempfile::tempdir().unwrap(), Random(1));
-    for entry in fs::read_dir("tests/fixtures/0.1").unwrap().map(Result::unwrap) {
-        fs::copy(entry.path(), folder.path().join(entry.file_name())).unwrap();
-    }
+    let folder = fixtures("0.1");
     for sample in samples {
-        assert!(parse(folder.path(), sample));
-        let accepted =
-            (0..rounds).filter(|_| parse(folder.path(), &damaged(sample, &mut random))).count();
-        assert!(
-            0 < accepted && accepted < rounds,
-            "the damage is too slight or too heavy: {accepted}"
-        );
+        damage::fuzz(sample, rounds, |bytes| parse(folder.path(), bytes));
     }
+}
+
+/// Damages one of the files of a case, which may be the case itself.
+fn fuzz_in_case(case: &str, file: &str, rounds: usize) {
+    let folder = fixtures("0.2");
+    let (case_path, path) = (folder.path().join(case), folder.path().join(file));
+    damage::fuzz(&fs::read(&path).unwrap(), rounds, |bytes| {
+        fs::write(&path, bytes).unwrap();
+        accepted(Case::read(&case_path), case).is_some()
+    });
 }
 
 macro_rules! fixture {
@@ -131,10 +93,66 @@ fn damaged_label_images_cause_no_panic() {
 
 #[test]
 fn damaged_gdml_causes_no_panic() {
-    let rounds = std::env::var("GDML_FUZZ_ROUNDS").map_or(80, |own| own.parse().unwrap());
     for name in ["booleans", "loops", "replicas", "shapes", "wls_fibre", "s_coated"] {
         let text = fs::read(format!("examples/validation/geant4/{name}.gdml")).unwrap();
-        fuzz(parsers::gdml, &[&text], rounds);
+        fuzz(parsers::gdml, &[&text], 80);
     }
-    fuzz(parsers::gdml, &[&fs::read("tests/data/odd_solids.gdml").unwrap()], rounds / 4);
+    fuzz(parsers::gdml, &[&fs::read("tests/data/odd_solids.gdml").unwrap()], 20);
+}
+
+#[test]
+fn damaged_arrays_in_archives_cause_no_panic() {
+    let (folder, list) = (fixtures("0.2"), fixture!("photons.npz"));
+    damage::fuzz(&member(list, "pos.npy"), 200, |bytes| {
+        parsers::table(folder.path(), &with_member(list, "pos.npy", bytes))
+    });
+    fuzz_in_case("labelled.toml", "labels.npz", 200);
+    fuzz_in_case("labelled.toml", "labels.raw", 50);
+}
+
+#[test]
+fn damaged_steps_cause_no_panic() {
+    let ntuple = "#class tools::wcsv::ntuple\n#title steps\n#separator 44\n#column int event\n"
+        .to_owned()
+        + &["x", "y", "z", "end_x", "end_y", "end_z"]
+            .map(|own| format!("#column double {own} [mm]\n"))
+            .concat()
+        + "#column double beta\n0,1,2,3,1.5,2,3,0.9\n1,1,2,3,1,2e1,3,0.8\n";
+    let sheet = "Run 5;;\r\nx;y;z;end x;end y;end z;beta\r\nmm;mm;mm;mm;mm;mm;-\r\n1,5;2;3;\"4\";5;6;0,9\r\n";
+    fuzz(parsers::steps, &[ntuple.repeat(2).as_bytes(), sheet.as_bytes()], 500);
+}
+
+#[test]
+fn damaged_typed_columns_cause_no_panic() {
+    let folder = fixtures("0.1");
+    for name in ["arrow.parquet", "duckdb.parquet", "numpy.npz"] {
+        let path = folder.path().join(name);
+        damage::fuzz(&fs::read(Path::new("tests/data").join(name)).unwrap(), 200, |bytes| {
+            fs::write(&path, bytes).unwrap();
+            accepted(typed::step(&path, 0), name).is_some()
+        });
+    }
+}
+
+#[test]
+fn damaged_files_of_a_case_cause_no_panic() {
+    for (case, file) in [
+        ("artery.toml", "beat.dat"),
+        ("geant4.toml", "box.gdml"),
+        ("geant4.toml", "filter.csv"),
+        ("geant4.toml", "steps_t1.csv"),
+        ("lab.toml", "led.dat"),
+        ("lab.toml", "milk.dat"),
+        ("lab.toml", "rays.dat"),
+        ("pores.toml", "earlier.vti"),
+    ] {
+        fuzz_in_case(case, file, 40);
+    }
+}
+
+#[test]
+fn damaged_cases_with_the_keys_of_0_2_cause_no_panic() {
+    let names = fs::read_dir("tests/fixtures/0.2").unwrap();
+    let names = names.map(|own| own.unwrap().file_name().into_string().unwrap());
+    names.filter(|own| own.ends_with(".toml")).for_each(|own| fuzz_in_case(&own, &own, 40));
 }

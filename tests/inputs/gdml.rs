@@ -101,6 +101,11 @@ fn what_would_not_end_is_refused_at_its_limit() {
     assert_refused(read(with_entities(&bomb, [&"&e15;".repeat(2), "", "", ""])), "100000 times");
     let endless = r#"<variable name="i"/><loop for="i" from="1" to="1e12" step="1"/>"#;
     assert_refused(read(gdml([endless, "", "", ""])), "at most 10000000 passes");
+    let long = format!(
+        r#"<loop for="i" from="1" to="1e5"><remark text="{}"/></loop>"#,
+        "a".repeat(1 << 20)
+    );
+    assert_refused(read(gdml([&long, "", "", ""])), "a long one counts as several");
     assert_refused(read(gdml([&"<loop>".repeat(100), "", "", ""])), "nested at most 64 deep");
 
     let nested = |copies: usize, levels| {
@@ -128,6 +133,36 @@ fn a_fault_is_refused_with_its_line_and_its_name() {
     }
     assert_refused(read(&gdml(["", CUBE, BLOCK, PLACED])[..400]), "detector.gdml:");
     assert_refused(read(""), "no GDML file");
+    let with_old_line_ends = gdml(["", "", BLOCK, PLACED]).replace('\n', "\r");
+    assert_refused(read(with_old_line_ends), "detector.gdml:11:");
+}
+
+#[test]
+fn only_the_first_of_many_faults_cost_a_hint_or_a_warning() {
+    let many = |text: &str| format!(r#"<loop for="i" from="1" to="200">{text}</loop>"#);
+    let broken = many(r#"<union name="u[i]"><first ref="cuve"/><second ref="cube"/></union>"#);
+    let message = |solid| {
+        let sections = ["", &format!("{CUBE}{broken}"), &BLOCK.replace("cube", solid), PLACED];
+        read(gdml(sections)).unwrap_err().to_string()
+    };
+    assert!(message("u_0").ends_with("did you mean `cube`?"));
+    assert!(message("u_199").ends_with("no solid `cuve` is defined before it"));
+
+    let apart = r#"<intersection name="none"><first ref="cube"/><second ref="cube"/><position name="p" x="99"/></intersection>"#;
+    let [volumes, placed] =
+        [BLOCK, PLACED].map(|own| many(&own.replace("block", "v[i]").replace("cube", "none")));
+    let scene = read(gdml(["", &format!("{CUBE}{apart}"), &volumes, &placed])).unwrap().scene();
+    let warnings = format!("{scene:?}");
+    assert!(warnings.contains("`v_99`") && !warnings.contains("`v_100`"));
+}
+
+#[test]
+fn paths_that_would_fill_the_memory_are_refused() {
+    let inner = format!(r#"<loop for="i" from="1" to="2000">{PLACED}</loop></volume>"#);
+    let row = BLOCK.replace("block", "row").replace("</volume>", &inner);
+    let placed =
+        format!(r#"<physvol name="{}"><volumeref ref="row"/></physvol>"#, "a".repeat(1 << 20));
+    assert_refused(read(gdml(["", CUBE, &format!("{BLOCK}{row}"), &placed])), "more than 1 GB");
 }
 
 #[test]

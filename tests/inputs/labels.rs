@@ -80,10 +80,29 @@ fn what_is_not_a_label_image_is_refused_with_its_place() {
         ("series.nii", cubes(), "series.nii: a label image has three axes"),
         ("channels.tif", cubes(), "2 slices, 2 channels and 1 times"),
         ("colour.tif", cubes(), "colour.tif: it has colours"),
+        ("truncated.tif", cubes(), "only its first slice has a page"),
+        ("volume.tif", cubes(), "several slices in one page"),
         (".", cubes(), "each file in a folder is one slice"),
     ] {
         assert_refused(Labels::read(sample(name), &options), words);
     }
+}
+
+#[test]
+fn a_hyperstack_is_refused_whatever_encoding_its_description_has() {
+    let mut bytes = fs::read(sample("channels.tif")).unwrap();
+    let at = bytes.windows(9).position(|own| own == b"grayscale").unwrap();
+    bytes[at] = 0xB5;
+    assert_refused(read_bytes("scan.tif", &bytes, &cubes()), "2 slices, 2 channels");
+}
+
+#[test]
+fn a_folder_that_lacks_a_slice_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    for number in [1, 2, 3, 5] {
+        fs::copy(sample("slices/slice9.tif"), folder.path().join(format!("{number}.tif"))).unwrap();
+    }
+    assert_refused(Labels::read(folder.path(), &cubes()), "`5.tif` follows `3.tif`");
 }
 
 #[test]
@@ -95,6 +114,7 @@ fn a_nifti_header_scales_its_voxels_and_is_not_believed_about_their_number() {
     };
     let slope_and_intercept = [2f32, -1.0].map(f32::to_le_bytes).concat();
     assert_eq!(changed(112, &slope_and_intercept).unwrap().labels(), 2 * expected() - 1);
+    assert_refused(changed(112, &0.5f32.to_le_bytes()), "`scl_slope`");
     let sides = |side: u16| [side; 3].map(u16::to_le_bytes).concat();
     assert_refused(changed(42, &sides(1000)), "it is cut short");
     assert_refused(changed(42, &sides(1001)), "from 1 to 1000000000 voxels");

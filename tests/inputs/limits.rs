@@ -75,3 +75,15 @@ fn an_array_with_a_false_shape_is_rejected_before_memory_is_allocated() {
     fs::write(folder.path().join("case.toml"), case).unwrap();
     assert_refused(Case::read(folder.path().join("case.toml")), "cut short");
 }
+
+#[test]
+fn numbers_that_would_overflow_are_refused_at_their_key() {
+    let changed =
+        |case: &str, change| Case::read_with(format!("tests/fixtures/0.2/{case}"), &[change]);
+    assert_refused(changed("artery.toml", "flow.size=[1e30, 0.8]"), "a side has at most");
+    assert_refused(
+        changed("lab.toml", "light.irradiance.cup.cell=1e300"),
+        "cup.cell: this is beyond",
+    );
+    changed("artery.toml", "flow.mach=1e-30").unwrap();
+}

@@ -1,5 +1,5 @@
 //! Fuzz targets. For any bytes, a parser must return an error or a valid value, and never panic.
-//! Each function takes a scratch folder and returns whether the bytes were accepted.
+//! An error must name its file. Each function takes a scratch folder and returns whether the bytes were accepted.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -9,8 +9,10 @@ use schlieren::case::Case;
 use schlieren::gdml::{Gdml, Placement};
 use schlieren::lattice::{Checkpoint, Descriptor};
 use schlieren::mesh::{LabelOptions, Labels, Mesh, Shape};
-use schlieren::photon::{AngularProfile, OpticalConstants, PhotonArrays};
+use schlieren::photon::{AngularProfile, OpticalConstants, PhotonArrays, Step};
 use schlieren::units::{Dimension, Unit, quantity};
+
+use crate::common::damage::{accepted, sealed};
 
 fn file(folder: &Path, name: &str, bytes: &[u8]) -> PathBuf {
     fs::write(folder.join(name), bytes).unwrap();
@@ -19,7 +21,9 @@ fn file(folder: &Path, name: &str, bytes: &[u8]) -> PathBuf {
 
 pub fn mesh(folder: &Path, bytes: &[u8]) -> bool {
     let name = if bytes.starts_with(b"v") { "mesh.obj" } else { "mesh.stl" };
-    let Ok(mut mesh) = Mesh::read(file(folder, name, bytes)) else { return false };
+    let Some(mut mesh) = accepted(Mesh::read(file(folder, name, bytes)), name) else {
+        return false;
+    };
     mesh.repair();
     assert!(mesh.vertices().as_flattened().iter().all(|c| c.is_finite()));
     assert!(mesh.triangles().as_flattened().iter().all(|&n| (n as usize) < mesh.vertices().len()));
@@ -55,23 +59,27 @@ pub fn table(folder: &Path, bytes: &[u8]) -> bool {
         }
         [b'I', b'E', ..] => {
             let profile = AngularProfile::read_ies(file(folder, "lamp.ies", bytes));
-            return profile.inspect(|own| assert!(!own.flux().is_nan())).is_ok();
+            return accepted(profile, "lamp.ies")
+                .inspect(|own| assert!(own.flux().is_finite()))
+                .is_some();
         }
         _ => "list.csv",
     };
-    let Ok(list) = PhotonArrays::read(file(folder, name, bytes), &["note"]) else { return false };
+    let list = PhotonArrays::read(file(folder, name, bytes), &["note"]);
+    let Some(list) = accepted(list, name) else { return false };
     assert_eq!(list.position.nrows(), list.wavelength.len());
     assert!(list.position.iter().chain(&list.wavelength).all(|value| value.is_finite()));
     true
 }
 
-/// The checksum is recomputed, so that the damage reaches the parser behind it.
+pub fn steps(folder: &Path, bytes: &[u8]) -> bool {
+    let steps = accepted(Step::read(file(folder, "steps.csv", bytes), &[]), "steps.csv");
+    steps.inspect(|own| assert!(!format!("{own:?}").contains("NaN"), "{own:?}")).is_some()
+}
+
 pub fn checkpoint(folder: &Path, bytes: &[u8]) -> bool {
-    let content = &bytes[..bytes.len().saturating_sub(4)];
-    let sealed = [content, &crc32fast::hash(content).to_le_bytes()].concat();
-    let Ok(checkpoint) = Checkpoint::open(file(folder, "checkpoint.bin", &sealed)) else {
-        return false;
-    };
+    let checkpoint = Checkpoint::open(file(folder, "checkpoint.bin", &sealed(bytes)));
+    let Some(checkpoint) = accepted(checkpoint, "checkpoint.bin") else { return false };
     assert!(checkpoint.notes().len() < bytes.len());
     true
 }
@@ -88,15 +96,21 @@ pub fn labels(folder: &Path, bytes: &[u8]) -> bool {
         _ => "labels.nii",
     };
     let options = LabelOptions::new().cell([1.0; 3]);
-    Labels::read(file(folder, name, bytes), &options).is_ok_and(|own| !own.labels().is_empty())
+    let labels = accepted(Labels::read(file(folder, name, bytes), &options), name);
+    labels.inspect(|own| assert!(!own.labels().is_empty())).is_some()
 }
 
 pub fn gdml(folder: &Path, bytes: &[u8]) -> bool {
-    let Ok(detector) = Gdml::read(file(folder, "detector.gdml", bytes)) else { return false };
+    let detector = Gdml::read(file(folder, "detector.gdml", bytes));
+    let Some(detector) = accepted(detector, "detector.gdml:") else { return false };
     for volume in detector.volumes() {
         let placed = |own: &Placement| volume.shape().transformed(&own.transform()).bounds();
         let mut corners = volume.placements().iter().map(placed).flat_map(|own| [own.min, own.max]);
-        assert!(corners.all(|corner| corner.iter().all(|own| !own.is_nan())), "{}", volume.name());
+        assert!(
+            corners.all(|corner| corner.iter().all(|own| own.is_finite())),
+            "{}",
+            volume.name()
+        );
     }
-    detector.scene().is_ok()
+    accepted(detector.scene(), "detector.gdml:").is_some()
 }

@@ -126,3 +126,34 @@ fn paths_from_windows_are_found_or_explained() {
     assert_refused(case(r#""my tables\water.csv""#, ""), "in single quotes");
     assert_refused(case("'my tables/eau salée.csv'", ", unit = 'mm'"), "no column of lengths");
 }
+
+#[test]
+fn a_row_that_cannot_be_interpolated_is_refused_with_its_line() {
+    for (case, file, words) in [
+        (
+            "artery.toml",
+            ("beat.dat", "A pulse\n0 0\n40 1\n40 2"),
+            "beat.dat:4: the times must rise",
+        ),
+        ("artery.toml", ("beat.dat", "0 0\n40 inf"), "beat.dat:2: `flow_rate` is infinite"),
+        ("lab.toml", ("led.dat", "0 1\ninf 0"), "led.dat:2: `angle` is infinite"),
+    ] {
+        assert_refused(case_with(case, file, &[]), words);
+    }
+}
+
+#[test]
+fn a_binary_format_that_is_no_table_is_refused_by_name() {
+    assert_refused(Step::read(saved("steps.root", b"root\0\xff").0, &[]), "no .root file");
+}
+
+#[test]
+fn a_mask_is_a_pattern() {
+    let header =
+        b"\x93NUMPY\x01\0\x3c\0{'descr': '|b1', 'fortran_order': False, 'shape': (1, 2), }\n";
+    let read = |pixels: [u8; 2]| {
+        let mask = ("mask.npy", [&header[..], &pixels].concat());
+        case_with("lab.toml", mask, &["light.source.panel.pattern=mask.npy"])
+    };
+    assert!(read([0, 1]).is_ok() && read([0, 0]).is_err());
+}

@@ -1,16 +1,18 @@
 //! Columns of many types, which `tests/data/typed_tables.py` wrote with pyarrow, DuckDB and NumPy.
 
+use std::path::Path;
+
 use schlieren::photon::Step;
 
 use super::*;
 
 /// Reads a file's only step. Its time comes from the column whose title ends in `column`
 /// underscores.
-fn step(file: &str, column: usize) -> schlieren::Result<Step> {
+pub fn step(file: impl AsRef<Path>, column: usize) -> schlieren::Result<Step> {
     let others = (0..20).filter(|&n| n != column).map(|n| format!("time{}", "_".repeat(n)));
     let others: Vec<String> = others.collect();
     let others: Vec<&str> = others.iter().map(String::as_str).collect();
-    Step::read(format!("tests/data/{file}"), &others).map(|steps| steps[0])
+    Step::read(Path::new("tests/data").join(file), &others).map(|steps| steps[0])
 }
 
 #[test]

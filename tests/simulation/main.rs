@@ -6,6 +6,7 @@ mod checkpoints;
 #[path = "../common/mod.rs"]
 mod common;
 mod coupled;
+mod damage;
 mod engineering;
 mod flow;
 mod lab_tables;

@@ -5,6 +5,7 @@ use glam::DVec3;
 use crate::Formula;
 use crate::case::definition::{Key, Quantity, Value, Vector};
 use crate::error::Result;
+use crate::io::limits::SIDE_CELLS;
 use crate::setup::flow::{FlowGrid, MISFIT};
 use crate::setup::require_at;
 use crate::text::{figure, significant};
@@ -57,6 +58,13 @@ impl Value<'_, Quantity> {
             figure(cell)
         );
         let (exact, whole) = (length / cell, (length / cell).round().max(1.0));
+        require_at!(
+            self,
+            whole <= SIDE_CELLS as f64,
+            "this is {} cells of {} m, and a side has at most {SIDE_CELLS}",
+            figure(exact),
+            figure(cell)
+        );
         require_at!(
             self,
             (exact - whole).abs() <= MISFIT,

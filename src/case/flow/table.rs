@@ -131,7 +131,8 @@ pub(in crate::case) fn read_flow(
         .map(|body| read_body(context, body, &grid, &units, &faces, wall_model.is_some()));
     let mut bodies = bodies.collect::<Result<Vec<_>>>()?;
     // The steps in which the flow crosses one cell. Averages take a sample that often by default.
-    let crossing = (grid.scales.speed() / speed).round() as u64 | 1;
+    // Its product with a side of the grid must not overflow.
+    let crossing = u64::from((grid.scales.speed() / speed).round() as u32 | 1);
     let openings = read_openings(context, table.opening(), (&grid, crossing), &units, &bodies)?;
     let held = mean_pressure(&faces, &openings, &grid);
     let mut initial = read_initial(context, table.initial().table()?, &mut grid, held)?;

@@ -130,7 +130,10 @@ fn densities(
     }
     let values = match numbers.has("energy") {
         true => Wavelengths::of(numbers)?.0,
-        false => numbers.quantity(if numbers.has(own) { own } else { "value" }, dimension, None)?,
+        false => {
+            let name = if numbers.has(own) { own } else { "value" };
+            numbers.finite(name, numbers.quantity(name, dimension, None)?)?
+        }
     };
     // Only the shape counts, so the density may have any unit.
     let name = if numbers.has("power") { "power" } else { "density" };

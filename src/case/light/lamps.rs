@@ -55,7 +55,7 @@ pub(super) fn read_profile(
         "put the unit of `angle` in the header or in `columns`, as in `angle (deg)`"
     );
     let read = || {
-        let angles = numbers.quantity("angle", Dimension::ANGLE, None)?;
+        let angles = numbers.finite("angle", numbers.quantity("angle", Dimension::ANGLE, None)?)?;
         let unit = Unit::si(Dimension::NUMBER);
         let intensities = read_measured(context, file, &numbers, "intensity", unit)?;
         AngularProfile::table(angles.into_iter().zip(intensities))

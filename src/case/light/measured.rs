@@ -14,10 +14,7 @@ pub(super) fn read_measured(
     name: &str,
     assumed: Unit,
 ) -> Result<Vec<f64>> {
-    let values = numbers.measured(name, assumed)?;
-    if let Some(row) = values.iter().position(|own| own.is_infinite()) {
-        return Err(numbers.at_row(row, invalid!("`{name}` is infinite")));
-    }
+    let values = numbers.finite(name, numbers.measured(name, assumed)?)?;
     if let Some(row) = values.iter().position(|&own| own < 0.0) {
         let warning = numbers.at_row(row, invalid!("`{name}` is negative, and counts as 0"));
         context.warn(file.location, warning);

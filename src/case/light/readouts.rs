@@ -104,7 +104,11 @@ pub(super) fn read_irradiance(
     let (table, location) = (value.table()?, value.location.clone());
     let receiver = if let Some(body) = table.body().get() {
         table.allow_only("the irradiance on a body", &["body", "cell", "side"])?;
-        let cell = table.cell().read(|own| own.positive(Dimension::LENGTH))?;
+        let cell = table.cell().read(|own| {
+            let cell = own.positive(Dimension::LENGTH)?;
+            require_at!(own, cell <= f32::MAX.into(), "this is beyond single precision");
+            Ok(cell)
+        })?;
         let surface =
             BodySurface::new(scene, &body_names[index_of(body, "body", body_names)?], cell);
         Receiver::Body(location.wrap(surface)?.inside(table.side().word()? == Side::Inside))

@@ -12,7 +12,7 @@ use super::expression::{Names, evaluate};
 use super::units::{UnitKind, built_in};
 use super::xml::{Element, Place};
 use crate::error::{Error, Result, invalid, require};
-use crate::io::limits::GDML_LOOP_WORK;
+use crate::io::limits::{GDML_LOOP_BYTES, GDML_LOOP_WORK};
 
 /// These say nothing of geometry or light.
 const REMARKS: [&str; 9] =
@@ -279,10 +279,12 @@ impl<'a> Node<'a> {
 
     fn count_loop_work(&self) -> Result<()> {
         let work = &self.scope.loop_work;
-        work.set(work.get() + 1);
+        let Element { attributes, text, .. } = self.element;
+        let bytes = text.len() + attributes.iter().map(|own| own.value.len()).sum::<usize>();
+        work.set(work.get() + 1 + bytes / GDML_LOOP_BYTES);
         self.require(
             work.get() <= GDML_LOOP_WORK,
-            format_args!("a file's loops may have at most {GDML_LOOP_WORK} passes and repeated elements in all"),
+            format_args!("a file's loops may have at most {GDML_LOOP_WORK} passes and repeated elements in all, of which a long one counts as several"),
         )
     }
 }

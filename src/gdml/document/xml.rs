@@ -81,6 +81,8 @@ impl Files {
     /// GDML's syntax is ASCII, so a comment in another encoding does no harm.
     fn text_of(&mut self, path: &Path) -> Result<(String, Place)> {
         let text = input::decode_lossy(&input::bytes(path, GDML_BYTES)?).into_owned();
+        // Messages count lines by their line feeds.
+        let text = if text.contains('\n') { text } else { text.replace('\r', "\n") };
         self.count(&text)?;
         if !self.paths.iter().any(|known| known == path) {
             self.paths.push(path.to_owned());

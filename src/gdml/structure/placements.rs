@@ -1,5 +1,6 @@
 //! Flattens the tree of volumes: each logical volume with all its placements in the world.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -10,9 +11,11 @@ use super::detector::{Attempt, Copies, Detector};
 use crate::error::{Error, Result};
 use crate::gdml::names::without_address;
 use crate::gdml::solids::Solid;
-use crate::io::limits::GDML_PLACEMENTS;
+use crate::io::limits::{GDML_PATH_BYTES, GDML_PLACEMENTS};
 use crate::mesh::{Shape, Transform};
 use crate::photon;
+
+const MOST_WARNINGS: usize = 100;
 
 /// A logical volume that is placed in the world. Its mirror image, and each size that it has as a
 /// slice or in a parameterised row, is another.
@@ -118,13 +121,23 @@ struct Flattener<'a> {
     known: HashMap<(usize, *const Solid, bool), usize>,
     channels: HashMap<String, usize>,
     placements: usize,
+    path_bytes: Cell<usize>,
     warnings: Vec<String>,
 }
 
 /// Returns the volumes, each after its mothers, and warnings.
 pub(in crate::gdml) fn place_volumes(detector: &Detector) -> Result<(Vec<Volume>, Vec<String>)> {
-    let (volumes, trees, known, channels, warnings) = Default::default();
-    let mut all = Flattener { detector, volumes, trees, known, channels, placements: 0, warnings };
+    let (volumes, trees, known, channels, path_bytes, warnings) = Default::default();
+    let mut all = Flattener {
+        detector,
+        volumes,
+        trees,
+        known,
+        channels,
+        placements: 0,
+        path_bytes,
+        warnings,
+    };
     let ([logical, physical], mut world) = (detector.world, Vec::new());
     all.add(&mut world, logical, None, DAffine3::IDENTITY, (Some(physical), String::new()))?;
     world.iter().try_for_each(|own| all.place(own, None, DAffine3::IDENTITY, "", 0))?;
@@ -163,6 +176,7 @@ impl Flattener<'_> {
         let Some(body) = self.volume_of(&child.variant)? else { return Ok(()) };
         self.placements += 1;
         self.require_few(self.placements, child.variant.logical)?;
+        self.count_path(path.len() + child.label.len(), child.variant.logical)?;
         let (volume, frame, path) =
             (&mut self.volumes[body], frame * child.place, path.to_owned() + &child.label);
         let channel =
@@ -195,6 +209,17 @@ impl Flattener<'_> {
         }
     }
 
+    fn count_path(&self, bytes: usize, logical: usize) -> Result<()> {
+        self.path_bytes.update(|sum| sum + bytes);
+        match self.path_bytes.get() <= GDML_PATH_BYTES {
+            true => Ok(()),
+            false => Err(self.detector.volumes[logical].place.error(format_args!(
+                "the paths of the placed volumes take more than {}, which is the limit; shorten the names of the physvols",
+                crate::text::bytes(GDML_PATH_BYTES as f64)
+            ))),
+        }
+    }
+
     /// There is none for an empty solid.
     fn volume_of(&mut self, variant: &Variant) -> Result<Option<usize>> {
         let Variant { logical, ref solid, is_mirrored } = *variant;
@@ -209,7 +234,11 @@ impl Flattener<'_> {
                 "{}: volume `{name}` is left out with all that it holds, since its solid is empty",
                 own.place
             );
-            self.warnings.extend(Some(warning).filter(|own| !self.warnings.contains(own)));
+            match self.warnings.len() {
+                MOST_WARNINGS => self.warnings.push("further volumes are empty too".to_owned()),
+                ..MOST_WARNINGS if !self.warnings.contains(&warning) => self.warnings.push(warning),
+                _ => {}
+            }
             return Ok(None);
         };
         let mut children = Vec::new();
@@ -289,6 +318,7 @@ impl Flattener<'_> {
                 (physical.is_some(), &label),
             );
         };
+        self.count_path(label.len(), logical)?;
         let is_mirrored = place.matrix3.determinant() < 0.0;
         let variant = Variant { logical, solid: solid.map_or_else(|| made(own), Ok)?, is_mirrored };
         children.push(Child { variant, place: place * mirror(is_mirrored), physical, label });

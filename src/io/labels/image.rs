@@ -33,7 +33,8 @@ pub(super) struct ImageBuilder {
 impl ImageBuilder {
     pub fn new(size: &[usize], is_x_fastest: bool) -> Result<Self> {
         let size: [usize; 3] = size.try_into().map_err(|_| {
-            invalid!("a label image has three axes, and this has the shape {size:?}; give a plane a third axis of length 1")
+            let hint = if size.len() == 2 { "; give a plane a third axis of length 1" } else { "" };
+            invalid!("a label image has three axes, and this has the shape {size:?}{hint}")
         })?;
         let count = size.iter().fold(1, |count: usize, &side| count.saturating_mul(side));
         require!(

@@ -1,4 +1,4 @@
-//! What ImageJ and OME-TIFF write about a stack into its first page's description.
+//! What ImageJ, OME-TIFF and tifffile write about a stack into its first page's description.
 
 use crate::error::{Result, require};
 use crate::units::{Dimension, Unit};
@@ -30,6 +30,10 @@ impl Description {
             [slices, channels, times].iter().filter(|&&count| count > 1).count() <= 1,
             "it has {slices} slices, {channels} channels and {times} times; save one stack of slices"
         );
+        require!(
+            !self.0.contains(r#""truncated": true"#),
+            "only its first slice has a page; save it without `truncate`"
+        );
         let images = self.value("images").and_then(|own| own.parse().ok()).unwrap_or(pages);
         require!(images == pages, "it should have {images} pages, but has {pages}");
         Ok(())
@@ -41,6 +45,8 @@ impl Description {
         let metres = |name: &str| {
             let name = match name {
                 "micron" | "microns" | "\\u00B5m" => "um",
+                "millimeter" | "millimeters" => "mm",
+                "meter" | "meters" => "m",
                 other => other,
             };
             Some(Unit::parse(name).ok()?.measuring(Dimension::LENGTH).ok()?.to_si(1.0))

@@ -6,6 +6,7 @@ mod imagej;
 mod nifti;
 mod npy;
 mod raw;
+mod slices;
 mod tiff;
 
 use std::path::Path;

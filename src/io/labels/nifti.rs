@@ -56,7 +56,12 @@ fn parse(file: &mut dyn Read) -> Result<LabelImage> {
     while left > 0 {
         let piece = take(file, left.min(PIECE_BYTES))?;
         let stored = element.decode(&piece, header.endianness == Endianness::Big);
-        image.extend(stored.map(|value| value * slope + intercept))?;
+        image.extend(stored.map(|value| value * slope + intercept)).map_err(|error| {
+            match (slope, intercept) {
+                (1.0, 0.0) => error,
+                _ => invalid!("{error}; the header's `scl_slope` and `scl_inter` have scaled it, so save the labels without those"),
+            }
+        })?;
         left -= piece.len() as u64;
     }
     // gzip compares its checksum only at its end.

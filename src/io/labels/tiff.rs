@@ -1,9 +1,8 @@
 //! Labels in a TIFF stack: the pages of one file, or a folder with a file for each slice. Columns
 //! run along x, rows along y, and slices along z.
 
-use std::fs;
 use std::io::Cursor;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use tiff::decoder::{Decoder, DecodingResult, Limits};
 use tiff::tags::{SampleFormat, Tag};
@@ -12,12 +11,16 @@ use tiff::{ColorType, TiffError};
 use super::element::Element;
 use super::image::{ImageBuilder, LabelImage};
 use super::imagej::Description;
+use super::slices;
 use crate::error::{Error, Result, catch_panic, invalid, require};
 use crate::io::input;
 use crate::io::limits::DATA_BYTES;
 
 /// Neither LZW nor Deflate compresses by more than this, so a larger page has a damaged header.
 const MOST_COMPRESSION: usize = 4096;
+
+/// SGI's extension for volumes, of which the decoder would read only the first slice.
+const IMAGE_DEPTH: Tag = Tag::Unknown(32997);
 
 type Pages<'a> = Decoder<Cursor<&'a [u8]>>;
 
@@ -30,18 +33,9 @@ pub(super) fn read(path: &Path) -> Result<LabelImage> {
     })
 }
 
-/// Reads the slices in the order of their names, in which numbers count by their value.
 pub(super) fn read_folder(folder: &Path) -> Result<LabelImage> {
-    let entries = fs::read_dir(folder).and_then(|all| all.map(|own| Ok(own?.path())).collect());
-    let mut slices: Vec<PathBuf> = entries.map_err(|cause| Error::unreadable(folder, cause))?;
-    let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    // macOS leaves a hidden file beside each one that it copies.
-    slices.retain(|path| {
-        matches!(input::extension(path).as_str(), "tif" | "tiff") && !name(path).starts_with('.')
-    });
-    slices.sort_by_cached_key(|path| (padded(&name(path).to_lowercase()), name(path)));
-    let first = slices.first().ok_or(invalid!("{} holds no .tif file", folder.display()))?;
-    let [width, height, _] = with_stack(first, |stack| Ok(stack.size))?;
+    let slices = slices::in_order(folder)?;
+    let [width, height, _] = with_stack(&slices[0], |stack| Ok(stack.size))?;
     let in_folder = |error: Error| error.within(folder.display());
     let mut image = ImageBuilder::new(&[width, height, slices.len()], true).map_err(in_folder)?;
     for path in &slices {
@@ -56,14 +50,6 @@ pub(super) fn read_folder(folder: &Path) -> Result<LabelImage> {
         })?;
     }
     image.finish(None).map_err(in_folder)
-}
-
-/// A name with each number padded to one length.
-fn padded(name: &str) -> Vec<u8> {
-    let runs = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit());
-    let zeros =
-        |run: &[u8]| if run[0].is_ascii_digit() { 20usize.saturating_sub(run.len()) } else { 0 };
-    runs.flat_map(|run| [&b"0".repeat(zeros(run)), run].concat()).collect()
 }
 
 /// Opens a file, and names it in any error.
@@ -90,6 +76,16 @@ fn open(bytes: &[u8]) -> Result<Pages<'_>> {
     Ok(Decoder::new(Cursor::new(bytes)).map_err(fault)?.with_limits(limits))
 }
 
+/// It is read as bytes, since the decoder refuses text with a `µ` of another encoding.
+fn description_of(pages: &mut Pages<'_>, file_bytes: usize) -> Result<Description> {
+    let mut tags = pages.image_ifd();
+    let length = tags.find_entry(Tag::ImageDescription).map_or(0, |own| own.count());
+    require!(length <= file_bytes as u64, "it is damaged: its description is longer than the file");
+    let mut text = vec![0; length as usize];
+    tags.find_tag_bytes(Tag::ImageDescription, &mut text, 0).map_err(fault)?;
+    Ok(Description(input::decode_lossy(&text).trim_end_matches('\0').to_owned()))
+}
+
 /// A file whose pages have one size.
 struct Stack {
     bytes: Vec<u8>,
@@ -102,8 +98,11 @@ struct Stack {
 impl Stack {
     fn new(mut bytes: Vec<u8>) -> Result<Self> {
         let mut pages = open(&bytes)?;
-        let description =
-            Description(pages.get_tag_ascii_string(Tag::ImageDescription).unwrap_or_default());
+        let description = description_of(&mut pages, bytes.len())?;
+        require!(
+            pages.find_tag_unsigned(IMAGE_DEPTH).map_err(fault)?.is_none_or(|own: u64| own == 1),
+            "it has several slices in one page; save it with a page for each"
+        );
         let resolution = [Tag::XResolution, Tag::YResolution].map(|tag| match pages.get_tag(tag) {
             Ok(tiff::decoder::ifd::Value::Rational(n, d)) => Some(f64::from(n) / f64::from(d)),
             _ => None,

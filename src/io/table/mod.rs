@@ -46,6 +46,14 @@ impl NumericTable {
             "xlsx" | "xls" | "ods" => {
                 return Err(invalid!("{}: save the sheet as CSV", path.display()));
             }
+            // Whatever its name, a file that can be read as text is a table.
+            other @ ("arrow" | "feather" | "gz" | "h5" | "hdf5" | "mat" | "npy" | "pq" | "root"
+            | "zip") => {
+                input::open(path)?;
+                csv::read(path, expected, warn).map_err(|_| {
+                    invalid!("{}: a table is a text, .parquet or .npz file, and no .{other} file; save it as one of those", path.display())
+                })?
+            }
             _ => csv::read(path, expected, warn)?,
         };
         Self::checked(path, columns, lines, expected)
@@ -146,6 +154,14 @@ impl NumericTable {
     /// Returns a column in SI. Its values are in the `assumed` unit unless its title gives one.
     pub fn measured(&self, name: &str, assumed: Unit) -> Result<Vec<f64>> {
         self.in_si(name, assumed).map(Cow::into_owned)
+    }
+
+    /// Refuses the first infinite value among those that were made of a column.
+    pub fn finite(&self, name: &str, values: Vec<f64>) -> Result<Vec<f64>> {
+        match values.iter().position(|own| own.is_infinite()) {
+            Some(row) => Err(self.at_row(row, invalid!("`{name}` is infinite"))),
+            None => Ok(values),
+        }
     }
 
     /// Like `measured`, without a copy if the column is in SI already.
