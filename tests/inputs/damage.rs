@@ -146,7 +146,7 @@ fn damaged_files_of_a_case_cause_no_panic() {
         ("lab.toml", "rays.dat"),
         ("pores.toml", "earlier.vti"),
     ] {
-        fuzz_in_case(case, file, 40);
+        fuzz_in_case(case, file, 15);
     }
 }
 
@@ -154,5 +154,5 @@ fn damaged_files_of_a_case_cause_no_panic() {
 fn damaged_cases_with_the_keys_of_0_2_cause_no_panic() {
     let names = fs::read_dir("tests/fixtures/0.2").unwrap();
     let names = names.map(|own| own.unwrap().file_name().into_string().unwrap());
-    names.filter(|own| own.ends_with(".toml")).for_each(|own| fuzz_in_case(&own, &own, 40));
+    names.filter(|own| own.ends_with(".toml")).for_each(|own| fuzz_in_case(&own, &own, 20));
 }

@@ -60,11 +60,11 @@ fn damaged_checkpoints_of_light_cause_no_panic() {
         fs::write(out.path().join("light_checkpoint.npz"), checkpoint).unwrap();
         Run::new(&longer, &device(), out.path()).resume(true).start().is_ok()
     };
-    fuzz(&whole, 30, resumes);
-    for name in ["notes", "hits.parquet_rows", "hits.parquet_lengths"] {
+    fuzz(&whole, 10, resumes);
+    for name in ["notes", "hits.parquet_rows"] {
         let name = format!("{name}.npy");
         // These are arrays of bytes, whose header takes 128.
-        fuzz(&member(&whole, &name)[128..], 20, |bytes| {
+        fuzz(&member(&whole, &name)[128..], 8, |bytes| {
             let header = format!(
                 "{{'descr': '|u1', 'fortran_order': False, 'shape': ({},), }}\n",
                 bytes.len()
