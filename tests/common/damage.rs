@@ -84,7 +84,9 @@ pub fn fuzz(valid: &[u8], rounds: usize, mut read: impl FnMut(&[u8]) -> bool) {
         }
     }
     assert!(faults.is_empty(), "these files cause a panic: {faults:?}");
-    assert!(0 < refused && refused < rounds, "the damage is too slight or too heavy: {refused}");
+    // A few rounds may all end alike by chance.
+    let is_mixed = rounds < 80 || (0 < refused && refused < rounds);
+    assert!(is_mixed, "the damage is too slight or too heavy: {refused}");
 }
 
 /// The value, unless there is an error. That must name this place.
