@@ -4,7 +4,7 @@ __attribute__((always_inline))
 static inline void prefetch_value(global const void *address) {
 #ifdef __NV_CL_C_VERSION
     asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-#elif defined(POCL_DEVICE_ADDRESS_BITS) && defined(__x86_64__)
+#elif defined(__clang__) && defined(__x86_64__)
     // pocl's `prefetch` does nothing.
     __builtin_prefetch(address);
 #else

@@ -151,13 +151,36 @@ impl LatticeBuilder {
         self.fastest_storage_among(|storage| storage.is_usual_for(collision.model()), on)
     }
 
-    /// The same among the schemes that pass a test, such as [`Storage::supports`].
+    /// The same among the schemes that pass a test, such as [`Storage::supports`]. If the ranks would
+    /// choose differently, all take the default.
     pub fn fastest_storage_among(
         &self,
         is_allowed: impl Fn(Storage) -> bool,
         on: impl Into<Cluster>,
     ) -> Result<Storage> {
-        self.fastest_among(is_allowed, on.into())
+        let cluster = on.into();
+        let on_gpus = cluster.devices().iter().all(|device| !device.info().is_cpu());
+        // The level with the most work decides.
+        let plans = self.plans(&cluster)?.iter().filter(|_| on_gpus);
+        let busiest = plans.max_by(|a, b| a.box_updates().total_cmp(&b.box_updates()));
+        let mut choice = Storage::default();
+        for &storage in Storage::FASTER_ON_GPUS.iter().filter(|&&own| is_allowed(own)) {
+            let suits = |plan: &LevelPlan| {
+                storage.scheme().is_faster_on_gpus(plan.nest.grid, cluster.size(), self.precision)
+                    && (storage.can_be_sparse() || !self.sparse.unwrap_or(plan.is_mostly_empty()))
+            };
+            if !busiest.is_some_and(suits) {
+                continue;
+            }
+            let plans = memory_plans(&cluster, &self.clone().storage(storage).levels(&cluster)?);
+            if plans.iter().all(|(device, plan)| plan.total() <= device.memory_available() / 10 * 9)
+            {
+                choice = storage;
+                break;
+            }
+        }
+        let all = cluster.ranks().concat(vec![choice as u8])?;
+        Ok(if all.iter().all(|&other| other == choice as u8) { choice } else { Storage::default() })
     }
 
     /// The memory that the grid will take on the device that needs most. Boundaries add 48 bytes
@@ -210,36 +233,6 @@ impl LatticeBuilder {
             tracers: Vec::new(),
             shared_fields: Default::default(),
         })
-    }
-
-    /// If the ranks would choose differently, all take the default.
-    fn fastest_among(
-        &self,
-        is_allowed: impl Fn(Storage) -> bool,
-        cluster: Cluster,
-    ) -> Result<Storage> {
-        let on_gpus = cluster.devices().iter().all(|device| !device.info().is_cpu());
-        // The level with the most work decides.
-        let plans = self.plans(&cluster)?.iter().filter(|_| on_gpus);
-        let busiest = plans.max_by(|a, b| a.box_updates().total_cmp(&b.box_updates()));
-        let mut choice = Storage::default();
-        for &storage in Storage::FASTER_ON_GPUS.iter().filter(|&&own| is_allowed(own)) {
-            let suits = |plan: &LevelPlan| {
-                storage.scheme().is_faster_on_gpus(plan.nest.grid, cluster.size(), self.precision)
-                    && (storage.can_be_sparse() || !self.sparse.unwrap_or(plan.is_mostly_empty()))
-            };
-            if !busiest.is_some_and(suits) {
-                continue;
-            }
-            let plans = memory_plans(&cluster, &self.clone().storage(storage).levels(&cluster)?);
-            if plans.iter().all(|(device, plan)| plan.total() <= device.memory_available() / 10 * 9)
-            {
-                choice = storage;
-                break;
-            }
-        }
-        let all = cluster.ranks().concat(vec![choice as u8])?;
-        Ok(if all.iter().all(|&other| other == choice as u8) { choice } else { Storage::default() })
     }
 
     fn grid(&self) -> Result<GridSize> {

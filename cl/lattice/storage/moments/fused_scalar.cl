@@ -3,8 +3,6 @@
 // place and has neither a source term nor the advective form. A work-item takes one cell.
 //
 // Expects:
-//   D: the number of dimensions
-//   INDEX: the integer type of a cell's index
 //   SUBGRID: 1 if there is a subgrid model
 //   SCALAR_ODD: 1 if the scalar has taken an odd number of steps
 //   FOR_SCALAR_BUFFERS, FOR_SCALAR_ARRAYS, SCALAR_STRIDE: its planes, as in `storage/memory.cl`

@@ -13,6 +13,7 @@
 //
 // Expects:
 //   Q: the number of directions
+//   INDEX: the integer type of a cell's index
 //   IN_PLACE: 1 if populations stream within one set of planes
 
 #include "device/prefetch.cl"
