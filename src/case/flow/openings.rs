@@ -8,7 +8,7 @@ use crate::case::context::Context;
 use crate::case::definition::{Key, Named, Quantity, Table, Value, Vector, table, words};
 use crate::case::varying::{Varying, VaryingVector};
 use crate::error::Result;
-use crate::lattice::{self, Profile, Wetted};
+use crate::lattice::{self, VelocityProfile, Wetted};
 use crate::mesh::OpenEnd;
 use crate::output::file_name;
 use crate::setup::flow::{BodySetup, Circuit, Drive, FlowGrid, OpeningSetup, describe_end};
@@ -30,7 +30,7 @@ table! {
         /// For `flow_rate`: the volume that enters in a second, which in 2D is that of a metre of depth.
         optional flow_rate: Varying,
         /// For `flow_rate`: how it is spread over the opening. The default is `developed`.
-        optional profile: Profile = Profile::Developed,
+        optional profile: VelocityProfile = VelocityProfile::Developed,
         /// The pressure, which for a `windkessel` is the distal one and by default zero.
         optional pressure: Varying,
         /// For `windkessel`: its only resistance, or the proximal one.
@@ -78,7 +78,7 @@ words! {
     }
 }
 
-words!(impl Profile { Developed = "developed", Flat = "flat" });
+words!(impl VelocityProfile { Developed = "developed", Flat = "flat" });
 
 /// By default an opening is sampled this often while the flow crosses the domain, but not in fewer
 /// steps than these.

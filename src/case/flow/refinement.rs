@@ -44,7 +44,7 @@ pub(super) fn read_refinement(
 }
 
 fn read_level(value: Value<'_, Quantity>, grid: &FlowGrid) -> Result<usize> {
-    let (coarsest, most) = (grid.scales.cell(), Region::LEVELS - 1);
+    let (coarsest, most) = (grid.scales.cell(), Region::MOST_LEVELS - 1);
     let halvings = (coarsest / value.positive(Dimension::LENGTH)?).log2();
     let level = halvings.round().clamp(1.0, most as f64);
     let nearest = significant(coarsest / level.exp2(), 9);

@@ -3,7 +3,7 @@
 use super::definition::{AllowedSites, BoundaryDefinition};
 use super::sponge::{self, Sponge};
 use super::turbulent_inlet::TurbulentInlet;
-use super::values::{BoundaryValues, Profile};
+use super::values::{BoundaryValues, VelocityProfile};
 use super::windkessel::Windkessel;
 use super::{BoundaryKind, Requirement, ScalarCondition};
 use crate::Formula;
@@ -113,7 +113,7 @@ impl Boundary {
 
     /// An [opening](crate::lattice::Opening) through which this volume enters in each step, as a
     /// formula of time.
-    pub fn flow_rate(rate: impl Into<Formula>, profile: Profile) -> Self {
+    pub fn flow_rate(rate: impl Into<Formula>, profile: VelocityProfile) -> Self {
         let mut own = Self::new::<f64>(BoundaryKind::FlowRate, [], 0.0);
         own.values.flow_rate = Some((rate.into(), profile));
         own

@@ -56,7 +56,7 @@ impl ScalarCondition {
 /// How a flow rate is spread over an opening.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Profile {
+pub enum VelocityProfile {
     /// As in a steady laminar flow through a long duct of its outline, which for a disc is a parabola.
     #[default]
     Developed,
@@ -77,7 +77,7 @@ pub struct BoundaryValues {
     /// Whether an outlet's pressure falls where fluid enters.
     pub stabilizes_backflow: bool,
     /// This and the Windkessel have the volumes of the coarsest level.
-    pub flow_rate: Option<(Formula, Profile)>,
+    pub flow_rate: Option<(Formula, VelocityProfile)>,
     pub windkessel: Windkessel,
     /// The factor of the velocity at each place, once a flow rate has been spread over its links.
     pub profile: Option<Arc<DevelopedProfile>>,

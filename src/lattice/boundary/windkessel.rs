@@ -43,7 +43,7 @@ impl Windkessel {
     }
 
     /// Starts the compliance at this pressure above the distal one.
-    pub fn charged(self, initial: f64) -> Self {
+    pub fn initial_pressure(self, initial: f64) -> Self {
         Self { initial, ..self }
     }
 

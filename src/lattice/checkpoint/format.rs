@@ -151,9 +151,9 @@ impl Checkpoint {
         let header: CheckpointHeader =
             serde_json::from_slice(&part(header_bytes.into())?).map_err(|_| damaged())?;
         let counts = [header.steps, header.samples.unwrap_or(0)];
-        let most = 1 << 62 >> header.finer.len().min(Region::LEVELS);
+        let most = 1 << 62 >> header.finer.len().min(Region::MOST_LEVELS);
         if counts.iter().any(|&count| count > most)
-            || header.finer.len() >= Region::LEVELS
+            || header.finer.len() >= Region::MOST_LEVELS
             || header.levels().zip(0..).any(|(level, depth)| level.set_at > header.steps << depth)
         {
             return Err(invalid!(
@@ -172,7 +172,7 @@ impl Checkpoint {
     }
 
     /// The number of the levels that were running.
-    pub fn levels(&self) -> usize {
+    pub fn level_count(&self) -> usize {
         self.header.levels().count()
     }
 

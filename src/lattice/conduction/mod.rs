@@ -14,7 +14,7 @@ mod stepping;
 pub use link::LinkConductance;
 pub use network::{Network, Stencil};
 pub use parts::LevelGeometry;
-pub use solids::{LABEL, SolidRange, SolidValue, Solids};
+pub use solids::{LABEL, SolidStatistics, SolidValue, Solids};
 pub use stepping::advance_solids;
 #[cfg(test)]
 pub use stepping::{NodeRecord, TermRecord};

@@ -84,7 +84,7 @@ pub enum SolidValue {
 /// A scalar in a solid that conducts it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct SolidRange {
+pub struct SolidStatistics {
     /// The mean over its volume.
     pub mean: f64,
     /// The least value in any of its cells.
@@ -193,10 +193,10 @@ impl Solids {
         Ok(stencils.map(|own| self.scalar.reference + weighted(own, &values, first)).collect())
     }
 
-    pub fn range(&self, task: usize) -> Result<Option<SolidRange>> {
+    pub fn range(&self, task: usize) -> Result<Option<SolidStatistics>> {
         let Some(&(_, volume)) = self.network.conductors.get(&task) else { return Ok(None) };
         let mut range =
-            SolidRange { mean: 0.0, min: f64::MAX, max: f64::MIN, volume, absorbed: 0.0 };
+            SolidStatistics { mean: 0.0, min: f64::MAX, max: f64::MIN, volume, absorbed: 0.0 };
         let all =
             self.network.nodes.iter().zip(self.read(SolidValue::Present)?).zip(self.states()?);
         for ((node, value), state) in all.filter(|own| own.0.0.task as usize == task) {

@@ -239,7 +239,7 @@ impl LatticeBuilder {
         let size = &self.size;
         require!(matches!(size.len(), 2 | 3), "a lattice has two or three sizes, not {size:?}");
         require!(!size.contains(&0), "a lattice needs a cell along each axis, and has {size:?}");
-        let halvings = if self.refinements.is_empty() { 0 } else { Region::LEVELS - 1 };
+        let halvings = if self.refinements.is_empty() { 0 } else { Region::MOST_LEVELS - 1 };
         if size.iter().any(|&cells| cells > LONGEST_AXIS >> halvings) {
             return Err(Error::Memory(format!("no device has the memory for {size:?} cells")));
         }

@@ -165,7 +165,7 @@ impl Lattice {
 
     /// The same on one level of a refined lattice. The kernel sees the units of that level, and the
     /// cells count from the corner of [its box](super::GridLevel). Hand the tasks to
-    /// [`Lattice::after_each_step_of`].
+    /// [`Lattice::after_each_step_on`].
     pub fn launches_on(
         &mut self,
         level: usize,
@@ -188,7 +188,7 @@ impl Lattice {
     }
 
     /// The same for the steps of one level, which follows them while it runs.
-    pub fn after_each_step_of(&mut self, level: usize, work: impl Into<Schedule>) -> Result<()> {
+    pub fn after_each_step_on(&mut self, level: usize, work: impl Into<Schedule>) -> Result<()> {
         self.levels.level_mut(level).map(|own| own.after_each_step(work.into()))
     }
 }

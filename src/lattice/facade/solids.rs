@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::Lattice;
 use crate::device::lock;
 use crate::error::{Result, invalid};
-use crate::lattice::conduction::{SolidRange, SolidValue, Solids};
+use crate::lattice::conduction::{SolidStatistics, SolidValue, Solids};
 use crate::lattice::geometry::Region;
 use crate::lattice::scalars::ScalarBalance;
 use crate::lattice::step::TaskId;
@@ -17,7 +17,7 @@ use crate::schedule::Task;
 
 impl Lattice {
     /// A scalar in the obstacle of a task that [conducts](crate::lattice::Boundary::conducting) it.
-    pub fn solid_range(&mut self, task: TaskId, name: &str) -> Result<SolidRange> {
+    pub fn solid_statistics(&mut self, task: TaskId, name: &str) -> Result<SolidStatistics> {
         let number = self.first_block().scalar_index(name)?;
         let view = &self.levels.start()?[0];
         view.gather().sync()?;
@@ -33,7 +33,7 @@ impl Lattice {
         name: &str,
         value: impl Fn([f64; 3]) -> f64 + Sync,
     ) -> Result<()> {
-        self.solid_range(task, name)?;
+        self.solid_statistics(task, name)?;
         let solids = self.solids(self.first_block().scalar_index(name)?);
         solids
             .iter()

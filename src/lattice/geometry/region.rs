@@ -24,7 +24,7 @@ pub struct Region {
 
 impl Region {
     /// The most levels that a refined grid has, with the coarsest.
-    pub const LEVELS: usize = 8;
+    pub const MOST_LEVELS: usize = 8;
 
     /// The box of cells from `min` up to `max`, which is excluded.
     pub fn new(min: &[usize], max: &[usize]) -> Result<Self> {

@@ -76,7 +76,7 @@ impl Refinement {
         periodic: [bool; 3],
         (memory, solid): (f64, f64),
     ) -> Result<(usize, Cells)> {
-        let (level, most) = (self.level, Region::LEVELS - 1);
+        let (level, most) = (self.level, Region::MOST_LEVELS - 1);
         let cells = || {
             require!((1..=most).contains(&level), "its level must be from 1 to {most}");
             let cells = self.zone.cells(coarsest.refined(level - 1), level - 1, periodic)?;

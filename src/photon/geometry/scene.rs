@@ -97,7 +97,7 @@ impl Scene {
 
     /// The names of its materials, in the order of
     /// [`Batch::absorbed`](crate::photon::Batch::absorbed). A name may come more than once.
-    pub fn materials(&self) -> impl ExactSizeIterator<Item = &str> {
+    pub fn material_names(&self) -> impl ExactSizeIterator<Item = &str> {
         self.0.materials.iter().map(|own| own.1.as_str())
     }
 

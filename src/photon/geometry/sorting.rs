@@ -18,8 +18,8 @@ const MIN_RAYS: usize = 1 << 17;
 const MIN_PRIMITIVES: usize = 2000;
 const RAYS_PER_BIN: usize = 32;
 /// The entries that one pass of the ordering writes. Each pass reads all ranks, which limits their number.
-const RAYS_PER_PASS: usize = 1 << 22;
-const MOST_PASSES: usize = 8;
+const RAYS_PER_PASS: usize = 1 << 23;
+const MOST_PASSES: usize = 4;
 /// The number of bins that stay together in the order.
 const PATCH: usize = 64;
 

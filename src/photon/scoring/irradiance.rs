@@ -65,8 +65,8 @@ impl Receiver {
         let area = areas.iter().sum::<f64>();
         Ok(IrradianceMap {
             mean: irradiance.total.times(area.recip()),
-            least: extreme(-1.0),
-            greatest: extreme(1.0),
+            min: extreme(-1.0),
+            max: extreme(1.0),
             missed: at(areas.len(), unit).value,
             irradiance,
             area,
@@ -85,9 +85,9 @@ pub struct IrradianceMap {
     /// The mean over that.
     pub mean: Estimate,
     /// The least value of any cell. A body's slivers, which few photons reach, are left out.
-    pub least: Estimate,
+    pub min: Estimate,
     /// The greatest value, likewise.
-    pub greatest: Estimate,
+    pub max: Estimate,
     /// The power in watts that has met the body away from its polygons, and is in no cell.
     pub missed: f64,
 }

@@ -99,7 +99,7 @@ impl Scene {
     pub(crate) fn path_columns(&self, names: &[String]) -> Result<Vec<u32>> {
         let most = HitPaths::MOST_MATERIALS;
         require!(names.len() <= most, "paths are kept in at most {most} materials");
-        let known = Vec::from_iter(self.materials());
+        let known = Vec::from_iter(self.material_names());
         for (n, name) in names.iter().enumerate() {
             require!(!names[..n].contains(name), "`{name}` is listed twice");
             require!(

@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::{FlowGrid, ScalarConditions, ScalarSetup};
 use crate::Formula;
-use crate::lattice::{Boundary, Opening, Profile, Windkessel};
+use crate::lattice::{Boundary, Opening, VelocityProfile, Windkessel};
 use crate::mesh::OpenEnd;
 use crate::setup::Location;
 use crate::text::{figure, point};
@@ -32,7 +32,7 @@ pub(crate) struct OpeningSetup {
 #[derive(Debug)]
 pub(crate) enum Drive {
     Velocity(Vec<Formula>),
-    FlowRate(Formula, Profile),
+    FlowRate(Formula, VelocityProfile),
     /// With a Windkessel, the pressure is the distal one.
     Pressure(Formula, Option<Circuit>),
 }
@@ -123,7 +123,7 @@ impl OpeningSetup {
                 Some(velocity.iter().zip(normal).map(|(u, n)| n * u.evaluate(center, time)).sum())
             }
             Drive::FlowRate(rate, profile) => {
-                let peak = if *profile == Profile::Flat {
+                let peak = if *profile == VelocityProfile::Flat {
                     1.0
                 } else {
                     (grid.dimensions() + 1) as f64 / 2.0
@@ -156,7 +156,7 @@ impl OpeningSetup {
                 let charge =
                     own.initial.map_or(0.0, |own| own - given.evaluate(self.center(grid), 0.0));
                 Boundary::windkessel(
-                    circuit.charged(charge / scales.pressure()),
+                    circuit.initial_pressure(charge / scales.pressure()),
                     scales.pressure_to_lattice(given),
                 )
             }

@@ -63,7 +63,7 @@ impl FlowState {
         let (flow, unit) = (self.setup.clone(), self.temperature().map_or(0.0, |own| own.2));
         let body = &flow.bodies[index];
         let Some(conductor) = &body.conductor else { return Ok(()) };
-        let range = self.lattice.solid_range(self.tasks.bodies[index], &conductor.scalar)?;
+        let range = self.lattice.solid_statistics(self.tasks.bodies[index], &conductor.scalar)?;
         summary["solid"] = json!({
             "mean": range.mean,
             "min": range.min,

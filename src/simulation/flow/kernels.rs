@@ -41,7 +41,7 @@ pub(super) fn schedule_kernel(
             Error::Build(_) => kernel.location.error(error),
             other => other.within(&kernel.location),
         })?;
-        tasks.into_iter().try_for_each(|task| lattice.after_each_step_of(level, task))?;
+        tasks.into_iter().try_for_each(|task| lattice.after_each_step_on(level, task))?;
     }
     require_at!(
         kernel,

@@ -72,7 +72,7 @@ impl Counts {
             tally: Tally::default(),
             detected: vec![0; solids],
             aborted: vec![0; solids],
-            absorbed: vec![0; scene.materials().len()],
+            absorbed: vec![0; scene.material_names().len()],
             emitted_power: 0,
             is_renumbered: false,
             paths: vec![0; setup.paths.as_ref().map_or(0, |own| solids * (1 + own.len()))],

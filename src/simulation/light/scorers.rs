@@ -204,7 +204,7 @@ fn band_columns(
     let bodies = weights.by_body.iter().map(|(body, own)| {
         (format!("detected_{}", setup.body_names[setup.bodies[*body].0]), own.view())
     });
-    let materials = scene.materials().map(|name| format!("absorbed_{name}"));
+    let materials = scene.material_names().map(|name| format!("absorbed_{name}"));
     for (name, own) in bodies.chain(materials.zip(weights.by_material.rows())) {
         match named.iter_mut().find(|known| known.0 == name) {
             Some(known) => known.1 += &own,

@@ -89,15 +89,15 @@ fn estimate(
         Goal::Fate(bit) => Some(share(totals.tally.weight(*bit))),
         Goal::Body(body) => Some(share(detected[*body] as f64)),
         Goal::Material(name) => {
-            let own = scene.materials().zip(&totals.absorbed).filter(|own| own.0 == name);
+            let own = scene.material_names().zip(&totals.absorbed).filter(|own| own.0 == name);
             Some(share(own.map(|own| *own.1 as f64).sum::<f64>() * Batch::WEIGHT_UNIT))
         }
         Goal::Irradiance(n, kind) => {
             let maps = scorers.irradiance.as_ref().map(|own| own.maps(1.0)).transpose()?;
             maps.map(|maps| match kind {
                 OverCells::Mean => maps[*n].mean,
-                OverCells::Least => maps[*n].least,
-                OverCells::Greatest => maps[*n].greatest,
+                OverCells::Least => maps[*n].min,
+                OverCells::Greatest => maps[*n].max,
             })
         }
         Goal::AbsorbedPower => {

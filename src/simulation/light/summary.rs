@@ -85,7 +85,7 @@ pub(super) fn summarize(
         (body.clone(), json!({ "detected": detected, "centroid": centroid }))
     });
     let mut by_name = BTreeMap::new();
-    for (name, &sum) in light.scene.materials().zip(&totals.absorbed) {
+    for (name, &sum) in light.scene.material_names().zip(&totals.absorbed) {
         *by_name.entry(name).or_insert(0) += sum;
     }
     let materials = by_name.into_iter().map(|(name, sum)| {

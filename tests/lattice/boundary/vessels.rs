@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use schlieren::Formula;
 use schlieren::lattice::{
-    Boundary, Collision, Lattice, Opening, Profile, Scalar, Site, TaskId, Windkessel,
+    Boundary, Collision, Lattice, Opening, VelocityProfile, Scalar, Site, TaskId, Windkessel,
 };
 use schlieren::mesh::{Shape, Transform};
 
@@ -42,7 +42,7 @@ fn pressure(lattice: &mut Lattice, task: TaskId) -> f64 {
 #[test]
 fn a_flow_rate_is_exact_and_gives_poiseuilles_drop_at_any_common_pressure() {
     // A pressure of 3 would be ten times the density.
-    for (profile, common) in [(Profile::Developed, 3.0), (Profile::Flat, 0.0)] {
+    for (profile, common) in [(VelocityProfile::Developed, 3.0), (VelocityProfile::Flat, 0.0)] {
         let (mut lattice, ends) = channel([
             Boundary::flow_rate(FLOW, profile).ramp(200.0).scalar("dye", 2.0),
             Boundary::pressure(common),
@@ -76,7 +76,7 @@ fn a_windkessel_charges_and_follows_a_table_as_its_circuit_does() {
     let rate = Formula::repeating_table(&rows, period).unwrap();
     let circuit = Windkessel::three_elements(proximal, compliance, distal);
     let (mut lattice, [_, outlet]) = channel([
-        Boundary::flow_rate(rate.clone(), Profile::Developed),
+        Boundary::flow_rate(rate.clone(), VelocityProfile::Developed),
         Boundary::windkessel(circuit, 0.0),
     ]);
     let mut charged = 0.0;
@@ -101,7 +101,7 @@ fn an_opening_refuses_what_it_cannot_be() {
     let (mut lattice, [inlet, _]) = channel([Boundary::pressure(0.0), Boundary::pressure(0.0)]);
     assert_refused(lattice.replace(inlet, Boundary::wall()), "an opening takes a velocity");
     assert_refused(
-        lattice.replace(inlet, Boundary::flow_rate(Formula::parse("x").unwrap(), Profile::Flat)),
+        lattice.replace(inlet, Boundary::flow_rate(Formula::parse("x").unwrap(), VelocityProfile::Flat)),
         "depends only on time",
     );
     assert_refused(

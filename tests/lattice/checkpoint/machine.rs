@@ -5,7 +5,7 @@ use schlieren::Formula;
 use schlieren::cluster::Cluster;
 use schlieren::lattice::{
     Boundary, Checkpoint, Collision, Conductor, Face, Lattice, LatticeBuilder, Motion, Obstacle,
-    Opening, Profile, Refinement, Scalar, Site, Storage, Viscosity, Windkessel,
+    Opening, VelocityProfile, Refinement, Scalar, Site, Storage, Viscosity, Windkessel,
 };
 use schlieren::mesh::Shape;
 
@@ -39,7 +39,7 @@ fn machine(builder: &LatticeBuilder, on: &Cluster) -> Lattice {
     );
     lattice.schedule(Boundary::wall().scalar("heat", 302.0), paddle.moving(turning)).unwrap();
     let (inlet, outlet) = (
-        Boundary::flow_rate(0.03, Profile::Developed),
+        Boundary::flow_rate(0.03, VelocityProfile::Developed),
         Boundary::windkessel(Windkessel::three_elements(0.01, 50.0, 1.0), 0.0),
     );
     let size = lattice.size().to_vec();

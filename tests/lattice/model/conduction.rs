@@ -112,7 +112,7 @@ fn a_heated_rod_has_its_exact_temperatures_across_levels_and_as_copper_in_air() 
             power * (18f64 / 8.0).ln() / (TAU * DIFFUSIVITY),
             power / (4.0 * PI * ratio * DIFFUSIVITY),
         );
-        let range = lattice.solid_range(rod, "heat").unwrap();
+        let range = lattice.solid_statistics(rod, "heat").unwrap();
         assert_near("the mean", range.mean - 300.0, surface + rise / 2.0, 0.015 * surface);
         assert_near("the rise within it", range.max - range.mean, rise / 2.0, 0.03 * rise);
         assert_near("what leaves it", inflow(&mut lattice, rod), power, 1e-3 * power);

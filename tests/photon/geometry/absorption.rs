@@ -26,7 +26,7 @@ fn assert_absorbs(
     let batches: Vec<Batch> = transport.batches().unwrap().map(Result::unwrap).collect();
     assert!(batches.iter().all(|batch| batch.tally.count(history::ABORTED) == 0));
     for &(name, share) in shares {
-        let all = batches.iter().flat_map(|batch| scene.materials().zip(batch.absorbed()));
+        let all = batches.iter().flat_map(|batch| scene.material_names().zip(batch.absorbed()));
         let units: u64 = all.filter(|own| own.0 == name).map(|own| own.1).sum();
         let sigma = (share * (1.0 - share) / count as f64).sqrt();
         assert_near(name, units as f64 * Batch::WEIGHT_UNIT / count as f64, share, 4.0 * sigma);

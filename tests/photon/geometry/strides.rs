@@ -52,7 +52,7 @@ fn assert_paths(stage: &Stage, parts: impl IntoIterator<Item = Part>, volumes: [
     assert!(batches.iter().all(|batch| batch.tally.count(history::ESCAPED) == BATCH as u64));
     for (name, volume) in ["thin", "dense"].into_iter().zip(volumes) {
         let path = |batch: &Batch| {
-            let own = scene.materials().zip(batch.absorbed()).filter(|own| own.0 == name);
+            let own = scene.material_names().zip(batch.absorbed()).filter(|own| own.0 == name);
             let weight = own.map(|own| own.1).sum::<u64>() as f64 * Batch::WEIGHT_UNIT;
             weight * ABSORPTION_LENGTH / BATCH as f64
         };

@@ -44,9 +44,9 @@ fn a_tilted_plane_far_away_follows_the_inverse_square_law_and_stops_no_light() {
         assert_near("chi-square", square, 1.1, 0.5);
         let solid_angle = 4.0 * (0.5 / (distance.hypot(1.0) * distance.hypot(0.5))).asin();
         assert_near("mean", map.mean.value, solid_angle / (8.0 * PI), 4.0 * map.mean.uncertainty);
-        assert!(map.least.value < map.mean.value && map.mean.value < map.greatest.value);
+        assert!(map.min.value < map.mean.value && map.mean.value < map.max.value);
     }
-    assert_eq!(maps[2].greatest.value, 0.0);
+    assert_eq!(maps[2].max.value, 0.0);
 }
 
 #[test]
@@ -59,7 +59,7 @@ fn a_sphere_in_a_beam_follows_the_cosine_law_and_its_inside_is_dark() {
     let beam = Source::beam([5.0, 0.0, 2.0], [0.0, 0.0, -1.0], GREEN).radius(0.1);
     let maps = scored(&scene, receivers.into(), beam);
     assert_near("power", maps[0].irradiance.total.value, 1.0, 1e-4);
-    assert_eq!((maps[0].missed, maps[1].greatest.value), (0.0, 0.0));
+    assert_eq!((maps[0].missed, maps[1].max.value), (0.0, 0.0));
     let (map, peak) = (&maps[0].irradiance, 1.0 / (PI * 0.01));
     for (n, polygon) in surface.polygons().enumerate() {
         // The cosine changes by at most 0.2 across a cell.

@@ -15,7 +15,7 @@ use crate::lattice::boundary::definition::{
     AllowedSites, BoundaryDefinition, Prescribes, Requirement,
 };
 use crate::lattice::boundary::developed::DevelopedProfile;
-use crate::lattice::boundary::values::{BoundaryValues, Profile};
+use crate::lattice::boundary::values::{BoundaryValues, VelocityProfile};
 use crate::lattice::geometry::{Classification, CutLink, LinkFinder};
 use crate::lattice::model::LevelFrame;
 
@@ -45,7 +45,7 @@ pub fn set_velocity(
         return Ok(());
     };
     let developed =
-        (*profile == Profile::Developed).then(|| DevelopedProfile::new(opening, dimensions));
+        (*profile == VelocityProfile::Developed).then(|| DevelopedProfile::new(opening, dimensions));
     let integral = developed.as_ref().map_or(opening.area(dimensions), |own| own.flow_rate);
     let term = |link: &CutLink| {
         let c = finder.velocity(link.direction).as_dvec3();

@@ -66,8 +66,9 @@ impl StorageScheme for MomentScheme {
     }
 
     fn packed_planes(&self, layout: &Layout) -> usize {
-        // A GPU's widest load has 16 bytes.
-        let most = if layout.tuning.lanes == 1 { 16 / layout.precision.stored_bytes() } else { 1 };
+        // A GPU's widest load has 16 bytes. Packs of doubles are slower than their planes.
+        let packs = layout.tuning.lanes == 1 && layout.precision != Precision::F64;
+        let most = if packs { 16 / layout.precision.stored_bytes() } else { 1 };
         most.min(self.planes(&layout.descriptor) - 1)
     }
 
@@ -194,7 +195,7 @@ impl StorageScheme for MomentScheme {
             // A narrow tile follows the outline of a level and of its bodies more closely.
             (false, Precision::F32) if is_refined => &[(1, 192, 6), (1, 256, 4), (1, 320, 10)],
             (false, Precision::F32) => &[(1, 352, 11), (1, 192, 6), (1, 256, 4)],
-            (false, Precision::F64) => &[(1, 256, 4), (1, 320, 10), (1, 192, 6)],
+            (false, Precision::F64) => &[(1, 320, 10), (1, 256, 4), (1, 192, 6)],
         }
     }
 
