@@ -37,12 +37,12 @@ mod storage;
 mod tests;
 mod tracers;
 
-pub use boundary::{Boundary, BoundaryKind, VelocityProfile, Requirement, Windkessel};
+pub use boundary::{Boundary, BoundaryKind, Requirement, VelocityProfile, Windkessel};
 pub use checkpoint::Checkpoint;
 pub use conduction::SolidStatistics;
 pub use facade::{GridLevel, Lattice, LatticeBuilder};
-pub use geometry::{Cells, Face, Obstacle, Opening, Region, Site, Wetted};
 pub(crate) use geometry::MIN_CELLS_PER_THREAD;
+pub use geometry::{Cells, Face, Obstacle, Opening, Region, Site, Wetted};
 pub use measure::{
     DerivedField, Energy, Load, Loads, OpeningMeans, OpeningProbe, Probe, ViscosityRange,
     WallPoint, WallProbe, WallValue,

@@ -76,7 +76,11 @@ impl<S: Sink> Simulation<S> {
 
     /// The same for the cells that the whole domain would have on a level.
     pub fn coordinates_on(&self, level: usize) -> Result<Vec<Array1<f64>>> {
-        require!(level < Region::MOST_LEVELS, "a level is below {}, not {level}", Region::MOST_LEVELS);
+        require!(
+            level < Region::MOST_LEVELS,
+            "a level is below {}, not {level}",
+            Region::MOST_LEVELS
+        );
         let grid = self.flow()?.setup.grid.on_level(level);
         let along = |(axis, &cells): (usize, &usize)| {
             Array1::from_shape_fn(cells, |n| grid.scales.point_to_si([n as f64 + 0.5; 3])[axis])

@@ -32,7 +32,7 @@ fn files_in(folder: &Path) -> Vec<PathBuf> {
 impl Fixture {
     fn open(name: &str) -> Self {
         let (path, folder) = (Path::new("tests/fixtures").join(name), tempfile::tempdir().unwrap());
-        for file in files_in(path.parent().unwrap()) {
+        for file in files_in(path.parent().unwrap()).into_iter().filter(|own| own.is_file()) {
             fs::copy(&file, folder.path().join(file.file_name().unwrap())).unwrap();
         }
         let document = toml::from_str(&fs::read_to_string(path).unwrap()).unwrap();
@@ -44,7 +44,7 @@ impl Fixture {
             files_in(Path::new("tests/fixtures")).into_iter().filter(|path| path.is_dir());
         let cases = releases
             .flat_map(|release| files_in(&release))
-            .filter(|path| path.extension().unwrap() == "toml");
+            .filter(|path| path.extension().is_some_and(|own| own == "toml"));
         cases
             .map(|path| Self::open(path.strip_prefix("tests/fixtures").unwrap().to_str().unwrap()))
             .collect()

@@ -60,7 +60,7 @@ pub use sponge::SpongeLayer;
 pub use table::BoundaryTable;
 #[cfg(test)]
 pub use turbulent_inlet::InletMode;
-pub use values::{VelocityProfile, ScalarCondition};
+pub use values::{ScalarCondition, VelocityProfile};
 pub use wall_model::{BlockWalls, ElementRecord, ModelledWalls, WallState};
 #[cfg(test)]
 pub use wall_model::{EdgeRecord, SlipLink, WallLink, wall_model_source};

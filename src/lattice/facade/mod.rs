@@ -120,7 +120,9 @@ impl Lattice {
     /// pattern may differ, and so may whether it is sparse.
     pub fn restore(&mut self, checkpoint: &Checkpoint) -> Result<()> {
         let before = self.active_levels();
-        self.levels.nest(checkpoint.level_count()).map_err(|error| error.within("the checkpoint"))?;
+        self.levels
+            .nest(checkpoint.level_count())
+            .map_err(|error| error.within("the checkpoint"))?;
         let parts = (&self.tracers[..], &self.levels.mass_fixer.clone());
         let views = self.levels.prepare();
         match views.and_then(|own| checkpoint::restore(checkpoint, &own, &mut self.averages, parts))

@@ -24,7 +24,11 @@ pub fn sample_levels(
     read: LevelReader<'_>,
 ) -> Result<Vec<f64>> {
     let (depth, coarsest) = (region.level(), levels[0].partition.grid);
-    require!(depth < Region::MOST_LEVELS, "a region's level is below {}, not {depth}", Region::MOST_LEVELS);
+    require!(
+        depth < Region::MOST_LEVELS,
+        "a region's level is below {}, not {depth}",
+        Region::MOST_LEVELS
+    );
     region.require_inside(coarsest.refined(depth).axes())?;
     if depth == 0 && levels.len() == 1 {
         return read(0, region);

@@ -156,9 +156,9 @@ fn read_fluence(
 }
 
 fn describe_irradiance(setup: &ReceiverSetup, map: &IrradianceMap, log: &mut Log<'_>) -> Json {
-    let (&IrradianceMap { mean, least, greatest, missed, .. }, power) = (map, map.irradiance.total);
+    let (&IrradianceMap { mean, min, max, missed, .. }, power) = (map, map.irradiance.total);
     let [shown, error, low, high] =
-        [mean.value, mean.uncertainty, least.value, greatest.value].map(figure);
+        [mean.value, mean.uncertainty, min.value, max.value].map(figure);
     log.fact(
         "irradiance",
         format_args!("{}: {shown} ± {error} W/m², from {low} to {high}", setup.name),
@@ -177,8 +177,7 @@ fn describe_irradiance(setup: &ReceiverSetup, map: &IrradianceMap, log: &mut Log
             figure(missed)
         ));
     }
-    let mut figures =
-        with_errors([("mean", mean), ("min", least), ("max", greatest), ("power", power)]);
+    let mut figures = with_errors([("mean", mean), ("min", min), ("max", max), ("power", power)]);
     figures["area"] = map.area.into();
     if let Receiver::Plane(plane) = &setup.receiver {
         figures["axes"] = json!(plane.axes()[..2]);

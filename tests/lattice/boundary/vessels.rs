@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use schlieren::Formula;
 use schlieren::lattice::{
-    Boundary, Collision, Lattice, Opening, VelocityProfile, Scalar, Site, TaskId, Windkessel,
+    Boundary, Collision, Lattice, Opening, Scalar, Site, TaskId, VelocityProfile, Windkessel,
 };
 use schlieren::mesh::{Shape, Transform};
 
@@ -101,7 +101,10 @@ fn an_opening_refuses_what_it_cannot_be() {
     let (mut lattice, [inlet, _]) = channel([Boundary::pressure(0.0), Boundary::pressure(0.0)]);
     assert_refused(lattice.replace(inlet, Boundary::wall()), "an opening takes a velocity");
     assert_refused(
-        lattice.replace(inlet, Boundary::flow_rate(Formula::parse("x").unwrap(), VelocityProfile::Flat)),
+        lattice.replace(
+            inlet,
+            Boundary::flow_rate(Formula::parse("x").unwrap(), VelocityProfile::Flat),
+        ),
         "depends only on time",
     );
     assert_refused(

@@ -5,7 +5,7 @@ use schlieren::Formula;
 use schlieren::cluster::Cluster;
 use schlieren::lattice::{
     Boundary, Checkpoint, Collision, Conductor, Face, Lattice, LatticeBuilder, Motion, Obstacle,
-    Opening, VelocityProfile, Refinement, Scalar, Site, Storage, Viscosity, Windkessel,
+    Opening, Refinement, Scalar, Site, Storage, VelocityProfile, Viscosity, Windkessel,
 };
 use schlieren::mesh::Shape;
 

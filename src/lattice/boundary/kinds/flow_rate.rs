@@ -44,8 +44,8 @@ pub fn set_velocity(
     else {
         return Ok(());
     };
-    let developed =
-        (*profile == VelocityProfile::Developed).then(|| DevelopedProfile::new(opening, dimensions));
+    let developed = (*profile == VelocityProfile::Developed)
+        .then(|| DevelopedProfile::new(opening, dimensions));
     let integral = developed.as_ref().map_or(opening.area(dimensions), |own| own.flow_rate);
     let term = |link: &CutLink| {
         let c = finder.velocity(link.direction).as_dvec3();
