@@ -126,7 +126,8 @@ pub fn with_member(archive: &[u8], name: &str, content: &[u8]) -> Vec<u8> {
 /// A folder with a copy of a release's fixtures.
 pub fn fixtures(release: &str) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
-    for entry in fs::read_dir(format!("tests/fixtures/{release}")).unwrap().map(Result::unwrap) {
+    let entries = fs::read_dir(format!("tests/fixtures/{release}")).unwrap().map(Result::unwrap);
+    for entry in entries.filter(|own| own.path().is_file()) {
         fs::copy(entry.path(), folder.path().join(entry.file_name())).unwrap();
     }
     folder
