@@ -66,7 +66,7 @@ impl Work for Illumination {
     fn run(&mut self) -> Result<()> {
         self.phantom.fluence.reset().run(1)?;
         (self.tally, self.flights) = Default::default();
-        self.absorbed = vec![0.0; self.phantom.scene.materials().len()];
+        self.absorbed = vec![0.0; self.phantom.scene.material_names().len()];
         for batch in self.transport.clone().batches()? {
             let batch = batch?;
             self.tally += batch.tally;
@@ -92,7 +92,7 @@ impl Work for Illumination {
             verify("the hits' paths over their times", speed, expected, 1e-4 * expected)?;
         }
         phantom.absorbed.iter().try_for_each(|&(material, fraction)| {
-            let weights = phantom.scene.materials().zip(&self.absorbed);
+            let weights = phantom.scene.material_names().zip(&self.absorbed);
             let weight: f64 = weights.filter(|own| own.0 == material).map(|own| own.1).sum();
             // A photon deposits between none and all of its weight, so the binomial variance is an
             // upper bound.
