@@ -43,7 +43,7 @@ pub struct BandWeights {
     pub surface_absorbed: Array1<f64>,
     /// What has left the scene.
     pub escaped: Array1<f64>,
-    /// What each of [`Scene::materials`] has absorbed.
+    /// What each of [`Scene::material_names`] has absorbed.
     pub by_material: Array2<f64>,
     /// What each body that has channels has detected, with the index of that body.
     pub by_body: Vec<(usize, Array1<f64>)>,

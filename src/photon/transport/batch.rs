@@ -39,7 +39,8 @@ pub struct Batch {
 }
 
 impl Batch {
-    /// The weight that each of [`Scene::materials`](crate::photon::Scene::materials) has absorbed,
+    /// The weight that each of [`Scene::material_names`](crate::photon::Scene::material_names)
+    /// has absorbed,
     /// in units of [`Batch::WEIGHT_UNIT`], so that sums are exact. It is empty if none was absorbed.
     pub fn absorbed(&self) -> &[u64] {
         &self.absorbed
