@@ -210,7 +210,7 @@ fn forces_that_the_device_keeps_are_those_of_single_steps() {
         "flow.average={ after = 1000 }",
         "flow.series.every=1000",
         "flow.probe.wake.every=1000",
-        "body.rod.spin=\"0.5 * t\"",
+        "body.rod.spin=\"0.5 * sin(t)\"",
     ];
     let [mut at_once, mut singly] = [(); 2].map(|()| simulate(&rods(&changes)));
     at_once.step(700).unwrap();

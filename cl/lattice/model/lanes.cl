@@ -48,13 +48,19 @@ typedef WIDE(TRUTH_TYPE) truths;
 typedef STORED_TYPE stored;
 typedef WIDE(STORED_TYPE) storeds;
 
-// It is `any`, for which pocl branches lane by lane.
+#if LANES == 1
+#define ANY(truths) (truths)
+#elif defined(__x86_64__)
+// pocl's `any` branches lane by lane.
 INLINE bool ANY(const truths mask) {
     TRUTH_TYPE lanes[LANES], joined = 0;
     SCATTER(mask, lanes);
     UNROLL for (int lane = 0; lane < LANES; lane++) joined |= lanes[lane];
     return joined;
 }
+#else
+#define ANY(truths) any(truths)
+#endif
 
 // A population's difference from rest is far below 2. Scaling that range up to the largest half
 // keeps small differences clear of the subnormals, and a power of two costs no digit.

@@ -159,7 +159,7 @@ fn the_cumulant_collision_agrees_with_populations_and_shares_no_lattice_with_ano
         lattice.schedule(Boundary::velocity([0.05, 0.0, 0.01]), Face::XMin).unwrap();
         lattice.schedule(Boundary::outflow(0.0), Face::XMax).unwrap();
         lattice.schedule(Boundary::wall(), Shape::sphere([4.0, 3.7, 3.4], 1.6).unwrap()).unwrap();
-        lattice.initialize(rough(3)).unwrap();
+        // It starts at rest, since the equilibrium of a stream has terms of third order only as moments.
         lattice.evolve(12).unwrap();
         lattice
     };
