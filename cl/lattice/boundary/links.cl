@@ -77,6 +77,12 @@ INLINE real prescribed_part(const Link *link, const LinkWeights *weights, const 
 #define SLIP_PARAMETERS
 #endif
 
+#if FUSED_CORRECTION
+#define GROUP_PARAMETER global LinkGroup *groups
+#else
+#define GROUP_PARAMETER global const LinkGroup *restrict groups
+#endif
+
 #if CONDUCTING
 #define CONTACT_PARAMETERS , SOLID_PARAMETERS
 #define CONTACT(n) SOLID_AT(n)
@@ -103,7 +109,7 @@ INLINE LinkPopulations gather_link(const Populations *p, const Link *link, const
 
 // At `start_step` the fluid has just been set. With `measuring`, both populations of every link are kept.
 // With `defers_all`, no population is stored. The first `corrected` links are corrected here too.
-kernel void gather_links(POPULATION_PARAMETERS, LINK_PARAMETERS, global LinkGroup *groups GATHER_PARAMETERS,
+kernel void gather_links(POPULATION_PARAMETERS, LINK_PARAMETERS, GROUP_PARAMETER GATHER_PARAMETERS,
                          WEIGHT_PARAMETERS, const ulong start_step, const uint measuring,
                          const uint defers_all, const uint corrected SLIP_PARAMETERS CONTACT_PARAMETERS) {
     LinkPopulations found = {0, 0};
