@@ -40,7 +40,8 @@ INLINE State decode_state(const Packed *bits) {
 }
 
 INLINE State load_state(const Populations *p, const int3 cell) {
-    const Packed bits = fetch_state(p, index_of(p->grid, cell));
+    Packed bits;
+    fetch_state(p, index_of(p->grid, cell), &bits);
     return decode_state(&bits);
 }
 

@@ -242,7 +242,8 @@ kernel void PASTE(SWEEP, _even)(POPULATION_PARAMETERS, global const uchar *restr
     const INDEX stride =
         origin_of(p.grid, CLOSED, first + UP, &side) - origin_of(p.grid, CLOSED, first, &side);
     INDEX next = origin_of(p.grid, CLOSED, first, &side);
-    Packed bits = fetch_state(&p, origin_of(p.grid, CLOSED, first - UP, &axis));
+    Packed bits;
+    fetch_state(&p, origin_of(p.grid, CLOSED, first - UP, &axis), &bits);
     State behind = zero_sums(), level = zero_sums();
     for (int n = -1; n <= count; n++) {
         // Rebuilding the layer after this cell completes the sums of this cell.
@@ -259,7 +260,7 @@ kernel void PASTE(SWEEP, _even)(POPULATION_PARAMETERS, global const uchar *restr
         populations_from(&bits, CLOSED ? axis : NO_AXIS, f);
         axis = side;
         if (n + 1 == count) next = origin_of(p.grid, CLOSED, first + count * UP, &axis);
-        if (n < count) bits = fetch_state(&p, next);
+        if (n < count) fetch_state(&p, next, &bits);
         next += stride;
         barrier(CLK_LOCAL_MEM_FENCE);
         write_to_tile(&tile, slot, f);

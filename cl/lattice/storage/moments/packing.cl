@@ -56,13 +56,11 @@ INLINE storeds unpacked(const Packed *bits, const int k) {
     return k == PLANES - 1 ? bits->last : bits->packs[k / PACKED_PLANES].values[k % PACKED_PLANES];
 }
 
-INLINE Packed fetch_state(const Populations *p, const INDEX at) {
-    Packed bits;
+INLINE void fetch_state(const Populations *p, const INDEX at, Packed *bits) {
     FOR_PACKS(n) {
-        bits.packs[n].whole = *(global const pack_words *)(p->source[n] + place_in_array(at, 0));
+        bits->packs[n].whole = *(global const pack_words *)(p->source[n] + place_in_array(at, 0));
     }
-    bits.last = load_aligned(p->source[PLANE_ARRAYS - 1] + at);
-    return bits;
+    bits->last = load_aligned(p->source[PLANE_ARRAYS - 1] + at);
 }
 
 INLINE void store_values(const Grid grid, global stored *const *arrays, const INDEX at,
